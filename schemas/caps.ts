@@ -1,0 +1,19 @@
+/** Fixed limits on what comes in from outside. Each is far above real use; `docs/team-file.md` lists them. */
+export const CAPS = {
+  teamFileBytes: 4 * 1024 * 1024,
+  yamlAliases: 100,
+  nestingLevels: 64,
+  requestChars: 4_000_000,
+  constraints: 200,
+  /** A constraint, or a person's answer, reason or feedback. */
+  textChars: 1_000_000,
+  planSteps: 10_000,
+  callsPerReply: 256,
+  /** Node's timers overflow a little above this. */
+  durationMs: 24 * 24 * 60 * 60 * 1000,
+  /** How much of one tool result a model is shown at a time. */
+  shownResultChars: 30_000,
+  /** How much of one tool result is kept in the log. */
+  storedResultChars: 2_000_000,
+  memoriesPerStep: 20,
+} as const;

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { CAPS } from "./caps.ts";
+import { RunId } from "./names.ts";
+import { Reply } from "./question.ts";
+import { Team } from "./team.ts";
+
+const NOT_BLANK = [/\S/, "it cannot be empty"] as const;
+const atMost = (chars: number) => [chars, `it can have at most ${chars} characters`] as const;
+
+export const Brief = z.object({
+  request: z
+    .string()
+    .max(...atMost(CAPS.requestChars))
+    .regex(...NOT_BLANK),
+  constraints: z
+    .array(
+      z
+        .string()
+        .max(...atMost(CAPS.textChars))
+        .regex(...NOT_BLANK),
+    )
+    .max(CAPS.constraints),
+});
+export type Brief = z.infer<typeof Brief>;
+
+export const Feedback = z
+  .string()
+  .max(...atMost(CAPS.textChars))
+  .regex(...NOT_BLANK);
+
+/** `id` is the sender's own random name for the command. One that is delivered twice takes effect once. */
+const addressed = { id: z.string().min(1).max(128), run: RunId };
+
+/** What the outside can ask of a run. */
+export const Command = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("start"), ...addressed, ...Brief.shape, team: Team, workspace: z.string() }),
+  z.object({ type: z.literal("reply"), ...addressed, question: z.string(), reply: Reply }),
+  z.object({ type: z.literal("cancel"), ...addressed }),
+  z.object({ type: z.literal("resume"), ...addressed, team: Team.optional() }),
+  z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),
+]);
+export type Command = z.infer<typeof Command>;
+export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;

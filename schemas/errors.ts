@@ -1,0 +1,39 @@
+/** Why a request was refused, or could not be carried out. Services map these to exit codes and HTTP statuses. */
+export type ErrorCode =
+  | "invalid_team"
+  | "invalid_request"
+  | "not_found"
+  /** The request is well formed, but the run's state forbids it. */
+  | "conflict"
+  /** A live process holds the run. */
+  | "run_busy"
+  /** Another writer has taken the run over. */
+  | "fenced"
+  | "missing_key"
+  | "missing_tool"
+  | "workspace_unusable"
+  | "log_damaged"
+  | "log_too_new"
+  | "storage_failed"
+  | "unavailable"
+  | "overloaded"
+  | "unauthorized"
+  /** This process was told to stop; the run can be resumed. */
+  | "interrupted";
+
+/** An error meant for a person: `message` holds the cause and then the remedy. */
+export class ArtelError extends Error {
+  override readonly name = "ArtelError";
+  readonly code: ErrorCode;
+  readonly problem: string;
+  readonly remedy: string;
+
+  constructor(code: ErrorCode, problem: string, remedy: string, options?: ErrorOptions) {
+    super(`${problem}${problem.includes("\n") ? "\n" : " "}${remedy}`, options);
+    this.code = code;
+    this.problem = problem;
+    this.remedy = remedy;
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

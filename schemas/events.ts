@@ -1,0 +1,170 @@
+import { z } from "zod";
+import { Json, JsonObject } from "./json.ts";
+import { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "./model.ts";
+import { CallStatus, Delivery, Failure } from "./outcome.ts";
+import { MemoryHint, Playbook } from "./playbook.ts";
+import { Question, Reply, Topic } from "./question.ts";
+import { PlannedStep } from "./step.ts";
+import { Team } from "./team.ts";
+import { Tool, ToolEffect } from "./tool.ts";
+
+export const FORMAT_VERSION = 1;
+
+const text = z.string();
+const Seq = z.int().min(1);
+/** The id of the command behind an event, so that a command delivered twice takes effect once. */
+const command = text.optional();
+/** Random. It makes call ids, idempotency keys and the trace id unique across runs, forks and data folders. */
+const nonce = text;
+/** A git object that holds the workspace's files at that moment. */
+const snapshot = text.optional();
+/** Of the bytes that were sent to the model service. */
+const requestHash = text.optional();
+
+/** For each task whose result was used, that result's version: the `seq` of its `task.completed`. */
+export const Basis = z.record(text, Seq);
+export type Basis = z.infer<typeof Basis>;
+
+export const WaitReason = z.enum(["children", "answer", "person", "workspace", "budget"]);
+export type WaitReason = z.infer<typeof WaitReason>;
+
+export const NoteSubject = z.enum([
+  "invalid_output",
+  "cut_off",
+  "prep_limit",
+  "answer",
+  "plan",
+  "conflict",
+  "playbook",
+  "approach",
+  "approved",
+]);
+export type NoteSubject = z.infer<typeof NoteSubject>;
+
+/** A `once` effect that a fork's parent had after the fork point. Without `args`, any call of the tool counts. */
+export const PastEffect = z.object({ tool: text, args: text.optional() });
+export type PastEffect = z.infer<typeof PastEffect>;
+
+/** The `data` of every event type. `docs/events.md` says what each one means. */
+export const EVENT_DATA = {
+  "run.started": z.object({ request: text, constraints: z.array(text), team: Team, workspace: text, nonce, command }),
+  "run.forked": z.object({ from: text, at: Seq, workspace: text, pastEffects: z.array(PastEffect), nonce, command }),
+  "run.team_changed": z.object({ team: Team, command }),
+  "run.recovered": z.object({}),
+  "run.resumed": z.object({ command }),
+  "run.cancelling": z.object({ command }),
+  "run.completed": z.object({ output: Json }),
+  "run.failed": z.object({ error: Failure, output: Json.optional() }),
+  "run.cancelled": z.object({}),
+
+  // The envelope's `task` is the plan's owner. The run's own plan has none.
+  "plan.started": z.object({
+    plan: text,
+    mode: z.enum(["full", "wave", "single"]),
+    call: text.optional(),
+    steps: z.array(PlannedStep),
+  }),
+  "plan.revised": z.object({ plan: text, steps: z.array(PlannedStep) }),
+  "plan.paused": z.object({ plan: text }),
+  "plan.continued": z.object({ plan: text, call: text, wave: z.array(text) }),
+  "plan.stopped": z.object({ plan: text, call: text }),
+  "plan.ended": z.object({ plan: text }),
+  "plan.reopened": z.object({ plan: text }),
+
+  "task.queued": z.object({}),
+  "task.dequeued": z.object({}),
+  "task.started": z.object({ attempt: Seq, role: text.optional(), basis: Basis }),
+  "task.preparing": z.object({}),
+  "task.equipped": z.object({ tools: z.array(Tool), playbook: Playbook.optional() }),
+  "task.noted": z.object({
+    text,
+    about: NoteSubject,
+    /** The message or plan whose news this is. */
+    source: text.optional(),
+  }),
+  "task.waiting": z.object({ for: WaitReason }),
+  "task.continued": z.object({}),
+  "task.landing": Delivery,
+  "task.completed": z.object({ ...Delivery.shape, snapshot }),
+  /** With `feedback`, it is the rework that the limit did not allow. */
+  "task.failed": z.object({ error: Failure, feedback: text.optional() }),
+  /** Without `by`, a person sent it back. `counted` says whether it counts towards `limits.reworks`. */
+  "task.sent_back": z.object({ feedback: text, by: text.optional(), counted: z.boolean(), command }),
+  "task.invalidated": z.object({ because: text }),
+  /** Without `because`, the plan dropped the step. */
+  "task.skipped": z.object({ because: text.optional() }),
+  "task.cancelled": z.object({}),
+  "task.reopened": z.object({}),
+
+  "workspace.acquired": z.object({ snapshot }),
+  "context.compacted": z.object({ through: Seq, digest: text }),
+  "playbook.step_started": z.object({ step: text, memories: z.array(MemoryHint) }),
+  "playbook.step_done": z.object({ step: text, call: text }),
+
+  "model.requested": z.object({ model: text }),
+  "model.replied": z.object({
+    request: Seq,
+    text,
+    calls: z.array(ToolCall),
+    finish: FinishReason,
+    opaque: Opaque.optional(),
+    usage: Usage,
+    requestHash,
+  }),
+  "model.failed": z.object({
+    request: Seq,
+    kind: ModelErrorKind,
+    message: text,
+    status: z.number().optional(),
+    retryAt: text.optional(),
+    usage: Usage.optional(),
+    requestHash,
+  }),
+  /** A reply to a superseded attempt: paid for, and otherwise dropped. */
+  "model.discarded": z.object({ usage: Usage }),
+
+  /** A tool step's call, which no model made. */
+  "tool.requested": z.object({ call: ToolCall, approved: z.boolean().optional() }),
+  /** With `args`, the runtime runs `tool` in place of the call, as it does a playbook's check. */
+  "tool.started": z.object({ call: text, tool: text, effect: ToolEffect, key: text, args: JsonObject.optional() }),
+  /** The tool did nothing, and wants a person's approval first. */
+  "tool.held": z.object({ call: text, topic: Topic, text, token: text.optional() }),
+  "tool.completed": z.object({ call: text, tool: text, status: CallStatus, output: Json }),
+  "tool.in_doubt": z.object({ call: text, tool: text, reason: text }),
+
+  // The envelope's `task` is the asker, but for `message.delivered`, where it is the side turn that will answer.
+  "message.asked": z.object({ message: text, call: text, to: text, question: text, wait: z.boolean() }),
+  "message.delivered": z.object({ message: text }),
+  "message.answered": z.object({ message: text, answer: text }),
+  "message.undeliverable": z.object({ message: text, reason: text }),
+
+  "person.asked": z.object({ ...Question.shape, topic: Topic, call: text.optional() }),
+  "person.replied": z.object({ question: text, reply: Reply, command }),
+  "person.released": z.object({ question: text }),
+} as const;
+
+export type EventType = keyof typeof EVENT_DATA;
+export type EventData<Type extends EventType> = z.infer<(typeof EVENT_DATA)[Type]>;
+
+/** An event that has been decided, and has yet to get its place in the log. */
+export type Draft<Type extends EventType = EventType> = {
+  [Each in Type]: { readonly type: Each; readonly task?: string; readonly data: EventData<Each> };
+}[Type];
+
+export interface Stamp {
+  readonly v: typeof FORMAT_VERSION;
+  readonly run: string;
+  readonly seq: number;
+  readonly at: string;
+}
+export type Event<Type extends EventType = EventType> = Stamp & Draft<Type>;
+
+export const Envelope = z.object({
+  v: z.literal(FORMAT_VERSION),
+  run: text,
+  seq: Seq,
+  at: z.iso.datetime(),
+  type: text,
+  task: text.optional(),
+  data: z.unknown(),
+});

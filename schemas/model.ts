@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { Json } from "./json.ts";
+
+export const Usage = z.object({
+  /** Cached tokens included. */
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cachedInputTokens: z.number().optional(),
+  /** The service reported no usage, so these were estimated from the text. */
+  estimated: z.literal(true).optional(),
+  /** Dollars. Absent where the model has no price. */
+  cost: z.number().optional(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+/** Reasoning blocks and signatures, kept only to be sent back unchanged to the API that made them. */
+export const Opaque = z.object({ api: z.string(), value: Json });
+export type Opaque = z.infer<typeof Opaque>;
+
+export const ToolCall = z.object({
+  /** Made by the runtime: providers repeat and omit theirs. */
+  id: z.string(),
+  name: z.string(),
+  /** Exactly what the model wrote, valid JSON or not. */
+  arguments: z.string(),
+  opaque: Opaque.optional(),
+});
+export type ToolCall = z.infer<typeof ToolCall>;
+
+export const FinishReason = z.enum(["stop", "length", "refusal"]);
+export type FinishReason = z.infer<typeof FinishReason>;
+
+/** `transient` is retried, `overflow` is met by compacting, and `fatal` fails the task. */
+export const ModelErrorKind = z.enum(["transient", "overflow", "fatal"]);
+export type ModelErrorKind = z.infer<typeof ModelErrorKind>;

@@ -1,0 +1,24 @@
+import { z } from "zod";
+
+/** Safe as a folder name, a Kafka key and a URL segment. */
+export const RunId = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][\w.-]{0,127}$/,
+    "use up to 128 letters, digits, '_', '.' or '-', starting with a letter or digit",
+  );
+
+/** Of a team, role, step or playbook. */
+export const Name = z
+  .string()
+  .regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,127}$/u, "use up to 128 letters, digits, '_', '.' or '-'");
+
+/** What every model service accepts as the name of a function. */
+export const ToolName = z.string().regex(/^[\w-]{1,64}$/, "use up to 64 ASCII letters, digits, '_' or '-'");
+
+export const ModelName = z.string().regex(/^[^/\s]+\/\S.*$/, "write it as PROVIDER/MODEL, such as openai/gpt-5");
+
+export function splitModelName(name: string): { provider: string; model: string } {
+  const slash = name.indexOf("/");
+  return { provider: name.slice(0, slash), model: name.slice(slash + 1) };
+}

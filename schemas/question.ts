@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { CAPS } from "./caps.ts";
+
+/** What hangs on a question to a person. */
+export const Topic = z.enum([
+  /** `ask_user`. */
+  "question",
+  /** An `ask` step. */
+  "step",
+  /** A tool call that needs approval. */
+  "call",
+  /** A change that a tool has prepared, such as the diff of `propose_fix`. */
+  "change",
+  /** Whether this run's commands may run without a sandbox. */
+  "unconfined",
+  /** A tool step whose outcome is unknown. */
+  "doubt",
+  "plan",
+  /** How an agent means to go about its playbook. */
+  "approach",
+]);
+export type Topic = z.infer<typeof Topic>;
+
+export const Question = z.object({
+  id: z.string(),
+  kind: z.enum(["question", "approval"]),
+  text: z.string(),
+  options: z.array(z.string()),
+});
+export type Question = z.infer<typeof Question>;
+
+const Text = z.string().max(CAPS.textChars);
+export const Reply = z.union([
+  z.strictObject({ text: Text.regex(/\S/, "an answer cannot be empty") }),
+  z.strictObject({ approve: z.boolean(), reason: Text.optional() }),
+]);
+export type Reply = z.infer<typeof Reply>;

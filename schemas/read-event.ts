@@ -1,0 +1,41 @@
+import type { z } from "zod";
+import { ArtelError } from "./errors.ts";
+import { Envelope, EVENT_DATA, type Event, FORMAT_VERSION } from "./events.ts";
+import { isJsonObject, own } from "./json.ts";
+
+export const damagedLog = (problem: string): ArtelError =>
+  new ArtelError(
+    "log_damaged",
+    `The log is damaged: ${problem}.`,
+    "Nothing was changed. Restore it from a copy; the events before that point still replay with --until.",
+  );
+
+export const newerLog = (evidence: string): ArtelError =>
+  new ArtelError(
+    "log_too_new",
+    `The log was written by a newer release of Artel: ${evidence}.`,
+    "Nothing was changed. Upgrade Artel to open it.",
+  );
+
+/**
+ * The one door through which stored events come in, and so the place where older formats are upgraded.
+ * `place` says where the value lay, and is called only for an error.
+ */
+export function readEvent(value: unknown, place: () => string): Event {
+  if (isJsonObject(value) && typeof value.v === "number" && value.v > FORMAT_VERSION) {
+    throw newerLog(`${place()} has format ${value.v}, and this release reads up to ${FORMAT_VERSION}`);
+  }
+  const envelope = Envelope.safeParse(value);
+  if (!envelope.success) throw damagedLog(`${place()} is not an event (${firstIssue(envelope.error)})`);
+  const { type, data } = envelope.data;
+  const schema = own<z.ZodType>(EVENT_DATA, type);
+  if (!schema) throw newerLog(`${place()} has the unknown type ${JSON.stringify(type)}`);
+  const parsed = schema.safeParse(data);
+  if (!parsed.success) throw damagedLog(`${place()} is not a valid ${type} (${firstIssue(parsed.error)})`);
+  // Not the parsed copy, which would drop unknown fields and reorder keys.
+  return value as Event;
+}
+
+export function firstIssue({ issues: [issue] }: z.ZodError): string {
+  return issue?.path.length ? `${issue.path.join(".")}: ${issue.message}` : (issue?.message ?? "invalid");
+}

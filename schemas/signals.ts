@@ -1,0 +1,19 @@
+import { z } from "zod";
+
+const source = { run: z.string(), task: z.string() };
+
+/** News of work in progress. Signals are shown to whoever is watching, and never logged. */
+export const Signal = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("heartbeat"),
+    ...source,
+    /** Or the tool, for a tool step. */
+    role: z.string(),
+    elapsedMs: z.number(),
+    /** Of the model call in flight. */
+    receivedChars: z.number(),
+  }),
+  /** A piece of the reply to the model call whose `model.requested` has the seq `request`. */
+  z.object({ type: z.literal("text"), ...source, request: z.number(), text: z.string() }),
+]);
+export type Signal = z.infer<typeof Signal>;

@@ -1,0 +1,70 @@
+import { z } from "zod";
+import { Json } from "./json.ts";
+import { Failure } from "./outcome.ts";
+import { Question } from "./question.ts";
+
+export const RunStatus = z.enum(["running", "waiting", "completed", "failed", "cancelled"]);
+export type RunStatus = z.infer<typeof RunStatus>;
+
+export const hasEnded = (status: RunStatus): boolean => status !== "running" && status !== "waiting";
+
+export const TaskStatus = z.enum(["pending", "running", "waiting", "completed", "failed", "skipped", "cancelled"]);
+export type TaskStatus = z.infer<typeof TaskStatus>;
+
+export const UsageTotal = z.object({
+  modelCalls: z.number(),
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cachedInputTokens: z.number(),
+  /** Dollars, or null where a price is unknown. */
+  cost: z.number().nullable(),
+});
+export type UsageTotal = z.infer<typeof UsageTotal>;
+
+export const TaskSummary = z.object({
+  id: z.string(),
+  step: z.string().optional(),
+  role: z.string().optional(),
+  tool: z.string().optional(),
+  parent: z.string().optional(),
+  attempts: z.number(),
+  status: TaskStatus,
+  error: Failure.optional(),
+  /** Its answers to other agents included. */
+  usage: UsageTotal.optional(),
+});
+export type TaskSummary = z.infer<typeof TaskSummary>;
+
+export const Summary = z.object({
+  id: z.string(),
+  team: z.string(),
+  status: RunStatus,
+  request: z.string(),
+  constraints: z.array(z.string()),
+  output: Json.optional(),
+  error: Failure.optional(),
+  tasks: z.array(TaskSummary),
+  assumptions: z.array(z.object({ task: z.string(), text: z.string() })),
+  questions: z.array(Question),
+  usage: UsageTotal,
+});
+export type Summary = z.infer<typeof Summary>;
+
+/** One line of the list of runs. */
+export const RunEntry = z.object({
+  id: z.string(),
+  team: z.string(),
+  status: RunStatus,
+  /** The start of the request. */
+  title: z.string(),
+  startedAt: z.string(),
+  updatedAt: z.string(),
+  /** Of its last event. */
+  seq: z.number(),
+  openQuestions: z.number(),
+});
+export type RunEntry = z.infer<typeof RunEntry>;
+
+/** Newest first. `next` is the cursor of the following page. */
+export const RunPage = z.object({ runs: z.array(RunEntry), next: z.string().optional() });
+export type RunPage = z.infer<typeof RunPage>;

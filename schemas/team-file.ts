@@ -1,0 +1,122 @@
+import { z } from "zod";
+import { CAPS } from "./caps.ts";
+import { Delay, Duration } from "./duration.ts";
+import { JsonObject } from "./json.ts";
+import { ModelName, Name, ToolName } from "./names.ts";
+import { Step } from "./step.ts";
+import { ToolEffect } from "./tool.ts";
+
+const Count = z.int().min(1);
+const VariableName = z.string().regex(/^[A-Za-z_]\w*$/, "give the name of an environment variable, not its value");
+const Variables = z.array(VariableName).default([]);
+
+// A team is recorded in every run, and keys must stay out of the log.
+const ServiceUrl = z
+  .url({ protocol: /^https?$/, error: "write a full http:// or https:// address" })
+  .refine(
+    (url) => !/^\w+:\/\/[^/?#]*@/.test(url),
+    "leave credentials out of the address, which is recorded in the log",
+  );
+
+export const WorkspaceMode = z.enum(["shared", "exclusive", "isolated"]);
+export type WorkspaceMode = z.infer<typeof WorkspaceMode>;
+
+export const RoleFile = z.strictObject({
+  description: z.string().default(""),
+  instructions: z.string().default(""),
+  model: ModelName.optional(),
+  tools: z.array(z.string()).default([]),
+  delegates: z.array(z.string()).default([]),
+  input: JsonObject.optional(),
+  output: JsonObject.optional(),
+  turns: Count.default(50),
+  timeout: Duration.default("15m"),
+  stall: Duration.default("5m"),
+  deadline: Duration.optional(),
+  retries: z.int().min(0).max(1000).default(4),
+  backoff: Delay.default("1s"),
+  prepLimit: z.number().gt(0).max(1).optional(),
+  workspace: WorkspaceMode.optional(),
+  approvePlans: z.boolean().default(false),
+  playbook: z.string().min(1).optional(),
+  contextTokens: Count.optional(),
+  maxOutputTokens: Count.default(16_000),
+});
+
+export const CommandToolFile = z.strictObject({
+  description: z.string().default(""),
+  command: z.array(z.string()).min(1),
+  parameters: JsonObject.default({ type: "object", properties: {} }),
+  effect: ToolEffect.default("once"),
+  approval: z.boolean().default(false),
+  timeout: Duration.optional(),
+  env: Variables,
+  network: z.boolean().default(false),
+  sandbox: z.boolean().default(true),
+});
+
+export const McpServer = z.strictObject({
+  command: z.array(z.string()).min(1).optional(),
+  url: ServiceUrl.optional(),
+  env: Variables,
+  /** The variable that holds a bearer token for `url`. */
+  tokenEnv: VariableName.optional(),
+});
+export type McpServer = z.infer<typeof McpServer>;
+
+export const Provider = z.strictObject({
+  api: z.enum(["openai-chat", "anthropic", "ollama"]).optional(),
+  baseUrl: ServiceUrl.optional(),
+  apiKeyEnv: VariableName.optional(),
+  concurrency: Count.optional(),
+});
+export type Provider = z.infer<typeof Provider>;
+
+const Dollars = z.number().min(0);
+/** Dollars per million tokens. */
+export const Price = z.strictObject({ input: Dollars, output: Dollars, cachedInput: Dollars.optional() });
+export type Price = z.infer<typeof Price>;
+
+export const SandboxKind = z.enum(["auto", "bubblewrap", "docker", "none"]);
+export type SandboxKind = z.infer<typeof SandboxKind>;
+
+export const Sandbox = z.strictObject({
+  kind: SandboxKind.default("auto"),
+  image: z.string().optional(),
+  network: z.boolean().default(false),
+  mounts: z.array(z.string()).default([]),
+  env: Variables,
+});
+export type Sandbox = z.infer<typeof Sandbox>;
+
+export const Limits = z.strictObject({
+  depth: z.int().min(0).max(16).default(2),
+  children: Count.default(8),
+  reworks: z.int().min(0).max(4).default(2),
+  tasks: Count.default(200),
+  tokens: Count.optional(),
+  cost: z.number().gt(0).optional(),
+});
+
+/** A team as people write it. */
+export const TeamFile = z.strictObject({
+  name: Name,
+  model: ModelName.optional(),
+  lead: z.string().optional(),
+  plan: z.array(Step).min(1).max(CAPS.planSteps).optional(),
+  result: z.string().optional(),
+  verify: z.string().optional(),
+  roles: z.record(Name, RoleFile).default({}),
+  tools: z.record(ToolName, CommandToolFile).default({}),
+  mcp: z.record(ToolName, McpServer).default({}),
+  providers: z.record(Name, Provider).default({}),
+  prices: z.record(ModelName, Price).default({}),
+  protect: z.array(z.string().min(1)).default([]),
+  sandbox: z.union([SandboxKind, Sandbox]).default("auto"),
+  fetch: z.strictObject({ allow: z.array(z.string()).default([]) }).prefault({}),
+  files: z.string().optional(),
+  commit: z.boolean().default(false),
+  heartbeat: Duration.default("30s"),
+  limits: Limits.prefault({}),
+});
+export type TeamFile = z.output<typeof TeamFile>;

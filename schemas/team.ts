@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { JsonObject } from "./json.ts";
+import { Playbook } from "./playbook.ts";
+import { Step } from "./step.ts";
+import { Limits, McpServer, Price, Provider, Sandbox, WorkspaceMode } from "./team-file.ts";
+import { Tool } from "./tool.ts";
+
+export const Role = z.object({
+  description: z.string(),
+  instructions: z.string(),
+  model: z.string(),
+  tools: z.array(z.string()),
+  delegates: z.array(z.string()),
+  input: JsonObject.optional(),
+  output: JsonObject.optional(),
+  turns: z.number(),
+  timeoutMs: z.number(),
+  stallMs: z.number(),
+  deadlineMs: z.number().optional(),
+  retries: z.number(),
+  backoffMs: z.number(),
+  prepLimit: z.number().optional(),
+  workspace: WorkspaceMode.optional(),
+  approvePlans: z.boolean(),
+  /** A name in agents.db, or the content of the file that the team named. */
+  playbook: z.union([z.string(), Playbook]).optional(),
+  contextTokens: z.number(),
+  maxOutputTokens: z.number(),
+});
+export type Role = z.infer<typeof Role>;
+
+/** A team as a run records it. Defaults are filled in, so that a release with other defaults alters no run. */
+export const Team = z.object({
+  name: z.string(),
+  /** The absolute path of the team file, which agents may not write. */
+  file: z.string().optional(),
+  lead: z.string().optional(),
+  plan: z.array(Step).optional(),
+  result: z.string().optional(),
+  verify: z.string().optional(),
+  roles: z.record(z.string(), Role),
+  tools: z.record(z.string(), Tool),
+  mcp: z.record(z.string(), McpServer),
+  providers: z.record(z.string(), Provider),
+  prices: z.record(z.string(), Price),
+  protect: z.array(z.string()),
+  sandbox: Sandbox,
+  fetch: z.object({ allow: z.array(z.string()) }),
+  /** An absolute path. */
+  files: z.string().optional(),
+  commit: z.boolean(),
+  heartbeatMs: z.number(),
+  limits: Limits,
+});
+export type Team = z.infer<typeof Team>;
