@@ -1,0 +1,132 @@
+import type { Command, CommandOf } from "../../schemas/commands.ts";
+import { type Draft, type Event, FORMAT_VERSION } from "../../schemas/events.ts";
+import type { Outcome } from "./outcomes.ts";
+import { advance } from "./rules/advance.ts";
+import { Agenda } from "./rules/agenda.ts";
+import { cancel } from "./rules/commands/cancel.ts";
+import { type Fork, fork } from "./rules/commands/fork.ts";
+import { reply } from "./rules/commands/reply.ts";
+import { resume, reviseRoot } from "./rules/commands/resume.ts";
+import { rework } from "./rules/commands/rework.ts";
+import { assertSameBrief, start } from "./rules/commands/start.ts";
+import { concludePlan, concludeRun } from "./rules/conclusion.ts";
+import { makeConsistent, meetDemand } from "./rules/consistency.ts";
+import { recordOutcome } from "./rules/outcome.ts";
+import { recover } from "./rules/recovery.ts";
+import type { Surroundings } from "./rules/rule.ts";
+import { RunState } from "./state/run-state.ts";
+
+/** `recover` is the first input of whoever takes a run over. */
+export type Input = Command | Fork | Outcome | { readonly type: "recover" };
+
+/**
+ * The events that one input causes directly. It changes nothing, so it also serves to try a command out.
+ * @throws ArtelError if the input is a command that the run must refuse.
+ */
+export function decide(state: RunState, input: Input, surroundings: Surroundings): Draft[] {
+  if ("effect" in input) return recordOutcome(state, input, surroundings);
+  if (input.type === "recover") return recover(state);
+  if (state.commands.has(input.id)) return [];
+  switch (input.type) {
+    case "start":
+      assertSameBrief(state.id, state.context, input);
+      return [];
+    case "reply":
+      return reply(state, input);
+    case "cancel":
+      return cancel(state, input);
+    case "resume":
+      return resume(state, input);
+    case "rework":
+      return rework(state, input);
+    case "fork":
+      return fork(state, input, surroundings.random);
+  }
+}
+
+const stamp = (run: string, seq: number, at: string, draft: Draft): Event => ({
+  v: FORMAT_VERSION,
+  run,
+  seq,
+  at,
+  ...draft,
+});
+
+export const firstEvent = (command: CommandOf<"start">, { nowMs, random }: Surroundings): Event =>
+  stamp(command.run, 1, new Date(nowMs).toISOString(), start(command, random));
+
+/** Takes items off `pending` until `rule` has something to say about one. */
+function firstMove<Item>(
+  pending: Set<Item>,
+  rule: (item: Item) => readonly Draft[] | undefined,
+): readonly Draft[] | undefined {
+  for (const item of pending) {
+    const drafts = rule(item);
+    if (drafts) return drafts;
+    pending.delete(item);
+  }
+  return undefined;
+}
+
+/**
+ * Decides for one run, and applies each event at once so that the next rule sees it. The actors thus run ahead of the
+ * log: the caller must make the events durable before it acts on the state, and drop the state if it cannot.
+ */
+export class Decider {
+  readonly state: RunState;
+  readonly #agenda: Agenda;
+  #mayNeedRevision = true;
+
+  constructor(history: Iterable<Event>) {
+    this.state = RunState.from(history);
+    this.#agenda = new Agenda(this.state);
+    this.#agenda.addEverything();
+  }
+
+  /** Records an input, and starts nothing. */
+  accept(input: Input, surroundings: Surroundings): Event[] {
+    return this.#apply(decide(this.state, input, surroundings), surroundings);
+  }
+
+  /** Follows the rules until none has anything more to say. */
+  settle(surroundings: Surroundings): Event[] {
+    const events: Event[] = [];
+    for (let drafts = this.#next(surroundings); drafts; drafts = this.#next(surroundings)) {
+      events.push(...this.#apply(drafts, surroundings));
+    }
+    return events;
+  }
+
+  /** The order matters: nothing moves forward while anything is stale, and nothing ends while it can move. */
+  #next(surroundings: Surroundings): readonly Draft[] | undefined {
+    const { state } = this;
+    const { toCheck, toAdvance, plans } = this.#agenda;
+    if (state.hasEnded) return undefined;
+    const isRunning = state.phase === "running";
+    return (
+      (isRunning ? (meetDemand(state) ?? this.#revision()) : undefined) ??
+      firstMove(toCheck, (task) => makeConsistent(state, task)) ??
+      (isRunning ? firstMove(toAdvance, (task) => advance(state, task, surroundings)) : undefined) ??
+      firstMove(plans, concludePlan) ??
+      concludeRun(state)
+    );
+  }
+
+  #revision(): Draft[] | undefined {
+    if (!this.#mayNeedRevision) return undefined;
+    this.#mayNeedRevision = false;
+    return reviseRoot(this.state);
+  }
+
+  #apply(drafts: readonly Draft[], { nowMs }: Surroundings): Event[] {
+    const { state } = this;
+    const at = new Date(nowMs).toISOString();
+    return drafts.map((draft) => {
+      const event = stamp(state.id, state.seq + 1, at, draft);
+      state.apply(event);
+      this.#agenda.addAffectedBy(event);
+      this.#mayNeedRevision ||= event.type === "run.team_changed";
+      return event;
+    });
+  }
+}

@@ -1,0 +1,16 @@
+export { Decider, decide, firstEvent, type Input } from "./decider.ts";
+export { type Effect, effectsOf } from "./effects.ts";
+export type * from "./outcomes.ts";
+export { entryOf, statusOf, summarize, taskStatus } from "./projections/summary.ts";
+export type { Message } from "./prompts/messages.ts";
+export { type ModelRequest, modelRequest } from "./prompts/request.ts";
+export * from "./requests.ts";
+export type { Surroundings } from "./rules/rule.ts";
+export { RunState } from "./state/run-state.ts";
+export type { Task } from "./state/task.ts";
+export type { Problem } from "./team/check-steps.ts";
+export { checkTeam } from "./team/check-team.ts";
+export { resolveTeam, type TeamExtras } from "./team/resolve-team.ts";
+export { teamWarnings } from "./team/warnings.ts";
+export type { Validate } from "./toolset/arguments.ts";
+export type { ToolOffer } from "./toolset/offers.ts";

@@ -1,0 +1,162 @@
+import type { Basis, EventData, WaitReason } from "../../../schemas/events.ts";
+import type { ToolCall } from "../../../schemas/model.ts";
+import type { Delivery, Failure } from "../../../schemas/outcome.ts";
+import type { Playbook } from "../../../schemas/playbook.ts";
+import type { Reply, Topic } from "../../../schemas/question.ts";
+import type { Tool } from "../../../schemas/tool.ts";
+import { type CallResult, extend, type Transcript } from "./transcript.ts";
+
+/** A call of the current turn. */
+export interface Call extends ToolCall {
+  /** Set while the tool runs. */
+  readonly running?: (EventData<"tool.started"> & { readonly seq: number }) | undefined;
+  /** The approval that the tool itself asked for. */
+  readonly held?: EventData<"tool.held">;
+  readonly approved?: boolean | undefined;
+  readonly plan?: string;
+  readonly message?: { readonly id: string; readonly wait: boolean };
+  readonly result?: CallResult;
+}
+
+export interface Asked {
+  readonly id: string;
+  readonly topic: Topic;
+  readonly call: string | undefined;
+  readonly reply?: Reply;
+}
+
+/** Lasts until the task is invalidated. */
+export interface Conversation {
+  readonly transcript: Transcript;
+  readonly compaction: (EventData<"context.compacted"> & { readonly seq: number }) | undefined;
+  /** MCP tools and saved scripts. Undefined until they have been looked up. */
+  readonly equipment: readonly Tool[] | undefined;
+  readonly playbook: Playbook | undefined;
+  readonly stepsShown: number;
+  readonly stepsDone: number;
+  readonly approach: "unasked" | "asked" | "approved";
+  readonly preparation: "reading" | "told_to_start" | "started";
+  /** Whether a tool result was too long to show whole. */
+  readonly wasCut: boolean;
+}
+
+/** Lasts until the task stops, for whatever reason. */
+export interface Work {
+  /** The reply that is being acted on or judged. */
+  readonly reply: EventData<"model.replied"> | undefined;
+  readonly calls: readonly Call[];
+  /** The text of replies that were cut off, which the next one continues. */
+  readonly carried: string;
+  readonly turns: number;
+  readonly invalidResults: number;
+  /** Failed tries of the current model call. */
+  readonly failures: number;
+  readonly overflowed: boolean;
+  readonly retryAtMs: number;
+  readonly waitingFor: WaitReason | undefined;
+  /** The seq that asked for the workspace, while the task wants or holds it. */
+  readonly lease: number | undefined;
+  readonly holding: boolean;
+  readonly questions: readonly Asked[];
+  /** Its plans that are still open, or whose end it has yet to hear of. */
+  readonly plans: readonly string[];
+  /** Its questions to other agents whose outcome it has yet to hear. */
+  readonly messages: readonly string[];
+  readonly delivery: Delivery | undefined;
+}
+
+export interface AgentContext extends Conversation, Work {
+  readonly attempts: number;
+  /** Counts invalidations: children of an earlier conversation are stale. */
+  readonly generation: number;
+  readonly basis: Basis;
+  readonly startedSeq: number;
+  /** The seq that asked for the model call, preparation or landing in flight, or that stopped the task. */
+  readonly enteredSeq: number;
+  /** Working time is `workedMs`, plus the time since `workingSinceMs` unless the task waits. */
+  readonly workedMs: number;
+  readonly workingSinceMs: number;
+  readonly reworks: number;
+  /** Why it was sent back. Kept until it delivers again, even through an invalidation. */
+  readonly feedback: string | undefined;
+  /** Whether a `once` call has, or may have, taken effect. */
+  readonly actedOnce: boolean;
+  readonly error: Failure | undefined;
+  readonly skippedBecause: string | undefined;
+}
+
+export const NEW_CONVERSATION: Conversation = {
+  transcript: undefined,
+  compaction: undefined,
+  equipment: undefined,
+  playbook: undefined,
+  stepsShown: 0,
+  stepsDone: 0,
+  approach: "unasked",
+  preparation: "reading",
+  wasCut: false,
+};
+
+export const NO_WORK: Work = {
+  reply: undefined,
+  calls: [],
+  carried: "",
+  turns: 0,
+  invalidResults: 0,
+  failures: 0,
+  overflowed: false,
+  retryAtMs: 0,
+  waitingFor: undefined,
+  lease: undefined,
+  holding: false,
+  questions: [],
+  plans: [],
+  messages: [],
+  delivery: undefined,
+};
+
+export const NEW_AGENT: AgentContext = {
+  ...NEW_CONVERSATION,
+  ...NO_WORK,
+  attempts: 0,
+  generation: 0,
+  basis: {},
+  startedSeq: 0,
+  enteredSeq: 0,
+  workedMs: 0,
+  workingSinceMs: 0,
+  reworks: 0,
+  feedback: undefined,
+  actedOnce: false,
+  error: undefined,
+  skippedBecause: undefined,
+};
+
+/** Model services refuse a conversation in which a call has no result, so the unfinished ones get `fallback`. */
+export function withResults(
+  transcript: Transcript,
+  calls: readonly Call[],
+  seq: number,
+  fallback: CallResult,
+): Transcript {
+  return calls.reduce(
+    (before, call) =>
+      extend(before, { kind: "result", seq, call: call.id, tool: call.name, ...(call.result ?? fallback) }),
+    transcript,
+  );
+}
+
+/** The start of a side turn: the addressee's conversation as it stands, and then the question. */
+export function branchOff(addressee: AgentContext, question: string, seq: number, atMs: number): AgentContext {
+  const { compaction, equipment, playbook, stepsShown, stepsDone, approach, wasCut } = addressee;
+  const sofar = withResults(addressee.transcript, addressee.calls, seq, { status: "ok", output: "Still in progress." });
+  return {
+    ...NEW_AGENT,
+    ...{ compaction, equipment, playbook, stepsShown, stepsDone, approach, wasCut },
+    transcript: extend(sofar, { kind: "note", seq, about: "question", text: question }),
+    preparation: "started",
+    attempts: 1,
+    startedSeq: seq,
+    workingSinceMs: atMs,
+  };
+}

@@ -1,0 +1,56 @@
+import { type ActorRefFrom, assign, setup } from "xstate";
+import type { Event } from "../../../schemas/events.ts";
+import type { PlannedStep } from "../../../schemas/step.ts";
+
+export interface PlanContext {
+  /** `single` is one delegated task. */
+  readonly mode: "full" | "wave" | "single";
+  /** By step id, in the order written. */
+  readonly steps: ReadonlyMap<string, PlannedStep>;
+  /** In wave mode, the tasks that may each start once after `waveSeq`. */
+  readonly wave: ReadonlySet<string>;
+  readonly waveSeq: number;
+}
+
+const byId = (steps: readonly PlannedStep[]): PlanContext["steps"] => new Map(steps.map((step) => [step.id, step]));
+
+/** A graph of steps: the run's own, an agent's `plan`, or a `delegate`, which is a plan of one step. */
+export const planMachine = setup({
+  types: {} as { context: PlanContext; input: Event<"plan.started">; events: Event },
+}).createMachine({
+  id: "plan",
+  context: ({ input: { seq, data } }) => ({
+    mode: data.mode,
+    steps: byId(data.steps),
+    wave: new Set(data.steps.filter((step) => step.needs.length === 0).map((step) => step.taskId)),
+    waveSeq: seq,
+  }),
+  initial: "running",
+  on: { "plan.revised": { actions: assign({ steps: ({ event }) => byId(event.data.steps) }) } },
+  states: {
+    running: { on: { "plan.paused": "paused", "plan.ended": "ended" } },
+    paused: {
+      on: {
+        "plan.continued": {
+          target: "running",
+          actions: assign(({ event }) => ({ wave: new Set(event.data.wave), waveSeq: event.seq })),
+        },
+        "plan.stopped": "stopping",
+        "plan.ended": "ended",
+      },
+    },
+    stopping: { on: { "plan.ended": "ended" } },
+    ended: {
+      on: {
+        // Nobody waits between waves any more, so what a person sent back runs to its end.
+        "plan.reopened": {
+          target: "running",
+          actions: assign({ mode: ({ context }) => (context.mode === "wave" ? "full" : context.mode) }),
+        },
+      },
+    },
+  },
+});
+
+export type PlanActor = ActorRefFrom<typeof planMachine>;
+export type PlanState = ReturnType<PlanActor["getSnapshot"]>["value"];

@@ -1,0 +1,77 @@
+import { type ActorRefFrom, assign, setup } from "xstate";
+import type { Event, PastEffect } from "../../../schemas/events.ts";
+import type { Json } from "../../../schemas/json.ts";
+import type { Failure } from "../../../schemas/outcome.ts";
+import type { Team } from "../../../schemas/team.ts";
+
+export interface RunContext {
+  readonly request: string;
+  readonly constraints: readonly string[];
+  readonly team: Team;
+  readonly workspace: string;
+  readonly nonce: string;
+  readonly startedAt: string;
+  /** Tasks that failed before this seq get another go. */
+  readonly resumedSeq: number;
+  readonly pastEffects: readonly PastEffect[];
+  /** The person's word on running commands without a sandbox, once it is given. */
+  readonly unconfined: boolean | undefined;
+  readonly output: Json | undefined;
+  readonly error: Failure | undefined;
+}
+
+const ended = { on: { "run.resumed": { target: "running", actions: "resume" } } } as const;
+
+export const runMachine = setup({
+  types: {} as { context: RunContext; input: Event<"run.started">; events: Event },
+  actions: { resume: assign(({ event }) => ({ resumedSeq: event.seq, output: undefined, error: undefined })) },
+}).createMachine({
+  id: "run",
+  context: ({ input: { at, data } }) => ({
+    request: data.request,
+    constraints: data.constraints,
+    team: data.team,
+    workspace: data.workspace,
+    nonce: data.nonce,
+    startedAt: at,
+    resumedSeq: 0,
+    pastEffects: [],
+    unconfined: undefined,
+    output: undefined,
+    error: undefined,
+  }),
+  initial: "running",
+  on: {
+    "run.team_changed": { actions: assign({ team: ({ event }) => event.data.team }) },
+    "run.forked": {
+      actions: assign(({ context, event: { at, data } }) => ({
+        nonce: data.nonce,
+        workspace: data.workspace,
+        startedAt: at,
+        pastEffects: [...context.pastEffects, ...data.pastEffects],
+      })),
+    },
+  },
+  states: {
+    running: {
+      on: {
+        "person.replied": {
+          actions: assign({ unconfined: ({ event: { data } }) => "approve" in data.reply && data.reply.approve }),
+        },
+        "run.cancelling": "cancelling",
+        "run.completed": { target: "completed", actions: assign({ output: ({ event }) => event.data.output }) },
+        "run.failed": {
+          target: "failed",
+          actions: assign(({ event: { data } }) => ({ error: data.error, output: data.output })),
+        },
+      },
+    },
+    cancelling: { on: { "run.cancelled": "cancelled" } },
+    completed: ended,
+    failed: ended,
+    cancelled: ended,
+  },
+});
+
+export type RunActor = ActorRefFrom<typeof runMachine>;
+export type RunPhase = ReturnType<RunActor["getSnapshot"]>["value"];

@@ -1,0 +1,68 @@
+import type { Json } from "../../schemas/json.ts";
+import type { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../schemas/model.ts";
+import type { MemoryHint, Playbook } from "../../schemas/playbook.ts";
+import type { Tool } from "../../schemas/tool.ts";
+import type { Effect } from "./effects.ts";
+
+export type ReportedUsage = Pick<Usage, "inputTokens" | "outputTokens" | "cachedInputTokens">;
+
+export interface ModelReply {
+  readonly kind: "reply";
+  readonly text: string;
+  readonly calls: readonly Omit<ToolCall, "id">[];
+  readonly finish: FinishReason;
+  readonly opaque?: Opaque | undefined;
+  /** Left out if the service reported none. */
+  readonly usage?: ReportedUsage | undefined;
+  readonly requestHash?: string | undefined;
+}
+
+export interface ModelFailure {
+  readonly kind: ModelErrorKind;
+  /** The cause and the remedy. It is logged, so it must hold no key. */
+  readonly message: string;
+  readonly status?: number | undefined;
+  readonly retryAfterMs?: number | undefined;
+  /** What the service charged for before the call broke. */
+  readonly usage?: ReportedUsage | undefined;
+  readonly requestHash?: string | undefined;
+}
+
+export type ModelOutcome = ModelReply | ModelFailure;
+
+export type ToolOutcome =
+  /** `gained` is a tool that the agent has from now on. */
+  | { readonly status: "ok"; readonly output: Json; readonly gained?: Tool }
+  /** `failed`: it ran and reported a failure. `broken`: it could not be run. */
+  | { readonly status: "failed" | "broken"; readonly output: string }
+  /** It was cut off, and may have had its effect. */
+  | { readonly status: "unknown"; readonly output: string }
+  /** It did nothing, and is to be run again, with `token`, if a person approves `text`. */
+  | {
+      readonly status: "held";
+      readonly topic: "change" | "unconfined";
+      readonly text: string;
+      readonly token?: string;
+    };
+
+/** What a task has beside the tools that its team spells out. */
+export interface Equipment {
+  readonly tools: readonly Tool[];
+  readonly playbook?: Playbook | undefined;
+}
+
+/** `conflict` goes back to the agent, who resolves it in its own worktree. */
+export type Landing = { readonly snapshot?: string | undefined } | { readonly conflict: string };
+
+/** What became of an effect. */
+export type Outcome = { readonly effect: Effect } & (
+  | { readonly type: "model"; readonly result: ModelOutcome }
+  | { readonly type: "tool"; readonly result: ToolOutcome }
+  | { readonly type: "due" }
+  | { readonly type: "equipped"; readonly equipment: Equipment }
+  | { readonly type: "memories"; readonly memories: readonly MemoryHint[] }
+  | { readonly type: "held"; readonly snapshot?: string | undefined }
+  | { readonly type: "landed"; readonly landing: Landing }
+  /** A preparation, a hold or a landing went wrong. */
+  | { readonly type: "broke"; readonly message: string }
+);

@@ -1,0 +1,68 @@
+import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../../../schemas/summary.ts";
+import type { RunState } from "../state/run-state.ts";
+import { usageTotal } from "../state/spending.ts";
+import type { Task } from "../state/task.ts";
+import { excerpt } from "../text.ts";
+
+const TITLE_CHARS = 100;
+
+export function statusOf({ phase, questions, busy }: RunState): RunStatus {
+  if (phase === "cancelling") return "running";
+  return phase === "running" && questions.size > 0 && busy.size === 0 ? "waiting" : phase;
+}
+
+export function taskStatus(state: RunState, task: Task): TaskStatus {
+  if (task.hasEnded) return task.state as TaskStatus;
+  // A spent budget ends the run around its unfinished tasks.
+  if (state.hasEnded) return task.isUnstarted ? "skipped" : "failed";
+  return task.isUnstarted ? "pending" : task.state === "waiting" ? "waiting" : "running";
+}
+
+function summarizeTask(state: RunState, task: Task): TaskSummary {
+  const { id, step, plan, parent, context, spending } = task;
+  const isStep = plan?.owner ? plan.context.mode !== "single" : state.team.plan !== undefined && !step.verifies;
+  return {
+    id,
+    ...(isStep && { step: step.id }),
+    ...(step.role !== undefined && { role: step.role }),
+    ...(step.tool !== undefined && { tool: step.tool }),
+    ...(parent && { parent: parent.id }),
+    attempts: context.attempts,
+    status: taskStatus(state, task),
+    ...(context.error && { error: context.error }),
+    ...(step.role !== undefined && { usage: usageTotal(spending) }),
+  };
+}
+
+export function summarize(state: RunState): Summary {
+  const { request, constraints, team, output, error } = state.context;
+  const tasks = [...state.tasks.values()].filter((task) => !task.answers);
+  // The result that was kept of a run with unmet requirements is no longer current, but it is what the user gets.
+  const shown = (task: Task): readonly string[] =>
+    (task.context.error?.code === "unmet_requirements" ? task.lastResult : task.result)?.assumptions ?? [];
+  const open = state.phase === "running" ? [...state.questions.values()] : [];
+  return {
+    id: state.id,
+    team: team.name,
+    status: statusOf(state),
+    request,
+    constraints: [...constraints],
+    ...(output !== undefined && { output }),
+    ...(error && { error }),
+    tasks: tasks.map((task) => summarizeTask(state, task)),
+    assumptions: tasks.flatMap((task) => shown(task).map((text) => ({ task: task.id, text }))),
+    questions: open.map(({ id, kind, text, options }) => ({ id, kind, text, options })),
+    usage: usageTotal(state.spending),
+  };
+}
+
+export const entryOf = (state: RunState): RunEntry => ({
+  id: state.id,
+  team: state.team.name,
+  status: statusOf(state),
+  title: excerpt(state.context.request, TITLE_CHARS),
+  startedAt: state.context.startedAt,
+  updatedAt: state.updatedAt,
+  seq: state.seq,
+  openQuestions: state.phase === "running" ? state.questions.size : 0,
+});

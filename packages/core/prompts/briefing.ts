@@ -1,0 +1,78 @@
+import type { Basis } from "../../../schemas/events.ts";
+import type { EntryOf } from "../machines/transcript.ts";
+import { isLead, resolveAgainst } from "../state/inputs.ts";
+import { furtherUpstream, mergeAssumptions, type Result } from "../state/result.ts";
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { asText, excerpt } from "../text.ts";
+import { assumptionsNote, bullets, paragraphs, section } from "./notes.ts";
+import { requirementsOf } from "./requirements.ts";
+
+/** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
+const MAX_UPSTREAM_LISTED = 30;
+
+export const resultSection = ({ task, output }: Result): string => section("result", asText(output), task.step.id);
+
+function taskText(state: RunState, task: Task): string {
+  const { verifies, reviews, task: text } = task.step;
+  if (verifies) {
+    const requirements = requirementsOf(state.context).map(({ id, text }) => `${id}: ${text}`);
+    return `Check the result against each of these requirements, and give your evidence.\n${requirements.join("\n")}`;
+  }
+  const fallback = isLead(state, task) ? "Carry out the brief." : "Do your role's part of the brief.";
+  return paragraphs([text ?? fallback, !!reviews?.length && `You review: ${reviews.join(", ")}.`]);
+}
+
+function upstreamList(shown: readonly Result[], unshown: readonly Result[]): string | false {
+  const listed = [...unshown];
+  for (const result of furtherUpstream([...shown, ...unshown])) if (listed.push(result) > MAX_UPSTREAM_LISTED) break;
+  const lines = listed
+    .slice(0, MAX_UPSTREAM_LISTED)
+    .map(({ task: { step } }) => `${step.id}: ${excerpt(step.task ?? step.tool ?? step.ask ?? "", 80)}`);
+  if (listed.length > MAX_UPSTREAM_LISTED) lines.push("and more");
+  return lines.length > 0 && `Earlier results, which read_result opens:\n${bullets(lines)}`;
+}
+
+function inputSection(state: RunState, { step }: Task, basis: Basis): string | false {
+  const input = step.input !== undefined && resolveAgainst(state, basis, step.input);
+  return input && "value" in input && section("input", asText(input.value));
+}
+
+function opening(state: RunState, task: Task, { basis, feedback }: EntryOf<"briefing">): string {
+  const { request, constraints } = state.context;
+  const needed = state.resultsOf(basis);
+  // The verifier comes after every step, and judges only one of them.
+  const isShown = (result: Result): boolean =>
+    !task.step.verifies || !!task.step.reviews?.includes(result.task.step.id);
+  const shown = needed.filter(isShown);
+  return paragraphs([
+    section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
+    ...shown.map(resultSection),
+    upstreamList(
+      shown,
+      needed.filter((result) => !isShown(result)),
+    ),
+    assumptionsNote(mergeAssumptions(needed.map((result) => result.restsOn))),
+    section("task", taskText(state, task)),
+    inputSection(state, task, basis),
+    feedback !== undefined && `An earlier attempt was sent back:\n${section("feedback", feedback)}`,
+  ]);
+}
+
+function continuation(state: RunState, task: Task, { basis, known = {}, feedback }: EntryOf<"briefing">): string {
+  const seen = new Set(Object.values(known));
+  const changed = state.resultsOf(basis).filter(({ version }) => !seen.has(version));
+  return paragraphs([
+    changed.length > 0 && "Results that you build on have changed. These replace them:",
+    ...changed.map(resultSection),
+    changed.length > 0 && inputSection(state, task, basis),
+    assumptionsNote(mergeAssumptions(changed.map((result) => result.restsOn))),
+    feedback === undefined
+      ? "Your task was interrupted, and has been resumed. Go on with it."
+      : `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`,
+  ]);
+}
+
+/** What an agent is told at the start of an attempt. */
+export const briefing = (state: RunState, task: Task, entry: EntryOf<"briefing">): string =>
+  entry.known ? continuation(state, task, entry) : opening(state, task, entry);

@@ -1,0 +1,44 @@
+import type { CallStatus } from "../../../schemas/outcome.ts";
+import type { Plan } from "../state/plan.ts";
+import { mergeAssumptions } from "../state/result.ts";
+import type { Task } from "../state/task.ts";
+import { asText } from "../text.ts";
+import { resultSection } from "./briefing.ts";
+import { assumptionsNote, bullets, paragraphs } from "./notes.ts";
+
+function standing({ state, context: { error, skippedBecause, feedback, attempts } }: Task): string {
+  if (error) return `failed with ${error.code}: ${error.message}`;
+  if (state === "skipped") return skippedBecause ? `skipped, for want of "${skippedBecause}"` : "skipped";
+  if (state !== "pending") return state;
+  return feedback !== undefined ? "sent back, to run again" : attempts > 0 ? "to run again" : "not started";
+}
+
+export const planStanding = (plan: Plan): string =>
+  bullets(plan.steps.map((task) => `${task.step.id}: ${standing(task)}`));
+
+function reportTask(task: Task): { status: CallStatus; output: string } {
+  const { result } = task;
+  if (!result) return { status: "failed", output: `Task "${task.id}" ${standing(task)}` };
+  return {
+    status: "ok",
+    output: paragraphs([`Task "${task.id}" is done.`, asText(result.output), assumptionsNote(result.assumed)]),
+  };
+}
+
+/** What a plan's owner is told when the plan ends or pauses. What went wrong comes first, as a long report is cut. */
+export function planReport(plan: Plan): { status: CallStatus; output: string } {
+  const { steps, context } = plan;
+  if (context.mode === "single" && steps[0]) return reportTask(steps[0]);
+  // A review that sent work back is invalidated at once, but the owner should still hear its verdict.
+  const results = steps.flatMap(({ result, lastResult }) => {
+    const news = result ?? (plan.state === "paused" && lastResult?.rework ? lastResult : undefined);
+    return news && (context.mode !== "wave" || news.version > context.waveSeq) ? news : [];
+  });
+  const output = paragraphs([
+    plan.state === "paused" ? "The wave has ended. Call continue_plan to go on or to stop." : "The plan has ended.",
+    steps.some((task) => !task.result) && planStanding(plan),
+    assumptionsNote(mergeAssumptions(results.map((result) => result.assumed))),
+    ...results.map(resultSection),
+  ]);
+  return { status: steps.some((task) => task.state === "failed") ? "failed" : "ok", output };
+}

@@ -1,0 +1,115 @@
+import { type JsonObject, own } from "../../schemas/json.ts";
+import type { Role, Team } from "../../schemas/team.ts";
+import type { WorkspaceMode } from "../../schemas/team-file.ts";
+import type { Tool } from "../../schemas/tool.ts";
+import { claimOf } from "./rules/workspace.ts";
+import type { RunState } from "./state/run-state.ts";
+import type { Task } from "./state/task.ts";
+import { excerpt } from "./text.ts";
+import { checkArguments } from "./toolset/arguments.ts";
+import { currentStep, findTool, listedTools } from "./toolset/rights.ts";
+
+/** For a tool step of a fixed plan, which has no role to take it from. */
+const DEFAULT_TIMEOUT_MS = 15 * 60_000;
+const TITLE_CHARS = 72;
+
+/** Who an effect is for, and where it works. */
+export interface Place {
+  readonly run: string;
+  /** Unlike the run's id, it is unique across forks and data folders. */
+  readonly nonce: string;
+  readonly task: string;
+  readonly role: string | undefined;
+  readonly team: Team;
+  /** The run's workspace: an absolute path. */
+  readonly workspace: string;
+  /** The isolated tasks whose worktrees it works inside, outermost first. The last may be the task itself. */
+  readonly isolation: readonly string[];
+}
+
+export interface Claim extends Place {
+  readonly mode: WorkspaceMode;
+  /** One line that says what the task is, as for a commit. */
+  readonly title: string;
+}
+
+export interface ToolInvocation extends Place {
+  readonly tool: Tool;
+  /** Already checked against the tool's parameters, unless it is a function tool. */
+  readonly args: JsonObject;
+  readonly idempotencyKey: string;
+  readonly timeoutMs: number;
+  /** Whether a person has allowed this run's commands to run without a sandbox. */
+  readonly mayRunUnconfined: boolean;
+  /** Set once a person has approved the change that the tool held back. */
+  readonly approvedChange: { readonly token: string | undefined } | undefined;
+  readonly playbook: { readonly name: string; readonly step: string } | undefined;
+}
+
+export interface EquipmentRequest extends Place {
+  /** As written in the team file: `server.tool` and `server.*` are to be looked up, and `save_script` brings scripts. */
+  readonly tools: readonly string[];
+  readonly playbook: Role["playbook"];
+  readonly timeoutMs: number;
+}
+
+function isolationOf(state: RunState, task: Task | undefined): string[] {
+  if (!task) return [];
+  const outer = isolationOf(state, task.parent);
+  return !task.hasEnded && claimOf(state, task) === "isolated" ? [...outer, task.id] : outer;
+}
+
+function placeOf(state: RunState, task: Task): Place {
+  const { nonce, team, workspace } = state.context;
+  return {
+    run: state.id,
+    nonce,
+    task: task.id,
+    role: task.step.role,
+    team,
+    workspace,
+    isolation: isolationOf(state, task),
+  };
+}
+
+const timeoutOf = (state: RunState, task: Task): number =>
+  (state.roleOf(task) ?? (task.parent && state.roleOf(task.parent)))?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+
+export function claimFor(state: RunState, task: Task): Claim {
+  const { task: text, tool } = task.step;
+  return {
+    ...placeOf(state, task),
+    mode: claimOf(state, task) ?? "shared",
+    title: excerpt(`${task.id}: ${text ?? tool ?? state.context.request}`, TITLE_CHARS),
+  };
+}
+
+export function equipmentRequest(state: RunState, task: Task): EquipmentRequest {
+  const role = state.roleOf(task);
+  const tools = role?.tools ?? [task.step.tool ?? ""];
+  return { ...placeOf(state, task), tools, playbook: role?.playbook, timeoutMs: timeoutOf(state, task) };
+}
+
+/** Undefined if the team has changed since the call started, and no longer gives the task that tool. */
+export function toolInvocation(state: RunState, task: Task, callId: string): ToolInvocation | undefined {
+  const call = task.context.calls.find(({ id }) => id === callId);
+  if (!call?.running) return undefined;
+  const { running, held } = call;
+  const tool = running.args
+    ? own(state.team.tools, running.tool)
+    : findTool(listedTools(state, task, state.roleOf(task)), running.tool);
+  const checked = tool && (running.args ? { args: running.args } : checkArguments(tool, call.arguments));
+  if (!tool || !checked || "problem" in checked) return undefined;
+  const { playbook } = task.context;
+  const step = currentStep(task) ?? playbook?.steps.at(-1);
+  return {
+    ...placeOf(state, task),
+    tool,
+    args: checked.args,
+    idempotencyKey: running.key,
+    timeoutMs: tool.timeoutMs ?? timeoutOf(state, task),
+    mayRunUnconfined: state.context.unconfined === true,
+    approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
+    playbook: playbook && step && { name: playbook.name, step: step.id },
+  };
+}

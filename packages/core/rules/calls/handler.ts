@@ -1,0 +1,25 @@
+import type { Draft } from "../../../../schemas/events.ts";
+import type { Json } from "../../../../schemas/json.ts";
+import type { CallStatus } from "../../../../schemas/outcome.ts";
+import type { Call } from "../../machines/agent-context.ts";
+import type { RunState } from "../../state/run-state.ts";
+import type { Task } from "../../state/task.ts";
+import type { ArgsOf, BuiltinName } from "../../toolset/builtins.ts";
+import { event, type Move, type Surroundings } from "../rule.ts";
+
+/** A call whose turn has come. */
+export interface Calling {
+  readonly state: RunState;
+  readonly task: Task;
+  readonly call: Call;
+  readonly surroundings: Surroundings;
+}
+
+/** Carries out a built-in tool that is a matter of the run itself, and so needs no adapter. */
+export type Handler<Name extends BuiltinName> = (calling: Calling, args: ArgsOf<Name>) => Move;
+
+export const answer = ({ task, call }: Pick<Calling, "task" | "call">, status: CallStatus, output: Json): Draft[] => [
+  event("tool.completed", task, { call: call.id, tool: call.running?.tool ?? call.name, status, output }),
+];
+
+export const refuse = (calling: Calling, why: string): Draft[] => answer(calling, "refused", why);

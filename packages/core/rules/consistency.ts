@@ -1,0 +1,81 @@
+import type { Draft } from "../../../schemas/events.ts";
+import type { Plan } from "../state/plan.ts";
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { clip } from "../text.ts";
+import { dropMessage } from "./messages.ts";
+import { event } from "./rule.ts";
+import { stop } from "./stopping.ts";
+
+const QUOTED_FEEDBACK_CHARS = 4000;
+
+/** Carries out a review's verdict on one of the tasks that it sends back. */
+export function meetDemand(state: RunState): Draft[] | undefined {
+  for (const [task, { task: reviewer, rework }] of state.demands) {
+    if (!rework) continue;
+    const { feedback, byPerson } = rework;
+    const { reworks } = state.team.limits;
+    if (byPerson || task.context.reworks < reworks) {
+      return [event("task.sent_back", task, { feedback, by: reviewer.id, counted: !byPerson })];
+    }
+    const message = `"${reviewer.id}" still does not accept "${task.id}" after ${reworks} reworks (limits.reworks). ${clip(feedback, QUOTED_FEEDBACK_CHARS)}`;
+    const code = reviewer.step.verifies ? "unmet_requirements" : "rework_limit";
+    return [event("task.failed", task, { error: { code, message }, feedback })];
+  }
+  return undefined;
+}
+
+function releasePerson(state: RunState, task: Task): Draft[] | undefined {
+  for (const { id, task: asker } of state.questions.values()) {
+    if (asker === task && !task.context.questions.some((asked) => asked.id === id)) {
+      return [event("person.released", task, { question: id })];
+    }
+  }
+  return undefined;
+}
+
+/** A result is current exactly while those that it was made from are, and while its parent's conversation is. */
+function invalidate(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+  if (!task.isActive && task.state !== "completed" && task.state !== "failed") return undefined;
+  const stale = state.resultsOf(task.context.basis).find((used) => used.task.result !== used)?.task;
+  const cause = stale ?? (plan.isStale && task.state === "completed" ? plan.owner : undefined);
+  return cause && stop(task, event("task.invalidated", task, { because: cause.id }));
+}
+
+function dismiss(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+  if (task.hasEnded) return undefined;
+  if (state.phase === "cancelling") return stop(task, event("task.cancelled", task, {}));
+  if (plan.isAbandoned || plan.state === "stopping" || !plan.includes(task)) {
+    return stop(task, event(task.isUnstarted ? "task.skipped" : "task.cancelled", task, {}));
+  }
+  const lost = task.isUnstarted ? plan.lostNeedOf(task) : undefined;
+  return lost && [event("task.skipped", task, { because: lost.id })];
+}
+
+function revive(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+  if (
+    !task.isLost ||
+    state.phase !== "running" ||
+    plan.isAbandoned ||
+    plan.state === "stopping" ||
+    !plan.includes(task)
+  ) {
+    return undefined;
+  }
+  const { skippedBecause, enteredSeq } = task.context;
+  const hasAnotherGo =
+    task.state === "skipped"
+      ? skippedBecause !== undefined && !plan.lostNeedOf(task)
+      : enteredSeq < state.context.resumedSeq;
+  return hasAnotherGo ? [event("task.reopened", task, {})] : undefined;
+}
+
+/** Undoes whatever about a task no longer holds. All of this is done before any task moves forward. */
+export function makeConsistent(state: RunState, task: Task): Draft[] | undefined {
+  const { plan } = task;
+  return (
+    dropMessage(state, task) ??
+    releasePerson(state, task) ??
+    (plan && (invalidate(state, task, plan) ?? dismiss(state, task, plan) ?? revive(state, task, plan)))
+  );
+}

@@ -1,0 +1,70 @@
+import { CAPS } from "../../../schemas/caps.ts";
+import type { Json } from "../../../schemas/json.ts";
+import { nestsDeeperThan } from "../../../schemas/json.ts";
+import type { Delivery } from "../../../schemas/outcome.ts";
+import type { Role } from "../../../schemas/team.ts";
+import { answerNote } from "../prompts/notes.ts";
+import { planReport } from "../prompts/plan-report.ts";
+import { unwrap } from "../prompts/reply-text.ts";
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { parseJson } from "../text.ts";
+import type { Validate } from "../toolset/arguments.ts";
+import { currentStep, stepsLeft } from "../toolset/rights.ts";
+import { event, type Move, note } from "./rule.ts";
+import { fail } from "./stopping.ts";
+import { claimOf } from "./workspace.ts";
+
+const MAX_INVALID_RESULTS = 2;
+
+/** Hands a result on. A task that claimed the workspace first has its files merged or committed. */
+export function handIn(state: RunState, task: Task, delivery: Delivery): Move {
+  if (claimOf(state, task) === undefined) return [event("task.completed", task, delivery)];
+  return task.context.holding ? [event("task.landing", task, delivery)] : "workspace";
+}
+
+/** Sends a bad result back through `tell`, or fails the task once it has had its chances. */
+export const reject = (task: Task, problem: string, tell: (text: string) => Move): Move =>
+  task.context.invalidResults < MAX_INVALID_RESULTS
+    ? tell(problem)
+    : fail(task, "invalid_output", `No valid result in ${MAX_INVALID_RESULTS + 1} tries. The last one: ${problem}`);
+
+export function checkOutput(role: Role, offered: Json, validate: Validate): { output: Json } | { problem: string } {
+  const output = typeof offered === "string" ? unwrap(offered) : offered;
+  if (typeof output === "string" && output.trim() === "") return { problem: "The result is empty. Give your result." };
+  if (!role.output) return { output };
+  const parsed = typeof output === "string" ? parseJson(output) : undefined;
+  const readings = parsed === undefined || nestsDeeperThan(parsed, CAPS.nestingLevels) ? [output] : [parsed, output];
+  const problems = readings.map((reading) => validate(role.output ?? {}, reading));
+  const valid = readings[problems.indexOf(undefined)];
+  return valid === undefined
+    ? { problem: `The result breaks its schema: ${problems[0]}. Call finish with one that matches.` }
+    : { output: valid };
+}
+
+export const unfinishedPlaybook = (task: Task): string | undefined =>
+  stepsLeft(task) > 0
+    ? `You cannot finish before the playbook's last step. Do ${currentStep(task) ? `step "${currentStep(task)?.id}"` : "the next step"}, then call step_done.`
+    : undefined;
+
+/** Tells a task the next thing that has come in for it since its last turn. */
+export function passOnNews(state: RunState, task: Task): Move {
+  for (const id of task.context.messages) {
+    const message = state.messages.get(id);
+    if (message?.outcome) return [note(task, "answer", answerNote(message), id)];
+  }
+  const [id] = task.context.plans;
+  const plan = state.plans.get(id ?? "");
+  if (!plan) return undefined;
+  if (plan.state !== "ended") return "children";
+  return [
+    note(task, "plan", `A person sent back work that you had handed out.\n\n${planReport(plan).output}`, plan.id),
+  ];
+}
+
+/** No result counts while an answer or a rework that bears on it is on its way, or has yet to be read. */
+export function awaitedNews(state: RunState, { context }: Task): "answer" | "children" | "unread" | undefined {
+  if (context.messages.some((id) => !state.messages.get(id)?.outcome)) return "answer";
+  if (context.plans.some((id) => state.plans.get(id)?.state !== "ended")) return "children";
+  return context.messages.length + context.plans.length > 0 ? "unread" : undefined;
+}

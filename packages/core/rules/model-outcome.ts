@@ -1,0 +1,84 @@
+import { CAPS } from "../../../schemas/caps.ts";
+import type { Draft } from "../../../schemas/events.ts";
+import { own } from "../../../schemas/json.ts";
+import type { Usage } from "../../../schemas/model.ts";
+import type { Role } from "../../../schemas/team.ts";
+import type { ModelFailure, ModelOutcome, ModelReply, ReportedUsage } from "../outcomes.ts";
+import { modelRequest } from "../prompts/request.ts";
+import { estimateTokens, requestTokens } from "../prompts/tokens.ts";
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { callId } from "./calls/execution.ts";
+import { event, type Surroundings } from "./rule.ts";
+import { fail } from "./stopping.ts";
+
+const JITTER = 0.25;
+const MAX_BACKOFF_MS = 5 * 60_000;
+const MAX_RETRY_AFTER_MS = 60 * 60_000;
+
+function priced({ team }: RunState, { model }: Role, usage: Usage): Usage {
+  const price = own(team.prices, model);
+  if (!price) return usage;
+  const cached = usage.cachedInputTokens ?? 0;
+  const input = (usage.inputTokens - cached) * price.input + cached * (price.cachedInput ?? price.input);
+  return { ...usage, cost: (input + usage.outputTokens * price.output) / 1e6 };
+}
+
+function usageOf(state: RunState, task: Task, role: Role, { usage, text, calls }: ModelReply): Usage {
+  if (usage) return priced(state, role, usage);
+  const inputTokens = requestTokens(modelRequest(state, task, role));
+  const outputTokens = estimateTokens(text + calls.map((call) => call.name + call.arguments).join(""));
+  return priced(state, role, { inputTokens, outputTokens, estimated: true });
+}
+
+function recordFailure(
+  state: RunState,
+  task: Task,
+  role: Role,
+  failure: ModelFailure,
+  { nowMs, random }: Surroundings,
+): Draft[] {
+  const { kind, message, status, retryAfterMs = 0, usage, requestHash } = failure;
+  const { failures, enteredSeq: request } = task.context;
+  const data = { request, kind, message, status, usage: usage && priced(state, role, usage), requestHash };
+  if (kind === "overflow") return [event("model.failed", task, data)];
+  if (kind === "fatal" || failures >= role.retries) {
+    const tries = kind === "fatal" || failures === 0 ? "" : ` It was tried ${failures + 1} times.`;
+    return [event("model.failed", task, data), ...fail(task, "model_error", `${role.model}: ${message}${tries}`)];
+  }
+  const backoffMs =
+    Math.min(role.backoffMs * 2 ** failures, Math.max(role.backoffMs, MAX_BACKOFF_MS)) * (1 + JITTER * random());
+  const delayMs = Math.max(backoffMs, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS));
+  return [event("model.failed", task, { ...data, retryAt: new Date(nowMs + Math.ceil(delayMs)).toISOString() })];
+}
+
+export function recordModelOutcome(
+  state: RunState,
+  task: Task,
+  role: Role,
+  outcome: ModelOutcome,
+  surroundings: Surroundings,
+): Draft[] {
+  if (outcome.kind !== "reply") return recordFailure(state, task, role, outcome, surroundings);
+  const { text, finish, opaque, requestHash } = outcome;
+  if (outcome.calls.length > CAPS.callsPerReply) {
+    const message = `The reply has ${outcome.calls.length} tool calls, and the most is ${CAPS.callsPerReply}.`;
+    return recordFailure(
+      state,
+      task,
+      role,
+      { kind: "transient", message, usage: outcome.usage, requestHash },
+      surroundings,
+    );
+  }
+  const calls = outcome.calls.map((call, index) => ({ id: callId(state, index), ...call }));
+  const usage = usageOf(state, task, role, outcome);
+  return [
+    event("model.replied", task, { request: task.context.enteredSeq, text, calls, finish, opaque, usage, requestHash }),
+  ];
+}
+
+/** A reply that nobody waits for any more still cost money. */
+export const recordDiscarded = (state: RunState, task: Task, role: Role, usage: ReportedUsage): Draft[] => [
+  event("model.discarded", task, { usage: priced(state, role, usage) }),
+];

@@ -1,0 +1,107 @@
+import { CAPS } from "../../../schemas/caps.ts";
+import { formatDuration } from "../../../schemas/duration.ts";
+import type { Draft } from "../../../schemas/events.ts";
+import { effectsOf } from "../effects.ts";
+import type { Call } from "../machines/agent-context.ts";
+import type { Equipment, Landing, Outcome, ToolOutcome } from "../outcomes.ts";
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { playbookMisfits } from "../team/check-team.ts";
+import { asText, clip } from "../text.ts";
+import { currentStep } from "../toolset/rights.ts";
+import { answer } from "./calls/handler.ts";
+import { recordDiscarded, recordModelOutcome } from "./model-outcome.ts";
+import { event, note, type Surroundings } from "./rule.ts";
+import { fail } from "./stopping.ts";
+
+function recordToolOutcome(task: Task, call: Call, result: ToolOutcome): Draft[] {
+  const { id, running } = call;
+  if (result.status === "held") {
+    const { status: _, ...held } = result;
+    return [event("tool.held", task, { call: id, ...held })];
+  }
+  if (result.status === "unknown" && running?.effect === "once") {
+    return [
+      event("tool.in_doubt", task, {
+        call: id,
+        tool: running.tool,
+        reason: clip(result.output, CAPS.shownResultChars),
+      }),
+    ];
+  }
+  const text = asText(result.output);
+  const output = text.length > CAPS.storedResultChars ? clip(text, CAPS.storedResultChars) : result.output;
+  const step = call.name === "step_done" ? currentStep(task) : undefined;
+  if (result.status !== "ok") {
+    const status = result.status === "unknown" ? "failed" : result.status;
+    return answer(
+      { task, call },
+      status,
+      step ? `The step is not done: its check ${step.check} failed.\n${output}` : output,
+    );
+  }
+  if (step) return [event("playbook.step_done", task, { step: step.id, call: id })];
+  return [
+    ...(result.gained ? [event("task.equipped", task, { tools: [result.gained] })] : []),
+    ...answer({ task, call }, "ok", output),
+  ];
+}
+
+function recordEquipment(state: RunState, task: Task, { tools, playbook }: Equipment): Draft[] {
+  const role = state.roleOf(task);
+  const misfits = role && playbook ? playbookMisfits(playbook, role, state.team) : [];
+  if (misfits.length > 0) return fail(task, "tool_unavailable", misfits.join(" "));
+  return [event("task.equipped", task, { tools: [...tools], ...(playbook && { playbook }) })];
+}
+
+function recordLanding(task: Task, landing: Landing): Draft[] {
+  const { delivery } = task.context;
+  if (!delivery) return [];
+  if (!("conflict" in landing)) return [event("task.completed", task, { ...delivery, ...landing })];
+  return [
+    note(task, "conflict", `${landing.conflict}\nYour result was not taken. Resolve this, then end your task again.`),
+  ];
+}
+
+/** Turns what became of an effect into events. The outcome of an effect that nobody awaits any more is dropped. */
+export function recordOutcome(state: RunState, outcome: Outcome, surroundings: Surroundings): Draft[] {
+  const { effect } = outcome;
+  const task = state.tasks.get(effect.task);
+  if (!task || state.hasEnded) return [];
+  const role = state.roleOf(task);
+  if (!effectsOf(state, task).some(({ key }) => key === effect.key)) {
+    return outcome.type === "model" && outcome.result.usage && role
+      ? recordDiscarded(state, task, role, outcome.result.usage)
+      : [];
+  }
+  switch (outcome.type) {
+    case "model":
+      return role ? recordModelOutcome(state, task, role, outcome.result, surroundings) : [];
+    case "tool": {
+      const call = task.context.calls.find(({ id }) => effect.kind === "tool" && id === effect.call);
+      return call ? recordToolOutcome(task, call, outcome.result) : [];
+    }
+    case "due":
+      if (effect.kind === "retry") return [event("task.continued", task, {})];
+      return fail(
+        task,
+        "deadline_exceeded",
+        `It worked for ${formatDuration(role?.deadlineMs ?? 0)} without a result. Raise "deadline", or resume the run.`,
+      );
+    case "equipped":
+      return recordEquipment(state, task, outcome.equipment);
+    case "memories": {
+      const step = task.context.playbook?.steps[task.context.stepsDone]?.id ?? "";
+      return [
+        event("playbook.step_started", task, { step, memories: outcome.memories.slice(0, CAPS.memoriesPerStep) }),
+      ];
+    }
+    case "held":
+      // After a restart the workspace is taken again for a task that the log says holds it.
+      return task.context.holding ? [] : [event("workspace.acquired", task, { snapshot: outcome.snapshot })];
+    case "landed":
+      return recordLanding(task, outcome.landing);
+    case "broke":
+      return fail(task, effect.kind === "prepare" ? "tool_unavailable" : "workspace_error", outcome.message);
+  }
+}

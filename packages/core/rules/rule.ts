@@ -1,0 +1,24 @@
+import type { Draft, EventData, EventType, NoteSubject, WaitReason } from "../../../schemas/events.ts";
+import type { Task } from "../state/task.ts";
+import type { Validate } from "../toolset/arguments.ts";
+
+/** All that a decision may know beside the state. */
+export interface Surroundings {
+  readonly nowMs: number;
+  readonly random: () => number;
+  readonly validate: Validate;
+}
+
+/**
+ * What a rule finds should happen next: events, a wait, or nothing.
+ *
+ * Rules read the state and never the event that led to it, and a list of events makes sense if cut anywhere. That is
+ * why a run goes on from any prefix of its log, which is all that recovery and forks need.
+ */
+export type Move = readonly Draft[] | WaitReason | undefined;
+
+export const event = <Type extends EventType>(type: Type, task: Task | undefined, data: EventData<Type>): Draft =>
+  (task ? { type, task: task.id, data } : { type, data }) as Draft;
+
+export const note = (task: Task, about: NoteSubject, text: string, source?: string): Draft =>
+  event("task.noted", task, { about, text, ...(source !== undefined && { source }) });

@@ -1,0 +1,58 @@
+import type { Json } from "../../../schemas/json.ts";
+import { type EntryOf, lastEntry } from "../machines/transcript.ts";
+import { resolveAgainst } from "../state/inputs.ts";
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { asText, clip } from "../text.ts";
+import { needsEquipment } from "../toolset/rights.ts";
+import { reviewedTasks } from "./calls/ending.ts";
+import { callId } from "./calls/execution.ts";
+import { handIn } from "./delivery.ts";
+import { approves, consult, denial } from "./people.ts";
+import { event, type Move } from "./rule.ts";
+import { fail } from "./stopping.ts";
+
+const ERROR_CHARS = 4000;
+const FEEDBACK_CHARS = 30_000;
+
+/** Only a person can find out what became of the call. Running it again keeps its idempotency key. */
+function settleDoubt(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
+  const text = (): string =>
+    `The outcome of step "${task.step.id}" is unknown: ${result.tool} may or may not have taken effect. ${asText(result.output)}\n` +
+    `Its arguments: ${JSON.stringify(args, null, 2)}\n` +
+    "Approve to run it again, deny to fail the step, or answer with its output if it did take effect.";
+  return consult(state, task, { topic: "doubt", text }, (reply) => {
+    if ("text" in reply) return handIn(state, task, { output: reply.text });
+    if (!approves(reply)) return fail(task, "denied", denial(reply));
+    const call = { id: result.call, name: result.tool, arguments: JSON.stringify(args) };
+    return [event("tool.requested", task, { call, approved: true })];
+  });
+}
+
+function conclude(state: RunState, task: Task, { tool, status, output }: EntryOf<"result">): Move {
+  if (status === "ok") return handIn(state, task, { output });
+  if (status === "failed" && task.step.reviews?.length) {
+    const feedback = `The check ${tool} failed:\n${clip(asText(output), FEEDBACK_CHARS)}`;
+    return handIn(state, task, { output, rework: { tasks: reviewedTasks(task), feedback, byPerson: false } });
+  }
+  const code = status === "denied" ? "denied" : status === "refused" ? "invalid_input" : "tool_failed";
+  return fail(task, code, `${tool}: ${clip(asText(output), ERROR_CHARS)}`);
+}
+
+/** A step that is one tool call, with no model. */
+export function advanceToolStep(state: RunState, task: Task, tool: string): Move {
+  if (needsEquipment(state, task)) return [event("task.preparing", task, {})];
+  const { transcript, basis, startedSeq } = task.context;
+  const args = resolveAgainst(state, basis, task.step.args ?? {});
+  if ("problem" in args)
+    return fail(task, "invalid_input", `The arguments of "${task.step.id}" cannot be made: ${args.problem}.`);
+  const result = lastEntry(transcript, "result");
+  if (result && result.seq > startedSeq) {
+    return result.status === "in_doubt" ? settleDoubt(state, task, result, args.value) : conclude(state, task, result);
+  }
+  return [
+    event("tool.requested", task, {
+      call: { id: callId(state, 0), name: tool, arguments: JSON.stringify(args.value) },
+    }),
+  ];
+}

@@ -1,0 +1,105 @@
+import { createActor } from "xstate";
+import type { PlannedStep } from "../../../schemas/step.ts";
+import { type AgentActor, type AgentState, agentMachine } from "../machines/agent.ts";
+import { type AgentContext, NEW_AGENT } from "../machines/agent-context.ts";
+import type { AgentEvent } from "../machines/agent-updates.ts";
+import { deliver } from "./deliver.ts";
+import type { Message } from "./message.ts";
+import type { Plan } from "./plan.ts";
+import type { Result } from "./result.ts";
+import { NO_USAGE, type Spending } from "./spending.ts";
+
+/** The children of one parent, or the run's own steps: what `limits.children` is counted over. */
+export interface Crew {
+  readonly working: Set<Task>;
+  readonly queued: Set<Task>;
+}
+
+export const newCrew = (): Crew => ({ working: new Set(), queued: new Set() });
+
+/** An agent actor, and its place in the run. */
+export class Task {
+  readonly id: string;
+  step: PlannedStep;
+  /** A side turn belongs to no plan. */
+  readonly plan: Plan | undefined;
+  /** The task that delegated to it or, for a side turn, that it answers for. */
+  readonly parent: Task | undefined;
+  readonly depth: number;
+  /** For a side turn, the question that it answers. */
+  readonly answers: Message | undefined;
+
+  needs: readonly Task[] = [];
+  readonly dependents: Set<Task> = new Set();
+  /** Those of invalidated conversations too. */
+  readonly everyPlan: Plan[] = [];
+  readonly crew: Crew = newCrew();
+  /** Open questions that it asked, or was asked. */
+  readonly messages: Set<Message> = new Set();
+  /** Kept after an invalidation. `result` is the one that counts. */
+  lastResult: Result | undefined;
+  spending: Spending = NO_USAGE;
+
+  state: AgentState = "pending";
+  context: AgentContext;
+  readonly #actor: AgentActor;
+
+  private constructor(step: PlannedStep, context: AgentContext, plan?: Plan, parent?: Task, answers?: Message) {
+    this.id = step.taskId;
+    this.step = step;
+    this.plan = plan;
+    this.parent = parent;
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.answers = answers;
+    this.context = context;
+    this.#actor = createActor(agentMachine, { input: context }).start();
+  }
+
+  static ofStep(step: PlannedStep, plan: Plan): Task {
+    return new Task(step, NEW_AGENT, plan, plan.owner);
+  }
+
+  static ofSideTurn(id: string, addressee: Task, message: Message, context: AgentContext): Task {
+    return new Task({ ...addressee.step, taskId: id }, context, undefined, addressee, message);
+  }
+
+  send(event: AgentEvent): void {
+    ({ value: this.state, context: this.context } = deliver(this.#actor, event));
+  }
+
+  get result(): Result | undefined {
+    return this.state === "completed" ? this.lastResult : undefined;
+  }
+
+  /** The plans of its current conversation. */
+  get plans(): Plan[] {
+    return this.everyPlan.filter((plan) => !plan.isStale);
+  }
+
+  get isUnstarted(): boolean {
+    return this.state === "pending" || this.state === "queued";
+  }
+
+  /** It ended without a result. */
+  get isLost(): boolean {
+    return this.state === "failed" || this.state === "skipped" || this.state === "cancelled";
+  }
+
+  get hasEnded(): boolean {
+    return this.state === "completed" || this.isLost;
+  }
+
+  get isActive(): boolean {
+    return !this.isUnstarted && !this.hasEnded;
+  }
+
+  /** Something is under way that will move it on, with no help from another task of the run or from a person. */
+  get isBusy(): boolean {
+    if (this.state === "waiting") return this.context.waitingFor === "workspace";
+    return this.isActive && (this.state !== "ready" || !this.isAnswering);
+  }
+
+  get isAnswering(): boolean {
+    return this.messages.size > 0 && [...this.messages].some((message) => message.sideTurn?.parent === this);
+  }
+}

@@ -1,0 +1,141 @@
+import { own } from "../../../schemas/json.ts";
+import { splitModelName } from "../../../schemas/names.ts";
+import type { Playbook } from "../../../schemas/playbook.ts";
+import type { Role, Team } from "../../../schemas/team.ts";
+import { choices, quote } from "../text.ts";
+import { isBuiltin, LISTABLE, servesAsStep } from "../toolset/builtins.ts";
+import { splitMcpName } from "../toolset/rights.ts";
+import { checkSteps, type Problem } from "./check-steps.ts";
+
+const BUILTIN_PROVIDERS = ["openai", "anthropic", "ollama"];
+
+const unknown = (path: Problem["path"], what: string, name: string, valid: readonly string[]): Problem => ({
+  path,
+  message: `Unknown ${what} ${quote(name)}. ${choices(name, valid)}`,
+});
+
+const isMcpTool = (team: Team, name: string): boolean => {
+  const parts = splitMcpName(name);
+  return parts !== undefined && parts.tool !== "" && own(team.mcp, parts.server) !== undefined;
+};
+
+/** Says what a playbook asks of a role that the role cannot do. A playbook never widens rights. */
+export function playbookMisfits(playbook: Playbook, role: Role, team: Team): string[] {
+  const holds = (name: string): boolean =>
+    role.tools.includes(name) || role.tools.includes(`${splitMcpName(name)?.server}.*`);
+  const isKnown = (name: string): boolean =>
+    isBuiltin(name) || own(team.tools, name) !== undefined || isMcpTool(team, name);
+  return playbook.steps.flatMap(({ id, check, tools }) => [
+    ...(check === undefined || own(team.tools, check)
+      ? []
+      : [
+          `Step "${id}" of playbook "${playbook.name}" has the check ${quote(check)}, which the team does not declare. ${choices(check, Object.keys(team.tools))}`,
+        ]),
+    // A role that saves scripts may have tools that no team file names.
+    ...tools
+      .filter((name) => !holds(name) && !isKnown(name) && !role.tools.includes("save_script"))
+      .map(
+        (name) =>
+          `Step "${id}" of playbook "${playbook.name}" names the unknown tool ${quote(name)}. ${choices(name, role.tools)}`,
+      ),
+  ]);
+}
+
+function* checkModel(team: Team, name: string, { model }: Role, providers: readonly string[]): Generator<Problem> {
+  const path = ["roles", name, "model"];
+  if (model === "") {
+    yield {
+      path,
+      message: `Role "${name}" has no model. Add "model: PROVIDER/MODEL" to it or to the team, or pass --model.`,
+    };
+    return;
+  }
+  const { provider } = splitModelName(model);
+  if (!providers.includes(provider)) yield unknown(path, "provider", provider, providers);
+  if (team.limits.cost !== undefined && !own(team.prices, model)) {
+    yield {
+      path: ["limits", "cost"],
+      message: `A cost limit wants a price for every model. Add "${model}" to "prices".`,
+    };
+  }
+}
+
+function* checkRole(team: Team, name: string, role: Role): Generator<Problem> {
+  const roles = Object.keys(team.roles);
+  const tools = [...LISTABLE, ...Object.keys(team.tools), ...Object.keys(team.mcp).map((server) => `${server}.*`)];
+  for (const [index, other] of role.delegates.entries()) {
+    if (!roles.includes(other)) yield unknown(["roles", name, "delegates", index], "role", other, roles);
+  }
+  for (const [index, tool] of role.tools.entries()) {
+    if (tools.includes(tool) || isMcpTool(team, tool)) continue;
+    const path = ["roles", name, "tools", index];
+    if (isBuiltin(tool))
+      yield { path, message: `"${tool}" comes with a role's place in the team. Remove it from "tools".` };
+    else yield unknown(path, "tool", tool, tools);
+  }
+  if (typeof role.playbook !== "object") return;
+  for (const message of playbookMisfits(role.playbook, role, team))
+    yield { path: ["roles", name, "playbook"], message };
+}
+
+function* checkEntry(team: Team): Generator<Problem> {
+  const { lead, plan, result, limits } = team;
+  const roles = Object.keys(team.roles);
+  if ((lead === undefined) === (plan === undefined)) {
+    yield {
+      path: plan ? ["lead"] : [],
+      message: 'A team needs either "lead", a role that gets the request, or "plan", and not both.',
+    };
+  }
+  for (const key of ["lead", "verify"] as const) {
+    const role = team[key];
+    if (role !== undefined && !roles.includes(role)) yield unknown([key], "role", role, roles);
+  }
+  if (!plan) {
+    if (result !== undefined)
+      yield { path: ["result"], message: '"result" names a step of "plan". Remove it, or add a plan.' };
+    return;
+  }
+  const ids = plan.map((step) => step.id);
+  if (result !== undefined && !ids.includes(result)) yield unknown(["result"], "step", result, ids);
+  const taskCount = plan.length + (team.verify === undefined ? 0 : 1);
+  if (taskCount > limits.tasks) {
+    yield {
+      path: ["plan"],
+      message: `The plan makes ${taskCount} tasks, and limits.tasks is ${limits.tasks}. Raise the limit.`,
+    };
+  }
+  const tools = [...LISTABLE.filter(servesAsStep), ...Object.keys(team.tools)];
+  const allowsTool = (name: string): boolean => tools.includes(name) || (isMcpTool(team, name) && !name.endsWith(".*"));
+  for (const { path, message } of checkSteps(plan, { roles, tools, allowsTool }))
+    yield { path: ["plan", ...path], message };
+}
+
+function* checkServices(team: Team): Generator<Problem> {
+  for (const name of Object.keys(team.tools)) {
+    if (isBuiltin(name))
+      yield { path: ["tools", name], message: `"${name}" is the name of a built-in tool. Choose another.` };
+  }
+  for (const [name, { command, url }] of Object.entries(team.mcp)) {
+    if ((command === undefined) === (url === undefined)) {
+      yield { path: ["mcp", name], message: `MCP server "${name}" needs either "command" or "url".` };
+    }
+  }
+  for (const [name, { api, baseUrl }] of Object.entries(team.providers)) {
+    if (api === undefined && !BUILTIN_PROVIDERS.includes(name)) {
+      yield { path: ["providers", name], message: `Provider "${name}" needs "api": openai-chat, anthropic or ollama.` };
+    } else if (baseUrl === undefined && !BUILTIN_PROVIDERS.includes(name)) {
+      yield { path: ["providers", name], message: `Provider "${name}" needs "baseUrl", the address of its API.` };
+    }
+  }
+}
+
+/** The mistakes that a team's shape does not rule out. `otherProviders` are those that the program supplies. */
+export function checkTeam(team: Team, otherProviders: readonly string[] = []): Problem[] {
+  const providers = [...new Set([...BUILTIN_PROVIDERS, ...Object.keys(team.providers), ...otherProviders])];
+  const ofRoles = Object.entries(team.roles).flatMap(([name, role]) => [
+    ...checkModel(team, name, role, providers),
+    ...checkRole(team, name, role),
+  ]);
+  return [...checkEntry(team), ...ofRoles, ...checkServices(team)];
+}

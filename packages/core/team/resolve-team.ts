@@ -1,0 +1,64 @@
+import { durationMs } from "../../../schemas/duration.ts";
+import { own } from "../../../schemas/json.ts";
+import { splitModelName } from "../../../schemas/names.ts";
+import type { Playbook } from "../../../schemas/playbook.ts";
+import type { Role, Team } from "../../../schemas/team.ts";
+import { Sandbox, type TeamFile } from "../../../schemas/team-file.ts";
+import type { Tool } from "../../../schemas/tool.ts";
+
+/** What a team has beside its file's own keys. */
+export interface TeamExtras {
+  readonly file?: string | undefined;
+  /** Replaces every role's model. */
+  readonly model?: string | undefined;
+  readonly functionTools?: Readonly<Record<string, Tool>>;
+  /** The playbook files that roles name, by that name. */
+  readonly playbooks?: Readonly<Record<string, Playbook>>;
+}
+
+const CONTEXT_TOKENS = { ollama: 32_768, other: 128_000 };
+
+const mapValues = <From, To>(
+  record: Readonly<Record<string, From>>,
+  map: (value: From, key: string) => To,
+): Record<string, To> => Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
+
+const optionalMs = (duration: string | undefined): number | undefined =>
+  duration === undefined ? undefined : durationMs(duration);
+
+function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras: TeamExtras): Role {
+  const { timeout, stall, deadline, backoff, playbook, ...role } = written;
+  // Left empty when there is none, for `checkTeam` to report.
+  const model = extras.model ?? role.model ?? file.model ?? "";
+  const { provider } = splitModelName(model);
+  const isOllama = (own(file.providers, provider)?.api ?? provider) === "ollama";
+  return {
+    ...role,
+    model,
+    timeoutMs: durationMs(timeout),
+    stallMs: durationMs(stall),
+    deadlineMs: optionalMs(deadline),
+    backoffMs: durationMs(backoff),
+    playbook: playbook && (own(extras.playbooks ?? {}, playbook) ?? playbook),
+    contextTokens: role.contextTokens ?? CONTEXT_TOKENS[isOllama ? "ollama" : "other"],
+  };
+}
+
+/** Turns a team as written into the form that a run records. `checkTeam` says whether it makes sense. */
+export function resolveTeam(file: TeamFile, extras: TeamExtras = {}): Team {
+  const { model: _, heartbeat, roles, tools, sandbox, ...rest } = file;
+  const commands = mapValues(
+    tools,
+    ({ timeout, ...tool }, name): Tool => ({ kind: "command", name, ...tool, timeoutMs: optionalMs(timeout) }),
+  );
+  const team: Team = {
+    ...rest,
+    file: extras.file,
+    roles: mapValues(roles, (role) => resolveRole(role, file, extras)),
+    tools: { ...commands, ...extras.functionTools },
+    sandbox: typeof sandbox === "string" ? Sandbox.parse({ kind: sandbox }) : sandbox,
+    heartbeatMs: durationMs(heartbeat),
+  };
+  // Exactly what the log will give back: no `undefined`, and no link to objects that the caller may change.
+  return JSON.parse(JSON.stringify(team)) as Team;
+}

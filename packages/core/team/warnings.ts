@@ -1,0 +1,30 @@
+import { own } from "../../../schemas/json.ts";
+import type { Step } from "../../../schemas/step.ts";
+import type { Team } from "../../../schemas/team.ts";
+import { BUILTINS, isBuiltin } from "../toolset/builtins.ts";
+import type { Problem } from "./check-steps.ts";
+import { needsOf } from "./references.ts";
+
+function actsOnce({ tool, reviews }: Step, team: Team): boolean {
+  if (tool === undefined || reviews?.length) return false;
+  // An MCP tool's effect is not known before its server runs, and is `once` unless the server says otherwise.
+  return ((isBuiltin(tool) ? BUILTINS[tool] : own(team.tools, tool))?.effect ?? "once") === "once";
+}
+
+/** What is legal in a valid team, and likely to be regretted. */
+export function teamWarnings(team: Team): Problem[] {
+  const plan = team.plan ?? [];
+  const needs = new Map(plan.map((step) => [step.id, needsOf(step)]));
+  const reviewers = plan.filter((step) => step.reviews?.length);
+  return plan.flatMap((step, index) => {
+    if (reviewers.length === 0 || !actsOnce(step, team)) return [];
+    const upstream = new Set(needs.get(step.id));
+    for (const id of upstream) for (const need of needs.get(id) ?? []) upstream.add(need);
+    return reviewers
+      .filter(({ id, reviews }) => !upstream.has(id) && reviews?.some((reviewed) => upstream.has(reviewed)))
+      .map(({ id }) => ({
+        path: ["plan", index],
+        message: `Step "${step.id}" has an effect that cannot be undone, and could start before "${id}" has reviewed its input. Add "${id}" to its needs.`,
+      }));
+  });
+}

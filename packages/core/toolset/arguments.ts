@@ -1,0 +1,41 @@
+import { CAPS } from "../../../schemas/caps.ts";
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
+import { firstIssue } from "../../../schemas/read-event.ts";
+import type { Tool } from "../../../schemas/tool.ts";
+import { parseJson } from "../text.ts";
+import { BUILTINS, isBuiltin } from "./builtins.ts";
+
+/** Says how `value` breaks a user's JSON Schema, if it does. The runtime supplies it, to keep the validator out of the core. */
+export type Validate = (schema: JsonObject, value: Json) => string | undefined;
+
+/** Arguments as a model wrote them, if they are a JSON object. Some servers send nothing for a call without any. */
+export function parseArguments(text: string): JsonObject | undefined {
+  const value = text.trim() === "" ? {} : parseJson(text);
+  return isJsonObject(value) && !nestsDeeperThan(value, CAPS.nestingLevels) ? value : undefined;
+}
+
+/** Many models write `null` for an optional field that they mean to leave out. */
+const withoutNulls = (fields: JsonObject): JsonObject =>
+  Object.fromEntries(Object.entries(fields).filter(([name, value]) => value !== null || name === "result"));
+
+function tidy(args: JsonObject): JsonObject {
+  const { steps } = args;
+  const tidied = withoutNulls(args);
+  return Array.isArray(steps)
+    ? { ...tidied, steps: steps.map((step) => (isJsonObject(step) ? withoutNulls(step) : step)) }
+    : tidied;
+}
+
+export type CheckedArguments = { readonly args: JsonObject } | { readonly problem: string };
+
+export function checkArguments(tool: Tool, text: string, validate?: Validate): CheckedArguments {
+  const args = parseArguments(text);
+  if (!args) return { problem: `they must be one valid JSON object, at most ${CAPS.nestingLevels} levels deep` };
+  if (tool.kind === "builtin" && isBuiltin(tool.name)) {
+    const parsed = BUILTINS[tool.name].args.safeParse(tidy(args));
+    return parsed.success ? { args: parsed.data as JsonObject } : { problem: firstIssue(parsed.error) };
+  }
+  // A function tool parses with its own zod schema. Only a person's time is worth checking twice for.
+  const problem = tool.kind === "function" && !tool.approval ? undefined : validate?.(tool.parameters, args);
+  return problem === undefined ? { args } : { problem };
+}

@@ -1,0 +1,95 @@
+import { own } from "../../../schemas/json.ts";
+import type { PlaybookStep } from "../../../schemas/playbook.ts";
+import type { Role, Team } from "../../../schemas/team.ts";
+import type { Tool } from "../../../schemas/tool.ts";
+import { furtherUpstream } from "../state/result.ts";
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { type BuiltinName, builtinTool, isBuiltin, servesSideTurns, touchesWorkspace } from "./builtins.ts";
+
+/** `github.get_issue` and `github.*` name tools of an MCP server. */
+export function splitMcpName(name: string): { server: string; tool: string } | undefined {
+  const dot = name.indexOf(".");
+  return dot < 0 ? undefined : { server: name.slice(0, dot), tool: name.slice(dot + 1) };
+}
+
+/** Whether a name, as people write it in a team file or a playbook, means this tool. */
+export const names = (written: string, tool: Tool): boolean =>
+  written === tool.name ||
+  (tool.kind === "mcp" && (written === `${tool.server}.${tool.remoteName}` || written === `${tool.server}.*`));
+
+export const findTool = (tools: readonly Tool[], name: string): Tool | undefined =>
+  tools.find((tool) => tool.name === name) ??
+  (name.endsWith(".*") ? undefined : tools.find((tool) => names(name, tool)));
+
+function lookUp(name: string, team: Team, equipment: readonly Tool[] = []): Tool[] {
+  const known = isBuiltin(name) ? builtinTool(name) : own(team.tools, name);
+  return known ? [known] : equipment.filter((tool) => names(name, tool));
+}
+
+/** The tools that the team file gives a task, whatever its playbook says. */
+export function listedTools({ team }: RunState, task: Task, role: Role | undefined): Tool[] {
+  const { equipment } = task.context;
+  if (!role) return lookUp(task.step.tool ?? "", team, equipment ?? task.parent?.context.equipment);
+  const scripts = role.tools.includes("save_script") ? (equipment ?? []).filter((tool) => tool.kind === "script") : [];
+  return [...new Set([...role.tools.flatMap((name) => lookUp(name, team, equipment)), ...scripts])];
+}
+
+/** The playbook step that the agent has been shown and has not closed. */
+export function currentStep({ context }: Task): PlaybookStep | undefined {
+  return context.stepsShown > context.stepsDone ? context.playbook?.steps[context.stepsDone] : undefined;
+}
+
+export const stepsLeft = ({ context }: Task): number => (context.playbook?.steps.length ?? 0) - context.stepsDone;
+
+export const owesApproach = (task: Task, role: Role): boolean =>
+  role.approvePlans && task.context.playbook !== undefined && task.context.approach !== "approved" && !task.answers;
+
+function allowedByPlaybook(task: Task, tools: Tool[]): Tool[] {
+  const { playbook, feedback } = task.context;
+  if (!playbook) return tools;
+  // Rework may concern any step, so an agent that is sent back after the last one has the tools of all.
+  const afterwards = feedback === undefined ? playbook.steps.slice(-1) : playbook.steps;
+  const allowed = stepsLeft(task) > 0 ? (currentStep(task)?.tools ?? []) : afterwards.flatMap((step) => step.tools);
+  const isGated = (tool: Tool): boolean =>
+    tool.kind === "builtin" ? touchesWorkspace(tool.name) : tool.kind !== "script";
+  return tools.filter((tool) => !isGated(tool) || allowed.some((name) => names(name, tool)));
+}
+
+function givenTools(state: RunState, task: Task, role: Role): BuiltinName[] {
+  const { verifies, reviews } = task.step;
+  const given: BuiltinName[] = [verifies ? "verify" : reviews?.length ? "review" : "finish", "give_up"];
+  if (role.delegates.length > 0 && task.depth < state.team.limits.depth)
+    given.push("delegate", "plan", "continue_plan");
+  if (task.context.playbook) given.push("step_done");
+  return given;
+}
+
+/** An agent that is pointed to a result it was not shown whole can always open that one. */
+function isPointedToResults(state: RunState, task: Task): boolean {
+  const { wasCut, basis } = task.context;
+  if (wasCut) return true;
+  const needed = state.resultsOf(basis);
+  return task.step.verifies ? needed.length > 1 : !furtherUpstream(needed).next().done;
+}
+
+/** All that a task may call at this moment. The offer to the model and the check of each call both come from here. */
+export function toolsOf(state: RunState, task: Task): Tool[] {
+  const role = state.roleOf(task);
+  if (!role) return listedTools(state, task, role);
+  if (owesApproach(task, role)) return [builtinTool("give_up")];
+  const tools = allowedByPlaybook(task, listedTools(state, task, role));
+  if (!role.tools.includes("read_result") && isPointedToResults(state, task)) tools.push(builtinTool("read_result"));
+  if (!task.answers) return [...tools, ...givenTools(state, task, role).map(builtinTool)];
+  const onlyReads = (tool: Tool): boolean =>
+    tool.kind === "builtin" ? servesSideTurns(tool.name) : tool.effect === "none" && !tool.approval;
+  return [...tools.filter(onlyReads), builtinTool("give_up")];
+}
+
+/** Whether tools or a playbook must be fetched from outside before the task can work. */
+export function needsEquipment(state: RunState, task: Task): boolean {
+  if (task.context.equipment || task.answers) return false;
+  const role = state.roleOf(task);
+  if (!role) return task.step.tool !== undefined && listedTools(state, task, role).length === 0;
+  return role.playbook !== undefined || role.tools.some((name) => name === "save_script" || splitMcpName(name));
+}
