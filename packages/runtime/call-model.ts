@@ -1,0 +1,69 @@
+import { formatDuration } from "../../schemas/duration.ts";
+import { messageOf } from "../../schemas/errors.ts";
+import type { Role } from "../../schemas/team.ts";
+import type { ModelOutcome } from "../core/index.ts";
+import type { ModelCall, Models, Ports } from "./ports.ts";
+import { Slots } from "./slots.ts";
+
+/** A provider's limit holds for every run that goes through the same adapter. */
+const slotsOf = new WeakMap<Models, Slots>();
+
+async function callInTime(
+  { clock, models }: Ports,
+  role: Role,
+  call: Omit<ModelCall, "signal">,
+  control: AbortController,
+): Promise<ModelOutcome> {
+  const startedMs = clock.now();
+  let heardMs = startedMs;
+  let cutOff: string | undefined;
+  // One timer serves both limits, and is set again only when it fires, not for every chunk.
+  const watch = (): void => {
+    const [timeLeftMs, silenceLeftMs] = [
+      startedMs + role.timeoutMs - clock.now(),
+      heardMs + role.stallMs - clock.now(),
+    ];
+    if (timeLeftMs > 0 && silenceLeftMs > 0) {
+      stopWatching = clock.after(Math.min(timeLeftMs, silenceLeftMs), watch);
+      return;
+    }
+    cutOff =
+      timeLeftMs <= 0
+        ? `The call took longer than ${formatDuration(role.timeoutMs)}. If the model is only slow, raise the role's "timeout".`
+        : `The service was silent for ${formatDuration(role.stallMs)}. If the model is only slow, raise the role's "stall".`;
+    control.abort();
+  };
+  let stopWatching = clock.after(Math.min(role.timeoutMs, role.stallMs), watch);
+  const onProgress: ModelCall["onProgress"] = (text, receivedChars) => {
+    heardMs = clock.now();
+    call.onProgress(text, receivedChars);
+  };
+  try {
+    const outcome = await models.call({ ...call, signal: control.signal, onProgress });
+    return cutOff && outcome.kind !== "reply" ? { ...outcome, kind: "transient", message: cutOff } : outcome;
+  } catch (error) {
+    return { kind: cutOff ? "transient" : "fatal", message: cutOff ?? messageOf(error) };
+  } finally {
+    stopWatching();
+  }
+}
+
+/** Queues for the provider first, so that the time in the queue counts towards neither `timeout` nor `stall`. */
+export async function callModel(
+  ports: Ports,
+  role: Role,
+  call: Omit<ModelCall, "signal">,
+  control: AbortController,
+): Promise<ModelOutcome | undefined> {
+  const { queue, limit } = ports.models.capacity(call.team, call.request.provider);
+  if (limit === Number.POSITIVE_INFINITY) return callInTime(ports, role, call, control);
+  const slots = slotsOf.get(ports.models) ?? new Slots();
+  slotsOf.set(ports.models, slots);
+  const giveBack = await slots.take(queue, limit, control.signal);
+  if (!giveBack) return undefined;
+  try {
+    return control.signal.aborted ? undefined : await callInTime(ports, role, call, control);
+  } finally {
+    giveBack();
+  }
+}

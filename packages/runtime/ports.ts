@@ -1,0 +1,104 @@
+import type { Event } from "../../schemas/events.ts";
+import type { MemoryHint } from "../../schemas/playbook.ts";
+import type { Signal } from "../../schemas/signals.ts";
+import type { RunEntry, RunStatus } from "../../schemas/summary.ts";
+import type { Team } from "../../schemas/team.ts";
+import type {
+  Claim,
+  Equipment,
+  EquipmentRequest,
+  Landing,
+  ModelOutcome,
+  ModelRequest,
+  Place,
+  RunState,
+  ToolInvocation,
+  ToolOutcome,
+} from "../core/index.ts";
+
+export interface Clock {
+  now(): number;
+  random(): number;
+  /** Returns the function that calls it off. */
+  after(delayMs: number, fire: () => void): () => void;
+}
+
+export interface Batch {
+  /** In order, and next in the run's sequence. May be empty when only `commands` are to be marked as taken. */
+  readonly events: readonly Event[];
+  /** The run as it stands after these events, for the list of runs. */
+  readonly entry: RunEntry;
+  /** The ids of the commands that this batch settles, accepted or refused. */
+  readonly commands: readonly string[];
+}
+
+/** The right to write one run's log. */
+export interface Journal {
+  readonly history: readonly Event[];
+  /**
+   * Resolves once all of the batch is durable. One append is open at a time. After a rejection the journal is dead:
+   * the batch is stored whole or not at all, and only opening the run again tells which.
+   */
+  append(batch: Batch): Promise<void>;
+}
+
+export interface ModelCall {
+  readonly request: ModelRequest;
+  readonly team: Team;
+  readonly signal: AbortSignal;
+  /** Call it whenever bytes arrive, with the part of the reply's text that they hold. It resets the `stall` timer. */
+  readonly onProgress: (text: string, receivedChars: number) => void;
+}
+
+export interface Models {
+  /** How many calls the provider takes at once. Calls with the same `queue` share that limit. */
+  capacity(team: Team, provider: string): { readonly queue: string; readonly limit: number };
+  /** Never rejects, and returns promptly once aborted. Timeouts and retries are the runtime's. */
+  call(call: ModelCall): Promise<ModelOutcome>;
+}
+
+export interface Tools {
+  /** `folder` is where the task works. Once aborted, it ends what it started and returns the output so far. */
+  run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome>;
+  /** Rejects with a message that names what is missing. */
+  equip(request: EquipmentRequest, signal: AbortSignal): Promise<Equipment>;
+  memories(playbook: string, step: string): Promise<readonly MemoryHint[]>;
+  /** This process has stopped hosting the run. */
+  release(nonce: string): Promise<void>;
+}
+
+export interface Lease {
+  readonly snapshot?: string | undefined;
+  release(): Promise<void>;
+}
+
+/** Any of these may be called again after a crash, at any point of the last call. */
+export interface Workspaces {
+  /** The folder that a task's tools work in, made if it is missing. */
+  folder(place: Place): Promise<string>;
+  /** Resolves when the task may work. If aborted before that, it rejects and holds nothing. */
+  hold(claim: Claim, signal: AbortSignal): Promise<Lease>;
+  /** Merges or commits a task's files, while its lease is held. */
+  land(claim: Claim, signal: AbortSignal): Promise<Landing>;
+  /** The run has ended. One that failed may yet be resumed. */
+  tidy(run: Pick<Place, "nonce" | "workspace" | "team">, status: RunStatus): Promise<void>;
+}
+
+/** Watches runs. It is called in the loop, so it must be quick, and must not keep `state` to read later. */
+export interface Observer {
+  /** The events are durable, and `state` is the state after the last of them. */
+  committed?(events: readonly Event[], state: RunState): void;
+  signalled?(signal: Signal): void;
+  /** This process has taken the run over, with `history` already in its log. */
+  opened?(history: readonly Event[]): void;
+  /** This process has stopped hosting the run. */
+  closed?(run: string): void;
+}
+
+export interface Ports {
+  readonly clock: Clock;
+  readonly models: Models;
+  readonly tools: Tools;
+  readonly workspaces: Workspaces;
+  readonly observer: Observer;
+}

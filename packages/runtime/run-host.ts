@@ -1,0 +1,268 @@
+import type { Command } from "../../schemas/commands.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Event } from "../../schemas/events.ts";
+import type { RunStatus, Summary } from "../../schemas/summary.ts";
+import {
+  Decider,
+  effectsOf,
+  entryOf,
+  firstEvent,
+  type Input,
+  type RunState,
+  type Surroundings,
+  statusOf,
+  summarize,
+  type Task,
+} from "../core/index.ts";
+import { validate } from "./json-schema.ts";
+import type { Clock, Journal, Ports } from "./ports.ts";
+import { TaskEffects } from "./task-effects.ts";
+
+export interface HostOptions {
+  /** `record` takes commands and starts nothing, for a process that is not going to do the run's work. */
+  readonly mode?: "work" | "record";
+  /** Called after each batch that leaves the run ended, or waiting for a person. */
+  readonly onRest?: (status: RunStatus) => void;
+  /** The log could not be written. The host has aborted its effects, and is of no more use. */
+  readonly onFailure?: (error: unknown) => void;
+}
+
+interface Letter {
+  readonly input: Input;
+  readonly resolve?: () => void;
+  readonly reject?: (error: unknown) => void;
+}
+
+export const surroundingsOf = (clock: Clock): Surroundings => ({
+  nowMs: clock.now(),
+  random: () => clock.random(),
+  validate,
+});
+
+export const unknownRun = (run: string): ArtelError =>
+  new ArtelError(
+    "not_found",
+    `There is no run ${JSON.stringify(run)}.`,
+    "List the runs with `artel runs`, and check --data or --server.",
+  );
+
+const stopped = (run: string): ArtelError =>
+  new ArtelError(
+    "interrupted",
+    `Run ${run} was interrupted, and nothing recorded is lost.`,
+    `Go on with \`artel resume ${run}\`.`,
+  );
+
+/**
+ * The one writer of a run: decide, append, reconcile. Inputs that arrive during an append wait for the next batch, so
+ * effects and observers only ever see a state that is durable.
+ */
+export class RunHost {
+  readonly #run: string;
+  readonly #journal: Journal;
+  readonly #ports: Ports;
+  readonly #options: HostOptions;
+  readonly #effects: Map<Task, TaskEffects> = new Map();
+  readonly #windingDown: Set<Promise<unknown>> = new Set();
+  #decider: Decider | undefined;
+  #mailbox: Letter[] = [];
+  #loop: Promise<void> | undefined;
+  #phase: "working" | "recording" | "draining" | "stopped";
+  #isFresh = true;
+  #failure: unknown;
+  #stopping: Promise<void> | undefined;
+  #onDrained: (() => void) | undefined;
+
+  /** Recovers the run, if the journal has a history. Commands sent before the next `await` join that first batch. */
+  constructor(run: string, journal: Journal, ports: Ports, options: HostOptions = {}) {
+    this.#run = run;
+    this.#journal = journal;
+    this.#ports = ports;
+    this.#options = options;
+    this.#phase = options.mode === "record" ? "recording" : "working";
+    if (journal.history.length === 0) return;
+    this.#decider = new Decider(journal.history);
+    ports.observer.opened?.(journal.history);
+    this.#post({ input: { type: "recover" } });
+  }
+
+  /** Whether the run has ended or waits for a person, with nothing on its way to the log. */
+  get isResting(): boolean {
+    return !this.#loop && (!this.#decider || statusOf(this.#decider.state) !== "running");
+  }
+
+  /** Ahead of the log while a batch is being written: read it in `onRest`, or after `stop`. */
+  get summary(): Summary | undefined {
+    return this.#decider && summarize(this.#decider.state);
+  }
+
+  /** Resolves once the command's events are durable. Rejects with an `ArtelError` if the run refuses it. */
+  send(command: Command): Promise<void> {
+    return new Promise((resolve, reject) => {
+      if (this.#phase === "stopped") reject(this.#failure ?? stopped(this.#run));
+      else this.#post({ input: command, resolve, reject });
+    });
+  }
+
+  /** Starts nothing new, lets the `once` calls in flight finish and records them, and then stops. */
+  async drain(): Promise<void> {
+    if (this.#phase === "working") {
+      this.#phase = "draining";
+      await new Promise<void>((resolve) => {
+        this.#onDrained = resolve;
+        if (!this.#loop) this.#reconcile([], false);
+      });
+    }
+    await this.stop();
+  }
+
+  /** Aborts every effect, and resolves once they have ended. What has already come back is still recorded. */
+  stop(): Promise<void> {
+    this.#stopping ??= this.#shutDown();
+    return this.#stopping;
+  }
+
+  async #shutDown(): Promise<void> {
+    this.#halt();
+    await this.#loop;
+    await Promise.all(this.#windingDown);
+    if (this.#decider) await this.#ports.tools.release(this.#decider.state.context.nonce);
+    this.#ports.observer.closed?.(this.#run);
+  }
+
+  #halt(): void {
+    this.#phase = "stopped";
+    for (const [task, effects] of this.#effects) this.#retire(task, effects);
+    this.#onDrained?.();
+  }
+
+  #post(letter: Letter): void {
+    if (this.#phase === "stopped") return;
+    this.#mailbox.push(letter);
+    this.#loop ??= this.#work();
+  }
+
+  async #work(): Promise<void> {
+    await undefined;
+    let letters: Letter[] = [];
+    try {
+      while (this.#mailbox.length > 0) {
+        [letters, this.#mailbox] = [this.#mailbox, []];
+        await this.#commit(letters);
+      }
+    } catch (error) {
+      this.#failure = error;
+      this.#halt();
+      for (const letter of [...letters, ...this.#mailbox.splice(0)]) letter.reject?.(error);
+    }
+    this.#loop = undefined;
+    if (this.#failure) this.#options.onFailure?.(this.#failure);
+    else if (this.#decider && this.isResting) this.#options.onRest?.(statusOf(this.#decider.state));
+  }
+
+  async #commit(letters: readonly Letter[]): Promise<void> {
+    const surroundings = surroundingsOf(this.#ports.clock);
+    const refusals = new Map<Letter, ArtelError>();
+    const events = letters.flatMap((letter) => {
+      try {
+        return this.#accept(letter.input, surroundings);
+      } catch (error) {
+        if (!(letter.reject && error instanceof ArtelError) || error.code === "log_damaged") throw error;
+        refusals.set(letter, error);
+        return [];
+      }
+    });
+    const decider = this.#decider;
+    if (decider) {
+      // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.
+      const wasWorking = this.#phase === "working";
+      const maySettle = wasWorking || decider.state.phase === "cancelling";
+      const batch = maySettle ? events.concat(decider.settle(surroundings)) : events;
+      const commands = letters.flatMap(({ input }) => ("id" in input ? input.id : []));
+      if (batch.length + commands.length > 0)
+        await this.#journal.append({ events: batch, entry: entryOf(decider.state), commands });
+      if (batch.length > 0) this.#ports.observer.committed?.(batch, decider.state);
+      this.#reconcile(batch, wasWorking);
+    }
+    for (const letter of letters) {
+      if (refusals.has(letter)) letter.reject?.(refusals.get(letter));
+      else letter.resolve?.();
+    }
+  }
+
+  #accept(input: Input, surroundings: Surroundings): Event[] {
+    if (this.#decider) return this.#decider.accept(input, surroundings);
+    if (input.type !== "start") throw unknownRun(this.#run);
+    const started = firstEvent(input, surroundings);
+    this.#decider = new Decider([started]);
+    return [started];
+  }
+
+  /** A `once` call that the log says has started is made even if a drain began meanwhile, or it would be in doubt. */
+  #reconcile(events: readonly Event[], mayStart: boolean): void {
+    const state = this.#decider?.state;
+    if (state && mayStart && this.#phase !== "stopped")
+      for (const task of this.#changedBy(events, state)) this.#reconcileTask(state, task);
+    if (this.#phase === "draining") this.#keepOnlyOnceCalls(state);
+    if (state?.hasEnded && events.length > 0) this.#tidy(state);
+  }
+
+  #changedBy(events: readonly Event[], state: RunState): Iterable<Task> {
+    const isAboutAll = this.#isFresh || events.some(({ task }) => task === undefined);
+    this.#isFresh = false;
+    if (isAboutAll) return state.tasks.values();
+    const changed = new Set<Task>();
+    for (const event of events) {
+      const sideTurn =
+        event.type === "message.answered" || event.type === "message.undeliverable"
+          ? state.messages.get(event.data.message)?.sideTurn
+          : undefined;
+      for (const task of [state.tasks.get(event.task ?? ""), sideTurn]) if (task) changed.add(task);
+    }
+    return changed;
+  }
+
+  #reconcileTask(state: RunState, task: Task): void {
+    const wanted = effectsOf(state, task);
+    let effects = this.#effects.get(task);
+    if (!effects && wanted.length === 0) return;
+    effects ??= new TaskEffects(this.#ports, state, task, (input) => this.#post({ input }));
+    this.#effects.set(task, effects);
+    effects.reconcile(wanted);
+  }
+
+  #keepOnlyOnceCalls(state: RunState | undefined): void {
+    let isAnyLeft = false;
+    for (const [task, effects] of this.#effects) {
+      const isOnce = (call: string): boolean =>
+        task.context.calls.some(({ id, running }) => id === call && running?.effect === "once");
+      const calls =
+        state?.phase === "running"
+          ? effects.effects.filter((effect) => effect.kind === "tool" && isOnce(effect.call))
+          : [];
+      effects.reconcile(calls.length > 0 ? [...effects.effects.filter(({ kind }) => kind === "hold"), ...calls] : []);
+      isAnyLeft ||= calls.length > 0;
+    }
+    if (!isAnyLeft) this.#onDrained?.();
+  }
+
+  #retire(task: Task, effects: TaskEffects): void {
+    effects.reconcile([]);
+    this.#effects.delete(task);
+    this.#awaitAtStop(effects.windDown());
+  }
+
+  #tidy(state: RunState): void {
+    for (const [task, effects] of this.#effects) this.#retire(task, effects);
+    const [run, status] = [state.context, statusOf(state)];
+    // The run's end is recorded, and a folder that is left behind does not change it.
+    this.#awaitAtStop(
+      Promise.all(this.#windingDown).then(() => this.#ports.workspaces.tidy(run, status).catch(() => {})),
+    );
+  }
+
+  #awaitAtStop(work: Promise<unknown>): void {
+    this.#windingDown.add(work);
+    void work.then(() => this.#windingDown.delete(work));
+  }
+}

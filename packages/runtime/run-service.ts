@@ -1,0 +1,44 @@
+import type { Command } from "../../schemas/commands.ts";
+import type { Event } from "../../schemas/events.ts";
+import type { Signal } from "../../schemas/signals.ts";
+import type { RunPage, Summary } from "../../schemas/summary.ts";
+import type { Team } from "../../schemas/team.ts";
+
+export interface ForkRequest {
+  readonly from: string;
+  readonly at: number;
+  readonly id: string;
+  readonly team?: Team | undefined;
+  /** Where the fork works. By default, where its parent did. */
+  readonly workspace?: string | undefined;
+}
+
+export interface ReadOptions {
+  /** Leaves out the events up to this seq. */
+  readonly after?: number | undefined;
+  /** Goes on with new events as they come, until the run has ended or `signal` aborts. */
+  readonly follow?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/**
+ * Runs as the command line and the gateway see them, whichever log lies behind.
+ * Every method rejects with an `ArtelError`: `not_found` for an unknown run.
+ */
+export interface RunService {
+  /** Resolves once the command is durable, and `summary` knows of its run. */
+  submit(command: Command): Promise<void>;
+  list(page: { readonly limit: number; readonly cursor?: string | undefined }): Promise<RunPage>;
+  summary(run: string): Promise<Summary>;
+  /** Reads from the log only as fast as it is iterated. */
+  events(run: string, options?: ReadOptions): AsyncIterable<Event>;
+  /** Returns the function that stops listening. */
+  onSignal(run: string, listener: (signal: Signal) => void): () => void;
+  /** The absolute path of the run's workspace. */
+  workspace(run: string): Promise<string>;
+  /** The new run does no work until it is resumed. */
+  fork(request: ForkRequest): Promise<void>;
+  /** Erases a run that has ended. */
+  delete(run: string): Promise<void>;
+  close(): Promise<void>;
+}

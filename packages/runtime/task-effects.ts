@@ -1,0 +1,197 @@
+import { messageOf } from "../../schemas/errors.ts";
+import {
+  claimFor,
+  type Effect,
+  equipmentRequest,
+  modelRequest,
+  type Outcome,
+  type RunState,
+  type Task,
+  toolInvocation,
+} from "../core/index.ts";
+import { callModel } from "./call-model.ts";
+import type { Ports } from "./ports.ts";
+import { runTool } from "./run-tool.ts";
+
+type EffectOf<Kind extends Effect["kind"]> = Effect & { readonly kind: Kind };
+type Work = (control: AbortController) => Promise<Outcome | undefined>;
+
+interface Running {
+  readonly effect: Effect;
+  readonly control: AbortController;
+  /** Unlike an abort for a timeout, this one means that nobody waits for the outcome. */
+  isDropped: boolean;
+  /** Then there is nothing to abort, which would cost an exception's stack trace. */
+  hasReturned: boolean;
+}
+
+/** The effects that are running for one task. */
+export class TaskEffects {
+  readonly #ports: Ports;
+  readonly #state: RunState;
+  readonly #task: Task;
+  readonly #report: (outcome: Outcome) => void;
+  readonly #running: Map<string, Running> = new Map();
+  /** Work that has not returned yet, aborted or not. */
+  readonly #unfinished: Set<Promise<unknown>> = new Set();
+  /** Resolves once the workspace is held, or its hold has been given up. */
+  #granted: Promise<boolean> | undefined;
+  #released: Promise<unknown> = Promise.resolve();
+  #receivedChars = 0;
+  #stopHeartbeat: (() => void) | undefined;
+
+  constructor(ports: Ports, state: RunState, task: Task, report: (outcome: Outcome) => void) {
+    this.#ports = ports;
+    this.#state = state;
+    this.#task = task;
+    this.#report = report;
+  }
+
+  get effects(): Effect[] {
+    return [...this.#running.values()].map(({ effect }) => effect);
+  }
+
+  /** Starts what is wanted and missing, and aborts the rest. */
+  reconcile(wanted: readonly Effect[]): void {
+    for (const [key, running] of this.#running) {
+      if (wanted.some((effect) => effect.key === key)) continue;
+      this.#running.delete(key);
+      running.isDropped = true;
+      if (!running.hasReturned) running.control.abort();
+    }
+    for (const effect of wanted) if (!this.#running.has(effect.key)) this.#start(effect);
+    this.#keepHeartbeat(wanted.length > 0);
+  }
+
+  /** Resolves once all that was aborted has ended, and the workspace has been let go. */
+  async windDown(): Promise<void> {
+    await Promise.all([...this.#unfinished, this.#released]);
+  }
+
+  #start(effect: Effect): void {
+    const running = { effect, control: new AbortController(), isDropped: false, hasReturned: false };
+    this.#running.set(effect.key, running);
+    const report = (outcome: Outcome | undefined): void => {
+      running.hasReturned = effect.kind !== "hold";
+      if (outcome && (!running.isDropped || outcome.type === "model")) this.#report(outcome);
+    };
+    const { signal } = running.control;
+    if (effect.kind === "retry" || effect.kind === "deadline") {
+      const { clock } = this.#ports;
+      signal.addEventListener(
+        "abort",
+        clock.after(effect.dueMs - clock.now(), () => report({ type: "due", effect })),
+      );
+    } else if (effect.kind === "hold") {
+      this.#hold(effect, signal, report);
+    } else {
+      // What the effect needs is read from the state now: by the time the workspace is granted, the state may be ahead.
+      const done = this.#perform(effect, this.#workFor(effect), running.control).then((outcome) => {
+        this.#unfinished.delete(done);
+        report(outcome);
+      });
+      this.#unfinished.add(done);
+    }
+  }
+
+  async #perform(effect: Effect, work: Work, control: AbortController): Promise<Outcome | undefined> {
+    try {
+      if (this.#granted && !(await this.#granted)) return undefined;
+      return control.signal.aborted ? undefined : await work(control);
+    } catch (error) {
+      return { type: "broke", effect, message: messageOf(error) };
+    }
+  }
+
+  #hold(effect: Effect, signal: AbortSignal, report: (outcome: Outcome) => void): void {
+    const claim = claimFor(this.#state, this.#task);
+    const lease = this.#released.then(() => this.#ports.workspaces.hold(claim, signal));
+    const granted = lease.then(
+      ({ snapshot }) => {
+        report({ type: "held", effect, snapshot });
+        return true;
+      },
+      (error: unknown) => {
+        report({ type: "broke", effect, message: messageOf(error) });
+        return false;
+      },
+    );
+    this.#granted = granted;
+    signal.addEventListener("abort", () => {
+      this.#granted = undefined;
+      // The next task must not get the folder while this one's processes are still dying.
+      const dying = [...this.#unfinished];
+      this.#released = granted.then(async (isHeld) => {
+        await Promise.all(dying);
+        // The work is recorded by now, and the operating system frees a lock that could not be given back.
+        if (isHeld) await (await lease).release().catch(() => {});
+      });
+    });
+  }
+
+  #workFor(effect: Effect): Work {
+    const [ports, state, task] = [this.#ports, this.#state, this.#task];
+    if (effect.kind === "model") return this.#modelWork(effect);
+    if (effect.kind === "tool") {
+      const invocation = toolInvocation(state, task, effect.call);
+      const gone = { status: "broken", output: "The team has changed, and no longer allows this call." } as const;
+      return async (control) => ({
+        type: "tool",
+        effect,
+        result: invocation ? await runTool(ports, invocation, control) : gone,
+      });
+    }
+    if (effect.kind === "land") {
+      const claim = claimFor(state, task);
+      return async ({ signal }) => ({ type: "landed", effect, landing: await ports.workspaces.land(claim, signal) });
+    }
+    const { playbook, stepsDone } = task.context;
+    const step = playbook?.steps[stepsDone];
+    if (playbook && step)
+      return async () => ({ type: "memories", effect, memories: await ports.tools.memories(playbook.name, step.id) });
+    const request = equipmentRequest(state, task);
+    return async ({ signal }) => ({ type: "equipped", effect, equipment: await ports.tools.equip(request, signal) });
+  }
+
+  #modelWork(effect: EffectOf<"model">): Work {
+    const [ports, state, task] = [this.#ports, this.#state, this.#task];
+    const role = state.roleOf(task);
+    if (!role)
+      return async () => ({ type: "model", effect, result: { kind: "fatal", message: "The team has no such role." } });
+    const onProgress = (text: string, receivedChars: number): void => {
+      this.#receivedChars = receivedChars;
+      if (text)
+        ports.observer.signalled?.({ type: "text", run: state.id, task: task.id, request: effect.request, text });
+    };
+    const call = { request: modelRequest(state, task, role), team: state.team, onProgress };
+    this.#receivedChars = 0;
+    return async (control) => {
+      const result = await callModel(ports, role, call, control);
+      return result && { type: "model", effect, result };
+    };
+  }
+
+  #keepHeartbeat(isWorking: boolean): void {
+    if (!isWorking) {
+      this.#stopHeartbeat?.();
+      this.#stopHeartbeat = undefined;
+      return;
+    }
+    const { clock, observer } = this.#ports;
+    this.#stopHeartbeat ??= clock.after(this.#state.team.heartbeatMs, () => {
+      const { id, step, context } = this.#task;
+      const elapsedMs = context.workedMs + (context.waitingFor ? 0 : clock.now() - context.workingSinceMs);
+      const role = step.role ?? step.tool ?? step.id;
+      observer.signalled?.({
+        type: "heartbeat",
+        run: this.#state.id,
+        task: id,
+        role,
+        elapsedMs,
+        receivedChars: this.#receivedChars,
+      });
+      this.#stopHeartbeat = undefined;
+      this.#keepHeartbeat(true);
+    });
+  }
+}

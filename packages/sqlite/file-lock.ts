@@ -1,0 +1,37 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import Driver from "libsql";
+import { isBusy, storageError } from "./errors.ts";
+
+export interface FileLock {
+  release(): void;
+}
+
+/** Garbage collection of a connection would free its lock. */
+const held = new Set<Driver.Database>();
+
+/**
+ * Takes a lock that the operating system frees the moment its process dies, or returns undefined if it is taken, in
+ * this process or another. Node has no `flock`, so it is an exclusive transaction on an empty SQLite file.
+ */
+export function tryLock(path: string): FileLock | undefined {
+  let connection: Driver.Database | undefined;
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    connection = new Driver(path);
+    connection.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
+  } catch (error) {
+    connection?.close();
+    if (isBusy(error)) return undefined;
+    throw storageError(path, error);
+  }
+  const holder = connection;
+  held.add(holder);
+  return {
+    release() {
+      if (!held.delete(holder)) return;
+      holder.exec("ROLLBACK");
+      holder.close();
+    },
+  };
+}

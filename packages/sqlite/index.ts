@@ -1,0 +1,2 @@
+export { Database, type Value } from "./database.ts";
+export { type FileLock, tryLock } from "./file-lock.ts";
