@@ -1,0 +1,107 @@
+import { z } from "zod";
+import { Brief, Feedback } from "./commands.ts";
+import { Name, RunId } from "./names.ts";
+
+/** Limits on what one HTTP request may carry. `docs/http.md` lists them. */
+export const API_CAPS = {
+  bodyBytes: 16 * 1024 * 1024,
+  files: 1000,
+  pathChars: 1024,
+  pageEntries: 500,
+  listingEntries: 10_000,
+} as const;
+
+/** Text, or any bytes. */
+export const FileContent = z.union(
+  [z.string(), z.strictObject({ base64: z.base64() })],
+  'give the file\'s text, or its bytes as { "base64": "..." }',
+);
+export type FileContent = z.infer<typeof FileContent>;
+
+/** `POST /v1/runs`. The keys of `files` are paths inside the run's workspace. */
+export const StartRequest = z.strictObject({
+  team: Name,
+  request: Brief.shape.request,
+  constraints: Brief.shape.constraints.default([]),
+  id: RunId.optional(),
+  files: z
+    .record(z.string(), FileContent)
+    .refine((files) => Object.keys(files).length <= API_CAPS.files, `it can hold at most ${API_CAPS.files} files`)
+    .optional(),
+});
+export type StartRequest = z.input<typeof StartRequest>;
+
+/** `POST /v1/runs/ID/resume`. `team` names one of the server's teams, as its file now is. */
+export const ResumeRequest = z.strictObject({ team: Name.optional() });
+export type ResumeRequest = z.infer<typeof ResumeRequest>;
+
+/** `POST /v1/runs/ID/rework`. */
+export const ReworkRequest = z.strictObject({ step: z.string().min(1), feedback: Feedback });
+export type ReworkRequest = z.infer<typeof ReworkRequest>;
+
+/** `POST /v1/runs/ID/fork`. The new run does no work until it is resumed. */
+export const ForkRequest = z.strictObject({ at: z.int().min(1), id: RunId.optional(), team: Name.optional() });
+export type ForkRequest = z.infer<typeof ForkRequest>;
+
+/** The answer to every POST on runs: the id of the run that it started, forked or addressed. */
+export const Accepted = z.object({ id: z.string() });
+export type Accepted = z.infer<typeof Accepted>;
+
+/** The query of `GET /v1/runs`, which answers with a `RunPage`. */
+export const PageQuery = z.object({
+  limit: z.coerce.number().int().min(1).max(API_CAPS.pageEntries).default(50),
+  cursor: z.string().max(512).optional(),
+});
+
+/** A `seq` as a query or a header carries it. */
+export const SeqText = z.string().regex(/^\d{1,15}$/, "give the seq of an event, or 0");
+
+/** The query of `GET /v1/runs/ID/log`, which answers with the events so far as JSON Lines. */
+export const LogQuery = z.object({ after: SeqText.optional() });
+
+/**
+ * The query of `GET /v1/runs/ID/events`. Each event is an unnamed server-sent event whose `id` is its `seq`.
+ * Each signal is one named `heartbeat` or `text`, with no `id`. `Last-Event-ID` overrides `after`.
+ */
+export const StreamQuery = z.object({
+  ...LogQuery.shape,
+  /** `all` adds the text of replies as it arrives. */
+  signals: z.enum(["none", "heartbeat", "all"]).default("heartbeat"),
+});
+
+/** `GET /v1/runs/ID/files/PATH` of a folder. A file comes as plain text or as a download. */
+export const Listing = z.object({
+  path: z.string(),
+  entries: z.array(z.object({ name: z.string(), kind: z.enum(["file", "folder"]), bytes: z.number().optional() })),
+  /** The folder holds more entries than one listing may. */
+  truncated: z.boolean(),
+});
+export type Listing = z.infer<typeof Listing>;
+
+export const TeamEntry = z.object({
+  name: z.string(),
+  lead: z.string().optional(),
+  /** The ids of a fixed plan's steps. */
+  steps: z.array(z.string()),
+  roles: z.array(z.object({ name: z.string(), description: z.string(), model: z.string() })),
+});
+export type TeamEntry = z.infer<typeof TeamEntry>;
+
+/** `GET /v1/teams`. */
+export const TeamList = z.object({ teams: z.array(TeamEntry) });
+export type TeamList = z.infer<typeof TeamList>;
+
+/** The body of every answer with a status of 400 or more, and the data of a stream's last event, named `failure`. */
+export const ApiError = z.object({
+  error: z.object({
+    /** An `ErrorCode`, or `internal`. */
+    code: z.string(),
+    /** `problem`, then `remedy`. */
+    message: z.string(),
+    problem: z.string(),
+    remedy: z.string(),
+    /** The part of the request that is at fault, such as `constraints.0`. */
+    field: z.string().optional(),
+  }),
+});
+export type ApiError = z.infer<typeof ApiError>;
