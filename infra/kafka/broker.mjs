@@ -1,0 +1,117 @@
+// One Apache Kafka node (KRaft, broker and controller in one process) on loopback, for development and tests.
+import { execFile, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { kafkaClassPath } from "./jars.mjs";
+
+const HOST = "127.0.0.1";
+const START_LIMIT_MS = 180_000;
+const KEPT_LOG_LINES = 40;
+const STARTED = "Kafka Server started";
+const JAVA_OPTIONS = [
+  "-Xms128m",
+  "-Xmx512m",
+  "-XX:+UseSerialGC",
+  "-XX:TieredStopAtLevel=1",
+  "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+  "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
+];
+
+export async function freePort() {
+  const server = createServer().listen(0, HOST);
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+const propertiesOf = ({ folder, port, controllerPort, secure }) => {
+  const listeners = [`PLAIN://${HOST}:${port}`, ...(secure ? [`SECURE://${HOST}:${secure.port}`] : [])];
+  return {
+    "process.roles": "broker,controller",
+    "node.id": 1,
+    "controller.quorum.voters": `1@${HOST}:${controllerPort}`,
+    "controller.listener.names": "CONTROLLER",
+    listeners: [...listeners, `CONTROLLER://${HOST}:${controllerPort}`].join(","),
+    "advertised.listeners": listeners.join(","),
+    "inter.broker.listener.name": "PLAIN",
+    "listener.security.protocol.map": "PLAIN:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL",
+    "log.dirs": join(folder, "data").replaceAll("\\", "/"),
+    "auto.create.topics.enable": false,
+    "offsets.topic.replication.factor": 1,
+    "offsets.topic.num.partitions": 1,
+    "transaction.state.log.replication.factor": 1,
+    "transaction.state.log.min.isr": 1,
+    "transaction.state.log.num.partitions": 1,
+    "group.initial.rebalance.delay.ms": 0,
+    // A node that was killed may register again only once its old session has run out.
+    "broker.session.timeout.ms": 4000,
+    "broker.heartbeat.interval.ms": 500,
+    "log.cleaner.dedupe.buffer.size": 16 * 1024 * 1024,
+    "num.network.threads": 2,
+    "num.io.threads": 4,
+    ...secure?.properties,
+  };
+};
+
+export class Broker {
+  #options;
+  #child;
+
+  /**
+   * `folder` keeps its data between starts. `secure` is `{ port, properties }` of a second listener, with SASL over TLS.
+   * `onLog` gets each line that Kafka prints.
+   */
+  constructor({ folder, port, secure, onLog }) {
+    this.#options = { folder: resolve(folder), port, secure, onLog };
+    this.address = `${HOST}:${port}`;
+  }
+
+  /** Resolves once it takes requests. It may be started again after `stop`. */
+  async start() {
+    const { folder } = this.#options;
+    const java = [...JAVA_OPTIONS, "-cp", await kafkaClassPath()];
+    const file = join(folder, "server.properties");
+    const properties = propertiesOf({ ...this.#options, controllerPort: await freePort() });
+    const lines = Object.entries(properties).map(([key, value]) => `${key}=${value}\n`);
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(file, lines.join(""));
+    if (!existsSync(join(folder, "data", "meta.properties"))) {
+      const format = ["format", `--cluster-id=${randomBytes(16).toString("base64url")}`, `--config=${file}`];
+      await promisify(execFile)("java", [...java, "kafka.tools.StorageTool", ...format]);
+    }
+    const child = spawn("java", [...java, "kafka.Kafka", file], { stdio: ["ignore", "ignore", "pipe"] });
+    const kill = () => child.kill("SIGKILL");
+    process.once("exit", kill);
+    this.#child = child;
+    /** Resolves when the process has ended. */
+    this.ended = once(child, "close").then(() => void process.off("exit", kill));
+    await this.#untilStarted(child);
+  }
+
+  async stop(signal = "SIGTERM") {
+    this.#child?.kill(signal);
+    await this.ended;
+  }
+
+  #untilStarted(child) {
+    const lastLines = [];
+    const timer = setTimeout(() => child.kill("SIGKILL"), START_LIMIT_MS);
+    return new Promise((resolve, reject) => {
+      createInterface(child.stderr).on("line", (line) => {
+        this.#options.onLog?.(line);
+        if (!line.startsWith("\tat ") && lastLines.push(line) > KEPT_LOG_LINES) lastLines.shift();
+        if (line.includes(STARTED)) resolve();
+      });
+      this.ended.then(
+        () => reject(new Error(`Kafka did not start on ${this.address}.\n${lastLines.join("\n")}`)),
+        reject,
+      );
+    }).finally(() => clearTimeout(timer));
+  }
+}
