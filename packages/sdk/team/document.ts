@@ -1,0 +1,139 @@
+import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
+import type { z } from "zod";
+import { CAPS } from "../../../schemas/caps.ts";
+import { ArtelError, type ErrorCode, messageOf } from "../../../schemas/errors.ts";
+import type { Problem } from "../../core/index.ts";
+import { excerpt, quote } from "../../core/text.ts";
+import { checkShape, keyOf, TOO_DEEP } from "./shape.ts";
+
+const MAX_KEY_CHARS = 200;
+
+/** A YAML or JSON file that remembers where each of its values was written. */
+export class SourceDocument {
+  readonly #file: string;
+  readonly #code: ErrorCode;
+  readonly #lines = new LineCounter();
+  readonly #yaml: Document;
+
+  /** `file` is what errors call it. Throws if `text` is not well formed. */
+  constructor(text: string, file: string, code: ErrorCode) {
+    this.#file = file;
+    this.#code = code;
+    // The library's own check for repeated keys takes quadratic time.
+    const options = { lineCounter: this.#lines, merge: true, prettyErrors: false, uniqueKeys: false };
+    this.#yaml = parseDocument(text, { ...options, logLevel: "silent" });
+    const [mistake] = [...this.#yaml.errors, ...this.#yaml.warnings];
+    if (mistake?.code === "RESOURCE_EXHAUSTION") this.#failAt(mistake.pos[0], TOO_DEEP);
+    if (mistake) this.#failAt(mistake.pos[0], `This is not valid YAML or JSON. ${excerpt(mistake.message, 300)}.`);
+    if (this.#yaml.contents === null) this.#failAt(0, "The file is empty.");
+    this.#checkNodes();
+  }
+
+  /** Where the schema wants text, `8080`, `1.10` and `true` are taken as the text that was written. */
+  parse<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
+    let checked = checkShape(schema, this.#value());
+    if ("problems" in checked && this.#takeAsText(schema)) checked = checkShape(schema, this.#value());
+    if ("problems" in checked) throw this.error(checked.problems);
+    return checked.value;
+  }
+
+  /** `FILE:LINE:COLUMN: KEY: MESSAGE`, a form that editors can jump to. */
+  describe({ path, message }: Problem): string {
+    const key = path.length > 0 ? `${excerpt(keyOf(path), MAX_KEY_CHARS)}: ` : "";
+    return `${this.#place(this.#find(path).offset)}: ${key}${message}`;
+  }
+
+  error(problems: readonly Problem[]): ArtelError {
+    const inOrder = problems.toSorted((a, b) => this.#find(a.path).offset - this.#find(b.path).offset);
+    return this.#error([...new Set(inOrder.map((problem) => this.describe(problem)))].join("\n"));
+  }
+
+  #error(problem: string): ArtelError {
+    return new ArtelError(this.#code, problem, "Mend the file, and try again.");
+  }
+
+  #place(offset: number): string {
+    const { line, col } = this.#lines.linePos(offset);
+    return `${this.#file}:${Math.max(line, 1)}:${col}`;
+  }
+
+  #failAt(offset: number | undefined, message: string): never {
+    throw this.#error(`${this.#place(offset ?? 0)}: ${message}`);
+  }
+
+  #checkNodes(): void {
+    let aliases = 0;
+    visit(this.#yaml, {
+      Node: (_, node, ancestors) => {
+        const fail = (message: string, at: Node = node): never => this.#failAt(at.range?.[0], message);
+        // A level of keys is two ancestors: the map, and the pair.
+        if (ancestors.length > 2 * CAPS.nestingLevels + 1) fail(TOO_DEEP);
+        if (isAlias(node)) {
+          if (++aliases > CAPS.yamlAliases) fail(`A file can have at most ${CAPS.yamlAliases} aliases.`);
+          if (!node.resolve(this.#yaml))
+            fail(`No anchor is named ${quote(node.source)}. Quote text that starts with "*".`);
+        }
+        const seen = new Set<string>();
+        for (const { key } of isMap(node) ? node.items : []) {
+          if (!isScalar(key)) fail('A key must be plain text. Quote text that starts with "{" or "[".');
+          else if (seen.has(String(key.value))) fail(`The key ${quote(String(key.value))} is given twice.`, key);
+          else if (typeof key.value !== "symbol") seen.add(String(key.value));
+        }
+      },
+    });
+  }
+
+  #value(): unknown {
+    try {
+      // Bounds aliases of aliases, whose expansion multiplies.
+      return this.#yaml.toJS({ maxAliasCount: CAPS.yamlAliases + 1 });
+    } catch (error) {
+      return this.#failAt(0, `Its aliases cannot be expanded (${messageOf(error)}). Write the values out.`);
+    }
+  }
+
+  #takeAsText(schema: z.ZodType): boolean {
+    let hasChanged = false;
+    for (const issue of schema.safeParse(this.#value()).error?.issues ?? []) {
+      if (issue.code !== "invalid_type" || issue.expected !== "string") continue;
+      const { node } = this.#find(issue.path as Problem["path"]);
+      if (!isScalar(node) || !node.source) continue;
+      node.value = node.source;
+      hasChanged = true;
+    }
+    return hasChanged;
+  }
+
+  /** The node at `path`. Where there is none, `offset` is that of the nearest one that holds it. */
+  #find(path: Problem["path"]): { node: unknown; offset: number } {
+    let node: unknown = this.#yaml.contents;
+    let offset = this.#yaml.contents?.range?.[0] ?? 0;
+    for (const key of path) {
+      const entry = this.#entry(node, key);
+      if (!entry) return { node: undefined, offset };
+      offset = (entry.start as Node | null)?.range?.[0] ?? offset;
+      node = entry.value;
+    }
+    return { node: isAlias(node) ? node.resolve(this.#yaml) : node, offset };
+  }
+
+  #entry(holder: unknown, key: string | number): { start: unknown; value: unknown } | undefined {
+    const node = isAlias(holder) ? holder.resolve(this.#yaml) : holder;
+    if (isSeq(node)) return { start: node.items[Number(key)], value: node.items[Number(key)] };
+    if (!isMap(node)) return undefined;
+    const keyIs = (test: (value: unknown) => boolean) =>
+      node.items.find((pair) => isScalar(pair.key) && test(pair.key.value));
+    const pair = keyIs((value) => String(value) === key);
+    if (pair) return { start: pair.key, value: pair.value };
+    const merged = keyIs((value) => typeof value === "symbol")?.value;
+    return (isSeq(merged) ? merged.items : [merged]).map((each) => this.#entry(each, key)).find(Boolean);
+  }
+}
+
+/** Parses YAML or JSON with `schema`. Its error names the file, line and key of each mistake. */
+export const parseSource = <Schema extends z.ZodType>(
+  schema: Schema,
+  text: string,
+  file: string,
+  code: ErrorCode = "invalid_request",
+): z.output<Schema> => new SourceDocument(text, file, code).parse(schema);

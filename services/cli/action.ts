@@ -1,0 +1,45 @@
+import { type Command, InvalidArgumentError } from "commander";
+
+export interface GlobalOptions {
+  /** As given, so it may be relative. */
+  readonly data: string;
+  readonly server?: string | undefined;
+  readonly json?: boolean | undefined;
+}
+
+/** Adapts a handler for commander: options come first, global ones included, and a returned number is the exit code. */
+export function action<Options extends GlobalOptions, Operands extends unknown[]>(
+  handler: (options: Options, ...operands: Operands) => Promise<unknown>,
+): (this: Command) => Promise<void> {
+  return async function (this: Command): Promise<void> {
+    const code = await handler(this.optsWithGlobals() as Options, ...(this.processedArgs as Operands));
+    if (typeof code === "number") process.exitCode = code;
+  };
+}
+
+/** A parser for an option that takes a whole number. */
+export const wholeNumber =
+  (least: number, most: number = Number.MAX_SAFE_INTEGER) =>
+  (text: string): number => {
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number ${range}.`);
+  };
+
+/** A parser for an option that may be given several times. */
+export const repeated = (value: string, earlier: readonly string[] = []): string[] => [...earlier, value];
+
+export function notBlank(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("It cannot be empty.");
+  return text;
+}
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Aborts at the first Ctrl-C, SIGTERM or hang-up. A second one ends the process at once, which loses nothing logged. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  for (const name of STOP_SIGNALS) process.on(name, () => (stop.signal.aborted ? process.exit(130) : stop.abort()));
+  return stop.signal;
+}

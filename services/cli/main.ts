@@ -1,0 +1,52 @@
+#!/usr/bin/env node
+/**
+ * The `artel` command. Each file in `commands/` adds its commands like this:
+ *
+ *     program.command("why").argument("<run>").argument("<task>").action(
+ *       action(async (options: GlobalOptions, run: string, task: string) => {
+ *         const { explain } = await import("../heavy-module.ts");
+ *         await withRuns(options, async (runs) => print(await explain(runs, run, task)));
+ *       }),
+ *     );
+ *
+ * - `action` (action.ts) passes the options first, `--data`, `--server` and `--json` among them. A handler may
+ *   return an exit code. The process ends when it returns, so a service awaits its own shutdown (`stopSignal`).
+ * - `withRuns` and `openRuns` (open-runs.ts) give the local runs, or those of `--server`.
+ * - `print`, `printJson`, `note` and `table` (output.ts) keep text from driving the terminal.
+ * - Throw an `ArtelError`: exit.ts prints it without a stack trace, and picks the exit code.
+ * - `--help` must be quick. At the top of a command file import only commander, those three modules,
+ *   schemas/errors.ts and types. Load the rest, anything with zod above all, inside the action.
+ */
+import { readFileSync } from "node:fs";
+import { Command, Option } from "commander";
+import { notBlank } from "./action.ts";
+import { registerDebugging } from "./commands/debugging.ts";
+import { registerPlaybooks } from "./commands/playbooks.ts";
+import { registerServe } from "./commands/serve.ts";
+import { registerTrace } from "./commands/trace.ts";
+import { registerWorker } from "./commands/worker.ts";
+import { exitAfter } from "./exit.ts";
+
+const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
+
+// An empty variable is how shells and Compose files say "not set".
+for (const name of ["ARTEL_DATA", "ARTEL_SERVER", "ARTEL_MODEL"])
+  if (process.env[name] === "") delete process.env[name];
+
+const program = new Command("artel")
+  .description("Runs teams of AI agents durably: every step is logged, and a run goes on after any crash.")
+  .version(version)
+  .addOption(new Option("--data <dir>", "where runs are kept").env("ARTEL_DATA").default(".artel").argParser(notBlank))
+  .addOption(new Option("--server <url>", "use this gateway; its token is ARTEL_TOKEN").env("ARTEL_SERVER"))
+  .option("--json", "print JSON")
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError("Add --help to see the usage.")
+  .exitOverride();
+
+registerDebugging(program);
+registerTrace(program);
+registerPlaybooks(program);
+registerServe(program);
+registerWorker(program);
+
+await exitAfter(() => program.parseAsync());

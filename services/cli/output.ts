@@ -1,0 +1,70 @@
+/** Results go to standard output, progress and errors to standard error. Text from a run never drives the terminal. */
+
+/** Control characters but tab and newline, and the marks that reorder text: with them an approval could hide a part. */
+const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
+/** Those of them that `JSON.stringify` leaves as they are. */
+const UNSAFE_IN_JSON = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
+const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** Spells out whatever a terminal would act on. */
+export const inert = (text: string): string => text.replaceAll("\r\n", "\n").replace(UNSAFE, escaped);
+
+export const oneLine = (text: string): string => inert(text.replace(/\s+/g, " ").trim());
+
+export const toJson = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, undefined, indent).replace(UNSAFE_IN_JSON, escaped);
+
+/** Thrown by `stream` once nobody reads standard output any more. */
+export class OutputClosed extends Error {}
+
+let stdoutError: NodeJS.ErrnoException | undefined;
+process.stdout.on("error", (error) => {
+  stdoutError ??= error;
+});
+// A run goes on when nobody watches its progress.
+process.stderr.on("error", () => {});
+
+const withNewline = (text: string): string => (text.endsWith("\n") ? text : `${text}\n`);
+
+/** A line or more for people, on standard output. */
+export function print(text: string): void {
+  process.stdout.write(withNewline(inert(text)));
+}
+
+/** Content that may be piped to a file, where it must arrive unchanged. Only a terminal gets it made inert. */
+export function printExact(text: string): void {
+  process.stdout.write(withNewline(process.stdout.isTTY ? inert(text) : text));
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${toJson(value, 2)}\n`);
+}
+
+/** Progress, a warning or an error, on standard error. */
+export function note(text: string): void {
+  process.stderr.write(withNewline(inert(text)));
+}
+
+/** Writes one piece of a long output as it is, and waits while the reader is behind. */
+export async function stream(text: string): Promise<void> {
+  const error = await new Promise((done) => process.stdout.write(text, done));
+  if (error) throw new OutputClosed();
+}
+
+/** Lines up columns. The first row is the heading. */
+export function table(rows: readonly (readonly (string | number)[])[]): string {
+  const cells = rows.map((row) => row.map((cell) => inert(String(cell).replace(/[\t\r\n]+/g, " "))));
+  const widths: number[] = [];
+  for (const row of cells) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  const line = (row: string[]): string => row.map((cell, at) => cell.padEnd(widths[at] ?? 0)).join("  ");
+  return cells.map((row) => line(row).trimEnd()).join("\n");
+}
+
+/** Waits until all output is out. Returns why some was not, unless the reader simply left. */
+export async function flush(): Promise<Error | undefined> {
+  await Promise.all([process.stdout, process.stderr].map((each) => new Promise((done) => each.write("", done))));
+  // A failed write reports its error a tick later.
+  await new Promise(setImmediate);
+  return stdoutError?.code === "EPIPE" ? undefined : stdoutError;
+}
