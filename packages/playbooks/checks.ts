@@ -1,0 +1,26 @@
+import type { NewMemory } from "../../schemas/library.ts";
+import type { Playbook } from "../../schemas/playbook.ts";
+import type { Problem } from "../core/index.ts";
+import { choices, quote } from "../core/text.ts";
+
+/** Memories are filed under a step's id, so two steps cannot share one. */
+export const repeatedSteps = ({ steps }: Playbook): Problem[] =>
+  steps.flatMap(({ id }, index) =>
+    steps.findIndex((step) => step.id === id) < index
+      ? [{ path: ["steps", index, "id"], message: `Two steps have the id ${quote(id)}. Give each its own.` }]
+      : [],
+  );
+
+/**
+ * Memories that no agent would be shown, because their playbook has no such step. A playbook that is not stored may
+ * be a file beside a team, and an exported memory (it has `at`) may have outlived its step: both pass.
+ */
+export function misfiledMemories(memories: readonly NewMemory[], playbooks: readonly Playbook[]): Problem[] {
+  const stepsOf = new Map(playbooks.map(({ name, steps }) => [name, steps.map(({ id }) => id)]));
+  return memories.flatMap(({ playbook, step, at }, index) => {
+    const steps = stepsOf.get(playbook);
+    if (!steps || steps.includes(step) || at !== undefined) return [];
+    const message = `The playbook ${quote(playbook)} has no step ${quote(step)}. ${choices(step, steps)}`;
+    return [{ path: [index, "step"], message }];
+  });
+}

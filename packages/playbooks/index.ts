@@ -1,0 +1,3 @@
+export { misfiledMemories, repeatedSteps } from "./checks.ts";
+export { Library } from "./library.ts";
+export type { LibraryService } from "./service.ts";

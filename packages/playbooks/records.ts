@@ -1,0 +1,61 @@
+import { createHash } from "node:crypto";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { JsonObject } from "../../schemas/json.ts";
+import type { Memory, NewMemory, SavedScript } from "../../schemas/library.ts";
+import type { Playbook } from "../../schemas/playbook.ts";
+import { newerLog } from "../../schemas/read-event.ts";
+import { type LibraryRecord, MAX_LIBRARY_RECORD_BYTES } from "../runtime/library-log.ts";
+
+const VERSION = 1;
+
+interface Values {
+  readonly playbook: Playbook & { readonly at: string };
+  readonly memory: Memory;
+  readonly script: SavedScript;
+}
+type Kind = keyof Values;
+
+/** A record as it is read. It has no value if it is a tombstone. */
+export type Entry = { [K in Kind]: { kind: K; id: string; value: Values[K] | undefined } }[Kind];
+
+export const digest = (...parts: string[]): string =>
+  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
+
+/** SQLite text can hold neither a NUL nor half a surrogate pair. */
+export const storable = (text: string): string => text.replace(/[\0\p{Surrogate}]/gu, "\ufffd");
+
+export const scriptId = (team: string, role: string, name: string): string => `${team}/${role}/${name}`;
+
+export function memoryOf({ playbook, step, tldr, detail, run, at }: NewMemory, now: string): Memory {
+  const line = storable(tldr).normalize("NFC").replace(/\s+/g, " ").trim();
+  return {
+    id: digest(playbook, step, line),
+    playbook,
+    step,
+    tldr: line,
+    detail: storable(detail),
+    source: run ? "run" : "person",
+    run: run ? storable(run) : null,
+    at: at ?? now,
+  };
+}
+
+export function record<K extends Kind>(kind: K, id: string, fields: Values[K]): LibraryRecord {
+  const value = { v: VERSION, ...fields } as JsonObject;
+  if (Buffer.byteLength(JSON.stringify(value)) > MAX_LIBRARY_RECORD_BYTES) {
+    const problem = `The ${kind} "${id}" is larger than ${MAX_LIBRARY_RECORD_BYTES} bytes.`;
+    throw new ArtelError("invalid_request", problem, "Shorten it, or split it in two.");
+  }
+  return { key: `${kind}/${id}`, value };
+}
+
+export const tombstone = (kind: Kind, id: string): LibraryRecord => ({ key: `${kind}/${id}`, value: null });
+
+export function readRecord({ key, value }: LibraryRecord): Entry {
+  const [, kind, id] = /^(playbook|memory|script)\/(.+)$/.exec(key) ?? [];
+  const { v, ...fields } = value ?? { v: VERSION };
+  if (!kind || v !== VERSION) {
+    throw newerLog(`The library's record "${key}" has format ${v}, and this release reads format ${VERSION}`);
+  }
+  return { kind, id, value: value ? fields : undefined } as Entry;
+}

@@ -1,0 +1,86 @@
+import type { Instruction, Memory } from "../../schemas/library.ts";
+import type { Playbook } from "../../schemas/playbook.ts";
+import type { Database } from "../sqlite/index.ts";
+import { memoriesAt } from "./queries.ts";
+import { placeTerm } from "./tables.ts";
+import { termsOf } from "./terms.ts";
+
+const MAX_QUERY_CHARS = 10_000;
+const MAX_QUERY_TERMS = 32;
+const CANDIDATES_PER_TERM = 24;
+const TLDR_WEIGHT = 1.5;
+const PREFERRED_WEIGHT = 1.25;
+
+export interface Search {
+  readonly query: string;
+  readonly playbook?: string | undefined;
+  readonly step?: string | undefined;
+  readonly limit: number;
+  /** Memories, by `seq`, that are weighed however old they are, and that win over equals. */
+  readonly preferred?: readonly number[];
+}
+
+export const queryTerms = (query: string): string[] =>
+  termsOf(query.slice(0, MAX_QUERY_CHARS)).slice(0, MAX_QUERY_TERMS);
+
+/**
+ * The best matches first. FTS5's own ranking reads every match, so a common word would cost as much as there are
+ * memories. Here the index only offers candidates: the newest few for each term, and for all the terms together.
+ * They are ranked by how rare their terms are, which shows in how far back those newest few reach.
+ */
+export function searchMemories(database: Database, { query, playbook, step, limit, preferred = [] }: Search): Memory[] {
+  const places = [playbook && placeTerm("playbook", playbook), step && placeTerm("step", step)].filter(Boolean);
+  const wanted = Math.max(limit, CANDIDATES_PER_TERM);
+  const newestWith = (terms: readonly string[]): number[] => {
+    const found = database.get<{ seqs: string }>(
+      `SELECT json_group_array(rowid) AS seqs
+       FROM (SELECT rowid FROM memory_terms WHERE memory_terms MATCH ? ORDER BY rowid DESC LIMIT ?)`,
+      [...terms, ...places].map((term) => `"${term}"`).join(" AND "),
+      wanted,
+    );
+    return JSON.parse(found?.seqs ?? "[]") as number[];
+  };
+  const end = (database.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM memories")?.seq ?? 0) + 1;
+  const terms = queryTerms(query)
+    .map((term) => ({ term, seqs: newestWith([term]) }))
+    .filter(({ seqs }) => seqs.length > 0)
+    .map(({ term, seqs }) => {
+      const isCommon = seqs.length === wanted;
+      return { term, seqs, isCommon, weight: Math.log(1 + (isCommon ? end - Math.min(...seqs) : end) / seqs.length) };
+    });
+  // Every memory with a rare term is a candidate already.
+  const common = terms.filter(({ isCommon }) => isCommon).map(({ term }) => term);
+  const candidates = [...preferred, ...terms.flatMap(({ seqs }) => seqs), ...(common[1] ? newestWith(common) : [])];
+
+  const best = database.all<{ seq: number }>(
+    `WITH term AS MATERIALIZED (SELECT ' ' || (value ->> 0) || ' ' AS text, value ->> 1 AS weight FROM json_each(?1)),
+       scored AS MATERIALIZED (
+         SELECT memory.rowid AS seq, (
+           SELECT total(weight * iif(instr(tldr, text), ${TLDR_WEIGHT}, instr(detail, text) > 0)) FROM term
+         ) * iif(memory.rowid IN (SELECT value FROM json_each(?2)), ${PREFERRED_WEIGHT}, 1) AS score
+         FROM json_each(?3) AS candidate CROSS JOIN memory_terms AS memory ON memory.rowid = candidate.value)
+     SELECT seq FROM scored WHERE score > 0 ORDER BY score DESC, seq DESC LIMIT ?4`,
+    JSON.stringify(terms.map(({ term, weight }) => [term, weight])),
+    JSON.stringify(preferred),
+    JSON.stringify([...new Set(candidates)]),
+    limit,
+  );
+  return memoriesAt(
+    database,
+    best.map(({ seq }) => seq),
+  );
+}
+
+/** The steps that have most of the query's terms first. Playbooks are few, so they need no index. */
+export function searchInstructions(playbooks: readonly Playbook[], query: string): Instruction[] {
+  const wanted = queryTerms(query);
+  return playbooks
+    .flatMap(({ name, steps }) => steps.map((step) => ({ playbook: name, ...step })))
+    .map((instruction) => {
+      const terms = new Set(termsOf(Object.values(instruction).flat().join(" ")));
+      return { instruction, matches: wanted.filter((term) => terms.has(term)).length };
+    })
+    .filter(({ matches }) => matches > 0)
+    .sort((one, other) => other.matches - one.matches)
+    .map(({ instruction }) => instruction);
+}

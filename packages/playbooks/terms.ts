@@ -1,0 +1,47 @@
+const MIN_STEM_CHARS = 3;
+const MAX_WORD_CHARS = 64;
+
+const RUSSIAN_ENDING =
+  /(?:[иы]ми|[ая]ми|[ое]го|[ое]му|[еи]шь|[аяиы]х|[аяоеиы]м|[ое]в|[аяеиу]ть?|ют|[аяеи]л|с[яь]|[аеиоуыэюяйь])$/;
+const ENGLISH_ENDING = /(?:ing|ion|ed|(?<!s)s|[eiy])$/;
+
+/** Chinese and Japanese put no spaces between words, so they are indexed by character and by pair. */
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
+const WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu;
+
+/**
+ * Strips endings until none is left. One pass would part forms of one word, since a stem can itself look inflected:
+ * "системы" would become "систем", and "систем" would become "сист".
+ */
+function strip(word: string, ending: RegExp): string {
+  let tail = word.slice(MIN_STEM_CHARS);
+  while (ending.test(tail)) tail = tail.replace(ending, "");
+  return word.slice(0, MIN_STEM_CHARS) + tail;
+}
+
+function stem(word: string): string {
+  // The vowel of "ошибок" and "столбец" drops out in their other forms, and "running" doubles its consonant.
+  if (/[а-я]$/.test(word)) return strip(word, RUSSIAN_ENDING).replace(/(?<=..)[оеь]([кц])$/, "$1");
+  if (/^[a-z]+$/.test(word)) return strip(word, ENGLISH_ENDING).replace(/(?<=..)(.)\1$/, "$1");
+  return word;
+}
+
+/** Drops case, accents, stress marks and the dots of ё, but keeps й apart from и. */
+const fold = (text: string): string =>
+  text
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u00ad]/g, "")
+    .normalize("NFC");
+
+const spaceOut = (run: string): string =>
+  [...run].map((character, index, all) => ` ${character} ${character}${all[index + 1] ?? ""} `).join("");
+
+/**
+ * The distinct search terms of a text. They hold only letters, marks and digits, which makes any text a safe query.
+ * `agents.db` stores them: a change here needs a new format of that file.
+ */
+export function termsOf(text: string): string[] {
+  const words = new Set(fold(text).replace(UNSPACED, spaceOut).match(WORD));
+  return [...new Set([...words].map((word) => stem([...word].slice(0, MAX_WORD_CHARS).join(""))))];
+}
