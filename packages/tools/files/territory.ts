@@ -1,0 +1,133 @@
+import { realpath } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import type { Place } from "../../core/index.ts";
+import { quote } from "../../core/text.ts";
+import { Refusal } from "../refusal.ts";
+import { isWithin, resolveLinks } from "./paths.ts";
+import { compilePattern, covers, IGNORES_CASE, type Pattern } from "./protect.ts";
+import { walk } from "./walk.ts";
+
+/** `mend` is writing with a person's approval, which lifts `protect` and nothing else. */
+export type Access = "read" | "write" | "mend";
+
+/** The folders that no agent sees. */
+export interface Hideouts {
+  readonly data: string;
+  readonly hidden?: readonly string[] | undefined;
+}
+
+export const isEnvFile = (name: string): boolean => /^\.env/i.test(name);
+export const isGitFolder = (name: string): boolean => /^\.git$/i.test(name);
+
+const fold = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path);
+const liesInAny = (folders: readonly string[], path: string): boolean =>
+  folders.some((folder) => isWithin(fold(folder), fold(path)));
+
+/** What a task may read and write. File tools and the sandbox both go by it. All its paths are absolute. */
+export class Territory {
+  /** The folder that the task works in, links resolved. */
+  readonly root: string;
+  /** The data folder and its like, links resolved. The root may lie inside one of them. */
+  readonly hidden: readonly string[];
+  /** The team file, under each name that it has in the root. */
+  readonly teamFiles: readonly string[];
+  readonly patterns: readonly Pattern[];
+  readonly #hiddenInside: readonly string[];
+
+  private constructor(root: string, hidden: string[], teamFiles: string[], patterns: Pattern[]) {
+    this.root = root;
+    this.hidden = hidden;
+    this.teamFiles = teamFiles;
+    this.patterns = patterns;
+    this.#hiddenInside = hidden.filter((folder) => folder !== root && isWithin(root, folder));
+  }
+
+  static async of({ team, workspace }: Place, folder: string, { data, hidden = [] }: Hideouts): Promise<Territory> {
+    const [root, home] = await Promise.all([realpath(folder), resolveLinks(workspace)]);
+    const hideouts = await Promise.all([data, ...hidden].map((path) => resolveLinks(resolve(path))));
+    if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give --data a folder of its own.");
+    const teamFiles = team.file
+      ? [await resolveLinks(team.file), join(await resolveLinks(dirname(team.file)), basename(team.file))]
+      : [];
+    // What is written in a worktree is merged into the workspace, so the same names are closed in both.
+    const withTwins = (paths: string[]): string[] => [
+      ...new Set(
+        paths.flatMap((path) =>
+          path !== home && isWithin(home, path) ? [path, join(root, relative(home, path))] : path,
+        ),
+      ),
+    ];
+    const patterns = team.protect.map((written) => compilePattern(written, workspace));
+    const teamFilesInside = withTwins(teamFiles).filter((path) => isWithin(root, path));
+    return new Territory(root, withTwins(hideouts), teamFilesInside, patterns);
+  }
+
+  /** A path as an agent writes it. */
+  nameOf(path: string): string {
+    return relative(this.root, path) || ".";
+  }
+
+  isHidden(path: string): boolean {
+    return liesInAny(this.#hiddenInside, path);
+  }
+
+  isProtected(path: string): boolean {
+    return this.patterns.length > 0 && covers(this.patterns, this.nameOf(path));
+  }
+
+  /** Where the links among the protected paths lead: a write there would change what they hold. */
+  async linkedTargets(): Promise<string[]> {
+    const targets = new Set<string>();
+    const follow = async (path: string): Promise<void> => {
+      const target = await resolveLinks(path).catch(() => path);
+      if (target !== path && isWithin(this.root, target)) targets.add(target);
+    };
+    for (const base of new Set(this.patterns.map((pattern) => pattern.base))) {
+      const top = resolve(this.root, base);
+      if (!isWithin(this.root, top)) continue;
+      if (this.isProtected(top)) await follow(top);
+      const realTop = await resolveLinks(top).catch(() => undefined);
+      if (realTop === undefined || !isWithin(this.root, realTop)) continue;
+      const entries = walk(top, ({ path, dirent }) => !this.isHidden(path) && !isBulk(dirent.name));
+      for await (const { path, dirent } of entries) {
+        if ((dirent.isSymbolicLink() || realTop !== top) && this.isProtected(path)) await follow(path);
+      }
+    }
+    return [...targets];
+  }
+
+  /** The real path that an agent's `written` path leads to. Throws a `Refusal` if it may not go there. */
+  async locate(written: string, access: Access): Promise<string> {
+    const refusal = (reason: string): Refusal => new Refusal(`${quote(written)} ${reason}`);
+    if (written.includes("\0")) throw refusal("is not a valid path.");
+    const asWritten = resolve(this.root, written);
+    const outside = refusal("is outside the workspace. Give a path inside it, relative to its top folder.");
+    const real = await resolveLinks(asWritten).catch((error: unknown) => {
+      throw isWithin(this.root, asWritten) ? error : outside;
+    });
+    if (!isWithin(this.root, real)) throw outside;
+    const names = isWithin(this.root, asWritten) ? [real, asWritten] : [real];
+    for (const path of names) {
+      const reason = this.#closedBecause(path, access);
+      if (reason) throw refusal(reason);
+    }
+    if (
+      access === "write" &&
+      (names.some((path) => this.isProtected(path)) || liesInAny(await this.linkedTargets(), real))
+    )
+      throw refusal("is protected: only a person may change it. If it is at fault and you have propose_fix, use that.");
+    return real;
+  }
+
+  #closedBecause(path: string, access: Access): string | undefined {
+    const parts = this.nameOf(path).split(sep);
+    if (this.isHidden(path)) return "is in the data folder, which agents cannot reach.";
+    if (parts.some(isEnvFile)) return "may hold secrets: agents cannot reach .env files.";
+    if (access === "read") return undefined;
+    if (parts.some(isGitFolder)) return "is protected: agents cannot write in .git.";
+    return liesInAny(this.teamFiles, path) ? "is protected: agents cannot write the team file." : undefined;
+  }
+}
+
+/** Folders that are huge and that nobody wrote by hand. A walk enters them only if it starts there. */
+export const isBulk = (name: string): boolean => name === "node_modules" || isGitFolder(name);

@@ -1,0 +1,41 @@
+import type { z } from "zod";
+import { CAPS } from "../../schemas/caps.ts";
+import { messageOf } from "../../schemas/errors.ts";
+import type { Json } from "../../schemas/json.ts";
+import { firstIssue } from "../../schemas/read-event.ts";
+import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
+import { capped } from "./output.ts";
+
+/** A tool that is a function in this process. */
+export interface FunctionTool<Parameters extends z.ZodType = z.ZodType> {
+  readonly parameters: Parameters;
+  run(args: z.output<Parameters>, call: { readonly idempotencyKey: string; readonly signal: AbortSignal }): unknown;
+}
+
+/** Exactly what the log will give back, with no link to objects that the function may yet change. */
+function asJson(result: unknown): Json {
+  if (typeof result === "string") return capped(result);
+  const text = JSON.stringify(result) ?? "null";
+  return text.length > CAPS.storedResultChars ? capped(text) : (JSON.parse(text) as Json);
+}
+
+export async function runFunction(
+  tool: FunctionTool,
+  { args, idempotencyKey }: ToolInvocation,
+  signal: AbortSignal,
+): Promise<ToolOutcome> {
+  let result: unknown;
+  try {
+    const parsed = await tool.parameters.safeParseAsync(args);
+    if (!parsed.success)
+      return { status: "broken", output: `The arguments are not valid: ${firstIssue(parsed.error)}` };
+    result = await tool.run(parsed.data, { idempotencyKey, signal });
+  } catch (error) {
+    return { status: "failed", output: capped(messageOf(error)) };
+  }
+  try {
+    return { status: "ok", output: asJson(result) };
+  } catch (error) {
+    return { status: "failed", output: `The function ran, but its result is not JSON: ${messageOf(error)}` };
+  }
+}

@@ -1,0 +1,82 @@
+import { messageOf } from "../../../schemas/errors.ts";
+import type { ToolOutcome } from "../../core/index.ts";
+import { Capture, capped } from "../output.ts";
+import { codeOf } from "../refusal.ts";
+import type { Group, Groups, Launch } from "./groups.ts";
+
+/** How long to wait for output after a program has exited, if one that left its session still holds the pipes. */
+const DRAIN_MS = 200;
+const STARTED = "[artel: started]";
+
+/**
+ * The last step before the program, inside the sandbox if there is one. Its mark tells a program that failed from one
+ * that never ran, which an exit code cannot.
+ */
+const ANNOUNCE = `
+case $1 in */*) [ -f "$1" ] && [ -x "$1" ] ;; *) command -v -- "$1" >/dev/null ;; esac ||
+  { printf '%s was not found, or is not executable.\\n' "$1" >&2; exit 127; }
+printf %s '${STARTED}' >&2; unset PWD OLDPWD; exec "$@"`;
+
+export const announced = (argv: readonly string[]): string[] => ["/bin/sh", "-c", ANNOUNCE, "artel", ...argv];
+
+/** What became of a program that was `announced`. */
+export interface Ending {
+  readonly hasStarted: boolean;
+  readonly code: number | null;
+  readonly signal: string | null;
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+function neverStarted(error: unknown): Ending {
+  const stderr = codeOf(error) === "E2BIG" ? "Its arguments are too long. Pass long text in a file." : messageOf(error);
+  return { hasStarted: false, code: null, signal: null, stdout: "", stderr };
+}
+
+function watch({ leader, end }: Group, input: string, abort: AbortSignal): Promise<Ending> {
+  return new Promise((resolve) => {
+    leader.once("error", (error) => resolve(neverStarted(error)));
+    if (leader.pid === undefined) return;
+    const [stdout, stderr] = [new Capture(), new Capture()];
+    let drain: NodeJS.Timeout | undefined;
+    const stopReading = (): void => {
+      for (const stream of [leader.stdin, leader.stdout, leader.stderr]) stream.destroy();
+    };
+    abort.addEventListener("abort", end);
+    leader.stdout.on("data", (chunk: Buffer) => stdout.add(chunk));
+    leader.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
+    leader.stdin.end(input);
+    leader.once("exit", () => {
+      // Timers run before reads, so a busy process gets one more round in which to read what is waiting.
+      drain = setTimeout(() => setImmediate(stopReading), DRAIN_MS);
+    });
+    leader.once("close", (code, signal) => {
+      clearTimeout(drain);
+      abort.removeEventListener("abort", end);
+      const errors = stderr.text();
+      const hasStarted = errors.includes(STARTED);
+      resolve({ hasStarted, code, signal, stdout: stdout.text(), stderr: errors.replace(STARTED, "") });
+    });
+  });
+}
+
+/** Runs a program to its end, or until aborted. */
+export async function execute(groups: Groups, launch: Launch, input: string, abort: AbortSignal): Promise<Ending> {
+  try {
+    abort.throwIfAborted();
+    if (launch.argv.some((part) => part.includes("\0"))) throw new Error("An argument holds a NUL character.");
+    return await watch(groups.start(launch), input, abort);
+  } catch (error) {
+    return neverStarted(error);
+  }
+}
+
+const lessFinalNewline = (text: string): string => text.replace(/\r?\n$/, "");
+const lines = (...parts: string[]): string => capped(parts.map(lessFinalNewline).filter(Boolean).join("\n"));
+
+export function outcomeOf({ hasStarted, code, signal, stdout, stderr }: Ending, abort: AbortSignal): ToolOutcome {
+  if (abort.aborted) return { status: "unknown", output: hasStarted ? lines(stdout, stderr) : "" };
+  if (!hasStarted) return { status: "broken", output: lines(`The command could not be started. ${stderr}`) };
+  if (code === 0) return { status: "ok", output: lessFinalNewline(stdout) };
+  return { status: "failed", output: lines(signal ? `Ended by ${signal}.` : `Exit code ${code}.`, stdout, stderr) };
+}

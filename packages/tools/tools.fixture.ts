@@ -1,0 +1,46 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { onTestFinished } from "vitest";
+import { TeamFile } from "../../schemas/team-file.ts";
+import { resolveTeam } from "../core/index.ts";
+import { builtinTool, isBuiltin } from "../core/toolset/builtins.ts";
+import { createTools } from "./index.ts";
+
+/** A workspace with its data folder and team file inside, a home folder beside it, and the tools that work there. */
+export function bench(written = {}, { env = {}, ...options } = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "artel-tools-")));
+  const [workspace, home] = [join(root, "workspace"), join(root, "home")];
+  const data = join(workspace, ".artel");
+  for (const folder of [data, home]) mkdirSync(folder, { recursive: true });
+  const file = join(workspace, "artel.yaml");
+  writeFileSync(file, "name: test\n");
+  const team = resolveTeam(TeamFile.parse({ name: "test", sandbox: "none", ...written }), { file });
+  const given = typeof env === "function" ? env({ root, home }) : env;
+  const tools = createTools({ data, env: { PATH: process.env.PATH, HOME: home, ...given }, hidden: [], ...options });
+  onTestFinished(async () => {
+    await tools.close();
+    rmSync(root, { recursive: true, force: true });
+  });
+  const place = { run: "r1", nonce: "n1", task: "agent", role: "agent", team, workspace, isolation: [] };
+  return {
+    root,
+    workspace,
+    home,
+    data,
+    tools,
+    call(tool, args = {}, { signal = new AbortController().signal, folder = workspace, ...rest } = {}) {
+      const found = typeof tool !== "string" ? tool : isBuiltin(tool) ? builtinTool(tool) : team.tools[tool];
+      const invocation = { ...place, tool: found, args, idempotencyKey: "key-1", timeoutMs: 60_000, ...rest };
+      return tools.run(invocation, folder, signal);
+    },
+    equip: (names, rest = {}, signal = new AbortController().signal) =>
+      tools.mcpTools({ ...place, tools: names, playbook: undefined, timeoutMs: 60_000, ...rest }, signal),
+    write(path, content, mode?) {
+      mkdirSync(dirname(resolve(workspace, path)), { recursive: true });
+      writeFileSync(resolve(workspace, path), content, { mode });
+    },
+    read: (path) => readFileSync(resolve(workspace, path), "utf8"),
+    has: (path) => existsSync(resolve(workspace, path)),
+  };
+}
