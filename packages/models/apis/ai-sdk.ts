@@ -1,0 +1,53 @@
+import type { Json } from "../../../schemas/json.ts";
+import type { Opaque } from "../../../schemas/model.ts";
+import type { Message, ModelRequest, ToolOffer } from "../../core/index.ts";
+import { type Format, schemaOf, toolsWriter } from "../format.ts";
+import { asList, asObject, fromJson, toJson } from "../json.ts";
+
+export const AI_SDK = "ai-sdk";
+
+const writeTools = toolsWriter((tool: ToolOffer) => ({
+  type: "function",
+  name: tool.name,
+  description: tool.description,
+  inputSchema: schemaOf(tool),
+}));
+
+function partsOf(message: Message, { editedSeq }: ModelRequest): unknown[] {
+  if (message.role === "user") return [{ type: "text", text: message.text }];
+  if (message.role === "tool") {
+    const output = { type: message.isError ? "error-text" : "text", value: message.text };
+    return [{ type: "tool-result", toolCallId: message.call, toolName: message.tool, output }];
+  }
+  const kept = (opaque: Opaque | undefined): Json | undefined => (opaque?.api === AI_SDK ? opaque.value : undefined);
+  const { reasoning, text: textOptions } = asObject(kept(message.opaque));
+  // Only Anthropic signs reasoning over the conversation before it. Others refuse a call whose reasoning is missing.
+  const isValid = (part: Json): boolean =>
+    message.seq > editedSeq || !/"(?:signature|redactedData)":/.test(toJson(asObject(part).providerOptions ?? null));
+  return [
+    ...asList(reasoning).filter(isValid),
+    ...(message.text ? [{ type: "text", text: message.text, providerOptions: textOptions }] : []),
+    ...message.calls.map(({ id, name, arguments: args, opaque }) => ({
+      type: "tool-call",
+      toolCallId: id,
+      toolName: name,
+      input: fromJson(args) ?? {},
+      providerOptions: kept(opaque),
+    })),
+  ];
+}
+
+/** The options of `doStream`, which specifications v2 and v3 write alike. */
+export const aiSdk: Format = {
+  head: ({ maxOutputTokens, tools, system }) =>
+    `{"maxOutputTokens":${maxOutputTokens},${writeTools(tools)}"prompt":[${toJson({ role: "system", content: system })}`,
+  message(request, index) {
+    const [message, before] = [request.messages[index] as Message, request.messages[index - 1]];
+    const content = toJson(partsOf(message, request)).slice(1, -1);
+    // Gemini wants the results of one turn in one message.
+    if (before?.role === message.role) return `,${content}`;
+    return `${before ? "]}" : ""},{"role":"${message.role}","content":[${content}`;
+  },
+  settled: ({ messages }) => messages.length,
+  tail: "]}]}",
+};

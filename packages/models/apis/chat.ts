@@ -1,0 +1,43 @@
+import type { Message, ModelRequest } from "../../core/index.ts";
+import { type Format, schemaOf, toolsWriter } from "../format.ts";
+import { toJson } from "../json.ts";
+
+const writeTools = toolsWriter((tool) => ({
+  type: "function",
+  function: { name: tool.name, description: tool.description, parameters: schemaOf(tool) },
+}));
+
+/** The chat templates of several open models refuse two user messages in a row, so such a run is sent as one. */
+function userRun(messages: readonly Message[], from: number): string {
+  let to = from;
+  while (messages[to]?.role === "user") to++;
+  return messages
+    .slice(from, to)
+    .map(({ text }) => text)
+    .join("\n\n");
+}
+
+/** The layout that OpenAI's and Ollama's APIs share. */
+export function chatFormat(
+  settings: (request: ModelRequest, baseUrl: string | undefined) => object,
+  shape: (message: Exclude<Message, { role: "user" }>) => object,
+): Format {
+  return {
+    head(request, baseUrl) {
+      const opening = toJson({ model: request.model, stream: true, ...settings(request, baseUrl) }).slice(0, -1);
+      return `${opening},${writeTools(request.tools)}"messages":[${toJson({ role: "system", content: request.system })}`;
+    },
+    message({ messages }, index) {
+      const message = messages[index] as Message;
+      if (message.role !== "user") return `,${toJson(shape(message))}`;
+      return messages[index - 1]?.role === "user"
+        ? ""
+        : `,${toJson({ role: "user", content: userRun(messages, index) })}`;
+    },
+    settled: ({ messages }) => messages.findLastIndex(({ role }) => role !== "user") + 1,
+    tail: "]}",
+  };
+}
+
+export const bearer = (key: string | undefined): Record<string, string> =>
+  key ? { authorization: `Bearer ${key}` } : {};

@@ -1,0 +1,83 @@
+import type { JsonObject } from "../../../schemas/json.ts";
+import type { Message, ModelReply, ModelRequest, ReportedUsage } from "../../core/index.ts";
+import { type Api, type ReplyReader, usageFrom } from "../format.ts";
+import { asArguments, asCount, asList, asObject, asString, fromJson } from "../json.ts";
+import { bearer, chatFormat } from "./chat.ts";
+
+const OLLAMA = "ollama";
+
+/** Left to itself, Ollama takes a small context and silently drops the oldest messages of what does not fit. */
+const settings = ({ contextTokens, maxOutputTokens }: ModelRequest): object => ({
+  truncate: false,
+  shift: false,
+  options: { num_ctx: contextTokens, num_predict: maxOutputTokens },
+});
+
+function shape(message: Exclude<Message, { role: "user" }>): object {
+  if (message.role === "tool") {
+    return { role: "tool", tool_call_id: message.call, tool_name: message.tool, content: message.text };
+  }
+  const { text, calls, opaque } = message;
+  const made = calls.map(({ id, name, arguments: args }) => ({
+    id,
+    function: { name, arguments: fromJson(args) ?? {} },
+  }));
+  return {
+    role: "assistant",
+    content: text,
+    thinking: opaque?.api === OLLAMA ? opaque.value : undefined,
+    tool_calls: made.length ? made : undefined,
+  };
+}
+
+class OllamaReader implements ReplyReader {
+  hasEnded = false;
+  chars = 0;
+  #text = "";
+  #thinking = "";
+  #last: JsonObject | undefined;
+  readonly #calls: ModelReply["calls"][number][] = [];
+
+  take(value: JsonObject): string {
+    const message = asObject(value.message);
+    const text = asString(message.content);
+    this.#text += text;
+    this.#thinking += asString(message.thinking);
+    this.chars += text.length + asString(message.thinking).length;
+    for (const call of asList(message.tool_calls)) {
+      const { name, arguments: args } = asObject(asObject(call).function);
+      const made = { name: asString(name), arguments: asArguments(args) };
+      this.#calls.push(made);
+      this.chars += made.name.length + made.arguments.length;
+    }
+    if (value.done === true) {
+      this.#last = value;
+      this.hasEnded = true;
+    }
+    return text;
+  }
+
+  usage(): ReportedUsage | undefined {
+    return usageFrom(asCount(this.#last?.prompt_eval_count), asCount(this.#last?.eval_count));
+  }
+
+  reply(): ModelReply | undefined {
+    if (!this.#last) return undefined;
+    return {
+      kind: "reply",
+      text: this.#text,
+      calls: this.#calls,
+      finish: this.#last.done_reason === "length" ? "length" : "stop",
+      opaque: this.#thinking ? { api: OLLAMA, value: this.#thinking } : undefined,
+      usage: this.usage(),
+    };
+  }
+}
+
+export const ollama: Api = {
+  ...chatFormat(settings, shape),
+  // People paste the address of its OpenAI-compatible API, or of its own, as often as the bare one.
+  path: (base) => `${base.replace(/\/(?:v1|api(?:\/chat)?)$/, "")}/api/chat`,
+  headers: bearer,
+  reader: () => new OllamaReader(),
+};

@@ -1,0 +1,57 @@
+import type { ReadableStream, ReadableStreamDefaultReader } from "node:stream/web";
+import { messageOf } from "../../schemas/errors.ts";
+import type { ModelFailure, ModelOutcome } from "../core/index.ts";
+import type { ModelCall } from "../runtime/index.ts";
+import { AiSdkReader } from "./apis/ai-sdk-reader.ts";
+import { ABORTED, ENDED_EARLY, MAX_REPLY_CHARS, serviceFailure, TOO_LARGE } from "./failures.ts";
+import { asCount, asObject, asString, fromJson } from "./json.ts";
+import type { SuppliedModel } from "./supplied.ts";
+
+/** `isMidStream`: the service had accepted the request, so what went wrong is taken for a passing fault. */
+function failureOf(error: unknown, isMidStream: boolean): ModelFailure {
+  const { statusCode, isRetryable, responseHeaders, responseBody } = asObject(error);
+  const status = asCount(statusCode);
+  const body = fromJson(asString(responseBody)) ?? (error instanceof Error ? messageOf(error) : error);
+  if (status !== undefined && status >= 300) return serviceFailure(status, body, asObject(responseHeaders));
+  const failure = serviceFailure(undefined, body);
+  return failure.kind === "transient" && !isMidStream && !isRetryable ? { ...failure, kind: "fatal" } : failure;
+}
+
+async function read(model: SuppliedModel, body: string, { signal, onProgress }: ModelCall): Promise<ModelOutcome> {
+  const reader = new AiSdkReader();
+  let parts: ReadableStreamDefaultReader<unknown> | undefined;
+  const cancel = (): void => void parts?.cancel().catch(() => {});
+  signal.addEventListener("abort", cancel);
+  try {
+    // Parsed afresh for each call, since providers and middleware change their options in place.
+    const { stream } = await model.doStream({ ...JSON.parse(body), abortSignal: signal } as never);
+    parts = (stream as ReadableStream<unknown>).getReader();
+    for (let count = 0; !reader.hasEnded && !signal.aborted; count++) {
+      const { done, value } = await parts.read();
+      if (done) break;
+      const part = asObject(value);
+      if (part.type === "error") return failureOf(part.error, true);
+      onProgress(reader.take(part), reader.chars);
+      // Parts are counted as well, so that a stream of empty ones has an end too.
+      if (Math.max(reader.chars, count) > MAX_REPLY_CHARS) return TOO_LARGE;
+    }
+    return reader.reply() ?? { ...ENDED_EARLY, usage: reader.usage() };
+  } catch (error) {
+    return failureOf(error, parts !== undefined);
+  } finally {
+    signal.removeEventListener("abort", cancel);
+    cancel();
+  }
+}
+
+/** Returns once aborted, even if the model pays its signal no heed. */
+export function callSupplied(model: SuppliedModel, body: string, call: ModelCall): Promise<ModelOutcome> {
+  return new Promise((resolve) => {
+    const abort = (): void => resolve(ABORTED);
+    call.signal.addEventListener("abort", abort);
+    void read(model, body, call).then((outcome) => {
+      call.signal.removeEventListener("abort", abort);
+      resolve(outcome);
+    });
+  });
+}

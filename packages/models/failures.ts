@@ -1,0 +1,127 @@
+import { isJsonObject } from "../../schemas/json.ts";
+import type { ModelErrorKind } from "../../schemas/model.ts";
+import type { ModelFailure } from "../core/index.ts";
+import { asCount, asList, asObject, asString } from "./json.ts";
+
+/** Of text, reasoning and arguments together: some two million tokens, far more than any model writes at once. */
+export const MAX_REPLY_CHARS = 8_000_000;
+const MAX_QUOTED_CHARS = 600;
+
+export const ABORTED: ModelFailure = { kind: "transient", message: "The call was stopped." };
+
+export const ENDED_EARLY: ModelFailure = {
+  kind: "transient",
+  message:
+    "The service's stream ended before the reply was complete. If this keeps happening, look at the server's log.",
+};
+
+export const TOO_LARGE: ModelFailure = {
+  kind: "fatal",
+  message: `The reply went past the size limit (${MAX_REPLY_CHARS} characters). Check that the server honours the role's "maxOutputTokens".`,
+};
+
+const OVERFLOW = new RegExp(
+  [
+    "context_length_exceeded|exceed_context_size_error|request_too_large|request too large",
+    "(?:prompt|input) (?:is )?too long|reduce the length of the (?:messages|prompt)",
+    "maximum (?:context|prompt|model) length|exceed(?:s|ed)? (?:\\S+ ){0,4}context (?:size|length|window|limit)",
+    "context (?:size|length|window) (?:has been |is )?exceeded|(?:greater|longer) than the (?:model's )?context length",
+    "input token count.{0,40}exceeds|exceeded model token limit|context window exceeds",
+  ].join("|"),
+  "i",
+);
+
+/** These come as 429 or 5xx on some services, and yet no wait mends them. The first that fits gives the remedy. */
+const LASTING: readonly (readonly [RegExp, string])[] = [
+  [
+    /insufficient[_ ](?:quota|balance|credits|funds)|billing_(?:error|hard_limit|not_active)|credit balance is too low|spend(?:ing)?[_ ]limit/i,
+    "Add credit or raise the account's limit, then resume the run.",
+  ],
+  [/--jinja/, "Start llama-server with --jinja."],
+  [/does not support tools/i, "Choose a model that can call tools."],
+  [/try pulling it/i, 'Fetch the model with "ollama pull", or mend its name.'],
+  [/requires more system memory/i, 'Lower the role\'s "contextTokens", or choose a smaller model.'],
+];
+
+/** An error inside a stream has no status of its own, only a type. */
+const REFUSED_TYPES = /invalid_request_error|authentication_error|permission_error|not_found_error|invalid_api_key/;
+
+const isPassing = (status: number): boolean => status === 408 || status === 409 || status === 429 || status >= 500;
+
+/** What a service says went wrong, in whichever of the usual shapes. */
+function explain(body: unknown): {
+  readonly text: string;
+  readonly labels: string;
+  readonly code?: number | undefined;
+} {
+  if (!isJsonObject(body) && !Array.isArray(body)) return { text: String(body ?? ""), labels: "" };
+  const outer = asObject(asList(body)[0] ?? body);
+  const error = isJsonObject(outer.error) ? outer.error : outer;
+  const said = asString(error.message) || asString(error.error) || asString(error.detail) || JSON.stringify(body);
+  // Routers wrap the words of the service behind them.
+  const text = `${said} ${asString(asObject(error.metadata).raw)}`;
+  const code = asCount(error.code);
+  const labels = `${asString(error.type)} ${asString(error.code)}`;
+  return { text, labels, code: code !== undefined && code >= 400 && code < 600 ? code : undefined };
+}
+
+/** Another's words, made one short line that cannot drive a terminal. */
+export function quote(text: string): string {
+  const line = text.replace(/[\s\p{Cc}\p{Cf}]+/gu, " ").trim();
+  const short = line.length > MAX_QUOTED_CHARS ? `${line.slice(0, MAX_QUOTED_CHARS).replace(/\S{1,200}$/, "")}…` : line;
+  return /[.!?…]$/.test(short) ? short : `${short || "(no explanation)"}.`;
+}
+
+function retryAfterMs(headers: Readonly<Record<string, unknown>>): number | undefined {
+  const first = (name: string): string => asString([headers[name]].flat()[0]);
+  const after = first("retry-after");
+  const seconds = /^[\d.]+s?$/.test(after) ? Number.parseFloat(after) : (Date.parse(after) - Date.now()) / 1000;
+  return asCount(Number.parseFloat(first("retry-after-ms"))) ?? asCount(seconds * 1000);
+}
+
+function remedyFor(status: number | undefined, text: string, keyVariable: string | undefined): string {
+  if (status === 401 || status === 403) {
+    return keyVariable
+      ? `Check the key in ${keyVariable}.`
+      : 'Check the provider\'s key (in a team file, "apiKeyEnv").';
+  }
+  if (status === 402) return "Add credit to the account, then resume the run.";
+  if (status === 404 || status === 405) return "Check the model's name, and the provider's base URL with its path.";
+  if (status === 429) return 'Set the provider\'s "concurrency", or raise the role\'s "retries".';
+  if (/max_(?:completion_|output_)?tokens/.test(text)) return 'Lower the role\'s "maxOutputTokens".';
+  if (status === undefined || isPassing(status)) return "If it lasts, look at the service's status or log.";
+  return status < 400 ? "Give the provider the address that it redirects to." : "Check the model's name and settings.";
+}
+
+/** `status` is undefined for an error that came inside a response that began well. */
+export function serviceFailure(
+  status: number | undefined,
+  body: unknown,
+  headers: Readonly<Record<string, unknown>> = {},
+  keyVariable?: string,
+): ModelFailure {
+  const { text, labels, code } = explain(body);
+  const [effective, evidence] = [status ?? code, `${labels} ${text}`];
+  const failure = (kind: ModelErrorKind, remedy: string): ModelFailure => ({
+    kind,
+    message: `The service ${status ? `answered ${status}` : "reported an error"}: ${quote(text)} ${remedy}`,
+    status,
+    retryAfterMs: kind === "transient" ? retryAfterMs(headers) : undefined,
+  });
+  const lasting = LASTING.find(([sign]) => sign.test(evidence));
+  if (lasting) return failure("fatal", lasting[1]);
+  if (effective === 413 || OVERFLOW.test(evidence)) {
+    return failure("overflow", 'Set the role\'s "contextTokens" and "maxOutputTokens" to what the model can hold.');
+  }
+  const mayPass = effective === undefined ? !REFUSED_TYPES.test(labels) : isPassing(effective);
+  return failure(mayPass ? "transient" : "fatal", remedyFor(effective, text, keyVariable));
+}
+
+/** Shorter than this it is a placeholder such as "none", and blanking it would only garble the message. */
+const MIN_SECRET_CHARS = 8;
+
+/** Services quote a wrong key back, whole or with its middle masked. */
+export function redact(message: string, key: string | undefined): string {
+  const text = key && key.length >= MIN_SECRET_CHARS ? message.replaceAll(key, "[key]") : message;
+  return text.replace(/\bsk-[\w*-]{12,}|[\w-]+\*{4,}[\w-]+/g, "[key]");
+}

@@ -1,0 +1,61 @@
+import type { JsonObject } from "../../schemas/json.ts";
+import type { ModelReply, ModelRequest, ReportedUsage, ToolOffer } from "../core/index.ts";
+import { toJson } from "./json.ts";
+
+/** How a request is written: `head`, then each `message`, then `tail`. Messages come last, so that a turn only appends. */
+export interface Format {
+  head(request: ModelRequest, baseUrl: string | undefined): string;
+  /** The text for the message at `index`, with whatever separates it from the one before. */
+  message(request: ModelRequest, index: number): string;
+  /** How many of the messages will be written just the same once more have followed. */
+  settled(request: ModelRequest): number;
+  readonly tail: string;
+}
+
+/** Puts one reply together from the JSON values of a response, streamed or whole. */
+export interface ReplyReader {
+  /** Returns the text that the value adds to the reply. */
+  take(value: JsonObject): string;
+  /** The service has said that nothing follows. */
+  hasEnded: boolean;
+  /** How much the model has written so far: text, reasoning and arguments. */
+  readonly chars: number;
+  usage(): ReportedUsage | undefined;
+  /** Undefined unless the reply is known to be whole. */
+  reply(): ModelReply | undefined;
+}
+
+export interface Api extends Format {
+  /** The address of the chat endpoint below a base URL's path, which has no slash at its end. */
+  path(basePath: string): string;
+  headers(key: string | undefined): Record<string, string>;
+  reader(): ReplyReader;
+}
+
+/** Writes the `"tools":[…],` member, or nothing, serialising each offer only once. */
+export function toolsWriter(shape: (tool: ToolOffer) => unknown): (tools: readonly ToolOffer[]) => string {
+  const written = new WeakMap<ToolOffer, string>();
+  const write = (tool: ToolOffer): string => {
+    const text = written.get(tool) ?? toJson(shape(tool));
+    written.set(tool, text);
+    return text;
+  };
+  return (tools) => (tools.length ? `"tools":[${tools.map(write).join(",")}],` : "");
+}
+
+/** Services refuse a schema that does not say it is an object, and some an object with no `properties`. */
+export const schemaOf = ({ parameters }: ToolOffer): JsonObject => ({ type: "object", properties: {}, ...parameters });
+
+/** A reply always costs input, so a count of none is a server's way of not counting. */
+export function usageFrom(
+  input: number | undefined,
+  output: number | undefined,
+  cached = 0,
+): ReportedUsage | undefined {
+  if (!input || output === undefined) return undefined;
+  return {
+    inputTokens: input,
+    outputTokens: output,
+    ...(cached > 0 && { cachedInputTokens: Math.min(cached, input) }),
+  };
+}

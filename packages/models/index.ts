@@ -1,0 +1,80 @@
+import { ArtelError, messageOf } from "../../schemas/errors.ts";
+import { splitModelName } from "../../schemas/names.ts";
+import type { Team } from "../../schemas/team.ts";
+import type { ModelOutcome } from "../core/index.ts";
+import type { ModelCall, Models } from "../runtime/index.ts";
+import { callSupplied } from "./call-supplied.ts";
+import { encode } from "./encode.ts";
+import { ABORTED, redact } from "./failures.ts";
+import { Connections } from "./http/connections.ts";
+import { post } from "./http/exchange.ts";
+import { capacityOf, declaredProvider, type Endpoint, type Environment, endpointOf } from "./providers.ts";
+import type { SuppliedModel } from "./supplied.ts";
+
+export { encodeRequest } from "./encode.ts";
+export { isSuppliedModel, type SuppliedModel } from "./supplied.ts";
+
+export interface ModelsOptions {
+  readonly env: Environment;
+  /** Finds the object behind a model of the provider "ai-sdk". `modelName` is the role's whole `model`, with "ai-sdk/". */
+  readonly supplied?: ((team: Team, modelName: string) => SuppliedModel | undefined) | undefined;
+}
+
+export interface ModelServices extends Models {
+  /** Throws an `ArtelError` if a role's model could not be called from this process, as for want of a key. */
+  check(team: Team): void;
+  close(): Promise<void>;
+}
+
+export function createModels({ env, supplied }: ModelsOptions): ModelServices {
+  const connections = new Connections(env);
+  const endpoints = new WeakMap<Team, Map<string, Endpoint>>();
+
+  function targetOf(team: Team, provider: string, model: string): Endpoint | { readonly supplied: SuppliedModel } {
+    const known = endpoints.get(team)?.get(provider);
+    if (known) return known;
+    const { api } = declaredProvider(team, provider);
+    if (api) {
+      const endpoint = endpointOf(team, provider, api, env);
+      endpoints.set(team, (endpoints.get(team) ?? new Map()).set(provider, endpoint));
+      return endpoint;
+    }
+    const object = supplied?.(team, `${provider}/${model}`);
+    if (object) return { supplied: object };
+    throw new ArtelError(
+      "invalid_team",
+      `The model "${provider}/${model}" is an object that a program supplied, and this process does not have it.`,
+      `Go on from a program that opens Artel with the team "${team.name}", or name another model.`,
+    );
+  }
+
+  async function call(modelCall: ModelCall): Promise<ModelOutcome> {
+    const { team, request, signal } = modelCall;
+    let requestHash: string | undefined;
+    try {
+      const { bytes, hash } = encode(team, request);
+      requestHash = hash;
+      if (signal.aborted) return { ...ABORTED, requestHash };
+      const target = targetOf(team, request.provider, request.model);
+      const outcome = await ("supplied" in target
+        ? callSupplied(target.supplied, bytes.toString(), modelCall)
+        : post(target, connections, bytes, modelCall));
+      if (outcome.kind === "reply") return { ...outcome, requestHash };
+      return { ...outcome, message: redact(outcome.message, "key" in target ? target.key : undefined), requestHash };
+    } catch (error) {
+      return { kind: "fatal", message: messageOf(error), requestHash };
+    }
+  }
+
+  return {
+    call,
+    capacity: (team, provider) => capacityOf(team, provider, env),
+    check(team) {
+      for (const role of Object.values(team.roles)) {
+        const { provider, model } = splitModelName(role.model);
+        targetOf(team, provider, model);
+      }
+    },
+    close: () => connections.close(),
+  };
+}

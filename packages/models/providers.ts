@@ -1,0 +1,131 @@
+import { unescape as unescapeUrl } from "node:querystring";
+import { ArtelError } from "../../schemas/errors.ts";
+import { own } from "../../schemas/json.ts";
+import type { Team } from "../../schemas/team.ts";
+import type { Provider } from "../../schemas/team-file.ts";
+import { AI_SDK, aiSdk } from "./apis/ai-sdk.ts";
+import { anthropic } from "./apis/anthropic.ts";
+import { ollama } from "./apis/ollama.ts";
+import { openAiChat } from "./apis/openai.ts";
+import type { Api, Format } from "./format.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+type ApiName = NonNullable<Provider["api"]>;
+
+const APIS: Readonly<Record<ApiName, Api>> = { "openai-chat": openAiChat, anthropic, ollama };
+
+interface Builtin {
+  readonly api: ApiName;
+  readonly baseUrl: string;
+  readonly urlVariable: string;
+  readonly keyVariable?: string;
+}
+
+const BUILTINS: Readonly<Record<string, Builtin>> = {
+  openai: {
+    api: "openai-chat",
+    baseUrl: "https://api.openai.com/v1",
+    urlVariable: "OPENAI_BASE_URL",
+    keyVariable: "OPENAI_API_KEY",
+  },
+  anthropic: {
+    api: "anthropic",
+    baseUrl: "https://api.anthropic.com",
+    urlVariable: "ANTHROPIC_BASE_URL",
+    keyVariable: "ANTHROPIC_API_KEY",
+  },
+  ollama: { api: "ollama", baseUrl: "http://127.0.0.1:11434", urlVariable: "OLLAMA_HOST" },
+};
+
+/** What the team alone says of a provider. `api` is undefined where the program supplies the model. */
+export function declaredProvider(team: Team, name: string): Provider & { readonly format: Format } {
+  const declared = own(team.providers, name);
+  const api = declared?.api ?? own(BUILTINS, name)?.api;
+  if (api) return { ...declared, api, format: APIS[api] };
+  if (name === AI_SDK) return { ...declared, format: aiSdk };
+  throw new ArtelError("invalid_team", `There is no provider "${name}".`, 'Declare it under "providers".');
+}
+
+/** Reads OLLAMA_HOST as Ollama does: scheme, host and port may each be left out. */
+function ollamaUrl(value: string): string {
+  const text = value.replace(/^["']|["']$/g, "");
+  const [, scheme, authority = "", path = ""] = /^(?:(\w+):\/\/)?([^/]*)(.*)$/s.exec(text) ?? [];
+  const isBareIpv6 = /^[\da-f]*:[\da-f]*:[\da-f:]*$/i.test(authority);
+  const [, host = "", port] = /^(.*?)(?::(\d+))?$/s.exec(isBareIpv6 ? `[${authority}]` : authority) ?? [];
+  // The same variable tells the server where to listen, and "everywhere" is no address to call.
+  const target = host === "" || host === "0.0.0.0" ? "127.0.0.1" : host === "[::]" ? "[::1]" : host;
+  return `${scheme ?? "http"}://${target}${port ? `:${port}` : scheme ? "" : ":11434"}${path}`;
+}
+
+/** Where a provider's calls go, and with which credentials. */
+export interface Endpoint {
+  readonly api: Api;
+  readonly origin: string;
+  readonly path: string;
+  readonly headers: Readonly<Record<string, string>>;
+  /** The address without its credentials and query, fit for a message. */
+  readonly address: string;
+  /** The variable or key that a person changes to call another address. */
+  readonly setting: string;
+  readonly key: string | undefined;
+  readonly keyVariable: string | undefined;
+}
+
+function locate(team: Team, name: string, env: Environment): { url: URL; setting: string } {
+  const [declared, builtin] = [own(team.providers, name)?.baseUrl, own(BUILTINS, name)];
+  const setting = declared || !builtin ? `providers.${name}.baseUrl` : builtin.urlVariable;
+  const fromEnv = builtin && env[builtin.urlVariable]?.trim();
+  const text = declared ?? (fromEnv ? (name === "ollama" ? ollamaUrl(fromEnv) : fromEnv) : (builtin?.baseUrl ?? ""));
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol === "http:" || url?.protocol === "https:") return { url, setting };
+  const remedy = `Write it like ${builtin?.baseUrl ?? "http://localhost:8000/v1"}.`;
+  throw new ArtelError("invalid_request", `${setting} is not an http or https address.`, remedy);
+}
+
+function keyFor(team: Team, name: string, url: URL, env: Environment): Pick<Endpoint, "key" | "keyVariable"> {
+  const [named, builtin] = [own(team.providers, name)?.apiKeyEnv, own(BUILTINS, name)];
+  const keyVariable = named ?? builtin?.keyVariable;
+  const key = (keyVariable && own(env, keyVariable)?.trim()) || undefined;
+  if (key && /[^ -~]/.test(key)) {
+    const problem = `The key in ${keyVariable} holds a line break or another character that no key has.`;
+    throw new ArtelError("missing_key", problem, "Copy the key again.");
+  }
+  const isNeeded = named !== undefined || (builtin?.keyVariable && url.origin === new URL(builtin.baseUrl).origin);
+  if (key || !isNeeded) return { key, keyVariable };
+  throw new ArtelError(
+    "missing_key",
+    `Provider "${name}" needs a key, and ${keyVariable} is not set.`,
+    `Set ${keyVariable}, or choose another model with --model PROVIDER/MODEL.`,
+  );
+}
+
+/** Throws an `ArtelError` if the provider's address or key is missing or unusable. */
+export function endpointOf(team: Team, name: string, apiName: ApiName, env: Environment): Endpoint {
+  const api = APIS[apiName];
+  const { url, setting } = locate(team, name, env);
+  const { key, keyVariable } = keyFor(team, name, url, env);
+  const path = api.path(url.pathname.replace(/\/+$/, ""));
+  const login = url.username && Buffer.from(unescapeUrl(`${url.username}:${url.password}`)).toString("base64");
+  const headers = {
+    "content-type": "application/json",
+    "user-agent": "artel",
+    ...api.headers(key),
+    ...(login && { authorization: `Basic ${login}` }),
+  };
+  const { origin } = url;
+  return { api, origin, path: path + url.search, headers, address: origin + path, setting, key, keyVariable };
+}
+
+/** Two teams that call one server share its limit, whatever each has named it. */
+export function capacityOf(team: Team, name: string, env: Environment): { queue: string; limit: number } {
+  const declared = own(team.providers, name);
+  const api = declared?.api ?? own(BUILTINS, name)?.api;
+  const limit = declared?.concurrency ?? (api === "ollama" ? 1 : Number.POSITIVE_INFINITY);
+  if (limit === Number.POSITIVE_INFINITY) return { queue: name, limit };
+  try {
+    return { queue: `${locate(team, name, env).url.href} ${declared?.apiKeyEnv ?? ""} ${limit}`, limit };
+  } catch {
+    // The call itself reports the unusable address.
+    return { queue: name, limit };
+  }
+}
