@@ -1,7 +1,7 @@
-import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import Driver from "libsql";
 import { newerLog } from "../../schemas/read-event.ts";
+import { makeDataFolder } from "./data-folder.ts";
 import { isBusy, storageError } from "./errors.ts";
 
 /** No booleans: the driver aborts the process on one. A string is cut at a NUL, so store users' text as JSON. */
@@ -33,7 +33,7 @@ export class Database {
   constructor(path: string, { migrations, durability = "full" }: DatabaseOptions) {
     this.path = path;
     this.#driver = this.#guard(() => {
-      mkdirSync(dirname(path), { recursive: true });
+      makeDataFolder(dirname(path));
       return new Driver(path);
     });
     try {
@@ -114,7 +114,7 @@ export class Database {
       }
     }
     this.#driver.exec(
-      `PRAGMA synchronous = ${durability}; PRAGMA fullfsync = ${durability === "full" ? 1 : 0}; PRAGMA wal_autocheckpoint = ${WAL_PAGES}`,
+      `PRAGMA synchronous = ${durability}; PRAGMA fullfsync = ${durability === "full" ? 1 : 0}; PRAGMA wal_autocheckpoint = ${WAL_PAGES}; PRAGMA secure_delete = ON`,
     );
   }
 

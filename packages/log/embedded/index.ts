@@ -1,0 +1,1 @@
+export { EmbeddedLog, type HeldRun, type Holder, type Purpose } from "./embedded-log.ts";

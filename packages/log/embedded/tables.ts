@@ -1,0 +1,33 @@
+/** One entry for each format version of `log.db`. Never edit one that has been released: add the next. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  -- The log. Rows are in the order of their commits, so that a commit writes few pages however many runs it carries.
+  CREATE TABLE events (
+    position INTEGER PRIMARY KEY,
+    run TEXT NOT NULL,
+    seq INTEGER NOT NULL,
+    crc INTEGER NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE (run, seq)
+  );
+
+  -- Large fields of events, once for each run however many events hold them.
+  CREATE TABLE payloads (run TEXT NOT NULL, hash TEXT NOT NULL, json TEXT NOT NULL, UNIQUE (run, hash));
+
+  -- A projection (seq, status, entry), and who holds the run.
+  CREATE TABLE runs (
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    seq INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    entry TEXT NOT NULL,
+    owner TEXT,
+    purpose TEXT,
+    served INTEGER NOT NULL DEFAULT 0
+  );
+  CREATE INDEX served_runs ON runs (position) WHERE served = 1 AND status = 'running';
+
+  -- Commands from other processes, until the run's owner has taken them.
+  CREATE TABLE inbox (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, run TEXT NOT NULL, body TEXT NOT NULL);
+  `,
+];
