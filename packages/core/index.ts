@@ -1,5 +1,6 @@
 export { Decider, decide, firstEvent, type Input } from "./decider.ts";
 export { type Effect, effectsOf } from "./effects.ts";
+export { type ForkRequest, forkRun } from "./fork.ts";
 export type * from "./outcomes.ts";
 export { entryOf, statusOf, summarize, taskStatus } from "./projections/summary.ts";
 export type { Message } from "./prompts/messages.ts";

@@ -23,6 +23,8 @@ export interface HostOptions {
   readonly mode?: "work" | "record";
   /** Called after each batch that leaves the run ended, or waiting for a person. */
   readonly onRest?: (status: RunStatus) => void;
+  /** Called whenever the mailbox has been emptied. There is no status if the run has not been started. */
+  readonly onIdle?: (status: RunStatus | undefined) => void;
   /** The log could not be written. The host has aborted its effects, and is of no more use. */
   readonly onFailure?: (error: unknown) => void;
 }
@@ -46,7 +48,7 @@ export const unknownRun = (run: string): ArtelError =>
     "List the runs with `artel runs`, and check --data or --server.",
   );
 
-const stopped = (run: string): ArtelError =>
+export const interrupted = (run: string): ArtelError =>
   new ArtelError(
     "interrupted",
     `Run ${run} was interrupted, and nothing recorded is lost.`,
@@ -91,6 +93,19 @@ export class RunHost {
     return !this.#loop && (!this.#decider || statusOf(this.#decider.state) !== "running");
   }
 
+  get isIdle(): boolean {
+    return !this.#loop;
+  }
+
+  get hasEnded(): boolean {
+    return this.#decider?.state.hasEnded ?? false;
+  }
+
+  /** Why the log could not be written, if it could not. */
+  get failure(): unknown {
+    return this.#failure;
+  }
+
   /** Ahead of the log while a batch is being written: read it in `onRest`, or after `stop`. */
   get summary(): Summary | undefined {
     return this.#decider && summarize(this.#decider.state);
@@ -99,7 +114,7 @@ export class RunHost {
   /** Resolves once the command's events are durable. Rejects with an `ArtelError` if the run refuses it. */
   send(command: Command): Promise<void> {
     return new Promise((resolve, reject) => {
-      if (this.#phase === "stopped") reject(this.#failure ?? stopped(this.#run));
+      if (this.#phase === "stopped") reject(this.#failure ?? interrupted(this.#run));
       else this.#post({ input: command, resolve, reject });
     });
   }
@@ -156,8 +171,13 @@ export class RunHost {
       for (const letter of [...letters, ...this.#mailbox.splice(0)]) letter.reject?.(error);
     }
     this.#loop = undefined;
-    if (this.#failure) this.#options.onFailure?.(this.#failure);
-    else if (this.#decider && this.isResting) this.#options.onRest?.(statusOf(this.#decider.state));
+    if (this.#failure) {
+      this.#options.onFailure?.(this.#failure);
+      return;
+    }
+    const status = this.#decider && statusOf(this.#decider.state);
+    if (status && status !== "running") this.#options.onRest?.(status);
+    this.#options.onIdle?.(status);
   }
 
   async #commit(letters: readonly Letter[]): Promise<void> {

@@ -2,16 +2,9 @@ import type { Command } from "../../schemas/commands.ts";
 import type { Event } from "../../schemas/events.ts";
 import type { Signal } from "../../schemas/signals.ts";
 import type { RunPage, Summary } from "../../schemas/summary.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { ForkRequest } from "../core/index.ts";
 
-export interface ForkRequest {
-  readonly from: string;
-  readonly at: number;
-  readonly id: string;
-  readonly team?: Team | undefined;
-  /** Where the fork works. By default, where its parent did. */
-  readonly workspace?: string | undefined;
-}
+export type { ForkRequest };
 
 export interface ReadOptions {
   /** Leaves out the events up to this seq. */

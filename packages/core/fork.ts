@@ -1,0 +1,65 @@
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Event, PastEffect } from "../../schemas/events.ts";
+import type { ToolCall } from "../../schemas/model.ts";
+import type { RunEntry } from "../../schemas/summary.ts";
+import type { Team } from "../../schemas/team.ts";
+import { Decider } from "./decider.ts";
+import { entryOf } from "./projections/summary.ts";
+import type { Surroundings } from "./rules/rule.ts";
+import { checkArguments } from "./toolset/arguments.ts";
+import { builtinTool, isBuiltin } from "./toolset/builtins.ts";
+
+export interface ForkRequest {
+  readonly from: string;
+  readonly at: number;
+  readonly id: string;
+  readonly team?: Team | undefined;
+  /** Where the fork works. By default, where its parent did. */
+  readonly workspace?: string | undefined;
+}
+
+/**
+ * A declared tool is one effect whatever its arguments: a second payment is no safer for a reworded note. `bash` and
+ * `edit_file` can do anything, so there only the same arguments count, and an edit in another folder is a new one.
+ */
+function effectsAfter(parent: readonly Event[], at: number, isElsewhere: boolean): PastEffect[] {
+  const calls = new Map<string, ToolCall>();
+  const effects = new Map<string, PastEffect>();
+  for (const event of parent) {
+    if (event.type === "model.replied") for (const call of event.data.calls) calls.set(call.id, call);
+    if (event.type === "tool.requested") calls.set(event.data.call.id, event.data.call);
+    if (event.type !== "tool.started" || event.seq <= at || event.data.effect !== "once") continue;
+    const { tool, call } = event.data;
+    if (tool === "edit_file" && isElsewhere) continue;
+    const checked = isBuiltin(tool) ? checkArguments(builtinTool(tool), calls.get(call)?.arguments ?? "") : undefined;
+    const effect = checked && "args" in checked ? { tool, args: JSON.stringify(checked.args) } : { tool };
+    effects.set(JSON.stringify(effect), effect);
+  }
+  return [...effects.values()];
+}
+
+/** The whole log of a new fork: its parent's first events under the new id, and then `run.forked`. */
+export function forkRun(
+  parent: readonly Event[],
+  request: ForkRequest,
+  surroundings: Surroundings,
+): { events: Event[]; entry: RunEntry } {
+  const { from, at, id, team } = request;
+  if (!Number.isInteger(at) || at < 1 || at > parent.length) {
+    throw new ArtelError(
+      "invalid_request",
+      `Run ${from} has no event ${at}.`,
+      `Choose a seq from 1 to ${parent.length}.`,
+    );
+  }
+  const shared = parent.slice(0, at).map((event) => ({ ...event, run: id }));
+  const decider = new Decider(shared);
+  const { workspace: parentWorkspace } = decider.state.context;
+  const workspace = request.workspace ?? parentWorkspace;
+  const pastEffects = effectsAfter(parent, at, workspace !== parentWorkspace);
+  const own = decider.accept(
+    { type: "fork", id: `fork ${id} ${at}`, from, workspace, pastEffects, team },
+    surroundings,
+  );
+  return { events: [...shared, ...own], entry: entryOf(decider.state) };
+}
