@@ -1,0 +1,104 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { resolve } from "node:path";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Event } from "../../schemas/events.ts";
+import type { Reply } from "../../schemas/question.ts";
+import type { Summary } from "../../schemas/summary.ts";
+import { choices, quote } from "../core/text.ts";
+import type { Clock, ReadOptions } from "../runtime/index.ts";
+import { EmbeddedRuns } from "./embedded-runs.ts";
+import { partsOf, type Team, type TeamParts } from "./program-team.ts";
+
+export interface ArtelOptions {
+  /** The data folder. By default `ARTEL_DATA`, or else `.artel`. */
+  readonly data?: string;
+  readonly teams?: readonly Team[];
+  /** For tests: `fakeClock()` of `artel/testing`. */
+  readonly clock?: Clock;
+}
+
+export interface RunOptions {
+  /** The name of one of the teams given to `openArtel`. */
+  readonly team: string;
+  readonly request: string;
+  readonly constraints?: readonly string[];
+  /** The same id with the same brief continues or returns that run. */
+  readonly id?: string;
+  /** The folder that tools work in. By default the current one. */
+  readonly workspace?: string;
+}
+
+/** Every method rejects with an error that has a `code`, and a message with the cause and the remedy. */
+export interface Artel {
+  /** Resolves when the run has ended, whichever way, or can only wait for a person. */
+  run(options: RunOptions): Promise<Summary>;
+  /** Goes on from the log. With `team`, the run first takes that team's present definition. */
+  resume(run: string, options?: { readonly team?: string }): Promise<Summary>;
+  /** Records the reply. A run that is at work takes it up; otherwise `resume` does. */
+  answer(run: string, question: string, text: string): Promise<void>;
+  approve(run: string, question: string): Promise<void>;
+  deny(run: string, question: string, reason?: string): Promise<void>;
+  cancel(run: string): Promise<void>;
+  events(run: string, options?: ReadOptions): AsyncIterable<Event>;
+  /** Stops all work, and leaves every run resumable. */
+  close(): Promise<void>;
+}
+
+function byName(teams: readonly Team[]): Map<string, TeamParts> {
+  const named = new Map(teams.map((team) => [team.name, partsOf(team)]));
+  const twice = teams.find((team) => named.get(team.name) !== partsOf(team));
+  if (twice) throw new ArtelError("invalid_team", `Two teams are named "${twice.name}".`, "Rename one of them.");
+  return named;
+}
+
+/**
+ * Opens a data folder to run teams in.
+ *
+ * @example
+ * const artel = await openArtel({ data: ".artel", teams: [team] });
+ * const { status, output } = await artel.run({ team: "billing", request: "Pay invoice 17." });
+ * await artel.close();
+ */
+export async function openArtel({ data, teams = [], clock }: ArtelOptions = {}): Promise<Artel> {
+  const named = byName(teams);
+  const runs = new EmbeddedRuns({
+    data: data ?? (process.env.ARTEL_DATA || ".artel"),
+    clock,
+    program: {
+      tool: (team, name) => named.get(team.name)?.tools.get(name),
+      model: (team, name) => named.get(team.name)?.models.get(name),
+    },
+  });
+  const teamOf = (name: string): TeamParts["recorded"] => {
+    const team = named.get(name)?.recorded;
+    if (!team)
+      throw new ArtelError(
+        "not_found",
+        `openArtel was given no team ${quote(String(name))}.`,
+        choices(String(name), [...named.keys()]),
+      );
+    return team;
+  };
+  const reply = (run: string, question: string, given: Reply): Promise<void> =>
+    runs.submit({ type: "reply", id: randomUUID(), run, question, reply: given });
+  return {
+    run: async ({ team, request, constraints = [], id = randomBytes(6).toString("hex"), workspace = "." }) =>
+      runs.work({
+        type: "start",
+        id: randomUUID(),
+        run: id,
+        request,
+        constraints: [...constraints],
+        team: teamOf(team),
+        workspace: resolve(workspace),
+      }),
+    resume: async (run, { team } = {}) =>
+      runs.work({ type: "resume", id: randomUUID(), run, ...(team !== undefined && { team: teamOf(team) }) }),
+    answer: (run, question, text) => reply(run, question, { text }),
+    approve: (run, question) => reply(run, question, { approve: true }),
+    deny: (run, question, reason) => reply(run, question, { approve: false, ...(reason !== undefined && { reason }) }),
+    cancel: (run) => runs.submit({ type: "cancel", id: randomUUID(), run }),
+    events: (run, options) => runs.events(run, options),
+    close: () => runs.close(),
+  };
+}

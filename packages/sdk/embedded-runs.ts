@@ -1,0 +1,276 @@
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command, type CommandOf } from "../../schemas/commands.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Event } from "../../schemas/events.ts";
+import { RunId } from "../../schemas/names.ts";
+import { firstIssue } from "../../schemas/read-event.ts";
+import type { Signal } from "../../schemas/signals.ts";
+import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
+import { decide, entryOf, forkRun, RunState, summarize } from "../core/index.ts";
+import { EmbeddedLog, type Holder, type Purpose } from "../log/embedded/index.ts";
+import {
+  type ForkRequest,
+  interrupted,
+  type ReadOptions,
+  type RunService,
+  surroundingsOf,
+  systemClock,
+  unknownRun,
+} from "../runtime/index.ts";
+import { type Hosted, HostedRuns } from "./embedded/hosted-runs.ts";
+import { RunReader } from "./embedded/run-reader.ts";
+import type { Wiring, WiringOptions } from "./wiring.ts";
+
+export interface EmbeddedOptions extends WiringOptions {
+  /** Does the work of the runs that it is sent commands for, and takes up those that an earlier server left. */
+  readonly serving?: boolean | undefined;
+  /** How many runs a server works on at once. Past that it refuses new ones as `overloaded`. */
+  readonly maxRuns?: number | undefined;
+  /** Hears why a served run had to be let go, such as a full disk. It is tried again. */
+  readonly onError?: ((error: unknown, run: string | undefined) => void) | undefined;
+}
+
+const POLL_MS = 20;
+/** A holder that has not answered by then is frozen. What was posted stays in its inbox. */
+const MAX_POLLS = 250;
+const ADOPTION_MS = 1000;
+const DEFAULT_MAX_RUNS = 1000;
+
+const busy = (run: string, { pid }: Holder): ArtelError =>
+  new ArtelError(
+    "run_busy",
+    `Run ${run} is held by the live process ${pid}.`,
+    `Watch it with \`artel log ${run} --follow\`, or stop that process first.`,
+  );
+
+function assertValid(command: Command): void {
+  const { error } = Command.safeParse(command);
+  if (error)
+    throw new ArtelError(
+      "invalid_request",
+      `That cannot be accepted: ${firstIssue(error).replace(/^run:/, "id:")}.`,
+      "Correct it and try again.",
+    );
+}
+
+/** Runs on the embedded log. Any number of processes may have the same data folder open. */
+export class EmbeddedRuns implements RunService {
+  readonly #options: EmbeddedOptions;
+  readonly #log: EmbeddedLog;
+  readonly #reader: RunReader;
+  readonly #hosted: HostedRuns;
+  readonly #adoption: NodeJS.Timeout | undefined;
+  #wiring: Promise<Wiring> | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: EmbeddedOptions) {
+    this.#options = { ...options, data: resolve(options.data) };
+    this.#log = new EmbeddedLog(this.#options.data);
+    this.#reader = new RunReader(this.#log);
+    this.#hosted = new HostedRuns(this.#log);
+    if (!options.serving) return;
+    this.#adoption = setInterval(() => void this.#adopt(), ADOPTION_MS);
+    void this.#adopt();
+  }
+
+  /** Loaded on first use, since reading a run needs no adapter. */
+  get wiring(): Promise<Wiring> {
+    this.#wiring ??= import("./wiring.ts").then(({ wire }) => wire(this.#options, this.#reader.observer));
+    return this.#wiring;
+  }
+
+  /**
+   * Does a run's work in this process, until it ends or, unless told to stay, until it can only wait for a person.
+   * @throws ArtelError `run_busy` if another process is at it, and `interrupted` if this is closed first.
+   */
+  async work(
+    command: CommandOf<"start" | "resume">,
+    { whenWaiting = "return" }: { readonly whenWaiting?: "return" | "stay" } = {},
+  ): Promise<Summary> {
+    assertValid(command);
+    const wiring = await this.wiring;
+    if (!this.#hosted.get(command.run)) await this.#checkBeforeWork(command, wiring);
+    for (let polls = 0; ; polls++) {
+      const held = this.#hold(command.run, "work", wiring);
+      if ("send" in held && held.purpose !== "record" && !held.isLeaving) {
+        held.staysWhenWaiting ||= whenWaiting === "stay";
+        await held.send(command);
+        const outcome = await held.done;
+        if ("error" in outcome) throw outcome.error;
+        return outcome.summary ?? this.summary(command.run);
+      }
+      if ("send" in held) await held.done;
+      else if (held.purpose === "record" && polls < MAX_POLLS) await sleep(POLL_MS);
+      else throw busy(command.run, held);
+    }
+  }
+
+  async submit(command: Command): Promise<void> {
+    assertValid(command);
+    const wiring = await this.wiring;
+    const { run } = command;
+    const isNew = !this.#hosted.get(run) && !this.#log.find(run);
+    if (isNew && this.#options.serving && command.type === "start" && this.#isFull) {
+      throw new ArtelError("overloaded", "The server is working on as many runs as it may.", "Try again shortly.");
+    }
+    if (isNew) await this.#checkBeforeWork(command, wiring);
+    for (let polls = 0, isPosted = false; polls < MAX_POLLS; polls++) {
+      if (!this.#hosted.get(run) && this.#log.find(run)) {
+        // Refuses here what the run would refuse, and shows when another process has taken the command.
+        const isMoot = decide(this.#reader.state(run), command, surroundingsOf(systemClock)).length === 0;
+        if (isMoot && (isPosted || command.type === "start")) return;
+      }
+      const held = this.#hold(run, this.#purposeFor(command, wiring), wiring);
+      if ("send" in held && !held.isLeaving) {
+        await held.send(command);
+        if (held.purpose === "record") await held.done;
+        return;
+      }
+      if ("send" in held) await held.done;
+      else if (command.type === "resume" && held.purpose !== "record") throw busy(run, held);
+      else {
+        if (!isPosted) this.#log.post(command);
+        isPosted = true;
+        await sleep(POLL_MS);
+      }
+    }
+  }
+
+  async list({ limit, cursor }: { readonly limit: number; readonly cursor?: string | undefined }): Promise<RunPage> {
+    return this.#log.list(limit, cursor);
+  }
+
+  async summary(run: string): Promise<Summary> {
+    return summarize(this.#reader.state(run));
+  }
+
+  events(run: string, options?: ReadOptions): AsyncIterable<Event> {
+    return this.#reader.events(run, options);
+  }
+
+  onSignal(run: string, listener: (signal: Signal) => void): () => void {
+    return this.#reader.signals.add(run, listener);
+  }
+
+  async workspace(run: string): Promise<string> {
+    return this.#reader.state(run).context.workspace;
+  }
+
+  async fork(request: ForkRequest): Promise<void> {
+    const { error } = RunId.safeParse(request.id);
+    if (error)
+      throw new ArtelError(
+        "invalid_request",
+        `The fork's id is not valid: ${firstIssue(error)}.`,
+        "Choose another id.",
+      );
+    this.#reader.find(request.from);
+    const batch = forkRun(
+      [...this.#log.read(request.from)],
+      request,
+      surroundingsOf(this.#options.clock ?? systemClock),
+    );
+    const held = this.#log.find(request.id) ? undefined : this.#log.claim(request.id, "record");
+    if (!held || !("append" in held))
+      throw new ArtelError("conflict", `Run ${request.id} exists.`, "Choose another id for the fork.");
+    await held.append({ ...batch, commands: [] });
+    await held.release();
+  }
+
+  async delete(run: string): Promise<void> {
+    const hasRunEnded = hasEnded(this.#reader.find(run).entry.status);
+    if (hasRunEnded) await this.#hosted.get(run)?.done;
+    // A damaged run can be erased too. Only its worktrees, if it has any, are then left behind.
+    const context = await Promise.resolve()
+      .then(() => this.#reader.state(run).context)
+      .catch(() => undefined);
+    this.#log.erase(run, (entry, isHeld) => {
+      if (!entry) throw unknownRun(run);
+      if (context && !hasEnded(entry.status))
+        throw new ArtelError("conflict", `Run ${run} has not ended.`, `Cancel it first: \`artel cancel ${run}\`.`);
+      if (isHeld) throw new ArtelError("run_busy", `Run ${run} is held by a live process.`, "Try again in a moment.");
+    });
+    if (context) await (await this.wiring).forget(context);
+  }
+
+  /** Makes the list of runs again from the log, and returns how many there are. */
+  async rebuild(): Promise<number> {
+    return this.#log.rebuild((events) => entryOf(RunState.from(events)));
+  }
+
+  /** Leaves every run resumable. A server first lets the `once` calls in flight finish. */
+  close(): Promise<void> {
+    this.#closing ??= this.#shutDown();
+    return this.#closing;
+  }
+
+  async #shutDown(): Promise<void> {
+    clearInterval(this.#adoption);
+    await this.#hosted.close(this.#options.serving ? "drain" : "stop");
+    this.#reader.close();
+    await (await this.#wiring?.catch(() => undefined))?.close();
+    this.#log.close();
+  }
+
+  get #isFull(): boolean {
+    return this.#hosted.size >= (this.#options.maxRuns ?? DEFAULT_MAX_RUNS);
+  }
+
+  #hold(run: string, purpose: Purpose, { ports }: Wiring): Hosted | Holder {
+    if (this.#closing) throw interrupted(run);
+    const held = this.#hosted.get(run) ?? this.#log.claim(run, purpose);
+    if (!("append" in held)) return held;
+    try {
+      const hosted = this.#hosted.add(run, held, purpose, ports);
+      if (purpose === "serve")
+        void hosted.done.then((outcome) => "error" in outcome && this.#report(outcome.error, run));
+      return hosted;
+    } catch (error) {
+      void held.release().catch(() => {});
+      throw error;
+    }
+  }
+
+  /** A server cannot do the work of a run that has function tools, but it can record a reply to one. */
+  #purposeFor(command: Command, wiring: Wiring): Purpose {
+    if (!this.#options.serving) return "record";
+    if (command.type === "start" || this.#hosted.get(command.run)) return "serve";
+    const missing = wiring.missingFromProgram(this.#reader.state(command.run).team);
+    if (missing && command.type === "resume") throw missing;
+    return missing ? "record" : "serve";
+  }
+
+  /** Refuses, before anything is recorded, what the run would refuse and what could only fail for want of a key or a tool. */
+  async #checkBeforeWork(command: Command, wiring: Wiring): Promise<void> {
+    if (!this.#log.find(command.run)) {
+      if (command.type !== "start") throw unknownRun(command.run);
+      await wiring.checkNewRun(command.team, command.workspace);
+      return;
+    }
+    const state = this.#reader.state(command.run);
+    const willChange = decide(state, command, surroundingsOf(systemClock)).length > 0;
+    if (willChange || !state.hasEnded) wiring.check((command.type === "resume" && command.team) || state.team);
+  }
+
+  async #adopt(): Promise<void> {
+    try {
+      const wiring = await this.wiring;
+      for (const run of this.#closing ? [] : this.#log.servedRuns()) {
+        try {
+          if (!this.#hosted.get(run) && !this.#isFull) this.#hold(run, "serve", wiring);
+        } catch (error) {
+          this.#report(error, run);
+        }
+      }
+    } catch (error) {
+      this.#report(error, undefined);
+    }
+  }
+
+  #report(error: unknown, run: string | undefined): void {
+    if (!this.#closing) this.#options.onError?.(error, run);
+  }
+}
+
+export const openEmbedded = async (options: EmbeddedOptions): Promise<EmbeddedRuns> => new EmbeddedRuns(options);

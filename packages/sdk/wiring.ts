@@ -1,0 +1,120 @@
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Team } from "../../schemas/team.ts";
+import type { Place } from "../core/index.ts";
+import { createModels } from "../models/index.ts";
+import type { SuppliedModel } from "../models/supplied.ts";
+import { type Clock, type Observer, type Ports, systemClock, type Tools } from "../runtime/index.ts";
+import type { FunctionTool } from "../tools/function-tool.ts";
+import { createTools } from "../tools/index.ts";
+import { createWorkspaces } from "../workspaces/index.ts";
+import { openLibrary } from "./library/index.ts";
+import { everyObserver } from "./observers.ts";
+import { SUPPLIED_PROVIDER } from "./program-team.ts";
+
+type Library = ReturnType<typeof openLibrary>;
+
+/** What only a program can give a team, and the log records by name. */
+export interface Program {
+  tool(team: Team, name: string): FunctionTool | undefined;
+  model(team: Team, name: string): SuppliedModel | undefined;
+}
+
+export interface WiringOptions {
+  /** The data folder. */
+  readonly data: string;
+  readonly env?: NodeJS.ProcessEnv | undefined;
+  readonly clock?: Clock | undefined;
+  readonly observer?: Observer | undefined;
+  readonly program?: Program | undefined;
+  /** Playbooks, memories and scripts. By default those of the data folder. The wiring closes it. */
+  readonly library?: Library | undefined;
+  /** Folders beside the data folder that tools must not see, such as other runs' workspaces. */
+  readonly hidden?: readonly string[] | undefined;
+  /** `false` where every run has a workspace of its own, and the log keeps two processes off it. */
+  readonly sharedAcrossProcesses?: boolean | undefined;
+  /** What traces call this process. A library has none, and uses its host's tracer. */
+  readonly service?: string | undefined;
+}
+
+export interface Wiring {
+  readonly ports: Ports;
+  readonly library: Library;
+  /** The error for a team that has a function tool or a model object which this process was not given. */
+  missingFromProgram(team: Team): ArtelError | undefined;
+  /** Throws if the team's work could only fail here, for want of a key or of a part of a program. */
+  check(team: Team): void;
+  checkNewRun(team: Team, workspace: string): Promise<void>;
+  /** Removes what a deleted run has left outside the log. */
+  forget(run: Pick<Place, "nonce" | "workspace" | "team">): Promise<void>;
+  close(): Promise<void>;
+}
+
+const OF_LIBRARY = ["recall", "remember", "save_script"];
+
+function missingFrom(program: Program | undefined, team: Team): ArtelError | undefined {
+  const tools = Object.values(team.tools).filter(({ kind, name }) => kind === "function" && !program?.tool(team, name));
+  const models = Object.values(team.roles).filter(
+    ({ model }) => model.startsWith(`${SUPPLIED_PROVIDER}/`) && !program?.model(team, model),
+  );
+  const missing = new Set([
+    ...tools.map(({ name }) => `the function tool "${name}"`),
+    ...models.map(({ model }) => `the model ${model}`),
+  ]);
+  if (missing.size === 0) return undefined;
+  return new ArtelError(
+    "missing_tool",
+    `Team "${team.name}" needs ${[...missing].join(" and ")}, which only a program can supply.`,
+    "Resume the run from a program that passes this team to openArtel.",
+  );
+}
+
+function joinTools(tools: ReturnType<typeof createTools>, library: Library): Tools {
+  return {
+    run: (invocation, folder, signal) =>
+      invocation.tool.kind === "builtin" && OF_LIBRARY.includes(invocation.tool.name)
+        ? library.run(invocation)
+        : tools.run(invocation, folder, signal),
+    async equip(request, signal) {
+      const { team, role, playbook } = request;
+      const scripts =
+        role !== undefined && request.tools.includes("save_script") ? await library.scripts(team.name, role) : [];
+      return {
+        playbook: typeof playbook === "string" ? await library.playbook(playbook) : playbook,
+        tools: [...scripts, ...(await tools.mcpTools(request, signal))],
+      };
+    },
+    memories: (playbook, step) => library.memories(playbook, step),
+    release: (nonce) => tools.release(nonce),
+  };
+}
+
+/** Plugs the adapters into the runtime's ports. */
+export async function wire(options: WiringOptions, ...observers: Observer[]): Promise<Wiring> {
+  const { data, env = process.env, clock = systemClock, program, hidden, sharedAcrossProcesses } = options;
+  const models = createModels({ env, supplied: program?.model });
+  const tools = createTools({ data, env, functions: program?.tool, hidden });
+  const workspaces = createWorkspaces({ data, sharedAcrossProcesses });
+  const library = options.library ?? openLibrary({ data });
+  const observer = everyObserver([...observers, options.observer]);
+  const check = (team: Team): void => {
+    const missing = missingFrom(program, team);
+    if (missing) throw missing;
+    models.check(team);
+  };
+  return {
+    ports: { clock, models, tools: joinTools(tools, library), workspaces, observer },
+    library,
+    missingFromProgram: (team) => missingFrom(program, team),
+    check,
+    async checkNewRun(team, workspace) {
+      check(team);
+      for (const { playbook } of Object.values(team.roles))
+        if (typeof playbook === "string") await library.playbook(playbook);
+      await workspaces.check(team, workspace);
+    },
+    forget: (run) => workspaces.tidy(run, "cancelled"),
+    async close() {
+      await Promise.all([models.close(), tools.close(), library.close()]);
+    },
+  };
+}
