@@ -21,8 +21,12 @@ import { readFileSync } from "node:fs";
 import { Command, Option } from "commander";
 import { notBlank } from "./action.ts";
 import { registerDebugging } from "./commands/debugging.ts";
+import { registerInspect } from "./commands/inspect.ts";
 import { registerPlaybooks } from "./commands/playbooks.ts";
+import { registerRun } from "./commands/run.ts";
 import { registerServe } from "./commands/serve.ts";
+import { registerSteer } from "./commands/steer.ts";
+import { registerTeams } from "./commands/teams.ts";
 import { registerTrace } from "./commands/trace.ts";
 import { registerWorker } from "./commands/worker.ts";
 import { exitAfter } from "./exit.ts";
@@ -43,10 +47,18 @@ const program = new Command("artel")
   .showHelpAfterError("Add --help to see the usage.")
   .exitOverride();
 
-registerDebugging(program);
-registerTrace(program);
-registerPlaybooks(program);
-registerServe(program);
-registerWorker(program);
+const SECTIONS = {
+  "Write a team:": [registerTeams],
+  "Do the work:": [registerRun],
+  "Steer a run:": [registerSteer],
+  "Look at runs:": [registerInspect],
+  "Debug a run:": [registerDebugging, registerTrace],
+  "Playbooks and memories:": [registerPlaybooks],
+  "Serve:": [registerServe, registerWorker],
+};
+for (const [heading, registers] of Object.entries(SECTIONS)) {
+  program.commandsGroup(heading);
+  for (const register of registers) register(program);
+}
 
 await exitAfter(() => program.parseAsync());

@@ -1,0 +1,95 @@
+import type { Command } from "commander";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { RunEntry } from "../../../schemas/summary.ts";
+import { action, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
+import type { LogFilter } from "../history.ts";
+import { withRuns } from "../open-runs.ts";
+import { note, print, printJson, table } from "../output.ts";
+
+const PAGE_ENTRIES = 500;
+const TITLE_CHARS = 60;
+
+async function listRuns(options: GlobalOptions & { limit?: number }): Promise<void> {
+  const { limit = Number.POSITIVE_INFINITY } = options;
+  const entries: RunEntry[] = [];
+  await withRuns(options, async (runs) => {
+    let cursor: string | undefined;
+    do {
+      const page = await runs.list({ limit: Math.min(PAGE_ENTRIES, limit - entries.length), cursor });
+      entries.push(...page.runs);
+      cursor = page.next;
+    } while (cursor !== undefined && entries.length < limit);
+  });
+  if (options.json) return printJson(entries);
+  if (entries.length === 0) return note('There are no runs yet. Start one with `artel run "REQUEST"`.');
+  const { excerpt } = await import("../../../packages/core/text.ts");
+  const rows = entries.map(({ id, team, status, startedAt, title }) => [
+    id,
+    team,
+    status,
+    startedAt.slice(0, 19).replace("T", " "),
+    excerpt(title, TITLE_CHARS),
+  ]);
+  print(table([["RUN", "TEAM", "STATUS", "STARTED (UTC)", "REQUEST"], ...rows]));
+}
+
+async function show(options: GlobalOptions, run: string): Promise<void> {
+  const { printSummary } = await import("../summary-text.ts");
+  printSummary(await withRuns(options, (runs) => runs.summary(run)), options);
+}
+
+async function log(options: GlobalOptions & LogFilter, run: string): Promise<void> {
+  const { printLog } = await import("../history.ts");
+  await withRuns(options, (runs) => printLog(runs, run, options));
+}
+
+async function replay(options: GlobalOptions & { file?: string; until?: number }, run?: string): Promise<void> {
+  const { file, until } = options;
+  const { printSummary } = await import("../summary-text.ts");
+  if (run !== undefined && file === undefined) {
+    const { replayRun } = await import("../history.ts");
+    return printSummary(await withRuns(options, (runs) => replayRun(runs, run, until)), options);
+  }
+  if (run !== undefined || file === undefined) {
+    throw new ArtelError("invalid_request", "Replay takes a run's id or --file.", "Give one of the two.");
+  }
+  const [{ replayFile }, { summarize }] = await Promise.all([
+    import("../log-file.ts"),
+    import("../../../packages/core/index.ts"),
+  ]);
+  const { state, lastLine } = await replayFile(file, until);
+  const summary = summarize(state);
+  if (summary.status === "running" && state.seq !== until) {
+    note(`warning: The log stops at line ${lastLine}, before the run's end. It was exported early, or cut there.`);
+  }
+  printSummary(summary, options);
+}
+
+export function registerInspect(program: Command): void {
+  program
+    .command("runs")
+    .description("list the runs, newest first")
+    .option("-n, --limit <count>", "list only so many", wholeNumber(1))
+    .action(action(listRuns));
+  program
+    .command("show")
+    .description("summarize a run: tasks, cost by role and step, open questions, output")
+    .argument("<run>")
+    .action(action(show));
+  program
+    .command("log")
+    .description("print a run's events as JSON Lines")
+    .argument("<run>")
+    .option("-f, --follow", "go on with new events until the run ends")
+    .option("--task <id>", "only this task's events; may be repeated", repeated)
+    .option("--type <type>", "only this type, or family such as model; may be repeated", repeated)
+    .option("--after <seq>", "only the events after this one", wholeNumber(0))
+    .action(action(log));
+  program
+    .command("replay")
+    .description("rebuild a run's summary from its events alone")
+    .argument("[run]")
+    .option("--file <log>", "read what `artel log` printed; - is standard input")
+    .option("--until <seq>", "stop after this event", wholeNumber(1))
+    .action(action(replay));
+}

@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import { action, notBlank, repeated } from "../action.ts";
+import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamOption } from "../team-options.ts";
+import type { WorkOptions } from "../work/index.ts";
+
+const EXIT_CODES = `
+Exit codes:
+  0    completed
+  1    failed or cancelled
+  2    wrong usage or team file
+  3    a person must reply, and there is no terminal to ask on
+  130  interrupted; resume goes on`;
+
+export function registerRun(program: Command): void {
+  program
+    .command("run")
+    .description("give a request to a team, and print its result")
+    .argument("[request]", "what you want done")
+    .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE}); with --server, a team's name will do`))
+    .option("--request-file <file>", "read the request from a file; - is standard input")
+    .option("--constraint <text>", "something the result must keep to; may be repeated", repeated)
+    .option("--id <id>", "name the run; the same id and brief again continues or returns it")
+    .option("--workspace <dir>", "the folder that agents work in (default: this one)", notBlank)
+    .addOption(modelOption())
+    .addOption(sandboxOption())
+    .addHelpText("after", EXIT_CODES)
+    .action(
+      action(async (options: WorkOptions, request?: string) =>
+        (await import("../work/index.ts")).run(options, request),
+      ),
+    );
+  program
+    .command("resume")
+    .description("go on with a run from its log")
+    .argument("<run>")
+    .addOption(teamOption("first record this team, to raise a budget or mend a model's name"))
+    .addOption(modelOption())
+    .addOption(sandboxOption())
+    .addHelpText("after", EXIT_CODES)
+    .action(
+      action(async (options: WorkOptions, run: string) => (await import("../work/index.ts")).resume(options, run)),
+    );
+}

@@ -1,0 +1,77 @@
+import type { Command } from "commander";
+import type { Command as RunCommand } from "../../../schemas/commands.ts";
+import type { Reply } from "../../../schemas/question.ts";
+import { action, type GlobalOptions } from "../action.ts";
+import { withRuns } from "../open-runs.ts";
+import { note, printJson } from "../output.ts";
+
+type Unaddressed<Each = RunCommand> = Each extends RunCommand ? Omit<Each, "id" | "run"> : never;
+
+async function submit(options: GlobalOptions, run: string, command: Unaddressed, done: string): Promise<void> {
+  const { commandLine } = await import("../summary-text.ts");
+  await withRuns(options, async (runs) => {
+    await runs.submit({ ...command, id: crypto.randomUUID(), run });
+    if (options.json) printJson(await runs.summary(run));
+  });
+  const mayNeedResume = !options.server && command.type !== "cancel";
+  note(mayNeedResume ? `${done} If the run is not live, go on with: ${commandLine(options, `resume ${run}`)}` : done);
+}
+
+const reply = (options: GlobalOptions, run: string, question: string, given: Reply, done: string): Promise<void> =>
+  submit(options, run, { type: "reply", question, reply: given }, done);
+
+export function registerSteer(program: Command): void {
+  const replying = (name: string, description: string): Command =>
+    program
+      .command(name)
+      .description(description)
+      .argument("<run>")
+      .argument("<question>", "its id, from `artel show`");
+
+  replying("answer", "answer a question, with one of its options or in your own words")
+    .argument("<text>")
+    .action(
+      action((options, run: string, question: string, text: string) =>
+        reply(options, run, question, { text }, "The answer is recorded."),
+      ),
+    );
+  replying("approve", "allow what a run asks to do").action(
+    action((options, run: string, question: string) =>
+      reply(options, run, question, { approve: true }, "The approval is recorded."),
+    ),
+  );
+  replying("deny", "refuse what a run asks to do")
+    .argument("[reason]", "the agent is told it")
+    .action(
+      action((options, run: string, question: string, reason?: string) =>
+        reply(options, run, question, { approve: false, ...(reason && { reason }) }, "The denial is recorded."),
+      ),
+    );
+  program
+    .command("rework")
+    .description("send a step back with feedback, also after the run has ended")
+    .argument("<run>")
+    .argument("<step>")
+    .argument("<feedback>")
+    .action(
+      action((options, run: string, step: string, feedback: string) =>
+        submit(options, run, { type: "rework", step, feedback }, `Step ${step} is sent back.`),
+      ),
+    );
+  program
+    .command("cancel")
+    .description("stop a run's agents, model calls and processes")
+    .argument("<run>")
+    .action(action((options, run: string) => submit(options, run, { type: "cancel" }, `Run ${run} is cancelled.`)));
+  program
+    .command("delete")
+    .description("erase a run that has ended")
+    .argument("<run>")
+    .action(
+      action(async (options, run: string) => {
+        await withRuns(options, (runs) => runs.delete(run));
+        if (options.json) printJson({ id: run });
+        note(`Run ${run} is erased.`);
+      }),
+    );
+}

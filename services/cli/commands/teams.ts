@@ -1,0 +1,36 @@
+import type { Command } from "commander";
+import { action, type GlobalOptions } from "../action.ts";
+import { count } from "../format.ts";
+import { print, printJson } from "../output.ts";
+import type { TeamOptions } from "../read-team.ts";
+import { DEFAULT_TEAM_FILE, modelOption, teamOption } from "../team-options.ts";
+
+async function init(options: GlobalOptions, template: string): Promise<void> {
+  const { copyTemplate } = await import("../templates.ts");
+  const files = await copyTemplate(template);
+  if (options.json) return printJson({ template, files });
+  const next = files.includes("README.md") ? "README.md says how to run it." : 'Run it with: artel run "REQUEST"';
+  print(`${files.map((file) => `Wrote ${file}\n`).join("")}${next}`);
+}
+
+async function check(options: GlobalOptions & TeamOptions): Promise<void> {
+  const { readTeam } = await import("../read-team.ts");
+  const { team, warnings } = await readTeam(options);
+  if (options.json) return printJson({ name: team.name, file: team.file, valid: true, warnings });
+  const entry = team.plan ? `a plan of ${count(team.plan.length, "step")}` : `led by ${team.lead}`;
+  print(`Team ${team.name} is valid: ${count(Object.keys(team.roles).length, "role")}, ${entry}.`);
+}
+
+export function registerTeams(program: Command): void {
+  program
+    .command("init")
+    .description(`write ${DEFAULT_TEAM_FILE} and the files that go with it; never overwrites`)
+    .argument("[template]", "minimal, feature, content or notes", "minimal")
+    .action(action(init));
+  program
+    .command("check")
+    .description("find the mistakes in a team file, calling no model")
+    .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE})`))
+    .addOption(modelOption())
+    .action(action(check));
+}

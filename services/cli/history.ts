@@ -1,0 +1,68 @@
+import { RunState, summarize } from "../../packages/core/index.ts";
+import { choices, quote } from "../../packages/core/text.ts";
+import type { RunService } from "../../packages/runtime/run-service.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import { EVENT_DATA, type Event } from "../../schemas/events.ts";
+import type { Summary } from "../../schemas/summary.ts";
+import { stream, toJson } from "./output.ts";
+
+export interface LogFilter {
+  readonly task?: readonly string[];
+  readonly type?: readonly string[];
+  readonly after?: number;
+  readonly follow?: boolean;
+}
+
+const WRITE_CHARS = 64 * 1024;
+
+/** `model` and `model.*` stand for every type of that family. */
+function typesNamed(name: string): string[] {
+  const all = Object.keys(EVENT_DATA);
+  const types = all.filter((type) => type === name || type.startsWith(`${name.replace(/\.\*?$/, "")}.`));
+  if (types.length > 0) return types;
+  throw new ArtelError("invalid_request", `No event has the type ${quote(name)}.`, choices(name, all));
+}
+
+const tasksNamedIn = (event: Event): string[] =>
+  event.type === "plan.started" || event.type === "plan.revised" ? event.data.steps.map(({ taskId }) => taskId) : [];
+
+export async function printLog(runs: RunService, run: string, filter: LogFilter): Promise<void> {
+  const { after = 0, follow } = filter;
+  const listed = (names: readonly string[] | undefined): string[] | undefined =>
+    names?.flatMap((name) => name.split(","));
+  const [tasks, typeNames] = [listed(filter.task), listed(filter.type)];
+  const types = typeNames && new Set(typeNames.flatMap(typesNamed));
+  const known = new Set<string>();
+  let pending = "";
+  try {
+    for await (const event of runs.events(run, { after, follow })) {
+      if (tasks)
+        for (const task of event.task === undefined ? tasksNamedIn(event) : [event.task, ...tasksNamedIn(event)])
+          known.add(task);
+      if ((types && !types.has(event.type)) || (tasks && !tasks.includes(event.task ?? ""))) continue;
+      pending += `${toJson(event)}\n`;
+      if (!follow && pending.length < WRITE_CHARS) continue;
+      const ready = pending;
+      pending = "";
+      await stream(ready);
+    }
+  } finally {
+    // The events before a damaged one are still worth having.
+    if (pending) await stream(pending);
+  }
+  const unknown = after === 0 ? tasks?.find((task) => !known.has(task)) : undefined;
+  if (unknown !== undefined) {
+    throw new ArtelError("not_found", `Run ${run} has no task ${quote(unknown)}.`, choices(unknown, [...known]));
+  }
+}
+
+export async function replayRun(runs: RunService, run: string, until: number | undefined): Promise<Summary> {
+  let state: RunState | undefined;
+  for await (const event of runs.events(run)) {
+    if (state) state.apply(event);
+    else state = new RunState(event);
+    if (state.seq === until) break;
+  }
+  // A run that no worker has taken up yet has no events.
+  return state ? summarize(state) : runs.summary(run);
+}

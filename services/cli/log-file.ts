@@ -1,0 +1,66 @@
+import { createReadStream } from "node:fs";
+import { RunState } from "../../packages/core/index.ts";
+import { encodingOf, unreadable } from "../../packages/sdk/text-file.ts";
+import { ArtelError, messageOf } from "../../schemas/errors.ts";
+import { damagedLog, readEvent } from "../../schemas/read-event.ts";
+
+/** Above the largest event that the caps on briefs and teams allow, and below what a string can hold. */
+const MAX_LINE_CHARS = 256 * 1024 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
+
+/** The lines of a file, a chunk's worth at a time. A shell's `>` may have written it as UTF-16. */
+async function* linesOf(path: string): AsyncGenerator<string[]> {
+  let decoder: InstanceType<typeof TextDecoder> | undefined;
+  let rest = "";
+  try {
+    for await (const chunk of path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
+      decoder ??= new TextDecoder(encodingOf(chunk));
+      const lines = decoder.decode(chunk, { stream: true }).split(/\r\n?(?!$)|\n/);
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? "";
+      if (rest.length > MAX_LINE_CHARS) throw new Error(`it has a line of over ${MAX_LINE_CHARS} characters`);
+      yield lines;
+    }
+  } catch (error) {
+    throw unreadable(path, "log", error, "invalid_request");
+  }
+  yield [rest + (decoder?.decode() ?? "")];
+}
+
+function applyLine(state: RunState | undefined, line: string, place: () => string): RunState {
+  let value: unknown;
+  try {
+    value = JSON.parse(line);
+  } catch {
+    throw damagedLog(`${place()} is not JSON, so it was cut short or edited`);
+  }
+  const event = readEvent(value, place);
+  try {
+    if (!state) return new RunState(event);
+    state.apply(event);
+    return state;
+  } catch (error) {
+    const reason = error instanceof ArtelError ? error.problem.replace(/^.*?: |\.$/g, "") : messageOf(error);
+    throw damagedLog(`at ${place()}, ${reason}`);
+  }
+}
+
+/** Rebuilds a run from what `artel log` printed, reading no further than the event `until`. */
+export async function replayFile(
+  path: string,
+  until: number | undefined,
+): Promise<{ state: RunState; lastLine: number }> {
+  let state: RunState | undefined;
+  let [number, lastLine] = [0, 0];
+  const place = (): string => `line ${number} of ${path === "-" ? "standard input" : path}`;
+  for await (const lines of linesOf(path)) {
+    for (const line of lines) {
+      number++;
+      if (line.trim() === "") continue;
+      [state, lastLine] = [applyLine(state, line, place), number];
+      if (state.seq === until) return { state, lastLine };
+    }
+  }
+  if (state) return { state, lastLine };
+  throw new ArtelError("invalid_request", `The log ${path} is empty.`, "Export one with `artel log RUN > FILE`.");
+}

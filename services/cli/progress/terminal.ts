@@ -1,0 +1,109 @@
+import { RunState, statusOf } from "../../../packages/core/index.ts";
+import type { Event } from "../../../schemas/events.ts";
+import type { Reply } from "../../../schemas/question.ts";
+import type { Signal } from "../../../schemas/signals.ts";
+import { note } from "../output.ts";
+import { eventLine, heartbeatLine, notableLine, resumeLine } from "./lines.ts";
+import { ask, discardTyping } from "./prompt.ts";
+import { Screen } from "./screen.ts";
+import { FRAME_MS, treeRows } from "./tree.ts";
+import type { Watcher, WatchOptions } from "./watch.ts";
+
+/** News waits while a prompt is open, which may be for days. The log has all of it. */
+const MAX_HELD_LINES = 200;
+
+/** A live tree of the run's tasks, which gives way to a prompt whenever a person is asked. */
+export class TerminalWatcher implements Watcher {
+  readonly canAsk: boolean = process.stdin.isTTY === true;
+  readonly #options: WatchOptions;
+  readonly #canRedraw = process.env.TERM !== "dumb";
+  readonly #screen = new Screen();
+  readonly #timer = setInterval(() => this.#refresh(), FRAME_MS);
+  readonly #received = new Map<string, number>();
+  /** On a server, a question stays open for a moment after its reply was accepted. */
+  readonly #replied = new Set<string>();
+  /** Its own copy, since the host's runs ahead of the log between calls. */
+  #state: RunState | undefined;
+  #held: string[] = [];
+  #prompt: { readonly question: string; readonly withdrawal: AbortController } | undefined;
+  #isAttended = this.canAsk;
+  #isClosed = false;
+
+  constructor(options: WatchOptions) {
+    this.#options = options;
+  }
+
+  opened(history: readonly Event[]): void {
+    if (history.length > 0) this.#state = RunState.from(history);
+    this.#hold(resumeLine(history));
+  }
+
+  committed(events: readonly Event[]): void {
+    for (const event of events) {
+      if (this.#state) this.#state.apply(event);
+      else this.#state = new RunState(event);
+      if (event.type === "model.requested" || event.type === "model.replied") this.#received.delete(event.task ?? "");
+      this.#hold(this.#canRedraw ? notableLine(event) : eventLine(event));
+    }
+    if (this.#prompt && !this.#isOpen(this.#prompt.question)) this.#prompt.withdrawal.abort();
+  }
+
+  signalled(signal: Signal): void {
+    const sofar = this.#received.get(signal.task) ?? 0;
+    this.#received.set(
+      signal.task,
+      signal.type === "text" ? sofar + signal.text.length : Math.max(sofar, signal.receivedChars),
+    );
+    if (signal.type === "heartbeat" && !this.#canRedraw && !this.#prompt) this.#hold(heartbeatLine(signal));
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.#isClosed = true;
+    this.#prompt?.withdrawal.abort();
+    this.#draw(true);
+  }
+
+  #hold(line: string | undefined): void {
+    if (line !== undefined && this.#held.push(line) > MAX_HELD_LINES && this.#prompt) this.#held.shift();
+  }
+
+  #isOpen(question: string): boolean {
+    return this.#state?.phase === "running" && this.#state.questions.has(question);
+  }
+
+  #draw(withTree: boolean): void {
+    const view = { nowMs: Date.now(), maxRows: this.#screen.maxRows, received: this.#received };
+    const rows = withTree && this.#canRedraw && this.#state ? treeRows(this.#state, view) : [];
+    this.#screen.draw(this.#held, rows);
+    this.#held = [];
+  }
+
+  #refresh(): void {
+    const state = this.#state;
+    if (this.#prompt || !state) return;
+    const next = [...state.questions.keys()].find((id) => this.#isOpen(id) && !this.#replied.has(id));
+    if (next !== undefined && this.#isAttended) return void this.#ask(state, next);
+    this.#draw(true);
+    if (next !== undefined && this.canAsk && statusOf(state) === "waiting") this.#options.onUnattended();
+  }
+
+  async #ask(state: RunState, question: string): Promise<void> {
+    const open = state.questions.get(question);
+    if (!open) return;
+    const withdrawal = new AbortController();
+    this.#prompt = { question, withdrawal };
+    this.#draw(false);
+    const isReview = open.topic === "step" && !!open.task.step.reviews?.length;
+    const submit = (reply: Reply): Promise<void> =>
+      this.#options.submit({ type: "reply", id: crypto.randomUUID(), run: state.id, question, reply });
+
+    if (await ask({ ...open, asker: open.task.id, isReview }, submit, withdrawal.signal)) this.#replied.add(question);
+    else if (!withdrawal.signal.aborted) this.#isAttended = false;
+    else if (!this.#isClosed) {
+      note(`${question} is withdrawn: it was answered elsewhere, or is no longer needed.`);
+      await discardTyping();
+    }
+    this.#prompt = undefined;
+  }
+}

@@ -1,0 +1,89 @@
+import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
+import { usageTotal } from "../../../packages/core/state/spending.ts";
+import type { WaitReason } from "../../../schemas/events.ts";
+import type { TaskStatus } from "../../../schemas/summary.ts";
+import { count, elapsed, usageLine } from "../format.ts";
+import { callText } from "./lines.ts";
+import type { Row } from "./screen.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+export const FRAME_MS = 100;
+const MAX_NAME_CHARS = 36;
+
+const LOOKS: Record<TaskStatus, { readonly mark: string; readonly colour?: Row["colour"] }> = {
+  pending: { mark: "·", colour: "dim" },
+  running: { mark: "" },
+  waiting: { mark: "…", colour: "yellow" },
+  completed: { mark: "✓", colour: "green" },
+  failed: { mark: "✗", colour: "red" },
+  skipped: { mark: "-", colour: "dim" },
+  cancelled: { mark: "-", colour: "dim" },
+};
+
+const WAITS: Record<WaitReason, string> = {
+  children: "waits for its team",
+  answer: "waits for an answer",
+  person: "waits for a person",
+  workspace: "waits for the workspace",
+  budget: "out of budget",
+};
+
+export interface TreeView {
+  readonly nowMs: number;
+  readonly maxRows: number;
+  /** Characters of each task's model call in flight. */
+  readonly received: ReadonlyMap<string, number>;
+}
+
+function activity(task: Task, status: TaskStatus, { nowMs, received }: TreeView): string {
+  const { waitingFor, calls, retryAtMs, error } = task.context;
+  if (status === "failed") return error?.code ?? status;
+  if (status === "waiting" && waitingFor) return WAITS[waitingFor];
+  if (status !== "running") return task.state === "queued" ? "queued" : status;
+  if (task.state === "thinking") return `thinking, ${count(received.get(task.id) ?? 0, "character")}`;
+  if (task.state === "backingOff") return `tries again in ${elapsed(retryAtMs - nowMs + 999)}`;
+  const call = calls.find(({ running, result }) => running && !result);
+  return call ? callText(call) : "working";
+}
+
+function details(task: Task, status: TaskStatus, view: TreeView): string {
+  const { attempts, workedMs, workingSinceMs } = task.context;
+  const time = status === "running" && elapsed(workedMs + view.nowMs - workingSinceMs);
+  return [time, activity(task, status, view), attempts > 1 && `attempt ${attempts}`].filter(Boolean).join(" · ");
+}
+
+function nameOf({ id, depth, step: { role, tool } }: Task): string {
+  const kind = role ?? tool ?? "person";
+  return `${"  ".repeat(depth)}${id}${id.startsWith(kind) ? "" : ` (${kind})`}`;
+}
+
+const withDescendants = (task: Task): Task[] => [
+  task,
+  ...task.plans.flatMap((plan) => plan.steps.flatMap(withDescendants)),
+];
+
+/** Where not all fit, those at work come first, then the failed, then the latest to end. */
+function mostTelling(tasks: readonly Task[], room: number): Task[] {
+  const rank = (task: Task): number => (task.isActive ? 3 : task.state === "failed" ? 2 : task.hasEnded ? 1 : 0);
+  const best = tasks.toSorted((a, b) => rank(b) - rank(a) || b.context.startedSeq - a.context.startedSeq);
+  const kept = new Set(best.slice(0, Math.max(room, 0)));
+  return tasks.filter((task) => kept.has(task));
+}
+
+/** A row for each task, children under their parent, and a row of totals. */
+export function treeRows(state: RunState, view: TreeView): Row[] {
+  const all = state.root?.steps.flatMap(withDescendants) ?? [];
+  const shown = all.length < view.maxRows ? all : mostTelling(all, view.maxRows - 1);
+  const width = Math.min(
+    MAX_NAME_CHARS,
+    shown.reduce((widest, task) => Math.max(widest, nameOf(task).length), 0),
+  );
+  const spinner = SPINNER.charAt(Math.floor(view.nowMs / FRAME_MS) % SPINNER.length);
+  const rows = shown.map((task): Row => {
+    const status = taskStatus(state, task);
+    const { mark, colour } = LOOKS[status];
+    return { text: `${mark || spinner} ${nameOf(task).padEnd(width)}  ${details(task, status, view)}`, colour };
+  });
+  const progress = `${all.filter((task) => task.hasEnded).length} of ${count(all.length, "task")} ended`;
+  return [...rows, { text: `${progress} · ${usageLine(usageTotal(state.spending))}`, colour: "dim" }];
+}

@@ -1,0 +1,28 @@
+import { existsSync } from "node:fs";
+import { inspectTeam } from "../../packages/sdk/team/index.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Team } from "../../schemas/team.ts";
+import type { SandboxKind } from "../../schemas/team-file.ts";
+import { note } from "./output.ts";
+import { DEFAULT_TEAM_FILE } from "./team-options.ts";
+
+export interface TeamOptions {
+  readonly team?: string | undefined;
+  readonly model?: string | undefined;
+  readonly sandbox?: SandboxKind | undefined;
+}
+
+/** Loads the team that `-t`, `--model` and `--sandbox` describe, and prints its warnings. */
+export async function readTeam({
+  team: path,
+  model,
+  sandbox,
+}: TeamOptions): Promise<{ team: Team; warnings: string[] }> {
+  if (path === undefined && !existsSync(DEFAULT_TEAM_FILE)) {
+    const remedy = "Write one with `artel init`, or name a team file with -t.";
+    throw new ArtelError("invalid_team", `There is no ${DEFAULT_TEAM_FILE} in this folder.`, remedy);
+  }
+  const { team, warnings } = await inspectTeam(path ?? DEFAULT_TEAM_FILE, { model });
+  for (const warning of warnings) note(`warning: ${warning}`);
+  return { team: sandbox ? { ...team, sandbox: { ...team.sandbox, kind: sandbox } } : team, warnings };
+}

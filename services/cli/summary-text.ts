@@ -1,0 +1,95 @@
+import { excerpt } from "../../packages/core/text.ts";
+import type { Json } from "../../schemas/json.ts";
+import type { Question } from "../../schemas/question.ts";
+import type { Summary, TaskSummary, UsageTotal } from "../../schemas/summary.ts";
+import type { GlobalOptions } from "./action.ts";
+import { dollars, grouped, quoted, shellWord, usageLine } from "./format.ts";
+import { print, printJson, table } from "./output.ts";
+
+const REQUEST_CHARS = 2000;
+const ERROR_CHARS = 200;
+
+export const outputText = (output: Json): string =>
+  typeof output === "string" ? output : JSON.stringify(output, undefined, 2);
+
+/** A command to copy, with the `--data` or `--server` that it needs to find the same run. */
+export function commandLine({ data, server }: GlobalOptions, words: string): string {
+  const { ARTEL_DATA = ".artel", ARTEL_SERVER } = process.env;
+  if (server) return `artel ${words}${server === ARTEL_SERVER ? "" : ` --server ${shellWord(server)}`}`;
+  return `artel ${words}${data === ARTEL_DATA ? "" : ` --data ${shellWord(data)}`}`;
+}
+
+export function questionText(run: string, { id, kind, text, options }: Question, where: GlobalOptions): string {
+  const replies =
+    kind === "approval"
+      ? [`approve ${run} ${id}`, `deny ${run} ${id} "REASON"`]
+      : [`answer ${run} ${id} "TEXT"`, ...(options.length === 0 ? [`approve ${run} ${id}`] : [])];
+  return [
+    `${kind === "approval" ? "Approval" : "Question"} ${id}:`,
+    quoted([text, ...options.map((option) => `- ${option}`)].join("\n")),
+    ...replies.map((reply) => `  ${commandLine(where, reply)}`),
+  ].join("\n");
+}
+
+export const assumptionsText = ({ assumptions }: Summary): string | false =>
+  assumptions.length > 0 &&
+  `Unconfirmed assumptions:\n${quoted(assumptions.map(({ task, text }) => `${task}: ${text}`).join("\n"))}`;
+
+const USAGE_HEADING = ["CALLS", "TOKENS IN", "OUT", "COST"];
+
+function usageCells(usages: readonly (UsageTotal | undefined)[]): string[] {
+  const spent = usages.flatMap((usage) => (usage && usage.modelCalls + usage.inputTokens > 0 ? usage : []));
+  if (spent.length === 0) return [];
+  const sum = (key: keyof UsageTotal): number => spent.reduce((total, usage) => total + (usage[key] ?? 0), 0);
+  const cost = spent.some((usage) => usage.cost === null) ? "-" : dollars(sum("cost"));
+  return [...(["modelCalls", "inputTokens", "outputTokens"] as const).map((key) => grouped(sum(key))), cost];
+}
+
+function groupBy(tasks: readonly TaskSummary[], key: "parent" | "role"): Map<string | undefined, TaskSummary[]> {
+  const groups = new Map<string | undefined, TaskSummary[]>();
+  for (const task of tasks) groups.get(task[key])?.push(task) ?? groups.set(task[key], [task]);
+  return groups;
+}
+
+function taskTable(tasks: readonly TaskSummary[]): string {
+  const children = groupBy(tasks, "parent");
+  const rowsUnder = (parent: string | undefined, indent: string): (string | number)[][] =>
+    (children.get(parent) ?? []).flatMap(({ id, role, tool, status, attempts, usage }) => [
+      [indent + id, role ?? (tool ? `(${tool})` : "(person)"), status, attempts, ...usageCells([usage])],
+      ...rowsUnder(id, `${indent}  `),
+    ]);
+  return table([["TASK", "ROLE", "STATUS", "ATTEMPTS", ...USAGE_HEADING], ...rowsUnder(undefined, "")]);
+}
+
+function roleTable(tasks: readonly TaskSummary[]): string | false {
+  const rows = [...groupBy(tasks, "role")].flatMap(([role, own]) =>
+    role === undefined ? [] : [[role, own.length, ...usageCells(own.map(({ usage }) => usage))]],
+  );
+  return rows.length > 0 && table([["ROLE", "TASKS", ...USAGE_HEADING], ...rows]);
+}
+
+function summaryText(summary: Summary, where: GlobalOptions): string {
+  const { id, team, status, request, constraints, output, error, tasks, questions, usage } = summary;
+  const failures = tasks.flatMap((task) =>
+    task.error ? `${task.id}: ${task.error.code}: ${excerpt(task.error.message, ERROR_CHARS)}` : [],
+  );
+  return [
+    `Run ${id} of team ${team}: ${status}\n${usageLine(usage)}`,
+    `Request:\n${quoted(request.length > REQUEST_CHARS ? excerpt(request, REQUEST_CHARS) : request)}`,
+    constraints.length > 0 && `Constraints:\n${quoted(constraints.map((text) => `- ${text}`).join("\n"))}`,
+    tasks.length > 0 && taskTable(tasks),
+    roleTable(tasks),
+    failures.length > 0 && `Failed tasks:\n${quoted(failures.join("\n"))}`,
+    error && `Error (${error.code}):\n${quoted(error.message)}`,
+    assumptionsText(summary),
+    ...questions.map((question) => questionText(id, question, where)),
+    output !== undefined && `Output:\n${quoted(outputText(output))}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+export function printSummary(summary: Summary, options: GlobalOptions): void {
+  if (options.json) printJson(summary);
+  else print(summaryText(summary, options));
+}

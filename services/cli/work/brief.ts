@@ -1,0 +1,46 @@
+import { randomBytes } from "node:crypto";
+import { readText, readTextFile } from "../../../packages/sdk/text-file.ts";
+import { CAPS } from "../../../schemas/caps.ts";
+import { Brief } from "../../../schemas/commands.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import { RunId } from "../../../schemas/names.ts";
+import { firstIssue } from "../../../schemas/read-event.ts";
+
+export interface BriefOptions {
+  readonly requestFile?: string;
+  readonly constraint?: readonly string[];
+  readonly id?: string;
+}
+
+/** A character takes at most three bytes in either encoding. The cap on characters is checked after decoding. */
+const REQUEST_FILE = { what: "request file", maxBytes: 3 * CAPS.requestChars + 3 };
+
+async function requestOf(given: string | undefined, file: string | undefined): Promise<string> {
+  if (file === undefined && given !== undefined) return given;
+  if (file !== undefined && given === undefined) {
+    return file === "-" ? readText(process.stdin, "on standard input", REQUEST_FILE) : readTextFile(file, REQUEST_FILE);
+  }
+  const problem = file === undefined ? "There is no request." : "There are two requests.";
+  throw new ArtelError("invalid_request", problem, "Give it either in quotes or with --request-file.");
+}
+
+export async function readBrief(options: BriefOptions, given: string | undefined): Promise<Brief> {
+  const request = await requestOf(given, options.requestFile);
+  const brief = Brief.safeParse({ request, constraints: options.constraint ?? [] });
+  if (brief.success) return brief.data;
+  throw new ArtelError(
+    "invalid_request",
+    `The brief is refused: ${firstIssue(brief.error)}.`,
+    "Mend it, and try again.",
+  );
+}
+
+/** One that is made up starts with the day, and is short enough to type. */
+export function runIdOf({ id }: BriefOptions): string {
+  if (id === undefined)
+    return `${new Date().toISOString().slice(2, 10).replaceAll("-", "")}-${randomBytes(4).toString("hex")}`;
+  const { error } = RunId.safeParse(id);
+  if (error)
+    throw new ArtelError("invalid_request", `That cannot be a run's id: ${firstIssue(error)}.`, "Choose another.");
+  return id;
+}

@@ -1,0 +1,33 @@
+import { openEmbedded } from "../../../packages/sdk/embedded-runs.ts";
+import type { CommandOf } from "../../../schemas/commands.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Summary } from "../../../schemas/summary.ts";
+import { type GlobalOptions, stopSignal } from "../action.ts";
+import { withRuns } from "../open-runs.ts";
+import { watch } from "../progress/watch.ts";
+import { reportEnd } from "./report.ts";
+
+/** Does a run's work in this process, and returns the exit code. */
+export async function workHere(options: GlobalOptions, command: CommandOf<"start" | "resume">): Promise<number> {
+  const stop = stopSignal();
+  const leave = (): void => void runs.close().catch(() => {});
+  const watcher = await watch({ submit: (reply) => runs.submit(reply), onUnattended: leave });
+  const runs = await openEmbedded({ data: options.data, observer: watcher });
+  stop.addEventListener("abort", leave);
+  if (stop.aborted) leave();
+
+  let summary: Summary | undefined;
+  try {
+    summary = await runs.work(command, { whenWaiting: watcher.canAsk ? "stay" : "return" });
+  } catch (error) {
+    if (!stop.aborted && !(error instanceof ArtelError && error.code === "interrupted")) throw error;
+  } finally {
+    watcher.close();
+    await runs.close();
+  }
+  summary ??= await withRuns(options, (stopped) => stopped.summary(command.run)).catch((error) => {
+    if (!(error instanceof ArtelError && error.code === "not_found")) throw error;
+    throw new ArtelError("interrupted", "Interrupted before the run began.", "Nothing was recorded.");
+  });
+  return reportEnd(summary, options, stop.aborted);
+}

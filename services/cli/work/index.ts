@@ -1,0 +1,48 @@
+import { resolve } from "node:path";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { GlobalOptions } from "../action.ts";
+import type { TeamOptions } from "../read-team.ts";
+import { type BriefOptions, readBrief, runIdOf } from "./brief.ts";
+import { workHere } from "./here.ts";
+
+export interface WorkOptions extends GlobalOptions, TeamOptions, BriefOptions {
+  readonly workspace?: string;
+}
+
+const loadTeam = async (options: TeamOptions) => (await (await import("../read-team.ts")).readTeam(options)).team;
+
+/** `ARTEL_MODEL` may be set for other commands, so it is no mistake where it cannot apply. */
+function refuseOptions(
+  options: WorkOptions,
+  names: readonly ("model" | "sandbox" | "workspace")[],
+  reason: string,
+): void {
+  const isGiven = (name: (typeof names)[number]): boolean =>
+    options[name] !== (name === "model" ? process.env.ARTEL_MODEL : undefined);
+  const name = names.find(isGiven);
+  if (name) throw new ArtelError("invalid_request", `--${name} has no effect here.`, reason);
+}
+
+const SERVER_DECIDES = "A server runs its own teams, each run in a workspace of its own.";
+
+export async function run(options: WorkOptions, request: string | undefined): Promise<number> {
+  const id = runIdOf(options);
+  const brief = await readBrief(options, request);
+  if (options.server) {
+    refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
+    return (await import("./on-server.ts")).startOnServer(options, id, brief);
+  }
+  const [team, workspace] = [await loadTeam(options), resolve(options.workspace ?? ".")];
+  return workHere(options, { type: "start", id: crypto.randomUUID(), run: id, ...brief, team, workspace });
+}
+
+export async function resume(options: WorkOptions, id: string): Promise<number> {
+  if (options.server) {
+    refuseOptions(options, ["model", "sandbox"], SERVER_DECIDES);
+    return (await import("./on-server.ts")).resumeOnServer(options, id);
+  }
+  if (options.team === undefined)
+    refuseOptions(options, ["model", "sandbox"], "A run keeps its team, unless -t gives a new one.");
+  const team = options.team === undefined ? undefined : await loadTeam(options);
+  return workHere(options, { type: "resume", id: crypto.randomUUID(), run: id, team });
+}

@@ -1,0 +1,34 @@
+import { hasEnded, type Summary } from "../../../schemas/summary.ts";
+import type { GlobalOptions } from "../action.ts";
+import { EXIT } from "../exit.ts";
+import { usageLine } from "../format.ts";
+import { note, printExact, printJson } from "../output.ts";
+import { assumptionsText, commandLine, outputText, questionText } from "../summary-text.ts";
+
+/** Prints where a run has come to and what the person can do next, and returns the exit code. */
+export function reportEnd(summary: Summary, options: GlobalOptions, wasInterrupted: boolean): number {
+  const { id, status, output, error, questions, usage } = summary;
+  const resume = commandLine(options, `resume ${id}`);
+  const conclude = (code: number, ...lines: (string | false)[]): number => {
+    note(lines.filter(Boolean).join("\n"));
+    if (options.json) printJson(summary);
+    else if (output !== undefined && hasEnded(status)) printExact(outputText(output));
+    return code;
+  };
+
+  if (status === "completed")
+    return conclude(EXIT.ok, `Run ${id} completed: ${usageLine(usage)}.`, assumptionsText(summary));
+  if (status === "cancelled") return conclude(EXIT.failed, `Run ${id} was cancelled: ${usageLine(usage)}.`);
+  if (status === "failed") {
+    const advice = `What succeeded is kept. Once the cause is mended, go on with: ${resume}`;
+    return conclude(EXIT.failed, `Run ${id} failed (${error?.code}): ${error?.message}`, advice);
+  }
+  if (status === "waiting" && !wasInterrupted) {
+    const asked = questions.map((question) => questionText(id, question, options));
+    return conclude(EXIT.waiting, `Run ${id} waits for a person.`, ...asked, `After replying, go on with: ${resume}`);
+  }
+  const state = options.server
+    ? "goes on at the server. Watch it again"
+    : "was interrupted, and nothing recorded is lost. Go on";
+  return conclude(EXIT.interrupted, `Run ${id} ${state} with: ${resume}`);
+}
