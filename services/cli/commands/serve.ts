@@ -1,3 +1,64 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import type { ServeOptions } from "../../gateway/serve.ts";
+import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber } from "../action.ts";
+import { print, toJson } from "../output.ts";
 
-export function registerServe(_program: Command): void {}
+interface Options extends GlobalOptions {
+  readonly teams?: string;
+  readonly port: number;
+  readonly host: string;
+  readonly workspaces: string;
+}
+
+const DEFAULT_PORT = 8080;
+const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer" };
+
+const teamsOption = (): Option => new Option("--teams <dir>", "the folder of team files").argParser(notBlank);
+
+const listening = (command: Command, port: number): Command =>
+  command
+    .option("--port <n>", "the port to listen on; 0 picks a free one", wholeNumber(0, 65_535), port)
+    .option("--host <host>", "the address to listen on; any but loopback wants ARTEL_TOKEN", notBlank, "127.0.0.1")
+    .option("--workspaces <dir>", "where each run gets a folder of its own", notBlank, "workspaces");
+
+const settings = (service: string, options: Options): ServeOptions => ({
+  ...options,
+  service,
+  env: process.env,
+  stop: stopSignal(),
+  onListening: (url) => print(options.json ? toJson({ url }) : `Artel is at ${url}`),
+});
+
+async function openBrowser(url: string): Promise<void> {
+  const { spawn } = await import("node:child_process");
+  // The address has been printed, so a machine without a browser loses nothing.
+  spawn(OPENERS[process.platform] ?? "xdg-open", [url], { stdio: "ignore", detached: true })
+    .on("error", () => {})
+    .unref();
+}
+
+export function registerServe(program: Command): void {
+  listening(program.command("serve").addOption(teamsOption().makeOptionMandatory()), DEFAULT_PORT)
+    .description("serve the HTTP API and the console, and do the runs' work, in one process")
+    .action(
+      action(async (options: Options) => {
+        const { serve, embeddedStore } = await import("../../gateway/serve.ts");
+        await serve(settings("artel-serve", options), embeddedStore);
+      }),
+    );
+
+  listening(program.command("ui").addOption(teamsOption()), 0)
+    .description("open the console on the local runs")
+    .option("--no-open", "only print its address")
+    .action(
+      action(async (options: Options & { readonly open: boolean }) => {
+        const { serve, embeddedStore } = await import("../../gateway/serve.ts");
+        const base = settings("artel-ui", options);
+        const onListening = (url: string): void => {
+          base.onListening(url);
+          if (options.open && process.stdout.isTTY) void openBrowser(url);
+        };
+        await serve({ ...base, onListening }, embeddedStore);
+      }),
+    );
+}

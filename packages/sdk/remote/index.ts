@@ -1,0 +1,80 @@
+import { Accepted, API_CAPS, type StartRequest } from "../../../schemas/api.ts";
+import type { Command } from "../../../schemas/commands.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Signal } from "../../../schemas/signals.ts";
+import { RunPage, Summary } from "../../../schemas/summary.ts";
+import type { RunService } from "../../runtime/index.ts";
+import { Connection, path, type RemoteOptions } from "./connection.ts";
+import { EventReader } from "./events.ts";
+
+/** A gateway takes teams only from its own folder, so of a team in a command or a fork only the name is sent. */
+export interface RemoteRuns extends RunService {
+  /** Resolves with the run's id once it is durable. */
+  start(request: StartRequest): Promise<string>;
+}
+
+function requestOf(command: Command): [path: string, body: object] {
+  const run = path`/v1/runs/${command.run}`;
+  switch (command.type) {
+    case "start": {
+      const { run: id, team, request, constraints } = command;
+      return ["/v1/runs", { id, team: team.name, request, constraints }];
+    }
+    case "reply":
+      return [run + path`/questions/${command.question}`, command.reply];
+    case "cancel":
+      return [`${run}/cancel`, {}];
+    case "resume":
+      return [`${run}/resume`, { team: command.team?.name }];
+    case "rework":
+      return [`${run}/rework`, { step: command.step, feedback: command.feedback }];
+  }
+}
+
+/** The runs of a gateway. Signals of a run arrive while its events are being followed. */
+export function connectRemote(options: RemoteOptions): RemoteRuns {
+  const connection = new Connection(options);
+  const listeners = new Map<string, Set<(signal: Signal) => void>>();
+  const closing = new AbortController();
+  const post = async (path: string, body: object): Promise<string> =>
+    (await connection.json(Accepted, "POST", path, body)).id;
+
+  const events: RunService["events"] = (run, options = {}) => {
+    const signal = options.signal ? AbortSignal.any([options.signal, closing.signal]) : closing.signal;
+    return new EventReader(connection, run, { ...options, signal }, () => listeners.get(run));
+  };
+
+  return {
+    events,
+    start: (request) => post("/v1/runs", request),
+    submit: async (command) => void (await post(...requestOf(command))),
+    summary: async (run) => connection.json(Summary, "GET", path`/v1/runs/${run}`),
+    delete: async (run) => void (await connection.send("DELETE", path`/v1/runs/${run}`)),
+    close: async () => closing.abort(),
+
+    list({ limit, cursor }) {
+      const query = new URLSearchParams({ limit: String(Math.min(limit, API_CAPS.pageEntries)) });
+      if (cursor !== undefined) query.set("cursor", cursor);
+      return connection.json(RunPage, "GET", `/v1/runs?${query}`);
+    },
+
+    onSignal(run, listener) {
+      const ofRun = listeners.get(run) ?? new Set();
+      listeners.set(run, ofRun.add(listener));
+      return () => {
+        if (ofRun.delete(listener) && ofRun.size === 0) listeners.delete(run);
+      };
+    },
+
+    async workspace(run) {
+      const problem = `The workspace of run ${run} lies on the server.`;
+      throw new ArtelError("invalid_request", problem, `Read its files at /v1/runs/${run}/files.`);
+    },
+
+    async fork({ from, at, id, team, workspace }) {
+      if (workspace !== undefined)
+        throw new ArtelError("invalid_request", "A server chooses the workspace of a fork.", "Leave the folder out.");
+      await post(path`/v1/runs/${from}/fork`, { at, id, team: team?.name });
+    },
+  };
+}

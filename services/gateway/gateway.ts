@@ -1,0 +1,116 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { getRequestListener } from "@hono/node-server";
+import type { Logger } from "pino";
+import type { RunService } from "../../packages/runtime/index.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import { isLoopback } from "./access.ts";
+import { CAPACITY, type Capacity } from "./admission.ts";
+import { createApp } from "./app.ts";
+import type { Backend } from "./backend.ts";
+import { describeFailure } from "./failures.ts";
+import { Metrics } from "./metrics.ts";
+import { Streams } from "./streams.ts";
+import type { TeamFolder } from "./team-folder.ts";
+import { RunWorkspaces } from "./workspaces/run-workspaces.ts";
+
+/** Longer than load balancers keep an idle connection, so that they are the ones to close it. */
+const IDLE_CONNECTION_MS = 75_000;
+/** How long the requests in progress have to finish, once the gateway is told to stop. */
+const GRACE_MS = 5000;
+const IDLE_SWEEP_MS = 50;
+const CONSOLE = fileURLToPath(new URL("../../console", import.meta.url));
+
+export interface Address {
+  readonly host: string;
+  /** 0 picks a free one. */
+  readonly port: number;
+  readonly token: string | undefined;
+}
+
+export interface Services {
+  readonly runs: RunService;
+  readonly teams: TeamFolder;
+  /** The folder that holds a workspace for each run. */
+  readonly workspaces: string;
+  /** The data folder, which is neither served nor copied. */
+  readonly data: string;
+  readonly logger: Logger;
+  /** Rejects while the log cannot be written. */
+  readonly ready?: (() => Promise<unknown>) | undefined;
+  readonly capacity?: Partial<Capacity> | undefined;
+}
+
+/**
+ * It listens before it has services, and answers 503 until then. So a port that is taken is found out before any run
+ * has been adopted, and a probe can tell a gateway that is catching up from one that is dead.
+ */
+export class Gateway {
+  readonly #server: Server;
+  readonly #address: Address;
+  #handle: (request: Request, bindings: object) => Response | Promise<Response> = whileStarting;
+  #streams: Streams | undefined;
+
+  private constructor(address: Address) {
+    this.#address = address;
+    const listener = getRequestListener((request, bindings) => this.#handle(request, bindings), {
+      // Models and tools share this process, and use `fetch`.
+      overrideGlobalObjects: false,
+    });
+    this.#server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, listener);
+  }
+
+  static async listen(address: Address): Promise<Gateway> {
+    const { host, port, token } = address;
+    if (token === undefined && !isLoopback(host)) {
+      const problem = `Without a token the gateway listens only on loopback, not on ${host}.`;
+      throw new ArtelError("invalid_request", problem, "Set ARTEL_TOKEN to a long random secret, or leave out --host.");
+    }
+    if (token !== undefined && /[^ -~]/.test(token))
+      throw new ArtelError("invalid_request", "ARTEL_TOKEN cannot be sent in a header.", "Use printable ASCII.");
+    const gateway = new Gateway(address);
+    await once(gateway.#server.listen(port, host.replace(/^\[|\]$/g, "")), "listening").catch((error) => {
+      const cause = error.code === "EADDRINUSE" ? "it is in use" : error.code;
+      const problem = `Cannot listen on port ${port} of ${host}: ${cause}.`;
+      throw new ArtelError("invalid_request", problem, "Choose another --port or --host.");
+    });
+    return gateway;
+  }
+
+  get url(): string {
+    const { address, family, port } = this.#server.address() as AddressInfo;
+    return `http://${family === "IPv6" ? `[${address}]` : address}:${port}`;
+  }
+
+  serve({ runs, teams, logger, ready = () => runs.list({ limit: 1 }), ...services }: Services): void {
+    const [capacity, metrics] = [{ ...CAPACITY, ...services.capacity }, new Metrics()];
+    const streams = new Streams(capacity.streams, metrics);
+    const workspaces = new RunWorkspaces(runs, resolve(services.workspaces), resolve(services.data));
+    const backend: Backend = { runs, teams, workspaces, streams, metrics, logger, ready };
+    this.#streams = streams;
+    this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;
+  }
+
+  /** Takes no new request, ends the streams, whose readers reconnect, and lets the other requests finish. */
+  async close(): Promise<void> {
+    const closed = new Promise((done) => this.#server.close(done));
+    const sweep = (): void => {
+      this.#streams?.abortAll();
+      this.#server.closeIdleConnections();
+    };
+    const sweeper = setInterval(sweep, IDLE_SWEEP_MS);
+    const deadline = setTimeout(() => this.#server.closeAllConnections(), GRACE_MS);
+    await closed;
+    clearInterval(sweeper);
+    clearTimeout(deadline);
+  }
+}
+
+function whileStarting(request: Request): Response {
+  if (new URL(request.url).pathname === "/healthz") return new Response("ok\n");
+  const { status, body } = describeFailure(new ArtelError("unavailable", "The gateway is starting.", "Try again."));
+  return Response.json(body, { status, headers: { "Retry-After": "1" } });
+}

@@ -1,0 +1,55 @@
+import { createRoute } from "@hono/zod-openapi";
+import type { Context } from "hono";
+import { z } from "zod";
+import { Listing } from "../../../schemas/api.ts";
+import { type Api, FAILURES, json, RunParams, text } from "../api.ts";
+import type { Backend } from "../backend.ts";
+import { badField } from "../failures.ts";
+
+/** Agents wrote these files. Even if a browser took one for a page, it could run nothing and would have no origin. */
+const INERT = { "Content-Security-Policy": "sandbox; default-src 'none'" };
+
+const root = createRoute({
+  method: "get",
+  path: "/v1/runs/{id}/files",
+  operationId: "listWorkspace",
+  summary: "List a run's workspace.",
+  request: { params: RunParams },
+  responses: { 200: json(Listing, "Its files and folders."), ...FAILURES },
+});
+
+const inner = createRoute({
+  method: "get",
+  path: "/v1/runs/{id}/files/{path}",
+  operationId: "readWorkspaceFile",
+  summary: "Read a file, or list a folder, of a run's workspace. `path` may hold slashes.",
+  request: { params: RunParams.extend({ path: z.string() }) },
+  responses: {
+    200: text("A file as text or bytes, or a listing.", "text/plain", "application/octet-stream", "application/json"),
+    ...FAILURES,
+  },
+});
+
+/** From the address as it was sent: Hono's own `path` is half decoded. */
+function pathOf(c: Context): string {
+  try {
+    return decodeURIComponent(new URL(c.req.url).pathname.split("/").slice(5).join("/")).replace(/\/$/, "");
+  } catch {
+    throw badField("path", "its percent-encoding is malformed", "Encode each name with encodeURIComponent.");
+  }
+}
+
+export function addFileRoutes(api: Api, { workspaces, streams }: Backend): void {
+  api.openAPIRegistry.registerPath(root);
+  api.openAPIRegistry.registerPath(inner);
+  // OpenAPI has no way to say that a parameter spans segments, so the route is bound by hand.
+  api.get("/v1/runs/:id/files/*", async (c) => {
+    const view = await workspaces.view(c.req.param("id"));
+    const found = await view.open(pathOf(c));
+    if ("entries" in found) return c.json(found, 200);
+    const type: Record<string, string> = found.isText
+      ? { "Content-Type": "text/plain; charset=utf-8" }
+      : { "Content-Type": "application/octet-stream", "Content-Disposition": "attachment" };
+    return streams.answer(c, { ...INERT, ...type }, found.read);
+  });
+}

@@ -1,0 +1,51 @@
+import { createRoute } from "@hono/zod-openapi";
+import { type Api, FAILURES, text } from "../api.ts";
+import type { Backend } from "../backend.ts";
+
+const open = { method: "get" as const, security: [] };
+
+const health = createRoute({
+  ...open,
+  path: "/healthz",
+  operationId: "checkHealth",
+  summary: "Whether the process is alive.",
+  responses: { 200: text("It is.", "text/plain") },
+});
+
+const readiness = createRoute({
+  ...open,
+  path: "/readyz",
+  operationId: "checkReadiness",
+  summary: "Whether it can take commands.",
+  responses: { 200: text("It can.", "text/plain"), ...FAILURES },
+});
+
+const scrape = createRoute({
+  ...open,
+  path: "/metrics",
+  operationId: "readMetrics",
+  summary: "Metrics for Prometheus.",
+  responses: { 200: text("The text exposition format.", "text/plain") },
+});
+
+export function addOperationRoutes(api: Api, { metrics: { registry }, ready }: Backend): void {
+  api.openapi(health, (c) => c.text("ok\n"));
+
+  api.openapi(readiness, async (c) => {
+    await ready();
+    return c.text("ok\n");
+  });
+
+  api.openapi(scrape, async (c) => c.body(await registry.metrics(), 200, { "Content-Type": registry.contentType }));
+
+  api.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+  let document: object | undefined;
+  api.get("/openapi.json", (c) => {
+    document ??= api.getOpenAPI31Document({
+      openapi: "3.1.0",
+      info: { title: "Artel", version: "1", description: "Start, follow and steer runs of teams of AI agents." },
+      security: [{ token: [] }],
+    });
+    return c.json(document);
+  });
+}

@@ -1,0 +1,95 @@
+import { randomUUID } from "node:crypto";
+import { createRoute } from "@hono/zod-openapi";
+import { assertSameBrief } from "../../../packages/core/rules/commands/start.ts";
+import type { RunService } from "../../../packages/runtime/index.ts";
+import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import { RunPage, Summary } from "../../../schemas/summary.ts";
+import { type Api, body, FAILURES, json, RunParams } from "../api.ts";
+import type { Backend } from "../backend.ts";
+
+const start = createRoute({
+  method: "post",
+  path: "/v1/runs",
+  operationId: "startRun",
+  summary: "Start a run. The same id and brief again is harmless; another brief is 409.",
+  request: { body: body(StartRequest) },
+  responses: { 202: json(Accepted, "The run is durable."), ...FAILURES },
+});
+
+const list = createRoute({
+  method: "get",
+  path: "/v1/runs",
+  operationId: "listRuns",
+  summary: "List runs, newest first.",
+  request: { query: PageQuery },
+  responses: { 200: json(RunPage, "One page. `next` is the cursor of the following one."), ...FAILURES },
+});
+
+const show = createRoute({
+  method: "get",
+  path: "/v1/runs/{id}",
+  operationId: "showRun",
+  summary: "Read a run's summary.",
+  request: { params: RunParams },
+  responses: { 200: json(Summary, "The run as it stands."), ...FAILURES },
+});
+
+const fork = createRoute({
+  method: "post",
+  path: "/v1/runs/{id}/fork",
+  operationId: "forkRun",
+  summary: "Make a run that shares this one's events up to `at`, with a copy of its workspace.",
+  request: { params: RunParams, body: body(ForkRequest) },
+  responses: { 201: json(Accepted, "The new run, which works once it is resumed."), ...FAILURES },
+});
+
+const erase = createRoute({
+  method: "delete",
+  path: "/v1/runs/{id}",
+  operationId: "deleteRun",
+  summary: "Erase a run that has ended, and its workspace.",
+  request: { params: RunParams },
+  responses: { 204: { description: "It is gone." }, ...FAILURES },
+});
+
+const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
+  runs.summary(id).catch((error) => {
+    if (error instanceof ArtelError && error.code === "not_found") return undefined;
+    throw error;
+  });
+
+export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, ready }: Backend): void {
+  api.openapi(start, async (c) => {
+    const { id = randomUUID(), team: name, files = {}, ...brief } = c.req.valid("json");
+    const known = await find(runs, id);
+    if (known) assertSameBrief(id, known, brief);
+    else {
+      const team = await teams.named(name);
+      // While the log is away, each retry would leave a folder behind.
+      await ready();
+      const isNew = await workspaces.start(id, team, files, (workspace) =>
+        runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, team, workspace }),
+      );
+      if (isNew) metrics.runsStarted.inc({ team: name });
+    }
+    return c.json({ id }, 202, { Location: `/v1/runs/${id}` });
+  });
+
+  api.openapi(list, async (c) => c.json(await runs.list(c.req.valid("query")), 200));
+
+  api.openapi(show, async (c) => c.json(await runs.summary(c.req.valid("param").id), 200));
+
+  api.openapi(fork, async (c) => {
+    const { id: from } = c.req.valid("param");
+    const { at, id = randomUUID(), team: name } = c.req.valid("json");
+    const team = name === undefined ? undefined : await teams.named(name);
+    await workspaces.fork(id, from, (workspace) => runs.fork({ from, at, id, team, workspace }));
+    return c.json({ id }, 201, { Location: `/v1/runs/${id}` });
+  });
+
+  api.openapi(erase, async (c) => {
+    await workspaces.delete(c.req.valid("param").id);
+    return c.body(null, 204);
+  });
+}

@@ -1,0 +1,24 @@
+import { createRoute } from "@hono/zod-openapi";
+import { type TeamEntry, TeamList } from "../../../schemas/api.ts";
+import type { Team } from "../../../schemas/team.ts";
+import { type Api, FAILURES, json } from "../api.ts";
+import type { Backend } from "../backend.ts";
+
+const list = createRoute({
+  method: "get",
+  path: "/v1/teams",
+  operationId: "listTeams",
+  summary: "List the teams that runs can be given to.",
+  responses: { 200: json(TeamList, "The teams, by name."), ...FAILURES },
+});
+
+const entryOf = ({ name, lead, plan = [], roles }: Team): TeamEntry => ({
+  name,
+  lead,
+  steps: plan.map(({ id }) => id),
+  roles: Object.entries(roles).map(([name, { description, model }]) => ({ name, description, model })),
+});
+
+export function addTeamRoutes(api: Api, { teams }: Backend): void {
+  api.openapi(list, async (c) => c.json({ teams: (await teams.all()).map(entryOf) }, 200));
+}

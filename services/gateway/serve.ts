@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { resolve } from "node:path";
+import type { Logger } from "pino";
+import { Gateway, type Services } from "./gateway.ts";
+import { createLogger } from "./logger.ts";
+import { TeamFolder } from "./team-folder.ts";
+
+export interface ServeOptions {
+  /** What logs and traces call this process. */
+  readonly service: string;
+  readonly data: string;
+  readonly teams?: string | undefined;
+  readonly workspaces: string;
+  readonly host: string;
+  readonly port: number;
+  readonly env: NodeJS.ProcessEnv;
+  readonly stop: AbortSignal;
+  onListening(url: string): void;
+}
+
+/** The log behind a gateway. */
+export interface Store extends Pick<Services, "runs" | "ready"> {
+  close(): Promise<void>;
+}
+
+export type OpenStore = (options: ServeOptions, logger: Logger) => Promise<Store>;
+
+/** This process does the runs' work too. */
+export const embeddedStore: OpenStore = async ({ data, env, service, workspaces }, logger) => {
+  const { openEmbedded } = await import("../../packages/sdk/embedded-runs.ts");
+  const onError = (err: unknown, run: string | undefined): void => logger.error({ err, run }, "a run was let go");
+  const runs = await openEmbedded({ data, env, service, serving: true, hidden: [resolve(workspaces)], onError });
+  await runs.wiring;
+  return { runs, close: () => runs.close() };
+};
+
+/** The life of a gateway process: resolves once it has been told to stop, and has stopped. */
+export async function serve(options: ServeOptions, openStore: OpenStore): Promise<void> {
+  const { service, data, workspaces, host, port, env, stop } = options;
+  const logger = createLogger(service, env.ARTEL_LOG_LEVEL);
+  const teams = new TeamFolder(options.teams, env.ARTEL_MODEL);
+  await teams.check();
+  // A secret that was read from a file often ends in a newline.
+  const gateway = await Gateway.listen({ host, port, token: env.ARTEL_TOKEN?.trim() || undefined });
+  let store: Store | undefined;
+  try {
+    store = await openStore(options, logger);
+    gateway.serve({ ...store, teams, workspaces, data, logger });
+    logger.info({ url: gateway.url, teams: (await teams.all()).map(({ name }) => name) }, "listening");
+    options.onListening(gateway.url);
+    if (!stop.aborted) await once(stop, "abort");
+    logger.info("stopping");
+  } finally {
+    await gateway.close();
+    await store?.close();
+  }
+}

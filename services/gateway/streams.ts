@@ -1,0 +1,79 @@
+import type { Context } from "hono";
+import { overloaded } from "./admission.ts";
+import type { Metrics } from "./metrics.ts";
+
+/** How far the gateway reads ahead of one reader. It can be passed by a single chunk. */
+const READ_AHEAD_BYTES = 64 * 1024;
+
+export interface Outlet {
+  /** Aborts when the reader has gone, or the gateway stops. */
+  readonly signal: AbortSignal;
+  /** Sends text between two chunks, unless the reader has fallen behind. Returns whether it did. */
+  offer(text: string): boolean;
+}
+
+export type Source = (outlet: Outlet) => AsyncGenerator<string | Uint8Array, void>;
+
+/** The long answers that are open. Each is pulled from its source only as fast as its reader takes it. */
+export class Streams {
+  readonly #open: Set<AbortController> = new Set();
+  readonly #limit: number;
+  readonly #metrics: Metrics;
+
+  constructor(limit: number, metrics: Metrics) {
+    this.#limit = limit;
+    this.#metrics = metrics;
+  }
+
+  answer(c: Context, headers: Record<string, string>, source: Source): Response {
+    // Hono drops the body of an answer to HEAD without cancelling it.
+    if (c.req.method === "HEAD") return c.body(null, 200, headers);
+    if (this.#open.size >= this.#limit) throw overloaded("open streams");
+    return c.body(this.#pulled(source, c.req.raw.signal), 200, headers);
+  }
+
+  abortAll(): void {
+    for (const stream of this.#open) stream.abort();
+  }
+
+  #pulled(source: Source, disconnected: AbortSignal): ReadableStream<Uint8Array> {
+    const life = new AbortController();
+    let chunks: ReturnType<Source>;
+    let isOver = false;
+    const end = (): void => {
+      if (isOver) return;
+      isOver = true;
+      life.abort();
+      this.#open.delete(life);
+      this.#metrics.openStreams.dec();
+      chunks.return().catch(() => {});
+    };
+    const start = (controller: ReadableStreamDefaultController<Uint8Array>): void => {
+      const offer = (text: string): boolean => {
+        const hasRoom = !isOver && (controller.desiredSize ?? 0) > 0;
+        if (hasRoom) controller.enqueue(Buffer.from(text));
+        return hasRoom;
+      };
+      chunks = source({ signal: life.signal, offer });
+      this.#open.add(life);
+      this.#metrics.openStreams.inc();
+      if (disconnected.aborted) end();
+      else disconnected.addEventListener("abort", end, { once: true });
+    };
+    const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
+      try {
+        const { done, value } = await chunks.next();
+        if (isOver) return;
+        if (!done) return controller.enqueue(typeof value === "string" ? Buffer.from(value) : value);
+        controller.close();
+      } catch (error) {
+        controller.error(error);
+      }
+      end();
+    };
+    return new ReadableStream(
+      { start, pull, cancel: end },
+      { highWaterMark: READ_AHEAD_BYTES, size: (chunk) => chunk.byteLength },
+    );
+  }
+}

@@ -1,0 +1,108 @@
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { choices, quote } from "../../packages/core/text.ts";
+import { loadTeam } from "../../packages/sdk/team/index.ts";
+import { readTextFile } from "../../packages/sdk/text-file.ts";
+import { CAPS } from "../../schemas/caps.ts";
+import { ArtelError, messageOf } from "../../schemas/errors.ts";
+import { isJsonObject } from "../../schemas/json.ts";
+import type { Team } from "../../schemas/team.ts";
+import { badField, Refusal } from "./failures.ts";
+
+const CANDIDATE = /^[^.].*\.(ya?ml|json)$/i;
+const TEAM_KEYS = ["roles", "lead", "plan", "model"];
+
+interface Reading {
+  readonly teams: ReadonlyMap<string, Team>;
+  readonly problems: readonly string[];
+}
+
+/** Playbooks and other files lie beside team files. One that cannot be read may be a team, and so is reported. */
+async function isSomethingElse(path: string): Promise<boolean> {
+  try {
+    const text = await readTextFile(path, { what: "file", maxBytes: CAPS.teamFileBytes, code: "invalid_team" });
+    const value: unknown = parse(text, { logLevel: "error" });
+    return !isJsonObject(value) || !TEAM_KEYS.some((key) => key in value);
+  } catch {
+    return false;
+  }
+}
+
+async function readTeams(paths: readonly string[], model: string | undefined): Promise<Reading> {
+  const [teams, problems] = [new Map<string, Team>(), [] as string[]];
+  for (const path of paths) {
+    try {
+      const team = await loadTeam(path, { model });
+      const twin = teams.get(team.name);
+      if (twin) problems.push(`${twin.file} and ${team.file} both name the team ${quote(team.name)}.`);
+      else teams.set(team.name, team);
+    } catch (error) {
+      if (!(await isSomethingElse(path))) problems.push(error instanceof ArtelError ? error.problem : messageOf(error));
+    }
+  }
+  return { teams, problems };
+}
+
+/** The teams of `--teams`, as their files now are: the folder is read again whenever a file in it has changed. */
+export class TeamFolder {
+  readonly #folder: string | undefined;
+  readonly #model: string | undefined;
+  #last: { readonly versions: string; readonly reading: Promise<Reading> } | undefined;
+
+  /** `model` replaces every role's model. */
+  constructor(folder: string | undefined, model?: string) {
+    this.#folder = folder;
+    this.#model = model;
+  }
+
+  /** For the start, when a mistake is better met by stopping than by serving the rest. */
+  async check(): Promise<void> {
+    const { teams, problems } = await this.#read();
+    if (problems.length > 0) throw new ArtelError("invalid_team", problems.join("\n"), "Mend that, and start again.");
+    if (this.#folder !== undefined && teams.size === 0)
+      throw new ArtelError("invalid_team", `${this.#folder} holds no team file.`, "Write one with `artel init`.");
+  }
+
+  async all(): Promise<Team[]> {
+    return [...(await this.#read()).teams.values()].sort((a, b) => a.name.localeCompare(b.name));
+  }
+
+  async named(name: string): Promise<Team> {
+    const { teams, problems } = await this.#read();
+    const team = teams.get(name);
+    if (team) return team;
+    const fault = `this server has no team ${quote(name)}`;
+    const remedy = teams.size > 0 ? choices(name, [...teams.keys()]) : "Put its file in the folder of --teams.";
+    if (problems.length === 0) throw badField("team", fault, remedy);
+    const problem = `Invalid team: ${fault}, and some of its team files cannot be used:\n${problems.join("\n")}`;
+    throw new Refusal(400, "invalid_team", problem, remedy, "team");
+  }
+
+  async #read(): Promise<Reading> {
+    const files = await this.#files();
+    const versions = JSON.stringify(files);
+    if (this.#last?.versions !== versions) {
+      const paths = files.map(({ path }) => path);
+      this.#last = { versions, reading: readTeams(paths, this.#model) };
+    }
+    return this.#last.reading;
+  }
+
+  async #files(): Promise<{ path: string; version: number[] }[]> {
+    const folder = this.#folder;
+    if (folder === undefined) return [];
+    const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
+      const problem = `${folder} cannot be read as a folder (${error.code}).`;
+      throw new ArtelError("invalid_team", problem, "Give --teams the folder that holds your team files.");
+    });
+    const paths = names.filter((name) => CANDIDATE.test(name)).map((name) => join(folder, name));
+    const files = await Promise.all(
+      paths.sort().map(async (path) => {
+        const stats = await stat(path).catch(() => undefined);
+        return stats?.isFile() ? { path, version: [stats.ino, stats.size, stats.ctimeMs] } : [];
+      }),
+    );
+    return files.flat();
+  }
+}

@@ -1,0 +1,125 @@
+import { randomBytes } from "node:crypto";
+import { mkdir, realpath, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { RunService } from "../../../packages/runtime/index.ts";
+import type { FileContent } from "../../../schemas/api.ts";
+import { ArtelError, type ErrorCode, messageOf } from "../../../schemas/errors.ts";
+import type { Team } from "../../../schemas/team.ts";
+import { checkUploads, copyTree, writeUpload } from "./fill.ts";
+import { WorkspaceView } from "./view.ts";
+
+/** No run id holds it, so one run's spare name is never another's first choice. */
+const SPARE_MARK = "~";
+const SPARE_BYTES = 6;
+const ERASE_RETRIES = 3;
+/** After these the command may be in the log all the same, and then its folder is needed. */
+const IN_DOUBT: readonly ErrorCode[] = ["unavailable", "storage_failed", "fenced", "interrupted"];
+
+const erase = (folder: string): Promise<void> =>
+  rm(folder, { recursive: true, force: true, maxRetries: ERASE_RETRIES });
+
+/**
+ * The folders under `--workspaces`. Every request that starts a run fills a folder that no other request can have, and
+ * names it in its command. The log decides which command wins, and the losers erase their own folders. So gateways
+ * need no lock between them, and a run never sees a half-filled folder, or files of a request that lost.
+ */
+export class RunWorkspaces {
+  readonly #runs: RunService;
+  readonly #root: string;
+  readonly #data: string;
+
+  /** `root` is made when the first run needs it. */
+  constructor(runs: RunService, root: string, data: string) {
+    this.#runs = runs;
+    this.#root = root;
+    this.#data = data;
+  }
+
+  /** Returns whether this request's start was the one that took effect. */
+  async start(
+    run: string,
+    team: Team,
+    files: Readonly<Record<string, FileContent>>,
+    record: (workspace: string) => Promise<void>,
+  ): Promise<boolean> {
+    const uploads = checkUploads(files, team.protect);
+    const folder = await this.#prepare(run, async (folder) => {
+      if (team.files !== undefined) await this.#copy(team.files, folder);
+      for (const upload of uploads) await writeUpload(folder, upload);
+    });
+    return this.#propose(run, folder, record);
+  }
+
+  /** The fork of a run from the command line works where its parent did, as it would there. */
+  async fork(run: string, parent: string, record: (workspace: string | undefined) => Promise<void>): Promise<void> {
+    const original = await this.#runs.workspace(parent);
+    if (!(await this.#isOwn(parent, original))) return record(undefined);
+    await this.#propose(run, await this.#prepare(run, (folder) => this.#copy(original, folder)), record);
+  }
+
+  async delete(run: string): Promise<void> {
+    const folder = await this.#runs.workspace(run);
+    await this.#runs.delete(run);
+    if (!(await this.#isOwn(run, folder))) return;
+    await erase(folder).catch((error) => {
+      const problem = `Run ${run} is deleted, but its workspace is not: ${messageOf(error)}.`;
+      throw new ArtelError("workspace_unusable", problem, `Remove ${folder} by hand.`, { cause: error });
+    });
+  }
+
+  async view(run: string): Promise<WorkspaceView> {
+    return new WorkspaceView(await this.#runs.workspace(run), await resolved(this.#data));
+  }
+
+  /** Runs from the command line share the log, and their workspaces are people's own folders. */
+  async #isOwn(run: string, folder: string): Promise<boolean> {
+    return dirname(folder) === (await resolved(this.#root)) && basename(folder).split(SPARE_MARK)[0] === run;
+  }
+
+  async #copy(from: string, to: string): Promise<void> {
+    await copyTree(await realpath(from), to, [await resolved(this.#root), await resolved(this.#data)]);
+  }
+
+  async #prepare(run: string, fill: (folder: string) => Promise<void>): Promise<string> {
+    let folder: string | undefined;
+    try {
+      await mkdir(this.#root, { recursive: true });
+      folder = await claim(join(await realpath(this.#root), run));
+      await fill(folder);
+      return folder;
+    } catch (error) {
+      if (folder) await erase(folder);
+      if (error instanceof ArtelError) throw error;
+      const problem = `The workspace of run ${run} could not be made: ${messageOf(error)}.`;
+      const remedy = "Check that --workspaces is writable and has room, and that the team's `files` exist.";
+      throw new ArtelError("workspace_unusable", problem, remedy, { cause: error });
+    }
+  }
+
+  async #propose(run: string, folder: string, record: (workspace: string) => Promise<void>): Promise<boolean> {
+    try {
+      await record(folder);
+    } catch (error) {
+      if (error instanceof ArtelError && !IN_DOUBT.includes(error.code)) await erase(folder);
+      throw error;
+    }
+    const hasWon = (await this.#runs.workspace(run)) === folder;
+    if (!hasWon) await erase(folder);
+    return hasWon;
+  }
+}
+
+const resolved = (path: string): Promise<string> => realpath(path).catch(() => path);
+
+/** `mkdir` succeeds for exactly one caller, on a shared volume too. */
+async function claim(wanted: string): Promise<string> {
+  try {
+    await mkdir(wanted);
+    return wanted;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    const spare = `${wanted}${SPARE_MARK}${randomBytes(SPARE_BYTES).toString("hex")}`;
+    await mkdir(spare);
+    return spare;
+  }
+}
