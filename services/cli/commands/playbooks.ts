@@ -1,3 +1,10 @@
 import type { Command } from "commander";
+import { registerMemory } from "./library/memory.ts";
+import { registerPlaybook } from "./library/playbook.ts";
+import { registerScript } from "./library/script.ts";
 
-export function registerPlaybooks(_program: Command): void {}
+export function registerPlaybooks(program: Command): void {
+  registerPlaybook(program.command("playbook").description("keep instructions that agents get one step at a time"));
+  registerMemory(program.command("memory").description("keep notes that carry over from run to run"));
+  registerScript(program.command("script").description("see and remove the scripts that agents have saved"));
+}

@@ -1,0 +1,87 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Driver from "libsql";
+import { expect, test } from "vitest";
+import { EmbeddedLibraryLog } from "../log/embedded/library-log.ts";
+import { tryLock } from "../sqlite/index.ts";
+import { note, notes, open, scratch } from "./library.fixture.ts";
+
+function asClient(data, sql) {
+  const client = new Driver(join(data, "agents.db"));
+  try {
+    return sql.startsWith("SELECT") ? client.prepare(sql).all() : client.exec(sql);
+  } finally {
+    client.close();
+  }
+}
+
+async function seeded() {
+  const opened = open();
+  await opened.library.putPlaybook(notes);
+  await opened.library.putMemories([note("a", { detail: "A" }), note("b", { run: "r1" })]);
+  return opened;
+}
+
+test("any SQLite client reads the instructions and the memories", async () => {
+  const { data } = await seeded();
+  expect(asClient(data, "SELECT step, actions, tools, check_tool FROM instructions ORDER BY position")).toEqual([
+    { step: "fetch", actions: "List them\nDownload each", tools: '["fetch_pdf"]', check_tool: null },
+    { step: "migrate", actions: "", tools: "[]", check_tool: "count_rows" },
+  ]);
+  expect(asClient(data, "SELECT tldr, detail, source, run FROM memories")).toEqual([
+    { tldr: "a", detail: "A", source: "person", run: null },
+    { tldr: "b", detail: "", source: "run", run: "r1" },
+  ]);
+});
+
+test("a file that is deleted while in use comes back", async () => {
+  const { data, tldrs } = await seeded();
+  const other = open(data);
+  await other.tldrs();
+  rmSync(join(data, "agents.db"));
+  await other.library.putMemories([note("c")]);
+  expect(await tldrs()).toEqual(["c", "b", "a"]);
+  expect(asClient(data, "SELECT tldr FROM memories")).toHaveLength(3);
+});
+
+test.each([
+  ["is damaged", (data) => writeFileSync(join(data, "agents.db"), "no database ".repeat(500))],
+  ["has lost a table", (data) => asClient(data, "DROP TABLE memories")],
+])("a file that %s is made again", async (_, harm) => {
+  const { library, data } = await seeded();
+  await library.close();
+  harm(data);
+  expect(await open(data).tldrs()).toEqual(["b", "a"]);
+  expect(asClient(data, "SELECT tldr FROM memories")).toHaveLength(2);
+});
+
+test("rebuild undoes an edit by hand", async () => {
+  const { library, data, tldrs } = await seeded();
+  asClient(data, "UPDATE memories SET tldr = 'edited'");
+  await library.rebuild();
+  expect(await tldrs()).toEqual(["b", "a"]);
+});
+
+test("a process that is frozen in its turn blocks no other, and the file catches up afterwards", async () => {
+  const { library, data, tldrs } = await seeded();
+  const frozen = tryLock(join(data, "agents.db.lock"));
+  await library.putMemories([note("c")]);
+  expect(await tldrs({ query: "c" })).toEqual(["c"]);
+  expect(await open(data).tldrs()).toEqual(["c", "b", "a"]);
+  await expect(library.rebuild()).rejects.toThrow(/keeps .* locked/);
+  frozen.release();
+  await tldrs();
+  expect(asClient(data, "SELECT tldr FROM memories")).toHaveLength(3);
+});
+
+test("a file that was made from another log is not trusted", async () => {
+  const { data } = await seeded();
+  expect(await open(data, new EmbeddedLibraryLog(scratch())).tldrs()).toEqual([]);
+  expect(await open(data).tldrs()).toEqual(["b", "a"]);
+});
+
+test("a record of a newer release is refused, not skipped", async () => {
+  const { log, tldrs } = await seeded();
+  await log.append([{ key: "memory/1", value: { v: 2 } }]);
+  await expect(tldrs()).rejects.toMatchObject({ code: "log_too_new" });
+});

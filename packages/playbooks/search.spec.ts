@@ -1,0 +1,72 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { note, open } from "./library.fixture.ts";
+import { termsOf } from "./terms.ts";
+
+test.each([
+  "таблица таблицы таблиц таблицами ТАБЛИЦЕЙ",
+  "ошибка ошибки ошибок ошибкой ошибках",
+  "система систем системами системе",
+  "миграция миграции миграцию миграций миграциями",
+  "ёлка елки Ёлкой",
+  "отчёт отчета отчётов отчетах",
+  "столбец столбца столбцов",
+  "файл файлы файлов файле",
+  "канал каналы каналов",
+  "пустой пустая пустые пустого пустыми",
+  "проверить проверил проверила проверят проверишь",
+  "за\u0301мок замка",
+  "migrate migrates migrated migrating migration migrations",
+  "query queries queried",
+  "run runs running",
+  "process processes processing",
+  "café cafe CAFÉ cafe\u0301",
+])("these are one term: %s", (forms) => expect(termsOf(forms)).toHaveLength(1));
+
+test.each(["таблица таблетка", "мой мои", "file fire", "404 405"])("these are two: %s", (words) =>
+  expect(termsOf(words)).toHaveLength(2),
+);
+
+test("any text is a safe query, and finds the memory that it is", async () => {
+  const { library, tldrs } = open();
+  const syntax = fc.constantFrom(...`" ' * ^ ( ) : - + , ; -- AND OR NOT NEAR tldr: % _ \\ \0 \ud800`.split(" "), " ");
+  const text = fc.array(fc.oneof(syntax, fc.string({ unit: "binary", maxLength: 4 })), { maxLength: 12 });
+  let count = 0;
+  await fc.assert(
+    fc.asyncProperty(text, async (parts) => {
+      const [query, playbook] = [parts.join(""), `p${count++}`];
+      await library.putMemories([note("it", { playbook, detail: query })]);
+      expect(await tldrs({ query, playbook })).toEqual(termsOf(query).length > 0 ? ["it"] : []);
+    }),
+    { numRuns: 150 },
+  );
+  expect(await tldrs({ query: "nowhere ".repeat(200_000) })).toEqual([]);
+});
+
+test("words are found inside names, and in text without spaces", async () => {
+  const { library, tldrs } = open();
+  await library.putMemories([note("Run count_rows.py first"), note("数据库迁移失败")]);
+  expect(await tldrs({ query: "rows" })).toEqual(["Run count_rows.py first"]);
+  expect(await tldrs({ query: "迁移" })).toEqual(["数据库迁移失败"]);
+});
+
+test("an old memory wins by a rare word, or by having all the common ones", async () => {
+  const { library, tldrs } = open();
+  const crowd = Array.from({ length: 600 }, (_, index) => note(`the ${index % 2 ? "table" : "mirror"} ${index}`));
+  await library.putMemories([note("the zebra"), note("mirror the table"), ...crowd]);
+  expect((await tldrs({ query: "where is the zebra table" }))[0]).toBe("the zebra");
+  expect((await tldrs({ query: "table mirror" }))[0]).toBe("mirror the table");
+});
+
+test("a match in the tldr counts for more than one in the detail", async () => {
+  const { library, tldrs } = open();
+  await library.putMemories([note("proxy"), note("other", { detail: "proxy" })]);
+  expect(await tldrs({ query: "proxy" })).toEqual(["proxy", "other"]);
+});
+
+test("a memory that the step shows is recalled, however many newer ones have its words", async () => {
+  const { library, call } = open();
+  const crowd = Array.from({ length: 200 }, (_, index) => note(`use the mirror ${index}`, { step: "other" }));
+  await library.putMemories([note("use the mirror", { detail: "WANTED" }), ...crowd]);
+  expect((await call("recall", { query: "use the mirror" })).output).toContain("WANTED");
+});
