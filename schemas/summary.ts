@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Json } from "./json.ts";
 import { Failure } from "./outcome.ts";
-import { Question } from "./question.ts";
+import { Question, Topic } from "./question.ts";
 
 export const RunStatus = z.enum(["running", "waiting", "completed", "failed", "cancelled"]);
 export type RunStatus = z.infer<typeof RunStatus>;
@@ -45,7 +45,7 @@ export const Summary = z.object({
   error: Failure.optional(),
   tasks: z.array(TaskSummary),
   assumptions: z.array(z.object({ task: z.string(), text: z.string() })),
-  questions: z.array(Question),
+  questions: z.array(Question.extend({ task: z.string(), topic: Topic })),
   usage: UsageTotal,
 });
 export type Summary = z.infer<typeof Summary>;

@@ -51,7 +51,14 @@ export function summarize(state: RunState): Summary {
     ...(error && { error }),
     tasks: tasks.map((task) => summarizeTask(state, task)),
     assumptions: tasks.flatMap((task) => shown(task).map((text) => ({ task: task.id, text }))),
-    questions: open.map(({ id, kind, text, options }) => ({ id, kind, text, options })),
+    questions: open.map(({ id, kind, text, options, task, topic }) => ({
+      id,
+      kind,
+      text,
+      options,
+      task: task.id,
+      topic,
+    })),
     usage: usageTotal(state.spending),
   };
 }

@@ -31,8 +31,11 @@ function lookUp(name: string, team: Team, equipment: readonly Tool[] = []): Tool
 export function listedTools({ team }: RunState, task: Task, role: Role | undefined): Tool[] {
   const { equipment } = task.context;
   if (!role) return lookUp(task.step.tool ?? "", team, equipment ?? task.parent?.context.equipment);
-  const scripts = role.tools.includes("save_script") ? (equipment ?? []).filter((tool) => tool.kind === "script") : [];
-  return [...new Set([...role.tools.flatMap((name) => lookUp(name, team, equipment)), ...scripts])];
+  const listed = [...new Set(role.tools.flatMap((name) => lookUp(name, team, equipment)))];
+  if (!role.tools.includes("save_script")) return listed;
+  // The team may since have given a script's name to a tool of its own.
+  const scripts = (equipment ?? []).filter((tool) => tool.kind === "script" && !findTool(listed, tool.name));
+  return [...listed, ...scripts];
 }
 
 /** The playbook step that the agent has been shown and has not closed. */
