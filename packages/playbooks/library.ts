@@ -5,8 +5,8 @@ import type { Tool } from "../../schemas/tool.ts";
 import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { paragraphs, section } from "../core/prompts/notes.ts";
 import { type ArgsOf, isBuiltin } from "../core/toolset/builtins.ts";
-import { memoriesAt, scriptsOf, shownOnStep } from "./queries.ts";
-import { memoryOf, record, scriptId } from "./records.ts";
+import { memoriesAt, memoryWithId, scriptsOf, shownOnStep } from "./queries.ts";
+import { memoryId, memoryOf, record, scriptId } from "./records.ts";
 import { queryTerms, searchMemories } from "./search.ts";
 import { LibraryStore } from "./store.ts";
 
@@ -58,6 +58,9 @@ export class Library extends LibraryStore {
     const { query } = invocation.args as ArgsOf<"recall">;
     const { playbook, step } = placeOf(invocation);
     const found = await this.read((database) => {
+      // An agent that repeats a tldr it was shown wants that note, and would pay for any others in every later turn.
+      const named = memoryWithId(database, memoryId(playbook, step, query));
+      if (named?.detail) return [named];
       const preferred = shownOnStep(database, playbook, step);
       if (queryTerms(query).length === 0) return memoriesAt(database, preferred);
       const search = { query, playbook: invocation.playbook?.name, preferred, limit: RECALLED_MEMORIES };

@@ -1,9 +1,9 @@
 import { rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { LibraryLog } from "../runtime/library-log.ts";
-import { type Database, tryLock } from "../sqlite/index.ts";
+import { type Database, makeDataFolder, tryLock } from "../sqlite/index.ts";
 import { applyPage, openTables, positionOf } from "./tables.ts";
 
 /** How long another process may hold the file without getting anywhere before it is taken to be frozen. */
@@ -127,6 +127,7 @@ export class Projection {
   #locked<Result>(work: () => Result): Promise<Result>;
   #locked<Result>(work: () => Result, isNeedless: () => boolean): Promise<Result | undefined>;
   async #locked<Result>(work: () => Result, isNeedless?: () => boolean): Promise<Result | undefined> {
+    makeDataFolder(dirname(this.#path));
     const patienceMs = this.#private ? 0 : PATIENCE_MS;
     for (let waitedMs = 0; waitedMs <= patienceMs; waitedMs += LOCK_RETRY_MS) {
       const lock = tryLock(`${this.#path}.lock`);

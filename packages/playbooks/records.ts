@@ -26,13 +26,16 @@ export const storable = (text: string): string => text.replace(/[\0\p{Surrogate}
 
 export const scriptId = (team: string, role: string, name: string): string => `${team}/${role}/${name}`;
 
+const lineOf = (tldr: string): string => storable(tldr).normalize("NFC").replace(/\s+/g, " ").trim();
+
+export const memoryId = (playbook: string, step: string, tldr: string): string => digest(playbook, step, lineOf(tldr));
+
 export function memoryOf({ playbook, step, tldr, detail, run, at }: NewMemory, now: string): Memory {
-  const line = storable(tldr).normalize("NFC").replace(/\s+/g, " ").trim();
   return {
-    id: digest(playbook, step, line),
+    id: memoryId(playbook, step, tldr),
     playbook,
     step,
-    tldr: line,
+    tldr: lineOf(tldr),
     detail: storable(detail),
     source: run ? "run" : "person",
     run: run ? storable(run) : null,

@@ -68,5 +68,6 @@ test("a memory that the step shows is recalled, however many newer ones have its
   const { library, call } = open();
   const crowd = Array.from({ length: 200 }, (_, index) => note(`use the mirror ${index}`, { step: "other" }));
   await library.putMemories([note("use the mirror", { detail: "WANTED" }), ...crowd]);
-  expect((await call("recall", { query: "use the mirror" })).output).toContain("WANTED");
+  expect((await call("recall", { query: "the mirror" })).output).toContain("WANTED");
+  expect((await call("recall", { query: "use the mirror" })).output.match(/^## .*/gm)).toEqual(["## use the mirror"]);
 });

@@ -5,7 +5,11 @@ import type { Changes, Removal } from "../../../../schemas/library.ts";
 import { action, type GlobalOptions } from "../../action.ts";
 import { print, printJson } from "../../output.ts";
 
-async function open({ data }: GlobalOptions): Promise<LibraryService> {
+async function open({ data, server }: GlobalOptions): Promise<LibraryService> {
+  if (server) {
+    const { RemoteLibrary } = await import("../../../../packages/sdk/remote/playbooks.ts");
+    return new RemoteLibrary({ url: server, token: process.env.ARTEL_TOKEN });
+  }
   const { openLibrary } = await import("../../../../packages/sdk/library/index.ts");
   return openLibrary({ data });
 }
