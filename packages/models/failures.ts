@@ -39,7 +39,7 @@ const LASTING: readonly (readonly [RegExp, string])[] = [
   ],
   [/--jinja/, "Start llama-server with --jinja."],
   [/does not support tools/i, "Choose a model that can call tools."],
-  [/try pulling it/i, 'Fetch the model with "ollama pull", or mend its name.'],
+  [/model ['"][^'"]+['"] not found/, 'Check its name. On Ollama, fetch it with "ollama pull".'],
   [/requires more system memory/i, 'Lower the role\'s "contextTokens", or choose a smaller model.'],
 ];
 

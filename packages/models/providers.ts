@@ -123,7 +123,10 @@ export function capacityOf(team: Team, name: string, env: Environment): { queue:
   const limit = declared?.concurrency ?? (api === "ollama" ? 1 : Number.POSITIVE_INFINITY);
   if (limit === Number.POSITIVE_INFINITY) return { queue: name, limit };
   try {
-    return { queue: `${locate(team, name, env).url.href} ${declared?.apiKeyEnv ?? ""} ${limit}`, limit };
+    return {
+      queue: `${locate(team, name, env).url.href.replace(/\/+$/, "")} ${declared?.apiKeyEnv ?? ""} ${limit}`,
+      limit,
+    };
   } catch {
     // The call itself reports the unusable address.
     return { queue: name, limit };

@@ -2,68 +2,85 @@ import { isJsonObject, type Json, type JsonObject } from "../../../schemas/json.
 import type { ModelReply } from "../../core/index.ts";
 import { asArguments, asObject, asString, fromJson } from "../json.ts";
 
+interface Fragment {
+  readonly index: Json | undefined;
+  readonly id: string;
+  readonly name: string;
+  readonly args: string;
+}
+
 interface Draft {
   id: string;
   name: string;
   arguments: string;
+  /** Its name came again after its arguments were whole: an echo, or the opening of a second call to that tool. */
+  wasNamedAgain?: boolean;
   /** Where Gemini puts the signature that it wants back. */
   extra?: Json;
 }
 
+const opensObject = (text: string): boolean => text.trimStart().startsWith("{");
 const isWholeObject = (text: string): boolean => text.trimEnd().endsWith("}") && isJsonObject(fromJson(text));
 
 /** Neither indexes nor ids can be trusted: servers leave them out, repeat one for every call, or renew one for every fragment. */
-function continues(draft: Draft, id: string, name: string, args: string): boolean {
-  if (!name || !draft.name) return true;
+function continues(draft: Draft, { id, name, args }: Fragment): boolean {
+  if (!name) return !(draft.wasNamedAgain && opensObject(args));
+  if (!draft.name) return true;
   if (name !== draft.name) return false;
   const isOtherId = id !== "" && draft.id !== "" && id !== draft.id;
   if (draft.arguments === "") return !isOtherId;
-  if (!isWholeObject(draft.arguments)) return !(isOtherId && (args === "" || args.trimStart().startsWith("{")));
+  if (!isWholeObject(draft.arguments)) return !(isOtherId && args === "");
   // The call is complete, so this starts another, unless it only repeats the call: bare, or whole under the same id.
   return !isOtherId && (args.trim() === "" || (id !== "" && args === draft.arguments));
+}
+
+function extend(draft: Draft, { id, name, args }: Fragment): void {
+  draft.wasNamedAgain ||= name !== "" && args === "" && isWholeObject(draft.arguments);
+  // Some servers open a call with "{}" before its real arguments, and some close it by sending them all once more.
+  const replaces = draft.arguments === "{}" ? opensObject(args) : args === draft.arguments && isWholeObject(args);
+  draft.arguments = replaces ? args : draft.arguments + args;
+  draft.id ||= id;
+  draft.name ||= name;
 }
 
 /** Puts tool calls together from the fragments of a Chat Completions stream. */
 export class CallFragments {
   readonly #api: string;
   readonly #drafts: Draft[] = [];
-  readonly #byIndex = new Map<Json, Draft>();
+  readonly #byIndex = new Map<Json | undefined, Draft>();
   readonly #byId = new Map<string, Draft>();
 
   constructor(api: string) {
     this.#api = api;
   }
 
-  /** Returns how many characters the fragment holds. */
-  add(fragment: JsonObject, isWhole: boolean): number {
-    const { name: givenName, arguments: givenArguments } = asObject(fragment.function);
-    const [id, name, args] = [asString(fragment.id), asString(givenName), asArguments(givenArguments)];
-    const index = fragment.index ?? undefined;
-    const open = isWhole ? undefined : this.#open(index, id, name);
-    const draft = open && continues(open, id, name, args) ? open : this.#start();
-    const isRepeat = name !== "" && args === draft.arguments && isWholeObject(args);
-    // Some servers open a call with "{}" and then stream the real arguments.
-    if (draft.arguments === "{}" && args.trimStart().startsWith("{")) draft.arguments = args;
-    else if (!isRepeat) draft.arguments += args;
-    draft.id ||= id;
-    draft.name ||= name;
-    if (fragment.extra_content) draft.extra = fragment.extra_content;
+  /** `isWhole`: it comes from a reply that was not streamed. Returns how many characters it holds. */
+  add(sent: JsonObject, isWhole: boolean): number {
+    const { name, arguments: args } = asObject(sent.function);
+    const index = sent.index ?? undefined;
+    const fragment = { index, id: asString(sent.id), name: asString(name), args: asArguments(args) };
+    const open = isWhole ? undefined : this.#open(fragment);
+    const draft = open && continues(open, fragment) ? open : this.#start(fragment.name || (open?.name ?? ""));
+    extend(draft, fragment);
+    if (sent.extra_content) draft.extra = sent.extra_content;
     if (index !== undefined) this.#byIndex.set(index, draft);
-    if (id) this.#byId.set(id, draft);
-    return name.length + args.length;
+    if (fragment.id) this.#byId.set(fragment.id, draft);
+    return fragment.name.length + fragment.args.length;
   }
 
-  #open(index: Json | undefined, id: string, name: string): Draft | undefined {
-    const [atIndex, withId] = [index === undefined ? undefined : this.#byIndex.get(index), this.#byId.get(id)];
-    if (atIndex) return withId && atIndex.id !== id ? withId : atIndex;
-    if (index !== undefined && name) return undefined;
+  /** The call that a fragment seems to belong to. */
+  #open({ index, id, name }: Fragment): Draft | undefined {
+    const [atIndex, withId] = [this.#byIndex.get(index), this.#byId.get(id)];
+    if (atIndex) return withId && atIndex.id !== "" && atIndex.id !== id ? withId : atIndex;
     const last = withId ?? this.#drafts.at(-1);
-    // A new index with no name is a stray fragment only while the last call still lacks something.
-    return index !== undefined && last && isWholeObject(last.arguments) ? undefined : last;
+    if (index === undefined) return last;
+    // A new index is a new call, unless it brings nothing but arguments that the last call still lacks.
+    const isStray = !name && (id === "" || withId) && last && !isWholeObject(last.arguments);
+    return isStray ? last : undefined;
   }
 
-  #start(): Draft {
-    const draft = { id: "", name: "", arguments: "" };
+  #start(name: string): Draft {
+    const draft = { id: "", name, arguments: "" };
     this.#drafts.push(draft);
     return draft;
   }

@@ -1,13 +1,12 @@
 import { createRequire } from "node:module";
-import type { Agent, Dispatcher, EnvHttpProxyAgent } from "undici";
+import type { Agent, Dispatcher } from "undici";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Environment } from "../providers.ts";
 
 /** The role's `timeout` and `stall` are the limits on a call. Only an address that never answers is given up sooner. */
 const OPTIONS = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 30_000, autoSelectFamily: true };
 
-/** undici's entry point also loads fetch, WebSocket, caches and mocks. Its version is pinned, so these paths hold. */
-const load = <Module>(name: string): Module => createRequire(import.meta.url)(`undici/lib/dispatcher/${name}.js`);
+const require = createRequire(import.meta.url);
 
 function proxyIn(env: Environment, variable: string): string {
   const value = (env[variable.toLowerCase()] || env[variable])?.trim();
@@ -35,9 +34,11 @@ export class Connections {
   #open(): Dispatcher {
     const [httpProxy, httpsProxy] = [proxyIn(this.#env, "HTTP_PROXY"), proxyIn(this.#env, "HTTPS_PROXY")];
     this.hasProxy = httpProxy !== "" || httpsProxy !== "";
-    if (!this.hasProxy) return new (load<typeof Agent>("agent"))(OPTIONS);
+    // undici's entry point also loads fetch, WebSocket, caches and mocks. Its version is pinned, so this path holds.
+    if (!this.hasProxy) return new (require("undici/lib/dispatcher/agent.js") as typeof Agent)(OPTIONS);
+    const { EnvHttpProxyAgent } = require("undici") as typeof import("undici");
     const noProxy = this.#env.no_proxy || this.#env.NO_PROXY || "";
-    return new (load<typeof EnvHttpProxyAgent>("env-http-proxy-agent"))({ ...OPTIONS, httpProxy, httpsProxy, noProxy });
+    return new EnvHttpProxyAgent({ ...OPTIONS, httpProxy, httpsProxy, noProxy });
   }
 
   async close(): Promise<void> {

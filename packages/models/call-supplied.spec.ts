@@ -1,0 +1,144 @@
+import { execFileSync } from "node:child_process";
+import { APICallError, createGateway, simulateReadableStream, wrapLanguageModel } from "ai";
+import { MockLanguageModelV3 } from "ai/test";
+import { expect, test } from "vitest";
+import { assistant, client, listen, result, sse, user } from "./service.fixture.ts";
+import { isSuppliedModel, type SuppliedModel } from "./supplied.ts";
+
+const usage = { inputTokens: { total: 100, noCache: 20, cacheRead: 80 }, outputTokens: { total: 9 } };
+const finish = (unified = "stop") => ({ type: "finish", finishReason: { unified, raw: unified }, usage });
+const text = (delta: string) => ({ type: "text-delta", id: "t", delta });
+
+const streaming = (...chunks: object[]) =>
+  new MockLanguageModelV3({ doStream: async () => ({ stream: simulateReadableStream({ chunks }) }) as never });
+const throwing = (error: unknown) => new MockLanguageModelV3({ doStream: () => Promise.reject(error) });
+const using = (model: SuppliedModel) => client({ env: {}, supplied: () => model });
+const outcomeOf = (model: SuppliedModel) => using(model).call("ai-sdk");
+
+test("the AI SDK's own types fit SuppliedModel", () => {
+  const flags = ["--ignoreConfig", "--noEmit", "--strict", "--skipLibCheck", "--allowImportingTsExtensions"];
+  const file = "packages/models/supplied.fixture.ts";
+  const args = ["node_modules/typescript/bin/tsc", ...flags, "--module", "nodenext", "--types", "node", file];
+  expect(execFileSync(process.execPath, args, { encoding: "utf8" })).toBe("");
+});
+
+test("only language models are taken for one", () => {
+  const wrapped = wrapLanguageModel({ model: streaming(), middleware: { specificationVersion: "v3" } });
+  expect([streaming(), wrapped].map(isSuppliedModel)).toEqual([true, true]);
+  const others = [null, "openai/gpt-5", {}, { ...wrapped, specificationVersion: "v1" }, { ...wrapped, doStream: 1 }];
+  expect(others.filter(isSuppliedModel)).toEqual([]);
+});
+
+test("a reply's text, calls, reasoning and signatures come out, and go back in", async () => {
+  const [signed, thought] = [{ anthropic: { signature: "c2ln" } }, { google: { thoughtSignature: "dA" } }];
+  const model = streaming(
+    { type: "reasoning-start", id: "r" },
+    { type: "reasoning-delta", id: "r", delta: "Hmm." },
+    { type: "reasoning-delta", id: "r", delta: "", providerMetadata: signed },
+    text("Looking."),
+    { type: "tool-input-start", id: "x", toolName: "look" },
+    { type: "tool-input-delta", id: "x", delta: '{"at":1}' },
+    { type: "tool-call", toolCallId: "x", toolName: "look", input: '{"at":1}', providerMetadata: thought },
+    { type: "tool-call", toolCallId: "y", toolName: "web_search", input: "{}", providerExecuted: true },
+    finish("tool-calls"),
+  );
+  const { call } = using(model);
+  const reply = await call("ai-sdk");
+  expect(reply).toMatchObject({
+    text: "Looking.",
+    calls: [{ name: "look", arguments: '{"at":1}' }],
+    usage: { inputTokens: 100, cachedInputTokens: 80, outputTokens: 9 },
+  });
+  const messages = [user("Hello."), assistant(reply), result("c0", "No.", true)];
+  await call("ai-sdk", { messages });
+  expect(model.doStreamCalls[1]).toEqual({
+    abortSignal: expect.any(AbortSignal),
+    maxOutputTokens: 500,
+    tools: [{ type: "function", name: "look", description: "Looks.", inputSchema: { type: "object", properties: {} } }],
+    prompt: [
+      { role: "system", content: "Be brief." },
+      { role: "user", content: [{ type: "text", text: "Hello." }] },
+      {
+        role: "assistant",
+        content: [
+          { type: "reasoning", text: "Hmm.", providerOptions: signed },
+          { type: "text", text: "Looking." },
+          { type: "tool-call", toolCallId: "c0", toolName: "look", input: { at: 1 }, providerOptions: thought },
+        ],
+      },
+      {
+        role: "tool",
+        content: [
+          { type: "tool-result", toolCallId: "c0", toolName: "look", output: { type: "error-text", value: "No." } },
+        ],
+      },
+    ],
+  });
+  await call("ai-sdk", { messages, editedSeq: 9 });
+  expect(JSON.stringify(model.doStreamCalls[2].prompt)).not.toContain("c2ln");
+});
+
+test("a real provider package works over HTTP", async () => {
+  const { url, seen } = await listen((response) =>
+    response.writeHead(200, { "content-type": "text/event-stream" }).end(sse(text("Hi."), finish())),
+  );
+  const model = createGateway({ baseURL: url, apiKey: "none" })("acme/small");
+  expect(await outcomeOf(model)).toMatchObject({ text: "Hi.", usage: { inputTokens: 100 } });
+  expect(JSON.parse(seen[0].body).prompt).toHaveLength(2);
+});
+
+test("specification v2 is read too, and a call that was cut off is not lost", async () => {
+  const { doStream } = streaming(
+    { type: "tool-input-start", id: "x", toolName: "look" },
+    { type: "tool-input-delta", id: "x", delta: '{"at' },
+    { type: "finish", finishReason: "length", usage: { inputTokens: 30, outputTokens: 4, cachedInputTokens: 10 } },
+  );
+  expect(await outcomeOf({ specificationVersion: "v2", provider: "p", modelId: "m", doStream })).toMatchObject({
+    finish: "length",
+    calls: [{ arguments: '{"at' }],
+    usage: { inputTokens: 30, outputTokens: 4, cachedInputTokens: 10 },
+  });
+});
+
+const apiError = (message: string, fields: object) =>
+  throwing(new APICallError({ message, url: "http://model", requestBodyValues: {}, ...fields }));
+
+test.each([
+  ["no finish", streaming(text("Half")), { kind: "transient" }],
+  [
+    "an unexplained finish",
+    streaming(text("Half"), { type: "finish", finishReason: { unified: "other" } }),
+    { kind: "transient" },
+  ],
+  [
+    "an error part",
+    streaming(text("Half"), { type: "error", error: new Error("Boom") }, finish()),
+    { kind: "transient" },
+  ],
+  [
+    "a 429",
+    apiError("Slow.", { statusCode: 429, responseHeaders: { "retry-after": "2" } }),
+    { kind: "transient", retryAfterMs: 2000 },
+  ],
+  ["a 401", apiError("Who?", { statusCode: 401 }), { kind: "fatal", status: 401 }],
+  ["a network error", apiError("Cannot connect", { isRetryable: true }), { kind: "transient" }],
+  ["an overflow", apiError("prompt is too long", { statusCode: 400 }), { kind: "overflow" }],
+  [
+    "a missing key",
+    throwing(new Error("The API key is missing.")),
+    { kind: "fatal", message: expect.stringContaining("key is missing") },
+  ],
+])("%s is a failure", async (_, model, expected) => {
+  expect(await outcomeOf(model)).toMatchObject({ ...expected, requestHash: expect.any(String) });
+});
+
+test("an abort returns even if the model ignores it", async () => {
+  const control = new AbortController();
+  const outcome = using(new MockLanguageModelV3({ doStream: () => new Promise(() => {}) })).call(
+    "ai-sdk",
+    {},
+    control.signal,
+  );
+  control.abort();
+  expect(await outcome).toMatchObject({ kind: "transient" });
+});
