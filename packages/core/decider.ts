@@ -44,6 +44,9 @@ export function decide(state: RunState, input: Input, surroundings: Surroundings
   }
 }
 
+/** Far more than the largest plan can cause at once. It turns a fault in the rules into an error, not a hang. */
+const MAX_EVENTS_PER_SETTLING = 200_000;
+
 const stamp = (run: string, seq: number, at: string, draft: Draft): Event => ({
   v: FORMAT_VERSION,
   run,
@@ -93,6 +96,7 @@ export class Decider {
     const events: Event[] = [];
     for (let drafts = this.#next(surroundings); drafts; drafts = this.#next(surroundings)) {
       events.push(...this.#apply(drafts, surroundings));
+      if (events.length > MAX_EVENTS_PER_SETTLING) throw new Error(`The rules do not settle on run ${this.state.id}.`);
     }
     return events;
   }

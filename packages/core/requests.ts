@@ -29,6 +29,7 @@ export interface Place {
 
 export interface Claim extends Place {
   readonly mode: WorkspaceMode;
+  readonly attempt: number;
   /** One line that says what the task is, as for a commit. */
   readonly title: string;
 }
@@ -80,6 +81,7 @@ export function claimFor(state: RunState, task: Task): Claim {
   return {
     ...placeOf(state, task),
     mode: claimOf(state, task) ?? "shared",
+    attempt: task.context.attempts,
     title: excerpt(`${task.id}: ${text ?? tool ?? state.context.request}`, TITLE_CHARS),
   };
 }

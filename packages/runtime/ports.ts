@@ -78,6 +78,8 @@ export interface Workspaces {
   folder(place: Place): Promise<string>;
   /** Resolves when the task may work. If aborted before that, it rejects and holds nothing. */
   hold(claim: Claim, signal: AbortSignal): Promise<Lease>;
+  /** Runs a tool call, and notes which files it changes, for the task's commit. */
+  track?<Result>(invocation: ToolInvocation, call: () => Promise<Result>): Promise<Result>;
   /** Merges or commits a task's files, while its lease is held. */
   land(claim: Claim, signal: AbortSignal): Promise<Landing>;
   /** The run has ended. One that failed may yet be resumed. */

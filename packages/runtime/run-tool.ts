@@ -13,8 +13,11 @@ async function invoke(
 ): Promise<ToolOutcome> {
   try {
     const folder = await workspaces.folder(invocation);
-    signal.throwIfAborted();
-    return await tools.run(invocation, folder, signal);
+    const call = (): Promise<ToolOutcome> => {
+      signal.throwIfAborted();
+      return tools.run(invocation, folder, signal);
+    };
+    return await (workspaces.track ? workspaces.track(invocation, call) : call());
   } catch (error) {
     return { status: "broken", output: messageOf(error) };
   }
