@@ -1,0 +1,129 @@
+import type { Basis, Event } from "../../schemas/events.ts";
+import type { Team } from "../../schemas/team.ts";
+
+/** Each check has a name, which a failure starts with. */
+export function check(holds: unknown, name: string, detail: string): asserts holds {
+  if (!holds) throw new Error(`${name}: ${detail}`);
+}
+
+interface Audited {
+  parent: string | undefined;
+  depth: number;
+  role: string | undefined;
+  isAsk: boolean;
+  isActive: boolean;
+  /** Of its result, while that has not been withdrawn. */
+  version?: number | undefined;
+  basis: Basis;
+  turns: number;
+  failures: number;
+  reworks: number;
+  hasFailed?: boolean;
+}
+
+const STOPS = ["task.completed", "task.failed", "task.cancelled", "task.invalidated", "task.sent_back"];
+
+/** Judges a log by the promises made to users. It shares no code with the core, so it cannot share its mistakes. */
+export class Auditor {
+  readonly #tasks = new Map<string, Audited>();
+  readonly #openQuestions = new Set<string>();
+  #team!: Team;
+  #tokens = 0;
+
+  see(event: Event) {
+    const at = `event ${event.seq} (${event.type} ${event.task ?? ""})`;
+    if (event.type === "run.started" || event.type === "run.team_changed") this.#team = event.data.team;
+    this.#followTasks(event, at);
+    this.#followQuestions(event, at);
+    if (event.type === "model.requested")
+      check(this.#tokens < (this.#team.limits.tokens ?? Number.POSITIVE_INFINITY), "caps", `${at} is over budget`);
+    if ("usage" in event.data && event.data.usage)
+      this.#tokens += event.data.usage.inputTokens + event.data.usage.outputTokens;
+    if (event.type === "run.completed") this.checkCurrency();
+  }
+
+  /** Holds whenever the rules have had their say. */
+  checkCurrency() {
+    for (const [id, task] of this.#tasks) if (task.isActive || task.version) this.#checkBasis(task.basis, `"${id}"`);
+  }
+
+  #checkBasis(basis: Basis, who: string) {
+    for (const [id, version] of Object.entries(basis)) {
+      check(
+        this.#tasks.get(id)?.version === version,
+        "currency",
+        `${who} rests on version ${version} of "${id}", which is stale`,
+      );
+    }
+  }
+
+  #followTasks(event: Event, at: string) {
+    const { limits, roles } = this.#team;
+    const task = this.#tasks.get(event.task ?? "");
+    if (event.type === "plan.started" || event.type === "plan.revised") {
+      for (const { taskId, role, ask } of event.data.steps) {
+        const fresh = {
+          parent: event.task,
+          depth: task ? task.depth + 1 : 0,
+          isActive: false,
+          basis: {},
+          turns: 0,
+          failures: 0,
+          reworks: 0,
+        };
+        this.#tasks.set(taskId, { ...fresh, ...this.#tasks.get(taskId), role, isAsk: ask !== undefined });
+      }
+      check(
+        this.#tasks.size <= limits.tasks && (task?.depth ?? -1) < limits.depth,
+        "caps",
+        `${at} makes too many tasks, or too deep`,
+      );
+    }
+    if (!task) return;
+    const role = roles[task.role ?? ""];
+    if (event.type === "task.started") {
+      this.#checkBasis(event.data.basis, at);
+      Object.assign(task, { isActive: true, basis: event.data.basis, turns: 0, failures: 0 });
+      const working = [...this.#tasks.values()].filter(
+        (other) => other.parent === task.parent && other.isActive && !other.isAsk,
+      );
+      check(working.length <= limits.children, "caps", `${at} makes ${working.length} children work at once`);
+    }
+    if (event.type === "task.completed") this.#checkBasis(task.basis, at);
+    if (STOPS.includes(event.type)) {
+      Object.assign(task, {
+        isActive: false,
+        version: event.type === "task.completed" ? event.seq : undefined,
+        hasFailed: event.type === "task.failed",
+      });
+    }
+    if (event.type === "task.reopened" && task.hasFailed) Object.assign(task, { reworks: 0, hasFailed: false });
+    if (event.type === "task.sent_back" && event.data.counted)
+      check(++task.reworks <= limits.reworks, "caps", `${at} is one rework too many`);
+    // One more is allowed to an agent that must read a late answer.
+    if (event.type === "model.replied")
+      check(++task.turns <= (role?.turns ?? 0) + 1, "caps", `${at} is one turn too many`);
+    if (event.type === "model.replied") task.failures = 0;
+    if (event.type === "model.failed" && event.data.retryAt)
+      check(++task.failures <= (role?.retries ?? 0), "caps", `${at} is one retry too many`);
+  }
+
+  #followQuestions(event: Event, at: string) {
+    const open = this.#openQuestions;
+    if (event.type === "message.asked") open.add(event.data.message);
+    if (event.type === "person.asked") open.add(event.data.id);
+    const closes = ["message.answered", "message.undeliverable", "person.replied", "person.released"].includes(
+      event.type,
+    );
+    if (closes) {
+      const { message, question } = event.data as { message?: string; question?: string };
+      check(open.delete(message ?? question ?? ""), "questions", `${at} closes a question that is not open`);
+    }
+    // A spent budget leaves the run as it stands, to be resumed.
+    const isOver =
+      event.type === "run.completed" ||
+      event.type === "run.cancelled" ||
+      (event.type === "run.failed" && event.data.error.code !== "budget_exceeded");
+    if (isOver) check(open.size === 0, "questions", `${at} leaves ${[...open]} open`);
+  }
+}

@@ -1,0 +1,84 @@
+import type { ModelOutcome, ModelRequest } from "../../packages/core/index.ts";
+import type { Dice } from "./dice.ts";
+import { ROLES, TOOLS } from "./teams.ts";
+
+const STEPS = ["s0", "s1", "s2", "s3"];
+
+function steps({ below, chance, pick }: Dice, tools: string[], first = 0) {
+  return STEPS.slice(first, first + 2 + below(2)).map((id) => {
+    const earlier = chance(0.03) ? STEPS : STEPS.slice(0, STEPS.indexOf(id));
+    const work = chance(0.8)
+      ? { role: pick(ROLES), task: "Work." }
+      : chance(0.7)
+        ? { tool: pick(tools) ?? "pay" }
+        : { ask: "Fine?" };
+    return { id, ...work, needs: earlier.filter(() => chance(0.6)), reviews: earlier.filter(() => chance(0.3)) };
+  });
+}
+
+function argumentsFor(tool: string, request: ModelRequest, dice: Dice): unknown {
+  const { chance, pick, below } = dice;
+  // Mostly a role that it may delegate to, as the offer lists them.
+  const roster = request.tools.find(({ name }) => name === "delegate")?.description ?? "";
+  const role = () => pick(chance(0.97) ? ROLES.filter((name) => roster.includes(`- ${name}`)) : ROLES) ?? "ann";
+  const held = TOOLS.filter((tool) => request.tools.some(({ name }) => name === tool));
+  const planned = (first?: number) =>
+    steps(dice, held, first).map((step) => ("role" in step ? { ...step, role: role() } : step));
+  const makers: Record<string, () => unknown> = {
+    finish: () => ({
+      result: chance(0.9) ? { answer: below(100) } : "",
+      assumptions: chance(0.3) ? ["It is so."] : [],
+    }),
+    give_up: () => ({ reason: "No." }),
+    delegate: () => ({ role: role(), task: "Work." }),
+    plan: () => ({ steps: planned(), mode: pick(["full", "wave"]) }),
+    continue_plan: () => ({
+      action: chance(0.7) ? "continue" : "stop",
+      steps: chance(0.3) ? planned(1 + below(2)) : undefined,
+    }),
+    review: () => ({
+      verdict: chance(0.55) ? "accept" : "rework",
+      feedback: "See to it.",
+      steps: chance(0.2) ? [pick(STEPS)] : [],
+    }),
+    verify: () => ({ checks: ["R1", "R2"].map((id) => ({ id, met: chance(0.75), evidence: "Seen." })) }),
+    step_done: () => ({ evidence: "Seen." }),
+    ask_agent: () => ({ to: pick([...ROLES, ...STEPS]), question: "Why?", wait: chance(0.5) }),
+    ask_user: () => ({ question: "Which?" }),
+    read_result: () => ({ task: pick(STEPS) }),
+    read_file: () => ({ path: "file" }),
+    propose_fix: () => ({ path: "file", problem: "Wrong.", content: "Right." }),
+    save_script: () => ({ name: pick(["mend", "pay"]), description: "Mends.", script: "#!/bin/sh" }),
+  };
+  return makers[tool]?.() ?? {};
+}
+
+function chooseTools(request: ModelRequest, { chance, pick, below }: Dice): string[] {
+  const offered = request.tools.map(({ name }) => name);
+  const last = request.messages.at(-1)?.text ?? "";
+  if (last.includes("continue_plan") && chance(0.8)) return ["continue_plan"];
+  if (offered.includes("step_done") && !last.includes("last step") && chance(0.6)) return ["step_done"];
+  if (offered.includes("plan") && request.messages.length === 1 && chance(0.35)) return ["plan"];
+  if (chance(0.02)) return [pick(["give_up", "unheard_of"])];
+  const ending = offered.filter((name) => ["finish", "review", "verify"].includes(name));
+  if (chance(0.5)) return ending.includes("finish") && chance(0.4) ? [] : ending;
+  const working = offered.filter((name) => name !== "give_up" && (name !== "continue_plan" || chance(0.1)));
+  return working.length === 0 ? [] : Array.from({ length: 1 + below(3) }, () => pick(working));
+}
+
+/** A model that mostly does something sensible, and now and then makes each mistake that real ones make. */
+export function erraticReply(request: ModelRequest, dice: Dice): ModelOutcome {
+  const { chance, pick } = dice;
+  if (chance(0.06))
+    return {
+      kind: pick(["transient", "transient", "transient", "transient", "overflow", "fatal"] as const),
+      message: "It broke.",
+    };
+  const calls = chooseTools(request, dice).map((name) => ({
+    name,
+    arguments: chance(0.02) ? '{"cut' : JSON.stringify(argumentsFor(name, request, dice)),
+  }));
+  const text = chance(0.9) ? '{"answer":1}' : pick(["", "<tool_call>", "Words."]);
+  const usage = chance(0.97) ? { inputTokens: 100, outputTokens: 10 } : undefined;
+  return { kind: "reply", text, calls, finish: chance(0.03) ? "length" : "stop", usage };
+}

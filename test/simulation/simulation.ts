@@ -1,0 +1,216 @@
+import { setImmediate as nextTick } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { type Effect, effectsOf, modelRequest, type Outcome, RunState, summarize } from "../../packages/core/index.ts";
+import { type Batch, RunHost } from "../../packages/runtime/index.ts";
+import { fakeClock } from "../../packages/testkit/index.ts";
+import type { Command } from "../../schemas/commands.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Event } from "../../schemas/events.ts";
+import { readEvent } from "../../schemas/read-event.ts";
+import { hasEnded, type Summary } from "../../schemas/summary.ts";
+import type { Team } from "../../schemas/team.ts";
+import { Auditor, check } from "./auditor.ts";
+import { diceFor } from "./dice.ts";
+import { BRIEF, World } from "./world.ts";
+
+const MAX_STEPS = 20_000;
+/** How often a person resumes or reworks a run, so that each simulation ends. */
+const MAX_INTERVENTIONS = 3;
+const GHOST = "An outcome that nobody waits for.";
+
+type Order = Command extends infer Each ? (Each extends Command ? Omit<Each, "id" | "run"> : never) : never;
+
+/** One run of the real core and runtime, in a world where anything that can go wrong sometimes does. */
+export class Simulation {
+  readonly #team: Team;
+  readonly #dice;
+  readonly #world: World;
+  readonly #auditor = new Auditor();
+  readonly #crashOdds: number;
+  /** Rebuilt from what is durable, as it would be read back. */
+  #replayed: RunState | undefined;
+  readonly #replayedRequests = new Set<string>();
+  readonly #pastEffects = new Map<string, Effect>();
+  #clock = fakeClock();
+  #host!: RunHost;
+  #isWorking = true;
+  #life = 0;
+  #commands = 0;
+  #interventions = 0;
+
+  constructor(team: Team, seed: number) {
+    this.#team = team;
+    this.#dice = diceFor(seed);
+    this.#world = new World(this.#dice);
+    this.#crashOdds = this.#dice.pick([0, 0.03, 0.15]);
+  }
+
+  get log(): readonly Event[] {
+    return this.#world.log;
+  }
+
+  async run() {
+    this.#restart();
+    for (let step = 0; ; step++) {
+      await nextTick();
+      if (this.#world.violation) throw this.#world.violation;
+      check(step < MAX_STEPS, "progress", "the run neither ends nor waits for a person");
+      if (!this.#step()) break;
+    }
+    for (const request of this.#world.requests) {
+      check(
+        this.#replayedRequests.has(fingerprint(request)),
+        "replay",
+        "a model was sent a request that the log does not give back",
+      );
+    }
+  }
+
+  /** Returns false once there is nothing more to do. */
+  #step(): boolean {
+    const { chance, below } = this.#dice;
+    const { pending } = this.#world;
+    if (!this.#isWorking && this.#host.isIdle) this.#restart();
+    else if (this.#host.isResting) return this.#atRest(this.#host.summary as Summary);
+    else if (chance(0.08)) this.#meddle();
+    else if (pending.length > 0 && chance(0.98)) pending.splice(below(pending.length), 1)[0]?.();
+    else if (pending.length > 0) this.#clock.advance(chance(0.2) ? 16 * 60_000 : 8000);
+    else check(this.#clock.next(), "progress", "the run is stuck: nothing is under way, and no person is asked");
+    return true;
+  }
+
+  #atRest(summary: Summary): boolean {
+    check(
+      this.#replayed && isDeepStrictEqual(summarize(this.#replayed), summary),
+      "replay",
+      "the replayed summary is not the live one",
+    );
+    const { chance } = this.#dice;
+    if (hasEnded(summary.status) && (this.#interventions >= MAX_INTERVENTIONS || chance(0.4))) return false;
+    if (chance(0.3)) this.#restart("record");
+    if (!hasEnded(summary.status)) this.#reply(summary);
+    else if (summary.status === "failed" && chance(0.7)) this.#resume();
+    else this.#rework(summary);
+    return true;
+  }
+
+  #meddle() {
+    const { chance } = this.#dice;
+    const summary = this.#replayed && summarize(this.#replayed);
+    if (!summary) return;
+    if (summary.questions.length > 0 && chance(0.6)) this.#reply(summary);
+    else if (chance(0.01)) this.#send({ type: "cancel" });
+    else if (chance(0.04) && this.#interventions < MAX_INTERVENTIONS) this.#rework(summary);
+    else if (chance(this.#crashOdds)) this.#restart();
+    else this.#haunt();
+  }
+
+  #reply({ questions }: Summary) {
+    const { pick, chance } = this.#dice;
+    const reply = pick([
+      { approve: true },
+      { approve: true },
+      { approve: true },
+      { approve: false, reason: "No." },
+      { approve: false },
+      { text: "So." },
+    ]);
+    const order = { type: "reply", question: pick(questions).id, reply } as const;
+    const id = this.#send(order);
+    if (chance(0.1)) this.#send(order, id);
+  }
+
+  #resume() {
+    this.#interventions++;
+    const richer = { ...this.#team, limits: { ...this.#team.limits, tokens: undefined } };
+    this.#send({ type: "resume", ...(this.#dice.chance(0.6) && { team: JSON.parse(JSON.stringify(richer)) }) });
+  }
+
+  #rework({ tasks }: Summary) {
+    this.#interventions++;
+    this.#send({ type: "rework", step: this.#dice.pick(tasks)?.id ?? "none", feedback: "Again." });
+  }
+
+  /** Delivers a second outcome of an effect that is over, as a confused network might. */
+  #haunt() {
+    const effect = this.#dice.pick([...this.#pastEffects.values()]);
+    const task = effect && this.#replayed?.tasks.get(effect.task);
+    if (!task || !this.#replayed || effectsOf(this.#replayed, task).some(({ key }) => key === effect.key)) return;
+    const outcome: Outcome =
+      effect.kind === "model"
+        ? {
+            type: "model",
+            effect,
+            result: {
+              kind: "reply",
+              text: GHOST,
+              calls: [],
+              finish: "stop",
+              usage: { inputTokens: 1, outputTokens: 1 },
+            },
+          }
+        : { type: "tool", effect, result: { status: "ok", output: GHOST } };
+    this.#host.send(outcome as unknown as Command).catch(() => {});
+  }
+
+  #send(order: Order, id = `command-${++this.#commands}`): string {
+    this.#host.send({ ...order, id, run: "run" } as Command).catch((error) => {
+      if (!(error instanceof ArtelError)) this.#world.violation ??= error;
+    });
+    return id;
+  }
+
+  /** Like kill -9: nothing of the old process runs again, and nothing is cleaned up. */
+  #restart(mode: "work" | "record" = "work") {
+    const life = ++this.#life;
+    this.#world.pending = [];
+    this.#clock = fakeClock({ seed: this.#dice.below(2 ** 30), start: this.#clock.now() + 60_000 });
+    this.#isWorking = mode === "work";
+    const append = (batch: Batch) =>
+      new Promise<void>(
+        (durable) => life === this.#life && this.#world.pending.push(() => this.#write(batch, durable)),
+      );
+    const onFailure = (error: unknown) => {
+      this.#world.violation ??= new Error(`statechart: ${error}`, { cause: error });
+    };
+    this.#host = new RunHost("run", { history: [...this.log], append }, this.#world.ports(this.#clock), {
+      mode,
+      onFailure,
+    });
+    if (this.log.length === 0) this.#send({ type: "start", ...BRIEF, team: this.#team, workspace: "/" });
+  }
+
+  /** A crash may lose the batch, or its acknowledgement. Cutting it short is what a fork does. */
+  #write({ events }: Batch, durable: () => void) {
+    const crashes = this.#dice.chance(this.#crashOdds);
+    for (const written of crashes ? events.slice(0, this.#dice.below(events.length + 1)) : events) {
+      const text = JSON.stringify(written);
+      check(!text.includes(GHOST), "stale-outcome", `event ${written.seq} records the outcome of a superseded effect`);
+      this.#store(readEvent(JSON.parse(text), () => `event ${written.seq}`));
+    }
+    if (crashes) {
+      this.#restart();
+      return;
+    }
+    if (this.#isWorking && events.length > 0 && this.#replayed?.phase === "running") this.#auditor.checkCurrency();
+    durable();
+  }
+
+  #store(event: Event) {
+    this.#world.log.push(event);
+    this.#auditor.see(event);
+    if (this.#replayed) this.#replayed.apply(event);
+    const state = this.#replayed ?? new RunState(event);
+    this.#replayed = state;
+    const task = state.tasks.get(event.task ?? "");
+    if (!task || (event.type !== "model.requested" && event.type !== "tool.started")) return;
+    for (const effect of effectsOf(state, task))
+      if (effect.kind === "model" || effect.kind === "tool") this.#pastEffects.set(effect.key, effect);
+    const role = state.roleOf(task);
+    if (role && event.type === "model.requested")
+      this.#replayedRequests.add(fingerprint(modelRequest(state, task, role)));
+  }
+}
+
+const fingerprint = ({ system, messages, tools }: ReturnType<typeof modelRequest>) =>
+  [system, ...messages.map(({ seq, text }) => seq + text), ...tools.map(({ name }) => name)].join("\n");

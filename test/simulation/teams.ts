@@ -1,0 +1,88 @@
+import fc from "fast-check";
+import { checkTeam, resolveTeam } from "../../packages/core/index.ts";
+import { TeamFile } from "../../schemas/team-file.ts";
+
+export const ROLES = ["ann", "bob", "cid"];
+export const TOOLS = ["look", "put", "pay", "publish"];
+
+const rarely = <Value>(arbitrary: fc.Arbitrary<Value>) =>
+  fc.oneof({ arbitrary: fc.constant(undefined), weight: 4 }, { arbitrary, weight: 1 });
+
+const role = fc.record({
+  tools: fc.subarray([
+    ...TOOLS,
+    "read_file",
+    "read_result",
+    "ask_agent",
+    "ask_user",
+    "propose_fix",
+    "save_script",
+    "far.*",
+  ]),
+  delegates: fc.subarray(ROLES, { maxLength: 2 }),
+  turns: fc.integer({ min: 2, max: 9 }),
+  retries: fc.integer({ min: 0, max: 2 }),
+  output: rarely(fc.constant({ type: "object", required: ["answer"] })),
+  input: rarely(fc.constant({ type: "object" })),
+  deadline: rarely(fc.constant("20s")),
+  prepLimit: rarely(fc.constant(0.3)),
+  workspace: rarely(fc.constantFrom("shared", "exclusive", "isolated")),
+  approvePlans: rarely(fc.constant(true)),
+  playbook: rarely(fc.constant("book")),
+  contextTokens: rarely(fc.constant(2500)),
+});
+
+/** `links` say, for each earlier step, whether this one needs it (1), reviews it (2) or has nothing to do with it. */
+const step = fc.record({
+  work: fc.oneof(
+    { arbitrary: fc.record({ role: fc.constantFrom(...ROLES) }), weight: 6 },
+    { arbitrary: fc.record({ tool: fc.constantFrom(...TOOLS) }), weight: 3 },
+    { arbitrary: fc.constant({ ask: "Is it good?" }), weight: 1 },
+  ),
+  links: fc.array(fc.constantFrom(0, 0, 1, 1, 2), { minLength: 6, maxLength: 6 }),
+});
+
+const plan = fc.array(step, { minLength: 1, maxLength: 6, size: "max" }).map((steps) =>
+  steps.map(({ work, links }, index) => {
+    const linked = (kind: number) => links.slice(0, index).flatMap((link, other) => (link === kind ? `s${other}` : []));
+    return { id: `s${index}`, ...work, needs: linked(1), reviews: linked(2) };
+  }),
+);
+
+const command = (effect: string, approval = false) => ({ command: ["tool"], effect, approval });
+
+/** Valid teams that use every feature, with limits small enough to be met. */
+export const teams = fc
+  .record({
+    roles: fc.record({ ann: role, bob: role, cid: role }),
+    entry: fc.oneof(fc.constant({ lead: "ann" }), fc.record({ plan }), fc.record({ plan })),
+    verify: rarely(fc.constantFrom(...ROLES)),
+    commit: rarely(fc.constant(true)),
+    limits: fc.record({
+      depth: fc.integer({ min: 1, max: 2 }),
+      children: fc.integer({ min: 1, max: 3 }),
+      reworks: fc.integer({ min: 0, max: 2 }),
+      tasks: fc.integer({ min: 7, max: 16 }),
+      tokens: rarely(fc.integer({ min: 200, max: 3000 })),
+    }),
+  })
+  .map(({ entry, ...rest }) => {
+    const tools = {
+      look: command("none"),
+      put: command("idempotent"),
+      pay: command("once"),
+      publish: command("once", true),
+    };
+    const file = {
+      name: "simulated",
+      model: "openai/any",
+      tools,
+      mcp: { far: { command: ["server"] } },
+      ...entry,
+      ...rest,
+    };
+    const team = resolveTeam(TeamFile.parse(file));
+    const [problem] = checkTeam(team);
+    if (problem) throw new Error(problem.message);
+    return team;
+  });

@@ -1,0 +1,165 @@
+import type { ModelRequest, ToolInvocation, ToolOutcome } from "../../packages/core/index.ts";
+import type { Clock, Ports } from "../../packages/runtime/index.ts";
+import { Slots } from "../../packages/runtime/index.ts";
+import type { Event } from "../../schemas/events.ts";
+import { Playbook } from "../../schemas/playbook.ts";
+import type { Tool } from "../../schemas/tool.ts";
+import { check } from "./auditor.ts";
+import type { Dice } from "./dice.ts";
+import { erraticReply } from "./erratic-model.ts";
+
+export const BRIEF = { request: "Do the simulated job.", constraints: ["Do it well."] };
+
+const BOOK = Playbook.parse({
+  name: "book",
+  steps: [
+    { id: "one", goal: "Begin.", tools: ["look", "pay"] },
+    { id: "two", goal: "End.", tools: ["put"], check: "look" },
+  ],
+});
+const described = { description: "", parameters: { type: "object", properties: {} }, effect: "once" } as const;
+const FAR: Tool = { kind: "mcp", name: "far_act", server: "far", remoteName: "act", ...described };
+
+function checkRequest({ messages }: ModelRequest) {
+  check(
+    [BRIEF.request, ...BRIEF.constraints].every((text) => messages[0]?.text.includes(text)),
+    "prompts",
+    "the brief is missing",
+  );
+  check(messages.at(-1)?.role !== "assistant", "prompts", "the model is called with nothing to reply to");
+  const open = new Set<string>();
+  for (const message of messages) {
+    check(
+      message.role === "tool" ? open.delete(message.call) : open.size === 0,
+      "prompts",
+      "calls and results do not pair up",
+    );
+    if (message.role === "assistant") for (const { id } of message.calls) open.add(id);
+  }
+  check(open.size === 0, "prompts", "a call has no result");
+}
+
+/** Everything outside the runtime. Each thing that it is asked to do waits in `pending` until the simulation picks it. */
+export class World {
+  /** What has been made durable. */
+  readonly log: Event[] = [];
+  readonly requests: ModelRequest[] = [];
+  pending: (() => void)[] = [];
+  /** A broken promise, noticed where the runtime would swallow the exception. */
+  violation: unknown;
+  readonly #onceRuns = new Map<string, number>();
+  readonly #dice: Dice;
+
+  constructor(dice: Dice) {
+    this.#dice = dice;
+  }
+
+  /** For one life of the process. Its locks die with it. */
+  ports(clock: Clock): Ports {
+    const { chance } = this.#dice;
+    const locks = new Slots();
+    const holders = new Set<string>();
+    const flaky = <Value>(value: Value, signal?: AbortSignal) =>
+      this.#later(() => (chance(0.02) ? Promise.reject(new Error("It broke.")) : value), signal).then(
+        (result) => result ?? Promise.reject(new Error("Aborted.")),
+      );
+    return {
+      clock,
+      observer: {},
+      models: {
+        capacity: () => ({ queue: "models", limit: 3 }),
+        call: async ({ request, signal }) => {
+          this.#watch(() => checkRequest(request));
+          this.requests.push(request);
+          const outcome = await this.#later(() => erraticReply(request, this.#dice), signal);
+          return outcome ?? { kind: "transient", message: "Aborted." };
+        },
+      },
+      tools: {
+        run: async (invocation, _, signal) => {
+          this.#watch(() => this.#checkInvocation(invocation, holders));
+          const outcome = this.#outcomeOf(invocation);
+          return (await this.#later(() => outcome, signal)) ?? { status: "unknown", output: "" };
+        },
+        equip: ({ tools, playbook }, signal) =>
+          flaky({ tools: tools.includes("far.*") ? [FAR] : [], playbook: playbook ? BOOK : undefined }, signal),
+        memories: () => flaky([{ id: "m", tldr: "Mind it." }]),
+        release: async () => {},
+      },
+      workspaces: {
+        folder: async () => "/",
+        hold: async ({ task, mode, isolation }, signal) => {
+          const giveBack = await locks
+            .take(isolation.join("/"), mode === "exclusive" ? 1 : Number.POSITIVE_INFINITY, signal)
+            .then((back) => back ?? Promise.reject(new Error("Aborted.")));
+          holders.add(task);
+          return { release: async () => void [holders.delete(task), giveBack()] };
+        },
+        land: ({ mode }, signal) =>
+          flaky(mode === "isolated" && chance(0.2) ? { conflict: "It conflicts." } : {}, signal),
+        tidy: async () => {},
+      },
+    };
+  }
+
+  /** After an abort it mostly gives up at once, but sometimes its outcome still arrives, late. */
+  #later<Value>(make: () => Value, signal?: AbortSignal): Promise<Awaited<Value> | undefined> {
+    return new Promise((resolve) => {
+      const happen = () => resolve(make() as Awaited<Value>);
+      this.pending.push(happen);
+      signal?.addEventListener("abort", () => {
+        if (this.#dice.chance(0.3)) return;
+        this.pending = this.pending.filter((other) => other !== happen);
+        resolve(undefined);
+      });
+    });
+  }
+
+  #watch(look: () => void) {
+    try {
+      look();
+    } catch (error) {
+      this.violation ??= error;
+    }
+  }
+
+  #checkInvocation({ tool, task, role, team, idempotencyKey: key }: ToolInvocation, holders: Set<string>) {
+    const starts = this.log.filter((event) => event.type === "tool.started" && event.data.key === key);
+    check(starts.length > 0, "write-ahead", `${tool.name} ran for "${task}" before its tool.started was durable`);
+    const mayGoWithout = tool.effect === "none" || team.roles[role ?? ""]?.workspace === "shared";
+    check(mayGoWithout || holders.has(task), "workspace", `${tool.name} ran for "${task}" without the workspace`);
+  }
+
+  #outcomeOf({ tool, args, task, idempotencyKey: key, approvedChange, mayRunUnconfined }: ToolInvocation): ToolOutcome {
+    const { chance, pick } = this.#dice;
+    if (tool.name === "propose_fix" && !approvedChange) return { status: "held", topic: "change", text: "A diff." };
+    if (tool.name === "put" && !mayRunUnconfined && chance(0.2))
+      return { status: "held", topic: "unconfined", text: "No sandbox." };
+    if (tool.effect === "once") {
+      const runs = (this.#onceRuns.get(key) ?? 0) + 1;
+      this.#onceRuns.set(key, runs);
+      const asked = this.log.flatMap((event) =>
+        event.type === "person.asked" && event.task === task && event.data.topic === "doubt" ? event.data.id : [],
+      );
+      const allowed = this.log.filter(
+        (event) =>
+          event.type === "person.replied" &&
+          asked.includes(event.data.question) &&
+          "approve" in event.data.reply &&
+          event.data.reply.approve,
+      );
+      this.#watch(() =>
+        check(runs <= 1 + allowed.length, "once", `${tool.name} ran ${runs} times under the key ${key}`),
+      );
+    }
+    if (chance(0.2))
+      return { status: pick(["failed", "failed", "broken", "unknown"] as const), output: "It went wrong." };
+    if (tool.name === "save_script")
+      return {
+        status: "ok",
+        output: "Saved.",
+        gained: { kind: "script", name: String(args.name), script: "", ...described },
+      };
+    return { status: "ok", output: chance(0.15) ? "Long. ".repeat(chance(0.1) ? 6000 : 400) : "Done." };
+  }
+}
