@@ -1,0 +1,57 @@
+import { type Attributes, type Counter, type Histogram, metrics } from "@opentelemetry/api";
+import type { Span } from "./span.ts";
+
+/** Those of the GenAI conventions. The longest durations are ours: agents and people take longer than model calls. */
+const TOKEN_BUCKETS = Array.from({ length: 14 }, (_, power) => 4 ** power);
+const SECOND_BUCKETS = Array.from({ length: 24 }, (_, power) => 0.01 * 2 ** power);
+
+const OPERATION = ["gen_ai.operation.name", "gen_ai.provider.name", "gen_ai.request.model", "gen_ai.agent.name"];
+
+function pick({ attributes }: Span, names: readonly string[]): Attributes {
+  const picked: Attributes = {};
+  for (const name of names) if (attributes[name] !== undefined) picked[name] = attributes[name];
+  return picked;
+}
+
+/** Measures spans as they end, whether or not their trace is sampled. No attribute names a run or a task. */
+export class Meters {
+  readonly #tokens: Histogram;
+  readonly #duration: Histogram;
+  readonly #waits: Histogram;
+  readonly #retries: Counter;
+  readonly #reruns: Counter;
+
+  /** Uses the meter provider that is global at this moment. */
+  constructor() {
+    const meter = metrics.getMeter("artel");
+    const histogram = (name: string, unit: string, description: string, buckets: number[]): Histogram =>
+      meter.createHistogram(name, { unit, description, advice: { explicitBucketBoundaries: buckets } });
+    this.#tokens = histogram("gen_ai.client.token.usage", "{token}", "Tokens of a model call.", TOKEN_BUCKETS);
+    this.#duration = histogram("gen_ai.client.operation.duration", "s", "Time of an operation.", SECOND_BUCKETS);
+    this.#waits = histogram("artel.wait.duration", "s", "Time that a task waited.", SECOND_BUCKETS);
+    this.#retries = meter.createCounter("artel.model.retries", { description: "Failed model calls that are retried." });
+    this.#reruns = meter.createCounter("artel.task.reruns", { description: "Attempts after rework or invalidation." });
+  }
+
+  record(span: Span): void {
+    const { kind, attributes, error } = span;
+    const [seconds, outcome] = [((span.endMs ?? span.startMs) - span.startMs) / 1000, attributes["artel.outcome"]];
+    if (kind === "wait") this.#waits.record(seconds, pick(span, ["artel.wait.for"]));
+    if (attributes["artel.rerun"]) this.#reruns.add(1, pick(span, ["artel.rerun", "gen_ai.agent.name"]));
+    if (!attributes["gen_ai.operation.name"]) return;
+
+    // The name of a tool that was refused may be a model's invention.
+    const operation = pick(span, [
+      ...OPERATION,
+      outcome === "refused" ? "" : "gen_ai.tool.name",
+      "gen_ai.workflow.name",
+    ]);
+    const withError = error ? { ...operation, "error.type": error.type } : operation;
+    if (outcome !== "discarded") this.#duration.record(seconds, withError);
+    if (outcome === "retried") this.#retries.add(1, withError);
+    for (const type of kind === "model" ? ["input", "output"] : []) {
+      const tokens = attributes[`gen_ai.usage.${type}_tokens`];
+      if (typeof tokens === "number") this.#tokens.record(tokens, { ...operation, "gen_ai.token.type": type });
+    }
+  }
+}

@@ -1,0 +1,74 @@
+import { createHash } from "node:crypto";
+import { ROOT_CONTEXT, type SpanContext, TraceFlags, type Tracer, trace } from "@opentelemetry/api";
+import { NodeSDK, resources, tracing } from "@opentelemetry/sdk-node";
+import { endSpan, startSpan } from "./emit.ts";
+import type { Signals } from "./settings.ts";
+import type { Span } from "./span.ts";
+
+/** Less than the SDK's own batch, which it would send by itself without telling how that went. */
+export const SPANS_PER_EXPORT = 500;
+
+const hex = (text: string, chars: number): string => createHash("sha256").update(text).digest("hex").slice(0, chars);
+
+export const traceIdOf = (nonce: string): string => hex(nonce, 32);
+
+const contextOf = ({ nonce, key }: Span): SpanContext => ({
+  traceId: traceIdOf(nonce),
+  spanId: hex(`${nonce} ${key}`, 16),
+  traceFlags: TraceFlags.SAMPLED,
+});
+
+export interface SdkOptions extends Signals {
+  readonly service: string;
+  /** Overrides `OTEL_TRACES_SAMPLER`. */
+  readonly samplesAll?: boolean;
+}
+
+/** The OpenTelemetry SDK, set up by its standard variables, and made to give spans the ids that follow from the log. */
+export class Sdk {
+  readonly #sdk: NodeSDK;
+  readonly #tracer: Tracer;
+  readonly #provider: { forceFlush?(): Promise<void> };
+  #next: Pick<SpanContext, "traceId" | "spanId"> = { traceId: "", spanId: "" };
+
+  constructor({ service, traces, metrics, samplesAll }: SdkOptions) {
+    const own = resources.resourceFromAttributes({ "service.name": service, "process.pid": process.pid });
+    this.#sdk = new NodeSDK({
+      resource: resources.defaultResource().merge(own),
+      // The default process detector would export the command line, and with it the user's request.
+      resourceDetectors: [resources.hostDetector, resources.serviceInstanceIdDetector, resources.envDetector],
+      idGenerator: { generateTraceId: () => this.#next.traceId, generateSpanId: () => this.#next.spanId },
+      logRecordProcessors: [],
+      ...(!traces && { spanProcessors: [] }),
+      ...(!metrics && { metricReaders: [] }),
+      ...(samplesAll && { sampler: new tracing.AlwaysOnSampler() }),
+    });
+    this.#sdk.start();
+    this.#tracer = trace.getTracer("artel");
+    this.#provider = (trace.getTracerProvider() as { getDelegate?(): object }).getDelegate?.() ?? {};
+  }
+
+  /** Asks the sampler with a span that is never ended. By trace id, it answers every process alike. */
+  samples(nonce: string): boolean {
+    this.#next = { traceId: traceIdOf(nonce), spanId: hex(nonce, 16) };
+    return this.#tracer.startSpan("invoke_workflow", {}, ROOT_CONTEXT).isRecording();
+  }
+
+  /** Resolves once the collector has them, and rejects once the exporter has given up. */
+  async export(spans: readonly Span[]): Promise<void> {
+    for (const span of spans) {
+      this.#next = contextOf(span);
+      const parent = span.parent ? trace.setSpanContext(ROOT_CONTEXT, contextOf(span.parent)) : ROOT_CONTEXT;
+      const live = startSpan(this.#tracer, span, parent);
+      if (span.caller) live.addLink({ context: span.caller, attributes: { "artel.link": "caller" } });
+      endSpan(live, span, contextOf);
+    }
+    // It rejects with a list, one error for each exporter.
+    await this.#provider.forceFlush?.().catch((errors) => Promise.reject([errors].flat()[0]));
+  }
+
+  /** Sends the last metrics. */
+  shutdown(): Promise<void> {
+    return this.#sdk.shutdown().catch(() => {});
+  }
+}
