@@ -1,0 +1,117 @@
+import type { Command } from "../../schemas/commands.ts";
+import type { Event, EventType } from "../../schemas/events.ts";
+import { TeamFile } from "../../schemas/team-file.ts";
+import { validate } from "../runtime/json-schema.ts";
+import {
+  Decider,
+  type Effect,
+  effectsOf,
+  firstEvent,
+  type Input,
+  type ModelOutcome,
+  modelRequest,
+  resolveTeam,
+  summarize,
+  type ToolOutcome,
+} from "./index.ts";
+
+type Order = Command extends infer Each ? (Each extends Command ? Omit<Each, "id" | "run"> : never) : never;
+type Call = [name: string, args?: unknown];
+
+export const teamOf = (file: object) => resolveTeam(TeamFile.parse({ name: "team", model: "openai/m", ...file }));
+export const step = (id: string, rest = {}) => ({ id, role: "worker", task: `Do ${id}.`, ...rest });
+export const tool = (effect = "once", rest = {}) => ({ command: ["tool"], effect, ...rest });
+
+/** A run with no runtime: a spec plays the outside world, and reads the events. The workspace is always granted. */
+export function story(file: object, brief: { request?: string; constraints?: string[] } = {}) {
+  const surroundings = { nowMs: 0, random: () => 0.5, validate };
+  const start = {
+    type: "start",
+    id: "c0",
+    run: "r",
+    request: "The request.",
+    constraints: [],
+    workspace: "/w",
+  } as const;
+  const log: Event[] = [firstEvent({ ...start, constraints: [], ...brief, team: teamOf(file) }, surroundings)];
+  let decider = new Decider(log);
+
+  const effects = () => [...decider.state.tasks.values()].flatMap((task) => effectsOf(decider.state, task));
+  const effect = (task: string, kind: Effect["kind"]) => {
+    const found = effects().find((each) => each.task === task && each.kind === kind);
+    if (!found) throw new Error(`"${task}" awaits no ${kind}, but ${JSON.stringify(effects())}`);
+    return found;
+  };
+  const taskOf = (id: string) => decider.state.tasks.get(id);
+
+  /** Returns the events that follow from the input. */
+  function when(input: Input) {
+    const before = log.length;
+    log.push(...decider.accept(input, surroundings), ...decider.settle(surroundings));
+    const next = effects().find(
+      ({ kind, task }) => kind === "land" || (kind === "hold" && !taskOf(task)?.context.holding),
+    );
+    if (next)
+      when(next.kind === "land" ? { type: "landed", effect: next, landing: {} } : { type: "held", effect: next });
+    return log.slice(before);
+  }
+  const model = (task: string, result: ModelOutcome) => when({ type: "model", effect: effect(task, "model"), result });
+  const reply = (task: string, rest: object) =>
+    model(task, {
+      kind: "reply",
+      text: "",
+      calls: [],
+      finish: "stop",
+      usage: { inputTokens: 100, outputTokens: 10 },
+      ...rest,
+    });
+  const order = (command: Order) => when({ ...command, id: `c${log.length}`, run: "r" } as Command);
+  const request = (id: string) => {
+    const task = taskOf(id);
+    const role = task && decider.state.roleOf(task);
+    if (!task || !role) throw new Error(`"${id}" is no agent.`);
+    return modelRequest(decider.state, task, role);
+  };
+  when({ type: "recover" });
+
+  return {
+    ...{ log, when, effect, effects, model, reply, order, request, surroundings },
+    says: (task: string, text: string) => reply(task, { text }),
+    calls: (task: string, ...calls: Call[]) =>
+      reply(task, {
+        calls: calls.map(([name, args = {}]) => ({
+          name,
+          arguments: typeof args === "string" ? args : JSON.stringify(args),
+        })),
+      }),
+    toolReturns: (task: string, result: ToolOutcome = { status: "ok", output: "Done." }) =>
+      when({ type: "tool", effect: effect(task, "tool"), result }),
+    person: (given: { text: string } | { approve: boolean; reason?: string }) =>
+      order({ type: "reply", question: summarize(decider.state).questions[0]?.id ?? "", reply: given }),
+    crash() {
+      decider = new Decider(log);
+      return when({ type: "recover" });
+    },
+    summary: () => summarize(decider.state),
+    statuses: () => Object.fromEntries(summarize(decider.state).tasks.map(({ id, status }) => [id, status])),
+    /** The tasks whose model is being called. */
+    thinking: () => effects().flatMap(({ kind, task }) => (kind === "model" ? task : [])),
+    prompt: (task: string) =>
+      request(task)
+        .messages.map(({ text }) => text)
+        .join("\n"),
+    /** What the agent has been told since its last reply. */
+    news(task: string) {
+      const { messages } = request(task);
+      return messages
+        .slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)
+        .map(({ text }) => text)
+        .join("\n");
+    },
+    tools: (task: string) => request(task).tools.map(({ name }) => name),
+    all: <Type extends EventType>(type: Type) =>
+      log.filter((event): event is Event<Type> & Event => event.type === type) as Event<Type>[],
+  };
+}
+
+export const types = (events: Event[]) => events.map(({ type, task }) => (task ? `${type} ${task}` : type));

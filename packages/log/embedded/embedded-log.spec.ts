@@ -1,0 +1,87 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { scratchFolder } from "../../../test/support/scratch.ts";
+import { entryOf, RunState } from "../../core/index.ts";
+import { story } from "../../core/story.fixture.ts";
+import { Database } from "../../sqlite/index.ts";
+import { describeLogContract } from "../contract.fixture.ts";
+import { EmbeddedLog, type HeldRun } from "./index.ts";
+import { MIGRATIONS } from "./tables.ts";
+
+function open(data: string) {
+  const log = new EmbeddedLog(data);
+  onTestFinished(() => log.close());
+  return log;
+}
+
+describeLogContract("embedded", async () => {
+  const data = scratchFolder();
+  let writer = open(data);
+  return {
+    journal: async (run) => writer.claim(run, "work") as HeldRun,
+    read: async (run) => [...open(data).read(run)],
+    async takeOver() {
+      // With its lock file gone, a live owner looks dead: the one way to have two writers here.
+      rmSync(join(data, "owners"), { recursive: true, force: true });
+      writer = open(data);
+    },
+  };
+});
+
+/** A data folder with the finished run "r", and a way to reach behind the log's back. */
+async function withRun(output = "The result.") {
+  const run = story({ lead: "a", roles: { a: {} } });
+  run.says("a", output);
+  const data = scratchFolder();
+  const log = open(data);
+  const held = log.claim("r", "work") as HeldRun;
+  await held.append({ events: run.log, entry: entryOf(RunState.from(run.log)), commands: [] });
+  const db = new Database(join(data, "log.db"), { migrations: MIGRATIONS });
+  onTestFinished(() => db.close());
+  return { data, log, held, db, events: run.log, tamper: (sql: string) => db.write(() => db.run(sql)) };
+}
+
+test("a run has one holder at a time", async () => {
+  const { data, held } = await withRun();
+  expect(open(data).claim("r", "work")).toEqual({ pid: String(process.pid), purpose: "work" });
+  await held.release();
+  expect(open(data).claim("r", "work")).toHaveProperty("history");
+});
+
+test("a large payload is stored once, however many events hold it", async () => {
+  const { db, log, events } = await withRun("Long. ".repeat(2000));
+  expect(db.all("SELECT hash FROM payloads")).toHaveLength(1);
+  expect([...log.read("r")]).toEqual(events);
+});
+
+test.each([
+  ["UPDATE events SET body = replace(body, 'result', 'resold') WHERE seq = 5", /event 5 of run r.*checksum/],
+  ["DELETE FROM events WHERE seq = 3", /event 3 of run r is missing/],
+  ["DELETE FROM events WHERE seq > 5", /after 5 are missing/],
+])("damage is named: %s", async (sql, message) => {
+  const { log, tamper } = await withRun();
+  tamper(sql);
+  expect(() => [...log.read("r")]).toThrow(message);
+});
+
+test("the list of runs is rebuilt from the events", async () => {
+  const { log, tamper } = await withRun();
+  const before = log.list(10, undefined);
+  tamper("DELETE FROM runs");
+  expect(log.rebuild((events) => entryOf(RunState.from(events)))).toBe(1);
+  expect(log.list(10, undefined)).toEqual(before);
+});
+
+test("an erased run is gone from the disk too", async () => {
+  const { log, data } = await withRun("CONFIDENTIAL");
+  log.erase("r", () => {});
+  for (const file of ["log.db", "log.db-wal"])
+    expect(readFileSync(join(data, file), "latin1")).not.toContain("CONFIDENTIAL");
+});
+
+test("reading creates no data folder", () => {
+  const data = join(scratchFolder(), "data");
+  expect(open(data).list(10, undefined)).toEqual({ runs: [] });
+  expect(existsSync(data)).toBe(false);
+});
