@@ -1,0 +1,41 @@
+import {
+  Accepted,
+  type ForkRequest,
+  type ResumeRequest,
+  type ReworkRequest,
+  type StartRequest,
+  type TeamList,
+} from "../../../schemas/api.ts";
+import type { Reply } from "../../../schemas/question.ts";
+import type { RunEntry, RunPage, Summary } from "../../../schemas/summary.ts";
+import { getJson, runPath, send } from "./request.ts";
+
+export const RUNS_PER_PAGE = 100;
+
+const post = async (path: string, body: object = {}): Promise<string> =>
+  Accepted.parse(await (await send("POST", path, body)).json()).id;
+
+export const startRun = (start: StartRequest): Promise<string> => post("runs", start);
+export const cancelRun = (run: string): Promise<string> => post(runPath(run, "cancel"));
+export const resumeRun = (run: string, resume: ResumeRequest): Promise<string> => post(runPath(run, "resume"), resume);
+export const reworkRun = (run: string, rework: ReworkRequest): Promise<string> => post(runPath(run, "rework"), rework);
+export const forkRun = (run: string, fork: ForkRequest): Promise<string> => post(runPath(run, "fork"), fork);
+export const deleteRun = (run: string): Promise<unknown> => send("DELETE", runPath(run));
+export const replyTo = (run: string, question: string, reply: Reply): Promise<string> =>
+  post(runPath(run, "questions", question), reply);
+
+export const loadTeams = (signal: AbortSignal): Promise<TeamList> => getJson("teams", signal);
+export const loadSummary = (run: string, signal: AbortSignal): Promise<Summary> => getJson(runPath(run), signal);
+
+/** The newest runs, as one page however many it took. */
+export async function loadRuns(pages: number, signal: AbortSignal): Promise<RunPage> {
+  const runs: RunEntry[] = [];
+  let next: string | undefined;
+  for (let page = 0; page < pages && (page === 0 || next !== undefined); page++) {
+    const query = new URLSearchParams({ limit: String(RUNS_PER_PAGE), ...(next !== undefined && { cursor: next }) });
+    const loaded = await getJson<RunPage>(`runs?${query}`, signal);
+    runs.push(...loaded.runs);
+    next = loaded.next;
+  }
+  return { runs, next };
+}

@@ -1,0 +1,77 @@
+import { Compass, LogOut, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { access, hasToken, signOut } from "./api/request.ts";
+import { type Resource, useResource } from "./api/use-resource.ts";
+import logo from "./logo.svg";
+import { type Inbox, InboxPage, loadInbox } from "./pages/inbox.tsx";
+import { NewRunPage } from "./pages/new-run.tsx";
+import { PlaybooksPage } from "./pages/playbooks.tsx";
+import { RunsPage } from "./pages/runs.tsx";
+import { SignIn } from "./pages/sign-in.tsx";
+import { href, type Route, useRoute } from "./route.ts";
+import { RunPage } from "./run/run-page.tsx";
+import { useStore } from "./store.ts";
+import { Boundary, Empty } from "./ui/states.tsx";
+import { ThemeSwitch } from "./ui/theme-switch.tsx";
+
+const INBOX_REFRESH_MS = 4000;
+const SECTIONS = { runs: "Runs", inbox: "Inbox", playbooks: "Playbooks" } as const;
+
+function pageFor({ path: [section = "runs", id], query }: Route, inbox: Resource<Inbox>): ReactNode {
+  if (section === "runs") return id === undefined ? <RunsPage /> : <RunPage run={id} query={query} />;
+  if (section === "new") return <NewRunPage />;
+  if (section === "inbox") return <InboxPage inbox={inbox} />;
+  if (section === "playbooks") return <PlaybooksPage name={id} query={query} />;
+  return (
+    <Empty icon={Compass} title="There is no such page">
+      <a href={href(["runs"])}>Go to the runs</a>
+    </Empty>
+  );
+}
+
+function Console(): ReactNode {
+  const route = useRoute();
+  const inbox = useResource(loadInbox, INBOX_REFRESH_MS);
+  const openQuestions = inbox.value?.runs.reduce((sum, run) => sum + run.openQuestions, 0) ?? 0;
+  return (
+    <>
+      <header className="top-bar">
+        <a className="brand" href={href(["runs"])} aria-label="Artel">
+          <img src={logo} alt="" width={24} height={24} />
+          <span>Artel</span>
+        </a>
+        <nav aria-label="Sections">
+          {Object.entries(SECTIONS).map(([section, name]) => (
+            <a key={section} href={href([section])} aria-current={(route.path[0] ?? "runs") === section && "page"}>
+              {name}
+              {section === "inbox" && openQuestions > 0 && <span className="count">{openQuestions}</span>}
+            </a>
+          ))}
+        </nav>
+        <ThemeSwitch />
+        {hasToken() && (
+          <button
+            type="button"
+            className="button icon"
+            aria-label="Sign out"
+            title="Sign out"
+            onClick={() => signOut("wanted")}
+          >
+            <LogOut />
+          </button>
+        )}
+        <a className="button primary" href={href(["new"])} aria-label="New run">
+          <Plus /> <span className="wide-only">New run</span>
+        </a>
+      </header>
+      <main>
+        <Boundary key={route.path.join("/")}>{pageFor(route, inbox)}</Boundary>
+      </main>
+    </>
+  );
+}
+
+export function App(): ReactNode {
+  const state = useStore(access);
+  return state === "open" ? <Console /> : <SignIn wasRefused={state === "refused"} />;
+}

@@ -1,0 +1,70 @@
+import { asText, excerpt } from "../../../packages/core/text.ts";
+import type { Event } from "../../../schemas/events.ts";
+import type { Reply } from "../../../schemas/question.ts";
+import { plural } from "../format.ts";
+import { describeSetback } from "./setbacks.ts";
+
+const GIST_CHARS = 140;
+
+export const describeReply = (reply: Reply): string =>
+  "text" in reply ? reply.text : `${reply.approve ? "Approved" : "Denied"}${reply.reason ? `: ${reply.reason}` : ""}`;
+
+function gist(event: Event): string {
+  switch (event.type) {
+    case "run.started":
+      return event.data.request;
+    case "run.forked":
+      return `From ${event.data.from}, at event ${event.data.at}`;
+    case "run.completed":
+    case "task.completed":
+    case "task.landing":
+      return asText(event.data.output);
+    case "run.failed":
+    case "task.failed":
+      return event.data.error.message;
+    case "plan.started":
+    case "plan.revised":
+      return plural(event.data.steps.length, "step");
+    case "task.started":
+      return `Attempt ${event.data.attempt}`;
+    case "task.waiting":
+      return `For: ${event.data.for}`;
+    case "task.sent_back":
+      return `${describeSetback(event)}: ${event.data.feedback}`;
+    case "task.invalidated":
+      return describeSetback(event);
+    case "task.noted":
+    case "person.asked":
+    case "tool.held":
+      return event.data.text;
+    case "model.requested":
+      return event.data.model;
+    case "model.replied":
+      return event.data.text.trim() || `Calls ${event.data.calls.map(({ name }) => name).join(", ")}`;
+    case "model.failed":
+      return event.data.message;
+    case "tool.requested":
+      return event.data.call.name;
+    case "tool.started":
+    case "tool.in_doubt":
+      return event.data.tool;
+    case "tool.completed":
+      return `${event.data.tool}: ${event.data.status}`;
+    case "playbook.step_started":
+    case "playbook.step_done":
+      return event.data.step;
+    case "message.asked":
+      return `To ${event.data.to}: ${event.data.question}`;
+    case "message.answered":
+      return event.data.answer;
+    case "message.undeliverable":
+      return event.data.reason;
+    case "person.replied":
+      return describeReply(event.data.reply);
+    default:
+      return "";
+  }
+}
+
+/** One line that goes beside the event's type and task. */
+export const describeEvent = (event: Event): string => excerpt(gist(event), GIST_CHARS);

@@ -1,0 +1,118 @@
+import { RunState, type Task } from "../../../packages/core/index.ts";
+import { stepNote } from "../../../packages/core/prompts/notes.ts";
+import { messageOf } from "../../../packages/core/prompts/request.ts";
+import type { Event } from "../../../schemas/events.ts";
+import { activityOf, type Doing } from "./activity.ts";
+
+/** A stretch of time in which a task did one thing. */
+export interface Span {
+  readonly doing: Doing;
+  readonly label: string;
+  readonly seq: number;
+  readonly fromMs: number;
+  toMs: number | undefined;
+}
+
+export interface Period {
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
+export interface TaskHistory {
+  /** Its own, and the questions that it was asked with their outcomes. */
+  readonly events: Event[];
+  readonly spans: Span[];
+}
+
+const NOTHING_YET: TaskHistory = { events: [], spans: [] };
+/** Shorter pauses are part of the work. */
+export const MIN_IDLE_MS = 2000;
+
+/** A run's log so far: the core's state at its end, and what that state forgets on the way there. */
+export class History {
+  readonly events: Event[];
+  readonly state: RunState;
+  /** When nothing worked: the run waited for a person, had ended, or had no process. */
+  readonly idles: Period[] = [];
+  /** The events that are marked on the replay slider. */
+  readonly milestones: Event[] = [];
+  readonly #tasks: Map<string, TaskHistory> = new Map();
+  readonly #prompts: Map<number, () => string> = new Map();
+
+  constructor(started: Event) {
+    this.state = new RunState(started);
+    this.events = [started];
+  }
+
+  /** A fork does no work until it is resumed. */
+  get isUnresumedFork(): boolean {
+    return this.events.findLast(({ type }) => type !== "run.team_changed")?.type === "run.forked";
+  }
+
+  of(task: string): TaskHistory {
+    return this.#tasks.get(task) ?? NOTHING_YET;
+  }
+
+  /** What an agent was told at a `task.started` or a `playbook.step_started`. */
+  promptAt(seq: number): string {
+    return this.#prompts.get(seq)?.() ?? "";
+  }
+
+  add(event: Event): void {
+    const { state } = this;
+    const gap = { fromMs: Date.parse(state.updatedAt), toMs: Date.parse(event.at) };
+    const wasIdle = state.busy.size === 0 || event.type === "run.recovered";
+    state.apply(event);
+    this.events.push(event);
+    if (wasIdle && gap.toMs - gap.fromMs > MIN_IDLE_MS) this.idles.push(gap);
+    if (event.type === "task.sent_back" || event.type === "task.failed" || event.type === "person.asked") {
+      this.milestones.push(event);
+    }
+    for (const task of this.#touchedBy(event)) this.#trace(task, event);
+    this.#file(event);
+  }
+
+  #touchedBy(event: Event): Iterable<Task> {
+    const { tasks, messages } = this.state;
+    if (event.type.startsWith("run.")) return tasks.values();
+    const sideTurn =
+      event.type === "message.answered" || event.type === "message.undeliverable"
+        ? messages.get(event.data.message)?.sideTurn
+        : undefined;
+    return [tasks.get(event.task ?? ""), sideTurn].filter((task) => task !== undefined);
+  }
+
+  #entry(task: string): TaskHistory {
+    const known = this.#tasks.get(task) ?? { events: [], spans: [] };
+    this.#tasks.set(task, known);
+    return known;
+  }
+
+  #trace(task: Task, { seq, at }: Event): void {
+    const { spans } = this.#entry(task.id);
+    const { doing, label } = activityOf(this.state, task);
+    const last = spans.at(-1);
+    const atMs = Date.parse(at);
+    if (last && last.toMs === undefined) {
+      if (last.doing === doing && last.label === label) return;
+      if (last.fromMs === atMs) spans.pop();
+      else last.toMs = atMs;
+    }
+    if (doing) spans.push({ doing, label, seq, fromMs: atMs, toMs: undefined });
+  }
+
+  #file(event: Event): void {
+    const task = this.state.tasks.get(event.task ?? "");
+    if (!task) return;
+    this.#entry(task.id).events.push(event);
+    if (event.type === "message.delivered" || event.type === "message.answered") {
+      const addressee = this.state.messages.get(event.data.message)?.addressee;
+      if (addressee) this.#entry(addressee.id).events.push(event);
+    }
+    const { transcript, playbook } = task.context;
+    const entry = transcript?.last;
+    if (entry?.seq !== event.seq) return;
+    if (entry.kind === "briefing") this.#prompts.set(event.seq, () => messageOf(this.state, task, entry).text);
+    if (entry.kind === "step" && playbook) this.#prompts.set(event.seq, () => stepNote(playbook, entry));
+  }
+}

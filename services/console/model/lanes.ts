@@ -1,0 +1,94 @@
+import type { Task } from "../../../packages/core/index.ts";
+import type { Event } from "../../../schemas/events.ts";
+import type { Doing } from "./activity.ts";
+import type { History } from "./history.ts";
+import { isSetback, type Setback } from "./setbacks.ts";
+import type { TimeScale } from "./time-scale.ts";
+
+/** Of the whole width. Narrower spans could not be seen, and a long run has thousands. */
+const MIN_BAR = 0.004;
+
+export interface Bar {
+  readonly seq: number;
+  readonly doing: Doing;
+  readonly label: string;
+  readonly durationMs: number;
+  readonly from: number;
+  readonly to: number;
+  /** It belongs to an attempt that was later sent back or invalidated. */
+  readonly isRedone: boolean;
+}
+
+/** One event that let a task go on: the last result that it needed, or the last child that it waited for. */
+export interface Handover {
+  readonly seq: number;
+  readonly from: string;
+  readonly at: number;
+}
+
+export interface Lane {
+  readonly task: Task;
+  readonly bars: readonly Bar[];
+  readonly setbacks: readonly Setback[];
+  readonly handovers: readonly Handover[];
+}
+
+/** Each task, followed by those that it delegated to and by its answers to questions. */
+export function inTreeOrder({ state }: History): Task[] {
+  const children = new Map<Task | undefined, Task[]>();
+  for (const task of state.tasks.values()) {
+    const siblings = children.get(task.parent) ?? [];
+    siblings.push(task);
+    children.set(task.parent, siblings);
+  }
+  const below = (parent?: Task): Task[] => children.get(parent)?.flatMap((task) => [task, ...below(task)]) ?? [];
+  return below();
+}
+
+function barsOf(history: History, task: Task, scale: TimeScale, endMs: number, redoneBefore: number): Bar[] {
+  const bars: Bar[] = [];
+  for (const { seq, doing, label, fromMs, toMs = endMs } of history.of(task.id).spans) {
+    const bar = { seq, doing, label, durationMs: toMs - fromMs, isRedone: seq < redoneBefore };
+    const [from, to] = [scale.place(fromMs), scale.place(toMs)];
+    const last = bars.at(-1);
+    if (last && last.to === from && last.to - last.from < MIN_BAR && last.isRedone === bar.isRedone) {
+      const longer = bar.durationMs > last.durationMs ? bar : last;
+      bars[bars.length - 1] = { ...longer, durationMs: last.durationMs + bar.durationMs, from: last.from, to };
+    } else {
+      bars.push({ ...bar, from, to });
+    }
+  }
+  return bars;
+}
+
+function sourceOf({ state, events }: History, task: Task, event: Event): string | undefined {
+  switch (event.type) {
+    case "task.started": {
+      const latest = Object.values(event.data.basis).reduce((a, b) => Math.max(a, b), 0);
+      return events[latest - 1]?.task ?? task.parent?.id;
+    }
+    case "task.sent_back":
+      return event.data.by;
+    case "message.delivered":
+      return task.answers?.asker.id;
+    case "message.answered":
+      return event.task === task.id ? state.messages.get(event.data.message)?.sideTurn?.id : undefined;
+    case "plan.ended": {
+      const ended = (child: Task): number => (child.context.enteredSeq < event.seq ? child.context.enteredSeq : 0);
+      const children = [...(state.plans.get(event.data.plan)?.tasks.values() ?? [])];
+      return children.toSorted((a, b) => ended(b) - ended(a)).find((child) => ended(child) > 0)?.id;
+    }
+    default:
+      return undefined;
+  }
+}
+
+export function laneOf(history: History, task: Task, scale: TimeScale, endMs: number): Lane {
+  const { events } = history.of(task.id);
+  const setbacks = events.filter(isSetback);
+  const handovers = events.flatMap((event) => {
+    const from = sourceOf(history, task, event);
+    return from === undefined ? [] : [{ seq: event.seq, from, at: scale.place(Date.parse(event.at)) }];
+  });
+  return { task, setbacks, handovers, bars: barsOf(history, task, scale, endMs, setbacks.at(-1)?.seq ?? 0) };
+}

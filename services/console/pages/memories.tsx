@@ -1,0 +1,126 @@
+import { Plus } from "lucide-react";
+import { type ReactNode, useCallback, useState } from "react";
+import { LIBRARY_CAPS, type Memory } from "../../../schemas/library.ts";
+import type { Playbook } from "../../../schemas/playbook.ts";
+import { addMemory, loadMemories, removeMemory } from "../api/library.ts";
+import { useResource } from "../api/use-resource.ts";
+import { formatAgo, formatCount } from "../format.ts";
+import { href } from "../route.ts";
+import { Field } from "../ui/field.tsx";
+import { FormDialog } from "../ui/form-dialog.tsx";
+import { Loaded } from "../ui/states.tsx";
+import { Verbatim } from "../ui/text.tsx";
+
+const MEMORIES_SHOWN = 200;
+
+function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonly onClose: () => void }): ReactNode {
+  const add = (field: (name: string) => string): Promise<unknown> =>
+    addMemory({ playbook: playbook.name, step: field("step"), tldr: field("tldr"), detail: field("detail") });
+  return (
+    <FormDialog title={`Add a memory to ${playbook.name}`} action="Save memory" onSubmit={add} onClose={onClose}>
+      <Field label="Step">
+        {(control) => (
+          <select {...control} name="step">
+            {playbook.steps.map(({ id }) => (
+              <option key={id}>{id}</option>
+            ))}
+          </select>
+        )}
+      </Field>
+      <Field label="In short" hint="An agent sees this when it reaches the step.">
+        {(control) => <input {...control} name="tldr" required maxLength={LIBRARY_CAPS.tldrChars} autoComplete="off" />}
+      </Field>
+      <Field label="Detail" hint="An agent gets this when it asks for it.">
+        {(control) => <textarea {...control} name="detail" rows={5} />}
+      </Field>
+    </FormDialog>
+  );
+}
+
+function MemoryItem({ memory, onRemove }: { readonly memory: Memory; readonly onRemove: () => void }): ReactNode {
+  const { playbook, step, tldr, detail, run, at } = memory;
+  return (
+    <li>
+      <div className="fill">
+        <strong className="plain-text">{tldr}</strong>
+        {detail && <Verbatim text={detail} isCode={false} />}
+        <ul className="facts">
+          <li>
+            {playbook} / {step}
+          </li>
+          <li>{run === null ? "from a person" : <a href={href(["runs", run])}>from run {run}</a>}</li>
+          <li>{formatAgo(at)}</li>
+        </ul>
+      </div>
+      <button type="button" className="button small" onClick={onRemove}>
+        Remove
+      </button>
+    </li>
+  );
+}
+
+/** Those of one playbook, or all. */
+export function Memories({ playbook }: { readonly playbook?: Playbook }): ReactNode {
+  const [query, setQuery] = useState("");
+  const [isAdding, setAdding] = useState(false);
+  const [removing, setRemoving] = useState<Memory>();
+  const name = playbook?.name;
+  const load = useCallback(
+    (signal: AbortSignal) => loadMemories({ playbook: name, query: query.trim(), limit: `${MEMORIES_SHOWN}` }, signal),
+    [name, query],
+  );
+  const page = useResource(load);
+  const closeDialog = (): void => {
+    setAdding(false);
+    setRemoving(undefined);
+    page.reload();
+  };
+  return (
+    <section className="stack tight">
+      <div className="row wrap">
+        <h2 className="fill">Memories</h2>
+        <input
+          type="search"
+          aria-label="Search memories"
+          placeholder="Search"
+          value={query}
+          onChange={(change) => setQuery(change.target.value)}
+        />
+        {playbook && (
+          <button type="button" className="button" onClick={() => setAdding(true)}>
+            <Plus /> Add memory
+          </button>
+        )}
+      </div>
+      <Loaded resource={page} what="the memories">
+        {({ memories, next }) => (
+          <ul className="card flush list" aria-label="Memories">
+            {memories.map((memory) => (
+              <MemoryItem key={memory.id} memory={memory} onRemove={() => setRemoving(memory)} />
+            ))}
+            {memories.length === 0 && (
+              <li className="muted">
+                {query ? "None matches." : "None yet. Agents file them with the remember tool."}
+              </li>
+            )}
+            {next !== null && (
+              <li className="muted">These are the newest {formatCount(MEMORIES_SHOWN)}. Search finds the rest.</li>
+            )}
+          </ul>
+        )}
+      </Loaded>
+      {isAdding && playbook && <AddDialog playbook={playbook} onClose={closeDialog} />}
+      {removing && (
+        <FormDialog
+          title="Remove this memory?"
+          action="Remove memory"
+          isDangerous
+          onSubmit={() => removeMemory(removing.id)}
+          onClose={closeDialog}
+        >
+          <p className="plain-text">{removing.tldr}</p>
+        </FormDialog>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,91 @@
+import { Play, Users } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { TeamEntry } from "../../../schemas/api.ts";
+import { loadTeams, startRun } from "../api/runs.ts";
+import { useAction } from "../api/use-action.ts";
+import { useResource } from "../api/use-resource.ts";
+import { navigate } from "../route.ts";
+import { Field, submitOnControlEnter } from "../ui/field.tsx";
+import { fieldsOf } from "../ui/form-dialog.tsx";
+import { Page } from "../ui/page.tsx";
+import { Empty, Loaded, Problem } from "../ui/states.tsx";
+
+const ID_BYTES = 5;
+
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+const randomId = (): string =>
+  Array.from(crypto.getRandomValues(new Uint8Array(ID_BYTES)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+function describeTeam({ lead, steps, roles }: TeamEntry): string {
+  const names = roles.map(({ name }) => name).join(", ");
+  return lead === undefined ? `A fixed plan: ${steps.join(", ")}.` : `Led by ${lead}. Its roles: ${names}.`;
+}
+
+function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNode {
+  const [team, setTeam] = useState(teams[0]);
+  // Chosen here, so that trying again after a lost answer cannot start the run twice.
+  const [ownId] = useState(randomId);
+  const { isBusy, error, perform } = useAction();
+  const start = async (field: (name: string) => string): Promise<void> => {
+    const constraints = field("constraints")
+      .split("\n")
+      .filter((line) => line.trim() !== "");
+    const id = field("id").trim() || ownId;
+    navigate(["runs", await startRun({ team: field("team"), request: field("request"), constraints, id })]);
+  };
+  return (
+    <form
+      className="card roomy stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        const field = fieldsOf(event.currentTarget);
+        perform(() => start(field));
+      }}
+    >
+      <Field label="Team" hint={team && describeTeam(team)}>
+        {(control) => (
+          <select {...control} name="team" onChange={(event) => setTeam(teams[event.target.selectedIndex])}>
+            {teams.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        )}
+      </Field>
+      <Field label="Request" hint="Every agent gets it word for word. Each paragraph and list item is one requirement.">
+        {(control) => <textarea {...control} name="request" rows={7} required onKeyDown={submitOnControlEnter} />}
+      </Field>
+      <Field label="Constraints" hint="Optional. One on each line.">
+        {(control) => <textarea {...control} name="constraints" rows={3} onKeyDown={submitOnControlEnter} />}
+      </Field>
+      <Field label="Run id" hint="Optional.">
+        {(control) => <input {...control} name="id" className="mono" placeholder={ownId} autoComplete="off" />}
+      </Field>
+      <Problem text={error} />
+      <div className="row end">
+        <button type="submit" className="button primary" disabled={isBusy}>
+          <Play /> Start run
+        </button>
+      </div>
+    </form>
+  );
+}
+
+export function NewRunPage(): ReactNode {
+  return (
+    <Page title="New run" about="Give a team its brief." isNarrow>
+      <Loaded resource={useResource(loadTeams)} what="the teams">
+        {({ teams }) =>
+          teams.length > 0 ? (
+            <StartForm teams={teams} />
+          ) : (
+            <Empty icon={Users} title="This server has no teams">
+              <p>
+                Start it with <code>artel serve --teams DIR</code>, where the folder holds team files.
+              </p>
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}

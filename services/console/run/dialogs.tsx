@@ -1,0 +1,93 @@
+import { type ReactNode, useState } from "react";
+import { cancelRun, deleteRun, forkRun, loadTeams, resumeRun, reworkRun } from "../api/runs.ts";
+import { useResource } from "../api/use-resource.ts";
+import type { RunFeed, RunView } from "../model/run-feed.ts";
+import { navigate } from "../route.ts";
+import { Field, submitOnControlEnter } from "../ui/field.tsx";
+import { FormDialog } from "../ui/form-dialog.tsx";
+
+interface DialogProps {
+  readonly feed: RunFeed;
+  readonly view: RunView;
+  readonly onClose: () => void;
+}
+
+function TeamField(): ReactNode {
+  const teams = useResource(loadTeams).value?.teams ?? [];
+  return (
+    <Field label="Team" hint="Pick a team file to take up a change, such as a raised budget or new instructions.">
+      {(control) => (
+        <select {...control} name="team">
+          <option value="">As the run recorded it</option>
+          {teams.map(({ name }) => (
+            <option key={name} value={name}>
+              {name}, as its file is now
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  );
+}
+
+export function CancelDialog({ feed, view, onClose }: DialogProps): ReactNode {
+  const cancel = (): Promise<void> => cancelRun(view.state.id).then(() => feed.catchUp());
+  return (
+    <FormDialog title="Cancel this run?" action="Cancel run" isDangerous onSubmit={cancel} onClose={onClose}>
+      <p>Its agents, model calls and processes are stopped. What they have done so far is kept.</p>
+    </FormDialog>
+  );
+}
+
+export function DeleteDialog({ view, onClose }: DialogProps): ReactNode {
+  const erase = (): Promise<void> => deleteRun(view.state.id).then(() => navigate(["runs"]));
+  return (
+    <FormDialog title="Delete this run?" action="Delete run" isDangerous onSubmit={erase} onClose={onClose}>
+      <p>Its log is erased, with every conversation and result. This cannot be undone.</p>
+    </FormDialog>
+  );
+}
+
+export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
+  const resume = (field: (name: string) => string): Promise<void> =>
+    resumeRun(view.state.id, { team: field("team") || undefined }).then(() => feed.catchUp());
+  return (
+    <FormDialog title="Resume this run" action="Resume run" onSubmit={resume} onClose={onClose}>
+      <p>It goes on from its log. All that succeeded is kept, and tasks that failed get another go.</p>
+      <TeamField />
+    </FormDialog>
+  );
+}
+
+export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
+  const [at] = useState(view.state.seq);
+  const fork = async (field: (name: string) => string): Promise<void> => {
+    const wanted = { at, id: field("id").trim() || undefined, team: field("team") || undefined };
+    navigate(["runs", await forkRun(view.state.id, wanted)]);
+  };
+  return (
+    <FormDialog title={`Fork at event ${at}`} action="Fork run" onSubmit={fork} onClose={onClose}>
+      <p>
+        The new run shares events 1 to {at} with this one, and does no work until you resume it. To fork at another
+        event, move the slider first.
+      </p>
+      <Field label="New run id" hint="Optional.">
+        {(control) => <input {...control} name="id" className="mono" autoComplete="off" />}
+      </Field>
+      <TeamField />
+    </FormDialog>
+  );
+}
+
+export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { readonly task: string }): ReactNode {
+  const rework = (field: (name: string) => string): Promise<void> =>
+    reworkRun(view.state.id, { step: task, feedback: field("feedback") }).then(() => feed.catchUp());
+  return (
+    <FormDialog title={`Send back ${task}`} action="Send back" onSubmit={rework} onClose={onClose}>
+      <p>It goes on from its conversation with your feedback. Every result that was built on it is made again.</p>
+      <Field label="Feedback">
+        {(control) => <textarea {...control} name="feedback" rows={5} required onKeyDown={submitOnControlEnter} />}
+      </Field>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,176 @@
+import {
+  BookOpen,
+  CircleAlert,
+  CircleSlash,
+  Flag,
+  Info,
+  type LucideIcon,
+  MessageCircle,
+  Undo2,
+  UserRound,
+  Workflow,
+} from "lucide-react";
+import type { ReactNode } from "react";
+import type { Task } from "../../../packages/core/index.ts";
+import type { CallResult } from "../../../packages/core/machines/transcript.ts";
+import type { Event } from "../../../schemas/events.ts";
+import type { ToolCall } from "../../../schemas/model.ts";
+import { formatClock } from "../format.ts";
+import { describeReply } from "../model/describe-event.ts";
+import type { RunView } from "../model/run-feed.ts";
+import { describeSetback } from "../model/setbacks.ts";
+import { Fold } from "../ui/fold.tsx";
+import { QuestionText } from "../ui/question-card.tsx";
+import { Badge, type Tone } from "../ui/status.tsx";
+import { Output, Prose, Verbatim } from "../ui/text.tsx";
+import { TaskLink } from "./task-link.tsx";
+import { ToolCallView } from "./tool-call.tsx";
+
+export interface Scene {
+  readonly view: RunView;
+  readonly task: Task;
+  readonly outcomes: ReadonlyMap<string, CallResult>;
+  /** The questions that have a form of their own further down. */
+  readonly answerable: readonly string[];
+}
+
+function note(Icon: LucideIcon, tone: Tone, title: ReactNode, body?: ReactNode): ReactNode {
+  return (
+    <section className="card tinted note" data-tone={tone}>
+      <h3 className="card-title">
+        <Icon /> <span className="fill">{title}</span>
+      </h3>
+      {body}
+    </section>
+  );
+}
+
+const plain = (text: string): ReactNode => <Verbatim text={text} isCode={false} />;
+const folded = (summary: ReactNode, text: () => string): ReactNode => (
+  <Fold summary={summary}>{() => <Verbatim text={text()} />}</Fold>
+);
+
+function callView(call: ToolCall, { task, outcomes }: Scene): ReactNode {
+  const isOpen = task.context.calls.some(({ id, result }) => id === call.id && !result);
+  return <ToolCallView key={call.id} call={call} outcome={outcomes.get(call.id)} isOpen={isOpen} />;
+}
+
+/** A reply that became the result, word for word, is shown once, as the result. */
+function isHandedIn({ seq, data }: Event<"model.replied">, { view: { history, state } }: Scene): boolean {
+  const next = seq < state.seq ? history.events[seq] : undefined;
+  if (next?.type === "message.answered") return next.data.answer === data.text.trim();
+  return (next?.type === "task.completed" || next?.type === "task.landing") && next.data.output === data.text.trim();
+}
+
+function result({ seq, data }: Event<"task.completed">, { task }: Scene): ReactNode {
+  const isCurrent = task.result?.version === seq;
+  const title = (
+    <span className="row spread">
+      {data.rework ? `Asks for rework of ${data.rework.tasks.join(", ")}` : "Result"}
+      {!isCurrent && <Badge>superseded</Badge>}
+    </span>
+  );
+  const body = (
+    <>
+      {task.step.tool !== undefined && typeof data.output === "string" ? (
+        <Verbatim text={data.output} />
+      ) : (
+        <Output value={data.output} />
+      )}
+      {[...new Set(data.assumptions)].map((text) => (
+        <p key={text} className="plain-text muted small">
+          Assumes: {text}
+        </p>
+      ))}
+    </>
+  );
+  return note(Flag, isCurrent ? (data.rework ? "warn" : "good") : "plain", title, body);
+}
+
+function betweenAgents(event: Event<"message.delivered" | "message.answered">, { view, task }: Scene): ReactNode {
+  const message = view.state.messages.get(event.data.message);
+  if (!message) return null;
+  const asker = <TaskLink task={message.asker.id} />;
+  if (event.type === "message.delivered") {
+    return note(MessageCircle, "busy", <>Question from {asker}</>, <Prose text={message.question} />);
+  }
+  const answerer = <TaskLink task={message.sideTurn?.id ?? message.to}>{message.to}</TaskLink>;
+  const title = message.asker === task ? <>Answer from {answerer}</> : <>Answer to {asker}</>;
+  return note(MessageCircle, "busy", title, <Prose text={event.data.answer} />);
+}
+
+/** One event as a part of its task's conversation. Bookkeeping shows as nothing. */
+export function Moment({ event, scene }: { readonly event: Event; readonly scene: Scene }): ReactNode {
+  const { history } = scene.view;
+  switch (event.type) {
+    case "task.started":
+      return (
+        <>
+          <h3 className="attempt">
+            Attempt {event.data.attempt} <time dateTime={event.at}>{formatClock(event.at)}</time>
+          </h3>
+          {event.data.role !== undefined && folded("What it was told", () => history.promptAt(event.seq))}
+        </>
+      );
+    case "model.replied":
+      return (
+        <>
+          {event.data.text.trim() !== "" && !isHandedIn(event, scene) && <Prose text={event.data.text} />}
+          {event.data.calls.map((call) => callView(call, scene))}
+        </>
+      );
+    case "tool.requested":
+      return callView(event.data.call, scene);
+    case "model.failed": {
+      const { retryAt, message } = event.data;
+      const title = `The model call failed${retryAt ? `; next try at ${formatClock(retryAt)}` : ""}`;
+      return note(CircleAlert, retryAt ? "warn" : "bad", title, plain(message));
+    }
+    case "task.noted":
+      return folded(`A note to it: ${event.data.about.replaceAll("_", " ")}`, () => event.data.text);
+    case "context.compacted":
+      return folded("Earlier turns were compacted", () => event.data.digest);
+    case "playbook.step_started":
+      return folded(
+        <>
+          <BookOpen /> Playbook step <strong>{event.data.step}</strong>
+        </>,
+        () => history.promptAt(event.seq),
+      );
+    case "plan.started":
+    case "plan.revised": {
+      const links = event.data.steps.map(({ taskId }) => <TaskLink key={taskId} task={taskId} />);
+      const title = event.type === "plan.started" ? "Handed on" : "Changed its plan";
+      return note(Workflow, "plain", title, <p className="row wrap">{links}</p>);
+    }
+    case "message.delivered":
+    case "message.answered":
+      return betweenAgents(event, scene);
+    case "message.undeliverable":
+      return note(MessageCircle, "warn", "Its question was undeliverable", plain(event.data.reason));
+    case "person.asked":
+      if (scene.answerable.includes(event.data.id)) return null;
+      return note(UserRound, "ask", "Asked a person", <QuestionText text={event.data.text} />);
+    case "person.replied":
+      return note(UserRound, "ask", "The person replied", plain(describeReply(event.data.reply)));
+    case "task.completed":
+      return result(event, scene);
+    case "task.sent_back":
+      return note(Undo2, "warn", describeSetback(event), plain(event.data.feedback));
+    case "task.invalidated":
+      return note(
+        CircleSlash,
+        "plain",
+        describeSetback(event),
+        <p className="muted">What it built on has changed, so it starts afresh.</p>,
+      );
+    case "task.failed":
+      return note(CircleAlert, "bad", `Failed: ${event.data.error.code}`, plain(event.data.error.message));
+    case "task.skipped":
+      return note(Info, "plain", event.data.because ? `Skipped: no result from ${event.data.because}` : "Skipped");
+    case "task.cancelled":
+      return note(Info, "plain", "Cancelled");
+    default:
+      return null;
+  }
+}

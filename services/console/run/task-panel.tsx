@@ -1,0 +1,59 @@
+import { Undo2, X } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { type Task, taskStatus } from "../../../packages/core/index.ts";
+import { usageTotal } from "../../../packages/core/state/spending.ts";
+import { formatCompact, formatCost, plural } from "../format.ts";
+import { doerOf } from "../model/activity.ts";
+import { StatusBadge } from "../ui/status.tsx";
+import { Conversation } from "./conversation.tsx";
+import { ReworkDialog } from "./dialogs.tsx";
+import { openQuestionsOf } from "./open-questions.tsx";
+import { selectTask, TaskLink } from "./task-link.tsx";
+import type { ViewProps } from "./view-props.ts";
+
+export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task }): ReactNode {
+  const { feed, view } = props;
+  const { state, isReplay } = view;
+  const [isReworking, setReworking] = useState(false);
+  const { inputTokens, outputTokens, cost } = usageTotal(task.spending);
+  const { attempts } = task.context;
+  const othersQuestions = isReplay ? [] : openQuestionsOf(state).filter((question) => question.task !== task);
+  return (
+    <>
+      <header className="side-header">
+        <div className="row">
+          <h2 className="clipped">{task.answers ? `Answer to ${task.answers.asker.id}` : task.id}</h2>
+          <StatusBadge status={taskStatus(state, task)} />
+          <span className="fill" />
+          {!isReplay && attempts > 0 && !task.answers && task.state !== "skipped" && (
+            <button type="button" className="button small" onClick={() => setReworking(true)}>
+              <Undo2 /> Send back
+            </button>
+          )}
+          <button type="button" className="button icon" aria-label="Close task" onClick={() => selectTask(undefined)}>
+            <X />
+          </button>
+        </div>
+        <ul className="facts">
+          <li>{doerOf(task)}</li>
+          {task.step.role !== undefined && <li>{state.roleOf(task)?.model}</li>}
+          {attempts > 1 && <li>{plural(attempts, "attempt")}</li>}
+          {inputTokens > 0 && <li>{formatCompact(inputTokens + outputTokens)} tokens</li>}
+          {cost !== null && <li>{formatCost(cost)}</li>}
+          {task.parent && (
+            <li>
+              for <TaskLink task={task.parent.id} />
+            </li>
+          )}
+        </ul>
+      </header>
+      {othersQuestions.length > 0 && (
+        <button type="button" className="side-notice" data-tone="ask" onClick={() => selectTask(undefined)}>
+          Waiting for you: {plural(othersQuestions.length, "question")}
+        </button>
+      )}
+      <Conversation {...props} task={task} />
+      {isReworking && <ReworkDialog feed={feed} view={view} task={task.id} onClose={() => setReworking(false)} />}
+    </>
+  );
+}

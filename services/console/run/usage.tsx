@@ -1,0 +1,100 @@
+import { Coins } from "lucide-react";
+import type { ReactNode } from "react";
+import type { RunState } from "../../../packages/core/index.ts";
+import { addUsage, NO_USAGE, type Spending, usageTotal } from "../../../packages/core/state/spending.ts";
+import { own } from "../../../schemas/json.ts";
+import { formatCost, formatCount } from "../format.ts";
+import { Empty } from "../ui/states.tsx";
+import type { ViewProps } from "./view-props.ts";
+
+const tokensOf = ({ inputTokens, outputTokens }: Spending): number => inputTokens + outputTokens;
+
+/** The biggest spender first. */
+function spendingByRole(state: RunState): [string, Spending][] {
+  const roles = new Map<string, Spending>();
+  for (const { step, spending } of state.tasks.values()) {
+    if (step.role === undefined || spending === NO_USAGE) continue;
+    const usage = { ...spending, cost: spending.hasUnpriced ? undefined : spending.cost };
+    roles.set(step.role, addUsage(roles.get(step.role) ?? NO_USAGE, usage, spending.modelCalls));
+  }
+  return [...roles].sort(([, a], [, b]) => tokensOf(b) - tokensOf(a));
+}
+
+function Tile({ name, value, note }: { name: string; value: string; note: string }): ReactNode {
+  return (
+    <div className="card tile">
+      <dt>{name}</dt>
+      <dd className="tile-value">{value}</dd>
+      <dd className="muted small">{note}</dd>
+    </div>
+  );
+}
+
+export function Usage({ view: { state, history } }: ViewProps): ReactNode {
+  const roles = spendingByRole(state);
+  if (roles.length === 0) return <Empty icon={Coins} title="No model has replied yet" />;
+  const { modelCalls, inputTokens, cachedInputTokens, cost } = usageTotal(state.spending);
+  const tokens = tokensOf(state.spending);
+  const { limits } = state.team;
+  const sofar = history.events.slice(0, state.seq);
+  const failedCalls = sofar.filter(({ type }) => type === "model.failed").length;
+  const isEstimated = sofar.some(({ data }) => "usage" in data && data.usage?.estimated);
+  const costLimit = limits.cost === undefined ? "no budget set" : `of a budget of ${formatCost(limits.cost)}`;
+  return (
+    <div className="sheet">
+      <dl className="tiles">
+        <Tile
+          name="Tokens"
+          value={formatCount(tokens)}
+          note={limits.tokens === undefined ? "no budget set" : `of a budget of ${formatCount(limits.tokens)}`}
+        />
+        <Tile name="Cost" value={formatCost(cost)} note={cost === null ? "a model has no price" : costLimit} />
+        <Tile
+          name="Model calls"
+          value={formatCount(modelCalls)}
+          note={failedCalls ? `and ${formatCount(failedCalls)} that failed` : "none failed"}
+        />
+        <Tile
+          name="From cache"
+          value={`${Math.round((100 * cachedInputTokens) / (inputTokens || 1))}%`}
+          note="of input tokens"
+        />
+      </dl>
+      <div className="card flush">
+        <table className="table" aria-label="Usage by role">
+          <thead>
+            <tr>
+              <th>Role</th>
+              <th className="fill wide-only">Share of tokens</th>
+              {["Calls", "Input", "Output", "Cost"].map((name) => (
+                <th key={name} className="number">
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {roles.map(([role, spending]) => (
+              <tr key={role}>
+                <td>
+                  <strong>{role}</strong>
+                  <div className="muted small">{own(state.team.roles, role)?.model}</div>
+                </td>
+                <td className="fill wide-only">
+                  <div className="share">
+                    <div style={{ width: `${(100 * tokensOf(spending)) / (tokens || 1)}%` }} />
+                  </div>
+                </td>
+                <td className="number">{formatCount(spending.modelCalls)}</td>
+                <td className="number">{formatCount(spending.inputTokens)}</td>
+                <td className="number">{formatCount(spending.outputTokens)}</td>
+                <td className="number">{formatCost(usageTotal(spending).cost)}</td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {isEstimated && <p className="muted small">Some counts are estimates: the model service reported none.</p>}
+    </div>
+  );
+}

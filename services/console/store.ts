@@ -1,0 +1,25 @@
+import { useSyncExternalStore } from "react";
+
+/** A value that lives outside React, and that components can watch. */
+export class Store<Value> {
+  #value: Value;
+  readonly #listeners: Set<() => void> = new Set();
+
+  constructor(value: Value) {
+    this.#value = value;
+  }
+
+  readonly get = (): Value => this.#value;
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  set(value: Value): void {
+    this.#value = value;
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+export const useStore = <Value>(store: Store<Value>): Value => useSyncExternalStore(store.subscribe, store.get);

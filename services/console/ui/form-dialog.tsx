@@ -1,0 +1,50 @@
+import { type ReactNode, useEffect, useId, useRef } from "react";
+import { useAction } from "../api/use-action.ts";
+import { Problem } from "./states.tsx";
+
+interface FormDialogProps {
+  readonly title: string;
+  readonly action: string;
+  readonly isDangerous?: boolean;
+  /** `field` gives the value of the control with that name. The dialog closes once this has succeeded. */
+  readonly onSubmit: (field: (name: string) => string) => Promise<unknown>;
+  readonly onClose: () => void;
+  readonly children: ReactNode;
+}
+
+export const fieldsOf = (form: HTMLFormElement): ((name: string) => string) => {
+  const data = new FormData(form);
+  return (name) => String(data.get(name) ?? "");
+};
+
+/** The browser's own modal dialog, which holds the focus and closes on Escape. */
+export function FormDialog({ title, action, isDangerous, onSubmit, onClose, children }: FormDialogProps): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  const { isBusy, error, perform } = useAction();
+  useEffect(() => dialog.current?.showModal(), []);
+  return (
+    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          const field = fieldsOf(event.currentTarget);
+          perform(() => onSubmit(field).then(() => dialog.current?.close()));
+        }}
+      >
+        <h2 id={titleId}>{title}</h2>
+        {children}
+        <Problem text={error} />
+        <div className="row end">
+          <button type="button" className="button" onClick={() => dialog.current?.close()}>
+            Close
+          </button>
+          <button type="submit" className={isDangerous ? "button danger" : "button primary"} disabled={isBusy}>
+            {action}
+          </button>
+        </div>
+      </form>
+    </dialog>
+  );
+}

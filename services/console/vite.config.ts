@@ -1,0 +1,19 @@
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  // Relative addresses let a proxy serve the console under any path.
+  base: "./",
+  build: {
+    outDir: "../../dist/console",
+    emptyOutDir: true,
+    // The content security policy allows no `data:` address.
+    assetsInlineLimit: 0,
+    // The bundle holds other people's code and a font, whose notices must travel with it.
+    license: { fileName: "licenses.md" },
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 1200,
+    rolldownOptions: { checks: { moduleLevelDirective: false, pluginTimings: false } },
+  },
+  // For work on the console itself: `artel serve --port 8080` answers the API.
+  server: { proxy: { "/v1": "http://127.0.0.1:8080" } },
+});
