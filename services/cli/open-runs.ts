@@ -1,12 +1,17 @@
 import type { RunService } from "../../packages/runtime/run-service.ts";
-import { ArtelError } from "../../schemas/errors.ts";
+import type { RemoteRuns } from "../../packages/sdk/remote/index.ts";
 import type { GlobalOptions } from "./action.ts";
 
+export async function openServer(url: string): Promise<RemoteRuns> {
+  const { connectRemote } = await import("../../packages/sdk/remote/index.ts");
+  return connectRemote({ url, token: process.env.ARTEL_TOKEN });
+}
+
 /** The runs of `--server`, or else those in `--data`. The caller closes them. */
-export async function openRuns(options: GlobalOptions): Promise<RunService> {
-  if (options.server) throw new ArtelError("unavailable", "This build cannot reach a server.", "Build a newer one.");
+export async function openRuns({ server, data }: GlobalOptions): Promise<RunService> {
+  if (server) return openServer(server);
   const { openEmbedded } = await import("../../packages/sdk/embedded-runs.ts");
-  return openEmbedded({ data: options.data });
+  return openEmbedded({ data });
 }
 
 export async function withRuns<Result>(

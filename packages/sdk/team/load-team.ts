@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { z } from "zod";
 import { CAPS } from "../../../schemas/caps.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { own } from "../../../schemas/json.ts";
@@ -86,3 +87,7 @@ export async function inspectTeam(
 export async function loadTeam(path: string, options: LoadOptions = {}): Promise<Team> {
   return (await inspectTeam(path, options)).team;
 }
+
+/** Checks nothing else in the file. */
+export const readTeamName = async (path: string): Promise<string> =>
+  (await readSource(path, "team file")).parse(z.object({ name: Name })).name;

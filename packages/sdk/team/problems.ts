@@ -1,12 +1,12 @@
 import { isJsonObject, type JsonObject } from "../../../schemas/json.ts";
 import type { Team } from "../../../schemas/team.ts";
 import { checkTeam, type Problem } from "../../core/index.ts";
-import { choices } from "../../core/text.ts";
+import { choices, nearestName } from "../../core/text.ts";
 import { schemaProblem } from "../../runtime/json-schema.ts";
 import { firstProblems } from "./shape.ts";
 
-/** `${name}` is left to the shell or script that it was written for. */
-const PLACEHOLDER = /(?<!\$)\{([A-Za-z_][\w-]*)\}/g;
+/** Braces after a sigil belong to a shell, git or curl. */
+const PLACEHOLDER = /(?<![$@%^])\{([A-Za-z_][\w-]*)\}/g;
 /** Not worth loading the validator for. */
 const TRIVIAL_SCHEMA = /^\{"type":"object"(,"properties":\{\})?\}$/;
 
@@ -21,9 +21,11 @@ function* checkCommand(name: string, command: readonly string[], { properties }:
   for (const [index, part] of command.entries()) {
     for (const [, parameter = ""] of part.matchAll(PLACEHOLDER)) {
       if (declared.includes(parameter)) continue;
+      // An argument with spaces may be a script with braces of its own, so there only a near miss is a mistake.
+      if (/\s/.test(part) && nearestName(parameter, declared) === undefined) continue;
       yield {
         path: ["tools", name, "command", index],
-        message: `{${parameter}} is not declared in this tool's parameters.properties. ${choices(parameter, declared)}`,
+        message: `{${parameter}} is not declared in this tool's parameters.properties. ${choices(parameter, declared)} If the braces are plain text, write { ${parameter} }.`,
       };
     }
   }

@@ -26,7 +26,6 @@ const ROUTINE: Wording = {
   "task.completed": ({ data }) => (data.rework ? "asks for rework" : "completed"),
   "task.skipped": ({ data }) => `skipped${data.because ? `, since ${data.because} has no result` : ""}`,
   "task.cancelled": () => "cancelled",
-  "task.waiting": ({ data }) => (data.for === "workspace" ? "waits for its turn on the workspace" : undefined),
   "model.replied": ({ data: { calls } }) =>
     calls.length > 0 ? brief(`calls ${calls.map(callText).join(", ")}`) : undefined,
   "tool.requested": ({ data }) => `calls ${callText(data.call)}`,

@@ -7,6 +7,8 @@ export interface Prompted extends Question {
   readonly isReview: boolean;
 }
 
+/** Past this the question itself has scrolled away above what it shows, so its first line is repeated. */
+const LONG_QUESTION_LINES = 20;
 const YES = /^(y|yes|approve)[.!]?$/i;
 /** "no idea" is not a denial, so a reason follows a bare "n" or a punctuation mark. */
 const NO = /^(?:(?:n|no|deny)[.!]?$|(?:n\s|(?:n|no|deny)\s*[,:.])\s*(?<reason>.+)$)/is;
@@ -25,7 +27,9 @@ export function promptText(question: Prompted): string {
   const { id, asker, kind, text, options } = question;
   const listed = options.map((option, at) => `${isNumbered(options) ? `${at + 1}.` : "-"} ${option}`);
   const heading = `${asker} ${kind === "approval" ? "needs your approval" : "asks"} (${id}):`;
-  return `\n${heading}\n${quoted([text, ...listed].join("\n"))}\n${hint(question)}`;
+  const lines = text.split("\n");
+  const reminder = lines.length > LONG_QUESTION_LINES ? ["", lines[0]] : [];
+  return `\n${heading}\n${quoted([text, ...reminder, ...listed].join("\n"))}\n${hint(question)}`;
 }
 
 /** What a typed line means, or the hint to show if it means nothing yet. An empty line never approves. */

@@ -20,23 +20,41 @@ export interface WatchOptions {
   readonly onUnattended: () => void;
 }
 
-const plainLines: Watcher = {
-  canAsk: false,
-  opened(history) {
-    const line = resumeLine(history);
-    if (line) note(line);
-  },
-  committed(events) {
-    const lines = events.flatMap((event) => eventLine(event) ?? []);
-    if (lines.length > 0) note(lines.join("\n"));
-  },
-  signalled(signal) {
-    if (signal.type === "heartbeat") note(heartbeatLine(signal));
-  },
-  close() {},
-};
+/** Every exclusive task asks for the workspace, and nearly always gets it at once. */
+const NOTABLE_WAIT_MS = 1000;
+
+function plainLines(): Watcher {
+  const waits = new Map<string | undefined, NodeJS.Timeout>();
+  const timeWait = (event: Event): void => {
+    clearTimeout(waits.get(event.task));
+    waits.delete(event.task);
+    if (event.type !== "task.waiting" || event.data.for !== "workspace") return;
+    waits.set(
+      event.task,
+      setTimeout(() => note(`[${event.task}] waits for its turn on the workspace`), NOTABLE_WAIT_MS),
+    );
+  };
+  return {
+    canAsk: false,
+    opened(history) {
+      const line = resumeLine(history);
+      if (line) note(line);
+    },
+    committed(events) {
+      events.forEach(timeWait);
+      const lines = events.flatMap((event) => eventLine(event) ?? []);
+      if (lines.length > 0) note(lines.join("\n"));
+    },
+    signalled(signal) {
+      if (signal.type === "heartbeat") note(heartbeatLine(signal));
+    },
+    close() {
+      for (const timer of waits.values()) clearTimeout(timer);
+    },
+  };
+}
 
 export async function watch(options: WatchOptions): Promise<Watcher> {
-  if (!process.stderr.isTTY) return plainLines;
+  if (!process.stderr.isTTY) return plainLines();
   return new (await import("./terminal.ts")).TerminalWatcher(options);
 }

@@ -30,7 +30,7 @@ export async function run(options: WorkOptions, request: string | undefined): Pr
   const brief = await readBrief(options, request);
   if (options.server) {
     refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
-    return (await import("./on-server.ts")).startOnServer(options, id, brief);
+    return (await import("./on-server.ts")).startOnServer({ ...options, server: options.server }, id, brief);
   }
   const [team, workspace] = [await loadTeam(options), resolve(options.workspace ?? ".")];
   return workHere(options, { type: "start", id: crypto.randomUUID(), run: id, ...brief, team, workspace });
@@ -39,7 +39,7 @@ export async function run(options: WorkOptions, request: string | undefined): Pr
 export async function resume(options: WorkOptions, id: string): Promise<number> {
   if (options.server) {
     refuseOptions(options, ["model", "sandbox"], SERVER_DECIDES);
-    return (await import("./on-server.ts")).resumeOnServer(options, id);
+    return (await import("./on-server.ts")).resumeOnServer({ ...options, server: options.server }, id);
   }
   if (options.team === undefined)
     refuseOptions(options, ["model", "sandbox"], "A run keeps its team, unless -t gives a new one.");

@@ -1,13 +1,109 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { RemoteRuns } from "../../../packages/sdk/remote/index.ts";
 import type { Brief } from "../../../schemas/commands.ts";
-import { openRuns } from "../open-runs.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Event } from "../../../schemas/events.ts";
+import type { Team } from "../../../schemas/team.ts";
+import { stopSignal } from "../action.ts";
+import { openServer } from "../open-runs.ts";
+import { watch } from "../progress/watch.ts";
+import { DEFAULT_TEAM_FILE } from "../team-options.ts";
 import type { WorkOptions } from "./index.ts";
+import { reportEnd } from "./report.ts";
 
-export async function startOnServer(options: WorkOptions, _run: string, _brief: Brief): Promise<number> {
-  await openRuns(options);
-  return 1;
+type ServerOptions = WorkOptions & { readonly server: string };
+
+const POLL_MS = 200;
+/** A minute, which outlasts a worker's takeover. */
+const MAX_UPTAKE_POLLS = 300;
+
+/** A server has its own copy of the team, so of a file only the name counts. */
+async function teamName(given: string = DEFAULT_TEAM_FILE): Promise<string> {
+  if (!/\.(ya?ml|json)$|[/\\]/i.test(given)) return given;
+  if (existsSync(given)) return (await import("../../../packages/sdk/team/index.ts")).readTeamName(given);
+  throw new ArtelError("invalid_team", `There is no team file ${given}.`, "Name one of the server's teams with -t.");
 }
 
-export async function resumeOnServer(options: WorkOptions, _run: string): Promise<number> {
-  await openRuns(options);
-  return 1;
+async function eventsOf(runs: RemoteRuns, run: string, after: number): Promise<Event[]> {
+  const events: Event[] = [];
+  try {
+    for await (const event of runs.events(run, { after })) events.push(event);
+  } catch (error) {
+    if (!(error instanceof ArtelError && error.code === "not_found")) throw error;
+  }
+  return events;
+}
+
+/** Until a worker has taken up the resumption of a failed run, following it would only find its old end. */
+async function awaitUptake(runs: RemoteRuns, run: string, after: number): Promise<void> {
+  for (let polls = 0; polls < MAX_UPTAKE_POLLS; polls++) {
+    if ((await eventsOf(runs, run, after)).length > 0) return;
+    await sleep(POLL_MS);
+  }
+  const problem = `The server has recorded the command, but no worker has taken run ${run} up.`;
+  throw new ArtelError("unavailable", problem, "Check that one is running.");
+}
+
+/** Shows the run until it ends, or waits for a person who is not there. Stopping this leaves the run going. */
+async function follow(
+  runs: RemoteRuns,
+  options: ServerOptions,
+  run: string,
+  history: readonly Event[],
+): Promise<number> {
+  const stop = stopSignal();
+  const leaving = new AbortController();
+  stop.addEventListener("abort", () => leaving.abort());
+  const watcher = await watch({ submit: (reply) => runs.submit(reply), onUnattended: () => leaving.abort() });
+  watcher.opened(history);
+  runs.onSignal(run, (signal) => watcher.signalled(signal));
+
+  // Only the server knows where a batch ends, and within one a run can seem to wait.
+  let hasAsked = history.some(({ type }) => type === "person.asked");
+  let mayWait = hasAsked;
+  const isWaiting = (): Promise<boolean> =>
+    runs.summary(run).then(
+      ({ status }) => status === "waiting",
+      () => false,
+    );
+  const poll = setInterval(async () => {
+    if (watcher.canAsk || !mayWait) return;
+    mayWait = false;
+    if (await isWaiting()) leaving.abort();
+  }, POLL_MS);
+
+  try {
+    for await (const event of runs.events(run, { after: history.length, follow: true, signal: leaving.signal })) {
+      watcher.committed([event]);
+      hasAsked ||= event.type === "person.asked";
+      mayWait = hasAsked;
+    }
+  } finally {
+    clearInterval(poll);
+    watcher.close();
+  }
+  return reportEnd(await runs.summary(run), options, stop.aborted);
+}
+
+export async function startOnServer(options: ServerOptions, id: string, brief: Brief): Promise<number> {
+  const [team, runs] = [await teamName(options.team), await openServer(options.server)];
+  const history = options.id === undefined ? [] : await eventsOf(runs, id, 0);
+  await runs.start({ team, id, ...brief });
+  return follow(runs, options, id, history);
+}
+
+export async function resumeOnServer(options: ServerOptions, run: string): Promise<number> {
+  const team = options.team === undefined ? undefined : await teamName(options.team);
+  const runs = await openServer(options.server);
+  const history = await eventsOf(runs, run, 0);
+  // The client sends only a team's name.
+  await runs.submit({
+    type: "resume",
+    id: crypto.randomUUID(),
+    run,
+    team: team === undefined ? team : ({ name: team } as Team),
+  });
+  if (history.at(-1)?.type === "run.failed") await awaitUptake(runs, run, history.length);
+  return follow(runs, options, run, history);
 }
