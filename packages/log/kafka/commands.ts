@@ -1,0 +1,77 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import { Command } from "../../../schemas/commands.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Event } from "../../../schemas/events.ts";
+import { isJsonObject } from "../../../schemas/json.ts";
+import { RunId } from "../../../schemas/names.ts";
+import { firstIssue, readEvent } from "../../../schemas/read-event.ts";
+import { RunState } from "../../core/index.ts";
+import { parseJson, RECORD_VERSION } from "./format.ts";
+import type { Layout } from "./layout.ts";
+import type { Link } from "./link.ts";
+import { CHUNK_BYTES, loadPayload, MAX_CHUNKS, type Payload, payloadOf, storePayload } from "./payloads.ts";
+import type { StoredRecord } from "./reading.ts";
+import { type Send, toJson } from "./writing.ts";
+
+const addressed = { id: z.string().min(1).max(128), run: RunId };
+
+/** A run's own commands, and two that are for the log. A fork brings its events, since its parent lies elsewhere. */
+const LogCommand = z.discriminatedUnion("type", [
+  ...Command.options,
+  z.object({ type: z.literal("delete"), ...addressed }),
+  z.object({ type: z.literal("fork"), ...addressed, events: z.array(z.custom<Event>()) }),
+]);
+export type LogCommand = z.infer<typeof LogCommand>;
+
+/** What a record of the commands topic holds: a command, or the reason why it is junk. */
+export type Letter =
+  { readonly command: LogCommand; readonly payload: Payload | undefined } | { readonly junk: string };
+
+/** Returns its offset. */
+export async function sendCommand(send: Send, layout: Layout, command: LogCommand): Promise<number> {
+  const { type, id, run } = command;
+  const partition = layout.partitionOf(run);
+  const problem = problemWith(command);
+  if (problem) throw new ArtelError("invalid_request", `The command is not valid: ${problem}.`, "Correct it.");
+  let value = toJson({ v: RECORD_VERSION, ...command });
+  if (value.length > CHUNK_BYTES * MAX_CHUNKS)
+    throw new ArtelError("invalid_request", `The command has ${value.length} bytes.`, "Make it smaller.");
+  if (value.length > CHUNK_BYTES) {
+    const payload = await storePayload(send, layout.place("payloads", partition), `${run}/${randomUUID()}`, value);
+    value = toJson({ v: RECORD_VERSION, type, id, run, payload });
+  }
+  const [offset] = await send(layout.place("commands", partition), [{ key: run, value }]);
+  return offset as number;
+}
+
+/** Workers and gateways read with this alike, so they agree on what is junk. */
+export async function readLetter(link: Link, layout: Layout, partition: number, record: StoredRecord): Promise<Letter> {
+  const stored = parseJson(record.value);
+  const payload = payloadOf(stored);
+  const value = payload ? await loadPayload(link, layout.place("payloads", partition), payload) : stored;
+  if (!isJsonObject(value)) return { junk: payload ? "its payload is missing" : "it is not a JSON object" };
+  if (value.v !== RECORD_VERSION) return { junk: `its format, v, is not ${RECORD_VERSION}` };
+  const parsed = LogCommand.safeParse(value);
+  if (!parsed.success) return { junk: `it is not a command (${firstIssue(parsed.error)})` };
+  const command = parsed.data;
+  const home = layout.partitionOf(command.run);
+  if (home !== partition) return { junk: `run ${command.run} belongs in partition ${home}` };
+  const problem = forkProblem(command);
+  return problem ? { junk: problem } : { command, payload };
+}
+
+function problemWith(command: LogCommand): string | undefined {
+  const { error } = LogCommand.safeParse(command);
+  return error && firstIssue(error);
+}
+
+function forkProblem(command: LogCommand): string | undefined {
+  if (command.type !== "fork") return undefined;
+  try {
+    const state = RunState.from(command.events.map((event, index) => readEvent(event, () => `event ${index + 1}`)));
+    return state.id === command.run ? undefined : "its events are another run's";
+  } catch (error) {
+    return `its events do not make a run (${error instanceof ArtelError ? error.problem : String(error)})`;
+  }
+}

@@ -1,0 +1,14 @@
+export { type LogCommand, sendCommand } from "./commands.ts";
+export { isPassing, unreachable } from "./errors.ts";
+export { type Layout, openLayout } from "./layout.ts";
+export { KafkaLibraryLog } from "./library-log.ts";
+export { Link } from "./link.ts";
+export { type Member, Membership } from "./membership.ts";
+export { type Delivery, PartitionLog, type PartitionOptions } from "./partition-log.ts";
+export { type ListPosition, type PendingCommand, Projection } from "./projection.ts";
+export { eraseProjectionFiles, type ProjectionFile, takeProjectionFile } from "./projection-file.ts";
+export { Projector } from "./projector.ts";
+export { edgeOf } from "./reading.ts";
+export { type KafkaAddress, readSettings, type Settings } from "./settings.ts";
+export { SignalReceiver, SignalSender } from "./signals.ts";
+export { plainSend } from "./writing.ts";

@@ -1,0 +1,30 @@
+import { afterAll, beforeAll, onTestFinished } from "vitest";
+import { anyBroker, newPrefix } from "../../../test/kafka/broker.mjs";
+import { Link, openLayout, PartitionLog, readSettings } from "./index.ts";
+
+/** Call it inside `describe`. The function that it returns makes a test's own topics. */
+export function useBroker() {
+  let broker: Awaited<ReturnType<typeof anyBroker>>;
+  beforeAll(async () => {
+    broker = await anyBroker();
+  });
+  afterAll(() => broker?.close());
+
+  return async (partitions = 1) => {
+    const address = { brokers: broker.brokers, prefix: newPrefix(), env: { ARTEL_KAFKA_PARTITIONS: `${partitions}` } };
+    const settings = readSettings(address);
+    const newLink = () => {
+      const link = new Link(settings);
+      onTestFinished(() => link.close());
+      return link;
+    };
+    const link = newLink();
+    const layout = await openLayout(link);
+    const takeOver = async (partition = 0) => {
+      const log = await PartitionLog.open({ reads: link, layout, partition, onFailure() {}, onDeadLetter() {} });
+      onTestFinished(() => log.close());
+      return log;
+    };
+    return { address, settings, link, newLink, layout, takeOver };
+  };
+}

@@ -1,0 +1,141 @@
+import { randomUUID } from "node:crypto";
+import kafkajs, { type PartitionMetadata } from "kafkajs";
+import { z } from "zod";
+import { ArtelError } from "../../../schemas/errors.ts";
+import { kafkaType } from "./errors.ts";
+import { RECORD_VERSION, readRecord } from "./format.ts";
+import type { Link } from "./link.ts";
+import { edgeOf, nextPage, type Place } from "./reading.ts";
+import { plainSend, toJson } from "./writing.ts";
+
+const DEFAULT_PARTITIONS = 12;
+const DEFAULT_REPLICAS = 3;
+const CREATE_TIMEOUT_MS = 10_000;
+const MINUTE_MS = 60_000;
+const DAY_MS = 24 * 60 * MINUTE_MS;
+const SMALL_SEGMENT = { "segment.bytes": 16 * 1024 * 1024, "segment.ms": DAY_MS };
+const KEPT = { "cleanup.policy": "delete", "retention.ms": -1, "retention.bytes": -1 };
+const COMPACTED = { "cleanup.policy": "compact", ...SMALL_SEGMENT };
+
+/** A run lies in the same partition of each topic that is `byRun`. The others have one partition. */
+const TOPICS = {
+  commands: { byRun: true, config: KEPT },
+  events: { byRun: true, config: KEPT },
+  index: { byRun: true, config: COMPACTED },
+  payloads: { byRun: true, config: { ...COMPACTED, "max.compaction.lag.ms": 7 * DAY_MS } },
+  // A projection that was away for long must still learn what has been removed.
+  library: { byRun: false, config: { ...COMPACTED, "delete.retention.ms": 36_500 * DAY_MS } },
+  signals: { byRun: false, config: { "cleanup.policy": "delete", "retention.ms": MINUTE_MS, "segment.ms": MINUTE_MS } },
+  "dead-letters": { byRun: false, config: { "cleanup.policy": "delete", "retention.ms": 30 * DAY_MS } },
+  meta: { byRun: false, config: KEPT },
+} as const;
+
+export type TopicName = keyof typeof TOPICS;
+const NAMES = Object.keys(TOPICS) as TopicName[];
+
+/** The first record of the meta topic. `id` tells these topics from earlier ones of the same name. */
+const Meta = z.object({ v: z.literal(RECORD_VERSION), id: z.string(), partitions: z.int().min(1) });
+type Meta = z.infer<typeof Meta>;
+
+/** Where things lie under one prefix. */
+export class Layout {
+  readonly prefix: string;
+  readonly id: string;
+  readonly partitions: readonly number[];
+  /** Murmur2 of the key, as in Kafka's own clients. */
+  readonly #partitioner = kafkajs.Partitioners.DefaultPartitioner();
+  readonly #partitionMetadata: PartitionMetadata[];
+
+  constructor(prefix: string, { id, partitions }: Meta) {
+    this.prefix = prefix;
+    this.id = id;
+    this.partitions = Array.from({ length: partitions }, (_, partition) => partition);
+    this.#partitionMetadata = this.partitions.map((partitionId) => ({ partitionId, leader: 0 }) as PartitionMetadata);
+  }
+
+  place(name: TopicName, partition = 0): Place {
+    return { topic: `${this.prefix}.${name}`, partition };
+  }
+
+  partitionOf(run: string): number {
+    return this.#partitioner({
+      topic: "",
+      partitionMetadata: this.#partitionMetadata,
+      message: { key: run, value: null },
+    });
+  }
+}
+
+/** Creates the topics that are missing, and refuses those that runs could not be found in. */
+export async function openLayout(link: Link, limitMs?: number): Promise<Layout> {
+  const { prefix, partitions: wanted } = link.settings;
+  const counts = await link.call(
+    async (session) => {
+      const count = async (name: TopicName): Promise<number> => (await session.leaders(`${prefix}.${name}`)).length;
+      const found = new Map<TopicName, number>();
+      for (const name of NAMES) {
+        const known = await count(name).catch((error) => (isMissing(error) ? undefined : Promise.reject(error)));
+        if (known) found.set(name, known);
+      }
+      session.isStale ||= found.size < NAMES.length;
+      return found;
+    },
+    { limitMs },
+  );
+  if (counts.size < NAMES.length) await createMissing(link, counts);
+  const meta = await readMeta(link, counts.get("commands") as number);
+  if (wanted !== undefined && wanted !== meta.partitions)
+    throw recounted(prefix, "ARTEL_KAFKA_PARTITIONS asks for", wanted, meta);
+  for (const [name, count] of counts) {
+    const isAccepted = count === meta.partitions || (count > meta.partitions && wanted === meta.partitions);
+    if (TOPICS[name].byRun && !isAccepted) throw recounted(prefix, `${prefix}.${name} has`, count, meta);
+  }
+  return new Layout(prefix, meta);
+}
+
+const isMissing = (error: unknown): boolean => kafkaType(error) === "UNKNOWN_TOPIC_OR_PARTITION";
+
+const recounted = (prefix: string, subject: string, count: number, { partitions }: Meta): ArtelError =>
+  new ArtelError(
+    "conflict",
+    `${subject} ${count} partitions, but the runs under the prefix ${prefix} are spread over ${partitions}.`,
+    `Set ARTEL_KAFKA_PARTITIONS=${partitions} to go on with the first ${partitions}, or use a new --prefix.`,
+  );
+
+/** The commands topic comes first and sets the count, so services that start at once agree. */
+async function createMissing(link: Link, counts: Map<TopicName, number>): Promise<void> {
+  const { prefix, partitions = DEFAULT_PARTITIONS, replicas } = link.settings;
+  for (const names of [NAMES.slice(0, 1), NAMES.slice(1)]) {
+    const missing = names.filter((name) => !counts.has(name));
+    if (missing.length === 0) continue;
+    await link.call(async (session) => {
+      const { broker, brokerCount } = await session.controller();
+      const replicationFactor = replicas ?? Math.min(DEFAULT_REPLICAS, brokerCount);
+      const safety = { "min.insync.replicas": Math.floor(replicationFactor / 2) + (replicationFactor % 2) };
+      const topics = missing.map((name) => ({
+        topic: `${prefix}.${name}`,
+        numPartitions: TOPICS[name].byRun ? (counts.get("commands") ?? partitions) : 1,
+        replicationFactor,
+        configEntries: Object.entries({ ...TOPICS[name].config, ...safety }).map(([name, value]) => ({
+          name,
+          value: String(value),
+        })),
+      }));
+      await broker.createTopics({ topics, timeout: CREATE_TIMEOUT_MS }).catch((error) => {
+        if (kafkaType(error) !== "TOPIC_ALREADY_EXISTS") throw error;
+      });
+    });
+    for (const name of missing)
+      counts.set(name, await link.call(async (session) => (await session.leaders(`${prefix}.${name}`)).length));
+  }
+}
+
+async function readMeta(link: Link, partitions: number): Promise<Meta> {
+  const place = { topic: `${link.settings.prefix}.meta`, partition: 0 };
+  if ((await edgeOf(link, place, "end")) === 0) {
+    const meta: Meta = { v: RECORD_VERSION, id: randomUUID(), partitions };
+    await plainSend(link)(place, [{ key: "meta", value: toJson(meta) }]);
+  }
+  const { records } = await nextPage(link, { ...place, offset: 0 });
+  return readRecord(Meta, records[0]?.value ?? null, `the first record of ${place.topic}`);
+}

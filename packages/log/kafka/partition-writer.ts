@@ -1,0 +1,141 @@
+import type { Event } from "../../../schemas/events.ts";
+import type { RunEntry } from "../../../schemas/summary.ts";
+import type { CommandWindow } from "./command-window.ts";
+import { eventRecords } from "./event-records.ts";
+import type { Layout, TopicName } from "./layout.ts";
+import { type Payload, tombstonesOf } from "./payloads.ts";
+import type { NewRecord } from "./protocol.ts";
+import type { Place } from "./reading.ts";
+import type { RunIndex } from "./run-index.ts";
+import type { FencedWriter } from "./writing.ts";
+
+/** What must be stored whole or not at all. */
+export interface Write {
+  /** `becomes` says what the index holds for the run afterwards. */
+  readonly change?: {
+    readonly run: string;
+    readonly becomes: "live" | "resting" | "erased";
+    readonly events?: readonly Event[];
+    readonly entry?: RunEntry | undefined;
+  };
+  /** Offsets in the commands partition. */
+  readonly settles?: readonly number[];
+  readonly erases?: readonly Payload[];
+  readonly deadLetter?: NewRecord;
+}
+
+export interface WriterParts {
+  readonly layout: Layout;
+  readonly partition: number;
+  readonly writer: FencedWriter;
+  readonly index: RunIndex;
+  readonly window: CommandWindow;
+  readonly eventsEnd: number;
+  readonly onFailure: (error: unknown) => void;
+}
+
+interface Queued {
+  readonly write: Write;
+  readonly resolve: () => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** Keeps one transaction open at a time, which carries whatever all the partition's runs queued during the last. */
+export class PartitionWriter {
+  /** Past the last event that has been committed. */
+  eventsEnd: number;
+  /** The offset of the oldest command that is not settled, as last committed. */
+  nextCommand: number;
+  readonly #parts: WriterParts;
+  /** It holds at most one batch of each open run, and what the command window lets in. */
+  readonly #queue: Queued[] = [];
+  #loop: Promise<void> | undefined;
+  #failure: unknown;
+
+  constructor(parts: WriterParts) {
+    this.#parts = parts;
+    this.eventsEnd = parts.eventsEnd;
+    this.nextCommand = parts.window.position;
+  }
+
+  write(write: Write): Promise<void> {
+    if (this.#failure) return Promise.reject(this.#failure);
+    return new Promise((resolve, reject) => {
+      this.#queue.push({ write, resolve, reject });
+      this.#loop ??= this.#work();
+    });
+  }
+
+  /** Resolves once all that is queued has been committed, or has failed. */
+  async flushed(): Promise<void> {
+    await this.#loop;
+  }
+
+  async #work(): Promise<void> {
+    // A turn of the event loop lets the runs that the last commit woke join the next.
+    for (await new Promise(setImmediate); this.#queue.length > 0; await new Promise(setImmediate)) {
+      const group = this.#queue.splice(0);
+      try {
+        await this.#transact(group.map(({ write }) => write));
+        for (const { resolve } of group) resolve();
+      } catch (error) {
+        this.#failure = error;
+        this.#parts.onFailure(error);
+        for (const { reject } of [...group, ...this.#queue.splice(0)]) reject(error);
+      }
+    }
+    this.#loop = undefined;
+  }
+
+  async #transact(writes: readonly Write[]): Promise<void> {
+    const { writer, index, window } = this.#parts;
+    const changes = writes.flatMap(({ change }) => change ?? []);
+    const settled = writes.flatMap(({ settles }) => settles ?? []);
+    const hasEvents = changes.some(({ events, becomes }) => events?.length || becomes === "erased");
+    const movesIndex =
+      settled.length > 0 || changes.some(({ run, becomes }) => becomes !== "live" || !index.isLive(run));
+    await writer.include([
+      ...(hasEvents ? [this.#place("events")] : []),
+      ...(movesIndex ? [this.#place("index")] : []),
+    ]);
+
+    const tombstones = writes.flatMap(({ erases = [] }) => erases.flatMap(tombstonesOf));
+    await writer.send(this.#place("payloads"), tombstones);
+    const eventsEnd = await this.#sendChanges(changes);
+    const deadLetters = writes.flatMap(({ deadLetter }) => deadLetter ?? []);
+    await writer.send(this.#parts.layout.place("dead-letters"), deadLetters);
+
+    for (const offset of settled) window.settle(offset);
+    const commands = settled.length > 0 || index.hasChanges ? window.checkpoint : undefined;
+    if (commands) {
+      const offsets = await writer.send(this.#place("index"), index.takeRecords({ commands, events: eventsEnd }));
+      index.written(offsets.at(-1) as number);
+    }
+    await writer.commit();
+    this.eventsEnd = eventsEnd;
+    this.nextCommand = commands?.next ?? this.nextCommand;
+  }
+
+  /** Returns the new end of the events. */
+  async #sendChanges(changes: readonly NonNullable<Write["change"]>[]): Promise<number> {
+    const { writer, index } = this.#parts;
+    const records: NewRecord[][] = [];
+    for (const { run, becomes, events = [], entry } of changes) {
+      if (becomes === "erased") records.push([{ key: run, value: null }]);
+      else records.push(await eventRecords(writer.send, this.#place("payloads"), events, entry));
+    }
+    const offsets = await writer.send(this.#place("events"), records.flat());
+    const end = (offsets.at(-1) ?? this.eventsEnd - 1) + 1;
+    for (const [at, { run, becomes }] of changes.entries()) {
+      const own = offsets.splice(0, records[at]?.length);
+      if (becomes === "erased") index.remove(run);
+      else if (becomes === "live" || own.length > 0) index.markLive(run, own);
+      if (becomes === "resting") index.markResting(run);
+    }
+    return end;
+  }
+
+  #place(name: TopicName): Place {
+    return this.#parts.layout.place(name, this.#parts.partition);
+  }
+}

@@ -1,0 +1,72 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { ArtelError } from "../../../schemas/errors.ts";
+import { Database, makeDataFolder, tryLock } from "../../sqlite/index.ts";
+
+const MAX_FILES = 256;
+
+const TABLES = `
+  CREATE TABLE source (id TEXT NOT NULL);
+  CREATE TABLE positions (topic TEXT, part INTEGER, next INTEGER NOT NULL, PRIMARY KEY (topic, part));
+  CREATE TABLE checkpoints (part INTEGER PRIMARY KEY, json TEXT NOT NULL);
+  CREATE TABLE events (run TEXT NOT NULL, seq INTEGER NOT NULL, json TEXT NOT NULL, UNIQUE (run, seq));
+  CREATE TABLE runs (id TEXT PRIMARY KEY, birth TEXT NOT NULL, started_at TEXT NOT NULL, status TEXT NOT NULL,
+                     entry TEXT NOT NULL, seq INTEGER NOT NULL, updated_at TEXT NOT NULL);
+  CREATE INDEX runs_by_age ON runs (started_at, id);
+  CREATE INDEX running_runs ON runs (status) WHERE status = 'running';
+  CREATE TABLE commands (part INTEGER, position INTEGER, run TEXT NOT NULL, type TEXT NOT NULL, at TEXT NOT NULL,
+                         json TEXT NOT NULL, PRIMARY KEY (part, position));
+  CREATE INDEX commands_by_run ON commands (run, position);`;
+
+export const TABLE_NAMES = ["source", "positions", "checkpoints", "events", "runs", "commands"] as const;
+
+export interface ProjectionFile {
+  readonly database: Database;
+  close(): void;
+}
+
+const pathsOf = (data: string, prefix: string): string[] =>
+  Array.from({ length: MAX_FILES }, (_, slot) => join(data, "kafka", prefix, `runs-${slot}.db`));
+
+const open = (path: string): Database => new Database(path, { migrations: [TABLES], durability: "normal" });
+
+function erase(path: string): void {
+  for (const suffix of ["-wal", "-shm", ""]) rmSync(path + suffix, { force: true });
+}
+
+/** Takes the first file that no live process holds, so that none waits for another and a restart reads only what is new. */
+export function takeProjectionFile(data: string, prefix: string): ProjectionFile {
+  makeDataFolder(data);
+  for (const path of pathsOf(data, prefix)) {
+    const lock = tryLock(`${path}.lock`);
+    if (!lock) continue;
+    let database: Database;
+    try {
+      database = open(path);
+    } catch {
+      // Damaged, or of another release. It holds nothing that the topics do not.
+      erase(path);
+      database = open(path);
+    }
+    return {
+      database,
+      close() {
+        database.close();
+        lock.release();
+      },
+    };
+  }
+  throw new ArtelError("storage_failed", `${MAX_FILES} gateways use ${data}.`, "Give this one another --data.");
+}
+
+/** Returns the files that were left because a live process holds them. */
+export function eraseProjectionFiles(data: string, prefix: string): string[] {
+  const held: string[] = [];
+  for (const path of pathsOf(data, prefix).filter((each) => existsSync(each))) {
+    const lock = tryLock(`${path}.lock`);
+    if (lock) erase(path);
+    else held.push(path);
+    lock?.release();
+  }
+  return held;
+}

@@ -1,0 +1,189 @@
+import type { Event } from "../../../schemas/events.ts";
+import { readEvent } from "../../../schemas/read-event.ts";
+import type { RunEntry } from "../../../schemas/summary.ts";
+import type { Database } from "../../sqlite/index.ts";
+import type { LogCommand } from "./commands.ts";
+import { TABLE_NAMES } from "./projection-file.ts";
+import type { Checkpoint } from "./run-index.ts";
+
+export type Source = "commands" | "events" | "index";
+
+export type Fact =
+  | { readonly kind: "command"; readonly offset: number; readonly at: string; readonly command: LogCommand }
+  | {
+      readonly kind: "event";
+      readonly offset: number;
+      readonly stamp: Pick<Event, "run" | "seq" | "at">;
+      readonly json: string;
+      readonly entry: RunEntry | undefined;
+    }
+  | { readonly kind: "erasure"; readonly run: string }
+  | { readonly kind: "checkpoint"; readonly checkpoint: Checkpoint };
+
+/** What one page of one partition says. */
+export interface News {
+  readonly source: Source;
+  readonly partition: number;
+  readonly facts: readonly Fact[];
+  readonly next: number;
+}
+
+export interface PendingCommand {
+  readonly at: string;
+  readonly command: LogCommand;
+}
+
+export interface ListPosition {
+  readonly startedAt: string;
+  readonly id: string;
+}
+
+/** A page may hold large events, so it is small. */
+const EVENTS_PER_READ = 64;
+
+/**
+ * A gateway's copy of the log: every event, and the commands whose effects are not among them yet. Topics arrive in any
+ * order, so a command is dropped only once the events up to its checkpoint are here.
+ */
+export class Projection {
+  readonly #db: Database;
+
+  constructor(database: Database) {
+    this.#db = database;
+  }
+
+  /** Empties it, unless it was read from the log with this id. */
+  adopt(logId: string): void {
+    if (this.#db.get<{ id: string }>("SELECT id FROM source")?.id !== logId) this.reset(logId);
+  }
+
+  reset(logId: string): void {
+    this.#db.write(() => {
+      for (const table of TABLE_NAMES) this.#db.run(`DELETE FROM ${table}`);
+      this.#db.run("INSERT INTO source VALUES (?)", logId);
+    });
+  }
+
+  position(source: Source, partition: number): number {
+    const sql = "SELECT next FROM positions WHERE topic = ? AND part = ?";
+    return this.#db.get<{ next: number }>(sql, source, partition)?.next ?? 0;
+  }
+
+  /** Returns the runs that changed. */
+  apply(news: readonly News[]): Set<string> {
+    const changed = new Set<string>();
+    this.#db.write(() => {
+      for (const { source, partition, facts, next } of news) {
+        const latest = new Map<string, Pick<Event, "seq" | "at">>();
+        for (const fact of facts) {
+          const run = this.#record(partition, fact);
+          if (run) changed.add(run);
+          if (fact.kind === "event") latest.set(fact.stamp.run, fact.stamp);
+        }
+        for (const [run, { seq, at }] of latest)
+          this.#db.run("UPDATE runs SET seq = ?, updated_at = ? WHERE id = ? AND seq < ?", seq, at, run, seq);
+        this.#db.run("INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", source, partition, next);
+      }
+      for (const partition of new Set(news.map((each) => each.partition)))
+        for (const run of this.#dropSettled(partition)) changed.add(run);
+    });
+    return changed;
+  }
+
+  /** `birth` tells a run from a deleted one of the same id. */
+  find(run: string): { readonly entry: RunEntry; readonly birth: string } | undefined {
+    type Row = { entry: string; birth: string; seq: number; updated_at: string };
+    const row = this.#db.get<Row>("SELECT entry, birth, seq, updated_at FROM runs WHERE id = ?", run);
+    return row && { entry: { ...JSON.parse(row.entry), seq: row.seq, updatedAt: row.updated_at }, birth: row.birth };
+  }
+
+  /** The next few. */
+  eventsAfter(run: string, after: number): Event[] {
+    const sql = "SELECT seq, json FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?";
+    return this.#db
+      .all<{ seq: number; json: string }>(sql, run, after, EVENTS_PER_READ)
+      .map(({ seq, json }) => readEvent(JSON.parse(json), () => `event ${seq} of run ${run}`));
+  }
+
+  *events(run: string, after = 0): Generator<Event> {
+    for (let page = this.eventsAfter(run, after); page.length > 0; ) {
+      yield* page;
+      page = page.length < EVENTS_PER_READ ? [] : this.eventsAfter(run, (page.at(-1) as Event).seq);
+    }
+  }
+
+  /** In the order that the run's worker will take them. */
+  pending(run: string): PendingCommand[] {
+    return this.#db
+      .all<{ at: string; json: string }>("SELECT at, json FROM commands WHERE run = ? ORDER BY position", run)
+      .map(({ at, json }) => ({ at, command: JSON.parse(json) }));
+  }
+
+  /** Newest first, with the runs that no worker has taken yet. */
+  list(limit: number, before: ListPosition = { startedAt: "~", id: "" }): ListPosition[] {
+    const sql = `
+      SELECT * FROM (SELECT started_at AS startedAt, id FROM runs WHERE (started_at, id) < (?1, ?2)
+                     ORDER BY started_at DESC, id DESC LIMIT ?3)
+      UNION ALL
+      SELECT min(at), run FROM commands WHERE type IN ('start', 'fork') AND run NOT IN (SELECT id FROM runs)
+      GROUP BY run HAVING (min(at), run) < (?1, ?2)
+      ORDER BY 1 DESC, 2 DESC LIMIT ?3`;
+    return this.#db.all<ListPosition>(sql, before.startedAt, before.id, limit);
+  }
+
+  get runCount(): number {
+    return this.#count("SELECT count(*) AS count FROM runs");
+  }
+
+  /** Runs that have work left, and commands that no worker has taken. */
+  get backlog(): number {
+    return this.#count(
+      "SELECT (SELECT count(*) FROM runs WHERE status = 'running') + (SELECT count(*) FROM commands) AS count",
+    );
+  }
+
+  #count(sql: string): number {
+    return this.#db.get<{ count: number }>(sql)?.count ?? 0;
+  }
+
+  #record(partition: number, fact: Fact): string | undefined {
+    const db = this.#db;
+    switch (fact.kind) {
+      case "command": {
+        const { offset, at, command } = fact;
+        const row = [partition, offset, command.run, command.type, at, JSON.stringify(command)];
+        db.run("INSERT OR IGNORE INTO commands VALUES (?, ?, ?, ?, ?, ?)", ...row);
+        return command.run;
+      }
+      case "event": {
+        const { stamp, json, entry, offset } = fact;
+        db.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?)", stamp.run, stamp.seq, json);
+        if (!entry) return stamp.run;
+        const sql = `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)
+                     ON CONFLICT (id) DO UPDATE SET status = excluded.status, entry = excluded.entry`;
+        const birth = `${offset} ${entry.startedAt}`;
+        db.run(sql, stamp.run, birth, entry.startedAt, entry.status, JSON.stringify(entry), stamp.seq, stamp.at);
+        return stamp.run;
+      }
+      case "erasure":
+        db.run("DELETE FROM events WHERE run = ?", fact.run);
+        db.run("DELETE FROM runs WHERE id = ?", fact.run);
+        return fact.run;
+      case "checkpoint":
+        db.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", partition, JSON.stringify(fact.checkpoint));
+        return undefined;
+    }
+  }
+
+  #dropSettled(partition: number): string[] {
+    const any = "SELECT json FROM checkpoints WHERE part = ?1 AND EXISTS (SELECT 1 FROM commands WHERE part = ?1)";
+    const stored = this.#db.get<{ json: string }>(any, partition);
+    const checkpoint: Checkpoint | undefined = stored && JSON.parse(stored.json);
+    if (!checkpoint || this.position("events", partition) < checkpoint.events) return [];
+    const settled = "FROM commands WHERE part = ? AND (position < ? OR position IN (SELECT value FROM json_each(?)))";
+    const values = [partition, checkpoint.commands.next, JSON.stringify(checkpoint.commands.settled)];
+    const runs = this.#db.all<{ run: string }>(`SELECT DISTINCT run ${settled}`, ...values);
+    if (runs.length > 0) this.#db.run(`DELETE ${settled}`, ...values);
+    return runs.map(({ run }) => run);
+  }
+}

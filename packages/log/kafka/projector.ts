@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { damagedLog } from "../../../schemas/read-event.ts";
+import { isOutOfRange } from "./errors.ts";
+import { type FactContext, factsOf } from "./facts.ts";
+import { type Layout, openLayout } from "./layout.ts";
+import { Link } from "./link.ts";
+import type { News, Projection, Source } from "./projection.ts";
+import { type Cursor, edgeOf, fetchPage, fetchPages, type Page } from "./reading.ts";
+
+export interface ProjectorEvents {
+  /** After each step forward, and whenever `problem` or `isCaughtUp` changes. */
+  onChange(runs: ReadonlySet<string>): void;
+  onProblem(error: unknown): void;
+}
+
+interface Track extends Cursor {
+  readonly source: Source;
+  offset: number;
+}
+
+const SOURCES: readonly Source[] = ["commands", "events", "index"];
+const WAIT_MS = 5000;
+const RETRY_MS = 500;
+const LAYOUT_LIMIT_MS = 3000;
+const NO_RUNS: ReadonlySet<string> = new Set();
+
+/** Keeps a projection up to date with the topics, through broker restarts, until it is closed. */
+export class Projector {
+  /** Known once the brokers have answered. */
+  layout: Layout | undefined;
+  /** Why it is not reading just now. */
+  problem: unknown;
+  /** Whether it has read all that there was when it last connected. */
+  isCaughtUp = false;
+  /** Whether it has ever been. From then on the projection is a true past of the log. */
+  isUsable = false;
+  readonly #reads: Link;
+  readonly #projection: Projection;
+  readonly #events: ProjectorEvents;
+  readonly #closing = new AbortController();
+  readonly #loop: Promise<void>;
+  #polls: Link | undefined;
+
+  /** `reads` is for payloads, and may be shared. Close it first. */
+  constructor(reads: Link, projection: Projection, events: ProjectorEvents) {
+    this.#reads = reads;
+    this.#projection = projection;
+    this.#events = events;
+    this.#loop = this.#work();
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#polls?.close();
+    await this.#loop;
+  }
+
+  async #work(): Promise<void> {
+    const { signal } = this.#closing;
+    while (!signal.aborted) {
+      this.#polls = new Link(this.#reads.settings);
+      try {
+        await this.#follow(this.#polls);
+      } catch (error) {
+        if (signal.aborted) return;
+        const isNew = String(error) !== String(this.problem);
+        this.problem = error;
+        this.isCaughtUp = false;
+        if (isNew) this.#events.onProblem(error);
+        this.#events.onChange(NO_RUNS);
+        await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+      } finally {
+        this.#polls.close();
+      }
+    }
+  }
+
+  async #follow(polls: Link): Promise<void> {
+    const layout = await openLayout(polls, LAYOUT_LIMIT_MS);
+    if (layout.id !== this.layout?.id) this.isUsable = false;
+    this.layout = layout;
+    this.#projection.adopt(layout.id);
+    const context = { reads: this.#reads, layout, onProblem: this.#events.onProblem };
+    const groups = await this.#tracksByLeader(polls, layout);
+    const behind = new Set(groups.flat());
+    const loops = groups.map((tracks) => this.#poll(polls, context, tracks, behind));
+    const error = await Promise.race(loops).catch((failure: unknown) => failure);
+    polls.close();
+    await Promise.allSettled(loops);
+    if (!isOutOfRange(error)) throw error;
+    await this.#findBearings(layout, groups.flat());
+  }
+
+  async #tracksByLeader(polls: Link, layout: Layout): Promise<Track[][]> {
+    const byLeader = new Map<number | undefined, Track[]>();
+    for (const source of SOURCES) {
+      const leaders = await polls.call((session) => session.leaders(layout.place(source).topic));
+      for (const partition of layout.partitions) {
+        const offset = this.#projection.position(source, partition);
+        const tracks = byLeader.get(leaders[partition]) ?? [];
+        byLeader.set(leaders[partition], [...tracks, { source, ...layout.place(source, partition), offset }]);
+      }
+    }
+    return [...byLeader.values()];
+  }
+
+  async #poll(polls: Link, context: FactContext, tracks: readonly Track[], behind: Set<Track>): Promise<never> {
+    let goals: number[] | undefined;
+    for (;;) {
+      const pages = await fetchPages(polls, tracks, { waitMs: goals ? WAIT_MS : 0, triesOnce: true });
+      goals ??= pages.map(({ end }) => end);
+      const news: News[] = [];
+      for (const [at, track] of tracks.entries()) {
+        const page = await this.#pastHollows(track, pages[at] as Page);
+        if (page.next === track.offset) continue;
+        const { source, partition } = track;
+        news.push({ source, partition, facts: await factsOf(context, source, page), next: page.next });
+        track.offset = page.next;
+      }
+      const changed = news.length > 0 ? this.#projection.apply(news) : NO_RUNS;
+      this.problem = undefined;
+      for (const [at, track] of tracks.entries()) if (track.offset >= (goals[at] as number)) behind.delete(track);
+      this.isCaughtUp ||= behind.size === 0;
+      this.isUsable ||= this.isCaughtUp;
+      this.#events.onChange(changed);
+    }
+  }
+
+  /** Only a fetch of the one partition tells a batch that compaction has emptied from a reply that was full. */
+  async #pastHollows(track: Track, page: Page): Promise<Page> {
+    const isStuck = track.source === "index" && page.next === track.offset && page.next < page.end;
+    return isStuck ? fetchPage(this.#reads, track, { isCompacted: true }) : page;
+  }
+
+  /** Retention has removed records that were not read, or the brokers have lost some that were. */
+  async #findBearings(layout: Layout, tracks: readonly Track[]): Promise<void> {
+    for (const track of tracks) {
+      const { source, partition, topic, offset } = track;
+      if (offset > (await edgeOf(this.#reads, track, "end"))) {
+        this.#events.onProblem(damagedLog(`partition ${partition} of ${topic} has become shorter`));
+        this.isUsable = this.isCaughtUp = false;
+        return this.#projection.reset(layout.id);
+      }
+      const next = await edgeOf(this.#reads, track, "start");
+      if (next <= offset) continue;
+      if (source === "events")
+        this.#events.onProblem(damagedLog(`partition ${partition} of ${topic} has lost its start`));
+      this.#projection.apply([{ source, partition, facts: [], next }]);
+    }
+  }
+}

@@ -1,0 +1,180 @@
+import { z } from "zod";
+import { RECORD_VERSION, readRecord } from "./format.ts";
+import type { Link } from "./link.ts";
+import type { NewRecord } from "./protocol.ts";
+import { edgeOf, type Place, readCompacted, type StoredRecord } from "./reading.ts";
+import { extend } from "./spans.ts";
+import { toJson } from "./writing.ts";
+
+const v = z.literal(RECORD_VERSION);
+const Offset = z.int().min(0);
+
+/** A run is `live` from any append until a worker finds nothing to do for it. Only live runs are loaded at takeover. */
+const IndexEntry = z.object({ v, live: z.boolean(), spans: z.array(z.tuple([Offset, Offset])) });
+export type IndexEntry = z.infer<typeof IndexEntry>;
+
+/** The last record of each transaction that settles a command or changes the index. */
+export const Checkpoint = z.object({
+  v,
+  /** Every command before `next` is settled, and so are those at the offsets in `settled`. */
+  commands: z.object({ next: Offset, settled: z.array(Offset) }),
+  /** What those commands caused lies before this offset of the events partition. */
+  events: Offset,
+  /** Every live run has its entry at or after this offset. */
+  liveFrom: Offset,
+});
+export type Checkpoint = z.infer<typeof Checkpoint>;
+
+/** No run can have this id. */
+export const CHECKPOINT_KEY = "!checkpoint";
+const EMPTY: Checkpoint = { v: RECORD_VERSION, commands: { next: 0, settled: [] }, events: 0, liveFrom: 0 };
+const FIRST_LOOK_BACK = 8;
+/** A live run's entry is written again once it lies this far back, plus twice the number of live runs. */
+const REWRITE_DISTANCE = 1000;
+
+/** One partition of the index topic, as its writer knows it. Takeover reads only its tail, where the live runs are. */
+export class RunIndex {
+  readonly #link: Link;
+  readonly #place: Place;
+  /** Oldest entry first. `offset` is at or before the entry's record. */
+  readonly #live: Map<string, { readonly entry: IndexEntry; offset: number }> = new Map();
+  /** As JSON, which takes the least memory. Null hides a deleted run's older entry, until those have been read. */
+  #resting: Map<string, string | null> = new Map();
+  readonly #changed: Set<string> = new Set();
+  readonly #tailFrom: number;
+  #end: number;
+  #older: Promise<void> | undefined;
+
+  private constructor(link: Link, place: Place, tailFrom: number, end: number) {
+    this.#link = link;
+    this.#place = place;
+    this.#tailFrom = tailFrom;
+    this.#end = end;
+  }
+
+  /** Only after fencing: the partition must have no other writer. */
+  static async open(link: Link, place: Place): Promise<{ index: RunIndex; checkpoint: Checkpoint }> {
+    const end = await edgeOf(link, place, "end");
+    const checkpoint = await lastCheckpoint(link, place, end);
+    const index = new RunIndex(link, place, checkpoint.liveFrom, end);
+    for await (const records of readCompacted(link, { ...place, offset: checkpoint.liveFrom }, end))
+      for (const record of records) if (record.key !== CHECKPOINT_KEY) index.#learn(record);
+    return { index, checkpoint };
+  }
+
+  get liveRuns(): string[] {
+    return [...this.#live.keys()];
+  }
+
+  get hasChanges(): boolean {
+    return this.#changed.size > 0;
+  }
+
+  isLive(run: string): boolean {
+    return this.#live.has(run);
+  }
+
+  /** A run may be changed only after it has been looked up. The entry of a live run is the index's own. */
+  async find(run: string): Promise<IndexEntry | undefined> {
+    if (!this.#live.has(run) && !this.#resting.has(run)) await this.readOlder();
+    return this.#entry(run);
+  }
+
+  /** Reads the entries before the tail, once. */
+  readOlder(): Promise<void> {
+    this.#older ??= this.#mergeOlder();
+    return this.#older;
+  }
+
+  /** `offsets` are those of the run's new events. */
+  markLive(run: string, offsets: readonly number[]): void {
+    let live = this.#live.get(run);
+    if (!live) {
+      live = { entry: { v: RECORD_VERSION, live: true, spans: this.#entry(run)?.spans ?? [] }, offset: this.#end };
+      this.#live.set(run, live);
+      this.#resting.delete(run);
+      this.#changed.add(run);
+    }
+    for (const offset of offsets) if (extend(live.entry.spans, offset)) this.#changed.add(run);
+  }
+
+  markResting(run: string): void {
+    const live = this.#live.get(run);
+    if (live) this.#putToRest(run, JSON.stringify({ ...live.entry, live: false }));
+  }
+
+  remove(run: string): void {
+    this.#putToRest(run, null);
+  }
+
+  /** The changed entries and a checkpoint. Call `written` with the offset of the last. */
+  takeRecords(progress: Pick<Checkpoint, "commands" | "events">): NewRecord[] {
+    const horizon = this.#end - REWRITE_DISTANCE - 2 * this.#live.size;
+    for (const [run, { offset }] of this.#live) {
+      if (offset >= horizon) break;
+      this.#changed.add(run);
+    }
+    const records = [...this.#changed].map((run) => ({ key: run, value: this.#takeValue(run) }));
+    this.#changed.clear();
+    const [oldest] = this.#live.values();
+    const checkpoint: Checkpoint = { v: RECORD_VERSION, ...progress, liveFrom: oldest?.offset ?? this.#end };
+    return [...records, { key: CHECKPOINT_KEY, value: toJson(checkpoint) }];
+  }
+
+  written(lastOffset: number): void {
+    this.#end = lastOffset + 1;
+  }
+
+  #takeValue(run: string): Buffer | null {
+    const [live, resting] = [this.#live.get(run), this.#resting.get(run)];
+    if (!live) return resting ? Buffer.from(resting) : null;
+    this.#live.delete(run);
+    this.#live.set(run, { entry: live.entry, offset: this.#end });
+    return toJson(live.entry);
+  }
+
+  #putToRest(run: string, json: string | null): void {
+    this.#live.delete(run);
+    this.#resting.set(run, json);
+    this.#changed.add(run);
+  }
+
+  #entry(run: string): IndexEntry | undefined {
+    const resting = this.#resting.get(run);
+    return this.#live.get(run)?.entry ?? (resting ? readEntry(run, resting) : undefined);
+  }
+
+  #learn({ key: run, value, offset }: StoredRecord): void {
+    const entry = value && readEntry(run, value);
+    this.#live.delete(run);
+    this.#resting.delete(run);
+    if (entry?.live) this.#live.set(run, { entry, offset });
+    else this.#resting.set(run, value?.toString() ?? null);
+  }
+
+  async #mergeOlder(): Promise<void> {
+    const all = new Map<string, string | null>();
+    const note = (run: string, json: string | null | undefined): unknown =>
+      json ? all.set(run, json) : all.delete(run);
+    for await (const records of readCompacted(this.#link, { ...this.#place, offset: 0 }, this.#tailFrom))
+      for (const { key, value } of records) if (key !== CHECKPOINT_KEY) note(key, value?.toString());
+    for (const [run, json] of this.#resting) note(run, json);
+    for (const run of this.#live.keys()) all.delete(run);
+    this.#resting = all;
+  }
+}
+
+const readEntry = (run: string, json: Buffer | string): IndexEntry =>
+  readRecord(IndexEntry, json, `the index entry of run ${run}`);
+
+/** It is the last committed record, so only markers and aborted transactions have to be looked past. */
+async function lastCheckpoint(link: Link, place: Place, end: number): Promise<Checkpoint> {
+  for (let [to, length] = [end, FIRST_LOOK_BACK]; to > 0; [to, length] = [to - length, length * 8]) {
+    let last: StoredRecord | undefined;
+    for await (const records of readCompacted(link, { ...place, offset: Math.max(to - length, 0) }, to))
+      last = records.findLast(({ key }) => key === CHECKPOINT_KEY) ?? last;
+    if (last)
+      return readRecord(Checkpoint, last.value, `the checkpoint of ${place.topic}, partition ${place.partition}`);
+  }
+  return EMPTY;
+}

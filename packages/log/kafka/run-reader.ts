@@ -1,0 +1,119 @@
+import type { Event } from "../../../schemas/events.ts";
+import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
+import { isOutOfRange } from "./errors.ts";
+import { parseJson } from "./format.ts";
+import type { Layout } from "./layout.ts";
+import type { Link } from "./link.ts";
+import { loadPayload, type Payload, payloadOf } from "./payloads.ts";
+import { nextPage, type StoredRecord } from "./reading.ts";
+import type { IndexEntry } from "./run-index.ts";
+import { extend, SPAN_GAP, type Span } from "./spans.ts";
+
+export interface StoredRun {
+  readonly events: readonly Event[];
+  readonly payloads: readonly Payload[];
+}
+
+interface Search {
+  readonly run: string;
+  readonly entry: IndexEntry;
+  readonly found: { readonly offset: number; readonly value: unknown }[];
+  readonly resolve: () => void;
+  readonly reject: (error: unknown) => void;
+}
+
+const GUESSED_RECORD_BYTES = 1024;
+const LEAST_FETCH_BYTES = 16 * 1024;
+const MOST_FETCH_BYTES = 1024 * 1024;
+
+/** Loads runs from one events partition. Those asked for at about the same time share one pass over it. */
+export class RunReader {
+  readonly #link: Link;
+  readonly #layout: Layout;
+  readonly #partition: number;
+  readonly #committedEnd: () => number;
+  #waiting: Search[] = [];
+  #isReading = false;
+
+  constructor(link: Link, layout: Layout, partition: number, committedEnd: () => number) {
+    this.#link = link;
+    this.#layout = layout;
+    this.#partition = partition;
+    this.#committedEnd = committedEnd;
+  }
+
+  /** It brings the last span of a live run's entry up to date. */
+  async load(run: string, entry: IndexEntry): Promise<StoredRun> {
+    const found: Search["found"] = [];
+    await new Promise<void>((resolve, reject) => {
+      this.#waiting.push({ run, entry, found, resolve, reject });
+      if (!this.#isReading) void this.#readAll();
+    });
+    const [events, payloads]: [Event[], Payload[]] = [[], []];
+    for (const { offset, value } of found) {
+      const payload = payloadOf(value);
+      if (payload) payloads.push(payload);
+      const whole = payload
+        ? await loadPayload(this.#link, this.#layout.place("payloads", this.#partition), payload)
+        : value;
+      events.push(readEvent(whole, () => `offset ${offset} of events partition ${this.#partition}`));
+    }
+    if (events.length === 0) throw damagedLog(`the events of run ${run} are not where the index says`);
+    return { events, payloads };
+  }
+
+  async #readAll(): Promise<void> {
+    this.#isReading = true;
+    await new Promise(setImmediate);
+    while (this.#waiting.length > 0) {
+      const searches = new Map(this.#waiting.splice(0).map((search) => [search.run, search]));
+      try {
+        await this.#pass(searches);
+      } catch (error) {
+        for (const search of searches.values()) search.reject(error);
+      }
+    }
+    this.#isReading = false;
+  }
+
+  async #pass(searches: Map<string, Search>): Promise<void> {
+    const end = this.#committedEnd();
+    const place = this.#layout.place("events", this.#partition);
+    for (let position = 0; ; ) {
+      const [from, to] = this.#nextStretch(searches, position, end) ?? [];
+      if (from === undefined || to === undefined) return;
+      const bytes = (to - from) * GUESSED_RECORD_BYTES * searches.size;
+      const maxBytes = Math.min(Math.max(bytes, LEAST_FETCH_BYTES), MOST_FETCH_BYTES);
+      const page = await nextPage(this.#link, { ...place, offset: from }, { maxBytes }).catch((error) => {
+        throw isOutOfRange(error)
+          ? damagedLog(`${place.topic} has lost offset ${from} of partition ${place.partition}`)
+          : error;
+      });
+      for (const record of page.records) collect(searches.get(record.key), record);
+      position = page.next;
+    }
+  }
+
+  /** The first stretch from `position` on that any search needs. Searches that need no more are resolved. */
+  #nextStretch(searches: Map<string, Search>, position: number, end: number): Span | undefined {
+    let first: Span | undefined;
+    for (const search of searches.values()) {
+      const span = position < end && reach(search.entry).find(([, to]) => to > position);
+      if (span && (!first || span[0] < first[0])) first = span;
+      if (span) continue;
+      searches.delete(search.run);
+      search.resolve();
+    }
+    return first && [Math.max(first[0], position), first[1]];
+  }
+}
+
+/** A live run's last span may have grown since its entry was written. */
+const reach = ({ spans, live }: IndexEntry): Span[] =>
+  spans.map(([from, to], index) => [from, live && index === spans.length - 1 ? to + SPAN_GAP : to]);
+
+function collect(search: Search | undefined, { offset, value }: StoredRecord): void {
+  if (!search || !reach(search.entry).some(([from, to]) => from <= offset && offset < to)) return;
+  search.found.push({ offset, value: parseJson(value) });
+  extend(search.entry.spans, offset);
+}

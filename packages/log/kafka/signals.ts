@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { Signal } from "../../../schemas/signals.ts";
+import { parseJson, RECORD_VERSION } from "./format.ts";
+import type { Layout } from "./layout.ts";
+import { Link } from "./link.ts";
+import { edgeOf, fetchPage } from "./reading.ts";
+import type { Settings } from "./settings.ts";
+import { plainSend, toJson } from "./writing.ts";
+
+const GATHER_MS = 100;
+const WAIT_MS = 10_000;
+const RETRY_MS = 1000;
+/** As JSON, even escaped, this fits one record. Signals past it are dropped. */
+const MAX_GATHERED_CHARS = 120_000;
+const ENVELOPE_CHARS = 50;
+
+const Signals = z.object({ v: z.literal(RECORD_VERSION), signals: z.array(Signal) });
+
+/** Sends a worker's signals, ten records a second at most. Nothing waits for it, and what fails is dropped. */
+export class SignalSender {
+  readonly #link: Link;
+  readonly #layout: Layout;
+  /** Pieces of one reply are joined, and a task's newer heartbeat replaces the older. */
+  readonly #gathered: Map<string, Signal> = new Map();
+  #chars = 0;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(settings: Settings, layout: Layout) {
+    this.#link = new Link(settings);
+    this.#layout = layout;
+  }
+
+  send(signal: Signal): void {
+    const key = `${signal.run} ${signal.task} ${signal.type === "text" ? signal.request : signal.type}`;
+    const earlier = this.#gathered.get(key);
+    this.#chars += (earlier ? 0 : key.length + ENVELOPE_CHARS) + (signal.type === "text" ? signal.text.length : 0);
+    this.#timer ??= setTimeout(() => void this.#flush(), GATHER_MS);
+    if (this.#chars > MAX_GATHERED_CHARS) return;
+    const isMore = signal.type === "text" && earlier?.type === "text";
+    this.#gathered.set(key, isMore ? { ...signal, text: earlier.text + signal.text } : signal);
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#link.close();
+  }
+
+  async #flush(): Promise<void> {
+    const value = toJson({ v: RECORD_VERSION, signals: [...this.#gathered.values()] });
+    this.#gathered.clear();
+    this.#chars = 0;
+    const send = plainSend(this.#link, { triesOnce: true });
+    await send(this.#layout.place("signals"), [{ key: null, value }]).catch(() => {});
+    this.#timer = this.#chars > 0 ? setTimeout(() => void this.#flush(), GATHER_MS) : undefined;
+  }
+}
+
+/** Hands signals to those who listen to their run, from the moment that it starts. */
+export class SignalReceiver {
+  readonly #link: Link;
+  readonly #listeners: Map<string, Set<(signal: Signal) => void>> = new Map();
+  readonly #closing = new AbortController();
+
+  constructor(settings: Settings, layout: () => Promise<Layout>) {
+    this.#link = new Link(settings);
+    void this.#receive(layout);
+  }
+
+  listen(run: string, listener: (signal: Signal) => void): () => void {
+    const listeners = this.#listeners.get(run) ?? new Set();
+    this.#listeners.set(run, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(run);
+    };
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#link.close();
+  }
+
+  async #receive(layout: () => Promise<Layout>): Promise<void> {
+    const { signal } = this.#closing;
+    while (!signal.aborted)
+      await this.#follow(layout).catch(() => sleep(RETRY_MS, undefined, { signal }).catch(() => {}));
+  }
+
+  async #follow(layout: () => Promise<Layout>): Promise<never> {
+    const place = (await layout()).place("signals");
+    for (let offset = await edgeOf(this.#link, place, "end"); ; ) {
+      const { records, next } = await fetchPage(this.#link, { ...place, offset }, { waitMs: WAIT_MS });
+      offset = next;
+      if (this.#listeners.size === 0) continue;
+      for (const signal of records.flatMap(({ value }) => Signals.safeParse(parseJson(value)).data?.signals ?? []))
+        for (const listener of this.#listeners.get(signal.run) ?? []) listener(signal);
+    }
+  }
+}
