@@ -1,0 +1,9 @@
+import { ArtelError } from "../../../schemas/errors.ts";
+
+export const notEnded = (run: string): ArtelError =>
+  new ArtelError("conflict", `Run ${run} has not ended.`, `Cancel it first: \`artel cancel ${run}\`.`);
+
+export const idTaken = (run: string): ArtelError =>
+  new ArtelError("conflict", `Run ${run} exists.`, "Choose another id for the fork.");
+
+export const isDamage = (error: unknown): boolean => error instanceof ArtelError && error.code === "log_damaged";

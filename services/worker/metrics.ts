@@ -1,0 +1,48 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { Observer } from "../../packages/runtime/index.ts";
+import type { Worker, WorkerNews } from "../../packages/sdk/kafka/index.ts";
+
+const GAUGES = {
+  partitions: ["artel_worker_partitions", "Partitions that it works on."],
+  workingRuns: ["artel_worker_working_runs", "Runs that it works on."],
+  queuedRuns: ["artel_worker_queued_runs", "Runs that wait for a place under --max-runs."],
+} as const;
+
+/** What a worker's `/metrics` serves. No label holds an id, so the number of series is fixed. */
+export class WorkerMetrics implements Observer {
+  readonly registry: Registry = new Registry();
+  readonly #events = this.#counter("artel_worker_events_total", "Events committed.", "type");
+  readonly #tokens = this.#counter("artel_worker_tokens_total", "Tokens of recorded model replies.", "direction");
+  readonly #news = this.#counter("artel_worker_incidents_total", "Handovers, dead letters and problems.", "type");
+  readonly #takeovers = new Histogram({
+    name: "artel_worker_takeover_seconds",
+    help: "Time to fence a partition and read its index.",
+    registers: [this.registry],
+  });
+
+  constructor(worker: () => Worker | undefined) {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    for (const [key, [name, help]] of Object.entries(GAUGES)) {
+      const collect = (): void => gauge.set(worker()?.load[key as keyof typeof GAUGES] ?? 0);
+      const gauge: Gauge = new Gauge({ name, help, collect, registers: [this.registry] });
+    }
+  }
+
+  readonly committed: Observer["committed"] = (events) => {
+    for (const event of events) {
+      this.#events.inc({ type: event.type });
+      if (event.type !== "model.replied") continue;
+      this.#tokens.inc({ direction: "input" }, event.data.usage.inputTokens);
+      this.#tokens.inc({ direction: "output" }, event.data.usage.outputTokens);
+    }
+  };
+
+  count(news: WorkerNews): void {
+    this.#news.inc({ type: news.type });
+    if (news.type === "took") this.#takeovers.observe(news.elapsedMs / 1000);
+  }
+
+  #counter(name: string, help: string, label: string): Counter {
+    return new Counter({ name, help, labelNames: [label], registers: [this.registry] });
+  }
+}

@@ -1,0 +1,69 @@
+import { once } from "node:events";
+import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
+import type { Logger } from "pino";
+import { startWorker, type Worker, type WorkerNews } from "../../packages/sdk/kafka/index.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import { createLogger } from "../gateway/logger.ts";
+import type { WorkerMetrics } from "./metrics.ts";
+
+export interface WorkOptions {
+  readonly brokers: string;
+  readonly prefix: string;
+  readonly data: string;
+  readonly workspaces: string;
+  readonly maxRuns: number;
+  readonly drainLimitMs: number;
+  readonly host: string;
+  readonly port?: number | undefined;
+  readonly env: NodeJS.ProcessEnv;
+  readonly stop: AbortSignal;
+}
+
+const SERVICE = "artel-worker";
+
+function log(logger: Logger, news: WorkerNews): void {
+  if (news.type === "problem") {
+    const { error, partition, run } = news;
+    // What Artel foresaw needs no stack trace.
+    if (error instanceof ArtelError) logger.warn({ partition, run, code: error.code }, error.message);
+    else logger.error({ partition, run, err: error }, "unexpected error");
+  } else if (news.type === "took") {
+    const { partition, liveRuns, elapsedMs } = news;
+    logger.info({ partition, liveRuns, elapsedMs: Math.round(elapsedMs) }, "took a partition");
+  } else if (news.type === "dead_letter")
+    logger.warn({ partition: news.partition, reason: news.reason }, "dead letter");
+  else if (news.type === "lost") logger.warn({ partition: news.partition }, "lost a partition");
+  else logger.info({ partition: news.partition }, "released a partition");
+}
+
+/** The life of a worker process: resolves once it has been told to stop, and has drained. */
+export async function work(options: WorkOptions): Promise<void> {
+  const { host, port, env, stop } = options;
+  const logger = createLogger(SERVICE, env.ARTEL_LOG_LEVEL);
+  let worker: Worker | undefined;
+  let metrics: WorkerMetrics | undefined;
+  if (port !== undefined) {
+    const [{ WorkerMetrics }, { serveProbes }] = await Promise.all([import("./metrics.ts"), import("./probes.ts")]);
+    metrics = new WorkerMetrics(() => worker);
+    const isReady = (): boolean => worker?.isReady ?? false;
+    const server = await serveProbes({ host, port, registry: metrics.registry, isReady });
+    logger.info({ host, port: (server.address() as AddressInfo).port }, "serving probes");
+  }
+  const report = (news: WorkerNews): void => {
+    log(logger, news);
+    metrics?.count(news);
+  };
+  const hidden = [resolve(options.workspaces)];
+  try {
+    worker = await startWorker({ ...options, service: SERVICE, hidden, observer: metrics, report, signal: stop });
+  } catch (error) {
+    if (stop.aborted) return;
+    throw error;
+  }
+  logger.info({ brokers: options.brokers, prefix: options.prefix, maxRuns: options.maxRuns }, "started");
+  if (!stop.aborted) await once(stop, "abort");
+  logger.info(worker.load, "draining");
+  await worker.close();
+  logger.info("stopped");
+}
