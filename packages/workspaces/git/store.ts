@@ -1,0 +1,102 @@
+import { existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { devNull } from "node:os";
+import { dirname, join } from "node:path";
+import type { TreePath } from "../paths.ts";
+import { type Change, indexInfo, parseChanges, parseEntries, type Version } from "./entries.ts";
+import type { GitIn } from "./repository.ts";
+import type { Git } from "./run-git.ts";
+
+const CONFIG = `[core]
+	repositoryFormatVersion = 0
+	fileMode = ${process.platform !== "win32"}
+	fsync = loose-object
+	fsyncMethod = batch
+	protectNTFS = ${process.platform === "win32"}
+[gc]
+	auto = 0
+`;
+
+/** Outranks every `.gitattributes`, so files are stored and restored byte for byte. */
+const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n";
+
+function create(gitDir: string): void {
+  mkdirSync(dirname(gitDir), { recursive: true });
+  const draft = mkdtempSync(`${gitDir}-`);
+  for (const folder of ["objects", "refs", "info", "indexes"]) mkdirSync(join(draft, folder));
+  const files = { HEAD: "ref: refs/heads/none\n", config: CONFIG, "info/attributes": ATTRIBUTES };
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(draft, name), content, { flush: true });
+  try {
+    renameSync(draft, gitDir);
+  } catch (error) {
+    // Another process was first.
+    if (!existsSync(gitDir)) throw error;
+    void rm(draft, { recursive: true, force: true }).catch(() => {});
+  }
+}
+
+export const storeFolder = (data: string): string => join(data, "snapshots");
+
+/**
+ * A git object store of our own, in the data folder. It borrows nothing from the user's repository and reads none of
+ * the user's settings, so their `git gc` cannot harm a snapshot, and no attribute can make git run a program.
+ */
+export class Store {
+  readonly gitDir: string;
+  readonly git: GitIn;
+  readonly #scratch: string;
+
+  /** `scratch` is a folder for passing files, which someone else removes in the end. */
+  constructor(git: Git, data: string, scratch: string) {
+    const gitDir = storeFolder(data);
+    if (!existsSync(gitDir)) create(gitDir);
+    const env = { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+    this.gitDir = gitDir;
+    this.git = (args, options) => git(args, { cwd: gitDir, ...options, env: { ...env, ...options?.env } });
+    this.#scratch = scratch;
+  }
+
+  /** Each piece of work has an index file of its own in here, so a crash leaves no lock that could stop the next. */
+  async inScratch<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
+    mkdirSync(this.#scratch, { recursive: true });
+    const folder = await mkdtemp(join(this.#scratch, "scratch-"));
+    try {
+      return await work(folder);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  async has(tree: string): Promise<boolean> {
+    return /^[0-9a-f]{40}$/.test(tree) && (await this.git(["cat-file", "-e", tree], { mayFail: true })).ok;
+  }
+
+  async entries(tree: string): Promise<Map<TreePath, string>> {
+    return parseEntries(await this.git(["ls-tree", "-r", "-z", tree]));
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    return from === to ? [] : parseChanges(await this.git(["diff-tree", "-r", "-z", "--no-renames", from, to]));
+  }
+
+  async amend(tree: string, versions: readonly Version[]): Promise<string> {
+    if (versions.length === 0) return tree;
+    return this.inScratch(async (folder) => {
+      const env = { GIT_INDEX_FILE: join(folder, "index") };
+      await this.git(["read-tree", tree], { env });
+      await this.git(["update-index", "-z", "--index-info"], { env, input: indexInfo(versions) });
+      return (await this.git(["write-tree"], { env })).text;
+    });
+  }
+
+  /** Writes files into a folder that holds nothing yet. With `index`, it keeps what lets a capture skip them. */
+  async checkOut(files: string | readonly Version[], target: string, index?: string): Promise<void> {
+    mkdirSync(target, { recursive: true });
+    await this.inScratch(async (folder) => {
+      const options = { cwd: target, env: { GIT_INDEX_FILE: index ?? join(folder, "index"), GIT_WORK_TREE: target } };
+      if (typeof files === "string") await this.git(["read-tree", files], options);
+      else await this.git(["update-index", "-z", "--index-info"], { ...options, input: indexInfo(files) });
+      await this.git(["checkout-index", "-a", "-f", "-u"], options);
+    });
+  }
+}

@@ -1,0 +1,125 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { ArtelError } from "../../../schemas/errors.ts";
+import { noteEdits } from "../commits/ledger.ts";
+import { CONFLICT_MARKER, readText } from "../git/merge-file.ts";
+import type { RunFiles } from "../run-files.ts";
+import { type MergePlan, planMerge } from "./plan-merge.ts";
+import { type Conflict, SET_ASIDE, Worktree, type WorktreeState } from "./worktree.ts";
+import { writeFiles } from "./write-files.ts";
+
+/** A merge starts over when someone edits one of its files between its plan and its writing. */
+const MAX_MERGE_TRIES = 5;
+
+/** Keeps a copy from being taken of a folder that is half merged. Unlike a turn on the folder, it is always short. */
+const whileStill = <Result>(worktree: Worktree, work: () => Promise<Result>): Promise<Result> =>
+  worktree.files.turns.during(`merging into ${worktree.outerSite.folder}`, undefined, work);
+
+/** Writes what the journal holds. Returns whether all of it was written; the rest is merged anew. */
+async function carryOut(worktree: Worktree, { journal, ...state }: WorktreeState): Promise<boolean> {
+  if (!journal) return true;
+  const { files } = worktree;
+  const isOutward = journal.into === "outer";
+  const strayed = await writeFiles(
+    files.store,
+    (isOutward ? worktree.outerSite : worktree.site).folder,
+    journal.changes,
+  );
+  const written = journal.changes.filter(({ path }) => !strayed.has(path));
+  if (isOutward && !worktree.outer && files.commits) await noteEdits(files, worktree.task, written);
+  const old = strayed.size > 0 ? await files.store.entries(state.base) : undefined;
+  const base = await files.store.amend(
+    journal.base,
+    [...strayed].map((path) => [path, old?.get(path) ?? null]),
+  );
+  worktree.write({ ...state, base });
+  return strayed.size === 0;
+}
+
+function begin(worktree: Worktree, state: WorktreeState): Promise<boolean> {
+  worktree.write(state);
+  return carryOut(worktree, state);
+}
+
+/** Brings the worktree up to date with the folder that it came from. The task's changes stay on top. */
+async function catchUp(worktree: Worktree, state: WorktreeState, plan: MergePlan): Promise<void> {
+  const { store } = worktree.files;
+  const merged = await store.amend(plan.current, [
+    ...plan.changes.map(({ path, after }) => [path, after] as const),
+    ...plan.clashing.map(({ path, after }) => [`${SET_ASIDE}/${path}`, after] as const),
+  ]);
+  const changes = await store.changes(plan.incoming, merged);
+  if (plan.clashing.length > 0) rmSync(join(worktree.site.folder, SET_ASIDE), { recursive: true, force: true });
+  const earlier = state.conflicts.filter(({ path }) => !plan.conflicts.some((conflict) => conflict.path === path));
+  const conflicts = [...earlier, ...plan.conflicts];
+  await begin(worktree, { ...state, conflicts, journal: { into: "worktree", changes, base: plan.current } });
+}
+
+/** A clash leaves no trace in the file, so only having been told of it settles it. */
+async function unresolved(worktree: Worktree, { conflicts }: WorktreeState, wasTold: boolean): Promise<Conflict[]> {
+  if (conflicts.length === 0) return [];
+  const { store } = worktree.files;
+  const entries = await store.entries(await worktree.capture());
+  const left: Conflict[] = [];
+  for (const conflict of conflicts) {
+    const text = conflict.kind === "marked" ? await readText(store.git, entries.get(conflict.path) ?? null) : undefined;
+    if (conflict.kind === "clash" ? !wasTold : CONFLICT_MARKER.test(text ?? "")) left.push(conflict);
+  }
+  return left;
+}
+
+/** Makes the worktree if it is missing, and first those that it lies in. */
+export async function ensure(worktree: Worktree): Promise<void> {
+  if (worktree.exists) return;
+  const { outer } = worktree;
+  if (outer) await ensure(outer);
+  await worktree.files.alone(`making ${worktree.site.folder}`, async () => {
+    if (!worktree.exists) await worktree.create(await whileStill(worktree, () => worktree.captureOuter()));
+  });
+}
+
+/** Within an attempt the files stay put, or an agent could overwrite a change that it has never seen. */
+export async function startAttempt(worktree: Worktree, attempt: number): Promise<void> {
+  const state = worktree.read();
+  if (!state || state.attempt === attempt) return;
+  if (state.attempt === undefined) return worktree.write({ ...state, attempt });
+  await whileStill(worktree, async () =>
+    catchUp(worktree, { ...state, attempt }, await planMerge(worktree, state.base)),
+  );
+}
+
+/** Finishes every merge of the run that a crash cut short, so that nobody builds on half of one. */
+export async function finishMerges(files: RunFiles): Promise<void> {
+  for (const worktree of Worktree.allOf(files)) {
+    if (!worktree.read()?.journal) continue;
+    await whileStill(worktree, async () => {
+      const state = worktree.read();
+      if (state) await carryOut(worktree, state);
+    });
+  }
+}
+
+/** Merges all of the task's changes, or none and returns the conflicts. The caller has the turn on the outer folder. */
+export function merge(worktree: Worktree, wasTold: boolean): Promise<readonly Conflict[]> {
+  return whileStill(worktree, async () => {
+    for (let tries = 0; tries < MAX_MERGE_TRIES; tries++) {
+      const found = worktree.read();
+      if (!found) return [];
+      const left = await unresolved(worktree, found, wasTold);
+      if (left.length > 0) return left;
+      const state = { ...found, conflicts: [] };
+      const plan = await planMerge(worktree, state.base);
+      if (plan.conflicts.length > 0) {
+        await catchUp(worktree, state, plan);
+        return plan.conflicts;
+      }
+      if (await begin(worktree, { ...state, journal: { into: "outer", changes: plan.changes, base: plan.incoming } }))
+        return [];
+    }
+    throw new ArtelError(
+      "workspace_unusable",
+      `The files of task ${worktree.task} kept changing in the workspace while they were being merged.`,
+      "Stop what writes to them, then resume the run.",
+    );
+  });
+}

@@ -1,0 +1,46 @@
+import type { Change, Entry } from "../git/entries.ts";
+import { mergeFile } from "../git/merge-file.ts";
+import type { Conflict, Worktree } from "./worktree.ts";
+import { isBlocked } from "./write-files.ts";
+
+export interface MergePlan {
+  /** The tree of the worktree's files, and that of the folder which they go into. */
+  readonly incoming: string;
+  readonly current: string;
+  /** What would change in that folder. A `marked` conflict is among them, with its markers. */
+  readonly changes: readonly Change[];
+  readonly conflicts: readonly Conflict[];
+  /** The task's versions of the files that clash. */
+  readonly clashing: readonly Change[];
+}
+
+/** Works out a three-way merge, file by file, and writes nothing. */
+export async function planMerge(worktree: Worktree, base: string): Promise<MergePlan> {
+  const { files } = worktree;
+  const { store } = files;
+  const incoming = await worktree.capture();
+  const offered = (await store.changes(base, incoming)).filter(({ path }) => !files.isProtected(path));
+  const current = await worktree.captureOuter(offered.map(({ path }) => path));
+  const moved = new Map((await store.changes(base, current)).map(({ path, after }) => [path, after]));
+  const changes: Change[] = [];
+  const conflicts: Conflict[] = [];
+  const clashing: Change[] = [];
+  const removed = new Set<string>();
+  const removalsFirst = [...offered.filter(({ after }) => !after), ...offered.filter(({ after }) => after)];
+  for (const change of removalsFirst) {
+    const { path, before, after } = change;
+    const there: Entry = moved.has(path) ? (moved.get(path) ?? null) : before;
+    const merged =
+      after !== null && isBlocked(worktree.outerSite.folder, path, removed)
+        ? ({ kind: "clash" } as const)
+        : await mergeFile(store, store.git, { current: there, base: before, incoming: after });
+    if (merged.kind !== "clean") conflicts.push({ path, kind: merged.kind });
+    if (merged.kind === "clash") {
+      clashing.push(change);
+    } else if (merged.entry !== there) {
+      changes.push({ path, before: there, after: merged.entry });
+      if (merged.entry === null) removed.add(path);
+    }
+  }
+  return { incoming, current, changes, conflicts, clashing };
+}

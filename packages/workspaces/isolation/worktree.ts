@@ -1,0 +1,146 @@
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { capture, type Site } from "../git/capture.ts";
+import type { Change } from "../git/entries.ts";
+import { gitIn, headOf } from "../git/repository.ts";
+import { asInput, fields } from "../git/run-git.ts";
+import { nameFor, type TreePath, toTreePath } from "../paths.ts";
+import { readRecord, writeRecord } from "../records.ts";
+import type { RunFiles } from "../run-files.ts";
+
+/** Where an agent finds its own version of a file that could not be merged. It is never merged itself. */
+export const SET_ASIDE = ".artel-yours";
+
+export interface Conflict {
+  readonly path: TreePath;
+  readonly kind: "marked" | "clash";
+}
+
+/** Files that are about to be written. It is recorded first, so that a crash in the middle can be made good. */
+export interface Journal {
+  readonly into: "outer" | "worktree";
+  readonly changes: readonly Change[];
+  /** The worktree's base once they are written. */
+  readonly base: string;
+}
+
+export interface WorktreeState {
+  readonly isolation: readonly string[];
+  readonly attempt?: number | undefined;
+  /** The tree against which the task's changes are counted. */
+  readonly base: string;
+  readonly conflicts: readonly Conflict[];
+  readonly journal?: Journal | undefined;
+}
+
+const STATE_FILE = "state.json";
+
+/**
+ * A linked git worktree that the repository has no record of, so nothing is left to prune there. Its git folder lies
+ * beside its files, out of the agent's reach, and is always named outright: the `.git` file is for the agent alone.
+ */
+export class Worktree {
+  readonly files: RunFiles;
+  readonly isolation: readonly string[];
+  readonly site: Site;
+  readonly #home: string;
+  readonly #top: string;
+  readonly #gitDir: string;
+
+  constructor(files: RunFiles, isolation: readonly string[]) {
+    const { repository } = files;
+    this.files = files;
+    this.isolation = isolation;
+    this.#home = join(files.folder, nameFor(JSON.stringify(isolation)));
+    this.#top = join(this.#home, "tree");
+    this.#gitDir = join(this.#home, "git");
+    const folder = resolve(this.#top, repository.prefix);
+    const git = gitIn({ ...repository, top: this.#top, gitDir: this.#gitDir });
+    this.site = {
+      folder,
+      git: (args, options) => git(args, { cwd: folder, ...options }),
+      index: join(this.#home, "index"),
+      leftOut: [SET_ASIDE],
+    };
+  }
+
+  static allOf(files: RunFiles): Worktree[] {
+    const names = existsSync(files.folder) ? readdirSync(files.folder) : [];
+    return names
+      .filter((name) => /^[0-9a-f]+$/.test(name))
+      .flatMap((name) => readRecord<WorktreeState>(join(files.folder, name, STATE_FILE)) ?? [])
+      .map(({ isolation }) => new Worktree(files, isolation));
+  }
+
+  get task(): string {
+    return this.isolation.at(-1) ?? "";
+  }
+
+  /** The worktree that this one was copied from, and is merged into. Undefined where that is the workspace. */
+  get outer(): Worktree | undefined {
+    return this.isolation.length > 1 ? new Worktree(this.files, this.isolation.slice(0, -1)) : undefined;
+  }
+
+  get outerSite(): Site {
+    return this.outer?.site ?? this.files.workspace;
+  }
+
+  get exists(): boolean {
+    return existsSync(join(this.#home, STATE_FILE));
+  }
+
+  read(): WorktreeState | undefined {
+    return readRecord(join(this.#home, STATE_FILE));
+  }
+
+  write(state: WorktreeState): void {
+    writeRecord(join(this.#home, STATE_FILE), state);
+  }
+
+  /** A file that it began with counts even if it is ignored by now, or it would look deleted. */
+  async capture(include: readonly TreePath[] = []): Promise<string> {
+    const { store } = this.files;
+    const base = this.read()?.base;
+    return capture(store, this.site, { include: [...(base ? (await store.entries(base)).keys() : []), ...include] });
+  }
+
+  captureOuter(include: readonly TreePath[] = []): Promise<string> {
+    return this.outer?.capture(include) ?? capture(this.files.store, this.files.workspace, { include });
+  }
+
+  /** It exists only once its state is written, which comes last. */
+  async create(base: string): Promise<void> {
+    await this.remove();
+    await this.files.store.checkOut(base, this.site.folder, this.site.index);
+    await this.#link();
+    this.write({ isolation: this.isolation, base, conflicts: [] });
+  }
+
+  async remove(): Promise<void> {
+    rmSync(join(this.#home, STATE_FILE), { force: true });
+    await rm(this.#home, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  async #link(): Promise<void> {
+    const { repository } = this.files;
+    const head = await headOf(gitIn(repository));
+    mkdirSync(this.#gitDir);
+    writeFileSync(join(this.#gitDir, "HEAD"), `${head ?? "ref: refs/worktree/unborn"}\n`);
+    writeFileSync(join(this.#gitDir, "commondir"), `${repository.commonDir}\n`);
+    writeFileSync(join(this.#top, ".git"), `gitdir: ${this.#gitDir}\n`);
+    if (head) await this.site.git(["read-tree", head]);
+    if (repository.prefix) await this.#narrow(repository.top, repository.prefix);
+  }
+
+  /** Only the workspace is checked out. The rest must not look deleted, and the ignore rules above it still hold. */
+  async #narrow(top: string, prefix: string): Promise<void> {
+    const all = fields(await this.site.git(["ls-files", "-z"], { cwd: this.#top }));
+    const inside = toTreePath(prefix);
+    const input = asInput(all.filter((path) => !path.startsWith(inside)));
+    await this.site.git(["update-index", "--skip-worktree", "-z", "--stdin"], { cwd: this.#top, input });
+    const parts = prefix.split("/").slice(0, -1);
+    for (const rules of parts.map((_, depth) => join(...parts.slice(0, depth), ".gitignore")))
+      if (existsSync(join(top, rules))) copyFileSync(join(top, rules), join(this.#top, rules));
+  }
+}

@@ -1,0 +1,33 @@
+import { createHash } from "node:crypto";
+import { lstatSync, type Stats } from "node:fs";
+import { isAbsolute, relative, sep } from "node:path";
+
+/** Relative, with `/`, and one character for each byte: a file's name need not be UTF-8. */
+export type TreePath = string;
+
+export const toTreePath = (text: string): TreePath => Buffer.from(text.replaceAll(sep, "/")).toString("latin1");
+export const readable = (path: TreePath): string => Buffer.from(path, "latin1").toString();
+
+export const onDisk = (folder: string, path: TreePath): Buffer =>
+  Buffer.concat([Buffer.from(folder + sep), Buffer.from(path, "latin1")]);
+
+/** The folders that lead to `path`, outermost first. */
+export const parentsOf = (path: TreePath): TreePath[] =>
+  [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+
+export const isAtOrUnder = (folder: TreePath, path: TreePath): boolean =>
+  path === folder || path.startsWith(`${folder}/`);
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** Undefined if nothing is there, or if the way there leads through a link or a file. */
+export function statIn(folder: string, path: TreePath): Stats | undefined {
+  const look = (part: TreePath): Stats | undefined => lstatSync(onDisk(folder, part), { throwIfNoEntry: false });
+  return parentsOf(path).every((parent) => look(parent)?.isDirectory()) ? look(path) : undefined;
+}
+
+/** A file name for any text, which differs from that of other texts even where the file system ignores case. */
+export const nameFor = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);

@@ -1,0 +1,111 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { devNull, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished, vi } from "vitest";
+import { TeamFile } from "../../schemas/team-file.ts";
+import { type Claim, resolveTeam, type ToolInvocation } from "../core/index.ts";
+import { createWorkspaces } from "./index.ts";
+
+export const never = new AbortController().signal;
+
+/** Null deletes the file. */
+export function writeAll(folder: string, files: Record<string, string | null>) {
+  for (const [path, content] of Object.entries(files)) {
+    if (content === null) {
+      rmSync(join(folder, path), { recursive: true });
+      continue;
+    }
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+}
+
+export const readAll = (folder: string): Record<string, string> =>
+  Object.fromEntries(
+    readdirSync(folder, { withFileTypes: true })
+      .filter(({ name }) => name !== ".git" && name !== ".artel")
+      .flatMap((entry) =>
+        entry.isDirectory()
+          ? Object.entries(readAll(join(folder, entry.name))).map(([path, text]) => [`${entry.name}/${path}`, text])
+          : [[entry.name, readFileSync(join(folder, entry.name), "utf8")]],
+      ),
+  );
+
+export const lines = (...changed: [number, string][]) =>
+  Array.from({ length: 12 }, (_, at) => `${changed.find(([line]) => line === at)?.[1] ?? `line ${at}`}\n`).join("");
+
+interface Setting {
+  /** Committed at the start. Without them there is no repository. */
+  files?: Record<string, string>;
+  team?: object;
+  subfolder?: string;
+}
+
+/** A real repository whose user has no git identity, with the data folder inside the workspace. */
+export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "artel-workspaces-")));
+  vi.stubEnv("GIT_CONFIG_GLOBAL", devNull);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  });
+  const top = join(root, "project");
+  const workspace = join(top, subfolder);
+  const data = join(workspace, ".artel");
+  mkdirSync(workspace, { recursive: true });
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=User", "-c", "user.email=user@example.com", ...args], {
+      cwd: top,
+      encoding: "utf8",
+    }).trimEnd();
+  if (files) {
+    git("init", "-q", "--template=");
+    writeAll(top, files);
+    git("add", "-A");
+    git("commit", "-q", "--allow-empty", "-m", "Start");
+  }
+  const file = { name: "team", model: "openai/m", lead: "a", roles: { a: { instructions: "Work." } }, ...settings };
+  const run = { nonce: "nonce", workspace, team: resolveTeam(TeamFile.parse(file)) };
+  let port = createWorkspaces({ data });
+
+  const task = (id: string, mode: Claim["mode"], outer: string[] = []) => {
+    const isolation = mode === "isolated" ? [...outer, id] : outer;
+    const claim = { ...run, run: "r1", task: id, role: "a", mode, isolation, title: `${id}: Work.`, attempt: 1 };
+    const holding = async <Result>(work: () => Promise<Result>) => {
+      const lease = await port.hold(claim, never);
+      try {
+        return await work();
+      } finally {
+        await lease.release();
+      }
+    };
+    /** Holds the folder, makes one tool call, and lets go. */
+    const work = (change: Record<string, string | null> | ((folder: string) => unknown)) =>
+      holding(async () => {
+        const folder = await port.folder(claim);
+        const invocation = { ...claim, tool: { effect: "once" } } as unknown as ToolInvocation;
+        await port.track(invocation, async () =>
+          typeof change === "function" ? change(folder) : writeAll(folder, change),
+        );
+      });
+    const land = () => holding(() => port.land(claim, never));
+    return { claim, holding, work, land, landHeld: () => port.land(claim, never), folder: () => port.folder(claim) };
+  };
+
+  return {
+    ...{ root, top, workspace, data, git, run, task },
+    port: () => port,
+    restart: () => {
+      port = createWorkspaces({ data });
+    },
+    /** The files of each commit since the first, oldest first. */
+    commits: () =>
+      git("rev-list", "--reverse", "--min-parents=1", "HEAD")
+        .split("\n")
+        .filter(Boolean)
+        .map((id) =>
+          git("-c", "core.quotePath=false", "show", "--name-only", "--no-renames", "--format=", id).split("\n"),
+        ),
+  };
+}
