@@ -1,7 +1,10 @@
 import type { Team } from "../../schemas/team.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import type { EquipmentRequest, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import { splitMcpName } from "../core/toolset/rights.ts";
 import { type FunctionTool, runFunction } from "./function-tool.ts";
+import type { McpServers } from "./mcp/servers.ts";
+import type { Commands } from "./process/commands.ts";
 import type { Environment } from "./process/environment.ts";
 import { Groups } from "./process/groups.ts";
 
@@ -26,22 +29,42 @@ export interface ToolRunner {
   close(): Promise<void>;
 }
 
+/** All but function tools are loaded when first called, so that a run pays only for what it uses. */
 export function createTools(options: ToolsOptions): ToolRunner {
   const groups = new Groups();
+  let commands: Promise<Commands> | undefined;
+  let servers: Promise<McpServers> | undefined;
+  const loadCommands = (): Promise<Commands> =>
+    (commands ??= import("./process/commands.ts").then((module) => new module.Commands(options, groups)));
+  const loadServers = (): Promise<McpServers> =>
+    (servers ??= import("./mcp/servers.ts").then((module) => new module.McpServers(options.env, groups)));
+
   return {
     async run(invocation, folder, signal) {
-      const { tool, team } = invocation;
+      const { tool, team, args } = invocation;
       if (tool.kind === "function") {
         const found = options.functions?.(team, tool.name);
         if (found) return runFunction(found, invocation, signal);
         return { status: "broken", output: `This process does not have the function tool "${tool.name}".` };
       }
+      if (tool.kind === "mcp") return (await loadServers()).call(invocation, tool, signal);
       if (tool.kind !== "builtin" || tool.name === "bash")
-        return new (await import("./process/commands.ts")).Commands(options, groups).run(invocation, folder, signal);
+        return (await loadCommands()).run(invocation, folder, signal);
+      if (tool.name === "fetch_url")
+        return (await import("./fetch/fetch-url.ts")).fetchUrl(String(args.url), team.fetch.allow, signal);
       return (await import("./files/index.ts")).runFileTool(options, invocation, folder, signal);
     },
-    mcpTools: async () => [],
-    release: async () => {},
-    close: () => groups.close(),
+    async mcpTools(request, signal) {
+      return request.tools.some(splitMcpName) ? (await loadServers()).tools(request, signal) : [];
+    },
+    async release(nonce) {
+      await (await servers)?.release(nonce);
+    },
+    async close() {
+      const tidied = (await commands)?.close();
+      await (await servers)?.close();
+      await groups.close();
+      await tidied;
+    },
   };
 }

@@ -1,8 +1,13 @@
+import { spawnSync } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
 import { TeamFile } from "../../schemas/team-file.ts";
+import { canRun, needs } from "../../test/support/needs.ts";
 import { resolveTeam } from "../core/index.ts";
 import { builtinTool, isBuiltin } from "../core/toolset/builtins.ts";
 import { createTools } from "./index.ts";
@@ -43,4 +48,35 @@ export function bench(written = {}, { env = {}, ...options } = {}) {
     read: (path) => readFileSync(resolve(workspace, path), "utf8"),
     has: (path) => existsSync(resolve(workspace, path)),
   };
+}
+
+/** A process that has ended, but that nobody has collected yet, counts as gone. */
+export function isAlive(pid) {
+  const { stdout } = spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" });
+  return /^[^Z]/.test(stdout.trim());
+}
+
+/** The processes whose command line holds `mark`. It finds those in a sandbox too, whose ids are their own. */
+export const processesWith = (mark) =>
+  spawnSync("ps", ["-A", "-ww", "-o", "args="], { encoding: "utf8" })
+    .stdout.split("\n")
+    .filter((line) => line.includes(mark));
+
+/** A `sleep` that no other test runs. */
+export const uniqueSleep = () => `sleep 600.${randomInt(1e9)}`;
+
+export const hasBubblewrap = () =>
+  needs("a working bubblewrap", canRun("bwrap", "--ro-bind", "/", "/", "--unshare-all", "--proc", "/proc", "true"));
+
+/** Serves on loopback until the test ends. */
+export async function serve(handler) {
+  const requests = [];
+  const server = createServer((request, response) => {
+    requests.push(request.url);
+    handler(request, response);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const { port } = server.address();
+  return { port, url: `http://127.0.0.1:${port}`, requests };
 }

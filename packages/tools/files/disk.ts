@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { constants } from "node:fs";
-import { type FileHandle, lstat, mkdir, open, readlink, rename, rm } from "node:fs/promises";
+import { type FileHandle, mkdir, open, readlink, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { quote } from "../../core/text.ts";
 import { Refusal } from "../refusal.ts";
+import { lookAt } from "./paths.ts";
 
 export const MAX_FILE_BYTES = 32 * 1024 * 1024;
 /** As far as git looks to tell text from binary. */
@@ -58,7 +59,7 @@ async function syncFolder(path: string): Promise<void> {
 
 /** A reader, or a crash, finds the old content or the new. It is on disk before the log says so. */
 export async function writeAtomically(path: string, content: string, name: string): Promise<void> {
-  const before = await lstat(path).catch(() => undefined);
+  const before = await lookAt(path);
   if (before && !before.isFile())
     throw new Refusal(`${quote(name)} is ${before.isDirectory() ? "a folder" : "not a regular file"}. Name a file.`);
   const folder = dirname(path);

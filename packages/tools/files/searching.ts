@@ -3,10 +3,29 @@ import { messageOf } from "../../../schemas/errors.ts";
 import { excerpt } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { Refusal } from "../refusal.ts";
+import { Thread } from "../thread.ts";
 import { decodeText, readBytes } from "./disk.ts";
-import { Matcher } from "./matcher.ts";
 import { PAGE_CHARS, visibleUnder } from "./reading.ts";
 import type { Territory } from "./territory.ts";
+
+const MATCH_TIMEOUT_MS = 5000;
+const SHOWN_LINE_CHARS = 300;
+const MAX_MATCHES_PER_FILE = 5000;
+const TOO_SLOW = "The pattern takes too long to match. Write a simpler one, with no repetition inside a repetition.";
+
+type Matches = readonly { readonly line: number; readonly text: string }[];
+
+const MATCH_LINES = `(content, pattern) => {
+  const matches = [];
+  for (const [index, line] of content.split(/\\r?\\n/).entries()) {
+    const at = line.search(pattern);
+    if (at < 0) continue;
+    const from = line.length > ${SHOWN_LINE_CHARS} ? Math.max(0, at - ${SHOWN_LINE_CHARS / 3}) : 0;
+    const text = line.slice(from, from + ${SHOWN_LINE_CHARS}).toWellFormed();
+    if (matches.push({ line: index + 1, text }) === ${MAX_MATCHES_PER_FILE}) break;
+  }
+  return matches;
+}`;
 
 function compile(pattern: string): RegExp {
   // JavaScript lacks this prefix, which models know from other dialects.
@@ -32,7 +51,7 @@ export async function searchFiles(
   signal: AbortSignal,
 ): Promise<string> {
   const top = await territory.locate(path, "read");
-  const matcher = new Matcher(compile(pattern));
+  const matcher = new Thread<string, Matches>(MATCH_LINES, compile(pattern));
   let found = "";
   let unread = 0;
   try {
@@ -41,7 +60,9 @@ export async function searchFiles(
       const bytes = await readBytes(file, name).catch(() => undefined);
       if (!bytes) unread += 1;
       const content = bytes && decodeText(bytes);
-      for (const { line, text } of content ? await matcher.match(content, signal) : []) {
+      const matches = content ? await matcher.ask(content, MATCH_TIMEOUT_MS, signal) : [];
+      if (!matches) throw new Refusal(TOO_SLOW);
+      for (const { line, text } of matches) {
         const shown = `${name}:${line}: ${text}\n`;
         if (found.length + shown.length > PAGE_CHARS)
           return `${found}[There are more. Narrow the pattern or the path.]`;

@@ -9,15 +9,18 @@ export interface Entry {
   readonly dirent: Dirent;
 }
 
-async function entriesOf(folder: string): Promise<Entry[]> {
-  const dirents = await readdir(folder, { withFileTypes: true }).catch(() => []);
-  return dirents
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
-    .map((dirent) => ({ path: join(folder, dirent.name), dirent }));
-}
+export const readFolder = (folder: string): Promise<Dirent[]> => readdir(folder, { withFileTypes: true });
 
 /** All under `top`, shallowest first. It follows no link, and passes over folders that it cannot read. */
-export async function* walk(top: string, enters: (folder: Entry) => boolean): AsyncGenerator<Entry> {
+export async function* walk(
+  top: string,
+  enters: (folder: Entry) => boolean,
+  read: typeof readFolder = readFolder,
+): AsyncGenerator<Entry> {
+  const entriesOf = async (folder: string): Promise<Entry[]> =>
+    (await read(folder).catch(() => []))
+      .sort((a, b) => (a.name < b.name ? -1 : 1))
+      .map((dirent) => ({ path: join(folder, dirent.name), dirent }));
   const waiting = [top];
   while (waiting.length > 0) {
     for (const entry of (await Promise.all(waiting.splice(0, FOLDERS_AT_ONCE).map(entriesOf))).flat()) {

@@ -1,27 +1,98 @@
+import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import type { Hideouts } from "../files/territory.ts";
+import { confined } from "../sandbox/confine.ts";
+import { Detector } from "../sandbox/detect.ts";
+import type { Engine } from "../sandbox/engine.ts";
 import { fillArgv } from "./argv.ts";
-import { type Environment, passedEnvironment } from "./environment.ts";
+import { type Environment, passedEnvironment, trustedPath } from "./environment.ts";
 import { announced, execute, outcomeOf } from "./execute.ts";
-import type { Groups } from "./groups.ts";
+import type { Groups, Launch } from "./groups.ts";
 
+type Options = Hideouts & { readonly env: Environment };
+
+async function argvOf({ tool, args }: ToolInvocation, scratch: () => Promise<string>): Promise<string[]> {
+  if (tool.kind === "command") return fillArgv(tool, args);
+  if (tool.kind !== "script") return ["bash", "-c", "--", String(args.command)];
+  const file = join(await scratch(), "script");
+  await writeFile(file, tool.script.trimStart().replaceAll("\r\n", "\n"), { mode: 0o700 });
+  return [file];
+}
+
+/** Runs `bash`, declared commands and saved scripts. */
 export class Commands {
-  readonly #env: Environment;
+  readonly #options: Options;
   readonly #groups: Groups;
+  readonly #detector: Detector;
+  readonly #running = new Set<Promise<unknown>>();
+  #isClosed = false;
 
-  constructor({ env }: Hideouts & { readonly env: Environment }, groups: Groups) {
-    this.#env = env;
+  constructor(options: Options, groups: Groups) {
+    this.#options = options;
     this.#groups = groups;
+    this.#detector = new Detector(options.env, groups);
   }
 
-  async run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome> {
+  run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome> {
+    const running = this.#run(invocation, folder, signal)
+      .catch((error: unknown): ToolOutcome => ({ status: "broken", output: messageOf(error) }))
+      .finally(() => this.#running.delete(running));
+    this.#running.add(running);
+    return running;
+  }
+
+  /** Starts nothing more, and resolves once the calls under way have ended and tidied up. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all(this.#running);
+  }
+
+  /** The engine, nothing if the call is to run unconfined, or the reason why it cannot run. */
+  async #engineFor(invocation: ToolInvocation, folder: string): Promise<Engine | ToolOutcome | undefined> {
+    const { tool, team, workspace, mayRunUnconfined } = invocation;
+    const { kind } = team.sandbox;
+    if (kind === "none" || (tool.kind === "command" && !tool.sandbox)) return undefined;
+    const { env, data, hidden = [] } = this.#options;
+    const found = await this.#detector.find(team.sandbox, await trustedPath(env, [workspace, folder, data, ...hidden]));
+    if (!("missing" in found)) return found;
+    if (kind !== "auto")
+      return {
+        status: "broken",
+        output: `The team asks for a sandbox, but ${found.missing}. Set it up, or name another kind under "sandbox".`,
+      };
+    if (mayRunUnconfined) return undefined;
+    const text =
+      `There is no sandbox here: ${found.missing}. May this run's commands run unconfined? ` +
+      "They could then read and change all that you can, and use the network.";
+    return { status: "held", topic: "unconfined", text };
+  }
+
+  async #run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome> {
     const { tool, args, team, idempotencyKey } = invocation;
-    if (team.sandbox.kind !== "none" || tool.kind === "script")
-      return { status: "broken", output: "Commands run only under `sandbox: none`." };
-    const argv = tool.kind === "command" ? fillArgv(tool, args) : ["bash", "-c", String(args.command)];
+    const engine = await this.#engineFor(invocation, folder);
+    if (engine && "status" in engine) return engine;
+
     const names = [...team.sandbox.env, ...(tool.kind === "command" ? tool.env : [])];
-    const env = { ...passedEnvironment(this.#env, names), ARTEL_IDEMPOTENCY_KEY: idempotencyKey };
+    const env = { ...passedEnvironment(this.#options.env, names), ARTEL_IDEMPOTENCY_KEY: idempotencyKey };
     const input = tool.kind === "builtin" ? "" : JSON.stringify(args);
-    return outcomeOf(await execute(this.#groups, { argv: announced(argv), cwd: folder, env }, input, signal), signal);
+    const run = async (launch: Launch): Promise<ToolOutcome> => {
+      if (this.#isClosed) return { status: "broken", output: "The process is stopping." };
+      const ending = await execute(this.#groups, launch, input, signal);
+      return outcomeOf(ending, signal.aborted || this.#isClosed);
+    };
+
+    let made: string | undefined;
+    const scratch = async (): Promise<string> =>
+      (made ??= await realpath(await mkdtemp(join(tmpdir(), "artel-call-"))));
+    try {
+      const launch = { argv: announced(await argvOf(invocation, scratch)), cwd: folder, env };
+      if (!engine) return await run(launch);
+      return await confined({ engine, hideouts: this.#options, invocation, launch, scratch: await scratch() }, run);
+    } finally {
+      if (made) await rm(made, { recursive: true, force: true });
+    }
   }
 }

@@ -1,3 +1,8 @@
+import { constants } from "node:fs";
+import { access } from "node:fs/promises";
+import { delimiter, isAbsolute, join, resolve } from "node:path";
+import { isWithin, resolveLinks } from "../files/paths.ts";
+
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 const isAlwaysPassed = (name: string): boolean => /^(PATH|HOME|LANG|LANGUAGE|LC_[A-Z]+)$/.test(name);
@@ -9,4 +14,29 @@ export function passedEnvironment(env: Environment, names: readonly string[]): R
     if (value !== undefined && (isAlwaysPassed(name) || names.includes(name))) passed[name] = value;
   }
   return passed;
+}
+
+/** The folders on PATH but those that agents can write, such as the `node_modules/.bin` that npm puts there. */
+export async function trustedPath(env: Environment, writable: readonly string[]): Promise<string[]> {
+  const closed = [...writable, ...(await Promise.all(writable.map((folder) => resolveLinks(folder))))];
+  const isOutside = (path: string): boolean => !closed.some((folder) => isWithin(folder, path));
+  const entries = (env.PATH ?? "")
+    .split(delimiter)
+    .filter(isAbsolute)
+    .map((entry) => resolve(entry));
+  const real = await Promise.all(entries.map((entry) => resolveLinks(entry).catch(() => entry)));
+  return entries.filter((entry, index) => isOutside(entry) && isOutside(real[index] ?? entry));
+}
+
+export async function findProgram(name: string, folders: readonly string[]): Promise<string | undefined> {
+  for (const path of folders.map((folder) => join(folder, name))) {
+    if (
+      await access(path, constants.X_OK).then(
+        () => true,
+        () => false,
+      )
+    )
+      return path;
+  }
+  return undefined;
 }

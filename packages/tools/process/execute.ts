@@ -17,6 +17,8 @@ case $1 in */*) [ -f "$1" ] && [ -x "$1" ] ;; *) command -v -- "$1" >/dev/null ;
   { printf '%s was not found, or is not executable.\\n' "$1" >&2; exit 127; }
 printf %s '${STARTED}' >&2; unset PWD OLDPWD; exec "$@"`;
 
+export const withoutMark = (stderr: string): string => stderr.replace(STARTED, "");
+
 export const announced = (argv: readonly string[]): string[] => ["/bin/sh", "-c", ANNOUNCE, "artel", ...argv];
 
 /** What became of a program that was `announced`. */
@@ -55,7 +57,7 @@ function watch({ leader, end }: Group, input: string, abort: AbortSignal): Promi
       abort.removeEventListener("abort", end);
       const errors = stderr.text();
       const hasStarted = errors.includes(STARTED);
-      resolve({ hasStarted, code, signal, stdout: stdout.text(), stderr: errors.replace(STARTED, "") });
+      resolve({ hasStarted, code, signal, stdout: stdout.text(), stderr: withoutMark(errors) });
     });
   });
 }
@@ -74,8 +76,8 @@ export async function execute(groups: Groups, launch: Launch, input: string, abo
 const lessFinalNewline = (text: string): string => text.replace(/\r?\n$/, "");
 const lines = (...parts: string[]): string => capped(parts.map(lessFinalNewline).filter(Boolean).join("\n"));
 
-export function outcomeOf({ hasStarted, code, signal, stdout, stderr }: Ending, abort: AbortSignal): ToolOutcome {
-  if (abort.aborted) return { status: "unknown", output: hasStarted ? lines(stdout, stderr) : "" };
+export function outcomeOf({ hasStarted, code, signal, stdout, stderr }: Ending, wasStopped: boolean): ToolOutcome {
+  if (wasStopped) return { status: "unknown", output: hasStarted ? lines(stdout, stderr) : "" };
   if (!hasStarted) return { status: "broken", output: lines(`The command could not be started. ${stderr}`) };
   if (code === 0) return { status: "ok", output: lessFinalNewline(stdout) };
   return { status: "failed", output: lines(signal ? `Ended by ${signal}.` : `Exit code ${code}.`, stdout, stderr) };

@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { EnvHttpProxyAgent, fetch, type RequestInit } from "undici";
+import type { McpServer } from "../../../schemas/team-file.ts";
+import type { Environment } from "../process/environment.ts";
+import { codeOf } from "../refusal.ts";
+import { type Link, MAX_MESSAGE_BYTES } from "./link.ts";
+
+const FAREWELL_TIMEOUT_MS = 1000;
+const NEVER_CONNECTED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
+
+function agentFor(env: Environment): EnvHttpProxyAgent {
+  const direct = env.no_proxy ?? env.NO_PROXY ?? "";
+  return new EnvHttpProxyAgent({
+    httpProxy: env.http_proxy ?? env.HTTP_PROXY ?? "",
+    httpsProxy: env.https_proxy ?? env.HTTPS_PROXY ?? "",
+    noProxy: direct === "*" ? direct : `localhost,127.0.0.1,[::1],${direct}`,
+    // The role's timeout is the only one: a tool may rightly be silent for longer than undici would wait.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    maxResponseSize: MAX_MESSAGE_BYTES,
+  });
+}
+
+export function httpLink({ url = "", tokenEnv }: McpServer, env: Environment): Link {
+  const token = tokenEnv && env[tokenEnv]?.trim();
+  if (tokenEnv && !token) throw new Error(`Its token is missing: set the variable ${tokenEnv}.`);
+  const dispatcher = agentFor(env);
+  const transport = new StreamableHTTPClientTransport(new URL(url), {
+    fetch: ((address, init) => fetch(address, { ...(init as RequestInit), dispatcher })) as FetchLike,
+    requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
+  });
+  const end = async (): Promise<void> => {
+    await Promise.race([
+      transport.terminateSession().catch(() => {}),
+      sleep(FAREWELL_TIMEOUT_MS, null, { ref: false }),
+    ]);
+    await transport.close();
+    await dispatcher.destroy();
+  };
+  let ending: Promise<void> | undefined;
+  return {
+    transport,
+    lastWords: () => "",
+    wasNotDelivered: (error) =>
+      error instanceof StreamableHTTPError
+        ? [400, 401, 403, 404, 405, 413, 429].includes(error.code ?? 0)
+        : error instanceof Error && NEVER_CONNECTED.includes(codeOf(error.cause) ?? ""),
+    end: () => (ending ??= end()),
+  };
+}

@@ -1,0 +1,137 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { ToolName } from "../../../schemas/names.ts";
+import { scratchFolder, until } from "../../../test/support/scratch.ts";
+import { bench, isAlive, processesWith, uniqueSleep } from "../tools.fixture.ts";
+import { EVERYTHING, FAULTY, FILESYSTEM, OVER_HTTP } from "./servers.fixture.ts";
+
+function withServer(server, env = {}) {
+  const world = bench({ mcp: { lab: server } }, { env });
+  const use = (remoteName, args = {}, options = {}) =>
+    world.call({ kind: "mcp", server: "lab", remoteName }, args, options);
+  return { ...world, use };
+}
+
+const outcome = (status, pattern) => ({ status, output: expect.stringMatching(pattern) });
+
+describe("the reference servers on stdio", () => {
+  test("filesystem: effects come from annotations, and calls work or fail", async () => {
+    const folder = scratchFolder();
+    const { equip, use } = withServer({ command: [...FILESYSTEM, folder] });
+    const tools = await equip(["bash", "lab.read_text_file", "lab.write_file", "lab.edit_file"]);
+    expect(tools.map(({ name, effect }) => [name, effect])).toEqual([
+      ["lab__read_text_file", "none"],
+      ["lab__write_file", "idempotent"],
+      ["lab__edit_file", "once"],
+    ]);
+    const path = join(folder, "a.txt");
+    await use("write_file", { path, content: "Привет" });
+    expect(await use("read_text_file", { path })).toEqual({ status: "ok", output: "Привет" });
+    expect(await use("read_text_file", { path: join(folder, "absent") })).toEqual(outcome("failed", /ENOENT/));
+    await expect(equip(["lab.write_fil"])).rejects.toThrow(/"lab" has no tool "write_fil". Did you mean "write_file"/);
+  });
+
+  test("everything: data stays data, and an image is only named", async () => {
+    const { use } = withServer({ command: EVERYTHING });
+    expect((await use("get-structured-content", { location: "Chicago" })).output).toHaveProperty("temperature");
+    expect(await use("get-tiny-image")).toEqual(outcome("ok", /\[image\/png data/));
+  });
+});
+
+describe("a faulty server", () => {
+  test("its list is read to the last page, with names that are valid and distinct", async () => {
+    const tools = await withServer({ command: FAULTY }).equip(["lab.*"]);
+    expect(new Set(tools.map(({ name }) => ToolName.parse(name))).size).toBe(8);
+    expect(new Set(tools.map(({ effect }) => effect))).toEqual(new Set(["once"]));
+  });
+
+  test("it starts once per run, outside the workspace, with only the variables named, and leaves nothing", async () => {
+    const sleep = uniqueSleep();
+    const env = ({ root }) => ({ TOKEN: "t", OTHER: "o", PATH: `${root}/workspace/bin:.:/usr/bin:/bin` });
+    const { use, tools, workspace } = withServer({ command: [...FAULTY, "normal", sleep], env: ["TOKEN"] }, env);
+    const [first, second, other] = (
+      await Promise.all([use("about"), use("about"), use("about", {}, { nonce: "n2" })])
+    ).map(({ output }) => output);
+    expect([first.pid === second.pid, first.pid === other.pid, first.cwd.startsWith(workspace)]).toEqual([
+      true,
+      false,
+      false,
+    ]);
+    expect([first.env.TOKEN, first.env.OTHER, first.env.PATH]).toEqual(["t", undefined, "/usr/bin:/bin"]);
+    await tools.release("n1");
+    expect([isAlive(first.pid), existsSync(first.cwd), isAlive(other.pid)]).toEqual([false, false, true]);
+    await tools.close();
+    await until(() => processesWith(sleep).length === 0);
+  });
+
+  test.each([
+    [[...FAULTY, "silent"], 300, /"lab".*silent for 300ms/],
+    [[...FAULTY, "endless"], 60_000, /"lab".*does not end/],
+    [["no-such-server"], 60_000, /"lab".*no-such-server was not found/s],
+  ])("one that gives no list is named (%#)", async (command, timeoutMs, message) => {
+    await expect(withServer({ command }).equip(["lab.*"], { timeoutMs })).rejects.toThrow(message);
+  });
+
+  test("a death in mid-call is in doubt, shows no secret, and the next call starts it again", async () => {
+    const { use } = withServer({ command: FAULTY, env: ["TOKEN"] }, { TOKEN: "a-long-secret" });
+    expect(await use("die")).toEqual(outcome("unknown", /"lab".*code 3.*Crashed with \[TOKEN\]/s));
+    expect(await use("flood")).toEqual(outcome("unknown", /more than \d+ bytes/));
+    expect(await use("refuse")).toEqual(outcome("failed", /Not today/));
+  });
+
+  test("one that is stuck is named, and replaced", async () => {
+    const { use } = withServer({ command: FAULTY });
+    const { pid } = (await use("about")).output;
+    expect(await use("freeze", {}, { signal: AbortSignal.timeout(500) })).toEqual(
+      outcome("unknown", /"lab" did not answer/),
+    );
+    expect([(await use("about")).status, isAlive(pid)]).toEqual(["ok", false]);
+  });
+
+  test("one that cannot start has done nothing", async () => {
+    expect(await withServer({ command: ["false"] }).use("about")).toEqual(
+      outcome("broken", /"lab" could not be started/),
+    );
+  });
+});
+
+describe("streamable HTTP", () => {
+  async function start(port = 0) {
+    const child = spawn(process.execPath, [OVER_HTTP, String(port)], { stdio: ["ignore", "pipe", "inherit"] });
+    const exited = once(child, "exit");
+    const kill = () => (child.kill("SIGKILL") ? exited : undefined);
+    onTestFinished(async () => void (await kill()));
+    const lines = [];
+    child.stdout.on("data", (chunk) => lines.push(...String(chunk).trim().split("\n")));
+    return { port: await until(() => lines[0]), lines, kill };
+  }
+  const client = ({ port }, env = { TOKEN: "right-token" }) =>
+    withServer({ url: `http://127.0.0.1:${port}/mcp`, tokenEnv: "TOKEN" }, env);
+
+  test("tools are listed and called with the token, and the session is ended", async () => {
+    const server = await start();
+    const { equip, use, tools } = client(server);
+    expect((await equip(["lab.*"])).map(({ name }) => name)).toContain("lab__get-sum");
+    expect(await use("get-sum", { a: 2, b: 3 })).toEqual(outcome("ok", /5/));
+    await tools.release("n1");
+    await until(() => server.lines.includes("closed"));
+    await expect(client(server, {}).equip(["lab.*"])).rejects.toThrow(/"lab".*set the variable TOKEN/);
+    await expect(client(server, { TOKEN: "wrong" }).equip(["lab.*"])).rejects.toThrow(/"lab".*Unknown token/);
+  });
+
+  test("a death in mid-call is in doubt, an absent server has done nothing, and a lost session is renewed", async () => {
+    const server = await start();
+    const [{ use }, idle] = [client(server), client(server)];
+    await idle.use("echo", { message: "a" });
+    const pending = use("trigger-long-running-operation", { duration: 600, steps: 1 });
+    await until(() => server.lines.includes("trigger-long-running-operation"));
+    await server.kill();
+    expect(await pending).toEqual(outcome("unknown", /"lab"/));
+    expect(await use("echo", { message: "b" })).toEqual(outcome("broken", /ECONNREFUSED/));
+    await start(server.port);
+    expect(await idle.use("echo", { message: "c" })).toEqual(outcome("ok", /c$/));
+  });
+});

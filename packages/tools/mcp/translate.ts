@@ -1,0 +1,65 @@
+import { createHash } from "node:crypto";
+import type { CallToolResult, ContentBlock, Tool as RemoteTool } from "@modelcontextprotocol/sdk/types.js";
+import { CAPS } from "../../../schemas/caps.ts";
+import { type JsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
+import type { ToolEffect, ToolOf } from "../../../schemas/tool.ts";
+import type { ToolOutcome } from "../../core/index.ts";
+import { clip, parseJson } from "../../core/text.ts";
+import { capped } from "../output.ts";
+
+const NAME_CHARS = 64;
+const HASH_CHARS = 8;
+const DESCRIPTION_CHARS = 10_000;
+
+/**
+ * `SERVER__TOOL`, which every model service accepts. Where that would be invalid or ambiguous, a hash ends the name.
+ * It does not depend on the server's other tools, so it stays the same as they come and go.
+ */
+export function modelName(server: string, remoteName: string, taken: readonly string[]): string {
+  const plain = `${server}__${remoteName}`;
+  const valid = plain.replace(/[^\w-]/g, "_");
+  if (valid === plain && plain.length <= NAME_CHARS && !/__|_$/.test(server) && !taken.includes(plain)) return plain;
+  const hash = createHash("sha256").update(`${server}.${remoteName}`).digest("hex").slice(0, HASH_CHARS);
+  return `${valid.slice(0, NAME_CHARS - HASH_CHARS - 1)}_${hash}`;
+}
+
+function effectOf({ annotations }: RemoteTool): ToolEffect {
+  if (annotations?.readOnlyHint) return "none";
+  return annotations?.idempotentHint ? "idempotent" : "once";
+}
+
+export function describeTool(server: string, remote: RemoteTool, taken: readonly string[]): ToolOf<"mcp"> {
+  return {
+    kind: "mcp",
+    name: modelName(server, remote.name, taken),
+    description: clip(remote.description ?? remote.title ?? "", DESCRIPTION_CHARS),
+    // Some model services refuse an object schema that has no properties.
+    parameters: { properties: {}, ...remote.inputSchema } as JsonObject,
+    effect: effectOf(remote),
+    server,
+    remoteName: remote.name,
+  };
+}
+
+function textOf(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `[${block.name}: ${block.uri}]`;
+  if (block.type !== "resource") return `[${block.mimeType} data, which cannot be shown as text]`;
+  return "text" in block.resource
+    ? block.resource.text
+    : `[${block.resource.uri}: binary data, which cannot be shown as text]`;
+}
+
+export function outcomeOfResult({ content, structuredContent, isError }: CallToolResult): ToolOutcome {
+  const data =
+    structuredContent && !nestsDeeperThan(structuredContent, CAPS.nestingLevels)
+      ? JSON.stringify(structuredContent)
+      : "";
+  const text = content.map(textOf).join("\n") || data;
+  if (isError) return { status: "failed", output: capped(text) || "The tool failed, and gave no reason." };
+  // Where the text only spells out the data, the data is the result, and a later step can point into it.
+  const parsed = data && text.length <= CAPS.storedResultChars ? parseJson(text) : undefined;
+  const isData =
+    parsed !== undefined && !nestsDeeperThan(parsed, CAPS.nestingLevels) && JSON.stringify(parsed) === data;
+  return { status: "ok", output: isData ? parsed : capped(text) };
+}

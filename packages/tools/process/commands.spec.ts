@@ -1,0 +1,112 @@
+import { describe, expect, test } from "vitest";
+import { CAPS } from "../../../schemas/caps.ts";
+import { until } from "../../../test/support/scratch.ts";
+import { bench, hasBubblewrap, processesWith, uniqueSleep } from "../tools.fixture.ts";
+import { fillArgv } from "./argv.ts";
+
+test.each([
+  [["x", "{a}"], { a: "two words" }, ["x", "two words"]],
+  [["x", "{a}", "--b={b}"], {}, ["x"]],
+  [["x", "{a}", "{b}"], { a: null, b: "" }, ["x", ""]],
+  [["x", "{a}-{b}"], { a: "{b}", b: "$&" }, ["x", "{b}-$&"]],
+  [["x", "{a}", "{b}"], { a: 0, b: [1, { c: false }] }, ["x", "0", '[1,{"c":false}]']],
+  [["awk", "{print}", "{}", "{constructor}"], { print: "undeclared" }, ["awk", "{print}", "{}", "{constructor}"]],
+])("%j with %j", (command, args, argv) => {
+  expect(fillArgv({ command, parameters: { properties: { a: {}, b: {} } } }, args)).toEqual(argv);
+});
+
+describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandbox: %s", (kind) => {
+  const declared = (command, rest = {}, options = {}) =>
+    bench({ sandbox: { kind, env: ["TEAM"] }, tools: { tool: { command, ...rest } } }, options);
+  const bash = (command, options = {}) => bench({ sandbox: kind }).call("bash", { command }, options);
+
+  test("a command works in the workspace, with its arguments as text and as JSON", async () => {
+    const title = '-n It\'s "$HOME"; `touch x` $(touch x)\n*';
+    const { call, workspace, has } = declared(
+      ["sh", "-c", 'pwd; printf "%s\\n" "$1"; cat; echo; echo', "sh", "{title}"],
+      { parameters: { properties: { title: {} } } },
+    );
+    expect(await call("tool", { title })).toEqual({
+      status: "ok",
+      output: `${workspace}\n${title}\n${JSON.stringify({ title })}\n`,
+    });
+    expect(has("x")).toBe(false);
+  });
+
+  test("it gets only the variables that are named", async () => {
+    const env = { SECRET: "s", CI: "1", TEAM: "t", LC_ALL: "C" };
+    const { output } = await declared(["env"], { env: ["CI", "UNSET"] }, { env }).call("tool");
+    const names = output.split("\n").map((line) => line.split("=")[0]);
+    expect(names.filter((name) => !["SHLVL", "_"].includes(name)).sort()).toEqual([
+      "ARTEL_IDEMPOTENCY_KEY",
+      "CI",
+      "HOME",
+      "LC_ALL",
+      "PATH",
+      "TEAM",
+    ]);
+  });
+
+  test("a non-zero exit is a failure with both streams, even 127", async () => {
+    expect(await bash("echo out; echo err >&2; exit 127")).toEqual({
+      status: "failed",
+      output: "Exit code 127.\nout\nerr",
+    });
+  });
+
+  test.each([
+    [["no-such-program"], "no-such-program was not found"],
+    [["./artel.yaml"], "not executable"],
+    [["echo", "a\0b"], "NUL"],
+    [["echo", "x".repeat(3e6)], "too long"],
+  ])("a command that cannot start is broken (%#)", async (command, reason) => {
+    expect(await declared(command).call("tool")).toEqual({ status: "broken", output: expect.stringContaining(reason) });
+  });
+
+  test("input that is never read, and a read where there is none, block nothing", async () => {
+    expect((await declared(["true"]).call("tool", { big: "x".repeat(3e6) })).status).toBe("ok");
+    expect(await bash("cat")).toEqual({ status: "ok", output: "" });
+  });
+
+  test("both ends of a long output are kept", async () => {
+    const { output } = await bash("echo first; yes | head -c 20000000; echo last");
+    expect(output.length).toBeLessThanOrEqual(CAPS.storedResultChars);
+    expect([output.slice(0, 6), /bytes left out/.test(output), output.slice(-5)]).toEqual(["first\n", true, "\nlast"]);
+  });
+
+  test("what a command leaves running ends with it, in a group of its own too", async () => {
+    const sleep = uniqueSleep();
+    expect(await bash(`${sleep} & set -m; ${sleep} & echo done`)).toEqual({ status: "ok", output: "done" });
+    await until(() => processesWith(sleep).length === 0);
+  });
+
+  test("an abort ends every process, and returns the output so far", async () => {
+    const [sleep, control] = [uniqueSleep(), new AbortController()];
+    const { call, has } = bench({ sandbox: kind });
+    const outcome = call(
+      "bash",
+      { command: `trap '' TERM; echo begun; ${sleep} & touch ready; wait` },
+      { signal: control.signal },
+    );
+    await until(() => has("ready"));
+    control.abort();
+    expect(await outcome).toEqual({ status: "unknown", output: "begun" });
+    await until(() => processesWith(sleep).length === 0);
+  });
+
+  test("a command that is cut off by closing is in doubt, not failed", async () => {
+    const { call, has, tools } = bench({ sandbox: kind });
+    const outcome = call("bash", { command: "touch ready; sleep 600" });
+    await until(() => has("ready"));
+    await tools.close();
+    expect((await outcome).status).toBe("unknown");
+  });
+
+  test("a saved script runs by its first line, with JSON on its input", async () => {
+    const script = '#!/usr/bin/env node\r\nconsole.log(JSON.parse(require("fs").readFileSync(0)).n * 7);\r\n';
+    expect(await bench({ sandbox: kind }).call({ kind: "script", name: "times", script }, { n: 6 })).toEqual({
+      status: "ok",
+      output: "42",
+    });
+  });
+});

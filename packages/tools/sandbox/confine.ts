@@ -1,0 +1,76 @@
+import { randomBytes } from "node:crypto";
+import { writeFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { messageOf } from "../../../schemas/errors.ts";
+import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
+import { excerpt } from "../../core/text.ts";
+import { resolveLinks } from "../files/paths.ts";
+import { type Hideouts, Territory } from "../files/territory.ts";
+import { capped } from "../output.ts";
+import type { Launch } from "../process/groups.ts";
+import type { Engine } from "./engine.ts";
+import { readable, workspaceMounts } from "./mounts.ts";
+import { placeFolders } from "./placeholders.ts";
+import { survey } from "./survey.ts";
+import { sweep } from "./sweep.ts";
+
+export interface Confinement {
+  readonly engine: Engine;
+  readonly hideouts: Hideouts;
+  readonly invocation: ToolInvocation;
+  readonly launch: Launch;
+  /** A folder of this call's own, which the command can read. */
+  readonly scratch: string;
+}
+
+function withNote(outcome: ToolOutcome, note: string): ToolOutcome {
+  if (outcome.status === "held") return outcome;
+  const status = outcome.status === "ok" ? "failed" : outcome.status;
+  return { status, output: capped(`${outcome.output}\n${note}`.trimStart()) };
+}
+
+/** Has `run` start the command inside the sandbox, and then undoes what no mount could forbid. */
+export async function confined(
+  { engine, hideouts, invocation, launch, scratch }: Confinement,
+  run: (launch: Launch) => Promise<ToolOutcome>,
+): Promise<ToolOutcome> {
+  const { team, tool } = invocation;
+  const territory = await Territory.of(invocation, launch.cwd, hideouts);
+  const workspace = await resolveLinks(invocation.workspace);
+  const home = launch.env.HOME ?? homedir();
+  const granted = team.sandbox.mounts.map((path) =>
+    resolve(
+      workspace,
+      path.replace(/^~(?=\/|$)/, () => home),
+    ),
+  );
+  const blank = join(scratch, ".blank");
+  await writeFile(blank, "");
+
+  const removeFolders = await placeFolders(territory);
+  try {
+    const targets = await territory.linkedTargets();
+    const found = await survey(territory, targets);
+    const mounts = [readable(scratch), ...(await workspaceMounts({ territory, found, workspace, granted, blank }))];
+    const network = team.sandbox.network || (tool.kind === "command" && tool.network);
+    const cell = await engine.confine({ ...launch, cwd: territory.root, mounts, network, image: team.sandbox.image });
+    const outcome = await run(cell.launch).finally(cell.end);
+    if (outcome.status === "broken")
+      return withNote(outcome, "The sandbox hides the home and temporary folders, but for what sandbox.mounts names.");
+    try {
+      const aside = join(hideouts.data, "set-aside", `${invocation.run}-${randomBytes(4).toString("hex")}`);
+      const undone = await sweep(territory, found, await survey(territory, targets), aside);
+      if (undone.length === 0) return outcome;
+      const names = excerpt(undone.join(", "), 1000);
+      return withNote(
+        outcome,
+        `Agents may not write these protected paths, so that was undone: ${names}. A person can find them in ${aside}.`,
+      );
+    } catch (error) {
+      return withNote(outcome, `The command wrote a protected path, and that could not be undone: ${messageOf(error)}`);
+    }
+  } finally {
+    removeFolders();
+  }
+}

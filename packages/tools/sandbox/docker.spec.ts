@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { canRun, needs } from "../../../test/support/needs.ts";
+import { until } from "../../../test/support/scratch.ts";
+import { bench, serve } from "../tools.fixture.ts";
+
+/** Docker's real client, talking to a stand-in that records what it is asked and runs nothing. */
+async function withStandIn(team, answerCreate) {
+  const created = [];
+  const { port, requests } = await serve(async (request, response) => {
+    const body = Buffer.concat(await request.toArray()).toString();
+    response.setHeader("content-type", "application/json").setHeader("api-version", "1.45");
+    if (!request.url.includes("/containers/create")) return response.end('{"Version":"1"}');
+    created.push({ name: request.url.split("name=")[1], ...JSON.parse(body) });
+    answerCreate(response);
+  });
+  const env = { DOCKER_HOST: `tcp://127.0.0.1:${port}`, CI: "yes", KEY: "SECRET" };
+  return { ...bench(team, { env }), created, requests };
+}
+
+const refuse = (response) => response.writeHead(500).end('{"message":"Only a stand-in."}');
+
+describe.runIf(needs("Docker's client", canRun("docker", "--version")))("what the engine is asked for", () => {
+  test("a container with no network or privileges, that can write only the workspace", async () => {
+    const team = { sandbox: { kind: "docker", image: "example/image:1", env: ["CI"] }, protect: ['a,"b/**'] };
+    const { call, write, created, workspace, data } = await withStandIn(team, refuse);
+    write(".env", "SECRET");
+    expect(await call("bash", { command: "echo $HOME" })).toEqual({
+      status: "broken",
+      output: expect.stringContaining("Only a stand-in."),
+    });
+    const [{ Image, Env, Cmd, WorkingDir, User, HostConfig }] = created;
+    expect([Image, WorkingDir, User, Cmd.at(-1)]).toEqual([
+      "example/image:1",
+      workspace,
+      `${process.getuid()}:${process.getgid()}`,
+      "echo $HOME",
+    ]);
+    expect(Env.sort()).toEqual(["ARTEL_IDEMPOTENCY_KEY=key-1", "CI=yes", "HOME=/tmp"]);
+    expect(HostConfig).toMatchObject({
+      NetworkMode: "none",
+      CapDrop: ["ALL"],
+      ReadonlyRootfs: true,
+      AutoRemove: true,
+      Privileged: false,
+    });
+    const mounts = Object.fromEntries(HostConfig.Mounts.map((mount) => [mount.Target, mount]));
+    expect(
+      HostConfig.Mounts.filter(({ Type, ReadOnly }) => Type === "bind" && !ReadOnly).map(({ Source }) => Source),
+    ).toEqual([workspace]);
+    for (const name of ['a,"b', ".git", "artel.yaml"]) expect(mounts[join(workspace, name)].ReadOnly).toBe(true);
+    expect([mounts[data].Type, mounts[join(workspace, ".env")].Source]).toEqual([
+      "tmpfs",
+      expect.stringMatching(/\.blank$/),
+    ]);
+  });
+
+  test("the network when it is given, and the container's removal on an abort", async () => {
+    const { call, created, requests } = await withStandIn({ sandbox: { kind: "docker", network: true } }, () => {});
+    const control = new AbortController();
+    const outcome = call("bash", { command: "true" }, { signal: control.signal });
+    const { name, HostConfig } = await until(() => created[0]);
+    control.abort();
+    expect([(await outcome).status, HostConfig.NetworkMode]).toEqual(["unknown", "default"]);
+    expect(requests.at(-1)).toContain(`/containers/${name}?force=1`);
+  });
+});

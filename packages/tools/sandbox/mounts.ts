@@ -1,0 +1,100 @@
+import { readFile, realpath } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
+import type { Territory } from "../files/territory.ts";
+import { stepsDown } from "./placeholders.ts";
+import type { Survey } from "./survey.ts";
+
+/** Bubblewrap takes 9,000 arguments, three to a mount. */
+const MAX_MOUNTS = 2500;
+
+export type Mount =
+  | { readonly kind: "readable" | "writable"; readonly path: string; readonly source: string }
+  /** An empty folder in place of the real one. What is written to `scratch` is thrown away; `hidden` takes nothing. */
+  | { readonly kind: "hidden" | "scratch"; readonly path: string };
+
+export const readable = (path: string, source: string = path): Mount => ({ kind: "readable", path, source });
+const writable = (path: string): Mount => ({ kind: "writable", path, source: path });
+
+/** Outer ones first, so that inner ones lie on top. Of two on one path, the later wins. */
+export function inOrder(mounts: readonly Mount[]): Mount[] {
+  return [...new Map(mounts.map((mount) => [mount.path, mount])).values()].sort(
+    (a, b) => a.path.length - b.path.length,
+  );
+}
+
+/** The repository of a worktree lies elsewhere, and `git diff` needs to read it. */
+async function repositoryOf(root: string): Promise<Mount[]> {
+  const pointer = /^gitdir: (.+)/.exec(await readFile(join(root, ".git"), "utf8").catch(() => ""))?.[1];
+  if (!pointer) return [];
+  const own = resolve(root, pointer.trim());
+  const common = resolve(own, (await readFile(join(own, "commondir"), "utf8").catch(() => ".")).trim());
+  if (!(await lookAt(join(own, "HEAD")))) return [];
+  return [readable(await realpath(own)), readable(await realpath(common))];
+}
+
+export interface Layout {
+  readonly territory: Territory;
+  readonly found: Survey;
+  /** The run's workspace, links resolved. For an isolated task it is not the territory's root. */
+  readonly workspace: string;
+  /** The team's `sandbox.mounts`, as absolute paths. */
+  readonly granted: readonly string[];
+  /** An empty file, to show in place of a secret one. */
+  readonly blank: string;
+}
+
+async function secretMounts({ found, granted, blank }: Layout): Promise<Mount[]> {
+  const mounts: Mount[] = [];
+  for (const secret of found.secrets.filter((path) => !granted.includes(path))) {
+    const path = await resolveLinks(secret).catch(() => secret);
+    const stats = await lookAt(path);
+    if (stats?.isFile()) mounts.push(readable(path, blank));
+    else if (stats?.isDirectory() && path === secret) mounts.push({ kind: "hidden", path });
+  }
+  return mounts;
+}
+
+async function insideMounts(layout: Layout): Promise<Mount[]> {
+  const { territory, found } = layout;
+  const guarded = [...found.guarded].filter(([, target]) => target === undefined).map(([path]) => path);
+  const closed = [...guarded.map((path) => readable(path)), ...(await secretMounts(layout))];
+  for (const path of territory.hidden) {
+    if (territory.isHidden(path) && (await lookAt(path))?.isDirectory()) closed.push({ kind: "hidden", path });
+  }
+  // A mount point cannot be renamed. Any other folder could be moved away with its mounts, and made afresh without.
+  const closedPaths = new Set(closed.map(({ path }) => path));
+  const pinned = [...closedPaths, ...found.guarded.keys()].flatMap((path) => {
+    const above = stepsDown(territory.root, dirname(path));
+    const firstClosed = above.findIndex((folder) => closedPaths.has(folder));
+    return firstClosed < 0 ? above : above.slice(0, firstClosed);
+  });
+  return [writable(territory.root), ...pinned.map(writable), ...closed];
+}
+
+/** What a command sees of the workspace and of the team's mounts, in either sandbox. */
+export async function workspaceMounts(layout: Layout): Promise<Mount[]> {
+  const { territory, workspace, granted } = layout;
+  const { root } = territory;
+  const outside = await repositoryOf(root);
+  // A worktree has no ignored files, and Node looks for packages in the folders above it.
+  const packages = join(workspace, "node_modules");
+  if (root !== workspace && (await lookAt(packages))?.isDirectory()) outside.push(readable(packages));
+  // In the workspace a path could be a link that an agent made, so there a mount only uncovers a `.env` file.
+  for (const path of granted.filter((path) => !isWithin(root, path) && !isWithin(workspace, path))) {
+    const source = await realpath(path).catch(() => undefined);
+    if (!source)
+      throw new Error(`sandbox.mounts names ${path}, which does not exist. Make it, or take it off the list.`);
+    outside.push(readable(path, source));
+  }
+  const hidden: Mount[] = [];
+  for (const path of [...territory.hidden, workspace].filter((path) => !isWithin(root, path))) {
+    if (await lookAt(path)) hidden.push({ kind: "hidden", path });
+  }
+  const mounts = inOrder([...outside, ...hidden, ...(await insideMounts(layout))]);
+  if (mounts.length > MAX_MOUNTS)
+    throw new Error(
+      `The sandbox would need ${mounts.length} mounts, and takes ${MAX_MOUNTS}. In "protect", name folders rather than single files.`,
+    );
+  return mounts;
+}
