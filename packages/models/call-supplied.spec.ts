@@ -142,3 +142,9 @@ test("an abort returns even if the model ignores it", async () => {
   control.abort();
   expect(await outcome).toMatchObject({ kind: "transient" });
 });
+
+test("a key from the environment that the model's error quotes is blanked", async () => {
+  const model = apiError("Unknown key AIza0123456789.", { statusCode: 401 });
+  const { call } = client({ env: { ACME_API_KEY: "AIza0123456789" }, supplied: () => model });
+  expect((await call("ai-sdk")).message).toContain("Unknown key [key].");
+});

@@ -121,7 +121,8 @@ export function serviceFailure(
 const MIN_SECRET_CHARS = 8;
 
 /** Services quote a wrong key back, whole or with its middle masked. */
-export function redact(message: string, key: string | undefined): string {
-  const text = key && key.length >= MIN_SECRET_CHARS ? message.replaceAll(key, "[key]") : message;
+export function redact(message: string, keys: readonly (string | undefined)[]): string {
+  let text = message;
+  for (const key of keys) if (key && key.length >= MIN_SECRET_CHARS) text = text.replaceAll(key, "[key]");
   return text.replace(/\bsk-[\w*-]{12,}|[\w-]+\*{4,}[\w-]+/g, "[key]");
 }

@@ -26,6 +26,10 @@ export interface ModelServices extends Models {
   close(): Promise<void>;
 }
 
+/** A supplied model keeps its key to itself, but has most often read it from such a variable. */
+const likelyKeys = (env: Environment): (string | undefined)[] =>
+  Object.keys(env).flatMap((name) => (/_(?:KEY|TOKEN)$/.test(name) ? [env[name]] : []));
+
 export function createModels({ env, supplied }: ModelsOptions): ModelServices {
   const connections = new Connections(env);
   const endpoints = new WeakMap<Team, Map<string, Endpoint>>();
@@ -60,7 +64,8 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
         ? callSupplied(target.supplied, bytes.toString(), modelCall)
         : post(target, connections, bytes, modelCall));
       if (outcome.kind === "reply") return { ...outcome, requestHash };
-      return { ...outcome, message: redact(outcome.message, "key" in target ? target.key : undefined), requestHash };
+      const keys = "key" in target ? [target.key] : likelyKeys(env);
+      return { ...outcome, message: redact(outcome.message, keys), requestHash };
     } catch (error) {
       return { kind: "fatal", message: messageOf(error), requestHash };
     }

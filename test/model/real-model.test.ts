@@ -81,6 +81,14 @@ describe.each([
     expect(passes).toBeGreaterThan(0);
   });
 
+  test("the server accepts the schemas of a lead's tools", async () => {
+    const tools = ["read_file", "list_files", "search_files", "edit_file", "fetch_url", "ask_agent", "ask_user"];
+    const role = { tools, delegates: ["reader"], turns: 1, maxOutputTokens: 4 };
+    const { dataOf } = await runTeam(`${provider}/${servers.model.name}`, "Say hello.", {}, role);
+    expect(dataOf("model.failed")).toEqual([]);
+    expect(dataOf("model.replied")).toHaveLength(1);
+  });
+
   test("a prompt that the server cannot hold fails as an overflow, and is never cut short in silence", async () => {
     // Digits are a token each, far more than Artel estimates, so it is the server that finds out.
     const request = `Add these up: ${"1234567890".repeat(CONTEXT_TOKENS / 8)}`;

@@ -8,7 +8,7 @@ import { freePort } from "../support/scratch.ts";
 import { GO_TEMPLATE, JINJA_TEMPLATE } from "./chat-template.ts";
 import { CACHE, program, run, weights } from "./downloads.ts";
 
-export const CONTEXT_TOKENS = 2048;
+export const CONTEXT_TOKENS = 4096;
 const THREADS = 1;
 const TEMPERATURE = 0.2;
 const START_LIMIT_MS = 5 * 60_000;
