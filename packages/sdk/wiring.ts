@@ -4,6 +4,7 @@ import type { Place } from "../core/index.ts";
 import { createModels } from "../models/index.ts";
 import type { SuppliedModel } from "../models/supplied.ts";
 import { type Clock, type Observer, type Ports, systemClock, type Tools } from "../runtime/index.ts";
+import { startTelemetry, type Telemetry } from "../telemetry/index.ts";
 import type { FunctionTool } from "../tools/function-tool.ts";
 import { createTools } from "../tools/index.ts";
 import { createWorkspaces } from "../workspaces/index.ts";
@@ -34,11 +35,14 @@ export interface WiringOptions {
   readonly sharedAcrossProcesses?: boolean | undefined;
   /** What traces call this process. A library has none, and uses its host's tracer. */
   readonly service?: string | undefined;
+  /** Hears of trouble that stops no run, such as a collector that does not answer. */
+  readonly onWarning?: ((text: string) => void) | undefined;
 }
 
 export interface Wiring {
   readonly ports: Ports;
   readonly library: Library;
+  readonly telemetry: Telemetry | undefined;
   /** The error for a team that has a function tool or a model object which this process was not given. */
   missingFromProgram(team: Team): ArtelError | undefined;
   /** Throws if the team's work could only fail here, for want of a key or of a part of a program. */
@@ -95,7 +99,9 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const tools = createTools({ data, env, functions: program?.tool, hidden });
   const workspaces = createWorkspaces({ data, sharedAcrossProcesses });
   const library = options.library ?? openLibrary({ data });
-  const observer = everyObserver([...observers, options.observer]);
+  const { service, onWarning } = options;
+  const telemetry = await startTelemetry({ mode: service ? "own" : "host", env, service, data, onWarning });
+  const observer = everyObserver([...observers, options.observer, telemetry?.observer]);
   const check = (team: Team): void => {
     const missing = missingFrom(program, team);
     if (missing) throw missing;
@@ -104,6 +110,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   return {
     ports: { clock, models, tools: joinTools(tools, library), workspaces, observer },
     library,
+    telemetry,
     missingFromProgram: (team) => missingFrom(program, team),
     check,
     async checkNewRun(team, workspace) {
@@ -114,7 +121,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
     },
     forget: (run) => workspaces.tidy(run, "cancelled"),
     async close() {
-      await Promise.all([models.close(), tools.close(), library.close()]);
+      await Promise.all([models.close(), tools.close(), library.close(), telemetry?.shutdown()]);
     },
   };
 }
