@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { Command } from "./commands.ts";
+import { Envelope, EVENT_DATA } from "./events.ts";
+import { Playbook } from "./playbook.ts";
+import { Summary } from "./summary.ts";
+import { TeamFile } from "./team-file.ts";
+
+/** The files of `schemas/json`, by path. As input schemas, they leave room for the fields that later releases add. */
+export function publishedSchemas(): Map<string, string> {
+  const schemas: [string, z.ZodType][] = [
+    ["team-file", TeamFile],
+    ["playbook", Playbook],
+    ["summary", Summary],
+    ["command", Command],
+    ["event", Envelope],
+    ...Object.entries(EVENT_DATA).map(([type, data]): [string, z.ZodType] => [`events/${type}`, data]),
+  ];
+  const render = (title: string, schema: z.ZodType): string =>
+    `${JSON.stringify({ title, ...z.toJSONSchema(schema, { io: "input" }) }, null, 2)}\n`;
+  return new Map(
+    schemas.map(([name, schema]) => [`${name}.json`, render(name.replace("events/", "The data of "), schema)]),
+  );
+}
