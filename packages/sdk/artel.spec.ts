@@ -1,0 +1,151 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { scratchFolder, until } from "../../test/support/scratch.ts";
+import { fakeClock, scriptedModel } from "../testkit/index.ts";
+import * as library from "./index.ts";
+import {
+  type ArtelOptions,
+  defineTeam,
+  defineTool,
+  type Event,
+  openArtel,
+  replay,
+  type TeamDefinition,
+  type ToolDefinition,
+} from "./index.ts";
+
+async function open(options: ArtelOptions) {
+  const artel = await openArtel(options);
+  onTestFinished(() => artel.close());
+  return artel;
+}
+
+/** A clerk who pays once, and then says what it was told. */
+function billing(tool: Partial<ToolDefinition>, role = {}) {
+  const model = scriptedModel(({ turn, news }) => (turn === 0 ? { tool: "pay", args: { to: "Ada" } } : news));
+  const pay = defineTool({
+    description: "Pays.",
+    parameters: z.object({ to: z.string() }),
+    run: () => "Paid.",
+    ...tool,
+  });
+  const team = defineTeam({
+    name: "billing",
+    model,
+    lead: "clerk",
+    roles: { clerk: { tools: ["pay"], ...role } },
+    tools: { pay },
+  });
+  const job = { team: "billing", request: "Pay Ada.", id: "r1", workspace: scratchFolder() };
+  return { model, job, options: { data: scratchFolder(), teams: [team] } };
+}
+
+async function collect(events: AsyncIterable<Event>) {
+  const all: Event[] = [];
+  for await (const event of events) all.push(event);
+  return all;
+}
+const never = () => new Promise(() => {});
+
+test("the library exports five things", () => {
+  expect(Object.keys(library).sort()).toEqual(["defineTeam", "defineTool", "loadTeam", "openArtel", "replay"]);
+});
+
+describe("a run", () => {
+  test("calls a function with parsed arguments, and replays to the same summary", async () => {
+    const { job, options } = billing({
+      run: (args, { idempotencyKey }) => ({ args, hasKey: idempotencyKey.length > 16 }),
+    });
+    const artel = await open(options);
+    const summary = await artel.run(job);
+    expect(summary.output).toBe('{"args":{"to":"Ada"},"hasKey":true}');
+    const events = await collect(artel.events("r1"));
+    expect(replay(events)).toEqual(summary);
+    expect(replay(events, { until: 4 }).status).toBe("running");
+  });
+
+  test("is done once however often its id is run, and refuses another brief", async () => {
+    const { job, options, model } = billing({});
+    const artel = await open(options);
+    const [first, second] = await Promise.all([artel.run(job), artel.run(job)]);
+    expect([second, await artel.run(job)]).toEqual([first, first]);
+    await expect(artel.run({ ...job, request: "Pay Bob." })).rejects.toMatchObject({ code: "conflict" });
+    expect(model.calls).toHaveLength(2);
+  });
+
+  test("returns when it waits for a person, and a reply from elsewhere starts no work", async () => {
+    const paid: unknown[] = [];
+    const { job, options } = billing({ approval: true, run: (args) => paid.push(args) });
+    const artel = await open(options);
+    const { status, questions } = await artel.run(job);
+    await (await open({ data: options.data })).approve("r1", questions[0]?.id ?? "");
+    expect([status, paid]).toEqual(["waiting", []]);
+    expect((await artel.resume("r1")).status).toBe("completed");
+    expect(paid).toEqual([{ to: "Ada" }]);
+  });
+
+  test("is held by one process, which takes a cancel from another", async () => {
+    const signals: AbortSignal[] = [];
+    const { job, options } = billing({ run: (_, { signal }) => signals.push(signal) && never() });
+    const [first, second] = [await open(options), await open(options)];
+    const running = first.run(job);
+    await until(() => signals.length);
+    const followed = collect(second.events("r1", { follow: true }));
+    await expect(second.resume("r1")).rejects.toMatchObject({ code: "run_busy" });
+    await second.cancel("r1");
+    expect([(await running).status, signals[0]?.aborted]).toEqual(["cancelled", true]);
+    expect((await followed).at(-1)?.type).toBe("run.cancelled");
+  });
+
+  test("is left resumable by close, and repeats an idempotent call under its key", async () => {
+    const keys: string[] = [];
+    const { job, options } = billing({
+      effect: "idempotent",
+      run: (_, { idempotencyKey }) => (keys.push(idempotencyKey) === 1 ? never() : "Paid."),
+    });
+    const artel = await open(options);
+    const interrupted = expect(artel.run(job)).rejects.toMatchObject({ code: "interrupted" });
+    await until(() => keys.length);
+    await artel.close();
+    await interrupted;
+    await expect((await open({ data: options.data })).resume("r1")).rejects.toThrow(/function tool "pay".*openArtel/);
+    expect((await (await open(options)).resume("r1")).output).toBe("Paid.");
+    expect(keys).toEqual([keys[0], keys[0]]);
+  });
+
+  test("has a once call that timed out in doubt, even if the function never returns", async () => {
+    const clock = fakeClock();
+    const { job, options, model } = billing({ timeout: "1h", run: never });
+    const running = (await open({ ...options, clock })).run(job);
+    await until(() => {
+      if (model.calls.length === 1) clock.advance(10 * 60_000);
+      return model.calls.length === 2;
+    });
+    expect((await running).output).toMatch(/outcome of this call is unknown.*timed out after 1h/);
+  });
+});
+
+describe("bad input", () => {
+  const model = scriptedModel(["Done."]);
+  const team = { name: "team", model, lead: "a", roles: { a: {} } };
+
+  test.each([
+    [{ roles: { a: { tols: [] } } }, /tols[\s\S]*tools/],
+    [{ tools: { pay: { description: "", parameters: { type: "object" }, run() {} } } }, /"pay".*zod/],
+    [{ tools: { pay: { description: "", parameters: z.string(), run() {} } } }, /must be an object/],
+    [{ tools: { bash: { description: "", parameters: z.object({}), run() {} } } }, /built-in/],
+  ])("in a team is named: %#", (change, message) => {
+    expect(() => defineTeam({ ...team, ...change } as TeamDefinition)).toThrow(message);
+  });
+
+  test.each([
+    [{ team: "teem" }, /Did you mean "team"/],
+    [{ id: "../up" }, /id: use up to 128/],
+    [{ request: " " }, /request: it cannot be empty/],
+    [{ request: "x".repeat(4_000_001) }, /at most 4000000/],
+    [{ workspace: "/no/such/folder" }, /does not exist/],
+  ])("to run is refused: %#", async (change, message) => {
+    const artel = await open({ data: scratchFolder(), teams: [defineTeam(team)] });
+    await expect(artel.run({ team: "team", request: "Go.", ...change })).rejects.toThrow(message);
+  });
+});
