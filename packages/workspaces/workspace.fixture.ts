@@ -58,6 +58,7 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
     execFileSync("git", ["-c", "user.name=User", "-c", "user.email=user@example.com", ...args], {
       cwd: top,
       encoding: "utf8",
+      stdio: "pipe",
     }).trimEnd();
   if (files) {
     git("init", "-q", "--template=");

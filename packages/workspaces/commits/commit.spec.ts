@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { lines, readAll, setUp, writeAll } from "../workspace.fixture.ts";
@@ -51,9 +51,10 @@ test("a child's edit of a line that its parent wrote is committed", async () => 
   expect([commits(), git("status", "--porcelain")]).toEqual([[["f"], ["p"]], ""]);
 });
 
-test("commits follow the user's identity and line endings, from a subfolder", async () => {
+test("commits follow the user's identity and line endings, from a subfolder with an empty .git", async () => {
   const files = { ".gitattributes": "* text=auto\n", "app/f": "one\r\n" };
-  const { task, git, commits } = setUp({ files, team, subfolder: "app" });
+  const { task, git, commits, workspace } = setUp({ files, team, subfolder: "app" });
+  mkdirSync(join(workspace, ".git"));
   git("config", "user.name", "Configured");
   git("config", "user.email", "configured@example.com");
   const a = task("a", "exclusive");

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { type Change, type Entry, parseEntries, type Version } from "../git/entries.ts";
 import { mergeFile } from "../git/merge-file.ts";
-import type { GitIn } from "../git/repository.ts";
+import { type GitIn, hasRepository } from "../git/repository.ts";
 import { asInput, fields } from "../git/run-git.ts";
-import { parentsOf, statIn, type TreePath, toTreePath } from "../paths.ts";
+import { parentsOf, readable, type TreePath, toTreePath } from "../paths.ts";
 import type { RunFiles } from "../run-files.ts";
 
 export interface Branch {
@@ -38,7 +38,7 @@ function translate(files: RunFiles, { git, head }: Branch, versions: Version[]):
 async function uncommittable(files: RunFiles, branch: Branch, paths: TreePath[]): Promise<Map<TreePath, string>> {
   const reasons = new Map<TreePath, string>();
   for (const path of paths)
-    if (parentsOf(path).some((parent) => statIn(files.repository.top, `${parent}/.git`)))
+    if (parentsOf(path).some((parent) => hasRepository(join(files.repository.top, readable(parent)))))
       reasons.set(path, "it lies in another repository");
   if (branch.required.size === 0) return reasons;
   const answers = fields(await branch.git(["check-attr", "-z", "--stdin", "filter"], { input: asInput(paths) }));

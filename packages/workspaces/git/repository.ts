@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { fields, type Git, type GitOptions, type GitResult, gitFor } from "./run-git.ts";
@@ -16,9 +16,14 @@ export interface Repository {
 
 export type GitIn = (args: readonly string[], options?: Partial<GitOptions>) => Promise<GitResult>;
 
+/** An empty `.git` folder is only the sandbox's mount point. */
+export const hasRepository = (folder: string): boolean =>
+  existsSync(join(folder, ".git", "HEAD")) ||
+  (existsSync(join(folder, ".git")) && statSync(join(folder, ".git"), { throwIfNoEntry: false })?.isFile() === true);
+
 /** Not left to git, which would take any folder with a `HEAD`, `objects` and `refs` for a repository, and obey it. */
 export function topOf(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
+  if (hasRepository(folder)) return folder;
   return dirname(folder) === folder ? undefined : topOf(dirname(folder));
 }
 
@@ -80,7 +85,7 @@ export async function startRepository(folder: string, message: string): Promise<
     throw new ArtelError("workspace_unusable", "This team needs git, which is not installed.", "Install it.");
   const gitDir = join(folder, ".git");
   const repository = { git: program, top: folder, prefix: "", gitDir, commonDir: gitDir };
-  if (existsSync(gitDir) && (await headOf(gitIn(repository)))) return;
+  if (hasRepository(folder) && (await headOf(gitIn(repository)))) return;
   await program(["init", "-q", "--template="], { cwd: folder });
   const { git } = await withoutFilters(repository);
   await git(["add", "-A"]);

@@ -1,3 +1,132 @@
-import type { Command } from "commander";
+import { statSync } from "node:fs";
+import { Argument, type Command } from "commander";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Event } from "../../../schemas/events.ts";
+import type { Team } from "../../../schemas/team.ts";
+import { action, type GlobalOptions, notBlank, wholeNumber } from "../action.ts";
+import { EXIT } from "../exit.ts";
+import { withRuns } from "../open-runs.ts";
+import { note, print, printExact, printJson, table } from "../output.ts";
+import type { TeamOptions } from "../read-team.ts";
+import { modelOption, sandboxOption, teamOption } from "../team-options.ts";
 
-export function registerDebugging(_program: Command): void {}
+interface ForkOptions extends GlobalOptions, TeamOptions {
+  readonly at: number;
+  readonly id: string;
+  readonly restore?: string | undefined;
+}
+
+async function logsOf(options: GlobalOptions, ...ids: string[]): Promise<Event[][]> {
+  const { readLog } = await import("../../../packages/sdk/debugging/read-log.ts");
+  return withRuns(options, async (runs) => {
+    const logs: Event[][] = [];
+    for (const id of ids) logs.push(await readLog(runs, id));
+    return logs;
+  });
+}
+
+async function why(options: GlobalOptions, run: string, task: string): Promise<void> {
+  const { explain } = await import("../../../packages/core/debugging/index.ts");
+  const [events = []] = await logsOf(options, run);
+  const explanation = explain(events, task);
+  if (options.json) return printJson(explanation);
+  const rows = explanation.chain.map(({ seq, at, because, text }) => [seq, at.slice(11, 19), because.join(","), text]);
+  print(explanation.verdict);
+  if (rows.length > 0) print(`\n${table([["SEQ", "UTC", "DUE TO", "WHAT HAPPENED"], ...rows])}`);
+}
+
+async function diff(options: GlobalOptions, one: string, other: string): Promise<void> {
+  const { diffRuns } = await import("../../../packages/core/debugging/index.ts");
+  const { diffText } = await import("../../../packages/sdk/debugging/diff-text.ts");
+  const [first = [], second = []] = await logsOf(options, one, other);
+  const found = diffRuns(first, second);
+  if (options.json) printJson(found);
+  else print(diffText(found));
+}
+
+async function request(options: GlobalOptions, run: string, seq: number): Promise<number> {
+  const { rebuildRequest } = await import("../../../packages/sdk/debugging/request.ts");
+  const [events = []] = await logsOf(options, run);
+  const rebuilt = rebuildRequest(events, seq);
+  const { task, model, hash, recordedHash, matches } = rebuilt;
+  if (options.json) printJson({ run, ...rebuilt });
+  else printExact(rebuilt.body);
+  if (matches === false) {
+    note(
+      `error: This is not what was sent: its hash is ${hash}, and the log has ${recordedHash}. The run was made by a release that words its requests differently, or its log was edited.`,
+    );
+    return EXIT.failed;
+  }
+  const check = matches ? `It matches the recorded hash ${hash}.` : "The call has no recorded outcome to check it by.";
+  note(`The request of ${task} to ${model}. ${check}`);
+  return EXIT.ok;
+}
+
+async function teamOf(options: ForkOptions): Promise<Team | undefined> {
+  const { team, server, sandbox, model } = options;
+  // `ARTEL_MODEL` may be set for other commands, so it is no mistake where it cannot apply.
+  if ((sandbox !== undefined || model !== process.env.ARTEL_MODEL) && (team === undefined || server))
+    throw new ArtelError(
+      "invalid_request",
+      "--model and --sandbox change only a local team file.",
+      "Give one with -t, or leave them out.",
+    );
+  if (team === undefined) return undefined;
+  if (!server) return (await (await import("../read-team.ts")).readTeam(options)).team;
+  // A server has its own copy of the team, so only the name is sent.
+  const { readTeamName } = await import("../../../packages/sdk/team/index.ts");
+  return { name: statSync(team, { throwIfNoEntry: false })?.isFile() ? await readTeamName(team) : team } as Team;
+}
+
+async function fork(options: ForkOptions, from: string): Promise<void> {
+  const { at, id, restore, server, data } = options;
+  if (restore !== undefined && server)
+    throw new ArtelError("invalid_request", "A server chooses the workspace of a fork.", "Leave out --restore.");
+  const { commandLine } = await import("../summary-text.ts");
+  const wanted = { from, at, id, team: await teamOf(options) };
+  await withRuns(options, async (runs) => {
+    if (restore === undefined) {
+      await runs.fork(wanted);
+      if (!server) note(`The fork works in ${await runs.workspace(id)}, on the files as they are now.`);
+    } else {
+      const { forkRestoring } = await import("../../../packages/sdk/debugging/restoring-fork.ts");
+      const { event } = await forkRestoring(runs, wanted, { data, folder: restore });
+      const moment = `${event.task} ${event.type === "task.completed" ? "left" : "found"} them (event ${event.seq})`;
+      note(`The fork works in ${await runs.workspace(id)}, on the files as ${moment}.`);
+    }
+    if (options.json) printJson(await runs.summary(id));
+  });
+  note(`Run ${id} shares events 1 to ${at} with ${from}. Go on with: ${commandLine(options, `resume ${id}`)}`);
+}
+
+export function registerDebugging(program: Command): void {
+  program
+    .command("why")
+    .description("tell what made a task wait, fail or run again")
+    .argument("<run>")
+    .argument("<task>", "its id, or its step or role if only one task has that")
+    .action(action(why));
+  program
+    .command("request")
+    .description("print the exact request of a model call, checked against its recorded hash")
+    .argument("<run>")
+    .addArgument(new Argument("<seq>", "from `artel log RUN --type model`").argParser(wholeNumber(1)))
+    .action(action(request));
+  program
+    .command("fork")
+    .description("make a new run that shares a run's first events")
+    .argument("<run>")
+    .requiredOption("--at <seq>", "the last event to share", wholeNumber(1))
+    .requiredOption("--id <new>", "the new run's id")
+    .addOption(teamOption("go on with this team; with --server, a team's name will do"))
+    .addOption(modelOption())
+    .addOption(sandboxOption())
+    .option("--restore <dir>", "work in this new folder, on the files as they were then", notBlank)
+    .action(action(fork));
+  program
+    .command("diff")
+    .description("compare two runs: brief, team, tasks, output and cost")
+    .argument("<run>")
+    .argument("<other>")
+    .action(action(diff));
+}

@@ -1,0 +1,58 @@
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Event } from "../../../schemas/events.ts";
+import type { Team } from "../../../schemas/team.ts";
+import { type ModelRequest, modelRequest } from "../prompts/request.ts";
+import { RunState } from "../state/run-state.ts";
+
+const NEAREST_CALLS = 10;
+
+export interface ModelCallRecord {
+  /** Of its `model.requested`. */
+  readonly seq: number;
+  readonly task: string;
+  /** Undefined until the call has an outcome. */
+  readonly recordedHash: string | undefined;
+  /** The request as it was asked for, and then as it was made again after each change of team while it was in flight. */
+  readonly versions: readonly { readonly team: Team; readonly request: ModelRequest }[];
+}
+
+const isOutcome = (event: Event | undefined): event is Event<"model.replied" | "model.failed"> =>
+  event?.type === "model.replied" || event?.type === "model.failed";
+
+function noCallAt(events: readonly Event[], seq: number): ArtelError {
+  const [run, found] = [events[0]?.run, events[seq - 1]];
+  const nearest = events
+    .filter(({ type }) => type === "model.requested")
+    .sort((a, b) => Math.abs(a.seq - seq) - Math.abs(b.seq - seq))
+    .slice(0, NEAREST_CALLS)
+    .sort((a, b) => a.seq - b.seq)
+    .map((event) => `${event.seq} (${event.task})`);
+  return new ArtelError(
+    "invalid_request",
+    found ? `Event ${seq} of run ${run} is ${found.type}, not a model call.` : `Run ${run} has no event ${seq}.`,
+    nearest.length > 0 ? `The nearest model calls are ${nearest.join(", ")}.` : "This run has called no model.",
+  );
+}
+
+/** `seq` is that of a `model.requested`, or of its `model.replied` or `model.failed`. */
+export function modelCallAt(events: readonly Event[], seq: number): ModelCallRecord {
+  const named = events[seq - 1];
+  const asked = isOutcome(named) ? events[named.data.request - 1] : named;
+  if (asked?.type !== "model.requested") throw noCallAt(events, seq);
+  const state = RunState.from(events.slice(0, asked.seq));
+  const task = state.tasks.get(asked.task ?? "");
+  const versions: ModelCallRecord["versions"][number][] = [];
+  const rebuild = (): void => {
+    const role = task && state.roleOf(task);
+    if (task && role) versions.push({ team: state.team, request: modelRequest(state, task, role) });
+  };
+  rebuild();
+  let recordedHash: string | undefined;
+  for (const event of events.slice(asked.seq)) {
+    if (isOutcome(event) && event.data.request === asked.seq) recordedHash = event.data.requestHash;
+    state.apply(event);
+    if (task?.state !== "thinking" || task.context.enteredSeq !== asked.seq) break;
+    if (event.type === "run.team_changed") rebuild();
+  }
+  return { seq: asked.seq, task: asked.task ?? "", recordedHash, versions };
+}

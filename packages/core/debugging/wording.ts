@@ -1,0 +1,115 @@
+import type { Event } from "../../../schemas/events.ts";
+import type { Reply } from "../../../schemas/question.ts";
+import { claimOf } from "../rules/workspace.ts";
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { asText, excerpt } from "../text.ts";
+
+const QUOTED_CHARS = 300;
+const MAX_NAMES = 8;
+
+export const brief = (text: string): string => excerpt(text, QUOTED_CHARS);
+
+export function names(tasks: Iterable<Task>): string {
+  const ids = [...tasks].map(({ id }) => id);
+  return ids.slice(0, MAX_NAMES).join(", ") + (ids.length > MAX_NAMES ? ` and ${ids.length - MAX_NAMES} more` : "");
+}
+
+export const unfinishedChildren = (task: Task): Task[] => task.plans.flatMap((plan) => [...plan.unfinished]);
+
+export const takesTurns = (state: RunState, task: Task): boolean => claimOf(state, task) === "exclusive";
+
+export const between = (earlier: Event, later: Event): string =>
+  `${(Math.max(0, Date.parse(later.at) - Date.parse(earlier.at)) / 1000).toFixed(1)}s`;
+
+const NOTES: Readonly<Record<string, string>> = {
+  invalid_output: "had its result sent back as invalid",
+  cut_off: "had a reply cut off at its length limit",
+  prep_limit: "was told to stop reading and start",
+  conflict: "could not be merged",
+};
+
+function replyOf(reply: Reply): string {
+  if ("text" in reply) return `was answered by a person: ${brief(reply.text)}`;
+  return `was ${reply.approve ? "given" : "denied"} approval${reply.reason ? `: ${brief(reply.reason)}` : "."}`;
+}
+
+/** What an event did to a task, with the task as the sentence's subject. Undefined for ordinary work. */
+export function whatHappened(state: RunState, task: Task, event: Event): string | undefined {
+  const { type, data } = event;
+  switch (type) {
+    case "task.queued":
+      return `was queued behind ${names(task.plan?.crew.working ?? []) || "others"}: limits.children is ${state.team.limits.children}.`;
+    case "task.started":
+      return data.attempt === 1 ? "started." : `started attempt ${data.attempt}.`;
+    case "task.waiting":
+      if (data.for === "children") return `waited for ${names(unfinishedChildren(task)) || "the work it handed out"}.`;
+      // Every other wait has an event of its own that says more.
+      return data.for === "budget" ? "was stopped: the run's budget was spent." : undefined;
+    case "task.completed":
+      return data.rework
+        ? `asked for rework of ${data.rework.tasks.join(", ")}: ${brief(data.rework.feedback)}`
+        : "completed.";
+    case "task.failed":
+      return `failed with ${data.error.code}: ${brief(data.error.message)}`;
+    case "task.sent_back":
+      return data.by ? `was sent back by ${data.by}.` : `was sent back by a person: ${brief(data.feedback)}`;
+    case "task.invalidated":
+      return `was invalidated: its work rested on ${data.because}, whose work no longer stood.`;
+    case "task.skipped":
+      return data.because
+        ? `was skipped: it needs ${data.because}, which has no result.`
+        : "was skipped: its plan no longer wanted it.";
+    case "task.cancelled":
+      return "was cancelled.";
+    case "task.reopened":
+      return "was given another go.";
+    case "task.noted":
+      return NOTES[data.about] && `${NOTES[data.about]}: ${brief(data.text)}`;
+    case "context.compacted":
+      return "had its oldest exchanges compacted, to fit its context.";
+    case "model.failed":
+      return `had a model call fail (${data.kind})${data.retryAt ? ", to be tried again" : ""}: ${brief(data.message)}`;
+    case "tool.completed":
+      return data.status === "ok"
+        ? undefined
+        : `called ${data.tool}, which ended as "${data.status}": ${brief(asText(data.output))}`;
+    case "tool.in_doubt":
+      return `called ${data.tool}, whose outcome is unknown: ${brief(data.reason)}`;
+    case "message.asked":
+      return `asked ${data.to}${data.wait ? ", and waited" : ""}: ${brief(data.question)}`;
+    case "message.answered":
+      return `was answered: ${brief(data.answer)}`;
+    case "message.undeliverable":
+      return `got no answer: ${brief(data.reason)}`;
+    case "person.asked":
+      return `waited for a person (${data.kind} ${data.id}): ${brief(data.text)}`;
+    case "person.replied":
+      return replyOf(data.reply);
+    case "plan.stopped":
+      return "stopped its plan.";
+    case "plan.revised":
+      return "replaced the steps of its plan that had not started.";
+    default:
+      return undefined;
+  }
+}
+
+export function whatHappenedToRun({ type, data }: Event): string | undefined {
+  switch (type) {
+    case "run.recovered":
+      return "The process that held the run had stopped. What was in flight was taken up again.";
+    case "run.resumed":
+      return "The run was resumed.";
+    case "run.cancelling":
+      return "A person cancelled the run.";
+    case "run.failed":
+      return `The run failed with ${data.error.code}: ${brief(data.error.message)}`;
+    case "run.forked":
+      return `The run was forked from ${data.from}.`;
+    case "run.team_changed":
+      return "The run got a new team.";
+    default:
+      return undefined;
+  }
+}
