@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { messageOf } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";
 import type { Observer } from "../runtime/index.ts";
+import { makeDataFolder } from "../sqlite/data-folder.ts";
 import { Bookmark, pruneBookmarks } from "./bookmark.ts";
 import { farewell } from "./farewell.ts";
 import type { Telemetry, TelemetryOptions } from "./index.ts";
@@ -49,6 +50,7 @@ export class OwnTelemetry implements Telemetry {
       capacity: capturesContent(env) ? WAITING_SPANS.withContent : WAITING_SPANS.plain,
       onFailure: (error) => this.#warn(messageOf(error)),
     });
+    if (data) makeDataFolder(data);
     this.#bookmarks = data && join(data, "traces");
     if (this.#bookmarks) pruneBookmarks(this.#bookmarks).catch(() => {});
   }

@@ -12,6 +12,7 @@ import { addConsoleRoutes } from "./routes/console.ts";
 import { addEventRoutes } from "./routes/events.ts";
 import { addFileRoutes } from "./routes/files.ts";
 import { addOperationRoutes } from "./routes/operations.ts";
+import { addPlaybookRoutes } from "./routes/playbooks.ts";
 import { addRunRoutes } from "./routes/runs.ts";
 import { addTeamRoutes } from "./routes/teams.ts";
 
@@ -71,6 +72,7 @@ export function createApp(backend: Backend, { token, capacity, console }: AppSet
   addEventRoutes(api, backend);
   addFileRoutes(api, backend);
   addTeamRoutes(api, backend);
+  addPlaybookRoutes(api, backend);
   addOperationRoutes(api, backend);
   addConsoleRoutes(api, console);
   return api;

@@ -1,6 +1,8 @@
 import type { Logger } from "pino";
 import type { RunService } from "../../packages/runtime/index.ts";
+import type { LibraryService } from "../../packages/sdk/library/index.ts";
 import type { Metrics } from "./metrics.ts";
+import type { RequestTracer } from "./request-tracer.ts";
 import type { Streams } from "./streams.ts";
 import type { TeamFolder } from "./team-folder.ts";
 import type { RunWorkspaces } from "./workspaces/run-workspaces.ts";
@@ -8,10 +10,12 @@ import type { RunWorkspaces } from "./workspaces/run-workspaces.ts";
 /** What the routes work with. */
 export interface Backend {
   readonly runs: RunService;
+  readonly library: LibraryService;
   readonly teams: TeamFolder;
   readonly workspaces: RunWorkspaces;
   readonly streams: Streams;
   readonly metrics: Metrics;
+  readonly tracer: RequestTracer;
   readonly logger: Logger;
   /** Rejects with the reason while commands cannot be taken. */
   ready(): Promise<unknown>;

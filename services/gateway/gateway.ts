@@ -6,6 +6,8 @@ import { fileURLToPath } from "node:url";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import type { RunService } from "../../packages/runtime/index.ts";
+import type { LibraryService } from "../../packages/sdk/library/index.ts";
+import type { Telemetry } from "../../packages/telemetry/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { isLoopback } from "./access.ts";
 import { CAPACITY, type Capacity } from "./admission.ts";
@@ -13,6 +15,7 @@ import { createApp } from "./app.ts";
 import type { Backend } from "./backend.ts";
 import { describeFailure } from "./failures.ts";
 import { Metrics } from "./metrics.ts";
+import { RequestTracer } from "./request-tracer.ts";
 import { Streams } from "./streams.ts";
 import type { TeamFolder } from "./team-folder.ts";
 import { RunWorkspaces } from "./workspaces/run-workspaces.ts";
@@ -33,6 +36,8 @@ export interface Address {
 
 export interface Services {
   readonly runs: RunService;
+  readonly library: LibraryService;
+  readonly telemetry?: Telemetry | undefined;
   readonly teams: TeamFolder;
   /** The folder that holds a workspace for each run. */
   readonly workspaces: string;
@@ -85,11 +90,12 @@ export class Gateway {
     return `http://${family === "IPv6" ? `[${address}]` : address}:${port}`;
   }
 
-  serve({ runs, teams, logger, ready = () => runs.list({ limit: 1 }), ...services }: Services): void {
+  serve({ runs, library, teams, logger, ready = () => runs.list({ limit: 1 }), ...services }: Services): void {
     const [capacity, metrics] = [{ ...CAPACITY, ...services.capacity }, new Metrics()];
     const streams = new Streams(capacity.streams, metrics);
     const workspaces = new RunWorkspaces(runs, resolve(services.workspaces), resolve(services.data));
-    const backend: Backend = { runs, teams, workspaces, streams, metrics, logger, ready };
+    const tracer = new RequestTracer(runs, services.telemetry);
+    const backend: Backend = { runs, library, teams, workspaces, streams, metrics, tracer, logger, ready };
     this.#streams = streams;
     this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;
   }

@@ -19,7 +19,7 @@ export interface ServeOptions {
 }
 
 /** The log behind a gateway. */
-export interface Store extends Pick<Services, "runs" | "ready"> {
+export interface Store extends Pick<Services, "runs" | "library" | "telemetry" | "ready"> {
   close(): Promise<void>;
 }
 
@@ -29,9 +29,11 @@ export type OpenStore = (options: ServeOptions, logger: Logger) => Promise<Store
 export const embeddedStore: OpenStore = async ({ data, env, service, workspaces }, logger) => {
   const { openEmbedded } = await import("../../packages/sdk/embedded-runs.ts");
   const onError = (err: unknown, run: string | undefined): void => logger.error({ err, run }, "a run was let go");
-  const runs = await openEmbedded({ data, env, service, serving: true, hidden: [resolve(workspaces)], onError });
-  await runs.wiring;
-  return { runs, close: () => runs.close() };
+  const onWarning = (text: string): void => logger.warn(text);
+  const hidden = [resolve(workspaces)];
+  const runs = await openEmbedded({ data, env, service, serving: true, hidden, onError, onWarning });
+  const { library, telemetry } = await runs.wiring;
+  return { runs, library, telemetry, close: () => runs.close() };
 };
 
 /** The life of a gateway process: resolves once it has been told to stop, and has stopped. */

@@ -59,8 +59,9 @@ const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
     throw error;
   });
 
-export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, ready }: Backend): void {
+export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, tracer, ready }: Backend): void {
   api.openapi(start, async (c) => {
+    const startMs = Date.now();
     const { id = randomUUID(), team: name, files = {}, ...brief } = c.req.valid("json");
     const known = await find(runs, id);
     if (known) assertSameBrief(id, known, brief);
@@ -71,7 +72,10 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, ready
       const isNew = await workspaces.start(id, team, files, (workspace) =>
         runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, team, workspace }),
       );
-      if (isNew) metrics.runsStarted.inc({ team: name });
+      if (isNew) {
+        metrics.runsStarted.inc({ team: name });
+        void tracer.started(id, { route: start.path, startMs, endMs: Date.now(), headers: c.req.header() });
+      }
     }
     return c.json({ id }, 202, { Location: `/v1/runs/${id}` });
   });
