@@ -17,6 +17,6 @@ export interface Backend {
   readonly metrics: Metrics;
   readonly tracer: RequestTracer;
   readonly logger: Logger;
-  /** Rejects with the reason while commands cannot be taken. */
-  ready(): Promise<unknown>;
+  /** Rejects with the reason while commands cannot be taken, after waiting up to `limitMs` for that to pass. */
+  ready(limitMs?: number): Promise<unknown>;
 }

@@ -45,7 +45,7 @@ export interface Services {
   readonly data: string;
   readonly logger: Logger;
   /** Rejects while the log cannot be written. */
-  readonly ready?: (() => Promise<unknown>) | undefined;
+  readonly ready?: Backend["ready"] | undefined;
   readonly capacity?: Partial<Capacity> | undefined;
 }
 

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { resolve } from "node:path";
 import type { Logger } from "pino";
 import { Gateway, type Services } from "./gateway.ts";
 import { createLogger } from "./logger.ts";
@@ -24,17 +23,6 @@ export interface Store extends Pick<Services, "runs" | "library" | "telemetry" |
 }
 
 export type OpenStore = (options: ServeOptions, logger: Logger) => Promise<Store>;
-
-/** This process does the runs' work too. */
-export const embeddedStore: OpenStore = async ({ data, env, service, workspaces }, logger) => {
-  const { openEmbedded } = await import("../../packages/sdk/embedded-runs.ts");
-  const onError = (err: unknown, run: string | undefined): void => logger.error({ err, run }, "a run was let go");
-  const onWarning = (text: string): void => logger.warn(text);
-  const hidden = [resolve(workspaces)];
-  const runs = await openEmbedded({ data, env, service, serving: true, hidden, onError, onWarning });
-  const { library, telemetry } = await runs.wiring;
-  return { runs, library, telemetry, close: () => runs.close() };
-};
 
 /** The life of a gateway process: resolves once it has been told to stop, and has stopped. */
 export async function serve(options: ServeOptions, openStore: OpenStore): Promise<void> {

@@ -1,7 +1,9 @@
 import { type Command, Option } from "commander";
 import type { ServeOptions } from "../../gateway/serve.ts";
+import { embeddedStore, kafkaStore } from "../../gateway/stores.ts";
 import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber } from "../action.ts";
 import { print, toJson } from "../output.ts";
+import { type KafkaOptions, onKafka } from "./worker.ts";
 
 interface Options extends GlobalOptions {
   readonly teams?: string;
@@ -42,8 +44,17 @@ export function registerServe(program: Command): void {
     .description("serve the HTTP API and the console, and do the runs' work, in one process")
     .action(
       action(async (options: Options) => {
-        const { serve, embeddedStore } = await import("../../gateway/serve.ts");
+        const { serve } = await import("../../gateway/serve.ts");
         await serve(settings("artel-serve", options), embeddedStore);
+      }),
+    );
+
+  listening(onKafka(program.command("gateway").addOption(teamsOption().makeOptionMandatory())), DEFAULT_PORT)
+    .description("serve the HTTP API and the console for runs on Kafka")
+    .action(
+      action(async (options: Options & KafkaOptions) => {
+        const { serve } = await import("../../gateway/serve.ts");
+        await serve(settings("artel-gateway", options), kafkaStore(options.kafka, options.prefix));
       }),
     );
 
@@ -52,7 +63,7 @@ export function registerServe(program: Command): void {
     .option("--no-open", "only print its address")
     .action(
       action(async (options: Options & { readonly open: boolean }) => {
-        const { serve, embeddedStore } = await import("../../gateway/serve.ts");
+        const { serve } = await import("../../gateway/serve.ts");
         const base = settings("artel-ui", options);
         const onListening = (url: string): void => {
           base.onListening(url);

@@ -32,7 +32,7 @@ export function addOperationRoutes(api: Api, { metrics: { registry }, ready }: B
   api.openapi(health, (c) => c.text("ok\n"));
 
   api.openapi(readiness, async (c) => {
-    await ready();
+    await ready(0);
     return c.text("ok\n");
   });
 

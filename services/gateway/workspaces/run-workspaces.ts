@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { RunService } from "../../../packages/runtime/index.ts";
+import { createWorkspaces } from "../../../packages/workspaces/index.ts";
 import type { FileContent } from "../../../schemas/api.ts";
 import { ArtelError, type ErrorCode, messageOf } from "../../../schemas/errors.ts";
 import type { Team } from "../../../schemas/team.ts";
@@ -46,6 +47,7 @@ export class RunWorkspaces {
     const folder = await this.#prepare(run, async (folder) => {
       if (team.files !== undefined) await this.#copy(team.files, folder);
       for (const upload of uploads) await writeUpload(folder, upload);
+      await createWorkspaces({ data: this.#data, sharedAcrossProcesses: false }).prepare(team, folder);
     });
     return this.#propose(run, folder, record);
   }
