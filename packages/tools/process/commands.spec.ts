@@ -15,6 +15,14 @@ test.each([
   expect(fillArgv({ command, parameters: { properties: { a: {}, b: {} } } }, args)).toEqual(argv);
 });
 
+test("with no parameters declared, the arguments given fill in, but never a shell's variable", () => {
+  const command = ["{absent}", "out/{a}.txt", `echo \${a}`, "{print $1}"];
+  expect(fillArgv({ command, parameters: {} }, { a: "x", "print $1": "y" })).toEqual([
+    "out/x.txt",
+    ...command.slice(2),
+  ]);
+});
+
 describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandbox: %s", (kind) => {
   const declared = (command, rest = {}, options = {}) =>
     bench({ sandbox: { kind, env: ["TEAM"] }, tools: { tool: { command, ...rest } } }, options);
