@@ -5,6 +5,7 @@ import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { printRow } from "./support/figures.mjs";
 
 const self = fileURLToPath(import.meta.url);
 const known = readdirSync(new URL(".", import.meta.url))
@@ -22,13 +23,6 @@ async function measure(name) {
   process.exit(0);
 }
 
-function print({ measure, value, unit = "", target = "", met }) {
-  const figure = typeof value === "number" ? Number(value.toPrecision(3)).toLocaleString("en") : value;
-  console.log(
-    `| ${measure} | ${`${figure} ${unit}`.trim()} | ${target} | ${met === undefined ? "" : met ? "met" : "MISSED"} |`,
-  );
-}
-
 async function runAll(names) {
   const unknown = names.filter((name) => !known.includes(name));
   if (unknown.length > 0) {
@@ -42,12 +36,12 @@ async function runAll(names) {
     // A process each, so that one benchmark's heap and warmed-up code do not colour the next.
     const child = fork(self, [name], { stdio: ["ignore", 2, 2, "ipc"] });
     child.on("message", (rows) => {
-      for (const row of rows) print(row);
+      for (const row of rows) printRow(row);
       if (rows.some(({ met }) => met === false)) process.exitCode = 1;
     });
     const [code] = await once(child, "close");
     if (code !== 0) {
-      print({ measure: name, value: "crashed", met: false });
+      printRow({ measure: name, value: "crashed", met: false });
       process.exitCode = 1;
     }
   }

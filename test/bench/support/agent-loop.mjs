@@ -1,0 +1,33 @@
+// The workload that the peers are compared on: a model call, a tool call that returns 1 KB, and again.
+import { randomBytes } from "node:crypto";
+import { callsReply, textReply } from "./chat-server.mjs";
+
+export const loopRequest = (turns) => `Fetch ${turns} pages.`;
+
+/** Random, so that a store that compresses gains nothing. */
+export const fetchPage = async () => randomBytes(768).toString("base64");
+
+export function loopReply({ messages }) {
+  const asked = messages.find(({ role }) => role === "user").content;
+  const page = messages.filter(({ role }) => role === "tool").length;
+  if (page >= Number(/Fetch (\d+) pages/.exec(asked)[1])) return textReply("Fetched.");
+  return callsReply([["fetch_page", { page, reason: randomBytes(135).toString("base64") }]]);
+}
+
+export async function openLoopTeam({ data, baseUrl }) {
+  const [{ defineTeam, defineTool, openArtel }, { z }] = await Promise.all([
+    import("../../../dist/packages/sdk/index.js"),
+    import("zod"),
+  ]);
+  const parameters = z.object({ page: z.number(), reason: z.string() });
+  const team = defineTeam({
+    name: "loop",
+    model: "scripted/any",
+    providers: { scripted: { api: "openai-chat", baseUrl } },
+    lead: "reader",
+    roles: { reader: { tools: ["fetch_page"], turns: 100_000, contextTokens: 100_000_000 } },
+    tools: { fetch_page: defineTool({ description: "Fetches a page.", parameters, effect: "none", run: fetchPage }) },
+  });
+  const artel = await openArtel({ data, teams: [team] });
+  return { artel, run: async (id, request) => (await artel.run({ team: "loop", id, request })).output };
+}
