@@ -33,6 +33,8 @@ export interface WiringOptions {
   readonly hidden?: readonly string[] | undefined;
   /** `false` where every run has a workspace of its own, and the log keeps two processes off it. */
   readonly sharedAcrossProcesses?: boolean | undefined;
+  /** Where worktrees and snapshots lie, if workers with data folders of their own must share them. */
+  readonly worktrees?: string | undefined;
   /** What traces call this process. A library has none, and uses its host's tracer. */
   readonly service?: string | undefined;
   /** Hears of trouble that stops no run, such as a collector that does not answer. */
@@ -97,7 +99,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const { data, env = process.env, clock = systemClock, program, hidden, sharedAcrossProcesses } = options;
   const models = createModels({ env, supplied: program?.model });
   const tools = createTools({ data, env, functions: program?.tool, hidden });
-  const workspaces = createWorkspaces({ data, sharedAcrossProcesses });
+  const workspaces = createWorkspaces({ data: options.worktrees ?? data, sharedAcrossProcesses });
   const library = options.library ?? openLibrary({ data });
   const { service, onWarning } = options;
   const telemetry = await startTelemetry({ mode: service ? "own" : "host", env, service, data, onWarning });

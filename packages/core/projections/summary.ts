@@ -63,11 +63,20 @@ export function summarize(state: RunState): Summary {
   };
 }
 
+const titleOf = (request: string): string =>
+  excerpt(
+    request
+      .trimStart()
+      .slice(0, 10 * TITLE_CHARS)
+      .split(/\n\s*\n|\n(?=\s*[-*] )/, 1)[0] ?? "",
+    TITLE_CHARS,
+  );
+
 export const entryOf = (state: RunState): RunEntry => ({
   id: state.id,
   team: state.team.name,
   status: statusOf(state),
-  title: excerpt(state.context.request, TITLE_CHARS),
+  title: titleOf(state.context.request),
   startedAt: state.context.startedAt,
   updatedAt: state.updatedAt,
   seq: state.seq,
