@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
+import { makeDataFolder } from "../../sqlite/index.ts";
 import { resolveLinks } from "../files/paths.ts";
 import { type Hideouts, Territory } from "../files/territory.ts";
 import { capped } from "../output.ts";
@@ -36,6 +37,8 @@ export async function confined(
   run: (launch: Launch) => Promise<ToolOutcome>,
 ): Promise<ToolOutcome> {
   const { team, tool } = invocation;
+  // Before the survey, or its making would look like the command's doing.
+  makeDataFolder(hideouts.data);
   const territory = await Territory.of(invocation, launch.cwd, hideouts);
   const workspace = await resolveLinks(invocation.workspace);
   const home = launch.env.HOME ?? homedir();
