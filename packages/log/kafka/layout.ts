@@ -11,6 +11,8 @@ import { plainSend, toJson } from "./writing.ts";
 const DEFAULT_PARTITIONS = 12;
 const DEFAULT_REPLICAS = 3;
 const CREATE_TIMEOUT_MS = 10_000;
+/** Short, so that a service soon says why it is not starting. */
+const CONNECT_RETRY_MS = 2000;
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 const SMALL_SEGMENT = { "segment.bytes": 16 * 1024 * 1024, "segment.ms": DAY_MS };
@@ -67,7 +69,7 @@ export class Layout {
 }
 
 /** Creates the topics that are missing, and refuses those that runs could not be found in. */
-export async function openLayout(link: Link, limitMs?: number): Promise<Layout> {
+export async function openLayout(link: Link): Promise<Layout> {
   const { prefix, partitions: wanted } = link.settings;
   const counts = await link.call(
     async (session) => {
@@ -80,7 +82,7 @@ export async function openLayout(link: Link, limitMs?: number): Promise<Layout> 
       session.isStale ||= found.size < NAMES.length;
       return found;
     },
-    { limitMs },
+    { retryMs: CONNECT_RETRY_MS },
   );
   if (counts.size < NAMES.length) await createMissing(link, counts);
   const meta = await readMeta(link, counts.get("commands") as number);

@@ -7,8 +7,8 @@ import type { Settings } from "./settings.ts";
 export interface CallOptions {
   /** Retries included. */
   readonly limitMs?: number | undefined;
-  /** Hands the first error back, for a caller that has a loop of its own. */
-  readonly triesOnce?: boolean | undefined;
+  /** How long it tries again, if less than `limitMs`: for a caller that has a loop of its own. */
+  readonly retryMs?: number | undefined;
 }
 
 export const CALL_LIMIT_MS = 15_000;
@@ -30,17 +30,17 @@ export class Link {
 
   /** `work` must be safe to repeat. It is not repeated after silence, since the broker may still be at it. */
   async call<Result>(work: (session: Session) => Promise<Result>, options: CallOptions = {}): Promise<Result> {
-    const endMs = performance.now() + (options.limitMs ?? CALL_LIMIT_MS);
+    const { limitMs = CALL_LIMIT_MS, retryMs = limitMs } = options;
+    const startMs = performance.now();
     for (let tries = 0; ; tries++) {
       if (this.#isClosed) throw unreachable(this.settings.brokers, "this process has closed its connection");
       try {
-        return await this.#attempt(work, endMs - performance.now());
+        return await this.#attempt(work, startMs + limitMs - performance.now());
       } catch (error) {
         const firstMs = isBusy(error) ? FIRST_MARKER_RETRY_MS : FIRST_RETRY_MS;
         const delayMs = Math.min(firstMs * 2 ** tries, LONGEST_RETRY_MS);
-        const isLate = performance.now() + 2 * delayMs >= endMs;
-        if (options.triesOnce || isLate || this.#isClosed || !isPassing(error))
-          throw kafkaError(this.settings.brokers, error);
+        const isLate = performance.now() + 2 * delayMs >= startMs + retryMs;
+        if (isLate || this.#isClosed || !isPassing(error)) throw kafkaError(this.settings.brokers, error);
         await sleep(delayMs);
       }
     }

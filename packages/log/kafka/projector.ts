@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { damagedLog } from "../../../schemas/read-event.ts";
-import { isOutOfRange } from "./errors.ts";
+import { isOutOfRange, isPassing, kafkaType } from "./errors.ts";
 import { type FactContext, factsOf } from "./facts.ts";
 import { type Layout, openLayout } from "./layout.ts";
 import { Link } from "./link.ts";
@@ -20,8 +20,9 @@ interface Track extends Cursor {
 
 const SOURCES: readonly Source[] = ["commands", "events", "index"];
 const WAIT_MS = 5000;
-const RETRY_MS = 500;
-const LAYOUT_LIMIT_MS = 3000;
+const RETRY_MS = 200;
+/** Leaders move in any healthy cluster. For this long, requests wait for the projection in place of failing. */
+const GRACE_MS = { answered: 10_000, unanswered: 1000 };
 const NO_RUNS: ReadonlySet<string> = new Set();
 
 /** Keeps a projection up to date with the topics, through broker restarts, until it is closed. */
@@ -40,6 +41,7 @@ export class Projector {
   readonly #closing = new AbortController();
   readonly #loop: Promise<void>;
   #polls: Link | undefined;
+  #troubleSinceMs = performance.now();
 
   /** `reads` is for payloads, and may be shared. Close it first. */
   constructor(reads: Link, projection: Projection, events: ProjectorEvents) {
@@ -63,11 +65,7 @@ export class Projector {
         await this.#follow(this.#polls);
       } catch (error) {
         if (signal.aborted) return;
-        const isNew = String(error) !== String(this.problem);
-        this.problem = error;
-        this.isCaughtUp = false;
-        if (isNew) this.#events.onProblem(error);
-        this.#events.onChange(NO_RUNS);
+        this.#note(error);
         await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
       } finally {
         this.#polls.close();
@@ -75,8 +73,18 @@ export class Projector {
     }
   }
 
+  #note(error: unknown): void {
+    if (this.isCaughtUp) this.#troubleSinceMs = performance.now();
+    this.isCaughtUp = false;
+    const graceMs = kafkaType(error) ? GRACE_MS.answered : GRACE_MS.unanswered;
+    if (isPassing(error) && performance.now() < this.#troubleSinceMs + graceMs) return;
+    if (String(error) !== String(this.problem)) this.#events.onProblem(error);
+    this.problem = error;
+    this.#events.onChange(NO_RUNS);
+  }
+
   async #follow(polls: Link): Promise<void> {
-    const layout = await openLayout(polls, LAYOUT_LIMIT_MS);
+    const layout = await openLayout(polls);
     if (layout.id !== this.layout?.id) this.isUsable = false;
     this.layout = layout;
     this.#projection.adopt(layout.id);
@@ -107,7 +115,7 @@ export class Projector {
   async #poll(polls: Link, context: FactContext, tracks: readonly Track[], behind: Set<Track>): Promise<never> {
     let goals: number[] | undefined;
     for (;;) {
-      const pages = await fetchPages(polls, tracks, { waitMs: goals ? WAIT_MS : 0, triesOnce: true });
+      const pages = await fetchPages(polls, tracks, { waitMs: goals ? WAIT_MS : 0, retryMs: 0 });
       goals ??= pages.map(({ end }) => end);
       const news: News[] = [];
       for (const [at, track] of tracks.entries()) {

@@ -35,7 +35,7 @@ export interface FetchOptions {
   readonly isUncommitted?: boolean;
   /** Compaction can leave a batch with no records, of which kafkajs shows nothing. This steps over it. */
   readonly isCompacted?: boolean;
-  readonly triesOnce?: boolean;
+  readonly retryMs?: number;
 }
 
 const PARTITION_BYTES = 1024 * 1024;
@@ -66,7 +66,7 @@ export function edgeOf(
 
 /** One fetch, of partitions that have the same leader. The pages are in the order of the cursors. */
 export function fetchPages(link: Link, cursors: readonly Cursor[], options: FetchOptions = {}): Promise<Page[]> {
-  const { waitMs = 0, maxBytes = PARTITION_BYTES, isUncommitted = false, triesOnce } = options;
+  const { waitMs = 0, maxBytes = PARTITION_BYTES, isUncommitted = false, retryMs } = options;
   const topics = cursors.map(({ topic, partition, offset }) => ({
     topic,
     partitions: [{ partition, fetchOffset: String(offset), maxBytes }],
@@ -85,7 +85,7 @@ export function fetchPages(link: Link, cursors: readonly Cursor[], options: Fetc
         return pageOf(cursor, fetched, options);
       });
     },
-    { limitMs: waitMs + CALL_LIMIT_MS, triesOnce },
+    { limitMs: waitMs + CALL_LIMIT_MS, retryMs },
   );
 }
 

@@ -50,7 +50,7 @@ export class SignalSender {
     const value = toJson({ v: RECORD_VERSION, signals: [...this.#gathered.values()] });
     this.#gathered.clear();
     this.#chars = 0;
-    const send = plainSend(this.#link, { triesOnce: true });
+    const send = plainSend(this.#link, { retryMs: 0 });
     await send(this.#layout.place("signals"), [{ key: null, value }]).catch(() => {});
     this.#timer = this.#chars > 0 ? setTimeout(() => void this.#flush(), GATHER_MS) : undefined;
   }

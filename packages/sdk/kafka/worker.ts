@@ -29,7 +29,6 @@ export interface WorkerOptions extends KafkaAddress, Omit<WiringOptions, "env" |
 
 const DEFAULT_MAX_RUNS = 500;
 const DEFAULT_DRAIN_LIMIT_MS = 5 * 60_000;
-const CONNECT_LIMIT_MS = 3000;
 const CONNECT_RETRY_MS = 1000;
 
 /** Does the work of the runs in the partitions that the consumer group gives it. */
@@ -131,7 +130,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
 async function connect(link: Link, { report, signal }: WorkerOptions): Promise<Layout> {
   for (;;) {
     try {
-      return await openLayout(link, CONNECT_LIMIT_MS);
+      return await openLayout(link);
     } catch (error) {
       if (!isPassing(error)) throw error;
       report?.({ type: "problem", error });
