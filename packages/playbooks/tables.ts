@@ -18,6 +18,8 @@ const MIGRATIONS = [
    CREATE INDEX memories_of_step ON memories (playbook, step, source);
    CREATE VIRTUAL TABLE memory_terms USING fts5 (
      places, tldr, detail, tokenize = "ascii tokenchars '_'", detail = none, columnsize = 0);
+   -- A search reads the index backwards, which decodes a whole page at a time: small pages keep that cheap.
+   INSERT INTO memory_terms (memory_terms, rank) VALUES ('pgsz', 256);
    CREATE TABLE scripts (id TEXT PRIMARY KEY, team TEXT NOT NULL, role TEXT NOT NULL, definition TEXT NOT NULL);`,
 ];
 

@@ -1,8 +1,9 @@
 // Input tokens of one job of 20 steps, led by a playbook or told everything in one instruction text.
 // A step has 100 words and one tool. A memory has a tldr of 10 words and a detail of 50; there are 10 a step.
 // Replies are scripted. Both agents call each step's tool once. The led one also pays a turn for each step_done and,
-// in the second row, another turn for a recall on every step. Tokens are counted with o200k_base over the JSON of
-// each request's messages and tools, and no discount is taken for cached ones.
+// in the second row, another turn for a recall on every step. Tokens are counted with o200k_base, with no discount
+// for cached ones: the tools on offer as JSON, the text of each message and call, and 8 more a message for its framing.
+// A row with no target counts the whole JSON of the first pair of runs instead, keys and call ids included.
 // Then the first step's request is compared at 1,000 and at 100,000 memories.
 import { join } from "node:path";
 import { getEncoding } from "js-tiktoken";
@@ -43,12 +44,20 @@ async function seed(data, memories) {
   return data;
 }
 
-/** The tokens of each request of a run. */
-async function tokensOf(data, role, replies) {
+const sum = (counts) => counts.reduce((total, count) => total + count, 0);
+const count = (value) => encoding.encode(typeof value === "string" ? value : JSON.stringify(value)).length;
+const FRAMING_TOKENS = 8;
+const textOf = (part) => part.text ?? part.output?.value ?? `${part.toolName} ${JSON.stringify(part.input)}`;
+const asRead = ({ prompt, tools }) =>
+  count(tools) + sum(prompt.map(({ content }) => FRAMING_TOKENS + count(content.map?.(textOf).join("\n") ?? content)));
+const asJson = ({ prompt, tools }) => count([prompt, tools]);
+
+/** The requests of one run. */
+async function requestsOf(data, role, replies) {
   const scripted = scriptedModel([...replies, "Done."]);
-  const counts = [];
+  const requests = [];
   const doStream = (options) => {
-    counts.push(encoding.encode(JSON.stringify([options.prompt, options.tools])).length);
+    requests.push(options);
     return scripted.doStream(options);
   };
   const roles = { agent: { turns: 100, tools: Object.keys(tools), ...role } };
@@ -57,10 +66,9 @@ async function tokensOf(data, role, replies) {
   const { status, error } = await artel.run({ team: "bench", request: "Do the job.", workspace: join(data, "..") });
   await artel.close();
   if (status !== "completed") throw new Error(`The run ended as ${status}: ${error?.message}`);
-  return counts;
+  return requests;
 }
 
-const sum = (counts) => counts.reduce((total, count) => total + count);
 const led = { instructions: "Follow the steps.", playbook: "job", tools: [...Object.keys(tools), "recall"] };
 const work = ({ tools: [tool] }) => ({ tool });
 const done = { tool: "step_done", args: { evidence: "The tool reported success." } };
@@ -77,39 +85,38 @@ export default async function ({ scratch }) {
     `## ${goal}\n${actions}\nTool: ${tool}\nSuccess: ${success}`,
     ...memories.filter(({ step }) => step === id).map(({ tldr, detail }) => `- ${tldr}: ${detail}`),
   ]);
-  const whole = sum(await tokensOf(data, { instructions: everything.join("\n") }, steps.map(work)));
+  const whole = await requestsOf(data, { instructions: everything.join("\n") }, steps.map(work));
   const recalling = steps.flatMap((step, at) => [
     { tool: "recall", args: { query: memories[at].tldr } },
     work(step),
     done,
   ]);
-  const share = async (measure, replies) => {
-    const value = sum(await tokensOf(data, led, replies)) / whole;
+  const [plain, withRecall] = [await requestsOf(data, led, plainly), await requestsOf(data, led, recalling)];
+  const ratio = (requests, size) => sum(requests.map(size)) / sum(whole.map(size));
+  const share = (measure, requests) => {
+    const value = ratio(requests, asRead);
     return { measure, value, unit: "×", target: "at most 0.333", met: value <= 1 / 3 };
   };
 
   // These tldrs are of one length in tokens, so that only the number shown can change the size.
   const tldr = (index) => `Check the table before each run of report ${100_000 + index}`;
-  const firstRequest = async (count) =>
-    (
-      await tokensOf(
-        await seed(
-          join(scratch, String(count)),
-          memoriesOf(count, tldr, () => ""),
-        ),
-        led,
-        plainly,
-      )
-    )[0];
+  const firstRequest = async (size) => {
+    const seeded = await seed(
+      join(scratch, String(size)),
+      memoriesOf(size, tldr, () => ""),
+    );
+    return asRead((await requestsOf(seeded, led, plainly))[0]);
+  };
   const growth = (await firstRequest(100_000)) / (await firstRequest(1000));
   return [
     {
       measure: "Input tokens of a 20-step job with 200 memories in one instruction text",
-      value: whole,
+      value: sum(whole.map(asRead)),
       unit: "tokens",
     },
-    await share("The same job with a playbook, to that", plainly),
-    await share("The same with a recall on every step, to that", recalling),
+    share("The same job with a playbook, to that", plain),
+    { measure: "The same, counting the JSON envelope", value: ratio(plain, asJson), unit: "×" },
+    share("The same with a recall on every step, to that", withRecall),
     {
       measure: "A step's prompt, 100,000 memories to 1,000",
       value: growth,

@@ -61,7 +61,7 @@ export async function importMemories(
   place: Pick<MemoryQuery, "playbook" | "step">,
 ): Promise<{ changes: Changes; playbooks: string[] }> {
   const written = await readTextFile(path, { what: "file of memories", maxBytes: MEMORY_FILE_BYTES });
-  const text = /\.(jsonl|ndjson)$/i.test(path) ? asArray(written) : written;
+  const text = /\.(jsonl|ndjson)$/i.test(path) && written.trimStart().startsWith("{") ? asArray(written) : written;
   // Keeping the line of every value is many times slower than plain JSON, so a large export is first tried as that.
   const json = text.length > CAPS.teamFileBytes / 16 ? Entries.safeParse(parseJson(text)).data : undefined;
   const source = (): SourceDocument => new SourceDocument(text, path, "invalid_request");
