@@ -21,9 +21,11 @@ export class SourceDocument {
     this.#code = code;
     // The library's own check for repeated keys takes quadratic time.
     const options = { lineCounter: this.#lines, merge: true, prettyErrors: false, uniqueKeys: false };
-    this.#yaml = parseDocument(text, { ...options, logLevel: "silent" });
+    this.#yaml = parseDocument(text, { ...options, logLevel: "error" });
     const [mistake] = [...this.#yaml.errors, ...this.#yaml.warnings];
     if (mistake?.code === "RESOURCE_EXHAUSTION") this.#failAt(mistake.pos[0], TOO_DEEP);
+    if (mistake?.code === "MULTIPLE_DOCS")
+      this.#failAt(mistake.pos[0], 'A file holds one document. Remove this "---".');
     if (mistake) this.#failAt(mistake.pos[0], `This is not valid YAML or JSON. ${excerpt(mistake.message, 300)}.`);
     if (this.#yaml.contents === null) this.#failAt(0, "The file is empty.");
     this.#checkNodes();

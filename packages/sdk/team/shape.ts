@@ -87,6 +87,8 @@ function* problemsOf(issues: readonly Issue[], base: Path, schema: z.ZodType, ro
       yield { path, message: sentence(issue.message) };
     } else if (value === undefined && path.length > 0) {
       yield { path, message: `The key ${quote(String(path.at(-1)))} is missing. Add it.` };
+    } else if (issue.expected === "string" && isJsonObject(value)) {
+      yield { path, message: 'Expected text, but found keys with values. Put text with "{" or ": " in quotes.' };
     } else {
       yield { path, message: sentence(`${issue.message}, but found ${shown(value)}`) };
     }

@@ -1,0 +1,127 @@
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, describe, expect, test } from "vitest";
+import { CAPS } from "../../../schemas/caps.ts";
+import { buildTeam, loadTeam } from "./index.ts";
+
+const folder = realpathSync(mkdtempSync(join(tmpdir(), "artel-team-")));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const BASE = "name: t\nmodel: openai/m\nlead: a\nroles:\n  a:\n    instructions: |\n      Привет\n      мир\n";
+const load = (content: string | Buffer, options = {}) => {
+  writeFileSync(join(folder, "team.yaml"), content);
+  return loadTeam(join(folder, "team.yaml"), options);
+};
+const refusal = (message: RegExp) => ({ code: "invalid_team", message: expect.stringMatching(message) });
+
+describe("a mistake", () => {
+  test.each([
+    ["    tols: []", /:9:5: roles\.a\.tols: Unknown key "tols"\. Did you mean "tools"/],
+    ["limits: { token: 5 }", /:9:11: limits\.token: .*Did you mean "tokens"/],
+    ["sandbox: { netwrk: true }", /:9:12: sandbox\.netwrk: .*Did you mean "network"/],
+    ["sandbox: bublewrap", /:9:1: sandbox: .*Did you mean "bubblewrap"/],
+    ["    workspace: isolate", /:9:5: .*Did you mean "isolated"/],
+    ["    timeout: 30", /:9:5: roles\.a\.timeout: Write a duration with its unit/],
+    ["    turns: many", /:9:5: roles\.a\.turns: Expected a number, but found "many"/],
+    ["limits: { reworks: 5 }", /limits\.reworks: It must be at most 4/],
+    ["tools: { t: { command: npm test } }", /tools\.t\.command: Expected a list/],
+    ["tools:\n  t: { effect: none }", /:10:3: tools\.t\.command: The key "command" is missing/],
+    ["tools: { a b: { command: [x] } }", /"a b" is not a valid name/],
+    ["tools: { __proto__: { command: [x] } }", /"__proto__" is reserved/],
+    [
+      'tools: { t: { command: [cat, "{fiel}"], parameters: { properties: { file: {} } } } }',
+      /command\[1\]: .*Did you mean "file"/,
+    ],
+    ["tools: { t: { command: [cat, {file}] } }", /command\[1\]: .*in quotes/],
+    ["    output: { type: objct }", /:9:5: roles\.a\.output: This is not a usable JSON Schema/],
+    ["    playbook: missing.yaml", /:9:5: roles\.a\.playbook: There is no file/],
+    ["lead: a", /:9:1: The key "lead" is given twice/],
+    ["protect: [*.ts]", /:9:11: No anchor is named/],
+    ["\tverify: a", /:9:\d+: This is not valid YAML/],
+    ["---\nname: other", /:9:1: .*one document/],
+  ])("%j is named with its place", async (addition, message) => {
+    await expect(load(BASE + addition)).rejects.toMatchObject(refusal(message));
+  });
+
+  test("in a model that roles inherit is reported once, where it was written", async () => {
+    const { problem } = await load(`${BASE.replace("openai", "opnai")}  b: {}\n`).catch((error) => error);
+    expect(problem).toMatch(/^\S+:2:1: model: Unknown provider "opnai"\. Did you mean "openai"\?.*$/);
+  });
+
+  test("behind an alias is reported at the anchor", async () => {
+    const text = `${BASE}  b: &shared\n    tools: [bsh]\n  c: { <<: *shared }\n`;
+    await expect(load(text)).rejects.toMatchObject(refusal(/:10:13: roles\.c\.tools\[0\]/));
+  });
+
+  test("does not repeat a key that was pasted in", async () => {
+    const error = await load(`${BASE}providers: { openai: { apiKeyEnv: sk-12345 } }`).catch((error) => error);
+    expect(error).toMatchObject(refusal(/name of an environment variable/));
+    expect(error.message).not.toContain("sk-12345");
+  });
+
+  test("in a playbook file names that file", async () => {
+    writeFileSync(join(folder, "bad.yaml"), "name: p\nsteps:\n  - { id: s, goal: G, tool: [] }\n");
+    await expect(load(`${BASE}    playbook: bad.yaml`)).rejects.toMatchObject(
+      refusal(/bad\.yaml:3:23: steps\[0\]\.tool/),
+    );
+  });
+
+  test("in a team defined in code names its key", () => {
+    expect(() => buildTeam({ name: "t", model: "openai/m", lead: "b", roles: { a: {} } })).toThrow(
+      /team\.lead: Unknown role "b"/,
+    );
+  });
+});
+
+describe("a cap", () => {
+  const doubling = Array.from({ length: 30 }, (_, n) => `k${n + 1}: &k${n + 1} [*k${n}, *k${n}]`).join("\n");
+  test.each([
+    ["size", `${BASE}#${"x".repeat(CAPS.teamFileBytes)}`, /larger than the limit/],
+    ["nesting", `${BASE}    input: ${"[".repeat(100_000)}${"]".repeat(100_000)}`, /nests more than 64/],
+    ["a value that holds itself", `${BASE}    input: &x { a: *x }`, /contains itself|aliases/],
+    ["aliases", `${BASE}protect: [&x a${", *x".repeat(CAPS.yamlAliases + 1)}]`, /at most 100 aliases/],
+    ["aliases of aliases", `k0: &k0 x\n${doubling}`, /aliases/],
+    ["steps", `name: t\nplan:\n${"  - { id: s, ask: q }\n".repeat(CAPS.planSteps + 1)}`, /at most 10000 items/],
+    ["mistakes listed", BASE + Array.from({ length: 500 }, (_, n) => `key${n}: 1\n`).join(""), /^(.*\n){20}Mend/],
+  ])("holds for %s", async (_, text, message) => {
+    await expect(load(text)).rejects.toMatchObject(refusal(message));
+  });
+
+  test("allows as many aliases as it says", async () => {
+    expect((await load(`${BASE}protect: [&x a${", *x".repeat(CAPS.yamlAliases)}]`)).protect).toHaveLength(101);
+  });
+});
+
+describe("a valid file", () => {
+  const windows = BASE.replaceAll("\n", "\r\n");
+  test.each([
+    ["UTF-8 with a mark", Buffer.from(`\uFEFF${windows}`)],
+    ["UTF-16LE with a mark", Buffer.from(`\uFEFF${windows}`, "utf16le")],
+    ["UTF-16LE", Buffer.from(windows, "utf16le")],
+    ["UTF-16BE with a mark", Buffer.from(`\uFEFF${windows}`, "utf16le").swap16()],
+    ["UTF-16BE", Buffer.from(windows, "utf16le").swap16()],
+  ])("reads the same in %s", async (_, bytes) => {
+    expect((await load(bytes)).roles.a?.instructions).toBe("Привет\nмир\n");
+  });
+
+  test("in a legacy encoding is refused, not misread", async () => {
+    await expect(load(Buffer.from("name: café", "latin1"))).rejects.toMatchObject(refusal(/Save it as UTF-8/));
+  });
+
+  test("keeps a command's numbers as they were written, and a script's own braces", async () => {
+    const { tools } = await load(`${BASE}tools: { t: { command: [true, 1.10, 007, 1e3, null, "@{u}", "x {y} z"] } }`);
+    expect(tools.t).toMatchObject({ command: ["true", "1.10", "007", "1e3", "null", "@{u}", "x {y} z"] });
+  });
+
+  test("finds files and playbooks beside itself, and takes another model", async () => {
+    writeFileSync(join(folder, "notes.yaml"), "name: notes\nsteps: [{ id: 1, goal: Read. }]\n");
+    const team = await load(`${BASE}    playbook: notes.yaml\n  b: { playbook: stored }\nfiles: ./starter`, {
+      model: "ollama/q",
+    });
+    expect(team).toMatchObject({
+      files: join(folder, "starter"),
+      roles: { a: { model: "ollama/q", playbook: { steps: [{ id: "1" }] } }, b: { playbook: "stored" } },
+    });
+  });
+});

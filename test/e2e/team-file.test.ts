@@ -1,0 +1,46 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { say, scene } from "../support/scene.ts";
+
+test("check names every mistake's file, line and key, and exits 2 with no stack trace", async () => {
+  const { artel, write } = await scene({}, {});
+  write("artel.yaml", "name: t\nmodel: openai/m\nlead: codr\nroles:\n  coder:\n    tools: [read_flie]\n");
+  const { stdout, stderr } = await artel(["check"], 2);
+  expect(stderr).toMatch(/artel\.yaml:3:1: lead: Unknown role "codr"\. Did you mean "coder"\?/);
+  expect(stderr).toMatch(/artel\.yaml:6:13: roles\.coder\.tools\[0\]: .* Did you mean "read_file"\?/);
+  expect([stdout, /\n\s+at /.test(stderr)]).toEqual(["", false]);
+});
+
+test("check warns of an effect that could start before its input is reviewed", async () => {
+  const plan = [
+    { id: "code", role: "coder" },
+    { id: "review", role: "coder", reviews: ["code"] },
+    { id: "ship", tool: "ship", needs: ["code"] },
+  ];
+  const { artel, teamFile } = await scene({ plan, tools: { ship: { command: ["true"] } } }, { coder: say("") });
+  const { stdout, stderr } = await artel(["check", "-t", teamFile, "--json"]);
+  expect(stderr).toMatch(/warning: .*team\.json:\d+:\d+: plan\[2\]: .*"review"/);
+  expect(JSON.parse(stdout)).toMatchObject({ valid: true, warnings: [expect.any(String)] });
+});
+
+test("a run keeps the team that it started with, whatever becomes of the file", async () => {
+  const { artel, write, resume, requests } = await scene({}, { writer: say("Done.") });
+  const plan = "[{ id: go, ask: Go? }, { id: write, role: writer, needs: [go] }]";
+  write("artel.yaml", `name: t\nmodel: openai/writer\nplan: ${plan}\nroles: { writer: { instructions: Rhyme. } }\n`);
+  const { questions } = JSON.parse((await artel(["run", "Write.", "--id", "r1", "--json"], 3)).stdout);
+  write("artel.yaml", "{ broken");
+  await artel(["approve", "r1", questions[0].id]);
+  await resume();
+  expect(requests()[0]?.text).toContain("Rhyme.");
+});
+
+test.each(["team-file.md", "teams.md"])("every whole team in docs/%s is valid", async (page) => {
+  const { artel, write } = await scene({}, {});
+  const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
+  const teams = [...text.matchAll(/```yaml\n(name: .*?)```/gs)].map(([, team = ""]) => team);
+  expect(teams).not.toEqual([]);
+  for (const team of teams) {
+    write("artel.yaml", team);
+    expect((await artel(["check"])).stderr).toBe("");
+  }
+});

@@ -1,0 +1,6 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  // Only a guard against hangs: each test installs every dependency, and builds.
+  test: { include: ["test/install/*.test.ts"], testTimeout: 900_000 },
+});
