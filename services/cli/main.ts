@@ -18,7 +18,7 @@
  *   schemas/errors.ts and types. Load the rest, anything with zod above all, inside the action.
  */
 import { readFileSync } from "node:fs";
-import { Command, Option } from "commander";
+import { Option } from "commander";
 import { notBlank } from "./action.ts";
 import { registerDebugging } from "./commands/debugging.ts";
 import { registerInspect } from "./commands/inspect.ts";
@@ -30,6 +30,7 @@ import { registerTeams } from "./commands/teams.ts";
 import { registerTrace } from "./commands/trace.ts";
 import { registerWorker } from "./commands/worker.ts";
 import { exitAfter } from "./exit.ts";
+import { ProseCommand } from "./prose-command.ts";
 
 const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
 
@@ -37,7 +38,7 @@ const { version } = JSON.parse(readFileSync(new URL("../../../package.json", imp
 for (const name of ["ARTEL_DATA", "ARTEL_SERVER", "ARTEL_MODEL"])
   if (process.env[name] === "") delete process.env[name];
 
-const program = new Command("artel")
+const program = new ProseCommand("artel")
   .description("Runs teams of AI agents durably: every step is logged, and a run goes on after any crash.")
   .version(version)
   .addOption(new Option("--data <dir>", "where runs are kept").env("ARTEL_DATA").default(".artel").argParser(notBlank))
@@ -60,5 +61,7 @@ for (const [heading, registers] of Object.entries(SECTIONS)) {
   program.commandsGroup(heading);
   for (const register of registers) register(program);
 }
+
+program.commandsGroup("Help:").helpCommand(true);
 
 await exitAfter(() => program.parseAsync());

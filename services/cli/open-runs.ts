@@ -1,4 +1,6 @@
+import type { Observer } from "../../packages/runtime/ports.ts";
 import type { RunService } from "../../packages/runtime/run-service.ts";
+import type { EmbeddedRuns } from "../../packages/sdk/embedded-runs.ts";
 import type { RemoteRuns } from "../../packages/sdk/remote/index.ts";
 import type { GlobalOptions } from "./action.ts";
 
@@ -7,11 +9,14 @@ export async function openServer(url: string): Promise<RemoteRuns> {
   return connectRemote({ url, token: process.env.ARTEL_TOKEN });
 }
 
+export async function openLocal(data: string, observer?: Observer): Promise<EmbeddedRuns> {
+  const { openEmbedded } = await import("../../packages/sdk/embedded-runs.ts");
+  return openEmbedded({ data, observer, service: "artel" });
+}
+
 /** The runs of `--server`, or else those in `--data`. The caller closes them. */
 export async function openRuns({ server, data }: GlobalOptions): Promise<RunService> {
-  if (server) return openServer(server);
-  const { openEmbedded } = await import("../../packages/sdk/embedded-runs.ts");
-  return openEmbedded({ data });
+  return server ? openServer(server) : openLocal(data);
 }
 
 export async function withRuns<Result>(

@@ -128,8 +128,8 @@ describe("run", () => {
     writeFileSync(join(root, "request.txt"), "\uFEFFПривет\r\nмир", "utf16le");
     mkdirSync(join(workspace, "sub"));
     const args = ["run", "--request-file", join(root, "request.txt"), "-t", teamFile, "--workspace", "sub", "--json"];
-    const summary = JSON.parse((await artel([...args, "--constraint", "a", "--constraint", "b"])).stdout);
-    expect(summary).toMatchObject({ request: "Привет\nмир", constraints: ["a", "b"] });
+    const summary = JSON.parse((await artel([...args, "--constraint", "- a", "--constraint", "b"])).stdout);
+    expect(summary).toMatchObject({ request: "Привет\nмир", constraints: ["- a", "b"] });
     expect(read("sub/out.txt")).toBe("x");
   });
 

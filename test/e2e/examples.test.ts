@@ -70,7 +70,7 @@ test("the content team researches side by side, asks, and saves a long article i
   const outline = { title: "Pumps", sections: ["All"], questions, path: "articles/heating/pumps.md" };
   let researching = 0;
   const scripts = {
-    "Plan the article and": call("finish", { result: outline }),
+    "Decide the article's title": call("finish", { result: outline }),
     "Answer your own question": byTurn(
       async () => {
         researching++;

@@ -65,7 +65,9 @@ const withDescendants = (task: Task): Task[] => [
 /** Where not all fit, those at work come first, parents before children, then the failed, then the latest to end. */
 function mostTelling(tasks: readonly Task[], room: number): Task[] {
   const rank = (task: Task): number => (task.isActive ? 3 : task.state === "failed" ? 2 : task.hasEnded ? 1 : 0);
-  const best = tasks.toSorted((a, b) => rank(b) - rank(a) || a.depth - b.depth || b.context.startedSeq - a.context.startedSeq);
+  const best = tasks.toSorted(
+    (a, b) => rank(b) - rank(a) || a.depth - b.depth || b.context.startedSeq - a.context.startedSeq,
+  );
   const kept = new Set(best.slice(0, Math.max(room, 0)));
   return tasks.filter((task) => kept.has(task));
 }

@@ -1,9 +1,8 @@
-import { openEmbedded } from "../../../packages/sdk/embedded-runs.ts";
 import type { CommandOf } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Summary } from "../../../schemas/summary.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
-import { withRuns } from "../open-runs.ts";
+import { openLocal, withRuns } from "../open-runs.ts";
 import { watch } from "../progress/watch.ts";
 import { reportEnd } from "./report.ts";
 
@@ -12,7 +11,7 @@ export async function workHere(options: GlobalOptions, command: CommandOf<"start
   const stop = stopSignal();
   const leave = (): void => void runs.close().catch(() => {});
   const watcher = await watch({ submit: (reply) => runs.submit(reply), onUnattended: leave });
-  const runs = await openEmbedded({ data: options.data, observer: watcher });
+  const runs = await openLocal(options.data, watcher);
   stop.addEventListener("abort", leave);
   if (stop.aborted) leave();
 
