@@ -40,6 +40,7 @@ async function runTeam(model: string, request: string, files: Record<string, str
         tools: ["read_file"],
         turns: 4,
         retries: 1,
+        stall: "15m",
         contextTokens: CONTEXT_TOKENS,
         maxOutputTokens: 80,
         ...role,
