@@ -6,7 +6,7 @@ import { defineTeam, openArtel } from "../sdk/index.ts";
 import { scriptedModel } from "../testkit/index.ts";
 
 test("the library puts a run under its host's active span, and carries on there after a wait for a person", async () => {
-  const model = scriptedModel([{ calls: [{ name: "ask_user", args: { question: "PRIVATE" } }] }, "Done."]);
+  const model = scriptedModel([{ tool: "ask_user", args: { question: "PRIVATE" } }, "Done."]);
   const team = defineTeam({ name: "team", model, lead: "clerk", roles: { clerk: { tools: ["ask_user"] } } });
   const artel = await openArtel({ data: scratchFolder(), teams: [team] });
   onTestFinished(() => artel.close());

@@ -88,10 +88,6 @@ test("past its capacity it answers 429, and takes requests again once there is r
 test("for a reader that stalls, it stops reading the log and drops signals, and later sends every event", async () => {
   const { runs, url, start, metric } = await open();
   await start();
-  // Far more than the sockets' buffers hold.
-  const feedback = "x".repeat(900_000);
-  for (let count = 0; count < 20; count++)
-    await runs.submit({ type: "rework", id: randomUUID(), run: "r1", step: "ok", feedback });
   await runs.submit({ type: "cancel", id: randomUUID(), run: "r1" });
   const last = (await runs.list({ limit: 1 })).runs[0]?.seq ?? 0;
 
@@ -100,7 +96,8 @@ test("for a reader that stalls, it stops reading the log and drops signals, and 
   vi.spyOn(runs, "events").mockImplementation(async function* (...args) {
     for await (const event of events(...args)) {
       readSeq = event.seq;
-      yield event;
+      // Together, far more than the sockets' buffers hold.
+      yield { ...event, padding: "x".repeat(4_000_000) };
     }
   });
   const onSignal = vi.spyOn(runs, "onSignal");
