@@ -1,5 +1,6 @@
 import {
   Accepted,
+  API_CAPS,
   type ForkRequest,
   type ResumeRequest,
   type ReworkRequest,
@@ -9,8 +10,6 @@ import {
 import type { Reply } from "../../../schemas/question.ts";
 import type { RunEntry, RunPage, Summary } from "../../../schemas/summary.ts";
 import { getJson, runPath, send } from "./request.ts";
-
-export const RUNS_PER_PAGE = 100;
 
 const post = async (path: string, body: object = {}): Promise<string> =>
   Accepted.parse(await (await send("POST", path, body)).json()).id;
@@ -28,14 +27,15 @@ export const loadTeams = (signal: AbortSignal): Promise<TeamList> => getJson("te
 export const loadSummary = (run: string, signal: AbortSignal): Promise<Summary> => getJson(runPath(run), signal);
 
 /** The newest runs, as one page however many it took. */
-export async function loadRuns(pages: number, signal: AbortSignal): Promise<RunPage> {
+export async function loadRuns(count: number, signal: AbortSignal): Promise<RunPage> {
   const runs: RunEntry[] = [];
   let next: string | undefined;
-  for (let page = 0; page < pages && (page === 0 || next !== undefined); page++) {
-    const query = new URLSearchParams({ limit: String(RUNS_PER_PAGE), ...(next !== undefined && { cursor: next }) });
-    const loaded = await getJson<RunPage>(`runs?${query}`, signal);
-    runs.push(...loaded.runs);
-    next = loaded.next;
+  for (let asked = 0; asked < count && (asked === 0 || next !== undefined); asked += API_CAPS.pageEntries) {
+    const limit = String(Math.min(count - asked, API_CAPS.pageEntries));
+    const query = new URLSearchParams({ limit, ...(next !== undefined && { cursor: next }) });
+    const page = await getJson<RunPage>(`runs?${query}`, signal);
+    runs.push(...page.runs);
+    next = page.next;
   }
   return { runs, next };
 }

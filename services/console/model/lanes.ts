@@ -61,11 +61,16 @@ function barsOf(history: History, task: Task, scale: TimeScale, endMs: number, r
   return bars;
 }
 
-function sourceOf({ state, events }: History, task: Task, event: Event): string | undefined {
+function sourceOf(history: History, task: Task, event: Event): string | undefined {
+  const { state, events } = history;
   switch (event.type) {
     case "task.started": {
       const latest = Object.values(event.data.basis).reduce((a, b) => Math.max(a, b), 0);
-      return events[latest - 1]?.task ?? task.parent?.id;
+      // An attempt that only takes up feedback has waited for no result.
+      const earlier = history
+        .of(task.id)
+        .events.findLast(({ type, seq }) => type === "task.started" && seq < event.seq);
+      return earlier && earlier.seq > latest ? undefined : (events[latest - 1]?.task ?? task.parent?.id);
     }
     case "task.sent_back":
       return event.data.by;

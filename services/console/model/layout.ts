@@ -5,8 +5,9 @@ export const NODE = { width: 232, height: 62 } as const;
 /** Past this a graph can be neither read nor laid out quickly. The timeline lists every task. */
 export const MAX_GRAPH_TASKS = 400;
 const MAX_ABREAST = 6;
-const LOOP_REACH = 34;
-const LOOP_LABEL_ROOM = 110;
+const LOOP_REACH = 30;
+const LOOP_RADIUS = 16;
+const LOOP_LABEL_ROOM = 160;
 
 export interface Point {
   readonly x: number;
@@ -88,9 +89,10 @@ export function layOut(shape: Shape): Layout {
   const keys = new Map(shape.tasks.map((id, index) => [id, `n${index}`]));
   const key = (id: string): string => keys.get(id) ?? "";
   const graph = new Graph();
-  graph.setGraph({ nodesep: isSideways ? 18 : 32, ranksep: isSideways ? 90 : 38, ranker: "tight-tree" });
-  for (const id of shape.tasks) graph.setNode(key(id), { width: half.x * 2, height: half.y * 2 });
-  for (const { from, to } of shape.links) graph.setEdge(key(from), key(to), {});
+  graph.setGraph({ nodesep: isSideways ? 18 : 32, ranksep: isSideways ? 90 : 42, ranker: "tight-tree" });
+  // Left to choose, dagre puts tasks that stand abreast in the reverse of the order that it got them in.
+  for (const id of shape.tasks.toReversed()) graph.setNode(key(id), { width: half.x * 2, height: half.y * 2 });
+  for (const { from, to } of shape.links.toReversed()) graph.setEdge(key(from), key(to), {});
   layout(graph);
 
   const centre = (id: string): Point => graph.node(key(id));
@@ -111,7 +113,7 @@ export function layOut(shape: Shape): Layout {
   return { isSideways, bounds, links, centres: new Map(inOrder.map((id) => [id, flip(centre(id), isSideways)])) };
 }
 
-/** The line from a reviewer back to the task that it sent back, on the side with fewer tasks in the way. */
+/** The line from a reviewer back to the task that it sent back. It goes round the tasks between, by the shorter way. */
 export function loopBack(
   { centres, isSideways }: Layout,
   reviewer: Point,
@@ -122,16 +124,16 @@ export function loopBack(
   const between = [...centres.values()]
     .map((centre) => flip(centre, isSideways))
     .filter(({ y }) => y >= to.y && y <= from.y);
-  const outerEdge = (side: number): number => Math.max(from.x * side, to.x * side);
-  const inTheWay = (side: number): number =>
-    between.filter(({ x }) => x * side > outerEdge(side) && x * side < outerEdge(side) + 2 * half.x + LOOP_LABEL_ROOM)
-      .length;
-  const side = inTheWay(1) <= inTheWay(-1) ? 1 : -1;
+  const outermost = (side: number): number => Math.max(from.x * side, ...between.map(({ x }) => x * side));
+  const detour = (side: number): number => 2 * outermost(side) - (from.x + to.x) * side;
+  const side = detour(1) <= detour(-1) ? 1 : -1;
   // A longer loop swings wider, so that two loops to one task do not share a line.
-  const reach = side * (outerEdge(side) + half.x + LOOP_REACH + Math.min((from.y - to.y) / 4, 90));
-  const [startX, endX] = [from.x + side * half.x, to.x + side * (half.x + 2)];
-  return {
-    path: `M${at(startX, from.y)} C${at(reach, from.y)} ${at(reach, to.y)} ${at(endX, to.y)}`,
-    label: flip({ x: (startX + endX + 6 * reach) / 8, y: (from.y + to.y) / 2 }, isSideways),
-  };
+  const reach = side * (outermost(side) + half.x + LOOP_REACH + Math.min((from.y - to.y) / 10, LOOP_REACH));
+  const turn = reach - side * LOOP_RADIUS;
+  const path = [
+    `M${at(from.x + side * half.x, from.y)} L${at(turn, from.y)}`,
+    `Q${at(reach, from.y)} ${at(reach, from.y - LOOP_RADIUS)} L${at(reach, to.y + LOOP_RADIUS)}`,
+    `Q${at(reach, to.y)} ${at(turn, to.y)} L${at(to.x + side * (half.x + 2), to.y)}`,
+  ];
+  return { path: path.join(" "), label: flip({ x: reach, y: (from.y + to.y) / 2 }, isSideways) };
 }

@@ -1,7 +1,7 @@
 import { Inbox as InboxIcon } from "lucide-react";
 import { type ReactNode, useCallback, useEffect } from "react";
 import type { RunEntry } from "../../../schemas/summary.ts";
-import { loadRuns, loadSummary, RUNS_PER_PAGE, replyTo } from "../api/runs.ts";
+import { loadRuns, loadSummary, replyTo } from "../api/runs.ts";
 import { type Resource, useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";
 import { href } from "../route.ts";
@@ -9,7 +9,7 @@ import { Page } from "../ui/page.tsx";
 import { QuestionCard } from "../ui/question-card.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 
-const MAX_PAGES = 10;
+const MAX_RUNS_SEARCHED = 1000;
 const MAX_RUNS_SHOWN = 50;
 
 export interface Inbox {
@@ -19,7 +19,7 @@ export interface Inbox {
 }
 
 export async function loadInbox(signal: AbortSignal): Promise<Inbox> {
-  const { runs, next } = await loadRuns(MAX_PAGES, signal);
+  const { runs, next } = await loadRuns(MAX_RUNS_SEARCHED, signal);
   return { runs: runs.filter((run) => run.openQuestions > 0), isPartial: next !== undefined };
 }
 
@@ -41,6 +41,7 @@ function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onR
           questions.map((question) => (
             <QuestionCard
               key={question.id}
+              run={run.id}
               question={question}
               asker={<a href={href(["runs", run.id], { task: question.task })}>{question.task}</a>}
               onReply={(reply) => replyTo(run.id, question.id, reply).finally(onReplied)}
@@ -68,9 +69,7 @@ export function InboxPage({ inbox }: { readonly inbox: Resource<Inbox> }): React
               <RunQuestions key={run.id} run={run} onReplied={inbox.reload} />
             ))}
             {runs.length > MAX_RUNS_SHOWN && <p className="muted">More appear as you answer these.</p>}
-            {isPartial && (
-              <p className="muted">The inbox covers the newest {formatCount(MAX_PAGES * RUNS_PER_PAGE)} runs.</p>
-            )}
+            {isPartial && <p className="muted">The inbox covers the newest {formatCount(MAX_RUNS_SEARCHED)} runs.</p>}
           </>
         )}
       </Loaded>

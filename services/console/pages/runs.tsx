@@ -10,6 +10,7 @@ import { Empty, Loaded } from "../ui/states.tsx";
 import { Badge, StatusBadge } from "../ui/status.tsx";
 
 const REFRESH_MS = 2500;
+const RUNS_PER_PAGE = 100;
 const FILTERS = ["all", ...RunStatus.options] as const;
 
 function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
@@ -96,14 +97,14 @@ function RunTable({ page, onMore }: { readonly page: RunPage; readonly onMore: (
 }
 
 export function RunsPage(): ReactNode {
-  const [pages, setPages] = useState(1);
-  const load = useCallback((signal: AbortSignal) => loadRuns(pages, signal), [pages]);
+  const [count, setCount] = useState(RUNS_PER_PAGE);
+  const load = useCallback((signal: AbortSignal) => loadRuns(count, signal), [count]);
   return (
     <Page title="Runs" about="Each run is one request given to one team.">
       <Loaded resource={useResource(load, REFRESH_MS)} what="the runs">
         {(page) =>
           page.runs.length > 0 ? (
-            <RunTable page={page} onMore={() => setPages(pages + 1)} />
+            <RunTable page={page} onMore={() => setCount(count + RUNS_PER_PAGE)} />
           ) : (
             <Empty icon={Workflow} title="No runs yet">
               <p>

@@ -53,7 +53,10 @@ export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
     resumeRun(view.state.id, { team: field("team") || undefined }).then(() => feed.catchUp());
   return (
     <FormDialog title="Resume this run" action="Resume run" onSubmit={resume} onClose={onClose}>
-      <p>It goes on from its log. All that succeeded is kept, and tasks that failed get another go.</p>
+      <p>
+        It goes on from its log. All that succeeded is kept, and tasks that failed get another go. A run that is at work
+        is not disturbed.
+      </p>
       <TeamField />
     </FormDialog>
   );

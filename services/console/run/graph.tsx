@@ -25,7 +25,7 @@ const LINE_KINDS = ["needs", "delegates", "rework"] as const;
 type Line = Edge<{ readonly path: string; readonly kind: (typeof LINE_KINDS)[number]; readonly label?: Point }, "line">;
 
 /** Further out the names cannot be read, so a big graph opens on its middle. */
-const FIT = { padding: 0.09, minZoom: 0.55, maxZoom: 1.1 };
+const FIT = { padding: "28px", minZoom: 0.5, maxZoom: 1 } as const;
 /** Given, not measured, so that a task is drawn in its place at once. */
 const HANDLES: TaskNode["handles"] = [
   { type: "target", position: Position.Top, x: NODE.width / 2, y: 0 },

@@ -18,6 +18,7 @@ interface QuestionProps {
 export function RunQuestion({ feed, run, question }: QuestionProps): ReactNode {
   return (
     <QuestionCard
+      run={run}
       question={question}
       asker={<TaskLink task={question.task.id} />}
       onReply={(reply) => replyTo(run, question.id, reply).then(() => feed.catchUp())}

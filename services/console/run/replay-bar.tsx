@@ -78,7 +78,7 @@ export function ReplayBar({ feed, view: { history, state } }: ViewProps): ReactN
               Event {formatCount(state.seq)} of {formatCount(last)}
             </span>
             <span className="figures wide-only">{formatClock(event.at)}</span>
-            <code>{event.type}</code>
+            <code className="wide-only">{event.type}</code>
             {event.task !== undefined && <strong className="wide-only">{event.task}</strong>}
             <span className="clipped wide-only">{describeEvent(event)}</span>
           </p>

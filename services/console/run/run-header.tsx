@@ -9,6 +9,8 @@ import { useNow } from "../ui/use-now.ts";
 import { CancelDialog, DeleteDialog, ForkDialog, ResumeDialog } from "./dialogs.tsx";
 import type { ViewProps } from "./view-props.ts";
 
+/** The log cannot say whether a run still has a process, so one that is quiet for this long is offered Resume. */
+const QUIET_MS = 15_000;
 const DIALOGS = { cancel: CancelDialog, delete: DeleteDialog, fork: ForkDialog, resume: ResumeDialog } as const;
 
 export function RunHeader({ feed, view }: ViewProps): ReactNode {
@@ -21,6 +23,8 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
   const { inputTokens, outputTokens, cost } = usageTotal(state.spending);
   const forked = history.events.findLast((event) => event.type === "run.forked");
   const { phase, hasEnded } = history.state;
+  const isStopped = phase === "failed" || (phase === "running" && history.isUnresumedFork);
+  const isQuiet = !isReplay && status === "running" && nowMs - Date.parse(updatedAt) > QUIET_MS;
   const Dialog = opened && DIALOGS[opened];
   const button = (dialog: keyof typeof DIALOGS, icon: ReactNode, label: string, isPrimary = false): ReactNode => (
     <button type="button" className={isPrimary ? "button primary" : "button"} onClick={() => setOpened(dialog)}>
@@ -52,8 +56,7 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
         </ul>
       </div>
       <div className="row wrap">
-        {(phase === "failed" || phase === "running") &&
-          button("resume", <Play />, "Resume", phase === "failed" || history.isUnresumedFork)}
+        {(isStopped || isQuiet) && button("resume", <Play />, "Resume", isStopped)}
         {button("fork", <GitFork />, isReplay ? `Fork at ${state.seq}` : "Fork")}
         {phase === "running" && button("cancel", <Square />, "Cancel")}
         {hasEnded && button("delete", <Trash2 />, "Delete")}

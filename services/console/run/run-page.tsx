@@ -1,5 +1,5 @@
 import { CircleAlert, WifiOff } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
 import { RunFeed, type RunView } from "../model/run-feed.ts";
 import { amendQuery, href, type Route } from "../route.ts";
 import { useStore } from "../store.ts";
@@ -12,6 +12,7 @@ import { TaskGraph } from "./graph.tsx";
 import { Overview } from "./overview.tsx";
 import { ReplayBar } from "./replay-bar.tsx";
 import { RunHeader } from "./run-header.tsx";
+import { SIDE_PANEL_ID, selectTask } from "./task-link.tsx";
 import { TaskPanel } from "./task-panel.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Usage } from "./usage.tsx";
@@ -53,6 +54,10 @@ function useCursorInAddress(feed: RunFeed, at: string | undefined): void {
   }, [feed]);
 }
 
+function closeOnEscape({ key, target }: KeyboardEvent): void {
+  if (key === "Escape" && target instanceof Element && !target.closest("dialog")) selectTask(undefined);
+}
+
 function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query: Route["query"] }): ReactNode {
   const name = VIEWS.has(query.view ?? "") ? query.view : "graph";
   const View = VIEWS.get(name ?? "") ?? TaskGraph;
@@ -74,7 +79,13 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
             <View {...props} />
           </Boundary>
         </section>
-        <aside className="side" aria-label={task ? `Task ${task.id}` : "Overview"}>
+        <aside
+          id={SIDE_PANEL_ID}
+          className="side"
+          tabIndex={-1}
+          onKeyDown={closeOnEscape}
+          aria-label={task ? `Task ${task.id}` : "Overview"}
+        >
           <Boundary key={task?.id}>{task ? <TaskPanel {...props} task={task} /> : <Overview {...props} />}</Boundary>
         </aside>
       </div>

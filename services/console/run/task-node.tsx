@@ -1,9 +1,10 @@
-import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
-import { Bot, CircleSlash, Undo2, UserRound, Wrench } from "lucide-react";
-import { memo, type ReactNode } from "react";
+import { Handle, type Node, type NodeProps, Position, useReactFlow } from "@xyflow/react";
+import { Bot, CircleSlash, RotateCw, Undo2, UserRound, Wrench } from "lucide-react";
+import { type FocusEvent, memo, type ReactNode, useCallback } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import type { TaskStatus } from "../../../schemas/summary.ts";
 import { activityOf, doerOf } from "../model/activity.ts";
+import { NODE } from "../model/layout.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { describeSetback, setbacksOf } from "../model/setbacks.ts";
 import { Badge, StatusIcon } from "../ui/status.tsx";
@@ -43,7 +44,9 @@ export function cardOf(view: RunView, task: Task, isSelected: boolean): Card {
 
 const times = (count: number): string => (count > 1 ? ` ×${count}` : "");
 
-const TaskCard = memo(function TaskCard({ id, ...card }: Card & { readonly id: string }): ReactNode {
+type CardProps = Card & { readonly id: string; readonly onFocus: (event: FocusEvent) => void };
+
+const TaskCard = memo(function TaskCard({ id, onFocus, ...card }: CardProps): ReactNode {
   const Kind = KINDS[card.kind];
   return (
     <button
@@ -54,6 +57,7 @@ const TaskCard = memo(function TaskCard({ id, ...card }: Card & { readonly id: s
       data-void={card.isVoid}
       aria-pressed={card.isSelected}
       title={`${id}: ${card.activity}`}
+      onFocus={onFocus}
       onClick={() => selectTask(card.isSelected ? undefined : id)}
     >
       <StatusIcon status={card.status} />
@@ -69,12 +73,14 @@ const TaskCard = memo(function TaskCard({ id, ...card }: Card & { readonly id: s
       <span className="task-card-badges">
         {card.sentBack > 0 && (
           <Badge tone="warn">
-            <Undo2 /> sent back{times(card.sentBack)}
+            <Undo2 /> {card.status === "completed" ? "reworked" : "sent back"}
+            {times(card.sentBack)}
           </Badge>
         )}
         {card.invalidated > 0 && (
           <Badge>
-            <CircleSlash /> invalidated{times(card.invalidated)}
+            {card.isVoid ? <CircleSlash /> : <RotateCw />} {card.isVoid ? "invalidated" : "rerun"}
+            {times(card.invalidated)}
           </Badge>
         )}
       </span>
@@ -83,11 +89,25 @@ const TaskCard = memo(function TaskCard({ id, ...card }: Card & { readonly id: s
 });
 
 /** React Flow draws an edge only between handles. The lines themselves come from the layout. */
-export function TaskNodeView({ id, data }: NodeProps<TaskNode>): ReactNode {
+export function TaskNodeView({ id, data, positionAbsoluteX: x, positionAbsoluteY: y }: NodeProps<TaskNode>): ReactNode {
+  const flow = useReactFlow();
+  // The keyboard can reach a task that lies outside the part of the graph that is in view.
+  const reveal = useCallback(
+    ({ target }: FocusEvent): void => {
+      const frame = target.closest(".graph")?.getBoundingClientRect();
+      const corner = flow.flowToScreenPosition({ x, y });
+      const zoom = flow.getZoom();
+      if (!frame || !target.matches(":focus-visible")) return;
+      const fitsAcross = corner.x >= frame.left && corner.x + NODE.width * zoom <= frame.right;
+      const fitsDown = corner.y >= frame.top && corner.y + NODE.height * zoom <= frame.bottom;
+      if (!fitsAcross || !fitsDown) void flow.setCenter(x + NODE.width / 2, y + NODE.height / 2, { zoom });
+    },
+    [flow, x, y],
+  );
   return (
     <>
       <Handle type="target" position={Position.Top} isConnectable={false} />
-      <TaskCard id={id} {...data} />
+      <TaskCard id={id} {...data} onFocus={reveal} />
       <Handle type="source" position={Position.Bottom} isConnectable={false} />
     </>
   );

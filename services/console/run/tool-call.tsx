@@ -1,7 +1,7 @@
 import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import type { CallResult } from "../../../packages/core/machines/transcript.ts";
-import { asText, excerpt, parseJson } from "../../../packages/core/text.ts";
+import { excerpt, parseJson } from "../../../packages/core/text.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { isJsonObject } from "../../../schemas/json.ts";
 import type { ToolCall } from "../../../schemas/model.ts";
@@ -41,7 +41,9 @@ export function ToolCallView({ call, outcome, isOpen }: ToolCallProps): ReactNod
     <>
       <Wrench />
       <code>{call.name}</code>
-      <span className="clipped fill">{excerpt(asText(args[0]?.[1] ?? ""), GIST_CHARS)}</span>
+      <span className="clipped fill">
+        {excerpt(args.map(([, text]) => excerpt(text, GIST_CHARS)).join(" · "), GIST_CHARS)}
+      </span>
       {isOpen && <Badge tone="busy">open</Badge>}
       {outcome && outcome.status !== "ok" && (
         <Badge tone={outcome.status === "in_doubt" ? "warn" : "bad"}>{outcome.status.replace("_", " ")}</Badge>

@@ -30,22 +30,34 @@ export function QuestionText({ text }: { readonly text: string }): ReactNode {
   );
 }
 
+/** What has been typed outlasts its card, which goes when the slider moves or another task is opened. */
+const unsent = new Map<string, string>();
+
 interface QuestionCardProps {
+  readonly run: string;
   readonly question: Question & { readonly topic: Topic };
   readonly asker: ReactNode;
   readonly onReply: (reply: Reply) => Promise<unknown>;
 }
 
-export function QuestionCard({ question, asker, onReply }: QuestionCardProps): ReactNode {
+export function QuestionCard({ run, question, asker, onReply }: QuestionCardProps): ReactNode {
   const { kind, topic, text, options } = question;
-  const [typed, setTyped] = useState("");
+  const key = `${run} ${question.id}`;
+  const [typed, setTyped] = useState(unsent.get(key) ?? "");
   const [isSent, setSent] = useState(false);
   const { isBusy, error, perform } = useAction();
-  const reply = (given: Reply): void => perform(() => onReply(given).then(() => setSent(true)));
+  const reply = (given: Reply): void =>
+    perform(async () => {
+      await onReply(given);
+      unsent.delete(key);
+      setSent(true);
+    });
   const hasWords = typed.trim() !== "";
   const decide = (approve: boolean): void => reply({ approve, ...(hasWords && { reason: typed }) });
   const takesAnswer = kind === "question" || topic === "doubt";
   const takesApproval = topic !== "question";
+  // Someone who has written what should change must not be led to approve.
+  const leadsWithAnswer = takesAnswer && (hasWords || !takesApproval);
   const label = takesAnswer ? "Your answer" : "Your reason";
   return (
     <form
@@ -84,23 +96,30 @@ export function QuestionCard({ question, asker, onReply }: QuestionCardProps): R
             aria-label={label}
             placeholder={takesAnswer ? label : "A reason, if you want to give one"}
             value={typed}
-            onChange={(event) => setTyped(event.target.value)}
+            onChange={({ target }) => {
+              unsent.set(key, target.value);
+              setTyped(target.value);
+            }}
             onKeyDown={submitOnControlEnter}
           />
           <Problem text={error} />
           <div className="row end wrap">
-            {kind === "approval" && (
+            {takesApproval && (
               <button type="button" className="button" onClick={() => decide(false)}>
                 Deny
               </button>
             )}
             {takesAnswer && (
-              <button type="submit" className={takesApproval ? "button" : "button primary"} disabled={!hasWords}>
+              <button type="submit" className={leadsWithAnswer ? "button primary" : "button"} disabled={!hasWords}>
                 Send answer
               </button>
             )}
             {takesApproval && (
-              <button type="button" className="button primary" onClick={() => decide(true)}>
+              <button
+                type="button"
+                className={leadsWithAnswer ? "button" : "button primary"}
+                onClick={() => decide(true)}
+              >
                 Approve
               </button>
             )}

@@ -1,9 +1,9 @@
-import { Moon, Sun, SunMoon } from "lucide-react";
+import { Contrast, Moon, Sun } from "lucide-react";
 import { type ReactNode, useLayoutEffect, useState } from "react";
 
 const THEME_KEY = "artel.theme";
 const NEXT = { system: "light", light: "dark", dark: "system" } as const;
-const ICONS = { system: SunMoon, light: Sun, dark: Moon } as const;
+const ICONS = { system: Contrast, light: Sun, dark: Moon } as const;
 type Theme = keyof typeof NEXT;
 
 function storedTheme(): Theme {
