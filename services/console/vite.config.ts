@@ -14,6 +14,4 @@ export default defineConfig({
     chunkSizeWarningLimit: 1200,
     rolldownOptions: { checks: { moduleLevelDirective: false, pluginTimings: false } },
   },
-  // For work on the console itself: `artel serve --port 8080` answers the API.
-  server: { proxy: { "/v1": "http://127.0.0.1:8080" } },
 });

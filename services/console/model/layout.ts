@@ -90,10 +90,10 @@ export function layOut(shape: Shape): Layout {
   const key = (id: string): string => keys.get(id) ?? "";
   const graph = new Graph();
   graph.setGraph({ nodesep: isSideways ? 18 : 32, ranksep: isSideways ? 90 : 42, ranker: "tight-tree" });
-  // Left to choose, dagre puts tasks that stand abreast in the reverse of the order that it got them in.
-  for (const id of shape.tasks.toReversed()) graph.setNode(key(id), { width: half.x * 2, height: half.y * 2 });
-  for (const { from, to } of shape.links.toReversed()) graph.setEdge(key(from), key(to), {});
-  layout(graph);
+  for (const id of shape.tasks) graph.setNode(key(id), { width: half.x * 2, height: half.y * 2 });
+  for (const { from, to } of shape.links) graph.setEdge(key(from), key(to), {});
+  // Tasks that stand abreast keep the order of their plan, and do not swap places as the run grows.
+  layout(graph, { disableOptimalOrderHeuristic: true });
 
   const centre = (id: string): Point => graph.node(key(id));
   const links = shape.links.map((link) => {

@@ -10,12 +10,14 @@ import { ReworkDialog } from "./dialogs.tsx";
 import { openQuestionsOf } from "./open-questions.tsx";
 import { selectTask, TaskLink } from "./task-link.tsx";
 import type { ViewProps } from "./view-props.ts";
+import { Why } from "./why.tsx";
 
 export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task }): ReactNode {
   const { feed, view } = props;
   const { state, isReplay } = view;
   const [isReworking, setReworking] = useState(false);
   const { inputTokens, outputTokens, cost } = usageTotal(task.spending);
+  const [isExplaining, setExplaining] = useState(false);
   const { attempts } = task.context;
   const othersQuestions = isReplay ? [] : openQuestionsOf(state).filter((question) => question.task !== task);
   return (
@@ -25,6 +27,14 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           <h2 className="clipped">{task.answers ? `Answer to ${task.answers.asker.id}` : task.id}</h2>
           <StatusBadge status={taskStatus(state, task)} />
           <span className="fill" />
+          <button
+            type="button"
+            className="button small"
+            aria-pressed={isExplaining}
+            onClick={() => setExplaining(!isExplaining)}
+          >
+            Why?
+          </button>
           {!isReplay && attempts > 0 && !task.answers && task.state !== "skipped" && (
             <button type="button" className="button small" onClick={() => setReworking(true)}>
               <Undo2 /> Send back
@@ -52,7 +62,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           Waiting for you: {plural(othersQuestions.length, "question")}
         </button>
       )}
-      <Conversation {...props} task={task} />
+      {isExplaining ? <Why {...props} task={task.id} /> : <Conversation {...props} task={task} />}
       {isReworking && <ReworkDialog feed={feed} view={view} task={task.id} onClose={() => setReworking(false)} />}
     </>
   );

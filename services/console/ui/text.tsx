@@ -8,6 +8,8 @@ import { Boundary } from "./states.tsx";
 
 /** Markdown parsers take quadratic time on some input, so a longer text is shown as it is. */
 const MAX_MARKDOWN_CHARS = 20_000;
+/** Dozens of quotes or lists inside one another would overflow the parser's stack. */
+const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){32}/m;
 const FIRST_CHARS = 20_000;
 const PLUGINS = [remarkGfm];
 const LINKABLE = /^(?:https?:\/\/|mailto:)/i;
@@ -45,7 +47,7 @@ export function Verbatim({ text, isCode = true }: { readonly text: string; reado
 /** Markdown from a person or a model. HTML in it is shown as text. */
 export const Prose = memo(function Prose({ text }: { readonly text: string }): ReactNode {
   const plain = <Verbatim text={text} isCode={false} />;
-  if (text.length > MAX_MARKDOWN_CHARS) return plain;
+  if (text.length > MAX_MARKDOWN_CHARS || DEEP_NESTING.test(text)) return plain;
   return (
     <Boundary fallback={plain}>
       <div className="prose">
