@@ -1,3 +1,4 @@
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createWorkspaces } from "./index.ts";
@@ -34,4 +35,22 @@ test("a server's workspace gets a repository of its own, and is no part of one a
   await server.prepare(run.team, workspace);
   await server.check(run.team, workspace);
   expect(git("-C", workspace, "log", "--name-only", "--format=")).toBe("starter");
+});
+
+test("a server's copy of a repository gets its uploads committed, and never writes to the original", async () => {
+  const { run, top, root, git } = setUp({ files: { starter: "text" }, team: { commit: true } });
+  const server = createWorkspaces({ data: join(root, "data"), sharedAcrossProcesses: false });
+  const [copy, linked] = [join(root, "copy"), join(root, "linked")];
+  cpSync(top, copy, { recursive: true });
+  writeAll(linked, { ".git": `gitdir: ${top}/.git` });
+  for (const folder of [copy, linked]) {
+    writeAll(folder, { upload: "text" });
+    await server.prepare(run.team, folder);
+    await server.check(run.team, folder);
+  }
+  expect([top, copy, linked].map((folder) => git("-C", folder, "rev-list", "--count", "HEAD"))).toEqual([
+    "1",
+    "2",
+    "1",
+  ]);
 });

@@ -54,7 +54,7 @@ export class LocalWorkspaces implements Workspaces {
     this.#turns = new Turns(sharedAcrossProcesses);
   }
 
-  /** Makes a server's new workspace a git repository, if its team needs one. */
+  /** Makes a server's new workspace a clean git repository, if its team needs one. Not for a folder in use. */
   async prepare(team: Team, workspace: string): Promise<void> {
     if (!gitSetting(team)) return;
     const folder = realFolder(workspace);

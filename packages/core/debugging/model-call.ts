@@ -1,5 +1,6 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
+import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Team } from "../../../schemas/team.ts";
 import { type ModelRequest, modelRequest } from "../prompts/request.ts";
 import { RunState } from "../state/run-state.ts";
@@ -10,10 +11,10 @@ export interface ModelCallRecord {
   /** Of its `model.requested`. */
   readonly seq: number;
   readonly task: string;
-  /** Undefined until the call has an outcome. */
+  /** Undefined if the call has no outcome: it is in flight, or was cut off. */
   readonly recordedHash: string | undefined;
-  /** The request as it was asked for, and then as it was made again after each change of team while it was in flight. */
-  readonly versions: readonly { readonly team: Team; readonly request: ModelRequest }[];
+  readonly team: Team;
+  readonly request: ModelRequest;
 }
 
 const isOutcome = (event: Event | undefined): event is Event<"model.replied" | "model.failed"> =>
@@ -41,18 +42,9 @@ export function modelCallAt(events: readonly Event[], seq: number): ModelCallRec
   if (asked?.type !== "model.requested") throw noCallAt(events, seq);
   const state = RunState.from(events.slice(0, asked.seq));
   const task = state.tasks.get(asked.task ?? "");
-  const versions: ModelCallRecord["versions"][number][] = [];
-  const rebuild = (): void => {
-    const role = task && state.roleOf(task);
-    if (task && role) versions.push({ team: state.team, request: modelRequest(state, task, role) });
-  };
-  rebuild();
-  let recordedHash: string | undefined;
-  for (const event of events.slice(asked.seq)) {
-    if (isOutcome(event) && event.data.request === asked.seq) recordedHash = event.data.requestHash;
-    state.apply(event);
-    if (task?.state !== "thinking" || task.context.enteredSeq !== asked.seq) break;
-    if (event.type === "run.team_changed") rebuild();
-  }
-  return { seq: asked.seq, task: asked.task ?? "", recordedHash, versions };
+  const role = task && state.roleOf(task);
+  if (!task || !role) throw damagedLog(`event ${asked.seq} is a model call of a task that has no role`);
+  const outcome = events.filter(isOutcome).find(({ data }) => data.request === asked.seq);
+  const recordedHash = outcome?.data.requestHash;
+  return { seq: asked.seq, task: task.id, recordedHash, team: state.team, request: modelRequest(state, task, role) };
 }

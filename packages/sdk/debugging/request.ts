@@ -1,4 +1,3 @@
-import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { modelCallAt } from "../../core/debugging/index.ts";
 import { encodeRequest } from "../../models/index.ts";
@@ -16,12 +15,8 @@ export interface RebuiltRequest {
 }
 
 export function rebuildRequest(events: readonly Event[], at: number): RebuiltRequest {
-  const { seq, task, recordedHash = null, versions } = modelCallAt(events, at);
-  const rebuilt = versions.map(({ team, request }) => ({
-    model: `${request.provider}/${request.model}`,
-    ...encodeRequest(team, request),
-  }));
-  const sent = rebuilt.find(({ hash }) => hash === recordedHash) ?? rebuilt.at(-1);
-  if (!sent) throw new ArtelError("not_found", `The team has no role for ${task}.`, "That call was never sent.");
-  return { seq, task, ...sent, recordedHash, matches: recordedHash === null ? null : sent.hash === recordedHash };
+  const { seq, task, recordedHash = null, team, request } = modelCallAt(events, at);
+  const { body, hash } = encodeRequest(team, request);
+  const matches = recordedHash === null ? null : hash === recordedHash;
+  return { seq, task, model: `${request.provider}/${request.model}`, body, hash, recordedHash, matches };
 }

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { fields, type Git, type GitOptions, type GitResult, gitFor } from "./run-git.ts";
@@ -78,18 +78,21 @@ export async function identity(git: GitIn): Promise<Record<string, string>> {
   return env;
 }
 
-/** Makes `folder` a repository whose one commit holds its files. It finishes what a crash left half done. */
+/** Makes a new folder of ours a repository with all its files committed. One that was copied in keeps its history. */
 export async function startRepository(folder: string, message: string): Promise<void> {
   const program = gitFor(folder);
   if (!program)
     throw new ArtelError("workspace_unusable", "This team needs git, which is not installed.", "Install it.");
   const gitDir = join(folder, ".git");
   const repository = { git: program, top: folder, prefix: "", gitDir, commonDir: gitDir };
-  if (hasRepository(folder) && (await headOf(gitIn(repository)))) return;
-  await program(["init", "-q", "--template="], { cwd: folder });
+  // The copy of a linked worktree or a submodule still points at the original's repository.
+  if (lstatSync(gitDir, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(gitDir);
+  if (!hasRepository(folder)) await program(["init", "-q", "--template="], { cwd: folder });
   const { git } = await withoutFilters(repository);
   await git(["add", "-A"]);
-  const tree = (await git(["write-tree"])).text;
-  const commit = await git(["commit-tree", tree], { input: `${message}\n`, env: await identity(git) });
-  await git(["update-ref", "HEAD", commit.text]);
+  const [head, tree] = [await headOf(git), (await git(["write-tree"])).text];
+  if (head && tree === (await git(["rev-parse", "HEAD^{tree}"])).text) return;
+  const options = { input: `${message}\n`, env: await identity(git) };
+  const commit = await git(["commit-tree", tree, ...(head ? ["-p", head] : [])], options);
+  await git(["update-ref", "HEAD", commit.text], { env: options.env });
 }
