@@ -6,6 +6,7 @@ export { entryOf, statusOf, summarize, taskStatus } from "./projections/summary.
 export type { Message } from "./prompts/messages.ts";
 export { type ModelRequest, modelRequest } from "./prompts/request.ts";
 export * from "./requests.ts";
+export { spentBudget } from "./rules/budget.ts";
 export type { Surroundings } from "./rules/rule.ts";
 export { RunState } from "./state/run-state.ts";
 export type { Task } from "./state/task.ts";

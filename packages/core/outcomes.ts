@@ -58,6 +58,8 @@ export type Landing = { readonly snapshot?: string | undefined } | { readonly co
 export type Outcome = { readonly effect: Effect } & (
   | { readonly type: "model"; readonly result: ModelOutcome }
   | { readonly type: "tool"; readonly result: ToolOutcome }
+  /** The budget ran out while the call queued for its provider. */
+  | { readonly type: "unsent" }
   | { readonly type: "due" }
   | { readonly type: "equipped"; readonly equipment: Equipment }
   | { readonly type: "memories"; readonly memories: readonly MemoryHint[] }

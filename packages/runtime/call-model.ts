@@ -8,7 +8,7 @@ import { Slots } from "./slots.ts";
 /** A provider's limit holds for every run that goes through the same adapter. */
 const slotsOf = new WeakMap<Models, Slots>();
 
-async function callInTime(
+export async function callModel(
   { clock, models }: Ports,
   role: Role,
   call: Omit<ModelCall, "signal">,
@@ -48,22 +48,18 @@ async function callInTime(
   }
 }
 
-/** Queues for the provider first, so that the time in the queue counts towards neither `timeout` nor `stall`. */
-export async function callModel(
-  ports: Ports,
-  role: Role,
-  call: Omit<ModelCall, "signal">,
-  control: AbortController,
-): Promise<ModelOutcome | undefined> {
-  const { queue, limit } = ports.models.capacity(call.team, call.request.provider);
-  if (limit === Number.POSITIVE_INFINITY) return callInTime(ports, role, call, control);
-  const slots = slotsOf.get(ports.models) ?? new Slots();
-  slotsOf.set(ports.models, slots);
-  const giveBack = await slots.take(queue, limit, control.signal);
-  if (!giveBack) return undefined;
-  try {
-    return control.signal.aborted ? undefined : await callInTime(ports, role, call, control);
-  } finally {
-    giveBack();
-  }
+/**
+ * Queues for a place at the provider, so that the time in the queue counts towards neither `timeout` nor `stall`.
+ * Undefined if the provider has no limit. Otherwise it resolves as `Slots.take` does.
+ */
+export function queueFor(
+  { models }: Ports,
+  { team, request }: Omit<ModelCall, "signal">,
+  signal: AbortSignal,
+): ReturnType<Slots["take"]> | undefined {
+  const { queue, limit } = models.capacity(team, request.provider);
+  if (limit === Number.POSITIVE_INFINITY) return undefined;
+  const slots = slotsOf.get(models) ?? new Slots();
+  slotsOf.set(models, slots);
+  return slots.take(queue, limit, signal);
 }

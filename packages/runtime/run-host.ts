@@ -246,7 +246,10 @@ export class RunHost {
     const wanted = effectsOf(state, task);
     let effects = this.#effects.get(task);
     if (!effects && wanted.length === 0) return;
-    effects ??= new TaskEffects(this.#ports, state, task, (input) => this.#post({ input }));
+    effects ??= new TaskEffects(this.#ports, state, task, {
+      post: (input) => this.#post({ input }),
+      emptied: () => this.#loop,
+    });
     this.#effects.set(task, effects);
     effects.reconcile(wanted);
   }

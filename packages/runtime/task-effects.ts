@@ -6,15 +6,23 @@ import {
   modelRequest,
   type Outcome,
   type RunState,
+  spentBudget,
   type Task,
   toolInvocation,
 } from "../core/index.ts";
-import { callModel } from "./call-model.ts";
+import { callModel, queueFor } from "./call-model.ts";
 import type { Ports } from "./ports.ts";
 import { runTool } from "./run-tool.ts";
 
 type EffectOf<Kind extends Effect["kind"]> = Effect & { readonly kind: Kind };
-type Work = (control: AbortController) => Promise<Outcome | undefined>;
+/** `afterwards` takes what must wait until the outcome has been reported. */
+type Work = (control: AbortController, afterwards: (step: () => void) => void) => Promise<Outcome | undefined>;
+
+export interface Mailbox {
+  post(outcome: Outcome): void;
+  /** Resolves once the state has taken in all that was posted. */
+  emptied(): Promise<unknown> | undefined;
+}
 
 interface Running {
   readonly effect: Effect;
@@ -30,7 +38,7 @@ export class TaskEffects {
   readonly #ports: Ports;
   readonly #state: RunState;
   readonly #task: Task;
-  readonly #report: (outcome: Outcome) => void;
+  readonly #mailbox: Mailbox;
   readonly #running: Map<string, Running> = new Map();
   /** Work that has not returned yet, aborted or not. */
   readonly #unfinished: Set<Promise<unknown>> = new Set();
@@ -40,11 +48,11 @@ export class TaskEffects {
   #receivedChars = 0;
   #stopHeartbeat: (() => void) | undefined;
 
-  constructor(ports: Ports, state: RunState, task: Task, report: (outcome: Outcome) => void) {
+  constructor(ports: Ports, state: RunState, task: Task, mailbox: Mailbox) {
     this.#ports = ports;
     this.#state = state;
     this.#task = task;
-    this.#report = report;
+    this.#mailbox = mailbox;
   }
 
   get effects(): Effect[] {
@@ -73,7 +81,7 @@ export class TaskEffects {
     this.#running.set(effect.key, running);
     const report = (outcome: Outcome | undefined): void => {
       running.hasReturned = effect.kind !== "hold";
-      if (outcome && (!running.isDropped || outcome.type === "model")) this.#report(outcome);
+      if (outcome && (!running.isDropped || outcome.type === "model")) this.#mailbox.post(outcome);
     };
     const { signal } = running.control;
     if (effect.kind === "retry" || effect.kind === "deadline") {
@@ -86,18 +94,27 @@ export class TaskEffects {
       this.#hold(effect, signal, report);
     } else {
       // What the effect needs is read from the state now: by the time the workspace is granted, the state may be ahead.
-      const done = this.#perform(effect, this.#workFor(effect), running.control).then((outcome) => {
-        this.#unfinished.delete(done);
-        report(outcome);
-      });
+      const work = this.#workFor(effect);
+      const steps: (() => void)[] = [];
+      const done = this.#perform(effect, () => work(running.control, (step) => steps.push(step)), signal).then(
+        (outcome) => {
+          this.#unfinished.delete(done);
+          report(outcome);
+          for (const step of steps) step();
+        },
+      );
       this.#unfinished.add(done);
     }
   }
 
-  async #perform(effect: Effect, work: Work, control: AbortController): Promise<Outcome | undefined> {
+  async #perform(
+    effect: Effect,
+    work: () => Promise<Outcome | undefined>,
+    signal: AbortSignal,
+  ): Promise<Outcome | undefined> {
     try {
       if (this.#granted && !(await this.#granted)) return undefined;
-      return control.signal.aborted ? undefined : await work(control);
+      return signal.aborted ? undefined : await work();
     } catch (error) {
       return { type: "broke", effect, message: messageOf(error) };
     }
@@ -165,9 +182,18 @@ export class TaskEffects {
     };
     const call = { request: modelRequest(state, task, role), team: state.team, onProgress };
     this.#receivedChars = 0;
-    return async (control) => {
-      const result = await callModel(ports, role, call, control);
-      return result && { type: "model", effect, result };
+    return async (control, afterwards) => {
+      const place = queueFor(ports, call, control.signal);
+      if (place) {
+        const giveBack = await place;
+        if (!giveBack) return undefined;
+        // The next in the queue must see what this call cost, as this one must see what the last one did.
+        afterwards(giveBack);
+        await this.#mailbox.emptied();
+        if (control.signal.aborted) return undefined;
+        if (spentBudget(state)) return { type: "unsent", effect };
+      }
+      return { type: "model", effect, result: await callModel(ports, role, call, control) };
     };
   }
 

@@ -81,6 +81,10 @@ export function recordOutcome(state: RunState, outcome: Outcome, surroundings: S
       const call = task.context.calls.find(({ id }) => effect.kind === "tool" && id === effect.call);
       return call ? recordToolOutcome(task, call, outcome.result) : [];
     }
+    case "unsent": {
+      const message = "The call was not sent: the budget ran out while it queued.";
+      return [event("model.failed", task, { request: task.context.enteredSeq, kind: "transient", message })];
+    }
     case "due":
       if (effect.kind === "retry") return [event("task.continued", task, {})];
       return fail(
