@@ -128,10 +128,14 @@ export class EmbeddedRuns implements RunService {
         return;
       }
       if ("send" in held) await held.done;
-      else if (command.type === "resume" && held.purpose !== "record") throw busy(run, held);
+      else if (command.type === "resume" && (held.purpose !== "record" || polls === MAX_POLLS - 1))
+        throw busy(run, held);
       else {
-        if (!isPosted) this.#log.post(command);
-        isPosted = true;
+        // A resume is for this process to carry out, so it is never left for another.
+        if (!isPosted && command.type !== "resume") {
+          this.#log.post(command);
+          isPosted = true;
+        }
         await sleep(POLL_MS);
       }
     }

@@ -10,6 +10,7 @@ export interface PlanContext {
   /** In wave mode, the tasks that may each start once after `waveSeq`. */
   readonly wave: ReadonlySet<string>;
   readonly waveSeq: number;
+  readonly endedSeq: number;
 }
 
 const byId = (steps: readonly PlannedStep[]): PlanContext["steps"] => new Map(steps.map((step) => [step.id, step]));
@@ -24,6 +25,7 @@ export const planMachine = setup({
     steps: byId(data.steps),
     wave: new Set(data.steps.filter((step) => step.needs.length === 0).map((step) => step.taskId)),
     waveSeq: seq,
+    endedSeq: 0,
   }),
   initial: "running",
   on: { "plan.revised": { actions: assign({ steps: ({ event }) => byId(event.data.steps) }) } },
@@ -41,8 +43,9 @@ export const planMachine = setup({
     },
     stopping: { on: { "plan.ended": "ended" } },
     ended: {
+      entry: assign({ endedSeq: ({ event }) => event.seq }),
       on: {
-        // Nobody waits between waves any more, so what a person sent back runs to its end.
+        // Nobody waits between waves any more, so what is done again runs to its end.
         "plan.reopened": {
           target: "running",
           actions: assign({ mode: ({ context }) => (context.mode === "wave" ? "full" : context.mode) }),

@@ -55,7 +55,10 @@ export class Agenda {
   #addPlan(plan: Plan | undefined): void {
     if (!plan) return;
     this.plans.add(plan);
-    for (const task of plan.tasks.values()) this.#add(task);
+    for (const task of plan.tasks.values()) {
+      this.#add(task);
+      if (plan.isStale) for (const inner of task.everyPlan) this.#addPlan(inner);
+    }
   }
 
   #addAround(task: Task, isTurningPoint: boolean): void {

@@ -201,3 +201,44 @@ describe("a failed step", () => {
     expect(run.summary()).toMatchObject({ status: "completed", output: "C" });
   });
 });
+
+describe("resume, after an outage that failed the lead", () => {
+  const outage = { kind: "fatal", message: "401." } as const;
+  const led = () => story({ lead: "lead", roles: { ...roles, lead: { delegates: ["worker"] } } });
+  const steps = [step("a"), step("b", { needs: ["a"] }), step("c", { needs: ["b"] })];
+
+  test("goes on with the children that it failed first", () => {
+    const run = led();
+    run.calls("lead", ["plan", { steps }]);
+    run.says("a", "A");
+    run.model("b", outage);
+    run.model("lead", outage);
+    run.order({ type: "resume" });
+    expect(run.thinking()).toEqual(["b"]);
+    run.says("b", "B");
+    run.says("c", "RESULT-C");
+    expect(run.news("lead")).toContain("RESULT-C");
+  });
+
+  test("leaves a child whose failure the lead had dealt with", () => {
+    const run = led();
+    run.calls("lead", ["delegate", { role: "worker", task: "One way." }]);
+    run.model("worker", outage);
+    run.calls("lead", ["delegate", { role: "worker", task: "Another way." }]);
+    run.says("worker-3", "Done.");
+    run.model("lead", outage);
+    run.order({ type: "resume" });
+    expect(run.thinking()).toEqual(["lead"]);
+  });
+
+  test("keeps a plan that was between waves", () => {
+    const run = led();
+    run.calls("lead", ["plan", { mode: "wave", steps }]);
+    run.says("a", "A");
+    run.model("lead", outage);
+    expect(run.statuses()).toEqual({ lead: "failed", a: "completed", b: "skipped", c: "skipped" });
+    run.order({ type: "resume" });
+    run.calls("lead", ["continue_plan", { action: "continue" }]);
+    expect(run.thinking()).toEqual(["b"]);
+  });
+});

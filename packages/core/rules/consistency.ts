@@ -1,4 +1,5 @@
 import type { Draft } from "../../../schemas/events.ts";
+import { lastEntry } from "../machines/transcript.ts";
 import type { Plan } from "../state/plan.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
@@ -52,6 +53,18 @@ function dismiss(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
   return lost && [event("task.skipped", task, { because: lost.id })];
 }
 
+/** An outage fails a child and then its parent. A failure that the parent has already acted on is left alone. */
+function plansToRetry(owner: Task): Plan[] {
+  if (owner.state !== "failed") return [];
+  const actedSeq =
+    lastEntry(owner.context.transcript, "reply", ({ reply }) => reply.calls.some(({ name }) => name !== "give_up"))
+      ?.seq ?? 0;
+  return owner.plans.filter(
+    ({ state, context, steps }) =>
+      state === "ended" && context.endedSeq > actedSeq && steps.some((step) => step.state === "failed"),
+  );
+}
+
 function revive(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
   if (
     !task.isLost ||
@@ -67,7 +80,9 @@ function revive(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
     task.state === "skipped"
       ? skippedBecause !== undefined && !plan.lostNeedOf(task)
       : enteredSeq < state.context.resumedSeq;
-  return hasAnotherGo ? [event("task.reopened", task, {})] : undefined;
+  if (!hasAnotherGo) return undefined;
+  const reopened = plansToRetry(task).map(({ id }) => event("plan.reopened", task, { plan: id }));
+  return [...reopened, event("task.reopened", task, {})];
 }
 
 /** Undoes whatever about a task no longer holds. All of this is done before any task moves forward. */

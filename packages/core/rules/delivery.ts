@@ -58,7 +58,7 @@ export function passOnNews(state: RunState, task: Task): Move {
   if (!plan) return undefined;
   if (plan.state !== "ended") return "children";
   return [
-    note(task, "plan", `A person sent back work that you had handed out.\n\n${planReport(plan).output}`, plan.id),
+    note(task, "plan", `Work that you had handed out was taken up again.\n\n${planReport(plan).output}`, plan.id),
   ];
 }
 

@@ -53,17 +53,19 @@ export class Plan {
     return this.lost.size === 0 ? undefined : task.needs.find((need) => need.isLost);
   }
 
-  /** It was made in a conversation that has been invalidated since. */
+  /** It was made in a conversation that has been invalidated since, or under one. */
   get isStale(): boolean {
-    return this.owner?.context.generation !== this.#generation;
+    return this.owner?.context.generation !== this.#generation || (this.owner?.plan?.isStale ?? false);
   }
 
   /** Nobody will hear of its results any more. */
   get isAbandoned(): boolean {
-    if (!this.owner) return false;
+    const { owner } = this;
+    if (!owner) return false;
     if (this.isStale || this.state === "ended") return true;
+    // Between waves it outlasts its owner's failure, so that the owner can continue it after `resume`.
     return this.state === "paused"
-      ? this.owner.context.startedSeq > this.context.waveSeq || !this.owner.isActive
-      : !this.owner.context.plans.includes(this.id);
+      ? owner.hasEnded && owner.state !== "failed"
+      : !owner.context.plans.includes(this.id);
   }
 }
