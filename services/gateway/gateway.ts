@@ -58,6 +58,7 @@ export class Gateway {
   readonly #address: Address;
   #handle: (request: Request, bindings: object) => Response | Promise<Response> = whileStarting;
   #streams: Streams | undefined;
+  #unanswered = 0;
 
   private constructor(address: Address) {
     this.#address = address;
@@ -66,6 +67,10 @@ export class Gateway {
       overrideGlobalObjects: false,
     });
     this.#server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, listener);
+    this.#server.on("request", (_, response) => {
+      this.#unanswered++;
+      response.once("close", () => this.#unanswered--);
+    });
   }
 
   static async listen(address: Address): Promise<Gateway> {
@@ -105,7 +110,9 @@ export class Gateway {
     const closed = new Promise((done) => this.#server.close(done));
     const sweep = (): void => {
       this.#streams?.abortAll();
-      this.#server.closeIdleConnections();
+      // Browsers open connections in advance, and Node does not count those as idle.
+      if (this.#unanswered === 0) this.#server.closeAllConnections();
+      else this.#server.closeIdleConnections();
     };
     const sweeper = setInterval(sweep, IDLE_SWEEP_MS);
     const deadline = setTimeout(() => this.#server.closeAllConnections(), GRACE_MS);
