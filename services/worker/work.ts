@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Logger } from "pino";
 import { startWorker, type Worker, type WorkerNews } from "../../packages/sdk/kafka/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
@@ -54,9 +54,12 @@ export async function work(options: WorkOptions): Promise<void> {
     log(logger, news);
     metrics?.count(news);
   };
-  const hidden = [resolve(options.workspaces)];
+  const workspaces = resolve(options.workspaces);
+  // The next owner may be on another machine, and must find an isolated task's files. No run's id begins with a dot.
+  const folders = { hidden: [workspaces], worktrees: join(workspaces, ".artel") };
+  const watchers = { observer: metrics, report, onWarning: (text: string): void => logger.warn(text) };
   try {
-    worker = await startWorker({ ...options, service: SERVICE, hidden, observer: metrics, report, signal: stop });
+    worker = await startWorker({ ...options, ...folders, ...watchers, service: SERVICE, signal: stop });
   } catch (error) {
     if (stop.aborted) return;
     throw error;
