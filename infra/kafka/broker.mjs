@@ -53,6 +53,7 @@ const propertiesOf = ({ folder, port, controllerPort, secure }) => {
     "broker.session.timeout.ms": 4000,
     "broker.heartbeat.interval.ms": 500,
     "log.cleaner.dedupe.buffer.size": 16 * 1024 * 1024,
+    "log.cleaner.backoff.ms": 2000,
     "num.network.threads": 2,
     "num.io.threads": 4,
     ...secure?.properties,
@@ -64,8 +65,8 @@ export class Broker {
   #child;
 
   /**
-   * `folder` keeps its data between starts. `secure` is `{ port, properties }` of a second listener, with SASL over TLS.
-   * `onLog` gets each line that Kafka prints.
+   * `folder` keeps its data between starts. `onLog` gets each line that Kafka prints.
+   * `secure` is `{ port, properties, scram }` of a second listener, with SASL over TLS.
    */
   constructor({ folder, port, secure, onLog }) {
     this.#options = { folder: resolve(folder), port, secure, onLog };
@@ -74,7 +75,7 @@ export class Broker {
 
   /** Resolves once it takes requests. It may be started again after `stop`. */
   async start() {
-    const { folder } = this.#options;
+    const { folder, secure } = this.#options;
     const java = [...JAVA_OPTIONS, "-cp", await kafkaClassPath()];
     const file = join(folder, "server.properties");
     const properties = propertiesOf({ ...this.#options, controllerPort: await freePort() });
@@ -83,6 +84,7 @@ export class Broker {
     writeFileSync(file, lines.join(""));
     if (!existsSync(join(folder, "data", "meta.properties"))) {
       const format = ["format", `--cluster-id=${randomBytes(16).toString("base64url")}`, `--config=${file}`];
+      if (secure?.scram) format.push(`--add-scram=${secure.scram}`);
       await promisify(execFile)("java", [...java, "kafka.tools.StorageTool", ...format]);
     }
     const child = spawn("java", [...java, "kafka.Kafka", file], { stdio: ["ignore", "ignore", "pipe"] });

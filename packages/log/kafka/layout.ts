@@ -13,6 +13,8 @@ const DEFAULT_REPLICAS = 3;
 const CREATE_TIMEOUT_MS = 10_000;
 /** Short, so that a service soon says why it is not starting. */
 const CONNECT_RETRY_MS = 2000;
+/** Kafka's default, which a cluster may have lowered. */
+const MAX_BATCH_BYTES = 1_048_588;
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 const SMALL_SEGMENT = { "segment.bytes": 16 * 1024 * 1024, "segment.ms": DAY_MS };
@@ -113,7 +115,7 @@ async function createMissing(link: Link, counts: Map<TopicName, number>): Promis
     await link.call(async (session) => {
       const { broker, brokerCount } = await session.controller();
       const replicationFactor = replicas ?? Math.min(DEFAULT_REPLICAS, brokerCount);
-      const safety = { "min.insync.replicas": Math.floor(replicationFactor / 2) + (replicationFactor % 2) };
+      const safety = { "min.insync.replicas": Math.ceil(replicationFactor / 2), "max.message.bytes": MAX_BATCH_BYTES };
       const topics = missing.map((name) => ({
         topic: `${prefix}.${name}`,
         numPartitions: TOPICS[name].byRun ? (counts.get("commands") ?? partitions) : 1,

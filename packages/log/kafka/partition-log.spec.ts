@@ -1,0 +1,225 @@
+import { describe, expect, test } from "vitest";
+import type { Event } from "../../../schemas/events.ts";
+import { lacksKafka } from "../../../test/kafka/broker.mjs";
+import { until } from "../../../test/support/scratch.ts";
+import type { Journal } from "../../runtime/index.ts";
+import { type Delivery, Link, openLayout, type PartitionLog, plainSend, readSettings, sendCommand } from "./index.ts";
+import { asAdmin, recordsOf, useBroker } from "./kafka.fixture.ts";
+import { SPAN_GAP } from "./spans.ts";
+import { FencedWriter, toJson } from "./writing.ts";
+
+const AT = "2026-01-01T00:00:00.000Z";
+
+const noted = (run: string, seq: number, text = "Note."): Event => ({
+  ...{ v: 1, run, seq, at: AT, type: "task.noted", task: "a" },
+  data: { about: "answer", text },
+});
+const notes = (run: string, from: number, count: number) =>
+  Array.from({ length: count }, (_, n) => noted(run, from + n));
+
+function append(journal: Journal, events: Event[], commands: string[] = []) {
+  const { run: id = "", seq = 0 } = events.at(-1) ?? {};
+  const entry = {
+    id,
+    team: "t",
+    status: "running",
+    title: "",
+    startedAt: AT,
+    updatedAt: AT,
+    seq,
+    openQuestions: 0,
+  } as const;
+  return journal.append({ events, entry, commands });
+}
+
+async function finish(log: PartitionLog, run: string) {
+  await append(await log.journal(run), notes(run, 1, 2));
+  await log.rest(run);
+}
+
+async function take(log: PartitionLog, count: number) {
+  const deliveries: Delivery[] = [];
+  for await (const delivery of log.commands()) if (deliveries.push(delivery) === count) break;
+  return deliveries;
+}
+
+const cancel = (run: string) => ({ type: "cancel", id: `cancel ${run}`, run }) as const;
+
+describe.skipIf(lacksKafka())("a partition on a real broker", () => {
+  const newTopics = useBroker();
+
+  test("the next owner gets the live runs, and loads a resting one on demand", async () => {
+    const { takeOver } = await newTopics();
+    const first = await takeOver();
+    await append(await first.journal("old"), notes("old", 1, 1));
+    for (const wave of [0, 1, 2])
+      await Promise.all(Array.from({ length: 400 }, (_, n) => finish(first, `done-${wave}-${n}`)));
+    await append(await first.journal("new"), notes("new", 1, 1));
+
+    const second = await takeOver();
+    expect(second.liveRuns.sort()).toEqual(["new", "old"]);
+    expect((await second.load("done-0-7")).events).toEqual(notes("done-0-7", 1, 2));
+    expect((await second.load("old")).events).toEqual(notes("old", 1, 1));
+    expect((await second.load("never")).events).toEqual([]);
+  });
+
+  test("a takeover does not read the index entries of runs that ended long ago", async () => {
+    const { takeOver, link, layout } = await newTopics();
+    const first = await takeOver();
+    await append(await first.journal("old"), notes("old", 1, 1));
+    for (let wave = 0; wave < 6; wave++)
+      await Promise.all(Array.from({ length: 400 }, (_, n) => finish(first, `done-${wave}-${n}`)));
+    const last = (await recordsOf(link, layout.place("index"))).at(-1);
+    expect(last?.offset).toBeGreaterThan(4800);
+    expect((last?.offset ?? 0) - JSON.parse(String(last?.value)).liveFrom).toBeLessThan(2500);
+  });
+
+  test("finds a run whose events lie far apart, at any distance from the gap and across owners", async () => {
+    const { takeOver } = await newTopics();
+    let log = await takeOver();
+    let [slow, busy, busySeq] = [await log.journal("slow"), await log.journal("busy"), 1];
+    const distances = [0, ...[-5, -4, -3, -2, -1, 0].map((off) => SPAN_GAP + off), 3 * SPAN_GAP, 10, 900, 900];
+    for (const [at, distance] of distances.entries()) {
+      await append(busy, notes("busy", busySeq, distance));
+      busySeq += distance;
+      await append(slow, [noted("slow", at + 1)]);
+      if (at % 4 !== 2) continue;
+      log = await takeOver();
+      [slow, busy] = await Promise.all([log.journal("slow"), log.journal("busy")]);
+      expect([slow.history.length, busy.history.length]).toEqual([at + 1, busySeq - 1]);
+    }
+  });
+
+  test("a transaction that its writer left open is aborted, and never read", async () => {
+    const { takeOver, newLink, layout } = await newTopics();
+    await append(await (await takeOver()).journal("r"), notes("r", 1, 1));
+    const dying = await FencedWriter.open(newLink(), `${layout.prefix}.writer-0`, layout.place("events").topic);
+    await dying.send(layout.place("events"), [{ key: "r", value: toJson(noted("r", 2, "Lost.")) }]);
+    await dying.send(layout.place("index"), Array(50).fill({ key: "!checkpoint", value: toJson("Lost.") }));
+
+    const journal = await (await takeOver()).journal("r");
+    expect(journal.history).toEqual(notes("r", 1, 1));
+    await expect(dying.commit()).rejects.toMatchObject({ code: "fenced" });
+    await append(journal, notes("r", 2, 1));
+    expect((await (await takeOver()).load("r")).events).toEqual(notes("r", 1, 2));
+  });
+
+  test("the next owner gets exactly the commands that no batch has settled", async () => {
+    const { takeOver, link, layout } = await newTopics();
+    for (const run of ["a", "b", "c", "d"]) await sendCommand(plainSend(link), layout, cancel(run));
+    const first = await takeOver();
+    await take(first, 4);
+    for (const run of ["c", "a"]) await append(await first.journal(run), notes(run, 1, 1), [`cancel ${run}`]);
+    await sendCommand(plainSend(link), layout, cancel("e"));
+    expect((await take(await takeOver(), 3)).map(({ command }) => command.run)).toEqual(["b", "d", "e"]);
+  });
+
+  test("junk goes to the dead letters once, with its reason, and blocks nothing", async () => {
+    const { takeOver, link, layout } = await newTopics(2);
+    const [here, there] = [0, 1].map((p) => [..."abcdef"].find((run) => layout.partitionOf(run) === p)) as [
+      string,
+      string,
+    ];
+    const lost = { key: "k", offsets: [99], sha256: "" };
+    const junk: [Buffer | null, RegExp][] = [
+      [Buffer.from([0xff, 0, 1]), /not a JSON object/],
+      [null, /not a JSON object/],
+      [Buffer.from("[".repeat(200_000) + "]".repeat(200_000)), /not a JSON object/],
+      [toJson({ v: 2, ...cancel(here) }), /format/],
+      [toJson({ v: 1, ...cancel("../up") }), /run: use up to 128/],
+      [toJson({ v: 1, ...cancel(there) }), /belongs in partition 1/],
+      [toJson({ v: 1, ...cancel(here), payload: lost }), /payload is missing/],
+      [toJson({ v: 1, type: "fork", id: "f", run: here, events: [7] }), /do not make a run/],
+    ];
+    await plainSend(link)(
+      layout.place("commands"),
+      junk.map(([value]) => ({ key: null, value })),
+    );
+    await sendCommand(plainSend(link), layout, cancel(here));
+    for (const _ of ["first owner", "second owner"]) {
+      const log = await takeOver();
+      expect((await take(log, 1))[0]?.command).toEqual(cancel(here));
+      await log.flushed();
+    }
+    const letters = (await recordsOf(link, layout.place("dead-letters"))).map(({ value }) => JSON.parse(String(value)));
+    expect(letters).toMatchObject(
+      junk.map(([, why], offset) => ({ v: 1, partition: 0, offset, reason: expect.stringMatching(why) })),
+    );
+  });
+
+  test("reads an index that Kafka has compacted, where an erased run has left no payload", async () => {
+    const { takeOver, link, layout, address } = await newTopics();
+    const eager = {
+      "cleanup.policy": "compact",
+      "segment.ms": "50",
+      "min.cleanable.dirty.ratio": "0",
+      "delete.retention.ms": "1",
+    };
+    const configEntries = Object.entries(eager).map(([name, value]) => ({ name, value }));
+    const resources = (["index", "payloads"] as const).map((name) => ({
+      type: 2,
+      name: layout.place(name).topic,
+      configEntries,
+    }));
+    await asAdmin(address.brokers, (admin) => admin.alterConfigs({ validateOnly: false, resources }));
+    const first = await takeOver();
+    await append(await first.journal("gone"), [noted("gone", 1, "x".repeat(600_000))]);
+    await sendCommand(plainSend(link), layout, { type: "delete", id: "d", run: "gone" });
+    await first.erase((await take(first, 1))[0] as Delivery, (await first.load("gone")).payloads);
+    await append(await first.journal("live"), notes("live", 1, 1));
+
+    let count = 0;
+    const has = async (name: "index" | "payloads", isIt: (record: { key: string; value: unknown }) => boolean) =>
+      (await recordsOf(link, layout.place(name))).some(isIt);
+    await until(async () => {
+      // Kafka compacts only the segments that newer records have closed.
+      await finish(await takeOver(), `done-${count++}`);
+      await plainSend(link)(layout.place("payloads"), [{ key: "filler", value: toJson(count) }]);
+      const isOfGone = ({ key, value }: { key: string; value: unknown }) => key.startsWith("gone") && value !== null;
+      return !(await has("index", isOfGone)) && !(await has("payloads", isOfGone));
+    }, 100_000);
+
+    const last = await takeOver();
+    expect(last.liveRuns).toEqual(["live"]);
+    expect((await last.load("gone")).events).toEqual([]);
+    for (let n = 0; n < count; n++) expect((await last.load(`done-${n}`)).events).toHaveLength(2);
+  });
+
+  test("refuses an index of a newer format", async () => {
+    const { takeOver, link, layout } = await newTopics();
+    await plainSend(link)(layout.place("index"), [{ key: "!checkpoint", value: toJson({ v: 2 }) }]);
+    await expect(takeOver()).rejects.toMatchObject({ code: "log_too_new" });
+  });
+
+  test("refuses a changed partition count, unless told to go on with the first ones", async () => {
+    const { address, layout } = await newTopics(2);
+    const open = (env: Record<string, string>) => {
+      const link = new Link(readSettings({ ...address, env }));
+      return openLayout(link).finally(() => link.close());
+    };
+    await expect(open({ ARTEL_KAFKA_PARTITIONS: "3" })).rejects.toThrow(/asks for 3 partitions.*spread over 2/);
+    const topicPartitions = (["commands", "events"] as const).map((name) => ({
+      topic: layout.place(name).topic,
+      count: 4,
+    }));
+    await asAdmin(address.brokers, (admin) => admin.createPartitions({ topicPartitions }));
+    const refusal = await until(() =>
+      open({}).then(
+        () => undefined,
+        (error) => error,
+      ),
+    );
+    expect(refusal.message).toMatch(/has 4 partitions.*ARTEL_KAFKA_PARTITIONS=2/);
+    expect((await open({ ARTEL_KAFKA_PARTITIONS: "2" })).partitions).toEqual([0, 1]);
+  });
+
+  test("services that start at once on new topics agree on them", async () => {
+    const { address } = await newTopics();
+    const links = ["2", "2", "2"].map(
+      (count) =>
+        new Link(readSettings({ ...address, prefix: `${address.prefix}-new`, env: { ARTEL_KAFKA_PARTITIONS: count } })),
+    );
+    const layouts = await Promise.all(links.map((link) => openLayout(link).finally(() => link.close())));
+    expect(new Set(layouts.map(({ id }) => id)).size).toBe(1);
+  });
+});
