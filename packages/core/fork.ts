@@ -26,6 +26,9 @@ function effectsAfter(parent: readonly Event[], at: number, isElsewhere: boolean
   const calls = new Map<string, ToolCall>();
   const effects = new Map<string, PastEffect>();
   for (const event of parent) {
+    // The parent may be a fork itself, and what it inherited lies after the cut.
+    if (event.type === "run.forked" && event.seq > at)
+      for (const past of event.data.pastEffects) effects.set(JSON.stringify(past), past);
     if (event.type === "model.replied") for (const call of event.data.calls) calls.set(call.id, call);
     if (event.type === "tool.requested") calls.set(event.data.call.id, event.data.call);
     if (event.type !== "tool.started" || event.seq <= at || event.data.effect !== "once") continue;

@@ -34,6 +34,8 @@ export interface Conversation {
   readonly playbook: Playbook | undefined;
   readonly stepsShown: number;
   readonly stepsDone: number;
+  /** The seq of the reply that closed the last playbook step. What was recalled before it is no longer shown. */
+  readonly closedThrough: number;
   readonly approach: "unasked" | "asked" | "approved";
   readonly preparation: "reading" | "told_to_start" | "started";
   /** Whether a tool result was too long to show whole. */
@@ -92,6 +94,7 @@ export const NEW_CONVERSATION: Conversation = {
   playbook: undefined,
   stepsShown: 0,
   stepsDone: 0,
+  closedThrough: 0,
   approach: "unasked",
   preparation: "reading",
   wasCut: false,

@@ -3,7 +3,7 @@ import type { Event, EventType } from "../../../schemas/events.ts";
 import { asText } from "../text.ts";
 import { readsWorkspace } from "../toolset/builtins.ts";
 import { type AgentContext, type Call, NEW_CONVERSATION, NO_WORK, withResults } from "./agent-context.ts";
-import { type CallResult, extend } from "./transcript.ts";
+import { type CallResult, extend, lastEntry } from "./transcript.ts";
 
 type Change = Partial<AgentContext>;
 
@@ -153,7 +153,8 @@ const UPDATES: Updates = {
   "playbook.step_done": (context, { seq, data }) => {
     const stepsDone = context.stepsDone + 1;
     const output = stepsDone === context.playbook?.steps.length ? "That was the last step. Now finish." : "Done.";
-    return { ...closeCall(context, data.call, seq, { status: "ok", output }), stepsDone };
+    const closedThrough = lastEntry(context.transcript, "reply")?.seq ?? 0;
+    return { ...closeCall(context, data.call, seq, { status: "ok", output }), stepsDone, closedThrough };
   },
 
   "model.requested": (_, { seq }) => ({ enteredSeq: seq }),

@@ -44,6 +44,9 @@ export function messageOf(state: RunState, task: Task, entry: Entry): Message {
     const briefed = task.answers?.addressee ?? task;
     return remembered(entry, briefed.step, () => ({ seq, role: "user", text: briefing(state, briefed, entry) }));
   }
+  if (entry.kind === "result" && entry.tool === "recall" && entry.seq < task.context.closedThrough) {
+    return remembered(entry, true, () => plainMessage({ ...entry, output: "(omitted)" }));
+  }
   if (entry.kind !== "step") return remembered(entry, undefined, () => plainMessage(entry));
   // A step that is done shrinks to a line: its instructions would only cost tokens and compete with the current ones.
   const { playbook } = task.context;

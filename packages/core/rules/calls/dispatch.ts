@@ -6,7 +6,7 @@ import type { Task } from "../../state/task.ts";
 import { choices, quote } from "../../text.ts";
 import { checkArguments } from "../../toolset/arguments.ts";
 import { type BuiltinName, endsTask, isBuiltin, readsWorkspace, waitsForOthers } from "../../toolset/builtins.ts";
-import { findTool, toolsOf } from "../../toolset/rights.ts";
+import { currentStep, findTool, listedTools, toolsOf } from "../../toolset/rights.ts";
 import type { Move, Surroundings } from "../rule.ts";
 import { askAgent, askUser, awaitAnswer, readResult } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
@@ -36,6 +36,16 @@ function takenName({ state, task }: Calling, name: string): boolean {
   return isBuiltin(name) || own(state.team.tools, name) !== undefined || !!isOfServer;
 }
 
+function lacking({ state, task, call }: Calling, held: readonly Tool[]): string {
+  const step = currentStep(task);
+  const isForAnotherStep = step && findTool(listedTools(state, task, state.roleOf(task)), call.name);
+  const valid = choices(
+    call.name,
+    held.map(({ name }) => name),
+  );
+  return `${isForAnotherStep ? `The step "${step.id}" does` : "You do"} not have the tool ${quote(call.name)}. ${valid}`;
+}
+
 function carryOut(calling: Calling, tool: Tool | undefined, held: readonly Tool[]): Move {
   const { task, call, surroundings } = calling;
   if (call.plan !== undefined) return awaitPlan(calling, call.plan);
@@ -46,14 +56,7 @@ function carryOut(calling: Calling, tool: Tool | undefined, held: readonly Tool[
       "Your reply was cut off at the length limit, so this call was not run. Make it again, in smaller parts.",
     );
   }
-  if (!tool)
-    return refuse(
-      calling,
-      `You do not have the tool ${quote(call.name)}. ${choices(
-        call.name,
-        held.map(({ name }) => name),
-      )}`,
-    );
+  if (!tool) return refuse(calling, lacking(calling, held));
   if (task.context.preparation === "told_to_start" && readsWorkspace(tool.name)) {
     return refuse(calling, "You have read enough. Start the work; after another kind of call you may read again.");
   }
