@@ -7,16 +7,31 @@ import type { Tool } from "../../../schemas/tool.ts";
 import { type CallResult, extend, type Transcript } from "./transcript.ts";
 
 /** A call of the current turn. */
-export interface Call extends ToolCall {
+export interface Call extends Pick<ToolCall, "id" | "name" | "arguments"> {
   /** Set while the tool runs. */
-  readonly running?: (EventData<"tool.started"> & { readonly seq: number }) | undefined;
+  readonly running:
+    | (Pick<EventData<"tool.started">, "tool" | "effect" | "key" | "args"> & { readonly seq: number })
+    | undefined;
   /** The approval that the tool itself asked for. */
-  readonly held?: EventData<"tool.held">;
-  readonly approved?: boolean | undefined;
-  readonly plan?: string;
-  readonly message?: { readonly id: string; readonly wait: boolean };
-  readonly result?: CallResult;
+  readonly held: EventData<"tool.held"> | undefined;
+  readonly approved: boolean;
+  readonly plan: string | undefined;
+  readonly message: { readonly id: string; readonly wait: boolean } | undefined;
+  readonly result: CallResult | undefined;
 }
+
+/** With every field there from the start, all calls have one shape, and copying one is several times as fast. */
+export const openCall = ({ id, name, arguments: args }: ToolCall, approved = false): Call => ({
+  id,
+  name,
+  arguments: args,
+  running: undefined,
+  held: undefined,
+  approved,
+  plan: undefined,
+  message: undefined,
+  result: undefined,
+});
 
 export interface Asked {
   readonly id: string;
@@ -142,11 +157,10 @@ export function withResults(
   seq: number,
   fallback: CallResult,
 ): Transcript {
-  return calls.reduce(
-    (before, call) =>
-      extend(before, { kind: "result", seq, call: call.id, tool: call.name, ...(call.result ?? fallback) }),
-    transcript,
-  );
+  return calls.reduce((before, { id, name, result }) => {
+    const { status, output } = result ?? fallback;
+    return extend(before, { kind: "result", seq, call: id, tool: name, status, output });
+  }, transcript);
 }
 
 /** The start of a side turn: the addressee's conversation as it stands, and then the question. */

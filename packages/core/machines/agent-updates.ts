@@ -2,7 +2,7 @@ import { CAPS } from "../../../schemas/caps.ts";
 import type { Event, EventType } from "../../../schemas/events.ts";
 import { asText } from "../text.ts";
 import { readsWorkspace } from "../toolset/builtins.ts";
-import { type AgentContext, type Call, NEW_CONVERSATION, NO_WORK, withResults } from "./agent-context.ts";
+import { type AgentContext, type Call, NEW_CONVERSATION, NO_WORK, openCall, withResults } from "./agent-context.ts";
 import { type CallResult, extend, lastEntry } from "./transcript.ts";
 
 type Change = Partial<AgentContext>;
@@ -25,13 +25,6 @@ const including = (ids: readonly string[], id: string): readonly string[] => (id
 const workedUntil = (context: AgentContext, at: string): number =>
   context.workedMs + (context.waitingFor ? 0 : Date.parse(at) - context.workingSinceMs);
 
-const endTurn = (context: AgentContext, calls: readonly Call[], seq: number, fallback: CallResult): Change => ({
-  transcript: withResults(context.transcript, calls, seq, fallback),
-  reply: undefined,
-  calls: NO_WORK.calls,
-  questions: NO_WORK.questions,
-});
-
 const stop = (context: AgentContext, seq: number, fallback: CallResult = INTERRUPTED): Change => ({
   ...NO_WORK,
   transcript: withResults(context.transcript, context.calls, seq, fallback),
@@ -44,8 +37,12 @@ function closeCall(context: AgentContext, id: string, seq: number, result: CallR
   const calls = changeCall(context, id, { running: undefined, result });
   const heard = call?.message && (call.message.wait || result.status !== "ok") ? call.message.id : undefined;
   const tookEffect = call?.running?.effect === "once" && (result.status === "ok" || result.status === "in_doubt");
+  const isTurnOver = calls.every((each) => each.result);
   return {
-    ...(calls.every((each) => each.result) ? endTurn(context, calls, seq, result) : { calls }),
+    transcript: isTurnOver ? withResults(context.transcript, calls, seq, result) : context.transcript,
+    reply: isTurnOver ? undefined : context.reply,
+    calls: isTurnOver ? NO_WORK.calls : calls,
+    questions: isTurnOver ? NO_WORK.questions : context.questions,
     messages: without(context.messages, heard),
     plans: without(context.plans, call?.plan),
     actedOnce: context.actedOnce || tookEffect,
@@ -113,7 +110,10 @@ const UPDATES: Updates = {
     workingSinceMs: context.waitingFor ? Date.parse(at) : context.workingSinceMs,
   }),
   "task.landing": (context, { seq, data }) => ({
-    ...endTurn(context, context.calls, seq, ACCEPTED),
+    transcript: withResults(context.transcript, context.calls, seq, ACCEPTED),
+    reply: undefined,
+    calls: NO_WORK.calls,
+    questions: NO_WORK.questions,
     carried: "",
     delivery: data,
     enteredSeq: seq,
@@ -161,7 +161,7 @@ const UPDATES: Updates = {
   "model.replied": (context, { seq, data }) => ({
     transcript: extend(context.transcript, { kind: "reply", seq, reply: data }),
     reply: data,
-    calls: data.calls,
+    calls: data.calls.map((call) => openCall(call)),
     carried: data.calls.length ? "" : context.carried,
     turns: context.turns + 1,
     failures: 0,
@@ -175,11 +175,11 @@ const UPDATES: Updates = {
   }),
 
   "tool.requested": (_, { data }) => ({
-    calls: [{ ...data.call, approved: data.approved }],
+    calls: [openCall(data.call, data.approved)],
     questions: NO_WORK.questions,
   }),
-  "tool.started": (context, { seq, data }) => ({
-    calls: changeCall(context, data.call, { running: { ...data, seq } }),
+  "tool.started": (context, { seq, data: { call, tool, effect, key, args } }) => ({
+    calls: changeCall(context, call, { running: { tool, effect, key, args, seq } }),
   }),
   "tool.held": (context, { data }) => ({
     calls: changeCall(context, data.call, { running: undefined, held: data }),
