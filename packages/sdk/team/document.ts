@@ -1,4 +1,17 @@
-import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
+import {
+  Composer,
+  type CST,
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Node,
+  Parser,
+  visit,
+} from "yaml";
 import type { z } from "zod";
 import { CAPS } from "../../../schemas/caps.ts";
 import { ArtelError, type ErrorCode, messageOf } from "../../../schemas/errors.ts";
@@ -20,14 +33,17 @@ export class SourceDocument {
     this.#file = file;
     this.#code = code;
     // The library's own check for repeated keys takes quadratic time.
-    const options = { lineCounter: this.#lines, merge: true, prettyErrors: false, uniqueKeys: false };
-    this.#yaml = parseDocument(text, { ...options, logLevel: "error" });
-    const [mistake] = [...this.#yaml.errors, ...this.#yaml.warnings];
-    if (mistake?.code === "RESOURCE_EXHAUSTION") this.#failAt(mistake.pos[0], TOO_DEEP);
-    if (mistake?.code === "MULTIPLE_DOCS")
-      this.#failAt(mistake.pos[0], 'A file holds one document. Remove this "---".');
-    if (mistake) this.#failAt(mistake.pos[0], `This is not valid YAML or JSON. ${excerpt(mistake.message, 300)}.`);
-    if (this.#yaml.contents === null) this.#failAt(0, "The file is empty.");
+    const composer = new Composer({ merge: true, uniqueKeys: false, logLevel: "error" });
+    const [first, second] = composer.compose(this.#tokens(text), true, text.length);
+    if (!first?.contents) this.#failAt(0, "The file is empty.");
+    this.#yaml = first;
+    const [mistake] = [...first.errors, ...first.warnings];
+    if (mistake) {
+      const line = text.split("\n")[this.#lines.linePos(mistake.pos[0]).line - 1];
+      const cause = line?.includes("\u00a0") ? "The line has a no-break space" : excerpt(mistake.message, 300);
+      this.#failAt(mistake.pos[0], `This is not valid YAML or JSON. ${cause}.`);
+    }
+    if (second) this.#failAt(second.range[0], 'A file holds one document. Remove this "---".');
     this.#checkNodes();
   }
 
@@ -63,13 +79,23 @@ export class SourceDocument {
     throw this.#error(`${this.#place(offset ?? 0)}: ${message}`);
   }
 
+  /** Stops at the first level too many, since composing millions of them would take seconds and then the stack. */
+  *#tokens(text: string): Generator<CST.Token> {
+    const parser = new Parser(this.#lines.addNewLine);
+    this.#lines.addNewLine(0);
+    for (const lexeme of new Lexer().lex(text)) {
+      yield* parser.next(lexeme);
+      // Beside the collections, the stack holds the document and the scalar being read.
+      if (parser.stack.length > CAPS.nestingLevels + 2) this.#failAt(parser.offset, TOO_DEEP);
+    }
+    yield* parser.end();
+  }
+
   #checkNodes(): void {
     let aliases = 0;
     visit(this.#yaml, {
-      Node: (_, node, ancestors) => {
+      Node: (_, node) => {
         const fail = (message: string, at: Node = node): never => this.#failAt(at.range?.[0], message);
-        // A level of keys is two ancestors: the map, and the pair.
-        if (ancestors.length > 2 * CAPS.nestingLevels + 1) fail(TOO_DEEP);
         if (isAlias(node)) {
           if (++aliases > CAPS.yamlAliases) fail(`A file can have at most ${CAPS.yamlAliases} aliases.`);
           if (!node.resolve(this.#yaml))
@@ -100,6 +126,8 @@ export class SourceDocument {
       if (issue.code !== "invalid_type" || issue.expected !== "string") continue;
       const { node } = this.#find(issue.path as Problem["path"]);
       if (!isScalar(node) || !node.source) continue;
+      // `key: null` means that there is no value, and is not the word.
+      if (node.value === null && typeof issue.path.at(-1) !== "number") continue;
       node.value = node.source;
       hasChanged = true;
     }

@@ -36,6 +36,8 @@ describe("a mistake", () => {
     ["tools: { t: { command: [cat, {file}] } }", /command\[1\]: .*in quotes/],
     ["    output: { type: objct }", /:9:5: roles\.a\.output: This is not a usable JSON Schema/],
     ["    playbook: missing.yaml", /:9:5: roles\.a\.playbook: There is no file/],
+    ["    description: null", /roles\.a\.description: Expected text, but found nothing/],
+    ["verify:\u00a0a\nresult: b", /:9:1: .*no-break space/],
     ["lead: a", /:9:1: The key "lead" is given twice/],
     ["protect: [*.ts]", /:9:11: No anchor is named/],
     ["\tverify: a", /:9:\d+: This is not valid YAML/],
@@ -54,6 +56,10 @@ describe("a mistake", () => {
     await expect(load(text)).rejects.toMatchObject(refusal(/:10:13: roles\.c\.tools\[0\]/));
   });
 
+  test.each(["", "# Only a comment.\n"])("of having no content, as in %j, is named", async (text) => {
+    await expect(load(text)).rejects.toMatchObject(refusal(/:1:1: The file is empty/));
+  });
+
   test("does not repeat a key that was pasted in", async () => {
     const error = await load(`${BASE}providers: { openai: { apiKeyEnv: sk-12345 } }`).catch((error) => error);
     expect(error).toMatchObject(refusal(/name of an environment variable/));
@@ -64,6 +70,13 @@ describe("a mistake", () => {
     writeFileSync(join(folder, "bad.yaml"), "name: p\nsteps:\n  - { id: s, goal: G, tool: [] }\n");
     await expect(load(`${BASE}    playbook: bad.yaml`)).rejects.toMatchObject(
       refusal(/bad\.yaml:3:23: steps\[0\]\.tool/),
+    );
+  });
+
+  test("of two playbook steps with one id is refused", async () => {
+    writeFileSync(join(folder, "twice.yaml"), "name: p\nsteps:\n  - { id: s, goal: G }\n  - { id: s, goal: H }\n");
+    await expect(load(`${BASE}    playbook: twice.yaml`)).rejects.toMatchObject(
+      refusal(/twice\.yaml:4:7: .*Two steps/),
     );
   });
 
@@ -79,6 +92,7 @@ describe("a cap", () => {
   test.each([
     ["size", `${BASE}#${"x".repeat(CAPS.teamFileBytes)}`, /larger than the limit/],
     ["nesting", `${BASE}    input: ${"[".repeat(100_000)}${"]".repeat(100_000)}`, /nests more than 64/],
+    ["nesting of blocks", `${BASE}    input:\n      ${"- ".repeat(1_000_000)}x`, /nests more than 64/],
     ["a value that holds itself", `${BASE}    input: &x { a: *x }`, /contains itself|aliases/],
     ["aliases", `${BASE}protect: [&x a${", *x".repeat(CAPS.yamlAliases + 1)}]`, /at most 100 aliases/],
     ["aliases of aliases", `k0: &k0 x\n${doubling}`, /aliases/],

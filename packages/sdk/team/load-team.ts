@@ -10,9 +10,11 @@ import type { Team } from "../../../schemas/team.ts";
 import { TeamFile } from "../../../schemas/team-file.ts";
 import { type Problem, resolveTeam, teamWarnings } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
+import { repeatedSteps } from "../../playbooks/checks.ts";
 import { readTextFile } from "../text-file.ts";
 import { SourceDocument } from "./document.ts";
 import { teamProblems } from "./problems.ts";
+import { firstProblems } from "./shape.ts";
 
 export interface LoadOptions {
   /** Replaces every role's model. */
@@ -30,13 +32,21 @@ const beside = (teamPath: string, name: string): string => (isAbsolute(name) ? n
 const statOf = (path: string) => stat(path).catch(() => undefined);
 const looksLikeFile = (name: string): boolean => /\.(ya?ml|json)$/i.test(name) || !Name.safeParse(name).success;
 
+async function readPlaybook(path: string): Promise<Playbook> {
+  const source = await readSource(path, "playbook");
+  const playbook = source.parse(Playbook);
+  const repeated = firstProblems(repeatedSteps(playbook));
+  if (repeated.length > 0) throw source.error(repeated);
+  return playbook;
+}
+
 /** A role's `playbook` is a file if there is one of that name, and otherwise a name in agents.db. */
 async function readPlaybooks(file: TeamFile, teamPath: string, problems: Problem[]): Promise<Record<string, Playbook>> {
   const playbooks = new Map<string, Playbook>();
   for (const [role, { playbook: name }] of Object.entries(file.roles)) {
     if (name === undefined || playbooks.has(name)) continue;
     const path = beside(teamPath, name);
-    if ((await statOf(path))?.isFile()) playbooks.set(name, (await readSource(path, "playbook")).parse(Playbook));
+    if ((await statOf(path))?.isFile()) playbooks.set(name, await readPlaybook(path));
     else if (looksLikeFile(name))
       problems.push({ path: ["roles", role, "playbook"], message: `There is no file ${path}.` });
   }
