@@ -13,6 +13,7 @@ import { closeAbandonedCalls, track } from "./commits/tracking.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
 import { conflictNote } from "./isolation/conflict-note.ts";
 import { ensure, finishMerges, merge, startAttempt } from "./isolation/merge.ts";
+import { offerOf } from "./isolation/plan-merge.ts";
 import { Worktree } from "./isolation/worktree.ts";
 import { type Run, RunFiles, runFolder } from "./run-files.ts";
 import { dropOldIndexes, takeSnapshot } from "./snapshots.ts";
@@ -86,14 +87,16 @@ export class LocalWorkspaces implements Workspaces {
     const isolated = claim.mode === "isolated";
     const files = await this.#filesOf(claim);
     if (files && claim.isolation.length > 0) await finishMerges(files);
+    const worktree = files && isolated ? new Worktree(files, claim.isolation) : undefined;
+    const isNewCopy = worktree !== undefined && !worktree.exists && !worktree.outer;
     const folder = await this.folder(claim);
     const end = claim.mode === "shared" ? undefined : await this.#turns.take(folder, signal);
     if (!files) return { release: async () => end?.() };
     try {
       await closeAbandonedCalls(files);
       await finishMerges(files);
-      if (isolated) await startAttempt(new Worktree(files, claim.isolation), claim.attempt);
-      const snapshot = await takeSnapshot(files);
+      if (worktree) await startAttempt(worktree, claim.attempt);
+      const snapshot = isNewCopy ? worktree.read()?.base : await takeSnapshot(files);
       signal.throwIfAborted();
       const release = async (): Promise<void> => {
         if (isolated) this.#told.delete(folder);
@@ -126,10 +129,12 @@ export class LocalWorkspaces implements Workspaces {
     const worktree = new Worktree(files, claim.isolation);
     const { folder } = worktree.site;
     if (worktree.outer) await ensure(worktree.outer);
+    const base = worktree.read()?.base;
+    const offer = base === undefined ? undefined : await offerOf(worktree, base);
     const landing = await this.#turns.during(worktree.outerSite.folder, signal, async () => {
       await closeAbandonedCalls(files);
       await finishMerges(files);
-      const conflicts = await merge(worktree, this.#told.has(folder));
+      const conflicts = await merge(worktree, offer, this.#told.has(folder));
       return conflicts.length > 0 ? { conflict: conflictNote(conflicts) } : conclude();
     });
     if ("conflict" in landing) this.#told.add(folder);

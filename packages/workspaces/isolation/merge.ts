@@ -4,7 +4,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import { noteEdits } from "../commits/ledger.ts";
 import { CONFLICT_MARKER, readText } from "../git/merge-file.ts";
 import type { RunFiles } from "../run-files.ts";
-import { type MergePlan, planMerge } from "./plan-merge.ts";
+import { type MergePlan, type Offer, offerOf, planMerge } from "./plan-merge.ts";
 import { type Conflict, SET_ASIDE, Worktree, type WorktreeState } from "./worktree.ts";
 import { writeFiles } from "./write-files.ts";
 
@@ -83,9 +83,8 @@ export async function startAttempt(worktree: Worktree, attempt: number): Promise
   const state = worktree.read();
   if (!state || state.attempt === attempt) return;
   if (state.attempt === undefined) return worktree.write({ ...state, attempt });
-  await whileStill(worktree, async () =>
-    catchUp(worktree, { ...state, attempt }, await planMerge(worktree, state.base)),
-  );
+  const offer = await offerOf(worktree, state.base);
+  await whileStill(worktree, async () => catchUp(worktree, { ...state, attempt }, await planMerge(worktree, offer)));
 }
 
 /** Finishes every merge of the run that a crash cut short, so that nobody builds on half of one. */
@@ -100,7 +99,7 @@ export async function finishMerges(files: RunFiles): Promise<void> {
 }
 
 /** Merges all of the task's changes, or none and returns the conflicts. The caller has the turn on the outer folder. */
-export function merge(worktree: Worktree, wasTold: boolean): Promise<readonly Conflict[]> {
+export function merge(worktree: Worktree, offer: Offer | undefined, wasTold: boolean): Promise<readonly Conflict[]> {
   return whileStill(worktree, async () => {
     for (let tries = 0; tries < MAX_MERGE_TRIES; tries++) {
       const found = worktree.read();
@@ -108,7 +107,7 @@ export function merge(worktree: Worktree, wasTold: boolean): Promise<readonly Co
       const left = await unresolved(worktree, found, wasTold);
       if (left.length > 0) return left;
       const state = { ...found, conflicts: [] };
-      const plan = await planMerge(worktree, state.base);
+      const plan = await planMerge(worktree, offer?.base === state.base ? offer : await offerOf(worktree, state.base));
       if (plan.conflicts.length > 0) {
         await catchUp(worktree, state, plan);
         return plan.conflicts;

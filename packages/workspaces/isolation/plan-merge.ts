@@ -14,12 +14,23 @@ export interface MergePlan {
   readonly clashing: readonly Change[];
 }
 
-/** Works out a three-way merge, file by file, and writes nothing. */
-export async function planMerge(worktree: Worktree, base: string): Promise<MergePlan> {
+/** The task's side of a merge. It needs no turn on the outer folder, so tasks work theirs out side by side. */
+export interface Offer {
+  readonly base: string;
+  readonly incoming: string;
+  readonly offered: readonly Change[];
+}
+
+export async function offerOf(worktree: Worktree, base: string): Promise<Offer> {
   const { files } = worktree;
-  const { store } = files;
   const incoming = await worktree.capture();
-  const offered = (await store.changes(base, incoming)).filter(({ path }) => !files.isProtected(path));
+  const changes = await files.store.changes(base, incoming);
+  return { base, incoming, offered: changes.filter(({ path }) => !files.isProtected(path)) };
+}
+
+/** Works out a three-way merge, file by file, and writes nothing. */
+export async function planMerge(worktree: Worktree, { base, incoming, offered }: Offer): Promise<MergePlan> {
+  const { store } = worktree.files;
   const current = await worktree.captureOuter(offered.map(({ path }) => path));
   const moved = new Map((await store.changes(base, current)).map(({ path, after }) => [path, after]));
   const changes: Change[] = [];
