@@ -20,6 +20,8 @@ interface Track extends Cursor {
 
 const SOURCES: readonly Source[] = ["commands", "events", "index"];
 const WAIT_MS = 5000;
+/** Under load, a short pause makes fetches and commits fewer and larger. */
+const GATHER_MS = 20;
 const RETRY_MS = 200;
 /** Leaders move in any healthy cluster. For this long, requests wait for the projection in place of failing. */
 const GRACE_MS = { answered: 10_000, unanswered: 1000 };
@@ -131,6 +133,8 @@ export class Projector {
       this.isCaughtUp ||= behind.size === 0;
       this.isUsable ||= this.isCaughtUp;
       this.#events.onChange(changed);
+      const isBusy = news.length > 1 && pages.every(({ next, end }) => next >= end);
+      if (isBusy) await sleep(GATHER_MS);
     }
   }
 

@@ -114,10 +114,12 @@ async function newCluster(scratch, brokers, script, closers) {
   }
   const start = (run) =>
     runs.submit({ type: "start", id: randomUUID(), run, request: `<<${run}>>`, constraints: [], team, workspace });
-  /** Resolves when the runs have that status. It is asked once they should be near it, since asking is not free. */
-  const reach = async (ids, status) => {
-    for (const id of ids) await until(async () => (await runs.summary(id)).status === status);
-  };
+  /** Resolves when these, the newest runs, have that status. Call it once they are near it: asking is not free. */
+  const reach = (ids, status) =>
+    until(async () => {
+      const page = await runs.list({ limit: ids.length });
+      return page.runs.every((run) => ids.includes(run.id) && run.status === status);
+    }, 20);
   return { runs, worker, reach, start: (ids) => eachOf(ids, start) };
 }
 
