@@ -1,6 +1,7 @@
 // Two workers share 48 runs, each of which calls a scripted model that takes half a second, over and over. One worker
 // gets kill -9. The figure is the time until every run has made a model call that the dead worker cannot have sent.
 import { setTimeout as sleep } from "node:timers/promises";
+import { atMost } from "./support/figures.mjs";
 import { named, readPage, until, untilBalanced, withKafka } from "./support/kafka.mjs";
 
 const TARGET_S = 15;
@@ -25,6 +26,5 @@ export default ({ scratch }) =>
     await workers[0].stop("SIGKILL");
     await until(() => [...lastCallMs.values()].every((ms) => ms > killedMs + SETTLE_MS));
     const value = (performance.now() - killedMs) / 1000;
-    const measure = "Kafka: a killed worker's runs move again";
-    return [{ measure, value, unit: "s", target: `at most ${TARGET_S}`, met: value <= TARGET_S }];
+    return [atMost("Kafka: a killed worker's runs move again", value, TARGET_S, "s")];
   });

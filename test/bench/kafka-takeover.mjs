@@ -2,7 +2,8 @@
 // between the live runs and the end of the log. A takeover is timed from a new worker's "started" line until all 48 have
 // called the model again: the group is empty, so neither the session timeout nor Node's start-up dilutes the ratio.
 // The two take turns; the figures are medians of seven. A new run must wait for the whole index, and is timed too.
-import { median, named, say, until, withKafka } from "./support/kafka.mjs";
+import { atMost, median } from "./support/figures.mjs";
+import { named, reach, say, until, withKafka } from "./support/kafka.mjs";
 
 const FINISHED = 20_000;
 const LIVE = named("live", 48);
@@ -30,7 +31,7 @@ async function prepare(newCluster, finished) {
     const liveMs = Math.max(...calledMs.values()) - startedMs;
     await cluster.start([`new-${round}`]);
     await until(() => calledMs.has(`new-${round}`));
-    await cluster.reach([`new-${round}`], "completed");
+    await reach(cluster.runs, [`new-${round}`], "completed");
     await worker.stop("SIGTERM");
     return { liveMs, newMs: calledMs.get(`new-${round}`) - startedMs };
   };
@@ -48,13 +49,7 @@ export default ({ scratch }) =>
     const value = of(old, "liveMs") / of(young, "liveMs");
     return [
       { measure: "Kafka: takeover after no finished runs", value: of(young, "liveMs"), unit: "ms" },
-      {
-        measure: "Kafka: takeover after 20,000, against none",
-        value,
-        unit: "times",
-        target: `at most ${TARGET}`,
-        met: value <= TARGET,
-      },
+      atMost("Kafka: takeover after 20,000, against none", value, TARGET),
       {
         measure: "Kafka: first new run after that takeover, against none",
         value: of(old, "newMs") / of(young, "newMs"),

@@ -17,18 +17,27 @@ const ARTEL = fileURLToPath(new URL("../../../dist/services/cli/main.js", import
 const LIMIT_MS = 30 * 60_000;
 const SUBMITTERS = 200;
 
+export const PARTITIONS = Number(process.env.ARTEL_KAFKA_PARTITIONS || 12);
+export const SKIPPED = [{ measure: "on Kafka", value: "skipped: no Java or Maven" }];
+
 export const say = (content) => ({ content });
 export const call = (name, args) => ({
   tool_calls: [{ index: 0, id: "call", function: { name, arguments: JSON.stringify(args) } }],
 });
 export const readPage = call("read_file", { path: "page.txt" });
-export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 export const named = (stem, count) => Array.from({ length: count }, (_, n) => `${stem}-${n}`);
 
 export async function until(condition, everyMs = 10) {
   for (const endMs = Date.now() + LIMIT_MS; !(await condition()); await sleep(everyMs))
     if (Date.now() > endMs) throw new Error(`Gave up waiting for ${condition}.`);
 }
+
+/** Resolves when these, the newest runs, have that status. Call it once they are near it: asking is not free. */
+export const reach = (runs, ids, status) =>
+  until(async () => {
+    const page = await runs.list({ limit: ids.length });
+    return page.runs.every((run) => ids.includes(run.id) && run.status === status);
+  }, 20);
 
 /** `script({ run, turn })` gives each reply; undefined leaves the call open. */
 async function serveModel(script) {
@@ -49,7 +58,7 @@ async function serveModel(script) {
 
 /** Calls `measure` with a function that makes a cluster on new topics, and ends all that was started. */
 export async function withKafka(scratch, measure) {
-  if (lacksKafka()) return [{ measure: "on Kafka", value: "skipped: no Java or Maven" }];
+  if (lacksKafka()) return SKIPPED;
   const broker = await anyBroker();
   const closers = [() => broker.close()];
   try {
@@ -114,19 +123,12 @@ async function newCluster(scratch, brokers, script, closers) {
   }
   const start = (run) =>
     runs.submit({ type: "start", id: randomUUID(), run, request: `<<${run}>>`, constraints: [], team, workspace });
-  /** Resolves when these, the newest runs, have that status. Call it once they are near it: asking is not free. */
-  const reach = (ids, status) =>
-    until(async () => {
-      const page = await runs.list({ limit: ids.length });
-      return page.runs.every((run) => ids.includes(run.id) && run.status === status);
-    }, 20);
-  return { runs, worker, reach, start: (ids) => eachOf(ids, start) };
+  return { runs, worker, start: (ids) => eachOf(ids, start) };
 }
 
 /** Resolves once every worker has its share of the partitions. */
 export function untilBalanced(workers) {
-  const partitions = Number(process.env.ARTEL_KAFKA_PARTITIONS || 12);
   const hasShare = async (worker) =>
-    (await worker.metrics()).artel_worker_partitions >= Math.floor(partitions / workers.length);
+    (await worker.metrics()).artel_worker_partitions >= Math.floor(PARTITIONS / workers.length);
   return until(async () => (await Promise.all(workers.map(hasShare))).every(Boolean), 200);
 }
