@@ -69,7 +69,8 @@ export class Bookmark {
   #save(): void {
     try {
       if (this.#state !== "held") mkdirSync(dirname(this.#path), { recursive: true });
-      writeFileSync(this.#path, JSON.stringify(this.#stored));
+      // The text only grows, so it can be overwritten in place. Truncating first would make ext4 write to the disk.
+      writeFileSync(this.#path, JSON.stringify(this.#stored), { flag: this.#state === "held" ? "r+" : "w" });
       this.#state = "held";
     } catch {
       this.#state = "released";

@@ -38,6 +38,8 @@ export class Sdk {
       // The default process detector would export the command line, and with it the user's request.
       resourceDetectors: [resources.hostDetector, resources.serviceInstanceIdDetector, resources.envDetector],
       idGenerator: { generateTraceId: () => this.#next.traceId, generateSpanId: () => this.#next.spanId },
+      // Parents are always given, and the default manager would put a hook on every promise of the process.
+      contextManager: null as never,
       logRecordProcessors: [],
       ...(!traces && { spanProcessors: [] }),
       ...(!metrics && { metricReaders: [] }),
