@@ -1,7 +1,6 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { ApiError } from "../../../schemas/api.ts";
-import type { Event } from "../../../schemas/events.ts";
-import { readEvent } from "../../../schemas/read-event.ts";
+import { EVENT_DATA, type Event, FORMAT_VERSION } from "../../../schemas/events.ts";
 import { Signal } from "../../../schemas/signals.ts";
 import { RequestError, request, runPath } from "./request.ts";
 
@@ -104,7 +103,11 @@ export class RunStream {
       if (signal.success) this.#listener.onSignal(signal.data);
       return;
     }
-    const event = readEvent(value, () => `the event after ${this.#seq}`);
+    // The gateway has checked it against its schema, which may be newer than this page's.
+    const event = value as Event;
+    if (event.v !== FORMAT_VERSION || !Object.hasOwn(EVENT_DATA, event.type)) {
+      throw new Error("The gateway runs a newer release of Artel than this page. Reload the page.");
+    }
     // A proxy that drops `Last-Event-ID` makes the stream start over.
     if (event.seq <= this.#seq) return;
     if (event.seq > this.#seq + 1) throw new RequestError(0, "The stream skipped an event.");

@@ -8,7 +8,7 @@ import { History } from "./history.ts";
 
 const REDRAW_MS = 50;
 /** The first drawing waits for a pause in the stream, so that a long log is laid out once. */
-const MAX_FIRST_DRAW_MS = 1500;
+const MAX_FIRST_DRAW_MS = 3000;
 const MAX_DRAFT_CHARS = 200_000;
 
 /** A run as the page shows it. Its parts are mutable, so a new view is what says that they have changed. */
@@ -37,11 +37,14 @@ export class RunFeed {
   #replayed: RunState | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #hasMoved = false;
+  #isDamaged = false;
 
   constructor(run: string) {
     this.#stream = new RunStream(run, {
       onEvent: (event) => {
         this.#arrived.push(event);
+        // While nothing is on the page, nothing can be seen half changed, and replay can keep pace with the download.
+        if (!this.view.get()) this.#takeIn();
         this.#drawSoon();
       },
       onSignal: (signal) => this.#hear(signal),
@@ -78,17 +81,17 @@ export class RunFeed {
   }
 
   #drawSoon(): void {
-    const arrived = this.#arrived.length;
+    const seq = this.#history?.state.seq;
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined;
-      const isFilling = !this.#history && this.#arrived.length > arrived;
+      const isFilling = !this.view.get() && this.#history?.state.seq !== seq;
       if (isFilling && performance.now() - this.#openedAtMs < MAX_FIRST_DRAW_MS) this.#drawSoon();
       else this.#draw();
     }, REDRAW_MS);
   }
 
   #draw(): void {
-    const hasChanged = this.#arrived.length > 0 || this.#hasMoved;
+    const hasChanged = this.#arrived.length > 0 || this.#hasMoved || !this.view.get();
     this.#hasMoved = false;
     this.#takeIn();
     const history = this.#history;
@@ -104,6 +107,7 @@ export class RunFeed {
   #takeIn(): void {
     const events = this.#arrived;
     this.#arrived = [];
+    if (this.#isDamaged) return;
     try {
       for (const event of events) {
         if (this.#history) this.#history.add(event);
@@ -111,6 +115,7 @@ export class RunFeed {
       }
     } catch (error) {
       // What came before the damage stays on the page.
+      this.#isDamaged = true;
       this.#stream.close();
       this.failure.set(messageOf(error));
     }
