@@ -150,6 +150,31 @@ describe.runIf(hasChromium)("a run in the console", () => {
     await shows(page.locator(".tiles"), /Tokens550.*Cost\$1\.00/);
   });
 
+  it("shows a question between agents to both, and the side turn that answers it", async () => {
+    const { open, startRun, button, card, side, status } = await consoleScene(
+      {
+        plan: [
+          { id: "study", role: "researcher" },
+          { id: "code", role: "coder", needs: ["study"] },
+        ],
+        roles: { coder: { tools: ["ask_agent"] } },
+      },
+      {
+        researcher: byTurn(say("Studied."), say("Port 5432.")),
+        coder: byTurn(call("ask_agent", { to: "study", question: "Which port?", wait: true }), say("Coded.")),
+      },
+    );
+    await startRun();
+    await open("runs/r1");
+    await shows(status, "completed");
+    await card("study").click();
+    await shows(side, /Studied\..*Question from codeWhich port\?.*Answer to codePort 5432\./s);
+    await card("code").click();
+    await shows(side, /Answer from studyPort 5432\..*Coded\./s);
+    await button("study").click();
+    await shows(side, /^Answer to code.*Which port\?.*Port 5432\./s);
+  });
+
   it("is resumed, sent back, forked, cancelled and deleted", async () => {
     const { page, open, startRun, button, card, side, status, slider, world } = await consoleScene(
       {},

@@ -106,8 +106,8 @@ export class History {
     if (!task) return;
     this.#entry(task.id).events.push(event);
     if (event.type === "message.delivered" || event.type === "message.answered") {
-      const addressee = this.state.messages.get(event.data.message)?.addressee;
-      if (addressee) this.#entry(addressee.id).events.push(event);
+      const { addressee, sideTurn } = this.state.messages.get(event.data.message) ?? {};
+      for (const other of [addressee, sideTurn]) if (other && other !== task) this.#entry(other.id).events.push(event);
     }
     const { transcript, playbook } = task.context;
     const entry = transcript?.last;

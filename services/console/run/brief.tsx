@@ -12,7 +12,7 @@ const REQUIREMENTS_PER_PAGE = 100;
 
 export function Assumptions({ state }: { readonly state: RunState }): ReactNode {
   const { assumptions } = summarize(state);
-  if (assumptions.length === 0) return <p className="muted">No current result rests on one.</p>;
+  if (assumptions.length === 0) return <p className="muted">No agent has stated any.</p>;
   return (
     <ul className="card flush list">
       {[...assumptions.entries()].map(([place, { task, text }]) => (

@@ -56,10 +56,11 @@ function callView(call: ToolCall, { task, outcomes }: Scene): ReactNode {
 }
 
 /** A reply that became the result, word for word, is shown once, as the result. */
-function isHandedIn({ seq, data }: Event<"model.replied">, { view: { history, state } }: Scene): boolean {
-  const next = seq < state.seq ? history.events[seq] : undefined;
-  if (next?.type === "message.answered") return next.data.answer === data.text.trim();
-  return (next?.type === "task.completed" || next?.type === "task.landing") && next.data.output === data.text.trim();
+function isHandedIn({ seq, data }: Event<"model.replied">, { view: { history, state }, task }: Scene): boolean {
+  const next = history.of(task.id).events.find((event) => event.seq > seq && event.type !== "task.landing");
+  if (!next || next.seq > state.seq) return false;
+  if (next.type === "message.answered") return next.data.answer === data.text.trim();
+  return next.type === "task.completed" && next.data.output === data.text.trim();
 }
 
 function result({ seq, data }: Event<"task.completed">, { task }: Scene): ReactNode {
@@ -139,9 +140,13 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
       );
     case "plan.started":
     case "plan.revised": {
-      const links = event.data.steps.map(({ taskId }) => <TaskLink key={taskId} task={taskId} />);
+      const links = event.data.steps.map(({ taskId }) => (
+        <li key={taskId}>
+          <TaskLink task={taskId} />
+        </li>
+      ));
       const title = event.type === "plan.started" ? "Handed on" : "Changed its plan";
-      return note(Workflow, "plain", title, <p className="row wrap">{links}</p>);
+      return note(Workflow, "plain", title, <ul className="facts">{links}</ul>);
     }
     case "message.delivered":
     case "message.answered":
