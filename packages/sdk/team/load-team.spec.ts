@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { CAPS } from "../../../schemas/caps.ts";
-import { buildTeam, loadTeam } from "./index.ts";
+import { buildTeam, inspectTeam, loadTeam } from "./index.ts";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "artel-team-")));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -29,10 +29,6 @@ describe("a mistake", () => {
     ["tools:\n  t: { effect: none }", /:10:3: tools\.t\.command: The key "command" is missing/],
     ["tools: { a b: { command: [x] } }", /"a b" is not a valid name/],
     ["tools: { __proto__: { command: [x] } }", /"__proto__" is reserved/],
-    [
-      'tools: { t: { command: [cat, "{fiel}"], parameters: { properties: { file: {} } } } }',
-      /command\[1\]: .*Did you mean "file"/,
-    ],
     ["tools: { t: { command: [cat, {file}] } }", /command\[1\]: .*in quotes/],
     ["    output: { type: objct }", /:9:5: roles\.a\.output: This is not a usable JSON Schema/],
     ["    playbook: missing.yaml", /:9:5: roles\.a\.playbook: There is no file/],
@@ -126,6 +122,15 @@ describe("a valid file", () => {
   test("keeps a command's numbers as they were written, and a script's own braces", async () => {
     const { tools } = await load(`${BASE}tools: { t: { command: [true, 1.10, 007, 1e3, null, "@{u}", "x {y} z"] } }`);
     expect(tools.t).toMatchObject({ command: ["true", "1.10", "007", "1e3", "null", "@{u}", "x {y} z"] });
+  });
+
+  test.each([
+    ['[cat, "{file}"]', /command\[1\]: .*this item is left out/],
+    ['[cat, "--file={file}"]', /command\[1\]: .*passed as text/],
+    ['[cat, "{fiel}"], parameters: { properties: { file: {} } }', /command\[1\]: .*Did you mean "file"/],
+  ])("with the undeclared placeholder in %s gets a warning", async (command, warning) => {
+    await load(`${BASE}tools: { t: { command: ${command} } }`);
+    expect((await inspectTeam(join(folder, "team.yaml"))).warnings).toEqual([expect.stringMatching(warning)]);
   });
 
   test("finds files and playbooks beside itself, and takes another model", async () => {

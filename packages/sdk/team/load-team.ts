@@ -13,7 +13,7 @@ import { quote } from "../../core/text.ts";
 import { repeatedSteps } from "../../playbooks/checks.ts";
 import { readTextFile } from "../text-file.ts";
 import { SourceDocument } from "./document.ts";
-import { teamProblems } from "./problems.ts";
+import { placeholderWarnings, teamProblems } from "./problems.ts";
 import { firstProblems } from "./shape.ts";
 
 export interface LoadOptions {
@@ -81,7 +81,7 @@ export async function inspectTeam(
   problems.push(...teamProblems(team, otherProviders).map((problem) => traceModel(problem, file, model)));
   if (problems.length > 0) throw source.error(problems);
 
-  const warnings = teamWarnings(team);
+  const warnings = [...teamWarnings(team), ...placeholderWarnings(team)];
   // Only a server needs the folder.
   if (files && !(await statOf(files))?.isDirectory())
     warnings.push({ path: ["files"], message: `There is no folder ${files}.` });

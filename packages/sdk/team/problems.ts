@@ -1,8 +1,10 @@
 import { isJsonObject, type JsonObject } from "../../../schemas/json.ts";
 import type { Team } from "../../../schemas/team.ts";
+import type { ToolOf } from "../../../schemas/tool.ts";
 import { checkTeam, type Problem } from "../../core/index.ts";
 import { choices, nearestName } from "../../core/text.ts";
 import { schemaProblem } from "../../runtime/json-schema.ts";
+import { fillArgv } from "../../tools/process/argv.ts";
 import { firstProblems } from "./shape.ts";
 
 /** Braces after a sigil belong to a shell, git or curl. */
@@ -15,17 +17,21 @@ function* checkSchema(path: Problem["path"], schema: JsonObject | undefined): Ge
   if (problem) yield { path, message: `This is not a usable JSON Schema: ${problem}.` };
 }
 
-function* checkCommand(name: string, command: readonly string[], { properties }: JsonObject): Generator<Problem> {
+function* undeclaredIn(tool: ToolOf<"command">): Generator<Problem> {
+  const { properties } = tool.parameters;
   const declared = isJsonObject(properties) ? Object.keys(properties) : [];
-  if (command[0]?.trim() === "") yield { path: ["tools", name, "command", 0], message: "Name the program to run." };
-  for (const [index, part] of command.entries()) {
-    for (const [, parameter = ""] of part.matchAll(PLACEHOLDER)) {
-      if (declared.includes(parameter)) continue;
-      // An argument with spaces may be a script with braces of its own, so there only a near miss is a mistake.
-      if (/\s/.test(part) && nearestName(parameter, declared) === undefined) continue;
+  const everyArgument = Object.fromEntries(declared.map((name) => [name, ""]));
+  for (const [index, part] of tool.command.entries()) {
+    for (const [, name = ""] of part.matchAll(PLACEHOLDER)) {
+      if (declared.includes(name)) continue;
+      // An argument with spaces may be a script with braces of its own, so there only a near miss is suspect.
+      if (/\s/.test(part) && nearestName(name, declared) === undefined) continue;
+      const isLeftOut = fillArgv({ ...tool, command: [part] }, everyArgument).length === 0;
+      const outcome = isLeftOut ? "this item is left out" : "it is passed as text";
+      const remedy = declared.length > 0 ? choices(name, declared) : "Declare it there.";
       yield {
-        path: ["tools", name, "command", index],
-        message: `{${parameter}} is not declared in this tool's parameters.properties. ${choices(parameter, declared)} If the braces are plain text, write { ${parameter} }.`,
+        path: ["tools", tool.name, "command", index],
+        message: `{${name}} is not in this tool's parameters.properties, so no model is told of it. In a call without it, ${outcome}. ${remedy}`,
       };
     }
   }
@@ -42,9 +48,14 @@ function* checkInterfaces(team: Team): Generator<Problem> {
     } else {
       yield* checkSchema(path, tool.parameters);
     }
-    if (tool.kind === "command") yield* checkCommand(name, tool.command, tool.parameters);
+    if (tool.kind === "command" && tool.command[0]?.trim() === "")
+      yield { path: ["tools", name, "command", 0], message: "Name the program to run." };
   }
 }
+
+/** A `{name}` that `parameters` does not declare is legal, and often a slip. */
+export const placeholderWarnings = (team: Team): Problem[] =>
+  firstProblems(...Object.values(team.tools).flatMap((tool) => (tool.kind === "command" ? [undeclaredIn(tool)] : [])));
 
 /** Every mistake in a team that has the right shape. */
 export const teamProblems = (team: Team, otherProviders?: readonly string[]): Problem[] =>
