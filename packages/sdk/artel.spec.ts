@@ -97,6 +97,45 @@ describe("a run", () => {
     expect((await followed).at(-1)?.type).toBe("run.cancelled");
   });
 
+  test.each([
+    ["Pay Ada.", "run_busy"],
+    ["Pay Bob.", "conflict"],
+  ])("that two processes start at once goes to one, and %j is refused as %s", async (request, code) => {
+    const { job, options } = billing({ run: never });
+    const [first, second] = [await open(options), await open(options)];
+    const starts = [first.run(job), second.run({ ...job, request })].map((start) => start.catch((error) => error));
+    expect(await Promise.race(starts)).toMatchObject({ code });
+  });
+
+  test("can be followed and cancelled as soon as it has been asked for", async () => {
+    const { job, options } = billing({ run: never });
+    const artel = await open(options);
+    const [summary, events] = await Promise.all([
+      artel.run(job),
+      collect(artel.events("r1", { follow: true })),
+      artel.cancel("r1"),
+    ]);
+    expect([summary.status, events[0]?.type, events.at(-1)?.type]).toEqual([
+      "cancelled",
+      "run.started",
+      "run.cancelled",
+    ]);
+  });
+
+  test("that was given no id gets one that starts with the day", async () => {
+    const { job, options } = billing({});
+    expect((await (await open(options)).run({ ...job, id: undefined })).id).toMatch(/^\d{6}-\w{12}$/);
+  });
+
+  test("cannot be reached after close", async () => {
+    const { job, options } = billing({});
+    const artel = await open(options);
+    await artel.run(job);
+    await artel.close();
+    for (const call of [() => artel.run(job), () => artel.cancel("r1"), () => collect(artel.events("r1"))])
+      await expect(call()).rejects.toMatchObject({ code: "interrupted" });
+  });
+
   test("is left resumable by close, and repeats an idempotent call under its key", async () => {
     const keys: string[] = [];
     const { job, options } = billing({
@@ -143,6 +182,7 @@ describe("bad input", () => {
     [{ id: "../up" }, /id: use up to 128/],
     [{ request: " " }, /request: it cannot be empty/],
     [{ request: "x".repeat(4_000_001) }, /at most 4000000/],
+    [{ constraints: "UTF-8" as never }, /constraints: .*expected array/],
     [{ workspace: "/no/such/folder" }, /does not exist/],
   ])("to run is refused: %#", async (change, message) => {
     const artel = await open({ data: scratchFolder(), teams: [defineTeam(team)] });

@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";
@@ -8,6 +8,7 @@ import { choices, quote } from "../core/text.ts";
 import type { Clock, ReadOptions } from "../runtime/index.ts";
 import { EmbeddedRuns } from "./embedded-runs.ts";
 import { partsOf, type Team, type TeamParts } from "./program-team.ts";
+import { newRunId } from "./run-id.ts";
 
 export interface ArtelOptions {
   /** The data folder. By default `ARTEL_DATA`, or else `.artel`. */
@@ -82,13 +83,14 @@ export async function openArtel({ data, teams = [], clock }: ArtelOptions = {}):
   const reply = (run: string, question: string, given: Reply): Promise<void> =>
     runs.submit({ type: "reply", id: randomUUID(), run, question, reply: given });
   return {
-    run: async ({ team, request, constraints = [], id = randomBytes(6).toString("hex"), workspace = "." }) =>
+    run: async ({ team, request, constraints = [], id = newRunId(), workspace = "." }) =>
       runs.work({
         type: "start",
         id: randomUUID(),
         run: id,
         request,
-        constraints: [...constraints],
+        // Text is left whole, to be refused: spread, each of its letters would be a constraint.
+        constraints: Array.isArray(constraints) ? [...constraints] : (constraints as never),
         team: teamOf(team),
         workspace: resolve(workspace),
       }),

@@ -1,10 +1,8 @@
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Command, type CommandOf } from "../../schemas/commands.ts";
+import type { Command, CommandOf } from "../../schemas/commands.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";
-import { RunId } from "../../schemas/names.ts";
-import { firstIssue } from "../../schemas/read-event.ts";
 import type { Signal } from "../../schemas/signals.ts";
 import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import { decide, entryOf, forkRun, RunState, summarize } from "../core/index.ts";
@@ -18,7 +16,9 @@ import {
   systemClock,
   unknownRun,
 } from "../runtime/index.ts";
+import { Arrivals } from "./embedded/arrivals.ts";
 import { type Hosted, HostedRuns } from "./embedded/hosted-runs.ts";
+import { assertForkId, assertValid, busy } from "./embedded/refusals.ts";
 import { RunReader } from "./embedded/run-reader.ts";
 import type { Wiring, WiringOptions } from "./wiring.ts";
 
@@ -37,29 +37,13 @@ const MAX_POLLS = 250;
 const ADOPTION_MS = 1000;
 const DEFAULT_MAX_RUNS = 1000;
 
-const busy = (run: string, { pid }: Holder): ArtelError =>
-  new ArtelError(
-    "run_busy",
-    `Run ${run} is held by the live process ${pid}.`,
-    `Watch it with \`artel log ${run} --follow\`, or stop that process first.`,
-  );
-
-function assertValid(command: Command): void {
-  const { error } = Command.safeParse(command);
-  if (error)
-    throw new ArtelError(
-      "invalid_request",
-      `That cannot be accepted: ${firstIssue(error).replace(/^run:/, "id:")}.`,
-      "Correct it and try again.",
-    );
-}
-
 /** Runs on the embedded log. Any number of processes may have the same data folder open. */
 export class EmbeddedRuns implements RunService {
   readonly #options: EmbeddedOptions;
   readonly #log: EmbeddedLog;
   readonly #reader: RunReader;
   readonly #hosted: HostedRuns;
+  readonly #arrivals: Arrivals = new Arrivals();
   readonly #adoption: NodeJS.Timeout | undefined;
   #wiring: Promise<Wiring> | undefined;
   #closing: Promise<void> | undefined;
@@ -89,26 +73,16 @@ export class EmbeddedRuns implements RunService {
     { whenWaiting = "return" }: { readonly whenWaiting?: "return" | "stay" } = {},
   ): Promise<Summary> {
     assertValid(command);
-    const wiring = await this.wiring;
-    if (!this.#hosted.get(command.run)) await this.#checkBeforeWork(command, wiring);
-    for (let polls = 0; ; polls++) {
-      const held = this.#hold(command.run, "work", wiring);
-      if ("send" in held && held.purpose !== "record" && !held.isLeaving) {
-        held.staysWhenWaiting ||= whenWaiting === "stay";
-        await held.send(command);
-        const outcome = await held.done;
-        if ("error" in outcome) throw outcome.error;
-        return outcome.summary ?? this.summary(command.run);
-      }
-      if ("send" in held) await held.done;
-      else if (held.purpose === "record" && polls < MAX_POLLS) await sleep(POLL_MS);
-      else throw busy(command.run, held);
-    }
+    const { done } = await this.#arrivals.add(command.run, this.#beginWork(command, whenWaiting === "stay"));
+    const outcome = await done;
+    if ("error" in outcome) throw outcome.error;
+    return outcome.summary ?? this.summary(command.run);
   }
 
   async submit(command: Command): Promise<void> {
     assertValid(command);
-    const wiring = await this.wiring;
+    await this.#arrivals.of(command.run);
+    const wiring = await this.#wiringFor(command.run);
     const { run } = command;
     const isNew = !this.#hosted.get(run) && !this.#log.find(run);
     if (isNew && this.#options.serving && command.type === "start" && this.#isFull) {
@@ -116,6 +90,7 @@ export class EmbeddedRuns implements RunService {
     }
     if (isNew) await this.#checkBeforeWork(command, wiring);
     for (let polls = 0, isPosted = false; polls < MAX_POLLS; polls++) {
+      this.#assertOpen(run);
       if (!this.#hosted.get(run) && this.#log.find(run)) {
         // Refuses here what the run would refuse, and shows when another process has taken the command.
         const isMoot = decide(this.#reader.state(run), command, surroundingsOf(systemClock)).length === 0;
@@ -123,7 +98,7 @@ export class EmbeddedRuns implements RunService {
       }
       const held = this.#hold(run, this.#purposeFor(command, wiring), wiring);
       if ("send" in held && !held.isLeaving) {
-        await held.send(command);
+        if (!(await this.#deliver(command, held))) continue;
         if (held.purpose === "record") await held.done;
         return;
       }
@@ -149,8 +124,10 @@ export class EmbeddedRuns implements RunService {
     return summarize(this.#reader.state(run));
   }
 
-  events(run: string, options?: ReadOptions): AsyncIterable<Event> {
-    return this.#reader.events(run, options);
+  async *events(run: string, options?: ReadOptions): AsyncGenerator<Event> {
+    await this.#arrivals.of(run);
+    this.#assertOpen(run);
+    yield* this.#reader.events(run, options);
   }
 
   onSignal(run: string, listener: (signal: Signal) => void): () => void {
@@ -162,13 +139,7 @@ export class EmbeddedRuns implements RunService {
   }
 
   async fork(request: ForkRequest): Promise<void> {
-    const { error } = RunId.safeParse(request.id);
-    if (error)
-      throw new ArtelError(
-        "invalid_request",
-        `The fork's id is not valid: ${firstIssue(error)}.`,
-        "Choose another id.",
-      );
+    assertForkId(request.id);
     this.#reader.find(request.from);
     const batch = forkRun(
       [...this.#log.read(request.from)],
@@ -183,8 +154,10 @@ export class EmbeddedRuns implements RunService {
   }
 
   async delete(run: string): Promise<void> {
-    const hasRunEnded = hasEnded(this.#reader.find(run).entry.status);
-    if (hasRunEnded) await this.#hosted.get(run)?.done;
+    for (let polls = 0; polls < MAX_POLLS; polls++) {
+      if (!hasEnded(this.#reader.find(run).entry.status) || !this.#log.isHeld(run)) break;
+      await (this.#hosted.get(run)?.done ?? sleep(POLL_MS));
+    }
     // A damaged run can be erased too. Only its worktrees, if it has any, are then left behind.
     const context = await Promise.resolve()
       .then(() => this.#reader.state(run).context)
@@ -221,8 +194,55 @@ export class EmbeddedRuns implements RunService {
     return this.#hosted.size >= (this.#options.maxRuns ?? DEFAULT_MAX_RUNS);
   }
 
-  #hold(run: string, purpose: Purpose, { ports }: Wiring): Hosted | Holder {
+  #assertOpen(run: string): void {
     if (this.#closing) throw interrupted(run);
+  }
+
+  async #wiringFor(run: string): Promise<Wiring> {
+    this.#assertOpen(run);
+    const wiring = await this.wiring;
+    this.#assertOpen(run);
+    return wiring;
+  }
+
+  /** Resolves once this process holds the run, and the command is durable. */
+  async #beginWork(command: CommandOf<"start" | "resume">, staysWhenWaiting: boolean): Promise<Hosted> {
+    const { run } = command;
+    const wiring = await this.#wiringFor(run);
+    for (let polls = 0; ; polls++) {
+      this.#assertOpen(run);
+      // Each time, since another process may meanwhile have started the run with another brief.
+      if (!this.#hosted.get(run)) await this.#checkBeforeWork(command, wiring);
+      const held = this.#hold(run, "work", wiring);
+      if (!("send" in held)) {
+        const state = this.#reader.state(run);
+        // What the run would refuse is the better reason to give. Whoever holds an ended run is only tidying up.
+        decide(state, command, surroundingsOf(systemClock));
+        if (!(held.purpose === "record" || state.hasEnded) || polls >= MAX_POLLS) throw busy(run, held);
+        await sleep(POLL_MS);
+      } else if (held.purpose === "record" || held.isLeaving) await held.done;
+      else {
+        held.staysWhenWaiting ||= staysWhenWaiting;
+        if (await this.#deliver(command, held)) return held;
+      }
+    }
+  }
+
+  /** A new run is claimed by its first append. Returns false if another process won that race, and so has the run. */
+  async #deliver(command: Command, held: Hosted): Promise<boolean> {
+    try {
+      await held.send(command);
+      return true;
+    } catch (error) {
+      const isFenced = error instanceof ArtelError && error.code === "fenced";
+      if (!isFenced || command.type !== "start" || !this.#log.find(command.run)) throw error;
+      await held.done;
+      return false;
+    }
+  }
+
+  #hold(run: string, purpose: Purpose, { ports }: Wiring): Hosted | Holder {
+    this.#assertOpen(run);
     const held = this.#hosted.get(run) ?? this.#log.claim(run, purpose);
     if (!("append" in held)) return held;
     try {

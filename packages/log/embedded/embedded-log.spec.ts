@@ -49,6 +49,15 @@ test("a run has one holder at a time", async () => {
   expect(open(data).claim("r", "work")).toHaveProperty("history");
 });
 
+test("a run whose release could not be written can be claimed again by the same process", async () => {
+  const { log, held, tamper } = await withRun();
+  tamper("CREATE TRIGGER no_room BEFORE UPDATE ON runs BEGIN SELECT RAISE(FAIL, 'disk is full'); END");
+  await expect(held.release()).rejects.toMatchObject({ code: "storage_failed" });
+  tamper("DROP TRIGGER no_room");
+  expect(log.claim("r", "work")).toHaveProperty("history");
+  expect(log.claim("r", "work")).toHaveProperty("pid");
+});
+
 test("a large payload is stored once, however many events hold it", async () => {
   const { db, log, events } = await withRun("Long. ".repeat(2000));
   expect(db.all("SELECT hash FROM payloads")).toHaveLength(1);
@@ -71,6 +80,14 @@ test("the list of runs is rebuilt from the events", async () => {
   tamper("DELETE FROM runs");
   expect(log.rebuild((events) => entryOf(RunState.from(events)))).toBe(1);
   expect(log.list(10, undefined)).toEqual(before);
+});
+
+test("a damaged list of runs says how to mend it", async () => {
+  const { log, tamper } = await withRun();
+  tamper("UPDATE runs SET entry = substr(entry, 2)");
+  expect(() => log.find("r")).toThrow(/damaged.*artel rebuild/);
+  log.rebuild((events) => entryOf(RunState.from(events)));
+  expect(log.find("r")?.entry.status).toBe("completed");
 });
 
 test("an erased run is gone from the disk too", async () => {

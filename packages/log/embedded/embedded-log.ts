@@ -39,6 +39,8 @@ export class EmbeddedLog {
   readonly #data: string;
   readonly #path: string;
   readonly #owners: Owners;
+  /** Runs that were let go when the log could not be written, so that it still names this process as their owner. */
+  readonly #abandoned: Set<string> = new Set();
   #open: { readonly db: Database; readonly commits: GroupCommit } | undefined;
 
   constructor(data: string) {
@@ -55,8 +57,7 @@ export class EmbeddedLog {
     const self = this.#owners.self;
     const holder = db.write(() => {
       const row = this.#row(run);
-      if (row?.owner && this.#owners.isAlive(row.owner))
-        return { pid: row.owner.split("-")[0] ?? "", purpose: row.purpose };
+      if (row && this.#hasLiveOwner(run)) return { pid: row.owner?.split("-")[0] ?? "", purpose: row.purpose };
       const served = purpose === "record" ? null : Number(purpose === "serve");
       db.run(
         "UPDATE runs SET owner = ?, purpose = ?, served = coalesce(?, served) WHERE id = ?",
@@ -68,12 +69,17 @@ export class EmbeddedLog {
       return undefined;
     });
     if (holder) return holder;
+    this.#abandoned.delete(run);
     try {
       return this.#journal(run, purpose, [...this.read(run)]);
     } catch (error) {
       db.write(() => this.#disown(run));
       throw error;
     }
+  }
+
+  isHeld(run: string): boolean {
+    return !!this.#row(run)?.owner && this.#connect().db.write(() => this.#hasLiveOwner(run));
   }
 
   *read(run: string, after = 0): Generator<Event> {
@@ -93,7 +99,7 @@ export class EmbeddedLog {
   /** `position` tells a run from an earlier one of the same id that was deleted. */
   find(run: string): { readonly entry: RunEntry; readonly position: number } | undefined {
     const row = this.#row(run);
-    return row && { entry: JSON.parse(row.entry) as RunEntry, position: row.position };
+    return row && { entry: this.#entryIn(row), position: row.position };
   }
 
   list(limit: number, cursor: string | undefined): RunPage {
@@ -106,7 +112,7 @@ export class EmbeddedLog {
     }
     const sql = "SELECT position, entry FROM runs WHERE position < ? ORDER BY position DESC LIMIT ?";
     const rows = this.#ifThere()?.all<RunRow>(sql, Number(cursor ?? Number.MAX_SAFE_INTEGER), limit + 1) ?? [];
-    const runs = rows.slice(0, limit).map(({ entry }) => JSON.parse(entry) as RunEntry);
+    const runs = rows.slice(0, limit).map((row) => this.#entryIn(row));
     return rows.length > limit ? { runs, next: String(rows[limit - 1]?.position) } : { runs };
   }
 
@@ -139,11 +145,11 @@ export class EmbeddedLog {
   erase(run: string, mayErase: (entry: RunEntry | undefined, isHeld: boolean) => void): void {
     const { db } = this.#connect();
     db.write(() => {
-      const owner = this.#row(run)?.owner;
-      mayErase(this.find(run)?.entry, !!owner && this.#owners.isAlive(owner));
+      mayErase(this.find(run)?.entry, this.#hasLiveOwner(run));
       for (const table of ["events", "payloads", "inbox"]) db.run(`DELETE FROM ${table} WHERE run = ?`, run);
       db.run("DELETE FROM runs WHERE id = ?", run);
     });
+    this.#abandoned.delete(run);
     db.checkpoint();
   }
 
@@ -189,6 +195,22 @@ export class EmbeddedLog {
     return this.#ifThere()?.get<RunRow>("SELECT position, seq, entry, owner, purpose FROM runs WHERE id = ?", run);
   }
 
+  #entryIn({ entry }: RunRow): RunEntry {
+    try {
+      return JSON.parse(entry) as RunEntry;
+    } catch {
+      const remedy = "The events are not affected. Make the list again from them with `artel rebuild`.";
+      throw new ArtelError("log_damaged", `The list of runs in ${this.#path} is damaged.`, remedy);
+    }
+  }
+
+  /** Only inside a write transaction. */
+  #hasLiveOwner(run: string): boolean {
+    const owner = this.#row(run)?.owner;
+    if (!owner || (this.#abandoned.has(run) && owner === this.#owners.self)) return false;
+    return this.#owners.isAlive(owner);
+  }
+
   #disown(run: string): undefined {
     this.#connect().db.run("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", run, this.#owners.self);
   }
@@ -202,8 +224,14 @@ export class EmbeddedLog {
         isOwned = true;
       },
       release: async () => {
-        if (isOwned) await this.#connect().commits.add(() => this.#disown(run));
+        if (!isOwned) return;
         isOwned = false;
+        try {
+          await this.#connect().commits.add(() => this.#disown(run));
+        } catch (error) {
+          this.#abandoned.add(run);
+          throw error;
+        }
       },
     };
   }

@@ -68,7 +68,7 @@ export class HostedRuns {
       leave: async (how, error) => {
         if (entry.isLeaving) return;
         entry.isLeaving = true;
-        // If the release cannot be written, the run is freed all the same when this process ends.
+        // If the release cannot be written, this process can claim the run again, and its end frees it for others.
         await Promise.allSettled([host[how]().finally(() => journal.release())]);
         this.#remove(run);
         const failure = host.failure ?? (host.hasEnded ? undefined : error);

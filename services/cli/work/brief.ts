@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { newRunId } from "../../../packages/sdk/run-id.ts";
 import { readText, readTextFile } from "../../../packages/sdk/text-file.ts";
 import { CAPS } from "../../../schemas/caps.ts";
 import { Brief } from "../../../schemas/commands.ts";
@@ -35,10 +35,8 @@ export async function readBrief(options: BriefOptions, given: string | undefined
   );
 }
 
-/** One that is made up starts with the day, and is short enough to type. */
 export function runIdOf({ id }: BriefOptions): string {
-  if (id === undefined)
-    return `${new Date().toISOString().slice(2, 10).replaceAll("-", "")}-${randomBytes(4).toString("hex")}`;
+  if (id === undefined) return newRunId();
   const { error } = RunId.safeParse(id);
   if (error)
     throw new ArtelError("invalid_request", `That cannot be a run's id: ${firstIssue(error)}.`, "Choose another.");
