@@ -15,10 +15,10 @@ export interface LogFilter {
 
 const WRITE_CHARS = 64 * 1024;
 
-/** `model` and `model.*` stand for every type of that family. */
+/** `model` stands for every type of that family. */
 function typesNamed(name: string): string[] {
   const all = Object.keys(EVENT_DATA);
-  const types = all.filter((type) => type === name || type.startsWith(`${name.replace(/\.\*?$/, "")}.`));
+  const types = all.filter((type) => type === name || type.startsWith(`${name}.`));
   if (types.length > 0) return types;
   throw new ArtelError("invalid_request", `No event has the type ${quote(name)}.`, choices(name, all));
 }
@@ -27,10 +27,7 @@ const tasksNamedIn = (event: Event): string[] =>
   event.type === "plan.started" || event.type === "plan.revised" ? event.data.steps.map(({ taskId }) => taskId) : [];
 
 export async function printLog(runs: RunService, run: string, filter: LogFilter): Promise<void> {
-  const { after = 0, follow } = filter;
-  const listed = (names: readonly string[] | undefined): string[] | undefined =>
-    names?.flatMap((name) => name.split(","));
-  const [tasks, typeNames] = [listed(filter.task), listed(filter.type)];
+  const { after = 0, follow, task: tasks, type: typeNames } = filter;
   const types = typeNames && new Set(typeNames.flatMap(typesNamed));
   const known = new Set<string>();
   let pending = "";

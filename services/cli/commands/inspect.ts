@@ -69,7 +69,7 @@ export function registerInspect(program: Command): void {
   program
     .command("runs")
     .description("list the runs, newest first")
-    .option("-n, --limit <count>", "list only so many", wholeNumber(1))
+    .option("--limit <count>", "list only so many", wholeNumber(1))
     .action(action(listRuns));
   program
     .command("show")
