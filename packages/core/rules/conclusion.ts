@@ -5,10 +5,17 @@ import { planSteps, resultStep, rootSteps } from "../team/planned-steps.ts";
 import { spentBudget } from "./budget.ts";
 import { event } from "./rule.ts";
 
+/** A failure in this wave has cost later steps. The owner may want to replace those, so the plan is not over yet. */
+const mayBeMended = (plan: Plan): boolean =>
+  plan.context.mode === "wave" &&
+  plan.state !== "stopping" &&
+  !plan.isAbandoned &&
+  plan.steps.some(({ state, context }) => state === "skipped" && context.enteredSeq > plan.context.waveSeq);
+
 /** Ends or pauses an agent's plan. The run's own plan ends with the run. */
 export function concludePlan(plan: Plan): Draft[] | undefined {
   if (!plan.owner || plan.state === "ended") return undefined;
-  if (plan.unfinished.size === 0) return [event("plan.ended", plan.owner, { plan: plan.id })];
+  if (plan.unfinished.size === 0 && !mayBeMended(plan)) return [event("plan.ended", plan.owner, { plan: plan.id })];
   const isBetweenWaves = plan.state === "running" && plan.context.mode === "wave" && plan.underWay.size === 0;
   return isBetweenWaves ? [event("plan.paused", plan.owner, { plan: plan.id })] : undefined;
 }

@@ -130,6 +130,39 @@ describe("plans", () => {
   });
 });
 
+describe("a wave whose failure costs the steps that were left", () => {
+  const afterFailure = () => {
+    const run = lead();
+    run.calls("lead", ["plan", { mode: "wave", steps: [step("a"), step("b"), step("c", { needs: ["a", "b"] })] }]);
+    run.says("a", "RESULT-A");
+    run.calls("b", ["give_up", { reason: "No source." }]);
+    return run;
+  };
+
+  test("lets the lead replace them, and build on what succeeded", () => {
+    const run = afterFailure();
+    run.calls("lead", ["continue_plan", { action: "continue", steps: [step("c", { needs: ["a"] })] }]);
+    expect(run.prompt("c")).toContain("RESULT-A");
+    run.says("c", "RESULT-C");
+    expect(run.news("lead")).toMatch(/The plan has ended[\s\S]*RESULT-C/);
+  });
+
+  test.each(["continue", "stop"])("ends on a bare %s", (action) => {
+    const run = afterFailure();
+    run.calls("lead", ["continue_plan", { action }]);
+    expect(run.news("lead")).toContain("The plan has ended");
+  });
+
+  test("does not stand in the way of a new plan", () => {
+    const run = afterFailure();
+    run.calls("lead", ["plan", { mode: "wave", steps: [step("d")] }]);
+    run.says("d", "RESULT-D");
+    run.says("lead", "Done.");
+    expect(run.summary().status).toBe("completed");
+    expect(run.all("plan.ended")).toHaveLength(2);
+  });
+});
+
 describe("a question to an agent", () => {
   const pair = () => {
     const run = lead();

@@ -20,8 +20,10 @@ const MAX_PLAN_ARGUMENT_PROBLEMS = 20;
 
 const delegatesOf = ({ state, task }: Calling): readonly string[] => state.roleOf(task)?.delegates ?? [];
 
-const wavePlanOf = (task: Task): Plan | undefined =>
-  task.plans.findLast((plan) => plan.context.mode === "wave" && !plan.isAbandoned);
+function wavePlanOf(task: Task): Plan | undefined {
+  const last = task.plans.findLast((plan) => plan.context.mode === "wave");
+  return last?.isAbandoned ? undefined : last;
+}
 
 function overTaskLimit({ state }: Calling, added: number): string | undefined {
   const left = state.team.limits.tasks - state.taskCount;
@@ -99,7 +101,7 @@ export const delegate: Handler<"delegate"> = (calling, { role, task, input }) =>
 };
 
 export const plan: Handler<"plan"> = (calling, { steps, mode = "full" }) => {
-  if (mode === "wave" && wavePlanOf(calling.task)) {
+  if (mode === "wave" && wavePlanOf(calling.task)?.unfinished.size) {
     return refuse(calling, "You already have a plan in wave mode. Change or stop it with continue_plan.");
   }
   return admit(calling, steps, undefined, () => start(calling, mode, steps));
