@@ -21,11 +21,11 @@ function reportTask(task: Task): { status: CallStatus; output: string } {
   if (!result) return { status: "failed", output: `Task "${task.id}" ${standing(task)}` };
   return {
     status: "ok",
-    output: paragraphs([`Task "${task.id}" is done.`, asText(result.output), assumptionsNote(result.assumed)]),
+    output: paragraphs([`Task "${task.id}" is done.`, assumptionsNote(result.assumed), asText(result.output)]),
   };
 }
 
-/** What a plan's owner is told when the plan ends or pauses. What went wrong comes first, as a long report is cut. */
+/** What a plan's owner is told when the plan ends or pauses. Failures and assumptions come first, as a long report is cut. */
 export function planReport(plan: Plan): { status: CallStatus; output: string } {
   const { steps, context } = plan;
   if (context.mode === "single" && steps[0]) return reportTask(steps[0]);

@@ -30,6 +30,17 @@ export function unwrap(text: string): string {
 const CALL_MARKUP =
   /(?:^|[^`])(?:<tool_call>|<\|tool_call|<｜tool▁call|<\|python_tag\|>|\[TOOL_CALLS\]|<function[= ]|<function_calls>|<invoke name=)/;
 
+/** The last fenced block if the text ends with one, or else all from the last line that opens a JSON value. */
+function endingOf(text: string): string {
+  const trimmed = text.trimEnd();
+  if (!trimmed.endsWith("```"))
+    return trimmed.slice(Math.max(trimmed.lastIndexOf("\n{"), trimmed.lastIndexOf("\n["), 0));
+  const inside = trimmed.slice(0, -3);
+  // A fence within the JSON cannot start a line, since its strings hold no line breaks.
+  const opening = inside.includes("\n```") ? inside.lastIndexOf("\n```") : inside.indexOf("```");
+  return inside.slice(Math.max(opening, 0)).replace(/^\n?```[\w-]*/, "");
+}
+
 /** Whether a reply is a tool call that was written out as text rather than made. */
 export function isPrintedCall(text: string, toolNames: readonly string[]): boolean {
   if (CALL_MARKUP.test(text)) return true;
@@ -40,10 +51,7 @@ export function isPrintedCall(text: string, toolNames: readonly string[]): boole
     const hasArguments = ["arguments", "parameters", "args", "input"].some((key) => key in value);
     return (hasArguments && toolNames.includes(name as string)) || isCall(value.function) || isCall(value.tool_calls);
   };
-  const lastFenced = /```(?:json)?\s*([^`]*)```\s*$/i.exec(text)?.[1];
+  const ending = endingOf(text);
   const asFunction = /^\s*([\w-]+)\s?(?:\([\s\S]*\)|\{[\s\S]*\})\s*$/.exec(text)?.[1];
-  return (
-    toolNames.includes(asFunction ?? "") ||
-    [text, lastFenced ?? ""].some((part) => /^\s*[[{]/.test(part) && isCall(parseJson(part)))
-  );
+  return toolNames.includes(asFunction ?? "") || isCall(parseJson(text)) || isCall(parseJson(ending));
 }

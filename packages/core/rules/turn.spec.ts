@@ -24,6 +24,9 @@ describe("a result", () => {
     'I will call it:\n```json\n{"name": "give_up", "parameters": {}}\n```',
     '[{"type": "function", "function": {"name": "finish", "arguments": "{}"}}]',
     'finish(result="x")',
+    'I am done.\n{\n  "name": "finish",\n  "arguments": {"result": "x"}\n}',
+    '{"name": "give_up", "arguments": {}}\n{"name": "finish", "arguments": {}}',
+    'Here:\n```tool_call\n{"name": "finish", "arguments": {"result": "Run ```ls```."}}\n```',
   ])("is never the printed call %s", (text) => {
     const run = alone();
     run.says("a", text);
@@ -136,6 +139,18 @@ describe("a long conversation", () => {
     ).toEqual(["user", "user", "assistant", "tool"]);
   });
 
+  test("keeps what a person answered or refused, which cannot be read again", () => {
+    const tools = { send: tool("once", { approval: true }) };
+    const run = alone({ tools: ["read_file", "ask_user", "send"], contextTokens: 4000 }, { tools });
+    run.calls("a", ["ask_user", { question: "Which separator?" }]);
+    run.person({ text: "SEMICOLONS" });
+    run.calls("a", ["send"]);
+    run.person({ approve: false, reason: "NEVER-ON-FRIDAYS" });
+    for (let index = 0; index < 20; index++) read(run, "x".repeat(2000));
+    expect(run.all("context.compacted").length).toBeGreaterThan(1);
+    expect(run.prompt("a")).toMatch(/Which separator\?[\s\S]*SEMICOLONS[\s\S]*NEVER-ON-FRIDAYS/);
+  });
+
   test("is compacted when the service says that it overflows, and fails when nothing is left to drop", () => {
     const run = alone({ tools: ["read_file"] });
     read(run, "One.");
@@ -178,6 +193,13 @@ describe("a hand-off", () => {
     run.calls("c", ["read_result", { task: "a" }], ["read_result", { task: "other" }]);
     expect(run.news("c")).toContain("RESULT-A");
     expect(run.news("c")).not.toContain("RESULT-OTHER");
+  });
+
+  test("shows a child's assumptions even when its result is cut", () => {
+    const run = story({ lead: "a", roles: { a: { delegates: ["b"] }, b: {} } });
+    run.calls("a", ["delegate", { role: "b", task: "Write." }]);
+    run.calls("b", ["finish", { result: "x".repeat(40_000), assumptions: ["DATES-ARE-UTC"] }]);
+    expect(run.news("a")).toContain("DATES-ARE-UTC");
   });
 
   test("fills in $from, and fails the step where a path leads nowhere", () => {

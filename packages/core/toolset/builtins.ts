@@ -113,7 +113,9 @@ const among =
 
 export const readsWorkspace = among("read_file", "list_files", "search_files");
 export const endsTask = among("finish", "give_up", "review", "verify");
-export const waitsForOthers = among("delegate", "plan", "continue_plan", "ask_agent", "ask_user");
+export const handsOutWork = among("delegate", "plan", "continue_plan");
+export const asks = among("ask_agent", "ask_user");
+export const waitsForOthers = (name: string): boolean => handsOutWork(name) || asks(name);
 /** A playbook step must name these, as it must declared and MCP tools. */
 export const touchesWorkspace = among("read_file", "list_files", "search_files", "write_file", "edit_file", "bash");
 export const servesSideTurns = among("read_file", "list_files", "search_files", "fetch_url", "read_result", "recall");
