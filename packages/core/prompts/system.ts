@@ -1,13 +1,16 @@
 import type { Role } from "../../../schemas/team.ts";
 import type { Task } from "../state/task.ts";
+import { endingTool } from "../toolset/rights.ts";
 import { paragraphs } from "./notes.ts";
 
 const PLACE = "You are one agent of a team. The brief is the user's request to the whole team; do your task within it.";
 
-function howToEnd({ step }: Task, role: Role): string {
-  if (step.verifies) return "End by calling verify.";
-  if (step.reviews?.length) return "End by calling review.";
-  return role.output ? "End by calling finish." : "End by replying with your result, or by calling finish.";
+function howToEnd(task: Task, role: Role): string {
+  if (task.answers) return "For now, only answer the question that comes last, as text.";
+  const tool = endingTool(task);
+  return tool === "finish" && !role.output
+    ? "End by replying with your result, or by calling finish."
+    : `End by calling ${tool}.`;
 }
 
 function howToRepair({ tools }: Role): string | false {

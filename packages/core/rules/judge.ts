@@ -3,7 +3,7 @@ import { isPrintedCall, unwrap } from "../prompts/reply-text.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
 import { excerpt } from "../text.ts";
-import { owesApproach, toolsOf } from "../toolset/rights.ts";
+import { endingTool, owesApproach, toolsOf } from "../toolset/rights.ts";
 import { awaitedNews, checkOutput, handIn, passOnNews, reject, unfinishedPlaybook } from "./delivery.ts";
 import { approves, consult, denial, wordsOf } from "./people.ts";
 import { event, type Move, note, type Surroundings } from "./rule.ts";
@@ -57,7 +57,7 @@ export function judgeReply(state: RunState, task: Task, role: Role, { validate }
   const news = awaitedNews(state, task);
   if (news) return news === "unread" ? passOnNews(state, task) : news;
   if (task.step.reviews?.length) {
-    return sendBack(`Text is no verdict. Call ${task.step.verifies ? "verify" : "review"} to end your task.`);
+    return sendBack(`Text is no verdict. Call ${endingTool(task)} to end your task.`);
   }
   const checked = checkOutput(role, text, validate);
   return "problem" in checked ? sendBack(checked.problem) : handIn(state, task, checked);

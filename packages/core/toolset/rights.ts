@@ -5,7 +5,15 @@ import type { Tool } from "../../../schemas/tool.ts";
 import { furtherUpstream } from "../state/result.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
-import { type BuiltinName, builtinTool, isBuiltin, servesSideTurns, touchesWorkspace } from "./builtins.ts";
+import {
+  type BuiltinName,
+  builtinTool,
+  endsTask,
+  handsOutWork,
+  isBuiltin,
+  servesSideTurns,
+  touchesWorkspace,
+} from "./builtins.ts";
 
 /** `github.get_issue` and `github.*` name tools of an MCP server. */
 export function splitMcpName(name: string): { server: string; tool: string } | undefined {
@@ -59,9 +67,11 @@ function allowedByPlaybook(task: Task, tools: Tool[]): Tool[] {
   return tools.filter((tool) => !isGated(tool) || allowed.some((name) => names(name, tool)));
 }
 
+export const endingTool = ({ step }: Task): BuiltinName =>
+  step.verifies ? "verify" : step.reviews?.length ? "review" : "finish";
+
 function givenTools(state: RunState, task: Task, role: Role): BuiltinName[] {
-  const { verifies, reviews } = task.step;
-  const given: BuiltinName[] = [verifies ? "verify" : reviews?.length ? "review" : "finish", "give_up"];
+  const given: BuiltinName[] = [endingTool(task), "give_up"];
   if (role.delegates.length > 0 && task.depth < state.team.limits.depth)
     given.push("delegate", "plan", "continue_plan");
   if (task.context.playbook) given.push("step_done");
@@ -70,9 +80,8 @@ function givenTools(state: RunState, task: Task, role: Role): BuiltinName[] {
 
 /** An agent that is pointed to a result it was not shown whole can always open that one. */
 function isPointedToResults(state: RunState, task: Task): boolean {
-  const { wasCut, basis } = task.context;
-  if (wasCut) return true;
-  const needed = state.resultsOf(basis);
+  if (task.context.wasCut) return true;
+  const needed = state.resultsOf((task.answers?.addressee ?? task).context.basis);
   return task.step.verifies ? needed.length > 1 : !furtherUpstream(needed).next().done;
 }
 
@@ -87,6 +96,21 @@ export function toolsOf(state: RunState, task: Task): Tool[] {
   const onlyReads = (tool: Tool): boolean =>
     tool.kind === "builtin" ? servesSideTurns(tool.name) : tool.effect === "none" && !tool.approval;
   return [...tools.filter(onlyReads), builtinTool("give_up")];
+}
+
+/** Why `toolsOf` leaves out a tool that the agent may have had reason to expect, and what to do instead. */
+export function whyWithheld(state: RunState, task: Task, name: string): string | undefined {
+  const role = state.roleOf(task);
+  if (!role) return undefined;
+  if (task.answers) return "While you answer a question you can only read. Reply with the answer as text.";
+  if (owesApproach(task, role))
+    return "No work starts before a person approves your approach. Reply in text with how you will go about the steps.";
+  if (endsTask(name)) return `Your task ends with ${endingTool(task)}.`;
+  if (handsOutWork(name) && role.delegates.length > 0)
+    return `Work cannot be handed further down (limits.depth is ${state.team.limits.depth}). Do it yourself.`;
+  if (!findTool(listedTools(state, task, role), name)) return undefined;
+  const step = currentStep(task);
+  return step ? `The playbook step "${step.id}" does not name it.` : "No playbook step that names it is open.";
 }
 
 /** Whether tools or a playbook must be fetched from outside before the task can work. */

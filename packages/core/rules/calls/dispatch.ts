@@ -1,12 +1,13 @@
 import type { WaitReason } from "../../../../schemas/events.ts";
 import { type JsonObject, own } from "../../../../schemas/json.ts";
 import type { Tool } from "../../../../schemas/tool.ts";
+import { paragraphs } from "../../prompts/notes.ts";
 import type { RunState } from "../../state/run-state.ts";
 import type { Task } from "../../state/task.ts";
 import { choices, quote } from "../../text.ts";
 import { checkArguments } from "../../toolset/arguments.ts";
 import { type BuiltinName, endsTask, isBuiltin, readsWorkspace, waitsForOthers } from "../../toolset/builtins.ts";
-import { currentStep, findTool, listedTools, toolsOf } from "../../toolset/rights.ts";
+import { findTool, toolsOf, whyWithheld } from "../../toolset/rights.ts";
 import type { Move, Surroundings } from "../rule.ts";
 import { askAgent, askUser, awaitAnswer, readResult } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
@@ -37,13 +38,11 @@ function takenName({ state, task }: Calling, name: string): boolean {
 }
 
 function lacking({ state, task, call }: Calling, held: readonly Tool[]): string {
-  const step = currentStep(task);
-  const isForAnotherStep = step && findTool(listedTools(state, task, state.roleOf(task)), call.name);
   const valid = choices(
     call.name,
     held.map(({ name }) => name),
   );
-  return `${isForAnotherStep ? `The step "${step.id}" does` : "You do"} not have the tool ${quote(call.name)}. ${valid}`;
+  return paragraphs([`You do not have the tool ${quote(call.name)}. ${valid}`, whyWithheld(state, task, call.name)]);
 }
 
 function carryOut(calling: Calling, tool: Tool | undefined, held: readonly Tool[]): Move {

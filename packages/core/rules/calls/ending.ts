@@ -6,7 +6,7 @@ import { choices, quote } from "../../text.ts";
 import { awaitedNews, checkOutput, handIn, reject, unfinishedPlaybook } from "../delivery.ts";
 import type { Move } from "../rule.ts";
 import { fail } from "../stopping.ts";
-import { answer, type Calling, type Handler, refuse } from "./handler.ts";
+import { answer, type Calling, type Handler, hasUnseenFailure, refuse } from "./handler.ts";
 
 export const rejectCall = (calling: Calling, problem: string): Move =>
   reject(calling.task, problem, (text) => answer(calling, "invalid", text));
@@ -24,7 +24,7 @@ function end(calling: Calling, delivery: Delivery | { readonly problem: string }
     return news === "unread"
       ? refuse(calling, "Not yet: read what has come in for you, then end your task again.")
       : news;
-  if (task.context.calls.some(({ result }) => result && result.status !== "ok")) {
+  if (hasUnseenFailure(calling)) {
     return refuse(calling, "Not yet: another call of this turn did not succeed. Look at it, then end your task again.");
   }
   return "problem" in delivery ? rejectCall(calling, delivery.problem) : handIn(state, task, delivery);

@@ -6,7 +6,7 @@ import { currentStep } from "../../toolset/rights.ts";
 import { approves, askPerson, consult, denial } from "../people.ts";
 import { event, type Move } from "../rule.ts";
 import { lacksWorkspace } from "../workspace.ts";
-import { answer, type Calling, type Handler, refuse } from "./handler.ts";
+import { answer, type Calling, type Handler, hasUnseenFailure, refuse } from "./handler.ts";
 
 /** Unique across runs, forks and data folders, and short enough for every provider. */
 export const callId = (state: RunState, index: number): string =>
@@ -86,6 +86,12 @@ export const stepDone: Handler<"step_done"> = (calling) => {
     return refuse(
       calling,
       "No playbook step is open. Do a step once you have been shown it; after the last one, finish.",
+    );
+  // A closed step never opens again, and its tools go with it.
+  if (hasUnseenFailure(calling))
+    return refuse(
+      calling,
+      "Not yet: another call of this turn did not succeed. Look at it, then call step_done again.",
     );
   if (step.check === undefined) return [event("playbook.step_done", task, { step: step.id, call: call.id })];
   const check = own(state.team.tools, step.check);

@@ -22,4 +22,8 @@ export const answer = ({ task, call }: Pick<Calling, "task" | "call">, status: C
   event("tool.completed", task, { call: call.id, tool: call.running?.tool ?? call.name, status, output }),
 ];
 
+/** A call of this turn has gone wrong, and the agent has yet to hear of it. */
+export const hasUnseenFailure = ({ task }: Calling): boolean =>
+  task.context.calls.some(({ result }) => result && result.status !== "ok");
+
 export const refuse = (calling: Calling, why: string): Draft[] => answer(calling, "refused", why);
