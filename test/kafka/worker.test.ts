@@ -2,6 +2,14 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import {
+  Link,
+  openLayout,
+  PartitionLog,
+  plainSend,
+  readSettings,
+  sendCommand,
+} from "../../packages/log/kafka/index.ts";
 import { asAdmin } from "../../packages/log/kafka/kafka.fixture.ts";
 import {
   byTurn,
@@ -145,6 +153,40 @@ describe.skipIf(lacksKafka())("a worker", () => {
     await until(
       async () => (await committed())[0]?.partitions.reduce((sum, { offset }) => sum + Number(offset), 0) === 8,
     );
+  });
+
+  test("a damaged run holds no other up, and can be deleted", async () => {
+    const { runs, start, worker, reaches, address, records } = await setUp(say("Done."));
+    const reads = new Link(readSettings(address));
+    const layout = await openLayout(reads);
+    const partition = layout.partitionOf("bad");
+    const log = await PartitionLog.open({ reads, layout, partition, onFailure() {}, onDeadLetter() {} });
+    const at = new Date().toISOString();
+    await (await log.journal("bad")).append({
+      events: [{ v: 1, run: "bad", seq: 1, at, type: "run.recovered", data: {} }],
+      entry: {
+        id: "bad",
+        team: "t",
+        status: "running",
+        title: "",
+        startedAt: at,
+        updatedAt: at,
+        seq: 1,
+        openQuestions: 0,
+      },
+      commands: [],
+    });
+    await sendCommand(plainSend(reads), layout, { type: "resume", id: "again", run: "bad" });
+    for (const each of [log, reads]) each.close();
+
+    const working = worker();
+    for (const id of IDS) await runs.submit(start(id));
+    for (const id of IDS) await reaches(id, "completed");
+    expect(working.output.stderr).toMatch(/"run":"bad","code":"log_damaged"/);
+    expect(await records("dead-letters")).toMatchObject([{ reason: expect.stringContaining("damaged") }]);
+    await expect(runs.summary("bad")).rejects.toMatchObject({ code: "log_damaged" });
+    await runs.delete("bad");
+    await until(() => runs.count === IDS.length);
   });
 
   test("it waits for a broker that is away, and can be stopped meanwhile", async () => {
