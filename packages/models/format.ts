@@ -46,6 +46,9 @@ export function toolsWriter(shape: (tool: ToolOffer) => unknown): (tools: readon
 /** Services refuse a schema that does not say it is an object, and some an object with no `properties`. */
 export const schemaOf = ({ parameters }: ToolOffer): JsonObject => ({ type: "object", properties: {}, ...parameters });
 
+/** A model may call a tool by any name, or by none. Services refuse a whole conversation that holds such a call. */
+export const sendableName = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+
 /** A reply always costs input, so a count of none is a server's way of not counting. */
 export function usageFrom(
   input: number | undefined,

@@ -1,7 +1,7 @@
 import type { Json } from "../../../schemas/json.ts";
 import type { Opaque } from "../../../schemas/model.ts";
 import type { Message, ModelRequest, ToolOffer } from "../../core/index.ts";
-import { type Format, schemaOf, toolsWriter } from "../format.ts";
+import { type Format, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, fromJson, toJson } from "../json.ts";
 
 export const AI_SDK = "ai-sdk";
@@ -17,7 +17,7 @@ function partsOf(message: Message, { editedSeq }: ModelRequest): unknown[] {
   if (message.role === "user") return [{ type: "text", text: message.text }];
   if (message.role === "tool") {
     const output = { type: message.isError ? "error-text" : "text", value: message.text };
-    return [{ type: "tool-result", toolCallId: message.call, toolName: message.tool, output }];
+    return [{ type: "tool-result", toolCallId: message.call, toolName: sendableName(message.tool), output }];
   }
   const kept = (opaque: Opaque | undefined): Json | undefined => (opaque?.api === AI_SDK ? opaque.value : undefined);
   const { reasoning, text: textOptions } = asObject(kept(message.opaque));
@@ -30,7 +30,7 @@ function partsOf(message: Message, { editedSeq }: ModelRequest): unknown[] {
     ...message.calls.map(({ id, name, arguments: args, opaque }) => ({
       type: "tool-call",
       toolCallId: id,
-      toolName: name,
+      toolName: sendableName(name),
       input: fromJson(args) ?? {},
       providerOptions: kept(opaque),
     })),

@@ -150,3 +150,11 @@ test("a message that is not streamed is read all the same", async () => {
     usage: { outputTokens: 4 },
   });
 });
+
+test.each(["anthropic", "openai"])("a call by a name that %s would refuse goes back under a valid one", (provider) => {
+  const calls = ["github.get issue", "", "x".repeat(65)].map((name) => ({ name, arguments: "{}" }));
+  const messages = [user("Hello."), assistant({ calls }), result("c0"), result("c1"), result("c2")];
+  const { body } = encodeRequest(teamWith(), requestTo(provider, { messages }));
+  const names = [...body.matchAll(/"name":"(.*?)"/g)].map(([, name]) => name);
+  expect(names).toEqual(["look", "github_get_issue", "unnamed", "x".repeat(64)]);
+});

@@ -1,7 +1,7 @@
 import type { Json } from "../../../schemas/json.ts";
 import type { Opaque } from "../../../schemas/model.ts";
 import type { Message, ModelRequest } from "../../core/index.ts";
-import { type Api, schemaOf, toolsWriter } from "../format.ts";
+import { type Api, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, fromJson, toJson } from "../json.ts";
 import { ANTHROPIC, AnthropicReader } from "./anthropic-reader.ts";
 
@@ -27,7 +27,7 @@ function blocksOf(message: Message, editedSeq: number): unknown[] {
     ...(message.text ? [{ type: "text", text: message.text }] : []),
     ...message.calls.flatMap(({ id, name, arguments: args, opaque }) => [
       ...thinking(opaque),
-      { type: "tool_use", id, name, input: fromJson(args) ?? {} },
+      { type: "tool_use", id, name: sendableName(name), input: fromJson(args) ?? {} },
     ]),
   ];
 }

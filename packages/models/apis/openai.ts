@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../../schemas/json.ts";
 import type { Opaque, ToolCall } from "../../../schemas/model.ts";
 import type { Message, ModelRequest } from "../../core/index.ts";
-import type { Api } from "../format.ts";
+import { type Api, sendableName } from "../format.ts";
 import { asObject, fromJson, toJson } from "../json.ts";
 import { bearer, chatFormat } from "./chat.ts";
 import { OPENAI_CHAT, OpenAiReader } from "./openai-reader.ts";
@@ -26,7 +26,7 @@ const wellFormed = (args: string): string => (/\\ud[89a-f]/i.test(args) ? toJson
 const shapeCall = ({ id, name, arguments: args, opaque }: ToolCall): object => ({
   id,
   type: "function",
-  function: { name, arguments: wellFormed(args) },
+  function: { name: sendableName(name), arguments: wellFormed(args) },
   ...fieldsOf(opaque),
 });
 
