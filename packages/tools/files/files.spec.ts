@@ -73,7 +73,10 @@ describe("list_files and search_files", () => {
     const { call, write } = bench();
     write("a.txt", `${"a".repeat(80)}!`);
     expect(await call("search_files", { pattern: "(" })).toEqual(failed("Invalid regular expression"));
-    expect(await call("search_files", { pattern: "^(a+)+$" })).toEqual(failed("too long"));
+    write("0.txt", "aa");
+    expect(await call("search_files", { pattern: "^(a+)+$" })).toEqual(
+      failed('0.txt:1: aa\nThe search stopped: the pattern takes too long to match in "a.txt"'),
+    );
   });
 });
 

@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
 import { messageOf } from "../../../schemas/errors.ts";
-import { excerpt } from "../../core/text.ts";
+import { excerpt, quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { Refusal } from "../refusal.ts";
 import { Thread } from "../thread.ts";
@@ -11,7 +11,9 @@ import type { Territory } from "./territory.ts";
 const MATCH_TIMEOUT_MS = 5000;
 const SHOWN_LINE_CHARS = 300;
 const MAX_MATCHES_PER_FILE = 5000;
-const TOO_SLOW = "The pattern takes too long to match. Write a simpler one, with no repetition inside a repetition.";
+
+const tooSlow = (name: string): string =>
+  `The search stopped: the pattern takes too long to match in ${quote(name)}. Give a path that leaves that file out, or a simpler pattern, with no leading .* and no repetition inside a repetition.`;
 
 type Matches = readonly { readonly line: number; readonly text: string }[];
 
@@ -61,7 +63,7 @@ export async function searchFiles(
       if (!bytes) unread += 1;
       const content = bytes && decodeText(bytes);
       const matches = content ? await matcher.ask(content, MATCH_TIMEOUT_MS, signal) : [];
-      if (!matches) throw new Refusal(TOO_SLOW);
+      if (!matches) throw new Refusal(found + tooSlow(name));
       for (const { line, text } of matches) {
         const shown = `${name}:${line}: ${text}\n`;
         if (found.length + shown.length > PAGE_CHARS)
