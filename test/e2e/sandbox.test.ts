@@ -37,7 +37,11 @@ describe.runIf(hasBubblewrap())("with bubblewrap", () => {
     ])
       execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], { cwd: workspace });
     await run();
-    expect([requests()[1]?.latest, read("new.txt"), read("tools/m.py")]).toEqual(["?? new.txt", "new\n", "kept"]);
+    expect([requests()[1]?.latest, read("new.txt"), read("tools/m.py")]).toEqual([
+      expect.stringMatching(/^\?\? new.txt\n.*Read-only file system$/),
+      "new\n",
+      "kept",
+    ]);
   });
 
   test("even a process that leaves its session dies with a killed owner", async () => {

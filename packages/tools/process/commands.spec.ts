@@ -62,6 +62,12 @@ describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandb
     });
   });
 
+  test("bash shows standard error after a success too, and a declared command's result stays clean", async () => {
+    const script = "{ echo err >&2; false; } | cat; echo out";
+    expect(await bash(script)).toEqual({ status: "ok", output: "out\nerr" });
+    expect(await declared(["sh", "-c", script]).call("tool")).toEqual({ status: "ok", output: "out" });
+  });
+
   test.each([
     [["no-such-program"], "no-such-program was not found"],
     [["./artel.yaml"], "not executable"],

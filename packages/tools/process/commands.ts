@@ -81,7 +81,7 @@ export class Commands {
     const run = async (launch: Launch): Promise<ToolOutcome> => {
       if (this.#isClosed) return { status: "broken", output: "The process is stopping." };
       const ending = await execute(this.#groups, launch, input, signal);
-      return outcomeOf(ending, signal.aborted || this.#isClosed);
+      return outcomeOf(ending, signal.aborted || this.#isClosed, tool.kind === "builtin");
     };
 
     let made: string | undefined;

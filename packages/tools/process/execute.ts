@@ -76,9 +76,11 @@ export async function execute(groups: Groups, launch: Launch, input: string, abo
 const lessFinalNewline = (text: string): string => text.replace(/\r?\n$/, "");
 const lines = (...parts: string[]): string => capped(parts.map(lessFinalNewline).filter(Boolean).join("\n"));
 
-export function outcomeOf({ hasStarted, code, signal, stdout, stderr }: Ending, wasStopped: boolean): ToolOutcome {
+/** `keepsErrors` is for a shell, whose exit code is only that of its last command: an earlier one may have failed. */
+export function outcomeOf(ending: Ending, wasStopped: boolean, keepsErrors: boolean): ToolOutcome {
+  const { hasStarted, code, signal, stdout, stderr } = ending;
   if (wasStopped) return { status: "unknown", output: hasStarted ? lines(stdout, stderr) : "" };
   if (!hasStarted) return { status: "broken", output: lines(`The command could not be started. ${stderr}`) };
-  if (code === 0) return { status: "ok", output: lessFinalNewline(stdout) };
+  if (code === 0) return { status: "ok", output: lines(stdout, keepsErrors ? stderr : "") };
   return { status: "failed", output: lines(signal ? `Ended by ${signal}.` : `Exit code ${code}.`, stdout, stderr) };
 }

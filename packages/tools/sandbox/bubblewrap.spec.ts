@@ -26,7 +26,7 @@ describe.runIf(hasBubblewrap())("bubblewrap", () => {
       "mv app moved; grep -rs SECRET . ~; env; echo x > .env; grep CapEff /proc/self/status",
     );
     expect(output).not.toContain("SECRET");
-    expect(output).toMatch(/CapEff:\s0+$/);
+    expect(output).toMatch(/CapEff:\s0+$/m);
     expect([read(".env"), read("app/.env.local")]).toEqual(["SECRET", "SECRET"]);
   });
 
@@ -58,10 +58,20 @@ describe.runIf(hasBubblewrap())("bubblewrap", () => {
     const { bash, write, read } = sandboxed({ sandbox: { kind: "bubblewrap", mounts: ["~/models", ".env.test"] } });
     write("../home/models/a", "A");
     write(".env.test", "B");
-    expect((await bash("echo x > ~/models/a; cat ~/models/a .env.test")).output).toBe("AB");
+    expect((await bash("echo x > ~/models/a; cat ~/models/a .env.test")).output).toMatch(
+      /^AB\n.*Read-only file system$/,
+    );
     expect(read("../home/models/a")).toBe("A");
     const missing = await sandboxed({ sandbox: { kind: "bubblewrap", mounts: ["~/absent"] } }).bash("true");
     expect(missing).toEqual({ status: "broken", output: expect.stringContaining("sandbox.mounts") });
+  });
+
+  test("a .env template can be read but not changed", async () => {
+    const { call, write, read } = bench({ sandbox: "bubblewrap" });
+    write(".env.example", "KEY=\n");
+    write(".env.local", "KEY=secret\n");
+    const { output } = await call("bash", { command: "exec 2>/dev/null; echo x > .env.example; cat .env.*" });
+    expect([output, read(".env.example")]).toEqual(["KEY=", "KEY=\n"]);
   });
 
   test("there is no network unless the team or the tool gives it", async () => {
@@ -150,7 +160,9 @@ describe.runIf(hasBubblewrap())("bubblewrap", () => {
     for (const path of [".env", ".artel/log"]) write(path, "SECRET");
     write("node_modules/p/index.js", "console.log('package')");
     const command = `echo x > new; echo x > artel.yaml; grep -rs SECRET ${workspace}; node -e 'require("p")'; git status --short`;
-    expect((await bash(command, { folder })).output).toBe("package\n?? new");
+    expect((await bash(command, { folder })).output).toMatch(
+      /^package\n\?\? new\n.*artel.yaml: Read-only file system$/,
+    );
     expect(read(join(folder, "new"))).toBe("x\n");
   });
 });
