@@ -2,6 +2,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
+import { isJsonObject } from "../../schemas/json.ts";
 import type { RunStatus } from "../../schemas/summary.ts";
 import type { Team } from "../../schemas/team.ts";
 import type { Claim, Landing, Place, ToolInvocation } from "../core/index.ts";
@@ -12,6 +13,7 @@ import { commit } from "./commits/commit.ts";
 import { closeAbandonedCalls, track } from "./commits/tracking.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
 import { conflictNote } from "./isolation/conflict-note.ts";
+import { noteIntent, writesNamedFile } from "./isolation/intents.ts";
 import { ensure, finishMerges, merge, startAttempt } from "./isolation/merge.ts";
 import { offerOf } from "./isolation/plan-merge.ts";
 import { Worktree } from "./isolation/worktree.ts";
@@ -112,9 +114,14 @@ export class LocalWorkspaces implements Workspaces {
   /** Edits in a worktree are noted when they are merged. */
   async track<Result>(invocation: ToolInvocation, call: () => Promise<Result>): Promise<Result> {
     const { team, tool, isolation, task } = invocation;
-    const counts = team.commit && tool.effect !== "none" && isolation.length === 0;
+    const counts = isolation.length === 0 ? team.commit && tool.effect !== "none" : writesNamedFile(invocation);
     const files = counts ? await this.#filesOf(invocation) : undefined;
-    return files ? track(files, task, call) : call();
+    if (!files) return call();
+    if (isolation.length === 0) return track(files, task, call);
+    const outcome = await call();
+    if (isJsonObject(outcome) && outcome.status === "ok")
+      await noteIntent(files, new Worktree(files, isolation).site.folder, invocation);
+    return outcome;
   }
 
   async land(claim: Claim, signal: AbortSignal): Promise<Landing> {

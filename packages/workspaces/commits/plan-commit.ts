@@ -40,6 +40,10 @@ async function uncommittable(files: RunFiles, branch: Branch, paths: TreePath[])
   for (const path of paths)
     if (parentsOf(path).some((parent) => hasRepository(join(files.repository.top, readable(parent)))))
       reasons.set(path, "it lies in another repository");
+  // With `./`, no name is read as a pathspec's magic.
+  const input = asInput(paths.filter((path) => !reasons.has(path)).map((path) => `./${path}`));
+  for (const path of fields(await branch.git(["check-ignore", "-z", "--stdin"], { input, mayFail: true })))
+    reasons.set(path.slice(2), "git ignores it");
   if (branch.required.size === 0) return reasons;
   const answers = fields(await branch.git(["check-attr", "-z", "--stdin", "filter"], { input: asInput(paths) }));
   for (const [index, path] of paths.entries()) {

@@ -1,5 +1,6 @@
 import type { Change, Entry } from "../git/entries.ts";
 import { mergeFile } from "../git/merge-file.ts";
+import { readIntents } from "./intents.ts";
 import type { Conflict, Worktree } from "./worktree.ts";
 import { isBlocked } from "./write-files.ts";
 
@@ -25,7 +26,8 @@ export async function offerOf(worktree: Worktree, base: string): Promise<Offer> 
   const { files } = worktree;
   const incoming = await worktree.capture();
   const changes = await files.store.changes(base, incoming);
-  return { base, incoming, offered: changes.filter(({ path }) => !files.isProtected(path)) };
+  const { approved } = readIntents(files);
+  return { base, incoming, offered: changes.filter(({ path }) => !files.isProtected(path) || approved.includes(path)) };
 }
 
 /** Works out a three-way merge, file by file, and writes nothing. */

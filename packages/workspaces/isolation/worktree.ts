@@ -8,6 +8,7 @@ import { asInput, fields } from "../git/run-git.ts";
 import { nameFor, type TreePath, toTreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { RunFiles } from "../run-files.ts";
+import { readIntents } from "./intents.ts";
 
 /** Where an agent finds its own version of a file that could not be merged. It is never merged itself. */
 export const SET_ASIDE = ".artel-yours";
@@ -102,11 +103,14 @@ export class Worktree {
   async capture(include: readonly TreePath[] = []): Promise<string> {
     const { store } = this.files;
     const base = this.read()?.base;
-    return capture(store, this.site, { include: [...(base ? (await store.entries(base)).keys() : []), ...include] });
+    const known = base ? (await store.entries(base)).keys() : [];
+    return capture(store, this.site, { include: [...known, ...readIntents(this.files).written, ...include] });
   }
 
   captureOuter(include: readonly TreePath[] = []): Promise<string> {
-    return this.outer?.capture(include) ?? capture(this.files.store, this.files.workspace, { include });
+    const { files, outer } = this;
+    if (outer) return outer.capture(include);
+    return capture(files.store, files.workspace, { include: [...readIntents(files).written, ...include] });
   }
 
   /** It exists only once its state is written, which comes last. */
