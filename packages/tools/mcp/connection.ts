@@ -1,14 +1,14 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import {
   type CallToolResult,
-  CallToolResultSchema,
   ErrorCode,
-  ListToolsResultSchema,
   McpError,
   type Tool as RemoteTool,
+  ResultSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { CAPS } from "../../../schemas/caps.ts";
 import type { JsonObject } from "../../../schemas/json.ts";
+import { readCallResult, readToolPage } from "./answers.ts";
 import type { Link } from "./link.ts";
 
 const MAX_PAGES = 1000;
@@ -79,10 +79,7 @@ export class Connection {
     const tools = new Map<string, RemoteTool>();
     let cursor: string | undefined;
     for (let pages = 0; pages < MAX_PAGES && tools.size <= MAX_TOOLS; pages += 1) {
-      const request = { method: "tools/list", params: cursor ? { cursor } : {} };
-      const page = await this.#request(signal, (own) =>
-        this.#client.request(request, ListToolsResultSchema, { ...UNTIMED, signal: own }),
-      );
+      const page = readToolPage(await this.#ask("tools/list", cursor ? { cursor } : {}, signal));
       for (const tool of page.tools) tools.set(tool.name, tool);
       cursor = page.nextCursor;
       if (!cursor) return [...tools.values()];
@@ -90,16 +87,19 @@ export class Connection {
     throw new Error(`Its list of tools does not end within ${MAX_PAGES} pages and ${MAX_TOOLS} tools.`);
   }
 
-  callTool(name: string, args: JsonObject, signal: AbortSignal): Promise<CallToolResult> {
-    const request = { method: "tools/call", params: { name, arguments: args } };
-    return this.#request(signal, (own) =>
-      this.#client.request(request, CallToolResultSchema, { ...UNTIMED, signal: own }),
-    );
+  async callTool(name: string, args: JsonObject, signal: AbortSignal): Promise<CallToolResult> {
+    return readCallResult(await this.#ask("tools/call", { name, arguments: args }, signal));
   }
 
   async close(): Promise<void> {
     this.isClosed = true;
     await this.link.end();
+  }
+
+  #ask(method: string, params: JsonObject, signal: AbortSignal): Promise<unknown> {
+    return this.#request(signal, (own) =>
+      this.#client.request({ method, params }, ResultSchema, { ...UNTIMED, signal: own }),
+    );
   }
 
   async #request<Result>(signal: AbortSignal, send: (signal: AbortSignal) => Promise<Result>): Promise<Result> {

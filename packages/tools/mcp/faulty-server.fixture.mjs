@@ -1,4 +1,4 @@
-// An MCP server on stdio that misbehaves on request. Its first argument is "silent", "endless" or anything else.
+// An MCP server on stdio that misbehaves on request. Its first argument is "silent", "endless", "careless" or anything else.
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
@@ -28,6 +28,13 @@ for await (const line of createInterface(process.stdin)) {
   if (id === undefined || mode === "silent") continue;
   if (method === "initialize") {
     send({ id, result: { ...params, capabilities: { tools: {} }, serverInfo: { name: "faulty", version: "1" } } });
+  } else if (mode === "careless") {
+    const tools = [
+      { name: "bare", inputSchema: {} },
+      { name: "nulls", description: null, annotations: null, inputSchema: { type: "object", required: null } },
+    ];
+    const content = [{ type: "text", text: "Done.", annotations: null }, { type: "video" }];
+    send({ id, result: method === "tools/list" ? { tools, nextCursor: null } : { content, isError: null } });
   } else if (method === "tools/list") {
     const at = Number(params.cursor ?? 0);
     const nextCursor = mode === "endless" ? "1" : names[at + 1] && String(at + 1);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ToolName } from "../../../schemas/names.ts";
 import { scratchFolder, until } from "../../../test/support/scratch.ts";
-import { bench, isAlive, processesWith, uniqueSleep } from "../tools.fixture.ts";
+import { bench, isAlive, processesWith, serve, uniqueSleep } from "../tools.fixture.ts";
 import { EVERYTHING, FAULTY, FILESYSTEM, OVER_HTTP } from "./servers.fixture.ts";
 
 function withServer(server, env = {}) {
@@ -134,4 +134,21 @@ describe("streamable HTTP", () => {
     await start(server.port);
     expect(await idle.use("echo", { message: "c" })).toEqual(outcome("ok", /c$/));
   });
+});
+
+test("nulls, an empty schema and an unknown kind of content spoil neither a list nor a result", async () => {
+  const { equip, use } = withServer({ command: [...FAULTY, "careless"] });
+  const parameters = { type: "object", properties: {} };
+  expect(await equip(["lab.*"])).toMatchObject([
+    { name: "lab__bare", effect: "once", parameters },
+    { name: "lab__nulls", description: "", parameters },
+  ]);
+  expect(await use("nulls")).toEqual(outcome("ok", /^Done\.\n\[content of an unknown kind/));
+});
+
+test("a proxy may be named without a scheme, and is not used for loopback", async () => {
+  const [server, proxy] = [await serve((_, response) => response.writeHead(401).end()), await serve(() => {})];
+  const { equip } = withServer({ url: server.url }, { HTTP_PROXY: `127.0.0.1:${proxy.port}` });
+  await expect(equip(["lab.*"])).rejects.toThrow("did not list its tools");
+  expect([server.requests, proxy.requests]).toEqual([["/"], []]);
 });

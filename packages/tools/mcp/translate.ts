@@ -32,7 +32,7 @@ export function describeTool(server: string, remote: RemoteTool, taken: readonly
   return {
     kind: "mcp",
     name: modelName(server, remote.name, taken),
-    description: clip(remote.description ?? remote.title ?? "", DESCRIPTION_CHARS),
+    description: clip(remote.description ?? "", DESCRIPTION_CHARS),
     // Some model services refuse an object schema that has no properties.
     parameters: { properties: {}, ...remote.inputSchema } as JsonObject,
     effect: effectOf(remote),
