@@ -62,7 +62,9 @@ export function registerSteer(program: Command): void {
     .command("cancel")
     .description("stop a run's agents, model calls and processes")
     .argument("<run>")
-    .action(action((options, run: string) => submit(options, run, { type: "cancel" }, `Run ${run} is cancelled.`)));
+    .action(
+      action((options, run: string) => submit(options, run, { type: "cancel" }, "The cancellation is recorded.")),
+    );
   program
     .command("delete")
     .description("erase a run that has ended")
