@@ -172,6 +172,7 @@ describe("bad input", () => {
     [{ roles: { a: { tols: [] } } }, /tols[\s\S]*tools/],
     [{ tools: { pay: { description: "", parameters: { type: "object" }, run() {} } } }, /"pay".*zod/],
     [{ tools: { pay: { description: "", parameters: z.string(), run() {} } } }, /must be an object/],
+    [{ roles: { a: { output: z.object({}) } } }, /output: .*z\.toJSONSchema/],
     [{ tools: { bash: { description: "", parameters: z.object({}), run() {} } } }, /built-in/],
   ])("in a team is named: %#", (change, message) => {
     expect(() => defineTeam({ ...team, ...change } as TeamDefinition)).toThrow(message);
@@ -179,13 +180,25 @@ describe("bad input", () => {
 
   test.each([
     [{ team: "teem" }, /Did you mean "team"/],
-    [{ id: "../up" }, /id: use up to 128/],
-    [{ request: " " }, /request: it cannot be empty/],
+    [{ id: "../up" }, /id: Use up to 128/],
+    [{ request: " " }, /request: It cannot be empty/],
     [{ request: "x".repeat(4_000_001) }, /at most 4000000/],
-    [{ constraints: "UTF-8" as never }, /constraints: .*expected array/],
+    [{ constraints: "UTF-8" as never }, /constraints: Expected a list/],
+    [{ constraint: ["UTF-8"] }, /Did you mean "constraints"/],
     [{ workspace: "/no/such/folder" }, /does not exist/],
   ])("to run is refused: %#", async (change, message) => {
     const artel = await open({ data: scratchFolder(), teams: [defineTeam(team)] });
     await expect(artel.run({ team: "team", request: "Go.", ...change })).rejects.toThrow(message);
   });
+
+  test("to events is not taken for a damaged log", async () => {
+    const artel = await open({ data: scratchFolder(), teams: [defineTeam(team)] });
+    const { id } = await artel.run({ team: "team", request: "Go." });
+    await expect(collect(artel.events(id, { after: -1 }))).rejects.toMatchObject({ code: "invalid_request" });
+    await expect(collect(artel.events(true as never))).rejects.toMatchObject({ code: "not_found" });
+  });
+});
+
+test("loadTeam takes a URL", async () => {
+  expect(await library.loadTeam(new URL("../../examples/minimal/artel.yaml", import.meta.url))).toHaveProperty("name");
 });

@@ -7,6 +7,7 @@ import type { Summary } from "../../schemas/summary.ts";
 import { choices, quote } from "../core/text.ts";
 import type { Clock, ReadOptions } from "../runtime/index.ts";
 import { EmbeddedRuns } from "./embedded-runs.ts";
+import { optionsOf } from "./options.ts";
 import { partsOf, type Team, type TeamParts } from "./program-team.ts";
 import { newRunId } from "./run-id.ts";
 
@@ -60,7 +61,8 @@ function byName(teams: readonly Team[]): Map<string, TeamParts> {
  * const { status, output } = await artel.run({ team: "billing", request: "Pay invoice 17." });
  * await artel.close();
  */
-export async function openArtel({ data, teams = [], clock }: ArtelOptions = {}): Promise<Artel> {
+export async function openArtel(options?: ArtelOptions): Promise<Artel> {
+  const { data, teams = [], clock } = optionsOf("openArtel", options);
   const named = byName(teams);
   const runs = new EmbeddedRuns({
     data: data ?? (process.env.ARTEL_DATA || ".artel"),
@@ -75,32 +77,30 @@ export async function openArtel({ data, teams = [], clock }: ArtelOptions = {}):
     if (!team)
       throw new ArtelError(
         "not_found",
-        `openArtel was given no team ${quote(String(name))}.`,
-        choices(String(name), [...named.keys()]),
+        `openArtel was given no team ${quote(name)}.`,
+        choices(name, [...named.keys()]),
       );
     return team;
   };
   const reply = (run: string, question: string, given: Reply): Promise<void> =>
     runs.submit({ type: "reply", id: randomUUID(), run, question, reply: given });
   return {
-    run: async ({ team, request, constraints = [], id = newRunId(), workspace = "." }) =>
-      runs.work({
-        type: "start",
-        id: randomUUID(),
-        run: id,
-        request,
-        // Text is left whole, to be refused: spread, each of its letters would be a constraint.
-        constraints: Array.isArray(constraints) ? [...constraints] : (constraints as never),
-        team: teamOf(team),
-        workspace: resolve(workspace),
-      }),
-    resume: async (run, { team } = {}) =>
-      runs.work({ type: "resume", id: randomUUID(), run, ...(team !== undefined && { team: teamOf(team) }) }),
+    async run(given) {
+      const { team, id = newRunId(), workspace, ...brief } = optionsOf("run", given);
+      const start = { ...brief, team: teamOf(team), workspace: resolve(workspace) };
+      return runs.work({ type: "start", id: randomUUID(), run: id, ...start });
+    },
+    async resume(run, given) {
+      const { team } = optionsOf("resume", given);
+      return runs.work({ type: "resume", id: randomUUID(), run, ...(team !== undefined && { team: teamOf(team) }) });
+    },
     answer: (run, question, text) => reply(run, question, { text }),
     approve: (run, question) => reply(run, question, { approve: true }),
     deny: (run, question, reason) => reply(run, question, { approve: false, ...(reason !== undefined && { reason }) }),
     cancel: (run) => runs.submit({ type: "cancel", id: randomUUID(), run }),
-    events: (run, options) => runs.events(run, options),
+    async *events(run, given) {
+      yield* runs.events(String(run), optionsOf("events", given));
+    },
     close: () => runs.close(),
   };
 }

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { durationMs } from "../../schemas/duration.ts";
 import { ArtelError } from "../../schemas/errors.ts";
@@ -109,6 +110,7 @@ export function defineTeam(definition: TeamDefinition): Team {
  * @example
  * const artel = await openArtel({ teams: [await loadTeam("artel.yaml")] });
  */
-export async function loadTeam(path: string): Promise<Team> {
-  return seal({ recorded: await loadTeamFile(path), tools: new Map(), models: new Map() });
+export async function loadTeam(path: string | URL): Promise<Team> {
+  const recorded = await loadTeamFile(path instanceof URL ? fileURLToPath(path) : path);
+  return seal({ recorded, tools: new Map(), models: new Map() });
 }

@@ -27,6 +27,7 @@ const valueAt = (root: unknown, path: Path): unknown =>
 
 function shown(value: unknown): string {
   if (value === null || value === undefined) return "nothing";
+  if (value instanceof z.ZodType) return "a zod schema, which z.toJSONSchema converts";
   if (typeof value === "object") return Array.isArray(value) ? "a list" : "keys with values";
   return typeof value === "string" ? quote(value) : String(value);
 }
@@ -115,11 +116,18 @@ export function firstProblems(...sources: Iterable<Problem>[]): Problem[] {
 export const TOO_DEEP = `It nests more than ${CAPS.nestingLevels} levels deep, or contains itself. Flatten it.`;
 
 /** Parses with `schema`, and words each mistake for the person who wrote the value. */
+export function parseWorded<Schema extends z.ZodType>(schema: Schema, value: unknown): Checked<z.output<Schema>> {
+  const parsed = schema.safeParse(value, { error: wording });
+  if (parsed.success) return { value: parsed.data };
+  return { problems: firstProblems(problemsOf(parsed.error.issues, [], schema, value)) };
+}
+
+/** `parseWorded`, for data that is to be recorded. */
 export function checkShape<Schema extends z.ZodType>(schema: Schema, value: unknown): Checked<z.output<Schema>> {
   if (nestsDeeperThan(value, CAPS.nestingLevels)) return { problems: [{ path: [], message: TOO_DEEP }] };
-  const parsed = schema.safeParse(value, { error: wording });
-  const problems = firstProblems(reservedKeys(value, []), problemsOf(parsed.error?.issues ?? [], [], schema, value));
-  return parsed.success && problems.length === 0 ? { value: parsed.data } : { problems };
+  const checked = parseWorded(schema, value);
+  const problems = firstProblems(reservedKeys(value, []), "problems" in checked ? checked.problems : []);
+  return problems.length === 0 ? checked : { problems };
 }
 
 /** A path as people would write it: `roles.coder.tools[2]`. */
