@@ -211,7 +211,7 @@ const UPDATES: Updates = {
   }),
 };
 
-export function update(context: AgentContext, event: AgentEvent): Change {
+export function update(context: AgentContext, event: AgentEvent): AgentContext {
   const note = UPDATES[event.type] as ((context: AgentContext, event: AgentEvent) => Change) | undefined;
-  return note?.(context, event) ?? {};
+  return note ? { ...context, ...note(context, event) } : context;
 }

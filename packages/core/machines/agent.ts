@@ -26,18 +26,19 @@ const mayDeliver = { "task.landing": to("landing"), "task.completed": to("comple
  * legal. There is no `invoke` or `after`, because XState reruns restored promises and loses restored timers.
  */
 export const agentMachine = setup({
-  types: {} as { context: AgentContext; input: AgentContext; events: AgentEvent },
-  actions: { update: assign(({ context, event }) => update(context, event)) },
+  types: {} as { context: { agent: AgentContext }; input: AgentContext; events: AgentEvent },
+  actions: { update: assign(({ context, event }) => ({ agent: update(context.agent, event) })) },
   guards: {
     madeCalls: ({ event }) => event.type === "model.replied" && event.data.calls.length > 0,
     willRetry: ({ event }) => event.type === "model.failed" && event.data.retryAt !== undefined,
-    isLastOpenCall: ({ context }) => context.calls.filter((call) => !call.result).length === 1,
-    hasOpenCalls: ({ context }) => context.calls.length > 0,
-    hasReply: ({ context }) => context.reply !== undefined,
+    isLastOpenCall: ({ context }) => context.agent.calls.filter((call) => !call.result).length === 1,
+    hasOpenCalls: ({ context }) => context.agent.calls.length > 0,
+    hasReply: ({ context }) => context.agent.reply !== undefined,
   },
 }).createMachine({
   id: "agent",
-  context: ({ input }) => input,
+  // One level down, because XState copies its context key by key, which in V8 turns a wide object into a slow dictionary.
+  context: ({ input }) => ({ agent: input }),
   initial: "pending",
   on: { "plan.reopened": stay },
   states: {

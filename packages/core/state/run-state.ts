@@ -137,14 +137,14 @@ export class RunState {
       case "message.answered":
       case "message.undeliverable":
         return this.#closeMessage(event);
-      case "person.asked":
-        return this.questions.set(event.data.id, { ...event.data, task: this.#send(event) });
+      case "person.asked": {
+        const task = this.#send(event);
+        task.questions.add(event.data.id);
+        return this.questions.set(event.data.id, { ...event.data, task });
+      }
       case "person.replied":
-        if (this.#find(this.questions, event.data.question, event).topic === "unconfined") this.#sendToRun(event);
-        this.#send(event);
-        return this.questions.delete(event.data.question);
       case "person.released":
-        return this.questions.delete(event.data.question);
+        return this.#closeQuestion(event);
       default:
         return this.#send(event);
     }
@@ -226,6 +226,16 @@ export class RunState {
     const payer = task.answers?.addressee ?? task;
     payer.spending = addUsage(payer.spending, usage, replies);
     this.spending = addUsage(this.spending, usage, replies);
+  }
+
+  #closeQuestion(event: Event<"person.replied" | "person.released">): void {
+    const { id, topic, task } = this.#find(this.questions, event.data.question, event);
+    if (event.type === "person.replied") {
+      if (topic === "unconfined") this.#sendToRun(event);
+      this.#send(event);
+    }
+    this.questions.delete(id);
+    task.questions.delete(id);
   }
 
   #ask(event: Event<"message.asked">): void {

@@ -36,6 +36,8 @@ export class Task {
   readonly crew: Crew = newCrew();
   /** Open questions that it asked, or was asked. */
   readonly messages: Set<Message> = new Set();
+  /** The ids of its open questions to a person. */
+  readonly questions: Set<string> = new Set();
   /** Kept after an invalidation. `result` is the one that counts. */
   lastResult: Result | undefined;
   spending: Spending = NO_USAGE;
@@ -64,7 +66,9 @@ export class Task {
   }
 
   send(event: AgentEvent): void {
-    ({ value: this.state, context: this.context } = deliver(this.#actor, event));
+    const { value, context } = deliver(this.#actor, event);
+    this.state = value;
+    this.context = context.agent;
   }
 
   get result(): Result | undefined {
