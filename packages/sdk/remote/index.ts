@@ -1,19 +1,24 @@
 import { Accepted, API_CAPS, type StartRequest } from "../../../schemas/api.ts";
-import type { Command } from "../../../schemas/commands.ts";
+import type { Command, CommandOf } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Signal } from "../../../schemas/signals.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
-import type { RunService } from "../../runtime/index.ts";
+import type { ForkRequest, RunService } from "../../runtime/index.ts";
 import { Connection, path, type RemoteOptions } from "./connection.ts";
 import { EventReader } from "./events.ts";
+
+type Named = { readonly name: string };
+type RemoteCommand = Command | (Omit<CommandOf<"resume">, "team"> & { readonly team?: Named | undefined });
 
 /** A gateway takes teams only from its own folder, so of a team in a command or a fork only the name is sent. */
 export interface RemoteRuns extends RunService {
   /** Resolves with the run's id once it is durable. */
   start(request: StartRequest): Promise<string>;
+  submit(command: RemoteCommand): Promise<void>;
+  fork(request: Omit<ForkRequest, "team"> & { readonly team?: Named | undefined }): Promise<void>;
 }
 
-function requestOf(command: Command): [path: string, body: object] {
+function requestOf(command: RemoteCommand): [path: string, body: object] {
   const run = path`/v1/runs/${command.run}`;
   switch (command.type) {
     case "start": {

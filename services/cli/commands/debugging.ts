@@ -2,10 +2,9 @@ import { statSync } from "node:fs";
 import { Argument, type Command } from "commander";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
-import type { Team } from "../../../schemas/team.ts";
 import { action, type GlobalOptions, notBlank, wholeNumber } from "../action.ts";
 import { EXIT } from "../exit.ts";
-import { withRuns } from "../open-runs.ts";
+import { openServer, withRuns } from "../open-runs.ts";
 import { note, print, printExact, printJson, table } from "../output.ts";
 import type { TeamOptions } from "../read-team.ts";
 import { modelOption, sandboxOption, teamOption } from "../team-options.ts";
@@ -62,8 +61,7 @@ async function request(options: GlobalOptions, run: string, seq: number): Promis
   return EXIT.ok;
 }
 
-async function teamOf(options: ForkOptions): Promise<Team | undefined> {
-  const { team, server, sandbox, model } = options;
+function refuseIdleOptions({ team, server, sandbox, model }: ForkOptions): void {
   // `ARTEL_MODEL` may be set for other commands, so it is no mistake where it cannot apply.
   if ((sandbox !== undefined || model !== process.env.ARTEL_MODEL) && (team === undefined || server))
     throw new ArtelError(
@@ -71,23 +69,28 @@ async function teamOf(options: ForkOptions): Promise<Team | undefined> {
       "--model and --sandbox change only a local team file.",
       "Give one with -t, or leave them out.",
     );
-  if (team === undefined) return undefined;
-  if (!server) return (await (await import("../read-team.ts")).readTeam(options)).team;
-  // A server has its own copy of the team, so only the name is sent.
-  const { readTeamName } = await import("../../../packages/sdk/team/index.ts");
-  return { name: statSync(team, { throwIfNoEntry: false })?.isFile() ? await readTeamName(team) : team } as Team;
 }
 
-async function fork(options: ForkOptions, from: string): Promise<void> {
-  const { at, id, restore, server, data } = options;
-  if (restore !== undefined && server)
+async function forkOnServer(options: ForkOptions, server: string, from: string): Promise<void> {
+  const { at, id, team, restore } = options;
+  if (restore !== undefined)
     throw new ArtelError("invalid_request", "A server chooses the workspace of a fork.", "Leave out --restore.");
-  const { commandLine } = await import("../summary-text.ts");
-  const wanted = { from, at, id, team: await teamOf(options) };
+  // A server has its own copy of the team, so only the name is sent.
+  const { readTeamName } = await import("../../../packages/sdk/team/index.ts");
+  const name = team && statSync(team, { throwIfNoEntry: false })?.isFile() ? await readTeamName(team) : team;
+  const runs = await openServer(server);
+  await runs.fork({ from, at, id, team: name === undefined ? undefined : { name } });
+  if (options.json) printJson(await runs.summary(id));
+}
+
+async function forkHere(options: ForkOptions, from: string): Promise<void> {
+  const { at, id, restore, data } = options;
+  const read = options.team === undefined ? undefined : await (await import("../read-team.ts")).readTeam(options);
+  const wanted = { from, at, id, team: read?.team };
   await withRuns(options, async (runs) => {
     if (restore === undefined) {
       await runs.fork(wanted);
-      if (!server) note(`The fork works in ${await runs.workspace(id)}, on the files as they are now.`);
+      note(`The fork works in ${await runs.workspace(id)}, on the files as they are now.`);
     } else {
       const { forkRestoring } = await import("../../../packages/sdk/debugging/restoring-fork.ts");
       const { event } = await forkRestoring(runs, wanted, { data, folder: restore });
@@ -96,6 +99,13 @@ async function fork(options: ForkOptions, from: string): Promise<void> {
     }
     if (options.json) printJson(await runs.summary(id));
   });
+}
+
+async function fork(options: ForkOptions, from: string): Promise<void> {
+  const { at, id, server } = options;
+  refuseIdleOptions(options);
+  await (server ? forkOnServer(options, server, from) : forkHere(options, from));
+  const { commandLine } = await import("../summary-text.ts");
   note(`Run ${id} shares events 1 to ${at} with ${from}. Go on with: ${commandLine(options, `resume ${id}`)}`);
 }
 

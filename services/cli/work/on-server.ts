@@ -4,7 +4,6 @@ import type { RemoteRuns } from "../../../packages/sdk/remote/index.ts";
 import type { Brief } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
-import type { Team } from "../../../schemas/team.ts";
 import { stopSignal } from "../action.ts";
 import { openServer } from "../open-runs.ts";
 import { watch } from "../progress/watch.ts";
@@ -94,16 +93,10 @@ export async function startOnServer(options: ServerOptions, id: string, brief: B
 }
 
 export async function resumeOnServer(options: ServerOptions, run: string): Promise<number> {
-  const team = options.team === undefined ? undefined : await teamName(options.team);
+  const team = options.team === undefined ? undefined : { name: await teamName(options.team) };
   const runs = await openServer(options.server);
   const history = await eventsOf(runs, run, 0);
-  // The client sends only a team's name.
-  await runs.submit({
-    type: "resume",
-    id: crypto.randomUUID(),
-    run,
-    team: team === undefined ? team : ({ name: team } as Team),
-  });
+  await runs.submit({ type: "resume", id: crypto.randomUUID(), run, team });
   if (history.at(-1)?.type === "run.failed") await awaitUptake(runs, run, history.length);
   return follow(runs, options, run, history);
 }

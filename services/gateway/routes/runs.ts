@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { createRoute } from "@hono/zod-openapi";
 import { assertSameBrief } from "../../../packages/core/rules/commands/start.ts";
 import type { RunService } from "../../../packages/runtime/index.ts";
+import { newRunId } from "../../../packages/sdk/run-id.ts";
 import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
@@ -62,7 +63,7 @@ const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
 export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, tracer, ready }: Backend): void {
   api.openapi(start, async (c) => {
     const startMs = Date.now();
-    const { id = randomUUID(), team: name, files = {}, ...brief } = c.req.valid("json");
+    const { id = newRunId(), team: name, files = {}, ...brief } = c.req.valid("json");
     const known = await find(runs, id);
     if (known) assertSameBrief(id, known, brief);
     else {
@@ -86,7 +87,7 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
 
   api.openapi(fork, async (c) => {
     const { id: from } = c.req.valid("param");
-    const { at, id = randomUUID(), team: name } = c.req.valid("json");
+    const { at, id = newRunId(), team: name } = c.req.valid("json");
     const team = name === undefined ? undefined : await teams.named(name);
     await workspaces.fork(id, from, (workspace) => runs.fork({ from, at, id, team, workspace }));
     return c.json({ id }, 201, { Location: `/v1/runs/${id}` });
