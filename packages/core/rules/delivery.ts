@@ -3,7 +3,8 @@ import type { Json } from "../../../schemas/json.ts";
 import { nestsDeeperThan } from "../../../schemas/json.ts";
 import type { Delivery } from "../../../schemas/outcome.ts";
 import type { Role } from "../../../schemas/team.ts";
-import { answerNote } from "../prompts/notes.ts";
+import { lastEntry } from "../machines/transcript.ts";
+import { answerNote, bullets } from "../prompts/notes.ts";
 import { planReport } from "../prompts/plan-report.ts";
 import { unwrap } from "../prompts/reply-text.ts";
 import type { RunState } from "../state/run-state.ts";
@@ -47,12 +48,29 @@ export const unfinishedPlaybook = (task: Task): string | undefined =>
     ? `You cannot finish before the playbook's last step. Do ${currentStep(task) ? `step "${currentStep(task)?.id}"` : "the next step"}, then call step_done.`
     : undefined;
 
+/** Its steps that a person has sent back between waves, since it last heard of its plan. They wait for the next wave. */
+function sentBackUnheard(task: Task): Task[] {
+  const steps = task.plans.flatMap((plan) => (plan.state === "paused" ? plan.steps : []));
+  if (steps.length === 0) return [];
+  const { transcript } = task.context;
+  const heardSeq = Math.max(
+    lastEntry(transcript, "result", ({ tool }) => tool === "plan" || tool === "continue_plan")?.seq ?? 0,
+    lastEntry(transcript, "note", ({ about }) => about === "plan")?.seq ?? 0,
+  );
+  return steps.filter(({ context }) => context.feedback !== undefined && context.enteredSeq > heardSeq);
+}
+
 /** Tells a task the next thing that has come in for it since its last turn. */
 export function passOnNews(state: RunState, task: Task): Move {
   for (const id of task.context.messages) {
     const message = state.messages.get(id);
     if (message?.outcome) return [note(task, "answer", answerNote(message), id)];
   }
+  const sentBack = sentBackUnheard(task).map(({ step, context }) => `${step.id}: ${context.feedback}`);
+  if (sentBack.length > 0)
+    return [
+      note(task, "plan", `A person sent back steps of your plan. continue_plan runs them again.\n${bullets(sentBack)}`),
+    ];
   const [id] = task.context.plans;
   const plan = state.plans.get(id ?? "");
   if (!plan) return undefined;
@@ -63,8 +81,9 @@ export function passOnNews(state: RunState, task: Task): Move {
 }
 
 /** No result counts while an answer or a rework that bears on it is on its way, or has yet to be read. */
-export function awaitedNews(state: RunState, { context }: Task): "answer" | "children" | "unread" | undefined {
+export function awaitedNews(state: RunState, task: Task): "answer" | "children" | "unread" | undefined {
+  const { context } = task;
   if (context.messages.some((id) => !state.messages.get(id)?.outcome)) return "answer";
   if (context.plans.some((id) => state.plans.get(id)?.state !== "ended")) return "children";
-  return context.messages.length + context.plans.length > 0 ? "unread" : undefined;
+  return context.messages.length + context.plans.length + sentBackUnheard(task).length > 0 ? "unread" : undefined;
 }

@@ -130,6 +130,20 @@ describe("plans", () => {
   });
 });
 
+test.each(["text", "finish"])("a lead that ends by %s first hears of a person's rework between waves", (way) => {
+  const run = lead();
+  run.calls("lead", ["plan", { mode: "wave", steps: [step("a"), step("b", { needs: ["a"] })] }]);
+  run.says("a", "V1");
+  run.order({ type: "rework", step: "a", feedback: "WRONG-YEAR" });
+  if (way === "text") run.says("lead", "It is V1.");
+  else run.calls("lead", ["finish", { result: "It is V1." }]);
+  expect(run.news("lead")).toContain("a: WRONG-YEAR");
+  run.calls("lead", ["continue_plan", { action: "continue" }]);
+  run.says("a", "V2");
+  run.says("lead", "It is V2.");
+  expect(run.summary().output).toBe("It is V2.");
+});
+
 describe("a wave whose failure costs the steps that were left", () => {
   const afterFailure = () => {
     const run = lead();
