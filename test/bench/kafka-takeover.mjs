@@ -18,7 +18,9 @@ async function prepare(newCluster, finished) {
   });
   const first = cluster.worker();
   const done = named("done", finished);
-  await cluster.start([...LIVE, ...done]);
+  await cluster.start(LIVE);
+  await until(() => calledMs.size === LIVE.length);
+  await cluster.start(done);
   await until(() => calledMs.size === LIVE.length + finished, 200);
   await until(async () => (await first.metrics()).artel_worker_working_runs === LIVE.length, 200);
   await first.stop("SIGTERM");

@@ -78,7 +78,14 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     const { takeOver } = await newTopics();
     let log = await takeOver();
     let [slow, busy, busySeq] = [await log.journal("slow"), await log.journal("busy"), 1];
-    const distances = [0, ...[-5, -4, -3, -2, -1, 0].map((off) => SPAN_GAP + off), 3 * SPAN_GAP, 10, 900, 900];
+    const distances = [
+      0,
+      ...[-5, -4, -3, -2, -1, 0].map((off) => SPAN_GAP + off),
+      3 * SPAN_GAP,
+      10,
+      SPAN_GAP - 50,
+      SPAN_GAP - 50,
+    ];
     for (const [at, distance] of distances.entries()) {
       await append(busy, notes("busy", busySeq, distance));
       busySeq += distance;

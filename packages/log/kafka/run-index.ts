@@ -30,7 +30,7 @@ export const CHECKPOINT_KEY = "!checkpoint";
 const EMPTY: Checkpoint = { v: RECORD_VERSION, commands: { next: 0, settled: [] }, events: 0, liveFrom: 0 };
 const FIRST_LOOK_BACK = 8;
 /** A live run's entry is written again once it lies this far back, plus twice the number of live runs. */
-const REWRITE_DISTANCE = 1000;
+const REWRITE_DISTANCE = 256;
 
 /** One partition of the index topic, as its writer knows it. Takeover reads only its tail, where the live runs are. */
 export class RunIndex {

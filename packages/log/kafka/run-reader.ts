@@ -24,7 +24,7 @@ interface Search {
 
 const GUESSED_RECORD_BYTES = 1024;
 const LEAST_FETCH_BYTES = 16 * 1024;
-const MOST_FETCH_BYTES = 1024 * 1024;
+const MOST_FETCH_BYTES = 256 * 1024;
 
 /** Loads runs from one events partition. Those asked for at about the same time share one pass over it. */
 export class RunReader {

@@ -5,7 +5,7 @@ export type Span = [from: number, to: number];
  * An event this close to a span's end belongs to the span. So the index need not be written as a span grows: a reader
  * goes on until it has seen this many offsets with nothing of the run. It is part of the stored format.
  */
-export const SPAN_GAP = 1000;
+export const SPAN_GAP = 256;
 const MAX_SPANS = 128;
 
 /** Returns whether a new span began, which the index must then be told. */

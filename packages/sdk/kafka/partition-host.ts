@@ -1,8 +1,8 @@
 import type { PartitionLog } from "../../log/kafka/index.ts";
 import { RunSeat, type SeatContext } from "./run-seat.ts";
 
-/** The live runs come first. */
-const WARM_UP_DELAY_MS = 1000;
+/** The live runs of every partition come first. A command that needs the whole index does not wait for this. */
+const WARM_UP_DELAY_MS = 15_000;
 
 /** Hosts the runs of one partition, from a takeover until it is handed on or lost. */
 export class PartitionHost {
