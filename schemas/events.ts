@@ -20,6 +20,8 @@ const nonce = text;
 const snapshot = text.optional();
 /** Of the bytes that were sent to the model service. */
 const requestHash = text.optional();
+/** How long the call waited for a place at its provider, which is no working time. */
+const queuedMs = z.number().optional();
 
 /** For each task whose result was used, that result's version: the `seq` of its `task.completed`. */
 export const Basis = z.record(text, Seq);
@@ -110,6 +112,7 @@ export const EVENT_DATA = {
     opaque: Opaque.optional(),
     usage: Usage,
     requestHash,
+    queuedMs,
   }),
   "model.failed": z.object({
     request: Seq,
@@ -119,6 +122,7 @@ export const EVENT_DATA = {
     retryAt: text.optional(),
     usage: Usage.optional(),
     requestHash,
+    queuedMs,
   }),
   /** A reply to a superseded attempt: paid for, and otherwise dropped. */
   "model.discarded": z.object({ usage: Usage }),

@@ -15,6 +15,8 @@ export interface ModelReply {
   /** Left out if the service reported none. */
   readonly usage?: ReportedUsage | undefined;
   readonly requestHash?: string | undefined;
+  /** Added by the runtime. */
+  readonly queuedMs?: number | undefined;
 }
 
 export interface ModelFailure {
@@ -26,6 +28,8 @@ export interface ModelFailure {
   /** What the service charged for before the call broke. */
   readonly usage?: ReportedUsage | undefined;
   readonly requestHash?: string | undefined;
+  /** Added by the runtime. */
+  readonly queuedMs?: number | undefined;
 }
 
 export type ModelOutcome = ModelReply | ModelFailure;

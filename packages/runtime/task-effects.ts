@@ -33,6 +33,14 @@ interface Running {
   hasReturned: boolean;
 }
 
+/** When the model call in flight joined its provider's queue, and left it. */
+interface Queued {
+  readonly sinceMs: number;
+  untilMs?: number;
+}
+
+const MIN_RECHECK_MS = 100;
+
 /** The effects that are running for one task. */
 export class TaskEffects {
   readonly #ports: Ports;
@@ -46,6 +54,7 @@ export class TaskEffects {
   #granted: Promise<boolean> | undefined;
   #released: Promise<unknown> = Promise.resolve();
   #receivedChars = 0;
+  #queued: Queued | undefined;
   #stopHeartbeat: (() => void) | undefined;
 
   constructor(ports: Ports, state: RunState, task: Task, mailbox: Mailbox) {
@@ -65,6 +74,7 @@ export class TaskEffects {
       if (wanted.some((effect) => effect.key === key)) continue;
       this.#running.delete(key);
       running.isDropped = true;
+      if (running.effect.kind === "model") this.#queued = undefined;
       if (!running.hasReturned) running.control.abort();
     }
     for (const effect of wanted) if (!this.#running.has(effect.key)) this.#start(effect);
@@ -85,11 +95,7 @@ export class TaskEffects {
     };
     const { signal } = running.control;
     if (effect.kind === "retry" || effect.kind === "deadline") {
-      const { clock } = this.#ports;
-      signal.addEventListener(
-        "abort",
-        clock.after(effect.dueMs - clock.now(), () => report({ type: "due", effect })),
-      );
+      this.#setTimer(effect.dueMs, signal, () => report({ type: "due", effect }));
     } else if (effect.kind === "hold") {
       this.#hold(effect, signal, report);
     } else {
@@ -118,6 +124,19 @@ export class TaskEffects {
     } catch (error) {
       return { type: "broke", effect, message: messageOf(error) };
     }
+  }
+
+  /** The log learns of the time in a provider's queue only when the call ends. Until then the timer allows for it. */
+  #setTimer(dueMs: number, signal: AbortSignal, fire: () => void): void {
+    const { clock } = this.#ports;
+    const check = (): void => {
+      const queued = this.#queued;
+      const leftMs = queued ? dueMs + (queued.untilMs ?? clock.now()) - queued.sinceMs - clock.now() : 0;
+      if (leftMs > 0) callOff = clock.after(Math.max(leftMs, MIN_RECHECK_MS), check);
+      else fire();
+    };
+    let callOff = clock.after(dueMs - clock.now(), check);
+    signal.addEventListener("abort", () => callOff());
   }
 
   #hold(effect: Effect, signal: AbortSignal, report: (outcome: Outcome) => void): void {
@@ -184,16 +203,19 @@ export class TaskEffects {
     this.#receivedChars = 0;
     return async (control, afterwards) => {
       const place = queueFor(ports, call, control.signal);
-      if (place) {
-        const giveBack = await place;
-        if (!giveBack) return undefined;
-        // The next in the queue must see what this call cost, as this one must see what the last one did.
-        afterwards(giveBack);
-        await this.#mailbox.emptied();
-        if (control.signal.aborted) return undefined;
-        if (spentBudget(state)) return { type: "unsent", effect };
-      }
-      return { type: "model", effect, result: await callModel(ports, role, call, control) };
+      if (!place) return { type: "model", effect, result: await callModel(ports, role, call, control) };
+      const queued: Queued = { sinceMs: ports.clock.now() };
+      this.#queued = queued;
+      const giveBack = await place;
+      if (!giveBack) return undefined;
+      // The next in the queue must see what this call cost, as this one must see what the last one did.
+      afterwards(giveBack);
+      await this.#mailbox.emptied();
+      if (control.signal.aborted) return undefined;
+      if (spentBudget(state)) return { type: "unsent", effect };
+      queued.untilMs = ports.clock.now();
+      const result = await callModel(ports, role, call, control);
+      return { type: "model", effect, result: { ...result, queuedMs: queued.untilMs - queued.sinceMs } };
     };
   }
 

@@ -38,9 +38,9 @@ function recordFailure(
   failure: ModelFailure,
   { nowMs, random }: Surroundings,
 ): Draft[] {
-  const { kind, message, status, retryAfterMs = 0, usage, requestHash } = failure;
+  const { kind, message, status, retryAfterMs = 0, usage, requestHash, queuedMs } = failure;
   const { failures, enteredSeq: request } = task.context;
-  const data = { request, kind, message, status, usage: usage && priced(state, role, usage), requestHash };
+  const data = { request, kind, message, status, usage: usage && priced(state, role, usage), requestHash, queuedMs };
   if (kind === "overflow") return [event("model.failed", task, data)];
   if (kind === "fatal" || failures >= role.retries) {
     const tries = kind === "fatal" || failures === 0 ? "" : ` It was tried ${failures + 1} times.`;
@@ -60,21 +60,30 @@ export function recordModelOutcome(
   surroundings: Surroundings,
 ): Draft[] {
   if (outcome.kind !== "reply") return recordFailure(state, task, role, outcome, surroundings);
-  const { text, finish, opaque, requestHash } = outcome;
+  const { text, finish, opaque, requestHash, queuedMs } = outcome;
   if (outcome.calls.length > CAPS.callsPerReply) {
     const message = `The reply has ${outcome.calls.length} tool calls, and the most is ${CAPS.callsPerReply}.`;
     return recordFailure(
       state,
       task,
       role,
-      { kind: "transient", message, usage: outcome.usage, requestHash },
+      { kind: "transient", message, usage: outcome.usage, requestHash, queuedMs },
       surroundings,
     );
   }
   const calls = outcome.calls.map((call, index) => ({ id: callId(state, index), ...call }));
   const usage = usageOf(state, task, role, outcome);
   return [
-    event("model.replied", task, { request: task.context.enteredSeq, text, calls, finish, opaque, usage, requestHash }),
+    event("model.replied", task, {
+      request: task.context.enteredSeq,
+      text,
+      calls,
+      finish,
+      opaque,
+      usage,
+      requestHash,
+      queuedMs,
+    }),
   ];
 }
 

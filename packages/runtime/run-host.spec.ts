@@ -1,0 +1,107 @@
+import { setImmediate as nextTick } from "node:timers/promises";
+import { expect, test } from "vitest";
+import type { Event } from "../../schemas/events.ts";
+import type { Tool } from "../../schemas/tool.ts";
+import type { ModelOutcome, ToolOutcome } from "../core/index.ts";
+import { step, teamOf, tool } from "../core/story.fixture.ts";
+import { fakeClock } from "../testkit/index.ts";
+import { type Batch, type Ports, RunHost } from "./index.ts";
+
+const reply = (rest: object): ModelOutcome => ({ kind: "reply", text: "", calls: [], finish: "stop", ...rest });
+const calling = (name: string) => reply({ calls: [{ name, arguments: "{}" }] });
+
+/** A host whose model calls and tool calls wait in `open` until the test ends them. One model call runs at a time. */
+async function hosted(team: object, equipment: Tool[] = []) {
+  const clock = fakeClock();
+  const log: Event[] = [];
+  const open: ((outcome: ModelOutcome | ToolOutcome) => void)[] = [];
+  const wait = <Outcome>(signal: AbortSignal, aborted: Outcome) =>
+    new Promise<Outcome>((resolve) => {
+      open.push(resolve as (typeof open)[number]);
+      signal.addEventListener("abort", () => resolve(aborted));
+    });
+  const ports: Ports = {
+    clock,
+    observer: {},
+    models: {
+      capacity: () => ({ queue: "one", limit: 1 }),
+      call: ({ signal }) => wait<ModelOutcome>(signal, { kind: "transient", message: "Aborted." }),
+    },
+    tools: {
+      run: (_, __, signal) => wait<ToolOutcome>(signal, { status: "unknown", output: "" }),
+      equip: async () => ({ tools: equipment }),
+      memories: async () => [],
+      release: async () => {},
+    },
+    workspaces: {
+      folder: async () => "/",
+      hold: async () => ({ release: async () => {} }),
+      land: async () => ({}),
+      tidy: async () => {},
+    },
+  };
+  const host = new RunHost("r", { history: [], append: async ({ events }: Batch) => void log.push(...events) }, ports);
+  await host.send({
+    type: "start",
+    id: "c",
+    run: "r",
+    request: "Go.",
+    constraints: [],
+    team: teamOf(team),
+    workspace: "/",
+  });
+  await nextTick();
+  async function end(outcome: ModelOutcome | ToolOutcome, afterMs = 0) {
+    clock.advance(afterMs);
+    await nextTick();
+    open.shift()?.(outcome);
+    await nextTick();
+  }
+  return { host, log, open, end };
+}
+
+test("time in a provider's queue counts towards neither timeout nor deadline", async () => {
+  const { host, end } = await hosted({
+    plan: ["a", "b", "c", "slow"].map((id) => step(id)),
+    roles: { worker: { timeout: "12s", deadline: "10s" } },
+  });
+  for (const tookMs of [8000, 8000, 8000, 11_000]) await end(reply({ text: "Done." }), tookMs);
+  expect(host.summary?.tasks.map(({ status, error }) => error?.code ?? status)).toEqual([
+    "completed",
+    "completed",
+    "completed",
+    "deadline_exceeded",
+  ]);
+});
+
+test("a drain records the once call in flight, and starts nothing after it", async () => {
+  const { host, log, open, end } = await hosted({
+    lead: "a",
+    roles: { a: { tools: ["pay"] } },
+    tools: { pay: tool() },
+  });
+  await end(calling("pay"));
+  const drained = host.drain();
+  await end({ status: "ok", output: "Paid." });
+  await drained;
+  expect([log.at(-1)?.type, open]).toEqual(["tool.completed", []]);
+});
+
+test("an MCP tool can be called even if its schema cannot be compiled here", async () => {
+  const parameters = { type: "object", properties: { name: { pattern: "(?i)x" } } };
+  const far: Tool = {
+    kind: "mcp",
+    name: "far__act",
+    server: "far",
+    remoteName: "act",
+    description: "",
+    effect: "none",
+    parameters,
+  };
+  const { log, end } = await hosted(
+    { lead: "a", roles: { a: { tools: ["far.*"] } }, mcp: { far: { command: ["server"] } } },
+    [far],
+  );
+  await end(calling("far__act"));
+  expect(log.at(-1)?.type).toBe("tool.started");
+});
