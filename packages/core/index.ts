@@ -14,5 +14,5 @@ export type { Problem } from "./team/check-steps.ts";
 export { checkTeam } from "./team/check-team.ts";
 export { resolveTeam, type TeamExtras } from "./team/resolve-team.ts";
 export { teamWarnings } from "./team/warnings.ts";
-export type { Validate } from "./toolset/arguments.ts";
+export { UNUSABLE_SCHEMA, type Validate } from "./toolset/arguments.ts";
 export type { ToolOffer } from "./toolset/offers.ts";

@@ -7,7 +7,7 @@ import type { RunState } from "./state/run-state.ts";
 import type { Task } from "./state/task.ts";
 import { excerpt } from "./text.ts";
 import { checkArguments } from "./toolset/arguments.ts";
-import { currentStep, findTool, listedTools } from "./toolset/rights.ts";
+import { findTool, listedTools } from "./toolset/rights.ts";
 
 /** For a tool step of a fixed plan, which has no role to take it from. */
 const DEFAULT_TIMEOUT_MS = 15 * 60_000;
@@ -103,7 +103,7 @@ export function toolInvocation(state: RunState, task: Task, callId: string): Too
   const checked = tool && (running.args ? { args: running.args } : checkArguments(tool, call.arguments));
   if (!tool || !checked || "problem" in checked) return undefined;
   const { playbook } = task.context;
-  const step = currentStep(task) ?? playbook?.steps.at(-1);
+  const step = playbook?.steps[task.context.stepsShown - 1];
   return {
     ...placeOf(state, task),
     tool,

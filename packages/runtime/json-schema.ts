@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
 import { messageOf } from "../../schemas/errors.ts";
 import type { JsonObject } from "../../schemas/json.ts";
-import type { Validate } from "../core/index.ts";
+import { UNUSABLE_SCHEMA, type Validate } from "../core/index.ts";
 
 const MAX_ERRORS_SHOWN = 8;
 const MAX_COMPILED = 1000;
@@ -74,6 +74,6 @@ export const validate: Validate = (schema, value) => {
     const check = compile(schema);
     return check(value) ? undefined : (check.errors ?? []).slice(0, MAX_ERRORS_SHOWN).map(describe).join("; ");
   } catch (error) {
-    return `its schema cannot be used (${messageOf(error)})`;
+    return `${UNUSABLE_SCHEMA} (${messageOf(error)})`;
   }
 };

@@ -165,11 +165,11 @@ export function withResults(
 
 /** The start of a side turn: the addressee's conversation as it stands, and then the question. */
 export function branchOff(addressee: AgentContext, question: string, seq: number, atMs: number): AgentContext {
-  const { compaction, equipment, playbook, stepsShown, stepsDone, approach, wasCut } = addressee;
+  const { compaction, equipment, playbook, stepsShown, stepsDone, closedThrough, approach, wasCut } = addressee;
   const sofar = withResults(addressee.transcript, addressee.calls, seq, { status: "ok", output: "Still in progress." });
   return {
     ...NEW_AGENT,
-    ...{ compaction, equipment, playbook, stepsShown, stepsDone, approach, wasCut },
+    ...{ compaction, equipment, playbook, stepsShown, stepsDone, closedThrough, approach, wasCut },
     transcript: extend(sofar, { kind: "note", seq, about: "question", text: question }),
     preparation: "started",
     attempts: 1,

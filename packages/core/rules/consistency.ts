@@ -26,13 +26,9 @@ export function meetDemand(state: RunState): Draft[] | undefined {
   return undefined;
 }
 
-function releasePerson(state: RunState, task: Task): Draft[] | undefined {
-  for (const { id, task: asker } of state.questions.values()) {
-    if (asker === task && !task.context.questions.some((asked) => asked.id === id)) {
-      return [event("person.released", task, { question: id })];
-    }
-  }
-  return undefined;
+function releasePerson(task: Task): Draft[] | undefined {
+  const question = [...task.questions].find((id) => !task.context.questions.some((asked) => asked.id === id));
+  return question === undefined ? undefined : [event("person.released", task, { question })];
 }
 
 /** A result is current exactly while those that it was made from are, and while its parent's conversation is. */
@@ -90,7 +86,7 @@ export function makeConsistent(state: RunState, task: Task): Draft[] | undefined
   const { plan } = task;
   return (
     dropMessage(state, task) ??
-    releasePerson(state, task) ??
+    releasePerson(task) ??
     (plan && (invalidate(state, task, plan) ?? dismiss(state, task, plan) ?? revive(state, task, plan)))
   );
 }

@@ -26,6 +26,9 @@ function tidy(args: JsonObject): JsonObject {
     : tidied;
 }
 
+/** How a `Validate` begins when the fault is the schema's own. */
+export const UNUSABLE_SCHEMA = "its schema cannot be used";
+
 export type CheckedArguments = { readonly args: JsonObject } | { readonly problem: string };
 
 export function checkArguments(tool: Tool, text: string, validate?: Validate): CheckedArguments {
@@ -37,5 +40,7 @@ export function checkArguments(tool: Tool, text: string, validate?: Validate): C
   }
   // A function tool parses with its own zod schema. Only a person's time is worth checking twice for.
   const problem = tool.kind === "function" && !tool.approval ? undefined : validate?.(tool.parameters, args);
+  // An MCP server checks its own arguments, and may write patterns in another language's dialect.
+  if (tool.kind === "mcp" && problem?.startsWith(UNUSABLE_SCHEMA)) return { args };
   return problem === undefined ? { args } : { problem };
 }
