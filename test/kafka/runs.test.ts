@@ -111,6 +111,33 @@ describe.skipIf(lacksKafka())("runs on Kafka", () => {
     },
   );
 
+  test.runIf(needs("kcat", canRun("kcat", "-V")))(
+    "junk that is compressed, or nests without end, stops neither workers nor gateways",
+    async () => {
+      const { runs, start, worker, reaches, records, address } = await setUp(say("Done."));
+      const produce = (input: string, codec: string, partition: number) => {
+        const topic = ["-t", `${address.prefix}.commands`, "-p", String(partition)];
+        execFileSync("kcat", ["-P", "-b", address.brokers, ...topic, "-z", codec], { input });
+      };
+      const { team, ...command } = start("deep");
+      const roles = { agent: { ...team.roles.agent, output: "DEEP" } };
+      const endless = `${'{"a":'.repeat(20_000)}1${"}".repeat(20_000)}`;
+      const deep = JSON.stringify({ v: 1, ...command, team: { ...team, roles } }).replace('"DEEP"', endless);
+      for (const partition of [0, 1]) {
+        for (const codec of ["snappy", "lz4", "zstd"]) produce("junk ".repeat(100), codec, partition);
+        produce(deep, "none", partition);
+      }
+      worker();
+      await runs.submit(start("r1"));
+      await reaches("r1", "completed");
+      await until(async () => (await records("dead-letters")).length === 8);
+      expect((await records("dead-letters")).map(({ reason }) => reason).sort()).toEqual([
+        ...Array(6).fill("it is not a JSON object"),
+        ...Array(2).fill("it nests more than 512 levels deep"),
+      ]);
+    },
+  );
+
   test("heartbeats and streaming text reach a gateway", async () => {
     const streaming: Script = {
       respond(response) {

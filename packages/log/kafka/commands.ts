@@ -3,7 +3,7 @@ import { z } from "zod";
 import { Command } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
-import { isJsonObject } from "../../../schemas/json.ts";
+import { isJsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
 import { RunId } from "../../../schemas/names.ts";
 import { firstIssue, readEvent } from "../../../schemas/read-event.ts";
 import { RunState } from "../../core/index.ts";
@@ -13,6 +13,10 @@ import type { Link } from "./link.ts";
 import { CHUNK_BYTES, loadPayload, MAX_CHUNKS, type Payload, payloadOf, storePayload } from "./payloads.ts";
 import type { StoredRecord } from "./reading.ts";
 import { type Send, toJson } from "./writing.ts";
+
+/** Far more than a team or an event has, and far less than overflows the stack of `JSON.stringify`. */
+const MAX_NESTING_LEVELS = 512;
+const TOO_DEEP = `it nests more than ${MAX_NESTING_LEVELS} levels deep`;
 
 const addressed = { id: z.string().min(1).max(128), run: RunId };
 
@@ -52,6 +56,7 @@ export async function readLetter(link: Link, layout: Layout, partition: number, 
   const value = payload ? await loadPayload(link, layout.place("payloads", partition), payload) : stored;
   if (!isJsonObject(value)) return { junk: payload ? "its payload is missing" : "it is not a JSON object" };
   if (value.v !== RECORD_VERSION) return { junk: `its format, v, is not ${RECORD_VERSION}` };
+  if (nestsDeeperThan(value, MAX_NESTING_LEVELS)) return { junk: TOO_DEEP };
   const parsed = LogCommand.safeParse(value);
   if (!parsed.success) return { junk: `it is not a command (${firstIssue(parsed.error)})` };
   const command = parsed.data;
@@ -62,6 +67,7 @@ export async function readLetter(link: Link, layout: Layout, partition: number, 
 }
 
 function problemWith(command: LogCommand): string | undefined {
+  if (nestsDeeperThan(command, MAX_NESTING_LEVELS)) return TOO_DEEP;
   const { error } = LogCommand.safeParse(command);
   return error && firstIssue(error);
 }

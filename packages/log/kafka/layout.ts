@@ -15,6 +15,8 @@ const CREATE_TIMEOUT_MS = 10_000;
 const CONNECT_RETRY_MS = 2000;
 /** Kafka's default, which a cluster may have lowered. */
 const MAX_BATCH_BYTES = 1_048_588;
+/** kafkajs reads only gzip, and could never get past a batch that another producer, or the broker, has packed otherwise. */
+const READABLE = { "compression.type": "uncompressed" };
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 const SMALL_SEGMENT = { "segment.bytes": 16 * 1024 * 1024, "segment.ms": DAY_MS };
@@ -120,7 +122,7 @@ async function createMissing(link: Link, counts: Map<TopicName, number>): Promis
         topic: `${prefix}.${name}`,
         numPartitions: TOPICS[name].byRun ? (counts.get("commands") ?? partitions) : 1,
         replicationFactor,
-        configEntries: Object.entries({ ...TOPICS[name].config, ...safety }).map(([name, value]) => ({
+        configEntries: Object.entries({ ...TOPICS[name].config, ...READABLE, ...safety }).map(([name, value]) => ({
           name,
           value: String(value),
         })),
