@@ -38,8 +38,9 @@ export interface ListPosition {
   readonly id: string;
 }
 
-/** A page may hold large events, so it is small. */
 const EVENTS_PER_READ = 64;
+/** A stream whose reader has stalled keeps its page in memory. The event that passes this is the page's last. */
+const BYTES_PER_READ = 64 * 1024;
 
 /**
  * A gateway's copy of the log: every event, and the commands whose effects are not among them yet. Topics arrive in any
@@ -101,14 +102,14 @@ export class Projection {
   eventsAfter(run: string, after: number): Event[] {
     const sql = "SELECT seq, json FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?";
     return this.#db
-      .all<{ seq: number; json: string }>(sql, run, after, EVENTS_PER_READ)
+      .all<{ seq: number; json: string }>(sql, run, after, this.#pageLength(run, after))
       .map(({ seq, json }) => readEvent(JSON.parse(json), () => `event ${seq} of run ${run}`));
   }
 
   *events(run: string, after = 0): Generator<Event> {
     for (let page = this.eventsAfter(run, after); page.length > 0; ) {
       yield* page;
-      page = page.length < EVENTS_PER_READ ? [] : this.eventsAfter(run, (page.at(-1) as Event).seq);
+      page = this.eventsAfter(run, (page.at(-1) as Event).seq);
     }
   }
 
@@ -140,6 +141,18 @@ export class Projection {
     return this.#count(
       "SELECT (SELECT count(*) FROM runs WHERE status = 'running') + (SELECT count(*) FROM commands) AS count",
     );
+  }
+
+  /** SQLite knows a text's `octet_length` without reading it. */
+  #pageLength(run: string, after: number): number {
+    const sql = "SELECT octet_length(json) AS bytes FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?";
+    let [length, total] = [0, 0];
+    for (const { bytes } of this.#db.all<{ bytes: number }>(sql, run, after, EVENTS_PER_READ)) {
+      if (total >= BYTES_PER_READ) break;
+      length++;
+      total += bytes;
+    }
+    return length;
   }
 
   #count(sql: string): number {
