@@ -38,6 +38,7 @@ describe.skipIf(lacksKafka())("runs on Kafka", () => {
     const second = await runs.list({ limit: 6, cursor: first.next });
     expect([...first.runs, ...second.runs].map(({ id }) => id)).toEqual(ids.toReversed());
     expect(second.next).toBeUndefined();
+    await expect(runs.fork({ from: "r0", at: 1, id: "early" })).rejects.toThrow(/No worker has taken run r0 up/);
 
     worker();
     for (const id of ids) expect((await reaches(id, "completed")).request).toBe(winners.get(id));

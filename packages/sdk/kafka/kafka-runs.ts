@@ -23,7 +23,7 @@ import {
   unknownRun,
 } from "../../runtime/index.ts";
 import { type Library, openLibrary } from "../library/index.ts";
-import { idTaken, isDamage, notEnded } from "./refusals.ts";
+import { idTaken, isDamage, notEnded, notTakenUp } from "./refusals.ts";
 import { Replica } from "./replica.ts";
 import { RunViews } from "./run-views.ts";
 
@@ -155,6 +155,7 @@ export class KafkaRuns implements RunService {
     await this.#replica.catchUp(request.from);
     const parent: Event[] = [];
     for await (const event of this.events(request.from)) parent.push(event);
+    if (parent.length === 0) throw notTakenUp(request.from);
     const { events } = forkRun(parent, request, surroundingsOf(systemClock));
     await this.#replica.catchUp(request.id);
     if (this.#views.entry(request.id)) throw idTaken(request.id);
