@@ -73,6 +73,10 @@ export class Broker {
     this.address = `${HOST}:${port}`;
   }
 
+  get process() {
+    return this.#child;
+  }
+
   /** Resolves once it takes requests. It may be started again after `stop`. */
   async start() {
     const { folder, secure } = this.#options;

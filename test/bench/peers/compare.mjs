@@ -7,7 +7,7 @@ import { atLeast, atMost, median, printRow } from "../support/figures.mjs";
 import { lacks } from "./servers.mjs";
 import { WORKLOADS } from "./workloads.mjs";
 
-const SYSTEMS = ["memory", "sqlite", "artel", "restate", "dbos", "langgraph", "temporal"];
+const SYSTEMS = ["memory", "sqlite", "artel", "restate", "dbos", "langgraph", "temporal", "kafka"];
 const COLUMNS = {
   turnMs: "W1, ms a turn",
   turnsPerSecond: "W2, turns/s",
@@ -28,7 +28,7 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 const folder = new URL(".", import.meta.url);
-if (named.some((name) => name !== "artel") && !existsSync(new URL("node_modules", folder))) {
+if (named.some((name) => name !== "artel" && name !== "kafka") && !existsSync(new URL("node_modules", folder))) {
   execSync("npm install --no-package-lock", { cwd: folder, stdio: ["ignore", 2, 2] });
 }
 const systems = named.filter((system) => {
@@ -58,13 +58,14 @@ for (const system of systems)
       .join(" | ")} |`,
   );
 
-const ratio = (column) => figure("artel", column) / figure("restate", column);
+const ratio = (column, ours = "artel", peer = "restate") => figure(ours, column) / figure(peer, column);
 const rows = [
   atMost("W1, time a turn, against Restate", ratio("turnMs"), 0.67),
   atLeast("W2, turns a second, against Restate", ratio("turnsPerSecond"), 1.5),
   atMost("W2, memory, against Restate", ratio("memoryMb"), 0.5),
   atMost("W3, disk, against Restate", ratio("longMb"), 1.5),
   atMost("kill -9 to the next model call, against Restate", ratio("recoveryMs"), 1),
+  atLeast("W2 on Kafka, turns a second, against Temporal", ratio("turnsPerSecond", "kafka", "temporal"), 10),
 ].filter(({ value }) => !Number.isNaN(value));
 console.log("\n| measure | result | target | |\n| --- | --- | --- | --- |");
 for (const row of rows) printRow(row);

@@ -1,11 +1,13 @@
-// The servers that some of the peers need. Each gives its command line, or says what is missing.
+// The servers that some of the peers need. Each starts itself or gives its command line, or says what is missing.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:net";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { Broker } from "../../../infra/kafka/broker.mjs";
+import { missingForKafka } from "../../../infra/kafka/jars.mjs";
 
 const succeeds = (program, ...args) => spawnSync(program, args, { stdio: "ignore" }).status === 0;
 const DEBIAN_POSTGRES = "/usr/lib/postgresql";
@@ -13,6 +15,14 @@ const postgres = (program) =>
   existsSync(DEBIAN_POSTGRES) ? `${DEBIAN_POSTGRES}/${readdirSync(DEBIAN_POSTGRES)[0]}/bin/${program}` : program;
 
 const SERVERS = {
+  kafka: {
+    lacks: missingForKafka,
+    async start({ data, ports: [port] }) {
+      const broker = new Broker({ folder: join(data, "broker"), port });
+      await broker.start();
+      return broker.process;
+    },
+  },
   restate: {
     launch: ({ data, ports: [ingress, admin, node] }) => ({
       argv: [
@@ -115,8 +125,9 @@ export async function freePorts(count) {
 
 /** Resolves with the server's process once it is ready, or with undefined for a system that has none. */
 export async function startServer(settings) {
-  if (!SERVERS[settings.system]) return undefined;
-  const { argv, env, isReady } = SERVERS[settings.system].launch(settings);
+  const { start, launch } = SERVERS[settings.system] ?? {};
+  if (!launch) return start?.(settings);
+  const { argv, env, isReady } = launch(settings);
   const server = spawn(argv[0], argv.slice(1), { env: { ...process.env, ...env }, stdio: "ignore" });
   for (let tries = 0; tries < 300; tries++) {
     if (await isReady()) return server;

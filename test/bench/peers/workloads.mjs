@@ -98,8 +98,10 @@ export const WORKLOADS = {
       );
       return { turnsPerSecond: 2_000_000 / ms, memoryMb: memoryMb(worker) + (server ? memoryMb(server) : 0) };
     }),
-  disk: async (system) => ({ shortMb: await growthMb(system, 50), longMb: await growthMb(system, 500) }),
-  // The floors cannot recover, and Temporal waits for whatever activity timeout was chosen.
+  // Kafka's folder is mostly index files of fixed size.
+  disk: async (system) =>
+    system === "kafka" ? {} : { shortMb: await growthMb(system, 50), longMb: await growthMb(system, 500) },
+  // The floors cannot recover. Temporal waits for an activity's timeout, and Kafka for a session's.
   crash: async (system) =>
-    ["memory", "sqlite", "temporal"].includes(system) ? {} : { recoveryMs: await recoveryMs(system) },
+    ["memory", "sqlite", "temporal", "kafka"].includes(system) ? {} : { recoveryMs: await recoveryMs(system) },
 };

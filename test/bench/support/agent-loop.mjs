@@ -2,6 +2,8 @@
 import { randomBytes } from "node:crypto";
 import { callsReply, textReply } from "./chat-server.mjs";
 
+const SDK = "../../../dist/packages/sdk/index.js";
+
 export const loopRequest = (turns) => `Fetch ${turns} pages.`;
 
 /** Random, so that a store that compresses gains nothing. */
@@ -14,13 +16,11 @@ export function loopReply({ messages }) {
   return callsReply([["fetch_page", { page, reason: randomBytes(135).toString("base64") }]]);
 }
 
-export async function openLoopTeam({ data, baseUrl }) {
-  const [{ defineTeam, defineTool, openArtel }, { z }] = await Promise.all([
-    import("../../../dist/packages/sdk/index.js"),
-    import("zod"),
-  ]);
+/** Loaded on need, since the peers use this module too. */
+export async function loopTeam(baseUrl) {
+  const [{ defineTeam, defineTool }, { z }] = await Promise.all([import(SDK), import("zod")]);
   const parameters = z.object({ page: z.number(), reason: z.string() });
-  const team = defineTeam({
+  return defineTeam({
     name: "loop",
     model: "scripted/any",
     providers: { scripted: { api: "openai-chat", baseUrl } },
@@ -28,6 +28,9 @@ export async function openLoopTeam({ data, baseUrl }) {
     roles: { reader: { tools: ["fetch_page"], turns: 100_000, contextTokens: 100_000_000 } },
     tools: { fetch_page: defineTool({ description: "Fetches a page.", parameters, effect: "none", run: fetchPage }) },
   });
-  const artel = await openArtel({ data, teams: [team] });
+}
+
+export async function openLoopTeam({ data, baseUrl }) {
+  const artel = await (await import(SDK)).openArtel({ data, teams: [await loopTeam(baseUrl)] });
   return { artel, run: async (id, request) => (await artel.run({ team: "loop", id, request })).output };
 }
