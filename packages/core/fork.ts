@@ -14,15 +14,17 @@ export interface ForkRequest {
   readonly at: number;
   readonly id: string;
   readonly team?: Team | undefined;
-  /** Where the fork works. By default, where its parent did. */
+  /** Where the fork works. By default, where its parent does. */
   readonly workspace?: string | undefined;
+  /** `workspace` has the files as they were at `at`. A plain copy has the parent's later edits in it. */
+  readonly isRestored?: boolean | undefined;
 }
 
 /**
  * A declared tool is one effect whatever its arguments: a second payment is no safer for a reworded note. `bash` and
- * `edit_file` can do anything, so there only the same arguments count, and an edit in another folder is a new one.
+ * `edit_file` can do anything, so there only the same arguments count, and an edit of restored files is a new one.
  */
-function effectsAfter(parent: readonly Event[], at: number, isElsewhere: boolean): PastEffect[] {
+function effectsAfter(parent: readonly Event[], at: number, isRestored: boolean): PastEffect[] {
   const calls = new Map<string, ToolCall>();
   const effects = new Map<string, PastEffect>();
   for (const event of parent) {
@@ -33,12 +35,11 @@ function effectsAfter(parent: readonly Event[], at: number, isElsewhere: boolean
     if (event.type === "tool.requested") calls.set(event.data.call.id, event.data.call);
     if (event.type !== "tool.started" || event.seq <= at || event.data.effect !== "once") continue;
     const { tool, call } = event.data;
-    if (tool === "edit_file" && isElsewhere) continue;
     const checked = isBuiltin(tool) ? checkArguments(builtinTool(tool), calls.get(call)?.arguments ?? "") : undefined;
     const effect = checked && "args" in checked ? { tool, args: JSON.stringify(checked.args) } : { tool };
     effects.set(JSON.stringify(effect), effect);
   }
-  return [...effects.values()];
+  return [...effects.values()].filter(({ tool }) => !(isRestored && tool === "edit_file"));
 }
 
 /** The whole log of a new fork: its parent's first events under the new id, and then `run.forked`. */
@@ -47,7 +48,7 @@ export function forkRun(
   request: ForkRequest,
   surroundings: Surroundings,
 ): { events: Event[]; entry: RunEntry } {
-  const { from, at, id, team } = request;
+  const { from, at, id, team, isRestored = false } = request;
   if (!Number.isInteger(at) || at < 1 || at > parent.length) {
     throw new ArtelError(
       "invalid_request",
@@ -57,9 +58,10 @@ export function forkRun(
   }
   const shared = parent.slice(0, at).map((event) => ({ ...event, run: id }));
   const decider = new Decider(shared);
-  const { workspace: parentWorkspace } = decider.state.context;
-  const workspace = request.workspace ?? parentWorkspace;
-  const pastEffects = effectsAfter(parent, at, workspace !== parentWorkspace);
+  // A parent that is a fork may have moved after the cut. The folder that it left belongs to another run.
+  const moved = parent.findLast((event) => event.type === "run.forked")?.data.workspace;
+  const workspace = request.workspace ?? moved ?? decider.state.context.workspace;
+  const pastEffects = effectsAfter(parent, at, isRestored);
   const own = decider.accept(
     { type: "fork", id: `fork ${id} ${at}`, from, workspace, pastEffects, team },
     surroundings,

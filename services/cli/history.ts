@@ -32,11 +32,13 @@ export async function printLog(runs: RunService, run: string, filter: LogFilter)
   const known = new Set<string>();
   let pending = "";
   try {
-    for await (const event of runs.events(run, { after, follow })) {
+    // A mistyped task shows only against the whole log.
+    for await (const event of runs.events(run, { after: tasks ? 0 : after, follow })) {
       if (tasks)
         for (const task of event.task === undefined ? tasksNamedIn(event) : [event.task, ...tasksNamedIn(event)])
           known.add(task);
-      if ((types && !types.has(event.type)) || (tasks && !tasks.includes(event.task ?? ""))) continue;
+      if (event.seq <= after || (types && !types.has(event.type)) || (tasks && !tasks.includes(event.task ?? "")))
+        continue;
       pending += `${toJson(event)}\n`;
       if (!follow && pending.length < WRITE_CHARS) continue;
       const ready = pending;
@@ -47,7 +49,7 @@ export async function printLog(runs: RunService, run: string, filter: LogFilter)
     // The events before a damaged one are still worth having.
     if (pending) await stream(pending);
   }
-  const unknown = after === 0 ? tasks?.find((task) => !known.has(task)) : undefined;
+  const unknown = tasks?.find((task) => !known.has(task));
   if (unknown !== undefined) {
     throw new ArtelError("not_found", `Run ${run} has no task ${quote(unknown)}.`, choices(unknown, [...known]));
   }

@@ -6,6 +6,7 @@ import { rebuildRequest } from "../../packages/sdk/debugging/request.ts";
 import { openEmbedded } from "../../packages/sdk/embedded-runs.ts";
 import type { Event } from "../../schemas/events.ts";
 import { byTurn, call, httpError, inOrder, type Scene, say, scene, shellTool, until } from "../support/scene.ts";
+import { startGateway } from "./gateway.fixture.ts";
 
 const plan = [
   { id: "draft", role: "writer", task: "Write." },
@@ -107,6 +108,49 @@ test("--restore gives a fork the files of its time, in a folder of its own", asy
   expect(existsSync(join(world.root, "refused"))).toBe(false);
 });
 
+test("a fork of a restored fork stays out of the first run's folder, wherever it is cut", async () => {
+  const world = await scene(team, scripts);
+  execFileSync("git", ["init", "-q"], { cwd: world.workspace });
+  await world.run();
+  world.write("draft.txt", "The user's.");
+  await world.artel(["fork", "r1", "--at", "2", "--id", "r2", "--restore", join(world.root, "then")]);
+  await world.artel(["fork", "r2", "--at", "1", "--id", "r3"]);
+  await world.resume(0, "r3");
+  expect([world.read("../then/draft.txt"), world.read("draft.txt")]).toEqual(["second", "The user's."]);
+});
+
+const editing = () =>
+  scene(
+    { roles: { editor: { tools: ["edit_file"] } } },
+    { editor: byTurn(call("edit_file", { path: "list.txt", old: "one", new: "one, two" }), say("Edited.")) },
+  );
+
+test("an edit of restored files needs no approval, also in a fork of a fork", async () => {
+  const world = await editing();
+  world.write("list.txt", "one");
+  execFileSync("git", ["init", "-q"], { cwd: world.workspace });
+  await world.run();
+  const at = Number(seqOf(await world.events(), "model.requested"));
+  await world.artel(["fork", "r1", "--at", String(at), "--id", "r2"]);
+  await world.artel(["fork", "r2", "--at", String(at - 1), "--id", "r3", "--restore", join(world.root, "then")]);
+  await world.resume(0, "r3");
+  expect(world.read("../then/list.txt")).toBe("one, two");
+});
+
+test("a server's fork asks before it repeats an edit that its copy of the files already has", async () => {
+  const world = await editing();
+  const gateway = await startGateway(world);
+  await gateway.start("r1", { files: { "list.txt": "one" } });
+  await gateway.reaches("completed");
+  await gateway.post("/v1/runs/r1/fork", { at: 2, id: "r2" });
+  await gateway.post("/v1/runs/r2/resume", {});
+  const { questions } = await until(async () => {
+    const summary = await gateway.read("/v1/runs/r2");
+    return summary.status !== "running" && summary;
+  });
+  expect(questions[0]?.text).toContain("has already done this");
+});
+
 test("request prints what each model call was sent, also in a fork with a new team", async () => {
   const world = await scene(team, scripts);
   await world.run();
@@ -139,6 +183,15 @@ test("request prints what each model call was sent, also in a fork with a new te
     { path: ["team", "roles", "indexer", "instructions"], first: "Be the indexer.", second: "Be brief." },
   ]);
   expect((await world.artel(["diff", "r1", "r1"])).stdout).toContain("They do not differ.");
+});
+
+test("log names a mistyped task also with --after, and is silent on one that had ended by then", async () => {
+  const world = await scene(team, scripts);
+  await world.run();
+  const after = String((await world.events()).length - 1);
+  const log = (task: string, exit: number) => world.artel(["log", "r1", "--task", task, "--after", after], exit);
+  expect((await log("indx", 2)).stderr).toContain('Did you mean "index"?');
+  expect((await log("index", 0)).stdout).toBe("");
 });
 
 test("why traces a second attempt back to the review that caused it", async () => {

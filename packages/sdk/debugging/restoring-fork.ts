@@ -21,7 +21,7 @@ export async function forkRestoring(
   }
   const undo = await restoreSnapshot(data, mark.snapshot, folder);
   try {
-    await runs.fork({ ...request, workspace: resolve(folder) });
+    await runs.fork({ ...request, workspace: resolve(folder), isRestored: true });
   } catch (error) {
     undo();
     throw error;
