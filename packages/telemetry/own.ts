@@ -11,7 +11,7 @@ import { Outbox } from "./outbox.ts";
 import { requestSpan, type StartingRequest } from "./request-span.ts";
 import { nonceOf, RunSpans } from "./run-spans.ts";
 import { Sdk, traceIdOf } from "./sdk.ts";
-import { capturesContent, type Signals } from "./settings.ts";
+import { capturesContent, type Signals, unknownExporter } from "./settings.ts";
 import type { Span } from "./span.ts";
 
 /** Far below the SDK's five seconds: a worker on another machine has no bookmark, and cannot make up for what is lost. */
@@ -44,6 +44,7 @@ export class OwnTelemetry implements Telemetry {
     const { env, service = "artel", data } = options;
     this.#options = options;
     this.#sdk = new Sdk({ service, ...signals });
+    if (signals.traces && !this.#sdk.canExport) this.#tell(unknownExporter(env).message);
     this.#meters = signals.metrics ? new Meters() : undefined;
     this.#outbox = new Outbox(this.#sdk, {
       delayMs: Number(env.OTEL_BSP_SCHEDULE_DELAY) || DEFAULT_DELAY_MS,
@@ -111,7 +112,11 @@ export class OwnTelemetry implements Telemetry {
   #warn(cause: string): void {
     if (performance.now() - this.#warnedMs < WARNING_PAUSE_MS) return;
     this.#warnedMs = performance.now();
+    this.#tell(`The OpenTelemetry collector missed some spans (${cause}). \`artel trace RUN\` sends a run again.`);
+  }
+
+  #tell(warning: string): void {
     const { onWarning = (text: string) => void process.stderr.write(`warning: ${text}\n`) } = this.#options;
-    onWarning(`The OpenTelemetry collector missed some spans (${cause}). \`artel trace RUN\` sends a run again.`);
+    onWarning(warning);
   }
 }

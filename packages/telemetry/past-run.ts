@@ -1,7 +1,7 @@
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";
 import { nonceOf, RunSpans } from "./run-spans.ts";
-import { capturesContent, wantedSignals } from "./settings.ts";
+import { capturesContent, unknownExporter, wantedSignals } from "./settings.ts";
 import type { Span } from "./span.ts";
 
 export interface ExportedTrace {
@@ -21,6 +21,7 @@ export async function exportPastRun(events: AsyncIterable<Event>, env: NodeJS.Pr
   const nonce = nonceOf(run, history);
   const { Sdk, SPANS_PER_EXPORT, traceIdOf } = await import("./sdk.ts");
   const sdk = new Sdk({ service: "artel", traces: true, metrics: false, samplesAll: true });
+  if (!sdk.canExport) throw unknownExporter(env);
 
   const waiting: Span[] = [];
   let spans = 0;

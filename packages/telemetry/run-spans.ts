@@ -18,6 +18,8 @@ export class RunSpans {
   #team: string;
   /** The span of the stretch from the start, or from the latest resumption, to the next end. */
   #stretch: Span | undefined;
+  /** The root of the trace that it was forked from, until it has a root of its own to link to that. */
+  #origin: Span | undefined;
 
   /** `started` is then applied like any other event. */
   constructor(started: Event | undefined, capturesContent: boolean) {
@@ -101,6 +103,7 @@ export class RunSpans {
     const name = `invoke_workflow ${this.#team}`;
     this.#stretch = this.#spans.open({ kind: "run", name, parent: this.root, attributes });
     this.#spans.quote(this.#stretch);
+    this.#linkToOrigin();
     for (const task of this.#tasks.values()) task.resume();
   }
 
@@ -111,10 +114,17 @@ export class RunSpans {
   }
 
   #fork({ data }: Event<"run.forked">): void {
-    const origin = this.root && { ...this.root };
+    if (this.root) this.#origin = { ...this.root };
     if (this.hasEnded) this.#stretch = undefined;
     this.#spans.fork(data.nonce, this.#stretch);
-    if (origin) this.#stretch?.links.push({ to: origin, relation: "forked_from" });
+    this.#linkToOrigin();
+  }
+
+  /** A fork of a run that had ended has no span until it is resumed. */
+  #linkToOrigin(): void {
+    if (!this.#origin || !this.#stretch) return;
+    this.#stretch.links.push({ to: this.#origin, relation: "forked_from" });
+    this.#origin = undefined;
   }
 
   #place(steps: readonly PlannedStep[], owner: TaskSpans | undefined): void {

@@ -1,12 +1,17 @@
 import { createHash } from "node:crypto";
 import { ROOT_CONTEXT, type SpanContext, TraceFlags, type Tracer, trace } from "@opentelemetry/api";
-import { NodeSDK, resources, tracing } from "@opentelemetry/sdk-node";
+import { core, NodeSDK, resources, tracing } from "@opentelemetry/sdk-node";
 import { endSpan, startSpan } from "./emit.ts";
 import type { Signals } from "./settings.ts";
 import type { Span } from "./span.ts";
 
-/** Less than the SDK's own batch, which it would send by itself without telling how that went. */
 export const SPANS_PER_EXPORT = 500;
+
+/** The SDK sends a full batch by itself, without telling how that went, and drops what its queue cannot hold. */
+function spansPerFlush(): number {
+  const sizes = ["OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "OTEL_BSP_MAX_QUEUE_SIZE"].map(core.getNumberFromEnv);
+  return Math.max(1, Math.min(SPANS_PER_EXPORT, ...sizes.map((size) => (size ?? Number.POSITIVE_INFINITY) - 1)));
+}
 
 const hex = (text: string, chars: number): string => createHash("sha256").update(text).digest("hex").slice(0, chars);
 
@@ -29,6 +34,7 @@ export class Sdk {
   readonly #sdk: NodeSDK;
   readonly #tracer: Tracer;
   readonly #provider: { forceFlush?(): Promise<void> };
+  readonly #spansPerFlush: number = spansPerFlush();
   #next: Pick<SpanContext, "traceId" | "spanId"> = { traceId: "", spanId: "" };
 
   constructor({ service, traces, metrics, samplesAll }: SdkOptions) {
@@ -50,6 +56,11 @@ export class Sdk {
     this.#provider = (trace.getTracerProvider() as { getDelegate?(): object }).getDelegate?.() ?? {};
   }
 
+  /** The SDK registers no tracer if it knows none of the exporters that were named. */
+  get canExport(): boolean {
+    return this.#provider.forceFlush !== undefined;
+  }
+
   /** Asks the sampler with a span that is never ended. By trace id, it answers every process alike. */
   samples(nonce: string): boolean {
     this.#next = { traceId: traceIdOf(nonce), spanId: hex(nonce, 16) };
@@ -58,6 +69,11 @@ export class Sdk {
 
   /** Resolves once the collector has them, and rejects once the exporter has given up. */
   async export(spans: readonly Span[]): Promise<void> {
+    for (let sent = 0; sent < spans.length; sent += this.#spansPerFlush)
+      await this.#flush(spans.slice(sent, sent + this.#spansPerFlush));
+  }
+
+  async #flush(spans: readonly Span[]): Promise<void> {
     for (const span of spans) {
       this.#next = contextOf(span);
       const parent = span.parent ? trace.setSpanContext(ROOT_CONTEXT, contextOf(span.parent)) : ROOT_CONTEXT;

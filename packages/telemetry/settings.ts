@@ -1,3 +1,5 @@
+import { ArtelError } from "../../schemas/errors.ts";
+
 export interface Signals {
   readonly traces: boolean;
   readonly metrics: boolean;
@@ -13,6 +15,13 @@ export function wantedSignals(env: NodeJS.ProcessEnv): Signals {
   };
   return { traces: wants("TRACES"), metrics: wants("METRICS") };
 }
+
+export const unknownExporter = (env: NodeJS.ProcessEnv): ArtelError =>
+  new ArtelError(
+    "invalid_request",
+    `No trace is sent, since OTEL_TRACES_EXPORTER is ${JSON.stringify(env.OTEL_TRACES_EXPORTER)}.`,
+    "Set it to otlp, zipkin or console. Jaeger takes otlp.",
+  );
 
 export const capturesContent = (env: NodeJS.ProcessEnv): boolean =>
   /^(true|span_only|span_and_event)$/i.test(env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT?.trim() ?? "");

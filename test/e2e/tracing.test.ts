@@ -130,6 +130,38 @@ test("a wait for a person, a spent budget and a rework stay in the trace; a fork
   expect(ofFork.named("invoke_workflow team")[0]?.links).toMatchObject([{ traceId: collector.spans[0]?.traceId }]);
 });
 
+test("a fork at the end of a failed run links to its parent's trace", async () => {
+  const world = await scene({}, { agent: inOrder(httpError(400), say("Done.")) });
+  const [ofParent, ofFork] = await Promise.all([startCollector(), startCollector()]);
+  await world.artel(world.runArgs(), 1, ofParent.env);
+  await world.artel(["fork", "r1", "--at", String((await world.events()).length), "--id", "r2"]);
+  await world.artel(["resume", "r2"], 0, ofFork.env);
+  expectOneTree(ofFork.spans);
+  expect(ofFork.named("invoke_workflow team")[0]?.links).toMatchObject([
+    { spanId: ofParent.named("invoke_workflow team")[0]?.spanId, attributes: { "artel.link": "forked_from" } },
+  ]);
+});
+
+test("small batches and a short queue lose no span", async () => {
+  const [world, live, later] = await Promise.all([reviewed(), startCollector(), startCollector()]);
+  const small = {
+    OTEL_BSP_MAX_EXPORT_BATCH_SIZE: "3",
+    OTEL_BSP_MAX_QUEUE_SIZE: "4",
+    OTEL_BSP_SCHEDULE_DELAY: "600000",
+  };
+  await world.artel(world.runArgs(), 0, { ...live.env, ...small });
+  const { stdout } = await world.artel(["trace", "r1", "--json"], 0, { ...later.env, ...small });
+  expect(later.spans).toHaveLength(JSON.parse(stdout).spans);
+  expect(byId(live.spans)).toEqual(byId(later.spans));
+});
+
+test("an exporter that the SDK does not know is named, and fails only `trace`", async () => {
+  const world = await scene({}, { agent: say("Done.") });
+  const [env, told] = [{ OTEL_TRACES_EXPORTER: "jaeger" }, 'OTEL_TRACES_EXPORTER is "jaeger"'];
+  expect((await world.artel(world.runArgs(), 0, env)).stderr).toContain(told);
+  expect((await world.artel(["trace", "r1"], 2, env)).stderr).toContain(told);
+});
+
 test("the request that starts a run is in its trace, and links to its caller", async () => {
   const [world, collector] = await Promise.all([scene({}, { agent: say("Done.") }), startCollector()]);
   const gateway = await startGateway(world, { env: { ...collector.env, OTEL_SERVICE_NAME: "mine" } });
