@@ -78,7 +78,40 @@ test.each([
   expect(world.read("payments")).toBe("paid\npaid\n");
 });
 
-test("nor does a fork of a fork, taken before the point where that one parted", async () => {
+test.each([
+  ["an agent's call", { roles: { clerk: { tools: ["pay"] } } }],
+  ["a tool step", { plan: [{ id: "ship", tool: "pay" }] }],
+])("an approval of %s that the parent has used does not serve a fork", async (_, parts) => {
+  const tools = { pay: { ...pay, approval: true } };
+  const world = await scene({ ...parts, tools }, { clerk: byTurn(call("pay"), say("Paid.")) });
+  await world.artel(["approve", "r1", (await world.run(3)).questions[0]?.id ?? ""]);
+  await world.resume();
+  const events = await world.events();
+  const [repliedSeq, startedSeq] = [Number(seqOf(events, "person.replied")), Number(seqOf(events, "tool.started"))];
+  for await (const { seq, summary } of everyFork(world)) {
+    expect([seq, world.read("payments")]).toEqual([seq, "paid\n"]);
+    if (seq < startedSeq) expect([seq, summary.questions.length]).toEqual([seq, 1]);
+  }
+  const fork = `at${repliedSeq}`;
+  const [question] = (await world.show(fork)).questions;
+  expect(question?.text).toContain("has already done this");
+  await world.artel(["approve", fork, question?.id ?? ""]);
+  await world.resume(0, fork);
+  expect(world.read("payments")).toBe("paid\npaid\n");
+});
+
+test("nor does an approval to repeat a step that was in doubt", async () => {
+  const slowAtFirst = shellTool("test -e tried || { touch tried; sleep 600; }; echo paid >> payments");
+  const world = await scene({ plan: [{ id: "ship", tool: "pay" }], tools: { pay: slowAtFirst } }, {});
+  const victim = world.start(world.runArgs());
+  await until(() => existsSync(join(world.workspace, "tried")));
+  await victim.kill();
+  await world.artel(["approve", "r1", (await world.resume(3)).questions[0]?.id ?? ""]);
+  await world.resume();
+  for await (const { seq } of everyFork(world)) expect([seq, world.read("payments")]).toEqual([seq, "paid\n"]);
+});
+
+test("a fork of a fork, taken before the point where that one parted, repeats no effect either", async () => {
   const world = await scene({ plan: [{ id: "ship", tool: "pay" }], tools: { pay } }, { clerk: say("Unused.") });
   await world.run();
   await world.artel(["fork", "r1", "--at", "2", "--id", "r2"]);
