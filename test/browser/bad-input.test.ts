@@ -51,7 +51,7 @@ describe.runIf(hasChromium)("bad input to the console", () => {
     scripts.lead = byTurn(
       all(
         call("read_file", { path: "page.html" }),
-        call("ask_user", { question: `${MARKUP} safe\u202eexe.txt`, options: [MARKUP] }),
+        call("ask_user", { question: `${MARKUP} safe\u202eexe.txt`, options: [MARKUP, "keep\u202eesare"] }),
       ),
       call("finish", { result: markdown, assumptions: [MARKUP] }),
     );
@@ -63,6 +63,7 @@ describe.runIf(hasChromium)("bad input to the console", () => {
     await startRun("r1", MARKUP, { constraints: [MARKUP], files: { "page.html": MARKUP } });
     await open("inbox");
     await shows(page.getByRole("form"), "safe\\u202eexe.txt");
+    await shows(page.locator(".option"), "keep\\u202eesare");
     await staysText();
     await button(MARKUP).click();
     await open("runs");

@@ -1,5 +1,5 @@
 import type { Task } from "../../../packages/core/index.ts";
-import type { Event } from "../../../schemas/events.ts";
+import type { Event, EventType } from "../../../schemas/events.ts";
 import type { Doing } from "./activity.ts";
 import type { History } from "./history.ts";
 import { isSetback, type Setback } from "./setbacks.ts";
@@ -7,6 +7,7 @@ import type { TimeScale } from "./time-scale.ts";
 
 /** Of the whole width. Narrower spans could not be seen, and a long run has thousands. */
 const MIN_BAR = 0.004;
+const ENDS_OF_WORK: readonly EventType[] = ["task.completed", "task.failed", "task.cancelled"];
 
 export interface Bar {
   readonly seq: number;
@@ -79,9 +80,11 @@ function sourceOf(history: History, task: Task, event: Event): string | undefine
     case "message.answered":
       return event.task === task.id ? state.messages.get(event.data.message)?.sideTurn?.id : undefined;
     case "plan.ended": {
-      const ended = (child: Task): number => (child.context.enteredSeq < event.seq ? child.context.enteredSeq : 0);
+      // From the events, since a child may have been sent back since. One that was skipped held nobody up.
+      const isEnd = ({ type, seq }: Event): boolean => seq < event.seq && ENDS_OF_WORK.includes(type);
       const children = [...(state.plans.get(event.data.plan)?.tasks.values() ?? [])];
-      return children.toSorted((a, b) => ended(b) - ended(a)).find((child) => ended(child) > 0)?.id;
+      const ends = children.flatMap(({ id }) => history.of(id).events.findLast(isEnd) ?? []);
+      return ends.toSorted((a, b) => b.seq - a.seq)[0]?.task;
     }
     default:
       return undefined;

@@ -86,7 +86,7 @@ export function QuestionCard({ run, question, asker, onReply }: QuestionCardProp
             <div className="row wrap">
               {[...new Set(options)].map((option) => (
                 <button key={option} type="button" className="button option" onClick={() => reply({ text: option })}>
-                  {option}
+                  {undisguised(option)}
                 </button>
               ))}
             </div>
