@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import { ArtelError } from "./errors.ts";
 import { Envelope, EVENT_DATA, type Event, FORMAT_VERSION } from "./events.ts";
 import { isJsonObject, own } from "./json.ts";
@@ -17,6 +17,16 @@ export const newerLog = (evidence: string): ArtelError =>
     "Nothing was changed. Upgrade Artel to open it.",
   );
 
+const compiled = new Map<z.ZodType, z.ZodType>();
+
+/** A compiled schema checks several times as fast. Each is compiled on first use, to keep start-up short. */
+function problemWith(schema: z.ZodType, value: unknown): string | undefined {
+  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
+  if (z.validate(compiled.get(schema) ?? schema, value)) return undefined;
+  const { error } = schema.safeParse(value);
+  return error && firstIssue(error);
+}
+
 /**
  * The one door through which stored events come in, and so the place where older formats are upgraded.
  * `place` says where the value lay, and is called only for an error.
@@ -25,15 +35,15 @@ export function readEvent(value: unknown, place: () => string): Event {
   if (isJsonObject(value) && typeof value.v === "number" && value.v > FORMAT_VERSION) {
     throw newerLog(`${place()} has format ${value.v}, and this release reads up to ${FORMAT_VERSION}`);
   }
-  const envelope = Envelope.safeParse(value);
-  if (!envelope.success) throw damagedLog(`${place()} is not an event (${firstIssue(envelope.error)})`);
-  const { type, data } = envelope.data;
-  const schema = own<z.ZodType>(EVENT_DATA, type);
-  if (!schema) throw newerLog(`${place()} has the unknown type ${JSON.stringify(type)}`);
-  const parsed = schema.safeParse(data);
-  if (!parsed.success) throw damagedLog(`${place()} is not a valid ${type} (${firstIssue(parsed.error)})`);
-  // Not the parsed copy, which would drop unknown fields and reorder keys.
-  return value as Event;
+  const ofEnvelope = problemWith(Envelope, value);
+  if (ofEnvelope) throw damagedLog(`${place()} is not an event (${ofEnvelope})`);
+  // Not a parsed copy, which would drop unknown fields and reorder keys.
+  const event = value as Event;
+  const schema = own<z.ZodType>(EVENT_DATA, event.type);
+  if (!schema) throw newerLog(`${place()} has the unknown type ${JSON.stringify(event.type)}`);
+  const ofData = problemWith(schema, event.data);
+  if (ofData) throw damagedLog(`${place()} is not a valid ${event.type} (${ofData})`);
+  return event;
 }
 
 export function firstIssue({ issues: [issue] }: z.ZodError): string {

@@ -11,7 +11,7 @@ import type { Tool } from "../../schemas/tool.ts";
 import { isSuppliedModel, type SuppliedModel } from "../models/supplied.ts";
 import type { FunctionTool } from "../tools/function-tool.ts";
 import { FunctionToolShape, type ToolDefinition } from "./define-tool.ts";
-import { buildTeam, loadTeam as loadTeamFile } from "./team/index.ts";
+import { buildTeam } from "./team/build-team.ts";
 
 /** The provider under which a model object is recorded. */
 export const SUPPLIED_PROVIDER = "ai-sdk";
@@ -111,6 +111,8 @@ export function defineTeam(definition: TeamDefinition): Team {
  * const artel = await openArtel({ teams: [await loadTeam("artel.yaml")] });
  */
 export async function loadTeam(path: string | URL): Promise<Team> {
+  // Loaded on need, since a team that is written in code has no use for the YAML parser.
+  const { loadTeam: loadTeamFile } = await import("./team/load-team.ts");
   const recorded = await loadTeamFile(path instanceof URL ? fileURLToPath(path) : path);
   return seal({ recorded, tools: new Map(), models: new Map() });
 }

@@ -215,5 +215,6 @@ const UPDATES: Updates = {
 
 export function update(context: AgentContext, event: AgentEvent): AgentContext {
   const note = UPDATES[event.type] as ((context: AgentContext, event: AgentEvent) => Change) | undefined;
-  return note ? { ...context, ...note(context, event) } : context;
+  // V8 copies a wide object in one step only if it is the literal's sole spread.
+  return note ? Object.assign({ ...context }, note(context, event)) : context;
 }

@@ -45,7 +45,8 @@ function* checkInterfaces(team: Team): Generator<Problem> {
     const path = ["tools", name, "parameters"];
     if ((tool.parameters.type ?? "object") !== "object") {
       yield { path: [...path, "type"], message: 'A tool takes named arguments. Write "type: object".' };
-    } else {
+    } else if (tool.kind !== "function" || tool.approval) {
+      // The others' schemas come from zod, and never meet the validator, which is slow to load.
       yield* checkSchema(path, tool.parameters);
     }
     if (tool.kind === "command" && tool.command[0]?.trim() === "")
