@@ -123,7 +123,7 @@ export class KafkaRuns implements RunService {
       const stored = projection.find(run);
       if (birth !== undefined && stored?.birth !== birth) return;
       birth = stored?.birth;
-      const page = this.#views.eventsAfter(run, last);
+      const page = this.#views.eventsAfter(run, last, stored?.entry.seq);
       for (const event of page) {
         last = event.seq;
         yield event;

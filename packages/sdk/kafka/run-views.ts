@@ -48,9 +48,9 @@ export class RunViews {
     }
   }
 
-  /** The next few. A fork has its events before any worker has stored them. */
-  eventsAfter(run: string, seq: number): readonly Event[] {
-    if (this.#projection.find(run)) return this.#projection.eventsAfter(run, seq);
+  /** The next few. `storedSeq` is the last that a worker has stored, if any: a fork has its events before that. */
+  eventsAfter(run: string, seq: number, storedSeq: number | undefined): readonly Event[] {
+    if (storedSeq !== undefined) return storedSeq > seq ? this.#projection.eventsAfter(run, seq) : [];
     const first = this.#projection.pending(run).find(({ command }) => ["start", "fork"].includes(command.type));
     return first?.command.type === "fork" ? first.command.events.slice(seq) : [];
   }
