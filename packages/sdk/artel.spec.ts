@@ -64,6 +64,19 @@ describe("a run", () => {
     expect(replay(events, { until: 4 }).status).toBe("running");
   });
 
+  test("is not replayed from what is no list of events, or with a wrong option", async () => {
+    const { job, options } = billing({});
+    const artel = await open(options);
+    await artel.run(job);
+    const events = await collect(artel.events("r1"));
+    const refusal = (text: string) =>
+      expect.objectContaining({ code: "invalid_request", message: expect.stringContaining(text) });
+    for (const given of [artel.events("r1"), JSON.stringify(events), null, undefined])
+      expect(() => replay(given as never)).toThrow(refusal("list of events"));
+    expect(() => replay(events, { untl: 4 } as never)).toThrow(refusal("until"));
+    expect(() => replay(events, { until: 0 })).toThrow(refusal("replay.until"));
+  });
+
   test("is done once however often its id is run, and refuses another brief", async () => {
     const { job, options, model } = billing({});
     const artel = await open(options);

@@ -24,6 +24,7 @@ const OPTIONS = {
     workspace: z.string().min(1).default("."),
   }),
   resume: optional({ team: TeamName }),
+  replay: optional({ until: z.int().min(1) }),
   events: optional({ after: z.int().min(0), follow: z.boolean(), signal: z.instanceof(AbortSignal) }),
 };
 

@@ -1,7 +1,9 @@
+import { ArtelError } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";
 import { readEvent } from "../../schemas/read-event.ts";
 import type { Summary } from "../../schemas/summary.ts";
 import { RunState, summarize } from "../core/index.ts";
+import { optionsOf } from "./options.ts";
 
 function* checked(events: Iterable<unknown>, until: number): Generator<Event> {
   let count = 0;
@@ -18,7 +20,11 @@ function* checked(events: Iterable<unknown>, until: number): Generator<Event> {
  * const events = readFileSync("run.jsonl", "utf8").trim().split("\n").map((line) => JSON.parse(line));
  * const { tasks } = replay(events, { until: 40 });
  */
-export const replay = (
-  events: Iterable<Event>,
-  { until = Number.POSITIVE_INFINITY }: { readonly until?: number } = {},
-): Summary => summarize(RunState.from(checked(events, until)));
+export function replay(events: Iterable<Event>, options?: { readonly until?: number }): Summary {
+  const { until = Number.POSITIVE_INFINITY } = optionsOf("replay", options);
+  if (typeof events !== "object" || typeof events?.[Symbol.iterator] !== "function") {
+    const remedy = "Collect those of `artel.events(id)` in an array first, or parse each line of an exported log.";
+    throw new ArtelError("invalid_request", "`replay` takes a list of events.", remedy);
+  }
+  return summarize(RunState.from(checked(events, until)));
+}
