@@ -9,7 +9,6 @@ import { PlaybookStep } from "./playbook.ts";
  *   POST   /v1/playbooks   Playbook                -> Changes
  *   GET    /v1/playbooks/NAME                      -> Playbook
  *   DELETE /v1/playbooks/NAME                      -> Removal
- *   POST   /v1/playbooks/rebuild                   -> 204
  *   GET    /v1/instructions?query=                 -> InstructionList
  *   GET    /v1/memories?MemoryQuery                -> MemoryPage
  *   POST   /v1/memories    NewMemory | MemoryBatch -> Changes

@@ -29,7 +29,5 @@ export interface LibraryService {
   listScripts(): Promise<SavedScript[]>;
   removeScript(team: string, role: string, name: string): Promise<Removal>;
 
-  /** Makes `agents.db` again from the log. */
-  rebuild(): Promise<void>;
   close(): Promise<void>;
 }

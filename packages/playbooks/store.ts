@@ -130,6 +130,7 @@ export class LibraryStore implements LibraryService {
     return this.#remove([tombstone("script", id)]);
   }
 
+  /** Makes `agents.db` again from the log. */
   rebuild(): Promise<void> {
     return this.#projection.rebuild();
   }

@@ -23,6 +23,7 @@ import { notBlank } from "./action.ts";
 import { registerDebugging } from "./commands/debugging.ts";
 import { registerInspect } from "./commands/inspect.ts";
 import { registerPlaybooks } from "./commands/playbooks.ts";
+import { registerRebuild } from "./commands/rebuild.ts";
 import { registerRun } from "./commands/run.ts";
 import { registerServe } from "./commands/serve.ts";
 import { registerSteer } from "./commands/steer.ts";
@@ -55,7 +56,7 @@ const SECTIONS = {
   "Look at runs:": [registerInspect],
   "Debug a run:": [registerDebugging, registerTrace],
   "Playbooks and memories:": [registerPlaybooks],
-  "Serve:": [registerServe, registerWorker],
+  "Serve:": [registerServe, registerWorker, registerRebuild],
 };
 for (const [heading, registers] of Object.entries(SECTIONS)) {
   program.commandsGroup(heading);

@@ -197,7 +197,7 @@ test.each(["locally", "through a gateway"])("what is exported can be removed and
   expect(await json("memory", "import", "memory.yaml")).toMatchObject({ added: 0, unchanged: 2 });
   rmSync(join(data, "agents.db"));
   expect(await json("memory", "list")).toEqual(before);
-  await artel(["playbook", "rebuild"]);
+  await artel(["rebuild", "--data", data, "--server", ""]);
   expect(await json("memory", "search", '"ершики" AND (&#')).toEqual([before[1]]);
   expect(await json("playbook", "search", "тарелка")).toMatchObject([{ playbook: "chores", id: "dry" }]);
   expect(await json("script", "list")).toEqual([]);

@@ -82,9 +82,5 @@ export class RemoteLibrary implements LibraryService {
     return this.#gateway.json(Removal, "DELETE", path`/v1/scripts/${team}/${role}/${name}`);
   }
 
-  async rebuild(): Promise<void> {
-    await this.#gateway.send("POST", "/v1/playbooks/rebuild");
-  }
-
   async close(): Promise<void> {}
 }

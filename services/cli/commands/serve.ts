@@ -2,8 +2,8 @@ import { type Command, Option } from "commander";
 import type { ServeOptions } from "../../gateway/serve.ts";
 import { embeddedStore, kafkaStore } from "../../gateway/stores.ts";
 import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber } from "../action.ts";
+import { type KafkaOptions, onKafka } from "../kafka-options.ts";
 import { print, toJson } from "../output.ts";
-import { type KafkaOptions, onKafka } from "./worker.ts";
 
 interface Options extends GlobalOptions {
   readonly teams?: string;

@@ -57,14 +57,6 @@ const removePlaybook = createRoute({
   responses: removed,
 });
 
-const rebuild = createRoute({
-  method: "post",
-  path: "/v1/playbooks/rebuild",
-  operationId: "rebuildPlaybooks",
-  summary: "Make this gateway's agents.db again from its log.",
-  responses: { 204: { description: "It is rebuilt." }, ...FAILURES },
-});
-
 const searchInstructions = createRoute({
   method: "get",
   path: "/v1/instructions",
@@ -142,10 +134,6 @@ export function addPlaybookRoutes(api: Api, { library }: { readonly library: Lib
   api.openapi(putPlaybook, async (c) => c.json(await library.putPlaybook(c.req.valid("json")), 200));
   api.openapi(getPlaybook, async (c) => c.json(await library.playbook(c.req.valid("param").name), 200));
   api.openapi(removePlaybook, async (c) => c.json(await library.removePlaybook(c.req.valid("param").name), 200));
-  api.openapi(rebuild, async (c) => {
-    await library.rebuild();
-    return c.body(null, 204);
-  });
   api.openapi(searchInstructions, async (c) =>
     c.json({ instructions: await library.searchInstructions(c.req.valid("query").query) }, 200),
   );

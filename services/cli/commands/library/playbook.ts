@@ -93,14 +93,4 @@ export function registerPlaybook(playbook: Command): void {
     .action(
       libraryAction(async (library, options, name: string) => showRemoval(options, await library.removePlaybook(name))),
     );
-
-  playbook
-    .command("rebuild")
-    .description("make agents.db again from its log")
-    .action(
-      libraryAction(async (library, options) => {
-        await library.rebuild();
-        show(options, { rebuilt: true }, () => "Rebuilt agents.db.");
-      }),
-    );
 }

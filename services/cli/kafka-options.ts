@@ -1,0 +1,17 @@
+import { type Command, Option } from "commander";
+import { notBlank } from "./action.ts";
+
+export interface KafkaOptions {
+  readonly kafka: string;
+  readonly prefix: string;
+}
+
+/** Adds `--kafka` and `--prefix`. TLS and SASL are set by the ARTEL_KAFKA_* variables. */
+export const onKafka = (command: Command, { isOptional = false } = {}): Command =>
+  command
+    .addOption(
+      new Option("--kafka <brokers>", "HOST:PORT of a broker, or several with commas")
+        .argParser(notBlank)
+        .makeOptionMandatory(!isOptional),
+    )
+    .option("--prefix <name>", "names the topics", notBlank, "artel");
