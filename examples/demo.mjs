@@ -57,7 +57,7 @@ if (code === 0 && !model) {
   code = await node(tryIt);
 }
 console.log(`\nThe files and the log are in ${folder}\nTo look into the run:`);
-for (const command of ["show", "log"])
-  console.log(`  node ${relative(".", ARTEL)} ${command} demo --data ${join(folder, ".artel")}`);
+for (const command of ["ui", "show demo", "log demo"])
+  console.log(`  node ${relative(".", ARTEL)} ${command} --data ${join(folder, ".artel")}`);
 if (!model) console.log(`\nThe model's replies were scripted. ${HOW_TO_CONNECT}`);
 process.exit(code);
