@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 const VERSION = "v1.75.0";
 const CONFIG = fileURLToPath(new URL("config.yaml", import.meta.url));
 
-export const BINARY =
+const BINARY =
   process.env.JAEGER_BINARY ||
   join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "artel", `jaeger-${VERSION}`);
 

@@ -10,7 +10,7 @@ export interface TextFileKind {
 }
 
 /** How much of a file's start `encodingOf` wants to see. */
-export const ENCODING_SAMPLE_BYTES = 4096;
+const ENCODING_SAMPLE_BYTES = 4096;
 
 /**
  * UTF-8 text has no zero bytes. UTF-16 has one in each space, digit and line end, in any script,

@@ -9,7 +9,7 @@ import { pageText } from "./page-text.ts";
 
 const MAX_REDIRECTS = 10;
 /** Counted after decompression. */
-export const MAX_BODY_BYTES = 5 * 1024 * 1024;
+const MAX_BODY_BYTES = 5 * 1024 * 1024;
 const SILENCE_MS = 60_000;
 const ERROR_PAGE_CHARS = 2000;
 const REDIRECTS = [301, 302, 303, 307, 308];

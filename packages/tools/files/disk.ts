@@ -6,7 +6,7 @@ import { quote } from "../../core/text.ts";
 import { Refusal } from "../refusal.ts";
 import { lookAt } from "./paths.ts";
 
-export const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
 /** As far as git looks to tell text from binary. */
 const SNIFFED_BYTES = 8000;
 

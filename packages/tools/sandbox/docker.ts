@@ -6,7 +6,7 @@ import { type Environment, passedEnvironment } from "../process/environment.ts";
 import type { Cell, Engine } from "./engine.ts";
 import type { Mount } from "./mounts.ts";
 
-export const DEFAULT_IMAGE = "node:22-bookworm";
+const DEFAULT_IMAGE = "node:22-bookworm";
 const MAX_PROCESSES = 4096;
 const REMOVAL_TIMEOUT_MS = 10_000;
 
@@ -29,7 +29,7 @@ const neededIn = (mounts: readonly Mount[]): Mount[] =>
     (mount) => "source" in mount || mounts.some((outer) => "source" in outer && isWithin(outer.path, mount.path)),
   );
 
-export function dockerArguments({ argv, cwd, env, mounts, network, image }: Cell, name: string): string[] {
+function dockerArguments({ argv, cwd, env, mounts, network, image }: Cell, name: string): string[] {
   const [entrypoint = "", ...rest] = argv;
   // By name only, which keeps the values out of the list of processes. The image has a PATH of its own.
   const variables = Object.keys(env).filter((variable) => variable !== "PATH" && variable !== "HOME");
