@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { ArtelError } from "../../schemas/errors.ts";
 
 export interface GlobalOptions {
   /** As given, so it may be relative. */
@@ -16,6 +17,14 @@ export function action<Options extends GlobalOptions, Operands extends unknown[]
     if (typeof code === "number") process.exitCode = code;
   };
 }
+
+/** For a service. `ARTEL_SERVER` is let pass, since it may be set for the shell's other commands. */
+export const withoutServer = (command: Command): Command =>
+  command.hook("preAction", () => {
+    if (command.getOptionValueSourceWithGlobals("server") !== "cli") return;
+    const remedy = "Leave it out. A gateway serves the console for its runs at its own address.";
+    throw new ArtelError("invalid_request", `\`${command.name()}\` does not take --server.`, remedy);
+  });
 
 /** A parser for an option that takes a whole number. */
 export const wholeNumber =

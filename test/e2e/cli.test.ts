@@ -58,6 +58,8 @@ describe("usage", () => {
       [[...run, "Go.", "--sandbox", "jail"], /bubblewrap/],
       [["run", "Go."], /artel init/],
       [["resume", "r1", "--model", "openai/other"], /unless -t/],
+      [["ui", "--server", "http://127.0.0.1:1"], /does not take --server/],
+      [["--server", "http://127.0.0.1:1", "worker", "--kafka", "127.0.0.1:1"], /does not take --server/],
       [["replay"], /id or --file/],
       [["replay", "r1", "--until", "1.5"], /whole number/],
     ];

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { ServeOptions } from "../../gateway/serve.ts";
 import { embeddedStore, kafkaStore } from "../../gateway/stores.ts";
-import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber } from "../action.ts";
+import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber, withoutServer } from "../action.ts";
 import { type KafkaOptions, onKafka } from "../kafka-options.ts";
 import { print, toJson } from "../output.ts";
 
@@ -18,7 +18,7 @@ const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win3
 const teamsOption = (): Option => new Option("--teams <dir>", "the folder of team files").argParser(notBlank);
 
 const listening = (command: Command, port: number): Command =>
-  command
+  withoutServer(command)
     .option("--port <n>", "the port to listen on; 0 picks a free one", wholeNumber(0, 65_535), port)
     .option("--host <host>", "the address to listen on; any but loopback wants ARTEL_TOKEN", notBlank, "127.0.0.1")
     .option("--workspaces <dir>", "where each run gets a folder of its own", notBlank, "workspaces");

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber } from "../action.ts";
+import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber, withoutServer } from "../action.ts";
 import { type KafkaOptions, onKafka } from "../kafka-options.ts";
 
 interface WorkerOptions extends GlobalOptions, KafkaOptions {
@@ -15,7 +15,7 @@ const DEFAULT_DRAIN_SECONDS = 300;
 const MAX_DRAIN_SECONDS = 24 * 60 * 60;
 
 export function registerWorker(program: Command): void {
-  onKafka(program.command("worker"))
+  onKafka(withoutServer(program.command("worker")))
     .description("do the work of runs on Kafka")
     .option("--workspaces <dir>", "the gateways' folder of workspaces; a run sees only its own", notBlank, "workspaces")
     .option("--max-runs <n>", "how many runs it works on at once", wholeNumber(1), DEFAULT_MAX_RUNS)
