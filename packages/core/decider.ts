@@ -88,13 +88,20 @@ export class Decider {
 
   /** Records an input, and starts nothing. */
   accept(input: Input, surroundings: Surroundings): Event[] {
-    return this.#apply(decide(this.state, input, surroundings), surroundings);
+    const events = this.#apply(decide(this.state, input, surroundings), surroundings);
+    // No process may be there to settle the run, and until then it would show stale results as current.
+    const isRework = input.type === "rework" && events.length > 0;
+    return isRework ? events.concat(this.#follow(() => this.#correction(), surroundings)) : events;
   }
 
   /** Follows the rules until none has anything more to say. */
   settle(surroundings: Surroundings): Event[] {
+    return this.#follow(() => this.#next(surroundings), surroundings);
+  }
+
+  #follow(next: () => readonly Draft[] | undefined, surroundings: Surroundings): Event[] {
     const events: Event[] = [];
-    for (let drafts = this.#next(surroundings); drafts; drafts = this.#next(surroundings)) {
+    for (let drafts = next(); drafts; drafts = next()) {
       events.push(...this.#apply(drafts, surroundings));
       if (events.length > MAX_EVENTS_PER_SETTLING) throw new Error(`The rules do not settle on run ${this.state.id}.`);
     }
@@ -104,15 +111,21 @@ export class Decider {
   /** The order matters: nothing moves forward while anything is stale, and nothing ends while it can move. */
   #next(surroundings: Surroundings): readonly Draft[] | undefined {
     const { state } = this;
-    const { toCheck, toAdvance, plans } = this.#agenda;
+    const { toAdvance, plans } = this.#agenda;
     if (state.hasEnded) return undefined;
-    const isRunning = state.phase === "running";
     return (
-      (isRunning ? (meetDemand(state) ?? this.#revision()) : undefined) ??
-      firstMove(toCheck, (task) => makeConsistent(state, task)) ??
-      (isRunning ? firstMove(toAdvance, (task) => advance(state, task, surroundings)) : undefined) ??
+      this.#correction() ??
+      (state.phase === "running" ? firstMove(toAdvance, (task) => advance(state, task, surroundings)) : undefined) ??
       firstMove(plans, concludePlan) ??
       concludeRun(state)
+    );
+  }
+
+  #correction(): readonly Draft[] | undefined {
+    const { state } = this;
+    return (
+      (state.phase === "running" ? (meetDemand(state) ?? this.#revision()) : undefined) ??
+      firstMove(this.#agenda.toCheck, (task) => makeConsistent(state, task))
     );
   }
 

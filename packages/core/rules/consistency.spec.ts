@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { Decider } from "../decider.ts";
 import { step, story, teamOf, tool, types } from "../story.fixture.ts";
 
 const roles = { worker: {} };
@@ -149,6 +150,35 @@ describe("rework", () => {
     expect(run.summary().assumptions).toHaveLength(1);
     run.order({ type: "rework", step: "a", feedback: "Again." });
     expect(run.summary().assumptions).toEqual([]);
+  });
+});
+
+describe("before the run is settled", () => {
+  const sendBack = { type: "rework", id: "back", run: "r", step: "a", feedback: "Again." } as const;
+
+  test("a person's rework has already invalidated what built on the step, and started nothing", () => {
+    const run = story({
+      plan: [step("a"), step("b", { needs: ["a"] }), { id: "ok", ask: "Well?", needs: ["b"] }],
+      roles,
+    });
+    run.says("a", "A1");
+    run.says("b", "B1");
+    expect(types(new Decider(run.log).accept(sendBack, run.surroundings))).toEqual([
+      "task.sent_back a",
+      "task.invalidated b",
+      "task.invalidated ok",
+      "person.released ok",
+    ]);
+  });
+
+  test("a reply to a task that has just been stopped is refused", () => {
+    const run = story({ plan: [step("a")], roles: { worker: { tools: ["ask_user"] } } });
+    run.calls("a", ["ask_user", { question: "Well?" }]);
+    const question = run.summary().questions[0]?.id ?? "";
+    run.when(sendBack);
+    const decider = new Decider(run.log.slice(0, run.all("task.sent_back")[0]?.seq));
+    const reply = { type: "reply", id: "late", run: "r", question, reply: { text: "Yes." } } as const;
+    expect(() => decider.accept(reply, run.surroundings)).toThrow(/no longer needed/);
   });
 });
 

@@ -27,7 +27,7 @@ export function meetDemand(state: RunState): Draft[] | undefined {
 }
 
 function releasePerson(task: Task): Draft[] | undefined {
-  const question = [...task.questions].find((id) => !task.context.questions.some((asked) => asked.id === id));
+  const question = [...task.questions].find((id) => !task.awaits(id));
   return question === undefined ? undefined : [event("person.released", task, { question })];
 }
 

@@ -71,6 +71,11 @@ export class Task {
     this.context = context.agent;
   }
 
+  /** Whether a reply to this question of its own would still reach it. */
+  awaits(question: string): boolean {
+    return this.context.questions.some(({ id }) => id === question);
+  }
+
   get result(): Result | undefined {
     return this.state === "completed" ? this.lastResult : undefined;
   }

@@ -10,10 +10,11 @@ import { event } from "../rule.ts";
 const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined"];
 
 export function reply(state: RunState, { id, question: questionId, reply }: CommandOf<"reply">): Draft[] {
-  const open = state.phase === "running" ? state.questions : undefined;
-  const question = open?.get(questionId);
+  // A task may have been stopped earlier in this batch, and its questions not yet released.
+  const open = state.phase === "running" ? [...state.questions.values()].filter(({ id, task }) => task.awaits(id)) : [];
+  const question = open.find(({ id }) => id === questionId);
   if (!question) {
-    const ids = [...(open?.keys() ?? [])];
+    const ids = open.map(({ id }) => id);
     throw new ArtelError(
       "not_found",
       `Run ${state.id} has no open question ${quote(questionId)}: it is unknown, answered or no longer needed.`,
