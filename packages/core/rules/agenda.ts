@@ -40,6 +40,7 @@ export class Agenda {
     }
     const task = state.tasks.get(event.task ?? "");
     if (task) this.#addAround(task, TURNING_POINTS.has(event.type));
+    if (event.type === "task.started") for (const plan of task?.everyPlan ?? []) this.#addPlan(plan);
     if ("plan" in event.data) this.#addPlan(state.plans.get(event.data.plan));
     if (event.type === "message.asked" || event.type === "message.answered" || event.type === "message.undeliverable") {
       this.#add(state.messages.get(event.data.message)?.addressee);

@@ -17,7 +17,7 @@ export function concludePlan(plan: Plan): Draft[] | undefined {
   if (!plan.owner || plan.state === "ended") return undefined;
   if (plan.unfinished.size === 0 && !mayBeMended(plan)) return [event("plan.ended", plan.owner, { plan: plan.id })];
   const isBetweenWaves = plan.state === "running" && plan.context.mode === "wave" && plan.underWay.size === 0;
-  return isBetweenWaves ? [event("plan.paused", plan.owner, { plan: plan.id })] : undefined;
+  return isBetweenWaves && !plan.owner.isUnstarted ? [event("plan.paused", plan.owner, { plan: plan.id })] : undefined;
 }
 
 function verdict(state: RunState, root: Plan): Draft {

@@ -142,6 +142,20 @@ describe("rework", () => {
     expect(run.summary().output).toBe("Final 2");
   });
 
+  test("of a grandchild waits for its parent, which a paused wave holds back", () => {
+    const run = story({ lead: "worker", roles: { worker: { delegates: ["worker"] } } });
+    run.calls("worker", ["plan", { mode: "wave", steps: [step("a"), step("b", { needs: ["a"] })] }]);
+    run.calls("a", ["plan", { steps: [step("part")] }]);
+    run.says("part", "Part 1");
+    run.says("a", "A1");
+    run.order({ type: "rework", step: "part", feedback: "Again." });
+    expect(run.thinking()).toEqual(["worker"]);
+    run.calls("worker", ["continue_plan", { action: "continue" }]);
+    expect(run.thinking()).toEqual(["part"]);
+    run.says("part", "Part 2");
+    expect(run.news("a")).toContain("Part 2");
+  });
+
   test("takes the assumptions of an invalidated parent's children with it", () => {
     const run = story({ plan: [step("a"), step("b", { needs: ["a"] })], roles: { worker: { delegates: ["worker"] } } });
     run.says("a", "A1");

@@ -6,7 +6,8 @@ import { event, type Move } from "./rule.ts";
 export const hasItsNeeds = ({ needs }: Task): boolean => !needs.findLast((need) => !need.result);
 
 function isReleased({ id, plan, context }: Task): boolean {
-  if (plan?.state !== "running") return false;
+  // A reopened plan's owner may have to wait, and the run could end meanwhile with this step still at work.
+  if (plan?.state !== "running" || plan.owner?.isUnstarted) return false;
   const { mode, wave, waveSeq } = plan.context;
   return mode !== "wave" || (wave.has(id) && context.startedSeq < waveSeq);
 }
