@@ -26,7 +26,11 @@ test(`${runs} random runs keep every promise`, { timeout: Math.max(runs * 500, 1
   await fc.assert(property, { numRuns: runs, seed, endOnFailure: true });
 
   // A simulation that reaches only part of the product proves little. Forks have end-to-end tests of their own.
-  if (runs >= 1000) expect(Object.keys(EVENT_DATA).filter((type) => !seen.has(type))).toEqual(["run.forked"]);
+  if (runs < 1000) return;
+  const unseen = () => Object.keys(EVENT_DATA).filter((type) => !seen.has(type));
+  // The rarest event comes in 6 runs of 1,000, so one batch in 400 lacks it by chance.
+  if (unseen().length > 1) await fc.assert(property, { numRuns: runs, seed: seed + 1, endOnFailure: true });
+  expect(unseen()).toEqual(["run.forked"]);
 });
 
 test("a seed repeats its run exactly", async () => {
