@@ -5,6 +5,7 @@ import type { Logger } from "pino";
 import { startWorker, type Worker, type WorkerNews } from "../../packages/sdk/kafka/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { createLogger } from "../gateway/logger.ts";
+import { giveBackMemoryWhen } from "./idle-memory.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 
 export interface WorkOptions {
@@ -65,6 +66,7 @@ export async function work(options: WorkOptions): Promise<void> {
     throw error;
   }
   logger.info({ brokers: options.brokers, prefix: options.prefix, maxRuns: options.maxRuns }, "started");
+  giveBackMemoryWhen(() => worker.load.workingRuns === 0);
   if (!stop.aborted) await once(stop, "abort");
   logger.info(worker.load, "draining");
   await worker.close();

@@ -3,7 +3,7 @@
 import { replay } from "../../dist/packages/sdk/index.js";
 import { loopReply, loopRequest, openLoopTeam } from "./support/agent-loop.mjs";
 import { startChatServer } from "./support/chat-server.mjs";
-import { atLeast, atMost, medianOf, timeMs } from "./support/figures.mjs";
+import { atLeast, atMost, medianOf, tenfoldRatio, timeMs } from "./support/figures.mjs";
 
 function stretch(events, length) {
   const first = events.findIndex(({ type }) => type === "model.requested");
@@ -24,16 +24,12 @@ export default async function ({ scratch }) {
   await run("loop", loopRequest(1));
   const events = [];
   for await (const event of artel.events("loop")) events.push(event);
-  const replayMs = (lines) =>
-    medianOf(5, () =>
-      timeMs(() => {
-        if (replay(parsed(lines)).status !== "completed") throw new Error("The replay did not complete.");
-      }),
-    );
-  const longMs = await replayMs(stretch(events, 100_000));
-  const shortMs = await replayMs(stretch(events, 10_000));
+  const replayOf = (lines) => () => {
+    if (replay(parsed(lines)).status !== "completed") throw new Error("The replay did not complete.");
+  };
+  const [long, short] = [100_000, 10_000].map((length) => replayOf(stretch(events, length)));
   return [
-    atLeast("replay", 100_000_000 / longMs, 50_000, "events/s"),
-    atMost("replay time, 100,000 events against 10,000", longMs / shortMs, 12),
+    atLeast("replay", 100_000_000 / (await medianOf(5, () => timeMs(long))), 50_000, "events/s"),
+    atMost("replay time, 100,000 events against 10,000", await tenfoldRatio(long, short), 12),
   ];
 }

@@ -15,6 +15,16 @@ export async function medianOf(tries, measure) {
   return median(values);
 }
 
+/** How much longer `large` takes than `small`, which is a tenth of the work. They take turns, to meet the same load. */
+export const tenfoldRatio = (large, small) =>
+  medianOf(5, async () => {
+    const largeMs = await timeMs(large);
+    const tenSmallMs = await timeMs(async () => {
+      for (let index = 0; index < 10; index++) await small();
+    });
+    return (10 * largeMs) / tenSmallMs;
+  });
+
 export function folderBytes(folder) {
   const files = readdirSync(folder, { recursive: true }).map((name) =>
     statSync(join(folder, name), { throwIfNoEntry: false }),
