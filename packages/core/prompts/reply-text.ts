@@ -53,5 +53,7 @@ export function isPrintedCall(text: string, toolNames: readonly string[]): boole
   };
   const ending = endingOf(text);
   const asFunction = /^\s*([\w-]+)\s?(?:\([\s\S]*\)|\{[\s\S]*\})\s*$/.exec(text)?.[1];
-  return toolNames.includes(asFunction ?? "") || isCall(parseJson(text)) || isCall(parseJson(ending));
+  // Most replies are prose, and a failed parse costs a stack trace.
+  const holdsCall = (part: string): boolean => /^\s*[[{]/.test(part) && isCall(parseJson(part));
+  return toolNames.includes(asFunction ?? "") || holdsCall(text) || holdsCall(ending);
 }
