@@ -19,10 +19,14 @@ export const newerLog = (evidence: string): ArtelError =>
 
 const compiled = new Map<z.ZodType, z.ZodType>();
 
-/** A compiled schema checks several times as fast. Each is compiled on first use, to keep start-up short. */
+/** A compiled schema checks faster. Each is compiled on first use, to keep start-up short. */
 function problemWith(schema: z.ZodType, value: unknown): string | undefined {
-  if (!compiled.has(schema)) compiled.set(schema, z.compile(schema));
-  if (z.validate(compiled.get(schema) ?? schema, value)) return undefined;
+  let fast = compiled.get(schema);
+  if (!fast) {
+    fast = z.compile(schema);
+    compiled.set(schema, fast);
+  }
+  if (z.validate(fast, value)) return undefined;
   const { error } = schema.safeParse(value);
   return error && firstIssue(error);
 }

@@ -215,6 +215,6 @@ const UPDATES: Updates = {
 
 export function update(context: AgentContext, event: AgentEvent): AgentContext {
   const note = UPDATES[event.type] as ((context: AgentContext, event: AgentEvent) => Change) | undefined;
-  // V8 copies a wide object in one step only if it is the literal's sole spread.
+  // Replay measures faster with this than with two spreads.
   return note ? Object.assign({ ...context }, note(context, event)) : context;
 }

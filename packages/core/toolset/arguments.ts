@@ -29,6 +29,9 @@ function tidy(args: JsonObject): JsonObject {
 /** How a `Validate` begins when the fault is the schema's own. */
 export const UNUSABLE_SCHEMA = "its schema cannot be used";
 
+/** A function tool parses with its own zod schema. Only a person's time is worth checking twice for. */
+export const needsValidator = (tool: Tool): boolean => tool.kind !== "function" || !!tool.approval;
+
 export type CheckedArguments = { readonly args: JsonObject } | { readonly problem: string };
 
 export function checkArguments(tool: Tool, text: string, validate?: Validate): CheckedArguments {
@@ -38,8 +41,7 @@ export function checkArguments(tool: Tool, text: string, validate?: Validate): C
     const parsed = BUILTINS[tool.name].args.safeParse(tidy(args));
     return parsed.success ? { args: parsed.data as JsonObject } : { problem: firstIssue(parsed.error) };
   }
-  // A function tool parses with its own zod schema. Only a person's time is worth checking twice for.
-  const problem = tool.kind === "function" && !tool.approval ? undefined : validate?.(tool.parameters, args);
+  const problem = needsValidator(tool) ? validate?.(tool.parameters, args) : undefined;
   // An MCP server checks its own arguments, and may write patterns in another language's dialect.
   if (tool.kind === "mcp" && problem?.startsWith(UNUSABLE_SCHEMA)) return { args };
   return problem === undefined ? { args } : { problem };

@@ -3,6 +3,7 @@ import type { Team } from "../../../schemas/team.ts";
 import type { ToolOf } from "../../../schemas/tool.ts";
 import { checkTeam, type Problem } from "../../core/index.ts";
 import { choices, nearestName } from "../../core/text.ts";
+import { needsValidator } from "../../core/toolset/arguments.ts";
 import { schemaProblem } from "../../runtime/json-schema.ts";
 import { fillArgv } from "../../tools/process/argv.ts";
 import { firstProblems } from "./shape.ts";
@@ -45,8 +46,8 @@ function* checkInterfaces(team: Team): Generator<Problem> {
     const path = ["tools", name, "parameters"];
     if ((tool.parameters.type ?? "object") !== "object") {
       yield { path: [...path, "type"], message: 'A tool takes named arguments. Write "type: object".' };
-    } else if (tool.kind !== "function" || tool.approval) {
-      // The others' schemas come from zod, and never meet the validator, which is slow to load.
+    } else if (needsValidator(tool)) {
+      // The validator is slow to load, so a schema that it will never be given is not checked.
       yield* checkSchema(path, tool.parameters);
     }
     if (tool.kind === "command" && tool.command[0]?.trim() === "")
