@@ -9,7 +9,7 @@ import { featureReply } from "./scripted/feature-replies.mjs";
 import { startScriptedModel } from "./scripted/model-server.mjs";
 
 const ARTEL = fileURLToPath(new URL("../dist/services/cli/main.js", import.meta.url));
-const MODEL_FOR_KEY = { ANTHROPIC_API_KEY: "anthropic/claude-sonnet-4-5", OPENAI_API_KEY: "openai/gpt-5" };
+const MODEL_FOR_KEY = { ANTHROPIC_API_KEY: "anthropic/claude-sonnet-5-6", OPENAI_API_KEY: "openai/gpt-6.2-sol" };
 
 const SCRIPTED_NOTICE = `No model is set up, so the model's replies in this run are SCRIPTED, and its token counts are estimates.
 The engine, the log, the files and the test runs are real. The scripted coder makes two mistakes:

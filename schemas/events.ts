@@ -40,12 +40,21 @@ export const NoteSubject = z.enum([
   "playbook",
   "approach",
   "approved",
+  "no_progress",
+  "report",
 ]);
 export type NoteSubject = z.infer<typeof NoteSubject>;
 
 /** A `once` effect that a fork's parent had after the fork point. Without `args`, any call of the tool counts. */
 export const PastEffect = z.object({ tool: text, args: text.optional() });
 export type PastEffect = z.infer<typeof PastEffect>;
+
+export const IncludedFile = z.object({ path: text, text });
+export type IncludedFile = z.infer<typeof IncludedFile>;
+
+/** By a file's path in the workspace, a hash of its content as the agent last read or wrote it. */
+export const SeenFiles = z.record(text, text);
+export type SeenFiles = z.infer<typeof SeenFiles>;
 
 /** The `data` of every event type. `docs/events.md` says what each one means. */
 export const EVENT_DATA = {
@@ -77,7 +86,15 @@ export const EVENT_DATA = {
   "task.dequeued": z.object({}),
   "task.started": z.object({ attempt: Seq, role: text.optional(), basis: Basis }),
   "task.preparing": z.object({}),
-  "task.equipped": z.object({ tools: z.array(Tool), playbook: Playbook.optional() }),
+  "task.equipped": z.object({
+    tools: z.array(Tool),
+    /** `tools` has all of its MCP tools, so any other is gone. */
+    listsAllMcp: z.literal(true).optional(),
+    playbook: Playbook.optional(),
+    files: z.array(IncludedFile).optional(),
+    /** What the tasks under its review have changed, as a patch. */
+    diff: text.optional(),
+  }),
   "task.noted": z.object({
     text,
     about: NoteSubject,
@@ -99,7 +116,12 @@ export const EVENT_DATA = {
   "task.reopened": z.object({}),
 
   "workspace.acquired": z.object({ snapshot }),
-  "context.compacted": z.object({ through: Seq, digest: text }),
+  "context.compacted": z.object({
+    through: Seq,
+    digest: text,
+    /** The tool results that it keeps are shown up to this length. Later ones are shown as usual. */
+    resultChars: z.int().min(1).optional(),
+  }),
   "playbook.step_started": z.object({ step: text, memories: z.array(MemoryHint) }),
   "playbook.step_done": z.object({ step: text, call: text }),
 
@@ -133,7 +155,7 @@ export const EVENT_DATA = {
   "tool.started": z.object({ call: text, tool: text, effect: ToolEffect, key: text, args: JsonObject.optional() }),
   /** The tool did nothing, and wants a person's approval first. */
   "tool.held": z.object({ call: text, topic: Topic, text, token: text.optional() }),
-  "tool.completed": z.object({ call: text, tool: text, status: CallStatus, output: Json }),
+  "tool.completed": z.object({ call: text, tool: text, status: CallStatus, output: Json, seen: SeenFiles.optional() }),
   "tool.in_doubt": z.object({ call: text, tool: text, reason: text }),
 
   // The envelope's `task` is the asker, but for `message.delivered`, where it is the side turn that will answer.

@@ -1,11 +1,16 @@
 import { z } from "zod";
 import { Json } from "./json.ts";
 
+export const ApiName = z.enum(["openai-chat", "anthropic", "ollama"]);
+export type ApiName = z.infer<typeof ApiName>;
+
 export const Usage = z.object({
   /** Cached tokens included. */
   inputTokens: z.number(),
   outputTokens: z.number(),
   cachedInputTokens: z.number().optional(),
+  /** The input tokens that were written to the service's cache. */
+  cacheWriteTokens: z.number().optional(),
   /** The service reported no usage, so these were estimated from the text. */
   estimated: z.literal(true).optional(),
   /** Dollars. Absent where the model has no price. */

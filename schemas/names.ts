@@ -16,7 +16,7 @@ export const Name = z
 /** What every model service accepts as the name of a function. */
 export const ToolName = z.string().regex(/^[\w-]{1,64}$/, "use up to 64 ASCII letters, digits, '_' or '-'");
 
-export const ModelName = z.string().regex(/^[^/\s]+\/\S.*$/, "write it as PROVIDER/MODEL, such as openai/gpt-5");
+export const ModelName = z.string().regex(/^[^/\s]+\/\S.*$/, "write it as PROVIDER/MODEL, such as openai/gpt-6.2-sol");
 
 export function splitModelName(name: string): { provider: string; model: string } {
   const slash = name.indexOf("/");

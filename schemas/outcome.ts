@@ -6,6 +6,7 @@ export const FailureCode = z.enum([
   "invalid_input",
   "invalid_output",
   "turn_limit",
+  "no_progress",
   "rework_limit",
   "unmet_requirements",
   "budget_exceeded",

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { CAPS } from "./caps.ts";
 import { Delay, Duration } from "./duration.ts";
 import { JsonObject } from "./json.ts";
+import { ApiName } from "./model.ts";
 import { ModelName, Name, ToolName } from "./names.ts";
 import { Step } from "./step.ts";
 import { ToolEffect } from "./tool.ts";
@@ -21,9 +22,13 @@ const ServiceUrl = z
 export const WorkspaceMode = z.enum(["shared", "exclusive", "isolated"]);
 export type WorkspaceMode = z.infer<typeof WorkspaceMode>;
 
+export const Effort = z.enum(["low", "medium", "high"]);
+export type Effort = z.infer<typeof Effort>;
+
 export const RoleFile = z.strictObject({
   description: z.string().default(""),
   instructions: z.string().default(""),
+  include: z.array(z.string().min(1)).max(CAPS.includedFiles).optional(),
   model: ModelName.optional(),
   tools: z.array(z.string()).default([]),
   delegates: z.array(z.string()).default([]),
@@ -41,6 +46,8 @@ export const RoleFile = z.strictObject({
   playbook: z.string().min(1).optional(),
   contextTokens: Count.optional(),
   maxOutputTokens: Count.default(16_000),
+  temperature: z.number().min(0).max(2).optional(),
+  effort: Effort.optional(),
 });
 
 export const CommandToolFile = z.strictObject({
@@ -64,17 +71,26 @@ export const McpServer = z.strictObject({
 });
 export type McpServer = z.infer<typeof McpServer>;
 
+const HeaderName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "a header's name is one word, such as x-team");
+const HeaderValue = z.string().regex(/^[\t -~]*$/, "a header's value is one line of ASCII");
+
 export const Provider = z.strictObject({
-  api: z.enum(["openai-chat", "anthropic", "ollama"]).optional(),
+  api: ApiName.optional(),
   baseUrl: ServiceUrl.optional(),
   apiKeyEnv: VariableName.optional(),
+  headers: z.record(HeaderName, z.union([HeaderValue, z.strictObject({ env: VariableName })])).optional(),
   concurrency: Count.optional(),
 });
 export type Provider = z.infer<typeof Provider>;
 
 const Dollars = z.number().min(0);
 /** Dollars per million tokens. */
-export const Price = z.strictObject({ input: Dollars, output: Dollars, cachedInput: Dollars.optional() });
+export const Price = z.strictObject({
+  input: Dollars,
+  output: Dollars,
+  cachedInput: Dollars.optional(),
+  cacheWrite: Dollars.optional(),
+});
 export type Price = z.infer<typeof Price>;
 
 export const SandboxKind = z.enum(["auto", "bubblewrap", "docker", "none"]);
@@ -115,6 +131,7 @@ export const TeamFile = z.strictObject({
   sandbox: z.union([SandboxKind, Sandbox]).default("auto"),
   fetch: z.strictObject({ allow: z.array(z.string()).default([]) }).prefault({}),
   files: z.string().optional(),
+  setup: z.string().optional(),
   commit: z.boolean().default(false),
   heartbeat: Duration.default("30s"),
   limits: Limits.prefault({}),

@@ -2,12 +2,14 @@ import { z } from "zod";
 import { JsonObject } from "./json.ts";
 import { Playbook } from "./playbook.ts";
 import { Step } from "./step.ts";
-import { Limits, McpServer, Price, Provider, Sandbox, WorkspaceMode } from "./team-file.ts";
+import { Effort, Limits, McpServer, Price, Provider, Sandbox, WorkspaceMode } from "./team-file.ts";
 import { Tool } from "./tool.ts";
 
 export const Role = z.object({
   description: z.string(),
   instructions: z.string(),
+  /** Workspace files that its tasks are given at the start. */
+  include: z.array(z.string()).optional(),
   model: z.string(),
   tools: z.array(z.string()),
   delegates: z.array(z.string()),
@@ -26,6 +28,8 @@ export const Role = z.object({
   playbook: z.union([z.string(), Playbook]).optional(),
   contextTokens: z.number(),
   maxOutputTokens: z.number(),
+  temperature: z.number().optional(),
+  effort: Effort.optional(),
 });
 export type Role = z.infer<typeof Role>;
 
@@ -48,6 +52,8 @@ export const Team = z.object({
   fetch: z.object({ allow: z.array(z.string()) }),
   /** An absolute path. */
   files: z.string().optional(),
+  /** The name of a declared command. */
+  setup: z.string().optional(),
   commit: z.boolean(),
   heartbeatMs: z.number(),
   limits: Limits,

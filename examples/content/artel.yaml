@@ -1,6 +1,6 @@
 # Researches a subject from three sides, writes a long article, checks its facts, asks you, and saves it.
 name: content
-model: anthropic/claude-sonnet-4-5
+model: anthropic/claude-sonnet-5-6
 
 plan:
   - { id: outline, role: lead, task: Plan the article and divide the research. }

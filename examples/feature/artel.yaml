@@ -1,6 +1,6 @@
 # Studies a repository, makes a change, runs the tests and reviews it. The plan is fixed, so no tokens go on coordination.
 name: feature
-model: anthropic/claude-sonnet-4-5
+model: anthropic/claude-sonnet-5-6
 
 plan:
   - { id: study, role: researcher, task: "Find the code, data and tests that the request touches." }

@@ -3,7 +3,7 @@ name: team
 
 # PROVIDER/MODEL. anthropic needs ANTHROPIC_API_KEY, openai needs OPENAI_API_KEY, and ollama needs no key.
 # --model or ARTEL_MODEL replaces it for one run.
-model: anthropic/claude-sonnet-4-5
+model: anthropic/claude-sonnet-5-6
 
 lead: lead
 

@@ -1,5 +1,5 @@
 name: notes
-model: anthropic/claude-sonnet-4-5
+model: anthropic/claude-sonnet-5-6
 lead: archivist
 
 roles:

@@ -7,6 +7,7 @@ export type { Message } from "./prompts/messages.ts";
 export { type ModelRequest, modelRequest } from "./prompts/request.ts";
 export * from "./requests.ts";
 export { spentBudget } from "./rules/budget.ts";
+export { needsEquipment } from "./rules/preparation.ts";
 export type { Surroundings } from "./rules/rule.ts";
 export { RunState } from "./state/run-state.ts";
 export type { Task } from "./state/task.ts";

@@ -1,10 +1,11 @@
+import type { IncludedFile, SeenFiles } from "../../schemas/events.ts";
 import type { Json } from "../../schemas/json.ts";
 import type { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../schemas/model.ts";
 import type { MemoryHint, Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import type { Effect } from "./effects.ts";
 
-export type ReportedUsage = Pick<Usage, "inputTokens" | "outputTokens" | "cachedInputTokens">;
+export type ReportedUsage = Pick<Usage, "inputTokens" | "outputTokens" | "cachedInputTokens" | "cacheWriteTokens">;
 
 export interface ModelReply {
   readonly kind: "reply";
@@ -34,7 +35,17 @@ export interface ModelFailure {
 
 export type ModelOutcome = ModelReply | ModelFailure;
 
-export type ToolOutcome =
+/** What else has become known by the end of a call. */
+export interface ToolNews {
+  /** Only the files whose hash is new. */
+  readonly seen?: SeenFiles | undefined;
+  /** All of the task's MCP tools, if a server has changed its list. */
+  readonly mcpTools?: readonly Tool[] | undefined;
+}
+
+export type ToolOutcome = ToolNews & ToolEnding;
+
+type ToolEnding =
   /** `gained` is a tool that the agent has from now on. */
   | { readonly status: "ok"; readonly output: Json; readonly gained?: Tool }
   /** `failed`: it ran and reported a failure. `broken`: it could not be run. */
@@ -53,6 +64,9 @@ export type ToolOutcome =
 export interface Equipment {
   readonly tools: readonly Tool[];
   readonly playbook?: Playbook | undefined;
+  readonly files?: readonly IncludedFile[] | undefined;
+  /** What the tasks under its review have changed, as a patch. */
+  readonly diff?: string | undefined;
 }
 
 /** `conflict` goes back to the agent, who resolves it in its own worktree. */

@@ -1,7 +1,9 @@
+import type { SeenFiles } from "../../schemas/events.ts";
 import { type JsonObject, own } from "../../schemas/json.ts";
 import type { Role, Team } from "../../schemas/team.ts";
 import type { WorkspaceMode } from "../../schemas/team-file.ts";
 import type { Tool } from "../../schemas/tool.ts";
+import { tasksUnderReview } from "./rules/under-review.ts";
 import { claimOf } from "./rules/workspace.ts";
 import type { RunState } from "./state/run-state.ts";
 import type { Task } from "./state/task.ts";
@@ -45,12 +47,18 @@ export interface ToolInvocation extends Place {
   /** Set once a person has approved the change that the tool held back. */
   readonly approvedChange: { readonly token: string | undefined } | undefined;
   readonly playbook: { readonly name: string; readonly step: string } | undefined;
+  readonly seen?: SeenFiles | undefined;
+  /** The MCP tools that the task has now. */
+  readonly mcpTools?: readonly Tool[] | undefined;
 }
 
 export interface EquipmentRequest extends Place {
   /** As written in the team file: `server.tool` and `server.*` are to be looked up, and `save_script` brings scripts. */
   readonly tools: readonly string[];
   readonly playbook: Role["playbook"];
+  readonly include?: readonly string[] | undefined;
+  /** The tasks whose changes it is to be shown. */
+  readonly reviewed?: readonly string[] | undefined;
   readonly timeoutMs: number;
 }
 
@@ -89,7 +97,17 @@ export function claimFor(state: RunState, task: Task): Claim {
 export function equipmentRequest(state: RunState, task: Task): EquipmentRequest {
   const role = state.roleOf(task);
   const tools = role?.tools ?? [task.step.tool ?? ""];
-  return { ...placeOf(state, task), tools, playbook: role?.playbook, timeoutMs: timeoutOf(state, task) };
+  const reviewed = tasksUnderReview(state, task).map(({ id }) => id);
+  return {
+    ...placeOf(state, task),
+    // It is prepared before its turn on the workspace, and so before it has a worktree of its own.
+    isolation: isolationOf(state, task.parent),
+    tools,
+    playbook: role?.playbook,
+    include: role?.include,
+    reviewed,
+    timeoutMs: timeoutOf(state, task),
+  };
 }
 
 /** Undefined if the team has changed since the call started, and no longer gives the task that tool. */
@@ -113,5 +131,7 @@ export function toolInvocation(state: RunState, task: Task, callId: string): Too
     mayRunUnconfined: state.context.unconfined === true,
     approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
     playbook: playbook && step && { name: playbook.name, step: step.id },
+    seen: task.context.seen,
+    mcpTools: task.context.equipment?.filter(({ kind }) => kind === "mcp"),
   };
 }

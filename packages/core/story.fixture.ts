@@ -5,6 +5,7 @@ import { validate } from "../runtime/json-schema.ts";
 import {
   Decider,
   type Effect,
+  type Equipment,
   effectsOf,
   firstEvent,
   type Input,
@@ -44,6 +45,14 @@ export function story(file: object, brief: { request?: string; constraints?: str
   };
   const taskOf = (id: string) => decider.state.tasks.get(id);
 
+  /** What a task finds there when it is prepared. A spec supplies tools and playbooks itself. */
+  const workspace: Pick<Equipment, "files" | "diff"> = {};
+  function wantsOnlyFiles(id: string) {
+    const task = taskOf(id);
+    const { playbook, tools = [task?.step.tool ?? ""] } = (task && decider.state.roleOf(task)) ?? {};
+    return !playbook && !tools.some((name) => name === "save_script" || name.includes("."));
+  }
+
   /** Returns the events that follow from the input. */
   function when(input: Input) {
     const before = log.length;
@@ -53,6 +62,8 @@ export function story(file: object, brief: { request?: string; constraints?: str
     );
     if (next)
       when(next.kind === "land" ? { type: "landed", effect: next, landing: {} } : { type: "held", effect: next });
+    const preparing = effects().find(({ kind, task }) => kind === "prepare" && wantsOnlyFiles(task));
+    if (preparing) when({ type: "equipped", effect: preparing, equipment: { tools: [], ...workspace } });
     return log.slice(before);
   }
   const model = (task: string, result: ModelOutcome) => when({ type: "model", effect: effect(task, "model"), result });
@@ -75,7 +86,7 @@ export function story(file: object, brief: { request?: string; constraints?: str
   when({ type: "recover" });
 
   return {
-    ...{ log, when, effect, effects, model, reply, order, request, surroundings },
+    ...{ log, when, effect, effects, model, reply, order, request, surroundings, workspace },
     says: (task: string, text: string) => reply(task, { text }),
     calls: (task: string, ...calls: Call[]) =>
       reply(task, {

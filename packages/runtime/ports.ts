@@ -62,6 +62,8 @@ export interface Tools {
   run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome>;
   /** Rejects with a message that names what is missing. */
   equip(request: EquipmentRequest, signal: AbortSignal): Promise<Equipment>;
+  /** A file as `read_file` would give it. Rejects with the cause. */
+  readFile(place: Place, path: string, folder: string, signal: AbortSignal): Promise<string>;
   memories(playbook: string, step: string): Promise<readonly MemoryHint[]>;
   /** This process has stopped hosting the run. */
   release(nonce: string): Promise<void>;

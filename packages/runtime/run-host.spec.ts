@@ -30,6 +30,7 @@ async function hosted(team: object, equipment: Tool[] = []) {
     tools: {
       run: (_, __, signal) => wait<ToolOutcome>(signal, { status: "unknown", output: "" }),
       equip: async () => ({ tools: equipment }),
+      readFile: async () => "",
       memories: async () => [],
       release: async () => {},
     },

@@ -4,6 +4,7 @@ import {
   type Effect,
   equipmentRequest,
   modelRequest,
+  needsEquipment,
   type Outcome,
   type RunState,
   spentBudget,
@@ -12,6 +13,7 @@ import {
 } from "../core/index.ts";
 import { callModel, queueFor } from "./call-model.ts";
 import type { Ports } from "./ports.ts";
+import { prepare } from "./prepare.ts";
 import { runTool } from "./run-tool.ts";
 
 type EffectOf<Kind extends Effect["kind"]> = Effect & { readonly kind: Kind };
@@ -183,10 +185,14 @@ export class TaskEffects {
     }
     const { playbook, stepsDone } = task.context;
     const step = playbook?.steps[stepsDone];
-    if (playbook && step)
+    if (playbook && step && !needsEquipment(state, task))
       return async () => ({ type: "memories", effect, memories: await ports.tools.memories(playbook.name, step.id) });
     const request = equipmentRequest(state, task);
-    return async ({ signal }) => ({ type: "equipped", effect, equipment: await ports.tools.equip(request, signal) });
+    return async ({ signal }) => ({
+      type: "equipped",
+      effect,
+      equipment: await prepare(ports, request, signal),
+    });
   }
 
   #modelWork(effect: EffectOf<"model">): Work {

@@ -82,7 +82,7 @@ function nameModel(model: unknown, models: Map<string, SuppliedModel>): unknown 
  * @example
  * const team = defineTeam({
  *   name: "billing",
- *   model: "anthropic/claude-sonnet-4-5",
+ *   model: "anthropic/claude-sonnet-5-6",
  *   lead: "clerk",
  *   roles: { clerk: { instructions: "Pay what is due.", tools: ["pay"] } },
  *   tools: { pay },

@@ -89,6 +89,7 @@ function joinTools(tools: ReturnType<typeof createTools>, library: Library): Too
         tools: [...scripts, ...(await tools.mcpTools(request, signal))],
       };
     },
+    readFile: tools.readFile,
     memories: (playbook, step) => library.memories(playbook, step),
     release: (nonce) => tools.release(nonce),
   };

@@ -1,6 +1,6 @@
 import type { Team } from "../../schemas/team.ts";
 import type { Tool } from "../../schemas/tool.ts";
-import type { EquipmentRequest, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import type { EquipmentRequest, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { splitMcpName } from "../core/toolset/rights.ts";
 import { type FunctionTool, runFunction } from "./function-tool.ts";
 import type { McpServers } from "./mcp/servers.ts";
@@ -24,6 +24,7 @@ export interface ToolRunner {
   run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome>;
   /** The MCP tools that the request names. Rejects with a message that names the server or tool at fault. */
   mcpTools(request: EquipmentRequest, signal: AbortSignal): Promise<Tool[]>;
+  readFile(place: Place, path: string, folder: string, signal: AbortSignal): Promise<string>;
   /** Stops the MCP servers of one run. */
   release(nonce: string): Promise<void>;
   close(): Promise<void>;
@@ -56,6 +57,9 @@ export function createTools(options: ToolsOptions): ToolRunner {
     },
     async mcpTools(request, signal) {
       return request.tools.some(splitMcpName) ? (await loadServers()).tools(request, signal) : [];
+    },
+    async readFile(place, path, folder) {
+      return (await import("./files/index.ts")).readWorkspaceFile(options, place, path, folder);
     },
     async release(nonce) {
       await (await servers)?.release(nonce);

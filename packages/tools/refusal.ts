@@ -18,7 +18,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   EROFS: "the disk is read-only",
 };
 
-export function failure(error: unknown, subject: string): ToolOutcome {
+export function failure(error: unknown, subject: string): ToolOutcome & { readonly output: string } {
   if (error instanceof Refusal) return { status: "failed", output: error.message };
   return { status: "failed", output: `Cannot use ${subject}: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}.` };
 }

@@ -1,4 +1,4 @@
-import type { Basis, EventData, WaitReason } from "../../../schemas/events.ts";
+import type { Basis, EventData, IncludedFile, SeenFiles, WaitReason } from "../../../schemas/events.ts";
 import type { ToolCall } from "../../../schemas/model.ts";
 import type { Delivery, Failure } from "../../../schemas/outcome.ts";
 import type { Playbook } from "../../../schemas/playbook.ts";
@@ -46,6 +46,10 @@ export interface Conversation {
   readonly compaction: (EventData<"context.compacted"> & { readonly seq: number }) | undefined;
   /** MCP tools and saved scripts. Undefined until they have been looked up. */
   readonly equipment: readonly Tool[] | undefined;
+  /** The seq at which it was last prepared. */
+  readonly equippedSeq: number;
+  readonly included: readonly IncludedFile[];
+  readonly seen: SeenFiles;
   readonly playbook: Playbook | undefined;
   readonly stepsShown: number;
   readonly stepsDone: number;
@@ -106,6 +110,9 @@ export const NEW_CONVERSATION: Conversation = {
   transcript: undefined,
   compaction: undefined,
   equipment: undefined,
+  equippedSeq: 0,
+  included: [],
+  seen: {},
   playbook: undefined,
   stepsShown: 0,
   stepsDone: 0,

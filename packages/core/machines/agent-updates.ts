@@ -1,5 +1,6 @@
 import { CAPS } from "../../../schemas/caps.ts";
-import type { Event, EventType } from "../../../schemas/events.ts";
+import type { Event, EventType, IncludedFile } from "../../../schemas/events.ts";
+import type { Tool } from "../../../schemas/tool.ts";
 import { asText } from "../text.ts";
 import { readsWorkspace } from "../toolset/builtins.ts";
 import { type AgentContext, type Call, NEW_CONVERSATION, NO_WORK, openCall, withResults } from "./agent-context.ts";
@@ -59,6 +60,22 @@ const awaitPlan = (
   plans: including(context.plans, data.plan),
 });
 
+function equip(context: AgentContext, { seq, data }: Event<"task.equipped">): Change {
+  const { tools, listsAllMcp, files = [], diff } = data;
+  const isKept = (old: Tool): boolean =>
+    !(listsAllMcp && old.kind === "mcp") && !tools.some(({ name }) => name === old.name);
+  const equipment = [...(context.equipment ?? []).filter(isKept), ...tools];
+  if (context.calls.length > 0) return { equipment };
+  const prepared = { equipment, equippedSeq: seq, playbook: context.playbook ?? data.playbook };
+  // Files and a diff join the briefing, so they count only while nothing has followed it.
+  const { last, before } = context.transcript ?? {};
+  if (last?.kind !== "briefing") return prepared;
+  const isNew = ({ path, text }: IncludedFile): boolean =>
+    !context.included.some((old) => old.path === path && old.text === text);
+  const briefing = { ...last, files: [...(last.files ?? []), ...files.filter(isNew)], diff };
+  return { ...prepared, included: files, transcript: extend(before, briefing) };
+}
+
 type Updates = { [Type in EventType]?: (context: AgentContext, event: Extract<AgentEvent, { type: Type }>) => Change };
 
 /** What an agent notes of each event. Nothing here applies a limit or a rule: replay must never decide again. */
@@ -78,13 +95,7 @@ const UPDATES: Updates = {
     }),
   }),
   "task.preparing": (_, { seq }) => ({ enteredSeq: seq }),
-  "task.equipped": (context, { data }) => ({
-    equipment: [
-      ...(context.equipment ?? []).filter((old) => !data.tools.some((tool) => tool.name === old.name)),
-      ...data.tools,
-    ],
-    playbook: context.playbook ?? data.playbook,
-  }),
+  "task.equipped": equip,
   "task.noted": (context, { seq, data: { text, about, source } }) => ({
     transcript: extend(context.transcript, { kind: "note", seq, text, about }),
     reply: undefined,
@@ -188,8 +199,10 @@ const UPDATES: Updates = {
     // An approval of an earlier version of the change does not cover this one.
     questions: context.questions.filter(({ call, topic }) => call !== data.call || topic !== data.topic),
   }),
-  "tool.completed": (context, { seq, data }) =>
-    closeCall(context, data.call, seq, { status: data.status, output: data.output }),
+  "tool.completed": (context, { seq, data: { call, status, output, seen } }) => {
+    const change = closeCall(context, call, seq, { status, output });
+    return seen ? { ...change, seen: { ...context.seen, ...seen } } : change;
+  },
   "tool.in_doubt": (context, { seq, data }) =>
     closeCall(context, data.call, seq, { status: "in_doubt", output: data.reason }),
 

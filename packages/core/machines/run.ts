@@ -13,6 +13,8 @@ export interface RunContext {
   readonly startedAt: string;
   /** Tasks that failed before this seq get another go. */
   readonly resumedSeq: number;
+  /** What was looked up for the team before this seq may be out of date. */
+  readonly teamChangedSeq: number;
   readonly pastEffects: readonly PastEffect[];
   /** The person's word on running commands without a sandbox, once it is given. */
   readonly unconfined: boolean | undefined;
@@ -35,6 +37,7 @@ export const runMachine = setup({
     nonce: data.nonce,
     startedAt: at,
     resumedSeq: 0,
+    teamChangedSeq: 0,
     pastEffects: [],
     unconfined: undefined,
     output: undefined,
@@ -42,7 +45,7 @@ export const runMachine = setup({
   }),
   initial: "running",
   on: {
-    "run.team_changed": { actions: assign({ team: ({ event }) => event.data.team }) },
+    "run.team_changed": { actions: assign(({ event }) => ({ team: event.data.team, teamChangedSeq: event.seq })) },
     "run.forked": {
       actions: assign(({ context, event: { at, data } }) => ({
         nonce: data.nonce,

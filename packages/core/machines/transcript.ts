@@ -1,4 +1,4 @@
-import type { Basis, EventData, NoteSubject } from "../../../schemas/events.ts";
+import type { Basis, EventData, IncludedFile, NoteSubject } from "../../../schemas/events.ts";
 import type { Json } from "../../../schemas/json.ts";
 import type { CallStatus } from "../../../schemas/outcome.ts";
 import type { MemoryHint } from "../../../schemas/playbook.ts";
@@ -16,6 +16,9 @@ export type Entry = { readonly seq: number } & (
       /** Set when the attempt continues a conversation: the basis that the agent was last told of. */
       readonly known: Basis | undefined;
       readonly feedback: string | undefined;
+      /** The included files that it has not been given before. */
+      readonly files?: readonly IncludedFile[] | undefined;
+      readonly diff?: string | undefined;
     }
   | { readonly kind: "reply"; readonly reply: EventData<"model.replied"> }
   | ({ readonly kind: "result"; readonly call: string; readonly tool: string } & CallResult)

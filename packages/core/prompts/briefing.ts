@@ -38,7 +38,7 @@ function inputSection(state: RunState, { step }: Task, basis: Basis): string | f
   return input && "value" in input && section("input", asText(input.value));
 }
 
-function opening(state: RunState, task: Task, { basis, feedback }: EntryOf<"briefing">): string {
+function opening(state: RunState, task: Task, { basis, feedback, files = [], diff }: EntryOf<"briefing">): string {
   const { request, constraints } = state.context;
   const needed = state.resultsOf(basis);
   // The verifier comes after every step, and judges only one of them.
@@ -47,7 +47,9 @@ function opening(state: RunState, task: Task, { basis, feedback }: EntryOf<"brie
   const shown = needed.filter(isShown);
   return paragraphs([
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
+    ...files.map(({ path, text }) => section("file", text, path)),
     ...shown.map(resultSection),
+    diff !== undefined && section("diff", diff),
     upstreamList(
       shown,
       needed.filter((result) => !isShown(result)),

@@ -20,6 +20,8 @@ export interface ModelRequest {
   readonly tools: readonly ToolOffer[];
   readonly maxOutputTokens: number;
   readonly contextTokens: number;
+  readonly temperature?: number | undefined;
+  readonly effort?: Role["effort"];
   /** Replies before this seq were made to a conversation that has been edited since, which voids their signatures. */
   readonly editedSeq: number;
 }
@@ -87,6 +89,8 @@ export function modelRequest(state: RunState, task: Task, role: Role): ModelRequ
     tools: toolsOf(state, task).map((tool) => offerOf(tool, role, state.team)),
     maxOutputTokens: role.maxOutputTokens,
     contextTokens: role.contextTokens,
+    temperature: role.temperature,
+    effort: role.effort,
     editedSeq: Math.max(compaction?.seq ?? 0, stepSeq ?? 0),
   };
 }

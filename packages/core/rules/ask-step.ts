@@ -1,19 +1,24 @@
+import { CAPS } from "../../../schemas/caps.ts";
+import { lastEntry } from "../machines/transcript.ts";
 import { bullets, paragraphs } from "../prompts/notes.ts";
 import { mergeAssumptions } from "../state/result.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
-import { asText } from "../text.ts";
+import { asText, clip } from "../text.ts";
 import { reviewedTasks } from "./calls/ending.ts";
 import { approves, consult, denial, wordsOf } from "./people.ts";
+import { needsEquipment } from "./preparation.ts";
 import { event, type Move } from "./rule.ts";
 import { fail } from "./stopping.ts";
 
 function questionText(state: RunState, { context }: Task, ask: string): string {
   const results = state.resultsOf(context.basis);
   const assumed = mergeAssumptions(results.map((result) => result.restsOn));
+  const diff = lastEntry(context.transcript, "briefing")?.diff;
   return paragraphs([
     ask,
     ...results.map(({ task, output }) => `Result of "${task.step.id}":\n${asText(output)}`),
+    diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars)}`,
     assumed.length > 0 && `Unconfirmed assumptions:\n${bullets(assumed.map(({ task, text }) => `${task}: ${text}`))}`,
     context.feedback !== undefined && `The last answer was sent back:\n${context.feedback}`,
   ]);
@@ -21,6 +26,7 @@ function questionText(state: RunState, { context }: Task, ask: string): string {
 
 /** A step that a person does. */
 export function advanceAskStep(state: RunState, task: Task, ask: string): Move {
+  if (needsEquipment(state, task) && task.context.questions.length === 0) return [event("task.preparing", task, {})];
   const isReview = !!task.step.reviews?.length;
   const asking = { topic: "step", kind: "question", text: () => questionText(state, task, ask) } as const;
   return consult(state, task, asking, (reply) => {

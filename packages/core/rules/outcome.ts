@@ -17,8 +17,8 @@ import { fail } from "./stopping.ts";
 function recordToolOutcome(task: Task, call: Call, result: ToolOutcome): Draft[] {
   const { id, running } = call;
   if (result.status === "held") {
-    const { status: _, ...held } = result;
-    return [event("tool.held", task, { call: id, ...held })];
+    const { topic, text, token } = result;
+    return [event("tool.held", task, { call: id, topic, text, ...(token !== undefined && { token }) })];
   }
   if (result.status === "unknown" && running?.effect === "once") {
     return [
@@ -32,26 +32,36 @@ function recordToolOutcome(task: Task, call: Call, result: ToolOutcome): Draft[]
   const text = asText(result.output);
   const output = text.length > CAPS.storedResultChars ? clip(text, CAPS.storedResultChars) : result.output;
   const step = call.name === "step_done" ? currentStep(task) : undefined;
+  const { seen } = result;
   if (result.status !== "ok") {
     const status = result.status === "unknown" ? "failed" : result.status;
     return answer(
       { task, call },
       status,
       step ? `The step is not done: its check ${step.check} failed.\n${output}` : output,
+      seen,
     );
   }
   if (step) return [event("playbook.step_done", task, { step: step.id, call: id })];
   return [
     ...(result.gained ? [event("task.equipped", task, { tools: [result.gained] })] : []),
-    ...answer({ task, call }, "ok", output),
+    ...answer({ task, call }, "ok", output, seen),
   ];
 }
 
-function recordEquipment(state: RunState, task: Task, { tools, playbook }: Equipment): Draft[] {
+function recordEquipment(state: RunState, task: Task, { tools, playbook, files, diff }: Equipment): Draft[] {
   const role = state.roleOf(task);
   const misfits = role && playbook ? playbookMisfits(playbook, role, state.team) : [];
   if (misfits.length > 0) return fail(task, "tool_unavailable", misfits.join(" "));
-  return [event("task.equipped", task, { tools: [...tools], ...(playbook && { playbook }) })];
+  return [
+    event("task.equipped", task, {
+      tools: [...tools],
+      listsAllMcp: true,
+      ...(playbook && { playbook }),
+      ...(files?.length && { files: [...files] }),
+      ...(diff && { diff: clip(diff, CAPS.storedResultChars) }),
+    }),
+  ];
 }
 
 function recordLanding(task: Task, landing: Landing): Draft[] {
@@ -79,7 +89,10 @@ export function recordOutcome(state: RunState, outcome: Outcome, surroundings: S
       return role ? recordModelOutcome(state, task, role, outcome.result, surroundings) : [];
     case "tool": {
       const call = task.context.calls.find(({ id }) => effect.kind === "tool" && id === effect.call);
-      return call ? recordToolOutcome(task, call, outcome.result) : [];
+      if (!call) return [];
+      const { mcpTools } = outcome.result;
+      const relisted = mcpTools ? [event("task.equipped", task, { tools: [...mcpTools], listsAllMcp: true })] : [];
+      return [...relisted, ...recordToolOutcome(task, call, outcome.result)];
     }
     case "unsent": {
       const message = "The call was not sent: the budget ran out while it queued.";

@@ -4,11 +4,11 @@ import { resolveAgainst } from "../state/inputs.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
 import { asText, clip } from "../text.ts";
-import { needsEquipment } from "../toolset/rights.ts";
 import { reviewedTasks } from "./calls/ending.ts";
 import { callId } from "./calls/execution.ts";
 import { handIn } from "./delivery.ts";
 import { approves, consult, denial } from "./people.ts";
+import { needsEquipment } from "./preparation.ts";
 import { event, type Move } from "./rule.ts";
 import { fail } from "./stopping.ts";
 

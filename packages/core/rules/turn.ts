@@ -5,10 +5,11 @@ import { inputOf, isLead } from "../state/inputs.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
 import { endsTask } from "../toolset/builtins.ts";
-import { currentStep, needsEquipment, owesApproach, stepsLeft } from "../toolset/rights.ts";
+import { currentStep, owesApproach, stepsLeft } from "../toolset/rights.ts";
 import { spentBudget } from "./budget.ts";
 import { makeRoom } from "./compaction.ts";
 import { passOnNews } from "./delivery.ts";
+import { needsEquipment } from "./preparation.ts";
 import { event, type Move, note, type Surroundings } from "./rule.ts";
 import { fail } from "./stopping.ts";
 import { lacksWorkspace } from "./workspace.ts";
@@ -61,8 +62,8 @@ function endPreparation(task: Task, { prepLimit, turns }: Role): Move {
 export function beginTurn(state: RunState, task: Task, role: Role, surroundings: Surroundings): Move {
   const first =
     checkInput(state, task, role, surroundings) ??
-    passOnNews(state, task) ??
     (needsEquipment(state, task) ? [event("task.preparing", task, {})] : undefined) ??
+    passOnNews(state, task) ??
     checkTurns(task, role) ??
     leadThroughPlaybook(task, role) ??
     endPreparation(task, role) ??

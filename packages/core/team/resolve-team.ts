@@ -5,6 +5,7 @@ import type { Playbook } from "../../../schemas/playbook.ts";
 import type { Role, Team } from "../../../schemas/team.ts";
 import { Sandbox, type TeamFile } from "../../../schemas/team-file.ts";
 import type { Tool } from "../../../schemas/tool.ts";
+import { includedByDefault } from "./included-files.ts";
 
 /** What a team has beside its file's own keys. */
 export interface TeamExtras {
@@ -35,6 +36,7 @@ function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras:
   return {
     ...role,
     model,
+    include: role.include ?? includedByDefault(written),
     timeoutMs: durationMs(timeout),
     stallMs: durationMs(stall),
     deadlineMs: optionalMs(deadline),

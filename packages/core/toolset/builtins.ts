@@ -9,6 +9,7 @@ import type { ToolEffect, ToolOf } from "../../../schemas/tool.ts";
 const text = z.string();
 const words = z.string().regex(/\S/, "it cannot be empty");
 const offset = z.number().min(0).transform(Math.floor).optional();
+const count = offset;
 const steps = z.array(Step).max(CAPS.planSteps);
 
 const tool = <Shape extends z.ZodRawShape>(effect: ToolEffect, description: string, shape: Shape) => ({
@@ -51,24 +52,39 @@ const GIVEN = {
 
 /** Tools that a role has by listing them. */
 const LISTED = {
-  read_file: tool("none", "Read a text file, from the character `offset` on.", { path: text, offset }),
-  list_files: tool("none", "List the files under a folder.", { path: text.optional() }),
-  search_files: tool("none", "Find the lines that match a regular expression.", {
+  read_file: tool(
+    "none",
+    "Read a text file or a PDF. With `line`, get `lines` numbered lines from there. `offset` counts characters.",
+    { path: text, line: count, lines: count, offset },
+  ),
+  list_files: tool("none", "List the files under a folder, less what git ignores.", {
+    path: text.optional(),
+    glob: text.optional(),
+  }),
+  search_files: tool("none", "Find the lines that match a JavaScript regex, with `context` lines around each.", {
     pattern: text,
     path: text.optional(),
+    glob: text.optional(),
+    context: count,
   }),
   write_file: tool("idempotent", "Write a whole file, making missing folders.", { path: text, content: text }),
-  edit_file: tool("once", "Replace `old`, which must occur exactly once in the file.", {
+  edit_file: tool("once", "Replace `old`, which must occur exactly once in the file unless `all` is true.", {
     path: text,
     old: text,
     new: text,
+    all: z.boolean().optional(),
   }),
   bash: tool("once", "Run a bash command in the workspace.", { command: words }),
   fetch_url: tool("none", "Fetch a web page as text.", { url: text }),
-  read_result: tool("none", "Read the result of a task or call, from the character `offset` on.", {
-    task: text,
-    offset,
-  }),
+  read_result: tool(
+    "none",
+    "Read the result of a task or call, from the character `offset` on, or only the lines that match the regex `pattern`.",
+    {
+      task: text,
+      offset,
+      pattern: text.optional(),
+    },
+  ),
   ask_agent: tool("none", "Ask another agent, by task id or role. Without `wait` the answer comes in a later turn.", {
     to: text,
     question: words,

@@ -112,11 +112,3 @@ export function whyWithheld(state: RunState, task: Task, name: string): string |
   const step = currentStep(task);
   return step ? `The playbook step "${step.id}" does not name it.` : "No playbook step that names it is open.";
 }
-
-/** Whether tools or a playbook must be fetched from outside before the task can work. */
-export function needsEquipment(state: RunState, task: Task): boolean {
-  if (task.context.equipment || task.answers) return false;
-  const role = state.roleOf(task);
-  if (!role) return task.step.tool !== undefined && listedTools(state, task, role).length === 0;
-  return role.playbook !== undefined || role.tools.some((name) => name === "save_script" || splitMcpName(name));
-}

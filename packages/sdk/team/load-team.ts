@@ -69,7 +69,7 @@ export async function inspectTeam(
 ): Promise<{ team: Team; warnings: string[] }> {
   const { model, otherProviders } = options;
   if (model !== undefined && !ModelName.safeParse(model).success) {
-    const remedy = "Write it as PROVIDER/MODEL, such as openai/gpt-5.";
+    const remedy = "Write it as PROVIDER/MODEL, such as openai/gpt-6.2-sol.";
     throw new ArtelError("invalid_team", `${quote(model)} is not the name of a model.`, remedy);
   }
   const source = await readSource(path, "team file");

@@ -1,4 +1,4 @@
-import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
+import type { Place, ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { failure } from "../refusal.ts";
@@ -27,6 +27,19 @@ async function dispatch(territory: Territory, invocation: ToolInvocation, signal
     default:
       return { status: "broken", output: `This release has no built-in tool ${quote(tool.name)}.` };
   }
+}
+
+/** For a role's `include`. Rejects with the cause. */
+export async function readWorkspaceFile(
+  hideouts: Hideouts,
+  place: Place,
+  path: string,
+  folder: string,
+): Promise<string> {
+  const territory = await Territory.of(place, folder, hideouts);
+  return readFile(territory, { path }).catch((error: unknown) => {
+    throw new Error(failure(error, quote(path)).output);
+  });
 }
 
 export async function runFileTool(

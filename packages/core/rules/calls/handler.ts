@@ -1,4 +1,4 @@
-import type { Draft } from "../../../../schemas/events.ts";
+import type { Draft, SeenFiles } from "../../../../schemas/events.ts";
 import type { Json } from "../../../../schemas/json.ts";
 import type { CallStatus } from "../../../../schemas/outcome.ts";
 import type { Call } from "../../machines/agent-context.ts";
@@ -18,8 +18,19 @@ export interface Calling {
 /** Carries out a built-in tool that is a matter of the run itself, and so needs no adapter. */
 export type Handler<Name extends BuiltinName> = (calling: Calling, args: ArgsOf<Name>) => Move;
 
-export const answer = ({ task, call }: Pick<Calling, "task" | "call">, status: CallStatus, output: Json): Draft[] => [
-  event("tool.completed", task, { call: call.id, tool: call.running?.tool ?? call.name, status, output }),
+export const answer = (
+  { task, call }: Pick<Calling, "task" | "call">,
+  status: CallStatus,
+  output: Json,
+  seen?: SeenFiles,
+): Draft[] => [
+  event("tool.completed", task, {
+    call: call.id,
+    tool: call.running?.tool ?? call.name,
+    status,
+    output,
+    ...(seen && { seen }),
+  }),
 ];
 
 /** A call of this turn has gone wrong, and the agent has yet to hear of it. */

@@ -1,0 +1,18 @@
+import type { RunState } from "../state/run-state.ts";
+import type { Task } from "../state/task.ts";
+import { listedTools } from "../toolset/rights.ts";
+
+const withChildren = (task: Task): Task[] => [
+  task,
+  ...task.everyPlan.flatMap((plan) => [...plan.tasks.values()].flatMap(withChildren)),
+];
+
+const mayWrite = (state: RunState, task: Task): boolean =>
+  listedTools(state, task, state.roleOf(task)).some(({ effect }) => effect !== "none");
+
+/** The tasks whose changes it is shown. The verifier, and a person who only gates, judge all that they need. */
+export function tasksUnderReview(state: RunState, { step, plan, needs }: Task): Task[] {
+  const judgesNeeds = step.verifies || (step.ask !== undefined && !step.reviews?.length);
+  const judged = judgesNeeds ? needs : (step.reviews ?? []).flatMap((id) => plan?.taskOf(id) ?? []);
+  return judged.flatMap(withChildren).filter((task) => mayWrite(state, task));
+}

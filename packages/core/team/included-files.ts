@@ -1,0 +1,8 @@
+import { touchesWorkspace } from "../toolset/builtins.ts";
+
+/** Where a repository tells agents its conventions. */
+export const REPOSITORY_RULES = "AGENTS.md";
+
+/** A playbook is there to replace one long file of instructions. */
+export const includedByDefault = (role: { tools: readonly string[]; playbook?: unknown }): string[] | undefined =>
+  role.playbook === undefined && role.tools.some(touchesWorkspace) ? [REPOSITORY_RULES] : undefined;
