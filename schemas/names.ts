@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CURRENT_MODELS } from "./model-names.ts";
 
 /** Safe as a folder name, a Kafka key and a URL segment. */
 export const RunId = z
@@ -16,7 +17,9 @@ export const Name = z
 /** What every model service accepts as the name of a function. */
 export const ToolName = z.string().regex(/^[\w-]{1,64}$/, "use up to 64 ASCII letters, digits, '_' or '-'");
 
-export const ModelName = z.string().regex(/^[^/\s]+\/\S.*$/, "write it as PROVIDER/MODEL, such as openai/gpt-6.2-sol");
+export const ModelName = z
+  .string()
+  .regex(/^[^/\s]+\/\S.*$/, `write it as PROVIDER/MODEL, such as ${CURRENT_MODELS.openai}`);
 
 export function splitModelName(name: string): { provider: string; model: string } {
   const slash = name.indexOf("/");

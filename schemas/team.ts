@@ -33,11 +33,17 @@ export const Role = z.object({
 });
 export type Role = z.infer<typeof Role>;
 
+/** A call with more input tokens than a tier's `above` pays that tier's price for all its tokens. Tiers rise. */
+export const TieredPrice = Price.extend({ tiers: z.array(Price.extend({ above: z.number() })).optional() });
+export type TieredPrice = z.infer<typeof TieredPrice>;
+
 /** A team as a run records it. Defaults are filled in, so that a release with other defaults alters no run. */
 export const Team = z.object({
   name: z.string(),
   /** The absolute path of the team file, which agents may not write. */
   file: z.string().optional(),
+  /** The absolute paths of the files that roles' instructions came from, which agents may not write either. */
+  instructionFiles: z.array(z.string()).optional(),
   lead: z.string().optional(),
   plan: z.array(Step).optional(),
   result: z.string().optional(),
@@ -46,7 +52,7 @@ export const Team = z.object({
   tools: z.record(z.string(), Tool),
   mcp: z.record(z.string(), McpServer),
   providers: z.record(z.string(), Provider),
-  prices: z.record(z.string(), Price),
+  prices: z.record(z.string(), TieredPrice),
   protect: z.array(z.string()),
   sandbox: Sandbox,
   fetch: z.object({ allow: z.array(z.string()) }),

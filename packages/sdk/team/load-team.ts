@@ -4,6 +4,7 @@ import { z } from "zod";
 import { CAPS } from "../../../schemas/caps.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { own } from "../../../schemas/json.ts";
+import { CURRENT_MODELS } from "../../../schemas/model-names.ts";
 import { ModelName, Name } from "../../../schemas/names.ts";
 import { Playbook } from "../../../schemas/playbook.ts";
 import type { Team } from "../../../schemas/team.ts";
@@ -21,6 +22,8 @@ export interface LoadOptions {
   readonly model?: string | undefined;
   /** The providers that the program supplies itself. */
   readonly otherProviders?: readonly string[] | undefined;
+  /** Hears of each file that the team names, before it is looked for. */
+  readonly onFile?: ((path: string) => void) | undefined;
 }
 
 async function readSource(path: string, what: string): Promise<SourceDocument> {
@@ -41,11 +44,17 @@ async function readPlaybook(path: string): Promise<Playbook> {
 }
 
 /** A role's `playbook` is a file if there is one of that name, and otherwise a name in agents.db. */
-async function readPlaybooks(file: TeamFile, teamPath: string, problems: Problem[]): Promise<Record<string, Playbook>> {
+async function readPlaybooks(
+  file: TeamFile,
+  teamPath: string,
+  problems: Problem[],
+  { onFile }: LoadOptions,
+): Promise<Record<string, Playbook>> {
   const playbooks = new Map<string, Playbook>();
   for (const [role, { playbook: name }] of Object.entries(file.roles)) {
     if (name === undefined || playbooks.has(name)) continue;
     const path = beside(teamPath, name);
+    onFile?.(path);
     if ((await statOf(path))?.isFile()) playbooks.set(name, await readPlaybook(path));
     else if (looksLikeFile(name))
       problems.push({ path: ["roles", role, "playbook"], message: `There is no file ${path}.` });
@@ -69,13 +78,13 @@ export async function inspectTeam(
 ): Promise<{ team: Team; warnings: string[] }> {
   const { model, otherProviders } = options;
   if (model !== undefined && !ModelName.safeParse(model).success) {
-    const remedy = "Write it as PROVIDER/MODEL, such as openai/gpt-6.2-sol.";
+    const remedy = `Write it as PROVIDER/MODEL, such as ${CURRENT_MODELS.openai}.`;
     throw new ArtelError("invalid_team", `${quote(model)} is not the name of a model.`, remedy);
   }
   const source = await readSource(path, "team file");
   const file = source.parse(TeamFile);
   const problems: Problem[] = [];
-  const playbooks = await readPlaybooks(file, path, problems);
+  const playbooks = await readPlaybooks(file, path, problems, options);
   const files = file.files && resolve(beside(path, file.files));
   const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks });
   problems.push(...teamProblems(team, otherProviders).map((problem) => traceModel(problem, file, model)));
