@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Json } from "./json.ts";
 
-export const ApiName = z.enum(["openai-chat", "anthropic", "ollama"]);
+export const ApiName = z.enum(["openai-chat", "openai-responses", "anthropic", "ollama"]);
 export type ApiName = z.infer<typeof ApiName>;
 
 export const Usage = z.object({
@@ -19,7 +19,21 @@ export const Usage = z.object({
 export type Usage = z.infer<typeof Usage>;
 
 /** Reasoning blocks and signatures, kept only to be sent back unchanged to the API that made them. */
-export const Opaque = z.object({ api: z.string(), value: Json });
+export const Opaque = z.object({
+  api: z.string(),
+  value: Json,
+  /** On a reply's, for its calls' too: what decides whether it can go back. */
+  origin: z
+    .object({
+      /** The provider, or the model, that can read it. */
+      source: z.string(),
+      /** A fingerprint of the instructions, tools and messages that it is signed over. */
+      conversation: z.string().optional(),
+      /** The service refused the reasoning of earlier replies, which is left out from here on. */
+      afresh: z.literal(true).optional(),
+    })
+    .optional(),
+});
 export type Opaque = z.infer<typeof Opaque>;
 
 export const ToolCall = z.object({

@@ -74,7 +74,7 @@ test("a reply's text, calls, reasoning and signatures come out, and go back in",
       },
     ],
   });
-  await call("ai-sdk", { messages, editedSeq: 9 });
+  await call("ai-sdk", { messages, system: "Be thorough." });
   expect(JSON.stringify(model.doStreamCalls[2].prompt)).not.toContain("c2ln");
 });
 

@@ -1,20 +1,42 @@
 import type { ReadableStream, ReadableStreamDefaultReader } from "node:stream/web";
 import { messageOf } from "../../schemas/errors.ts";
+import type { Json } from "../../schemas/json.ts";
 import type { ModelFailure, ModelOutcome } from "../core/index.ts";
 import type { ModelCall } from "../runtime/index.ts";
 import { AiSdkReader } from "./apis/ai-sdk-reader.ts";
 import { ABORTED, ENDED_EARLY, MAX_REPLY_CHARS, serviceFailure, TOO_LARGE } from "./failures.ts";
-import { asCount, asObject, asString, fromJson } from "./json.ts";
+import { asCount, asList, asObject, asString, fromJson } from "./json.ts";
 import type { SuppliedModel } from "./supplied.ts";
 
 /** `isMidStream`: the service had accepted the request, so what went wrong is taken for a passing fault. */
-function failureOf(error: unknown, isMidStream: boolean): ModelFailure {
+function failureOf(error: unknown, isMidStream: boolean, { provider, modelId: model }: SuppliedModel): ModelFailure {
   const { statusCode, isRetryable, responseHeaders, responseBody } = asObject(error);
   const status = asCount(statusCode);
   const body = fromJson(asString(responseBody)) ?? (error instanceof Error ? messageOf(error) : error);
-  if (status !== undefined && status >= 300) return serviceFailure(status, body, asObject(responseHeaders));
+  if (status !== undefined && status >= 300)
+    return serviceFailure(status, body, asObject(responseHeaders), { provider, model });
   const failure = serviceFailure(undefined, body);
   return failure.kind === "transient" && !isMidStream && !isRetryable ? { ...failure, kind: "fatal" } : failure;
+}
+
+/** Parsed afresh for each call, since providers and middleware change their options in place. */
+function optionsFor({ specificationVersion, provider }: SuppliedModel, body: string): object {
+  const { reasoning: effort, ...options } = JSON.parse(body) as Record<string, Json>;
+  const [vendor = ""] = provider.split(".");
+  // OpenAI takes a tool for strict unless told otherwise, and the model must then give its optional arguments too.
+  if (options.tools && /\.responses$/.test(provider)) {
+    options.tools = asList(options.tools).map((tool) => ({ ...asObject(tool), strict: false }));
+  }
+  if (effort === undefined) return options;
+  if (specificationVersion === "v4") return { ...options, reasoning: effort };
+  // Before v4 each provider has an option of its own, and ignores the others'.
+  const providerOptions = {
+    [vendor]: { reasoningEffort: effort },
+    openai: { reasoningEffort: effort },
+    anthropic: { effort },
+    google: { thinkingConfig: { thinkingLevel: effort } },
+  };
+  return { ...options, providerOptions };
 }
 
 async function read(model: SuppliedModel, body: string, { signal, onProgress }: ModelCall): Promise<ModelOutcome> {
@@ -23,21 +45,20 @@ async function read(model: SuppliedModel, body: string, { signal, onProgress }: 
   const cancel = (): void => void parts?.cancel().catch(() => {});
   signal.addEventListener("abort", cancel);
   try {
-    // Parsed afresh for each call, since providers and middleware change their options in place.
-    const { stream } = await model.doStream({ ...JSON.parse(body), abortSignal: signal } as never);
+    const { stream } = await model.doStream({ ...optionsFor(model, body), abortSignal: signal } as never);
     parts = (stream as ReadableStream<unknown>).getReader();
     for (let count = 0; !reader.hasEnded && !signal.aborted; count++) {
       const { done, value } = await parts.read();
       if (done) break;
       const part = asObject(value);
-      if (part.type === "error") return failureOf(part.error, true);
+      if (part.type === "error") return failureOf(part.error, true, model);
       onProgress(reader.take(part), reader.chars);
       // Parts are counted as well, so that a stream of empty ones has an end too.
       if (Math.max(reader.chars, count) > MAX_REPLY_CHARS) return TOO_LARGE;
     }
     return reader.reply() ?? { ...ENDED_EARLY, usage: reader.usage() };
   } catch (error) {
-    return failureOf(error, parts !== undefined);
+    return failureOf(error, parts !== undefined, model);
   } finally {
     signal.removeEventListener("abort", cancel);
     cancel();

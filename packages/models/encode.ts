@@ -1,8 +1,12 @@
 import { createHash, type Hash } from "node:crypto";
+import { own } from "../../schemas/json.ts";
 import type { Team } from "../../schemas/team.ts";
 import type { Message, ModelRequest } from "../core/index.ts";
+import { openAiChat, releasedChat } from "./apis/openai.ts";
 import type { Format } from "./format.ts";
-import { declaredProvider } from "./providers.ts";
+import { formatsOf } from "./providers.ts";
+import { type Sifted, sift, siftAsReleased } from "./reasoning.ts";
+import { plainOffer } from "./tool-schema.ts";
 
 /** 128 bits of SHA-256: enough to tell requests apart, in a field that every turn stores. */
 const HASH_CHARS = 32;
@@ -11,7 +15,6 @@ const HASH_CHARS = 32;
 interface Prefix {
   readonly format: Format;
   readonly head: string;
-  readonly editedSeq: number;
   readonly messages: readonly Message[];
   readonly bytes: Buffer;
   /** Has taken in exactly `bytes`. */
@@ -21,22 +24,26 @@ interface Prefix {
 /** By a conversation's first message, so that it is freed with the conversation. */
 const prefixes = new WeakMap<Message, Prefix>();
 
-function prefixFor(format: Format, head: string, { messages, editedSeq }: ModelRequest, settled: number): Prefix {
+function prefixFor(format: Format, head: string, { messages }: ModelRequest, settled: number): Prefix {
   const known = messages[0] && prefixes.get(messages[0]);
   const isReusable =
     known?.format === format &&
     known.head === head &&
-    known.editedSeq === editedSeq &&
     known.messages.length <= settled &&
     known.messages.every((message, index) => message === messages[index]);
   if (isReusable) return known;
   const bytes = Buffer.from(head);
-  return { format, head, editedSeq, messages: [], bytes, hash: createHash("sha256").update(bytes) };
+  return { format, head, messages: [], bytes, hash: createHash("sha256").update(bytes) };
+}
+
+interface Body {
+  readonly bytes: Buffer;
+  readonly hash: string;
 }
 
 /** Serialises and hashes only what the conversation has gained since its last request. */
-export function encode(team: Team, request: ModelRequest): { readonly bytes: Buffer; readonly hash: string } {
-  const { format, baseUrl } = declaredProvider(team, request.provider);
+function serialise(team: Team, request: ModelRequest, format: Format): Body {
+  const baseUrl = own(team.providers, request.provider)?.baseUrl;
   const { messages } = request;
   const write = (from: number, to: number, end = ""): Buffer => {
     let text = "";
@@ -55,8 +62,43 @@ export function encode(team: Team, request: ModelRequest): { readonly bytes: Buf
   return { bytes, hash };
 }
 
-/** The body exactly as it is sent, and the hash that the log records of it. Neither depends on the environment. */
-export function encodeRequest(team: Team, request: ModelRequest): { body: string; hash: string } {
-  const { bytes, hash } = encode(team, request);
+/** The request as a service will take it. `afresh` leaves all earlier reasoning out. */
+export function encode(team: Team, request: ModelRequest, format: Format, afresh = false): Body & Pick<Sifted, "mark"> {
+  const { messages, mark } = sift(request, afresh);
+  return { ...serialise(team, { ...request, messages, tools: request.tools.map(plainOffer) }, format), mark };
+}
+
+type Way = (team: Team, request: ModelRequest, format: Format) => Body;
+
+/** The usual one first. */
+const WAYS: readonly Way[] = [
+  encode,
+  (team, request, format) => encode(team, request, format, true),
+  (team, request, format) =>
+    serialise(team, { ...request, messages: siftAsReleased(request) }, format === openAiChat ? releasedChat : format),
+];
+
+/** A call whose hash the log has. */
+export interface SentCall {
+  readonly team: Team;
+  readonly request: ModelRequest;
+  readonly recordedHash: string | undefined;
+}
+
+function howSent({ team, request, recordedHash }: SentCall): { format: Format; way: Way } | undefined {
+  return formatsOf(team, request.provider)
+    .flatMap((format) => WAYS.map((way) => ({ format, way })))
+    .find(({ format, way }) => way(team, request, format).hash === recordedHash);
+}
+
+/**
+ * The body exactly as it was sent, and its hash. The log does not say which API the environment chose, nor which release
+ * wrote the body, but a hash does. `sent` is this very call or, if that has no outcome, another to the same provider.
+ */
+export function encodeRequest(team: Team, request: ModelRequest, sent?: SentCall): { body: string; hash: string } {
+  const formats = formatsOf(team, request.provider);
+  const known = sent && howSent(sent);
+  const way = (sent?.request === request && known?.way) || encode;
+  const { bytes, hash } = way(team, request, formats.find((format) => format === known?.format) ?? formats[0]);
   return { body: bytes.toString(), hash };
 }

@@ -2,6 +2,7 @@ import { isJsonObject } from "../../schemas/json.ts";
 import type { ModelErrorKind } from "../../schemas/model.ts";
 import type { ModelFailure } from "../core/index.ts";
 import { asCount, asList, asObject, asString } from "./json.ts";
+import { type Callee, isPassing, lastingRemedy, remedyFor } from "./remedies.ts";
 
 /** Of text, reasoning and arguments together: some two million tokens, far more than any model writes at once. */
 export const MAX_REPLY_CHARS = 8_000_000;
@@ -31,22 +32,9 @@ const OVERFLOW = new RegExp(
   "i",
 );
 
-/** These come as 429 or 5xx on some services, and yet no wait mends them. The first that fits gives the remedy. */
-const LASTING: readonly (readonly [RegExp, string])[] = [
-  [
-    /insufficient[_ ](?:quota|balance|credits|funds)|billing_(?:error|hard_limit|not_active)|credit balance is too low|spend(?:ing)?[_ ]limit/i,
-    "Add credit or raise the account's limit, then resume the run.",
-  ],
-  [/--jinja/, "Start llama-server with --jinja."],
-  [/does not support tools/i, "Choose a model that can call tools."],
-  [/model ['"][^'"]+['"] not found/, 'Check its name. On Ollama, fetch it with "ollama pull".'],
-  [/requires more system memory/i, 'Lower the role\'s "contextTokens", or choose a smaller model.'],
-];
-
 /** An error inside a stream has no status of its own, only a type. */
-const REFUSED_TYPES = /invalid_request_error|authentication_error|permission_error|not_found_error|invalid_api_key/;
-
-const isPassing = (status: number): boolean => status === 408 || status === 409 || status === 429 || status >= 500;
+const REFUSED_TYPES =
+  /invalid_request_error|authentication_error|permission_error|not_found_error|invalid_api_key|invalid_encrypted_content|model_not_found/;
 
 /** What a service says went wrong, in whichever of the usual shapes. */
 function explain(body: unknown): {
@@ -61,7 +49,7 @@ function explain(body: unknown): {
   // Routers wrap the words of the service behind them.
   const text = `${said} ${asString(asObject(error.metadata).raw)}`;
   const code = asCount(error.code);
-  const labels = `${asString(error.type)} ${asString(error.code)}`;
+  const labels = `${asString(error.type)} ${asString(error.code)} ${JSON.stringify(error.details ?? "")}`;
   return { text, labels, code: code !== undefined && code >= 400 && code < 600 ? code : undefined };
 }
 
@@ -79,26 +67,12 @@ function retryAfterMs(headers: Readonly<Record<string, unknown>>): number | unde
   return asCount(Number.parseFloat(first("retry-after-ms"))) ?? asCount(seconds * 1000);
 }
 
-function remedyFor(status: number | undefined, text: string, keyVariable: string | undefined): string {
-  if (status === 401 || status === 403) {
-    return keyVariable
-      ? `Check the key in ${keyVariable}.`
-      : 'Check the provider\'s key (in a team file, "apiKeyEnv").';
-  }
-  if (status === 402) return "Add credit to the account, then resume the run.";
-  if (status === 404 || status === 405) return "Check the model's name, and the provider's base URL with its path.";
-  if (status === 429) return 'Set the provider\'s "concurrency", or raise the role\'s "retries".';
-  if (/max_(?:completion_|output_)?tokens/.test(text)) return 'Lower the role\'s "maxOutputTokens".';
-  if (status === undefined || isPassing(status)) return "If it lasts, look at the service's status or log.";
-  return status < 400 ? "Give the provider the address that it redirects to." : "Check the model's name and settings.";
-}
-
 /** `status` is undefined for an error that came inside a response that began well. */
 export function serviceFailure(
   status: number | undefined,
   body: unknown,
   headers: Readonly<Record<string, unknown>> = {},
-  keyVariable?: string,
+  callee: Callee = {},
 ): ModelFailure {
   const { text, labels, code } = explain(body);
   const [effective, evidence] = [status ?? code, `${labels} ${text}`];
@@ -108,21 +82,35 @@ export function serviceFailure(
     status,
     retryAfterMs: kind === "transient" ? retryAfterMs(headers) : undefined,
   });
-  const lasting = LASTING.find(([sign]) => sign.test(evidence));
-  if (lasting) return failure("fatal", lasting[1]);
+  const lasting = lastingRemedy(labels, text, retryAfterMs(headers));
+  if (lasting) return failure("fatal", lasting);
   if (effective === 413 || OVERFLOW.test(evidence)) {
     return failure("overflow", 'Set the role\'s "contextTokens" and "maxOutputTokens" to what the model can hold.');
   }
   const mayPass = effective === undefined ? !REFUSED_TYPES.test(labels) : isPassing(effective);
-  return failure(mayPass ? "transient" : "fatal", remedyFor(effective, text, keyVariable));
+  return failure(mayPass ? "transient" : "fatal", remedyFor(effective, evidence, callee));
 }
+
+/** Only the service's own words tell this from its other refusals. A wrong guess costs one more refused request. */
+export const refusesReasoning = ({ kind, status, message }: ModelFailure): boolean =>
+  kind === "fatal" &&
+  [undefined, 400, 404, 422].includes(status) &&
+  /signature|encrypted.content|thinking|reasoning|\brs_\w/i.test(message);
 
 /** Shorter than this it is a placeholder such as "none", and blanking it would only garble the message. */
 const MIN_SECRET_CHARS = 8;
 
-/** Services quote a wrong key back, whole or with its middle masked. */
-export function redact(message: string, keys: readonly (string | undefined)[]): string {
+/** Services quote a wrong key back, whole or with its middle masked. `secrets` are blanked however short they are. */
+export function redact(
+  message: string,
+  keys: readonly (string | undefined)[],
+  secrets: readonly string[] = [],
+): string {
   let text = message;
-  for (const key of keys) if (key && key.length >= MIN_SECRET_CHARS) text = text.replaceAll(key, "[key]");
+  for (const key of [...keys, ...secrets])
+    if (key && key.length >= MIN_SECRET_CHARS) text = text.replaceAll(key, "[key]");
+  for (const secret of secrets) {
+    text = text.replace(new RegExp(`(?<![a-zA-Z\\d])${secret.replace(/\W/g, "\\$&")}(?![a-zA-Z\\d])`, "g"), "[key]");
+  }
   return text.replace(/\bsk-[\w*-]{12,}|[\w-]+\*{4,}[\w-]+/g, "[key]");
 }

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../schemas/json.ts";
 import type { ModelReply, ModelRequest, ReportedUsage, ToolOffer } from "../core/index.ts";
-import { toJson } from "./json.ts";
+import { fromJson, toJson } from "./json.ts";
 
 /** How a request is written: `head`, then each `message`, then `tail`. Messages come last, so that a turn only appends. */
 export interface Format {
@@ -49,16 +49,26 @@ export const schemaOf = ({ parameters }: ToolOffer): JsonObject => ({ type: "obj
 /** A model may call a tool by any name, or by none. Services refuse a whole conversation that holds such a call. */
 export const sendableName = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
 
+/** Servers parse the arguments in their turn, and meet a lone surrogate that is only an escape at this level. */
+export const sendableArguments = (args: string): string =>
+  /\\ud[89a-f]/i.test(args) ? toJson(fromJson(args) ?? {}) : args;
+
+/** Why a service stopped a reply comes first, since a message quotes only the start. */
+export const explained = (explanation: string, text: string): string =>
+  explanation && text ? `${explanation}\n\n${text}` : explanation || text;
+
 /** A reply always costs input, so a count of none is a server's way of not counting. */
 export function usageFrom(
   input: number | undefined,
   output: number | undefined,
   cached = 0,
+  written = 0,
 ): ReportedUsage | undefined {
   if (!input || output === undefined) return undefined;
   return {
     inputTokens: input,
     outputTokens: output,
     ...(cached > 0 && { cachedInputTokens: Math.min(cached, input) }),
+    ...(written > 0 && cached < input && { cacheWriteTokens: Math.min(written, input - cached) }),
   };
 }

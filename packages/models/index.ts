@@ -3,12 +3,13 @@ import { splitModelName } from "../../schemas/names.ts";
 import type { Team } from "../../schemas/team.ts";
 import type { ModelOutcome } from "../core/index.ts";
 import type { ModelCall, Models } from "../runtime/index.ts";
+import { aiSdk } from "./apis/ai-sdk.ts";
 import { callSupplied } from "./call-supplied.ts";
 import { encode } from "./encode.ts";
-import { ABORTED, redact } from "./failures.ts";
+import { ABORTED, redact, refusesReasoning } from "./failures.ts";
 import { Connections } from "./http/connections.ts";
 import { post } from "./http/exchange.ts";
-import { capacityOf, declaredProvider, type Endpoint, type Environment, endpointOf } from "./providers.ts";
+import { apiOf, capacityOf, type Endpoint, type Environment, endpointOf } from "./providers.ts";
 import type { SuppliedModel } from "./supplied.ts";
 
 export { encodeRequest } from "./encode.ts";
@@ -26,6 +27,8 @@ export interface ModelServices extends Models {
   close(): Promise<void>;
 }
 
+type Target = Endpoint | { readonly supplied: SuppliedModel };
+
 /** A supplied model keeps its key to itself, but has most often read it from such a variable. */
 const likelyKeys = (env: Environment): (string | undefined)[] =>
   Object.keys(env).flatMap((name) => (/_(?:KEY|TOKEN)$/.test(name) ? [env[name]] : []));
@@ -34,10 +37,10 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
   const connections = new Connections(env);
   const endpoints = new WeakMap<Team, Map<string, Endpoint>>();
 
-  function targetOf(team: Team, provider: string, model: string): Endpoint | { readonly supplied: SuppliedModel } {
+  function targetOf(team: Team, provider: string, model: string): Target {
     const known = endpoints.get(team)?.get(provider);
     if (known) return known;
-    const { api } = declaredProvider(team, provider);
+    const api = apiOf(team, provider, env);
     if (api) {
       const endpoint = endpointOf(team, provider, api, env);
       endpoints.set(team, (endpoints.get(team) ?? new Map()).set(provider, endpoint));
@@ -52,22 +55,35 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
     );
   }
 
+  async function send(target: Target, body: ReturnType<typeof encode>, modelCall: ModelCall): Promise<ModelOutcome> {
+    const { bytes, hash: requestHash, mark } = body;
+    if (modelCall.signal.aborted) return { ...ABORTED, requestHash };
+    const outcome = await ("supplied" in target
+      ? callSupplied(target.supplied, bytes.toString(), modelCall)
+      : post(target, connections, bytes, modelCall));
+    if (outcome.kind === "reply") return { ...mark(outcome), requestHash };
+    const message =
+      "key" in target
+        ? redact(outcome.message, [target.key], target.secrets)
+        : redact(outcome.message, likelyKeys(env));
+    return { ...outcome, message, requestHash };
+  }
+
   async function call(modelCall: ModelCall): Promise<ModelOutcome> {
-    const { team, request, signal } = modelCall;
-    let requestHash: string | undefined;
+    const { team, request } = modelCall;
     try {
-      const { bytes, hash } = encode(team, request);
-      requestHash = hash;
-      if (signal.aborted) return { ...ABORTED, requestHash };
       const target = targetOf(team, request.provider, request.model);
-      const outcome = await ("supplied" in target
-        ? callSupplied(target.supplied, bytes.toString(), modelCall)
-        : post(target, connections, bytes, modelCall));
-      if (outcome.kind === "reply") return { ...outcome, requestHash };
-      const keys = "key" in target ? [target.key] : likelyKeys(env);
-      return { ...outcome, message: redact(outcome.message, keys), requestHash };
+      const format = "api" in target ? target.api : aiSdk;
+      const body = encode(team, request, format);
+      const outcome = await send(target, body, modelCall);
+      if (outcome.kind === "reply" || !refusesReasoning(outcome)) return outcome;
+      // Reasoning is also tied to what no log shows, such as the account. Without this the run could never go on.
+      const bare = encode(team, request, format, true);
+      if (bare.hash === body.hash) return outcome;
+      const second = await send(target, bare, modelCall);
+      return second.kind === "fatal" ? outcome : second;
     } catch (error) {
-      return { kind: "fatal", message: messageOf(error), requestHash };
+      return { kind: "fatal", message: messageOf(error) };
     }
   }
 

@@ -1,18 +1,24 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import { ArtelError } from "../../schemas/errors.ts";
 import { own } from "../../schemas/json.ts";
+import type { ApiName } from "../../schemas/model.ts";
 import type { Team } from "../../schemas/team.ts";
-import type { Provider } from "../../schemas/team-file.ts";
 import { AI_SDK, aiSdk } from "./apis/ai-sdk.ts";
 import { anthropic } from "./apis/anthropic.ts";
 import { ollama } from "./apis/ollama.ts";
 import { openAiChat } from "./apis/openai.ts";
+import { openAiResponses } from "./apis/responses.ts";
 import type { Api, Format } from "./format.ts";
+import { declaredHeaders } from "./headers.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
-type ApiName = NonNullable<Provider["api"]>;
 
-const APIS: Readonly<Record<ApiName, Api>> = { "openai-chat": openAiChat, anthropic, ollama };
+const APIS: Readonly<Record<ApiName, Api>> = {
+  "openai-chat": openAiChat,
+  "openai-responses": openAiResponses,
+  anthropic,
+  ollama,
+};
 
 interface Builtin {
   readonly api: ApiName;
@@ -23,7 +29,7 @@ interface Builtin {
 
 const BUILTINS: Readonly<Record<string, Builtin>> = {
   openai: {
-    api: "openai-chat",
+    api: "openai-responses",
     baseUrl: "https://api.openai.com/v1",
     urlVariable: "OPENAI_BASE_URL",
     keyVariable: "OPENAI_API_KEY",
@@ -37,13 +43,36 @@ const BUILTINS: Readonly<Record<string, Builtin>> = {
   ollama: { api: "ollama", baseUrl: "http://127.0.0.1:11434", urlVariable: "OLLAMA_HOST" },
 };
 
-/** What the team alone says of a provider. `api` is undefined where the program supplies the model. */
-export function declaredProvider(team: Team, name: string): Provider & { readonly format: Format } {
-  const declared = own(team.providers, name);
-  const api = declared?.api ?? own(BUILTINS, name)?.api;
-  if (api) return { ...declared, api, format: APIS[api] };
-  if (name === AI_SDK) return { ...declared, format: aiSdk };
+const OPENAI_APIS: Readonly<Record<string, ApiName>> = { responses: "openai-responses", chat: "openai-chat" };
+
+const leavesApiOpen = (team: Team, name: string): boolean => name === "openai" && !own(team.providers, name)?.api;
+
+/** OpenAI's current models take tools only through Responses, which few of its imitators have. */
+function openAiApi(team: Team, env: Environment): ApiName {
+  const asked = env.ARTEL_OPENAI_API?.trim();
+  if (!asked)
+    return /(?:^|\.)api\.openai\.com$/.test(locate(team, "openai", env).url.hostname)
+      ? "openai-responses"
+      : "openai-chat";
+  const api = own(OPENAI_APIS, asked.toLowerCase());
+  if (api) return api;
+  const problem = `ARTEL_OPENAI_API is ${JSON.stringify(asked)}, which is no API of OpenAI's.`;
+  throw new ArtelError("invalid_request", problem, 'Set it to "responses" or "chat", or unset it.');
+}
+
+/** Undefined where the program supplies the model. */
+export function apiOf(team: Team, name: string, env: Environment): ApiName | undefined {
+  if (leavesApiOpen(team, name)) return openAiApi(team, env);
+  const api = own(team.providers, name)?.api ?? own(BUILTINS, name)?.api;
+  if (api || name === AI_SDK) return api;
   throw new ArtelError("invalid_team", `There is no provider "${name}".`, 'Declare it under "providers".');
+}
+
+/** Each format that a process may have used for the provider, whatever its environment. The likeliest is first. */
+export function formatsOf(team: Team, name: string): readonly [Format, ...Format[]] {
+  const api = apiOf(team, name, {});
+  if (!api) return [aiSdk];
+  return leavesApiOpen(team, name) ? [APIS[api], api === "openai-chat" ? openAiResponses : openAiChat] : [APIS[api]];
 }
 
 /** Reads OLLAMA_HOST as Ollama does: scheme, host and port may each be left out. */
@@ -68,6 +97,8 @@ export interface Endpoint {
   /** The variable or key that a person changes to call another address. */
   readonly setting: string;
   readonly key: string | undefined;
+  /** The values of headers that come from the environment. */
+  readonly secrets: readonly string[];
   readonly keyVariable: string | undefined;
 }
 
@@ -99,21 +130,23 @@ function keyFor(team: Team, name: string, url: URL, env: Environment): Pick<Endp
   );
 }
 
-/** Throws an `ArtelError` if the provider's address or key is missing or unusable. */
+/** Throws an `ArtelError` if the provider's address, key or headers are missing or unusable. */
 export function endpointOf(team: Team, name: string, apiName: ApiName, env: Environment): Endpoint {
   const api = APIS[apiName];
   const { url, setting } = locate(team, name, env);
   const { key, keyVariable } = keyFor(team, name, url, env);
   const path = api.path(url.pathname.replace(/\/+$/, ""));
   const login = url.username && Buffer.from(unescapeUrl(`${url.username}:${url.password}`)).toString("base64");
+  const { headers: declared, secrets } = declaredHeaders(name, own(team.providers, name)?.headers, env);
   const headers = {
     "content-type": "application/json",
     "user-agent": "artel",
     ...api.headers(key),
     ...(login && { authorization: `Basic ${login}` }),
+    ...declared,
   };
   const { origin } = url;
-  return { api, origin, path: path + url.search, headers, address: origin + path, setting, key, keyVariable };
+  return { api, origin, path: path + url.search, headers, address: origin + path, setting, key, secrets, keyVariable };
 }
 
 /** Two teams that call one server share its limit, whatever each has named it. */

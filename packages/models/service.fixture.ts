@@ -15,6 +15,9 @@ export type Respond = (response: ServerResponse, request: IncomingMessage) => un
 export const teamWith = (providers: Team["providers"] = {}, ...models: string[]) =>
   ({ name: "team", providers, roles: Object.fromEntries(models.map((model) => [model, { model }])) }) as Team;
 
+/** The built-in providers, with `openai` on Chat Completions wherever it points. */
+export const chatTeam = teamWith({ openai: { api: "openai-chat" } });
+
 export const user = (text: string, seq = 1): Message => ({ seq, role: "user", text });
 export const result = (call: string, text = "ok", isError = false): Message => ({
   ...{ seq: 3, role: "tool", tool: "look" },

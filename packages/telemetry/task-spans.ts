@@ -16,6 +16,7 @@ const usageAttributes = (usage: Usage | undefined): Attributes => ({
   "gen_ai.usage.input_tokens": usage?.inputTokens,
   "gen_ai.usage.output_tokens": usage?.outputTokens,
   "gen_ai.usage.cache_read.input_tokens": usage?.cachedInputTokens,
+  "gen_ai.usage.cache_creation.input_tokens": usage?.cacheWriteTokens,
   "artel.usage.cost": usage?.cost,
   "artel.usage.estimated": usage?.estimated,
 });

@@ -1,6 +1,5 @@
 import { CAPS } from "../../../schemas/caps.ts";
 import type { Draft } from "../../../schemas/events.ts";
-import { own } from "../../../schemas/json.ts";
 import type { Usage } from "../../../schemas/model.ts";
 import type { Role } from "../../../schemas/team.ts";
 import type { ModelFailure, ModelOutcome, ModelReply, ReportedUsage } from "../outcomes.ts";
@@ -8,6 +7,7 @@ import { modelRequest } from "../prompts/request.ts";
 import { estimateTokens, requestTokens } from "../prompts/tokens.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
+import { priceOf } from "../team/prices.ts";
 import { callId } from "./calls/execution.ts";
 import { event, type Surroundings } from "./rule.ts";
 import { fail } from "./stopping.ts";
@@ -17,10 +17,13 @@ const MAX_BACKOFF_MS = 5 * 60_000;
 const MAX_RETRY_AFTER_MS = 60 * 60_000;
 
 function priced({ team }: RunState, { model }: Role, usage: Usage): Usage {
-  const price = own(team.prices, model);
+  const price = priceOf(team, model, usage.inputTokens);
   if (!price) return usage;
-  const cached = usage.cachedInputTokens ?? 0;
-  const input = (usage.inputTokens - cached) * price.input + cached * (price.cachedInput ?? price.input);
+  const { inputTokens, cachedInputTokens: read = 0, cacheWriteTokens: written = 0 } = usage;
+  const input =
+    (inputTokens - read - written) * price.input +
+    read * (price.cachedInput ?? price.input) +
+    written * (price.cacheWrite ?? price.input);
   return { ...usage, cost: (input + usage.outputTokens * price.output) / 1e6 };
 }
 

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from "../../../schemas/json.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
-import { type ReplyReader, usageFrom } from "../format.ts";
+import { explained, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asObject, asString, fromJson } from "../json.ts";
 import { AI_SDK } from "./ai-sdk.ts";
 
@@ -16,7 +16,7 @@ function merged(known: Json | undefined, more: Json | undefined): Json | undefin
   return { ...asObject(known), ...Object.fromEntries(byProvider) };
 }
 
-/** Reads the stream parts of specification v2 or v3. */
+/** Reads the stream parts of specification v2, v3 or v4. */
 export class AiSdkReader implements ReplyReader {
   hasEnded = false;
   chars = 0;
@@ -68,26 +68,35 @@ export class AiSdkReader implements ReplyReader {
   usage(): ReportedUsage | undefined {
     const { inputTokens: input, outputTokens: output, cachedInputTokens } = asObject(this.#finish.usage);
     if (isJsonObject(input)) {
-      return usageFrom(asCount(input.total), asCount(asObject(output).total), asCount(input.cacheRead));
+      return usageFrom(
+        asCount(input.total),
+        asCount(asObject(output).total),
+        asCount(input.cacheRead),
+        asCount(input.cacheWrite),
+      );
     }
     // Under v2, Anthropic's provider hands on its service's count, which leaves out the cache.
     const { anthropic } = asObject(this.#finish.providerMetadata);
     const cached = asCount(cachedInputTokens) ?? 0;
-    const leftOut = anthropic ? cached + (asCount(asObject(anthropic).cacheCreationInputTokens) ?? 0) : 0;
-    return usageFrom((asCount(input) ?? 0) + leftOut, asCount(output), cached);
+    const written = asCount(asObject(anthropic).cacheCreationInputTokens) ?? 0;
+    return usageFrom((asCount(input) ?? 0) + (anthropic ? cached + written : 0), asCount(output), cached, written);
   }
 
   reply(): ModelReply | undefined {
-    const { finishReason } = this.#finish;
+    const { finishReason, providerMetadata } = this.#finish;
     const { unified: reason = finishReason, raw } = asObject(finishReason);
     // Providers write a finish part even when their stream has ended early. It then has neither reason nor usage.
     const isUnexplained = (reason === "unknown" || (reason === "other" && !raw)) && !this.usage();
-    if (!this.hasEnded || reason === "error" || isUnexplained) return undefined;
-    const isKept = this.#reasoning.length > 0 || this.#textOptions !== undefined;
+    if (!this.hasEnded || reason === "error" || reason === "interrupted" || isUnexplained) return undefined;
+    const calls = [...this.#calls, ...this.#begun.values()];
+    // OpenAI refuses reasoning that no item of its own follows.
+    const isFollowed = this.#text.trim() !== "" || calls.length > 0;
+    const isKept = isFollowed && (this.#reasoning.length > 0 || this.#textOptions !== undefined);
+    const { explanation } = asObject(asObject(asObject(providerMetadata).anthropic).stopDetails);
     return {
       kind: "reply",
-      text: this.#text,
-      calls: [...this.#calls, ...this.#begun.values()],
+      text: explained(asString(explanation), this.#text),
+      calls,
       finish: reason === "length" ? "length" : reason === "content-filter" ? "refusal" : "stop",
       opaque: isKept
         ? { api: AI_SDK, value: stored({ reasoning: this.#reasoning, text: this.#textOptions }) }

@@ -1,6 +1,6 @@
 import type { Json } from "../../../schemas/json.ts";
 import type { Opaque } from "../../../schemas/model.ts";
-import type { Message, ModelRequest, ToolOffer } from "../../core/index.ts";
+import type { Message, ToolOffer } from "../../core/index.ts";
 import { type Format, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, fromJson, toJson } from "../json.ts";
 
@@ -13,7 +13,7 @@ const writeTools = toolsWriter((tool: ToolOffer) => ({
   inputSchema: schemaOf(tool),
 }));
 
-function partsOf(message: Message, { editedSeq }: ModelRequest): unknown[] {
+function partsOf(message: Message): unknown[] {
   if (message.role === "user") return [{ type: "text", text: message.text }];
   if (message.role === "tool") {
     const output = { type: message.isError ? "error-text" : "text", value: message.text };
@@ -21,11 +21,8 @@ function partsOf(message: Message, { editedSeq }: ModelRequest): unknown[] {
   }
   const kept = (opaque: Opaque | undefined): Json | undefined => (opaque?.api === AI_SDK ? opaque.value : undefined);
   const { reasoning, text: textOptions } = asObject(kept(message.opaque));
-  // Only Anthropic signs reasoning over the conversation before it. Others refuse a call whose reasoning is missing.
-  const isValid = (part: Json): boolean =>
-    message.seq > editedSeq || !/"(?:signature|redactedData)":/.test(toJson(asObject(part).providerOptions ?? null));
   return [
-    ...asList(reasoning).filter(isValid),
+    ...asList(reasoning),
     ...(message.text ? [{ type: "text", text: message.text, providerOptions: textOptions }] : []),
     ...message.calls.map(({ id, name, arguments: args, opaque }) => ({
       type: "tool-call",
@@ -37,13 +34,15 @@ function partsOf(message: Message, { editedSeq }: ModelRequest): unknown[] {
   ];
 }
 
-/** The options of `doStream`, which specifications v2 and v3 write alike. */
+/** The options of `doStream`, which specifications v2 to v4 write alike, but that only v4 knows `reasoning`. */
 export const aiSdk: Format = {
-  head: ({ maxOutputTokens, tools, system }) =>
-    `{"maxOutputTokens":${maxOutputTokens},${writeTools(tools)}"prompt":[${toJson({ role: "system", content: system })}`,
+  head({ maxOutputTokens, temperature, effort, tools, system }) {
+    const opening = toJson({ maxOutputTokens, temperature, reasoning: effort }).slice(0, -1);
+    return `${opening},${writeTools(tools)}"prompt":[${toJson({ role: "system", content: system })}`;
+  },
   message(request, index) {
     const [message, before] = [request.messages[index] as Message, request.messages[index - 1]];
-    const content = toJson(partsOf(message, request)).slice(1, -1);
+    const content = toJson(partsOf(message)).slice(1, -1);
     // Gemini wants the results of one turn in one message.
     if (before?.role === message.role) return `,${content}`;
     return `${before ? "]}" : ""},{"role":"${message.role}","content":[${content}`;

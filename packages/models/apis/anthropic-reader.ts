@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from "../../../schemas/json.ts";
-import type { FinishReason, Opaque } from "../../../schemas/model.ts";
+import type { FinishReason } from "../../../schemas/model.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
-import { type ReplyReader, usageFrom } from "../format.ts";
+import { explained, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asList, asObject, asString } from "../json.ts";
 
 export const ANTHROPIC = "anthropic";
@@ -13,13 +13,28 @@ const CUT_OFF = new Set(["max_tokens", "model_context_window_exceeded", "pause_t
 const finishOf = (reason: string): FinishReason =>
   CUT_OFF.has(reason) ? "length" : reason === "refusal" ? "refusal" : "stop";
 
-const opaqueOf = (blocks: readonly Json[]): Opaque | undefined =>
-  blocks.length ? { api: ANTHROPIC, value: blocks } : undefined;
+const isThinking = ({ type }: JsonObject): boolean => type === "thinking" || type === "redacted_thinking";
+
+/**
+ * The blocks of a reply as far as its last thinking, which is signed over them too, so they must go back as they came.
+ * Of a call only its place and the service's id are kept, since the rest is in the log anyway.
+ */
+function outlineOf(blocks: readonly JsonObject[]): JsonObject[] {
+  const said = blocks.filter((block) => isThinking(block) || block.type === "tool_use" || asString(block.text).trim());
+  // A message may not end in thinking. A reply that has nothing else is given a text by the core.
+  const whole = said.slice(0, said.findLastIndex((block) => !isThinking(block)) + 1 || undefined);
+  const opening = whole.slice(0, whole.findLastIndex(isThinking) + 1);
+  if (opening.every(isThinking)) return opening;
+  return whole.map((block, at) =>
+    block.type === "tool_use" ? { type: block.type, id: at < opening.length ? asString(block.id) : "" } : block,
+  );
+}
 
 export class AnthropicReader implements ReplyReader {
   hasEnded = false;
   chars = 0;
   #reason = "";
+  #explanation = "";
   readonly #blocks: Record<string, Json>[] = [];
   readonly #byIndex = new Map<Json | undefined, Record<string, Json>>();
   readonly #counts: Partial<Record<(typeof COUNTS)[number], number>> = {};
@@ -34,14 +49,14 @@ export class AnthropicReader implements ReplyReader {
       case "content_block_delta":
         return this.#extend(asObject(event.delta), event.index);
       case "message_delta":
-        this.#reason = asString(asObject(event.delta).stop_reason) || this.#reason;
+        this.#stop(asObject(event.delta));
         this.#count(event.usage);
         return "";
       case "message_stop":
         this.hasEnded = true;
         return "";
       case "message":
-        this.#reason = asString(event.stop_reason) || "end_turn";
+        this.#stop(event, "end_turn");
         this.#count(event.usage);
         this.hasEnded = true;
         return asList(event.content)
@@ -50,6 +65,12 @@ export class AnthropicReader implements ReplyReader {
       default:
         return "";
     }
+  }
+
+  #stop({ stop_reason: reason, stop_details: details }: JsonObject, otherwise = this.#reason): void {
+    const { explanation, category } = asObject(details);
+    this.#reason = asString(reason) || otherwise;
+    if (reason === "refusal") this.#explanation = asString(explanation) || (category ? `Category: ${category}.` : "");
   }
 
   #open(start: JsonObject, index: Json | undefined): string {
@@ -78,33 +99,23 @@ export class AnthropicReader implements ReplyReader {
 
   usage(): ReportedUsage | undefined {
     const [fresh = 0, read = 0, written = 0, output] = COUNTS.map((name) => this.#counts[name]);
-    return usageFrom(fresh + read + written, output, read);
+    return usageFrom(fresh + read + written, output, read, written);
   }
 
   reply(): ModelReply | undefined {
     if (this.#reason === "") return undefined;
-    let text = "";
-    const calls: ModelReply["calls"][number][] = [];
-    // Thinking must go back in its place: what opens the reply stays with the reply, the rest with the call after it.
-    const opening: Json[] = [];
-    let later: Json[] = [];
-    for (const block of this.#blocks) {
-      if (block.type === "text") text += asString(block.text);
-      else if (block.type === "tool_use") {
-        const opaque = opaqueOf(later);
-        const args = asString(block.partial_json) || asArguments(block.input);
-        calls.push({ name: asString(block.name), arguments: args, ...(opaque && { opaque }) });
-        later = [];
-      } else if (block.type === "redacted_thinking" || (block.type === "thinking" && this.#isSendable(block))) {
-        (text || calls.length ? later : opening).push(block);
-      }
-    }
-    const opaque = opaqueOf([...opening, ...later]);
-    return { kind: "reply", text, calls, finish: finishOf(this.#reason), opaque, usage: this.usage() };
-  }
-
-  /** Thinking that was cut off has no signature yet, and would be refused. */
-  #isSendable(thinking: JsonObject): boolean {
-    return Boolean(thinking.signature) || !CUT_OFF.has(this.#reason);
+    const finish = finishOf(this.#reason);
+    const text = this.#blocks.map((block) => (block.type === "text" ? asString(block.text) : "")).join("");
+    const calls = this.#blocks
+      .filter(({ type }) => type === "tool_use")
+      .map(({ name, partial_json: args, input }) => ({
+        name: asString(name),
+        arguments: asString(args) || asArguments(input),
+      }));
+    // Thinking that was cut off has no signature yet, and would be refused.
+    const sendable = this.#blocks.filter((block) => block.type !== "thinking" || block.signature || finish === "stop");
+    const outline = finish === "refusal" ? [] : outlineOf(sendable);
+    const opaque = outline.length ? { api: ANTHROPIC, value: outline } : undefined;
+    return { kind: "reply", text: explained(this.#explanation, text), calls, finish, opaque, usage: this.usage() };
   }
 }

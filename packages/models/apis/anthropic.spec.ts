@@ -75,6 +75,7 @@ test("usage is a running total, and cached tokens are added to the input", async
   expect((await outcomeOf("anthropic", stream)).usage).toEqual({
     inputTokens: 1000,
     cachedInputTokens: 900,
+    cacheWriteTokens: 95,
     outputTokens: 9,
   });
 });
@@ -108,8 +109,8 @@ test("thinking goes back unchanged and in its place, until the conversation is e
     { type: "text", text: "Looking." },
     { type: "tool_use", id: "c0", name: "look", input: { at: 1 } },
   ];
-  expect(bodyOf({ messages, editedSeq: 4 }).messages[1].content).toEqual([thinking, text, redacted, use]);
-  expect(bodyOf({ messages, editedSeq: 6 }).messages[1].content).toEqual([text, use]);
+  expect(bodyOf({ messages }).messages[1].content).toEqual([thinking, text, redacted, use]);
+  expect(bodyOf({ messages: [user("Hello?"), ...messages.slice(1)] }).messages[1].content).toEqual([text, use]);
 });
 
 test("thinking that was cut off before its signature is not kept", async () => {

@@ -1,8 +1,8 @@
-import type { Json } from "../../../schemas/json.ts";
+import type { Json, JsonObject } from "../../../schemas/json.ts";
 import type { Opaque } from "../../../schemas/model.ts";
 import type { Message, ModelRequest } from "../../core/index.ts";
 import { type Api, schemaOf, sendableName, toolsWriter } from "../format.ts";
-import { asList, fromJson, toJson } from "../json.ts";
+import { asList, asObject, fromJson, toJson } from "../json.ts";
 import { ANTHROPIC, AnthropicReader } from "./anthropic-reader.ts";
 
 const CACHE_MARK = { cache_control: { type: "ephemeral" } };
@@ -13,23 +13,37 @@ const writeTools = toolsWriter((tool) => ({
   input_schema: schemaOf(tool),
 }));
 
-function blocksOf(message: Message, editedSeq: number): unknown[] {
+type Reply = Extract<Message, { role: "assistant" }>;
+
+const outlineOf = (opaque: Opaque | undefined): JsonObject[] =>
+  opaque?.api === ANTHROPIC ? asList(opaque.value).map(asObject) : [];
+
+/** A call goes by the service's own id where thinking is signed over it. */
+function idOf({ calls, opaque }: Reply, call: string): Json {
+  const uses = outlineOf(opaque).filter(({ type }) => type === "tool_use");
+  return uses[calls.findIndex(({ id }) => id === call)]?.id || call;
+}
+
+/** Fills the outline that `AnthropicReader` kept, which is most often just the thinking that opens the reply. */
+function replyBlocks(reply: Reply): unknown[] {
+  const outline = outlineOf(reply.opaque);
+  const uses = reply.calls.map(({ id, name, arguments: args, opaque }) => [
+    ...outlineOf(opaque),
+    { type: "tool_use", id: idOf(reply, id), name: sendableName(name), input: fromJson(args) ?? {} },
+  ]);
+  const filled = outline.flatMap((block) => (block.type === "tool_use" ? (uses.shift() ?? []) : [block]));
+  const isSaid = reply.text === "" || outline.some(({ type }) => type === "text");
+  return [...filled, ...(isSaid ? [] : [{ type: "text", text: reply.text }]), ...uses.flat()];
+}
+
+function blocksOf(messages: readonly Message[], index: number): unknown[] {
+  const message = messages[index] as Message;
+  if (message.role === "assistant") return replyBlocks(message);
   if (message.role === "user") return [{ type: "text", text: message.text.trim() ? message.text : "(empty)" }];
-  if (message.role === "tool") {
-    const { call, text, isError } = message;
-    return [{ type: "tool_result", tool_use_id: call, content: text, is_error: isError || undefined }];
-  }
-  // A thinking block is signed over all that came before it, and is refused once that has changed.
-  const thinking = (opaque: Opaque | undefined): readonly Json[] =>
-    opaque?.api === ANTHROPIC && message.seq > editedSeq ? asList(opaque.value) : [];
-  return [
-    ...thinking(message.opaque),
-    ...(message.text ? [{ type: "text", text: message.text }] : []),
-    ...message.calls.flatMap(({ id, name, arguments: args, opaque }) => [
-      ...thinking(opaque),
-      { type: "tool_use", id, name: sendableName(name), input: fromJson(args) ?? {} },
-    ]),
-  ];
+  const { call, text, isError } = message;
+  const reply = messages.findLast((one, at): one is Reply => at < index && one.role === "assistant");
+  const id = reply ? idOf(reply, call) : call;
+  return [{ type: "tool_result", tool_use_id: id, content: text, is_error: isError || undefined }];
 }
 
 /**
@@ -42,15 +56,16 @@ const previousEnd = ({ messages }: ModelRequest): number =>
 const sideOf = ({ role }: Message): string => (role === "assistant" ? "assistant" : "user");
 
 export const anthropic: Api = {
-  head({ model, maxOutputTokens, tools, system }) {
-    const opening = toJson({ model, stream: true, max_tokens: maxOutputTokens }).slice(0, -1);
+  head({ model, maxOutputTokens, temperature, effort, tools, system }) {
+    const settings = { max_tokens: maxOutputTokens, temperature, output_config: effort && { effort } };
+    const opening = toJson({ model, stream: true, ...settings }).slice(0, -1);
     const prompt = toJson([{ type: "text", text: system, ...CACHE_MARK }]);
     return `${opening},${writeTools(tools)}"system":${prompt},"messages":[`;
   },
   message(request, index) {
-    const { messages, editedSeq } = request;
+    const { messages } = request;
     const [message, before] = [messages[index] as Message, messages[index - 1]];
-    const blocks = blocksOf(message, editedSeq);
+    const blocks = blocksOf(messages, index);
     const isMarked = index === messages.length - 1 || index === previousEnd(request);
     if (isMarked) blocks.push({ ...(blocks.pop() as object), ...CACHE_MARK });
     const content = toJson(blocks).slice(1, -1);

@@ -7,10 +7,11 @@ import { bearer, chatFormat } from "./chat.ts";
 const OLLAMA = "ollama";
 
 /** Left to itself, Ollama takes a small context and silently drops the oldest messages of what does not fit. */
-const settings = ({ contextTokens, maxOutputTokens }: ModelRequest): object => ({
+const settings = ({ contextTokens, maxOutputTokens, temperature, effort }: ModelRequest): object => ({
   truncate: false,
   shift: false,
-  options: { num_ctx: contextTokens, num_predict: maxOutputTokens },
+  think: effort,
+  options: { num_ctx: contextTokens, num_predict: maxOutputTokens, temperature },
 });
 
 function shape(message: Exclude<Message, { role: "user" }>): object {

@@ -14,7 +14,7 @@ const BROKEN_OFF = new Set(["error", "abort", "network_error", "insufficient_sys
 
 function finishOf(reason: string): FinishReason {
   if (/length|max_tokens/i.test(reason)) return "length";
-  return /content_filter|safety|refusal/i.test(reason) ? "refusal" : "stop";
+  return /content_filter|safety|refusal|prohibited|blocklist|sensitive|guardrail/i.test(reason) ? "refusal" : "stop";
 }
 
 const textOf = (content: Json | undefined): string =>
@@ -49,8 +49,11 @@ export class OpenAiReader implements ReplyReader {
   }
 
   #takeUsage(usage: JsonObject, isClosing: boolean): void {
-    const cached = asCount(asObject(usage.prompt_tokens_details).cached_tokens ?? usage.prompt_cache_hit_tokens);
-    this.#usage = usageFrom(asCount(usage.prompt_tokens), asCount(usage.completion_tokens), cached) ?? this.#usage;
+    const details = asObject(usage.prompt_tokens_details);
+    const cached = asCount(details.cached_tokens ?? usage.prompt_cache_hit_tokens);
+    const written = asCount(details.cache_write_tokens ?? usage.cache_creation_input_tokens);
+    const [input, output] = [asCount(usage.prompt_tokens), asCount(usage.completion_tokens)];
+    this.#usage = usageFrom(input, output, cached, written) ?? this.#usage;
     this.#hasClosingUsage = isClosing;
   }
 
@@ -58,7 +61,9 @@ export class OpenAiReader implements ReplyReader {
     for (const field of REASONING_FIELDS) {
       const text = asString(delta[field]);
       this.chars += text.length;
-      if (text) this.#reasoning[field] = (this.#reasoning[field] ?? "") + text;
+      // DeepSeek wants its field back even when it was empty.
+      if (text || (field === "reasoning_content" && delta[field] === ""))
+        this.#reasoning[field] = (this.#reasoning[field] ?? "") + text;
     }
     // Routers stream each reasoning block in pieces, and want it back whole.
     for (const piece of asList(delta.reasoning_details).map(asObject)) {

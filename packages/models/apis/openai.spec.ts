@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { encodeRequest } from "../index.ts";
 import {
   assistant,
+  chatTeam,
   delta,
   KEY,
   outcomeOf,
@@ -14,7 +15,7 @@ import {
   whole,
 } from "../service.fixture.ts";
 
-const bodyOf = (parts = {}, provider = "openai", team = teamWith()) =>
+const bodyOf = (parts = {}, provider = "openai", team = chatTeam) =>
   JSON.parse(encodeRequest(team, requestTo(provider, parts)).body);
 
 describe("a request", () => {
@@ -41,9 +42,9 @@ describe("a request", () => {
         {
           role: "assistant",
           content: null,
-          tool_calls: [{ id: "c0", type: "function", function: { name: "look", arguments: "{}" } }],
+          tool_calls: [{ id: "EixZcIO9Q", type: "function", function: { name: "look", arguments: "{}" } }],
         },
-        { role: "tool", tool_call_id: "c0", content: "ok" },
+        { role: "tool", tool_call_id: "EixZcIO9Q", content: "ok" },
       ],
     });
   });

@@ -1,44 +1,54 @@
+import { createHash } from "node:crypto";
 import type { JsonObject } from "../../../schemas/json.ts";
 import type { Opaque, ToolCall } from "../../../schemas/model.ts";
-import type { Message, ModelRequest } from "../../core/index.ts";
-import { type Api, sendableName } from "../format.ts";
-import { asObject, fromJson, toJson } from "../json.ts";
+import type { ModelRequest } from "../../core/index.ts";
+import { type Api, type Format, sendableArguments, sendableName } from "../format.ts";
+import { asObject } from "../json.ts";
 import { bearer, chatFormat } from "./chat.ts";
 import { OPENAI_CHAT, OpenAiReader } from "./openai-reader.ts";
 
 const OPENAI_HOSTS = /^https?:\/\/[^/]*\.(?:openai|azure)\.com(?:[:/]|$)/i;
 
-function settings({ provider, maxOutputTokens }: ModelRequest, baseUrl: string | undefined): object {
+function settings(
+  { provider, maxOutputTokens, temperature, effort }: ModelRequest,
+  baseUrl: string | undefined,
+): object {
   // OpenAI's newer models refuse the old name, and many compatible servers ignore or refuse the new one.
   const isOpenAi = provider === "openai" || OPENAI_HOSTS.test(baseUrl ?? "");
   return {
     stream_options: { include_usage: true },
     [isOpenAi ? "max_completion_tokens" : "max_tokens"]: maxOutputTokens,
+    temperature,
+    reasoning_effort: effort,
   };
 }
 
 const fieldsOf = (opaque: Opaque | undefined): JsonObject =>
   opaque?.api === OPENAI_CHAT ? asObject(opaque.value) : {};
 
-/** Servers parse the arguments in their turn, and meet a lone surrogate that is only an escape at this level. */
-const wellFormed = (args: string): string => (/\\ud[89a-f]/i.test(args) ? toJson(fromJson(args) ?? {}) : args);
+/** Mistral, at whatever address, takes only nine letters or digits, and no server minds them. */
+const shortId = (id: string): string => createHash("sha256").update(id).digest("base64").replace(/\W/g, "").slice(0, 9);
 
-const shapeCall = ({ id, name, arguments: args, opaque }: ToolCall): object => ({
-  id,
-  type: "function",
-  function: { name: sendableName(name), arguments: wellFormed(args) },
-  ...fieldsOf(opaque),
-});
-
-function shape(message: Exclude<Message, { role: "user" }>): object {
-  if (message.role === "tool") return { role: "tool", tool_call_id: message.call, content: message.text };
-  const { text, calls, opaque } = message;
-  const made = calls.length ? calls.map(shapeCall) : undefined;
-  return { role: "assistant", content: text || null, ...fieldsOf(opaque), tool_calls: made };
+function formatWith(idOf: (id: string) => string): Format {
+  const shapeCall = ({ id, name, arguments: args, opaque }: ToolCall): object => ({
+    id: idOf(id),
+    type: "function",
+    function: { name: sendableName(name), arguments: sendableArguments(args) },
+    ...fieldsOf(opaque),
+  });
+  return chatFormat(settings, (message) => {
+    if (message.role === "tool") return { role: "tool", tool_call_id: idOf(message.call), content: message.text };
+    const { text, calls, opaque } = message;
+    const made = calls.length ? calls.map(shapeCall) : undefined;
+    return { role: "assistant", content: text || null, ...fieldsOf(opaque), tool_calls: made };
+  });
 }
 
+/** Release 0.1 sent the log's own ids. */
+export const releasedChat: Format = formatWith((id) => id);
+
 export const openAiChat: Api = {
-  ...chatFormat(settings, shape),
+  ...formatWith(shortId),
   path: (base) => (base.endsWith("/chat/completions") ? base : `${base}/chat/completions`),
   headers: bearer,
   reader: () => new OpenAiReader(),

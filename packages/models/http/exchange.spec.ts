@@ -3,6 +3,7 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { encodeRequest } from "../index.ts";
 import {
+  chatTeam,
   delta,
   lines,
   outcomeOf,
@@ -11,7 +12,6 @@ import {
   STREAMS,
   service,
   sse,
-  teamWith,
   whole,
 } from "../service.fixture.ts";
 
@@ -19,7 +19,7 @@ const until = (condition: () => unknown) => vi.waitUntil(condition, { timeout: 6
 
 describe.each(PROVIDERS)("a stream of %s", (provider) => {
   const { opening, rest } = STREAMS[provider];
-  const { body, hash: requestHash } = encodeRequest(teamWith(), requestTo(provider));
+  const { body, hash: requestHash } = encodeRequest(chatTeam, requestTo(provider));
 
   test("is read whole however its bytes are split, and reports its progress", async () => {
     const { call, progress, seen } = await service(async (response) => {

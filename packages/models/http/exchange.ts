@@ -7,6 +7,7 @@ import { ABORTED, ENDED_EARLY, MAX_REPLY_CHARS, quote, serviceFailure, TOO_LARGE
 import type { ReplyReader } from "../format.ts";
 import { asList, asObject, fromJson } from "../json.ts";
 import type { Endpoint } from "../providers.ts";
+import type { Callee } from "../remedies.ts";
 import type { Connections } from "./connections.ts";
 import { type FrameListener, type Frames, frames } from "./frames.ts";
 import { brokenOff, notAnApi, unreachable } from "./network-failure.ts";
@@ -106,8 +107,11 @@ class Exchange implements Dispatcher.DispatchHandler, FrameListener {
     this.#hasValues = true;
     if (this.#failure || this.#reader.hasEnded) return;
     const first = asObject(asList(value)[0] ?? value);
-    const error = first.error || asObject(asList(first.choices)[0]).error || (first.object === "error" && first);
-    if (error) this.#failure = serviceFailure(undefined, { error }, {}, this.#endpoint.keyVariable);
+    const error =
+      first.error ||
+      asObject(asList(first.choices)[0] ?? first.response).error ||
+      ((first.object === "error" || first.type === "error") && first);
+    if (error) this.#failure = serviceFailure(undefined, { error }, {}, this.#callee());
     else if (isJsonObject(value)) this.#newText += this.#reader.take(value);
   }
 
@@ -122,12 +126,17 @@ class Exchange implements Dispatcher.DispatchHandler, FrameListener {
     this.#failure ??= { kind: "transient", message };
   }
 
+  #callee(): Callee {
+    const { provider, model } = this.#call.request;
+    return { keyVariable: this.#endpoint.keyVariable, provider, model };
+  }
+
   #refusal(): ModelFailure {
     const { location } = this.#headers;
     const text = this.#errorBody.slice(0, MAX_ERROR_CHARS);
     const said = fromJson(text) ?? text.replace(/<[^<>]*>/g, " ");
     const body = this.#status < 400 && location ? `moved to ${String(location).split("?")[0]}` : said;
-    return serviceFailure(this.#status, body, this.#headers, this.#endpoint.keyVariable);
+    return serviceFailure(this.#status, body, this.#headers, this.#callee());
   }
 
   /** A reply that is known to be whole stands, whatever became of its connection afterwards. */

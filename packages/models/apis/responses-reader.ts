@@ -1,0 +1,99 @@
+import type { Json, JsonObject } from "../../../schemas/json.ts";
+import type { FinishReason } from "../../../schemas/model.ts";
+import type { ModelReply, ReportedUsage } from "../../core/index.ts";
+import { type ReplyReader, usageFrom } from "../format.ts";
+import { asArguments, asCount, asList, asObject, asString } from "../json.ts";
+
+export const OPENAI_RESPONSES = "openai-responses";
+
+const ENDINGS = /^response\.(completed|incomplete|failed)$/;
+const SPOKEN = new Set(["response.output_text.delta", "response.refusal.delta"]);
+
+const partsOf = (item: JsonObject): JsonObject[] => asList(item.content).map(asObject);
+const textOf = (item: JsonObject): string =>
+  asString(item.content) ||
+  partsOf(item)
+    .map((part) => asString(part.text) + asString(part.refusal))
+    .join("");
+
+/** An outline as another model can take it. Each id is refused without the reasoning that it followed. */
+export const withoutReasoning = (outline: readonly JsonObject[]): JsonObject[] =>
+  outline.filter(({ type }) => type !== "reasoning").map(({ id: _, ...item }) => item);
+
+/** The order, ids and phases of a reply's items, with its reasoning. Its calls, and a lone text, are in the log anyway. */
+function outlineOf(items: readonly JsonObject[]): JsonObject[] {
+  const hasManyTexts = items.filter(({ type }) => type === "message").length > 1;
+  // Reasoning with no item after it is refused.
+  const outline = items.slice(0, items.findLastIndex(({ type }) => type !== "reasoning") + 1).map((item) => {
+    const { type = "", id, phase, summary, encrypted_content } = item;
+    if (type === "reasoning") return { type, ...(id && { id }), summary: asList(summary), encrypted_content };
+    const text = type === "message" && hasManyTexts && textOf(item);
+    return { type, ...(id && { id }), ...(phase && { phase }), ...(text && { text }) };
+  }) as JsonObject[];
+  const thoughts = outline.filter(({ type }) => type === "reasoning");
+  const isWhole = thoughts.length > 0 && thoughts.every((thought) => thought.encrypted_content);
+  return isWhole ? outline : withoutReasoning(outline);
+}
+
+export class ResponsesReader implements ReplyReader {
+  hasEnded = false;
+  chars = 0;
+  #response: JsonObject = {};
+  /** Only an item's closing event has all of it. */
+  readonly #closed: Json[] = [];
+
+  take(event: JsonObject): string {
+    const type = asString(event.type);
+    if (type.endsWith(".delta")) {
+      this.chars += asString(event.delta).length;
+      return SPOKEN.has(type) ? asString(event.delta) : "";
+    }
+    if (type === "response.output_item.done") this.#closed.push(event.item ?? null);
+    const status = ENDINGS.exec(type)?.[1];
+    if (!status && event.object !== "response") return "";
+    this.hasEnded = true;
+    this.#response = status ? { ...asObject(event.response), status } : event;
+    return status ? "" : (this.reply()?.text ?? "");
+  }
+
+  usage(): ReportedUsage | undefined {
+    const {
+      input_tokens: input,
+      output_tokens: output,
+      input_tokens_details: details,
+    } = asObject(this.#response.usage);
+    const { cached_tokens: read, cache_write_tokens: written } = asObject(details);
+    return usageFrom(asCount(input), asCount(output), asCount(read), asCount(written));
+  }
+
+  reply(): ModelReply | undefined {
+    const { status, output, incomplete_details: details } = this.#response;
+    if (status !== "completed" && status !== "incomplete") return undefined;
+    // Some gateways leave the output out of the last event, and an item that was cut off may never be closed.
+    const items = (asList(output).length > this.#closed.length ? asList(output) : this.#closed)
+      .map(asObject)
+      .filter(
+        (item) =>
+          item.type === "reasoning" ||
+          item.type === "function_call" ||
+          (item.type === "message" && textOf(item).trim()),
+      );
+    const messages = items.filter(({ type }) => type === "message");
+    const answers = messages.filter(({ phase }) => phase === "final_answer");
+    const hasRefused =
+      asObject(details).reason === "content_filter" || messages.flatMap(partsOf).some(({ type }) => type === "refusal");
+    const finish: FinishReason = hasRefused ? "refusal" : status === "incomplete" ? "length" : "stop";
+    const outline = hasRefused ? [] : outlineOf(items);
+    return {
+      kind: "reply",
+      // What the model said on its way to an answer is no part of that answer.
+      text: (answers.length && !hasRefused ? answers : messages).map(textOf).join("\n\n"),
+      calls: items
+        .filter(({ type }) => type === "function_call")
+        .map(({ name, arguments: args }) => ({ name: asString(name), arguments: asArguments(args) })),
+      finish,
+      opaque: outline.length ? { api: OPENAI_RESPONSES, value: outline } : undefined,
+      usage: this.usage(),
+    };
+  }
+}

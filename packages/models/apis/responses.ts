@@ -1,0 +1,73 @@
+import type { Json, JsonObject } from "../../../schemas/json.ts";
+import type { ToolCall } from "../../../schemas/model.ts";
+import type { Message } from "../../core/index.ts";
+import { type Api, schemaOf, sendableArguments, sendableName, toolsWriter } from "../format.ts";
+import { asList, asObject, toJson } from "../json.ts";
+import { bearer } from "./chat.ts";
+import { OPENAI_RESPONSES, ResponsesReader } from "./responses-reader.ts";
+
+/** The service refuses a lower limit. */
+const MIN_OUTPUT_TOKENS = 16;
+
+// A tool is strict unless it says otherwise, and the model must then give its optional arguments too.
+const writeTools = toolsWriter((tool) => ({
+  type: "function",
+  name: tool.name,
+  description: tool.description,
+  parameters: schemaOf(tool),
+  strict: false,
+}));
+
+const callItem = ({ id: call, name, arguments: args }: ToolCall, id?: Json): object => ({
+  type: "function_call",
+  id,
+  call_id: call,
+  name: sendableName(name),
+  arguments: sendableArguments(args),
+});
+
+function messageItem(text: Json, { id, phase }: JsonObject = {}): object {
+  const content = [{ type: "output_text", text, annotations: [] }];
+  return { type: "message", id, role: "assistant", status: id && "completed", phase, content };
+}
+
+/** Fills the outline that `ResponsesReader` kept. What it has no place for, as in another API's reply, comes last. */
+function replyItems({ text, calls, opaque }: Extract<Message, { role: "assistant" }>): object[] {
+  const outline = opaque?.api === OPENAI_RESPONSES ? asList(opaque.value).map(asObject) : [];
+  const left = [...calls];
+  const items = outline.flatMap((item) => {
+    if (item.type === "reasoning") return [item];
+    if (item.type === "message") return [messageItem(item.text ?? text, item)];
+    return left.splice(0, 1).map((call) => callItem(call, item.id));
+  });
+  const isSaid = text === "" || outline.some(({ type }) => type === "message");
+  return [...items, ...(isSaid ? [] : [messageItem(text)]), ...left.map((call) => callItem(call))];
+}
+
+function itemsOf(message: Message): object[] {
+  if (message.role === "assistant") return replyItems(message);
+  if (message.role === "user") return [{ role: "user", content: message.text }];
+  return [{ type: "function_call_output", call_id: message.call, output: message.text }];
+}
+
+export const openAiResponses: Api = {
+  head({ model, maxOutputTokens, temperature, effort, tools, system }) {
+    const opening = toJson({
+      model,
+      stream: true,
+      // The log is the conversation's only home, so reasoning has to come back whole.
+      store: false,
+      include: ["reasoning.encrypted_content"],
+      max_output_tokens: Math.max(maxOutputTokens, MIN_OUTPUT_TOKENS),
+      temperature,
+      reasoning: effort && { effort },
+    }).slice(0, -1);
+    return `${opening},${writeTools(tools)}"instructions":${toJson(system)},"input":[`;
+  },
+  message: ({ messages }, index) => (index ? "," : "") + toJson(itemsOf(messages[index] as Message)).slice(1, -1),
+  settled: ({ messages }) => messages.length,
+  tail: "]}",
+  path: (base) => `${base.replace(/\/(?:responses|chat\/completions)$/, "")}/responses`,
+  headers: bearer,
+  reader: () => new ResponsesReader(),
+};

@@ -1,0 +1,131 @@
+import { createHash } from "node:crypto";
+import type { Opaque } from "../../schemas/model.ts";
+import type { Message, ModelReply, ModelRequest } from "../core/index.ts";
+import { AI_SDK } from "./apis/ai-sdk.ts";
+import { ANTHROPIC } from "./apis/anthropic-reader.ts";
+import { OPENAI_CHAT } from "./apis/openai-reader.ts";
+import { OPENAI_RESPONSES, withoutReasoning } from "./apis/responses-reader.ts";
+import { toolsWriter } from "./format.ts";
+import { asList, asObject, asString, toJson } from "./json.ts";
+
+type Reply = Extract<Message, { role: "assistant" }>;
+
+const FINGERPRINT_CHARS = 22;
+
+/** Claude signs its thinking over the instructions, tools and messages before it, by whichever API it is reached. */
+function isSigned({ api, value }: Opaque): boolean {
+  if (api === ANTHROPIC) return asList(value).some((block) => asObject(block).signature || asObject(block).data);
+  const { reasoning, reasoning_details: details } = asObject(value);
+  if (api === OPENAI_CHAT) return asList(details).some((part) => asString(asObject(part).format).startsWith(ANTHROPIC));
+  const isClaudes = (part: unknown): boolean =>
+    /"(?:signature|redactedData)":/.test(toJson(asObject(part).providerOptions ?? null));
+  return api === AI_SDK && asList(reasoning).some(isClaudes);
+}
+
+/** Who can read reasoning. A Chat Completions service that wants its own back does so whichever of its models wrote it. */
+const sourceOf = (api: string, { provider, model }: ModelRequest): string =>
+  api === OPENAI_CHAT ? provider : `${provider}/${model}`;
+
+const digest = (text: string): string =>
+  createHash("sha256").update(text).digest("base64url").slice(0, FINGERPRINT_CHARS);
+
+const writeTools = toolsWriter(({ name, description, parameters }) => [name, description, parameters]);
+
+function contentOf(message: Message): unknown[] {
+  const { role, text } = message;
+  if (role === "user") return [role, text];
+  if (role === "tool") return [role, text, message.call, message.isError];
+  return [role, text, message.calls.map(({ id, name, arguments: args }) => [id, name, args]), Boolean(message.opaque)];
+}
+
+const links = new WeakMap<Message, { readonly before: string; readonly after: string }>();
+
+function link(before: string, message: Message): string {
+  const known = links.get(message);
+  if (known?.before === before) return known.after;
+  const after = digest(before + toJson(contentOf(message)));
+  links.set(message, { before, after });
+  return after;
+}
+
+/** Gives the fingerprint of `sent` as it grows. Most conversations never ask, and so pay nothing. */
+function fingerprinter({ system, tools }: ModelRequest, sent: readonly Message[]): () => string {
+  let fingerprint: string | undefined;
+  let taken = 0;
+  return () => {
+    fingerprint ??= digest(writeTools(tools) + system);
+    while (taken < sent.length) fingerprint = link(fingerprint, sent[taken++] as Message);
+    return fingerprint;
+  };
+}
+
+const bareReplies = new WeakMap<Reply, Reply>();
+
+/** The same object each time, so that it is serialised once. */
+function bare(reply: Reply): Reply {
+  const known = bareReplies.get(reply);
+  if (known) return known;
+  const { api, value } = reply.opaque ?? {};
+  const opaque = api === OPENAI_RESPONSES ? { api, value: withoutReasoning(asList(value).map(asObject)) } : undefined;
+  const made = { ...reply, opaque, calls: reply.calls.map(({ opaque: _, ...call }) => call) };
+  bareReplies.set(reply, made);
+  return made;
+}
+
+const hasReasoning = (message: Message): message is Reply =>
+  message.role === "assistant" && (message.opaque !== undefined || message.calls.some(({ opaque }) => opaque));
+
+export interface Sifted {
+  readonly messages: readonly Message[];
+  /** Notes on the reply to these messages what its reasoning is good for. */
+  mark(reply: ModelReply): ModelReply;
+}
+
+/**
+ * Leaves out the reasoning that the service would refuse: another's, or what was signed over a conversation that has
+ * since changed in any way. A fingerprint also covers which thinking was sent, so what is kept never has a gap.
+ * `afresh` leaves out all of it, in this request and in those that follow its reply.
+ */
+export function sift(request: ModelRequest, afresh = false): Sifted {
+  const all = request.messages;
+  const first = afresh
+    ? all.length
+    : all.findLastIndex((one) => one.role === "assistant" && one.opaque?.origin?.afresh);
+  const messages: Message[] = [];
+  const fingerprint = fingerprinter(request, messages);
+  const fits = ({ opaque, calls }: Reply): boolean => {
+    if (!opaque?.origin) return ![opaque, ...calls.map((call) => call.opaque)].some((one) => one && isSigned(one));
+    const { source, conversation } = opaque.origin;
+    return source === sourceOf(opaque.api, request) && (conversation === undefined || conversation === fingerprint());
+  };
+  for (const message of all) {
+    messages.push(!hasReasoning(message) || (messages.length >= first && fits(message)) ? message : bare(message));
+  }
+  const mark = (reply: ModelReply): ModelReply => {
+    const api = (reply.opaque ?? reply.calls.find(({ opaque }) => opaque)?.opaque)?.api;
+    if (api === undefined && !afresh) return reply;
+    const opaque = reply.opaque ?? { api: api ?? "", value: null };
+    const origin = {
+      source: sourceOf(opaque.api, request),
+      ...(isSigned(opaque) && { conversation: fingerprint() }),
+      ...(afresh && { afresh }),
+    };
+    return { ...reply, opaque: { ...opaque, origin } };
+  };
+  return { messages, mark };
+}
+
+/** Release 0.1 kept no fingerprints, and left thinking out only after the edits that the core knew of. */
+export function siftAsReleased({ messages, editedSeq }: ModelRequest): Message[] {
+  const kept = (opaque: Opaque | undefined): Opaque | undefined =>
+    opaque && opaque.api !== ANTHROPIC && !(opaque.api === AI_SDK && isSigned(opaque)) ? opaque : undefined;
+  return messages.map((message) =>
+    message.role === "assistant" && message.seq <= editedSeq
+      ? {
+          ...message,
+          opaque: kept(message.opaque),
+          calls: message.calls.map((call) => ({ ...call, opaque: kept(call.opaque) })),
+        }
+      : message,
+  );
+}
