@@ -1,4 +1,5 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
+import { getEncoding } from "encoding-sniffer";
 import { ArtelError, type ErrorCode, messageOf } from "../../schemas/errors.ts";
 
 export interface TextFileKind {
@@ -9,22 +10,16 @@ export interface TextFileKind {
   readonly code?: ErrorCode;
 }
 
-/** How much of a file's start `encodingOf` wants to see. */
-const ENCODING_SAMPLE_BYTES = 4096;
+/** UTF-8, unless a byte order mark says otherwise. */
+export const encodingOf = (start: Uint8Array): string => getEncoding(start, { userEncoding: "utf-8" });
 
-/**
- * UTF-8 text has no zero bytes. UTF-16 has one in each space, digit and line end, in any script,
- * and which half of the pair it is in tells the byte order.
- */
-export function encodingOf(bytes: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
-  let lead = 0;
-  for (let at = 0; at + 1 < Math.min(bytes.length, ENCODING_SAMPLE_BYTES); at += 2) {
-    lead += Number(bytes[at + 1] === 0) - Number(bytes[at] === 0);
-  }
-  return lead > 0 ? "utf-16le" : lead < 0 ? "utf-16be" : "utf-8";
-}
+/** `place` names a line of a file. */
+export const strayNul = (place: string, code: ErrorCode): ArtelError =>
+  new ArtelError(
+    code,
+    `There is a NUL character on ${place}.`,
+    "Remove it. If the file is UTF-16 with no byte order mark, save it as UTF-8.",
+  );
 
 const REASONS: Readonly<Record<string, string>> = {
   ENOENT: "it does not exist",
@@ -53,18 +48,22 @@ export async function readText(source: AsyncIterable<Buffer>, name: string, kind
   } catch (error) {
     throw unreadable(name, what, error, code);
   }
-  if (size > maxBytes) {
-    throw new ArtelError(
-      code,
-      `The ${what} ${name} is larger than the limit of ${maxBytes} bytes.`,
-      "Make it smaller.",
-    );
+  if (size > maxBytes) throw tooLarge(name, kind);
+  return textOf(Buffer.concat(chunks), name, kind);
+}
+
+const tooLarge = (name: string, { what, maxBytes, code = "invalid_request" }: TextFileKind): ArtelError =>
+  new ArtelError(code, `The ${what} ${name} is larger than the limit of ${maxBytes} bytes.`, "Make it smaller.");
+
+function textOf(bytes: Buffer, name: string, { what, code = "invalid_request" }: TextFileKind): string {
+  const text = decode(bytes)?.replace(/\r\n?/g, "\n");
+  if (text === undefined) {
+    const problem = `The ${what} ${name} is not text in UTF-8, or in UTF-16 with a byte order mark.`;
+    throw new ArtelError(code, problem, "Save it as UTF-8.");
   }
-  const text = decode(Buffer.concat(chunks));
-  if (text === undefined || text.includes("\0")) {
-    throw new ArtelError(code, `The ${what} ${name} is not text in UTF-8 or UTF-16.`, "Save it as UTF-8.");
-  }
-  return text.replace(/\r\n?/g, "\n");
+  const nul = text.indexOf("\0");
+  if (nul >= 0) throw strayNul(`line ${text.slice(0, nul).split("\n").length} of the ${what} ${name}`, code);
+  return text;
 }
 
 function decode(bytes: Buffer): string | undefined {
@@ -75,6 +74,20 @@ function decode(bytes: Buffer): string | undefined {
   }
 }
 
-/** Reads a file that a person wrote: UTF-8 or UTF-16, with or without a byte order mark. Line ends become "\n". */
+/** Reads a file that a person wrote: UTF-8, or UTF-16 with a byte order mark. Line ends become "\n". */
 export const readTextFile = (path: string, kind: TextFileKind): Promise<string> =>
   readText(createReadStream(path), path, kind);
+
+/** As `readTextFile`, for a regular file only: a pipe would hold up the whole process. */
+export function readTextFileSync(path: string, kind: TextFileKind): string {
+  let bytes: Buffer | undefined;
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile()) throw new Error(stats.isDirectory() ? REASONS.EISDIR : "it is not a regular file");
+    if (stats.size <= kind.maxBytes) bytes = readFileSync(path);
+  } catch (error) {
+    throw unreadable(path, kind.what, error, kind.code ?? "invalid_request");
+  }
+  if (!bytes) throw tooLarge(path, kind);
+  return textOf(bytes, path, kind);
+}

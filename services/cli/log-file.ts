@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { RunState } from "../../packages/core/index.ts";
-import { encodingOf, unreadable } from "../../packages/sdk/text-file.ts";
+import { encodingOf, strayNul, unreadable } from "../../packages/sdk/text-file.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { damagedLog, readEvent } from "../../schemas/read-event.ts";
 
@@ -32,6 +32,7 @@ function applyLine(state: RunState | undefined, line: string, place: () => strin
   try {
     value = JSON.parse(line);
   } catch {
+    if (line.includes("\0")) throw strayNul(place(), "invalid_request");
     throw damagedLog(`${place()} is not JSON, so it was cut short or edited`);
   }
   const event = readEvent(value, place);
