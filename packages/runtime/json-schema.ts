@@ -1,62 +1,92 @@
 import { createRequire } from "node:module";
-import type { Ajv, ErrorObject, ValidateFunction } from "ajv";
+import type { Ajv, FuncKeywordDefinition, Options, ValidateFunction } from "ajv";
 import { messageOf } from "../../schemas/errors.ts";
-import type { JsonObject } from "../../schemas/json.ts";
+import type { Json, JsonObject } from "../../schemas/json.ts";
 import { UNUSABLE_SCHEMA, type Validate } from "../core/index.ts";
+import { fragmentOf, plainSchema, pointerTo } from "../core/team/plain-schema.ts";
+import { type CheckPart, describeErrors } from "./json-schema/faults.ts";
+import { formatsOf } from "./json-schema/formats.ts";
+import { patternOf } from "./json-schema/patterns.ts";
 
-const MAX_ERRORS_SHOWN = 8;
 const MAX_COMPILED = 1000;
+const ROOT = "schema";
 const require = createRequire(import.meta.url);
 
-const validators = new Map<string, Ajv>();
-/** By text, as every run has its own copy of its team. */
-const compiled = new Map<string, ValidateFunction>();
+type Check = (value: Json) => string | undefined;
 
-/** Loaded on first use, since most runs have no schema to check. */
-function validatorFor({ $schema: dialect }: JsonObject, text: string): Ajv {
-  const isOld = dialect === undefined ? text.includes('"items":[') : /draft-0/.test(String(dialect));
-  const module = isOld ? "ajv" : /2019-09/.test(String(dialect)) ? "ajv/dist/2019.js" : "ajv/dist/2020.js";
-  let ajv = validators.get(module);
-  if (!ajv) {
-    const Dialect = require(module).default as typeof Ajv;
-    // Not strict, since users' and MCP servers' schemas carry keywords and formats of their own.
-    ajv = new Dialect({
-      strict: false,
-      allErrors: true,
-      validateFormats: false,
-      addUsedSchema: false,
-      ownProperties: true,
-      logger: false,
-    });
-    validators.set(module, ajv);
-  }
-  return ajv;
+/** By text, as every run has its own copy of its team. */
+const compiled = new Map<string, Check>();
+let schemaChecker: Ajv | undefined;
+
+/** Loaded on first use, since most runs have no schema to check. Not strict, since schemas carry keywords of their own. */
+function newAjv(options: Options): Ajv {
+  const Ajv2020 = require("ajv/dist/2020.js").default as typeof Ajv;
+  return new Ajv2020({ strict: false, allErrors: true, ownProperties: true, logger: false, ...options });
 }
 
-function compile(schema: JsonObject): ValidateFunction {
+/** In binary, 19.99 / 0.01 is not quite a whole number. */
+const MULTIPLE_OF: FuncKeywordDefinition = {
+  keyword: "multipleOf",
+  type: "number",
+  errors: false,
+  error: { message: ({ schema }) => `must be a multiple of ${schema}` },
+  validate(step: number, value: number) {
+    if (Number.isInteger(step)) return value % step === 0;
+    const steps = value / step;
+    return Math.abs(steps - Math.round(steps)) <= 4 * Number.EPSILON * Math.abs(steps);
+  },
+};
+
+function* placesIn(value: unknown, pointer: string): Generator<[unknown, string]> {
+  if (typeof value !== "object" || value === null) return;
+  yield [value, pointer];
+  for (const [key, inner] of Object.entries(value)) yield* placesIn(inner, pointerTo(pointer, key));
+}
+
+function compile(schema: JsonObject): Check {
+  // A copy, so that each part has one place, even if the program used an object twice.
+  const { $schema: _, $async: __, ...body } = JSON.parse(JSON.stringify(plainSchema(schema))) as JsonObject;
+  schemaChecker ??= newAjv({ validateFormats: false, allErrors: false });
+  schemaChecker.validateSchema(body, true);
+  // One for each schema, since two may give the same $id to different things.
+  const ajv = newAjv({
+    meta: false,
+    validateSchema: false,
+    verbose: true,
+    formats: formatsOf(require("ajv-formats")),
+    code: { regExp: Object.assign((pattern: string) => patternOf(pattern), { code: "patternOf" }) },
+  });
+  ajv.removeKeyword("multipleOf").addKeyword(MULTIPLE_OF).addSchema(body, ROOT);
+  const check = ajv.getSchema(ROOT) as ValidateFunction;
+  const places = new Map(placesIn(body, ""));
+  const checkPart: CheckPart = (part, value) => {
+    const place = places.get(part);
+    const checkIt = (place && ajv.getSchema(ROOT + fragmentOf(place))) || ajv.compile(part as JsonObject);
+    return checkIt(value) ? [] : (checkIt.errors ?? []);
+  };
+  return (value) => (check(value) ? undefined : describeErrors(check.errors ?? [], checkPart));
+}
+
+function checkFor(schema: JsonObject): Check {
   const text = JSON.stringify(schema);
   let check = compiled.get(text);
   if (!check) {
-    if (compiled.size >= MAX_COMPILED) for (const cache of [compiled, validators]) cache.clear();
-    const { $schema: _, $async: __, ...body } = schema;
-    check = validatorFor(schema, text).compile(body);
+    if (compiled.size >= MAX_COMPILED) compiled.clear();
+    check = compile(schema);
     compiled.set(text, check);
   }
   return check;
 }
 
-function describe({ instancePath, message, params }: ErrorObject): string {
-  const detail = params.additionalProperty ?? params.allowedValues;
-  return `${instancePath || "the value"} ${message}${detail === undefined ? "" : ` (${JSON.stringify(detail)})`}`;
-}
-
 /** Says why something is not a usable JSON Schema, if it is not. */
 export function schemaProblem(schema: JsonObject): string | undefined {
   try {
-    compile(schema);
+    checkFor(schema);
     return undefined;
   } catch (error) {
-    return messageOf(error);
+    const { missingRef } = error as { missingRef?: string };
+    if (missingRef === undefined) return messageOf(error);
+    return `nothing is at the $ref ${missingRef.replace(`${ROOT}#`, "#")}. Put what it refers to into this schema`;
   }
 }
 
@@ -71,8 +101,7 @@ export const validate: Validate = (schema, value) => {
     return undefined;
   }
   try {
-    const check = compile(schema);
-    return check(value) ? undefined : (check.errors ?? []).slice(0, MAX_ERRORS_SHOWN).map(describe).join("; ");
+    return checkFor(schema)(value);
   } catch (error) {
     return `${UNUSABLE_SCHEMA} (${messageOf(error)})`;
   }

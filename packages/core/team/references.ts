@@ -27,7 +27,7 @@ export function needsOf(step: Step): string[] {
   return [...new Set([...(step.needs ?? []), ...(step.reviews ?? []), ...referred])];
 }
 
-function follow(value: Json | undefined, pointer: string): Json | undefined {
+export function follow(value: Json | undefined, pointer: string): Json | undefined {
   // A command's result is text, even when it printed JSON.
   let reached = pointer !== "" && typeof value === "string" ? parseJson(value) : value;
   for (const token of pointer.split("/").slice(1)) {
