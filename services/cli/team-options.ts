@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { Option } from "commander";
+import { ArtelError } from "../../schemas/errors.ts";
 
 export const DEFAULT_TEAM_FILE = "artel.yaml";
 
@@ -14,3 +16,24 @@ export const sandboxOption = (): Option =>
     "docker",
     "none",
   ]);
+
+/** A server has its own copy of the team, so of a file only the name counts. */
+export async function teamName(given: string = DEFAULT_TEAM_FILE): Promise<string> {
+  if (!/\.(ya?ml|json)$|[/\\]/i.test(given)) return given;
+  if (existsSync(given)) return (await import("../../packages/sdk/team/index.ts")).readTeamName(given);
+  throw new ArtelError("invalid_team", `There is no team file ${given}.`, "Name one of the server's teams with -t.");
+}
+
+export const SERVER_DECIDES = "A server runs its own teams, each run in a workspace of its own.";
+
+type LocalOption = "model" | "sandbox" | "workspace";
+
+/** `ARTEL_MODEL` may be set for other commands, so it is no mistake where it cannot apply. */
+export function refuseOptions(
+  options: { readonly [Name in LocalOption]?: string | undefined },
+  names: readonly LocalOption[],
+  reason: string,
+): void {
+  const name = names.find((name) => options[name] !== (name === "model" ? process.env.ARTEL_MODEL : undefined));
+  if (name) throw new ArtelError("invalid_request", `--${name} has no effect here.`, reason);
+}

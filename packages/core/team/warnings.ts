@@ -1,4 +1,6 @@
 import { own } from "../../../schemas/json.ts";
+import { CURRENT_MODELS, retirementNotice } from "../../../schemas/model-names.ts";
+import { splitModelName } from "../../../schemas/names.ts";
 import type { Step } from "../../../schemas/step.ts";
 import type { Team } from "../../../schemas/team.ts";
 import { BUILTINS, isBuiltin } from "../toolset/builtins.ts";
@@ -11,8 +13,7 @@ function actsOnce({ tool, reviews }: Step, team: Team): boolean {
   return ((isBuiltin(tool) ? BUILTINS[tool] : own(team.tools, tool))?.effect ?? "once") === "once";
 }
 
-/** What is legal in a valid team, and likely to be regretted. */
-export function teamWarnings(team: Team): Problem[] {
+function unreviewedEffects(team: Team): Problem[] {
   const plan = team.plan ?? [];
   const needs = new Map(plan.map((step) => [step.id, needsOf(step)]));
   const reviewers = plan.filter((step) => step.reviews?.length);
@@ -28,3 +29,23 @@ export function teamWarnings(team: Team): Problem[] {
       }));
   });
 }
+
+/** Says that `name` is retired, unless the team sends it to a service of its own, which may still know the name. */
+export function retirementOf(team: Team, name: string): string | undefined {
+  const { provider, model } = splitModelName(name);
+  const address = own(team.providers, provider)?.baseUrl;
+  const isMakers = address
+    ? /^https:\/\/api\.(anthropic|openai)\.com(\/|$)/.test(address)
+    : Object.hasOwn(CURRENT_MODELS, provider);
+  return isMakers ? retirementNotice(model) : undefined;
+}
+
+/** Never a mistake: a proxy may serve the name, and a team file that was valid stays so. */
+const retiredModels = (team: Team): Problem[] =>
+  Object.entries(team.roles).flatMap(([name, { model }]) => {
+    const message = retirementOf(team, model);
+    return message ? [{ path: ["roles", name, "model"], message }] : [];
+  });
+
+/** What is legal in a valid team, and likely to be regretted. */
+export const teamWarnings = (team: Team): Problem[] => [...retiredModels(team), ...unreviewedEffects(team)];

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
-import { action, type GlobalOptions } from "../action.ts";
+import { action, type GlobalOptions, notBlank } from "../action.ts";
+import type { DoctorOptions } from "../doctor.ts";
 import { count } from "../format.ts";
 import { print, printJson } from "../output.ts";
 import type { TeamOptions } from "../read-team.ts";
-import { DEFAULT_TEAM_FILE, modelOption, teamOption } from "../team-options.ts";
+import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamOption } from "../team-options.ts";
 
 async function init(options: GlobalOptions, template: string): Promise<void> {
   const { copyTemplate } = await import("../templates.ts");
@@ -33,4 +34,12 @@ export function registerTeams(program: Command): void {
     .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE})`))
     .addOption(modelOption())
     .action(action(check));
+  program
+    .command("doctor")
+    .description("try the team's models and MCP servers, the sandbox and git, and say what to mend")
+    .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE}); with --server, a team's name will do`))
+    .option("--workspace <dir>", "the folder that agents would work in (default: this one)", notBlank)
+    .addOption(modelOption())
+    .addOption(sandboxOption())
+    .action(action(async (options: DoctorOptions) => (await import("../doctor.ts")).doctor(options)));
 }

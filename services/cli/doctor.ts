@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { examine, faultOf, reportOf } from "../../packages/sdk/doctor/index.ts";
+import { examineRemote } from "../../packages/sdk/remote/doctor.ts";
+import { buildTeam, inspectTeam } from "../../packages/sdk/team/index.ts";
+import type { DoctorCheck, DoctorReport } from "../../schemas/doctor.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Team } from "../../schemas/team.ts";
+import { type GlobalOptions, stopSignal } from "./action.ts";
+import { EXIT } from "./exit.ts";
+import { count } from "./format.ts";
+import { note, print, printJson } from "./output.ts";
+import type { TeamOptions } from "./read-team.ts";
+import { DEFAULT_TEAM_FILE, refuseOptions, SERVER_DECIDES, teamName } from "./team-options.ts";
+
+export interface DoctorOptions extends GlobalOptions, TeamOptions {
+  readonly workspace?: string | undefined;
+}
+
+const TEXT_INDENT = " ".repeat("warning  ".length);
+
+/** A team file with a mistake is one more failed check, and the machine is checked all the same. */
+async function checkTeam(path: string | undefined, model: string | undefined): Promise<[DoctorCheck[], Team?]> {
+  try {
+    if (path === undefined) {
+      const team = model
+        ? buildTeam({ name: "doctor", model, lead: "any", roles: { any: { tools: ["read_result"] } } })
+        : undefined;
+      return [
+        [{ kind: "team", status: "ok", text: `There is no ${DEFAULT_TEAM_FILE} here, so no team is checked.` }],
+        team,
+      ];
+    }
+    const { team, warnings } = await inspectTeam(path, { model });
+    const check = (status: DoctorCheck["status"], text: string): DoctorCheck => ({
+      kind: "team",
+      name: team.name,
+      status,
+      text,
+    });
+    return [[check("ok", `${path} is valid.`), ...warnings.map((text) => check("warning", text))], team];
+  } catch (error) {
+    return [[{ kind: "team", ...faultOf(error) }]];
+  }
+}
+
+async function examineHere(path: string | undefined, options: DoctorOptions): Promise<DoctorReport> {
+  const { model, sandbox, data, workspace = "." } = options;
+  const [ofTeam, team] = await checkTeam(path, model);
+  const signal = stopSignal();
+  const checks = await examine({ team, sandbox, data, workspace: resolve(workspace), signal });
+  if (signal.aborted) throw new ArtelError("interrupted", "The checks were stopped.", "Run them again.");
+  return reportOf([...ofTeam, ...checks]);
+}
+
+async function examineThere(url: string, team: string | undefined, options: DoctorOptions): Promise<DoctorReport> {
+  refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
+  return examineRemote({ url, token: process.env.ARTEL_TOKEN }, team && (await teamName(team)));
+}
+
+function describe({ kind, name, status, text, remedy }: DoctorCheck): string {
+  const lines = `${name ? `${kind} ${name}` : kind}: ${text}${remedy ? `\n${remedy}` : ""}`;
+  return status.padEnd(TEXT_INDENT.length) + lines.replaceAll("\n", `\n${TEXT_INDENT}`);
+}
+
+export async function doctor(options: DoctorOptions): Promise<number> {
+  const team = options.team ?? (existsSync(DEFAULT_TEAM_FILE) ? DEFAULT_TEAM_FILE : undefined);
+  if (process.stderr.isTTY) note("Checking. This takes up to a minute.");
+  const report = options.server ? await examineThere(options.server, team, options) : await examineHere(team, options);
+  const failures = report.checks.filter(({ status }) => status === "failed").length;
+  const ending = report.ok ? "All that is needed works." : `${count(failures, "check")} failed.`;
+  if (options.json) printJson(report);
+  else print(`${report.checks.map(describe).join("\n")}\n\n${ending}`);
+  return report.ok ? EXIT.ok : EXIT.failed;
+}
