@@ -1,11 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { APICallError, createGateway, simulateReadableStream, wrapLanguageModel } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
+import * as ai5 from "ai-5";
+import * as ai7 from "ai-7";
+import { MockLanguageModelV4 } from "ai-7/test";
 import { expect, test } from "vitest";
 import { assistant, client, listen, result, sse, user } from "./service.fixture.ts";
 import { isSuppliedModel, type SuppliedModel } from "./supplied.ts";
 
-const usage = { inputTokens: { total: 100, noCache: 20, cacheRead: 80 }, outputTokens: { total: 9 } };
+const usage = { inputTokens: { total: 100, noCache: 10, cacheRead: 80, cacheWrite: 10 }, outputTokens: { total: 9 } };
 const finish = (unified = "stop") => ({ type: "finish", finishReason: { unified, raw: unified }, usage });
 const text = (delta: string) => ({ type: "text-delta", id: "t", delta });
 
@@ -78,13 +81,47 @@ test("a reply's text, calls, reasoning and signatures come out, and go back in",
   expect(JSON.stringify(model.doStreamCalls[2].prompt)).not.toContain("c2ln");
 });
 
-test("a real provider package works over HTTP", async () => {
+const v2Finish = {
+  type: "finish",
+  finishReason: "stop",
+  usage: { inputTokens: 10, cachedInputTokens: 80, outputTokens: 9 },
+  providerMetadata: { anthropic: { cacheCreationInputTokens: 10 } },
+};
+const byOption = { providerOptions: { openai: { reasoningEffort: "low" }, anthropic: { effort: "low" } } };
+
+test.each([
+  ["v2", ai5.createGateway, v2Finish, byOption],
+  ["v3", createGateway, finish(), byOption],
+  ["v4", ai7.createGateway, finish(), { reasoning: "low" }],
+])("a real provider of specification %s works over HTTP", async (version, gateway, last, effort) => {
+  const made = { type: "tool-call", toolCallId: "x", toolName: "look", input: "{}" };
   const { url, seen } = await listen((response) =>
-    response.writeHead(200, { "content-type": "text/event-stream" }).end(sse(text("Hi."), finish())),
+    response.writeHead(200, { "content-type": "text/event-stream" }).end(sse(text("Hi."), made, last)),
   );
-  const model = createGateway({ baseURL: url, apiKey: "none" })("acme/small");
-  expect(await outcomeOf(model)).toMatchObject({ text: "Hi.", usage: { inputTokens: 100 } });
-  expect(JSON.parse(seen[0].body).prompt).toHaveLength(2);
+  const model = gateway({ baseURL: url, apiKey: "none" })("acme/small");
+  expect([model.specificationVersion, isSuppliedModel(model)]).toEqual([version, true]);
+  expect(await using(model).call("ai-sdk", { effort: "low", temperature: 0 })).toMatchObject({
+    text: "Hi.",
+    calls: [{ name: "look" }],
+    usage: { inputTokens: 100, cachedInputTokens: 80, cacheWriteTokens: 10 },
+  });
+  expect(JSON.parse(seen[0].body)).toMatchObject({ ...effort, temperature: 0, prompt: [{}, {}] });
+});
+
+test("the tools of OpenAI's provider are not strict, and reasoning that nothing follows is not kept", async () => {
+  const { doStream } = streaming(
+    { type: "reasoning-start", providerMetadata: { openai: { itemId: "rs_1" } } },
+    finish("length"),
+  );
+  const model = new MockLanguageModelV4({ provider: "openai.responses", doStream: doStream as never });
+  expect(await outcomeOf(model)).toMatchObject({ finish: "length", opaque: undefined });
+  expect(model.doStreamCalls[0].tools).toMatchObject([{ strict: false }]);
+});
+
+test("a refusal comes with its explanation", async () => {
+  const providerMetadata = { anthropic: { stopDetails: { explanation: "It looks harmful." } } };
+  const outcome = await outcomeOf(streaming({ ...finish("content-filter"), providerMetadata }));
+  expect(outcome).toMatchObject({ finish: "refusal", text: "It looks harmful." });
 });
 
 test("specification v2 is read too, and a call that was cut off is not lost", async () => {
@@ -104,6 +141,7 @@ const apiError = (message: string, fields: object) =>
   throwing(new APICallError({ message, url: "http://model", requestBodyValues: {}, ...fields }));
 
 test.each([
+  ["an interruption", streaming(text("Half"), finish("interrupted")), { kind: "transient" }],
   ["no finish", streaming(text("Half")), { kind: "transient" }],
   [
     "an unexplained finish",

@@ -5,9 +5,13 @@ import type { Message } from "../core/index.ts";
 import { encodeRequest } from "./index.ts";
 import { assistant, PROVIDERS, requestTo, result, teamWith, user } from "./service.fixture.ts";
 
-const team = teamWith();
+const team = teamWith({ lab: { api: "openai-chat" } });
 const look = { name: "look", arguments: "{}" };
-const thinking = { api: "anthropic", value: [{ type: "thinking", thinking: "Hmm.", signature: "s" }] };
+const thinking = {
+  api: "anthropic",
+  value: [{ type: "thinking", thinking: "Hmm.", signature: "s" }],
+  origin: { source: "anthropic/small", conversation: "another" },
+};
 
 /** What can happen to a conversation between two of its requests. */
 const CHANGES: Record<string, (messages: Message[], text: string) => Message[]> = {
@@ -19,13 +23,12 @@ const CHANGES: Record<string, (messages: Message[], text: string) => Message[]> 
   sideTurnOver: (messages) => messages.slice(0, Math.max(messages.length - 2, 1)),
 };
 
-describe.each([...PROVIDERS, "ai-sdk"])("a request to %s", (provider) => {
+describe.each([...PROVIDERS, "lab", "ai-sdk"])("a request to %s", (provider) => {
   test("is the same whether it builds on earlier ones or is made from the log alone", () => {
     const step = fc.record({
       change: fc.constantFrom(...Object.keys(CHANGES)),
       text: fc.string({ unit: "binary" }),
       system: fc.constantFrom("A", "A", "A", "B"),
-      editedSeq: fc.constantFrom(0, 0, 0, 9),
     });
     const property = fc.property(fc.array(step, { maxLength: 20, size: "max" }), (steps) => {
       let messages = [user("Hello.")];
@@ -49,8 +52,8 @@ describe.each([...PROVIDERS, "ai-sdk"])("a request to %s", (provider) => {
       encodeRequest(team, requestTo(provider, { messages }));
       messages = CHANGES.turn(messages, "ok");
     }
-    // Anthropic's is written twice with a cache mark, and then once without.
-    expect(reads).toBe(provider === "anthropic" ? 3 : 1);
+    // Anthropic's is written twice with a cache mark and once without, and read once for its fingerprint.
+    expect(reads).toBe(provider === "anthropic" ? 4 : 1);
   });
 
   test("holds no lone surrogate, and keeps whole pairs and backslashes", () => {
@@ -62,10 +65,22 @@ describe.each([...PROVIDERS, "ai-sdk"])("a request to %s", (provider) => {
   });
 });
 
-test.each(["openai", "ollama"])("each request to %s starts with the bytes of the one before", (provider) => {
+test.each(["openai", "lab", "ollama"])("each request to %s starts with the bytes of the one before", (provider) => {
   const first = [user("Hello.")];
   const [before, after] = [first, CHANGES.turn(first, "ok")].map(
     (messages) => encodeRequest(team, requestTo(provider, { messages })).body,
   );
   expect(after.startsWith(before.slice(0, -"]}".length))).toBe(true);
+});
+
+test.each([
+  ["openai", { temperature: 0, reasoning: { effort: "low" } }],
+  ["lab", { temperature: 0, reasoning_effort: "low" }],
+  ["anthropic", { temperature: 0, output_config: { effort: "low" } }],
+  ["ollama", { options: { temperature: 0 }, think: "low" }],
+  ["ai-sdk", { temperature: 0, reasoning: "low" }],
+])("%s is sent a temperature and an effort only when asked", (provider, fields) => {
+  const bodyOf = (parts: object) => encodeRequest(team, requestTo(provider, parts)).body;
+  expect(JSON.parse(bodyOf({ temperature: 0, effort: "low" }))).toMatchObject(fields);
+  expect(bodyOf({})).not.toMatch(/"(temperature|think|reasoning(_effort)?|output_config)"/);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { KEY, outcomeOf, sse } from "./service.fixture.ts";
+import { CURRENT_MODELS } from "../../schemas/model-names.ts";
+import { KEY, outcomeOf, service, sse } from "./service.fixture.ts";
 
 const refused = (status: number, body: unknown, headers = {}) =>
   outcomeOf("openai", (response) =>
@@ -93,4 +94,59 @@ test("what a service says becomes one short line that cannot drive a terminal", 
   const { message } = await refused(502, `<h1>Bad\u001b[2J\r\n\u009bGateway</h1>${"<p>more</p>".repeat(50_000)}`);
   expect(message).toMatch(/^The service answered 502: Bad \[2J Gateway more/);
   expect(message.length).toBeLessThan(800);
+});
+
+const daily = [{ violations: [{ quotaId: "GenerateRequestsPerDayPerProjectPerModel" }] }];
+
+test.each([
+  [
+    429,
+    error("Paused.", { type: "rate_limit_error", details: { error_code: "enforced_spend_limit_reached" } }),
+    "renews",
+  ],
+  [
+    429,
+    error("Paused.", { type: "rate_limit_error", details: { error_code: "contract_spend_limit_reached" } }),
+    "renews",
+  ],
+  [400, error("You have reached your specified API usage limits."), "renews"],
+  [429, error("Used up.", { type: "usage_limit_reached" }), "renews"],
+  [429, error("Used up.", { code: "project_spend_limit_exceeded" }), "renews"],
+  [429, error("Budget has been exceeded! Current cost: 11"), "renews"],
+  [429, error("Rate limit exceeded: free-models-per-day"), "renews"],
+  [429, [error("You exceeded your current quota.", { details: daily })], "renews"],
+  [429, error("None left.", { code: "credit_balance_exhausted" }), "Add credit"],
+  [429, error("Insufficient balance or no resource package."), "Add credit"],
+])("the spent allowance %i %j is not retried", async (status, body, remedy) => {
+  expect(await refused(status, body)).toMatchObject({ kind: "fatal", message: expect.stringContaining(remedy) });
+});
+
+test.each([
+  [error("This would exceed your usage limit of 50 requests per minute."), {}],
+  [error("Limit reached on tokens per day (TPD). Try again in 40s, or see /billing."), { "retry-after": "40" }],
+  [error("Too fast.", { type: "rate_limit_error", details: { error_code: "ramp_limit_exceeded" } }), {}],
+])("the rate limit %j is retried", async (body, headers) => {
+  expect(await refused(429, body, headers)).toMatchObject({ kind: "transient" });
+});
+
+test.each([
+  [
+    "anthropic",
+    "claude-sonnet-4-5",
+    404,
+    error("model: claude-sonnet-4-5"),
+    `is retired. Its successor is ${CURRENT_MODELS.anthropic}.`,
+  ],
+  [
+    "anthropic",
+    "sonet",
+    404,
+    error("model: sonet"),
+    `misspelt, or not open to this key. A current one is ${CURRENT_MODELS.anthropic}.`,
+  ],
+  ["openai", "gtp-6", 400, error("No.", { code: "model_not_found" }), `A current one is ${CURRENT_MODELS.openai}.`],
+  ["openai", "gpt-5", 404, "No such page.", "base URL"],
+])("%s/%s, answered %i %j, gets its remedy", async (provider, model, status, body, remedy) => {
+  const { call } = await service((response) => response.writeHead(status).end(JSON.stringify(body)));
+  expect(await call(provider, { model })).toMatchObject({ kind: "fatal", message: expect.stringContaining(remedy) });
 });

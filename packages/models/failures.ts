@@ -107,8 +107,12 @@ export function redact(
   secrets: readonly string[] = [],
 ): string {
   let text = message;
-  for (const key of [...keys, ...secrets])
-    if (key && key.length >= MIN_SECRET_CHARS) text = text.replaceAll(key, "[key]");
+  for (const key of [...keys, ...secrets]) {
+    if (!key || key.length < MIN_SECRET_CHARS) continue;
+    // `quote` may have cut a very long one short.
+    const isCutKey = (word: string): boolean => word.includes(key.slice(0, MIN_SECRET_CHARS));
+    text = text.replaceAll(key, "[key]").replace(/\S+(?=…)/, (word) => (isCutKey(word) ? "[key]" : word));
+  }
   for (const secret of secrets) {
     text = text.replace(new RegExp(`(?<![a-zA-Z\\d])${secret.replace(/\W/g, "\\$&")}(?![a-zA-Z\\d])`, "g"), "[key]");
   }

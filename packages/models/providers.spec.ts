@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { createModels } from "./index.ts";
-import { endpointOf } from "./providers.ts";
+import { apiOf, endpointOf } from "./providers.ts";
 import { teamWith } from "./service.fixture.ts";
 
 const lab = { api: "openai-chat", baseUrl: "http://localhost:8000/v1" } as const;
@@ -61,6 +61,7 @@ describe("addresses", () => {
     ["openai-chat", "http://box/v1/", "/v1/chat/completions"],
     ["openai-chat", "http://box/v1/chat/completions", "/v1/chat/completions"],
     ["openai-chat", "http://box/deployment?api-version=1", "/deployment/chat/completions?api-version=1"],
+    ["openai-responses", "http://box/v1/responses?api-version=1", "/v1/responses?api-version=1"],
     ["anthropic", "http://box/claude", "/claude/v1/messages"],
     ["anthropic", "http://box/v1", "/v1/messages"],
   ] as const)("%s at %s is called at %s", (api, baseUrl, path) => {
@@ -92,5 +93,25 @@ describe("capacity", () => {
       capacity(teamWith({ [name]: { ...lab, baseUrl, concurrency: 2 } }), name).queue;
     expect(queue("a", "http://one/v1")).toBe(queue("b", "http://one/v1/"));
     expect(queue("a", "http://one/v1")).not.toBe(queue("a", "http://two/v1"));
+  });
+});
+
+describe("the built-in openai", () => {
+  test.each([
+    [{}, {}, "openai-responses"],
+    [{ OPENAI_BASE_URL: "https://eu.api.openai.com/v1/" }, {}, "openai-responses"],
+    [{ OPENAI_BASE_URL: "https://api.openai.com.example/v1" }, {}, "openai-chat"],
+    [{}, { baseUrl: lab.baseUrl }, "openai-chat"],
+    [{ OPENAI_BASE_URL: lab.baseUrl, ARTEL_OPENAI_API: "responses" }, {}, "openai-responses"],
+    [{ ARTEL_OPENAI_API: "chat" }, {}, "openai-chat"],
+    [{ ARTEL_OPENAI_API: "" }, {}, "openai-responses"],
+    [{ ARTEL_OPENAI_API: "chat" }, { api: "openai-responses" }, "openai-responses"],
+  ] as const)("with %j and %j speaks %s", (env, openai, api) => {
+    expect(apiOf(teamWith({ openai }), "openai", env)).toBe(api);
+  });
+
+  test("names a choice of API that it does not know", () => {
+    const { check } = createModels({ env: { OPENAI_API_KEY: "key", ARTEL_OPENAI_API: "response" } });
+    expect(() => check(teamWith({}, "openai/m"))).toThrow(/ARTEL_OPENAI_API is "response"/);
   });
 });

@@ -37,8 +37,8 @@ test("a careless server's calls are all run, under ids of our own, and its missi
   expect(dataOf(await events(), "model.replied")[0].usage.estimated).toBe(true);
 });
 
-test("on Anthropic, thinking goes back from the log in another process, and cached tokens are priced", async () => {
-  const usage = { input_tokens: 100_000, cache_read_input_tokens: 900_000 };
+test("on Anthropic, thinking goes back from the log in another process, and the cache is priced", async () => {
+  const usage = { input_tokens: 60_000, cache_creation_input_tokens: 40_000, cache_read_input_tokens: 900_000 };
   const thinking = { type: "thinking", thinking: "Ask first.", signature: "c2ln" };
   const ask = { type: "tool_use", name: "ask_user", input: { question: "Go on?" } };
   const { url, seen } = await inSequence(
@@ -48,13 +48,13 @@ test("on Anthropic, thinking goes back from the log in another process, and cach
   const { run, resume, artel } = await scene(
     {
       providers: { anthropic: { baseUrl: url } },
-      prices: { "anthropic/big": { input: 10, cachedInput: 1, output: 0 } },
+      prices: { "anthropic/big": { input: 10, cachedInput: 1, cacheWrite: 12.5, output: 0 } },
       roles: { lead: { model: "anthropic/big", tools: ["ask_user"], contextTokens: 2_000_000 } },
     },
     { lead: say("Unused.") },
   );
   const waiting = await run(3);
-  expect(waiting.usage).toMatchObject({ inputTokens: 1_000_000, cost: 1.9 });
+  expect(waiting.usage).toMatchObject({ inputTokens: 1_000_000, cost: 2 });
   await artel(["answer", "r1", waiting.questions[0].id, "Yes."]);
   expect((await resume()).output).toBe("Done.");
   expect(JSON.parse(seen[1].body).messages[1].content[0]).toEqual(thinking);

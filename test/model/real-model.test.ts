@@ -43,11 +43,13 @@ async function runTeam(model: string, request: string, files: Record<string, str
         stall: "15m",
         contextTokens: CONTEXT_TOKENS,
         maxOutputTokens: 80,
+        temperature: 0,
         ...role,
       },
     },
     providers: {
       "llama-chat": { api: "openai-chat", baseUrl: `${servers.llamaUrl}/v1` },
+      "llama-responses": { api: "openai-responses", baseUrl: `${servers.llamaUrl}/v1` },
       "llama-messages": { api: "anthropic", baseUrl: servers.llamaUrl },
     },
   };
@@ -61,6 +63,7 @@ async function runTeam(model: string, request: string, files: Record<string, str
 
 describe.each([
   { server: "llama.cpp, Chat Completions", provider: "llama-chat" },
+  { server: "llama.cpp, Responses", provider: "llama-responses" },
   { server: "llama.cpp, Anthropic Messages", provider: "llama-messages" },
   { server: "Ollama", provider: "ollama" },
 ])("$server", ({ server, provider }) => {

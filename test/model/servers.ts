@@ -5,12 +5,11 @@ import { constants, setPriority } from "node:os";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { freePort } from "../support/scratch.ts";
-import { GO_TEMPLATE, JINJA_TEMPLATE } from "./chat-template.ts";
+import { templates } from "./chat-template.ts";
 import { CACHE, program, run, weights } from "./downloads.ts";
 
 export const CONTEXT_TOKENS = 4096;
 const THREADS = 1;
-const TEMPERATURE = 0.2;
 const START_LIMIT_MS = 5 * 60_000;
 
 const started: ChildProcess[] = [];
@@ -31,7 +30,7 @@ async function serve(path: string, args: string[], env: NodeJS.ProcessEnv, healt
 }
 
 /** Also returns the GGUF file that Ollama has made of the weights, so that llama.cpp needs no converter. */
-async function startOllama(model: { name: string; source: string }) {
+async function startOllama(model: { name: string; source: string }, template: string | undefined) {
   const ollama = await program("ollama", "ollama");
   const host = `127.0.0.1:${await freePort()}`;
   // A home of its own keeps it away from the user's models and keys.
@@ -50,27 +49,25 @@ async function startOllama(model: { name: string; source: string }) {
   const { stdout } = await show().catch(() => create(imported, [`FROM "${model.source}"`], ...quantize).then(show));
   await create(model.name, [
     `FROM ${imported}`,
-    `TEMPLATE """${GO_TEMPLATE}"""`,
-    `PARAMETER temperature ${TEMPERATURE}`,
+    ...(template ? [`TEMPLATE """${template}"""`] : []),
     "PARAMETER repeat_penalty 1",
     `PARAMETER num_thread ${THREADS}`,
   ]);
   return { host, gguf: /^FROM (.+)$/m.exec(stdout)?.[1] as string };
 }
 
-async function startLlamaCpp(gguf: string) {
+async function startLlamaCpp(gguf: string, template: string | undefined) {
   const port = await freePort();
-  const template = join(CACHE, "chat-template.jinja");
-  writeFileSync(template, JINJA_TEMPLATE);
+  const templateFile = join(CACHE, "chat-template.jinja");
+  if (template) writeFileSync(templateFile, template);
   const options = {
     model: gguf,
     host: "127.0.0.1",
     port,
     threads: THREADS,
     parallel: 1,
-    temp: TEMPERATURE,
     "ctx-size": CONTEXT_TOKENS,
-    "chat-template-file": template,
+    ...(template && { "chat-template-file": templateFile }),
   };
   const args = ["--jinja", ...Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)])];
   const url = `http://127.0.0.1:${port}`;
@@ -81,8 +78,9 @@ async function startLlamaCpp(gguf: string) {
 /** Both servers, on loopback, with the same weights. */
 export async function startServers() {
   const model = await weights();
-  const { host, gguf } = await startOllama(model);
-  return { model, ollamaHost: host, llamaUrl: await startLlamaCpp(gguf) };
+  const template = templates(model.template);
+  const { host, gguf } = await startOllama(model, template?.go);
+  return { model, ollamaHost: host, llamaUrl: await startLlamaCpp(gguf, template?.jinja) };
 }
 
 export async function stopServers() {

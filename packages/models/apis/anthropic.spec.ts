@@ -159,3 +159,15 @@ test.each(["anthropic", "openai"])("a call by a name that %s would refuse goes b
   const names = [...body.matchAll(/"name":"(.*?)"/g)].map(([, name]) => name);
   expect(names).toEqual(["look", "github_get_issue", "unnamed", "x".repeat(64)]);
 });
+
+test("a refusal that holds calls is a refusal, and opens with the service's explanation", async () => {
+  const delta = { stop_reason: "refusal", stop_details: { category: "cyber", explanation: "It looks harmful." } };
+  const said = [
+    ...block(0, { type: "text", text: "First" }),
+    ...block(1, { type: "tool_use", name: "look", input: {} }),
+  ];
+  expect(await outcomeOf("anthropic", sse(...said, { type: "message_delta", delta }))).toMatchObject({
+    finish: "refusal",
+    text: "It looks harmful.\n\nFirst",
+  });
+});

@@ -196,3 +196,12 @@ describe("a reply", () => {
     }
   });
 });
+
+test("cache writes are counted, and a filtered reply is a refusal though it holds a call", async () => {
+  const usage = { prompt_tokens: 90, completion_tokens: 5, prompt_tokens_details: { cache_write_tokens: 70 } };
+  const filtered = delta({ tool_calls: [{ function: { name: "look", arguments: "{}" } }] }, "content_filter");
+  expect(await outcomeOf("openai", sse(filtered, { choices: [], usage }))).toMatchObject({
+    finish: "refusal",
+    usage: { inputTokens: 90, cacheWriteTokens: 70 },
+  });
+});
