@@ -19,6 +19,15 @@ const ServiceUrl = z
     "leave credentials out of the address, which is recorded in the log",
   );
 
+const WorkspaceFile = z
+  .string()
+  .min(1)
+  .refine(
+    (path) => !/^([/\\]|~\/|[A-Za-z]:[/\\])|(^|[/\\])\.\.([/\\]|$)/.test(path),
+    'write a path from the top of the workspace, without "..", such as docs/style.md',
+  )
+  .refine((path) => !/\*|\/$|^\.$/.test(path), "name one file, not a folder or a pattern");
+
 export const WorkspaceMode = z.enum(["shared", "exclusive", "isolated"]);
 export type WorkspaceMode = z.infer<typeof WorkspaceMode>;
 
@@ -27,8 +36,8 @@ export type Effort = z.infer<typeof Effort>;
 
 export const RoleFile = z.strictObject({
   description: z.string().default(""),
-  instructions: z.string().default(""),
-  include: z.array(z.string().min(1)).max(CAPS.includedFiles).optional(),
+  instructions: z.union([z.string(), z.strictObject({ file: z.string().min(1) })]).default(""),
+  include: z.array(WorkspaceFile).max(CAPS.includedFiles).optional(),
   model: ModelName.optional(),
   tools: z.array(z.string()).default([]),
   delegates: z.array(z.string()).default([]),

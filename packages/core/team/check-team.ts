@@ -5,9 +5,8 @@ import type { Role, Team } from "../../../schemas/team.ts";
 import { choices, quote } from "../text.ts";
 import { isBuiltin, LISTABLE, servesAsStep } from "../toolset/builtins.ts";
 import { splitMcpName } from "../toolset/rights.ts";
+import { BUILTIN_PROVIDERS, checkProviders } from "./check-providers.ts";
 import { checkSteps, type Problem } from "./check-steps.ts";
-
-const BUILTIN_PROVIDERS = ["openai", "anthropic", "ollama"];
 
 const unknown = (path: Problem["path"], what: string, name: string, valid: readonly string[]): Problem => ({
   path,
@@ -55,7 +54,7 @@ function* checkModel(team: Team, name: string, { model }: Role, providers: reado
   if (team.limits.cost !== undefined && !own(team.prices, model)) {
     yield {
       path: ["limits", "cost"],
-      message: `A cost limit wants a price for every model. Add "${model}" to "prices".`,
+      message: `A cost limit wants a price for every model, and none is known for this one. Add "${model}" to "prices".`,
     };
   }
 }
@@ -121,12 +120,24 @@ function* checkServices(team: Team): Generator<Problem> {
       yield { path: ["mcp", name], message: `MCP server "${name}" needs either "command" or "url".` };
     }
   }
-  for (const [name, { api, baseUrl }] of Object.entries(team.providers)) {
-    if (api === undefined && !BUILTIN_PROVIDERS.includes(name)) {
-      yield { path: ["providers", name], message: `Provider "${name}" needs "api": openai-chat, anthropic or ollama.` };
-    } else if (baseUrl === undefined && !BUILTIN_PROVIDERS.includes(name)) {
-      yield { path: ["providers", name], message: `Provider "${name}" needs "baseUrl", the address of its API.` };
-    }
+}
+
+function* checkSetup({ setup, tools }: Team): Generator<Problem> {
+  if (setup === undefined) return;
+  const commands = Object.keys(tools).filter((name) => tools[name]?.kind === "command");
+  const required = own(tools, setup)?.parameters.required;
+  if (!commands.includes(setup)) {
+    const remedy =
+      commands.length > 0 ? choices(setup, commands) : "Declare the command there, and give its name here.";
+    yield {
+      path: ["setup"],
+      message: `"setup" takes the name of a command under "tools", and ${quote(setup)} is none. ${remedy}`,
+    };
+  } else if (Array.isArray(required) && required.length > 0) {
+    yield {
+      path: ["setup"],
+      message: `"setup" is run with no arguments, and "${setup}" requires ${required.join(", ")}. Declare a command that requires none.`,
+    };
   }
 }
 
@@ -137,5 +148,5 @@ export function checkTeam(team: Team, otherProviders: readonly string[] = []): P
     ...checkModel(team, name, role, providers),
     ...checkRole(team, name, role),
   ]);
-  return [...checkEntry(team), ...ofRoles, ...checkServices(team)];
+  return [...checkEntry(team), ...ofRoles, ...checkServices(team), ...checkProviders(team), ...checkSetup(team)];
 }

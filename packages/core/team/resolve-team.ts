@@ -2,10 +2,21 @@ import { durationMs } from "../../../schemas/duration.ts";
 import { own } from "../../../schemas/json.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import type { Playbook } from "../../../schemas/playbook.ts";
-import type { Role, Team } from "../../../schemas/team.ts";
+import type { Role, Team, TieredPrice } from "../../../schemas/team.ts";
 import { Sandbox, type TeamFile } from "../../../schemas/team-file.ts";
 import type { Tool } from "../../../schemas/tool.ts";
 import { includedByDefault } from "./included-files.ts";
+
+export interface ModelFacts {
+  readonly price?: TieredPrice | undefined;
+  readonly contextTokens?: number | undefined;
+}
+
+export interface InstructionFile {
+  /** Absolute. */
+  readonly path: string;
+  readonly text: string;
+}
 
 /** What a team has beside its file's own keys. */
 export interface TeamExtras {
@@ -15,6 +26,10 @@ export interface TeamExtras {
   readonly functionTools?: Readonly<Record<string, Tool>>;
   /** The playbook files that roles name, by that name. */
   readonly playbooks?: Readonly<Record<string, Playbook>>;
+  /** The files of instructions that roles name, by that name. */
+  readonly instructions?: Readonly<Record<string, InstructionFile>>;
+  /** Asked only for what the team does not say itself. */
+  readonly knownModel?: (model: string, providers: TeamFile["providers"]) => ModelFacts;
 }
 
 const CONTEXT_TOKENS = { ollama: 32_768, other: 128_000 };
@@ -27,8 +42,10 @@ const mapValues = <From, To>(
 const optionalMs = (duration: string | undefined): number | undefined =>
   duration === undefined ? undefined : durationMs(duration);
 
-function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras: TeamExtras): Role {
-  const { timeout, stall, deadline, backoff, playbook, ...role } = written;
+type FactsOf = (model: string) => ModelFacts;
+
+function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras: TeamExtras, factsOf: FactsOf): Role {
+  const { instructions, timeout, stall, deadline, backoff, playbook, ...role } = written;
   // Left empty when there is none, for `checkTeam` to report.
   const model = extras.model ?? role.model ?? file.model ?? "";
   const { provider } = splitModelName(model);
@@ -36,13 +53,15 @@ function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras:
   return {
     ...role,
     model,
+    instructions:
+      typeof instructions === "string" ? instructions : (own(extras.instructions ?? {}, instructions.file)?.text ?? ""),
     include: role.include ?? includedByDefault(written),
     timeoutMs: durationMs(timeout),
     stallMs: durationMs(stall),
     deadlineMs: optionalMs(deadline),
     backoffMs: durationMs(backoff),
     playbook: playbook && (own(extras.playbooks ?? {}, playbook) ?? playbook),
-    contextTokens: role.contextTokens ?? CONTEXT_TOKENS[isOllama ? "ollama" : "other"],
+    contextTokens: role.contextTokens ?? factsOf(model).contextTokens ?? CONTEXT_TOKENS[isOllama ? "ollama" : "other"],
   };
 }
 
@@ -53,10 +72,24 @@ export function resolveTeam(file: TeamFile, extras: TeamExtras = {}): Team {
     tools,
     ({ timeout, ...tool }, name): Tool => ({ kind: "command", name, ...tool, timeoutMs: optionalMs(timeout) }),
   );
+  const facts = new Map<string, ModelFacts>();
+  const factsOf: FactsOf = (model) => {
+    const known = facts.get(model) ?? extras.knownModel?.(model, file.providers) ?? {};
+    facts.set(model, known);
+    return known;
+  };
+  const resolved = mapValues(roles, (role) => resolveRole(role, file, extras, factsOf));
+  const prices = Object.values(resolved).flatMap(({ model }) => {
+    const price = own(file.prices, model) ?? factsOf(model).price;
+    return price ? [[model, price] as const] : [];
+  });
+  const instructionFiles = Object.values(extras.instructions ?? {}).map(({ path }) => path);
   const team: Team = {
     ...rest,
     file: extras.file,
-    roles: mapValues(roles, (role) => resolveRole(role, file, extras)),
+    instructionFiles: instructionFiles.length > 0 ? instructionFiles : undefined,
+    roles: resolved,
+    prices: { ...file.prices, ...Object.fromEntries(prices) },
     tools: { ...commands, ...extras.functionTools },
     sandbox: typeof sandbox === "string" ? Sandbox.parse({ kind: sandbox }) : sandbox,
     heartbeatMs: durationMs(heartbeat),

@@ -3,6 +3,8 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { Team } from "../../../schemas/team.ts";
 import { TeamFile } from "../../../schemas/team-file.ts";
 import { type Problem, resolveTeam, type TeamExtras } from "../../core/index.ts";
+import { readInstructions } from "./instruction-files.ts";
+import { knownModel } from "./known-models.ts";
 import { teamProblems } from "./problems.ts";
 import { checkShape, keyOf } from "./shape.ts";
 
@@ -16,13 +18,17 @@ function invalid(problems: readonly Problem[]): ArtelError {
   return new ArtelError("invalid_team", lines.join("\n"), "Mend the team's definition.");
 }
 
-/** The checks of `loadTeam`, for a team that a program defines. `files` is relative to the current folder. */
+/** The checks of `loadTeam`, for a team that a program defines. Its paths are relative to the current folder. */
 export function buildTeam(definition: unknown, options: BuildOptions = {}): Team {
   const checked = checkShape(TeamFile, definition);
   if ("problems" in checked) throw invalid(checked.problems);
   const { files } = checked.value;
-  const team = resolveTeam({ ...checked.value, files: files && resolve(files) }, options);
-  const problems = teamProblems(team, options.otherProviders);
+  const { instructions, problems } = readInstructions(checked.value, ".");
+  const team = resolveTeam(
+    { ...checked.value, files: files && resolve(files) },
+    { ...options, instructions, knownModel },
+  );
+  problems.push(...teamProblems(team, options.otherProviders));
   if (problems.length > 0) throw invalid(problems);
   return team;
 }

@@ -17,9 +17,11 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { ArtelError, type ErrorCode, messageOf } from "../../../schemas/errors.ts";
 import type { Problem } from "../../core/index.ts";
 import { excerpt, quote } from "../../core/text.ts";
-import { checkShape, keyOf, TOO_DEEP } from "./shape.ts";
+import { checkShape, keyOf, TOO_DEEP, wantsText } from "./shape.ts";
 
 const MAX_KEY_CHARS = 200;
+/** One that is indented further down belongs to a text, such as a role's instructions. */
+const FENCE = /(?:^\s*|\n)(```|~~~)/;
 
 /** A YAML or JSON file that remembers where each of its values was written. */
 export class SourceDocument {
@@ -38,6 +40,15 @@ export class SourceDocument {
     if (!first?.contents) this.#failAt(0, "The file is empty.");
     this.#yaml = first;
     const [mistake] = [...first.errors, ...first.warnings];
+    const fence = mistake || isScalar(first.contents) ? FENCE.exec(text) : null;
+    if (fence) {
+      const [found, mark = ""] = fence;
+      const remedy = "Keep only what is between the fences, or indent them if they belong to a text.";
+      this.#failAt(
+        fence.index + found.length - mark.length,
+        `This line is a Markdown code fence (${mark}), which is not YAML or JSON. ${remedy}`,
+      );
+    }
     if (mistake) {
       const line = text.split("\n")[this.#lines.linePos(mistake.pos[0]).line - 1];
       const cause = line?.includes("\u00a0") ? "The line has a no-break space" : excerpt(mistake.message, 300);
@@ -123,7 +134,7 @@ export class SourceDocument {
   #takeAsText(schema: z.ZodType): boolean {
     let hasChanged = false;
     for (const issue of schema.safeParse(this.#value()).error?.issues ?? []) {
-      if (issue.code !== "invalid_type" || issue.expected !== "string") continue;
+      if (!wantsText(issue)) continue;
       const { node } = this.#find(issue.path as Problem["path"]);
       if (!isScalar(node) || !node.source) continue;
       // `key: null` means that there is no value, and is not the word.

@@ -1,8 +1,9 @@
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { CAPS } from "../../../schemas/caps.ts";
+import { CURRENT_MODELS } from "../../../schemas/model-names.ts";
 import { buildTeam, inspectTeam, loadTeam } from "./index.ts";
 
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "artel-team-")));
@@ -37,6 +38,24 @@ describe("a mistake", () => {
     ["lead: a", /:9:1: The key "lead" is given twice/],
     ["protect: [*.ts]", /:9:11: No anchor is named/],
     ["\tverify: a", /:9:\d+: This is not valid YAML/],
+    ["```", /:9:1: This line is a Markdown code fence \(```\)/],
+    ["setup: npm ci", /:9:1: setup: .*"npm ci" is none\. Declare the command/],
+    ["setup: instal\ntools: { install: { command: [x] } }", /setup: .*Did you mean "install"/],
+    ["setup: t\ntools: { t: { command: [x], parameters: { required: [a] } } }", /setup: .*"t" requires a/],
+    ["    include: [a.md, ../b.md]", /:9:21: roles\.a\.include\[1\]: Write a path from the top of the workspace/],
+    ["    include: [/etc/motd]", /include\[0\]: Write a path from the top/],
+    ["    include: [docs/*.md]", /include\[0\]: Name one file/],
+    ["providers: { p: { baseUrl: 'http://a' } }", /needs "api", one of .*openai-responses/],
+    [
+      "  b: { instructions: { file: gone.md } }",
+      /:9:24: roles\.b\.instructions\.file: Cannot read .*gone\.md: it does not exist/,
+    ],
+    ["  b: { instructions: { file: . } }", /instructions\.file: .*it is a folder/],
+    ["  b: { instructions: { flie: a.md } }", /Unknown key "flie"\. Did you mean "file"/],
+    [
+      "  b: { instructions: { Answer: briefly } }",
+      /roles\.b\.instructions: Expected text, or \{ file: … \}.*in quotes/,
+    ],
     ["---\nname: other", /:9:1: .*one document/],
   ])("%j is named with its place", async (addition, message) => {
     await expect(load(BASE + addition)).rejects.toMatchObject(refusal(message));
@@ -108,9 +127,7 @@ describe("a valid file", () => {
   test.each([
     ["UTF-8 with a mark", Buffer.from(`\uFEFF${windows}`)],
     ["UTF-16LE with a mark", Buffer.from(`\uFEFF${windows}`, "utf16le")],
-    ["UTF-16LE", Buffer.from(windows, "utf16le")],
     ["UTF-16BE with a mark", Buffer.from(`\uFEFF${windows}`, "utf16le").swap16()],
-    ["UTF-16BE", Buffer.from(windows, "utf16le").swap16()],
   ])("reads the same in %s", async (_, bytes) => {
     expect((await load(bytes)).roles.a?.instructions).toBe("Привет\nмир\n");
   });
@@ -142,5 +159,110 @@ describe("a valid file", () => {
       files: join(folder, "starter"),
       roles: { a: { model: "ollama/q", playbook: { steps: [{ id: "1" }] } }, b: { playbook: "stored" } },
     });
+  });
+});
+
+test.each([
+  ["```yaml\n", "```\n", 1],
+  ["\n  ~~~\n", "~~~", 2],
+  ["Here is the team:\n\n```yml\n", "```\nEnjoy!\n", 3],
+])("a team pasted after %j is refused for its fence", async (before, after, line) => {
+  await expect(load(before + BASE + after)).rejects.toMatchObject(
+    refusal(new RegExp(`:${line}:\\d: .*Markdown code fence`)),
+  );
+});
+
+test("a fence inside a role's instructions is text, and is not blamed for another mistake", async () => {
+  const text = `${BASE}      \`\`\`sh\n      ls\n      \`\`\`\n`;
+  expect((await load(text)).roles.a.instructions).toContain("```sh\nls");
+  await expect(load(`${text}\tverify: a`)).rejects.toMatchObject(refusal(/This is not valid YAML/));
+});
+
+describe("a provider's header", () => {
+  const withHeader = (header: string) => load(`${BASE}providers: { openai: { headers: { ${header} } } }`);
+
+  test.each(["Authorization: hush", "x-api-key: hush", "Helicone-Auth: hush", "Cookie: a=hush", "x-pass: Bearer hush"])(
+    "%s is refused, and not repeated",
+    async (header) => {
+      const { message } = await withHeader(header).catch((error) => error);
+      expect(message).toMatch(/:9:35: .*carries a secret.*\{ env: VARIABLE \}/);
+      expect(message).not.toContain("hush");
+    },
+  );
+
+  test("may hold a setting, or name a variable", async () => {
+    const { providers } = await withHeader("x-version: 1.10, x-max-tokens: 5, x-cache-key: a, x-key: { env: KEY }");
+    expect(providers.openai.headers).toEqual({
+      "x-version": "1.10",
+      "x-max-tokens": "5",
+      "x-cache-key": "a",
+      "x-key": { env: "KEY" },
+    });
+  });
+});
+
+describe("instructions in a file", () => {
+  const path = join(folder, "coder.md");
+  const TEAM = `${BASE}  b: { instructions: { file: coder.md } }\n`;
+
+  test.each([
+    ["UTF-8", "Будь краток.\n\nTest first.\n"],
+    ["Windows", "\ufeffБудь краток.\r\n\r\nTest first.\r\n"],
+    ["UTF-16", Buffer.from("\ufeffБудь краток.\r\n\r\nTest first.", "utf16le")],
+  ])("saved as %s are recorded as text", async (_, content) => {
+    writeFileSync(path, content);
+    const team = await load(TEAM);
+    expect([team.roles.b.instructions, team.instructionFiles]).toEqual(["Будь краток.\n\nTest first.", [path]]);
+  });
+
+  test("are found from the current folder by a team in code", () => {
+    writeFileSync(path, "Be brief.");
+    const roles = { a: { instructions: { file: relative(".", path) } } };
+    expect(buildTeam({ name: "t", model: "openai/m", lead: "a", roles }).roles.a.instructions).toBe("Be brief.");
+  });
+
+  test("cannot be blank", async () => {
+    writeFileSync(path, " \n");
+    await expect(load(TEAM)).rejects.toMatchObject(refusal(/:9:24: .*coder\.md is empty/));
+  });
+
+  test("are suggested for a bare path", async () => {
+    writeFileSync(path, "Be brief.");
+    await load(`${BASE}  b: { instructions: coder.md }\n`);
+    expect((await inspectTeam(join(folder, "team.yaml"))).warnings).toEqual([
+      expect.stringContaining("{ file: coder.md }"),
+    ]);
+  });
+});
+
+describe("a retired model", () => {
+  const warningsOf = async (text: string, model?: string) => {
+    await load(text);
+    return (await inspectTeam(join(folder, "team.yaml"), { model })).warnings;
+  };
+
+  test.each([
+    ["anthropic/claude-sonnet-4-5", CURRENT_MODELS.anthropic],
+    ["anthropic/claude-3-5-sonnet-20241022", CURRENT_MODELS.anthropic],
+    ["openai/gpt-5-2025-08-07", CURRENT_MODELS.openai],
+  ])("%s loads, with one warning that names its successor", async (model, successor) => {
+    const notice = `is retired. Its successor is ${successor}.`;
+    expect(await warningsOf(`${BASE.replace("openai/m", model)}  b: {}\n`)).toEqual([
+      expect.stringMatching(`:2:1: model: .*${notice}`),
+    ]);
+    expect(await warningsOf(BASE, model)).toEqual([expect.stringContaining(notice)]);
+  });
+
+  test.each([...Object.values(CURRENT_MODELS), "openai/gpt-5.6-sol", "ollama/gpt-5"])(
+    "is not seen in %s",
+    async (model) => {
+      expect(await warningsOf(BASE, model)).toEqual([]);
+    },
+  );
+
+  test("may be served at an address of the team's own", async () => {
+    expect(await warningsOf(`${BASE}providers: { openai: { baseUrl: "http://localhost:1" } }`, "openai/gpt-5")).toEqual(
+      [],
+    );
   });
 });

@@ -14,6 +14,8 @@ import { quote } from "../../core/text.ts";
 import { repeatedSteps } from "../../playbooks/checks.ts";
 import { readTextFile } from "../text-file.ts";
 import { SourceDocument } from "./document.ts";
+import { readInstructions } from "./instruction-files.ts";
+import { knownModel } from "./known-models.ts";
 import { placeholderWarnings, teamProblems } from "./problems.ts";
 import { firstProblems } from "./shape.ts";
 
@@ -62,11 +64,23 @@ async function readPlaybooks(
   return Object.fromEntries(playbooks);
 }
 
+/** A bare path is legal as instructions, and is surely meant as a file. */
+async function unreadFiles({ roles }: TeamFile, teamPath: string): Promise<Problem[]> {
+  const warnings: Problem[] = [];
+  for (const [role, { instructions: text }] of Object.entries(roles)) {
+    if (typeof text !== "string" || !/^\S+\.\w+$/.test(text) || !(await statOf(beside(teamPath, text)))) continue;
+    const message = `Agents are told this path, and not what the file says. Write { file: ${text} }.`;
+    warnings.push({ path: ["roles", role, "instructions"], message });
+  }
+  return warnings;
+}
+
 /** A role's model may have been written at the top of the file, or not in it at all. */
 function traceModel(problem: Problem, file: TeamFile, model: string | undefined): Problem {
   const [section, role, key] = problem.path;
   if (section !== "roles" || key !== "model") return problem;
-  if (model !== undefined) return { path: [], message: `The model ${quote(model)} cannot be used. ${problem.message}` };
+  if (model !== undefined)
+    return { path: [], message: `The model ${quote(model)} was given for every role. ${problem.message}` };
   const isInherited = file.model !== undefined && own(file.roles, String(role))?.model === undefined;
   return isInherited ? { ...problem, path: ["model"] } : problem;
 }
@@ -83,18 +97,22 @@ export async function inspectTeam(
   }
   const source = await readSource(path, "team file");
   const file = source.parse(TeamFile);
-  const problems: Problem[] = [];
+  const { instructions, problems } = readInstructions(file, dirname(path), options.onFile);
   const playbooks = await readPlaybooks(file, path, problems, options);
   const files = file.files && resolve(beside(path, file.files));
-  const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks });
+  const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks, instructions, knownModel });
   problems.push(...teamProblems(team, otherProviders).map((problem) => traceModel(problem, file, model)));
   if (problems.length > 0) throw source.error(problems);
 
-  const warnings = [...teamWarnings(team), ...placeholderWarnings(team)];
+  const warnings = [
+    ...teamWarnings(team).map((warning) => traceModel(warning, file, model)),
+    ...placeholderWarnings(team),
+    ...(await unreadFiles(file, path)),
+  ];
   // Only a server needs the folder.
   if (files && !(await statOf(files))?.isDirectory())
     warnings.push({ path: ["files"], message: `There is no folder ${files}.` });
-  return { team, warnings: warnings.map((warning) => source.describe(warning)) };
+  return { team, warnings: [...new Set(warnings.map((warning) => source.describe(warning)))] };
 }
 
 /**

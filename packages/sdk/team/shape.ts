@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CAPS } from "../../../schemas/caps.ts";
 import { isJsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
 import type { Problem } from "../../core/index.ts";
-import { choices, quote } from "../../core/text.ts";
+import { choices, nearestName, quote } from "../../core/text.ts";
 
 type Path = Problem["path"];
 type Issue = z.core.$ZodIssue;
@@ -58,6 +58,14 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
   return issue.origin === "string" ? `it can have ${bound} characters` : `it must be ${bound}`;
 }
 
+/** Whether text would have done in place of the value. */
+export const wantsText = (issue: Issue): boolean =>
+  issue.code === "invalid_union"
+    ? issue.errors.flat().some((inner) => inner.path.length === 0 && wantsText(inner))
+    : issue.code === "invalid_type" && issue.expected === "string";
+
+const IN_QUOTES = 'Put text with "{" or ": " in quotes.';
+
 /** Of the forms that a value may take, the mistakes in the one that it was meant to be. */
 function likeliest(forms: readonly Issue[][], value: unknown): readonly Issue[] {
   const fitsKind = (issues: Issue[]): boolean =>
@@ -78,7 +86,11 @@ function* problemsOf(issues: readonly Issue[], base: Path, schema: z.ZodType, ro
         yield { path: [...path, key], message: `Unknown key ${quote(key)}. ${choices(key, valid)}` };
       }
     } else if (issue.code === "invalid_union") {
-      yield* problemsOf(likeliest(issue.errors, value), path, schema, root);
+      const keys = keysAt(schema, path);
+      const isLongForm = (key: string): boolean => nearestName(key, keys) !== undefined;
+      if (wantsText(issue) && isJsonObject(value) && !Object.keys(value).some(isLongForm))
+        yield { path, message: `Expected text, or { ${keys.join(", ")}: … }, but found other keys. ${IN_QUOTES}` };
+      else yield* problemsOf(likeliest(issue.errors, value), path, schema, root);
     } else if (issue.code === "invalid_key") {
       yield { path, message: `${quote(String(path.at(-1)))} is not a valid name: ${issue.issues[0]?.message}.` };
     } else if (issue.code === "invalid_value") {
@@ -89,7 +101,7 @@ function* problemsOf(issues: readonly Issue[], base: Path, schema: z.ZodType, ro
     } else if (value === undefined && path.length > 0) {
       yield { path, message: `The key ${quote(String(path.at(-1)))} is missing. Add it.` };
     } else if (issue.expected === "string" && isJsonObject(value)) {
-      yield { path, message: 'Expected text, but found keys with values. Put text with "{" or ": " in quotes.' };
+      yield { path, message: `Expected text, but found keys with values. ${IN_QUOTES}` };
     } else {
       yield { path, message: sentence(`${issue.message}, but found ${shown(value)}`) };
     }
