@@ -30,6 +30,10 @@ export interface ToolRunner {
   close(): Promise<void>;
 }
 
+/** `write_file` and `edit_file` know which file they change. */
+const mayChangeAnyFile = ({ kind, name, effect }: Tool): boolean =>
+  kind === "command" || (effect !== "none" && !(kind === "builtin" && ["write_file", "edit_file"].includes(name)));
+
 /** All but function tools are loaded when first called, so that a run pays only for what it uses. */
 export function createTools(options: ToolsOptions): ToolRunner {
   const groups = new Groups();
@@ -40,26 +44,38 @@ export function createTools(options: ToolsOptions): ToolRunner {
   const loadServers = (): Promise<McpServers> =>
     (servers ??= import("./mcp/servers.ts").then((module) => new module.McpServers(options.env, groups)));
 
+  async function dispatch(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome> {
+    const { tool, team, args } = invocation;
+    if (tool.kind === "function") {
+      const found = options.functions?.(team, tool.name);
+      if (found) return runFunction(found, invocation, signal);
+      return { status: "broken", output: `This process does not have the function tool "${tool.name}".` };
+    }
+    if (tool.kind === "mcp") return (await loadServers()).call(invocation, tool, signal);
+    if (tool.kind !== "builtin" || tool.name === "bash") return (await loadCommands()).run(invocation, folder, signal);
+    if (tool.name === "fetch_url")
+      return (await import("./fetch/fetch-url.ts")).fetchUrl(String(args.url), team.fetch.allow, signal);
+    return (await import("./files/index.ts")).runFileTool(options, invocation, folder, signal);
+  }
+
   return {
     async run(invocation, folder, signal) {
-      const { tool, team, args } = invocation;
-      if (tool.kind === "function") {
-        const found = options.functions?.(team, tool.name);
-        if (found) return runFunction(found, invocation, signal);
-        return { status: "broken", output: `This process does not have the function tool "${tool.name}".` };
-      }
-      if (tool.kind === "mcp") return (await loadServers()).call(invocation, tool, signal);
-      if (tool.kind !== "builtin" || tool.name === "bash")
-        return (await loadCommands()).run(invocation, folder, signal);
-      if (tool.name === "fetch_url")
-        return (await import("./fetch/fetch-url.ts")).fetchUrl(String(args.url), team.fetch.allow, signal);
-      return (await import("./files/index.ts")).runFileTool(options, invocation, folder, signal);
+      const { tool, team, role = "", seen: known = {} } = invocation;
+      const isWatched = Object.keys(known).length > 0 && mayChangeAnyFile(tool);
+      const changes = isWatched ? await (await import("./files/seen.ts")).watchSeen(known, folder) : undefined;
+      const outcome = await dispatch(invocation, folder, signal);
+      const seen = await changes?.();
+      const wanted = team.roles[role]?.tools ?? [];
+      const mcpTools = wanted.some(splitMcpName)
+        ? await (await loadServers()).changedTools(invocation, wanted, signal)
+        : undefined;
+      return { ...outcome, ...(seen && { seen }), ...(mcpTools && { mcpTools }) };
     },
     async mcpTools(request, signal) {
       return request.tools.some(splitMcpName) ? (await loadServers()).tools(request, signal) : [];
     },
-    async readFile(place, path, folder) {
-      return (await import("./files/index.ts")).readWorkspaceFile(options, place, path, folder);
+    async readFile(place, path, folder, signal) {
+      return (await import("./files/index.ts")).readWorkspaceFile(options, place, path, folder, signal);
     },
     async release(nonce) {
       await (await servers)?.release(nonce);

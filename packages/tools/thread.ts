@@ -14,7 +14,7 @@ export class Thread<Question, Answer> {
   constructor(work: string, data: unknown) {
     const source = `
       const { parentPort, workerData } = require("node:worker_threads");
-      parentPort.on("message", (question) => parentPort.postMessage((${work})(question, workerData)));`;
+      parentPort.on("message", async (question) => parentPort.postMessage(await (${work})(question, workerData)));`;
     const resourceLimits = { maxOldGenerationSizeMb: HEAP_MB };
     this.#worker = new Worker(source, { eval: true, execArgv: [], workerData: data, resourceLimits });
     this.#worker.on("error", () => {});

@@ -28,7 +28,7 @@ export function bench(written = {}, { env = {}, ...options } = {}) {
     rmSync(root, { recursive: true, force: true });
   });
   const place = { run: "r1", nonce: "n1", task: "agent", role: "agent", team, workspace, isolation: [] };
-  return {
+  const world = {
     root,
     workspace,
     home,
@@ -47,7 +47,17 @@ export function bench(written = {}, { env = {}, ...options } = {}) {
     },
     read: (path) => readFileSync(resolve(workspace, path), "utf8"),
     has: (path) => existsSync(resolve(workspace, path)),
+    bytes: (path) => readFileSync(resolve(workspace, path)),
+    /** Calls as one agent, who keeps what it has seen as the core would. */
+    agent(seen = {}) {
+      return async (tool, args) => {
+        const outcome = await world.call(tool, args, { seen: { ...seen } });
+        Object.assign(seen, outcome.seen);
+        return outcome;
+      };
+    },
   };
+  return world;
 }
 
 /** A process that has ended, but that nobody has collected yet, counts as gone. */

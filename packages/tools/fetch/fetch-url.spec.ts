@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { CAPS } from "../../../schemas/caps.ts";
 import { until } from "../../../test/support/scratch.ts";
+import { pdfOf } from "../pdf.fixture.ts";
 import { bench, serve } from "../tools.fixture.ts";
 
 const failed = (text) => ({ status: "failed", output: expect.stringContaining(text) });
@@ -19,9 +20,37 @@ test("HTML becomes text, in its own encoding", async () => {
 
 test("other text comes as it is; binary data and error statuses are failures", async () => {
   expect(await page("application/json", '{"a":"<b>"}')).toEqual({ status: "ok", output: '{"a":"<b>"}' });
-  expect(await page("application/pdf", "%PDF")).toEqual(failed("application/pdf"));
+  expect(await page("image/png", "PNG")).toEqual(failed("image/png"));
   expect(await page("text/plain", "Moved away.", 404)).toEqual(failed("HTTP 404.\nMoved away."));
   expect(await get("no scheme", [])).toEqual(failed("not an address"));
+});
+
+test.each([
+  ["", "/manual/v3/"],
+  ['<!-- <base href="/old/"> --><base target="_top"><base href="../v4/"><base href="/late/">', "/manual/v4/"],
+])("links are whole addresses, after a redirect and under %j", async (head, folder) => {
+  const links = ["setup.html?a=1&amp;b=2", "//example.com/x", "mailto:a@example.com"];
+  const { url } = await serve((request, response) =>
+    request.url === "/"
+      ? response.writeHead(302, { location: "manual/v3/index.html" }).end()
+      : response
+          .writeHead(200, { "content-type": "text/html" })
+          .end(`<head>${head}</head><body>${links.map((href) => `<a href="${href}">go</a>`).join(" ")}`),
+  );
+  expect((await get(url, ["127.0.0.1"])).output).toBe(
+    `go [${url}${folder}setup.html?a=1&b=2] go [http://example.com/x] go [mailto:a@example.com]`,
+  );
+});
+
+test.each([
+  ["application/rss+xml", Buffer.from('<?xml version="1.0" encoding="ISO-8859-1"?><t>Café</t>', "latin1")],
+  ["text/html; charset=utf-8", Buffer.from('<meta charset="koi8-r">Café')],
+  ["text/html; charset=nonsense", Buffer.from("Café")],
+  ["text/plain; charset=latin1", Buffer.from("\ufeffCafé", "utf16le")],
+  ["text/markdown", Buffer.from('Write <meta charset="koi8-r">. Café')],
+  ["application/octet-stream", pdfOf(["Café"])],
+])("%s is read in the encoding that it declares", async (type, body) => {
+  expect((await page(type, body)).output).toContain("Café");
 });
 
 test("a private address is refused, by number and by name, before any request", async () => {

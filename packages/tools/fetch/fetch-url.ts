@@ -3,6 +3,7 @@ import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolOutcome } from "../../core/index.ts";
 import { clip, quote } from "../../core/text.ts";
 import { capped } from "../output.ts";
+import { isPdf } from "../pdf.ts";
 import { Refusal } from "../refusal.ts";
 import { checkUrl, isAllowed, lookUpPublic } from "./addresses.ts";
 import { pageText } from "./page-text.ts";
@@ -28,6 +29,7 @@ async function bodyOf({ body }: Response): Promise<{ bytes: Buffer; isCut: boole
 
 async function outcomeOf(response: Response, url: URL, signal: AbortSignal): Promise<ToolOutcome> {
   const { bytes, isCut } = await bodyOf(response);
+  if (isCut && isPdf(bytes)) throw new Refusal(`It is a PDF of more than ${MAX_BODY_BYTES} bytes, which is too large.`);
   const text = pageText(bytes, response.headers.get("content-type") ?? "", url, signal);
   if (!response.ok) {
     const page = clip(await text.catch(() => ""), ERROR_PAGE_CHARS);

@@ -3,12 +3,10 @@ import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, readlink, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { quote } from "../../core/text.ts";
-import { Refusal } from "../refusal.ts";
+import { codeOf, Refusal } from "../refusal.ts";
 import { lookAt } from "./paths.ts";
 
-const MAX_FILE_BYTES = 32 * 1024 * 1024;
-/** As far as git looks to tell text from binary. */
-const SNIFFED_BYTES = 8000;
+export const MAX_FILE_BYTES = 32 * 1024 * 1024;
 
 /** A command that runs meanwhile could swap a folder for a link after the path was checked. Linux can tell. */
 async function confirmPlace(file: FileHandle, path: string): Promise<void> {
@@ -35,20 +33,12 @@ export async function readBytes(path: string, name: string): Promise<Buffer> {
   }
 }
 
-/** For showing: bytes that are not valid become U+FFFD. Undefined for a binary file. */
-export function decodeText(bytes: Buffer): string | undefined {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
-  return bytes.subarray(0, SNIFFED_BYTES).includes(0) ? undefined : new TextDecoder().decode(bytes);
-}
-
-/** For changing: the text gives back the very same bytes, a BOM included. */
-export function decodeExactly(bytes: Buffer, name: string): string {
-  const text = bytes.toString();
-  if (bytes.subarray(0, SNIFFED_BYTES).includes(0) || !bytes.equals(Buffer.from(text)))
-    throw new Refusal(`${quote(name)} is binary, or text that is not UTF-8, so it cannot be changed in part.`);
-  return text;
-}
+/** As `readBytes`, but undefined if there is no such file. */
+export const readIfThere = (path: string, name: string): Promise<Buffer | undefined> =>
+  readBytes(path, name).catch((error: unknown) => {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  });
 
 async function syncFolder(path: string): Promise<void> {
   const folder = await open(path, constants.O_RDONLY | constants.O_DIRECTORY);
@@ -58,7 +48,7 @@ async function syncFolder(path: string): Promise<void> {
 }
 
 /** A reader, or a crash, finds the old content or the new. It is on disk before the log says so. */
-export async function writeAtomically(path: string, content: string, name: string): Promise<void> {
+export async function writeAtomically(path: string, content: Buffer, name: string): Promise<void> {
   const before = await lookAt(path);
   if (before && !before.isFile())
     throw new Refusal(`${quote(name)} is ${before.isDirectory() ? "a folder" : "not a regular file"}. Name a file.`);

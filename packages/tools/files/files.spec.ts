@@ -57,7 +57,7 @@ describe("list_files and search_files", () => {
     expect((await call("search_files", { pattern: "Ne+dle", path: "node_modules/p/i.js" })).output).toBe(
       "node_modules/p/i.js:2: Needle",
     );
-    expect((await call("search_files", { pattern: "absent" })).output).toBe("No line matches.");
+    expect((await call("search_files", { pattern: "absent" })).output).toMatch(/^No line matches/);
   });
 
   test("long answers are cut, and say so", async () => {
@@ -71,7 +71,7 @@ describe("list_files and search_files", () => {
 
   test("a pattern that is invalid, or would never end, is refused", async () => {
     const { call, write } = bench();
-    write("a.txt", `${"a".repeat(80)}!`);
+    write("a.txt", `${"a".repeat(80)}!\na`);
     expect(await call("search_files", { pattern: "(" })).toEqual(failed("Invalid regular expression"));
     write("0.txt", "aa");
     expect(await call("search_files", { pattern: "^(a+)+$" })).toEqual(
@@ -110,7 +110,8 @@ describe("write_file and edit_file", () => {
     ["aaa", "aa", "more than once"],
     ["abc", "x", "does not occur"],
     ["abc", "", "empty"],
-    [Buffer.from("caf\xe9 x", "latin1"), "x", "not UTF-8"],
+    [Buffer.from("caf\xe9 x", "latin1"), "café", "not UTF-8"],
+    [Buffer.from("\x83A", "latin1"), "A", "not UTF-8"],
   ])("an edit that is not exact is refused (%#)", async (before, old, reason) => {
     const { call, write, read } = bench();
     write("f", before);

@@ -2,28 +2,31 @@ import type { Place, ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { failure } from "../refusal.ts";
-import { listFiles, readFile } from "./reading.ts";
-import { searchFiles } from "./searching.ts";
+import type { FileCall } from "./file-call.ts";
+import { readFile } from "./reading.ts";
+import { Seen } from "./seen.ts";
 import { type Hideouts, Territory } from "./territory.ts";
 import { editFile, writeFile } from "./writing.ts";
 
+type Options = Hideouts & Pick<FileCall, "env">;
+
 const ok = (output: string): ToolOutcome => ({ status: "ok", output });
 
-async function dispatch(territory: Territory, invocation: ToolInvocation, signal: AbortSignal): Promise<ToolOutcome> {
+async function dispatch(call: FileCall, invocation: ToolInvocation): Promise<ToolOutcome> {
   const { tool, args } = invocation;
   switch (tool.name) {
     case "read_file":
-      return ok(await readFile(territory, args as ArgsOf<"read_file">));
+      return ok(await readFile(call, args as ArgsOf<"read_file">));
     case "list_files":
-      return ok(await listFiles(territory, args as ArgsOf<"list_files">, signal));
+      return ok(await (await import("./listing.ts")).listFiles(call, args as ArgsOf<"list_files">));
     case "search_files":
-      return ok(await searchFiles(territory, args as ArgsOf<"search_files">, signal));
+      return ok(await (await import("./searching.ts")).searchFiles(call, args as ArgsOf<"search_files">));
     case "write_file":
-      return ok(await writeFile(territory, args as ArgsOf<"write_file">));
+      return ok(await writeFile(call, args as ArgsOf<"write_file">));
     case "edit_file":
-      return ok(await editFile(territory, args as ArgsOf<"edit_file">));
+      return ok(await editFile(call, args as ArgsOf<"edit_file">));
     case "propose_fix":
-      return (await import("./propose-fix.ts")).proposeFix(territory, invocation);
+      return (await import("./propose-fix.ts")).proposeFix(call.territory, invocation);
     default:
       return { status: "broken", output: `This release has no built-in tool ${quote(tool.name)}.` };
   }
@@ -31,26 +34,33 @@ async function dispatch(territory: Territory, invocation: ToolInvocation, signal
 
 /** For a role's `include`. Rejects with the cause. */
 export async function readWorkspaceFile(
-  hideouts: Hideouts,
+  options: Options,
   place: Place,
   path: string,
   folder: string,
+  signal: AbortSignal,
 ): Promise<string> {
-  const territory = await Territory.of(place, folder, hideouts);
-  return readFile(territory, { path }).catch((error: unknown) => {
+  const territory = await Territory.of(place, folder, options);
+  const call = { territory, seen: new Seen(), canRead: true, env: options.env, signal };
+  return readFile(call, { path }).catch((error: unknown) => {
     throw new Error(failure(error, quote(path)).output);
   });
 }
 
 export async function runFileTool(
-  hideouts: Hideouts,
+  options: Options,
   invocation: ToolInvocation,
   folder: string,
   signal: AbortSignal,
 ): Promise<ToolOutcome> {
-  const territory = await Territory.of(invocation, folder, hideouts);
+  const { team, role, args } = invocation;
+  const territory = await Territory.of(invocation, folder, options);
   signal.throwIfAborted();
-  return dispatch(territory, invocation, signal).catch((error: unknown) =>
-    failure(error, quote(String(invocation.args.path ?? "."))),
+  // A tool step that runs again has no agent to read what has changed.
+  const seen = new Seen(role === undefined ? {} : invocation.seen);
+  const canRead = team.roles[role ?? ""]?.tools.includes("read_file") ?? true;
+  const outcome = await dispatch({ territory, seen, canRead, env: options.env, signal }, invocation).catch(
+    (error: unknown) => failure(error, quote(String(args.path ?? "."))),
   );
+  return seen.news && role !== undefined && invocation.seen ? { ...outcome, seen: seen.news } : outcome;
 }

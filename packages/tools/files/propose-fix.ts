@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { CAPS } from "../../../schemas/caps.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
-import { excerpt } from "../../core/text.ts";
+import { excerpt, quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
-import { codeOf, Refusal } from "../refusal.ts";
-import { decodeExactly, readBytes, writeAtomically } from "./disk.ts";
+import { Refusal } from "../refusal.ts";
+import { readIfThere, writeAtomically } from "./disk.ts";
+import { decode, decodeExactly, isBinary } from "./encoding.ts";
 import type { Territory } from "./territory.ts";
-import { inTurn } from "./writing.ts";
+import { inFormOf, inTurn } from "./writing.ts";
 
 /** The cost of a diff grows with the square of this. Past it, the whole file is shown as replaced. */
 const MAX_CHANGED_LINES = 2000;
@@ -31,15 +32,6 @@ function unifiedDiff(name: string, before: string | undefined, after: string): s
   );
 }
 
-async function contentOf(file: string, name: string): Promise<string | undefined> {
-  try {
-    return decodeExactly(await readBytes(file, name), name);
-  } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
-    throw error;
-  }
-}
-
 export async function proposeFix(
   territory: Territory,
   { args, approvedChange, task }: ToolInvocation,
@@ -49,21 +41,24 @@ export async function proposeFix(
   const name = territory.nameOf(file);
   const applied: ToolOutcome = { status: "ok", output: `The person approved the fix, and ${name} now has it.` };
   return inTurn(file, async () => {
-    const before = await contentOf(file, path);
-    if (before === content)
+    const bytes = await readIfThere(file, path);
+    if (bytes && (isBinary(bytes) || decodeExactly(bytes) === undefined))
+      throw new Refusal(`${quote(path)} is binary, or text that is not UTF-8, so no change to it can be shown.`);
+    const [before, after] = [bytes?.toString(), inFormOf(bytes, content)];
+    if (bytes?.equals(after))
       return approvedChange ? applied : { status: "ok", output: `${name} already has that content.` };
     // An approval is for one diff: this file, as it was when the person saw it.
     const token = createHash("sha256")
       .update(JSON.stringify([name, before]))
       .digest("hex");
     if (approvedChange?.token === token) {
-      await writeAtomically(file, content, path);
+      await writeAtomically(file, after, path);
       return applied;
     }
     const opening = approvedChange ? "The file has changed since you were last asked. " : "";
     // On one line, so that the agent's words cannot pass for a part of the diff.
     const reason = excerpt(problem, PROBLEM_CHARS);
-    const text = `${opening}"${task}" proposes a change to ${name}. The problem: ${reason}\n\n${unifiedDiff(name, before, content)}`;
+    const text = `${opening}"${task}" proposes a change to ${name}. The problem: ${reason}\n\n${unifiedDiff(name, bytes && decode(bytes), decode(after))}`;
     if (text.length > CAPS.storedResultChars)
       throw new Refusal("The change is too large for a person to review. Make it smaller.");
     return { status: "held", topic: "change", text, token };

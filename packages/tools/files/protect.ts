@@ -17,11 +17,11 @@ export function compilePattern(written: string, workspace: string): Pattern {
   const normal = posix.normalize(fromTop).replace(/^\/+/, "");
   const glob = normal.replace(/\/(\*\*(\/\*)?)?$/, "");
   const scanned = picomatch.scan(glob, { unescape: true });
-  const isMatch = picomatch(glob === "." || glob === "" ? "**" : glob, { dot: true, nocase: IGNORES_CASE });
+  const isMatch = picomatch(glob === "." || glob === "" ? "**" : glob.normalize(), { dot: true, nocase: IGNORES_CASE });
   return {
     base: scanned.base,
     isFolder: glob !== normal && !scanned.isGlob,
-    matches: (path) => isMatch(path),
+    matches: (path) => isMatch(path.normalize()),
   };
 }
 

@@ -1,50 +1,79 @@
-import { stat } from "node:fs/promises";
 import { CAPS } from "../../../schemas/caps.ts";
 import { quote, sliceWhole } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
-import { Refusal } from "../refusal.ts";
-import { decodeText, readBytes } from "./disk.ts";
-import { isBulk, isEnvFile, type Territory } from "./territory.ts";
-import { type Entry, walk } from "./walk.ts";
+import { PAGE_CHARS } from "../output.ts";
+import { isPdf, pdfText } from "../pdf.ts";
+import { codeOf, Refusal } from "../refusal.ts";
+import { readBytes } from "./disk.ts";
+import { decode, decodeExactly, isBinary, NOT_UTF8 } from "./encoding.ts";
+import type { FileCall } from "./file-call.ts";
+import { lineAt, linesFrom, numbered } from "./lines.ts";
 
-/** A result of this size, with a closing note, reaches the model uncut. */
-export const PAGE_CHARS = CAPS.shownResultChars - 200;
+const SHOWN_LINE_CHARS = 2000;
 
-export async function readFile(territory: Territory, { path, offset = 0 }: ArgsOf<"read_file">): Promise<string> {
-  const bytes = await readBytes(await territory.locate(path, "read"), path);
-  const text = decodeText(bytes);
-  if (text === undefined) throw new Refusal(`${quote(path)} is a binary file of ${bytes.length} bytes, not text.`);
+const lineOf = (text: string, character: string): number => lineAt(text, text.indexOf(character));
+
+/** A file's text, and a last line on what in it is not as it seems. */
+async function textOf(bytes: Buffer, path: string, signal: AbortSignal): Promise<[text: string, warning: string]> {
+  if (isPdf(bytes)) return [await pdfText(bytes, quote(path), signal), ""];
+  const text = decode(bytes);
+  if (isBinary(bytes))
+    throw new Refusal(
+      `${quote(path)} is a binary file of ${bytes.length} bytes, with a NUL on line ${lineOf(text, "\0")}. If it is text, it may be UTF-16 with no byte order mark: convert it to UTF-8.`,
+    );
+  if (text.includes("\ufffd") && decodeExactly(bytes) === undefined)
+    return [
+      text,
+      `\n[The file ${NOT_UTF8}. What could not be decoded shows as \ufffd, first on line ${lineOf(text, "\ufffd")}.]`,
+    ];
+  return [text, text.includes("\0") ? `\n[Line ${lineOf(text, "\0")} has a NUL character.]` : ""];
+}
+
+function fromOffset(text: string, path: string, offset: number, room: number): string {
   if (offset > text.length)
     throw new Refusal(`${quote(path)} has only ${text.length} characters. Give a lower offset.`);
-  if (text.length - offset < CAPS.shownResultChars) return sliceWhole(text, offset, text.length);
-  const end = offset + PAGE_CHARS;
-  return `${sliceWhole(text, offset, end)}\n[Cut at character ${end} of ${text.length}. To read on, call read_file with offset ${end}.]`;
+  if (text.length - offset < room + CAPS.shownResultChars - PAGE_CHARS) return sliceWhole(text, offset, text.length);
+  const end = offset + room;
+  return `${sliceWhole(text, offset, end)}\n[Cut at character ${end} of ${text.length}, in line ${lineAt(text, end)}. To read on, call read_file with offset ${end}.]`;
 }
 
-/** All that an agent may see under a folder. */
-export async function* visibleUnder(territory: Territory, folder: string, signal: AbortSignal): AsyncGenerator<Entry> {
-  const isVisible = ({ path, dirent }: Entry): boolean => !isEnvFile(dirent.name) && !territory.isHidden(path);
-  for await (const entry of walk(folder, (entry) => isVisible(entry) && !isBulk(entry.dirent.name))) {
-    signal.throwIfAborted();
-    if (isVisible(entry)) yield entry;
+const lineCount = (text: string): number => (text === "" ? 0 : lineAt(text, text.length - 1));
+
+function fromLine(text: string, path: string, first: number, count: number, room: number): string {
+  const total = lineCount(text);
+  if (total === 0) return "[The file is empty.]";
+  if (first > total) throw new Refusal(`${quote(path)} has only ${total} lines. Give a lower line.`);
+  let page = "";
+  for (const line of linesFrom(text, first)) {
+    const shown = `${numbered(line, SHOWN_LINE_CHARS)}\n`;
+    if (line.number >= first + count || page.length + shown.length > room)
+      return `${page}[The file has ${total} lines. To read on, call read_file with line ${line.number}.]`;
+    page += shown;
   }
+  return page.slice(0, -1);
 }
 
-export async function listFiles(
-  territory: Territory,
-  { path = "." }: ArgsOf<"list_files">,
-  signal: AbortSignal,
+/** Some models fill every argument, with 0 for those that they do not want. */
+export async function readFile(
+  { territory, seen, signal }: FileCall,
+  { path, offset = 0, line = 0, lines = 0 }: ArgsOf<"read_file">,
 ): Promise<string> {
-  const folder = await territory.locate(path, "read");
-  if (!(await stat(folder)).isDirectory()) return territory.nameOf(folder);
-  const names: string[] = [];
-  let chars = 0;
-  for await (const entry of visibleUnder(territory, folder, signal)) {
-    const name = territory.nameOf(entry.path) + (entry.dirent.isDirectory() ? "/" : "");
-    chars += name.length + 1;
-    if (chars > PAGE_CHARS)
-      return `${names.sort().join("\n")}\n[There is more, deeper down. List one folder to see it.]`;
-    names.push(name);
-  }
-  return names.sort().join("\n") || "The folder is empty.";
+  const isByLine = line > 0 || lines > 0;
+  if (isByLine && offset > 0)
+    throw new Refusal("`offset` counts characters, and does not go with `line` or `lines`. Give one or the other.");
+  const file = await territory.locate(path, "read");
+  const name = territory.nameOf(file);
+  const bytes = await readBytes(file, path).catch((error: unknown) => {
+    if (codeOf(error) === "ENOENT") seen.note(name, undefined);
+    throw error;
+  });
+  const [text, warning] = await textOf(bytes, path, signal);
+  const room = PAGE_CHARS - warning.length;
+  const page = isByLine
+    ? fromLine(text, path, line || 1, lines || Infinity, room)
+    : fromOffset(text, path, offset, room);
+  // A look at a few lines does not show an agent what someone has changed in the others.
+  const isGlance = line > 1 || offset > 0 || (lines > 0 && lines < lineCount(text));
+  if (!isGlance || !seen.isStale(name, bytes)) seen.note(name, bytes);
+  return page + warning;
 }

@@ -1,32 +1,47 @@
 import { stat } from "node:fs/promises";
+import { join } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import { excerpt, quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
+import { PAGE_CHARS } from "../output.ts";
 import { Refusal } from "../refusal.ts";
 import { Thread } from "../thread.ts";
-import { decodeText, readBytes } from "./disk.ts";
-import { PAGE_CHARS, visibleUnder } from "./reading.ts";
-import type { Territory } from "./territory.ts";
+import { readBytes } from "./disk.ts";
+import { decode, isBinary } from "./encoding.ts";
+import type { FileCall } from "./file-call.ts";
+import { compileGlob } from "./glob.ts";
+import { IGNORED_NOTE } from "./listing.ts";
+import { Scope } from "./scope.ts";
+import { sieveFor } from "./sieve.ts";
 
 const MATCH_TIMEOUT_MS = 5000;
 const SHOWN_LINE_CHARS = 300;
-const MAX_MATCHES_PER_FILE = 5000;
+const MAX_LINES_PER_FILE = 5000;
+const MAX_CONTEXT = 100;
+const MAX_SIEVE_CHARS = 100_000;
+const FILES_AT_ONCE = 16;
 
 const tooSlow = (name: string): string =>
   `The search stopped: the pattern takes too long to match in ${quote(name)}. Give a path that leaves that file out, or a simpler pattern, with no leading .* and no repetition inside a repetition.`;
 
-type Matches = readonly { readonly line: number; readonly text: string }[];
+type Shown = readonly { readonly line: number; readonly text: string; readonly isMatch: boolean }[];
 
-const MATCH_LINES = `(content, pattern) => {
-  const matches = [];
-  for (const [index, line] of content.split(/\\r?\\n/).entries()) {
-    const at = line.search(pattern);
-    if (at < 0) continue;
-    const from = line.length > ${SHOWN_LINE_CHARS} ? Math.max(0, at - ${SHOWN_LINE_CHARS / 3}) : 0;
-    const text = line.slice(from, from + ${SHOWN_LINE_CHARS}).toWellFormed();
-    if (matches.push({ line: index + 1, text }) === ${MAX_MATCHES_PER_FILE}) break;
+const MATCH_LINES = `(content, { pattern, context }) => {
+  const lines = content.replace(/\\r?\\n$/, "").split(/\\r?\\n/);
+  const shown = [];
+  const show = (index, at) => {
+    const from = lines[index].length > ${SHOWN_LINE_CHARS} ? Math.max(0, at - ${SHOWN_LINE_CHARS / 3}) : 0;
+    shown.push({ line: index + 1, text: lines[index].slice(from, from + ${SHOWN_LINE_CHARS}).toWellFormed(), isMatch: at >= 0 });
+  };
+  for (let index = 0, last = -Infinity; index < lines.length && shown.length < ${MAX_LINES_PER_FILE}; index++) {
+    const at = lines[index].search(pattern);
+    if (at >= 0) {
+      for (let before = Math.max(index - context, shown.at(-1)?.line ?? 0); before < index; before++) show(before, -1);
+      last = index;
+    }
+    if (index - last <= context) show(index, at);
   }
-  return matches;
+  return shown;
 }`;
 
 function compile(pattern: string): RegExp {
@@ -42,38 +57,61 @@ function compile(pattern: string): RegExp {
   }
 }
 
-async function* filesAt(territory: Territory, top: string, signal: AbortSignal): AsyncGenerator<string> {
-  if (!(await stat(top)).isDirectory()) yield top;
-  for await (const { path, dirent } of visibleUnder(territory, top, signal)) if (dirent.isFile()) yield path;
+/** The files that may hold a match, in order, and how many could not be looked into. */
+async function candidates(
+  call: FileCall,
+  top: string,
+  pattern: RegExp,
+  glob: string | undefined,
+): Promise<{ names: string[]; unread: number }> {
+  if (!(await stat(top)).isDirectory()) return { names: [call.territory.nameOf(top)], unread: 0 };
+  const [scope, { matches, ending }] = [await Scope.of(call, top), compileGlob(glob, call.territory, top)];
+  const kind = ending ? [`--type-add=wanted:${ending}`, "--type=wanted"] : [];
+  const sieve = sieveFor(pattern);
+  const flags = ["--files-with-matches", "--binary", "--no-unicode", "--engine=auto", `--regexp=${sieve}`];
+  let found =
+    sieve !== undefined && sieve.length < MAX_SIEVE_CHARS ? await scope.files([...kind, ...flags]) : undefined;
+  // Any error but the system's means that the pattern was beyond ripgrep.
+  if (!found?.errors.every((error) => /\(os error \d+\)$/.test(error))) found = await scope.files([...kind, "--files"]);
+  return { names: found.names.filter(matches).sort(), unread: found.errors.length };
 }
 
-export async function searchFiles(
-  territory: Territory,
-  { pattern, path = "." }: ArgsOf<"search_files">,
-  signal: AbortSignal,
-): Promise<string> {
-  const top = await territory.locate(path, "read");
-  const matcher = new Thread<string, Matches>(MATCH_LINES, compile(pattern));
-  let found = "";
-  let unread = 0;
+/** Each file with its text: empty if it is not to be searched, and undefined if it cannot be read. */
+async function* textsOf({ territory }: FileCall, names: string[]): AsyncGenerator<[string, string | undefined]> {
+  const read = async (name: string): Promise<string> => {
+    const file = join(territory.root, name);
+    const bytes = await readBytes(file, name);
+    return isBinary(bytes) || (await territory.isLinkedSecret(file)) ? "" : decode(bytes);
+  };
+  for (let from = 0; from < names.length; from += FILES_AT_ONCE) {
+    const batch = names.slice(from, from + FILES_AT_ONCE);
+    const texts = batch.map((name) => read(name).catch(() => undefined));
+    for (const [index, name] of batch.entries()) yield [name, await texts[index]];
+  }
+}
+
+export async function searchFiles(call: FileCall, args: ArgsOf<"search_files">): Promise<string> {
+  const top = await call.territory.locate(args.path ?? ".", "read");
+  const [pattern, context] = [compile(args.pattern), Math.min(args.context ?? 0, MAX_CONTEXT)];
+  const matcher = new Thread<string, Shown>(MATCH_LINES, { pattern, context });
   try {
-    for await (const file of filesAt(territory, top, signal)) {
-      const name = territory.nameOf(file);
-      const bytes = await readBytes(file, name).catch(() => undefined);
-      if (!bytes) unread += 1;
-      const content = bytes && decodeText(bytes);
-      const matches = content ? await matcher.ask(content, MATCH_TIMEOUT_MS, signal) : [];
-      if (!matches) throw new Refusal(found + tooSlow(name));
-      for (const { line, text } of matches) {
-        const shown = `${name}:${line}: ${text}\n`;
+    let { names, unread } = await candidates(call, top, pattern, args.glob);
+    let found = "";
+    for await (const [name, content] of textsOf(call, names)) {
+      if (content === undefined) unread += 1;
+      const lines = content ? await matcher.ask(content, MATCH_TIMEOUT_MS, call.signal) : [];
+      if (!lines) throw new Refusal(found + tooSlow(name));
+      for (const [index, { line, text, isMatch }] of lines.entries()) {
+        const gap = context > 0 && found && lines[index - 1]?.line !== line - 1 ? "--\n" : "";
+        const shown = isMatch ? `${gap}${name}:${line}: ${text}\n` : `${gap}${name}-${line}- ${text}\n`;
         if (found.length + shown.length > PAGE_CHARS)
-          return `${found}[There are more. Narrow the pattern or the path.]`;
+          return `${found}[There are more. Narrow the pattern, the path or the glob.]`;
         found += shown;
       }
     }
+    const note = unread > 0 ? `\n[Files left out as too large or unreadable: ${unread}.]` : "";
+    return (found.slice(0, -1) || `No line matches. ${IGNORED_NOTE}`) + note;
   } finally {
     await matcher.close();
   }
-  const note = unread > 0 ? `\n[Files left out as too large or unreadable: ${unread}.]` : "";
-  return (found.slice(0, -1) || "No line matches.") + note;
 }

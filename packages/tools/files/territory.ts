@@ -1,9 +1,10 @@
-import { realpath } from "node:fs/promises";
+import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
+import { isEnvFile, isEnvTemplate } from "../../core/toolset/secret-files.ts";
 import { Refusal } from "../refusal.ts";
-import { isWithin, resolveLinks } from "./paths.ts";
+import { asStored, isWithin, resolveLinks } from "./paths.ts";
 import { compilePattern, covers, IGNORES_CASE, type Pattern } from "./protect.ts";
 import { walk } from "./walk.ts";
 
@@ -16,26 +17,35 @@ export interface Hideouts {
   readonly hidden?: readonly string[] | undefined;
 }
 
-export const isEnvFile = (name: string): boolean => /^\.env/i.test(name);
 export const isGitFolder = (name: string): boolean => /^\.git$/i.test(name);
 
-const fold = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path);
+const fold = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path).normalize();
 const liesInAny = (folders: readonly string[], path: string): boolean =>
   folders.some((folder) => isWithin(fold(folder), fold(path)));
+
+/** Alike for all names of one file, and undefined for what is not a file. */
+async function identityOf(path: string): Promise<string | undefined> {
+  const stats = await stat(path, { bigint: true }).catch(() => undefined);
+  return stats?.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
+}
 
 /** What a task may read and write. File tools and the sandbox both go by it. All its paths are absolute. */
 export class Territory {
   /** The folder that the task works in, links resolved. */
   readonly root: string;
+  /** The run's workspace, links resolved. For an isolated task it is not the root. */
+  readonly workspace: string;
   /** The data folder and its like, links resolved. The root may lie inside one of them. */
   readonly hidden: readonly string[];
-  /** The team file, under each name that it has in the root. */
+  /** The team file and the files of instructions, under each name that they have in the root. */
   readonly teamFiles: readonly string[];
   readonly patterns: readonly Pattern[];
   readonly #hiddenInside: readonly string[];
+  readonly #secrets = new Map<boolean, Promise<Set<string | undefined>>>();
 
-  private constructor(root: string, hidden: string[], teamFiles: string[], patterns: Pattern[]) {
+  private constructor(root: string, workspace: string, hidden: string[], teamFiles: string[], patterns: Pattern[]) {
     this.root = root;
+    this.workspace = workspace;
     this.hidden = hidden;
     this.teamFiles = teamFiles;
     this.patterns = patterns;
@@ -46,9 +56,9 @@ export class Territory {
     const [root, home] = await Promise.all([realpath(folder), resolveLinks(workspace)]);
     const hideouts = await Promise.all([data, ...hidden].map((path) => resolveLinks(resolve(path))));
     if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give --data a folder of its own.");
-    const teamFiles = team.file
-      ? [await resolveLinks(team.file), join(await resolveLinks(dirname(team.file)), basename(team.file))]
-      : [];
+    const teamFiles: string[] = [];
+    for (const file of [...(team.file ? [team.file] : []), ...(team.instructionFiles ?? [])])
+      teamFiles.push(await resolveLinks(file), join(await resolveLinks(dirname(file)), basename(file)));
     // What is written in a worktree is merged into the workspace, so the same names are closed in both.
     const withTwins = (paths: string[]): string[] => [
       ...new Set(
@@ -57,9 +67,11 @@ export class Territory {
         ),
       ),
     ];
-    const patterns = team.protect.map((written) => compilePattern(written, workspace));
+    const patterns: Pattern[] = [];
+    for (const pattern of team.protect.map((written) => compilePattern(written, workspace)))
+      patterns.push({ ...pattern, base: relative(root, await asStored(resolve(root, pattern.base))) });
     const teamFilesInside = withTwins(teamFiles).filter((path) => isWithin(root, path));
-    return new Territory(root, withTwins(hideouts), teamFilesInside, patterns);
+    return new Territory(root, home, withTwins(hideouts), teamFilesInside, patterns);
   }
 
   /** A path as an agent writes it. */
@@ -73,6 +85,26 @@ export class Territory {
 
   isProtected(path: string): boolean {
     return this.patterns.length > 0 && covers(this.patterns, this.nameOf(path));
+  }
+
+  /**
+   * Whether a `.env` file is a link to this file. Those at the top count for every file. A template is what they are
+   * most often linked to, so for one the whole workspace is looked through.
+   */
+  async isLinkedSecret(path: string): Promise<boolean> {
+    const isDeep = isEnvTemplate(basename(path));
+    const known = this.#secrets.get(isDeep) ?? this.#findSecrets(isDeep);
+    this.#secrets.set(isDeep, known);
+    const secrets = await known;
+    return secrets.size > 0 && secrets.has(await identityOf(path));
+  }
+
+  async #findSecrets(isDeep: boolean): Promise<Set<string | undefined>> {
+    const secrets = new Set<string | undefined>();
+    const entries = walk(this.root, ({ path, dirent }) => isDeep && !this.isHidden(path) && !isBulk(dirent.name));
+    for await (const { path, dirent } of entries) if (isEnvFile(dirent.name)) secrets.add(await identityOf(path));
+    secrets.delete(undefined);
+    return secrets;
   }
 
   /** Where the links among the protected paths lead: a write there would change what they hold. */
@@ -100,7 +132,7 @@ export class Territory {
   async locate(written: string, access: Access): Promise<string> {
     const refusal = (reason: string): Refusal => new Refusal(`${quote(written)} ${reason}`);
     if (written.includes("\0")) throw refusal("is not a valid path.");
-    const asWritten = resolve(this.root, written);
+    const asWritten = await asStored(resolve(this.root, written));
     const outside = refusal("is outside the workspace. Give a path inside it, relative to its top folder.");
     const real = await resolveLinks(asWritten).catch((error: unknown) => {
       throw isWithin(this.root, asWritten) ? error : outside;
@@ -111,6 +143,8 @@ export class Territory {
       const reason = this.#closedBecause(path, access);
       if (reason) throw refusal(reason);
     }
+    if (await this.isLinkedSecret(real))
+      throw refusal("may hold secrets: agents cannot reach .env files, or what one links to.");
     if (
       access === "write" &&
       (names.some((path) => this.isProtected(path)) || liesInAny(await this.linkedTargets(), real))
@@ -125,7 +159,9 @@ export class Territory {
     if (parts.some(isEnvFile)) return "may hold secrets: agents cannot reach .env files.";
     if (access === "read") return undefined;
     if (parts.some(isGitFolder)) return "is protected: agents cannot write in .git.";
-    return liesInAny(this.teamFiles, path) ? "is protected: agents cannot write the team file." : undefined;
+    return liesInAny(this.teamFiles, path)
+      ? "is protected: agents cannot write the team file or a role's instructions."
+      : undefined;
   }
 }
 

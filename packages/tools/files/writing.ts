@@ -1,8 +1,13 @@
 import { quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
+import { isPdf } from "../pdf.ts";
 import { Refusal } from "../refusal.ts";
-import { decodeExactly, readBytes, writeAtomically } from "./disk.ts";
-import type { Territory } from "./territory.ts";
+import { MAX_FILE_BYTES, readBytes, readIfThere, writeAtomically } from "./disk.ts";
+import { decode, decodeExactly, encodeLike, isAscii, isBinary, NOT_UTF8 } from "./encoding.ts";
+import type { FileCall } from "./file-call.ts";
+import { withLineEndsOf } from "./lines.ts";
+import { lookAt } from "./paths.ts";
+import { edited } from "./replacing.ts";
 
 const lastChange = new Map<string, Promise<unknown>>();
 
@@ -13,37 +18,59 @@ export function inTurn<Result>(path: string, change: () => Promise<Result>): Pro
   return turn.finally(() => lastChange.get(path) === turn && lastChange.delete(path));
 }
 
-export async function writeFile(territory: Territory, { path, content }: ArgsOf<"write_file">): Promise<string> {
+/** `content` with the encoding and line ends of the text that it replaces. */
+export const inFormOf = (before: Buffer | undefined, content: string): Buffer =>
+  before && !isBinary(before) ? encodeLike(before, withLineEndsOf(decode(before), content)) : Buffer.from(content);
+
+function staleWrite({ seen, canRead }: FileCall, name: string, now: Buffer | undefined): Refusal {
+  const problem = `Nothing was written: someone else has ${now ? "changed" : "deleted"} ${quote(name)} since you last read or wrote it.`;
+  if (now && canRead && !isBinary(now))
+    return new Refusal(
+      `${problem} Read it again from its start with read_file and keep their changes, or use edit_file.`,
+    );
+  // There is nothing that the agent could read, so to be told is all that it can see.
+  seen.note(name, now);
+  return new Refusal(`${problem} Write it again only if your task calls for undoing that.`);
+}
+
+export async function writeFile(call: FileCall, { path, content }: ArgsOf<"write_file">): Promise<string> {
+  const { territory, seen } = call;
   if (path.endsWith("/"))
     throw new Refusal(`${quote(path)} names a folder. Name a file, and its folders will be made.`);
   const file = await territory.locate(path, "write");
-  await inTurn(file, () => writeAtomically(file, content, path));
-  return `Wrote ${Buffer.byteLength(content)} bytes to ${territory.nameOf(file)}.`;
+  const name = territory.nameOf(file);
+  return inTurn(file, async () => {
+    const stats = await lookAt(file);
+    const canCompare = stats?.isFile() && (stats.size <= MAX_FILE_BYTES || seen.has(name));
+    const before = canCompare ? await readIfThere(file, path) : undefined;
+    const after = inFormOf(before, content);
+    // A write that is repeated after a crash finds its own work.
+    if (!before?.equals(after) && !before?.equals(Buffer.from(content))) {
+      if (seen.isStale(name, before)) throw staleWrite(call, name, before);
+      const isLegacy = before && !isBinary(before) && !isPdf(before) && decodeExactly(before) === undefined;
+      if (isLegacy && (seen.has(name) || !isAscii(content)))
+        throw new Refusal(
+          `Nothing was written: ${quote(path)} ${NOT_UTF8}, which a rewrite would spoil. Use edit_file, which keeps the other bytes, or a command such as iconv.`,
+        );
+    }
+    await writeAtomically(file, after, path);
+    seen.note(name, after);
+    return `Wrote ${after.length} bytes to ${name}.`;
+  });
 }
 
-const withCrlf = (text: string): string => text.replace(/\r?\n/g, "\r\n");
-
-function replaceOnce(text: string, edit: ArgsOf<"edit_file">): string {
-  // Models write LF, whatever they have read.
-  const isCrlf = text.includes("\r\n") && (!text.includes(edit.old) || !/(?<!\r)\n/.test(text));
-  const [old, replacement] = isCrlf ? [withCrlf(edit.old), withCrlf(edit.new)] : [edit.old, edit.new];
-  const at = text.indexOf(old);
-  if (at < 0)
-    throw new Refusal(`\`old\` does not occur in ${quote(edit.path)}. Read the file, and copy the text exactly.`);
-  if (text.includes(old, at + 1))
-    throw new Refusal(
-      `\`old\` occurs more than once in ${quote(edit.path)}. Add lines around it, so that it occurs exactly once.`,
-    );
-  return text.slice(0, at) + replacement + text.slice(at + old.length);
-}
-
-export async function editFile(territory: Territory, edit: ArgsOf<"edit_file">): Promise<string> {
+export async function editFile({ territory, seen }: FileCall, edit: ArgsOf<"edit_file">): Promise<string> {
   const { path, old } = edit;
   if (old === "") throw new Refusal("`old` is empty. Give the text to replace, or use write_file.");
   const file = await territory.locate(path, "write");
-  await inTurn(file, async () => {
-    const text = decodeExactly(await readBytes(file, path), path);
-    await writeAtomically(file, replaceOnce(text, edit), path);
+  const name = territory.nameOf(file);
+  return inTurn(file, async () => {
+    const before = await readBytes(file, path);
+    const { bytes, count } = edited(before, edit);
+    await writeAtomically(file, bytes, path);
+    const done = `Edited ${name}${count > 1 ? ` in ${count} places` : ""}.`;
+    if (seen.isStale(name, before)) return `${done} Someone else has also changed it since you read it.`;
+    seen.note(name, bytes);
+    return done;
   });
-  return `Edited ${territory.nameOf(file)}.`;
 }

@@ -5,6 +5,7 @@ import {
   McpError,
   type Tool as RemoteTool,
   ResultSchema,
+  ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { CAPS } from "../../../schemas/caps.ts";
 import type { JsonObject } from "../../../schemas/json.ts";
@@ -14,6 +15,9 @@ import type { Link } from "./link.ts";
 const MAX_PAGES = 1000;
 const MAX_TOOLS = 5000;
 const PING_TIMEOUT_MS = 3000;
+/** A call's result waits for a new list, so a server gets little time for it, and few tries. */
+const RELIST_TIMEOUT_MS = 5000;
+const RELIST_TRIES = 3;
 /** The SDK would give up after a minute. Here the caller's signal decides. */
 const UNTIMED = { timeout: CAPS.durationMs };
 
@@ -38,6 +42,9 @@ export class Connection {
   /** A request was given up on, so the server may be stuck. */
   #isSuspect = false;
   #isChecking = false;
+  /** The list since the last announcement of a change, once it has been asked for. */
+  #listing: Promise<RemoteTool[]> | undefined;
+  #failedListings = 0;
 
   constructor(link: Link) {
     this.link = link;
@@ -45,6 +52,9 @@ export class Connection {
       this.isClosed = true;
     };
     this.#client.onerror = () => void this.#checkAfterError();
+    this.#client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
+      [this.#listing, this.#failedListings] = [undefined, 0];
+    });
     this.ready = this.#client.connect(link.transport, UNTIMED).then(() => {
       this.#isReady = true;
     });
@@ -74,7 +84,28 @@ export class Connection {
     );
   }
 
-  async listTools(signal: AbortSignal): Promise<RemoteTool[]> {
+  get announcesChanges(): boolean {
+    return this.#client.getServerCapabilities()?.tools?.listChanged === true;
+  }
+
+  /** Always asks the server. */
+  listTools(signal: AbortSignal): Promise<RemoteTool[]> {
+    const listing = this.#readList(signal);
+    this.#listing = listing;
+    listing.catch(() => {
+      if (this.#listing === listing) [this.#listing, this.#failedListings] = [undefined, this.#failedListings + 1];
+    });
+    return listing;
+  }
+
+  /** Asks the server only if it has announced a change. Undefined if it cannot say. */
+  async currentTools(): Promise<RemoteTool[] | undefined> {
+    if (this.isClosed || (!this.#listing && this.#failedListings >= RELIST_TRIES)) return undefined;
+    return (this.#listing ?? this.listTools(AbortSignal.timeout(RELIST_TIMEOUT_MS))).catch(() => undefined);
+  }
+
+  async #readList(signal: AbortSignal): Promise<RemoteTool[]> {
+    await this.open(signal);
     if (!this.#client.getServerCapabilities()?.tools) return [];
     const tools = new Map<string, RemoteTool>();
     let cursor: string | undefined;

@@ -7,3 +7,4 @@ export const FILESYSTEM = [process.execPath, resolve("@modelcontextprotocol/serv
 export const EVERYTHING = [process.execPath, resolve("@modelcontextprotocol/server-everything/dist/index.js"), "stdio"];
 export const FAULTY = [process.execPath, fileURLToPath(new URL("faulty-server.fixture.mjs", import.meta.url))];
 export const OVER_HTTP = fileURLToPath(new URL("http-server.fixture.mjs", import.meta.url));
+export const CHANGING = [process.execPath, fileURLToPath(new URL("changing-server.fixture.mjs", import.meta.url))];

@@ -1,4 +1,6 @@
-import { McpError } from "@modelcontextprotocol/sdk/types.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { McpError, type Tool as RemoteTool } from "@modelcontextprotocol/sdk/types.js";
 import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import { own } from "../../../schemas/json.ts";
@@ -16,6 +18,8 @@ import { describeTool, outcomeOfResult } from "./translate.ts";
 const ERROR_CHARS = 2000;
 /** Anything shorter is a setting such as `1` or `true`, not a key. */
 const MIN_SECRET_CHARS = 8;
+/** Many servers announce what a call has changed just after its result. */
+const ANNOUNCEMENT_MS = 50;
 
 function serverOf({ team }: Place, name: string): McpServer {
   const server = own(team.mcp, name);
@@ -23,11 +27,31 @@ function serverOf({ team }: Place, name: string): McpServer {
   return server;
 }
 
+/** A resumed run may have another team, with other settings or in another folder. */
+const keyOf = (place: Place, name: string): string => JSON.stringify([name, serverOf(place, name), place.team.file]);
+
+/** By server, the tools that these lines of a role's `tools` name. */
+function wantedOf(tools: readonly string[]): [server: string, names: string[]][] {
+  const wanted = new Map<string, string[]>();
+  for (const { server, tool } of tools.flatMap((name) => splitMcpName(name) ?? []))
+    wanted.set(server, [...(wanted.get(server) ?? []), tool]);
+  return [...wanted];
+}
+
+function offered({ team }: Place, server: string, listed: readonly RemoteTool[], names: string[]): ToolOf<"mcp">[] {
+  // The others can be called only through the protocol's experimental tasks.
+  return listed
+    .filter(
+      ({ name, execution }) => execution?.taskSupport !== "required" && (names.includes("*") || names.includes(name)),
+    )
+    .map((tool) => describeTool(server, tool, Object.keys(team.tools)));
+}
+
 /** Each run's MCP servers. One starts when it is first needed, and again if it has died or is stuck. */
 export class McpServers {
   readonly #env: Environment;
   readonly #groups: Groups;
-  /** By the run's nonce, then by the server's name and settings, which a resumed run may have changed. */
+  /** By the run's nonce, then by `keyOf`. */
   readonly #runs = new Map<string, Map<string, Promise<Connection>>>();
   readonly #closing = new Set<Promise<unknown>>();
 
@@ -37,17 +61,37 @@ export class McpServers {
   }
 
   async tools(request: EquipmentRequest, signal: AbortSignal): Promise<Tool[]> {
-    const wanted = request.tools.flatMap((name) => splitMcpName(name) ?? []);
-    const lists = [...new Set(wanted.map(({ server }) => server))].map(async (server) => {
-      const offered = await this.#list(request, server, signal);
-      const names = wanted.filter((name) => name.server === server).map(({ tool }) => tool);
-      const valid = offered.map(({ remoteName }) => remoteName);
+    const lists = wantedOf(request.tools).map(async ([server, names]) => {
+      const listed = await this.#list(request, server, signal);
+      const valid = offered(request, server, listed, ["*"]).map(({ remoteName }) => remoteName);
       const missing = names.find((name) => name !== "*" && !valid.includes(name));
       if (missing !== undefined)
         throw new Error(`The MCP server "${server}" has no tool ${quote(missing)}. ${choices(missing, valid)}`);
-      return offered.filter(({ remoteName }) => names.includes("*") || names.includes(remoteName));
+      return offered(request, server, listed, names);
     });
     return (await Promise.all(lists)).flat();
+  }
+
+  /** After a call: all the task's MCP tools, if they are no longer those that it has. `tools` are its role's. */
+  async changedTools(call: ToolInvocation, tools: readonly string[], signal: AbortSignal): Promise<Tool[] | undefined> {
+    const { mcpTools: had, tool, nonce } = call;
+    if (!had || signal.aborted) return undefined;
+    const lists = wantedOf(tools).map(async ([server, names]) => {
+      const list = async (): Promise<RemoteTool[] | undefined> => {
+        // One that has died is started again only for a call of its own.
+        const connection = await (this.#runs.get(nonce)?.get(keyOf(call, server)) ??
+          this.#connection(call, server, signal));
+        if (tool.kind === "mcp" && tool.server === server && connection.announcesChanges) await sleep(ANNOUNCEMENT_MS);
+        return connection.currentTools();
+      };
+      const listed = await list().catch(() => undefined);
+      return listed
+        ? offered(call, server, listed, names)
+        : had.filter((old) => old.kind === "mcp" && old.server === server);
+    });
+    const now = (await Promise.all(lists)).flat();
+    const byName = (list: readonly Tool[]): Map<string, Tool> => new Map(list.map((each) => [each.name, each]));
+    return isDeepStrictEqual(byName(now), byName(had)) ? undefined : now;
   }
 
   /** A kept session may have expired since its last use, so a call that was plainly not taken is sent once more. */
@@ -64,7 +108,10 @@ export class McpServers {
       connection = await this.#connection(invocation, server, signal);
       await connection.open(signal);
       isSent = true;
-      return outcomeOfResult(await connection.callTool(remoteName, invocation.args, signal));
+      return outcomeOfResult(
+        await connection.callTool(remoteName, invocation.args, signal),
+        invocation.role === undefined,
+      );
     } catch (error) {
       const said = (what: string): string => this.#explain(invocation, server, what, error, connection);
       if (signal.aborted) return { status: "unknown", output: `The MCP server "${server}" did not answer.` };
@@ -91,7 +138,7 @@ export class McpServers {
     await Promise.all([...this.#closing, ...[...this.#runs.keys()].map((nonce) => this.release(nonce))]);
   }
 
-  async #list(request: EquipmentRequest, server: string, outer: AbortSignal): Promise<ToolOf<"mcp">[]> {
+  async #list(request: EquipmentRequest, server: string, outer: AbortSignal): Promise<RemoteTool[]> {
     const control = new AbortController();
     const stop = (): void => control.abort();
     const timer = setTimeout(stop, request.timeoutMs);
@@ -99,11 +146,7 @@ export class McpServers {
     let connection: Connection | undefined;
     try {
       connection = await this.#connection(request, server, outer);
-      await connection.open(control.signal);
-      const listed = await connection.listTools(control.signal);
-      // These can be called only through the protocol's experimental tasks.
-      const callable = listed.filter(({ execution }) => execution?.taskSupport !== "required");
-      return callable.map((tool) => describeTool(server, tool, Object.keys(request.team.tools)));
+      return await connection.listTools(control.signal);
     } catch (error) {
       outer.throwIfAborted();
       const silence = `It was silent for ${formatDuration(request.timeoutMs)}. Check that it works, or raise the role's timeout.`;
@@ -121,7 +164,7 @@ export class McpServers {
     const server = serverOf(place, name);
     const connections = this.#runs.get(place.nonce) ?? new Map<string, Promise<Connection>>();
     this.#runs.set(place.nonce, connections);
-    const key = JSON.stringify([name, server]);
+    const key = keyOf(place, name);
     const renew = async (last: Connection | undefined): Promise<Connection> => {
       if (await last?.isUsable()) return last as Connection;
       await last?.close();

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock, Tool as RemoteTool } from "@modelcontextprotocol/sdk/types.js";
 import { CAPS } from "../../../schemas/caps.ts";
-import { type JsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
+import { type Json, type JsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
 import type { ToolEffect, ToolOf } from "../../../schemas/tool.ts";
 import type { ToolOutcome } from "../../core/index.ts";
 import { clip, parseJson } from "../../core/text.ts";
@@ -50,16 +51,32 @@ function textOf(block: ContentBlock): string {
     : `[${block.resource.uri}: binary data, which cannot be shown as text]`;
 }
 
-export function outcomeOfResult({ content, structuredContent, isError }: CallToolResult): ToolOutcome {
-  const data =
-    structuredContent && !nestsDeeperThan(structuredContent, CAPS.nestingLevels)
-      ? JSON.stringify(structuredContent)
-      : "";
-  const text = content.map(textOf).join("\n") || data;
-  if (isError) return { status: "failed", output: capped(text) || "The tool failed, and gave no reason." };
-  // Where the text only spells out the data, the data is the result, and a later step can point into it.
-  const parsed = data && text.length <= CAPS.storedResultChars ? parseJson(text) : undefined;
-  const isData =
-    parsed !== undefined && !nestsDeeperThan(parsed, CAPS.nestingLevels) && JSON.stringify(parsed) === data;
-  return { status: "ok", output: isData ? parsed : capped(text) };
+function parsed(text: string): Json | undefined {
+  const value = text.length <= CAPS.storedResultChars ? parseJson(text) : undefined;
+  return nestsDeeperThan(value, CAPS.nestingLevels) ? undefined : value;
+}
+
+/** Servers wrap what is not an object, as in `{"result": …}`, and give the bare value as content. */
+function onlyWraps(data: object, content: readonly ContentBlock[]): boolean {
+  const [value, ...others] = Object.values(data);
+  const says = (block: ContentBlock | undefined, item: unknown): boolean =>
+    block?.type === "text"
+      ? block.text === item || isDeepStrictEqual(parsed(block.text), item)
+      : isDeepStrictEqual(block, item);
+  if (others.length > 0) return false;
+  if (value === undefined || says(content[0], value)) return true;
+  return Array.isArray(value) && value.length > 0 && value.every((item, index) => says(content[index], item));
+}
+
+/** `isStep` is for a tool step, into whose result later steps may point. */
+export function outcomeOfResult({ content, structuredContent, isError }: CallToolResult, isStep: boolean): ToolOutcome {
+  const data = nestsDeeperThan(structuredContent, CAPS.nestingLevels) ? undefined : structuredContent;
+  const text = content.map(textOf).join("\n") || (data ? JSON.stringify(data) : "");
+  const json = data && parsed(text);
+  // Where the text only spells out the data, the data is the result.
+  const isData = json !== undefined && isDeepStrictEqual(json, data);
+  const isWhole = !data || isData || content.length === 0 || (isStep && json !== undefined) || onlyWraps(data, content);
+  const output = capped(isWhole ? text : `${text}\n${JSON.stringify(data)}`);
+  if (isError) return { status: "failed", output: output || "The tool failed, and gave no reason." };
+  return { status: "ok", output: isData ? json : output };
 }

@@ -3,6 +3,7 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { until } from "../../../test/support/scratch.ts";
 import { bench, hasBubblewrap, processesWith, uniqueSleep } from "../tools.fixture.ts";
 import { fillArgv } from "./argv.ts";
+import { UNATTENDED } from "./environment.ts";
 
 test.each([
   [["x", "{a}"], { a: "two words" }, ["x", "two words"]],
@@ -45,7 +46,7 @@ describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandb
     const env = { SECRET: "s", CI: "1", TEAM: "t", LC_ALL: "C" };
     const { output } = await declared(["env"], { env: ["CI", "UNSET"] }, { env }).call("tool");
     const names = output.split("\n").map((line) => line.split("=")[0]);
-    expect(names.filter((name) => !["SHLVL", "_"].includes(name)).sort()).toEqual([
+    expect(names.filter((name) => !["SHLVL", "_", ...Object.keys(UNATTENDED)].includes(name)).sort()).toEqual([
       "ARTEL_IDEMPOTENCY_KEY",
       "CI",
       "HOME",
@@ -90,8 +91,37 @@ describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandb
 
   test("what a command leaves running ends with it, in a group of its own too", async () => {
     const sleep = uniqueSleep();
-    expect(await bash(`${sleep} & set -m; ${sleep} & echo done`)).toEqual({ status: "ok", output: "done" });
+    expect(await bash(`${sleep} & set -m; ${sleep} & echo done`)).toEqual({
+      status: "ok",
+      output: expect.stringMatching(/^done\n.*background job.*killed/),
+    });
     await until(() => processesWith(sleep).length === 0);
+  });
+
+  test("a job that the command has stopped or waited for is not announced, and a step's result stays clean", async () => {
+    expect(await bash("sleep 600 & kill $!; true & wait $!; echo done")).toEqual({ status: "ok", output: "done" });
+    const { call } = declared(["sh", "-c", "sleep 600 & echo {}"]);
+    expect((await call("tool", {}, { role: undefined })).output).toBe("{}");
+    expect((await call("tool")).output).toContain("background job");
+  });
+
+  test("failures in the middle of a long output are kept, from both streams", async () => {
+    const flood = (what) => `seq 400000; printf '\\033[31mFAIL\\033[0m ${what}\\n  expected 1\\n'; seq 400000`;
+    const { output } = await bash(`${flood("cart")}; { ${flood("tax")}; } >&2`);
+    expect(output.length).toBeLessThanOrEqual(CAPS.storedResultChars);
+    expect(output.match(/400000\nFAIL \w+\n {2}expected 1/g)).toHaveLength(2);
+  });
+
+  test("colours and progress lines are taken out", async () => {
+    expect((await bash("printf '10%%\\r100%%\\n\\033[32mok\\033[0m'")).output).toBe("100%\nok");
+  });
+
+  test("git waits for no editor and no password, whatever its settings say", async () => {
+    const git = "git -c core.editor='sleep 600; :' -c core.askPass=./wait -c user.name=T -c user.email=t@example.com";
+    const { output } = await bash(
+      `export GIT_DIR=repo GIT_WORK_TREE=.; git init -q; ${git} commit --allow-empty; echo 'sleep 600' > wait; chmod +x wait; echo url=https://example.com | ${git} credential fill`,
+    );
+    expect(output).toMatch(/empty commit message.*prompts disabled/s);
   });
 
   test("an abort ends every process, and returns the output so far", async () => {

@@ -8,7 +8,7 @@ import { confined } from "../sandbox/confine.ts";
 import { Detector } from "../sandbox/detect.ts";
 import type { Engine } from "../sandbox/engine.ts";
 import { fillArgv } from "./argv.ts";
-import { type Environment, passedEnvironment, trustedPath } from "./environment.ts";
+import { type Environment, passedEnvironment, trustedPath, UNATTENDED } from "./environment.ts";
 import { announced, execute, outcomeOf } from "./execute.ts";
 import type { Groups, Launch } from "./groups.ts";
 
@@ -66,7 +66,7 @@ export class Commands {
     if (mayRunUnconfined) return undefined;
     const text =
       `There is no sandbox here: ${found.missing}. May this run's commands run unconfined? ` +
-      "They could then read and change all that you can, and use the network.";
+      "They could then read and change all that you can, and use the network. `artel doctor` says how to set one up.";
     return { status: "held", topic: "unconfined", text };
   }
 
@@ -76,20 +76,24 @@ export class Commands {
     if (engine && "status" in engine) return engine;
 
     const names = [...team.sandbox.env, ...(tool.kind === "command" ? tool.env : [])];
-    const env = { ...passedEnvironment(this.#options.env, names), ARTEL_IDEMPOTENCY_KEY: idempotencyKey };
+    const env = {
+      ...UNATTENDED,
+      ...passedEnvironment(this.#options.env, names),
+      ARTEL_IDEMPOTENCY_KEY: idempotencyKey,
+    };
     const input = tool.kind === "builtin" ? "" : JSON.stringify(args);
     const run = async (launch: Launch): Promise<ToolOutcome> => {
       if (this.#isClosed) return { status: "broken", output: "The process is stopping." };
       const ending = await execute(this.#groups, launch, input, signal);
-      return outcomeOf(ending, signal.aborted || this.#isClosed, tool.kind === "builtin");
+      return outcomeOf(ending, signal.aborted || this.#isClosed, invocation);
     };
 
     let made: string | undefined;
     const scratch = async (): Promise<string> =>
       (made ??= await realpath(await mkdtemp(join(tmpdir(), "artel-call-"))));
     try {
-      const launch = { argv: announced(await argvOf(invocation, scratch)), cwd: folder, env };
-      if (!engine) return await run(launch);
+      const launch = { argv: announced(await argvOf(invocation, scratch), engine !== undefined), cwd: folder, env };
+      if (!engine) return await run({ ...launch, looksForJobs: true });
       return await confined({ engine, hideouts: this.#options, invocation, launch, scratch: await scratch() }, run);
     } finally {
       if (made) await rm(made, { recursive: true, force: true });

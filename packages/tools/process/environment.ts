@@ -7,6 +7,20 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 const isAlwaysPassed = (name: string): boolean => /^(PATH|HOME|LANG|LANGUAGE|LC_[A-Z]+)$/.test(name);
 
+/** Nobody is there to close an editor or to type a password. Git's own variables outrank its settings. */
+export const UNATTENDED = {
+  EDITOR: "true",
+  VISUAL: "true",
+  PAGER: "cat",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: "true",
+  GIT_PAGER: "cat",
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  GCM_INTERACTIVE: "never",
+  SSH_ASKPASS_REQUIRE: "never",
+};
+
 /** What a program is given of this process's environment: PATH, HOME, the locale, and the variables named. */
 export function passedEnvironment(env: Environment, names: readonly string[]): Record<string, string> {
   const passed: Record<string, string> = {};

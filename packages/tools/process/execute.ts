@@ -1,12 +1,16 @@
 import { messageOf } from "../../../schemas/errors.ts";
-import type { ToolOutcome } from "../../core/index.ts";
-import { Capture, capped } from "../output.ts";
+import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
+import { Capture, cappedOutput } from "../output.ts";
 import { codeOf } from "../refusal.ts";
 import type { Group, Groups, Launch } from "./groups.ts";
+import { LEFT_JOBS, RUN_AND_MARK_JOBS } from "./jobs.ts";
+import { plainText } from "./plain-text.ts";
 
 /** How long to wait for output after a program has exited, if one that left its session still holds the pipes. */
 const DRAIN_MS = 200;
 const STARTED = "[artel: started]";
+const JOBS_NOTE =
+  "[The command left a background job running, which was killed when it exited. Start a job and use it, or `wait` for it, in one command.]";
 
 /**
  * The last step before the program, inside the sandbox if there is one. Its mark tells a program that failed from one
@@ -15,11 +19,13 @@ const STARTED = "[artel: started]";
 const ANNOUNCE = `
 case $1 in */*) [ -f "$1" ] && [ -x "$1" ] ;; *) command -v -- "$1" >/dev/null ;; esac ||
   { printf '%s was not found, or is not executable.\\n' "$1" >&2; exit 127; }
-printf %s '${STARTED}' >&2; unset PWD OLDPWD; exec "$@"`;
+printf %s '${STARTED}' >&2; unset PWD OLDPWD`;
 
-export const withoutMark = (stderr: string): string => stderr.replace(STARTED, "");
+export const withoutMark = (stderr: string): string => stderr.replace(STARTED, "").replace(LEFT_JOBS, "");
 
-export const announced = (argv: readonly string[]): string[] => ["/bin/sh", "-c", ANNOUNCE, "artel", ...argv];
+export function announced(argv: readonly string[], isConfined = false): string[] {
+  return ["/bin/sh", "-c", `${ANNOUNCE}\n${isConfined ? RUN_AND_MARK_JOBS : 'exec "$@"'}`, "artel", ...argv];
+}
 
 /** What became of a program that was `announced`. */
 export interface Ending {
@@ -28,14 +34,16 @@ export interface Ending {
   readonly signal: string | null;
   readonly stdout: string;
   readonly stderr: string;
+  readonly leftJobs: boolean;
 }
 
 function neverStarted(error: unknown): Ending {
   const stderr = codeOf(error) === "E2BIG" ? "Its arguments are too long. Pass long text in a file." : messageOf(error);
-  return { hasStarted: false, code: null, signal: null, stdout: "", stderr };
+  return { hasStarted: false, code: null, signal: null, stdout: "", stderr, leftJobs: false };
 }
 
-function watch({ leader, end }: Group, input: string, abort: AbortSignal): Promise<Ending> {
+function watch(group: Group, input: string, abort: AbortSignal): Promise<Ending> {
+  const { leader, end } = group;
   return new Promise((resolve) => {
     leader.once("error", (error) => resolve(neverStarted(error)));
     if (leader.pid === undefined) return;
@@ -52,12 +60,13 @@ function watch({ leader, end }: Group, input: string, abort: AbortSignal): Promi
       // Timers run before reads, so a busy process gets one more round in which to read what is waiting.
       drain = setTimeout(() => setImmediate(stopReading), DRAIN_MS);
     });
-    leader.once("close", (code, signal) => {
+    leader.once("close", async (code, signal) => {
       clearTimeout(drain);
       abort.removeEventListener("abort", end);
       const errors = stderr.text();
       const hasStarted = errors.includes(STARTED);
-      resolve({ hasStarted, code, signal, stdout: stdout.text(), stderr: withoutMark(errors) });
+      const leftJobs = (await group.leftJobs) || errors.includes(LEFT_JOBS);
+      resolve({ hasStarted, code, signal, stdout: stdout.text(), stderr: withoutMark(errors), leftJobs });
     });
   });
 }
@@ -74,13 +83,20 @@ export async function execute(groups: Groups, launch: Launch, input: string, abo
 }
 
 const lessFinalNewline = (text: string): string => text.replace(/\r?\n$/, "");
-const lines = (...parts: string[]): string => capped(parts.map(lessFinalNewline).filter(Boolean).join("\n"));
+const lines = (...parts: string[]): string =>
+  cappedOutput(parts.map(plainText).map(lessFinalNewline).filter(Boolean).join("\n"));
 
-/** `keepsErrors` is for a shell, whose exit code is only that of its last command: an earlier one may have failed. */
-export function outcomeOf(ending: Ending, wasStopped: boolean, keepsErrors: boolean): ToolOutcome {
+export function outcomeOf(ending: Ending, wasStopped: boolean, { tool, role }: ToolInvocation): ToolOutcome {
   const { hasStarted, code, signal, stdout, stderr } = ending;
   if (wasStopped) return { status: "unknown", output: hasStarted ? lines(stdout, stderr) : "" };
   if (!hasStarted) return { status: "broken", output: lines(`The command could not be started. ${stderr}`) };
-  if (code === 0) return { status: "ok", output: lines(stdout, keepsErrors ? stderr : "") };
-  return { status: "failed", output: lines(signal ? `Ended by ${signal}.` : `Exit code ${code}.`, stdout, stderr) };
+  // A shell's exit code is only that of its last command: an earlier one may have failed.
+  const errors = code !== 0 || tool.kind === "builtin" ? stderr : "";
+  // The result of a tool step may be data, which a note would spoil.
+  const note = ending.leftJobs && (code !== 0 || role !== undefined) ? JOBS_NOTE : "";
+  if (code === 0) return { status: "ok", output: lines(stdout, errors, note) };
+  return {
+    status: "failed",
+    output: lines(signal ? `Ended by ${signal}.` : `Exit code ${code}.`, stdout, errors, note),
+  };
 }

@@ -1,5 +1,6 @@
 import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
+import { hasJobs, signalGroup } from "./jobs.ts";
 
 /**
  * Outlives its owner by a moment, to end what the owner could not: its input closes however the owner dies.
@@ -31,12 +32,16 @@ export interface Launch {
   readonly argv: readonly string[];
   readonly cwd: string;
   readonly env: Readonly<Record<string, string>>;
+  /** Whether to look for what it leaves running, before that is killed. */
+  readonly looksForJobs?: boolean;
 }
 
 export interface Group {
   readonly leader: ChildProcessWithoutNullStreams;
   /** Kills every process of the group. That also happens when its leader exits. */
   end(): void;
+  /** Settles once its leader has exited. */
+  readonly leftJobs: Promise<boolean>;
 }
 
 /** Starts programs in process groups of their own, none of which outlives this process. */
@@ -44,7 +49,7 @@ export class Groups {
   readonly #live = new Set<Group>();
   #watchdog: ChildProcess | undefined;
 
-  start({ argv, cwd, env }: Launch): Group {
+  start({ argv, cwd, env, looksForJobs = false }: Launch): Group {
     const watchdog = this.#watchdogInput();
     const leader = spawn("/bin/sh", ["-c", ENLIST, "artel", ...argv], {
       cwd,
@@ -52,25 +57,24 @@ export class Groups {
       detached: true,
       stdio: ["pipe", "pipe", "pipe", watchdog],
     }) as ChildProcessWithoutNullStreams;
+    const sweep = async (id: number): Promise<boolean> => {
+      const leftJobs = looksForJobs && (await hasJobs(id));
+      group.end();
+      this.#live.delete(group);
+      if (watchdog.writable) watchdog.write(`- ${id}\n`);
+      return leftJobs;
+    };
+    const { pid } = leader;
     const group: Group = {
       leader,
       end: () => {
-        if (leader.pid === undefined || !this.#live.has(group)) return;
-        try {
-          process.kill(-leader.pid, "SIGKILL");
-        } catch {
-          // Nothing is left of it.
-        }
+        if (pid !== undefined && this.#live.has(group)) signalGroup(pid, "SIGKILL");
       },
+      leftJobs: new Promise((resolve) => leader.once("exit", () => resolve(pid !== undefined && sweep(pid)))),
     };
     if (leader.pid !== undefined) this.#live.add(group);
     // A program need not read its input.
     leader.stdin?.on("error", () => {});
-    leader.once("exit", () => {
-      group.end();
-      this.#live.delete(group);
-      if (watchdog.writable) watchdog.write(`- ${leader.pid}\n`);
-    });
     return group;
   }
 

@@ -66,12 +66,14 @@ describe.runIf(hasBubblewrap())("bubblewrap", () => {
     expect(missing).toEqual({ status: "broken", output: expect.stringContaining("sandbox.mounts") });
   });
 
-  test("a .env template can be read but not changed", async () => {
-    const { call, write, read } = bench({ sandbox: "bubblewrap" });
+  test("a .env template is an ordinary file, unless a .env file links to it", async () => {
+    const { call, write, read, workspace } = bench({ sandbox: "bubblewrap" });
+    write(".env.sample", "KEY=linked\n");
+    symlinkSync(".env.sample", join(workspace, ".env"));
     write(".env.example", "KEY=\n");
     write(".env.local", "KEY=secret\n");
-    const { output } = await call("bash", { command: "exec 2>/dev/null; echo x > .env.example; cat .env.*" });
-    expect([output, read(".env.example")]).toEqual(["KEY=", "KEY=\n"]);
+    const { output } = await call("bash", { command: "exec 2>/dev/null; echo x >> .env.example; cat .env.*" });
+    expect([output, read(".env.example")]).toEqual(["KEY=\nx", "KEY=\nx\n"]);
   });
 
   test("there is no network unless the team or the tool gives it", async () => {

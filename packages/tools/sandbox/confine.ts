@@ -6,9 +6,8 @@ import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { makeDataFolder } from "../../sqlite/index.ts";
-import { resolveLinks } from "../files/paths.ts";
 import { type Hideouts, Territory } from "../files/territory.ts";
-import { capped } from "../output.ts";
+import { cappedOutput } from "../output.ts";
 import type { Launch } from "../process/groups.ts";
 import type { Engine } from "./engine.ts";
 import { readable, workspaceMounts } from "./mounts.ts";
@@ -28,7 +27,7 @@ export interface Confinement {
 function withNote(outcome: ToolOutcome, note: string): ToolOutcome {
   if (outcome.status === "held") return outcome;
   const status = outcome.status === "ok" ? "failed" : outcome.status;
-  return { status, output: capped(`${outcome.output}\n${note}`.trimStart()) };
+  return { status, output: cappedOutput(`${outcome.output}\n${note}`.trimStart()) };
 }
 
 /** Has `run` start the command inside the sandbox, and then undoes what no mount could forbid. */
@@ -40,7 +39,7 @@ export async function confined(
   // Before the survey, or its making would look like the command's doing.
   makeDataFolder(hideouts.data);
   const territory = await Territory.of(invocation, launch.cwd, hideouts);
-  const workspace = await resolveLinks(invocation.workspace);
+  const { workspace } = territory;
   const home = launch.env.HOME ?? homedir();
   const granted = team.sandbox.mounts.map((path) =>
     resolve(

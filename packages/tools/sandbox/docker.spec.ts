@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { canRun, needs } from "../../../test/support/needs.ts";
 import { until } from "../../../test/support/scratch.ts";
+import { UNATTENDED } from "../process/environment.ts";
 import { bench, serve } from "../tools.fixture.ts";
 
 /** Docker's real client, talking to a stand-in that records what it is asked and runs nothing. */
@@ -36,7 +37,8 @@ describe.runIf(needs("Docker's client", canRun("docker", "--version")))("what th
       `${process.getuid()}:${process.getgid()}`,
       "echo $HOME",
     ]);
-    expect(Env.sort()).toEqual(["ARTEL_IDEMPOTENCY_KEY=key-1", "CI=yes", "HOME=/tmp"]);
+    const unattended = Object.entries(UNATTENDED).map((entry) => entry.join("="));
+    expect(Env.sort()).toEqual(["ARTEL_IDEMPOTENCY_KEY=key-1", "CI=yes", "HOME=/tmp", ...unattended].sort());
     expect(HostConfig).toMatchObject({
       NetworkMode: "none",
       CapDrop: ["ALL"],

@@ -8,9 +8,6 @@ import type { Survey } from "./survey.ts";
 /** Bubblewrap takes 9,000 arguments, three to a mount. */
 const MAX_MOUNTS = 2500;
 
-/** By custom these are committed and hold no secret. Shown empty, they would appear in every `git diff`. */
-const ENV_TEMPLATE = /\.(example|sample|template)$/;
-
 export type Mount =
   | { readonly kind: "readable" | "writable"; readonly path: string; readonly source: string }
   /** An empty folder in place of the real one. What is written to `scratch` is thrown away; `hidden` takes nothing. */
@@ -52,13 +49,10 @@ async function secretMounts({ found, granted, blank }: Layout): Promise<Mount[]>
   for (const secret of found.secrets.filter((path) => !granted.includes(path))) {
     const path = await resolveLinks(secret).catch(() => secret);
     const stats = await lookAt(path);
-    const isTemplate = path === secret && ENV_TEMPLATE.test(path);
-    if (stats?.isFile()) mounts.push(readable(path, isTemplate ? path : blank));
+    if (stats?.isFile()) mounts.push(readable(path, blank));
     else if (stats?.isDirectory() && path === secret) mounts.push({ kind: "hidden", path });
   }
-  // The later mount wins, so a template that a `.env` links to stays blank.
-  const isBlank = (mount: Mount): number => Number("source" in mount && mount.source === blank);
-  return mounts.sort((a, b) => isBlank(a) - isBlank(b));
+  return mounts;
 }
 
 async function insideMounts(layout: Layout): Promise<Mount[]> {

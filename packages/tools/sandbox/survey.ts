@@ -1,8 +1,9 @@
 import type { Dirent } from "node:fs";
 import { chmod, lstat, readlink } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
+import { isEnvFile } from "../../core/toolset/secret-files.ts";
 import { isWithin } from "../files/paths.ts";
-import { isBulk, isEnvFile, isGitFolder, type Territory } from "../files/territory.ts";
+import { isBulk, isGitFolder, type Territory } from "../files/territory.ts";
 import { type Entry, readFolder, walk } from "../files/walk.ts";
 import { codeOf } from "../refusal.ts";
 
@@ -10,7 +11,7 @@ import { codeOf } from "../refusal.ts";
 export interface Survey {
   /** The topmost paths that agents may not write. For a link, where it points. */
   readonly guarded: ReadonlyMap<string, string | undefined>;
-  /** The `.env*` files and folders. */
+  /** The `.env*` files and folders, templates aside. */
   readonly secrets: readonly string[];
 }
 

@@ -1,0 +1,13 @@
+import type { Environment } from "../process/environment.ts";
+import type { Seen } from "./seen.ts";
+import type { Territory } from "./territory.ts";
+
+/** What a file tool works with, beside its arguments. */
+export interface FileCall {
+  readonly territory: Territory;
+  readonly seen: Seen;
+  /** Whether the agent has `read_file`. */
+  readonly canRead: boolean;
+  readonly env: Environment;
+  readonly signal: AbortSignal;
+}

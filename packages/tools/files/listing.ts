@@ -1,0 +1,64 @@
+import { stat } from "node:fs/promises";
+import { posix } from "node:path";
+import type { ArgsOf } from "../../core/toolset/builtins.ts";
+import { isEnvFile } from "../../core/toolset/secret-files.ts";
+import { PAGE_CHARS } from "../output.ts";
+import type { FileCall } from "./file-call.ts";
+import { compileGlob } from "./glob.ts";
+import { Scope } from "./scope.ts";
+import { isBulk } from "./territory.ts";
+import { type Entry, walk } from "./walk.ts";
+
+export const IGNORED_NOTE = "What git ignores is left out, unless `path` points into it.";
+
+function foldersOf(names: readonly string[]): Set<string> {
+  const folders = new Set(["."]);
+  for (const name of names) {
+    for (let up = posix.dirname(name); !folders.has(up); up = posix.dirname(up)) folders.add(up);
+  }
+  return folders;
+}
+
+async function holdsFiles(folder: string): Promise<boolean> {
+  for await (const { dirent } of walk(folder, () => true)) if (dirent.isFile() && !isEnvFile(dirent.name)) return true;
+  return false;
+}
+
+/** Shallowest first. Ripgrep names only files, so a walk adds folders and links. */
+async function* entriesUnder({ territory, signal }: FileCall, top: string, scope: Scope): AsyncGenerator<Entry> {
+  const { names } = await scope.files(["--files"]);
+  const [files, folders] = [new Set(names), foldersOf(names)];
+  const entered = new Set<string>();
+  for await (const entry of walk(top, ({ path }) => entered.has(path))) {
+    signal.throwIfAborted();
+    const { path, dirent } = entry;
+    if (isEnvFile(dirent.name) || territory.isHidden(path)) continue;
+    if (dirent.isFile() && !files.has(territory.nameOf(path))) continue;
+    if (dirent.isDirectory() && !isBulk(dirent.name)) {
+      if (!folders.has(territory.nameOf(path)) && (await holdsFiles(path))) continue;
+      entered.add(path);
+    }
+    yield entry;
+  }
+}
+
+export async function listFiles(call: FileCall, { path = ".", glob }: ArgsOf<"list_files">): Promise<string> {
+  const { territory } = call;
+  const top = await territory.locate(path, "read");
+  if (!(await stat(top)).isDirectory()) return territory.nameOf(top);
+  const [scope, { matches }] = [await Scope.of(call, top), compileGlob(glob, territory, top)];
+  const shown: (Entry & { name: string })[] = [];
+  let chars = 0;
+  for await (const entry of entriesUnder(call, top, scope)) {
+    const name = territory.nameOf(entry.path);
+    if (!matches(name)) continue;
+    chars += name.length + 2;
+    if (chars > PAGE_CHARS) break;
+    shown.push({ ...entry, name: entry.dirent.isDirectory() ? `${name}/` : name });
+  }
+  const doubtful = shown.filter(({ dirent }) => dirent.isSymbolicLink() || dirent.name === "node_modules");
+  const ignored = await scope.ignoredAmong(doubtful.map((entry) => entry.path));
+  const names = shown.flatMap((entry) => (ignored.has(entry.path) ? [] : entry.name)).sort();
+  if (chars > PAGE_CHARS) names.push("[There is more, deeper down. List one folder, or give a glob, to see it.]");
+  return names.join("\n") || `${glob ? "No file matches the glob." : "The folder is empty."} ${IGNORED_NOTE}`;
+}

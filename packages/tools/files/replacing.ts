@@ -1,0 +1,66 @@
+import { quote } from "../../core/text.ts";
+import type { ArgsOf } from "../../core/toolset/builtins.ts";
+import { Refusal } from "../refusal.ts";
+import { decode, decodeExactly, encodeLike, isAscii, isBinary, NOT_UTF8 } from "./encoding.ts";
+import { lineAt, withLf } from "./lines.ts";
+import { nearestText } from "./nearest.ts";
+
+const NAMED_PLACES = 20;
+
+type Edit = ArgsOf<"edit_file">;
+
+/** Where `old` is to be replaced. Both texts have LF line ends. */
+function placesOf(text: string, old: string, { path, all }: Edit): number[] {
+  const places: number[] = [];
+  for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + (all ? old.length : 1))) {
+    if (places.push(at) > NAMED_PLACES && !all) break;
+  }
+  if (all || places.length < 2) return places;
+  const lines = [...new Set(places.slice(0, NAMED_PLACES).map((at) => lineAt(text, at)))];
+  const where = `line${lines.length > 1 ? "s" : ""} ${lines.join(", ")}${places.length > NAMED_PLACES ? " and on" : ""}`;
+  throw new Refusal(
+    `\`old\` occurs more than once in ${quote(path)}, at ${where}. Add lines around it, so that it occurs exactly once, or set \`all\` to true.`,
+  );
+}
+
+/** `places` count in the text with LF line ends. What is put in gets the end of the line that it starts on. */
+function replaceAt(text: string, places: readonly number[], length: number, fresh: string): string {
+  let [crs, nextCr] = [0, text.indexOf("\r\n")];
+  const inText = (place: number): number => {
+    for (; nextCr >= 0 && nextCr < place + crs; nextCr = text.indexOf("\r\n", nextCr + 2)) crs += 1;
+    return place + crs;
+  };
+  const [withCrlf, lastEnd] = [fresh.replaceAll("\n", "\r\n"), text.lastIndexOf("\n")];
+  let [result, from, lineEnd] = ["", 0, -1];
+  for (const place of places) {
+    const start = inText(place);
+    if (lineEnd < start) lineEnd = start > lastEnd ? lastEnd : text.indexOf("\n", start);
+    result += text.slice(from, start) + (text[lineEnd - 1] === "\r" ? withCrlf : fresh);
+    from = inText(place + length);
+  }
+  return result + text.slice(from);
+}
+
+/** A file's bytes after an edit, and how many places it changed. All other bytes stay as they are. */
+export function edited(bytes: Buffer, edit: Edit): { bytes: Buffer; count: number } {
+  const name = quote(edit.path);
+  if (isBinary(bytes)) throw new Refusal(`${name} is binary, so it cannot be changed in part.`);
+  const exact = decodeExactly(bytes);
+  const [old, fresh] = [withLf(edit.old), withLf(edit.new)];
+  // Legacy encodings agree on ASCII, so that much can be changed byte by byte.
+  const text = exact ?? bytes.toString("latin1");
+  const plain = withLf(text);
+  const unsafe = new Refusal(
+    `${name} ${NOT_UTF8}. Keep \`old\` and \`new\` to ASCII, and do not start \`old\` right after another kind of character; or use a command, such as iconv.`,
+  );
+  if (exact === undefined && (!isAscii(old + fresh) || bytes.includes(0))) throw unsafe;
+  const places = placesOf(plain, old, edit);
+  if (places.length === 0) throw new Refusal(`\`old\` does not occur in ${name}. ${nearestText(decode(bytes), old)}`);
+  // In Shift JIS, GBK and Big5, the second byte of a character can look like ASCII.
+  if (exact === undefined && /^[0-9@-~]/.test(old) && places.some((at) => plain.charCodeAt(at - 1) > 127)) throw unsafe;
+  const result = replaceAt(text, places, old.length, fresh);
+  return {
+    bytes: exact === undefined ? Buffer.from(result, "latin1") : encodeLike(bytes, result),
+    count: places.length,
+  };
+}
