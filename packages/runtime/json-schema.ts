@@ -48,20 +48,24 @@ function compile(schema: JsonObject): Check {
   const { $schema: _, $async: __, ...body } = JSON.parse(JSON.stringify(plainSchema(schema))) as JsonObject;
   schemaChecker ??= newAjv({ validateFormats: false, allErrors: false });
   schemaChecker.validateSchema(body, true);
+  // A value that is itself a schema is described by a reference to its draft.
+  const mayReferToDraft = JSON.stringify(body).includes('"$ref":"http');
   // One for each schema, since two may give the same $id to different things.
   const ajv = newAjv({
-    meta: false,
+    meta: mayReferToDraft,
     validateSchema: false,
     verbose: true,
     formats: formatsOf(require("ajv-formats")),
     code: { regExp: Object.assign((pattern: string) => patternOf(pattern), { code: "patternOf" }) },
   });
+  if (mayReferToDraft) ajv.addMetaSchema(require("ajv/dist/refs/json-schema-draft-07.json"));
   ajv.removeKeyword("multipleOf").addKeyword(MULTIPLE_OF).addSchema(body, ROOT);
   const check = ajv.getSchema(ROOT) as ValidateFunction;
   const places = new Map(placesIn(body, ""));
   const checkPart: CheckPart = (part, value) => {
     const place = places.get(part);
-    const checkIt = (place && ajv.getSchema(ROOT + fragmentOf(place))) || ajv.compile(part as JsonObject);
+    const checkIt = typeof part === "boolean" ? ajv.compile(part) : place && ajv.getSchema(ROOT + fragmentOf(place));
+    if (!checkIt) return undefined;
     return checkIt(value) ? [] : (checkIt.errors ?? []);
   };
   return (value) => (check(value) ? undefined : describeErrors(check.errors ?? [], checkPart));

@@ -53,13 +53,14 @@ function rewriteNames(node: Node, root: JsonObject): void {
   const { id, $id = /draft-04/.test(String(root.$schema)) ? id : undefined, $recursiveRef, type } = node;
   for (const key of ["id", "$recursiveRef", "$recursiveAnchor"]) delete node[key];
   if ($recursiveRef !== undefined) node.$ref = $recursiveRef;
-  if (typeof $id === "string" && $id.startsWith("#")) {
+  if (typeof $id === "string" && /#./.test($id)) {
     delete node.$id;
     if (/^#[A-Za-z_][\w.-]*$/.test($id)) node.$anchor = $id.slice(1);
-  } else if (typeof $id === "string" && /^\w+:/.test($id) && !$id.includes("#/")) node.$id = $id;
+  } else if (typeof $id === "string" && /^\w+:/.test($id)) node.$id = $id;
   // YAML reads an unquoted null as no value.
   if (Array.isArray(type)) node.type = type.map((name) => name ?? "null");
   if (isJsonObject(node.examples)) delete node.examples;
+  if (typeof node.deprecated === "string") node.deprecated = true;
 }
 
 /** OpenAPI picks a branch by one property, even where the branches themselves would all take the value. */
@@ -118,7 +119,10 @@ class Rewriter {
     const { $ref, ...rest } = plain;
     const target = targetOf(plain, $ref);
     const canMerge =
-      target && !target.$anchor && Object.keys(rest).every((key) => STAYS_OUTSIDE.includes(key) || key === "$schema");
+      target &&
+      !target.$anchor &&
+      !target.$id &&
+      Object.keys(rest).every((key) => STAYS_OUTSIDE.includes(key) || key === "$schema");
     return canMerge ? { ...target, ...rest } : plain;
   }
 

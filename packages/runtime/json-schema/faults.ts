@@ -6,8 +6,8 @@ import { FORMAT_EXAMPLES } from "./formats.ts";
 const MAX_FAULTS_SHOWN = 8;
 const MAX_FAULT_CHARS = 1000;
 
-/** The errors of a value under one part of the schema. */
-export type CheckPart = (part: unknown, value: unknown) => readonly ErrorObject[];
+/** The errors of a value under one part of the schema, unless that part lies in another document. */
+export type CheckPart = (part: unknown, value: unknown) => readonly ErrorObject[] | undefined;
 
 interface Fault {
   readonly path: string;
@@ -81,6 +81,7 @@ function faultsOf(errors: readonly ErrorObject[], base: string, checkPart: Check
     // The validator stops at the second branch that passes.
     const second: number | undefined = error.params.passingSchemas?.[1];
     const branches = (error.schema as unknown[]).slice(0, second).map((branch) => checkPart(branch, error.data));
+    if (!branches.every((each) => each !== undefined)) continue;
     index -= branches.flat().length;
     if (second === undefined)
       faults.push(

@@ -70,6 +70,14 @@ const WRITTEN = [
     [{ a: { b: {} } }],
     [{ a: { b: 1 } }],
   ],
+  ["a reference to draft 7", { $ref: "http://json-schema.org/draft-07/schema#" }, [{ type: "string" }], [{ type: 1 }]],
+  [
+    "a reference to 2020-12",
+    { $ref: "https://json-schema.org/draft/2020-12/schema" },
+    [{ type: "string" }],
+    [{ type: 1 }],
+  ],
+  ["an $id with a pointer", { items: { $id: "http://example.com/a.json#/items", type: "string" } }, [["a"]], [[1]]],
   ["keywords inside a value", { const: { nullable: true, id: "a" } }, [{ nullable: true, id: "a" }], [{}]],
 ].map(([name, schema, accepts, refuses]) => ({ name, schema, accepts, refuses }));
 
