@@ -105,3 +105,27 @@ export const ApiError = z.object({
   }),
 });
 export type ApiError = z.infer<typeof ApiError>;
+
+/** The query of `GET /v1/runs/ID/changes`. */
+export const ChangesQuery = z.object({ step: z.string().min(1).max(API_CAPS.pathChars).optional() });
+
+const ChangedFile = z.object({ path: z.string(), change: z.enum(["added", "changed", "deleted"]) });
+export type ChangedFile = z.infer<typeof ChangedFile>;
+
+/** What a run, or one of its steps, did to the workspace. */
+export const Changes = z.object({
+  files: z.array(ChangedFile),
+  /** For `git apply`. It comes as bytes if it is not UTF-8. */
+  patch: FileContent,
+  /** What the patch lacks, or has too much of. */
+  notes: z.array(z.string()),
+});
+export type Changes = z.infer<typeof Changes>;
+
+/** `POST /v1/runs/ID/undo`. With `redo`, it puts back what the undo replaced. */
+export const UndoRequest = z.strictObject({ redo: z.boolean().optional() });
+export type UndoRequest = z.infer<typeof UndoRequest>;
+
+/** `files` says what the undo did to each. It is empty if there was nothing left to do. */
+export const Undone = z.object({ files: z.array(ChangedFile), notes: z.array(z.string()) });
+export type Undone = z.infer<typeof Undone>;

@@ -33,7 +33,14 @@ const addressed = { id: z.string().min(1).max(128), run: RunId };
 
 /** What the outside can ask of a run. */
 export const Command = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("start"), ...addressed, ...Brief.shape, team: Team, workspace: z.string() }),
+  z.object({
+    type: z.literal("start"),
+    ...addressed,
+    ...Brief.shape,
+    team: Team,
+    workspace: z.string(),
+    fresh: z.boolean().optional(),
+  }),
   z.object({ type: z.literal("reply"), ...addressed, question: z.string(), reply: Reply }),
   z.object({ type: z.literal("cancel"), ...addressed }),
   z.object({ type: z.literal("resume"), ...addressed, team: Team.optional() }),

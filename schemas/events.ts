@@ -18,6 +18,8 @@ const command = text.optional();
 const nonce = text;
 /** A git object that holds the workspace's files at that moment. */
 const snapshot = text.optional();
+/** The workspace was made for this run, as on a server, so the team's `setup` runs in it. */
+const fresh = z.boolean().optional();
 /** Of the bytes that were sent to the model service. */
 const requestHash = text.optional();
 /** How long the call waited for a place at its provider, which is no working time. */
@@ -56,10 +58,36 @@ export type IncludedFile = z.infer<typeof IncludedFile>;
 export const SeenFiles = z.record(text, text);
 export type SeenFiles = z.infer<typeof SeenFiles>;
 
+/** What one call or one merge did to the files. Their versions lie in the store, under the seq that asked for it. */
+export const FilesChanged = z.object({
+  /** The first of them. */
+  paths: z.array(text),
+  count: z.int().min(0),
+  /** Why this is not all that it may have changed. */
+  gap: text.optional(),
+});
+export type FilesChanged = z.infer<typeof FilesChanged>;
+
 /** The `data` of every event type. `docs/events.md` says what each one means. */
 export const EVENT_DATA = {
-  "run.started": z.object({ request: text, constraints: z.array(text), team: Team, workspace: text, nonce, command }),
-  "run.forked": z.object({ from: text, at: Seq, workspace: text, pastEffects: z.array(PastEffect), nonce, command }),
+  "run.started": z.object({
+    request: text,
+    constraints: z.array(text),
+    team: Team,
+    workspace: text,
+    fresh,
+    nonce,
+    command,
+  }),
+  "run.forked": z.object({
+    from: text,
+    at: Seq,
+    workspace: text,
+    fresh,
+    pastEffects: z.array(PastEffect),
+    nonce,
+    command,
+  }),
   "run.team_changed": z.object({ team: Team, command }),
   "run.recovered": z.object({}),
   "run.resumed": z.object({ command }),
@@ -115,7 +143,11 @@ export const EVENT_DATA = {
   "task.cancelled": z.object({}),
   "task.reopened": z.object({}),
 
-  "workspace.acquired": z.object({ snapshot }),
+  /** `lacks` names the ignored files and folders that were too large to copy into its worktree. */
+  "workspace.acquired": z.object({ snapshot, lacks: z.array(text).optional() }),
+  /** The team's `setup` has run for the task, or is `held` until a person allows commands without a sandbox. */
+  "workspace.set_up": z.object({ tool: text, status: z.enum(["ok", "failed", "held"]), output: text }),
+  "workspace.changed": FilesChanged,
   "context.compacted": z.object({
     through: Seq,
     digest: text,

@@ -39,7 +39,8 @@ export function effectsOf(state: RunState, task: Task): Effect[] {
   if (!task.isActive || state.phase !== "running") return [];
   const { lease, workedMs, workingSinceMs } = task.context;
   const effects = ofState(task);
-  if (lease !== undefined) effects.unshift({ kind: "hold", task: task.id, key: `hold ${lease}` });
+  if (lease !== undefined && !task.awaitsConsent)
+    effects.unshift({ kind: "hold", task: task.id, key: `hold ${lease}` });
   const deadlineMs = state.roleOf(task)?.deadlineMs;
   // A result that is landing was delivered in time.
   if (deadlineMs !== undefined && task.state !== "waiting" && task.state !== "landing") {

@@ -16,7 +16,7 @@ export interface ForkRequest {
   readonly team?: Team | undefined;
   /** Where the fork works. By default, where its parent does. */
   readonly workspace?: string | undefined;
-  /** `workspace` has the files as they were at `at`. A plain copy has the parent's later edits in it. */
+  /** `workspace` was made for the fork, with the files as they were at `at`. */
   readonly isRestored?: boolean | undefined;
 }
 
@@ -63,7 +63,7 @@ export function forkRun(
   const workspace = request.workspace ?? moved ?? decider.state.context.workspace;
   const pastEffects = effectsAfter(parent, at, isRestored);
   const own = decider.accept(
-    { type: "fork", id: `fork ${id} ${at}`, from, workspace, pastEffects, team },
+    { type: "fork", id: `fork ${id} ${at}`, from, workspace, fresh: isRestored, pastEffects, team },
     surroundings,
   );
   return { events: [...shared, ...own], entry: entryOf(decider.state) };

@@ -9,6 +9,7 @@ export * from "./requests.ts";
 export { spentBudget } from "./rules/budget.ts";
 export { needsEquipment } from "./rules/preparation.ts";
 export type { Surroundings } from "./rules/rule.ts";
+export { type Origin, originOf } from "./state/origin.ts";
 export { RunState } from "./state/run-state.ts";
 export type { Task } from "./state/task.ts";
 export type { Problem } from "./team/check-steps.ts";

@@ -1,4 +1,4 @@
-import type { IncludedFile, SeenFiles } from "../../schemas/events.ts";
+import type { FilesChanged, IncludedFile, SeenFiles } from "../../schemas/events.ts";
 import type { Json } from "../../schemas/json.ts";
 import type { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../schemas/model.ts";
 import type { MemoryHint, Playbook } from "../../schemas/playbook.ts";
@@ -70,18 +70,22 @@ export interface Equipment {
 }
 
 /** `conflict` goes back to the agent, who resolves it in its own worktree. */
-export type Landing = { readonly snapshot?: string | undefined } | { readonly conflict: string };
+export type Landing =
+  | { readonly snapshot?: string | undefined; readonly changed?: FilesChanged | undefined }
+  | { readonly conflict: string };
 
 /** What became of an effect. */
 export type Outcome = { readonly effect: Effect } & (
   | { readonly type: "model"; readonly result: ModelOutcome }
-  | { readonly type: "tool"; readonly result: ToolOutcome }
+  | { readonly type: "tool"; readonly result: ToolOutcome; readonly changed?: FilesChanged | undefined }
   /** The budget ran out while the call queued for its provider. */
   | { readonly type: "unsent" }
   | { readonly type: "due" }
   | { readonly type: "equipped"; readonly equipment: Equipment }
   | { readonly type: "memories"; readonly memories: readonly MemoryHint[] }
-  | { readonly type: "held"; readonly snapshot?: string | undefined }
+  /** The team's `setup` has run, on the way to a hold. */
+  | { readonly type: "setUp"; readonly result: ToolOutcome }
+  | { readonly type: "held"; readonly snapshot?: string | undefined; readonly lacks?: readonly string[] | undefined }
   | { readonly type: "landed"; readonly landing: Landing }
   /** A preparation, a hold or a landing went wrong. */
   | { readonly type: "broke"; readonly message: string }

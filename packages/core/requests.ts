@@ -3,8 +3,10 @@ import { type JsonObject, own } from "../../schemas/json.ts";
 import type { Role, Team } from "../../schemas/team.ts";
 import type { WorkspaceMode } from "../../schemas/team-file.ts";
 import type { Tool } from "../../schemas/tool.ts";
+import { commitSubject } from "./projections/commit-subject.ts";
 import { tasksUnderReview } from "./rules/under-review.ts";
 import { claimOf } from "./rules/workspace.ts";
+import type { Origin } from "./state/origin.ts";
 import type { RunState } from "./state/run-state.ts";
 import type { Task } from "./state/task.ts";
 import { excerpt } from "./text.ts";
@@ -13,7 +15,7 @@ import { findTool, listedTools } from "./toolset/rights.ts";
 
 /** For a tool step of a fixed plan, which has no role to take it from. */
 const DEFAULT_TIMEOUT_MS = 15 * 60_000;
-const TITLE_CHARS = 72;
+const TITLE_CHARS = 300;
 
 /** Who an effect is for, and where it works. */
 export interface Place {
@@ -32,12 +34,20 @@ export interface Place {
 export interface Claim extends Place {
   readonly mode: WorkspaceMode;
   readonly attempt: number;
-  /** One line that says what the task is, as for a commit. */
+  /** The seq that asked for the landing. */
+  readonly seq: number;
+  /** Whether the workspace was made for this run. */
+  readonly isFresh: boolean;
+  /** One line that says what the task is, for the body of its commit. */
   readonly title: string;
+  /** What its result says was done, if it says so. */
+  readonly subject?: string | undefined;
 }
 
 export interface ToolInvocation extends Place {
   readonly tool: Tool;
+  /** Of its `tool.started`. The team's `setup` has none. */
+  readonly seq?: number | undefined;
   /** Already checked against the tool's parameters, unless it is a function tool. */
   readonly args: JsonObject;
   readonly idempotencyKey: string;
@@ -59,6 +69,7 @@ export interface EquipmentRequest extends Place {
   readonly include?: readonly string[] | undefined;
   /** The tasks whose changes it is to be shown. */
   readonly reviewed?: readonly string[] | undefined;
+  readonly origins?: readonly Origin[] | undefined;
   readonly timeoutMs: number;
 }
 
@@ -86,10 +97,15 @@ const timeoutOf = (state: RunState, task: Task): number =>
 
 export function claimFor(state: RunState, task: Task): Claim {
   const { task: text, tool } = task.step;
+  const { delivery, enteredSeq } = task.context;
   return {
     ...placeOf(state, task),
     mode: claimOf(state, task) ?? "shared",
     attempt: task.context.attempts,
+    seq: enteredSeq,
+    isFresh: state.context.isFresh,
+    // A tool's output is a log, and no account of its work.
+    subject: state.team.commit && delivery && tool === undefined ? commitSubject(delivery.output) : undefined,
     title: excerpt(`${task.id}: ${text ?? tool ?? state.context.request}`, TITLE_CHARS),
   };
 }
@@ -106,8 +122,27 @@ export function equipmentRequest(state: RunState, task: Task): EquipmentRequest 
     playbook: role?.playbook,
     include: role?.include,
     reviewed,
+    origins: state.origins,
     timeoutMs: timeoutOf(state, task),
   };
+}
+
+/** The call of the team's `setup`, if it has one. */
+export function setupInvocation(state: RunState, task: Task): ToolInvocation | undefined {
+  const { team, nonce, unconfined } = state.context;
+  const tool = team.setup === undefined ? undefined : own(team.tools, team.setup);
+  return (
+    tool && {
+      ...placeOf(state, task),
+      tool,
+      args: {},
+      idempotencyKey: `${nonce}-setup-${task.context.lease}`,
+      timeoutMs: tool.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+      mayRunUnconfined: unconfined === true,
+      approvedChange: undefined,
+      playbook: undefined,
+    }
+  );
 }
 
 /** Undefined if the team has changed since the call started, and no longer gives the task that tool. */
@@ -125,6 +160,7 @@ export function toolInvocation(state: RunState, task: Task, callId: string): Too
   return {
     ...placeOf(state, task),
     tool,
+    seq: running.seq,
     args: checked.args,
     idempotencyKey: running.key,
     timeoutMs: tool.timeoutMs ?? timeoutOf(state, task),

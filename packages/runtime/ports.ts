@@ -1,4 +1,4 @@
-import type { Event } from "../../schemas/events.ts";
+import type { Event, FilesChanged } from "../../schemas/events.ts";
 import type { MemoryHint } from "../../schemas/playbook.ts";
 import type { Signal } from "../../schemas/signals.ts";
 import type { RunEntry, RunStatus } from "../../schemas/summary.ts";
@@ -71,7 +71,17 @@ export interface Tools {
 
 export interface Lease {
   readonly snapshot?: string | undefined;
+  /** The ignored files and folders that were too large to copy into the task's worktree. */
+  readonly lacks?: readonly string[] | undefined;
   release(): Promise<void>;
+}
+
+/** Runs the team's `setup` in a folder. Rejects unless it succeeds. */
+export type SetUp = (folder: string) => Promise<void>;
+
+export interface Tracked {
+  readonly result: ToolOutcome;
+  readonly changed?: FilesChanged | undefined;
 }
 
 /** Any of these may be called again after a crash, at any point of the last call. */
@@ -79,9 +89,11 @@ export interface Workspaces {
   /** The folder that a task's tools work in, made if it is missing. */
   folder(place: Place): Promise<string>;
   /** Resolves when the task may work. If aborted before that, it rejects and holds nothing. */
-  hold(claim: Claim, signal: AbortSignal): Promise<Lease>;
-  /** Runs a tool call, and notes which files it changes, for the task's commit. */
-  track?<Result>(invocation: ToolInvocation, call: () => Promise<Result>): Promise<Result>;
+  hold(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease>;
+  /** Runs a tool call, and records what it does to the files. */
+  track(invocation: ToolInvocation, call: () => Promise<ToolOutcome>): Promise<Tracked>;
+  /** What the request's `reviewed` tasks have changed, as a patch to read. It never rejects: it says what it lacks. */
+  diff(request: EquipmentRequest): Promise<string>;
   /** Merges or commits a task's files, while its lease is held. */
   land(claim: Claim, signal: AbortSignal): Promise<Landing>;
   /** The run has ended. One that failed may yet be resumed. */

@@ -22,9 +22,10 @@ async function readIncluded(ports: Ports, request: EquipmentRequest, signal: Abo
 
 /** Fetches what a task needs before its first turn. Rejects with a message that names what is missing. */
 export async function prepare(ports: Ports, request: EquipmentRequest, signal: AbortSignal): Promise<Equipment> {
-  const [equipment, files] = await Promise.all([
+  const [equipment, files, diff] = await Promise.all([
     ports.tools.equip(request, signal),
     readIncluded(ports, request, signal),
+    request.reviewed?.length ? ports.workspaces.diff(request) : undefined,
   ]);
-  return { ...equipment, files };
+  return { ...equipment, files, diff };
 }

@@ -15,6 +15,7 @@ import {
   type Task,
 } from "../core/index.ts";
 import { validate } from "./json-schema.ts";
+import { matchLines } from "./match-lines.ts";
 import type { Clock, Journal, Ports } from "./ports.ts";
 import { TaskEffects } from "./task-effects.ts";
 
@@ -39,6 +40,7 @@ export const surroundingsOf = (clock: Clock): Surroundings => ({
   nowMs: clock.now(),
   random: () => clock.random(),
   validate,
+  matchLines,
 });
 
 export const unknownRun = (run: string): ArtelError =>
@@ -228,7 +230,10 @@ export class RunHost {
   }
 
   #changedBy(events: readonly Event[], state: RunState): Iterable<Task> {
-    const isAboutAll = this.#isFresh || events.some(({ task }) => task === undefined);
+    // The question about the sandbox may hold up the setup of any task.
+    const isAboutAll =
+      this.#isFresh ||
+      events.some(({ task, type }) => task === undefined || type === "person.replied" || type === "person.released");
     this.#isFresh = false;
     if (isAboutAll) return state.tasks.values();
     const changed = new Set<Task>();

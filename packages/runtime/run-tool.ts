@@ -1,31 +1,31 @@
 import { formatDuration } from "../../schemas/duration.ts";
 import { messageOf } from "../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
-import type { Ports } from "./ports.ts";
+import type { Ports, Tracked } from "./ports.ts";
 
 /** How long an aborted tool has to end its processes. A user's function may never return at all. */
 const GRACE_MS = 500;
 
-async function invoke(
-  { tools, workspaces }: Ports,
-  invocation: ToolInvocation,
-  signal: AbortSignal,
-): Promise<ToolOutcome> {
+const broken = (error: unknown): ToolOutcome => ({ status: "broken", output: messageOf(error) });
+
+/** The time that it takes to record the call's changes does not count towards its timeout. */
+export async function runTool(ports: Ports, invocation: ToolInvocation, control: AbortController): Promise<Tracked> {
   try {
-    const folder = await workspaces.folder(invocation);
-    const call = (): Promise<ToolOutcome> => {
-      signal.throwIfAborted();
-      return tools.run(invocation, folder, signal);
-    };
-    return await (workspaces.track ? workspaces.track(invocation, call) : call());
+    const folder = await ports.workspaces.folder(invocation);
+    return await ports.workspaces.track(invocation, () => callTool(ports, invocation, folder, control));
   } catch (error) {
-    return { status: "broken", output: messageOf(error) };
+    return { result: broken(error) };
   }
 }
 
-export function runTool(ports: Ports, invocation: ToolInvocation, control: AbortController): Promise<ToolOutcome> {
-  const { clock } = ports;
+export async function callTool(
+  { clock, tools }: Ports,
+  invocation: ToolInvocation,
+  folder: string,
+  control: AbortController,
+): Promise<ToolOutcome> {
   const { signal } = control;
+  signal.throwIfAborted();
   return new Promise((resolve) => {
     let stopTimer = clock.after(invocation.timeoutMs, () => control.abort());
     const settle = (outcome?: ToolOutcome): void => {
@@ -45,6 +45,6 @@ export function runTool(ports: Ports, invocation: ToolInvocation, control: Abort
       stopTimer = clock.after(GRACE_MS, () => settle());
     };
     signal.addEventListener("abort", giveGrace);
-    void invoke(ports, invocation, signal).then(settle);
+    void tools.run(invocation, folder, signal).catch(broken).then(settle);
   });
 }

@@ -7,14 +7,15 @@ import {
   needsEquipment,
   type Outcome,
   type RunState,
+  setupInvocation,
   spentBudget,
   type Task,
   toolInvocation,
 } from "../core/index.ts";
 import { callModel, queueFor } from "./call-model.ts";
-import type { Ports } from "./ports.ts";
+import type { Ports, SetUp } from "./ports.ts";
 import { prepare } from "./prepare.ts";
-import { runTool } from "./run-tool.ts";
+import { callTool, runTool } from "./run-tool.ts";
 
 type EffectOf<Kind extends Effect["kind"]> = Effect & { readonly kind: Kind };
 /** `afterwards` takes what must wait until the outcome has been reported. */
@@ -141,12 +142,26 @@ export class TaskEffects {
     signal.addEventListener("abort", () => callOff());
   }
 
+  #setUpFor(effect: Effect, signal: AbortSignal, report: (outcome: Outcome) => void): SetUp | undefined {
+    const invocation = setupInvocation(this.#state, this.#task);
+    if (!invocation) return undefined;
+    return async (folder) => {
+      signal.throwIfAborted();
+      const control = new AbortController();
+      signal.addEventListener("abort", () => control.abort());
+      const result = await callTool(this.#ports, invocation, folder, control);
+      report({ type: "setUp", effect, result });
+      if (result.status !== "ok") throw new Error(`The setup command "${invocation.tool.name}" did not succeed.`);
+    };
+  }
+
   #hold(effect: Effect, signal: AbortSignal, report: (outcome: Outcome) => void): void {
     const claim = claimFor(this.#state, this.#task);
-    const lease = this.#released.then(() => this.#ports.workspaces.hold(claim, signal));
+    const setUp = this.#setUpFor(effect, signal, report);
+    const lease = this.#released.then(() => this.#ports.workspaces.hold(claim, signal, setUp));
     const granted = lease.then(
-      ({ snapshot }) => {
-        report({ type: "held", effect, snapshot });
+      ({ snapshot, lacks }) => {
+        report({ type: "held", effect, snapshot, lacks });
         return true;
       },
       (error: unknown) => {
@@ -176,7 +191,7 @@ export class TaskEffects {
       return async (control) => ({
         type: "tool",
         effect,
-        result: invocation ? await runTool(ports, invocation, control) : gone,
+        ...(invocation ? await runTool(ports, invocation, control) : { result: gone }),
       });
     }
     if (effect.kind === "land") {

@@ -4,9 +4,7 @@ import type { Team } from "../../schemas/team.ts";
 import { refuseMidMerge } from "./commits/commit.ts";
 import { type Repository, withoutFilters } from "./git/repository.ts";
 import { fields } from "./git/run-git.ts";
-import { isInside, readable } from "./paths.ts";
-
-const MAX_NAMED_FILES = 5;
+import { isInside, listed } from "./paths.ts";
 
 /** The setting that makes the team need git, if there is one. */
 export function gitSetting(team: Team): string | undefined {
@@ -22,7 +20,7 @@ export const withoutGit = (team: Team, workspace: string, reason: string): Artel
     "Run `git init` there and commit your files, or take that setting out of the team file.",
   );
 
-/** `own` are our files, which no task can commit: the data folder and the team file. */
+/** `own` are our files, which no task can commit: the data folder and the team's files. */
 export async function refuseDirty(repository: Repository, workspace: string, own: readonly string[]): Promise<void> {
   refuseMidMerge(repository.gitDir);
   const { git } = await withoutFilters(repository);
@@ -33,11 +31,9 @@ export async function refuseDirty(repository: Repository, workspace: string, own
   const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"];
   const dirty = fields(await git(["status", ...flags, "--", ".", ...leftOut], { cwd: workspace }));
   if (dirty.length === 0) return;
-  const names = dirty.slice(0, MAX_NAMED_FILES).map((line) => JSON.stringify(readable(line.slice(3))));
-  const more = dirty.length > names.length ? ` and ${dirty.length - names.length} more` : "";
   throw new ArtelError(
     "workspace_unusable",
-    `"commit: true" wants a clean tree, but ${workspace} has uncommitted changes: ${names.join(", ")}${more}.`,
+    `"commit: true" wants a clean tree, but ${workspace} has uncommitted changes: ${listed(dirty.map((line) => line.slice(3)))}.`,
     "Commit or stash them, or set commit to false.",
   );
 }

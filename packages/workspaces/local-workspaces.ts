@@ -1,23 +1,27 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
-import { ArtelError } from "../../schemas/errors.ts";
-import { isJsonObject } from "../../schemas/json.ts";
+import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { RunStatus } from "../../schemas/summary.ts";
 import type { Team } from "../../schemas/team.ts";
-import type { Claim, Landing, Place, ToolInvocation } from "../core/index.ts";
-import type { Lease, Workspaces } from "../runtime/ports.ts";
+import type { Claim, EquipmentRequest, Landing, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
 import { makeDataFolder } from "../sqlite/index.ts";
+import { noticeOf, stepsOf } from "./changes/history.ts";
+import { forgetBaselines } from "./changes/look.ts";
+import { diffToRead } from "./changes/patch.ts";
+import { closeAbandonedCalls, openCalls, track } from "./changes/tracking.ts";
+import { namedFile, watchFor } from "./changes/watch.ts";
 import { gitSetting, refuseDirty, withoutGit } from "./check.ts";
 import { commit } from "./commits/commit.ts";
-import { closeAbandonedCalls, track } from "./commits/tracking.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
 import { conflictNote } from "./isolation/conflict-note.ts";
-import { noteIntent, writesNamedFile } from "./isolation/intents.ts";
+import { noteIntent } from "./isolation/intents.ts";
 import { ensure, finishMerges, merge, startAttempt } from "./isolation/merge.ts";
 import { offerOf } from "./isolation/plan-merge.ts";
 import { Worktree } from "./isolation/worktree.ts";
-import { type Run, RunFiles, runFolder } from "./run-files.ts";
+import { isAmongPackages, realOrGiven } from "./paths.ts";
+import { filesOfTeam, type Run, RunFiles, runFolder, WorkspaceFiles } from "./run-files.ts";
 import { dropOldIndexes, takeSnapshot } from "./snapshots.ts";
 import { Turns } from "./turns.ts";
 
@@ -32,8 +36,6 @@ export interface WorkspacesOptions {
 }
 
 const MAX_REMEMBERED_REPOSITORIES = 256;
-
-const realOrGiven = (path: string): string => (existsSync(path) ? realpathSync.native(path) : resolve(path));
 
 function realFolder(workspace: string): string {
   if (existsSync(workspace) && statSync(workspace).isDirectory()) return realpathSync.native(workspace);
@@ -71,7 +73,7 @@ export class LocalWorkspaces implements Workspaces {
     this.#repositories.clear();
     const repository = await this.#repository(team, folder);
     if (repository && team.commit)
-      await refuseDirty(repository, folder, [this.#data, team.file ?? this.#data].map(realOrGiven));
+      await refuseDirty(repository, folder, [realOrGiven(this.#data), ...filesOfTeam(team)]);
   }
 
   async folder(place: Place): Promise<string> {
@@ -83,9 +85,10 @@ export class LocalWorkspaces implements Workspaces {
     return worktree.site.folder;
   }
 
-  async hold(claim: Claim, signal: AbortSignal): Promise<Lease> {
+  async hold(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease> {
     signal.throwIfAborted();
     await this.#tidying.get(claim.nonce);
+    if (setUp && claim.isFresh) await this.#setUpWorkspace(claim, setUp, signal);
     const isolated = claim.mode === "isolated";
     const files = await this.#filesOf(claim);
     if (files && claim.isolation.length > 0) await finishMerges(files);
@@ -93,35 +96,74 @@ export class LocalWorkspaces implements Workspaces {
     const isNewCopy = worktree !== undefined && !worktree.exists && !worktree.outer;
     const folder = await this.folder(claim);
     const end = claim.mode === "shared" ? undefined : await this.#turns.take(folder, signal);
-    if (!files) return { release: async () => end?.() };
     try {
-      await closeAbandonedCalls(files);
+      await this.#closeCalls(claim);
+      const release = async (): Promise<void> => {
+        if (isolated) this.#told.delete(folder);
+        await this.#closeCalls(claim).finally(end);
+      };
+      if (!files) return { release };
       await finishMerges(files);
       if (worktree) await startAttempt(worktree, claim.attempt);
       const snapshot = isNewCopy ? worktree.read()?.base : await takeSnapshot(files);
+      if (setUp && claim.isolation.length > 0) {
+        // A fork may begin with a task that works inside another's worktree, which is then new.
+        const inside = new Worktree(files, claim.isolation);
+        await files.alone(`setting up ${folder}`, () => inside.setUp(setUp), signal);
+      }
       signal.throwIfAborted();
-      const release = async (): Promise<void> => {
-        if (isolated) this.#told.delete(folder);
-        await closeAbandonedCalls(files).finally(end);
-      };
-      return { snapshot, release };
+      return { snapshot, lacks: worktree?.read()?.lacks, release };
     } catch (error) {
       end?.();
       throw error;
     }
   }
 
-  /** Edits in a worktree are noted when they are merged. */
-  async track<Result>(invocation: ToolInvocation, call: () => Promise<Result>): Promise<Result> {
-    const { team, tool, isolation, task } = invocation;
-    const counts = isolation.length === 0 ? team.commit && tool.effect !== "none" : writesNamedFile(invocation);
-    const files = counts ? await this.#filesOf(invocation) : undefined;
-    if (!files) return call();
-    if (isolation.length === 0) return track(files, task, call);
-    const outcome = await call();
-    if (isJsonObject(outcome) && outcome.status === "ok")
-      await noteIntent(files, new Worktree(files, isolation).site.folder, invocation);
-    return outcome;
+  async track(invocation: ToolInvocation, call: () => Promise<ToolOutcome>): Promise<Tracked> {
+    const watch = watchFor(invocation);
+    if (!watch) return { result: await call() };
+    const files = (await this.#filesOf(invocation)) ?? (watch !== "repository" && this.#plainFilesOf(invocation));
+    if (!files) return { result: await call() };
+    const { isolation, task, seq = 0 } = invocation;
+    const worktree = files instanceof RunFiles && isolation.length > 0 ? new Worktree(files, isolation) : undefined;
+    const site = worktree?.site ?? files.workspace;
+    const path = watch === "file" ? namedFile(site.folder, invocation) : undefined;
+    // What an isolated task does itself is recorded when it is merged.
+    const tracked =
+      worktree?.task === task || (watch === "file" && path === undefined)
+        ? { result: await call() }
+        : await track(files, site, { task, seq, within: worktree?.task, path }, call);
+    const { result } = tracked;
+    const isFix = invocation.tool.name === "propose_fix";
+    if (!worktree || path === undefined || result.status !== "ok" || (isFix && !invocation.approvedChange))
+      return tracked;
+    if (isFix || !(worktree.lent().has(path) || isAmongPackages(path))) {
+      noteIntent(worktree.files, path, invocation);
+      return tracked;
+    }
+    const output = `${result.output}\nIf git ignores this file, the change stays in your copy and is not merged.`;
+    return { ...tracked, result: { ...result, output } };
+  }
+
+  async diff(request: EquipmentRequest): Promise<string> {
+    const { nonce, origins = [], reviewed } = request;
+    try {
+      const steps = stepsOf(this.#data, nonce, origins, reviewed);
+      return steps.length === 0 ? "" : await diffToRead(this.#plainFilesOf(request).store, steps);
+    } catch (error) {
+      return `The changes cannot be shown: ${messageOf(error)}`;
+    }
+  }
+
+  /** The files of a run, for work on what was recorded. `use` gets them once it is this process's turn on the folder. */
+  async inTurn<Result>(run: Run, use: (files: WorkspaceFiles) => Promise<Result>): Promise<Result> {
+    const folder = realFolder(run.workspace);
+    return this.#turns.during(folder, undefined, async () => use(await this.anyFilesOf(run)));
+  }
+
+  /** Whatever has become of the repository since the run. */
+  async anyFilesOf(run: Run): Promise<WorkspaceFiles> {
+    return (await this.#filesOf(run).catch(() => undefined)) ?? this.#plainFilesOf(run);
   }
 
   async land(claim: Claim, signal: AbortSignal): Promise<Landing> {
@@ -130,7 +172,8 @@ export class LocalWorkspaces implements Workspaces {
     const conclude = async (): Promise<Landing> => {
       await closeAbandonedCalls(files);
       if (files.commits) await commit(files, claim);
-      return { snapshot: await takeSnapshot(files) };
+      const merged = claim.mode === "isolated" ? files.history.steps().filter(({ seq }) => seq === claim.seq) : [];
+      return { snapshot: await takeSnapshot(files), ...(merged.length > 0 && { changed: noticeOf(merged) }) };
     };
     if (claim.mode !== "isolated") return conclude();
     const worktree = new Worktree(files, claim.isolation);
@@ -141,7 +184,7 @@ export class LocalWorkspaces implements Workspaces {
     const landing = await this.#turns.during(worktree.outerSite.folder, signal, async () => {
       await closeAbandonedCalls(files);
       await finishMerges(files);
-      const conflicts = await merge(worktree, offer, this.#told.has(folder));
+      const conflicts = await merge(worktree, offer, this.#told.has(folder), claim.seq);
       return conflicts.length > 0 ? { conflict: conflictNote(conflicts) } : conclude();
     });
     if ("conflict" in landing) this.#told.add(folder);
@@ -163,9 +206,25 @@ export class LocalWorkspaces implements Workspaces {
 
   async #clear(run: Run, folder: string, isKept: boolean): Promise<void> {
     const files = await this.#filesOf(run).catch(() => undefined);
+    await this.#closeCalls(run).catch(() => {});
     if (files) await finishMerges(files).catch(() => {});
+    forgetBaselines(folder);
     if (!isKept) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     dropOldIndexes(this.#data);
+  }
+
+  async #closeCalls(run: Run): Promise<void> {
+    if (openCalls(runFolder(this.#data, run.nonce)).length > 0) await closeAbandonedCalls(await this.anyFilesOf(run));
+  }
+
+  async #setUpWorkspace(claim: Claim, setUp: SetUp, signal: AbortSignal): Promise<void> {
+    const files = this.#plainFilesOf(claim);
+    const once = async (): Promise<void> => {
+      if (files.history.read().some((line) => "isSetUp" in line)) return;
+      await setUp(files.workspace.folder);
+      files.history.add({ isSetUp: true });
+    };
+    await files.alone("setting up", once, signal);
   }
 
   /** Undefined if the workspace is in no repository, and the team can do without. */
@@ -193,7 +252,12 @@ export class LocalWorkspaces implements Workspaces {
     const repository = await this.#repository(team, workspace);
     if (!repository) return undefined;
     makeDataFolder(this.#data);
-    const run = { nonce, workspace, team: { ...team, file: team.file && realOrGiven(team.file) } };
-    return new RunFiles(run, repository, realOrGiven(this.#data), this.#turns);
+    return new RunFiles({ nonce, workspace, team }, repository, realOrGiven(this.#data), this.#turns);
+  }
+
+  #plainFilesOf({ nonce, team, workspace }: Run): WorkspaceFiles {
+    makeDataFolder(this.#data);
+    const run = { nonce, team, workspace: realOrGiven(workspace) };
+    return new WorkspaceFiles(run, undefined, realOrGiven(this.#data), this.#turns);
   }
 }

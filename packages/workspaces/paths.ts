@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { lstatSync, type Stats } from "node:fs";
-import { isAbsolute, relative, sep } from "node:path";
+import { existsSync, lstatSync, realpathSync, type Stats } from "node:fs";
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isEnvFile } from "../core/toolset/secret-files.ts";
 
 /** Relative, with `/`, and one character for each byte: a file's name need not be UTF-8. */
 export type TreePath = string;
@@ -31,3 +32,18 @@ export function statIn(folder: string, path: TreePath): Stats | undefined {
 
 /** A file name for any text, which differs from that of other texts even where the file system ignores case. */
 export const nameFor = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
+export const realOrGiven = (path: string): string => (existsSync(path) ? realpathSync.native(path) : resolve(path));
+
+export const isSecret = (path: TreePath): boolean => path.split("/").some(isEnvFile);
+
+/** What a package manager fills. */
+export const isAmongPackages = (path: TreePath): boolean => /(^|\/)(node_modules|\.?venv|site-packages)\//.test(path);
+
+const MAX_NAMED_FILES = 20;
+
+/** For a message. */
+export function listed(paths: readonly TreePath[]): string {
+  const names = paths.slice(0, MAX_NAMED_FILES).map((path) => JSON.stringify(readable(path)));
+  return names.join(", ") + (paths.length > names.length ? ` and ${paths.length - names.length} more` : "");
+}

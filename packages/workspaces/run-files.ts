@@ -1,18 +1,27 @@
 import { join, posix, relative } from "node:path";
 import picomatch from "picomatch";
 import type { Place } from "../core/index.ts";
+import { History } from "./changes/history.ts";
 import type { Site } from "./git/capture.ts";
 import { gitIn, type Repository } from "./git/repository.ts";
+import { gitOrRefusal } from "./git/run-git.ts";
 import { Store } from "./git/store.ts";
-import { isInside, nameFor, parentsOf, readable, type TreePath, toTreePath } from "./paths.ts";
+import { isInside, isSecret, nameFor, parentsOf, readable, realOrGiven, type TreePath, toTreePath } from "./paths.ts";
 import { Turns } from "./turns.ts";
 
 const inProcess = new Turns(false);
 
 export type Run = Pick<Place, "nonce" | "workspace" | "team">;
 
-/** Holds a run's worktrees, its record of uncommitted edits, and its passing files. */
+/** Holds a run's worktrees, its open calls, and its passing files. */
 export const runFolder = (data: string, nonce: string): string => join(data, "worktrees", nameFor(nonce));
+
+/** The team file and its instruction files, as real paths. */
+export const filesOfTeam = ({ file, instructionFiles = [] }: Run["team"]): string[] =>
+  [...(file === undefined ? [] : [file]), ...instructionFiles].map(realOrGiven);
+
+const within = (workspace: string, path: string): TreePath[] =>
+  isInside(workspace, path) ? [toTreePath(relative(workspace, path))] : [];
 
 /** A pattern that covers all of a folder is matched against the folder itself, which may be a link or a file. */
 function globOf(pattern: string, workspace: string): string {
@@ -21,33 +30,55 @@ function globOf(pattern: string, workspace: string): string {
   return glob.slice(1) || "**";
 }
 
-/** What the work on one run's files in a git workspace needs. */
-export class RunFiles {
-  readonly repository: Repository;
+/** Outside a repository nobody has said what to ignore, and these are nobody's work. */
+const NEVER_WORK = ["node_modules", ".venv", "__pycache__"].map((name) => `--exclude=${name}/`);
+/** A folder that is no repository may be a whole disk. */
+const MAX_LISTING_MS = 3000;
+
+/** What the work on one run's files needs, in any workspace. */
+export class WorkspaceFiles {
+  readonly repository: Repository | undefined;
   readonly turns: Turns;
   readonly folder: string;
   readonly store: Store;
+  readonly history: History;
   readonly workspace: Site;
   readonly commits: boolean;
-  readonly #matchesProtected: (path: string) => boolean;
-  readonly #ownPaths: readonly TreePath[];
 
-  /** `data`, the run's workspace and its team's file are real paths. */
-  constructor({ nonce, workspace, team }: Run, repository: Repository, data: string, turns: Turns) {
-    const within = (path: string | undefined): TreePath[] =>
-      path !== undefined && isInside(workspace, path) ? [toTreePath(relative(workspace, path))] : [];
+  /** `data` and the run's workspace are real paths. */
+  constructor({ nonce, workspace, team }: Run, repository: Repository | undefined, data: string, turns: Turns) {
     this.repository = repository;
     this.turns = turns;
     this.commits = team.commit;
     this.folder = runFolder(data, nonce);
-    this.store = new Store(repository.git, data, this.folder);
+    this.store = new Store(repository?.git ?? gitOrRefusal(workspace), data, this.folder);
+    this.history = new History(data, nonce);
+    const plain = { cwd: workspace, env: { GIT_WORK_TREE: workspace }, timeoutMs: MAX_LISTING_MS };
     this.workspace = {
       folder: workspace,
-      git: (args) => gitIn(repository)(args, { cwd: workspace }),
+      git: (args) =>
+        repository ? gitIn(repository)(args, { cwd: workspace }) : this.store.git([...args, ...NEVER_WORK], plain),
       index: join(this.store.gitDir, "indexes", nameFor(workspace)),
-      leftOut: data === workspace ? ["snapshots", "worktrees"] : within(data),
+      leftOut: data === workspace ? ["snapshots", "worktrees"] : within(workspace, data),
     };
-    this.#ownPaths = [...this.workspace.leftOut, ...within(team.file)];
+  }
+
+  /** Runs `work` while nothing else of the kind is under way in the run. Only the run's owner asks, so no file is locked. */
+  alone<Result>(kind: string, work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return inProcess.during(`${kind} ${this.folder}`, signal, work);
+  }
+}
+
+/** The files of a run whose workspace is in a git repository. */
+export class RunFiles extends WorkspaceFiles {
+  declare readonly repository: Repository;
+  readonly #matchesProtected: (path: string) => boolean;
+  readonly #ownPaths: readonly TreePath[];
+
+  constructor(run: Run, repository: Repository, data: string, turns: Turns) {
+    super(run, repository, data, turns);
+    const { workspace, team } = run;
+    this.#ownPaths = [...this.workspace.leftOut, ...filesOfTeam(team).flatMap((path) => within(workspace, path))];
     const patterns = team.protect.map((pattern) => globOf(pattern, workspace));
     this.#matchesProtected = picomatch(patterns, { dot: true, nocase: process.platform !== "linux" });
   }
@@ -55,13 +86,9 @@ export class RunFiles {
   /** Whether a merge must leave the path alone. */
   isProtected(path: TreePath): boolean {
     return (
-      /(^|\/)(\.git(\/|$)|\.env[^/]*$)/i.test(path) ||
+      /(^|\/)\.git(\/|$)/i.test(path) ||
+      isSecret(path) ||
       [...parentsOf(path), path].some((part) => this.#ownPaths.includes(part) || this.#matchesProtected(readable(part)))
     );
-  }
-
-  /** Runs `work` while nothing else of the kind is under way in the run. Only the run's owner asks, so no file is locked. */
-  alone<Result>(kind: string, work: () => Promise<Result>): Promise<Result> {
-    return inProcess.during(`${kind} ${this.folder}`, undefined, work);
   }
 }

@@ -8,13 +8,13 @@ import { Store, storeFolder } from "./git/store.ts";
 import type { RunFiles } from "./run-files.ts";
 
 const MAX_NEW_BYTES = 256 * 1024 * 1024;
-const MAX_NEW_FILES = 20_000;
+const MAX_NEW_FILES = 100_000;
 /** An index only saves time, so those of the workspaces that were used longest ago can go. */
 const MAX_INDEXES = 64;
 
-function refuseLarge(files: readonly Stats[]): void {
+export function refuseLarge(files: readonly Stats[]): void {
   if (files.length > MAX_NEW_FILES || files.reduce((bytes, { size }) => bytes + size, 0) > MAX_NEW_BYTES)
-    throw new RangeError("Too much to store.");
+    throw new RangeError("The workspace is too large: it has over 100,000 files or 256 MB that are not ignored.");
 }
 
 /** A snapshot serves only a later fork, so no task waits long for one, or fails for want of one. */

@@ -69,10 +69,22 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
   const file = { name: "team", model: "openai/m", lead: "a", roles: { a: { instructions: "Work." } }, ...settings };
   const run = { nonce: "nonce", workspace, team: resolveTeam(TeamFile.parse(file)) };
   let port = createWorkspaces({ data });
+  let seq = 0;
 
   const task = (id: string, mode: Claim["mode"], outer: string[] = []) => {
     const isolation = mode === "isolated" ? [...outer, id] : outer;
-    const claim = { ...run, run: "r1", task: id, role: "a", mode, isolation, title: `${id}: Work.`, attempt: 1 };
+    const claim = {
+      ...run,
+      run: "r1",
+      task: id,
+      role: "a",
+      mode,
+      isolation,
+      title: `${id}: Work.`,
+      attempt: 1,
+      seq: 0,
+      isFresh: false,
+    };
     const holding = async <Result>(work: () => Promise<Result>) => {
       const lease = await port.hold(claim, never);
       try {
@@ -85,12 +97,17 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
     const work = (change: Record<string, string | null> | ((folder: string) => unknown)) =>
       holding(async () => {
         const folder = await port.folder(claim);
-        const invocation = { ...claim, tool: { effect: "once" } } as unknown as ToolInvocation;
-        await port.track(invocation, async () =>
-          typeof change === "function" ? change(folder) : writeAll(folder, change),
-        );
+        const invocation = {
+          ...claim,
+          seq: ++seq,
+          tool: { kind: "command", effect: "once" },
+        } as unknown as ToolInvocation;
+        return port.track(invocation, async () => {
+          await (typeof change === "function" ? change(folder) : writeAll(folder, change));
+          return { status: "ok", output: "" };
+        });
       });
-    const land = () => holding(() => port.land(claim, never));
+    const land = () => holding(() => port.land({ ...claim, seq: ++seq }, never));
     return { claim, holding, work, land, landHeld: () => port.land(claim, never), folder: () => port.folder(claim) };
   };
 

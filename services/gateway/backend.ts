@@ -13,6 +13,8 @@ export interface Backend {
   readonly library: LibraryService;
   readonly teams: TeamFolder;
   readonly workspaces: RunWorkspaces;
+  /** The data folder, as an absolute path. */
+  readonly data: string;
   readonly streams: Streams;
   readonly metrics: Metrics;
   readonly tracer: RequestTracer;

@@ -98,9 +98,10 @@ export class Gateway {
   serve({ runs, library, teams, logger, ready = () => runs.list({ limit: 1 }), ...services }: Services): void {
     const [capacity, metrics] = [{ ...CAPACITY, ...services.capacity }, new Metrics()];
     const streams = new Streams(capacity.streams, metrics);
-    const workspaces = new RunWorkspaces(runs, resolve(services.workspaces), resolve(services.data));
+    const data = resolve(services.data);
+    const workspaces = new RunWorkspaces(runs, resolve(services.workspaces), data);
     const tracer = new RequestTracer(runs, services.telemetry);
-    const backend: Backend = { runs, library, teams, workspaces, streams, metrics, tracer, logger, ready };
+    const backend: Backend = { runs, library, teams, workspaces, data, streams, metrics, tracer, logger, ready };
     this.#streams = streams;
     this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;
   }

@@ -29,11 +29,16 @@ async function isSomethingElse(path: string): Promise<boolean> {
   }
 }
 
-async function readTeams(paths: readonly string[], model: string | undefined): Promise<Reading> {
+async function versionOf(path: string): Promise<number[] | undefined> {
+  const stats = await stat(path).catch(() => undefined);
+  return stats?.isFile() ? [stats.ino, stats.size, stats.ctimeMs] : undefined;
+}
+
+async function readTeams(paths: readonly string[], options: Parameters<typeof loadTeam>[1]): Promise<Reading> {
   const [teams, problems] = [new Map<string, Team>(), [] as string[]];
   for (const path of paths) {
     try {
-      const team = await loadTeam(path, { model });
+      const team = await loadTeam(path, options);
       const twin = teams.get(team.name);
       if (twin) problems.push(`${twin.file} and ${team.file} both name the team ${quote(team.name)}.`);
       else teams.set(team.name, team);
@@ -48,6 +53,8 @@ async function readTeams(paths: readonly string[], model: string | undefined): P
 export class TeamFolder {
   readonly #folder: string | undefined;
   readonly #model: string | undefined;
+  /** The instruction and playbook files that its teams have named. */
+  readonly #named: Set<string> = new Set();
   #last: { readonly versions: string; readonly reading: Promise<Reading> } | undefined;
 
   /** `model` replaces every role's model. */
@@ -81,10 +88,13 @@ export class TeamFolder {
 
   async #read(): Promise<Reading> {
     const files = await this.#files();
-    const versions = JSON.stringify(files);
+    const versions = JSON.stringify([files, await Promise.all([...this.#named].map(versionOf))]);
     if (this.#last?.versions !== versions) {
       const paths = files.map(({ path }) => path);
-      this.#last = { versions, reading: readTeams(paths, this.#model) };
+      this.#last = {
+        versions,
+        reading: readTeams(paths, { model: this.#model, onFile: (path) => this.#named.add(path) }),
+      };
     }
     return this.#last.reading;
   }
@@ -99,8 +109,8 @@ export class TeamFolder {
     const paths = names.filter((name) => CANDIDATE.test(name)).map((name) => join(folder, name));
     const files = await Promise.all(
       paths.sort().map(async (path) => {
-        const stats = await stat(path).catch(() => undefined);
-        return stats?.isFile() ? { path, version: [stats.ino, stats.size, stats.ctimeMs] } : [];
+        const version = await versionOf(path);
+        return version ? { path, version } : [];
       }),
     );
     return files.flat();

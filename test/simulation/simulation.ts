@@ -177,7 +177,7 @@ export class Simulation {
       mode,
       onFailure,
     });
-    if (this.log.length === 0) this.#send({ type: "start", ...BRIEF, team: this.#team, workspace: "/" });
+    if (this.log.length === 0) this.#send({ type: "start", ...BRIEF, team: this.#team, workspace: "/", fresh: true });
   }
 
   /** A crash may lose the batch, or its acknowledgement. Cutting it short is what a fork does. */

@@ -48,6 +48,8 @@ export class World {
   /** A broken promise, noticed where the runtime would swallow the exception. */
   violation: unknown;
   readonly #onceRuns = new Map<string, number>();
+  /** The folders in which `setup` has succeeded. */
+  readonly #setUp = new Set<string>();
   readonly #dice: Dice;
 
   constructor(dice: Dice) {
@@ -59,6 +61,8 @@ export class World {
     const { chance } = this.#dice;
     const locks = new Slots();
     const holders = new Set<string>();
+    const someChange = () =>
+      chance(0.3) ? { paths: ["f"], count: 1, ...(chance(0.2) && { gap: "Too large." }) } : undefined;
     const flaky = <Value>(value: Value, signal?: AbortSignal) =>
       this.#later(() => (chance(0.02) ? Promise.reject(new Error("It broke.")) : value), signal).then(
         (result) => result ?? Promise.reject(new Error("Aborted.")),
@@ -89,15 +93,22 @@ export class World {
       },
       workspaces: {
         folder: async () => "/",
-        hold: async ({ task, mode, isolation }, signal) => {
+        hold: async ({ task, mode, isolation, isFresh }, signal, setUp) => {
+          const place = isolation.join("/");
+          if (setUp && (isFresh || place !== "") && !this.#setUp.has(place)) {
+            await setUp("/");
+            this.#setUp.add(place);
+          }
           const giveBack = await locks
             .take(isolation.join("/"), mode === "exclusive" ? 1 : Number.POSITIVE_INFINITY, signal)
             .then((back) => back ?? Promise.reject(new Error("Aborted.")));
           holders.add(task);
           return { release: async () => void [holders.delete(task), giveBack()] };
         },
+        track: async (_, call) => ({ result: await call(), changed: someChange() }),
+        diff: async () => (chance(0.5) ? "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+new\n" : ""),
         land: ({ mode }, signal) =>
-          flaky(mode === "isolated" && chance(0.2) ? { conflict: "It conflicts." } : {}, signal),
+          flaky(mode === "isolated" && chance(0.2) ? { conflict: "It conflicts." } : { changed: someChange() }, signal),
         tidy: async () => {},
       },
     };
@@ -124,7 +135,15 @@ export class World {
     }
   }
 
-  #checkInvocation({ tool, task, role, team, idempotencyKey: key }: ToolInvocation, holders: Set<string>) {
+  #checkInvocation({ tool, task, role, team, idempotencyKey: key, isolation }: ToolInvocation, holders: Set<string>) {
+    if (tool.name === team.setup) {
+      const isAsked = this.log.some(
+        (event) => event.type === "task.waiting" && event.task === task && event.data.for === "workspace",
+      );
+      return check(isAsked, "write-ahead", `setup ran for "${task}" before it had asked for the workspace`);
+    }
+    const isReady = team.setup === undefined || this.#setUp.has(isolation.join("/")) || !holders.has(task);
+    check(isReady, "workspace", `${tool.name} ran for "${task}" before its folder was set up`);
     const starts = this.log.filter((event) => event.type === "tool.started" && event.data.key === key);
     check(starts.length > 0, "write-ahead", `${tool.name} ran for "${task}" before its tool.started was durable`);
     const mayGoWithout = tool.effect === "none" || team.roles[role ?? ""]?.workspace === "shared";
@@ -134,7 +153,7 @@ export class World {
   #outcomeOf({ tool, args, task, idempotencyKey: key, approvedChange, mayRunUnconfined }: ToolInvocation): ToolOutcome {
     const { chance, pick } = this.#dice;
     if (tool.name === "propose_fix" && !approvedChange) return { status: "held", topic: "change", text: "A diff." };
-    if (tool.name === "put" && !mayRunUnconfined && chance(0.2))
+    if (["put", "install"].includes(tool.name) && !mayRunUnconfined && chance(0.2))
       return { status: "held", topic: "unconfined", text: "No sandbox." };
     if (tool.effect === "once") {
       const runs = (this.#onceRuns.get(key) ?? 0) + 1;

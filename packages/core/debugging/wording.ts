@@ -27,6 +27,8 @@ const NOTES: Readonly<Record<string, string>> = {
   cut_off: "had a reply cut off at its length limit",
   prep_limit: "was told to stop reading and start",
   conflict: "could not be merged",
+  no_progress: "was warned that it gets nowhere",
+  report: "was asked to put its report into its result",
 };
 
 function replyOf(reply: Reply): string {
@@ -67,7 +69,15 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
     case "task.noted":
       return NOTES[data.about] && `${NOTES[data.about]}: ${brief(data.text)}`;
     case "context.compacted":
-      return "had its oldest exchanges compacted, to fit its context.";
+      return `had its ${data.resultChars ? "results cut further" : "oldest exchanges compacted"}, to fit its context.`;
+    case "workspace.set_up":
+      return data.status === "held"
+        ? "had its setup held for a person's approval."
+        : `had ${data.tool} set its folder up (${data.status}).`;
+    case "workspace.acquired":
+      return data.lacks && `got a worktree without ${brief(data.lacks.join(", "))}, which is too large to copy.`;
+    case "workspace.changed":
+      return data.gap && `may have changed files that were not recorded: ${brief(data.gap)}`;
     case "model.failed":
       return `had a model call fail (${data.kind})${data.retryAt ? ", to be tried again" : ""}: ${brief(data.message)}`;
     case "tool.completed":

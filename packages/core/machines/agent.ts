@@ -94,6 +94,7 @@ export const agentMachine = setup({
         ...mayDeliver,
         "tool.started": stay,
         "tool.held": stay,
+        "workspace.changed": stay,
         "tool.completed": closesCall,
         "tool.in_doubt": closesCall,
         "playbook.step_done": closesCall,
@@ -111,6 +112,7 @@ export const agentMachine = setup({
       on: {
         ...stoppable,
         "task.waiting": stay,
+        "person.asked": stay,
         "person.replied": stay,
         "workspace.acquired": stay,
         "task.continued": [
@@ -121,7 +123,7 @@ export const agentMachine = setup({
       },
     },
     landing: {
-      on: { ...stoppable, "task.completed": to("completed"), "task.noted": to("ready") },
+      on: { ...stoppable, "workspace.changed": stay, "task.completed": to("completed"), "task.noted": to("ready") },
     },
     completed: {
       on: { "task.sent_back": to("pending"), "task.invalidated": to("pending"), "task.failed": to("failed") },

@@ -9,6 +9,8 @@ export interface RunContext {
   readonly constraints: readonly string[];
   readonly team: Team;
   readonly workspace: string;
+  /** The workspace was made for this run, as on a server. */
+  readonly isFresh: boolean;
   readonly nonce: string;
   readonly startedAt: string;
   /** Tasks that failed before this seq get another go. */
@@ -34,6 +36,7 @@ export const runMachine = setup({
     constraints: data.constraints,
     team: data.team,
     workspace: data.workspace,
+    isFresh: data.fresh === true,
     nonce: data.nonce,
     startedAt: at,
     resumedSeq: 0,
@@ -50,6 +53,7 @@ export const runMachine = setup({
       actions: assign(({ context, event: { at, data } }) => ({
         nonce: data.nonce,
         workspace: data.workspace,
+        isFresh: data.fresh === true,
         startedAt: at,
         pastEffects: [...context.pastEffects, ...data.pastEffects],
       })),

@@ -18,7 +18,8 @@ function questionText(state: RunState, { context }: Task, ask: string): string {
   return paragraphs([
     ask,
     ...results.map(({ task, output }) => `Result of "${task.step.id}":\n${asText(output)}`),
-    diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars)}`,
+    diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars).trimEnd()}`,
+    diff !== undefined && diff.length > CAPS.shownResultChars && `\`artel changes ${state.id}\` prints them whole.`,
     assumed.length > 0 && `Unconfirmed assumptions:\n${bullets(assumed.map(({ task, text }) => `${task}: ${text}`))}`,
     context.feedback !== undefined && `The last answer was sent back:\n${context.feedback}`,
   ]);

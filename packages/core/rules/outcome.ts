@@ -1,6 +1,6 @@
 import { CAPS } from "../../../schemas/caps.ts";
 import { formatDuration } from "../../../schemas/duration.ts";
-import type { Draft } from "../../../schemas/events.ts";
+import type { Draft, FilesChanged } from "../../../schemas/events.ts";
 import { effectsOf } from "../effects.ts";
 import type { Call } from "../machines/agent-context.ts";
 import type { Equipment, Landing, Outcome, ToolOutcome } from "../outcomes.ts";
@@ -12,6 +12,7 @@ import { currentStep } from "../toolset/rights.ts";
 import { answer } from "./calls/handler.ts";
 import { recordDiscarded, recordModelOutcome } from "./model-outcome.ts";
 import { event, note, type Surroundings } from "./rule.ts";
+import { recordSetup } from "./setup.ts";
 import { fail } from "./stopping.ts";
 
 function recordToolOutcome(task: Task, call: Call, result: ToolOutcome): Draft[] {
@@ -64,10 +65,16 @@ function recordEquipment(state: RunState, task: Task, { tools, playbook, files, 
   ];
 }
 
+const recordChanges = (task: Task, changed: FilesChanged | undefined): Draft[] =>
+  changed && (changed.count > 0 || changed.gap) ? [event("workspace.changed", task, changed)] : [];
+
 function recordLanding(task: Task, landing: Landing): Draft[] {
   const { delivery } = task.context;
   if (!delivery) return [];
-  if (!("conflict" in landing)) return [event("task.completed", task, { ...delivery, ...landing })];
+  if (!("conflict" in landing)) {
+    const { changed, ...rest } = landing;
+    return [...recordChanges(task, changed), event("task.completed", task, { ...delivery, ...rest })];
+  }
   return [
     note(task, "conflict", `${landing.conflict}\nYour result was not taken. Resolve this, then end your task again.`),
   ];
@@ -92,7 +99,7 @@ export function recordOutcome(state: RunState, outcome: Outcome, surroundings: S
       if (!call) return [];
       const { mcpTools } = outcome.result;
       const relisted = mcpTools ? [event("task.equipped", task, { tools: [...mcpTools], listsAllMcp: true })] : [];
-      return [...relisted, ...recordToolOutcome(task, call, outcome.result)];
+      return [...relisted, ...recordChanges(task, outcome.changed), ...recordToolOutcome(task, call, outcome.result)];
     }
     case "unsent": {
       const message = "The call was not sent: the budget ran out while it queued.";
@@ -113,9 +120,14 @@ export function recordOutcome(state: RunState, outcome: Outcome, surroundings: S
         event("playbook.step_started", task, { step, memories: outcome.memories.slice(0, CAPS.memoriesPerStep) }),
       ];
     }
-    case "held":
+    case "setUp":
+      return recordSetup(state, task, outcome.result);
+    case "held": {
       // After a restart the workspace is taken again for a task that the log says holds it.
-      return task.context.holding ? [] : [event("workspace.acquired", task, { snapshot: outcome.snapshot })];
+      if (task.context.holding) return [];
+      const { snapshot, lacks } = outcome;
+      return [event("workspace.acquired", task, { snapshot, ...(lacks?.length && { lacks: [...lacks] }) })];
+    }
     case "landed":
       return recordLanding(task, outcome.landing);
     case "broke":

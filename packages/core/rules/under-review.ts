@@ -2,7 +2,7 @@ import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
 import { listedTools } from "../toolset/rights.ts";
 
-const withChildren = (task: Task): Task[] => [
+export const withChildren = (task: Task): Task[] => [
   task,
   ...task.everyPlan.flatMap((plan) => [...plan.tasks.values()].flatMap(withChildren)),
 ];
@@ -10,9 +10,15 @@ const withChildren = (task: Task): Task[] => [
 const mayWrite = (state: RunState, task: Task): boolean =>
   listedTools(state, task, state.roleOf(task)).some(({ effect }) => effect !== "none");
 
-/** The tasks whose changes it is shown. The verifier, and a person who only gates, judge all that they need. */
+function withUpstream(tasks: readonly Task[]): Task[] {
+  const found = new Set(tasks);
+  for (const task of found) for (const need of task.needs) found.add(need);
+  return [...found];
+}
+
+/** The tasks whose changes it is shown. The verifier, and a person who only gates, judge all that led up to them. */
 export function tasksUnderReview(state: RunState, { step, plan, needs }: Task): Task[] {
   const judgesNeeds = step.verifies || (step.ask !== undefined && !step.reviews?.length);
-  const judged = judgesNeeds ? needs : (step.reviews ?? []).flatMap((id) => plan?.taskOf(id) ?? []);
+  const judged = judgesNeeds ? withUpstream(needs) : (step.reviews ?? []).flatMap((id) => plan?.taskOf(id) ?? []);
   return judged.flatMap(withChildren).filter((task) => mayWrite(state, task));
 }

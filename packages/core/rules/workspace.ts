@@ -7,10 +7,12 @@ import { listedTools } from "../toolset/rights.ts";
 export function claimOf(state: RunState, task: Task): WorkspaceMode | undefined {
   if (task.answers) return undefined;
   const role = state.roleOf(task);
-  const writes = listedTools(state, task, role).some((tool) => tool.effect !== "none");
+  const tools = listedTools(state, task, role);
+  const writes = tools.some((tool) => tool.effect !== "none");
   const mode = role?.workspace ?? (writes ? "exclusive" : "shared");
-  // A shared claim never waits. It marks where the changes that are to be committed begin.
-  return mode !== "shared" || (writes && state.team.commit) ? mode : undefined;
+  const needsSetup = state.context.isFresh && state.team.setup !== undefined && tools.length > 0;
+  // A shared claim never waits for a turn. It leads to the task's commit, or to the setup of a new workspace.
+  return mode !== "shared" || (writes && state.team.commit) || needsSetup ? mode : undefined;
 }
 
 export const lacksWorkspace = (state: RunState, task: Task): boolean =>

@@ -11,6 +11,7 @@ import { type RunActor, type RunContext, type RunPhase, runMachine } from "../ma
 import { questionNote } from "../prompts/notes.ts";
 import { deliver } from "./deliver.ts";
 import type { Message } from "./message.ts";
+import { type Origin, originOf } from "./origin.ts";
 import { Plan } from "./plan.ts";
 import { type Result, resultOf } from "./result.ts";
 import { addUsage, NO_USAGE, type Spending } from "./spending.ts";
@@ -45,6 +46,8 @@ export class RunState {
   readonly busy: Set<Task> = new Set();
   readonly overBudget: Set<Task> = new Set();
   readonly commands: Set<string> = new Set();
+  /** The runs whose first events a fork shares, oldest first. */
+  origins: readonly Origin[] = [];
 
   readonly #actor: RunActor;
   readonly #crew: Crew = newCrew();
@@ -77,6 +80,10 @@ export class RunState {
     return this.phase !== "running" && this.phase !== "cancelling";
   }
 
+  get asksAboutSandbox(): boolean {
+    return [...this.questions.values()].some(({ topic }) => topic === "unconfined");
+  }
+
   roleOf({ step }: Task): Role | undefined {
     return step.role === undefined ? undefined : own(this.team.roles, step.role);
   }
@@ -96,8 +103,10 @@ export class RunState {
 
   #route(event: Event): unknown {
     switch (event.type) {
-      case "run.started":
       case "run.forked":
+        this.origins = [...this.origins, originOf(this)];
+        return this.#sendToRun(event);
+      case "run.started":
       case "run.team_changed":
       case "run.resumed":
       case "run.cancelling":
@@ -130,6 +139,11 @@ export class RunState {
         return this.#spend(this.#send(event), event.data.usage, 0);
       case "model.discarded":
         return this.#spend(this.#find(this.tasks, event.task, event), event.data.usage, 0);
+      case "workspace.set_up": {
+        const task = this.#find(this.tasks, event.task, event);
+        task.awaitsConsent = event.data.status === "held" && this.asksAboutSandbox;
+        return this.#index(task);
+      }
       case "message.asked":
         return this.#ask(event);
       case "message.delivered":
@@ -236,6 +250,11 @@ export class RunState {
     }
     this.questions.delete(id);
     task.questions.delete(id);
+    if (topic !== "unconfined") return;
+    for (const held of this.tasks.values()) {
+      held.awaitsConsent = false;
+      this.#index(held);
+    }
   }
 
   #ask(event: Event<"message.asked">): void {

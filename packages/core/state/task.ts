@@ -41,6 +41,8 @@ export class Task {
   /** Kept after an invalidation. `result` is the one that counts. */
   lastResult: Result | undefined;
   spending: Spending = NO_USAGE;
+  /** Its `setup` cannot run until a person has answered the open question about the sandbox. */
+  awaitsConsent = false;
 
   state: AgentState = "pending";
   context: AgentContext;
@@ -69,6 +71,7 @@ export class Task {
     const { value, context } = deliver(this.#actor, event);
     this.state = value;
     this.context = context.agent;
+    this.awaitsConsent &&= value === "waiting";
   }
 
   /** Whether a reply to this question of its own would still reach it. */
@@ -104,7 +107,7 @@ export class Task {
 
   /** Something is under way that will move it on, with no help from another task of the run or from a person. */
   get isBusy(): boolean {
-    if (this.state === "waiting") return this.context.waitingFor === "workspace";
+    if (this.state === "waiting") return this.context.waitingFor === "workspace" && !this.awaitsConsent;
     return this.isActive && (this.state !== "ready" || !this.isAnswering);
   }
 

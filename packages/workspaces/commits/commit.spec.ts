@@ -16,7 +16,9 @@ test("each task gets one commit of its own files, over all its holds, and none w
   await a.land();
   await a.land();
   expect([commits(), git("status", "--porcelain")]).toEqual([[["b"], ["a1", "dir/ü", "old"]], ""]);
-  expect(git("log", "-1", "--format=%an|%B")).toBe("Artel|a: Work.\n\nArtel-Run: r1\nArtel-Task: a");
+  expect(git("log", "-1", "--format=%an|%B")).toBe(
+    "Artel|Add a1 and dir/ü; delete old\n\na: Work.\n\nArtel-Run: r1\nArtel-Task: a",
+  );
 });
 
 test("what the user changes or stages meanwhile stays theirs, even in the same file", async () => {

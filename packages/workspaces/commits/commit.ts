@@ -6,15 +6,14 @@ import type { Claim } from "../../core/index.ts";
 import { type Change, idOf, indexInfo, parseEntries } from "../git/entries.ts";
 import { type GitIn, headOf, identity, withoutFilters } from "../git/repository.ts";
 import { gitFailure } from "../git/run-git.ts";
-import { readable } from "../paths.ts";
 import type { RunFiles } from "../run-files.ts";
-import { type PendingCommit, readLedger, writeLedger } from "./ledger.ts";
+import { type PendingCommit, readLedger, settle, writePending } from "./ledger.ts";
+import { messageFor } from "./message.ts";
 import { type Branch, type CommitPlan, planCommit } from "./plan-commit.ts";
 
 /** An editor or the user may be holding the index, or moving the branch. */
 const MAX_TRIES = 20;
 const RETRY_MS = 250;
-const MAX_NAMED_FILES = 50;
 const UNDER_WAY = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 
 export function refuseMidMerge(gitDir: string): void {
@@ -24,13 +23,6 @@ export function refuseMidMerge(gitDir: string): void {
     "The repository is in the middle of a merge or a rebase, so nothing can be committed.",
     "Finish or abort that first.",
   );
-}
-
-function messageFor({ title, run, task }: Claim, { leftOut }: CommitPlan): string {
-  const oneLine = (text: string): string => text.replace(/\p{Cc}+/gu, " ");
-  const notes = [...leftOut].map(([path, reason]) => oneLine(`Left uncommitted: ${readable(path)}, as ${reason}.`));
-  const parts = [oneLine(title), notes.slice(0, MAX_NAMED_FILES).join("\n"), `Artel-Run: ${run}\nArtel-Task: ${task}`];
-  return `${parts.filter(Boolean).join("\n\n")}\n`;
 }
 
 function setInIndex(changes: readonly Change[]): Buffer {
@@ -68,14 +60,9 @@ async function updateIndex(git: GitIn, changes: readonly Change[]): Promise<void
   }
 }
 
-function forget(files: RunFiles, paths: readonly string[]): void {
-  const settled = new Set(paths);
-  writeLedger(files, { edits: readLedger(files).edits.filter(({ path }) => !settled.has(path)) });
-}
-
-async function conclude(files: RunFiles, git: GitIn, { changes, settles }: PendingCommit): Promise<void> {
+async function conclude(files: RunFiles, git: GitIn, { changes, settles, through }: PendingCommit): Promise<void> {
   await updateIndex(git, changes);
-  forget(files, settles);
+  settle(files, { settles, through });
 }
 
 async function recover(files: RunFiles, git: GitIn): Promise<void> {
@@ -83,14 +70,14 @@ async function recover(files: RunFiles, git: GitIn): Promise<void> {
   if (!pending) return;
   const isOnBranch = (await git(["merge-base", "--is-ancestor", pending.id, "HEAD"], { mayFail: true })).ok;
   if (isOnBranch) await conclude(files, git, pending);
-  else forget(files, []);
+  else writePending(files, undefined);
 }
 
 /** Returns git's complaint if the branch could not be moved. */
 async function tryCommit(files: RunFiles, claim: Claim): Promise<string | undefined> {
   const { git, required } = await withoutFilters(files.repository);
   await recover(files, git);
-  const { edits } = readLedger(files);
+  const { edits, through } = readLedger(files);
   const paths = new Set(edits.filter(({ tasks }) => tasks.includes(claim.task)).map(({ path }) => path));
   if (paths.size === 0) return undefined;
   refuseMidMerge(files.repository.gitDir);
@@ -101,9 +88,14 @@ async function tryCommit(files: RunFiles, claim: Claim): Promise<string | undefi
     branch,
     edits.filter(({ path }) => paths.has(path)),
   );
-  if (plan.changes.length === 0) return void forget(files, [...paths]);
-  const pending = { id: await writeCommit(files, branch, claim, plan), changes: plan.changes, settles: [...paths] };
-  writeLedger(files, { edits, pending });
+  if (plan.changes.length === 0) return void settle(files, { settles: [...paths], through });
+  const pending = {
+    id: await writeCommit(files, branch, claim, plan),
+    changes: plan.changes,
+    settles: [...paths],
+    through,
+  };
+  writePending(files, pending);
   const move = ["update-ref", "-m", `artel: ${claim.task}`, "HEAD", pending.id, branch.head ?? ""];
   const { ok, error } = await git(move, { mayFail: true, env: await identity(git) });
   return ok ? void (await conclude(files, git, pending)) : error;

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Change } from "../git/entries.ts";
+import type { TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { RunFiles } from "../run-files.ts";
 
@@ -7,40 +8,57 @@ export interface Edit extends Change {
   readonly tasks: readonly string[];
 }
 
+interface Settlement {
+  /** The paths whose edits it settles, in the first `through` lines of the run's history. */
+  readonly settles: readonly TreePath[];
+  readonly through?: number | undefined;
+}
+
 /** A commit that has been made, and that the branch may or may not have reached. */
-export interface PendingCommit {
+export interface PendingCommit extends Settlement {
   readonly id: string;
   /** In the repository's own paths and ids. */
   readonly changes: readonly Change[];
-  /** The paths whose edits it settles. */
-  readonly settles: readonly string[];
 }
 
-/** What a run's tasks have done to the workspace and not yet committed, oldest first. */
-export interface Ledger {
+interface Stored {
+  /** Only the first release kept edits here. */
   readonly edits: readonly Edit[];
   readonly pending?: PendingCommit | undefined;
 }
 
 const fileOf = ({ folder }: RunFiles): string => join(folder, "edits.json");
+const readStored = (files: RunFiles): Stored => readRecord<Stored>(fileOf(files)) ?? { edits: [] };
 
-export const readLedger = (files: RunFiles): Ledger => readRecord<Ledger>(fileOf(files)) ?? { edits: [] };
-export const writeLedger = (files: RunFiles, ledger: Ledger): void => writeRecord(fileOf(files), ledger);
-
-/** An edit that goes on from the last one of its file joins it. Noting the same changes again does nothing. */
-export async function noteEdits(files: RunFiles, task: string, changes: readonly Change[]): Promise<void> {
-  if (changes.length === 0) return;
-  await files.alone("ledger", async () => {
-    const ledger = readLedger(files);
-    const edits = [...ledger.edits];
-    const latest = new Map(edits.map(({ path }, index) => [path, index]));
-    for (const change of changes) {
-      const index = latest.get(change.path) ?? -1;
-      const last = edits[index];
+/** What a run's tasks have done to the workspace and not yet committed, as of the first `through` lines of its history. */
+export function readLedger(files: RunFiles): Stored & { readonly through: number } {
+  const { edits: old, pending } = readStored(files);
+  const lines = files.history.read();
+  const settled = new Map<TreePath, number>();
+  for (const [index, line] of lines.entries()) {
+    if ("settles" in line) for (const path of line.settles) settled.set(path, line.through);
+    if ("undoes" in line) for (const { path } of line.undoes) settled.set(path, index);
+  }
+  const edits = old.filter(({ path }) => !settled.has(path));
+  const latest = new Map(edits.map(({ path }, index) => [path, index]));
+  for (const [index, line] of lines.entries()) {
+    if (!("task" in line) || line.within !== undefined) continue;
+    for (const change of line.changes.filter(({ path }) => index >= (settled.get(path) ?? 0))) {
+      const place = latest.get(change.path) ?? -1;
+      const last = edits[place];
+      // An edit that goes on from the last one of its file joins it, and so does one that a crash had recorded twice.
       if (last && (last.after === change.before || last.after === change.after))
-        edits[index] = { ...last, after: change.after, tasks: [...new Set([...last.tasks, task])] };
-      else edits.push({ ...change, tasks: [task] });
+        edits[place] = { ...last, after: change.after, tasks: [...new Set([...last.tasks, line.task])] };
+      else latest.set(change.path, edits.push({ ...change, tasks: [line.task] }) - 1);
     }
-    writeLedger(files, { ...ledger, edits });
-  });
+  }
+  return { edits, pending, through: lines.length };
+}
+
+export const writePending = (files: RunFiles, pending: PendingCommit | undefined): void =>
+  writeRecord<Stored>(fileOf(files), { ...readStored(files), pending });
+
+export function settle(files: RunFiles, { settles, through = 0 }: Settlement): void {
+  files.history.add({ settles, through });
+  writePending(files, undefined);
 }

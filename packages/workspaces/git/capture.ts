@@ -1,4 +1,5 @@
 import { accessSync, constants, existsSync, linkSync, renameSync, type Stats } from "node:fs";
+import { copyFile, link } from "node:fs/promises";
 import { join } from "node:path";
 import { isAtOrUnder, onDisk, readable, statIn, type TreePath } from "../paths.ts";
 import type { GitIn } from "./repository.ts";
@@ -23,11 +24,21 @@ export interface CaptureOptions {
   /** These count even if they are ignored. */
   readonly include?: Iterable<TreePath>;
   /** Sees the files that would have to be read, and may throw. */
-  readonly inspect?: (files: readonly Stats[]) => void;
+  readonly inspect?: ((files: readonly Stats[]) => void) | undefined;
+  /** A larger file is left out, unless it is stored already. */
+  readonly maxFileBytes?: number | undefined;
+  /** A new path, which gets the index that goes with the tree. */
+  readonly keepIndexAs?: string;
 }
 
 /** Submodules and other repositories inside count as plain folders. Their own settings are never read. */
-async function listFiles(store: Store, site: Site, git: GitIn, under: TreePath, depth: number): Promise<TreePath[]> {
+export async function listFiles(
+  store: Store,
+  site: Site,
+  git: GitIn = site.git,
+  under: TreePath = "",
+  depth = 0,
+): Promise<TreePath[]> {
   const paths: TreePath[] = [];
   for (const line of fields(await git(["ls-files", "-z", "-t", "-s", "-c", "-o", "--exclude-standard"]))) {
     const name = line.startsWith("?") ? line.slice(2) : line.slice(line.indexOf("\t") + 1);
@@ -45,7 +56,7 @@ async function listFiles(store: Store, site: Site, git: GitIn, under: TreePath, 
 }
 
 /** Undefined for what git cannot store: a folder, a socket, a file that we may not read. */
-function storable(folder: string, path: TreePath): Stats | undefined {
+export function storable(folder: string, path: TreePath): Stats | undefined {
   try {
     const stats = statIn(folder, path);
     if (!stats?.isFile()) return stats?.isSymbolicLink() ? stats : undefined;
@@ -57,7 +68,8 @@ function storable(folder: string, path: TreePath): Stats | undefined {
 }
 
 /** Stores the site's files as they are now, tracked or not, but not the ignored ones. Returns the id of their tree. */
-export function capture(store: Store, site: Site, { include = [], inspect }: CaptureOptions = {}): Promise<string> {
+export function capture(store: Store, site: Site, given: CaptureOptions = {}): Promise<string> {
+  const { include = [], inspect, maxFileBytes = Number.POSITIVE_INFINITY, keepIndexAs } = given;
   return store.inScratch(async (scratch) => {
     const index = join(scratch, "index");
     try {
@@ -67,18 +79,18 @@ export function capture(store: Store, site: Site, { include = [], inspect }: Cap
       // Without it, every file is read.
     }
     const options = { cwd: site.folder, env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: site.folder } };
-    const [listed, known] = await Promise.all([
-      listFiles(store, site, site.git, "", 0),
+    const [found, known] = await Promise.all([
+      listFiles(store, site),
       store.git(["ls-files", "-z", "-t", "-c", "-m"], options).then(fields),
     ]);
-    const wanted = new Set([...listed, ...include]);
+    const wanted = new Set([...found, ...include]);
     const stale = new Set(
       known.flatMap((line) => (line[0] === "C" || !wanted.has(line.slice(2)) ? line.slice(2) : [])),
     );
     for (const line of known) if (!stale.has(line.slice(2))) wanted.delete(line.slice(2));
     const fresh = [...wanted].flatMap((path) => {
       const stats = storable(site.folder, path);
-      return stats ? { path, stats } : [];
+      return stats && stats.size <= maxFileBytes ? { path, stats } : [];
     });
     inspect?.(fresh.map(({ stats }) => stats));
     if (stale.size > 0)
@@ -88,6 +100,7 @@ export function capture(store: Store, site: Site, { include = [], inspect }: Cap
       await store.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...options, input });
     }
     const tree = (await store.git(["write-tree"], options)).text;
+    if (keepIndexAs && existsSync(index)) await link(index, keepIndexAs).catch(() => copyFile(index, keepIndexAs));
     if (existsSync(index)) renameSync(index, site.index);
     return tree;
   });

@@ -26,8 +26,16 @@ export async function readText(git: GitIn, entry: Entry): Promise<string | undef
   return bytes.includes("\0") ? undefined : bytes;
 }
 
-/** Git's own line merge of one file whose versions lie in `objects`. It consults no merge driver. */
-export async function mergeFile(store: Store, objects: GitIn, { current, base, incoming }: Sides): Promise<Merged> {
+/**
+ * Git's own line merge of one file whose versions lie in `objects`. It consults no merge driver.
+ * With `--theirs`, the incoming side settles the lines that conflict.
+ */
+export async function mergeFile(
+  store: Store,
+  objects: GitIn,
+  { current, base, incoming }: Sides,
+  ...flags: "--theirs"[]
+): Promise<Merged> {
   if (current === base || current === incoming) return { kind: "clean", entry: incoming };
   if (incoming === base) return { kind: "clean", entry: current };
   if (current === null || incoming === null) return { kind: "clash" };
@@ -35,7 +43,7 @@ export async function mergeFile(store: Store, objects: GitIn, { current, base, i
   if (texts.includes(undefined)) return { kind: "clash" };
   return store.inScratch(async (cwd) => {
     for (const [side, label] of LABELS.entries()) writeFileSync(join(cwd, label), texts[side] ?? "", "latin1");
-    const merged = await store.git(["merge-file", "-p", ...LABELS], { cwd, mayFail: true });
+    const merged = await store.git(["merge-file", "-p", ...flags, ...LABELS], { cwd, mayFail: true });
     if (!merged.ok && !CONFLICT_MARKER.test(merged.bytes)) return { kind: "clash" };
     const input = Buffer.from(merged.bytes, "latin1");
     const { text: id } = await objects(["hash-object", "-w", "--no-filters", "--stdin"], { input });

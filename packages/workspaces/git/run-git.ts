@@ -27,6 +27,7 @@ export interface GitOptions {
   readonly input?: Buffer | string;
   /** For a command that answers through its exit code. */
   readonly mayFail?: boolean;
+  readonly timeoutMs?: number | undefined;
 }
 
 export interface GitResult {
@@ -74,7 +75,7 @@ function run(program: string, args: readonly string[], options: GitOptions): Pro
       env: environment(options),
       detached: process.platform !== "win32",
     });
-    const timer = setTimeout(() => child.kill(), TIMEOUT_MS).unref();
+    const timer = setTimeout(() => child.kill(), options.timeoutMs ?? TIMEOUT_MS).unref();
     const chunks: Buffer[] = [];
     let error = "";
     child.on("error", (cause) => reject(gitFailure(command, `${cause.message}.`)));
@@ -86,6 +87,10 @@ function run(program: string, args: readonly string[], options: GitOptions): Pro
     child.stdin.on("error", () => {}).end(options.input);
     child.on("close", (code, signal) => {
       clearTimeout(timer);
+      if (child.killed) {
+        reject(gitFailure(command, "it took too long."));
+        return;
+      }
       if (signal || (code !== 0 && !options.mayFail)) {
         reject(gitFailure(command, error.trim() || `it ended with ${signal ?? code}.`));
         return;
@@ -108,6 +113,11 @@ export function gitFor(workspace: string): Git | undefined {
   const program = findProgram(workspace);
   return program === undefined ? undefined : (args, options) => run(program, args, options);
 }
+
+/** For work that can partly do without git. */
+export const gitOrRefusal = (workspace: string): Git =>
+  gitFor(workspace) ??
+  (() => Promise.reject(new ArtelError("workspace_unusable", "Git is not installed.", "Install it.")));
 
 export const fields = ({ bytes }: GitResult): string[] => bytes.split("\0").slice(0, -1);
 

@@ -1,7 +1,10 @@
+import { createHash, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from "node:fs";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { devNull } from "node:os";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { deflate } from "node:zlib";
 import type { TreePath } from "../paths.ts";
 import { type Change, indexInfo, parseChanges, parseEntries, type Version } from "./entries.ts";
 import type { GitIn } from "./repository.ts";
@@ -35,6 +38,8 @@ function create(gitDir: string): void {
   }
 }
 
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
+
 export const storeFolder = (data: string): string => join(data, "snapshots");
 
 /**
@@ -65,6 +70,19 @@ export class Store {
     } finally {
       await rm(folder, { recursive: true, force: true });
     }
+  }
+
+  /** Stores a file's content as a loose object, which takes no git process. Returns its id. */
+  async put(content: Buffer): Promise<string> {
+    const object = Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
+    const id = createHash("sha1").update(object).digest("hex");
+    const file = join(this.gitDir, "objects", id.slice(0, 2), id.slice(2));
+    if (existsSync(file)) return id;
+    const draft = join(dirname(file), `tmp_obj_${randomUUID()}`);
+    const [packed] = await Promise.all([promisify(deflate)(object), mkdir(dirname(file), { recursive: true })]);
+    await writeFile(draft, packed, { flush: true });
+    await rename(draft, file);
+    return id;
   }
 
   async has(tree: string): Promise<boolean> {

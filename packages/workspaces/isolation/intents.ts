@@ -1,7 +1,6 @@
-import { realpath } from "node:fs/promises";
-import { join, relative, resolve } from "node:path";
+import { join } from "node:path";
 import type { ToolInvocation } from "../../core/index.ts";
-import { isInside, type TreePath, toTreePath } from "../paths.ts";
+import type { TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { RunFiles } from "../run-files.ts";
 
@@ -18,14 +17,8 @@ const fileOf = ({ folder }: RunFiles): string => join(folder, "intents.json");
 export const readIntents = (files: RunFiles): Intents =>
   readRecord<Intents>(fileOf(files)) ?? { written: [], approved: [] };
 
-export const writesNamedFile = ({ tool, approvedChange }: ToolInvocation): boolean =>
-  tool.name === "write_file" || tool.name === "edit_file" || (tool.name === "propose_fix" && !!approvedChange);
-
-/** Notes the file that a successful call has written in `folder`. */
-export async function noteIntent(files: RunFiles, folder: string, { tool, args }: ToolInvocation): Promise<void> {
-  const file = await realpath(resolve(folder, String(args.path))).catch(() => undefined);
-  if (file === undefined || !isInside(folder, file)) return;
-  const path = toTreePath(relative(folder, file));
+/** Notes the file that a successful call has written in a worktree. */
+export function noteIntent(files: RunFiles, path: TreePath, { tool }: ToolInvocation): void {
   const { written, approved } = readIntents(files);
   const isFix = tool.name === "propose_fix";
   if ((isFix ? approved : written).includes(path)) return;

@@ -1,7 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { noteEdits } from "../commits/ledger.ts";
 import { CONFLICT_MARKER, readText } from "../git/merge-file.ts";
 import type { RunFiles } from "../run-files.ts";
 import { type MergePlan, type Offer, offerOf, planMerge } from "./plan-merge.ts";
@@ -26,7 +25,10 @@ async function carryOut(worktree: Worktree, { journal, ...state }: WorktreeState
     journal.changes,
   );
   const written = journal.changes.filter(({ path }) => !strayed.has(path));
-  if (isOutward && !worktree.outer && files.commits) await noteEdits(files, worktree.task, written);
+  if (isOutward) {
+    const within = worktree.outer?.task;
+    files.history.add({ task: worktree.task, seq: journal.seq ?? 0, within, isMerge: true, changes: written });
+  }
   const old = strayed.size > 0 ? await files.store.entries(state.base) : undefined;
   const base = await files.store.amend(
     journal.base,
@@ -48,7 +50,7 @@ async function catchUp(worktree: Worktree, state: WorktreeState, plan: MergePlan
     ...plan.changes.map(({ path, after }) => [path, after] as const),
     ...plan.clashing.map(({ path, after }) => [`${SET_ASIDE}/${path}`, after] as const),
   ]);
-  const changes = await store.changes(plan.incoming, merged);
+  const changes = await worktree.overSetup(await store.changes(plan.incoming, merged));
   if (plan.clashing.length > 0) rmSync(join(worktree.site.folder, SET_ASIDE), { recursive: true, force: true });
   const earlier = state.conflicts.filter(({ path }) => !plan.conflicts.some((conflict) => conflict.path === path));
   const conflicts = [...earlier, ...plan.conflicts];
@@ -99,7 +101,12 @@ export async function finishMerges(files: RunFiles): Promise<void> {
 }
 
 /** Merges all of the task's changes, or none and returns the conflicts. The caller has the turn on the outer folder. */
-export function merge(worktree: Worktree, offer: Offer | undefined, wasTold: boolean): Promise<readonly Conflict[]> {
+export function merge(
+  worktree: Worktree,
+  offer: Offer | undefined,
+  wasTold: boolean,
+  seq: number,
+): Promise<readonly Conflict[]> {
   return whileStill(worktree, async () => {
     for (let tries = 0; tries < MAX_MERGE_TRIES; tries++) {
       const found = worktree.read();
@@ -112,7 +119,9 @@ export function merge(worktree: Worktree, offer: Offer | undefined, wasTold: boo
         await catchUp(worktree, state, plan);
         return plan.conflicts;
       }
-      if (await begin(worktree, { ...state, journal: { into: "outer", changes: plan.changes, base: plan.incoming } }))
+      if (
+        await begin(worktree, { ...state, journal: { into: "outer", changes: plan.changes, base: plan.incoming, seq } })
+      )
         return [];
     }
     throw new ArtelError(

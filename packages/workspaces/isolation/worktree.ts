@@ -1,14 +1,17 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import type { SetUp } from "../../runtime/ports.ts";
 import { capture, type Site } from "../git/capture.ts";
-import type { Change } from "../git/entries.ts";
+import type { Change, Version } from "../git/entries.ts";
+import { mergeFile } from "../git/merge-file.ts";
 import { gitIn, headOf } from "../git/repository.ts";
 import { asInput, fields } from "../git/run-git.ts";
 import { nameFor, type TreePath, toTreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { RunFiles } from "../run-files.ts";
 import { readIntents } from "./intents.ts";
+import { lendIgnored } from "./lend.ts";
 
 /** Where an agent finds its own version of a file that could not be merged. It is never merged itself. */
 export const SET_ASIDE = ".artel-yours";
@@ -24,6 +27,8 @@ export interface Journal {
   readonly changes: readonly Change[];
   /** The worktree's base once they are written. */
   readonly base: string;
+  /** The seq that asked for the merge. */
+  readonly seq?: number | undefined;
 }
 
 export interface WorktreeState {
@@ -33,9 +38,14 @@ export interface WorktreeState {
   readonly base: string;
   readonly conflicts: readonly Conflict[];
   readonly journal?: Journal | undefined;
+  /** The ignored files and folders that were too large to copy. */
+  readonly lacks?: readonly string[] | undefined;
+  /** The tree on which the team's `setup` began, and once it has succeeded, what it changed. */
+  readonly setup?: { readonly from: string; readonly changes?: readonly Change[] } | undefined;
 }
 
 const STATE_FILE = "state.json";
+const LENT_FILE = "lent.json";
 
 /**
  * A linked git worktree that the repository has no record of, so nothing is left to prune there. Its git folder lies
@@ -99,8 +109,48 @@ export class Worktree {
     writeRecord(join(this.#home, STATE_FILE), state);
   }
 
-  /** A file that it began with counts even if it is ignored by now, or it would look deleted. */
+  /** The ignored files that it was given copies of. */
+  lent(): Set<TreePath> {
+    return new Set(readRecord<TreePath[]>(join(this.#home, LENT_FILE)));
+  }
+
+  /** The task's files: without what was lent to it, whatever the ignore rules say by now, or what `setup` wrote. */
   async capture(include: readonly TreePath[] = []): Promise<string> {
+    const { store } = this.files;
+    const [tree, state] = [await this.#captureAll(include), this.read()];
+    if (!state) return tree;
+    const ofSetup = new Map(state.setup?.changes?.map((change) => [change.path, change]));
+    const lent = this.lent();
+    const versions: Version[] = [];
+    for (const { path, before, after } of await store.changes(state.base, tree)) {
+      const made = ofSetup.get(path);
+      if (before === null && lent.has(path)) versions.push([path, null]);
+      else if (made) {
+        const rest = await mergeFile(store, store.git, { current: after, base: made.after, incoming: made.before });
+        if (rest.kind === "clean") versions.push([path, rest.entry]);
+      }
+    }
+    return store.amend(tree, versions);
+  }
+
+  /** Changes to a capture, made fit for the files on disk, which still hold what `setup` wrote or what was lent. */
+  async overSetup(changes: readonly Change[]): Promise<Change[]> {
+    const onDisk = await this.files.store.entries(await this.#captureAll(changes.map(({ path }) => path)));
+    return changes.map((change) => ({ ...change, before: onDisk.get(change.path) ?? null }));
+  }
+
+  /** Runs the team's `setup`, unless it has succeeded here before. */
+  async setUp(run: SetUp): Promise<void> {
+    const state = this.read();
+    if (!state || state.setup?.changes) return;
+    const from = state.setup?.from ?? (await this.#captureAll());
+    this.write({ ...state, setup: { from } });
+    await run(this.site.folder);
+    this.write({ ...state, setup: { from, changes: await this.files.store.changes(from, await this.#captureAll()) } });
+  }
+
+  /** A file that it began with counts even if it is ignored by now, or it would look deleted. */
+  async #captureAll(include: readonly TreePath[] = []): Promise<string> {
     const { store } = this.files;
     const base = this.read()?.base;
     const known = base ? (await store.entries(base)).keys() : [];
@@ -118,7 +168,9 @@ export class Worktree {
     await this.remove();
     await this.files.store.checkOut(base, this.site.folder, this.site.index);
     await this.#link();
-    this.write({ isolation: this.isolation, base, conflicts: [] });
+    const { lent, lacks } = await lendIgnored(this.outerSite, this.site.folder);
+    writeRecord(join(this.#home, LENT_FILE), lent);
+    this.write({ isolation: this.isolation, base, conflicts: [], lacks });
   }
 
   async remove(): Promise<void> {

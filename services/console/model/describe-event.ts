@@ -50,6 +50,10 @@ function gist(event: Event): string {
       return event.data.tool;
     case "tool.completed":
       return `${event.data.tool}: ${event.data.status}`;
+    case "workspace.changed":
+      return event.data.gap ?? event.data.paths.join(", ");
+    case "workspace.set_up":
+      return `${event.data.tool}: ${event.data.status}`;
     case "playbook.step_started":
     case "playbook.step_done":
       return event.data.step;

@@ -71,7 +71,7 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
       // While the log is away, each retry would leave a folder behind.
       await ready();
       const isNew = await workspaces.start(id, team, files, (workspace) =>
-        runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, team, workspace }),
+        runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, team, workspace, fresh: true }),
       );
       if (isNew) {
         metrics.runsStarted.inc({ team: name });

@@ -17,6 +17,7 @@ export interface Fork {
   readonly id: string;
   readonly from: string;
   readonly workspace: string;
+  readonly fresh?: boolean | undefined;
   readonly pastEffects: readonly PastEffect[];
   readonly team?: Team | undefined;
 }
@@ -53,11 +54,12 @@ function askAgain(state: RunState, task: Task, pastEffects: readonly PastEffect[
   return [...(task.state === "waiting" ? [event("task.continued", task, {})] : []), ...repeat, ...holds];
 }
 
-export function fork(state: RunState, { id, from, workspace, pastEffects, team }: Fork, random: () => number): Draft[] {
+export function fork(state: RunState, given: Fork, random: () => number): Draft[] {
+  const { id, from, workspace, fresh, pastEffects, team } = given;
   const data = { from, at: state.seq, workspace, pastEffects: [...pastEffects], nonce: newNonce(random), command: id };
   const active = state.phase === "running" ? [...state.tasks.values()].filter(({ isActive }) => isActive) : [];
   return [
-    event("run.forked", undefined, data),
+    event("run.forked", undefined, { ...data, ...(fresh && { fresh }) }),
     ...(team ? changeTeam(state, team, id) : []),
     ...active.flatMap((task) => askAgain(state, task, pastEffects)),
   ];

@@ -8,12 +8,16 @@ const NONCE_CHARS = 16;
 export const newNonce = (random: () => number): string =>
   Array.from({ length: NONCE_CHARS }, () => Math.floor(random() * 36).toString(36)).join("");
 
-export function start({ id, request, constraints, team, workspace }: CommandOf<"start">, random: () => number): Draft {
+export function start(
+  { id, request, constraints, team, workspace, fresh }: CommandOf<"start">,
+  random: () => number,
+): Draft {
   return event("run.started", undefined, {
     request,
     constraints,
     team,
     workspace,
+    ...(fresh && { fresh }),
     nonce: newNonce(random),
     command: id,
   });

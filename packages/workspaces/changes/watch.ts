@@ -1,0 +1,32 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import type { ToolInvocation } from "../../core/index.ts";
+import { isInside, type TreePath, toTreePath } from "../paths.ts";
+
+/**
+ * Where a call's changes are looked for: in the `file` that it names, in the whole `folder`, or there only if that is
+ * in a `repository`. A look costs far more than a function's call, and a function or a remote server seldom has files
+ * here, so those are watched only for commits.
+ */
+export function watchFor({ tool, team }: ToolInvocation): "file" | "folder" | "repository" | undefined {
+  if (tool.effect === "none") return undefined;
+  if (tool.kind === "builtin") {
+    if (["write_file", "edit_file", "propose_fix"].includes(tool.name)) return "file";
+    return tool.name === "bash" ? "folder" : undefined;
+  }
+  if (tool.kind === "command" || tool.kind === "script" || team.commit) return "folder";
+  return tool.kind === "mcp" && "command" in (team.mcp[tool.server] ?? {}) ? "repository" : undefined;
+}
+
+/** The file need not exist yet, nor the folders that lead to it. */
+const realPath = (path: string): string =>
+  existsSync(path) || dirname(path) === path
+    ? realpathSync.native(path)
+    : join(realPath(dirname(path)), basename(path));
+
+/** The file that a file tool is to write. Undefined if it lies outside, where the tool refuses to go. */
+export function namedFile(folder: string, { args }: ToolInvocation): TreePath | undefined {
+  const path = String(args.path);
+  const file = path.includes("\0") ? folder : realPath(resolve(folder, path));
+  return file !== folder && isInside(folder, file) ? toTreePath(relative(folder, file)) : undefined;
+}

@@ -1,0 +1,123 @@
+import {
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
+import { copyFile } from "node:fs/promises";
+import { posix } from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
+import { isEnvFile } from "../../core/toolset/secret-files.ts";
+import { PASSING_NAME, type Site } from "../git/capture.ts";
+import { isAtOrUnder, onDisk, readable, type TreePath, toTreePath } from "../paths.ts";
+
+/** For one ignored file or folder. A data set or a build cache can be larger than the disk has room for twice. */
+const MAX_BYTES = 4 * 1024 ** 3;
+const MAX_ENTRIES = 500_000;
+const SMALL_BYTES = 1024 * 1024;
+/** Small files are copied without the thread pool, which is far quicker. Other work gets a turn this often. */
+const ENTRIES_AT_ONCE = 100;
+/** Where package managers write the workspace's absolute path: launchers, and the pointers of editable installs. */
+const NAMES_ITS_PLACE =
+  /(^|\/)(\.?bin\/[^/]+|pyvenv\.cfg|[^/]+\.(pth|egg-link)|__editable__[^/]*\.py|direct_url\.json)$/;
+/** An entry that has gone meanwhile, or is closed to us, is done without. */
+const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "EPERM"];
+
+type Found = readonly [path: TreePath, stats: Stats];
+
+function unlessOutOfReach(error: unknown): void {
+  if (!OUT_OF_REACH.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+}
+
+function entriesIn({ folder, leftOut }: Site, parent: TreePath): Found[] {
+  try {
+    return readdirSync(onDisk(folder, parent), "latin1").flatMap((name) => {
+      const path = posix.join(parent, name);
+      if (isEnvFile(name) || [".git", ".artel", PASSING_NAME].includes(name) || leftOut.includes(path)) return [];
+      const stats = lstatSync(onDisk(folder, path), { throwIfNoEntry: false });
+      return stats ? [[path, stats] as const] : [];
+    });
+  } catch (error) {
+    unlessOutOfReach(error);
+    return [];
+  }
+}
+
+/** An entry and all under it, each folder before its content. Undefined if that is too much to copy. */
+async function withContent(from: Site, top: Found): Promise<Found[] | undefined> {
+  const all = [top];
+  let bytes = 0;
+  for (const [index, [path, stats]] of all.entries()) {
+    bytes += stats.size;
+    if (bytes > MAX_BYTES || all.length > MAX_ENTRIES) return undefined;
+    if (stats.isDirectory()) for (const inner of entriesIn(from, path)) all.push(inner);
+    if (index % ENTRIES_AT_ONCE === 0) await pause();
+  }
+  return all;
+}
+
+/** A link that led to a place in the original leads to the same place in the copy, and any other to where it did. */
+function linkTarget(from: string, to: string, path: TreePath): Buffer {
+  const [old, written] = [toTreePath(from), readlinkSync(onDisk(from, path), "latin1")];
+  const target = posix.resolve(old, posix.dirname(path), written);
+  if (!isAtOrUnder(old, target)) return Buffer.from(target, "latin1");
+  return Buffer.from(posix.isAbsolute(written) ? toTreePath(to) + target.slice(old.length) : written, "latin1");
+}
+
+/** Without this, the copy's `pip` would install into the original, and its tests would import the original's code. */
+function relocated(from: string, to: string, [path, { size }]: Found): Buffer | undefined {
+  if (size > SMALL_BYTES || !NAMES_ITS_PLACE.test(path)) return undefined;
+  const [text, old] = [readFileSync(onDisk(from, path), "latin1"), toTreePath(from)];
+  if (text.includes("\0") || !text.includes(old)) return undefined;
+  const whole = new RegExp(`(?<![\\w.-])${old.replace(/[^\w/]/g, "\\$&")}(?![\\w.-])`, "g");
+  return Buffer.from(
+    text.replace(whole, () => toTreePath(to)),
+    "latin1",
+  );
+}
+
+/** Copies one entry of a folder into a copy of that folder, so that nothing in it leads back to the original. */
+async function copyEntry(from: string, to: string, found: Found): Promise<void> {
+  const [path, stats] = found;
+  const [source, target] = [onDisk(from, path), onDisk(to, path)];
+  if (stats.isDirectory()) mkdirSync(target, { mode: stats.mode | 0o700 });
+  else if (stats.isSymbolicLink()) symlinkSync(linkTarget(from, to, path), target);
+  if (!stats.isFile()) return;
+  const content = relocated(from, to, found);
+  if (content) return writeFileSync(target, content, { mode: stats.mode });
+  if (stats.size > SMALL_BYTES) await copyFile(source, target, constants.COPYFILE_FICLONE);
+  else copyFileSync(source, target, constants.COPYFILE_FICLONE);
+  // Compilers' caches go by it.
+  utimesSync(target, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+}
+
+/**
+ * Gives a new worktree what its checkout lacks: the ignored files. They are copies, since a link or a hard link would
+ * let a command write to the originals. Returns the files that it copied, and the entries that were too large.
+ */
+export async function lendIgnored(from: Site, to: string): Promise<{ lent: TreePath[]; lacks: string[] }> {
+  const [lent, lacks, folders]: [TreePath[], string[], TreePath[]] = [[], [], [""]];
+  for (const folder of folders) {
+    await pause();
+    for (const found of entriesIn(from, folder)) {
+      const [path, stats] = found;
+      const there = lstatSync(onDisk(to, path), { throwIfNoEntry: false });
+      if (there?.isDirectory() && stats.isDirectory()) folders.push(path);
+      const all = there ? [] : await withContent(from, found);
+      if (!all) lacks.push(readable(path));
+      for (const [index, each] of (all ?? []).entries()) {
+        await copyEntry(from.folder, to, each).catch(unlessOutOfReach);
+        if (!each[1].isDirectory()) lent.push(each[0]);
+        if (index % ENTRIES_AT_ONCE === 0) await pause();
+      }
+    }
+  }
+  return { lent, lacks };
+}
