@@ -39,8 +39,7 @@ interface Letter {
 export const surroundingsOf = (clock: Clock): Surroundings => ({
   nowMs: clock.now(),
   random: () => clock.random(),
-  validate,
-  matchLines,
+  ...{ validate, matchLines },
 });
 
 export const unknownRun = (run: string): ArtelError =>
