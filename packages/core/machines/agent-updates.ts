@@ -72,8 +72,9 @@ function equip(context: AgentContext, { seq, data }: Event<"task.equipped">): Ch
   if (last?.kind !== "briefing") return prepared;
   const isNew = ({ path, text }: IncludedFile): boolean =>
     !context.included.some((old) => old.path === path && old.text === text);
+  const wasCut = context.wasCut || (diff?.length ?? 0) > CAPS.shownResultChars;
   const briefing = { ...last, files: [...(last.files ?? []), ...files.filter(isNew)], diff };
-  return { ...prepared, included: files, transcript: extend(before, briefing) };
+  return { ...prepared, included: files, wasCut, transcript: extend(before, briefing) };
 }
 
 type Updates = { [Type in EventType]?: (context: AgentContext, event: Extract<AgentEvent, { type: Type }>) => Change };

@@ -4,14 +4,24 @@ import { isLead, resolveAgainst } from "../state/inputs.ts";
 import { furtherUpstream, mergeAssumptions, type Result } from "../state/result.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
-import { asText, excerpt } from "../text.ts";
+import { asText, excerpt, sliceWhole } from "../text.ts";
+import { diffSection } from "./diff.ts";
 import { assumptionsNote, bullets, paragraphs, section } from "./notes.ts";
 import { requirementsOf } from "./requirements.ts";
+import { resultSection } from "./results.ts";
 
 /** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
 const MAX_UPSTREAM_LISTED = 30;
 
-export const resultSection = ({ task, output }: Result): string => section("result", asText(output), task.step.id);
+function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): string | false {
+  const cut = (text: string): string =>
+    text.length > limit ? `${sliceWhole(text, 0, limit)}\n[Cut at ${limit} of ${text.length} characters.]` : text;
+  const sections = files.map(({ path, text }) => section("file", cut(text.trimEnd()), path));
+  return (
+    files.length > 0 &&
+    `From the workspace. Keep to what these say, unless the brief says otherwise:\n${sections.join("\n")}`
+  );
+}
 
 function taskText(state: RunState, task: Task): string {
   const { verifies, reviews, task: text } = task.step;
@@ -38,7 +48,8 @@ function inputSection(state: RunState, { step }: Task, basis: Basis): string | f
   return input && "value" in input && section("input", asText(input.value));
 }
 
-function opening(state: RunState, task: Task, { basis, feedback, files = [], diff }: EntryOf<"briefing">): string {
+function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
+  const { basis, feedback, diff } = entry;
   const { request, constraints } = state.context;
   const needed = state.resultsOf(basis);
   // The verifier comes after every step, and judges only one of them.
@@ -47,9 +58,9 @@ function opening(state: RunState, task: Task, { basis, feedback, files = [], dif
   const shown = needed.filter(isShown);
   return paragraphs([
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
-    ...files.map(({ path, text }) => section("file", text, path)),
-    ...shown.map(resultSection),
-    diff !== undefined && section("diff", diff),
+    includedFiles(entry, limit),
+    ...shown.map((result) => resultSection(result, limit)),
+    diff !== undefined && diffSection(diff, limit),
     upstreamList(
       shown,
       needed.filter((result) => !isShown(result)),
@@ -61,12 +72,15 @@ function opening(state: RunState, task: Task, { basis, feedback, files = [], dif
   ]);
 }
 
-function continuation(state: RunState, task: Task, { basis, known = {}, feedback }: EntryOf<"briefing">): string {
+function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
+  const { basis, known = {}, feedback, diff } = entry;
   const seen = new Set(Object.values(known));
   const changed = state.resultsOf(basis).filter(({ version }) => !seen.has(version));
   return paragraphs([
+    includedFiles(entry, limit),
     changed.length > 0 && "Results that you build on have changed. These replace them:",
-    ...changed.map(resultSection),
+    ...changed.map((result) => resultSection(result, limit)),
+    changed.length > 0 && diff !== undefined && diffSection(diff, limit),
     changed.length > 0 && inputSection(state, task, basis),
     assumptionsNote(mergeAssumptions(changed.map((result) => result.restsOn))),
     feedback === undefined
@@ -75,6 +89,6 @@ function continuation(state: RunState, task: Task, { basis, known = {}, feedback
   ]);
 }
 
-/** What an agent is told at the start of an attempt. */
-export const briefing = (state: RunState, task: Task, entry: EntryOf<"briefing">): string =>
-  entry.known ? continuation(state, task, entry) : opening(state, task, entry);
+/** What an agent is told at the start of an attempt. No result, file or diff in it passes `limit` characters. */
+export const briefing = (state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string =>
+  (entry.known ? continuation : opening)(state, task, entry, limit);

@@ -1,8 +1,8 @@
-import { CAPS } from "../../../schemas/caps.ts";
 import type { Opaque, ToolCall } from "../../../schemas/model.ts";
 import type { Entry, EntryOf } from "../machines/transcript.ts";
-import { asText, sliceWhole } from "../text.ts";
+import { asText } from "../text.ts";
 import { parseArguments } from "../toolset/arguments.ts";
+import { cutOutput, page } from "./cutting.ts";
 
 /**
  * One message of a model request, in no vendor's shape. It is the same object in every request that holds it, so an
@@ -25,27 +25,30 @@ export type Message = { readonly seq: number } & (
     }
 );
 
-/** The part of a long text that a model is shown, and how to get the rest. */
-export function page(text: string, offset: number, source: string, chars: number = CAPS.shownResultChars): string {
-  const end = offset + chars;
-  if (end >= text.length) return sliceWhole(text, offset, text.length);
-  const rest = JSON.stringify({ task: source, offset: end });
-  return `${sliceWhole(text, offset, end)}\n[Cut at ${end} of ${text.length} characters. For more, call read_result with ${rest}.]`;
+/** How a long tool result is cut. */
+export interface Cut {
+  readonly chars: number;
+  /** A command's failures and summary come late. */
+  readonly isCommand: boolean;
 }
 
-function resultText({ call, status, output }: EntryOf<"result">): string {
-  const text = page(asText(output), 0, call) || "(no output)";
+function resultText({ call, status, output }: EntryOf<"result">, { chars, isCommand }: Cut): string {
+  const whole = asText(output);
+  const text =
+    (isCommand ? cutOutput(whole, call, chars, status !== "ok") : page(whole, 0, call, chars)) || "(no output)";
   if (status === "in_doubt") {
     return `The outcome of this call is unknown: it may or may not have taken effect. Find out before you repeat it. ${text}`;
   }
   return status === "ok" ? text : `Error: ${text}`;
 }
 
-const sendable = (call: ToolCall): ToolCall =>
-  call.arguments.trim() !== "" && parseArguments(call.arguments) ? call : { ...call, arguments: "{}" };
+const sendable = (call: ToolCall): ToolCall => {
+  const args = parseArguments(call.arguments);
+  return args && call.arguments.trimStart().startsWith("{") ? call : { ...call, arguments: JSON.stringify(args ?? {}) };
+};
 
 /** The message of an entry that reads the same whatever else happens in the run. */
-export function plainMessage(entry: Exclude<Entry, { kind: "briefing" | "step" }>): Message {
+export function plainMessage(entry: Exclude<Entry, { kind: "briefing" | "step" }>, cut: Cut): Message {
   const { seq } = entry;
   if (entry.kind === "note") return { seq, role: "user", text: entry.text };
   if (entry.kind === "result") {
@@ -54,7 +57,7 @@ export function plainMessage(entry: Exclude<Entry, { kind: "briefing" | "step" }
       role: "tool",
       call: entry.call,
       tool: entry.tool,
-      text: resultText(entry),
+      text: resultText(entry, cut),
       isError: entry.status !== "ok",
     };
   }

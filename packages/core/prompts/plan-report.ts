@@ -3,10 +3,10 @@ import type { Plan } from "../state/plan.ts";
 import { mergeAssumptions } from "../state/result.ts";
 import type { Task } from "../state/task.ts";
 import { asText } from "../text.ts";
-import { resultSection } from "./briefing.ts";
 import { assumptionsNote, bullets, paragraphs } from "./notes.ts";
+import { resultSection } from "./results.ts";
 
-function standing({ state, context: { error, skippedBecause, feedback, attempts } }: Task): string {
+export function standing({ state, context: { error, skippedBecause, feedback, attempts } }: Task): string {
   if (error) return `failed with ${error.code}: ${error.message}`;
   if (state === "skipped") return skippedBecause ? `skipped, for want of "${skippedBecause}"` : "skipped";
   if (state !== "pending") return state;
@@ -38,7 +38,7 @@ export function planReport(plan: Plan): { status: CallStatus; output: string } {
     plan.state === "paused" ? "The wave has ended. Call continue_plan to go on or to stop." : "The plan has ended.",
     steps.some((task) => !task.result) && planStanding(plan),
     assumptionsNote(mergeAssumptions(results.map((result) => result.assumed))),
-    ...results.map(resultSection),
+    ...results.map((result) => resultSection(result)),
   ]);
   return { status: steps.some((task) => task.state === "failed") ? "failed" : "ok", output };
 }

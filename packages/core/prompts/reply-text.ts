@@ -15,8 +15,8 @@ function withoutThinking(text: string): string {
     .trim();
 }
 
-function withoutJsonFence(text: string): string {
-  const inside = /^```(?:json)?[ \t]*\r?\n?([\s\S]*)```$/i.exec(text)?.[1]?.trim();
+export function withoutJsonFence(text: string): string {
+  const inside = /^```(?:json)?[ \t]*\r?\n?([\s\S]*)```$/i.exec(text.trim())?.[1]?.trim();
   return inside !== undefined && parseJson(inside) !== undefined ? inside : text;
 }
 
@@ -28,7 +28,7 @@ export function unwrap(text: string): string {
 
 /** How the chat templates of open models mark a call, when the server has failed to parse it. */
 const CALL_MARKUP =
-  /(?:^|[^`])(?:<tool_call>|<\|tool_call|<｜tool▁call|<\|python_tag\|>|\[TOOL_CALLS\]|<function[= ]|<function_calls>|<invoke name=)/;
+  /(?:^|[^`])(?:<tool_call>|<\|tool_call|<｜tool▁call|<\|python_tag\|>|\[TOOL_CALLS\]|<function(?:=[\w.-]+>| name=)|<function_calls>|<invoke name=)/;
 
 /** The last fenced block if the text ends with one, or else all from the last line that opens a JSON value. */
 function endingOf(text: string): string {

@@ -1,3 +1,5 @@
+import { CAPS } from "../../../schemas/caps.ts";
+import { own } from "../../../schemas/json.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import type { Role } from "../../../schemas/team.ts";
 import { type Entry, entriesOf, lastEntry } from "../machines/transcript.ts";
@@ -26,34 +28,60 @@ export interface ModelRequest {
   readonly editedSeq: number;
 }
 
-/** `source` is what the message was made from beside its entry. When that changes, it is made again. */
-const rendered = new WeakMap<object, { readonly source: unknown; readonly message: Message }>();
+interface Rendered {
+  /** What the message was made from beside its entry. When either changes, it is made again. */
+  readonly source: unknown;
+  readonly limit: number;
+  readonly message: Message;
+}
 
-function remembered(key: object, source: unknown, render: () => Message): Message {
+const rendered = new WeakMap<object, Rendered>();
+
+function remembered(key: object, source: unknown, limit: number, render: () => Message): Message {
   const known = rendered.get(key);
-  if (known && known.source === source) return known.message;
+  if (known && known.source === source && known.limit === limit) return known.message;
   const message = render();
-  rendered.set(key, { source, message });
+  rendered.set(key, { source, limit, message });
   return message;
 }
 
 const isCurrentStep = ({ context }: Task, entry: Entry): boolean =>
   entry.kind === "step" && entry.index === context.stepsDone;
 
-export function messageOf(state: RunState, task: Task, entry: Entry): Message {
+function isCommand({ team }: RunState, { context }: Task, tool: string): boolean {
+  const kind = (own(team.tools, tool) ?? context.equipment?.find(({ name }) => name === tool))?.kind;
+  return tool === "bash" || kind === "command" || kind === "script";
+}
+
+/** How much of each result in an entry is shown, where that had to be less than usual. */
+const limitFor = ({ context: { compaction } }: Task, { seq }: Entry): number =>
+  (compaction && seq < compaction.seq ? compaction.resultChars : undefined) ?? Number.POSITIVE_INFINITY;
+
+export function messageOf(state: RunState, task: Task, entry: Entry, limit: number = limitFor(task, entry)): Message {
   const { seq } = entry;
   if (entry.kind === "briefing") {
     const briefed = task.answers?.addressee ?? task;
-    return remembered(entry, briefed.step, () => ({ seq, role: "user", text: briefing(state, briefed, entry) }));
+    return remembered(entry, briefed.step, limit, () => ({
+      seq,
+      role: "user",
+      text: briefing(state, briefed, entry, limit),
+    }));
   }
+  const chars = Math.min(limit, CAPS.shownResultChars);
   if (entry.kind === "result" && entry.tool === "recall" && entry.seq < task.context.closedThrough) {
-    return remembered(entry, true, () => plainMessage({ ...entry, output: "(omitted)" }));
+    return remembered(entry, "omitted", 0, () =>
+      plainMessage({ ...entry, output: "(omitted)" }, { chars, isCommand: false }),
+    );
   }
-  if (entry.kind !== "step") return remembered(entry, undefined, () => plainMessage(entry));
+  if (entry.kind !== "step") {
+    const isLong = entry.kind === "result" && typeof entry.output === "string" && entry.output.length > chars;
+    const cut = { chars, isCommand: isLong && isCommand(state, task, entry.tool) };
+    return remembered(entry, cut.isCommand, chars, () => plainMessage(entry, cut));
+  }
   // A step that is done shrinks to a line: its instructions would only cost tokens and compete with the current ones.
   const { playbook } = task.context;
   const isCurrent = isCurrentStep(task, entry);
-  return remembered(entry, isCurrent, () => ({
+  return remembered(entry, isCurrent, 0, () => ({
     seq,
     role: "user",
     text: isCurrent && playbook ? stepNote(playbook, entry) : `Step ${playbook?.steps[entry.index]?.id}.`,
@@ -71,10 +99,11 @@ function messagesOf(state: RunState, task: Task): Message[] {
   const entries = entriesOf(transcript);
   const render = (entry: Entry): Message => messageOf(state, task, entry);
   if (!compaction) return entries.map(render);
+  const { through, digest } = compaction;
   return [
-    ...entries.filter((entry) => entry.seq <= compaction.through && isPinned(task, entry)).map(render),
-    remembered(compaction, undefined, () => ({ seq: compaction.through, role: "user", text: compaction.digest })),
-    ...entries.filter((entry) => entry.seq > compaction.through).map(render),
+    ...entries.filter((entry) => entry.seq <= through && isPinned(task, entry)).map(render),
+    ...(digest ? [remembered(compaction, undefined, 0, () => ({ seq: through, role: "user", text: digest }))] : []),
+    ...entries.filter((entry) => entry.seq > through).map(render),
   ];
 }
 
@@ -84,7 +113,7 @@ export function modelRequest(state: RunState, task: Task, role: Role): ModelRequ
     playbook && lastEntry(transcript, "result", ({ tool, status }) => tool === "step_done" && status === "ok")?.seq;
   return {
     ...splitModelName(role.model),
-    system: systemPrompt(task, role),
+    system: systemPrompt(state, task, role),
     messages: messagesOf(state, task),
     tools: toolsOf(state, task).map((tool) => offerOf(tool, role, state.team)),
     maxOutputTokens: role.maxOutputTokens,

@@ -1,4 +1,5 @@
 import type { Role } from "../../../schemas/team.ts";
+import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
 import { endingTool } from "../toolset/rights.ts";
 import { paragraphs } from "./notes.ts";
@@ -23,5 +24,27 @@ function howToRepair({ tools }: Role): string | false {
   return levels.length > 0 && [`When something breaks, first work around it${noteIt}.`, ...levels].join(" ");
 }
 
-export const systemPrompt = (task: Task, role: Role): string =>
-  paragraphs([role.instructions, `${PLACE} ${howToEnd(task, role)}`, howToRepair(role)]);
+/** An agent that is not told finds out by trying, and pays a turn for each install or commit that fails. */
+function sandboxRules({ team: { sandbox, protect }, context }: RunState): string {
+  const shell =
+    "Each bash call is a fresh shell with no input, and what it leaves running in the background is stopped.";
+  if (sandbox.kind === "none" || context.unconfined)
+    return `${shell} There is no sandbox: it runs on the user's machine, with their rights.`;
+  return [
+    `${shell} It runs in a sandbox, where only the workspace is writable, and /tmp and the home folder last for one call.`,
+    sandbox.network ? "It has the network." : "It has no network, so it cannot install packages.",
+    "Git can read, but not commit, stash or check out.",
+    sandbox.mounts.length > 0 && `Also readable: ${sandbox.mounts.join(", ")}.`,
+    protect.length > 0 && `Read-only: ${protect.join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export const systemPrompt = (state: RunState, task: Task, role: Role): string =>
+  paragraphs([
+    role.instructions,
+    `${PLACE} ${howToEnd(task, role)} The run started on ${state.context.startedAt.slice(0, 10)} (UTC).`,
+    role.tools.includes("bash") && sandboxRules(state),
+    howToRepair(role),
+  ]);

@@ -1,9 +1,9 @@
 import type { Draft } from "../../../schemas/events.ts";
 import { lastEntry } from "../machines/transcript.ts";
+import { failureExcerpt } from "../prompts/cutting.ts";
 import type { Plan } from "../state/plan.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
-import { clip } from "../text.ts";
 import { dropMessage } from "./messages.ts";
 import { event } from "./rule.ts";
 import { stop } from "./stopping.ts";
@@ -19,7 +19,7 @@ export function meetDemand(state: RunState): Draft[] | undefined {
     if (byPerson || task.context.reworks < reworks) {
       return [event("task.sent_back", task, { feedback, by: reviewer.id, counted: !byPerson })];
     }
-    const message = `"${reviewer.id}" still does not accept "${task.id}" after ${reworks} reworks (limits.reworks). ${clip(feedback, QUOTED_FEEDBACK_CHARS)}`;
+    const message = `"${reviewer.id}" still does not accept "${task.id}" after ${reworks} reworks (limits.reworks). ${failureExcerpt(feedback, QUOTED_FEEDBACK_CHARS)}`;
     const code = reviewer.step.verifies ? "unmet_requirements" : "rework_limit";
     return [event("task.failed", task, { error: { code, message }, feedback })];
   }

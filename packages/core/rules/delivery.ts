@@ -6,11 +6,12 @@ import type { Role } from "../../../schemas/team.ts";
 import { lastEntry } from "../machines/transcript.ts";
 import { answerNote, bullets } from "../prompts/notes.ts";
 import { planReport } from "../prompts/plan-report.ts";
-import { unwrap } from "../prompts/reply-text.ts";
+import { withoutJsonFence } from "../prompts/reply-text.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
 import { parseJson } from "../text.ts";
 import type { Validate } from "../toolset/arguments.ts";
+import { withJsonTextRead } from "../toolset/json-text.ts";
 import { currentStep, stepsLeft } from "../toolset/rights.ts";
 import { event, type Move, note } from "./rule.ts";
 import { fail } from "./stopping.ts";
@@ -31,13 +32,15 @@ export const reject = (task: Task, problem: string, tell: (text: string) => Move
     : fail(task, "invalid_output", `No valid result in ${MAX_INVALID_RESULTS + 1} tries. The last one: ${problem}`);
 
 export function checkOutput(role: Role, offered: Json, validate: Validate): { output: Json } | { problem: string } {
-  const output = typeof offered === "string" ? unwrap(offered) : offered;
+  const output = typeof offered === "string" ? withoutJsonFence(offered) : offered;
   if (typeof output === "string" && output.trim() === "") return { problem: "The result is empty. Give your result." };
   if (!role.output) return { output };
+  const schema = role.output;
   const parsed = typeof output === "string" ? parseJson(output) : undefined;
   const readings = parsed === undefined || nestsDeeperThan(parsed, CAPS.nestingLevels) ? [output] : [parsed, output];
-  const problems = readings.map((reading) => validate(role.output ?? {}, reading));
-  const valid = readings[problems.indexOf(undefined)];
+  const problems = readings.map((reading) => validate(schema, reading));
+  const reread = problems.includes(undefined) ? undefined : withJsonTextRead(readings[0] ?? null, schema);
+  const valid = reread !== undefined && !validate(schema, reread) ? reread : readings[problems.indexOf(undefined)];
   return valid === undefined
     ? { problem: `The result breaks its schema: ${problems[0]}. Call finish with one that matches.` }
     : { output: valid };

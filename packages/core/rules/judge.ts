@@ -8,6 +8,18 @@ import { awaitedNews, checkOutput, handIn, passOnNews, reject, unfinishedPlayboo
 import { approves, consult, denial, wordsOf } from "./people.ts";
 import { event, type Move, note, type Surroundings } from "./rule.ts";
 import { fail } from "./stopping.ts";
+import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "./stray-report.ts";
+
+const CONTINUE = "Your reply was cut off at the length limit. Continue exactly where it stopped, repeating nothing.";
+const THINK_LESS =
+  "Your reply reached the length limit while you were still thinking, and your task fails if that goes on. Think briefly, then take one small step.";
+
+export const failForRefusal = (task: Task, said: string): Move =>
+  fail(
+    task,
+    "model_error",
+    `The model refused (${excerpt(said, 300) || "no reason given"}). Reword the task, or use another model.`,
+  );
 
 function submitApproach(state: RunState, task: Task, approach: string): Move {
   const text = (): string => `"${task.id}" means to go about its playbook like this:\n\n${approach}`;
@@ -22,24 +34,11 @@ function submitApproach(state: RunState, task: Task, approach: string): Move {
 export function judgeReply(state: RunState, task: Task, role: Role, { validate }: Surroundings): Move {
   const { reply, carried } = task.context;
   if (!reply) return undefined;
-  if (reply.finish === "refusal") {
-    return fail(
-      task,
-      "model_error",
-      `The model refused (${excerpt(reply.text, 300) || "no reason given"}). Reword the task, or use another model.`,
-    );
-  }
-  if (reply.finish === "length") {
-    return [
-      note(
-        task,
-        "cut_off",
-        "Your reply was cut off at the length limit. Continue exactly where it stopped, repeating nothing.",
-      ),
-    ];
-  }
-  const sendBack = (problem: string): Move => reject(task, problem, (text) => [note(task, "invalid_output", text)]);
+  if (reply.finish === "refusal") return failForRefusal(task, reply.text);
   const text = unwrap(carried + reply.text);
+  if (reply.finish === "length")
+    return [text.trim() === "" ? note(task, "no_progress", THINK_LESS) : note(task, "cut_off", CONTINUE)];
+  const sendBack = (problem: string): Move => reject(task, problem, (text) => [note(task, "invalid_output", text)]);
   if (
     isPrintedCall(
       text,
@@ -59,6 +58,7 @@ export function judgeReply(state: RunState, task: Task, role: Role, { validate }
   if (task.step.reviews?.length) {
     return sendBack(`Text is no verdict. Call ${endingTool(task)} to end your task.`);
   }
-  const checked = checkOutput(role, text, validate);
+  if (!role.output && leavesOutReport(task, text)) return [note(task, "report", ONLY_THE_RESULT)];
+  const checked = checkOutput(role, role.output ? text : withStrayReport(task, text), validate);
   return "problem" in checked ? sendBack(checked.problem) : handIn(state, task, checked);
 }

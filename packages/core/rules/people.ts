@@ -34,6 +34,5 @@ export const approves = (reply: Reply): boolean => "approve" in reply && reply.a
 export const wordsOf = (reply: Reply): string | undefined =>
   "text" in reply ? reply.text : reply.reason?.trim() || undefined;
 
-export const NOT_APPROVED = "The person did not approve";
-
-export const denial = (reply: Reply): string => `${NOT_APPROVED}${wordsOf(reply) ? `: ${wordsOf(reply)}` : "."}`;
+export const denial = (reply: Reply): string =>
+  `The person did not approve${wordsOf(reply) ? `: ${wordsOf(reply)}` : "."}`;

@@ -7,6 +7,8 @@ export interface Surroundings {
   readonly nowMs: number;
   readonly random: () => number;
   readonly validate: Validate;
+  /** The indexes of the lines that match a model's pattern. The runtime can stop one that takes too long. */
+  readonly matchLines: (pattern: string, lines: readonly string[]) => number[] | { readonly problem: string };
 }
 
 /**

@@ -1,9 +1,11 @@
 import type { Json } from "../../../schemas/json.ts";
 import { type EntryOf, lastEntry } from "../machines/transcript.ts";
+import { failureExcerpt } from "../prompts/cutting.ts";
+import { failedCheckText } from "../prompts/results.ts";
 import { resolveAgainst } from "../state/inputs.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
-import { asText, clip } from "../text.ts";
+import { asText } from "../text.ts";
 import { reviewedTasks } from "./calls/ending.ts";
 import { callId } from "./calls/execution.ts";
 import { handIn } from "./delivery.ts";
@@ -13,7 +15,6 @@ import { event, type Move } from "./rule.ts";
 import { fail } from "./stopping.ts";
 
 const ERROR_CHARS = 4000;
-const FEEDBACK_CHARS = 30_000;
 
 /** Only a person can find out what became of the call. Running it again keeps its idempotency key. */
 function settleDoubt(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
@@ -32,11 +33,11 @@ function settleDoubt(state: RunState, task: Task, result: EntryOf<"result">, arg
 function conclude(state: RunState, task: Task, { tool, status, output }: EntryOf<"result">): Move {
   if (status === "ok") return handIn(state, task, { output });
   if (status === "failed" && task.step.reviews?.length) {
-    const feedback = `The check ${tool} failed:\n${clip(asText(output), FEEDBACK_CHARS)}`;
+    const feedback = `The check ${tool} failed:\n${failedCheckText(task, asText(output))}`;
     return handIn(state, task, { output, rework: { tasks: reviewedTasks(task), feedback, byPerson: false } });
   }
   const code = status === "denied" ? "denied" : status === "refused" ? "invalid_input" : "tool_failed";
-  return fail(task, code, `${tool}: ${clip(asText(output), ERROR_CHARS)}`);
+  return fail(task, code, `${tool}: ${failureExcerpt(asText(output), ERROR_CHARS)}`);
 }
 
 /** A step that is one tool call, with no model. */

@@ -33,6 +33,21 @@ describe("a result", () => {
     expect(run.news("a")).toContain("tool call as text");
   });
 
+  test("of finish keeps its think tags", () => {
+    const run = alone();
+    run.calls("a", ["finish", { result: "<think>An example.</think>\nThe parser drops these." }]);
+    expect(run.summary().output).toBe("<think>An example.</think>\nThe parser drops these.");
+  });
+
+  test.each([
+    ["It printed <function total at 0x7f>, so call it.", "completed"],
+    ["<function=finish>{}</function>", "running"],
+  ])("%s leaves the run %s", (text, status) => {
+    const run = alone();
+    run.says("a", text);
+    expect(run.summary().status).toBe(status);
+  });
+
   test("goes back twice, and then fails the task", () => {
     const run = alone({ output });
     run.says("a", "");
@@ -161,6 +176,44 @@ describe("a long conversation", () => {
     expect(run.summary().error?.code).toBe("context_overflow");
   });
 
+  test("has results that together pass the context cut further, and can read on in each", () => {
+    const run = alone({ tools: ["read_file"], contextTokens: 8000 });
+    run.calls("a", ...[0, 1, 2, 3].map((n): [string, object] => ["read_file", { path: `f${n}` }]));
+    for (const n of [0, 1, 2, 3])
+      run.toolReturns("a", { status: "ok", output: `START-${n}${"x".repeat(9000)}END-${n}` });
+    expect(run.news("a")).toMatch(/START-0[\s\S]*START-3/);
+    expect(run.prompt("a").length).toBeLessThan(16_000);
+    run.calls("a", ["read_result", /read_result with (\{.*\})/.exec(run.news("a"))?.[1]]);
+    expect(run.news("a")).toMatch(/x+END-0$/);
+  });
+
+  test("has a needed result cut only if it cannot fit, and never the brief", () => {
+    const plan = [step("a"), step("b", { needs: ["a"] })];
+    const run = story({ roles: { worker: { contextTokens: 8000 } }, plan }, { request: "R".repeat(9000) });
+    run.says("a", `${"x".repeat(50_000)}THE-END`);
+    expect(run.prompt("b")).toMatch(/R{9000}[\s\S]*x{1000}[\s\S]*Cut at/);
+    run.calls("b", ["read_result", { task: "a", offset: 50_000 }]);
+    expect(run.news("b")).toBe("THE-END");
+  });
+
+  test("leaves a lead its children, and their results", () => {
+    const run = story({
+      lead: "a",
+      roles: { a: { delegates: ["b"], tools: ["read_file"], contextTokens: 4000 }, b: {} },
+    });
+    run.calls(
+      "a",
+      ["delegate", { role: "b", task: "Count the north." }],
+      ["delegate", { role: "b", task: "Count the south." }],
+    );
+    run.says("b", "STOCK-1");
+    run.says("b-3", "STOCK-2");
+    for (let index = 0; index < 20; index++) read(run, "x".repeat(2000));
+    expect(run.prompt("a")).toContain("- b (b: Count the north.): completed\n- b-3 (b: Count the south.): completed");
+    run.calls("a", ["read_result", { task: "b-3" }]);
+    expect(run.news("a")).toBe("STOCK-2");
+  });
+
   test("keeps each earlier message as the same object, so that its bytes stay the same", () => {
     const run = alone({ tools: ["read_file"] });
     read(run, "One.");
@@ -172,8 +225,8 @@ describe("a long conversation", () => {
   });
 
   test("shows a long result in part, and the rest by offset", () => {
-    const run = alone({ tools: ["look"] }, { tools: { look: tool("none") } });
-    run.calls("a", ["look"]);
+    const run = alone({ tools: ["fetch_url"] });
+    run.calls("a", ["fetch_url", { url: "https://example.com" }]);
     run.toolReturns("a", { status: "ok", output: `${"x".repeat(30_000)}THE-REST` });
     expect(run.news("a")).not.toContain("THE-REST");
     run.calls("a", ["read_result", /read_result with (\{.*\})/.exec(run.news("a"))?.[1]]);

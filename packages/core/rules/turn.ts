@@ -10,6 +10,7 @@ import { spentBudget } from "./budget.ts";
 import { makeRoom } from "./compaction.ts";
 import { passOnNews } from "./delivery.ts";
 import { needsEquipment } from "./preparation.ts";
+import { checkProgress } from "./progress.ts";
 import { event, type Move, note, type Surroundings } from "./rule.ts";
 import { fail } from "./stopping.ts";
 import { lacksWorkspace } from "./workspace.ts";
@@ -64,6 +65,7 @@ export function beginTurn(state: RunState, task: Task, role: Role, surroundings:
     checkInput(state, task, role, surroundings) ??
     (needsEquipment(state, task) ? [event("task.preparing", task, {})] : undefined) ??
     passOnNews(state, task) ??
+    checkProgress(task, role) ??
     checkTurns(task, role) ??
     leadThroughPlaybook(task, role) ??
     endPreparation(task, role) ??

@@ -2,15 +2,17 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
 import { firstIssue } from "../../../schemas/read-event.ts";
 import type { Tool } from "../../../schemas/tool.ts";
-import { parseJson } from "../text.ts";
+import { choices, parseJson, quote } from "../text.ts";
 import { BUILTINS, isBuiltin } from "./builtins.ts";
+import { withJsonTextRead } from "./json-text.ts";
 
 /** Says how `value` breaks a user's JSON Schema, if it does. The runtime supplies it, to keep the validator out of the core. */
 export type Validate = (schema: JsonObject, value: Json) => string | undefined;
 
-/** Arguments as a model wrote them, if they are a JSON object. Some servers send nothing for a call without any. */
+/** Arguments as a model wrote them, if they are a JSON object. Some servers send nothing for a call without any, and some encode them twice. */
 export function parseArguments(text: string): JsonObject | undefined {
-  const value = text.trim() === "" ? {} : parseJson(text);
+  const written = text.trim() === "" ? {} : parseJson(text);
+  const value = typeof written === "string" ? parseJson(written) : written;
   return isJsonObject(value) && !nestsDeeperThan(value, CAPS.nestingLevels) ? value : undefined;
 }
 
@@ -34,9 +36,20 @@ export const needsValidator = (tool: Tool): boolean => tool.kind !== "function" 
 
 export type CheckedArguments = { readonly args: JsonObject } | { readonly problem: string };
 
+/** To drop it would answer another question than the model asked, as with a search of the wrong folder. */
+export function unknownArgument({ kind, parameters }: Tool, text: string): string | undefined {
+  if (kind !== "builtin") return undefined;
+  const known = Object.keys(parameters.properties ?? {});
+  const unknown = Object.keys(withoutNulls(parseArguments(text) ?? {})).find((name) => !known.includes(name));
+  return unknown === undefined
+    ? undefined
+    : `there is no argument ${quote(unknown)}. ${choices(unknown, known).slice(0, -1)}`;
+}
+
 export function checkArguments(tool: Tool, text: string, validate?: Validate): CheckedArguments {
-  const args = parseArguments(text);
-  if (!args) return { problem: `they must be one valid JSON object, at most ${CAPS.nestingLevels} levels deep` };
+  const written = parseArguments(text);
+  if (!written) return { problem: `they must be one valid JSON object, at most ${CAPS.nestingLevels} levels deep` };
+  const args = withJsonTextRead(written, tool.parameters) as JsonObject;
   if (tool.kind === "builtin" && isBuiltin(tool.name)) {
     const parsed = BUILTINS[tool.name].args.safeParse(tidy(args));
     return parsed.success ? { args: parsed.data as JsonObject } : { problem: firstIssue(parsed.error) };

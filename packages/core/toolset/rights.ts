@@ -2,7 +2,8 @@ import { own } from "../../../schemas/json.ts";
 import type { PlaybookStep } from "../../../schemas/playbook.ts";
 import type { Role, Team } from "../../../schemas/team.ts";
 import type { Tool } from "../../../schemas/tool.ts";
-import { furtherUpstream } from "../state/result.ts";
+import { isCutCheck } from "../prompts/results.ts";
+import { furtherUpstream, type Result } from "../state/result.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
 import {
@@ -78,11 +79,21 @@ function givenTools(state: RunState, task: Task, role: Role): BuiltinName[] {
   return given;
 }
 
+/** The verdicts that have sent a task back. They are no longer current, but it may read them. */
+export const verdictsAgainst = ({ id, dependents }: Task): Result[] =>
+  [...dependents].flatMap(({ lastResult }) => (lastResult?.rework?.tasks.includes(id) ? lastResult : []));
+
+const childrenOf = (task: Task): Result[] =>
+  task.plans.flatMap((plan) => [...plan.tasks.values()].flatMap(({ result }) => result ?? []));
+
 /** An agent that is pointed to a result it was not shown whole can always open that one. */
 function isPointedToResults(state: RunState, task: Task): boolean {
-  if (task.context.wasCut) return true;
-  const needed = state.resultsOf((task.answers?.addressee ?? task).context.basis);
-  return task.step.verifies ? needed.length > 1 : !furtherUpstream(needed).next().done;
+  const { wasCut, compaction } = task.context;
+  const owner = task.answers?.addressee ?? task;
+  if (wasCut || compaction?.resultChars !== undefined || (compaction && owner.everyPlan.length > 0)) return true;
+  const needed = state.resultsOf(owner.context.basis);
+  if (task.step.verifies ? needed.length > 1 : !furtherUpstream(needed).next().done) return true;
+  return [...needed, ...verdictsAgainst(owner), ...childrenOf(owner)].some(isCutCheck);
 }
 
 /** All that a task may call at this moment. The offer to the model and the check of each call both come from here. */

@@ -1,21 +1,13 @@
-import { CAPS } from "../../../../schemas/caps.ts";
-import { lastEntry } from "../../machines/transcript.ts";
-import { page } from "../../prompts/messages.ts";
-import { answerNote, assumptionsNote, paragraphs } from "../../prompts/notes.ts";
-import { furtherUpstream, type Result } from "../../state/result.ts";
+import { answerNote, paragraphs } from "../../prompts/notes.ts";
 import type { RunState } from "../../state/run-state.ts";
 import type { Task } from "../../state/task.ts";
-import { asText, choices, quote } from "../../text.ts";
 import { canBeAsked } from "../messages.ts";
 import { approves, consult, wordsOf } from "../people.ts";
 import { event, type Move } from "../rule.ts";
-import { answer, type Calling, type Handler, refuse } from "./handler.ts";
-
-/** Leaves room for the line that says how to read on, so that a page is not itself cut. */
-const PAGE_CHARS = CAPS.shownResultChars - 500;
+import { answer, type Calling, type Handler } from "./handler.ts";
 
 /** What a name means to `task`: a step beside it, a task id, or else the latest step or role of that name. */
-function findTask(state: RunState, task: Task, name: string, fits: (other: Task) => boolean): Task | undefined {
+export function findTask(state: RunState, task: Task, name: string, fits: (other: Task) => boolean): Task | undefined {
   const near = [
     task.plan?.taskOf(name),
     ...task.plans.map((plan) => plan.taskOf(name)).reverse(),
@@ -54,27 +46,4 @@ export const askUser: Handler<"ask_user"> = (calling, { question, options = [] }
     const verdict = "text" in reply ? undefined : approves(reply) ? "The user said yes." : "The user said no.";
     return answer(calling, "ok", paragraphs([verdict, wordsOf(reply)]));
   });
-};
-
-/** A role that does not list `read_result` opens only what it has been pointed to. */
-function mayRead(state: RunState, reader: Task): (other: Task) => boolean {
-  if (state.roleOf(reader)?.tools.includes("read_result")) return (other) => other.result !== undefined;
-  const needed = state.resultsOf(reader.context.basis);
-  const upstream = new Set<Result>([...needed, ...furtherUpstream(needed)]);
-  return (other) => other.result !== undefined && (upstream.has(other.result) || other.parent === reader);
-}
-
-export const readResult: Handler<"read_result"> = (calling, { task: name, offset = 0 }) => {
-  const { state, task } = calling;
-  const reader = task.answers?.addressee ?? task;
-  const ofCall = lastEntry(task.context.transcript, "result", ({ call }) => call === name);
-  if (ofCall) return answer(calling, "ok", page(asText(ofCall.output), offset, name, PAGE_CHARS));
-  const fits = mayRead(state, reader);
-  const result = findTask(state, reader, name, fits)?.result;
-  if (!result) {
-    const readable = [...state.tasks.values()].filter(fits).map(({ id }) => id);
-    return refuse(calling, `There is no current result of ${quote(name)} for you to read. ${choices(name, readable)}`);
-  }
-  const text = paragraphs([asText(result.output), assumptionsNote(result.restsOn)]);
-  return answer(calling, "ok", page(text, offset, name, PAGE_CHARS));
 };

@@ -5,15 +5,17 @@ import { paragraphs } from "../../prompts/notes.ts";
 import type { RunState } from "../../state/run-state.ts";
 import type { Task } from "../../state/task.ts";
 import { choices, quote } from "../../text.ts";
-import { checkArguments } from "../../toolset/arguments.ts";
+import { checkArguments, unknownArgument } from "../../toolset/arguments.ts";
 import { type BuiltinName, endsTask, isBuiltin, readsWorkspace, waitsForOthers } from "../../toolset/builtins.ts";
 import { findTool, toolsOf, whyWithheld } from "../../toolset/rights.ts";
+import { failForRefusal } from "../judge.ts";
 import type { Move, Surroundings } from "../rule.ts";
-import { askAgent, askUser, awaitAnswer, readResult } from "./asking.ts";
+import { askAgent, askUser, awaitAnswer } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
 import { execute, stepDone } from "./execution.ts";
 import { type Calling, type Handler, refuse } from "./handler.ts";
 import { awaitPlan, continuePlan, delegate, plan } from "./planning.ts";
+import { readResult } from "./read-result.ts";
 
 const HANDLERS: { readonly [Name in BuiltinName]?: Handler<Name> } = {
   finish,
@@ -59,7 +61,9 @@ function carryOut(calling: Calling, tool: Tool | undefined, held: readonly Tool[
   if (task.context.preparation === "told_to_start" && readsWorkspace(tool.name)) {
     return refuse(calling, "You have read enough. Start the work; after another kind of call you may read again.");
   }
-  const checked = checkArguments(tool, call.arguments, surroundings.validate);
+  // The steps of a team file are no model's, and nobody is there to mend them.
+  const unknown = task.context.reply || task.parent ? unknownArgument(tool, call.arguments) : undefined;
+  const checked = unknown ? { problem: unknown } : checkArguments(tool, call.arguments, surroundings.validate);
   if ("problem" in checked) {
     const problem = `The arguments of ${tool.name} are not valid: ${checked.problem}.`;
     return endsTask(tool.name) ? rejectCall(calling, problem) : refuse(calling, problem);
@@ -78,6 +82,9 @@ function carryOut(calling: Calling, tool: Tool | undefined, held: readonly Tool[
  * A call that ends the task goes last.
  */
 export function dispatch(state: RunState, task: Task, surroundings: Surroundings): Move {
+  const { reply } = task.context;
+  // The service's safeguards stopped the reply, and its calls with it.
+  if (reply?.finish === "refusal") return failForRefusal(task, reply.text);
   const held = toolsOf(state, task);
   const open = task.context.calls.filter((call) => !call.result);
   const others = open.filter((call) => !endsTask(call.name));

@@ -6,6 +6,7 @@ import { choices, quote } from "../../text.ts";
 import { awaitedNews, checkOutput, handIn, reject, unfinishedPlaybook } from "../delivery.ts";
 import type { Move } from "../rule.ts";
 import { fail } from "../stopping.ts";
+import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "../stray-report.ts";
 import { answer, type Calling, type Handler, hasUnseenFailure, refuse } from "./handler.ts";
 
 export const rejectCall = (calling: Calling, problem: string): Move =>
@@ -34,16 +35,20 @@ export const finish: Handler<"finish"> = (calling, { result, assumptions = [] })
   const role = calling.state.roleOf(calling.task);
   if (!role || result === undefined || (result === null && !role.output))
     return rejectCall(calling, 'finish needs a "result".');
+  const isProse = typeof result === "string" && !role.output;
+  if (isProse && leavesOutReport(calling.task, result)) return refuse(calling, ONLY_THE_RESULT);
   const stated = assumptions.filter((text) => text.trim() !== "");
   return end(calling, {
-    ...checkOutput(role, result, calling.surroundings.validate),
+    ...checkOutput(role, isProse ? withStrayReport(calling.task, result) : result, calling.surroundings.validate),
     ...(stated.length > 0 && { assumptions: stated }),
   });
 };
 
 export const giveUp: Handler<"give_up"> = ({ task }, { reason }) => fail(task, "gave_up", reason);
 
-export const review: Handler<"review"> = (calling, { verdict, feedback, steps = [] }) => {
+export const review: Handler<"review"> = (calling, { verdict, feedback: given, steps = [] }) => {
+  if (verdict === "rework" && leavesOutReport(calling.task, given)) return refuse(calling, ONLY_THE_RESULT);
+  const feedback = withStrayReport(calling.task, given);
   if (verdict === "accept") return end(calling, { output: feedback });
   const reviewed = calling.task.step.reviews ?? [];
   const foreign = steps.find((id) => !reviewed.includes(id));

@@ -10,6 +10,7 @@ import { planSteps } from "../../team/planned-steps.ts";
 import { REQUEST, referencesOf } from "../../team/references.ts";
 import { choices, quote } from "../../text.ts";
 import { servesAsStep } from "../../toolset/builtins.ts";
+import { withJsonTextRead } from "../../toolset/json-text.ts";
 import { findTool, toolsOf } from "../../toolset/rights.ts";
 import { approves, consult, denial } from "../people.ts";
 import { event, type Move } from "../rule.ts";
@@ -90,9 +91,11 @@ function start({ state, task, call }: Calling, mode: "full" | "wave" | "single",
   ];
 }
 
-export const delegate: Handler<"delegate"> = (calling, { role, task, input }) => {
+export const delegate: Handler<"delegate"> = (calling, { role, task, input: written }) => {
   const roles = delegatesOf(calling);
   if (!roles.includes(role)) return refuse(calling, `You cannot delegate to ${quote(role)}. ${choices(role, roles)}`);
+  const schema = own(calling.state.team.roles, role)?.input;
+  const input = schema && written !== undefined ? withJsonTextRead(written, schema) : written;
   const step = { id: role, role, task, ...(input !== undefined && { input }) };
   if (referencesOf(step).some(({ from }) => from !== REQUEST))
     return refuse(calling, '"$from" can name a step only in a plan.');
