@@ -45,7 +45,7 @@ function argumentsFor(tool: string, request: ModelRequest, dice: Dice): unknown 
     step_done: () => ({ evidence: "Seen." }),
     ask_agent: () => ({ to: pick([...ROLES, ...STEPS]), question: "Why?", wait: chance(0.5) }),
     ask_user: () => ({ question: "Which?" }),
-    read_result: () => ({ task: pick(STEPS) }),
+    read_result: () => ({ task: pick(STEPS), pattern: pick([undefined, "a", "("]) }),
     read_file: () => ({ path: "file" }),
     propose_fix: () => ({ path: "file", problem: "Wrong.", content: "Right." }),
     save_script: () => ({ name: pick(["mend", "pay"]), description: "Mends.", script: "#!/bin/sh" }),
@@ -74,11 +74,16 @@ export function erraticReply(request: ModelRequest, dice: Dice): ModelOutcome {
       kind: pick(["transient", "transient", "transient", "transient", "overflow", "fatal"] as const),
       message: "It broke.",
     };
-  const calls = chooseTools(request, dice).map((name) => ({
+  const last = request.messages.findLast((message) => message.role === "assistant");
+  // Once it has called a tool that it lacks, it tends to go on doing so.
+  const isStuck = last?.calls.some(({ name }) => name === "unheard_of") && chance(0.8);
+  const calls = (isStuck ? ["unheard_of"] : chooseTools(request, dice)).map((name) => ({
     name,
-    arguments: chance(0.02) ? '{"cut' : JSON.stringify(argumentsFor(name, request, dice)),
+    arguments: chance(0.02) ? pick(['{"cut', '{"unknown":1}']) : JSON.stringify(argumentsFor(name, request, dice)),
   }));
-  const text = chance(0.9) ? '{"answer":1}' : pick(["", "<tool_call>", "Words."]);
+  const text = chance(0.9)
+    ? '{"answer":1}'
+    : pick(["", "<tool_call>", "Words.", "See above.", "A report. ".repeat(600)]);
   const usage = chance(0.97) ? { inputTokens: 100, outputTokens: 10 } : undefined;
-  return { kind: "reply", text, calls, finish: chance(0.03) ? "length" : "stop", usage };
+  return { kind: "reply", text, calls, finish: chance(0.03) ? "length" : chance(0.005) ? "refusal" : "stop", usage };
 }
