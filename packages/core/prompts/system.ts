@@ -32,8 +32,11 @@ function sandboxRules({ team: { sandbox, protect }, context }: RunState): string
     return `${shell} There is no sandbox: it runs on the user's machine, with their rights.`;
   return [
     `${shell} It runs in a sandbox, where only the workspace is writable, and /tmp and the home folder last for one call.`,
-    sandbox.network ? "It has the network." : "It has no network, so it cannot install packages.",
-    "Git can read, but not commit, stash or check out.",
+    sandbox.network
+      ? "It has the network."
+      : "It has no network, so it cannot download packages; a server started in the same call is on localhost.",
+    "Git can read, but not add, commit or stash, and .env files look empty.",
+    sandbox.image !== undefined && `The programs are those of the image ${sandbox.image}.`,
     sandbox.mounts.length > 0 && `Also readable: ${sandbox.mounts.join(", ")}.`,
     protect.length > 0 && `Read-only: ${protect.join(", ")}.`,
   ]

@@ -1,6 +1,6 @@
 import { CAPS } from "../../../schemas/caps.ts";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, own } from "../../../schemas/json.ts";
-import { resolveReferences } from "../team/references.ts";
+import { follow } from "../team/references.ts";
 import { parseJson } from "../text.ts";
 
 const listOf = (value: Json | undefined): readonly Json[] => (Array.isArray(value) ? value : []);
@@ -13,13 +13,8 @@ function typeOf(value: Json): string {
 function gather(schemas: readonly (Json | undefined)[], root: JsonObject): JsonObject[] {
   const found = new Set(schemas.filter(isJsonObject));
   for (const { $ref, anyOf, oneOf, allOf } of found) {
-    const referred = typeof $ref === "string" ? resolveReferences({ $from: "", path: $ref.slice(1) }, () => root) : {};
-    for (const inner of [
-      "value" in referred ? referred.value : null,
-      ...listOf(anyOf),
-      ...listOf(oneOf),
-      ...listOf(allOf),
-    ])
+    const referred = typeof $ref === "string" && $ref.startsWith("#") ? follow(root, $ref.slice(1)) : undefined;
+    for (const inner of [referred, ...listOf(anyOf), ...listOf(oneOf), ...listOf(allOf)])
       if (isJsonObject(inner)) found.add(inner);
   }
   return [...found];

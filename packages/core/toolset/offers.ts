@@ -1,6 +1,7 @@
 import { type JsonObject, own } from "../../../schemas/json.ts";
 import type { Role, Team } from "../../../schemas/team.ts";
 import type { Tool } from "../../../schemas/tool.ts";
+import { plainSchema } from "../team/plain-schema.ts";
 
 /** A tool as a model is told of it. */
 export type ToolOffer = Pick<Tool, "name" | "description" | "parameters">;
@@ -11,7 +12,8 @@ const withProperty = (tool: Tool, name: string, schema: JsonObject, description 
   parameters: { ...tool.parameters, properties: { ...(tool.parameters.properties as JsonObject), [name]: schema } },
 });
 
-function offerFinish(tool: Tool, { output }: Role): ToolOffer {
+function offerFinish(tool: Tool, role: Role): ToolOffer {
+  const output = role.output && plainSchema(role.output);
   // Any JSON is accepted, but some servers refuse a property that has no type.
   if (!output) return withProperty(tool, "result", { type: "string" });
   const schema = JSON.stringify(output);
@@ -24,12 +26,14 @@ function offerFinish(tool: Tool, { output }: Role): ToolOffer {
 function offerDelegate(tool: Tool, { delegates }: Role, team: Team): ToolOffer {
   const roster = delegates.map((name) => {
     const { description, input } = own(team.roles, name) ?? {};
-    return `- ${name}${description ? `: ${description}` : ""}${input ? ` Its input: ${JSON.stringify(input)}` : ""}`;
+    return `- ${name}${description ? `: ${description}` : ""}${input ? ` Its input: ${JSON.stringify(plainSchema(input))}` : ""}`;
   });
   return withProperty(tool, "input", { type: "object" }, `${tool.description} Roles:\n${roster.join("\n")}`);
 }
 
 function tailor(tool: Tool, role: Role, team: Team): ToolOffer {
+  if (tool.kind !== "builtin")
+    return { name: tool.name, description: tool.description, parameters: plainSchema(tool.parameters) };
   if (tool.name === "finish") return offerFinish(tool, role);
   if (tool.name === "delegate") return offerDelegate(tool, role, team);
   if (tool.name !== "continue_plan") return tool;
