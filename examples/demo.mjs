@@ -5,11 +5,12 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
+import { CURRENT_MODELS } from "../dist/schemas/model-names.js";
 import { featureReply } from "./scripted/feature-replies.mjs";
 import { startScriptedModel } from "./scripted/model-server.mjs";
 
 const ARTEL = fileURLToPath(new URL("../dist/services/cli/main.js", import.meta.url));
-const MODEL_FOR_KEY = { ANTHROPIC_API_KEY: "anthropic/claude-sonnet-5-6", OPENAI_API_KEY: "openai/gpt-6.2-sol" };
+const MODEL_FOR_KEY = { ANTHROPIC_API_KEY: CURRENT_MODELS.anthropic, OPENAI_API_KEY: CURRENT_MODELS.openai };
 
 const SCRIPTED_NOTICE = `No model is set up, so the model's replies in this run are SCRIPTED, and its token counts are estimates.
 The engine, the log, the files and the test runs are real. The scripted coder makes two mistakes:
