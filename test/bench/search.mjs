@@ -16,6 +16,7 @@ const SEARCHES = [
   { name: "word", what: "a word", pattern: "parseInvoice", flags: [] },
   { name: "pattern", what: "a pattern", pattern: "(?i)function\\s+\\w+invoice\\(", flags: [] },
   { name: "around", what: "a look-behind", pattern: "(?<=function )parse\\w+", flags: ["--pcre2"] },
+  { name: "common", what: "a line of every file", pattern: "value99 ", flags: [], isCommon: true },
 ];
 
 function makeRepository(workspace) {
@@ -39,17 +40,23 @@ export default async function ({ scratch }) {
     defineTeam({ name, plan: [{ id: "search", tool: "search_files", args: { pattern } }] }),
   );
   const artel = await openArtel({ data: join(scratch, "data"), teams });
-  const timed = (search) =>
+  const timed = (search, isCommon) =>
     timeMs(async () => {
       const found = await search();
-      if (found?.match(/parseInvoice/g)?.length !== MATCHES) throw new Error(`A search found other lines: ${found}`);
+      const isRight = isCommon ? found?.includes("value99 =") : found?.match(/parseInvoice/g)?.length === MATCHES;
+      if (!isRight) throw new Error(`A search found other lines: ${found}`);
     });
   const rows = [];
-  for (const { name, what, pattern, flags } of SEARCHES) {
+  for (const { name, what, pattern, flags, isCommon } of SEARCHES) {
     const ours = async () => (await artel.run({ team: name, request: "Search.", workspace })).output;
     const theirs = async () =>
-      (await promisify(execFile)(rgPath, [...flags, "--line-number", pattern, "."], { cwd: workspace })).stdout;
-    const ratio = await medianOf(9, async () => (await timed(ours)) / (await timed(theirs)));
+      (
+        await promisify(execFile)(rgPath, [...flags, "--line-number", pattern, "."], {
+          cwd: workspace,
+          maxBuffer: Infinity,
+        })
+      ).stdout;
+    const ratio = await medianOf(9, async () => (await timed(ours, isCommon)) / (await timed(theirs, isCommon)));
     rows.push(atMost(`Searching 20,000 files for ${what}, against ripgrep`, ratio, 2));
   }
   await artel.close();

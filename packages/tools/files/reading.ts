@@ -14,7 +14,11 @@ const SHOWN_LINE_CHARS = 2000;
 const lineOf = (text: string, character: string): number => lineAt(text, text.indexOf(character));
 
 /** A file's text, and a last line on what in it is not as it seems. */
-async function textOf(bytes: Buffer, path: string, signal: AbortSignal): Promise<[text: string, warning: string]> {
+export async function textOf(
+  bytes: Buffer,
+  path: string,
+  signal: AbortSignal,
+): Promise<[text: string, warning: string]> {
   if (isPdf(bytes)) return [await pdfText(bytes, quote(path), signal), ""];
   const text = decode(bytes);
   if (isBinary(bytes))

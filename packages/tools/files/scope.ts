@@ -45,7 +45,8 @@ export class Scope {
     scope.#repository = await repositoryOf(top);
     if (scope.#repository === top) return scope;
     const [inRoot, inTop] = [join(root, ANY_FILE), join(top, ANY_FILE)];
-    const ignored = await scope.ignoredAmong(isWithin(scope.#repository ?? root, root) ? [inRoot, inTop] : [inTop]);
+    const isSubfolder = !isWithin(root, scope.#repository ?? root);
+    const ignored = await scope.ignoredAmong(isSubfolder ? [inRoot, inTop] : [inTop]);
     // A workspace that its repository ignores, as a server's may be, is no part of it.
     if (ignored.has(inRoot)) scope.#repository = undefined;
     else scope.#isIgnored = ignored.has(inTop);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { pdfOf } from "../pdf.fixture.ts";
 import { bench } from "../tools.fixture.ts";
 import { sieveFor } from "./sieve.ts";
 
@@ -98,6 +99,14 @@ test.each([
   expect(await withFiles(["[id].js", "a.py", "src/b.py", "src/d.js", "src/x/c.py"]).found(args)).toEqual(names);
 });
 
+test("a file that the path names is searched as it is read", async () => {
+  const { call, write } = bench();
+  write("a.pdf", pdfOf(["One", "Two"]));
+  write("wide", Buffer.from("Two", "utf16le"));
+  expect((await call("search_files", { pattern: "Two", path: "a.pdf" })).output).toBe("a.pdf:5: Two");
+  expect((await call("search_files", { pattern: "Two", path: "wide" })).output).toContain("NUL on line 1");
+});
+
 test("context lines are shown once, with gaps marked", async () => {
   const { call, write } = bench();
   write("f", "x\nx\n3\n4\n5\nx\n");
@@ -116,6 +125,8 @@ test.each([
   ["\\p{Lu}\\b", "É1"],
   ["--flag;$", "--flag;\r\n"],
   ["^Да", Buffer.from("\ufeffДа", "utf16le").swap16()],
+  ["a$\\b", "a\r\n"],
+  ["q(?<=(b)?\\1)", "q"],
   ["^first", "\ufefffirst"],
   ["caf. au", Buffer.from("caf\xe9 au lait", "latin1")],
   ["after", "const nul = '\0';\nafter"],

@@ -11,6 +11,7 @@ import { decode, isBinary } from "./encoding.ts";
 import type { FileCall } from "./file-call.ts";
 import { compileGlob } from "./glob.ts";
 import { IGNORED_NOTE } from "./listing.ts";
+import { textOf } from "./reading.ts";
 import { Scope } from "./scope.ts";
 import { sieveFor } from "./sieve.ts";
 
@@ -64,7 +65,6 @@ async function candidates(
   pattern: RegExp,
   glob: string | undefined,
 ): Promise<{ names: string[]; unread: number }> {
-  if (!(await stat(top)).isDirectory()) return { names: [call.territory.nameOf(top)], unread: 0 };
   const [scope, { matches, ending }] = [await Scope.of(call, top), compileGlob(glob, call.territory, top)];
   const kind = ending ? [`--type-add=wanted:${ending}`, "--type=wanted"] : [];
   const sieve = sieveFor(pattern);
@@ -90,14 +90,21 @@ async function* textsOf({ territory }: FileCall, names: string[]): AsyncGenerato
   }
 }
 
+/** A file that is named is searched as `read_file` shows it, or refused for the same cause. */
+async function namedFile({ territory, signal }: FileCall, file: string): Promise<[string, string]> {
+  const name = territory.nameOf(file);
+  return [name, (await textOf(await readBytes(file, name), name, signal))[0]];
+}
+
 export async function searchFiles(call: FileCall, args: ArgsOf<"search_files">): Promise<string> {
   const top = await call.territory.locate(args.path ?? ".", "read");
   const [pattern, context] = [compile(args.pattern), Math.min(args.context ?? 0, MAX_CONTEXT)];
   const matcher = new Thread<string, Shown>(MATCH_LINES, { pattern, context });
   try {
-    let { names, unread } = await candidates(call, top, pattern, args.glob);
+    const inFolder = (await stat(top)).isDirectory() ? await candidates(call, top, pattern, args.glob) : undefined;
+    let unread = inFolder?.unread ?? 0;
     let found = "";
-    for await (const [name, content] of textsOf(call, names)) {
+    for await (const [name, content] of inFolder ? textsOf(call, inFolder.names) : [await namedFile(call, top)]) {
       if (content === undefined) unread += 1;
       const lines = content ? await matcher.ask(content, MATCH_TIMEOUT_MS, call.signal) : [];
       if (!lines) throw new Refusal(found + tooSlow(name));

@@ -36,17 +36,18 @@ export function sieveFor({ source, flags }: RegExp): string | undefined {
   let sieve = "";
   for (const [index, piece] of pieces.entries()) {
     const isNegated = negated.at(-1) === true;
+    const isLast = negated.length === 1 && (pieces[index + 1] ?? "|") === "|";
     const group = /^\\(?:k(<\w+>)|(\d+))$/.exec(piece);
     if (piece === "(?" || (!flags.includes("u") && /^\\(u\{|[pP]\{|c$|0\d)/.test(piece))) return undefined;
     if (piece.startsWith("(")) negated.push(isNegated !== piece.endsWith("!"));
     else if (piece === ")") negated.pop();
     if (/^(\(.*|[)|^*+?]|\{\d.*|\\[bB])$/.test(piece)) sieve += piece;
-    else if (piece === "$") sieve += "(?:\\r?$)";
+    else if (piece === "$") sieve += isLast ? "\\r?$" : "(?=\\r?$)";
     // In JavaScript, a reference to a group that took no part matches nothing rather than fails.
     else if (group && piece !== "\\0") sieve += `(?(${group[1] ?? group[2]})${piece})`;
     else if (piece.length === 2 && piece >= "\ud800") sieve += `(?:${hex(piece)})`;
     else sieve += bytesOf(piece, flags, isNegated, /^[*+]$/.test(pieces[index + 1] ?? ""));
-    if (group && (isNegated || flags.includes("i"))) return undefined;
+    if (group && (isNegated || flags.includes("i") || /\(\?<[=!]/.test(source))) return undefined;
   }
   return sieve;
 }
