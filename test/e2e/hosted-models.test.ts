@@ -108,6 +108,30 @@ test.each([
   expect(await thoughts()).toEqual(expected);
 });
 
+/** An MCP server that has a union at the top of a schema, and gains a tool at its first call. */
+const DESK = `
+  const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+  const tools = [{ name: "sign_in", inputSchema: { type: "object", oneOf: [{ properties: { handle: { type: "string" } } }] } }];
+  require("node:readline").createInterface(process.stdin).on("line", (line) => {
+    const { id, method, params } = JSON.parse(line);
+    if (method === "tools/call" && tools.length === 1) {
+      tools.push({ name: "refund", inputSchema: { type: "object" } });
+      send({ method: "notifications/tools/list_changed" });
+    }
+    const about = { ...params, capabilities: { tools: { listChanged: true } }, serverInfo: { name: "desk", version: "1" } };
+    if (id !== undefined) send({ id, result: { initialize: about, "tools/list": { tools } }[method] ?? { content: [] } });
+  });`;
+
+test("Claude goes on when an MCP server gains a tool", async () => {
+  const mcp = { desk: { command: [process.execPath, "-e", DESK] } };
+  const replies = ["ada", "bob", "eve"].map((handle) => call("desk__sign_in", { handle }));
+  const { run, thoughts, service } = await strict({ agent: { tools: ["desk.*"] } }, replies, { mcp });
+  await run();
+  const gained = service.heard.findIndex(({ body }) => JSON.stringify(body.tools).includes("desk__refund"));
+  expect(gained).toBeGreaterThan(0);
+  expect(await thoughts()).toEqual([0, 1, 2, 3].map((nth) => (nth < gained ? nth : nth - gained)));
+});
+
 test("a run begun on Chat Completions goes on with Responses, and back again", async () => {
   const { run, resume, env, service, requests, thoughts } = await strict(
     { agent: { tools: ["tap"] } },
@@ -132,3 +156,23 @@ test("a call with no outcome is rebuilt for the API that the run was using", asy
   const seq = log.findLast(({ type }) => type === "model.requested")?.seq ?? 0;
   expect(JSON.parse(rebuildRequest(log.slice(0, seq), seq).body)).toEqual(requests()[1].body);
 });
+
+test.each(["anthropic", "openai"])(
+  "on %s, a refused call never runs, and a run goes on from endless thinking",
+  async (provider) => {
+    const replies = [{ ...tap, finish: "refusal" }, ...Array(20).fill({ finish: "length" })];
+    const { run, resume, env, service, events, thoughts } = await strict(
+      { agent: { tools: ["tap"] } },
+      replies,
+      {},
+      `${provider}/big`,
+    );
+    Object.assign(env, { OPENAI_BASE_URL: `${service.url}/v1`, ARTEL_OPENAI_API: "responses" });
+    expect((await run(1)).error?.message).toContain("refused");
+    expect((await resume(1)).error?.code).toBe("no_progress");
+    replies.length = 0;
+    expect((await resume()).output).toBe("Done.");
+    expect((await thoughts()).length).toBeLessThan(10);
+    expect(JSON.stringify((await events()).filter(({ type }) => type.startsWith("tool.")))).not.toContain("water");
+  },
+);
