@@ -77,6 +77,11 @@ test("a body is capped after decompression", async () => {
   expect([output.slice(0, 22), output.length <= CAPS.storedResultChars]).toEqual(["[The page is too large", true]);
 });
 
+test("a PDF may be larger than a page", async () => {
+  const { output } = await page("application/pdf", pdfOf(["One"], `/Padding(${"a".repeat(6e6)})`));
+  expect(output).toBe("[Page 1 of 1]\nOne");
+});
+
 test("a body that breaks off is no result", async () => {
   const outcome = await from((_, response) =>
     response.writeHead(200, { "content-length": 100 }).write("half", () => response.destroy()),

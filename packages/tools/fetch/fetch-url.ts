@@ -11,6 +11,8 @@ import { pageText } from "./page-text.ts";
 const MAX_REDIRECTS = 10;
 /** Counted after decompression. */
 const MAX_BODY_BYTES = 5 * 1024 * 1024;
+/** The start of a PDF is of no use without its end. */
+const MAX_PDF_BYTES = 32 * 1024 * 1024;
 const SILENCE_MS = 60_000;
 const ERROR_PAGE_CHARS = 2000;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -18,18 +20,19 @@ const HEADERS = { accept: "text/html, text/*;q=0.9, application/json;q=0.9, */*;
 
 async function bodyOf({ body }: Response): Promise<{ bytes: Buffer; isCut: boolean }> {
   const chunks: Uint8Array[] = [];
-  let length = 0;
+  let [length, limit] = [0, MAX_BODY_BYTES];
   for await (const chunk of body ?? []) {
     chunks.push(chunk);
     length += chunk.length;
-    if (length > MAX_BODY_BYTES) break;
+    if (length > limit && isPdf(Buffer.concat(chunks))) limit = MAX_PDF_BYTES;
+    if (length > limit) break;
   }
-  return { bytes: Buffer.concat(chunks, Math.min(length, MAX_BODY_BYTES)), isCut: length > MAX_BODY_BYTES };
+  return { bytes: Buffer.concat(chunks, Math.min(length, limit)), isCut: length > limit };
 }
 
 async function outcomeOf(response: Response, url: URL, signal: AbortSignal): Promise<ToolOutcome> {
   const { bytes, isCut } = await bodyOf(response);
-  if (isCut && isPdf(bytes)) throw new Refusal(`It is a PDF of more than ${MAX_BODY_BYTES} bytes, which is too large.`);
+  if (isCut && isPdf(bytes)) throw new Refusal(`It is a PDF of more than ${MAX_PDF_BYTES} bytes, which is too large.`);
   const text = pageText(bytes, response.headers.get("content-type") ?? "", url, signal);
   if (!response.ok) {
     const page = clip(await text.catch(() => ""), ERROR_PAGE_CHARS);

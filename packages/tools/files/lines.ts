@@ -2,6 +2,9 @@ import { sliceWhole } from "../../core/text.ts";
 
 export const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
+/** A file whose lines end in CR alone, as on an old Mac, gets LF. Any other stays as it is. */
+export const withNewlines = (text: string): string => (text.includes("\n") ? text : text.replaceAll("\r", "\n"));
+
 /** The number of the line that holds the character `at`. */
 export function lineAt(text: string, at: number): number {
   let line = 1;

@@ -7,7 +7,7 @@ import { codeOf, Refusal } from "../refusal.ts";
 import { readBytes } from "./disk.ts";
 import { decode, decodeExactly, isBinary, NOT_UTF8 } from "./encoding.ts";
 import type { FileCall } from "./file-call.ts";
-import { lineAt, linesFrom, numbered } from "./lines.ts";
+import { lineAt, linesFrom, numbered, withNewlines } from "./lines.ts";
 
 const SHOWN_LINE_CHARS = 2000;
 
@@ -20,7 +20,7 @@ export async function textOf(
   signal: AbortSignal,
 ): Promise<[text: string, warning: string]> {
   if (isPdf(bytes)) return [await pdfText(bytes, quote(path), signal), ""];
-  const text = decode(bytes);
+  const text = withNewlines(decode(bytes));
   if (isBinary(bytes))
     throw new Refusal(
       `${quote(path)} is a binary file of ${bytes.length} bytes, with a NUL on line ${lineOf(text, "\0")}. If it is text, it may be UTF-16 with no byte order mark: convert it to UTF-8.`,

@@ -2,7 +2,7 @@ import { quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { Refusal } from "../refusal.ts";
 import { decode, decodeExactly, encodeLike, isAscii, isBinary, NOT_UTF8 } from "./encoding.ts";
-import { lineAt, withLf } from "./lines.ts";
+import { lineAt, withLf, withNewlines } from "./lines.ts";
 import { nearestText } from "./nearest.ts";
 
 const NAMED_PLACES = 20;
@@ -48,17 +48,20 @@ export function edited(bytes: Buffer, edit: Edit): { bytes: Buffer; count: numbe
   const exact = decodeExactly(bytes);
   const [old, fresh] = [withLf(edit.old), withLf(edit.new)];
   // Legacy encodings agree on ASCII, so that much can be changed byte by byte.
-  const text = exact ?? bytes.toString("latin1");
+  const stored = exact ?? bytes.toString("latin1");
+  const text = withNewlines(stored);
   const plain = withLf(text);
   const unsafe = new Refusal(
     `${name} ${NOT_UTF8}. Keep \`old\` and \`new\` to ASCII, and do not start \`old\` right after another kind of character; or use a command, such as iconv.`,
   );
   if (exact === undefined && (!isAscii(old + fresh) || bytes.includes(0))) throw unsafe;
   const places = placesOf(plain, old, edit);
-  if (places.length === 0) throw new Refusal(`\`old\` does not occur in ${name}. ${nearestText(decode(bytes), old)}`);
+  if (places.length === 0)
+    throw new Refusal(`\`old\` does not occur in ${name}. ${nearestText(withNewlines(decode(bytes)), old)}`);
   // In Shift JIS, GBK and Big5, the second byte of a character can look like ASCII.
   if (exact === undefined && /^[0-9@-~]/.test(old) && places.some((at) => plain.charCodeAt(at - 1) > 127)) throw unsafe;
-  const result = replaceAt(text, places, old.length, fresh);
+  const replaced = replaceAt(text, places, old.length, fresh);
+  const result = text === stored ? replaced : replaced.replaceAll("\n", "\r");
   return {
     bytes: exact === undefined ? Buffer.from(result, "latin1") : encodeLike(bytes, result),
     count: places.length,

@@ -10,6 +10,7 @@ import { readBytes } from "./disk.ts";
 import { decode, isBinary } from "./encoding.ts";
 import type { FileCall } from "./file-call.ts";
 import { compileGlob } from "./glob.ts";
+import { withNewlines } from "./lines.ts";
 import { IGNORED_NOTE } from "./listing.ts";
 import { textOf } from "./reading.ts";
 import { Scope } from "./scope.ts";
@@ -81,7 +82,7 @@ async function* textsOf({ territory }: FileCall, names: string[]): AsyncGenerato
   const read = async (name: string): Promise<string> => {
     const file = join(territory.root, name);
     const bytes = await readBytes(file, name);
-    return isBinary(bytes) || (await territory.isLinkedSecret(file)) ? "" : decode(bytes);
+    return isBinary(bytes) || (await territory.isLinkedSecret(file)) ? "" : withNewlines(decode(bytes));
   };
   for (let from = 0; from < names.length; from += FILES_AT_ONCE) {
     const batch = names.slice(from, from + FILES_AT_ONCE);

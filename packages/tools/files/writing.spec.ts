@@ -10,6 +10,7 @@ test.each([
   ["\ufeffé\r\nb\r\n", "\ufeffé\r\nc\r\nd\r\n"],
   [wide("é\r\nb\r\n"), wide("é\r\nc\r\nd\r\n")],
   [wide("é\nb\n").swap16(), wide("é\nc\nd\n").swap16()],
+  ["é\rb\r", "é\rc\rd\r"],
   ["é\r\nb\n", "é\r\nc\nd\n"],
 ])("a write and an edit keep the encoding and the line ends (%#)", async (before, after) => {
   const { call, write, bytes } = bench();

@@ -160,11 +160,8 @@ describe.runIf(hasBubblewrap())("bubblewrap", () => {
     git("commit", "-qm", "Start");
     git("worktree", "add", "-q", "--detach", folder);
     for (const path of [".env", ".artel/log"]) write(path, "SECRET");
-    write("node_modules/p/index.js", "console.log('package')");
-    const command = `echo x > new; echo x > artel.yaml; grep -rs SECRET ${workspace}; node -e 'require("p")'; git status --short`;
-    expect((await bash(command, { folder })).output).toMatch(
-      /^package\n\?\? new\n.*artel.yaml: Read-only file system$/,
-    );
+    const command = `echo x > new; echo x > artel.yaml; grep -rs SECRET ${workspace}; git status --short`;
+    expect((await bash(command, { folder })).output).toMatch(/^\?\? new\n.*artel.yaml: Read-only file system$/);
     expect(read(join(folder, "new"))).toBe("x\n");
   });
 });

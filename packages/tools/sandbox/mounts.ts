@@ -77,9 +77,6 @@ export async function workspaceMounts(layout: Layout): Promise<Mount[]> {
   const { territory, workspace, granted } = layout;
   const { root } = territory;
   const outside = await repositoryOf(root);
-  // A worktree has no ignored files, and Node looks for packages in the folders above it.
-  const packages = join(workspace, "node_modules");
-  if (root !== workspace && (await lookAt(packages))?.isDirectory()) outside.push(readable(packages));
   // In the workspace a path could be a link that an agent made, so there a mount only uncovers a `.env` file.
   for (const path of granted.filter((path) => !isWithin(root, path) && !isWithin(workspace, path))) {
     const source = await realpath(path).catch(() => undefined);
