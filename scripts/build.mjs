@@ -13,6 +13,7 @@ const LIBRARY = [
   "packages/sdk/program-team",
   "packages/sdk/team/index",
   "packages/sqlite/index",
+  "packages/workspaces/index",
   "schemas/model-names",
   "schemas/published",
 ];

@@ -20,13 +20,22 @@ function reviewed() {
 describe("a check's log", () => {
   test("that failed reaches the coder with the failure, and the rest can be searched", () => {
     const run = reviewed();
-    run.toolReturns("test", { status: "failed", output: log("not ok - SUMS\n  actual: -1\nok - next\n# SEED 42") });
+    const output = log("not ok - SUMS\n  actual: -1\nok - next\n# SEED 42").replaceAll("ok - a case", "# a case\nok");
+    run.toolReturns("test", { status: "failed", output });
     expect(run.news("code")).toMatch(/not ok - SUMS\n {2}actual: -1[\s\S]*THE-SUMMARY/);
     expect(run.news("code")).not.toContain("SEED");
     run.calls("code", ["read_result", { task: "test", pattern: "(?i)seed" }]);
     const [, offset] = /(\d+): # SEED 42$/.exec(run.news("code")) ?? [];
     run.calls("code", ["read_result", { task: "test", offset }]);
-    expect(run.news("code")).toMatch(/^# SEED 42\nok/);
+    expect(run.news("code")).toMatch(/^# SEED 42\n# a case/);
+  });
+
+  test("that failed loses only its passes, where that is enough", () => {
+    const run = reviewed();
+    run.toolReturns("test", { status: "failed", output: log("a stray print\nok - next\nnot ok - SUMS") });
+    expect(run.news("code")).toContain(
+      "ok - a case\na stray print\nnot ok - SUMS\nok - a case\n# THE-SUMMARY\n[17999 lines",
+    );
   });
 
   test("that passed is only its end to the reviewer, who gets the diff", () => {

@@ -106,6 +106,19 @@ function outline(text: string, chars: number, shareForStart: number): { shown: s
   return { shown: `${start}${start.endsWith("\n") ? "" : "\n"}${middle}${end}`, cutAt: start.length };
 }
 
+const MANY_PASSED = 20;
+
+/** A test log with only the first and last of the lines that report a pass, if it has many and that fits. */
+export function withoutPasses(text: string, source: string, chars: number): string | undefined {
+  const lines = text.split("\n");
+  const passes = lines.flatMap((line, index) => (reportsPass(line) ? index : []));
+  if (passes.length < MANY_PASSED) return undefined;
+  const dropped = new Set(passes.slice(1, -1));
+  const rest = lines.filter((_, index) => !dropped.has(index)).join("\n");
+  const advice = `[${dropped.size} lines of tests that passed are left out. For all, call read_result with ${JSON.stringify({ task: source })}.]`;
+  return rest.length <= chars ? `${rest}\n${advice}` : undefined;
+}
+
 /** A failed command's long output: its start, its end, and the places between them that report a failure. */
 export const failureExcerpt = (text: string, chars: number): string =>
   text.length <= chars ? text : outline(text, chars, SHARE_FOR_START).shown;

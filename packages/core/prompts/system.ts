@@ -46,7 +46,7 @@ function sandboxRules({ team: { sandbox, protect }, context }: RunState): string
 
 export const systemPrompt = (state: RunState, task: Task, role: Role): string =>
   paragraphs([
-    role.instructions,
+    role.instructions.trimEnd(),
     `${PLACE} ${howToEnd(task, role)} The run started on ${state.context.startedAt.slice(0, 10)} (UTC).`,
     role.tools.includes("bash") && sandboxRules(state),
     howToRepair(role),
