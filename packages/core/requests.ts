@@ -29,6 +29,8 @@ export interface Place {
   readonly workspace: string;
   /** The isolated tasks whose worktrees it works inside, outermost first. The last may be the task itself. */
   readonly isolation: readonly string[];
+  /** Whether the workspace was made for this run. */
+  readonly isFresh?: boolean | undefined;
 }
 
 export interface Claim extends Place {
@@ -36,8 +38,6 @@ export interface Claim extends Place {
   readonly attempt: number;
   /** The seq that asked for the landing. */
   readonly seq: number;
-  /** Whether the workspace was made for this run. */
-  readonly isFresh: boolean;
   /** One line that says what the task is, for the body of its commit. */
   readonly title: string;
   /** What its result says was done, if it says so. */
@@ -80,7 +80,7 @@ function isolationOf(state: RunState, task: Task | undefined): string[] {
 }
 
 function placeOf(state: RunState, task: Task): Place {
-  const { nonce, team, workspace } = state.context;
+  const { nonce, team, workspace, isFresh } = state.context;
   return {
     run: state.id,
     nonce,
@@ -88,6 +88,7 @@ function placeOf(state: RunState, task: Task): Place {
     role: task.step.role,
     team,
     workspace,
+    isFresh,
     isolation: isolationOf(state, task),
   };
 }
@@ -103,7 +104,6 @@ export function claimFor(state: RunState, task: Task): Claim {
     mode: claimOf(state, task) ?? "shared",
     attempt: task.context.attempts,
     seq: enteredSeq,
-    isFresh: state.context.isFresh,
     // A tool's output is a log, and no account of its work.
     subject: state.team.commit && delivery && tool === undefined ? commitSubject(delivery.output) : undefined,
     title: excerpt(`${task.id}: ${text ?? tool ?? state.context.request}`, TITLE_CHARS),

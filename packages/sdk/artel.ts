@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
+import type { Changes, Undone } from "../../schemas/api.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";
 import type { Reply } from "../../schemas/question.ts";
 import type { Summary } from "../../schemas/summary.ts";
 import { choices, quote } from "../core/text.ts";
 import type { Clock, ReadOptions } from "../runtime/index.ts";
+import type { ChangeService } from "./changes/run-changes.ts";
 import { EmbeddedRuns } from "./embedded-runs.ts";
 import { optionsOf } from "./options.ts";
 import { partsOf, type Team, type TeamParts } from "./program-team.ts";
@@ -42,6 +44,10 @@ export interface Artel {
   deny(run: string, question: string, reason?: string): Promise<void>;
   cancel(run: string): Promise<void>;
   events(run: string, options?: ReadOptions): AsyncIterable<Event>;
+  /** What the run, or one step, changed in the workspace. */
+  changes(run: string, options?: { readonly step?: string }): Promise<Changes>;
+  /** Takes an ended run's changes out of the files, or with `redo` puts them back. An overlap rejects as `conflict`. */
+  undo(run: string, options?: { readonly redo?: boolean }): Promise<Undone>;
   /** Stops all work, and leaves every run resumable. */
   close(): Promise<void>;
 }
@@ -62,10 +68,11 @@ function byName(teams: readonly Team[]): Map<string, TeamParts> {
  * await artel.close();
  */
 export async function openArtel(options?: ArtelOptions): Promise<Artel> {
-  const { data, teams = [], clock } = optionsOf("openArtel", options);
+  const { data: folder = process.env.ARTEL_DATA || ".artel", teams = [], clock } = optionsOf("openArtel", options);
+  const data = resolve(folder);
   const named = byName(teams);
   const runs = new EmbeddedRuns({
-    data: data ?? (process.env.ARTEL_DATA || ".artel"),
+    data,
     clock,
     program: {
       tool: (team, name) => named.get(team.name)?.tools.get(name),
@@ -84,6 +91,8 @@ export async function openArtel(options?: ArtelOptions): Promise<Artel> {
   };
   const reply = (run: string, question: string, given: Reply): Promise<void> =>
     runs.submit({ type: "reply", id: randomUUID(), run, question, reply: given });
+  const changes = async (): Promise<ChangeService> =>
+    new (await import("./changes/run-changes.ts")).RunChanges(runs, { data });
   return {
     async run(given) {
       const { team, id = newRunId(), workspace, ...brief } = optionsOf("run", given);
@@ -101,6 +110,8 @@ export async function openArtel(options?: ArtelOptions): Promise<Artel> {
     async *events(run, given) {
       yield* runs.events(String(run), optionsOf("events", given));
     },
+    changes: async (run, given) => (await changes()).changes(String(run), optionsOf("changes", given).step),
+    undo: async (run, given) => (await changes()).undo(String(run), optionsOf("undo", given)),
     close: () => runs.close(),
   };
 }

@@ -1,3 +1,4 @@
+export type { Changes, Undone } from "../../schemas/api.ts";
 export type { Event } from "../../schemas/events.ts";
 export type { Summary } from "../../schemas/summary.ts";
 export { type Artel, type ArtelOptions, openArtel, type RunOptions } from "./artel.ts";

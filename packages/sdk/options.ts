@@ -24,6 +24,8 @@ const OPTIONS = {
     workspace: z.string().min(1).default("."),
   }),
   resume: optional({ team: TeamName }),
+  changes: optional({ step: z.string().min(1) }),
+  undo: optional({ redo: z.boolean() }),
   replay: optional({ until: z.int().min(1) }),
   events: optional({ after: z.int().min(0), follow: z.boolean(), signal: z.instanceof(AbortSignal) }),
 };

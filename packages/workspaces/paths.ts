@@ -43,7 +43,7 @@ export const isAmongPackages = (path: TreePath): boolean => /(^|\/)(node_modules
 const MAX_NAMED_FILES = 20;
 
 /** For a message. */
-export function listed(paths: readonly TreePath[]): string {
-  const names = paths.slice(0, MAX_NAMED_FILES).map((path) => JSON.stringify(readable(path)));
+export function listed(paths: readonly TreePath[], most: number = MAX_NAMED_FILES): string {
+  const names = paths.slice(0, most).map((path) => JSON.stringify(readable(path)));
   return names.join(", ") + (paths.length > names.length ? ` and ${paths.length - names.length} more` : "");
 }

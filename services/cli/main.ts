@@ -20,6 +20,7 @@
 import { readFileSync } from "node:fs";
 import { Option } from "commander";
 import { notBlank } from "./action.ts";
+import { registerChanges } from "./commands/changes.ts";
 import { registerDebugging } from "./commands/debugging.ts";
 import { registerInspect } from "./commands/inspect.ts";
 import { registerPlaybooks } from "./commands/playbooks.ts";
@@ -54,6 +55,7 @@ const SECTIONS = {
   "Do the work:": [registerRun],
   "Steer a run:": [registerSteer],
   "Look at runs:": [registerInspect],
+  "See and take back changes:": [registerChanges],
   "Debug a run:": [registerDebugging, registerTrace],
   "Playbooks and memories:": [registerPlaybooks],
   "Serve:": [registerServe, registerWorker, registerRebuild],

@@ -37,6 +37,36 @@ export function printExact(text: string): void {
   process.stdout.write(withNewline(process.stdout.isTTY ? inert(text) : text));
 }
 
+const TINTS: readonly (readonly [RegExp, number])[] = [
+  [/^(diff --git |--- |\+\+\+ )/, 1],
+  [/^@@ /, 36],
+  [/^\+/, 32],
+  [/^-/, 31],
+];
+
+/** Makes a text inert, and colours the lines of the patches in it. `margin` is what each line begins with. */
+function tinted(text: string, margin = ""): string {
+  if (process.env.NO_COLOR || process.env.TERM === "dumb") return inert(text);
+  let isPatch = false;
+  const tint = (line: string): string => {
+    const own = line.startsWith(margin) ? line.slice(margin.length) : "";
+    isPatch = /^(diff --git |@@ -\d)/.test(own) || (isPatch && /^[-+ \\]/.test(own));
+    const code = isPatch && TINTS.find(([pattern]) => pattern.test(own))?.[1];
+    return code ? `${margin}\x1b[${code}m${own}\x1b[0m` : line;
+  };
+  return inert(text).split("\n").map(tint).join("\n");
+}
+
+/** Byte for byte, but for a terminal. */
+export function printPatch(patch: Buffer): void {
+  process.stdout.write(process.stdout.isTTY ? tinted(patch.toString()) : patch);
+}
+
+/** A question to a person, whose quoted lines may hold a patch. */
+export function noteQuestion(text: string, margin: string): void {
+  process.stderr.write(withNewline(process.stderr.isTTY ? tinted(text, margin) : inert(text)));
+}
+
 export function printJson(value: unknown): void {
   process.stdout.write(`${toJson(value, 2)}\n`);
 }

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { RunService } from "../../packages/runtime/index.ts";
+import type { ChangeService } from "../../packages/sdk/changes/run-changes.ts";
 import type { LibraryService } from "../../packages/sdk/library/index.ts";
 import type { Metrics } from "./metrics.ts";
 import type { RequestTracer } from "./request-tracer.ts";
@@ -10,6 +11,7 @@ import type { RunWorkspaces } from "./workspaces/run-workspaces.ts";
 /** What the routes work with. */
 export interface Backend {
   readonly runs: RunService;
+  readonly changes: ChangeService;
   readonly library: LibraryService;
   readonly teams: TeamFolder;
   readonly workspaces: RunWorkspaces;

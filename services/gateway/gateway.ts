@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import type { RunService } from "../../packages/runtime/index.ts";
+import { RunChanges } from "../../packages/sdk/changes/run-changes.ts";
 import type { LibraryService } from "../../packages/sdk/library/index.ts";
 import type { Telemetry } from "../../packages/telemetry/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
@@ -43,6 +44,8 @@ export interface Services {
   readonly workspaces: string;
   /** The data folder, which is neither served nor copied. */
   readonly data: string;
+  /** Where the workers keep snapshots and changes, if not in this data folder. */
+  readonly worktrees?: string | undefined;
   readonly logger: Logger;
   /** Rejects while the log cannot be written. */
   readonly ready?: Backend["ready"] | undefined;
@@ -99,9 +102,22 @@ export class Gateway {
     const [capacity, metrics] = [{ ...CAPACITY, ...services.capacity }, new Metrics()];
     const streams = new Streams(capacity.streams, metrics);
     const data = resolve(services.data);
-    const workspaces = new RunWorkspaces(runs, resolve(services.workspaces), data);
+    const changes = new RunChanges(runs, { data: services.worktrees ?? data, hidesSecrets: true });
+    const workspaces = new RunWorkspaces(runs, changes, resolve(services.workspaces), data);
     const tracer = new RequestTracer(runs, services.telemetry);
-    const backend: Backend = { runs, library, teams, workspaces, data, streams, metrics, tracer, logger, ready };
+    const backend: Backend = {
+      runs,
+      changes,
+      library,
+      teams,
+      workspaces,
+      data,
+      streams,
+      metrics,
+      tracer,
+      logger,
+      ready,
+    };
     this.#streams = streams;
     this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;
   }

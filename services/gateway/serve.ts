@@ -18,7 +18,7 @@ export interface ServeOptions {
 }
 
 /** The log behind a gateway. */
-export interface Store extends Pick<Services, "runs" | "library" | "telemetry" | "ready"> {
+export interface Store extends Pick<Services, "runs" | "library" | "telemetry" | "ready" | "worktrees"> {
   close(): Promise<void>;
 }
 

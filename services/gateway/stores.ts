@@ -20,8 +20,8 @@ export const embeddedStore: OpenStore = async ({ data, env, service, workspaces 
 /** Kafka. Workers do the runs' work. */
 export const kafkaStore =
   (brokers: string, prefix: string): OpenStore =>
-  async ({ data, env, service }, logger) => {
-    const [{ openKafkaRuns }, { startTelemetry }] = await Promise.all([
+  async ({ data, env, service, workspaces }, logger) => {
+    const [{ openKafkaRuns, sharedData }, { startTelemetry }] = await Promise.all([
       import("../../packages/sdk/kafka/index.ts"),
       import("../../packages/telemetry/index.ts"),
     ]);
@@ -32,6 +32,7 @@ export const kafkaStore =
       runs,
       telemetry,
       library: runs.library,
+      worktrees: sharedData(workspaces),
       ready: (limitMs) => runs.ready(limitMs),
       close: async () => void (await Promise.all([runs.close(), telemetry?.shutdown()])),
     };

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Logger } from "pino";
-import { startWorker, type Worker, type WorkerNews } from "../../packages/sdk/kafka/index.ts";
+import { sharedData, startWorker, type Worker, type WorkerNews } from "../../packages/sdk/kafka/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { createLogger } from "../gateway/logger.ts";
 import { giveBackMemoryWhen } from "./idle-memory.ts";
@@ -56,8 +56,7 @@ export async function work(options: WorkOptions): Promise<void> {
     metrics?.count(news);
   };
   const workspaces = resolve(options.workspaces);
-  // The next owner may be on another machine, and must find an isolated task's files. No run's id begins with a dot.
-  const folders = { hidden: [workspaces], worktrees: join(workspaces, ".artel") };
+  const folders = { hidden: [workspaces], worktrees: sharedData(workspaces) };
   const watchers = { observer: metrics, report, onWarning: (text: string): void => logger.warn(text) };
   try {
     worker = await startWorker({ ...options, ...folders, ...watchers, service: SERVICE, signal: stop });

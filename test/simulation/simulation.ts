@@ -13,6 +13,12 @@ import { Auditor, check } from "./auditor.ts";
 import { diceFor } from "./dice.ts";
 import { BRIEF, World } from "./world.ts";
 
+const withSetup = (team: Team): Team => ({
+  ...team,
+  setup: "install",
+  tools: { ...team.tools, install: { ...(team.tools.put as Team["tools"][string]), name: "install" } },
+});
+
 const MAX_STEPS = 20_000;
 /** How often a person resumes or reworks a run, so that each simulation ends. */
 const MAX_INTERVENTIONS = 3;
@@ -39,7 +45,7 @@ export class Simulation {
   #interventions = 0;
 
   constructor(team: Team, seed: number) {
-    this.#team = team;
+    this.#team = this.#dice.chance(0.3) ? withSetup(team) : team;
     this.#dice = diceFor(seed);
     this.#world = new World(this.#dice);
     this.#crashOdds = this.#dice.pick([0, 0.03, 0.15]);

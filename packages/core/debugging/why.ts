@@ -19,7 +19,7 @@ export interface Explanation {
 }
 
 /** By its id, or else by its step or role if only one task has that. */
-function findTask(state: RunState, name: string): Task {
+export function findTask(state: RunState, name: string): Task {
   const all = [...state.tasks.values()].filter(({ answers }) => !answers);
   const alike = all.filter(({ step }) => step.id === name || step.role === name);
   const task = state.tasks.get(name) ?? (alike.length === 1 ? alike[0] : undefined);

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { eraseProjectionFiles, readSettings } from "../../log/kafka/index.ts";
 import { KafkaRuns, type KafkaRunsOptions } from "./kafka-runs.ts";
 
@@ -20,3 +21,6 @@ export async function rebuildFromKafka(options: KafkaRunsOptions): Promise<{ run
 
 export type { WorkerNews } from "./tenure.ts";
 export { startWorker, type Worker, type WorkerOptions } from "./worker.ts";
+
+/** Worktrees, snapshots and changes lie where every worker and gateway finds them. No run's id begins with a dot. */
+export const sharedData = (workspaces: string): string => resolve(workspaces, ".artel");

@@ -1,9 +1,10 @@
-import { Accepted, API_CAPS, type StartRequest } from "../../../schemas/api.ts";
+import { Accepted, API_CAPS, Changes, type StartRequest, Undone } from "../../../schemas/api.ts";
 import type { Command, CommandOf } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Signal } from "../../../schemas/signals.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
 import type { ForkRequest, RunService } from "../../runtime/index.ts";
+import type { ChangeService } from "../changes/run-changes.ts";
 import { Connection, path, type RemoteOptions } from "./connection.ts";
 import { EventReader } from "./events.ts";
 
@@ -11,7 +12,7 @@ type Named = { readonly name: string };
 type RemoteCommand = Command | (Omit<CommandOf<"resume">, "team"> & { readonly team?: Named | undefined });
 
 /** A gateway takes teams only from its own folder, so of a team in a command or a fork only the name is sent. */
-export interface RemoteRuns extends RunService {
+export interface RemoteRuns extends RunService, ChangeService {
   /** Resolves with the run's id once it is durable. */
   start(request: StartRequest): Promise<string>;
   submit(command: RemoteCommand): Promise<void>;
@@ -55,7 +56,13 @@ export function connectRemote(options: RemoteOptions): RemoteRuns {
     submit: async (command) => void (await post(...requestOf(command))),
     summary: async (run) => connection.json(Summary, "GET", path`/v1/runs/${run}`),
     delete: async (run) => void (await connection.send("DELETE", path`/v1/runs/${run}`)),
+    undo: async (run, { redo } = {}) => connection.json(Undone, "POST", path`/v1/runs/${run}/undo`, { redo }),
     close: async () => closing.abort(),
+
+    async changes(run, step) {
+      const query = new URLSearchParams(step === undefined ? {} : { step });
+      return connection.json(Changes, "GET", `${path`/v1/runs/${run}/changes`}?${query}`);
+    },
 
     list({ limit, cursor }) {
       const query = new URLSearchParams({ limit: String(Math.min(limit, API_CAPS.pageEntries)) });

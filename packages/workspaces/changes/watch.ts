@@ -8,14 +8,15 @@ import { isInside, type TreePath, toTreePath } from "../paths.ts";
  * in a `repository`. A look costs far more than a function's call, and a function or a remote server seldom has files
  * here, so those are watched only for commits.
  */
-export function watchFor({ tool, team }: ToolInvocation): "file" | "folder" | "repository" | undefined {
+export function watchFor({ tool, team, isFresh }: ToolInvocation): "file" | "folder" | "repository" | undefined {
   if (tool.effect === "none") return undefined;
   if (tool.kind === "builtin") {
     if (["write_file", "edit_file", "propose_fix"].includes(tool.name)) return "file";
     return tool.name === "bash" ? "folder" : undefined;
   }
   if (tool.kind === "command" || tool.kind === "script" || team.commit) return "folder";
-  return tool.kind === "mcp" && "command" in (team.mcp[tool.server] ?? {}) ? "repository" : undefined;
+  if (tool.kind !== "mcp" || !("command" in (team.mcp[tool.server] ?? {}))) return undefined;
+  return isFresh ? "folder" : "repository";
 }
 
 /** The file need not exist yet, nor the folders that lead to it. */

@@ -5,7 +5,6 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  readlinkSync,
   type Stats,
   symlinkSync,
   utimesSync,
@@ -16,7 +15,8 @@ import { posix } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { isEnvFile } from "../../core/toolset/secret-files.ts";
 import { PASSING_NAME, type Site } from "../git/capture.ts";
-import { isAtOrUnder, onDisk, readable, type TreePath, toTreePath } from "../paths.ts";
+import { onDisk, readable, type TreePath } from "../paths.ts";
+import { linkTarget, namesItsPlace, relocated } from "../relocate.ts";
 
 /** For one ignored file or folder. A data set or a build cache can be larger than the disk has room for twice. */
 const MAX_BYTES = 4 * 1024 ** 3;
@@ -24,9 +24,6 @@ const MAX_ENTRIES = 500_000;
 const SMALL_BYTES = 1024 * 1024;
 /** Small files are copied without the thread pool, which is far quicker. Other work gets a turn this often. */
 const ENTRIES_AT_ONCE = 100;
-/** Where package managers write the workspace's absolute path: launchers, and the pointers of editable installs. */
-const NAMES_ITS_PLACE =
-  /(^|\/)(\.?bin\/[^/]+|pyvenv\.cfg|[^/]+\.(pth|egg-link)|__editable__[^/]*\.py|direct_url\.json)$/;
 /** An entry that has gone meanwhile, or is closed to us, is done without. */
 const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "EPERM"];
 
@@ -63,26 +60,6 @@ async function withContent(from: Site, top: Found): Promise<Found[] | undefined>
   return all;
 }
 
-/** A link that led to a place in the original leads to the same place in the copy, and any other to where it did. */
-function linkTarget(from: string, to: string, path: TreePath): Buffer {
-  const [old, written] = [toTreePath(from), readlinkSync(onDisk(from, path), "latin1")];
-  const target = posix.resolve(old, posix.dirname(path), written);
-  if (!isAtOrUnder(old, target)) return Buffer.from(target, "latin1");
-  return Buffer.from(posix.isAbsolute(written) ? toTreePath(to) + target.slice(old.length) : written, "latin1");
-}
-
-/** Without this, the copy's `pip` would install into the original, and its tests would import the original's code. */
-function relocated(from: string, to: string, [path, { size }]: Found): Buffer | undefined {
-  if (size > SMALL_BYTES || !NAMES_ITS_PLACE.test(path)) return undefined;
-  const [text, old] = [readFileSync(onDisk(from, path), "latin1"), toTreePath(from)];
-  if (text.includes("\0") || !text.includes(old)) return undefined;
-  const whole = new RegExp(`(?<![\\w.-])${old.replace(/[^\w/]/g, "\\$&")}(?![\\w.-])`, "g");
-  return Buffer.from(
-    text.replace(whole, () => toTreePath(to)),
-    "latin1",
-  );
-}
-
 /** Copies one entry of a folder into a copy of that folder, so that nothing in it leads back to the original. */
 async function copyEntry(from: string, to: string, found: Found): Promise<void> {
   const [path, stats] = found;
@@ -90,7 +67,7 @@ async function copyEntry(from: string, to: string, found: Found): Promise<void> 
   if (stats.isDirectory()) mkdirSync(target, { mode: stats.mode | 0o700 });
   else if (stats.isSymbolicLink()) symlinkSync(linkTarget(from, to, path), target);
   if (!stats.isFile()) return;
-  const content = relocated(from, to, found);
+  const content = namesItsPlace(path, stats) && relocated(readFileSync(source), from, to);
   if (content) return writeFileSync(target, content, { mode: stats.mode });
   if (stats.size > SMALL_BYTES) await copyFile(source, target, constants.COPYFILE_FICLONE);
   else copyFileSync(source, target, constants.COPYFILE_FICLONE);

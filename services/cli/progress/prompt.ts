@@ -2,7 +2,8 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Reply } from "../../../schemas/question.ts";
-import { note } from "../output.ts";
+import { QUOTE_MARGIN } from "../format.ts";
+import { note, noteQuestion } from "../output.ts";
 import { type Prompted, promptText, readReply } from "./typed-reply.ts";
 
 /** Lines that come closer together than this were pasted, and are one answer. */
@@ -48,7 +49,7 @@ export async function ask(
   submit: (reply: Reply) => Promise<void>,
   withdrawn: AbortSignal,
 ): Promise<boolean> {
-  note(promptText(question));
+  noteQuestion(promptText(question), QUOTE_MARGIN);
   for (let typed = await readTyped(withdrawn); typed !== undefined; typed = await readTyped(withdrawn)) {
     const reply = readReply(question, typed);
     if (typeof reply === "string") {

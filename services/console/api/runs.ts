@@ -1,11 +1,14 @@
 import {
   Accepted,
   API_CAPS,
+  type Changes,
   type ForkRequest,
   type ResumeRequest,
   type ReworkRequest,
   type StartRequest,
   type TeamList,
+  type Undone,
+  type UndoRequest,
 } from "../../../schemas/api.ts";
 import type { Reply } from "../../../schemas/question.ts";
 import type { RunEntry, RunPage, Summary } from "../../../schemas/summary.ts";
@@ -23,6 +26,11 @@ export const deleteRun = (run: string): Promise<unknown> => send("DELETE", runPa
 export const replyTo = (run: string, question: string, reply: Reply): Promise<string> =>
   post(runPath(run, "questions", question), reply);
 
+export const undoRun = async (run: string, undo: UndoRequest): Promise<Undone> =>
+  (await send("POST", runPath(run, "undo"), undo)).json();
+
+export const loadChanges = (run: string, step: string | undefined, signal: AbortSignal): Promise<Changes> =>
+  getJson(`${runPath(run, "changes")}?${new URLSearchParams(step === undefined ? {} : { step })}`, signal);
 export const loadTeams = (signal: AbortSignal): Promise<TeamList> => getJson("teams", signal);
 export const loadSummary = (run: string, signal: AbortSignal): Promise<Summary> => getJson(runPath(run), signal);
 

@@ -7,7 +7,8 @@ export type Passage =
   { readonly kind: "text"; readonly text: string } | { readonly kind: "diff"; readonly lines: DiffLine[] };
 
 const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
-const FILE_PREAMBLE = /^(?:diff --git |index [0-9a-f]+\.\.|Index: |={20,}$)/;
+const FILE_PREAMBLE =
+  /^(?:diff --git |index [0-9a-f]+\.\.|(?:new|old|deleted|new file|deleted file) mode \d+$|rename (?:from|to) |similarity index |Binary files |Index: |={20,}$)/;
 
 /**
  * Splits a text into prose and unified diffs, and drops no line: a person approves what they see.

@@ -71,8 +71,8 @@ export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
   return (
     <FormDialog title={`Fork at event ${at}`} action="Fork run" onSubmit={fork} onClose={onClose}>
       <p>
-        The new run shares events 1 to {at} with this one, and does no work until you resume it. To fork at another
-        event, move the slider first.
+        The new run shares events 1 to {at} with this one, gets its own copy of the files as they were then, and does no
+        work until you resume it. To fork at another event, move the slider first.
       </p>
       <Field label="New run id" hint="Optional.">
         {(control) => <input {...control} name="id" className="mono" autoComplete="off" />}

@@ -130,7 +130,10 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
     case "task.noted":
       return folded(`A note to it: ${event.data.about.replaceAll("_", " ")}`, () => event.data.text);
     case "context.compacted":
-      return folded("Earlier turns were compacted", () => event.data.digest);
+      return folded(
+        event.data.resultChars ? "Results were cut further" : "Earlier turns were compacted",
+        () => event.data.digest || "This was done to fit the model's context.",
+      );
     case "playbook.step_started":
       return folded(
         <>

@@ -6,6 +6,7 @@ import { useStore } from "../store.ts";
 import { useTitle } from "../ui/page.tsx";
 import { Boundary, Empty, Loading, Problem } from "../ui/states.tsx";
 import { Brief } from "./brief.tsx";
+import { Changes } from "./changes.tsx";
 import { EventList } from "./event-list.tsx";
 import { Files } from "./files.tsx";
 import { TaskGraph } from "./graph.tsx";
@@ -27,6 +28,7 @@ const VIEWS: ReadonlyMap<string, (props: ViewProps) => ReactNode> = new Map([
   ["brief", Brief],
   ["usage", Usage],
   ["events", EventList],
+  ["changes", Changes],
   ["files", Files],
 ]);
 

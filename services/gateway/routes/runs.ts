@@ -40,7 +40,7 @@ const fork = createRoute({
   method: "post",
   path: "/v1/runs/{id}/fork",
   operationId: "forkRun",
-  summary: "Make a run that shares this one's events up to `at`, with a copy of its workspace.",
+  summary: "Make a run that shares this one's events up to `at`, in a new workspace with the files as they were then.",
   request: { params: RunParams, body: body(ForkRequest) },
   responses: { 201: json(Accepted, "The new run, which works once it is resumed."), ...FAILURES },
 });
@@ -89,7 +89,7 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
     const { id: from } = c.req.valid("param");
     const { at, id = newRunId(), team: name } = c.req.valid("json");
     const team = name === undefined ? undefined : await teams.named(name);
-    await workspaces.fork(id, from, (workspace) => runs.fork({ from, at, id, team, workspace }));
+    await workspaces.fork({ from, at, id, team });
     return c.json({ id }, 201, { Location: `/v1/runs/${id}` });
   });
 

@@ -1,31 +1,78 @@
-import { createWriteStream } from "node:fs";
-import { lstat, mkdir, readdir, readlink, rm, symlink, writeFile } from "node:fs/promises";
+import { createWriteStream, type Stats } from "node:fs";
+import { lstat, mkdir, readdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import picomatch from "picomatch";
+import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
+import { toTreePath } from "../../../packages/workspaces/paths.ts";
+import { linkTarget, namesItsPlace, relocated } from "../../../packages/workspaces/relocate.ts";
 import type { FileContent } from "../../../schemas/api.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
 import { badField } from "../failures.ts";
 import { isAbsence, namesIn, openResolved } from "./paths.ts";
 
 const PERMISSION_BITS = 0o777;
 
+/** A person's folder may be their whole home. */
+const PERSONAL = { entries: 200_000, bytes: 2 * 1024 ** 3 };
+
+export interface CopyOptions {
+  /** Real paths to leave out. */
+  readonly except: readonly string[];
+  /** Links and launchers that name the original are made to name the copy, or the fork would write through them. */
+  readonly isFork?: boolean;
+  /** It is a person's own folder: its repository and `.env` files stay behind, and one that is huge is refused. */
+  readonly isPersonal?: boolean;
+}
+
+async function pathsIn(from: string, { except, isPersonal }: CopyOptions): Promise<[path: string, stats: Stats][]> {
+  const [found, folders]: [[string, Stats][], string[]] = [[], [""]];
+  let bytes = 0;
+  for (const folder of folders) {
+    for (const name of (await readdir(join(from, folder)).catch(folder ? unlessAbsent : undefined)) ?? []) {
+      const path = join(folder, name);
+      if (except.includes(join(from, path)) || (isPersonal && (name === ".git" || isEnvFile(name)))) continue;
+      const stats = await lstat(join(from, path)).catch(unlessAbsent);
+      if (!stats) continue;
+      if (stats.isDirectory()) folders.push(path);
+      bytes += stats.size;
+      if (found.push([path, stats]) > PERSONAL.entries && isPersonal) throw tooLarge(from);
+      if (bytes > PERSONAL.bytes && isPersonal) throw tooLarge(from);
+    }
+  }
+  return found;
+}
+
+const tooLarge = (folder: string): ArtelError =>
+  new ArtelError(
+    "invalid_request",
+    `${folder} is too large to copy for a fork: it has over 200,000 files or 2 GB.`,
+    "Fork it with `artel fork`, which works in that folder, or with --restore in a new one.",
+  );
+
+function unlessAbsent(error: unknown): undefined {
+  if (!isAbsence(error)) throw error;
+}
+
 /**
  * Copies the content of the real path `from` into the empty folder `to`. Links stay links, so nothing from outside is
- * brought in. Pipes, sockets, the real paths in `except`, and what vanishes meanwhile are left out.
+ * brought in. Pipes, sockets, and what vanishes meanwhile are left out.
  */
-export async function copyTree(from: string, to: string, except: readonly string[]): Promise<void> {
-  for (const entry of await readdir(from, { withFileTypes: true })) {
-    const [source, target] = [join(from, entry.name), join(to, entry.name)];
-    if (except.includes(source)) continue;
+export async function copyTree(from: string, to: string, options: CopyOptions): Promise<void> {
+  const { isFork } = options;
+  for (const [path, stats] of await pathsIn(from, options)) {
+    const [source, target] = [join(from, path), join(to, path)];
     try {
-      if (entry.isSymbolicLink()) await symlink(await readlink(source), target);
-      else if (entry.isFile()) await copyFile(source, target);
-      else if (entry.isDirectory()) {
-        await mkdir(target);
-        await copyTree(source, target, except);
+      if (stats.isDirectory()) await mkdir(target);
+      else if (stats.isSymbolicLink())
+        await symlink(isFork ? linkTarget(from, to, toTreePath(path)) : await readlink(source), target);
+      else if (stats.isFile()) {
+        await copyFile(source, target);
+        const content = isFork && namesItsPlace(toTreePath(path), stats) && relocated(await readFile(target), from, to);
+        if (content) await writeFile(target, content);
       }
     } catch (error) {
-      if (!isAbsence(error)) throw error;
+      unlessAbsent(error);
     }
   }
 }

@@ -1,12 +1,18 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import type { RunService } from "../../../packages/runtime/index.ts";
+import { forkRun, RunState } from "../../../packages/core/index.ts";
+import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/builtins.ts";
+import { type ForkRequest, type RunService, surroundingsOf, systemClock } from "../../../packages/runtime/index.ts";
+import type { RunChanges } from "../../../packages/sdk/changes/run-changes.ts";
+import { readLog } from "../../../packages/sdk/debugging/read-log.ts";
+import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
 import { createWorkspaces } from "../../../packages/workspaces/index.ts";
 import type { FileContent } from "../../../schemas/api.ts";
 import { ArtelError, type ErrorCode, messageOf } from "../../../schemas/errors.ts";
 import type { Team } from "../../../schemas/team.ts";
-import { checkUploads, copyTree, writeUpload } from "./fill.ts";
+import { type CopyOptions, checkUploads, copyTree, writeUpload } from "./fill.ts";
+import { isWithin } from "./paths.ts";
 import { WorkspaceView } from "./view.ts";
 
 /** No run id holds it, so one run's spare name is never another's first choice. */
@@ -19,6 +25,19 @@ const IN_DOUBT: readonly ErrorCode[] = ["unavailable", "storage_failed", "fenced
 const erase = (folder: string): Promise<void> =>
   rm(folder, { recursive: true, force: true, maxRetries: ERASE_RETRIES });
 
+/** Whether any task of the team could see a file. */
+const usesFiles = ({ roles, plan = [], commit }: Team): boolean =>
+  commit ||
+  plan.some(({ tool }) => tool !== undefined) ||
+  Object.values(roles).some(
+    ({ tools, include = [], workspace }) =>
+      include.length > 0 ||
+      workspace === "isolated" ||
+      tools.some(
+        (name) => !isBuiltin(name) || touchesWorkspace(name) || name === "save_script" || name === "propose_fix",
+      ),
+  );
+
 /**
  * The folders under `--workspaces`. Every request that starts a run fills a folder that no other request can have, and
  * names it in its command. The log decides which command wins, and the losers erase their own folders. So gateways
@@ -26,11 +45,15 @@ const erase = (folder: string): Promise<void> =>
  */
 export class RunWorkspaces {
   readonly #runs: RunService;
+  readonly #changes: RunChanges;
   readonly #root: string;
+  readonly #forks: string;
   readonly #data: string;
 
   /** `root` is made when the first run needs it. */
-  constructor(runs: RunService, root: string, data: string) {
+  constructor(runs: RunService, changes: RunChanges, root: string, data: string) {
+    this.#changes = changes;
+    this.#forks = join(data, "forks");
     this.#runs = runs;
     this.#root = root;
     this.#data = data;
@@ -47,16 +70,34 @@ export class RunWorkspaces {
     const folder = await this.#prepare(run, async (folder) => {
       if (team.files !== undefined) await this.#copy(team.files, folder);
       for (const upload of uploads) await writeUpload(folder, upload);
-      await createWorkspaces({ data: this.#data, sharedAcrossProcesses: false }).prepare(team, folder);
+      await this.#makeReady(team, folder);
     });
     return this.#propose(run, folder, record);
   }
 
-  /** The fork of a run from the command line works where its parent did, as it would there. */
-  async fork(run: string, parent: string, record: (workspace: string | undefined) => Promise<void>): Promise<void> {
-    const original = await this.#runs.workspace(parent);
-    if (!(await this.#isOwn(parent, original))) return record(undefined);
-    await this.#propose(run, await this.#prepare(run, (folder) => this.#copy(original, folder)), record);
+  /** The fork gets a copy of its parent's workspace, with the files as they were at its point. */
+  async fork(request: ForkRequest): Promise<void> {
+    const { from, at, id } = request;
+    const events = await readLog(this.#runs, from);
+    // What the log would refuse is refused before anything is copied.
+    const { team } = RunState.from(forkRun(events, request, surroundingsOf(systemClock)).events);
+    const original = await resolved(await this.#runs.workspace(from));
+    const isOwn = await this.#isOwn(from, original);
+    const fill = async (folder: string): Promise<void> => {
+      if (isOwn) await this.#copy(original, folder, { isFork: true });
+      else if (usesFiles(team)) await this.#copy(original, folder, { isFork: true, isPersonal: true });
+      else return;
+      await this.#changes.rewind(events, at, folder);
+      // Or a `git` command in the fork would find no repository, or that of its parent.
+      if (!isOwn && topOf(original) !== undefined) await startRepository(folder, "Restore the files for a fork");
+      else await this.#makeReady(team, folder);
+    };
+    // By default the folder of workspaces lies in the current one, which may be the parent's workspace.
+    const isApart = isOwn
+      ? dirname(original) === (await resolved(this.#root))
+      : !isWithin(original, await resolved(this.#root));
+    const folder = await this.#prepare(id, fill, isApart ? this.#root : this.#forks);
+    await this.#propose(id, folder, (workspace) => this.#runs.fork({ ...request, workspace, isRestored: true }));
   }
 
   async delete(run: string): Promise<void> {
@@ -75,18 +116,26 @@ export class RunWorkspaces {
 
   /** Runs from the command line share the log, and their workspaces are people's own folders. */
   async #isOwn(run: string, folder: string): Promise<boolean> {
-    return dirname(folder) === (await resolved(this.#root)) && basename(folder).split(SPARE_MARK)[0] === run;
+    const homes = await Promise.all([this.#root, this.#forks].map(resolved));
+    return homes.includes(dirname(folder)) && basename(folder).split(SPARE_MARK)[0] === run;
   }
 
-  async #copy(from: string, to: string): Promise<void> {
-    await copyTree(await realpath(from), to, [await resolved(this.#root), await resolved(this.#data)]);
+  async #copy(from: string, to: string, options: Omit<CopyOptions, "except"> = {}): Promise<void> {
+    await copyTree(await realpath(from), to, {
+      ...options,
+      except: [await resolved(this.#root), await resolved(this.#data)],
+    });
   }
 
-  async #prepare(run: string, fill: (folder: string) => Promise<void>): Promise<string> {
+  #makeReady(team: Team, folder: string): Promise<void> {
+    return createWorkspaces({ data: this.#data, sharedAcrossProcesses: false }).prepare(team, folder);
+  }
+
+  async #prepare(run: string, fill: (folder: string) => Promise<void>, root: string = this.#root): Promise<string> {
     let folder: string | undefined;
     try {
-      await mkdir(this.#root, { recursive: true });
-      folder = await claim(join(await realpath(this.#root), run));
+      await mkdir(root, { recursive: true });
+      folder = await claim(join(await realpath(root), run));
       await fill(folder);
       return folder;
     } catch (error) {

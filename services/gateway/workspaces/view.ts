@@ -1,11 +1,12 @@
 import { opendir, realpath, stat } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
+import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
 import { API_CAPS, type Listing } from "../../../schemas/api.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { isAbsence, isWithin, namesIn, openResolved } from "./paths.ts";
 
 /** These commonly hold keys. Case is ignored, as some file systems ignore it. */
-const PRIVATE_NAME = /^(\.env|\.git$)/i;
+const isPrivateName = (name: string): boolean => isEnvFile(name) || /^\.git$/i.test(name);
 const SNIFFED_BYTES = 8192;
 
 export interface FoundFile {
@@ -44,7 +45,7 @@ export class WorkspaceView {
 
   async #resolve(root: string, names: readonly string[]): Promise<string | undefined> {
     const real = await realpath(join(root, ...names));
-    const isPrivate = [...names, ...relative(root, real).split(sep)].some((name) => PRIVATE_NAME.test(name));
+    const isPrivate = [...names, ...relative(root, real).split(sep)].some(isPrivateName);
     const isData = isWithin(root, this.#data) && isWithin(this.#data, real);
     return isWithin(root, real) && !isPrivate && !isData ? real : undefined;
   }

@@ -1,0 +1,60 @@
+import type { Command } from "commander";
+import type { ChangeService } from "../../../packages/sdk/changes/run-changes.ts";
+import { action, type GlobalOptions } from "../action.ts";
+import { openServer, withRuns } from "../open-runs.ts";
+import { note, print, printJson, printPatch, table } from "../output.ts";
+
+async function withChanges<Result>(
+  options: GlobalOptions,
+  use: (service: ChangeService) => Promise<Result>,
+): Promise<Result> {
+  if (options.server) return use(await openServer(options.server));
+  const { RunChanges } = await import("../../../packages/sdk/changes/run-changes.ts");
+  return withRuns(options, (runs) => use(new RunChanges(runs, { data: options.data })));
+}
+
+async function changes(options: GlobalOptions, run: string, step?: string): Promise<void> {
+  const found = await withChanges(options, (service) => service.changes(run, step));
+  if (options.json) return printJson(found);
+  const { files, patch, notes } = found;
+  printPatch(typeof patch === "string" ? Buffer.from(patch) : Buffer.from(patch.base64, "base64"));
+  for (const text of notes) note(`warning: ${text}`);
+  if (files.length + notes.length === 0)
+    note(`${step === undefined ? `Run ${run}` : `Step ${step}`} has changed no file.`);
+}
+
+async function undo(options: GlobalOptions & { readonly redo?: boolean }, run: string): Promise<void> {
+  const { redo } = options;
+  const undone = await withChanges(options, (service) => service.undo(run, { redo }));
+  const { commandLine } = await import("../summary-text.ts");
+  const { files, notes } = undone;
+  const said = {
+    redo:
+      files.length > 0
+        ? "What the undo replaced is back."
+        : `Nothing of run ${run} is undone, so there is nothing to put back.`,
+    undo:
+      files.length > 0
+        ? `Run ${run} is undone. What was replaced is kept; get it back with: ${commandLine(options, `undo ${run} --redo`)}`
+        : `The files hold no changes of run ${run}, so there is nothing to undo.`,
+  }[redo ? "redo" : "undo"];
+  if (options.json) printJson(undone);
+  else if (files.length > 0) print(table(files.map(({ change, path }) => [change, path])));
+  (options.json ? note : print)(said);
+  for (const text of notes) note(`warning: ${text}`);
+}
+
+export function registerChanges(program: Command): void {
+  program
+    .command("changes")
+    .description("print what a run changed in the files, as a patch for `git apply`")
+    .argument("<run>")
+    .argument("[step]", "only this step or task, with those that it handed work to")
+    .action(action(changes));
+  program
+    .command("undo")
+    .description("take an ended run's changes out of the files, and keep your own")
+    .argument("<run>")
+    .option("--redo", "put back what the undo replaced")
+    .action(action(undo));
+}
