@@ -68,7 +68,7 @@ test("an agent resolves a conflict with its file tools, and each task gets one c
   expect(world.requests("b")[3]?.latest).toContain("<<<<<<< workspace");
   expect([world.read("f"), git("log", "--format=%s"), git("status", "-s")]).toEqual([
     "a\nb\n",
-    "b: Do b.\na: Do a.\nStart",
+    "Update f\nUpdate f\nStart",
     "",
   ]);
   expect(readdirSync(join(world.workspace, ".artel/worktrees"))).toEqual([]);
@@ -88,7 +88,7 @@ test.each([
   world.write("notes", "Mine.");
   await world.resume();
   expect([git("log", "--name-only", "--format=%s"), git("status", "-s")]).toEqual([
-    "a: Do a.\n\none\ntwo\nStart",
+    "Add one and two\n\none\ntwo\nStart",
     "?? notes",
   ]);
   expect(world.requests()).toHaveLength(3);

@@ -45,8 +45,8 @@ export class Simulation {
   #interventions = 0;
 
   constructor(team: Team, seed: number) {
-    this.#team = this.#dice.chance(0.3) ? withSetup(team) : team;
     this.#dice = diceFor(seed);
+    this.#team = this.#dice.chance(0.3) ? withSetup(team) : team;
     this.#world = new World(this.#dice);
     this.#crashOdds = this.#dice.pick([0, 0.03, 0.15]);
   }

@@ -18,7 +18,9 @@ function sentencesOf(text: string): string[] {
     .replace(/^\s*#+ +(.*)$/gm, "\n$1\n")
     .replace(/\[([^\]\n]*)\]\([^)\n]*\)/g, "$1")
     .replace(/\*\*|`/g, "")
-    .split(/\n\s*\n|(?:^|\n)\s*(?:[-*+>]|\d+[.)]) +|(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.)\s+|(?<=[。！？])/)
+    .split(
+      /(?:^|\n)\s*(?:[-*+>]|\d+[.)]) +|\n\s*\n|(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.) +|(?<=[.!?])\n(?!\s*[-*+>\d])|(?<=[。！？])/,
+    )
     .map((sentence) => sentence.replace(/[\s\p{Cc}]+/gu, " ").trim());
 }
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { ArtelError } from "../../../schemas/errors.ts";
 import type { GlobalOptions } from "../action.ts";
 import type { TeamOptions } from "../read-team.ts";
+import { refuseOptions, SERVER_DECIDES } from "../team-options.ts";
 import { type BriefOptions, readBrief, runIdOf } from "./brief.ts";
 import { workHere } from "./here.ts";
 
@@ -10,20 +10,6 @@ export interface WorkOptions extends GlobalOptions, TeamOptions, BriefOptions {
 }
 
 const loadTeam = async (options: TeamOptions) => (await (await import("../read-team.ts")).readTeam(options)).team;
-
-/** `ARTEL_MODEL` may be set for other commands, so it is no mistake where it cannot apply. */
-function refuseOptions(
-  options: WorkOptions,
-  names: readonly ("model" | "sandbox" | "workspace")[],
-  reason: string,
-): void {
-  const isGiven = (name: (typeof names)[number]): boolean =>
-    options[name] !== (name === "model" ? process.env.ARTEL_MODEL : undefined);
-  const name = names.find(isGiven);
-  if (name) throw new ArtelError("invalid_request", `--${name} has no effect here.`, reason);
-}
-
-const SERVER_DECIDES = "A server runs its own teams, each run in a workspace of its own.";
 
 export async function run(options: WorkOptions, request: string | undefined): Promise<number> {
   const id = runIdOf(options);

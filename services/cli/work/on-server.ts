@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RemoteRuns } from "../../../packages/sdk/remote/index.ts";
 import type { Brief } from "../../../schemas/commands.ts";
@@ -7,7 +6,7 @@ import type { Event } from "../../../schemas/events.ts";
 import { stopSignal } from "../action.ts";
 import { openServer } from "../open-runs.ts";
 import { watch } from "../progress/watch.ts";
-import { DEFAULT_TEAM_FILE } from "../team-options.ts";
+import { teamName } from "../team-options.ts";
 import type { WorkOptions } from "./index.ts";
 import { reportEnd } from "./report.ts";
 
@@ -16,13 +15,6 @@ type ServerOptions = WorkOptions & { readonly server: string };
 const POLL_MS = 200;
 /** A minute, which outlasts a worker's takeover. */
 const MAX_UPTAKE_POLLS = 300;
-
-/** A server has its own copy of the team, so of a file only the name counts. */
-async function teamName(given: string = DEFAULT_TEAM_FILE): Promise<string> {
-  if (!/\.(ya?ml|json)$|[/\\]/i.test(given)) return given;
-  if (existsSync(given)) return (await import("../../../packages/sdk/team/index.ts")).readTeamName(given);
-  throw new ArtelError("invalid_team", `There is no team file ${given}.`, "Name one of the server's teams with -t.");
-}
 
 async function eventsOf(runs: RemoteRuns, run: string, after: number): Promise<Event[]> {
   const events: Event[] = [];

@@ -1,0 +1,64 @@
+// A repository has 20,000 committed files in 1,000 folders. In each round a task makes one command call that changes ten
+// of them. Recording is all the time that the call takes beyond its own writing: the look before it, the look after it,
+// storing the contents, and syncing the record. Then `git status --porcelain` is timed on the same files. The figures are
+// medians of 21 rounds. A workspace's first call stores all of its files, so it is given apart, and so is the snapshot
+// that a task takes for forks when it gets the folder and when it ends.
+import { execFileSync } from "node:child_process";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createWorkspaces } from "../../dist/packages/workspaces/index.js";
+import { atMost, median, timeMs } from "./support/figures.mjs";
+
+const [FOLDERS, FILES_IN_EACH, CHANGED, ROUNDS] = [1000, 20, 10, 21];
+
+const pathOf = (folder, file) => join(`part-${folder % 25}`, `folder-${folder}`, `file-${file}.txt`);
+
+export default async function ({ scratch }) {
+  const workspace = join(scratch, "workspace");
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], {
+      cwd: workspace,
+    });
+  for (let folder = 0; folder < FOLDERS; folder++) {
+    mkdirSync(join(workspace, pathOf(folder, 0), ".."), { recursive: true });
+    for (let file = 0; file < FILES_IN_EACH; file++)
+      writeFileSync(join(workspace, pathOf(folder, file)), `Line of ${folder} and ${file}.\n`.repeat(40));
+  }
+  // Git reads a file again for as long as it is as new as the index.
+  await sleep(1100);
+  for (const command of ["init -q", "add -A", "commit -qm Start"]) git(...command.split(" "));
+
+  const workspaces = createWorkspaces({ data: join(scratch, "data") });
+  const team = { roles: {}, protect: [], commit: false };
+  const claim = { nonce: "bench", task: "coder", team, workspace, isolation: [], mode: "exclusive" };
+  async function recordingMs(seq) {
+    let [ownMs, tracked] = [0, undefined];
+    const write = () => {
+      for (let folder = 0; folder < CHANGED; folder++) appendFileSync(join(workspace, pathOf(folder, 0)), `${seq}\n`);
+    };
+    const allMs = await timeMs(async () => {
+      tracked = await workspaces.track({ ...claim, seq, tool: { kind: "command", effect: "once" } }, async () => {
+        ownMs = await timeMs(write);
+        return { status: "ok", output: "" };
+      });
+    });
+    if (tracked.changed.count !== CHANGED) throw new Error(`It recorded ${JSON.stringify(tracked.changed)}.`);
+    return allMs - ownMs;
+  }
+
+  const firstMs = await recordingMs(0);
+  const [recording, status, snapshot] = [[], [], []];
+  for (let round = 1; round <= ROUNDS; round++) {
+    recording.push(await recordingMs(round));
+    status.push(await timeMs(() => git("status", "--porcelain")));
+    snapshot.push(await timeMs(() => workspaces.land(claim)));
+  }
+  return [
+    { measure: "git status on 20,000 files", value: median(status), unit: "ms" },
+    { measure: "Recording a command's changes there", value: median(recording), unit: "ms" },
+    atMost("Recording against git status", median(recording) / median(status), 2),
+    { measure: "The first recording in that workspace", value: firstMs, unit: "ms" },
+    { measure: "A snapshot for forks, against git status", value: median(snapshot) / median(status), unit: "times" },
+  ];
+}

@@ -1,0 +1,37 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { byTurn, call, say } from "../support/scene.ts";
+import { consoleScene, hasChromium, shows } from "./console-scene.ts";
+
+describe.runIf(hasChromium)("changes in the console", () => {
+  it("are shown as text in a review and in their own view, and can be undone and put back", async () => {
+    const content = "<img src=x onerror=alert(1)>\u202e\n";
+    const plan = [
+      { id: "code", role: "coder", task: "Write it." },
+      { id: "look", ask: "Is it good?", reviews: ["code"] },
+    ];
+    const { page, open, startRun, button, side, status, world } = await consoleScene(
+      { plan, roles: { coder: { tools: ["bash"] } } },
+      { coder: byTurn(call("bash", { command: `printf '${content}' > page.html` }), say("Done.")) },
+    );
+    const read = () => readFileSync(join(world.workspace, "workspaces/r1/page.html"), "utf8");
+    await startRun("r1", "Do the job.", { files: { "page.html": "old\n" } });
+    await open("runs/r1");
+    await shows(side.locator('[data-line="added"]'), "+<img src=x onerror=alert(1)>\\u202e");
+    await button("Approve").click();
+    await shows(status, "completed");
+
+    await button("changes").click();
+    await shows(page.locator('.stage [data-line="removed"]'), "-old");
+    await button("Undo").click();
+    await button("Undo changes").click();
+    await shows(page.locator(".stage"), "Undid the changes to 1 file.");
+    expect(read()).toBe("old\n");
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "changes.png") });
+    await button("Redo").click();
+    await button("Redo changes").click();
+    await shows(page.locator(".stage"), "Put back 1 file.");
+    expect(read()).toBe(content);
+  });
+});
