@@ -28,7 +28,7 @@ roles:
 
   reviewer:
     instructions: |
-      Read the changed files themselves, not only the coder's account. Look for what the tests miss: the ends of
+      Judge the diff and the code around it, not the coder's account. Look for what the tests miss: the ends of
       ranges, empty input, text that needs escaping. Send the work back only for a defect that you can point to.
     tools: [read_file, list_files, search_files]
     turns: 20

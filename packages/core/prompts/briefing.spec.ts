@@ -59,6 +59,14 @@ describe("a check's log", () => {
   });
 });
 
+test("a verifier is told which checks passed", () => {
+  const plan = [step("code"), { id: "test", tool: "suite", reviews: ["code"] }];
+  const run = story({ plan, result: "code", verify: "worker", roles: { worker: {} }, tools: { suite: tool("none") } });
+  run.says("code", "Written.");
+  run.toolReturns("test");
+  expect(run.prompt("verify")).toContain("- test: suite (accepted code)");
+});
+
 test("a long diff names the files past its cut, which can be read", () => {
   const run = reviewed();
   run.workspace.diff = patch("lock.json", "x".repeat(40_000)) + patch("src/sum.js", "THE-FIX");
