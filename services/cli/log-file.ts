@@ -33,6 +33,7 @@ function applyLine(state: RunState | undefined, line: string, place: () => strin
     value = JSON.parse(line);
   } catch {
     if (line.includes("\0")) throw strayNul(place(), "invalid_request");
+    if (line.startsWith("```")) throw damagedLog(`${place()} is a Markdown code fence, which is no part of a log`);
     throw damagedLog(`${place()} is not JSON, so it was cut short or edited`);
   }
   const event = readEvent(value, place);

@@ -1,4 +1,5 @@
-import { linesFrom, numbered } from "./lines.ts";
+import { sliceWhole } from "../../core/text.ts";
+import { type Line, lineAt, linesFrom, numbered } from "./lines.ts";
 
 const COMPARED_LINES = 60;
 const LINES_AROUND = 2;
@@ -22,6 +23,24 @@ function eachTriple(line: string, visit: (hash: number) => void): void {
     first = second;
     second = code;
   }
+}
+
+/** Where `old` starts if spaces do not count, which is the commonest slip. */
+function placeButForSpaces(text: string, old: string): number | undefined {
+  let ahead = withoutSpace(text).indexOf(withoutSpace(old));
+  if (ahead < 0 || old.trim() === "") return undefined;
+  for (const { 0: word, index } of text.matchAll(/\S+/g)) {
+    if (ahead < word.length) return index + ahead;
+    ahead -= word.length;
+  }
+  return undefined;
+}
+
+/** A long line is shown from just before the character `at`. */
+function from(at: number, line: Line): Line {
+  const skipped = at - line.offset - SHOWN_LINE_CHARS / 4;
+  if (skipped <= 0 || line.text.length <= Math.max(SHOWN_LINE_CHARS, at - line.offset)) return line;
+  return { ...line, offset: line.offset + skipped - 1, text: `…${sliceWhole(line.text, skipped, line.text.length)}` };
 }
 
 /** The first of the lines that are most like `wanted`. It takes one pass, where an edit distance would take minutes. */
@@ -66,12 +85,13 @@ function difference(found: string, old: string): string {
 /** What to tell an agent whose `old` is not in `text`. */
 export function nearestText(text: string, old: string): string {
   const wanted = withoutNumbers(old).trim().split("\n", COMPARED_LINES);
-  const first = likestPlace(text, wanted);
+  const at = placeButForSpaces(text, withoutNumbers(old));
+  const first = at === undefined ? likestPlace(text, wanted) : lineAt(text, at);
   if (first === undefined) return "Nothing there is like it. Read the file, and copy the text exactly.";
   const lines = [];
   for (const line of linesFrom(text, first - LINES_AROUND)) {
     if (line.number >= first + wanted.length + LINES_AROUND) break;
-    lines.push(line);
+    lines.push(from(at ?? 0, line));
   }
   const hint = difference(lines.map((line) => line.text.slice(0, 100_000)).join("\n"), old);
   const shown = lines.map((line) => numbered(line, SHOWN_LINE_CHARS)).join("\n");

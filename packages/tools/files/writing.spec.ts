@@ -57,6 +57,13 @@ describe("edit_file", () => {
   });
 });
 
+test("a miss in a very long line shows that part of it", async () => {
+  const { call, write } = bench();
+  write("f", `${"a(b);".repeat(9000)}function total(x){return x*2}${"d(e);".repeat(9000)}`);
+  const { output } = await call("edit_file", { path: "f", old: "total(x) { return x*2 }", new: "" });
+  expect(output).toMatch(/only in spaces.*\n1\t….*total\(x\)\{return x\*2\}/);
+});
+
 describe("a write after a read", () => {
   async function afterReading(team = {}) {
     const world = bench({ tools: { format: { command: ["sh", "-c", "echo tidy >> f; exit 1"] } }, ...team });
