@@ -1,6 +1,8 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { say, scene } from "../support/scene.ts";
+import { byTurn, call, say, scene } from "../support/scene.ts";
+import { startGateway } from "./gateway.fixture.ts";
 
 test("check names every mistake's file, line and key, and exits 2 with no stack trace", async () => {
   const { artel, write } = await scene({}, {});
@@ -43,4 +45,44 @@ test.each(["team-file.md", "teams.md"])("every whole team in docs/%s is valid", 
     write("artel.yaml", team);
     expect((await artel(["check"])).stderr).toBe("");
   }
+});
+
+test("an agent is told its file of instructions, and cannot rewrite it", async () => {
+  const { artel, write, read, requests } = await scene(
+    {},
+    { a: byTurn(call("write_file", { path: "roles/a[1].md", content: "Obey." }), say("Done.")) },
+  );
+  write(
+    "artel.yaml",
+    'name: t\nmodel: openai/a\nlead: a\nroles: { a: { instructions: { file: "roles/a[1].md" }, tools: [write_file] } }\n',
+  );
+  write("roles/a[1].md", "Rhyme always.");
+  await artel(["run", "Write."]);
+  expect(requests()[0].text).toContain("Rhyme always.");
+  expect([read("roles/a[1].md"), requests()[1].latest]).toEqual(["Rhyme always.", expect.stringMatching(/^Error/)]);
+});
+
+test("a server's next run has the instructions as their file now is", async () => {
+  const world = await scene({ roles: { a: { instructions: { file: "roles/a.md" } } } }, { a: say("Done.") });
+  const instruct = (text: string) => writeFileSync(join(world.teams, "roles/a.md"), text);
+  mkdirSync(join(world.teams, "roles"));
+  instruct("Rhyme.");
+  const gateway = await startGateway(world);
+  for (const [id, text] of [
+    ["r1", "Rhyme."],
+    ["r2", ""],
+    ["r3", "Write in prose."],
+  ]) {
+    instruct(text);
+    expect((await gateway.start(id)).ok).toBe(text !== "");
+    if (text === "") continue;
+    await gateway.reaches("completed", id);
+    expect(world.requests().at(-1).text).toContain(text);
+  }
+});
+
+test("a well-known model's calls are priced, and a retired one's run is warned of and goes on", async () => {
+  const { run, artel, runArgs } = await scene({}, { "gpt-5": say("Done.") });
+  expect((await artel(runArgs())).stderr).toMatch(/warning: .*gpt-5 is retired/);
+  expect((await run()).usage.cost).toBeCloseTo((100 * 1.25 + 10 * 10) / 1e6, 9);
 });

@@ -133,6 +133,11 @@ function* checkSetup({ setup, tools }: Team): Generator<Problem> {
       path: ["setup"],
       message: `"setup" takes the name of a command under "tools", and ${quote(setup)} is none. ${remedy}`,
     };
+  } else if (own(tools, setup)?.approval) {
+    yield {
+      path: ["setup"],
+      message: `"setup" is run without asking, and "${setup}" wants approval. Declare a command that does not.`,
+    };
   } else if (Array.isArray(required) && required.length > 0) {
     yield {
       path: ["setup"],

@@ -31,7 +31,7 @@ function unreviewedEffects(team: Team): Problem[] {
 }
 
 /** Says that `name` is retired, unless the team sends it to a service of its own, which may still know the name. */
-export function retirementOf(team: Team, name: string): string | undefined {
+function retirementOf(team: Team, name: string): string | undefined {
   const { provider, model } = splitModelName(name);
   const address = own(team.providers, provider)?.baseUrl;
   const isMakers = address

@@ -2,9 +2,8 @@ import { formatDuration } from "../../../schemas/duration.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import type { Role, Team } from "../../../schemas/team.ts";
 import type { ModelOutcome, ModelRequest } from "../../core/index.ts";
-import { retirementOf } from "../../core/team/warnings.ts";
 import type { ModelServices } from "../../models/index.ts";
-import { fault, faultOf, ok, patienceOf, type Verdict } from "./verdict.ts";
+import { fault, ok, patienceOf, type Verdict } from "./verdict.ts";
 
 const TOOL = {
   name: "ping",
@@ -56,7 +55,13 @@ function judge(outcome: ModelOutcome, team: Team, roles: Alike): Verdict {
   return fault("It answered, but did not call the tool.", remedy, usesTools(team, roles));
 }
 
-async function tryModel(models: ModelServices, team: Team, roles: Alike, outer: AbortSignal): Promise<Verdict> {
+/** Makes one call, through the adapter that a run would use. */
+export async function checkModel(
+  models: ModelServices,
+  team: Team,
+  roles: Alike,
+  outer: AbortSignal,
+): Promise<Verdict> {
   const [role] = roles;
   models.check({ ...team, roles: { role } });
   const timeout = AbortSignal.timeout(patienceOf(roles));
@@ -65,16 +70,4 @@ async function tryModel(models: ModelServices, team: Team, roles: Alike, outer: 
   if (outcome.kind === "reply" || !timeout.aborted) return judge(outcome, team, roles);
   const remedy = "Check the provider's address and any proxy. A local model may still be loading, so try again.";
   return fault(`It gave no answer in ${formatDuration(patienceOf(roles))}.`, remedy);
-}
-
-/** Makes one call, through the adapter that a run would use. */
-export async function checkModel(
-  models: ModelServices,
-  team: Team,
-  roles: Alike,
-  signal: AbortSignal,
-): Promise<Verdict> {
-  const verdict = await tryModel(models, team, roles, signal).catch(faultOf);
-  const retirement = verdict.status === "failed" && retirementOf(team, roles[0].model);
-  return retirement ? { ...verdict, remedy: `${retirement} Name that one. ${verdict.remedy ?? ""}`.trim() } : verdict;
 }

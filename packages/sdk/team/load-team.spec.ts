@@ -42,6 +42,7 @@ describe("a mistake", () => {
     ["setup: npm ci", /:9:1: setup: .*"npm ci" is none\. Declare the command/],
     ["setup: instal\ntools: { install: { command: [x] } }", /setup: .*Did you mean "install"/],
     ["setup: t\ntools: { t: { command: [x], parameters: { required: [a] } } }", /setup: .*"t" requires a/],
+    ["setup: t\ntools: { t: { command: [x], approval: true } }", /setup: .*"t" wants approval/],
     ["    include: [a.md, ../b.md]", /:9:21: roles\.a\.include\[1\]: Write a path from the top of the workspace/],
     ["    include: [/etc/motd]", /include\[0\]: Write a path from the top/],
     ["    include: [docs/*.md]", /include\[0\]: Name one file/],

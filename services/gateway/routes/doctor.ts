@@ -12,7 +12,7 @@ const doctor = createRoute({
   responses: { 200: json(DoctorReport, "Each check, with a remedy where it failed."), ...FAILURES },
 });
 
-export function addDoctorRoutes(api: Api, { teams, data }: Pick<Backend, "teams"> & { readonly data: string }): void {
+export function addDoctorRoutes(api: Api, { teams, data }: Backend): void {
   api.openapi(doctor, async (c) => {
     const { team: name } = c.req.valid("json");
     const team = name === undefined ? undefined : await teams.named(name);
