@@ -39,7 +39,8 @@ interface Letter {
 export const surroundingsOf = (clock: Clock): Surroundings => ({
   nowMs: clock.now(),
   random: () => clock.random(),
-  ...{ validate, matchLines },
+  validate,
+  matchLines,
 });
 
 export const unknownRun = (run: string): ArtelError =>

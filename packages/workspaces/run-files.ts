@@ -56,8 +56,10 @@ export class WorkspaceFiles {
     const plain = { cwd: workspace, env: { GIT_WORK_TREE: workspace }, timeoutMs: MAX_LISTING_MS };
     this.workspace = {
       folder: workspace,
-      git: (args) =>
-        repository ? gitIn(repository)(args, { cwd: workspace }) : this.store.git([...args, ...NEVER_WORK], plain),
+      git: (args, options) =>
+        repository
+          ? gitIn(repository)(args, { cwd: workspace, ...options })
+          : this.store.git([...args, ...NEVER_WORK], { ...plain, env: { ...plain.env, ...options?.env } }),
       index: join(this.store.gitDir, "indexes", nameFor(workspace)),
       leftOut: data === workspace ? ["snapshots", "worktrees"] : within(workspace, data),
     };

@@ -1,10 +1,11 @@
 import { CAPS } from "../../../schemas/caps.ts";
 import { lastEntry } from "../machines/transcript.ts";
 import { bullets, paragraphs } from "../prompts/notes.ts";
+import { resultText } from "../prompts/results.ts";
 import { mergeAssumptions } from "../state/result.ts";
 import type { RunState } from "../state/run-state.ts";
 import type { Task } from "../state/task.ts";
-import { asText, clip } from "../text.ts";
+import { clip } from "../text.ts";
 import { reviewedTasks } from "./calls/ending.ts";
 import { approves, consult, denial, wordsOf } from "./people.ts";
 import { needsEquipment } from "./preparation.ts";
@@ -17,7 +18,7 @@ function questionText(state: RunState, { context }: Task, ask: string): string {
   const diff = lastEntry(context.transcript, "briefing")?.diff;
   return paragraphs([
     ask,
-    ...results.map(({ task, output }) => `Result of "${task.step.id}":\n${asText(output)}`),
+    ...results.map((result) => `Result of "${result.task.step.id}":\n${resultText(result)}`),
     diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars).trimEnd()}`,
     diff !== undefined && diff.length > CAPS.shownResultChars && `\`artel changes ${state.id}\` prints them whole.`,
     assumed.length > 0 && `Unconfirmed assumptions:\n${bullets(assumed.map(({ task, text }) => `${task}: ${text}`))}`,

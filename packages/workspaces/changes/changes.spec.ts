@@ -132,6 +132,22 @@ test("a file that a tool writes during another's command is recorded once", asyn
   expect(outer.changed).toEqual({ paths: ["g"], count: 1 });
 });
 
+test.each(["sha1", "sha256"])(
+  "in a %s repository, staged files and those of inner repositories are recorded",
+  async (format) => {
+    const { a, git, workspace } = recording();
+    git("init", "-q", `--object-format=${format}`);
+    git("init", "-q", "old");
+    writeAll(workspace, { "old/kept": "k", ".git/info/exclude": "private\n" });
+    const { changed } = await a.work(() => {
+      git("init", "-q", "new");
+      writeAll(workspace, { "old/a": "a", "new/b": "b", staged: "s", private: "p" });
+      git("add", "staged");
+    });
+    expect(changed?.paths).toEqual(["new/b", "old/a", "staged"]);
+  },
+);
+
 test("many files at once are recorded, and so is the next call", async () => {
   const { a, changed } = recording({ files: { f: "f" } });
   await a.work(Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`many/${n}`, `${n}`])));

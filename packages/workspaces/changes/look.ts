@@ -76,15 +76,16 @@ async function takeBaseline(files: WorkspaceFiles, site: Site, include: readonly
 
 /** The paths that may differ from the baseline. */
 async function suspects(
-  { store }: WorkspaceFiles,
+  { store, repository }: WorkspaceFiles,
   site: Site,
   { index, entries }: Baseline,
   include: readonly TreePath[],
 ): Promise<TreePath[]> {
   const options = { cwd: site.folder, env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: site.folder } };
-  const [present, touched] = await Promise.all([
-    listFiles(store, site),
+  const [touched, present] = await Promise.all([
     store.git(["diff-files", "-z", "--no-renames"], options).then(parseChanges),
+    // A repository can read our index only if its paths start at the same place, and its ids are of the same kind.
+    listFiles(store, site, repository?.prefix || repository?.isSha256 ? undefined : index),
   ]);
   const added = present.concat(include).filter((path) => !entries.has(path));
   return [...new Set([...added, ...touched.map(({ path }) => path)])];

@@ -3,7 +3,7 @@ import { copyFile, link } from "node:fs/promises";
 import { join } from "node:path";
 import { isAtOrUnder, onDisk, readable, statIn, type TreePath } from "../paths.ts";
 import type { GitIn } from "./repository.ts";
-import { asInput, fields } from "./run-git.ts";
+import { asInput, fields, type GitResult } from "./run-git.ts";
 import type { Store } from "./store.ts";
 
 const MAX_REPOSITORY_NESTING = 4;
@@ -31,16 +31,25 @@ export interface CaptureOptions {
   readonly keepIndexAs?: string;
 }
 
+const LIST_UNTRACKED = ["ls-files", "-z", "-t", "-o", "--exclude-standard"];
+const LIST_ALL = [...LIST_UNTRACKED, "-s", "-c"];
+
+/** With `index`, only the files that it lacks, which is quicker. */
+export async function listFiles(store: Store, site: Site, index?: string): Promise<TreePath[]> {
+  const listing = index ? site.git(LIST_UNTRACKED, { env: { GIT_INDEX_FILE: index } }) : site.git(LIST_ALL);
+  return filesIn(store, site, await listing, "", 0);
+}
+
 /** Submodules and other repositories inside count as plain folders. Their own settings are never read. */
-export async function listFiles(
+async function filesIn(
   store: Store,
   site: Site,
-  git: GitIn = site.git,
-  under: TreePath = "",
-  depth = 0,
+  listing: GitResult,
+  under: TreePath,
+  depth: number,
 ): Promise<TreePath[]> {
   const paths: TreePath[] = [];
-  for (const line of fields(await git(["ls-files", "-z", "-t", "-s", "-c", "-o", "--exclude-standard"]))) {
+  for (const line of fields(listing)) {
     const name = line.startsWith("?") ? line.slice(2) : line.slice(line.indexOf("\t") + 1);
     const path = under + name.replace(/\/$/, "");
     if (site.leftOut.some((folder) => isAtOrUnder(folder, path)) || path.endsWith(PASSING_NAME)) continue;
@@ -48,8 +57,8 @@ export async function listFiles(
       paths.push(path);
     } else if (depth < MAX_REPOSITORY_NESTING && statIn(site.folder, path)?.isDirectory()) {
       const cwd = join(site.folder, readable(path));
-      const inner: GitIn = (args) => store.git(args, { cwd, env: { GIT_WORK_TREE: cwd } });
-      for (const found of await listFiles(store, site, inner, `${path}/`, depth + 1)) paths.push(found);
+      const inner = await store.git(LIST_ALL, { cwd, env: { GIT_WORK_TREE: cwd } });
+      for (const found of await filesIn(store, site, inner, `${path}/`, depth + 1)) paths.push(found);
     }
   }
   return paths;

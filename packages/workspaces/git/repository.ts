@@ -12,6 +12,7 @@ export interface Repository {
   readonly prefix: string;
   readonly gitDir: string;
   readonly commonDir: string;
+  readonly isSha256?: boolean;
 }
 
 export type GitIn = (args: readonly string[], options?: Partial<GitOptions>) => Promise<GitResult>;
@@ -32,13 +33,17 @@ export async function openRepository(top: string, workspace: string): Promise<Re
   const git = gitFor(workspace);
   if (!git) return "git is not installed";
   const env = { GIT_DIR: join(top, ".git"), GIT_WORK_TREE: top };
-  const found = await git(["rev-parse", "--absolute-git-dir", "--git-common-dir"], { cwd: top, env, mayFail: true });
-  const [gitDir, commonDir] = found.text.split("\n");
+  const found = await git(["rev-parse", "--absolute-git-dir", "--git-common-dir", "--show-object-format"], {
+    cwd: top,
+    env,
+    mayFail: true,
+  });
+  const [gitDir, commonDir, format] = found.text.split("\n");
   if (!found.ok || !gitDir || !commonDir) return `git cannot read the repository at ${top} (${found.error})`;
   const prefix = top === workspace ? "" : `${relative(top, workspace).replaceAll(sep, "/")}/`;
   if (prefix && (await git(["check-ignore", "-q", `./${prefix}`], { cwd: top, env, mayFail: true })).ok)
     return `the repository at ${top} ignores that folder`;
-  return { git, top, prefix, gitDir, commonDir: resolve(top, commonDir) };
+  return { git, top, prefix, gitDir, commonDir: resolve(top, commonDir), isSha256: format === "sha256" };
 }
 
 /** Runs git at the root of the repository. Use `withoutFilters` for a command that may read a file's content. */
