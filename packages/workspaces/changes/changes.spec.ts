@@ -11,6 +11,8 @@ import {
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import type { EquipmentRequest, ToolInvocation } from "../../core/index.ts";
+import { Worktree } from "../isolation/worktree.ts";
+import type { RunFiles } from "../run-files.ts";
 import { lines, never, readAll, setUp, writeAll } from "../workspace.fixture.ts";
 import { netOf, patchToApply, redo, stepsOf, undo } from "./index.ts";
 
@@ -179,6 +181,26 @@ test.each([
     expect([written.changed?.paths, readAll(workspace)]).toEqual([["g"], { f: "f", g: "g" }]);
   },
 );
+
+test("a file tool that writes through a dangling link has the link's target recorded", async () => {
+  const { call, workspace } = recording();
+  symlinkSync("target", join(workspace, "link"));
+  const { changed } = await call({ kind: "builtin", name: "write_file" }, { path: "link" }, () =>
+    writeAll(workspace, { link: "t" }),
+  );
+  expect(changed?.paths).toEqual(["target"]);
+});
+
+test("a file that appears while a worktree is being made is not taken for an ignored one", async () => {
+  const { task, workspace, port, run } = recording({ files: { f: "f" } });
+  const worktree = new Worktree((await port().anyFilesOf(run)) as RunFiles, ["a"]);
+  const base = await worktree.captureOuter();
+  writeAll(workspace, { late: "theirs\n" });
+  await worktree.create(base);
+  const a = task("a", "isolated");
+  await a.work({ late: "mine\n" });
+  expect(await a.land()).toHaveProperty("conflict");
+});
 
 test("a function tool touches no store", async () => {
   const { call, data } = recording();

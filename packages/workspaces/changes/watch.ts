@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { ToolInvocation } from "../../core/index.ts";
 import { isInside, type TreePath, toTreePath } from "../paths.ts";
@@ -19,11 +19,21 @@ export function watchFor({ tool, team, isFresh }: ToolInvocation): "file" | "fol
   return isFresh ? "folder" : "repository";
 }
 
-/** The file need not exist yet, nor the folders that lead to it. */
-const realPath = (path: string): string =>
-  existsSync(path) || dirname(path) === path
-    ? realpathSync.native(path)
-    : join(realPath(dirname(path)), basename(path));
+const MAX_LINKS = 40;
+
+/** The file need not exist yet, nor the folders that lead to it, nor what a link on the way points to. */
+function realPath(path: string, links = 0): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  if (dirname(path) === path || links === MAX_LINKS) return path;
+  const folder = realPath(dirname(path), links);
+  const own = join(folder, basename(path));
+  try {
+    return realPath(resolve(folder, readlinkSync(own)), links + 1);
+  } catch {
+    // It is no link.
+    return own;
+  }
+}
 
 /** The file that a file tool is to write. Undefined if it lies outside, where the tool refuses to go. */
 export function namedFile(folder: string, { args }: ToolInvocation): TreePath | undefined {

@@ -2,12 +2,12 @@ import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { SetUp } from "../../runtime/ports.ts";
-import { capture, type Site } from "../git/capture.ts";
+import { capture, listFiles, type Site } from "../git/capture.ts";
 import type { Change, Version } from "../git/entries.ts";
 import { mergeFile } from "../git/merge-file.ts";
 import { gitIn, headOf } from "../git/repository.ts";
 import { asInput, fields } from "../git/run-git.ts";
-import { nameFor, type TreePath, toTreePath } from "../paths.ts";
+import { nameFor, onDisk, type TreePath, toTreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { RunFiles } from "../run-files.ts";
 import { readIntents } from "./intents.ts";
@@ -169,7 +169,13 @@ export class Worktree {
     await this.files.store.checkOut(base, this.site.folder, this.site.index);
     await this.#link();
     const { lent, lacks } = await lendIgnored(this.outerSite, this.site.folder);
-    writeRecord(join(this.#home, LENT_FILE), lent);
+    // A file that is not ignored has only appeared since the capture. As a lent one, no edit of it would be merged.
+    const unignored = new Set(lent.length > 0 ? await listFiles(this.files.store, this.site) : []);
+    for (const path of lent) if (unignored.has(path)) rmSync(onDisk(this.site.folder, path));
+    writeRecord(
+      join(this.#home, LENT_FILE),
+      lent.filter((path) => !unignored.has(path)),
+    );
     this.write({ isolation: this.isolation, base, conflicts: [], lacks });
   }
 
