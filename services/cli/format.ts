@@ -22,7 +22,7 @@ export function usageLine({ modelCalls, inputTokens, outputTokens, cost }: Usage
 export const QUOTE_MARGIN = "  │ ";
 
 /** Marks every line as somebody else's words, so that none can pass for a line of ours. */
-export const quoted = (text: string): string => text.trimEnd().replace(/^/gm, QUOTE_MARGIN);
+export const quoted = (text: string): string => text.trimEnd().replaceAll("\r\n", "\n").replace(/^/gm, QUOTE_MARGIN);
 
 /** As a shell needs it, for a command that the person is to copy. */
 export const shellWord = (word: string): string =>
