@@ -110,6 +110,19 @@ test("a reviewer is told of binary and secret files, but not what they hold", as
   expect(await diff("a")).not.toMatch(/SECRET|PIXELS|node_modules/);
 });
 
+test("a reviewer reads a change to UTF-16 as text, and is told of a change of encoding", async () => {
+  const { a, diff, workspace } = recording();
+  const wide = (text: string) => Buffer.from(`\ufeff${text}`, "utf16le");
+  writeFileSync(join(workspace, "é.ps1"), wide("old\n"));
+  writeFileSync(join(workspace, "turned"), wide("same\n"));
+  await a.work(() => {
+    writeFileSync(join(workspace, "é.ps1"), wide("née\n"));
+    writeFileSync(join(workspace, "new"), wide("big end\n").swap16());
+    writeFileSync(join(workspace, "turned"), wide("same\n").swap16());
+  });
+  expect(await diff("a")).toMatch(/\n\+big end\n.*Binary files a\/turned.*\n-old\n\+née\n/s);
+});
+
 test("work inside a worktree can be reviewed there, and counts for the run once it is merged", async () => {
   const { task, diff, changed } = recording({ files: {} });
   const lead = task("lead", "isolated");

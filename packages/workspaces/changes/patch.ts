@@ -1,10 +1,16 @@
+import { getEncoding } from "encoding-sniffer";
 import type { ChangedFile } from "../../../schemas/api.ts";
-import type { Change } from "../git/entries.ts";
-import type { GitResult } from "../git/run-git.ts";
+import { type Change, type Entry, idOf, modeOf } from "../git/entries.ts";
+import { fields, type GitResult } from "../git/run-git.ts";
 import { EMPTY_TREE, type Store } from "../git/store.ts";
 import { isSecret, listed, readable } from "../paths.ts";
 import type { Step } from "./history.ts";
 import { netOf } from "./net.ts";
+
+const MAX_SHOWN_BYTES = 1024 * 1024;
+const FOR_READING = { "core.quotePath": "false", "core.bigFileThreshold": String(MAX_SHOWN_BYTES) };
+/** Each file that is tried costs a few processes. */
+const MAX_DECODED_FILES = 50;
 
 export const changedFile = ({ path, before, after }: Change): ChangedFile => ({
   path: readable(path),
@@ -22,7 +28,7 @@ async function diff(
       EMPTY_TREE,
       changes.flatMap((change) => (change[side] ? [[change.path, change[side]] as const] : [])),
     );
-  return store.git(["diff-tree", "-r", "-p", ...flags, ...(await Promise.all([treeOf("before"), treeOf("after")]))], {
+  return store.git(["diff-tree", "-r", ...flags, ...(await Promise.all([treeOf("before"), treeOf("after")]))], {
     config,
   });
 }
@@ -30,7 +36,7 @@ async function diff(
 /** `prefix` leads from the top of the repository to the workspace: `git apply` passes over any other path in silence. */
 export async function patchToApply(store: Store, changes: readonly Change[], prefix: string): Promise<Buffer> {
   if (changes.length === 0) return Buffer.alloc(0);
-  const flags = ["--binary", "--no-renames", `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`];
+  const flags = ["-p", "--binary", "--no-renames", `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`];
   return Buffer.from((await diff(store, changes, flags)).bytes, "latin1");
 }
 
@@ -43,11 +49,42 @@ export function withoutSecrets(changes: readonly Change[]): { shown: Change[]; n
   };
 }
 
+/** A version in UTF-16, stored anew as UTF-8. Undefined for any other. */
+async function fromUtf16(store: Store, entry: string): Promise<{ entry: Entry; encoding: string } | undefined> {
+  if (Number((await store.git(["cat-file", "-s", idOf(entry)])).text) > MAX_SHOWN_BYTES) return undefined;
+  const bytes = Buffer.from((await store.git(["cat-file", "blob", idOf(entry)])).bytes, "latin1");
+  const encoding = getEncoding(bytes, { userEncoding: "utf-8" });
+  if (encoding === "UTF-8") return undefined;
+  const text = new TextDecoder(encoding).decode(bytes);
+  if (text.includes("\ufffd")) return undefined;
+  return { entry: `${modeOf(entry)} ${await store.put(Buffer.from(text))}`, encoding };
+}
+
+/** Git takes UTF-16 for binary. A file whose encoding changed stays as it is, or that change would not show. */
+async function decoded(store: Store, changes: readonly Change[]): Promise<Change[]> {
+  const counts = fields(await diff(store, changes, ["--numstat", "-z", "--no-renames"], FOR_READING));
+  const binary = counts.flatMap((line) => (line.startsWith("-\t-\t") ? line.slice(4) : []));
+  const tried = new Set(binary.slice(0, MAX_DECODED_FILES));
+  const decode = async (change: Change): Promise<Change> => {
+    const [before, after] = await Promise.all(
+      [change.before, change.after].map((it) => (it === null ? null : fromUtf16(store, it))),
+    );
+    if (before === undefined || after === undefined || (before && after && before.encoding !== after.encoding))
+      return change;
+    return { path: change.path, before: before?.entry ?? null, after: after?.entry ?? null };
+  };
+  const result: Change[] = [];
+  for (const change of changes) result.push(tried.has(change.path) ? await decode(change) : change);
+  return result;
+}
+
 /** For a reviewer: binary and very large files are only named, and a moved file is not spelled out twice. */
 export async function diffToRead(store: Store, steps: readonly Step[]): Promise<string> {
   const { changes, gaps } = await netOf(store, steps);
   const { shown, notes } = withoutSecrets(changes);
-  const config = { "core.quotePath": "false", "core.bigFileThreshold": "1m" };
-  const patch = shown.length > 0 ? `${(await diff(store, shown, ["-M"], config)).text}\n` : "";
+  const read = async (each: readonly Change[]): Promise<string> =>
+    `${(await diff(store, each, ["-p", "-M"], FOR_READING)).text}\n`;
+  let patch = shown.length > 0 ? await read(shown) : "";
+  if (/^Binary files /m.test(patch)) patch = await read(await decoded(store, shown));
   return [...gaps, ...notes, patch.replace(/^index [0-9a-f]+\.\.[0-9a-f]+( \d+)?\n/gm, "")].join("\n");
 }
