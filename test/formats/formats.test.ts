@@ -1,24 +1,35 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { type Asked, scene } from "../support/scene.ts";
-import { exampleReply, WORKSPACES } from "./replies.mjs";
+import { crc32 } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { MIGRATIONS } from "../../packages/log/embedded/tables.ts";
+import { Database } from "../../packages/sqlite/index.ts";
+import { scene } from "../support/scene.ts";
+import { asScript, exampleReply } from "./replies.mjs";
 
 const FIXTURES = fileURLToPath(new URL("../fixtures", import.meta.url));
 
-function scripted(asked: Asked) {
-  const reply = exampleReply(asked);
-  return typeof reply === "string"
-    ? { text: reply }
-    : { calls: reply.map(([name, args]: [string, object]) => ({ name, args })) };
+/** A run records its workspace's path, so in the test's copy of the log each is moved to a folder of the test's own. */
+function moveWorkspaces(data: string, root: string) {
+  const db = new Database(join(data, "log.db"), { migrations: MIGRATIONS });
+  db.write(() => {
+    for (const { run, body } of db.all<{ run: string; body: string }>("SELECT run, body FROM events WHERE seq = 1")) {
+      const started = JSON.parse(body);
+      started.data.workspace = join(root, run);
+      mkdirSync(started.data.workspace);
+      const moved = JSON.stringify(started);
+      db.run("UPDATE events SET body = ?, crc = ? WHERE run = ? AND seq = 1", moved, crc32(moved), run);
+    }
+  });
+  db.close();
 }
 
 describe.each(readdirSync(FIXTURES))("what format %s stored", (version) => {
   const pathOf = (name: string) => join(FIXTURES, version, name);
   const recorded = (name: string) => JSON.parse(readFileSync(pathOf(name), "utf8"));
   async function opened() {
-    const world = await scene({}, { scripted });
+    const world = await scene({}, { scripted: asScript(exampleReply) });
     cpSync(pathOf("data"), world.data, { recursive: true });
     return world;
   }
@@ -30,12 +41,11 @@ describe.each(readdirSync(FIXTURES))("what format %s stored", (version) => {
     });
 
     test("opens as it was left, and resumes to the same end", async () => {
-      const { show, artel, resume } = await opened();
-      mkdirSync(join(WORKSPACES, example), { recursive: true });
-      onTestFinished(() => rmSync(join(WORKSPACES, example), { recursive: true, force: true }));
+      const { show, artel, resume, data, root } = await opened();
       const left = await show(example);
       expect(left).toMatchObject(recorded(`${example}.unfinished.json`));
       expect(left.status).toMatch(/running|waiting/);
+      moveWorkspaces(data, root);
       for (const { id } of left.questions) await artel(["approve", example, id]);
       const { output, usage } = await resume(0, example);
       const finished = recorded(`${example}.json`);

@@ -2,11 +2,12 @@
 // `data` holds each example unfinished: killed in its last model call, or waiting for a person. The logs are of the
 // same runs, finished in a copy of that folder.
 import { execFile } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { startScriptedModel } from "../../examples/scripted/model-server.mjs";
-import { exampleReply, isLastCall, WORKSPACES } from "./replies.mjs";
+import { exampleReply, isLastCall } from "./replies.mjs";
 
 const ARTEL = fileURLToPath(new URL("../../dist/services/cli/main.js", import.meta.url));
 const BRIEFS = {
@@ -14,6 +15,7 @@ const BRIEFS = {
   content: ["An article on heat pumps."],
   notes: ["Bring the documents in."],
 };
+const WORKSPACES = mkdtempSync(join(tmpdir(), "artel-fixtures-"));
 const target = resolve(process.argv[2]);
 // Fails if it exists: the fixtures of a released format are never recorded again.
 mkdirSync(target);
@@ -37,7 +39,6 @@ const artel = (example, ...args) =>
     );
   });
 
-rmSync(WORKSPACES, { recursive: true, force: true });
 for (const [example, brief] of Object.entries(BRIEFS)) {
   mkdirSync(join(WORKSPACES, example), { recursive: true });
   await artel(example, "init", example);

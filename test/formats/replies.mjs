@@ -1,8 +1,11 @@
 // Scripted replies that take each example to its end. They depend only on the request, so they serve a resume too.
 import { featureReply } from "../../examples/scripted/feature-replies.mjs";
 
-/** Runs record their workspace's path, so the fixtures and their test must agree on one. */
-export const WORKSPACES = "/tmp/artel-fixtures";
+/** Replies in the examples' form, for the model server of the tests. */
+export const asScript = (replyTo) => (asked) => {
+  const reply = replyTo(asked);
+  return typeof reply === "string" ? { text: reply } : { calls: reply.map(([name, args]) => ({ name, args })) };
+};
 
 const done = [["step_done", { evidence: "The tools say so." }]];
 const note = (document, text) => ["stage_notes", { document, notes: [{ text, quote: text, tags: ["ops"] }] }];

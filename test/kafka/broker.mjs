@@ -1,4 +1,5 @@
 // A real broker for tests and benchmarks.
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -20,9 +21,10 @@ export function lacksKafka({ own = false } = {}) {
 /** Topics of one test's own. */
 export const newPrefix = () => `test-${randomBytes(6).toString("hex")}`;
 
-/** A broker that the caller may stop and start again. `close` ends it and removes its data. */
-export async function ownBroker({ secure } = {}) {
+/** A broker that the caller may stop and start again. `close` ends it and removes its data. `archive` has the data to start with. */
+export async function ownBroker({ secure, archive } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "artel-kafka-"));
+  if (archive) execFileSync("tar", ["-xzf", archive, "-C", folder]);
   const broker = new Broker({ folder, port: await freePort(), secure });
   const close = async () => {
     await broker.stop("SIGKILL");

@@ -25,9 +25,14 @@ export async function eventsOf(runs: KafkaRuns, run: string, options = {}) {
 }
 
 /** The scene's team on topics of its own. Workers are processes; gateways are the run service, in this process. */
-export async function clusterOf(world: Scene, brokers: string, settings: Record<string, string> = {}) {
+export async function clusterOf(
+  world: Scene,
+  brokers: string,
+  settings: Record<string, string> = {},
+  prefix = newPrefix(),
+) {
   const env = { ARTEL_KAFKA_PARTITIONS: "2", ...settings };
-  const address = { brokers, prefix: newPrefix(), env };
+  const address = { brokers, prefix, env };
   const flags = ["--kafka", brokers, "--prefix", address.prefix];
   const team = await loadTeam(world.teamFile);
   const gateway = async (options: Partial<KafkaRunsOptions> = {}) => {
