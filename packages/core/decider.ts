@@ -1,20 +1,20 @@
 import type { Command, CommandOf } from "../../schemas/commands.ts";
 import { type Draft, type Event, FORMAT_VERSION } from "../../schemas/events.ts";
 import type { Outcome } from "./outcomes.ts";
-import { advance } from "./rules/advance.ts";
-import { Agenda } from "./rules/agenda.ts";
-import { cancel } from "./rules/commands/cancel.ts";
-import { type Fork, fork } from "./rules/commands/fork.ts";
-import { reply } from "./rules/commands/reply.ts";
-import { resume, reviseRoot } from "./rules/commands/resume.ts";
-import { rework } from "./rules/commands/rework.ts";
-import { assertSameBrief, start } from "./rules/commands/start.ts";
-import { concludePlan, concludeRun } from "./rules/conclusion.ts";
-import { makeConsistent, meetDemand } from "./rules/consistency.ts";
-import { recordOutcome } from "./rules/outcome.ts";
-import { recover } from "./rules/recovery.ts";
-import type { Surroundings } from "./rules/rule.ts";
-import { RunState } from "./state/run-state.ts";
+import { Agenda } from "./run/agenda.ts";
+import { cancel } from "./run/commands/cancel.ts";
+import { type Fork, fork } from "./run/commands/fork.ts";
+import { reply } from "./run/commands/reply.ts";
+import { resume, reviseRoot } from "./run/commands/resume.ts";
+import { rework } from "./run/commands/rework.ts";
+import { assertSameBrief, start } from "./run/commands/start.ts";
+import { concludePlan, concludeRun } from "./run/conclusion.ts";
+import { recover } from "./run/recovery.ts";
+import { RunState } from "./run/run-state.ts";
+import { advance } from "./task/advance.ts";
+import { recordOutcome } from "./task/call-effect.ts";
+import { applyVerdict, makeConsistent } from "./task/consistency.ts";
+import type { RuleEnv } from "./task/rule.ts";
 
 /** `recover` is the first input of whoever takes a run over. */
 export type Input = Command | Fork | Outcome | { readonly type: "recover" };
@@ -23,8 +23,8 @@ export type Input = Command | Fork | Outcome | { readonly type: "recover" };
  * The events that one input causes directly. It changes nothing, so it also serves to try a command out.
  * @throws ArtelError if the input is a command that the run must refuse.
  */
-export function decide(state: RunState, input: Input, surroundings: Surroundings): Draft[] {
-  if ("effect" in input) return recordOutcome(state, input, surroundings);
+export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
+  if ("effect" in input) return recordOutcome(state, input, env);
   if (input.type === "recover") return recover(state);
   if (state.commands.has(input.id)) return [];
   switch (input.type) {
@@ -40,7 +40,7 @@ export function decide(state: RunState, input: Input, surroundings: Surroundings
     case "rework":
       return rework(state, input);
     case "fork":
-      return fork(state, input, surroundings.random);
+      return fork(state, input, env.random);
   }
 }
 
@@ -55,7 +55,7 @@ const stamp = (run: string, seq: number, at: string, draft: Draft): Event => ({
   ...draft,
 });
 
-export const firstEvent = (command: CommandOf<"start">, { nowMs, random }: Surroundings): Event =>
+export const firstEvent = (command: CommandOf<"start">, { nowMs, random }: RuleEnv): Event =>
   stamp(command.run, 1, new Date(nowMs).toISOString(), start(command, random));
 
 /** Takes items off `pending` until `rule` has something to say about one. */
@@ -87,35 +87,35 @@ export class Decider {
   }
 
   /** Records an input, and starts nothing. */
-  accept(input: Input, surroundings: Surroundings): Event[] {
-    const events = this.#apply(decide(this.state, input, surroundings), surroundings);
+  accept(input: Input, env: RuleEnv): Event[] {
+    const events = this.#apply(decide(this.state, input, env), env);
     // No process may be there to settle the run, and until then it would show stale results as current.
     const isRework = input.type === "rework" && events.length > 0;
-    return isRework ? events.concat(this.#follow(() => this.#correction(), surroundings)) : events;
+    return isRework ? events.concat(this.#follow(() => this.#correction(), env)) : events;
   }
 
   /** Follows the rules until none has anything more to say. */
-  settle(surroundings: Surroundings): Event[] {
-    return this.#follow(() => this.#next(surroundings), surroundings);
+  settle(env: RuleEnv): Event[] {
+    return this.#follow(() => this.#next(env), env);
   }
 
-  #follow(next: () => readonly Draft[] | undefined, surroundings: Surroundings): Event[] {
+  #follow(next: () => readonly Draft[] | undefined, env: RuleEnv): Event[] {
     const events: Event[] = [];
     for (let drafts = next(); drafts; drafts = next()) {
-      events.push(...this.#apply(drafts, surroundings));
+      events.push(...this.#apply(drafts, env));
       if (events.length > MAX_EVENTS_PER_SETTLING) throw new Error(`The rules do not settle on run ${this.state.id}.`);
     }
     return events;
   }
 
   /** The order matters: nothing moves forward while anything is stale, and nothing ends while it can move. */
-  #next(surroundings: Surroundings): readonly Draft[] | undefined {
+  #next(env: RuleEnv): readonly Draft[] | undefined {
     const { state } = this;
     const { toAdvance, plans } = this.#agenda;
     if (state.hasEnded) return undefined;
     return (
       this.#correction() ??
-      (state.phase === "running" ? firstMove(toAdvance, (task) => advance(state, task, surroundings)) : undefined) ??
+      (state.phase === "running" ? firstMove(toAdvance, (task) => advance(state, task, env)) : undefined) ??
       firstMove(plans, concludePlan) ??
       concludeRun(state)
     );
@@ -124,7 +124,7 @@ export class Decider {
   #correction(): readonly Draft[] | undefined {
     const { state } = this;
     return (
-      (state.phase === "running" ? (meetDemand(state) ?? this.#revision()) : undefined) ??
+      (state.phase === "running" ? (applyVerdict(state) ?? this.#revision()) : undefined) ??
       firstMove(this.#agenda.toCheck, (task) => makeConsistent(state, task))
     );
   }
@@ -135,7 +135,7 @@ export class Decider {
     return reviseRoot(this.state);
   }
 
-  #apply(drafts: readonly Draft[], { nowMs }: Surroundings): Event[] {
+  #apply(drafts: readonly Draft[], { nowMs }: RuleEnv): Event[] {
     const { state } = this;
     const at = new Date(nowMs).toISOString();
     return drafts.map((draft) => {

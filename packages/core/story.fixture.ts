@@ -26,7 +26,7 @@ export const tool = (effect = "once", rest = {}) => ({ command: ["tool"], effect
 
 /** A run with no runtime: a spec plays the outside world, and reads the events. The workspace is always granted. */
 export function story(file: object, brief: { request?: string; constraints?: string[] } = {}) {
-  const surroundings = { nowMs: 0, random: () => 0.5, validate, matchLines };
+  const env = { nowMs: 0, random: () => 0.5, validate, matchLines };
   const start = {
     type: "start",
     id: "c0",
@@ -35,7 +35,7 @@ export function story(file: object, brief: { request?: string; constraints?: str
     constraints: [],
     workspace: "/w",
   } as const;
-  const log: Event[] = [firstEvent({ ...start, constraints: [], ...brief, team: teamOf(file) }, surroundings)];
+  const log: Event[] = [firstEvent({ ...start, constraints: [], ...brief, team: teamOf(file) }, env)];
   let decider = new Decider(log);
 
   const effects = () => [...decider.state.tasks.values()].flatMap((task) => effectsOf(decider.state, task));
@@ -57,7 +57,7 @@ export function story(file: object, brief: { request?: string; constraints?: str
   /** Returns the events that follow from the input. */
   function when(input: Input) {
     const before = log.length;
-    log.push(...decider.accept(input, surroundings), ...decider.settle(surroundings));
+    log.push(...decider.accept(input, env), ...decider.settle(env));
     const next = effects().find(
       ({ kind, task }) => kind === "land" || (kind === "hold" && !taskOf(task)?.context.holding),
     );
@@ -87,7 +87,7 @@ export function story(file: object, brief: { request?: string; constraints?: str
   when({ type: "recover" });
 
   return {
-    ...{ log, when, effect, effects, model, reply, order, request, surroundings, workspace },
+    ...{ log, when, effect, effects, model, reply, order, request, env, workspace },
     says: (task: string, text: string) => reply(task, { text }),
     calls: (task: string, ...calls: Call[]) =>
       reply(task, {

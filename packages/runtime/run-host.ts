@@ -8,8 +8,8 @@ import {
   entryOf,
   firstEvent,
   type Input,
+  type RuleEnv,
   type RunState,
-  type Surroundings,
   statusOf,
   summarize,
   type Task,
@@ -36,7 +36,7 @@ interface Letter {
   readonly reject?: (error: unknown) => void;
 }
 
-export const surroundingsOf = (clock: Clock): Surroundings => ({
+export const ruleEnvOf = (clock: Clock): RuleEnv => ({
   nowMs: clock.now(),
   random: () => clock.random(),
   validate,
@@ -183,11 +183,11 @@ export class RunHost {
   }
 
   async #commit(letters: readonly Letter[]): Promise<void> {
-    const surroundings = surroundingsOf(this.#ports.clock);
+    const env = ruleEnvOf(this.#ports.clock);
     const refusals = new Map<Letter, ArtelError>();
     const events = letters.flatMap((letter) => {
       try {
-        return this.#accept(letter.input, surroundings);
+        return this.#accept(letter.input, env);
       } catch (error) {
         if (!(letter.reject && error instanceof ArtelError) || error.code === "log_damaged") throw error;
         refusals.set(letter, error);
@@ -199,7 +199,7 @@ export class RunHost {
       // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.
       const wasWorking = this.#phase === "working";
       const maySettle = wasWorking || decider.state.phase === "cancelling";
-      const batch = maySettle ? events.concat(decider.settle(surroundings)) : events;
+      const batch = maySettle ? events.concat(decider.settle(env)) : events;
       const commands = letters.flatMap(({ input }) => ("id" in input ? input.id : []));
       if (batch.length + commands.length > 0)
         await this.#journal.append({ events: batch, entry: entryOf(decider.state), commands });
@@ -212,10 +212,10 @@ export class RunHost {
     }
   }
 
-  #accept(input: Input, surroundings: Surroundings): Event[] {
-    if (this.#decider) return this.#decider.accept(input, surroundings);
+  #accept(input: Input, env: RuleEnv): Event[] {
+    if (this.#decider) return this.#decider.accept(input, env);
     if (input.type !== "start") throw unknownRun(this.#run);
-    const started = firstEvent(input, surroundings);
+    const started = firstEvent(input, env);
     this.#decider = new Decider([started]);
     return [started];
   }

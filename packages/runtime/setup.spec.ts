@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { TeamFile } from "../../schemas/team-file.ts";
 import { Decider, effectsOf, firstEvent, type Input, resolveTeam, statusOf } from "../core/index.ts";
-import { surroundingsOf, systemClock } from "./index.ts";
+import { ruleEnvOf, systemClock } from "./index.ts";
 
-const surroundings = surroundingsOf(systemClock);
+const env = ruleEnvOf(systemClock);
 
 /** Two checks in a server's workspace, whose setup finds no sandbox. */
 function heldUp() {
@@ -29,9 +29,9 @@ function heldUp() {
     workspace: "/w",
     fresh: true,
   } as const;
-  const decider = new Decider([firstEvent({ ...start, constraints: [] }, surroundings)]);
+  const decider = new Decider([firstEvent({ ...start, constraints: [] }, env)]);
   const { state } = decider;
-  const when = (input: Input) => [decider.accept(input, surroundings), decider.settle(surroundings)];
+  const when = (input: Input) => [decider.accept(input, env), decider.settle(env)];
   const holds = () => [...state.tasks.values()].flatMap((task) => effectsOf(state, task));
   const holdBack = () => {
     for (const effect of holds())

@@ -12,7 +12,7 @@ import {
   interrupted,
   type ReadOptions,
   type RunService,
-  surroundingsOf,
+  ruleEnvOf,
   systemClock,
   unknownRun,
 } from "../runtime/index.ts";
@@ -93,7 +93,7 @@ export class EmbeddedRuns implements RunService {
       this.#assertOpen(run);
       if (!this.#hosted.get(run) && this.#log.find(run)) {
         // Refuses here what the run would refuse, and shows when another process has taken the command.
-        const isMoot = decide(this.#reader.state(run), command, surroundingsOf(systemClock)).length === 0;
+        const isMoot = decide(this.#reader.state(run), command, ruleEnvOf(systemClock)).length === 0;
         if (isMoot && (isPosted || command.type === "start")) return;
       }
       const held = this.#hold(run, this.#purposeFor(command, wiring), wiring);
@@ -141,11 +141,7 @@ export class EmbeddedRuns implements RunService {
   async fork(request: ForkRequest): Promise<void> {
     assertForkId(request.id);
     this.#reader.find(request.from);
-    const batch = forkRun(
-      [...this.#log.read(request.from)],
-      request,
-      surroundingsOf(this.#options.clock ?? systemClock),
-    );
+    const batch = forkRun([...this.#log.read(request.from)], request, ruleEnvOf(this.#options.clock ?? systemClock));
     const held = this.#log.find(request.id) ? undefined : this.#log.claim(request.id, "record");
     if (!held || !("append" in held))
       throw new ArtelError("conflict", `Run ${request.id} exists.`, "Choose another id for the fork.");
@@ -217,7 +213,7 @@ export class EmbeddedRuns implements RunService {
       if (!("send" in held)) {
         const state = this.#reader.state(run);
         // What the run would refuse is the better reason to give. Whoever holds an ended run is only tidying up.
-        decide(state, command, surroundingsOf(systemClock));
+        decide(state, command, ruleEnvOf(systemClock));
         if (!(held.purpose === "record" || state.hasEnded) || polls >= MAX_POLLS) throw busy(run, held);
         await sleep(POLL_MS);
       } else if (held.purpose === "record" || held.isLeaving) await held.done;
@@ -273,7 +269,7 @@ export class EmbeddedRuns implements RunService {
       return;
     }
     const state = this.#reader.state(command.run);
-    const willChange = decide(state, command, surroundingsOf(systemClock)).length > 0;
+    const willChange = decide(state, command, ruleEnvOf(systemClock)).length > 0;
     if (willChange || !state.hasEnded) wiring.check((command.type === "resume" && command.team) || state.team);
   }
 

@@ -1,7 +1,7 @@
 import type { Event } from "../../../schemas/events.ts";
 import { type Json, own } from "../../../schemas/json.ts";
 import { summarize } from "../projections/summary.ts";
-import { RunState } from "../state/run-state.ts";
+import { RunState } from "../run/run-state.ts";
 
 /** A side is left out where that run has no such value. */
 export interface Difference {

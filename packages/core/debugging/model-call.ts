@@ -2,8 +2,8 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Team } from "../../../schemas/team.ts";
-import { type ModelRequest, modelRequest } from "../prompts/request.ts";
-import { RunState } from "../state/run-state.ts";
+import { type ModelRequest, modelRequest } from "../kinds/agent/prompt/request.ts";
+import { RunState } from "../run/run-state.ts";
 
 const NEAREST_CALLS = 10;
 

@@ -1,8 +1,8 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { Reply } from "../../../schemas/question.ts";
-import { claimOf } from "../rules/workspace.ts";
-import type { RunState } from "../state/run-state.ts";
-import type { Task } from "../state/task.ts";
+import type { RunState } from "../run/run-state.ts";
+import type { Task } from "../task/task.ts";
+import { claimOf } from "../task/workspace.ts";
 import { asText, excerpt } from "../text.ts";
 
 const QUOTED_CHARS = 300;

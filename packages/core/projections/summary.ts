@@ -1,7 +1,7 @@
 import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../../../schemas/summary.ts";
-import type { RunState } from "../state/run-state.ts";
-import { usageTotal } from "../state/spending.ts";
-import type { Task } from "../state/task.ts";
+import type { RunState } from "../run/run-state.ts";
+import { usageTotal } from "../run/spending.ts";
+import type { Task } from "../task/task.ts";
 import { excerpt } from "../text.ts";
 
 const TITLE_CHARS = 100;

@@ -1,7 +1,7 @@
 import type { Playbook, PlaybookStep } from "../../../schemas/playbook.ts";
-import type { EntryOf } from "../machines/transcript.ts";
 import type { Message } from "../state/message.ts";
-import type { Assumption } from "../state/result.ts";
+import type { Assumption } from "../task/result.ts";
+import type { EntryOf } from "../task/transcript.ts";
 import { excerpt } from "../text.ts";
 
 /** Marks off a part of a prompt. The text is never escaped, since agents must get it word for word. */

@@ -1,7 +1,7 @@
 import type { CallStatus } from "../../../schemas/outcome.ts";
-import type { Plan } from "../state/plan.ts";
-import { mergeAssumptions } from "../state/result.ts";
-import type { Task } from "../state/task.ts";
+import type { Plan } from "../plan/plan.ts";
+import { mergeAssumptions } from "../task/result.ts";
+import type { Task } from "../task/task.ts";
 import { asText } from "../text.ts";
 import { assumptionsNote, bullets, paragraphs } from "./notes.ts";
 import { resultSection } from "./results.ts";

@@ -1,5 +1,5 @@
-import type { Result } from "../state/result.ts";
-import type { Task } from "../state/task.ts";
+import type { Result } from "../task/result.ts";
+import type { Task } from "../task/task.ts";
 import { asText } from "../text.ts";
 import { cutOutput, lastLines, page, withoutPasses } from "./cutting.ts";
 import { section } from "./notes.ts";

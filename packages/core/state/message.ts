@@ -1,4 +1,4 @@
-import type { Task } from "./task.ts";
+import type { Task } from "../task/task.ts";
 
 /** A question from one agent to another. */
 export interface Message {

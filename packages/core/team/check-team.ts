@@ -2,11 +2,11 @@ import { own } from "../../../schemas/json.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import type { Playbook } from "../../../schemas/playbook.ts";
 import type { Role, Team } from "../../../schemas/team.ts";
+import { splitMcpName } from "../kinds/agent/rights.ts";
+import { checkSteps, type Problem } from "../plan/check-steps.ts";
 import { choices, quote } from "../text.ts";
 import { isBuiltin, LISTABLE, servesAsStep } from "../toolset/builtins.ts";
-import { splitMcpName } from "../toolset/rights.ts";
 import { BUILTIN_PROVIDERS, checkProviders } from "./check-providers.ts";
-import { checkSteps, type Problem } from "./check-steps.ts";
 
 const unknown = (path: Problem["path"], what: string, name: string, valid: readonly string[]): Problem => ({
   path,

@@ -3,9 +3,9 @@ import { CURRENT_MODELS, retirementNotice } from "../../../schemas/model-names.t
 import { splitModelName } from "../../../schemas/names.ts";
 import type { Step } from "../../../schemas/step.ts";
 import type { Team } from "../../../schemas/team.ts";
+import type { Problem } from "../plan/check-steps.ts";
+import { needsOf } from "../plan/references.ts";
 import { BUILTINS, isBuiltin } from "../toolset/builtins.ts";
-import type { Problem } from "./check-steps.ts";
-import { needsOf } from "./references.ts";
 
 function actsOnce({ tool, reviews }: Step, team: Team): boolean {
   if (tool === undefined || reviews?.length) return false;

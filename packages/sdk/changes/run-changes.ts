@@ -5,7 +5,7 @@ import type { Event } from "../../../schemas/events.ts";
 import { hasEnded } from "../../../schemas/summary.ts";
 import { findTask } from "../../core/debugging/why.ts";
 import { RunState } from "../../core/index.ts";
-import { withChildren } from "../../core/rules/under-review.ts";
+import { withChildren } from "../../core/task/under-review.ts";
 import type { RunService } from "../../runtime/index.ts";
 import * as recorded from "../../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../../workspaces/index.ts";

@@ -18,7 +18,7 @@ import {
   type ForkRequest,
   type ReadOptions,
   type RunService,
-  surroundingsOf,
+  ruleEnvOf,
   systemClock,
   unknownRun,
 } from "../../runtime/index.ts";
@@ -84,7 +84,7 @@ export class KafkaRuns implements RunService {
     // A run's first start needs no look at the brokers, since its place in the topic decides.
     await (type === "start" && !this.#has(run) ? this.#replica.ready() : this.#replica.catchUp(run));
     const before = this.#views.state(run);
-    if (before) decide(before, command, surroundingsOf(systemClock));
+    if (before) decide(before, command, ruleEnvOf(systemClock));
     else if (type !== "start") throw unknownRun(run);
     else if (this.#replica.projection.backlog >= this.#maxBacklog)
       throw new ArtelError(
@@ -97,7 +97,7 @@ export class KafkaRuns implements RunService {
     // Another gateway's command may have come first. One that took effect is known by its id, and decides nothing more.
     const state = this.#views.state(run);
     if (!state) throw unknownRun(run);
-    if (decide(state, command, surroundingsOf(systemClock)).length > 0)
+    if (decide(state, command, ruleEnvOf(systemClock)).length > 0)
       throw new ArtelError("conflict", `Run ${run} changed before the command reached it.`, "Send it again.");
   }
 
@@ -156,7 +156,7 @@ export class KafkaRuns implements RunService {
     const parent: Event[] = [];
     for await (const event of this.events(request.from)) parent.push(event);
     if (parent.length === 0) throw notTakenUp(request.from);
-    const { events } = forkRun(parent, request, surroundingsOf(systemClock));
+    const { events } = forkRun(parent, request, ruleEnvOf(systemClock));
     await this.#replica.catchUp(request.id);
     if (this.#views.entry(request.id)) throw idTaken(request.id);
     await this.#replica.send({ type: "fork", id: randomUUID(), run: request.id, events });

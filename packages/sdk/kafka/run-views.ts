@@ -3,7 +3,7 @@ import type { Event } from "../../../schemas/events.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
 import { Decider, entryOf, firstEvent, RunState } from "../../core/index.ts";
 import type { PendingCommand, Projection } from "../../log/kafka/index.ts";
-import { surroundingsOf, systemClock } from "../../runtime/index.ts";
+import { ruleEnvOf, systemClock } from "../../runtime/index.ts";
 import { isDamage } from "./refusals.ts";
 
 const MAX_CACHED_STATES = 32;
@@ -69,12 +69,12 @@ export class RunViews {
 }
 
 function after(decider: Decider | undefined, { command, at }: PendingCommand): Decider | undefined {
-  const surroundings = { ...surroundingsOf(systemClock), nowMs: Date.parse(at) };
+  const env = { ...ruleEnvOf(systemClock), nowMs: Date.parse(at) };
   if (command.type === "delete") return decider?.state.hasEnded ? undefined : decider;
   if (command.type === "fork") return decider ?? new Decider(command.events);
-  if (!decider) return command.type === "start" ? new Decider([firstEvent(command, surroundings)]) : undefined;
+  if (!decider) return command.type === "start" ? new Decider([firstEvent(command, env)]) : undefined;
   try {
-    decider.accept(command, surroundings);
+    decider.accept(command, env);
   } catch (error) {
     // The worker will refuse it too.
     if (!(error instanceof ArtelError) || isDamage(error)) throw error;

@@ -1,5 +1,5 @@
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
-import { usageTotal } from "../../../packages/core/state/spending.ts";
+import { usageTotal } from "../../../packages/core/run/spending.ts";
 import type { WaitReason } from "../../../schemas/events.ts";
 import type { TaskStatus } from "../../../schemas/summary.ts";
 import { count, elapsed, usageLine } from "../format.ts";

@@ -1,6 +1,6 @@
 import { RunState, type Task } from "../../../packages/core/index.ts";
+import { messageOf } from "../../../packages/core/kinds/agent/prompt/request.ts";
 import { stepNote } from "../../../packages/core/prompts/notes.ts";
-import { messageOf } from "../../../packages/core/prompts/request.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { activityOf, type Doing } from "./activity.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { forkRun } from "../../../packages/core/fork.ts";
 import { Decider } from "../../../packages/core/index.ts";
+import { forkRun } from "../../../packages/core/run/fork.ts";
 import { step, story } from "../../../packages/core/story.fixture.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { History } from "./history.ts";
@@ -43,10 +43,10 @@ test("a later rework does not change what a lead had waited on", () => {
 test.each(["task.started", "model.requested"])(
   "the hours until a fork at %s is made, and until it is resumed, are idle",
   (cut) => {
-    const { log, surroundings } = story({ plan: [step("only")], roles: { worker } });
+    const { log, env } = story({ plan: [step("only")], roles: { worker } });
     const at = log.find(({ type }) => type === cut)?.seq ?? 0;
-    const { events } = forkRun(log, { from: "r", at, id: "fork" }, { ...surroundings, nowMs: HOUR_MS });
-    const [decider, later] = [new Decider(events), { ...surroundings, nowMs: 2 * HOUR_MS }];
+    const { events } = forkRun(log, { from: "r", at, id: "fork" }, { ...env, nowMs: HOUR_MS });
+    const [decider, later] = [new Decider(events), { ...env, nowMs: 2 * HOUR_MS }];
     const resumed = [...decider.accept({ type: "recover" }, later), ...decider.settle(later)];
     expect(historyOf([...events, ...resumed]).idles).toEqual([
       { fromMs: 0, toMs: HOUR_MS },

@@ -12,7 +12,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Task } from "../../../packages/core/index.ts";
-import type { CallResult } from "../../../packages/core/machines/transcript.ts";
+import type { CallResult } from "../../../packages/core/task/transcript.ts";
 import type { Event } from "../../../schemas/events.ts";
 import type { ToolCall } from "../../../schemas/model.ts";
 import { formatClock } from "../format.ts";

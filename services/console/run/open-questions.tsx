@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
-import type { OpenQuestion } from "../../../packages/core/state/run-state.ts";
+import type { OpenQuestion } from "../../../packages/core/run/run-state.ts";
 import { replyTo } from "../api/runs.ts";
 import type { RunFeed } from "../model/run-feed.ts";
 import { QuestionCard } from "../ui/question-card.tsx";

@@ -1,7 +1,7 @@
 import { Undo2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
-import { usageTotal } from "../../../packages/core/state/spending.ts";
+import { usageTotal } from "../../../packages/core/run/spending.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
 import { doerOf } from "../model/activity.ts";
 import { StatusBadge } from "../ui/status.tsx";

@@ -1,6 +1,6 @@
 import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
-import type { CallResult } from "../../../packages/core/machines/transcript.ts";
+import type { CallResult } from "../../../packages/core/task/transcript.ts";
 import { excerpt, parseJson } from "../../../packages/core/text.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { isJsonObject } from "../../../schemas/json.ts";

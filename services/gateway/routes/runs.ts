@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { createRoute } from "@hono/zod-openapi";
-import { assertSameBrief } from "../../../packages/core/rules/commands/start.ts";
+import { assertSameBrief } from "../../../packages/core/run/commands/start.ts";
 import type { RunService } from "../../../packages/runtime/index.ts";
 import { newRunId } from "../../../packages/sdk/run-id.ts";
 import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";

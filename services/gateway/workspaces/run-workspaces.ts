@@ -3,7 +3,7 @@ import { mkdir, realpath, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { forkRun, RunState } from "../../../packages/core/index.ts";
 import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/builtins.ts";
-import { type ForkRequest, type RunService, surroundingsOf, systemClock } from "../../../packages/runtime/index.ts";
+import { type ForkRequest, type RunService, ruleEnvOf, systemClock } from "../../../packages/runtime/index.ts";
 import type { RunChanges } from "../../../packages/sdk/changes/run-changes.ts";
 import { readLog } from "../../../packages/sdk/debugging/read-log.ts";
 import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
@@ -80,7 +80,7 @@ export class RunWorkspaces {
     const { from, at, id } = request;
     const events = await readLog(this.#runs, from);
     // What the log would refuse is refused before anything is copied.
-    const { team } = RunState.from(forkRun(events, request, surroundingsOf(systemClock)).events);
+    const { team } = RunState.from(forkRun(events, request, ruleEnvOf(systemClock)).events);
     const original = await resolved(await this.#runs.workspace(from));
     const isOwn = await this.#isOwn(from, original);
     const fill = async (folder: string): Promise<void> => {

@@ -1,0 +1,49 @@
+import { answerNote, paragraphs } from "../../../prompts/notes.ts";
+import type { RunState } from "../../../run/run-state.ts";
+import { canBeAsked } from "../../../task/inbox.ts";
+import { approves, consult, wordsOf } from "../../../task/people.ts";
+import { event, type Move } from "../../../task/rule.ts";
+import type { Task } from "../../../task/task.ts";
+import { answer, type Calling, type Handler } from "./handler.ts";
+
+/** What a name means to `task`: a step beside it, a task id, or else the latest step or role of that name. */
+export function findTask(state: RunState, task: Task, name: string, fits: (other: Task) => boolean): Task | undefined {
+  const near = [
+    task.plan?.taskOf(name),
+    ...task.plans.map((plan) => plan.taskOf(name)).reverse(),
+    state.tasks.get(name),
+  ];
+  const found = near.find((other) => other && fits(other));
+  if (found) return found;
+  const all = [...state.tasks.values()].filter(fits);
+  const parent = task.parent?.step.role === name && fits(task.parent) ? task.parent : undefined;
+  return parent ?? all.findLast(({ step }) => step.id === name) ?? all.findLast(({ step }) => step.role === name);
+}
+
+export const askAgent: Handler<"ask_agent"> = ({ state, task, call }, { to, question, wait = false }) => {
+  const addressee = findTask(state, task, to, (other) => canBeAsked(other, task));
+  return [
+    event("message.asked", task, {
+      message: `m${state.seq + 1}`,
+      call: call.id,
+      to: addressee?.id ?? to,
+      question,
+      wait,
+    }),
+  ];
+};
+
+export function awaitAnswer(calling: Calling, { id, wait }: { id: string; wait: boolean }): Move {
+  const message = calling.state.messages.get(id);
+  if (message?.outcome && "reason" in message.outcome) return answer(calling, "failed", answerNote(message));
+  if (!wait) return answer(calling, "ok", "Asked. Go on: the answer will come in a later turn.");
+  return message?.outcome ? answer(calling, "ok", answerNote(message)) : "answer";
+}
+
+export const askUser: Handler<"ask_user"> = (calling, { question, options = [] }) => {
+  const asking = { topic: "question", kind: "question", call: calling.call.id, text: () => question, options } as const;
+  return consult(calling.state, calling.task, asking, (reply) => {
+    const verdict = "text" in reply ? undefined : approves(reply) ? "The user said yes." : "The user said no.";
+    return answer(calling, "ok", paragraphs([verdict, wordsOf(reply)]));
+  });
+};

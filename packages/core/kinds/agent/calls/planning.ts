@@ -1,0 +1,142 @@
+import type { Draft } from "../../../../../schemas/events.ts";
+import { own } from "../../../../../schemas/json.ts";
+import type { Step } from "../../../../../schemas/step.ts";
+import { checkSteps } from "../../../plan/check-steps.ts";
+import type { Plan } from "../../../plan/plan.ts";
+import { planSteps } from "../../../plan/planned-steps.ts";
+import { REQUEST, referencesOf } from "../../../plan/references.ts";
+import { hasItsNeeds } from "../../../plan/schedule.ts";
+import { bullets } from "../../../prompts/notes.ts";
+import { planReport } from "../../../prompts/plan-report.ts";
+import { approves, consult, denial } from "../../../task/people.ts";
+import { event, type Move } from "../../../task/rule.ts";
+import type { Task } from "../../../task/task.ts";
+import { choices, quote } from "../../../text.ts";
+import { servesAsStep } from "../../../toolset/builtins.ts";
+import { withJsonTextRead } from "../../../toolset/json-text.ts";
+import { findTool, toolsOf } from "../rights.ts";
+import { answer, type Calling, type Handler, refuse } from "./handler.ts";
+
+const MAX_PLAN_ARGUMENT_PROBLEMS = 20;
+
+const delegatesOf = ({ state, task }: Calling): readonly string[] => state.roleOf(task)?.delegates ?? [];
+
+function wavePlanOf(task: Task): Plan | undefined {
+  const last = task.plans.findLast((plan) => plan.context.mode === "wave");
+  return last?.isAbandoned ? undefined : last;
+}
+
+function overTaskLimit({ state }: Calling, added: number): string | undefined {
+  const left = state.team.limits.tasks - state.taskCount;
+  return added > left
+    ? `The run may make only ${Math.max(left, 0)} more tasks (limits.tasks), and this needs ${added}.`
+    : undefined;
+}
+
+/** Input that is known now is checked now. What comes from other steps is checked when it is there. */
+function inputProblem({ state, env }: Calling, step: Step): string | undefined {
+  const schema = own(state.team.roles, step.role ?? "")?.input;
+  const isKnown =
+    step.input === undefined ? !step.needs?.length && !step.reviews?.length : referencesOf(step).length === 0;
+  const problem = schema && isKnown ? env.validate(schema, step.input ?? {}) : undefined;
+  return problem && `The input of "${step.id}" breaks the schema of the role "${step.role}": ${problem}.`;
+}
+
+function planProblems(calling: Calling, steps: readonly Step[], started: readonly Step[] = []): string[] {
+  const held = toolsOf(calling.state, calling.task).filter(
+    (tool) => tool.kind !== "builtin" || servesAsStep(tool.name),
+  );
+  const allowed = {
+    roles: delegatesOf(calling),
+    tools: held.map(({ name }) => name),
+    allowsTool: (name: string) => findTool(held, name) !== undefined,
+  };
+  const problems = checkSteps(steps, allowed, started).map(({ message }) => message);
+  return problems.length > 0
+    ? problems
+    : steps.flatMap((step) => inputProblem(calling, step) ?? []).slice(0, MAX_PLAN_ARGUMENT_PROBLEMS);
+}
+
+function describe({ id, role, task, input, tool, args, ask, needs, reviews }: Step): string {
+  const work = role ? `${role}: ${task ?? ""}` : tool ? `run ${tool} ${JSON.stringify(args ?? {})}` : `ask: ${ask}`;
+  const links = [
+    input !== undefined && `input ${JSON.stringify(input)}`,
+    needs?.length && `after ${needs.join(", ")}`,
+    reviews?.length && `reviews ${reviews.join(", ")}`,
+  ];
+  return `${id}: ${work}${links
+    .filter(Boolean)
+    .map((link) => ` (${link})`)
+    .join("")}`;
+}
+
+/** Lets `steps` run once they are found sound and, where the role wants it, a person has approved them. */
+function admit(calling: Calling, steps: readonly Step[], plan: Plan | undefined, run: () => Draft[]): Move {
+  const { state, task, call } = calling;
+  const started = plan?.steps.filter(({ context }) => context.attempts > 0).map(({ step }) => step);
+  const added = steps.filter(({ id }) => !plan?.taskOf(id)).length;
+  const problems = [...planProblems(calling, steps, started), overTaskLimit(calling, added) ?? []].flat();
+  if (problems.length > 0)
+    return refuse(calling, `The plan was refused, and nothing has started.\n${bullets(problems)}`);
+  if (!state.roleOf(task)?.approvePlans) return run();
+  const text = (): string => `"${task.id}" wants to run these steps:\n${bullets(steps.map(describe))}`;
+  return consult(state, task, { topic: "plan", call: call.id, text }, (reply) =>
+    approves(reply) ? run() : answer(calling, "denied", denial(reply)),
+  );
+}
+
+function start({ state, task, call }: Calling, mode: "full" | "wave" | "single", steps: readonly Step[]): Draft[] {
+  return [
+    event("plan.started", task, { plan: `p${state.seq + 1}`, mode, call: call.id, steps: planSteps(state, steps) }),
+  ];
+}
+
+export const delegate: Handler<"delegate"> = (calling, { role, task, input: written }) => {
+  const roles = delegatesOf(calling);
+  if (!roles.includes(role)) return refuse(calling, `You cannot delegate to ${quote(role)}. ${choices(role, roles)}`);
+  const schema = own(calling.state.team.roles, role)?.input;
+  const input = schema && written !== undefined ? withJsonTextRead(written, schema) : written;
+  const step = { id: role, role, task, ...(input !== undefined && { input }) };
+  if (referencesOf(step).some(({ from }) => from !== REQUEST))
+    return refuse(calling, '"$from" can name a step only in a plan.');
+  const problem = inputProblem(calling, step) ?? overTaskLimit(calling, 1);
+  return problem ? refuse(calling, problem) : start(calling, "single", [step]);
+};
+
+export const plan: Handler<"plan"> = (calling, { steps, mode = "full" }) => {
+  if (mode === "wave" && wavePlanOf(calling.task)?.unfinished.size) {
+    return refuse(calling, "You already have a plan in wave mode. Change or stop it with continue_plan.");
+  }
+  return admit(calling, steps, undefined, () => start(calling, mode, steps));
+};
+
+export const continuePlan: Handler<"continue_plan"> = (calling, { action, steps }) => {
+  const { state, task, call } = calling;
+  const paused = wavePlanOf(task);
+  if (paused?.state !== "paused" || task.context.plans.includes(paused.id)) {
+    return refuse(calling, 'No plan of yours is between waves. Start one with plan and mode "wave".');
+  }
+  if (action === "stop") return [event("plan.stopped", task, { plan: paused.id, call: call.id })];
+  const proceed = (wave: readonly string[]): Draft =>
+    event("plan.continued", task, { plan: paused.id, call: call.id, wave: [...wave] });
+  const isReady = (step: Task): boolean => step.state === "pending" && hasItsNeeds(step);
+  if (!steps) return [proceed(paused.steps.filter(isReady).map(({ id }) => id))];
+
+  return admit(calling, steps, paused, () => {
+    const started = paused.steps.filter(({ context }) => context.attempts > 0);
+    const fresh = planSteps(state, steps, paused);
+    const ready = fresh.filter(({ needs }) => needs.every((id) => paused.taskOf(id)?.result));
+    return [
+      event("plan.revised", task, { plan: paused.id, steps: [...started.map(({ step }) => step), ...fresh] }),
+      proceed([...started.filter(isReady).map(({ id }) => id), ...ready.map(({ taskId }) => taskId)]),
+    ];
+  });
+};
+
+/** A call that has set a plan going returns when the plan ends or pauses. */
+export function awaitPlan(calling: Calling, planId: string): Move {
+  const awaited = calling.state.plans.get(planId);
+  if (awaited?.state !== "ended" && awaited?.state !== "paused") return "children";
+  const { status, output } = planReport(awaited);
+  return answer(calling, status, output);
+}

@@ -1,0 +1,75 @@
+import type { Role } from "../../../../schemas/team.ts";
+import type { RunState } from "../../run/run-state.ts";
+import { event, type Move } from "../../task/rule.ts";
+import { fail } from "../../task/stopping.ts";
+import type { Task } from "../../task/task.ts";
+import { entriesOf, lastEntry } from "../../task/transcript.ts";
+import { digestOf } from "./prompt/digest.ts";
+import { isPinned, messageOf, modelRequest } from "./prompt/request.ts";
+import { requestTokens, sumTokens, tokensOf } from "./prompt/tokens.ts";
+
+/** Each compaction costs a provider's cache, so it makes room for many turns at once. */
+const SHARE_KEPT = 0.5;
+const MIN_RESULT_CHARS = 200;
+const SHRINKING = 0.75;
+
+/** The estimate, or what the service counted last time plus what has been said since, whichever is more. */
+function sizeOf(state: RunState, task: Task, role: Role): number {
+  const request = modelRequest(state, task, role);
+  const last = lastEntry(task.context.transcript, "reply");
+  if (!last || last.seq < request.editedSeq) return requestTokens(request);
+  const since = request.messages.slice(request.messages.findLastIndex(({ seq }) => seq < last.seq) + 1);
+  return Math.max(requestTokens(request), last.reply.usage.inputTokens + sumTokens(since));
+}
+
+/** Drops the oldest exchanges, whole, but never the last. */
+function dropOldest(state: RunState, task: Task, role: Role, tokens: number): Move {
+  const { transcript, compaction } = task.context;
+  const entries = entriesOf(transcript);
+  let excess = tokens;
+  let through: number | undefined;
+  let isFirstExchange = true;
+  for (const entry of entries.filter(({ seq }) => seq > (compaction?.through ?? 0))) {
+    if (entry.kind === "reply") {
+      if (!isFirstExchange) through = entry.seq - 1;
+      if (!isFirstExchange && excess <= 0) break;
+      isFirstExchange = false;
+    }
+    if (!isPinned(task, entry)) excess -= tokensOf(messageOf(state, task, entry));
+  }
+  if (through === undefined) return undefined;
+  const dropped = entries.filter(({ seq }) => seq <= through);
+  return [event("context.compacted", task, { through, digest: digestOf(task, dropped, role) })];
+}
+
+/** Cuts the results that are left to one length, so that they take half of the room that all else leaves. */
+function cutFurther(state: RunState, task: Task, role: Role, shareThatFits: number): Move {
+  const { through = 1, digest = "" } = task.context.compaction ?? {};
+  const shown = entriesOf(task.context.transcript).filter((entry) => entry.seq > through || isPinned(task, entry));
+  const tokensAt = (limit?: number): number => sumTokens(shown.map((entry) => messageOf(state, task, entry, limit)));
+  const [now, least] = [tokensAt(), tokensAt(MIN_RESULT_CHARS)];
+  const room = now - requestTokens(modelRequest(state, task, role)) * (1 - shareThatFits);
+  if (least >= now || least > room) return undefined;
+  let resultChars = 4 * now;
+  while (resultChars > MIN_RESULT_CHARS && tokensAt(resultChars) > least + (room - least) * SHARE_KEPT)
+    resultChars = Math.max(Math.floor(resultChars * SHRINKING), MIN_RESULT_CHARS);
+  return [event("context.compacted", task, { through, digest, resultChars })];
+}
+
+/** Makes room when the next request would come near the model's context size. */
+export function makeRoom(state: RunState, task: Task, role: Role): Move {
+  const { overflowed } = task.context;
+  const room = role.contextTokens - Math.min(role.maxOutputTokens, role.contextTokens / 4);
+  const size = sizeOf(state, task, role);
+  if (size <= room && !overflowed) return undefined;
+  const move =
+    dropOldest(state, task, role, size - Math.min(room, size) * SHARE_KEPT) ??
+    cutFurther(state, task, role, Math.min(room / size, 1));
+  if (move || (size <= role.contextTokens && !overflowed)) return move;
+  const cause = overflowed ? "the model service says that it does not fit" : `contextTokens is ${role.contextTokens}`;
+  return fail(
+    task,
+    "context_overflow",
+    `The brief, the task and the last exchange take about ${size} tokens, and ${cause}. Use a model with a larger context, raise contextTokens, or hand over less.`,
+  );
+}

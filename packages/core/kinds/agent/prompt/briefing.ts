@@ -1,0 +1,95 @@
+import type { Basis } from "../../../../../schemas/events.ts";
+import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
+import { diffSection } from "../../../prompts/diff.ts";
+import { assumptionsNote, bullets, paragraphs, section } from "../../../prompts/notes.ts";
+import { requirementsOf } from "../../../prompts/requirements.ts";
+import { resultSection } from "../../../prompts/results.ts";
+import type { RunState } from "../../../run/run-state.ts";
+import { furtherUpstream, mergeAssumptions, type Result } from "../../../task/result.ts";
+import type { Task } from "../../../task/task.ts";
+import type { EntryOf } from "../../../task/transcript.ts";
+import { asText, excerpt, sliceWhole } from "../../../text.ts";
+
+/** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
+const MAX_UPSTREAM_LISTED = 30;
+
+function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): string | false {
+  const cut = (text: string): string =>
+    text.length > limit ? `${sliceWhole(text, 0, limit)}\n[Cut at ${limit} of ${text.length} characters.]` : text;
+  const sections = files.map(({ path, text }) => section("file", cut(text.trimEnd()), path));
+  return (
+    files.length > 0 &&
+    `From the workspace. Keep to what these say, unless the brief says otherwise:\n${sections.join("\n")}`
+  );
+}
+
+function taskText(state: RunState, task: Task): string {
+  const { verifies, reviews, task: text } = task.step;
+  if (verifies) {
+    const requirements = requirementsOf(state.context).map(({ id, text }) => `${id}: ${text}`);
+    return `Check the result against each of these requirements, and give your evidence.\n${requirements.join("\n")}`;
+  }
+  const fallback = isLead(state, task) ? "Carry out the brief." : "Do your role's part of the brief.";
+  return paragraphs([text ?? fallback, !!reviews?.length && `You review: ${reviews.join(", ")}.`]);
+}
+
+function upstreamList(shown: readonly Result[], unshown: readonly Result[]): string | false {
+  const listed = [...unshown];
+  for (const result of furtherUpstream([...shown, ...unshown])) if (listed.push(result) > MAX_UPSTREAM_LISTED) break;
+  const lines = listed.slice(0, MAX_UPSTREAM_LISTED).map(({ task: { step }, rework }) => {
+    const verdict = step.reviews?.length && !rework ? ` (accepted ${step.reviews.join(", ")})` : "";
+    return `${step.id}: ${excerpt(step.task ?? step.tool ?? step.ask ?? "", 80)}${verdict}`;
+  });
+  if (listed.length > MAX_UPSTREAM_LISTED) lines.push("and more");
+  return lines.length > 0 && `Earlier results, which read_result opens:\n${bullets(lines)}`;
+}
+
+function inputSection(state: RunState, { step }: Task, basis: Basis): string | false {
+  const input = step.input !== undefined && resolveAgainst(state, basis, step.input);
+  return input && "value" in input && section("input", asText(input.value));
+}
+
+function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
+  const { basis, feedback, diff } = entry;
+  const { request, constraints } = state.context;
+  const needed = state.resultsOf(basis);
+  // The verifier comes after every step, and judges only one of them.
+  const isShown = (result: Result): boolean =>
+    !task.step.verifies || !!task.step.reviews?.includes(result.task.step.id);
+  const shown = needed.filter(isShown);
+  return paragraphs([
+    section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
+    includedFiles(entry, limit),
+    ...shown.map((result) => resultSection(result, limit)),
+    diff !== undefined && diffSection(diff, limit),
+    upstreamList(
+      shown,
+      needed.filter((result) => !isShown(result)),
+    ),
+    assumptionsNote(mergeAssumptions(needed.map((result) => result.restsOn))),
+    section("task", taskText(state, task)),
+    inputSection(state, task, basis),
+    feedback !== undefined && `An earlier attempt was sent back:\n${section("feedback", feedback)}`,
+  ]);
+}
+
+function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
+  const { basis, known = {}, feedback, diff } = entry;
+  const seen = new Set(Object.values(known));
+  const changed = state.resultsOf(basis).filter(({ version }) => !seen.has(version));
+  return paragraphs([
+    includedFiles(entry, limit),
+    changed.length > 0 && "Results that you build on have changed. These replace them:",
+    ...changed.map((result) => resultSection(result, limit)),
+    changed.length > 0 && diff !== undefined && diffSection(diff, limit),
+    changed.length > 0 && inputSection(state, task, basis),
+    assumptionsNote(mergeAssumptions(changed.map((result) => result.restsOn))),
+    feedback === undefined
+      ? "Your task was interrupted, and has been resumed. Go on with it."
+      : `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`,
+  ]);
+}
+
+/** What an agent is told at the start of an attempt. No result, file or diff in it passes `limit` characters. */
+export const briefing = (state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string =>
+  (entry.known ? continuation : opening)(state, task, entry, limit);

@@ -1,0 +1,74 @@
+import type { Role } from "../../../../../schemas/team.ts";
+import type { Plan } from "../../../plan/plan.ts";
+import { bullets, paragraphs } from "../../../prompts/notes.ts";
+import { planStanding, standing } from "../../../prompts/plan-report.ts";
+import type { Task } from "../../../task/task.ts";
+import type { Entry } from "../../../task/transcript.ts";
+import { asText, clip, excerpt } from "../../../text.ts";
+import { asks } from "../../../toolset/builtins.ts";
+import { estimateTokens } from "./tokens.ts";
+
+const DIGEST_LINE_CHARS = 120;
+const TOKENS_PER_DIGEST_LINE = 1000;
+const MAX_DIGEST_LINES = 60;
+const SHARE_FOR_REPLIES = 0.1;
+const QUESTION_CHARS = 300;
+const CHILD_CHARS = 80;
+const REPLY_CHARS = 4000;
+
+/** What people and other agents told it. Unlike a file, that cannot be read again. */
+function repliesAmong(dropped: readonly Entry[]): string[] {
+  const calls = new Map<string, string>();
+  let hasReplied = false;
+  return dropped.flatMap((entry) => {
+    if (entry.kind === "reply") for (const call of entry.reply.calls) calls.set(call.id, call.arguments);
+    // The first note on the approach asks for it, before any reply. Each later one is a person's correction.
+    const isCorrection = entry.kind === "note" && entry.about === "approach" && hasReplied;
+    hasReplied ||= entry.kind === "reply";
+    if (entry.kind === "note") return entry.about === "answer" || isCorrection ? entry.text : [];
+    if (entry.kind !== "result" || !(asks(entry.tool) || entry.status === "denied")) return [];
+    return `${entry.tool} ${excerpt(calls.get(entry.call) ?? "", QUESTION_CHARS)}\n${asText(entry.output)}`;
+  });
+}
+
+/** The newest that fit their share of the context, in order. */
+function newestReplies(dropped: readonly Entry[], role: Role): string[] {
+  const kept: string[] = [];
+  let leftTokens = role.contextTokens * SHARE_FOR_REPLIES;
+  for (const reply of repliesAmong(dropped).reverse()) {
+    const text = clip(reply, REPLY_CHARS);
+    if (estimateTokens(text) > leftTokens) continue;
+    leftTokens -= estimateTokens(text);
+    kept.unshift(text);
+  }
+  return kept;
+}
+
+/** The tasks that it has handed out, but for the steps of `listed`. */
+function childrenNote(task: Task, listed: Plan | undefined): string | false {
+  const children = task.plans.flatMap((plan) => (plan === listed ? [] : plan.steps));
+  const lines = children.map((child) => {
+    const { role, tool, task: text = "", ask = "" } = child.step;
+    return `${child.id} (${excerpt(`${role ?? tool ?? "ask"}: ${text}${ask}`, CHILD_CHARS)}): ${excerpt(standing(child), DIGEST_LINE_CHARS)}`;
+  });
+  return lines.length > 0 && `The tasks that you handed out, whose results read_result opens:\n${bullets(lines)}`;
+}
+
+/** Says what was done, without a model call: a summary by a model would be one more retelling. */
+export function digestOf(task: Task, dropped: readonly Entry[], role: Role): string {
+  const lines = dropped.flatMap((entry) =>
+    entry.kind === "reply" ? entry.reply.calls.map((call) => `${call.name} ${call.arguments}`) : [],
+  );
+  const replies = newestReplies(dropped, role);
+  const shown = Math.min(MAX_DIGEST_LINES, Math.ceil(role.contextTokens / TOKENS_PER_DIGEST_LINE));
+  const plans = task.plans.filter((plan) => plan.context.mode !== "single");
+  const plan = plans.findLast(({ state }) => state !== "ended") ?? plans.at(-1);
+  return paragraphs([
+    "Your oldest turns were removed to make room.",
+    lines.length > 0 &&
+      `The last calls among them:\n${bullets(lines.slice(-shown).map((line) => excerpt(line, DIGEST_LINE_CHARS)))}`,
+    replies.length > 0 && `What you were told in them still holds:\n${bullets(replies)}`,
+    childrenNote(task, plan),
+    plan && `Your plan stood as follows, and read_result opens its results:\n${planStanding(plan)}`,
+  ]);
+}

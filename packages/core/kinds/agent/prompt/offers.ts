@@ -1,0 +1,51 @@
+import { type JsonObject, own } from "../../../../../schemas/json.ts";
+import type { Role, Team } from "../../../../../schemas/team.ts";
+import type { Tool } from "../../../../../schemas/tool.ts";
+import { plainSchema } from "../../../team/plain-schema.ts";
+
+/** A tool as a model is told of it. */
+export type ToolOffer = Pick<Tool, "name" | "description" | "parameters">;
+
+const withProperty = (tool: Tool, name: string, schema: JsonObject, description = tool.description): ToolOffer => ({
+  name: tool.name,
+  description,
+  parameters: { ...tool.parameters, properties: { ...(tool.parameters.properties as JsonObject), [name]: schema } },
+});
+
+function offerFinish(tool: Tool, role: Role): ToolOffer {
+  const output = role.output && plainSchema(role.output);
+  // Any JSON is accepted, but some servers refuse a property that has no type.
+  if (!output) return withProperty(tool, "result", { type: "string" });
+  const schema = JSON.stringify(output);
+  // References would point to the wrong place once the schema is nested in another.
+  return schema.includes('"$ref"')
+    ? withProperty(tool, "result", {}, `${tool.description} The result must match this JSON Schema: ${schema}`)
+    : withProperty(tool, "result", output);
+}
+
+function offerDelegate(tool: Tool, { delegates }: Role, team: Team): ToolOffer {
+  const roster = delegates.map((name) => {
+    const { description, input } = own(team.roles, name) ?? {};
+    return `- ${name}${description ? `: ${description}` : ""}${input ? ` Its input: ${JSON.stringify(plainSchema(input))}` : ""}`;
+  });
+  return withProperty(tool, "input", { type: "object" }, `${tool.description} Roles:\n${roster.join("\n")}`);
+}
+
+function tailor(tool: Tool, role: Role, team: Team): ToolOffer {
+  if (tool.kind !== "builtin")
+    return { name: tool.name, description: tool.description, parameters: plainSchema(tool.parameters) };
+  if (tool.name === "finish") return offerFinish(tool, role);
+  if (tool.name === "delegate") return offerDelegate(tool, role, team);
+  if (tool.name !== "continue_plan") return tool;
+  return withProperty(tool, "steps", { type: "array", items: { type: "object" }, description: "As in plan." });
+}
+
+const offers = new WeakMap<Role, WeakMap<Tool, ToolOffer>>();
+
+/** The same object each time, so that adapters serialise it once. */
+export function offerOf(tool: Tool, role: Role, team: Team): ToolOffer {
+  const ofRole = offers.get(role) ?? new WeakMap<Tool, ToolOffer>();
+  const offer = ofRole.get(tool) ?? tailor(tool, role, team);
+  offers.set(role, ofRole.set(tool, offer));
+  return offer;
+}

@@ -1,0 +1,53 @@
+import type { Role } from "../../../../../schemas/team.ts";
+import { paragraphs } from "../../../prompts/notes.ts";
+import type { RunState } from "../../../run/run-state.ts";
+import type { Task } from "../../../task/task.ts";
+import { endingTool } from "../rights.ts";
+
+const PLACE = "You are one agent of a team. The brief is the user's request to the whole team; do your task within it.";
+
+function howToEnd(task: Task, role: Role): string {
+  if (task.answers) return "For now, only answer the question that comes last, as text.";
+  const tool = endingTool(task);
+  return tool === "finish" && !role.output
+    ? "End by replying with your result, or by calling finish."
+    : `End by calling ${tool}.`;
+}
+
+function howToRepair({ tools }: Role): string | false {
+  const levels = [
+    tools.includes("save_script") && "If the same fault recurs, keep the fix as a tool with save_script.",
+    tools.includes("propose_fix") &&
+      "If a protected file is at fault, do not go around its protection: call propose_fix.",
+  ].filter(Boolean);
+  const noteIt = tools.includes("remember") ? ", and remember what worked" : "";
+  return levels.length > 0 && [`When something breaks, first work around it${noteIt}.`, ...levels].join(" ");
+}
+
+/** An agent that is not told finds out by trying, and pays a turn for each install or commit that fails. */
+function sandboxRules({ team: { sandbox, protect }, context }: RunState): string {
+  const shell =
+    "Each bash call is a fresh shell with no input, and what it leaves running in the background is stopped.";
+  if (sandbox.kind === "none" || context.unconfined)
+    return `${shell} There is no sandbox: it runs on the user's machine, with their rights.`;
+  return [
+    `${shell} It runs in a sandbox, where only the workspace is writable, and /tmp and the home folder last for one call.`,
+    sandbox.network
+      ? "It has the network."
+      : "It has no network, so it cannot download packages; a server started in the same call is on localhost.",
+    "Git can read, but not add, commit or stash, and .env files look empty.",
+    sandbox.image !== undefined && `The programs are those of the image ${sandbox.image}.`,
+    sandbox.mounts.length > 0 && `Also readable: ${sandbox.mounts.join(", ")}.`,
+    protect.length > 0 && `Read-only: ${protect.join(", ")}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+export const systemPrompt = (state: RunState, task: Task, role: Role): string =>
+  paragraphs([
+    role.instructions.trimEnd(),
+    `${PLACE} ${howToEnd(task, role)} The run started on ${state.context.startedAt.slice(0, 10)} (UTC).`,
+    role.tools.includes("bash") && sandboxRules(state),
+    howToRepair(role),
+  ]);

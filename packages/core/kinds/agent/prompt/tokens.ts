@@ -1,0 +1,40 @@
+import type { Message } from "./messages.ts";
+import type { ToolOffer } from "./offers.ts";
+import type { ModelRequest } from "./request.ts";
+
+const MESSAGE_OVERHEAD_TOKENS = 4;
+
+/** About four ASCII characters make a token. Other scripts take far more: Cyrillic about two, CJK about one. */
+export function estimateTokens(text: string): number {
+  if (!/[^\0-\x7f]/.test(text)) return Math.ceil(text.length / 4);
+  let quarters = 0;
+  for (let index = 0; index < text.length; index++) {
+    const code = text.charCodeAt(index);
+    quarters += code < 0x80 ? 1 : code < 0x800 ? 2 : 4;
+  }
+  return Math.ceil(quarters / 4);
+}
+
+const counted = new WeakMap<Message | ToolOffer, number>();
+
+function textOf(part: Message | ToolOffer): string {
+  if (!("role" in part)) return part.name + part.description + JSON.stringify(part.parameters);
+  return part.role === "assistant"
+    ? part.text + part.calls.map((call) => call.name + call.arguments).join("")
+    : part.text;
+}
+
+export function tokensOf(part: Message | ToolOffer): number {
+  let tokens = counted.get(part);
+  if (tokens === undefined) {
+    tokens = estimateTokens(textOf(part)) + MESSAGE_OVERHEAD_TOKENS;
+    counted.set(part, tokens);
+  }
+  return tokens;
+}
+
+export const sumTokens = (parts: readonly (Message | ToolOffer)[]): number =>
+  parts.reduce((sum, part) => sum + tokensOf(part), 0);
+
+export const requestTokens = ({ system, tools, messages }: ModelRequest): number =>
+  estimateTokens(system) + sumTokens(tools) + sumTokens(messages);

@@ -1,0 +1,76 @@
+import type { Role } from "../../../../schemas/team.ts";
+import { inputOf, isLead } from "../../plan/inputs.ts";
+import { approachNote } from "../../prompts/notes.ts";
+import { spentBudget } from "../../run/budget.ts";
+import type { RunState } from "../../run/run-state.ts";
+import { needsEquipment } from "../../task/preparation.ts";
+import { event, type Move, note, type RuleEnv } from "../../task/rule.ts";
+import { fail } from "../../task/stopping.ts";
+import type { Task } from "../../task/task.ts";
+import { lastEntry } from "../../task/transcript.ts";
+import { lacksWorkspace } from "../../task/workspace.ts";
+import { endsTask } from "../../toolset/builtins.ts";
+import { makeRoom } from "./compaction.ts";
+import { passOnNews } from "./delivery.ts";
+import { checkProgress } from "./progress.ts";
+import { currentStep, owesApproach, stepsLeft } from "./rights.ts";
+
+const SIDE_TURNS = 5;
+
+function checkInput(state: RunState, task: Task, role: Role, { validate }: RuleEnv): Move {
+  if (task.context.turns > 0 || task.answers || task.step.verifies || isLead(state, task)) return undefined;
+  if (!role.input && task.step.input === undefined) return undefined;
+  const input = inputOf(state, task);
+  const problem = "problem" in input ? input.problem : role.input && validate(role.input, input.value);
+  return problem === undefined
+    ? undefined
+    : fail(task, "invalid_input", `The input of "${task.step.id}" is not valid: ${problem}.`);
+}
+
+/** An agent whose finish was held back for an answer is promised one more chance, even on its last turn. */
+function wasHeldBack({ context: { transcript } }: Task): boolean {
+  const calls = lastEntry(transcript, "reply")?.reply.calls ?? [];
+  const last = transcript?.last;
+  return (
+    last?.kind === "note" && last.about === "answer" && (calls.length === 0 || calls.some(({ name }) => endsTask(name)))
+  );
+}
+
+function checkTurns(task: Task, role: Role): Move {
+  const { turns } = task.context;
+  const limit = task.answers ? SIDE_TURNS : role.turns;
+  if (turns < limit || (turns === limit && wasHeldBack(task))) return undefined;
+  const remedy = task.answers ? "" : ` Raise "turns" for the role "${task.step.role}", or resume the run.`;
+  return fail(task, "turn_limit", `It used its ${limit} turns without a result.${remedy}`);
+}
+
+function leadThroughPlaybook(task: Task, role: Role): Move {
+  const { playbook, approach } = task.context;
+  if (!playbook || task.answers) return undefined;
+  if (owesApproach(task, role))
+    return approach === "unasked" ? [note(task, "approach", approachNote(playbook))] : undefined;
+  return stepsLeft(task) > 0 && !currentStep(task) ? [event("task.preparing", task, {})] : undefined;
+}
+
+function endPreparation(task: Task, { prepLimit, turns }: Role): Move {
+  const { context } = task;
+  if (prepLimit === undefined || context.preparation !== "reading" || context.turns / turns < prepLimit)
+    return undefined;
+  return [note(task, "prep_limit", "You have read enough. Start the work now: reading is refused until you have.")];
+}
+
+/** An agent between turns: whatever must come first, and then its next model call. */
+export function beginTurn(state: RunState, task: Task, role: Role, env: RuleEnv): Move {
+  const first =
+    checkInput(state, task, role, env) ??
+    (needsEquipment(state, task) ? [event("task.preparing", task, {})] : undefined) ??
+    passOnNews(state, task) ??
+    checkProgress(task, role) ??
+    checkTurns(task, role) ??
+    leadThroughPlaybook(task, role) ??
+    endPreparation(task, role) ??
+    (spentBudget(state) === undefined ? undefined : "budget");
+  if (first || task.isAnswering) return first;
+  if (lacksWorkspace(state, task)) return "workspace";
+  return makeRoom(state, task, role) ?? [event("model.requested", task, { model: role.model })];
+}

@@ -1,0 +1,71 @@
+import { createActor } from "xstate";
+import type { Event } from "../../../schemas/events.ts";
+import { deliver } from "../deliver.ts";
+import type { Siblings, Task } from "../task/task.ts";
+import { type PlanActor, type PlanContext, type PlanState, planMachine } from "./chart.ts";
+
+/** A plan actor, and its tasks. */
+export class Plan {
+  readonly id: string;
+  /** Undefined for the run's own plan. */
+  readonly owner: Task | undefined;
+  readonly crew: Siblings;
+  /** By task id, with the steps that a revision dropped. */
+  readonly tasks: Map<string, Task> = new Map();
+  readonly unfinished: Set<Task> = new Set();
+  /** Queued or active. */
+  readonly underWay: Set<Task> = new Set();
+  readonly lost: Set<Task> = new Set();
+
+  state: PlanState = "running";
+  context: PlanContext;
+  readonly #actor: PlanActor;
+  readonly #generation: number | undefined;
+
+  constructor(started: Event<"plan.started">, owner: Task | undefined, crew: Siblings) {
+    this.id = started.data.plan;
+    this.owner = owner;
+    this.crew = crew;
+    this.#generation = owner?.context.generation;
+    this.#actor = createActor(planMachine, { input: started }).start();
+    this.context = this.#actor.getSnapshot().context;
+  }
+
+  send(event: Event): void {
+    ({ value: this.state, context: this.context } = deliver(this.#actor, event));
+  }
+
+  taskOf(stepId: string): Task | undefined {
+    const step = this.context.steps.get(stepId);
+    return step && this.tasks.get(step.taskId);
+  }
+
+  /** The tasks of its present steps, in the order written. */
+  get steps(): Task[] {
+    return [...this.context.steps.keys()].flatMap((id) => this.taskOf(id) ?? []);
+  }
+
+  includes(task: Task): boolean {
+    return this.taskOf(task.step.id) === task;
+  }
+
+  lostNeedOf(task: Task): Task | undefined {
+    return this.lost.size === 0 ? undefined : task.needs.find((need) => need.isLost);
+  }
+
+  /** It was made in a conversation that has been invalidated since, or under one. */
+  get isStale(): boolean {
+    return this.owner?.context.generation !== this.#generation || (this.owner?.plan?.isStale ?? false);
+  }
+
+  /** Nobody will hear of its results any more. */
+  get isAbandoned(): boolean {
+    const { owner } = this;
+    if (!owner) return false;
+    if (this.isStale || this.state === "ended") return true;
+    // Between waves it outlasts its owner's failure, so that the owner can continue it after `resume`.
+    return this.state === "paused"
+      ? owner.hasEnded && owner.state !== "failed"
+      : !owner.context.plans.includes(this.id);
+  }
+}

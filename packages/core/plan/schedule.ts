@@ -1,0 +1,29 @@
+import type { RunState } from "../run/run-state.ts";
+import { event, type Move } from "../task/rule.ts";
+import type { Task } from "../task/task.ts";
+
+// From the last, which is the likeliest to be missing: a step with a thousand needs is looked at a thousand times.
+export const hasItsNeeds = ({ needs }: Task): boolean => !needs.findLast((need) => !need.result);
+
+function isReleased({ id, plan, context }: Task): boolean {
+  // A reopened plan's owner may have to wait, and the run could end meanwhile with this step still at work.
+  if (plan?.state !== "running" || plan.owner?.isUnstarted) return false;
+  const { mode, wave, waveSeq } = plan.context;
+  return mode !== "wave" || (wave.has(id) && context.startedSeq < waveSeq);
+}
+
+/** Starts a step whose needs are met, or queues it while its parent has its fill of children. */
+export function schedule(state: RunState, task: Task): Move {
+  const { plan, step, needs } = task;
+  const isQueued = task.state === "queued";
+  if (!plan || !hasItsNeeds(task) || !isReleased(task))
+    return isQueued ? [event("task.dequeued", task, {})] : undefined;
+  if (step.ask === undefined) {
+    const { working, queued } = plan.crew;
+    const isFull = working.size >= state.team.limits.children;
+    if (isQueued ? isFull : isFull || queued.size > 0) return isQueued ? undefined : [event("task.queued", task, {})];
+  }
+  const basis = Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
+  const attempt = task.context.attempts + 1;
+  return [event("task.started", task, { attempt, ...(step.role !== undefined && { role: step.role }), basis })];
+}

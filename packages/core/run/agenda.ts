@@ -1,0 +1,77 @@
+import type { Event, EventType } from "../../../schemas/events.ts";
+import type { Plan } from "../plan/plan.ts";
+import type { Task } from "../task/task.ts";
+import type { RunState } from "./run-state.ts";
+
+/** After these, the tasks around the one concerned may have something to do. */
+const TURNING_POINTS: ReadonlySet<EventType> = new Set([
+  "task.completed",
+  "task.failed",
+  "task.sent_back",
+  "task.invalidated",
+  "task.skipped",
+  "task.cancelled",
+  "task.reopened",
+]);
+
+/** Where the rules still have to look. It keeps the cost of an event to the actors that the event can affect. */
+export class Agenda {
+  readonly toCheck: Set<Task> = new Set();
+  readonly toAdvance: Set<Task> = new Set();
+  readonly plans: Set<Plan> = new Set();
+  readonly #state: RunState;
+
+  constructor(state: RunState) {
+    this.#state = state;
+  }
+
+  addEverything(): void {
+    for (const task of this.#state.tasks.values()) this.#add(task);
+    for (const plan of this.#state.plans.values()) this.plans.add(plan);
+  }
+
+  /** Call it once the event has been applied. */
+  addAffectedBy(event: Event): void {
+    const state = this.#state;
+    // Replies are rare, and the one about the sandbox concerns every task.
+    if (event.type.startsWith("run.") || event.type === "person.replied" || event.type === "person.released") {
+      this.addEverything();
+      return;
+    }
+    const task = state.tasks.get(event.task ?? "");
+    if (task) this.#addAround(task, TURNING_POINTS.has(event.type));
+    if (event.type === "task.started") for (const plan of task?.everyPlan ?? []) this.#addPlan(plan);
+    if ("plan" in event.data) this.#addPlan(state.plans.get(event.data.plan));
+    if (event.type === "message.asked" || event.type === "message.answered" || event.type === "message.undeliverable") {
+      this.#add(state.messages.get(event.data.message)?.addressee);
+    }
+  }
+
+  #add(task: Task | undefined): void {
+    if (!task) return;
+    this.toCheck.add(task);
+    this.toAdvance.add(task);
+  }
+
+  #addPlan(plan: Plan | undefined): void {
+    if (!plan) return;
+    this.plans.add(plan);
+    for (const task of plan.tasks.values()) {
+      this.#add(task);
+      if (plan.isStale) for (const inner of task.everyPlan) this.#addPlan(inner);
+    }
+  }
+
+  #addAround(task: Task, isTurningPoint: boolean): void {
+    this.#add(task);
+    this.#add(task.answers?.addressee);
+    if (task.plan) {
+      this.plans.add(task.plan);
+      const [next] = task.plan.crew.queued;
+      this.#add(next);
+    }
+    if (!isTurningPoint) return;
+    for (const dependent of task.dependents) this.#add(dependent);
+    for (const plan of task.everyPlan) this.#addPlan(plan);
+  }
+}

@@ -1,0 +1,11 @@
+import type { CommandOf } from "../../../../schemas/commands.ts";
+import { ArtelError } from "../../../../schemas/errors.ts";
+import type { Draft } from "../../../../schemas/events.ts";
+import { event } from "../../task/rule.ts";
+import type { RunState } from "../run-state.ts";
+
+export function cancel(state: RunState, { id }: CommandOf<"cancel">): Draft[] {
+  if (state.phase === "running") return [event("run.cancelling", undefined, { command: id })];
+  if (state.phase === "cancelling" || state.phase === "cancelled") return [];
+  throw new ArtelError("conflict", `Run ${state.id} has already ${state.phase}.`, "There is nothing left to cancel.");
+}

@@ -1,0 +1,32 @@
+import type { CommandOf } from "../../../../schemas/commands.ts";
+import { ArtelError } from "../../../../schemas/errors.ts";
+import type { Draft } from "../../../../schemas/events.ts";
+import type { Topic } from "../../../../schemas/question.ts";
+import { event } from "../../task/rule.ts";
+import { quote } from "../../text.ts";
+import type { RunState } from "../run-state.ts";
+
+/** Here free text could be taken for a yes or for a no, and a guess might let an effect through. */
+const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined"];
+
+export function reply(state: RunState, { id, question: questionId, reply }: CommandOf<"reply">): Draft[] {
+  // A task may have been stopped earlier in this batch, and its questions not yet released.
+  const open = state.phase === "running" ? [...state.questions.values()].filter(({ id, task }) => task.awaits(id)) : [];
+  const question = open.find(({ id }) => id === questionId);
+  if (!question) {
+    const ids = open.map(({ id }) => id);
+    throw new ArtelError(
+      "not_found",
+      `Run ${state.id} has no open question ${quote(questionId)}: it is unknown, answered or no longer needed.`,
+      ids.length > 0 ? `Open questions: ${ids.join(", ")}.` : "It has no open questions.",
+    );
+  }
+  if ("text" in reply && YES_OR_NO.includes(question.topic)) {
+    throw new ArtelError(
+      "invalid_request",
+      `Question ${questionId} asks for an approval.`,
+      "Approve it, or deny it with a reason.",
+    );
+  }
+  return [event("person.replied", question.task, { question: questionId, reply, command: id })];
+}

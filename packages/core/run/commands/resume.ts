@@ -1,0 +1,57 @@
+import type { CommandOf } from "../../../../schemas/commands.ts";
+import { ArtelError } from "../../../../schemas/errors.ts";
+import type { Draft } from "../../../../schemas/events.ts";
+import { own } from "../../../../schemas/json.ts";
+import type { Step } from "../../../../schemas/step.ts";
+import type { Team } from "../../../../schemas/team.ts";
+import { planSteps, rootSteps } from "../../plan/planned-steps.ts";
+import { event } from "../../task/rule.ts";
+import type { RunState } from "../run-state.ts";
+
+const kindOf = ({ role, tool }: Step): string => (role !== undefined ? "role" : tool !== undefined ? "tool" : "ask");
+const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+/** A new team may change anything but what the run's tasks so far depend on. */
+function misfit(state: RunState, team: Team): string | undefined {
+  if (team.lead !== state.team.lead) return "it has another lead";
+  const steps = new Map(rootSteps(team).map((step) => [step.id, step]));
+  for (const { step, plan, context } of state.tasks.values()) {
+    const isRoot = plan === state.root;
+    if (isRoot && context.attempts === 0) continue;
+    const successor = isRoot ? steps.get(step.id) : step;
+    if (!successor) return `it lacks the step "${step.id}", which has started`;
+    if (kindOf(successor) !== kindOf(step)) return `it makes "${step.id}", which has started, another kind of step`;
+    if (successor.role !== undefined && !own(team.roles, successor.role))
+      return `it lacks the role "${successor.role}", which is in use`;
+  }
+  return undefined;
+}
+
+export function changeTeam(state: RunState, team: Team, command: string): Draft[] {
+  if (isSame(team, state.team)) return [];
+  const problem = misfit(state, team);
+  if (problem) {
+    throw new ArtelError(
+      "invalid_team",
+      `The new team does not fit run ${state.id}: ${problem}.`,
+      "Put that back, or start a new run.",
+    );
+  }
+  return [event("run.team_changed", undefined, { team, command })];
+}
+
+/** Brings the run's own plan into line with its team, after the team has changed. */
+export function reviseRoot(state: RunState): Draft[] | undefined {
+  const { root } = state;
+  if (!root) return undefined;
+  const steps = planSteps(state, rootSteps(state.team), root);
+  return isSame(steps, [...root.context.steps.values()])
+    ? undefined
+    : [event("plan.revised", undefined, { plan: root.id, steps })];
+}
+
+export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draft[] {
+  if (state.phase !== "running" && state.phase !== "failed") return [];
+  const changes = team ? changeTeam(state, team, id) : [];
+  return state.phase === "failed" ? [...changes, event("run.resumed", undefined, { command: id })] : changes;
+}

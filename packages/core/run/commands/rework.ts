@@ -1,0 +1,51 @@
+import type { CommandOf } from "../../../../schemas/commands.ts";
+import { ArtelError } from "../../../../schemas/errors.ts";
+import type { Draft } from "../../../../schemas/events.ts";
+import { event } from "../../task/rule.ts";
+import { stop } from "../../task/stopping.ts";
+import type { Task } from "../../task/task.ts";
+import { choices, quote } from "../../text.ts";
+import type { RunState } from "../run-state.ts";
+
+const isCurrent = ({ plan, parent }: Task): boolean => !!plan && !plan.isStale && (!parent || isCurrent(parent));
+
+const canGoBack = (task: Task): boolean =>
+  task.context.attempts > 0 &&
+  task.state !== "skipped" &&
+  !!task.plan?.includes(task) &&
+  isCurrent(task) &&
+  (!task.parent || canGoBack(task.parent));
+
+/** A child's new result must reach the run's, so each parent that has already ended goes back too, from the top down. */
+function reopenAround({ id, plan, parent }: Task): Draft[] {
+  if (!plan || !parent) return [];
+  const feedback = `A person sent back "${id}", which your work built on. Use its new result.`;
+  return [
+    ...reopenAround(parent),
+    ...(parent.hasEnded ? [event("task.sent_back", parent, { feedback, counted: false })] : []),
+    ...(plan.state === "ended" ? [event("plan.reopened", parent, { plan: plan.id })] : []),
+  ];
+}
+
+export function rework(state: RunState, { id, step, feedback }: CommandOf<"rework">): Draft[] {
+  if (state.phase === "cancelling")
+    throw new ArtelError("conflict", `Run ${state.id} is being cancelled.`, "Try again once it has ended.");
+  const candidates = [...state.tasks.values()].filter(canGoBack);
+  const task = candidates.find((each) => each.id === step) ?? candidates.findLast((each) => each.step.id === step);
+  if (!task) {
+    const problem = `Run ${state.id} has no step ${quote(step)} that has started and can be sent back.`;
+    throw new ArtelError(
+      "not_found",
+      problem,
+      choices(
+        step,
+        candidates.map((each) => each.id),
+      ),
+    );
+  }
+  return [
+    ...(state.hasEnded ? [event("run.resumed", undefined, {})] : []),
+    ...reopenAround(task),
+    ...stop(task, event("task.sent_back", task, { feedback, counted: false, command: id })),
+  ];
+}

@@ -1,0 +1,53 @@
+import type { Draft } from "../../../schemas/events.ts";
+import type { Plan } from "../plan/plan.ts";
+import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
+import { event } from "../task/rule.ts";
+import { spentBudget } from "./budget.ts";
+import type { RunState } from "./run-state.ts";
+
+/** A failure in this wave has cost later steps. The owner may want to replace those, so the plan is not over yet. */
+const mayBeMended = (plan: Plan): boolean =>
+  plan.context.mode === "wave" &&
+  plan.state !== "stopping" &&
+  !plan.isAbandoned &&
+  plan.steps.some(({ state, context }) => state === "skipped" && context.enteredSeq > plan.context.waveSeq);
+
+/** Ends or pauses an agent's plan. The run's own plan ends with the run. */
+export function concludePlan(plan: Plan): Draft[] | undefined {
+  if (!plan.owner || plan.state === "ended") return undefined;
+  if (plan.unfinished.size === 0 && !mayBeMended(plan)) return [event("plan.ended", plan.owner, { plan: plan.id })];
+  const isBetweenWaves = plan.state === "running" && plan.context.mode === "wave" && plan.underWay.size === 0;
+  return isBetweenWaves && !plan.owner.isUnstarted ? [event("plan.paused", plan.owner, { plan: plan.id })] : undefined;
+}
+
+function verdict(state: RunState, root: Plan): Draft {
+  const { steps } = root;
+  const result = root.taskOf(resultStep(state.team));
+  const [failed] = steps
+    .filter((task) => task.state === "failed")
+    .sort((a, b) => a.context.enteredSeq - b.context.enteredSeq);
+  const error = failed?.context.error;
+  if (!error) return event("run.completed", undefined, { output: result?.result?.output ?? null });
+  const message =
+    error.code === "rework_limit" || error.code === "unmet_requirements"
+      ? error.message
+      : `"${failed.id}" failed: ${error.message}`;
+  const kept = error.code === "unmet_requirements" ? result?.lastResult : undefined;
+  return event("run.failed", undefined, { error: { code: error.code, message }, ...(kept && { output: kept.output }) });
+}
+
+/** Starts the run's own plan, and ends the run. */
+export function concludeRun(state: RunState): Draft[] | undefined {
+  const { root } = state;
+  if (state.phase === "cancelling") return [event("run.cancelled", undefined, {})];
+  if (!root)
+    return [
+      event("plan.started", undefined, { plan: "run", mode: "full", steps: planSteps(state, rootSteps(state.team)) }),
+    ];
+  if (root.unfinished.size === 0) return [verdict(state, root)];
+  // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
+  const spent = state.overBudget.size > 0 && state.busy.size === 0 && spentBudget(state);
+  if (!spent) return undefined;
+  const message = `${spent}. Raise the limit, then resume the run with -t.`;
+  return [event("run.failed", undefined, { error: { code: "budget_exceeded", message } })];
+}

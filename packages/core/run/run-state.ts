@@ -1,0 +1,294 @@
+import { createActor } from "xstate";
+import type { Basis, Event, EventData } from "../../../schemas/events.ts";
+import { own } from "../../../schemas/json.ts";
+import type { Usage } from "../../../schemas/model.ts";
+import { damagedLog } from "../../../schemas/read-event.ts";
+import type { PlannedStep } from "../../../schemas/step.ts";
+import type { Role, Team } from "../../../schemas/team.ts";
+import { deliver } from "../deliver.ts";
+import { Plan } from "../plan/plan.ts";
+import { questionNote } from "../prompts/notes.ts";
+import type { Message } from "../state/message.ts";
+import { branchOff } from "../task/context.ts";
+import { type Result, resultOf } from "../task/result.ts";
+import { newSiblings, type Siblings, Task } from "../task/task.ts";
+import type { AgentEvent } from "../task/updates.ts";
+import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
+import { type Origin, originOf } from "./origin.ts";
+import { addUsage, NO_USAGE, type Spending } from "./spending.ts";
+
+export type OpenQuestion = EventData<"person.asked"> & { readonly task: Task };
+
+const toggle = <Item>(set: Set<Item>, item: Item, isIn: boolean): unknown => (isIn ? set.add(item) : set.delete(item));
+
+/**
+ * The actors of one run. It hands each event to the actor that it is meant for, and keeps the indexes that let rules
+ * work without scanning. Everything here follows from the events alone.
+ */
+export class RunState {
+  readonly id: string;
+  seq = 1;
+  updatedAt: string;
+  phase: RunPhase = "running";
+  context: RunContext;
+  spending: Spending = NO_USAGE;
+
+  /** Side turns included. */
+  readonly tasks: Map<string, Task> = new Map();
+  readonly plans: Map<string, Plan> = new Map();
+  root: Plan | undefined;
+  /** What `limits.tasks` counts: every task but side turns. */
+  taskCount = 0;
+  readonly messages: Map<string, Message> = new Map();
+  readonly questions: Map<string, OpenQuestion> = new Map();
+  /** Tasks that a review has sent back, until the log says what became of them. */
+  readonly verdicts: Map<Task, Result> = new Map();
+  readonly busy: Set<Task> = new Set();
+  readonly overBudget: Set<Task> = new Set();
+  readonly commands: Set<string> = new Set();
+  /** The runs whose first events a fork shares, oldest first. */
+  origins: readonly Origin[] = [];
+
+  readonly #actor: RunActor;
+  readonly #crew: Siblings = newSiblings();
+  readonly #results: Map<number, Result> = new Map();
+
+  constructor(started: Event) {
+    if (started.type !== "run.started" || started.seq !== 1) throw damagedLog("it does not begin with run.started");
+    this.id = started.run;
+    this.updatedAt = started.at;
+    this.#actor = createActor(runMachine, { input: started }).start();
+    this.context = this.#actor.getSnapshot().context;
+    if (started.data.command) this.commands.add(started.data.command);
+  }
+
+  static from(events: Iterable<Event>): RunState {
+    let state: RunState | undefined;
+    for (const event of events) {
+      if (state) state.apply(event);
+      else state = new RunState(event);
+    }
+    if (!state) throw damagedLog("it has no events");
+    return state;
+  }
+
+  get team(): Team {
+    return this.context.team;
+  }
+
+  get hasEnded(): boolean {
+    return this.phase !== "running" && this.phase !== "cancelling";
+  }
+
+  get asksAboutSandbox(): boolean {
+    return [...this.questions.values()].some(({ topic }) => topic === "unconfined");
+  }
+
+  roleOf({ step }: Task): Role | undefined {
+    return step.role === undefined ? undefined : own(this.team.roles, step.role);
+  }
+
+  resultsOf(basis: Basis): Result[] {
+    return Object.values(basis).flatMap((version) => this.#results.get(version) ?? []);
+  }
+
+  apply(event: Event): void {
+    if (event.run !== this.id) throw damagedLog(`event ${event.seq} belongs to run ${event.run}, not ${this.id}`);
+    if (event.seq !== this.seq + 1) throw damagedLog(`in run ${this.id}, event ${event.seq} follows event ${this.seq}`);
+    this.#route(event);
+    if ("command" in event.data && event.data.command) this.commands.add(event.data.command);
+    this.seq = event.seq;
+    this.updatedAt = event.at;
+  }
+
+  #route(event: Event): unknown {
+    switch (event.type) {
+      case "run.forked":
+        this.origins = [...this.origins, originOf(this)];
+        return this.#sendToRun(event);
+      case "run.started":
+      case "run.team_changed":
+      case "run.resumed":
+      case "run.cancelling":
+      case "run.completed":
+      case "run.failed":
+      case "run.cancelled":
+        return this.#sendToRun(event);
+      case "run.recovered":
+        return this.#recover({ ...event, lastAliveAt: this.updatedAt });
+      case "plan.started":
+        return this.#startPlan(event);
+      case "plan.revised":
+        return this.#placeSteps(this.#sendToPlan(event), event.data.steps);
+      case "plan.paused":
+      case "plan.ended":
+        return this.#sendToPlan(event);
+      case "plan.continued":
+      case "plan.stopped":
+      case "plan.reopened":
+        return this.#sendToPlan(event).owner && this.#send(event);
+      case "task.completed":
+        return this.#complete(event);
+      case "task.sent_back":
+      case "task.failed":
+      case "task.cancelled":
+        return this.verdicts.delete(this.#send(event));
+      case "model.replied":
+        return this.#spend(this.#send(event), event.data.usage, 1);
+      case "model.failed":
+        return this.#spend(this.#send(event), event.data.usage, 0);
+      case "model.discarded":
+        return this.#spend(this.#find(this.tasks, event.task, event), event.data.usage, 0);
+      case "workspace.set_up": {
+        const task = this.#find(this.tasks, event.task, event);
+        task.awaitsConsent = event.data.status === "held" && this.asksAboutSandbox;
+        return this.#index(task);
+      }
+      case "message.asked":
+        return this.#ask(event);
+      case "message.delivered":
+        return this.#openSideTurn(event);
+      case "message.answered":
+      case "message.undeliverable":
+        return this.#closeMessage(event);
+      case "person.asked": {
+        const task = this.#send(event);
+        task.questions.add(event.data.id);
+        return this.questions.set(event.data.id, { ...event.data, task });
+      }
+      case "person.replied":
+      case "person.released":
+        return this.#closeQuestion(event);
+      default:
+        return this.#send(event);
+    }
+  }
+
+  #find<Item>(items: ReadonlyMap<string, Item>, id: string | undefined, { seq, type }: Event): Item {
+    const item = items.get(id ?? "");
+    if (!item) throw damagedLog(`event ${seq} (${type}) refers to ${JSON.stringify(id)}, which no earlier event made`);
+    return item;
+  }
+
+  #sendToRun(event: Event): void {
+    ({ value: this.phase, context: this.context } = deliver(this.#actor, event));
+  }
+
+  #sendToPlan(event: Event & { data: { plan: string } }): Plan {
+    const plan = this.#find(this.plans, event.data.plan, event);
+    plan.send(event);
+    return plan;
+  }
+
+  #send(event: AgentEvent, task: Task = this.#find(this.tasks, event.task, event)): Task {
+    task.send(event);
+    this.#index(task);
+    return task;
+  }
+
+  #index(task: Task): void {
+    toggle(this.busy, task, task.isBusy);
+    toggle(this.overBudget, task, task.context.waitingFor === "budget");
+    const { plan, state, isActive } = task;
+    if (!plan) return;
+    toggle(plan.unfinished, task, !task.hasEnded);
+    toggle(plan.lost, task, task.isLost);
+    toggle(plan.underWay, task, isActive || state === "queued");
+    toggle(plan.crew.queued, task, state === "queued");
+    // A person's time is no resource of ours, so an `ask` step takes no place among the children.
+    toggle(plan.crew.working, task, isActive && task.step.ask === undefined);
+  }
+
+  #recover(recovery: AgentEvent): void {
+    for (const task of this.tasks.values()) if (task.isActive) this.#send(recovery, task);
+  }
+
+  #startPlan(event: Event<"plan.started">): void {
+    const owner = event.task === undefined ? undefined : this.#send(event);
+    const plan = new Plan(event, owner, owner?.crew ?? this.#crew);
+    this.plans.set(plan.id, plan);
+    if (owner) owner.everyPlan.push(plan);
+    else this.root = plan;
+    this.#placeSteps(plan, event.data.steps);
+  }
+
+  #placeSteps(plan: Plan, steps: readonly PlannedStep[]): void {
+    for (const step of steps) {
+      const task = plan.tasks.get(step.taskId) ?? Task.ofStep(step, plan);
+      if (!plan.tasks.has(task.id)) this.taskCount++;
+      task.step = step;
+      plan.tasks.set(task.id, task);
+      this.tasks.set(task.id, task);
+      this.#index(task);
+    }
+    for (const task of plan.steps) {
+      task.needs = task.step.needs.flatMap((id) => plan.taskOf(id) ?? []);
+      for (const need of task.needs) need.dependents.add(task);
+    }
+  }
+
+  #complete(event: Event<"task.completed">): void {
+    const task = this.#send(event);
+    const result = resultOf(task, event, this.resultsOf(task.context.basis));
+    task.lastResult = result;
+    this.#results.set(result.version, result);
+    for (const id of result.rework?.tasks ?? []) this.verdicts.set(this.#find(this.tasks, id, event), result);
+  }
+
+  #spend(task: Task, usage: Usage | undefined, replies: number): void {
+    if (!usage) return;
+    const payer = task.answers?.addressee ?? task;
+    payer.spending = addUsage(payer.spending, usage, replies);
+    this.spending = addUsage(this.spending, usage, replies);
+  }
+
+  #closeQuestion(event: Event<"person.replied" | "person.released">): void {
+    const { id, topic, task } = this.#find(this.questions, event.data.question, event);
+    if (event.type === "person.replied") {
+      if (topic === "unconfined") this.#sendToRun(event);
+      this.#send(event);
+    }
+    this.questions.delete(id);
+    task.questions.delete(id);
+    if (topic !== "unconfined") return;
+    for (const held of this.tasks.values()) {
+      held.awaitsConsent = false;
+      this.#index(held);
+    }
+  }
+
+  #ask(event: Event<"message.asked">): void {
+    const { message: id, to, question } = event.data;
+    const addressee = this.tasks.get(to);
+    const message = {
+      id,
+      asker: this.#send(event),
+      to,
+      addressee,
+      generation: addressee?.context.generation,
+      question,
+    };
+    this.messages.set(id, message);
+    message.asker.messages.add(message);
+    addressee?.messages.add(message);
+  }
+
+  #openSideTurn(event: Event<"message.delivered">): void {
+    const message = this.#find(this.messages, event.data.message, event);
+    const addressee = this.#find(this.tasks, message.to, event);
+    const context = branchOff(addressee.context, questionNote(message), event.seq, Date.parse(event.at));
+    message.sideTurn = Task.ofSideTurn(event.task ?? message.id, addressee, message, context);
+    this.tasks.set(message.sideTurn.id, message.sideTurn);
+    this.#send(event, message.sideTurn);
+    this.#index(addressee);
+  }
+
+  #closeMessage(event: Event<"message.answered" | "message.undeliverable">): void {
+    const message = this.#find(this.messages, event.data.message, event);
+    message.outcome = event.data;
+    message.asker.messages.delete(message);
+    message.addressee?.messages.delete(message);
+    if (message.sideTurn) this.#send(event, message.sideTurn);
+    if (message.addressee) this.#index(message.addressee);
+  }
+}

@@ -1,0 +1,92 @@
+import type { Draft } from "../../../schemas/events.ts";
+import type { Plan } from "../plan/plan.ts";
+import { failureExcerpt } from "../prompts/cutting.ts";
+import type { RunState } from "../run/run-state.ts";
+import { dropMessage } from "./inbox.ts";
+import { event } from "./rule.ts";
+import { stop } from "./stopping.ts";
+import type { Task } from "./task.ts";
+import { lastEntry } from "./transcript.ts";
+
+const QUOTED_FEEDBACK_CHARS = 4000;
+
+/** Carries out a review's verdict on one of the tasks that it sends back. */
+export function applyVerdict(state: RunState): Draft[] | undefined {
+  for (const [task, { task: reviewer, rework }] of state.verdicts) {
+    if (!rework) continue;
+    const { feedback, byPerson } = rework;
+    const { reworks } = state.team.limits;
+    if (byPerson || task.context.reworks < reworks) {
+      return [event("task.sent_back", task, { feedback, by: reviewer.id, counted: !byPerson })];
+    }
+    const message = `"${reviewer.id}" still does not accept "${task.id}" after ${reworks} reworks (limits.reworks). ${failureExcerpt(feedback, QUOTED_FEEDBACK_CHARS)}`;
+    const code = reviewer.step.verifies ? "unmet_requirements" : "rework_limit";
+    return [event("task.failed", task, { error: { code, message }, feedback })];
+  }
+  return undefined;
+}
+
+function releasePerson(task: Task): Draft[] | undefined {
+  const question = [...task.questions].find((id) => !task.awaits(id));
+  return question === undefined ? undefined : [event("person.released", task, { question })];
+}
+
+/** A result is current exactly while those that it was made from are, and while its parent's conversation is. */
+function invalidate(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+  if (!task.isActive && task.state !== "completed" && task.state !== "failed") return undefined;
+  const stale = state.resultsOf(task.context.basis).find((used) => used.task.result !== used)?.task;
+  const cause = stale ?? (plan.isStale && task.state === "completed" ? plan.owner : undefined);
+  return cause && stop(task, event("task.invalidated", task, { because: cause.id }));
+}
+
+function dismiss(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+  if (task.hasEnded) return undefined;
+  if (state.phase === "cancelling") return stop(task, event("task.cancelled", task, {}));
+  if (plan.isAbandoned || plan.state === "stopping" || !plan.includes(task)) {
+    return stop(task, event(task.isUnstarted ? "task.skipped" : "task.cancelled", task, {}));
+  }
+  const lost = task.isUnstarted ? plan.lostNeedOf(task) : undefined;
+  return lost && [event("task.skipped", task, { because: lost.id })];
+}
+
+/** An outage fails a child and then its parent. A failure that the parent has already acted on is left alone. */
+function plansToRetry(owner: Task): Plan[] {
+  if (owner.state !== "failed") return [];
+  const actedSeq =
+    lastEntry(owner.context.transcript, "reply", ({ reply }) => reply.calls.some(({ name }) => name !== "give_up"))
+      ?.seq ?? 0;
+  return owner.plans.filter(
+    ({ state, context, steps }) =>
+      state === "ended" && context.endedSeq > actedSeq && steps.some((step) => step.state === "failed"),
+  );
+}
+
+function revive(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+  if (
+    !task.isLost ||
+    state.phase !== "running" ||
+    plan.isAbandoned ||
+    plan.state === "stopping" ||
+    !plan.includes(task)
+  ) {
+    return undefined;
+  }
+  const { skippedBecause, enteredSeq } = task.context;
+  const hasAnotherGo =
+    task.state === "skipped"
+      ? skippedBecause !== undefined && !plan.lostNeedOf(task)
+      : enteredSeq < state.context.resumedSeq;
+  if (!hasAnotherGo) return undefined;
+  const reopened = plansToRetry(task).map(({ id }) => event("plan.reopened", task, { plan: id }));
+  return [...reopened, event("task.reopened", task, {})];
+}
+
+/** Undoes whatever about a task no longer holds. All of this is done before any task moves forward. */
+export function makeConsistent(state: RunState, task: Task): Draft[] | undefined {
+  const { plan } = task;
+  return (
+    dropMessage(state, task) ??
+    releasePerson(task) ??
+    (plan && (invalidate(state, task, plan) ?? dismiss(state, task, plan) ?? revive(state, task, plan)))
+  );
+}

@@ -1,0 +1,26 @@
+import type { Draft, EventData, EventType, NoteSubject, WaitReason } from "../../../schemas/events.ts";
+import type { Validate } from "../toolset/arguments.ts";
+import type { Task } from "./task.ts";
+
+/** All that a decision may know beside the state. */
+export interface RuleEnv {
+  readonly nowMs: number;
+  readonly random: () => number;
+  readonly validate: Validate;
+  /** The indexes of the lines that match a model's pattern. The runtime can stop one that takes too long. */
+  readonly matchLines: (pattern: string, lines: readonly string[]) => number[] | { readonly problem: string };
+}
+
+/**
+ * What a rule finds should happen next: events, a wait, or nothing.
+ *
+ * Rules read the state and never the event that led to it, and a list of events makes sense if cut anywhere. That is
+ * why a run goes on from any prefix of its log, which is all that recovery and forks need.
+ */
+export type Move = readonly Draft[] | WaitReason | undefined;
+
+export const event = <Type extends EventType>(type: Type, task: Task | undefined, data: EventData<Type>): Draft =>
+  (task ? { type, task: task.id, data } : { type, data }) as Draft;
+
+export const note = (task: Task, about: NoteSubject, text: string, source?: string): Draft =>
+  event("task.noted", task, { about, text, ...(source !== undefined && { source }) });

@@ -1,0 +1,35 @@
+import type { Draft } from "../../../schemas/events.ts";
+import type { ToolOutcome } from "../outcomes.ts";
+import type { RunState } from "../run/run-state.ts";
+import { asText, clip } from "../text.ts";
+import { askPerson } from "./people.ts";
+import { event } from "./rule.ts";
+import { fail } from "./stopping.ts";
+import type { Task } from "./task.ts";
+
+const KEPT_CHARS = 30_000;
+const ERROR_CHARS = 4000;
+
+/** Records how the team's `setup` ended. Unless it succeeded, the task does not get its folder. */
+export function recordSetup(state: RunState, task: Task, result: ToolOutcome): Draft[] {
+  const tool = state.team.setup ?? "";
+  const output = result.status === "held" ? result.text : asText(result.output);
+  const ended = (status: "ok" | "failed" | "held"): Draft =>
+    event("workspace.set_up", task, { tool, status, output: clip(output, KEPT_CHARS) });
+  if (result.status === "ok") return [ended("ok")];
+  if (result.status === "held" && state.context.unconfined !== false && task.state === "waiting") {
+    // The hold is over, so it is asked for anew.
+    const again = event("task.waiting", task, { for: "workspace" });
+    if (state.context.unconfined) return [again];
+    const question = state.asksAboutSandbox
+      ? []
+      : [askPerson(state, task, { topic: "unconfined", text: () => output })];
+    return [...question, ended("held"), again];
+  }
+  const cause =
+    result.status === "held"
+      ? "There is no sandbox here, and no person has allowed commands to run without one."
+      : clip(output, ERROR_CHARS);
+  const message = `The setup command "${tool}" failed. Mend it, then resume the run.\n${cause}`;
+  return [ended("failed"), ...fail(task, "workspace_error", message)];
+}

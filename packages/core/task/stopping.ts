@@ -1,0 +1,24 @@
+import type { Draft } from "../../../schemas/events.ts";
+import type { FailureCode } from "../../../schemas/outcome.ts";
+import { event } from "./rule.ts";
+import type { Task } from "./task.ts";
+
+/** A `once` call that is cut off may have had its effect, and the log must say so. */
+export const doubts = (task: Task, reason: string): Draft[] =>
+  task.context.calls.flatMap(({ id, running }) =>
+    running?.effect === "once" ? event("tool.in_doubt", task, { call: id, tool: running.tool, reason }) : [],
+  );
+
+export const stop = (task: Task, last: Draft): Draft[] => [...doubts(task, "The task was stopped while it ran."), last];
+
+export function fail(task: Task, code: FailureCode, message: string): Draft[] {
+  const { answers } = task;
+  return answers
+    ? [
+        event("message.undeliverable", answers.asker, {
+          message: answers.id,
+          reason: `it could not answer (${code}: ${message})`,
+        }),
+      ]
+    : stop(task, event("task.failed", task, { error: { code, message } }));
+}
