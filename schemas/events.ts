@@ -214,6 +214,8 @@ export interface Stamp {
   readonly run: string;
   readonly seq: number;
   readonly at: string;
+  /** The author of the command that caused it. */
+  readonly by?: string;
 }
 export type Event<Type extends EventType = EventType> = Stamp & Draft<Type>;
 
@@ -222,6 +224,7 @@ export const Envelope = z.object({
   run: text,
   seq: Seq,
   at: z.iso.datetime(),
+  by: text.optional(),
   type: text,
   task: text.optional(),
   data: z.unknown(),

@@ -11,8 +11,7 @@ import { assertSameBrief, start } from "./run/commands/start.ts";
 import { concludePlan, concludeRun } from "./run/conclusion.ts";
 import { recover } from "./run/recovery.ts";
 import { RunState } from "./run/run-state.ts";
-import { advance } from "./task/advance.ts";
-import { recordOutcome } from "./task/call-effect.ts";
+import { advance, recordOutcome } from "./task/advance.ts";
 import { applyVerdict, makeConsistent } from "./task/consistency.ts";
 import type { RuleEnv } from "./task/rule.ts";
 
@@ -40,23 +39,24 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
     case "rework":
       return rework(state, input);
     case "fork":
-      return fork(state, input, env.random);
+      return fork(state, input, env);
   }
 }
 
 /** Far more than the largest plan can cause at once. It turns a fault in the rules into an error, not a hang. */
 const MAX_EVENTS_PER_SETTLING = 200_000;
 
-const stamp = (run: string, seq: number, at: string, draft: Draft): Event => ({
+const stamp = (run: string, seq: number, at: string, draft: Draft, by: string | undefined): Event => ({
   v: FORMAT_VERSION,
   run,
   seq,
   at,
+  ...(by !== undefined && { by }),
   ...draft,
 });
 
 export const firstEvent = (command: CommandOf<"start">, { nowMs, random }: RuleEnv): Event =>
-  stamp(command.run, 1, new Date(nowMs).toISOString(), start(command, random));
+  stamp(command.run, 1, new Date(nowMs).toISOString(), start(command, random), command.by);
 
 /** Takes items off `pending` until `rule` has something to say about one. */
 function firstMove<Item>(
@@ -88,7 +88,7 @@ export class Decider {
 
   /** Records an input, and starts nothing. */
   accept(input: Input, env: RuleEnv): Event[] {
-    const events = this.#apply(decide(this.state, input, env), env);
+    const events = this.#apply(decide(this.state, input, env), env, "by" in input ? input.by : undefined);
     // No process may be there to settle the run, and until then it would show stale results as current.
     const isRework = input.type === "rework" && events.length > 0;
     return isRework ? events.concat(this.#follow(() => this.#correction(), env)) : events;
@@ -135,11 +135,11 @@ export class Decider {
     return reviseRoot(this.state);
   }
 
-  #apply(drafts: readonly Draft[], { nowMs }: RuleEnv): Event[] {
+  #apply(drafts: readonly Draft[], { nowMs }: RuleEnv, by?: string): Event[] {
     const { state } = this;
     const at = new Date(nowMs).toISOString();
     return drafts.map((draft) => {
-      const event = stamp(state.id, state.seq + 1, at, draft);
+      const event = stamp(state.id, state.seq + 1, at, draft, by);
       state.apply(event);
       this.#agenda.addAffectedBy(event);
       this.#mayNeedRevision ||= event.type === "run.team_changed";

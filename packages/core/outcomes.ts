@@ -3,7 +3,7 @@ import type { Json } from "../../schemas/json.ts";
 import type { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../schemas/model.ts";
 import type { MemoryHint, Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
-import type { Effect } from "./task/effects.ts";
+import type { EffectId } from "./task/effect.ts";
 
 export type ReportedUsage = Pick<Usage, "inputTokens" | "outputTokens" | "cachedInputTokens" | "cacheWriteTokens">;
 
@@ -74,8 +74,10 @@ export type Landing =
   | { readonly snapshot?: string | undefined; readonly changed?: FilesChanged | undefined }
   | { readonly conflict: string };
 
-/** What became of an effect. */
-export type Outcome = { readonly effect: Effect } & (
+export type Outcome = { readonly effect: EffectId } & WorkResult;
+
+/** What became of a piece of work, as plain data. */
+export type WorkResult =
   | { readonly type: "model"; readonly result: ModelOutcome }
   | { readonly type: "tool"; readonly result: ToolOutcome; readonly changed?: FilesChanged | undefined }
   /** The budget ran out while the call queued for its provider. */
@@ -83,10 +85,13 @@ export type Outcome = { readonly effect: Effect } & (
   | { readonly type: "due" }
   | { readonly type: "equipped"; readonly equipment: Equipment }
   | { readonly type: "memories"; readonly memories: readonly MemoryHint[] }
-  /** The team's `setup` has run, on the way to a hold. */
+  /** The team's `setup` has run, on the way to the workspace. */
   | { readonly type: "setUp"; readonly result: ToolOutcome }
-  | { readonly type: "held"; readonly snapshot?: string | undefined; readonly lacks?: readonly string[] | undefined }
+  | {
+      readonly type: "acquired";
+      readonly snapshot?: string | undefined;
+      readonly lacks?: readonly string[] | undefined;
+    }
   | { readonly type: "landed"; readonly landing: Landing }
-  /** A preparation, a hold or a landing went wrong. */
-  | { readonly type: "broke"; readonly message: string }
-);
+  /** A preparation, a claim on the workspace or a landing went wrong. */
+  | { readonly type: "broke"; readonly message: string };

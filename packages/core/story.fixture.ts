@@ -11,11 +11,13 @@ import {
   firstEvent,
   type Input,
   type ModelOutcome,
-  modelRequest,
   resolveTeam,
   summarize,
   type ToolOutcome,
+  textOf,
 } from "./index.ts";
+import type { Agent } from "./kinds/agent/context.ts";
+import { modelRequest } from "./kinds/agent/prompt/request.ts";
 
 type Order = Command extends infer Each ? (Each extends Command ? Omit<Each, "id" | "run"> : never) : never;
 type Call = [name: string, args?: unknown];
@@ -59,10 +61,10 @@ export function story(file: object, brief: { request?: string; constraints?: str
     const before = log.length;
     log.push(...decider.accept(input, env), ...decider.settle(env));
     const next = effects().find(
-      ({ kind, task }) => kind === "land" || (kind === "hold" && !taskOf(task)?.context.holding),
+      ({ kind, task }) => kind === "land" || (kind === "acquire" && !taskOf(task)?.context.hasWorkspace),
     );
     if (next)
-      when(next.kind === "land" ? { type: "landed", effect: next, landing: {} } : { type: "held", effect: next });
+      when(next.kind === "land" ? { type: "landed", effect: next, landing: {} } : { type: "acquired", effect: next });
     const preparing = effects().find(({ kind, task }) => kind === "prepare" && wantsOnlyFiles(task));
     if (preparing) when({ type: "equipped", effect: preparing, equipment: { tools: [], ...workspace } });
     return log.slice(before);
@@ -82,7 +84,7 @@ export function story(file: object, brief: { request?: string; constraints?: str
     const task = taskOf(id);
     const role = task && decider.state.roleOf(task);
     if (!task || !role) throw new Error(`"${id}" is no agent.`);
-    return modelRequest(decider.state, task, role);
+    return modelRequest(decider.state, task as Agent, role);
   };
   when({ type: "recover" });
 
@@ -108,16 +110,13 @@ export function story(file: object, brief: { request?: string; constraints?: str
     statuses: () => Object.fromEntries(summarize(decider.state).tasks.map(({ id, status }) => [id, status])),
     /** The tasks whose model is being called. */
     thinking: () => effects().flatMap(({ kind, task }) => (kind === "model" ? task : [])),
-    prompt: (task: string) =>
-      request(task)
-        .messages.map(({ text }) => text)
-        .join("\n"),
+    prompt: (task: string) => request(task).messages.map(textOf).join("\n"),
     /** What the agent has been told since its last reply. */
     news(task: string) {
       const { messages } = request(task);
       return messages
         .slice(messages.findLastIndex(({ role }) => role === "assistant") + 1)
-        .map(({ text }) => text)
+        .map(textOf)
         .join("\n");
     },
     tools: (task: string) => request(task).tools.map(({ name }) => name),

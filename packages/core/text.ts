@@ -55,3 +55,11 @@ export function clip(text: string, chars: number): string {
   const half = Math.floor(chars / 2);
   return `${sliceWhole(text, 0, half)}\n[${text.length - 2 * half} characters left out]\n${sliceWhole(text, text.length - half, text.length)}`;
 }
+
+const MAX_NAMES = 3;
+
+export function shortList(names: readonly string[]): string {
+  const distinct = [...new Set(names)];
+  const more = distinct.length - MAX_NAMES;
+  return distinct.slice(0, MAX_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}

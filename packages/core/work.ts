@@ -1,21 +1,10 @@
 import type { SeenFiles } from "../../schemas/events.ts";
-import { type JsonObject, own } from "../../schemas/json.ts";
+import type { JsonObject } from "../../schemas/json.ts";
 import type { Role, Team } from "../../schemas/team.ts";
 import type { WorkspaceMode } from "../../schemas/team-file.ts";
 import type { Tool } from "../../schemas/tool.ts";
-import { findTool, listedTools } from "./kinds/agent/rights.ts";
-import { commitSubject } from "./projections/commit-subject.ts";
+import type { ModelRequest } from "./kinds/agent/prompt/request.ts";
 import type { Origin } from "./run/origin.ts";
-import type { RunState } from "./run/run-state.ts";
-import type { Task } from "./task/task.ts";
-import { tasksUnderReview } from "./task/under-review.ts";
-import { claimOf } from "./task/workspace.ts";
-import { excerpt } from "./text.ts";
-import { checkArguments } from "./toolset/arguments.ts";
-
-/** For a tool step of a fixed plan, which has no role to take it from. */
-const DEFAULT_TIMEOUT_MS = 15 * 60_000;
-const TITLE_CHARS = 300;
 
 /** Who an effect is for, and where it works. */
 export interface Place {
@@ -73,101 +62,25 @@ export interface EquipmentRequest extends Place {
   readonly timeoutMs: number;
 }
 
-function isolationOf(state: RunState, task: Task | undefined): string[] {
-  if (!task) return [];
-  const outer = isolationOf(state, task.parent);
-  return !task.hasEnded && claimOf(state, task) === "isolated" ? [...outer, task.id] : outer;
+export interface ModelWork {
+  readonly run: string;
+  readonly task: string;
+  /** Of its `model.requested`. */
+  readonly seq: number;
+  readonly team: Team;
+  readonly request: ModelRequest;
+  readonly timeoutMs: number;
+  readonly stallMs: number;
 }
 
-function placeOf(state: RunState, task: Task): Place {
-  const { nonce, team, workspace, isFresh } = state.context;
-  return {
-    run: state.id,
-    nonce,
-    task: task.id,
-    role: task.step.role,
-    team,
-    workspace,
-    isFresh,
-    isolation: isolationOf(state, task),
-  };
-}
-
-const timeoutOf = (state: RunState, task: Task): number =>
-  (state.roleOf(task) ?? (task.parent && state.roleOf(task.parent)))?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-
-export function claimFor(state: RunState, task: Task): Claim {
-  const { task: text, tool } = task.step;
-  const { delivery, enteredSeq } = task.context;
-  return {
-    ...placeOf(state, task),
-    mode: claimOf(state, task) ?? "shared",
-    attempt: task.context.attempts,
-    seq: enteredSeq,
-    // A tool's output is a log, and no account of its work.
-    subject: state.team.commit && delivery && tool === undefined ? commitSubject(delivery.output) : undefined,
-    title: excerpt(`${task.id}: ${text ?? tool ?? state.context.request}`, TITLE_CHARS),
-  };
-}
-
-export function equipmentRequest(state: RunState, task: Task): EquipmentRequest {
-  const role = state.roleOf(task);
-  const tools = role?.tools ?? [task.step.tool ?? ""];
-  const reviewed = tasksUnderReview(state, task).map(({ id }) => id);
-  return {
-    ...placeOf(state, task),
-    // It is prepared before its turn on the workspace, and so before it has a worktree of its own.
-    isolation: isolationOf(state, task.parent),
-    tools,
-    playbook: role?.playbook,
-    include: role?.include,
-    reviewed,
-    origins: state.origins,
-    timeoutMs: timeoutOf(state, task),
-  };
-}
-
-/** The call of the team's `setup`, if it has one. */
-export function setupInvocation(state: RunState, task: Task): ToolInvocation | undefined {
-  const { team, nonce, unconfined } = state.context;
-  const tool = team.setup === undefined ? undefined : own(team.tools, team.setup);
-  return (
-    tool && {
-      ...placeOf(state, task),
-      tool,
-      args: {},
-      idempotencyKey: `${nonce}-setup-${task.context.lease}`,
-      timeoutMs: tool.timeoutMs ?? DEFAULT_TIMEOUT_MS,
-      mayRunUnconfined: unconfined === true,
-      approvedChange: undefined,
-      playbook: undefined,
-    }
-  );
-}
-
-/** Undefined if the team has changed since the call started, and no longer gives the task that tool. */
-export function toolInvocation(state: RunState, task: Task, callId: string): ToolInvocation | undefined {
-  const call = task.context.calls.find(({ id }) => id === callId);
-  if (!call?.running) return undefined;
-  const { running, held } = call;
-  const tool = running.args
-    ? own(state.team.tools, running.tool)
-    : findTool(listedTools(state, task, state.roleOf(task)), running.tool);
-  const checked = tool && (running.args ? { args: running.args } : checkArguments(tool, call.arguments));
-  if (!tool || !checked || "problem" in checked) return undefined;
-  const { playbook } = task.context;
-  const step = playbook?.steps[task.context.stepsShown - 1];
-  return {
-    ...placeOf(state, task),
-    tool,
-    seq: running.seq,
-    args: checked.args,
-    idempotencyKey: running.key,
-    timeoutMs: tool.timeoutMs ?? timeoutOf(state, task),
-    mayRunUnconfined: state.context.unconfined === true,
-    approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
-    playbook: playbook && step && { name: playbook.name, step: step.id },
-    seen: task.context.seen,
-    mcpTools: task.context.equipment?.filter(({ kind }) => kind === "mcp"),
-  };
-}
+/** What an effect asks for. It is JSON, so any process that has the adapters can carry it out. */
+export type Work =
+  | ({ readonly type: "model" } & ModelWork)
+  /** Without an invocation, the team has changed since the call started, and no longer gives the task that tool. */
+  | { readonly type: "tool"; readonly invocation: ToolInvocation | undefined }
+  | { readonly type: "timer"; readonly dueMs: number }
+  | { readonly type: "equip"; readonly request: EquipmentRequest }
+  | { readonly type: "memories"; readonly playbook: string; readonly step: string }
+  /** Has an outcome once the workspace is granted, and then lasts for as long as the task has it. */
+  | { readonly type: "acquire"; readonly claim: Claim; readonly setup: ToolInvocation | undefined }
+  | { readonly type: "land"; readonly claim: Claim };

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Message } from "../core/index.ts";
+import { textContent } from "../core/index.ts";
 import { encodeRequest } from "./index.ts";
 import { assistant, PROVIDERS, requestTo, result, teamWith, user } from "./service.fixture.ts";
 
@@ -46,7 +47,7 @@ describe.each([...PROVIDERS, "lab", "ai-sdk"])("a request to %s", (provider) => 
 
   test("does not read old messages again", () => {
     let reads = 0;
-    const counted = Object.defineProperty(result("c0"), "text", { get: () => `read ${reads++}` });
+    const counted = Object.defineProperty(result("c0"), "content", { get: () => textContent(`read ${reads++}`) });
     let messages = [user("Hello."), assistant({ calls: [look] }), counted];
     for (let turn = 0; turn < 50; turn++) {
       encodeRequest(team, requestTo(provider, { messages }));

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Message, ModelRequest } from "../core/index.ts";
+import { textContent } from "../core/index.ts";
 import { hostedService, type Said } from "./hosted.fixture.ts";
 import { encodeRequest } from "./index.ts";
 import {
@@ -56,9 +57,9 @@ const EDITS: Record<string, (messages: Message[], at: number) => Message[]> = {
   note: (messages) => [...messages, user("A note.")],
   shrink: (messages, at) =>
     messages.map((one, index) =>
-      index === at % messages.length && one.role !== "assistant" ? { ...one, text: "Short." } : one,
+      index === at % messages.length && one.role !== "assistant" ? { ...one, content: textContent("Short.") } : one,
     ),
-  restore: (messages) => messages.map((one) => (one.role === "tool" ? { ...one, text: "ok" } : one)),
+  restore: (messages) => messages.map((one) => (one.role === "tool" ? { ...one, content: textContent("ok") } : one)),
   compact: (messages) => [
     messages[0],
     user("A digest."),

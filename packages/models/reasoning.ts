@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Opaque } from "../../schemas/model.ts";
 import type { Message, ModelReply, ModelRequest } from "../core/index.ts";
+import { textOf } from "../core/index.ts";
 import { AI_SDK } from "./apis/ai-sdk.ts";
 import { ANTHROPIC } from "./apis/anthropic-reader.ts";
 import { OPENAI_CHAT } from "./apis/openai-reader.ts";
@@ -32,7 +33,8 @@ const digest = (text: string): string =>
 const writeTools = toolsWriter(({ name, description, parameters }) => [name, description, parameters]);
 
 function contentOf(message: Message): unknown[] {
-  const { role, text } = message;
+  const { role } = message;
+  const text = textOf(message);
   if (role === "user") return [role, text];
   if (role === "tool") return [role, text, message.call, message.isError];
   return [role, text, message.calls.map(({ id, name, arguments: args }) => [id, name, args]), Boolean(message.opaque)];

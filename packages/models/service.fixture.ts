@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import type { Team } from "../../schemas/team.ts";
 import type { Message, ModelFailure, ModelReply, ModelRequest } from "../core/index.ts";
+import { textContent } from "../core/index.ts";
 import { createModels, type ModelsOptions } from "./index.ts";
 
 export const KEY = "key-0123456789abcdef";
@@ -18,14 +19,14 @@ export const teamWith = (providers: Team["providers"] = {}, ...models: string[])
 /** The built-in providers, with `openai` on Chat Completions wherever it points. */
 export const chatTeam = teamWith({ openai: { api: "openai-chat" } });
 
-export const user = (text: string, seq = 1): Message => ({ seq, role: "user", text });
+export const user = (text: string, seq = 1): Message => ({ seq, role: "user", content: textContent(text) });
 export const result = (call: string, text = "ok", isError = false): Message => ({
   ...{ seq: 3, role: "tool", tool: "look" },
-  ...{ call, text, isError },
+  ...{ call, content: textContent(text), isError },
 });
 /** A reply as the core hands it back in later requests. Its calls get the ids c0, c1 and so on. */
 export const assistant = ({ text = "", calls = [], opaque }: Partial<ModelReply>, seq = 2): Message => ({
-  ...{ seq, role: "assistant", text, opaque },
+  ...{ seq, role: "assistant", content: textContent(text), opaque },
   calls: calls.map((call, index) => ({ id: `c${index}`, ...call })),
 });
 

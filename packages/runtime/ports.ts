@@ -88,13 +88,13 @@ export interface Tracked {
 export interface Workspaces {
   /** The folder that a task's tools work in, made if it is missing. */
   folder(place: Place): Promise<string>;
-  /** Resolves when the task may work. If aborted before that, it rejects and holds nothing. */
-  hold(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease>;
+  /** Resolves when the task may work. If aborted before that, it rejects and keeps nothing. */
+  acquire(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease>;
   /** Runs a tool call, and records what it does to the files. */
   track(invocation: ToolInvocation, call: () => Promise<ToolOutcome>): Promise<Tracked>;
   /** What the request's `reviewed` tasks have changed, as a patch to read. It never rejects: it says what it lacks. */
   diff(request: EquipmentRequest): Promise<string>;
-  /** Merges or commits a task's files, while its lease is held. */
+  /** Merges or commits a task's files, while it has its lease. */
   land(claim: Claim, signal: AbortSignal): Promise<Landing>;
   /** The run has ended. One that failed may yet be resumed. */
   tidy(run: Pick<Place, "nonce" | "workspace" | "team">, status: RunStatus): Promise<void>;

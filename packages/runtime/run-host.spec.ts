@@ -36,7 +36,9 @@ async function hosted(team: object, equipment: Tool[] = []) {
     },
     workspaces: {
       folder: async () => "/",
-      hold: async () => ({ release: async () => {} }),
+      acquire: async () => ({ release: async () => {} }),
+      track: async (_, call) => ({ result: await call() }),
+      diff: async () => "",
       land: async () => ({}),
       tidy: async () => {},
     },

@@ -14,10 +14,10 @@ import {
   summarize,
   type Task,
 } from "../core/index.ts";
+import { TaskEffects } from "./effects/task-effects.ts";
 import { validate } from "./json-schema.ts";
 import { matchLines } from "./match-lines.ts";
 import type { Clock, Journal, Ports } from "./ports.ts";
-import { TaskEffects } from "./task-effects.ts";
 
 export interface HostOptions {
   /** `record` takes commands and starts nothing, for a process that is not going to do the run's work. */
@@ -225,7 +225,8 @@ export class RunHost {
     const state = this.#decider?.state;
     if (state && mayStart && this.#phase !== "stopped")
       for (const task of this.#changedBy(events, state)) this.#reconcileTask(state, task);
-    if (this.#phase === "draining") this.#keepOnlyOnceCalls(state);
+    if (this.#phase === "draining" && ![...this.#effects.values()].map((each) => each.keepOnceCalls()).includes(true))
+      this.#onDrained?.();
     if (state?.hasEnded && events.length > 0) this.#tidy(state);
   }
 
@@ -236,15 +237,7 @@ export class RunHost {
       events.some(({ task, type }) => task === undefined || type === "person.replied" || type === "person.released");
     this.#isFresh = false;
     if (isAboutAll) return state.tasks.values();
-    const changed = new Set<Task>();
-    for (const event of events) {
-      const sideTurn =
-        event.type === "message.answered" || event.type === "message.undeliverable"
-          ? state.messages.get(event.data.message)?.sideTurn
-          : undefined;
-      for (const task of [state.tasks.get(event.task ?? ""), sideTurn]) if (task) changed.add(task);
-    }
-    return changed;
+    return new Set(events.flatMap((event) => state.tasksOf(event)));
   }
 
   #reconcileTask(state: RunState, task: Task): void {
@@ -257,21 +250,6 @@ export class RunHost {
     });
     this.#effects.set(task, effects);
     effects.reconcile(wanted);
-  }
-
-  #keepOnlyOnceCalls(state: RunState | undefined): void {
-    let isAnyLeft = false;
-    for (const [task, effects] of this.#effects) {
-      const isOnce = (call: string): boolean =>
-        task.context.calls.some(({ id, running }) => id === call && running?.effect === "once");
-      const calls =
-        state?.phase === "running"
-          ? effects.effects.filter((effect) => effect.kind === "tool" && isOnce(effect.call))
-          : [];
-      effects.reconcile(calls.length > 0 ? [...effects.effects.filter(({ kind }) => kind === "hold"), ...calls] : []);
-      isAnyLeft ||= calls.length > 0;
-    }
-    if (!isAnyLeft) this.#onDrained?.();
   }
 
   #retire(task: Task, effects: TaskEffects): void {

@@ -32,23 +32,23 @@ function heldUp() {
   const decider = new Decider([firstEvent({ ...start, constraints: [] }, env)]);
   const { state } = decider;
   const when = (input: Input) => [decider.accept(input, env), decider.settle(env)];
-  const holds = () => [...state.tasks.values()].flatMap((task) => effectsOf(state, task));
+  const claims = () => [...state.tasks.values()].flatMap((task) => effectsOf(state, task));
   const holdBack = () => {
-    for (const effect of holds())
+    for (const effect of claims())
       when({ type: "setUp", effect, result: { status: "held", topic: "unconfined", text: "May I?" } });
   };
   when({ type: "recover" });
   holdBack();
-  expect([statusOf(state), state.questions.size, holds()]).toEqual(["waiting", 1, []]);
+  expect([statusOf(state), state.questions.size, claims()]).toEqual(["waiting", 1, []]);
   const reply = (approve: boolean) =>
     when({ type: "reply", id: "d", run: "r", question: [...state.questions.keys()][0] ?? "", reply: { approve } });
-  return { state, holds, holdBack, reply };
+  return { state, claims, holdBack, reply };
 }
 
 test("without a sandbox, setup waits for one approval, which frees every task", () => {
-  const { holds, reply } = heldUp();
+  const { claims, reply } = heldUp();
   reply(true);
-  expect(holds().map(({ kind, task }) => `${kind} ${task}`)).toEqual(["hold a", "hold b"]);
+  expect(claims().map(({ kind, task }) => `${kind} ${task}`)).toEqual(["acquire a", "acquire b"]);
 });
 
 test("if the person denies it, the run fails with that cause", () => {

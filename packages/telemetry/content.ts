@@ -1,7 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { Event } from "../../schemas/events.ts";
 import type { ToolCall } from "../../schemas/model.ts";
-import { type Message, modelRequest, RunState } from "../core/index.ts";
+import { awaitedRequest, type Message, RunState, textOf } from "../core/index.ts";
 import { asText, clip } from "../core/text.ts";
 
 /** Collectors refuse large batches, and the log has everything whole. */
@@ -17,14 +17,15 @@ const callPart = ({ id, name, arguments: args }: ToolCall): object => ({
   arguments: short(args),
 });
 
-function partsOf(message: Message): object[] {
-  if (message.role === "tool") return [{ type: "tool_call_response", id: message.call, response: short(message.text) }];
-  return [...textParts(message.text), ...(message.role === "assistant" ? message.calls.map(callPart) : [])];
+function spanParts(message: Message): object[] {
+  if (message.role === "tool")
+    return [{ type: "tool_call_response", id: message.call, response: short(textOf(message)) }];
+  return [...textParts(textOf(message)), ...(message.role === "assistant" ? message.calls.map(callPart) : [])];
 }
 
 /** The first message, which holds the task, and as many of the latest as fit. */
 function inputMessages([first, ...rest]: readonly Message[]): string {
-  const encode = (message: Message): string => JSON.stringify({ role: message.role, parts: partsOf(message) });
+  const encode = (message: Message): string => JSON.stringify({ role: message.role, parts: spanParts(message) });
   const latest: string[] = [];
   let chars = 0;
   for (const message of rest.reverse()) {
@@ -86,9 +87,9 @@ export class Content {
   #prompt(id: string): Attributes {
     const state = this.#state;
     const task = state?.tasks.get(id);
-    const role = task && state?.roleOf(task);
-    if (!state || !task || !role) return {};
-    const { system, messages } = modelRequest(state, task, role);
+    const request = state && task && awaitedRequest(state, task);
+    if (!request) return {};
+    const { system, messages } = request;
     return {
       "gen_ai.system_instructions": JSON.stringify(textParts(system)),
       "gen_ai.input.messages": inputMessages(messages),

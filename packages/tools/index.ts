@@ -1,7 +1,7 @@
 import type { Team } from "../../schemas/team.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import type { EquipmentRequest, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
-import { splitMcpName } from "../core/kinds/agent/rights.ts";
+import { splitMcpName } from "../core/toolset/look-up.ts";
 import { type FunctionTool, runFunction } from "./function-tool.ts";
 import type { McpServers } from "./mcp/servers.ts";
 import type { Commands } from "./process/commands.ts";

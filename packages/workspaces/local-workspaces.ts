@@ -85,7 +85,7 @@ export class LocalWorkspaces implements Workspaces {
     return worktree.site.folder;
   }
 
-  async hold(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease> {
+  async acquire(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease> {
     signal.throwIfAborted();
     await this.#tidying.get(claim.nonce);
     if (setUp && claim.isFresh) await this.#setUpWorkspace(claim, setUp, signal);

@@ -10,7 +10,7 @@ test("a snapshot restores every byte, even once the repository is gone", async (
   const changes = { "a.txt": "one\r\ntwo\r\n", "new/ü.txt": "untracked" };
   writeAll(workspace, { ...changes, "debug.log": "ignored" });
   const refs = git("for-each-ref");
-  const { snapshot = "", release } = await port().hold(task("a", "exclusive").claim, never);
+  const { snapshot = "", release } = await port().acquire(task("a", "exclusive").claim, never);
   await release();
   expect(git("for-each-ref")).toBe(refs);
   rmSync(join(workspace, ".git"), { recursive: true });

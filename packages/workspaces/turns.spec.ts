@@ -16,8 +16,8 @@ test("turns go in the order they were asked for, across data folders and links, 
   await Promise.all(
     [0, 1, 2, 3].map(async (n) => {
       const lease = await (n % 2
-        ? other.hold({ ...claim, workspace: join(root, "link") }, never)
-        : port().hold(claim, never));
+        ? other.acquire({ ...claim, workspace: join(root, "link") }, never)
+        : port().acquire(claim, never));
       order.push(`in ${n}`);
       await sleep(5);
       order.push(`out ${n}`);
@@ -31,9 +31,9 @@ test("turns go in the order they were asked for, across data folders and links, 
 test("a waiter that gives up holds nothing, and a shared task never waits", async () => {
   const { task, port } = setUp();
   const { claim } = task("a", "exclusive");
-  const first = await port().hold(claim, never);
+  const first = await port().acquire(claim, never);
   const control = new AbortController();
-  const [second, third] = [port().hold(claim, control.signal), port().hold(claim, never)];
+  const [second, third] = [port().acquire(claim, control.signal), port().acquire(claim, never)];
   await task("reader", "shared").holding(async () => control.abort());
   await expect(second).rejects.toThrow();
   await first.release();
@@ -44,8 +44,8 @@ test("on a server, a lock that another process keeps holds nobody up", async () 
   const { workspace, data, task, port } = setUp();
   const { claim } = task("a", "exclusive");
   const lock = tryLock(lockFileOf(workspace));
-  await (await createWorkspaces({ data, sharedAcrossProcesses: false }).hold(claim, never)).release();
-  await expect(port().hold(claim, AbortSignal.timeout(100))).rejects.toThrow();
+  await (await createWorkspaces({ data, sharedAcrossProcesses: false }).acquire(claim, never)).release();
+  await expect(port().acquire(claim, AbortSignal.timeout(100))).rejects.toThrow();
   lock?.release();
-  await (await port().hold(claim, never)).release();
+  await (await port().acquire(claim, never)).release();
 });

@@ -86,7 +86,7 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
       isFresh: false,
     };
     const holding = async <Result>(work: () => Promise<Result>) => {
-      const lease = await port.hold(claim, never);
+      const lease = await port.acquire(claim, never);
       try {
         return await work();
       } finally {

@@ -1,4 +1,5 @@
 import type { ModelOutcome, ModelRequest } from "../../packages/core/index.ts";
+import { textOf } from "../../packages/core/index.ts";
 import type { Dice } from "./dice.ts";
 import { ROLES, TOOLS } from "./teams.ts";
 
@@ -55,7 +56,7 @@ function argumentsFor(tool: string, request: ModelRequest, dice: Dice): unknown 
 
 function chooseTools(request: ModelRequest, { chance, pick, below }: Dice): string[] {
   const offered = request.tools.map(({ name }) => name);
-  const last = request.messages.at(-1)?.text ?? "";
+  const last = textOf(request.messages.at(-1) ?? { content: [] });
   if (last.includes("continue_plan") && chance(0.8)) return ["continue_plan"];
   if (offered.includes("step_done") && !last.includes("last step") && chance(0.6)) return ["step_done"];
   if (offered.includes("plan") && request.messages.length === 1 && chance(0.35)) return ["plan"];

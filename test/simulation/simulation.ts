@@ -1,6 +1,15 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { type Effect, effectsOf, modelRequest, type Outcome, RunState, summarize } from "../../packages/core/index.ts";
+import {
+  awaitedRequest,
+  type Effect,
+  effectsOf,
+  type ModelRequest,
+  type Outcome,
+  RunState,
+  summarize,
+  textOf,
+} from "../../packages/core/index.ts";
 import { type Batch, RunHost } from "../../packages/runtime/index.ts";
 import { fakeClock } from "../../packages/testkit/index.ts";
 import type { Command } from "../../schemas/commands.ts";
@@ -212,11 +221,10 @@ export class Simulation {
     if (!task || (event.type !== "model.requested" && event.type !== "tool.started")) return;
     for (const effect of effectsOf(state, task))
       if (effect.kind === "model" || effect.kind === "tool") this.#pastEffects.set(effect.key, effect);
-    const role = state.roleOf(task);
-    if (role && event.type === "model.requested")
-      this.#replayedRequests.add(fingerprint(modelRequest(state, task, role)));
+    const request = awaitedRequest(state, task);
+    if (request) this.#replayedRequests.add(fingerprint(request));
   }
 }
 
-const fingerprint = ({ system, messages, tools }: ReturnType<typeof modelRequest>) =>
-  [system, ...messages.map(({ seq, text }) => seq + text), ...tools.map(({ name }) => name)].join("\n");
+const fingerprint = ({ system, messages, tools }: ModelRequest) =>
+  [system, ...messages.map((message) => message.seq + textOf(message)), ...tools.map(({ name }) => name)].join("\n");

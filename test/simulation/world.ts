@@ -1,4 +1,5 @@
 import type { ModelRequest, ToolInvocation, ToolOutcome } from "../../packages/core/index.ts";
+import { textOf } from "../../packages/core/index.ts";
 import type { Clock, Ports } from "../../packages/runtime/index.ts";
 import { Slots } from "../../packages/runtime/index.ts";
 import type { Event } from "../../schemas/events.ts";
@@ -22,7 +23,7 @@ const FAR: Tool = { kind: "mcp", name: "far_act", server: "far", remoteName: "ac
 
 function checkRequest({ messages }: ModelRequest) {
   check(
-    [BRIEF.request, ...BRIEF.constraints].every((text) => messages[0]?.text.includes(text)),
+    [BRIEF.request, ...BRIEF.constraints].every((text) => messages[0] && textOf(messages[0]).includes(text)),
     "prompts",
     "the brief is missing",
   );
@@ -93,7 +94,7 @@ export class World {
       },
       workspaces: {
         folder: async () => "/",
-        hold: async ({ task, mode, isolation, isFresh }, signal, setUp) => {
+        acquire: async ({ task, mode, isolation, isFresh }, signal, setUp) => {
           const place = isolation.join("/");
           if (setUp && (isFresh || place !== "") && !this.#setUp.has(place)) {
             await setUp("/");

@@ -2,8 +2,9 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Team } from "../../../schemas/team.ts";
-import { type ModelRequest, modelRequest } from "../kinds/agent/prompt/request.ts";
+import type { ModelRequest } from "../kinds/agent/prompt/request.ts";
 import { RunState } from "../run/run-state.ts";
+import { awaitedRequest } from "../task/advance.ts";
 
 const NEAREST_CALLS = 10;
 
@@ -42,9 +43,9 @@ export function modelCallAt(events: readonly Event[], seq: number): ModelCallRec
   if (asked?.type !== "model.requested") throw noCallAt(events, seq);
   const state = RunState.from(events.slice(0, asked.seq));
   const task = state.tasks.get(asked.task ?? "");
-  const role = task && state.roleOf(task);
-  if (!task || !role) throw damagedLog(`event ${asked.seq} is a model call of a task that has no role`);
+  const request = task && awaitedRequest(state, task);
+  if (!task || !request) throw damagedLog(`event ${asked.seq} is a model call of a task that has no role`);
   const outcome = events.filter(isOutcome).find(({ data }) => data.request === asked.seq);
   const recordedHash = outcome?.data.requestHash;
-  return { seq: asked.seq, task: task.id, recordedHash, team: state.team, request: modelRequest(state, task, role) };
+  return { seq: asked.seq, task: task.id, recordedHash, team: state.team, request };
 }

@@ -20,7 +20,7 @@ export interface Explanation {
 
 /** By its id, or else by its step or role if only one task has that. */
 export function findTask(state: RunState, name: string): Task {
-  const all = [...state.tasks.values()].filter(({ answers }) => !answers);
+  const all = state.steps;
   const alike = all.filter(({ step }) => step.id === name || step.role === name);
   const task = state.tasks.get(name) ?? (alike.length === 1 ? alike[0] : undefined);
   if (task) return task;
@@ -32,13 +32,15 @@ export function findTask(state: RunState, name: string): Task {
 /** The tasks that it is waiting on just now. */
 function blockersOf(state: RunState, task: Task): Task[] {
   if (state.hasEnded || task.hasEnded) return [];
-  if (task.state === "queued") return [...(task.plan?.crew.working ?? [])];
+  if (task.state === "queued") return [...(task.plan?.siblings.working ?? [])];
   if (task.state === "pending") return task.needs.filter(({ result }) => !result);
   switch (task.context.waitingFor) {
     case "children":
       return unfinishedChildren(task);
     case "workspace":
-      return [...state.busy].filter((other) => other !== task && other.context.holding && takesTurns(state, other));
+      return [...state.busy].filter(
+        (other) => other !== task && other.context.hasWorkspace && takesTurns(state, other),
+      );
     case "answer":
       return [...task.messages].flatMap(({ asker, addressee }) => (asker === task && addressee) || []);
     default:
@@ -56,7 +58,7 @@ function presentOf(state: RunState, task: Task): string {
   if (state.hasEnded) return `did not finish before the run ended as ${state.phase}.`;
   if (task.state === "queued") return `is queued behind ${blockers}.`;
   if (task.state === "pending") return `has not started: it waits for ${blockers || "its plan to go on"}.`;
-  if (task.state === "backingOff") return "is waiting to try a failed model call again.";
+  if (task.is("retrying")) return "is waiting to try a failed model call again.";
   const questions = [...state.questions.values()].filter(
     (asked) => asked.task === task || asked.topic === "unconfined",
   );

@@ -1,8 +1,8 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { Reply } from "../../../schemas/question.ts";
 import type { RunState } from "../run/run-state.ts";
+import { claimOf } from "../task/place.ts";
 import type { Task } from "../task/task.ts";
-import { claimOf } from "../task/workspace.ts";
 import { asText, excerpt } from "../text.ts";
 
 const QUOTED_CHARS = 300;
@@ -41,7 +41,7 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
   const { type, data } = event;
   switch (type) {
     case "task.queued":
-      return `was queued behind ${names(task.plan?.crew.working ?? []) || "others"}: limits.children is ${state.team.limits.children}.`;
+      return `was queued behind ${names(task.plan?.siblings.working ?? []) || "others"}: limits.children is ${state.team.limits.children}.`;
     case "task.started":
       return data.attempt === 1 ? "started." : `started attempt ${data.attempt}.`;
     case "task.waiting":

@@ -1,4 +1,5 @@
 import type { Step } from "../../../schemas/step.ts";
+import type { StepKind } from "../task/kind.ts";
 import { choices, quote } from "../text.ts";
 import { needsOf, REQUEST, referencesOf } from "./references.ts";
 
@@ -9,6 +10,7 @@ export interface Problem {
 }
 
 export interface StepChoices {
+  readonly kinds: readonly StepKind[];
   readonly roles: readonly string[];
   readonly tools: readonly string[];
   readonly allowsTool: (name: string) => boolean;
@@ -16,31 +18,24 @@ export interface StepChoices {
 
 /** Finding the nearest name for each of thousands of wrong ones would take long and help nobody. */
 const MAX_PROBLEMS = 20;
-const KINDS = ["role", "tool", "ask"] as const;
-const KIND_OF_KEY = { task: "role", input: "role", args: "tool" } as const;
 
 function* checkKind(step: Step, allowed: StepChoices): Generator<Problem> {
-  if (KINDS.filter((kind) => step[kind] !== undefined).length !== 1) {
-    yield { path: [], message: `Step "${step.id}" needs exactly one of "role", "tool" and "ask".` };
+  const [kind, another] = allowed.kinds.filter(({ key }) => step[key] !== undefined);
+  if (!kind || another) {
+    const keys = allowed.kinds.map(({ key }) => `"${key}"`);
+    const message = `Step "${step.id}" needs exactly one of ${keys.slice(0, -1).join(", ")} and ${keys.at(-1)}.`;
+    yield { path: [], message };
     return;
   }
-  for (const [key, kind] of Object.entries(KIND_OF_KEY)) {
-    if (step[key as keyof Step] !== undefined && step[kind] === undefined) {
-      yield { path: [key], message: `"${key}" belongs to a step with a "${kind}". Remove it from step "${step.id}".` };
-    }
+  for (const other of allowed.kinds.filter((each) => each !== kind)) {
+    for (const key of other.ownKeys?.filter((each) => step[each] !== undefined) ?? [])
+      yield {
+        path: [key],
+        message: `"${key}" belongs to a step with a "${other.key}". Remove it from step "${step.id}".`,
+      };
   }
-  if (step.role !== undefined && !allowed.roles.includes(step.role)) {
-    yield {
-      path: ["role"],
-      message: `Step "${step.id}" cannot use the role ${quote(step.role)}. ${choices(step.role, allowed.roles)}`,
-    };
-  }
-  if (step.tool !== undefined && !allowed.allowsTool(step.tool)) {
-    yield {
-      path: ["tool"],
-      message: `Step "${step.id}" cannot use the tool ${quote(step.tool)}. ${choices(step.tool, allowed.tools)}`,
-    };
-  }
+  const problem = kind.check?.(step, allowed);
+  if (problem) yield problem;
 }
 
 function* checkLinks(step: Step, ids: ReadonlySet<string>): Generator<Problem> {

@@ -9,7 +9,7 @@ export class Plan {
   readonly id: string;
   /** Undefined for the run's own plan. */
   readonly owner: Task | undefined;
-  readonly crew: Siblings;
+  readonly siblings: Siblings;
   /** By task id, with the steps that a revision dropped. */
   readonly tasks: Map<string, Task> = new Map();
   readonly unfinished: Set<Task> = new Set();
@@ -22,10 +22,10 @@ export class Plan {
   readonly #actor: PlanActor;
   readonly #generation: number | undefined;
 
-  constructor(started: Event<"plan.started">, owner: Task | undefined, crew: Siblings) {
+  constructor(started: Event<"plan.started">, owner: Task | undefined, siblings: Siblings) {
     this.id = started.data.plan;
     this.owner = owner;
-    this.crew = crew;
+    this.siblings = siblings;
     this.#generation = owner?.context.generation;
     this.#actor = createActor(planMachine, { input: started }).start();
     this.context = this.#actor.getSnapshot().context;

@@ -13,13 +13,12 @@ function isReleased({ id, plan, context }: Task): boolean {
 }
 
 /** Starts a step whose needs are met, or queues it while its parent has its fill of children. */
-export function schedule(state: RunState, task: Task): Move {
+export function schedule(state: RunState, task: Task, isQueued: boolean): Move {
   const { plan, step, needs } = task;
-  const isQueued = task.state === "queued";
   if (!plan || !hasItsNeeds(task) || !isReleased(task))
     return isQueued ? [event("task.dequeued", task, {})] : undefined;
-  if (step.ask === undefined) {
-    const { working, queued } = plan.crew;
+  if (task.kind.takesSlot) {
+    const { working, queued } = plan.siblings;
     const isFull = working.size >= state.team.limits.children;
     if (isQueued ? isFull : isFull || queued.size > 0) return isQueued ? undefined : [event("task.queued", task, {})];
   }

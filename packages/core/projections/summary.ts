@@ -15,7 +15,7 @@ export function taskStatus(state: RunState, task: Task): TaskStatus {
   if (task.hasEnded) return task.state as TaskStatus;
   // A spent budget ends the run around its unfinished tasks.
   if (state.hasEnded) return task.isUnstarted ? "skipped" : "failed";
-  return task.isUnstarted ? "pending" : task.state === "waiting" ? "waiting" : "running";
+  return task.isUnstarted ? "pending" : task.is("waiting") ? "waiting" : "running";
 }
 
 function summarizeTask(state: RunState, task: Task): TaskSummary {
@@ -36,7 +36,7 @@ function summarizeTask(state: RunState, task: Task): TaskSummary {
 
 export function summarize(state: RunState): Summary {
   const { request, constraints, team, output, error } = state.context;
-  const tasks = [...state.tasks.values()].filter((task) => !task.answers);
+  const tasks = state.steps;
   // The result that was kept of a run with unmet requirements is no longer current, but it is what the user gets.
   const shown = (task: Task): readonly string[] =>
     (task.context.error?.code === "unmet_requirements" ? task.lastResult : task.result)?.assumptions ?? [];

@@ -1,5 +1,5 @@
 import type { Playbook, PlaybookStep } from "../../../schemas/playbook.ts";
-import type { Message } from "../state/message.ts";
+import type { AgentQuestion } from "../task/inbox.ts";
 import type { Assumption } from "../task/result.ts";
 import type { EntryOf } from "../task/transcript.ts";
 import { excerpt } from "../text.ts";
@@ -17,13 +17,13 @@ export const assumptionsNote = (assumptions: readonly Assumption[]): string | fa
   assumptions.length > 0 &&
   section("unconfirmed_assumptions", bullets(assumptions.map(({ task, text }) => `${task}: ${text}`)));
 
-export const questionNote = ({ asker, question }: Message): string =>
+export const questionNote = ({ asker, question }: AgentQuestion): string =>
   paragraphs([
     `The agent of task "${asker.id}" has a question for you. Reply with the answer as text. Your own task and its result are not affected.`,
     section("question", question),
   ]);
 
-export function answerNote({ to, question, outcome }: Message): string {
+export function answerNote({ to, question, outcome }: AgentQuestion): string {
   const subject = `Your question to "${to}" (${excerpt(question, 60)})`;
   return outcome && "answer" in outcome
     ? `${subject} was answered:\n${section("answer", outcome.answer)}`

@@ -8,7 +8,7 @@ import { section } from "./notes.ts";
 const SHORT_CHARS = 1000;
 const FAILED_CHECK_CHARS = 12_000;
 
-const isCheck = ({ step }: Task): boolean => step.tool !== undefined && !!step.reviews?.length;
+const isCheck = ({ kind, step }: Task): boolean => kind.givesLog && !!step.reviews?.length;
 
 export const failedCheckText = ({ id }: Task, output: string): string =>
   (output.length > SHORT_CHARS ? withoutPasses(output, id, FAILED_CHECK_CHARS) : undefined) ??

@@ -64,10 +64,10 @@ export class Agenda {
 
   #addAround(task: Task, isTurningPoint: boolean): void {
     this.#add(task);
-    this.#add(task.answers?.addressee);
+    this.#add(task.actsFor);
     if (task.plan) {
       this.plans.add(task.plan);
-      const [next] = task.plan.crew.queued;
+      const [next] = task.plan.siblings.queued;
       this.#add(next);
     }
     if (!isTurningPoint) return;

@@ -3,16 +3,17 @@ import type { Basis, Event, EventData } from "../../../schemas/events.ts";
 import { own } from "../../../schemas/json.ts";
 import type { Usage } from "../../../schemas/model.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
-import type { PlannedStep } from "../../../schemas/step.ts";
+import type { PlannedStep, Step } from "../../../schemas/step.ts";
 import type { Role, Team } from "../../../schemas/team.ts";
 import { deliver } from "../deliver.ts";
+import { openSideTurn } from "../kinds/answer/index.ts";
+import { kindOf, STEP_KINDS } from "../kinds/index.ts";
 import { Plan } from "../plan/plan.ts";
-import { questionNote } from "../prompts/notes.ts";
-import type { Message } from "../state/message.ts";
-import { branchOff } from "../task/context.ts";
+import type { AgentQuestion } from "../task/inbox.ts";
+import type { StepKind } from "../task/kind.ts";
 import { type Result, resultOf } from "../task/result.ts";
 import { newSiblings, type Siblings, Task } from "../task/task.ts";
-import type { AgentEvent } from "../task/updates.ts";
+import type { TaskEvent } from "../task/updates.ts";
 import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
 import { type Origin, originOf } from "./origin.ts";
 import { addUsage, NO_USAGE, type Spending } from "./spending.ts";
@@ -39,7 +40,7 @@ export class RunState {
   root: Plan | undefined;
   /** What `limits.tasks` counts: every task but side turns. */
   taskCount = 0;
-  readonly messages: Map<string, Message> = new Map();
+  readonly messages: Map<string, AgentQuestion> = new Map();
   readonly questions: Map<string, OpenQuestion> = new Map();
   /** Tasks that a review has sent back, until the log says what became of them. */
   readonly verdicts: Map<Task, Result> = new Map();
@@ -49,8 +50,12 @@ export class RunState {
   /** The runs whose first events a fork shares, oldest first. */
   origins: readonly Origin[] = [];
 
+  /** Rules reach the kinds through here, since the kinds import the rules. */
+  readonly kinds: readonly StepKind[] = STEP_KINDS;
+  readonly kindOf: (step: Step) => StepKind = kindOf;
+
   readonly #actor: RunActor;
-  readonly #crew: Siblings = newSiblings();
+  readonly #siblings: Siblings = newSiblings();
   readonly #results: Map<number, Result> = new Map();
 
   constructor(started: Event) {
@@ -78,6 +83,18 @@ export class RunState {
 
   get hasEnded(): boolean {
     return this.phase !== "running" && this.phase !== "cancelling";
+  }
+
+  /** The tasks of its plans, which are all but the side turns. */
+  get steps(): Task[] {
+    return [...this.tasks.values()].filter(({ plan }) => plan);
+  }
+
+  /** The tasks whose actors an event was sent to. */
+  tasksOf(event: Event): Task[] {
+    const isAnswer = event.type === "message.answered" || event.type === "message.undeliverable";
+    const sideTurn = isAnswer ? this.messages.get(event.data.message)?.sideTurn : undefined;
+    return [this.tasks.get(event.task ?? ""), sideTurn].filter((task) => task !== undefined);
   }
 
   get asksAboutSandbox(): boolean {
@@ -180,7 +197,7 @@ export class RunState {
     return plan;
   }
 
-  #send(event: AgentEvent, task: Task = this.#find(this.tasks, event.task, event)): Task {
+  #send(event: TaskEvent, task: Task = this.#find(this.tasks, event.task, event)): Task {
     task.send(event);
     this.#index(task);
     return task;
@@ -194,18 +211,17 @@ export class RunState {
     toggle(plan.unfinished, task, !task.hasEnded);
     toggle(plan.lost, task, task.isLost);
     toggle(plan.underWay, task, isActive || state === "queued");
-    toggle(plan.crew.queued, task, state === "queued");
-    // A person's time is no resource of ours, so an `ask` step takes no place among the children.
-    toggle(plan.crew.working, task, isActive && task.step.ask === undefined);
+    toggle(plan.siblings.queued, task, state === "queued");
+    toggle(plan.siblings.working, task, isActive && task.kind.takesSlot);
   }
 
-  #recover(recovery: AgentEvent): void {
+  #recover(recovery: TaskEvent): void {
     for (const task of this.tasks.values()) if (task.isActive) this.#send(recovery, task);
   }
 
   #startPlan(event: Event<"plan.started">): void {
     const owner = event.task === undefined ? undefined : this.#send(event);
-    const plan = new Plan(event, owner, owner?.crew ?? this.#crew);
+    const plan = new Plan(event, owner, owner?.children ?? this.#siblings);
     this.plans.set(plan.id, plan);
     if (owner) owner.everyPlan.push(plan);
     else this.root = plan;
@@ -214,9 +230,10 @@ export class RunState {
 
   #placeSteps(plan: Plan, steps: readonly PlannedStep[]): void {
     for (const step of steps) {
-      const task = plan.tasks.get(step.taskId) ?? Task.ofStep(step, plan);
+      const kind = kindOf(step);
+      const task = plan.tasks.get(step.taskId) ?? new Task(kind, step, { plan, parent: plan.owner });
       if (!plan.tasks.has(task.id)) this.taskCount++;
-      task.step = step;
+      task.revise(step, kind);
       plan.tasks.set(task.id, task);
       this.tasks.set(task.id, task);
       this.#index(task);
@@ -237,7 +254,7 @@ export class RunState {
 
   #spend(task: Task, usage: Usage | undefined, replies: number): void {
     if (!usage) return;
-    const payer = task.answers?.addressee ?? task;
+    const payer = task.actsFor;
     payer.spending = addUsage(payer.spending, usage, replies);
     this.spending = addUsage(this.spending, usage, replies);
   }
@@ -251,9 +268,9 @@ export class RunState {
     this.questions.delete(id);
     task.questions.delete(id);
     if (topic !== "unconfined") return;
-    for (const held of this.tasks.values()) {
-      held.awaitsConsent = false;
-      this.#index(held);
+    for (const each of this.tasks.values()) {
+      each.awaitsConsent = false;
+      this.#index(each);
     }
   }
 
@@ -276,8 +293,7 @@ export class RunState {
   #openSideTurn(event: Event<"message.delivered">): void {
     const message = this.#find(this.messages, event.data.message, event);
     const addressee = this.#find(this.tasks, message.to, event);
-    const context = branchOff(addressee.context, questionNote(message), event.seq, Date.parse(event.at));
-    message.sideTurn = Task.ofSideTurn(event.task ?? message.id, addressee, message, context);
+    message.sideTurn = openSideTurn(addressee, message, event);
     this.tasks.set(message.sideTurn.id, message.sideTurn);
     this.#send(event, message.sideTurn);
     this.#index(addressee);

@@ -1,46 +1,66 @@
+import { formatDuration } from "../../../schemas/duration.ts";
 import type { Draft } from "../../../schemas/events.ts";
-import { dispatch } from "../kinds/agent/calls/dispatch.ts";
-import { judgeReply } from "../kinds/agent/judge.ts";
-import { beginTurn } from "../kinds/agent/turn.ts";
-import { advanceAskStep } from "../kinds/ask/rules.ts";
-import { advanceToolStep } from "../kinds/tool/rules.ts";
-import { schedule } from "../plan/schedule.ts";
+import type { ModelRequest } from "../kinds/agent/prompt/request.ts";
+import type { Outcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
+import { priced } from "../team/prices.ts";
+import type { Effect } from "./effect.ts";
+import { effectId, timer } from "./effect.ts";
 import { takeQuestion } from "./inbox.ts";
-import { event, type Move, type RuleEnv } from "./rule.ts";
+import type { RuleEnv } from "./rule.ts";
+import { event } from "./rule.ts";
+import { fail } from "./stopping.ts";
 import type { Task } from "./task.ts";
-
-function work(state: RunState, task: Task, env: RuleEnv): Move {
-  const { step, context } = task;
-  if (context.calls.length > 0) return dispatch(state, task, env);
-  if (step.tool !== undefined) return advanceToolStep(state, task, step.tool);
-  if (step.ask !== undefined) return advanceAskStep(state, task, step.ask);
-  const role = state.roleOf(task);
-  return role && (context.reply ? judgeReply : beginTurn)(state, task, role, env);
-}
-
-function nextMove(state: RunState, task: Task, env: RuleEnv): Move {
-  switch (task.state) {
-    case "pending":
-    case "queued":
-      return schedule(state, task);
-    case "ready":
-    case "acting":
-    case "judging":
-      return work(state, task, env);
-    case "waiting": {
-      const move = work(state, task, env);
-      return typeof move === "string" ? move : [event("task.continued", task, {})];
-    }
-    default:
-      // An effect is under way, or the task has ended.
-      return undefined;
-  }
-}
-
+import { acquire } from "./workspace.ts";
 /** Moves a task one step forward, by the rule of the state that it is in. */
 export function advance(state: RunState, task: Task, env: RuleEnv): readonly Draft[] | undefined {
-  const move = takeQuestion(task) ?? nextMove(state, task, env);
-  if (typeof move !== "string") return move;
+  const delivered = takeQuestion(task);
+  if (delivered) return delivered;
+  const move = task.now.rule?.(state, task, env);
+  // A wait ends as soon as the rule has anything else to say.
+  if (typeof move !== "string") return task.is("waiting") ? [event("task.continued", task, {})] : move;
   return task.context.waitingFor === move ? undefined : [event("task.waiting", task, { for: move })];
+}
+
+function deadline(task: Task, deadlineMs: number): Effect {
+  const { startedSeq, workedMs, workingSinceMs } = task.context;
+  const dueMs = workingSinceMs + deadlineMs - workedMs;
+  const message = `It worked for ${formatDuration(deadlineMs)} without a result. Raise "deadline", or resume the run.`;
+  const id = effectId(task, "deadline", `${startedSeq} ${dueMs}`);
+  return timer(id, dueMs, () => fail(task, "deadline_exceeded", message));
+}
+
+/** What should be running for a task. The runtime starts what is missing and aborts what is not listed. */
+export function effectsOf(state: RunState, task: Task): Effect[] {
+  if (!task.isActive || state.phase !== "running") return [];
+  const { lease } = task.context;
+  const effects = task.now.awaits?.(state, task) ?? [];
+  if (lease !== undefined && !task.awaitsConsent) effects.unshift(acquire(state, task, lease));
+  const deadlineMs = state.roleOf(task)?.deadlineMs;
+  if (deadlineMs !== undefined && !task.is("waiting") && !task.is("delivered"))
+    effects.push(deadline(task, deadlineMs));
+  return effects;
+}
+
+/** The outcome of an effect that nobody awaits any more is dropped, but what it cost still counts. */
+export function recordOutcome(state: RunState, outcome: Outcome, env: RuleEnv): Draft[] {
+  const task = state.tasks.get(outcome.effect.task);
+  if (!task || state.hasEnded) return [];
+  const effect = effectsOf(state, task).find(({ key }) => key === outcome.effect.key);
+  if (!effect) {
+    const [role, usage] = [state.roleOf(task), outcome.type === "model" && outcome.result.usage];
+    return role && usage ? [event("model.discarded", task, { usage: priced(state.team, role.model, usage) })] : [];
+  }
+  const record = effect.on[outcome.type] as ((outcome: Outcome, env: RuleEnv) => Draft[]) | undefined;
+  if (record) return record(outcome, env);
+  return outcome.type === "broke" ? fail(task, "workspace_error", outcome.message) : [];
+}
+
+/** The request of the model call that a task awaits, if it awaits one. */
+export function awaitedRequest(state: RunState, task: Task): ModelRequest | undefined {
+  const work = task.now
+    .awaits?.(state, task)
+    .find(({ kind }) => kind === "model")
+    ?.work();
+  return work?.type === "model" ? work.request : undefined;
 }

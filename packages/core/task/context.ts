@@ -1,7 +1,6 @@
 import type { Basis, EventData, IncludedFile, SeenFiles, WaitReason } from "../../../schemas/events.ts";
 import type { ToolCall } from "../../../schemas/model.ts";
 import type { Delivery, Failure } from "../../../schemas/outcome.ts";
-import type { Playbook } from "../../../schemas/playbook.ts";
 import type { Reply, Topic } from "../../../schemas/question.ts";
 import type { Tool } from "../../../schemas/tool.ts";
 import { type CallResult, extend, type Transcript } from "./transcript.ts";
@@ -43,41 +42,24 @@ export interface Asked {
 /** Lasts until the task is invalidated. */
 export interface Conversation {
   readonly transcript: Transcript;
-  readonly compaction: (EventData<"context.compacted"> & { readonly seq: number }) | undefined;
   /** MCP tools and saved scripts. Undefined until they have been looked up. */
   readonly equipment: readonly Tool[] | undefined;
   /** The seq at which it was last prepared. */
   readonly equippedSeq: number;
   readonly included: readonly IncludedFile[];
   readonly seen: SeenFiles;
-  readonly playbook: Playbook | undefined;
-  readonly stepsShown: number;
-  readonly stepsDone: number;
-  /** The seq of the reply that closed the last playbook step. What was recalled before it is no longer shown. */
-  readonly closedThrough: number;
-  readonly approach: "unasked" | "asked" | "approved";
-  readonly preparation: "reading" | "told_to_start" | "started";
-  /** Whether a tool result was too long to show whole. */
-  readonly wasCut: boolean;
 }
 
 /** Lasts until the task stops, for whatever reason. */
-export interface Work {
-  /** The reply that is being acted on or judged. */
-  readonly reply: EventData<"model.replied"> | undefined;
+export interface Attempt {
   readonly calls: readonly Call[];
-  /** The text of replies that were cut off, which the next one continues. */
-  readonly carried: string;
-  readonly turns: number;
-  readonly invalidResults: number;
-  /** Failed tries of the current model call. */
+  /** Failed tries of the current call. */
   readonly failures: number;
-  readonly overflowed: boolean;
   readonly retryAtMs: number;
   readonly waitingFor: WaitReason | undefined;
   /** The seq that asked for the workspace, while the task wants or holds it. */
   readonly lease: number | undefined;
-  readonly holding: boolean;
+  readonly hasWorkspace: boolean;
   readonly questions: readonly Asked[];
   /** Its plans that are still open, or whose end it has yet to hear of. */
   readonly plans: readonly string[];
@@ -86,7 +68,7 @@ export interface Work {
   readonly delivery: Delivery | undefined;
 }
 
-export interface AgentContext extends Conversation, Work {
+export interface TaskContext extends Conversation, Attempt {
   readonly attempts: number;
   /** Counts invalidations: children of an earlier conversation are stale. */
   readonly generation: number;
@@ -108,39 +90,26 @@ export interface AgentContext extends Conversation, Work {
 
 export const NEW_CONVERSATION: Conversation = {
   transcript: undefined,
-  compaction: undefined,
   equipment: undefined,
   equippedSeq: 0,
   included: [],
   seen: {},
-  playbook: undefined,
-  stepsShown: 0,
-  stepsDone: 0,
-  closedThrough: 0,
-  approach: "unasked",
-  preparation: "reading",
-  wasCut: false,
 };
 
-export const NO_WORK: Work = {
-  reply: undefined,
+export const NO_WORK: Attempt = {
   calls: [],
-  carried: "",
-  turns: 0,
-  invalidResults: 0,
   failures: 0,
-  overflowed: false,
   retryAtMs: 0,
   waitingFor: undefined,
   lease: undefined,
-  holding: false,
+  hasWorkspace: false,
   questions: [],
   plans: [],
   messages: [],
   delivery: undefined,
 };
 
-export const NEW_AGENT: AgentContext = {
+export const NEW_TASK: TaskContext = {
   ...NEW_CONVERSATION,
   ...NO_WORK,
   attempts: 0,
@@ -170,17 +139,4 @@ export function withResults(
   }, transcript);
 }
 
-/** The start of a side turn: the addressee's conversation as it stands, and then the question. */
-export function branchOff(addressee: AgentContext, question: string, seq: number, atMs: number): AgentContext {
-  const { compaction, equipment, playbook, stepsShown, stepsDone, closedThrough, approach, wasCut } = addressee;
-  const sofar = withResults(addressee.transcript, addressee.calls, seq, { status: "ok", output: "Still in progress." });
-  return {
-    ...NEW_AGENT,
-    ...{ compaction, equipment, playbook, stepsShown, stepsDone, closedThrough, approach, wasCut },
-    transcript: extend(sofar, { kind: "note", seq, about: "question", text: question }),
-    preparation: "started",
-    attempts: 1,
-    startedSeq: seq,
-    workingSinceMs: atMs,
-  };
-}
+export const isLastOpenCall = ({ calls }: TaskContext): boolean => calls.filter((call) => !call.result).length === 1;

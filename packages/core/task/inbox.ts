@@ -1,14 +1,29 @@
 import type { Draft } from "../../../schemas/events.ts";
 import type { RunState } from "../run/run-state.ts";
-import type { Message } from "../state/message.ts";
 import { choices, quote } from "../text.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
 
-export const canBeAsked = (task: Task, asker: Task): boolean =>
-  task !== asker && !task.answers && task.step.role !== undefined && task.context.transcript !== undefined;
+/** A question from one agent to another. */
+export interface AgentQuestion {
+  readonly id: string;
+  readonly asker: Task;
+  readonly to: string;
+  readonly addressee: Task | undefined;
+  /** Of the addressee when it was asked. An answer from a conversation that has been invalidated would be stale. */
+  readonly generation: number | undefined;
+  readonly question: string;
+  sideTurn?: Task;
+  outcome?: { readonly answer: string } | { readonly reason: string };
+}
 
-function whyUndeliverable(state: RunState, { id, asker, to, addressee, generation }: Message): string | undefined {
+export const canBeAsked = (task: Task, asker: Task): boolean =>
+  task !== asker && task.kind.takesQuestions && task.context.transcript !== undefined;
+
+function whyUndeliverable(
+  state: RunState,
+  { id, asker, to, addressee, generation }: AgentQuestion,
+): string | undefined {
   if (!asker.context.messages.includes(id)) return "the asker was stopped.";
   if (addressee && addressee.context.generation !== generation)
     return `the work of "${to}" was invalidated before it answered.`;
@@ -28,7 +43,7 @@ export function dropMessage(state: RunState, task: Task): Draft[] | undefined {
 
 /** Opens a side turn for a question to this task, unless it is in the middle of a turn. */
 export function takeQuestion(task: Task): Draft[] | undefined {
-  if (task.messages.size === 0 || ["thinking", "acting", "judging"].includes(task.state)) return undefined;
+  if (task.messages.size === 0 || task.is("midTurn")) return undefined;
   const message = [...task.messages].find(({ addressee, sideTurn }) => addressee === task && !sideTurn);
   return message && [{ type: "message.delivered", task: `${task.id}~${message.id}`, data: { message: message.id } }];
 }

@@ -1,18 +1,59 @@
-import { listedTools, splitMcpName } from "../kinds/agent/rights.ts";
+import { CAPS } from "../../../schemas/caps.ts";
+import type { Draft } from "../../../schemas/events.ts";
+import type { Equipment } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
+import { clip } from "../text.ts";
+import type { EquipmentRequest } from "../work.ts";
+import type { State } from "./chart.ts";
+import type { Effect } from "./effect.ts";
+import { effectId } from "./effect.ts";
+import { isolationOf, placeOf, timeoutOf } from "./place.ts";
+import { event } from "./rule.ts";
+import { fail } from "./stopping.ts";
 import type { Task } from "./task.ts";
-import { tasksUnderReview } from "./under-review.ts";
 
-/** Whether tools, a playbook, files or a diff must be fetched from outside. Each attempt fetches them anew. */
-export function needsEquipment(state: RunState, task: Task): boolean {
-  const { equippedSeq, startedSeq } = task.context;
-  if (task.answers || equippedSeq > Math.max(startedSeq, state.context.teamChangedSeq)) return false;
-  if (task.step.tool !== undefined) return !task.context.equipment && listedTools(state, task, undefined).length === 0;
-  const { playbook, include = [], tools = [] } = state.roleOf(task) ?? {};
-  return (
-    playbook !== undefined ||
-    include.length > 0 ||
-    tools.some((name) => name === "save_script" || splitMcpName(name)) ||
-    tasksUnderReview(state, task).length > 0
-  );
-}
+type Wanted = Partial<Pick<EquipmentRequest, "tools" | "playbook" | "include" | "reviewed">>;
+
+/** Each attempt is prepared anew, and so is one whose team has changed. */
+export const isPrepared = (state: RunState, { context }: Task): boolean =>
+  context.equippedSeq > Math.max(context.startedSeq, state.context.teamChangedSeq);
+
+export const prepare = (task: Task): Draft[] => [event("task.preparing", task, {})];
+
+export const recordEquipment = (task: Task, { tools, playbook, files, diff }: Equipment): Draft[] => [
+  event("task.equipped", task, {
+    tools: [...tools],
+    listsAllMcp: true,
+    ...(playbook && { playbook }),
+    ...(files?.length && { files: [...files] }),
+    ...(diff && { diff: clip(diff, CAPS.storedResultChars) }),
+  }),
+];
+
+/** Fetches tools, a playbook, files or a diff from outside. */
+export const equipment = (state: RunState, task: Task, wanted: Wanted): Effect => ({
+  ...effectId(task, "prepare"),
+  work: () => ({
+    type: "equip",
+    request: {
+      ...placeOf(state, task),
+      // It is prepared before its turn on the workspace, and so before it has a worktree of its own.
+      isolation: isolationOf(state, task.parent),
+      tools: [],
+      playbook: undefined,
+      ...wanted,
+      origins: state.origins,
+      timeoutMs: timeoutOf(state, task),
+    },
+  }),
+  on: {
+    equipped: (outcome) => recordEquipment(task, outcome.equipment),
+    broke: ({ message }) => fail(task, "tool_unavailable", message),
+  },
+});
+
+export const preparing = <Own extends Task>(effect: (state: RunState, task: Own) => Effect): State<Own> => ({
+  on: { "task.equipped": "ready", "playbook.step_started": "ready" },
+  shows: () => ({ doing: "tool", label: "Getting ready" }),
+  awaits: (state, task) => [effect(state, task)],
+});

@@ -1,14 +1,35 @@
 import type { Draft } from "../../../schemas/events.ts";
+import { own } from "../../../schemas/json.ts";
 import type { ToolOutcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
 import { asText, clip } from "../text.ts";
+import type { ToolInvocation } from "../work.ts";
 import { askPerson } from "./people.ts";
+import { DEFAULT_TIMEOUT_MS, placeOf } from "./place.ts";
 import { event } from "./rule.ts";
 import { fail } from "./stopping.ts";
 import type { Task } from "./task.ts";
 
 const KEPT_CHARS = 30_000;
 const ERROR_CHARS = 4000;
+
+/** The call of the team's `setup`, if it has one. */
+export function setupInvocation(state: RunState, task: Task): ToolInvocation | undefined {
+  const { team, nonce, unconfined } = state.context;
+  const tool = team.setup === undefined ? undefined : own(team.tools, team.setup);
+  return (
+    tool && {
+      ...placeOf(state, task),
+      tool,
+      args: {},
+      idempotencyKey: `${nonce}-setup-${task.context.lease}`,
+      timeoutMs: tool.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+      mayRunUnconfined: unconfined === true,
+      approvedChange: undefined,
+      playbook: undefined,
+    }
+  );
+}
 
 /** Records how the team's `setup` ended. Unless it succeeded, the task does not get its folder. */
 export function recordSetup(state: RunState, task: Task, result: ToolOutcome): Draft[] {
@@ -17,8 +38,8 @@ export function recordSetup(state: RunState, task: Task, result: ToolOutcome): D
   const ended = (status: "ok" | "failed" | "held"): Draft =>
     event("workspace.set_up", task, { tool, status, output: clip(output, KEPT_CHARS) });
   if (result.status === "ok") return [ended("ok")];
-  if (result.status === "held" && state.context.unconfined !== false && task.state === "waiting") {
-    // The hold is over, so it is asked for anew.
+  if (result.status === "held" && state.context.unconfined !== false && task.is("waiting")) {
+    // The claim is over, so it is asked for anew.
     const again = event("task.waiting", task, { for: "workspace" });
     if (state.context.unconfined) return [again];
     const question = state.asksAboutSandbox

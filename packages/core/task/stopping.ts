@@ -11,14 +11,5 @@ export const doubts = (task: Task, reason: string): Draft[] =>
 
 export const stop = (task: Task, last: Draft): Draft[] => [...doubts(task, "The task was stopped while it ran."), last];
 
-export function fail(task: Task, code: FailureCode, message: string): Draft[] {
-  const { answers } = task;
-  return answers
-    ? [
-        event("message.undeliverable", answers.asker, {
-          message: answers.id,
-          reason: `it could not answer (${code}: ${message})`,
-        }),
-      ]
-    : stop(task, event("task.failed", task, { error: { code, message } }));
-}
+export const fail = (task: Task, code: FailureCode, message: string): Draft[] =>
+  task.kind.fail(task, { code, message });

@@ -1,13 +1,14 @@
-import { createActor } from "xstate";
+import { type AnyActor, createActor } from "xstate";
 import type { PlannedStep } from "../../../schemas/step.ts";
 import { deliver } from "../deliver.ts";
-import { type AgentActor, type AgentState, agentMachine } from "../kinds/agent/chart.ts";
 import type { Plan } from "../plan/plan.ts";
 import { NO_USAGE, type Spending } from "../run/spending.ts";
-import type { Message } from "../state/message.ts";
-import { type AgentContext, NEW_AGENT } from "./context.ts";
+import type { State, Tag } from "./chart.ts";
+import type { TaskContext } from "./context.ts";
+import type { AgentQuestion } from "./inbox.ts";
+import type { Kind } from "./kind.ts";
 import type { Result } from "./result.ts";
-import type { AgentEvent } from "./updates.ts";
+import type { TaskEvent } from "./updates.ts";
 
 /** The children of one parent, or the run's own steps: what `limits.children` is counted over. */
 export interface Siblings {
@@ -17,25 +18,26 @@ export interface Siblings {
 
 export const newSiblings = (): Siblings => ({ working: new Set(), queued: new Set() });
 
-/** An agent actor, and its place in the run. */
+/** A task's actor, and its place in the run. */
 export class Task {
   readonly id: string;
   step: PlannedStep;
+  kind: Kind;
   /** A side turn belongs to no plan. */
   readonly plan: Plan | undefined;
   /** The task that delegated to it or, for a side turn, that it answers for. */
   readonly parent: Task | undefined;
   readonly depth: number;
-  /** For a side turn, the question that it answers. */
-  readonly answers: Message | undefined;
+  /** Whose conversation and results it works with, and who pays: itself or, for a side turn, its parent. */
+  readonly actsFor: Task;
 
   needs: readonly Task[] = [];
   readonly dependents: Set<Task> = new Set();
   /** Those of invalidated conversations too. */
   readonly everyPlan: Plan[] = [];
-  readonly crew: Siblings = newSiblings();
+  readonly children: Siblings = newSiblings();
   /** Open questions that it asked, or was asked. */
-  readonly messages: Set<Message> = new Set();
+  readonly messages: Set<AgentQuestion> = new Set();
   /** The ids of its open questions to a person. */
   readonly questions: Set<string> = new Set();
   /** Kept after an invalidation. `result` is the one that counts. */
@@ -44,34 +46,49 @@ export class Task {
   /** Its `setup` cannot run until a person has answered the open question about the sandbox. */
   awaitsConsent = false;
 
-  state: AgentState = "pending";
-  context: AgentContext;
-  readonly #actor: AgentActor;
+  state = "pending";
+  context: TaskContext;
+  #actor: AnyActor;
 
-  private constructor(step: PlannedStep, context: AgentContext, plan?: Plan, parent?: Task, answers?: Message) {
+  constructor(kind: Kind, step: PlannedStep, within: { plan?: Plan; parent: Task | undefined }, context?: TaskContext) {
+    const { plan, parent } = within;
     this.id = step.taskId;
+    this.kind = kind;
     this.step = step;
     this.plan = plan;
     this.parent = parent;
+    this.actsFor = (!plan && parent) || this;
     this.depth = parent ? parent.depth + 1 : 0;
-    this.answers = answers;
-    this.context = context;
-    this.#actor = createActor(agentMachine, { input: context }).start();
+    this.#actor = createActor(kind.chart, { input: context }).start();
+    this.context = this.#actor.getSnapshot().context.task;
   }
 
-  static ofStep(step: PlannedStep, plan: Plan): Task {
-    return new Task(step, NEW_AGENT, plan, plan.owner);
+  /** A step that has never started may be revised into another kind. It then stands where it stood. */
+  revise(step: PlannedStep, kind: Kind): void {
+    this.step = step;
+    if (kind === this.kind) return;
+    this.kind = kind;
+    const { context } = createActor(kind.chart, { input: this.context }).getSnapshot();
+    this.#actor = createActor(kind.chart, {
+      snapshot: kind.chart.resolveState({ value: this.state, context }),
+    }).start();
+    this.context = context.task;
   }
 
-  static ofSideTurn(id: string, addressee: Task, message: Message, context: AgentContext): Task {
-    return new Task({ ...addressee.step, taskId: id }, context, undefined, addressee, message);
-  }
-
-  send(event: AgentEvent): void {
-    const { value, context } = deliver(this.#actor, event);
+  send(event: TaskEvent): void {
+    const { value, context } = deliver(this.#actor, event) as { value: string; context: { task: TaskContext } };
     this.state = value;
-    this.context = context.agent;
-    this.awaitsConsent &&= value === "waiting";
+    this.context = context.task;
+    this.awaitsConsent &&= this.is("waiting");
+  }
+
+  /** What its chart says of the state that it is in. */
+  get now(): State {
+    return this.kind.chart.states[this.state]?.meta;
+  }
+
+  is(tag: Tag): boolean {
+    return this.now.tags?.includes(tag) ?? false;
   }
 
   /** Whether a reply to this question of its own would still reach it. */
@@ -107,8 +124,8 @@ export class Task {
 
   /** Something is under way that will move it on, with no help from another task of the run or from a person. */
   get isBusy(): boolean {
-    if (this.state === "waiting") return this.context.waitingFor === "workspace" && !this.awaitsConsent;
-    return this.isActive && (this.state !== "ready" || !this.isAnswering);
+    if (this.is("waiting")) return this.context.waitingFor === "workspace" && !this.awaitsConsent;
+    return this.isActive && (!this.is("betweenTurns") || !this.isAnswering);
   }
 
   get isAnswering(): boolean {

@@ -1,4 +1,3 @@
-import { listedTools } from "../kinds/agent/rights.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "./task.ts";
 
@@ -8,7 +7,7 @@ export const withChildren = (task: Task): Task[] => [
 ];
 
 const mayWrite = (state: RunState, task: Task): boolean =>
-  listedTools(state, task, state.roleOf(task)).some(({ effect }) => effect !== "none");
+  task.kind.tools(state, task).some(({ effect }) => effect !== "none");
 
 function withUpstream(tasks: readonly Task[]): Task[] {
   const found = new Set(tasks);
@@ -16,9 +15,15 @@ function withUpstream(tasks: readonly Task[]): Task[] {
   return [...found];
 }
 
-/** The tasks whose changes it is shown. The verifier, and a person who only gates, judge all that led up to them. */
-export function tasksUnderReview(state: RunState, { step, plan, needs }: Task): Task[] {
-  const judgesNeeds = step.verifies || (step.ask !== undefined && !step.reviews?.length);
+/** The ids of the tasks whose changes it is shown: those that it reviews or, with `judgesNeeds`, all that led up to it. */
+export function tasksUnderReview(state: RunState, { step, plan, needs }: Task, judgesNeeds = false): string[] {
   const judged = judgesNeeds ? withUpstream(needs) : (step.reviews ?? []).flatMap((id) => plan?.taskOf(id) ?? []);
-  return judged.flatMap(withChildren).filter((task) => mayWrite(state, task));
+  return judged
+    .flatMap(withChildren)
+    .filter((task) => mayWrite(state, task))
+    .map(({ id }) => id);
 }
+
+/** The tasks of those of its `reviews` that are among `stepIds`. */
+export const reviewedTasks = ({ step, plan }: Task, stepIds: readonly string[] = step.reviews ?? []): string[] =>
+  [...new Set(stepIds)].flatMap((id) => plan?.taskOf(id)?.id ?? []);

@@ -1,19 +1,83 @@
-import type { WorkspaceMode } from "../../../schemas/team-file.ts";
-import { listedTools } from "../kinds/agent/rights.ts";
+import type { Draft, FilesChanged } from "../../../schemas/events.ts";
+import type { Delivery } from "../../../schemas/outcome.ts";
+import type { Landing } from "../outcomes.ts";
+import { commitSubject } from "../projections/commit-subject.ts";
 import type { RunState } from "../run/run-state.ts";
+import { excerpt } from "../text.ts";
+import type { Claim } from "../work.ts";
+import type { State, Transitions } from "./chart.ts";
+import { STAY } from "./chart.ts";
+import type { Effect } from "./effect.ts";
+import { effectId } from "./effect.ts";
+import { claimOf, placeOf } from "./place.ts";
+import type { Move } from "./rule.ts";
+import { event, note } from "./rule.ts";
+import { recordSetup, setupInvocation } from "./setup.ts";
 import type { Task } from "./task.ts";
 
-/** How a task must claim the workspace before it works, or undefined if it need not. */
-export function claimOf(state: RunState, task: Task): WorkspaceMode | undefined {
-  if (task.answers) return undefined;
-  const role = state.roleOf(task);
-  const tools = listedTools(state, task, role);
-  const writes = tools.some((tool) => tool.effect !== "none");
-  const mode = role?.workspace ?? (writes ? "exclusive" : "shared");
-  const needsSetup = state.context.isFresh && state.team.setup !== undefined && tools.length > 0;
-  // A shared claim never waits for a turn. It leads to the task's commit, or to the setup of a new workspace.
-  return mode !== "shared" || (writes && state.team.commit) || needsSetup ? mode : undefined;
-}
+const TITLE_CHARS = 300;
 
 export const lacksWorkspace = (state: RunState, task: Task): boolean =>
-  !task.context.holding && claimOf(state, task) !== undefined;
+  !task.context.hasWorkspace && claimOf(state, task) !== undefined;
+
+function claimFor(state: RunState, task: Task): Claim {
+  const { delivery, enteredSeq } = task.context;
+  return {
+    ...placeOf(state, task),
+    mode: claimOf(state, task) ?? "shared",
+    attempt: task.context.attempts,
+    seq: enteredSeq,
+    subject: state.team.commit && delivery && !task.kind.givesLog ? commitSubject(delivery.output) : undefined,
+    title: excerpt(`${task.id}: ${task.kind.gist(task.step) ?? state.context.request}`, TITLE_CHARS),
+  };
+}
+
+export const acquire = (state: RunState, task: Task, lease: number): Effect => ({
+  ...effectId(task, "acquire", lease),
+  work: () => ({ type: "acquire", claim: claimFor(state, task), setup: setupInvocation(state, task) }),
+  on: {
+    setUp: ({ result }) => recordSetup(state, task, result),
+    // After a restart the workspace is taken again for a task that, by the log, has it.
+    acquired: ({ snapshot, lacks }) =>
+      task.context.hasWorkspace
+        ? []
+        : [event("workspace.acquired", task, { snapshot, ...(lacks?.length && { lacks: [...lacks] }) })],
+  },
+});
+
+/** Hands a result on. A task that claimed the workspace first has its files merged or committed. */
+export function handIn(state: RunState, task: Task, delivery: Delivery): Move {
+  if (claimOf(state, task) === undefined) return [event("task.completed", task, delivery)];
+  return task.context.hasWorkspace ? [event("task.landing", task, delivery)] : "workspace";
+}
+
+export const HANDS_IN: Transitions = { "task.landing": "landing", "task.completed": "completed" };
+
+export const recordChanges = (task: Task, changed: FilesChanged | undefined): Draft[] =>
+  changed && (changed.count > 0 || changed.gap) ? [event("workspace.changed", task, changed)] : [];
+
+function recordLanding(task: Task, landing: Landing): Draft[] {
+  const { delivery } = task.context;
+  if (!delivery) return [];
+  if (!("conflict" in landing)) {
+    const { changed, ...rest } = landing;
+    return [...recordChanges(task, changed), event("task.completed", task, { ...delivery, ...rest })];
+  }
+  return [
+    note(task, "conflict", `${landing.conflict}\nYour result was not taken. Resolve this, then end your task again.`),
+  ];
+}
+
+/** The state in which a task's files are merged or committed. A conflict sends it back to `mending`. */
+export const landing = (mending: string): State => ({
+  on: { "workspace.changed": STAY, "task.completed": "completed", "task.noted": mending },
+  tags: ["delivered"],
+  shows: () => ({ doing: "tool", label: "Handing in" }),
+  awaits: (state, task) => [
+    {
+      ...effectId(task, "land"),
+      work: () => ({ type: "land", claim: claimFor(state, task) }),
+      on: { landed: ({ landing }) => recordLanding(task, landing) },
+    },
+  ],
+});

@@ -1,44 +1,17 @@
 import { own } from "../../../schemas/json.ts";
 import { splitModelName } from "../../../schemas/names.ts";
-import type { Playbook } from "../../../schemas/playbook.ts";
 import type { Role, Team } from "../../../schemas/team.ts";
-import { splitMcpName } from "../kinds/agent/rights.ts";
+import { STEP_KINDS } from "../kinds/index.ts";
 import { checkSteps, type Problem } from "../plan/check-steps.ts";
 import { choices, quote } from "../text.ts";
 import { isBuiltin, LISTABLE, servesAsStep } from "../toolset/builtins.ts";
 import { BUILTIN_PROVIDERS, checkProviders } from "./check-providers.ts";
+import { isMcpTool, playbookMisfits } from "./playbook-misfits.ts";
 
 const unknown = (path: Problem["path"], what: string, name: string, valid: readonly string[]): Problem => ({
   path,
   message: `Unknown ${what} ${quote(name)}. ${choices(name, valid)}`,
 });
-
-const isMcpTool = (team: Team, name: string): boolean => {
-  const parts = splitMcpName(name);
-  return parts !== undefined && parts.tool !== "" && own(team.mcp, parts.server) !== undefined;
-};
-
-/** Says what a playbook asks of a role that the role cannot do. A playbook never widens rights. */
-export function playbookMisfits(playbook: Playbook, role: Role, team: Team): string[] {
-  const holds = (name: string): boolean =>
-    role.tools.includes(name) || role.tools.includes(`${splitMcpName(name)?.server}.*`);
-  const isKnown = (name: string): boolean =>
-    isBuiltin(name) || own(team.tools, name) !== undefined || isMcpTool(team, name);
-  return playbook.steps.flatMap(({ id, check, tools }) => [
-    ...(check === undefined || own(team.tools, check)
-      ? []
-      : [
-          `Step "${id}" of playbook "${playbook.name}" has the check ${quote(check)}, which the team does not declare. ${choices(check, Object.keys(team.tools))}`,
-        ]),
-    // A role that saves scripts may have tools that no team file names.
-    ...tools
-      .filter((name) => !holds(name) && !isKnown(name) && !role.tools.includes("save_script"))
-      .map(
-        (name) =>
-          `Step "${id}" of playbook "${playbook.name}" names the unknown tool ${quote(name)}. ${choices(name, role.tools)}`,
-      ),
-  ]);
-}
 
 function* checkModel(team: Team, name: string, { model }: Role, providers: readonly string[]): Generator<Problem> {
   const path = ["roles", name, "model"];
@@ -106,7 +79,7 @@ function* checkEntry(team: Team): Generator<Problem> {
   }
   const tools = [...LISTABLE.filter(servesAsStep), ...Object.keys(team.tools)];
   const allowsTool = (name: string): boolean => tools.includes(name) || (isMcpTool(team, name) && !name.endsWith(".*"));
-  for (const { path, message } of checkSteps(plan, { roles, tools, allowsTool }))
+  for (const { path, message } of checkSteps(plan, { kinds: STEP_KINDS, roles, tools, allowsTool }))
     yield { path: ["plan", ...path], message };
 }
 

@@ -1,4 +1,5 @@
 import { own } from "../../../schemas/json.ts";
+import type { Usage } from "../../../schemas/model.ts";
 import type { Team } from "../../../schemas/team.ts";
 import type { Price } from "../../../schemas/team-file.ts";
 
@@ -6,4 +7,15 @@ import type { Price } from "../../../schemas/team-file.ts";
 export function priceOf(team: Team, model: string, inputTokens: number): Price | undefined {
   const price = own(team.prices, model);
   return price?.tiers?.findLast(({ above }) => inputTokens > above) ?? price;
+}
+
+export function priced(team: Team, model: string, usage: Usage): Usage {
+  const price = priceOf(team, model, usage.inputTokens);
+  if (!price) return usage;
+  const { inputTokens, cachedInputTokens: read = 0, cacheWriteTokens: written = 0 } = usage;
+  const input =
+    (inputTokens - read - written) * price.input +
+    read * (price.cachedInput ?? price.input) +
+    written * (price.cacheWrite ?? price.input);
+  return { ...usage, cost: (input + usage.outputTokens * price.output) / 1e6 };
 }

@@ -1,24 +1,17 @@
 import { own } from "../../../schemas/json.ts";
 import { CURRENT_MODELS, retirementNotice } from "../../../schemas/model-names.ts";
 import { splitModelName } from "../../../schemas/names.ts";
-import type { Step } from "../../../schemas/step.ts";
 import type { Team } from "../../../schemas/team.ts";
+import { kindOf } from "../kinds/index.ts";
 import type { Problem } from "../plan/check-steps.ts";
 import { needsOf } from "../plan/references.ts";
-import { BUILTINS, isBuiltin } from "../toolset/builtins.ts";
-
-function actsOnce({ tool, reviews }: Step, team: Team): boolean {
-  if (tool === undefined || reviews?.length) return false;
-  // An MCP tool's effect is not known before its server runs, and is `once` unless the server says otherwise.
-  return ((isBuiltin(tool) ? BUILTINS[tool] : own(team.tools, tool))?.effect ?? "once") === "once";
-}
 
 function unreviewedEffects(team: Team): Problem[] {
   const plan = team.plan ?? [];
   const needs = new Map(plan.map((step) => [step.id, needsOf(step)]));
   const reviewers = plan.filter((step) => step.reviews?.length);
   return plan.flatMap((step, index) => {
-    if (reviewers.length === 0 || !actsOnce(step, team)) return [];
+    if (reviewers.length === 0 || !kindOf(step).actsOnce?.(step, team)) return [];
     const upstream = new Set(needs.get(step.id));
     for (const id of upstream) for (const need of needs.get(id) ?? []) upstream.add(need);
     return reviewers

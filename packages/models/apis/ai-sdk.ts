@@ -1,6 +1,7 @@
 import type { Json } from "../../../schemas/json.ts";
 import type { Opaque } from "../../../schemas/model.ts";
 import type { Message, ToolOffer } from "../../core/index.ts";
+import { textOf } from "../../core/index.ts";
 import { type Format, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, fromJson, toJson } from "../json.ts";
 
@@ -13,17 +14,17 @@ const writeTools = toolsWriter((tool: ToolOffer) => ({
   inputSchema: schemaOf(tool),
 }));
 
-function partsOf(message: Message): unknown[] {
-  if (message.role === "user") return [{ type: "text", text: message.text }];
+function textContent(message: Message): unknown[] {
+  if (message.role === "user") return [{ type: "text", text: textOf(message) }];
   if (message.role === "tool") {
-    const output = { type: message.isError ? "error-text" : "text", value: message.text };
+    const output = { type: message.isError ? "error-text" : "text", value: textOf(message) };
     return [{ type: "tool-result", toolCallId: message.call, toolName: sendableName(message.tool), output }];
   }
   const kept = (opaque: Opaque | undefined): Json | undefined => (opaque?.api === AI_SDK ? opaque.value : undefined);
   const { reasoning, text: textOptions } = asObject(kept(message.opaque));
   return [
     ...asList(reasoning),
-    ...(message.text ? [{ type: "text", text: message.text, providerOptions: textOptions }] : []),
+    ...(textOf(message) ? [{ type: "text", text: textOf(message), providerOptions: textOptions }] : []),
     ...message.calls.map(({ id, name, arguments: args, opaque }) => ({
       type: "tool-call",
       toolCallId: id,
@@ -42,7 +43,7 @@ export const aiSdk: Format = {
   },
   message(request, index) {
     const [message, before] = [request.messages[index] as Message, request.messages[index - 1]];
-    const content = toJson(partsOf(message)).slice(1, -1);
+    const content = toJson(textContent(message)).slice(1, -1);
     // Gemini wants the results of one turn in one message.
     if (before?.role === message.role) return `,${content}`;
     return `${before ? "]}" : ""},{"role":"${message.role}","content":[${content}`;

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../../../schemas/json.ts";
 import type { Opaque } from "../../../schemas/model.ts";
 import type { Message, ModelRequest } from "../../core/index.ts";
+import { textOf } from "../../core/index.ts";
 import { type Api, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, fromJson, toJson } from "../json.ts";
 import { ANTHROPIC, AnthropicReader } from "./anthropic-reader.ts";
@@ -32,18 +33,18 @@ function replyBlocks(reply: Reply): unknown[] {
     { type: "tool_use", id: idOf(reply, id), name: sendableName(name), input: fromJson(args) ?? {} },
   ]);
   const filled = outline.flatMap((block) => (block.type === "tool_use" ? (uses.shift() ?? []) : [block]));
-  const isSaid = reply.text === "" || outline.some(({ type }) => type === "text");
-  return [...filled, ...(isSaid ? [] : [{ type: "text", text: reply.text }]), ...uses.flat()];
+  const isSaid = textOf(reply) === "" || outline.some(({ type }) => type === "text");
+  return [...filled, ...(isSaid ? [] : [{ type: "text", text: textOf(reply) }]), ...uses.flat()];
 }
 
 function blocksOf(messages: readonly Message[], index: number): unknown[] {
   const message = messages[index] as Message;
   if (message.role === "assistant") return replyBlocks(message);
-  if (message.role === "user") return [{ type: "text", text: message.text.trim() ? message.text : "(empty)" }];
-  const { call, text, isError } = message;
+  if (message.role === "user") return [{ type: "text", text: textOf(message).trim() ? textOf(message) : "(empty)" }];
+  const { call, isError } = message;
   const reply = messages.findLast((one, at): one is Reply => at < index && one.role === "assistant");
   const id = reply ? idOf(reply, call) : call;
-  return [{ type: "tool_result", tool_use_id: id, content: text, is_error: isError || undefined }];
+  return [{ type: "tool_result", tool_use_id: id, content: textOf(message), is_error: isError || undefined }];
 }
 
 /**

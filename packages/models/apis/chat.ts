@@ -1,4 +1,5 @@
 import type { Message, ModelRequest } from "../../core/index.ts";
+import { textOf } from "../../core/index.ts";
 import { type Format, schemaOf, toolsWriter } from "../format.ts";
 import { toJson } from "../json.ts";
 
@@ -11,10 +12,7 @@ const writeTools = toolsWriter((tool) => ({
 function userRun(messages: readonly Message[], from: number): string {
   let to = from;
   while (messages[to]?.role === "user") to++;
-  return messages
-    .slice(from, to)
-    .map(({ text }) => text)
-    .join("\n\n");
+  return messages.slice(from, to).map(textOf).join("\n\n");
 }
 
 /** The layout that OpenAI's and Ollama's APIs share. */

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../../schemas/json.ts";
 import type { Message, ModelReply, ModelRequest, ReportedUsage } from "../../core/index.ts";
+import { textOf } from "../../core/index.ts";
 import { type Api, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asList, asObject, asString, fromJson } from "../json.ts";
 import { bearer, chatFormat } from "./chat.ts";
@@ -16,16 +17,16 @@ const settings = ({ contextTokens, maxOutputTokens, temperature, effort }: Model
 
 function shape(message: Exclude<Message, { role: "user" }>): object {
   if (message.role === "tool") {
-    return { role: "tool", tool_call_id: message.call, tool_name: message.tool, content: message.text };
+    return { role: "tool", tool_call_id: message.call, tool_name: message.tool, content: textOf(message) };
   }
-  const { text, calls, opaque } = message;
+  const { calls, opaque } = message;
   const made = calls.map(({ id, name, arguments: args }) => ({
     id,
     function: { name, arguments: fromJson(args) ?? {} },
   }));
   return {
     role: "assistant",
-    content: text,
+    content: textOf(message),
     thinking: opaque?.api === OLLAMA ? opaque.value : undefined,
     tool_calls: made.length ? made : undefined,
   };

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { JsonObject } from "../../../schemas/json.ts";
 import type { Opaque, ToolCall } from "../../../schemas/model.ts";
 import type { ModelRequest } from "../../core/index.ts";
+import { textOf } from "../../core/index.ts";
 import { type Api, type Format, sendableArguments, sendableName } from "../format.ts";
 import { asObject } from "../json.ts";
 import { bearer, chatFormat } from "./chat.ts";
@@ -37,10 +38,10 @@ function formatWith(idOf: (id: string) => string): Format {
     ...fieldsOf(opaque),
   });
   return chatFormat(settings, (message) => {
-    if (message.role === "tool") return { role: "tool", tool_call_id: idOf(message.call), content: message.text };
-    const { text, calls, opaque } = message;
+    if (message.role === "tool") return { role: "tool", tool_call_id: idOf(message.call), content: textOf(message) };
+    const { calls, opaque } = message;
     const made = calls.length ? calls.map(shapeCall) : undefined;
-    return { role: "assistant", content: text || null, ...fieldsOf(opaque), tool_calls: made };
+    return { role: "assistant", content: textOf(message) || null, ...fieldsOf(opaque), tool_calls: made };
   });
 }
 

@@ -9,10 +9,10 @@ export const OPENAI_RESPONSES = "openai-responses";
 const ENDINGS = /^response\.(completed|incomplete|failed)$/;
 const SPOKEN = new Set(["response.output_text.delta", "response.refusal.delta"]);
 
-const partsOf = (item: JsonObject): JsonObject[] => asList(item.content).map(asObject);
+const textContent = (item: JsonObject): JsonObject[] => asList(item.content).map(asObject);
 const textOf = (item: JsonObject): string =>
   asString(item.content) ||
-  partsOf(item)
+  textContent(item)
     .map((part) => asString(part.text) + asString(part.refusal))
     .join("");
 
@@ -81,7 +81,8 @@ export class ResponsesReader implements ReplyReader {
     const messages = items.filter(({ type }) => type === "message");
     const answers = messages.filter(({ phase }) => phase === "final_answer");
     const hasRefused =
-      asObject(details).reason === "content_filter" || messages.flatMap(partsOf).some(({ type }) => type === "refusal");
+      asObject(details).reason === "content_filter" ||
+      messages.flatMap(textContent).some(({ type }) => type === "refusal");
     const finish: FinishReason = hasRefused ? "refusal" : status === "incomplete" ? "length" : "stop";
     const outline = hasRefused ? [] : outlineOf(items);
     return {

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../../../schemas/json.ts";
 import type { ToolCall } from "../../../schemas/model.ts";
 import type { Message } from "../../core/index.ts";
+import { textOf } from "../../core/index.ts";
 import { type Api, schemaOf, sendableArguments, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
 import { bearer } from "./chat.ts";
@@ -32,7 +33,8 @@ function messageItem(text: Json, { id, phase }: JsonObject = {}): object {
 }
 
 /** Fills the outline that `ResponsesReader` kept. What it has no place for, as in another API's reply, comes last. */
-function replyItems({ text, calls, opaque }: Extract<Message, { role: "assistant" }>): object[] {
+function replyItems(reply: Extract<Message, { role: "assistant" }>): object[] {
+  const [{ calls, opaque }, text] = [reply, textOf(reply)];
   const outline = opaque?.api === OPENAI_RESPONSES ? asList(opaque.value).map(asObject) : [];
   const left = [...calls];
   const items = outline.flatMap((item) => {
@@ -46,8 +48,8 @@ function replyItems({ text, calls, opaque }: Extract<Message, { role: "assistant
 
 function itemsOf(message: Message): object[] {
   if (message.role === "assistant") return replyItems(message);
-  if (message.role === "user") return [{ role: "user", content: message.text }];
-  return [{ type: "function_call_output", call_id: message.call, output: message.text }];
+  if (message.role === "user") return [{ role: "user", content: textOf(message) }];
+  return [{ type: "function_call_output", call_id: message.call, output: textOf(message) }];
 }
 
 export const openAiResponses: Api = {

@@ -2,6 +2,7 @@ import { formatDuration } from "../../../schemas/duration.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import type { Role, Team } from "../../../schemas/team.ts";
 import type { ModelOutcome, ModelRequest } from "../../core/index.ts";
+import { textContent } from "../../core/kinds/agent/prompt/messages.ts";
 import type { ModelServices } from "../../models/index.ts";
 import { fault, ok, patienceOf, type Verdict } from "./verdict.ts";
 
@@ -27,7 +28,7 @@ export function distinctModels({ roles }: Team): Map<string, Alike> {
 const requestFor = ({ model, maxOutputTokens, contextTokens, temperature, effort }: Role): ModelRequest => ({
   ...splitModelName(model),
   system: "This is a check of the connection. Do as you are asked, and write nothing else.",
-  messages: [{ seq: 1, role: "user", text: `Call the tool ${TOOL.name} once, with the word "ready".` }],
+  messages: [{ seq: 1, role: "user", content: textContent(`Call the tool ${TOOL.name} once, with the word "ready".`) }],
   tools: [TOOL],
   ...{ maxOutputTokens, contextTokens, temperature, effort },
   editedSeq: 0,

@@ -251,9 +251,9 @@ test("what setup writes in a worktree outlasts a new attempt, and is not merged"
   const { task, port, workspace } = recording({ files: { lock: lines() } });
   const a = task("a", "isolated");
   const setup = vi.fn(async (folder: string) => writeAll(folder, { lock: lines([0, "setup"]), made: "m" }));
-  await (await port().hold(a.claim, never, setup)).release();
+  await (await port().acquire(a.claim, never, setup)).release();
   await a.work({ lock: lines([0, "setup"], [9, "agent"]) });
-  await (await port().hold({ ...a.claim, attempt: 2 }, never, setup)).release();
+  await (await port().acquire({ ...a.claim, attempt: 2 }, never, setup)).release();
   expect(readAll(await a.folder())).toEqual({ lock: lines([0, "setup"], [9, "agent"]), made: "m" });
   await a.land();
   expect([readAll(workspace), setup.mock.calls.length]).toEqual([{ lock: lines([9, "agent"]) }, 1]);

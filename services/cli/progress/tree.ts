@@ -40,8 +40,8 @@ function activity(task: Task, status: TaskStatus, { nowMs, received }: TreeView)
   if (status === "failed") return error?.code ?? status;
   if (status === "waiting" && waitingFor) return WAITS[waitingFor];
   if (status !== "running") return task.state === "queued" ? "queued" : status;
-  if (task.state === "thinking") return `thinking, ${count(received.get(task.id) ?? 0, "character")}`;
-  if (task.state === "backingOff") return `tries again in ${elapsed(retryAtMs - nowMs + 999)}`;
+  if (task.is("thinking")) return `thinking, ${count(received.get(task.id) ?? 0, "character")}`;
+  if (task.is("retrying")) return `tries again in ${elapsed(retryAtMs - nowMs + 999)}`;
   const call = calls.find(({ running, result }) => running && !result);
   return call ? callText(call) : "working";
 }
@@ -52,9 +52,9 @@ function details(task: Task, status: TaskStatus, view: TreeView): string {
   return [time, activity(task, status, view), attempts > 1 && `attempt ${attempts}`].filter(Boolean).join(" · ");
 }
 
-function nameOf({ id, depth, step: { role, tool } }: Task): string {
-  const kind = role ?? tool ?? "person";
-  return `${"  ".repeat(depth)}${id}${id.startsWith(kind) ? "" : ` (${kind})`}`;
+function nameOf({ id, depth, kind, step }: Task): string {
+  const doer = kind.doer(step);
+  return `${"  ".repeat(depth)}${id}${id.startsWith(doer) ? "" : ` (${doer})`}`;
 }
 
 const withDescendants = (task: Task): Task[] => [

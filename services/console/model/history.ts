@@ -1,6 +1,4 @@
 import { RunState, type Task } from "../../../packages/core/index.ts";
-import { messageOf } from "../../../packages/core/kinds/agent/prompt/request.ts";
-import { stepNote } from "../../../packages/core/prompts/notes.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { activityOf, type Doing } from "./activity.ts";
 
@@ -71,18 +69,9 @@ export class History {
     if (event.type === "task.sent_back" || event.type === "task.failed" || event.type === "person.asked") {
       this.milestones.push(event);
     }
-    for (const task of this.#touchedBy(event)) this.#trace(task, event);
+    for (const task of event.type.startsWith("run.") ? this.state.tasks.values() : this.state.tasksOf(event))
+      this.#trace(task, event);
     this.#file(event);
-  }
-
-  #touchedBy(event: Event): Iterable<Task> {
-    const { tasks, messages } = this.state;
-    if (event.type.startsWith("run.")) return tasks.values();
-    const sideTurn =
-      event.type === "message.answered" || event.type === "message.undeliverable"
-        ? messages.get(event.data.message)?.sideTurn
-        : undefined;
-    return [tasks.get(event.task ?? ""), sideTurn].filter((task) => task !== undefined);
   }
 
   #entry(task: string): TaskHistory {
@@ -112,10 +101,8 @@ export class History {
       const { addressee, sideTurn } = this.state.messages.get(event.data.message) ?? {};
       for (const other of [addressee, sideTurn]) if (other && other !== task) this.#entry(other.id).events.push(event);
     }
-    const { transcript, playbook } = task.context;
-    const entry = transcript?.last;
-    if (entry?.seq !== event.seq) return;
-    if (entry.kind === "briefing") this.#prompts.set(event.seq, () => messageOf(this.state, task, entry).text);
-    if (entry.kind === "step" && playbook) this.#prompts.set(event.seq, () => stepNote(playbook, entry));
+    const entry = task.context.transcript?.last;
+    const told = entry?.seq === event.seq && task.kind.told?.(this.state, task, entry);
+    if (told) this.#prompts.set(event.seq, told);
   }
 }

@@ -76,7 +76,7 @@ function sourceOf(history: History, task: Task, event: Event): string | undefine
     case "task.sent_back":
       return event.data.by;
     case "message.delivered":
-      return task.answers?.asker.id;
+      return state.messages.get(event.data.message)?.asker.id;
     case "message.answered":
       return event.task === task.id ? state.messages.get(event.data.message)?.sideTurn?.id : undefined;
     case "plan.ended": {

@@ -43,7 +43,7 @@ function directNeeds(task: Task): Task[] {
 }
 
 export function shapeOf(state: RunState): Shape {
-  const tasks = [...state.tasks.values()].filter((task) => !task.answers).slice(0, MAX_GRAPH_TASKS);
+  const tasks = state.steps.slice(0, MAX_GRAPH_TASKS);
   const drawn = new Set(tasks);
   const linksTo = (task: Task): Link[] =>
     task.needs.length === 0 && task.parent

@@ -133,5 +133,5 @@ export class RunFeed {
 function isOver({ events, state }: History, request: number): boolean {
   const requested = events[request - 1];
   const task = state.tasks.get(requested?.task ?? "");
-  return requested !== undefined && (task?.state !== "thinking" || task.context.enteredSeq !== request);
+  return requested !== undefined && (!task?.is("thinking") || task.context.enteredSeq !== request);
 }

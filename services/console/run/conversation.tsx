@@ -61,7 +61,7 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
   const activity = activityOf(state, task);
   return (
     <Following>
-      {task.step.task !== undefined && !task.answers && <p className="plain-text assignment">{task.step.task}</p>}
+      {task.step.task !== undefined && task.plan && <p className="plain-text assignment">{task.step.task}</p>}
       {instructions && <Fold summary="Instructions of its role">{() => <Verbatim text={instructions} />}</Fold>}
       {events.length > shown && (
         <button type="button" className="button small centred" onClick={() => setShown(shown * 3)}>
@@ -71,7 +71,7 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
       {events.slice(-shown).map((event) => (
         <Moment key={event.seq} event={event} scene={scene} />
       ))}
-      {task.state === "thinking" && !isReplay && <Draft feed={feed} request={task.context.enteredSeq} />}
+      {task.is("thinking") && !isReplay && <Draft feed={feed} request={task.context.enteredSeq} />}
       {questions.map((question) => (
         <RunQuestion key={question.id} feed={feed} run={state.id} question={question} />
       ))}

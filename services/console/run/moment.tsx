@@ -73,7 +73,7 @@ function result({ seq, data }: Event<"task.completed">, { task }: Scene): ReactN
   );
   const body = (
     <>
-      {task.step.tool !== undefined && typeof data.output === "string" ? (
+      {task.kind.givesLog && typeof data.output === "string" ? (
         <Verbatim text={data.output} />
       ) : (
         <Output value={data.output} />

@@ -16,7 +16,7 @@ const MAX_LISTED = 12;
 /** What the side panel shows while no task is chosen. */
 export function Overview({ feed, view: { history, state, isReplay } }: ViewProps): ReactNode {
   const { output, error } = state.context;
-  const tasks = [...state.tasks.values()].filter((task) => !task.answers);
+  const tasks = state.steps;
   const completed = tasks.filter((task) => task.state === "completed").length;
   const notable = tasks.filter((task) => task.isActive || task.state === "failed").slice(0, MAX_LISTED);
   const reworks = history.milestones

@@ -3,7 +3,7 @@ import { Bot, CircleSlash, RotateCw, Undo2, UserRound, Wrench } from "lucide-rea
 import { type FocusEvent, memo, type ReactNode, useCallback } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import type { TaskStatus } from "../../../schemas/summary.ts";
-import { activityOf, doerOf } from "../model/activity.ts";
+import { activityOf } from "../model/activity.ts";
 import { NODE } from "../model/layout.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { describeSetback, setbacksOf } from "../model/setbacks.ts";
@@ -31,8 +31,8 @@ export function cardOf(view: RunView, task: Task, isSelected: boolean): Card {
   const sentBack = setbacks.filter(({ type }) => type === "task.sent_back").length;
   const standing = task.isUnstarted ? setbacks.findLast(({ seq }) => seq > task.context.startedSeq) : undefined;
   return {
-    kind: task.step.role !== undefined ? "agent" : task.step.tool !== undefined ? "tool" : "person",
-    doer: doerOf(task),
+    kind: task.kind.icon,
+    doer: task.kind.doer(task.step),
     status: taskStatus(view.state, task),
     activity: standing ? describeSetback(standing) : activityOf(view.state, task).label,
     sentBack,

@@ -3,7 +3,6 @@ import { type ReactNode, useState } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import { usageTotal } from "../../../packages/core/run/spending.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
-import { doerOf } from "../model/activity.ts";
 import { StatusBadge } from "../ui/status.tsx";
 import { Conversation } from "./conversation.tsx";
 import { ReworkDialog } from "./dialogs.tsx";
@@ -24,7 +23,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
     <>
       <header className="side-header">
         <div className="row">
-          <h2 className="clipped">{task.answers ? `Answer to ${task.answers.asker.id}` : task.id}</h2>
+          <h2 className="clipped">{task.kind.title(task)}</h2>
           <StatusBadge status={taskStatus(state, task)} />
           <span className="fill" />
           <button
@@ -35,7 +34,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           >
             Why?
           </button>
-          {!isReplay && attempts > 0 && !task.answers && task.state !== "skipped" && (
+          {!isReplay && attempts > 0 && task.plan && task.state !== "skipped" && (
             <button type="button" className="button small" onClick={() => setReworking(true)}>
               <Undo2 /> Send back
             </button>
@@ -45,8 +44,8 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           </button>
         </div>
         <ul className="facts">
-          <li>{doerOf(task)}</li>
-          {task.step.role !== undefined && <li>{state.roleOf(task)?.model}</li>}
+          <li>{task.kind.doer(task.step)}</li>
+          {state.roleOf(task) && <li>{state.roleOf(task)?.model}</li>}
           {attempts > 1 && <li>{plural(attempts, "attempt")}</li>}
           {inputTokens > 0 && <li>{formatCompact(inputTokens + outputTokens)} tokens</li>}
           {cost !== null && <li>{formatCost(cost)}</li>}

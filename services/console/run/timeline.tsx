@@ -111,7 +111,8 @@ export function Timeline({ view: { history, state, isReplay }, selected }: ViewP
           ))}
         </div>
         <div className="timeline-names">
-          {lanes.map(({ task: { id, depth, answers } }) => {
+          {lanes.map(({ task: own }) => {
+            const { id, depth } = own;
             const task = state.tasks.get(id);
             return (
               <button
@@ -124,7 +125,7 @@ export function Timeline({ view: { history, state, isReplay }, selected }: ViewP
               >
                 <span style={{ flex: `0 0 ${depth * INDENT_PX}px` }} />
                 <StatusIcon status={task ? taskStatus(state, task) : "pending"} />
-                <span className="clipped">{answers ? `answer to ${answers.asker.id}` : id}</span>
+                <span className="clipped">{own.kind.title(own)}</span>
               </button>
             );
           })}

@@ -2,8 +2,8 @@ import type { Role } from "../../../../schemas/team.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
 import { entriesOf, lastEntry } from "../../task/transcript.ts";
+import type { Agent } from "./context.ts";
 import { digestOf } from "./prompt/digest.ts";
 import { isPinned, messageOf, modelRequest } from "./prompt/request.ts";
 import { requestTokens, sumTokens, tokensOf } from "./prompt/tokens.ts";
@@ -14,7 +14,7 @@ const MIN_RESULT_CHARS = 200;
 const SHRINKING = 0.75;
 
 /** The estimate, or what the service counted last time plus what has been said since, whichever is more. */
-function sizeOf(state: RunState, task: Task, role: Role): number {
+function sizeOf(state: RunState, task: Agent, role: Role): number {
   const request = modelRequest(state, task, role);
   const last = lastEntry(task.context.transcript, "reply");
   if (!last || last.seq < request.editedSeq) return requestTokens(request);
@@ -23,7 +23,7 @@ function sizeOf(state: RunState, task: Task, role: Role): number {
 }
 
 /** Drops the oldest exchanges, whole, but never the last. */
-function dropOldest(state: RunState, task: Task, role: Role, tokens: number): Move {
+function dropOldest(state: RunState, task: Agent, role: Role, tokens: number): Move {
   const { transcript, compaction } = task.context;
   const entries = entriesOf(transcript);
   let excess = tokens;
@@ -39,11 +39,11 @@ function dropOldest(state: RunState, task: Task, role: Role, tokens: number): Mo
   }
   if (through === undefined) return undefined;
   const dropped = entries.filter(({ seq }) => seq <= through);
-  return [event("context.compacted", task, { through, digest: digestOf(task, dropped, role) })];
+  return [event("context.compacted", task, { through, digest: digestOf(state, task, dropped, role) })];
 }
 
 /** Cuts the results that are left to one length, so that they take half of the room that all else leaves. */
-function cutFurther(state: RunState, task: Task, role: Role, shareThatFits: number): Move {
+function cutFurther(state: RunState, task: Agent, role: Role, shareThatFits: number): Move {
   const { through = 1, digest = "" } = task.context.compaction ?? {};
   const shown = entriesOf(task.context.transcript).filter((entry) => entry.seq > through || isPinned(task, entry));
   const tokensAt = (limit?: number): number => sumTokens(shown.map((entry) => messageOf(state, task, entry, limit)));
@@ -57,7 +57,7 @@ function cutFurther(state: RunState, task: Task, role: Role, shareThatFits: numb
 }
 
 /** Makes room when the next request would come near the model's context size. */
-export function makeRoom(state: RunState, task: Task, role: Role): Move {
+export function makeRoom(state: RunState, task: Agent, role: Role): Move {
   const { overflowed } = task.context;
   const room = role.contextTokens - Math.min(role.maxOutputTokens, role.contextTokens / 4);
   const size = sizeOf(state, task, role);

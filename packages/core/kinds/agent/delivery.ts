@@ -1,32 +1,25 @@
 import { CAPS } from "../../../../schemas/caps.ts";
 import type { Json } from "../../../../schemas/json.ts";
 import { nestsDeeperThan } from "../../../../schemas/json.ts";
-import type { Delivery } from "../../../../schemas/outcome.ts";
 import type { Role } from "../../../../schemas/team.ts";
 import { answerNote, bullets } from "../../prompts/notes.ts";
 import { planReport } from "../../prompts/plan-report.ts";
 import type { RunState } from "../../run/run-state.ts";
-import { event, type Move, note } from "../../task/rule.ts";
+import { type Move, note } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
-import { claimOf } from "../../task/workspace.ts";
 import { parseJson } from "../../text.ts";
 import type { Validate } from "../../toolset/arguments.ts";
 import { withJsonTextRead } from "../../toolset/json-text.ts";
+import type { Agent } from "./context.ts";
 import { withoutJsonFence } from "./reply-text.ts";
 import { currentStep, stepsLeft } from "./rights.ts";
 
 const MAX_INVALID_RESULTS = 2;
 
-/** Hands a result on. A task that claimed the workspace first has its files merged or committed. */
-export function handIn(state: RunState, task: Task, delivery: Delivery): Move {
-  if (claimOf(state, task) === undefined) return [event("task.completed", task, delivery)];
-  return task.context.holding ? [event("task.landing", task, delivery)] : "workspace";
-}
-
 /** Sends a bad result back through `tell`, or fails the task once it has had its chances. */
-export const reject = (task: Task, problem: string, tell: (text: string) => Move): Move =>
+export const reject = (task: Agent, problem: string, tell: (text: string) => Move): Move =>
   task.context.invalidResults < MAX_INVALID_RESULTS
     ? tell(problem)
     : fail(task, "invalid_output", `No valid result in ${MAX_INVALID_RESULTS + 1} tries. The last one: ${problem}`);
@@ -46,13 +39,13 @@ export function checkOutput(role: Role, offered: Json, validate: Validate): { ou
     : { output: valid };
 }
 
-export const unfinishedPlaybook = (task: Task): string | undefined =>
+export const unfinishedPlaybook = (task: Agent): string | undefined =>
   stepsLeft(task) > 0
     ? `You cannot finish before the playbook's last step. Do ${currentStep(task) ? `step "${currentStep(task)?.id}"` : "the next step"}, then call step_done.`
     : undefined;
 
 /** Its steps that a person has sent back between waves, since it last heard of its plan. They wait for the next wave. */
-function sentBackUnheard(task: Task): Task[] {
+function sentBackUnheard(task: Agent): Task[] {
   const steps = task.plans.flatMap((plan) => (plan.state === "paused" ? plan.steps : []));
   if (steps.length === 0) return [];
   const { transcript } = task.context;
@@ -64,7 +57,7 @@ function sentBackUnheard(task: Task): Task[] {
 }
 
 /** Tells a task the next thing that has come in for it since its last turn. */
-export function passOnNews(state: RunState, task: Task): Move {
+export function passOnNews(state: RunState, task: Agent): Move {
   for (const id of task.context.messages) {
     const message = state.messages.get(id);
     if (message?.outcome) return [note(task, "answer", answerNote(message), id)];
@@ -84,7 +77,7 @@ export function passOnNews(state: RunState, task: Task): Move {
 }
 
 /** No result counts while an answer or a rework that bears on it is on its way, or has yet to be read. */
-export function awaitedNews(state: RunState, task: Task): "answer" | "children" | "unread" | undefined {
+export function awaitedNews(state: RunState, task: Agent): "answer" | "children" | "unread" | undefined {
   const { context } = task;
   if (context.messages.some((id) => !state.messages.get(id)?.outcome)) return "answer";
   if (context.plans.some((id) => state.plans.get(id)?.state !== "ended")) return "children";

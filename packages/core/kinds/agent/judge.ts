@@ -1,27 +1,28 @@
 import type { Role } from "../../../../schemas/team.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { approves, consult, denial, wordsOf } from "../../task/people.ts";
-import { event, type Move, note, type RuleEnv } from "../../task/rule.ts";
+import { type Move, note, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
+import { handIn } from "../../task/workspace.ts";
 import { excerpt } from "../../text.ts";
-import { awaitedNews, checkOutput, handIn, passOnNews, reject, unfinishedPlaybook } from "./delivery.ts";
+import type { Agent } from "./context.ts";
+import { awaitedNews, checkOutput, passOnNews, reject, unfinishedPlaybook } from "./delivery.ts";
 import { isPrintedCall, unwrap } from "./reply-text.ts";
-import { endingTool, owesApproach, toolsOf } from "./rights.ts";
+import { endingTool, owesApproach } from "./rights.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "./stray-report.ts";
 
 const CONTINUE = "Your reply was cut off at the length limit. Continue exactly where it stopped, repeating nothing.";
 const THINK_LESS =
   "Your reply reached the length limit while you were still thinking, and your task fails if that goes on. Think briefly, then take one small step.";
 
-export const failForRefusal = (task: Task, said: string): Move =>
+export const failForRefusal = (task: Agent, said: string): Move =>
   fail(
     task,
     "model_error",
     `The model refused (${excerpt(said, 300) || "no reason given"}). Reword the task, or use another model.`,
   );
 
-function submitApproach(state: RunState, task: Task, approach: string): Move {
+function submitApproach(state: RunState, task: Agent, approach: string): Move {
   const text = (): string => `"${task.id}" means to go about its playbook like this:\n\n${approach}`;
   return consult(state, task, { topic: "approach", text }, (reply) => [
     approves(reply)
@@ -30,25 +31,36 @@ function submitApproach(state: RunState, task: Task, approach: string): Move {
   ]);
 }
 
-/** A reply with no tool call: a result, an answer, or something that must go back. */
-export function judgeReply(state: RunState, task: Task, role: Role, { validate }: RuleEnv): Move {
+const sendBack = (task: Agent, problem: string): Move =>
+  reject(task, problem, (text) => [note(task, "invalid_output", text)]);
+
+/** Goes on with the text of a reply that made no call, unless that reply must go back. */
+export function withText(state: RunState, task: Agent, proceed: (text: string) => Move): Move {
   const { reply, carried } = task.context;
   if (!reply) return undefined;
   if (reply.finish === "refusal") return failForRefusal(task, reply.text);
   const text = unwrap(carried + reply.text);
   if (reply.finish === "length")
     return [text.trim() === "" ? note(task, "no_progress", THINK_LESS) : note(task, "cut_off", CONTINUE)];
-  const sendBack = (problem: string): Move => reject(task, problem, (text) => [note(task, "invalid_output", text)]);
   if (
     isPrintedCall(
       text,
-      toolsOf(state, task).map(({ name }) => name),
+      task.kind.offers(state, task).map(({ name }) => name),
     )
   ) {
-    return sendBack("You wrote a tool call as text, so nothing ran. Make it as a real tool call, or give your result.");
+    return sendBack(
+      task,
+      "You wrote a tool call as text, so nothing ran. Make it as a real tool call, or give your result.",
+    );
   }
-  if (text.trim() === "") return sendBack("Your reply was empty. Call a tool, or give your result.");
-  if (task.answers) return [event("message.answered", task.answers.asker, { message: task.answers.id, answer: text })];
+  if (text.trim() === "") return sendBack(task, "Your reply was empty. Call a tool, or give your result.");
+  return proceed(text);
+}
+
+export const judgeReply = (state: RunState, task: Agent, role: Role, env: RuleEnv): Move =>
+  withText(state, task, (text) => judgeResult(state, task, role, text, env));
+
+function judgeResult(state: RunState, task: Agent, role: Role, text: string, { validate }: RuleEnv): Move {
   if (owesApproach(task, role)) return submitApproach(state, task, text);
 
   const unfinished = unfinishedPlaybook(task);
@@ -56,9 +68,9 @@ export function judgeReply(state: RunState, task: Task, role: Role, { validate }
   const news = awaitedNews(state, task);
   if (news) return news === "unread" ? passOnNews(state, task) : news;
   if (task.step.reviews?.length) {
-    return sendBack(`Text is no verdict. Call ${endingTool(task)} to end your task.`);
+    return sendBack(task, `Text is no verdict. Call ${endingTool(task)} to end your task.`);
   }
   if (!role.output && leavesOutReport(task, text)) return [note(task, "report", ONLY_THE_RESULT)];
   const checked = checkOutput(role, role.output ? text : withStrayReport(task, text), validate);
-  return "problem" in checked ? sendBack(checked.problem) : handIn(state, task, checked);
+  return "problem" in checked ? sendBack(task, checked.problem) : handIn(state, task, checked);
 }

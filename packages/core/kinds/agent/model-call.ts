@@ -2,13 +2,16 @@ import { CAPS } from "../../../../schemas/caps.ts";
 import type { Draft } from "../../../../schemas/events.ts";
 import type { Usage } from "../../../../schemas/model.ts";
 import type { Role } from "../../../../schemas/team.ts";
-import type { ModelFailure, ModelOutcome, ModelReply, ReportedUsage } from "../../outcomes.ts";
+import type { ModelFailure, ModelOutcome, ModelReply } from "../../outcomes.ts";
 import type { RunState } from "../../run/run-state.ts";
-import { callId } from "../../task/calls.ts";
+import type { Effect } from "../../task/effect.ts";
+import { effectId } from "../../task/effect.ts";
 import { event, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
-import { priceOf } from "../../team/prices.ts";
+import { callId } from "../../task/tool-call.ts";
+import { priced } from "../../team/prices.ts";
+import type { Work } from "../../work.ts";
+import type { Agent } from "./context.ts";
 import { modelRequest } from "./prompt/request.ts";
 import { estimateTokens, requestTokens } from "./prompt/tokens.ts";
 
@@ -16,34 +19,31 @@ const JITTER = 0.25;
 const MAX_BACKOFF_MS = 5 * 60_000;
 const MAX_RETRY_AFTER_MS = 60 * 60_000;
 
-function priced({ team }: RunState, { model }: Role, usage: Usage): Usage {
-  const price = priceOf(team, model, usage.inputTokens);
-  if (!price) return usage;
-  const { inputTokens, cachedInputTokens: read = 0, cacheWriteTokens: written = 0 } = usage;
-  const input =
-    (inputTokens - read - written) * price.input +
-    read * (price.cachedInput ?? price.input) +
-    written * (price.cacheWrite ?? price.input);
-  return { ...usage, cost: (input + usage.outputTokens * price.output) / 1e6 };
-}
-
-function usageOf(state: RunState, task: Task, role: Role, { usage, text, calls }: ModelReply): Usage {
-  if (usage) return priced(state, role, usage);
+function usageOf(state: RunState, task: Agent, role: Role, { usage, text, calls }: ModelReply): Usage {
+  if (usage) return priced(state.team, role.model, usage);
   const inputTokens = requestTokens(modelRequest(state, task, role));
   const outputTokens = estimateTokens(text + calls.map((call) => call.name + call.arguments).join(""));
-  return priced(state, role, { inputTokens, outputTokens, estimated: true });
+  return priced(state.team, role.model, { inputTokens, outputTokens, estimated: true });
 }
 
 function recordFailure(
   state: RunState,
-  task: Task,
+  task: Agent,
   role: Role,
   failure: ModelFailure,
   { nowMs, random }: RuleEnv,
 ): Draft[] {
   const { kind, message, status, retryAfterMs = 0, usage, requestHash, queuedMs } = failure;
   const { failures, enteredSeq: request } = task.context;
-  const data = { request, kind, message, status, usage: usage && priced(state, role, usage), requestHash, queuedMs };
+  const data = {
+    request,
+    kind,
+    message,
+    status,
+    usage: usage && priced(state.team, role.model, usage),
+    requestHash,
+    queuedMs,
+  };
   if (kind === "overflow") return [event("model.failed", task, data)];
   if (kind === "fatal" || failures >= role.retries) {
     const tries = kind === "fatal" || failures === 0 ? "" : ` It was tried ${failures + 1} times.`;
@@ -55,13 +55,7 @@ function recordFailure(
   return [event("model.failed", task, { ...data, retryAt: new Date(nowMs + Math.ceil(delayMs)).toISOString() })];
 }
 
-export function recordModelOutcome(
-  state: RunState,
-  task: Task,
-  role: Role,
-  outcome: ModelOutcome,
-  env: RuleEnv,
-): Draft[] {
+function recordModelOutcome(state: RunState, task: Agent, role: Role, outcome: ModelOutcome, env: RuleEnv): Draft[] {
   if (outcome.kind !== "reply") return recordFailure(state, task, role, outcome, env);
   const { text, finish, opaque, requestHash, queuedMs } = outcome;
   if (outcome.calls.length > CAPS.callsPerReply) {
@@ -90,7 +84,20 @@ export function recordModelOutcome(
   ];
 }
 
-/** A reply that nobody waits for any more still cost money. */
-export const recordDiscarded = (state: RunState, task: Task, role: Role, usage: ReportedUsage): Draft[] => [
-  event("model.discarded", task, { usage: priced(state, role, usage) }),
-];
+const UNSENT = "The call was not sent: the budget ran out while it queued.";
+
+export function modelCall(state: RunState, task: Agent): Effect[] {
+  const role = state.roleOf(task);
+  if (!role) return [];
+  const { timeoutMs, stallMs } = role;
+  const seq = task.context.enteredSeq;
+  const work = (): Work => {
+    const request = modelRequest(state, task, role);
+    return { type: "model", run: state.id, task: task.id, seq, team: state.team, request, timeoutMs, stallMs };
+  };
+  const on: Effect["on"] = {
+    model: ({ result }, env) => recordModelOutcome(state, task, role, result, env),
+    unsent: () => [event("model.failed", task, { request: seq, kind: "transient", message: UNSENT })],
+  };
+  return [{ ...effectId(task, "model"), work, on }];
+}

@@ -1,10 +1,10 @@
 import type { Role } from "../../../../schemas/team.ts";
 import { type Move, note } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
 import type { EntryOf, Transcript } from "../../task/transcript.ts";
 import { asText, clip, excerpt } from "../../text.ts";
 import { parseArguments } from "../../toolset/arguments.ts";
+import type { Agent } from "./context.ts";
 import { unwrap } from "./reply-text.ts";
 
 /** How often each may happen before the agent is warned, and before its task fails. */
@@ -63,7 +63,7 @@ function sinceProgress(turns: readonly Turn[]): readonly Turn[] {
 const failuresOf = (turn: Turn): EntryOf<"result">[] => turn.results.filter(({ status }) => status !== "ok");
 const isCutOff = ({ reply }: Turn): boolean => reply.finish === "length";
 
-function checkFailures(task: Task, last: Turn, turns: readonly Turn[]): Move {
+function checkFailures(task: Agent, last: Turn, turns: readonly Turn[]): Move {
   const failed = turns.map((turn) => new Set(failuresOf(turn).map((result) => identityOf(turn, result))));
   for (const result of failuresOf(last)) {
     const identity = identityOf(last, result);
@@ -86,7 +86,7 @@ const isWasted = (turn: Turn, index: number, turns: readonly Turn[]): boolean =>
     unwrap(turn.reply.text).trim() === "" ||
     turns.slice(index + 1).some(({ reply }) => reply.text === turn.reply.text));
 
-function checkCutOffs(task: Task, role: Role, last: Turn, turns: readonly Turn[]): Move {
+function checkCutOffs(task: Agent, role: Role, last: Turn, turns: readonly Turn[]): Move {
   const wasted = turns.filter(isWasted).length;
   const inARow = [...turns.map(isCutOff), false].indexOf(false);
   if (wasted >= WASTED_REPLIES.failed || inARow >= CUT_OFF_IN_A_ROW.failed) {
@@ -101,7 +101,7 @@ function checkCutOffs(task: Task, role: Role, last: Turn, turns: readonly Turn[]
 }
 
 /** Warns an agent that gets nowhere, and then ends its task, long before its turns are paid for. */
-export function checkProgress(task: Task, role: Role): Move {
+export function checkProgress(task: Agent, role: Role): Move {
   const { transcript } = task.context;
   const [last] = recentTurns(transcript, 1);
   if (!last || (!isCutOff(last) && failuresOf(last).length === 0)) return undefined;

@@ -1,6 +1,6 @@
-import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
 import { endsTask } from "../../toolset/builtins.ts";
+import type { Agent } from "./context.ts";
 import { unwrap } from "./reply-text.ts";
 
 /** Less is a remark on the way, not a report. */
@@ -15,7 +15,7 @@ export const ONLY_THE_RESULT =
 const pointsBack = (result: string): boolean => result.length < POINTER_CHARS && POINTS_BACK.test(result);
 
 /** A report that the agent wrote as text in this attempt, and that `result` leaves out. */
-function strayReport({ context }: Task, result: string): string | undefined {
+function strayReport({ context }: Agent, result: string): string | undefined {
   const beside = unwrap(context.reply?.text ?? "");
   if (beside.length >= Math.max(REPORT_CHARS, 4 * result.length)) return beside;
   if (!pointsBack(result)) return undefined;
@@ -28,7 +28,7 @@ function strayReport({ context }: Task, result: string): string | undefined {
 }
 
 /** It is asked only once, since a short result may be just what it meant. */
-export function leavesOutReport(task: Task, result: string): boolean {
+export function leavesOutReport(task: Agent, result: string): boolean {
   if (strayReport(task, result) === undefined) return false;
   const { transcript, startedSeq } = task.context;
   const refused = lastEntry(transcript, "result", ({ tool, status }) => endsTask(tool) && status === "refused");
@@ -37,7 +37,7 @@ export function leavesOutReport(task: Task, result: string): boolean {
 }
 
 /** A result that still only points at the report is handed on with it. */
-export function withStrayReport(task: Task, result: string): string {
+export function withStrayReport(task: Agent, result: string): string {
   const report = pointsBack(result) && strayReport(task, result);
   return report ? `${report}\n\n${result}` : result;
 }

@@ -81,8 +81,9 @@ describe("a failed model call", () => {
       run.model("a", broken);
       run.crash();
       const effect = run.effect("a", "retry");
+      const work = effect.work();
       run.when({ type: "due", effect });
-      return "dueMs" in effect && effect.dueMs;
+      return work.dueMs;
     });
     expect(dueTimes).toEqual([1125, 2250]);
     run.model("a", broken);
@@ -102,7 +103,7 @@ describe("limits", () => {
     run.person({ text: "This." });
     run.env.nowMs = 200_000;
     run.crash();
-    expect(run.effect("a", "deadline")).toMatchObject({ dueMs: 207_000 });
+    expect(run.effect("a", "deadline").work()).toMatchObject({ dueMs: 207_000 });
     run.when({ type: "due", effect: run.effect("a", "deadline") });
     expect(run.summary().error?.code).toBe("deadline_exceeded");
   });

@@ -3,22 +3,21 @@ import { inputOf, isLead } from "../../plan/inputs.ts";
 import { approachNote } from "../../prompts/notes.ts";
 import { spentBudget } from "../../run/budget.ts";
 import type { RunState } from "../../run/run-state.ts";
-import { needsEquipment } from "../../task/preparation.ts";
+import { prepare } from "../../task/preparation.ts";
 import { event, type Move, note, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
 import { lacksWorkspace } from "../../task/workspace.ts";
 import { endsTask } from "../../toolset/builtins.ts";
 import { makeRoom } from "./compaction.ts";
+import type { Agent } from "./context.ts";
 import { passOnNews } from "./delivery.ts";
+import { needsEquipment } from "./preparation.ts";
 import { checkProgress } from "./progress.ts";
 import { currentStep, owesApproach, stepsLeft } from "./rights.ts";
 
-const SIDE_TURNS = 5;
-
-function checkInput(state: RunState, task: Task, role: Role, { validate }: RuleEnv): Move {
-  if (task.context.turns > 0 || task.answers || task.step.verifies || isLead(state, task)) return undefined;
+function checkInput(state: RunState, task: Agent, role: Role, { validate }: RuleEnv): Move {
+  if (task.context.turns > 0 || task.step.verifies || isLead(state, task)) return undefined;
   if (!role.input && task.step.input === undefined) return undefined;
   const input = inputOf(state, task);
   const problem = "problem" in input ? input.problem : role.input && validate(role.input, input.value);
@@ -28,7 +27,7 @@ function checkInput(state: RunState, task: Task, role: Role, { validate }: RuleE
 }
 
 /** An agent whose finish was held back for an answer is promised one more chance, even on its last turn. */
-function wasHeldBack({ context: { transcript } }: Task): boolean {
+function wasHeldBack({ context: { transcript } }: Agent): boolean {
   const calls = lastEntry(transcript, "reply")?.reply.calls ?? [];
   const last = transcript?.last;
   return (
@@ -36,34 +35,37 @@ function wasHeldBack({ context: { transcript } }: Task): boolean {
   );
 }
 
-function checkTurns(task: Task, role: Role): Move {
+function checkTurns(task: Agent, role: Role): Move {
   const { turns } = task.context;
-  const limit = task.answers ? SIDE_TURNS : role.turns;
+  const limit = role.turns;
   if (turns < limit || (turns === limit && wasHeldBack(task))) return undefined;
-  const remedy = task.answers ? "" : ` Raise "turns" for the role "${task.step.role}", or resume the run.`;
+  const remedy = ` Raise "turns" for the role "${task.step.role}", or resume the run.`;
   return fail(task, "turn_limit", `It used its ${limit} turns without a result.${remedy}`);
 }
 
-function leadThroughPlaybook(task: Task, role: Role): Move {
+function leadThroughPlaybook(task: Agent, role: Role): Move {
   const { playbook, approach } = task.context;
-  if (!playbook || task.answers) return undefined;
+  if (!playbook) return undefined;
   if (owesApproach(task, role))
     return approach === "unasked" ? [note(task, "approach", approachNote(playbook))] : undefined;
-  return stepsLeft(task) > 0 && !currentStep(task) ? [event("task.preparing", task, {})] : undefined;
+  return stepsLeft(task) > 0 && !currentStep(task) ? prepare(task) : undefined;
 }
 
-function endPreparation(task: Task, { prepLimit, turns }: Role): Move {
+function endPreparation(task: Agent, { prepLimit, turns }: Role): Move {
   const { context } = task;
   if (prepLimit === undefined || context.preparation !== "reading" || context.turns / turns < prepLimit)
     return undefined;
   return [note(task, "prep_limit", "You have read enough. Start the work now: reading is refused until you have.")];
 }
 
+export const callModel = (state: RunState, task: Agent, role: Role): Move =>
+  makeRoom(state, task, role) ?? [event("model.requested", task, { model: role.model })];
+
 /** An agent between turns: whatever must come first, and then its next model call. */
-export function beginTurn(state: RunState, task: Task, role: Role, env: RuleEnv): Move {
+export function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv): Move {
   const first =
     checkInput(state, task, role, env) ??
-    (needsEquipment(state, task) ? [event("task.preparing", task, {})] : undefined) ??
+    (needsEquipment(state, task) ? prepare(task) : undefined) ??
     passOnNews(state, task) ??
     checkProgress(task, role) ??
     checkTurns(task, role) ??
@@ -72,5 +74,5 @@ export function beginTurn(state: RunState, task: Task, role: Role, env: RuleEnv)
     (spentBudget(state) === undefined ? undefined : "budget");
   if (first || task.isAnswering) return first;
   if (lacksWorkspace(state, task)) return "workspace";
-  return makeRoom(state, task, role) ?? [event("model.requested", task, { model: role.model })];
+  return callModel(state, task, role);
 }

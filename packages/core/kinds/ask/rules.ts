@@ -3,21 +3,21 @@ import { bullets, paragraphs } from "../../prompts/notes.ts";
 import { resultText } from "../../prompts/results.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { approves, consult, denial, wordsOf } from "../../task/people.ts";
-import { needsEquipment } from "../../task/preparation.ts";
+import { isPrepared, prepare } from "../../task/preparation.ts";
 import { mergeAssumptions } from "../../task/result.ts";
 import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
+import { reviewedTasks, tasksUnderReview } from "../../task/under-review.ts";
 import { clip } from "../../text.ts";
-import { reviewedTasks } from "../agent/calls/ending.ts";
 
-function questionText(state: RunState, { context }: Task, ask: string): string {
+function questionText(state: RunState, { step, context }: Task): string {
   const results = state.resultsOf(context.basis);
   const assumed = mergeAssumptions(results.map((result) => result.restsOn));
   const diff = lastEntry(context.transcript, "briefing")?.diff;
   return paragraphs([
-    ask,
+    step.ask,
     ...results.map((result) => `Result of "${result.task.step.id}":\n${resultText(result)}`),
     diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars).trimEnd()}`,
     diff !== undefined && diff.length > CAPS.shownResultChars && `\`artel changes ${state.id}\` prints them whole.`,
@@ -26,11 +26,16 @@ function questionText(state: RunState, { context }: Task, ask: string): string {
   ]);
 }
 
-/** A step that a person does. */
-export function advanceAskStep(state: RunState, task: Task, ask: string): Move {
-  if (needsEquipment(state, task) && task.context.questions.length === 0) return [event("task.preparing", task, {})];
+/** A person who only gates judges all that led up to the step. */
+export const shownChanges = (state: RunState, task: Task): string[] =>
+  tasksUnderReview(state, task, !task.step.reviews?.length);
+
+export const putQuestion = (state: RunState, task: Task): Move =>
+  !isPrepared(state, task) && shownChanges(state, task).length > 0 ? prepare(task) : takeReply(state, task);
+
+export function takeReply(state: RunState, task: Task): Move {
   const isReview = !!task.step.reviews?.length;
-  const asking = { topic: "step", kind: "question", text: () => questionText(state, task, ask) } as const;
+  const asking = { topic: "step", kind: "question", text: () => questionText(state, task) } as const;
   return consult(state, task, asking, (reply) => {
     const words = wordsOf(reply);
     if (approves(reply)) return [event("task.completed", task, { output: words ?? "Approved." })];

@@ -1,23 +1,65 @@
 import type { Json } from "../../../../schemas/json.ts";
+import type { Tool } from "../../../../schemas/tool.ts";
 import { resolveAgainst } from "../../plan/inputs.ts";
 import { failureExcerpt } from "../../prompts/cutting.ts";
 import { failedCheckText } from "../../prompts/results.ts";
 import type { RunState } from "../../run/run-state.ts";
-import { callId } from "../../task/calls.ts";
+import { argumentsOf, lacking, refuse } from "../../task/calling.ts";
 import { approves, consult, denial } from "../../task/people.ts";
-import { needsEquipment } from "../../task/preparation.ts";
+import { prepare } from "../../task/preparation.ts";
+import type { RuleEnv } from "../../task/rule.ts";
 import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
+import { callId, execute } from "../../task/tool-call.ts";
 import { type EntryOf, lastEntry } from "../../task/transcript.ts";
+import { reviewedTasks } from "../../task/under-review.ts";
+import { handIn } from "../../task/workspace.ts";
 import { asText } from "../../text.ts";
-import { reviewedTasks } from "../agent/calls/ending.ts";
-import { handIn } from "../agent/delivery.ts";
+import { findTool, lookUpTool } from "../../toolset/look-up.ts";
 
 const ERROR_CHARS = 4000;
 
+export const ownTool = ({ team }: RunState, { step, context, parent }: Task): Tool[] =>
+  lookUpTool(step.tool ?? "", team, context.equipment ?? parent?.context.equipment);
+
+function withArguments(state: RunState, task: Task, proceed: (args: Json) => Move): Move {
+  const args = resolveAgainst(state, task.context.basis, task.step.args ?? {});
+  return "problem" in args
+    ? fail(task, "invalid_input", `The arguments of "${task.step.id}" cannot be made: ${args.problem}.`)
+    : proceed(args.value);
+}
+
+export function requestCall(state: RunState, task: Task): Move {
+  if (!task.context.equipment && ownTool(state, task).length === 0) return prepare(task);
+  return withArguments(state, task, (args) => {
+    const call = { id: callId(state, 0), name: task.step.tool ?? "", arguments: JSON.stringify(args) };
+    return [event("tool.requested", task, { call })];
+  });
+}
+
+export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
+  const [call] = task.context.calls;
+  if (!call || call.running) return undefined;
+  const [calling, tools] = [{ state, task, call, env }, ownTool(state, task)];
+  const tool = findTool(tools, call.name);
+  if (!tool) return refuse(calling, lacking(calling, tools));
+  // The steps of a team file are no model's, and nobody is there to mend them.
+  const checked = argumentsOf(calling, tool, task.parent !== undefined);
+  if ("problem" in checked) return refuse(calling, checked.problem);
+  return execute(calling, tool, checked.args, {
+    isCheck: !!task.step.reviews?.length,
+    isRepeat: task.context.actedOnce,
+  });
+}
+
 /** Only a person can find out what became of the call. Running it again keeps its idempotency key. */
-function settleDoubt(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
+export function settleDoubt(state: RunState, task: Task): Move {
+  const result = lastEntry(task.context.transcript, "result");
+  return result && withArguments(state, task, (args) => askWhatHappened(state, task, result, args));
+}
+
+function askWhatHappened(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
   const text = (): string =>
     `The outcome of step "${task.step.id}" is unknown: ${result.tool} may or may not have taken effect. ${asText(result.output)}\n` +
     `Its arguments: ${JSON.stringify(args, null, 2)}\n` +
@@ -30,7 +72,10 @@ function settleDoubt(state: RunState, task: Task, result: EntryOf<"result">, arg
   });
 }
 
-function conclude(state: RunState, task: Task, { tool, status, output }: EntryOf<"result">): Move {
+export function conclude(state: RunState, task: Task): Move {
+  const result = lastEntry(task.context.transcript, "result");
+  if (!result) return undefined;
+  const { tool, status, output } = result;
   if (status === "ok") return handIn(state, task, { output });
   if (status === "failed" && task.step.reviews?.length) {
     const feedback = `The check ${tool} failed:\n${failedCheckText(task, asText(output))}`;
@@ -38,22 +83,4 @@ function conclude(state: RunState, task: Task, { tool, status, output }: EntryOf
   }
   const code = status === "denied" ? "denied" : status === "refused" ? "invalid_input" : "tool_failed";
   return fail(task, code, `${tool}: ${failureExcerpt(asText(output), ERROR_CHARS)}`);
-}
-
-/** A step that is one tool call, with no model. */
-export function advanceToolStep(state: RunState, task: Task, tool: string): Move {
-  if (needsEquipment(state, task)) return [event("task.preparing", task, {})];
-  const { transcript, basis, startedSeq } = task.context;
-  const args = resolveAgainst(state, basis, task.step.args ?? {});
-  if ("problem" in args)
-    return fail(task, "invalid_input", `The arguments of "${task.step.id}" cannot be made: ${args.problem}.`);
-  const result = lastEntry(transcript, "result");
-  if (result && result.seq > startedSeq) {
-    return result.status === "in_doubt" ? settleDoubt(state, task, result, args.value) : conclude(state, task, result);
-  }
-  return [
-    event("tool.requested", task, {
-      call: { id: callId(state, 0), name: tool, arguments: JSON.stringify(args.value) },
-    }),
-  ];
 }

@@ -1,12 +1,12 @@
 import type { Draft, PastEffect } from "../../../../schemas/events.ts";
 import type { ToolCall } from "../../../../schemas/model.ts";
 import type { Team } from "../../../../schemas/team.ts";
-import { findTool, toolsOf } from "../../kinds/agent/rights.ts";
-import { advanceToolStep } from "../../kinds/tool/rules.ts";
 import type { Call } from "../../task/context.ts";
 import { approves } from "../../task/people.ts";
+import type { RuleEnv } from "../../task/rule.ts";
 import { event } from "../../task/rule.ts";
 import type { Task } from "../../task/task.ts";
+import { findTool } from "../../toolset/look-up.ts";
 import type { RunState } from "../run-state.ts";
 import { changeTeam } from "./resume.ts";
 import { newNonce } from "./start.ts";
@@ -29,38 +29,44 @@ function isCleared({ context }: Task, call: Call): boolean {
   return asked ? !!asked.reply && approves(asked.reply) : call.approved || call.held !== undefined;
 }
 
-/** The new request of a tool step that was in doubt, if a person has just allowed it to run again. */
-function allowedRepeat(state: RunState, task: Task): Draft[] {
-  const { step, context } = task;
-  const reply = context.questions.find(({ topic }) => topic === "doubt")?.reply;
-  const move = step.tool !== undefined && reply && approves(reply) && advanceToolStep(state, task, step.tool);
+/** The new request of a call that was in doubt, if a person has just allowed it to run again. */
+function allowedRepeat(state: RunState, task: Task, env: RuleEnv): Draft[] {
+  const reply = task.context.questions.find(({ topic }) => topic === "doubt")?.reply;
+  const move = reply && approves(reply) && task.now.rule?.(state, task, env);
   return typeof move === "object" ? move.filter(({ type }) => type === "tool.requested") : [];
 }
 
 /** The parent has used up the approvals that it acted on after the cut, so those calls are held for new ones. */
-function askAgain(state: RunState, task: Task, pastEffects: readonly PastEffect[]): Draft[] {
-  const repeat = allowedRepeat(state, task);
+function askAgain(state: RunState, task: Task, pastEffects: readonly PastEffect[], env: RuleEnv): Draft[] {
+  const repeat = allowedRepeat(state, task, env);
   const cleared: ToolCall[] = [
     ...task.context.calls.filter((call) => isCleared(task, call)),
     ...repeat.flatMap((draft) => (draft.type === "tool.requested" ? draft.data.call : [])),
   ];
   const holds = cleared.flatMap(({ id, name, arguments: args }) => {
-    const tool = findTool(toolsOf(state, task), name)?.name;
+    const tool = findTool(task.kind.tools(state, task), name)?.name;
     if (!pastEffects.some((past) => past.tool === tool)) return [];
     const text = `The run that this one was forked from has already done this. May "${task.id}" run ${tool} with these arguments?\n${args}`;
     return event("tool.held", task, { call: id, topic: "change", text });
   });
   if (holds.length === 0) return [];
-  return [...(task.state === "waiting" ? [event("task.continued", task, {})] : []), ...repeat, ...holds];
+  return [...(task.is("waiting") ? [event("task.continued", task, {})] : []), ...repeat, ...holds];
 }
 
-export function fork(state: RunState, given: Fork, random: () => number): Draft[] {
+export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
   const { id, from, workspace, fresh, pastEffects, team } = given;
-  const data = { from, at: state.seq, workspace, pastEffects: [...pastEffects], nonce: newNonce(random), command: id };
+  const data = {
+    from,
+    at: state.seq,
+    workspace,
+    pastEffects: [...pastEffects],
+    nonce: newNonce(env.random),
+    command: id,
+  };
   const active = state.phase === "running" ? [...state.tasks.values()].filter(({ isActive }) => isActive) : [];
   return [
     event("run.forked", undefined, { ...data, ...(fresh && { fresh }) }),
     ...(team ? changeTeam(state, team, id) : []),
-    ...active.flatMap((task) => askAgain(state, task, pastEffects)),
+    ...active.flatMap((task) => askAgain(state, task, pastEffects, env)),
   ];
 }

@@ -2,13 +2,12 @@ import type { CommandOf } from "../../../../schemas/commands.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { Draft } from "../../../../schemas/events.ts";
 import { own } from "../../../../schemas/json.ts";
-import type { Step } from "../../../../schemas/step.ts";
 import type { Team } from "../../../../schemas/team.ts";
+import { kindOf } from "../../kinds/index.ts";
 import { planSteps, rootSteps } from "../../plan/planned-steps.ts";
 import { event } from "../../task/rule.ts";
 import type { RunState } from "../run-state.ts";
 
-const kindOf = ({ role, tool }: Step): string => (role !== undefined ? "role" : tool !== undefined ? "tool" : "ask");
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
 /** A new team may change anything but what the run's tasks so far depend on. */

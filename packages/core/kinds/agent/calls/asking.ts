@@ -1,10 +1,11 @@
 import { answerNote, paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
+import { answer, type Calling } from "../../../task/calling.ts";
 import { canBeAsked } from "../../../task/inbox.ts";
 import { approves, consult, wordsOf } from "../../../task/people.ts";
 import { event, type Move } from "../../../task/rule.ts";
 import type { Task } from "../../../task/task.ts";
-import { answer, type Calling, type Handler } from "./handler.ts";
+import type { Handler } from "./handler.ts";
 
 /** What a name means to `task`: a step beside it, a task id, or else the latest step or role of that name. */
 export function findTask(state: RunState, task: Task, name: string, fits: (other: Task) => boolean): Task | undefined {

@@ -3,19 +3,19 @@ import { type JsonObject, own } from "../../../../../schemas/json.ts";
 import type { Tool } from "../../../../../schemas/tool.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
-import { execute, stepDone } from "../../../task/calls.ts";
+import { argumentsOf, type Calling, lacking, refuse } from "../../../task/calling.ts";
 import type { Move, RuleEnv } from "../../../task/rule.ts";
-import type { Task } from "../../../task/task.ts";
-import { choices, quote } from "../../../text.ts";
-import { checkArguments, unknownArgument } from "../../../toolset/arguments.ts";
+import { execute } from "../../../task/tool-call.ts";
 import { type BuiltinName, endsTask, isBuiltin, readsWorkspace, waitsForOthers } from "../../../toolset/builtins.ts";
+import { findTool } from "../../../toolset/look-up.ts";
+import type { Agent } from "../context.ts";
 import { failForRefusal } from "../judge.ts";
-import { findTool, toolsOf, whyWithheld } from "../rights.ts";
 import { askAgent, askUser, awaitAnswer } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
-import { type Calling, type Handler, refuse } from "./handler.ts";
+import type { Handler } from "./handler.ts";
 import { awaitPlan, continuePlan, delegate, plan } from "./planning.ts";
 import { readResult } from "./read-result.ts";
+import { stepDone } from "./step-done.ts";
 
 const HANDLERS: { readonly [Name in BuiltinName]?: Handler<Name> } = {
   finish,
@@ -34,21 +34,13 @@ const HANDLERS: { readonly [Name in BuiltinName]?: Handler<Name> } = {
 /** The wait that a task reports when its calls wait for different things. */
 const WAIT_ORDER: readonly WaitReason[] = ["workspace", "person", "children", "answer"];
 
-function takenName({ state, task }: Calling, name: string): boolean {
+function takenName({ state, task }: Calling<Agent>, name: string): boolean {
   const isOfServer = task.context.equipment?.some((tool) => tool.name === name && tool.kind !== "script");
   return isBuiltin(name) || own(state.team.tools, name) !== undefined || !!isOfServer;
 }
 
-function lacking({ state, task, call }: Calling, held: readonly Tool[]): string {
-  const valid = choices(
-    call.name,
-    held.map(({ name }) => name),
-  );
-  return paragraphs([`You do not have the tool ${quote(call.name)}. ${valid}`, whyWithheld(state, task, call.name)]);
-}
-
-function carryOut(calling: Calling, tool: Tool | undefined, held: readonly Tool[]): Move {
-  const { task, call, env } = calling;
+function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offered: readonly Tool[]): Move {
+  const { state, task, call } = calling;
   if (call.plan !== undefined) return awaitPlan(calling, call.plan);
   if (call.message) return awaitAnswer(calling, call.message);
   if (task.context.reply?.finish === "length") {
@@ -57,22 +49,18 @@ function carryOut(calling: Calling, tool: Tool | undefined, held: readonly Tool[
       "Your reply was cut off at the length limit, so this call was not run. Make it again, in smaller parts.",
     );
   }
-  if (!tool) return refuse(calling, lacking(calling, held));
+  if (!tool)
+    return refuse(calling, paragraphs([lacking(calling, offered), task.kind.whyWithheld(state, task, call.name)]));
   if (task.context.preparation === "told_to_start" && readsWorkspace(tool.name)) {
     return refuse(calling, "You have read enough. Start the work; after another kind of call you may read again.");
   }
-  // The steps of a team file are no model's, and nobody is there to mend them.
-  const unknown = task.context.reply || task.parent ? unknownArgument(tool, call.arguments) : undefined;
-  const checked = unknown ? { problem: unknown } : checkArguments(tool, call.arguments, env.validate);
-  if ("problem" in checked) {
-    const problem = `The arguments of ${tool.name} are not valid: ${checked.problem}.`;
-    return endsTask(tool.name) ? rejectCall(calling, problem) : refuse(calling, problem);
-  }
+  const checked = argumentsOf(calling, tool, true);
+  if ("problem" in checked) return (endsTask(tool.name) ? rejectCall : refuse)(calling, checked.problem);
   const { args } = checked;
   if (tool.name === "save_script" && takenName(calling, String(args.name))) {
     return refuse(calling, `There is already a tool named "${args.name}". Choose another name.`);
   }
-  const handler = own(HANDLERS, tool.name) as ((calling: Calling, args: JsonObject) => Move) | undefined;
+  const handler = own(HANDLERS, tool.name) as ((calling: Calling<Agent>, args: JsonObject) => Move) | undefined;
   return handler ? handler(calling, args) : execute(calling, tool, args);
 }
 
@@ -81,20 +69,20 @@ function carryOut(calling: Calling, tool: Tool | undefined, held: readonly Tool[
  * tools before it and holds back all after it, so that a reply which writes and then reads gets what it wrote.
  * A call that ends the task goes last.
  */
-export function dispatch(state: RunState, task: Task, env: RuleEnv): Move {
+export function dispatch(state: RunState, task: Agent, env: RuleEnv): Move {
   const { reply } = task.context;
   // The service's safeguards stopped the reply, and its calls with it.
   if (reply?.finish === "refusal") return failForRefusal(task, reply.text);
-  const held = toolsOf(state, task);
+  const offered = task.kind.offers(state, task);
   const open = task.context.calls.filter((call) => !call.result);
   const others = open.filter((call) => !endsTask(call.name));
   const waits = new Set<WaitReason>();
   let isToolOpen = false;
   for (const call of others.length > 0 ? others : open.slice(0, 1)) {
-    const tool = findTool(held, call.name);
+    const tool = findTool(offered, call.name);
     const hasEffect = (call.running?.effect ?? tool?.effect ?? "none") !== "none" || call.name === "step_done";
     if (hasEffect && isToolOpen) break;
-    const move = call.running ? undefined : carryOut({ state, task, call, env }, tool, held);
+    const move = call.running ? undefined : carryOut({ state, task, call, env }, tool, offered);
     if (typeof move === "object") return move;
     if (move) waits.add(move);
     if (hasEffect) break;

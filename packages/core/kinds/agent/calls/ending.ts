@@ -1,22 +1,22 @@
 import type { Delivery } from "../../../../../schemas/outcome.ts";
 import { bullets } from "../../../prompts/notes.ts";
 import { requirementsOf } from "../../../prompts/requirements.ts";
+import { answer, type Calling, refuse } from "../../../task/calling.ts";
 import type { Move } from "../../../task/rule.ts";
 import { fail } from "../../../task/stopping.ts";
-import type { Task } from "../../../task/task.ts";
+import { reviewedTasks } from "../../../task/under-review.ts";
+import { handIn } from "../../../task/workspace.ts";
 import { choices, quote } from "../../../text.ts";
-import { awaitedNews, checkOutput, handIn, reject, unfinishedPlaybook } from "../delivery.ts";
+import type { Agent } from "../context.ts";
+import { awaitedNews, checkOutput, reject, unfinishedPlaybook } from "../delivery.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "../stray-report.ts";
-import { answer, type Calling, type Handler, hasUnseenFailure, refuse } from "./handler.ts";
+import type { Handler } from "./handler.ts";
+import { hasUnseenFailure } from "./handler.ts";
 
-export const rejectCall = (calling: Calling, problem: string): Move =>
+export const rejectCall = (calling: Calling<Agent>, problem: string): Move =>
   reject(calling.task, problem, (text) => answer(calling, "invalid", text));
 
-/** The tasks of those of its `reviews` that are among `stepIds`. */
-export const reviewedTasks = ({ step, plan }: Task, stepIds: readonly string[] = step.reviews ?? []): string[] =>
-  [...new Set(stepIds)].flatMap((id) => plan?.taskOf(id)?.id ?? []);
-
-function end(calling: Calling, delivery: Delivery | { readonly problem: string }): Move {
+function end(calling: Calling<Agent>, delivery: Delivery | { readonly problem: string }): Move {
   const { state, task } = calling;
   const unfinished = unfinishedPlaybook(task);
   if (unfinished) return refuse(calling, unfinished);

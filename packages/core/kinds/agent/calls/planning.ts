@@ -8,14 +8,17 @@ import { REQUEST, referencesOf } from "../../../plan/references.ts";
 import { hasItsNeeds } from "../../../plan/schedule.ts";
 import { bullets } from "../../../prompts/notes.ts";
 import { planReport } from "../../../prompts/plan-report.ts";
+import type { RunState } from "../../../run/run-state.ts";
+import { answer, type Calling, refuse } from "../../../task/calling.ts";
 import { approves, consult, denial } from "../../../task/people.ts";
 import { event, type Move } from "../../../task/rule.ts";
 import type { Task } from "../../../task/task.ts";
 import { choices, quote } from "../../../text.ts";
 import { servesAsStep } from "../../../toolset/builtins.ts";
 import { withJsonTextRead } from "../../../toolset/json-text.ts";
-import { findTool, toolsOf } from "../rights.ts";
-import { answer, type Calling, type Handler, refuse } from "./handler.ts";
+import { findTool } from "../../../toolset/look-up.ts";
+import type { Agent } from "../context.ts";
+import type { Handler } from "./handler.ts";
 
 const MAX_PLAN_ARGUMENT_PROBLEMS = 20;
 
@@ -42,14 +45,15 @@ function inputProblem({ state, env }: Calling, step: Step): string | undefined {
   return problem && `The input of "${step.id}" breaks the schema of the role "${step.role}": ${problem}.`;
 }
 
-function planProblems(calling: Calling, steps: readonly Step[], started: readonly Step[] = []): string[] {
-  const held = toolsOf(calling.state, calling.task).filter(
-    (tool) => tool.kind !== "builtin" || servesAsStep(tool.name),
-  );
+function planProblems(calling: Calling<Agent>, steps: readonly Step[], started: readonly Step[] = []): string[] {
+  const offered = calling.task.kind
+    .offers(calling.state, calling.task)
+    .filter((tool) => tool.kind !== "builtin" || servesAsStep(tool.name));
   const allowed = {
+    kinds: calling.state.kinds,
     roles: delegatesOf(calling),
-    tools: held.map(({ name }) => name),
-    allowsTool: (name: string) => findTool(held, name) !== undefined,
+    tools: offered.map(({ name }) => name),
+    allowsTool: (name: string) => findTool(offered, name) !== undefined,
   };
   const problems = checkSteps(steps, allowed, started).map(({ message }) => message);
   return problems.length > 0
@@ -57,21 +61,21 @@ function planProblems(calling: Calling, steps: readonly Step[], started: readonl
     : steps.flatMap((step) => inputProblem(calling, step) ?? []).slice(0, MAX_PLAN_ARGUMENT_PROBLEMS);
 }
 
-function describe({ id, role, task, input, tool, args, ask, needs, reviews }: Step): string {
-  const work = role ? `${role}: ${task ?? ""}` : tool ? `run ${tool} ${JSON.stringify(args ?? {})}` : `ask: ${ask}`;
+function describe(state: RunState, step: Step): string {
+  const { id, input, needs, reviews } = step;
   const links = [
     input !== undefined && `input ${JSON.stringify(input)}`,
     needs?.length && `after ${needs.join(", ")}`,
     reviews?.length && `reviews ${reviews.join(", ")}`,
   ];
-  return `${id}: ${work}${links
+  return `${id}: ${state.kindOf(step).describe(step)}${links
     .filter(Boolean)
     .map((link) => ` (${link})`)
     .join("")}`;
 }
 
 /** Lets `steps` run once they are found sound and, where the role wants it, a person has approved them. */
-function admit(calling: Calling, steps: readonly Step[], plan: Plan | undefined, run: () => Draft[]): Move {
+function admit(calling: Calling<Agent>, steps: readonly Step[], plan: Plan | undefined, run: () => Draft[]): Move {
   const { state, task, call } = calling;
   const started = plan?.steps.filter(({ context }) => context.attempts > 0).map(({ step }) => step);
   const added = steps.filter(({ id }) => !plan?.taskOf(id)).length;
@@ -79,7 +83,8 @@ function admit(calling: Calling, steps: readonly Step[], plan: Plan | undefined,
   if (problems.length > 0)
     return refuse(calling, `The plan was refused, and nothing has started.\n${bullets(problems)}`);
   if (!state.roleOf(task)?.approvePlans) return run();
-  const text = (): string => `"${task.id}" wants to run these steps:\n${bullets(steps.map(describe))}`;
+  const text = (): string =>
+    `"${task.id}" wants to run these steps:\n${bullets(steps.map((step) => describe(state, step)))}`;
   return consult(state, task, { topic: "plan", call: call.id, text }, (reply) =>
     approves(reply) ? run() : answer(calling, "denied", denial(reply)),
   );

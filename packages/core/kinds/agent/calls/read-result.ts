@@ -3,6 +3,7 @@ import { page } from "../../../prompts/cutting.ts";
 import { DIFF } from "../../../prompts/diff.ts";
 import { assumptionsNote, paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
+import { answer, type Calling, refuse } from "../../../task/calling.ts";
 import { furtherUpstream, type Result } from "../../../task/result.ts";
 import type { Move } from "../../../task/rule.ts";
 import type { Task } from "../../../task/task.ts";
@@ -10,7 +11,7 @@ import { lastEntry } from "../../../task/transcript.ts";
 import { asText, choices, quote, sliceWhole } from "../../../text.ts";
 import { verdictsAgainst } from "../rights.ts";
 import { findTask } from "./asking.ts";
-import { answer, type Calling, type Handler, refuse } from "./handler.ts";
+import type { Handler } from "./handler.ts";
 
 /** Leaves room for the line that says how to read on, so that a page is not itself cut. */
 const PAGE_CHARS = CAPS.shownResultChars - 500;
@@ -58,7 +59,7 @@ export const readResult: Handler<"read_result"> = (calling, { task: name, offset
   if (diff !== undefined) return show(diff);
   const ofCall = lastEntry(transcript, "result", ({ call }) => call === name);
   if (ofCall) return show(asText(ofCall.output));
-  const reader = task.answers?.addressee ?? task;
+  const reader = task.actsFor;
   const resultOf = readableBy(state, reader);
   const found = findTask(state, reader, name, (other) => resultOf(other) !== undefined);
   const result = found && resultOf(found);

@@ -36,9 +36,9 @@ function taskText(state: RunState, task: Task): string {
 function upstreamList(shown: readonly Result[], unshown: readonly Result[]): string | false {
   const listed = [...unshown];
   for (const result of furtherUpstream([...shown, ...unshown])) if (listed.push(result) > MAX_UPSTREAM_LISTED) break;
-  const lines = listed.slice(0, MAX_UPSTREAM_LISTED).map(({ task: { step }, rework }) => {
+  const lines = listed.slice(0, MAX_UPSTREAM_LISTED).map(({ task: { step, kind }, rework }) => {
     const verdict = step.reviews?.length && !rework ? ` (accepted ${step.reviews.join(", ")})` : "";
-    return `${step.id}: ${excerpt(step.task ?? step.tool ?? step.ask ?? "", 80)}${verdict}`;
+    return `${step.id}: ${excerpt(kind.gist(step) ?? "", 80)}${verdict}`;
   });
   if (listed.length > MAX_UPSTREAM_LISTED) lines.push("and more");
   return lines.length > 0 && `Earlier results, which read_result opens:\n${bullets(lines)}`;

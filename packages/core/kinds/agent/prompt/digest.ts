@@ -2,6 +2,7 @@ import type { Role } from "../../../../../schemas/team.ts";
 import type { Plan } from "../../../plan/plan.ts";
 import { bullets, paragraphs } from "../../../prompts/notes.ts";
 import { planStanding, standing } from "../../../prompts/plan-report.ts";
+import type { RunState } from "../../../run/run-state.ts";
 import type { Task } from "../../../task/task.ts";
 import type { Entry } from "../../../task/transcript.ts";
 import { asText, clip, excerpt } from "../../../text.ts";
@@ -45,17 +46,16 @@ function newestReplies(dropped: readonly Entry[], role: Role): string[] {
 }
 
 /** The tasks that it has handed out, but for the steps of `listed`. */
-function childrenNote(task: Task, listed: Plan | undefined): string | false {
+function childrenNote(state: RunState, task: Task, listed: Plan | undefined): string | false {
   const children = task.plans.flatMap((plan) => (plan === listed ? [] : plan.steps));
   const lines = children.map((child) => {
-    const { role, tool, task: text = "", ask = "" } = child.step;
-    return `${child.id} (${excerpt(`${role ?? tool ?? "ask"}: ${text}${ask}`, CHILD_CHARS)}): ${excerpt(standing(child), DIGEST_LINE_CHARS)}`;
+    return `${child.id} (${excerpt(state.kindOf(child.step).describe(child.step), CHILD_CHARS)}): ${excerpt(standing(child), DIGEST_LINE_CHARS)}`;
   });
   return lines.length > 0 && `The tasks that you handed out, whose results read_result opens:\n${bullets(lines)}`;
 }
 
 /** Says what was done, without a model call: a summary by a model would be one more retelling. */
-export function digestOf(task: Task, dropped: readonly Entry[], role: Role): string {
+export function digestOf(state: RunState, task: Task, dropped: readonly Entry[], role: Role): string {
   const lines = dropped.flatMap((entry) =>
     entry.kind === "reply" ? entry.reply.calls.map((call) => `${call.name} ${call.arguments}`) : [],
   );
@@ -68,7 +68,7 @@ export function digestOf(task: Task, dropped: readonly Entry[], role: Role): str
     lines.length > 0 &&
       `The last calls among them:\n${bullets(lines.slice(-shown).map((line) => excerpt(line, DIGEST_LINE_CHARS)))}`,
     replies.length > 0 && `What you were told in them still holds:\n${bullets(replies)}`,
-    childrenNote(task, plan),
+    childrenNote(state, task, plan),
     plan && `Your plan stood as follows, and read_result opens its results:\n${planStanding(plan)}`,
   ]);
 }

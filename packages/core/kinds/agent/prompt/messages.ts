@@ -4,15 +4,25 @@ import type { Entry, EntryOf } from "../../../task/transcript.ts";
 import { asText } from "../../../text.ts";
 import { parseArguments } from "../../../toolset/arguments.ts";
 
+/** A piece of what a message says. */
+export interface Part {
+  readonly type: "text";
+  readonly text: string;
+}
+
+export const textContent = (text: string): Part[] => [{ type: "text", text }];
+
+export const textOf = ({ content }: Pick<Message, "content">): string =>
+  content.reduce((all, part) => all + part.text, "");
+
 /**
  * One message of a model request, in no vendor's shape. It is the same object in every request that holds it, so an
  * adapter can serialise it once. A call's `arguments` are always a JSON object.
  */
-export type Message = { readonly seq: number } & (
-  | { readonly role: "user"; readonly text: string }
+export type Message = { readonly seq: number; readonly content: readonly Part[] } & (
+  | { readonly role: "user" }
   | {
       readonly role: "assistant";
-      readonly text: string;
       readonly calls: readonly ToolCall[];
       readonly opaque: Opaque | undefined;
     }
@@ -20,7 +30,6 @@ export type Message = { readonly seq: number } & (
       readonly role: "tool";
       readonly call: string;
       readonly tool: string;
-      readonly text: string;
       readonly isError: boolean;
     }
 );
@@ -50,19 +59,19 @@ const sendable = (call: ToolCall): ToolCall => {
 /** The message of an entry that reads the same whatever else happens in the run. */
 export function plainMessage(entry: Exclude<Entry, { kind: "briefing" | "step" }>, cut: Cut): Message {
   const { seq } = entry;
-  if (entry.kind === "note") return { seq, role: "user", text: entry.text };
+  if (entry.kind === "note") return { seq, role: "user", content: textContent(entry.text) };
   if (entry.kind === "result") {
     return {
       seq,
       role: "tool",
       call: entry.call,
       tool: entry.tool,
-      text: resultText(entry, cut),
+      content: textContent(resultText(entry, cut)),
       isError: entry.status !== "ok",
     };
   }
   const { text, calls, opaque } = entry.reply;
   // Services refuse an empty message.
   const said = text.trim() === "" ? (calls.length ? "" : "(empty reply)") : text;
-  return { seq, role: "assistant", text: said, calls: calls.map(sendable), opaque };
+  return { seq, role: "assistant", content: textContent(said), calls: calls.map(sendable), opaque };
 }

@@ -4,11 +4,10 @@ import { splitModelName } from "../../../../../schemas/names.ts";
 import type { Role } from "../../../../../schemas/team.ts";
 import { stepNote } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
-import type { Task } from "../../../task/task.ts";
 import { type Entry, entriesOf, lastEntry } from "../../../task/transcript.ts";
-import { toolsOf } from "../rights.ts";
+import type { Agent } from "../context.ts";
 import { briefing } from "./briefing.ts";
-import { type Message, plainMessage } from "./messages.ts";
+import { type Message, plainMessage, textContent } from "./messages.ts";
 import { offerOf, type ToolOffer } from "./offers.ts";
 import { systemPrompt } from "./system.ts";
 
@@ -45,26 +44,26 @@ function remembered(key: object, source: unknown, limit: number, render: () => M
   return message;
 }
 
-const isCurrentStep = ({ context }: Task, entry: Entry): boolean =>
+const isCurrentStep = ({ context }: Agent, entry: Entry): boolean =>
   entry.kind === "step" && entry.index === context.stepsDone;
 
-function isCommand({ team }: RunState, { context }: Task, tool: string): boolean {
+function isCommand({ team }: RunState, { context }: Agent, tool: string): boolean {
   const kind = (own(team.tools, tool) ?? context.equipment?.find(({ name }) => name === tool))?.kind;
   return tool === "bash" || kind === "command" || kind === "script";
 }
 
 /** How much of each result in an entry is shown, where that had to be less than usual. */
-const limitFor = ({ context: { compaction } }: Task, { seq }: Entry): number =>
+const limitFor = ({ context: { compaction } }: Agent, { seq }: Entry): number =>
   (compaction && seq < compaction.seq ? compaction.resultChars : undefined) ?? Number.POSITIVE_INFINITY;
 
-export function messageOf(state: RunState, task: Task, entry: Entry, limit: number = limitFor(task, entry)): Message {
+export function messageOf(state: RunState, task: Agent, entry: Entry, limit: number = limitFor(task, entry)): Message {
   const { seq } = entry;
   if (entry.kind === "briefing") {
-    const briefed = task.answers?.addressee ?? task;
+    const briefed = task.actsFor;
     return remembered(entry, briefed.step, limit, () => ({
       seq,
       role: "user",
-      text: briefing(state, briefed, entry, limit),
+      content: textContent(briefing(state, briefed, entry, limit)),
     }));
   }
   const chars = Math.min(limit, CAPS.shownResultChars);
@@ -84,17 +83,19 @@ export function messageOf(state: RunState, task: Task, entry: Entry, limit: numb
   return remembered(entry, isCurrent, 0, () => ({
     seq,
     role: "user",
-    text: isCurrent && playbook ? stepNote(playbook, entry) : `Step ${playbook?.steps[entry.index]?.id}.`,
+    content: textContent(
+      isCurrent && playbook ? stepNote(playbook, entry) : `Step ${playbook?.steps[entry.index]?.id}.`,
+    ),
   }));
 }
 
 /** What compaction never takes away. */
-export const isPinned = (task: Task, entry: Entry): boolean =>
+export const isPinned = (task: Agent, entry: Entry): boolean =>
   entry.kind === "briefing" ||
   isCurrentStep(task, entry) ||
   (entry.kind === "note" && (entry.about === "question" || entry.about === "approved"));
 
-function messagesOf(state: RunState, task: Task): Message[] {
+function messagesOf(state: RunState, task: Agent): Message[] {
   const { transcript, compaction } = task.context;
   const entries = entriesOf(transcript);
   const render = (entry: Entry): Message => messageOf(state, task, entry);
@@ -102,12 +103,14 @@ function messagesOf(state: RunState, task: Task): Message[] {
   const { through, digest } = compaction;
   return [
     ...entries.filter((entry) => entry.seq <= through && isPinned(task, entry)).map(render),
-    ...(digest ? [remembered(compaction, undefined, 0, () => ({ seq: through, role: "user", text: digest }))] : []),
+    ...(digest
+      ? [remembered(compaction, undefined, 0, () => ({ seq: through, role: "user", content: textContent(digest) }))]
+      : []),
     ...entries.filter((entry) => entry.seq > through).map(render),
   ];
 }
 
-export function modelRequest(state: RunState, task: Task, role: Role): ModelRequest {
+export function modelRequest(state: RunState, task: Agent, role: Role): ModelRequest {
   const { transcript, compaction, playbook } = task.context;
   const stepSeq =
     playbook && lastEntry(transcript, "result", ({ tool, status }) => tool === "step_done" && status === "ok")?.seq;
@@ -115,7 +118,7 @@ export function modelRequest(state: RunState, task: Task, role: Role): ModelRequ
     ...splitModelName(role.model),
     system: systemPrompt(state, task, role),
     messages: messagesOf(state, task),
-    tools: toolsOf(state, task).map((tool) => offerOf(tool, role, state.team)),
+    tools: task.kind.offers(state, task).map((tool) => offerOf(tool, role, state.team)),
     maxOutputTokens: role.maxOutputTokens,
     contextTokens: role.contextTokens,
     temperature: role.temperature,

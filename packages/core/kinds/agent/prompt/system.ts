@@ -1,13 +1,12 @@
 import type { Role } from "../../../../../schemas/team.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
-import type { Task } from "../../../task/task.ts";
+import type { Agent } from "../context.ts";
 import { endingTool } from "../rights.ts";
 
 const PLACE = "You are one agent of a team. The brief is the user's request to the whole team; do your task within it.";
 
-function howToEnd(task: Task, role: Role): string {
-  if (task.answers) return "For now, only answer the question that comes last, as text.";
+export function howToEnd(task: Agent, role: Role): string {
   const tool = endingTool(task);
   return tool === "finish" && !role.output
     ? "End by replying with your result, or by calling finish."
@@ -44,10 +43,10 @@ function sandboxRules({ team: { sandbox, protect }, context }: RunState): string
     .join(" ");
 }
 
-export const systemPrompt = (state: RunState, task: Task, role: Role): string =>
+export const systemPrompt = (state: RunState, task: Agent, role: Role): string =>
   paragraphs([
     role.instructions.trimEnd(),
-    `${PLACE} ${howToEnd(task, role)} The run started on ${state.context.startedAt.slice(0, 10)} (UTC).`,
+    `${PLACE} ${task.kind.howToEnd(task, role)} The run started on ${state.context.startedAt.slice(0, 10)} (UTC).`,
     role.tools.includes("bash") && sandboxRules(state),
     howToRepair(role),
   ]);

@@ -1,4 +1,5 @@
 import type { Message } from "./messages.ts";
+import { textOf } from "./messages.ts";
 import type { ToolOffer } from "./offers.ts";
 import type { ModelRequest } from "./request.ts";
 
@@ -17,17 +18,17 @@ export function estimateTokens(text: string): number {
 
 const counted = new WeakMap<Message | ToolOffer, number>();
 
-function textOf(part: Message | ToolOffer): string {
+function wordsIn(part: Message | ToolOffer): string {
   if (!("role" in part)) return part.name + part.description + JSON.stringify(part.parameters);
   return part.role === "assistant"
-    ? part.text + part.calls.map((call) => call.name + call.arguments).join("")
-    : part.text;
+    ? textOf(part) + part.calls.map((call) => call.name + call.arguments).join("")
+    : textOf(part);
 }
 
 export function tokensOf(part: Message | ToolOffer): number {
   let tokens = counted.get(part);
   if (tokens === undefined) {
-    tokens = estimateTokens(textOf(part)) + MESSAGE_OVERHEAD_TOKENS;
+    tokens = estimateTokens(wordsIn(part)) + MESSAGE_OVERHEAD_TOKENS;
     counted.set(part, tokens);
   }
   return tokens;

@@ -1,9 +1,8 @@
-import { type JsonObject, own } from "../../../schemas/json.ts";
+import type { JsonObject } from "../../../schemas/json.ts";
 import type { Tool } from "../../../schemas/tool.ts";
-import { answer, type Calling, type Handler, hasUnseenFailure, refuse } from "../kinds/agent/calls/handler.ts";
-import { currentStep } from "../kinds/agent/rights.ts";
 import type { RunState } from "../run/run-state.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
+import { answer, type Calling } from "./calling.ts";
 import { approves, askPerson, consult, denial } from "./people.ts";
 import { event, type Move } from "./rule.ts";
 import { lacksWorkspace } from "./workspace.ts";
@@ -15,13 +14,17 @@ export const callId = (state: RunState, index: number): string =>
 /** The call's place in the log, under the nonce of the run that makes it: a fork's calls are not its parent's. */
 const keyOf = ({ state, call }: Calling): string => [state.context.nonce, ...call.id.split("_").slice(2)].join("-");
 
+interface Terms {
+  /** A check is there to be run again. */
+  readonly isCheck?: boolean;
+  readonly isRepeat?: boolean;
+}
+
 /** Why a person must see this call first, if one must. */
-function reasonToAsk({ state, task, call }: Calling, tool: Tool, args: JsonObject): string | undefined {
+function reasonToAsk({ state, call }: Calling, tool: Tool, args: JsonObject, terms: Terms): string | undefined {
   if (call.approved) return undefined;
-  const isToolStep = task.step.tool !== undefined;
-  const isCheck = (isToolStep && !!task.step.reviews?.length) || call.name === "step_done";
-  if (tool.effect === "once" && !isCheck) {
-    if (isToolStep && task.context.actedOnce) return "This step has run before, and its effect cannot be undone. ";
+  if (tool.effect === "once" && !terms.isCheck) {
+    if (terms.isRepeat) return "This step has run before, and its effect cannot be undone. ";
     const wasDoneByParent = state.context.pastEffects.some(
       (past) => past.tool === tool.name && (past.args === undefined || past.args === JSON.stringify(args)),
     );
@@ -45,8 +48,8 @@ function afterConsent(calling: Calling, text: string, proceed: () => Move): Move
   return isAsked ? "person" : [askPerson(state, task, { topic: "unconfined", call: call.id, text: () => text })];
 }
 
-/** Starts a tool that an adapter runs, once every approval is in and the workspace is held. */
-export function execute(calling: Calling, tool: Tool, args: JsonObject): Move {
+/** Starts a tool that an adapter runs, once every approval is in and the task has the workspace. */
+export function execute(calling: Calling, tool: Tool, args: JsonObject, terms: Terms = {}): Move {
   const { state, task, call } = calling;
   const inPlace = tool.name !== call.name && isBuiltin(call.name);
   const start = (): Move =>
@@ -71,31 +74,10 @@ export function execute(calling: Calling, tool: Tool, args: JsonObject): Move {
     return held.topic === "unconfined"
       ? afterConsent(calling, held.text, start)
       : ifApproved("change", () => held.text);
-  const reason = reasonToAsk(calling, tool, args);
+  const reason = reasonToAsk(calling, tool, args, terms);
   if (reason === undefined) return start();
   return ifApproved(
     "call",
     () => `${reason}May "${task.id}" run ${tool.name} with these arguments?\n${JSON.stringify(args, null, 2)}`,
   );
 }
-
-export const stepDone: Handler<"step_done"> = (calling) => {
-  const { state, task, call } = calling;
-  const step = currentStep(task);
-  if (!step)
-    return refuse(
-      calling,
-      "No playbook step is open. Do a step once you have been shown it; after the last one, finish.",
-    );
-  // A closed step never opens again, and its tools go with it.
-  if (hasUnseenFailure(calling))
-    return refuse(
-      calling,
-      "Not yet: another call of this turn did not succeed. Look at it, then call step_done again.",
-    );
-  if (step.check === undefined) return [event("playbook.step_done", task, { step: step.id, call: call.id })];
-  const check = own(state.team.tools, step.check);
-  return check
-    ? execute(calling, check, {})
-    : answer(calling, "broken", `The team does not declare the check "${step.check}".`);
-};

@@ -1,8 +1,8 @@
-import { messageOf } from "../../schemas/errors.ts";
-import type { IncludedFile } from "../../schemas/events.ts";
-import type { Equipment, EquipmentRequest } from "../core/index.ts";
-import { REPOSITORY_RULES } from "../core/team/included-files.ts";
-import type { Ports } from "./ports.ts";
+import { messageOf } from "../../../schemas/errors.ts";
+import type { IncludedFile } from "../../../schemas/events.ts";
+import type { Equipment, EquipmentRequest } from "../../core/index.ts";
+import { REPOSITORY_RULES } from "../../core/team/included-files.ts";
+import type { Ports } from "../ports.ts";
 
 async function readIncluded(ports: Ports, request: EquipmentRequest, signal: AbortSignal): Promise<IncludedFile[]> {
   const files: IncludedFile[] = [];
@@ -21,7 +21,7 @@ async function readIncluded(ports: Ports, request: EquipmentRequest, signal: Abo
 }
 
 /** Fetches what a task needs before its first turn. Rejects with a message that names what is missing. */
-export async function prepare(ports: Ports, request: EquipmentRequest, signal: AbortSignal): Promise<Equipment> {
+export async function equip(ports: Ports, request: EquipmentRequest, signal: AbortSignal): Promise<Equipment> {
   const [equipment, files, diff] = await Promise.all([
     ports.tools.equip(request, signal),
     readIncluded(ports, request, signal),

@@ -1,7 +1,7 @@
-import { formatDuration } from "../../schemas/duration.ts";
-import { messageOf } from "../../schemas/errors.ts";
-import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
-import type { Ports, Tracked } from "./ports.ts";
+import { formatDuration } from "../../../schemas/duration.ts";
+import { messageOf } from "../../../schemas/errors.ts";
+import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
+import type { Ports, Tracked } from "../ports.ts";
 
 /** How long an aborted tool has to end its processes. A user's function may never return at all. */
 const GRACE_MS = 500;
@@ -9,7 +9,12 @@ const GRACE_MS = 500;
 const broken = (error: unknown): ToolOutcome => ({ status: "broken", output: messageOf(error) });
 
 /** The time that it takes to record the call's changes does not count towards its timeout. */
-export async function runTool(ports: Ports, invocation: ToolInvocation, control: AbortController): Promise<Tracked> {
+export async function runTool(
+  ports: Ports,
+  invocation: ToolInvocation | undefined,
+  control: AbortController,
+): Promise<Tracked> {
+  if (!invocation) return { result: broken("The team has changed, and no longer allows this call.") };
   try {
     const folder = await ports.workspaces.folder(invocation);
     return await ports.workspaces.track(invocation, () => callTool(ports, invocation, folder, control));

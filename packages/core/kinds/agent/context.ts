@@ -1,0 +1,142 @@
+import { CAPS } from "../../../../schemas/caps.ts";
+import type { EventData } from "../../../../schemas/events.ts";
+import type { Json } from "../../../../schemas/json.ts";
+import type { Playbook } from "../../../../schemas/playbook.ts";
+import type { Role } from "../../../../schemas/team.ts";
+import type { Tool } from "../../../../schemas/tool.ts";
+import type { RunState } from "../../run/run-state.ts";
+import type { Memory } from "../../task/chart.ts";
+import type { TaskContext } from "../../task/context.ts";
+import { isLastOpenCall, NEW_TASK, openCall } from "../../task/context.ts";
+import type { Kind } from "../../task/kind.ts";
+import type { Move, RuleEnv } from "../../task/rule.ts";
+import type { Task } from "../../task/task.ts";
+import type { CallResult } from "../../task/transcript.ts";
+import { extend, lastEntry } from "../../task/transcript.ts";
+import { closeCall, extendUpdate, STOP_EVENTS } from "../../task/updates.ts";
+import { asText } from "../../text.ts";
+import { readsWorkspace } from "../../toolset/builtins.ts";
+
+/** Lasts until the task is invalidated. */
+interface Progress {
+  readonly compaction: (EventData<"context.compacted"> & { readonly seq: number }) | undefined;
+  readonly playbook: Playbook | undefined;
+  readonly stepsShown: number;
+  readonly stepsDone: number;
+  /** The seq of the reply that closed the last playbook step. What was recalled before it is no longer shown. */
+  readonly closedThrough: number;
+  readonly approach: "unasked" | "asked" | "approved";
+  readonly preparation: "reading" | "told_to_start" | "started";
+  /** Whether a tool result was too long to show whole. */
+  readonly wasCut: boolean;
+}
+
+/** Lasts until the task stops, for whatever reason. */
+interface Turns {
+  /** The reply that is being acted on or judged. */
+  readonly reply: EventData<"model.replied"> | undefined;
+  /** The text of replies that were cut off, which the next one continues. */
+  readonly carried: string;
+  readonly turns: number;
+  readonly invalidResults: number;
+  readonly overflowed: boolean;
+}
+
+export interface AgentContext extends TaskContext, Progress, Turns {}
+
+/** A kind whose tasks talk with a model. */
+export interface AgentKind extends Kind {
+  /** All that it may call at this moment. The offer to the model and the check of each call both come from here. */
+  offers(state: RunState, task: Agent): Tool[];
+  /** Why `offers` leaves out a tool that it may have had reason to expect, and what to do instead. */
+  whyWithheld(state: RunState, task: Agent, name: string): string | undefined;
+  howToEnd(task: Agent, role: Role): string;
+}
+
+export interface Agent extends Task {
+  readonly kind: AgentKind;
+  readonly context: AgentContext;
+  readonly actsFor: Agent;
+}
+
+/** Gives a rule the agent's role. A start that named no lead leaves an agent without one, and with nothing to do. */
+export const withRole =
+  (rule: (state: RunState, task: Agent, role: Role, env: RuleEnv) => Move) =>
+  (state: RunState, task: Agent, env: RuleEnv): Move => {
+    const role = state.roleOf(task);
+    return role && rule(state, task, role, env);
+  };
+
+const NO_PROGRESS: Progress = {
+  compaction: undefined,
+  playbook: undefined,
+  stepsShown: 0,
+  stepsDone: 0,
+  closedThrough: 0,
+  approach: "unasked",
+  preparation: "reading",
+  wasCut: false,
+};
+const NO_TURNS: Turns = { reply: undefined, carried: "", turns: 0, invalidResults: 0, overflowed: false };
+
+function afterCall(context: AgentContext, status: CallResult["status"], output: Json): Partial<AgentContext> {
+  return {
+    reply: isLastOpenCall(context) ? undefined : context.reply,
+    invalidResults: context.invalidResults + (status === "invalid" ? 1 : 0),
+    wasCut: context.wasCut || asText(output).length > CAPS.shownResultChars,
+  };
+}
+
+export const AGENT_MEMORY: Memory<AgentContext> = {
+  initial: { ...NEW_TASK, ...NO_PROGRESS, ...NO_TURNS },
+  update: extendUpdate<AgentContext>({
+    ...Object.fromEntries(STOP_EVENTS.map((type) => [type, () => NO_TURNS])),
+    "task.invalidated": () => ({ ...NO_TURNS, ...NO_PROGRESS }),
+    "task.equipped": ({ calls, playbook, transcript, wasCut }, { data }) => ({
+      playbook: calls.length > 0 ? playbook : (playbook ?? data.playbook),
+      wasCut: wasCut || (transcript?.last.kind === "briefing" && (data.diff?.length ?? 0) > CAPS.shownResultChars),
+    }),
+    "task.noted": ({ carried, reply, invalidResults }, { data: { about } }) => ({
+      reply: undefined,
+      carried: about === "cut_off" ? carried + (reply?.text ?? "") : reply ? "" : carried,
+      invalidResults: invalidResults + (about === "invalid_output" ? 1 : 0),
+      ...(about === "prep_limit" && { preparation: "told_to_start" }),
+      ...(about === "approach" && { approach: "asked" }),
+      ...(about === "approved" && { approach: "approved" }),
+    }),
+    "task.landing": () => ({ reply: undefined, carried: "" }),
+    "tool.completed": (context, { data }) => afterCall(context, data.status, data.output),
+    "tool.in_doubt": (context, { data }) => afterCall(context, "in_doubt", data.reason),
+    "context.compacted": (_, { seq, data }) => ({ compaction: { ...data, seq }, overflowed: false }),
+    "playbook.step_started": (context, { seq, data }) => ({
+      transcript: extend(context.transcript, { kind: "step", seq, index: context.stepsDone, memories: data.memories }),
+      stepsShown: context.stepsDone + 1,
+    }),
+    "playbook.step_done": (context, { seq, data }) => {
+      const stepsDone = context.stepsDone + 1;
+      const output = stepsDone === context.playbook?.steps.length ? "That was the last step. Now finish." : "Done.";
+      const closedThrough = lastEntry(context.transcript, "reply")?.seq ?? 0;
+      const closed = closeCall(context, data.call, seq, { status: "ok", output });
+      return { ...closed, ...afterCall(context, "ok", output), stepsDone, closedThrough };
+    },
+
+    "model.requested": (_, { seq }) => ({ enteredSeq: seq }),
+    "model.replied": (context, { seq, data }) => ({
+      transcript: extend(context.transcript, { kind: "reply", seq, reply: data }),
+      reply: data,
+      calls: data.calls.map((call) => openCall(call)),
+      carried: data.calls.length ? "" : context.carried,
+      turns: context.turns + 1,
+      workedMs: context.workedMs - (data.queuedMs ?? 0),
+      failures: 0,
+      preparation: data.calls.every((call) => readsWorkspace(call.name)) ? context.preparation : "started",
+    }),
+    "model.failed": (context, { seq, data }) => ({
+      failures: context.failures + (data.kind === "overflow" ? 0 : 1),
+      overflowed: data.kind === "overflow",
+      workedMs: context.workedMs - (data.queuedMs ?? 0),
+      retryAtMs: data.retryAt ? Date.parse(data.retryAt) : 0,
+      enteredSeq: seq,
+    }),
+  }),
+};

@@ -1,0 +1,50 @@
+import { CAPS } from "../../../../schemas/caps.ts";
+import type { RunState } from "../../run/run-state.ts";
+import type { Effect } from "../../task/effect.ts";
+import { equipment, isPrepared, recordEquipment } from "../../task/preparation.ts";
+import { event } from "../../task/rule.ts";
+import { fail } from "../../task/stopping.ts";
+import { tasksUnderReview } from "../../task/under-review.ts";
+import { playbookMisfits } from "../../team/playbook-misfits.ts";
+import { splitMcpName } from "../../toolset/look-up.ts";
+import type { Agent } from "./context.ts";
+
+const reviewed = (state: RunState, task: Agent): string[] => tasksUnderReview(state, task, task.step.verifies);
+
+/** Whether tools, a playbook, files or a diff must be fetched from outside. */
+export function needsEquipment(state: RunState, task: Agent): boolean {
+  if (isPrepared(state, task)) return false;
+  const { playbook, include = [], tools = [] } = state.roleOf(task) ?? {};
+  return (
+    playbook !== undefined ||
+    include.length > 0 ||
+    tools.some((name) => name === "save_script" || splitMcpName(name)) ||
+    reviewed(state, task).length > 0
+  );
+}
+
+/** Fetches its equipment or, once it has that, the memories of its playbook's next step. */
+export function preparation(state: RunState, task: Agent): Effect {
+  const role = state.roleOf(task);
+  const { tools = [], playbook: named, include } = role ?? {};
+  const equip = equipment(state, task, { tools, playbook: named, include, reviewed: reviewed(state, task) });
+  const { playbook, stepsDone } = task.context;
+  const step = playbook?.steps[stepsDone]?.id ?? "";
+  return {
+    ...equip,
+    work: () =>
+      playbook && step && !needsEquipment(state, task)
+        ? { type: "memories", playbook: playbook.name, step }
+        : equip.work(),
+    on: {
+      ...equip.on,
+      equipped: ({ equipment: found }) => {
+        const misfits = role && found.playbook ? playbookMisfits(found.playbook, role, state.team) : [];
+        return misfits.length > 0 ? fail(task, "tool_unavailable", misfits.join(" ")) : recordEquipment(task, found);
+      },
+      memories: ({ memories }) => [
+        event("playbook.step_started", task, { step, memories: memories.slice(0, CAPS.memoriesPerStep) }),
+      ],
+    },
+  };
+}

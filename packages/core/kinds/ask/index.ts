@@ -1,0 +1,21 @@
+import type { StepKind } from "../../task/kind.ts";
+import { USUAL } from "../../task/kind.ts";
+import { stepChart } from "../../task/lifecycle.ts";
+import { equipment, preparing } from "../../task/preparation.ts";
+import { putQuestion, shownChanges, takeReply } from "./rules.ts";
+/** A step that a person does. */
+export const ask: StepKind = {
+  ...USUAL,
+  key: "ask",
+  chart: stepChart("ask", {
+    ready: { on: { "task.preparing": "preparing", "person.asked": "asked" }, rule: putQuestion },
+    preparing: preparing((state, task) => equipment(state, task, { reviewed: shownChanges(state, task) })),
+    asked: { on: { "task.completed": "completed" }, mayWait: true, rule: takeReply },
+  }),
+  icon: "person",
+  // A person's time is no resource of ours.
+  takesSlot: false,
+  doer: () => "person",
+  gist: (step) => step.ask,
+  describe: (step) => `ask: ${step.ask}`,
+};

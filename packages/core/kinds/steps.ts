@@ -1,0 +1,4 @@
+// Each kind of step, one to a line.
+export { agent } from "./agent/index.ts";
+export { ask } from "./ask/index.ts";
+export { toolStep } from "./tool/index.ts";

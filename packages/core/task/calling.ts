@@ -1,0 +1,54 @@
+import type { Draft, SeenFiles } from "../../../schemas/events.ts";
+import type { Json, JsonObject } from "../../../schemas/json.ts";
+import type { CallStatus } from "../../../schemas/outcome.ts";
+import type { Tool } from "../../../schemas/tool.ts";
+import type { RunState } from "../run/run-state.ts";
+import { choices, quote } from "../text.ts";
+import { checkArguments, unknownArgument } from "../toolset/arguments.ts";
+import type { Call } from "./context.ts";
+import { event, type RuleEnv } from "./rule.ts";
+import type { Task } from "./task.ts";
+
+/** A call whose turn has come. */
+export interface Calling<Own extends Task = Task> {
+  readonly state: RunState;
+  readonly task: Own;
+  readonly call: Call;
+  readonly env: RuleEnv;
+}
+
+export const answer = (
+  { task, call }: Pick<Calling, "task" | "call">,
+  status: CallStatus,
+  output: Json,
+  seen?: SeenFiles,
+): Draft[] => [
+  event("tool.completed", task, {
+    call: call.id,
+    tool: call.running?.tool ?? call.name,
+    status,
+    output,
+    ...(seen && { seen }),
+  }),
+];
+
+export const refuse = (calling: Calling, why: string): Draft[] => answer(calling, "refused", why);
+
+export const lacking = ({ call }: Calling, tools: readonly Tool[]): string =>
+  `You do not have the tool ${quote(call.name)}. ${choices(
+    call.name,
+    tools.map(({ name }) => name),
+  )}`;
+
+/** `isModels`: a model wrote the call, and can be told of an argument that the tool does not know. */
+export function argumentsOf(
+  { call, env }: Calling,
+  tool: Tool,
+  isModels: boolean,
+): { args: JsonObject } | { problem: string } {
+  const unknown = isModels ? unknownArgument(tool, call.arguments) : undefined;
+  const checked = unknown ? { problem: unknown } : checkArguments(tool, call.arguments, env.validate);
+  return "problem" in checked
+    ? { problem: `The arguments of ${tool.name} are not valid: ${checked.problem}.` }
+    : checked;
+}

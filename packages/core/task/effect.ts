@@ -1,0 +1,42 @@
+import type { Draft } from "../../../schemas/events.ts";
+import type { Outcome } from "../outcomes.ts";
+import type { Work } from "../work.ts";
+import type { RuleEnv } from "./rule.ts";
+import type { Task } from "./task.ts";
+
+/**
+ * Names something outside that a task is waiting on. Two effects of a task are the same if their keys are, and a key
+ * holds the seq that asked for it, so the outcome of a superseded attempt matches nothing.
+ */
+export interface EffectId {
+  readonly task: string;
+  readonly kind: string;
+  readonly key: string;
+}
+
+export interface Effect extends EffectId {
+  /** It cannot be made again, so a process that is shutting down lets it finish. */
+  readonly isOnce?: boolean;
+  /** What is to be done, as plain data. */
+  work(): Work;
+  /** Turns what became of the work into events. */
+  readonly on: {
+    readonly [Type in Outcome["type"]]?: (outcome: Extract<Outcome, { type: Type }>, env: RuleEnv) => Draft[];
+  };
+}
+
+export const effectId = (
+  { id, context }: Task,
+  kind: string,
+  mark: number | string = context.enteredSeq,
+): EffectId => ({
+  task: id,
+  kind,
+  key: `${kind} ${mark}`,
+});
+
+export const timer = (id: EffectId, dueMs: number, due: () => Draft[]): Effect => ({
+  ...id,
+  work: () => ({ type: "timer", dueMs }),
+  on: { due },
+});

@@ -1,0 +1,41 @@
+import type { WorkspaceMode } from "../../../schemas/team-file.ts";
+import type { RunState } from "../run/run-state.ts";
+import type { Place } from "../work.ts";
+import type { Task } from "./task.ts";
+/** For a task that has no role to take it from. */
+export const DEFAULT_TIMEOUT_MS = 15 * 60_000;
+
+/** How a task must claim the workspace before it works, or undefined if it need not. */
+export function claimOf(state: RunState, task: Task): WorkspaceMode | undefined {
+  if (!task.kind.takesWorkspace) return undefined;
+  const role = state.roleOf(task);
+  const tools = task.kind.tools(state, task);
+  const writes = tools.some((tool) => tool.effect !== "none");
+  const mode = role?.workspace ?? (writes ? "exclusive" : "shared");
+  const needsSetup = state.context.isFresh && state.team.setup !== undefined && tools.length > 0;
+  // A shared claim never waits for a turn. It leads to the task's commit, or to the setup of a new workspace.
+  return mode !== "shared" || (writes && state.team.commit) || needsSetup ? mode : undefined;
+}
+
+export function isolationOf(state: RunState, task: Task | undefined): string[] {
+  if (!task) return [];
+  const outer = isolationOf(state, task.parent);
+  return !task.hasEnded && claimOf(state, task) === "isolated" ? [...outer, task.id] : outer;
+}
+
+export function placeOf(state: RunState, task: Task): Place {
+  const { nonce, team, workspace, isFresh } = state.context;
+  return {
+    run: state.id,
+    nonce,
+    task: task.id,
+    role: task.step.role,
+    team,
+    workspace,
+    isFresh,
+    isolation: isolationOf(state, task),
+  };
+}
+
+export const timeoutOf = (state: RunState, task: Task): number =>
+  (state.roleOf(task) ?? (task.parent && state.roleOf(task.parent)))?.timeoutMs ?? DEFAULT_TIMEOUT_MS;

@@ -1,0 +1,103 @@
+import { CAPS } from "../../../schemas/caps.ts";
+import type { Draft } from "../../../schemas/events.ts";
+import { own } from "../../../schemas/json.ts";
+import type { ToolOutcome } from "../outcomes.ts";
+import type { RunState } from "../run/run-state.ts";
+import { asText, clip, shortList } from "../text.ts";
+import { checkArguments } from "../toolset/arguments.ts";
+import { findTool } from "../toolset/look-up.ts";
+import type { ToolInvocation } from "../work.ts";
+import { answer } from "./calling.ts";
+import type { State, Transitions } from "./chart.ts";
+import { STAY } from "./chart.ts";
+import type { Call } from "./context.ts";
+import type { Effect } from "./effect.ts";
+import { effectId } from "./effect.ts";
+import { placeOf, timeoutOf } from "./place.ts";
+import { event } from "./rule.ts";
+import type { Task } from "./task.ts";
+import { recordChanges } from "./workspace.ts";
+
+/** What a kind adds to its calls. */
+interface Extras {
+  readonly playbook?: ToolInvocation["playbook"];
+  /** Records a call that has ended, in place of `answer`. */
+  readonly end?: typeof answer;
+}
+
+function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Extras): ToolInvocation | undefined {
+  const { running, held } = call;
+  if (!running) return undefined;
+  const tool = running.args
+    ? own(state.team.tools, running.tool)
+    : findTool(task.kind.tools(state, task), running.tool);
+  const checked = tool && (running.args ? { args: running.args } : checkArguments(tool, call.arguments));
+  if (!tool || !checked || "problem" in checked) return undefined;
+  return {
+    ...placeOf(state, task),
+    tool,
+    seq: running.seq,
+    args: checked.args,
+    idempotencyKey: running.key,
+    timeoutMs: tool.timeoutMs ?? timeoutOf(state, task),
+    mayRunUnconfined: state.context.unconfined === true,
+    approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
+    playbook,
+    seen: task.context.seen,
+    mcpTools: task.context.equipment?.filter(({ kind }) => kind === "mcp"),
+  };
+}
+
+function recordToolOutcome(task: Task, call: Call, result: ToolOutcome, { end = answer }: Extras): Draft[] {
+  const { id, running } = call;
+  if (result.status === "held") {
+    const { topic, text, token } = result;
+    return [event("tool.held", task, { call: id, topic, text, ...(token !== undefined && { token }) })];
+  }
+  if (result.status === "unknown" && running?.effect === "once") {
+    return [
+      event("tool.in_doubt", task, {
+        call: id,
+        tool: running.tool,
+        reason: clip(result.output, CAPS.shownResultChars),
+      }),
+    ];
+  }
+  const text = asText(result.output);
+  const output = text.length > CAPS.storedResultChars ? clip(text, CAPS.storedResultChars) : result.output;
+  const gained =
+    result.status === "ok" && result.gained ? [event("task.equipped", task, { tools: [result.gained] })] : [];
+  return [
+    ...gained,
+    ...end({ task, call }, result.status === "unknown" ? "failed" : result.status, output, result.seen),
+  ];
+}
+
+export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): Effect[] =>
+  task.context.calls.flatMap((call): Effect | [] => {
+    if (!call.running) return [];
+    const tool: Effect["on"]["tool"] = ({ result, changed }) => [
+      ...(result.mcpTools ? [event("task.equipped", task, { tools: [...result.mcpTools], listsAllMcp: true })] : []),
+      ...recordChanges(task, changed),
+      ...recordToolOutcome(task, call, result, extras),
+    ];
+    return {
+      ...effectId(task, "tool", call.running.seq),
+      isOnce: call.running.effect === "once",
+      work: () => ({ type: "tool", invocation: invocationOf(state, task, call, extras) }),
+      on: { tool },
+    };
+  });
+
+/** What may happen in the course of a call. */
+export const CALLS: Transitions = {
+  "tool.started": STAY,
+  "tool.held": STAY,
+  "workspace.changed": STAY,
+  "task.equipped": STAY,
+};
+
+export const showCalls: State["shows"] = ({ context }) => ({
+  doing: "tool",
+  label: `Running ${shortList(context.calls.flatMap(({ name, result }) => (result ? [] : name)))}`,
+});

@@ -1,0 +1,29 @@
+import { messageOf } from "../../../schemas/errors.ts";
+import type { Work } from "../../core/work.ts";
+import type { Lease, SetUp } from "../ports.ts";
+import type { Scope } from "./scope.ts";
+import { callTool } from "./tool.ts";
+/** Resolves with the lease, or with undefined if the task did not get the workspace. */
+export async function acquireWorkspace(
+  { claim, setup }: Extract<Work, { type: "acquire" }>,
+  { ports, control: { signal }, report }: Scope,
+): Promise<Lease | undefined> {
+  const setUp: SetUp | undefined =
+    setup &&
+    (async (folder) => {
+      signal.throwIfAborted();
+      const control = new AbortController();
+      signal.addEventListener("abort", () => control.abort());
+      const result = await callTool(ports, setup, folder, control);
+      report({ type: "setUp", result });
+      if (result.status !== "ok") throw new Error(`The setup command "${setup.tool.name}" did not succeed.`);
+    });
+  try {
+    const lease = await ports.workspaces.acquire(claim, signal, setUp);
+    report({ type: "acquired", snapshot: lease.snapshot, lacks: lease.lacks });
+    return lease;
+  } catch (error) {
+    report({ type: "broke", message: messageOf(error) });
+    return undefined;
+  }
+}

@@ -1,0 +1,23 @@
+import type { WorkResult } from "../../core/outcomes.ts";
+import type { Ports } from "../ports.ts";
+/** What the effects of one task know of one another. */
+export interface Shared {
+  /** Of the model call in flight. */
+  receivedChars: number;
+  /** When that call joined its provider's queue, and left it. */
+  queued?: { readonly sinceMs: number; untilMs?: number } | undefined;
+}
+
+/** All that a piece of work is given beside its own description. */
+export interface Scope {
+  readonly ports: Ports;
+  /** Aborted when nobody waits for the work any more. The work aborts it itself at a timeout. */
+  readonly control: AbortController;
+  readonly shared: Shared;
+  /** For what becomes known before the work ends. */
+  report(result: WorkResult): void;
+  /** For what must wait until the outcome has been reported. */
+  afterwards(step: () => void): void;
+  /** Resolves once the run has taken in every outcome so far. */
+  isBudgetSpent(): Promise<boolean>;
+}

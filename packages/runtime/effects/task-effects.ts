@@ -1,0 +1,178 @@
+import { messageOf } from "../../../schemas/errors.ts";
+import type { Outcome, WorkResult } from "../../core/outcomes.ts";
+import { spentBudget } from "../../core/run/budget.ts";
+import type { RunState } from "../../core/run/run-state.ts";
+import { effectsOf } from "../../core/task/advance.ts";
+import type { Effect } from "../../core/task/effect.ts";
+import type { Task } from "../../core/task/task.ts";
+import type { Work } from "../../core/work.ts";
+import type { Lease, Ports } from "../ports.ts";
+import { acquireWorkspace } from "./acquire.ts";
+import { equip } from "./equip.ts";
+import { askModel } from "./model.ts";
+import type { Scope, Shared } from "./scope.ts";
+import { setTimer } from "./timer.ts";
+import { runTool } from "./tool.ts";
+export interface Mailbox {
+  post(outcome: Outcome): void;
+  /** Resolves once the state has taken in all that was posted. */
+  emptied(): Promise<unknown> | undefined;
+}
+
+interface Running {
+  readonly effect: Effect;
+  readonly control: AbortController;
+  /** Unlike an abort for a timeout, this one means that nobody waits for the outcome. */
+  isDropped: boolean;
+  /** Then there is nothing to abort, which would cost an exception's stack trace. */
+  hasReturned: boolean;
+}
+
+/** Work that ends by itself, with one outcome. */
+type Call = Exclude<Work, { type: "timer" | "acquire" }>;
+
+export async function carryOut(work: Call, scope: Scope): Promise<WorkResult | undefined> {
+  const { ports, control } = scope;
+  switch (work.type) {
+    case "model":
+      return askModel(work, scope);
+    case "tool":
+      return { type: "tool", ...(await runTool(ports, work.invocation, control)) };
+    case "equip":
+      return { type: "equipped", equipment: await equip(ports, work.request, control.signal) };
+    case "memories":
+      return { type: "memories", memories: await ports.tools.memories(work.playbook, work.step) };
+    case "land":
+      return { type: "landed", landing: await ports.workspaces.land(work.claim, control.signal) };
+  }
+}
+
+/** The effects that are running for one task. */
+export class TaskEffects {
+  readonly #ports: Ports;
+  readonly #state: RunState;
+  readonly #task: Task;
+  readonly #mailbox: Mailbox;
+  readonly #running: Map<string, Running> = new Map();
+  /** Work that has not returned yet, aborted or not. */
+  readonly #unfinished: Set<Promise<unknown>> = new Set();
+  readonly #shared: Shared = { receivedChars: 0 };
+  /** Resolves once the task has the workspace, or has given up on it. */
+  #lease: Promise<Lease | undefined> | undefined;
+  #released: Promise<unknown> = Promise.resolve();
+  #stopHeartbeat: (() => void) | undefined;
+
+  constructor(ports: Ports, state: RunState, task: Task, mailbox: Mailbox) {
+    this.#ports = ports;
+    this.#state = state;
+    this.#task = task;
+    this.#mailbox = mailbox;
+  }
+
+  /** Starts what is wanted and missing, and aborts the rest. */
+  reconcile(wanted: readonly Effect[]): void {
+    for (const [key, running] of this.#running) {
+      if (wanted.some((effect) => effect.key === key)) continue;
+      this.#running.delete(key);
+      running.isDropped = true;
+      if (running.effect.kind === "model") this.#shared.queued = undefined;
+      if (!running.hasReturned) running.control.abort();
+    }
+    for (const effect of wanted) if (!this.#running.has(effect.key)) this.#start(effect);
+    this.#keepHeartbeat(wanted.length > 0);
+  }
+
+  /** Aborts all but the calls that cannot be made again, and the workspace that they need. Says if there are any. */
+  keepOnceCalls(): boolean {
+    const kept = effectsOf(this.#state, this.#task).filter(({ key }) => this.#running.has(key));
+    const isAny = kept.some(({ isOnce }) => isOnce);
+    this.reconcile(isAny ? kept.filter(({ isOnce, kind }) => isOnce || kind === "acquire") : []);
+    return isAny;
+  }
+
+  /** Resolves once all that was aborted has ended, and the workspace has been let go. */
+  async windDown(): Promise<void> {
+    await Promise.all([...this.#unfinished, this.#released]);
+  }
+
+  #start(effect: Effect): void {
+    // It is read from the state now: by the time the workspace is granted, the state may be ahead.
+    const work = effect.work();
+    const running = { effect, control: new AbortController(), isDropped: false, hasReturned: false };
+    this.#running.set(effect.key, running);
+    const steps: (() => void)[] = [];
+    const scope: Scope = {
+      ports: this.#ports,
+      control: running.control,
+      shared: this.#shared,
+      report: (result) => {
+        running.hasReturned = work.type !== "acquire";
+        if (!running.isDropped || result.type === "model") this.#mailbox.post({ ...result, effect });
+      },
+      afterwards: (step) => steps.push(step),
+      isBudgetSpent: async () => {
+        await this.#mailbox.emptied();
+        return spentBudget(this.#state) !== undefined;
+      },
+    };
+    if (work.type === "timer") setTimer(work.dueMs, scope);
+    else if (work.type === "acquire") this.#keep(() => acquireWorkspace(work, scope), running.control.signal);
+    else {
+      const done = this.#perform(work, scope).then((result) => {
+        this.#unfinished.delete(done);
+        if (result) scope.report(result);
+        for (const step of steps) step();
+      });
+      this.#unfinished.add(done);
+    }
+  }
+
+  async #perform(work: Call, scope: Scope): Promise<WorkResult | undefined> {
+    try {
+      if (this.#lease && !(await this.#lease)) return undefined;
+      return scope.control.signal.aborted ? undefined : await carryOut(work, scope);
+    } catch (error) {
+      return { type: "broke", message: messageOf(error) };
+    }
+  }
+
+  /** Keeps the workspace until `signal` aborts. */
+  #keep(acquire: () => Promise<Lease | undefined>, signal: AbortSignal): void {
+    const granted = this.#released.then(acquire);
+    this.#lease = granted;
+    signal.addEventListener("abort", () => {
+      this.#lease = undefined;
+      // The next task must not get the folder while this one's processes are still dying.
+      const dying = [...this.#unfinished];
+      this.#released = granted.then(async (lease) => {
+        await Promise.all(dying);
+        // The work is recorded by now, and the operating system frees a lock that could not be given back.
+        await lease?.release().catch(() => {});
+      });
+    });
+  }
+
+  #keepHeartbeat(isWorking: boolean): void {
+    if (!isWorking) {
+      this.#stopHeartbeat?.();
+      this.#stopHeartbeat = undefined;
+      return;
+    }
+    const { clock, observer } = this.#ports;
+    this.#stopHeartbeat ??= clock.after(this.#state.team.heartbeatMs, () => {
+      const { id, kind, step, context } = this.#task;
+      const elapsedMs = context.workedMs + (context.waitingFor ? 0 : clock.now() - context.workingSinceMs);
+      const role = kind.doer(step);
+      observer.signalled?.({
+        type: "heartbeat",
+        run: this.#state.id,
+        task: id,
+        role,
+        elapsedMs,
+        receivedChars: this.#shared.receivedChars,
+      });
+      this.#stopHeartbeat = undefined;
+      this.#keepHeartbeat(true);
+    });
+  }
+}
