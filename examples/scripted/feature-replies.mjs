@@ -57,6 +57,14 @@ const coder = [
     edit("test/export.test.js", 'test("a day that', QUOTING_TEST),
   ],
   finish(ACCOUNT),
+  // Sent back by the reader of the tutorial.
+  [
+    [
+      "write_file",
+      { path: "EXPORT.md", content: "# Export\n\n`node src/cli.js export --from 2025-03-01` prints CSV.\n" },
+    ],
+  ],
+  finish(`${ACCOUNT}\n- EXPORT.md: how to use it.`),
 ];
 
 const reviewer = (text) => [

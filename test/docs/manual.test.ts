@@ -1,8 +1,9 @@
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { ARTEL, call, inOrder, say, scene, scratchFolder } from "../support/scene.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -78,6 +79,26 @@ test("the README's team runs, on scripted replies, up to its question and then t
   await world.artel(["run", "Add a CSV export.", "--id", "csv", "--model", "openai/scripted", "--sandbox", "none"], 3);
   await world.artel(["approve", "csv", (await world.show("csv")).questions[0]?.id ?? ""]);
   expect((await world.resume(0, "csv")).output).toBe("Changed.");
+});
+
+test("the tutorial can be followed without a key", async () => {
+  const server = spawn(process.execPath, [join(ROOT, "examples/scripted/serve.mjs")]);
+  onTestFinished(() => void server.kill());
+  const [settings] = await once(server.stdout, "data");
+  const commands = blocks("docs/tutorial.md", "sh").filter((code) => code.startsWith("artel "));
+  const cwd = scratchFolder();
+  const follow = (steps: string[]) => {
+    const script = [`artel() { "${process.execPath}" "${ARTEL}" "$@" 2>&1; }`, settings, ...steps].join("\n");
+    return execFileSync("bash", ["-ec", script], { cwd, env: { PATH: process.env.PATH }, encoding: "utf8" });
+  };
+  follow(commands.slice(0, 1));
+  appendFileSync(join(cwd, "artel.yaml"), "sandbox: none\n");
+  const printed = follow(commands.slice(1, -1));
+  expect(printed).toContain("[test] will run again, since code changed");
+  expect(printed).toContain("test completed, in 3 attempts.");
+  expect(existsSync(join(cwd, "shop/EXPORT.md"))).toBe(true);
+  follow(commands.slice(-1));
+  expect(readdirSync(join(cwd, "shop/src")).sort()).toEqual(["cli.js", "orders.js"]);
 });
 
 test("the library's example prints what it says", () => {

@@ -1,0 +1,7 @@
+// Serves the scripted replies for the `feature` template until Ctrl-C, so that the tutorial can be followed without a key.
+import { featureReply } from "./feature-replies.mjs";
+import { startScriptedModel } from "./model-server.mjs";
+
+const address = await startScriptedModel(featureReply, { pauseMs: process.stdout.isTTY ? 1000 : 0 });
+console.log(`export OPENAI_BASE_URL=${address} ARTEL_MODEL=openai/scripted NO_PROXY=127.0.0.1`);
+setInterval(() => {}, 60_000);
