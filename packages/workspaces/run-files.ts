@@ -1,6 +1,7 @@
-import { join, posix, relative } from "node:path";
-import picomatch from "picomatch";
+import { join, relative } from "node:path";
 import type { Place } from "../core/index.ts";
+import type { Pattern } from "../core/toolset/protect.ts";
+import { compilePattern, covers } from "../core/toolset/protect.ts";
 import { History } from "./changes/history.ts";
 import type { Site } from "./git/capture.ts";
 import { gitIn, type Repository } from "./git/repository.ts";
@@ -22,13 +23,6 @@ export const filesOfTeam = ({ file, instructionFiles = [] }: Run["team"]): strin
 
 const within = (workspace: string, path: string): TreePath[] =>
   isInside(workspace, path) ? [toTreePath(relative(workspace, path))] : [];
-
-/** A pattern that covers all of a folder is matched against the folder itself, which may be a link or a file. */
-function globOf(pattern: string, workspace: string): string {
-  const fromTop = pattern.startsWith(`${workspace}/`) ? pattern.slice(workspace.length) : pattern;
-  const glob = posix.normalize(`/${fromTop}`).replace(/\/(\*\*(\/\*)?)?$/, "");
-  return glob.slice(1) || "**";
-}
 
 /** Outside a repository nobody has said what to ignore, and these are nobody's work. */
 const NEVER_WORK = ["node_modules", ".venv", "__pycache__"].map((name) => `--exclude=${name}/`);
@@ -74,15 +68,14 @@ export class WorkspaceFiles {
 /** The files of a run whose workspace is in a git repository. */
 export class RunFiles extends WorkspaceFiles {
   declare readonly repository: Repository;
-  readonly #matchesProtected: (path: string) => boolean;
+  readonly #protected: readonly Pattern[];
   readonly #ownPaths: readonly TreePath[];
 
   constructor(run: Run, repository: Repository, data: string, turns: Turns) {
     super(run, repository, data, turns);
     const { workspace, team } = run;
     this.#ownPaths = [...this.workspace.leftOut, ...filesOfTeam(team).flatMap((path) => within(workspace, path))];
-    const patterns = team.protect.map((pattern) => globOf(pattern, workspace));
-    this.#matchesProtected = picomatch(patterns, { dot: true, nocase: process.platform !== "linux" });
+    this.#protected = team.protect.map((written) => compilePattern(written, workspace, process.platform !== "linux"));
   }
 
   /** Whether a merge must leave the path alone. */
@@ -90,7 +83,8 @@ export class RunFiles extends WorkspaceFiles {
     return (
       /(^|\/)\.git(\/|$)/i.test(path) ||
       isSecret(path) ||
-      [...parentsOf(path), path].some((part) => this.#ownPaths.includes(part) || this.#matchesProtected(readable(part)))
+      [...parentsOf(path), path].some((part) => this.#ownPaths.includes(part)) ||
+      covers(this.#protected, readable(path))
     );
   }
 }

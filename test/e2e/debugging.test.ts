@@ -6,7 +6,7 @@ import { rebuildRequest } from "../../packages/sdk/debugging/request.ts";
 import { openEmbedded } from "../../packages/sdk/embedded-runs.ts";
 import type { Event } from "../../schemas/events.ts";
 import { byTurn, call, httpError, inOrder, type Scene, say, scene, shellTool, until } from "../support/scene.ts";
-import { startGateway } from "./gateway.fixture.ts";
+import { startGateway, TOKEN } from "./gateway.fixture.ts";
 
 const plan = [
   { id: "draft", role: "writer", task: "Write." },
@@ -170,18 +170,17 @@ test("an edit of restored files needs no approval, also in a fork of a fork", as
   expect(world.read("../then/list.txt")).toBe("one, two");
 });
 
-test("a server's fork asks before it repeats an edit that its copy of the files already has", async () => {
+test("a server's fork makes an edit again, on the files as they were before it", async () => {
   const world = await editing();
   const gateway = await startGateway(world);
   await gateway.start("r1", { files: { "list.txt": "one" } });
   await gateway.reaches("completed");
   await gateway.post("/v1/runs/r1/fork", { at: 2, id: "r2" });
   await gateway.post("/v1/runs/r2/resume", {});
-  const { questions } = await until(async () => {
-    const summary = await gateway.read("/v1/runs/r2");
-    return summary.status !== "running" && summary;
-  });
-  expect(questions[0]?.text).toContain("has already done this");
+  await gateway.reaches("completed", "r2");
+  expect((await world.artel(["changes", "r2", "--server", gateway.url], 0, { ARTEL_TOKEN: TOKEN })).stdout).toMatch(
+    /^-one\n.*^\+one, two$/ms,
+  );
 });
 
 test("request prints what each model call was sent, also in a fork with a new team", async () => {
@@ -264,7 +263,9 @@ test("why follows a wait down to the person whom it hangs on", async () => {
 
 test("why names who was ahead in the queue, and who had the workspace", async () => {
   const steps = ["a", "b", "c"].map((id) => ({ id, role: "writer", task: "Write." }));
-  const world = await scene({ plan: steps, roles: team.roles, limits: { children: 2 } }, { writer: say("Done.") });
+  // With no file to fetch first, the third asks for the workspace while the second still has it.
+  const roles = { writer: { ...team.roles.writer, include: [] } };
+  const world = await scene({ plan: steps, roles, limits: { children: 2 } }, { writer: say("Done.") });
   await world.run();
   expect((await world.artel(["why", "r1", "c"])).stdout).toMatch(
     /c was queued behind a, b: limits.children is 2.*c waited [\d.]+s for its turn on the workspace, which [ab] had last/s,

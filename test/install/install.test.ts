@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { byTurn, call, say, startModelServer } from "../support/model-server.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -64,6 +64,9 @@ const PROGRAM = `
 import { defineTeam, defineTool, type Event, loadTeam, openArtel, replay, type Summary } from "artel";
 import { fakeClock, scriptedModel } from "artel/testing";
 import { z } from "zod";
+
+// Only a guard against hangs: each test installs every dependency and builds.
+vi.setConfig({ testTimeout: 900_000 });
 
 const paid: string[] = [];
 const pay = defineTool({

@@ -2,10 +2,10 @@ import { realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
+import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvFile, isEnvTemplate } from "../../core/toolset/secret-files.ts";
 import { Refusal } from "../refusal.ts";
 import { asStored, isWithin, resolveLinks } from "./paths.ts";
-import { compilePattern, covers, IGNORES_CASE, type Pattern } from "./protect.ts";
 import { walk } from "./walk.ts";
 
 /** `mend` is writing with a person's approval, which lifts `protect` and nothing else. */
@@ -19,6 +19,7 @@ export interface Hideouts {
 
 export const isGitFolder = (name: string): boolean => /^\.git$/i.test(name);
 
+const IGNORES_CASE = process.platform === "darwin";
 const fold = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path).normalize();
 const liesInAny = (folders: readonly string[], path: string): boolean =>
   folders.some((folder) => isWithin(fold(folder), fold(path)));
@@ -68,7 +69,7 @@ export class Territory {
       ),
     ];
     const patterns: Pattern[] = [];
-    for (const pattern of team.protect.map((written) => compilePattern(written, workspace)))
+    for (const pattern of team.protect.map((written) => compilePattern(written, workspace, IGNORES_CASE)))
       patterns.push({ ...pattern, base: relative(root, await asStored(resolve(root, pattern.base))) });
     const teamFilesInside = withTwins(teamFiles).filter((path) => isWithin(root, path));
     return new Territory(root, home, withTwins(hideouts), teamFilesInside, patterns);

@@ -2,7 +2,7 @@ import { createWriteStream, type Stats } from "node:fs";
 import { lstat, mkdir, readdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import picomatch from "picomatch";
+import { compilePattern, covers } from "../../../packages/core/toolset/protect.ts";
 import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
 import { toTreePath } from "../../../packages/workspaces/paths.ts";
 import { linkTarget, namesItsPlace, relocated } from "../../../packages/workspaces/relocate.ts";
@@ -92,12 +92,11 @@ export interface Upload {
 
 /** A client may no more replace a protected script, or plant a git hook, than an agent may. */
 export function checkUploads(files: Readonly<Record<string, FileContent>>, protect: readonly string[]): Upload[] {
-  const patterns = protect.map((pattern) => pattern.replace(/^\.?\/|\/$/g, "") || "**");
-  const isProtected = picomatch(["**/.git", ...patterns], { dot: true, nocase: true });
+  const patterns = ["**/.git", ...protect].map((written) => compilePattern(written, "", true));
   return Object.entries(files).map(([path, content]) => {
     const field = `files.${path}`;
     const names = namesIn(path, field);
-    if (names.some((_, index) => isProtected(names.slice(0, index + 1).join("/"))))
+    if (covers(patterns, names.join("/")))
       throw badField(field, "the path is protected", "Leave out .git, and what the team lists under `protect`.");
     return { field, names, content };
   });
