@@ -7,6 +7,9 @@ import { expect, test, vi } from "vitest";
 import { byTurn, call, say, startModelServer } from "../support/model-server.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
+// Only a guard against hangs: each test installs every dependency and builds.
+vi.setConfig({ testTimeout: 900_000 });
+
 const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
 const { devDependencies } = JSON.parse(readFileSync(join(CHECKOUT, "package.json"), "utf8"));
 
@@ -64,9 +67,6 @@ const PROGRAM = `
 import { defineTeam, defineTool, type Event, loadTeam, openArtel, replay, type Summary } from "artel";
 import { fakeClock, scriptedModel } from "artel/testing";
 import { z } from "zod";
-
-// Only a guard against hangs: each test installs every dependency and builds.
-vi.setConfig({ testTimeout: 900_000 });
 
 const paid: string[] = [];
 const pay = defineTool({
