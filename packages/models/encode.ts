@@ -2,10 +2,9 @@ import { createHash, type Hash } from "node:crypto";
 import { own } from "../../schemas/json.ts";
 import type { Team } from "../../schemas/team.ts";
 import type { Message, ModelRequest } from "../core/index.ts";
-import { openAiChat, releasedChat } from "./apis/openai.ts";
 import type { Format } from "./format.ts";
 import { formatsOf } from "./providers.ts";
-import { type Sifted, sift, siftAsReleased } from "./reasoning.ts";
+import { type Sifted, sift } from "./reasoning.ts";
 import { plainOffer } from "./tool-schema.ts";
 
 /** 128 bits of SHA-256: enough to tell requests apart, in a field that every turn stores. */
@@ -68,16 +67,6 @@ export function encode(team: Team, request: ModelRequest, format: Format, afresh
   return { ...serialise(team, { ...request, messages, tools: request.tools.map(plainOffer) }, format), mark };
 }
 
-type Way = (team: Team, request: ModelRequest, format: Format) => Body;
-
-/** The usual one first. */
-const WAYS: readonly Way[] = [
-  encode,
-  (team, request, format) => encode(team, request, format, true),
-  (team, request, format) =>
-    serialise(team, { ...request, messages: siftAsReleased(request) }, format === openAiChat ? releasedChat : format),
-];
-
 /** A call whose hash the log has. */
 export interface SentCall {
   readonly team: Team;
@@ -85,20 +74,20 @@ export interface SentCall {
   readonly recordedHash: string | undefined;
 }
 
-function howSent({ team, request, recordedHash }: SentCall): { format: Format; way: Way } | undefined {
+function howSent({ team, request, recordedHash }: SentCall): { format: Format; afresh: boolean } | undefined {
   return formatsOf(team, request.provider)
-    .flatMap((format) => WAYS.map((way) => ({ format, way })))
-    .find(({ format, way }) => way(team, request, format).hash === recordedHash);
+    .flatMap((format) => [false, true].map((afresh) => ({ format, afresh })))
+    .find(({ format, afresh }) => encode(team, request, format, afresh).hash === recordedHash);
 }
 
 /**
- * The body exactly as it was sent, and its hash. The log does not say which API the environment chose, nor which release
- * wrote the body, but a hash does. `sent` is this very call or, if that has no outcome, another to the same provider.
+ * The body exactly as it was sent, and its hash. The log does not say which API the environment chose, nor whether
+ * reasoning was left out, but a hash does. `sent` is this very call or, if that has no outcome, another to the same provider.
  */
 export function encodeRequest(team: Team, request: ModelRequest, sent?: SentCall): { body: string; hash: string } {
   const formats = formatsOf(team, request.provider);
   const known = sent && howSent(sent);
-  const way = (sent?.request === request && known?.way) || encode;
-  const { bytes, hash } = way(team, request, formats.find((format) => format === known?.format) ?? formats[0]);
+  const format = formats.find((each) => each === known?.format) ?? formats[0];
+  const { bytes, hash } = encode(team, request, format, sent?.request === request && known?.afresh);
   return { body: bytes.toString(), hash };
 }

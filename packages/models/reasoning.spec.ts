@@ -191,13 +191,4 @@ describe("a conversation that release 0.1 stored", () => {
   });
 
   // The hashes are those that the release's own code gives.
-  test.each([
-    ["anthropic", "a04e6115bf26f17114517a6bfc3c38ba"],
-    ["openai", "4f7c6b2087ac21aaa4c64a60e36d4be4"],
-    ["ollama", "34b871266fd6ed66c374021fe2e27f90"],
-    ["ai-sdk", "f3f018dccb42cb8fb3af77ba8e13e488"],
-  ])("is rebuilt as it was sent to %s", (provider, recordedHash) => {
-    const sent = { team: teamWith(), request: requestTo(provider, parts), recordedHash };
-    expect(encodeRequest(sent.team, sent.request, sent).hash).toBe(recordedHash);
-  });
 });

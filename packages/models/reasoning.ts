@@ -116,18 +116,3 @@ export function sift(request: ModelRequest, afresh = false): Sifted {
   };
   return { messages, mark };
 }
-
-/** Release 0.1 kept no fingerprints, and left thinking out only after the edits that the core knew of. */
-export function siftAsReleased({ messages, editedSeq }: ModelRequest): Message[] {
-  const kept = (opaque: Opaque | undefined): Opaque | undefined =>
-    opaque && opaque.api !== ANTHROPIC && !(opaque.api === AI_SDK && isSigned(opaque)) ? opaque : undefined;
-  return messages.map((message) =>
-    message.role === "assistant" && message.seq <= editedSeq
-      ? {
-          ...message,
-          opaque: kept(message.opaque),
-          calls: message.calls.map((call) => ({ ...call, opaque: kept(call.opaque) })),
-        }
-      : message,
-  );
-}

@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../schemas/json.ts";
 import type { Opaque, ToolCall } from "../../../schemas/model.ts";
 import type { ModelRequest } from "../../core/index.ts";
 import { textOf } from "../../core/index.ts";
-import { type Api, type Format, sendableArguments, sendableName } from "../format.ts";
+import { type Api, sendableArguments, sendableName } from "../format.ts";
 import { asObject } from "../json.ts";
 import { bearer, chatFormat } from "./chat.ts";
 import { OPENAI_CHAT, OpenAiReader } from "./openai-reader.ts";
@@ -30,26 +30,20 @@ const fieldsOf = (opaque: Opaque | undefined): JsonObject =>
 /** Mistral, at whatever address, takes only nine letters or digits, and no server minds them. */
 const shortId = (id: string): string => createHash("sha256").update(id).digest("base64").replace(/\W/g, "").slice(0, 9);
 
-function formatWith(idOf: (id: string) => string): Format {
-  const shapeCall = ({ id, name, arguments: args, opaque }: ToolCall): object => ({
-    id: idOf(id),
-    type: "function",
-    function: { name: sendableName(name), arguments: sendableArguments(args) },
-    ...fieldsOf(opaque),
-  });
-  return chatFormat(settings, (message) => {
-    if (message.role === "tool") return { role: "tool", tool_call_id: idOf(message.call), content: textOf(message) };
+const shapeCall = ({ id, name, arguments: args, opaque }: ToolCall): object => ({
+  id: shortId(id),
+  type: "function",
+  function: { name: sendableName(name), arguments: sendableArguments(args) },
+  ...fieldsOf(opaque),
+});
+
+export const openAiChat: Api = {
+  ...chatFormat(settings, (message) => {
+    if (message.role === "tool") return { role: "tool", tool_call_id: shortId(message.call), content: textOf(message) };
     const { calls, opaque } = message;
     const made = calls.length ? calls.map(shapeCall) : undefined;
     return { role: "assistant", content: textOf(message) || null, ...fieldsOf(opaque), tool_calls: made };
-  });
-}
-
-/** Release 0.1 sent the log's own ids. */
-export const releasedChat: Format = formatWith((id) => id);
-
-export const openAiChat: Api = {
-  ...formatWith(shortId),
+  }),
   path: (base) => (base.endsWith("/chat/completions") ? base : `${base}/chat/completions`),
   headers: bearer,
   reader: () => new OpenAiReader(),
