@@ -37,3 +37,6 @@ export class ArtelError extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const hasCode = (error: unknown, ...codes: ErrorCode[]): boolean =>
+  error instanceof ArtelError && codes.includes(error.code);

@@ -19,3 +19,12 @@ export const nestsDeeperThan = (value: unknown, levels: number): boolean =>
   typeof value === "object" &&
   value !== null &&
   (levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, levels - 1)));
+
+/** Undefined if it is not JSON. */
+export function parseJson(text: { toString(): string } | null): unknown {
+  try {
+    return JSON.parse(String(text));
+  } catch {
+    return undefined;
+  }
+}

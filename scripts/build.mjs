@@ -8,10 +8,10 @@ const COMMAND = ["services/cli/main"];
 const LIBRARY = [
   "packages/sdk/index",
   "packages/testkit/index",
-  "packages/sdk/kafka/index",
-  "packages/sdk/library/index",
+  "packages/sdk/kafka",
+  "packages/sdk/knowledge",
   "packages/sdk/program-team",
-  "packages/sdk/team/index",
+  "packages/teams/index",
   "packages/sqlite/index",
   "packages/workspaces/index",
   "schemas/model-names",

@@ -1,4 +1,4 @@
 export { misfiledMemories, repeatedSteps } from "./checks.ts";
 export { draftPlaybook } from "./draft.ts";
-export { Library } from "./library.ts";
-export type { LibraryService } from "./service.ts";
+export { Knowledge } from "./knowledge.ts";
+export type { KnowledgeService } from "./store.ts";

@@ -2,9 +2,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Driver from "libsql";
 import { expect, test } from "vitest";
-import { EmbeddedLibraryLog } from "../log/embedded/library-log.ts";
+import { SqliteKnowledgeLog } from "../log/sqlite/knowledge-log.ts";
 import { tryLock } from "../sqlite/index.ts";
-import { note, notes, open, scratch } from "./library.fixture.ts";
+import { note, notes, open, scratch } from "./knowledge.fixture.ts";
 
 function asClient(data, sql) {
   const client = new Driver(join(data, "agents.db"));
@@ -17,8 +17,8 @@ function asClient(data, sql) {
 
 async function seeded() {
   const opened = open();
-  await opened.library.putPlaybook(notes);
-  await opened.library.putMemories([note("a", { detail: "A" }), note("b", { run: "r1" })]);
+  await opened.knowledge.putPlaybook(notes);
+  await opened.knowledge.putMemories([note("a", { detail: "A" }), note("b", { run: "r1" })]);
   return opened;
 }
 
@@ -39,7 +39,7 @@ test("a file that is deleted while in use comes back", async () => {
   const other = open(data);
   await other.tldrs();
   rmSync(join(data, "agents.db"));
-  await other.library.putMemories([note("c")]);
+  await other.knowledge.putMemories([note("c")]);
   expect(await tldrs()).toEqual(["c", "b", "a"]);
   expect(asClient(data, "SELECT tldr FROM memories")).toHaveLength(3);
 });
@@ -48,27 +48,27 @@ test.each([
   ["is damaged", (data) => writeFileSync(join(data, "agents.db"), "no database ".repeat(500))],
   ["has lost a table", (data) => asClient(data, "DROP TABLE memories")],
 ])("a file that %s is made again", async (_, harm) => {
-  const { library, data } = await seeded();
-  await library.close();
+  const { knowledge, data } = await seeded();
+  await knowledge.close();
   harm(data);
   expect(await open(data).tldrs()).toEqual(["b", "a"]);
   expect(asClient(data, "SELECT tldr FROM memories")).toHaveLength(2);
 });
 
 test("rebuild undoes an edit by hand", async () => {
-  const { library, data, tldrs } = await seeded();
+  const { knowledge, data, tldrs } = await seeded();
   asClient(data, "UPDATE memories SET tldr = 'edited'");
-  await library.rebuild();
+  await knowledge.rebuild();
   expect(await tldrs()).toEqual(["b", "a"]);
 });
 
 test("a process that is frozen in its turn blocks no other, and the file catches up afterwards", async () => {
-  const { library, data, tldrs } = await seeded();
+  const { knowledge, data, tldrs } = await seeded();
   const frozen = tryLock(join(data, "agents.db.lock"));
-  await library.putMemories([note("c")]);
+  await knowledge.putMemories([note("c")]);
   expect(await tldrs({ query: "c" })).toEqual(["c"]);
   expect(await open(data).tldrs()).toEqual(["c", "b", "a"]);
-  await expect(library.rebuild()).rejects.toThrow(/keeps .* locked/);
+  await expect(knowledge.rebuild()).rejects.toThrow(/keeps .* locked/);
   frozen.release();
   await tldrs();
   expect(asClient(data, "SELECT tldr FROM memories")).toHaveLength(3);
@@ -76,7 +76,7 @@ test("a process that is frozen in its turn blocks no other, and the file catches
 
 test("a file that was made from another log is not trusted", async () => {
   const { data } = await seeded();
-  expect(await open(data, new EmbeddedLibraryLog(scratch())).tldrs()).toEqual([]);
+  expect(await open(data, new SqliteKnowledgeLog(scratch())).tldrs()).toEqual([]);
   expect(await open(data).tldrs()).toEqual(["b", "a"]);
 });
 

@@ -2,7 +2,7 @@ import { rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { LibraryLog } from "../runtime/library-log.ts";
+import type { KnowledgeLog } from "../runtime/knowledge-log.ts";
 import { type Database, makeDataFolder, tryLock } from "../sqlite/index.ts";
 import { applyPage, openTables, positionOf } from "./tables.ts";
 
@@ -19,14 +19,14 @@ class Stuck extends Error {}
  * it. While one is frozen in its turn, each of the others works from a copy of its own in memory.
  */
 export class Projection {
-  readonly #log: LibraryLog;
+  readonly #log: KnowledgeLog;
   readonly #path: string;
   #shared: { readonly database: Database; readonly inode: number | undefined } | undefined;
   #private: Database | undefined;
   #queue: Promise<unknown> = Promise.resolve();
   #isClosed = false;
 
-  constructor(log: LibraryLog, data: string) {
+  constructor(log: KnowledgeLog, data: string) {
     this.#log = log;
     this.#path = join(data, "agents.db");
   }
@@ -65,7 +65,7 @@ export class Projection {
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.#isClosed)
-      return Promise.reject(new ArtelError("interrupted", "The library is closed.", "Open it again."));
+      return Promise.reject(new ArtelError("interrupted", "The knowledge store is closed.", "Open it again."));
     const result = this.#queue.then(work);
     this.#queue = result.catch(() => {});
     return result;

@@ -1,5 +1,5 @@
 import { CAPS } from "../../schemas/caps.ts";
-import type { Memory, MemoryPage, MemoryQuery, PlaybookEntry, SavedScript } from "../../schemas/library.ts";
+import type { Memory, MemoryPage, MemoryQuery, PlaybookEntry, SavedScript } from "../../schemas/knowledge.ts";
 import type { Playbook } from "../../schemas/playbook.ts";
 import type { Database } from "../sqlite/index.ts";
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { JsonObject } from "../../schemas/json.ts";
-import type { Memory, NewMemory, SavedScript } from "../../schemas/library.ts";
+import type { Memory, NewMemory, SavedScript } from "../../schemas/knowledge.ts";
 import type { Playbook } from "../../schemas/playbook.ts";
 import { newerLog } from "../../schemas/read-event.ts";
-import { type LibraryRecord, MAX_LIBRARY_RECORD_BYTES } from "../runtime/library-log.ts";
+import { type KnowledgeRecord, MAX_KNOWLEDGE_RECORD_BYTES } from "../runtime/knowledge-log.ts";
 
 const VERSION = 1;
 
@@ -43,22 +43,22 @@ export function memoryOf({ playbook, step, tldr, detail, run, at }: NewMemory, n
   };
 }
 
-export function record<K extends Kind>(kind: K, id: string, fields: Values[K]): LibraryRecord {
+export function record<K extends Kind>(kind: K, id: string, fields: Values[K]): KnowledgeRecord {
   const value = { v: VERSION, ...fields } as JsonObject;
-  if (Buffer.byteLength(JSON.stringify(value)) > MAX_LIBRARY_RECORD_BYTES) {
-    const problem = `The ${kind} "${id}" is larger than ${MAX_LIBRARY_RECORD_BYTES} bytes.`;
+  if (Buffer.byteLength(JSON.stringify(value)) > MAX_KNOWLEDGE_RECORD_BYTES) {
+    const problem = `The ${kind} "${id}" is larger than ${MAX_KNOWLEDGE_RECORD_BYTES} bytes.`;
     throw new ArtelError("invalid_request", problem, "Shorten it, or split it in two.");
   }
   return { key: `${kind}/${id}`, value };
 }
 
-export const tombstone = (kind: Kind, id: string): LibraryRecord => ({ key: `${kind}/${id}`, value: null });
+export const tombstone = (kind: Kind, id: string): KnowledgeRecord => ({ key: `${kind}/${id}`, value: null });
 
-export function readRecord({ key, value }: LibraryRecord): Entry {
+export function readRecord({ key, value }: KnowledgeRecord): Entry {
   const [, kind, id] = /^(playbook|memory|script)\/(.+)$/.exec(key) ?? [];
   const { v, ...fields } = value ?? { v: VERSION };
   if (!kind || v !== VERSION) {
-    throw newerLog(`The library's record "${key}" has format ${v}, and this release reads format ${VERSION}`);
+    throw newerLog(`The knowledge record "${key}" has format ${v}, and this release reads format ${VERSION}`);
   }
   return { kind, id, value: value ? fields : undefined } as Entry;
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { note, open } from "./library.fixture.ts";
+import { note, open } from "./knowledge.fixture.ts";
 import { termsOf } from "./terms.ts";
 
 test.each([
@@ -28,14 +28,14 @@ test.each(["таблица таблетка", "мой мои", "file fire", "404
 );
 
 test("any text is a safe query, and finds the memory that it is", async () => {
-  const { library, tldrs } = open();
+  const { knowledge, tldrs } = open();
   const syntax = fc.constantFrom(...`" ' * ^ ( ) : - + , ; -- AND OR NOT NEAR tldr: % _ \\ \0 \ud800`.split(" "), " ");
   const text = fc.array(fc.oneof(syntax, fc.string({ unit: "binary", maxLength: 4 })), { maxLength: 12 });
   let count = 0;
   await fc.assert(
     fc.asyncProperty(text, async (parts) => {
       const [query, playbook] = [parts.join(""), `p${count++}`];
-      await library.putMemories([note("it", { playbook, detail: query })]);
+      await knowledge.putMemories([note("it", { playbook, detail: query })]);
       expect(await tldrs({ query, playbook })).toEqual(termsOf(query).length > 0 ? ["it"] : []);
     }),
     { numRuns: 150 },
@@ -44,30 +44,30 @@ test("any text is a safe query, and finds the memory that it is", async () => {
 });
 
 test("words are found inside names, and in text without spaces", async () => {
-  const { library, tldrs } = open();
-  await library.putMemories([note("Run count_rows.py first"), note("数据库迁移失败")]);
+  const { knowledge, tldrs } = open();
+  await knowledge.putMemories([note("Run count_rows.py first"), note("数据库迁移失败")]);
   expect(await tldrs({ query: "rows" })).toEqual(["Run count_rows.py first"]);
   expect(await tldrs({ query: "迁移" })).toEqual(["数据库迁移失败"]);
 });
 
 test("an old memory wins by a rare word, or by having all the common ones", async () => {
-  const { library, tldrs } = open();
+  const { knowledge, tldrs } = open();
   const crowd = Array.from({ length: 600 }, (_, index) => note(`the ${index % 2 ? "table" : "mirror"} ${index}`));
-  await library.putMemories([note("the zebra"), note("mirror the table"), ...crowd]);
+  await knowledge.putMemories([note("the zebra"), note("mirror the table"), ...crowd]);
   expect((await tldrs({ query: "where is the zebra table" }))[0]).toBe("the zebra");
   expect((await tldrs({ query: "table mirror" }))[0]).toBe("mirror the table");
 });
 
 test("a match in the tldr counts for more than one in the detail", async () => {
-  const { library, tldrs } = open();
-  await library.putMemories([note("proxy"), note("other", { detail: "proxy" })]);
+  const { knowledge, tldrs } = open();
+  await knowledge.putMemories([note("proxy"), note("other", { detail: "proxy" })]);
   expect(await tldrs({ query: "proxy" })).toEqual(["proxy", "other"]);
 });
 
 test("a memory that the step shows is recalled, however many newer ones have its words", async () => {
-  const { library, call } = open();
+  const { knowledge, call } = open();
   const crowd = Array.from({ length: 200 }, (_, index) => note(`use the mirror ${index}`, { step: "other" }));
-  await library.putMemories([note("use the mirror", { detail: "WANTED" }), ...crowd]);
+  await knowledge.putMemories([note("use the mirror", { detail: "WANTED" }), ...crowd]);
   expect((await call("recall", { query: "the mirror" })).output).toContain("WANTED");
   expect((await call("recall", { query: "use the mirror" })).output.match(/^## .*/gm)).toEqual(["## use the mirror"]);
 });

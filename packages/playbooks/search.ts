@@ -1,4 +1,4 @@
-import type { Instruction, Memory } from "../../schemas/library.ts";
+import type { Instruction, Memory } from "../../schemas/knowledge.ts";
 import type { Playbook } from "../../schemas/playbook.ts";
 import type { Database } from "../sqlite/index.ts";
 import { memoriesAt } from "./queries.ts";

@@ -10,18 +10,17 @@ import type {
   PlaybookEntry,
   Removal,
   SavedScript,
-} from "../../schemas/library.ts";
+} from "../../schemas/knowledge.ts";
 import type { Playbook } from "../../schemas/playbook.ts";
 import type { Problem } from "../core/index.ts";
 import { choices, quote } from "../core/text.ts";
-import type { LibraryLog, LibraryRecord } from "../runtime/library-log.ts";
+import type { KnowledgeLog, KnowledgeRecord } from "../runtime/knowledge-log.ts";
 import type { Database } from "../sqlite/index.ts";
 import { misfiledMemories, repeatedSteps } from "./checks.ts";
 import { Projection } from "./projection.ts";
 import * as queries from "./queries.ts";
 import { memoryOf, record, scriptId, storable, tombstone } from "./records.ts";
 import { searchInstructions, searchMemories } from "./search.ts";
-import type { LibraryService } from "./service.ts";
 
 const DEFAULT_MATCHES = 20;
 
@@ -29,12 +28,15 @@ function refuse([problem]: readonly Problem[]): void {
   if (problem) throw new ArtelError("invalid_request", problem.message, "Nothing was changed.");
 }
 
+/** What people do with knowledge, the same in a data folder and through a gateway. Each change is whole or not made. */
+export type KnowledgeService = Omit<KnowledgeStore, "rebuild">;
+
 /** Every change is an append to the log, and every answer comes from its projection. */
-export class LibraryStore implements LibraryService {
-  readonly #log: LibraryLog;
+export class KnowledgeStore {
+  readonly #log: KnowledgeLog;
   readonly #projection: Projection;
 
-  constructor(log: LibraryLog, data: string) {
+  constructor(log: KnowledgeLog, data: string) {
     this.#log = log;
     this.#projection = new Projection(log, data);
   }
@@ -65,6 +67,7 @@ export class LibraryStore implements LibraryService {
     return { added: 0, replaced: 0, unchanged: 0, [change]: 1, ids: [name] };
   }
 
+  /** Its memories stay, since they also serve a playbook file of that name. */
   async removePlaybook(name: string): Promise<Removal> {
     await this.playbook(name);
     return this.#remove([tombstone("playbook", name)]);
@@ -148,14 +151,14 @@ export class LibraryStore implements LibraryService {
     return this.#projection.read(query);
   }
 
-  protected async append(records: readonly LibraryRecord[]): Promise<void> {
+  protected async append(records: readonly KnowledgeRecord[]): Promise<void> {
     if (records.length === 0) return;
     await this.#log.append(records);
     // This is for other SQLite clients. The change is durable, and the next read reports a fault that lasts.
     await this.read(() => {}).catch(() => {});
   }
 
-  async #remove(tombstones: readonly LibraryRecord[]): Promise<Removal> {
+  async #remove(tombstones: readonly KnowledgeRecord[]): Promise<Removal> {
     await this.append(tombstones);
     return { removed: tombstones.length };
   }

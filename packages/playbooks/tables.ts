@@ -1,6 +1,6 @@
-import type { Memory, SavedScript } from "../../schemas/library.ts";
+import type { Memory, SavedScript } from "../../schemas/knowledge.ts";
 import type { Playbook, PlaybookStep } from "../../schemas/playbook.ts";
-import type { LibraryPage } from "../runtime/library-log.ts";
+import type { KnowledgePage } from "../runtime/knowledge-log.ts";
 import { Database } from "../sqlite/index.ts";
 import { digest, readRecord, storable } from "./records.ts";
 import { termsOf } from "./terms.ts";
@@ -76,7 +76,7 @@ function putScript(database: Database, id: string, script: SavedScript | undefin
 }
 
 /** The records and the position after them are committed together, so a crash leaves the tables true to the log. */
-export function applyPage(database: Database, { records, position }: LibraryPage): void {
+export function applyPage(database: Database, { records, position }: KnowledgePage): void {
   database.write(() => {
     for (const entry of records.map(readRecord)) {
       if (entry.kind === "playbook") putPlaybook(database, entry.id, entry.value);

@@ -97,7 +97,7 @@ describe("a run", () => {
     expect(paid).toEqual([{ to: "Ada" }]);
   });
 
-  test("is held by one process, which takes a cancel from another", async () => {
+  test("is owned by one process, which takes a cancel from another", async () => {
     const signals: AbortSignal[] = [];
     const { job, options } = billing({ run: (_, { signal }) => signals.push(signal) && never() });
     const [first, second] = [await open(options), await open(options)];

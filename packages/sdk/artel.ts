@@ -6,12 +6,12 @@ import type { Event } from "../../schemas/events.ts";
 import type { Reply } from "../../schemas/question.ts";
 import type { Summary } from "../../schemas/summary.ts";
 import { choices, quote } from "../core/text.ts";
-import type { Clock, ReadOptions } from "../runtime/index.ts";
-import type { ChangeService } from "./changes/run-changes.ts";
-import { EmbeddedRuns } from "./embedded-runs.ts";
+import { newRunId } from "../hosting/run-id.ts";
+import type { ChangeService, ReadOptions } from "../hosting/run-service.ts";
+import type { Clock } from "../runtime/index.ts";
+import { openEmbedded } from "./embedded.ts";
 import { optionsOf } from "./options.ts";
 import { partsOf, type Team, type TeamParts } from "./program-team.ts";
-import { newRunId } from "./run-id.ts";
 
 export interface ArtelOptions {
   /** The data folder. By default `ARTEL_DATA`, or else `.artel`. */
@@ -71,7 +71,7 @@ export async function openArtel(options?: ArtelOptions): Promise<Artel> {
   const { data: folder = process.env.ARTEL_DATA || ".artel", teams = [], clock } = optionsOf("openArtel", options);
   const data = resolve(folder);
   const named = byName(teams);
-  const runs = new EmbeddedRuns({
+  const runs = openEmbedded({
     data,
     clock,
     program: {
@@ -92,16 +92,21 @@ export async function openArtel(options?: ArtelOptions): Promise<Artel> {
   const reply = (run: string, question: string, given: Reply): Promise<void> =>
     runs.submit({ type: "reply", id: randomUUID(), run, question, reply: given });
   const changes = async (): Promise<ChangeService> =>
-    new (await import("./changes/run-changes.ts")).RunChanges(runs, { data });
+    new (await import("../changes/run-changes.ts")).RunChanges(runs, { data });
   return {
     async run(given) {
       const { team, id = newRunId(), workspace, ...brief } = optionsOf("run", given);
       const start = { ...brief, team: teamOf(team), workspace: resolve(workspace) };
-      return runs.work({ type: "start", id: randomUUID(), run: id, ...start });
+      return runs.host.work({ type: "start", id: randomUUID(), run: id, ...start });
     },
     async resume(run, given) {
       const { team } = optionsOf("resume", given);
-      return runs.work({ type: "resume", id: randomUUID(), run, ...(team !== undefined && { team: teamOf(team) }) });
+      return runs.host.work({
+        type: "resume",
+        id: randomUUID(),
+        run,
+        ...(team !== undefined && { team: teamOf(team) }),
+      });
     },
     answer: (run, question, text) => reply(run, question, { text }),
     approve: (run, question) => reply(run, question, { approve: true }),

@@ -3,8 +3,8 @@ import { Brief } from "../../schemas/commands.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { RunId } from "../../schemas/names.ts";
 import type { Clock } from "../runtime/index.ts";
+import { keyOf, parseWorded } from "../teams/shape.ts";
 import type { Team } from "./program-team.ts";
-import { keyOf, parseWorded } from "./team/shape.ts";
 
 const optional = <Shape extends z.ZodRawShape>(shape: Shape) => z.strictObject(shape).partial();
 

@@ -9,9 +9,9 @@ import type { Team as RecordedTeam } from "../../schemas/team.ts";
 import type { CommandToolFile, RoleFile, TeamFile } from "../../schemas/team-file.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import { isSuppliedModel, type SuppliedModel } from "../models/supplied.ts";
+import { buildTeam } from "../teams/build-team.ts";
 import type { FunctionTool } from "../tools/function-tool.ts";
 import { FunctionToolShape, type ToolDefinition } from "./define-tool.ts";
-import { buildTeam } from "./team/build-team.ts";
 
 /** The provider under which a model object is recorded. */
 export const SUPPLIED_PROVIDER = "ai-sdk";
@@ -112,7 +112,7 @@ export function defineTeam(definition: TeamDefinition): Team {
  */
 export async function loadTeam(path: string | URL): Promise<Team> {
   // Loaded on need, since a team that is written in code has no use for the YAML parser.
-  const { loadTeam: loadTeamFile } = await import("./team/load-team.ts");
+  const { loadTeam: loadTeamFile } = await import("../teams/load-team.ts");
   const recorded = await loadTeamFile(path instanceof URL ? fileURLToPath(path) : path);
   return seal({ recorded, tools: new Map(), models: new Map() });
 }

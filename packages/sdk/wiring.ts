@@ -1,18 +1,16 @@
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Team } from "../../schemas/team.ts";
-import type { Place } from "../core/index.ts";
+import type { Adapters } from "../hosting/adapters.ts";
 import { createModels } from "../models/index.ts";
 import type { SuppliedModel } from "../models/supplied.ts";
-import { type Clock, type Observer, type Ports, systemClock, type Tools } from "../runtime/index.ts";
+import { type Clock, type Observer, systemClock, type Tools } from "../runtime/index.ts";
 import { startTelemetry, type Telemetry } from "../telemetry/index.ts";
 import type { FunctionTool } from "../tools/function-tool.ts";
 import { createTools } from "../tools/index.ts";
 import { createWorkspaces } from "../workspaces/index.ts";
-import { openLibrary } from "./library/index.ts";
+import { type Knowledge, openKnowledge } from "./knowledge.ts";
 import { everyObserver } from "./observers.ts";
 import { SUPPLIED_PROVIDER } from "./program-team.ts";
-
-type Library = ReturnType<typeof openLibrary>;
 
 /** What only a program can give a team, and the log records by name. */
 export interface Program {
@@ -28,7 +26,7 @@ export interface WiringOptions {
   readonly observer?: Observer | undefined;
   readonly program?: Program | undefined;
   /** Playbooks, memories and scripts. By default those of the data folder. The wiring closes it. */
-  readonly library?: Library | undefined;
+  readonly knowledge?: Knowledge | undefined;
   /** Folders beside the data folder that tools must not see, such as other runs' workspaces. */
   readonly hidden?: readonly string[] | undefined;
   /** `false` where every run has a workspace of its own, and the log keeps two processes off it. */
@@ -41,21 +39,12 @@ export interface WiringOptions {
   readonly onWarning?: ((text: string) => void) | undefined;
 }
 
-export interface Wiring {
-  readonly ports: Ports;
-  readonly library: Library;
+export interface Wiring extends Adapters {
+  readonly knowledge: Knowledge;
   readonly telemetry: Telemetry | undefined;
-  /** The error for a team that has a function tool or a model object which this process was not given. */
-  missingFromProgram(team: Team): ArtelError | undefined;
-  /** Throws if the team's work could only fail here, for want of a key or of a part of a program. */
-  check(team: Team): void;
-  checkNewRun(team: Team, workspace: string): Promise<void>;
-  /** Removes what a deleted run has left outside the log. */
-  forget(run: Pick<Place, "nonce" | "workspace" | "team">): Promise<void>;
-  close(): Promise<void>;
 }
 
-const OF_LIBRARY = ["recall", "remember", "save_script"];
+const OF_KNOWLEDGE = ["recall", "remember", "save_script"];
 
 function missingFrom(program: Program | undefined, team: Team): ArtelError | undefined {
   const tools = Object.values(team.tools).filter(({ kind, name }) => kind === "function" && !program?.tool(team, name));
@@ -74,23 +63,23 @@ function missingFrom(program: Program | undefined, team: Team): ArtelError | und
   );
 }
 
-function joinTools(tools: ReturnType<typeof createTools>, library: Library): Tools {
+function joinTools(tools: ReturnType<typeof createTools>, knowledge: Knowledge): Tools {
   return {
     run: (invocation, folder, signal) =>
-      invocation.tool.kind === "builtin" && OF_LIBRARY.includes(invocation.tool.name)
-        ? library.run(invocation)
+      invocation.tool.kind === "builtin" && OF_KNOWLEDGE.includes(invocation.tool.name)
+        ? knowledge.run(invocation)
         : tools.run(invocation, folder, signal),
     async equip(request, signal) {
       const { team, role, playbook } = request;
       const scripts =
-        role !== undefined && request.tools.includes("save_script") ? await library.scripts(team.name, role) : [];
+        role !== undefined && request.tools.includes("save_script") ? await knowledge.scripts(team.name, role) : [];
       return {
-        playbook: typeof playbook === "string" ? await library.playbook(playbook) : playbook,
+        playbook: typeof playbook === "string" ? await knowledge.playbook(playbook) : playbook,
         tools: [...scripts, ...(await tools.mcpTools(request, signal))],
       };
     },
     readFile: tools.readFile,
-    memories: (playbook, step) => library.memories(playbook, step),
+    memories: (playbook, step) => knowledge.memories(playbook, step),
     release: (nonce) => tools.release(nonce),
   };
 }
@@ -101,7 +90,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const models = createModels({ env, supplied: program?.model });
   const tools = createTools({ data, env, functions: program?.tool, hidden });
   const workspaces = createWorkspaces({ data: options.worktrees ?? data, sharedAcrossProcesses });
-  const library = options.library ?? openLibrary({ data });
+  const knowledge = options.knowledge ?? openKnowledge({ data });
   const { service, onWarning } = options;
   const telemetry = await startTelemetry({ mode: service ? "own" : "host", env, service, data, onWarning });
   const observer = everyObserver([...observers, options.observer, telemetry?.observer]);
@@ -111,20 +100,20 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
     models.check(team);
   };
   return {
-    ports: { clock, models, tools: joinTools(tools, library), workspaces, observer },
-    library,
+    ports: { clock, models, tools: joinTools(tools, knowledge), workspaces, observer },
+    knowledge,
     telemetry,
     missingFromProgram: (team) => missingFrom(program, team),
     check,
     async checkNewRun(team, workspace) {
       check(team);
       for (const { playbook } of Object.values(team.roles))
-        if (typeof playbook === "string") await library.playbook(playbook);
+        if (typeof playbook === "string") await knowledge.playbook(playbook);
       await workspaces.check(team, workspace);
     },
     forget: (run) => workspaces.tidy(run, "cancelled"),
     async close() {
-      await Promise.all([models.close(), tools.close(), library.close(), telemetry?.shutdown()]);
+      await Promise.all([models.close(), tools.close(), knowledge.close(), telemetry?.shutdown()]);
     },
   };
 }

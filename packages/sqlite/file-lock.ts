@@ -8,7 +8,7 @@ export interface FileLock {
 }
 
 /** Garbage collection of a connection would free its lock. */
-const held = new Set<Driver.Database>();
+const locks = new Set<Driver.Database>();
 
 /**
  * Takes a lock that the operating system frees the moment its process dies, or returns undefined if it is taken, in
@@ -26,10 +26,10 @@ export function tryLock(path: string): FileLock | undefined {
     throw storageError(path, error);
   }
   const holder = connection;
-  held.add(holder);
+  locks.add(holder);
   return {
     release() {
-      if (!held.delete(holder)) return;
+      if (!locks.delete(holder)) return;
       holder.exec("ROLLBACK");
       holder.close();
     },

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { examine, faultOf, reportOf } from "../../packages/sdk/doctor/index.ts";
-import { examineRemote } from "../../packages/sdk/remote/doctor.ts";
-import { buildTeam, inspectTeam } from "../../packages/sdk/team/index.ts";
+import { examine, faultOf, reportOf } from "../../packages/doctor/index.ts";
+import { examineRemote } from "../../packages/hosting/remote/doctor.ts";
+import { buildTeam, inspectTeam } from "../../packages/teams/index.ts";
 import type { DoctorCheck, DoctorReport } from "../../schemas/doctor.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Team } from "../../schemas/team.ts";

@@ -1,6 +1,6 @@
 import { RunState, summarize } from "../../packages/core/index.ts";
 import { choices, quote } from "../../packages/core/text.ts";
-import type { RunService } from "../../packages/runtime/run-service.ts";
+import type { RunService } from "../../packages/hosting/run-service.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { EVENT_DATA, type Event } from "../../schemas/events.ts";
 import type { Summary } from "../../schemas/summary.ts";

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { RunState } from "../../packages/core/index.ts";
-import { encodingOf, strayNul, unreadable } from "../../packages/sdk/text-file.ts";
+import { encodingOf, strayNul, unreadable } from "../../packages/teams/text-file.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { damagedLog, readEvent } from "../../schemas/read-event.ts";
 

@@ -1,16 +1,16 @@
+import type { RemoteRuns } from "../../packages/hosting/remote/index.ts";
+import type { RunService } from "../../packages/hosting/run-service.ts";
 import type { Observer } from "../../packages/runtime/ports.ts";
-import type { RunService } from "../../packages/runtime/run-service.ts";
-import type { EmbeddedRuns } from "../../packages/sdk/embedded-runs.ts";
-import type { RemoteRuns } from "../../packages/sdk/remote/index.ts";
+import type { EmbeddedRuns } from "../../packages/sdk/embedded.ts";
 import type { GlobalOptions } from "./action.ts";
 
 export async function openServer(url: string): Promise<RemoteRuns> {
-  const { connectRemote } = await import("../../packages/sdk/remote/index.ts");
+  const { connectRemote } = await import("../../packages/hosting/remote/index.ts");
   return connectRemote({ url, token: process.env.ARTEL_TOKEN });
 }
 
 export async function openLocal(data: string, observer?: Observer): Promise<EmbeddedRuns> {
-  const { openEmbedded } = await import("../../packages/sdk/embedded-runs.ts");
+  const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
   return openEmbedded({ data, observer, service: "artel" });
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { inspectTeam } from "../../packages/sdk/team/index.ts";
+import { inspectTeam } from "../../packages/teams/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Team } from "../../schemas/team.ts";
 import type { SandboxKind } from "../../schemas/team-file.ts";

@@ -1,4 +1,4 @@
-import type { OpenAPIHono, RouteConfig } from "@hono/zod-openapi";
+import { createRoute, type OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import { ApiError } from "../../schemas/api.ts";
 import { RunId } from "../../schemas/names.ts";
@@ -27,7 +27,17 @@ export const text = (description: string, ...mediaTypes: string[]): RouteConfig[
   content: Object.fromEntries(mediaTypes.map((type) => [type, { schema: { type: "string" } }])),
 });
 
-/** To spread into the `responses` of every `/v1` route. */
-export const FAILURES = { default: json(ApiError.meta({ id: "Error" }), "The cause of the failure, and its remedy.") };
+const FAILURES = { default: json(ApiError.meta({ id: "Error" }), "The cause of the failure, and its remedy.") };
+
+type Described = Pick<RouteConfig, "summary" | "request" | "responses" | "security">;
+
+/** Describes a route that can fail, as all under `/v1` can. */
+export const route = <Path extends string, Config extends Described>(
+  method: RouteConfig["method"],
+  path: Path,
+  operationId: string,
+  config: Config,
+): Config & { method: RouteConfig["method"]; path: Path } =>
+  createRoute({ method, path, operationId, ...config, responses: { ...config.responses, ...FAILURES } });
 
 export const RunParams = z.object({ id: RunId });

@@ -1,7 +1,6 @@
 import type { Logger } from "pino";
-import type { RunService } from "../../packages/runtime/index.ts";
-import type { ChangeService } from "../../packages/sdk/changes/run-changes.ts";
-import type { LibraryService } from "../../packages/sdk/library/index.ts";
+import type { ChangeService, RunService } from "../../packages/hosting/run-service.ts";
+import type { KnowledgeService } from "../../packages/sdk/knowledge.ts";
 import type { Metrics } from "./metrics.ts";
 import type { RequestTracer } from "./request-tracer.ts";
 import type { Streams } from "./streams.ts";
@@ -12,7 +11,7 @@ import type { RunWorkspaces } from "./workspaces/run-workspaces.ts";
 export interface Backend {
   readonly runs: RunService;
   readonly changes: ChangeService;
-  readonly library: LibraryService;
+  readonly knowledge: KnowledgeService;
   readonly teams: TeamFolder;
   readonly workspaces: RunWorkspaces;
   /** The data folder, as an absolute path. */

@@ -4,8 +4,8 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { get, request } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openEmbedded } from "../../packages/sdk/embedded-runs.ts";
-import { connectRemote } from "../../packages/sdk/remote/index.ts";
+import { connectRemote } from "../../packages/hosting/remote/index.ts";
+import { openEmbedded } from "../../packages/sdk/embedded.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Signal } from "../../schemas/signals.ts";
 import { scratchFolder, until } from "../../test/support/scratch.ts";
@@ -18,15 +18,15 @@ async function open(more: Partial<Services> = {}) {
   const root = scratchFolder();
   writeFileSync(join(root, "team.yaml"), "name: team\nplan: [{ id: ok, ask: Go on? }]\n");
   const [data, workspaces] = [join(root, "data"), join(root, "workspaces")];
-  const runs = await openEmbedded({ data, serving: true });
+  const runs = openEmbedded({ data, serving: true });
   const gateway = await Gateway.listen({ host: "127.0.0.1", port: 0, token: undefined });
   onTestFinished(() => gateway.close().then(() => runs.close()));
   const { url } = gateway;
   const early = await Promise.all(["healthz", "readyz"].map(async (path) => (await fetch(`${url}/${path}`)).status));
-  const { library } = await runs.wiring;
+  const { knowledge } = await runs.host.adapters;
   gateway.serve({
     runs,
-    library,
+    knowledge,
     teams: new TeamFolder(root),
     workspaces,
     data,

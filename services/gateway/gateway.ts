@@ -4,10 +4,7 @@ import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getRequestListener } from "@hono/node-server";
-import type { Logger } from "pino";
-import type { RunService } from "../../packages/runtime/index.ts";
-import { RunChanges } from "../../packages/sdk/changes/run-changes.ts";
-import type { LibraryService } from "../../packages/sdk/library/index.ts";
+import { RunChanges } from "../../packages/changes/run-changes.ts";
 import type { Telemetry } from "../../packages/telemetry/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { isLoopback } from "./access.ts";
@@ -18,7 +15,6 @@ import { describeFailure } from "./failures.ts";
 import { Metrics } from "./metrics.ts";
 import { RequestTracer } from "./request-tracer.ts";
 import { Streams } from "./streams.ts";
-import type { TeamFolder } from "./team-folder.ts";
 import { RunWorkspaces } from "./workspaces/run-workspaces.ts";
 
 /** Longer than load balancers keep an idle connection, so that they are the ones to close it. */
@@ -35,18 +31,14 @@ export interface Address {
   readonly token: string | undefined;
 }
 
-export interface Services {
-  readonly runs: RunService;
-  readonly library: LibraryService;
+export interface Services extends Pick<Backend, "runs" | "knowledge" | "teams" | "logger"> {
   readonly telemetry?: Telemetry | undefined;
-  readonly teams: TeamFolder;
   /** The folder that holds a workspace for each run. */
   readonly workspaces: string;
   /** The data folder, which is neither served nor copied. */
   readonly data: string;
   /** Where the workers keep snapshots and changes, if not in this data folder. */
   readonly worktrees?: string | undefined;
-  readonly logger: Logger;
   /** Rejects while the log cannot be written. */
   readonly ready?: Backend["ready"] | undefined;
   readonly capacity?: Partial<Capacity> | undefined;
@@ -98,26 +90,15 @@ export class Gateway {
     return `http://${family === "IPv6" ? `[${address}]` : address}:${port}`;
   }
 
-  serve({ runs, library, teams, logger, ready = () => runs.list({ limit: 1 }), ...services }: Services): void {
+  serve(services: Services): void {
+    const { runs, ready = () => runs.list({ limit: 1 }) } = services;
     const [capacity, metrics] = [{ ...CAPACITY, ...services.capacity }, new Metrics()];
     const streams = new Streams(capacity.streams, metrics);
     const data = resolve(services.data);
     const changes = new RunChanges(runs, { data: services.worktrees ?? data, hidesSecrets: true });
     const workspaces = new RunWorkspaces(runs, changes, resolve(services.workspaces), data);
     const tracer = new RequestTracer(runs, services.telemetry);
-    const backend: Backend = {
-      runs,
-      changes,
-      library,
-      teams,
-      workspaces,
-      data,
-      streams,
-      metrics,
-      tracer,
-      logger,
-      ready,
-    };
+    const backend: Backend = { ...services, changes, workspaces, data, streams, metrics, tracer, ready };
     this.#streams = streams;
     this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;
   }

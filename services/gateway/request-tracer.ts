@@ -1,4 +1,4 @@
-import type { RunService } from "../../packages/runtime/index.ts";
+import type { RunService } from "../../packages/hosting/run-service.ts";
 import type { Telemetry } from "../../packages/telemetry/index.ts";
 import type { StartingRequest } from "../../packages/telemetry/request-span.ts";
 

@@ -18,30 +18,30 @@ export interface ServeOptions {
 }
 
 /** The log behind a gateway. */
-export interface Store extends Pick<Services, "runs" | "library" | "telemetry" | "ready" | "worktrees"> {
+export interface Log extends Pick<Services, "runs" | "knowledge" | "telemetry" | "ready" | "worktrees"> {
   close(): Promise<void>;
 }
 
-export type OpenStore = (options: ServeOptions, logger: Logger) => Promise<Store>;
+export type OpenLog = (options: ServeOptions, logger: Logger) => Promise<Log>;
 
 /** The life of a gateway process: resolves once it has been told to stop, and has stopped. */
-export async function serve(options: ServeOptions, openStore: OpenStore): Promise<void> {
+export async function serve(options: ServeOptions, openLog: OpenLog): Promise<void> {
   const { service, data, workspaces, host, port, env, stop } = options;
   const logger = createLogger(service, env.ARTEL_LOG_LEVEL);
   const teams = new TeamFolder(options.teams, env.ARTEL_MODEL);
   await teams.check();
   // A secret that was read from a file often ends in a newline.
   const gateway = await Gateway.listen({ host, port, token: env.ARTEL_TOKEN?.trim() || undefined });
-  let store: Store | undefined;
+  let log: Log | undefined;
   try {
-    store = await openStore(options, logger);
-    gateway.serve({ ...store, teams, workspaces, data, logger });
+    log = await openLog(options, logger);
+    gateway.serve({ ...log, teams, workspaces, data, logger });
     logger.info({ url: gateway.url, teams: (await teams.all()).map(({ name }) => name) }, "listening");
     options.onListening(gateway.url);
     if (!stop.aborted) await once(stop, "abort");
     logger.info("stopping");
   } finally {
     await gateway.close();
-    await store?.close();
+    await log?.close();
   }
 }

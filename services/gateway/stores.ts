@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
-import type { OpenStore } from "./serve.ts";
+import type { OpenLog } from "./serve.ts";
 
 /** The embedded log. This process does the runs' work too. */
-export const embeddedStore: OpenStore = async ({ data, env, service, workspaces }, logger) => {
-  const { openEmbedded } = await import("../../packages/sdk/embedded-runs.ts");
-  const runs = await openEmbedded({
+export const embeddedStore: OpenLog = async ({ data, env, service, workspaces }, logger) => {
+  const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
+  const runs = openEmbedded({
     data,
     env,
     service,
@@ -13,16 +13,16 @@ export const embeddedStore: OpenStore = async ({ data, env, service, workspaces 
     onError: (err, run) => logger.error({ err, run }, "a run was let go"),
     onWarning: (text) => logger.warn(text),
   });
-  const { library, telemetry } = await runs.wiring;
-  return { runs, library, telemetry, close: () => runs.close() };
+  const { knowledge, telemetry } = await runs.host.adapters;
+  return { runs, knowledge, telemetry, close: () => runs.close() };
 };
 
 /** Kafka. Workers do the runs' work. */
 export const kafkaStore =
-  (brokers: string, prefix: string): OpenStore =>
+  (brokers: string, prefix: string): OpenLog =>
   async ({ data, env, service, workspaces }, logger) => {
     const [{ openKafkaRuns, sharedData }, { startTelemetry }] = await Promise.all([
-      import("../../packages/sdk/kafka/index.ts"),
+      import("../../packages/sdk/kafka.ts"),
       import("../../packages/telemetry/index.ts"),
     ]);
     const onProblem = (err: unknown): void => logger.warn({ err }, "trouble with Kafka");
@@ -31,9 +31,9 @@ export const kafkaStore =
     return {
       runs,
       telemetry,
-      library: runs.library,
+      knowledge: runs.knowledge,
       worktrees: sharedData(workspaces),
-      ready: (limitMs) => runs.ready(limitMs),
+      ready: (limitMs) => runs.store.ready(limitMs),
       close: async () => void (await Promise.all([runs.close(), telemetry?.shutdown()])),
     };
   };

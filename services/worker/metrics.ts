@@ -1,6 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { WorkerNews } from "../../packages/log/kafka/partition-owner.ts";
 import type { Observer } from "../../packages/runtime/index.ts";
-import type { Worker, WorkerNews } from "../../packages/sdk/kafka/index.ts";
+import type { Worker } from "../../packages/sdk/kafka.ts";
 
 const GAUGES = {
   partitions: ["artel_worker_partitions", "Partitions that it works on."],
@@ -23,7 +24,7 @@ export class WorkerMetrics implements Observer {
   constructor(worker: () => Worker | undefined) {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
     for (const [key, [name, help]] of Object.entries(GAUGES)) {
-      const collect = (): void => gauge.set(worker()?.load[key as keyof typeof GAUGES] ?? 0);
+      const collect = (): void => gauge.set(worker()?.load()[key as keyof typeof GAUGES] ?? 0);
       const gauge: Gauge = new Gauge({ name, help, collect, registers: [this.registry] });
     }
   }

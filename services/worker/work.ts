@@ -2,22 +2,18 @@ import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import type { Logger } from "pino";
-import { sharedData, startWorker, type Worker, type WorkerNews } from "../../packages/sdk/kafka/index.ts";
+import type { WorkerNews } from "../../packages/log/kafka/partition-owner.ts";
+import { sharedData, startWorker, type Worker } from "../../packages/sdk/kafka.ts";
+import type { WorkerOptions } from "../../packages/sdk/worker.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { createLogger } from "../gateway/logger.ts";
 import { giveBackMemoryWhen } from "./idle-memory.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 
-export interface WorkOptions {
-  readonly brokers: string;
-  readonly prefix: string;
-  readonly data: string;
+export interface WorkOptions extends WorkerOptions {
   readonly workspaces: string;
-  readonly maxRuns: number;
-  readonly drainLimitMs: number;
   readonly host: string;
   readonly port?: number | undefined;
-  readonly env: NodeJS.ProcessEnv;
   readonly stop: AbortSignal;
 }
 
@@ -47,7 +43,7 @@ export async function work(options: WorkOptions): Promise<void> {
   if (port !== undefined) {
     const [{ WorkerMetrics }, { serveProbes }] = await Promise.all([import("./metrics.ts"), import("./probes.ts")]);
     metrics = new WorkerMetrics(() => worker);
-    const isReady = (): boolean => worker?.isReady ?? false;
+    const isReady = (): boolean => worker?.isReady() ?? false;
     const server = await serveProbes({ host, port, registry: metrics.registry, isReady });
     logger.info({ host, port: (server.address() as AddressInfo).port }, "serving probes");
   }
@@ -65,9 +61,9 @@ export async function work(options: WorkOptions): Promise<void> {
     throw error;
   }
   logger.info({ brokers: options.brokers, prefix: options.prefix, maxRuns: options.maxRuns }, "started");
-  giveBackMemoryWhen(() => worker.load.workingRuns === 0);
+  giveBackMemoryWhen(() => worker.load().workingRuns === 0);
   if (!stop.aborted) await once(stop, "abort");
-  logger.info(worker.load, "draining");
+  logger.info(worker.load(), "draining");
   await worker.close();
   logger.info("stopped");
 }

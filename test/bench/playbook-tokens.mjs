@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { getEncoding } from "js-tiktoken";
 import { z } from "zod";
 import { defineTeam, defineTool, openArtel } from "../../dist/packages/sdk/index.js";
-import { openLibrary } from "../../dist/packages/sdk/library/index.js";
+import { openKnowledge } from "../../dist/packages/sdk/knowledge.js";
 import { scriptedModel } from "../../dist/packages/testkit/index.js";
 import { writer } from "./support/prose.mjs";
 
@@ -37,10 +37,10 @@ const memoriesOf = (count, tldr, detail) =>
   }));
 
 async function seed(data, memories) {
-  const library = openLibrary({ data });
-  await library.putPlaybook({ name: "job", steps });
-  await library.putMemories(memories);
-  await library.close();
+  const knowledge = openKnowledge({ data });
+  await knowledge.putPlaybook({ name: "job", steps });
+  await knowledge.putMemories(memories);
+  await knowledge.close();
   return data;
 }
 

@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { rebuildRequest } from "../../packages/sdk/debugging/request.ts";
-import { openEmbedded } from "../../packages/sdk/embedded-runs.ts";
+import { openEmbedded } from "../../packages/sdk/embedded.ts";
 import type { Event } from "../../schemas/events.ts";
+import { rebuildRequest } from "../../services/cli/debugging/request.ts";
 import { byTurn, call, httpError, inOrder, type Scene, say, scene, shellTool, until } from "../support/scene.ts";
 import { startGateway, TOKEN } from "./gateway.fixture.ts";
 
@@ -30,7 +30,7 @@ const json = async (world: Scene, ...args: string[]) => JSON.parse((await world.
 /** Forks r1 at each of its events and works on the fork. In this process, as starting the command would take minutes. */
 async function* everyFork(world: Scene) {
   for (const name of ["OPENAI_BASE_URL", "OPENAI_API_KEY"] as const) vi.stubEnv(name, world.env[name]);
-  const runs = await openEmbedded({ data: world.data });
+  const runs = openEmbedded({ data: world.data });
   onTestFinished(async () => {
     await runs.close();
     vi.unstubAllEnvs();
@@ -38,7 +38,7 @@ async function* everyFork(world: Scene) {
   for (const { seq } of await world.events()) {
     const id = `at${seq}`;
     await runs.fork({ from: "r1", at: seq, id });
-    await runs.work({ type: "resume", id: `resume ${id}`, run: id }, { whenWaiting: "return" });
+    await runs.host.work({ type: "resume", id: `resume ${id}`, run: id }, { whenWaiting: "return" });
     yield { seq, summary: await runs.summary(id) };
   }
 }

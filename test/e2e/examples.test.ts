@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { loadTeam } from "../../packages/sdk/team/index.ts";
+import { loadTeam } from "../../packages/teams/index.ts";
 import { type Asked, byTurn, call, httpError, jsonLines, type Scene, say, scene, until } from "../support/scene.ts";
 
 const EXAMPLES = fileURLToPath(new URL("../../examples", import.meta.url));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { hostedService, type Said } from "../../packages/models/hosted.fixture.ts";
-import { rebuildRequest } from "../../packages/sdk/debugging/request.ts";
+import { rebuildRequest } from "../../services/cli/debugging/request.ts";
 import { byTurn, call, say, scene, shellTool } from "../support/scene.ts";
 
 const tools = { tap: shellTool("echo water"), towel: shellTool("echo dry"), flood: shellTool("seq 20000") };

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { crc32 } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { MIGRATIONS } from "../../packages/log/embedded/tables.ts";
+import { MIGRATIONS } from "../../packages/log/sqlite/tables.ts";
 import { Database } from "../../packages/sqlite/index.ts";
 import { scene } from "../support/scene.ts";
 import { asScript, exampleReply } from "./replies.mjs";

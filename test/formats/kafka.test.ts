@@ -23,8 +23,8 @@ describe.skipIf(lacksKafka({ own: true }))("on a real broker", () => {
     expect((await runs.list({ limit: 10 })).runs.map(({ id }) => id).sort()).toEqual(Object.keys(recorded).sort());
     const ledger = (await events("finished")).find((event) => event.type === "tool.completed");
     expect(ledger?.data.output).toHaveLength(LARGE_CHARS);
-    expect(await runs.library.playbook("audit")).toEqual(PLAYBOOK);
-    const { memories } = await runs.library.listMemories({});
+    expect(await runs.knowledge.playbook("audit")).toEqual(PLAYBOOK);
+    const { memories } = await runs.knowledge.listMemories({});
     expect(memories.map(({ tldr }) => tldr).sort()).toEqual(["Prices are net", "The ledger is long"]);
 
     worker();

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import type { KafkaRuns } from "../../packages/sdk/kafka/index.ts";
+import type { KafkaRuns } from "../../packages/sdk/kafka.ts";
 import type { Event } from "../../schemas/events.ts";
 import { byTurn, call, say, scene, scratchFolder, shellTool, until } from "../support/scene.ts";
 import { lacksKafka, ownBroker } from "./broker.mjs";
@@ -92,7 +92,7 @@ describe.skipIf(lacksKafka({ own: true }))("chaos", () => {
       const submitting = submit(Math.round(((at + 1) * RUNS_PER_ROUND) / FAULTS.length) - ids.length);
       await Promise.all([submitting, until(() => payments().length >= paid + 20, PATIENCE_MS).then(inflict[fault])]);
     }
-    const isDone = async () => runs.isReady() && (await listOf(runs)).every(({ status }) => status !== "running");
+    const isDone = async () => runs.store.isReady && (await listOf(runs)).every(({ status }) => status !== "running");
     await until(() => sleep(500).then(isDone), PATIENCE_MS);
     for (const { child } of workers) expect(child.exitCode).toBeNull();
 

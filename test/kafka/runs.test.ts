@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { asAdmin } from "../../packages/log/kafka/kafka.fixture.ts";
+import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
 import type { Signal } from "../../schemas/signals.ts";
 import { canRun, needs } from "../support/needs.ts";
 import { byTurn, call, hang, jsonLines, type Script, say, scene, until } from "../support/scene.ts";
@@ -77,7 +77,10 @@ describe.skipIf(lacksKafka())("runs on Kafka", () => {
     expect((await events("child")).map(({ seq }) => seq)).toEqual([1, 2, 3]);
     await runs.delete("parent");
     await expect(runs.summary("parent")).rejects.toMatchObject({ code: "not_found" });
-    await until(() => runs.count === 1 && runs.list({ limit: 9 }).then((page) => page.runs[0]?.id === "child"));
+    await until(
+      () =>
+        runs.store.projection.runCount === 1 && runs.list({ limit: 9 }).then((page) => page.runs[0]?.id === "child"),
+    );
     await first.kill("SIGTERM");
 
     worker();

@@ -70,7 +70,7 @@ describe.runIf(!lacksKafka({ own: true }) && needs("OpenSSL", canRun("openssl", 
     const world = await scene({}, { agent: say("Done.") });
     const { runs, start, reaches, flags } = await clusterOf(world, `127.0.0.1:${port}`, ann);
     world.start(["worker", ...flags], bob);
-    await until(() => runs.isReady());
+    await until(() => runs.store.isReady);
     await runs.submit(start("r1"));
     await reaches("r1", "completed");
 

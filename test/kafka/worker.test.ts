@@ -2,15 +2,11 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import {
-  Link,
-  openLayout,
-  PartitionLog,
-  plainSend,
-  readSettings,
-  sendCommand,
-} from "../../packages/log/kafka/index.ts";
-import { asAdmin } from "../../packages/log/kafka/kafka.fixture.ts";
+import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
+import { Link, plainSend, readSettings } from "../../packages/kafka-client/index.ts";
+import { sendCommand } from "../../packages/log/kafka/commands.ts";
+import { openLayout } from "../../packages/log/kafka/layout.ts";
+import { PartitionLog } from "../../packages/log/kafka/partition-log.ts";
 import {
   byTurn,
   call,
@@ -186,7 +182,7 @@ describe.skipIf(lacksKafka())("a worker", () => {
     expect(await records("dead-letters")).toMatchObject([{ reason: expect.stringContaining("damaged") }]);
     await expect(runs.summary("bad")).rejects.toMatchObject({ code: "log_damaged" });
     await runs.delete("bad");
-    await until(() => runs.count === IDS.length);
+    await until(() => runs.store.projection.runCount === IDS.length);
   });
 
   test("it waits for a broker that is away, and can be stopped meanwhile", async () => {

@@ -3,16 +3,15 @@ import { z } from "zod";
 import { Command } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
-import { isJsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
+import { isJsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.ts";
 import { RunId } from "../../../schemas/names.ts";
 import { firstIssue, readEvent } from "../../../schemas/read-event.ts";
 import { RunState } from "../../core/index.ts";
-import { parseJson, RECORD_VERSION } from "./format.ts";
+import type { Link, StoredRecord } from "../../kafka-client/index.ts";
+import { type Send, toJson } from "../../kafka-client/index.ts";
+import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
-import type { Link } from "./link.ts";
 import { CHUNK_BYTES, loadPayload, MAX_CHUNKS, type Payload, payloadOf, storePayload } from "./payloads.ts";
-import type { StoredRecord } from "./reading.ts";
-import { type Send, toJson } from "./writing.ts";
 
 /** Far more than a team or an event has, and far less than overflows the stack of `JSON.stringify`. */
 const MAX_NESTING_LEVELS = 512;

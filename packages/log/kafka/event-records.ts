@@ -1,9 +1,8 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
+import type { NewRecord, Place } from "../../kafka-client/index.ts";
+import { type Send, toJson } from "../../kafka-client/index.ts";
 import { CHUNK_BYTES, storePayload } from "./payloads.ts";
-import type { NewRecord } from "./protocol.ts";
-import type { Place } from "./reading.ts";
-import { type Send, toJson } from "./writing.ts";
 
 /** On the last event of a batch that changes the run's line in the list, so that projections need not replay runs. */
 export const ENTRY_HEADER = "entry";

@@ -1,14 +1,13 @@
-import { isJsonObject } from "../../../schemas/json.ts";
+import { isJsonObject, parseJson } from "../../../schemas/json.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import { RunEntry } from "../../../schemas/summary.ts";
+import type { Link, Page, StoredRecord } from "../../kafka-client/index.ts";
 import { readLetter } from "./commands.ts";
 import { ENTRY_HEADER } from "./event-records.ts";
-import { parseJson, readRecord } from "./format.ts";
+import { readRecord } from "./format.ts";
 import type { Layout } from "./layout.ts";
-import type { Link } from "./link.ts";
 import { loadPayload, payloadOf } from "./payloads.ts";
 import type { Fact, Source } from "./projection.ts";
-import type { Page, StoredRecord } from "./reading.ts";
 import { CHECKPOINT_KEY, Checkpoint } from "./run-index.ts";
 
 export interface FactContext {

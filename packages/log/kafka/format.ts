@@ -1,17 +1,9 @@
 import type { z } from "zod";
-import { isJsonObject } from "../../../schemas/json.ts";
+import { isJsonObject, parseJson } from "../../../schemas/json.ts";
 import { damagedLog, firstIssue, newerLog } from "../../../schemas/read-event.ts";
 
 /** The `v` of every record that this log defines. Events have a version of their own. */
 export const RECORD_VERSION = 1;
-
-export function parseJson(bytes: Buffer | string | null): unknown {
-  try {
-    return JSON.parse(String(bytes));
-  } catch {
-    return undefined;
-  }
-}
 
 /** Reads a record that only Artel writes. `what` names it in an error. */
 export function readRecord<Value>(schema: z.ZodType<Value>, bytes: Buffer | string | null, what: string): Value {

@@ -1,8 +1,8 @@
-import kafkajs, { type Admin } from "kafkajs";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { anyBroker, newPrefix } from "../../../test/kafka/broker.mjs";
-import { Link, openLayout, PartitionLog, readSettings } from "./index.ts";
-import { edgeOf, type Place, readCompacted, type StoredRecord } from "./reading.ts";
+import { edgeOf, Link, type Place, readCompacted, readSettings, type StoredRecord } from "../../kafka-client/index.ts";
+import { openLayout } from "./layout.ts";
+import { PartitionLog } from "./partition-log.ts";
 
 /** Call it inside `describe`. The function that it returns makes a test's own topics. */
 export function useBroker() {
@@ -37,11 +37,4 @@ export async function recordsOf(link: Link, place: Place) {
   const end = await edgeOf(link, place, "end");
   for await (const page of readCompacted(link, { ...place, offset: 0 }, end)) records.push(...page);
   return records;
-}
-
-/** Does what an operator would do with Kafka's own tools. */
-export async function asAdmin<Result>(brokers: string, work: (admin: Admin) => Promise<Result>) {
-  const admin = new kafkajs.Kafka({ brokers: brokers.split(","), logLevel: kafkajs.logLevel.NOTHING }).admin();
-  await admin.connect();
-  return work(admin).finally(() => admin.disconnect());
 }

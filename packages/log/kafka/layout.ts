@@ -1,16 +1,22 @@
 import { randomUUID } from "node:crypto";
-import kafkajs, { type PartitionMetadata } from "kafkajs";
 import { z } from "zod";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { kafkaType } from "./errors.ts";
+import type { Link } from "../../kafka-client/index.ts";
+import {
+  countPartitions,
+  createTopics,
+  edgeOf,
+  leadersOf,
+  nextPage,
+  type Place,
+  partitionerOver,
+  plainSend,
+  toJson,
+} from "../../kafka-client/index.ts";
 import { RECORD_VERSION, readRecord } from "./format.ts";
-import type { Link } from "./link.ts";
-import { edgeOf, nextPage, type Place } from "./reading.ts";
-import { plainSend, toJson } from "./writing.ts";
 
 const DEFAULT_PARTITIONS = 12;
 const DEFAULT_REPLICAS = 3;
-const CREATE_TIMEOUT_MS = 10_000;
 /** Short, so that a service soon says why it is not starting. */
 const CONNECT_RETRY_MS = 2000;
 /** Kafka's default, which a cluster may have lowered. */
@@ -48,46 +54,26 @@ export class Layout {
   readonly prefix: string;
   readonly id: string;
   readonly partitions: readonly number[];
-  /** Murmur2 of the key, as in Kafka's own clients. */
-  readonly #partitioner = kafkajs.Partitioners.DefaultPartitioner();
-  readonly #partitionMetadata: PartitionMetadata[];
+  readonly partitionOf: (run: string) => number;
 
   constructor(prefix: string, { id, partitions }: Meta) {
     this.prefix = prefix;
     this.id = id;
     this.partitions = Array.from({ length: partitions }, (_, partition) => partition);
-    this.#partitionMetadata = this.partitions.map((partitionId) => ({ partitionId, leader: 0 }) as PartitionMetadata);
+    this.partitionOf = partitionerOver(this.partitions);
   }
 
   place(name: TopicName, partition = 0): Place {
     return { topic: `${this.prefix}.${name}`, partition };
-  }
-
-  partitionOf(run: string): number {
-    return this.#partitioner({
-      topic: "",
-      partitionMetadata: this.#partitionMetadata,
-      message: { key: run, value: null },
-    });
   }
 }
 
 /** Creates the topics that are missing, and refuses those that runs could not be found in. */
 export async function openLayout(link: Link): Promise<Layout> {
   const { prefix, partitions: wanted } = link.settings;
-  const counts = await link.call(
-    async (session) => {
-      const count = async (name: TopicName): Promise<number> => (await session.leaders(`${prefix}.${name}`)).length;
-      const found = new Map<TopicName, number>();
-      for (const name of NAMES) {
-        const known = await count(name).catch((error) => (isMissing(error) ? undefined : Promise.reject(error)));
-        if (known) found.set(name, known);
-      }
-      session.isStale ||= found.size < NAMES.length;
-      return found;
-    },
-    { retryMs: CONNECT_RETRY_MS },
-  );
+  const topics = NAMES.map((name) => `${prefix}.${name}`);
+  const found = await countPartitions(link, topics, CONNECT_RETRY_MS);
+  const counts = new Map(NAMES.flatMap((name, at) => (found[at] ? [[name, found[at]]] : [])));
   if (counts.size < NAMES.length) await createMissing(link, counts);
   const meta = await readMeta(link, counts.get("commands") as number);
   if (wanted !== undefined && wanted !== meta.partitions)
@@ -98,8 +84,6 @@ export async function openLayout(link: Link): Promise<Layout> {
   }
   return new Layout(prefix, meta);
 }
-
-const isMissing = (error: unknown): boolean => kafkaType(error) === "UNKNOWN_TOPIC_OR_PARTITION";
 
 const recounted = (prefix: string, subject: string, count: number, { partitions }: Meta): ArtelError =>
   new ArtelError(
@@ -114,11 +98,10 @@ async function createMissing(link: Link, counts: Map<TopicName, number>): Promis
   for (const names of [NAMES.slice(0, 1), NAMES.slice(1)]) {
     const missing = names.filter((name) => !counts.has(name));
     if (missing.length === 0) continue;
-    await link.call(async (session) => {
-      const { broker, brokerCount } = await session.controller();
+    await createTopics(link, (brokerCount) => {
       const replicationFactor = replicas ?? Math.min(DEFAULT_REPLICAS, brokerCount);
       const safety = { "min.insync.replicas": Math.ceil(replicationFactor / 2), "max.message.bytes": MAX_BATCH_BYTES };
-      const topics = missing.map((name) => ({
+      return missing.map((name) => ({
         topic: `${prefix}.${name}`,
         numPartitions: TOPICS[name].byRun ? (counts.get("commands") ?? partitions) : 1,
         replicationFactor,
@@ -127,12 +110,8 @@ async function createMissing(link: Link, counts: Map<TopicName, number>): Promis
           value: String(value),
         })),
       }));
-      await broker.createTopics({ topics, timeout: CREATE_TIMEOUT_MS }).catch((error) => {
-        if (kafkaType(error) !== "TOPIC_ALREADY_EXISTS") throw error;
-      });
     });
-    for (const name of missing)
-      counts.set(name, await link.call(async (session) => (await session.leaders(`${prefix}.${name}`)).length));
+    for (const name of missing) counts.set(name, (await leadersOf(link, `${prefix}.${name}`)).length);
   }
 }
 

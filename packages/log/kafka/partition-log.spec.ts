@@ -2,11 +2,14 @@ import { describe, expect, test } from "vitest";
 import type { Event } from "../../../schemas/events.ts";
 import { lacksKafka } from "../../../test/kafka/broker.mjs";
 import { until } from "../../../test/support/scratch.ts";
+import { asAdmin } from "../../kafka-client/admin.fixture.ts";
+import { FencedWriter, Link, plainSend, readSettings, toJson } from "../../kafka-client/index.ts";
 import type { Journal } from "../../runtime/index.ts";
-import { type Delivery, Link, openLayout, type PartitionLog, plainSend, readSettings, sendCommand } from "./index.ts";
-import { asAdmin, recordsOf, useBroker } from "./kafka.fixture.ts";
+import { sendCommand } from "./commands.ts";
+import { recordsOf, useBroker } from "./kafka.fixture.ts";
+import { openLayout } from "./layout.ts";
+import type { PartitionLog, TopicDelivery } from "./partition-log.ts";
 import { SPAN_GAP } from "./spans.ts";
-import { FencedWriter, toJson } from "./writing.ts";
 
 const AT = "2026-01-01T00:00:00.000Z";
 
@@ -38,7 +41,7 @@ async function finish(log: PartitionLog, run: string) {
 }
 
 async function take(log: PartitionLog, count: number) {
-  const deliveries: Delivery[] = [];
+  const deliveries: TopicDelivery[] = [];
   for await (const delivery of log.commands()) if (deliveries.push(delivery) === count) break;
   return deliveries;
 }
@@ -172,7 +175,7 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     const first = await takeOver();
     await append(await first.journal("gone"), [noted("gone", 1, "x".repeat(600_000))]);
     await sendCommand(plainSend(link), layout, { type: "delete", id: "d", run: "gone" });
-    await first.erase((await take(first, 1))[0] as Delivery, (await first.load("gone")).payloads);
+    await first.erase((await take(first, 1))[0] as TopicDelivery);
     await append(await first.journal("live"), notes("live", 1, 1));
 
     let count = 0;

@@ -1,23 +1,30 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
+import { isDamage } from "../../hosting/refusals.ts";
+import type { Share } from "../../hosting/store.ts";
+import type { NewRecord } from "../../kafka-client/index.ts";
+import {
+  edgeOf,
+  FencedWriter,
+  fetchPage,
+  isOutOfRange,
+  Link,
+  type StoredRecord,
+  toJson,
+} from "../../kafka-client/index.ts";
 import type { Journal } from "../../runtime/index.ts";
 import { CommandWindow } from "./command-window.ts";
 import { type LogCommand, readLetter } from "./commands.ts";
-import { isOutOfRange } from "./errors.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
-import { Link } from "./link.ts";
 import { PartitionWriter, type Write, type WriterParts } from "./partition-writer.ts";
 import type { Payload } from "./payloads.ts";
-import type { NewRecord } from "./protocol.ts";
-import { edgeOf, fetchPage, type StoredRecord } from "./reading.ts";
 import { RunIndex } from "./run-index.ts";
 import { RunReader, type StoredRun } from "./run-reader.ts";
-import { FencedWriter, toJson } from "./writing.ts";
 
 /** A command that has been read, and is read again by the next owner unless it is settled. */
-export interface Delivery {
+export interface TopicDelivery {
   readonly command: LogCommand;
   readonly offset: number;
   readonly payload: Payload | undefined;
@@ -39,8 +46,8 @@ const DEAD_LETTER_BYTES = 64 * 1024;
 const REASON_CHARS = 2000;
 const NO_RUN: StoredRun = { events: [], payloads: [] };
 
-/** One partition of the log, held by its only writer. The caller sees to it that a run has one journal at a time. */
-export class PartitionLog {
+/** One partition of the log, in the hands of its only writer. The caller sees to it that a run has one journal at a time. */
+export class PartitionLog implements Share {
   readonly #options: PartitionOptions;
   readonly #link: Link;
   readonly #index: RunIndex;
@@ -48,7 +55,7 @@ export class PartitionLog {
   readonly #writer: PartitionWriter;
   readonly #reader: RunReader;
   /** By run. */
-  readonly #unsettled: Map<string, Delivery[]> = new Map();
+  readonly #unsettled: Map<string, TopicDelivery[]> = new Map();
   #onRoom: (() => void) | undefined;
 
   private constructor(options: PartitionOptions, link: Link, parts: WriterParts) {
@@ -80,7 +87,6 @@ export class PartitionLog {
     }
   }
 
-  /** The runs that may have work to do. */
   get liveRuns(): string[] {
     return this.#index.liveRuns;
   }
@@ -104,7 +110,6 @@ export class PartitionLog {
     return entry ? this.#reader.load(run, entry) : NO_RUN;
   }
 
-  /** Each append leaves the run live. */
   async journal(run: string): Promise<Journal> {
     const history = (await this.load(run)).events;
     let [seq, listed] = [history.length, ""];
@@ -129,30 +134,31 @@ export class PartitionLog {
     };
   }
 
-  /** The next owner will leave the run alone until a command comes for it. */
   rest(run: string): Promise<void> {
     return this.#index.isLive(run) ? this.#write({ change: { run, becomes: "resting" } }) : Promise.resolve();
   }
 
-  /** Stores a new run that rests from the start. */
-  plant(delivery: Delivery, events: readonly Event[], entry: RunEntry): Promise<void> {
+  addFork(delivery: TopicDelivery, events: readonly Event[], entry: RunEntry): Promise<void> {
     return this.#write({ change: { run: entry.id, becomes: "resting", events, entry } }, this.#takeOne(delivery));
   }
 
-  erase(delivery: Delivery, payloads: readonly Payload[]): Promise<void> {
+  async erase(delivery: TopicDelivery): Promise<void> {
+    const { payloads } = await this.load(delivery.command.run).catch((error) =>
+      isDamage(error) ? NO_RUN : Promise.reject(error),
+    );
     const change = { run: delivery.command.run, becomes: "erased" } as const;
     return this.#write({ change, erases: payloads }, this.#takeOne(delivery));
   }
 
   /** Settles the command, unless a batch has, and files it as a dead letter. */
-  refuse(delivery: Delivery, reason: string): Promise<void> {
+  refuse(delivery: TopicDelivery, reason: string): Promise<void> {
     const { command, offset } = delivery;
     const deadLetter = this.#deadLetter({ offset, key: command.run, value: toJson(command) }, reason);
     return this.#write({ deadLetter }, this.#takeOne(delivery));
   }
 
   /** The commands that no owner has settled, in order and without end. Junk goes to the dead letters. */
-  async *commands(): AsyncGenerator<Delivery> {
+  async *commands(): AsyncGenerator<TopicDelivery> {
     const { reads, layout, partition } = this.#options;
     for (;;) {
       const { records, next } = await this.#fetchCommands();
@@ -198,18 +204,18 @@ export class PartitionLog {
     }
   }
 
-  async #write(write: Write, settled: readonly Delivery[] = []): Promise<void> {
+  async #write(write: Write, settled: readonly TopicDelivery[] = []): Promise<void> {
     const settles = [...(write.settles ?? []), ...settled.map(({ offset }) => offset)];
     const erases = [...(write.erases ?? []), ...settled.flatMap(({ payload }) => payload ?? [])];
     await this.#writer.write({ ...write, settles, erases });
     this.#onRoom?.();
   }
 
-  #takeOne(delivery: Delivery): Delivery[] {
+  #takeOne(delivery: TopicDelivery): TopicDelivery[] {
     return this.#take(delivery.command.run, (each) => each === delivery);
   }
 
-  #take(run: string, isTaken: (delivery: Delivery) => boolean): Delivery[] {
+  #take(run: string, isTaken: (delivery: TopicDelivery) => boolean): TopicDelivery[] {
     const all = this.#unsettled.get(run) ?? [];
     const left = all.filter((delivery) => !isTaken(delivery));
     if (left.length > 0) this.#unsettled.set(run, left);

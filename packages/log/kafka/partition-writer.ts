@@ -1,13 +1,11 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
+import type { FencedWriter, NewRecord, Place } from "../../kafka-client/index.ts";
 import type { CommandWindow } from "./command-window.ts";
 import { eventRecords } from "./event-records.ts";
 import type { Layout, TopicName } from "./layout.ts";
 import { type Payload, tombstonesOf } from "./payloads.ts";
-import type { NewRecord } from "./protocol.ts";
-import type { Place } from "./reading.ts";
 import type { RunIndex } from "./run-index.ts";
-import type { FencedWriter } from "./writing.ts";
 
 /** What must be stored whole or not at all. */
 export interface Write {

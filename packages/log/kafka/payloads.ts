@@ -1,12 +1,8 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { isJsonObject } from "../../../schemas/json.ts";
-import { isOutOfRange } from "./errors.ts";
-import { parseJson } from "./format.ts";
-import type { Link } from "./link.ts";
-import type { NewRecord } from "./protocol.ts";
-import { fetchPage, type Place } from "./reading.ts";
-import type { Send } from "./writing.ts";
+import { isJsonObject, parseJson } from "../../../schemas/json.ts";
+import type { Link, NewRecord, Send } from "../../kafka-client/index.ts";
+import { fetchPage, isOutOfRange, type Place } from "../../kafka-client/index.ts";
 
 /** JSON that is larger goes to the payloads topic, in chunks of this size. */
 export const CHUNK_BYTES = 512 * 1024;

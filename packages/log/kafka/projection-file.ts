@@ -61,12 +61,12 @@ export function takeProjectionFile(data: string, prefix: string): ProjectionFile
 
 /** Returns the files that were left because a live process holds them. */
 export function eraseProjectionFiles(data: string, prefix: string): string[] {
-  const held: string[] = [];
+  const inUse: string[] = [];
   for (const path of pathsOf(data, prefix).filter((each) => existsSync(each))) {
     const lock = tryLock(`${path}.lock`);
     if (lock) erase(path);
-    else held.push(path);
+    else inUse.push(path);
     lock?.release();
   }
-  return held;
+  return inUse;
 }

@@ -1,6 +1,7 @@
 import type { Event } from "../../../schemas/events.ts";
 import { readEvent } from "../../../schemas/read-event.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
+import type { PendingCommand } from "../../hosting/store.ts";
 import type { Database } from "../../sqlite/index.ts";
 import type { LogCommand } from "./commands.ts";
 import { TABLE_NAMES } from "./projection-file.ts";
@@ -26,11 +27,6 @@ export interface News {
   readonly partition: number;
   readonly facts: readonly Fact[];
   readonly next: number;
-}
-
-export interface PendingCommand {
-  readonly at: string;
-  readonly command: LogCommand;
 }
 
 export interface ListPosition {
@@ -107,8 +103,11 @@ export class Projection {
   }
 
   *events(run: string, after = 0): Generator<Event> {
+    const birth = this.find(run)?.birth;
     for (let page = this.eventsAfter(run, after); page.length > 0; ) {
       yield* page;
+      // A slow reader may outlast the run, and must not go on into a new one of the same id.
+      if (this.find(run)?.birth !== birth) return;
       page = this.eventsAfter(run, (page.at(-1) as Event).seq);
     }
   }

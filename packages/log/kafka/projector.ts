@@ -1,11 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { damagedLog } from "../../../schemas/read-event.ts";
-import { isOutOfRange, isPassing, kafkaType } from "./errors.ts";
+import {
+  type Cursor,
+  edgeOf,
+  fetchPage,
+  fetchPages,
+  isOutOfRange,
+  isPassing,
+  kafkaType,
+  Link,
+  leadersOf,
+  type Page,
+} from "../../kafka-client/index.ts";
 import { type FactContext, factsOf } from "./facts.ts";
 import { type Layout, openLayout } from "./layout.ts";
-import { Link } from "./link.ts";
 import type { News, Projection, Source } from "./projection.ts";
-import { type Cursor, edgeOf, fetchPage, fetchPages, type Page } from "./reading.ts";
 
 export interface ProjectorEvents {
   /** After each step forward, and whenever `problem` or `isCaughtUp` changes. */
@@ -104,7 +113,7 @@ export class Projector {
   async #tracksByLeader(polls: Link, layout: Layout): Promise<Track[][]> {
     const byLeader = new Map<number | undefined, Track[]>();
     for (const source of SOURCES) {
-      const leaders = await polls.call((session) => session.leaders(layout.place(source).topic));
+      const leaders = await leadersOf(polls, layout.place(source).topic);
       for (const partition of layout.partitions) {
         const offset = this.#projection.position(source, partition);
         const tracks = byLeader.get(leaders[partition]) ?? [];

@@ -1,10 +1,8 @@
 import { z } from "zod";
+import type { Link, NewRecord } from "../../kafka-client/index.ts";
+import { edgeOf, type Place, readCompacted, type StoredRecord, toJson } from "../../kafka-client/index.ts";
 import { RECORD_VERSION, readRecord } from "./format.ts";
-import type { Link } from "./link.ts";
-import type { NewRecord } from "./protocol.ts";
-import { edgeOf, type Place, readCompacted, type StoredRecord } from "./reading.ts";
 import { extend } from "./spans.ts";
-import { toJson } from "./writing.ts";
 
 const v = z.literal(RECORD_VERSION);
 const Offset = z.int().min(0);

@@ -1,11 +1,10 @@
 import type { Event } from "../../../schemas/events.ts";
+import { parseJson } from "../../../schemas/json.ts";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
-import { isOutOfRange } from "./errors.ts";
-import { parseJson } from "./format.ts";
+import type { Link } from "../../kafka-client/index.ts";
+import { isOutOfRange, nextPage, type StoredRecord } from "../../kafka-client/index.ts";
 import type { Layout } from "./layout.ts";
-import type { Link } from "./link.ts";
 import { loadPayload, type Payload, payloadOf } from "./payloads.ts";
-import { nextPage, type StoredRecord } from "./reading.ts";
 import type { IndexEntry } from "./run-index.ts";
 import { extend, SPAN_GAP, type Span } from "./spans.ts";
 

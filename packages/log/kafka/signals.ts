@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { parseJson } from "../../../schemas/json.ts";
 import { Signal } from "../../../schemas/signals.ts";
-import { parseJson, RECORD_VERSION } from "./format.ts";
+import { Listeners } from "../../hosting/listeners.ts";
+import type { Settings } from "../../kafka-client/index.ts";
+import { edgeOf, fetchPage, Link, plainSend, toJson } from "../../kafka-client/index.ts";
+import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
-import { Link } from "./link.ts";
-import { edgeOf, fetchPage } from "./reading.ts";
-import type { Settings } from "./settings.ts";
-import { plainSend, toJson } from "./writing.ts";
 
 const GATHER_MS = 100;
 const WAIT_MS = 10_000;
@@ -59,20 +59,12 @@ export class SignalSender {
 /** Hands signals to those who listen to their run, from the moment that it starts. */
 export class SignalReceiver {
   readonly #link: Link;
-  readonly #listeners: Map<string, Set<(signal: Signal) => void>> = new Map();
+  readonly listeners: Listeners<Signal> = new Listeners();
   readonly #closing = new AbortController();
 
   constructor(settings: Settings, layout: () => Promise<Layout>) {
     this.#link = new Link(settings);
     void this.#receive(layout);
-  }
-
-  listen(run: string, listener: (signal: Signal) => void): () => void {
-    const listeners = this.#listeners.get(run) ?? new Set();
-    this.#listeners.set(run, listeners.add(listener));
-    return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.#listeners.delete(run);
-    };
   }
 
   close(): void {
@@ -91,9 +83,9 @@ export class SignalReceiver {
     for (let offset = await edgeOf(this.#link, place, "end"); ; ) {
       const { records, next } = await fetchPage(this.#link, { ...place, offset }, { waitMs: WAIT_MS });
       offset = next;
-      if (this.#listeners.size === 0) continue;
+      if (this.listeners.byRun.size === 0) continue;
       for (const signal of records.flatMap(({ value }) => Signals.safeParse(parseJson(value)).data?.signals ?? []))
-        for (const listener of this.#listeners.get(signal.run) ?? []) listener(signal);
+        this.listeners.tell(signal.run, signal);
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { ChangeService } from "../../../packages/sdk/changes/run-changes.ts";
+import type { ChangeService } from "../../../packages/hosting/run-service.ts";
 import { action, type GlobalOptions } from "../action.ts";
 import { openServer, withRuns } from "../open-runs.ts";
 import { note, print, printJson, printPatch, table } from "../output.ts";
@@ -9,7 +9,7 @@ async function withChanges<Result>(
   use: (service: ChangeService) => Promise<Result>,
 ): Promise<Result> {
   if (options.server) return use(await openServer(options.server));
-  const { RunChanges } = await import("../../../packages/sdk/changes/run-changes.ts");
+  const { RunChanges } = await import("../../../packages/changes/run-changes.ts");
   return withRuns(options, (runs) => use(new RunChanges(runs, { data: options.data })));
 }
 

@@ -16,7 +16,7 @@ interface ForkOptions extends GlobalOptions, TeamOptions {
 }
 
 async function logsOf(options: GlobalOptions, ...ids: string[]): Promise<Event[][]> {
-  const { readLog } = await import("../../../packages/sdk/debugging/read-log.ts");
+  const { readLog } = await import("../../../packages/hosting/read-log.ts");
   return withRuns(options, async (runs) => {
     const logs: Event[][] = [];
     for (const id of ids) logs.push(await readLog(runs, id));
@@ -36,7 +36,7 @@ async function why(options: GlobalOptions, run: string, task: string): Promise<v
 
 async function diff(options: GlobalOptions, one: string, other: string): Promise<void> {
   const { diffRuns } = await import("../../../packages/core/debugging/index.ts");
-  const { diffText } = await import("../../../packages/sdk/debugging/diff-text.ts");
+  const { diffText } = await import("../debugging/diff-text.ts");
   const [first = [], second = []] = await logsOf(options, one, other);
   const found = diffRuns(first, second);
   if (options.json) printJson(found);
@@ -44,7 +44,7 @@ async function diff(options: GlobalOptions, one: string, other: string): Promise
 }
 
 async function request(options: GlobalOptions, run: string, seq: number): Promise<number> {
-  const { rebuildRequest } = await import("../../../packages/sdk/debugging/request.ts");
+  const { rebuildRequest } = await import("../debugging/request.ts");
   const [events = []] = await logsOf(options, run);
   const rebuilt = rebuildRequest(events, seq);
   const { task, model, hash, recordedHash, matches } = rebuilt;
@@ -76,7 +76,7 @@ async function forkOnServer(options: ForkOptions, server: string, from: string):
   if (restore !== undefined)
     throw new ArtelError("invalid_request", "A server chooses the workspace of a fork.", "Leave out --restore.");
   // A server has its own copy of the team, so only the name is sent.
-  const { readTeamName } = await import("../../../packages/sdk/team/index.ts");
+  const { readTeamName } = await import("../../../packages/teams/index.ts");
   const name = team && statSync(team, { throwIfNoEntry: false })?.isFile() ? await readTeamName(team) : team;
   const runs = await openServer(server);
   await runs.fork({ from, at, id, team: name === undefined ? undefined : { name } });
@@ -92,7 +92,7 @@ async function forkHere(options: ForkOptions, from: string): Promise<void> {
       await runs.fork(wanted);
       note(`The fork works in ${await runs.workspace(id)}, on the files as they are now.`);
     } else {
-      const { forkRestoring } = await import("../../../packages/sdk/debugging/restoring-fork.ts");
+      const { forkRestoring } = await import("../../../packages/changes/restoring-fork.ts");
       const { event } = await forkRestoring(runs, wanted, { data, folder: restore });
       const moment = `${event.task} ${event.type === "task.completed" ? "left" : "found"} them (event ${event.seq})`;
       note(`The fork works in ${await runs.workspace(id)}, on the files as ${moment}.`);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { registerMemory } from "./library/memory.ts";
-import { registerPlaybook } from "./library/playbook.ts";
-import { registerScript } from "./library/script.ts";
+import { registerMemory } from "./knowledge/memory.ts";
+import { registerPlaybook } from "./knowledge/playbook.ts";
+import { registerScript } from "./knowledge/script.ts";
 
 export function registerPlaybooks(program: Command): void {
   registerPlaybook(program.command("playbook").description("keep instructions that agents get one step at a time"));

@@ -23,7 +23,7 @@ export function registerRebuild(program: Command): void {
 }
 
 async function rebuildKafka(data: string, brokers: string, prefix: string): Promise<number> {
-  const { rebuildFromKafka } = await import("../../../packages/sdk/kafka/index.ts");
+  const { rebuildFromKafka } = await import("../../../packages/sdk/kafka.ts");
   const { runs, inUse } = await rebuildFromKafka({ data, brokers, prefix, env: process.env });
   for (const path of inUse)
     note(`warning: A live gateway holds ${path}. Stop it and rebuild again to replace that one.`);
@@ -31,11 +31,11 @@ async function rebuildKafka(data: string, brokers: string, prefix: string): Prom
 }
 
 async function rebuildEmbedded(data: string): Promise<number> {
-  const { openEmbedded } = await import("../../../packages/sdk/embedded-runs.ts");
-  const runs = await openEmbedded({ data });
+  const { openEmbedded } = await import("../../../packages/sdk/embedded.ts");
+  const runs = openEmbedded({ data });
   try {
-    await (await runs.wiring).library.rebuild();
-    return await runs.rebuild();
+    await (await runs.host.adapters).knowledge.rebuild();
+    return runs.store.rebuild();
   } finally {
     await runs.close();
   }

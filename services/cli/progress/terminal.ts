@@ -10,7 +10,7 @@ import { FRAME_MS, treeRows } from "./tree.ts";
 import type { Watcher, WatchOptions } from "./watch.ts";
 
 /** News waits while a prompt is open, which may be for days. The log has all of it. */
-const MAX_HELD_LINES = 200;
+const MAX_UNSHOWN_LINES = 200;
 
 /** A live tree of the run's tasks, which gives way to a prompt whenever a person is asked. */
 export class TerminalWatcher implements Watcher {
@@ -24,7 +24,7 @@ export class TerminalWatcher implements Watcher {
   readonly #replied = new Set<string>();
   /** Its own copy, since the host's runs ahead of the log between calls. */
   #state: RunState | undefined;
-  #held: string[] = [];
+  #unshown: string[] = [];
   #prompt: { readonly question: string; readonly withdrawal: AbortController } | undefined;
   #isAttended = this.canAsk;
   #isClosed = false;
@@ -65,7 +65,7 @@ export class TerminalWatcher implements Watcher {
   }
 
   #hold(line: string | undefined): void {
-    if (line !== undefined && this.#held.push(line) > MAX_HELD_LINES && this.#prompt) this.#held.shift();
+    if (line !== undefined && this.#unshown.push(line) > MAX_UNSHOWN_LINES && this.#prompt) this.#unshown.shift();
   }
 
   #isOpen(question: string): boolean {
@@ -75,8 +75,8 @@ export class TerminalWatcher implements Watcher {
   #draw(withTree: boolean): void {
     const view = { nowMs: Date.now(), maxRows: this.#screen.maxRows, received: this.#received };
     const rows = withTree && this.#canRedraw && this.#state ? treeRows(this.#state, view) : [];
-    this.#screen.draw(this.#held, rows);
-    this.#held = [];
+    this.#screen.draw(this.#unshown, rows);
+    this.#unshown = [];
   }
 
   #refresh(): void {

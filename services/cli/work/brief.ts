@@ -1,5 +1,5 @@
-import { newRunId } from "../../../packages/sdk/run-id.ts";
-import { readText, readTextFile } from "../../../packages/sdk/text-file.ts";
+import { newRunId } from "../../../packages/hosting/run-id.ts";
+import { readText, readTextFile } from "../../../packages/teams/text-file.ts";
 import { CAPS } from "../../../schemas/caps.ts";
 import { Brief } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";

@@ -1,5 +1,5 @@
 import type { CommandOf } from "../../../schemas/commands.ts";
-import { ArtelError } from "../../../schemas/errors.ts";
+import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import type { Summary } from "../../../schemas/summary.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { openLocal, withRuns } from "../open-runs.ts";
@@ -17,15 +17,15 @@ export async function workHere(options: GlobalOptions, command: CommandOf<"start
 
   let summary: Summary | undefined;
   try {
-    summary = await runs.work(command, { whenWaiting: watcher.canAsk ? "stay" : "return" });
+    summary = await runs.host.work(command, { staysWhenWaiting: watcher.canAsk });
   } catch (error) {
-    if (!stop.aborted && !(error instanceof ArtelError && error.code === "interrupted")) throw error;
+    if (!stop.aborted && !hasCode(error, "interrupted")) throw error;
   } finally {
     watcher.close();
     await runs.close();
   }
   summary ??= await withRuns(options, (stopped) => stopped.summary(command.run)).catch((error) => {
-    if (!(error instanceof ArtelError && error.code === "not_found")) throw error;
+    if (!hasCode(error, "not_found")) throw error;
     throw new ArtelError("interrupted", "Interrupted before the run began.", "Nothing was recorded.");
   });
   return reportEnd(summary, options, stop.aborted);

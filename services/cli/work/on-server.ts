@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RemoteRuns } from "../../../packages/sdk/remote/index.ts";
+import type { RemoteRuns } from "../../../packages/hosting/remote/index.ts";
 import type { Brief } from "../../../schemas/commands.ts";
-import { ArtelError } from "../../../schemas/errors.ts";
+import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { stopSignal } from "../action.ts";
 import { openServer } from "../open-runs.ts";
@@ -21,7 +21,7 @@ async function eventsOf(runs: RemoteRuns, run: string, after: number): Promise<E
   try {
     for await (const event of runs.events(run, { after })) events.push(event);
   } catch (error) {
-    if (!(error instanceof ArtelError && error.code === "not_found")) throw error;
+    if (!hasCode(error, "not_found")) throw error;
   }
   return events;
 }

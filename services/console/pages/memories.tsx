@@ -1,8 +1,8 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
-import { LIBRARY_CAPS, type Memory } from "../../../schemas/library.ts";
+import { KNOWLEDGE_CAPS, type Memory } from "../../../schemas/knowledge.ts";
 import type { Playbook } from "../../../schemas/playbook.ts";
-import { addMemory, loadMemories, removeMemory } from "../api/library.ts";
+import { addMemory, loadMemories, removeMemory } from "../api/knowledge.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";
 import { href } from "../route.ts";
@@ -28,7 +28,9 @@ function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonl
         )}
       </Field>
       <Field label="In short" hint="An agent sees this when it reaches the step.">
-        {(control) => <input {...control} name="tldr" required maxLength={LIBRARY_CAPS.tldrChars} autoComplete="off" />}
+        {(control) => (
+          <input {...control} name="tldr" required maxLength={KNOWLEDGE_CAPS.tldrChars} autoComplete="off" />
+        )}
       </Field>
       <Field label="Detail" hint="An agent gets this when it asks for it.">
         {(control) => <textarea {...control} name="detail" rows={5} />}

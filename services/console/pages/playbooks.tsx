@@ -1,7 +1,7 @@
 import { BookOpen, ScrollText } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
 import type { PlaybookStep } from "../../../schemas/playbook.ts";
-import { loadPlaybook, loadPlaybooks, loadScripts } from "../api/library.ts";
+import { loadPlaybook, loadPlaybooks, loadScripts } from "../api/knowledge.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo } from "../format.ts";
 import { href, type Route } from "../route.ts";

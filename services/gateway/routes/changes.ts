@@ -1,24 +1,17 @@
-import { createRoute } from "@hono/zod-openapi";
 import { Changes, ChangesQuery, Undone, UndoRequest } from "../../../schemas/api.ts";
-import { type Api, body, FAILURES, json, RunParams } from "../api.ts";
+import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 
-const show = createRoute({
-  method: "get",
-  path: "/v1/runs/{id}/changes",
-  operationId: "showChanges",
+const show = route("get", "/v1/runs/{id}/changes", "showChanges", {
   summary: "Read what a run, or one of its steps, changed in the workspace.",
   request: { params: RunParams, query: ChangesQuery },
-  responses: { 200: json(Changes, "The files, and a patch for `git apply`."), ...FAILURES },
+  responses: { 200: json(Changes, "The files, and a patch for `git apply`.") },
 });
 
-const undo = createRoute({
-  method: "post",
-  path: "/v1/runs/{id}/undo",
-  operationId: "undoRun",
+const undo = route("post", "/v1/runs/{id}/undo", "undoRun", {
   summary: "Take an ended run's changes out of its files, or with `redo` put them back. An overlap is 409.",
   request: { params: RunParams, body: { ...body(UndoRequest), required: false } },
-  responses: { 200: json(Undone, "The files that were written."), ...FAILURES },
+  responses: { 200: json(Undone, "The files that were written.") },
 });
 
 export function addChangeRoutes(api: Api, { changes }: Backend): void {

@@ -1,44 +1,31 @@
 import { randomUUID } from "node:crypto";
-import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { Accepted, ResumeRequest, ReworkRequest } from "../../../schemas/api.ts";
 import { Reply } from "../../../schemas/question.ts";
-import { type Api, body, FAILURES, json, RunParams } from "../api.ts";
+import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 
-const responses = { 202: json(Accepted, "The command is durable."), ...FAILURES };
+const responses = { 202: json(Accepted, "The command is durable.") };
 
-const reply = createRoute({
-  method: "post",
-  path: "/v1/runs/{id}/questions/{question}",
-  operationId: "replyToQuestion",
+const reply = route("post", "/v1/runs/{id}/questions/{question}", "replyToQuestion", {
   summary: "Answer, approve or deny an open question.",
   request: { params: RunParams.extend({ question: z.string() }), body: body(Reply) },
   responses,
 });
 
-const cancel = createRoute({
-  method: "post",
-  path: "/v1/runs/{id}/cancel",
-  operationId: "cancelRun",
+const cancel = route("post", "/v1/runs/{id}/cancel", "cancelRun", {
   summary: "Stop a run's agents, model calls and processes.",
   request: { params: RunParams },
   responses,
 });
 
-const resume = createRoute({
-  method: "post",
-  path: "/v1/runs/{id}/resume",
-  operationId: "resumeRun",
+const resume = route("post", "/v1/runs/{id}/resume", "resumeRun", {
   summary: "Go on with a failed run or a fork, optionally with a team as its file now is.",
   request: { params: RunParams, body: { ...body(ResumeRequest), required: false } },
   responses,
 });
 
-const rework = createRoute({
-  method: "post",
-  path: "/v1/runs/{id}/rework",
-  operationId: "reworkStep",
+const rework = route("post", "/v1/runs/{id}/rework", "reworkStep", {
   summary: "Send a step back, also after the run has ended.",
   request: { params: RunParams, body: body(ReworkRequest) },
   responses,

@@ -1,9 +1,8 @@
-import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import type { RunService } from "../../../packages/runtime/index.ts";
+import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { LogQuery, SeqText, StreamQuery } from "../../../schemas/api.ts";
 import { hasEnded } from "../../../schemas/summary.ts";
-import { type Api, FAILURES, RunParams, text } from "../api.ts";
+import { type Api, RunParams, route, text } from "../api.ts";
 import type { Backend } from "../backend.ts";
 import { describeFailure } from "../failures.ts";
 import type { Outlet } from "../streams.ts";
@@ -11,26 +10,19 @@ import type { Outlet } from "../streams.ts";
 /** Well inside the minute after which proxies commonly drop a silent connection. */
 const KEEP_ALIVE_MS = 15_000;
 
-const stream = createRoute({
-  method: "get",
-  path: "/v1/runs/{id}/events",
-  operationId: "followRun",
+const stream = route("get", "/v1/runs/{id}/events", "followRun", {
   summary: "Follow a run's events until it has ended.",
   request: { params: RunParams, query: StreamQuery, headers: z.object({ "last-event-id": SeqText.optional() }) },
   responses: {
     200: text("Server-sent events whose `id` is `seq`; signals are named, and have no `id`.", "text/event-stream"),
     204: { description: "The run has ended, and no event is left." },
-    ...FAILURES,
   },
 });
 
-const log = createRoute({
-  method: "get",
-  path: "/v1/runs/{id}/log",
-  operationId: "readLog",
+const log = route("get", "/v1/runs/{id}/log", "readLog", {
   summary: "Read a run's events so far.",
   request: { params: RunParams, query: LogQuery },
-  responses: { 200: text("One event a line.", "application/x-ndjson"), ...FAILURES },
+  responses: { 200: text("One event a line.", "application/x-ndjson") },
 });
 
 /** JSON holds no raw line break, so a value can never end its own frame. */

@@ -1,32 +1,24 @@
-import { createRoute } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { z } from "zod";
 import { Listing } from "../../../schemas/api.ts";
-import { type Api, FAILURES, json, RunParams, text } from "../api.ts";
+import { type Api, json, RunParams, route, text } from "../api.ts";
 import type { Backend } from "../backend.ts";
 import { badField } from "../failures.ts";
 
 /** Agents wrote these files. Even if a browser took one for a page, it could run nothing and would have no origin. */
 const INERT = { "Content-Security-Policy": "sandbox; default-src 'none'" };
 
-const root = createRoute({
-  method: "get",
-  path: "/v1/runs/{id}/files",
-  operationId: "listWorkspace",
+const root = route("get", "/v1/runs/{id}/files", "listWorkspace", {
   summary: "List a run's workspace.",
   request: { params: RunParams },
-  responses: { 200: json(Listing, "Its files and folders."), ...FAILURES },
+  responses: { 200: json(Listing, "Its files and folders.") },
 });
 
-const inner = createRoute({
-  method: "get",
-  path: "/v1/runs/{id}/files/{path}",
-  operationId: "readWorkspaceFile",
+const inner = route("get", "/v1/runs/{id}/files/{path}", "readWorkspaceFile", {
   summary: "Read a file, or list a folder, of a run's workspace. `path` may hold slashes.",
   request: { params: RunParams.extend({ path: z.string() }) },
   responses: {
     200: text("A file as text or bytes, or a listing.", "text/plain", "application/octet-stream", "application/json"),
-    ...FAILURES,
   },
 });
 

@@ -1,5 +1,5 @@
 import { createRoute } from "@hono/zod-openapi";
-import { type Api, FAILURES, text } from "../api.ts";
+import { type Api, route, text } from "../api.ts";
 import type { Backend } from "../backend.ts";
 
 const open = { method: "get" as const, security: [] };
@@ -12,12 +12,10 @@ const health = createRoute({
   responses: { 200: text("It is.", "text/plain") },
 });
 
-const readiness = createRoute({
-  ...open,
-  path: "/readyz",
-  operationId: "checkReadiness",
+const readiness = route("get", "/readyz", "checkReadiness", {
+  security: [],
   summary: "Whether it can take commands.",
-  responses: { 200: text("It can.", "text/plain"), ...FAILURES },
+  responses: { 200: text("It can.", "text/plain") },
 });
 
 const scrape = createRoute({

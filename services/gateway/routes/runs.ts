@@ -1,62 +1,46 @@
 import { randomUUID } from "node:crypto";
-import { createRoute } from "@hono/zod-openapi";
 import { assertSameBrief } from "../../../packages/core/run/commands/start.ts";
-import type { RunService } from "../../../packages/runtime/index.ts";
-import { newRunId } from "../../../packages/sdk/run-id.ts";
+import { newRunId } from "../../../packages/hosting/run-id.ts";
+import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";
-import { ArtelError } from "../../../schemas/errors.ts";
+import { hasCode } from "../../../schemas/errors.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
-import { type Api, body, FAILURES, json, RunParams } from "../api.ts";
+import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 
-const start = createRoute({
-  method: "post",
-  path: "/v1/runs",
-  operationId: "startRun",
+const start = route("post", "/v1/runs", "startRun", {
   summary: "Start a run. The same id and brief again is harmless; another brief is 409.",
   request: { body: body(StartRequest) },
-  responses: { 202: json(Accepted, "The run is durable."), ...FAILURES },
+  responses: { 202: json(Accepted, "The run is durable.") },
 });
 
-const list = createRoute({
-  method: "get",
-  path: "/v1/runs",
-  operationId: "listRuns",
+const list = route("get", "/v1/runs", "listRuns", {
   summary: "List runs, newest first.",
   request: { query: PageQuery },
-  responses: { 200: json(RunPage, "One page. `next` is the cursor of the following one."), ...FAILURES },
+  responses: { 200: json(RunPage, "One page. `next` is the cursor of the following one.") },
 });
 
-const show = createRoute({
-  method: "get",
-  path: "/v1/runs/{id}",
-  operationId: "showRun",
+const show = route("get", "/v1/runs/{id}", "showRun", {
   summary: "Read a run's summary.",
   request: { params: RunParams },
-  responses: { 200: json(Summary, "The run as it stands."), ...FAILURES },
+  responses: { 200: json(Summary, "The run as it stands.") },
 });
 
-const fork = createRoute({
-  method: "post",
-  path: "/v1/runs/{id}/fork",
-  operationId: "forkRun",
+const fork = route("post", "/v1/runs/{id}/fork", "forkRun", {
   summary: "Make a run that shares this one's events up to `at`, in a new workspace with the files as they were then.",
   request: { params: RunParams, body: body(ForkRequest) },
-  responses: { 201: json(Accepted, "The new run, which works once it is resumed."), ...FAILURES },
+  responses: { 201: json(Accepted, "The new run, which works once it is resumed.") },
 });
 
-const erase = createRoute({
-  method: "delete",
-  path: "/v1/runs/{id}",
-  operationId: "deleteRun",
+const erase = route("delete", "/v1/runs/{id}", "deleteRun", {
   summary: "Erase a run that has ended, and its workspace.",
   request: { params: RunParams },
-  responses: { 204: { description: "It is gone." }, ...FAILURES },
+  responses: { 204: { description: "It is gone." } },
 });
 
 const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
   runs.summary(id).catch((error) => {
-    if (error instanceof ArtelError && error.code === "not_found") return undefined;
+    if (hasCode(error, "not_found")) return undefined;
     throw error;
   });
 

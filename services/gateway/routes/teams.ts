@@ -1,15 +1,11 @@
-import { createRoute } from "@hono/zod-openapi";
 import { type TeamEntry, TeamList } from "../../../schemas/api.ts";
 import type { Team } from "../../../schemas/team.ts";
-import { type Api, FAILURES, json } from "../api.ts";
+import { type Api, json, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 
-const list = createRoute({
-  method: "get",
-  path: "/v1/teams",
-  operationId: "listTeams",
+const list = route("get", "/v1/teams", "listTeams", {
   summary: "List the teams that runs can be given to.",
-  responses: { 200: json(TeamList, "The teams, by name."), ...FAILURES },
+  responses: { 200: json(TeamList, "The teams, by name.") },
 });
 
 const entryOf = ({ name, lead, plan = [], roles }: Team): TeamEntry => ({

@@ -1,11 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import type { RunChanges } from "../../../packages/changes/run-changes.ts";
+import type { ForkRequest } from "../../../packages/core/index.ts";
 import { forkRun, RunState } from "../../../packages/core/index.ts";
 import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/builtins.ts";
-import { type ForkRequest, type RunService, ruleEnvOf, systemClock } from "../../../packages/runtime/index.ts";
-import type { RunChanges } from "../../../packages/sdk/changes/run-changes.ts";
-import { readLog } from "../../../packages/sdk/debugging/read-log.ts";
+import { readLog } from "../../../packages/hosting/read-log.ts";
+import type { RunService } from "../../../packages/hosting/run-service.ts";
+import { ruleEnvOf, systemClock } from "../../../packages/runtime/index.ts";
 import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
 import { createWorkspaces } from "../../../packages/workspaces/index.ts";
 import type { FileContent } from "../../../schemas/api.ts";

@@ -9,8 +9,8 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { openKafkaRuns } from "../../../dist/packages/sdk/kafka/index.js";
-import { buildTeam } from "../../../dist/packages/sdk/team/index.js";
+import { openKafkaRuns } from "../../../dist/packages/sdk/kafka.js";
+import { buildTeam } from "../../../dist/packages/teams/index.js";
 import { anyBroker, lacksKafka, newPrefix } from "../../kafka/broker.mjs";
 
 const ARTEL = fileURLToPath(new URL("../../../dist/services/cli/main.js", import.meta.url));

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { openKafkaRuns, startWorker } from "../../../../dist/packages/sdk/kafka/index.js";
+import { openKafkaRuns, startWorker } from "../../../../dist/packages/sdk/kafka.js";
 import { partsOf } from "../../../../dist/packages/sdk/program-team.js";
 import { loopTeam } from "../../support/agent-loop.mjs";
 
@@ -17,7 +17,7 @@ export async function open({ data, baseUrl, ports: [port] }) {
     program: { tool: (_, name) => tools.get(name), model: () => undefined },
     report: ({ error }) => error && console.error(error),
   });
-  while (worker.load.partitions < PARTITIONS) await sleep(100);
+  while (worker.load().partitions < PARTITIONS) await sleep(100);
   return async (run, request) => {
     await runs.submit({ type: "start", id: randomUUID(), run, request, constraints: [], team, workspace: data });
     for await (const event of runs.events(run, { follow: true }))

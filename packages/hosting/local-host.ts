@@ -1,0 +1,239 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Command, CommandOf } from "../../schemas/commands.ts";
+import { hasCode } from "../../schemas/errors.ts";
+import type { Summary } from "../../schemas/summary.ts";
+import { summarize } from "../core/index.ts";
+import { interrupted, unknownRun } from "../runtime/index.ts";
+import type { Adapters } from "./adapters.ts";
+import { Arrivals } from "./arrivals.ts";
+import { OwnedRun } from "./owned-run.ts";
+import { assertValid, busy, wouldChange } from "./refusals.ts";
+import { RunViews } from "./run-views.ts";
+import type { ClaimStore, OtherOwner, Purpose } from "./store.ts";
+
+export interface LocalOptions {
+  /** Does the work of the runs that it is sent commands for, and takes up those that an earlier server left. */
+  readonly serving?: boolean | undefined;
+  /** How many runs a server works on at once. Past that it refuses new ones as `overloaded`. */
+  readonly maxRuns?: number | undefined;
+  /** Hears why a served run had to be let go, such as a full disk. It is tried again. */
+  readonly onError?: ((error: unknown, run: string | undefined) => void) | undefined;
+}
+
+const POLL_MS = 20;
+/** An owner that has not answered by then is frozen. What was posted stays in its inbox. */
+const MAX_POLLS = 250;
+const ADOPTION_MS = 1000;
+const DEFAULT_MAX_RUNS = 1000;
+
+/** Claims the runs that this process is asked about. Any number of processes may do so on one store. */
+export class LocalHost<Wired extends Adapters = Adapters> {
+  readonly views: RunViews;
+  readonly #store: ClaimStore;
+  readonly #wire: () => Promise<Wired>;
+  readonly #options: LocalOptions;
+  /** `taken` has the ids of the posted commands that the run has been handed. */
+  readonly #runs: Map<string, { readonly owned: OwnedRun; readonly taken: Set<string> }> = new Map();
+  readonly #arrivals: Arrivals = new Arrivals();
+  readonly #adoption: NodeJS.Timeout | undefined;
+  #adapters: Promise<Wired> | undefined;
+  #stopWatching: (() => void) | undefined;
+  #isClosing = false;
+
+  constructor(store: ClaimStore, wire: () => Promise<Wired>, options: LocalOptions) {
+    this.views = new RunViews(store);
+    this.#store = store;
+    this.#wire = wire;
+    this.#options = options;
+    if (!options.serving) return;
+    this.#adoption = setInterval(() => void this.#adopt(), ADOPTION_MS);
+    void this.#adopt();
+  }
+
+  /** Loaded on first use, since reading a run needs none. */
+  get adapters(): Promise<Wired> {
+    this.#adapters ??= this.#wire();
+    return this.#adapters;
+  }
+
+  get isFull(): boolean {
+    const { serving = false, maxRuns = DEFAULT_MAX_RUNS } = this.#options;
+    return serving && this.#runs.size >= maxRuns;
+  }
+
+  owns(run: string): boolean {
+    return this.#runs.has(run);
+  }
+
+  whenReleased(run: string): Promise<unknown> | undefined {
+    return this.#runs.get(run)?.owned.done;
+  }
+
+  /** Resolves once what `work` was given for the run is in the log. */
+  async arrival(run: string): Promise<void> {
+    await this.#arrivals.of(run);
+    this.#assertOpen(run);
+  }
+
+  /**
+   * Does a run's work in this process, until it ends or, unless told to stay, until it can only wait for a person.
+   * @throws ArtelError `run_busy` if another process is at it, and `interrupted` if this is closed first.
+   */
+  async work(command: CommandOf<"start" | "resume">, { staysWhenWaiting = false } = {}): Promise<Summary> {
+    assertValid(command);
+    const { done, host } = await this.#arrivals.add(command.run, this.#beginWork(command, staysWhenWaiting));
+    const error = await done;
+    if (error) throw error;
+    return host.summary ?? summarize(this.views.known(command.run));
+  }
+
+  /** Records the command as the run's owner, or else posts it to the owner and waits until that has. */
+  async send(command: Command): Promise<void> {
+    const { run, type } = command;
+    const adapters = await this.adapters;
+    this.#assertOpen(run);
+    if (!this.owns(run) && !this.#store.find(run)) await this.#checkBeforeWork(command, adapters);
+    for (let polls = 0, isPosted = false; polls < MAX_POLLS; polls++) {
+      this.#assertOpen(run);
+      // Refuses here what the run would refuse, and shows when another process has taken the command.
+      const state = this.owns(run) ? undefined : this.views.state(run);
+      if (state && !wouldChange(state, command) && (isPosted || type === "start")) return;
+      const owner = this.#own(run, this.#purposeFor(command, adapters), adapters);
+      if (owner instanceof OwnedRun) {
+        const isDelivered = !owner.isLeaving && (await this.#deliver(command, owner));
+        if (!isDelivered || owner.purpose === "record") await owner.done;
+        if (isDelivered) return;
+        continue;
+      }
+      // A resume is for this process to carry out, so it is never left for another.
+      if (type === "resume" && (owner.purpose !== "record" || polls === MAX_POLLS - 1)) throw busy(run, owner);
+      if (type !== "resume" && !isPosted) isPosted = await this.#store.post(command).then(() => true);
+      await sleep(POLL_MS);
+    }
+  }
+
+  /** A server first lets the `once` calls in flight finish. */
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    clearInterval(this.#adoption);
+    const runs = [...this.#runs];
+    for (const [run, { owned }] of runs) owned.leave(this.#options.serving ? "drain" : "stop", interrupted(run));
+    await Promise.all(runs.map(([, { owned }]) => owned.done));
+    await (await this.#adapters?.catch(() => undefined))?.close();
+  }
+
+  #assertOpen(run: string): void {
+    if (this.#isClosing) throw interrupted(run);
+  }
+
+  /** Resolves once this process owns the run, and the command is durable. */
+  async #beginWork(command: CommandOf<"start" | "resume">, staysWhenWaiting: boolean): Promise<OwnedRun> {
+    const { run } = command;
+    this.#assertOpen(run);
+    const adapters = await this.adapters;
+    for (let polls = 0; ; polls++) {
+      this.#assertOpen(run);
+      // Each time, since another process may meanwhile have started the run with another brief.
+      if (!this.owns(run)) await this.#checkBeforeWork(command, adapters);
+      const owner = this.#own(run, "work", adapters);
+      if (owner instanceof OwnedRun) {
+        if (owner.purpose !== "record" && !owner.isLeaving) {
+          owner.staysWhenWaiting ||= staysWhenWaiting;
+          if (await this.#deliver(command, owner)) return owner;
+        }
+        await owner.done;
+        continue;
+      }
+      const state = this.views.known(run);
+      // What the run would refuse is the better reason to give. Whoever owns an ended run is only tidying up.
+      wouldChange(state, command);
+      if (!(owner.purpose === "record" || state.hasEnded) || polls >= MAX_POLLS) throw busy(run, owner);
+      await sleep(POLL_MS);
+    }
+  }
+
+  /** A new run is claimed by its first append. Returns false if another process won that race, and so has the run. */
+  async #deliver(command: Command, { host }: OwnedRun): Promise<boolean> {
+    try {
+      await host.send(command);
+      return true;
+    } catch (error) {
+      if (hasCode(error, "fenced") && command.type === "start" && this.#store.find(command.run)) return false;
+      throw error;
+    }
+  }
+
+  #own(run: string, purpose: Purpose, { ports }: Adapters): OwnedRun | OtherOwner {
+    this.#assertOpen(run);
+    const claim = this.#runs.get(run)?.owned ?? this.#store.claim(run, purpose);
+    if (!("append" in claim)) return claim;
+    let owned: OwnedRun;
+    try {
+      owned = new OwnedRun(run, claim, purpose, ports);
+    } catch (error) {
+      claim.release?.().catch(() => {});
+      throw error;
+    }
+    if (this.#runs.size === 0) this.#stopWatching = this.#store.watchInbox(() => this.#readInbox());
+    this.#runs.set(run, { owned, taken: new Set() });
+    void owned.done.then((error) => {
+      this.#runs.delete(run);
+      if (this.#runs.size === 0) this.#stopWatching?.();
+      if (error && purpose === "serve") this.#report(error, run);
+    });
+    if (claim.history.length > 0) this.#readInbox();
+    return owned;
+  }
+
+  #readInbox(): void {
+    try {
+      for (const command of this.#store.inbox()) {
+        const here = this.#runs.get(command.run);
+        if (!here || here.owned.isLeaving || here.taken.has(command.id)) continue;
+        here.taken.add(command.id);
+        // Its sender learns of a refusal from the log.
+        here.owned.host.send(command).catch(() => {});
+      }
+    } catch (error) {
+      for (const { owned } of this.#runs.values()) if (!owned.isLeaving) owned.leave("stop", error);
+    }
+  }
+
+  /** A server cannot do the work of a run that has function tools, but it can record a reply to one. */
+  #purposeFor({ run, type }: Command, adapters: Adapters): Purpose {
+    if (!this.#options.serving) return "record";
+    if (type === "start" || this.owns(run)) return "serve";
+    const missing = adapters.missingFromProgram(this.views.known(run).team);
+    if (missing && type === "resume") throw missing;
+    return missing ? "record" : "serve";
+  }
+
+  /** Refuses, before anything is recorded, what the run would refuse and what could only fail for want of a key or a tool. */
+  async #checkBeforeWork(command: Command, adapters: Adapters): Promise<void> {
+    const state = this.views.state(command.run);
+    if (!state) {
+      if (command.type !== "start") throw unknownRun(command.run);
+      await adapters.checkNewRun(command.team, command.workspace);
+    } else if (wouldChange(state, command) || !state.hasEnded)
+      adapters.check((command.type === "resume" && command.team) || state.team);
+  }
+
+  async #adopt(): Promise<void> {
+    try {
+      const adapters = await this.adapters;
+      for (const run of this.#isClosing ? [] : this.#store.servedRuns()) {
+        try {
+          if (!this.owns(run) && !this.isFull) this.#own(run, "serve", adapters);
+        } catch (error) {
+          this.#report(error, run);
+        }
+      }
+    } catch (error) {
+      this.#report(error, undefined);
+    }
+  }
+
+  #report(error: unknown, run: string | undefined): void {
+    if (!this.#isClosing) this.#options.onError?.(error, run);
+  }
+}

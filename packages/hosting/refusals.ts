@@ -1,0 +1,44 @@
+import { Command } from "../../schemas/commands.ts";
+import { ArtelError, hasCode } from "../../schemas/errors.ts";
+import { RunId } from "../../schemas/names.ts";
+import { firstIssue } from "../../schemas/read-event.ts";
+import type { RunState } from "../core/index.ts";
+import { decide } from "../core/index.ts";
+import { systemClock } from "../runtime/clock.ts";
+import { ruleEnvOf } from "../runtime/run-host.ts";
+import type { OtherOwner } from "./store.ts";
+
+export const busy = (run: string, { pid }: OtherOwner): ArtelError =>
+  new ArtelError(
+    "run_busy",
+    `Run ${run} is owned by the live process ${pid}.`,
+    `Watch it with \`artel log ${run} --follow\`, or stop that process first.`,
+  );
+
+export const notEnded = (run: string): ArtelError =>
+  new ArtelError("conflict", `Run ${run} has not ended.`, `Cancel it first: \`artel cancel ${run}\`.`);
+
+export const idTaken = (run: string): ArtelError =>
+  new ArtelError("conflict", `Run ${run} exists.`, "Choose another id for the fork.");
+
+export const badCursor = (): ArtelError =>
+  new ArtelError("invalid_request", "That cursor is not one of this list.", "Pass the `next` of the page before.");
+
+export const isDamage = (error: unknown): boolean => hasCode(error, "log_damaged");
+
+/** Whether the command would change the run. Throws what the run would refuse it with. */
+export const wouldChange = (state: RunState, command: Command): boolean =>
+  decide(state, command, ruleEnvOf(systemClock)).length > 0;
+
+export function assertValid(command: Command): void {
+  const { error } = Command.safeParse(command);
+  if (!error) return;
+  const problem = `That cannot be accepted: ${firstIssue(error).replace(/^run:/, "id:")}.`;
+  throw new ArtelError("invalid_request", problem, "Correct it and try again.");
+}
+
+export function assertForkId(id: string): void {
+  const { error } = RunId.safeParse(id);
+  if (error)
+    throw new ArtelError("invalid_request", `The fork's id is not valid: ${firstIssue(error)}.`, "Choose another id.");
+}

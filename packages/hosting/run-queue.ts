@@ -1,0 +1,167 @@
+import type { Command } from "../../schemas/commands.ts";
+import { hasCode, messageOf } from "../../schemas/errors.ts";
+import { entryOf, RunState } from "../core/index.ts";
+import { unknownRun } from "../runtime/index.ts";
+import type { Adapters } from "./adapters.ts";
+import type { Admission, Ticket } from "./admission.ts";
+import { OwnedRun } from "./owned-run.ts";
+import { idTaken, isDamage, notEnded } from "./refusals.ts";
+import type { Delivery, Share } from "./store.ts";
+
+export interface QueueContext {
+  readonly share: Share;
+  readonly adapters: Adapters;
+  readonly admission: Admission;
+  /** The whole share cannot go on. */
+  readonly onLogFailure: (error: unknown) => void;
+  /** Only this run cannot. It stays live, so the next command or owner tries it again. */
+  readonly onRunFailure: (error: unknown, run: string) => void;
+}
+
+type RunDelivery = Delivery & { readonly command: Command };
+
+const isForRun = (delivery: Delivery | undefined): delivery is RunDelivery =>
+  delivery !== undefined && delivery.command.type !== "delete" && delivery.command.type !== "fork";
+
+const isOfLog = (error: unknown): boolean => hasCode(error, "unavailable", "fenced", "interrupted");
+
+/**
+ * All that happens to one run on its worker, in order, from a command or a takeover until the run rests. A command is
+ * recorded at once even if the worker is full; only the work that follows from it waits for a ticket.
+ */
+export class RunQueue {
+  readonly done: Promise<void>;
+  readonly #run: string;
+  readonly #context: QueueContext;
+  /** The store caps how many deliveries are open. */
+  readonly #inbox: Delivery[] = [];
+  #ticket: Ticket | undefined;
+  #owned: OwnedRun | undefined;
+  #leaving: "drain" | "stop" | undefined;
+  #wake: () => void = () => {};
+
+  /** `onEmpty` is called the moment that it takes no more deliveries. */
+  constructor(run: string, context: QueueContext, onEmpty: () => void) {
+    this.#run = run;
+    this.#context = context;
+    this.done = this.#work(onEmpty);
+  }
+
+  deliver(delivery: Delivery): void {
+    this.#inbox.push(delivery);
+    this.#wake();
+  }
+
+  /** What is still in the inbox goes to the next owner. */
+  leave(how: "drain" | "stop"): void {
+    this.#leaving = how;
+    this.#owned?.leave(how);
+    this.#wake();
+  }
+
+  async #work(onEmpty: () => void): Promise<void> {
+    const { share, admission } = this.#context;
+    // Lets the first delivery in.
+    await undefined;
+    for (let isBroken = false; !this.#leaving; ) {
+      const [first] = this.#inbox;
+      if (!first && (isBroken || !share.isLive(this.#run))) break;
+      if (!first || isForRun(first))
+        this.#ticket ??= admission.request(first !== undefined && first.command.type !== "start", () => this.#wake());
+      if (!first && !this.#ticket?.isGranted) await this.#nextChange();
+      else isBroken = !(await this.#step(first));
+    }
+    this.#releaseTicket();
+    onEmpty();
+  }
+
+  /** Returns whether it went well. */
+  async #step(first: Delivery | undefined): Promise<boolean> {
+    try {
+      if (!first || isForRun(first)) await this.#own();
+      else await this.#forkOrErase(first).then(() => this.#inbox.shift());
+      return true;
+    } catch (error) {
+      if (isOfLog(error)) {
+        this.#leaving = "stop";
+        this.#context.onLogFailure(error);
+      } else {
+        this.#context.onRunFailure(error, this.#run);
+        if (first && this.#inbox[0] === first) await this.#refuse(this.#inbox.shift() as Delivery, error);
+      }
+      return false;
+    }
+  }
+
+  async #own(): Promise<void> {
+    const { share, adapters } = this.#context;
+    const journal = await share.journal(this.#run);
+    if (this.#leaving) return;
+    const owned = new OwnedRun(this.#run, journal, this.#ticket?.isGranted ? "work" : "record", adapters.ports);
+    this.#owned = owned;
+    void owned.done.then(() => this.#wake());
+    await this.#feed(owned);
+    const error = await owned.done;
+    this.#owned = undefined;
+    if (owned.purpose === "work") this.#releaseTicket();
+    if (error) throw error;
+    if (owned.hasRested || owned.host.hasEnded) await share.rest(this.#run);
+  }
+
+  async #feed(owned: OwnedRun): Promise<void> {
+    const { host, purpose } = owned;
+    const sends = new Set<Promise<unknown>>();
+    while (!owned.isLeaving) {
+      const [next] = this.#inbox;
+      if (isForRun(next)) {
+        this.#inbox.shift();
+        const sent: Promise<unknown> = host
+          .send(next.command)
+          .catch((error) => (isOfLog(error) ? undefined : this.#refuse(next, error)))
+          .then(() => sends.delete(sent));
+        sends.add(sent);
+      } else if (next && sends.size > 0) await Promise.all(sends);
+      else if (next && purpose === "work" && !host.isResting && !host.hasEnded) {
+        this.#inbox.shift();
+        await this.#refuse(next, next.command.type === "fork" ? idTaken(this.#run) : notEnded(this.#run));
+      } else await this.#nextChange();
+    }
+  }
+
+  /** The sender has checked the same, but another command may have come first. */
+  async #forkOrErase(delivery: Delivery): Promise<void> {
+    const { share, adapters } = this.#context;
+    const { command } = delivery;
+    if (command.type === "fork") {
+      if ((await share.journal(this.#run)).history.length > 0) return this.#refuse(delivery, idTaken(this.#run));
+      return share.addFork(delivery, command.events, entryOf(RunState.from(command.events)));
+    }
+    try {
+      const { history } = await share.journal(this.#run);
+      if (history.length === 0) return await this.#refuse(delivery, unknownRun(this.#run));
+      const state = RunState.from(history);
+      if (!state.hasEnded) return await this.#refuse(delivery, notEnded(this.#run));
+      await share.erase(delivery);
+      await adapters.forget(state.context).catch((error) => this.#context.onRunFailure(error, this.#run));
+    } catch (error) {
+      // A damaged run can be erased too.
+      if (!isDamage(error)) throw error;
+      await share.erase(delivery);
+    }
+  }
+
+  #refuse(delivery: Delivery, error: unknown): Promise<void> {
+    return this.#context.share.refuse(delivery, messageOf(error)).catch(this.#context.onLogFailure);
+  }
+
+  #releaseTicket(): void {
+    this.#ticket?.release();
+    this.#ticket = undefined;
+  }
+
+  #nextChange(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#wake = resolve;
+    });
+  }
+}

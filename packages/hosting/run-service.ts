@@ -1,0 +1,42 @@
+import type { Changes, Undone } from "../../schemas/api.ts";
+import type { Command } from "../../schemas/commands.ts";
+import type { Event } from "../../schemas/events.ts";
+import type { Signal } from "../../schemas/signals.ts";
+import type { RunPage, Summary } from "../../schemas/summary.ts";
+import type { ForkRequest } from "../core/index.ts";
+
+export interface ReadOptions {
+  /** Leaves out the events up to this seq. */
+  readonly after?: number | undefined;
+  /** Goes on with new events as they come, until the run has ended or `signal` aborts. */
+  readonly follow?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/**
+ * Runs as the command line, the gateway and the library see them, local or remote.
+ * Every method rejects with an `ArtelError`: `not_found` for an unknown run.
+ */
+export interface RunService {
+  /** Resolves once the command is durable, and `summary` knows of its run. */
+  submit(command: Command): Promise<void>;
+  list(page: { readonly limit: number; readonly cursor?: string | undefined }): Promise<RunPage>;
+  summary(run: string): Promise<Summary>;
+  /** Reads from the log only as fast as it is iterated. */
+  events(run: string, options?: ReadOptions): AsyncIterable<Event>;
+  /** Returns the function that stops listening. */
+  onSignal(run: string, listener: (signal: Signal) => void): () => void;
+  /** The absolute path of the run's workspace. */
+  workspace(run: string): Promise<string>;
+  /** The new run does no work until it is resumed. */
+  fork(request: ForkRequest): Promise<void>;
+  /** Erases a run that has ended. */
+  delete(run: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What runs did to their files, as the command line sees it, whether they are local or a gateway's. */
+export interface ChangeService {
+  changes(run: string, step?: string): Promise<Changes>;
+  undo(run: string, options?: { readonly redo?: boolean | undefined }): Promise<Undone>;
+}

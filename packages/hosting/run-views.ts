@@ -1,0 +1,94 @@
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Event } from "../../schemas/events.ts";
+import type { RunEntry } from "../../schemas/summary.ts";
+import { Decider, entryOf, firstEvent, RunState } from "../core/index.ts";
+import { ruleEnvOf, systemClock } from "../runtime/index.ts";
+import { unknownRun } from "../runtime/run-host.ts";
+import { isDamage } from "./refusals.ts";
+import type { PendingCommand, Store } from "./store.ts";
+
+const MAX_CACHED_STATES = 32;
+
+/**
+ * A run as it will be once its worker has taken the commands that wait for it. Every gateway applies them in the same
+ * order as the worker, so all agree on which start won, and a caller reads its own writes even while no worker is up.
+ */
+export class RunViews {
+  readonly #store: Store;
+  /** So that polling a long run costs only its new events. */
+  readonly #states: Map<string, RunState> = new Map();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  state(run: string): RunState | undefined {
+    const stored = this.#store.find(run);
+    const pending = this.pending(run);
+    if (pending.length === 0) return stored && this.#storedState(run, stored.birth);
+    let decider: Decider | undefined;
+    try {
+      decider = stored && new Decider(this.#store.read(run));
+    } catch (error) {
+      if (!(isDamage(error) && pending.some(({ command }) => command.type === "delete"))) throw error;
+    }
+    for (const each of pending) decider = after(decider, each);
+    return decider?.state;
+  }
+
+  /** Unlike `state`, it replays the run only if commands wait for it. */
+  entry(run: string): RunEntry | undefined {
+    const stored = this.#store.find(run)?.entry;
+    if (this.pending(run).length === 0) return stored;
+    try {
+      const state = this.state(run);
+      return state && entryOf(state);
+    } catch (error) {
+      if (error instanceof ArtelError && error.code.startsWith("log_")) return stored;
+      throw error;
+    }
+  }
+
+  /** Like `state`, but there must be such a run. */
+  known(run: string): RunState {
+    const state = this.state(run);
+    if (!state) throw unknownRun(run);
+    return state;
+  }
+
+  /** A fork has its events before a worker has stored them. */
+  unstoredEvents(run: string): readonly Event[] {
+    const first = this.pending(run).find(({ command }) => ["start", "fork"].includes(command.type));
+    return first?.command.type === "fork" ? first.command.events : [];
+  }
+
+  pending(run: string): readonly PendingCommand[] {
+    return this.#store.pending?.(run) ?? [];
+  }
+
+  #storedState(run: string, birth: string): RunState {
+    const key = `${run} ${birth}`;
+    const cached = this.#states.get(key);
+    this.#states.delete(key);
+    const state = cached ?? RunState.from(this.#store.read(run));
+    if (cached) for (const event of this.#store.read(run, cached.seq)) cached.apply(event);
+    this.#states.set(key, state);
+    const [oldest] = this.#states.keys();
+    if (oldest !== undefined && this.#states.size > MAX_CACHED_STATES) this.#states.delete(oldest);
+    return state;
+  }
+}
+
+function after(decider: Decider | undefined, { command, at }: PendingCommand): Decider | undefined {
+  const env = { ...ruleEnvOf(systemClock), nowMs: Date.parse(at) };
+  if (command.type === "delete") return decider?.state.hasEnded ? undefined : decider;
+  if (command.type === "fork") return decider ?? new Decider(command.events);
+  if (!decider) return command.type === "start" ? new Decider([firstEvent(command, env)]) : undefined;
+  try {
+    decider.accept(command, env);
+  } catch (error) {
+    // The worker will refuse it too.
+    if (!(error instanceof ArtelError) || isDamage(error)) throw error;
+  }
+  return decider;
+}

@@ -1,0 +1,153 @@
+import type { Command } from "../../schemas/commands.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Event } from "../../schemas/events.ts";
+import type { Signal } from "../../schemas/signals.ts";
+import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
+import { type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
+import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
+import { Listeners } from "./listeners.ts";
+import type { LocalHost } from "./local-host.ts";
+import { assertForkId, assertValid, idTaken, notEnded, wouldChange } from "./refusals.ts";
+import type { ReadOptions, RunService } from "./run-service.ts";
+import { RunViews } from "./run-views.ts";
+import type { Store } from "./store.ts";
+
+/** The runs of any store. With a host this process owns the runs that it commands; without one, workers do. */
+export class Runs implements RunService {
+  readonly #store: Store;
+  readonly #host: LocalHost | undefined;
+  readonly #clock: Clock;
+  readonly #views: RunViews;
+  readonly #followers: Listeners = new Listeners();
+  #isClosed = false;
+  #closing: Promise<void> | undefined;
+
+  constructor(store: Store, host?: LocalHost, clock: Clock = systemClock) {
+    this.#store = store;
+    this.#host = host;
+    this.#clock = clock;
+    this.#views = host?.views ?? new RunViews(store);
+  }
+
+  async submit(command: Command): Promise<void> {
+    assertValid(command);
+    const { run } = command;
+    await this.#host?.arrival(run);
+    if (!this.#host?.owns(run) && !(await this.#admit(command))) return;
+    if (this.#host) return this.#host.send(command);
+    await this.#store.post(command);
+    // Another gateway's command may have come first. One that took effect is known by its id, and decides nothing more.
+    if (wouldChange(this.#views.known(run), command))
+      throw new ArtelError("conflict", `Run ${run} changed before the command reached it.`, "Send it again.");
+  }
+
+  async list({ limit, cursor }: { readonly limit: number; readonly cursor?: string | undefined }): Promise<RunPage> {
+    await this.#store.readable?.();
+    const { ids, ...more } = this.#store.list(limit, cursor);
+    return { runs: ids.flatMap((id) => this.#views.entry(id) ?? []), ...more };
+  }
+
+  async summary(run: string): Promise<Summary> {
+    return summarize(await this.#find(run, () => this.#views.state(run)));
+  }
+
+  async *events(run: string, { after = 0, follow = false, signal }: ReadOptions = {}): AsyncGenerator<Event> {
+    await this.#host?.arrival(run);
+    await this.#find(run, () => this.#views.entry(run));
+    const isOver = (): boolean => signal?.aborted === true || this.#isClosed;
+    for (let last = after, birth: string | undefined; !isOver(); ) {
+      const [stored, from] = [this.#store.find(run), last];
+      if (birth !== undefined && stored?.birth !== birth) return;
+      birth = stored?.birth;
+      const isQuiet = follow && stored && stored.entry.seq <= last;
+      const unread = stored ? this.#store.read(run, last) : this.#views.unstoredEvents(run).slice(last);
+      for (const event of isQuiet ? [] : unread) {
+        last = event.seq;
+        yield event;
+        if (isOver()) return;
+      }
+      if (!follow) return;
+      if (last > from) continue;
+      if ((!stored || hasEnded(stored.entry.status)) && this.#views.pending(run).length === 0) return;
+      const stopWatching = this.#store.watch(run, () => this.#followers.tell(run));
+      await this.#followers.next(run, signal).finally(stopWatching);
+    }
+  }
+
+  onSignal(run: string, listener: (signal: Signal) => void): () => void {
+    return this.#store.signals.add(run, listener);
+  }
+
+  async workspace(run: string): Promise<string> {
+    return (await this.#find(run, () => this.#views.state(run))).context.workspace;
+  }
+
+  async fork(request: ForkRequest): Promise<void> {
+    const { from, id } = request;
+    assertForkId(id);
+    await this.#store.catchUp?.(from);
+    const parent: Event[] = [];
+    for await (const event of this.events(from)) parent.push(event);
+    if (parent.length === 0) {
+      const problem = `No worker has taken run ${from} up, so it has no events.`;
+      throw new ArtelError("conflict", problem, "Check that one is running.");
+    }
+    const { events } = forkRun(parent, request, ruleEnvOf(this.#clock));
+    await this.#store.catchUp?.(id);
+    if (this.#views.entry(id)) throw idTaken(id);
+    await this.#store.addFork(id, events);
+    if (this.#views.state(id)?.context.nonce !== RunState.from(events).context.nonce) throw idTaken(id);
+  }
+
+  async delete(run: string): Promise<void> {
+    await this.#store.catchUp?.(run);
+    const { startedAt, status } = await this.#find(run, () => this.#views.entry(run));
+    if (hasEnded(status)) await this.#host?.whenReleased(run);
+    let state: RunState | undefined;
+    let unreadable: unknown;
+    try {
+      state = this.#views.state(run);
+    } catch (error) {
+      // A damaged run can be erased too. Only its worktrees, if it has any, are then left behind.
+      unreadable = error;
+    }
+    if (state && !state.hasEnded) throw notEnded(run);
+    await this.#store.erase(run, unreadable);
+    if (this.#views.entry(run)?.startedAt === startedAt) throw notEnded(run);
+    if (state) await (await this.#host?.adapters)?.forget(state.context);
+  }
+
+  /** Leaves every run resumable. */
+  close(): Promise<void> {
+    this.#closing ??= this.#shutDown();
+    return this.#closing;
+  }
+
+  async #shutDown(): Promise<void> {
+    await this.#host?.close();
+    this.#isClosed = true;
+    for (const run of this.#followers.byRun.keys()) this.#followers.tell(run);
+    await this.#store.close();
+  }
+
+  /** Refuses what the run would refuse, and new runs that there is no room for. Returns false for a repeated start. */
+  async #admit(command: Command): Promise<boolean> {
+    const { run, type } = command;
+    const isFull = type === "start" && (this.#host?.isFull || (await this.#store.isFull?.()));
+    // A run's first start needs no look at the log, since its place among the commands decides.
+    if (type !== "start" || this.#views.entry(run)) await this.#store.catchUp?.(run);
+    const state = this.#views.state(run);
+    if (state) wouldChange(state, command);
+    else if (type !== "start") throw unknownRun(run);
+    else if (isFull) throw new ArtelError("overloaded", "As many runs are under way as may be.", "Try again shortly.");
+    return !state || type !== "start";
+  }
+
+  /** Another gateway may have accepted the run a moment ago. */
+  async #find<Found>(run: string, look: () => Found | undefined): Promise<Found> {
+    await this.#store.readable?.();
+    const found = look() ?? (await this.#store.catchUp?.(run).then(look));
+    if (!found) throw unknownRun(run);
+    return found;
+  }
+}

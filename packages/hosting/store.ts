@@ -1,0 +1,90 @@
+import type { Command } from "../../schemas/commands.ts";
+import type { Event } from "../../schemas/events.ts";
+import type { Signal } from "../../schemas/signals.ts";
+import type { RunEntry } from "../../schemas/summary.ts";
+import type { Journal } from "../runtime/index.ts";
+import type { Listeners } from "./listeners.ts";
+
+/** A run's own commands, and two that are for the store. */
+export type StoreCommand =
+  | Command
+  | { readonly type: "delete"; readonly id: string; readonly run: string }
+  | { readonly type: "fork"; readonly id: string; readonly run: string; readonly events: readonly Event[] };
+
+export interface PendingCommand {
+  readonly at: string;
+  readonly command: StoreCommand;
+}
+
+/** Where runs are kept, as any process sees it. A write resolves once it is durable, and the reads here show it. */
+export interface Store {
+  readonly signals: Listeners<Signal>;
+  /** `birth` tells a run from a deleted one of the same id. */
+  find(run: string): { readonly entry: RunEntry; readonly birth: string } | undefined;
+  read(run: string, after?: number): Iterable<Event>;
+  /** Newest first. */
+  list(limit: number, cursor: string | undefined): { readonly ids: readonly string[]; readonly next?: string };
+  /** Returns the function that stops listening. The listener may be called when nothing has changed. */
+  watch(run: string, listener: () => void): () => void;
+  /** Leaves a command for the run's owner. */
+  post(command: Command): Promise<void>;
+  /** Does nothing if the id is taken. */
+  addFork(run: string, events: readonly Event[]): Promise<void>;
+  /** Does nothing if the run is at work again. `unreadable` is the error that kept the caller from replaying it. */
+  erase(run: string, unreadable: unknown): Promise<void>;
+  close(): Promise<void> | void;
+
+  // Only for a store that is read through a copy, and whose commands queue for workers.
+  /** Resolves once the copy is a true past of the log. */
+  readable?(): Promise<void>;
+  /** Resolves once the copy has all that was known of the run before this call. */
+  catchUp?(run: string): Promise<void>;
+  /** The commands that the run's owner has yet to take, in their order. */
+  pending?(run: string): readonly PendingCommand[];
+  /** Whether the workers have as many runs ahead of them as they may. */
+  isFull?(): Promise<boolean>;
+}
+
+/** `record` owns a run only for a moment. A run that was last owned to `serve` it is taken up by the next server. */
+export type Purpose = "work" | "serve" | "record";
+
+export interface Claim extends Journal {
+  release?(): Promise<void>;
+}
+
+export interface OtherOwner {
+  readonly pid: string;
+  readonly purpose: Purpose;
+}
+
+/** A store whose runs any process may own, one by one. */
+export interface ClaimStore extends Store {
+  /** Takes the right to write a run, new or not, or says which live process has it. */
+  claim(run: string, purpose: Purpose): Claim | OtherOwner;
+  /** The runs that a server accepted and that have work left, oldest first. */
+  servedRuns(): string[];
+  /** What has been posted. A command stays until a batch says that it has been taken. */
+  inbox(): Command[];
+  watchInbox(listener: () => void): () => void;
+}
+
+export interface Delivery {
+  readonly command: StoreCommand;
+}
+
+/** The runs that a store has given to one worker. A delivery goes to the next owner too, unless it is settled. */
+export interface Share {
+  /** The runs that may have work to do. */
+  readonly liveRuns: readonly string[];
+  isLive(run: string): boolean;
+  /** In order, and without end. */
+  commands(): AsyncIterable<Delivery>;
+  /** Each append leaves the run live, and settles the commands that it names. */
+  journal(run: string): Promise<Journal>;
+  /** The next owner will leave the run alone until a command comes for it. */
+  rest(run: string): Promise<void>;
+  refuse(delivery: Delivery, reason: string): Promise<void>;
+  /** The new run rests from the start. */
+  addFork(delivery: Delivery, events: readonly Event[], entry: RunEntry): Promise<void>;
+  erase(delivery: Delivery): Promise<void>;
+}

@@ -1,1 +1,0 @@
-export { EmbeddedLog, type HeldRun, type Holder, type Purpose } from "./embedded-log.ts";

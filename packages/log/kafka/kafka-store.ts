@@ -1,0 +1,183 @@
+import { randomUUID } from "node:crypto";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Event } from "../../../schemas/events.ts";
+import type { Signal } from "../../../schemas/signals.ts";
+import { Listeners } from "../../hosting/listeners.ts";
+import { badCursor, isDamage } from "../../hosting/refusals.ts";
+import type { PendingCommand, Store } from "../../hosting/store.ts";
+import { edgeOf, fetchPage, isPassing, Link, plainSend, type Settings, unreachable } from "../../kafka-client/index.ts";
+import { type LogCommand, sendCommand } from "./commands.ts";
+import type { Layout } from "./layout.ts";
+import { type ListPosition, Projection, type Source } from "./projection.ts";
+import { type ProjectionFile, takeProjectionFile } from "./projection-file.ts";
+import { Projector } from "./projector.ts";
+import { SignalReceiver } from "./signals.ts";
+
+export interface KafkaStoreOptions {
+  /** Where the projections lie. Processes may share it. */
+  readonly data: string;
+  /** New runs are refused as `overloaded` while the cluster has this many that are running or waiting their turn. */
+  readonly maxBacklog?: number | undefined;
+  /** Hears of trouble in the background, such as a broker that has gone. */
+  readonly onProblem?: ((error: unknown) => void) | undefined;
+}
+
+/** How long a request waits for the brokers, and then for the projection. */
+const PATIENCE_MS = 10_000;
+/** A transaction with no marker by then was not committed: its worker is dead or frozen, and may be so for a minute. */
+const MARKER_WAIT_MS = 3000;
+const DEFAULT_MAX_BACKLOG = 10_000;
+const EVERY_RUN = "";
+
+/** A gateway's end of the log: it writes commands, and reads from a projection that it can wait for. */
+export class KafkaStore implements Store {
+  readonly projection: Projection;
+  readonly signals: Listeners<Signal>;
+  readonly #maxBacklog: number;
+  readonly #link: Link;
+  readonly #file: ProjectionFile;
+  readonly #projector: Projector;
+  readonly #receiver: SignalReceiver;
+  readonly #changes: Listeners = new Listeners();
+  #isClosed = false;
+
+  constructor(settings: Settings, { data, maxBacklog = DEFAULT_MAX_BACKLOG, onProblem = () => {} }: KafkaStoreOptions) {
+    this.#maxBacklog = maxBacklog;
+    this.#link = new Link(settings);
+    this.#file = takeProjectionFile(data, settings.prefix);
+    this.projection = new Projection(this.#file.database);
+    const onChange = (runs: ReadonlySet<string>): void => {
+      for (const run of [EVERY_RUN, ...runs]) this.#changes.tell(run);
+    };
+    this.#projector = new Projector(this.#link, this.projection, { onProblem, onChange });
+    this.#receiver = new SignalReceiver(settings, () => this.ready());
+    this.signals = this.#receiver.listeners;
+  }
+
+  /** Whether the brokers answer, and the projection has caught up. */
+  get isReady(): boolean {
+    return this.#projector.isCaughtUp && !this.#isClosed;
+  }
+
+  /** Waits for the first try to connect, and throws if no further try can do better, as with a wrong password. */
+  async firstContact(): Promise<void> {
+    const projector = this.#projector;
+    await this.#until(() => projector.layout !== undefined || projector.problem !== undefined, PATIENCE_MS);
+    if (projector.problem && !isPassing(projector.problem)) throw projector.problem;
+  }
+
+  /** Resolves once the projection is up to date. It rejects at once while the brokers are known to be away. */
+  async ready(limitMs = PATIENCE_MS): Promise<Layout> {
+    await this.#until(() => this.isReady || this.#projector.problem !== undefined, limitMs);
+    if (this.isReady) return this.#projector.layout as Layout;
+    throw this.#unready();
+  }
+
+  /** Reading goes on while the brokers are away, from what was read before. */
+  async readable(): Promise<void> {
+    if (!this.#projector.isUsable || this.#isClosed) await this.ready();
+  }
+
+  /**
+   * Kafka acknowledges a commit before it writes the markers that move the stable offset. So the run's records past
+   * that offset may be committed already, and their marker is waited for. Other runs' transactions delay nothing.
+   */
+  async catchUp(run: string): Promise<void> {
+    const layout = await this.ready();
+    const partition = layout.partitionOf(run);
+    const stableOf = (source: Source): Promise<number> =>
+      edgeOf(this.#link, layout.place(source, partition), "stable", PATIENCE_MS);
+    await this.#reach("commands", partition, await stableOf("commands"));
+    const stable = { ...layout.place("events", partition), offset: await stableOf("events") };
+    const { records, next, end } = await fetchPage(this.#link, stable, { isUncommitted: true });
+    await this.#reach("events", partition, stable.offset);
+    const last = next < end ? end - 1 : records.findLast(({ key }) => key === run)?.offset;
+    if (last !== undefined)
+      await this.#until(() => this.projection.position("events", partition) > last, MARKER_WAIT_MS);
+  }
+
+  find(run: string): ReturnType<Store["find"]> {
+    return this.projection.find(run);
+  }
+
+  read(run: string, after?: number): Iterable<Event> {
+    return this.projection.events(run, after);
+  }
+
+  pending(run: string): PendingCommand[] {
+    return this.projection.pending(run);
+  }
+
+  list(limit: number, cursor: string | undefined): ReturnType<Store["list"]> {
+    const positions = this.projection.list(limit + 1, cursor === undefined ? undefined : readCursor(cursor));
+    const ids = positions.slice(0, limit).map(({ id }) => id);
+    const last = positions.length > limit ? positions[limit - 1] : undefined;
+    return last ? { ids, next: `${Date.parse(last.startedAt)}-${last.id}` } : { ids };
+  }
+
+  watch(run: string, listener: () => void): () => void {
+    return this.#changes.add(run, listener);
+  }
+
+  async isFull(): Promise<boolean> {
+    await this.ready();
+    return this.projection.backlog >= this.#maxBacklog;
+  }
+
+  async post(command: LogCommand): Promise<void> {
+    const layout = await this.ready();
+    const offset = await sendCommand(plainSend(this.#link, { limitMs: PATIENCE_MS }), layout, command);
+    await this.#reach("commands", layout.partitionOf(command.run), offset + 1);
+  }
+
+  addFork(run: string, events: readonly Event[]): Promise<void> {
+    return this.post({ type: "fork", id: randomUUID(), run, events: [...events] });
+  }
+
+  async erase(run: string, unreadable: unknown): Promise<void> {
+    // Its worker could not tell whether a run of a newer format has ended.
+    if (unreadable && !isDamage(unreadable)) throw unreadable;
+    await this.post({ type: "delete", id: randomUUID(), run });
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#receiver.close();
+    this.#changes.tell(EVERY_RUN);
+    const stopped = this.#projector.close();
+    this.#link.close();
+    await stopped;
+    this.#file.close();
+  }
+
+  async #reach(source: Source, partition: number, offset: number): Promise<void> {
+    const isThere = (): boolean => this.projection.position(source, partition) >= offset;
+    if (!(await this.#until(isThere, PATIENCE_MS))) throw this.#unready();
+  }
+
+  async #until(condition: () => boolean, limitMs: number): Promise<boolean> {
+    const late = new AbortController();
+    const timer = Number.isFinite(limitMs) ? setTimeout(() => late.abort(), limitMs) : undefined;
+    try {
+      while (!this.#isClosed && !condition() && !late.signal.aborted) await this.#changes.next(EVERY_RUN, late.signal);
+      return !this.#isClosed && condition();
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Always `unavailable`, whatever the cause: nothing is wrong with the caller's request. */
+  #unready(): ArtelError {
+    const { problem } = this.#projector;
+    if (problem instanceof ArtelError) return new ArtelError("unavailable", problem.problem, problem.remedy);
+    if (problem) return unreachable(this.#link.settings.brokers, String(problem));
+    const state = this.#isClosed ? "is stopping" : "has not caught up with Kafka";
+    return new ArtelError("unavailable", `This gateway ${state}.`, "Try again shortly.");
+  }
+}
+
+function readCursor(cursor: string): ListPosition {
+  const [, startedMs, id] = /^(\d{1,14})-([\w.-]+)$/.exec(cursor) ?? [];
+  if (!id) throw badCursor();
+  return { startedAt: new Date(Number(startedMs)).toISOString(), id };
+}

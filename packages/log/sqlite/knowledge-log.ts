@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import type { JsonObject } from "../../../schemas/json.ts";
+import type { KnowledgeLog, KnowledgePage, KnowledgeRecord } from "../../runtime/knowledge-log.ts";
+import { Database } from "../../sqlite/index.ts";
+
+const PAGE_RECORDS = 1000;
+
+const MIGRATIONS = [
+  `CREATE TABLE identity (id TEXT NOT NULL);
+   INSERT INTO identity VALUES (lower(hex(randomblob(8))));
+   CREATE TABLE records (seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, value TEXT NOT NULL);`,
+];
+
+/** `library.db` in the data folder. Like a compacted topic, it keeps only the latest record of each key. */
+export class SqliteKnowledgeLog implements KnowledgeLog {
+  readonly #path: string;
+  #opened: Database | undefined;
+
+  constructor(data: string) {
+    this.#path = join(data, "library.db");
+  }
+
+  async append(records: readonly KnowledgeRecord[]): Promise<void> {
+    const database = this.#database;
+    database.write(() => {
+      for (const { key, value } of records) {
+        database.run("INSERT OR REPLACE INTO records (key, value) VALUES (?, ?)", key, JSON.stringify(value));
+      }
+    });
+  }
+
+  async read(position: string | undefined): Promise<KnowledgePage> {
+    const database = this.#database;
+    const log = database.get<{ id: string; end: number | null }>(
+      "SELECT id, (SELECT max(seq) FROM records) AS end FROM identity",
+    );
+    const [id, seq] = position?.split(":") ?? [];
+    // A position past the end means that the file was restored from an older copy.
+    const isFirst = id !== log?.id || !(Number(seq) <= (log?.end ?? 0));
+    const after = isFirst ? 0 : Number(seq);
+    const rows = database.all<{ seq: number; key: string; value: string }>(
+      "SELECT seq, key, value FROM records WHERE seq > ? ORDER BY seq LIMIT ?",
+      after,
+      PAGE_RECORDS,
+    );
+    return {
+      records: rows.map(({ key, value }) => ({ key, value: JSON.parse(value) as JsonObject | null })),
+      position: `${log?.id}:${rows.at(-1)?.seq ?? after}`,
+      isFirst,
+      isLast: rows.length < PAGE_RECORDS,
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#opened?.close();
+  }
+
+  get #database(): Database {
+    this.#opened ??= new Database(this.#path, { migrations: MIGRATIONS });
+    return this.#opened;
+  }
+}

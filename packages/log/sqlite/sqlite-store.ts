@@ -1,0 +1,262 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command } from "../../../schemas/commands.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Event } from "../../../schemas/events.ts";
+import { damagedLog } from "../../../schemas/read-event.ts";
+import type { Signal } from "../../../schemas/signals.ts";
+import { hasEnded, type RunEntry } from "../../../schemas/summary.ts";
+import { entryOf, RunState } from "../../core/index.ts";
+import { Listeners } from "../../hosting/listeners.ts";
+import { badCursor } from "../../hosting/refusals.ts";
+import type { Claim, ClaimStore, OtherOwner, Purpose, Store } from "../../hosting/store.ts";
+import type { Batch } from "../../runtime/index.ts";
+import { Database, makeDataFolder } from "../../sqlite/index.ts";
+import { ChangeWatch } from "./change-watch.ts";
+import { insertEvent, selectEvents } from "./event-rows.ts";
+import { GroupCommit } from "./group-commit.ts";
+import { Owners } from "./owners.ts";
+import { MIGRATIONS } from "./tables.ts";
+
+const POLL_MS = 20;
+const MAX_POLLS = 250;
+
+interface RunRow {
+  readonly position: number;
+  readonly seq: number;
+  readonly entry: string;
+  readonly owner: string | null;
+  readonly purpose: Purpose;
+}
+
+/** The log of one machine: a SQLite file that any number of processes share, each run having one writer. */
+export class SqliteStore implements ClaimStore {
+  readonly signals: Listeners<Signal> = new Listeners();
+  readonly #commits: Listeners = new Listeners();
+  readonly #changes: ChangeWatch = new ChangeWatch(() => this.#ifThere()?.changeCount ?? -1);
+  readonly #data: string;
+  readonly #path: string;
+  readonly #owners: Owners;
+  /** Runs that were let go when the log could not be written, so that it still names this process as their owner. */
+  readonly #abandoned: Set<string> = new Set();
+  #open: { readonly db: Database; readonly commits: GroupCommit } | undefined;
+
+  constructor(data: string) {
+    this.#data = data;
+    this.#path = join(data, "log.db");
+    this.#owners = new Owners(data);
+  }
+
+  claim(run: string, purpose: Purpose): Claim | OtherOwner {
+    // A new run is claimed by its first append, which saves a commit.
+    if (!this.#row(run)) return this.#journal(run, purpose, []);
+    const { db } = this.#connect();
+    const self = this.#owners.self;
+    const other = db.write(() => {
+      const row = this.#row(run);
+      if (row && this.#hasLiveOwner(run)) return { pid: row.owner?.split("-")[0] ?? "", purpose: row.purpose };
+      const served = purpose === "record" ? null : Number(purpose === "serve");
+      const sql = "UPDATE runs SET owner = ?, purpose = ?, served = coalesce(?, served) WHERE id = ?";
+      db.run(sql, self, purpose, served, run);
+      return undefined;
+    });
+    if (other) return other;
+    this.#abandoned.delete(run);
+    try {
+      return this.#journal(run, purpose, [...this.read(run)]);
+    } catch (error) {
+      db.write(() => this.#disown(run));
+      throw error;
+    }
+  }
+
+  *read(run: string, after = 0): Generator<Event> {
+    const db = this.#ifThere();
+    if (!db) return;
+    const expected = this.#row(run);
+    let last = after;
+    for (const event of selectEvents(db, run, after)) {
+      last = event.seq;
+      yield event;
+    }
+    if (expected && last < expected.seq && this.#row(run)?.position === expected.position) {
+      throw damagedLog(`the events of run ${run} after ${last} are missing from ${this.#path}`);
+    }
+  }
+
+  find(run: string): ReturnType<Store["find"]> {
+    const row = this.#row(run);
+    try {
+      return row && { entry: JSON.parse(row.entry) as RunEntry, birth: String(row.position) };
+    } catch {
+      const remedy = "The events are not affected. Make the list again from them with `artel rebuild`.";
+      throw new ArtelError("log_damaged", `The list of runs in ${this.#path} is damaged.`, remedy);
+    }
+  }
+
+  list(limit: number, cursor: string | undefined): ReturnType<Store["list"]> {
+    if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) throw badCursor();
+    const sql = "SELECT position, id FROM runs WHERE position < ? ORDER BY position DESC LIMIT ?";
+    const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
+    const rows = this.#ifThere()?.all<{ position: number; id: string }>(sql, before, limit + 1) ?? [];
+    const ids = rows.slice(0, limit).map(({ id }) => id);
+    return rows.length > limit ? { ids, next: String(rows[limit - 1]?.position) } : { ids };
+  }
+
+  watch(run: string, listener: () => void): () => void {
+    const [stopOwn, stopOthers] = [this.#commits.add(run, listener), this.#changes.add(listener)];
+    return () => {
+      stopOwn();
+      stopOthers();
+    };
+  }
+
+  watchInbox(listener: () => void): () => void {
+    return this.#changes.add(listener);
+  }
+
+  servedRuns(): string[] {
+    const sql = "SELECT id FROM runs WHERE served = 1 AND status = 'running' ORDER BY position";
+    return (this.#ifThere()?.all<{ id: string }>(sql) ?? []).map(({ id }) => id);
+  }
+
+  async post(command: Command): Promise<void> {
+    const { db } = this.#connect();
+    const sql = "INSERT OR IGNORE INTO inbox (id, run, body) VALUES (?, ?, ?)";
+    db.write(() => db.run(sql, command.id, command.run, JSON.stringify(command)));
+  }
+
+  inbox(): Command[] {
+    const rows = this.#ifThere()?.all<{ body: string }>("SELECT body FROM inbox ORDER BY position") ?? [];
+    // One that this release cannot read stays, for a release that can.
+    return rows.flatMap(({ body }) => Command.safeParse(JSON.parse(body)).data ?? []);
+  }
+
+  async addFork(run: string, events: readonly Event[]): Promise<void> {
+    if (this.#row(run)) return;
+    const claim = this.#journal(run, "record", []);
+    await claim.append({ events, entry: entryOf(RunState.from(events)), commands: [] });
+    await claim.release();
+  }
+
+  async erase(run: string, unreadable: unknown): Promise<void> {
+    const { db } = this.#connect();
+    const isOver = (): boolean => hasEnded(this.find(run)?.entry.status ?? "completed");
+    // Whoever owns an ended run is only tidying up.
+    for (let polls = 0; polls < MAX_POLLS && isOver() && db.write(() => this.#hasLiveOwner(run)); polls++)
+      await sleep(POLL_MS);
+    db.write(() => {
+      if (!unreadable && !isOver()) return;
+      if (this.#hasLiveOwner(run))
+        throw new ArtelError("run_busy", `Run ${run} is owned by a live process.`, "Try again in a moment.");
+      for (const table of ["events", "payloads", "inbox"]) db.run(`DELETE FROM ${table} WHERE run = ?`, run);
+      db.run("DELETE FROM runs WHERE id = ?", run);
+      this.#abandoned.delete(run);
+    });
+    db.checkpoint();
+  }
+
+  /** Makes the list of runs again from the events. Returns how many runs there are. */
+  rebuild(): number {
+    const db = this.#ifThere();
+    const runs = db?.all<{ run: string }>("SELECT run FROM events WHERE seq = 1 ORDER BY position") ?? [];
+    for (const { run } of runs) {
+      db?.write(() => {
+        const entry = entryOf(RunState.from(selectEvents(db, run, 0)));
+        db.run(
+          `INSERT INTO runs (id, seq, status, entry) VALUES (?1, ?2, ?3, ?4)
+           ON CONFLICT (id) DO UPDATE SET seq = ?2, status = ?3, entry = ?4`,
+          ...[run, entry.seq, entry.status, JSON.stringify(entry)],
+        );
+      });
+    }
+    return runs.length;
+  }
+
+  close(): void {
+    this.#changes.close();
+    this.#open?.commits.flush();
+    this.#open?.db.close();
+    this.#owners.close();
+  }
+
+  #connect(): { readonly db: Database; readonly commits: GroupCommit } {
+    if (!this.#open) {
+      makeDataFolder(this.#data);
+      const db = new Database(this.#path, { migrations: MIGRATIONS });
+      this.#open = { db, commits: new GroupCommit(db) };
+    }
+    return this.#open;
+  }
+
+  /** Reading creates nothing. */
+  #ifThere(): Database | undefined {
+    return this.#open?.db ?? (existsSync(this.#path) ? this.#connect().db : undefined);
+  }
+
+  #row(run: string): RunRow | undefined {
+    return this.#ifThere()?.get<RunRow>("SELECT position, seq, entry, owner, purpose FROM runs WHERE id = ?", run);
+  }
+
+  /** Only inside a write transaction. */
+  #hasLiveOwner(run: string): boolean {
+    const owner = this.#row(run)?.owner;
+    if (!owner || (this.#abandoned.has(run) && owner === this.#owners.self)) return false;
+    return this.#owners.isAlive(owner);
+  }
+
+  #disown(run: string): undefined {
+    this.#connect().db.run("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", run, this.#owners.self);
+  }
+
+  #journal(run: string, purpose: Purpose, history: readonly Event[]): Required<Claim> {
+    let isOwned = history.length > 0;
+    return {
+      history,
+      append: async (batch) => {
+        await this.#connect().commits.add(() => this.#append(run, purpose, batch));
+        isOwned = true;
+        this.#commits.tell(run);
+      },
+      release: async () => {
+        if (!isOwned) return;
+        isOwned = false;
+        try {
+          await this.#connect().commits.add(() => this.#disown(run));
+        } catch (error) {
+          this.#abandoned.add(run);
+          throw error;
+        }
+      },
+    };
+  }
+
+  #append(run: string, purpose: Purpose, { events, entry, commands }: Batch): Error | undefined {
+    const { db } = this.#connect();
+    const before = entry.seq - events.length;
+    const values = [entry.seq, entry.status, JSON.stringify(entry), run, this.#owners.self];
+    const isNext =
+      events.every((event, index) => event.run === run && event.seq === before + index + 1) &&
+      (before === 0
+        ? !db.get("SELECT 1 FROM events WHERE run = ? LIMIT 1", run) &&
+          db.run(
+            "INSERT OR IGNORE INTO runs (seq, status, entry, id, owner, purpose, served) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            ...values,
+            purpose,
+            Number(purpose === "serve"),
+          )
+        : db.run(
+            "UPDATE runs SET seq = ?, status = ?, entry = ? WHERE id = ? AND owner = ? AND seq = ?",
+            ...values,
+            before,
+          ));
+    if (!isNext) {
+      const remedy = `See how it stands with \`artel show ${run}\`. If it is not listed, run \`artel rebuild\`.`;
+      return new ArtelError("fenced", `Run ${run} has been written by another process.`, remedy);
+    }
+    for (const event of events) insertEvent(db, event);
+    for (const id of commands) db.run("DELETE FROM inbox WHERE id = ?", id);
+    return undefined;
+  }
+}

@@ -1,0 +1,34 @@
+import { resolve } from "node:path";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Team } from "../../schemas/team.ts";
+import { TeamFile } from "../../schemas/team-file.ts";
+import { type Problem, resolveTeam, type TeamExtras } from "../core/index.ts";
+import { readInstructions } from "./instruction-files.ts";
+import { knownModel } from "./known-models.ts";
+import { teamProblems } from "./problems.ts";
+import { checkShape, keyOf } from "./shape.ts";
+
+export interface BuildOptions extends TeamExtras {
+  /** The providers that the program supplies itself. */
+  readonly otherProviders?: readonly string[] | undefined;
+}
+
+function invalid(problems: readonly Problem[]): ArtelError {
+  const lines = problems.map(({ path, message }) => `${keyOf(["team", ...path])}: ${message}`);
+  return new ArtelError("invalid_team", lines.join("\n"), "Mend the team's definition.");
+}
+
+/** The checks of `loadTeam`, for a team that a program defines. Its paths are relative to the current folder. */
+export function buildTeam(definition: unknown, options: BuildOptions = {}): Team {
+  const checked = checkShape(TeamFile, definition);
+  if ("problems" in checked) throw invalid(checked.problems);
+  const { files } = checked.value;
+  const { instructions, problems } = readInstructions(checked.value, ".");
+  const team = resolveTeam(
+    { ...checked.value, files: files && resolve(files) },
+    { ...options, instructions, knownModel },
+  );
+  problems.push(...teamProblems(team, options.otherProviders));
+  if (problems.length > 0) throw invalid(problems);
+  return team;
+}

@@ -1,0 +1,34 @@
+import { resolve } from "node:path";
+import { CAPS } from "../../schemas/caps.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import type { TeamFile } from "../../schemas/team-file.ts";
+import type { Problem } from "../core/index.ts";
+import type { InstructionFile } from "../core/team/resolve-team.ts";
+import { readTextFileSync } from "./text-file.ts";
+
+export interface Instructions {
+  /** By the path as the team writes it. */
+  readonly instructions: Readonly<Record<string, InstructionFile>>;
+  readonly problems: Problem[];
+}
+
+/** Reads the files that roles take their instructions from. Their paths are relative to `folder`. */
+export function readInstructions({ roles }: TeamFile, folder: string, onFile?: (path: string) => void): Instructions {
+  const [files, problems] = [new Map<string, InstructionFile>(), [] as Problem[]];
+  for (const [role, { instructions }] of Object.entries(roles)) {
+    if (typeof instructions === "string" || files.has(instructions.file)) continue;
+    const path = resolve(folder, instructions.file);
+    const refuse = (message: string): number =>
+      problems.push({ path: ["roles", role, "instructions", "file"], message });
+    onFile?.(path);
+    try {
+      const text = readTextFileSync(path, { what: "file of instructions", maxBytes: CAPS.teamFileBytes }).trim();
+      if (text === "") refuse(`The file of instructions ${path} is empty. Write them there, or leave the key out.`);
+      else files.set(instructions.file, { path, text });
+    } catch (error) {
+      if (!(error instanceof ArtelError)) throw error;
+      refuse(`${error.problem} ${error.remedy}`);
+    }
+  }
+  return { instructions: Object.fromEntries(files), problems };
+}

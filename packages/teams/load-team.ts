@@ -1,0 +1,130 @@
+import { stat } from "node:fs/promises";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { z } from "zod";
+import { CAPS } from "../../schemas/caps.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import { own } from "../../schemas/json.ts";
+import { CURRENT_MODELS } from "../../schemas/model-names.ts";
+import { ModelName, Name } from "../../schemas/names.ts";
+import { Playbook } from "../../schemas/playbook.ts";
+import type { Team } from "../../schemas/team.ts";
+import { TeamFile } from "../../schemas/team-file.ts";
+import { type Problem, resolveTeam, teamWarnings } from "../core/index.ts";
+import { quote } from "../core/text.ts";
+import { repeatedSteps } from "../playbooks/checks.ts";
+import { SourceDocument } from "./document.ts";
+import { readInstructions } from "./instruction-files.ts";
+import { knownModel } from "./known-models.ts";
+import { placeholderWarnings, teamProblems } from "./problems.ts";
+import { firstProblems } from "./shape.ts";
+import { readTextFile } from "./text-file.ts";
+
+export interface LoadOptions {
+  /** Replaces every role's model. */
+  readonly model?: string | undefined;
+  /** The providers that the program supplies itself. */
+  readonly otherProviders?: readonly string[] | undefined;
+  /** Hears of each file that the team names, before it is looked for. */
+  readonly onFile?: ((path: string) => void) | undefined;
+}
+
+async function readSource(path: string, what: string): Promise<SourceDocument> {
+  const text = await readTextFile(path, { what, maxBytes: CAPS.teamFileBytes, code: "invalid_team" });
+  return new SourceDocument(text, path, "invalid_team");
+}
+
+const beside = (teamPath: string, name: string): string => (isAbsolute(name) ? name : join(dirname(teamPath), name));
+const statOf = (path: string) => stat(path).catch(() => undefined);
+const looksLikeFile = (name: string): boolean => /\.(ya?ml|json)$/i.test(name) || !Name.safeParse(name).success;
+
+async function readPlaybook(path: string): Promise<Playbook> {
+  const source = await readSource(path, "playbook");
+  const playbook = source.parse(Playbook);
+  const repeated = firstProblems(repeatedSteps(playbook));
+  if (repeated.length > 0) throw source.error(repeated);
+  return playbook;
+}
+
+/** A role's `playbook` is a file if there is one of that name, and otherwise a name in agents.db. */
+async function readPlaybooks(
+  file: TeamFile,
+  teamPath: string,
+  problems: Problem[],
+  { onFile }: LoadOptions,
+): Promise<Record<string, Playbook>> {
+  const playbooks = new Map<string, Playbook>();
+  for (const [role, { playbook: name }] of Object.entries(file.roles)) {
+    if (name === undefined || playbooks.has(name)) continue;
+    const path = beside(teamPath, name);
+    onFile?.(path);
+    if ((await statOf(path))?.isFile()) playbooks.set(name, await readPlaybook(path));
+    else if (looksLikeFile(name))
+      problems.push({ path: ["roles", role, "playbook"], message: `There is no file ${path}.` });
+  }
+  return Object.fromEntries(playbooks);
+}
+
+/** A bare path is legal as instructions, and is surely meant as a file. */
+async function unreadFiles({ roles }: TeamFile, teamPath: string): Promise<Problem[]> {
+  const warnings: Problem[] = [];
+  for (const [role, { instructions: text }] of Object.entries(roles)) {
+    if (typeof text !== "string" || !/^\S+\.\w+$/.test(text) || !(await statOf(beside(teamPath, text)))) continue;
+    const message = `Agents are told this path, and not what the file says. Write { file: ${text} }.`;
+    warnings.push({ path: ["roles", role, "instructions"], message });
+  }
+  return warnings;
+}
+
+/** A role's model may have been written at the top of the file, or not in it at all. */
+function traceModel(problem: Problem, file: TeamFile, model: string | undefined): Problem {
+  const [section, role, key] = problem.path;
+  if (section !== "roles" || key !== "model") return problem;
+  if (model !== undefined)
+    return { path: [], message: `The model ${quote(model)} was given for every role. ${problem.message}` };
+  const isInherited = file.model !== undefined && own(file.roles, String(role))?.model === undefined;
+  return isInherited ? { ...problem, path: ["model"] } : problem;
+}
+
+/** `loadTeam`, and a line on each thing in the team that is legal but likely to be regretted. */
+export async function inspectTeam(
+  path: string,
+  options: LoadOptions = {},
+): Promise<{ team: Team; warnings: string[] }> {
+  const { model, otherProviders } = options;
+  if (model !== undefined && !ModelName.safeParse(model).success) {
+    const remedy = `Write it as PROVIDER/MODEL, such as ${CURRENT_MODELS.openai}.`;
+    throw new ArtelError("invalid_team", `${quote(model)} is not the name of a model.`, remedy);
+  }
+  const source = await readSource(path, "team file");
+  const file = source.parse(TeamFile);
+  const { instructions, problems } = readInstructions(file, dirname(path), options.onFile);
+  const playbooks = await readPlaybooks(file, path, problems, options);
+  const files = file.files && resolve(beside(path, file.files));
+  const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks, instructions, knownModel });
+  problems.push(...teamProblems(team, otherProviders).map((problem) => traceModel(problem, file, model)));
+  if (problems.length > 0) throw source.error(problems);
+
+  const warnings = [
+    ...teamWarnings(team).map((warning) => traceModel(warning, file, model)),
+    ...placeholderWarnings(team),
+    ...(await unreadFiles(file, path)),
+  ];
+  // Only a server needs the folder.
+  if (files && !(await statOf(files))?.isDirectory())
+    warnings.push({ path: ["files"], message: `There is no folder ${files}.` });
+  return { team, warnings: [...new Set(warnings.map((warning) => source.describe(warning)))] };
+}
+
+/**
+ * Reads and checks a team file, YAML or JSON. Rejects with the file, line and key of each mistake.
+ *
+ * @example
+ * const team = await loadTeam("artel.yaml", { model: "ollama/qwen3:8b" });
+ */
+export async function loadTeam(path: string, options: LoadOptions = {}): Promise<Team> {
+  return (await inspectTeam(path, options)).team;
+}
+
+/** Checks nothing else in the file. */
+export const readTeamName = async (path: string): Promise<string> =>
+  (await readSource(path, "team file")).parse(z.object({ name: Name })).name;

@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { Name, ToolName } from "./names.ts";
+import { PlaybookStep } from "./playbook.ts";
+
+/*
+ * Playbooks, memories and saved scripts, as commands print them and routes carry them.
+ *
+ *   GET    /v1/playbooks                           -> PlaybookList
+ *   POST   /v1/playbooks   Playbook                -> Changes
+ *   GET    /v1/playbooks/NAME                      -> Playbook
+ *   DELETE /v1/playbooks/NAME                      -> Removal
+ *   GET    /v1/instructions?query=                 -> InstructionList
+ *   GET    /v1/memories?MemoryQuery                -> MemoryPage
+ *   POST   /v1/memories    NewMemory | MemoryBatch -> Changes
+ *   DELETE /v1/memories?playbook=&step=            -> Removal
+ *   GET    /v1/memories/ID                         -> Memory
+ *   DELETE /v1/memories/ID                         -> Removal
+ *   GET    /v1/scripts                             -> ScriptList
+ *   DELETE /v1/scripts/TEAM/ROLE/NAME              -> Removal
+ */
+
+export const KNOWLEDGE_CAPS = {
+  tldrChars: 500,
+  detailChars: 100_000,
+  scriptChars: 100_000,
+  descriptionChars: 2000,
+  scriptsPerRole: 50,
+  memoriesPerImport: 200_000,
+  memoriesPerPage: 1000,
+} as const;
+
+export const NewMemory = z.strictObject({
+  playbook: Name,
+  step: Name,
+  tldr: z
+    .string()
+    .regex(/\S/, "it cannot be empty")
+    .max(KNOWLEDGE_CAPS.tldrChars, `keep it to ${KNOWLEDGE_CAPS.tldrChars} characters, and put the rest in the detail`),
+  detail: z.string().max(KNOWLEDGE_CAPS.detailChars, `keep it to ${KNOWLEDGE_CAPS.detailChars} characters`).default(""),
+  /** An export gives these two, so that importing it keeps where and when each memory was made. */
+  run: z.string().max(128).nullish(),
+  at: z.iso.datetime({ offset: true }).optional(),
+});
+export type NewMemory = z.infer<typeof NewMemory>;
+
+export const MemoryBatch = z.strictObject({ memories: z.array(NewMemory).max(KNOWLEDGE_CAPS.memoriesPerImport) });
+export type MemoryBatch = z.infer<typeof MemoryBatch>;
+
+export const Memory = z.object({
+  /** Follows from the playbook, the step and the tldr. */
+  id: z.string(),
+  playbook: z.string(),
+  step: z.string(),
+  tldr: z.string(),
+  detail: z.string(),
+  source: z.enum(["person", "run"]),
+  /** The run that made it; null for a person's. */
+  run: z.string().nullable(),
+  at: z.string(),
+});
+export type Memory = z.infer<typeof Memory>;
+
+export const MemoryQuery = z.object({
+  playbook: Name.optional(),
+  step: Name.optional(),
+  /** Any text. With it the best matches come first, on one page; without it, the newest. */
+  query: z.string().optional(),
+  limit: z.coerce.number().int().min(1).max(KNOWLEDGE_CAPS.memoriesPerPage).optional(),
+  /** The `next` of the page before. */
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}$/, "give the `next` of the page before")
+    .optional(),
+});
+export type MemoryQuery = z.infer<typeof MemoryQuery>;
+
+export const MemoryPage = z.object({ memories: z.array(Memory), next: z.string().nullable() });
+export type MemoryPage = z.infer<typeof MemoryPage>;
+
+export const PlaybookEntry = z.object({ name: z.string(), steps: z.number(), memories: z.number(), at: z.string() });
+export type PlaybookEntry = z.infer<typeof PlaybookEntry>;
+export const PlaybookList = z.object({ playbooks: z.array(PlaybookEntry) });
+
+/** A step, with the name of its playbook. */
+export const Instruction = PlaybookStep.extend({ playbook: z.string() });
+export type Instruction = z.infer<typeof Instruction>;
+export const InstructionList = z.object({ instructions: z.array(Instruction) });
+
+export const SavedScript = z.object({
+  team: Name,
+  role: Name,
+  name: ToolName,
+  description: z.string(),
+  script: z.string(),
+  run: z.string(),
+  at: z.string(),
+});
+export type SavedScript = z.infer<typeof SavedScript>;
+export const ScriptList = z.object({ scripts: z.array(SavedScript) });
+
+/** What an import did. `ids` names the playbook, or each memory. */
+export const Changes = z.object({
+  added: z.number(),
+  replaced: z.number(),
+  unchanged: z.number(),
+  ids: z.array(z.string()),
+});
+export type Changes = z.infer<typeof Changes>;
+
+export const Removal = z.object({ removed: z.number() });
+export type Removal = z.infer<typeof Removal>;

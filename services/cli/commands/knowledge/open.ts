@@ -1,0 +1,49 @@
+import type { z } from "zod";
+import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
+import { ArtelError } from "../../../../schemas/errors.ts";
+import type { Changes, Removal } from "../../../../schemas/knowledge.ts";
+import { action, type GlobalOptions } from "../../action.ts";
+import { print, printJson } from "../../output.ts";
+
+async function open({ data, server }: GlobalOptions): Promise<KnowledgeService> {
+  if (server) {
+    const { connectKnowledge } = await import("../../../../packages/hosting/remote/knowledge.ts");
+    return connectKnowledge({ url: server, token: process.env.ARTEL_TOKEN });
+  }
+  const { openKnowledge } = await import("../../../../packages/sdk/knowledge.ts");
+  return openKnowledge({ data });
+}
+
+/** An action on the knowledge of `--server`, or else on the one in `--data`. */
+export const knowledgeAction = <Options extends GlobalOptions, Operands extends unknown[]>(
+  handler: (knowledge: KnowledgeService, options: Options, ...operands: Operands) => Promise<unknown>,
+): ReturnType<typeof action> =>
+  action(async (options: Options, ...operands: Operands) => {
+    const knowledge = await open(options);
+    try {
+      await handler(knowledge, options, ...operands);
+    } finally {
+      await knowledge.close();
+    }
+  });
+
+export const loadFiles = (): Promise<typeof import("./files.ts")> => import("./files.ts");
+
+/** Checks options against a schema whose keys are their names. */
+export function checkOptions<Schema extends z.ZodType>(schema: Schema, options: unknown): z.output<Schema> {
+  const checked = schema.safeParse(options);
+  if (checked.success) return checked.data;
+  const problems = checked.error.issues.map(({ path, message }) => `--${path.join(".")}: ${message}.`);
+  throw new ArtelError("invalid_request", problems.join("\n"), "Nothing was changed.");
+}
+
+/** Prints `value` as JSON, or in words for people. */
+export const show = ({ json }: GlobalOptions, value: unknown, inWords: () => string): void =>
+  json ? printJson(value) : print(inWords());
+
+export const showRemoval = (options: GlobalOptions, removal: Removal): void =>
+  show(options, removal, () => `Removed ${removal.removed}.`);
+
+/** For a change of one thing. */
+export const verbOf = ({ added, replaced }: Changes): string =>
+  added > 0 ? "Added" : replaced > 0 ? "Replaced" : "Nothing to change in";
