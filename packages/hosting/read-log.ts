@@ -6,5 +6,6 @@ export async function readLog(runs: RunService, run: string): Promise<Event[]> {
   const events: Event[] = [];
   for await (const event of runs.events(run)) events.push(event);
   if (events.length > 0) return events;
-  throw new ArtelError("conflict", `Run ${run} has no events yet.`, "Try again once a worker has taken it up.");
+  const problem = `No worker has taken run ${run} up, so it has no events yet.`;
+  throw new ArtelError("conflict", problem, "Check that one is running, and try again.");
 }

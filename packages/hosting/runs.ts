@@ -7,6 +7,7 @@ import { type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
+import { readLog } from "./read-log.ts";
 import { assertForkId, assertValid, idTaken, notEnded, wouldChange } from "./refusals.ts";
 import type { ReadOptions, RunService } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";
@@ -86,13 +87,7 @@ export class Runs implements RunService {
     const { from, id } = request;
     assertForkId(id);
     await this.#store.catchUp?.(from);
-    const parent: Event[] = [];
-    for await (const event of this.events(from)) parent.push(event);
-    if (parent.length === 0) {
-      const problem = `No worker has taken run ${from} up, so it has no events.`;
-      throw new ArtelError("conflict", problem, "Check that one is running.");
-    }
-    const { events } = forkRun(parent, request, ruleEnvOf(this.#clock));
+    const { events } = forkRun(await readLog(this, from), request, ruleEnvOf(this.#clock));
     await this.#store.catchUp?.(id);
     if (this.#views.entry(id)) throw idTaken(id);
     await this.#store.addFork(id, events);

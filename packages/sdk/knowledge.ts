@@ -4,13 +4,6 @@ import type { KnowledgeLog } from "../runtime/knowledge-log.ts";
 
 export type { Knowledge, KnowledgeService } from "../playbooks/index.ts";
 
-export interface KnowledgeOptions {
-  /** The data folder, where `agents.db` lies. */
-  readonly data: string;
-  /** By default a file in the data folder. Closing the knowledge closes it. */
-  readonly log?: KnowledgeLog | undefined;
-}
-
-/** Playbooks, memories and saved scripts. No file is opened until the first use. */
-export const openKnowledge = ({ data, log = new SqliteKnowledgeLog(data) }: KnowledgeOptions): Knowledge =>
-  new Knowledge(log, data);
+/** Playbooks, memories and scripts. It closes its log, by default a file in `data`, and opens none until first use. */
+export const openKnowledge = ({ data, log }: { readonly data: string; readonly log?: KnowledgeLog }): Knowledge =>
+  new Knowledge(log ?? new SqliteKnowledgeLog(data), data);

@@ -37,8 +37,7 @@ const beside = (teamPath: string, name: string): string => (isAbsolute(name) ? n
 const statOf = (path: string) => stat(path).catch(() => undefined);
 const looksLikeFile = (name: string): boolean => /\.(ya?ml|json)$/i.test(name) || !Name.safeParse(name).success;
 
-async function readPlaybook(path: string): Promise<Playbook> {
-  const source = await readSource(path, "playbook");
+export function parsePlaybook(source: SourceDocument): Playbook {
   const playbook = source.parse(Playbook);
   const repeated = firstProblems(repeatedSteps(playbook));
   if (repeated.length > 0) throw source.error(repeated);
@@ -57,7 +56,7 @@ async function readPlaybooks(
     if (name === undefined || playbooks.has(name)) continue;
     const path = beside(teamPath, name);
     onFile?.(path);
-    if ((await statOf(path))?.isFile()) playbooks.set(name, await readPlaybook(path));
+    if ((await statOf(path))?.isFile()) playbooks.set(name, parsePlaybook(await readSource(path, "playbook")));
     else if (looksLikeFile(name))
       problems.push({ path: ["roles", role, "playbook"], message: `There is no file ${path}.` });
   }

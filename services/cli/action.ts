@@ -1,5 +1,6 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { InvalidArgumentError } from "commander";
 import { ArtelError } from "../../schemas/errors.ts";
+import { ProseCommand } from "./prose-command.ts";
 
 export interface GlobalOptions {
   /** As given, so it may be relative. */
@@ -8,14 +9,31 @@ export interface GlobalOptions {
   readonly json?: boolean | undefined;
 }
 
-/** Adapts a handler for commander: options come first, global ones included, and a returned number is the exit code. */
-export function action<Options extends GlobalOptions, Operands extends unknown[]>(
-  handler: (options: Options, ...operands: Operands) => Promise<unknown>,
-): (this: Command) => Promise<void> {
-  return async function (this: Command): Promise<void> {
-    const code = await handler(this.optsWithGlobals() as Options, ...(this.processedArgs as Operands));
-    if (typeof code === "number") process.exitCode = code;
-  };
+export class Command extends ProseCommand {
+  override createCommand(name?: string): Command {
+    return new Command(name);
+  }
+
+  /** Options come first, global ones included, and a returned number is the exit code. */
+  does<Options extends GlobalOptions, Operands extends unknown[]>(
+    handler: (options: Options, ...operands: Operands) => Promise<unknown>,
+  ): this {
+    return this.action(async () => {
+      const code = await handler(this.optsWithGlobals() as Options, ...(this.processedArgs as Operands));
+      if (typeof code === "number") process.exitCode = code;
+    });
+  }
+
+  /** As `does`, with a service that is opened for the handler and closed after it. */
+  doesWith<Service extends { close(): Promise<void> }, Options extends GlobalOptions, Operands extends unknown[]>(
+    open: (options: GlobalOptions) => Promise<Service>,
+    handler: (service: Service, options: Options, ...operands: Operands) => Promise<unknown>,
+  ): this {
+    return this.does(async (options: Options, ...operands: Operands) => {
+      const service = await open(options);
+      return handler(service, options, ...operands).finally(() => service.close());
+    });
+  }
 }
 
 /** For a service. `ARTEL_SERVER` is let pass, since it may be set for the shell's other commands. */

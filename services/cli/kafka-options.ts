@@ -1,5 +1,5 @@
-import { type Command, Option } from "commander";
-import { notBlank } from "./action.ts";
+import { Option } from "commander";
+import { type Command, notBlank } from "./action.ts";
 
 export interface KafkaOptions {
   readonly kafka: string;

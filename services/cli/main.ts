@@ -2,14 +2,12 @@
 /**
  * The `artel` command. Each file in `commands/` adds its commands like this:
  *
- *     program.command("why").argument("<run>").argument("<task>").action(
- *       action(async (options: GlobalOptions, run: string, task: string) => {
- *         const { explain } = await import("../heavy-module.ts");
- *         await withRuns(options, async (runs) => print(await explain(runs, run, task)));
- *       }),
- *     );
+ *     program.command("why <run> <task>").doesWith(openRuns, async (runs, options, run: string, task: string) => {
+ *       const { explain } = await import("../heavy-module.ts");
+ *       print(await explain(runs, run, task));
+ *     });
  *
- * - `action` (action.ts) passes the options first, `--data`, `--server` and `--json` among them. A handler may
+ * - `does` (action.ts) passes the options first, `--data`, `--server` and `--json` among them. A handler may
  *   return an exit code. The process ends when it returns, so a service awaits its own shutdown (`stopSignal`).
  * - `withRuns` and `openRuns` (open-runs.ts) give the local runs, or those of `--server`.
  * - `print`, `printJson`, `note` and `table` (output.ts) keep text from driving the terminal.
@@ -19,7 +17,7 @@
  */
 import { readFileSync } from "node:fs";
 import { Option } from "commander";
-import { notBlank } from "./action.ts";
+import { Command, notBlank } from "./action.ts";
 import { registerChanges } from "./commands/changes.ts";
 import { registerDebugging } from "./commands/debugging.ts";
 import { registerInspect } from "./commands/inspect.ts";
@@ -32,7 +30,6 @@ import { registerTeams } from "./commands/teams.ts";
 import { registerTrace } from "./commands/trace.ts";
 import { registerWorker } from "./commands/worker.ts";
 import { exitAfter } from "./exit.ts";
-import { ProseCommand } from "./prose-command.ts";
 
 const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
 
@@ -40,7 +37,7 @@ const { version } = JSON.parse(readFileSync(new URL("../../../package.json", imp
 for (const name of ["ARTEL_DATA", "ARTEL_SERVER", "ARTEL_MODEL"])
   if (process.env[name] === "") delete process.env[name];
 
-const program = new ProseCommand("artel")
+const program = new Command("artel")
   .description("Runs teams of AI agents durably: every step is logged, and a run goes on after any crash.")
   .version(version)
   .addOption(new Option("--data <dir>", "where runs are kept").env("ARTEL_DATA").default(".artel").argParser(notBlank))

@@ -24,9 +24,5 @@ export async function withRuns<Result>(
   use: (runs: RunService) => Promise<Result>,
 ): Promise<Result> {
   const runs = await openRuns(options);
-  try {
-    return await use(runs);
-  } finally {
-    await runs.close();
-  }
+  return use(runs).finally(() => runs.close());
 }

@@ -8,10 +8,6 @@ const unmask = (args: string[]): string[] => args.map((arg) => arg.replace(MASK,
 
 /** Takes text such as "- first point" for an argument, where commander would call it an unknown option. */
 export class ProseCommand extends Command {
-  override createCommand(name?: string): Command {
-    return new ProseCommand(name);
-  }
-
   override parseOptions(args: string[]): ParseOptionsResult {
     const takesValue = (flag: string | undefined): boolean =>
       flag !== undefined && this.options.some(({ required, short, long }) => required && [short, long].includes(flag));

@@ -10,7 +10,6 @@ import { answerFailure, invalidInput } from "./failures.ts";
 import { addChangeRoutes } from "./routes/changes.ts";
 import { addCommandRoutes } from "./routes/commands.ts";
 import { addConsoleRoutes } from "./routes/console.ts";
-import { addDoctorRoutes } from "./routes/doctor.ts";
 import { addEventRoutes } from "./routes/events.ts";
 import { addFileRoutes } from "./routes/files.ts";
 import { addOperationRoutes } from "./routes/operations.ts";
@@ -75,7 +74,6 @@ export function createApp(backend: Backend, { token, capacity, console }: AppSet
   addFileRoutes(api, backend);
   addChangeRoutes(api, backend);
   addTeamRoutes(api, backend);
-  addDoctorRoutes(api, backend);
   addPlaybookRoutes(api, backend);
   addOperationRoutes(api, backend);
   addConsoleRoutes(api, console);

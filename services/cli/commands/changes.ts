@@ -1,6 +1,5 @@
-import type { Command } from "commander";
 import type { ChangeService } from "../../../packages/hosting/run-service.ts";
-import { action, type GlobalOptions } from "../action.ts";
+import type { Command, GlobalOptions } from "../action.ts";
 import { openServer, withRuns } from "../open-runs.ts";
 import { note, print, printJson, printPatch, table } from "../output.ts";
 
@@ -46,15 +45,13 @@ async function undo(options: GlobalOptions & { readonly redo?: boolean }, run: s
 
 export function registerChanges(program: Command): void {
   program
-    .command("changes")
+    .command("changes <run>")
     .description("print what a run changed in the files, as a patch for `git apply`")
-    .argument("<run>")
     .argument("[step]", "only this step or task, with those that it handed work to")
-    .action(action(changes));
+    .does(changes);
   program
-    .command("undo")
+    .command("undo <run>")
     .description("take an ended run's changes out of the files, and keep your own")
-    .argument("<run>")
     .option("--redo", "put back what the undo replaced")
-    .action(action(undo));
+    .does(undo);
 }

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
-import { Argument, type Command } from "commander";
+import { Argument } from "commander";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
-import { action, type GlobalOptions, notBlank, wholeNumber } from "../action.ts";
+import { type Command, type GlobalOptions, notBlank, wholeNumber } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { openServer, withRuns } from "../open-runs.ts";
 import { note, print, printExact, printJson, table } from "../output.ts";
@@ -111,32 +111,24 @@ async function fork(options: ForkOptions, from: string): Promise<void> {
 
 export function registerDebugging(program: Command): void {
   program
-    .command("why")
+    .command("why <run>")
     .description("tell what made a task wait, fail or run again")
-    .argument("<run>")
     .argument("<task>", "its id, or its step or role if only one task has that")
-    .action(action(why));
+    .does(why);
   program
-    .command("request")
+    .command("request <run>")
     .description("print the exact request of a model call, checked against its recorded hash")
-    .argument("<run>")
     .addArgument(new Argument("<seq>", "from `artel log RUN --type model`").argParser(wholeNumber(1)))
-    .action(action(request));
+    .does(request);
   program
-    .command("fork")
+    .command("fork <run>")
     .description("make a new run that shares a run's first events")
-    .argument("<run>")
     .requiredOption("--at <seq>", "the last event to share", wholeNumber(1))
     .requiredOption("--id <new>", "the new run's id")
     .addOption(teamOption("go on with this team; with --server, a team's name will do"))
     .addOption(modelOption())
     .addOption(sandboxOption())
     .option("--restore <dir>", "work in this new folder, on the files as they were then", notBlank)
-    .action(action(fork));
-  program
-    .command("diff")
-    .description("compare two runs: brief, team, tasks, output and cost")
-    .argument("<run>")
-    .argument("<other>")
-    .action(action(diff));
+    .does(fork);
+  program.command("diff <run> <other>").description("compare two runs: brief, team, tasks, output and cost").does(diff);
 }

@@ -1,7 +1,6 @@
-import type { Command } from "commander";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
-import { action, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
+import { type Command, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
 import type { LogFilter } from "../history.ts";
 import { withRuns } from "../open-runs.ts";
 import { note, print, printJson, table } from "../output.ts";
@@ -70,26 +69,23 @@ export function registerInspect(program: Command): void {
     .command("runs")
     .description("list the runs, newest first")
     .option("--limit <count>", "list only so many", wholeNumber(1))
-    .action(action(listRuns));
+    .does(listRuns);
   program
-    .command("show")
+    .command("show <run>")
     .description("summarize a run: tasks, cost by role and step, open questions, output")
-    .argument("<run>")
-    .action(action(show));
+    .does(show);
   program
-    .command("log")
+    .command("log <run>")
     .description("print a run's events as JSON Lines")
-    .argument("<run>")
     .option("-f, --follow", "go on with new events until the run ends")
     .option("--task <id>", "only this task's events; may be repeated", repeated)
     .option("--type <type>", "only this type, or family such as model; may be repeated", repeated)
     .option("--after <seq>", "only the events after this one", wholeNumber(0))
-    .action(action(log));
+    .does(log);
   program
-    .command("replay")
+    .command("replay [run]")
     .description("rebuild a run's summary from its events alone")
-    .argument("[run]")
     .option("--file <log>", "read what `artel log` printed; - is standard input")
     .option("--until <seq>", "stop after this event", wholeNumber(1))
-    .action(action(replay));
+    .does(replay);
 }

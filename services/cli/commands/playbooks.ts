@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import type { Command } from "../action.ts";
 import { registerMemory } from "./knowledge/memory.ts";
 import { registerPlaybook } from "./knowledge/playbook.ts";
 import { registerScript } from "./knowledge/script.ts";

@@ -1,5 +1,4 @@
-import type { Command } from "commander";
-import { action, notBlank, repeated } from "../action.ts";
+import { type Command, notBlank, repeated } from "../action.ts";
 import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamOption } from "../team-options.ts";
 import type { WorkOptions } from "../work/index.ts";
 
@@ -24,20 +23,13 @@ export function registerRun(program: Command): void {
     .addOption(modelOption())
     .addOption(sandboxOption())
     .addHelpText("after", EXIT_CODES)
-    .action(
-      action(async (options: WorkOptions, request?: string) =>
-        (await import("../work/index.ts")).run(options, request),
-      ),
-    );
+    .does(async (options: WorkOptions, request?: string) => (await import("../work/index.ts")).run(options, request));
   program
-    .command("resume")
+    .command("resume <run>")
     .description("go on with a run from its log")
-    .argument("<run>")
     .addOption(teamOption("first record this team, to raise a budget or mend a model's name"))
     .addOption(modelOption())
     .addOption(sandboxOption())
     .addHelpText("after", EXIT_CODES)
-    .action(
-      action(async (options: WorkOptions, run: string) => (await import("../work/index.ts")).resume(options, run)),
-    );
+    .does(async (options: WorkOptions, run: string) => (await import("../work/index.ts")).resume(options, run));
 }

@@ -1,7 +1,7 @@
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import type { ServeOptions } from "../../gateway/serve.ts";
 import { embeddedStore, kafkaStore } from "../../gateway/stores.ts";
-import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber, withoutServer } from "../action.ts";
+import { type Command, type GlobalOptions, notBlank, stopSignal, wholeNumber, withoutServer } from "../action.ts";
 import { type KafkaOptions, onKafka } from "../kafka-options.ts";
 import { print, toJson } from "../output.ts";
 
@@ -42,34 +42,28 @@ async function openBrowser(url: string): Promise<void> {
 export function registerServe(program: Command): void {
   listening(program.command("serve").addOption(teamsOption().makeOptionMandatory()), DEFAULT_PORT)
     .description("serve the HTTP API and the console, and do the runs' work, in one process")
-    .action(
-      action(async (options: Options) => {
-        const { serve } = await import("../../gateway/serve.ts");
-        await serve(settings("artel-serve", options), embeddedStore);
-      }),
-    );
+    .does(async (options: Options) => {
+      const { serve } = await import("../../gateway/serve.ts");
+      await serve(settings("artel-serve", options), embeddedStore);
+    });
 
   listening(onKafka(program.command("gateway").addOption(teamsOption().makeOptionMandatory())), DEFAULT_PORT)
     .description("serve the HTTP API and the console for runs on Kafka")
-    .action(
-      action(async (options: Options & KafkaOptions) => {
-        const { serve } = await import("../../gateway/serve.ts");
-        await serve(settings("artel-gateway", options), kafkaStore(options.kafka, options.prefix));
-      }),
-    );
+    .does(async (options: Options & KafkaOptions) => {
+      const { serve } = await import("../../gateway/serve.ts");
+      await serve(settings("artel-gateway", options), kafkaStore(options.kafka, options.prefix));
+    });
 
   listening(program.command("ui").addOption(teamsOption()), 0)
     .description("open the console on the local runs")
     .option("--no-open", "only print its address")
-    .action(
-      action(async (options: Options & { readonly open: boolean }) => {
-        const { serve } = await import("../../gateway/serve.ts");
-        const base = settings("artel-ui", options);
-        const onListening = (url: string): void => {
-          base.onListening(url);
-          if (options.open && process.stdout.isTTY) void openBrowser(url);
-        };
-        await serve({ ...base, onListening }, embeddedStore);
-      }),
-    );
+    .does(async (options: Options & { readonly open: boolean }) => {
+      const { serve } = await import("../../gateway/serve.ts");
+      const base = settings("artel-ui", options);
+      const onListening = (url: string): void => {
+        base.onListening(url);
+        if (options.open && process.stdout.isTTY) void openBrowser(url);
+      };
+      await serve({ ...base, onListening }, embeddedStore);
+    });
 }

@@ -1,7 +1,6 @@
-import type { Command } from "commander";
 import type { Command as RunCommand } from "../../../schemas/commands.ts";
 import type { Reply } from "../../../schemas/question.ts";
-import { action, type GlobalOptions } from "../action.ts";
+import type { Command, GlobalOptions } from "../action.ts";
 import { withRuns } from "../open-runs.ts";
 import { note, printJson } from "../output.ts";
 
@@ -30,50 +29,33 @@ export function registerSteer(program: Command): void {
 
   replying("answer", "answer a question, with one of its options or in your own words")
     .argument("<text>")
-    .action(
-      action((options, run: string, question: string, text: string) =>
-        reply(options, run, question, { text }, "The answer is recorded."),
-      ),
+    .does((options, run: string, question: string, text: string) =>
+      reply(options, run, question, { text }, "The answer is recorded."),
     );
-  replying("approve", "allow what a run asks to do").action(
-    action((options, run: string, question: string) =>
-      reply(options, run, question, { approve: true }, "The approval is recorded."),
-    ),
+  replying("approve", "allow what a run asks to do").does((options, run: string, question: string) =>
+    reply(options, run, question, { approve: true }, "The approval is recorded."),
   );
   replying("deny", "refuse what a run asks to do")
     .argument("[reason]", "the agent is told it")
-    .action(
-      action((options, run: string, question: string, reason?: string) =>
-        reply(options, run, question, { approve: false, ...(reason && { reason }) }, "The denial is recorded."),
-      ),
+    .does((options, run: string, question: string, reason?: string) =>
+      reply(options, run, question, { approve: false, ...(reason && { reason }) }, "The denial is recorded."),
     );
   program
-    .command("rework")
+    .command("rework <run> <step> <feedback>")
     .description("send a step back with feedback, also after the run has ended")
-    .argument("<run>")
-    .argument("<step>")
-    .argument("<feedback>")
-    .action(
-      action((options, run: string, step: string, feedback: string) =>
-        submit(options, run, { type: "rework", step, feedback }, `Step ${step} is sent back.`),
-      ),
+    .does((options, run: string, step: string, feedback: string) =>
+      submit(options, run, { type: "rework", step, feedback }, `Step ${step} is sent back.`),
     );
   program
-    .command("cancel")
+    .command("cancel <run>")
     .description("stop a run's agents, model calls and processes")
-    .argument("<run>")
-    .action(
-      action((options, run: string) => submit(options, run, { type: "cancel" }, "The cancellation is recorded.")),
-    );
+    .does((options, run: string) => submit(options, run, { type: "cancel" }, "The cancellation is recorded."));
   program
-    .command("delete")
+    .command("delete <run>")
     .description("erase a run that has ended")
-    .argument("<run>")
-    .action(
-      action(async (options, run: string) => {
-        await withRuns(options, (runs) => runs.delete(run));
-        if (options.json) printJson({ id: run });
-        note(`Run ${run} is erased.`);
-      }),
-    );
+    .does(async (options, run: string) => {
+      await withRuns(options, (runs) => runs.delete(run));
+      if (options.json) printJson({ id: run });
+      note(`Run ${run} is erased.`);
+    });
 }

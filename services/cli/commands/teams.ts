@@ -1,5 +1,4 @@
-import type { Command } from "commander";
-import { action, type GlobalOptions, notBlank } from "../action.ts";
+import { type Command, type GlobalOptions, notBlank } from "../action.ts";
 import type { DoctorOptions } from "../doctor.ts";
 import { count } from "../format.ts";
 import { print, printJson } from "../output.ts";
@@ -27,13 +26,13 @@ export function registerTeams(program: Command): void {
     .command("init")
     .description(`write ${DEFAULT_TEAM_FILE} and the files that go with it; never overwrites`)
     .argument("[template]", "minimal, feature, content or notes", "minimal")
-    .action(action(init));
+    .does(init);
   program
     .command("check")
     .description("find the mistakes in a team file, calling no model")
     .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE})`))
     .addOption(modelOption())
-    .action(action(check));
+    .does(check);
   program
     .command("doctor")
     .description("try the team's models and MCP servers, the sandbox and git, and say what to mend")
@@ -41,5 +40,5 @@ export function registerTeams(program: Command): void {
     .option("--workspace <dir>", "the folder that agents would work in (default: this one)", notBlank)
     .addOption(modelOption())
     .addOption(sandboxOption())
-    .action(action(async (options: DoctorOptions) => (await import("../doctor.ts")).doctor(options)));
+    .does(async (options: DoctorOptions) => (await import("../doctor.ts")).doctor(options));
 }

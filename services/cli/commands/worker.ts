@@ -1,5 +1,4 @@
-import type { Command } from "commander";
-import { action, type GlobalOptions, notBlank, stopSignal, wholeNumber, withoutServer } from "../action.ts";
+import { type Command, type GlobalOptions, notBlank, stopSignal, wholeNumber, withoutServer } from "../action.ts";
 import { type KafkaOptions, onKafka } from "../kafka-options.ts";
 
 interface WorkerOptions extends GlobalOptions, KafkaOptions {
@@ -27,11 +26,9 @@ export function registerWorker(program: Command): void {
     )
     .option("--port <n>", "serve probes and Prometheus metrics on this port", wholeNumber(0, 65_535))
     .option("--host <host>", "the address for --port", notBlank, "127.0.0.1")
-    .action(
-      action(async ({ kafka: brokers, drainSeconds, ...options }: WorkerOptions) => {
-        const stop = stopSignal();
-        const { work } = await import("../../worker/work.ts");
-        await work({ ...options, brokers, drainLimitMs: drainSeconds * 1000, env: process.env, stop });
-      }),
-    );
+    .does(async ({ kafka: brokers, drainSeconds, ...options }: WorkerOptions) => {
+      const stop = stopSignal();
+      const { work } = await import("../../worker/work.ts");
+      await work({ ...options, brokers, drainLimitMs: drainSeconds * 1000, env: process.env, stop });
+    });
 }

@@ -1,11 +1,18 @@
 import { type TeamEntry, TeamList } from "../../../schemas/api.ts";
+import { DoctorReport, DoctorRequest } from "../../../schemas/doctor.ts";
 import type { Team } from "../../../schemas/team.ts";
-import { type Api, json, route } from "../api.ts";
+import { type Api, body, json, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 
 const list = route("get", "/v1/teams", "listTeams", {
   summary: "List the teams that runs can be given to.",
   responses: { 200: json(TeamList, "The teams, by name.") },
+});
+
+const doctor = route("post", "/v1/doctor", "doctor", {
+  summary: "Try this machine and, with a team, its MCP servers and one small call to each of its models.",
+  request: { body: body(DoctorRequest) },
+  responses: { 200: json(DoctorReport, "Each check, with a remedy where it failed.") },
 });
 
 const entryOf = ({ name, lead, plan = [], roles }: Team): TeamEntry => ({
@@ -15,6 +22,12 @@ const entryOf = ({ name, lead, plan = [], roles }: Team): TeamEntry => ({
   roles: Object.entries(roles).map(([name, { description, model }]) => ({ name, description, model })),
 });
 
-export function addTeamRoutes(api: Api, { teams }: Backend): void {
+export function addTeamRoutes(api: Api, { teams, data }: Backend): void {
   api.openapi(list, async (c) => c.json({ teams: (await teams.all()).map(entryOf) }, 200));
+  api.openapi(doctor, async (c) => {
+    const { team: name } = c.req.valid("json");
+    const team = name === undefined ? undefined : await teams.named(name);
+    const { examine, reportOf } = await import("../../../packages/doctor/index.ts");
+    return c.json(reportOf(await examine({ team, data, signal: c.req.raw.signal })), 200);
+  });
 }

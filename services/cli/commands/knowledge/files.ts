@@ -3,10 +3,11 @@ import { stringify } from "yaml";
 import { z } from "zod";
 import type { Problem } from "../../../../packages/core/index.ts";
 import { parseJson } from "../../../../packages/core/text.ts";
-import { misfiledMemories, repeatedSteps } from "../../../../packages/playbooks/checks.ts";
+import { misfiledMemories } from "../../../../packages/playbooks/checks.ts";
 import { draftPlaybook } from "../../../../packages/playbooks/draft.ts";
 import type { KnowledgeService } from "../../../../packages/playbooks/store.ts";
 import { SourceDocument } from "../../../../packages/teams/document.ts";
+import { parsePlaybook } from "../../../../packages/teams/load-team.ts";
 import { firstProblems } from "../../../../packages/teams/shape.ts";
 import { readTextFile } from "../../../../packages/teams/text-file.ts";
 import { CAPS } from "../../../../schemas/caps.ts";
@@ -40,12 +41,7 @@ function draftFrom(text: string, path: string): Playbook {
 /** Reads a playbook from YAML or JSON, or drafts one from Markdown. An error names the file and the line. */
 export async function readPlaybookFile(path: string): Promise<Playbook> {
   const text = await readTextFile(path, { what: "playbook", maxBytes: CAPS.teamFileBytes });
-  if (isMarkdown(path)) return draftFrom(text, path);
-  const source = new SourceDocument(text, path, "invalid_request");
-  const playbook = source.parse(Playbook);
-  const problems = firstProblems(repeatedSteps(playbook));
-  if (problems.length > 0) throw source.error(problems);
-  return playbook;
+  return isMarkdown(path) ? draftFrom(text, path) : parsePlaybook(new SourceDocument(text, path, "invalid_request"));
 }
 
 const Entries = z.array(NewMemory.partial({ playbook: true, step: true })).max(KNOWLEDGE_CAPS.memoriesPerImport);

@@ -1,10 +1,9 @@
-import type { Command } from "commander";
 import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { Memory, MemoryQuery } from "../../../../schemas/knowledge.ts";
-import { type GlobalOptions, wholeNumber } from "../../action.ts";
+import { type Command, type GlobalOptions, wholeNumber } from "../../action.ts";
 import { note, printExact, printJson, table } from "../../output.ts";
-import { checkOptions, knowledgeAction, loadFiles, show, showRemoval, verbOf } from "./open.ts";
+import { checkOptions, knowledgeOf, loadFiles, show, showRemoval, verbOf } from "./open.ts";
 
 type Options = GlobalOptions & Pick<MemoryQuery, "playbook" | "step" | "limit">;
 
@@ -42,86 +41,67 @@ export function registerMemory(memory: Command): void {
     .requiredOption("--step <id>", "the step on which agents are shown it")
     .requiredOption("--tldr <text>", "the line that they are shown")
     .option("--detail <text>", "what `recall` adds")
-    .action(
-      knowledgeAction(async (knowledge, options: Options & { tldr: string; detail?: string }) => {
-        const { playbook, step, tldr, detail } = options;
-        const written = checkOptions((await loadSchemas()).NewMemory, { playbook, step, tldr, detail });
-        const changes = await knowledge.putMemories([written]);
-        show(options, changes, () => `${verbOf(changes)} the memory ${changes.ids[0]}.`);
-        await warnOfUnknown(knowledge, [written.playbook]);
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options: Options & { tldr: string; detail?: string }) => {
+      const { playbook, step, tldr, detail } = options;
+      const written = checkOptions((await loadSchemas()).NewMemory, { playbook, step, tldr, detail });
+      const changes = await knowledge.putMemories([written]);
+      show(options, changes, () => `${verbOf(changes)} the memory ${changes.ids[0]}.`);
+      await warnOfUnknown(knowledge, [written.playbook]);
+    });
 
   withPlace(memory.command("import"), "file the entries that name none under this")
     .description("add many memories from a YAML, JSON or JSON Lines file")
     .argument("<file>")
-    .action(
-      knowledgeAction(async (knowledge, options: Options, file: string) => {
-        const { changes, playbooks } = await (await loadFiles()).importMemories(
-          knowledge,
-          file,
-          await placeOf(options),
-        );
-        const { added, replaced, unchanged } = changes;
-        show(options, changes, () => `${added} added, ${replaced} replaced, ${unchanged} unchanged.`);
-        await warnOfUnknown(knowledge, playbooks);
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options: Options, file: string) => {
+      const { changes, playbooks } = await (await loadFiles()).importMemories(knowledge, file, await placeOf(options));
+      const { added, replaced, unchanged } = changes;
+      show(options, changes, () => `${added} added, ${replaced} replaced, ${unchanged} unchanged.`);
+      await warnOfUnknown(knowledge, playbooks);
+    });
 
   withPlace(memory.command("list"))
     .description("list memories, newest first")
     .option("--limit <count>", "at most this many", wholeNumber(1))
-    .action(
-      knowledgeAction(async (knowledge, options: Options) => {
-        const { allMemories } = await loadFiles();
-        showMemories(options, await allMemories(knowledge, { ...(await placeOf(options)), limit: options.limit }));
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options: Options) => {
+      const { allMemories } = await loadFiles();
+      showMemories(options, await allMemories(knowledge, { ...(await placeOf(options)), limit: options.limit }));
+    });
 
   withPlace(memory.command("search"))
     .description("find memories, best match first")
     .argument("<words...>")
     .option("--limit <count>", "at most this many", wholeNumber(1, 1000), 20)
-    .action(
-      knowledgeAction(async (knowledge, options: Options, words: string[]) => {
-        const query = { ...(await placeOf(options)), query: words.join(" "), limit: options.limit };
-        showMemories(options, (await knowledge.listMemories(query)).memories);
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options: Options, words: string[]) => {
+      const query = { ...(await placeOf(options)), query: words.join(" "), limit: options.limit };
+      showMemories(options, (await knowledge.listMemories(query)).memories);
+    });
 
   memory
-    .command("show")
+    .command("show <id>")
     .description("show a memory with its detail")
-    .argument("<id>")
-    .action(
-      knowledgeAction(async (knowledge, options, id: string) => {
-        const found = await knowledge.memory(id);
-        const { tldr, playbook, step, at, detail } = found;
-        show(options, found, () => `${tldr}\n${playbook}, step ${step}; from ${sourceOf(found)} at ${at}\n\n${detail}`);
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options, id: string) => {
+      const found = await knowledge.memory(id);
+      const { tldr, playbook, step, at, detail } = found;
+      show(options, found, () => `${tldr}\n${playbook}, step ${step}; from ${sourceOf(found)} at ${at}\n\n${detail}`);
+    });
 
   withPlace(memory.command("export"))
     .description("print memories as a file that `import` reads")
-    .action(
-      knowledgeAction(async (knowledge, options: Options) => {
-        const { allMemories, forExport, toYaml } = await loadFiles();
-        const entries = forExport(await allMemories(knowledge, await placeOf(options)));
-        if (options.json) printJson(entries);
-        else printExact(toYaml(entries));
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options: Options) => {
+      const { allMemories, forExport, toYaml } = await loadFiles();
+      const entries = forExport(await allMemories(knowledge, await placeOf(options)));
+      if (options.json) printJson(entries);
+      else printExact(toYaml(entries));
+    });
 
   withPlace(memory.command("remove"), "all those of this")
     .description("remove one memory, or all those of a playbook or of one of its steps")
     .argument("[id]")
-    .action(
-      knowledgeAction(async (knowledge, options: Options, id: string | undefined) => {
-        const { playbook, step } = await placeOf(options);
-        if (id && !playbook && !step) return showRemoval(options, await knowledge.removeMemory(id));
-        if (playbook && id === undefined) return showRemoval(options, await knowledge.removeMemories(playbook, step));
-        const remedy = "Give either a memory's id, or --playbook with or without --step.";
-        throw new ArtelError("invalid_request", "It is not clear what to remove.", remedy);
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options: Options, id: string | undefined) => {
+      const { playbook, step } = await placeOf(options);
+      if (id && !playbook && !step) return showRemoval(options, await knowledge.removeMemory(id));
+      if (playbook && id === undefined) return showRemoval(options, await knowledge.removeMemories(playbook, step));
+      const remedy = "Give either a memory's id, or --playbook with or without --step.";
+      throw new ArtelError("invalid_request", "It is not clear what to remove.", remedy);
+    });
 }

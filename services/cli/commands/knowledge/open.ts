@@ -2,10 +2,11 @@ import type { z } from "zod";
 import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { Changes, Removal } from "../../../../schemas/knowledge.ts";
-import { action, type GlobalOptions } from "../../action.ts";
+import type { GlobalOptions } from "../../action.ts";
 import { print, printJson } from "../../output.ts";
 
-async function open({ data, server }: GlobalOptions): Promise<KnowledgeService> {
+/** That of `--server`, or else the one in `--data`. */
+export async function knowledgeOf({ data, server }: GlobalOptions): Promise<KnowledgeService> {
   if (server) {
     const { connectKnowledge } = await import("../../../../packages/hosting/remote/knowledge.ts");
     return connectKnowledge({ url: server, token: process.env.ARTEL_TOKEN });
@@ -13,19 +14,6 @@ async function open({ data, server }: GlobalOptions): Promise<KnowledgeService> 
   const { openKnowledge } = await import("../../../../packages/sdk/knowledge.ts");
   return openKnowledge({ data });
 }
-
-/** An action on the knowledge of `--server`, or else on the one in `--data`. */
-export const knowledgeAction = <Options extends GlobalOptions, Operands extends unknown[]>(
-  handler: (knowledge: KnowledgeService, options: Options, ...operands: Operands) => Promise<unknown>,
-): ReturnType<typeof action> =>
-  action(async (options: Options, ...operands: Operands) => {
-    const knowledge = await open(options);
-    try {
-      await handler(knowledge, options, ...operands);
-    } finally {
-      await knowledge.close();
-    }
-  });
 
 export const loadFiles = (): Promise<typeof import("./files.ts")> => import("./files.ts");
 

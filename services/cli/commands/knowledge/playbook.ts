@@ -1,8 +1,7 @@
-import type { Command } from "commander";
 import type { Playbook, PlaybookStep } from "../../../../schemas/playbook.ts";
-import type { GlobalOptions } from "../../action.ts";
+import type { Command, GlobalOptions } from "../../action.ts";
 import { note, oneLine, printExact, printJson, table } from "../../output.ts";
-import { checkOptions, knowledgeAction, loadFiles, show, showRemoval, verbOf } from "./open.ts";
+import { checkOptions, knowledgeOf, loadFiles, show, showRemoval, verbOf } from "./open.ts";
 
 function describeStep({ id, goal, actions, tools, success, check = "" }: PlaybookStep, index: number): string {
   const fields = Object.entries({ actions, tools: tools.join(", "), success, check })
@@ -19,80 +18,63 @@ function adviseOnDraft({ name, steps }: Playbook): void {
 
 export function registerPlaybook(playbook: Command): void {
   playbook
-    .command("import")
+    .command("import <file>")
     .description("add or replace a playbook: YAML or JSON, or a draft from the headings of a Markdown file")
-    .argument("<file>")
     .option("--name <name>", "store it under this name")
-    .action(
-      knowledgeAction(async (knowledge, options: GlobalOptions & { name?: string }, file: string) => {
-        const { isMarkdown, readPlaybookFile } = await loadFiles();
-        const { Playbook } = await import("../../../../schemas/playbook.ts");
-        const written = await readPlaybookFile(file);
-        const named = checkOptions(Playbook, { ...written, name: options.name ?? written.name });
-        const changes = await knowledge.putPlaybook(named);
-        const steps = named.steps.map(({ id }) => id).join(", ");
-        show(options, changes, () => `${verbOf(changes)} the playbook ${named.name}. Its steps: ${steps}.`);
-        if (isMarkdown(file)) adviseOnDraft(named);
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options: GlobalOptions & { name?: string }, file: string) => {
+      const { isMarkdown, readPlaybookFile } = await loadFiles();
+      const { Playbook } = await import("../../../../schemas/playbook.ts");
+      const written = await readPlaybookFile(file);
+      const named = checkOptions(Playbook, { ...written, name: options.name ?? written.name });
+      const changes = await knowledge.putPlaybook(named);
+      const steps = named.steps.map(({ id }) => id).join(", ");
+      show(options, changes, () => `${verbOf(changes)} the playbook ${named.name}. Its steps: ${steps}.`);
+      if (isMarkdown(file)) adviseOnDraft(named);
+    });
 
   playbook
     .command("list")
     .description("list the playbooks")
-    .action(
-      knowledgeAction(async (knowledge, options) => {
-        const entries = await knowledge.listPlaybooks();
-        const rows = entries.map(({ name, steps, memories, at }) => [name, steps, memories, at]);
-        show(options, entries, () =>
-          rows.length > 0
-            ? table([["PLAYBOOK", "STEPS", "MEMORIES", "IMPORTED"], ...rows])
-            : "There are no playbooks. Add one with `artel playbook import FILE`.",
-        );
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options) => {
+      const entries = await knowledge.listPlaybooks();
+      const rows = entries.map(({ name, steps, memories, at }) => [name, steps, memories, at]);
+      show(options, entries, () =>
+        rows.length > 0
+          ? table([["PLAYBOOK", "STEPS", "MEMORIES", "IMPORTED"], ...rows])
+          : "There are no playbooks. Add one with `artel playbook import FILE`.",
+      );
+    });
 
   playbook
-    .command("show")
+    .command("show <name>")
     .description("show a playbook's steps")
-    .argument("<name>")
-    .action(
-      knowledgeAction(async (knowledge, options, name: string) => {
-        const found = await knowledge.playbook(name);
-        show(options, found, () => [found.name, ...found.steps.map(describeStep)].join("\n\n"));
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options, name: string) => {
+      const found = await knowledge.playbook(name);
+      show(options, found, () => [found.name, ...found.steps.map(describeStep)].join("\n\n"));
+    });
 
   playbook
-    .command("export")
+    .command("export <name>")
     .description("print a playbook as a file that `import` reads")
-    .argument("<name>")
-    .action(
-      knowledgeAction(async (knowledge, { json }, name: string) => {
-        const found = await knowledge.playbook(name);
-        if (json) printJson(found);
-        else printExact((await loadFiles()).toYaml(found));
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, { json }, name: string) => {
+      const found = await knowledge.playbook(name);
+      if (json) printJson(found);
+      else printExact((await loadFiles()).toYaml(found));
+    });
 
   playbook
-    .command("search")
+    .command("search <words...>")
     .description("find steps, in all playbooks")
-    .argument("<words...>")
-    .action(
-      knowledgeAction(async (knowledge, options, words: string[]) => {
-        const found = await knowledge.searchInstructions(words.join(" "));
-        const rows = found.map(({ playbook: name, id, goal }) => [name, id, oneLine(goal)]);
-        show(options, found, () => (rows[0] ? table([["PLAYBOOK", "STEP", "GOAL"], ...rows]) : "No step matches."));
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options, words: string[]) => {
+      const found = await knowledge.searchInstructions(words.join(" "));
+      const rows = found.map(({ playbook: name, id, goal }) => [name, id, oneLine(goal)]);
+      show(options, found, () => (rows[0] ? table([["PLAYBOOK", "STEP", "GOAL"], ...rows]) : "No step matches."));
+    });
 
   playbook
-    .command("remove")
+    .command("remove <name>")
     .description("remove a playbook; its memories stay")
-    .argument("<name>")
-    .action(
-      knowledgeAction(async (knowledge, options, name: string) =>
-        showRemoval(options, await knowledge.removePlaybook(name)),
-      ),
+    .doesWith(knowledgeOf, async (knowledge, options, name: string) =>
+      showRemoval(options, await knowledge.removePlaybook(name)),
     );
 }

@@ -1,9 +1,9 @@
-import type { Command } from "commander";
 import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { SavedScript } from "../../../../schemas/knowledge.ts";
+import type { Command } from "../../action.ts";
 import { printExact, printJson, table } from "../../output.ts";
-import { knowledgeAction, show, showRemoval } from "./open.ts";
+import { knowledgeOf, show, showRemoval } from "./open.ts";
 
 const OPERAND = ["<script>", "TEAM/ROLE/NAME, or a NAME that only one script has"] as const;
 
@@ -22,34 +22,28 @@ export function registerScript(script: Command): void {
   script
     .command("list")
     .description("list the saved scripts")
-    .action(
-      knowledgeAction(async (knowledge, options) => {
-        const scripts = await knowledge.listScripts();
-        const rows = scripts.map((one) => [idOf(one), one.run, one.description]);
-        show(options, scripts, () => (rows[0] ? table([["SCRIPT", "RUN", "DESCRIPTION"], ...rows]) : "No scripts."));
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options) => {
+      const scripts = await knowledge.listScripts();
+      const rows = scripts.map((one) => [idOf(one), one.run, one.description]);
+      show(options, scripts, () => (rows[0] ? table([["SCRIPT", "RUN", "DESCRIPTION"], ...rows]) : "No scripts."));
+    });
 
   script
     .command("show")
     .description("print a script")
     .argument(...OPERAND)
-    .action(
-      knowledgeAction(async (knowledge, { json }, written: string) => {
-        const found = await find(knowledge, written);
-        if (json) printJson(found);
-        else printExact(found.script);
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, { json }, written: string) => {
+      const found = await find(knowledge, written);
+      if (json) printJson(found);
+      else printExact(found.script);
+    });
 
   script
     .command("remove")
     .description("take a script away from its role; a task that has it keeps it")
     .argument(...OPERAND)
-    .action(
-      knowledgeAction(async (knowledge, options, written: string) => {
-        const { team, role, name } = await find(knowledge, written);
-        showRemoval(options, await knowledge.removeScript(team, role, name));
-      }),
-    );
+    .doesWith(knowledgeOf, async (knowledge, options, written: string) => {
+      const { team, role, name } = await find(knowledge, written);
+      showRemoval(options, await knowledge.removeScript(team, role, name));
+    });
 }
