@@ -53,3 +53,5 @@ export const Command = z.discriminatedUnion("type", [
 ]);
 export type Command = z.infer<typeof Command>;
 export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;
+
+export type Unaddressed<Each = Command> = Each extends Command ? Omit<Each, "id" | "run"> : never;

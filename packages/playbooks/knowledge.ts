@@ -34,7 +34,7 @@ const toolOf = ({ name, description, script }: SavedScript): Tool => ({
 const placeOf = ({ playbook, team, role = "agent" }: ToolInvocation): { playbook: string; step: string } =>
   playbook ? { playbook: playbook.name, step: playbook.step } : { playbook: team.name, step: role };
 
-/** The knowledge as runs use it: what an agent is given, and the tools `recall`, `remember` and `save_script`. */
+/** Knowledge as runs use it: what an agent is given, and the tools `recall`, `remember` and `save_script`. */
 export class Knowledge extends KnowledgeStore {
   async run(invocation: ToolInvocation): Promise<ToolOutcome> {
     const { name } = invocation.tool;

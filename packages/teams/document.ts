@@ -170,11 +170,3 @@ export class SourceDocument {
     return (isSeq(merged) ? merged.items : [merged]).map((each) => this.#entry(each, key)).find(Boolean);
   }
 }
-
-/** Parses YAML or JSON with `schema`. Its error names the file, line and key of each mistake. */
-export const parseSource = <Schema extends z.ZodType>(
-  schema: Schema,
-  text: string,
-  file: string,
-  code: ErrorCode = "invalid_request",
-): z.output<Schema> => new SourceDocument(text, file, code).parse(schema);

@@ -21,7 +21,9 @@ import { Command, notBlank } from "./action.ts";
 import { registerChanges } from "./commands/changes.ts";
 import { registerDebugging } from "./commands/debugging.ts";
 import { registerInspect } from "./commands/inspect.ts";
-import { registerPlaybooks } from "./commands/playbooks.ts";
+import { registerMemory } from "./commands/knowledge/memory.ts";
+import { registerPlaybook } from "./commands/knowledge/playbook.ts";
+import { registerScript } from "./commands/knowledge/script.ts";
 import { registerRebuild } from "./commands/rebuild.ts";
 import { registerRun } from "./commands/run.ts";
 import { registerServe } from "./commands/serve.ts";
@@ -54,7 +56,7 @@ const SECTIONS = {
   "Look at runs:": [registerInspect],
   "See and take back changes:": [registerChanges],
   "Debug a run:": [registerDebugging, registerTrace],
-  "Playbooks and memories:": [registerPlaybooks],
+  "Playbooks and memories:": [registerPlaybook, registerMemory, registerScript],
   "Serve:": [registerServe, registerWorker, registerRebuild],
 };
 for (const [heading, registers] of Object.entries(SECTIONS)) {

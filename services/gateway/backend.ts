@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { ChangeService, RunService } from "../../packages/hosting/run-service.ts";
 import type { KnowledgeService } from "../../packages/sdk/knowledge.ts";
 import type { Metrics } from "./metrics.ts";
-import type { RequestTracer } from "./request-tracer.ts";
+import type { TraceRequest } from "./request-tracer.ts";
 import type { Streams } from "./streams.ts";
 import type { TeamFolder } from "./team-folder.ts";
 import type { RunWorkspaces } from "./workspaces/run-workspaces.ts";
@@ -18,7 +18,7 @@ export interface Backend {
   readonly data: string;
   readonly streams: Streams;
   readonly metrics: Metrics;
-  readonly tracer: RequestTracer;
+  readonly trace: TraceRequest;
   readonly logger: Logger;
   /** Rejects with the reason while commands cannot be taken, after waiting up to `limitMs` for that to pass. */
   ready(limitMs?: number): Promise<unknown>;

@@ -13,7 +13,7 @@ import { createApp } from "./app.ts";
 import type { Backend } from "./backend.ts";
 import { describeFailure } from "./failures.ts";
 import { Metrics } from "./metrics.ts";
-import { RequestTracer } from "./request-tracer.ts";
+import { requestTracer } from "./request-tracer.ts";
 import { Streams } from "./streams.ts";
 import { RunWorkspaces } from "./workspaces/run-workspaces.ts";
 
@@ -97,8 +97,8 @@ export class Gateway {
     const data = resolve(services.data);
     const changes = new RunChanges(runs, { data: services.worktrees ?? data, hidesSecrets: true });
     const workspaces = new RunWorkspaces(runs, changes, resolve(services.workspaces), data);
-    const tracer = new RequestTracer(runs, services.telemetry);
-    const backend: Backend = { ...services, changes, workspaces, data, streams, metrics, tracer, ready };
+    const trace = requestTracer(runs, services.telemetry);
+    const backend: Backend = { ...services, changes, workspaces, data, streams, metrics, trace, ready };
     this.#streams = streams;
     this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;
   }

@@ -15,7 +15,7 @@ const script = byTurn(
   say("Done."),
 );
 
-describe.skipIf(lacksKafka())("the knowledge on Kafka", () => {
+describe.skipIf(lacksKafka())("knowledge on Kafka", () => {
   test("what one worker's run learns reaches a run on another", { timeout: 300_000 }, async () => {
     const { brokers, close } = await anyBroker();
     onTestFinished(close);

@@ -7,8 +7,7 @@ import { isJsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.
 import { RunId } from "../../../schemas/names.ts";
 import { firstIssue, readEvent } from "../../../schemas/read-event.ts";
 import { RunState } from "../../core/index.ts";
-import type { Link, StoredRecord } from "../../kafka-client/index.ts";
-import { type Send, toJson } from "../../kafka-client/index.ts";
+import { type Link, type Send, type StoredRecord, toJson } from "../../kafka-client/index.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
 import { CHUNK_BYTES, loadPayload, MAX_CHUNKS, type Payload, payloadOf, storePayload } from "./payloads.ts";

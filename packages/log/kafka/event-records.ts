@@ -1,7 +1,6 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
-import type { NewRecord, Place } from "../../kafka-client/index.ts";
-import { type Send, toJson } from "../../kafka-client/index.ts";
+import { type NewRecord, type Place, type Send, toJson } from "../../kafka-client/index.ts";
 import { CHUNK_BYTES, storePayload } from "./payloads.ts";
 
 /** On the last event of a batch that changes the run's line in the list, so that projections need not replay runs. */

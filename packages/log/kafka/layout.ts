@@ -2,17 +2,9 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Link } from "../../kafka-client/index.ts";
-import {
-  countPartitions,
-  createTopics,
-  edgeOf,
-  leadersOf,
-  nextPage,
-  type Place,
-  partitionerOver,
-  plainSend,
-  toJson,
-} from "../../kafka-client/index.ts";
+import { edgeOf, nextPage, type Place } from "../../kafka-client/reading.ts";
+import { countPartitions, createTopics, leadersOf, partitionerOver } from "../../kafka-client/topics.ts";
+import { plainSend, toJson } from "../../kafka-client/writing.ts";
 import { RECORD_VERSION, readRecord } from "./format.ts";
 
 const DEFAULT_PARTITIONS = 12;

@@ -3,16 +3,11 @@ import type { Event } from "../../../schemas/events.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
 import { isDamage } from "../../hosting/refusals.ts";
 import type { Share } from "../../hosting/store.ts";
+import { isOutOfRange } from "../../kafka-client/errors.ts";
 import type { NewRecord } from "../../kafka-client/index.ts";
-import {
-  edgeOf,
-  FencedWriter,
-  fetchPage,
-  isOutOfRange,
-  Link,
-  type StoredRecord,
-  toJson,
-} from "../../kafka-client/index.ts";
+import { Link } from "../../kafka-client/link.ts";
+import { edgeOf, fetchPage, type StoredRecord } from "../../kafka-client/reading.ts";
+import { FencedWriter, toJson } from "../../kafka-client/writing.ts";
 import type { Journal } from "../../runtime/index.ts";
 import { CommandWindow } from "./command-window.ts";
 import { type LogCommand, readLetter } from "./commands.ts";

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { isJsonObject, parseJson } from "../../../schemas/json.ts";
-import type { Link, NewRecord, Send } from "../../kafka-client/index.ts";
-import { fetchPage, isOutOfRange, type Place } from "../../kafka-client/index.ts";
+import { fetchPage, isOutOfRange, type Link, type NewRecord, type Place, type Send } from "../../kafka-client/index.ts";
 
 /** JSON that is larger goes to the payloads topic, in chunks of this size. */
 export const CHUNK_BYTES = 512 * 1024;

@@ -1,10 +1,11 @@
 import { statSync } from "node:fs";
 import { Argument } from "commander";
+import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/events.ts";
 import { type Command, type GlobalOptions, notBlank, wholeNumber } from "../action.ts";
 import { EXIT } from "../exit.ts";
-import { openServer, withRuns } from "../open-runs.ts";
+import { openRuns, openServer, withRuns } from "../open-runs.ts";
 import { note, print, printExact, printJson, table } from "../output.ts";
 import type { TeamOptions } from "../read-team.ts";
 import { modelOption, sandboxOption, teamOption } from "../team-options.ts";
@@ -15,38 +16,29 @@ interface ForkOptions extends GlobalOptions, TeamOptions {
   readonly restore?: string | undefined;
 }
 
-async function logsOf(options: GlobalOptions, ...ids: string[]): Promise<Event[][]> {
-  const { readLog } = await import("../../../packages/hosting/read-log.ts");
-  return withRuns(options, async (runs) => {
-    const logs: Event[][] = [];
-    for (const id of ids) logs.push(await readLog(runs, id));
-    return logs;
-  });
-}
+const logOf = async (runs: RunService, run: string): Promise<Event[]> =>
+  (await import("../../../packages/hosting/read-log.ts")).readLog(runs, run);
 
-async function why(options: GlobalOptions, run: string, task: string): Promise<void> {
+async function why(runs: RunService, options: GlobalOptions, run: string, task: string): Promise<void> {
   const { explain } = await import("../../../packages/core/debugging/index.ts");
-  const [events = []] = await logsOf(options, run);
-  const explanation = explain(events, task);
+  const explanation = explain(await logOf(runs, run), task);
   if (options.json) return printJson(explanation);
   const rows = explanation.chain.map(({ seq, at, because, text }) => [seq, at.slice(11, 19), because.join(","), text]);
   print(explanation.verdict);
   if (rows.length > 0) print(`\n${table([["SEQ", "UTC", "DUE TO", "WHAT HAPPENED"], ...rows])}`);
 }
 
-async function diff(options: GlobalOptions, one: string, other: string): Promise<void> {
+async function diff(runs: RunService, options: GlobalOptions, one: string, other: string): Promise<void> {
   const { diffRuns } = await import("../../../packages/core/debugging/index.ts");
   const { diffText } = await import("../debugging/diff-text.ts");
-  const [first = [], second = []] = await logsOf(options, one, other);
-  const found = diffRuns(first, second);
+  const found = diffRuns(await logOf(runs, one), await logOf(runs, other));
   if (options.json) printJson(found);
   else print(diffText(found));
 }
 
-async function request(options: GlobalOptions, run: string, seq: number): Promise<number> {
+async function request(runs: RunService, options: GlobalOptions, run: string, seq: number): Promise<number> {
   const { rebuildRequest } = await import("../debugging/request.ts");
-  const [events = []] = await logsOf(options, run);
-  const rebuilt = rebuildRequest(events, seq);
+  const rebuilt = rebuildRequest(await logOf(runs, run), seq);
   const { task, model, hash, recordedHash, matches } = rebuilt;
   if (options.json) printJson({ run, ...rebuilt });
   else printExact(rebuilt.body);
@@ -114,12 +106,12 @@ export function registerDebugging(program: Command): void {
     .command("why <run>")
     .description("tell what made a task wait, fail or run again")
     .argument("<task>", "its id, or its step or role if only one task has that")
-    .does(why);
+    .doesWith(openRuns, why);
   program
     .command("request <run>")
     .description("print the exact request of a model call, checked against its recorded hash")
     .addArgument(new Argument("<seq>", "from `artel log RUN --type model`").argParser(wholeNumber(1)))
-    .does(request);
+    .doesWith(openRuns, request);
   program
     .command("fork <run>")
     .description("make a new run that shares a run's first events")
@@ -130,5 +122,8 @@ export function registerDebugging(program: Command): void {
     .addOption(sandboxOption())
     .option("--restore <dir>", "work in this new folder, on the files as they were then", notBlank)
     .does(fork);
-  program.command("diff <run> <other>").description("compare two runs: brief, team, tasks, output and cost").does(diff);
+  program
+    .command("diff <run> <other>")
+    .description("compare two runs: brief, team, tasks, output and cost")
+    .doesWith(openRuns, diff);
 }

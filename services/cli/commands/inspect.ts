@@ -1,24 +1,23 @@
+import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { RunEntry } from "../../../schemas/summary.ts";
 import { type Command, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
 import type { LogFilter } from "../history.ts";
-import { withRuns } from "../open-runs.ts";
+import { openRuns, withRuns } from "../open-runs.ts";
 import { note, print, printJson, table } from "../output.ts";
 
 const PAGE_ENTRIES = 500;
 const TITLE_CHARS = 60;
 
-async function listRuns(options: GlobalOptions & { limit?: number }): Promise<void> {
+async function listRuns(runs: RunService, options: GlobalOptions & { limit?: number }): Promise<void> {
   const { limit = Number.POSITIVE_INFINITY } = options;
   const entries: RunEntry[] = [];
-  await withRuns(options, async (runs) => {
-    let cursor: string | undefined;
-    do {
-      const page = await runs.list({ limit: Math.min(PAGE_ENTRIES, limit - entries.length), cursor });
-      entries.push(...page.runs);
-      cursor = page.next;
-    } while (cursor !== undefined && entries.length < limit);
-  });
+  let cursor: string | undefined;
+  do {
+    const page = await runs.list({ limit: Math.min(PAGE_ENTRIES, limit - entries.length), cursor });
+    entries.push(...page.runs);
+    cursor = page.next;
+  } while (cursor !== undefined && entries.length < limit);
   if (options.json) return printJson(entries);
   if (entries.length === 0) return note('There are no runs yet. Start one with `artel run "REQUEST"`.');
   const { excerpt } = await import("../../../packages/core/text.ts");
@@ -69,7 +68,7 @@ export function registerInspect(program: Command): void {
     .command("runs")
     .description("list the runs, newest first")
     .option("--limit <count>", "list only so many", wholeNumber(1))
-    .does(listRuns);
+    .doesWith(openRuns, listRuns);
   program
     .command("show <run>")
     .description("summarize a run: tasks, cost by role and step, open questions, output")

@@ -1,10 +1,8 @@
-import type { Command as RunCommand } from "../../../schemas/commands.ts";
+import type { Unaddressed } from "../../../schemas/commands.ts";
 import type { Reply } from "../../../schemas/question.ts";
 import type { Command, GlobalOptions } from "../action.ts";
-import { withRuns } from "../open-runs.ts";
+import { openRuns, withRuns } from "../open-runs.ts";
 import { note, printJson } from "../output.ts";
-
-type Unaddressed<Each = RunCommand> = Each extends RunCommand ? Omit<Each, "id" | "run"> : never;
 
 async function submit(options: GlobalOptions, run: string, command: Unaddressed, done: string): Promise<void> {
   const { commandLine } = await import("../summary-text.ts");
@@ -53,8 +51,8 @@ export function registerSteer(program: Command): void {
   program
     .command("delete <run>")
     .description("erase a run that has ended")
-    .does(async (options, run: string) => {
-      await withRuns(options, (runs) => runs.delete(run));
+    .doesWith(openRuns, async (runs, options, run: string) => {
+      await runs.delete(run);
       if (options.json) printJson({ id: run });
       note(`Run ${run} is erased.`);
     });

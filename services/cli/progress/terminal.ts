@@ -35,7 +35,7 @@ export class TerminalWatcher implements Watcher {
 
   opened(history: readonly Event[]): void {
     if (history.length > 0) this.#state = RunState.from(history);
-    this.#hold(resumeLine(history));
+    this.#queue(resumeLine(history));
   }
 
   committed(events: readonly Event[]): void {
@@ -43,7 +43,7 @@ export class TerminalWatcher implements Watcher {
       if (this.#state) this.#state.apply(event);
       else this.#state = new RunState(event);
       if (event.type === "model.requested" || event.type === "model.replied") this.#received.delete(event.task ?? "");
-      this.#hold(this.#canRedraw ? notableLine(event) : eventLine(event));
+      this.#queue(this.#canRedraw ? notableLine(event) : eventLine(event));
     }
     if (this.#prompt && !this.#isOpen(this.#prompt.question)) this.#prompt.withdrawal.abort();
   }
@@ -54,7 +54,7 @@ export class TerminalWatcher implements Watcher {
       signal.task,
       signal.type === "text" ? sofar + signal.text.length : Math.max(sofar, signal.receivedChars),
     );
-    if (signal.type === "heartbeat" && !this.#canRedraw && !this.#prompt) this.#hold(heartbeatLine(signal));
+    if (signal.type === "heartbeat" && !this.#canRedraw && !this.#prompt) this.#queue(heartbeatLine(signal));
   }
 
   close(): void {
@@ -64,7 +64,7 @@ export class TerminalWatcher implements Watcher {
     this.#draw(true);
   }
 
-  #hold(line: string | undefined): void {
+  #queue(line: string | undefined): void {
     if (line !== undefined && this.#unshown.push(line) > MAX_UNSHOWN_LINES && this.#prompt) this.#unshown.shift();
   }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { Accepted, ResumeRequest, ReworkRequest } from "../../../schemas/api.ts";
+import type { Unaddressed } from "../../../schemas/commands.ts";
 import { Reply } from "../../../schemas/question.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
@@ -32,28 +33,20 @@ const rework = route("post", "/v1/runs/{id}/rework", "reworkStep", {
 });
 
 export function addCommandRoutes(api: Api, { runs, teams }: Backend): void {
+  const submit = ({ id }: { readonly id: string }, command: Unaddressed): Promise<{ id: string }> =>
+    runs.submit({ ...command, id: randomUUID(), run: id }).then(() => ({ id }));
+
   api.openapi(reply, async (c) => {
-    const { id: run, question } = c.req.valid("param");
-    await runs.submit({ type: "reply", id: randomUUID(), run, question, reply: c.req.valid("json") });
-    return c.json({ id: run }, 202);
+    const params = c.req.valid("param");
+    return c.json(await submit(params, { type: "reply", question: params.question, reply: c.req.valid("json") }), 202);
   });
-
-  api.openapi(cancel, async (c) => {
-    const { id: run } = c.req.valid("param");
-    await runs.submit({ type: "cancel", id: randomUUID(), run });
-    return c.json({ id: run }, 202);
-  });
-
+  api.openapi(cancel, async (c) => c.json(await submit(c.req.valid("param"), { type: "cancel" }), 202));
   api.openapi(resume, async (c) => {
-    const [{ id: run }, { team: name }] = [c.req.valid("param"), c.req.valid("json")];
-    const team = name === undefined ? undefined : await teams.named(name);
-    await runs.submit({ type: "resume", id: randomUUID(), run, ...(team && { team }) });
-    return c.json({ id: run }, 202);
+    const { team: name } = c.req.valid("json");
+    const change = name === undefined ? {} : { team: await teams.named(name) };
+    return c.json(await submit(c.req.valid("param"), { type: "resume", ...change }), 202);
   });
-
-  api.openapi(rework, async (c) => {
-    const { id: run } = c.req.valid("param");
-    await runs.submit({ type: "rework", id: randomUUID(), run, ...c.req.valid("json") });
-    return c.json({ id: run }, 202);
-  });
+  api.openapi(rework, async (c) =>
+    c.json(await submit(c.req.valid("param"), { type: "rework", ...c.req.valid("json") }), 202),
+  );
 }

@@ -44,7 +44,7 @@ const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
     throw error;
   });
 
-export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, tracer, ready }: Backend): void {
+export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace, ready }: Backend): void {
   api.openapi(start, async (c) => {
     const startMs = Date.now();
     const { id = newRunId(), team: name, files = {}, ...brief } = c.req.valid("json");
@@ -59,7 +59,7 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
       );
       if (isNew) {
         metrics.runsStarted.inc({ team: name });
-        void tracer.started(id, { route: start.path, startMs, endMs: Date.now(), headers: c.req.header() });
+        void trace(id, { route: start.path, startMs, endMs: Date.now(), headers: c.req.header() });
       }
     }
     return c.json({ id }, 202, { Location: `/v1/runs/${id}` });

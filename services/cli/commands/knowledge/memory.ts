@@ -33,7 +33,8 @@ async function warnOfUnknown(knowledge: KnowledgeService, playbooks: readonly st
   }
 }
 
-export function registerMemory(memory: Command): void {
+export function registerMemory(program: Command): void {
+  const memory = program.command("memory").description("keep notes that carry over from run to run");
   memory
     .command("add")
     .description("add a memory, or replace the one with the same tldr")

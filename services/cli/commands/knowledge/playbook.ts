@@ -16,7 +16,8 @@ function adviseOnDraft({ name, steps }: Playbook): void {
   note(`This is a draft. To edit it: artel playbook export ${name} > ${name}.yaml, and then import that file.`);
 }
 
-export function registerPlaybook(playbook: Command): void {
+export function registerPlaybook(program: Command): void {
+  const playbook = program.command("playbook").description("keep instructions that agents get one step at a time");
   playbook
     .command("import <file>")
     .description("add or replace a playbook: YAML or JSON, or a draft from the headings of a Markdown file")

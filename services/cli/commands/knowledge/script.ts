@@ -18,7 +18,8 @@ async function find(knowledge: KnowledgeService, written: string): Promise<Saved
   throw new ArtelError("invalid_request", `Several scripts are named "${written}".`, remedy);
 }
 
-export function registerScript(script: Command): void {
+export function registerScript(program: Command): void {
+  const script = program.command("script").description("see and remove the scripts that agents have saved");
   script
     .command("list")
     .description("list the saved scripts")
