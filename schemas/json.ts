@@ -21,7 +21,7 @@ export const nestsDeeperThan = (value: unknown, levels: number): boolean =>
   (levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, levels - 1)));
 
 /** Undefined if it is not JSON. */
-export function parseJson(text: { toString(): string } | null): unknown {
+export function parseJson(text: { toString(): string } | null): Json | undefined {
   try {
     return JSON.parse(String(text));
   } catch {

@@ -1,4 +1,4 @@
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import { originOf, RunState } from "../core/index.ts";
 import type { Point } from "../workspaces/changes/index.ts";
 

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import type { Changes, Undone } from "../../schemas/api.ts";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/events.ts";
 import { hasEnded } from "../../schemas/summary.ts";
+import type { Event } from "../../schemas/types.ts";
 import { findTask } from "../core/debugging/why.ts";
 import { RunState } from "../core/index.ts";
 import { withChildren } from "../core/task/under-review.ts";

@@ -1,4 +1,4 @@
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import type { RunState, Task } from "../core/index.ts";
 import { isBuiltin, touchesWorkspace } from "../core/toolset/builtins.ts";
 import type { Step } from "../workspaces/changes/index.ts";

@@ -1,5 +1,5 @@
-import type { Command, CommandOf } from "../../schemas/commands.ts";
 import { type Draft, type Event, FORMAT_VERSION } from "../../schemas/events.ts";
+import type { Command, CommandOf } from "../../schemas/types.ts";
 import type { Outcome } from "./outcomes.ts";
 import { Agenda } from "./run/agenda.ts";
 import { cancel } from "./run/commands/cancel.ts";

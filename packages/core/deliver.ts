@@ -1,5 +1,5 @@
-import type { Event } from "../../schemas/events.ts";
 import { damagedLog } from "../../schemas/read-event.ts";
+import type { Event } from "../../schemas/types.ts";
 
 interface Actor<Sent, Snapshot> {
   send(event: Sent): void;

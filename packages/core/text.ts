@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import type { Json } from "../../schemas/json.ts";
+import type { Json } from "../../schemas/types.ts";
 
 export const asText = (value: Json): string => (typeof value === "string" ? value : JSON.stringify(value));
 
@@ -41,14 +41,6 @@ export function choices(wrong: string, valid: readonly string[]): string {
 
 export const quote = (name: string): string => JSON.stringify(excerpt(name, 200));
 
-export function parseJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Keeps both ends of a long text, where a command says what it ran and how that ended. */
 export function clip(text: string, chars: number): string {
   if (text.length <= chars) return text;
@@ -56,10 +48,8 @@ export function clip(text: string, chars: number): string {
   return `${sliceWhole(text, 0, half)}\n[${text.length - 2 * half} characters left out]\n${sliceWhole(text, text.length - half, text.length)}`;
 }
 
-const MAX_NAMES = 3;
-
-export function shortList(names: readonly string[]): string {
+export function shortList(names: readonly string[], most = 3): string {
   const distinct = [...new Set(names)];
-  const more = distinct.length - MAX_NAMES;
-  return distinct.slice(0, MAX_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  const more = distinct.length - most;
+  return distinct.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }

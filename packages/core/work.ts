@@ -1,8 +1,4 @@
-import type { SeenFiles } from "../../schemas/events.ts";
-import type { JsonObject } from "../../schemas/json.ts";
-import type { Role, Team } from "../../schemas/team.ts";
-import type { WorkspaceMode } from "../../schemas/team-file.ts";
-import type { Tool } from "../../schemas/tool.ts";
+import type { JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../schemas/types.ts";
 import type { ModelRequest } from "./kinds/agent/prompt/request.ts";
 import type { Origin } from "./run/origin.ts";
 

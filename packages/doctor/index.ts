@@ -1,9 +1,8 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import type { DoctorCheck, DoctorReport } from "../../schemas/doctor.ts";
-import type { Team } from "../../schemas/team.ts";
 import { type SandboxKind, TeamFile } from "../../schemas/team-file.ts";
+import type { DoctorCheck, DoctorReport, Team } from "../../schemas/types.ts";
 import { resolveTeam } from "../core/index.ts";
 import { createModels } from "../models/index.ts";
 import { createTools } from "../tools/index.ts";

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../schemas/duration.ts";
 import { splitModelName } from "../../schemas/names.ts";
-import type { Role, Team } from "../../schemas/team.ts";
+import type { Role, Team } from "../../schemas/types.ts";
 import type { ModelOutcome, ModelRequest } from "../core/index.ts";
 import { textContent } from "../core/kinds/agent/prompt/messages.ts";
 import type { ModelServices } from "../models/index.ts";

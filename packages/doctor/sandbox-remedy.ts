@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import type { SandboxKind } from "../../schemas/team-file.ts";
+import type { SandboxKind } from "../../schemas/types.ts";
 import { findProgram } from "../tools/process/environment.ts";
 
 /** What tells one cause of a missing sandbox from another. */

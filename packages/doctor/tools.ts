@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import { messageOf } from "../../schemas/errors.ts";
-import type { Team } from "../../schemas/team.ts";
-import type { Tool } from "../../schemas/tool.ts";
+import type { Team, Tool } from "../../schemas/types.ts";
 import type { Place } from "../core/index.ts";
 import { asText, excerpt } from "../core/text.ts";
 import { splitMcpName } from "../core/toolset/look-up.ts";

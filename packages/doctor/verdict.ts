@@ -1,6 +1,5 @@
-import type { DoctorCheck } from "../../schemas/doctor.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
-import type { Role } from "../../schemas/team.ts";
+import type { DoctorCheck, Role } from "../../schemas/types.ts";
 
 export type Verdict = Pick<DoctorCheck, "status" | "text" | "remedy">;
 

@@ -1,5 +1,4 @@
-import type { ArtelError } from "../../schemas/errors.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { ArtelError, Team } from "../../schemas/types.ts";
 import type { Place } from "../core/index.ts";
 import type { Ports } from "../runtime/index.ts";
 

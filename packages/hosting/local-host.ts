@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Command, CommandOf } from "../../schemas/commands.ts";
 import { hasCode } from "../../schemas/errors.ts";
-import type { Summary } from "../../schemas/summary.ts";
+import type { Command, CommandOf, Summary } from "../../schemas/types.ts";
 import { summarize } from "../core/index.ts";
 import { interrupted, unknownRun } from "../runtime/index.ts";
 import type { Adapters } from "./adapters.ts";

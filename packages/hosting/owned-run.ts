@@ -1,4 +1,4 @@
-import type { RunStatus } from "../../schemas/summary.ts";
+import type { RunStatus } from "../../schemas/types.ts";
 import { type Ports, RunHost } from "../runtime/index.ts";
 import type { Claim, Purpose } from "./store.ts";
 

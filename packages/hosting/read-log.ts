@@ -1,5 +1,5 @@
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import type { RunService } from "./run-service.ts";
 
 export async function readLog(runs: RunService, run: string): Promise<Event[]> {

@@ -1,5 +1,5 @@
-import type { Command } from "../../schemas/commands.ts";
 import { hasCode, messageOf } from "../../schemas/errors.ts";
+import type { Command } from "../../schemas/types.ts";
 import { entryOf, RunState } from "../core/index.ts";
 import { unknownRun } from "../runtime/index.ts";
 import type { Adapters } from "./adapters.ts";

@@ -1,8 +1,5 @@
 import type { Changes, Undone } from "../../schemas/api.ts";
-import type { Command } from "../../schemas/commands.ts";
-import type { Event } from "../../schemas/events.ts";
-import type { Signal } from "../../schemas/signals.ts";
-import type { RunPage, Summary } from "../../schemas/summary.ts";
+import type { Command, Event, RunPage, Signal, Summary } from "../../schemas/types.ts";
 import type { ForkRequest } from "../core/index.ts";
 
 export interface ReadOptions {

@@ -1,6 +1,5 @@
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/events.ts";
-import type { RunEntry } from "../../schemas/summary.ts";
+import type { Event, RunEntry } from "../../schemas/types.ts";
 import { Decider, entryOf, firstEvent, RunState } from "../core/index.ts";
 import { ruleEnvOf, systemClock } from "../runtime/index.ts";
 import { unknownRun } from "../runtime/run-host.ts";

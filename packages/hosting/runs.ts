@@ -1,8 +1,6 @@
-import type { Command } from "../../schemas/commands.ts";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/events.ts";
-import type { Signal } from "../../schemas/signals.ts";
 import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
+import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
 import { Listeners } from "./listeners.ts";

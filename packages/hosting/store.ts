@@ -1,7 +1,4 @@
-import type { Command } from "../../schemas/commands.ts";
-import type { Event } from "../../schemas/events.ts";
-import type { Signal } from "../../schemas/signals.ts";
-import type { RunEntry } from "../../schemas/summary.ts";
+import type { Command, Event, RunEntry, Signal } from "../../schemas/types.ts";
 import type { Journal } from "../runtime/index.ts";
 import type { Listeners } from "./listeners.ts";
 

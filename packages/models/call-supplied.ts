@@ -1,18 +1,19 @@
 import type { ReadableStream, ReadableStreamDefaultReader } from "node:stream/web";
 import { messageOf } from "../../schemas/errors.ts";
-import type { Json } from "../../schemas/json.ts";
+import { parseJson } from "../../schemas/json.ts";
+import type { Json } from "../../schemas/types.ts";
 import type { ModelFailure, ModelOutcome } from "../core/index.ts";
 import type { ModelCall } from "../runtime/index.ts";
 import { AiSdkReader } from "./apis/ai-sdk-reader.ts";
 import { ABORTED, ENDED_EARLY, MAX_REPLY_CHARS, serviceFailure, TOO_LARGE } from "./failures.ts";
-import { asCount, asList, asObject, asString, fromJson } from "./json.ts";
+import { asCount, asList, asObject, asString } from "./json.ts";
 import type { SuppliedModel } from "./supplied.ts";
 
 /** `isMidStream`: the service had accepted the request, so what went wrong is taken for a passing fault. */
 function failureOf(error: unknown, isMidStream: boolean, { provider, modelId: model }: SuppliedModel): ModelFailure {
   const { statusCode, isRetryable, responseHeaders, responseBody } = asObject(error);
   const status = asCount(statusCode);
-  const body = fromJson(asString(responseBody)) ?? (error instanceof Error ? messageOf(error) : error);
+  const body = parseJson(asString(responseBody)) ?? (error instanceof Error ? messageOf(error) : error);
   if (status !== undefined && status >= 300)
     return serviceFailure(status, body, asObject(responseHeaders), { provider, model });
   const failure = serviceFailure(undefined, body);

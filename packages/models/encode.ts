@@ -1,6 +1,6 @@
 import { createHash, type Hash } from "node:crypto";
 import { own } from "../../schemas/json.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { Team } from "../../schemas/types.ts";
 import type { Message, ModelRequest } from "../core/index.ts";
 import type { Format } from "./format.ts";
 import { formatsOf } from "./providers.ts";

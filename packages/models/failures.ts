@@ -1,5 +1,5 @@
 import { isJsonObject } from "../../schemas/json.ts";
-import type { ModelErrorKind } from "../../schemas/model.ts";
+import type { ModelErrorKind } from "../../schemas/types.ts";
 import type { ModelFailure } from "../core/index.ts";
 import { asCount, asList, asObject, asString } from "./json.ts";
 import { type Callee, isPassing, lastingRemedy, remedyFor } from "./remedies.ts";

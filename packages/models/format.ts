@@ -1,6 +1,7 @@
-import type { JsonObject } from "../../schemas/json.ts";
+import { parseJson } from "../../schemas/json.ts";
+import type { JsonObject } from "../../schemas/types.ts";
 import type { ModelReply, ModelRequest, ReportedUsage, ToolOffer } from "../core/index.ts";
-import { fromJson, toJson } from "./json.ts";
+import { toJson } from "./json.ts";
 
 /** How a request is written: `head`, then each `message`, then `tail`. Messages come last, so that a turn only appends. */
 export interface Format {
@@ -51,7 +52,7 @@ export const sendableName = (name: string): string => name.replace(/[^\w-]/g, "_
 
 /** Servers parse the arguments in their turn, and meet a lone surrogate that is only an escape at this level. */
 export const sendableArguments = (args: string): string =>
-  /\\ud[89a-f]/i.test(args) ? toJson(fromJson(args) ?? {}) : args;
+  /\\ud[89a-f]/i.test(args) ? toJson(parseJson(args) ?? {}) : args;
 
 /** Why a service stopped a reply comes first, since a message quotes only the start. */
 export const explained = (explanation: string, text: string): string =>

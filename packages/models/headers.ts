@@ -1,6 +1,6 @@
 import { ArtelError } from "../../schemas/errors.ts";
 import { own } from "../../schemas/json.ts";
-import type { Provider } from "../../schemas/team-file.ts";
+import type { Provider } from "../../schemas/types.ts";
 
 /** These describe the connection or the body's bytes, which are not a team's to choose. */
 const RESERVED = /^(?:content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/;

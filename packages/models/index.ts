@@ -1,6 +1,6 @@
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { splitModelName } from "../../schemas/names.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { Team } from "../../schemas/types.ts";
 import type { ModelOutcome } from "../core/index.ts";
 import type { ModelCall, Models } from "../runtime/index.ts";
 import { aiSdk } from "./apis/ai-sdk.ts";

@@ -9,14 +9,6 @@ export function toJson(value: unknown): string {
   return text.includes("\\ud") ? text.replace(LONE_SURROGATE, (found) => (found === "\\\\" ? found : "\uFFFD")) : text;
 }
 
-export function fromJson(text: string): Json | undefined {
-  try {
-    return JSON.parse(text) as Json;
-  } catch {
-    return undefined;
-  }
-}
-
 // Servers put null, or nothing, or another type, almost anywhere. These read a field whatever it holds.
 export const asObject = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 export const asList = (value: unknown): readonly Json[] => (Array.isArray(value) ? value : []);

@@ -1,8 +1,7 @@
 import { unescape as unescapeUrl } from "node:querystring";
 import { ArtelError } from "../../schemas/errors.ts";
 import { own } from "../../schemas/json.ts";
-import type { ApiName } from "../../schemas/model.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { ApiName, Team } from "../../schemas/types.ts";
 import { AI_SDK, aiSdk } from "./apis/ai-sdk.ts";
 import { anthropic } from "./apis/anthropic.ts";
 import { ollama } from "./apis/ollama.ts";

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Opaque } from "../../schemas/model.ts";
-import type { Message, ModelReply, ModelRequest } from "../core/index.ts";
-import { textOf } from "../core/index.ts";
+import type { Opaque } from "../../schemas/types.ts";
+import { type Message, type ModelReply, type ModelRequest, textOf } from "../core/index.ts";
 import { AI_SDK } from "./apis/ai-sdk.ts";
 import { ANTHROPIC } from "./apis/anthropic-reader.ts";
 import { OPENAI_CHAT } from "./apis/openai-reader.ts";

@@ -3,8 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { onTestFinished } from "vitest";
 import type { Team } from "../../schemas/team.ts";
-import type { Message, ModelFailure, ModelReply, ModelRequest } from "../core/index.ts";
-import { textContent } from "../core/index.ts";
+import { type Message, type ModelFailure, type ModelReply, type ModelRequest, textContent } from "../core/index.ts";
 import { createModels, type ModelsOptions } from "./index.ts";
 
 export const KEY = "key-0123456789abcdef";

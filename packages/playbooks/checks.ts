@@ -1,5 +1,4 @@
-import type { NewMemory } from "../../schemas/knowledge.ts";
-import type { Playbook } from "../../schemas/playbook.ts";
+import type { NewMemory, Playbook } from "../../schemas/types.ts";
 import type { Problem } from "../core/index.ts";
 import { choices, quote } from "../core/text.ts";
 

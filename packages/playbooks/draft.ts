@@ -1,4 +1,4 @@
-import type { Playbook, PlaybookStep } from "../../schemas/playbook.ts";
+import type { Playbook, PlaybookStep } from "../../schemas/types.ts";
 import { touchesWorkspace } from "../core/toolset/builtins.ts";
 
 const MAX_ID_CHARS = 48;

@@ -1,7 +1,6 @@
 import { own } from "../../schemas/json.ts";
 import { KNOWLEDGE_CAPS, type Memory, NewMemory, type SavedScript } from "../../schemas/knowledge.ts";
-import type { MemoryHint } from "../../schemas/playbook.ts";
-import type { Tool } from "../../schemas/tool.ts";
+import type { MemoryHint, Tool } from "../../schemas/types.ts";
 import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { memoriesNote, paragraphs } from "../core/prompts/notes.ts";
 import { type ArgsOf, isBuiltin } from "../core/toolset/builtins.ts";

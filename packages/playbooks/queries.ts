@@ -1,6 +1,5 @@
 import { CAPS } from "../../schemas/caps.ts";
-import type { Memory, MemoryPage, MemoryQuery, PlaybookEntry, SavedScript } from "../../schemas/knowledge.ts";
-import type { Playbook } from "../../schemas/playbook.ts";
+import type { Memory, MemoryPage, MemoryQuery, Playbook, PlaybookEntry, SavedScript } from "../../schemas/types.ts";
 import type { Database } from "../sqlite/index.ts";
 
 /** However many notes people have left on a step, what runs learned last is still shown. */

@@ -1,9 +1,7 @@
 import { createHash } from "node:crypto";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { JsonObject } from "../../schemas/json.ts";
-import type { Memory, NewMemory, SavedScript } from "../../schemas/knowledge.ts";
-import type { Playbook } from "../../schemas/playbook.ts";
 import { newerLog } from "../../schemas/read-event.ts";
+import type { JsonObject, Memory, NewMemory, Playbook, SavedScript } from "../../schemas/types.ts";
 import { type KnowledgeRecord, MAX_KNOWLEDGE_RECORD_BYTES } from "../runtime/knowledge-log.ts";
 
 const VERSION = 1;

@@ -1,5 +1,4 @@
-import type { Instruction, Memory } from "../../schemas/knowledge.ts";
-import type { Playbook } from "../../schemas/playbook.ts";
+import type { Instruction, Memory, Playbook } from "../../schemas/types.ts";
 import type { Database } from "../sqlite/index.ts";
 import { memoriesAt } from "./queries.ts";
 import { placeTerm } from "./tables.ts";

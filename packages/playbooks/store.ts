@@ -11,7 +11,7 @@ import type {
   Removal,
   SavedScript,
 } from "../../schemas/knowledge.ts";
-import type { Playbook } from "../../schemas/playbook.ts";
+import type { Playbook } from "../../schemas/types.ts";
 import type { Problem } from "../core/index.ts";
 import { choices, quote } from "../core/text.ts";
 import type { KnowledgeLog, KnowledgeRecord } from "../runtime/knowledge-log.ts";

@@ -1,5 +1,4 @@
-import type { Memory, SavedScript } from "../../schemas/knowledge.ts";
-import type { Playbook, PlaybookStep } from "../../schemas/playbook.ts";
+import type { Memory, Playbook, PlaybookStep, SavedScript } from "../../schemas/types.ts";
 import type { KnowledgePage } from "../runtime/knowledge-log.ts";
 import { Database } from "../sqlite/index.ts";
 import { digest, readRecord, storable } from "./records.ts";

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type { Ajv, FuncKeywordDefinition, Options, ValidateFunction } from "ajv";
 import { messageOf } from "../../schemas/errors.ts";
-import type { Json, JsonObject } from "../../schemas/json.ts";
+import type { Json, JsonObject } from "../../schemas/types.ts";
 import { UNUSABLE_SCHEMA, type Validate } from "../core/index.ts";
 import { fragmentOf, plainSchema, pointerTo } from "../core/team/plain-schema.ts";
 import { type CheckPart, describeErrors } from "./json-schema/faults.ts";

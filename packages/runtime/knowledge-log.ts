@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../schemas/json.ts";
+import type { JsonObject } from "../../schemas/types.ts";
 
 /** No record's value is larger as JSON, so each fits one Kafka record. */
 export const MAX_KNOWLEDGE_RECORD_BYTES = 800_000;

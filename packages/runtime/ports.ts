@@ -1,8 +1,4 @@
-import type { Event, FilesChanged } from "../../schemas/events.ts";
-import type { MemoryHint } from "../../schemas/playbook.ts";
-import type { Signal } from "../../schemas/signals.ts";
-import type { RunEntry, RunStatus } from "../../schemas/summary.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { Event, FilesChanged, MemoryHint, RunEntry, RunStatus, Signal, Team } from "../../schemas/types.ts";
 import type {
   Claim,
   Equipment,

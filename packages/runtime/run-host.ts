@@ -1,7 +1,5 @@
-import type { Command } from "../../schemas/commands.ts";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/events.ts";
-import type { RunStatus, Summary } from "../../schemas/summary.ts";
+import type { Command, Event, RunStatus, Summary } from "../../schemas/types.ts";
 import {
   Decider,
   effectsOf,

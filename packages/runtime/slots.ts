@@ -8,8 +8,8 @@ export class Slots {
   readonly #queues: Map<string, Queue> = new Map();
 
   /** Resolves with the function that gives the slot back, or with undefined if aborted first. */
-  async take(name: string, limit: number, signal: AbortSignal): Promise<(() => void) | undefined> {
-    if (signal.aborted) return undefined;
+  async take(name: string, limit: number, signal?: AbortSignal): Promise<(() => void) | undefined> {
+    if (signal?.aborted) return undefined;
     const queue = this.#queues.get(name) ?? { taken: 0, waiting: new Set() };
     this.#queues.set(name, queue);
     const giveBack = (): void => {
@@ -24,11 +24,11 @@ export class Slots {
     return new Promise((resolve) => {
       const leave = (): void => {
         queue.waiting.delete(leave);
-        signal.removeEventListener("abort", leave);
-        resolve(signal.aborted ? undefined : giveBack);
+        signal?.removeEventListener("abort", leave);
+        resolve(signal?.aborted ? undefined : giveBack);
       };
       queue.waiting.add(leave);
-      signal.addEventListener("abort", leave);
+      signal?.addEventListener("abort", leave);
     });
   }
 }

@@ -1,7 +1,6 @@
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/events.ts";
 import { readEvent } from "../../schemas/read-event.ts";
-import type { Summary } from "../../schemas/summary.ts";
+import type { Event, Summary } from "../../schemas/types.ts";
 import { RunState, summarize } from "../core/index.ts";
 import { optionsOf } from "./options.ts";
 

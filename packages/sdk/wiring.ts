@@ -1,5 +1,5 @@
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { Team } from "../../schemas/types.ts";
 import type { Adapters } from "../hosting/adapters.ts";
 import { createModels } from "../models/index.ts";
 import type { SuppliedModel } from "../models/supplied.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Team } from "../../schemas/team.ts";
 import { TeamFile } from "../../schemas/team-file.ts";
+import type { Team } from "../../schemas/types.ts";
 import { type Problem, resolveTeam, type TeamExtras } from "../core/index.ts";
 import { readInstructions } from "./instruction-files.ts";
 import { knownModel } from "./known-models.ts";

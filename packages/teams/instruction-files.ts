@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { CAPS } from "../../schemas/caps.ts";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { TeamFile } from "../../schemas/team-file.ts";
+import type { TeamFile } from "../../schemas/types.ts";
 import type { Problem } from "../core/index.ts";
 import type { InstructionFile } from "../core/team/resolve-team.ts";
 import { readTextFileSync } from "./text-file.ts";

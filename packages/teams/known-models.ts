@@ -3,8 +3,7 @@ import type * as Library from "@pydantic/genai-prices";
 import { own } from "../../schemas/json.ts";
 import { undated } from "../../schemas/model-names.ts";
 import { splitModelName } from "../../schemas/names.ts";
-import type { TieredPrice } from "../../schemas/team.ts";
-import type { Price, Provider } from "../../schemas/team-file.ts";
+import type { Price, Provider, TieredPrice } from "../../schemas/types.ts";
 import type { ModelFacts } from "../core/team/resolve-team.ts";
 
 /** Loaded on need, and with `require`, since `defineTeam` is synchronous. Only its bundled data is used. */

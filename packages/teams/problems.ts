@@ -1,6 +1,5 @@
 import { isJsonObject, type JsonObject } from "../../schemas/json.ts";
-import type { Team } from "../../schemas/team.ts";
-import type { ToolOf } from "../../schemas/tool.ts";
+import type { Team, ToolOf } from "../../schemas/types.ts";
 import { checkTeam, type Problem } from "../core/index.ts";
 import { choices, nearestName } from "../core/text.ts";
 import { needsValidator } from "../core/toolset/arguments.ts";

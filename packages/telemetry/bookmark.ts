@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 

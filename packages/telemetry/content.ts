@@ -1,6 +1,5 @@
 import type { Attributes } from "@opentelemetry/api";
-import type { Event } from "../../schemas/events.ts";
-import type { ToolCall } from "../../schemas/model.ts";
+import type { Event, ToolCall } from "../../schemas/types.ts";
 import { awaitedRequest, type Message, RunState, textOf } from "../core/index.ts";
 import { asText, clip } from "../core/text.ts";
 

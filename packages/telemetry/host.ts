@@ -1,5 +1,5 @@
 import { type Context, context, type Span as LiveSpan, type SpanContext, trace } from "@opentelemetry/api";
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import type { Observer } from "../runtime/index.ts";
 import { endSpan, startSpan } from "./emit.ts";
 import { Meters } from "./meters.ts";

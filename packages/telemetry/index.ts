@@ -1,4 +1,4 @@
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import type { Observer } from "../runtime/index.ts";
 import type { StartingRequest } from "./request-span.ts";
 import { capturesContent, wantedSignals } from "./settings.ts";

@@ -1,5 +1,5 @@
 import type { Attributes } from "@opentelemetry/api";
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import type { Content } from "./content.ts";
 import type { Span } from "./span.ts";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { messageOf } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import type { Observer } from "../runtime/index.ts";
 import { makeDataFolder } from "../sqlite/data-folder.ts";
 import { Bookmark, pruneBookmarks } from "./bookmark.ts";

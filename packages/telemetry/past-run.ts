@@ -1,5 +1,5 @@
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import { nonceOf, RunSpans } from "./run-spans.ts";
 import { capturesContent, unknownExporter, wantedSignals } from "./settings.ts";
 import type { Span } from "./span.ts";

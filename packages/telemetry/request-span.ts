@@ -1,5 +1,5 @@
 import { propagation, ROOT_CONTEXT, trace } from "@opentelemetry/api";
-import type { Event } from "../../schemas/events.ts";
+import type { Event } from "../../schemas/types.ts";
 import { RunSpans } from "./run-spans.ts";
 import type { Span } from "./span.ts";
 

@@ -1,6 +1,5 @@
-import type { Event } from "../../schemas/events.ts";
 import { damagedLog } from "../../schemas/read-event.ts";
-import type { PlannedStep } from "../../schemas/step.ts";
+import type { Event, PlannedStep } from "../../schemas/types.ts";
 import { Content } from "./content.ts";
 import { type Fault, OpenSpans } from "./open-spans.ts";
 import type { Span } from "./span.ts";

@@ -1,8 +1,6 @@
 import type { Attributes } from "@opentelemetry/api";
-import type { Event } from "../../schemas/events.ts";
-import type { ToolCall, Usage } from "../../schemas/model.ts";
 import { splitModelName } from "../../schemas/names.ts";
-import type { PlannedStep } from "../../schemas/step.ts";
+import type { Event, PlannedStep, ToolCall, Usage } from "../../schemas/types.ts";
 import type { Fault, OpenSpans } from "./open-spans.ts";
 import type { Span } from "./span.ts";
 

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { CAPS } from "../../schemas/caps.ts";
 import { messageOf } from "../../schemas/errors.ts";
-import type { Json } from "../../schemas/json.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
+import type { Json } from "../../schemas/types.ts";
 import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { capped } from "./output.ts";
 

@@ -1,5 +1,4 @@
-import type { Team } from "../../schemas/team.ts";
-import type { Tool } from "../../schemas/tool.ts";
+import type { Team, Tool } from "../../schemas/types.ts";
 import type { EquipmentRequest, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { splitMcpName } from "../core/toolset/look-up.ts";
 import { type FunctionTool, runFunction } from "./function-tool.ts";

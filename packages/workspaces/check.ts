@@ -1,6 +1,6 @@
 import { relative } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { Team } from "../../schemas/types.ts";
 import { refuseMidMerge } from "./commits/commit.ts";
 import { type Repository, withoutFilters } from "./git/repository.ts";
 import { fields } from "./git/run-git.ts";

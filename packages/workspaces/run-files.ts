@@ -1,7 +1,6 @@
 import { join, relative } from "node:path";
 import type { Place } from "../core/index.ts";
-import type { Pattern } from "../core/toolset/protect.ts";
-import { compilePattern, covers } from "../core/toolset/protect.ts";
+import { compilePattern, covers, type Pattern } from "../core/toolset/protect.ts";
 import { History } from "./changes/history.ts";
 import type { Site } from "./git/capture.ts";
 import { gitIn, type Repository } from "./git/repository.ts";

@@ -1,32 +1,10 @@
+import { Slots } from "../runtime/slots.ts";
 import { lockMachineWide } from "./machine-lock.ts";
 
 export type EndTurn = () => void;
 
-/** The first in each line has the turn. Shared by all instances, since a file lock belongs to the whole process. */
-const lines = new Map<string, (() => void)[]>();
-
-function queueUp(key: string, signal: AbortSignal | undefined): Promise<EndTurn> {
-  return new Promise((resolve, reject) => {
-    const line = lines.get(key) ?? [];
-    lines.set(key, line);
-    const leave = (): void => {
-      const place = line.indexOf(begin);
-      line.splice(place, 1);
-      if (line.length === 0) lines.delete(key);
-      else if (place === 0) line[0]?.();
-    };
-    const giveUp = (): void => {
-      leave();
-      reject(signal?.reason);
-    };
-    const begin = (): void => {
-      signal?.removeEventListener("abort", giveUp);
-      resolve(leave);
-    };
-    if (line.push(begin) === 1) begin();
-    else signal?.addEventListener("abort", giveUp, { once: true });
-  });
-}
+/** Shared by all instances, since a file lock belongs to the whole process. */
+const lines = new Slots();
 
 /** Turns on a folder, or on anything else that has a name, in the order in which they were asked for. */
 export class Turns {
@@ -36,10 +14,10 @@ export class Turns {
     this.#isMachineWide = isMachineWide;
   }
 
-  /** If aborted while it waits, it rejects and holds nothing. */
+  /** If aborted while it waits, it rejects and keeps nothing. */
   async take(key: string, signal?: AbortSignal): Promise<EndTurn> {
-    signal?.throwIfAborted();
-    const leave = await queueUp(key, signal);
+    const leave = await lines.take(key, 1, signal);
+    if (!leave) throw signal?.reason;
     try {
       const lock = this.#isMachineWide ? await lockMachineWide(key, signal) : undefined;
       let hasEnded = false;

@@ -1,4 +1,4 @@
-import type { UsageTotal } from "../../schemas/summary.ts";
+import type { UsageTotal } from "../../schemas/types.ts";
 
 export const count = (amount: number, noun: string): string => `${grouped(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 

@@ -3,7 +3,7 @@ import { choices, quote } from "../../packages/core/text.ts";
 import type { RunService } from "../../packages/hosting/run-service.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { EVENT_DATA, type Event } from "../../schemas/events.ts";
-import type { Summary } from "../../schemas/summary.ts";
+import type { Summary } from "../../schemas/types.ts";
 import { stream, toJson } from "./output.ts";
 
 export interface LogFilter {

@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { inspectTeam } from "../../packages/teams/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Team } from "../../schemas/team.ts";
-import type { SandboxKind } from "../../schemas/team-file.ts";
+import type { SandboxKind, Team } from "../../schemas/types.ts";
 import { note } from "./output.ts";
 import { DEFAULT_TEAM_FILE } from "./team-options.ts";
 

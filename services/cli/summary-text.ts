@@ -1,7 +1,5 @@
 import { excerpt } from "../../packages/core/text.ts";
-import type { Json } from "../../schemas/json.ts";
-import type { Question } from "../../schemas/question.ts";
-import type { Summary, TaskSummary, UsageTotal } from "../../schemas/summary.ts";
+import type { Json, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
 import type { GlobalOptions } from "./action.ts";
 import { dollars, grouped, quoted, shellWord, usageLine } from "./format.ts";
 import { print, printJson, table } from "./output.ts";

@@ -1,4 +1,4 @@
-import type { Json } from "../../schemas/json.ts";
+import type { Json } from "../../schemas/types.ts";
 
 const whole = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });

@@ -2,9 +2,9 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
-import type { ApiError } from "../../schemas/api.ts";
 import { CAPS } from "../../schemas/caps.ts";
 import { ArtelError, type ErrorCode } from "../../schemas/errors.ts";
+import type { ApiError } from "../../schemas/types.ts";
 
 const RETRY_AFTER_SECONDS = 1;
 const SHOWN_FIELD_CHARS = 200;

@@ -7,7 +7,7 @@ import { readTextFile } from "../../packages/teams/text-file.ts";
 import { CAPS } from "../../schemas/caps.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { isJsonObject } from "../../schemas/json.ts";
-import type { Team } from "../../schemas/team.ts";
+import type { Team } from "../../schemas/types.ts";
 import { badField, Refusal } from "./failures.ts";
 
 const CANDIDATE = /^[^.].*\.(ya?ml|json)$/i;

@@ -1,4 +1,4 @@
-import type { Event, EventType } from "../../../schemas/events.ts";
+import type { Event, EventType } from "../../../schemas/types.ts";
 import { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
 import { between, takesTurns, whatHappened, whatHappenedToRun } from "./wording.ts";

@@ -1,5 +1,5 @@
-import type { Event } from "../../../schemas/events.ts";
 import { type Json, own } from "../../../schemas/json.ts";
+import type { Event } from "../../../schemas/types.ts";
 import { summarize } from "../projections/summary.ts";
 import { RunState } from "../run/run-state.ts";
 

@@ -1,7 +1,6 @@
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event } from "../../../schemas/events.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
-import type { Team } from "../../../schemas/team.ts";
+import type { Event, Team } from "../../../schemas/types.ts";
 import type { ModelRequest } from "../kinds/agent/prompt/request.ts";
 import { RunState } from "../run/run-state.ts";
 import { awaitedRequest } from "../task/advance.ts";

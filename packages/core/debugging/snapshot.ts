@@ -1,4 +1,4 @@
-import type { Event } from "../../../schemas/events.ts";
+import type { Event } from "../../../schemas/types.ts";
 
 export interface SnapshotMark {
   readonly snapshot: string;

@@ -1,6 +1,5 @@
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event } from "../../../schemas/events.ts";
-import type { TaskStatus } from "../../../schemas/summary.ts";
+import type { Event, TaskStatus } from "../../../schemas/types.ts";
 import { taskStatus } from "../projections/summary.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";

@@ -1,19 +1,17 @@
-import type { Event } from "../../../schemas/events.ts";
-import type { Reply } from "../../../schemas/question.ts";
+import type { Event, Reply } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { claimOf } from "../task/place.ts";
 import type { Task } from "../task/task.ts";
-import { asText, excerpt } from "../text.ts";
+import { asText, excerpt, shortList } from "../text.ts";
 
 const QUOTED_CHARS = 300;
 const MAX_NAMES = 8;
 
+const idOf = ({ id }: Task): string => id;
+
 export const brief = (text: string): string => excerpt(text, QUOTED_CHARS);
 
-export function names(tasks: Iterable<Task>): string {
-  const ids = [...tasks].map(({ id }) => id);
-  return ids.slice(0, MAX_NAMES).join(", ") + (ids.length > MAX_NAMES ? ` and ${ids.length - MAX_NAMES} more` : "");
-}
+export const names = (tasks: Iterable<Task>): string => shortList(Array.from(tasks, idOf), MAX_NAMES);
 
 export const unfinishedChildren = (task: Task): Task[] => task.plans.flatMap((plan) => [...plan.unfinished]);
 

@@ -1,6 +1,5 @@
 import { type ActorRefFrom, assign, setup } from "xstate";
-import type { Event } from "../../../schemas/events.ts";
-import type { PlannedStep } from "../../../schemas/step.ts";
+import type { Event, PlannedStep } from "../../../schemas/types.ts";
 
 export interface PlanContext {
   /** `single` is one delegated task. */

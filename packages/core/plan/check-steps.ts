@@ -1,4 +1,4 @@
-import type { Step } from "../../../schemas/step.ts";
+import type { Step } from "../../../schemas/types.ts";
 import type { StepKind } from "../task/kind.ts";
 import { choices, quote } from "../text.ts";
 import { needsOf, REQUEST, referencesOf } from "./references.ts";

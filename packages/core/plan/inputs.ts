@@ -1,5 +1,4 @@
-import type { Basis } from "../../../schemas/events.ts";
-import type { Json } from "../../../schemas/json.ts";
+import type { Basis, Json } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
 import { REQUEST, type Resolved, resolveReferences } from "./references.ts";

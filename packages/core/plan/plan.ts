@@ -1,5 +1,5 @@
 import { createActor } from "xstate";
-import type { Event } from "../../../schemas/events.ts";
+import type { Event } from "../../../schemas/types.ts";
 import { deliver } from "../deliver.ts";
 import type { Siblings, Task } from "../task/task.ts";
 import { type PlanActor, type PlanContext, type PlanState, planMachine } from "./chart.ts";

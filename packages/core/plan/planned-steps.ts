@@ -1,5 +1,4 @@
-import type { PlannedStep, Step } from "../../../schemas/step.ts";
-import type { Team } from "../../../schemas/team.ts";
+import type { PlannedStep, Step, Team } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Plan } from "./plan.ts";
 import { needsOf } from "./references.ts";

@@ -1,6 +1,5 @@
-import { isJsonObject, type Json, own } from "../../../schemas/json.ts";
-import type { Step } from "../../../schemas/step.ts";
-import { parseJson } from "../text.ts";
+import { isJsonObject, type Json, own, parseJson } from "../../../schemas/json.ts";
+import type { Step } from "../../../schemas/types.ts";
 
 /** What `$from` calls the run's request. */
 export const REQUEST = "request";

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json } from "../../../schemas/json.ts";
-import { excerpt, parseJson } from "../text.ts";
+import { isJsonObject, type Json, parseJson } from "../../../schemas/json.ts";
+import { excerpt } from "../text.ts";
 
 export const SUBJECT_CHARS = 72;
 const READ_CHARS = 4000;

@@ -1,4 +1,4 @@
-import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../../../schemas/summary.ts";
+import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { usageTotal } from "../run/spending.ts";
 import type { Task } from "../task/task.ts";

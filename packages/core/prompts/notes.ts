@@ -1,4 +1,4 @@
-import type { Playbook, PlaybookStep } from "../../../schemas/playbook.ts";
+import type { Playbook, PlaybookStep } from "../../../schemas/types.ts";
 import type { AgentQuestion } from "../task/inbox.ts";
 import type { Assumption } from "../task/result.ts";
 import type { EntryOf } from "../task/transcript.ts";

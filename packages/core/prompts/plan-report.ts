@@ -1,4 +1,4 @@
-import type { CallStatus } from "../../../schemas/outcome.ts";
+import type { CallStatus } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
 import { mergeAssumptions } from "../task/result.ts";
 import type { Task } from "../task/task.ts";

@@ -1,4 +1,4 @@
-import type { Event, EventType } from "../../../schemas/events.ts";
+import type { Event, EventType } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Task } from "../task/task.ts";
 import type { RunState } from "./run-state.ts";

@@ -1,8 +1,5 @@
 import { type ActorRefFrom, assign, setup } from "xstate";
-import type { Event, PastEffect } from "../../../schemas/events.ts";
-import type { Json } from "../../../schemas/json.ts";
-import type { Failure } from "../../../schemas/outcome.ts";
-import type { Team } from "../../../schemas/team.ts";
+import type { Event, Failure, Json, PastEffect, Team } from "../../../schemas/types.ts";
 
 export interface RunContext {
   readonly request: string;

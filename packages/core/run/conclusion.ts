@@ -1,4 +1,4 @@
-import type { Draft } from "../../../schemas/events.ts";
+import type { Draft } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
 import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
 import { event } from "../task/rule.ts";

@@ -1,8 +1,5 @@
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event, PastEffect } from "../../../schemas/events.ts";
-import type { ToolCall } from "../../../schemas/model.ts";
-import type { RunEntry } from "../../../schemas/summary.ts";
-import type { Team } from "../../../schemas/team.ts";
+import type { Event, PastEffect, RunEntry, Team, ToolCall } from "../../../schemas/types.ts";
 import { Decider } from "../decider.ts";
 import { entryOf } from "../projections/summary.ts";
 import type { RuleEnv } from "../task/rule.ts";

@@ -1,4 +1,4 @@
-import type { Draft } from "../../../schemas/events.ts";
+import type { Draft } from "../../../schemas/types.ts";
 import { event } from "../task/rule.ts";
 import { doubts } from "../task/stopping.ts";
 import type { RunState } from "./run-state.ts";

@@ -1,10 +1,7 @@
 import { createActor } from "xstate";
-import type { Basis, Event, EventData } from "../../../schemas/events.ts";
 import { own } from "../../../schemas/json.ts";
-import type { Usage } from "../../../schemas/model.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
-import type { PlannedStep, Step } from "../../../schemas/step.ts";
-import type { Role, Team } from "../../../schemas/team.ts";
+import type { Basis, Event, EventData, PlannedStep, Role, Step, Team, Usage } from "../../../schemas/types.ts";
 import { deliver } from "../deliver.ts";
 import { openSideTurn } from "../kinds/answer/index.ts";
 import { kindOf, STEP_KINDS } from "../kinds/index.ts";

@@ -1,5 +1,4 @@
-import type { Usage } from "../../../schemas/model.ts";
-import type { UsageTotal } from "../../../schemas/summary.ts";
+import type { Usage, UsageTotal } from "../../../schemas/types.ts";
 
 export interface Spending extends UsageTotal {
   readonly cost: number;

@@ -1,14 +1,12 @@
 import { formatDuration } from "../../../schemas/duration.ts";
-import type { Draft } from "../../../schemas/events.ts";
+import type { Draft } from "../../../schemas/types.ts";
 import type { ModelRequest } from "../kinds/agent/prompt/request.ts";
 import type { Outcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
 import { priced } from "../team/prices.ts";
-import type { Effect } from "./effect.ts";
-import { effectId, timer } from "./effect.ts";
+import { type Effect, effectId, timer } from "./effect.ts";
 import { takeQuestion } from "./inbox.ts";
-import type { RuleEnv } from "./rule.ts";
-import { event } from "./rule.ts";
+import { event, type RuleEnv } from "./rule.ts";
 import { fail } from "./stopping.ts";
 import type { Task } from "./task.ts";
 import { acquire } from "./workspace.ts";

@@ -1,7 +1,4 @@
-import type { Draft, SeenFiles } from "../../../schemas/events.ts";
-import type { Json, JsonObject } from "../../../schemas/json.ts";
-import type { CallStatus } from "../../../schemas/outcome.ts";
-import type { Tool } from "../../../schemas/tool.ts";
+import type { CallStatus, Draft, Json, JsonObject, SeenFiles, Tool } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { choices, quote } from "../text.ts";
 import { checkArguments, unknownArgument } from "../toolset/arguments.ts";

@@ -1,5 +1,5 @@
 import { type AnyStateMachine, assign, createMachine } from "xstate";
-import type { EventType } from "../../../schemas/events.ts";
+import type { EventType } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { NEW_TASK, type TaskContext } from "./context.ts";
 import type { Effect } from "./effect.ts";

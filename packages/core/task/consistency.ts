@@ -1,4 +1,4 @@
-import type { Draft } from "../../../schemas/events.ts";
+import type { Draft } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
 import { failureExcerpt } from "../prompts/cutting.ts";
 import type { RunState } from "../run/run-state.ts";

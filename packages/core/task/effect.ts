@@ -1,4 +1,4 @@
-import type { Draft } from "../../../schemas/events.ts";
+import type { Draft } from "../../../schemas/types.ts";
 import type { Outcome } from "../outcomes.ts";
 import type { Work } from "../work.ts";
 import type { RuleEnv } from "./rule.ts";

@@ -1,4 +1,4 @@
-import type { Draft } from "../../../schemas/events.ts";
+import type { Draft } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { choices, quote } from "../text.ts";
 import { event } from "./rule.ts";

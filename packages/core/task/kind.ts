@@ -1,8 +1,4 @@
-import type { Draft } from "../../../schemas/events.ts";
-import type { Failure } from "../../../schemas/outcome.ts";
-import type { Step } from "../../../schemas/step.ts";
-import type { Team } from "../../../schemas/team.ts";
-import type { Tool } from "../../../schemas/tool.ts";
+import type { Draft, Failure, Step, Team, Tool } from "../../../schemas/types.ts";
 import type { Problem, StepChoices } from "../plan/check-steps.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Chart } from "./chart.ts";

@@ -1,5 +1,4 @@
-import type { Draft } from "../../../schemas/events.ts";
-import type { Question, Reply, Topic } from "../../../schemas/question.ts";
+import type { Draft, Question, Reply, Topic } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { event, type Move } from "./rule.ts";
 import type { Task } from "./task.ts";

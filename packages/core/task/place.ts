@@ -1,4 +1,4 @@
-import type { WorkspaceMode } from "../../../schemas/team-file.ts";
+import type { WorkspaceMode } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Place } from "../work.ts";
 import type { Task } from "./task.ts";

@@ -1,12 +1,11 @@
 import { CAPS } from "../../../schemas/caps.ts";
-import type { Draft } from "../../../schemas/events.ts";
+import type { Draft } from "../../../schemas/types.ts";
 import type { Equipment } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
 import { clip } from "../text.ts";
 import type { EquipmentRequest } from "../work.ts";
 import type { State } from "./chart.ts";
-import type { Effect } from "./effect.ts";
-import { effectId } from "./effect.ts";
+import { type Effect, effectId } from "./effect.ts";
 import { isolationOf, placeOf, timeoutOf } from "./place.ts";
 import { event } from "./rule.ts";
 import { fail } from "./stopping.ts";

@@ -1,5 +1,4 @@
-import type { Event } from "../../../schemas/events.ts";
-import type { Delivery } from "../../../schemas/outcome.ts";
+import type { Delivery, Event } from "../../../schemas/types.ts";
 import type { Task } from "./task.ts";
 
 export interface Assumption {

@@ -1,4 +1,4 @@
-import type { Draft, EventData, EventType, NoteSubject, WaitReason } from "../../../schemas/events.ts";
+import type { Draft, EventData, EventType, NoteSubject, WaitReason } from "../../../schemas/types.ts";
 import type { Validate } from "../toolset/arguments.ts";
 import type { Task } from "./task.ts";
 

@@ -1,5 +1,5 @@
-import type { Draft } from "../../../schemas/events.ts";
 import { own } from "../../../schemas/json.ts";
+import type { Draft } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
 import { asText, clip } from "../text.ts";

@@ -1,5 +1,4 @@
-import type { Draft } from "../../../schemas/events.ts";
-import type { FailureCode } from "../../../schemas/outcome.ts";
+import type { Draft, FailureCode } from "../../../schemas/types.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
 

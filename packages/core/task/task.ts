@@ -1,5 +1,5 @@
 import { type AnyActor, createActor } from "xstate";
-import type { PlannedStep } from "../../../schemas/step.ts";
+import type { PlannedStep } from "../../../schemas/types.ts";
 import { deliver } from "../deliver.ts";
 import type { Plan } from "../plan/plan.ts";
 import { NO_USAGE, type Spending } from "../run/spending.ts";

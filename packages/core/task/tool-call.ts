@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../../schemas/json.ts";
-import type { Tool } from "../../../schemas/tool.ts";
+import type { JsonObject, Tool } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
 import { answer, type Calling } from "./calling.ts";

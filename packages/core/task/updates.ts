@@ -1,5 +1,4 @@
-import type { Event, EventType, IncludedFile } from "../../../schemas/events.ts";
-import type { Tool } from "../../../schemas/tool.ts";
+import type { Event, EventType, IncludedFile, Tool } from "../../../schemas/types.ts";
 import { type Call, NEW_CONVERSATION, NO_WORK, openCall, type TaskContext, withResults } from "./context.ts";
 import { type CallResult, extend } from "./transcript.ts";
 

@@ -1,17 +1,13 @@
-import type { Draft, FilesChanged } from "../../../schemas/events.ts";
-import type { Delivery } from "../../../schemas/outcome.ts";
+import type { Delivery, Draft, FilesChanged } from "../../../schemas/types.ts";
 import type { Landing } from "../outcomes.ts";
 import { commitSubject } from "../projections/commit-subject.ts";
 import type { RunState } from "../run/run-state.ts";
 import { excerpt } from "../text.ts";
 import type { Claim } from "../work.ts";
-import type { State, Transitions } from "./chart.ts";
-import { STAY } from "./chart.ts";
-import type { Effect } from "./effect.ts";
-import { effectId } from "./effect.ts";
+import { STAY, type State, type Transitions } from "./chart.ts";
+import { type Effect, effectId } from "./effect.ts";
 import { claimOf, placeOf } from "./place.ts";
-import type { Move } from "./rule.ts";
-import { event, note } from "./rule.ts";
+import { event, type Move, note } from "./rule.ts";
 import { recordSetup, setupInvocation } from "./setup.ts";
 import type { Task } from "./task.ts";
 

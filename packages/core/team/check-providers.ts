@@ -1,5 +1,5 @@
 import { ApiName } from "../../../schemas/model.ts";
-import type { Team } from "../../../schemas/team.ts";
+import type { Team } from "../../../schemas/types.ts";
 import type { Problem } from "../plan/check-steps.ts";
 
 export const BUILTIN_PROVIDERS = ["openai", "anthropic", "ollama"];

@@ -1,6 +1,6 @@
 import { own } from "../../../schemas/json.ts";
 import { splitModelName } from "../../../schemas/names.ts";
-import type { Role, Team } from "../../../schemas/team.ts";
+import type { Role, Team } from "../../../schemas/types.ts";
 import { STEP_KINDS } from "../kinds/index.ts";
 import { checkSteps, type Problem } from "../plan/check-steps.ts";
 import { choices, quote } from "../text.ts";

@@ -1,6 +1,5 @@
 import { own } from "../../../schemas/json.ts";
-import type { Playbook } from "../../../schemas/playbook.ts";
-import type { Role, Team } from "../../../schemas/team.ts";
+import type { Playbook, Role, Team } from "../../../schemas/types.ts";
 import { choices, quote } from "../text.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
 import { splitMcpName } from "../toolset/look-up.ts";

@@ -1,7 +1,5 @@
 import { own } from "../../../schemas/json.ts";
-import type { Usage } from "../../../schemas/model.ts";
-import type { Team } from "../../../schemas/team.ts";
-import type { Price } from "../../../schemas/team-file.ts";
+import type { Price, Team, Usage } from "../../../schemas/types.ts";
 
 /** The price of a call with so many input tokens, cached ones included. */
 export function priceOf(team: Team, model: string, inputTokens: number): Price | undefined {

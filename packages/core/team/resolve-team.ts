@@ -1,10 +1,8 @@
 import { durationMs } from "../../../schemas/duration.ts";
 import { own } from "../../../schemas/json.ts";
 import { splitModelName } from "../../../schemas/names.ts";
-import type { Playbook } from "../../../schemas/playbook.ts";
-import type { Role, Team, TieredPrice } from "../../../schemas/team.ts";
 import { Sandbox, type TeamFile } from "../../../schemas/team-file.ts";
-import type { Tool } from "../../../schemas/tool.ts";
+import type { Playbook, Role, Team, TieredPrice, Tool } from "../../../schemas/types.ts";
 import { includedByDefault } from "./included-files.ts";
 
 export interface ModelFacts {

@@ -1,7 +1,7 @@
 import { own } from "../../../schemas/json.ts";
 import { CURRENT_MODELS, retirementNotice } from "../../../schemas/model-names.ts";
 import { splitModelName } from "../../../schemas/names.ts";
-import type { Team } from "../../../schemas/team.ts";
+import type { Team } from "../../../schemas/types.ts";
 import { kindOf } from "../kinds/index.ts";
 import type { Problem } from "../plan/check-steps.ts";
 import { needsOf } from "../plan/references.ts";

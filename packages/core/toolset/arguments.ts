@@ -1,8 +1,8 @@
 import { CAPS } from "../../../schemas/caps.ts";
-import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.ts";
 import { firstIssue } from "../../../schemas/read-event.ts";
-import type { Tool } from "../../../schemas/tool.ts";
-import { choices, parseJson, quote } from "../text.ts";
+import type { Tool } from "../../../schemas/types.ts";
+import { choices, quote } from "../text.ts";
 import { BUILTINS, isBuiltin } from "./builtins.ts";
 import { withJsonTextRead } from "./json-text.ts";
 

@@ -4,7 +4,7 @@ import { Json, type JsonObject } from "../../../schemas/json.ts";
 import { ToolName } from "../../../schemas/names.ts";
 import { RequirementCheck } from "../../../schemas/outcome.ts";
 import { Step } from "../../../schemas/step.ts";
-import type { ToolEffect, ToolOf } from "../../../schemas/tool.ts";
+import type { ToolEffect, ToolOf } from "../../../schemas/types.ts";
 
 const text = z.string();
 const words = z.string().regex(/\S/, "it cannot be empty");

@@ -1,7 +1,6 @@
 import { CAPS } from "../../../schemas/caps.ts";
-import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, own } from "../../../schemas/json.ts";
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, own, parseJson } from "../../../schemas/json.ts";
 import { follow } from "../plan/references.ts";
-import { parseJson } from "../text.ts";
 
 const listOf = (value: Json | undefined): readonly Json[] => (Array.isArray(value) ? value : []);
 

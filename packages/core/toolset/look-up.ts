@@ -1,6 +1,5 @@
 import { own } from "../../../schemas/json.ts";
-import type { Team } from "../../../schemas/team.ts";
-import type { Tool } from "../../../schemas/tool.ts";
+import type { Team, Tool } from "../../../schemas/types.ts";
 import { builtinTool, isBuiltin } from "./builtins.ts";
 /** `github.get_issue` and `github.*` name tools of an MCP server. */
 export function splitMcpName(name: string): { server: string; tool: string } | undefined {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { ArtelError, type ErrorCode, hasCode } from "../../../schemas/errors.ts";
-import type { Event } from "../../../schemas/events.ts";
 import { parseJson } from "../../../schemas/json.ts";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
 import { Signal } from "../../../schemas/signals.ts";
+import type { Event } from "../../../schemas/types.ts";
 import type { Listeners } from "../listeners.ts";
 import type { ReadOptions } from "../run-service.ts";
 import { type Connection, errorIn, path } from "./connection.ts";

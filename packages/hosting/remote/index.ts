@@ -1,8 +1,7 @@
 import { Accepted, API_CAPS, Changes, type StartRequest, Undone } from "../../../schemas/api.ts";
-import type { Command, CommandOf } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Signal } from "../../../schemas/signals.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
+import type { Command, CommandOf, Signal } from "../../../schemas/types.ts";
 import type { ForkRequest } from "../../core/index.ts";
 import { Listeners } from "../listeners.ts";
 import type { ChangeService, RunService } from "../run-service.ts";

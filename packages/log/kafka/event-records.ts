@@ -1,5 +1,4 @@
-import type { Event } from "../../../schemas/events.ts";
-import type { RunEntry } from "../../../schemas/summary.ts";
+import type { Event, RunEntry } from "../../../schemas/types.ts";
 import { type NewRecord, type Place, type Send, toJson } from "../../kafka-client/index.ts";
 import { CHUNK_BYTES, storePayload } from "./payloads.ts";
 

@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event } from "../../../schemas/events.ts";
-import type { Signal } from "../../../schemas/signals.ts";
+import type { Event, Signal } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor, isDamage } from "../../hosting/refusals.ts";
 import type { PendingCommand, Store } from "../../hosting/store.ts";

@@ -1,7 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { isJsonObject, parseJson } from "../../../schemas/json.ts";
-import type { NewRecord, Settings } from "../../kafka-client/index.ts";
-import { batchesOf, edgeOf, FencedWriter, Link, nextPage, plainSend, toJson } from "../../kafka-client/index.ts";
+import {
+  batchesOf,
+  edgeOf,
+  FencedWriter,
+  Link,
+  type NewRecord,
+  nextPage,
+  plainSend,
+  type Settings,
+  toJson,
+} from "../../kafka-client/index.ts";
 import type { KnowledgeLog, KnowledgePage, KnowledgeRecord } from "../../runtime/knowledge-log.ts";
 import type { Layout } from "./layout.ts";
 

@@ -1,6 +1,5 @@
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event } from "../../../schemas/events.ts";
-import type { RunEntry } from "../../../schemas/summary.ts";
+import type { Event, RunEntry } from "../../../schemas/types.ts";
 import { isDamage } from "../../hosting/refusals.ts";
 import type { Share } from "../../hosting/store.ts";
 import { isOutOfRange } from "../../kafka-client/errors.ts";

@@ -1,5 +1,4 @@
-import type { Event } from "../../../schemas/events.ts";
-import type { RunEntry } from "../../../schemas/summary.ts";
+import type { Event, RunEntry } from "../../../schemas/types.ts";
 import type { FencedWriter, NewRecord, Place } from "../../kafka-client/index.ts";
 import type { CommandWindow } from "./command-window.ts";
 import { eventRecords } from "./event-records.ts";

@@ -1,6 +1,5 @@
-import type { Event } from "../../../schemas/events.ts";
 import { readEvent } from "../../../schemas/read-event.ts";
-import type { RunEntry } from "../../../schemas/summary.ts";
+import type { Event, RunEntry } from "../../../schemas/types.ts";
 import type { PendingCommand } from "../../hosting/store.ts";
 import type { Database } from "../../sqlite/index.ts";
 import type { LogCommand } from "./commands.ts";

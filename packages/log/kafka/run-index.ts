@@ -1,6 +1,13 @@
 import { z } from "zod";
-import type { Link, NewRecord } from "../../kafka-client/index.ts";
-import { edgeOf, type Place, readCompacted, type StoredRecord, toJson } from "../../kafka-client/index.ts";
+import {
+  edgeOf,
+  type Link,
+  type NewRecord,
+  type Place,
+  readCompacted,
+  type StoredRecord,
+  toJson,
+} from "../../kafka-client/index.ts";
 import { RECORD_VERSION, readRecord } from "./format.ts";
 import { extend } from "./spans.ts";
 

@@ -1,6 +1,6 @@
-import type { Event } from "../../../schemas/events.ts";
 import { parseJson } from "../../../schemas/json.ts";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
+import type { Event } from "../../../schemas/types.ts";
 import { isOutOfRange, type Link, nextPage, type StoredRecord } from "../../kafka-client/index.ts";
 import type { Layout } from "./layout.ts";
 import { loadPayload, type Payload, payloadOf } from "./payloads.ts";

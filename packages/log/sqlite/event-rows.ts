@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
-import type { Event } from "../../../schemas/events.ts";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
+import type { Event } from "../../../schemas/types.ts";
 import type { Database } from "../../sqlite/index.ts";
 
 const LARGE_CHARS = 4096;

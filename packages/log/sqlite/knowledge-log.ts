@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { JsonObject } from "../../../schemas/json.ts";
+import type { JsonObject } from "../../../schemas/types.ts";
 import type { KnowledgeLog, KnowledgePage, KnowledgeRecord } from "../../runtime/knowledge-log.ts";
 import { Database } from "../../sqlite/index.ts";
 

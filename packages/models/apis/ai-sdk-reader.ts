@@ -1,11 +1,11 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../schemas/json.ts";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "../../../schemas/json.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
 import { explained, type ReplyReader, usageFrom } from "../format.ts";
-import { asArguments, asCount, asObject, asString, fromJson } from "../json.ts";
+import { asArguments, asCount, asObject, asString } from "../json.ts";
 import { AI_SDK } from "./ai-sdk.ts";
 
 /** A provider's metadata is live data that may hold `undefined`: what is kept must equal what the log gives back. */
-const stored = (value: unknown): Json => fromJson(JSON.stringify(value)) ?? null;
+const stored = (value: unknown): Json => parseJson(JSON.stringify(value)) ?? null;
 
 function merged(known: Json | undefined, more: Json | undefined): Json | undefined {
   if (!isJsonObject(more)) return known;

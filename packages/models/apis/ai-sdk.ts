@@ -1,9 +1,8 @@
-import type { Json } from "../../../schemas/json.ts";
-import type { Opaque } from "../../../schemas/model.ts";
-import type { Message, ToolOffer } from "../../core/index.ts";
-import { textOf } from "../../core/index.ts";
+import { parseJson } from "../../../schemas/json.ts";
+import type { Json, Opaque } from "../../../schemas/types.ts";
+import { type Message, type ToolOffer, textOf } from "../../core/index.ts";
 import { type Format, schemaOf, sendableName, toolsWriter } from "../format.ts";
-import { asList, asObject, fromJson, toJson } from "../json.ts";
+import { asList, asObject, toJson } from "../json.ts";
 
 export const AI_SDK = "ai-sdk";
 
@@ -29,7 +28,7 @@ function textContent(message: Message): unknown[] {
       type: "tool-call",
       toolCallId: id,
       toolName: sendableName(name),
-      input: fromJson(args) ?? {},
+      input: parseJson(args) ?? {},
       providerOptions: kept(opaque),
     })),
   ];

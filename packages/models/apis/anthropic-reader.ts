@@ -1,5 +1,4 @@
-import type { Json, JsonObject } from "../../../schemas/json.ts";
-import type { FinishReason } from "../../../schemas/model.ts";
+import type { FinishReason, Json, JsonObject } from "../../../schemas/types.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
 import { explained, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asList, asObject, asString } from "../json.ts";

@@ -1,9 +1,8 @@
-import type { Json, JsonObject } from "../../../schemas/json.ts";
-import type { Opaque } from "../../../schemas/model.ts";
-import type { Message, ModelRequest } from "../../core/index.ts";
-import { textOf } from "../../core/index.ts";
+import { parseJson } from "../../../schemas/json.ts";
+import type { Json, JsonObject, Opaque } from "../../../schemas/types.ts";
+import { type Message, type ModelRequest, textOf } from "../../core/index.ts";
 import { type Api, schemaOf, sendableName, toolsWriter } from "../format.ts";
-import { asList, asObject, fromJson, toJson } from "../json.ts";
+import { asList, asObject, toJson } from "../json.ts";
 import { ANTHROPIC, AnthropicReader } from "./anthropic-reader.ts";
 
 const CACHE_MARK = { cache_control: { type: "ephemeral" } };
@@ -30,7 +29,7 @@ function replyBlocks(reply: Reply): unknown[] {
   const outline = outlineOf(reply.opaque);
   const uses = reply.calls.map(({ id, name, arguments: args, opaque }) => [
     ...outlineOf(opaque),
-    { type: "tool_use", id: idOf(reply, id), name: sendableName(name), input: fromJson(args) ?? {} },
+    { type: "tool_use", id: idOf(reply, id), name: sendableName(name), input: parseJson(args) ?? {} },
   ]);
   const filled = outline.flatMap((block) => (block.type === "tool_use" ? (uses.shift() ?? []) : [block]));
   const isSaid = textOf(reply) === "" || outline.some(({ type }) => type === "text");

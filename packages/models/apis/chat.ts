@@ -1,5 +1,4 @@
-import type { Message, ModelRequest } from "../../core/index.ts";
-import { textOf } from "../../core/index.ts";
+import { type Message, type ModelRequest, textOf } from "../../core/index.ts";
 import { type Format, schemaOf, toolsWriter } from "../format.ts";
 import { toJson } from "../json.ts";
 

@@ -1,8 +1,8 @@
-import type { JsonObject } from "../../../schemas/json.ts";
-import type { Message, ModelReply, ModelRequest, ReportedUsage } from "../../core/index.ts";
-import { textOf } from "../../core/index.ts";
+import { parseJson } from "../../../schemas/json.ts";
+import type { JsonObject } from "../../../schemas/types.ts";
+import { type Message, type ModelReply, type ModelRequest, type ReportedUsage, textOf } from "../../core/index.ts";
 import { type Api, type ReplyReader, usageFrom } from "../format.ts";
-import { asArguments, asCount, asList, asObject, asString, fromJson } from "../json.ts";
+import { asArguments, asCount, asList, asObject, asString } from "../json.ts";
 import { bearer, chatFormat } from "./chat.ts";
 
 const OLLAMA = "ollama";
@@ -22,7 +22,7 @@ function shape(message: Exclude<Message, { role: "user" }>): object {
   const { calls, opaque } = message;
   const made = calls.map(({ id, name, arguments: args }) => ({
     id,
-    function: { name, arguments: fromJson(args) ?? {} },
+    function: { name, arguments: parseJson(args) ?? {} },
   }));
   return {
     role: "assistant",

@@ -1,6 +1,6 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../schemas/json.ts";
+import { isJsonObject, type Json, type JsonObject, parseJson } from "../../../schemas/json.ts";
 import type { ModelReply } from "../../core/index.ts";
-import { asArguments, asObject, asString, fromJson } from "../json.ts";
+import { asArguments, asObject, asString } from "../json.ts";
 
 interface Fragment {
   readonly index: Json | undefined;
@@ -20,7 +20,7 @@ interface Draft {
 }
 
 const opensObject = (text: string): boolean => text.trimStart().startsWith("{");
-const isWholeObject = (text: string): boolean => text.trimEnd().endsWith("}") && isJsonObject(fromJson(text));
+const isWholeObject = (text: string): boolean => text.trimEnd().endsWith("}") && isJsonObject(parseJson(text));
 
 /** Neither indexes nor ids can be trusted: servers leave them out, repeat one for every call, or renew one for every fragment. */
 function continues(draft: Draft, { id, name, args }: Fragment): boolean {

@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "../../../schemas/json.ts";
-import type { FinishReason } from "../../../schemas/model.ts";
+import type { FinishReason } from "../../../schemas/types.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
 import { type ReplyReader, usageFrom } from "../format.ts";
 import { asCount, asList, asObject, asString } from "../json.ts";

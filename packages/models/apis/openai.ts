@@ -1,8 +1,6 @@
 import { createHash } from "node:crypto";
-import type { JsonObject } from "../../../schemas/json.ts";
-import type { Opaque, ToolCall } from "../../../schemas/model.ts";
-import type { ModelRequest } from "../../core/index.ts";
-import { textOf } from "../../core/index.ts";
+import type { JsonObject, Opaque, ToolCall } from "../../../schemas/types.ts";
+import { type ModelRequest, textOf } from "../../core/index.ts";
 import { type Api, sendableArguments, sendableName } from "../format.ts";
 import { asObject } from "../json.ts";
 import { bearer, chatFormat } from "./chat.ts";

@@ -1,7 +1,5 @@
-import type { Json, JsonObject } from "../../../schemas/json.ts";
-import type { ToolCall } from "../../../schemas/model.ts";
-import type { Message } from "../../core/index.ts";
-import { textOf } from "../../core/index.ts";
+import type { Json, JsonObject, ToolCall } from "../../../schemas/types.ts";
+import { type Message, textOf } from "../../core/index.ts";
 import { type Api, schemaOf, sendableArguments, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
 import { bearer } from "./chat.ts";

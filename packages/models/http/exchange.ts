@@ -1,11 +1,11 @@
 import { StringDecoder } from "node:string_decoder";
 import type { Dispatcher } from "undici";
-import { isJsonObject, type Json } from "../../../schemas/json.ts";
+import { isJsonObject, type Json, parseJson } from "../../../schemas/json.ts";
 import type { ModelFailure, ModelOutcome } from "../../core/index.ts";
 import type { ModelCall } from "../../runtime/index.ts";
 import { ABORTED, ENDED_EARLY, MAX_REPLY_CHARS, quote, serviceFailure, TOO_LARGE } from "../failures.ts";
 import type { ReplyReader } from "../format.ts";
-import { asList, asObject, fromJson } from "../json.ts";
+import { asList, asObject } from "../json.ts";
 import type { Endpoint } from "../providers.ts";
 import type { Callee } from "../remedies.ts";
 import type { Connections } from "./connections.ts";
@@ -134,7 +134,7 @@ class Exchange implements Dispatcher.DispatchHandler, FrameListener {
   #refusal(): ModelFailure {
     const { location } = this.#headers;
     const text = this.#errorBody.slice(0, MAX_ERROR_CHARS);
-    const said = fromJson(text) ?? text.replace(/<[^<>]*>/g, " ");
+    const said = parseJson(text) ?? text.replace(/<[^<>]*>/g, " ");
     const body = this.#status < 400 && location ? `moved to ${String(location).split("?")[0]}` : said;
     return serviceFailure(this.#status, body, this.#headers, this.#callee());
   }

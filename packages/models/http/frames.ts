@@ -1,6 +1,7 @@
 import { createParser } from "eventsource-parser";
-import type { Json } from "../../../schemas/json.ts";
-import { asObject, fromJson } from "../json.ts";
+import { parseJson } from "../../../schemas/json.ts";
+import type { Json } from "../../../schemas/types.ts";
+import { asObject } from "../json.ts";
 
 export interface FrameListener {
   value(value: Json): void;
@@ -18,7 +19,7 @@ export interface Frames {
 function serverSentEvents(listener: FrameListener): Frames {
   const parser = createParser({
     onEvent({ event, data }) {
-      const [text, value] = [data.trim(), data.startsWith("[DONE]") ? undefined : fromJson(data)];
+      const [text, value] = [data.trim(), data.startsWith("[DONE]") ? undefined : parseJson(data)];
       if (event === "error") listener.value({ error: asObject(value).error ?? value ?? text });
       else if (value !== undefined) listener.value(value);
       else if (text === "[DONE]") listener.done();
@@ -26,8 +27,8 @@ function serverSentEvents(listener: FrameListener): Frames {
     },
     // Older builds of llama.cpp report a failure in a field of their own, and some servers as a bare line of JSON.
     onError({ field, value = "", line = "" }) {
-      if (field === "error") listener.value({ error: fromJson(value) ?? value });
-      else if (line.startsWith("{")) listener.value(fromJson(line) ?? null);
+      if (field === "error") listener.value({ error: parseJson(value) ?? value });
+      else if (line.startsWith("{")) listener.value(parseJson(line) ?? null);
     },
   });
   // The last event may lack the blank line that should end it.
@@ -43,7 +44,7 @@ function jsonLines(listener: FrameListener): Frames {
       let start = 0;
       for (let end = text.indexOf("\n"); isByLine && end >= 0; end = text.indexOf("\n", start)) {
         const line = pending + text.slice(start, end);
-        const value = fromJson(line);
+        const value = parseJson(line);
         isByLine = value !== undefined || line.trim() === "";
         pending = isByLine ? "" : `${line}\n`;
         start = end + 1;
@@ -52,7 +53,7 @@ function jsonLines(listener: FrameListener): Frames {
       pending += text.slice(start);
     },
     end() {
-      const value = fromJson(pending);
+      const value = parseJson(pending);
       if (value !== undefined) listener.value(value);
       else if (pending.trim() !== "") listener.unreadable(pending);
     },

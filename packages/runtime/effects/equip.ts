@@ -1,5 +1,5 @@
 import { messageOf } from "../../../schemas/errors.ts";
-import type { IncludedFile } from "../../../schemas/events.ts";
+import type { IncludedFile } from "../../../schemas/types.ts";
 import type { Equipment, EquipmentRequest } from "../../core/index.ts";
 import { REPOSITORY_RULES } from "../../core/team/included-files.ts";
 import type { Ports } from "../ports.ts";

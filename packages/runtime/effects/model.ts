@@ -1,6 +1,6 @@
 import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
-import type { Role } from "../../../schemas/team.ts";
+import type { Role } from "../../../schemas/types.ts";
 import type { ModelOutcome } from "../../core/index.ts";
 import type { WorkResult } from "../../core/outcomes.ts";
 import type { ModelWork } from "../../core/work.ts";

@@ -1,5 +1,5 @@
 import type { ErrorObject } from "ajv";
-import type { Json } from "../../../schemas/json.ts";
+import type { Json } from "../../../schemas/types.ts";
 import { excerpt } from "../../core/text.ts";
 import { FORMAT_EXAMPLES } from "./formats.ts";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import type { SeenFiles } from "../../../schemas/events.ts";
 import { own } from "../../../schemas/json.ts";
+import type { SeenFiles } from "../../../schemas/types.ts";
 import { readIfThere } from "./disk.ts";
 import { resolveLinks } from "./paths.ts";
 

@@ -8,7 +8,7 @@ import {
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import { CAPS } from "../../../schemas/caps.ts";
-import type { JsonObject } from "../../../schemas/json.ts";
+import type { JsonObject } from "../../../schemas/types.ts";
 import { readCallResult, readToolPage } from "./answers.ts";
 import type { Link } from "./link.ts";
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { EnvHttpProxyAgent, fetch, type RequestInit } from "undici";
-import type { McpServer } from "../../../schemas/team-file.ts";
+import type { McpServer } from "../../../schemas/types.ts";
 import type { Environment } from "../process/environment.ts";
 import { codeOf } from "../refusal.ts";
 import { type Link, MAX_MESSAGE_BYTES } from "./link.ts";

@@ -4,8 +4,7 @@ import { McpError, type Tool as RemoteTool } from "@modelcontextprotocol/sdk/typ
 import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import { own } from "../../../schemas/json.ts";
-import type { McpServer } from "../../../schemas/team-file.ts";
-import type { Tool, ToolOf } from "../../../schemas/tool.ts";
+import type { McpServer, Tool, ToolOf } from "../../../schemas/types.ts";
 import type { EquipmentRequest, Place, ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { choices, excerpt, quote } from "../../core/text.ts";
 import { splitMcpName } from "../../core/toolset/look-up.ts";

@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from "node:path";
 import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import type { McpServer } from "../../../schemas/team-file.ts";
+import type { McpServer } from "../../../schemas/types.ts";
 import type { Place } from "../../core/index.ts";
 import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
 import { Capture } from "../output.ts";

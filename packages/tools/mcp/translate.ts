@@ -2,10 +2,10 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock, Tool as RemoteTool } from "@modelcontextprotocol/sdk/types.js";
 import { CAPS } from "../../../schemas/caps.ts";
-import { type Json, type JsonObject, nestsDeeperThan } from "../../../schemas/json.ts";
-import type { ToolEffect, ToolOf } from "../../../schemas/tool.ts";
+import { type Json, type JsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.ts";
+import type { ToolEffect, ToolOf } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../../core/index.ts";
-import { clip, parseJson } from "../../core/text.ts";
+import { clip } from "../../core/text.ts";
 import { capped } from "../output.ts";
 
 const NAME_CHARS = 64;

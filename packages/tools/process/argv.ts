@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject, own } from "../../../schemas/json.ts";
-import type { ToolOf } from "../../../schemas/tool.ts";
+import type { ToolOf } from "../../../schemas/types.ts";
 import { asText } from "../../core/text.ts";
 
 const BRACES = /\{([^{}]+)\}/g;

@@ -1,4 +1,4 @@
-import type { Sandbox } from "../../../schemas/team-file.ts";
+import type { Sandbox } from "../../../schemas/types.ts";
 import { excerpt } from "../../core/text.ts";
 import { type Environment, findProgram } from "../process/environment.ts";
 import { execute } from "../process/execute.ts";

@@ -1,9 +1,9 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { FilesChanged } from "../../../schemas/events.ts";
+import { parseJson } from "../../../schemas/json.ts";
 import { newerLog } from "../../../schemas/read-event.ts";
+import type { FilesChanged } from "../../../schemas/types.ts";
 import type { Origin } from "../../core/index.ts";
-import { parseJson } from "../../core/text.ts";
 import type { Change } from "../git/entries.ts";
 import { storeFolder } from "../git/store.ts";
 import { nameFor, readable, type TreePath } from "../paths.ts";

@@ -1,5 +1,5 @@
 import { getEncoding } from "encoding-sniffer";
-import type { ChangedFile } from "../../../schemas/api.ts";
+import type { ChangedFile } from "../../../schemas/types.ts";
 import { type Change, type Entry, idOf, modeOf } from "../git/entries.ts";
 import { fields, type GitResult } from "../git/run-git.ts";
 import { EMPTY_TREE, type Store } from "../git/store.ts";

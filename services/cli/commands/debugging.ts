@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { Argument } from "commander";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event } from "../../../schemas/events.ts";
+import type { Event } from "../../../schemas/types.ts";
 import { type Command, type GlobalOptions, notBlank, wholeNumber } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { openRuns, openServer, withRuns } from "../open-runs.ts";

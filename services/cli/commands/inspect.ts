@@ -1,6 +1,6 @@
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { RunEntry } from "../../../schemas/summary.ts";
+import type { RunEntry } from "../../../schemas/types.ts";
 import { type Command, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
 import type { LogFilter } from "../history.ts";
 import { openRuns, withRuns } from "../open-runs.ts";

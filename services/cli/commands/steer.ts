@@ -1,5 +1,4 @@
-import type { Unaddressed } from "../../../schemas/commands.ts";
-import type { Reply } from "../../../schemas/question.ts";
+import type { Reply, Unaddressed } from "../../../schemas/types.ts";
 import type { Command, GlobalOptions } from "../action.ts";
 import { openRuns, withRuns } from "../open-runs.ts";
 import { note, printJson } from "../output.ts";

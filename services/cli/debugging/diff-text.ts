@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
 import type { Difference, RunDiff } from "../../../packages/core/debugging/index.ts";
 import { clip } from "../../../packages/core/text.ts";
-import type { Json } from "../../../schemas/json.ts";
+import type { Json } from "../../../schemas/types.ts";
 
 const SHORT_CHARS = 40;
 const LINE_CHARS = 400;

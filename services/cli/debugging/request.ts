@@ -1,6 +1,6 @@
 import { modelCallAt } from "../../../packages/core/debugging/index.ts";
 import { encodeRequest } from "../../../packages/models/index.ts";
-import type { Event } from "../../../schemas/events.ts";
+import type { Event } from "../../../schemas/types.ts";
 
 export interface RebuiltRequest {
   readonly seq: number;

@@ -1,8 +1,6 @@
-import { asText, excerpt, parseJson } from "../../../packages/core/text.ts";
-import type { Event, EventType } from "../../../schemas/events.ts";
-import { isJsonObject } from "../../../schemas/json.ts";
-import type { ToolCall } from "../../../schemas/model.ts";
-import type { Signal } from "../../../schemas/signals.ts";
+import { asText, excerpt } from "../../../packages/core/text.ts";
+import { isJsonObject, parseJson } from "../../../schemas/json.ts";
+import type { Event, EventType, Signal, ToolCall } from "../../../schemas/types.ts";
 import { count, elapsed } from "../format.ts";
 
 const DETAIL_CHARS = 160;

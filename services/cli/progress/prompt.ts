@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Reply } from "../../../schemas/question.ts";
+import type { Reply } from "../../../schemas/types.ts";
 import { QUOTE_MARGIN } from "../format.ts";
 import { note, noteQuestion } from "../output.ts";
 import { type Prompted, promptText, readReply } from "./typed-reply.ts";

@@ -1,7 +1,5 @@
 import { RunState, statusOf } from "../../../packages/core/index.ts";
-import type { Event } from "../../../schemas/events.ts";
-import type { Reply } from "../../../schemas/question.ts";
-import type { Signal } from "../../../schemas/signals.ts";
+import type { Event, Reply, Signal } from "../../../schemas/types.ts";
 import { note } from "../output.ts";
 import { eventLine, heartbeatLine, notableLine, resumeLine } from "./lines.ts";
 import { ask, discardTyping } from "./prompt.ts";

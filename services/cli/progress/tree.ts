@@ -1,7 +1,6 @@
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
 import { usageTotal } from "../../../packages/core/run/spending.ts";
-import type { WaitReason } from "../../../schemas/events.ts";
-import type { TaskStatus } from "../../../schemas/summary.ts";
+import type { TaskStatus, WaitReason } from "../../../schemas/types.ts";
 import { count, elapsed, usageLine } from "../format.ts";
 import { callText } from "./lines.ts";
 import type { Row } from "./screen.ts";

@@ -1,4 +1,4 @@
-import type { Question, Reply } from "../../../schemas/question.ts";
+import type { Question, Reply } from "../../../schemas/types.ts";
 import { quoted } from "../format.ts";
 
 export interface Prompted extends Question {

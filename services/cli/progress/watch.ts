@@ -1,6 +1,4 @@
-import type { Command } from "../../../schemas/commands.ts";
-import type { Event } from "../../../schemas/events.ts";
-import type { Signal } from "../../../schemas/signals.ts";
+import type { Command, Event, Signal } from "../../../schemas/types.ts";
 import { note } from "../output.ts";
 import { eventLine, heartbeatLine, resumeLine } from "./lines.ts";
 

@@ -1,6 +1,5 @@
-import type { CommandOf } from "../../../schemas/commands.ts";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
-import type { Summary } from "../../../schemas/summary.ts";
+import type { CommandOf, Summary } from "../../../schemas/types.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { openLocal, withRuns } from "../open-runs.ts";
 import { watch } from "../progress/watch.ts";

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RemoteRuns } from "../../../packages/hosting/remote/index.ts";
-import type { Brief } from "../../../schemas/commands.ts";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
-import type { Event } from "../../../schemas/events.ts";
+import type { Brief, Event } from "../../../schemas/types.ts";
 import { stopSignal } from "../action.ts";
 import { openServer } from "../open-runs.ts";
 import { watch } from "../progress/watch.ts";

@@ -1,5 +1,4 @@
-import type { MemoryPage, NewMemory, PlaybookEntry, SavedScript } from "../../../schemas/knowledge.ts";
-import type { Playbook } from "../../../schemas/playbook.ts";
+import type { MemoryPage, NewMemory, Playbook, PlaybookEntry, SavedScript } from "../../../schemas/types.ts";
 import { getJson, send } from "./request.ts";
 
 export const loadPlaybooks = (signal: AbortSignal): Promise<{ playbooks: PlaybookEntry[] }> =>

@@ -10,8 +10,7 @@ import {
   type Undone,
   type UndoRequest,
 } from "../../../schemas/api.ts";
-import type { Reply } from "../../../schemas/question.ts";
-import type { RunEntry, RunPage, Summary } from "../../../schemas/summary.ts";
+import type { Reply, RunEntry, RunPage, Summary } from "../../../schemas/types.ts";
 import { getJson, runPath, send } from "./request.ts";
 
 const post = async (path: string, body: object = {}): Promise<string> =>

@@ -1,6 +1,5 @@
 import { asText, excerpt } from "../../../packages/core/text.ts";
-import type { Event } from "../../../schemas/events.ts";
-import type { Reply } from "../../../schemas/question.ts";
+import type { Event, Reply } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
 import { describeSetback } from "./setbacks.ts";
 

@@ -1,5 +1,5 @@
 import { RunState, type Task } from "../../../packages/core/index.ts";
-import type { Event } from "../../../schemas/events.ts";
+import type { Event } from "../../../schemas/types.ts";
 import { activityOf, type Doing } from "./activity.ts";
 
 /** A stretch of time in which a task did one thing. */

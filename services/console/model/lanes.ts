@@ -1,5 +1,5 @@
 import type { Task } from "../../../packages/core/index.ts";
-import type { Event, EventType } from "../../../schemas/events.ts";
+import type { Event, EventType } from "../../../schemas/types.ts";
 import type { Doing } from "./activity.ts";
 import type { History } from "./history.ts";
 import { isSetback, type Setback } from "./setbacks.ts";

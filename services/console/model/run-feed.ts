@@ -1,7 +1,6 @@
 import { RunState } from "../../../packages/core/index.ts";
 import { messageOf } from "../../../schemas/errors.ts";
-import type { Event } from "../../../schemas/events.ts";
-import type { Signal } from "../../../schemas/signals.ts";
+import type { Event, Signal } from "../../../schemas/types.ts";
 import { RunStream } from "../api/run-stream.ts";
 import { Store } from "../store.ts";
 import { History } from "./history.ts";

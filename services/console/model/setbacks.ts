@@ -1,4 +1,4 @@
-import type { Event } from "../../../schemas/events.ts";
+import type { Event } from "../../../schemas/types.ts";
 import type { RunView } from "./run-feed.ts";
 
 export type Setback = Event<"task.sent_back" | "task.invalidated">;

@@ -1,6 +1,6 @@
 import { Inbox as InboxIcon } from "lucide-react";
 import { type ReactNode, useCallback, useEffect } from "react";
-import type { RunEntry } from "../../../schemas/summary.ts";
+import type { RunEntry } from "../../../schemas/types.ts";
 import { loadRuns, loadSummary, replyTo } from "../api/runs.ts";
 import { type Resource, useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";

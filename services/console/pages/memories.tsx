@@ -1,7 +1,7 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
 import { KNOWLEDGE_CAPS, type Memory } from "../../../schemas/knowledge.ts";
-import type { Playbook } from "../../../schemas/playbook.ts";
+import type { Playbook } from "../../../schemas/types.ts";
 import { addMemory, loadMemories, removeMemory } from "../api/knowledge.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";

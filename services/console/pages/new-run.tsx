@@ -1,6 +1,6 @@
 import { Play, Users } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { TeamEntry } from "../../../schemas/api.ts";
+import type { TeamEntry } from "../../../schemas/types.ts";
 import { loadTeams, startRun } from "../api/runs.ts";
 import { useAction } from "../api/use-action.ts";
 import { useResource } from "../api/use-resource.ts";

@@ -1,6 +1,6 @@
 import { BookOpen, ScrollText } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
-import type { PlaybookStep } from "../../../schemas/playbook.ts";
+import type { PlaybookStep } from "../../../schemas/types.ts";
 import { loadPlaybook, loadPlaybooks, loadScripts } from "../api/knowledge.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo } from "../format.ts";

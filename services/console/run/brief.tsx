@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from "react";
 import { type RunState, summarize } from "../../../packages/core/index.ts";
 import { requirementsOf } from "../../../packages/core/prompts/requirements.ts";
-import type { RequirementCheck } from "../../../schemas/outcome.ts";
+import type { RequirementCheck } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
 import { Badge } from "../ui/status.tsx";
 import { Prose, Verbatim } from "../ui/text.tsx";

@@ -1,6 +1,6 @@
 import { Search } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { Event } from "../../../schemas/events.ts";
+import type { Event } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
 import { describeEvent } from "../model/describe-event.ts";
 import { Fold } from "../ui/fold.tsx";

@@ -1,6 +1,6 @@
 import { File, Folder, FolderOpen } from "lucide-react";
 import { Fragment, type ReactNode, useCallback, useState } from "react";
-import type { Listing } from "../../../schemas/api.ts";
+import type { Listing } from "../../../schemas/types.ts";
 import { getJson, request, runPath } from "../api/request.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";

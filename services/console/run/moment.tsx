@@ -13,8 +13,7 @@ import {
 import type { ReactNode } from "react";
 import type { Task } from "../../../packages/core/index.ts";
 import type { CallResult } from "../../../packages/core/task/transcript.ts";
-import type { Event } from "../../../schemas/events.ts";
-import type { ToolCall } from "../../../schemas/model.ts";
+import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatClock } from "../format.ts";
 import { describeReply } from "../model/describe-event.ts";
 import type { RunView } from "../model/run-feed.ts";

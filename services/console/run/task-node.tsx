@@ -2,7 +2,7 @@ import { Handle, type Node, type NodeProps, Position, useReactFlow } from "@xyfl
 import { Bot, CircleSlash, RotateCw, Undo2, UserRound, Wrench } from "lucide-react";
 import { type FocusEvent, memo, type ReactNode, useCallback } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
-import type { TaskStatus } from "../../../schemas/summary.ts";
+import type { TaskStatus } from "../../../schemas/types.ts";
 import { activityOf } from "../model/activity.ts";
 import { NODE } from "../model/layout.ts";
 import type { RunView } from "../model/run-feed.ts";

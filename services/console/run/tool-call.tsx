@@ -1,10 +1,9 @@
 import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import type { CallResult } from "../../../packages/core/task/transcript.ts";
-import { excerpt, parseJson } from "../../../packages/core/text.ts";
-import type { Event } from "../../../schemas/events.ts";
-import { isJsonObject } from "../../../schemas/json.ts";
-import type { ToolCall } from "../../../schemas/model.ts";
+import { excerpt } from "../../../packages/core/text.ts";
+import { isJsonObject, parseJson } from "../../../schemas/json.ts";
+import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatJson } from "../format.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Badge } from "../ui/status.tsx";

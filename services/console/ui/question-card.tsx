@@ -1,6 +1,6 @@
 import { Check, MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
-import type { Question, Reply, Topic } from "../../../schemas/question.ts";
+import type { Question, Reply, Topic } from "../../../schemas/types.ts";
 import { useAction } from "../api/use-action.ts";
 import { splitDiffs } from "../model/diff.ts";
 import { submitOnControlEnter } from "./field.tsx";

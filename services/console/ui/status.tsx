@@ -1,6 +1,6 @@
 import { Ban, Check, CircleDashed, Clock, LoaderCircle, type LucideIcon, SkipForward, X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { TaskStatus } from "../../../schemas/summary.ts";
+import type { TaskStatus } from "../../../schemas/types.ts";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "ask" | "plain";
 

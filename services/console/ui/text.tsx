@@ -2,7 +2,7 @@ import { memo, type ReactNode, useState } from "react";
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { sliceWhole } from "../../../packages/core/text.ts";
-import type { Json } from "../../../schemas/json.ts";
+import type { Json } from "../../../schemas/types.ts";
 import { formatCount, formatJson } from "../format.ts";
 import { Boundary } from "./states.tsx";
 

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { Accepted, ResumeRequest, ReworkRequest } from "../../../schemas/api.ts";
-import type { Unaddressed } from "../../../schemas/commands.ts";
 import { Reply } from "../../../schemas/question.ts";
+import type { Unaddressed } from "../../../schemas/types.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 

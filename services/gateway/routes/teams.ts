@@ -1,6 +1,6 @@
 import { type TeamEntry, TeamList } from "../../../schemas/api.ts";
 import { DoctorReport, DoctorRequest } from "../../../schemas/doctor.ts";
-import type { Team } from "../../../schemas/team.ts";
+import type { Team } from "../../../schemas/types.ts";
 import { type Api, body, json, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 

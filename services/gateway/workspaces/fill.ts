@@ -6,8 +6,8 @@ import { compilePattern, covers } from "../../../packages/core/toolset/protect.t
 import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
 import { toTreePath } from "../../../packages/workspaces/paths.ts";
 import { linkTarget, namesItsPlace, relocated } from "../../../packages/workspaces/relocate.ts";
-import type { FileContent } from "../../../schemas/api.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
+import type { FileContent } from "../../../schemas/types.ts";
 import { badField } from "../failures.ts";
 import { isAbsence, namesIn, openResolved } from "./paths.ts";
 

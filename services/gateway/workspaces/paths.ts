@@ -1,13 +1,9 @@
 import { constants } from "node:fs";
 import { type FileHandle, open, readlink, realpath } from "node:fs/promises";
-import { sep } from "node:path";
 import { API_CAPS } from "../../../schemas/api.ts";
 import { badField } from "../failures.ts";
 
 const NAME_BYTES = 255;
-
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
 /** The names in a path that a client gave. Joined to a folder, they stay inside it, links aside. */
 export function namesIn(path: string, field: string): string[] {

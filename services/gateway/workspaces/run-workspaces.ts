@@ -7,13 +7,12 @@ import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/buil
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { ruleEnvOf, systemClock } from "../../../packages/runtime/index.ts";
+import { isWithin } from "../../../packages/tools/files/paths.ts";
 import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
 import { createWorkspaces } from "../../../packages/workspaces/index.ts";
-import type { FileContent } from "../../../schemas/api.ts";
 import { ArtelError, type ErrorCode, messageOf } from "../../../schemas/errors.ts";
-import type { Team } from "../../../schemas/team.ts";
+import type { FileContent, Team } from "../../../schemas/types.ts";
 import { type CopyOptions, checkUploads, copyTree, writeUpload } from "./fill.ts";
-import { isWithin } from "./paths.ts";
 import { WorkspaceView } from "./view.ts";
 
 /** No run id holds it, so one run's spare name is never another's first choice. */

@@ -1,9 +1,10 @@
 import { opendir, realpath, stat } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
+import { isWithin } from "../../../packages/tools/files/paths.ts";
 import { API_CAPS, type Listing } from "../../../schemas/api.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { isAbsence, isWithin, namesIn, openResolved } from "./paths.ts";
+import { isAbsence, namesIn, openResolved } from "./paths.ts";
 
 /** These commonly hold keys. Case is ignored, as some file systems ignore it. */
 const isPrivateName = (name: string): boolean => isEnvFile(name) || /^\.git$/i.test(name);

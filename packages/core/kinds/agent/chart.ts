@@ -1,5 +1,4 @@
-import type { Chart, State, States, Transitions } from "../../task/chart.ts";
-import { STAY } from "../../task/chart.ts";
+import { type Chart, STAY, type State, type States, type Transitions } from "../../task/chart.ts";
 import { isLastOpenCall } from "../../task/context.ts";
 import { effectId, timer } from "../../task/effect.ts";
 import { stepChart } from "../../task/lifecycle.ts";
@@ -9,8 +8,7 @@ import { CALLS, showCalls } from "../../task/running-call.ts";
 import { HANDS_IN, landing } from "../../task/workspace.ts";
 import { dispatch } from "./calls/dispatch.ts";
 import { agentCalls } from "./calls/step-done.ts";
-import type { Agent } from "./context.ts";
-import { AGENT_MEMORY, withRole } from "./context.ts";
+import { AGENT_MEMORY, type Agent, withRole } from "./context.ts";
 import { judgeReply } from "./judge.ts";
 import { modelCall } from "./model-call.ts";
 import { preparation } from "./preparation.ts";

@@ -1,4 +1,4 @@
-import type { Role } from "../../../../schemas/team.ts";
+import type { Role } from "../../../../schemas/types.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";

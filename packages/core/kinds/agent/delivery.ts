@@ -1,7 +1,6 @@
 import { CAPS } from "../../../../schemas/caps.ts";
-import type { Json } from "../../../../schemas/json.ts";
-import { nestsDeeperThan } from "../../../../schemas/json.ts";
-import type { Role } from "../../../../schemas/team.ts";
+import { type Json, nestsDeeperThan, parseJson } from "../../../../schemas/json.ts";
+import type { Role } from "../../../../schemas/types.ts";
 import { answerNote, bullets } from "../../prompts/notes.ts";
 import { planReport } from "../../prompts/plan-report.ts";
 import type { RunState } from "../../run/run-state.ts";
@@ -9,7 +8,6 @@ import { type Move, note } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
-import { parseJson } from "../../text.ts";
 import type { Validate } from "../../toolset/arguments.ts";
 import { withJsonTextRead } from "../../toolset/json-text.ts";
 import type { Agent } from "./context.ts";

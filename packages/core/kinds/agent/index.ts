@@ -1,6 +1,5 @@
 import { stepNote } from "../../prompts/notes.ts";
-import type { StepKind } from "../../task/kind.ts";
-import { USUAL } from "../../task/kind.ts";
+import { type StepKind, USUAL } from "../../task/kind.ts";
 import { choices, quote } from "../../text.ts";
 import { agentChart } from "./chart.ts";
 import type { Agent, AgentKind } from "./context.ts";

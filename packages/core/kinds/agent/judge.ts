@@ -1,4 +1,4 @@
-import type { Role } from "../../../../schemas/team.ts";
+import type { Role } from "../../../../schemas/types.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { approves, consult, denial, wordsOf } from "../../task/people.ts";
 import { type Move, note, type RuleEnv } from "../../task/rule.ts";

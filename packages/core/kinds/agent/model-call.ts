@@ -1,11 +1,8 @@
 import { CAPS } from "../../../../schemas/caps.ts";
-import type { Draft } from "../../../../schemas/events.ts";
-import type { Usage } from "../../../../schemas/model.ts";
-import type { Role } from "../../../../schemas/team.ts";
+import type { Draft, Role, Usage } from "../../../../schemas/types.ts";
 import type { ModelFailure, ModelOutcome, ModelReply } from "../../outcomes.ts";
 import type { RunState } from "../../run/run-state.ts";
-import type { Effect } from "../../task/effect.ts";
-import { effectId } from "../../task/effect.ts";
+import { type Effect, effectId } from "../../task/effect.ts";
 import { event, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import { callId } from "../../task/tool-call.ts";

@@ -1,4 +1,4 @@
-import type { Role } from "../../../../schemas/team.ts";
+import type { Role } from "../../../../schemas/types.ts";
 import { type Move, note } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { EntryOf, Transcript } from "../../task/transcript.ts";

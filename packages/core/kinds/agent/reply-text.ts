@@ -1,5 +1,4 @@
-import { isJsonObject } from "../../../../schemas/json.ts";
-import { parseJson } from "../../text.ts";
+import { isJsonObject, parseJson } from "../../../../schemas/json.ts";
 
 const [THINK, END_THINK] = ["<think>", "</think>"];
 

@@ -1,6 +1,4 @@
-import type { PlaybookStep } from "../../../../schemas/playbook.ts";
-import type { Role } from "../../../../schemas/team.ts";
-import type { Tool } from "../../../../schemas/tool.ts";
+import type { PlaybookStep, Role, Tool } from "../../../../schemas/types.ts";
 import { isCutCheck } from "../../prompts/results.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { furtherUpstream, type Result } from "../../task/result.ts";

@@ -1,4 +1,4 @@
-import type { Role } from "../../../../schemas/team.ts";
+import type { Role } from "../../../../schemas/types.ts";
 import { inputOf, isLead } from "../../plan/inputs.ts";
 import { approachNote } from "../../prompts/notes.ts";
 import { spentBudget } from "../../run/budget.ts";

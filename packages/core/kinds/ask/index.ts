@@ -1,5 +1,4 @@
-import type { StepKind } from "../../task/kind.ts";
-import { USUAL } from "../../task/kind.ts";
+import { type StepKind, USUAL } from "../../task/kind.ts";
 import { stepChart } from "../../task/lifecycle.ts";
 import { equipment, preparing } from "../../task/preparation.ts";
 import { putQuestion, shownChanges, takeReply } from "./rules.ts";

@@ -1,7 +1,5 @@
-import type { Transitions } from "../../task/chart.ts";
-import { STAY } from "../../task/chart.ts";
-import type { StepKind } from "../../task/kind.ts";
-import { USUAL } from "../../task/kind.ts";
+import { STAY, type Transitions } from "../../task/chart.ts";
+import { type StepKind, USUAL } from "../../task/kind.ts";
 import { stepChart } from "../../task/lifecycle.ts";
 import { equipment, preparing } from "../../task/preparation.ts";
 import { CALLS, runningCalls, showCalls } from "../../task/running-call.ts";

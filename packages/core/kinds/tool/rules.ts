@@ -1,5 +1,4 @@
-import type { Json } from "../../../../schemas/json.ts";
-import type { Tool } from "../../../../schemas/tool.ts";
+import type { Json, Tool } from "../../../../schemas/types.ts";
 import { resolveAgainst } from "../../plan/inputs.ts";
 import { failureExcerpt } from "../../prompts/cutting.ts";
 import { failedCheckText } from "../../prompts/results.ts";
@@ -7,8 +6,7 @@ import type { RunState } from "../../run/run-state.ts";
 import { argumentsOf, lacking, refuse } from "../../task/calling.ts";
 import { approves, consult, denial } from "../../task/people.ts";
 import { prepare } from "../../task/preparation.ts";
-import type { RuleEnv } from "../../task/rule.ts";
-import { event, type Move } from "../../task/rule.ts";
+import { event, type Move, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { callId, execute } from "../../task/tool-call.ts";

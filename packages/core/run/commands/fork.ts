@@ -1,10 +1,7 @@
-import type { Draft, PastEffect } from "../../../../schemas/events.ts";
-import type { ToolCall } from "../../../../schemas/model.ts";
-import type { Team } from "../../../../schemas/team.ts";
+import type { Draft, PastEffect, Team, ToolCall } from "../../../../schemas/types.ts";
 import type { Call } from "../../task/context.ts";
 import { approves } from "../../task/people.ts";
-import type { RuleEnv } from "../../task/rule.ts";
-import { event } from "../../task/rule.ts";
+import { event, type RuleEnv } from "../../task/rule.ts";
 import type { Task } from "../../task/task.ts";
 import { findTool } from "../../toolset/look-up.ts";
 import type { RunState } from "../run-state.ts";

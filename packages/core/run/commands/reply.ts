@@ -1,7 +1,5 @@
-import type { CommandOf } from "../../../../schemas/commands.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
-import type { Draft } from "../../../../schemas/events.ts";
-import type { Topic } from "../../../../schemas/question.ts";
+import type { CommandOf, Draft, Topic } from "../../../../schemas/types.ts";
 import { event } from "../../task/rule.ts";
 import { quote } from "../../text.ts";
 import type { RunState } from "../run-state.ts";

@@ -1,8 +1,6 @@
-import type { CommandOf } from "../../../../schemas/commands.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
-import type { Draft } from "../../../../schemas/events.ts";
 import { own } from "../../../../schemas/json.ts";
-import type { Team } from "../../../../schemas/team.ts";
+import type { CommandOf, Draft, Team } from "../../../../schemas/types.ts";
 import { kindOf } from "../../kinds/index.ts";
 import { planSteps, rootSteps } from "../../plan/planned-steps.ts";
 import { event } from "../../task/rule.ts";

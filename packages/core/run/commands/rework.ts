@@ -1,6 +1,5 @@
-import type { CommandOf } from "../../../../schemas/commands.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
-import type { Draft } from "../../../../schemas/events.ts";
+import type { CommandOf, Draft } from "../../../../schemas/types.ts";
 import { event } from "../../task/rule.ts";
 import { stop } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";

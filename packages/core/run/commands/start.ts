@@ -1,6 +1,5 @@
-import type { Brief, CommandOf } from "../../../../schemas/commands.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
-import type { Draft } from "../../../../schemas/events.ts";
+import type { Brief, CommandOf, Draft } from "../../../../schemas/types.ts";
 import { event } from "../../task/rule.ts";
 
 const NONCE_CHARS = 16;

@@ -2,7 +2,6 @@ import { basename } from "node:path";
 import { stringify } from "yaml";
 import { z } from "zod";
 import type { Problem } from "../../../../packages/core/index.ts";
-import { parseJson } from "../../../../packages/core/text.ts";
 import { misfiledMemories } from "../../../../packages/playbooks/checks.ts";
 import { draftPlaybook } from "../../../../packages/playbooks/draft.ts";
 import type { KnowledgeService } from "../../../../packages/playbooks/store.ts";
@@ -12,6 +11,7 @@ import { firstProblems } from "../../../../packages/teams/shape.ts";
 import { readTextFile } from "../../../../packages/teams/text-file.ts";
 import { CAPS } from "../../../../schemas/caps.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
+import { parseJson } from "../../../../schemas/json.ts";
 import {
   type Changes,
   KNOWLEDGE_CAPS,

@@ -1,6 +1,6 @@
 import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
-import type { Memory, MemoryQuery } from "../../../../schemas/knowledge.ts";
+import type { Memory, MemoryQuery } from "../../../../schemas/types.ts";
 import { type Command, type GlobalOptions, wholeNumber } from "../../action.ts";
 import { note, printExact, printJson, table } from "../../output.ts";
 import { checkOptions, knowledgeOf, loadFiles, show, showRemoval, verbOf } from "./open.ts";

@@ -1,4 +1,4 @@
-import type { Playbook, PlaybookStep } from "../../../../schemas/playbook.ts";
+import type { Playbook, PlaybookStep } from "../../../../schemas/types.ts";
 import type { Command, GlobalOptions } from "../../action.ts";
 import { note, oneLine, printExact, printJson, table } from "../../output.ts";
 import { checkOptions, knowledgeOf, loadFiles, show, showRemoval, verbOf } from "./open.ts";

@@ -1,6 +1,6 @@
 import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
-import type { SavedScript } from "../../../../schemas/knowledge.ts";
+import type { SavedScript } from "../../../../schemas/types.ts";
 import type { Command } from "../../action.ts";
 import { printExact, printJson, table } from "../../output.ts";
 import { knowledgeOf, show, showRemoval } from "./open.ts";

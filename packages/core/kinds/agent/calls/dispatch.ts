@@ -1,6 +1,5 @@
-import type { WaitReason } from "../../../../../schemas/events.ts";
 import { type JsonObject, own } from "../../../../../schemas/json.ts";
-import type { Tool } from "../../../../../schemas/tool.ts";
+import type { Tool, WaitReason } from "../../../../../schemas/types.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import { argumentsOf, type Calling, lacking, refuse } from "../../../task/calling.ts";

@@ -1,4 +1,4 @@
-import type { Delivery } from "../../../../../schemas/outcome.ts";
+import type { Delivery } from "../../../../../schemas/types.ts";
 import { bullets } from "../../../prompts/notes.ts";
 import { requirementsOf } from "../../../prompts/requirements.ts";
 import { answer, type Calling, refuse } from "../../../task/calling.ts";
@@ -10,8 +10,7 @@ import { choices, quote } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { awaitedNews, checkOutput, reject, unfinishedPlaybook } from "../delivery.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "../stray-report.ts";
-import type { Handler } from "./handler.ts";
-import { hasUnseenFailure } from "./handler.ts";
+import { type Handler, hasUnseenFailure } from "./handler.ts";
 
 export const rejectCall = (calling: Calling<Agent>, problem: string): Move =>
   reject(calling.task, problem, (text) => answer(calling, "invalid", text));

@@ -1,6 +1,5 @@
-import type { Draft } from "../../../../../schemas/events.ts";
 import { own } from "../../../../../schemas/json.ts";
-import type { Step } from "../../../../../schemas/step.ts";
+import type { Draft, Step } from "../../../../../schemas/types.ts";
 import { checkSteps } from "../../../plan/check-steps.ts";
 import type { Plan } from "../../../plan/plan.ts";
 import { planSteps } from "../../../plan/planned-steps.ts";

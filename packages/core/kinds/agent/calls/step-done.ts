@@ -7,8 +7,7 @@ import { runningCalls } from "../../../task/running-call.ts";
 import { execute } from "../../../task/tool-call.ts";
 import type { Agent } from "../context.ts";
 import { currentStep } from "../rights.ts";
-import type { Handler } from "./handler.ts";
-import { hasUnseenFailure } from "./handler.ts";
+import { type Handler, hasUnseenFailure } from "./handler.ts";
 export const stepDone: Handler<"step_done"> = (calling) => {
   const { state, task, call } = calling;
   const step = currentStep(task);

@@ -1,4 +1,4 @@
-import type { Basis } from "../../../../../schemas/events.ts";
+import type { Basis } from "../../../../../schemas/types.ts";
 import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
 import { diffSection } from "../../../prompts/diff.ts";
 import { assumptionsNote, bullets, paragraphs, section } from "../../../prompts/notes.ts";

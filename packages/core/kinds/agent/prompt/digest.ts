@@ -1,4 +1,4 @@
-import type { Role } from "../../../../../schemas/team.ts";
+import type { Role } from "../../../../../schemas/types.ts";
 import type { Plan } from "../../../plan/plan.ts";
 import { bullets, paragraphs } from "../../../prompts/notes.ts";
 import { planStanding, standing } from "../../../prompts/plan-report.ts";

@@ -1,4 +1,4 @@
-import type { Opaque, ToolCall } from "../../../../../schemas/model.ts";
+import type { Opaque, ToolCall } from "../../../../../schemas/types.ts";
 import { cutOutput, page } from "../../../prompts/cutting.ts";
 import type { Entry, EntryOf } from "../../../task/transcript.ts";
 import { asText } from "../../../text.ts";

@@ -1,6 +1,5 @@
 import { type JsonObject, own } from "../../../../../schemas/json.ts";
-import type { Role, Team } from "../../../../../schemas/team.ts";
-import type { Tool } from "../../../../../schemas/tool.ts";
+import type { Role, Team, Tool } from "../../../../../schemas/types.ts";
 import { plainSchema } from "../../../team/plain-schema.ts";
 
 /** A tool as a model is told of it. */

@@ -1,7 +1,7 @@
 import { CAPS } from "../../../../../schemas/caps.ts";
 import { own } from "../../../../../schemas/json.ts";
 import { splitModelName } from "../../../../../schemas/names.ts";
-import type { Role } from "../../../../../schemas/team.ts";
+import type { Role } from "../../../../../schemas/types.ts";
 import { stepNote } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import { type Entry, entriesOf, lastEntry } from "../../../task/transcript.ts";

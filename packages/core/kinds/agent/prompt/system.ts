@@ -1,4 +1,4 @@
-import type { Role } from "../../../../../schemas/team.ts";
+import type { Role } from "../../../../../schemas/types.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import type { Agent } from "../context.ts";

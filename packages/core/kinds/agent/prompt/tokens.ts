@@ -1,5 +1,4 @@
-import type { Message } from "./messages.ts";
-import { textOf } from "./messages.ts";
+import { type Message, textOf } from "./messages.ts";
 import type { ToolOffer } from "./offers.ts";
 import type { ModelRequest } from "./request.ts";
 
