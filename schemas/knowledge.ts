@@ -6,12 +6,12 @@ import { PlaybookStep } from "./playbook.ts";
  * Playbooks, memories and saved scripts, as commands print them and routes carry them.
  *
  *   GET    /v1/playbooks                           -> PlaybookList
- *   POST   /v1/playbooks   Playbook                -> Changes
+ *   POST   /v1/playbooks   Playbook                -> Tally
  *   GET    /v1/playbooks/NAME                      -> Playbook
  *   DELETE /v1/playbooks/NAME                      -> Removal
  *   GET    /v1/instructions?query=                 -> InstructionList
  *   GET    /v1/memories?MemoryQuery                -> MemoryPage
- *   POST   /v1/memories    NewMemory | MemoryBatch -> Changes
+ *   POST   /v1/memories    NewMemory | MemoryBatch -> Tally
  *   DELETE /v1/memories?playbook=&step=            -> Removal
  *   GET    /v1/memories/ID                         -> Memory
  *   DELETE /v1/memories/ID                         -> Removal
@@ -99,13 +99,13 @@ export type SavedScript = z.infer<typeof SavedScript>;
 export const ScriptList = z.object({ scripts: z.array(SavedScript) });
 
 /** What an import did. `ids` names the playbook, or each memory. */
-export const Changes = z.object({
+export const Tally = z.object({
   added: z.number(),
   replaced: z.number(),
   unchanged: z.number(),
   ids: z.array(z.string()),
 });
-export type Changes = z.infer<typeof Changes>;
+export type Tally = z.infer<typeof Tally>;
 
 export const Removal = z.object({ removed: z.number() });
 export type Removal = z.infer<typeof Removal>;

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { ArtelError } from "../../schemas/errors.ts";
 import type {
-  Changes,
   Instruction,
   Memory,
   MemoryPage,
@@ -10,6 +9,7 @@ import type {
   PlaybookEntry,
   Removal,
   SavedScript,
+  Tally,
 } from "../../schemas/knowledge.ts";
 import type { Playbook } from "../../schemas/types.ts";
 import type { Problem } from "../core/index.ts";
@@ -58,7 +58,7 @@ export class KnowledgeStore {
     return searchInstructions(await this.read(queries.allPlaybooks), query);
   }
 
-  async putPlaybook(playbook: Playbook): Promise<Changes> {
+  async putPlaybook(playbook: Playbook): Promise<Tally> {
     refuse(repeatedSteps(playbook));
     const { name } = playbook;
     const old = await this.read((database) => queries.playbookNamed(database, name));
@@ -89,7 +89,7 @@ export class KnowledgeStore {
     throw new ArtelError("not_found", `There is no memory ${quote(id)}.`, "`artel memory list` shows their ids.");
   }
 
-  async putMemories(written: readonly NewMemory[]): Promise<Changes> {
+  async putMemories(written: readonly NewMemory[]): Promise<Tally> {
     const now = this.now();
     const memories = new Map(written.map((one) => memoryOf(one, now)).map((memory) => [memory.id, memory]));
     const { changed, added } = await this.read((database) => {

@@ -31,11 +31,10 @@ export const answer = (
 
 export const refuse = (calling: Calling, why: string): Draft[] => answer(calling, "refused", why);
 
-export const lacking = ({ call }: Calling, tools: readonly Tool[]): string =>
-  `You do not have the tool ${quote(call.name)}. ${choices(
-    call.name,
-    tools.map(({ name }) => name),
-  )}`;
+export function lacking({ call }: Calling, tools: readonly Tool[]): string {
+  const names = tools.map(({ name }) => name);
+  return `You do not have the tool ${quote(call.name)}. ${choices(call.name, names)}`;
+}
 
 /** `isModels`: a model wrote the call, and can be told of an argument that the tool does not know. */
 export function argumentsOf(

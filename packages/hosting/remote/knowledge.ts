@@ -1,5 +1,4 @@
 import {
-  Changes,
   InstructionList,
   Memory,
   MemoryPage,
@@ -7,6 +6,7 @@ import {
   PlaybookList,
   Removal,
   ScriptList,
+  Tally,
 } from "../../../schemas/knowledge.ts";
 import { Playbook } from "../../../schemas/playbook.ts";
 import type { KnowledgeService } from "../../playbooks/store.ts";
@@ -31,12 +31,12 @@ export function connectKnowledge(options: RemoteOptions): KnowledgeService {
     playbook: async (name) => gateway.json(Playbook, "GET", path`/v1/playbooks/${name}`),
     searchInstructions: async (query) =>
       (await gateway.json(InstructionList, "GET", `/v1/instructions?${queryOf({ query })}`)).instructions,
-    putPlaybook: (playbook) => gateway.json(Changes, "POST", "/v1/playbooks", playbook),
+    putPlaybook: (playbook) => gateway.json(Tally, "POST", "/v1/playbooks", playbook),
     removePlaybook: async (name) => remove(path`/v1/playbooks/${name}`),
 
     listMemories: (query) => gateway.json(MemoryPage, "GET", `/v1/memories?${queryOf(query)}`),
     memory: async (id) => gateway.json(Memory, "GET", path`/v1/memories/${id}`),
-    putMemories: (memories) => gateway.json(Changes, "POST", "/v1/memories", { memories }),
+    putMemories: (memories) => gateway.json(Tally, "POST", "/v1/memories", { memories }),
     removeMemory: async (id) => remove(path`/v1/memories/${id}`),
     removeMemories: (playbook, step) => remove(`/v1/memories?${queryOf({ playbook, step })}`),
 

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import type { KnowledgeService } from "../../../packages/sdk/knowledge.ts";
 import {
-  Changes,
   InstructionList,
   Memory,
   MemoryBatch,
@@ -11,6 +10,7 @@ import {
   PlaybookList,
   Removal,
   ScriptList,
+  Tally,
 } from "../../../schemas/knowledge.ts";
 import { Name } from "../../../schemas/names.ts";
 import { Playbook } from "../../../schemas/playbook.ts";
@@ -18,7 +18,7 @@ import { type Api, body, json, route } from "../api.ts";
 
 const byName = { params: z.object({ name: z.string() }) };
 const byId = { params: z.object({ id: z.string() }) };
-const changed = { 200: json(Changes, "The change is durable.") };
+const changed = { 200: json(Tally, "The change is durable.") };
 const removed = { 200: json(Removal, "How many were removed.") };
 
 const listPlaybooks = route("get", "/v1/playbooks", "listPlaybooks", {

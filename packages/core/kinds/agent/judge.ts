@@ -12,6 +12,7 @@ import { endingTool, owesApproach } from "./rights.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "./stray-report.ts";
 
 const CONTINUE = "Your reply was cut off at the length limit. Continue exactly where it stopped, repeating nothing.";
+const PRINTED_CALL = "You wrote a tool call as text, so nothing ran. Make it as a real tool call, or give your result.";
 const THINK_LESS =
   "Your reply reached the length limit while you were still thinking, and your task fails if that goes on. Think briefly, then take one small step.";
 
@@ -42,17 +43,8 @@ export function withText(state: RunState, task: Agent, proceed: (text: string) =
   const text = unwrap(carried + reply.text);
   if (reply.finish === "length")
     return [text.trim() === "" ? note(task, "no_progress", THINK_LESS) : note(task, "cut_off", CONTINUE)];
-  if (
-    isPrintedCall(
-      text,
-      task.kind.offers(state, task).map(({ name }) => name),
-    )
-  ) {
-    return sendBack(
-      task,
-      "You wrote a tool call as text, so nothing ran. Make it as a real tool call, or give your result.",
-    );
-  }
+  const offered = task.kind.offers(state, task).map(({ name }) => name);
+  if (isPrintedCall(text, offered)) return sendBack(task, PRINTED_CALL);
   if (text.trim() === "") return sendBack(task, "Your reply was empty. Call a tool, or give your result.");
   return proceed(text);
 }

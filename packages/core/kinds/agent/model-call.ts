@@ -57,28 +57,13 @@ function recordModelOutcome(state: RunState, task: Agent, role: Role, outcome: M
   const { text, finish, opaque, requestHash, queuedMs } = outcome;
   if (outcome.calls.length > CAPS.callsPerReply) {
     const message = `The reply has ${outcome.calls.length} tool calls, and the most is ${CAPS.callsPerReply}.`;
-    return recordFailure(
-      state,
-      task,
-      role,
-      { kind: "transient", message, usage: outcome.usage, requestHash, queuedMs },
-      env,
-    );
+    const failure = { kind: "transient", message, usage: outcome.usage, requestHash, queuedMs } as const;
+    return recordFailure(state, task, role, failure, env);
   }
   const calls = outcome.calls.map((call, index) => ({ id: callId(state, index), ...call }));
   const usage = usageOf(state, task, role, outcome);
-  return [
-    event("model.replied", task, {
-      request: task.context.enteredSeq,
-      text,
-      calls,
-      finish,
-      opaque,
-      usage,
-      requestHash,
-      queuedMs,
-    }),
-  ];
+  const request = task.context.enteredSeq;
+  return [event("model.replied", task, { request, text, calls, finish, opaque, usage, requestHash, queuedMs })];
 }
 
 const UNSENT = "The call was not sent: the budget ran out while it queued.";

@@ -33,14 +33,8 @@ export function rework(state: RunState, { id, step, feedback }: CommandOf<"rewor
   const task = candidates.find((each) => each.id === step) ?? candidates.findLast((each) => each.step.id === step);
   if (!task) {
     const problem = `Run ${state.id} has no step ${quote(step)} that has started and can be sent back.`;
-    throw new ArtelError(
-      "not_found",
-      problem,
-      choices(
-        step,
-        candidates.map((each) => each.id),
-      ),
-    );
+    const ids = candidates.map((each) => each.id);
+    throw new ArtelError("not_found", problem, choices(step, ids));
   }
   return [
     ...(state.hasEnded ? [event("run.resumed", undefined, {})] : []),

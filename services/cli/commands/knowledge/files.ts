@@ -12,13 +12,7 @@ import { readTextFile } from "../../../../packages/teams/text-file.ts";
 import { CAPS } from "../../../../schemas/caps.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
 import { parseJson } from "../../../../schemas/json.ts";
-import {
-  type Changes,
-  KNOWLEDGE_CAPS,
-  type Memory,
-  type MemoryQuery,
-  NewMemory,
-} from "../../../../schemas/knowledge.ts";
+import { KNOWLEDGE_CAPS, type Memory, type MemoryQuery, NewMemory, type Tally } from "../../../../schemas/knowledge.ts";
 import { Playbook } from "../../../../schemas/playbook.ts";
 
 const MEMORY_FILE_BYTES = 64 * 1024 * 1024;
@@ -61,7 +55,7 @@ export async function importMemories(
   knowledge: KnowledgeService,
   path: string,
   place: Pick<MemoryQuery, "playbook" | "step">,
-): Promise<{ changes: Changes; playbooks: string[] }> {
+): Promise<{ changes: Tally; playbooks: string[] }> {
   const written = await readTextFile(path, { what: "file of memories", maxBytes: MEMORY_FILE_BYTES });
   const text = /\.(jsonl|ndjson)$/i.test(path) && written.trimStart().startsWith("{") ? asArray(written) : written;
   // Keeping the line of every value is many times slower than plain JSON, so a large export is first tried as that.

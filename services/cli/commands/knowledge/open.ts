@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
-import type { Changes, Removal } from "../../../../schemas/knowledge.ts";
+import type { Removal, Tally } from "../../../../schemas/knowledge.ts";
 import type { GlobalOptions } from "../../action.ts";
 import { print, printJson } from "../../output.ts";
 
@@ -33,5 +33,5 @@ export const showRemoval = (options: GlobalOptions, removal: Removal): void =>
   show(options, removal, () => `Removed ${removal.removed}.`);
 
 /** For a change of one thing. */
-export const verbOf = ({ added, replaced }: Changes): string =>
+export const verbOf = ({ added, replaced }: Tally): string =>
   added > 0 ? "Added" : replaced > 0 ? "Replaced" : "Nothing to change in";

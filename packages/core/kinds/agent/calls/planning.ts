@@ -67,10 +67,7 @@ function describe(state: RunState, step: Step): string {
     needs?.length && `after ${needs.join(", ")}`,
     reviews?.length && `reviews ${reviews.join(", ")}`,
   ];
-  return `${id}: ${state.kindOf(step).describe(step)}${links
-    .filter(Boolean)
-    .map((link) => ` (${link})`)
-    .join("")}`;
+  return `${id}: ${state.kindOf(step).describe(step)}${links.map((link) => (link ? ` (${link})` : "")).join("")}`;
 }
 
 /** Lets `steps` run once they are found sound and, where the role wants it, a person has approved them. */

@@ -56,16 +56,13 @@ function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit:
   // The verifier comes after every step, and judges only one of them.
   const isShown = (result: Result): boolean =>
     !task.step.verifies || !!task.step.reviews?.includes(result.task.step.id);
-  const shown = needed.filter(isShown);
+  const [shown, unshown] = [needed.filter(isShown), needed.filter((result) => !isShown(result))];
   return paragraphs([
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
     includedFiles(entry, limit),
     ...shown.map((result) => resultSection(result, limit)),
     diff !== undefined && diffSection(diff, limit),
-    upstreamList(
-      shown,
-      needed.filter((result) => !isShown(result)),
-    ),
+    upstreamList(shown, unshown),
     assumptionsNote(mergeAssumptions(needed.map((result) => result.restsOn))),
     section("task", taskText(state, task)),
     inputSection(state, task, basis),
