@@ -1,13 +1,9 @@
 import { defineConfig } from "vitest/config";
 
-/** These start a broker, a browser or a terminal, kill processes, install the package, or run the command at length. */
-const SLOW = [
-  "test/{kafka,browser,install}/**/*.test.ts",
-  "**/kafka*/**/*.spec.ts",
-  "test/formats/kafka.test.ts",
-  "test/e2e/{recovery,terminal,tracing,debugging,playbooks,notes-example,isolated-files,hosted-models}.test.ts",
-  "packages/workspaces/crashes.spec.ts",
-];
+/** These start a broker or a browser, or install the package. A starved worker would lose its Kafka session. */
+const ALONE = ["test/{kafka,browser,install}/**/*.test.ts", "**/kafka*/**/*.spec.ts", "test/formats/kafka.test.ts"];
+/** These start the built command many times, or kill processes. */
+const COMMAND = ["test/e2e/**/*.test.ts", "test/docs/manual.test.ts", "packages/workspaces/crashes.spec.ts"];
 const ALL = ["{schemas,packages,services}/**/*.spec.ts", "test/**/*.test.ts"];
 /** These download a server or a model, and have commands of their own. */
 const APART = ["**/node_modules/**", "test/{model,jaeger}/**"];
@@ -20,11 +16,11 @@ export default defineConfig({
     // Most tests wait on a process for part of their time.
     maxWorkers: "150%",
     projects: [
-      { extends: true, test: { name: "quick", include: ALL, exclude: [...SLOW, ...APART] } },
-      // A starved worker would lose its Kafka session, so these go one file at a time.
+      { extends: true, test: { name: "quick", include: ALL, exclude: [...COMMAND, ...ALONE, ...APART] } },
+      { extends: true, test: { name: "command", include: COMMAND, exclude: APART } },
       {
         extends: true,
-        test: { name: "slow", include: SLOW, exclude: APART, maxWorkers: 1, sequence: { groupOrder: 1 } },
+        test: { name: "alone", include: ALONE, exclude: APART, maxWorkers: 1, sequence: { groupOrder: 1 } },
       },
     ],
   },
