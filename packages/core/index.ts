@@ -16,5 +16,5 @@ export type { Task } from "./task/task.ts";
 export { checkTeam } from "./team/check-team.ts";
 export { resolveTeam, type TeamExtras } from "./team/resolve-team.ts";
 export { teamWarnings } from "./team/warnings.ts";
-export { UNUSABLE_SCHEMA, type Validate } from "./toolset/arguments.ts";
+export type { Validate } from "./toolset/arguments.ts";
 export type * from "./work.ts";

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type { Ajv, FuncKeywordDefinition, Options, ValidateFunction } from "ajv";
 import { messageOf } from "../../schemas/errors.ts";
 import type { Json, JsonObject } from "../../schemas/types.ts";
-import { UNUSABLE_SCHEMA, type Validate } from "../core/index.ts";
+import type { Validate } from "../core/index.ts";
 import { fragmentOf, plainSchema, pointerTo } from "../core/team/plain-schema.ts";
 import { type CheckPart, describeErrors } from "./json-schema/faults.ts";
 import { formatsOf } from "./json-schema/formats.ts";
@@ -94,7 +94,7 @@ export function schemaProblem(schema: JsonObject): string | undefined {
   }
 }
 
-export const validate: Validate = (schema, value) => {
+export const validate: Validate = (schema, value, ifUnusable) => {
   // Most tools take no arguments, and are not worth loading the validator for.
   if (
     JSON.stringify(schema) === '{"type":"object","properties":{}}' &&
@@ -107,6 +107,6 @@ export const validate: Validate = (schema, value) => {
   try {
     return checkFor(schema)(value);
   } catch (error) {
-    return `${UNUSABLE_SCHEMA} (${messageOf(error)})`;
+    return ifUnusable === "accept" ? undefined : `its schema cannot be used (${messageOf(error)})`;
   }
 };

@@ -34,7 +34,7 @@ export class Bookmark {
   readonly owedAfter: number;
   readonly #path: string;
   readonly #stored: Stored;
-  #state: "held" | "released" | "lost" = "released";
+  #state: "taken" | "released" | "lost" = "released";
 
   constructor(path: string, history: readonly Event[]) {
     const left = history.length > 0 ? read(path) : undefined;
@@ -48,13 +48,13 @@ export class Bookmark {
 
   /** Another process has taken the run while this one was frozen, and exports what this one had not. */
   get isLost(): boolean {
-    if (this.#state === "held" && read(this.#path)?.holder !== this.#stored.holder) this.#state = "lost";
+    if (this.#state === "taken" && read(this.#path)?.holder !== this.#stored.holder) this.#state = "lost";
     return this.#state === "lost";
   }
 
   advance(seq: number): void {
     this.#stored.exported = seq;
-    if (!this.isLost && this.#state === "held") this.#save();
+    if (!this.isLost && this.#state === "taken") this.#save();
   }
 
   /** This process answers for the spans that it has yet to export. */
@@ -68,10 +68,10 @@ export class Bookmark {
 
   #save(): void {
     try {
-      if (this.#state !== "held") mkdirSync(dirname(this.#path), { recursive: true });
+      if (this.#state !== "taken") mkdirSync(dirname(this.#path), { recursive: true });
       // The text only grows, so it can be overwritten in place. Truncating first would make ext4 write to the disk.
-      writeFileSync(this.#path, JSON.stringify(this.#stored), { flag: this.#state === "held" ? "r+" : "w" });
-      this.#state = "held";
+      writeFileSync(this.#path, JSON.stringify(this.#stored), { flag: this.#state === "taken" ? "r+" : "w" });
+      this.#state = "taken";
     } catch {
       this.#state = "released";
     }

@@ -106,7 +106,7 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
 export function whatHappenedToRun({ type, data }: Event): string | undefined {
   switch (type) {
     case "run.recovered":
-      return "The process that held the run had stopped. What was in flight was taken up again.";
+      return "The process that drove the run had stopped. What was in flight was taken up again.";
     case "run.resumed":
       return "The run was resumed.";
     case "run.cancelling":

@@ -7,7 +7,7 @@ import { stop } from "./stopping.ts";
 import type { Task } from "./task.ts";
 import type { Entry } from "./transcript.ts";
 
-/** All that differs from one kind of task to the next. Code outside `kinds/` knows tasks only through this. */
+/** What differs from one kind of task to the next. The rules outside `kinds/` go through this. */
 export interface Kind {
   readonly chart: Chart;
   /** The picture that stands for it in the console. */

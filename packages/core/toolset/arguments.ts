@@ -7,7 +7,7 @@ import { BUILTINS, isBuiltin } from "./builtins.ts";
 import { withJsonTextRead } from "./json-text.ts";
 
 /** Says how `value` breaks a user's JSON Schema, if it does. The runtime supplies it, to keep the validator out of the core. */
-export type Validate = (schema: JsonObject, value: Json) => string | undefined;
+export type Validate = (schema: JsonObject, value: Json, ifUnusable?: "accept") => string | undefined;
 
 /** Arguments as a model wrote them, if they are a JSON object. Some servers send nothing for a call without any, and some encode them twice. */
 export function parseArguments(text: string): JsonObject | undefined {
@@ -27,9 +27,6 @@ function tidy(args: JsonObject): JsonObject {
     ? { ...tidied, steps: steps.map((step) => (isJsonObject(step) ? withoutNulls(step) : step)) }
     : tidied;
 }
-
-/** How a `Validate` begins when the fault is the schema's own. */
-export const UNUSABLE_SCHEMA = "its schema cannot be used";
 
 /** A function tool parses with its own zod schema. Only a person's time is worth checking twice for. */
 export const needsValidator = (tool: Tool): boolean => tool.kind !== "function" || !!tool.approval;
@@ -54,8 +51,8 @@ export function checkArguments(tool: Tool, text: string, validate?: Validate): C
     const parsed = BUILTINS[tool.name].args.safeParse(tidy(args));
     return parsed.success ? { args: parsed.data as JsonObject } : { problem: firstIssue(parsed.error) };
   }
-  const problem = needsValidator(tool) ? validate?.(tool.parameters, args) : undefined;
   // An MCP server checks its own arguments, and may write patterns in another language's dialect.
-  if (tool.kind === "mcp" && problem?.startsWith(UNUSABLE_SCHEMA)) return { args };
+  const ifUnusable = tool.kind === "mcp" ? "accept" : undefined;
+  const problem = needsValidator(tool) ? validate?.(tool.parameters, args, ifUnusable) : undefined;
   return problem === undefined ? { args } : { problem };
 }

@@ -25,6 +25,7 @@ export interface KafkaStoreOptions {
 const PATIENCE_MS = 10_000;
 /** A transaction with no marker by then was not committed: its worker is dead or frozen, and may be so for a minute. */
 const MARKER_WAIT_MS = 3000;
+const MARKER_POLL_MS = 250;
 const DEFAULT_MAX_BACKLOG = 10_000;
 const EVERY_RUN = "";
 
@@ -91,8 +92,14 @@ export class KafkaStore implements Store {
     const { records, next, end } = await fetchPage(this.#link, stable, { isUncommitted: true });
     await this.#reach("events", partition, stable.offset);
     const last = next < end ? end - 1 : records.findLast(({ key }) => key === run)?.offset;
-    if (last !== undefined)
-      await this.#until(() => this.projection.position("events", partition) > last, MARKER_WAIT_MS);
+    if (last === undefined) return;
+    // Only the wait for the marker may run out unremarked. Once it is there, a slow projection must not pass for a fresh one.
+    const givesUpAt = Date.now() + MARKER_WAIT_MS;
+    const isRead = (): boolean => this.projection.position("events", partition) > last;
+    while (!(await this.#until(isRead, MARKER_POLL_MS))) {
+      if ((await stableOf("events")) > last) return this.#reach("events", partition, last + 1);
+      if (this.#isClosed || Date.now() > givesUpAt) return;
+    }
   }
 
   find(run: string): ReturnType<Store["find"]> {

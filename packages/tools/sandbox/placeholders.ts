@@ -38,6 +38,6 @@ export const stepsDown = (root: string, path: string): string[] =>
 export async function placeFolders({ root, patterns }: Territory): Promise<() => void> {
   const bases = patterns.filter(({ isFolder }) => isFolder).map(({ base }) => resolve(root, base));
   const folders = await Promise.all([join(root, ".git"), ...bases].map((path) => resolveLinks(path).catch(() => root)));
-  const held = folders.flatMap((folder) => stepsDown(root, folder)).filter(hold);
-  return () => held.reverse().forEach(letGo);
+  const kept = folders.flatMap((folder) => stepsDown(root, folder)).filter(hold);
+  return () => kept.reverse().forEach(letGo);
 }
