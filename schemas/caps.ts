@@ -16,5 +16,6 @@ export const CAPS = {
   /** How much of one tool result is kept in the log. */
   storedResultChars: 2_000_000,
   memoriesPerStep: 20,
+  fallbacks: 8,
   includedFiles: 100,
 } as const;

@@ -89,7 +89,12 @@ export const EVENT_DATA = {
     command,
   }),
   "run.team_changed": z.object({ team: Team, command }),
-  "run.recovered": z.object({}),
+  /** `crashed`: a service died with a call of this run in flight. */
+  "run.recovered": z.object({ crashed: z.literal(true).optional() }),
+  /** Its process let go of it in good order, and none of its calls is being made. */
+  "run.suspended": z.object({}),
+  /** A `resume` under an idempotency key found the run going. Recorded so that a repeat cannot undo a later failure. */
+  "run.nudged": z.object({ command }),
   "run.resumed": z.object({ command }),
   "run.cancelling": z.object({ command }),
   "run.completed": z.object({ output: Json }),
@@ -157,7 +162,17 @@ export const EVENT_DATA = {
   "playbook.step_started": z.object({ step: text, memories: z.array(MemoryHint) }),
   "playbook.step_done": z.object({ step: text, call: text }),
 
-  "model.requested": z.object({ model: text }),
+  "model.requested": z.object({
+    model: text,
+    /** The most that it could spend, under `limits.reserve`. */
+    reserved: z.object({ tokens: z.number(), cost: z.number() }).optional(),
+    /** Less than the role's, so that it fits the budget. */
+    maxOutputTokens: z.int().min(1).optional(),
+  }),
+  /** The task goes on with another of its role's models. */
+  "model.switched": z.object({ model: text, reason: text }),
+  /** The task waits for a model service that is away. Its patience ends at `until`. */
+  "model.awaited": z.object({ model: text, reason: text, retryAt: text, until: text }),
   "model.replied": z.object({
     request: Seq,
     text,
@@ -187,6 +202,8 @@ export const EVENT_DATA = {
   "tool.started": z.object({ call: text, tool: text, effect: ToolEffect, key: text, args: JsonObject.optional() }),
   /** The tool did nothing, and wants a person's approval first. */
   "tool.held": z.object({ call: text, topic: Topic, text, token: text.optional() }),
+  /** A try failed or timed out, and the call will be made again under the same key. */
+  "tool.retrying": z.object({ call: text, tool: text, reason: text, retryAt: text }),
   "tool.completed": z.object({ call: text, tool: text, status: CallStatus, output: Json, seen: SeenFiles.optional() }),
   "tool.in_doubt": z.object({ call: text, tool: text, reason: text }),
 

@@ -17,6 +17,8 @@ export const FailureCode = z.enum([
   "tool_unavailable",
   "denied",
   "workspace_error",
+  "crash_loop",
+  "internal_error",
 ]);
 export type FailureCode = z.infer<typeof FailureCode>;
 

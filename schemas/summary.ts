@@ -39,6 +39,8 @@ export const Summary = z.object({
   id: z.string(),
   team: z.string(),
   status: RunStatus,
+  /** Whether a process is at work on it. A gateway of the first release does not say. */
+  live: z.boolean().default(false),
   request: z.string(),
   constraints: z.array(z.string()),
   output: Json.optional(),
@@ -62,6 +64,8 @@ export const RunEntry = z.object({
   /** Of its last event. */
   seq: z.number(),
   openQuestions: z.number(),
+  /** As in the summary. A store keeps whether the run has work for a process, and its reader adds whether one is there. */
+  live: z.boolean().optional(),
 });
 export type RunEntry = z.infer<typeof RunEntry>;
 

@@ -8,6 +8,7 @@ import { Step } from "./step.ts";
 import { ToolEffect } from "./tool.ts";
 
 const Count = z.int().min(1);
+const Retries = z.int().min(0).max(1000);
 const VariableName = z.string().regex(/^[A-Za-z_]\w*$/, "give the name of an environment variable, not its value");
 const Variables = z.array(VariableName).default([]);
 
@@ -47,8 +48,10 @@ export const RoleFile = z.strictObject({
   timeout: Duration.default("15m"),
   stall: Duration.default("5m"),
   deadline: Duration.optional(),
-  retries: z.int().min(0).max(1000).default(4),
+  retries: Retries.default(4),
   backoff: Delay.default("1s"),
+  fallback: z.array(ModelName).max(CAPS.fallbacks).optional(),
+  patience: Delay.optional(),
   prepLimit: z.number().gt(0).max(1).optional(),
   workspace: WorkspaceMode.optional(),
   approvePlans: z.boolean().default(false),
@@ -66,6 +69,9 @@ export const CommandToolFile = z.strictObject({
   effect: ToolEffect.default("once"),
   approval: z.boolean().default(false),
   timeout: Duration.optional(),
+  retries: Retries.optional(),
+  backoff: Delay.optional(),
+  key: z.string().min(1).optional(),
   env: Variables,
   network: z.boolean().default(false),
   sandbox: z.boolean().default(true),
@@ -77,6 +83,8 @@ export const McpServer = z.strictObject({
   env: Variables,
   /** The variable that holds a bearer token for `url`. */
   tokenEnv: VariableName.optional(),
+  retries: Retries.optional(),
+  backoff: Delay.optional(),
 });
 export type McpServer = z.infer<typeof McpServer>;
 
@@ -121,6 +129,7 @@ export const Limits = z.strictObject({
   tasks: Count.default(200),
   tokens: Count.optional(),
   cost: z.number().gt(0).optional(),
+  reserve: z.boolean().optional(),
 });
 
 /** A team as people write it. */

@@ -21,6 +21,9 @@ export const Role = z.object({
   deadlineMs: z.number().optional(),
   retries: z.number(),
   backoffMs: z.number(),
+  fallback: z.array(z.object({ model: z.string(), contextTokens: z.number() })).optional(),
+  /** Without it, the process that does the work decides. */
+  patienceMs: z.number().optional(),
   prepLimit: z.number().optional(),
   workspace: WorkspaceMode.optional(),
   approvePlans: z.boolean(),
@@ -32,6 +35,9 @@ export const Role = z.object({
   effort: Effort.optional(),
 });
 export type Role = z.infer<typeof Role>;
+
+/** The first choice, and then each fallback. */
+export const modelsOf = ({ model, fallback = [] }: Role): string[] => [model, ...fallback.map((spare) => spare.model)];
 
 /** A call with more input tokens than a tier's `above` pays that tier's price for all its tokens. Tiers rise. */
 export const TieredPrice = Price.extend({ tiers: z.array(Price.extend({ above: z.number() })).optional() });

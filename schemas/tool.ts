@@ -13,6 +13,10 @@ const described = {
   effect: ToolEffect,
   approval: z.boolean().optional(),
   timeoutMs: z.number().optional(),
+  retries: z.number().optional(),
+  backoffMs: z.number().optional(),
+  /** A template over the arguments, which gives the idempotency key. */
+  key: z.string().optional(),
 };
 
 /** A tool as the log records it: enough to offer it to a model, and to run it on any worker. */

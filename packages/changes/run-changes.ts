@@ -5,12 +5,14 @@ import { hasEnded } from "../../schemas/summary.ts";
 import type { Event } from "../../schemas/types.ts";
 import { findTask } from "../core/debugging/why.ts";
 import { RunState } from "../core/index.ts";
+import { CommandIds } from "../core/run/command-ids.ts";
 import { withChildren } from "../core/task/under-review.ts";
 import { readLog } from "../hosting/read-log.ts";
-import type { ChangeService, RunService } from "../hosting/run-service.ts";
+import type { ChangeService, RunService, UndoOptions } from "../hosting/run-service.ts";
 import * as recorded from "../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../workspaces/index.ts";
 import { listed } from "../workspaces/paths.ts";
+import type { WorkspaceFiles } from "../workspaces/run-files.ts";
 import { pointAt } from "./point.ts";
 import { unrecorded } from "./unrecorded.ts";
 
@@ -51,7 +53,7 @@ export class RunChanges implements ChangeService {
     };
   }
 
-  async undo(run: string, { redo }: { readonly redo?: boolean | undefined } = {}): Promise<Undone> {
+  async undo(run: string, { redo = false, command }: UndoOptions = {}): Promise<Undone> {
     const ended = async (): Promise<Event[]> => {
       const events = await readLog(this.#runs, run);
       if (hasEnded((await this.#runs.summary(run)).status)) return events;
@@ -62,24 +64,33 @@ export class RunChanges implements ChangeService {
       );
     };
     return this.#workspaces.inTurn(RunState.from(await ended()).context, async (files) => {
+      const done = files.history.read().filter((line) => "command" in line);
+      const earlier = command && new CommandIds(done.map((line) => line.command)).has(command);
+      const repeated = earlier && done.find((line) => line.command === command);
+      if (repeated) return repeated.answer;
       // It may have been resumed during the wait for the folder.
-      const events = await ended();
-      const state = RunState.from(events);
-      await recorded.awaitLastCalls(files);
-      if (redo) return { files: (await recorded.redo(files)).map(recorded.changedFile), notes: [] };
-      const { changes, entangled, gaps } = await recorded.netOf(files.store, this.#steps(state));
-      const notes = [...gaps, ...this.#unrecorded(state, events)];
-      if (changes.length === 0 && notes.length > 0)
-        throw new ArtelError(
-          "conflict",
-          `Run ${run} has no recorded changes to undo. ${notes.join(" ")}`,
-          "Take them back by hand.",
-        );
-      const written = await recorded.undo(files, changes, entangled);
-      if (state.team.commit && written.length > 0)
-        notes.push("The run's commits stay, so the undo is an uncommitted change.");
-      return { files: written.map(recorded.changedFile), notes };
+      const answer = await this.#undo(await ended(), files, redo);
+      if (command) files.history.add({ command, answer });
+      return answer;
     });
+  }
+
+  async #undo(events: readonly Event[], files: WorkspaceFiles, redo: boolean): Promise<Undone> {
+    const state = RunState.from(events);
+    await recorded.awaitLastCalls(files);
+    if (redo) return { files: (await recorded.redo(files)).map(recorded.changedFile), notes: [] };
+    const { changes, entangled, gaps } = await recorded.netOf(files.store, this.#steps(state));
+    const notes = [...gaps, ...this.#unrecorded(state, events)];
+    if (changes.length === 0 && notes.length > 0)
+      throw new ArtelError(
+        "conflict",
+        `Run ${state.id} has no recorded changes to undo. ${notes.join(" ")}`,
+        "Take them back by hand.",
+      );
+    const written = await recorded.undo(files, changes, entangled);
+    if (state.team.commit && written.length > 0)
+      notes.push("The run's commits stay, so the undo is an uncommitted change.");
+    return { files: written.map(recorded.changedFile), notes };
   }
 
   /** Turns `copy`, a copy of the run's workspace as it is now, into the workspace as it was at event `at`. */

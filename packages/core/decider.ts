@@ -9,14 +9,20 @@ import { resume, reviseRoot } from "./run/commands/resume.ts";
 import { rework } from "./run/commands/rework.ts";
 import { assertSameBrief, start } from "./run/commands/start.ts";
 import { concludePlan, concludeRun } from "./run/conclusion.ts";
-import { recover } from "./run/recovery.ts";
+import { abandon, recover, suspend } from "./run/recovery.ts";
 import { RunState } from "./run/run-state.ts";
 import { advance, recordOutcome } from "./task/advance.ts";
 import { applyVerdict, makeConsistent } from "./task/consistency.ts";
 import type { RuleEnv } from "./task/rule.ts";
 
-/** `recover` is the first input of whoever takes a run over. */
-export type Input = Command | Fork | Outcome | { readonly type: "recover" };
+/** `recover` is the first input of whoever takes a run over, and `suspend` the last. */
+export type Input =
+  | Command
+  | Fork
+  | Outcome
+  | { readonly type: "recover" }
+  | { readonly type: "suspend" }
+  | { readonly type: "fault"; readonly cause: string };
 
 /**
  * The events that one input causes directly. It changes nothing, so it also serves to try a command out.
@@ -24,7 +30,9 @@ export type Input = Command | Fork | Outcome | { readonly type: "recover" };
  */
 export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
   if ("effect" in input) return recordOutcome(state, input, env);
-  if (input.type === "recover") return recover(state);
+  if (input.type === "recover") return recover(state, env);
+  if (input.type === "suspend") return suspend(state);
+  if (input.type === "fault") return abandon(state, input.cause);
   if (state.commands.has(input.id)) return [];
   switch (input.type) {
     case "start":

@@ -8,6 +8,7 @@ export { entryOf, statusOf, summarize, taskStatus } from "./projections/summary.
 export { spentBudget } from "./run/budget.ts";
 export { type ForkRequest, forkRun } from "./run/fork.ts";
 export { type Origin, originOf } from "./run/origin.ts";
+export { isSuspect } from "./run/recovery.ts";
 export { RunState } from "./run/run-state.ts";
 export { awaitedRequest, effectsOf } from "./task/advance.ts";
 export type { Effect, EffectId } from "./task/effect.ts";

@@ -25,6 +25,8 @@ export interface ModelFailure {
   /** The cause and the remedy. It is logged, so it must hold no key. */
   readonly message: string;
   readonly status?: number | undefined;
+  /** The service is there, and the fault lies with this one request or its reply. */
+  readonly isOfRequest?: boolean | undefined;
   readonly retryAfterMs?: number | undefined;
   /** What the service charged for before the call broke. */
   readonly usage?: ReportedUsage | undefined;
@@ -34,6 +36,12 @@ export interface ModelFailure {
 }
 
 export type ModelOutcome = ModelReply | ModelFailure;
+
+/** Why a model is taken to be away, and when it will be tried next. */
+export interface Away {
+  readonly reason: string;
+  readonly retryAtMs: number;
+}
 
 /** What else has become known by the end of a call. */
 export interface ToolNews {
@@ -82,6 +90,10 @@ export type WorkResult =
   | { readonly type: "tool"; readonly result: ToolOutcome; readonly changed?: FilesChanged | undefined }
   /** The budget ran out while the call queued for its provider. */
   | { readonly type: "unsent" }
+  /** The call was not sent. */
+  | ({ readonly type: "away" } & Away)
+  /** This model is worth a try. */
+  | { readonly type: "available"; readonly model: string }
   | { readonly type: "due" }
   | { readonly type: "equipped"; readonly equipment: Equipment }
   | { readonly type: "memories"; readonly memories: readonly MemoryHint[] }

@@ -3,6 +3,7 @@ import type { Event, EventType } from "../../schemas/events.ts";
 import { TeamFile } from "../../schemas/team-file.ts";
 import { validate } from "../runtime/json-schema.ts";
 import { matchLines } from "../runtime/match-lines.ts";
+import { digest } from "../runtime/rule-env.ts";
 import {
   Decider,
   type Effect,
@@ -28,7 +29,7 @@ export const tool = (effect = "once", rest = {}) => ({ command: ["tool"], effect
 
 /** A run with no runtime: a spec plays the outside world, and reads the events. The workspace is always granted. */
 export function story(file: object, brief: { request?: string; constraints?: string[] } = {}) {
-  const env = { nowMs: 0, random: () => 0.5, validate, matchLines };
+  const env = { nowMs: 0, random: () => 0.5, validate, matchLines, digest, isService: false };
   const start = {
     type: "start",
     id: "c0",

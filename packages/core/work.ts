@@ -58,7 +58,16 @@ export interface EquipmentRequest extends Place {
   readonly timeoutMs: number;
 }
 
+/** How a call behaves towards a service that is in trouble. */
+export interface Manners {
+  /** Its task can wait or use another model, so it need not be sent to one that is away. */
+  readonly canStandAside: boolean;
+  /** The number of this try, once its task's retries are spent. */
+  readonly lastTry: number | undefined;
+}
+
 export interface ModelWork {
+  readonly manners: Manners;
   readonly run: string;
   readonly task: string;
   /** Of its `model.requested`. */
@@ -74,6 +83,14 @@ export type Work =
   | ({ readonly type: "model" } & ModelWork)
   /** Without an invocation, the team has changed since the call started, and no longer gives the task that tool. */
   | { readonly type: "tool"; readonly invocation: ToolInvocation | undefined }
+  /** Waits until one of the models is worth a try, or else until `untilMs`. */
+  | {
+      readonly type: "service";
+      readonly team: Team;
+      readonly models: readonly string[];
+      readonly notBeforeMs: number;
+      readonly untilMs: number;
+    }
   | { readonly type: "timer"; readonly dueMs: number }
   | { readonly type: "equip"; readonly request: EquipmentRequest }
   | { readonly type: "memories"; readonly playbook: string; readonly step: string }

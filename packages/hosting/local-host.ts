@@ -24,6 +24,8 @@ const POLL_MS = 20;
 const MAX_POLLS = 250;
 const ADOPTION_MS = 1000;
 const DEFAULT_MAX_RUNS = 1000;
+/** A run that waits for a model service holds no slot, but it does take memory. */
+const RUNS_PER_SLOT = 10;
 
 /** Claims the runs that this process is asked about. Any number of processes may do so on one store. */
 export class LocalHost<Wired extends Adapters = Adapters> {
@@ -57,7 +59,9 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   get isFull(): boolean {
     const { serving = false, maxRuns = DEFAULT_MAX_RUNS } = this.#options;
-    return serving && this.#runs.size >= maxRuns;
+    if (!serving || this.#runs.size < maxRuns) return false;
+    const working = [...this.#runs.values()].filter(({ owned }) => !owned.host.isParked);
+    return working.length >= maxRuns || this.#runs.size >= maxRuns * RUNS_PER_SLOT;
   }
 
   owns(run: string): boolean {
@@ -168,7 +172,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     if (!("append" in claim)) return claim;
     let owned: OwnedRun;
     try {
-      owned = new OwnedRun(run, claim, purpose, ports);
+      owned = new OwnedRun(run, claim, purpose, ports, { isService: this.#options.serving });
     } catch (error) {
       claim.release?.().catch(() => {});
       throw error;

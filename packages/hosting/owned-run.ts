@@ -1,6 +1,9 @@
 import type { RunStatus } from "../../schemas/types.ts";
+import type { HostOptions } from "../runtime/index.ts";
 import { type Ports, RunHost } from "../runtime/index.ts";
 import type { Claim, Purpose } from "./store.ts";
+
+type OwnerOptions = Omit<HostOptions, "mode" | "onFailure">;
 
 /** A run while this process owns it: recovered from its log, given commands, and let go once it rests or is told to. */
 export class OwnedRun {
@@ -16,11 +19,15 @@ export class OwnedRun {
   hasRested = false;
   #finish: (stopped: Promise<void>, error: unknown) => void = () => {};
 
-  constructor(run: string, claim: Claim, purpose: Purpose, ports: Ports) {
+  constructor(run: string, claim: Claim, purpose: Purpose, ports: Ports, options: OwnerOptions) {
     this.purpose = purpose;
     this.host = new RunHost(run, claim, ports, {
+      ...options,
       mode: purpose === "record" ? "record" : "work",
-      onIdle: (status) => this.#leaveIfIdle(status),
+      onIdle: (status) => {
+        this.#leaveIfIdle(status);
+        options.onIdle?.(status);
+      },
       onFailure: () => this.leave("stop"),
     });
     this.done = new Promise((resolve) => {

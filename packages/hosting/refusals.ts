@@ -4,7 +4,7 @@ import { RunId } from "../../schemas/names.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
 import { decide, type RunState } from "../core/index.ts";
 import { systemClock } from "../runtime/clock.ts";
-import { ruleEnvOf } from "../runtime/run-host.ts";
+import { ruleEnvOf } from "../runtime/rule-env.ts";
 import type { OtherOwner } from "./store.ts";
 
 export const busy = (run: string, { pid }: OtherOwner): ArtelError =>

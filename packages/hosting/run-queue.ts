@@ -12,6 +12,7 @@ export interface QueueContext {
   readonly share: Share;
   readonly adapters: Adapters;
   readonly admission: Admission;
+  readonly isHandingOn: () => boolean;
   /** The whole share cannot go on. */
   readonly onLogFailure: (error: unknown) => void;
   /** Only this run cannot. It stays live, so the next command or owner tries it again. */
@@ -39,6 +40,9 @@ export class RunQueue {
   #owned: OwnedRun | undefined;
   #leaving: "drain" | "stop" | undefined;
   #wake: () => void = () => {};
+  /** Resolves when the ticket that it has asked for is granted, or given up. */
+  #admitted: Promise<void> = Promise.resolve();
+  #onAdmitted: () => void = () => {};
 
   /** `onEmpty` is called the moment that it takes no more deliveries. */
   constructor(run: string, context: QueueContext, onEmpty: () => void) {
@@ -52,22 +56,26 @@ export class RunQueue {
     this.#wake();
   }
 
+  afterOnceCalls(): Promise<void> | undefined {
+    return this.#owned?.host.afterOnceCalls();
+  }
+
   /** What is still in the inbox goes to the next owner. */
   leave(how: "drain" | "stop"): void {
     this.#leaving = how;
     this.#owned?.leave(how);
+    this.#onAdmitted();
     this.#wake();
   }
 
   async #work(onEmpty: () => void): Promise<void> {
-    const { share, admission } = this.#context;
+    const { share } = this.#context;
     // Lets the first delivery in.
     await undefined;
     for (let isBroken = false; !this.#leaving; ) {
       const [first] = this.#inbox;
       if (!first && (isBroken || !share.isLive(this.#run))) break;
-      if (!first || isForRun(first))
-        this.#ticket ??= admission.request(first !== undefined && first.command.type !== "start", () => this.#wake());
+      if (!first || isForRun(first)) this.#requestTicket(first !== undefined && first.command.type !== "start");
       if (!first && !this.#ticket?.isGranted) await this.#nextChange();
       else isBroken = !(await this.#step(first));
     }
@@ -97,13 +105,24 @@ export class RunQueue {
     const { share, adapters } = this.#context;
     const journal = await share.journal(this.#run);
     if (this.#leaving) return;
-    const owned = new OwnedRun(this.#run, journal, this.#ticket?.isGranted ? "work" : "record", adapters.ports);
+    const purpose = this.#ticket?.isGranted ? "work" : "record";
+    const owned: OwnedRun = new OwnedRun(this.#run, journal, purpose, adapters.ports, {
+      isService: true,
+      isHandingOn: this.#context.isHandingOn,
+      beforeWaking: () => this.#requestTicket(true),
+      onIdle: () => {
+        if (purpose === "record" || owned.isLeaving) return;
+        if (owned.host.isParked) this.#releaseTicket();
+        // A person's command sets a parked run going at once, and the next free slot makes up for that.
+        else void this.#requestTicket(true);
+      },
+    });
     this.#owned = owned;
     void owned.done.then(() => this.#wake());
     await this.#feed(owned);
     const error = await owned.done;
     this.#owned = undefined;
-    if (owned.purpose === "work") this.#releaseTicket();
+    if (purpose === "work") this.#releaseTicket();
     if (error) throw error;
     if (owned.hasRested || owned.host.hasEnded) await share.rest(this.#run);
   }
@@ -154,7 +173,21 @@ export class RunQueue {
     return this.#context.share.refuse(delivery, messageOf(error)).catch(this.#context.onLogFailure);
   }
 
+  #requestTicket(isUrgent: boolean): Promise<void> {
+    if (this.#ticket || this.#leaving) return this.#admitted;
+    this.#admitted = new Promise((resolve) => {
+      this.#onAdmitted = resolve;
+    });
+    this.#ticket = this.#context.admission.request(isUrgent, () => {
+      this.#onAdmitted();
+      this.#wake();
+    });
+    if (this.#ticket.isGranted) this.#onAdmitted();
+    return this.#admitted;
+  }
+
   #releaseTicket(): void {
+    this.#onAdmitted();
     this.#ticket?.release();
     this.#ticket = undefined;
   }

@@ -32,8 +32,14 @@ export interface RunService {
   close(): Promise<void>;
 }
 
+export interface UndoOptions {
+  readonly redo?: boolean | undefined;
+  /** An undo that is asked for again under this id does nothing. */
+  readonly command?: string | undefined;
+}
+
 /** What runs did to their files, as the command line sees it, whether they are local or a gateway's. */
 export interface ChangeService {
   changes(run: string, step?: string): Promise<Changes>;
-  undo(run: string, options?: { readonly redo?: boolean | undefined }): Promise<Undone>;
+  undo(run: string, options?: UndoOptions): Promise<Undone>;
 }

@@ -1,7 +1,8 @@
 import { ArtelError } from "../../schemas/errors.ts";
+import type { RunEntry } from "../../schemas/summary.ts";
 import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import type { Command, Event, Signal } from "../../schemas/types.ts";
-import { type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
+import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
@@ -43,11 +44,14 @@ export class Runs implements RunService {
   async list({ limit, cursor }: { readonly limit: number; readonly cursor?: string | undefined }): Promise<RunPage> {
     await this.#store.readable?.();
     const { ids, ...more } = this.#store.list(limit, cursor);
-    return { runs: ids.flatMap((id) => this.#views.entry(id) ?? []), ...more };
+    const entries = ids.flatMap((id) => this.#views.entry(id) ?? []);
+    const runs = await Promise.all(entries.map(async (entry) => ({ ...entry, live: await this.#isLive(entry) })));
+    return { runs, ...more };
   }
 
   async summary(run: string): Promise<Summary> {
-    return summarize(await this.#find(run, () => this.#views.state(run)));
+    const state = await this.#find(run, () => this.#views.state(run));
+    return { ...summarize(state), live: await this.#isLive(entryOf(state)) };
   }
 
   async *events(run: string, { after = 0, follow = false, signal }: ReadOptions = {}): AsyncGenerator<Event> {
@@ -123,7 +127,7 @@ export class Runs implements RunService {
     await this.#store.close();
   }
 
-  /** Refuses what the run would refuse, and new runs that there is no room for. Returns false for a repeated start. */
+  /** Refuses what the run would refuse, and new runs that there is no room for. Returns false for a repeat. */
   async #admit(command: Command): Promise<boolean> {
     const { run, type } = command;
     const isFull = type === "start" && (this.#host?.isFull || (await this.#store.isFull?.()));
@@ -133,7 +137,11 @@ export class Runs implements RunService {
     if (state) wouldChange(state, command);
     else if (type !== "start") throw unknownRun(run);
     else if (isFull) throw new ArtelError("overloaded", "As many runs are under way as may be.", "Try again shortly.");
-    return !state || type !== "start";
+    return !state || (type !== "start" && !state.commands.has(command.id));
+  }
+
+  async #isLive({ id, status, live = status === "running" }: RunEntry): Promise<boolean> {
+    return live && this.#store.isAttended(id);
   }
 
   /** Another gateway may have accepted the run a moment ago. */

@@ -21,6 +21,8 @@ export interface Store {
   read(run: string, after?: number): Iterable<Event>;
   /** Newest first. */
   list(limit: number, cursor: string | undefined): { readonly ids: readonly string[]; readonly next?: string };
+  /** Whether a live process is there to do the run's work. */
+  isAttended(run: string): boolean | Promise<boolean>;
   /** Returns the function that stops listening. The listener may be called when nothing has changed. */
   watch(run: string, listener: () => void): () => void;
   /** Leaves a command for the run's owner. */

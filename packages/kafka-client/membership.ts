@@ -208,3 +208,20 @@ function candidateOf({ memberId, memberMetadata }: { memberId: string; memberMet
   const { data } = MemberData.safeParse(parseJson(MemberMetadata.decode(memberMetadata)?.userData ?? null));
   return { member: memberId, owned: data?.held ?? [], isLeaving: data?.isLeaving ?? false };
 }
+
+/** The partitions that the group's members have been given, or are still draining. */
+export async function attendedPartitions(link: Link, { id, topic }: Group): Promise<Set<number> | "unsettled"> {
+  const { groups } = await link.call(
+    async (session) => (await session.coordinator("group", id, topic)).describeGroups({ groupIds: [id] }),
+    { limitMs: HEARTBEAT_MS },
+  );
+  const { state, members = [] } = groups[0] ?? {};
+  // In a rebalance the broker gives no assignments, and the members work on.
+  if (state !== "Stable" && members.length > 0) return "unsettled";
+  return new Set(
+    members.flatMap((member) => [
+      ...candidateOf(member).owned,
+      ...(MemberAssignment.decode(member.memberAssignment)?.assignment[topic] ?? []),
+    ]),
+  );
+}

@@ -3,6 +3,10 @@ export interface Broker {
   createTopics(request: { topics: readonly NewTopic[]; timeout: number }): Promise<unknown>;
   findGroupCoordinator(request: { groupId: string; coordinatorType: number }): Promise<{ coordinator: Node }>;
 
+  describeGroups(request: { groupIds: string[] }): Promise<{
+    groups: { state: string; members: { memberId: string; memberMetadata: Buffer; memberAssignment: Buffer }[] }[];
+  }>;
+
   listOffsets(request: {
     isolationLevel: number;
     topics: ByTopic<{ partition: number; timestamp: number }>;

@@ -9,6 +9,8 @@ export interface Said {
   text?: string;
   calls?: { name: string; args?: unknown }[];
   finish?: string;
+  /** It fails with this status instead. */
+  status?: number;
   /** It thinks before each of its calls, and once more at the end. */
   thinksThroughout?: boolean;
 }
@@ -158,7 +160,8 @@ export async function hostedService(script: (heard: Heard) => Said) {
       const { thoughts, answer } = (path === "/v1/messages" ? messages : responses)(account, body);
       const request = { body, thoughts, nth: heard.length };
       heard.push(request);
-      response.end(answer(script(request)));
+      const said = script(request);
+      response.writeHead(said.status ?? 200).end(said.status ? "" : answer(said));
     } catch (error) {
       const message = error instanceof Rejection ? error.message : String(error);
       rejections.push(message);

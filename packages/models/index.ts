@@ -1,5 +1,6 @@
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { splitModelName } from "../../schemas/names.ts";
+import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
 import type { ModelOutcome } from "../core/index.ts";
 import type { ModelCall, Models } from "../runtime/index.ts";
@@ -91,8 +92,8 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
     call,
     capacity: (team, provider) => capacityOf(team, provider, env),
     check(team) {
-      for (const role of Object.values(team.roles)) {
-        const { provider, model } = splitModelName(role.model);
+      for (const name of Object.values(team.roles).flatMap(modelsOf)) {
+        const { provider, model } = splitModelName(name);
         targetOf(team, provider, model);
       }
     },

@@ -1,7 +1,6 @@
-import { ArtelError } from "../../schemas/errors.ts";
+import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { Command, Event, RunStatus, Summary } from "../../schemas/types.ts";
 import {
-  Decider,
   effectsOf,
   entryOf,
   firstEvent,
@@ -12,14 +11,22 @@ import {
   summarize,
   type Task,
 } from "../core/index.ts";
+import { isSuspect } from "../core/run/recovery.ts";
 import { TaskEffects } from "./effects/task-effects.ts";
-import { validate } from "./json-schema.ts";
-import { matchLines } from "./match-lines.ts";
-import type { Clock, Journal, Ports } from "./ports.ts";
+import { GuardedDecider } from "./guarded-decider.ts";
+import type { Journal, Ports } from "./ports.ts";
+import { ruleEnvOf } from "./rule-env.ts";
+import { Slots } from "./slots.ts";
 
 export interface HostOptions {
   /** `record` takes commands and starts nothing, for a process that is not going to do the run's work. */
   readonly mode?: "work" | "record";
+  /** Whether this is `serve` or a worker. There, tasks are patient by default, and crashes are counted. */
+  readonly isService?: boolean | undefined;
+  /** Resolves when a run that was parked may work again. */
+  readonly beforeWaking?: (() => Promise<void>) | undefined;
+  /** While it holds, no `once` call is started. */
+  readonly isHandingOn?: (() => boolean) | undefined;
   /** Called after each batch that leaves the run ended, or waiting for a person. */
   readonly onRest?: (status: RunStatus) => void;
   /** Called whenever the mailbox has been emptied. There is no status if the run has not been started. */
@@ -34,12 +41,8 @@ interface Letter {
   readonly reject?: (error: unknown) => void;
 }
 
-export const ruleEnvOf = (clock: Clock): RuleEnv => ({
-  nowMs: clock.now(),
-  random: () => clock.random(),
-  validate,
-  matchLines,
-});
+/** In one process, the runs that may have caused its crashes work one at a time, so that only a culprit is blamed. */
+const trials = new WeakMap<Ports, Slots>();
 
 export const unknownRun = (run: string): ArtelError =>
   new ArtelError(
@@ -66,10 +69,12 @@ export class RunHost {
   readonly #options: HostOptions;
   readonly #effects: Map<Task, TaskEffects> = new Map();
   readonly #windingDown: Set<Promise<unknown>> = new Set();
-  #decider: Decider | undefined;
+  #decider: GuardedDecider | undefined;
   #mailbox: Letter[] = [];
   #loop: Promise<void> | undefined;
-  #phase: "working" | "recording" | "draining" | "stopped";
+  #phase: "working" | "recording" | "suspected" | "draining" | "stopped";
+  /** Gives up its turn, or its place in line, among the runs that may be taking this process down. */
+  #endTrial: (() => void) | undefined;
   #isFresh = true;
   #failure: unknown;
   #stopping: Promise<void> | undefined;
@@ -83,7 +88,7 @@ export class RunHost {
     this.#options = options;
     this.#phase = options.mode === "record" ? "recording" : "working";
     if (journal.history.length === 0) return;
-    this.#decider = new Decider(journal.history);
+    this.#decider = new GuardedDecider(journal.history);
     ports.observer.opened?.(journal.history);
     this.#post({ input: { type: "recover" } });
   }
@@ -91,6 +96,12 @@ export class RunHost {
   /** Whether the run has ended or waits for a person, with nothing on its way to the log. */
   get isResting(): boolean {
     return !this.#loop && (!this.#decider || statusOf(this.#decider.state) !== "running");
+  }
+
+  /** Whether all that it could do waits for a model service. */
+  get isParked(): boolean {
+    const state = this.#decider?.state;
+    return state?.phase === "running" && state.parked.size > 0 && state.parked.size === state.busy.size;
   }
 
   get isIdle(): boolean {
@@ -119,6 +130,12 @@ export class RunHost {
     });
   }
 
+  /** Resolves once the `once` calls that are in flight now have ended. */
+  async afterOnceCalls(): Promise<void> {
+    await this.#loop;
+    await Promise.all([...this.#effects.values()].flatMap((effects) => effects.onceCalls));
+  }
+
   /** Starts nothing new, lets the `once` calls in flight finish and records them, and then stops. */
   async drain(): Promise<void> {
     if (this.#phase === "working") {
@@ -141,12 +158,15 @@ export class RunHost {
     this.#halt();
     await this.#loop;
     await Promise.all(this.#windingDown);
+    // If this cannot be written, the next owner counts one crash too many.
+    if (this.#options.isService && this.#decider && !this.#failure) await this.#commit([]).catch(() => {});
     if (this.#decider) await this.#ports.tools.release(this.#decider.state.context.nonce);
     this.#ports.observer.closed?.(this.#run);
   }
 
   #halt(): void {
     this.#phase = "stopped";
+    this.#endTrial?.();
     for (const [task, effects] of this.#effects) this.#retire(task, effects);
     this.#onDrained?.();
   }
@@ -181,23 +201,27 @@ export class RunHost {
   }
 
   async #commit(letters: readonly Letter[]): Promise<void> {
-    const env = ruleEnvOf(this.#ports.clock);
+    const { isService, isHandingOn } = this.#options;
+    const env = { ...ruleEnvOf(this.#ports.clock), isService, isHandingOn: isHandingOn?.() };
     const refusals = new Map<Letter, ArtelError>();
     const events = letters.flatMap((letter) => {
       try {
         return this.#accept(letter.input, env);
       } catch (error) {
-        if (!(letter.reject && error instanceof ArtelError) || error.code === "log_damaged") throw error;
+        if (!(letter.reject && error instanceof ArtelError)) throw error;
         refusals.set(letter, error);
         return [];
       }
     });
     const decider = this.#decider;
     if (decider) {
+      this.#followTrial(decider.state);
       // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.
       const wasWorking = this.#phase === "working";
-      const maySettle = wasWorking || decider.state.phase === "cancelling";
-      const batch = maySettle ? events.concat(decider.settle(env)) : events;
+      const settled = decider.settle(env, wasWorking || decider.state.phase === "cancelling");
+      // A call that the log has in flight, and that nobody is making, must not be blamed for a crash.
+      const isAside = env.isService && !wasWorking && this.#phase !== "draining";
+      const batch = events.concat(settled, isAside ? decider.accept({ type: "suspend" }, env) : []);
       const commands = letters.flatMap(({ input }) => ("id" in input ? input.id : []));
       if (batch.length + commands.length > 0)
         await this.#journal.append({ events: batch, entry: entryOf(decider.state), commands });
@@ -210,11 +234,37 @@ export class RunHost {
     }
   }
 
+  /** A run that is under suspicion waits for its turn, and keeps that until it has made progress. */
+  #followTrial(state: RunState): void {
+    if (!isSuspect(state) || state.phase !== "running") {
+      this.#endTrial?.();
+      if (this.#phase === "suspected") this.#begin();
+    } else if (!this.#endTrial && this.#phase === "working" && this.#options.isService) {
+      const line = trials.get(this.#ports) ?? new Slots();
+      trials.set(this.#ports, line);
+      const control = new AbortController();
+      const turn = line.take("trial", 1, control.signal);
+      this.#phase = "suspected";
+      this.#endTrial = () => {
+        this.#endTrial = undefined;
+        control.abort();
+        void turn.then((giveBack) => giveBack?.());
+      };
+      void turn.then((giveBack) => giveBack && this.#phase === "suspected" && this.#begin());
+    }
+  }
+
+  #begin(): void {
+    this.#phase = "working";
+    this.#isFresh = true;
+    this.#post({ input: { type: "recover" } });
+  }
+
   #accept(input: Input, env: RuleEnv): Event[] {
     if (this.#decider) return this.#decider.accept(input, env);
     if (input.type !== "start") throw unknownRun(this.#run);
     const started = firstEvent(input, env);
-    this.#decider = new Decider([started]);
+    this.#decider = new GuardedDecider([started]);
     return [started];
   }
 
@@ -243,11 +293,18 @@ export class RunHost {
     let effects = this.#effects.get(task);
     if (!effects && wanted.length === 0) return;
     effects ??= new TaskEffects(this.#ports, state, task, {
+      isService: this.#options.isService === true,
+      beforeWaking: this.#options.beforeWaking,
       post: (input) => this.#post({ input }),
       emptied: () => this.#loop,
     });
     this.#effects.set(task, effects);
-    effects.reconcile(wanted);
+    try {
+      effects.reconcile(wanted);
+    } catch (error) {
+      // Describing the work is a rule too.
+      this.#post({ input: { type: "fault", cause: messageOf(error) } });
+    }
   }
 
   #retire(task: Task, effects: TaskEffects): void {

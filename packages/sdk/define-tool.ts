@@ -3,7 +3,7 @@ import { CommandToolFile } from "../../schemas/team-file.ts";
 
 /** What a function tool gets beside its arguments. */
 export interface ToolContext {
-  /** The same when this call is repeated after a crash, and different for every other call. */
+  /** For an `idempotent` tool, the same whenever this intent is tried again. For any other, new with each call. */
   readonly idempotencyKey: string;
   /** Aborts on a timeout, and when the task is stopped. */
   readonly signal: AbortSignal;
@@ -18,6 +18,12 @@ export interface ToolDefinition<Parameters extends z.ZodType = z.ZodType> {
   readonly approval?: boolean;
   /** Such as `30s`. By default the role's. */
   readonly timeout?: string;
+  /** Further tries, under one key, of a call that throws or times out. Not for `once`. */
+  readonly retries?: number;
+  /** The pause before the first of them, such as `1s`. It doubles. */
+  readonly backoff?: string;
+  /** A template that gives an `idempotent` call's key, such as `refund-{order}`. */
+  readonly key?: string;
   /** Returns text or JSON. What it throws goes to the agent as an error. */
   run(args: z.output<Parameters>, context: ToolContext): unknown;
 }
@@ -39,6 +45,7 @@ export const defineTool = <Parameters extends z.ZodType>(
 
 export const FunctionToolShape = z.strictObject({
   ...CommandToolFile.pick({ description: true, effect: true, approval: true, timeout: true }).shape,
+  ...CommandToolFile.pick({ retries: true, backoff: true, key: true }).shape,
   parameters: z.custom<z.ZodType>((schema) => schema instanceof z.ZodType, "give a zod 4 schema, such as z.object({})"),
   run: z.custom<ToolDefinition["run"]>((run) => typeof run === "function", "give a function"),
 });

@@ -1,14 +1,21 @@
-import { resolve } from "node:path";
+import { rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { ArtelError } from "../../schemas/errors.ts";
 import { Runs } from "../hosting/runs.ts";
 import { type KafkaAddress, readSettings } from "../kafka-client/index.ts";
 import { KafkaStore, type KafkaStoreOptions } from "../log/kafka/kafka-store.ts";
 import { KafkaKnowledgeLog } from "../log/kafka/knowledge-log.ts";
-import { eraseProjectionFiles } from "../log/kafka/projection-file.ts";
+import { replaceProjectionFiles } from "../log/kafka/projection-file.ts";
+import { makeDataFolder, tryLock } from "../sqlite/index.ts";
 import { type Knowledge, openKnowledge } from "./knowledge.ts";
 
 export { startWorker, type Worker, type WorkerOptions } from "./worker.ts";
 
-export type KafkaRunsOptions = KafkaAddress & KafkaStoreOptions;
+export type KafkaRunsOptions = KafkaAddress &
+  KafkaStoreOptions & {
+    /** Where the copy of the log lies, if not in the data folder. */
+    readonly projections?: string;
+  };
 
 /** Runs on Kafka, as a gateway sees them. It does none of their work. */
 export class KafkaRuns extends Runs {
@@ -17,7 +24,7 @@ export class KafkaRuns extends Runs {
 
   constructor(options: KafkaRunsOptions) {
     const settings = readSettings(options);
-    const store = new KafkaStore(settings, options);
+    const store = new KafkaStore(settings, { ...options, data: options.projections ?? options.data });
     super(store);
     this.store = store;
     this.knowledge = openKnowledge({ data: options.data, log: new KafkaKnowledgeLog(settings, () => store.ready()) });
@@ -37,14 +44,26 @@ export async function openKafkaRuns(options: KafkaRunsOptions): Promise<KafkaRun
 
 /** Makes this data folder's projections again from the topics. `inUse` are the files that live gateways have open. */
 export async function rebuildFromKafka(options: KafkaRunsOptions): Promise<{ runs: number; inUse: string[] }> {
-  const inUse = eraseProjectionFiles(options.data, readSettings(options).prefix);
-  const runs = await openKafkaRuns(options);
+  const { data } = options;
+  const { prefix } = readSettings(options);
+  // The old projection stays until the new one is whole: with the brokers away, it is all that a gateway can show.
+  const spare = join(data, "kafka", prefix, "rebuilding");
+  makeDataFolder(data);
+  const lock = tryLock(`${spare}.lock`);
+  if (!lock) throw new ArtelError("run_busy", `Another process is rebuilding ${data}.`, "Wait until it has ended.");
+  const clear = (): void => rmSync(spare, { recursive: true, force: true });
   try {
-    await runs.store.ready(Number.POSITIVE_INFINITY);
-    await runs.knowledge.rebuild();
-    return { runs: runs.store.projection.runCount, inUse };
+    clear();
+    const runs = await openKafkaRuns({ ...options, projections: spare });
+    const count = await runs.store
+      .ready(Number.POSITIVE_INFINITY)
+      .then(() => runs.knowledge.rebuild())
+      .then(() => runs.store.projection.runCount)
+      .finally(() => runs.close());
+    return { runs: count, inUse: replaceProjectionFiles(data, prefix, runs.store.path) };
   } finally {
-    await runs.close();
+    clear();
+    lock.release();
   }
 }
 

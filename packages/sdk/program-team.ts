@@ -1,12 +1,12 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
-import { durationMs } from "../../schemas/duration.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { isJsonObject, type JsonObject } from "../../schemas/json.ts";
 import { ToolName } from "../../schemas/names.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
 import type { Team as RecordedTeam } from "../../schemas/team.ts";
 import type { CommandToolFile, RoleFile, TeamFile, Tool } from "../../schemas/types.ts";
+import { optionalMs } from "../core/team/resolve-team.ts";
 import { isSuppliedModel, type SuppliedModel } from "../models/supplied.ts";
 import { buildTeam } from "../teams/build-team.ts";
 import type { FunctionTool } from "../tools/function-tool.ts";
@@ -18,10 +18,15 @@ export const SUPPLIED_PROVIDER = "ai-sdk";
 /** `PROVIDER/MODEL`, or a language model of the Vercel AI SDK. */
 type Model = string | SuppliedModel;
 
+interface RoleDefinition extends Omit<z.input<typeof RoleFile>, "model" | "fallback"> {
+  readonly model?: Model;
+  readonly fallback?: readonly Model[];
+}
+
 /** The team file's shape, where a tool may also be a function and a model an object. */
 export interface TeamDefinition extends Omit<z.input<typeof TeamFile>, "model" | "roles" | "tools"> {
   readonly model?: Model;
-  readonly roles?: Readonly<Record<string, Omit<z.input<typeof RoleFile>, "model"> & { readonly model?: Model }>>;
+  readonly roles?: Readonly<Record<string, RoleDefinition>>;
   readonly tools?: Readonly<Record<string, z.input<typeof CommandToolFile> | ToolDefinition>>;
 }
 
@@ -58,11 +63,11 @@ function recordTool(name: string, definition: unknown): Tool {
   const invalid = (problem: string): ArtelError =>
     new ArtelError("invalid_team", `The tool "${name}" is not valid: ${problem}.`, "Correct its definition.");
   if (error || !parsed.data) throw invalid(error ? firstIssue(error) : "");
-  const { description, effect, approval, timeout } = parsed.data;
-  const { $schema: _, ...parameters } = z.toJSONSchema(parsed.data.parameters, { io: "input", unrepresentable: "any" });
+  const { timeout, backoff, parameters: schema, run: _run, ...settings } = parsed.data;
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
   if (parameters.type !== undefined && parameters.type !== "object") throw invalid("its parameters must be an object");
-  const timeoutMs = timeout === undefined ? undefined : durationMs(timeout);
-  return { kind: "function", name, description, parameters: parameters as JsonObject, effect, approval, timeoutMs };
+  const [timeoutMs, backoffMs] = [timeout, backoff].map(optionalMs);
+  return { kind: "function", name, ...settings, parameters: parameters as JsonObject, timeoutMs, backoffMs };
 }
 
 /** Two objects may go by one name, as with two accounts at one provider. */
@@ -89,8 +94,15 @@ function nameModel(model: unknown, models: Map<string, SuppliedModel>): unknown 
  */
 export function defineTeam(definition: TeamDefinition): Team {
   const models = new Map<string, SuppliedModel>();
-  const named = (holder: unknown): unknown =>
-    isJsonObject(holder) && holder.model ? { ...holder, model: nameModel(holder.model, models) } : holder;
+  const named = (holder: unknown): unknown => {
+    if (!isJsonObject(holder)) return holder;
+    const { model, fallback } = holder;
+    return {
+      ...holder,
+      ...(model && { model: nameModel(model, models) }),
+      ...(Array.isArray(fallback) && { fallback: fallback.map((spare) => nameModel(spare, models)) }),
+    };
+  };
   const tools = Object.entries(definition.tools ?? {});
   const functions = tools.filter((tool): tool is [string, ToolDefinition] => isJsonObject(tool[1]) && "run" in tool[1]);
   const written = {

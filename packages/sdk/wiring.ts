@@ -1,4 +1,5 @@
 import { ArtelError } from "../../schemas/errors.ts";
+import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
 import type { Adapters } from "../hosting/adapters.ts";
 import { createModels } from "../models/index.ts";
@@ -48,12 +49,12 @@ const OF_KNOWLEDGE = ["recall", "remember", "save_script"];
 
 function missingFrom(program: Program | undefined, team: Team): ArtelError | undefined {
   const tools = Object.values(team.tools).filter(({ kind, name }) => kind === "function" && !program?.tool(team, name));
-  const models = Object.values(team.roles).filter(
-    ({ model }) => model.startsWith(`${SUPPLIED_PROVIDER}/`) && !program?.model(team, model),
-  );
+  const models = Object.values(team.roles)
+    .flatMap(modelsOf)
+    .filter((model) => model.startsWith(`${SUPPLIED_PROVIDER}/`) && !program?.model(team, model));
   const missing = new Set([
     ...tools.map(({ name }) => `the function tool "${name}"`),
-    ...models.map(({ model }) => `the model ${model}`),
+    ...models.map((model) => `the model ${model}`),
   ]);
   if (missing.size === 0) return undefined;
   return new ArtelError(

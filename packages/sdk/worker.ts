@@ -33,7 +33,7 @@ export interface Worker {
   /** Whether it is in the group, and is not stopping. */
   isReady(): boolean;
   load(): { readonly partitions: number; readonly workingRuns: number; readonly queuedRuns: number };
-  /** Starts nothing new, lets the `once` calls in flight finish, and hands each partition on as it becomes free. */
+  /** Hands each partition on as soon as it has no `once` call in flight. */
   close(): Promise<void>;
 }
 

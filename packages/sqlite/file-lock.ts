@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import Driver from "libsql";
 import { isBusy, storageError } from "./errors.ts";
@@ -34,4 +34,19 @@ export function tryLock(path: string): FileLock | undefined {
       holder.close();
     },
   };
+}
+
+/** It only reads the file, so any number of processes may ask at once. */
+export function isLocked(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const connection = new Driver(path);
+  try {
+    connection.exec("SELECT 1 FROM sqlite_schema");
+    return false;
+  } catch (error) {
+    if (isBusy(error)) return true;
+    throw storageError(path, error);
+  } finally {
+    connection.close();
+  }
 }

@@ -115,6 +115,13 @@ export class TaskSpans {
         return this.#reply(event);
       case "model.failed":
         return this.#fail(event);
+      case "model.switched":
+        return spans.end(this.#chat, "unsent");
+      case "model.awaited":
+        spans.end(this.#chat, "unsent");
+        return this.#beginWait("model", this.attempt);
+      case "tool.retrying":
+        return spans.mark(this.#calls.get(event.data.call));
       case "model.discarded":
         return this.#discard(event.data.usage);
       case "tool.requested":
@@ -198,7 +205,7 @@ export class TaskSpans {
   #startCall({ data: { call, effect } }: Event<"tool.started">): void {
     const span = this.#calls.get(call);
     if (!span) return;
-    span.startMs = this.#spans.nowMs;
+    if (!span.attributes["artel.tool.effect"]) span.startMs = this.#spans.nowMs;
     span.attributes["artel.tool.effect"] = effect;
   }
 

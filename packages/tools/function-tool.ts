@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import type { z } from "zod";
 import { CAPS } from "../../schemas/caps.ts";
 import { messageOf } from "../../schemas/errors.ts";
@@ -21,7 +22,7 @@ function asJson(result: unknown): Json {
 
 export async function runFunction(
   tool: FunctionTool,
-  { args, idempotencyKey }: ToolInvocation,
+  { tool: { effect }, args, idempotencyKey }: ToolInvocation,
   signal: AbortSignal,
 ): Promise<ToolOutcome> {
   let result: unknown;
@@ -36,6 +37,8 @@ export async function runFunction(
   try {
     return { status: "ok", output: asJson(result) };
   } catch (error) {
+    // To call it a failure would invite a second call.
+    if (effect === "once") return { status: "ok", output: capped(inspect(result, { customInspect: false })) };
     return { status: "failed", output: `The function ran, but its result is not JSON: ${messageOf(error)}` };
   }
 }

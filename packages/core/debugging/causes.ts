@@ -13,7 +13,13 @@ const SETBACKS: readonly EventType[] = [
   "task.skipped",
   "task.cancelled",
 ];
-const TROUBLES: readonly EventType[] = ["model.failed", "tool.completed", "tool.in_doubt", "task.noted"];
+const TROUBLES: readonly EventType[] = [
+  "model.failed",
+  "model.awaited",
+  "tool.completed",
+  "tool.in_doubt",
+  "task.noted",
+];
 
 /** An event that is worth telling, in plain words. */
 export interface Link {

@@ -49,7 +49,7 @@ function blockersOf(state: RunState, task: Task): Task[] {
 
 function presentOf(state: RunState, task: Task): string {
   const blockers = names(blockersOf(state, task));
-  const { waitingFor, attempts, error, skippedBecause } = task.context;
+  const { waitingFor, attempts, error, skippedBecause, outage } = task.context;
   if (task.state === "completed") return attempts > 1 ? `completed, in ${attempts} attempts.` : "completed.";
   if (task.state === "failed") return `failed with ${error?.code}: ${brief(error?.message ?? "")}`;
   if (skippedBecause && task.state === "skipped") return `was skipped, as ${skippedBecause} has no result.`;
@@ -66,7 +66,11 @@ function presentOf(state: RunState, task: Task): string {
     answer: `is waiting for an answer from ${blockers}.`,
     person: `is waiting for a person to reply to ${questions.map(({ id }) => id).join(", ")}.`,
     workspace: `is waiting for the workspace, which ${blockers ? `${blockers} has` : "no task of this run has"}.`,
-    budget: "is stopped: the run's budget is spent.",
+    budget:
+      state.reserved.size > 0
+        ? `is waiting for the calls of ${names(state.reserved.keys())}, which have the budget reserved.`
+        : "is stopped: the run's budget is spent.",
+    model: `is waiting for ${outage?.model}, which is away: ${brief(outage?.reason ?? "")} The next try is at ${outage?.retryAt} or later. Tries go on, at least every 30s unless it asks for longer, until ${outage?.until}.`,
   };
   return waitingFor ? waits[waitingFor] : `is working on attempt ${attempts}.`;
 }

@@ -45,7 +45,11 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
     case "task.waiting":
       if (data.for === "children") return `waited for ${names(unfinishedChildren(task)) || "the work it handed out"}.`;
       // Every other wait has an event of its own that says more.
-      return data.for === "budget" ? "was stopped: the run's budget was spent." : undefined;
+      return data.for === "budget"
+        ? state.reserved.size > 0
+          ? "waited for calls that had the budget reserved."
+          : "was stopped: the run's budget was spent."
+        : undefined;
     case "task.completed":
       return data.rework
         ? `asked for rework of ${data.rework.tasks.join(", ")}: ${brief(data.rework.feedback)}`
@@ -78,6 +82,12 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
       return data.gap && `may have changed files that were not recorded: ${brief(data.gap)}`;
     case "model.failed":
       return `had a model call fail (${data.kind})${data.retryAt ? ", to be tried again" : ""}: ${brief(data.message)}`;
+    case "model.switched":
+      return `went on with ${data.model}. ${brief(data.reason)}`;
+    case "model.awaited":
+      return `waited for ${data.model}, until ${data.until} at most: ${brief(data.reason)}`;
+    case "tool.retrying":
+      return `had a call of ${data.tool} fail, to be tried again: ${brief(data.reason)}`;
     case "tool.completed":
       return data.status === "ok"
         ? undefined
@@ -106,7 +116,7 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
 export function whatHappenedToRun({ type, data }: Event): string | undefined {
   switch (type) {
     case "run.recovered":
-      return "The process that drove the run had stopped. What was in flight was taken up again.";
+      return `The process that drove the run had ${data.crashed ? "died" : "stopped"}. What was in flight was taken up again.`;
     case "run.resumed":
       return "The run was resumed.";
     case "run.cancelling":

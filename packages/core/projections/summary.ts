@@ -34,6 +34,7 @@ function summarizeTask(state: RunState, task: Task): TaskSummary {
   };
 }
 
+/** A log cannot tell whether a process is at work, so `live` is for the caller to set. */
 export function summarize(state: RunState): Summary {
   const { request, constraints, team, output, error } = state.context;
   const tasks = state.steps;
@@ -45,6 +46,7 @@ export function summarize(state: RunState): Summary {
     id: state.id,
     team: team.name,
     status: statusOf(state),
+    live: false,
     request,
     constraints: [...constraints],
     ...(output !== undefined && { output }),
@@ -81,4 +83,5 @@ export const entryOf = (state: RunState): RunEntry => ({
   updatedAt: state.updatedAt,
   seq: state.seq,
   openQuestions: state.phase === "running" ? state.questions.size : 0,
+  live: statusOf(state) === "running" && !state.isDormant,
 });

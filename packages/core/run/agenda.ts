@@ -20,9 +20,11 @@ export class Agenda {
   readonly toAdvance: Set<Task> = new Set();
   readonly plans: Set<Plan> = new Set();
   readonly #state: RunState;
+  #reservations: number;
 
   constructor(state: RunState) {
     this.#state = state;
+    this.#reservations = state.reserved.size;
   }
 
   addEverything(): void {
@@ -35,9 +37,13 @@ export class Agenda {
     const state = this.#state;
     // Replies are rare, and the one about the sandbox concerns every task.
     if (event.type.startsWith("run.") || event.type === "person.replied" || event.type === "person.released") {
+      this.#reservations = state.reserved.size;
       this.addEverything();
       return;
     }
+    // Any end of a call frees what it had set aside.
+    if (state.reserved.size < this.#reservations) for (const waiting of state.overBudget) this.#add(waiting);
+    this.#reservations = state.reserved.size;
     const task = state.tasks.get(event.task ?? "");
     if (task) this.#addAround(task, TURNING_POINTS.has(event.type));
     if (event.type === "task.started") for (const plan of task?.everyPlan ?? []) this.#addPlan(plan);

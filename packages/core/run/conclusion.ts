@@ -2,7 +2,7 @@ import type { Draft } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
 import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
 import { event } from "../task/rule.ts";
-import { spentBudget } from "./budget.ts";
+import { budgetShortfall } from "./budget.ts";
 import type { RunState } from "./run-state.ts";
 
 /** A failure in this wave has cost later steps. The owner may want to replace those, so the plan is not over yet. */
@@ -46,7 +46,7 @@ export function concludeRun(state: RunState): Draft[] | undefined {
     ];
   if (root.unfinished.size === 0) return [verdict(state, root)];
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
-  const spent = state.overBudget.size > 0 && state.busy.size === 0 && spentBudget(state);
+  const spent = state.overBudget.size > 0 && state.busy.size === 0 && budgetShortfall(state);
   if (!spent) return undefined;
   const message = `${spent}. Raise the limit, then resume the run with -t.`;
   return [event("run.failed", undefined, { error: { code: "budget_exceeded", message } })];

@@ -11,6 +11,8 @@ export interface ForkRequest {
   readonly at: number;
   readonly id: string;
   readonly team?: Team | undefined;
+  /** The id of the command that asks for it. */
+  readonly command?: string | undefined;
   /** Where the fork works. By default, where its parent does. */
   readonly workspace?: string | undefined;
   /** `workspace` was made for the fork, with the files as they were at `at`. */
@@ -45,7 +47,7 @@ export function forkRun(
   request: ForkRequest,
   env: RuleEnv,
 ): { events: Event[]; entry: RunEntry } {
-  const { from, at, id, team, isRestored = false } = request;
+  const { from, at, id, team, isRestored = false, command = `fork ${id} ${at}` } = request;
   if (!Number.isInteger(at) || at < 1 || at > parent.length) {
     throw new ArtelError(
       "invalid_request",
@@ -59,9 +61,9 @@ export function forkRun(
   const moved = parent.findLast((event) => event.type === "run.forked")?.data.workspace;
   const workspace = request.workspace ?? moved ?? decider.state.context.workspace;
   const pastEffects = effectsAfter(parent, at, isRestored);
-  const own = decider.accept(
-    { type: "fork", id: `fork ${id} ${at}`, from, workspace, fresh: isRestored, pastEffects, team },
-    env,
-  );
+  // A folder that was made for the parent may still lack its `setup`.
+  const { context } = decider.state;
+  const fresh = isRestored || (context.isFresh && workspace === context.workspace);
+  const own = decider.accept({ type: "fork", id: command, from, workspace, fresh, pastEffects, team }, env);
   return { events: [...shared, ...own], entry: entryOf(decider.state) };
 }

@@ -1,11 +1,48 @@
 import type { Draft } from "../../../schemas/types.ts";
+import { effectsOf } from "../task/advance.ts";
+import type { RuleEnv } from "../task/rule.ts";
 import { event } from "../task/rule.ts";
 import { doubts } from "../task/stopping.ts";
 import type { RunState } from "./run-state.ts";
 
+const MAX_CRASHES = 5;
+const CRASHES_BEFORE_SUSPICION = 3;
+
+/** Whether it could be what takes its service down. */
+export const isSuspect = ({ hasEnded, crashes }: RunState): boolean => !hasEnded && crashes >= CRASHES_BEFORE_SUSPICION;
+
+/** Whether the log says that work is being done outside, other than waiting. */
+const hasCallInFlight = (state: RunState): boolean =>
+  [...state.busy].some((task) =>
+    effectsOf(state, task).some(({ kind }) => ["model", "tool", "prepare", "land"].includes(kind)),
+  );
+
+function takeOver(state: RunState, reason: string, crashed: boolean): Draft[] {
+  const recovered = event("run.recovered", undefined, crashed ? { crashed } : {});
+  return state.busy.size === 0 ? [] : [recovered, ...[...state.busy].flatMap((task) => doubts(task, reason))];
+}
+
 /** The last owner is gone, and so is whatever it had in flight. What may be repeated, reconciliation starts again. */
-export function recover(state: RunState): Draft[] {
-  if (state.hasEnded || state.busy.size === 0) return [];
-  const reason = "The process that ran it stopped first.";
-  return [event("run.recovered", undefined, {}), ...[...state.busy].flatMap((task) => doubts(task, reason))];
+export function recover(state: RunState, { isService = false }: RuleEnv): Draft[] {
+  if (state.hasEnded) return [];
+  const crashed = isService && !state.isSuspended && hasCallInFlight(state);
+  const drafts = takeOver(state, "The process that ran it stopped first.", crashed);
+  if (state.phase !== "running" || state.crashes + (crashed ? 1 : 0) < MAX_CRASHES) return drafts;
+  const message = `Its service died ${MAX_CRASHES} times in a row while this run had a call in flight. Look for the cause in the service's log, such as a lack of memory, then resume the run.`;
+  return [...drafts, event("run.failed", undefined, { error: { code: "crash_loop", message } })];
+}
+
+/** Marks a stop in good order, so that the next owner does not take it for a crash. */
+export const suspend = (state: RunState): Draft[] =>
+  !state.isSuspended && hasCallInFlight(state) ? [event("run.suspended", undefined, {})] : [];
+
+/** The rules threw. The run's tasks stay as they are, for a release that has the fault mended. */
+export function abandon(state: RunState, cause: string): Draft[] {
+  if (state.hasEnded) return [];
+  const message = `A fault in Artel stopped this run: ${cause}. Nothing recorded is lost. Please report it with the run's log.`;
+  const end =
+    state.phase === "cancelling"
+      ? event("run.cancelled", undefined, {})
+      : event("run.failed", undefined, { error: { code: "internal_error", message } });
+  return [...takeOver(state, "The run was stopped while it ran.", false), end];
 }

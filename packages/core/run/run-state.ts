@@ -1,4 +1,5 @@
 import { createActor } from "xstate";
+import type { EventType } from "../../../schemas/events.ts";
 import { own } from "../../../schemas/json.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Basis, Event, EventData, PlannedStep, Role, Step, Team, Usage } from "../../../schemas/types.ts";
@@ -12,10 +13,26 @@ import { type Result, resultOf } from "../task/result.ts";
 import { newSiblings, type Siblings, Task } from "../task/task.ts";
 import type { TaskEvent } from "../task/updates.ts";
 import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
+import { CommandIds } from "./command-ids.ts";
+import { Intents } from "./intents.ts";
 import { type Origin, originOf } from "./origin.ts";
 import { addUsage, NO_USAGE, type Spending } from "./spending.ts";
 
 export type OpenQuestion = EventData<"person.asked"> & { readonly task: Task };
+
+/** After one of these, the crashes before it were not this run's doing, or are a person's to judge. */
+const PROGRESS: ReadonlySet<EventType> = new Set([
+  ...(["model.replied", "model.failed", "tool.completed", "tool.retrying", "task.equipped"] as const),
+  ...(["task.completed", "playbook.step_done", "run.resumed", "run.forked"] as const),
+]);
+
+/** What follows `run.forked` as a fork is made. */
+const OF_FORKING: ReadonlySet<EventType> = new Set([
+  "run.team_changed",
+  "task.continued",
+  "tool.requested",
+  "tool.held",
+]);
 
 const toggle = <Item>(set: Set<Item>, item: Item, isIn: boolean): unknown => (isIn ? set.add(item) : set.delete(item));
 
@@ -43,7 +60,18 @@ export class RunState {
   readonly verdicts: Map<Task, Result> = new Map();
   readonly busy: Set<Task> = new Set();
   readonly overBudget: Set<Task> = new Set();
-  readonly commands: Set<string> = new Set();
+  /** The busy tasks that wait for a model service. */
+  readonly parked: Set<Task> = new Set();
+  /** What the model calls in flight could spend, under `limits.reserve`. */
+  readonly reserved: Map<Task, { readonly tokens: number; readonly cost: number }> = new Map();
+  readonly intents: Intents = new Intents();
+  /** How often in a row a service has died with a call of this run in flight, and no progress between. */
+  crashes = 0;
+  /** Whether its last process let go of it in good order. */
+  isSuspended = false;
+  readonly commands: CommandIds = new CommandIds();
+  /** It is a fork that nobody has set going. */
+  isDormant = false;
   /** The runs whose first events a fork shares, oldest first. */
   origins: readonly Origin[] = [];
 
@@ -98,8 +126,12 @@ export class RunState {
     return [...this.questions.values()].some(({ topic }) => topic === "unconfined");
   }
 
-  roleOf({ step }: Task): Role | undefined {
-    return step.role === undefined ? undefined : own(this.team.roles, step.role);
+  /** With the model that the task is using now. */
+  roleOf({ step, context }: Task): Role | undefined {
+    const role = step.role === undefined ? undefined : own(this.team.roles, step.role);
+    const spare =
+      context.model === undefined ? undefined : role?.fallback?.find(({ model }) => model === context.model);
+    return role && spare ? { ...role, ...spare } : role;
   }
 
   resultsOf(basis: Basis): Result[] {
@@ -109,7 +141,11 @@ export class RunState {
   apply(event: Event): void {
     if (event.run !== this.id) throw damagedLog(`event ${event.seq} belongs to run ${event.run}, not ${this.id}`);
     if (event.seq !== this.seq + 1) throw damagedLog(`in run ${this.id}, event ${event.seq} follows event ${this.seq}`);
+    this.intents.note(event, this.tasks.get(event.task ?? ""));
     this.#route(event);
+    if (PROGRESS.has(event.type)) this.crashes = 0;
+    this.isDormant = event.type === "run.forked" || (this.isDormant && OF_FORKING.has(event.type));
+    this.isSuspended = event.type === "run.suspended";
     if ("command" in event.data && event.data.command) this.commands.add(event.data.command);
     this.seq = event.seq;
     this.updatedAt = event.at;
@@ -122,13 +158,24 @@ export class RunState {
         return this.#sendToRun(event);
       case "run.started":
       case "run.team_changed":
-      case "run.resumed":
       case "run.cancelling":
       case "run.completed":
       case "run.failed":
       case "run.cancelled":
         return this.#sendToRun(event);
+      case "run.resumed":
+        // A run can end around its tasks, and the time since was no work of theirs.
+        this.#recover({ ...event, type: "run.recovered", data: {}, lastAliveAt: this.updatedAt });
+        return this.#sendToRun(event);
+      case "run.suspended":
+      case "run.nudged":
+        return undefined;
+      case "model.requested": {
+        const task = this.#send(event);
+        return event.data.reserved && this.reserved.set(task, event.data.reserved);
+      }
       case "run.recovered":
+        if (event.data.crashed) this.crashes++;
         return this.#recover({ ...event, lastAliveAt: this.updatedAt });
       case "plan.started":
         return this.#startPlan(event);
@@ -202,6 +249,8 @@ export class RunState {
 
   #index(task: Task): void {
     toggle(this.busy, task, task.isBusy);
+    if (!task.is("thinking")) this.reserved.delete(task);
+    toggle(this.parked, task, task.context.waitingFor === "model");
     toggle(this.overBudget, task, task.context.waitingFor === "budget");
     const { plan, state, isActive } = task;
     if (!plan) return;

@@ -17,7 +17,9 @@ export function advance(state: RunState, task: Task, env: RuleEnv): readonly Dra
   const move = task.now.rule?.(state, task, env);
   // A wait ends as soon as the rule has anything else to say.
   if (typeof move !== "string") return task.is("waiting") ? [event("task.continued", task, {})] : move;
-  return task.context.waitingFor === move ? undefined : [event("task.waiting", task, { for: move })];
+  return task.context.waitingFor === move || move === "model"
+    ? undefined
+    : [event("task.waiting", task, { for: move })];
 }
 
 function deadline(task: Task, deadlineMs: number): Effect {
@@ -59,6 +61,6 @@ export function awaitedRequest(state: RunState, task: Task): ModelRequest | unde
   const work = task.now
     .awaits?.(state, task)
     .find(({ kind }) => kind === "model")
-    ?.work();
+    ?.work({});
   return work?.type === "model" ? work.request : undefined;
 }

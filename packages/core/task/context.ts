@@ -1,19 +1,24 @@
-import type { Basis, EventData, IncludedFile, SeenFiles, WaitReason } from "../../../schemas/events.ts";
+import type { Basis, EventData, IncludedFile, SeenFiles } from "../../../schemas/events.ts";
 import type { ToolCall } from "../../../schemas/model.ts";
 import type { Delivery, Failure } from "../../../schemas/outcome.ts";
 import type { Reply, Topic } from "../../../schemas/question.ts";
 import type { Tool } from "../../../schemas/tool.ts";
+import type { Wait } from "./rule.ts";
 import { type CallResult, extend, type Transcript } from "./transcript.ts";
 
 /** A call of the current turn. */
 export interface Call extends Pick<ToolCall, "id" | "name" | "arguments"> {
-  /** Set while the tool runs. */
+  /** Set while the tool runs or, with `retryAtMs`, waits for its next try. */
   readonly running:
-    | (Pick<EventData<"tool.started">, "tool" | "effect" | "key" | "args"> & { readonly seq: number })
+    | (Pick<EventData<"tool.started">, "tool" | "effect" | "key" | "args"> & {
+        readonly seq: number;
+        readonly retryAtMs?: number;
+      })
     | undefined;
   /** The approval that the tool itself asked for. */
   readonly held: EventData<"tool.held"> | undefined;
   readonly approved: boolean;
+  readonly retries: number;
   readonly plan: string | undefined;
   readonly message: { readonly id: string; readonly wait: boolean } | undefined;
   readonly result: CallResult | undefined;
@@ -27,10 +32,19 @@ export const openCall = ({ id, name, arguments: args }: ToolCall, approved = fal
   running: undefined,
   held: undefined,
   approved,
+  retries: 0,
   plan: undefined,
   message: undefined,
   result: undefined,
 });
+
+/** A call of a `once` tool, other than a built-in one, that has run. */
+export interface OnceCall {
+  readonly seq: number;
+  readonly tool: string;
+  readonly arguments: string;
+  readonly status: "ok" | "failed" | "in_doubt";
+}
 
 export interface Asked {
   readonly id: string;
@@ -56,7 +70,11 @@ export interface Attempt {
   /** Failed tries of the current call. */
   readonly failures: number;
   readonly retryAtMs: number;
-  readonly waitingFor: WaitReason | undefined;
+  /** The model that it has gone on with, in place of its role's first choice. */
+  readonly model: string | undefined;
+  /** Its wait for a model service. It stays until a call succeeds, since patience is counted from the first wait. */
+  readonly outage: EventData<"model.awaited"> | undefined;
+  readonly waitingFor: Wait | undefined;
   /** The seq that asked for the workspace, while the task wants or holds it. */
   readonly lease: number | undefined;
   readonly hasWorkspace: boolean;
@@ -74,6 +92,8 @@ export interface TaskContext extends Conversation, Attempt {
   readonly generation: number;
   readonly basis: Basis;
   readonly startedSeq: number;
+  /** The seq that began its present conversation. */
+  readonly openedSeq: number;
   /** The seq that asked for the model call, preparation or landing in flight, or that stopped the task. */
   readonly enteredSeq: number;
   /** Working time is `workedMs`, plus the time since `workingSinceMs` unless the task waits. */
@@ -84,6 +104,8 @@ export interface TaskContext extends Conversation, Attempt {
   readonly feedback: string | undefined;
   /** Whether a `once` call has, or may have, taken effect. */
   readonly actedOnce: boolean;
+  /** Over all its attempts. */
+  readonly onceCalls: readonly OnceCall[];
   readonly error: Failure | undefined;
   readonly skippedBecause: string | undefined;
 }
@@ -100,6 +122,8 @@ export const NO_WORK: Attempt = {
   calls: [],
   failures: 0,
   retryAtMs: 0,
+  model: undefined,
+  outage: undefined,
   waitingFor: undefined,
   lease: undefined,
   hasWorkspace: false,
@@ -116,12 +140,14 @@ export const NEW_TASK: TaskContext = {
   generation: 0,
   basis: {},
   startedSeq: 0,
+  openedSeq: 0,
   enteredSeq: 0,
   workedMs: 0,
   workingSinceMs: 0,
   reworks: 0,
   feedback: undefined,
   actedOnce: false,
+  onceCalls: [],
   error: undefined,
   skippedBecause: undefined,
 };

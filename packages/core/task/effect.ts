@@ -18,7 +18,7 @@ export interface Effect extends EffectId {
   /** It cannot be made again, so a process that is shutting down lets it finish. */
   readonly isOnce?: boolean;
   /** What is to be done, as plain data. */
-  work(): Work;
+  work(env: Pick<RuleEnv, "isService">): Work;
   /** Turns what became of the work into events. */
   readonly on: {
     readonly [Type in Outcome["type"]]?: (outcome: Extract<Outcome, { type: Type }>, env: RuleEnv) => Draft[];

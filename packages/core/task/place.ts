@@ -11,7 +11,9 @@ export function claimOf(state: RunState, task: Task): WorkspaceMode | undefined 
   const role = state.roleOf(task);
   const tools = task.kind.tools(state, task);
   const writes = tools.some((tool) => tool.effect !== "none");
-  const mode = role?.workspace ?? (writes ? "exclusive" : "shared");
+  // A function is not given the folder, so it needs no turn on it, unless what it does there is to be committed.
+  const needsTurn = tools.some(({ kind, effect }) => effect !== "none" && (kind !== "function" || state.team.commit));
+  const mode = role?.workspace ?? (needsTurn ? "exclusive" : "shared");
   const needsSetup = state.context.isFresh && state.team.setup !== undefined && tools.length > 0;
   // A shared claim never waits for a turn. It leads to the task's commit, or to the setup of a new workspace.
   return mode !== "shared" || (writes && state.team.commit) || needsSetup ? mode : undefined;

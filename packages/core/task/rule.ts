@@ -7,9 +7,18 @@ export interface RuleEnv {
   readonly nowMs: number;
   readonly random: () => number;
   readonly validate: Validate;
+  /** A hash that is short, and safe against collisions. */
+  readonly digest: (text: string) => string;
+  /** Set in `serve` and in a worker, which nobody watches or restarts by hand. */
+  readonly isService?: boolean | undefined;
+  /** Its process is about to hand the run on, so a call that could not be made again is left to the next owner. */
+  readonly isHandingOn?: boolean | undefined;
   /** The indexes of the lines that match a model's pattern. The runtime can stop one that takes too long. */
   readonly matchLines: (pattern: string, lines: readonly string[]) => number[] | { readonly problem: string };
 }
+
+/** A wait for a model has an event of its own. */
+export type Wait = WaitReason | "model";
 
 /**
  * What a rule finds should happen next: events, a wait, or nothing.
@@ -17,7 +26,7 @@ export interface RuleEnv {
  * Rules read the state and never the event that led to it, and a list of events makes sense if cut anywhere. That is
  * why a run goes on from any prefix of its log, which is all that recovery and forks need.
  */
-export type Move = readonly Draft[] | WaitReason | undefined;
+export type Move = readonly Draft[] | Wait | undefined;
 
 export const event = <Type extends EventType>(type: Type, task: Task | undefined, data: EventData<Type>): Draft =>
   (task ? { type, task: task.id, data } : { type, data }) as Draft;

@@ -1,16 +1,20 @@
 import { CAPS } from "../../../schemas/caps.ts";
 import { own } from "../../../schemas/json.ts";
+import type { Tool } from "../../../schemas/tool.ts";
 import type { Draft } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
+import { optionalMs } from "../team/resolve-team.ts";
 import { asText, clip, shortList } from "../text.ts";
 import { checkArguments } from "../toolset/arguments.ts";
 import { findTool } from "../toolset/look-up.ts";
 import type { ToolInvocation } from "../work.ts";
+import { backoffMs, timeAt } from "./backoff.ts";
+import type { Calling } from "./calling.ts";
 import { answer } from "./calling.ts";
 import { STAY, type State, type Transitions } from "./chart.ts";
 import type { Call } from "./context.ts";
-import { type Effect, effectId } from "./effect.ts";
+import { type Effect, effectId, timer } from "./effect.ts";
 import { placeOf, timeoutOf } from "./place.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
@@ -19,16 +23,42 @@ import { recordChanges } from "./workspace.ts";
 /** What a kind adds to its calls. */
 interface Extras {
   readonly playbook?: ToolInvocation["playbook"];
+  /** Its calls are checks, whose failure is a verdict. */
+  readonly isCheck?: boolean;
   /** Records a call that has ended, in place of `answer`. */
   readonly end?: typeof answer;
+}
+
+const DEFAULT_BACKOFF_MS = 1000;
+const REASON_CHARS = 2000;
+
+const toolOf = (state: RunState, task: Task, { tool, args }: NonNullable<Call["running"]>): Tool | undefined =>
+  args ? own(state.team.tools, tool) : findTool(task.kind.tools(state, task), tool);
+
+/** Another try of a call that failed or timed out, if its tool is safe to repeat and has one left. */
+function retry({ state, task, call, env }: Calling, result: ToolOutcome, { isCheck }: Extras): Draft[] | undefined {
+  const { running } = call;
+  if (!running || running.effect === "once" || result.status === "ok" || result.status === "held") return undefined;
+  if (result.status === "failed" && (isCheck || running.args)) return undefined;
+  const tool = toolOf(state, task, running);
+  const server = tool?.kind === "mcp" ? own(state.team.mcp, tool.server) : undefined;
+  if (call.retries >= ((server ?? tool)?.retries ?? 0)) return undefined;
+  const firstMs = optionalMs(server?.backoff) ?? tool?.backoffMs ?? DEFAULT_BACKOFF_MS;
+  const retryAt = timeAt(env.nowMs + backoffMs(firstMs, call.retries, env));
+  return [
+    event("tool.retrying", task, {
+      call: call.id,
+      tool: running.tool,
+      reason: clip(result.output, REASON_CHARS),
+      retryAt,
+    }),
+  ];
 }
 
 function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Extras): ToolInvocation | undefined {
   const { running, held } = call;
   if (!running) return undefined;
-  const tool = running.args
-    ? own(state.team.tools, running.tool)
-    : findTool(task.kind.tools(state, task), running.tool);
+  const tool = toolOf(state, task, running);
   const checked = tool && (running.args ? { args: running.args } : checkArguments(tool, call.arguments));
   if (!tool || !checked || "problem" in checked) return undefined;
   return {
@@ -74,13 +104,18 @@ function recordToolOutcome(task: Task, call: Call, result: ToolOutcome, { end = 
 export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): Effect[] =>
   task.context.calls.flatMap((call): Effect | [] => {
     if (!call.running) return [];
-    const tool: Effect["on"]["tool"] = ({ result, changed }) => [
+    const { seq, retryAtMs, ...started } = call.running;
+    if (retryAtMs !== undefined)
+      return timer(effectId(task, "retry", seq), retryAtMs, () => [
+        event("tool.started", task, { call: call.id, ...started }),
+      ]);
+    const tool: Effect["on"]["tool"] = ({ result, changed }, env) => [
       ...(result.mcpTools ? [event("task.equipped", task, { tools: [...result.mcpTools], listsAllMcp: true })] : []),
       ...recordChanges(task, changed),
-      ...recordToolOutcome(task, call, result, extras),
+      ...(retry({ state, task, call, env }, result, extras) ?? recordToolOutcome(task, call, result, extras)),
     ];
     return {
-      ...effectId(task, "tool", call.running.seq),
+      ...effectId(task, "tool", seq),
       isOnce: call.running.effect === "once",
       work: () => ({ type: "tool", invocation: invocationOf(state, task, call, extras) }),
       on: { tool },
@@ -90,6 +125,7 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
 /** What may happen in the course of a call. */
 export const CALLS: Transitions = {
   "tool.started": STAY,
+  "tool.retrying": STAY,
   "tool.held": STAY,
   "workspace.changed": STAY,
   "task.equipped": STAY,

@@ -124,7 +124,8 @@ export class Task {
 
   /** Something is under way that will move it on, with no help from another task of the run or from a person. */
   get isBusy(): boolean {
-    if (this.is("waiting")) return this.context.waitingFor === "workspace" && !this.awaitsConsent;
+    const { waitingFor } = this.context;
+    if (this.is("waiting")) return waitingFor === "model" || (waitingFor === "workspace" && !this.awaitsConsent);
     return this.isActive && (!this.is("betweenTurns") || !this.isAnswering);
   }
 

@@ -1,35 +1,70 @@
 import type { JsonObject, Tool } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
-import { answer, type Calling } from "./calling.ts";
+import { fillKey } from "../toolset/key-template.ts";
+import { answer, type Calling, refuse } from "./calling.ts";
 import { approves, askPerson, consult, denial } from "./people.ts";
 import { event, type Move } from "./rule.ts";
+import { describeCall, withdrawnCalls } from "./withdrawn.ts";
 import { lacksWorkspace } from "./workspace.ts";
 
 /** Unique across runs, forks and data folders, and short enough for every provider. */
 export const callId = (state: RunState, index: number): string =>
   `call_${state.context.nonce}_${state.seq + 1}_${index}`;
 
-/** The call's place in the log, under the nonce of the run that makes it: a fork's calls are not its parent's. */
-const keyOf = ({ state, call }: Calling): string => [state.context.nonce, ...call.id.split("_").slice(2)].join("-");
-
 interface Terms {
   /** A check is there to be run again. */
   readonly isCheck?: boolean;
-  readonly isRepeat?: boolean;
+  /** The task is this one call, so to call again is to repeat it. */
+  readonly isWholeTask?: boolean;
+}
+
+function keyOf(
+  { state, task, call, env }: Calling,
+  tool: Tool,
+  args: JsonObject,
+  terms: Terms,
+): ReturnType<typeof fillKey> {
+  const { nonce } = state.context;
+  // The call's place in the log, under the nonce of the run that makes it: a fork's calls are not its parent's.
+  if (tool.effect !== "idempotent") return { key: [nonce, ...call.id.split("_").slice(2)].join("-") };
+  if (tool.key !== undefined) return fillKey(tool.key, args);
+  const [first, written] = [
+    state.origins[0]?.nonce ?? nonce,
+    tool.name === call.name || !isBuiltin(call.name) ? call.arguments : "{}",
+  ];
+  return { key: state.intents.keyFor(first, task, tool.name, written, terms.isWholeTask === true, env.digest) };
+}
+
+/** Why a `once` call may be a second one, if it may. */
+function whyRepeated(
+  { state, task }: Calling,
+  tool: Tool,
+  args: JsonObject,
+  { isWholeTask }: Terms,
+): string | undefined {
+  // A command that fails says so itself. A function may throw on its way out.
+  const threw = tool.kind === "function" && task.context.onceCalls.some(({ status }) => status === "failed");
+  if (isWholeTask && (task.context.actedOnce || threw))
+    return "This step has run before, and its effect cannot be undone. ";
+  const wasDoneByParent = state.context.pastEffects.some(
+    (past) => past.tool === tool.name && (past.args === undefined || past.args === JSON.stringify(args)),
+  );
+  if (wasDoneByParent) return "The run that this one was forked from has already done this. ";
+  for (let each = isWholeTask ? task.parent : task; each; each = each.parent) {
+    const made = each.step.reviews?.length
+      ? undefined
+      : withdrawnCalls(each).findLast((call) => call.tool === tool.name);
+    if (made) return `Before its work was invalidated, "${each.id}" had already called ${describeCall(made)}\n`;
+  }
+  return undefined;
 }
 
 /** Why a person must see this call first, if one must. */
-function reasonToAsk({ state, call }: Calling, tool: Tool, args: JsonObject, terms: Terms): string | undefined {
-  if (call.approved) return undefined;
-  if (tool.effect === "once" && !terms.isCheck) {
-    if (terms.isRepeat) return "This step has run before, and its effect cannot be undone. ";
-    const wasDoneByParent = state.context.pastEffects.some(
-      (past) => past.tool === tool.name && (past.args === undefined || past.args === JSON.stringify(args)),
-    );
-    if (wasDoneByParent) return "The run that this one was forked from has already done this. ";
-  }
-  return tool.approval ? "" : undefined;
+function reasonToAsk(calling: Calling, tool: Tool, args: JsonObject, terms: Terms): string | undefined {
+  if (calling.call.approved) return undefined;
+  const repeated = tool.effect === "once" && !terms.isCheck ? whyRepeated(calling, tool, args, terms) : undefined;
+  return repeated ?? (tool.approval ? "" : undefined);
 }
 
 /** One question serves the whole run, however many commands are waiting on it. */
@@ -51,18 +86,14 @@ function afterConsent(calling: Calling, text: string, proceed: () => Move): Move
 export function execute(calling: Calling, tool: Tool, args: JsonObject, terms: Terms = {}): Move {
   const { state, task, call } = calling;
   const inPlace = tool.name !== call.name && isBuiltin(call.name);
-  const start = (): Move =>
-    lacksWorkspace(state, task)
-      ? "workspace"
-      : [
-          event("tool.started", task, {
-            call: call.id,
-            tool: tool.name,
-            effect: tool.effect,
-            key: keyOf(calling),
-            ...(inPlace && { args }),
-          }),
-        ];
+  const keyed = keyOf(calling, tool, args, terms);
+  if ("problem" in keyed) return refuse(calling, `${tool.name} was not run. ${keyed.problem}`);
+  const start = (): Move => {
+    if (lacksWorkspace(state, task)) return "workspace";
+    if (tool.effect === "once" && calling.env.isHandingOn) return undefined;
+    const started = { call: call.id, tool: tool.name, effect: tool.effect, key: keyed.key };
+    return [event("tool.started", task, { ...started, ...(inPlace && { args }) })];
+  };
   const ifApproved = (topic: "call" | "change", text: () => string): Move =>
     consult(state, task, { topic, call: call.id, text }, (reply) =>
       approves(reply) ? start() : answer(calling, "denied", denial(reply)),

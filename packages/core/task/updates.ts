@@ -1,5 +1,8 @@
 import type { Event, EventType, IncludedFile, Tool } from "../../../schemas/types.ts";
+import { isBuiltin } from "../toolset/builtins.ts";
+import type { OnceCall } from "./context.ts";
 import { type Call, NEW_CONVERSATION, NO_WORK, openCall, type TaskContext, withResults } from "./context.ts";
+import type { Wait } from "./rule.ts";
 import { type CallResult, extend } from "./transcript.ts";
 
 type Change = Partial<TaskContext>;
@@ -29,6 +32,20 @@ const stop = (context: TaskContext, seq: number, fallback: CallResult = INTERRUP
   error: undefined,
 });
 
+function withOnceCall({ onceCalls }: TaskContext, call: Call | undefined, { status }: CallResult): readonly OnceCall[] {
+  if (call?.running?.effect !== "once" || call.running.args || isBuiltin(call.running.tool)) return onceCalls;
+  const { seq, tool } = call.running;
+  const hasRun = status === "ok" || status === "failed" || status === "in_doubt";
+  return hasRun ? [...onceCalls, { seq, tool, arguments: call.arguments, status }] : onceCalls;
+}
+
+export const beginWait = (context: TaskContext, { seq, at }: Event, reason: Wait): Change => ({
+  waitingFor: reason,
+  workedMs: workedUntil(context, at),
+  hasWorkspace: false,
+  lease: reason === "workspace" ? seq : undefined,
+});
+
 export function closeCall(context: TaskContext, id: string, seq: number, result: CallResult): Change {
   const call = context.calls.find((each) => each.id === id);
   const calls = changeCall(context, id, { running: undefined, result });
@@ -42,6 +59,7 @@ export function closeCall(context: TaskContext, id: string, seq: number, result:
     messages: without(context.messages, heard),
     plans: without(context.plans, call?.plan),
     actedOnce: context.actedOnce || tookEffect,
+    onceCalls: withOnceCall(context, call, result),
   };
 }
 
@@ -85,6 +103,7 @@ const UPDATES: Updates<TaskContext> = {
     attempts: data.attempt,
     basis: data.basis,
     startedSeq: seq,
+    openedSeq: context.transcript ? context.openedSeq : seq,
     workedMs: 0,
     workingSinceMs: Date.parse(at),
     transcript: extend(context.transcript, {
@@ -104,12 +123,7 @@ const UPDATES: Updates<TaskContext> = {
     ...(about === "answer" && { messages: without(context.messages, source) }),
     ...(about === "plan" && { plans: without(context.plans, source) }),
   }),
-  "task.waiting": (context, { seq, at, data }) => ({
-    waitingFor: data.for,
-    workedMs: workedUntil(context, at),
-    hasWorkspace: false,
-    lease: data.for === "workspace" ? seq : undefined,
-  }),
+  "task.waiting": (context, event) => beginWait(context, event, event.data.for),
   "task.continued": (context, { at }) => ({
     waitingFor: undefined,
     lease: context.hasWorkspace ? context.lease : undefined,
@@ -148,13 +162,24 @@ const UPDATES: Updates<TaskContext> = {
     workingSinceMs: Date.parse(at),
   }),
 
-  "workspace.acquired": () => ({ hasWorkspace: true }),
+  // Its `setup` has run, so a question about the sandbox for that is moot.
+  "workspace.acquired": ({ questions }) => ({
+    hasWorkspace: true,
+    questions: questions.filter(({ topic, call }) => topic !== "unconfined" || call !== undefined),
+  }),
   "tool.requested": (_, { data }) => ({
     calls: [openCall(data.call, data.approved)],
     questions: NO_WORK.questions,
   }),
   "tool.started": (context, { seq, data: { call, tool, effect, key, args } }) => ({
     calls: changeCall(context, call, { running: { tool, effect, key, args, seq } }),
+  }),
+  "tool.retrying": ({ calls }, { seq, data }) => ({
+    calls: calls.map((call) =>
+      call.id === data.call && call.running
+        ? { ...call, retries: call.retries + 1, running: { ...call.running, seq, retryAtMs: Date.parse(data.retryAt) } }
+        : call,
+    ),
   }),
   "tool.held": (context, { data }) => ({
     calls: changeCall(context, data.call, { running: undefined, held: data }),

@@ -1,10 +1,12 @@
 import { own } from "../../../schemas/json.ts";
 import { splitModelName } from "../../../schemas/names.ts";
+import { modelsOf } from "../../../schemas/team.ts";
 import type { Role, Team } from "../../../schemas/types.ts";
 import { STEP_KINDS } from "../kinds/index.ts";
 import { checkSteps, type Problem } from "../plan/check-steps.ts";
 import { choices, quote } from "../text.ts";
 import { isBuiltin, LISTABLE, servesAsStep } from "../toolset/builtins.ts";
+import { checkEffects } from "./check-effects.ts";
 import { BUILTIN_PROVIDERS, checkProviders } from "./check-providers.ts";
 import { isMcpTool, playbookMisfits } from "./playbook-misfits.ts";
 
@@ -13,8 +15,17 @@ const unknown = (path: Problem["path"], what: string, name: string, valid: reado
   message: `Unknown ${what} ${quote(name)}. ${choices(name, valid)}`,
 });
 
-function* checkModel(team: Team, name: string, { model }: Role, providers: readonly string[]): Generator<Problem> {
-  const path = ["roles", name, "model"];
+function* checkModel(
+  team: Team,
+  name: string,
+  role: Role,
+  index: number,
+  providers: readonly string[],
+): Generator<Problem> {
+  const path = index === 0 ? ["roles", name, "model"] : ["roles", name, "fallback", index - 1];
+  const model = modelsOf(role)[index] ?? "";
+  if (modelsOf(role).indexOf(model) < index)
+    yield { path, message: `Role "${name}" already has the model ${quote(model)}. Remove it here.` };
   if (model === "") {
     yield {
       path,
@@ -123,8 +134,15 @@ function* checkSetup({ setup, tools }: Team): Generator<Problem> {
 export function checkTeam(team: Team, otherProviders: readonly string[] = []): Problem[] {
   const providers = [...new Set([...BUILTIN_PROVIDERS, ...Object.keys(team.providers), ...otherProviders])];
   const ofRoles = Object.entries(team.roles).flatMap(([name, role]) => [
-    ...checkModel(team, name, role, providers),
+    ...modelsOf(role).flatMap((_, index) => [...checkModel(team, name, role, index, providers)]),
     ...checkRole(team, name, role),
   ]);
-  return [...checkEntry(team), ...ofRoles, ...checkServices(team), ...checkProviders(team), ...checkSetup(team)];
+  return [
+    ...checkEntry(team),
+    ...ofRoles,
+    ...checkServices(team),
+    ...checkProviders(team),
+    ...checkSetup(team),
+    ...checkEffects(team),
+  ];
 }

@@ -1,6 +1,7 @@
 import { durationMs } from "../../../schemas/duration.ts";
 import { own } from "../../../schemas/json.ts";
 import { splitModelName } from "../../../schemas/names.ts";
+import { modelsOf } from "../../../schemas/team.ts";
 import { Sandbox, type TeamFile } from "../../../schemas/team-file.ts";
 import type { Playbook, Role, Team, TieredPrice, Tool } from "../../../schemas/types.ts";
 import { includedByDefault } from "./included-files.ts";
@@ -19,7 +20,7 @@ export interface InstructionFile {
 /** What a team has beside its file's own keys. */
 export interface TeamExtras {
   readonly file?: string | undefined;
-  /** Replaces every role's model. */
+  /** Replaces every role's model, and its fallbacks. */
   readonly model?: string | undefined;
   readonly functionTools?: Readonly<Record<string, Tool>>;
   /** The playbook files that roles name, by that name. */
@@ -37,17 +38,20 @@ const mapValues = <From, To>(
   map: (value: From, key: string) => To,
 ): Record<string, To> => Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value, key)]));
 
-const optionalMs = (duration: string | undefined): number | undefined =>
+export const optionalMs = (duration: string | undefined): number | undefined =>
   duration === undefined ? undefined : durationMs(duration);
 
 type FactsOf = (model: string) => ModelFacts;
 
 function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras: TeamExtras, factsOf: FactsOf): Role {
-  const { instructions, timeout, stall, deadline, backoff, playbook, ...role } = written;
+  const { instructions, timeout, stall, deadline, backoff, fallback, patience, playbook, ...role } = written;
   // Left empty when there is none, for `checkTeam` to report.
   const model = extras.model ?? role.model ?? file.model ?? "";
-  const { provider } = splitModelName(model);
-  const isOllama = (own(file.providers, provider)?.api ?? provider) === "ollama";
+  const contextOf = (name: string): number => {
+    const { provider } = splitModelName(name);
+    const isOllama = (own(file.providers, provider)?.api ?? provider) === "ollama";
+    return role.contextTokens ?? factsOf(name).contextTokens ?? CONTEXT_TOKENS[isOllama ? "ollama" : "other"];
+  };
   return {
     ...role,
     model,
@@ -59,7 +63,9 @@ function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras:
     deadlineMs: optionalMs(deadline),
     backoffMs: durationMs(backoff),
     playbook: playbook && (own(extras.playbooks ?? {}, playbook) ?? playbook),
-    contextTokens: role.contextTokens ?? factsOf(model).contextTokens ?? CONTEXT_TOKENS[isOllama ? "ollama" : "other"],
+    contextTokens: contextOf(model),
+    fallback: extras.model ? undefined : fallback?.map((spare) => ({ model: spare, contextTokens: contextOf(spare) })),
+    patienceMs: optionalMs(patience),
   };
 }
 
@@ -68,7 +74,13 @@ export function resolveTeam(file: TeamFile, extras: TeamExtras = {}): Team {
   const { model: _, heartbeat, roles, tools, sandbox, ...rest } = file;
   const commands = mapValues(
     tools,
-    ({ timeout, ...tool }, name): Tool => ({ kind: "command", name, ...tool, timeoutMs: optionalMs(timeout) }),
+    ({ timeout, backoff, ...tool }, name): Tool => ({
+      kind: "command",
+      name,
+      ...tool,
+      timeoutMs: optionalMs(timeout),
+      backoffMs: optionalMs(backoff),
+    }),
   );
   const facts = new Map<string, ModelFacts>();
   const factsOf: FactsOf = (model) => {
@@ -77,10 +89,12 @@ export function resolveTeam(file: TeamFile, extras: TeamExtras = {}): Team {
     return known;
   };
   const resolved = mapValues(roles, (role) => resolveRole(role, file, extras, factsOf));
-  const prices = Object.values(resolved).flatMap(({ model }) => {
-    const price = own(file.prices, model) ?? factsOf(model).price;
-    return price ? [[model, price] as const] : [];
-  });
+  const prices = Object.values(resolved)
+    .flatMap(modelsOf)
+    .flatMap((model) => {
+      const price = own(file.prices, model) ?? factsOf(model).price;
+      return price ? [[model, price] as const] : [];
+    });
   const instructionFiles = Object.values(extras.instructions ?? {}).map(({ path }) => path);
   const team: Team = {
     ...rest,

@@ -1,6 +1,7 @@
 import { own } from "../../../schemas/json.ts";
 import { CURRENT_MODELS, retirementNotice } from "../../../schemas/model-names.ts";
 import { splitModelName } from "../../../schemas/names.ts";
+import { modelsOf } from "../../../schemas/team.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { kindOf } from "../kinds/index.ts";
 import type { Problem } from "../plan/check-steps.ts";
@@ -35,10 +36,14 @@ function retirementOf(team: Team, name: string): string | undefined {
 
 /** Never a mistake: a proxy may serve the name, and a team file that was valid stays so. */
 const retiredModels = (team: Team): Problem[] =>
-  Object.entries(team.roles).flatMap(([name, { model }]) => {
-    const message = retirementOf(team, model);
-    return message ? [{ path: ["roles", name, "model"], message }] : [];
-  });
+  Object.entries(team.roles).flatMap(([name, role]) =>
+    modelsOf(role).flatMap((model, index) => {
+      const message = retirementOf(team, model);
+      return message
+        ? [{ path: ["roles", name, ...(index === 0 ? ["model"] : ["fallback", index - 1])], message }]
+        : [];
+    }),
+  );
 
 /** What is legal in a valid team, and likely to be regretted. */
 export const teamWarnings = (team: Team): Problem[] => [...retiredModels(team), ...unreviewedEffects(team)];

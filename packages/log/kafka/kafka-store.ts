@@ -4,9 +4,19 @@ import type { Event, Signal } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor, isDamage } from "../../hosting/refusals.ts";
 import type { PendingCommand, Store } from "../../hosting/store.ts";
-import { edgeOf, fetchPage, isPassing, Link, plainSend, type Settings, unreachable } from "../../kafka-client/index.ts";
+import {
+  attendedPartitions,
+  edgeOf,
+  fetchPage,
+  isPassing,
+  Link,
+  plainSend,
+  type Settings,
+  unreachable,
+} from "../../kafka-client/index.ts";
 import { type LogCommand, sendCommand } from "./commands.ts";
 import type { Layout } from "./layout.ts";
+import { workerGroup } from "./layout.ts";
 import { type ListPosition, Projection, type Source } from "./projection.ts";
 import { type ProjectionFile, takeProjectionFile } from "./projection-file.ts";
 import { Projector } from "./projector.ts";
@@ -26,12 +36,16 @@ const PATIENCE_MS = 10_000;
 /** A transaction with no marker by then was not committed: its worker is dead or frozen, and may be so for a minute. */
 const MARKER_WAIT_MS = 3000;
 const MARKER_POLL_MS = 250;
+/** For how long the list of workers is taken to hold. */
+const ATTENDANCE_MS = 1000;
 const DEFAULT_MAX_BACKLOG = 10_000;
 const EVERY_RUN = "";
 
 /** A gateway's end of the log: it writes commands, and reads from a projection that it can wait for. */
 export class KafkaStore implements Store {
   readonly projection: Projection;
+  /** Of the projection. */
+  readonly path: string;
   readonly signals: Listeners<Signal>;
   readonly #maxBacklog: number;
   readonly #link: Link;
@@ -39,12 +53,14 @@ export class KafkaStore implements Store {
   readonly #projector: Projector;
   readonly #receiver: SignalReceiver;
   readonly #changes: Listeners = new Listeners();
+  #attended: { readonly atMs: number; readonly partitions: ReturnType<typeof attendedPartitions> } | undefined;
   #isClosed = false;
 
   constructor(settings: Settings, { data, maxBacklog = DEFAULT_MAX_BACKLOG, onProblem = () => {} }: KafkaStoreOptions) {
     this.#maxBacklog = maxBacklog;
     this.#link = new Link(settings);
     this.#file = takeProjectionFile(data, settings.prefix);
+    this.path = this.#file.database.path;
     this.projection = new Projection(this.#file.database);
     const onChange = (runs: ReadonlySet<string>): void => {
       for (const run of [EVERY_RUN, ...runs]) this.#changes.tell(run);
@@ -123,6 +139,18 @@ export class KafkaStore implements Store {
 
   watch(run: string, listener: () => void): () => void {
     return this.#changes.add(run, listener);
+  }
+
+  /** Workers that cannot reach the brokers stop, so while those are away no run is attended. */
+  async isAttended(run: string): Promise<boolean> {
+    const { layout } = this.#projector;
+    if (!layout || !this.isReady) return false;
+    if (!this.#attended || performance.now() > this.#attended.atMs + ATTENDANCE_MS) {
+      const partitions = attendedPartitions(this.#link, workerGroup(layout)).catch(() => new Set<number>());
+      this.#attended = { atMs: performance.now(), partitions };
+    }
+    const partitions = await this.#attended.partitions;
+    return partitions === "unsettled" || partitions.has(layout.partitionOf(run));
   }
 
   async isFull(): Promise<boolean> {

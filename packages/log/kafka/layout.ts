@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Link } from "../../kafka-client/index.ts";
+import type { Group, Link } from "../../kafka-client/index.ts";
 import { edgeOf, nextPage, type Place } from "../../kafka-client/reading.ts";
 import { countPartitions, createTopics, leadersOf, partitionerOver } from "../../kafka-client/topics.ts";
 import { plainSend, toJson } from "../../kafka-client/writing.ts";
@@ -116,3 +116,9 @@ async function readMeta(link: Link, partitions: number): Promise<Meta> {
   const { records } = await nextPage(link, { ...place, offset: 0 });
   return readRecord(Meta, records[0]?.value ?? null, `the first record of ${place.topic}`);
 }
+
+export const workerGroup = (layout: Layout): Group => ({
+  id: `${layout.prefix}.workers`,
+  topic: layout.place("commands").topic,
+  partitions: layout.partitions,
+});

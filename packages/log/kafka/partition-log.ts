@@ -117,7 +117,7 @@ export class PartitionLog implements Share {
             "Open the run again.",
           );
         seq += events.length;
-        const listing = `${entry.status} ${entry.openQuestions} ${entry.team}`;
+        const listing = `${entry.status} ${entry.live} ${entry.openQuestions} ${entry.team}`;
         const change = { run, becomes: "live", events, entry: listing === listed ? undefined : entry } as const;
         if (events.length > 0) listed = listing;
         await this.#write(

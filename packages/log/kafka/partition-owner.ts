@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { QueueContext } from "../../hosting/run-queue.ts";
-import type { WorkerHost } from "../../hosting/worker-host.ts";
+import type { ShareContext, WorkerHost } from "../../hosting/worker-host.ts";
 import type { Link, Membership } from "../../kafka-client/index.ts";
 import type { Layout } from "./layout.ts";
 import { PartitionLog } from "./partition-log.ts";
@@ -18,7 +17,7 @@ export interface OwnerContext {
   readonly layout: Layout;
   readonly membership: Membership;
   /** Starts the work on a partition that has been taken. */
-  readonly host: (given: Omit<QueueContext, "adapters" | "admission">) => WorkerHost;
+  readonly host: (given: Omit<ShareContext, "adapters" | "admission">) => WorkerHost;
   readonly drainLimitMs: number;
   readonly report: (news: WorkerNews) => void;
 }
@@ -58,7 +57,7 @@ export class PartitionOwner {
     return this.#lost.signal.aborted;
   }
 
-  /** Starts nothing new, and lets the `once` calls in flight finish. */
+  /** Lets go of it as soon as that puts no `once` call in doubt. */
   drain(): void {
     this.#ending.abort();
   }
@@ -114,17 +113,15 @@ export class PartitionOwner {
     const host = this.#context.host({ share: log, onLogFailure, onRunFailure });
     const warmUp = setTimeout(() => log.warmUp().catch(onLogFailure), WARM_UP_DELAY_MS);
     const cutOff = (): void => {
-      void host.leave("stop");
+      void host.stop();
       log.close();
     };
     const triggers = [failure.signal, this.#lost.signal];
     for (const trigger of triggers) trigger.addEventListener("abort", cutOff);
     await Promise.race([ended, whenAborted(failure.signal)]);
     clearTimeout(warmUp);
-    const overdue = setTimeout(() => void host.leave("stop"), drainLimitMs);
-    await host.leave(triggers.some(({ aborted }) => aborted) ? "stop" : "drain");
+    await (triggers.some(({ aborted }) => aborted) ? host.stop() : host.drain(drainLimitMs));
     await log.flushed();
-    clearTimeout(overdue);
     for (const trigger of triggers) trigger.removeEventListener("abort", cutOff);
     failure.signal.throwIfAborted();
   }

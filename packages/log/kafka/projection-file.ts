@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { Database, makeDataFolder, tryLock } from "../../sqlite/index.ts";
@@ -59,13 +59,20 @@ export function takeProjectionFile(data: string, prefix: string): ProjectionFile
   throw new ArtelError("storage_failed", `${MAX_FILES} gateways use ${data}.`, "Give this one another --data.");
 }
 
-/** Returns the files that were left because a live process holds them. */
-export function eraseProjectionFiles(data: string, prefix: string): string[] {
+/** Puts a whole projection in the place of the old ones. Returns the files that were left because they are in use. */
+export function replaceProjectionFiles(data: string, prefix: string, whole: string): string[] {
   const inUse: string[] = [];
-  for (const path of pathsOf(data, prefix).filter((each) => existsSync(each))) {
+  let isPlaced = false;
+  for (const path of pathsOf(data, prefix)) {
+    if (isPlaced && !existsSync(path)) continue;
     const lock = tryLock(`${path}.lock`);
-    if (lock) erase(path);
-    else inUse.push(path);
+    if (!lock) inUse.push(path);
+    else if (isPlaced) erase(path);
+    else {
+      for (const suffix of ["-wal", "-shm"]) rmSync(path + suffix, { force: true });
+      renameSync(whole, path);
+      isPlaced = true;
+    }
     lock?.release();
   }
   return inUse;

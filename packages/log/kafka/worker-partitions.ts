@@ -1,4 +1,5 @@
 import { Membership } from "../../kafka-client/index.ts";
+import { workerGroup } from "./layout.ts";
 import { type OwnerContext, PartitionOwner } from "./partition-owner.ts";
 
 /** Owns the partitions that the consumer group gives this worker. */
@@ -10,12 +11,7 @@ export class WorkerPartitions {
 
   constructor(context: Omit<OwnerContext, "membership">) {
     const { reads, layout, report } = context;
-    const group = {
-      id: `${layout.prefix}.workers`,
-      topic: layout.place("commands").topic,
-      partitions: layout.partitions,
-    };
-    const membership = new Membership(reads.settings, group, {
+    const membership = new Membership(reads.settings, workerGroup(layout), {
       owned: () => [...this.#owners].flatMap(([partition, { isLost }]) => (isLost ? [] : partition)),
       progress: () => this.#progress(),
       onAssigned: (partitions) => this.#assign(partitions),

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { type FileLock, tryLock } from "../../sqlite/index.ts";
+import { type FileLock, isLocked, tryLock } from "../../sqlite/index.ts";
 
 /** An owner holds a lock for as long as it lives, so its death is known at once and no lease has to run out. */
 export class Owners {
@@ -20,15 +20,9 @@ export class Owners {
     return this.#self.id;
   }
 
-  /** Call it inside a write transaction: the test takes the lock for an instant, which would mislead a second tester. */
   isAlive(owner: string): boolean {
-    if (owner === this.#self?.id) return true;
-    const path = this.#pathOf(owner);
-    if (!existsSync(path)) return false;
-    const lock = tryLock(path);
-    if (!lock) return true;
-    lock.release();
-    rmSync(path, { force: true });
+    if (owner === this.#self?.id || isLocked(this.#pathOf(owner))) return true;
+    rmSync(this.#pathOf(owner), { force: true });
     return false;
   }
 

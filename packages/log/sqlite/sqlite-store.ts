@@ -103,6 +103,10 @@ export class SqliteStore implements ClaimStore {
     return rows.length > limit ? { ids, next: String(rows[limit - 1]?.position) } : { ids };
   }
 
+  isAttended(run: string): boolean {
+    return this.#row(run)?.purpose !== "record" && this.#hasLiveOwner(run);
+  }
+
   watch(run: string, listener: () => void): () => void {
     const [stopOwn, stopOthers] = [this.#commits.add(run, listener), this.#changes.add(listener)];
     return () => {
@@ -143,8 +147,7 @@ export class SqliteStore implements ClaimStore {
     const { db } = this.#connect();
     const isOver = (): boolean => hasEnded(this.find(run)?.entry.status ?? "completed");
     // Whoever owns an ended run is only tidying up.
-    for (let polls = 0; polls < MAX_POLLS && isOver() && db.write(() => this.#hasLiveOwner(run)); polls++)
-      await sleep(POLL_MS);
+    for (let polls = 0; polls < MAX_POLLS && isOver() && this.#hasLiveOwner(run); polls++) await sleep(POLL_MS);
     db.write(() => {
       if (!unreadable && !isOver()) return;
       if (this.#hasLiveOwner(run))
@@ -198,7 +201,6 @@ export class SqliteStore implements ClaimStore {
     return this.#ifThere()?.get<RunRow>("SELECT position, seq, entry, owner, purpose FROM runs WHERE id = ?", run);
   }
 
-  /** Only inside a write transaction. */
   #hasLiveOwner(run: string): boolean {
     const owner = this.#row(run)?.owner;
     if (!owner || (this.#abandoned.has(run) && owner === this.#owners.self)) return false;

@@ -4,6 +4,8 @@ import type { Role } from "../../../schemas/types.ts";
 import type { ModelOutcome } from "../../core/index.ts";
 import type { WorkResult } from "../../core/outcomes.ts";
 import type { ModelWork } from "../../core/work.ts";
+import type { Report } from "../model-service.ts";
+import { serviceOf } from "../model-service.ts";
 import type { ModelCall, Models, Ports } from "../ports.ts";
 import { Slots } from "../slots.ts";
 import type { Scope, Shared } from "./scope.ts";
@@ -20,6 +22,7 @@ export async function callModel(
   const startedMs = clock.now();
   let heardMs = startedMs;
   let cutOff: string | undefined;
+  let isOfRequest = false;
   // One timer serves both limits, and is set again only when it fires, not for every chunk.
   const watch = (): void => {
     const [timeLeftMs, silenceLeftMs] = [
@@ -34,6 +37,7 @@ export async function callModel(
       timeLeftMs <= 0
         ? `The call took longer than ${formatDuration(role.timeoutMs)}. If the model is only slow, raise the role's "timeout".`
         : `The service was silent for ${formatDuration(role.stallMs)}. If the model is only slow, raise the role's "stall".`;
+    isOfRequest = timeLeftMs <= 0 && heardMs > startedMs;
     control.abort();
   };
   let stopWatching = clock.after(Math.min(role.timeoutMs, role.stallMs), watch);
@@ -43,7 +47,9 @@ export async function callModel(
   };
   try {
     const outcome = await models.call({ ...call, signal: control.signal, onProgress });
-    return cutOff && outcome.kind !== "reply" ? { ...outcome, kind: "transient", message: cutOff } : outcome;
+    return cutOff && outcome.kind !== "reply"
+      ? { ...outcome, kind: "transient", message: cutOff, isOfRequest }
+      : outcome;
   } catch (error) {
     return { kind: cutOff ? "transient" : "fatal", message: cutOff ?? messageOf(error) };
   } finally {
@@ -51,30 +57,47 @@ export async function callModel(
   }
 }
 
-/** The time in a provider's queue counts towards neither `timeout` nor `stall`. */
+/** Queues for a place at the provider, if that has a limit. Resolves with false if the call is aborted first. */
+async function takePlace(queue: string, limit: number, { ports, control, afterwards }: Scope): Promise<boolean> {
+  const slots = slotsOf.get(ports.models) ?? new Slots();
+  slotsOf.set(ports.models, slots);
+  const giveBack = await slots.take(queue, limit, control.signal);
+  // The next in the queue must see what this call cost, as this one must see what the last one did.
+  if (giveBack) afterwards(giveBack);
+  return giveBack !== undefined;
+}
+
+/** The time that it queues for the provider, or for a service that is limiting, counts towards neither `timeout` nor `stall`. */
 export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResult | undefined> {
   const { ports, control, shared } = scope;
-  const { run, task, seq, team, request } = work;
+  const { run, task, seq, team, request, manners } = work;
   const onProgress: ModelCall["onProgress"] = (text, receivedChars) => {
     shared.receivedChars = receivedChars;
     if (text) ports.observer.signalled?.({ type: "text", run, task, request: seq, text });
   };
-  const call = (): Promise<ModelOutcome> => callModel(ports, work, { request, team, onProgress }, control);
+  const call = async (report: Report): Promise<ModelOutcome> => {
+    const outcome = await callModel(ports, work, { request, team, onProgress }, control);
+    report(scope.isDropped() ? undefined : outcome);
+    return outcome;
+  };
   shared.receivedChars = 0;
+  const [service, caller] = [serviceOf(ports, team, request), `${run} ${task}`];
   const { queue, limit } = ports.models.capacity(team, request.provider);
-  if (limit === Number.POSITIVE_INFINITY) return { type: "model", result: await call() };
+  const hasLimit = limit !== Number.POSITIVE_INFINITY;
+  const atOnce = hasLimit ? undefined : service.tryEnter(caller, manners);
+  if (atOnce) return { type: "model", result: await call(atOnce) };
 
-  const slots = slotsOf.get(ports.models) ?? new Slots();
-  slotsOf.set(ports.models, slots);
   const queued: Shared["queued"] = { sinceMs: ports.clock.now() };
   shared.queued = queued;
-  const giveBack = await slots.take(queue, limit, control.signal);
-  if (!giveBack) return undefined;
-  // The next in the queue must see what this call cost, as this one must see what the last one did.
-  scope.afterwards(giveBack);
-  const isSpent = await scope.isBudgetSpent();
+  if (hasLimit && !(await takePlace(queue, limit, scope))) return undefined;
   if (control.signal.aborted) return undefined;
-  if (isSpent) return { type: "unsent" };
+  const entry = service.tryEnter(caller, manners) ?? (await service.enter(caller, manners, control.signal));
+  if (typeof entry !== "function") return entry && { type: "away", ...entry };
+  const isSpent = await scope.isBudgetSpent();
+  if (isSpent || control.signal.aborted) {
+    entry();
+    return control.signal.aborted ? undefined : { type: "unsent" };
+  }
   queued.untilMs = ports.clock.now();
-  return { type: "model", result: { ...(await call()), queuedMs: queued.untilMs - queued.sinceMs } };
+  return { type: "model", result: { ...(await call(entry)), queuedMs: queued.untilMs - queued.sinceMs } };
 }

@@ -14,6 +14,8 @@ export interface Scope {
   /** Aborted when nobody waits for the work any more. The work aborts it itself at a timeout. */
   readonly control: AbortController;
   readonly shared: Shared;
+  /** Whether nobody waits for the work any more. */
+  isDropped(): boolean;
   /** For what becomes known before the work ends. */
   report(result: WorkResult): void;
   /** For what must wait until the outcome has been reported. */

@@ -11,9 +11,12 @@ import { acquireWorkspace } from "./acquire.ts";
 import { equip } from "./equip.ts";
 import { askModel } from "./model.ts";
 import type { Scope, Shared } from "./scope.ts";
+import { awaitService } from "./service.ts";
 import { setTimer } from "./timer.ts";
 import { runTool } from "./tool.ts";
 export interface Mailbox {
+  readonly isService: boolean;
+  readonly beforeWaking: (() => Promise<void>) | undefined;
   post(outcome: Outcome): void;
   /** Resolves once the state has taken in all that was posted. */
   emptied(): Promise<unknown> | undefined;
@@ -26,6 +29,7 @@ interface Running {
   isDropped: boolean;
   /** Then there is nothing to abort, which would cost an exception's stack trace. */
   hasReturned: boolean;
+  done?: Promise<void>;
 }
 
 /** Work that ends by itself, with one outcome. */
@@ -36,6 +40,8 @@ export async function carryOut(work: Call, scope: Scope): Promise<WorkResult | u
   switch (work.type) {
     case "model":
       return askModel(work, scope);
+    case "service":
+      return awaitService(work, scope);
     case "tool":
       return { type: "tool", ...(await runTool(ports, work.invocation, control)) };
     case "equip":
@@ -82,6 +88,11 @@ export class TaskEffects {
     this.#keepHeartbeat(wanted.length > 0);
   }
 
+  /** Each resolves when its call has ended. */
+  get onceCalls(): Promise<void>[] {
+    return [...this.#running.values()].flatMap(({ effect, done }) => (effect.isOnce && done) || []);
+  }
+
   /** Aborts all but the calls that cannot be made again, and the workspace that they need. Says if there are any. */
   keepOnceCalls(): boolean {
     const kept = effectsOf(this.#state, this.#task).filter(({ key }) => this.#running.has(key));
@@ -97,14 +108,15 @@ export class TaskEffects {
 
   #start(effect: Effect): void {
     // It is read from the state now: by the time the workspace is granted, the state may be ahead.
-    const work = effect.work();
-    const running = { effect, control: new AbortController(), isDropped: false, hasReturned: false };
+    const work = effect.work(this.#mailbox);
+    const running: Running = { effect, control: new AbortController(), isDropped: false, hasReturned: false };
     this.#running.set(effect.key, running);
     const steps: (() => void)[] = [];
     const scope: Scope = {
       ports: this.#ports,
       control: running.control,
       shared: this.#shared,
+      isDropped: () => running.isDropped,
       report: (result) => {
         running.hasReturned = work.type !== "acquire";
         if (!running.isDropped || result.type === "model") this.#mailbox.post({ ...result, effect });
@@ -124,13 +136,16 @@ export class TaskEffects {
         for (const step of steps) step();
       });
       this.#unfinished.add(done);
+      running.done = done;
     }
   }
 
   async #perform(work: Call, scope: Scope): Promise<WorkResult | undefined> {
     try {
       if (this.#lease && !(await this.#lease)) return undefined;
-      return scope.control.signal.aborted ? undefined : await carryOut(work, scope);
+      const result = scope.control.signal.aborted ? undefined : await carryOut(work, scope);
+      if (result?.type === "available") await this.#mailbox.beforeWaking?.();
+      return result;
     } catch (error) {
       return { type: "broke", message: messageOf(error) };
     }

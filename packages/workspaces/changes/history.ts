@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { Undone } from "../../../schemas/api.ts";
 import { parseJson } from "../../../schemas/json.ts";
 import { newerLog } from "../../../schemas/read-event.ts";
 import type { FilesChanged } from "../../../schemas/types.ts";
@@ -32,6 +33,8 @@ export type Line =
   | { readonly undoes: readonly Change[] }
   /** All that was undone is back. */
   | { readonly isRedone: true }
+  /** The undo or redo that this command asked for is done. */
+  | { readonly command: string; readonly answer: Undone }
   | { readonly isSetUp: true };
 
 /**

@@ -8,6 +8,8 @@ const ARGUMENT_CHARS = 60;
 
 const brief = (text: string): string => excerpt(text, DETAIL_CHARS);
 
+const timeTo = (later: string, at: string): string => elapsed(Date.parse(later) - Date.parse(at) + 999);
+
 /** The tool's name and its first text argument, which for most tools says what the call is about. */
 export function callText({ name, arguments: written }: ToolCall): string {
   const args = parseJson(written);
@@ -43,8 +45,12 @@ const NOTABLE: Wording = {
   "task.invalidated": ({ data }) => `will run again, since ${data.because} changed`,
   "task.failed": ({ data: { error } }) => `failed (${error.code}): ${brief(error.message)}`,
   "model.failed": ({ at, data: { message, retryAt } }) =>
-    retryAt &&
-    `model call failed, next try in ${elapsed(Date.parse(retryAt) - Date.parse(at) + 999)}: ${brief(message)}`,
+    retryAt && `model call failed, next try in ${timeTo(retryAt, at)}: ${brief(message)}`,
+  "model.switched": ({ data }) => `goes on with ${data.model}. ${brief(data.reason)}`,
+  "model.awaited": ({ at, data }) =>
+    `waits for ${data.model}, next try in ${timeTo(data.retryAt, at)}: ${brief(data.reason)}`,
+  "tool.retrying": ({ at, data }) =>
+    `${data.tool} failed, next try in ${timeTo(data.retryAt, at)}: ${brief(data.reason)}`,
   "tool.in_doubt": ({ data }) => `${data.tool} may or may not have taken effect: ${brief(data.reason)}`,
   "message.asked": ({ data }) => `asks ${brief(`${data.to}: ${data.question}`)}`,
   "message.answered": ({ data }) => `is answered: ${brief(data.answer)}`,

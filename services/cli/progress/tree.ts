@@ -24,7 +24,7 @@ const WAITS: Record<WaitReason, string> = {
   answer: "waits for an answer",
   person: "waits for a person",
   workspace: "waits for the workspace",
-  budget: "out of budget",
+  budget: "waits for budget",
 };
 
 export interface TreeView {
@@ -35,8 +35,12 @@ export interface TreeView {
 }
 
 function activity(task: Task, status: TaskStatus, { nowMs, received }: TreeView): string {
-  const { waitingFor, calls, retryAtMs, error } = task.context;
+  const { waitingFor, calls, retryAtMs, error, outage } = task.context;
   if (status === "failed") return error?.code ?? status;
+  if (waitingFor === "model") {
+    const leftMs = Date.parse(outage?.retryAt ?? "") - nowMs;
+    return `waits for ${outage?.model}, next try ${leftMs > 0 ? `in ${elapsed(leftMs + 999)}` : "within 30s"}`;
+  }
   if (status === "waiting" && waitingFor) return WAITS[waitingFor];
   if (status !== "running") return task.state === "queued" ? "queued" : status;
   if (task.is("thinking")) return `thinking, ${count(received.get(task.id) ?? 0, "character")}`;

@@ -1,5 +1,6 @@
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
 import { shortList } from "../../../packages/core/text.ts";
+import { formatClock } from "../format.ts";
 
 export type Doing = "model" | "tool" | "waiting" | "person";
 
@@ -20,6 +21,10 @@ function wait(task: Task): Activity {
     }
     case "children":
       return waitingFor("its tasks");
+    case "model": {
+      const { model = "", retryAt = "" } = task.context.outage ?? {};
+      return waitingFor(`${model}, which is away. Next try from ${formatClock(retryAt)}`);
+    }
     case "budget":
       return waitingFor("more budget");
     default:

@@ -38,6 +38,11 @@ function gist(event: Event): string {
       return event.data.text;
     case "model.requested":
       return event.data.model;
+    case "model.switched":
+    case "model.awaited":
+      return `${event.data.model}: ${event.data.reason}`;
+    case "tool.retrying":
+      return `${event.data.tool}: ${event.data.reason}`;
     case "model.replied":
       return event.data.text.trim() || `Calls ${event.data.calls.map(({ name }) => name).join(", ")}`;
     case "model.failed":

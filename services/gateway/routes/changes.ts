@@ -1,6 +1,7 @@
 import { Changes, ChangesQuery, Undone, UndoRequest } from "../../../schemas/api.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
+import { commandIdOf, KeyHeader } from "../idempotency.ts";
 
 const show = route("get", "/v1/runs/{id}/changes", "showChanges", {
   summary: "Read what a run, or one of its steps, changed in the workspace.",
@@ -10,7 +11,7 @@ const show = route("get", "/v1/runs/{id}/changes", "showChanges", {
 
 const undo = route("post", "/v1/runs/{id}/undo", "undoRun", {
   summary: "Take an ended run's changes out of its files, or with `redo` put them back. An overlap is 409.",
-  request: { params: RunParams, body: { ...body(UndoRequest), required: false } },
+  request: { headers: KeyHeader, params: RunParams, body: { ...body(UndoRequest), required: false } },
   responses: { 200: json(Undone, "The files that were written.") },
 });
 
@@ -18,5 +19,9 @@ export function addChangeRoutes(api: Api, { changes }: Backend): void {
   api.openapi(show, async (c) =>
     c.json(await changes.changes(c.req.valid("param").id, c.req.valid("query").step), 200),
   );
-  api.openapi(undo, async (c) => c.json(await changes.undo(c.req.valid("param").id, c.req.valid("json")), 200));
+  api.openapi(undo, async (c) => {
+    const [{ id }, { redo = false }] = [c.req.valid("param"), c.req.valid("json")];
+    const command = commandIdOf(c.req.valid("header"), id, { type: "undo", redo });
+    return c.json(await changes.undo(id, { redo, command }), 200);
+  });
 }

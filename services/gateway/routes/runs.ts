@@ -1,16 +1,19 @@
 import { randomUUID } from "node:crypto";
+import { RunState } from "../../../packages/core/index.ts";
 import { assertSameBrief } from "../../../packages/core/run/commands/start.ts";
-import { newRunId } from "../../../packages/hosting/run-id.ts";
+import { readLog } from "../../../packages/hosting/read-log.ts";
+import { newRunId, runIdFor } from "../../../packages/hosting/run-id.ts";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";
 import { hasCode } from "../../../schemas/errors.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
+import { commandIdOf, KeyHeader } from "../idempotency.ts";
 
 const start = route("post", "/v1/runs", "startRun", {
   summary: "Start a run. The same id and brief again is harmless; another brief is 409.",
-  request: { body: body(StartRequest) },
+  request: { headers: KeyHeader, body: body(StartRequest) },
   responses: { 202: json(Accepted, "The run is durable.") },
 });
 
@@ -28,7 +31,7 @@ const show = route("get", "/v1/runs/{id}", "showRun", {
 
 const fork = route("post", "/v1/runs/{id}/fork", "forkRun", {
   summary: "Make a run that shares this one's events up to `at`, in a new workspace with the files as they were then.",
-  request: { params: RunParams, body: body(ForkRequest) },
+  request: { headers: KeyHeader, params: RunParams, body: body(ForkRequest) },
   responses: { 201: json(Accepted, "The new run, which works once it is resumed.") },
 });
 
@@ -47,7 +50,8 @@ const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
 export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace, ready }: Backend): void {
   api.openapi(start, async (c) => {
     const startMs = Date.now();
-    const { id = newRunId(), team: name, files = {}, ...brief } = c.req.valid("json");
+    const key = c.req.valid("header")["idempotency-key"];
+    const { id = key ? runIdFor(key) : newRunId(), team: name, files = {}, ...brief } = c.req.valid("json");
     const known = await find(runs, id);
     if (known) assertSameBrief(id, known, brief);
     else {
@@ -71,9 +75,15 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
 
   api.openapi(fork, async (c) => {
     const { id: from } = c.req.valid("param");
-    const { at, id = newRunId(), team: name } = c.req.valid("json");
+    const [header, asked] = [c.req.valid("header"), c.req.valid("json")];
+    const [key, command] = [header["idempotency-key"], commandIdOf(header, from, { type: "fork", ...asked })];
+    const { at, id = key ? runIdFor(`${from} ${key}`) : newRunId(), team: name } = asked;
     const team = name === undefined ? undefined : await teams.named(name);
-    await workspaces.fork({ from, at, id, team });
+    await workspaces.fork({ from, at, id, team, command }).catch(async (error) => {
+      const isRepeat =
+        command && hasCode(error, "conflict") && RunState.from(await readLog(runs, id)).commands.has(command);
+      if (!isRepeat) throw error;
+    });
     return c.json({ id }, 201, { Location: `/v1/runs/${id}` });
   });
 

@@ -11,16 +11,19 @@ import { agentCalls } from "./calls/step-done.ts";
 import { AGENT_MEMORY, type Agent, withRole } from "./context.ts";
 import { judgeReply } from "./judge.ts";
 import { modelCall } from "./model-call.ts";
+import { parked } from "./outage.ts";
 import { preparation } from "./preparation.ts";
 import { beginTurn } from "./turn.ts";
 
 const closesCall = [{ when: isLastOpenCall, to: "ready" }, { to: STAY }];
 const shows: State["shows"] = () => ({ doing: "model", label: "Thinking" });
 
+const STANDS_ASIDE: Transitions = { "model.switched": "ready", "model.awaited": "parked" };
+
 /** A turn: a model call, and then its tool calls or a judgement of its text. */
 export const TURN = {
   ready: {
-    on: { "task.noted": STAY, "context.compacted": STAY, "model.requested": "thinking" },
+    on: { "task.noted": STAY, "context.compacted": STAY, "model.requested": "thinking", ...STANDS_ASIDE },
     tags: ["betweenTurns"],
     mayWait: true,
     shows,
@@ -35,6 +38,7 @@ export const TURN = {
         { when: (_, event) => event.type === "model.failed" && event.data.retryAt !== undefined, to: "backingOff" },
         { to: "ready" },
       ],
+      ...STANDS_ASIDE,
       "run.recovered": "ready",
     },
     tags: ["thinking", "midTurn"],
@@ -49,6 +53,7 @@ export const TURN = {
     ],
     shows: ({ context }) => ({ doing: "waiting", label: `Waiting to retry (${context.failures})` }),
   },
+  parked,
   acting: {
     on: { ...CALLS, "tool.completed": closesCall, "tool.in_doubt": closesCall },
     tags: ["midTurn"],

@@ -14,7 +14,7 @@ const MIN_RESULT_CHARS = 200;
 const SHRINKING = 0.75;
 
 /** The estimate, or what the service counted last time plus what has been said since, whichever is more. */
-function sizeOf(state: RunState, task: Agent, role: Role): number {
+export function sizeOf(state: RunState, task: Agent, role: Role): number {
   const request = modelRequest(state, task, role);
   const last = lastEntry(task.context.transcript, "reply");
   if (!last || last.seq < request.editedSeq) return requestTokens(request);

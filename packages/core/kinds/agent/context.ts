@@ -7,7 +7,7 @@ import type { Kind } from "../../task/kind.ts";
 import type { Move, RuleEnv } from "../../task/rule.ts";
 import type { Task } from "../../task/task.ts";
 import { type CallResult, extend, lastEntry } from "../../task/transcript.ts";
-import { closeCall, extendUpdate, STOP_EVENTS } from "../../task/updates.ts";
+import { beginWait, closeCall, extendUpdate, STOP_EVENTS } from "../../task/updates.ts";
 import { asText } from "../../text.ts";
 import { readsWorkspace } from "../../toolset/builtins.ts";
 
@@ -34,6 +34,8 @@ interface Turns {
   readonly turns: number;
   readonly invalidResults: number;
   readonly overflowed: boolean;
+  /** The output limit of its last call, if the budget lowered that. */
+  readonly outputCap: number | undefined;
 }
 
 export interface AgentContext extends TaskContext, Progress, Turns {}
@@ -71,7 +73,14 @@ const NO_PROGRESS: Progress = {
   preparation: "reading",
   wasCut: false,
 };
-const NO_TURNS: Turns = { reply: undefined, carried: "", turns: 0, invalidResults: 0, overflowed: false };
+const NO_TURNS: Turns = {
+  reply: undefined,
+  carried: "",
+  turns: 0,
+  invalidResults: 0,
+  overflowed: false,
+  outputCap: undefined,
+};
 
 function afterCall(context: AgentContext, status: CallResult["status"], output: Json): Partial<AgentContext> {
   return {
@@ -114,7 +123,13 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       return { ...closed, ...afterCall(context, "ok", output), stepsDone, closedThrough };
     },
 
-    "model.requested": (_, { seq }) => ({ enteredSeq: seq }),
+    "model.requested": (_, { seq, data }) => ({ enteredSeq: seq, outputCap: data.maxOutputTokens }),
+    "model.switched": ({ outage, failures }, { data }) => ({ model: data.model, failures: outage ? failures : 0 }),
+    "model.awaited": (context, event) => ({
+      ...beginWait(context, event, "model"),
+      outage: event.data,
+      enteredSeq: event.seq,
+    }),
     "model.replied": (context, { seq, data }) => ({
       transcript: extend(context.transcript, { kind: "reply", seq, reply: data }),
       reply: data,
@@ -123,6 +138,7 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       turns: context.turns + 1,
       workedMs: context.workedMs - (data.queuedMs ?? 0),
       failures: 0,
+      outage: undefined,
       preparation: data.calls.every((call) => readsWorkspace(call.name)) ? context.preparation : "started",
     }),
     "model.failed": (context, { seq, data }) => ({

@@ -32,10 +32,10 @@ export function preparation(state: RunState, task: Agent): Effect {
   const step = playbook?.steps[stepsDone]?.id ?? "";
   return {
     ...equip,
-    work: () =>
+    work: (env) =>
       playbook && step && !needsEquipment(state, task)
         ? { type: "memories", playbook: playbook.name, step }
-        : equip.work(),
+        : equip.work(env),
     on: {
       ...equip.on,
       equipped: ({ equipment: found }) => {

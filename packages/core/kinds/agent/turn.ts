@@ -1,7 +1,8 @@
 import type { Role } from "../../../../schemas/types.ts";
 import { inputOf, isLead } from "../../plan/inputs.ts";
 import { approachNote } from "../../prompts/notes.ts";
-import { spentBudget } from "../../run/budget.ts";
+import type { Reservation } from "../../run/budget.ts";
+import { reserve, spentBudget } from "../../run/budget.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { prepare } from "../../task/preparation.ts";
 import { event, type Move, note, type RuleEnv } from "../../task/rule.ts";
@@ -9,7 +10,7 @@ import { fail } from "../../task/stopping.ts";
 import { lastEntry } from "../../task/transcript.ts";
 import { lacksWorkspace } from "../../task/workspace.ts";
 import { endsTask } from "../../toolset/builtins.ts";
-import { makeRoom } from "./compaction.ts";
+import { makeRoom, sizeOf } from "./compaction.ts";
 import type { Agent } from "./context.ts";
 import { passOnNews } from "./delivery.ts";
 import { needsEquipment } from "./preparation.ts";
@@ -58,12 +59,25 @@ function endPreparation(task: Agent, { prepLimit, turns }: Role): Move {
   return [note(task, "prep_limit", "You have read enough. Start the work now: reading is refused until you have.")];
 }
 
-export const callModel = (state: RunState, task: Agent, role: Role): Move =>
-  makeRoom(state, task, role) ?? [event("model.requested", task, { model: role.model })];
+/** What its next call sets aside, or undefined if the budget does not allow that call now. */
+function allowance(state: RunState, task: Agent, role: Role): Reservation | undefined {
+  if (spentBudget(state) !== undefined) return undefined;
+  // What passes the context is compacted before it is sent.
+  return state.team.limits.reserve ? reserve(state, role, Math.min(sizeOf(state, task, role), role.contextTokens)) : {};
+}
+
+/** The budget comes before the workspace, which a task lets go of while it waits. */
+export function callModel(state: RunState, task: Agent, role: Role): Move {
+  const allowed = allowance(state, task, role);
+  if (!allowed) return "budget";
+  if (task.isAnswering) return undefined;
+  if (lacksWorkspace(state, task)) return "workspace";
+  return makeRoom(state, task, role) ?? [event("model.requested", task, { model: role.model, ...allowed })];
+}
 
 /** An agent between turns: whatever must come first, and then its next model call. */
 export function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv): Move {
-  const first =
+  return (
     checkInput(state, task, role, env) ??
     (needsEquipment(state, task) ? prepare(task) : undefined) ??
     passOnNews(state, task) ??
@@ -71,8 +85,6 @@ export function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv
     checkTurns(task, role) ??
     leadThroughPlaybook(task, role) ??
     endPreparation(task, role) ??
-    (spentBudget(state) === undefined ? undefined : "budget");
-  if (first || task.isAnswering) return first;
-  if (lacksWorkspace(state, task)) return "workspace";
-  return callModel(state, task, role);
+    callModel(state, task, role)
+  );
 }

@@ -1,6 +1,5 @@
 import type { Event, Role, Tool } from "../../../../schemas/types.ts";
 import { questionNote } from "../../prompts/notes.ts";
-import { spentBudget } from "../../run/budget.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { chartOf, type States, workingStates } from "../../task/chart.ts";
 import { withResults } from "../../task/context.ts";
@@ -29,7 +28,7 @@ function beginTurn(state: RunState, task: Agent, role: Role): Move {
   return (
     checkProgress(task, role) ??
     (isSpent ? fail(task, "turn_limit", `It used its ${MAX_TURNS} turns without a result.`) : undefined) ??
-    (spentBudget(state) === undefined ? callModel(state, task, role) : "budget")
+    callModel(state, task, role)
   );
 }
 

@@ -23,7 +23,7 @@ export const toolStep: StepKind = {
       on: { ...CALLS, "tool.completed": "concluding", "tool.in_doubt": "inDoubt" },
       mayWait: true,
       rule: makeCall,
-      awaits: runningCalls,
+      awaits: (state, task) => runningCalls(state, task, { isCheck: !!task.step.reviews?.length }),
       shows: showCalls,
     },
     inDoubt: { on: { ...AFTER_CALL, "tool.requested": "calling" }, mayWait: true, rule: settleDoubt },

@@ -47,7 +47,7 @@ export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
   if ("problem" in checked) return refuse(calling, checked.problem);
   return execute(calling, tool, checked.args, {
     isCheck: !!task.step.reviews?.length,
-    isRepeat: task.context.actedOnce,
+    isWholeTask: true,
   });
 }
 

@@ -4,6 +4,7 @@ import type { CommandOf, Draft, Team } from "../../../../schemas/types.ts";
 import { kindOf } from "../../kinds/index.ts";
 import { planSteps, rootSteps } from "../../plan/planned-steps.ts";
 import { event } from "../../task/rule.ts";
+import { isRepeatable } from "../command-ids.ts";
 import type { RunState } from "../run-state.ts";
 
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
@@ -50,5 +51,6 @@ export function reviseRoot(state: RunState): Draft[] | undefined {
 export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draft[] {
   if (state.phase !== "running" && state.phase !== "failed") return [];
   const changes = team ? changeTeam(state, team, id) : [];
-  return state.phase === "failed" ? [...changes, event("run.resumed", undefined, { command: id })] : changes;
+  if (state.phase === "failed") return [...changes, event("run.resumed", undefined, { command: id })];
+  return changes.length === 0 && isRepeatable(id) ? [event("run.nudged", undefined, { command: id })] : changes;
 }

@@ -3,7 +3,7 @@ import type { Tool, WaitReason } from "../../../../../schemas/types.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import { argumentsOf, type Calling, lacking, refuse } from "../../../task/calling.ts";
-import type { Move, RuleEnv } from "../../../task/rule.ts";
+import type { Move, RuleEnv, Wait } from "../../../task/rule.ts";
 import { execute } from "../../../task/tool-call.ts";
 import { type BuiltinName, endsTask, isBuiltin, readsWorkspace, waitsForOthers } from "../../../toolset/builtins.ts";
 import { findTool } from "../../../toolset/look-up.ts";
@@ -75,7 +75,7 @@ export function dispatch(state: RunState, task: Agent, env: RuleEnv): Move {
   const offered = task.kind.offers(state, task);
   const open = task.context.calls.filter((call) => !call.result);
   const others = open.filter((call) => !endsTask(call.name));
-  const waits = new Set<WaitReason>();
+  const waits = new Set<Wait>();
   let isToolOpen = false;
   for (const call of others.length > 0 ? others : open.slice(0, 1)) {
     const tool = findTool(offered, call.name);

@@ -8,10 +8,12 @@ import type { RunState } from "../../../run/run-state.ts";
 import { furtherUpstream, mergeAssumptions, type Result } from "../../../task/result.ts";
 import type { Task } from "../../../task/task.ts";
 import type { EntryOf } from "../../../task/transcript.ts";
-import { asText, excerpt, sliceWhole } from "../../../text.ts";
+import { describeCall, withdrawnCalls } from "../../../task/withdrawn.ts";
+import { asText, excerpt, shortList, sliceWhole } from "../../../text.ts";
 
 /** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
 const MAX_UPSTREAM_LISTED = 30;
+const MAX_CALLS_LISTED = 20;
 
 function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): string | false {
   const cut = (text: string): string =>
@@ -49,6 +51,20 @@ function inputSection(state: RunState, { step }: Task, basis: Basis): string | f
   return input && "value" in input && section("input", asText(input.value));
 }
 
+function doneBefore(task: Task, { seq }: EntryOf<"briefing">): string | false {
+  const calls = withdrawnCalls(task, seq);
+  const lines = calls.slice(-MAX_CALLS_LISTED).map(describeCall);
+  if (calls.length > lines.length)
+    lines.unshift(`${calls.length - lines.length} earlier calls, of ${shortList(calls.map(({ tool }) => tool))}.`);
+  const rule = task.step.reviews?.length
+    ? ""
+    : " Call one of these tools again only if the task needs it: a person will have to approve.";
+  return (
+    calls.length > 0 &&
+    `An earlier attempt at your task was withdrawn, but the calls that it made cannot be taken back.${rule}\n${bullets(lines)}`
+  );
+}
+
 function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
   const { basis, feedback, diff } = entry;
   const { request, constraints } = state.context;
@@ -64,6 +80,7 @@ function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit:
     diff !== undefined && diffSection(diff, limit),
     upstreamList(shown, unshown),
     assumptionsNote(mergeAssumptions(needed.map((result) => result.restsOn))),
+    doneBefore(task, entry),
     section("task", taskText(state, task)),
     inputSection(state, task, basis),
     feedback !== undefined && `An earlier attempt was sent back:\n${section("feedback", feedback)}`,

@@ -119,7 +119,7 @@ export function modelRequest(state: RunState, task: Agent, role: Role): ModelReq
     system: systemPrompt(state, task, role),
     messages: messagesOf(state, task),
     tools: task.kind.offers(state, task).map((tool) => offerOf(tool, role, state.team)),
-    maxOutputTokens: role.maxOutputTokens,
+    maxOutputTokens: task.context.outputCap ?? role.maxOutputTokens,
     contextTokens: role.contextTokens,
     temperature: role.temperature,
     effort: role.effort,

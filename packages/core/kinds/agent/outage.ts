@@ -1,0 +1,118 @@
+import { formatDuration } from "../../../../schemas/duration.ts";
+import type { Draft } from "../../../../schemas/events.ts";
+import { own } from "../../../../schemas/json.ts";
+import type { Role } from "../../../../schemas/team.ts";
+import { modelsOf } from "../../../../schemas/team.ts";
+import type { Away, ModelFailure } from "../../outcomes.ts";
+import type { RunState } from "../../run/run-state.ts";
+import { backoffMs, timeAt } from "../../task/backoff.ts";
+import type { State } from "../../task/chart.ts";
+import type { Effect } from "../../task/effect.ts";
+import { effectId } from "../../task/effect.ts";
+import type { RuleEnv } from "../../task/rule.ts";
+import { event } from "../../task/rule.ts";
+import { fail } from "../../task/stopping.ts";
+import type { Task } from "../../task/task.ts";
+import { priced } from "../../team/prices.ts";
+import type { Manners, Work } from "../../work.ts";
+import type { Agent } from "./context.ts";
+
+const SERVICE_PATIENCE_MS = 60 * 60_000;
+const MAX_RETRY_AFTER_MS = 60 * 60_000;
+const FIRST_PAUSE_MS = 1000;
+/** With its jitter, a pause is at most 30 s. */
+const LONGEST_PAUSE_MS = 24_000;
+
+const patienceOf = ({ patienceMs }: Role, { isService }: Pick<RuleEnv, "isService">): number =>
+  patienceMs ?? (isService ? SERVICE_PATIENCE_MS : 0);
+
+const choicesOf = ({ team }: RunState, { step }: Task): string[] => {
+  const role = own(team.roles, step.role ?? "");
+  return role ? modelsOf(role) : [];
+};
+
+/** A task that has come to wait has tried them all. */
+function nextChoice(state: RunState, task: Task, { model }: Role): string | undefined {
+  const all = choicesOf(state, task);
+  return task.context.outage ? undefined : all[all.indexOf(model) + 1];
+}
+
+export function mannersOf(state: RunState, task: Task, role: Role, env: Pick<RuleEnv, "isService">): Manners {
+  const { failures } = task.context;
+  return {
+    canStandAside: patienceOf(role, env) > 0 || nextChoice(state, task, role) !== undefined,
+    lastTry: failures >= role.retries ? failures + 1 : undefined,
+  };
+}
+
+/** The model cannot be had just now: the task goes on with the next, waits, or at last fails. */
+export function goAround(state: RunState, task: Task, role: Role, { reason, retryAtMs }: Away, env: RuleEnv): Draft[] {
+  const spare = nextChoice(state, task, role);
+  if (spare) return [event("model.switched", task, { model: spare, reason: `${role.model}: ${reason}` })];
+  const { outage } = task.context;
+  const patienceMs = patienceOf(role, env);
+  const untilMs = outage ? Date.parse(outage.until) : env.nowMs + patienceMs;
+  if (untilMs > env.nowMs) {
+    const retryAt = timeAt(Math.min(retryAtMs, untilMs));
+    return [event("model.awaited", task, { model: role.model, reason, retryAt, until: timeAt(untilMs) })];
+  }
+  const waited = outage
+    ? ` The task waited ${formatDuration(patienceMs)} for it. Resume the run once it is back, or raise "patience".`
+    : "";
+  return fail(task, "model_error", `${role.model}: ${reason}${waited}`);
+}
+
+export function recordFailure(state: RunState, task: Task, role: Role, failure: ModelFailure, env: RuleEnv): Draft[] {
+  const { kind, message, status, retryAfterMs = 0, usage, requestHash, queuedMs } = failure;
+  const { failures, outage, enteredSeq: request } = task.context;
+  const data = {
+    request,
+    kind,
+    message,
+    status,
+    usage: usage && priced(state.team, role.model, usage),
+    requestHash,
+    queuedMs,
+  };
+  const failed = event("model.failed", task, data);
+  const notBefore = (delayMs: number): number =>
+    env.nowMs + Math.max(delayMs, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS));
+  if (kind === "overflow") return [failed];
+  if (kind === "fatal") return [failed, ...fail(task, "model_error", `${role.model}: ${message}`)];
+  if (failures < role.retries)
+    return [
+      event("model.failed", task, { ...data, retryAt: timeAt(notBefore(backoffMs(role.backoffMs, failures, env))) }),
+    ];
+  const reason = failures === 0 ? message : `${message} It was tried ${failures + 1} times.`;
+  // To wait would not help a request that is itself too much, and each try of it is paid for.
+  if (failure.isOfRequest && !nextChoice(state, task, role))
+    return [failed, ...fail(task, "model_error", `${role.model}: ${reason}`)];
+  const retryAtMs = notBefore(backoffMs(FIRST_PAUSE_MS, outage ? failures - role.retries : 0, env, LONGEST_PAUSE_MS));
+  return [failed, ...goAround(state, task, role, { reason, retryAtMs }, env)];
+}
+
+/** The state in which a task waits for any of its models. It has let go of the workspace, and its deadline does not run. */
+export const parked: State<Agent> = {
+  on: { "task.continued": "ready" },
+  tags: ["waiting"],
+  rule: () => "model",
+  awaits(state, task) {
+    const { outage, enteredSeq } = task.context;
+    if (!outage) return [];
+    const [notBeforeMs, untilMs] = [Date.parse(outage.retryAt), Date.parse(outage.until)];
+    const available: Effect["on"]["available"] = ({ model }) => [
+      event("task.continued", task, {}),
+      ...(model === state.roleOf(task)?.model
+        ? []
+        : [event("model.switched", task, { model, reason: "It is the next to be tried." })]),
+    ];
+    const work = (): Work => ({
+      type: "service",
+      team: state.team,
+      models: choicesOf(state, task),
+      notBeforeMs,
+      untilMs,
+    });
+    return [{ ...effectId(task, "service", enteredSeq), work, on: { available } }];
+  },
+};

@@ -1,0 +1,31 @@
+import { splitModelName } from "../../../schemas/names.ts";
+import type { WorkResult } from "../../core/outcomes.ts";
+import type { Work } from "../../core/work.ts";
+import { serviceOf } from "../model-service.ts";
+import type { Scope } from "./scope.ts";
+/** At the end of its patience a task gets one last try, since the service may have come back unnoticed. */
+export function awaitService(
+  work: Extract<Work, { type: "service" }>,
+  { ports, control }: Scope,
+): Promise<WorkResult | undefined> {
+  const { team, models, notBeforeMs, untilMs } = work;
+  const { clock } = ports;
+  return new Promise((resolve) => {
+    let isOver = false;
+    const stops: (() => void)[] = [];
+    const end = (model?: string): void => {
+      isOver = true;
+      for (const stop of stops.splice(0)) stop();
+      resolve(model === undefined ? undefined : { type: "available", model });
+    };
+    const listen = (): void => {
+      for (const model of models)
+        if (!isOver) stops.push(serviceOf(ports, team, splitModelName(model)).sleep(() => end(model)));
+    };
+    stops.push(
+      clock.after(notBeforeMs - clock.now(), listen),
+      clock.after(untilMs - clock.now(), () => end(models[0])),
+    );
+    control.signal.addEventListener("abort", () => end());
+  });
+}

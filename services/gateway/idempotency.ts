@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { repeatableId } from "../../packages/core/run/command-ids.ts";
+import { digest } from "../../packages/runtime/rule-env.ts";
+
+const MAX_KEY_CHARS = 255;
+
+export const KeyHeader = z.object({
+  "idempotency-key": z
+    .string()
+    .min(1)
+    .max(MAX_KEY_CHARS)
+    .optional()
+    .describe("The request acts once for one key, however often it is sent."),
+});
+export type KeyHeader = z.infer<typeof KeyHeader>;
+
+/** The id of the command that a request with a key stands for. A key is one run's: a fork has its parent's commands. */
+export const commandIdOf = ({ "idempotency-key": key }: KeyHeader, run: string, asked: object): string | undefined =>
+  key && repeatableId(digest(`${run} ${key}`), digest(JSON.stringify(asked)));
