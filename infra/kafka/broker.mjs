@@ -30,23 +30,29 @@ export async function freePort() {
   return port;
 }
 
-const propertiesOf = ({ folder, port, controllerPort, secure }) => {
+export async function newCluster(size) {
+  const controllerPorts = await Promise.all(Array.from({ length: size }, freePort));
+  return { id: randomBytes(16).toString("base64url"), controllerPorts };
+}
+
+const propertiesOf = ({ folder, port, node, controllerPorts, secure }) => {
+  const [replicas, inSync] = [controllerPorts.length, Math.ceil(controllerPorts.length / 2)];
   const listeners = [`PLAIN://${HOST}:${port}`, ...(secure ? [`SECURE://${HOST}:${secure.port}`] : [])];
   return {
     "process.roles": "broker,controller",
-    "node.id": 1,
-    "controller.quorum.voters": `1@${HOST}:${controllerPort}`,
+    "node.id": node + 1,
+    "controller.quorum.voters": controllerPorts.map((each, index) => `${index + 1}@${HOST}:${each}`).join(","),
     "controller.listener.names": "CONTROLLER",
-    listeners: [...listeners, `CONTROLLER://${HOST}:${controllerPort}`].join(","),
+    listeners: [...listeners, `CONTROLLER://${HOST}:${controllerPorts[node]}`].join(","),
     "advertised.listeners": listeners.join(","),
     "inter.broker.listener.name": "PLAIN",
     "listener.security.protocol.map": "PLAIN:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL",
     "log.dirs": join(folder, "data").replaceAll("\\", "/"),
     "auto.create.topics.enable": false,
-    "offsets.topic.replication.factor": 1,
+    "offsets.topic.replication.factor": replicas,
     "offsets.topic.num.partitions": 1,
-    "transaction.state.log.replication.factor": 1,
-    "transaction.state.log.min.isr": 1,
+    "transaction.state.log.replication.factor": replicas,
+    "transaction.state.log.min.isr": inSync,
     "transaction.state.log.num.partitions": 1,
     "group.initial.rebalance.delay.ms": 0,
     // A node that was killed may register again only once its old session has run out.
@@ -67,9 +73,10 @@ export class Broker {
   /**
    * `folder` keeps its data between starts. `onLog` gets each line that Kafka prints.
    * `secure` is `{ port, properties, scram }` of a second listener, with SASL over TLS.
+   * One of several has the `cluster`'s `{ id, controllerPorts }`, and its own index there as `node`.
    */
-  constructor({ folder, port, secure, onLog }) {
-    this.#options = { folder: resolve(folder), port, secure, onLog };
+  constructor({ folder, port, secure, onLog, cluster, node = 0 }) {
+    this.#options = { folder: resolve(folder), port, secure, onLog, cluster, node };
     this.address = `${HOST}:${port}`;
   }
 
@@ -79,15 +86,15 @@ export class Broker {
 
   /** Resolves once it takes requests. It may be started again after `stop`. */
   async start() {
-    const { folder, secure } = this.#options;
+    const { folder, secure, cluster = await newCluster(1) } = this.#options;
     const java = [...JAVA_OPTIONS, "-cp", await kafkaClassPath()];
     const file = join(folder, "server.properties");
-    const properties = propertiesOf({ ...this.#options, controllerPort: await freePort() });
+    const properties = propertiesOf({ ...this.#options, ...cluster });
     const lines = Object.entries(properties).map(([key, value]) => `${key}=${value}\n`);
     mkdirSync(folder, { recursive: true });
     writeFileSync(file, lines.join(""));
     if (!existsSync(join(folder, "data", "meta.properties"))) {
-      const format = ["format", `--cluster-id=${randomBytes(16).toString("base64url")}`, `--config=${file}`];
+      const format = ["format", `--cluster-id=${cluster.id}`, `--config=${file}`];
       if (secure?.scram) format.push(`--add-scram=${secure.scram}`);
       await promisify(execFile)("java", [...java, "kafka.tools.StorageTool", ...format]);
     }

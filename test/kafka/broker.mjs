@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Broker, freePort } from "../../infra/kafka/broker.mjs";
+import { Broker, freePort, newCluster } from "../../infra/kafka/broker.mjs";
 import { missingForKafka } from "../../infra/kafka/jars.mjs";
 
 export { freePort };
@@ -22,16 +22,22 @@ export function lacksKafka({ own = false } = {}) {
 export const newPrefix = () => `test-${randomBytes(6).toString("hex")}`;
 
 /** A broker that the caller may stop and start again. `close` ends it and removes its data. `archive` has the data to start with. */
-export async function ownBroker({ secure, archive } = {}) {
+export async function ownBroker({ secure, archive, cluster, node } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "artel-kafka-"));
   if (archive) execFileSync("tar", ["-xzf", archive, "-C", folder]);
-  const broker = new Broker({ folder, port: await freePort(), secure });
+  const broker = new Broker({ folder, port: await freePort(), secure, cluster, node });
   const close = async () => {
     await broker.stop("SIGKILL");
     rmSync(folder, { recursive: true, force: true });
   };
   await broker.start().catch((error) => close().then(() => Promise.reject(error)));
   return { brokers: broker.address, start: () => broker.start(), stop: (signal) => broker.stop(signal), close };
+}
+
+/** Brokers that form one cluster. They need one another to start. */
+export async function ownBrokers(size) {
+  const cluster = await newCluster(size);
+  return Promise.all(cluster.controllerPorts.map((_, node) => ownBroker({ cluster, node })));
 }
 
 /** The brokers in KAFKA_BROKERS, or else one of the caller's own. */

@@ -5,7 +5,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { KafkaRuns } from "../../packages/sdk/kafka.ts";
-import type { Event } from "../../schemas/events.ts";
 import { byTurn, call, say, scene, scratchFolder, shellTool, until } from "../support/scene.ts";
 import { lacksKafka, ownBroker } from "./broker.mjs";
 import { clusterOf, eventsOf } from "./cluster.ts";
@@ -96,8 +95,7 @@ describe.skipIf(lacksKafka({ own: true }))("chaos", () => {
     await until(() => sleep(500).then(isDone), PATIENCE_MS);
     for (const { child } of workers) expect(child.exitCode).toBeNull();
 
-    const logs = new Map<string, Event[]>();
-    for (const event of await cluster.records("events")) logs.set(event.run, [...(logs.get(event.run) ?? []), event]);
+    const logs = await cluster.logs();
     expect(ids.filter((id) => logs.get(id)?.at(-1)?.type !== "run.completed")).toEqual([]);
     expect(ids).toHaveLength(ROUNDS * RUNS_PER_ROUND);
     const paid = new Set(payments());

@@ -67,6 +67,12 @@ export async function clusterOf(
   };
   return {
     ...{ address, flags, env, runs, gateway, start, worker, records },
+    /** Each run's events, as the topic has them. */
+    async logs() {
+      const logs = new Map<string, Event[]>();
+      for (const event of await records("events")) logs.set(event.run, [...(logs.get(event.run) ?? []), event]);
+      return logs;
+    },
     events: (run: string, options = {}) => eventsOf(runs, run, options),
     types: async (run: string) => (await eventsOf(runs, run)).map(({ type }) => type),
     reaches: (run: string, status: string) =>

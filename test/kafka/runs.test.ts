@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
 import type { Signal } from "../../schemas/signals.ts";
 import { canRun, needs } from "../support/needs.ts";
-import { byTurn, call, hang, jsonLines, type Script, say, scene, until } from "../support/scene.ts";
+import { byTurn, call, freePort, hang, jsonLines, type Script, say, scene, until } from "../support/scene.ts";
 import { lacksKafka } from "./broker.mjs";
 import { clusterOf, eventsOf, sharedBroker } from "./cluster.ts";
 
@@ -179,6 +179,11 @@ describe.skipIf(lacksKafka())("runs on Kafka", () => {
     const { stdout, stderr } = await world.artel(["rebuild", ...flags, "--json"]);
     expect([JSON.parse(stdout), stderr]).toEqual([{ runs: 1 }, expect.stringMatching(/live gateway holds .*runs-0/)]);
     await mended.close();
+    const away = ["--kafka", `127.0.0.1:${await freePort()}`, "--prefix", address.prefix];
+    const projection = () => readFileSync(join(world.data, "kafka", address.prefix, "runs-0.db"));
+    const before = projection();
+    await world.artel(["rebuild", ...away], 1);
+    expect(projection().equals(before)).toBe(true);
 
     await asAdmin(address.brokers, async (admin) => {
       const own = async () => (await admin.listTopics()).filter((topic) => topic.startsWith(address.prefix));

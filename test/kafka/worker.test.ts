@@ -12,6 +12,7 @@ import {
   call,
   freePort,
   hang,
+  httpError,
   type Script,
   say,
   scene,
@@ -54,15 +55,49 @@ describe.skipIf(lacksKafka())("a worker", () => {
     return { ...cluster, first, pids, expectAll, letFinish: () => writeFileSync(join(folder, "go"), "") };
   }
 
-  test("on SIGTERM it lets `once` calls finish, starts nothing new, and exits 0", async () => {
-    const { world, first, worker, letFinish, expectAll } = await midPayment();
+  test("on SIGTERM it lets `once` calls finish, and exits 0", async () => {
+    const { first, worker, letFinish, expectAll } = await midPayment();
     first.child.kill("SIGTERM");
     await until(() => first.logged("draining").length);
     letFinish();
     expect((await first.done).code).toBe(0);
-    expect(world.requests()).toHaveLength(IDS.length);
     worker();
     await expectAll("tool.completed");
+  });
+
+  test("while it waits for a `once` call, the other runs of that partition go on", async () => {
+    const go = join(scratchFolder(), "go");
+    const pay = shellTool(`while [ ! -e "${go}" ]; do sleep 0.2; done`);
+    const { runs, start, worker, reaches, types } = await setUp(
+      ({ text }) => (text.includes("Pay.") ? byTurn(call("pay"), say("Paid.")) : say("Done.")),
+      { roles: { agent: { tools: ["pay"] } }, tools: { pay } },
+    );
+    const first = worker();
+    await runs.submit(start("payer", "Pay."));
+    await until(async () => (await types("payer")).includes("tool.started"));
+    first.child.kill("SIGTERM");
+    await until(() => first.logged("draining").length);
+    worker();
+    for (const id of IDS) await runs.submit(start(id));
+    for (const id of IDS) await reaches(id, "completed");
+    expect(await runs.summary("payer")).toMatchObject({ status: "running", live: true });
+    writeFileSync(go, "");
+    expect((await first.done).code).toBe(0);
+    await reaches("payer", "completed");
+    expect(await types("payer")).not.toContain("tool.in_doubt");
+  });
+
+  test("a run that waits for a model holds no slot, and is not live without a worker", async () => {
+    let isAway = true;
+    const { runs, start, worker, reaches, types } = await setUp(() => (isAway ? httpError(503) : say("Done.")));
+    const only = worker("--max-runs", "1");
+    for (const id of IDS) await runs.submit(start(id));
+    for (const id of IDS) await until(async () => (await types(id)).includes("model.awaited"));
+    await only.kill("SIGTERM");
+    await until(async () => !(await runs.summary("r1")).live);
+    isAway = false;
+    worker("--max-runs", "1");
+    for (const id of IDS) await reaches(id, "completed");
   });
 
   test("past --drain-seconds it ends them, and they are in doubt", async () => {

@@ -103,7 +103,7 @@ export class Auditor {
     // One more is allowed to an agent that must read a late answer.
     if (event.type === "model.replied")
       check(++task.turns <= (role?.turns ?? 0) + 1, "caps", `${at} is one turn too many`);
-    if (event.type === "model.replied") task.failures = 0;
+    if (event.type === "model.replied" || event.type === "model.switched") task.failures = 0;
     if (event.type === "model.failed" && event.data.retryAt)
       check(++task.failures <= (role?.retries ?? 0), "caps", `${at} is one retry too many`);
   }
@@ -119,11 +119,12 @@ export class Auditor {
       const { message, question } = event.data as { message?: string; question?: string };
       check(open.delete(message ?? question ?? ""), "questions", `${at} closes a question that is not open`);
     }
-    // A spent budget leaves the run as it stands, to be resumed.
+    // These failures leave the run as it stands, to be resumed.
     const isOver =
       event.type === "run.completed" ||
       event.type === "run.cancelled" ||
-      (event.type === "run.failed" && event.data.error.code !== "budget_exceeded");
+      (event.type === "run.failed" &&
+        !["budget_exceeded", "crash_loop", "internal_error"].includes(event.data.error.code));
     if (isOver) check(open.size === 0, "questions", `${at} leaves ${[...open]} open`);
   }
 }

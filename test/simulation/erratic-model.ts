@@ -30,6 +30,7 @@ function argumentsFor(tool: string, request: ModelRequest, dice: Dice): unknown 
       result: chance(0.9) ? { answer: below(100) } : "",
       assumptions: chance(0.3) ? ["It is so."] : [],
     }),
+    put: () => ({ order: below(2) }),
     give_up: () => ({ reason: "No." }),
     delegate: () => ({ role: role(), task: "Work." }),
     plan: () => ({ steps: planned(), mode: pick(["full", "wave"]) }),

@@ -4,13 +4,15 @@ import {
   awaitedRequest,
   type Effect,
   effectsOf,
+  forkRun,
   type ModelRequest,
   type Outcome,
   RunState,
   summarize,
   textOf,
 } from "../../packages/core/index.ts";
-import { type Batch, RunHost } from "../../packages/runtime/index.ts";
+import { isSuspect } from "../../packages/core/run/recovery.ts";
+import { type Batch, RunHost, ruleEnvOf } from "../../packages/runtime/index.ts";
 import { fakeClock } from "../../packages/testkit/index.ts";
 import type { Command } from "../../schemas/commands.ts";
 import { ArtelError } from "../../schemas/errors.ts";
@@ -20,6 +22,8 @@ import { hasEnded, type Summary } from "../../schemas/summary.ts";
 import type { Team } from "../../schemas/team.ts";
 import { Auditor, check } from "./auditor.ts";
 import { diceFor } from "./dice.ts";
+import { OutageAuditor } from "./outages.ts";
+import { MODELS } from "./teams.ts";
 import { BRIEF, World } from "./world.ts";
 
 const withSetup = (team: Team): Team => ({
@@ -31,6 +35,7 @@ const withSetup = (team: Team): Team => ({
 const MAX_STEPS = 20_000;
 /** How often a person resumes or reworks a run, so that each simulation ends. */
 const MAX_INTERVENTIONS = 3;
+const MAX_STOPS = 12;
 const GHOST = "An outcome that nobody waits for.";
 
 type Order = Command extends infer Each ? (Each extends Command ? Omit<Each, "id" | "run"> : never) : never;
@@ -40,8 +45,13 @@ export class Simulation {
   readonly #team: Team;
   readonly #dice;
   readonly #world: World;
-  readonly #auditor = new Auditor();
+  readonly #isService: boolean;
+  #auditor = new Auditor();
+  #outages: OutageAuditor;
+  #run = "run";
   readonly #crashOdds: number;
+  /** Long outages, and many stops in a row, would be too rare at the usual odds. */
+  readonly #theme: "outages" | "stops" | undefined;
   /** Rebuilt from what is durable, as it would be read back. */
   #replayed: RunState | undefined;
   readonly #replayedRequests = new Set<string>();
@@ -49,6 +59,7 @@ export class Simulation {
   #clock = fakeClock();
   #host!: RunHost;
   #isWorking = true;
+  #isStopping = false;
   #life = 0;
   #commands = 0;
   #interventions = 0;
@@ -58,6 +69,9 @@ export class Simulation {
     this.#team = this.#dice.chance(0.3) ? withSetup(team) : team;
     this.#world = new World(this.#dice);
     this.#crashOdds = this.#dice.pick([0, 0.03, 0.15]);
+    this.#isService = this.#dice.chance(0.5);
+    this.#theme = this.#dice.pick(["outages", "stops", ...Array(6)]);
+    this.#outages = new OutageAuditor(this.#isService);
   }
 
   get log(): readonly Event[] {
@@ -85,9 +99,14 @@ export class Simulation {
   #step(): boolean {
     const { chance, below } = this.#dice;
     const { pending } = this.#world;
-    if (!this.#isWorking && this.#host.isIdle) this.#restart();
+    if (this.#isStopping) {
+      if (pending.length > 0) pending.shift()?.();
+      else this.#clock.next();
+    } else if (!this.#isWorking && this.#host.isIdle) this.#restart();
     else if (this.#host.isResting) return this.#atRest(this.#host.summary as Summary);
     else if (chance(0.08)) this.#meddle();
+    else if (this.#theme === "outages" && chance(this.#world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
+    else if (this.#theme === "stops" && this.#life < MAX_STOPS && chance(0.4)) this.#shutDown();
     else if (pending.length > 0 && chance(0.98)) pending.splice(below(pending.length), 1)[0]?.();
     else if (pending.length > 0) this.#clock.advance(chance(0.2) ? 16 * 60_000 : 8000);
     else check(this.#clock.next(), "progress", "the run is stuck: nothing is under way, and no person is asked");
@@ -102,6 +121,10 @@ export class Simulation {
     );
     const { chance } = this.#dice;
     if (hasEnded(summary.status) && (this.#interventions >= MAX_INTERVENTIONS || chance(0.4))) return false;
+    if (this.#interventions < MAX_INTERVENTIONS && chance(hasEnded(summary.status) ? 0.3 : 0.03)) {
+      this.#fork();
+      return true;
+    }
     if (chance(0.3)) this.#restart("record");
     if (!hasEnded(summary.status)) this.#reply(summary);
     else if (summary.status === "failed" && chance(0.7)) this.#resume();
@@ -116,8 +139,47 @@ export class Simulation {
     if (summary.questions.length > 0 && chance(0.6)) this.#reply(summary);
     else if (chance(0.01)) this.#send({ type: "cancel" });
     else if (chance(0.04) && this.#interventions < MAX_INTERVENTIONS) this.#rework(summary);
-    else if (chance(this.#crashOdds)) this.#restart();
+    else if (chance(0.012) && this.#interventions < MAX_INTERVENTIONS) this.#fork();
+    else if (chance(this.#crashOdds)) this.#kill();
+    else if (chance(0.02)) this.#shutDown();
+    else if (chance(this.#world.away.size > 0 ? 0.3 : 0.06)) this.#changeWeather();
+    else if (summary.status === "running" && chance(0.015))
+      this.#send({ type: "resume" }, `key-${++this.#commands}#resume`);
     else this.#haunt();
+  }
+
+  #changeWeather() {
+    const { pick, chance } = this.#dice;
+    const { away } = this.#world;
+    if (away.size > 0 && chance(0.7)) away.clear();
+    else for (const model of chance(0.5) ? MODELS : MODELS.slice(0, 1)) away.set(model, pick([503, 529, 429]));
+  }
+
+  /** The parent is left where it stands, and the simulation goes on in the fork. */
+  #fork() {
+    this.#interventions++;
+    const request = { from: this.#run, at: 1 + this.#dice.below(this.log.length), id: `fork-${this.#interventions}` };
+    const { events } = forkRun(this.log, request, ruleEnvOf(this.#clock));
+    const { kills } = this.#outages;
+    [this.#run, this.#world.log, this.#replayed] = [request.id, [], undefined];
+    [this.#auditor, this.#outages] = [new Auditor(), new OutageAuditor(this.#isService)];
+    this.#world.ledger.startOver();
+    this.#pastEffects.clear();
+    for (const event of events) this.#store(event, true);
+    this.#outages.kills = kills;
+    this.#restart();
+  }
+
+  #kill() {
+    this.#outages.kills++;
+    this.#restart();
+  }
+
+  /** As on SIGTERM. The next process starts once this one has let go. */
+  #shutDown() {
+    const life = this.#life;
+    this.#isStopping = true;
+    void this.#host.drain().then(() => life === this.#life && this.#restart());
   }
 
   #reply({ questions }: Summary) {
@@ -137,7 +199,7 @@ export class Simulation {
 
   #resume() {
     this.#interventions++;
-    const richer = { ...this.#team, limits: { ...this.#team.limits, tokens: undefined } };
+    const richer = { ...this.#team, limits: { ...this.#team.limits, tokens: undefined, reserve: undefined } };
     this.#send({ type: "resume", ...(this.#dice.chance(0.6) && { team: JSON.parse(JSON.stringify(richer)) }) });
   }
 
@@ -169,7 +231,7 @@ export class Simulation {
   }
 
   #send(order: Order, id = `command-${++this.#commands}`): string {
-    this.#host.send({ ...order, id, run: "run" } as Command).catch((error) => {
+    this.#host.send({ ...order, id, run: this.#run } as Command).catch((error) => {
       if (!(error instanceof ArtelError)) this.#world.violation ??= error;
     });
     return id;
@@ -180,7 +242,7 @@ export class Simulation {
     const life = ++this.#life;
     this.#world.pending = [];
     this.#clock = fakeClock({ seed: this.#dice.below(2 ** 30), start: this.#clock.now() + 60_000 });
-    this.#isWorking = mode === "work";
+    [this.#isWorking, this.#isStopping] = [mode === "work", false];
     const append = (batch: Batch) =>
       new Promise<void>(
         (durable) => life === this.#life && this.#world.pending.push(() => this.#write(batch, durable)),
@@ -188,8 +250,9 @@ export class Simulation {
     const onFailure = (error: unknown) => {
       this.#world.violation ??= new Error(`statechart: ${error}`, { cause: error });
     };
-    this.#host = new RunHost("run", { history: [...this.log], append }, this.#world.ports(this.#clock), {
+    this.#host = new RunHost(this.#run, { history: [...this.log], append }, this.#world.ports(this.#clock), {
       mode,
+      isService: this.#isService,
       onFailure,
     });
     if (this.log.length === 0) this.#send({ type: "start", ...BRIEF, team: this.#team, workspace: "/", fresh: true });
@@ -204,16 +267,26 @@ export class Simulation {
       this.#store(readEvent(JSON.parse(text), () => `event ${written.seq}`));
     }
     if (crashes) {
-      this.#restart();
+      this.#kill();
       return;
     }
-    if (this.#isWorking && events.length > 0 && this.#replayed?.phase === "running") this.#auditor.checkCurrency();
+    if (
+      this.#isWorking &&
+      !this.#isStopping &&
+      !isSuspect(this.#replayed as RunState) &&
+      events.length > 0 &&
+      this.#replayed?.phase === "running"
+    )
+      this.#auditor.checkCurrency();
     durable();
   }
 
-  #store(event: Event) {
+  #store(event: Event, isInherited = false) {
     this.#world.log.push(event);
     this.#auditor.see(event);
+    if (isInherited) this.#outages.kills = Number.POSITIVE_INFINITY;
+    this.#outages.see(event);
+    this.#world.ledger.see(event);
     if (this.#replayed) this.#replayed.apply(event);
     const state = this.#replayed ?? new RunState(event);
     this.#replayed = state;

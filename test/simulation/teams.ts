@@ -3,6 +3,7 @@ import { checkTeam, resolveTeam } from "../../packages/core/index.ts";
 import { TeamFile } from "../../schemas/team-file.ts";
 
 export const ROLES = ["ann", "bob", "cid"];
+export const MODELS = ["openai/first", "openai/second", "anthropic/third"];
 export const TOOLS = ["look", "put", "pay", "publish"];
 
 const rarely = <Value>(arbitrary: fc.Arbitrary<Value>) =>
@@ -30,6 +31,9 @@ const role = fc.record({
   approvePlans: rarely(fc.constant(true)),
   playbook: rarely(fc.constant("book")),
   contextTokens: rarely(fc.constant(2500)),
+  maxOutputTokens: fc.constant(300),
+  fallback: fc.constantFrom(undefined, undefined, [MODELS[1]], MODELS.slice(1)),
+  patience: rarely(fc.constantFrom("0s", "30s", "10m")),
 });
 
 /** `links` say, for each earlier step, whether this one needs it (1), reviews it (2) or has nothing to do with it. */
@@ -57,6 +61,8 @@ export const teams = fc
     roles: fc.record({ ann: role, bob: role, cid: role }),
     entry: fc.oneof(fc.constant({ lead: "ann" }), fc.record({ plan }), fc.record({ plan })),
     verify: rarely(fc.constantFrom(...ROLES)),
+    retries: fc.integer({ min: 0, max: 2 }),
+    reserve: fc.boolean(),
     commit: rarely(fc.constant(true)),
     limits: fc.record({
       depth: fc.integer({ min: 1, max: 2 }),
@@ -66,18 +72,19 @@ export const teams = fc
       tokens: rarely(fc.integer({ min: 200, max: 3000 })),
     }),
   })
-  .map(({ entry, ...rest }) => {
+  .map(({ entry, retries, reserve, limits, ...rest }) => {
     const tools = {
-      look: command("none"),
-      put: command("idempotent"),
+      look: { ...command("none"), retries },
+      put: { ...command("idempotent"), retries, parameters: { type: "object", properties: { order: {} } } },
       pay: command("once"),
       publish: command("once", true),
     };
     const file = {
       name: "simulated",
-      model: "openai/any",
+      model: MODELS[0],
       tools,
       mcp: { far: { command: ["server"] } },
+      limits: reserve && limits.tokens ? { ...limits, tokens: 3 * limits.tokens, reserve } : limits,
       ...entry,
       ...rest,
     };

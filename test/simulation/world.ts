@@ -1,4 +1,4 @@
-import type { ModelRequest, ToolInvocation, ToolOutcome } from "../../packages/core/index.ts";
+import type { ModelOutcome, ModelRequest, ToolInvocation, ToolOutcome } from "../../packages/core/index.ts";
 import { textOf } from "../../packages/core/index.ts";
 import type { Clock, Ports } from "../../packages/runtime/index.ts";
 import { Slots } from "../../packages/runtime/index.ts";
@@ -8,6 +8,7 @@ import type { Tool } from "../../schemas/tool.ts";
 import { check } from "./auditor.ts";
 import type { Dice } from "./dice.ts";
 import { erraticReply } from "./erratic-model.ts";
+import { Ledger } from "./ledger.ts";
 
 export const BRIEF = { request: "Do the simulated job.", constraints: ["Do it well."] };
 
@@ -43,12 +44,14 @@ function checkRequest({ messages }: ModelRequest) {
 /** Everything outside the runtime. Each thing that it is asked to do waits in `pending` until the simulation picks it. */
 export class World {
   /** What has been made durable. */
-  readonly log: Event[] = [];
+  log: Event[] = [];
+  readonly ledger = new Ledger();
+  /** The models whose service is away, and the status that it answers with. */
+  readonly away = new Map<string, number>();
   readonly requests: ModelRequest[] = [];
   pending: (() => void)[] = [];
   /** A broken promise, noticed where the runtime would swallow the exception. */
   violation: unknown;
-  readonly #onceRuns = new Map<string, number>();
   /** The folders in which `setup` has succeeded. */
   readonly #setUp = new Set<string>();
   readonly #dice: Dice;
@@ -76,7 +79,7 @@ export class World {
         call: async ({ request, signal }) => {
           this.#watch(() => checkRequest(request));
           this.requests.push(request);
-          const outcome = await this.#later(() => erraticReply(request, this.#dice), signal);
+          const outcome = await this.#later(() => this.#answer(request), signal);
           return outcome ?? { kind: "transient", message: "Aborted." };
         },
       },
@@ -115,6 +118,12 @@ export class World {
     };
   }
 
+  #answer(request: ModelRequest): ModelOutcome {
+    const status = this.away.get(`${request.provider}/${request.model}`);
+    if (!status) return erraticReply(request, this.#dice);
+    return { kind: "transient", message: "It is away.", status, ...(status === 429 && { retryAfterMs: 7000 }) };
+  }
+
   /** After an abort it mostly gives up at once, but sometimes its outcome still arrives, late. */
   #later<Value>(make: () => Value, signal?: AbortSignal): Promise<Awaited<Value> | undefined> {
     return new Promise((resolve) => {
@@ -136,7 +145,10 @@ export class World {
     }
   }
 
-  #checkInvocation({ tool, task, role, team, idempotencyKey: key, isolation }: ToolInvocation, holders: Set<string>) {
+  #checkInvocation(
+    { tool, task, role, team, idempotencyKey: key, seq, isolation }: ToolInvocation,
+    holders: Set<string>,
+  ) {
     if (tool.name === team.setup) {
       const isAsked = this.log.some(
         (event) => event.type === "task.waiting" && event.task === task && event.data.for === "workspace",
@@ -145,8 +157,12 @@ export class World {
     }
     const isReady = team.setup === undefined || this.#setUp.has(isolation.join("/")) || !holders.has(task);
     check(isReady, "workspace", `${tool.name} ran for "${task}" before its folder was set up`);
-    const starts = this.log.filter((event) => event.type === "tool.started" && event.data.key === key);
-    check(starts.length > 0, "write-ahead", `${tool.name} ran for "${task}" before its tool.started was durable`);
+    const start = this.log[(seq ?? 0) - 1];
+    check(
+      start?.type === "tool.started" && start.data.key === key,
+      "write-ahead",
+      `${tool.name} ran for "${task}" before its tool.started was durable`,
+    );
     const mayGoWithout = tool.effect === "none" || team.roles[role ?? ""]?.workspace === "shared";
     check(mayGoWithout || holders.has(task), "workspace", `${tool.name} ran for "${task}" without the workspace`);
   }
@@ -156,25 +172,10 @@ export class World {
     if (tool.name === "propose_fix" && !approvedChange) return { status: "held", topic: "change", text: "A diff." };
     if (["put", "install"].includes(tool.name) && !mayRunUnconfined && chance(0.2))
       return { status: "held", topic: "unconfined", text: "No sandbox." };
-    if (tool.effect === "once") {
-      const runs = (this.#onceRuns.get(key) ?? 0) + 1;
-      this.#onceRuns.set(key, runs);
-      const asked = this.log.flatMap((event) =>
-        event.type === "person.asked" && event.task === task && event.data.topic === "doubt" ? event.data.id : [],
-      );
-      const allowed = this.log.filter(
-        (event) =>
-          event.type === "person.replied" &&
-          asked.includes(event.data.question) &&
-          "approve" in event.data.reply &&
-          event.data.reply.approve,
-      );
-      this.#watch(() =>
-        check(runs <= 1 + allowed.length, "once", `${tool.name} ran ${runs} times under the key ${key}`),
-      );
-    }
-    if (chance(0.2))
-      return { status: pick(["failed", "failed", "broken", "unknown"] as const), output: "It went wrong." };
+    const mishap = chance(0.2) ? pick(["failed", "failed", "broken", "unknown"] as const) : undefined;
+    const isPayment = tool.effect === "once" && tool.kind !== "builtin" && (!mishap || mishap === "unknown");
+    if (isPayment) this.#watch(() => this.ledger.pay(tool.name, key, task));
+    if (mishap) return { status: mishap, output: "It went wrong." };
     if (tool.name === "save_script")
       return {
         status: "ok",
