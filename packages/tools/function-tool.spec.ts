@@ -30,9 +30,17 @@ test("wrong arguments never reach the function", async () => {
   });
 });
 
-test("a throw, or a result that is not JSON, is a failure", async () => {
+test("a throw is a failure", async () => {
   expect(await pay(() => Promise.reject(new Error("No funds.")))).toEqual({ status: "failed", output: "No funds." });
-  expect(await pay(() => 1n)).toEqual({ status: "failed", output: expect.stringContaining("not JSON") });
+});
+
+test("a result that is not JSON is a failure, except from a `once` function, which has acted", async () => {
+  const tools = bench({}, { functions: () => ({ parameters, run: () => 1n }) });
+  expect(await tools.call({ ...tool, effect: "idempotent" }, { to: "Ada" })).toEqual({
+    status: "failed",
+    output: expect.stringContaining("not JSON"),
+  });
+  expect(await tools.call(tool, { to: "Ada" })).toEqual({ status: "ok", output: "1n" });
 });
 
 test("a huge result is capped", async () => {
