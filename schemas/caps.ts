@@ -17,5 +17,7 @@ export const CAPS = {
   storedResultChars: 2_000_000,
   memoriesPerStep: 20,
   fallbacks: 8,
+  /** The longest Retry-After that is heeded. */
+  retryAfterMs: 60 * 60 * 1000,
   includedFiles: 100,
 } as const;

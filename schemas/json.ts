@@ -28,3 +28,7 @@ export function parseJson(text: { toString(): string } | null): Json | undefined
     return undefined;
   }
 }
+
+/** A replacer for `JSON.stringify`, under which equal values give equal text. */
+export const inKeyOrder = (_: string, value: unknown): unknown =>
+  isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;

@@ -31,7 +31,7 @@ export class RunChanges implements ChangeService {
   constructor(runs: RunService, options: RunChangesOptions) {
     this.#runs = runs;
     this.#options = options;
-    this.#workspaces = createWorkspaces({ data: options.data });
+    this.#workspaces = createWorkspaces({ data: options.data, isVisitor: true });
   }
 
   async changes(run: string, step?: string): Promise<Changes> {

@@ -88,6 +88,8 @@ export type Work =
       readonly type: "service";
       readonly team: Team;
       readonly models: readonly string[];
+      /** Its failed tries so far. */
+      readonly failures: number;
       readonly notBeforeMs: number;
       readonly untilMs: number;
     }

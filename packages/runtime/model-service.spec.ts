@@ -48,3 +48,11 @@ test("a Retry-After holds all calls, and then no more go at once than it took", 
 test("a task that cannot wait is never held back", () => {
   expect(away().service.tryEnter("t", { ...patient, canStandAside: false })).toBeDefined();
 });
+
+test("the task that has failed least tries whether it is back", () => {
+  const { clock, service } = away();
+  const woken = [];
+  for (const failures of [4, 0, 2]) service.sleep(() => woken.push(failures), failures);
+  clock.advance(1000);
+  expect(woken).toEqual([0]);
+});

@@ -1,3 +1,4 @@
+import { CAPS } from "../../schemas/caps.ts";
 import type { Team } from "../../schemas/team.ts";
 import type { Away, ModelFailure, ModelOutcome } from "../core/outcomes.ts";
 import type { Manners } from "../core/work.ts";
@@ -7,7 +8,6 @@ const FIRST_INTERVAL_MS = 1000;
 const LONGEST_INTERVAL_MS = 30_000;
 /** A longer Retry-After is not waited out in the queue, where the log would not show the wait. */
 const LONGEST_HOLD_MS = 5000;
-const MAX_RETRY_AFTER_MS = 60 * 60_000;
 /** So many tasks, failing one after another with no success between, are no chance. */
 const TASKS_THAT_PROVE_AN_OUTAGE = 3;
 /** The task that is woken for a try may have to wait for something else. Then another is woken. */
@@ -27,8 +27,8 @@ interface Queued {
 export class ModelService {
   readonly #clock: Clock;
   readonly #queue: Set<Queued> = new Set();
-  /** Tasks that wait for it to be worth a try. */
-  readonly #sleepers: Set<() => void> = new Set();
+  /** Tasks that wait for it to be worth a try, each with its failures so far. */
+  readonly #sleepers: Map<() => void, number> = new Map();
   #away: { readonly reason: string; readonly intervalMs: number } | undefined;
   #notBeforeMs = 0;
   #reason = "";
@@ -68,10 +68,10 @@ export class ModelService {
   }
 
   /** Calls `wake` once it is worth a try. Returns the function that calls that off. */
-  sleep(wake: () => void): () => void {
+  sleep(wake: () => void, failures = 0): () => void {
     // A process that takes over waiting tasks must not send them all at once.
     if (!this.#isKnown) this.#goAway("It was away when the run was last worked on.", this.#clock.now(), 0);
-    this.#sleepers.add(wake);
+    this.#sleepers.set(wake, failures);
     this.#move();
     return () => void (this.#sleepers.delete(wake) && this.#move());
   }
@@ -116,7 +116,7 @@ export class ModelService {
     if (isLimit) {
       // Refusals come back at once, so the calls still in flight are those that it took.
       [this.#window, this.#limitedAtMs] = [Math.max(1, Math.min(this.#window - 1, this.#inFlight)), nowMs];
-      this.#notBeforeMs = Math.max(this.#notBeforeMs, nowMs + Math.min(retryAfterMs ?? 0, MAX_RETRY_AFTER_MS));
+      this.#notBeforeMs = Math.max(this.#notBeforeMs, nowMs + Math.min(retryAfterMs ?? 0, CAPS.retryAfterMs));
     }
     if (!isNews) return;
     this.#round++;
@@ -149,10 +149,11 @@ export class ModelService {
     const isBack = !this.#away && leftMs <= 0;
     const isTryDue = this.#away !== undefined && this.#hasRoom && this.#clock.now() >= this.#wakeAtMs;
     if (isTryDue) this.#wakeAtMs = this.#clock.now() + WAKE_AGAIN_MS;
-    for (const wake of isBack || isTryDue ? this.#sleepers : []) {
+    // A request that always fails must not be what decides whether the service is back.
+    const likeliest = isTryDue ? [...this.#sleepers].sort(([, a], [, b]) => a - b).slice(0, 1) : [];
+    for (const [wake] of isBack ? this.#sleepers : likeliest) {
       this.#sleepers.delete(wake);
       wake();
-      if (!isBack) break;
     }
     const delayMs = leftMs > 0 ? leftMs : this.#away && this.#hasRoom ? this.#wakeAtMs - this.#clock.now() : 0;
     if (delayMs > 0) this.#callOff ??= this.#clock.after(delayMs, () => this.#move());

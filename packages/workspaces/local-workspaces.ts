@@ -20,6 +20,7 @@ import { ensure, finishMerges, merge, startAttempt } from "./isolation/merge.ts"
 import { offerOf } from "./isolation/plan-merge.ts";
 import { Worktree } from "./isolation/worktree.ts";
 import { isAmongPackages, realOrGiven } from "./paths.ts";
+import type { Home } from "./run-files.ts";
 import { filesOfTeam, type Run, RunFiles, runFolder, WorkspaceFiles } from "./run-files.ts";
 import { dropOldIndexes, takeSnapshot } from "./snapshots.ts";
 import { Turns } from "./turns.ts";
@@ -32,6 +33,8 @@ export interface WorkspacesOptions {
    * log fences a run's former owner, whose lock must not hold up the new one.
    */
   readonly sharedAcrossProcesses?: boolean | undefined;
+  /** For work on what runs have recorded, by whoever does not own them. */
+  readonly isVisitor?: boolean | undefined;
 }
 
 const MAX_REMEMBERED_REPOSITORIES = 256;
@@ -45,6 +48,7 @@ function realFolder(workspace: string): string {
 export class LocalWorkspaces implements Workspaces {
   readonly #data: string;
   readonly #isShared: boolean;
+  readonly #isVisitor: boolean;
   readonly #turns: Turns;
   readonly #repositories: Map<string, Promise<Repository | string>> = new Map();
   /** The worktrees whose agents have been told of their conflicts, as far as this process knows. */
@@ -52,7 +56,8 @@ export class LocalWorkspaces implements Workspaces {
   /** By nonce. A rework may bring a run back to life while its folder is still being removed. */
   readonly #tidying: Map<string, Promise<void>> = new Map();
 
-  constructor({ data, sharedAcrossProcesses = true }: WorkspacesOptions) {
+  constructor({ data, sharedAcrossProcesses = true, isVisitor = false }: WorkspacesOptions) {
+    this.#isVisitor = isVisitor;
     this.#data = resolve(data);
     this.#isShared = sharedAcrossProcesses;
     this.#turns = new Turns(sharedAcrossProcesses);
@@ -250,13 +255,15 @@ export class LocalWorkspaces implements Workspaces {
     const workspace = realFolder(given);
     const repository = await this.#repository(team, workspace);
     if (!repository) return undefined;
-    makeDataFolder(this.#data);
-    return new RunFiles({ nonce, workspace, team }, repository, realOrGiven(this.#data), this.#turns);
+    return new RunFiles({ nonce, workspace, team }, repository, this.#home());
   }
 
   #plainFilesOf({ nonce, team, workspace }: Run): WorkspaceFiles {
+    return new WorkspaceFiles({ nonce, team, workspace: realOrGiven(workspace) }, undefined, this.#home());
+  }
+
+  #home(): Home {
     makeDataFolder(this.#data);
-    const run = { nonce, team, workspace: realOrGiven(workspace) };
-    return new WorkspaceFiles(run, undefined, realOrGiven(this.#data), this.#turns);
+    return { data: realOrGiven(this.#data), turns: this.#turns, isVisitor: this.#isVisitor };
   }
 }

@@ -5,7 +5,7 @@ import { History } from "./changes/history.ts";
 import type { Site } from "./git/capture.ts";
 import { gitIn, type Repository } from "./git/repository.ts";
 import { gitOrRefusal } from "./git/run-git.ts";
-import { Store } from "./git/store.ts";
+import { Store, storeFolder } from "./git/store.ts";
 import { isInside, isSecret, nameFor, parentsOf, readable, realOrGiven, type TreePath, toTreePath } from "./paths.ts";
 import { Turns } from "./turns.ts";
 
@@ -28,6 +28,14 @@ const NEVER_WORK = ["node_modules", ".venv", "__pycache__"].map((name) => `--exc
 /** A folder that is no repository may be a whole disk. */
 const MAX_LISTING_MS = 3000;
 
+export interface Home {
+  /** A real path. */
+  readonly data: string;
+  readonly turns: Turns;
+  /** It does not own the run, so it keeps out of the run's folder, which the owner may remove at any moment. */
+  readonly isVisitor: boolean;
+}
+
 /** What the work on one run's files needs, in any workspace. */
 export class WorkspaceFiles {
   readonly repository: Repository | undefined;
@@ -38,13 +46,17 @@ export class WorkspaceFiles {
   readonly workspace: Site;
   readonly commits: boolean;
 
-  /** `data` and the run's workspace are real paths. */
-  constructor({ nonce, workspace, team }: Run, repository: Repository | undefined, data: string, turns: Turns) {
+  /** The run's workspace is a real path. */
+  constructor({ nonce, workspace, team }: Run, repository: Repository | undefined, { data, turns, isVisitor }: Home) {
     this.repository = repository;
     this.turns = turns;
     this.commits = team.commit;
     this.folder = runFolder(data, nonce);
-    this.store = new Store(repository?.git ?? gitOrRefusal(workspace), data, this.folder);
+    this.store = new Store(
+      repository?.git ?? gitOrRefusal(workspace),
+      data,
+      isVisitor ? storeFolder(data) : this.folder,
+    );
     this.history = new History(data, nonce);
     const plain = { cwd: workspace, env: { GIT_WORK_TREE: workspace }, timeoutMs: MAX_LISTING_MS };
     this.workspace = {
@@ -70,8 +82,8 @@ export class RunFiles extends WorkspaceFiles {
   readonly #protected: readonly Pattern[];
   readonly #ownPaths: readonly TreePath[];
 
-  constructor(run: Run, repository: Repository, data: string, turns: Turns) {
-    super(run, repository, data, turns);
+  constructor(run: Run, repository: Repository, home: Home) {
+    super(run, repository, home);
     const { workspace, team } = run;
     this.#ownPaths = [...this.workspace.leftOut, ...filesOfTeam(team).flatMap((path) => within(workspace, path))];
     this.#protected = team.protect.map((written) => compilePattern(written, workspace, process.platform !== "linux"));

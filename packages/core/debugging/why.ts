@@ -70,7 +70,7 @@ function presentOf(state: RunState, task: Task): string {
       state.reserved.size > 0
         ? `is waiting for the calls of ${names(state.reserved.keys())}, which have the budget reserved.`
         : "is stopped: the run's budget is spent.",
-    model: `is waiting for ${outage?.model}, which is away: ${brief(outage?.reason ?? "")} The next try is at ${outage?.retryAt} or later. Tries go on, at least every 30s unless it asks for longer, until ${outage?.until}.`,
+    model: `is waiting for ${outage?.model}, which is away: ${brief(outage?.reason ?? "")} Its next try is not before ${outage?.retryAt}. One of the waiting tasks tries the service at least every 30s, unless it asks for longer. This one waits until ${outage?.until}.`,
   };
   return waitingFor ? waits[waitingFor] : `is working on attempt ${attempts}.`;
 }

@@ -1,5 +1,6 @@
 import type { CallStatus } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
+import { listCalls, pastCallsOf } from "../task/past-calls.ts";
 import { mergeAssumptions } from "../task/result.ts";
 import type { Task } from "../task/task.ts";
 import { asText } from "../text.ts";
@@ -16,9 +17,19 @@ export function standing({ state, context: { error, skippedBecause, feedback, at
 export const planStanding = (plan: Plan): string =>
   bullets(plan.steps.map((task) => `${task.step.id}: ${standing(task)}`));
 
+/** Or its owner would hand the same work out again. */
+function actedAllTheSame(task: Task): string | false {
+  const calls = task.isLost ? pastCallsOf(task) : [];
+  return (
+    calls.length > 0 &&
+    `"${task.id}" had already made these calls. Do not have what they did done again:\n${listCalls(calls)}`
+  );
+}
+
 function reportTask(task: Task): { status: CallStatus; output: string } {
   const { result } = task;
-  if (!result) return { status: "failed", output: `Task "${task.id}" ${standing(task)}` };
+  if (!result)
+    return { status: "failed", output: paragraphs([`Task "${task.id}" ${standing(task)}`, actedAllTheSame(task)]) };
   return {
     status: "ok",
     output: paragraphs([`Task "${task.id}" is done.`, assumptionsNote(result.assumed), asText(result.output)]),
@@ -37,6 +48,7 @@ export function planReport(plan: Plan): { status: CallStatus; output: string } {
   const output = paragraphs([
     plan.state === "paused" ? "The wave has ended. Call continue_plan to go on or to stop." : "The plan has ended.",
     steps.some((task) => !task.result) && planStanding(plan),
+    ...steps.map(actedAllTheSame),
     assumptionsNote(mergeAssumptions(results.map((result) => result.assumed))),
     ...results.map((result) => resultSection(result)),
   ]);

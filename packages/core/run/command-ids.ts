@@ -9,6 +9,13 @@ export const isRepeatable = (id: string): boolean => id.includes(MARK);
 
 const nameOf = (id: string): string => id.split(MARK, 1)[0] ?? id;
 
+export const keyReused = (): ArtelError =>
+  new ArtelError(
+    "conflict",
+    "That Idempotency-Key was used for another request to this run.",
+    "Give each request a key of its own, and repeat a key only with the same request.",
+  );
+
 /** The commands that have taken effect. */
 export class CommandIds {
   readonly #byName: Map<string, string> = new Map();
@@ -25,10 +32,6 @@ export class CommandIds {
   has(id: string): boolean {
     const known = this.#byName.get(nameOf(id));
     if (known === undefined || known === id) return known === id;
-    throw new ArtelError(
-      "conflict",
-      "That Idempotency-Key was used for another request to this run.",
-      "Give each request a key of its own, and repeat a key only with the same request.",
-    );
+    throw keyReused();
   }
 }

@@ -91,3 +91,48 @@ describe("the key of an idempotent call", () => {
     expect(run.news("a")).toContain('made from "order", which the call lacks');
   });
 });
+
+describe("a once call that may have acted", () => {
+  const payments = (rest = {}) => refunds({ tools: { refund: tool("once", { parameters }) }, ...rest });
+  const delegate = (run: Story) => {
+    run.calls("a", ["delegate", { role: "helper", task: "Refund." }]);
+    return run.thinking()[0] ?? "";
+  };
+
+  test("is reported with its child's failure, and an equal one needs approval", () => {
+    const run = payments();
+    const first = delegate(run);
+    refund(run, first, { order: 17, note: "x" });
+    run.model(first, { kind: "fatal", message: "No credit." });
+    expect(run.news("a")).toMatch(/had already made these calls.*\n- refund with .*17.* It succeeded/);
+    const second = delegate(run);
+    refund(run, second, { order: 18 });
+    run.calls(second, ["refund", { note: "x", order: 17 }]);
+    expect([keys(run).length, run.summary().questions[0]?.text]).toEqual([2, expect.stringContaining("earlier child")]);
+  });
+
+  test("needs approval in a new child after its parent's rework", () => {
+    const run = payments();
+    const first = delegate(run);
+    refund(run, first);
+    run.says(first, "Refunded.");
+    run.says("a", "Done.");
+    run.order({ type: "rework", step: "a", feedback: "Be politer." });
+    run.calls(delegate(run), ["refund", { order: 17 }]);
+    expect([keys(run).length, run.summary().status]).toEqual([1, "waiting"]);
+  });
+
+  test.each(["Ended by SIGKILL.", "Exit code 137.\nKilled"])("is not resumed unasked after %j", (output) => {
+    const run = payments({ plan: [{ id: "a", tool: "refund" }] });
+    run.toolReturns("a", { status: "failed", output });
+    run.order({ type: "resume" });
+    expect([keys(run).length, run.summary().status]).toEqual([1, "waiting"]);
+  });
+});
+
+test("an agent is told that an idempotent call which timed out may have acted", () => {
+  const run = refunds();
+  run.calls("a", ["refund", { order: 17 }]);
+  run.toolReturns("a", { status: "unknown", output: "Timed out." });
+  expect(run.news("a")).toContain("may have taken effect. It is safe to repeat with exactly the same arguments.");
+});

@@ -1,6 +1,5 @@
 import type { Event } from "../../../schemas/events.ts";
-import type { Json } from "../../../schemas/json.ts";
-import { isJsonObject } from "../../../schemas/json.ts";
+import { inKeyOrder } from "../../../schemas/json.ts";
 import type { RuleEnv } from "../task/rule.ts";
 import type { Task } from "../task/task.ts";
 import { withChildren } from "../task/under-review.ts";
@@ -18,12 +17,9 @@ interface Intent {
 /** The path of step ids. A delegated child's step is named after its role. */
 const pathOf = ({ parent, step }: Task): string => `${parent ? pathOf(parent) : ""}/${step.id}`;
 
-const inOrder = (_: string, value: Json): Json =>
-  isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
-
 /** The same for equal calls, however their arguments were ordered and spaced. */
 const nameOf = (tool: string, written: string, digest: Digest): string =>
-  digest(`${tool} ${JSON.stringify(parseArguments(written) ?? written, inOrder)}`);
+  digest(`${tool} ${JSON.stringify(parseArguments(written) ?? written, inKeyOrder)}`);
 
 /** What a run's `idempotent` calls were meant to do, so that a call which is made again gets the key that it had. */
 export class Intents {

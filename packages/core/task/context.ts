@@ -38,8 +38,9 @@ export const openCall = ({ id, name, arguments: args }: ToolCall, approved = fal
   result: undefined,
 });
 
-/** A call of a `once` tool, other than a built-in one, that has run. */
-export interface OnceCall {
+/** A call of a tool with an effect, other than a built-in one, that has run. */
+export interface PastCall {
+  readonly isOnce: boolean;
   readonly seq: number;
   readonly tool: string;
   readonly arguments: string;
@@ -72,6 +73,8 @@ export interface Attempt {
   readonly retryAtMs: number;
   /** The model that it has gone on with, in place of its role's first choice. */
   readonly model: string | undefined;
+  /** The fallbacks that have refused it for good. */
+  readonly unusable: readonly string[];
   /** Its wait for a model service. It stays until a call succeeds, since patience is counted from the first wait. */
   readonly outage: EventData<"model.awaited"> | undefined;
   readonly waitingFor: Wait | undefined;
@@ -105,7 +108,7 @@ export interface TaskContext extends Conversation, Attempt {
   /** Whether a `once` call has, or may have, taken effect. */
   readonly actedOnce: boolean;
   /** Over all its attempts. */
-  readonly onceCalls: readonly OnceCall[];
+  readonly pastCalls: readonly PastCall[];
   readonly error: Failure | undefined;
   readonly skippedBecause: string | undefined;
 }
@@ -123,6 +126,7 @@ export const NO_WORK: Attempt = {
   failures: 0,
   retryAtMs: 0,
   model: undefined,
+  unusable: [],
   outage: undefined,
   waitingFor: undefined,
   lease: undefined,
@@ -147,7 +151,7 @@ export const NEW_TASK: TaskContext = {
   reworks: 0,
   feedback: undefined,
   actedOnce: false,
-  onceCalls: [],
+  pastCalls: [],
   error: undefined,
   skippedBecause: undefined,
 };

@@ -15,6 +15,7 @@ import { answer } from "./calling.ts";
 import { STAY, type State, type Transitions } from "./chart.ts";
 import type { Call } from "./context.ts";
 import { type Effect, effectId, timer } from "./effect.ts";
+import { wasKilled } from "./past-calls.ts";
 import { placeOf, timeoutOf } from "./place.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
@@ -76,6 +77,19 @@ function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Ext
   };
 }
 
+/** An agent takes an error to mean that nothing happened. */
+function withCaution(state: RunState, task: Task, { running }: Call, result: ToolOutcome): ToolOutcome {
+  const tool = running && !task.kind.givesLog ? toolOf(state, task, running) : undefined;
+  if (!tool || tool.kind === "builtin" || (result.status !== "failed" && result.status !== "unknown")) return result;
+  const add = (note: string): ToolOutcome => ({ ...result, output: `${result.output}\n${note}` });
+  if (tool.effect === "idempotent" && result.status === "unknown")
+    return add("It may have taken effect. It is safe to repeat with exactly the same arguments.");
+  const isUnsure = result.status === "failed" && (tool.kind === "function" || wasKilled(result.output));
+  return tool.effect === "once" && isUnsure
+    ? add("Unless this error rules it out, the call may have taken effect. Find out before you repeat it.")
+    : result;
+}
+
 function recordToolOutcome(task: Task, call: Call, result: ToolOutcome, { end = answer }: Extras): Draft[] {
   const { id, running } = call;
   if (result.status === "held") {
@@ -112,7 +126,8 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
     const tool: Effect["on"]["tool"] = ({ result, changed }, env) => [
       ...(result.mcpTools ? [event("task.equipped", task, { tools: [...result.mcpTools], listsAllMcp: true })] : []),
       ...recordChanges(task, changed),
-      ...(retry({ state, task, call, env }, result, extras) ?? recordToolOutcome(task, call, result, extras)),
+      ...(retry({ state, task, call, env }, result, extras) ??
+        recordToolOutcome(task, call, withCaution(state, task, call, result), extras)),
     ];
     return {
       ...effectId(task, "tool", seq),

@@ -3,9 +3,9 @@ import type { RunState } from "../run/run-state.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
 import { fillKey } from "../toolset/key-template.ts";
 import { answer, type Calling, refuse } from "./calling.ts";
+import { describeCall, unseenTwin, withdrawnCalls } from "./past-calls.ts";
 import { approves, askPerson, consult, denial } from "./people.ts";
 import { event, type Move } from "./rule.ts";
-import { describeCall, withdrawnCalls } from "./withdrawn.ts";
 import { lacksWorkspace } from "./workspace.ts";
 
 /** Unique across runs, forks and data folders, and short enough for every provider. */
@@ -38,13 +38,14 @@ function keyOf(
 
 /** Why a `once` call may be a second one, if it may. */
 function whyRepeated(
-  { state, task }: Calling,
+  { state, task, call }: Calling,
   tool: Tool,
   args: JsonObject,
   { isWholeTask }: Terms,
 ): string | undefined {
   // A command that fails says so itself. A function may throw on its way out.
-  const threw = tool.kind === "function" && task.context.onceCalls.some(({ status }) => status === "failed");
+  const threw =
+    tool.kind === "function" && task.context.pastCalls.some(({ isOnce, status }) => isOnce && status === "failed");
   if (isWholeTask && (task.context.actedOnce || threw))
     return "This step has run before, and its effect cannot be undone. ";
   const wasDoneByParent = state.context.pastEffects.some(
@@ -52,10 +53,11 @@ function whyRepeated(
   );
   if (wasDoneByParent) return "The run that this one was forked from has already done this. ";
   for (let each = isWholeTask ? task.parent : task; each; each = each.parent) {
-    const made = each.step.reviews?.length
-      ? undefined
-      : withdrawnCalls(each).findLast((call) => call.tool === tool.name);
+    if (each.step.reviews?.length) continue;
+    const made = withdrawnCalls(each).findLast((past) => past.tool === tool.name);
     if (made) return `Before its work was invalidated, "${each.id}" had already called ${describeCall(made)}\n`;
+    const twin = task.step.reviews?.length ? undefined : unseenTwin(each, task, tool.name, call.arguments);
+    if (twin) return `An earlier child of "${each.id}" has already called ${describeCall(twin)}\n`;
   }
   return undefined;
 }

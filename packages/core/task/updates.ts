@@ -1,7 +1,8 @@
 import type { Event, EventType, IncludedFile, Tool } from "../../../schemas/types.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
-import type { OnceCall } from "./context.ts";
+import type { PastCall } from "./context.ts";
 import { type Call, NEW_CONVERSATION, NO_WORK, openCall, type TaskContext, withResults } from "./context.ts";
+import { wasKilled } from "./past-calls.ts";
 import type { Wait } from "./rule.ts";
 import { type CallResult, extend } from "./transcript.ts";
 
@@ -32,11 +33,15 @@ const stop = (context: TaskContext, seq: number, fallback: CallResult = INTERRUP
   error: undefined,
 });
 
-function withOnceCall({ onceCalls }: TaskContext, call: Call | undefined, { status }: CallResult): readonly OnceCall[] {
-  if (call?.running?.effect !== "once" || call.running.args || isBuiltin(call.running.tool)) return onceCalls;
-  const { seq, tool } = call.running;
+function withPastCall({ pastCalls }: TaskContext, call: Call | undefined, result: CallResult): readonly PastCall[] {
+  if (!call?.running || call.running.effect === "none" || call.running.args || isBuiltin(call.running.tool))
+    return pastCalls;
+  const { seq, tool, effect } = call.running;
+  const status = result.status === "failed" && wasKilled(result.output) ? "in_doubt" : result.status;
   const hasRun = status === "ok" || status === "failed" || status === "in_doubt";
-  return hasRun ? [...onceCalls, { seq, tool, arguments: call.arguments, status }] : onceCalls;
+  return hasRun
+    ? [...pastCalls, { isOnce: effect === "once", seq, tool, arguments: call.arguments, status }]
+    : pastCalls;
 }
 
 export const beginWait = (context: TaskContext, { seq, at }: Event, reason: Wait): Change => ({
@@ -50,7 +55,9 @@ export function closeCall(context: TaskContext, id: string, seq: number, result:
   const call = context.calls.find((each) => each.id === id);
   const calls = changeCall(context, id, { running: undefined, result });
   const heard = call?.message && (call.message.wait || result.status !== "ok") ? call.message.id : undefined;
-  const tookEffect = call?.running?.effect === "once" && (result.status === "ok" || result.status === "in_doubt");
+  const tookEffect =
+    call?.running?.effect === "once" &&
+    (result.status === "ok" || result.status === "in_doubt" || wasKilled(result.output));
   const isTurnOver = calls.every((each) => each.result);
   return {
     transcript: isTurnOver ? withResults(context.transcript, calls, seq, result) : context.transcript,
@@ -59,7 +66,7 @@ export function closeCall(context: TaskContext, id: string, seq: number, result:
     messages: without(context.messages, heard),
     plans: without(context.plans, call?.plan),
     actedOnce: context.actedOnce || tookEffect,
-    onceCalls: withOnceCall(context, call, result),
+    pastCalls: withPastCall(context, call, result),
   };
 }
 

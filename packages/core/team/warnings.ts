@@ -6,6 +6,7 @@ import type { Team } from "../../../schemas/types.ts";
 import { kindOf } from "../kinds/index.ts";
 import type { Problem } from "../plan/check-steps.ts";
 import { needsOf } from "../plan/references.ts";
+import { partsOfKey } from "../toolset/key-template.ts";
 
 function unreviewedEffects(team: Team): Problem[] {
   const plan = team.plan ?? [];
@@ -45,5 +46,15 @@ const retiredModels = (team: Team): Problem[] =>
     }),
   );
 
+const fixedKeys = ({ tools }: Team): Problem[] =>
+  Object.values(tools).flatMap(({ name, key }) => {
+    const message = `The key of "${name}" has no part such as {order}, so its service will take all calls, of all runs, for one. Put an argument's name in braces.`;
+    return key !== undefined && partsOfKey(key).length === 0 ? { path: ["tools", name, "key"], message } : [];
+  });
+
 /** What is legal in a valid team, and likely to be regretted. */
-export const teamWarnings = (team: Team): Problem[] => [...retiredModels(team), ...unreviewedEffects(team)];
+export const teamWarnings = (team: Team): Problem[] => [
+  ...retiredModels(team),
+  ...unreviewedEffects(team),
+  ...fixedKeys(team),
+];

@@ -8,7 +8,7 @@ export function awaitService(
   work: Extract<Work, { type: "service" }>,
   { ports, control }: Scope,
 ): Promise<WorkResult | undefined> {
-  const { team, models, notBeforeMs, untilMs } = work;
+  const { team, models, failures, notBeforeMs, untilMs } = work;
   const { clock } = ports;
   return new Promise((resolve) => {
     let isOver = false;
@@ -20,7 +20,7 @@ export function awaitService(
     };
     const listen = (): void => {
       for (const model of models)
-        if (!isOver) stops.push(serviceOf(ports, team, splitModelName(model)).sleep(() => end(model)));
+        if (!isOver) stops.push(serviceOf(ports, team, splitModelName(model)).sleep(() => end(model), failures));
     };
     stops.push(
       clock.after(notBeforeMs - clock.now(), listen),

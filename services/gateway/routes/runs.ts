@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { RunState } from "../../../packages/core/index.ts";
+import { keyReused } from "../../../packages/core/run/command-ids.ts";
 import { assertSameBrief } from "../../../packages/core/run/commands/start.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId, runIdFor } from "../../../packages/hosting/run-id.ts";
@@ -53,6 +54,8 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
     const key = c.req.valid("header")["idempotency-key"];
     const { id = key ? runIdFor(key) : newRunId(), team: name, files = {}, ...brief } = c.req.valid("json");
     const known = await find(runs, id);
+    const asked = (run: typeof brief, team: string): string => JSON.stringify([team, run.request, run.constraints]);
+    if (known && key && asked(known, known.team) !== asked(brief, name)) throw keyReused();
     if (known) assertSameBrief(id, known, brief);
     else {
       const team = await teams.named(name);

@@ -144,6 +144,7 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
     "model.failed": (context, { seq, data }) => ({
       failures: context.failures + (data.kind === "overflow" ? 0 : 1),
       overflowed: data.kind === "overflow",
+      unusable: data.kind === "fatal" && context.model ? [...context.unusable, context.model] : context.unusable,
       workedMs: context.workedMs - (data.queuedMs ?? 0),
       retryAtMs: data.retryAt ? Date.parse(data.retryAt) : 0,
       enteredSeq: seq,

@@ -42,3 +42,24 @@ test("a request that the service refuses is neither waited for nor sent elsewher
   const run = working({ fallback: ["anthropic/spare"], patience: "1h" });
   expect(types(run.model("a", { kind: "fatal", message: "Bad key." }))).toContain("task.failed a");
 });
+
+test("the try at the end of patience is sent, whatever is known of the service", () => {
+  const run = working({ patience: "1m" });
+  run.model("a", away);
+  const mayBeTurnedAway = [59_000, 60_000].map((nowMs) => {
+    run.env.nowMs = nowMs;
+    run.when({ type: "available", effect: run.effect("a", "service"), model: "openai/m" });
+    const { canStandAside } = run.effect("a", "model").work({}).manners;
+    run.env.nowMs = 60_000;
+    if (canStandAside) run.when({ type: "away", effect: run.effect("a", "model"), reason: "Down.", retryAtMs: 90_000 });
+    return canStandAside;
+  });
+  expect(mayBeTurnedAway).toEqual([true, false]);
+});
+
+test("a fallback that refuses for good is passed over, and the task waits for its first choice", () => {
+  const run = working({ fallback: ["anthropic/spare"], patience: "1h" });
+  run.model("a", away);
+  run.model("a", { kind: "fatal", message: "No credit." });
+  expect(run.effect("a", "service").work({}).models).toEqual(["openai/m"]);
+});

@@ -1,3 +1,4 @@
+import { CAPS } from "../../../../schemas/caps.ts";
 import { formatDuration } from "../../../../schemas/duration.ts";
 import type { Draft } from "../../../../schemas/events.ts";
 import { own } from "../../../../schemas/json.ts";
@@ -18,7 +19,6 @@ import type { Manners, Work } from "../../work.ts";
 import type { Agent } from "./context.ts";
 
 const SERVICE_PATIENCE_MS = 60 * 60_000;
-const MAX_RETRY_AFTER_MS = 60 * 60_000;
 const FIRST_PAUSE_MS = 1000;
 /** With its jitter, a pause is at most 30 s. */
 const LONGEST_PAUSE_MS = 24_000;
@@ -38,21 +38,30 @@ function nextChoice(state: RunState, task: Task, { model }: Role): string | unde
 }
 
 export function mannersOf(state: RunState, task: Task, role: Role, env: Pick<RuleEnv, "isService">): Manners {
-  const { failures } = task.context;
+  const { failures, outage, workingSinceMs } = task.context;
+  const isOutOfPatience = outage ? workingSinceMs >= Date.parse(outage.until) : patienceOf(role, env) === 0;
   return {
-    canStandAside: patienceOf(role, env) > 0 || nextChoice(state, task, role) !== undefined,
+    canStandAside: !isOutOfPatience || nextChoice(state, task, role) !== undefined,
     lastTry: failures >= role.retries ? failures + 1 : undefined,
   };
 }
 
 /** The model cannot be had just now: the task goes on with the next, waits, or at last fails. */
-export function goAround(state: RunState, task: Task, role: Role, { reason, retryAtMs }: Away, env: RuleEnv): Draft[] {
+export function goAround(
+  state: RunState,
+  task: Task,
+  role: Role,
+  { reason, retryAtMs }: Away,
+  env: RuleEnv,
+  wasTried = false,
+): Draft[] {
   const spare = nextChoice(state, task, role);
   if (spare) return [event("model.switched", task, { model: spare, reason: `${role.model}: ${reason}` })];
   const { outage } = task.context;
   const patienceMs = patienceOf(role, env);
   const untilMs = outage ? Date.parse(outage.until) : env.nowMs + patienceMs;
-  if (untilMs > env.nowMs) {
+  // Its patience ends with a try of its own.
+  if (untilMs > env.nowMs || (outage && !wasTried)) {
     const retryAt = timeAt(Math.min(retryAtMs, untilMs));
     return [event("model.awaited", task, { model: role.model, reason, retryAt, until: timeAt(untilMs) })];
   }
@@ -76,8 +85,12 @@ export function recordFailure(state: RunState, task: Task, role: Role, failure: 
   };
   const failed = event("model.failed", task, data);
   const notBefore = (delayMs: number): number =>
-    env.nowMs + Math.max(delayMs, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS));
+    env.nowMs + Math.max(delayMs, Math.min(retryAfterMs, CAPS.retryAfterMs));
   if (kind === "overflow") return [failed];
+  // A fallback that is of no use leaves the task no worse off than having none.
+  const hasOtherHope = role.model !== choicesOf(state, task)[0] && mannersOf(state, task, role, env).canStandAside;
+  if (kind === "fatal" && hasOtherHope)
+    return [failed, ...goAround(state, task, role, { reason: message, retryAtMs: env.nowMs }, env, true)];
   if (kind === "fatal") return [failed, ...fail(task, "model_error", `${role.model}: ${message}`)];
   if (failures < role.retries)
     return [
@@ -88,7 +101,7 @@ export function recordFailure(state: RunState, task: Task, role: Role, failure: 
   if (failure.isOfRequest && !nextChoice(state, task, role))
     return [failed, ...fail(task, "model_error", `${role.model}: ${reason}`)];
   const retryAtMs = notBefore(backoffMs(FIRST_PAUSE_MS, outage ? failures - role.retries : 0, env, LONGEST_PAUSE_MS));
-  return [failed, ...goAround(state, task, role, { reason, retryAtMs }, env)];
+  return [failed, ...goAround(state, task, role, { reason, retryAtMs }, env, true)];
 }
 
 /** The state in which a task waits for any of its models. It has let go of the workspace, and its deadline does not run. */
@@ -97,7 +110,7 @@ export const parked: State<Agent> = {
   tags: ["waiting"],
   rule: () => "model",
   awaits(state, task) {
-    const { outage, enteredSeq } = task.context;
+    const { outage, enteredSeq, failures, unusable } = task.context;
     if (!outage) return [];
     const [notBeforeMs, untilMs] = [Date.parse(outage.retryAt), Date.parse(outage.until)];
     const available: Effect["on"]["available"] = ({ model }) => [
@@ -109,7 +122,8 @@ export const parked: State<Agent> = {
     const work = (): Work => ({
       type: "service",
       team: state.team,
-      models: choicesOf(state, task),
+      models: choicesOf(state, task).filter((model, index) => index === 0 || !unusable.includes(model)),
+      failures,
       notBeforeMs,
       untilMs,
     });

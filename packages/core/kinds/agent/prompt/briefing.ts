@@ -5,15 +5,14 @@ import { assumptionsNote, bullets, paragraphs, section } from "../../../prompts/
 import { requirementsOf } from "../../../prompts/requirements.ts";
 import { resultSection } from "../../../prompts/results.ts";
 import type { RunState } from "../../../run/run-state.ts";
+import { listCalls, withdrawnCalls } from "../../../task/past-calls.ts";
 import { furtherUpstream, mergeAssumptions, type Result } from "../../../task/result.ts";
 import type { Task } from "../../../task/task.ts";
 import type { EntryOf } from "../../../task/transcript.ts";
-import { describeCall, withdrawnCalls } from "../../../task/withdrawn.ts";
-import { asText, excerpt, shortList, sliceWhole } from "../../../text.ts";
+import { asText, excerpt, sliceWhole } from "../../../text.ts";
 
 /** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
 const MAX_UPSTREAM_LISTED = 30;
-const MAX_CALLS_LISTED = 20;
 
 function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): string | false {
   const cut = (text: string): string =>
@@ -53,15 +52,12 @@ function inputSection(state: RunState, { step }: Task, basis: Basis): string | f
 
 function doneBefore(task: Task, { seq }: EntryOf<"briefing">): string | false {
   const calls = withdrawnCalls(task, seq);
-  const lines = calls.slice(-MAX_CALLS_LISTED).map(describeCall);
-  if (calls.length > lines.length)
-    lines.unshift(`${calls.length - lines.length} earlier calls, of ${shortList(calls.map(({ tool }) => tool))}.`);
   const rule = task.step.reviews?.length
     ? ""
     : " Call one of these tools again only if the task needs it: a person will have to approve.";
   return (
     calls.length > 0 &&
-    `An earlier attempt at your task was withdrawn, but the calls that it made cannot be taken back.${rule}\n${bullets(lines)}`
+    `An earlier attempt at your task was withdrawn, but the calls that it made cannot be taken back.${rule}\n${listCalls(calls)}`
   );
 }
 
