@@ -3,18 +3,24 @@ export const CAPS = {
   teamFileBytes: 4 * 1024 * 1024,
   yamlAliases: 100,
   nestingLevels: 64,
+  /** Of anything that a model or a tool sends. Far less than overflows the stack. */
+  dataLevels: 256,
   requestChars: 4_000_000,
   constraints: 200,
   /** A constraint, or a person's answer, reason or feedback. */
   textChars: 1_000_000,
   planSteps: 10_000,
   callsPerReply: 256,
+  /** How many of one reply's calls run at a time. */
+  callsAtOnce: 16,
   /** Node's timers overflow a little above this. */
   durationMs: 24 * 24 * 60 * 60 * 1000,
   /** How much of one tool result a model is shown at a time. */
   shownResultChars: 30_000,
   /** How much of one tool result is kept in the log. */
   storedResultChars: 2_000_000,
+  /** The same for all the results of one reply. */
+  storedReplyChars: 8_000_000,
   memoriesPerStep: 20,
   fallbacks: 8,
   /** The longest Retry-After that is heeded. */

@@ -93,8 +93,11 @@ export const EVENT_DATA = {
   "run.recovered": z.object({ crashed: z.literal(true).optional() }),
   /** Its process let go of it in good order, and none of its calls is being made. */
   "run.suspended": z.object({}),
-  /** A `resume` under an idempotency key found the run going. Recorded so that a repeat cannot undo a later failure. */
-  "run.nudged": z.object({ command }),
+  /**
+   * A `resume` found the run going. With `retries` it had been cut off, and its failed tasks get another go. Otherwise
+   * it came under an idempotency key, and is recorded so that a repeat cannot undo a later failure.
+   */
+  "run.nudged": z.object({ command, retries: z.literal(true).optional() }),
   "run.resumed": z.object({ command }),
   "run.cancelling": z.object({ command }),
   "run.completed": z.object({ output: Json }),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CAPS } from "./caps.ts";
 
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
 export type JsonObject = { readonly [key: string]: Json };
@@ -20,8 +21,10 @@ export const nestsDeeperThan = (value: unknown, levels: number): boolean =>
   value !== null &&
   (levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, levels - 1)));
 
-/** Undefined if it is not JSON. */
-export function parseJson(text: { toString(): string } | null): Json | undefined {
+type Text = { toString(): string } | null;
+
+/** For what Artel itself has stored. Undefined if it is not JSON. */
+export function parseStored(text: Text): Json | undefined {
   try {
     return JSON.parse(String(text));
   } catch {
@@ -32,3 +35,15 @@ export function parseJson(text: { toString(): string } | null): Json | undefined
 /** A replacer for `JSON.stringify`, under which equal values give equal text. */
 export const inKeyOrder = (_: string, value: unknown): unknown =>
   isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+/** Undefined if it is not JSON, or nests so deeply that walking it might overflow the stack. */
+export function parseJson(text: Text): Json | undefined {
+  const written = String(text);
+  const value = parseStored(written);
+  return written.length > 2 * CAPS.dataLevels && nestsDeeperThan(value, CAPS.dataLevels) ? undefined : value;
+}
+
+export const TOO_DEEP: string = `nests more than ${CAPS.dataLevels} levels deep`;
+
+/** Whether it is JSON text that `parseJson` refuses. */
+export const isTooDeep = (text: Json | undefined): boolean =>
+  typeof text === "string" && /^\s*[[{]/.test(text) && nestsDeeperThan(parseStored(text), CAPS.dataLevels);

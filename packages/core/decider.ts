@@ -85,6 +85,8 @@ function firstMove<Item>(
  */
 export class Decider {
   readonly state: RunState;
+  /** Whether the last settling stopped early. */
+  isPaused = false;
   readonly #agenda: Agenda;
   #mayNeedRevision = true;
 
@@ -102,9 +104,15 @@ export class Decider {
     return isRework ? events.concat(this.#follow(() => this.#correction(), env)) : events;
   }
 
-  /** Follows the rules until none has anything more to say. */
-  settle(env: RuleEnv): Event[] {
-    return this.#follow(() => this.#next(env), env);
+  /**
+   * Follows the rules until none has anything more to say. Once `isOverdue` it stops early, at a point where nothing is
+   * stale and the run is plainly at work, and is then to be called again.
+   */
+  settle(env: RuleEnv, isOverdue: () => boolean = () => false): Event[] {
+    const from = this.state.seq;
+    const mustPause = (): boolean => this.state.seq > from && this.state.busy.size > 0 && isOverdue();
+    this.isPaused = false;
+    return this.#follow(() => this.#next(env, mustPause), env);
   }
 
   #follow(next: () => readonly Draft[] | undefined, env: RuleEnv): Event[] {
@@ -117,12 +125,15 @@ export class Decider {
   }
 
   /** The order matters: nothing moves forward while anything is stale, and nothing ends while it can move. */
-  #next(env: RuleEnv): readonly Draft[] | undefined {
+  #next(env: RuleEnv, mustPause: () => boolean): readonly Draft[] | undefined {
     const { state } = this;
     const { toAdvance, plans } = this.#agenda;
     if (state.hasEnded) return undefined;
+    const correction = this.#correction();
+    if (correction) return correction;
+    this.isPaused = state.phase === "running" && mustPause();
+    if (this.isPaused) return undefined;
     return (
-      this.#correction() ??
       (state.phase === "running" ? firstMove(toAdvance, (task) => advance(state, task, env)) : undefined) ??
       firstMove(plans, concludePlan) ??
       concludeRun(state)

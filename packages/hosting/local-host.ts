@@ -40,6 +40,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   #adapters: Promise<Wired> | undefined;
   #stopWatching: (() => void) | undefined;
   #isClosing = false;
+  #hasTidied = false;
 
   constructor(store: ClaimStore, wire: () => Promise<Wired>, options: LocalOptions) {
     this.views = new RunViews(store);
@@ -85,6 +86,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   async work(command: CommandOf<"start" | "resume">, { staysWhenWaiting = false } = {}): Promise<Summary> {
     assertValid(command);
     const { done, host } = await this.#arrivals.add(command.run, this.#beginWork(command, staysWhenWaiting));
+    this.#tidyAfterDeaths(await this.adapters);
     const error = await done;
     if (error) throw error;
     return host.summary ?? summarize(this.views.known(command.run));
@@ -109,8 +111,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
         continue;
       }
       // A resume is for this process to carry out, so it is never left for another.
-      if (type === "resume" && (owner.purpose !== "record" || polls === MAX_POLLS - 1)) throw busy(run, owner);
-      if (type !== "resume" && !isPosted) isPosted = await this.#store.post(command).then(() => true);
+      if (!owner) {
+        if (!isPosted && polls === MAX_POLLS - 1) throw this.#store.lockedOut();
+      } else if (type === "resume" && (owner.purpose !== "record" || polls === MAX_POLLS - 1)) throw busy(run, owner);
+      else if (type !== "resume" && !isPosted) isPosted = await this.#store.post(command).then(() => true);
       await sleep(POLL_MS);
     }
   }
@@ -119,6 +123,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   async close(): Promise<void> {
     this.#isClosing = true;
     clearInterval(this.#adoption);
+    this.#store.hurry();
     const runs = [...this.#runs];
     for (const [run, { owned }] of runs) owned.leave(this.#options.serving ? "drain" : "stop", interrupted(run));
     await Promise.all(runs.map(([, { owned }]) => owned.done));
@@ -147,10 +152,12 @@ export class LocalHost<Wired extends Adapters = Adapters> {
         await owner.done;
         continue;
       }
-      const state = this.views.known(run);
-      // What the run would refuse is the better reason to give. Whoever owns an ended run is only tidying up.
-      wouldChange(state, command);
-      if (!(owner.purpose === "record" || state.hasEnded) || polls >= MAX_POLLS) throw busy(run, owner);
+      if (owner) {
+        const state = this.views.known(run);
+        // What the run would refuse is the better reason to give. Whoever owns an ended run is only tidying up.
+        wouldChange(state, command);
+        if (!(owner.purpose === "record" || state.hasEnded) || polls >= MAX_POLLS) throw busy(run, owner);
+      } else if (polls >= MAX_POLLS) throw this.#store.lockedOut();
       await sleep(POLL_MS);
     }
   }
@@ -166,10 +173,13 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     }
   }
 
-  #own(run: string, purpose: Purpose, { ports }: Adapters): OwnedRun | OtherOwner {
+  /** Undefined while the store is locked: a command that is given to a run can no longer be refused for that. */
+  #own(run: string, purpose: Purpose, { ports }: Adapters): OwnedRun | OtherOwner | undefined {
     this.#assertOpen(run);
-    const claim = this.#runs.get(run)?.owned ?? this.#store.claim(run, purpose);
-    if (!("append" in claim)) return claim;
+    const here = this.#runs.get(run)?.owned;
+    if (here) return this.#store.isWritable() ? here : undefined;
+    const claim = this.#store.claim(run, purpose);
+    if (!claim || !("append" in claim)) return claim;
     let owned: OwnedRun;
     try {
       owned = new OwnedRun(run, claim, purpose, ports, { isService: this.#options.serving });
@@ -224,6 +234,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   async #adopt(): Promise<void> {
     try {
       const adapters = await this.adapters;
+      this.#tidyAfterDeaths(adapters);
       for (const run of this.#isClosing ? [] : this.#store.servedRuns()) {
         try {
           if (!this.owns(run) && !this.isFull) this.#own(run, "serve", adapters);
@@ -233,6 +244,19 @@ export class LocalHost<Wired extends Adapters = Adapters> {
       }
     } catch (error) {
       this.#report(error, undefined);
+    }
+  }
+
+  /** To open a run that has ended is to tidy up after it. */
+  #tidyAfterDeaths(adapters: Adapters): void {
+    if (this.#hasTidied || this.#isClosing) return;
+    this.#hasTidied = true;
+    for (const run of this.#store.untidyRuns()) {
+      try {
+        this.#own(run, "record", adapters);
+      } catch (error) {
+        this.#report(error, run);
+      }
     }
   }
 

@@ -1,3 +1,4 @@
+import type { ArtelError } from "../../schemas/errors.ts";
 import type { Command, Event, RunEntry, Signal } from "../../schemas/types.ts";
 import type { Journal } from "../runtime/index.ts";
 import type { Listeners } from "./listeners.ts";
@@ -58,8 +59,15 @@ export interface OtherOwner {
 
 /** A store whose runs any process may own, one by one. */
 export interface ClaimStore extends Store {
-  /** Takes the right to write a run, new or not, or says which live process has it. */
-  claim(run: string, purpose: Purpose): Claim | OtherOwner;
+  /** Takes the right to write a run, new or not, or says which live process has it. Undefined unless `isWritable`. */
+  claim(run: string, purpose: Purpose): Claim | OtherOwner | undefined;
+  /** False while another process is in the middle of a write. One that is suspended there may stay so for long. */
+  isWritable(): boolean;
+  lockedOut(): ArtelError;
+  /** This process is stopping, so appends no longer wait without end for such a process. */
+  hurry(): void;
+  /** The runs that have ended, and whose owner died before it had let go of them. */
+  untidyRuns(): string[];
   /** The runs that a server accepted and that have work left, oldest first. */
   servedRuns(): string[];
   /** What has been posted. A command stays until a batch says that it has been taken. */

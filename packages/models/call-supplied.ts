@@ -1,6 +1,7 @@
 import type { ReadableStream, ReadableStreamDefaultReader } from "node:stream/web";
+import { CAPS } from "../../schemas/caps.ts";
 import { messageOf } from "../../schemas/errors.ts";
-import { parseJson } from "../../schemas/json.ts";
+import { nestsDeeperThan, parseJson, TOO_DEEP } from "../../schemas/json.ts";
 import type { Json } from "../../schemas/types.ts";
 import type { ModelFailure, ModelOutcome } from "../core/index.ts";
 import type { ModelCall } from "../runtime/index.ts";
@@ -53,6 +54,8 @@ async function read(model: SuppliedModel, body: string, { signal, onProgress }: 
       if (done) break;
       const part = asObject(value);
       if (part.type === "error") return failureOf(part.error, true, model);
+      if (nestsDeeperThan(part, CAPS.dataLevels))
+        return { kind: "transient", message: `The reply ${TOO_DEEP}.`, isOfRequest: true };
       onProgress(reader.take(part), reader.chars);
       // Parts are counted as well, so that a stream of empty ones has an end too.
       if (Math.max(reader.chars, count) > MAX_REPLY_CHARS) return TOO_LARGE;

@@ -111,7 +111,7 @@ export function redact(
     if (!key || key.length < MIN_SECRET_CHARS) continue;
     // `quote` may have cut a very long one short.
     const isCutKey = (word: string): boolean => word.includes(key.slice(0, MIN_SECRET_CHARS));
-    text = text.replaceAll(key, "[key]").replace(/\S+(?=…)/, (word) => (isCutKey(word) ? "[key]" : word));
+    text = text.replaceAll(key, "[key]").replace(/(?<!\S)\S+(?=…)/, (word) => (isCutKey(word) ? "[key]" : word));
   }
   for (const secret of secrets) {
     text = text.replace(new RegExp(`(?<![a-zA-Z\\d])${secret.replace(/\W/g, "\\$&")}(?![a-zA-Z\\d])`, "g"), "[key]");

@@ -37,7 +37,7 @@ function sectionsOf(markdown: string): Section[] {
   };
   let closer: RegExp | undefined;
   for (const [index, text] of blanked.split("\n").entries()) {
-    const fence = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(text)?.[1];
+    const fence = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(text)?.[1];
     const [heading, underline] = [HEADING.exec(text), UNDERLINE.exec(text)];
     const [earlier, above] = [current.body.at(-2), current.body.at(-1)];
     const isAboveAlone = above?.text.trim() && !above.isCode && !LIST_ITEM.test(above.text) && !earlier?.text.trim();
@@ -78,7 +78,10 @@ function stepOf(id: string, goal: string, body: readonly Line[]): PlaybookStep {
   for (const { text, isCode } of body) {
     const [, written, value = ""] = (isCode ? undefined : LABELLED.exec(text.trimEnd())) ?? [];
     const label = written?.toLowerCase();
-    const names = value.replace(/`|\.$/g, "").split(/\s*,\s*/);
+    const names = value
+      .replace(/`|\.$/g, "")
+      .split(",")
+      .map((name) => name.trim());
     const areNames = names.every((name) => /^[\w.*-]+$/.test(name));
     if (label === "success") success.push(value);
     else if (label === "tools" && areNames) tools.push(...names);

@@ -20,14 +20,19 @@ export class GuardedDecider {
     return this.#decider.state;
   }
 
+  get isPaused(): boolean {
+    return this.#decider.isPaused && !this.state.hasEnded;
+  }
+
   /** @throws ArtelError if the input is a command that the run refuses. */
   accept(input: Input, env: RuleEnv): Event[] {
     return this.#guard(() => this.#decider.accept(input, env), "id" in input);
   }
 
   /** Ends a batch. */
-  settle(env: RuleEnv, mayStart: boolean): Event[] {
-    const events = mayStart && this.#fault === undefined ? this.#guard(() => this.#decider.settle(env), false) : [];
+  settle(env: RuleEnv, mayStart: boolean, isOverdue?: () => boolean): Event[] {
+    const events =
+      mayStart && this.#fault === undefined ? this.#guard(() => this.#decider.settle(env, isOverdue), false) : [];
     const cause = this.#fault;
     this.#fault = undefined;
     return cause === undefined ? events : this.#keep(this.#decider.accept({ type: "fault", cause }, env));

@@ -1,18 +1,23 @@
 import { createRequire } from "node:module";
-import type { Ajv, FuncKeywordDefinition, Options, ValidateFunction } from "ajv";
+import type { Ajv, Options, ValidateFunction } from "ajv";
 import { messageOf } from "../../schemas/errors.ts";
 import type { Json, JsonObject } from "../../schemas/types.ts";
 import type { Validate } from "../core/index.ts";
 import { fragmentOf, plainSchema, pointerTo } from "../core/team/plain-schema.ts";
 import { type CheckPart, describeErrors } from "./json-schema/faults.ts";
 import { formatsOf } from "./json-schema/formats.ts";
+import { MULTIPLE_OF, UNIQUE_ITEMS } from "./json-schema/keywords.ts";
 import { patternOf } from "./json-schema/patterns.ts";
+import { tooSlowToCheck, withinTime } from "./within-time.ts";
 
 const MAX_COMPILED = 1000;
 const ROOT = "schema";
+/** A character of JSON takes this many times as long to check as one of text takes to match. */
+const CHECKING_COST = 4;
 const require = createRequire(import.meta.url);
 
-type Check = (value: Json) => string | undefined;
+/** `chars` is the size of the value as JSON. */
+type Check = (value: Json, chars: number) => string | undefined;
 
 /** By text, as every run has its own copy of its team. */
 const compiled = new Map<string, Check>();
@@ -23,19 +28,6 @@ function newAjv(options: Options): Ajv {
   const Ajv2020 = require("ajv/dist/2020.js").default as typeof Ajv;
   return new Ajv2020({ strict: false, allErrors: true, ownProperties: true, logger: false, ...options });
 }
-
-/** In binary, 19.99 / 0.01 is not quite a whole number. */
-const MULTIPLE_OF: FuncKeywordDefinition = {
-  keyword: "multipleOf",
-  type: "number",
-  errors: false,
-  error: { message: ({ schema }) => `must be a multiple of ${schema}` },
-  validate(step: number, value: number) {
-    if (Number.isInteger(step)) return value % step === 0;
-    const steps = value / step;
-    return Math.abs(steps - Math.round(steps)) <= 4 * Number.EPSILON * Math.abs(steps);
-  },
-};
 
 function* placesIn(value: unknown, pointer: string): Generator<[unknown, string]> {
   if (typeof value !== "object" || value === null) return;
@@ -50,16 +42,28 @@ function compile(schema: JsonObject): Check {
   schemaChecker.validateSchema(body, true);
   // A value that is itself a schema is described by a reference to its draft.
   const mayReferToDraft = JSON.stringify(body).includes('"$ref":"http');
+  let matching: string | undefined;
+  const regExp = (pattern: string): { test(text: string): boolean; toString(): string } => {
+    const regex = patternOf(pattern);
+    const test = (text: string): boolean => {
+      matching = pattern;
+      const isMatch = regex.test(text);
+      matching = undefined;
+      return isMatch;
+    };
+    return { test, toString: () => String(regex) };
+  };
   // One for each schema, since two may give the same $id to different things.
   const ajv = newAjv({
     meta: mayReferToDraft,
     validateSchema: false,
     verbose: true,
     formats: formatsOf(require("ajv-formats")),
-    code: { regExp: Object.assign((pattern: string) => patternOf(pattern), { code: "patternOf" }) },
+    code: { regExp: Object.assign(regExp, { code: "patternOf" }) },
   });
   if (mayReferToDraft) ajv.addMetaSchema(require("ajv/dist/refs/json-schema-draft-07.json"));
-  ajv.removeKeyword("multipleOf").addKeyword(MULTIPLE_OF).addSchema(body, ROOT);
+  ajv.removeKeyword("multipleOf").addKeyword(MULTIPLE_OF).removeKeyword("uniqueItems").addKeyword(UNIQUE_ITEMS);
+  ajv.addSchema(body, ROOT);
   const check = ajv.getSchema(ROOT) as ValidateFunction;
   const places = new Map(placesIn(body, ""));
   const checkPart: CheckPart = (part, value) => {
@@ -68,7 +72,18 @@ function compile(schema: JsonObject): Check {
     if (!checkIt) return undefined;
     return checkIt(value) ? [] : (checkIt.errors ?? []);
   };
-  return (value) => (check(value) ? undefined : describeErrors(check.errors ?? [], checkPart));
+  return (value, chars) => {
+    matching = undefined;
+    const verdict = withinTime(chars, () => check(value));
+    if (!verdict) return tooSlowToCheck(matching);
+    if (verdict.result) return undefined;
+    const errors = check.errors ?? [];
+    check.errors = null;
+    const described = withinTime(chars, () => describeErrors(errors, checkPart));
+    // It may have been stopped while it compiled a part.
+    if (!described) compiled.delete(JSON.stringify(schema));
+    return described?.result ?? `${errors[0]?.instancePath || "the value"} ${errors[0]?.message}`;
+  };
 }
 
 function checkFor(schema: JsonObject): Check {
@@ -105,7 +120,7 @@ export const validate: Validate = (schema, value, ifUnusable) => {
     return undefined;
   }
   try {
-    return checkFor(schema)(value);
+    return checkFor(schema)(value, JSON.stringify(value).length * CHECKING_COST);
   } catch (error) {
     return ifUnusable === "accept" ? undefined : `its schema cannot be used (${messageOf(error)})`;
   }

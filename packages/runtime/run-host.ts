@@ -27,6 +27,8 @@ export interface HostOptions {
   readonly beforeWaking?: (() => Promise<void>) | undefined;
   /** While it holds, no `once` call is started. */
   readonly isHandingOn?: (() => boolean) | undefined;
+  /** How long its decisions may keep other runs waiting. */
+  readonly sliceMs?: number | undefined;
   /** Called after each batch that leaves the run ended, or waiting for a person. */
   readonly onRest?: (status: RunStatus) => void;
   /** Called whenever the mailbox has been emptied. There is no status if the run has not been started. */
@@ -34,6 +36,9 @@ export interface HostOptions {
   /** The log could not be written. The host has aborted its effects, and is of no more use. */
   readonly onFailure?: (error: unknown) => void;
 }
+
+const SLICE_MS = 30;
+const MAX_PAUSE_MS = 100;
 
 interface Letter {
   readonly input: Input;
@@ -75,7 +80,9 @@ export class RunHost {
   #phase: "working" | "recording" | "suspected" | "draining" | "stopped";
   /** Gives up its turn, or its place in line, among the runs that may be taking this process down. */
   #endTrial: (() => void) | undefined;
+  #endPause: (() => void) | undefined;
   #isFresh = true;
+  #hasTidied = false;
   #failure: unknown;
   #stopping: Promise<void> | undefined;
   #onDrained: (() => void) | undefined;
@@ -167,6 +174,7 @@ export class RunHost {
   #halt(): void {
     this.#phase = "stopped";
     this.#endTrial?.();
+    this.#endPause?.();
     for (const [task, effects] of this.#effects) this.#retire(task, effects);
     this.#onDrained?.();
   }
@@ -181,9 +189,10 @@ export class RunHost {
     await undefined;
     let letters: Letter[] = [];
     try {
-      while (this.#mailbox.length > 0) {
+      while (this.#mailbox.length > 0 || (this.#phase === "working" && this.#decider?.isPaused)) {
         [letters, this.#mailbox] = [this.#mailbox, []];
-        await this.#commit(letters);
+        const overrunMs = await this.#commit(letters);
+        if (overrunMs > 0) await this.#standAside(overrunMs);
       }
     } catch (error) {
       this.#failure = error;
@@ -200,9 +209,23 @@ export class RunHost {
     this.#options.onIdle?.(status);
   }
 
-  async #commit(letters: readonly Letter[]): Promise<void> {
-    const { isService, isHandingOn } = this.#options;
+  /** A run that has kept the process to itself lets the others catch up. */
+  async #standAside(overrunMs: number): Promise<void> {
+    if (this.#phase !== "working") return;
+    await new Promise<void>((resolve) => {
+      const stopTimer = this.#ports.clock.after(Math.min(overrunMs, MAX_PAUSE_MS), resolve);
+      this.#endPause = () => resolve(void stopTimer());
+    });
+    // A drain may have begun meanwhile.
+    this.#reconcile([], false);
+  }
+
+  /** Returns by how much its decisions overran their slice of time. */
+  async #commit(letters: readonly Letter[]): Promise<number> {
+    const { isService, isHandingOn, sliceMs = SLICE_MS } = this.#options;
     const env = { ...ruleEnvOf(this.#ports.clock), isService, isHandingOn: isHandingOn?.() };
+    const overrun = (): number => this.#ports.clock.now() - env.nowMs - sliceMs;
+    let overrunMs = 0;
     const refusals = new Map<Letter, ArtelError>();
     const events = letters.flatMap((letter) => {
       try {
@@ -218,7 +241,8 @@ export class RunHost {
       this.#followTrial(decider.state);
       // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.
       const wasWorking = this.#phase === "working";
-      const settled = decider.settle(env, wasWorking || decider.state.phase === "cancelling");
+      const settled = decider.settle(env, wasWorking || decider.state.phase === "cancelling", () => overrun() > 0);
+      overrunMs = decider.isPaused ? overrun() : 0;
       // A call that the log has in flight, and that nobody is making, must not be blamed for a crash.
       const isAside = env.isService && !wasWorking && this.#phase !== "draining";
       const batch = events.concat(settled, isAside ? decider.accept({ type: "suspend" }, env) : []);
@@ -232,6 +256,7 @@ export class RunHost {
       if (refusals.has(letter)) letter.reject?.(refusals.get(letter));
       else letter.resolve?.();
     }
+    return overrunMs;
   }
 
   /** A run that is under suspicion waits for its turn, and keeps that until it has made progress. */
@@ -275,7 +300,8 @@ export class RunHost {
       for (const task of this.#changedBy(events, state)) this.#reconcileTask(state, task);
     if (this.#phase === "draining" && ![...this.#effects.values()].map((each) => each.keepOnceCalls()).includes(true))
       this.#onDrained?.();
-    if (state?.hasEnded && events.length > 0) this.#tidy(state);
+    // Its last owner may have died before it had tidied up.
+    if (state?.hasEnded && (events.length > 0 || !this.#hasTidied)) this.#tidy(state);
   }
 
   #changedBy(events: readonly Event[], state: RunState): Iterable<Task> {
@@ -314,6 +340,7 @@ export class RunHost {
   }
 
   #tidy(state: RunState): void {
+    this.#hasTidied = true;
     for (const [task, effects] of this.#effects) this.#retire(task, effects);
     const [run, status] = [state.context, statusOf(state)];
     // The run's end is recorded, and a folder that is left behind does not change it.

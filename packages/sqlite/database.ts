@@ -3,6 +3,7 @@ import Driver from "libsql";
 import { newerLog } from "../../schemas/read-event.ts";
 import { makeDataFolder } from "./data-folder.ts";
 import { isBusy, storageError } from "./errors.ts";
+import { markCreated, refuseTruncated } from "./truncation.ts";
 
 /** No booleans: the driver aborts the process on one. A string is cut at a NUL, so store users' text as JSON. */
 export type Value = string | number | null | Uint8Array;
@@ -32,13 +33,16 @@ export class Database {
 
   constructor(path: string, { migrations, durability = "full" }: DatabaseOptions) {
     this.path = path;
+    const isPrecious = durability === "full";
     this.#driver = this.#guard(() => {
       makeDataFolder(dirname(path));
+      if (isPrecious) refuseTruncated(path);
       return new Driver(path);
     });
     try {
       this.#guard(() => this.#configure(durability));
       this.#migrate(migrations);
+      if (isPrecious) this.#guard(() => markCreated(path));
     } catch (error) {
       this.#driver.close();
       throw error;
@@ -64,6 +68,23 @@ export class Database {
   /** Runs `work` as one transaction, which has been committed when this returns. */
   write<Result>(work: () => Result): Result {
     this.#exec("BEGIN IMMEDIATE");
+    return this.#transact(work);
+  }
+
+  /** As `write`, but undefined at once if another process is writing. To wait for that would stop this whole process. */
+  tryWrite<Result>(work: () => Result): { readonly result: Result } | undefined {
+    const patient = `PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`;
+    try {
+      this.#exec(`PRAGMA busy_timeout = 0; BEGIN IMMEDIATE; ${patient}`);
+    } catch (error) {
+      this.#exec(patient);
+      if (isBusy((error as Error).cause)) return undefined;
+      throw error;
+    }
+    return { result: this.#transact(work) };
+  }
+
+  #transact<Result>(work: () => Result): Result {
     this.#isWriting = true;
     try {
       const result = work();

@@ -5,6 +5,7 @@ import { messageOf } from "../../schemas/errors.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
 import type { Json } from "../../schemas/types.ts";
 import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
+import { matchInLane } from "./lanes.ts";
 import { capped } from "./output.ts";
 
 /** A tool that is a function in this process. */
@@ -20,16 +21,30 @@ function asJson(result: unknown): Json {
   return text.length > CAPS.storedResultChars ? capped(text) : (JSON.parse(text) as Json);
 }
 
+/** Undefined if a pattern takes too long. To watch for that costs more than most checks, so only patterns are watched. */
+async function parseArguments(
+  { parameters }: FunctionTool,
+  { tool, args, nonce }: ToolInvocation,
+  signal: AbortSignal,
+): Promise<z.ZodSafeParseResult<unknown> | undefined> {
+  const parse = (): Promise<z.ZodSafeParseResult<unknown>> => parameters.safeParseAsync(args);
+  if (!JSON.stringify(tool.parameters).includes('"pattern')) return parse();
+  return (await matchInLane(nonce, JSON.stringify(args).length, signal, parse))?.result;
+}
+
 export async function runFunction(
   tool: FunctionTool,
-  { tool: { effect }, args, idempotencyKey }: ToolInvocation,
+  invocation: ToolInvocation,
   signal: AbortSignal,
 ): Promise<ToolOutcome> {
+  const { idempotencyKey } = invocation;
   let result: unknown;
   try {
-    const parsed = await tool.parameters.safeParseAsync(args);
-    if (!parsed.success)
-      return { status: "broken", output: `The arguments are not valid: ${firstIssue(parsed.error)}` };
+    const parsed = await parseArguments(tool, invocation, signal);
+    if (!parsed?.success) {
+      const problem = parsed ? firstIssue(parsed.error) : "a text takes too long to check against its pattern";
+      return { status: "broken", output: `The arguments are not valid: ${problem}` };
+    }
     result = await tool.run(parsed.data, { idempotencyKey, signal });
   } catch (error) {
     return { status: "failed", output: capped(messageOf(error)) };
@@ -38,7 +53,8 @@ export async function runFunction(
     return { status: "ok", output: asJson(result) };
   } catch (error) {
     // To call it a failure would invite a second call.
-    if (effect === "once") return { status: "ok", output: capped(inspect(result, { customInspect: false })) };
+    if (invocation.tool.effect === "once")
+      return { status: "ok", output: capped(inspect(result, { customInspect: false })) };
     return { status: "failed", output: `The function ran, but its result is not JSON: ${messageOf(error)}` };
   }
 }

@@ -4,19 +4,21 @@ import { resolve } from "node:path";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { RunStatus, Team } from "../../schemas/types.ts";
 import type { Claim, EquipmentRequest, Landing, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import { draftName } from "../core/toolset/drafts.ts";
 import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
 import { makeDataFolder } from "../sqlite/index.ts";
 import { noticeOf, stepsOf } from "./changes/history.ts";
 import { forgetBaselines } from "./changes/look.ts";
+import { packOldVersions } from "./changes/packing.ts";
 import { diffToRead } from "./changes/patch.ts";
 import { closeAbandonedCalls, openCalls, track } from "./changes/tracking.ts";
 import { namedFile, watchFor } from "./changes/watch.ts";
 import { gitSetting, refuseDirty, withoutGit } from "./check.ts";
-import { commit } from "./commits/commit.ts";
+import { commit, recoverCommit } from "./commits/commit.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
 import { conflictNote } from "./isolation/conflict-note.ts";
 import { noteIntent } from "./isolation/intents.ts";
-import { ensure, finishMerges, merge, startAttempt } from "./isolation/merge.ts";
+import { ensure, finishMerges, merge, startAttempt, withdrawMerges } from "./isolation/merge.ts";
 import { offerOf } from "./isolation/plan-merge.ts";
 import { Worktree } from "./isolation/worktree.ts";
 import { isAmongPackages, realOrGiven } from "./paths.ts";
@@ -136,7 +138,12 @@ export class LocalWorkspaces implements Workspaces {
     const tracked =
       worktree?.task === task || (watch === "file" && path === undefined)
         ? { result: await call() }
-        : await track(files, site, { task, seq, within: worktree?.task, path }, call);
+        : await track(
+            files,
+            site,
+            { task, seq, within: worktree?.task, path, draft: draftName(invocation.nonce, seq) },
+            call,
+          );
     const { result } = tracked;
     const isFix = invocation.tool.name === "propose_fix";
     if (!worktree || path === undefined || result.status !== "ok" || (isFix && !invocation.approvedChange))
@@ -177,6 +184,7 @@ export class LocalWorkspaces implements Workspaces {
       await closeAbandonedCalls(files);
       if (files.commits) await commit(files, claim);
       const merged = claim.mode === "isolated" ? files.history.steps().filter(({ seq }) => seq === claim.seq) : [];
+      await packOldVersions(files, merged);
       return { snapshot: await takeSnapshot(files), ...(merged.length > 0 && { changed: noticeOf(merged) }) };
     };
     if (claim.mode !== "isolated") return conclude();
@@ -211,7 +219,8 @@ export class LocalWorkspaces implements Workspaces {
   async #clear(run: Run, folder: string, isKept: boolean): Promise<void> {
     const files = await this.#filesOf(run).catch(() => undefined);
     await this.#closeCalls(run).catch(() => {});
-    if (files) await finishMerges(files).catch(() => {});
+    if (files) await withdrawMerges(files).catch(() => {});
+    if (files?.commits) await recoverCommit(files).catch(() => {});
     forgetBaselines(folder);
     if (!isKept) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     dropOldIndexes(this.#data);

@@ -39,6 +39,13 @@ const { version } = JSON.parse(readFileSync(new URL("../../../package.json", imp
 for (const name of ["ARTEL_DATA", "ARTEL_SERVER", "ARTEL_MODEL"])
   if (process.env[name] === "") delete process.env[name];
 
+// Ctrl-Z then stops the process between two writes, and never with the log locked against other processes.
+function suspend(): void {
+  process.kill(process.pid, "SIGTSTP");
+  process.once("SIGTSTP", suspend);
+}
+process.once("SIGTSTP", suspend);
+
 const program = new Command("artel")
   .description("Runs teams of AI agents durably: every step is logged, and a run goes on after any crash.")
   .version(version)

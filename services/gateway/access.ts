@@ -13,7 +13,7 @@ const digest = (text: string): Buffer => createHash("sha256").update(text).diges
 export function requireToken(token: string): MiddlewareHandler {
   const expected = digest(token);
   return async (c, next) => {
-    const [, given = ""] = /^Bearer +(.+)$/i.exec(c.req.header("authorization") ?? "") ?? [];
+    const [, given = ""] = /^Bearer +(\S.*)$/i.exec(c.req.header("authorization") ?? "") ?? [];
     if (!timingSafeEqual(digest(given), expected)) {
       throw new ArtelError(
         "unauthorized",

@@ -22,6 +22,7 @@ const IDLE_CONNECTION_MS = 75_000;
 /** How long the requests in progress have to finish, once the gateway is told to stop. */
 const GRACE_MS = 5000;
 const IDLE_SWEEP_MS = 50;
+const SWEEP_MS = 60_000;
 const CONSOLE = fileURLToPath(new URL("../../console", import.meta.url));
 
 export interface Address {
@@ -53,6 +54,7 @@ export class Gateway {
   readonly #address: Address;
   #handle: (request: Request, bindings: object) => Response | Promise<Response> = whileStarting;
   #streams: Streams | undefined;
+  #stopSweeping: (() => Promise<void>) | undefined;
   #unanswered = 0;
 
   private constructor(address: Address) {
@@ -100,6 +102,16 @@ export class Gateway {
     const trace = requestTracer(runs, services.telemetry);
     const backend: Backend = { ...services, changes, workspaces, data, streams, metrics, trace, ready };
     this.#streams = streams;
+    // Where commands queue for workers, one that a dead gateway sent may still be on its way.
+    const graceMs = services.ready ? SWEEP_MS : 0;
+    const sweep = (): Promise<void> =>
+      workspaces.sweep(graceMs).catch((err) => services.logger.warn({ err }, "spare workspaces were not removed"));
+    const [first, sweeper] = [sweep(), setInterval(sweep, SWEEP_MS).unref()];
+    this.#stopSweeping = async () => {
+      clearInterval(sweeper);
+      await first;
+      workspaces.close();
+    };
     this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;
   }
 
@@ -117,6 +129,7 @@ export class Gateway {
     await closed;
     clearInterval(sweeper);
     clearTimeout(deadline);
+    await this.#stopSweeping?.();
   }
 }
 

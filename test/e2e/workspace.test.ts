@@ -4,23 +4,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { canRun, needs } from "../support/needs.ts";
+import { repository } from "../support/repository.ts";
 import { byTurn, call, hang, inOrder, type Scene, say, scene, until } from "../support/scene.ts";
 
 const write = (path: string, content = path) => call("write_file", { path, content });
 const steps = (...ids: string[]) => ids.map((id) => ({ id, role: id, task: `Do ${id}.` }));
 const writer = (workspace = "exclusive") => ({ tools: ["write_file", "read_file"], workspace });
-
-function repository(folder: string) {
-  const git = (...args: string[]) =>
-    execFileSync("git", ["-c", "user.name=User", "-c", "user.email=user@example.com", ...args], {
-      cwd: folder,
-      encoding: "utf8",
-    }).trimEnd();
-  git("init", "-q");
-  git("add", "-A");
-  git("commit", "-q", "--allow-empty", "-m", "Start");
-  return git;
-}
 
 /** A `git` on the path that kills the command which started it, just after the named git command has run. */
 function dyingAfter({ root }: Scene, command: string) {

@@ -253,6 +253,8 @@ export class Simulation {
     this.#host = new RunHost(this.#run, { history: [...this.log], append }, this.#world.ports(this.#clock), {
       mode,
       isService: this.#isService,
+      // Its clock stands still while it decides, so this pauses it after every move.
+      sliceMs: this.#dice.chance(0.1) ? -1 : undefined,
       onFailure,
     });
     if (this.log.length === 0) this.#send({ type: "start", ...BRIEF, team: this.#team, workspace: "/", fresh: true });

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, own, parseJson } from "../../../schemas/json.ts";
+import { isJsonObject, isTooDeep, type Json, own, parseJson, TOO_DEEP } from "../../../schemas/json.ts";
 import type { Step } from "../../../schemas/types.ts";
 
 /** What `$from` calls the run's request. */
@@ -46,8 +46,10 @@ export function resolveReferences(template: Json, resultOf: (from: string) => Js
     if (!isJsonObject(value)) return value;
     if (value.$from === undefined)
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fill(item)]));
-    const found = follow(resultOf(String(value.$from)), String(value.path ?? ""));
-    if (found === undefined) problem ??= `the result of "${value.$from}" has nothing at "${value.path ?? ""}"`;
+    const result = resultOf(String(value.$from));
+    const found = follow(result, String(value.path ?? ""));
+    if (found === undefined)
+      problem ??= `the result of "${value.$from}" ${isTooDeep(result) ? TOO_DEEP : `has nothing at "${value.path ?? ""}"`}`;
     return found ?? null;
   };
   const value = fill(template);

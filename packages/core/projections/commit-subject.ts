@@ -4,6 +4,7 @@ import { excerpt } from "../text.ts";
 export const SUBJECT_CHARS = 72;
 const READ_CHARS = 4000;
 const MIN_WORDS = 3;
+const MAX_TEXTS = 8;
 /** The keys under which a structured result tells what was done, best first. */
 const TELLING_KEYS = [/subject|commit|headline/i, /^title$/i, /summary/i, /^(description|message|changes?|result)$/i];
 /** A sentence that would be as true of any other change. */
@@ -13,10 +14,12 @@ const SAYS_NOTHING =
 function sentencesOf(text: string): string[] {
   return text
     .slice(0, READ_CHARS)
-    .replace(/^\s*(```|~~~)[\s\S]*?(^\s*\1|(?![\s\S]))/gm, "\n")
-    .replace(/^\s*\|.*$/gm, "")
-    .replace(/^\s*#+ +(.*)$/gm, "\n$1\n")
-    .replace(/\[([^\]\n]*)\]\([^)\n]*\)/g, "$1")
+    .replace(/[^\S\n]+/g, " ")
+    .replace(/\n[\n ]*\n/g, "\n\n")
+    .replace(/^ ?(```|~~~)[\s\S]*?(^ ?\1|(?![\s\S]))/gm, "\n")
+    .replace(/^ ?\|.*$/gm, "")
+    .replace(/^ ?#+ (.*)$/gm, "\n$1\n")
+    .replace(/\[([^[\]\n]*)\]\([^()\n]*\)/g, "$1")
     .replace(/\*\*|`/g, "")
     .split(
       /(?:^|\n)\s*(?:[-*+>]|\d+[.)]) +|\n\s*\n|(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.) +|(?<=[.!?])\n(?!\s*[-*+>\d])|(?<=[。！？])/,
@@ -49,5 +52,5 @@ export function commitSubject(output: Json): string | undefined {
   const texts = TELLING_KEYS.flatMap((pattern) =>
     Object.entries(value).flatMap(([key, held]) => (pattern.test(key) ? held : [])),
   );
-  return texts.flatMap((text) => (typeof text === "string" && fromText(text)) || [])[0];
+  return texts.slice(0, MAX_TEXTS).flatMap((text) => (typeof text === "string" && fromText(text)) || [])[0];
 }

@@ -39,7 +39,7 @@ function failuresIn(lines: readonly string[]): [verdicts: number[], hints: numbe
   const found = lines.flatMap((line, index) => {
     const weight = failureWeight(line);
     if (weight === 0) return [];
-    const kind = line.slice(0, LINE_CHARS).replace(/[\da-f-]*\d[\da-f]*/g, "0");
+    const kind = line.slice(0, LINE_CHARS).replace(/[\da-f-]+/g, (word) => (/\d/.test(word) ? "0" : word));
     const repeats = counts.get(kind) ?? 0;
     counts.set(kind, repeats + 1);
     return weight === 1 && repeats >= MAX_HINTS_ALIKE ? [] : { index, weight, repeats };

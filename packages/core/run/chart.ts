@@ -62,6 +62,7 @@ export const runMachine = setup({
         "person.replied": {
           actions: assign({ unconfined: ({ event: { data } }) => "approve" in data.reply && data.reply.approve }),
         },
+        "run.nudged": { actions: "resume" },
         "run.cancelling": "cancelling",
         "run.completed": { target: "completed", actions: assign({ output: ({ event }) => event.data.output }) },
         "run.failed": {

@@ -136,3 +136,12 @@ test("an agent is told that an idempotent call which timed out may have acted", 
   run.toolReturns("a", { status: "unknown", output: "Timed out." });
   expect(run.news("a")).toContain("may have taken effect. It is safe to repeat with exactly the same arguments.");
 });
+
+test("a fork that is cut right after another fork's start does not use an approval a second time", () => {
+  const run = refunds({ plan: [{ id: "a", tool: "refund" }], tools: { refund: tool("once", { approval: true }) } });
+  run.person({ approve: true });
+  const at = run.all("person.replied")[0]?.seq ?? 0;
+  const first = forkRun(run.log, { from: "r", at, id: "f" }, run.env).events;
+  const second = new Decider(forkRun(first, { from: "f", at: at + 1, id: "g" }, run.env).events);
+  expect(second.settle(run.env).map(({ type }) => type)).toEqual(["person.asked", "task.waiting"]);
+});

@@ -69,6 +69,8 @@ export class RunState {
   crashes = 0;
   /** Whether its last process let go of it in good order. */
   isSuspended = false;
+  /** Whether it has only just been taken over from a process that stopped in the middle of its work. */
+  wasCutOff = false;
   readonly commands: CommandIds = new CommandIds();
   /** It is a fork that nobody has set going. */
   isDormant = false;
@@ -146,6 +148,7 @@ export class RunState {
     if (PROGRESS.has(event.type)) this.crashes = 0;
     this.isDormant = event.type === "run.forked" || (this.isDormant && OF_FORKING.has(event.type));
     this.isSuspended = event.type === "run.suspended";
+    this.wasCutOff = event.type === "run.recovered" || (this.wasCutOff && event.type === "tool.in_doubt");
     if ("command" in event.data && event.data.command) this.commands.add(event.data.command);
     this.seq = event.seq;
     this.updatedAt = event.at;
@@ -168,8 +171,9 @@ export class RunState {
         this.#recover({ ...event, type: "run.recovered", data: {}, lastAliveAt: this.updatedAt });
         return this.#sendToRun(event);
       case "run.suspended":
-      case "run.nudged":
         return undefined;
+      case "run.nudged":
+        return event.data.retries && this.#sendToRun(event);
       case "model.requested": {
         const task = this.#send(event);
         return event.data.reserved && this.reserved.set(task, event.data.reserved);

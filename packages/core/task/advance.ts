@@ -1,4 +1,6 @@
+import { CAPS } from "../../../schemas/caps.ts";
 import { formatDuration } from "../../../schemas/duration.ts";
+import { nestsDeeperThan, TOO_DEEP } from "../../../schemas/json.ts";
 import type { Draft } from "../../../schemas/types.ts";
 import type { ModelRequest } from "../kinds/agent/prompt/request.ts";
 import type { Outcome } from "../outcomes.ts";
@@ -10,6 +12,10 @@ import { event, type RuleEnv } from "./rule.ts";
 import { fail } from "./stopping.ts";
 import type { Task } from "./task.ts";
 import { acquire } from "./workspace.ts";
+
+/** An outcome's own, around the data that it carries. */
+const WRAPPING_LEVELS = 8;
+
 /** Moves a task one step forward, by the rule of the state that it is in. */
 export function advance(state: RunState, task: Task, env: RuleEnv): readonly Draft[] | undefined {
   const delivered = takeQuestion(task);
@@ -51,9 +57,19 @@ export function recordOutcome(state: RunState, outcome: Outcome, env: RuleEnv): 
     const [role, usage] = [state.roleOf(task), outcome.type === "model" && outcome.result.usage];
     return role && usage ? [event("model.discarded", task, { usage: priced(state.team, role.model, usage) })] : [];
   }
-  const record = effect.on[outcome.type] as ((outcome: Outcome, env: RuleEnv) => Draft[]) | undefined;
-  if (record) return record(outcome, env);
-  return outcome.type === "broke" ? fail(task, "workspace_error", outcome.message) : [];
+  const kept = nestsDeeperThan(outcome, CAPS.dataLevels + WRAPPING_LEVELS) ? insteadOfDeep(outcome, effect) : outcome;
+  const record = effect.on[kept.type] as ((outcome: Outcome, env: RuleEnv) => Draft[]) | undefined;
+  if (record) return record(kept, env);
+  return kept.type === "broke" ? fail(task, "workspace_error", kept.message) : [];
+}
+
+/** Whatever adapter it came through, it could not be written to the log. A `once` call that succeeded has acted. */
+function insteadOfDeep(outcome: Outcome, { isOnce }: Effect): Outcome {
+  const [{ effect }, message] = [outcome, `What came back ${TOO_DEEP}, and cannot be kept.`];
+  if (outcome.type === "model") return { effect, type: "model", result: { kind: "fatal", message } };
+  if (outcome.type !== "tool") return { effect, type: "broke", message };
+  const { status } = outcome.result;
+  return { ...outcome, result: { status: isOnce && status !== "held" ? status : "failed", output: message } };
 }
 
 /** The request of the model call that a task awaits, if it awaits one. */

@@ -106,7 +106,8 @@ function recordToolOutcome(task: Task, call: Call, result: ToolOutcome, { end = 
     ];
   }
   const text = asText(result.output);
-  const output = text.length > CAPS.storedResultChars ? clip(text, CAPS.storedResultChars) : result.output;
+  const room = Math.min(CAPS.storedResultChars, Math.floor(CAPS.storedReplyChars / task.context.calls.length));
+  const output = text.length > room ? clip(text, room) : result.output;
   const gained =
     result.status === "ok" && result.gained ? [event("task.equipped", task, { tools: [result.gained] })] : [];
   return [

@@ -146,3 +146,10 @@ export function checkTeam(team: Team, otherProviders: readonly string[] = []): P
     ...checkEffects(team),
   ];
 }
+
+/** Why a team that came in a command could not even begin. What only a task would stumble on fails that task. */
+export function whyUnrunnable(team: Team): string | undefined {
+  if (team.heartbeatMs < 1) return "heartbeatMs must be at least 1.";
+  const [problem] = checkEntry(team);
+  return problem?.message;
+}

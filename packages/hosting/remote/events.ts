@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { ArtelError, type ErrorCode, hasCode } from "../../../schemas/errors.ts";
-import { parseJson } from "../../../schemas/json.ts";
+import { parseStored } from "../../../schemas/json.ts";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
 import { Signal } from "../../../schemas/signals.ts";
 import type { Event } from "../../../schemas/types.ts";
@@ -77,7 +77,7 @@ export class EventReader {
       parser.feed(text);
       for (const { event: name, data } of messages.splice(0)) {
         if (name === undefined) yield* this.#inOrder(data);
-        else this.#notice(name, parseJson(data));
+        else this.#notice(name, parseStored(data));
       }
     }
     return isEmpty;
@@ -91,7 +91,7 @@ export class EventReader {
 
   *#inOrder(text: string): Generator<Event, void> {
     const event = readEvent(
-      parseJson(text),
+      parseStored(text),
       () => `what the gateway sent after event ${this.#seq} of run ${this.#run}`,
     );
     if (event.seq <= this.#seq || this.#options.signal?.aborted) return;

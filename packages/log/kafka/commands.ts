@@ -2,11 +2,12 @@ import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { Command } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { isJsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.ts";
+import { isJsonObject, nestsDeeperThan, parseStored } from "../../../schemas/json.ts";
 import { RunId } from "../../../schemas/names.ts";
 import { firstIssue, readEvent } from "../../../schemas/read-event.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { RunState } from "../../core/index.ts";
+import { whyUnrunnable } from "../../core/team/check-team.ts";
 import { type Link, type Send, type StoredRecord, toJson } from "../../kafka-client/index.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
@@ -49,7 +50,7 @@ export async function sendCommand(send: Send, layout: Layout, command: LogComman
 
 /** Workers and gateways read with this alike, so they agree on what is junk. */
 export async function readLetter(link: Link, layout: Layout, partition: number, record: StoredRecord): Promise<Letter> {
-  const stored = parseJson(record.value);
+  const stored = parseStored(record.value);
   const payload = payloadOf(stored);
   const value = payload ? await loadPayload(link, layout.place("payloads", partition), payload) : stored;
   if (!isJsonObject(value)) return { junk: payload ? "its payload is missing" : "it is not a JSON object" };
@@ -60,21 +61,26 @@ export async function readLetter(link: Link, layout: Layout, partition: number, 
   const command = parsed.data;
   const home = layout.partitionOf(command.run);
   if (home !== partition) return { junk: `run ${command.run} belongs in partition ${home}` };
-  const problem = forkProblem(command);
+  const problem = teamProblem(command) ?? forkProblem(command);
   return problem ? { junk: problem } : { command, payload };
 }
 
 function problemWith(command: LogCommand): string | undefined {
   if (nestsDeeperThan(command, MAX_NESTING_LEVELS)) return TOO_DEEP;
   const { error } = LogCommand.safeParse(command);
-  return error && firstIssue(error);
+  return error ? firstIssue(error) : teamProblem(command);
+}
+
+function teamProblem(command: LogCommand): string | undefined {
+  const problem = "team" in command && command.team ? whyUnrunnable(command.team) : undefined;
+  return problem && `its team cannot run (${problem})`;
 }
 
 function forkProblem(command: LogCommand): string | undefined {
   if (command.type !== "fork") return undefined;
   try {
     const state = RunState.from(command.events.map((event, index) => readEvent(event, () => `event ${index + 1}`)));
-    return state.id === command.run ? undefined : "its events are another run's";
+    return state.id === command.run ? whyUnrunnable(state.team) : "its events are another run's";
   } catch (error) {
     return `its events do not make a run (${error instanceof ArtelError ? error.problem : String(error)})`;
   }

@@ -1,4 +1,4 @@
-import { isJsonObject, parseJson } from "../../../schemas/json.ts";
+import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import { RunEntry } from "../../../schemas/summary.ts";
 import type { Link, Page, StoredRecord } from "../../kafka-client/index.ts";
@@ -46,7 +46,7 @@ async function eventFact(context: FactContext, partition: number, record: Stored
   const { key: run, value: bytes, offset, headers } = record;
   if (bytes === null) return { kind: "erasure", run };
   const text = bytes.toString();
-  const value = parseJson(text);
+  const value = parseStored(text);
   if (!isJsonObject(value) || value.run !== run || typeof value.seq !== "number" || typeof value.at !== "string") {
     context.onProblem(damagedLog(`offset ${offset} of events partition ${partition} is not an event, and is left out`));
     return undefined;
@@ -55,7 +55,7 @@ async function eventFact(context: FactContext, partition: number, record: Stored
   // The payloads of a deleted run may be gone. Its erasure follows.
   const whole = payload && (await loadPayload(context.reads, context.layout.place("payloads", partition), payload));
   const header = headers[ENTRY_HEADER];
-  const entry = header && RunEntry.safeParse(parseJson(String(header))).data;
+  const entry = header && RunEntry.safeParse(parseStored(String(header))).data;
   const json = whole ? JSON.stringify(whole) : text;
   return { kind: "event", offset, stamp: { run, seq: value.seq, at: value.at }, json, entry };
 }

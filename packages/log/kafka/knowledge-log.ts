@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isJsonObject, parseJson } from "../../../schemas/json.ts";
+import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import {
   batchesOf,
   edgeOf,
@@ -44,7 +44,7 @@ export class KafkaKnowledgeLog implements KnowledgeLog {
         ? await nextPage(this.#link, { ...place, offset }, { isCompacted: true })
         : { records: [], next: offset };
     const readable = records.flatMap(({ key, value: bytes }) => {
-      const value = parseJson(bytes);
+      const value = parseStored(bytes);
       return value === null || isJsonObject(value) ? [{ key, value }] : [];
     });
     return { records: readable, position: `${layout.id}:${next}`, isFirst, isLast: next >= end };

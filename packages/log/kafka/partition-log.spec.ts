@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { Event } from "../../../schemas/events.ts";
 import { lacksKafka } from "../../../test/kafka/broker.mjs";
 import { until } from "../../../test/support/scratch.ts";
+import { teamOf } from "../../core/story.fixture.ts";
 import { asAdmin } from "../../kafka-client/admin.fixture.ts";
 import { FencedWriter, Link, plainSend, readSettings, toJson } from "../../kafka-client/index.ts";
 import type { Journal } from "../../runtime/index.ts";
@@ -131,6 +132,8 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
       string,
     ];
     const lost = { key: "k", offsets: [99], sha256: "" };
+    const start = { v: 1, type: "start", id: "s", run: here, request: "Go.", constraints: [], workspace: "/w" };
+    const team = teamOf({ lead: "a", roles: { a: {} } });
     const junk: [Buffer | null, RegExp][] = [
       [Buffer.from([0xff, 0, 1]), /not a JSON object/],
       [null, /not a JSON object/],
@@ -140,6 +143,8 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
       [toJson({ v: 1, ...cancel(there) }), /belongs in partition 1/],
       [toJson({ v: 1, ...cancel(here), payload: lost }), /payload is missing/],
       [toJson({ v: 1, type: "fork", id: "f", run: here, events: [7] }), /do not make a run/],
+      [toJson({ ...start, team: { ...team, lead: "nobody" } }), /Unknown role "nobody"/],
+      [toJson({ ...start, team: { ...team, lead: undefined } }), /needs either "lead"/],
     ];
     await plainSend(link)(
       layout.place("commands"),

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { isJsonObject, parseJson } from "../../../schemas/json.ts";
+import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import { fetchPage, isOutOfRange, type Link, type NewRecord, type Place, type Send } from "../../kafka-client/index.ts";
 
 /** JSON that is larger goes to the payloads topic, in chunks of this size. */
@@ -33,7 +33,7 @@ export async function loadPayload(link: Link, place: Place, { offsets, sha256 }:
     chunks.push(chunk);
   }
   const json = Buffer.concat(chunks);
-  return digestOf(json) === sha256 ? parseJson(json) : undefined;
+  return digestOf(json) === sha256 ? parseStored(json) : undefined;
 }
 
 async function loadChunk(link: Link, place: Place, offset: number): Promise<Buffer | null | undefined> {

@@ -1,4 +1,4 @@
-import { parseJson } from "../../../schemas/json.ts";
+import { parseStored } from "../../../schemas/json.ts";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { isOutOfRange, type Link, nextPage, type StoredRecord } from "../../kafka-client/index.ts";
@@ -112,6 +112,6 @@ const reach = ({ spans, live }: IndexEntry): Span[] =>
 
 function collect(search: Search | undefined, { offset, value }: StoredRecord): void {
   if (!search || !reach(search.entry).some(([from, to]) => from <= offset && offset < to)) return;
-  search.found.push({ offset, value: parseJson(value) });
+  search.found.push({ offset, value: parseStored(value) });
   extend(search.entry.spans, offset);
 }

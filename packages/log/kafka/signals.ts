@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { parseJson } from "../../../schemas/json.ts";
+import { parseStored } from "../../../schemas/json.ts";
 import { Signal } from "../../../schemas/signals.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { edgeOf, fetchPage, Link, plainSend, type Settings, toJson } from "../../kafka-client/index.ts";
@@ -83,7 +83,7 @@ export class SignalReceiver {
       const { records, next } = await fetchPage(this.#link, { ...place, offset }, { waitMs: WAIT_MS });
       offset = next;
       if (this.listeners.byRun.size === 0) continue;
-      for (const signal of records.flatMap(({ value }) => Signals.safeParse(parseJson(value)).data?.signals ?? []))
+      for (const signal of records.flatMap(({ value }) => Signals.safeParse(parseStored(value)).data?.signals ?? []))
         this.listeners.tell(signal.run, signal);
     }
   }

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { JsonObject } from "../../../schemas/types.ts";
 import type { KnowledgeLog, KnowledgePage, KnowledgeRecord } from "../../runtime/knowledge-log.ts";
 import { Database } from "../../sqlite/index.ts";
+import { GroupCommit } from "./group-commit.ts";
 
 const PAGE_RECORDS = 1000;
 
@@ -15,6 +16,7 @@ const MIGRATIONS = [
 export class SqliteKnowledgeLog implements KnowledgeLog {
   readonly #path: string;
   #opened: Database | undefined;
+  #commits: GroupCommit | undefined;
 
   constructor(data: string) {
     this.#path = join(data, "library.db");
@@ -22,10 +24,12 @@ export class SqliteKnowledgeLog implements KnowledgeLog {
 
   async append(records: readonly KnowledgeRecord[]): Promise<void> {
     const database = this.#database;
-    database.write(() => {
+    this.#commits ??= new GroupCommit(database);
+    await this.#commits.add(() => {
       for (const { key, value } of records) {
         database.run("INSERT OR REPLACE INTO records (key, value) VALUES (?, ?)", key, JSON.stringify(value));
       }
+      return undefined;
     });
   }
 
@@ -52,6 +56,7 @@ export class SqliteKnowledgeLog implements KnowledgeLog {
   }
 
   async close(): Promise<void> {
+    this.#commits?.flush();
     this.#opened?.close();
   }
 

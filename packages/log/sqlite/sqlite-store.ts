@@ -11,11 +11,10 @@ import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
 import type { Claim, ClaimStore, OtherOwner, Purpose, Store } from "../../hosting/store.ts";
 import type { Batch } from "../../runtime/index.ts";
-import { Database, makeDataFolder } from "../../sqlite/index.ts";
+import { Database, lockedOut, makeDataFolder, Owners } from "../../sqlite/index.ts";
 import { ChangeWatch } from "./change-watch.ts";
 import { insertEvent, selectEvents } from "./event-rows.ts";
 import { GroupCommit } from "./group-commit.ts";
-import { Owners } from "./owners.ts";
 import { MIGRATIONS } from "./tables.ts";
 
 const POLL_MS = 20;
@@ -44,15 +43,15 @@ export class SqliteStore implements ClaimStore {
   constructor(data: string) {
     this.#data = data;
     this.#path = join(data, "log.db");
-    this.#owners = new Owners(data);
+    this.#owners = new Owners(join(data, "owners"));
   }
 
-  claim(run: string, purpose: Purpose): Claim | OtherOwner {
+  claim(run: string, purpose: Purpose): Claim | OtherOwner | undefined {
     // A new run is claimed by its first append, which saves a commit.
-    if (!this.#row(run)) return this.#journal(run, purpose, []);
+    if (!this.#row(run)) return this.isWritable() ? this.#journal(run, purpose, []) : undefined;
     const { db } = this.#connect();
     const self = this.#owners.self;
-    const other = db.write(() => {
+    const outcome = db.tryWrite(() => {
       const row = this.#row(run);
       if (row && this.#hasLiveOwner(run)) return { pid: row.owner?.split("-")[0] ?? "", purpose: row.purpose };
       const served = purpose === "record" ? null : Number(purpose === "serve");
@@ -60,14 +59,33 @@ export class SqliteStore implements ClaimStore {
       db.run(sql, self, purpose, served, run);
       return undefined;
     });
-    if (other) return other;
+    if (!outcome || outcome.result) return outcome?.result;
     this.#abandoned.delete(run);
     try {
       return this.#journal(run, purpose, [...this.read(run)]);
     } catch (error) {
-      db.write(() => this.#disown(run));
+      if (!db.tryWrite(() => this.#disown(run))) this.#abandoned.add(run);
       throw error;
     }
+  }
+
+  isWritable(): boolean {
+    const db = this.#ifThere();
+    return !db || db.tryWrite(() => {}) !== undefined;
+  }
+
+  lockedOut(): ArtelError {
+    return lockedOut(this.#path);
+  }
+
+  hurry(): void {
+    if (this.#open) this.#open.commits.isHurried = true;
+  }
+
+  untidyRuns(): string[] {
+    if (!this.#owners.findDeaths()) return [];
+    const sql = "SELECT id FROM runs WHERE owner IS NOT NULL AND status IN ('completed', 'failed', 'cancelled')";
+    return (this.#ifThere()?.all<{ id: string }>(sql) ?? []).flatMap(({ id }) => (this.#hasLiveOwner(id) ? [] : id));
   }
 
   *read(run: string, after = 0): Generator<Event> {
@@ -125,9 +143,9 @@ export class SqliteStore implements ClaimStore {
   }
 
   async post(command: Command): Promise<void> {
-    const { db } = this.#connect();
+    const { db, commits } = this.#connect();
     const sql = "INSERT OR IGNORE INTO inbox (id, run, body) VALUES (?, ?, ?)";
-    db.write(() => db.run(sql, command.id, command.run, JSON.stringify(command)));
+    await commits.add(() => void db.run(sql, command.id, command.run, JSON.stringify(command)));
   }
 
   inbox(): Command[] {
@@ -144,17 +162,18 @@ export class SqliteStore implements ClaimStore {
   }
 
   async erase(run: string, unreadable: unknown): Promise<void> {
-    const { db } = this.#connect();
+    const { db, commits } = this.#connect();
     const isOver = (): boolean => hasEnded(this.find(run)?.entry.status ?? "completed");
     // Whoever owns an ended run is only tidying up.
     for (let polls = 0; polls < MAX_POLLS && isOver() && this.#hasLiveOwner(run); polls++) await sleep(POLL_MS);
-    db.write(() => {
-      if (!unreadable && !isOver()) return;
+    await commits.add(() => {
+      if (!unreadable && !isOver()) return undefined;
       if (this.#hasLiveOwner(run))
-        throw new ArtelError("run_busy", `Run ${run} is owned by a live process.`, "Try again in a moment.");
+        return new ArtelError("run_busy", `Run ${run} is owned by a live process.`, "Try again in a moment.");
       for (const table of ["events", "payloads", "inbox"]) db.run(`DELETE FROM ${table} WHERE run = ?`, run);
       db.run("DELETE FROM runs WHERE id = ?", run);
       this.#abandoned.delete(run);
+      return undefined;
     });
     db.checkpoint();
   }
@@ -216,7 +235,7 @@ export class SqliteStore implements ClaimStore {
     return {
       history,
       append: async (batch) => {
-        await this.#connect().commits.add(() => this.#append(run, purpose, batch));
+        await this.#connect().commits.add(() => this.#append(run, purpose, batch), isOwned && purpose !== "record");
         isOwned = true;
         this.#commits.tell(run);
       },
@@ -224,7 +243,7 @@ export class SqliteStore implements ClaimStore {
         if (!isOwned) return;
         isOwned = false;
         try {
-          await this.#connect().commits.add(() => this.#disown(run));
+          await this.#connect().commits.add(() => this.#disown(run), purpose !== "record");
         } catch (error) {
           this.#abandoned.add(run);
           throw error;

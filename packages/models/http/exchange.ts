@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import type { Dispatcher } from "undici";
-import { isJsonObject, type Json, parseJson } from "../../../schemas/json.ts";
+import { isJsonObject, type Json, parseJson, TOO_DEEP } from "../../../schemas/json.ts";
 import type { ModelFailure, ModelOutcome } from "../../core/index.ts";
 import type { ModelCall } from "../../runtime/index.ts";
 import { ABORTED, ENDED_EARLY, MAX_REPLY_CHARS, quote, serviceFailure, TOO_LARGE } from "../failures.ts";
@@ -122,8 +122,8 @@ class Exchange implements Dispatcher.DispatchHandler, FrameListener {
   /** Skipping it would leave a hole in the reply. */
   unreadable(text: string): void {
     if (this.#reader.hasEnded) return;
-    const message = `The service sent something that is not JSON: ${quote(text)} If this keeps happening, look at the server's log.`;
-    this.#failure ??= { kind: "transient", message };
+    const message = `The service sent something that is not JSON, or that ${TOO_DEEP}: ${quote(text)} If this keeps happening, look at the server's log.`;
+    this.#failure ??= { kind: "transient", message, isOfRequest: true };
   }
 
   #callee(): Callee {

@@ -1,9 +1,10 @@
-import { randomBytes } from "node:crypto";
 import { constants } from "node:fs";
 import { type FileHandle, mkdir, open, readlink, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { quote } from "../../core/text.ts";
+import { draftName } from "../../core/toolset/drafts.ts";
 import { codeOf, Refusal } from "../refusal.ts";
+import type { FileCall } from "./file-call.ts";
 import { lookAt } from "./paths.ts";
 
 export const MAX_FILE_BYTES = 32 * 1024 * 1024;
@@ -48,13 +49,19 @@ async function syncFolder(path: string): Promise<void> {
 }
 
 /** A reader, or a crash, finds the old content or the new. It is on disk before the log says so. */
-export async function writeAtomically(path: string, content: Buffer, name: string): Promise<void> {
+export async function writeAtomically(
+  { nonce, seq = 0 }: FileCall,
+  path: string,
+  content: Buffer,
+  name: string,
+): Promise<void> {
   const before = await lookAt(path);
   if (before && !before.isFile())
     throw new Refusal(`${quote(name)} is ${before.isDirectory() ? "a folder" : "not a regular file"}. Name a file.`);
   const folder = dirname(path);
   await mkdir(folder, { recursive: true });
-  const draft = join(folder, `.artel-${randomBytes(6).toString("hex")}.tmp`);
+  const draft = join(folder, draftName(nonce, seq));
+  await rm(draft, { force: true });
   const file = await open(draft, "wx");
   try {
     await confirmPlace(file, draft);

@@ -10,4 +10,7 @@ export interface FileCall {
   readonly canRead: boolean;
   readonly env: Environment;
   readonly signal: AbortSignal;
+  readonly nonce: string;
+  /** Of its `tool.started`. */
+  readonly seq?: number | undefined;
 }

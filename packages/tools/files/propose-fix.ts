@@ -7,7 +7,7 @@ import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { Refusal } from "../refusal.ts";
 import { readIfThere, writeAtomically } from "./disk.ts";
 import { decode, decodeExactly, isBinary } from "./encoding.ts";
-import type { Territory } from "./territory.ts";
+import type { FileCall } from "./file-call.ts";
 import { inFormOf, inTurn } from "./writing.ts";
 
 /** The cost of a diff grows with the square of this. Past it, the whole file is shown as replaced. */
@@ -32,13 +32,10 @@ function unifiedDiff(name: string, before: string | undefined, after: string): s
   );
 }
 
-export async function proposeFix(
-  territory: Territory,
-  { args, approvedChange, task }: ToolInvocation,
-): Promise<ToolOutcome> {
+export async function proposeFix(call: FileCall, { args, approvedChange, task }: ToolInvocation): Promise<ToolOutcome> {
   const { path, problem, content } = args as ArgsOf<"propose_fix">;
-  const file = await territory.locate(path, "mend");
-  const name = territory.nameOf(file);
+  const file = await call.territory.locate(path, "mend");
+  const name = call.territory.nameOf(file);
   const applied: ToolOutcome = { status: "ok", output: `The person approved the fix, and ${name} now has it.` };
   return inTurn(file, async () => {
     const bytes = await readIfThere(file, path);
@@ -52,7 +49,7 @@ export async function proposeFix(
       .update(JSON.stringify([name, before]))
       .digest("hex");
     if (approvedChange?.token === token) {
-      await writeAtomically(file, after, path);
+      await writeAtomically(call, file, after, path);
       return applied;
     }
     const opening = approvedChange ? "The file has changed since you were last asked. " : "";

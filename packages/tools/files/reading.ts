@@ -8,17 +8,15 @@ import { readBytes } from "./disk.ts";
 import { decode, decodeExactly, isBinary, NOT_UTF8 } from "./encoding.ts";
 import type { FileCall } from "./file-call.ts";
 import { lineAt, linesFrom, numbered, withNewlines } from "./lines.ts";
+import { openOnce } from "./opened.ts";
+import { hashOf } from "./seen.ts";
 
 const SHOWN_LINE_CHARS = 2000;
 
 const lineOf = (text: string, character: string): number => lineAt(text, text.indexOf(character));
 
 /** A file's text, and a last line on what in it is not as it seems. */
-export async function textOf(
-  bytes: Buffer,
-  path: string,
-  signal: AbortSignal,
-): Promise<[text: string, warning: string]> {
+async function textOf(bytes: Buffer, path: string, signal: AbortSignal): Promise<[text: string, warning: string]> {
   if (isPdf(bytes)) return [await pdfText(bytes, quote(path), signal), ""];
   const text = withNewlines(decode(bytes));
   if (isBinary(bytes))
@@ -32,6 +30,17 @@ export async function textOf(
     ];
   return [text, text.includes("\0") ? `\n[Line ${lineOf(text, "\0")} has a NUL character.]` : ""];
 }
+
+export const readText = (
+  call: FileCall,
+  file: string,
+  path: string,
+): Promise<{ text: string; warning: string; hash: string }> =>
+  openOnce(call, file, async () => {
+    const bytes = await readBytes(file, path);
+    const [text, warning] = await textOf(bytes, path, call.signal);
+    return { text, warning, hash: hashOf(bytes) };
+  });
 
 function fromOffset(text: string, path: string, offset: number, room: number): string {
   if (offset > text.length)
@@ -59,25 +68,25 @@ function fromLine(text: string, path: string, first: number, count: number, room
 
 /** Some models fill every argument, with 0 for those that they do not want. */
 export async function readFile(
-  { territory, seen, signal }: FileCall,
+  call: FileCall,
   { path, offset = 0, line = 0, lines = 0 }: ArgsOf<"read_file">,
 ): Promise<string> {
+  const { territory, seen } = call;
   const isByLine = line > 0 || lines > 0;
   if (isByLine && offset > 0)
     throw new Refusal("`offset` counts characters, and does not go with `line` or `lines`. Give one or the other.");
   const file = await territory.locate(path, "read");
   const name = territory.nameOf(file);
-  const bytes = await readBytes(file, path).catch((error: unknown) => {
+  const { text, warning, hash } = await readText(call, file, path).catch((error: unknown) => {
     if (codeOf(error) === "ENOENT") seen.note(name, undefined);
     throw error;
   });
-  const [text, warning] = await textOf(bytes, path, signal);
   const room = PAGE_CHARS - warning.length;
   const page = isByLine
     ? fromLine(text, path, line || 1, lines || Infinity, room)
     : fromOffset(text, path, offset, room);
   // A look at a few lines does not show an agent what someone has changed in the others.
   const isGlance = line > 1 || offset > 0 || (lines > 0 && lines < lineCount(text));
-  if (!isGlance || !seen.isStale(name, bytes)) seen.note(name, bytes);
+  if (!isGlance || !seen.isStale(name, hash)) seen.note(name, hash);
   return page + warning;
 }

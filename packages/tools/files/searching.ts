@@ -12,7 +12,7 @@ import type { FileCall } from "./file-call.ts";
 import { compileGlob } from "./glob.ts";
 import { withNewlines } from "./lines.ts";
 import { IGNORED_NOTE } from "./listing.ts";
-import { textOf } from "./reading.ts";
+import { readText } from "./reading.ts";
 import { Scope } from "./scope.ts";
 import { sieveFor } from "./sieve.ts";
 
@@ -21,6 +21,8 @@ const SHOWN_LINE_CHARS = 300;
 const MAX_LINES_PER_FILE = 5000;
 const MAX_CONTEXT = 100;
 const MAX_SIEVE_CHARS = 100_000;
+/** Each piece of a pattern takes a while to translate. */
+const MAX_SIEVED_PATTERN_CHARS = 500;
 const FILES_AT_ONCE = 16;
 
 const tooSlow = (name: string): string =>
@@ -68,7 +70,7 @@ async function candidates(
 ): Promise<{ names: string[]; unread: number }> {
   const [scope, { matches, ending }] = [await Scope.of(call, top), compileGlob(glob, call.territory, top)];
   const kind = ending ? [`--type-add=wanted:${ending}`, "--type=wanted"] : [];
-  const sieve = sieveFor(pattern);
+  const sieve = pattern.source.length > MAX_SIEVED_PATTERN_CHARS ? undefined : sieveFor(pattern);
   const flags = ["--files-with-matches", "--binary", "--no-unicode", "--engine=auto", `--regexp=${sieve}`];
   let found =
     sieve !== undefined && sieve.length < MAX_SIEVE_CHARS ? await scope.files([...kind, ...flags]) : undefined;
@@ -92,9 +94,9 @@ async function* textsOf({ territory }: FileCall, names: string[]): AsyncGenerato
 }
 
 /** A file that is named is searched as `read_file` shows it, or refused for the same cause. */
-async function namedFile({ territory, signal }: FileCall, file: string): Promise<[string, string]> {
-  const name = territory.nameOf(file);
-  return [name, (await textOf(await readBytes(file, name), name, signal))[0]];
+async function namedFile(call: FileCall, file: string): Promise<[string, string]> {
+  const name = call.territory.nameOf(file);
+  return [name, (await readText(call, file, name)).text];
 }
 
 export async function searchFiles(call: FileCall, args: ArgsOf<"search_files">): Promise<string> {

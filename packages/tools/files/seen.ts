@@ -5,9 +5,11 @@ import type { SeenFiles } from "../../../schemas/types.ts";
 import { readIfThere } from "./disk.ts";
 import { resolveLinks } from "./paths.ts";
 
-/** `undefined` stands for a file that does not exist. */
-const hashOf = (bytes: Buffer | undefined): string =>
-  bytes ? createHash("sha256").update(bytes).digest("base64url").slice(0, 22) : "";
+/** A file's bytes or their hash. `undefined` stands for a file that does not exist. */
+type Content = Buffer | string | undefined;
+
+export const hashOf = (bytes: Content = ""): string =>
+  typeof bytes === "string" ? bytes : createHash("sha256").update(bytes).digest("base64url").slice(0, 22);
 
 /** What an agent last saw of each file, by its name in the workspace, and what one call adds to that. */
 export class Seen {
@@ -23,11 +25,11 @@ export class Seen {
   }
 
   /** Whether the agent saw something else there than `bytes`. */
-  isStale(name: string, bytes: Buffer | undefined): boolean {
+  isStale(name: string, bytes: Content): boolean {
     return this.has(name) && this.#known[name] !== hashOf(bytes);
   }
 
-  note(name: string, bytes: Buffer | undefined): void {
+  note(name: string, bytes: Content): void {
     const hash = hashOf(bytes);
     if (own(this.#known, name) !== hash) this.news = { ...this.news, [name]: hash };
   }

@@ -53,13 +53,14 @@ export async function writeFile(call: FileCall, { path, content }: ArgsOf<"write
           `Nothing was written: ${quote(path)} ${NOT_UTF8}, which a rewrite would spoil. Use edit_file, which keeps the other bytes, or a command such as iconv.`,
         );
     }
-    await writeAtomically(file, after, path);
+    await writeAtomically(call, file, after, path);
     seen.note(name, after);
     return `Wrote ${after.length} bytes to ${name}.`;
   });
 }
 
-export async function editFile({ territory, seen }: FileCall, edit: ArgsOf<"edit_file">): Promise<string> {
+export async function editFile(call: FileCall, edit: ArgsOf<"edit_file">): Promise<string> {
+  const { territory, seen } = call;
   const { path, old } = edit;
   if (old === "") throw new Refusal("`old` is empty. Give the text to replace, or use write_file.");
   const file = await territory.locate(path, "write");
@@ -67,7 +68,7 @@ export async function editFile({ territory, seen }: FileCall, edit: ArgsOf<"edit
   return inTurn(file, async () => {
     const before = await readBytes(file, path);
     const { bytes, count } = edited(before, edit);
-    await writeAtomically(file, bytes, path);
+    await writeAtomically(call, file, bytes, path);
     const done = `Edited ${name}${count > 1 ? ` in ${count} places` : ""}.`;
     if (seen.isStale(name, before)) return `${done} Someone else has also changed it since you read it.`;
     seen.note(name, bytes);

@@ -16,7 +16,7 @@ type Options = Hideouts & { readonly env: Environment };
 
 async function argvOf({ tool, args }: ToolInvocation, scratch: () => Promise<string>): Promise<string[]> {
   if (tool.kind === "command") return fillArgv(tool, args);
-  if (tool.kind !== "script") return ["bash", "-c", "--", String(args.command)];
+  if (tool.kind !== "script") return ["bash", "--norc", "--noprofile", "-c", "--", String(args.command)];
   const file = join(await scratch(), "script");
   await writeFile(file, tool.script.trimStart().replaceAll("\r\n", "\n"), { mode: 0o700 });
   return [file];

@@ -19,6 +19,8 @@ export const UNATTENDED = {
   GIT_ASKPASS: "",
   GCM_INTERACTIVE: "never",
   SSH_ASKPASS_REQUIRE: "never",
+  // Its input is a socket, so a first-level bash takes itself for a remote login, and reads ~/.bashrc.
+  SHLVL: "1",
 };
 
 /** What a program is given of this process's environment: PATH, HOME, the locale, and the variables named. */

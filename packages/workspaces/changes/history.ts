@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Undone } from "../../../schemas/api.ts";
-import { parseJson } from "../../../schemas/json.ts";
+import { parseStored } from "../../../schemas/json.ts";
 import { newerLog } from "../../../schemas/read-event.ts";
 import type { FilesChanged } from "../../../schemas/types.ts";
 import type { Origin } from "../../core/index.ts";
@@ -62,7 +62,7 @@ export class History {
   read(from = 0): Line[] {
     if (!existsSync(this.#file)) return [];
     const texts = readFileSync(this.#file).subarray(from).toString().split("\n");
-    const lines = texts.flatMap((text) => (parseJson(text) as unknown as (Line & { v: number }) | undefined) ?? []);
+    const lines = texts.flatMap((text) => (parseStored(text) as unknown as (Line & { v: number }) | undefined) ?? []);
     if (lines.some(({ v }) => v > FORMAT)) throw newerLog(`${this.#file} has a format past ${FORMAT}`);
     return lines;
   }

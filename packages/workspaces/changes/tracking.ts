@@ -1,25 +1,28 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
-import { utimes } from "node:fs/promises";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { ArtelError, messageOf } from "../../../schemas/errors.ts";
 import type { ToolOutcome } from "../../core/index.ts";
 import type { Tracked } from "../../runtime/ports.ts";
 import type { Site } from "../git/capture.ts";
 import type { Change } from "../git/entries.ts";
-import { listed, statIn, type TreePath } from "../paths.ts";
+import { dropStaleLocks } from "../git/stale-locks.ts";
+import { listed, onDisk, statIn, type TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 import { noticeOf, type Step } from "./history.ts";
 import { changesBetween, entryOnDisk, isUnstored, type Look, look } from "./look.ts";
+import { packOldVersions } from "./packing.ts";
+import { keepAlive } from "./signs-of-life.ts";
 
-const SIGN_OF_LIFE_MS = 100;
 /** A call that a crash cut off may have written for this long after its last sign of life. */
 const AFTERLIFE_MS = 500;
 
 interface Watched extends Pick<Step, "task" | "seq" | "within"> {
   /** The one file that it can change. Without it, the whole folder is watched. */
   readonly path?: TreePath | undefined;
+  /** The name under which it writes that file first. */
+  readonly draft?: string | undefined;
 }
 
 /** A tool call that has begun. The time of its file is its last sign of life. */
@@ -111,6 +114,19 @@ async function close(
   return step;
 }
 
+/** Removes what a call that was cut off has left among the user's files. */
+function clearAway({ workspace, repository }: WorkspaceFiles, call: OpenCall, endedAtMs: number): void {
+  const { path, draft, within, startedAtMs = 0 } = call;
+  if (within !== undefined) return;
+  try {
+    if (path === undefined && repository && startedAtMs > 0) dropStaleLocks(repository, startedAtMs, endedAtMs);
+    const left = path !== undefined && draft !== undefined && posix.join(posix.dirname(path), draft);
+    if (left && statIn(workspace.folder, left)) rmSync(onDisk(workspace.folder, left));
+  } catch {
+    // The call's changes must be recorded all the same.
+  }
+}
+
 /** Records what the calls that a crash cut off had changed, and waits for those that are being recorded just now. */
 export function closeAbandonedCalls(files: WorkspaceFiles): Promise<void> {
   return files.alone("calls", () => closeAbandoned(files));
@@ -123,7 +139,9 @@ async function closeAbandoned(files: WorkspaceFiles): Promise<void> {
     if (!call || call.within !== undefined) rmSync(record, { force: true });
     else {
       const { birthtimeMs, mtimeMs } = statSync(record);
-      await close(files, files.workspace, record, { startedAtMs: birthtimeMs, ...call }, mtimeMs + AFTERLIFE_MS);
+      const cutOff = { startedAtMs: birthtimeMs, ...call };
+      clearAway(files, cutOff, mtimeMs + AFTERLIFE_MS);
+      await close(files, files.workspace, record, cutOff, mtimeMs + AFTERLIFE_MS);
     }
   }
 }
@@ -148,14 +166,19 @@ export async function track(
     .alone("calls", () => open(files, site, record, watched))
     .catch((error: unknown) => gapFor(files, watched, error));
   if ("changes" in opened) return { result: await call(), changed: noticeOf([opened]) };
-  const pulse = setInterval(() => utimes(record, new Date(), new Date()).catch(() => {}), SIGN_OF_LIFE_MS).unref();
+  const stopSigns = keepAlive(record, watched.path === undefined);
   const outcome = call();
-  await outcome.catch(() => {});
-  clearInterval(pulse);
+  const wasStopped = await outcome.then(
+    ({ status }) => status === "unknown",
+    () => false,
+  );
+  if (wasStopped) clearAway(files, opened, Date.now());
   // The call's outcome must stand. If this fails, the record stays, and the landing tries again and reports why.
   const step = await files
     .alone("calls", () => close(files, site, record, opened, Number.POSITIVE_INFINITY))
     .catch(() => undefined);
+  stopSigns();
   running.delete(record);
+  if (step) await packOldVersions(files, [step]);
   return { result: await outcome, changed: step && noticeOf([step]) };
 }

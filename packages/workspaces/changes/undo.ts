@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, messageOf } from "../../../schemas/errors.ts";
-import type { Change } from "../git/entries.ts";
+import { type Change, reversed } from "../git/entries.ts";
 import { mergeFile } from "../git/merge-file.ts";
-import { isBlocked, writeFiles } from "../isolation/write-files.ts";
+import { isBlocked, takeBack, writeFiles } from "../isolation/write-files.ts";
 import { listed, type TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 import { entryOnDisk, isUnstored } from "./look.ts";
@@ -11,8 +11,6 @@ import { closeAbandonedCalls, openCalls } from "./tracking.ts";
 const MAX_BYTES = 1024 ** 3;
 const POLL_MS = 100;
 const MAX_POLLS = 30;
-
-const reversed = ({ path, before, after }: Change): Change => ({ path, before: after, after: before });
 
 /** A cancelled run has ended before its calls have, and a server's worker takes no turn that would show it. */
 export async function awaitLastCalls(files: WorkspaceFiles): Promise<void> {
@@ -65,10 +63,7 @@ async function writeAll({ store, workspace: { folder } }: WorkspaceFiles, change
     messageOf,
   );
   if (outcome === undefined) return;
-  const written: Change[] = [];
-  for (const change of changes)
-    if ((await entryOnDisk(store, folder, change.path, MAX_BYTES)) === change.after) written.push(change);
-  await writeFiles(store, folder, written.map(reversed));
+  await takeBack(store, folder, changes);
   throw new ArtelError("conflict", `Nothing was changed: ${outcome}.`, "Mend that, and try again.");
 }
 

@@ -6,8 +6,9 @@ import type { Claim } from "../../core/index.ts";
 import { type Change, idOf, indexInfo, parseEntries } from "../git/entries.ts";
 import { type GitIn, headOf, identity, withoutFilters } from "../git/repository.ts";
 import { gitFailure } from "../git/run-git.ts";
+import { dropStaleLocks } from "../git/stale-locks.ts";
 import type { RunFiles } from "../run-files.ts";
-import { type PendingCommit, readLedger, settle, writePending } from "./ledger.ts";
+import { type PendingCommit, pendingSince, readLedger, settle, writePending } from "./ledger.ts";
 import { messageFor } from "./message.ts";
 import { type Branch, type CommitPlan, planCommit } from "./plan-commit.ts";
 
@@ -68,9 +69,18 @@ async function conclude(files: RunFiles, git: GitIn, { changes, settles, through
 async function recover(files: RunFiles, git: GitIn): Promise<void> {
   const { pending } = readLedger(files);
   if (!pending) return;
+  const begunMs = pendingSince(files);
+  dropStaleLocks(files.repository, begunMs, begunMs + MAX_TRIES * RETRY_MS * 2);
   const isOnBranch = (await git(["merge-base", "--is-ancestor", pending.id, "HEAD"], { mayFail: true })).ok;
   if (isOnBranch) await conclude(files, git, pending);
   else writePending(files, undefined);
+}
+
+/** Leaves the repository in order, if a crash fell in the middle of a commit. */
+export async function recoverCommit(files: RunFiles): Promise<void> {
+  if (!readLedger(files).pending) return;
+  const { git } = await withoutFilters(files.repository);
+  await files.alone("ledger", () => recover(files, git));
 }
 
 /** Returns git's complaint if the branch could not be moved. */

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import type { Change } from "../git/entries.ts";
 import type { TreePath } from "../paths.ts";
@@ -54,6 +55,9 @@ export function readLedger(files: RunFiles): Stored & { readonly through: number
   }
   return { edits, pending, through: lines.length };
 }
+
+/** By the file system's clock. */
+export const pendingSince = (files: RunFiles): number => statSync(fileOf(files)).mtimeMs;
 
 export const writePending = (files: RunFiles, pending: PendingCommit | undefined): void =>
   writeRecord<Stored>(fileOf(files), { ...readStored(files), pending });

@@ -1,14 +1,13 @@
 import { accessSync, constants, existsSync, linkSync, renameSync, type Stats } from "node:fs";
 import { copyFile, link } from "node:fs/promises";
 import { join } from "node:path";
+import { isDraft } from "../../core/toolset/drafts.ts";
 import { isAtOrUnder, onDisk, readable, statIn, type TreePath } from "../paths.ts";
 import type { GitIn } from "./repository.ts";
 import { asInput, fields, type GitResult } from "./run-git.ts";
 import type { Store } from "./store.ts";
 
 const MAX_REPOSITORY_NESTING = 4;
-/** The name under which a merge writes a file before it moves it into place. */
-export const PASSING_NAME = ".artel-merging";
 
 /** A folder whose files can be captured: the workspace, or its copy in a worktree. */
 export interface Site {
@@ -52,7 +51,7 @@ async function filesIn(
   for (const line of fields(listing)) {
     const name = line.startsWith("?") ? line.slice(2) : line.slice(line.indexOf("\t") + 1);
     const path = under + name.replace(/\/$/, "");
-    if (site.leftOut.some((folder) => isAtOrUnder(folder, path)) || path.endsWith(PASSING_NAME)) continue;
+    if (site.leftOut.some((folder) => isAtOrUnder(folder, path)) || isDraft(path)) continue;
     if (!name.endsWith("/") && !/^[^?] 160000/.test(line)) {
       paths.push(path);
     } else if (depth < MAX_REPOSITORY_NESTING && statIn(site.folder, path)?.isDirectory()) {

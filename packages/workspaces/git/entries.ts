@@ -38,3 +38,5 @@ export const indexInfo = (versions: readonly Version[], idLength = 40): Buffer =
     ...versions.flatMap(([path, entry]) => (entry ? [] : `0 ${"0".repeat(idLength)}\t${path}`)),
     ...versions.flatMap(([path, entry]) => (entry ? `${entry}\t${path}` : [])),
   ]);
+
+export const reversed = ({ path, before, after }: Change): Change => ({ path, before: after, after: before });

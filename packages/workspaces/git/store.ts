@@ -72,11 +72,16 @@ export class Store {
     }
   }
 
+  /** Where an object lies until it is packed. */
+  looseFile(id: string): string {
+    return join(this.gitDir, "objects", id.slice(0, 2), id.slice(2));
+  }
+
   /** Stores a file's content as a loose object, which takes no git process. Returns its id. */
   async put(content: Buffer): Promise<string> {
     const object = Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
     const id = createHash("sha1").update(object).digest("hex");
-    const file = join(this.gitDir, "objects", id.slice(0, 2), id.slice(2));
+    const file = this.looseFile(id);
     if (existsSync(file)) return id;
     const draft = join(dirname(file), `tmp_obj_${randomUUID()}`);
     const [packed] = await Promise.all([promisify(deflate)(object), mkdir(dirname(file), { recursive: true })]);

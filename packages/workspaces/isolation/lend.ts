@@ -13,8 +13,9 @@ import {
 import { copyFile } from "node:fs/promises";
 import { posix } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
+import { isDraft } from "../../core/toolset/drafts.ts";
 import { isEnvFile } from "../../core/toolset/secret-files.ts";
-import { PASSING_NAME, type Site } from "../git/capture.ts";
+import type { Site } from "../git/capture.ts";
 import { onDisk, readable, type TreePath } from "../paths.ts";
 import { linkTarget, namesItsPlace, relocated } from "../relocate.ts";
 
@@ -37,7 +38,7 @@ function entriesIn({ folder, leftOut }: Site, parent: TreePath): Found[] {
   try {
     return readdirSync(onDisk(folder, parent), "latin1").flatMap((name) => {
       const path = posix.join(parent, name);
-      if (isEnvFile(name) || [".git", ".artel", PASSING_NAME].includes(name) || leftOut.includes(path)) return [];
+      if (isEnvFile(name) || isDraft(name) || [".git", ".artel"].includes(name) || leftOut.includes(path)) return [];
       const stats = lstatSync(onDisk(folder, path), { throwIfNoEntry: false });
       return stats ? [[path, stats] as const] : [];
     });

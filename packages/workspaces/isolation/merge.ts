@@ -5,7 +5,7 @@ import { CONFLICT_MARKER, readText } from "../git/merge-file.ts";
 import type { RunFiles } from "../run-files.ts";
 import { type MergePlan, type Offer, offerOf, planMerge } from "./plan-merge.ts";
 import { type Conflict, SET_ASIDE, Worktree, type WorktreeState } from "./worktree.ts";
-import { writeFiles } from "./write-files.ts";
+import { takeBack, writeFiles, writtenOf } from "./write-files.ts";
 
 /** A merge starts over when someone edits one of its files between its plan and its writing. */
 const MAX_MERGE_TRIES = 5;
@@ -38,9 +38,26 @@ async function carryOut(worktree: Worktree, { journal, ...state }: WorktreeState
   return strayed.size === 0;
 }
 
-function begin(worktree: Worktree, state: WorktreeState): Promise<boolean> {
+/** Ends a merge that is not going to be finished now: it stands if all of it is written, and is taken back otherwise. */
+async function withdraw(worktree: Worktree, state: WorktreeState): Promise<void> {
+  const { journal, ...rest } = state;
+  if (journal?.into !== "outer") return;
+  const { folder } = worktree.outerSite;
+  if ((await writtenOf(folder, journal.changes)).length === journal.changes.length)
+    return void (await carryOut(worktree, state));
+  await takeBack(worktree.files.store, folder, journal.changes);
+  worktree.write(rest);
+}
+
+async function begin(worktree: Worktree, state: WorktreeState): Promise<boolean> {
   worktree.write(state);
-  return carryOut(worktree, state);
+  try {
+    return await carryOut(worktree, state);
+  } catch (error) {
+    // If even this fails, the journal stays, for the run's end or its next attempt.
+    await withdraw(worktree, state).catch(() => {});
+    throw error;
+  }
 }
 
 /** Brings the worktree up to date with the folder that it came from. The task's changes stay on top. */
@@ -89,16 +106,21 @@ export async function startAttempt(worktree: Worktree, attempt: number): Promise
   await whileStill(worktree, async () => catchUp(worktree, { ...state, attempt }, await planMerge(worktree, offer)));
 }
 
-/** Finishes every merge of the run that a crash cut short, so that nobody builds on half of one. */
-export async function finishMerges(files: RunFiles): Promise<void> {
+async function settleJournals(files: RunFiles, settle: typeof withdraw | typeof carryOut): Promise<void> {
   for (const worktree of Worktree.allOf(files)) {
     if (!worktree.read()?.journal) continue;
     await whileStill(worktree, async () => {
       const state = worktree.read();
-      if (state) await carryOut(worktree, state);
+      if (state) await settle(worktree, state);
     });
   }
 }
+
+/** Finishes every merge of the run that a crash cut short, so that nobody builds on half of one. */
+export const finishMerges = (files: RunFiles): Promise<void> => settleJournals(files, carryOut);
+
+/** For a run that has ended, which must add nothing more to anybody's files. */
+export const withdrawMerges = (files: RunFiles): Promise<void> => settleJournals(files, withdraw);
 
 /** Merges all of the task's changes, or none and returns the conflicts. The caller has the turn on the outer folder. */
 export function merge(

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import {
   chmodSync,
-  copyFileSync,
   createReadStream,
   lstatSync,
   mkdirSync,
@@ -12,10 +11,12 @@ import {
   rmSync,
   symlinkSync,
 } from "node:fs";
-import { PASSING_NAME } from "../git/capture.ts";
-import { type Change, type Entry, idOf } from "../git/entries.ts";
+import { copyFile, open } from "node:fs/promises";
+import { posix } from "node:path";
+import { draftName } from "../../core/toolset/drafts.ts";
+import { type Change, type Entry, idOf, reversed } from "../git/entries.ts";
 import type { Store } from "../git/store.ts";
-import { onDisk, parentsOf, statIn, type TreePath } from "../paths.ts";
+import { nameFor, onDisk, parentsOf, statIn, type TreePath } from "../paths.ts";
 
 /** The id that git would give the content at `path`; null if no file is there. */
 async function idOnDisk(folder: string, path: TreePath): Promise<string | null> {
@@ -50,44 +51,82 @@ function remove(folder: string, path: TreePath): void {
   }
 }
 
-const passingPath = (path: TreePath): TreePath => path.replace(/[^/]*$/, PASSING_NAME);
+/** Where a file's draft may lie: in any folder on the way to it, the nearest last. */
+const draftsOf = (path: TreePath): TreePath[] =>
+  ["", ...parentsOf(path)].map((parent) => posix.join(parent, draftName(nameFor(path), 0)));
 
-function put(source: Buffer, folder: string, path: TreePath): void {
-  const [target, passing] = [onDisk(folder, path), onDisk(folder, passingPath(path))];
+function dropDrafts(folder: string, changes: readonly Change[]): void {
+  for (const { path } of changes)
+    for (const draft of [...draftsOf(path), path.replace(/[^/]*$/, ".artel-merging")])
+      if (statIn(folder, draft)) rmSync(onDisk(folder, draft));
+}
+
+/** Takes the room that a file needs, in the nearest folder that exists, and changes nothing of the user's. */
+async function writeDraft(source: Buffer, folder: string, path: TreePath): Promise<Buffer> {
+  const depth = parentsOf(path).findLastIndex((parent) => statIn(folder, parent)?.isDirectory()) + 1;
+  const draft = onDisk(folder, draftsOf(path)[depth] as TreePath);
   const [old, fresh] = [statIn(folder, path), lstatSync(source)];
-  if (old?.isDirectory()) rmSync(target, { recursive: true });
-  mkdirSync(onDisk(folder, parentsOf(path).at(-1) ?? ""), { recursive: true });
   if (fresh.isSymbolicLink()) {
-    symlinkSync(readlinkSync(source, "buffer"), passing);
-  } else {
-    copyFileSync(source, passing);
-    // Git knows only the executable bit. A private file stays private.
-    if (old?.isFile()) chmodSync(passing, (old.mode & 0o666) | (fresh.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0));
+    symlinkSync(readlinkSync(source, "buffer"), draft);
+    return draft;
   }
-  renameSync(passing, target);
+  await copyFile(source, draft);
+  const file = await open(draft);
+  await file.sync().finally(() => file.close());
+  // Git knows only the executable bit. A private file stays private.
+  if (old?.isFile()) chmodSync(draft, (old.mode & 0o666) | (fresh.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0));
+  return draft;
+}
+
+function moveIntoPlace(draft: Buffer, folder: string, path: TreePath): void {
+  if (statIn(folder, path)?.isDirectory()) rmSync(onDisk(folder, path), { recursive: true });
+  mkdirSync(onDisk(folder, parentsOf(path).at(-1) ?? ""), { recursive: true });
+  renameSync(draft, onDisk(folder, path));
+}
+
+const idIn = (entry: Entry): string | null => entry && idOf(entry);
+
+/** The changes whose content is on disk. */
+export async function writtenOf(folder: string, changes: readonly Change[]): Promise<Change[]> {
+  const written: Change[] = [];
+  for (const change of changes) if ((await idOnDisk(folder, change.path)) === idIn(change.after)) written.push(change);
+  return written;
 }
 
 /**
- * Makes the changes, each file atomically, and may be repeated after a crash. A file that is neither as before nor as
- * after has been changed by someone else: it is left alone, and its path returned.
+ * Makes the changes, and may be repeated after a crash. All are drafted before any is made, so a full disk stops none
+ * or all. A file that is neither as before nor as after has been changed by someone else: it is left alone, and its
+ * path returned.
  */
-export function writeFiles(store: Store, folder: string, changes: readonly Change[]): Promise<Set<TreePath>> {
-  return store.inScratch(async (staged) => {
-    const written = changes.filter(({ after }) => after !== null);
+export async function writeFiles(store: Store, folder: string, changes: readonly Change[]): Promise<Set<TreePath>> {
+  dropDrafts(folder, changes);
+  const done = new Set(await writtenOf(folder, changes));
+  const open = changes.filter((change) => !done.has(change) || idIn(change.before) === idIn(change.after));
+  const [removed, written] = [open.filter(({ after }) => after === null), open.filter(({ after }) => after !== null)];
+  const [drafts, strayed] = [new Map<TreePath, Buffer>(), new Set<TreePath>()];
+  try {
     if (written.length > 0)
-      await store.checkOut(
-        written.map(({ path, after }) => [path, after]),
-        staged,
-      );
-    const strayed = new Set<TreePath>();
-    for (const { path, before, after } of [...changes.filter(({ after }) => after === null), ...written]) {
-      if (statIn(folder, passingPath(path))) rmSync(onDisk(folder, passingPath(path)));
-      const found = await idOnDisk(folder, path);
-      const is = (entry: Entry): boolean => found === (entry && idOf(entry));
-      if (!(is(before) || is(after)) || (after !== null && isBlocked(folder, path))) strayed.add(path);
-      else if (after === null) remove(folder, path);
-      else put(onDisk(staged, path), folder, path);
+      await store.inScratch(async (staged) => {
+        await store.checkOut(
+          written.map(({ path, after }) => [path, after]),
+          staged,
+        );
+        for (const { path } of written) drafts.set(path, await writeDraft(onDisk(staged, path), folder, path));
+      });
+    for (const { path, before, after } of [...removed, ...written]) {
+      const [found, draft] = [await idOnDisk(folder, path), drafts.get(path)];
+      if ((found !== idIn(before) && found !== idIn(after)) || (draft && isBlocked(folder, path))) strayed.add(path);
+      else if (draft) moveIntoPlace(draft, folder, path);
+      else remove(folder, path);
     }
     return strayed;
-  });
+  } finally {
+    dropDrafts(folder, written);
+  }
+}
+
+/** Takes back those of the changes that are on disk. */
+export async function takeBack(store: Store, folder: string, changes: readonly Change[]): Promise<void> {
+  dropDrafts(folder, changes);
+  await writeFiles(store, folder, (await writtenOf(folder, changes)).map(reversed));
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { mkdirSync } from "node:fs";
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { RunChanges } from "../../../packages/changes/run-changes.ts";
@@ -10,9 +11,10 @@ import { ruleEnvOf, systemClock } from "../../../packages/runtime/index.ts";
 import { isWithin } from "../../../packages/tools/files/paths.ts";
 import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
 import { createWorkspaces } from "../../../packages/workspaces/index.ts";
-import { ArtelError, type ErrorCode, messageOf } from "../../../schemas/errors.ts";
+import { ArtelError, type ErrorCode, hasCode, messageOf } from "../../../schemas/errors.ts";
 import type { FileContent, Team } from "../../../schemas/types.ts";
 import { type CopyOptions, checkUploads, copyTree, writeUpload } from "./fill.ts";
+import { type Unmark, Unsettled } from "./unsettled.ts";
 import { WorkspaceView } from "./view.ts";
 
 /** No run id holds it, so one run's spare name is never another's first choice. */
@@ -21,6 +23,11 @@ const SPARE_BYTES = 6;
 const ERASE_RETRIES = 3;
 /** After these the command may be in the log all the same, and then its folder is needed. */
 const IN_DOUBT: readonly ErrorCode[] = ["unavailable", "storage_failed", "fenced", "interrupted"];
+
+interface Prepared {
+  readonly folder: string;
+  readonly unmark: Unmark;
+}
 
 const erase = (folder: string): Promise<void> =>
   rm(folder, { recursive: true, force: true, maxRetries: ERASE_RETRIES });
@@ -49,6 +56,7 @@ export class RunWorkspaces {
   readonly #root: string;
   readonly #forks: string;
   readonly #data: string;
+  readonly #unsettled: Unsettled;
 
   /** `root` is made when the first run needs it. */
   constructor(runs: RunService, changes: RunChanges, root: string, data: string) {
@@ -57,6 +65,7 @@ export class RunWorkspaces {
     this.#runs = runs;
     this.#root = root;
     this.#data = data;
+    this.#unsettled = new Unsettled(data);
   }
 
   /** Returns whether this request's start was the one that took effect. */
@@ -67,12 +76,12 @@ export class RunWorkspaces {
     record: (workspace: string) => Promise<void>,
   ): Promise<boolean> {
     const uploads = checkUploads(files, team.protect);
-    const folder = await this.#prepare(run, async (folder) => {
+    const prepared = await this.#prepare(run, async (folder) => {
       if (team.files !== undefined) await this.#copy(team.files, folder);
       for (const upload of uploads) await writeUpload(folder, upload);
       await this.#makeReady(team, folder);
     });
-    return this.#propose(run, folder, record);
+    return this.#propose(run, prepared, record);
   }
 
   /** The fork gets a copy of its parent's workspace, with the files as they were at its point. */
@@ -96,18 +105,40 @@ export class RunWorkspaces {
     const isApart = isOwn
       ? dirname(original) === (await resolved(this.#root))
       : !isWithin(original, await resolved(this.#root));
-    const folder = await this.#prepare(id, fill, isApart ? this.#root : this.#forks);
-    await this.#propose(id, folder, (workspace) => this.#runs.fork({ ...request, workspace, isRestored: true }));
+    const prepared = await this.#prepare(id, fill, isApart ? this.#root : this.#forks);
+    await this.#propose(id, prepared, (workspace) => this.#runs.fork({ ...request, workspace, isRestored: true }));
   }
 
   async delete(run: string): Promise<void> {
     const folder = await this.#runs.workspace(run);
-    await this.#runs.delete(run);
-    if (!(await this.#isOwn(run, folder))) return;
-    await erase(folder).catch((error) => {
-      const problem = `Run ${run} is deleted, but its workspace is not: ${messageOf(error)}.`;
-      throw new ArtelError("workspace_unusable", problem, `Remove ${folder} by hand.`, { cause: error });
+    const isOwn = await this.#isOwn(run, folder);
+    const unmark = isOwn ? this.#unsettled.mark(run, folder) : undefined;
+    await this.#runs.delete(run).catch((error) => {
+      unmark?.({ isInDoubt: true });
+      throw error;
     });
+    if (!isOwn) return;
+    await erase(folder).then(
+      () => unmark?.(),
+      (error) => {
+        const problem = `Run ${run} is deleted, but its workspace is not: ${messageOf(error)}.`;
+        throw new ArtelError("workspace_unusable", problem, `Remove ${folder} by hand.`, { cause: error });
+      },
+    );
+  }
+
+  /** Erases the folders that dead gateways filled for runs that never began, or began elsewhere. */
+  sweep(graceMs: number): Promise<void> {
+    return this.#unsettled.sweep(graceMs, async ({ run, folder }) => {
+      const used = await this.#runs.workspace(run).catch((error) => {
+        if (!hasCode(error, "not_found")) throw error;
+      });
+      if (used !== folder) await erase(folder);
+    });
+  }
+
+  close(): void {
+    this.#unsettled.close();
   }
 
   async view(run: string): Promise<WorkspaceView> {
@@ -131,15 +162,18 @@ export class RunWorkspaces {
     return createWorkspaces({ data: this.#data, sharedAcrossProcesses: false }).prepare(team, folder);
   }
 
-  async #prepare(run: string, fill: (folder: string) => Promise<void>, root: string = this.#root): Promise<string> {
-    let folder: string | undefined;
+  async #prepare(run: string, fill: (folder: string) => Promise<void>, root: string = this.#root): Promise<Prepared> {
+    let prepared: Prepared | undefined;
     try {
       await mkdir(root, { recursive: true });
-      folder = await claim(join(await realpath(root), run));
+      const folder = claim(join(await realpath(root), run));
+      prepared = { folder, unmark: () => {} };
+      prepared = { folder, unmark: this.#unsettled.mark(run, folder) };
       await fill(folder);
-      return folder;
+      return prepared;
     } catch (error) {
-      if (folder) await erase(folder);
+      if (prepared) await erase(prepared.folder);
+      prepared?.unmark();
       if (error instanceof ArtelError) throw error;
       const problem = `The workspace of run ${run} could not be made: ${messageOf(error)}.`;
       const remedy = "Check that --workspaces is writable and has room, and that the team's `files` exist.";
@@ -147,15 +181,21 @@ export class RunWorkspaces {
     }
   }
 
-  async #propose(run: string, folder: string, record: (workspace: string) => Promise<void>): Promise<boolean> {
+  async #propose(
+    run: string,
+    { folder, unmark }: Prepared,
+    record: (workspace: string) => Promise<void>,
+  ): Promise<boolean> {
     try {
       await record(folder);
     } catch (error) {
-      if (error instanceof ArtelError && !IN_DOUBT.includes(error.code)) await erase(folder);
+      if (error instanceof ArtelError && !IN_DOUBT.includes(error.code)) await erase(folder).then(() => unmark());
+      else unmark({ isInDoubt: true });
       throw error;
     }
     const hasWon = (await this.#runs.workspace(run)) === folder;
     if (!hasWon) await erase(folder);
+    unmark();
     return hasWon;
   }
 }
@@ -163,14 +203,14 @@ export class RunWorkspaces {
 const resolved = (path: string): Promise<string> => realpath(path).catch(() => path);
 
 /** `mkdir` succeeds for exactly one caller, on a shared volume too. */
-async function claim(wanted: string): Promise<string> {
+function claim(wanted: string): string {
   try {
-    await mkdir(wanted);
+    mkdirSync(wanted);
     return wanted;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
     const spare = `${wanted}${SPARE_MARK}${randomBytes(SPARE_BYTES).toString("hex")}`;
-    await mkdir(spare);
+    mkdirSync(spare);
     return spare;
   }
 }

@@ -5,6 +5,7 @@ import type { Memory } from "../../task/chart.ts";
 import { isLastOpenCall, NEW_TASK, openCall, type TaskContext } from "../../task/context.ts";
 import type { Kind } from "../../task/kind.ts";
 import type { Move, RuleEnv } from "../../task/rule.ts";
+import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { type CallResult, extend, lastEntry } from "../../task/transcript.ts";
 import { beginWait, closeCall, extendUpdate, STOP_EVENTS } from "../../task/updates.ts";
@@ -60,7 +61,9 @@ export const withRole =
   (rule: (state: RunState, task: Agent, role: Role, env: RuleEnv) => Move) =>
   (state: RunState, task: Agent, env: RuleEnv): Move => {
     const role = state.roleOf(task);
-    return role && rule(state, task, role, env);
+    if (role) return rule(state, task, role, env);
+    const problem = `The team has no role ${JSON.stringify(task.step.role)}. Add it, then resume the run with -t.`;
+    return fail(task, "invalid_input", problem);
   };
 
 const NO_PROGRESS: Progress = {

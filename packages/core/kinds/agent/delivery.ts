@@ -31,7 +31,9 @@ export function checkOutput(role: Role, offered: Json, validate: Validate): { ou
   const readings = parsed === undefined || nestsDeeperThan(parsed, CAPS.nestingLevels) ? [output] : [parsed, output];
   const problems = readings.map((reading) => validate(schema, reading));
   const reread = problems.includes(undefined) ? undefined : withJsonTextRead(readings[0] ?? null, schema);
-  const valid = reread !== undefined && !validate(schema, reread) ? reread : readings[problems.indexOf(undefined)];
+  const isMended =
+    reread !== undefined && JSON.stringify(reread) !== JSON.stringify(readings[0]) && !validate(schema, reread);
+  const valid = isMended ? reread : readings[problems.indexOf(undefined)];
   return valid === undefined
     ? { problem: `The result breaks its schema: ${problems[0]}. Call finish with one that matches.` }
     : { output: valid };

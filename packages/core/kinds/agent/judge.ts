@@ -1,3 +1,4 @@
+import { isTooDeep, TOO_DEEP } from "../../../../schemas/json.ts";
 import type { Role } from "../../../../schemas/types.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { approves, consult, denial, wordsOf } from "../../task/people.ts";
@@ -46,6 +47,7 @@ export function withText(state: RunState, task: Agent, proceed: (text: string) =
   const offered = task.kind.offers(state, task).map(({ name }) => name);
   if (isPrintedCall(text, offered)) return sendBack(task, PRINTED_CALL);
   if (text.trim() === "") return sendBack(task, "Your reply was empty. Call a tool, or give your result.");
+  if (isTooDeep(text)) return sendBack(task, `Your reply ${TOO_DEEP}. Give a flatter result.`);
   return proceed(text);
 }
 

@@ -42,7 +42,7 @@ function identityOf({ reply }: Turn, { call, tool, output }: EntryOf<"result">):
   const written = reply.calls.find(({ id }) => id === call)?.arguments ?? "";
   const args = Object.entries(parseArguments(written) ?? { written }).sort(([a], [b]) => (a < b ? -1 : 1));
   const steady = clip(asText(output), COMPARED_CHARS).replace(
-    /0x[\da-f]+|\d+(?:[.:]\d+)+|\d+ ?m?s\b|\d+ characters/g,
+    /0x[\da-f]+|(?<!\d)\d+(?:(?:[.:]\d+)+| ?m?s\b| characters)/g,
     "",
   );
   return JSON.stringify([tool, args, steady]);

@@ -1,4 +1,4 @@
-import { isJsonObject, parseJson } from "../../../../schemas/json.ts";
+import { isJsonObject, parseJson, parseStored } from "../../../../schemas/json.ts";
 
 const [THINK, END_THINK] = ["<think>", "</think>"];
 
@@ -7,16 +7,23 @@ function withoutThinking(text: string): string {
   // Some chat templates write the opening tag themselves, so that the reply holds only the closing one.
   if (!rest.includes(THINK) && /<\/think>\s*\n/.test(rest))
     rest = rest.slice(rest.indexOf(END_THINK) + END_THINK.length);
+  let [kept, from] = ["", 0];
+  for (let start = rest.indexOf(THINK); start >= 0; start = rest.indexOf(THINK, Math.max(from, start + 1))) {
+    if (rest[start - 1] === "`") continue;
+    const end = rest.indexOf(END_THINK, start);
+    if (end < 0) break;
+    [kept, from] = [kept + rest.slice(from, start), end + END_THINK.length];
+  }
+  const bare = (kept + rest.slice(from)).trim();
   // A block that is never closed holds no result either.
-  return rest
-    .replace(/(?<!`)<think>[\s\S]*?<\/think>/g, "")
-    .replace(/^\s*<think>[\s\S]*/, "")
-    .trim();
+  return bare.startsWith(THINK) ? "" : bare;
 }
 
 export function withoutJsonFence(text: string): string {
-  const inside = /^```(?:json)?[ \t]*\r?\n?([\s\S]*)```$/i.exec(text.trim())?.[1]?.trim();
-  return inside !== undefined && parseJson(inside) !== undefined ? inside : text;
+  const trimmed = text.trim();
+  if (!trimmed.startsWith("```") || !trimmed.endsWith("```")) return text;
+  const inside = trimmed.slice(3, -3).replace(/^json/i, "").trim();
+  return parseStored(inside) === undefined ? text : inside;
 }
 
 /** Takes off what models wrap around a result. Text with no such wrapping is kept exactly. */
@@ -51,7 +58,7 @@ export function isPrintedCall(text: string, toolNames: readonly string[]): boole
     return (hasArguments && toolNames.includes(name as string)) || isCall(value.function) || isCall(value.tool_calls);
   };
   const ending = endingOf(text);
-  const asFunction = /^\s*([\w-]+)\s?(?:\([\s\S]*\)|\{[\s\S]*\})\s*$/.exec(text)?.[1];
+  const asFunction = /^([\w-]+)\s?(?:\([\s\S]*\)|\{[\s\S]*\})$/.exec(text.trim())?.[1];
   // Most replies are prose, and a failed parse costs a stack trace.
   const holdsCall = (part: string): boolean => /^\s*[[{]/.test(part) && isCall(parseJson(part));
   return toolNames.includes(asFunction ?? "") || holdsCall(text) || holdsCall(ending);

@@ -61,9 +61,11 @@ export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
     command: id,
   };
   const active = state.phase === "running" ? [...state.tasks.values()].filter(({ isActive }) => isActive) : [];
+  // The cut may lie between an earlier fork and the holds that came with it.
+  const used = state.isDormant ? [...state.context.pastEffects, ...pastEffects] : pastEffects;
   return [
     event("run.forked", undefined, { ...data, ...(fresh && { fresh }) }),
     ...(team ? changeTeam(state, team, id) : []),
-    ...active.flatMap((task) => askAgain(state, task, pastEffects, env)),
+    ...active.flatMap((task) => askAgain(state, task, used, env)),
   ];
 }

@@ -52,5 +52,8 @@ export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draf
   if (state.phase !== "running" && state.phase !== "failed") return [];
   const changes = team ? changeTeam(state, team, id) : [];
   if (state.phase === "failed") return [...changes, event("run.resumed", undefined, { command: id })];
+  // Otherwise the run would go on only to fail with the old error, and want a second `resume`.
+  const retries = state.wasCutOff && state.steps.some((task) => task.state === "failed" && !task.plan?.isAbandoned);
+  if (retries) return [...changes, event("run.nudged", undefined, { command: id, retries })];
   return changes.length === 0 && isRepeatable(id) ? [event("run.nudged", undefined, { command: id })] : changes;
 }

@@ -1,3 +1,4 @@
+import { CAPS } from "../../../../../schemas/caps.ts";
 import { type JsonObject, own } from "../../../../../schemas/json.ts";
 import type { Tool, WaitReason } from "../../../../../schemas/types.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
@@ -76,16 +77,17 @@ export function dispatch(state: RunState, task: Agent, env: RuleEnv): Move {
   const open = task.context.calls.filter((call) => !call.result);
   const others = open.filter((call) => !endsTask(call.name));
   const waits = new Set<Wait>();
+  const running = open.filter((call) => call.running).length;
   let isToolOpen = false;
   for (const call of others.length > 0 ? others : open.slice(0, 1)) {
     const tool = findTool(offered, call.name);
     const hasEffect = (call.running?.effect ?? tool?.effect ?? "none") !== "none" || call.name === "step_done";
-    if (hasEffect && isToolOpen) break;
+    if ((hasEffect && isToolOpen) || (!call.running && running >= CAPS.callsAtOnce)) break;
     const move = call.running ? undefined : carryOut({ state, task, call, env }, tool, offered);
     if (typeof move === "object") return move;
     if (move) waits.add(move);
     if (hasEffect) break;
     isToolOpen ||= !waitsForOthers(call.name);
   }
-  return open.some((call) => call.running) ? undefined : WAIT_ORDER.find((reason) => waits.has(reason));
+  return running > 0 ? undefined : WAIT_ORDER.find((reason) => waits.has(reason));
 }
