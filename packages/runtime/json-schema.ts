@@ -12,11 +12,11 @@ import { tooSlowToCheck, withinTime } from "./within-time.ts";
 
 const MAX_COMPILED = 1000;
 const ROOT = "schema";
-/** A character of JSON takes this many times as long to check as one of text takes to match. */
-const CHECKING_COST = 4;
+/** A value takes about as long to check as this many characters take to match. */
+const CHARS_PER_VALUE = 150;
 const require = createRequire(import.meta.url);
 
-/** `chars` is the size of the value as JSON. */
+/** `chars` says how much there is to check. */
 type Check = (value: Json, chars: number) => string | undefined;
 
 /** By text, as every run has its own copy of its team. */
@@ -109,6 +109,12 @@ export function schemaProblem(schema: JsonObject): string | undefined {
   }
 }
 
+function weightOf(value: Json): number {
+  if (typeof value !== "object" || value === null)
+    return CHARS_PER_VALUE + (typeof value === "string" ? value.length : 0);
+  return Object.values(value).reduce<number>((sum, inner) => sum + weightOf(inner), CHARS_PER_VALUE);
+}
+
 export const validate: Validate = (schema, value, ifUnusable) => {
   // Most tools take no arguments, and are not worth loading the validator for.
   if (
@@ -120,7 +126,7 @@ export const validate: Validate = (schema, value, ifUnusable) => {
     return undefined;
   }
   try {
-    return checkFor(schema)(value, JSON.stringify(value).length * CHECKING_COST);
+    return checkFor(schema)(value, weightOf(value));
   } catch (error) {
     return ifUnusable === "accept" ? undefined : `its schema cannot be used (${messageOf(error)})`;
   }

@@ -2,7 +2,7 @@ import { createContext, Script } from "node:vm";
 
 /** Ample for any honest check, and short enough that a pattern which backtracks holds up no other run. */
 const LIMIT_MS = 40;
-const CHARS_PER_MS = 20_000;
+const CHARS_PER_MS = 50_000;
 /** One overrun may be a pause for garbage. */
 const OVERRUNS = 2;
 const MAX_TRIES = 10;

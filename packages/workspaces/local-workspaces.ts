@@ -12,7 +12,7 @@ import { forgetBaselines } from "./changes/look.ts";
 import { packOldVersions } from "./changes/packing.ts";
 import { diffToRead } from "./changes/patch.ts";
 import { closeAbandonedCalls, openCalls, track } from "./changes/tracking.ts";
-import { namedFile, watchFor } from "./changes/watch.ts";
+import { isUnconfined, namedFile, watchFor } from "./changes/watch.ts";
 import { gitSetting, refuseDirty, withoutGit } from "./check.ts";
 import { commit, recoverCommit } from "./commits/commit.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
@@ -141,7 +141,14 @@ export class LocalWorkspaces implements Workspaces {
         : await track(
             files,
             site,
-            { task, seq, within: worktree?.task, path, draft: draftName(invocation.nonce, seq) },
+            {
+              task,
+              seq,
+              within: worktree?.task,
+              path,
+              draft: draftName(invocation.nonce, seq),
+              mayLock: watch !== "file" && isUnconfined(invocation),
+            },
             call,
           );
     const { result } = tracked;

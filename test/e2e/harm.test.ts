@@ -31,11 +31,11 @@ test("so does a function's pattern, and a model's own glob", async () => {
     runFunction(tool, { tool: { parameters: titled }, args: { title } }, new AbortController().signal);
   expect([(await run(TITLE)).status, (await run("Short")).status]).toEqual(["broken", "ok"]);
 
-  const list = call("list_files", { glob: `${"*a".repeat(30)}*b` });
+  const list = all(...["*a", "{a,a}"].map((piece) => call("list_files", { glob: `${piece.repeat(32)}*b` })));
   const world = await scene({ roles: { a: { tools: ["list_files"] } } }, { a: byTurn(list, say("Done.")) });
   world.write("a".repeat(200), "");
   await world.run();
-  expect(world.requests()[1]?.latest).toContain("takes too long");
+  expect(world.requests()[1]?.latest.match(/takes too long/g)).toHaveLength(2);
 });
 
 test("a reply that nests without end is sent back, and such a stream or output fails its task", async () => {

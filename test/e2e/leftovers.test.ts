@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, statSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -36,21 +36,17 @@ test.each(["resume", "cancel"])("a write that kill -9 cut off leaves no draft af
   expect(git("ls-tree", "--name-only", "HEAD")).toBe(command === "resume" ? "big" : "");
 });
 
-test("what a command writes while Artel is stopped, just before its death, is committed", async () => {
-  const make = shellTool("touch ../begun; until [ -e ../go ]; do sleep 0.05; done; [ -e made ] || echo x > made", {
+test("what a command writes just before Artel's death is committed, and a person's later edit is not", async () => {
+  const make = shellTool("[ -e made ] || { sleep 1; echo x > made; kill -9 $PPID; sleep 100; }", {
     effect: "idempotent",
   });
   const world = await scene({ commit: true, plan: [{ id: "a", tool: "make" }], tools: { make } }, {});
   const git = repository(world.workspace);
-  const first = world.start(world.runArgs());
-  await until(() => existsSync(join(world.root, "begun")));
-  first.child.kill("SIGSTOP");
+  await world.start(world.runArgs()).done;
   await sleep(1000);
-  writeFileSync(join(world.root, "go"), "");
-  await until(() => existsSync(join(world.workspace, "made")));
-  await first.kill();
+  world.write("mine", "A person's.");
   await world.resume();
-  expect([git("ls-tree", "--name-only", "HEAD"), git("status", "-s")]).toEqual(["made", ""]);
+  expect([git("ls-tree", "--name-only", "HEAD"), git("status", "-s")]).toEqual(["made", "?? mine"]);
 });
 
 test("the lock of a git that died with Artel is removed, and nobody else's", async () => {
@@ -64,7 +60,8 @@ test("the lock of a git that died with Artel is removed, and nobody else's", asy
   await first.kill();
   await sleep(1500);
   world.write(".git/HEAD.lock", "");
-  await world.resume();
+  const reader = spawn("git", ["cat-file", "--batch"], { cwd: world.workspace });
+  await world.resume().finally(() => reader.kill());
   expect(inside(join(world.workspace, ".git")).filter((name) => name.endsWith(".lock"))).toEqual(["HEAD.lock"]);
 });
 

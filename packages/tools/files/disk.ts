@@ -1,5 +1,5 @@
 import { constants } from "node:fs";
-import { type FileHandle, mkdir, open, readlink, rename, rm } from "node:fs/promises";
+import { type FileHandle, mkdir, open, readlink, rename, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { quote } from "../../core/text.ts";
 import { draftName } from "../../core/toolset/drafts.ts";
@@ -59,7 +59,7 @@ export async function writeAtomically(
   if (before && !before.isFile())
     throw new Refusal(`${quote(name)} is ${before.isDirectory() ? "a folder" : "not a regular file"}. Name a file.`);
   const folder = dirname(path);
-  await mkdir(folder, { recursive: true });
+  const firstMade = await mkdir(folder, { recursive: true });
   const draft = join(folder, draftName(nonce, seq));
   await rm(draft, { force: true });
   const file = await open(draft, "wx");
@@ -75,6 +75,8 @@ export async function writeAtomically(
     await rename(draft, path);
   } catch (error) {
     await rm(draft, { force: true });
+    for (let made = folder; firstMade && made.length >= firstMade.length; made = dirname(made))
+      await rmdir(made).catch(() => {});
     throw error;
   } finally {
     await file.close();

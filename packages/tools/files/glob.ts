@@ -1,21 +1,17 @@
 import { posix } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import picomatch from "picomatch";
 import { withinTime } from "../../runtime/within-time.ts";
 import { Refusal } from "../refusal.ts";
 import type { Territory } from "./territory.ts";
 
 const MAX_GLOB_CHARS = 2000;
-const SAFE_STARS = 3;
-
-const mayBacktrack = (glob: string): boolean => /[(+]/.test(glob) || glob.split(/\*+/).length > SAFE_STARS + 1;
-
-function tooSlow(): never {
-  throw new Refusal("The glob takes too long to match. Give one with fewer stars, and no repeated group.");
-}
+/** Other work gets a turn after so many. */
+export const NAMES_AT_ONCE = 500;
 
 export interface Glob {
-  /** `name` is a path in the workspace. */
-  readonly matches: (name: string) => boolean;
+  /** Those that match, of paths in the workspace. */
+  readonly select: (names: readonly string[]) => Promise<string[]>;
   /** A glob on file names that all matches fit, if there is a simple one. */
   readonly ending: string | undefined;
 }
@@ -38,18 +34,28 @@ export function compileGlob(written: string | undefined, territory: Territory, t
     const bare = glob.replace(`${territory.root.normalize()}/`, "/").replace(/^\.?\/|\/$/g, "") || "**";
     const isMatch = picomatch(glob.endsWith("/") || !/[*?]/.test(bare) ? [bare, `${bare}/**`] : bare, { dot: true });
     const isAnchored = /^\.?\//.test(glob);
-    const fits = (name: string): boolean =>
+    return (name) =>
       (!isAnchored && isMatch(posix.basename(name))) ||
       isMatch(name) ||
       (from !== "." && isMatch(name.slice(from.length + 1)));
-    return mayBacktrack(bare) ? (name) => withinTime(0, () => fits(name))?.result ?? tooSlow() : fits;
   };
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
   const [any, none] = [wanted.map(compile), globs.flatMap((glob) => (glob[0] === "!" ? compile(glob.slice(1)) : []))];
+  const matches = (name: string): boolean => {
+    const fits = (isMatch: (name: string) => boolean): boolean => isMatch(name.normalize());
+    return (any.length === 0 || any.some(fits)) && !none.some(fits);
+  };
   return {
-    matches(name) {
-      const fits = (matches: (name: string) => boolean): boolean => matches(name.normalize());
-      return (any.length === 0 || any.some(fits)) && !none.some(fits);
+    async select(names) {
+      if (globs.length === 0) return [...names];
+      const selected: string[] = [];
+      for (let from = 0; from < names.length; from += NAMES_AT_ONCE) {
+        const found = withinTime(0, () => names.slice(from, from + NAMES_AT_ONCE).filter(matches));
+        await setImmediate();
+        if (!found) throw new Refusal("The glob takes too long to match. Give one with fewer stars and groups.");
+        selected.push(...found.result);
+      }
+      return selected;
     },
     ending: wanted.length === 1 ? /\*\.(\w+|\{\w+(,\w+)+\})$/.exec(wanted[0] ?? "")?.[0] : undefined,
   };

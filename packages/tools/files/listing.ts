@@ -4,7 +4,7 @@ import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { isEnvFile } from "../../core/toolset/secret-files.ts";
 import { PAGE_CHARS } from "../output.ts";
 import type { FileCall } from "./file-call.ts";
-import { compileGlob } from "./glob.ts";
+import { compileGlob, type Glob, NAMES_AT_ONCE } from "./glob.ts";
 import { Scope } from "./scope.ts";
 import { isBulk } from "./territory.ts";
 import { type Entry, walk } from "./walk.ts";
@@ -42,16 +42,30 @@ async function* entriesUnder({ territory, signal }: FileCall, top: string, scope
   }
 }
 
+async function* matching(
+  { territory }: FileCall,
+  entries: AsyncIterable<Entry>,
+  { select }: Glob,
+): AsyncGenerator<Entry> {
+  const batch = new Map<string, Entry>();
+  async function* flush(): AsyncGenerator<Entry> {
+    for (const name of await select([...batch.keys()])) yield batch.get(name) as Entry;
+    batch.clear();
+  }
+  for await (const entry of entries)
+    if (batch.set(territory.nameOf(entry.path), entry).size === NAMES_AT_ONCE) yield* flush();
+  yield* flush();
+}
+
 export async function listFiles(call: FileCall, { path = ".", glob }: ArgsOf<"list_files">): Promise<string> {
   const { territory } = call;
   const top = await territory.locate(path, "read");
   if (!(await stat(top)).isDirectory()) return territory.nameOf(top);
-  const [scope, { matches }] = [await Scope.of(call, top), compileGlob(glob, territory, top)];
+  const [scope, wanted] = [await Scope.of(call, top), compileGlob(glob, territory, top)];
   const shown: (Entry & { name: string })[] = [];
   let chars = 0;
-  for await (const entry of entriesUnder(call, top, scope)) {
+  for await (const entry of matching(call, entriesUnder(call, top, scope), wanted)) {
     const name = territory.nameOf(entry.path);
-    if (!matches(name)) continue;
     chars += name.length + 2;
     if (chars > PAGE_CHARS) break;
     shown.push({ ...entry, name: entry.dirent.isDirectory() ? `${name}/` : name });

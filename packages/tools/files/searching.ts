@@ -68,7 +68,7 @@ async function candidates(
   pattern: RegExp,
   glob: string | undefined,
 ): Promise<{ names: string[]; unread: number }> {
-  const [scope, { matches, ending }] = [await Scope.of(call, top), compileGlob(glob, call.territory, top)];
+  const [scope, { select, ending }] = [await Scope.of(call, top), compileGlob(glob, call.territory, top)];
   const kind = ending ? [`--type-add=wanted:${ending}`, "--type=wanted"] : [];
   const sieve = pattern.source.length > MAX_SIEVED_PATTERN_CHARS ? undefined : sieveFor(pattern);
   const flags = ["--files-with-matches", "--binary", "--no-unicode", "--engine=auto", `--regexp=${sieve}`];
@@ -76,7 +76,7 @@ async function candidates(
     sieve !== undefined && sieve.length < MAX_SIEVE_CHARS ? await scope.files([...kind, ...flags]) : undefined;
   // Any error but the system's means that the pattern was beyond ripgrep.
   if (!found?.errors.every((error) => /\(os error \d+\)$/.test(error))) found = await scope.files([...kind, "--files"]);
-  return { names: found.names.filter(matches).sort(), unread: found.errors.length };
+  return { names: (await select(found.names)).sort(), unread: found.errors.length };
 }
 
 /** Each file with its text: empty if it is not to be searched, and undefined if it cannot be read. */

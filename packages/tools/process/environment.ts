@@ -19,13 +19,12 @@ export const UNATTENDED = {
   GIT_ASKPASS: "",
   GCM_INTERACTIVE: "never",
   SSH_ASKPASS_REQUIRE: "never",
-  // Its input is a socket, so a first-level bash takes itself for a remote login, and reads ~/.bashrc.
-  SHLVL: "1",
 };
 
 /** What a program is given of this process's environment: PATH, HOME, the locale, and the variables named. */
 export function passedEnvironment(env: Environment, names: readonly string[]): Record<string, string> {
-  const passed: Record<string, string> = {};
+  // Its input is a socket, so a first-level bash takes itself for a remote login, and reads ~/.bashrc.
+  const passed: Record<string, string> = { SHLVL: "1" };
   for (const [name, value] of Object.entries(env)) {
     if (value !== undefined && (isAlwaysPassed(name) || names.includes(name))) passed[name] = value;
   }

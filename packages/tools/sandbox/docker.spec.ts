@@ -38,7 +38,7 @@ describe.runIf(needs("Docker's client", canRun("docker", "--version")))("what th
       "echo $HOME",
     ]);
     const unattended = Object.entries(UNATTENDED).map((entry) => entry.join("="));
-    expect(Env.sort()).toEqual(["ARTEL_IDEMPOTENCY_KEY=key-1", "CI=yes", "HOME=/tmp", ...unattended].sort());
+    expect(Env.sort()).toEqual(["ARTEL_IDEMPOTENCY_KEY=key-1", "SHLVL=1", "CI=yes", "HOME=/tmp", ...unattended].sort());
     expect(HostConfig).toMatchObject({
       NetworkMode: "none",
       CapDrop: ["ALL"],

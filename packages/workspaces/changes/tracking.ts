@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join, posix } from "node:path";
 import { ArtelError, messageOf } from "../../../schemas/errors.ts";
 import type { ToolOutcome } from "../../core/index.ts";
@@ -13,8 +13,8 @@ import type { WorkspaceFiles } from "../run-files.ts";
 import { noticeOf, type Step } from "./history.ts";
 import { changesBetween, entryOnDisk, isUnstored, type Look, look } from "./look.ts";
 import { packOldVersions } from "./packing.ts";
-import { keepAlive } from "./signs-of-life.ts";
 
+const SIGN_OF_LIFE_MS = 100;
 /** A call that a crash cut off may have written for this long after its last sign of life. */
 const AFTERLIFE_MS = 500;
 
@@ -23,6 +23,8 @@ interface Watched extends Pick<Step, "task" | "seq" | "within"> {
   readonly path?: TreePath | undefined;
   /** The name under which it writes that file first. */
   readonly draft?: string | undefined;
+  /** It is a command outside the sandbox, and so can write to `.git`. */
+  readonly mayLock?: boolean | undefined;
 }
 
 /** A tool call that has begun. The time of its file is its last sign of life. */
@@ -119,7 +121,7 @@ function clearAway({ workspace, repository }: WorkspaceFiles, call: OpenCall, en
   const { path, draft, within, startedAtMs = 0 } = call;
   if (within !== undefined) return;
   try {
-    if (path === undefined && repository && startedAtMs > 0) dropStaleLocks(repository, startedAtMs, endedAtMs);
+    if (call.mayLock && repository && startedAtMs > 0) dropStaleLocks(repository, startedAtMs, endedAtMs);
     const left = path !== undefined && draft !== undefined && posix.join(posix.dirname(path), draft);
     if (left && statIn(workspace.folder, left)) rmSync(onDisk(workspace.folder, left));
   } catch {
@@ -154,6 +156,15 @@ async function open(files: WorkspaceFiles, site: Site, record: string, watched: 
   return { ...call, startedAtMs: statSync(record).ctimeMs };
 }
 
+/** Not through the thread pool, where it could queue behind the very writes that it vouches for. */
+function showLife(record: string): void {
+  try {
+    utimesSync(record, new Date(), new Date());
+  } catch {
+    // The call has just been recorded.
+  }
+}
+
 /** A task's changes are what changes while its tools run. What changes at any other time is the user's. */
 export async function track(
   files: WorkspaceFiles,
@@ -166,7 +177,7 @@ export async function track(
     .alone("calls", () => open(files, site, record, watched))
     .catch((error: unknown) => gapFor(files, watched, error));
   if ("changes" in opened) return { result: await call(), changed: noticeOf([opened]) };
-  const stopSigns = keepAlive(record, watched.path === undefined);
+  const pulse = setInterval(() => showLife(record), SIGN_OF_LIFE_MS).unref();
   const outcome = call();
   const wasStopped = await outcome.then(
     ({ status }) => status === "unknown",
@@ -177,7 +188,7 @@ export async function track(
   const step = await files
     .alone("calls", () => close(files, site, record, opened, Number.POSITIVE_INFINITY))
     .catch(() => undefined);
-  stopSigns();
+  clearInterval(pulse);
   running.delete(record);
   if (step) await packOldVersions(files, [step]);
   return { result: await outcome, changed: step && noticeOf([step]) };

@@ -41,3 +41,6 @@ export function namedFile(folder: string, { args }: ToolInvocation): TreePath | 
   const file = path.includes("\0") ? folder : realPath(resolve(folder, path));
   return file !== folder && isInside(folder, file) ? toTreePath(relative(folder, file)) : undefined;
 }
+
+export const isUnconfined = ({ tool, team, mayRunUnconfined }: ToolInvocation): boolean =>
+  team.sandbox.kind === "none" || mayRunUnconfined || tool.kind === "mcp" || (tool.kind === "command" && !tool.sandbox);

@@ -3,14 +3,31 @@ import { join } from "node:path";
 import { isInside } from "../paths.ts";
 import type { Repository } from "./repository.ts";
 
-/** Only Linux can tell. Git keeps no lock file open while it waits for an editor, so the process itself is looked for. */
-function mayBeInUse({ top, commonDir }: Repository): boolean {
+/** Editors keep such a git running for hours, and it takes no lock. */
+const ONLY_READS = /\0(cat-file|fsmonitor--daemon|log|show|blame|check-ignore|grep)\0/;
+
+function linkOf(path: string): string {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return "";
+  }
+}
+
+/** Only Linux can tell. Git keeps no lock file open while it waits for an editor, so a git at work counts too. */
+function mayBeInUse({ top, commonDir }: Repository, locks: readonly string[]): boolean {
   if (!existsSync("/proc/self/cwd")) return true;
   return readdirSync("/proc").some((pid) => {
     try {
-      if (!/^\d+$/.test(pid) || !readFileSync(`/proc/${pid}/comm`, "utf8").startsWith("git")) return false;
-      const folder = readlinkSync(`/proc/${pid}/cwd`);
-      return isInside(top, folder) || isInside(commonDir, folder);
+      if (!/^\d+$/.test(pid)) return false;
+      const [folder, read] = [
+        linkOf(`/proc/${pid}/cwd`),
+        (name: string): string => readFileSync(`/proc/${pid}/${name}`, "utf8"),
+      ];
+      const isGitHere =
+        read("comm").startsWith("git") && folder !== "" && (isInside(top, folder) || isInside(commonDir, folder));
+      if (isGitHere && !ONLY_READS.test(read("cmdline"))) return true;
+      return readdirSync(`/proc/${pid}/fd`).some((fd) => locks.includes(linkOf(`/proc/${pid}/fd/${fd}`)));
     } catch {
       // It has ended, or is another user's.
       return false;
@@ -29,5 +46,5 @@ export function dropStaleLocks(repository: Repository, fromMs: number, toMs: num
       const madeMs = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
       return madeMs !== undefined && madeMs >= fromMs && madeMs <= toMs;
     });
-  if (stale.length > 0 && !mayBeInUse(repository)) for (const path of stale) rmSync(path, { force: true });
+  if (stale.length > 0 && !mayBeInUse(repository, stale)) for (const path of stale) rmSync(path, { force: true });
 }
