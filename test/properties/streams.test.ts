@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect } from "vitest";
+import { expect, test } from "vitest";
 import { anthropic } from "../../packages/models/apis/anthropic.ts";
 import { ollama } from "../../packages/models/apis/ollama.ts";
 import { openAiChat } from "../../packages/models/apis/openai.ts";
@@ -109,3 +109,9 @@ holds(
   },
   500,
 );
+
+test("a stream is given up at its first line that is not JSON", async () => {
+  const [api, ...values] = STREAMS[0];
+  const outcome = await receive(api, `: open\n${'{"error":}\n'.repeat(40_000)}${wire(api, values)}`, 1000);
+  expect(outcome).toMatchObject({ kind: "transient", message: expect.stringContaining("not JSON") });
+});

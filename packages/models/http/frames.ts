@@ -17,18 +17,32 @@ export interface Frames {
 }
 
 function serverSentEvents(listener: FrameListener): Frames {
+  // Each text that is not JSON costs an exception, so nothing is read after the first.
+  let isSpoilt = false;
+  const refuse = (text: string): void => {
+    isSpoilt = true;
+    listener.unreadable(text);
+  };
   const parser = createParser({
     onEvent({ event, data }) {
-      const [text, value] = [data.trim(), data.startsWith("[DONE]") ? undefined : parseJson(data)];
+      if (isSpoilt) return;
+      isSpoilt = event === "error";
+      const [text, value] = [
+        data.trim(),
+        data.startsWith("[DONE]") || event === "ping" || !/\S/.test(data) ? undefined : parseJson(data),
+      ];
       if (event === "error") listener.value({ error: asObject(value).error ?? value ?? text });
       else if (value !== undefined) listener.value(value);
       else if (text === "[DONE]") listener.done();
-      else if (text !== "" && event !== "ping") listener.unreadable(text);
+      else if (text !== "" && event !== "ping") refuse(text);
     },
     // Older builds of llama.cpp report a failure in a field of their own, and some servers as a bare line of JSON.
     onError({ field, value = "", line = "" }) {
-      if (field === "error") listener.value({ error: parseJson(value) ?? value });
-      else if (line.startsWith("{")) listener.value(parseJson(line) ?? null);
+      if (isSpoilt || (field !== "error" && !line.startsWith("{"))) return;
+      isSpoilt = field === "error";
+      const found = isSpoilt ? { error: parseJson(value) ?? value } : parseJson(line);
+      if (found === undefined) refuse(line);
+      else listener.value(found);
     },
   });
   // The last event may lack the blank line that should end it.
@@ -44,7 +58,7 @@ function jsonLines(listener: FrameListener): Frames {
       let start = 0;
       for (let end = text.indexOf("\n"); isByLine && end >= 0; end = text.indexOf("\n", start)) {
         const line = pending + text.slice(start, end);
-        const value = parseJson(line);
+        const value = line.trim() === "" ? undefined : parseJson(line);
         isByLine = value !== undefined || line.trim() === "";
         pending = isByLine ? "" : `${line}\n`;
         start = end + 1;
