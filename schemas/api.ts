@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CAPS } from "./caps.ts";
 import { Brief, Feedback } from "./commands.ts";
 import { Name, RunId } from "./names.ts";
 
@@ -23,6 +24,10 @@ export const StartRequest = z.strictObject({
   team: Name,
   request: Brief.shape.request,
   constraints: Brief.shape.constraints.default([]),
+  attachments: z
+    .array(z.strictObject({ name: z.string().min(1).max(CAPS.attachmentNameChars), content: FileContent }))
+    .max(CAPS.attachments)
+    .optional(),
   id: RunId.optional(),
   files: z
     .record(z.string(), FileContent)
@@ -38,6 +43,10 @@ export type ResumeRequest = z.infer<typeof ResumeRequest>;
 /** `POST /v1/runs/ID/rework`. */
 export const ReworkRequest = z.strictObject({ step: z.string().min(1), feedback: Feedback });
 export type ReworkRequest = z.infer<typeof ReworkRequest>;
+
+/** `POST /v1/runs/ID/tell`. Without `to`, the text amends the brief. */
+export const TellRequest = z.strictObject({ text: Feedback, to: z.string().min(1).optional() });
+export type TellRequest = z.infer<typeof TellRequest>;
 
 /** `POST /v1/runs/ID/fork`. The new run does no work until it is resumed. */
 export const ForkRequest = z.strictObject({ at: z.int().min(1), id: RunId.optional(), team: Name.optional() });

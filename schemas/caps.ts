@@ -9,6 +9,16 @@ export const CAPS = {
   constraints: 200,
   /** A constraint, or a person's answer, reason or feedback. */
   textChars: 1_000_000,
+  attachments: 20,
+  attachmentNameChars: 255,
+  /** Of all attachments together. As base64 they then fit the body of an HTTP request. */
+  attachedBytes: 10_000_000,
+  /** The most that every model service takes: 5 MB as base64, and 8,000 pixels a side. */
+  pictureBytes: 3_750_000,
+  picturePixels: 8000,
+  picturesPerResult: 8,
+  pdfPages: 100,
+  /** Also the items of one list. */
   planSteps: 10_000,
   callsPerReply: 256,
   /** How many of one reply's calls run at a time. */

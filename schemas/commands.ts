@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
+import { Attachment } from "./media.ts";
 import { RunId } from "./names.ts";
 import { Reply } from "./question.ts";
 import { Team } from "./team.ts";
@@ -20,6 +21,7 @@ export const Brief = z.object({
         .regex(...NOT_BLANK),
     )
     .max(CAPS.constraints),
+  attachments: z.array(Attachment).max(CAPS.attachments).optional(),
 });
 export type Brief = z.infer<typeof Brief>;
 
@@ -50,6 +52,7 @@ export const Command = z.discriminatedUnion("type", [
   z.object({ type: z.literal("cancel"), ...addressed }),
   z.object({ type: z.literal("resume"), ...addressed, team: Team.optional() }),
   z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),
+  z.object({ type: z.literal("tell"), ...addressed, text: Feedback, to: z.string().optional() }),
 ]);
 export type Command = z.infer<typeof Command>;
 export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;

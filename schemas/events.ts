@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Json, JsonObject } from "./json.ts";
+import { Attachment, Media } from "./media.ts";
 import { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "./model.ts";
 import { CallStatus, Delivery, Failure } from "./outcome.ts";
 import { MemoryHint, Playbook } from "./playbook.ts";
@@ -44,6 +45,7 @@ export const NoteSubject = z.enum([
   "approved",
   "no_progress",
   "report",
+  "told",
 ]);
 export type NoteSubject = z.infer<typeof NoteSubject>;
 
@@ -73,6 +75,7 @@ export const EVENT_DATA = {
   "run.started": z.object({
     request: text,
     constraints: z.array(text),
+    attachments: z.array(Attachment).optional(),
     team: Team,
     workspace: text,
     fresh,
@@ -98,6 +101,8 @@ export const EVENT_DATA = {
    * it came under an idempotency key, and is recorded so that a repeat cannot undo a later failure.
    */
   "run.nudged": z.object({ command, retries: z.literal(true).optional() }),
+  /** Without `to`, it amends the brief. */
+  "run.told": z.object({ text, to: text.optional(), command }),
   "run.resumed": z.object({ command }),
   "run.cancelling": z.object({ command }),
   "run.completed": z.object({ output: Json }),
@@ -107,7 +112,7 @@ export const EVENT_DATA = {
   // The envelope's `task` is the plan's owner. The run's own plan has none.
   "plan.started": z.object({
     plan: text,
-    mode: z.enum(["full", "wave", "single"]),
+    mode: z.enum(["full", "wave", "single", "each"]),
     call: text.optional(),
     steps: z.array(PlannedStep),
   }),
@@ -148,6 +153,8 @@ export const EVENT_DATA = {
   "task.invalidated": z.object({ because: text }),
   /** Without `because`, the plan dropped the step. */
   "task.skipped": z.object({ because: text.optional() }),
+  /** Its `when` does not hold. Its result is null. */
+  "task.passed_over": z.object({ basis: Basis, reason: text }),
   "task.cancelled": z.object({}),
   "task.reopened": z.object({}),
 
@@ -156,6 +163,8 @@ export const EVENT_DATA = {
   /** The team's `setup` has run for the task, or is `held` until a person allows commands without a sandbox. */
   "workspace.set_up": z.object({ tool: text, status: z.enum(["ok", "failed", "held"]), output: text }),
   "workspace.changed": FilesChanged,
+  /** A picture from a tool, the first time that the run meets it. */
+  "media.stored": Media,
   "context.compacted": z.object({
     through: Seq,
     digest: text,
@@ -207,7 +216,15 @@ export const EVENT_DATA = {
   "tool.held": z.object({ call: text, topic: Topic, text, token: text.optional() }),
   /** A try failed or timed out, and the call will be made again under the same key. */
   "tool.retrying": z.object({ call: text, tool: text, reason: text, retryAt: text }),
-  "tool.completed": z.object({ call: text, tool: text, status: CallStatus, output: Json, seen: SeenFiles.optional() }),
+  "tool.completed": z.object({
+    call: text,
+    tool: text,
+    status: CallStatus,
+    output: Json,
+    seen: SeenFiles.optional(),
+    /** The ids of the pictures that go with the output. */
+    media: z.array(text).optional(),
+  }),
   "tool.in_doubt": z.object({ call: text, tool: text, reason: text }),
 
   // The envelope's `task` is the asker, but for `message.delivered`, where it is the side turn that will answer.

@@ -23,3 +23,9 @@ export function retirementNotice(model: string): string | undefined {
   const successor = successorOf(model);
   return successor && `The model ${model} is retired. Its successor is ${successor}.`;
 }
+
+/** Whether `model`, given without its provider, is known to take no pictures. */
+export const cannotSee = (model: string): boolean =>
+  /(^|\/)(gpt-3\.5|gpt-4(-0613)?$|o[13]-mini|gpt-oss|deepseek-(chat|reasoner|r1|v3)|qwen[\d.]*-coder|qwen3(:|$)|smollm)/i.test(
+    model,
+  );

@@ -49,6 +49,6 @@ export type ToolCall = z.infer<typeof ToolCall>;
 export const FinishReason = z.enum(["stop", "length", "refusal"]);
 export type FinishReason = z.infer<typeof FinishReason>;
 
-/** `transient` is retried, `overflow` is met by compacting, and `fatal` fails the task. */
-export const ModelErrorKind = z.enum(["transient", "overflow", "fatal"]);
+/** `transient` is retried, `overflow` is met by compacting, `blind` by leaving pictures out, and `fatal` fails the task. */
+export const ModelErrorKind = z.enum(["transient", "overflow", "blind", "fatal"]);
 export type ModelErrorKind = z.infer<typeof ModelErrorKind>;

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { Json, JsonObject } from "./json.ts";
 import { Name } from "./names.ts";
 
+/** Another step's result, or a part of it. */
+const From = z.strictObject({ $from: z.string(), path: z.string().optional() });
+
 /** One step of a plan, as written in a team file or by a lead. It has a `role`, a `tool` or an `ask`. */
 export const Step = z.strictObject({
   id: Name,
@@ -13,15 +16,30 @@ export const Step = z.strictObject({
   ask: z.string().optional(),
   needs: z.array(z.string()).optional(),
   reviews: z.array(z.string()).optional(),
+  each: z.union([z.array(Json), From], "give a list, or { $from: STEP, path: POINTER }").optional(),
+  when: From.extend({ equals: Json.optional() }).optional(),
 });
 export type Step = z.infer<typeof Step>;
+
+/** What one task of a step with `each` works on. */
+export const Item = z.object({
+  /** The same for an item that is unchanged, wherever it stands in the list. */
+  key: z.string(),
+  value: Json,
+  /** By path, what else the step takes from the result that holds the list. */
+  parts: JsonObject.optional(),
+});
+export type Item = z.infer<typeof Item>;
 
 /** A step as the log records it: bound to a task, with every implied need spelled out. */
 export const PlannedStep = z.object({
   ...Step.shape,
   taskId: z.string(),
+  /** Step ids or, for a delegated task, task ids. */
   needs: z.array(z.string()),
   /** Marks the step that checks the run's result against the brief. */
   verifies: z.literal(true).optional(),
+  /** The rest of such a step is that of its plan's owner. */
+  item: Item.optional(),
 });
 export type PlannedStep = z.infer<typeof PlannedStep>;

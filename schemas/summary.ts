@@ -27,6 +27,8 @@ export const TaskSummary = z.object({
   role: z.string().optional(),
   tool: z.string().optional(),
   parent: z.string().optional(),
+  /** For a step with `each`: how long its list is. The tasks of the items have it as their `parent`. */
+  items: z.number().optional(),
   attempts: z.number(),
   status: TaskStatus,
   error: Failure.optional(),
@@ -43,6 +45,10 @@ export const Summary = z.object({
   live: z.boolean().default(false),
   request: z.string(),
   constraints: z.array(z.string()),
+  /** What has been added to the brief, in order. A gateway of the first release does not say. */
+  amendments: z.array(z.string()).default([]),
+  /** The names of the files that are part of the brief. */
+  attachments: z.array(z.string()).optional(),
   output: Json.optional(),
   error: Failure.optional(),
   tasks: z.array(TaskSummary),

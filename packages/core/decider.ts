@@ -8,6 +8,7 @@ import { reply } from "./run/commands/reply.ts";
 import { resume, reviseRoot } from "./run/commands/resume.ts";
 import { rework } from "./run/commands/rework.ts";
 import { assertSameBrief, start } from "./run/commands/start.ts";
+import { tell } from "./run/commands/tell.ts";
 import { concludePlan, concludeRun } from "./run/conclusion.ts";
 import { abandon, recover, suspend } from "./run/recovery.ts";
 import { RunState } from "./run/run-state.ts";
@@ -46,6 +47,8 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
       return resume(state, input);
     case "rework":
       return rework(state, input);
+    case "tell":
+      return tell(state, input);
     case "fork":
       return fork(state, input, env);
   }
@@ -100,7 +103,7 @@ export class Decider {
   accept(input: Input, env: RuleEnv): Event[] {
     const events = this.#apply(decide(this.state, input, env), env, "by" in input ? input.by : undefined);
     // No process may be there to settle the run, and until then it would show stale results as current.
-    const isRework = input.type === "rework" && events.length > 0;
+    const isRework = events.some(({ type }) => type === "task.sent_back");
     return isRework ? events.concat(this.#follow(() => this.#correction(), env)) : events;
   }
 

@@ -1,5 +1,12 @@
 export { Decider, decide, firstEvent, type Input } from "./decider.ts";
-export { type Message, type Part, textContent, textOf } from "./kinds/agent/prompt/messages.ts";
+export {
+  type MediaPart,
+  type Message,
+  mediaOf,
+  type Part,
+  textContent,
+  textOf,
+} from "./kinds/agent/prompt/messages.ts";
 export type { ToolOffer } from "./kinds/agent/prompt/offers.ts";
 export type { ModelRequest } from "./kinds/agent/prompt/request.ts";
 export type * from "./outcomes.ts";

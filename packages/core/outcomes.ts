@@ -3,6 +3,7 @@ import type { Json } from "../../schemas/json.ts";
 import type { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../schemas/model.ts";
 import type { MemoryHint, Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
+import type { Media } from "../../schemas/types.ts";
 import type { EffectId } from "./task/effect.ts";
 
 export type ReportedUsage = Pick<Usage, "inputTokens" | "outputTokens" | "cachedInputTokens" | "cacheWriteTokens">;
@@ -55,7 +56,7 @@ export type ToolOutcome = ToolNews & ToolEnding;
 
 type ToolEnding =
   /** `gained` is a tool that the agent has from now on. */
-  | { readonly status: "ok"; readonly output: Json; readonly gained?: Tool }
+  | { readonly status: "ok"; readonly output: Json; readonly gained?: Tool; readonly pictures?: readonly Media[] }
   /** `failed`: it ran and reported a failure. `broken`: it could not be run. */
   | { readonly status: "failed" | "broken"; readonly output: string }
   /** It was cut off, and may have had its effect. */

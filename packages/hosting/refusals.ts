@@ -3,6 +3,7 @@ import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import { RunId } from "../../schemas/names.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
 import { decide, type RunState } from "../core/index.ts";
+import { refuseUnseen } from "../core/run/commands/start.ts";
 import { systemClock } from "../runtime/clock.ts";
 import { ruleEnvOf } from "../runtime/rule-env.ts";
 import type { OtherOwner } from "./store.ts";
@@ -31,6 +32,7 @@ export const wouldChange = (state: RunState, command: Command): boolean =>
 
 export function assertValid(command: Command): void {
   const { error } = Command.safeParse(command);
+  if (!error && command.type === "start") refuseUnseen(command);
   if (!error) return;
   const problem = `That cannot be accepted: ${firstIssue(error).replace(/^run:/, "id:")}.`;
   throw new ArtelError("invalid_request", problem, "Correct it and try again.");

@@ -1,6 +1,7 @@
 import type { ReadableStream, ReadableStreamDefaultReader } from "node:stream/web";
 import { CAPS } from "../../schemas/caps.ts";
 import { messageOf } from "../../schemas/errors.ts";
+import type { JsonObject } from "../../schemas/json.ts";
 import { nestsDeeperThan, parseJson, TOO_DEEP } from "../../schemas/json.ts";
 import type { Json } from "../../schemas/types.ts";
 import type { ModelFailure, ModelOutcome } from "../core/index.ts";
@@ -21,6 +22,14 @@ function failureOf(error: unknown, isMidStream: boolean, { provider, modelId: mo
   return failure.kind === "transient" && !isMidStream && !isRetryable ? { ...failure, kind: "fatal" } : failure;
 }
 
+/** From v4 on, a file's data says what form it has. */
+function withTaggedFiles(message: Json): Json {
+  const { role, content } = asObject(message);
+  const tagged = (part: JsonObject): Json =>
+    part.type === "file" ? { ...part, data: { type: "data", data: part.data ?? "" } } : part;
+  return role === "user" ? { role, content: asList(content).map(asObject).map(tagged) } : message;
+}
+
 /** Parsed afresh for each call, since providers and middleware change their options in place. */
 function optionsFor({ specificationVersion, provider }: SuppliedModel, body: string): object {
   const { reasoning: effort, ...options } = JSON.parse(body) as Record<string, Json>;
@@ -29,6 +38,7 @@ function optionsFor({ specificationVersion, provider }: SuppliedModel, body: str
   if (options.tools && /\.responses$/.test(provider)) {
     options.tools = asList(options.tools).map((tool) => ({ ...asObject(tool), strict: false }));
   }
+  if (specificationVersion === "v4") options.prompt = asList(options.prompt).map(withTaggedFiles);
   if (effort === undefined) return options;
   if (specificationVersion === "v4") return { ...options, reasoning: effort };
   // Before v4 each provider has an option of its own, and ignores the others'.

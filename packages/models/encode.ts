@@ -3,6 +3,7 @@ import { own } from "../../schemas/json.ts";
 import type { Team } from "../../schemas/types.ts";
 import type { Message, ModelRequest } from "../core/index.ts";
 import type { Format } from "./format.ts";
+import { withPicturesApart } from "./media.ts";
 import { formatsOf } from "./providers.ts";
 import { type Sifted, sift } from "./reasoning.ts";
 import { plainOffer } from "./tool-schema.ts";
@@ -63,7 +64,8 @@ function serialise(team: Team, request: ModelRequest, format: Format): Body {
 
 /** The request as a service will take it. `afresh` leaves all earlier reasoning out. */
 export function encode(team: Team, request: ModelRequest, format: Format, afresh = false): Body & Pick<Sifted, "mark"> {
-  const { messages, mark } = sift(request, afresh);
+  const { messages: sifted, mark } = sift(request, afresh);
+  const messages = format.takesPicturesInResults ? sifted : withPicturesApart(sifted);
   return { ...serialise(team, { ...request, messages, tools: request.tools.map(plainOffer) }, format), mark };
 }
 

@@ -32,6 +32,14 @@ const OVERFLOW = new RegExp(
   "i",
 );
 
+const BLIND = new RegExp(
+  [
+    "(?:not|n't) support\\w* (?:\\w+ ){0,2}(?:image|vision|multimodal)|not a (?:multimodal|vision) model",
+    "(?:image|vision|multimodal)[\\w ]{0,30} (?:not|only) (?:supported|enabled)|required for image input",
+    "unknown variant .image_url|no endpoints found that support image|multimodal data provided",
+  ].join("|"),
+  "i",
+);
 /** An error inside a stream has no status of its own, only a type. */
 const REFUSED_TYPES =
   /invalid_request_error|authentication_error|permission_error|not_found_error|invalid_api_key|invalid_encrypted_content|model_not_found/;
@@ -82,6 +90,8 @@ export function serviceFailure(
     status,
     retryAfterMs: kind === "transient" ? retryAfterMs(headers) : undefined,
   });
+  if (effective !== 429 && BLIND.test(evidence))
+    return failure("blind", "The model cannot see pictures. Give the role one that can.");
   const lasting = lastingRemedy(labels, text, retryAfterMs(headers));
   if (lasting) return failure("fatal", lasting);
   if (effective === 413 || OVERFLOW.test(evidence)) {

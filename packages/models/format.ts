@@ -11,6 +11,7 @@ export interface Format {
   /** How many of the messages will be written just the same once more have followed. */
   settled(request: ModelRequest): number;
   readonly tail: string;
+  readonly takesPicturesInResults?: boolean;
 }
 
 /** Puts one reply together from the JSON values of a response, streamed or whole. */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Opaque } from "../../schemas/types.ts";
-import { type Message, type ModelReply, type ModelRequest, textOf } from "../core/index.ts";
+import { type Message, type ModelReply, type ModelRequest, mediaOf, textOf } from "../core/index.ts";
 import { AI_SDK } from "./apis/ai-sdk.ts";
 import { ANTHROPIC } from "./apis/anthropic-reader.ts";
 import { OPENAI_CHAT } from "./apis/openai-reader.ts";
@@ -33,7 +33,11 @@ const writeTools = toolsWriter(({ name, description, parameters }) => [name, des
 
 function contentOf(message: Message): unknown[] {
   const { role } = message;
-  const text = textOf(message);
+  const text =
+    textOf(message) +
+    mediaOf(message)
+      .map(({ media }) => media.id)
+      .join("");
   if (role === "user") return [role, text];
   if (role === "tool") return [role, text, message.call, message.isError];
   return [role, text, message.calls.map(({ id, name, arguments: args }) => [id, name, args]), Boolean(message.opaque)];

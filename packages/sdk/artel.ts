@@ -24,6 +24,8 @@ export interface RunOptions {
   readonly team: string;
   readonly request: string;
   readonly constraints?: readonly string[];
+  /** Pictures, PDFs and text files that are part of the brief: paths, or names with their content. */
+  readonly attachments?: readonly (string | { readonly name: string; readonly content: Uint8Array | string })[];
   /** The same id with the same brief continues or returns that run. */
   readonly id?: string;
   /** The folder that tools work in. By default the current one. */
@@ -40,6 +42,8 @@ export interface Artel {
   answer(run: string, question: string, text: string): Promise<void>;
   approve(run: string, question: string): Promise<void>;
   deny(run: string, question: string, reason?: string): Promise<void>;
+  /** Amends the brief or, with `to`, tells one task. On a completed run it is a follow-up, which `resume` carries out. */
+  tell(run: string, text: string, options?: { readonly to?: string }): Promise<void>;
   cancel(run: string): Promise<void>;
   events(run: string, options?: ReadOptions): AsyncIterable<Event>;
   /** What the run, or one step, changed in the workspace. */
@@ -93,8 +97,9 @@ export async function openArtel(options?: ArtelOptions): Promise<Artel> {
     new (await import("../changes/run-changes.ts")).RunChanges(runs, { data });
   return {
     async run(given) {
-      const { team, id = newRunId(), workspace, ...brief } = optionsOf("run", given);
-      const start = { ...brief, team: teamOf(team), workspace: resolve(workspace) };
+      const { team, id = newRunId(), workspace, attachments: files, ...brief } = optionsOf("run", given);
+      const attachments = files && (await (await import("./attachments.ts")).readAttachments(files));
+      const start = { ...brief, attachments, team: teamOf(team), workspace: resolve(workspace) };
       return runs.host.work({ type: "start", id: randomUUID(), run: id, ...start });
     },
     async resume(run, given) {
@@ -109,6 +114,8 @@ export async function openArtel(options?: ArtelOptions): Promise<Artel> {
     answer: (run, question, text) => reply(run, question, { text }),
     approve: (run, question) => reply(run, question, { approve: true }),
     deny: (run, question, reason) => reply(run, question, { approve: false, ...(reason !== undefined && { reason }) }),
+    tell: async (run, text, given) =>
+      runs.submit({ type: "tell", id: randomUUID(), run, text, ...optionsOf("tell", given) }),
     cancel: (run) => runs.submit({ type: "cancel", id: randomUUID(), run }),
     async *events(run, given) {
       yield* runs.events(String(run), optionsOf("events", given));

@@ -20,10 +20,19 @@ const OPTIONS = {
     team: TeamName,
     request: Brief.shape.request,
     constraints: Brief.shape.constraints.default([]),
+    attachments: z
+      .array(
+        z.union([
+          z.string().min(1),
+          z.strictObject({ name: z.string().min(1), content: z.union([z.string(), z.instanceof(Uint8Array)]) }),
+        ]),
+      )
+      .optional(),
     id: RunId.optional(),
     workspace: z.string().min(1).default("."),
   }),
   resume: optional({ team: TeamName }),
+  tell: optional({ to: z.string().min(1) }),
   changes: optional({ step: z.string().min(1) }),
   undo: optional({ redo: z.boolean() }),
   replay: optional({ until: z.int().min(1) }),

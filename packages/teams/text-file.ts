@@ -34,7 +34,10 @@ export function unreadable(path: string, what: string, error: unknown, code: Err
 }
 
 /** As `readTextFile`, from any source of bytes, such as standard input. `name` stands for it in errors. */
-export async function readText(source: AsyncIterable<Buffer>, name: string, kind: TextFileKind): Promise<string> {
+export const readText = async (source: AsyncIterable<Buffer>, name: string, kind: TextFileKind): Promise<string> =>
+  textOf(await readUpTo(source, name, kind), name, kind);
+
+export async function readUpTo(source: AsyncIterable<Buffer>, name: string, kind: TextFileKind): Promise<Buffer> {
   const { what, maxBytes, code = "invalid_request" } = kind;
   const chunks: Buffer[] = [];
   let size = 0;
@@ -49,13 +52,13 @@ export async function readText(source: AsyncIterable<Buffer>, name: string, kind
     throw unreadable(name, what, error, code);
   }
   if (size > maxBytes) throw tooLarge(name, kind);
-  return textOf(Buffer.concat(chunks), name, kind);
+  return Buffer.concat(chunks);
 }
 
 const tooLarge = (name: string, { what, maxBytes, code = "invalid_request" }: TextFileKind): ArtelError =>
   new ArtelError(code, `The ${what} ${name} is larger than the limit of ${maxBytes} bytes.`, "Make it smaller.");
 
-function textOf(bytes: Buffer, name: string, { what, code = "invalid_request" }: TextFileKind): string {
+export function textOf(bytes: Buffer, name: string, { what, code = "invalid_request" }: TextFileKind): string {
   const text = decode(bytes)?.replace(/\r\n?/g, "\n");
   if (text === undefined) {
     const problem = `The ${what} ${name} is not text in UTF-8, or in UTF-16 with a byte order mark.`;

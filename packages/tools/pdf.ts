@@ -18,8 +18,8 @@ const EXTRACT = `async (bytes, library) => {
 
 export const isPdf = (bytes: Buffer): boolean => /^(\xef\xbb\xbf)?\s*%PDF-\d/.test(bytes.toString("latin1", 0, 1024));
 
-/** The text of each page, under its number. `subject` names the document in a `Refusal`. */
-export async function pdfText(bytes: Buffer, subject: string, signal: AbortSignal): Promise<string> {
+/** The text of each page. `subject` names the document in a `Refusal`. */
+export async function pdfPages(bytes: Buffer, subject: string, signal: AbortSignal): Promise<string[]> {
   const library = createRequire(import.meta.url).resolve("unpdf");
   const thread = new Thread<Buffer, { pages?: string[]; error?: string; message?: string }>(EXTRACT, library);
   const answer = await thread.ask(bytes, TIMEOUT_MS, signal).finally(() => thread.close());
@@ -28,6 +28,14 @@ export async function pdfText(bytes: Buffer, subject: string, signal: AbortSigna
   if (answer.error === "PasswordException") throw refusal("is encrypted. Only a copy without a password can be read.");
   const pages = answer.pages?.map((page) => page.trim());
   if (!pages) throw refusal(`cannot be read, and may be damaged or incomplete: ${excerpt(answer.message ?? "", 200)}`);
-  if (!pages.some(Boolean)) throw refusal("has no text: its pages may be scanned pictures, which need OCR.");
-  return pages.map((page, index) => `[Page ${index + 1} of ${pages.length}]\n${page || NO_TEXT}`).join("\n\n");
+  return pages;
+}
+
+export const underNumbers = (pages: readonly string[]): string =>
+  pages.map((page, index) => `[Page ${index + 1} of ${pages.length}]\n${page || NO_TEXT}`).join("\n\n");
+
+export async function pdfText(bytes: Buffer, subject: string, signal: AbortSignal): Promise<string> {
+  const pages = await pdfPages(bytes, subject, signal);
+  if (pages.some(Boolean)) return underNumbers(pages);
+  throw new Refusal(`${subject} is a PDF that has no text: its pages may be scanned pictures, which need OCR.`);
 }

@@ -1,7 +1,7 @@
 import { excerpt } from "../../packages/core/text.ts";
 import type { Json, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
 import type { GlobalOptions } from "./action.ts";
-import { dollars, grouped, quoted, shellWord, usageLine } from "./format.ts";
+import { count, dollars, grouped, quoted, shellWord, usageLine } from "./format.ts";
 import { print, printJson, table } from "./output.ts";
 
 const REQUEST_CHARS = 2000;
@@ -52,8 +52,14 @@ function groupBy(tasks: readonly TaskSummary[], key: "parent" | "role"): Map<str
 function taskTable(tasks: readonly TaskSummary[]): string {
   const children = groupBy(tasks, "parent");
   const rowsUnder = (parent: string | undefined, indent: string): (string | number)[][] =>
-    (children.get(parent) ?? []).flatMap(({ id, role, tool, status, attempts, usage }) => [
-      [indent + id, role ?? (tool ? `(${tool})` : "(person)"), status, attempts, ...usageCells([usage])],
+    (children.get(parent) ?? []).flatMap(({ id, role, tool, items, status, attempts, usage }) => [
+      [
+        indent + id,
+        role ?? `(${tool ?? (items === undefined ? "person" : count(items, "item"))})`,
+        status,
+        attempts,
+        ...usageCells([usage]),
+      ],
       ...rowsUnder(id, `${indent}  `),
     ]);
   return table([["TASK", "ROLE", "STATUS", "ATTEMPTS", ...USAGE_HEADING], ...rowsUnder(undefined, "")]);
@@ -67,7 +73,8 @@ function roleTable(tasks: readonly TaskSummary[]): string | false {
 }
 
 function summaryText(summary: Summary, where: GlobalOptions): string {
-  const { id, team, status, request, constraints, output, error, tasks, questions, usage } = summary;
+  const { id, team, status, request, constraints, attachments, amendments, output, error, tasks, questions, usage } =
+    summary;
   const failures = tasks.flatMap((task) =>
     task.error ? `${task.id}: ${task.error.code}: ${excerpt(task.error.message, ERROR_CHARS)}` : [],
   );
@@ -75,6 +82,8 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     `Run ${id} of team ${team}: ${status}\n${usageLine(usage)}`,
     `Request:\n${quoted(request.length > REQUEST_CHARS ? excerpt(request, REQUEST_CHARS) : request)}`,
     constraints.length > 0 && `Constraints:\n${quoted(constraints.map((text) => `- ${text}`).join("\n"))}`,
+    attachments && `Attachments:\n${quoted(attachments.map((name) => `- ${name}`).join("\n"))}`,
+    amendments.length > 0 && `Amendments:\n${quoted(amendments.map((text) => `- ${text}`).join("\n"))}`,
     tasks.length > 0 && taskTable(tasks),
     roleTable(tasks),
     failures.length > 0 && `Failed tasks:\n${quoted(failures.join("\n"))}`,

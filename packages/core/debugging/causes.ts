@@ -106,6 +106,7 @@ export class Causes {
     const [startedSeq = 0] = this.#latest(task.id, ["task.started"]);
     const verdict = [this.#verdicts.get(task.id) ?? []].flat();
     switch (type) {
+      case "task.passed_over":
       case "task.started": {
         const lastNeed = Object.values(data.basis).reduce((latest, seq) => Math.max(latest, seq), 0);
         const again = this.#latest(task.id, [...SETBACKS, "task.reopened"], startedSeq);

@@ -32,7 +32,7 @@ function callsByTask(events: readonly Event[]): Map<string | undefined, string[]
 /** What is worth comparing, causes before effects. Ids and times, which always differ, are left out. */
 function outline(events: readonly Event[]): Json {
   const state = RunState.from(events);
-  const { request, constraints, status, error, output, assumptions, usage, tasks } = summarize(state);
+  const { request, constraints, amendments, status, error, output, assumptions, usage, tasks } = summarize(state);
   const calls = callsByTask(events);
   const taskOutlines = tasks.map(({ id, role, tool, status, attempts, error }) => {
     const { step, lastResult } = state.tasks.get(id) ?? {};
@@ -48,7 +48,15 @@ function outline(events: readonly Event[]): Json {
     usage,
   };
   return JSON.parse(
-    JSON.stringify({ request, constraints, workspace, team, tasks: Object.fromEntries(taskOutlines), ...outcome }),
+    JSON.stringify({
+      request,
+      constraints,
+      amendments,
+      workspace,
+      team,
+      tasks: Object.fromEntries(taskOutlines),
+      ...outcome,
+    }),
   );
 }
 

@@ -20,7 +20,7 @@ export interface Explanation {
 /** By its id, or else by its step or role if only one task has that. */
 export function findTask(state: RunState, name: string): Task {
   const all = state.steps;
-  const alike = all.filter(({ step }) => step.id === name || step.role === name);
+  const alike = all.filter(({ step }) => step.id === name || (step.role === name && !step.item));
   const task = state.tasks.get(name) ?? (alike.length === 1 ? alike[0] : undefined);
   if (task) return task;
   const ids = (alike.length > 0 ? alike : all).map(({ id }) => id);
@@ -50,6 +50,7 @@ function blockersOf(state: RunState, task: Task): Task[] {
 function presentOf(state: RunState, task: Task): string {
   const blockers = names(blockersOf(state, task));
   const { waitingFor, attempts, error, skippedBecause, outage } = task.context;
+  if (task.isPassedOver) return `was passed over, since ${task.result?.passedOver}.`;
   if (task.state === "completed") return attempts > 1 ? `completed, in ${attempts} attempts.` : "completed.";
   if (task.state === "failed") return `failed with ${error?.code}: ${brief(error?.message ?? "")}`;
   if (skippedBecause && task.state === "skipped") return `was skipped, as ${skippedBecause} has no result.`;

@@ -26,6 +26,7 @@ const NOTES: Readonly<Record<string, string>> = {
   prep_limit: "was told to stop reading and start",
   conflict: "could not be merged",
   no_progress: "was warned that it gets nowhere",
+  told: "was shown what a person had said",
   report: "was asked to put its report into its result",
 };
 
@@ -64,6 +65,8 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
       return data.because
         ? `was skipped: it needs ${data.because}, which has no result.`
         : "was skipped: its plan no longer wanted it.";
+    case "task.passed_over":
+      return `was passed over, since ${data.reason}.`;
     case "task.cancelled":
       return "was cancelled.";
     case "task.reopened":
@@ -107,7 +110,9 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
     case "plan.stopped":
       return "stopped its plan.";
     case "plan.revised":
-      return "replaced the steps of its plan that had not started.";
+      return task.step.each
+        ? `made its list anew, with ${data.steps.length} items.`
+        : "replaced the steps of its plan that had not started.";
     default:
       return undefined;
   }
@@ -119,6 +124,8 @@ export function whatHappenedToRun({ type, data }: Event): string | undefined {
       return `The process that drove the run had ${data.crashed ? "died" : "stopped"}. What was in flight was taken up again.`;
     case "run.resumed":
       return "The run was resumed.";
+    case "run.told":
+      return `A person ${data.to === undefined ? "added to the brief" : `told ${data.to}`}: ${brief(data.text)}`;
     case "run.cancelling":
       return "A person cancelled the run.";
     case "run.failed":

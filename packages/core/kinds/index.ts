@@ -1,5 +1,6 @@
 import { Step } from "../../../schemas/step.ts";
 import type { StepKind } from "../task/kind.ts";
+import { eachOf } from "./each/index.ts";
 import * as listed from "./steps.ts";
 
 /** In the order of their keys in the schema. */
@@ -7,4 +8,9 @@ export const STEP_KINDS: readonly StepKind[] = Object.keys(Step.shape).flatMap((
   Object.values<StepKind>(listed).filter(({ key }) => key === name),
 );
 
-export const kindOf = (step: Step): StepKind => STEP_KINDS.find(({ key }) => step[key] !== undefined) ?? listed.agent;
+const FOR_EACH = new Map(STEP_KINDS.map((kind) => [kind, eachOf(kind)]));
+
+export function kindOf(step: Step): StepKind {
+  const kind = STEP_KINDS.find(({ key }) => step[key] !== undefined) ?? listed.agent;
+  return (step.each && FOR_EACH.get(kind)) || kind;
+}

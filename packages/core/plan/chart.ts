@@ -2,19 +2,21 @@ import { type ActorRefFrom, assign, setup } from "xstate";
 import type { Event, PlannedStep } from "../../../schemas/types.ts";
 
 export interface PlanContext {
-  /** `single` is one delegated task. */
-  readonly mode: "full" | "wave" | "single";
+  /** `single` is one delegated task, and `each` the items of a step's list. */
+  readonly mode: Event<"plan.started">["data"]["mode"];
   /** By step id, in the order written. */
   readonly steps: ReadonlyMap<string, PlannedStep>;
   /** In wave mode, the tasks that may each start once after `waveSeq`. */
   readonly wave: ReadonlySet<string>;
   readonly waveSeq: number;
+  /** When its steps were last written. */
+  readonly listedSeq: number;
   readonly endedSeq: number;
 }
 
 const byId = (steps: readonly PlannedStep[]): PlanContext["steps"] => new Map(steps.map((step) => [step.id, step]));
 
-/** A graph of steps: the run's own, an agent's `plan`, or a `delegate`, which is a plan of one step. */
+/** A graph of steps: the run's own, an agent's `plan`, a `delegate`, which is a plan of one step, or a list's items. */
 export const planMachine = setup({
   types: {} as { context: PlanContext; input: Event<"plan.started">; events: Event },
 }).createMachine({
@@ -24,10 +26,11 @@ export const planMachine = setup({
     steps: byId(data.steps),
     wave: new Set(data.steps.filter((step) => step.needs.length === 0).map((step) => step.taskId)),
     waveSeq: seq,
+    listedSeq: seq,
     endedSeq: 0,
   }),
   initial: "running",
-  on: { "plan.revised": { actions: assign({ steps: ({ event }) => byId(event.data.steps) }) } },
+  on: { "plan.revised": { actions: assign(({ event }) => ({ steps: byId(event.data.steps), listedSeq: event.seq })) } },
   states: {
     running: { on: { "plan.paused": "paused", "plan.ended": "ended" } },
     paused: {

@@ -1,7 +1,8 @@
-import type { Step } from "../../../schemas/types.ts";
+import type { JsonObject, Step } from "../../../schemas/types.ts";
 import type { StepKind } from "../task/kind.ts";
 import { choices, quote } from "../text.ts";
-import { needsOf, REQUEST, referencesOf } from "./references.ts";
+import { checkPaths } from "./check-paths.ts";
+import { itemsUsedBy, needsOf, REQUEST, referencesOf } from "./references.ts";
 
 /** A mistake in a team or a plan. `path` leads to it, so that a loader can name the line. */
 export interface Problem {
@@ -14,6 +15,7 @@ export interface StepChoices {
   readonly roles: readonly string[];
   readonly tools: readonly string[];
   readonly allowsTool: (name: string) => boolean;
+  readonly outputOf: (role: string) => JsonObject | undefined;
 }
 
 /** Finding the nearest name for each of thousands of wrong ones would take long and help nobody. */
@@ -38,6 +40,8 @@ function* checkKind(step: Step, allowed: StepChoices): Generator<Problem> {
   if (problem) yield problem;
 }
 
+const isPointer = (path: unknown): path is string => typeof path === "string" && /^(\/|$)/.test(path);
+
 function* checkLinks(step: Step, ids: ReadonlySet<string>): Generator<Problem> {
   const unknown = (id: string): string =>
     `Step "${step.id}" refers to the unknown step ${quote(id)}. ${choices(id, [...ids])}`;
@@ -48,9 +52,21 @@ function* checkLinks(step: Step, ids: ReadonlySet<string>): Generator<Problem> {
   for (const { from, path, at } of referencesOf(step)) {
     if (typeof from !== "string") yield { path: [...at, "$from"], message: '"$from" takes a step id, or "request".' };
     else if (from !== REQUEST && !ids.has(from)) yield { path: [...at, "$from"], message: unknown(from) };
-    if (path !== undefined && (typeof path !== "string" || !/^(\/|$)/.test(path))) {
+    if (path !== undefined && !isPointer(path)) {
       yield { path: [...at, "path"], message: '"path" takes a JSON Pointer, such as /items/0/name.' };
     }
+  }
+  for (const { pointer, at } of itemsUsedBy(step)) {
+    if (!step.each)
+      yield {
+        path: [...at, "$item"],
+        message: `"$item" stands for an item of "each", and step "${step.id}" has none. Add "each", or use "$from".`,
+      };
+    else if (!isPointer(pointer))
+      yield {
+        path: [...at, "$item"],
+        message: '"$item" takes a JSON Pointer such as /path, or "" for the whole item.',
+      };
   }
 }
 
@@ -94,6 +110,7 @@ function* checkEach(steps: readonly Step[], started: readonly Step[], allowed: S
 export function checkSteps(steps: readonly Step[], allowed: StepChoices, started: readonly Step[] = []): Problem[] {
   const problems: Problem[] = [];
   for (const problem of checkEach(steps, started, allowed)) if (problems.push(problem) === MAX_PROBLEMS) break;
+  if (problems.length === 0) problems.push(...checkPaths(steps, started, allowed.outputOf).slice(0, MAX_PROBLEMS));
   const cycle = problems.length === 0 ? findCycle([...started, ...steps]) : undefined;
   if (!cycle) return problems;
   const message = `These steps need one another in a cycle: ${cycle.join(" → ")}. Remove one of the links.`;

@@ -1,18 +1,41 @@
+import { own } from "../../../schemas/json.ts";
 import type { Basis, Json } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
-import { REQUEST, type Resolved, resolveReferences } from "./references.ts";
+import { partOf, REQUEST, type Resolved, resolveReferences, sourceOf } from "./references.ts";
 
-/** Fills in `$from` in a step's `args` or `input`. */
-export function resolveAgainst(state: RunState, basis: Basis, template: Json): Resolved {
-  const outputs = new Map(state.resultsOf(basis).map(({ task, output }) => [task.step.id, output]));
-  return resolveReferences(template, (from) => (from === REQUEST ? state.context.request : outputs.get(from)));
+/** Finds what a `$from` stands for. Every part of a step that was passed over is null. */
+export function lookUpIn(state: RunState, basis: Basis): (from: string, path: string) => Resolved {
+  const results = state.resultsOf(basis);
+  const byName = new Map(results.map((result) => [result.task.id, result]));
+  for (const result of results)
+    if (!result.task.isDelegated || !byName.has(result.task.step.id)) byName.set(result.task.step.id, result);
+  return (from, path) => {
+    const result = byName.get(from);
+    if (result?.passedOver !== undefined) return { value: null };
+    return partOf(from === REQUEST ? state.context.request : result?.output, path, `the result of "${from}"`);
+  };
+}
+
+/** Fills in `$from` and `$item` in a task's `args` or `input`. */
+export function resolveAgainst(state: RunState, { step, parent }: Task, basis: Basis, template: Json): Resolved {
+  const lookUp = lookUpIn(state, basis);
+  const source = step.item && parent && sourceOf(parent.step);
+  const withParts: typeof lookUp = (from, path) => {
+    const value = from === source ? own(step.item?.parts ?? {}, path) : undefined;
+    return value === undefined ? lookUp(from, path) : { value };
+  };
+  return resolveReferences(template, withParts, step.item);
 }
 
 /** What a step offers to its role's `input` schema. */
-export function inputOf(state: RunState, { step, context: { basis } }: Task): Resolved {
-  if (step.input !== undefined) return resolveAgainst(state, basis, step.input);
-  return { value: Object.fromEntries(state.resultsOf(basis).map(({ task, output }) => [task.step.id, output])) };
+export function inputOf(state: RunState, task: Task): Resolved {
+  const { step, context } = task;
+  if (step.input !== undefined) return resolveAgainst(state, task, context.basis, step.input);
+  if (step.item) return { value: step.item.value };
+  return {
+    value: Object.fromEntries(state.resultsOf(context.basis).map(({ task, output }) => [task.step.id, output])),
+  };
 }
 
 export const isLead = (state: RunState, task: Task): boolean =>

@@ -50,12 +50,21 @@ export class Plan {
   }
 
   lostNeedOf(task: Task): Task | undefined {
-    return this.lost.size === 0 ? undefined : task.needs.find((need) => need.isLost);
+    if (!task.isDelegated) return this.lost.size === 0 ? undefined : task.needs.find((need) => need.isLost);
+    // Its owner waits for it, and so cannot start the next wave of another plan.
+    return task.needs.find((need) => need.isLost || (!need.result && need.plan?.state === "paused"));
+  }
+
+  /** Whether its steps were written in its owner's present attempt. */
+  get isListed(): boolean {
+    return this.context.listedSeq > (this.owner?.context.startedSeq ?? 0);
   }
 
   /** It was made in a conversation that has been invalidated since, or under one. */
   get isStale(): boolean {
-    return this.owner?.context.generation !== this.#generation || (this.owner?.plan?.isStale ?? false);
+    // Items outlast their list, which is how an unchanged one keeps its result.
+    const isOutlived = this.context.mode !== "each" && this.owner?.context.generation !== this.#generation;
+    return isOutlived || (this.owner?.plan?.isStale ?? false);
   }
 
   /** Nobody will hear of its results any more. */

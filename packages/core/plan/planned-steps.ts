@@ -1,11 +1,11 @@
 import type { PlannedStep, Step, Team } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Plan } from "./plan.ts";
-import { needsOf } from "./references.ts";
+import { needsOf, sourceOf } from "./references.ts";
 
 type RootStep = Step & Pick<PlannedStep, "verifies">;
 
-function freeName(wanted: string, isTaken: (name: string) => boolean, firstSuffix: number): string {
+export function freeName(wanted: string, isTaken: (name: string) => boolean, firstSuffix: number): string {
   let name = wanted;
   for (let suffix = firstSuffix; isTaken(name); suffix++) name = `${wanted}-${suffix}`;
   return name;
@@ -32,4 +32,17 @@ export function rootSteps(team: Team): RootStep[] {
   const needs = steps.map((step) => step.id);
   const id = freeName("verify", (name) => needs.includes(name), 2);
   return [...steps, { id, role: team.verify, needs, reviews: [resultStep(team)], verifies: true }];
+}
+
+/** An item's whole step. It rests on the list's other needs, and on the list itself only if it reviews that. */
+export function itemOf(owner: PlannedStep, { id, taskId, item }: PlannedStep): PlannedStep {
+  const { each: _, when: __, needs, ...shared } = owner;
+  const source = sourceOf(owner);
+  return {
+    ...shared,
+    id,
+    taskId,
+    item,
+    needs: needs.filter((need) => need !== source || owner.reviews?.includes(need)),
+  };
 }

@@ -1,6 +1,8 @@
+import type { Basis } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { event, type Move } from "../task/rule.ts";
 import type { Task } from "../task/task.ts";
+import { whyPassedOver } from "./condition.ts";
 
 // From the last, which is the likeliest to be missing: a step with a thousand needs is looked at a thousand times.
 export const hasItsNeeds = ({ needs }: Task): boolean => !needs.findLast((need) => !need.result);
@@ -9,6 +11,7 @@ function isReleased({ id, plan, context }: Task): boolean {
   // A reopened plan's owner may have to wait, and the run could end meanwhile with this step still at work.
   if (plan?.state !== "running" || plan.owner?.isUnstarted) return false;
   const { mode, wave, waveSeq } = plan.context;
+  if (mode === "each") return plan.isListed;
   return mode !== "wave" || (wave.has(id) && context.startedSeq < waveSeq);
 }
 
@@ -17,12 +20,16 @@ export function schedule(state: RunState, task: Task, isQueued: boolean): Move {
   const { plan, step, needs } = task;
   if (!plan || !hasItsNeeds(task) || !isReleased(task))
     return isQueued ? [event("task.dequeued", task, {})] : undefined;
+  const basisNow = (): Basis => Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
+  const reason = step.when || step.each ? whyPassedOver(state, task, basisNow()) : undefined;
+  if (reason !== undefined) return [event("task.passed_over", task, { basis: basisNow(), reason })];
   if (task.kind.takesSlot) {
     const { working, queued } = plan.siblings;
     const isFull = working.size >= state.team.limits.children;
     if (isQueued ? isFull : isFull || queued.size > 0) return isQueued ? undefined : [event("task.queued", task, {})];
   }
-  const basis = Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
   const attempt = task.context.attempts + 1;
-  return [event("task.started", task, { attempt, ...(step.role !== undefined && { role: step.role }), basis })];
+  return [
+    event("task.started", task, { attempt, ...(task.role !== undefined && { role: task.role }), basis: basisNow() }),
+  ];
 }

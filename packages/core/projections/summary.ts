@@ -2,6 +2,7 @@ import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../.
 import type { RunState } from "../run/run-state.ts";
 import { usageTotal } from "../run/spending.ts";
 import type { Task } from "../task/task.ts";
+import { amendmentsOf } from "../task/words.ts";
 import { excerpt } from "../text.ts";
 
 const TITLE_CHARS = 100;
@@ -12,6 +13,7 @@ export function statusOf({ phase, questions, busy }: RunState): RunStatus {
 }
 
 export function taskStatus(state: RunState, task: Task): TaskStatus {
+  if (task.isPassedOver) return "skipped";
   if (task.hasEnded) return task.state as TaskStatus;
   // A spent budget ends the run around its unfinished tasks.
   if (state.hasEnded) return task.isUnstarted ? "skipped" : "failed";
@@ -19,24 +21,25 @@ export function taskStatus(state: RunState, task: Task): TaskStatus {
 }
 
 function summarizeTask(state: RunState, task: Task): TaskSummary {
-  const { id, step, plan, parent, context, spending } = task;
-  const isStep = plan?.owner ? plan.context.mode !== "single" : state.team.plan !== undefined && !step.verifies;
+  const { id, step, role, plan, parent, context, spending } = task;
+  const isStep = plan?.owner ? !task.isDelegated && !step.item : state.team.plan !== undefined && !step.verifies;
   return {
     id,
     ...(isStep && { step: step.id }),
-    ...(step.role !== undefined && { role: step.role }),
-    ...(step.tool !== undefined && { tool: step.tool }),
+    ...(role !== undefined && { role }),
+    ...(step.tool !== undefined && !step.each && { tool: step.tool }),
+    ...(step.each && { items: task.everyPlan[0]?.context.steps.size ?? 0 }),
     ...(parent && { parent: parent.id }),
     attempts: context.attempts,
     status: taskStatus(state, task),
     ...(context.error && { error: context.error }),
-    ...(step.role !== undefined && { usage: usageTotal(spending) }),
+    ...(role !== undefined && { usage: usageTotal(spending) }),
   };
 }
 
 /** A log cannot tell whether a process is at work, so `live` is for the caller to set. */
 export function summarize(state: RunState): Summary {
-  const { request, constraints, team, output, error } = state.context;
+  const { request, constraints, attachments, team, output, error } = state.context;
   const tasks = state.steps;
   // The result that was kept of a run with unmet requirements is no longer current, but it is what the user gets.
   const shown = (task: Task): readonly string[] =>
@@ -49,6 +52,8 @@ export function summarize(state: RunState): Summary {
     live: false,
     request,
     constraints: [...constraints],
+    amendments: amendmentsOf(state).map(({ text }) => text),
+    ...(attachments.length > 0 && { attachments: attachments.map(({ name }) => name) }),
     ...(output !== undefined && { output }),
     ...(error && { error }),
     tasks: tasks.map((task) => summarizeTask(state, task)),

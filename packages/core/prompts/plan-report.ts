@@ -7,7 +7,12 @@ import { asText } from "../text.ts";
 import { assumptionsNote, bullets, paragraphs } from "./notes.ts";
 import { resultSection } from "./results.ts";
 
-export function standing({ state, context: { error, skippedBecause, feedback, attempts } }: Task): string {
+export function standing({
+  state,
+  isPassedOver,
+  context: { error, skippedBecause, feedback, attempts },
+}: Task): string {
+  if (isPassedOver) return "passed over";
   if (error) return `failed with ${error.code}: ${error.message}`;
   if (state === "skipped") return skippedBecause ? `skipped, for want of "${skippedBecause}"` : "skipped";
   if (state !== "pending") return state;

@@ -1,3 +1,6 @@
+import type { RunState } from "../run/run-state.ts";
+import { amendmentsOf } from "../task/words.ts";
+
 export interface Requirement {
   readonly id: string;
   readonly text: string;
@@ -17,13 +20,22 @@ function paragraphsAndItems(request: string): string[] {
   return parts.map((lines) => lines.join("\n").trim()).filter(Boolean);
 }
 
-/** What the verifier checks: the request's paragraphs and list items, then each constraint. */
+/** What the verifier checks: the request's paragraphs and list items, each constraint, and each amendment. */
 export function requirementsOf(brief: {
   readonly request: string;
   readonly constraints: readonly string[];
+  readonly amendments?: readonly string[];
 }): Requirement[] {
-  return [...paragraphsAndItems(brief.request), ...brief.constraints].map((text, index) => ({
-    id: `R${index + 1}`,
-    text,
-  }));
+  return [...paragraphsAndItems(brief.request), ...brief.constraints, ...(brief.amendments ?? [])].map(
+    (text, index) => ({
+      id: `R${index + 1}`,
+      text,
+    }),
+  );
+}
+
+/** With the amendments that came before the seq `before`. */
+export function requirementsNow(state: RunState, before: number = Number.POSITIVE_INFINITY): Requirement[] {
+  const amendments = amendmentsOf(state).flatMap(({ seq, text }) => (seq < before ? text : []));
+  return requirementsOf({ ...state.context, amendments });
 }

@@ -20,6 +20,7 @@ export const isCutCheck = ({ task, output }: Result): boolean => isCheck(task) &
 /** A result as others are shown it: whole, unless it is a check's log or passes `chars`. */
 export function resultText(result: Result, chars: number = Number.POSITIVE_INFINITY): string {
   const { task, output, rework } = result;
+  if (result.passedOver !== undefined) return `null. The step did not run, since ${result.passedOver}.`;
   const text = asText(output);
   if (!isCutCheck(result)) return page(text, 0, task.id, chars);
   if (rework) return failedCheckText(task, text);
@@ -27,4 +28,4 @@ export function resultText(result: Result, chars: number = Number.POSITIVE_INFIN
 }
 
 export const resultSection = (result: Result, chars?: number): string =>
-  section("result", resultText(result, chars), result.task.step.id);
+  section("result", resultText(result, chars), result.task.isDelegated ? result.task.id : result.task.step.id);

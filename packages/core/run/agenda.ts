@@ -10,6 +10,7 @@ const TURNING_POINTS: ReadonlySet<EventType> = new Set([
   "task.sent_back",
   "task.invalidated",
   "task.skipped",
+  "task.passed_over",
   "task.cancelled",
   "task.reopened",
 ]);
@@ -64,6 +65,7 @@ export class Agenda {
     this.plans.add(plan);
     for (const task of plan.tasks.values()) {
       this.#add(task);
+      if (plan.state === "paused") for (const dependent of task.dependents) this.#add(dependent);
       if (plan.isStale) for (const inner of task.everyPlan) this.#addPlan(inner);
     }
   }
@@ -77,6 +79,7 @@ export class Agenda {
       this.#add(next);
     }
     if (!isTurningPoint) return;
+    if (task.step.item && task.parent?.state === "completed") this.#add(task.parent);
     for (const dependent of task.dependents) this.#add(dependent);
     for (const plan of task.everyPlan) this.#addPlan(plan);
   }

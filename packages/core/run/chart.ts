@@ -1,9 +1,10 @@
 import { type ActorRefFrom, assign, setup } from "xstate";
-import type { Event, Failure, Json, PastEffect, Team } from "../../../schemas/types.ts";
+import type { Attachment, Event, Failure, Json, PastEffect, Team } from "../../../schemas/types.ts";
 
 export interface RunContext {
   readonly request: string;
   readonly constraints: readonly string[];
+  readonly attachments: readonly Attachment[];
   readonly team: Team;
   readonly workspace: string;
   /** The workspace was made for this run, as on a server. */
@@ -31,6 +32,7 @@ export const runMachine = setup({
   context: ({ input: { at, data } }) => ({
     request: data.request,
     constraints: data.constraints,
+    attachments: data.attachments ?? [],
     team: data.team,
     workspace: data.workspace,
     isFresh: data.fresh === true,

@@ -2,7 +2,9 @@ import type { Draft } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
 import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
 import { event } from "../task/rule.ts";
+import { amendmentsOf, followUp } from "../task/words.ts";
 import { budgetShortfall } from "./budget.ts";
+import { resultAgent } from "./commands/tell.ts";
 import type { RunState } from "./run-state.ts";
 
 /** A failure in this wave has cost later steps. The owner may want to replace those, so the plan is not over yet. */
@@ -36,6 +38,14 @@ function verdict(state: RunState, root: Plan): Draft {
   return event("run.failed", undefined, { error: { code: error.code, message }, ...(kept && { output: kept.output }) });
 }
 
+/** An amendment that came too late for the result, and for the verifier, is a follow-up. */
+function lateAmendment(state: RunState, root: Plan): Draft | undefined {
+  const [agent, last] = [resultAgent(state), amendmentsOf(state).at(-1)];
+  if (!agent || !last || root.steps.some(({ result }) => !result)) return undefined;
+  const hearers = [agent, ...root.steps.filter(({ step }) => step.verifies)];
+  return hearers.some(({ context }) => context.heardSeq > last.seq) ? undefined : followUp(agent);
+}
+
 /** Starts the run's own plan, and ends the run. */
 export function concludeRun(state: RunState): Draft[] | undefined {
   const { root } = state;
@@ -44,7 +54,7 @@ export function concludeRun(state: RunState): Draft[] | undefined {
     return [
       event("plan.started", undefined, { plan: "run", mode: "full", steps: planSteps(state, rootSteps(state.team)) }),
     ];
-  if (root.unfinished.size === 0) return [verdict(state, root)];
+  if (root.unfinished.size === 0) return [lateAmendment(state, root) ?? verdict(state, root)];
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
   const spent = state.overBudget.size > 0 && state.busy.size === 0 && budgetShortfall(state);
   if (!spent) return undefined;

@@ -14,8 +14,8 @@ interface Intent {
   readonly keys: string[];
 }
 
-/** The path of step ids. A delegated child's step is named after its role. */
-const pathOf = ({ parent, step }: Task): string => `${parent ? pathOf(parent) : ""}/${step.id}`;
+/** The path of step ids. A delegated child's step is named after its role, and an item counts by its content. */
+const pathOf = ({ parent, step }: Task): string => `${parent ? pathOf(parent) : ""}/${step.item?.key ?? step.id}`;
 
 /** The same for equal calls, however their arguments were ordered and spaced. */
 const nameOf = (tool: string, written: string, digest: Digest): string =>

@@ -2,16 +2,18 @@ import { createActor } from "xstate";
 import type { EventType } from "../../../schemas/events.ts";
 import { own } from "../../../schemas/json.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
-import type { Basis, Event, EventData, PlannedStep, Role, Step, Team, Usage } from "../../../schemas/types.ts";
+import type { Basis, Event, EventData, Media, PlannedStep, Role, Step, Team, Usage } from "../../../schemas/types.ts";
 import { deliver } from "../deliver.ts";
 import { openSideTurn } from "../kinds/answer/index.ts";
 import { kindOf, STEP_KINDS } from "../kinds/index.ts";
 import { Plan } from "../plan/plan.ts";
+import { itemOf } from "../plan/planned-steps.ts";
 import type { AgentQuestion } from "../task/inbox.ts";
 import type { StepKind } from "../task/kind.ts";
 import { type Result, resultOf } from "../task/result.ts";
 import { newSiblings, type Siblings, Task } from "../task/task.ts";
 import type { TaskEvent } from "../task/updates.ts";
+import { type Word, wordIn } from "../task/words.ts";
 import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
 import { CommandIds } from "./command-ids.ts";
 import { Intents } from "./intents.ts";
@@ -64,6 +66,10 @@ export class RunState {
   readonly parked: Set<Task> = new Set();
   /** What the model calls in flight could spend, under `limits.reserve`. */
   readonly reserved: Map<Task, { readonly tokens: number; readonly cost: number }> = new Map();
+  /** What people have said since the run began, in order. */
+  readonly words: Word[] = [];
+  /** Every picture and PDF of the run, by id. */
+  readonly media: Map<string, Media> = new Map();
   readonly intents: Intents = new Intents();
   /** How often in a row a service has died with a call of this run in flight, and no progress between. */
   crashes = 0;
@@ -91,6 +97,7 @@ export class RunState {
     this.updatedAt = started.at;
     this.#actor = createActor(runMachine, { input: started }).start();
     this.context = this.#actor.getSnapshot().context;
+    for (const { media } of started.data.attachments ?? []) if (media) this.media.set(media.id, media);
     if (started.data.command) this.commands.add(started.data.command);
   }
 
@@ -129,8 +136,8 @@ export class RunState {
   }
 
   /** With the model that the task is using now. */
-  roleOf({ step, context }: Task): Role | undefined {
-    const role = step.role === undefined ? undefined : own(this.team.roles, step.role);
+  roleOf({ role: name, context }: Task): Role | undefined {
+    const role = name === undefined ? undefined : own(this.team.roles, name);
     const spare =
       context.model === undefined ? undefined : role?.fallback?.find(({ model }) => model === context.model);
     return role && spare ? { ...role, ...spare } : role;
@@ -145,6 +152,8 @@ export class RunState {
     if (event.seq !== this.seq + 1) throw damagedLog(`in run ${this.id}, event ${event.seq} follows event ${this.seq}`);
     this.intents.note(event, this.tasks.get(event.task ?? ""));
     this.#route(event);
+    const word = wordIn(event);
+    if (word) this.words.push(word);
     if (PROGRESS.has(event.type)) this.crashes = 0;
     this.isDormant = event.type === "run.forked" || (this.isDormant && OF_FORKING.has(event.type));
     this.isSuspended = event.type === "run.suspended";
@@ -171,7 +180,10 @@ export class RunState {
         this.#recover({ ...event, type: "run.recovered", data: {}, lastAliveAt: this.updatedAt });
         return this.#sendToRun(event);
       case "run.suspended":
+      case "run.told":
         return undefined;
+      case "media.stored":
+        return this.media.set(event.data.id, event.data);
       case "run.nudged":
         return event.data.retries && this.#sendToRun(event);
       case "model.requested": {
@@ -193,6 +205,7 @@ export class RunState {
       case "plan.reopened":
         return this.#sendToPlan(event).owner && this.#send(event);
       case "task.completed":
+      case "task.passed_over":
         return this.#complete(event);
       case "task.sent_back":
       case "task.failed":
@@ -279,7 +292,8 @@ export class RunState {
   }
 
   #placeSteps(plan: Plan, steps: readonly PlannedStep[]): void {
-    for (const step of steps) {
+    for (const written of steps) {
+      const step = written.item && plan.owner ? itemOf(plan.owner.step, written) : written;
       const kind = kindOf(step);
       const task = plan.tasks.get(step.taskId) ?? new Task(kind, step, { plan, parent: plan.owner });
       if (!plan.tasks.has(task.id)) this.taskCount++;
@@ -289,12 +303,14 @@ export class RunState {
       this.#index(task);
     }
     for (const task of plan.steps) {
-      task.needs = task.step.needs.flatMap((id) => plan.taskOf(id) ?? []);
+      task.needs = task.step.needs.flatMap(
+        (id) => (task.isDelegated ? this.tasks.get(id) : task.home?.taskOf(id)) ?? [],
+      );
       for (const need of task.needs) need.dependents.add(task);
     }
   }
 
-  #complete(event: Event<"task.completed">): void {
+  #complete(event: Event<"task.completed" | "task.passed_over">): void {
     const task = this.#send(event);
     const result = resultOf(task, event, this.resultsOf(task.context.basis));
     task.lastResult = result;

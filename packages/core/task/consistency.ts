@@ -31,11 +31,25 @@ function releasePerson(task: Task): Draft[] | undefined {
   return question === undefined ? undefined : [event("person.released", task, { question })];
 }
 
+/** A review may send back single items, and the list of their results then no longer stands. */
+const undoneItem = ({ result, everyPlan: [items] }: Task): Task | undefined =>
+  result?.items && items && items.unfinished.size + items.lost.size > 0
+    ? items.steps.find(({ result }) => !result)
+    : undefined;
+
+/** What a step with `each` is sent back for, each of its items is. */
+function passFeedbackOn(task: Task, plan: Plan): Draft[] | undefined {
+  const { feedback, sentBackSeq = 0 } = (task.step.item && plan.owner?.context) || {};
+  const isDue = feedback !== undefined && task.context.sentBackSeq < sentBackSeq && task.state !== "skipped";
+  if (!isDue || plan.isAbandoned || !plan.includes(task)) return undefined;
+  return stop(task, event("task.sent_back", task, { feedback, by: plan.owner?.id, counted: false }));
+}
+
 /** A result is current exactly while those that it was made from are, and while its parent's conversation is. */
 function invalidate(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
   if (!task.isActive && task.state !== "completed" && task.state !== "failed") return undefined;
   const stale = state.resultsOf(task.context.basis).find((used) => used.task.result !== used)?.task;
-  const cause = stale ?? (plan.isStale && task.state === "completed" ? plan.owner : undefined);
+  const cause = stale ?? undoneItem(task) ?? (plan.isStale && task.state === "completed" ? plan.owner : undefined);
   return cause && stop(task, event("task.invalidated", task, { because: cause.id }));
 }
 
@@ -76,7 +90,8 @@ function revive(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
     task.state === "skipped"
       ? skippedBecause !== undefined && !plan.lostNeedOf(task)
       : enteredSeq < state.context.resumedSeq;
-  if (!hasAnotherGo) return undefined;
+  // An item that was stopped with its list goes on with the next list that has it.
+  if (!hasAnotherGo && !(task.step.item && task.state !== "failed")) return undefined;
   const reopened = plansToRetry(task).map(({ id }) => event("plan.reopened", task, { plan: id }));
   return [...reopened, event("task.reopened", task, {})];
 }
@@ -87,6 +102,10 @@ export function makeConsistent(state: RunState, task: Task): Draft[] | undefined
   return (
     dropMessage(state, task) ??
     releasePerson(task) ??
-    (plan && (invalidate(state, task, plan) ?? dismiss(state, task, plan) ?? revive(state, task, plan)))
+    (plan &&
+      (invalidate(state, task, plan) ??
+        dismiss(state, task, plan) ??
+        revive(state, task, plan) ??
+        passFeedbackOn(task, plan)))
   );
 }

@@ -61,6 +61,8 @@ export interface Conversation {
   readonly equipment: readonly Tool[] | undefined;
   /** The seq at which it was last prepared. */
   readonly equippedSeq: number;
+  /** It has been shown all that people had said by this seq. */
+  readonly heardSeq: number;
   readonly included: readonly IncludedFile[];
   readonly seen: SeenFiles;
 }
@@ -105,6 +107,7 @@ export interface TaskContext extends Conversation, Attempt {
   readonly reworks: number;
   /** Why it was sent back. Kept until it delivers again, even through an invalidation. */
   readonly feedback: string | undefined;
+  readonly sentBackSeq: number;
   /** Whether a `once` call has, or may have, taken effect. */
   readonly actedOnce: boolean;
   /** Over all its attempts. */
@@ -117,6 +120,7 @@ export const NEW_CONVERSATION: Conversation = {
   transcript: undefined,
   equipment: undefined,
   equippedSeq: 0,
+  heardSeq: 0,
   included: [],
   seen: {},
 };
@@ -150,6 +154,7 @@ export const NEW_TASK: TaskContext = {
   workingSinceMs: 0,
   reworks: 0,
   feedback: undefined,
+  sentBackSeq: 0,
   actedOnce: false,
   pastCalls: [],
   error: undefined,
@@ -164,8 +169,8 @@ export function withResults(
   fallback: CallResult,
 ): Transcript {
   return calls.reduce((before, { id, name, result }) => {
-    const { status, output } = result ?? fallback;
-    return extend(before, { kind: "result", seq, call: id, tool: name, status, output });
+    const { status, output, media } = result ?? fallback;
+    return extend(before, { kind: "result", seq, call: id, tool: name, status, output, media });
   }, transcript);
 }
 

@@ -15,6 +15,8 @@ export interface Kind {
   /** Whether it counts towards `limits.children`. */
   readonly takesSlot: boolean;
   readonly takesQuestions: boolean;
+  /** It is shown what people tell the run. */
+  readonly listens: boolean;
   readonly takesWorkspace: boolean;
   /** Its result is a program's output, and no account of its work. */
   readonly givesLog: boolean;
@@ -48,6 +50,7 @@ export const USUAL: Omit<Kind, "chart" | "doer"> = {
   icon: "tool",
   takesSlot: true,
   takesQuestions: false,
+  listens: false,
   takesWorkspace: true,
   givesLog: false,
   gist: () => undefined,

@@ -9,6 +9,7 @@ const UNSTARTED: Transitions = {
   "task.started": "ready",
   "task.sent_back": STAY,
   "task.skipped": "skipped",
+  "task.passed_over": "completed",
   "task.cancelled": "cancelled",
 };
 

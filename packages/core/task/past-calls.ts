@@ -40,6 +40,7 @@ export function unseenTwin(parent: Task, caller: Task, tool: string, written: st
   const normal = (text: string): string => JSON.stringify(parseArguments(text) ?? text, inKeyOrder);
   const children = parent.everyPlan.flatMap((plan) => [...plan.tasks.values()]);
   return children
+    .filter(({ isLost }) => isLost || parent.context.attempts > 1)
     .flatMap((child) =>
       withChildren(child)
         .flatMap((maker) => (maker === caller ? [] : maker.context.pastCalls))

@@ -31,7 +31,7 @@ export function placeOf(state: RunState, task: Task): Place {
     run: state.id,
     nonce,
     task: task.id,
-    role: task.step.role,
+    role: task.role,
     team,
     workspace,
     isFresh,

@@ -12,6 +12,10 @@ export interface Result extends Delivery {
   readonly task: Task;
   /** The results that it was made from. */
   readonly basis: readonly Result[];
+  /** Why its step did not run, if it did not. */
+  readonly passedOver?: string | undefined;
+  /** For a step with `each`, the ids of the tasks that gave the results in its list. */
+  readonly items?: readonly string[] | undefined;
   /** Its own assumptions, and those of its children. */
   readonly assumed: readonly Assumption[];
   /** The same, and every assumption made upstream. */
@@ -24,12 +28,23 @@ export function mergeAssumptions(lists: readonly (readonly Assumption[])[]): rea
   return distinct.length > 1 ? [...new Set(distinct.flat())] : (distinct[0] ?? []);
 }
 
-export function resultOf(task: Task, { seq, data }: Event<"task.completed">, basis: readonly Result[]): Result {
+export function resultOf(
+  task: Task,
+  event: Event<"task.completed" | "task.passed_over">,
+  basis: readonly Result[],
+): Result {
+  const { seq } = event;
+  if (event.type === "task.passed_over") {
+    const restsOn = mergeAssumptions(basis.map((result) => result.restsOn));
+    return { output: null, passedOver: event.data.reason, version: seq, task, basis, assumed: [], restsOn };
+  }
+  const { data } = event;
+  const items = task.step.each && task.everyPlan[0]?.steps.map(({ id }) => id);
   const own = (data.assumptions ?? []).map((text) => ({ task: task.id, text }));
-  const ofChildren = task.plans.flatMap((plan) => [...plan.tasks.values()].map((child) => child.result?.assumed ?? []));
+  const ofChildren = task.plans.flatMap((plan) => plan.steps.map((child) => child.result?.assumed ?? []));
   const assumed = mergeAssumptions([...ofChildren, own]);
   const restsOn = mergeAssumptions([...basis.map((result) => result.restsOn), assumed]);
-  return { ...data, version: seq, task, basis, assumed, restsOn };
+  return { ...data, version: seq, task, basis, assumed, restsOn, items };
 }
 
 /** The results behind `basis`, nearest first. */

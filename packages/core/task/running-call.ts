@@ -90,7 +90,13 @@ function withCaution(state: RunState, task: Task, { running }: Call, result: Too
     : result;
 }
 
-function recordToolOutcome(task: Task, call: Call, result: ToolOutcome, { end = answer }: Extras): Draft[] {
+function recordToolOutcome(
+  state: RunState,
+  task: Task,
+  call: Call,
+  result: ToolOutcome,
+  { end = answer }: Extras,
+): Draft[] {
   const { id, running } = call;
   if (result.status === "held") {
     const { topic, text, token } = result;
@@ -110,6 +116,14 @@ function recordToolOutcome(task: Task, call: Call, result: ToolOutcome, { end = 
   const output = text.length > room ? clip(text, room) : result.output;
   const gained =
     result.status === "ok" && result.gained ? [event("task.equipped", task, { tools: [result.gained] })] : [];
+  const pictures = new Map((result.status === "ok" && result.pictures?.map((each) => [each.id, each] as const)) || []);
+  if (pictures.size > 0) {
+    const stored = [...pictures.values()].flatMap((each) =>
+      state.media.has(each.id) ? [] : event("media.stored", undefined, each),
+    );
+    const data = { call: id, tool: running?.tool ?? call.name, status: "ok", output, seen: result.seen } as const;
+    return [...stored, event("tool.completed", task, { ...data, media: [...pictures.keys()] })];
+  }
   return [
     ...gained,
     ...end({ task, call }, result.status === "unknown" ? "failed" : result.status, output, result.seen),
@@ -128,7 +142,7 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
       ...(result.mcpTools ? [event("task.equipped", task, { tools: [...result.mcpTools], listsAllMcp: true })] : []),
       ...recordChanges(task, changed),
       ...(retry({ state, task, call, env }, result, extras) ??
-        recordToolOutcome(task, call, withCaution(state, task, call, result), extras)),
+        recordToolOutcome(state, task, call, withCaution(state, task, call, result), extras)),
     ];
     return {
       ...effectId(task, "tool", seq),

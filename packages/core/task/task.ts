@@ -58,7 +58,7 @@ export class Task {
     this.plan = plan;
     this.parent = parent;
     this.actsFor = (!plan && parent) || this;
-    this.depth = parent ? parent.depth + 1 : 0;
+    this.depth = parent ? parent.depth + (step.item ? 0 : 1) : 0;
     this.#actor = createActor(kind.chart, { input: context }).start();
     this.context = this.#actor.getSnapshot().context.task;
   }
@@ -98,6 +98,29 @@ export class Task {
 
   get result(): Result | undefined {
     return this.state === "completed" ? this.lastResult : undefined;
+  }
+
+  /** The role that it plays itself, which a step with `each` leaves to its items. */
+  get role(): string | undefined {
+    return this.step.each ? undefined : this.step.role;
+  }
+
+  get isDelegated(): boolean {
+    return this.plan?.context.mode === "single";
+  }
+
+  get isPassedOver(): boolean {
+    return this.result?.passedOver !== undefined;
+  }
+
+  /** It has started at some time, or has been passed over. */
+  get hasBegun(): boolean {
+    return this.context.startedSeq > 0;
+  }
+
+  /** The plan in which the names in its step mean something. */
+  get home(): Plan | undefined {
+    return this.step.item ? this.parent?.plan : this.plan;
   }
 
   /** The plans of its current conversation. */

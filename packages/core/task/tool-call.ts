@@ -53,7 +53,8 @@ function whyRepeated(
   );
   if (wasDoneByParent) return "The run that this one was forked from has already done this. ";
   for (let each = isWholeTask ? task.parent : task; each; each = each.parent) {
-    if (each.step.reviews?.length) continue;
+    // A new item is a new intent, whatever the others did.
+    if (each.step.reviews?.length || each.step.each) continue;
     const made = withdrawnCalls(each).findLast((past) => past.tool === tool.name);
     if (made) return `Before its work was invalidated, "${each.id}" had already called ${describeCall(made)}\n`;
     const twin = task.step.reviews?.length ? undefined : unseenTwin(each, task, tool.name, call.arguments);

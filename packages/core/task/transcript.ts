@@ -6,6 +6,8 @@ import type { MemoryHint } from "../../../schemas/playbook.ts";
 export interface CallResult {
   readonly status: CallStatus | "in_doubt";
   readonly output: Json;
+  /** The ids of its pictures. */
+  readonly media?: readonly string[] | undefined;
 }
 
 /** One thing said in a conversation. Entries point at the events' own data, so nothing is held twice. */

@@ -9,21 +9,33 @@ export const withChildren = (task: Task): Task[] => [
 const mayWrite = (state: RunState, task: Task): boolean =>
   task.kind.tools(state, task).some(({ effect }) => effect !== "none");
 
-function withUpstream(tasks: readonly Task[]): Task[] {
+export function withUpstream(tasks: readonly Task[]): Task[] {
   const found = new Set(tasks);
   for (const task of found) for (const need of task.needs) found.add(need);
   return [...found];
 }
 
 /** The ids of the tasks whose changes it is shown: those that it reviews or, with `judgesNeeds`, all that led up to it. */
-export function tasksUnderReview(state: RunState, { step, plan, needs }: Task, judgesNeeds = false): string[] {
-  const judged = judgesNeeds ? withUpstream(needs) : (step.reviews ?? []).flatMap((id) => plan?.taskOf(id) ?? []);
+export function tasksUnderReview(state: RunState, { step, home, needs }: Task, judgesNeeds = false): string[] {
+  const judged = judgesNeeds ? withUpstream(needs) : (step.reviews ?? []).flatMap((id) => home?.taskOf(id) ?? []);
   return judged
     .flatMap(withChildren)
     .filter((task) => mayWrite(state, task))
     .map(({ id }) => id);
 }
 
-/** The tasks of those of its `reviews` that are among `stepIds`. */
-export const reviewedTasks = ({ step, plan }: Task, stepIds: readonly string[] = step.reviews ?? []): string[] =>
-  [...new Set(stepIds)].flatMap((id) => plan?.taskOf(id)?.id ?? []);
+/** What a review can send back, by name: its steps, and the items of those that have `each`. */
+export function reviewable({ step, home }: Task): Map<string, Task> {
+  const steps = (step.reviews ?? []).flatMap((id) => home?.taskOf(id) ?? []);
+  const items = steps.flatMap((each) => (each.step.each && each.everyPlan[0]?.steps) || []);
+  return new Map([...steps, ...items].map((each) => [each.step.id, each]));
+}
+
+/** The ids of the tasks that a verdict sends back. One that was passed over counts only if there is no other. */
+export function reviewedTasks(task: Task, names: readonly string[] = task.step.reviews ?? []): string[] {
+  const all = reviewable(task);
+  const named = new Set(names.flatMap((name) => all.get(name) ?? []));
+  const apart = [...named].filter(({ step, parent }) => !(step.item && parent && named.has(parent)));
+  const done = apart.filter(({ isPassedOver }) => !isPassedOver);
+  return (done.length > 0 ? done : apart).map(({ id }) => id);
+}

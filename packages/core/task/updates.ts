@@ -111,6 +111,7 @@ const UPDATES: Updates<TaskContext> = {
     basis: data.basis,
     startedSeq: seq,
     openedSeq: context.transcript ? context.openedSeq : seq,
+    heardSeq: context.transcript ? context.heardSeq : seq,
     workedMs: 0,
     workingSinceMs: Date.parse(at),
     transcript: extend(context.transcript, {
@@ -127,6 +128,7 @@ const UPDATES: Updates<TaskContext> = {
     transcript: extend(context.transcript, { kind: "note", seq, text, about }),
     delivery: undefined,
     questions: NO_WORK.questions,
+    ...(about === "told" && { heardSeq: seq }),
     ...(about === "answer" && { messages: without(context.messages, source) }),
     ...(about === "plan" && { plans: without(context.plans, source) }),
   }),
@@ -153,6 +155,7 @@ const UPDATES: Updates<TaskContext> = {
     ...stop(context, seq),
     // Feedback that has not been acted on yet still stands.
     feedback: context.feedback ? `${context.feedback}\n\n${data.feedback}` : data.feedback,
+    sentBackSeq: seq,
     reworks: context.reworks + (data.counted ? 1 : 0),
   }),
   "task.invalidated": (context, { seq }) => ({
@@ -162,6 +165,7 @@ const UPDATES: Updates<TaskContext> = {
     generation: context.generation + 1,
   }),
   "task.skipped": (context, { seq, data }) => ({ ...stop(context, seq), skippedBecause: data.because }),
+  "task.passed_over": (_, { seq, data }) => ({ basis: data.basis, startedSeq: seq, enteredSeq: seq }),
   "task.cancelled": (context, { seq }) => stop(context, seq),
   "task.reopened": (context) => ({ reworks: context.error ? 0 : context.reworks, error: undefined }),
   "run.recovered": (context, { at, lastAliveAt }) => ({
@@ -193,8 +197,8 @@ const UPDATES: Updates<TaskContext> = {
     // An approval of an earlier version of the change does not cover this one.
     questions: context.questions.filter(({ call, topic }) => call !== data.call || topic !== data.topic),
   }),
-  "tool.completed": (context, { seq, data: { call, status, output, seen } }) => {
-    const change = closeCall(context, call, seq, { status, output });
+  "tool.completed": (context, { seq, data: { call, status, output, seen, media } }) => {
+    const change = closeCall(context, call, seq, { status, output, media });
     return seen ? { ...change, seen: { ...context.seen, ...seen } } : change;
   },
   "tool.in_doubt": (context, { seq, data }) =>

@@ -2,7 +2,7 @@ import type { Delivery, Draft, FilesChanged } from "../../../schemas/types.ts";
 import type { Landing } from "../outcomes.ts";
 import { commitSubject } from "../projections/commit-subject.ts";
 import type { RunState } from "../run/run-state.ts";
-import { excerpt } from "../text.ts";
+import { asText, excerpt } from "../text.ts";
 import type { Claim } from "../work.ts";
 import { STAY, type State, type Transitions } from "./chart.ts";
 import { type Effect, effectId } from "./effect.ts";
@@ -10,6 +10,7 @@ import { claimOf, placeOf } from "./place.ts";
 import { event, type Move, note } from "./rule.ts";
 import { recordSetup, setupInvocation } from "./setup.ts";
 import type { Task } from "./task.ts";
+import { followUp, unheardBy } from "./words.ts";
 
 const TITLE_CHARS = 300;
 
@@ -24,7 +25,10 @@ function claimFor(state: RunState, task: Task): Claim {
     attempt: task.context.attempts,
     seq: enteredSeq,
     subject: state.team.commit && delivery && !task.kind.givesLog ? commitSubject(delivery.output) : undefined,
-    title: excerpt(`${task.id}: ${task.kind.gist(task.step) ?? state.context.request}`, TITLE_CHARS),
+    title: excerpt(
+      `${task.id}: ${task.kind.gist(task.step) ?? state.context.request}${task.step.item ? ` ${asText(task.step.item.value)}` : ""}`,
+      TITLE_CHARS,
+    ),
   };
 }
 
@@ -52,12 +56,16 @@ export const HANDS_IN: Transitions = { "task.landing": "landing", "task.complete
 export const recordChanges = (task: Task, changed: FilesChanged | undefined): Draft[] =>
   changed && (changed.count > 0 || changed.gap) ? [event("workspace.changed", task, changed)] : [];
 
-function recordLanding(task: Task, landing: Landing): Draft[] {
+function recordLanding(state: RunState, task: Task, landing: Landing): Draft[] {
   const { delivery } = task.context;
   if (!delivery) return [];
   if (!("conflict" in landing)) {
     const { changed, ...rest } = landing;
-    return [...recordChanges(task, changed), event("task.completed", task, { ...delivery, ...rest })];
+    const isBehind = unheardBy(state, task).length > 0;
+    return [
+      ...recordChanges(task, changed),
+      isBehind ? followUp(task) : event("task.completed", task, { ...delivery, ...rest }),
+    ];
   }
   return [
     note(task, "conflict", `${landing.conflict}\nYour result was not taken. Resolve this, then end your task again.`),
@@ -73,7 +81,7 @@ export const landing = (mending: string): State => ({
     {
       ...effectId(task, "land"),
       work: () => ({ type: "land", claim: claimFor(state, task) }),
-      on: { landed: ({ landing }) => recordLanding(task, landing) },
+      on: { landed: ({ landing }) => recordLanding(state, task, landing) },
     },
   ],
 });

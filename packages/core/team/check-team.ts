@@ -81,7 +81,9 @@ function* checkEntry(team: Team): Generator<Problem> {
   }
   const ids = plan.map((step) => step.id);
   if (result !== undefined && !ids.includes(result)) yield unknown(["result"], "step", result, ids);
-  const taskCount = plan.length + (team.verify === undefined ? 0 : 1);
+  const taskCount =
+    plan.reduce((count, { each }) => count + 1 + (Array.isArray(each) ? each.length : 0), 0) +
+    (team.verify === undefined ? 0 : 1);
   if (taskCount > limits.tasks) {
     yield {
       path: ["plan"],
@@ -90,7 +92,8 @@ function* checkEntry(team: Team): Generator<Problem> {
   }
   const tools = [...LISTABLE.filter(servesAsStep), ...Object.keys(team.tools)];
   const allowsTool = (name: string): boolean => tools.includes(name) || (isMcpTool(team, name) && !name.endsWith(".*"));
-  for (const { path, message } of checkSteps(plan, { kinds: STEP_KINDS, roles, tools, allowsTool }))
+  const outputOf = (role: string): Role["output"] => own(team.roles, role)?.output;
+  for (const { path, message } of checkSteps(plan, { kinds: STEP_KINDS, roles, tools, allowsTool, outputOf }))
     yield { path: ["plan", ...path], message };
 }
 

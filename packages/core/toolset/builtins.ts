@@ -25,16 +25,21 @@ const GIVEN = {
     assumptions: z.array(text).optional(),
   }),
   give_up: tool("none", "Fail your task if it cannot be done.", { reason: text }),
-  delegate: tool("none", "Hand a task to an agent, who sees the brief but not your conversation.", {
-    role: text,
-    task: words,
-    input: Json.optional(),
-  }),
+  delegate: tool(
+    "none",
+    "Hand a task to an agent, who sees the brief but not your conversation. It gets the whole results of the tasks whose ids are in `needs`, so never write a result out again.",
+    {
+      role: text,
+      task: words,
+      input: Json.optional(),
+      needs: z.array(text).optional(),
+    },
+  ),
   plan: tool(
     "none",
     "Run steps, each as soon as the steps it `needs` are done; it gets their results. A step has `role` and `task`, " +
       "or one of your tools in `tool` with `args`, or `ask` for a person. It may send back the steps it `reviews`. " +
-      'In `args` and `input`, {"$from": STEP} stands for a result. Mode "wave" returns to you after each round.',
+      'In `args` and `input`, {"$from": STEP, "path": POINTER} stands for a result or a part. With `each`, a list or a $from of one, a step runs for every item, and {"$item": POINTER} stands for a part of that. With `when` it runs only if that value `equals` the one given, or else is not empty. Mode "wave" returns to you after each round.',
     { steps: steps.min(1), mode: z.enum(["full", "wave"]).optional() },
   ),
   continue_plan: tool("none", "Run the next wave, or stop. `steps` replaces those not yet started.", {
@@ -54,7 +59,7 @@ const GIVEN = {
 const LISTED = {
   read_file: tool(
     "none",
-    "Read a text file or a PDF. With `line`, get `lines` numbered lines from there. `offset` counts characters.",
+    "Read a text file, a PDF or a picture. With `line`, get `lines` numbered lines from there. `offset` counts characters.",
     { path: text, line: count, lines: count, offset },
   ),
   list_files: tool("none", "List the files under a folder, less what git ignores.", {

@@ -32,6 +32,8 @@ function requestOf(command: RemoteCommand): [path: string, body: object] {
       return [`${run}/cancel`, {}];
     case "resume":
       return [`${run}/resume`, { team: command.team?.name }];
+    case "tell":
+      return [`${run}/tell`, { text: command.text, to: command.to }];
     case "rework":
       return [`${run}/rework`, { step: command.step, feedback: command.feedback }];
   }

@@ -14,7 +14,12 @@ const writeTools = toolsWriter((tool: ToolOffer) => ({
 }));
 
 function textContent(message: Message): unknown[] {
-  if (message.role === "user") return [{ type: "text", text: textOf(message) }];
+  if (message.role === "user")
+    return message.content.map((part) =>
+      part.type === "text"
+        ? part
+        : { type: "file", mediaType: part.media.mediaType, filename: part.name, data: part.media.base64 },
+    );
   if (message.role === "tool") {
     const output = { type: message.isError ? "error-text" : "text", value: textOf(message) };
     return [{ type: "tool-result", toolCallId: message.call, toolName: sendableName(message.tool), output }];

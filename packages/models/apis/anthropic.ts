@@ -1,8 +1,9 @@
 import { parseJson } from "../../../schemas/json.ts";
 import type { Json, JsonObject, Opaque } from "../../../schemas/types.ts";
-import { type Message, type ModelRequest, textOf } from "../../core/index.ts";
+import { type Message, type ModelRequest, mediaOf, type Part, textOf } from "../../core/index.ts";
 import { type Api, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
+import { isPdf } from "../media.ts";
 import { ANTHROPIC, AnthropicReader } from "./anthropic-reader.ts";
 
 const CACHE_MARK = { cache_control: { type: "ephemeral" } };
@@ -36,14 +37,22 @@ function replyBlocks(reply: Reply): unknown[] {
   return [...filled, ...(isSaid ? [] : [{ type: "text", text: textOf(reply) }]), ...uses.flat()];
 }
 
+function blockOf(part: Part): object {
+  if (part.type === "text") return part;
+  const source = { type: "base64", media_type: part.media.mediaType, data: part.media.base64 };
+  return { type: isPdf(part) ? "document" : "image", source };
+}
+
 function blocksOf(messages: readonly Message[], index: number): unknown[] {
   const message = messages[index] as Message;
   if (message.role === "assistant") return replyBlocks(message);
-  if (message.role === "user") return [{ type: "text", text: textOf(message).trim() ? textOf(message) : "(empty)" }];
+  const blocks = mediaOf(message).length > 0 ? message.content.map(blockOf) : undefined;
+  if (message.role === "user")
+    return blocks ?? [{ type: "text", text: textOf(message).trim() ? textOf(message) : "(empty)" }];
   const { call, isError } = message;
   const reply = messages.findLast((one, at): one is Reply => at < index && one.role === "assistant");
   const id = reply ? idOf(reply, call) : call;
-  return [{ type: "tool_result", tool_use_id: id, content: textOf(message), is_error: isError || undefined }];
+  return [{ type: "tool_result", tool_use_id: id, content: blocks ?? textOf(message), is_error: isError || undefined }];
 }
 
 /**
@@ -75,6 +84,7 @@ export const anthropic: Api = {
   },
   settled: (request) => Math.max(previousEnd(request), 0),
   tail: "]}]}",
+  takesPicturesInResults: true,
   path: (base) => `${base.replace(/\/v1(?:\/messages)?$/, "")}/v1/messages`,
   headers: (key) => ({ "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) }),
   reader: () => new AnthropicReader(),

@@ -1,6 +1,7 @@
-import { type Message, type ModelRequest, textOf } from "../../core/index.ts";
+import { type Message, type ModelRequest, mediaOf, type Part, textContent, textOf } from "../../core/index.ts";
 import { type Format, schemaOf, toolsWriter } from "../format.ts";
 import { toJson } from "../json.ts";
+import { pdfAsText } from "../media.ts";
 
 const writeTools = toolsWriter((tool) => ({
   type: "function",
@@ -8,16 +9,19 @@ const writeTools = toolsWriter((tool) => ({
 }));
 
 /** The chat templates of several open models refuse two user messages in a row, so such a run is sent as one. */
-function userRun(messages: readonly Message[], from: number): string {
+function userRun(messages: readonly Message[], from: number): Part[] {
   let to = from;
   while (messages[to]?.role === "user") to++;
-  return messages.slice(from, to).map(textOf).join("\n\n");
+  return messages
+    .slice(from, to)
+    .flatMap(({ content }, index) => [...textContent(index > 0 ? "\n\n" : ""), ...content.map(pdfAsText)]);
 }
 
 /** The layout that OpenAI's and Ollama's APIs share. */
 export function chatFormat(
   settings: (request: ModelRequest, baseUrl: string | undefined) => object,
   shape: (message: Exclude<Message, { role: "user" }>) => object,
+  withMedia: (content: readonly Part[]) => object,
 ): Format {
   return {
     head(request, baseUrl) {
@@ -27,9 +31,9 @@ export function chatFormat(
     message({ messages }, index) {
       const message = messages[index] as Message;
       if (message.role !== "user") return `,${toJson(shape(message))}`;
-      return messages[index - 1]?.role === "user"
-        ? ""
-        : `,${toJson({ role: "user", content: userRun(messages, index) })}`;
+      if (messages[index - 1]?.role === "user") return "";
+      const run = { content: userRun(messages, index) };
+      return `,${toJson({ role: "user", ...(mediaOf(run).length > 0 ? withMedia(run.content) : { content: textOf(run) }) })}`;
     },
     settled: ({ messages }) => messages.findLastIndex(({ role }) => role !== "user") + 1,
     tail: "]}",

@@ -1,8 +1,17 @@
 import { parseJson } from "../../../schemas/json.ts";
 import type { JsonObject } from "../../../schemas/types.ts";
-import { type Message, type ModelReply, type ModelRequest, type ReportedUsage, textOf } from "../../core/index.ts";
+import {
+  type Message,
+  type ModelReply,
+  type ModelRequest,
+  mediaOf,
+  type Part,
+  type ReportedUsage,
+  textOf,
+} from "../../core/index.ts";
 import { type Api, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asList, asObject, asString } from "../json.ts";
+import { isPdf } from "../media.ts";
 import { bearer, chatFormat } from "./chat.ts";
 
 const OLLAMA = "ollama";
@@ -30,6 +39,12 @@ function shape(message: Exclude<Message, { role: "user" }>): object {
     thinking: opaque?.api === OLLAMA ? opaque.value : undefined,
     tool_calls: made.length ? made : undefined,
   };
+}
+
+function withMedia(content: readonly Part[]): object {
+  const scan = mediaOf({ content }).find(isPdf);
+  if (scan) throw new Error(`The PDF ${scan.name} has no text, and Ollama takes no PDF. Attach its pages as pictures.`);
+  return { content: textOf({ content }), images: mediaOf({ content }).map(({ media }) => media.base64) };
 }
 
 class OllamaReader implements ReplyReader {
@@ -77,7 +92,7 @@ class OllamaReader implements ReplyReader {
 }
 
 export const ollama: Api = {
-  ...chatFormat(settings, shape),
+  ...chatFormat(settings, shape, withMedia),
   // People paste the address of its OpenAI-compatible API, or of its own, as often as the bare one.
   path: (base) => `${base.replace(/\/(?:v1|api(?:\/chat)?)$/, "")}/api/chat`,
   headers: bearer,

@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import type { JsonObject, Opaque, ToolCall } from "../../../schemas/types.ts";
+import type { Part } from "../../core/index.ts";
 import { type ModelRequest, textOf } from "../../core/index.ts";
 import { type Api, sendableArguments, sendableName } from "../format.ts";
 import { asObject } from "../json.ts";
+import { dataUrl, isPdf } from "../media.ts";
 import { bearer, chatFormat } from "./chat.ts";
 import { OPENAI_CHAT, OpenAiReader } from "./openai-reader.ts";
 
@@ -35,13 +37,25 @@ const shapeCall = ({ id, name, arguments: args, opaque }: ToolCall): object => (
   ...fieldsOf(opaque),
 });
 
+function partOf(part: Part): object | [] {
+  if (part.type === "text") return part.text.trim() === "" ? [] : part;
+  return isPdf(part)
+    ? { type: "file", file: { filename: part.name, file_data: dataUrl(part) } }
+    : { type: "image_url", image_url: { url: dataUrl(part) } };
+}
+
 export const openAiChat: Api = {
-  ...chatFormat(settings, (message) => {
-    if (message.role === "tool") return { role: "tool", tool_call_id: shortId(message.call), content: textOf(message) };
-    const { calls, opaque } = message;
-    const made = calls.length ? calls.map(shapeCall) : undefined;
-    return { role: "assistant", content: textOf(message) || null, ...fieldsOf(opaque), tool_calls: made };
-  }),
+  ...chatFormat(
+    settings,
+    (message) => {
+      if (message.role === "tool")
+        return { role: "tool", tool_call_id: shortId(message.call), content: textOf(message) };
+      const { calls, opaque } = message;
+      const made = calls.length ? calls.map(shapeCall) : undefined;
+      return { role: "assistant", content: textOf(message) || null, ...fieldsOf(opaque), tool_calls: made };
+    },
+    (content) => ({ content: content.flatMap(partOf) }),
+  ),
   path: (base) => (base.endsWith("/chat/completions") ? base : `${base}/chat/completions`),
   headers: bearer,
   reader: () => new OpenAiReader(),

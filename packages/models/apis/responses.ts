@@ -1,7 +1,8 @@
 import type { Json, JsonObject, ToolCall } from "../../../schemas/types.ts";
-import { type Message, textOf } from "../../core/index.ts";
+import { type Message, mediaOf, type Part, textOf } from "../../core/index.ts";
 import { type Api, schemaOf, sendableArguments, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
+import { dataUrl, isPdf } from "../media.ts";
 import { bearer } from "./chat.ts";
 import { OPENAI_RESPONSES, ResponsesReader } from "./responses-reader.ts";
 
@@ -44,10 +45,18 @@ function replyItems(reply: Extract<Message, { role: "assistant" }>): object[] {
   return [...items, ...(isSaid ? [] : [messageItem(text)]), ...left.map((call) => callItem(call))];
 }
 
+function inputOf(part: Part): object {
+  if (part.type === "text") return { type: "input_text", text: part.text };
+  return isPdf(part)
+    ? { type: "input_file", filename: part.name, file_data: dataUrl(part) }
+    : { type: "input_image", image_url: dataUrl(part), detail: "auto" };
+}
+
 function itemsOf(message: Message): object[] {
   if (message.role === "assistant") return replyItems(message);
-  if (message.role === "user") return [{ role: "user", content: textOf(message) }];
-  return [{ type: "function_call_output", call_id: message.call, output: textOf(message) }];
+  const content = mediaOf(message).length > 0 ? message.content.map(inputOf) : textOf(message);
+  if (message.role === "user") return [{ role: "user", content }];
+  return [{ type: "function_call_output", call_id: message.call, output: content }];
 }
 
 export const openAiResponses: Api = {
@@ -67,6 +76,7 @@ export const openAiResponses: Api = {
   message: ({ messages }, index) => (index ? "," : "") + toJson(itemsOf(messages[index] as Message)).slice(1, -1),
   settled: ({ messages }) => messages.length,
   tail: "]}",
+  takesPicturesInResults: true,
   path: (base) => `${base.replace(/\/(?:responses|chat\/completions)$/, "")}/responses`,
   headers: bearer,
   reader: () => new ResponsesReader(),

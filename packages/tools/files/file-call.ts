@@ -8,6 +8,8 @@ export interface FileCall {
   readonly seen: Seen;
   /** Whether the agent has `read_file`. */
   readonly canRead: boolean;
+  /** Whether a picture can be handed on: only `read_file` does that, and only to an agent. */
+  readonly canSee?: boolean;
   readonly env: Environment;
   readonly signal: AbortSignal;
   readonly nonce: string;

@@ -22,8 +22,13 @@ async function dispatch(call: FileCall, invocation: ToolInvocation): Promise<Too
   const search = (work: () => Promise<string>): Promise<string> =>
     inLane(`searching ${call.nonce}`, SEARCHES_AT_ONCE, call.signal, work);
   switch (tool.name) {
-    case "read_file":
-      return ok(await readFile(call, args as ArgsOf<"read_file">));
+    case "read_file": {
+      const { text, picture } = await readFile(
+        { ...call, canSee: invocation.role !== undefined },
+        args as ArgsOf<"read_file">,
+      );
+      return picture ? { status: "ok", output: text, pictures: [picture] } : ok(text);
+    }
     case "list_files":
       return ok(await search(async () => (await import("./listing.ts")).listFiles(call, args as ArgsOf<"list_files">)));
     case "search_files":
@@ -51,9 +56,12 @@ export async function readWorkspaceFile(
 ): Promise<string> {
   const territory = await Territory.of(place, folder, options);
   const call = { territory, seen: new Seen(), canRead: true, env: options.env, signal, nonce: place.nonce };
-  return readFile(call, { path }).catch((error: unknown) => {
-    throw new Error(failure(error, quote(path)).output);
-  });
+  return readFile(call, { path }).then(
+    ({ text }) => text,
+    (error: unknown) => {
+      throw new Error(failure(error, quote(path)).output);
+    },
+  );
 }
 
 export async function runFileTool(

@@ -1,8 +1,10 @@
 import { CAPS } from "../../../schemas/caps.ts";
+import type { Media } from "../../../schemas/types.ts";
 import { quote, sliceWhole } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { PAGE_CHARS } from "../output.ts";
 import { isPdf, pdfText } from "../pdf.ts";
+import { pictureOf } from "../pictures.ts";
 import { codeOf, Refusal } from "../refusal.ts";
 import { readBytes } from "./disk.ts";
 import { decode, decodeExactly, isBinary, NOT_UTF8 } from "./encoding.ts";
@@ -35,9 +37,17 @@ export const readText = (
   call: FileCall,
   file: string,
   path: string,
-): Promise<{ text: string; warning: string; hash: string }> =>
+): Promise<{ text: string; warning: string; hash: string; picture?: Media }> =>
   openOnce(call, file, async () => {
     const bytes = await readBytes(file, path);
+    const picture = call.canSee && isBinary(bytes) ? pictureOf(bytes, quote(path)) : undefined;
+    if (picture)
+      return {
+        text: `${quote(path)} is ${picture.caption}.`,
+        warning: "",
+        hash: hashOf(bytes),
+        picture: picture.media,
+      };
     const [text, warning] = await textOf(bytes, path, call.signal);
     return { text, warning, hash: hashOf(bytes) };
   });
@@ -70,17 +80,18 @@ function fromLine(text: string, path: string, first: number, count: number, room
 export async function readFile(
   call: FileCall,
   { path, offset = 0, line = 0, lines = 0 }: ArgsOf<"read_file">,
-): Promise<string> {
+): Promise<{ text: string; picture?: Media }> {
   const { territory, seen } = call;
   const isByLine = line > 0 || lines > 0;
   if (isByLine && offset > 0)
     throw new Refusal("`offset` counts characters, and does not go with `line` or `lines`. Give one or the other.");
   const file = await territory.locate(path, "read");
   const name = territory.nameOf(file);
-  const { text, warning, hash } = await readText(call, file, path).catch((error: unknown) => {
+  const { text, warning, hash, picture } = await readText(call, file, path).catch((error: unknown) => {
     if (codeOf(error) === "ENOENT") seen.note(name, undefined);
     throw error;
   });
+  if (picture) return { text, picture };
   const room = PAGE_CHARS - warning.length;
   const page = isByLine
     ? fromLine(text, path, line || 1, lines || Infinity, room)
@@ -88,5 +99,5 @@ export async function readFile(
   // A look at a few lines does not show an agent what someone has changed in the others.
   const isGlance = line > 1 || offset > 0 || (lines > 0 && lines < lineCount(text));
   if (!isGlance || !seen.isStale(name, hash)) seen.note(name, hash);
-  return page + warning;
+  return { text: page + warning };
 }

@@ -2,11 +2,13 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock, Tool as RemoteTool } from "@modelcontextprotocol/sdk/types.js";
 import { CAPS } from "../../../schemas/caps.ts";
+import { messageOf } from "../../../schemas/errors.ts";
 import { type Json, type JsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.ts";
-import type { ToolEffect, ToolOf } from "../../../schemas/types.ts";
+import type { Media, ToolEffect, ToolOf } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../../core/index.ts";
 import { clip } from "../../core/text.ts";
 import { capped } from "../output.ts";
+import { pictureOf } from "../pictures.ts";
 
 const NAME_CHARS = 64;
 const HASH_CHARS = 8;
@@ -51,6 +53,26 @@ function textOf(block: ContentBlock): string {
     : `[${block.resource.uri}: binary data, which cannot be shown as text]`;
 }
 
+/** Moves a block's picture into `pictures`, and says so in its place. */
+function takePicture(block: ContentBlock, pictures: Media[]): ContentBlock {
+  const base64 =
+    block.type === "image"
+      ? block.data
+      : block.type === "resource" && "blob" in block.resource
+        ? block.resource.blob
+        : undefined;
+  const note = (text: string): ContentBlock => ({ type: "text", text: `[${text}]` });
+  try {
+    const picture = base64 === undefined ? undefined : pictureOf(Buffer.from(base64, "base64"), "What the tool gave");
+    if (!picture) return block;
+    if (pictures.length === CAPS.picturesPerResult) return note("A further picture is left out.");
+    pictures.push(picture.media);
+    return note(`Shown: ${picture.caption}.`);
+  } catch (error) {
+    return note(messageOf(error));
+  }
+}
+
 function parsed(text: string): Json | undefined {
   const value = text.length <= CAPS.storedResultChars ? parseJson(text) : undefined;
   return nestsDeeperThan(value, CAPS.nestingLevels) ? undefined : value;
@@ -69,7 +91,12 @@ function onlyWraps(data: object, content: readonly ContentBlock[]): boolean {
 }
 
 /** `isStep` is for a tool step, into whose result later steps may point. */
-export function outcomeOfResult({ content, structuredContent, isError }: CallToolResult, isStep: boolean): ToolOutcome {
+export function outcomeOfResult(
+  { content: given, structuredContent, isError }: CallToolResult,
+  isStep: boolean,
+): ToolOutcome {
+  const pictures: Media[] = [];
+  const content = isStep || isError ? given : given.map((block) => takePicture(block, pictures));
   const data = nestsDeeperThan(structuredContent, CAPS.nestingLevels) ? undefined : structuredContent;
   const text = content.map(textOf).join("\n") || (data ? JSON.stringify(data) : "");
   const json = data && parsed(text);
@@ -78,5 +105,5 @@ export function outcomeOfResult({ content, structuredContent, isError }: CallToo
   const isWhole = !data || isData || content.length === 0 || (isStep && json !== undefined) || onlyWraps(data, content);
   const output = capped(isWhole ? text : `${text}\n${JSON.stringify(data)}`);
   if (isError) return { status: "failed", output: output || "The tool failed, and gave no reason." };
-  return { status: "ok", output: isData ? json : output };
+  return { status: "ok", output: isData ? json : output, ...(pictures.length > 0 && { pictures }) };
 }

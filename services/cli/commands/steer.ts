@@ -38,6 +38,19 @@ export function registerSteer(program: Command): void {
       reply(options, run, question, { approve: false, ...(reason && { reason }) }, "The denial is recorded."),
     );
   program
+    .command("tell <run> <text>")
+    .description("add to the brief while the team works, or follow a completed run up")
+    .option("--to <task>", "tell only this task")
+    .does((options: GlobalOptions & { readonly to?: string }, run: string, text: string) =>
+      submit(
+        options,
+        run,
+        { type: "tell", text, to: options.to },
+        options.to ? `${options.to} will be told.` : "The amendment is recorded.",
+      ),
+    );
+
+  program
     .command("rework <run> <step> <feedback>")
     .description("send a step back with feedback, also after the run has ended")
     .does((options, run: string, step: string, feedback: string) =>

@@ -25,6 +25,7 @@ const ROUTINE: Wording = {
     `started${role && role !== task ? ` as ${role}` : ""}${attempt > 1 ? `, attempt ${attempt}` : ""}`,
   "task.completed": ({ data }) => (data.rework ? "asks for rework" : "completed"),
   "task.skipped": ({ data }) => `skipped${data.because ? `, since ${data.because} has no result` : ""}`,
+  "task.passed_over": ({ data }) => `passed over, since ${data.reason}`,
   "task.cancelled": () => "cancelled",
   "model.replied": ({ data: { calls } }) =>
     calls.length > 0 ? brief(`calls ${calls.map(callText).join(", ")}`) : undefined,
@@ -41,6 +42,7 @@ const ROUTINE: Wording = {
 const NOTABLE: Wording = {
   "run.started": ({ run, data }) => `Run ${run} started with team ${data.team.name}.`,
   "run.team_changed": () => "The new team is recorded.",
+  "run.told": ({ data }) => `${data.to === undefined ? "Added to the brief" : `Told ${data.to}`}: ${brief(data.text)}`,
   "task.sent_back": ({ data }) => `sent back by ${data.by ?? "a person"}: ${brief(data.feedback)}`,
   "task.invalidated": ({ data }) => `will run again, since ${data.because} changed`,
   "task.failed": ({ data: { error } }) => `failed (${error.code}): ${brief(error.message)}`,

@@ -7,7 +7,7 @@ import { note, noteQuestion } from "../output.ts";
 import { type Prompted, promptText, readReply } from "./typed-reply.ts";
 
 /** Lines that come closer together than this were pasted, and are one answer. */
-const PASTE_MS = 40;
+export const PASTE_MS = 40;
 /** After a prompt is withdrawn, keys that were meant for it must not answer the next one. */
 const GRACE_MS = 700;
 

@@ -35,8 +35,12 @@ export class Screen {
     return Math.max(2, (this.#out.rows || FALLBACK.rows) - 2);
   }
 
+  get maxColumns(): number {
+    return this.#out.columns || FALLBACK.columns;
+  }
+
   draw(lasting: readonly string[], rows: readonly Row[]): void {
-    const columns = this.#out.columns || FALLBACK.columns;
+    const columns = this.maxColumns;
     const hasColour = this.#out.hasColors();
     const painted = rows.map(({ text, colour }) =>
       colour && hasColour ? `\x1b[${COLOURS[colour]}m${fit(text, columns)}\x1b[0m\n` : `${fit(text, columns)}\n`,

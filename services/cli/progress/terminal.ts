@@ -1,10 +1,12 @@
 import { RunState, statusOf } from "../../../packages/core/index.ts";
+import { messageOf } from "../../../schemas/errors.ts";
 import type { Event, Reply, Signal } from "../../../schemas/types.ts";
 import { note } from "../output.ts";
 import { eventLine, heartbeatLine, notableLine, resumeLine } from "./lines.ts";
 import { ask, discardTyping } from "./prompt.ts";
 import { Screen } from "./screen.ts";
 import { FRAME_MS, treeRows } from "./tree.ts";
+import { Typing } from "./typing.ts";
 import type { Watcher, WatchOptions } from "./watch.ts";
 
 /** News waits while a prompt is open, which may be for days. The log has all of it. */
@@ -20,6 +22,7 @@ export class TerminalWatcher implements Watcher {
   readonly #received = new Map<string, number>();
   /** On a server, a question stays open for a moment after its reply was accepted. */
   readonly #replied = new Set<string>();
+  readonly #typing = new Typing((text) => void this.#tell(text));
   /** Its own copy, since the host's runs ahead of the log between calls. */
   #state: RunState | undefined;
   #unshown: string[] = [];
@@ -59,6 +62,9 @@ export class TerminalWatcher implements Watcher {
     clearInterval(this.#timer);
     this.#isClosed = true;
     this.#prompt?.withdrawal.abort();
+    const unsent = this.#typing.line?.trim();
+    if (unsent) this.#queue(`Not sent, since the run stopped first: ${unsent}`);
+    this.#typing.close();
     this.#draw(true);
   }
 
@@ -71,8 +77,11 @@ export class TerminalWatcher implements Watcher {
   }
 
   #draw(withTree: boolean): void {
-    const view = { nowMs: Date.now(), maxRows: this.#screen.maxRows, received: this.#received };
+    const view = { nowMs: Date.now(), maxRows: this.#screen.maxRows - 1, received: this.#received };
     const rows = withTree && this.#canRedraw && this.#state ? treeRows(this.#state, view) : [];
+    const { line } = this.#typing;
+    if (line) rows.push({ text: `> ${line.slice(-this.#screen.maxColumns + 6)}` });
+    else if (line === "") rows.push({ text: "> Type a line to add to the brief.", colour: "dim" });
     this.#screen.draw(this.#unshown, rows);
     this.#unshown = [];
   }
@@ -81,9 +90,21 @@ export class TerminalWatcher implements Watcher {
     const state = this.#state;
     if (this.#prompt || !state) return;
     const next = [...state.questions.keys()].find((id) => this.#isOpen(id) && !this.#replied.has(id));
-    if (next !== undefined && this.#isAttended) return void this.#ask(state, next);
+    // A question waits for the line that is being typed, whose keys must not answer it.
+    if (next !== undefined && this.#isAttended && !this.#typing.line) return void this.#ask(state, next);
+    if (this.#isAttended && this.#canRedraw) this.#typing.listen();
     this.#draw(true);
-    if (next !== undefined && this.canAsk && statusOf(state) === "waiting") this.#options.onUnattended();
+    if (next !== undefined && this.canAsk && !this.#isAttended && statusOf(state) === "waiting")
+      this.#options.onUnattended();
+  }
+
+  async #tell(text: string): Promise<void> {
+    const run = this.#state?.id ?? "";
+    await this.#options.submit({ type: "tell", id: crypto.randomUUID(), run, text }).catch((error) => {
+      const line = `Not sent: ${text}\n${messageOf(error)}`;
+      if (this.#isClosed) note(line);
+      else this.#queue(line);
+    });
   }
 
   async #ask(state: RunState, question: string): Promise<void> {
@@ -91,6 +112,7 @@ export class TerminalWatcher implements Watcher {
     if (!open) return;
     const withdrawal = new AbortController();
     this.#prompt = { question, withdrawal };
+    this.#typing.pause();
     this.#draw(false);
     const isReview = open.topic === "step" && !!open.task.step.reviews?.length;
     const submit = (reply: Reply): Promise<void> =>

@@ -1,4 +1,5 @@
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
+import { itemCounts, itemsOf, MAX_ITEMS_SHOWN } from "../../../packages/core/projections/items.ts";
 import { usageTotal } from "../../../packages/core/run/spending.ts";
 import type { TaskStatus, WaitReason } from "../../../schemas/types.ts";
 import { count, elapsed, usageLine } from "../format.ts";
@@ -49,20 +50,24 @@ function activity(task: Task, status: TaskStatus, { nowMs, received }: TreeView)
   return call ? callText(call) : "working";
 }
 
-function details(task: Task, status: TaskStatus, view: TreeView): string {
+function details(state: RunState, task: Task, status: TaskStatus, view: TreeView): string {
+  if (itemsOf(task).length > 0 && !task.isPassedOver) return itemCounts(state, task);
   const { attempts, workedMs, workingSinceMs } = task.context;
   const time = status === "running" && elapsed(workedMs + view.nowMs - workingSinceMs);
   return [time, activity(task, status, view), attempts > 1 && `attempt ${attempts}`].filter(Boolean).join(" · ");
 }
 
-function nameOf({ id, depth, kind, step }: Task): string {
+const indentOf = ({ parent }: Task): string => (parent ? `${indentOf(parent)}  ` : "");
+
+function nameOf(task: Task): string {
+  const { id, kind, step } = task;
   const doer = kind.doer(step);
-  return `${"  ".repeat(depth)}${id}${id.startsWith(doer) ? "" : ` (${doer})`}`;
+  return `${indentOf(task)}${id}${id.startsWith(doer) ? "" : ` (${doer})`}`;
 }
 
 const withDescendants = (task: Task): Task[] => [
   task,
-  ...task.plans.flatMap((plan) => plan.steps.flatMap(withDescendants)),
+  ...(itemsOf(task).length > MAX_ITEMS_SHOWN ? [] : task.plans).flatMap((plan) => plan.steps.flatMap(withDescendants)),
 ];
 
 /** Where not all fit, those at work come first, parents before children, then the failed, then the latest to end. */
@@ -87,7 +92,7 @@ export function treeRows(state: RunState, view: TreeView): Row[] {
   const rows = shown.map((task): Row => {
     const status = taskStatus(state, task);
     const { mark, colour } = LOOKS[status];
-    return { text: `${mark || spinner} ${nameOf(task).padEnd(width)}  ${details(task, status, view)}`, colour };
+    return { text: `${mark || spinner} ${nameOf(task).padEnd(width)}  ${details(state, task, status, view)}`, colour };
   });
   const progress = `${all.filter((task) => task.hasEnded).length} of ${count(all.length, "task")} ended`;
   return [...rows, { text: `${progress} · ${usageLine(usageTotal(state.spending))}`, colour: "dim" }];

@@ -9,6 +9,7 @@ import { firstIssue } from "../../../schemas/read-event.ts";
 export interface BriefOptions {
   readonly requestFile?: string;
   readonly constraint?: readonly string[];
+  readonly attach?: readonly string[];
   readonly id?: string;
 }
 

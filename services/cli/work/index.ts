@@ -19,7 +19,9 @@ export async function run(options: WorkOptions, request: string | undefined): Pr
     return (await import("./on-server.ts")).startOnServer({ ...options, server: options.server }, id, brief);
   }
   const [team, workspace] = [await loadTeam(options), resolve(options.workspace ?? ".")];
-  return workHere(options, { type: "start", id: crypto.randomUUID(), run: id, ...brief, team, workspace });
+  const attachments =
+    options.attach && (await (await import("../../../packages/sdk/attachments.ts")).readAttachments(options.attach));
+  return workHere(options, { type: "start", id: crypto.randomUUID(), run: id, ...brief, attachments, team, workspace });
 }
 
 export async function resume(options: WorkOptions, id: string): Promise<number> {

@@ -79,7 +79,10 @@ async function follow(
 export async function startOnServer(options: ServerOptions, id: string, brief: Brief): Promise<number> {
   const [team, runs] = [await teamName(options.team), await openServer(options.server)];
   const history = options.id === undefined ? [] : await eventsOf(runs, id, 0);
-  await runs.start({ team, id, ...brief });
+  const files =
+    options.attach && (await (await import("../../../packages/sdk/attachments.ts")).loadFiles(options.attach));
+  const attachments = files?.map(({ name, bytes }) => ({ name, content: { base64: bytes.toString("base64") } }));
+  await runs.start({ team, id, ...brief, attachments });
   return follow(runs, options, id, history);
 }
 

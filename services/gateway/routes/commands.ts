@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { Accepted, ResumeRequest, ReworkRequest } from "../../../schemas/api.ts";
+import { Accepted, ResumeRequest, ReworkRequest, TellRequest } from "../../../schemas/api.ts";
 import { Reply } from "../../../schemas/question.ts";
 import type { Unaddressed } from "../../../schemas/types.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
@@ -33,6 +33,12 @@ const rework = route("post", "/v1/runs/{id}/rework", "reworkStep", {
   responses,
 });
 
+const tell = route("post", "/v1/runs/{id}/tell", "tellRun", {
+  summary: "Amend the brief, or tell one task something. On a completed run it is a follow-up.",
+  request: { headers: KeyHeader, params: RunParams, body: body(TellRequest) },
+  responses,
+});
+
 export function addCommandRoutes(api: Api, { runs, teams }: Backend): void {
   /** `asked` is the command as its sender wrote it. */
   const submit = (
@@ -61,6 +67,11 @@ export function addCommandRoutes(api: Api, { runs, teams }: Backend): void {
       202,
     );
   });
+  api.openapi(tell, async (c) => {
+    const { id } = c.req.valid("param");
+    return c.json(await submit(id, c.req.valid("header"), { type: "tell", ...c.req.valid("json") }), 202);
+  });
+
   api.openapi(rework, async (c) => {
     const { id } = c.req.valid("param");
     return c.json(await submit(id, c.req.valid("header"), { type: "rework", ...c.req.valid("json") }), 202);

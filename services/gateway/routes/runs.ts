@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { RunState } from "../../../packages/core/index.ts";
 import { keyReused } from "../../../packages/core/run/command-ids.ts";
-import { assertSameBrief } from "../../../packages/core/run/commands/start.ts";
+import { assertSameBrief, isSameBrief } from "../../../packages/core/run/commands/start.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId, runIdFor } from "../../../packages/hosting/run-id.ts";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
+import { readAttachments } from "../../../packages/sdk/attachments.ts";
 import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";
 import { hasCode } from "../../../schemas/errors.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
@@ -52,12 +53,23 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
   api.openapi(start, async (c) => {
     const startMs = Date.now();
     const key = c.req.valid("header")["idempotency-key"];
-    const { id = key ? runIdFor(key) : newRunId(), team: name, files = {}, ...brief } = c.req.valid("json");
+    const {
+      id = key ? runIdFor(key) : newRunId(),
+      team: name,
+      files = {},
+      attachments: given,
+      ...words
+    } = c.req.valid("json");
+    const brief = { ...words, attachments: given && (await readAttachments(given)) };
     const known = await find(runs, id);
-    const asked = (run: typeof brief, team: string): string => JSON.stringify([team, run.request, run.constraints]);
-    if (known && key && asked(known, known.team) !== asked(brief, name)) throw keyReused();
-    if (known) assertSameBrief(id, known, brief);
-    else {
+    if (known) {
+      // Only the log has what the attachments hold.
+      const recorded = known.attachments
+        ? RunState.from(await readLog(runs, id)).context
+        : { ...known, attachments: [] };
+      if (key && (known.team !== name || !isSameBrief(recorded, brief))) throw keyReused();
+      assertSameBrief(id, recorded, brief);
+    } else {
       const team = await teams.named(name);
       // While the log is away, each retry would leave a folder behind.
       await ready();

@@ -24,6 +24,8 @@ interface Progress {
   readonly preparation: "reading" | "told_to_start" | "started";
   /** Whether a tool result was too long to show whole. */
   readonly wasCut: boolean;
+  /** Its model has refused a picture. */
+  readonly isBlind: boolean;
 }
 
 /** Lasts until the task stops, for whatever reason. */
@@ -33,6 +35,8 @@ interface Turns {
   /** The text of replies that were cut off, which the next one continues. */
   readonly carried: string;
   readonly turns: number;
+  /** What people say to it costs it none of its own. */
+  readonly extraTurns: number;
   readonly invalidResults: number;
   readonly overflowed: boolean;
   /** The output limit of its last call, if the budget lowered that. */
@@ -56,7 +60,7 @@ export interface Agent extends Task {
   readonly actsFor: Agent;
 }
 
-/** Gives a rule the agent's role. A start that named no lead leaves an agent without one, and with nothing to do. */
+/** Gives a rule the agent's role. */
 export const withRole =
   (rule: (state: RunState, task: Agent, role: Role, env: RuleEnv) => Move) =>
   (state: RunState, task: Agent, env: RuleEnv): Move => {
@@ -75,11 +79,13 @@ const NO_PROGRESS: Progress = {
   approach: "unasked",
   preparation: "reading",
   wasCut: false,
+  isBlind: false,
 };
 const NO_TURNS: Turns = {
   reply: undefined,
   carried: "",
   turns: 0,
+  extraTurns: 0,
   invalidResults: 0,
   overflowed: false,
   outputCap: undefined,
@@ -102,10 +108,11 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       playbook: calls.length > 0 ? playbook : (playbook ?? data.playbook),
       wasCut: wasCut || (transcript?.last.kind === "briefing" && (data.diff?.length ?? 0) > CAPS.shownResultChars),
     }),
-    "task.noted": ({ carried, reply, invalidResults }, { data: { about } }) => ({
+    "task.noted": ({ carried, reply, invalidResults, extraTurns }, { data: { about } }) => ({
       reply: undefined,
       carried: about === "cut_off" ? carried + (reply?.text ?? "") : reply ? "" : carried,
       invalidResults: invalidResults + (about === "invalid_output" ? 1 : 0),
+      extraTurns: extraTurns + (about === "told" ? 1 : 0),
       ...(about === "prep_limit" && { preparation: "told_to_start" }),
       ...(about === "approach" && { approach: "asked" }),
       ...(about === "approved" && { approach: "approved" }),
@@ -145,7 +152,8 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       preparation: data.calls.every((call) => readsWorkspace(call.name)) ? context.preparation : "started",
     }),
     "model.failed": (context, { seq, data }) => ({
-      failures: context.failures + (data.kind === "overflow" ? 0 : 1),
+      failures: context.failures + (data.kind === "overflow" || data.kind === "blind" ? 0 : 1),
+      isBlind: context.isBlind || data.kind === "blind",
       overflowed: data.kind === "overflow",
       unusable: data.kind === "fatal" && context.model ? [...context.unusable, context.model] : context.unusable,
       workedMs: context.workedMs - (data.queuedMs ?? 0),

@@ -3,11 +3,13 @@ import { type Json, nestsDeeperThan, parseJson } from "../../../../schemas/json.
 import type { Role } from "../../../../schemas/types.ts";
 import { answerNote, bullets } from "../../prompts/notes.ts";
 import { planReport } from "../../prompts/plan-report.ts";
+import { newWordsNote } from "../../prompts/words.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { type Move, note } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
+import { unheardBy } from "../../task/words.ts";
 import type { Validate } from "../../toolset/arguments.ts";
 import { withJsonTextRead } from "../../toolset/json-text.ts";
 import type { Agent } from "./context.ts";
@@ -82,4 +84,10 @@ export function awaitedNews(state: RunState, task: Agent): "answer" | "children"
   if (context.messages.some((id) => !state.messages.get(id)?.outcome)) return "answer";
   if (context.plans.some((id) => state.plans.get(id)?.state !== "ended")) return "children";
   return context.messages.length + context.plans.length + sentBackUnheard(task).length > 0 ? "unread" : undefined;
+}
+
+/** Shows a task what people have said since it last heard from them. */
+export function hear(state: RunState, task: Agent): Move {
+  const words = unheardBy(state, task);
+  return words.length > 0 ? [note(task, "told", newWordsNote(state, task, words))] : undefined;
 }

@@ -15,6 +15,7 @@ export const agent: StepKind & AgentKind = {
   chart: agentChart,
   icon: "agent",
   takesQuestions: true,
+  listens: true,
   doer: ({ role = "" }) => role,
   gist: ({ task }) => task,
   describe: ({ role, task = "" }) => `${role}: ${task}`,

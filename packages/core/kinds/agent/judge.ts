@@ -7,7 +7,7 @@ import { fail } from "../../task/stopping.ts";
 import { handIn } from "../../task/workspace.ts";
 import { excerpt } from "../../text.ts";
 import type { Agent } from "./context.ts";
-import { awaitedNews, checkOutput, passOnNews, reject, unfinishedPlaybook } from "./delivery.ts";
+import { awaitedNews, checkOutput, hear, passOnNews, reject, unfinishedPlaybook } from "./delivery.ts";
 import { isPrintedCall, unwrap } from "./reply-text.ts";
 import { endingTool, owesApproach } from "./rights.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "./stray-report.ts";
@@ -52,7 +52,7 @@ export function withText(state: RunState, task: Agent, proceed: (text: string) =
 }
 
 export const judgeReply = (state: RunState, task: Agent, role: Role, env: RuleEnv): Move =>
-  withText(state, task, (text) => judgeResult(state, task, role, text, env));
+  withText(state, task, (text) => hear(state, task) ?? judgeResult(state, task, role, text, env));
 
 function judgeResult(state: RunState, task: Agent, role: Role, text: string, { validate }: RuleEnv): Move {
   if (owesApproach(task, role)) return submitApproach(state, task, text);

@@ -71,7 +71,7 @@ export function goAround(
   return fail(task, "model_error", `${role.model}: ${reason}${waited}`);
 }
 
-export function recordFailure(state: RunState, task: Task, role: Role, failure: ModelFailure, env: RuleEnv): Draft[] {
+export function recordFailure(state: RunState, task: Agent, role: Role, failure: ModelFailure, env: RuleEnv): Draft[] {
   const { kind, message, status, retryAfterMs = 0, usage, requestHash, queuedMs } = failure;
   const { failures, outage, enteredSeq: request } = task.context;
   const data = {
@@ -87,6 +87,12 @@ export function recordFailure(state: RunState, task: Task, role: Role, failure: 
   const notBefore = (delayMs: number): number =>
     env.nowMs + Math.max(delayMs, Math.min(retryAfterMs, CAPS.retryAfterMs));
   if (kind === "overflow") return [failed];
+  if (kind === "blind") {
+    // It can do without a tool's picture, but not without the user's.
+    const needed = state.context.attachments.some(({ media, text }) => media && text === undefined);
+    const isMended = !needed && !task.context.isBlind && state.media.size > 0;
+    return [failed, ...(isMended ? [] : fail(task, "model_error", `${role.model}: ${message}`))];
+  }
   // A fallback that is of no use leaves the task no worse off than having none.
   const hasOtherHope = role.model !== choicesOf(state, task)[0] && mannersOf(state, task, role, env).canStandAside;
   if (kind === "fatal" && hasOtherHope)

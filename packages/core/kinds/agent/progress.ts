@@ -21,13 +21,14 @@ interface Turn {
   readonly wasWarned: boolean;
 }
 
-/** The turns of the present attempt, newest first. */
+/** The turns of the present attempt since a person last spoke, newest first. */
 function recentTurns(transcript: Transcript, most: number): Turn[] {
   const turns: Turn[] = [];
   let results: EntryOf<"result">[] = [];
   let wasWarned = false;
   for (let node = transcript; node && node.last.kind !== "briefing" && turns.length < most; node = node.before) {
     const entry = node.last;
+    if (entry.kind === "note" && entry.about === "told") break;
     if (entry.kind === "result") results.push(entry);
     wasWarned ||= entry.kind === "note" && entry.about === "no_progress";
     if (entry.kind !== "reply") continue;

@@ -12,7 +12,7 @@ import { lacksWorkspace } from "../../task/workspace.ts";
 import { endsTask } from "../../toolset/builtins.ts";
 import { makeRoom, sizeOf } from "./compaction.ts";
 import type { Agent } from "./context.ts";
-import { passOnNews } from "./delivery.ts";
+import { hear, passOnNews } from "./delivery.ts";
 import { needsEquipment } from "./preparation.ts";
 import { checkProgress } from "./progress.ts";
 import { currentStep, owesApproach, stepsLeft } from "./rights.ts";
@@ -38,7 +38,7 @@ function wasHeldBack({ context: { transcript } }: Agent): boolean {
 
 function checkTurns(task: Agent, role: Role): Move {
   const { turns } = task.context;
-  const limit = role.turns;
+  const limit = role.turns + task.context.extraTurns;
   if (turns < limit || (turns === limit && wasHeldBack(task))) return undefined;
   const remedy = ` Raise "turns" for the role "${task.step.role}", or resume the run.`;
   return fail(task, "turn_limit", `It used its ${limit} turns without a result.${remedy}`);
@@ -80,6 +80,7 @@ export function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv
   return (
     checkInput(state, task, role, env) ??
     (needsEquipment(state, task) ? prepare(task) : undefined) ??
+    hear(state, task) ??
     passOnNews(state, task) ??
     checkProgress(task, role) ??
     checkTurns(task, role) ??

@@ -11,6 +11,7 @@ import { extend } from "../../task/transcript.ts";
 import { builtinTool, servesSideTurns } from "../../toolset/builtins.ts";
 import { TURN } from "../agent/chart.ts";
 import { AGENT_MEMORY, type Agent, type AgentContext, type AgentKind, withRole } from "../agent/context.ts";
+import { hear } from "../agent/delivery.ts";
 import { agent } from "../agent/index.ts";
 import { withText } from "../agent/judge.ts";
 import { checkProgress } from "../agent/progress.ts";
@@ -26,6 +27,7 @@ interface SideTurn extends Agent {
 function beginTurn(state: RunState, task: Agent, role: Role): Move {
   const isSpent = task.context.turns >= MAX_TURNS;
   return (
+    hear(state, task) ??
     checkProgress(task, role) ??
     (isSpent ? fail(task, "turn_limit", `It used its ${MAX_TURNS} turns without a result.`) : undefined) ??
     callModel(state, task, role)
@@ -76,11 +78,24 @@ export const sideTurn: AgentKind = {
 /** It starts from the addressee's conversation as it stands, and then the question. */
 export function openSideTurn(addressee: Task, question: AgentQuestion, { seq, at, task }: Event): Task {
   const from = addressee.context as AgentContext;
-  const { compaction, equipment, playbook, stepsShown, stepsDone, closedThrough, approach, wasCut } = from;
+  const { compaction, equipment, playbook, stepsShown, stepsDone, closedThrough, approach, wasCut, isBlind, heardSeq } =
+    from;
   const sofar = withResults(from.transcript, from.calls, seq, { status: "ok", output: "Still in progress." });
   const context: SideTurn["context"] = {
     ...AGENT_MEMORY.initial,
-    ...{ compaction, equipment, playbook, stepsShown, stepsDone, closedThrough, approach, wasCut, question },
+    ...{
+      compaction,
+      equipment,
+      playbook,
+      stepsShown,
+      stepsDone,
+      closedThrough,
+      approach,
+      wasCut,
+      isBlind,
+      heardSeq,
+      question,
+    },
     transcript: extend(sofar, { kind: "note", seq, about: "question", text: questionNote(question) }),
     preparation: "started",
     attempts: 1,

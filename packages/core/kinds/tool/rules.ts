@@ -22,7 +22,7 @@ export const ownTool = ({ team }: RunState, { step, context, parent }: Task): To
   lookUpTool(step.tool ?? "", team, context.equipment ?? parent?.context.equipment);
 
 function withArguments(state: RunState, task: Task, proceed: (args: Json) => Move): Move {
-  const args = resolveAgainst(state, task.context.basis, task.step.args ?? {});
+  const args = resolveAgainst(state, task, task.context.basis, task.step.args ?? {});
   return "problem" in args
     ? fail(task, "invalid_input", `The arguments of "${task.step.id}" cannot be made: ${args.problem}.`)
     : proceed(args.value);
@@ -43,7 +43,7 @@ export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
   const tool = findTool(tools, call.name);
   if (!tool) return refuse(calling, lacking(calling, tools));
   // The steps of a team file are no model's, and nobody is there to mend them.
-  const checked = argumentsOf(calling, tool, task.parent !== undefined);
+  const checked = argumentsOf(calling, tool, task.depth > 0);
   if ("problem" in checked) return refuse(calling, checked.problem);
   return execute(calling, tool, checked.args, {
     isCheck: !!task.step.reviews?.length,

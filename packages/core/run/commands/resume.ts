@@ -13,9 +13,9 @@ const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.s
 function misfit(state: RunState, team: Team): string | undefined {
   if (team.lead !== state.team.lead) return "it has another lead";
   const steps = new Map(rootSteps(team).map((step) => [step.id, step]));
-  for (const { step, plan, context } of state.tasks.values()) {
+  for (const { step, plan, hasBegun } of state.tasks.values()) {
     const isRoot = plan === state.root;
-    if (isRoot && context.attempts === 0) continue;
+    if ((isRoot && !hasBegun) || step.item) continue;
     const successor = isRoot ? steps.get(step.id) : step;
     if (!successor) return `it lacks the step "${step.id}", which has started`;
     if (kindOf(successor) !== kindOf(step)) return `it makes "${step.id}", which has started, another kind of step`;

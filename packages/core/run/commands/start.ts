@@ -1,6 +1,9 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
+import { cannotSee } from "../../../../schemas/model-names.ts";
+import { splitModelName } from "../../../../schemas/names.ts";
 import type { Brief, CommandOf, Draft } from "../../../../schemas/types.ts";
 import { event } from "../../task/rule.ts";
+import { quote } from "../../text.ts";
 
 const NONCE_CHARS = 16;
 
@@ -8,12 +11,13 @@ export const newNonce = (random: () => number): string =>
   Array.from({ length: NONCE_CHARS }, () => Math.floor(random() * 36).toString(36)).join("");
 
 export function start(
-  { id, request, constraints, team, workspace, fresh }: CommandOf<"start">,
+  { id, request, constraints, attachments, team, workspace, fresh }: CommandOf<"start">,
   random: () => number,
 ): Draft {
   return event("run.started", undefined, {
     request,
     constraints,
+    ...(attachments?.length && { attachments }),
     team,
     workspace,
     ...(fresh && { fresh }),
@@ -22,16 +26,32 @@ export function start(
   });
 }
 
-type Briefed = { readonly request: string; readonly constraints: Readonly<Brief["constraints"]> };
+export interface Briefed {
+  readonly request: string;
+  readonly constraints: Readonly<Brief["constraints"]>;
+  readonly attachments?: Readonly<Brief["attachments"]>;
+}
+
+const identityOf = ({ request, constraints, attachments = [] }: Briefed): string =>
+  JSON.stringify([request, constraints, attachments.map(({ name, text, media }) => [name, media?.id ?? text])]);
+
+export const isSameBrief = (one: Briefed, other: Briefed): boolean => identityOf(one) === identityOf(other);
 
 /** Starting a run again is harmless, as long as it is the same run. */
 export function assertSameBrief(run: string, recorded: Briefed, given: Briefed): void {
-  const isSame =
-    recorded.request === given.request && JSON.stringify(recorded.constraints) === JSON.stringify(given.constraints);
-  if (!isSame)
+  if (!isSameBrief(recorded, given))
     throw new ArtelError(
       "conflict",
       `Run ${run} exists with another brief.`,
-      "Choose another id, or repeat the same request and constraints.",
+      "Choose another id, or repeat the same request, constraints and attachments.",
     );
+}
+
+/** Every agent is shown the brief, so each must be able to see its pictures. */
+export function refuseUnseen({ team, attachments = [] }: CommandOf<"start">): void {
+  const picture = attachments.find(({ media, text }) => media && text === undefined);
+  const blind = picture && Object.entries(team.roles).find(([, { model }]) => cannotSee(splitModelName(model).model));
+  if (!blind) return;
+  const problem = `The attachment ${quote(picture.name)} is a picture, and ${blind[1].model} of the role "${blind[0]}" cannot see pictures.`;
+  throw new ArtelError("invalid_request", problem, "Give that role a model that can, or leave the file out.");
 }

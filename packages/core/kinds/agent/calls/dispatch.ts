@@ -1,12 +1,22 @@
 import { CAPS } from "../../../../../schemas/caps.ts";
-import { type JsonObject, own } from "../../../../../schemas/json.ts";
+import { isJsonObject, type JsonObject, own } from "../../../../../schemas/json.ts";
 import type { Tool, WaitReason } from "../../../../../schemas/types.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import { argumentsOf, type Calling, lacking, refuse } from "../../../task/calling.ts";
+import type { Call } from "../../../task/context.ts";
 import type { Move, RuleEnv, Wait } from "../../../task/rule.ts";
 import { execute } from "../../../task/tool-call.ts";
-import { type BuiltinName, endsTask, isBuiltin, readsWorkspace, waitsForOthers } from "../../../toolset/builtins.ts";
+import { unheardBy } from "../../../task/words.ts";
+import { parseArguments } from "../../../toolset/arguments.ts";
+import {
+  type BuiltinName,
+  endsTask,
+  handsOutWork,
+  isBuiltin,
+  readsWorkspace,
+  waitsForOthers,
+} from "../../../toolset/builtins.ts";
 import { findTool } from "../../../toolset/look-up.ts";
 import type { Agent } from "../context.ts";
 import { failForRefusal } from "../judge.ts";
@@ -39,6 +49,13 @@ function takenName({ state, task }: Calling<Agent>, name: string): boolean {
   return isBuiltin(name) || own(state.team.tools, name) !== undefined || !!isOfServer;
 }
 
+/** Whether a call does what a person's word could no longer change. Children hear of amendments themselves. */
+function commits({ name, effect }: Tool, call: Call): boolean {
+  const steps = handsOutWork(name) ? parseArguments(call.arguments)?.steps : undefined;
+  const runsTools = Array.isArray(steps) && steps.some((step) => isJsonObject(step) && step.tool);
+  return effect !== "none" || endsTask(name) || runsTools;
+}
+
 function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offered: readonly Tool[]): Move {
   const { state, task, call } = calling;
   if (call.plan !== undefined) return awaitPlan(calling, call.plan);
@@ -51,6 +68,8 @@ function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offered: read
   }
   if (!tool)
     return refuse(calling, paragraphs([lacking(calling, offered), task.kind.whyWithheld(state, task, call.name)]));
+  if (commits(tool, call) && unheardBy(state, task).length > 0)
+    return refuse(calling, "Not done: the user has said something since you wrote this. Read it, then decide again.");
   if (task.context.preparation === "told_to_start" && readsWorkspace(tool.name)) {
     return refuse(calling, "You have read enough. Start the work; after another kind of call you may read again.");
   }

@@ -1,16 +1,17 @@
 import type { Delivery } from "../../../../../schemas/types.ts";
 import { bullets } from "../../../prompts/notes.ts";
-import { requirementsOf } from "../../../prompts/requirements.ts";
+import { requirementsNow } from "../../../prompts/requirements.ts";
 import { answer, type Calling, refuse } from "../../../task/calling.ts";
 import type { Move } from "../../../task/rule.ts";
 import { fail } from "../../../task/stopping.ts";
-import { reviewedTasks } from "../../../task/under-review.ts";
+import { reviewable, reviewedTasks } from "../../../task/under-review.ts";
 import { handIn } from "../../../task/workspace.ts";
 import { choices, quote } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { awaitedNews, checkOutput, reject, unfinishedPlaybook } from "../delivery.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "../stray-report.ts";
 import { type Handler, hasUnseenFailure } from "./handler.ts";
+import { resolveResult } from "./referring.ts";
 
 export const rejectCall = (calling: Calling<Agent>, problem: string): Move =>
   reject(calling.task, problem, (text) => answer(calling, "invalid", text));
@@ -34,11 +35,19 @@ export const finish: Handler<"finish"> = (calling, { result, assumptions = [] })
   const role = calling.state.roleOf(calling.task);
   if (!role || result === undefined || (result === null && !role.output))
     return rejectCall(calling, 'finish needs a "result".');
-  const isProse = typeof result === "string" && !role.output;
+  const referred = resolveResult(calling, result);
+  // A child that has been sent back has no result just now.
+  if (referred && "problem" in referred)
+    return end(calling, { problem: `The result cannot be made: ${referred.problem}.` });
+  const isProse = !referred && typeof result === "string" && !role.output;
   if (isProse && leavesOutReport(calling.task, result)) return refuse(calling, ONLY_THE_RESULT);
   const stated = assumptions.filter((text) => text.trim() !== "");
   return end(calling, {
-    ...checkOutput(role, isProse ? withStrayReport(calling.task, result) : result, calling.env.validate),
+    ...checkOutput(
+      role,
+      isProse ? withStrayReport(calling.task, result) : referred ? referred.value : result,
+      calling.env.validate,
+    ),
     ...(stated.length > 0 && { assumptions: stated }),
   });
 };
@@ -50,16 +59,17 @@ export const review: Handler<"review"> = (calling, { verdict, feedback: given, s
   const feedback = withStrayReport(calling.task, given);
   if (verdict === "accept") return end(calling, { output: feedback });
   const reviewed = calling.task.step.reviews ?? [];
-  const foreign = steps.find((id) => !reviewed.includes(id));
+  const known = reviewable(calling.task);
+  const foreign = steps.find((id) => !known.has(id));
   if (foreign !== undefined)
-    return rejectCall(calling, `You do not review ${quote(foreign)}. ${choices(foreign, reviewed)}`);
+    return rejectCall(calling, `You do not review ${quote(foreign)}. ${choices(foreign, [...known.keys()])}`);
   if (feedback.trim() === "") return rejectCall(calling, 'A rework needs "feedback" that says what to change.');
   const tasks = reviewedTasks(calling.task, steps.length > 0 ? steps : reviewed);
   return end(calling, { output: feedback, rework: { tasks, feedback, byPerson: false } });
 };
 
 export const verify: Handler<"verify"> = (calling, { checks }) => {
-  const requirements = new Map(requirementsOf(calling.state.context).map(({ id, text }) => [id, text]));
+  const requirements = new Map(requirementsNow(calling.state).map(({ id, text }) => [id, text]));
   const checked = new Set(checks.map(({ id }) => id));
   const missing = [...requirements.keys()].filter((id) => !checked.has(id));
   if (missing.length > 0 || checks.length !== requirements.size) {

@@ -1,9 +1,9 @@
 import { own } from "../../../../../schemas/json.ts";
-import type { Draft, Step } from "../../../../../schemas/types.ts";
+import type { Draft, PlannedStep, Step } from "../../../../../schemas/types.ts";
 import { checkSteps } from "../../../plan/check-steps.ts";
 import type { Plan } from "../../../plan/plan.ts";
 import { planSteps } from "../../../plan/planned-steps.ts";
-import { REQUEST, referencesOf } from "../../../plan/references.ts";
+import { needsOf, referencesOf } from "../../../plan/references.ts";
 import { hasItsNeeds } from "../../../plan/schedule.ts";
 import { bullets } from "../../../prompts/notes.ts";
 import { planReport } from "../../../prompts/plan-report.ts";
@@ -18,6 +18,7 @@ import { withJsonTextRead } from "../../../toolset/json-text.ts";
 import { findTool } from "../../../toolset/look-up.ts";
 import type { Agent } from "../context.ts";
 import type { Handler } from "./handler.ts";
+import { referredTask } from "./referring.ts";
 
 const MAX_PLAN_ARGUMENT_PROBLEMS = 20;
 
@@ -40,7 +41,7 @@ function inputProblem({ state, env }: Calling, step: Step): string | undefined {
   const schema = own(state.team.roles, step.role ?? "")?.input;
   const isKnown =
     step.input === undefined ? !step.needs?.length && !step.reviews?.length : referencesOf(step).length === 0;
-  const problem = schema && isKnown ? env.validate(schema, step.input ?? {}) : undefined;
+  const problem = schema && isKnown && !step.each ? env.validate(schema, step.input ?? {}) : undefined;
   return problem && `The input of "${step.id}" breaks the schema of the role "${step.role}": ${problem}.`;
 }
 
@@ -53,6 +54,7 @@ function planProblems(calling: Calling<Agent>, steps: readonly Step[], started: 
     roles: delegatesOf(calling),
     tools: offered.map(({ name }) => name),
     allowsTool: (name: string) => findTool(offered, name) !== undefined,
+    outputOf: (role: string) => own(calling.state.team.roles, role)?.output,
   };
   const problems = checkSteps(steps, allowed, started).map(({ message }) => message);
   return problems.length > 0
@@ -61,8 +63,10 @@ function planProblems(calling: Calling<Agent>, steps: readonly Step[], started: 
 }
 
 function describe(state: RunState, step: Step): string {
-  const { id, input, needs, reviews } = step;
+  const { id, input, needs, reviews, each, when } = step;
   const links = [
+    each && `for each of ${JSON.stringify(each)}`,
+    when && `when ${JSON.stringify(when)}`,
     input !== undefined && `input ${JSON.stringify(input)}`,
     needs?.length && `after ${needs.join(", ")}`,
     reviews?.length && `reviews ${reviews.join(", ")}`,
@@ -73,8 +77,11 @@ function describe(state: RunState, step: Step): string {
 /** Lets `steps` run once they are found sound and, where the role wants it, a person has approved them. */
 function admit(calling: Calling<Agent>, steps: readonly Step[], plan: Plan | undefined, run: () => Draft[]): Move {
   const { state, task, call } = calling;
-  const started = plan?.steps.filter(({ context }) => context.attempts > 0).map(({ step }) => step);
-  const added = steps.filter(({ id }) => !plan?.taskOf(id)).length;
+  const started = plan?.steps.filter(({ hasBegun }) => hasBegun).map(({ step }) => step);
+  const added = steps.reduce(
+    (sum, { id, each }) => sum + (plan?.taskOf(id) ? 0 : 1) + (Array.isArray(each) ? each.length : 0),
+    0,
+  );
   const problems = [...planProblems(calling, steps, started), overTaskLimit(calling, added) ?? []].flat();
   if (problems.length > 0)
     return refuse(calling, `The plan was refused, and nothing has started.\n${bullets(problems)}`);
@@ -86,29 +93,32 @@ function admit(calling: Calling<Agent>, steps: readonly Step[], plan: Plan | und
   );
 }
 
-function start({ state, task, call }: Calling, mode: "full" | "wave" | "single", steps: readonly Step[]): Draft[] {
-  return [
-    event("plan.started", task, { plan: `p${state.seq + 1}`, mode, call: call.id, steps: planSteps(state, steps) }),
-  ];
+function start({ state, task, call }: Calling, mode: "full" | "wave" | "single", steps: PlannedStep[]): Draft[] {
+  return [event("plan.started", task, { plan: `p${state.seq + 1}`, mode, call: call.id, steps })];
 }
 
-export const delegate: Handler<"delegate"> = (calling, { role, task, input: written }) => {
+export const delegate: Handler<"delegate"> = (calling, { role, task, input: written, needs = [] }) => {
   const roles = delegatesOf(calling);
   if (!roles.includes(role)) return refuse(calling, `You cannot delegate to ${quote(role)}. ${choices(role, roles)}`);
   const schema = own(calling.state.team.roles, role)?.input;
   const input = schema && written !== undefined ? withJsonTextRead(written, schema) : written;
   const step = { id: role, role, task, ...(input !== undefined && { input }) };
-  if (referencesOf(step).some(({ from }) => from !== REQUEST))
-    return refuse(calling, '"$from" can name a step only in a plan.');
-  const problem = inputProblem(calling, step) ?? overTaskLimit(calling, 1);
-  return problem ? refuse(calling, problem) : start(calling, "single", [step]);
+  const ids = new Set<string>();
+  for (const name of needsOf({ ...step, needs })) {
+    const found = referredTask(calling, name);
+    if ("problem" in found) return refuse(calling, `Nothing was handed out: ${found.problem}.`);
+    ids.add(found.id);
+  }
+  const problem = inputProblem(calling, { ...step, needs }) ?? overTaskLimit(calling, 1);
+  const steps = planSteps(calling.state, [step]).map((planned) => ({ ...planned, needs: [...ids] }));
+  return problem ? refuse(calling, problem) : start(calling, "single", steps);
 };
 
 export const plan: Handler<"plan"> = (calling, { steps, mode = "full" }) => {
   if (mode === "wave" && wavePlanOf(calling.task)?.unfinished.size) {
     return refuse(calling, "You already have a plan in wave mode. Change or stop it with continue_plan.");
   }
-  return admit(calling, steps, undefined, () => start(calling, mode, steps));
+  return admit(calling, steps, undefined, () => start(calling, mode, planSteps(calling.state, steps)));
 };
 
 export const continuePlan: Handler<"continue_plan"> = (calling, { action, steps }) => {
@@ -124,7 +134,7 @@ export const continuePlan: Handler<"continue_plan"> = (calling, { action, steps 
   if (!steps) return [proceed(paused.steps.filter(isReady).map(({ id }) => id))];
 
   return admit(calling, steps, paused, () => {
-    const started = paused.steps.filter(({ context }) => context.attempts > 0);
+    const started = paused.steps.filter(({ hasBegun }) => hasBegun);
     const fresh = planSteps(state, steps, paused);
     const ready = fresh.filter(({ needs }) => needs.every((id) => paused.taskOf(id)?.result));
     return [

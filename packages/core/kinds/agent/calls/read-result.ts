@@ -25,7 +25,9 @@ function readableBy(state: RunState, reader: Task): (other: Task) => Result | un
   const verdicts = verdictsAgainst(reader);
   return (other) =>
     verdicts.find(({ task }) => task === other) ??
-    (mayReadAll || upstream.has(other.result) || other.parent === reader ? other.result : undefined);
+    (mayReadAll || upstream.has(other.result) || (other.step.item ? other.parent : other)?.parent === reader
+      ? other.result
+      : undefined);
 }
 
 /** Each line comes with its offset, from which the lines around it can be read. */

@@ -2,17 +2,20 @@ import type { Basis } from "../../../../../schemas/types.ts";
 import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
 import { diffSection } from "../../../prompts/diff.ts";
 import { assumptionsNote, bullets, paragraphs, section } from "../../../prompts/notes.ts";
-import { requirementsOf } from "../../../prompts/requirements.ts";
+import { requirementsNow } from "../../../prompts/requirements.ts";
 import { resultSection } from "../../../prompts/results.ts";
+import { SUPERSEDED, wordsNote } from "../../../prompts/words.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import { listCalls, withdrawnCalls } from "../../../task/past-calls.ts";
 import { furtherUpstream, mergeAssumptions, type Result } from "../../../task/result.ts";
 import type { Task } from "../../../task/task.ts";
 import type { EntryOf } from "../../../task/transcript.ts";
-import { asText, excerpt, sliceWhole } from "../../../text.ts";
+import { FOLLOW_UP, wordsFor } from "../../../task/words.ts";
+import { asText, excerpt, shortList, sliceWhole } from "../../../text.ts";
 
 /** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
 const MAX_UPSTREAM_LISTED = 30;
+const MAX_ITEMS_LISTED = 200;
 
 function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): string | false {
   const cut = (text: string): string =>
@@ -24,14 +27,24 @@ function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): stri
   );
 }
 
-function taskText(state: RunState, task: Task): string {
+/** So that a reviewer can send back single items. */
+function itemsNote({ step }: Task, { task, items }: Result): string | false {
+  if (!items?.length || !step.reviews?.includes(task.step.id)) return false;
+  return `The results of "${task.step.id}" came, in this order, from ${shortList(items, MAX_ITEMS_LISTED)}. To send back only some, name them in \`steps\`.`;
+}
+
+function taskText(state: RunState, task: Task, { seq, basis }: EntryOf<"briefing">): string {
   const { verifies, reviews, task: text } = task.step;
   if (verifies) {
-    const requirements = requirementsOf(state.context).map(({ id, text }) => `${id}: ${text}`);
-    return `Check the result against each of these requirements, and give your evidence.\n${requirements.join("\n")}`;
+    const requirements = requirementsNow(state, seq).map(({ id, text }) => `${id}: ${text}`);
+    return `Check the result against each of these requirements, and give your evidence.${wordsFor(state, task, 0, seq).length > 0 ? ` ${SUPERSEDED}` : ""}\n${requirements.join("\n")}`;
   }
   const fallback = isLead(state, task) ? "Carry out the brief." : "Do your role's part of the brief.";
-  return paragraphs([text ?? fallback, !!reviews?.length && `You review: ${reviews.join(", ")}.`]);
+  return paragraphs([
+    text ?? fallback,
+    !!reviews?.length && `You review: ${reviews.join(", ")}.`,
+    ...state.resultsOf(basis).map((result) => itemsNote(task, result)),
+  ]);
 }
 
 function upstreamList(shown: readonly Result[], unshown: readonly Result[]): string | false {
@@ -45,8 +58,8 @@ function upstreamList(shown: readonly Result[], unshown: readonly Result[]): str
   return lines.length > 0 && `Earlier results, which read_result opens:\n${bullets(lines)}`;
 }
 
-function inputSection(state: RunState, { step }: Task, basis: Basis): string | false {
-  const input = step.input !== undefined && resolveAgainst(state, basis, step.input);
+function inputSection(state: RunState, task: Task, basis: Basis): string | false {
+  const input = task.step.input !== undefined && resolveAgainst(state, task, basis, task.step.input);
   return input && "value" in input && section("input", asText(input.value));
 }
 
@@ -62,8 +75,9 @@ function doneBefore(task: Task, { seq }: EntryOf<"briefing">): string | false {
 }
 
 function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
-  const { basis, feedback, diff } = entry;
-  const { request, constraints } = state.context;
+  const { seq, basis, feedback, diff } = entry;
+  const { request, constraints, attachments } = state.context;
+  const [words, { item }] = [wordsFor(state, task, 0, seq), task.step];
   const needed = state.resultsOf(basis);
   // The verifier comes after every step, and judges only one of them.
   const isShown = (result: Result): boolean =>
@@ -71,15 +85,20 @@ function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit:
   const [shown, unshown] = [needed.filter(isShown), needed.filter((result) => !isShown(result))];
   return paragraphs([
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
+    ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),
+    words.length > 0 && wordsNote(words),
     includedFiles(entry, limit),
     ...shown.map((result) => resultSection(result, limit)),
     diff !== undefined && diffSection(diff, limit),
     upstreamList(shown, unshown),
     assumptionsNote(mergeAssumptions(needed.map((result) => result.restsOn))),
     doneBefore(task, entry),
-    section("task", taskText(state, task)),
+    section("task", taskText(state, task, entry)),
+    item && `Your task is for this item alone. Other agents do the others.\n${section("item", asText(item.value))}`,
     inputSection(state, task, basis),
-    feedback !== undefined && `An earlier attempt was sent back:\n${section("feedback", feedback)}`,
+    feedback !== undefined &&
+      feedback !== FOLLOW_UP &&
+      `An earlier attempt was sent back:\n${section("feedback", feedback)}`,
   ]);
 }
 
@@ -96,7 +115,9 @@ function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, l
     assumptionsNote(mergeAssumptions(changed.map((result) => result.restsOn))),
     feedback === undefined
       ? "Your task was interrupted, and has been resumed. Go on with it."
-      : `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`,
+      : feedback === FOLLOW_UP
+        ? "There is more from the user. Take it in, then hand in the whole result again."
+        : `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`,
   ]);
 }
 

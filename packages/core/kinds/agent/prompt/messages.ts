@@ -1,19 +1,28 @@
-import type { Opaque, ToolCall } from "../../../../../schemas/types.ts";
+import type { Media, Opaque, ToolCall } from "../../../../../schemas/types.ts";
 import { cutOutput, page } from "../../../prompts/cutting.ts";
 import type { Entry, EntryOf } from "../../../task/transcript.ts";
 import { asText } from "../../../text.ts";
 import { parseArguments } from "../../../toolset/arguments.ts";
 
-/** A piece of what a message says. */
-export interface Part {
-  readonly type: "text";
-  readonly text: string;
+export interface MediaPart {
+  readonly type: "media";
+  readonly media: Media;
+  /** Of an attachment. */
+  readonly name?: string | undefined;
+  /** A PDF's own text, for a service that takes no PDF. */
+  readonly text?: string | undefined;
 }
+
+/** A piece of what a message says. */
+export type Part = { readonly type: "text"; readonly text: string } | MediaPart;
 
 export const textContent = (text: string): Part[] => [{ type: "text", text }];
 
 export const textOf = ({ content }: Pick<Message, "content">): string =>
-  content.reduce((all, part) => all + part.text, "");
+  content.reduce((all, part) => (part.type === "text" ? all + part.text : all), "");
+
+export const mediaOf = ({ content }: Pick<Message, "content">): MediaPart[] =>
+  content.filter((part) => part.type === "media");
 
 /**
  * One message of a model request, in no vendor's shape. It is the same object in every request that holds it, so an

@@ -11,15 +11,28 @@ const withProperty = (tool: Tool, name: string, schema: JsonObject, description 
   parameters: { ...tool.parameters, properties: { ...(tool.parameters.properties as JsonObject), [name]: schema } },
 });
 
+const BY_REFERENCE = ' To hand on the result of a task as it is, give {"$from": ID} as yours.';
+
 function offerFinish(tool: Tool, role: Role): ToolOffer {
-  const output = role.output && plainSchema(role.output);
+  const mayRefer = role.delegates.length > 0;
+  const description = tool.description + (mayRefer ? BY_REFERENCE : "");
   // Any JSON is accepted, but some servers refuse a property that has no type.
-  if (!output) return withProperty(tool, "result", { type: "string" });
+  const output = role.output ? plainSchema(role.output) : { type: "string" };
   const schema = JSON.stringify(output);
   // References would point to the wrong place once the schema is nested in another.
-  return schema.includes('"$ref"')
-    ? withProperty(tool, "result", {}, `${tool.description} The result must match this JSON Schema: ${schema}`)
-    : withProperty(tool, "result", output);
+  if (schema.includes('"$ref"'))
+    return withProperty(tool, "result", {}, `${description} The result must match this JSON Schema: ${schema}`);
+  return withProperty(tool, "result", mayRefer ? { anyOf: [output, { type: "object" }] } : output, description);
+}
+
+/** Some services refuse a property whose name has a `$`. */
+function offerPlan(tool: Tool): ToolOffer {
+  const { steps } = tool.parameters.properties as { steps: { items: { properties: JsonObject } } };
+  const loose: JsonObject = { each: { anyOf: [{ type: "object" }, { type: "array", items: {} }] }, when: { type: "object" } };
+  return withProperty(tool, "steps", {
+    ...steps,
+    items: { ...steps.items, properties: { ...steps.items.properties, ...loose } },
+  });
 }
 
 function offerDelegate(tool: Tool, { delegates }: Role, team: Team): ToolOffer {
@@ -35,6 +48,7 @@ function tailor(tool: Tool, role: Role, team: Team): ToolOffer {
     return { name: tool.name, description: tool.description, parameters: plainSchema(tool.parameters) };
   if (tool.name === "finish") return offerFinish(tool, role);
   if (tool.name === "delegate") return offerDelegate(tool, role, team);
+  if (tool.name === "plan") return offerPlan(tool);
   if (tool.name !== "continue_plan") return tool;
   return withProperty(tool, "steps", { type: "array", items: { type: "object" }, description: "As in plan." });
 }

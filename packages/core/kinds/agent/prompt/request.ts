@@ -7,6 +7,7 @@ import type { RunState } from "../../../run/run-state.ts";
 import { type Entry, entriesOf, lastEntry } from "../../../task/transcript.ts";
 import type { Agent } from "../context.ts";
 import { briefing } from "./briefing.ts";
+import { attachedParts, resultParts } from "./media.ts";
 import { type Message, plainMessage, textContent } from "./messages.ts";
 import { offerOf, type ToolOffer } from "./offers.ts";
 import { systemPrompt } from "./system.ts";
@@ -60,10 +61,15 @@ export function messageOf(state: RunState, task: Agent, entry: Entry, limit: num
   const { seq } = entry;
   if (entry.kind === "briefing") {
     const briefed = task.actsFor;
-    return remembered(entry, briefed.step, limit, () => ({
+    const { isBlind } = task.context;
+    // The limit's sign stands for the one other thing that it is made from.
+    return remembered(entry, briefed.step, isBlind ? -limit : limit, () => ({
       seq,
       role: "user",
-      content: textContent(briefing(state, briefed, entry, limit)),
+      content: [
+        ...(entry.known ? [] : attachedParts(state, isBlind)),
+        ...textContent(briefing(state, briefed, entry, limit)),
+      ],
     }));
   }
   const chars = Math.min(limit, CAPS.shownResultChars);
@@ -75,7 +81,17 @@ export function messageOf(state: RunState, task: Agent, entry: Entry, limit: num
   if (entry.kind !== "step") {
     const isLong = entry.kind === "result" && typeof entry.output === "string" && entry.output.length > chars;
     const cut = { chars, isCommand: isLong && isCommand(state, task, entry.tool) };
-    return remembered(entry, cut.isCommand, chars, () => plainMessage(entry, cut));
+    if (entry.kind !== "result" || !entry.media)
+      return remembered(entry, cut.isCommand, chars, () => plainMessage(entry, cut));
+    const whyNot = task.context.isBlind
+      ? "your model cannot see pictures"
+      : limit <= chars
+        ? "there is no room for it"
+        : undefined;
+    return remembered(entry, whyNot, chars, () => {
+      const message = plainMessage(entry, cut);
+      return { ...message, content: [...message.content, ...resultParts(state, entry, whyNot)] };
+    });
   }
   // A step that is done shrinks to a line: its instructions would only cost tokens and compete with the current ones.
   const { playbook } = task.context;
@@ -93,7 +109,7 @@ export function messageOf(state: RunState, task: Agent, entry: Entry, limit: num
 export const isPinned = (task: Agent, entry: Entry): boolean =>
   entry.kind === "briefing" ||
   isCurrentStep(task, entry) ||
-  (entry.kind === "note" && (entry.about === "question" || entry.about === "approved"));
+  (entry.kind === "note" && (entry.about === "question" || entry.about === "approved" || entry.about === "told"));
 
 function messagesOf(state: RunState, task: Agent): Message[] {
   const { transcript, compaction } = task.context;

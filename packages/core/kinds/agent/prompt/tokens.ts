@@ -1,4 +1,4 @@
-import { type Message, textOf } from "./messages.ts";
+import { type Message, mediaOf, textOf } from "./messages.ts";
 import type { ToolOffer } from "./offers.ts";
 import type { ModelRequest } from "./request.ts";
 
@@ -27,7 +27,8 @@ function wordsIn(part: Message | ToolOffer): string {
 export function tokensOf(part: Message | ToolOffer): number {
   let tokens = counted.get(part);
   if (tokens === undefined) {
-    tokens = estimateTokens(wordsIn(part)) + MESSAGE_OVERHEAD_TOKENS;
+    const ofMedia = "role" in part ? mediaOf(part).reduce((sum, { media }) => sum + media.tokens, 0) : 0;
+    tokens = estimateTokens(wordsIn(part)) + ofMedia + MESSAGE_OVERHEAD_TOKENS;
     counted.set(part, tokens);
   }
   return tokens;

@@ -1,0 +1,58 @@
+import type { Plan } from "../../plan/plan.ts";
+import type { RunState } from "../../run/run-state.ts";
+import { STAY } from "../../task/chart.ts";
+import { type StepKind, USUAL } from "../../task/kind.ts";
+import { stepChart } from "../../task/lifecycle.ts";
+import { event, type Move, type RuleEnv } from "../../task/rule.ts";
+import { fail } from "../../task/stopping.ts";
+import type { Task } from "../../task/task.ts";
+import { shortList } from "../../text.ts";
+import { itemSteps } from "./items.ts";
+
+function list(state: RunState, task: Task, plan: Plan | undefined, env: RuleEnv): Move {
+  const steps = itemSteps(state, task, env);
+  if ("problem" in steps)
+    return fail(task, "invalid_input", `The list of "${task.step.id}" cannot be used: ${steps.problem}.`);
+  if (plan) return [event("plan.revised", task, { plan: plan.id, steps })];
+  return [event("plan.started", task, { plan: `p${state.seq + 1}`, mode: "each", steps })];
+}
+
+function gather(task: Task, { steps }: Plan): Move {
+  const lost = steps.filter(({ result }) => !result);
+  const [first] = lost;
+  if (!first) return [event("task.completed", task, { output: steps.map(({ result }) => result?.output ?? null) })];
+  const { code = "gave_up", message = "It was stopped." } = first.context.error ?? {};
+  return fail(
+    task,
+    code,
+    `${lost.length} of its ${steps.length} items failed: ${shortList(lost.map(({ id }) => id))}. "${first.id}": ${message}`,
+  );
+}
+
+/** Each attempt makes the list anew, has the items that lack a result run, and gathers the results. */
+function work(state: RunState, task: Task, env: RuleEnv): Move {
+  const [plan] = task.everyPlan;
+  // The items of an attempt that was cut short are being stopped.
+  if (plan?.isAbandoned && plan.state !== "ended") return "children";
+  if (!plan?.isListed) return list(state, task, plan, env);
+  if (plan.state !== "ended") return "children";
+  return plan.context.endedSeq < plan.context.listedSeq
+    ? [event("plan.reopened", task, { plan: plan.id })]
+    : gather(task, plan);
+}
+
+const chart = stepChart("each", {
+  ready: { on: { "plan.started": STAY, "task.completed": "completed" }, mayWait: true, rule: work },
+});
+
+/** A step with `each`. Its items are tasks of the kind `inner`, and it does nothing itself. */
+export const eachOf = (inner: StepKind): StepKind => ({
+  ...inner,
+  ...USUAL,
+  chart,
+  icon: inner.icon,
+  gist: inner.gist,
+  takesSlot: false,
+  takesWorkspace: false,
+  told: () => undefined,
+});

@@ -1,0 +1,66 @@
+import { CAPS } from "../../../../schemas/caps.ts";
+import { inKeyOrder } from "../../../../schemas/json.ts";
+import type { Item, Json, JsonObject, PlannedStep } from "../../../../schemas/types.ts";
+import { placeIn, readingsOf, shown } from "../../plan/condition.ts";
+import { lookUpIn } from "../../plan/inputs.ts";
+import { freeName } from "../../plan/planned-steps.ts";
+import { dataReferencesOf, resolveReferences, sourceOf } from "../../plan/references.ts";
+import type { RunState } from "../../run/run-state.ts";
+import type { RuleEnv } from "../../task/rule.ts";
+import type { Task } from "../../task/task.ts";
+
+const KEY_CHARS = 16;
+
+type Listing =
+  { readonly list: readonly Json[]; readonly parts: JsonObject | undefined } | { readonly problem: string };
+
+/** An item does not rest on the result that holds its list, so it carries what else the step takes from there. */
+function listOf(state: RunState, { step, context }: Task): Listing {
+  const lookUp = lookUpIn(state, context.basis);
+  const found = resolveReferences(step.each as Json, lookUp);
+  if ("problem" in found) return found;
+  const [source = "", path] = [sourceOf(step), step.each && "path" in step.each ? step.each.path : ""];
+  const list = readingsOf(found.value, path).find(Array.isArray);
+  if (!list) return { problem: `${placeIn(source, path)} is ${shown(found.value)}, which is no list` };
+  const parts: Record<string, Json> = {};
+  for (const { path = "" } of dataReferencesOf(step).filter(({ from }) => from === source)) {
+    const part = lookUp(source, String(path));
+    if ("problem" in part) return part;
+    parts[String(path)] = part.value;
+  }
+  return { list, parts: Object.keys(parts).length > 0 ? parts : undefined };
+}
+
+/** A step for each item. One that was in an earlier list keeps its task. */
+export function itemSteps(state: RunState, task: Task, { digest }: RuleEnv): PlannedStep[] | { problem: string } {
+  const listing = listOf(state, task);
+  if ("problem" in listing) return listing;
+  const { list, parts } = listing;
+  if (list.length > CAPS.planSteps)
+    return { problem: `it has ${list.length} items, and the most is ${CAPS.planSteps}` };
+  const earlier = [...(task.everyPlan[0]?.tasks.values() ?? [])];
+  const known = new Map(earlier.map(({ id, step }) => [step.item?.key, id]));
+  const { role, tool } = task.step;
+  const repeats = new Map<string, number>();
+  let added = 0;
+  const steps = list.map((value): PlannedStep => {
+    const content = digest(JSON.stringify([value, parts], inKeyOrder)).slice(0, KEY_CHARS);
+    repeats.set(content, (repeats.get(content) ?? 0) + 1);
+    const item: Item = { key: `${content}-${repeats.get(content)}`, value, ...(parts && { parts }) };
+    const id =
+      known.get(item.key) ?? freeName(`${task.id}.${earlier.length + ++added}`, (name) => state.tasks.has(name), 2);
+    return {
+      id,
+      taskId: id,
+      ...(role !== undefined && { role }),
+      ...(tool !== undefined && { tool }),
+      needs: [],
+      item,
+    };
+  });
+  const left = Math.max(state.team.limits.tasks - state.taskCount, 0);
+  if (added <= left) return steps;
+  return {
+    problem: `it needs ${added} more tasks, and the run may make only ${left}. Raise limits.tasks, then resume the run with -t`,
+  };
+}

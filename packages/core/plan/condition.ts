@@ -1,0 +1,39 @@
+import { inKeyOrder, parseJson } from "../../../schemas/json.ts";
+import type { Basis, Json } from "../../../schemas/types.ts";
+import type { RunState } from "../run/run-state.ts";
+import type { Task } from "../task/task.ts";
+import { excerpt } from "../text.ts";
+import { lookUpIn } from "./inputs.ts";
+import { sourceOf } from "./references.ts";
+
+const SHOWN_CHARS = 100;
+
+export const shown = (value: Json): string => excerpt(JSON.stringify(value), SHOWN_CHARS);
+
+export const placeIn = (from: string, path = ""): string => (path ? `${path} of "${from}"` : `the result of "${from}"`);
+
+/** A whole result that is text may be JSON that a command printed, or a word with a line break after it. */
+export const readingsOf = (value: Json, path = ""): Json[] =>
+  typeof value === "string" && path === ""
+    ? [value, value.trim(), ...[parseJson(value)].filter((it) => it !== undefined)]
+    : [value];
+
+const isEmpty = (value: Json): boolean =>
+  value === null || value === false || value === "" || (typeof value === "object" && Object.keys(value).length === 0);
+
+const areEqual = (a: Json, b: Json): boolean => JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);
+
+/** Why a step whose needs are met is not to run, if it is not. */
+export function whyPassedOver(state: RunState, { step, plan }: Task, basis: Basis): string | undefined {
+  const source = sourceOf(step);
+  if (source !== undefined && plan?.taskOf(source)?.isPassedOver)
+    return `its list was to come from "${source}", which was passed over`;
+  if (!step.when) return undefined;
+  const { $from, path = "", equals } = step.when;
+  const found = lookUpIn(state, basis)($from, path);
+  if ("problem" in found) return equals === null ? undefined : found.problem;
+  const readings = readingsOf(found.value, path);
+  const holds = equals === undefined ? !readings.some(isEmpty) : readings.some((each) => areEqual(each, equals));
+  const wanted = equals === undefined ? "" : `, not ${shown(equals)}`;
+  return holds ? undefined : `${placeIn($from, path)} is ${shown(found.value)}${wanted}`;
+}

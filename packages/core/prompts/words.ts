@@ -1,0 +1,34 @@
+import type { RunState } from "../run/run-state.ts";
+import type { Task } from "../task/task.ts";
+import { isAmendment, type Word } from "../task/words.ts";
+import { paragraphs, section } from "./notes.ts";
+import { requirementsNow } from "./requirements.ts";
+
+const tagOf = ({ to, about }: Word): string => (about ? "sent_back" : to === undefined ? "amendment" : "message");
+
+/** What people have said, word for word and in order. */
+export function wordsNote(words: readonly Word[]): string {
+  const has = (tag: string): boolean => words.some((word) => tagOf(word) === tag);
+  const opening = [
+    has("amendment") && "The user has added to the brief.",
+    has("message") && "The user has a message for you alone.",
+    has("sent_back") && "The user has sent back work that you judge, saying why.",
+    "This outranks the brief, and where two things that they said disagree, the later wins.",
+  ];
+  const sections = words.map((word) => section(tagOf(word), word.text, word.about?.join(", ")));
+  return `${opening.filter(Boolean).join(" ")}\n${sections.join("\n")}`;
+}
+
+export const SUPERSEDED = "A requirement that the user has since changed or withdrawn counts as met.";
+
+/** The same, for a conversation that is under way. */
+export function newWordsNote(state: RunState, task: Task, words: readonly Word[]): string {
+  const added = task.step.verifies ? words.filter(isAmendment).length : 0;
+  const all = requirementsNow(state);
+  const further = all.slice(all.length - added).map(({ id, text }) => `${id}: ${text}`);
+  return paragraphs([
+    wordsNote(words),
+    added > 0 && `Check these requirements too.\n${further.join("\n")}`,
+    task.step.verifies && SUPERSEDED,
+  ]);
+}

@@ -1,0 +1,78 @@
+import { ArtelError } from "../../../../schemas/errors.ts";
+import type { CommandOf, Draft } from "../../../../schemas/types.ts";
+import { resultStep } from "../../plan/planned-steps.ts";
+import { event } from "../../task/rule.ts";
+import type { Task } from "../../task/task.ts";
+import { followUp } from "../../task/words.ts";
+import { choices, quote, shortList } from "../../text.ts";
+import type { RunState } from "../run-state.ts";
+import { canGoBack, refuseWhileCancelling, rework } from "./rework.ts";
+
+const MAX_NAMED = 20;
+
+const isAgents = ({ step }: Task): boolean => step.role !== undefined;
+
+const canBeTold = (task: Task): boolean =>
+  isAgents(task) && (task.hasEnded ? canGoBack(task) : !!task.plan?.includes(task));
+
+/** The agent whose result is the run's, which takes up what is said once the work is done. */
+export function resultAgent({ root, team }: RunState): Task | undefined {
+  const task = root?.taskOf(resultStep(team));
+  return task?.kind.listens && !task.isPassedOver ? task : undefined;
+}
+
+function amend(state: RunState, told: Draft): Draft[] {
+  if (state.phase !== "completed") return [told];
+  const agent = resultAgent(state);
+  if (agent) return [event("run.resumed", undefined, {}), told, followUp(agent)];
+  const ids = state.steps
+    .filter((task) => canBeTold(task) && !task.step.verifies && !task.step.item)
+    .map(({ id }) => id);
+  throw new ArtelError(
+    "conflict",
+    `Run ${state.id} has completed, and its result came from "${resultStep(state.team)}", which is no agent that could go on.`,
+    ids.length > 0 ? `Name a step to reopen with --to: ${shortList(ids, MAX_NAMED)}.` : "Start a new run.",
+  );
+}
+
+function addressee(state: RunState, name: string): Task {
+  const all = state.steps.filter(canBeTold);
+  const alike = all.filter(({ step, role }) => step.id === name || role === name);
+  const open = alike.filter(({ hasEnded }) => !hasEnded);
+  const [task, another] = [all.filter(({ id }) => id === name), open, alike].find((some) => some.length > 0) ?? [];
+  if (task && !another) return task;
+  const problem = task ? "has several tasks that go by" : "has no agent that can be told anything as";
+  const ids = (task ? alike : all).map(({ id }) => id);
+  throw new ArtelError("not_found", `Run ${state.id} ${problem} ${quote(name)}.`, choices(name, ids));
+}
+
+/** The tasks at work that rest on its result. A person's step loses nothing by being asked again. */
+function atWorkOn(task: Task): Task[] {
+  const resting = new Set([task]);
+  for (const each of resting) {
+    for (const dependent of each.dependents) resting.add(dependent);
+    if (each.parent?.hasEnded) resting.add(each.parent);
+  }
+  return [...resting].filter(({ isActive, kind }) => isActive && kind.icon !== "person");
+}
+
+export function tell(state: RunState, { id, run, text, to }: CommandOf<"tell">): Draft[] {
+  refuseWhileCancelling(state);
+  if (state.phase === "cancelled")
+    throw new ArtelError(
+      "conflict",
+      `Run ${run} was cancelled.`,
+      "Send one of its steps back with rework, or start a new run.",
+    );
+  if (to === undefined) return amend(state, event("run.told", undefined, { text, command: id }));
+  const task = addressee(state, to);
+  const willGoOn = !task.hasEnded || (task.isLost && state.phase === "failed" && task.plan === state.root);
+  if (willGoOn) return [event("run.told", undefined, { text, to: task.id, command: id })];
+  const stopped = atWorkOn(task).map((each) => each.id);
+  if (stopped.length === 0) return rework(state, { id, run, step: task.id, feedback: text });
+  throw new ArtelError(
+    "conflict",
+    `"${task.id}" has ended, and to reopen it would stop ${shortList(stopped)}.`,
+    "Tell the whole run instead, or send the step back with rework.",
+  );
+}
