@@ -80,8 +80,8 @@ export class TerminalWatcher implements Watcher {
     const view = { nowMs: Date.now(), maxRows: this.#screen.maxRows - 1, received: this.#received };
     const rows = withTree && this.#canRedraw && this.#state ? treeRows(this.#state, view) : [];
     const { line } = this.#typing;
-    if (line) rows.push({ text: `> ${line.slice(-this.#screen.maxColumns + 6)}` });
-    else if (line === "") rows.push({ text: "> Type a line to add to the brief.", colour: "dim" });
+    if (line) rows.push({ text: `tell: ${line.slice(-this.#screen.maxColumns + 10)}` });
+    else if (line === "") rows.push({ text: "Type a line to add to the brief.", colour: "dim" });
     this.#screen.draw(this.#unshown, rows);
     this.#unshown = [];
   }
