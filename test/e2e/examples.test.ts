@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
@@ -109,4 +109,37 @@ test("the content team researches side by side, asks, and saves a long article i
 
   const { roles } = await loadTeam(join(EXAMPLES, "content/artel.yaml"));
   expect(["researcher", "writer", "lead"].map((role) => roles[role]?.timeoutMs)).toEqual([180_000, 300_000, 600_000]);
+});
+
+test("the migrate team ports each module in a worktree, and a reviewer sends back only one", async () => {
+  const modules = ["heat", "length", "round"].map((name) => ({ path: `lib/${name}.js` }));
+  const ported = (source: string) =>
+    source.replace(/const (\{.*\}) = require\((.*)\)/, "import $1 from $2").replace("module.exports =", "export");
+  const coder = ({ text }: Asked) => {
+    const path = /<item>\n\{"path":"(.*?)"/.exec(text)?.[1];
+    return byTurn(
+      call("read_file", { path }),
+      ({ latest }) => call("write_file", { path, content: ported(latest) }),
+      say(`Ported ${path}.`),
+    );
+  };
+  let reviews = 0;
+  const scripts = {
+    "List the modules": call("finish", { result: { modules, breaking: false } }),
+    "Port this module": coder,
+    "Review the port": () =>
+      call("review", { verdict: reviews++ ? "accept" : "rework", feedback: "Look again.", steps: ["port.2"] }),
+    "Say in a few lines": say("Three modules."),
+  };
+  const scripted = ({ text }: Asked) =>
+    Object.entries(scripts).find(([words]) => text.includes(`<task>\n${words}`))?.[1] ?? say("");
+  const { artel, workspace, read } = await scene({}, { scripted });
+  await artel(["init", "migrate"]);
+  execFileSync("git", ["-C", join(workspace, "units"), "init", "-q"]);
+  const flags = ["--workspace", "units", "--id", "r1", "--model", "openai/scripted", "--sandbox", "none", "--json"];
+  const { tasks } = JSON.parse((await artel(["run", "Port lib/.", ...flags])).stdout);
+  const attempts = Object.fromEntries(tasks.map(({ id, attempts }) => [id, attempts]));
+  expect(attempts).toMatchObject({ "port.1": 1, "port.2": 2, "port.3": 1, test: 2, warn: 0, report: 1 });
+  expect(read("units/lib/heat.js")).toContain("export { toFahrenheit }");
+  expect((await artel(["why", "r1", "warn"])).stdout).toContain('passed over, since /breaking of "find" is false');
 });

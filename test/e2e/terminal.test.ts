@@ -44,6 +44,25 @@ const asking = (...questions: object[]) =>
   );
 
 describe.runIf(needs("script of util-linux", canRun("script", "-qec", "true", "/dev/null")))("on a terminal", () => {
+  test("a line that is typed while the run works amends the brief, and a long list is one row", async () => {
+    const world = await scene(
+      { plan: [{ id: "port", role: "agent", each: [1, 2, 3, 4, 5, 6, 7] }] },
+      {
+        agent: async ({ text }) => {
+          await until(() => terminal.text().includes("Added to the brief"));
+          return say(text.includes("Use tabs.\nAlways.") ? "Tabs." : "Spaces.");
+        },
+      },
+    );
+    const terminal = onTerminal(world);
+    await terminal.sees(/port \(agent\) +7 items: 7 running\n[^\n]*\nType a line/);
+    terminal.press("Use tabz\x7fs.");
+    await terminal.sees(/tell: Use tabs\./);
+    terminal.press("\rAlways.\r");
+    expect(await terminal.exit).toBe(0);
+    expect(await world.show()).toMatchObject({ amendments: ["Use tabs.\nAlways."], output: Array(7).fill("Tabs.") });
+  });
+
   test("the tree shows children under their parent, fits the window, and Ctrl-C leaves a run that resumes", async () => {
     let isStuck = true;
     const world = await scene(

@@ -25,7 +25,7 @@ export function registerTeams(program: Command): void {
   program
     .command("init")
     .description(`write ${DEFAULT_TEAM_FILE} and the files that go with it; never overwrites`)
-    .argument("[template]", "minimal, feature, content or notes", "minimal")
+    .argument("[template]", "minimal, feature, migrate, content or notes", "minimal")
     .does(init);
   program
     .command("check")

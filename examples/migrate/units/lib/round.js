@@ -1,0 +1,3 @@
+const round = (value, digits = 1) => Number(value.toFixed(digits));
+
+module.exports = { round };
