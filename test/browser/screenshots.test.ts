@@ -1,11 +1,8 @@
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, it } from "vitest";
+import { describe, it } from "vitest";
 import { all, byTurn, call, inOrder, type Script, say, shellTool } from "../support/scene.ts";
 import { consoleScene, hasChromium, pen, shows } from "./console-scene.ts";
-
-/** With SCREENSHOTS set to a folder, every page is saved there. `rework-light.png` is the one in the docs. */
-const FOLDER = process.env.SCREENSHOTS;
+import { lookAt } from "./look.ts";
 
 const REQUEST = `Add CSV export to the invoices page.
 
@@ -83,23 +80,7 @@ describe.runIf(hasChromium)("the look of the console", () => {
   it("fits every page into a wide and a narrow window, in both themes", async () => {
     const typing = pen();
     const { page, open, startRun, post, card, side, status, button } = await consoleScene(TEAM, scripts(typing.reply));
-    const look = async (name: string) => {
-      for (const [look, colorScheme, width] of [
-        ["light", "light", 1360],
-        ["dark", "dark", 1360],
-        ["narrow", "light", 390],
-      ] as const) {
-        await page.setViewportSize({ width, height: 860 });
-        await page.emulateMedia({ colorScheme });
-        const overflowPx =
-          "Math.max(...['html', 'main'].map((tag) => document.querySelector(tag).scrollWidth)) - innerWidth";
-        await expect
-          .poll(() => page.evaluate(overflowPx), { message: `${name}, ${look}`, timeout: 10_000 })
-          .toBeLessThanOrEqual(0);
-        if (FOLDER) await sleep(200).then(() => page.screenshot({ path: join(FOLDER, `${name}-${look}.png`) }));
-      }
-      await page.setViewportSize({ width: 1360, height: 860 });
-    };
+    const look = (name: string) => lookAt(page, name);
 
     await open();
     await shows(page.getByRole("main"), "No runs yet");

@@ -58,10 +58,12 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
 export const getJson = async <Body>(path: string, signal: AbortSignal): Promise<Body> =>
   (await request(path, { signal })).json();
 
-export const send = (method: "POST" | "DELETE", path: string, body?: object): Promise<Response> =>
+/** With a `key`, the gateway acts once however often the request is sent. */
+export const send = (method: "POST" | "DELETE", path: string, body?: object, key?: string): Promise<Response> =>
   request(path, {
     method,
-    ...(body && { headers: { "content-type": "application/json" }, body: JSON.stringify(body) }),
+    headers: { ...(body && { "content-type": "application/json" }), ...(key && { "idempotency-key": key }) },
+    ...(body && { body: JSON.stringify(body) }),
   });
 
 export const runPath = (run: string, ...rest: string[]): string =>

@@ -7,19 +7,22 @@ import {
   type ReworkRequest,
   type StartRequest,
   type TeamList,
+  type TellRequest,
   type Undone,
   type UndoRequest,
 } from "../../../schemas/api.ts";
 import type { Reply, RunEntry, RunPage, Summary } from "../../../schemas/types.ts";
 import { getJson, runPath, send } from "./request.ts";
 
-const post = async (path: string, body: object = {}): Promise<string> =>
-  Accepted.parse(await (await send("POST", path, body)).json()).id;
+const post = async (path: string, body: object = {}, key?: string): Promise<string> =>
+  Accepted.parse(await (await send("POST", path, body, key)).json()).id;
 
 export const startRun = (start: StartRequest): Promise<string> => post("runs", start);
 export const cancelRun = (run: string): Promise<string> => post(runPath(run, "cancel"));
 export const resumeRun = (run: string, resume: ResumeRequest): Promise<string> => post(runPath(run, "resume"), resume);
 export const reworkRun = (run: string, rework: ReworkRequest): Promise<string> => post(runPath(run, "rework"), rework);
+export const tellRun = (run: string, tell: TellRequest, key: string): Promise<string> =>
+  post(runPath(run, "tell"), tell, key);
 export const forkRun = (run: string, fork: ForkRequest): Promise<string> => post(runPath(run, "fork"), fork);
 export const deleteRun = (run: string): Promise<unknown> => send("DELETE", runPath(run));
 export const replyTo = (run: string, question: string, reply: Reply): Promise<string> =>

@@ -1,4 +1,5 @@
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
+import { itemCounts } from "../../../packages/core/projections/items.ts";
 import { shortList } from "../../../packages/core/text.ts";
 import { formatClock } from "../format.ts";
 
@@ -20,7 +21,7 @@ function wait(task: Task): Activity {
       return waitingFor(addressees.length > 0 ? `an answer from ${shortList(addressees)}` : "an answer");
     }
     case "children":
-      return waitingFor("its tasks");
+      return waitingFor(task.step.each ? "its items" : "its tasks");
     case "model": {
       const { model = "", retryAt = "" } = task.context.outage ?? {};
       return waitingFor(`${model}, which is away. Next try from ${formatClock(retryAt)}`);
@@ -41,6 +42,7 @@ function beforeStart(task: Task): Activity {
 export function activityOf(state: RunState, task: Task): Activity {
   const { error, skippedBecause } = task.context;
   if (state.hasEnded && !task.hasEnded) return { label: taskStatus(state, task) === "failed" ? "Stopped" : "Not run" };
+  if (task.isPassedOver) return { label: `Passed over, since ${task.result?.passedOver}` };
   if (task.is("waiting")) return wait(task);
   switch (task.state) {
     case "pending":
@@ -58,4 +60,10 @@ export function activityOf(state: RunState, task: Task): Activity {
     default:
       return task.now.shows?.(task) ?? { doing: "tool", label: "Starting" };
   }
+}
+
+/** For a task's row. Counting items takes time, so it is no part of `activityOf`, which runs for each event. */
+export function rowLabel(state: RunState, task: Task): string {
+  const hasList = task.step.each && task.everyPlan[0]?.isListed && !task.isUnstarted && !task.isPassedOver;
+  return hasList ? itemCounts(state, task) : activityOf(state, task).label;
 }

@@ -1,6 +1,7 @@
 import { asText, excerpt } from "../../../packages/core/text.ts";
 import type { Event, Reply } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
+import { describeMedia } from "./media.ts";
 import { describeSetback } from "./setbacks.ts";
 
 const GIST_CHARS = 140;
@@ -12,6 +13,12 @@ function gist(event: Event): string {
   switch (event.type) {
     case "run.started":
       return event.data.request;
+    case "run.told":
+      return `${event.data.to === undefined ? "Amendment" : `To ${event.data.to}`}: ${event.data.text}`;
+    case "task.passed_over":
+      return `Passed over, since ${event.data.reason}`;
+    case "media.stored":
+      return describeMedia(event.data);
     case "run.forked":
       return `From ${event.data.from}, at event ${event.data.at}`;
     case "run.completed":
@@ -22,8 +29,9 @@ function gist(event: Event): string {
     case "task.failed":
       return event.data.error.message;
     case "plan.started":
+      return plural(event.data.steps.length, event.data.mode === "each" ? "item" : "step");
     case "plan.revised":
-      return plural(event.data.steps.length, "step");
+      return plural(event.data.steps.length, event.data.steps[0]?.item ? "item" : "step");
     case "task.started":
       return `Attempt ${event.data.attempt}`;
     case "task.waiting":
@@ -52,8 +60,10 @@ function gist(event: Event): string {
     case "tool.started":
     case "tool.in_doubt":
       return event.data.tool;
-    case "tool.completed":
-      return `${event.data.tool}: ${event.data.status}`;
+    case "tool.completed": {
+      const { tool, status, media } = event.data;
+      return `${tool}: ${status}${media ? `, with ${plural(media.length, "picture")}` : ""}`;
+    }
     case "workspace.changed":
       return event.data.gap ?? event.data.paths.join(", ");
     case "workspace.set_up":

@@ -17,7 +17,7 @@ export interface Period {
 }
 
 export interface TaskHistory {
-  /** Its own, and the questions that it was asked with their outcomes. */
+  /** Its own, what a person told it, and the questions that it was asked with their outcomes. */
   readonly events: Event[];
   readonly spans: Span[];
 }
@@ -94,7 +94,7 @@ export class History {
   }
 
   #file(event: Event): void {
-    const task = this.state.tasks.get(event.task ?? "");
+    const task = this.state.tasks.get((event.type === "run.told" ? event.data.to : event.task) ?? "");
     if (!task) return;
     this.#entry(task.id).events.push(event);
     if (event.type === "message.delivered" || event.type === "message.answered") {

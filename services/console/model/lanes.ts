@@ -1,13 +1,14 @@
 import type { Task } from "../../../packages/core/index.ts";
 import type { Event, EventType } from "../../../schemas/types.ts";
 import type { Doing } from "./activity.ts";
-import type { History } from "./history.ts";
+import { isFolded, rowIdOf } from "./folding.ts";
+import type { History, Span } from "./history.ts";
 import { isSetback, type Setback } from "./setbacks.ts";
 import type { TimeScale } from "./time-scale.ts";
 
 /** Of the whole width. Narrower spans could not be seen, and a long run has thousands. */
 const MIN_BAR = 0.004;
-const ENDS_OF_WORK: readonly EventType[] = ["task.completed", "task.failed", "task.cancelled"];
+const ENDS_OF_WORK: readonly EventType[] = ["task.completed", "task.passed_over", "task.failed", "task.cancelled"];
 
 export interface Bar {
   readonly seq: number;
@@ -34,7 +35,7 @@ export interface Lane {
   readonly handovers: readonly Handover[];
 }
 
-/** Each task, followed by those that it delegated to and by its answers to questions. */
+/** Each task, followed by those that it delegated to and by its answers to questions. A folded list stands alone. */
 export function inTreeOrder({ state }: History): Task[] {
   const children = new Map<Task | undefined, Task[]>();
   for (const task of state.tasks.values()) {
@@ -42,13 +43,28 @@ export function inTreeOrder({ state }: History): Task[] {
     siblings.push(task);
     children.set(task.parent, siblings);
   }
-  const below = (parent?: Task): Task[] => children.get(parent)?.flatMap((task) => [task, ...below(task)]) ?? [];
+  const below = (parent?: Task): Task[] =>
+    children.get(parent)?.flatMap((task) => (isFolded(task) ? [task] : [task, ...below(task)])) ?? [];
   return below();
+}
+
+/** When any item of a list was at work. Spans that overlap, or nearly, become one. */
+function spansOfItems(history: History, task: Task, scale: TimeScale, endMs: number): Span[] {
+  const items = [...(task.everyPlan[0]?.tasks.keys() ?? [])];
+  const spans = items.flatMap((id) => history.of(id).spans).filter(({ doing }) => doing !== "waiting");
+  const merged: (Span & { toMs: number })[] = [];
+  for (const { seq, doing, fromMs, toMs = endMs } of spans.sort((a, b) => a.fromMs - b.fromMs)) {
+    const last = merged.at(-1);
+    if (last && scale.place(fromMs) - scale.place(last.toMs) < MIN_BAR) last.toMs = Math.max(last.toMs, toMs);
+    else merged.push({ seq, doing, label: "Its items", fromMs, toMs });
+  }
+  return merged;
 }
 
 function barsOf(history: History, task: Task, scale: TimeScale, endMs: number, redoneBefore: number): Bar[] {
   const bars: Bar[] = [];
-  for (const { seq, doing, label, fromMs, toMs = endMs } of history.of(task.id).spans) {
+  const spans = isFolded(task) ? spansOfItems(history, task, scale, endMs) : history.of(task.id).spans;
+  for (const { seq, doing, label, fromMs, toMs = endMs } of spans) {
     const bar = { seq, doing, label, durationMs: toMs - fromMs, isRedone: seq < redoneBefore };
     const [from, to] = [scale.place(fromMs), scale.place(toMs)];
     const last = bars.at(-1);
@@ -95,8 +111,10 @@ export function laneOf(history: History, task: Task, scale: TimeScale, endMs: nu
   const { events } = history.of(task.id);
   const setbacks = events.filter(isSetback);
   const handovers = events.flatMap((event) => {
-    const from = sourceOf(history, task, event);
-    return from === undefined ? [] : [{ seq: event.seq, from, at: scale.place(Date.parse(event.at)) }];
+    const from = rowIdOf(history.state, sourceOf(history, task, event));
+    return from === undefined || from === task.id
+      ? []
+      : [{ seq: event.seq, from, at: scale.place(Date.parse(event.at)) }];
   });
   return { task, setbacks, handovers, bars: barsOf(history, task, scale, endMs, setbacks.at(-1)?.seq ?? 0) };
 }

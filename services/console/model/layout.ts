@@ -1,5 +1,6 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { RunState, Task } from "../../../packages/core/index.ts";
+import { hasRow, rowOf } from "./folding.ts";
 
 export const NODE = { width: 232, height: 62 } as const;
 /** Past this a graph can be neither read nor laid out quickly. The timeline lists every task. */
@@ -42,16 +43,21 @@ function directNeeds(task: Task): Task[] {
   return task.needs.filter((need) => !implied.has(need));
 }
 
-export function shapeOf(state: RunState): Shape {
-  const tasks = state.steps.slice(0, MAX_GRAPH_TASKS);
+/** `rowCount` also counts the tasks that did not fit. */
+export function shapeOf(state: RunState): Shape & { readonly rowCount: number } {
+  const rows = state.steps.filter(hasRow);
+  const tasks = rows.slice(0, MAX_GRAPH_TASKS);
   const drawn = new Set(tasks);
-  const linksTo = (task: Task): Link[] =>
-    task.needs.length === 0 && task.parent
-      ? [{ from: task.parent.id, to: task.id, kind: "delegates" }]
-      : directNeeds(task)
-          .filter((need) => drawn.has(need))
-          .map((need) => ({ from: need.id, to: task.id, kind: "needs" }));
-  return { tasks: tasks.map(({ id }) => id), links: tasks.flatMap(linksTo) };
+  const linksTo = (task: Task): Link[] => {
+    // The needs of an item are drawn once, at its list.
+    const needs = [...new Set(task.step.item ? [] : directNeeds(task).map(rowOf))].filter((need) => drawn.has(need));
+    const links = needs.map((need): Link => ({ from: need.id, to: task.id, kind: "needs" }));
+    const { parent } = task;
+    return parent && (needs.length === 0 || task.isDelegated)
+      ? [{ from: parent.id, to: task.id, kind: "delegates" }, ...links]
+      : links;
+  };
+  return { tasks: tasks.map(({ id }) => id), links: tasks.flatMap(linksTo), rowCount: rows.length };
 }
 
 const flip = ({ x, y }: Point, isSideways: boolean): Point => (isSideways ? { x: y, y: x } : { x, y });

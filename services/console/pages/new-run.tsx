@@ -1,6 +1,8 @@
 import { Play, Users } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import type { TeamEntry } from "../../../schemas/types.ts";
+import { attachmentsOf } from "../api/attachments.ts";
+import { randomId } from "../api/random-id.ts";
 import { loadTeams, startRun } from "../api/runs.ts";
 import { useAction } from "../api/use-action.ts";
 import { useResource } from "../api/use-resource.ts";
@@ -12,10 +14,6 @@ import { Empty, Loaded, Problem } from "../ui/states.tsx";
 
 const ID_BYTES = 5;
 
-/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
-const randomId = (): string =>
-  Array.from(crypto.getRandomValues(new Uint8Array(ID_BYTES)), (byte) => byte.toString(16).padStart(2, "0")).join("");
-
 function describeTeam({ lead, steps, roles }: TeamEntry): string {
   const names = roles.map(({ name }) => name).join(", ");
   return lead === undefined ? `A fixed plan: ${steps.join(", ")}.` : `Led by ${lead}. Its roles: ${names}.`;
@@ -24,14 +22,24 @@ function describeTeam({ lead, steps, roles }: TeamEntry): string {
 function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNode {
   const [team, setTeam] = useState(teams[0]);
   // Chosen here, so that trying again after a lost answer cannot start the run twice.
-  const [ownId] = useState(randomId);
+  const [ownId] = useState(() => randomId(ID_BYTES));
+  const [files, setFiles] = useState<readonly File[]>([]);
+  const picker = useRef<HTMLInputElement>(null);
+  const removeFiles = (): void => {
+    if (picker.current) picker.current.value = "";
+    setFiles([]);
+  };
   const { isBusy, error, perform } = useAction();
   const start = async (field: (name: string) => string): Promise<void> => {
     const constraints = field("constraints")
       .split("\n")
       .filter((line) => line.trim() !== "");
     const id = field("id").trim() || ownId;
-    navigate(["runs", await startRun({ team: field("team"), request: field("request"), constraints, id })]);
+    const attachments = await attachmentsOf(files);
+    navigate([
+      "runs",
+      await startRun({ team: field("team"), request: field("request"), constraints, attachments, id }),
+    ]);
   };
   return (
     <form
@@ -56,6 +64,28 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
       </Field>
       <Field label="Constraints" hint="Optional. One on each line.">
         {(control) => <textarea {...control} name="constraints" rows={3} onKeyDown={submitOnControlEnter} />}
+      </Field>
+      <Field
+        label="Attachments"
+        hint="Optional. PNG, JPEG, WebP, PDF or text files. Every agent gets them with the brief."
+      >
+        {(control) => (
+          <div className="row">
+            <input
+              {...control}
+              ref={picker}
+              type="file"
+              multiple
+              className="fill"
+              onChange={({ target }) => setFiles([...(target.files ?? [])])}
+            />
+            {files.length > 0 && (
+              <button type="button" className="button" onClick={removeFiles}>
+                Remove
+              </button>
+            )}
+          </div>
+        )}
       </Field>
       <Field label="Run id" hint="Optional.">
         {(control) => <input {...control} name="id" className="mono" placeholder={ownId} autoComplete="off" />}

@@ -1,26 +1,38 @@
 import { type ReactNode, useMemo, useState } from "react";
 import { type RunState, summarize } from "../../../packages/core/index.ts";
-import { requirementsOf } from "../../../packages/core/prompts/requirements.ts";
+import { requirementsNow } from "../../../packages/core/prompts/requirements.ts";
+import { amendmentsOf } from "../../../packages/core/task/words.ts";
 import type { RequirementCheck } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
 import { Badge } from "../ui/status.tsx";
 import { Prose, Verbatim } from "../ui/text.tsx";
+import { Amendments } from "./amendments.tsx";
+import { Attachments } from "./attachments.tsx";
 import { TaskLink } from "./task-link.tsx";
 import type { ViewProps } from "./view-props.ts";
 
 const REQUIREMENTS_PER_PAGE = 100;
+const ASSUMPTIONS_PER_PAGE = 50;
 
 export function Assumptions({ state }: { readonly state: RunState }): ReactNode {
+  const [shown, setShown] = useState(ASSUMPTIONS_PER_PAGE);
   const { assumptions } = summarize(state);
   if (assumptions.length === 0) return <p className="muted">No agent has stated any.</p>;
   return (
     <ul className="card flush list">
-      {[...assumptions.entries()].map(([place, { task, text }]) => (
+      {[...assumptions.slice(0, shown).entries()].map(([place, { task, text }]) => (
         <li key={place}>
           <p className="plain-text fill">{text}</p>
           <TaskLink task={task} />
         </li>
       ))}
+      {assumptions.length > shown && (
+        <li>
+          <button type="button" className="button small" onClick={() => setShown(shown * 4)}>
+            {plural(assumptions.length - shown, "more assumption")}
+          </button>
+        </li>
+      )}
     </ul>
   );
 }
@@ -30,9 +42,13 @@ function Verdict({ check }: { readonly check: RequirementCheck | undefined }): R
   return <Badge tone={check.met ? "good" : "bad"}>{check.met ? "met" : "not met"}</Badge>;
 }
 
-export function Brief({ view: { state } }: ViewProps): ReactNode {
-  const { request, constraints } = state.context;
-  const requirements = useMemo(() => requirementsOf({ request, constraints }), [request, constraints]);
+export function Brief({ view }: ViewProps): ReactNode {
+  const { state } = view;
+  const { request, constraints, attachments } = state.context;
+  const amendmentCount = amendmentsOf(state).length;
+  // The state is mutable, and only an amendment changes its requirements.
+  const requirements = useMemo(() => requirementsNow(state), [state, amendmentCount]);
+  const firstAmendment = requirements.length - amendmentCount;
   const [shown, setShown] = useState(REQUIREMENTS_PER_PAGE);
   const verifier = state.root?.steps.find(({ step }) => step.verifies);
   const checks = new Map(verifier?.lastResult?.checks?.map((check) => [check.id, check]));
@@ -45,6 +61,13 @@ export function Brief({ view: { state } }: ViewProps): ReactNode {
           <Prose text={request} />
         </div>
       </section>
+      {attachments.length > 0 && (
+        <section className="stack tight">
+          <h2>Attachments</h2>
+          <Attachments files={attachments} />
+        </section>
+      )}
+      <Amendments view={view} />
       <section className="stack tight">
         <h2>Requirements</h2>
         <p className="muted small">
@@ -52,7 +75,7 @@ export function Brief({ view: { state } }: ViewProps): ReactNode {
           {isOutdated && "These verdicts are on an earlier result, which is being made again."}
           {verifier && !isOutdated && `The role ${verifier.step.role} checks the result against each.`}
         </p>
-        <ol className="card flush list" aria-label="Requirements">
+        <ol className="card flush list requirements" aria-label="Requirements">
           {requirements.slice(0, shown).map(({ id, text }, index) => (
             <li key={id}>
               <span className="mono muted">{id}</span>
@@ -60,7 +83,9 @@ export function Brief({ view: { state } }: ViewProps): ReactNode {
                 <Verbatim text={text} isCode={false} />
                 {checks.has(id) && <p className="plain-text muted small">{checks.get(id)?.evidence}</p>}
               </div>
-              {index >= requirements.length - constraints.length && <Badge>constraint</Badge>}
+              {index >= firstAmendment - constraints.length && (
+                <Badge>{index < firstAmendment ? "constraint" : "amendment"}</Badge>
+              )}
               {verifier && <Verdict check={checks.get(id)} />}
             </li>
           ))}

@@ -1,11 +1,13 @@
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { Task } from "../../../packages/core/index.ts";
+import { formatJson } from "../format.ts";
 import { activityOf } from "../model/activity.ts";
 import type { RunFeed } from "../model/run-feed.ts";
 import { eventsOf } from "../model/setbacks.ts";
 import { useStore } from "../store.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Verbatim } from "../ui/text.tsx";
+import { ItemList } from "./item-list.tsx";
 import { Moment, type Scene } from "./moment.tsx";
 import { openQuestionsOf, RunQuestion } from "./open-questions.tsx";
 import { callOutcomes } from "./tool-call.tsx";
@@ -21,11 +23,17 @@ function Draft({ feed, request }: { readonly feed: RunFeed; readonly request: nu
 }
 
 /** Stays at the end as the content grows, unless the person has scrolled away or opened something. */
-function Following({ children }: { readonly children: ReactNode }): ReactNode {
+function Following({
+  children,
+  staysAtTop,
+}: {
+  readonly children: ReactNode;
+  readonly staysAtTop: boolean;
+}): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const element = scroller.current;
-    if (!element?.firstElementChild) return undefined;
+    if (staysAtTop || !element?.firstElementChild) return undefined;
     let isFollowing = true;
     let placedAt = 0;
     const observer = new ResizeObserver(() => {
@@ -42,7 +50,7 @@ function Following({ children }: { readonly children: ReactNode }): ReactNode {
       if (target instanceof Element && target.closest("summary, .button.small")) isFollowing = false;
     };
     return () => observer.disconnect();
-  }, []);
+  }, [staysAtTop]);
   return (
     <div ref={scroller} className="side-body">
       <div className="conversation">{children}</div>
@@ -58,10 +66,17 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
   const questions = isReplay ? [] : openQuestionsOf(state).filter((question) => question.task === task);
   const scene: Scene = { view, task, outcomes: callOutcomes(events), answerable: questions.map(({ id }) => id) };
   const instructions = state.roleOf(task)?.instructions;
+  const { item } = task.step;
   const activity = activityOf(state, task);
   return (
-    <Following>
+    <Following staysAtTop={task.step.each !== undefined}>
       {task.step.task !== undefined && task.plan && <p className="plain-text assignment">{task.step.task}</p>}
+      {item && (
+        <Fold summary="Its item" startsOpen>
+          {() => <Verbatim text={formatJson(item.value)} />}
+        </Fold>
+      )}
+      {task.step.each && task.everyPlan.length > 0 && !task.isPassedOver && <ItemList state={state} task={task} />}
       {instructions && <Fold summary="Instructions of its role">{() => <Verbatim text={instructions} />}</Fold>}
       {events.length > shown && (
         <button type="button" className="button small centred" onClick={() => setShown(shown * 3)}>

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import type { Event } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
 import { describeEvent } from "../model/describe-event.ts";
+import { withoutBytes } from "../model/media.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Verbatim } from "../ui/text.tsx";
@@ -54,7 +55,7 @@ export function EventList({ feed, view: { history, state } }: ViewProps): ReactN
                 <Fold summary={<EventLine event={event} />}>
                   {() => (
                     <>
-                      <Verbatim text={JSON.stringify(event, null, 2)} />
+                      <Verbatim text={JSON.stringify(withoutBytes(event), null, 2)} />
                       <button type="button" className="button small" onClick={() => feed.seek(event.seq)}>
                         Replay to here
                       </button>

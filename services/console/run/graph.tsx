@@ -13,6 +13,7 @@ import {
 import { Workflow } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useRef } from "react";
 import { formatCount } from "../format.ts";
+import { rowIdOf } from "../model/folding.ts";
 import { type Layout, layOut, loopBack, MAX_GRAPH_TASKS, NODE, type Point, shapeOf } from "../model/layout.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { setbacksOf } from "../model/setbacks.ts";
@@ -57,7 +58,7 @@ function nodesOf(view: RunView, { centres }: Layout, selected: string | undefine
     const task = view.state.tasks.get(id);
     if (!task) return [];
     const position = { x: x - NODE.width / 2, y: y - NODE.height / 2 };
-    const data = cardOf(view, task, id === selected);
+    const data = cardOf(view, task, selected);
     return { id, type: "task", position, ...NODE, measured: NODE, handles: HANDLES, data };
   });
 }
@@ -77,7 +78,7 @@ function linesOf(view: RunView, layout: Layout): Line[] {
   const { tasks } = view.state;
   const loops = [...layout.centres].flatMap(([id, centre]) => {
     const reviewers = setbacksOf(view, id).flatMap(
-      (setback) => (setback.type === "task.sent_back" && setback.data.by) || [],
+      (setback) => (setback.type === "task.sent_back" && rowIdOf(view.history.state, setback.data.by)) || [],
     );
     return [...new Set(reviewers)].flatMap((reviewer) => {
       const from = layout.centres.get(reviewer);
@@ -103,11 +104,11 @@ function KeepInView({ layout, wasMoved }: { layout: Layout; wasMoved: { readonly
 
 export function TaskGraph({ view, selected }: ViewProps): ReactNode {
   // The layout is the whole run's, so that no task moves as the slider does.
-  const shape = JSON.stringify(shapeOf(view.history.state));
+  const { rowCount, ...drawn } = shapeOf(view.history.state);
+  const shape = JSON.stringify(drawn);
   const layout = useMemo(() => layOut(JSON.parse(shape)), [shape]);
   const wasMoved = useRef(false);
   const nodes = nodesOf(view, layout, selected);
-  const { taskCount } = view.state;
   if (nodes.length === 0) return <Empty icon={Workflow} title="No tasks yet" />;
   return (
     <div className="graph">
@@ -151,9 +152,9 @@ export function TaskGraph({ view, selected }: ViewProps): ReactNode {
         <Controls showInteractive={false} fitViewOptions={{ maxZoom: FIT.maxZoom }} />
         <KeepInView layout={layout} wasMoved={wasMoved} />
       </ReactFlow>
-      {taskCount > MAX_GRAPH_TASKS && (
+      {rowCount > MAX_GRAPH_TASKS && (
         <p className="badge graph-note" data-tone="plain">
-          The first {MAX_GRAPH_TASKS} of {formatCount(taskCount)} tasks. The timeline has them all.
+          The first {MAX_GRAPH_TASKS} of {formatCount(rowCount)} tasks. The timeline has them all.
         </p>
       )}
     </div>

@@ -10,15 +10,16 @@ import {
   UserRound,
   Workflow,
 } from "lucide-react";
-import type { ReactNode } from "react";
+import { Fragment, type ReactNode } from "react";
 import type { Task } from "../../../packages/core/index.ts";
 import type { CallResult } from "../../../packages/core/task/transcript.ts";
 import type { Event, ToolCall } from "../../../schemas/types.ts";
-import { formatClock } from "../format.ts";
+import { formatClock, plural } from "../format.ts";
 import { describeReply } from "../model/describe-event.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { describeSetback } from "../model/setbacks.ts";
 import { Fold } from "../ui/fold.tsx";
+import { Picture } from "../ui/picture.tsx";
 import { QuestionText } from "../ui/question-card.tsx";
 import { Badge, type Tone } from "../ui/status.tsx";
 import { Output, Prose, Verbatim } from "../ui/text.tsx";
@@ -49,9 +50,18 @@ const folded = (summary: ReactNode, text: () => string): ReactNode => (
   <Fold summary={summary}>{() => <Verbatim text={text()} />}</Fold>
 );
 
-function callView(call: ToolCall, { task, outcomes }: Scene): ReactNode {
+function callView(call: ToolCall, { view, task, outcomes }: Scene): ReactNode {
   const isOpen = task.context.calls.some(({ id, result }) => id === call.id && !result);
-  return <ToolCallView key={call.id} call={call} outcome={outcomes.get(call.id)} isOpen={isOpen} />;
+  const outcome = outcomes.get(call.id);
+  const pictures = outcome?.media?.flatMap((id) => view.state.media.get(id) ?? []);
+  return (
+    <Fragment key={call.id}>
+      <ToolCallView call={call} outcome={outcome} isOpen={isOpen} />
+      {pictures?.map((media) => (
+        <Picture key={media.id} media={media} name={`A picture from ${call.name}`} />
+      ))}
+    </Fragment>
+  );
 }
 
 /** A reply that became the result, word for word, is shown once, as the result. */
@@ -109,7 +119,7 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
           <h3 className="attempt">
             Attempt {event.data.attempt} <time dateTime={event.at}>{formatClock(event.at)}</time>
           </h3>
-          {event.data.role !== undefined && folded("What it was told", () => history.promptAt(event.seq))}
+          {scene.task.role !== undefined && folded("What it was told", () => history.promptAt(event.seq))}
         </>
       );
     case "model.replied":
@@ -126,7 +136,17 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
       const title = `The model call failed${retryAt ? `; next try at ${formatClock(retryAt)}` : ""}`;
       return note(CircleAlert, retryAt ? "warn" : "bad", title, plain(message));
     }
+    case "run.told":
+      return note(UserRound, "ask", "A person told it", plain(event.data.text));
+    case "task.passed_over":
+      return note(
+        Info,
+        "plain",
+        "Passed over",
+        plain(`It did not run, since ${event.data.reason}. Its result is null.`),
+      );
     case "task.noted":
+      if (event.data.about === "told") return folded("It was shown what a person said", () => event.data.text);
       return folded(`A note to it: ${event.data.about.replaceAll("_", " ")}`, () => event.data.text);
     case "context.compacted":
       return folded(
@@ -142,6 +162,10 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
       );
     case "plan.started":
     case "plan.revised": {
+      if (scene.task.step.each) {
+        const made = event.type === "plan.started" ? "Made a list of" : "Made its list anew, with";
+        return note(Workflow, "plain", `${made} ${plural(event.data.steps.length, "item")}`);
+      }
       const links = event.data.steps.map(({ taskId }) => (
         <li key={taskId}>
           <TaskLink task={taskId} />

@@ -2,10 +2,12 @@ import { CircleAlert, Flag } from "lucide-react";
 import type { ReactNode } from "react";
 import { taskStatus } from "../../../packages/core/index.ts";
 import { formatCount } from "../format.ts";
-import { activityOf } from "../model/activity.ts";
+import { rowLabel } from "../model/activity.ts";
+import { hasRow } from "../model/folding.ts";
 import { describeSetback } from "../model/setbacks.ts";
 import { StatusIcon } from "../ui/status.tsx";
 import { Output, Verbatim } from "../ui/text.tsx";
+import { Amendments } from "./amendments.tsx";
 import { Assumptions } from "./brief.tsx";
 import { openQuestionsOf, RunQuestion } from "./open-questions.tsx";
 import { TaskLink } from "./task-link.tsx";
@@ -14,11 +16,14 @@ import type { ViewProps } from "./view-props.ts";
 const MAX_LISTED = 12;
 
 /** What the side panel shows while no task is chosen. */
-export function Overview({ feed, view: { history, state, isReplay } }: ViewProps): ReactNode {
+export function Overview({ feed, view }: ViewProps): ReactNode {
+  const { history, state, isReplay } = view;
   const { output, error } = state.context;
   const tasks = state.steps;
-  const completed = tasks.filter((task) => task.state === "completed").length;
-  const notable = tasks.filter((task) => task.isActive || task.state === "failed").slice(0, MAX_LISTED);
+  const completed = tasks.filter((task) => taskStatus(state, task) === "completed").length;
+  const notable = tasks
+    .filter((task) => (task.isActive || task.state === "failed") && hasRow(task))
+    .slice(0, MAX_LISTED);
   const reworks = history.milestones
     .filter((event) => event.type === "task.sent_back")
     .filter(({ seq }) => seq <= state.seq);
@@ -63,11 +68,12 @@ export function Overview({ feed, view: { history, state, isReplay } }: ViewProps
           <div key={task.id} className="row">
             <StatusIcon status={taskStatus(state, task)} />
             <TaskLink task={task.id} />
-            <span className="muted clipped">{activityOf(state, task).label}</span>
+            <span className={task.step.each ? "muted fill" : "muted clipped"}>{rowLabel(state, task)}</span>
           </div>
         ))}
         <p className="muted small">Choose a task to read its conversation.</p>
       </section>
+      <Amendments view={view} isLabel />
       {reworks.length > 0 && (
         <section className="stack tight">
           <h2 className="label">Rework</h2>

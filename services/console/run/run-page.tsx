@@ -1,6 +1,7 @@
 import { CircleAlert, WifiOff } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
 import { RunFeed, type RunView } from "../model/run-feed.ts";
+import { canBeTold } from "../model/telling.ts";
 import { amendQuery, href, type Route } from "../route.ts";
 import { useStore } from "../store.ts";
 import { useTitle } from "../ui/page.tsx";
@@ -15,6 +16,7 @@ import { ReplayBar } from "./replay-bar.tsx";
 import { RunHeader } from "./run-header.tsx";
 import { SIDE_PANEL_ID, selectTask } from "./task-link.tsx";
 import { TaskPanel } from "./task-panel.tsx";
+import { TellBox } from "./tell-box.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Usage } from "./usage.tsx";
 import type { ViewProps } from "./view-props.ts";
@@ -88,7 +90,10 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
           onKeyDown={closeOnEscape}
           aria-label={task ? `Task ${task.id}` : "Overview"}
         >
-          <Boundary key={task?.id}>{task ? <TaskPanel {...props} task={task} /> : <Overview {...props} />}</Boundary>
+          <Boundary key={task?.id}>
+            {task ? <TaskPanel {...props} task={task} /> : <Overview {...props} />}
+            {!view.isReplay && (!task || canBeTold(task)) && <TellBox {...props} task={task} />}
+          </Boundary>
         </aside>
       </div>
       <ReplayBar {...props} />

@@ -3,7 +3,9 @@ import { Bot, CircleSlash, RotateCw, Undo2, UserRound, Wrench } from "lucide-rea
 import { type FocusEvent, memo, type ReactNode, useCallback } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import type { TaskStatus } from "../../../schemas/types.ts";
-import { activityOf } from "../model/activity.ts";
+import { formatCount } from "../format.ts";
+import { rowLabel } from "../model/activity.ts";
+import { failedItemCount, rowIdOf } from "../model/folding.ts";
 import { NODE } from "../model/layout.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { describeSetback, setbacksOf } from "../model/setbacks.ts";
@@ -18,15 +20,19 @@ type Card = {
   readonly doer: string;
   readonly status: TaskStatus;
   readonly activity: string;
+  readonly isList: boolean;
+  readonly failedItems: number;
   readonly sentBack: number;
   readonly invalidated: number;
   /** Its result no longer counts, and it has not started again. */
   readonly isVoid: boolean;
+  /** Its panel is open, or that of an item that it stands for. */
   readonly isSelected: boolean;
+  readonly isOpen: boolean;
 };
 export type TaskNode = Node<Card, "task">;
 
-export function cardOf(view: RunView, task: Task, isSelected: boolean): Card {
+export function cardOf(view: RunView, task: Task, selected: string | undefined): Card {
   const setbacks = setbacksOf(view, task.id);
   const sentBack = setbacks.filter(({ type }) => type === "task.sent_back").length;
   const standing = task.isUnstarted ? setbacks.findLast(({ seq }) => seq > task.context.startedSeq) : undefined;
@@ -34,11 +40,14 @@ export function cardOf(view: RunView, task: Task, isSelected: boolean): Card {
     kind: task.kind.icon,
     doer: task.kind.doer(task.step),
     status: taskStatus(view.state, task),
-    activity: standing ? describeSetback(standing) : activityOf(view.state, task).label,
+    activity: standing ? describeSetback(standing) : rowLabel(view.state, task),
+    isList: task.step.each !== undefined,
+    failedItems: failedItemCount(view.state, task),
     sentBack,
     invalidated: setbacks.length - sentBack,
     isVoid: standing !== undefined,
-    isSelected,
+    isSelected: task.id === rowIdOf(view.history.state, selected),
+    isOpen: task.id === selected,
   };
 }
 
@@ -54,11 +63,12 @@ const TaskCard = memo(function TaskCard({ id, onFocus, ...card }: CardProps): Re
       className="task-card"
       data-task={id}
       data-status={card.status}
+      data-list={card.isList}
       data-void={card.isVoid}
       aria-pressed={card.isSelected}
       title={`${id}: ${card.activity}`}
       onFocus={onFocus}
-      onClick={() => selectTask(card.isSelected ? undefined : id)}
+      onClick={() => selectTask(card.isOpen ? undefined : id)}
     >
       <StatusIcon status={card.status} />
       <span className="task-card-text">
@@ -68,9 +78,10 @@ const TaskCard = memo(function TaskCard({ id, onFocus, ...card }: CardProps): Re
             <Kind /> <span className="clipped">{card.doer}</span>
           </span>
         </span>
-        <span className="clipped activity">{card.activity}</span>
+        <span className={card.isList ? "activity counts" : "clipped activity"}>{card.activity}</span>
       </span>
       <span className="task-card-badges">
+        {card.failedItems > 0 && <Badge tone="bad">{formatCount(card.failedItems)} failed</Badge>}
         {card.sentBack > 0 && (
           <Badge tone="warn">
             <Undo2 /> {card.status === "completed" ? "reworked" : "sent back"}

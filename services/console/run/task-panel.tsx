@@ -1,6 +1,7 @@
 import { Undo2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
+import { canGoBack } from "../../../packages/core/run/commands/rework.ts";
 import { usageTotal } from "../../../packages/core/run/spending.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
 import { StatusBadge } from "../ui/status.tsx";
@@ -34,7 +35,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           >
             Why?
           </button>
-          {!isReplay && attempts > 0 && task.plan && task.state !== "skipped" && (
+          {!isReplay && canGoBack(task) && (
             <button type="button" className="button small" onClick={() => setReworking(true)}>
               <Undo2 /> Send back
             </button>
@@ -51,7 +52,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           {cost !== null && <li>{formatCost(cost)}</li>}
           {task.parent && (
             <li>
-              for <TaskLink task={task.parent.id} />
+              {task.step.item ? "an item of" : "for"} <TaskLink task={task.parent.id} />
             </li>
           )}
         </ul>

@@ -2,6 +2,8 @@ import { ChartNoAxesGantt, CircleSlash, Undo2 } from "lucide-react";
 import { memo, type ReactNode, useMemo, useState } from "react";
 import { taskStatus } from "../../../packages/core/index.ts";
 import { formatDuration, plural } from "../format.ts";
+import { rowLabel } from "../model/activity.ts";
+import { isFolded, rowIdOf } from "../model/folding.ts";
 import { type History, MIN_IDLE_MS } from "../model/history.ts";
 import { inTreeOrder, type Lane, laneOf } from "../model/lanes.ts";
 import { describeSetback } from "../model/setbacks.ts";
@@ -22,6 +24,8 @@ interface Chart {
   readonly scale: TimeScale;
   readonly lanes: readonly Lane[];
   readonly startMs: number;
+  /** The lanes that are on later pages. */
+  readonly unshown: number;
 }
 
 const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
@@ -35,8 +39,9 @@ function chartOf(history: History, nowMs: number, laneCount: number): Chart {
     { fromMs: startMs, toMs: endMs },
     isIdle ? [...idles, { fromMs: lastMs, toMs: endMs }] : idles,
   );
-  const tasks = inTreeOrder(history).slice(0, laneCount);
-  return { scale, startMs, lanes: tasks.map((task) => laneOf(history, task, scale, endMs)) };
+  const tasks = inTreeOrder(history);
+  const lanes = tasks.slice(0, laneCount).map((task) => laneOf(history, task, scale, endMs));
+  return { scale, startMs, lanes, unshown: tasks.length - lanes.length };
 }
 
 const Bars = memo(function Bars({ chart: { lanes, scale } }: { readonly chart: Chart }): ReactNode {
@@ -63,7 +68,7 @@ const Bars = memo(function Bars({ chart: { lanes, scale } }: { readonly chart: C
         )}
       </svg>
       {lanes.map(({ task, bars, setbacks }) => (
-        <div key={task.id} className="lane" data-task={task.id}>
+        <div key={task.id} className="lane" data-task={task.id} data-folded={isFolded(task)}>
           {bars.map(({ seq, doing, label, durationMs, from, to, isRedone }) => (
             <span
               key={seq}
@@ -97,8 +102,8 @@ export function Timeline({ view: { history, state, isReplay }, selected }: ViewP
   const nowMs = useNow(!history.state.hasEnded);
   // The history is mutable, and its seq says when it grew.
   const chart = useMemo(() => chartOf(history, nowMs, laneCount), [history, history.state.seq, nowMs, laneCount]);
-  const { scale, lanes, startMs } = chart;
-  const unshown = history.state.tasks.size - lanes.length;
+  const { scale, lanes, startMs, unshown } = chart;
+  const selectedRow = rowIdOf(history.state, selected);
   if (lanes.length === 0) return <Empty icon={ChartNoAxesGantt} title="No tasks yet" />;
   return (
     <>
@@ -119,7 +124,7 @@ export function Timeline({ view: { history, state, isReplay }, selected }: ViewP
                 key={id}
                 type="button"
                 disabled={!task}
-                aria-pressed={id === selected}
+                aria-pressed={id === selectedRow}
                 title={id}
                 onClick={() => selectTask(id)}
               >
@@ -133,6 +138,17 @@ export function Timeline({ view: { history, state, isReplay }, selected }: ViewP
         <div className="timeline-lanes">
           <Bars chart={chart} />
           {isReplay && <div className="future" style={{ left: percent(scale.place(Date.parse(state.updatedAt))) }} />}
+          {lanes.map(({ task: own }, row) => {
+            const task = isFolded(own) && state.tasks.get(own.id);
+            const label = task && rowLabel(state, task);
+            return (
+              label && (
+                <span key={own.id} className="lane-counts clipped" title={label} style={{ top: row * LANE_PX }}>
+                  {label}
+                </span>
+              )
+            );
+          })}
         </div>
         {unshown > 0 && (
           <button type="button" className="button small" onClick={() => setLaneCount(laneCount * 2)}>

@@ -1,0 +1,3 @@
+/** `crypto.randomUUID` is missing on a page that is served over plain HTTP. */
+export const randomId = (bytes: number): string =>
+  Array.from(crypto.getRandomValues(new Uint8Array(bytes)), (byte) => byte.toString(16).padStart(2, "0")).join("");

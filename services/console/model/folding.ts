@@ -1,0 +1,36 @@
+import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
+import { itemsOf, MAX_ITEMS_SHOWN } from "../../../packages/core/projections/items.ts";
+import type { TaskStatus } from "../../../schemas/types.ts";
+
+/** Whether its row stands for its items. Those that left the list are still tasks, and can be as many. */
+export function isFolded({ step, everyPlan: [plan] }: Task): boolean {
+  if (!step.each || !plan) return false;
+  const listed = plan.context.steps.size;
+  return Math.max(listed, plan.tasks.size - listed) > MAX_ITEMS_SHOWN;
+}
+
+/** The task whose row stands for this one: itself, or the outermost folded list that it is under. */
+export function rowOf(task: Task): Task {
+  let row = task;
+  for (let above = task.parent; above; above = above.parent) if (isFolded(above)) row = above;
+  return row;
+}
+
+export const hasRow = (task: Task): boolean => rowOf(task) === task;
+
+export function rowIdOf({ tasks }: RunState, id: string | undefined): string | undefined {
+  const task = tasks.get(id ?? "");
+  return task && rowOf(task).id;
+}
+
+const URGENCY: readonly TaskStatus[] = ["failed", "waiting", "running", "cancelled", "pending", "completed", "skipped"];
+
+/** Those that need a look come first. Within a status they keep the order of the list. */
+export function itemsByUrgency(state: RunState, task: Task): Task[] {
+  const groups = new Map<TaskStatus, Task[]>(URGENCY.map((status) => [status, []]));
+  for (const item of itemsOf(task)) groups.get(taskStatus(state, item))?.push(item);
+  return [...groups.values()].flat();
+}
+
+export const failedItemCount = (state: RunState, task: Task): number =>
+  itemsOf(task).filter((item) => taskStatus(state, item) === "failed").length;

@@ -1,0 +1,78 @@
+import { Check, SendHorizontal } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { Task } from "../../../packages/core/index.ts";
+import { randomId } from "../api/random-id.ts";
+import { tellRun } from "../api/runs.ts";
+import { useAction } from "../api/use-action.ts";
+import { tellingOf } from "../model/telling.ts";
+import { Field, submitOnControlEnter } from "../ui/field.tsx";
+import { Problem } from "../ui/states.tsx";
+import type { ViewProps } from "./view-props.ts";
+
+const KEY_BYTES = 16;
+
+/** The key stays with the text, so that sending it again after a lost answer acts once. */
+interface Draft {
+  readonly text: string;
+  readonly key: string;
+}
+
+/** What has been typed outlasts its box, which goes when the slider moves or another task is opened. */
+const unsent = new Map<string, Draft>();
+
+/** Without a task, it speaks to the whole run. */
+export function TellBox({ feed, view: { state }, task }: ViewProps & { readonly task?: Task }): ReactNode {
+  const place = JSON.stringify([state.id, task?.id]);
+  const [draft, setDraft] = useState(unsent.get(place));
+  const [isSent, setSent] = useState(false);
+  const { isBusy, error, perform } = useAction();
+  const { label, hint, action } = tellingOf(state, task);
+  const hasWords = !!draft?.text.trim();
+  const type = (text: string): void => {
+    const typed = { text, key: randomId(KEY_BYTES) };
+    unsent.set(place, typed);
+    setDraft(typed);
+    setSent(false);
+  };
+  const tell = async (sent: Draft): Promise<void> => {
+    await tellRun(state.id, { text: sent.text, to: task?.id }, sent.key);
+    if (unsent.get(place) === sent) unsent.delete(place);
+    setDraft(undefined);
+    setSent(true);
+    feed.catchUp();
+  };
+  return (
+    <form
+      className="tell-box stack tight"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (draft && hasWords) perform(() => tell(draft));
+      }}
+    >
+      <Field label={label} hint={hint}>
+        {(control) => (
+          <div className="row">
+            <textarea
+              {...control}
+              className="fill"
+              rows={2}
+              readOnly={isBusy}
+              value={draft?.text ?? ""}
+              onChange={({ target }) => type(target.value)}
+              onKeyDown={submitOnControlEnter}
+            />
+            <button type="submit" className="button" disabled={isBusy || !hasWords}>
+              <SendHorizontal /> {action}
+            </button>
+          </div>
+        )}
+      </Field>
+      <Problem text={error} />
+      {isSent && (
+        <p className="row muted small" role="status">
+          <Check /> What you said is recorded.
+        </p>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,26 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Page } from "playwright-core";
+import { expect } from "vitest";
+
+/** With SCREENSHOTS set to a folder, every page is saved there. `rework-light.png` is the one in the docs. */
+const FOLDER = process.env.SCREENSHOTS;
+
+/** Checks that the page fits a wide and a narrow window, in both themes. */
+export async function lookAt(page: Page, name: string): Promise<void> {
+  for (const [look, colorScheme, width, height] of [
+    ["light", "light", 1360, 860],
+    ["dark", "dark", 1360, 860],
+    ["narrow", "light", 360, 1500],
+  ] as const) {
+    await page.setViewportSize({ width, height });
+    await page.emulateMedia({ colorScheme });
+    const overflowPx =
+      "Math.max(...['html', 'main'].map((tag) => document.querySelector(tag).scrollWidth)) - innerWidth";
+    await expect
+      .poll(() => page.evaluate(overflowPx), { message: `${name}, ${look}`, timeout: 10_000 })
+      .toBeLessThanOrEqual(0);
+    if (FOLDER) await sleep(200).then(() => page.screenshot({ path: join(FOLDER, `${name}-${look}.png`) }));
+  }
+  await page.setViewportSize({ width: 1360, height: 860 });
+}
