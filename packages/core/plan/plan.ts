@@ -50,6 +50,8 @@ export class Plan {
   }
 
   lostNeedOf(task: Task): Task | undefined {
+    // An item's needs are its owner's too, and it stops with its owner.
+    if (task.step.item) return undefined;
     if (!task.isDelegated) return this.lost.size === 0 ? undefined : task.needs.find((need) => need.isLost);
     // Its owner waits for it, and so cannot start the next wave of another plan.
     return task.needs.find((need) => need.isLost || (!need.result && need.plan?.state === "paused"));

@@ -19,6 +19,7 @@ import { wasKilled } from "./past-calls.ts";
 import { placeOf, timeoutOf } from "./place.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
+import { unheardBy } from "./words.ts";
 import { recordChanges } from "./workspace.ts";
 
 /** What a kind adds to its calls. */
@@ -32,6 +33,8 @@ interface Extras {
 
 const DEFAULT_BACKOFF_MS = 1000;
 const REASON_CHARS = 2000;
+const NOT_RETRIED =
+  "It failed, and was not tried again because the user has said something since. It may have taken effect, and is safe to repeat with exactly the same arguments.";
 
 const toolOf = (state: RunState, task: Task, { tool, args }: NonNullable<Call["running"]>): Tool | undefined =>
   args ? own(state.team.tools, tool) : findTool(task.kind.tools(state, task), tool);
@@ -135,9 +138,11 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
     if (!call.running) return [];
     const { seq, retryAtMs, ...started } = call.running;
     if (retryAtMs !== undefined)
-      return timer(effectId(task, "retry", seq), retryAtMs, () => [
-        event("tool.started", task, { call: call.id, ...started }),
-      ]);
+      return timer(effectId(task, "retry", seq), retryAtMs, () =>
+        started.effect !== "none" && unheardBy(state, task).length > 0
+          ? answer({ task, call }, "failed", NOT_RETRIED)
+          : [event("tool.started", task, { call: call.id, ...started })],
+      );
     const tool: Effect["on"]["tool"] = ({ result, changed }, env) => [
       ...(result.mcpTools ? [event("task.equipped", task, { tools: [...result.mcpTools], listsAllMcp: true })] : []),
       ...recordChanges(task, changed),

@@ -28,7 +28,10 @@ function offerFinish(tool: Tool, role: Role): ToolOffer {
 /** Some services refuse a property whose name has a `$`. */
 function offerPlan(tool: Tool): ToolOffer {
   const { steps } = tool.parameters.properties as { steps: { items: { properties: JsonObject } } };
-  const loose: JsonObject = { each: { anyOf: [{ type: "object" }, { type: "array", items: {} }] }, when: { type: "object" } };
+  const loose: JsonObject = {
+    each: { anyOf: [{ type: "object" }, { type: "array", items: {} }] },
+    when: { type: "object" },
+  };
   return withProperty(tool, "steps", {
     ...steps,
     items: { ...steps.items, properties: { ...steps.items.properties, ...loose } },
