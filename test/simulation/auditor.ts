@@ -11,11 +11,17 @@ interface Audited {
   depth: number;
   role: string | undefined;
   isAsk: boolean;
+  /** It has `each`, and only waits for its items. */
+  isList: boolean;
+  /** For a step with `each`, the tasks of its present list. */
+  items?: readonly string[];
   isActive: boolean;
   /** Of its result, while that has not been withdrawn. */
   version?: number | undefined;
   basis: Basis;
   turns: number;
+  /** How often it has been given news from a person. */
+  hearings: number;
   failures: number;
   reworks: number;
   hasFailed?: boolean;
@@ -29,10 +35,13 @@ export class Auditor {
   readonly #openQuestions = new Set<string>();
   #team!: Team;
   #tokens = 0;
+  #words = 0;
 
   see(event: Event) {
     const at = `event ${event.seq} (${event.type} ${event.task ?? ""})`;
     if (event.type === "run.started" || event.type === "run.team_changed") this.#team = event.data.team;
+    if (["run.told", "task.sent_back"].includes(event.type) && "command" in event.data) this.#words++;
+    if (event.type === "task.completed" && event.data.rework?.byPerson) this.#words++;
     this.#followTasks(event, at);
     this.#followQuestions(event, at);
     if (event.type === "model.requested")
@@ -61,35 +70,50 @@ export class Auditor {
     const { limits, roles } = this.#team;
     const task = this.#tasks.get(event.task ?? "");
     if (event.type === "plan.started" || event.type === "plan.revised") {
-      for (const { taskId, role, ask } of event.data.steps) {
+      for (const { taskId, role, ask, each, item } of event.data.steps) {
         const fresh = {
           parent: event.task,
-          depth: task ? task.depth + 1 : 0,
+          depth: task ? task.depth + (item ? 0 : 1) : 0,
           isActive: false,
           basis: {},
           turns: 0,
+          hearings: 0,
           failures: 0,
           reworks: 0,
         };
-        this.#tasks.set(taskId, { ...fresh, ...this.#tasks.get(taskId), role, isAsk: ask !== undefined });
+        this.#tasks.set(taskId, {
+          ...fresh,
+          ...this.#tasks.get(taskId),
+          role,
+          isAsk: item ? !!task?.isAsk : ask !== undefined,
+          isList: !!each,
+        });
+        check((this.#tasks.get(taskId)?.depth ?? 0) <= limits.depth, "caps", `${at} goes too deep`);
       }
-      check(
-        this.#tasks.size <= limits.tasks && (task?.depth ?? -1) < limits.depth,
-        "caps",
-        `${at} makes too many tasks, or too deep`,
-      );
+      check(this.#tasks.size <= limits.tasks, "caps", `${at} makes too many tasks`);
+      if (task && event.data.steps.every(({ item }) => item)) task.items = event.data.steps.map(({ taskId }) => taskId);
     }
     if (!task) return;
     const role = roles[task.role ?? ""];
     if (event.type === "task.started") {
       this.#checkBasis(event.data.basis, at);
-      Object.assign(task, { isActive: true, basis: event.data.basis, turns: 0, failures: 0 });
+      Object.assign(task, { isActive: true, basis: event.data.basis, turns: 0, hearings: 0, failures: 0 });
       const working = [...this.#tasks.values()].filter(
-        (other) => other.parent === task.parent && other.isActive && !other.isAsk,
+        (other) => other.parent === task.parent && other.isActive && !other.isAsk && !other.isList,
       );
       check(working.length <= limits.children, "caps", `${at} makes ${working.length} children work at once`);
     }
-    if (event.type === "task.completed") this.#checkBasis(task.basis, at);
+    if (event.type === "task.completed") {
+      // A list's result rests on those of its items too.
+      for (const id of task.items ?? []) task.basis = { ...task.basis, [id]: this.#tasks.get(id)?.version ?? 0 };
+      this.#checkBasis(task.basis, at);
+    }
+    if (event.type === "task.passed_over") {
+      this.#checkBasis(event.data.basis, at);
+      Object.assign(task, { basis: event.data.basis, version: event.seq });
+    }
+    if (event.type === "task.noted" && event.data.about === "told")
+      check(++task.hearings <= this.#words, "caps", `${at} gives a turn for something that nobody said`);
     if (STOPS.includes(event.type)) {
       Object.assign(task, {
         isActive: false,
@@ -102,7 +126,7 @@ export class Auditor {
       check(++task.reworks <= limits.reworks, "caps", `${at} is one rework too many`);
     // One more is allowed to an agent that must read a late answer.
     if (event.type === "model.replied")
-      check(++task.turns <= (role?.turns ?? 0) + 1, "caps", `${at} is one turn too many`);
+      check(++task.turns <= (role?.turns ?? 0) + task.hearings + 1, "caps", `${at} is one turn too many`);
     if (event.type === "model.replied" || event.type === "model.switched") task.failures = 0;
     if (event.type === "model.failed" && event.data.retryAt)
       check(++task.failures <= (role?.retries ?? 0), "caps", `${at} is one retry too many`);

@@ -1,11 +1,22 @@
 import type { ModelOutcome, ModelRequest } from "../../packages/core/index.ts";
-import { textOf } from "../../packages/core/index.ts";
+import { mediaOf, textOf } from "../../packages/core/index.ts";
 import type { Dice } from "./dice.ts";
 import { ROLES, TOOLS } from "./teams.ts";
 
 const STEPS = ["s0", "s1", "s2", "s3"];
 
-function steps({ below, chance, pick }: Dice, tools: string[], first = 0) {
+/** Few values, so that a list which is made anew keeps some items, and may have one twice. */
+const someList = ({ below, pick }: Dice) => Array.from({ length: below(4) }, () => pick(["a", "b", "c"]));
+
+/** What agents and tools hand in, with the parts that `each` and `when` look at. */
+export const someResult = (dice: Dice) => ({
+  answer: dice.below(100),
+  list: dice.chance(0.97) ? someList(dice) : "none",
+  flag: dice.chance(0.6),
+});
+
+function steps(dice: Dice, tools: string[], first = 0) {
+  const { below, chance, pick } = dice;
   return STEPS.slice(first, first + 2 + below(2)).map((id) => {
     const earlier = chance(0.03) ? STEPS : STEPS.slice(0, STEPS.indexOf(id));
     const work = chance(0.8)
@@ -13,7 +24,15 @@ function steps({ below, chance, pick }: Dice, tools: string[], first = 0) {
       : chance(0.7)
         ? { tool: pick(tools) ?? "pay" }
         : { ask: "Fine?" };
-    return { id, ...work, needs: earlier.filter(() => chance(0.6)), reviews: earlier.filter(() => chance(0.3)) };
+    const from = (path: string) => (earlier.length > 0 ? { $from: pick(earlier), path } : undefined);
+    return {
+      id,
+      ...work,
+      needs: earlier.filter(() => chance(0.6)),
+      reviews: earlier.filter(() => chance(0.3)),
+      each: chance(0.2) ? (from("/list") ?? someList(dice)) : undefined,
+      when: chance(0.15) ? from("/flag") : undefined,
+    };
   });
 }
 
@@ -25,14 +44,24 @@ function argumentsFor(tool: string, request: ModelRequest, dice: Dice): unknown 
   const held = TOOLS.filter((tool) => request.tools.some(({ name }) => name === tool));
   const planned = (first?: number) =>
     steps(dice, held, first).map((step) => ("role" in step ? { ...step, role: role() } : step));
+  const text = request.messages.map(textOf).join("\n");
+  // Mostly a task that the conversation names.
+  const named = text.match(/(?<=")(s\d|ann|bob|cid)[-.\d]*(?=")/g) ?? [];
+  const task = () => pick(named.length > 0 && chance(0.9) ? named : STEPS);
   const makers: Record<string, () => unknown> = {
     finish: () => ({
-      result: chance(0.9) ? { answer: below(100) } : "",
+      result: chance(named.length > 0 ? 0.2 : 0.01) ? { $from: task() } : chance(0.9) ? someResult(dice) : "",
       assumptions: chance(0.3) ? ["It is so."] : [],
     }),
     put: () => ({ order: below(2) }),
     give_up: () => ({ reason: "No." }),
-    delegate: () => ({ role: role(), task: "Work." }),
+    delegate: () => ({
+      role: role(),
+      task: "Work.",
+      ...(named.length > 0 &&
+        chance(0.6) &&
+        (chance(0.7) ? { needs: [task()] } : { input: { of: { $from: task() } } })),
+    }),
     plan: () => ({ steps: planned(), mode: pick(["full", "wave"]) }),
     continue_plan: () => ({
       action: chance(0.7) ? "continue" : "stop",
@@ -41,9 +70,11 @@ function argumentsFor(tool: string, request: ModelRequest, dice: Dice): unknown 
     review: () => ({
       verdict: chance(0.55) ? "accept" : "rework",
       feedback: "See to it.",
-      steps: chance(0.2) ? [pick(STEPS)] : [],
+      steps: chance(0.2) ? [pick(STEPS)] : (text.match(/\bs\d\.\d+/g) ?? []).filter(() => chance(0.4)),
     }),
-    verify: () => ({ checks: ["R1", "R2"].map((id) => ({ id, met: chance(0.75), evidence: "Seen." })) }),
+    verify: () => ({
+      checks: [...new Set(text.match(/\bR\d+(?=:)/g))].map((id) => ({ id, met: chance(0.75), evidence: "Seen." })),
+    }),
     step_done: () => ({ evidence: "Seen." }),
     ask_agent: () => ({ to: pick([...ROLES, ...STEPS]), question: "Why?", wait: chance(0.5) }),
     ask_user: () => ({ question: "Which?" }),
@@ -76,6 +107,8 @@ export function erraticReply(request: ModelRequest, dice: Dice): ModelOutcome {
       kind: pick(["transient", "transient", "transient", "transient", "overflow", "fatal"] as const),
       message: "It broke.",
     };
+  if (request.messages.some((message) => mediaOf(message).length > 0) && chance(0.1))
+    return { kind: "blind", message: "It cannot see." };
   const last = request.messages.findLast((message) => message.role === "assistant");
   // Once it has called a tool that it lacks, it tends to go on doing so.
   const isStuck = last?.calls.some(({ name }) => name === "unheard_of") && chance(0.8);
@@ -84,7 +117,7 @@ export function erraticReply(request: ModelRequest, dice: Dice): ModelOutcome {
     arguments: chance(0.02) ? pick(['{"cut', '{"unknown":1}']) : JSON.stringify(argumentsFor(name, request, dice)),
   }));
   const text = chance(0.9)
-    ? '{"answer":1}'
+    ? JSON.stringify(someResult(dice))
     : pick(["", "<tool_call>", "Words.", "See above.", "A report. ".repeat(600)]);
   const usage = chance(0.97) ? { inputTokens: 100, outputTokens: 10 } : undefined;
   return { kind: "reply", text, calls, finish: chance(0.03) ? "length" : chance(0.005) ? "refusal" : "stop", usage };

@@ -7,6 +7,8 @@ interface Payer {
   readonly place: string;
   isStep: boolean;
   isReview: boolean;
+  /** A step with `each`. Its items outlast its invalidation, and a new item is a new intent. */
+  isList: boolean;
   invalidatedSeq: number;
   /** For a tool step, the intent that it has carried out. */
   fulfilled?: string | undefined;
@@ -56,9 +58,13 @@ export class Ledger {
     const story = this.#story;
     const payer = story.payers.get(event.task ?? "");
     if (event.type === "plan.started" || event.type === "plan.revised")
-      for (const { taskId: id, id: step, tool, reviews } of event.data.steps) {
-        const fresh = { id, parent: payer, place: `${payer?.place ?? ""}/${step}`, invalidatedSeq: 0 };
-        const kind = { isStep: tool !== undefined, isReview: !!reviews?.length };
+      for (const { taskId: id, id: step, tool, reviews, each, item } of event.data.steps) {
+        const fresh = { id, parent: payer, place: `${payer?.place ?? ""}/${item?.key ?? step}`, invalidatedSeq: 0 };
+        const kind = {
+          isStep: tool !== undefined,
+          isReview: item ? !!payer?.isReview : !!reviews?.length,
+          isList: !!each,
+        };
         story.payers.set(id, Object.assign(story.payers.get(id) ?? fresh, kind));
       }
     if (event.type === "model.replied")
@@ -93,7 +99,9 @@ export class Ledger {
       if (earlier.key === key || !started.has(earlier.key)) return true;
       if (payer.isStep && earlier.task === task) return true;
       const shared = lineOf(payer).filter((each) => lineOf(payers.get(earlier.task)).includes(each));
-      return shared.some(({ invalidatedSeq, isReview }) => !isReview && invalidatedSeq > earlier.seq);
+      return shared.some(
+        ({ invalidatedSeq, isReview, isList }) => !isReview && !isList && invalidatedSeq > earlier.seq,
+      );
     };
     const repeated = this.#payments.find((earlier) => earlier.tool === tool && isForgotten(earlier));
     const approval = approvals.findLast(

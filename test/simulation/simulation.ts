@@ -22,8 +22,10 @@ import { hasEnded, type Summary } from "../../schemas/summary.ts";
 import type { Team } from "../../schemas/team.ts";
 import { Auditor, check } from "./auditor.ts";
 import { diceFor } from "./dice.ts";
+import { ListAuditor } from "./lists.ts";
 import { OutageAuditor } from "./outages.ts";
 import { MODELS } from "./teams.ts";
+import { ToldAuditor } from "./told.ts";
 import { BRIEF, World } from "./world.ts";
 
 const withSetup = (team: Team): Team => ({
@@ -35,6 +37,7 @@ const withSetup = (team: Team): Team => ({
 const MAX_STEPS = 20_000;
 /** How often a person resumes or reworks a run, so that each simulation ends. */
 const MAX_INTERVENTIONS = 3;
+const MAX_TELLS = 5;
 const MAX_STOPS = 12;
 const GHOST = "An outcome that nobody waits for.";
 
@@ -47,11 +50,13 @@ export class Simulation {
   readonly #world: World;
   readonly #isService: boolean;
   #auditor = new Auditor();
+  #told = new ToldAuditor();
+  #lists = new ListAuditor();
   #outages: OutageAuditor;
   #run = "run";
   readonly #crashOdds: number;
-  /** Long outages, and many stops in a row, would be too rare at the usual odds. */
-  readonly #theme: "outages" | "stops" | undefined;
+  /** Long outages, many stops in a row, and a word at just the wrong moment would be too rare at the usual odds. */
+  readonly #theme: "outages" | "stops" | "talk" | undefined;
   /** Rebuilt from what is durable, as it would be read back. */
   #replayed: RunState | undefined;
   readonly #replayedRequests = new Set<string>();
@@ -63,6 +68,7 @@ export class Simulation {
   #life = 0;
   #commands = 0;
   #interventions = 0;
+  #tells = 0;
 
   constructor(team: Team, seed: number) {
     this.#dice = diceFor(seed);
@@ -70,7 +76,7 @@ export class Simulation {
     this.#world = new World(this.#dice);
     this.#crashOdds = this.#dice.pick([0, 0.03, 0.15]);
     this.#isService = this.#dice.chance(0.5);
-    this.#theme = this.#dice.pick(["outages", "stops", ...Array(6)]);
+    this.#theme = this.#dice.pick(["outages", "stops", "talk", "talk", ...Array(4)]);
     this.#outages = new OutageAuditor(this.#isService);
   }
 
@@ -107,6 +113,7 @@ export class Simulation {
     else if (chance(0.08)) this.#meddle();
     else if (this.#theme === "outages" && chance(this.#world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
     else if (this.#theme === "stops" && this.#life < MAX_STOPS && chance(0.4)) this.#shutDown();
+    else if (this.#theme === "talk" && this.#replayed && chance(0.05)) this.#tell(summarize(this.#replayed));
     else if (pending.length > 0 && chance(0.98)) pending.splice(below(pending.length), 1)[0]?.();
     else if (pending.length > 0) this.#clock.advance(chance(0.2) ? 16 * 60_000 : 8000);
     else check(this.#clock.next(), "progress", "the run is stuck: nothing is under way, and no person is asked");
@@ -126,7 +133,8 @@ export class Simulation {
       return true;
     }
     if (chance(0.3)) this.#restart("record");
-    if (!hasEnded(summary.status)) this.#reply(summary);
+    if (this.#tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1)) this.#tell(summary);
+    else if (!hasEnded(summary.status)) this.#reply(summary);
     else if (summary.status === "failed" && chance(0.7)) this.#resume();
     else this.#rework(summary);
     return true;
@@ -139,6 +147,7 @@ export class Simulation {
     if (summary.questions.length > 0 && chance(0.6)) this.#reply(summary);
     else if (chance(0.01)) this.#send({ type: "cancel" });
     else if (chance(0.04) && this.#interventions < MAX_INTERVENTIONS) this.#rework(summary);
+    else if (chance(0.05)) this.#tell(summary);
     else if (chance(0.012) && this.#interventions < MAX_INTERVENTIONS) this.#fork();
     else if (chance(this.#crashOdds)) this.#kill();
     else if (chance(0.02)) this.#shutDown();
@@ -163,6 +172,7 @@ export class Simulation {
     const { kills } = this.#outages;
     [this.#run, this.#world.log, this.#replayed] = [request.id, [], undefined];
     [this.#auditor, this.#outages] = [new Auditor(), new OutageAuditor(this.#isService)];
+    [this.#told, this.#lists] = [new ToldAuditor(), new ListAuditor()];
     this.#world.ledger.startOver();
     this.#pastEffects.clear();
     for (const event of events) this.#store(event, true);
@@ -205,7 +215,17 @@ export class Simulation {
 
   #rework({ tasks }: Summary) {
     this.#interventions++;
-    this.#send({ type: "rework", step: this.#dice.pick(tasks)?.id ?? "none", feedback: "Again." });
+    this.#send({ type: "rework", step: this.#dice.pick(tasks)?.id ?? "none", feedback: `Again, ${this.#commands}.` });
+  }
+
+  /** No two texts are alike, so that the auditor can look for each in a request. */
+  #tell({ tasks }: Summary) {
+    if (this.#tells >= MAX_TELLS) return;
+    const { chance, pick } = this.#dice;
+    const to = chance(0.4) ? pick(tasks)?.id : undefined;
+    const order = { type: "tell", text: `Mind point ${++this.#tells}.`, ...(to && { to }) } as const;
+    const id = this.#send(order);
+    if (chance(0.1)) this.#send(order, id);
   }
 
   /** Delivers a second outcome of an effect that is over, as a confused network might. */
@@ -286,6 +306,8 @@ export class Simulation {
   #store(event: Event, isInherited = false) {
     this.#world.log.push(event);
     this.#auditor.see(event);
+    this.#told.see(event);
+    this.#lists.see(event);
     if (isInherited) this.#outages.kills = Number.POSITIVE_INFINITY;
     this.#outages.see(event);
     this.#world.ledger.see(event);
@@ -297,7 +319,10 @@ export class Simulation {
     for (const effect of effectsOf(state, task))
       if (effect.kind === "model" || effect.kind === "tool") this.#pastEffects.set(effect.key, effect);
     const request = awaitedRequest(state, task);
-    if (request) this.#replayedRequests.add(fingerprint(request));
+    if (!request) return;
+    const text = fingerprint(request);
+    this.#replayedRequests.add(text);
+    this.#told.seeRequest(task.id, text);
   }
 }
 

@@ -36,6 +36,8 @@ const role = fc.record({
   patience: rarely(fc.constantFrom("0s", "30s", "10m")),
 });
 
+const stepsBack = fc.integer({ min: 0, max: 4 });
+
 /** `links` say, for each earlier step, whether this one needs it (1), reviews it (2) or has nothing to do with it. */
 const step = fc.record({
   work: fc.oneof(
@@ -44,12 +46,27 @@ const step = fc.record({
     { arbitrary: fc.constant({ ask: "Is it good?" }), weight: 1 },
   ),
   links: fc.array(fc.constantFrom(0, 0, 1, 1, 2), { minLength: 6, maxLength: 6 }),
+  /** A list of its own, or how far back the step is that gives one. */
+  each: rarely(fc.oneof(fc.array(fc.constantFrom("a", "b"), { maxLength: 3 }), stepsBack, stepsBack, stepsBack)),
+  when: rarely(fc.record({ back: stepsBack, equals: fc.constantFrom(undefined, true, false) })),
 });
 
 const plan = fc.array(step, { minLength: 1, maxLength: 6, size: "max" }).map((steps) =>
-  steps.map(({ work, links }, index) => {
+  steps.map(({ work, links, each, when }, index) => {
     const linked = (kind: number) => links.slice(0, index).flatMap((link, other) => (link === kind ? `s${other}` : []));
-    return { id: `s${index}`, ...work, needs: linked(1), reviews: linked(2) };
+    const from = (back: number, path: string) => ({ $from: `s${index - 1 - (back % index)}`, path });
+    // The result of a step with `each` is a list, which has no such parts.
+    const hasParts = (back: number) => index > 0 && steps[index - 1 - (back % index)]?.each === undefined;
+    const list = typeof each === "number" ? hasParts(each) && from(each, "/list") : each;
+    return {
+      id: `s${index}`,
+      ...work,
+      needs: linked(1),
+      reviews: linked(2),
+      ...(list && !("ask" in work) && { each: list }),
+      ...(list && "tool" in work && work.tool === "put" && { args: { order: { $item: "" } } }),
+      ...(when && hasParts(when.back) && { when: { ...from(when.back, "/flag"), equals: when.equals } }),
+    };
   }),
 );
 
@@ -68,7 +85,7 @@ export const teams = fc
       depth: fc.integer({ min: 1, max: 2 }),
       children: fc.integer({ min: 1, max: 3 }),
       reworks: fc.integer({ min: 0, max: 2 }),
-      tasks: fc.integer({ min: 7, max: 16 }),
+      tasks: fc.integer({ min: 7, max: 22 }),
       tokens: rarely(fc.integer({ min: 200, max: 3000 })),
     }),
   })
@@ -79,12 +96,18 @@ export const teams = fc
       pay: command("once"),
       publish: command("once", true),
     };
+    // A team whose own lists pass limits.tasks is not valid.
+    const written = "plan" in entry ? entry.plan.flatMap(({ each }) => (Array.isArray(each) ? each : [])).length : 0;
     const file = {
       name: "simulated",
       model: MODELS[0],
       tools,
       mcp: { far: { command: ["server"] } },
-      limits: reserve && limits.tokens ? { ...limits, tokens: 3 * limits.tokens, reserve } : limits,
+      limits: {
+        ...limits,
+        tasks: limits.tasks + written,
+        ...(reserve && limits.tokens && { tokens: 3 * limits.tokens, reserve }),
+      },
       ...entry,
       ...rest,
     };

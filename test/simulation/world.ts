@@ -7,7 +7,7 @@ import { Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import { check } from "./auditor.ts";
 import type { Dice } from "./dice.ts";
-import { erraticReply } from "./erratic-model.ts";
+import { erraticReply, someResult } from "./erratic-model.ts";
 import { Ledger } from "./ledger.ts";
 
 export const BRIEF = { request: "Do the simulated job.", constraints: ["Do it well."] };
@@ -21,6 +21,7 @@ const BOOK = Playbook.parse({
 });
 const described = { description: "", parameters: { type: "object", properties: {} }, effect: "once" } as const;
 const FAR: Tool = { kind: "mcp", name: "far_act", server: "far", remoteName: "act", ...described };
+const PICTURE = { id: "0".repeat(32), mediaType: "image/png", base64: "AAAA", tokens: 50 } as const;
 
 function checkRequest({ messages }: ModelRequest) {
   check(
@@ -182,6 +183,8 @@ export class World {
         output: "Saved.",
         gained: { kind: "script", name: String(args.name), script: "", ...described },
       };
-    return { status: "ok", output: chance(0.15) ? "Long. ".repeat(chance(0.1) ? 6000 : 400) : "Done." };
+    if (tool.name === "read_file" && chance(0.3)) return { status: "ok", output: "A picture.", pictures: [PICTURE] };
+    const output = chance(0.15) ? "Long. ".repeat(chance(0.1) ? 6000 : 400) : JSON.stringify(someResult(this.#dice));
+    return { status: "ok", output };
   }
 }

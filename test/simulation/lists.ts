@@ -1,0 +1,62 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Event } from "../../schemas/events.ts";
+import type { PlannedStep } from "../../schemas/step.ts";
+import { check } from "./auditor.ts";
+
+interface Listed {
+  readonly step: PlannedStep;
+  /** Task ids by step id, in its plan. */
+  readonly peers: ReadonlyMap<string, string>;
+  items?: readonly PlannedStep[] | undefined;
+  output?: unknown;
+}
+
+function parsed(output: unknown): unknown {
+  try {
+    return typeof output === "string" ? JSON.parse(output) : output;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Works out each list and condition for itself. Simulated teams use only paths of one key, and flags that are booleans. */
+export class ListAuditor {
+  readonly #tasks = new Map<string, Listed>();
+
+  see(event: Event) {
+    const at = `event ${event.seq} (${event.type} ${event.task ?? ""})`;
+    const task = this.#tasks.get(event.task ?? "");
+    if (event.type === "plan.started" || event.type === "plan.revised") {
+      const { steps } = event.data;
+      const peers = new Map(steps.map(({ id, taskId }) => [id, taskId]));
+      for (const step of steps) this.#tasks.set(step.taskId, { ...this.#tasks.get(step.taskId), step, peers });
+      if (task?.step.each) task.items = steps;
+    }
+    if (!task) return;
+    if (event.type === "task.started") check(this.#isDue(task), "when", `${at} runs a step that was to be passed over`);
+    if (event.type === "task.passed_over") {
+      check(!this.#isDue(task), "when", `${at} passes over a step that was to run`);
+      Object.assign(task, { output: null, items: undefined });
+    }
+    if (event.type !== "task.completed") return;
+    task.output = event.data.output;
+    const { step, items = [] } = task;
+    if (!step.each) return;
+    const list = Array.isArray(step.each) ? step.each : this.#partOf(task, step.each);
+    const values = items.map(({ item }) => item?.value);
+    check(isDeepStrictEqual(values, list), "each", `${at} has other items than its list`);
+    const outputs = items.map(({ taskId }) => this.#tasks.get(taskId)?.output);
+    check(isDeepStrictEqual(outputs, task.output), "each", `${at} is not the results of its items, in order`);
+  }
+
+  #partOf({ peers }: Listed, { $from, path = "" }: { $from: string; path?: string | undefined }): unknown {
+    const whole = parsed(this.#tasks.get(peers.get($from) ?? "")?.output);
+    return whole === null ? null : (whole as Record<string, unknown> | undefined)?.[path.slice(1)];
+  }
+
+  #isDue(task: Listed): boolean {
+    const { each, when } = task.step;
+    if (each && !Array.isArray(each) && this.#partOf(task, each) === null) return false;
+    return !when || this.#partOf(task, when) === (when.equals ?? true);
+  }
+}
