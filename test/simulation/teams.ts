@@ -70,13 +70,28 @@ const plan = fc.array(step, { minLength: 1, maxLength: 6, size: "max" }).map((st
   }),
 );
 
+/** A list that is found, worked through and reviewed. Random plans come to this too rarely. */
+const reviewedList = fc
+  .tuple(step, step, fc.constantFrom(...ROLES), fc.constantFrom(["s1"], ["s0", "s1"]))
+  .filter(([finder, worker]) => !("ask" in finder.work || "ask" in worker.work))
+  .map(([finder, worker, role, reviews]) => [
+    { id: "s0", ...finder.work, each: undefined },
+    { id: "s1", ...worker.work, each: { $from: "s0", path: "/list" } },
+    { id: "s2", role, reviews, each: undefined },
+  ]);
+
 const command = (effect: string, approval = false) => ({ command: ["tool"], effect, approval });
 
 /** Valid teams that use every feature, with limits small enough to be met. */
 export const teams = fc
   .record({
     roles: fc.record({ ann: role, bob: role, cid: role }),
-    entry: fc.oneof(fc.constant({ lead: "ann" }), fc.record({ plan }), fc.record({ plan })),
+    entry: fc.oneof(
+      fc.constant({ lead: "ann" }),
+      fc.record({ plan }),
+      fc.record({ plan }),
+      fc.record({ plan: reviewedList }),
+    ),
     verify: rarely(fc.constantFrom(...ROLES)),
     retries: fc.integer({ min: 0, max: 2 }),
     reserve: fc.boolean(),
