@@ -1,18 +1,10 @@
 // Fixed plans of 100 and 1,000 steps against a model with no latency, as one chain and as a fan that ends in a join.
 // Time is the median of five rounds. Memory is the heap that the run holds at its last step, after garbage collection.
 import { join } from "node:path";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { defineTeam, openArtel } from "../../dist/packages/sdk/index.js";
 import { startChatServer, textReply } from "./support/chat-server.mjs";
 import { atMost, medianOf, tenfoldRatio } from "./support/figures.mjs";
-
-setFlagsFromString("--expose-gc");
-const collectGarbage = runInNewContext("gc");
-function heapBytes() {
-  for (let round = 0; round < 3; round++) collectGarbage();
-  return process.memoryUsage().heapUsed;
-}
+import { heapBytes } from "./support/heap.mjs";
 
 const SHAPES = {
   chain: (ids, index) => ids.slice(Math.max(index - 1, 0), index),

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startChatServer } from "./support/chat-server.mjs";
 import { JOBS, tokensIn } from "./support/coordination-job.mjs";
-import { timeMs } from "./support/figures.mjs";
+import { atMost, timeMs } from "./support/figures.mjs";
 import { MECHANISMS, stageReplies } from "./support/mechanisms.mjs";
 
 const LATENCY_MS = { call: 10, uncachedToken: 0.002, outputToken: 0.25 };
@@ -49,13 +49,17 @@ async function measure(job, mechanism, data) {
 export default async function ({ scratch }) {
   const rows = [];
   for (const [jobName, job] of Object.entries(JOBS)) {
+    const outputs = {};
     for (const [name, mechanism] of Object.entries(MECHANISMS)) {
       // The first time fills the tokenizer's cache, so that counting takes none of the time.
       await measure(job, mechanism, join(scratch, `warm-${rows.length}`));
       const { calls, input, uncached, output, ms } = await measure(job, mechanism, join(scratch, `${rows.length}`));
       const value = `${calls} calls; tokens ${input} in (${uncached} uncached), ${output} out; ${(ms / 1000).toFixed(2)} s`;
       rows.push({ measure: `${jobName}, as ${name}`, value });
+      outputs[name] = output;
     }
+    const ratio = outputs["`delegate`, by reference"] / outputs["`plan`, in full"];
+    rows.push(atMost(`${jobName}: output by reference, against a plan's`, ratio, 1.15));
   }
   return rows;
 }

@@ -80,8 +80,8 @@ export const MECHANISMS = {
     })),
   },
   "a shared chat": { replies: () => [], run: sharedChat },
-  "`delegate`": {
-    // A child sees only its task, so the lead writes out again what the child builds on.
+  "`delegate`, written out": {
+    // Without `needs` a child sees only its task, so the lead writes out again what the child builds on.
     replies(job) {
       const taskOf = (stage) =>
         [
@@ -95,6 +95,16 @@ export const MECHANISMS = {
         finalOutput(job),
       ];
     },
+    run: withLead,
+  },
+  "`delegate`, by reference": {
+    // A child's id is the name of its role, where that is free.
+    replies: (job) => [
+      ...wavesOf(job).map((wave) =>
+        callsReply(wave.map(stepOf).map(({ role, task, needs }) => ["delegate", { role, task, needs }])),
+      ),
+      callsReply([["finish", { result: { $from: job.stages.at(-1).role } }]]),
+    ],
     run: withLead,
   },
   "`plan`, in waves": {
