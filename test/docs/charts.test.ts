@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { sideTurn } from "../../packages/core/kinds/answer/index.ts";
+import { eachOf } from "../../packages/core/kinds/each/index.ts";
 import { STEP_KINDS } from "../../packages/core/kinds/index.ts";
 import { planMachine } from "../../packages/core/plan/chart.ts";
 import { runMachine } from "../../packages/core/run/chart.ts";
@@ -38,7 +39,7 @@ const CHARTS = Object.fromEntries([
   ["run", diagram("running", arrowsOf(runMachine))],
   ["plan", diagram("running", arrowsOf(planMachine))],
   ["step", diagram("pending", arrowsOf(STEP_KINDS[0].chart).filter(isShared))],
-  ...[...STEP_KINDS, sideTurn].map(ofKind),
+  ...[...STEP_KINDS, eachOf(STEP_KINDS[0]), sideTurn].map(ofKind),
 ]);
 
 test("the charts of the architecture page are those of the machines (`npm run charts` draws them)", async () => {
