@@ -53,8 +53,9 @@ describe.each([...PROVIDERS, "lab", "ai-sdk"])("a request to %s", (provider) => 
       encodeRequest(team, requestTo(provider, { messages }));
       messages = CHANGES.turn(messages, "ok");
     }
+    // Each look reads it once for its text and once for its pictures.
     // Anthropic's is written twice with a cache mark and once without, and read once for its fingerprint.
-    expect(reads).toBe(provider === "anthropic" ? 4 : 1);
+    expect(reads).toBe(provider === "anthropic" ? 8 : 2);
   });
 
   test("holds no lone surrogate, and keeps whole pairs and backslashes", () => {

@@ -11,20 +11,25 @@ export const pdfAsText = (part: Part): Part =>
     ? { type: "text", text: `${section("attachment", part.text, part.name)}\n\n` }
     : part;
 
-const made = new WeakMap<Message, Message>();
+const made = new WeakMap<Message, Message | undefined>();
+
+/** Remembered, so that a turn does not read the old results again. */
+function picturesOf(message: Message): Message | undefined {
+  if (message.role !== "tool" || made.has(message)) return made.get(message);
+  const pictures = mediaOf(message);
+  const content = [...textContent(`The picture from your call of ${message.tool}:`), ...pictures];
+  made.set(message, pictures.length > 0 ? { seq: message.seq, role: "user", content } : undefined);
+  return made.get(message);
+}
 
 /** For an API that takes no picture in a tool's result: those of a turn follow its results, as the user's. */
 export function withPicturesApart(messages: readonly Message[]): readonly Message[] {
-  if (!messages.some((message) => message.role === "tool" && message.content.length > 1)) return messages;
+  if (!messages.some(picturesOf)) return messages;
   let waiting: Message[] = [];
   return messages.flatMap((message, index) => {
     if (message.role !== "tool") return message;
-    if (mediaOf(message).length > 0) {
-      const content = [...textContent(`The picture from your call of ${message.tool}:`), ...mediaOf(message)];
-      const apart = made.get(message) ?? { seq: message.seq, role: "user", content };
-      made.set(message, apart);
-      waiting.push(apart);
-    }
+    const apart = picturesOf(message);
+    if (apart) waiting.push(apart);
     if (messages[index + 1]?.role === "tool") return message;
     const all = [message, ...waiting];
     waiting = [];

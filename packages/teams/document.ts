@@ -95,7 +95,11 @@ export class SourceDocument {
     const parser = new Parser(this.#lines.addNewLine);
     this.#lines.addNewLine(0);
     for (const lexeme of new Lexer().lex(text)) {
-      yield* parser.next(lexeme);
+      for (const token of parser.next(lexeme)) {
+        yield token;
+        // Only the first mistake is reported, and each further one would cost a stack trace.
+        if (token.type === "error") return;
+      }
       // Beside the collections, the stack holds the document and the scalar being read.
       if (parser.stack.length > CAPS.nestingLevels + 2) this.#failAt(parser.offset, TOO_DEEP);
     }

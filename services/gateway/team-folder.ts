@@ -22,7 +22,7 @@ interface Reading {
 async function isSomethingElse(path: string): Promise<boolean> {
   try {
     const text = await readTextFile(path, { what: "file", maxBytes: CAPS.teamFileBytes, code: "invalid_team" });
-    const value: unknown = parse(text, { logLevel: "error" });
+    const value: unknown = parse(text, { logLevel: "error", uniqueKeys: false });
     return !isJsonObject(value) || !TEAM_KEYS.some((key) => key in value);
   } catch {
     return false;

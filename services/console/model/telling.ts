@@ -1,6 +1,5 @@
 import type { RunState, Task } from "../../../packages/core/index.ts";
-import { canGoBack } from "../../../packages/core/run/commands/rework.ts";
-import { resultAgent } from "../../../packages/core/run/commands/tell.ts";
+import { resultAgent, willGoOn } from "../../../packages/core/run/commands/tell.ts";
 
 /** What the box says of itself, so that nobody sets work going unawares. */
 export interface Telling {
@@ -10,10 +9,6 @@ export interface Telling {
 }
 
 const ONCE_RESUMED = "It takes effect once you resume the run.";
-
-/** A step with `each` has no role of its own, but passes what it is told on to its items. */
-export const canBeTold = (task: Task): boolean =>
-  task.step.role !== undefined && (task.hasEnded ? canGoBack(task) : !!task.plan?.includes(task));
 
 function toRun(state: RunState): Omit<Telling, "label"> {
   if (state.phase === "completed") {
@@ -28,8 +23,7 @@ function toRun(state: RunState): Omit<Telling, "label"> {
 }
 
 function toTask(state: RunState, task: Task): Omit<Telling, "label"> {
-  const goesOnAnyway = task.isLost && state.phase === "failed" && task.plan === state.root;
-  if (task.hasEnded && !goesOnAnyway) {
+  if (!willGoOn(state, task)) {
     const run = state.hasEnded ? " and sets the run going again" : "";
     return {
       hint: `It has finished, so this reopens it${run}. What was built on its result is made again.`,

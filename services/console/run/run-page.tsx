@@ -1,7 +1,7 @@
 import { CircleAlert, WifiOff } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
+import { canBeTold } from "../../../packages/core/run/commands/tell.ts";
 import { RunFeed, type RunView } from "../model/run-feed.ts";
-import { canBeTold } from "../model/telling.ts";
 import { amendQuery, href, type Route } from "../route.ts";
 import { useStore } from "../store.ts";
 import { useTitle } from "../ui/page.tsx";

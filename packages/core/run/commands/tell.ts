@@ -10,10 +10,13 @@ import { canGoBack, refuseWhileCancelling, rework } from "./rework.ts";
 
 const MAX_NAMED = 20;
 
-const isAgents = ({ step }: Task): boolean => step.role !== undefined;
+/** A step with `each` has no role of its own, but passes what it is told on to its items. */
+export const canBeTold = (task: Task): boolean =>
+  task.step.role !== undefined && (task.hasEnded ? canGoBack(task) : !!task.plan?.includes(task));
 
-const canBeTold = (task: Task): boolean =>
-  isAgents(task) && (task.hasEnded ? canGoBack(task) : !!task.plan?.includes(task));
+/** Whether it has a turn ahead, if only once the run is resumed. */
+export const willGoOn = (state: RunState, task: Task): boolean =>
+  !task.hasEnded || (task.isLost && state.phase === "failed" && task.plan === state.root);
 
 /** The agent whose result is the run's, which takes up what is said once the work is done. */
 export function resultAgent({ root, team }: RunState): Task | undefined {
@@ -31,7 +34,9 @@ function amend(state: RunState, told: Draft): Draft[] {
   throw new ArtelError(
     "conflict",
     `Run ${state.id} has completed, and its result came from "${resultStep(state.team)}", which is no agent that could go on.`,
-    ids.length > 0 ? `Name a step to reopen with --to: ${shortList(ids, MAX_NAMED)}.` : "Start a new run.",
+    ids.length > 0
+      ? `Name a step to reopen with --to: ${shortList(ids, MAX_NAMED)}.`
+      : "Start a new run.",
   );
 }
 
@@ -66,8 +71,7 @@ export function tell(state: RunState, { id, run, text, to }: CommandOf<"tell">):
     );
   if (to === undefined) return amend(state, event("run.told", undefined, { text, command: id }));
   const task = addressee(state, to);
-  const willGoOn = !task.hasEnded || (task.isLost && state.phase === "failed" && task.plan === state.root);
-  if (willGoOn) return [event("run.told", undefined, { text, to: task.id, command: id })];
+  if (willGoOn(state, task)) return [event("run.told", undefined, { text, to: task.id, command: id })];
   const stopped = atWorkOn(task).map((each) => each.id);
   if (stopped.length === 0) return rework(state, { id, run, step: task.id, feedback: text });
   throw new ArtelError(

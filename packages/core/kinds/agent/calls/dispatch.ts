@@ -53,7 +53,7 @@ function takenName({ state, task }: Calling<Agent>, name: string): boolean {
 function commits({ name, effect }: Tool, call: Call): boolean {
   const steps = handsOutWork(name) ? parseArguments(call.arguments)?.steps : undefined;
   const runsTools = Array.isArray(steps) && steps.some((step) => isJsonObject(step) && step.tool);
-  return effect !== "none" || endsTask(name) || runsTools;
+  return effect !== "none" || endsTask(name) || name === "step_done" || runsTools;
 }
 
 function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offered: readonly Tool[]): Move {
