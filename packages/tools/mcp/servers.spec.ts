@@ -34,10 +34,13 @@ describe("the reference servers on stdio", () => {
     await expect(equip(["lab.write_fil"])).rejects.toThrow(/"lab" has no tool "write_fil". Did you mean "write_file"/);
   });
 
-  test("everything: data stays data, and an image is only named", async () => {
+  test("everything: data stays data, and an image is a picture", async () => {
     const { use } = withServer({ command: EVERYTHING });
     expect((await use("get-structured-content", { location: "Chicago" })).output).toHaveProperty("temperature");
-    expect(await use("get-tiny-image")).toEqual(outcome("ok", /\[image\/png data/));
+    expect(await use("get-tiny-image")).toEqual({
+      ...outcome("ok", /a picture of 20 by 20 pixels/),
+      pictures: [expect.objectContaining({ mediaType: "image/png" })],
+    });
   });
 });
 
