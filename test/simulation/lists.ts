@@ -33,7 +33,13 @@ export class ListAuditor {
       if (task?.step.each) task.items = steps;
     }
     if (!task) return;
-    if (event.type === "task.started") check(this.#isDue(task), "when", `${at} runs a step that was to be passed over`);
+    const { when } = task.step;
+    const read = when?.path ? this.#tasks.get(task.peers.get(when.$from) ?? "")?.output : undefined;
+    const readsProse = typeof read === "string" && parsed(read) === undefined;
+    if (event.type === "task.started")
+      check(readsProse || this.#isDue(task), "when", `${at} runs a step that was to be passed over`);
+    if (["model.requested", "tool.started", "task.completed", "task.passed_over"].includes(event.type))
+      check(!readsProse, "when", `${at} goes on with a condition that cannot be read`);
     if (event.type === "task.passed_over") {
       check(!this.#isDue(task), "when", `${at} passes over a step that was to run`);
       Object.assign(task, { output: null, items: undefined });

@@ -37,3 +37,12 @@ export function whyPassedOver(state: RunState, { step, plan }: Task, basis: Basi
   const wanted = equals === undefined ? "" : `, not ${shown(equals)}`;
   return holds ? undefined : `${placeIn($from, path)} is ${shown(found.value)}${wanted}`;
 }
+
+/** Prose where data was expected says neither yes nor no. */
+export function whyUndecidable(state: RunState, { step: { when } }: Task, basis: Basis): string | undefined {
+  const whole = when?.path ? lookUpIn(state, basis)(when.$from, "") : undefined;
+  if (!when || !whole || "problem" in whole || typeof whole.value !== "string") return undefined;
+  if (parseJson(whole.value) !== undefined || !("problem" in lookUpIn(state, basis)(when.$from, when.path ?? "")))
+    return undefined;
+  return `Its \`when\` reads ${placeIn(when.$from, when.path)}, but that result is not JSON: ${shown(whole.value)}. Give that step's role an \`output\` schema.`;
+}

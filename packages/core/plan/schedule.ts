@@ -2,7 +2,7 @@ import type { Basis } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { event, type Move } from "../task/rule.ts";
 import type { Task } from "../task/task.ts";
-import { whyPassedOver } from "./condition.ts";
+import { whyPassedOver, whyUndecidable } from "./condition.ts";
 
 // From the last, which is the likeliest to be missing: a step with a thousand needs is looked at a thousand times.
 export const hasItsNeeds = ({ needs }: Task): boolean => !needs.findLast((need) => !need.result);
@@ -21,7 +21,9 @@ export function schedule(state: RunState, task: Task, isQueued: boolean): Move {
   if (!plan || !hasItsNeeds(task) || !isReleased(task))
     return isQueued ? [event("task.dequeued", task, {})] : undefined;
   const basisNow = (): Basis => Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
-  const reason = step.when || step.each ? whyPassedOver(state, task, basisNow()) : undefined;
+  // One that cannot be decided starts, and fails before it does anything.
+  const isConditional = (step.when || step.each) && !whyUndecidable(state, task, basisNow());
+  const reason = isConditional ? whyPassedOver(state, task, basisNow()) : undefined;
   if (reason !== undefined) return [event("task.passed_over", task, { basis: basisNow(), reason })];
   if (task.kind.takesSlot) {
     const { working, queued } = plan.siblings;

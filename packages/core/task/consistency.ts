@@ -1,10 +1,11 @@
 import type { Draft } from "../../../schemas/types.ts";
+import { whyUndecidable } from "../plan/condition.ts";
 import type { Plan } from "../plan/plan.ts";
 import { failureExcerpt } from "../prompts/cutting.ts";
 import type { RunState } from "../run/run-state.ts";
 import { dropMessage } from "./inbox.ts";
 import { event } from "./rule.ts";
-import { stop } from "./stopping.ts";
+import { fail, stop } from "./stopping.ts";
 import type { Task } from "./task.ts";
 import { lastEntry } from "./transcript.ts";
 
@@ -63,6 +64,11 @@ function dismiss(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
   return lost && [event("task.skipped", task, { because: lost.id })];
 }
 
+function failUndecidable(state: RunState, task: Task): Draft[] | undefined {
+  const problem = task.isActive && whyUndecidable(state, task, task.context.basis);
+  return problem ? fail(task, "invalid_input", problem) : undefined;
+}
+
 /** An outage fails a child and then its parent. A failure that the parent has already acted on is left alone. */
 function plansToRetry(owner: Task): Plan[] {
   if (owner.state !== "failed") return [];
@@ -105,6 +111,7 @@ export function makeConsistent(state: RunState, task: Task): Draft[] | undefined
     (plan &&
       (invalidate(state, task, plan) ??
         dismiss(state, task, plan) ??
+        failUndecidable(state, task) ??
         revive(state, task, plan) ??
         passFeedbackOn(task, plan)))
   );

@@ -90,3 +90,48 @@ describe("a follow-up", () => {
     expect(run.news("a")).toContain("In French.");
   });
 });
+
+describe("what a person said is not lost", () => {
+  const chain = { roles: { worker: {} }, plan: [step("a"), step("b", { needs: ["a"] })] };
+  const completed = () => {
+    const run = story(chain);
+    for (const id of ["a", "b"]) run.says(id, "Done.");
+    return run;
+  };
+
+  test("feedback that is newer than an amendment says so", () => {
+    const run = completed();
+    run.order({ type: "tell", text: "Use commas." });
+    run.says("b", "With commas.");
+    run.order({ type: "rework", step: "a", feedback: "Use tabs after all." });
+    expect(run.news("a")).toMatch(/tabs after all.*latest word.*Use commas/s);
+  });
+
+  test("a task that starts afresh still has what it was told", () => {
+    const run = completed();
+    run.order({ type: "tell", text: "Sign it.", to: "b" });
+    run.says("b", "Signed.");
+    run.order({ type: "rework", step: "a", feedback: "Again." });
+    run.says("a", "Other.");
+    expect(run.prompt("b")).toContain("Sign it.");
+  });
+
+  test("an amendment that no agent would hear is refused", () => {
+    const run = story({ ...chain, plan: [step("a"), { id: "ok", ask: "Send it?", needs: ["a"] }] });
+    run.says("a", "Done.");
+    expect(() => run.order({ type: "tell", text: "In French." })).toThrow(/--to: a/);
+  });
+
+  test("the finished items of a step are told too", () => {
+    const run = story({ ...chain, plan: [step("port", { each: ["x", "y"] })] });
+    run.says("port.1", "Done.");
+    run.order({ type: "tell", text: "In French.", to: "port" });
+    expect(run.news("port.1")).toContain("In French.");
+  });
+
+  test("a `when` that reads into prose fails its step", () => {
+    const run = story({ ...chain, plan: [step("a"), step("b", { when: { $from: "a", path: "/ok" } })] });
+    run.says("a", "I think so.");
+    expect(run.summary().error).toMatchObject({ code: "invalid_input", message: expect.stringContaining("not JSON") });
+  });
+});

@@ -48,3 +48,7 @@ export const wordsFor = ({ words }: RunState, task: Task, after: number, before 
   task.kind.listens ? words.filter((word) => word.seq > after && word.seq < before && isFor(task.actsFor, word)) : [];
 
 export const unheardBy = (state: RunState, task: Task): Word[] => wordsFor(state, task, task.context.heardSeq);
+
+/** What a person said in sending this very task back, as if they had told it. */
+export const sendingsOf = ({ words }: RunState, { id }: Task, before: number): Word[] =>
+  words.filter(({ seq, about }) => seq < before && about?.includes(id)).map(({ seq, text }) => ({ seq, text, to: id }));

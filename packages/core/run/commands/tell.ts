@@ -25,18 +25,17 @@ export function resultAgent({ root, team }: RunState): Task | undefined {
 }
 
 function amend(state: RunState, told: Draft): Draft[] {
-  if (state.phase !== "completed") return [told];
   const agent = resultAgent(state);
+  const willBeHeard = agent || !state.root || state.steps.some((task) => canBeTold(task) && !task.result);
+  if (state.phase !== "completed" && willBeHeard) return [told];
   if (agent) return [event("run.resumed", undefined, {}), told, followUp(agent)];
   const ids = state.steps
     .filter((task) => canBeTold(task) && !task.step.verifies && !task.step.item)
     .map(({ id }) => id);
   throw new ArtelError(
     "conflict",
-    `Run ${state.id} has completed, and its result came from "${resultStep(state.team)}", which is no agent that could go on.`,
-    ids.length > 0
-      ? `Name a step to reopen with --to: ${shortList(ids, MAX_NAMED)}.`
-      : "Start a new run.",
+    `No agent of run ${state.id} has work left, and its result comes from "${resultStep(state.team)}", which is no agent that could go on.`,
+    ids.length > 0 ? `Name a step to reopen with --to: ${shortList(ids, MAX_NAMED)}.` : "Start a new run.",
   );
 }
 
@@ -61,6 +60,9 @@ function atWorkOn(task: Task): Task[] {
   return [...resting].filter(({ isActive, kind }) => isActive && kind.icon !== "person");
 }
 
+const finishedItems = ({ step, everyPlan: [plan] }: Task): Task[] =>
+  (step.each && plan?.state === "running" && plan.steps.filter(({ state }) => state === "completed")) || [];
+
 export function tell(state: RunState, { id, run, text, to }: CommandOf<"tell">): Draft[] {
   refuseWhileCancelling(state);
   if (state.phase === "cancelled")
@@ -71,7 +73,8 @@ export function tell(state: RunState, { id, run, text, to }: CommandOf<"tell">):
     );
   if (to === undefined) return amend(state, event("run.told", undefined, { text, command: id }));
   const task = addressee(state, to);
-  if (willGoOn(state, task)) return [event("run.told", undefined, { text, to: task.id, command: id })];
+  if (willGoOn(state, task))
+    return [event("run.told", undefined, { text, to: task.id, command: id }), ...finishedItems(task).map(followUp)];
   const stopped = atWorkOn(task).map((each) => each.id);
   if (stopped.length === 0) return rework(state, { id, run, step: task.id, feedback: text });
   throw new ArtelError(

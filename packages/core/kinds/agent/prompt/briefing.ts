@@ -10,12 +10,13 @@ import { listCalls, withdrawnCalls } from "../../../task/past-calls.ts";
 import { furtherUpstream, mergeAssumptions, type Result } from "../../../task/result.ts";
 import type { Task } from "../../../task/task.ts";
 import type { EntryOf } from "../../../task/transcript.ts";
-import { FOLLOW_UP, wordsFor } from "../../../task/words.ts";
+import { FOLLOW_UP, sendingsOf, wordsFor } from "../../../task/words.ts";
 import { asText, excerpt, shortList, sliceWhole } from "../../../text.ts";
 
 /** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
 const MAX_UPSTREAM_LISTED = 30;
 const MAX_ITEMS_LISTED = 200;
+const ITEM_CHARS = 80;
 
 function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): string | false {
   const cut = (text: string): string =>
@@ -28,9 +29,12 @@ function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): stri
 }
 
 /** So that a reviewer can send back single items. */
-function itemsNote({ step }: Task, { task, items }: Result): string | false {
+function itemsNote({ tasks }: RunState, { step }: Task, { task, items }: Result): string | false {
   if (!items?.length || !step.reviews?.includes(task.step.id)) return false;
-  return `The results of "${task.step.id}" came, in this order, from ${shortList(items, MAX_ITEMS_LISTED)}. To send back only some, name them in \`steps\`.`;
+  const named = items.map(
+    (id) => `${id} (${excerpt(JSON.stringify(tasks.get(id)?.step.item?.value ?? null), ITEM_CHARS)})`,
+  );
+  return `The results of "${task.step.id}" came, in this order, from ${shortList(named, MAX_ITEMS_LISTED)}. To send back only some, name them in \`steps\`.`;
 }
 
 function taskText(state: RunState, task: Task, { seq, basis }: EntryOf<"briefing">): string {
@@ -43,7 +47,7 @@ function taskText(state: RunState, task: Task, { seq, basis }: EntryOf<"briefing
   return paragraphs([
     text ?? fallback,
     !!reviews?.length && `You review: ${reviews.join(", ")}.`,
-    ...state.resultsOf(basis).map((result) => itemsNote(task, result)),
+    ...state.resultsOf(basis).map((result) => itemsNote(state, task, result)),
   ]);
 }
 
@@ -74,10 +78,25 @@ function doneBefore(task: Task, { seq }: EntryOf<"briefing">): string | false {
   );
 }
 
+/** Amendments that it has yet to hear are shown after the feedback, even when they are older. */
+function rankNote(state: RunState, task: Task, { seq, feedback }: EntryOf<"briefing">): string | false {
+  const sent = sendingsOf(state, task, seq).findLast(({ text }) => text === feedback);
+  const last = wordsFor(state, task, 0, seq).at(-1);
+  return (
+    !!sent &&
+    !!last &&
+    last.seq < sent.seq &&
+    "This feedback is the user's latest word, and outranks their amendments so far."
+  );
+}
+
 function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
   const { seq, basis, feedback, diff } = entry;
   const { request, constraints, attachments } = state.context;
-  const [words, { item }] = [wordsFor(state, task, 0, seq), task.step];
+  const { item } = task.step;
+  // A new conversation would otherwise undo what the user had an earlier one change.
+  const earlier = sendingsOf(state, task, seq).filter(({ text }) => text !== feedback);
+  const words = [...wordsFor(state, task, 0, seq), ...earlier].sort((a, b) => a.seq - b.seq);
   const needed = state.resultsOf(basis);
   // The verifier comes after every step, and judges only one of them.
   const isShown = (result: Result): boolean =>
@@ -99,6 +118,7 @@ function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit:
     feedback !== undefined &&
       feedback !== FOLLOW_UP &&
       `An earlier attempt was sent back:\n${section("feedback", feedback)}`,
+    rankNote(state, task, entry),
   ]);
 }
 
@@ -118,6 +138,7 @@ function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, l
       : feedback === FOLLOW_UP
         ? "There is more from the user. Take it in, then hand in the whole result again."
         : `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`,
+    rankNote(state, task, entry),
   ]);
 }
 
