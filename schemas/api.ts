@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
 import { Brief, Feedback } from "./commands.ts";
+import { Context } from "./context.ts";
 import { Name, RunId } from "./names.ts";
+import { RunFilter } from "./summary.ts";
 
 /** Limits on what one HTTP request may carry. `docs/http.md` lists them. */
 export const API_CAPS = {
@@ -28,6 +30,7 @@ export const StartRequest = z.strictObject({
     .array(z.strictObject({ name: z.string().min(1).max(CAPS.attachmentNameChars), content: FileContent }))
     .max(CAPS.attachments)
     .optional(),
+  context: Context.optional(),
   id: RunId.optional(),
   files: z
     .record(z.string(), FileContent)
@@ -56,8 +59,9 @@ export type ForkRequest = z.infer<typeof ForkRequest>;
 export const Accepted = z.object({ id: z.string() });
 export type Accepted = z.infer<typeof Accepted>;
 
-/** The query of `GET /v1/runs`, which answers with a `RunPage`. */
+/** The query of `GET /v1/runs`, which answers with a `RunPage`. It also takes `context.KEY=VALUE`. */
 export const PageQuery = z.object({
+  ...RunFilter.omit({ context: true }).shape,
   limit: z.coerce.number().int().min(1).max(API_CAPS.pageEntries).default(50),
   cursor: z.string().max(512).optional(),
 });

@@ -9,6 +9,8 @@ export const CAPS = {
   constraints: 200,
   /** A constraint, or a person's answer, reason or feedback. */
   textChars: 1_000_000,
+  contextKeys: 32,
+  contextValueChars: 1000,
   attachments: 20,
   attachmentNameChars: 255,
   /** Of all attachments together. As base64 they then fit the body of an HTTP request. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
+import { Context, Traceparent } from "./context.ts";
 import { Attachment } from "./media.ts";
 import { RunId } from "./names.ts";
 import { Reply } from "./question.ts";
@@ -44,6 +45,8 @@ export const Command = z.discriminatedUnion("type", [
     type: z.literal("start"),
     ...addressed,
     ...Brief.shape,
+    context: Context.optional(),
+    traceparent: Traceparent.optional(),
     team: Team,
     workspace: z.string(),
     fresh: z.boolean().optional(),

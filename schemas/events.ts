@@ -21,6 +21,8 @@ const nonce = text;
 const snapshot = text.optional();
 /** The workspace was made for this run, as on a server, so the team's `setup` runs in it. */
 const fresh = z.boolean().optional();
+/** The queue whose workers are to make the call. */
+const queue = text.optional();
 /** Of the bytes that were sent to the model service. */
 const requestHash = text.optional();
 /** How long the call waited for a place at its provider, which is no working time. */
@@ -76,6 +78,8 @@ export const EVENT_DATA = {
     request: text,
     constraints: z.array(text),
     attachments: z.array(Attachment).optional(),
+    context: z.record(text, text).optional(),
+    traceparent: text.optional(),
     team: Team,
     workspace: text,
     fresh,
@@ -126,7 +130,7 @@ export const EVENT_DATA = {
   "task.queued": z.object({}),
   "task.dequeued": z.object({}),
   "task.started": z.object({ attempt: Seq, role: text.optional(), basis: Basis }),
-  "task.preparing": z.object({}),
+  "task.preparing": z.object({ queue }),
   "task.equipped": z.object({
     tools: z.array(Tool),
     /** `tools` has all of its MCP tools, so any other is gone. */
@@ -180,6 +184,7 @@ export const EVENT_DATA = {
     reserved: z.object({ tokens: z.number(), cost: z.number() }).optional(),
     /** Less than the role's, so that it fits the budget. */
     maxOutputTokens: z.int().min(1).optional(),
+    queue,
   }),
   /** The task goes on with another of its role's models. */
   "model.switched": z.object({ model: text, reason: text }),
@@ -211,7 +216,14 @@ export const EVENT_DATA = {
   /** A tool step's call, which no model made. */
   "tool.requested": z.object({ call: ToolCall, approved: z.boolean().optional() }),
   /** With `args`, the runtime runs `tool` in place of the call, as it does a playbook's check. */
-  "tool.started": z.object({ call: text, tool: text, effect: ToolEffect, key: text, args: JsonObject.optional() }),
+  "tool.started": z.object({
+    call: text,
+    tool: text,
+    effect: ToolEffect,
+    key: text,
+    args: JsonObject.optional(),
+    queue,
+  }),
   /** The tool did nothing, and wants a person's approval first. */
   "tool.held": z.object({ call: text, topic: Topic, text, token: text.optional() }),
   /** A try failed or timed out, and the call will be made again under the same key. */
@@ -225,6 +237,10 @@ export const EVENT_DATA = {
     /** The ids of the pictures that go with the output. */
     media: z.array(text).optional(),
   }),
+  /** This worker of a queue, and no other, may make the call. */
+  "call.claimed": z.object({ call: text, worker: text }),
+  /** No worker made it, or the one that did was lost. A tool's `call` is made again at `retryAt`, and any other at once. */
+  "call.undelivered": z.object({ call: text.optional(), reason: text, retryAt: text.optional() }),
   "tool.in_doubt": z.object({ call: text, tool: text, reason: text }),
 
   // The envelope's `task` is the asker, but for `message.delivered`, where it is the side turn that will answer.

@@ -25,3 +25,6 @@ export function splitModelName(name: string): { provider: string; model: string 
   const slash = name.indexOf("/");
   return { provider: name.slice(0, slash), model: name.slice(slash + 1) };
 }
+
+/** It ends the names of Kafka topics. */
+export const QueueName = z.string().regex(/^[A-Za-z0-9][\w-]{0,39}$/, "use up to 40 ASCII letters, digits, '_' or '-'");

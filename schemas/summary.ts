@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Context } from "./context.ts";
 import { Json } from "./json.ts";
 import { Failure } from "./outcome.ts";
 import { Question, Topic } from "./question.ts";
@@ -49,6 +50,7 @@ export const Summary = z.object({
   amendments: z.array(z.string()).default([]),
   /** The names of the files that are part of the brief. */
   attachments: z.array(z.string()).optional(),
+  context: z.record(z.string(), z.string()).default({}),
   output: Json.optional(),
   error: Failure.optional(),
   tasks: z.array(TaskSummary),
@@ -65,6 +67,7 @@ export const RunEntry = z.object({
   status: RunStatus,
   /** The start of the request. */
   title: z.string(),
+  context: z.record(z.string(), z.string()).optional(),
   startedAt: z.string(),
   updatedAt: z.string(),
   /** Of its last event. */
@@ -78,3 +81,12 @@ export type RunEntry = z.infer<typeof RunEntry>;
 /** Newest first. `next` is the cursor of the following page. */
 export const RunPage = z.object({ runs: z.array(RunEntry), next: z.string().optional() });
 export type RunPage = z.infer<typeof RunPage>;
+
+/** Picks runs from the list. Every word of `q` must begin a word of the run's id or request. */
+export const RunFilter = z.object({
+  team: z.string().max(256).optional(),
+  status: RunStatus.optional(),
+  context: Context.optional(),
+  q: z.string().max(256).optional(),
+});
+export type RunFilter = z.infer<typeof RunFilter>;

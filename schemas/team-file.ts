@@ -3,7 +3,7 @@ import { CAPS } from "./caps.ts";
 import { Delay, Duration } from "./duration.ts";
 import { JsonObject } from "./json.ts";
 import { ApiName } from "./model.ts";
-import { ModelName, Name, ToolName } from "./names.ts";
+import { ModelName, Name, QueueName, ToolName } from "./names.ts";
 import { Step } from "./step.ts";
 import { ToolEffect } from "./tool.ts";
 
@@ -60,6 +60,7 @@ export const RoleFile = z.strictObject({
   maxOutputTokens: Count.default(16_000),
   temperature: z.number().min(0).max(2).optional(),
   effort: Effort.optional(),
+  queue: QueueName.optional(),
 });
 
 export const CommandToolFile = z.strictObject({
@@ -75,6 +76,7 @@ export const CommandToolFile = z.strictObject({
   env: Variables,
   network: z.boolean().default(false),
   sandbox: z.boolean().default(true),
+  queue: QueueName.optional(),
 });
 
 export const McpServer = z.strictObject({

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { JsonObject } from "./json.ts";
+import { QueueName } from "./names.ts";
 import { Playbook } from "./playbook.ts";
 import { Step } from "./step.ts";
 import { Effort, Limits, McpServer, Price, Provider, Sandbox, WorkspaceMode } from "./team-file.ts";
@@ -33,6 +34,7 @@ export const Role = z.object({
   maxOutputTokens: z.number(),
   temperature: z.number().optional(),
   effort: Effort.optional(),
+  queue: QueueName.optional(),
 });
 export type Role = z.infer<typeof Role>;
 

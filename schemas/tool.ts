@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { JsonObject } from "./json.ts";
+import { QueueName } from "./names.ts";
 
 /** Whether a call may be repeated after a crash: `once` never is. */
 export const ToolEffect = z.enum(["none", "idempotent", "once"]);
@@ -17,6 +18,7 @@ const described = {
   backoffMs: z.number().optional(),
   /** A template over the arguments, which gives the idempotency key. */
   key: z.string().optional(),
+  queue: QueueName.optional(),
 };
 
 /** A tool as the log records it: enough to offer it to a model, and to run it on any worker. */

@@ -1,6 +1,7 @@
 // The schemas' types in one place. Their values are imported from each file, so that a command loads only what it checks.
 export type * from "./api.ts";
 export type * from "./commands.ts";
+export type * from "./context.ts";
 export type * from "./doctor.ts";
 export type * from "./errors.ts";
 export type * from "./events.ts";

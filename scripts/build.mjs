@@ -10,7 +10,7 @@ const LIBRARY = [
   "packages/testkit/index",
   "packages/sdk/kafka",
   "packages/sdk/knowledge",
-  "packages/sdk/program-team",
+  "packages/sdk/team-parts",
   "packages/teams/index",
   "packages/sqlite/index",
   "packages/workspaces/index",

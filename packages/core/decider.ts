@@ -7,7 +7,7 @@ import { type Fork, fork } from "./run/commands/fork.ts";
 import { reply } from "./run/commands/reply.ts";
 import { resume, reviseRoot } from "./run/commands/resume.ts";
 import { rework } from "./run/commands/rework.ts";
-import { assertSameBrief, start } from "./run/commands/start.ts";
+import { assertSameBrief, briefOf, start } from "./run/commands/start.ts";
 import { tell } from "./run/commands/tell.ts";
 import { concludePlan, concludeRun } from "./run/conclusion.ts";
 import { abandon, recover, suspend } from "./run/recovery.ts";
@@ -37,7 +37,7 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
   if (state.commands.has(input.id)) return [];
   switch (input.type) {
     case "start":
-      assertSameBrief(state.id, state.context, input);
+      assertSameBrief(state.id, briefOf(state), input);
       return [];
     case "reply":
       return reply(state, input);

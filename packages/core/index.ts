@@ -18,7 +18,7 @@ export { type Origin, originOf } from "./run/origin.ts";
 export { isSuspect } from "./run/recovery.ts";
 export { RunState } from "./run/run-state.ts";
 export { awaitedRequest, effectsOf } from "./task/advance.ts";
-export type { Effect, EffectId } from "./task/effect.ts";
+export type { Effect, EffectId, Queued } from "./task/effect.ts";
 export type { RuleEnv } from "./task/rule.ts";
 export type { Task } from "./task/task.ts";
 export { checkTeam } from "./team/check-team.ts";

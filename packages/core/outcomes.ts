@@ -59,6 +59,8 @@ type ToolEnding =
   | { readonly status: "ok"; readonly output: Json; readonly gained?: Tool; readonly pictures?: readonly Media[] }
   /** `failed`: it ran and reported a failure. `broken`: it could not be run. */
   | { readonly status: "failed" | "broken"; readonly output: string }
+  /** This process lacks the function, and another may have it. */
+  | { readonly status: "unavailable"; readonly output: string }
   /** It was cut off, and may have had its effect. */
   | { readonly status: "unknown"; readonly output: string }
   /** It did nothing, and is to be run again, with `token`, if a person approves `text`. */
@@ -95,6 +97,9 @@ export type WorkResult =
   | ({ readonly type: "away" } & Away)
   /** This model is worth a try. */
   | { readonly type: "available"; readonly model: string }
+  | { readonly type: "claimed"; readonly worker: string }
+  /** No worker of its queue could make the call or, if it `wasTaken`, the one that had it was lost. */
+  | { readonly type: "undelivered"; readonly reason: string; readonly wasTaken: boolean }
   | { readonly type: "due" }
   | { readonly type: "equipped"; readonly equipment: Equipment }
   | { readonly type: "memories"; readonly memories: readonly MemoryHint[] }

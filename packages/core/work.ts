@@ -1,4 +1,4 @@
-import type { JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../schemas/types.ts";
+import type { Context, JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../schemas/types.ts";
 import type { ModelRequest } from "./kinds/agent/prompt/request.ts";
 import type { Origin } from "./run/origin.ts";
 
@@ -36,6 +36,11 @@ export interface ToolInvocation extends Place {
   /** Already checked against the tool's parameters, unless it is a function tool. */
   readonly args: JsonObject;
   readonly idempotencyKey: string;
+  /** The id of the call. The team's `setup` has none. */
+  readonly call?: string | undefined;
+  readonly context?: Context | undefined;
+  /** That of the run's caller, until the wiring puts the call's own in its place. */
+  readonly traceparent?: string | undefined;
   readonly timeoutMs: number;
   /** Whether a person has allowed this run's commands to run without a sandbox. */
   readonly mayRunUnconfined: boolean;
@@ -90,6 +95,8 @@ export type Work =
       readonly models: readonly string[];
       /** Its failed tries so far. */
       readonly failures: number;
+      /** A queue's workers call the service, so this process knows nothing of it. */
+      readonly isElsewhere: boolean;
       readonly notBeforeMs: number;
       readonly untilMs: number;
     }

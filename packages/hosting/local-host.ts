@@ -92,6 +92,13 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     return host.summary ?? summarize(this.views.known(command.run));
   }
 
+  /** As `work`, but resolves once the command is durable. */
+  async begin(command: CommandOf<"start" | "resume">): Promise<void> {
+    assertValid(command);
+    await this.#arrivals.add(command.run, this.#beginWork(command, false));
+    this.#tidyAfterDeaths(await this.adapters);
+  }
+
   /** Records the command as the run's owner, or else posts it to the owner and waits until that has. */
   async send(command: Command): Promise<void> {
     const { run, type } = command;

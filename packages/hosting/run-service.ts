@@ -1,6 +1,8 @@
 import type { Changes, Undone } from "../../schemas/api.ts";
-import type { Command, Event, RunPage, Signal, Summary } from "../../schemas/types.ts";
+import type { Command, Event, RunFilter, RunPage, Signal, Summary } from "../../schemas/types.ts";
 import type { ForkRequest } from "../core/index.ts";
+
+export type ListOptions = RunFilter & { readonly limit: number; readonly cursor?: string | undefined };
 
 export interface ReadOptions {
   /** Leaves out the events up to this seq. */
@@ -17,7 +19,7 @@ export interface ReadOptions {
 export interface RunService {
   /** Resolves once the command is durable, and `summary` knows of its run. */
   submit(command: Command): Promise<void>;
-  list(page: { readonly limit: number; readonly cursor?: string | undefined }): Promise<RunPage>;
+  list(page: ListOptions): Promise<RunPage>;
   summary(run: string): Promise<Summary>;
   /** Reads from the log only as fast as it is iterated. */
   events(run: string, options?: ReadOptions): AsyncIterable<Event>;

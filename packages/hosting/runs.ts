@@ -8,7 +8,7 @@ import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
 import { readLog } from "./read-log.ts";
 import { assertForkId, assertValid, idTaken, notEnded, wouldChange } from "./refusals.ts";
-import type { ReadOptions, RunService } from "./run-service.ts";
+import type { ListOptions, ReadOptions, RunService } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";
 import type { Store } from "./store.ts";
 
@@ -41,9 +41,9 @@ export class Runs implements RunService {
       throw new ArtelError("conflict", `Run ${run} changed before the command reached it.`, "Send it again.");
   }
 
-  async list({ limit, cursor }: { readonly limit: number; readonly cursor?: string | undefined }): Promise<RunPage> {
+  async list({ limit, cursor, ...filter }: ListOptions): Promise<RunPage> {
     await this.#store.readable?.();
-    const { ids, ...more } = this.#store.list(limit, cursor);
+    const { ids, ...more } = this.#store.list(limit, cursor, filter);
     const entries = ids.flatMap((id) => this.#views.entry(id) ?? []);
     const runs = await Promise.all(entries.map(async (entry) => ({ ...entry, live: await this.#isLive(entry) })));
     return { runs, ...more };

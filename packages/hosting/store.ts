@@ -1,5 +1,5 @@
 import type { ArtelError } from "../../schemas/errors.ts";
-import type { Command, Event, RunEntry, Signal } from "../../schemas/types.ts";
+import type { Command, Event, RunEntry, RunFilter, Signal } from "../../schemas/types.ts";
 import type { Journal } from "../runtime/index.ts";
 import type { Listeners } from "./listeners.ts";
 
@@ -21,7 +21,11 @@ export interface Store {
   find(run: string): { readonly entry: RunEntry; readonly birth: string } | undefined;
   read(run: string, after?: number): Iterable<Event>;
   /** Newest first. */
-  list(limit: number, cursor: string | undefined): { readonly ids: readonly string[]; readonly next?: string };
+  list(
+    limit: number,
+    cursor: string | undefined,
+    filter?: RunFilter,
+  ): { readonly ids: readonly string[]; readonly next?: string };
   /** Whether a live process is there to do the run's work. */
   isAttended(run: string): boolean | Promise<boolean>;
   /** Returns the function that stops listening. The listener may be called when nothing has changed. */

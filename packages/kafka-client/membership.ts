@@ -172,7 +172,7 @@ export class Membership {
     const member = { groupId: this.#group.id, memberId: this.#memberId, groupGenerationId: this.#generation };
     await this.#ask((broker) => broker.heartbeat(member), SESSION_MS);
     this.#renew(SESSION_MS);
-    // A copy for Kafka's tools that measure lag. Workers go by the checkpoint, since a group's offsets expire.
+    // For a queue's next worker, and for tools that measure lag. The owners of runs go by the checkpoint, since a group's offsets expire.
     const partitions = [...this.#member.progress()].map(([partition, offset]) => ({ partition, offset: `${offset}` }));
     const report = JSON.stringify(partitions);
     if (partitions.length === 0 || report === this.#reported) return;
@@ -224,4 +224,13 @@ export async function attendedPartitions(link: Link, { id, topic }: Group): Prom
       ...(MemberAssignment.decode(member.memberAssignment)?.assignment[topic] ?? []),
     ]),
   );
+}
+
+/** Negative if the group has none. */
+export async function committedOffset(link: Link, { id, topic }: Group, partition: number): Promise<number> {
+  const request = { groupId: id, topics: [{ topic, partitions: [{ partition }] }] };
+  const { responses } = await link.call(async (session) =>
+    (await session.coordinator("group", id, topic)).offsetFetch(request),
+  );
+  return Number(responses[0]?.partitions[0]?.offset ?? -1);
 }

@@ -51,6 +51,10 @@ export interface Broker {
   }): Promise<{ memberAssignment: Buffer }>;
   heartbeat(request: Member): Promise<unknown>;
   offsetCommit(request: Member & { topics: ByTopic<{ partition: number; offset: string }> }): Promise<unknown>;
+  offsetFetch(request: {
+    groupId: string;
+    topics: ByTopic<{ partition: number }>;
+  }): Promise<{ responses: ByTopic<{ offset: string }> }>;
   leaveGroup(request: { groupId: string; memberId: string }): Promise<unknown>;
 }
 

@@ -25,6 +25,8 @@ export interface ModelsOptions {
 export interface ModelServices extends Models {
   /** Throws an `ArtelError` if a role's model could not be called from this process, as for want of a key. */
   check(team: Team): void;
+  /** Why this one model could not, if it could not. */
+  lacks(team: Team, model: { provider: string; model: string }): string | undefined;
   close(): Promise<void>;
 }
 
@@ -95,6 +97,13 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
       for (const name of Object.values(team.roles).flatMap(modelsOf)) {
         const { provider, model } = splitModelName(name);
         targetOf(team, provider, model);
+      }
+    },
+    lacks(team, { provider, model }) {
+      try {
+        return void targetOf(team, provider, model);
+      } catch (error) {
+        return error instanceof ArtelError ? error.problem : messageOf(error);
       }
     },
     close: () => connections.close(),

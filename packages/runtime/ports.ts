@@ -10,6 +10,7 @@ import type {
   RunState,
   ToolInvocation,
   ToolOutcome,
+  WorkResult,
 } from "../core/index.ts";
 
 export interface Clock {
@@ -107,7 +108,29 @@ export interface Observer {
   closed?(run: string): void;
 }
 
+/** An effect of a run, as the workers of a queue know it. */
+export interface QueuedCall {
+  readonly queue: string;
+  readonly run: string;
+  readonly task: string;
+  readonly key: string;
+}
+
+/** From a worker of a queue: that it has the call, which is also its claim, or with `result` what became of it. */
+export interface QueueNews {
+  readonly worker: string;
+  readonly receivedChars?: number | undefined;
+  readonly result?: WorkResult | undefined;
+}
+
+/** A request reaches its queue with the event that makes it. News may be lost or doubled, and is sent until it is recorded. */
+export interface Queues {
+  /** Returns the function that stops listening. */
+  listen(call: QueuedCall, hear: (news: QueueNews) => void): () => void;
+}
+
 export interface Ports {
+  readonly queues?: Queues | undefined;
   readonly clock: Clock;
   readonly models: Models;
   readonly tools: Tools;

@@ -223,7 +223,12 @@ export class RunHost {
   /** Returns by how much its decisions overran their slice of time. */
   async #commit(letters: readonly Letter[]): Promise<number> {
     const { isService, isHandingOn, sliceMs = SLICE_MS } = this.#options;
-    const env = { ...ruleEnvOf(this.#ports.clock), isService, isHandingOn: isHandingOn?.() };
+    const env = {
+      ...ruleEnvOf(this.#ports.clock),
+      isService,
+      isHandingOn: isHandingOn?.(),
+      hasQueues: !!this.#ports.queues,
+    };
     const overrun = (): number => this.#ports.clock.now() - env.nowMs - sliceMs;
     let overrunMs = 0;
     const refusals = new Map<Letter, ArtelError>();

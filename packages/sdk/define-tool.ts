@@ -5,6 +5,10 @@ import { CommandToolFile } from "../../schemas/team-file.ts";
 export interface ToolContext {
   /** For an `idempotent` tool, the same whenever this intent is tried again. For any other, new with each call. */
   readonly idempotencyKey: string;
+  /** The run's `context`, which no model has seen or can change. */
+  readonly context: Readonly<Record<string, string>>;
+  /** Send it as the header of that name, and the service that you call joins the run's trace. */
+  readonly traceparent: string;
   /** Aborts on a timeout, and when the task is stopped. */
   readonly signal: AbortSignal;
 }
@@ -24,6 +28,8 @@ export interface ToolDefinition<Parameters extends z.ZodType = z.ZodType> {
   readonly backoff?: string;
   /** A template that gives an `idempotent` call's key, such as `refund-{order}`. */
   readonly key?: string;
+  /** On Kafka, only the workers of this queue call it. */
+  readonly queue?: string;
   /** Returns text or JSON. What it throws goes to the agent as an error. */
   run(args: z.output<Parameters>, context: ToolContext): unknown;
 }
@@ -45,7 +51,7 @@ export const defineTool = <Parameters extends z.ZodType>(
 
 export const FunctionToolShape = z.strictObject({
   ...CommandToolFile.pick({ description: true, effect: true, approval: true, timeout: true }).shape,
-  ...CommandToolFile.pick({ retries: true, backoff: true, key: true }).shape,
+  ...CommandToolFile.pick({ retries: true, backoff: true, key: true, queue: true }).shape,
   parameters: z.custom<z.ZodType>((schema) => schema instanceof z.ZodType, "give a zod 4 schema, such as z.object({})"),
   run: z.custom<ToolDefinition["run"]>((run) => typeof run === "function", "give a function"),
 });

@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
 import { Runs } from "../hosting/runs.ts";
 import { type KafkaAddress, readSettings } from "../kafka-client/index.ts";
@@ -9,7 +9,7 @@ import { replaceProjectionFiles } from "../log/kafka/projection-file.ts";
 import { makeDataFolder, tryLock } from "../sqlite/index.ts";
 import { type Knowledge, openKnowledge } from "./knowledge.ts";
 
-export { startWorker, type Worker, type WorkerOptions } from "./worker.ts";
+export { sharedData, startWorker, type Worker, type WorkerOptions } from "./worker.ts";
 
 export type KafkaRunsOptions = KafkaAddress &
   KafkaStoreOptions & {
@@ -66,6 +66,3 @@ export async function rebuildFromKafka(options: KafkaRunsOptions): Promise<{ run
     lock.release();
   }
 }
-
-/** Worktrees, snapshots and changes lie where every worker and gateway finds them. No run's id begins with a dot. */
-export const sharedData = (workspaces: string): string => resolve(workspaces, ".artel");

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { Brief } from "../../schemas/commands.ts";
+import { Context } from "../../schemas/context.ts";
 import { ArtelError } from "../../schemas/errors.ts";
-import { RunId } from "../../schemas/names.ts";
+import { QueueName, RunId } from "../../schemas/names.ts";
+import { RunFilter } from "../../schemas/summary.ts";
 import type { Clock } from "../runtime/index.ts";
 import { keyOf, parseWorded } from "../teams/shape.ts";
 import type { Team } from "./program-team.ts";
@@ -13,23 +15,44 @@ const TeamName = z.custom<string>(
   "give the name of a team that openArtel was given",
 );
 
+const Start = z.strictObject({
+  team: TeamName,
+  request: Brief.shape.request,
+  constraints: Brief.shape.constraints.default([]),
+  attachments: z
+    .array(
+      z.union([
+        z.string().min(1),
+        z.strictObject({ name: z.string().min(1), content: z.union([z.string(), z.instanceof(Uint8Array)]) }),
+      ]),
+    )
+    .optional(),
+  context: Context.optional(),
+  id: RunId.optional(),
+  workspace: z.string().min(1).optional(),
+});
+
 /** Plain JavaScript has no compiler to catch a misspelt option, and `constraint` would silently leave the brief. */
-const OPTIONS = {
-  openArtel: optional({ data: z.string().min(1), teams: z.array(z.custom<Team>()), clock: z.custom<Clock>() }),
-  run: z.strictObject({
-    team: TeamName,
-    request: Brief.shape.request,
-    constraints: Brief.shape.constraints.default([]),
-    attachments: z
-      .array(
-        z.union([
-          z.string().min(1),
-          z.strictObject({ name: z.string().min(1), content: z.union([z.string(), z.instanceof(Uint8Array)]) }),
-        ]),
-      )
-      .optional(),
-    id: RunId.optional(),
-    workspace: z.string().min(1).default("."),
+export const OPTIONS = {
+  openArtel: optional({
+    data: z.string().min(1),
+    teams: z.array(z.custom<Team>()),
+    clock: z.custom<Clock>(),
+    server: z.string(),
+    token: z.string(),
+  }),
+  run: Start,
+  start: Start,
+  wait: optional({ signal: z.instanceof(AbortSignal) }),
+  list: z.strictObject(RunFilter.shape),
+  fork: z.strictObject({ at: z.int().min(1), id: RunId.optional(), team: TeamName.optional() }),
+  startWorker: z.strictObject({
+    kafka: z.array(z.string()).min(1),
+    prefix: z.string().default("artel"),
+    teams: z.array(z.custom<Team>()).optional(),
+    queue: QueueName.optional(),
+    data: z.string().min(1).optional(),
+    workspaces: z.string().min(1).default("workspaces"),
   }),
   resume: optional({ team: TeamName }),
   tell: optional({ to: z.string().min(1) }),

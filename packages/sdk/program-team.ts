@@ -1,16 +1,16 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { ArtelError } from "../../schemas/errors.ts";
-import { isJsonObject, type JsonObject } from "../../schemas/json.ts";
+import { isJsonObject, type Json, type JsonObject } from "../../schemas/json.ts";
 import { ToolName } from "../../schemas/names.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
-import type { Team as RecordedTeam } from "../../schemas/team.ts";
 import type { CommandToolFile, RoleFile, TeamFile, Tool } from "../../schemas/types.ts";
 import { optionalMs } from "../core/team/resolve-team.ts";
 import { isSuppliedModel, type SuppliedModel } from "../models/supplied.ts";
 import { buildTeam } from "../teams/build-team.ts";
-import type { FunctionTool } from "../tools/function-tool.ts";
 import { FunctionToolShape, type ToolDefinition } from "./define-tool.ts";
+import { plainParts, seal } from "./team-parts.ts";
+import type { Frozen, OutputOf, WithCheckedInputs } from "./team-types.ts";
 
 /** The provider under which a model object is recorded. */
 export const SUPPLIED_PROVIDER = "ai-sdk";
@@ -18,44 +18,37 @@ export const SUPPLIED_PROVIDER = "ai-sdk";
 /** `PROVIDER/MODEL`, or a language model of the Vercel AI SDK. */
 type Model = string | SuppliedModel;
 
-interface RoleDefinition extends Omit<z.input<typeof RoleFile>, "model" | "fallback"> {
+/** A JSON Schema, or a zod schema. */
+type Schema = z.input<typeof RoleFile>["output"] | z.ZodType;
+
+interface RoleDefinition extends Frozen<Omit<z.input<typeof RoleFile>, "model" | "fallback" | "input" | "output">> {
   readonly model?: Model;
   readonly fallback?: readonly Model[];
+  readonly input?: Schema;
+  readonly output?: Schema;
 }
 
-/** The team file's shape, where a tool may also be a function and a model an object. */
-export interface TeamDefinition extends Omit<z.input<typeof TeamFile>, "model" | "roles" | "tools"> {
+/** The team file's shape, where a tool may also be a function, a model an object, and a schema zod's. */
+export interface TeamDefinition extends Frozen<Omit<z.input<typeof TeamFile>, "model" | "roles" | "tools">> {
   readonly model?: Model;
   readonly roles?: Readonly<Record<string, RoleDefinition>>;
-  readonly tools?: Readonly<Record<string, z.input<typeof CommandToolFile> | ToolDefinition>>;
+  readonly tools?: Readonly<Record<string, Frozen<z.input<typeof CommandToolFile>> | ToolDefinition>>;
 }
+
+declare const OUTPUT: unique symbol;
 
 /** A checked team, to pass to `openArtel`. */
-export interface Team {
-  readonly name: string;
+export interface Team<Name extends string = string, Output = Json> {
+  readonly name: Name;
+  /** Only for the compiler. */
+  readonly [OUTPUT]?: Output;
 }
 
-export interface TeamParts {
-  readonly recorded: RecordedTeam;
-  readonly tools: ReadonlyMap<string, FunctionTool>;
-  readonly models: ReadonlyMap<string, SuppliedModel>;
-}
+/** A model writes what the schema takes in, and no transform runs on it. */
+const asJsonSchema = (schema: unknown): unknown =>
+  schema instanceof z.ZodType ? withoutDraft(z.toJSONSchema(schema, { io: "input", unrepresentable: "any" })) : schema;
 
-/** Kept apart from the object that users hold, so that none of it becomes public by accident. */
-const parts = new WeakMap<Team, TeamParts>();
-
-function seal(teamParts: TeamParts): Team {
-  const team = Object.freeze({ name: teamParts.recorded.name });
-  parts.set(team, teamParts);
-  return team;
-}
-
-export function partsOf(team: Team): TeamParts {
-  const found = parts.get(team);
-  if (!found)
-    throw new ArtelError("invalid_team", "That is not a team.", "Make it with defineTeam, or await loadTeam.");
-  return found;
-}
+const withoutDraft = ({ $schema: _, ...schema }: { $schema?: unknown }): object => schema;
 
 function recordTool(name: string, definition: unknown): Tool {
   const parsed = FunctionToolShape.safeParse(definition);
@@ -92,13 +85,17 @@ function nameModel(model: unknown, models: Map<string, SuppliedModel>): unknown 
  *   tools: { pay },
  * });
  */
-export function defineTeam(definition: TeamDefinition): Team {
+export function defineTeam<const Definition extends TeamDefinition>(
+  definition: Definition & WithCheckedInputs<Definition>,
+): Team<Definition["name"], OutputOf<Definition>> {
   const models = new Map<string, SuppliedModel>();
   const named = (holder: unknown): unknown => {
     if (!isJsonObject(holder)) return holder;
-    const { model, fallback } = holder;
+    const { model, fallback, input, output } = holder;
     return {
       ...holder,
+      ...(input && { input: asJsonSchema(input) }),
+      ...(output && { output: asJsonSchema(output) }),
       ...(model && { model: nameModel(model, models) }),
       ...(Array.isArray(fallback) && { fallback: fallback.map((spare) => nameModel(spare, models)) }),
     };
@@ -112,7 +109,7 @@ export function defineTeam(definition: TeamDefinition): Team {
   };
   const functionTools = Object.fromEntries(functions.map(([name, tool]) => [name, recordTool(name, tool)]));
   const recorded = buildTeam(written, { functionTools, otherProviders: models.size > 0 ? [SUPPLIED_PROVIDER] : [] });
-  return seal({ recorded, tools: new Map(functions), models });
+  return seal({ recorded, tools: new Map(functions), models }) as Team<Definition["name"], never>;
 }
 
 /**
@@ -125,5 +122,5 @@ export async function loadTeam(path: string | URL): Promise<Team> {
   // Loaded on need, since a team that is written in code has no use for the YAML parser.
   const { loadTeam: loadTeamFile } = await import("../teams/load-team.ts");
   const recorded = await loadTeamFile(path instanceof URL ? fileURLToPath(path) : path);
-  return seal({ recorded, tools: new Map(), models: new Map() });
+  return seal(plainParts(recorded));
 }

@@ -1,10 +1,16 @@
+import { hostname } from "node:os";
 import { ArtelError } from "../../schemas/errors.ts";
 import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
+import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
+import { isOfKnowledge } from "../core/task/queues.ts";
 import type { Adapters } from "../hosting/adapters.ts";
+import type { ModelServices } from "../models/index.ts";
 import { createModels } from "../models/index.ts";
 import type { SuppliedModel } from "../models/supplied.ts";
+import type { Models, Ports } from "../runtime/index.ts";
 import { type Clock, type Observer, systemClock, type Tools } from "../runtime/index.ts";
+import { traceparentOf } from "../telemetry/ids.ts";
 import { startTelemetry, type Telemetry } from "../telemetry/index.ts";
 import type { FunctionTool } from "../tools/function-tool.ts";
 import { createTools } from "../tools/index.ts";
@@ -34,6 +40,9 @@ export interface WiringOptions {
   readonly sharedAcrossProcesses?: boolean | undefined;
   /** Where worktrees and snapshots lie, if workers with data folders of their own must share them. */
   readonly worktrees?: string | undefined;
+  readonly queues?: Ports["queues"];
+  /** Set where another process may soon have what this one lacks, so that a missing key is an outage. */
+  readonly isReplaceable?: boolean | undefined;
   /** What traces call this process. A library has none, and uses its host's tracer. */
   readonly service?: string | undefined;
   /** Hears of trouble that stops no run, such as a collector that does not answer. */
@@ -43,9 +52,9 @@ export interface WiringOptions {
 export interface Wiring extends Adapters {
   readonly knowledge: Knowledge;
   readonly telemetry: Telemetry | undefined;
+  /** Names the function that this process lacks for a call, if it lacks one. */
+  lacks(invocation: ToolInvocation): string | undefined;
 }
-
-const OF_KNOWLEDGE = ["recall", "remember", "save_script"];
 
 function missingFrom(program: Program | undefined, team: Team): ArtelError | undefined {
   const tools = Object.values(team.tools).filter(({ kind, name }) => kind === "function" && !program?.tool(team, name));
@@ -60,16 +69,34 @@ function missingFrom(program: Program | undefined, team: Team): ArtelError | und
   return new ArtelError(
     "missing_tool",
     `Team "${team.name}" needs ${[...missing].join(" and ")}, which only a program can supply.`,
-    "Resume the run from a program that passes this team to openArtel.",
+    "Give this process the team: its module with -t or in --teams, or the team itself to openArtel.",
   );
 }
 
-function joinTools(tools: ReturnType<typeof createTools>, knowledge: Knowledge): Tools {
+/** A model whose key or object this process lacks counts as away. */
+const patiently = (models: ModelServices): Models => ({
+  capacity: models.capacity,
+  async call(call) {
+    const lacks = models.lacks(call.team, call.request);
+    return lacks
+      ? { kind: "transient", message: `The worker on ${hostname()} cannot call it. ${lacks}` }
+      : models.call(call);
+  },
+});
+
+function joinTools(
+  tools: ReturnType<typeof createTools>,
+  { knowledge, telemetry, lacks }: Pick<Wiring, "knowledge" | "telemetry" | "lacks">,
+): Tools {
   return {
-    run: (invocation, folder, signal) =>
-      invocation.tool.kind === "builtin" && OF_KNOWLEDGE.includes(invocation.tool.name)
-        ? knowledge.run(invocation)
-        : tools.run(invocation, folder, signal),
+    async run(invocation, folder, signal) {
+      if (isOfKnowledge(invocation.tool)) return knowledge.run(invocation);
+      const missing = lacks(invocation);
+      if (missing) return { status: "unavailable", output: missing };
+      const run = (traceparent: string): Promise<ToolOutcome> =>
+        tools.run({ ...invocation, traceparent }, folder, signal);
+      return telemetry?.within?.(invocation, run) ?? run(traceparentOf(invocation));
+    },
     async equip(request, signal) {
       const { team, role, playbook } = request;
       const scripts =
@@ -95,13 +122,25 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const { service, onWarning } = options;
   const telemetry = await startTelemetry({ mode: service ? "own" : "host", env, service, data, onWarning });
   const observer = everyObserver([...observers, options.observer, telemetry?.observer]);
+  const lacks = ({ tool, team }: ToolInvocation): string | undefined =>
+    tool.kind === "function" && !program?.tool(team, tool.name)
+      ? `This process, on ${hostname()}, does not have the function tool "${tool.name}" of the team "${team.name}".`
+      : undefined;
   const check = (team: Team): void => {
     const missing = missingFrom(program, team);
     if (missing) throw missing;
     models.check(team);
   };
   return {
-    ports: { clock, models, tools: joinTools(tools, knowledge), workspaces, observer },
+    ports: {
+      clock,
+      models: options.isReplaceable ? patiently(models) : models,
+      tools: joinTools(tools, { knowledge, telemetry, lacks }),
+      workspaces,
+      observer,
+      queues: options.queues,
+    },
+    lacks,
     knowledge,
     telemetry,
     missingFromProgram: (team) => missingFrom(program, team),

@@ -1,21 +1,35 @@
-import { resolve } from "node:path";
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { hostname, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Admission } from "../hosting/admission.ts";
 import { WorkerHost } from "../hosting/worker-host.ts";
 import { isPassing, type KafkaAddress, Link, readSettings } from "../kafka-client/index.ts";
 import { KafkaKnowledgeLog } from "../log/kafka/knowledge-log.ts";
-import { type Layout, openLayout } from "../log/kafka/layout.ts";
-import type { OwnerContext, WorkerNews } from "../log/kafka/partition-owner.ts";
+import { type Layout, openLayout, openQueue, queueGroup, readLayout, workerGroup } from "../log/kafka/layout.ts";
+import { type OwnerContext, PartitionOwner, type WorkerNews } from "../log/kafka/partition-owner.ts";
+import { QueueClient, type QueueLoad } from "../log/kafka/queues/queue-client.ts";
+import { QueueOwner } from "../log/kafka/queues/queue-owner.ts";
 import { SignalSender } from "../log/kafka/signals.ts";
 import { WorkerPartitions } from "../log/kafka/worker-partitions.ts";
+import { Slots } from "../runtime/index.ts";
 import { makeDataFolder } from "../sqlite/index.ts";
+import { realOrGiven } from "../workspaces/paths.ts";
+import { admission } from "./admit.ts";
 import { openKnowledge } from "./knowledge.ts";
-import { type WiringOptions, wire } from "./wiring.ts";
+import { programOf, type TeamParts } from "./team-parts.ts";
+import { type Wiring, type WiringOptions, wire } from "./wiring.ts";
 
 export interface WorkerOptions
   extends KafkaAddress,
-    Omit<WiringOptions, "env" | "knowledge" | "sharedAcrossProcesses"> {
-  /** How many runs it works on at once. The others are recorded, and wait their turn. */
+    Pick<WiringOptions, "data" | "clock" | "observer" | "service" | "onWarning"> {
+  /** The gateways' folder of workspaces. */
+  readonly workspaces?: string | undefined;
+  readonly teams?: readonly TeamParts[] | undefined;
+  /** With it, the worker makes the calls of this queue, and owns no runs. */
+  readonly queue?: string | undefined;
+  /** How many runs it works on at once, or how many calls of its queue. The others wait their turn. */
   readonly maxRuns?: number | undefined;
   /** How long a partition that is being handed on waits for its `once` calls. */
   readonly drainLimitMs?: number | undefined;
@@ -28,18 +42,94 @@ const DEFAULT_MAX_RUNS = 500;
 const DEFAULT_DRAIN_LIMIT_MS = 5 * 60_000;
 const CONNECT_RETRY_MS = 1000;
 
-/** Does the work of the runs in the partitions that the consumer group gives it. */
+/** Does the work in the partitions that its consumer group gives it. */
 export interface Worker {
   /** Whether it is in the group, and is not stopping. */
   isReady(): boolean;
   load(): { readonly partitions: number; readonly workingRuns: number; readonly queuedRuns: number };
+  /** Of the calls that its own runs have on each queue. */
+  queues(): ReadonlyMap<string, QueueLoad>;
   /** Hands each partition on as soon as it has no `once` call in flight. */
   close(): Promise<void>;
 }
 
+/** Worktrees, snapshots and changes lie where every worker and gateway finds them. No run's id begins with a dot. */
+export const sharedData = (workspaces: string): string => resolve(workspaces, ".artel");
+
+interface Common {
+  readonly reads: Link;
+  readonly layout: Layout;
+  readonly wiring: Wiring;
+  readonly maxRuns: number;
+  readonly drainLimitMs: number;
+  readonly report: (news: WorkerNews) => void;
+}
+
+type Duty = Omit<Worker, "queues">;
+
+function ownRuns({ wiring: adapters, maxRuns, ...common }: Common, queues: QueueClient): Duty {
+  const admission = new Admission(maxRuns);
+  const host: OwnerContext["host"] = (given) => new WorkerHost({ ...given, adapters, admission });
+  const partitions = new WorkerPartitions(
+    common.reads.settings,
+    workerGroup(common.layout),
+    (partition, membership) => new PartitionOwner(partition, { ...common, host, membership, queues }),
+    (error) => common.report({ type: "problem", error }),
+  );
+  return {
+    isReady: () => partitions.isReady,
+    load: () => ({ partitions: partitions.count, workingRuns: admission.working, queuedRuns: admission.queued }),
+    close: () => partitions.close(),
+  };
+}
+
+function serveQueue(
+  { wiring, maxRuns, ...common }: Common,
+  queue: string,
+  { teams, workspaces = "workspaces" }: WorkerOptions,
+): Duty {
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "artel-queue-")));
+  const own = teams && new Map(teams.map(({ recorded }) => [recorded.name, recorded]));
+  const context = {
+    ...common,
+    queue,
+    group: queueGroup(common.layout, queue),
+    worker: `${hostname()}-${process.pid}-${randomBytes(3).toString("hex")}`,
+    ports: wiring.ports,
+    slots: new Slots(),
+    maxCalls: maxRuns,
+    admit: admission({ queue, teams: own, scratch, workspaces: realOrGiven(workspaces) }, wiring),
+    onRunFailure: (error: unknown, run: string): void => common.report({ type: "problem", error, run }),
+  };
+  const partitions = new WorkerPartitions(
+    common.reads.settings,
+    context.group,
+    (partition) => new QueueOwner(partition, context),
+    (error) => common.report({ type: "problem", error }),
+  );
+  return {
+    isReady: () => partitions.isReady,
+    load() {
+      const calls = partitions.owners.reduce((sum, { openCalls }) => sum + openCalls, 0);
+      return {
+        partitions: partitions.count,
+        workingRuns: Math.min(calls, maxRuns),
+        queuedRuns: Math.max(calls - maxRuns, 0),
+      };
+    },
+    close: () => partitions.close().finally(() => rmSync(scratch, { recursive: true, force: true })),
+  };
+}
+
 /** Waits for brokers that are away, and rejects for settings or topics that can never work. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
-  const { maxRuns = DEFAULT_MAX_RUNS, drainLimitMs = DEFAULT_DRAIN_LIMIT_MS, report = () => {} } = options;
+  const {
+    queue,
+    workspaces,
+    maxRuns = DEFAULT_MAX_RUNS,
+    drainLimitMs = DEFAULT_DRAIN_LIMIT_MS,
+    report = () => {},
+  } = options;
   const settings = readSettings(options);
   const data = resolve(options.data);
   makeDataFolder(data);
@@ -47,20 +137,28 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   try {
     const layout = await connect(reads, options);
     const signals = new SignalSender(settings, layout);
-    const knowledge = openKnowledge({ data, log: new KafkaKnowledgeLog(settings, async () => layout) });
-    // Each run has a workspace of its own, and a frozen worker's lock on it would hold the next owner up.
-    const wiringOptions = { ...options, data, knowledge, sharedAcrossProcesses: false };
-    const adapters = await wire(wiringOptions, { signalled: (signal) => signals.send(signal) });
-    const admission = new Admission(maxRuns);
-    const host: OwnerContext["host"] = (given) => new WorkerHost({ ...given, adapters, admission });
-    const partitions = new WorkerPartitions({ reads, layout, host, drainLimitMs, report });
+    const queues = new QueueClient(reads, layout, (error) => report({ type: "problem", error }));
+    const wiringOptions: WiringOptions = {
+      ...options,
+      ...(workspaces !== undefined && { hidden: [resolve(workspaces)], worktrees: sharedData(workspaces) }),
+      data,
+      queues,
+      knowledge: openKnowledge({ data, log: new KafkaKnowledgeLog(settings, async () => layout) }),
+      program: programOf(() => options.teams ?? []),
+      isReplaceable: true,
+      // Each run has a workspace of its own, and a frozen worker's lock on it would hold the next owner up.
+      sharedAcrossProcesses: false,
+    };
+    const wiring = await wire(wiringOptions, { signalled: (signal) => signals.send(signal) });
+    const common = { reads, layout, wiring, maxRuns, drainLimitMs, report };
+    const duty = queue === undefined ? ownRuns(common, queues) : serveQueue(common, queue, options);
     return {
-      isReady: () => partitions.isReady,
-      load: () => ({ partitions: partitions.count, workingRuns: admission.working, queuedRuns: admission.queued }),
+      ...duty,
+      queues: () => queues.load(),
       async close() {
-        await partitions.close();
-        signals.close();
-        await adapters.close();
+        await duty.close();
+        for (const part of [queues, signals]) part.close();
+        await wiring.close();
         reads.close();
       },
     };
@@ -70,10 +168,13 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   }
 }
 
-async function connect(link: Link, { report, signal }: WorkerOptions): Promise<Layout> {
+async function connect(link: Link, { queue, report, signal }: WorkerOptions): Promise<Layout> {
   for (;;) {
     try {
-      return await openLayout(link);
+      if (queue === undefined) return await openLayout(link);
+      const layout = await readLayout(link);
+      await openQueue(link, layout, queue);
+      return layout;
     } catch (error) {
       if (!isPassing(error)) throw error;
       report?.({ type: "problem", error });

@@ -6,7 +6,7 @@ import { isBusy, storageError } from "./errors.ts";
 import { markCreated, refuseTruncated } from "./truncation.ts";
 
 /** No booleans: the driver aborts the process on one. A string is cut at a NUL, so store users' text as JSON. */
-export type Value = string | number | null | Uint8Array;
+export type Value = string | number | bigint | null | Uint8Array;
 
 export interface DatabaseOptions {
   /** SQL that takes the file from each format version to the next. The first creates it. */

@@ -2,6 +2,8 @@ import { type Context, context, type Span as LiveSpan, type SpanContext, trace }
 import type { Event } from "../../schemas/types.ts";
 import type { Observer } from "../runtime/index.ts";
 import { endSpan, startSpan } from "./emit.ts";
+import { asTraceparent, callerOf, spanKeyOf } from "./ids.ts";
+import type { Telemetry } from "./index.ts";
 import { Meters } from "./meters.ts";
 import { nonceOf, RunSpans } from "./run-spans.ts";
 import type { Span } from "./span.ts";
@@ -39,6 +41,11 @@ class Stay {
     }
   }
 
+  startCall(key: string): LiveSpan | undefined {
+    const span = this.spans.openSpan(key);
+    return span && this.#start(span);
+  }
+
   leave(): void {
     if (this.#sinceMs !== undefined) for (const span of this.spans.cutShort()) this.#end(span);
   }
@@ -68,7 +75,7 @@ class Stay {
 }
 
 /** Sends spans and metrics to the providers that the host program has registered. */
-export function hostObserver(capturesContent: boolean, isListening: () => boolean): Observer {
+export function hostTelemetry(capturesContent: boolean, isListening: () => boolean): Telemetry {
   const stays = new Map<string, Stay>();
   /** So that a run which has waited for a person goes on in the trace that it began in. */
   const firstSpans = new Map<string, SpanContext>();
@@ -77,12 +84,12 @@ export function hostObserver(capturesContent: boolean, isListening: () => boolea
     if (!first || !isListening()) return;
     const spans = new RunSpans(first, capturesContent);
     const nonce = nonceOf(spans, history);
-    const earlier = firstSpans.get(nonce);
+    const earlier = firstSpans.get(nonce) ?? callerOf(nonce);
     const outer = earlier ? trace.setSpanContext(context.active(), earlier) : context.active();
     stays.set(first.run, new Stay(spans, history, outer));
   };
 
-  return {
+  const observer: Observer = {
     opened: (history) => arrive(history[0], history),
     committed(events, { id }) {
       if (events[0]?.seq === 1) arrive(events[0], []);
@@ -96,5 +103,14 @@ export function hostObserver(capturesContent: boolean, isListening: () => boolea
       const [oldest] = firstSpans.keys();
       if (oldest !== undefined && firstSpans.size > REMEMBERED_RUNS) firstSpans.delete(oldest);
     },
+  };
+  return {
+    observer,
+    within({ run, call }, work) {
+      const live = stays.get(run)?.startCall(spanKeyOf(call));
+      if (!live || !trace.isSpanContextValid(live.spanContext())) return undefined;
+      return context.with(trace.setSpan(context.active(), live), () => work(asTraceparent(live.spanContext())));
+    },
+    shutdown: async () => {},
   };
 }

@@ -1,4 +1,5 @@
 import type { Event } from "../../schemas/types.ts";
+import type { ToolInvocation } from "../core/index.ts";
 import type { Observer } from "../runtime/index.ts";
 import type { StartingRequest } from "./request-span.ts";
 import { capturesContent, wantedSignals } from "./settings.ts";
@@ -19,6 +20,8 @@ export interface Telemetry {
   readonly observer: Observer;
   /** Adds the request that started a run to its trace. `started` is the run's first event. */
   requested?(started: Event, request: StartingRequest): void;
+  /** Runs a call under its span in the host's tracer. Undefined, with nothing run, if it has none. */
+  within?<Result>(invocation: ToolInvocation, call: (traceparent: string) => Result): Result | undefined;
   /** Sends what is left. It never rejects, and does not wait long for a collector that is dead or hangs. */
   shutdown(): Promise<void>;
 }
@@ -34,8 +37,8 @@ function isHostListening(): boolean {
 /** Gives nothing, and loads nothing, in a process of our own where no variable asks for telemetry. */
 export async function startTelemetry(options: TelemetryOptions): Promise<Telemetry | undefined> {
   if (options.mode === "host") {
-    const { hostObserver } = await import("./host.ts");
-    return { observer: hostObserver(capturesContent(options.env), isHostListening), shutdown: async () => {} };
+    const { hostTelemetry } = await import("./host.ts");
+    return hostTelemetry(capturesContent(options.env), isHostListening);
   }
   const signals = wantedSignals(options.env);
   if (!signals.traces && !signals.metrics) return undefined;

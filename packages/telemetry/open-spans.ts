@@ -1,6 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { Event } from "../../schemas/types.ts";
 import type { Content } from "./content.ts";
+import { traceName } from "./ids.ts";
 import type { Span } from "./span.ts";
 
 const EVENTS_PER_SPAN = 128;
@@ -30,11 +31,15 @@ export class OpenSpans {
   constructor(started: Event<"run.started">, content: Content | undefined) {
     this.content = content;
     this.#event = started;
-    this.#nonce = started.data.nonce;
+    this.#nonce = traceName(started.data.nonce, started.data.traceparent);
   }
 
   get nonce(): string {
     return this.#nonce;
+  }
+
+  find(key: string): Span | undefined {
+    return [...this.#open].find((span) => span.key === key);
   }
 
   get nowMs(): number {

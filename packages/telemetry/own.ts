@@ -5,12 +5,13 @@ import type { Observer } from "../runtime/index.ts";
 import { makeDataFolder } from "../sqlite/data-folder.ts";
 import { Bookmark, pruneBookmarks } from "./bookmark.ts";
 import { farewell } from "./farewell.ts";
+import { hex } from "./ids.ts";
 import type { Telemetry, TelemetryOptions } from "./index.ts";
 import { Meters } from "./meters.ts";
 import { Outbox } from "./outbox.ts";
 import { requestSpan, type StartingRequest } from "./request-span.ts";
 import { nonceOf, RunSpans } from "./run-spans.ts";
-import { Sdk, traceIdOf } from "./sdk.ts";
+import { Sdk } from "./sdk.ts";
 import { capturesContent, type Signals, unknownExporter } from "./settings.ts";
 import type { Span } from "./span.ts";
 
@@ -78,7 +79,7 @@ export class OwnTelemetry implements Telemetry {
     const spans = new RunSpans(first, capturesContent(this.#options.env));
     const nonce = nonceOf(spans, history);
     const isSampled = this.#sdk.samples(nonce);
-    const path = isSampled && this.#bookmarks && join(this.#bookmarks, traceIdOf(nonce));
+    const path = isSampled && this.#bookmarks && join(this.#bookmarks, hex(nonce, 32));
     const watched = { spans, isSampled, bookmark: path ? new Bookmark(path, history) : undefined };
     this.#watched.set(first.run, watched);
     for (const event of history) {

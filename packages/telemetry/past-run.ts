@@ -1,5 +1,6 @@
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/types.ts";
+import { traceIdOf } from "./ids.ts";
 import { nonceOf, RunSpans } from "./run-spans.ts";
 import { capturesContent, unknownExporter, wantedSignals } from "./settings.ts";
 import type { Span } from "./span.ts";
@@ -19,7 +20,7 @@ export async function exportPastRun(events: AsyncIterable<Event>, env: NodeJS.Pr
   for await (const event of events) history.push(event);
   const run = new RunSpans(history[0], capturesContent(env));
   const nonce = nonceOf(run, history);
-  const { Sdk, SPANS_PER_EXPORT, traceIdOf } = await import("./sdk.ts");
+  const { Sdk, SPANS_PER_EXPORT } = await import("./sdk.ts");
   const sdk = new Sdk({ service: "artel", traces: true, metrics: false, samplesAll: true });
   if (!sdk.canExport) throw unknownExporter(env);
 

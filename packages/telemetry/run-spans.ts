@@ -42,6 +42,10 @@ export class RunSpans {
     return this.#stretch?.parent ?? this.#stretch;
   }
 
+  openSpan(key: string): Span | undefined {
+    return this.#spans.find(key);
+  }
+
   /** Returns the spans that the event ends. */
   apply(event: Event): Span[] {
     this.#last = event;

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { ROOT_CONTEXT, type SpanContext, TraceFlags, type Tracer, trace } from "@opentelemetry/api";
 import { core, NodeSDK, resources, tracing } from "@opentelemetry/sdk-node";
 import { endSpan, startSpan } from "./emit.ts";
+import { callerOf, hex, spanIdOf, traceIdOf } from "./ids.ts";
 import type { Signals } from "./settings.ts";
 import type { Span } from "./span.ts";
 
@@ -13,13 +13,9 @@ function spansPerFlush(): number {
   return Math.max(1, Math.min(SPANS_PER_EXPORT, ...sizes.map((size) => (size ?? Number.POSITIVE_INFINITY) - 1)));
 }
 
-const hex = (text: string, chars: number): string => createHash("sha256").update(text).digest("hex").slice(0, chars);
-
-export const traceIdOf = (nonce: string): string => hex(nonce, 32);
-
 const contextOf = ({ nonce, key }: Span): SpanContext => ({
   traceId: traceIdOf(nonce),
-  spanId: hex(`${nonce} ${key}`, 16),
+  spanId: spanIdOf(nonce, key),
   traceFlags: TraceFlags.SAMPLED,
 });
 
@@ -64,7 +60,9 @@ export class Sdk {
   /** Asks the sampler with a span that is never ended. By trace id, it answers every process alike. */
   samples(nonce: string): boolean {
     this.#next = { traceId: traceIdOf(nonce), spanId: hex(nonce, 16) };
-    return this.#tracer.startSpan("invoke_workflow", {}, ROOT_CONTEXT).isRecording();
+    const caller = callerOf(nonce);
+    const parent = caller ? trace.setSpanContext(ROOT_CONTEXT, { ...caller, isRemote: true }) : ROOT_CONTEXT;
+    return this.#tracer.startSpan("invoke_workflow", {}, parent).isRecording();
   }
 
   /** Resolves once the collector has them, and rejects once the exporter has given up. */
@@ -76,7 +74,10 @@ export class Sdk {
   async #flush(spans: readonly Span[]): Promise<void> {
     for (const span of spans) {
       this.#next = contextOf(span);
-      const parent = span.parent ? trace.setSpanContext(ROOT_CONTEXT, contextOf(span.parent)) : ROOT_CONTEXT;
+      const above = span.parent ? contextOf(span.parent) : callerOf(span.nonce);
+      const parent = above
+        ? trace.setSpanContext(ROOT_CONTEXT, { ...above, traceFlags: TraceFlags.SAMPLED })
+        : ROOT_CONTEXT;
       const live = startSpan(this.#tracer, span, parent);
       if (span.caller) live.addLink({ context: span.caller, attributes: { "artel.link": "caller" } });
       endSpan(live, span, contextOf);

@@ -120,6 +120,10 @@ export class TaskSpans {
       case "model.awaited":
         spans.end(this.#chat, "unsent");
         return this.#beginWait("model", this.attempt);
+      case "call.claimed":
+        return spans.mark(this.#calls.get(event.data.call));
+      case "call.undelivered":
+        return event.data.call ? spans.mark(this.#calls.get(event.data.call)) : spans.end(this.#chat, "unsent");
       case "tool.retrying":
         return spans.mark(this.#calls.get(event.data.call));
       case "model.discarded":
@@ -202,11 +206,12 @@ export class TaskSpans {
   }
 
   /** What came before was a wait: for an approval, the workspace, or the calls ahead of it. */
-  #startCall({ data: { call, effect } }: Event<"tool.started">): void {
+  #startCall({ data: { call, effect, queue } }: Event<"tool.started">): void {
     const span = this.#calls.get(call);
     if (!span) return;
     if (!span.attributes["artel.tool.effect"]) span.startMs = this.#spans.nowMs;
     span.attributes["artel.tool.effect"] = effect;
+    if (queue !== undefined) span.attributes["messaging.destination.name"] = queue;
   }
 
   #endCall(call: string, outcome: string, fault?: Fault): void {

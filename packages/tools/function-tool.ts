@@ -8,10 +8,17 @@ import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { matchInLane } from "./lanes.ts";
 import { capped } from "./output.ts";
 
+interface CallContext {
+  readonly idempotencyKey: string;
+  readonly context: Readonly<Record<string, string>>;
+  readonly traceparent: string;
+  readonly signal: AbortSignal;
+}
+
 /** A tool that is a function in this process. */
 export interface FunctionTool<Parameters extends z.ZodType = z.ZodType> {
   readonly parameters: Parameters;
-  run(args: z.output<Parameters>, call: { readonly idempotencyKey: string; readonly signal: AbortSignal }): unknown;
+  run(args: z.output<Parameters>, call: CallContext): unknown;
 }
 
 /** Exactly what the log will give back, with no link to objects that the function may yet change. */
@@ -37,7 +44,7 @@ export async function runFunction(
   invocation: ToolInvocation,
   signal: AbortSignal,
 ): Promise<ToolOutcome> {
-  const { idempotencyKey } = invocation;
+  const { idempotencyKey, context, traceparent = "" } = invocation;
   let result: unknown;
   try {
     const parsed = await parseArguments(tool, invocation, signal);
@@ -45,7 +52,7 @@ export async function runFunction(
       const problem = parsed ? firstIssue(parsed.error) : "a text takes too long to check against its pattern";
       return { status: "broken", output: `The arguments are not valid: ${problem}` };
     }
-    result = await tool.run(parsed.data, { idempotencyKey, signal });
+    result = await tool.run(parsed.data, { idempotencyKey, context: { ...context }, traceparent, signal });
   } catch (error) {
     return { status: "failed", output: capped(messageOf(error)) };
   }

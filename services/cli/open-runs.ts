@@ -2,6 +2,7 @@ import type { RemoteRuns } from "../../packages/hosting/remote/index.ts";
 import type { RunService } from "../../packages/hosting/run-service.ts";
 import type { Observer } from "../../packages/runtime/ports.ts";
 import type { EmbeddedRuns } from "../../packages/sdk/embedded.ts";
+import type { TeamParts } from "../../packages/sdk/team-parts.ts";
 import type { GlobalOptions } from "./action.ts";
 
 export async function openServer(url: string): Promise<RemoteRuns> {
@@ -9,9 +10,10 @@ export async function openServer(url: string): Promise<RemoteRuns> {
   return connectRemote({ url, token: process.env.ARTEL_TOKEN });
 }
 
-export async function openLocal(data: string, observer?: Observer): Promise<EmbeddedRuns> {
+export async function openLocal(data: string, observer?: Observer, team?: TeamParts): Promise<EmbeddedRuns> {
   const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
-  return openEmbedded({ data, observer, service: "artel" });
+  const program = team && (await import("../../packages/sdk/team-parts.ts")).programOf(() => [team]);
+  return openEmbedded({ data, observer, program, service: "artel" });
 }
 
 /** The runs of `--server`, or else those in `--data`. The caller closes them. */

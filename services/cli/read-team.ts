@@ -1,4 +1,7 @@
 import { existsSync } from "node:fs";
+import { teamWarnings } from "../../packages/core/index.ts";
+import { isTeamModule, loadTeamModule } from "../../packages/sdk/team-module.ts";
+import type { TeamParts } from "../../packages/sdk/team-parts.ts";
 import { inspectTeam } from "../../packages/teams/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { SandboxKind, Team } from "../../schemas/types.ts";
@@ -16,12 +19,15 @@ export async function readTeam({
   team: path,
   model,
   sandbox,
-}: TeamOptions): Promise<{ team: Team; warnings: string[] }> {
+}: TeamOptions): Promise<{ team: Team; warnings: string[]; parts?: TeamParts | undefined }> {
   if (path === undefined && !existsSync(DEFAULT_TEAM_FILE)) {
     const remedy = "Write one with `artel init`, or name a team file with -t.";
     throw new ArtelError("invalid_team", `There is no ${DEFAULT_TEAM_FILE} in this folder.`, remedy);
   }
-  const { team, warnings } = await inspectTeam(path ?? DEFAULT_TEAM_FILE, { model });
+  const parts = path !== undefined && isTeamModule(path) ? await loadTeamModule(path, model) : undefined;
+  const { team, warnings } = parts
+    ? { team: parts.recorded, warnings: teamWarnings(parts.recorded).map(({ message }) => `${path}: ${message}`) }
+    : await inspectTeam(path ?? DEFAULT_TEAM_FILE, { model });
   for (const warning of warnings) note(`warning: ${warning}`);
-  return { team: sandbox ? { ...team, sandbox: { ...team.sandbox, kind: sandbox } } : team, warnings };
+  return { team: sandbox ? { ...team, sandbox: { ...team.sandbox, kind: sandbox } } : team, warnings, parts };
 }

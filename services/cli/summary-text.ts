@@ -84,6 +84,12 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     constraints.length > 0 && `Constraints:\n${quoted(constraints.map((text) => `- ${text}`).join("\n"))}`,
     attachments && `Attachments:\n${quoted(attachments.map((name) => `- ${name}`).join("\n"))}`,
     amendments.length > 0 && `Amendments:\n${quoted(amendments.map((text) => `- ${text}`).join("\n"))}`,
+    Object.keys(summary.context).length > 0 &&
+      `Context:\n${quoted(
+        Object.entries(summary.context)
+          .map((pair) => pair.join("="))
+          .join("\n"),
+      )}`,
     tasks.length > 0 && taskTable(tasks),
     roleTable(tasks),
     failures.length > 0 && `Failed tasks:\n${quoted(failures.join("\n"))}`,

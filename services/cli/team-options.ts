@@ -19,6 +19,8 @@ export const sandboxOption = (): Option =>
 
 /** A server has its own copy of the team, so of a file only the name counts. */
 export async function teamName(given: string = DEFAULT_TEAM_FILE): Promise<string> {
+  if (/\.team\.(m?js|ts)$/.test(given))
+    return (await (await import("../../packages/sdk/team-module.ts")).loadTeamModule(given)).recorded.name;
   if (!/\.(ya?ml|json)$|[/\\]/i.test(given)) return given;
   if (existsSync(given)) return (await import("../../packages/teams/index.ts")).readTeamName(given);
   throw new ArtelError("invalid_team", `There is no team file ${given}.`, "Name one of the server's teams with -t.");

@@ -22,7 +22,7 @@ export interface Log extends Pick<Services, "runs" | "knowledge" | "telemetry" |
   close(): Promise<void>;
 }
 
-export type OpenLog = (options: ServeOptions, logger: Logger) => Promise<Log>;
+export type OpenLog = (options: ServeOptions, logger: Logger, teams: TeamFolder) => Promise<Log>;
 
 /** The life of a gateway process: resolves once it has been told to stop, and has stopped. */
 export async function serve(options: ServeOptions, openLog: OpenLog): Promise<void> {
@@ -34,7 +34,7 @@ export async function serve(options: ServeOptions, openLog: OpenLog): Promise<vo
   const gateway = await Gateway.listen({ host, port, token: env.ARTEL_TOKEN?.trim() || undefined });
   let log: Log | undefined;
   try {
-    log = await openLog(options, logger);
+    log = await openLog(options, logger, teams);
     gateway.serve({ ...log, teams, workspaces, data, logger });
     logger.info({ url: gateway.url, teams: (await teams.all()).map(({ name }) => name) }, "listening");
     options.onListening(gateway.url);

@@ -2,13 +2,15 @@ import { resolve } from "node:path";
 import type { OpenLog } from "./serve.ts";
 
 /** The embedded log. This process does the runs' work too. */
-export const embeddedStore: OpenLog = async ({ data, env, service, workspaces }, logger) => {
+export const embeddedStore: OpenLog = async ({ data, env, service, workspaces }, logger, teams) => {
+  const { programOf } = await import("../../packages/sdk/team-parts.ts");
   const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
   const runs = openEmbedded({
     data,
     env,
     service,
     serving: true,
+    program: programOf(() => teams.parts),
     hidden: [resolve(workspaces)],
     onError: (err, run) => logger.error({ err, run }, "a run was let go"),
     onWarning: (text) => logger.warn(text),

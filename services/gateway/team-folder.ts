@@ -2,6 +2,8 @@ import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { choices, quote } from "../../packages/core/text.ts";
+import { isTeamModule, loadTeamModule } from "../../packages/sdk/team-module.ts";
+import { plainParts, type TeamParts } from "../../packages/sdk/team-parts.ts";
 import { loadTeam } from "../../packages/teams/index.ts";
 import { readTextFile } from "../../packages/teams/text-file.ts";
 import { CAPS } from "../../schemas/caps.ts";
@@ -10,11 +12,12 @@ import { isJsonObject } from "../../schemas/json.ts";
 import type { Team } from "../../schemas/types.ts";
 import { badField, Refusal } from "./failures.ts";
 
-const CANDIDATE = /^[^.].*\.(ya?ml|json)$/i;
+const CANDIDATE = /^[^.].*\.(ya?ml|json|team\.(m?js|ts))$/i;
 const TEAM_KEYS = ["roles", "lead", "plan", "model"];
 
 interface Reading {
   readonly teams: ReadonlyMap<string, Team>;
+  readonly parts: readonly TeamParts[];
   readonly problems: readonly string[];
 }
 
@@ -35,22 +38,31 @@ async function versionOf(path: string): Promise<number[] | undefined> {
 }
 
 async function readTeams(paths: readonly string[], options: Parameters<typeof loadTeam>[1]): Promise<Reading> {
-  const [teams, problems] = [new Map<string, Team>(), [] as string[]];
+  const [teams, parts, problems] = [new Map<string, Team>(), [] as TeamParts[], [] as string[]];
   for (const path of paths) {
     try {
-      const team = await loadTeam(path, options);
+      const loaded = isTeamModule(path)
+        ? await loadTeamModule(path, options?.model)
+        : plainParts(await loadTeam(path, options));
+      const team = loaded.recorded;
       const twin = teams.get(team.name);
       if (twin) problems.push(`${twin.file} and ${team.file} both name the team ${quote(team.name)}.`);
-      else teams.set(team.name, team);
+      else {
+        teams.set(team.name, team);
+        parts.push(loaded);
+      }
     } catch (error) {
-      if (!(await isSomethingElse(path))) problems.push(error instanceof ArtelError ? error.problem : messageOf(error));
+      if (isTeamModule(path) || !(await isSomethingElse(path)))
+        problems.push(error instanceof ArtelError ? error.problem : messageOf(error));
     }
   }
-  return { teams, problems };
+  return { teams, parts, problems };
 }
 
 /** The teams of `--teams`, as their files now are: the folder is read again whenever a file in it has changed. */
 export class TeamFolder {
+  /** As last read. A module is run only once in a process. */
+  parts: readonly TeamParts[] = [];
   readonly #folder: string | undefined;
   readonly #model: string | undefined;
   /** The instruction and playbook files that its teams have named. */
@@ -96,7 +108,9 @@ export class TeamFolder {
         reading: readTeams(paths, { model: this.#model, onFile: (path) => this.#named.add(path) }),
       };
     }
-    return this.#last.reading;
+    const reading = await this.#last.reading;
+    this.parts = reading.parts;
+    return reading;
   }
 
   async #files(): Promise<{ path: string; version: number[] }[]> {

@@ -1,5 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { WorkerNews } from "../../packages/log/kafka/partition-owner.ts";
+import type { QueueLoad } from "../../packages/log/kafka/queues/queue-client.ts";
 import type { Observer } from "../../packages/runtime/index.ts";
 import type { Worker } from "../../packages/sdk/kafka.ts";
 
@@ -8,6 +9,16 @@ const GAUGES = {
   workingRuns: ["artel_worker_working_runs", "Runs that it works on."],
   queuedRuns: ["artel_worker_queued_runs", "Runs that wait for a place under --max-runs."],
 } as const;
+
+/** From the owners of the runs, so that a queue with no worker has them too. */
+const QUEUE_GAUGES: readonly [name: string, help: string, read: (load: QueueLoad) => number][] = [
+  ["artel_queue_depth", "Calls of its runs that no worker of the queue has taken.", ({ depth }) => depth],
+  [
+    "artel_queue_oldest_wait_seconds",
+    "How long the oldest of them has waited.",
+    ({ oldestWaitMs }) => oldestWaitMs / 1000,
+  ],
+];
 
 /** What a worker's `/metrics` serves. No label holds an id, so the number of series is fixed. */
 export class WorkerMetrics implements Observer {
@@ -26,6 +37,13 @@ export class WorkerMetrics implements Observer {
     for (const [key, [name, help]] of Object.entries(GAUGES)) {
       const collect = (): void => gauge.set(worker()?.load()[key as keyof typeof GAUGES] ?? 0);
       const gauge: Gauge = new Gauge({ name, help, collect, registers: [this.registry] });
+    }
+    for (const [name, help, read] of QUEUE_GAUGES) {
+      const collect = (): void => {
+        gauge.reset();
+        for (const [queue, load] of worker()?.queues() ?? []) gauge.set({ queue }, read(load));
+      };
+      const gauge: Gauge = new Gauge({ name, help, labelNames: ["queue"], collect, registers: [this.registry] });
     }
   }
 

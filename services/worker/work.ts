@@ -1,17 +1,17 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import { resolve } from "node:path";
 import type { Logger } from "pino";
 import type { WorkerNews } from "../../packages/log/kafka/partition-owner.ts";
-import { sharedData, startWorker, type Worker } from "../../packages/sdk/kafka.ts";
+import { startWorker, type Worker } from "../../packages/sdk/kafka.ts";
 import type { WorkerOptions } from "../../packages/sdk/worker.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { createLogger } from "../gateway/logger.ts";
 import { giveBackMemoryWhen } from "./idle-memory.ts";
 import type { WorkerMetrics } from "./metrics.ts";
 
-export interface WorkOptions extends WorkerOptions {
-  readonly workspaces: string;
+export interface WorkOptions extends Omit<WorkerOptions, "teams"> {
+  /** A folder. */
+  readonly teams?: string | undefined;
   readonly host: string;
   readonly port?: number | undefined;
   readonly stop: AbortSignal;
@@ -34,6 +34,12 @@ function log(logger: Logger, news: WorkerNews): void {
   else logger.info({ partition: news.partition }, "released a partition");
 }
 
+async function readTeams(path: string, model: string | undefined): Promise<WorkerOptions["teams"]> {
+  const folder = new (await import("../gateway/team-folder.ts")).TeamFolder(path, model);
+  await folder.check();
+  return folder.parts;
+}
+
 /** The life of a worker process: resolves once it has been told to stop, and has drained. */
 export async function work(options: WorkOptions): Promise<void> {
   const { host, port, env, stop } = options;
@@ -51,16 +57,18 @@ export async function work(options: WorkOptions): Promise<void> {
     log(logger, news);
     metrics?.count(news);
   };
-  const workspaces = resolve(options.workspaces);
-  const folders = { hidden: [workspaces], worktrees: sharedData(workspaces) };
+  const teams = options.teams === undefined ? undefined : await readTeams(options.teams, env.ARTEL_MODEL);
   const watchers = { observer: metrics, report, onWarning: (text: string): void => logger.warn(text) };
   try {
-    worker = await startWorker({ ...options, ...folders, ...watchers, service: SERVICE, signal: stop });
+    worker = await startWorker({ ...options, teams, ...watchers, service: SERVICE, signal: stop });
   } catch (error) {
     if (stop.aborted) return;
     throw error;
   }
-  logger.info({ brokers: options.brokers, prefix: options.prefix, maxRuns: options.maxRuns }, "started");
+  logger.info(
+    { brokers: options.brokers, prefix: options.prefix, queue: options.queue, maxRuns: options.maxRuns },
+    "started",
+  );
   giveBackMemoryWhen(() => worker.load().workingRuns === 0);
   if (!stop.aborted) await once(stop, "abort");
   logger.info(worker.load(), "draining");

@@ -2,6 +2,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event, TaskStatus } from "../../../schemas/types.ts";
 import { taskStatus } from "../projections/summary.ts";
 import type { RunState } from "../run/run-state.ts";
+import { effectsOf } from "../task/advance.ts";
 import type { Task } from "../task/task.ts";
 import { choices, quote } from "../text.ts";
 import { Causes, type Link } from "./causes.ts";
@@ -58,7 +59,14 @@ function presentOf(state: RunState, task: Task): string {
   if (state.hasEnded) return `did not finish before the run ended as ${state.phase}.`;
   if (task.state === "queued") return `is queued behind ${blockers}.`;
   if (task.state === "pending") return `has not started: it waits for ${blockers || "its plan to go on"}.`;
-  if (task.is("retrying")) return "is waiting to try a failed model call again.";
+  if (task.is("retrying"))
+    return `is waiting to try a failed model call again${task.context.queue ? `, on the queue "${task.context.queue}"` : ""}.`;
+  const queue = effectsOf(state, task).find((effect) => effect.queue)?.queue;
+  if (queue?.claimedBy) return `has a call with the worker ${queue.claimedBy} of the queue "${queue.name}".`;
+  if (queue)
+    return `is waiting for an answer from the queue "${queue.name}". If that lasts, see that a worker runs with --queue ${queue.name}.`;
+  const undelivered = task.context.calls.find(({ running }) => running?.retryAtMs)?.undelivered;
+  if (undelivered) return `is waiting for a worker that can make its call: ${brief(undelivered.reason)}`;
   const questions = [...state.questions.values()].filter(
     (asked) => asked.task === task || asked.topic === "unconfined",
   );

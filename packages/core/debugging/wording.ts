@@ -95,6 +95,8 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
       return data.status === "ok"
         ? undefined
         : `called ${data.tool}, which ended as "${data.status}": ${brief(asText(data.output))}`;
+    case "call.undelivered":
+      return `had a call go unanswered, to be made again: ${brief(data.reason)}`;
     case "tool.in_doubt":
       return `called ${data.tool}, whose outcome is unknown: ${brief(data.reason)}`;
     case "message.asked":

@@ -1,10 +1,14 @@
 import { type ActorRefFrom, assign, setup } from "xstate";
-import type { Attachment, Event, Failure, Json, PastEffect, Team } from "../../../schemas/types.ts";
+import type { Attachment, Context, Event, Failure, Json, PastEffect, Team } from "../../../schemas/types.ts";
 
 export interface RunContext {
   readonly request: string;
   readonly constraints: readonly string[];
   readonly attachments: readonly Attachment[];
+  /** The run's `context`. */
+  readonly labels: Context;
+  /** The span that started it. A fork has a trace of its own. */
+  readonly traceparent: string | undefined;
   readonly team: Team;
   readonly workspace: string;
   /** The workspace was made for this run, as on a server. */
@@ -33,6 +37,8 @@ export const runMachine = setup({
     request: data.request,
     constraints: data.constraints,
     attachments: data.attachments ?? [],
+    labels: data.context ?? {},
+    traceparent: data.traceparent,
     team: data.team,
     workspace: data.workspace,
     isFresh: data.fresh === true,
@@ -51,6 +57,7 @@ export const runMachine = setup({
     "run.forked": {
       actions: assign(({ context, event: { at, data } }) => ({
         nonce: data.nonce,
+        traceparent: undefined,
         workspace: data.workspace,
         isFresh: data.fresh === true,
         startedAt: at,

@@ -2,7 +2,7 @@ import type { Draft } from "../../../schemas/types.ts";
 import { effectsOf } from "../task/advance.ts";
 import type { RuleEnv } from "../task/rule.ts";
 import { event } from "../task/rule.ts";
-import { doubts } from "../task/stopping.ts";
+import { diesWithOwner, doubts } from "../task/stopping.ts";
 import type { RunState } from "./run-state.ts";
 
 const MAX_CRASHES = 5;
@@ -11,22 +11,22 @@ const CRASHES_BEFORE_SUSPICION = 3;
 /** Whether it could be what takes its service down. */
 export const isSuspect = ({ hasEnded, crashes }: RunState): boolean => !hasEnded && crashes >= CRASHES_BEFORE_SUSPICION;
 
-/** Whether the log says that work is being done outside, other than waiting. */
+/** Whether the log says that work is being done by its owner, other than waiting. */
 const hasCallInFlight = (state: RunState): boolean =>
   [...state.busy].some((task) =>
-    effectsOf(state, task).some(({ kind }) => ["model", "tool", "prepare", "land"].includes(kind)),
+    effectsOf(state, task).some(({ kind, queue }) => !queue && ["model", "tool", "prepare", "land"].includes(kind)),
   );
 
-function takeOver(state: RunState, reason: string, crashed: boolean): Draft[] {
+function takeOver(state: RunState, reason: string, crashed: boolean, isCutOff?: Parameters<typeof doubts>[2]): Draft[] {
   const recovered = event("run.recovered", undefined, crashed ? { crashed } : {});
-  return state.busy.size === 0 ? [] : [recovered, ...[...state.busy].flatMap((task) => doubts(task, reason))];
+  return state.busy.size === 0 ? [] : [recovered, ...[...state.busy].flatMap((task) => doubts(task, reason, isCutOff))];
 }
 
 /** The last owner is gone, and so is whatever it had in flight. What may be repeated, reconciliation starts again. */
-export function recover(state: RunState, { isService = false }: RuleEnv): Draft[] {
+export function recover(state: RunState, { isService = false, hasQueues }: RuleEnv): Draft[] {
   if (state.hasEnded) return [];
   const crashed = isService && !state.isSuspended && hasCallInFlight(state);
-  const drafts = takeOver(state, "The process that ran it stopped first.", crashed);
+  const drafts = takeOver(state, "The process that ran it stopped first.", crashed, diesWithOwner(hasQueues));
   if (state.phase !== "running" || state.crashes + (crashed ? 1 : 0) < MAX_CRASHES) return drafts;
   const message = `Its service died ${MAX_CRASHES} times in a row while this run had a call in flight. Look for the cause in the service's log, such as a lack of memory, then resume the run.`;
   return [...drafts, event("run.failed", undefined, { error: { code: "crash_loop", message } })];

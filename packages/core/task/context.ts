@@ -10,7 +10,8 @@ import { type CallResult, extend, type Transcript } from "./transcript.ts";
 export interface Call extends Pick<ToolCall, "id" | "name" | "arguments"> {
   /** Set while the tool runs or, with `retryAtMs`, waits for its next try. */
   readonly running:
-    | (Pick<EventData<"tool.started">, "tool" | "effect" | "key" | "args"> & {
+    | (Pick<EventData<"tool.started">, "tool" | "effect" | "key" | "args" | "queue"> & {
+        readonly claimedBy?: string | undefined;
         readonly seq: number;
         readonly retryAtMs?: number;
       })
@@ -19,6 +20,8 @@ export interface Call extends Pick<ToolCall, "id" | "name" | "arguments"> {
   readonly held: EventData<"tool.held"> | undefined;
   readonly approved: boolean;
   readonly retries: number;
+  /** How often no worker has made it, why, and since when. */
+  readonly undelivered: { readonly times: number; readonly reason: string; readonly sinceMs: number } | undefined;
   readonly plan: string | undefined;
   readonly message: { readonly id: string; readonly wait: boolean } | undefined;
   readonly result: CallResult | undefined;
@@ -33,6 +36,7 @@ export const openCall = ({ id, name, arguments: args }: ToolCall, approved = fal
   held: undefined,
   approved,
   retries: 0,
+  undelivered: undefined,
   plan: undefined,
   message: undefined,
   result: undefined,
@@ -75,6 +79,8 @@ export interface Attempt {
   readonly retryAtMs: number;
   /** The model that it has gone on with, in place of its role's first choice. */
   readonly model: string | undefined;
+  /** The queue that its latest model call or preparation went to. */
+  readonly queue: string | undefined;
   /** The fallbacks that have refused it for good. */
   readonly unusable: readonly string[];
   /** Its wait for a model service. It stays until a call succeeds, since patience is counted from the first wait. */
@@ -130,6 +136,7 @@ export const NO_WORK: Attempt = {
   failures: 0,
   retryAtMs: 0,
   model: undefined,
+  queue: undefined,
   unusable: [],
   outage: undefined,
   waitingFor: undefined,

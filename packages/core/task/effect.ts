@@ -14,7 +14,18 @@ export interface EffectId {
   readonly key: string;
 }
 
+/** The terms on which another process carries an effect out. */
+export interface Queued {
+  readonly name: string;
+  /** How long it may wait for a worker. */
+  readonly timeoutMs: number;
+  /** It has an effect, so it is made only by the worker whose claim the log has. */
+  readonly needsClaim?: boolean;
+  readonly claimedBy?: string | undefined;
+}
+
 export interface Effect extends EffectId {
+  readonly queue?: Queued | undefined;
   /** It cannot be made again, so a process that is shutting down lets it finish. */
   readonly isOnce?: boolean;
   /** What is to be done, as plain data. */
@@ -35,8 +46,8 @@ export const effectId = (
   key: `${kind} ${mark}`,
 });
 
-export const timer = (id: EffectId, dueMs: number, due: () => Draft[]): Effect => ({
+export const timer = (id: EffectId, dueMs: number, due: (env: RuleEnv) => Draft[]): Effect => ({
   ...id,
   work: () => ({ type: "timer", dueMs }),
-  on: { due },
+  on: { due: (_, env) => due(env) },
 });

@@ -1,9 +1,14 @@
-import type { WorkspaceMode } from "../../../schemas/types.ts";
+import { own } from "../../../schemas/json.ts";
+import type { Team, Tool, WorkspaceMode } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Place } from "../work.ts";
 import type { Task } from "./task.ts";
 /** For a task that has no role to take it from. */
 export const DEFAULT_TIMEOUT_MS = 15 * 60_000;
+
+/** A function, or an MCP server on another machine. */
+export const worksWithoutFolder = (tool: Tool, { mcp }: Team): boolean =>
+  tool.kind === "function" || (tool.kind === "mcp" && own(mcp, tool.server)?.url !== undefined);
 
 /** How a task must claim the workspace before it works, or undefined if it need not. */
 export function claimOf(state: RunState, task: Task): WorkspaceMode | undefined {
@@ -11,8 +16,10 @@ export function claimOf(state: RunState, task: Task): WorkspaceMode | undefined 
   const role = state.roleOf(task);
   const tools = task.kind.tools(state, task);
   const writes = tools.some((tool) => tool.effect !== "none");
-  // A function is not given the folder, so it needs no turn on it, unless what it does there is to be committed.
-  const needsTurn = tools.some(({ kind, effect }) => effect !== "none" && (kind !== "function" || state.team.commit));
+  // What is not given the folder needs no turn on it, unless what it does there is to be committed.
+  const needsTurn = tools.some(
+    (tool) => tool.effect !== "none" && (!worksWithoutFolder(tool, state.team) || state.team.commit),
+  );
   const mode = role?.workspace ?? (needsTurn ? "exclusive" : "shared");
   const needsSetup = state.context.isFresh && state.team.setup !== undefined && tools.length > 0;
   // A shared claim never waits for a turn. It leads to the task's commit, or to the setup of a new workspace.

@@ -11,6 +11,8 @@ export interface RuleEnv {
   readonly digest: (text: string) => string;
   /** Set in `serve` and in a worker, which nobody watches or restarts by hand. */
   readonly isService?: boolean | undefined;
+  /** Set on Kafka, where a call can go to the workers of a queue. */
+  readonly hasQueues?: boolean | undefined;
   /** Its process is about to hand the run on, so a call that could not be made again is left to the next owner. */
   readonly isHandingOn?: boolean | undefined;
   /** The indexes of the lines that match a model's pattern. The runtime can stop one that takes too long. */

@@ -17,6 +17,8 @@ import type { Call } from "./context.ts";
 import { type Effect, effectId, timer } from "./effect.ts";
 import { wasKilled } from "./past-calls.ts";
 import { placeOf, timeoutOf } from "./place.ts";
+import { patienceOf, roleBehind, sentTo } from "./queues.ts";
+import type { RuleEnv } from "./rule.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
 import { unheardBy } from "./words.ts";
@@ -32,6 +34,8 @@ interface Extras {
 }
 
 const DEFAULT_BACKOFF_MS = 1000;
+/** With its jitter, a pause is at most 30 s. */
+const LONGEST_PAUSE_MS = 24_000;
 const REASON_CHARS = 2000;
 const NOT_RETRIED =
   "It failed, and was not tried again because the user has said something since. It may have taken effect, and is safe to repeat with exactly the same arguments.";
@@ -42,7 +46,14 @@ const toolOf = (state: RunState, task: Task, { tool, args }: NonNullable<Call["r
 /** Another try of a call that failed or timed out, if its tool is safe to repeat and has one left. */
 function retry({ state, task, call, env }: Calling, result: ToolOutcome, { isCheck }: Extras): Draft[] | undefined {
   const { running } = call;
-  if (!running || running.effect === "once" || result.status === "ok" || result.status === "held") return undefined;
+  if (
+    !running ||
+    running.effect === "once" ||
+    result.status === "ok" ||
+    result.status === "held" ||
+    result.status === "unavailable"
+  )
+    return undefined;
   if (result.status === "failed" && (isCheck || running.args)) return undefined;
   const tool = toolOf(state, task, running);
   const server = tool?.kind === "mcp" ? own(state.team.mcp, tool.server) : undefined;
@@ -59,6 +70,14 @@ function retry({ state, task, call, env }: Calling, result: ToolOutcome, { isChe
   ];
 }
 
+/** A call that nobody has made is asked for again, whatever its effect, for as long as its task has patience. */
+function awaitWorker({ state, task, call, env }: Calling, reason: string, wasTaken = false): Draft[] | undefined {
+  const { times = 0, sinceMs = env.nowMs } = call.undelivered ?? {};
+  if (!wasTaken && env.nowMs >= sinceMs + patienceOf(roleBehind(state, task), env)) return undefined;
+  const retryAt = timeAt(env.nowMs + (wasTaken ? 0 : backoffMs(DEFAULT_BACKOFF_MS, times, env, LONGEST_PAUSE_MS)));
+  return [event("call.undelivered", task, { call: call.id, reason, retryAt })];
+}
+
 function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Extras): ToolInvocation | undefined {
   const { running, held } = call;
   if (!running) return undefined;
@@ -71,6 +90,9 @@ function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Ext
     seq: running.seq,
     args: checked.args,
     idempotencyKey: running.key,
+    call: call.id,
+    context: state.context.labels,
+    traceparent: state.context.traceparent,
     timeoutMs: tool.timeoutMs ?? timeoutOf(state, task),
     mayRunUnconfined: state.context.unconfined === true,
     approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
@@ -129,31 +151,54 @@ function recordToolOutcome(
   }
   return [
     ...gained,
-    ...end({ task, call }, result.status === "unknown" ? "failed" : result.status, output, result.seen),
+    ...end(
+      { task, call },
+      result.status === "unknown" ? "failed" : result.status === "unavailable" ? "broken" : result.status,
+      output,
+      result.seen,
+    ),
   ];
 }
 
 export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): Effect[] =>
   task.context.calls.flatMap((call): Effect | [] => {
     if (!call.running) return [];
-    const { seq, retryAtMs, ...started } = call.running;
+    const { seq, retryAtMs, queue, claimedBy, ...started } = call.running;
+    const tool = call.running.queue || retryAtMs !== undefined ? toolOf(state, task, call.running) : undefined;
     if (retryAtMs !== undefined)
-      return timer(effectId(task, "retry", seq), retryAtMs, () =>
+      return timer(effectId(task, "retry", seq), retryAtMs, (env) =>
         started.effect !== "none" && unheardBy(state, task).length > 0
           ? answer({ task, call }, "failed", NOT_RETRIED)
-          : [event("tool.started", task, { call: call.id, ...started })],
+          : [event("tool.started", task, { call: call.id, ...started, ...sentTo(state, task, env, tool) })],
       );
-    const tool: Effect["on"]["tool"] = ({ result, changed }, env) => [
-      ...(result.mcpTools ? [event("task.equipped", task, { tools: [...result.mcpTools], listsAllMcp: true })] : []),
-      ...recordChanges(task, changed),
-      ...(retry({ state, task, call, env }, result, extras) ??
-        recordToolOutcome(state, task, call, withCaution(state, task, call, result), extras)),
-    ];
+    const conclude = (result: ToolOutcome, env: RuleEnv): Draft[] =>
+      (result.status === "unavailable" ? awaitWorker({ state, task, call, env }, result.output) : undefined) ??
+      retry({ state, task, call, env }, result, extras) ??
+      recordToolOutcome(state, task, call, withCaution(state, task, call, result), extras);
+    const isOnce = started.effect === "once";
+    const on: Effect["on"] = {
+      tool: ({ result, changed }, env) => [
+        ...(result.mcpTools ? [event("task.equipped", task, { tools: [...result.mcpTools], listsAllMcp: true })] : []),
+        ...recordChanges(task, changed),
+        ...conclude(result, env),
+      ],
+      claimed: ({ worker }) => (claimedBy ? [] : [event("call.claimed", task, { call: call.id, worker })]),
+      undelivered({ reason, wasTaken }, env) {
+        if (isOnce && claimedBy) return conclude({ status: "unknown", output: reason }, env);
+        return (
+          awaitWorker({ state, task, call, env }, reason, wasTaken) ??
+          conclude({ status: "unavailable", output: reason }, env)
+        );
+      },
+    };
+    const timeoutMs = tool?.timeoutMs ?? timeoutOf(state, task);
     return {
       ...effectId(task, "tool", seq),
-      isOnce: call.running.effect === "once",
+      isOnce,
+      queue:
+        queue === undefined ? undefined : { name: queue, timeoutMs, needsClaim: started.effect !== "none", claimedBy },
       work: () => ({ type: "tool", invocation: invocationOf(state, task, call, extras) }),
-      on: { tool },
+      on,
     };
   });
 
@@ -161,6 +206,8 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
 export const CALLS: Transitions = {
   "tool.started": STAY,
   "tool.retrying": STAY,
+  "call.claimed": STAY,
+  "call.undelivered": STAY,
   "tool.held": STAY,
   "workspace.changed": STAY,
   "task.equipped": STAY,

@@ -1,12 +1,25 @@
 import type { Draft, FailureCode } from "../../../schemas/types.ts";
+import type { Call } from "./context.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
 
+type Running = NonNullable<Call["running"]>;
+
+/** One that waits for its next try, or for a worker of its queue, has not begun. */
+const mayHaveActed = ({ effect, retryAtMs, queue, claimedBy }: Running): boolean =>
+  effect === "once" && retryAtMs === undefined && (queue === undefined || claimedBy !== undefined);
+
 /** A `once` call that is cut off may have had its effect, and the log must say so. */
-export const doubts = (task: Task, reason: string): Draft[] =>
+export const doubts = (task: Task, reason: string, isCutOff: (running: Running) => boolean = mayHaveActed): Draft[] =>
   task.context.calls.flatMap(({ id, running }) =>
-    running?.effect === "once" ? event("tool.in_doubt", task, { call: id, tool: running.tool, reason }) : [],
+    running && isCutOff(running) ? event("tool.in_doubt", task, { call: id, tool: running.tool, reason }) : [],
   );
+
+/** A call on a queue outlives the run's owner, as long as the next one has queues too. */
+export const diesWithOwner =
+  (hasQueues = false) =>
+  (running: Running): boolean =>
+    !(hasQueues && running.queue) && mayHaveActed({ ...running, queue: undefined });
 
 export const stop = (task: Task, last: Draft): Draft[] => [...doubts(task, "The task was stopped while it ran."), last];
 

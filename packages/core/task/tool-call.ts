@@ -5,6 +5,7 @@ import { fillKey } from "../toolset/key-template.ts";
 import { answer, type Calling, refuse } from "./calling.ts";
 import { describeCall, unseenTwin, withdrawnCalls } from "./past-calls.ts";
 import { approves, askPerson, consult, denial } from "./people.ts";
+import { sentTo } from "./queues.ts";
 import { event, type Move } from "./rule.ts";
 import { lacksWorkspace } from "./workspace.ts";
 
@@ -28,7 +29,7 @@ function keyOf(
   const { nonce } = state.context;
   // The call's place in the log, under the nonce of the run that makes it: a fork's calls are not its parent's.
   if (tool.effect !== "idempotent") return { key: [nonce, ...call.id.split("_").slice(2)].join("-") };
-  if (tool.key !== undefined) return fillKey(tool.key, args);
+  if (tool.key !== undefined) return fillKey(tool.key, args, state.context.labels);
   const [first, written] = [
     state.origins[0]?.nonce ?? nonce,
     tool.name === call.name || !isBuiltin(call.name) ? call.arguments : "{}",
@@ -93,8 +94,9 @@ export function execute(calling: Calling, tool: Tool, args: JsonObject, terms: T
   if ("problem" in keyed) return refuse(calling, `${tool.name} was not run. ${keyed.problem}`);
   const start = (): Move => {
     if (lacksWorkspace(state, task)) return "workspace";
-    if (tool.effect === "once" && calling.env.isHandingOn) return undefined;
-    const started = { call: call.id, tool: tool.name, effect: tool.effect, key: keyed.key };
+    const sent = sentTo(state, task, calling.env, tool);
+    if (tool.effect === "once" && calling.env.isHandingOn && !sent.queue) return undefined;
+    const started = { call: call.id, tool: tool.name, effect: tool.effect, key: keyed.key, ...sent };
     return [event("tool.started", task, { ...started, ...(inPlace && { args }) })];
   };
   const ifApproved = (topic: "call" | "change", text: () => string): Move =>

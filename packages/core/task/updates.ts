@@ -122,7 +122,7 @@ const UPDATES: Updates<TaskContext> = {
       feedback: context.feedback,
     }),
   }),
-  "task.preparing": (_, { seq }) => ({ enteredSeq: seq }),
+  "task.preparing": (_, { seq, data }) => ({ enteredSeq: seq, queue: data.queue }),
   "task.equipped": equip,
   "task.noted": (context, { seq, data: { text, about, source } }) => ({
     transcript: extend(context.transcript, { kind: "note", seq, text, about }),
@@ -182,8 +182,8 @@ const UPDATES: Updates<TaskContext> = {
     calls: [openCall(data.call, data.approved)],
     questions: NO_WORK.questions,
   }),
-  "tool.started": (context, { seq, data: { call, tool, effect, key, args } }) => ({
-    calls: changeCall(context, call, { running: { tool, effect, key, args, seq } }),
+  "tool.started": (context, { seq, data: { call, tool, effect, key, args, queue } }) => ({
+    calls: changeCall(context, call, { running: { tool, effect, key, args, queue, seq } }),
   }),
   "tool.retrying": ({ calls }, { seq, data }) => ({
     calls: calls.map((call) =>
@@ -191,6 +191,19 @@ const UPDATES: Updates<TaskContext> = {
         ? { ...call, retries: call.retries + 1, running: { ...call.running, seq, retryAtMs: Date.parse(data.retryAt) } }
         : call,
     ),
+  }),
+  "call.claimed": ({ calls }, { data }) => ({
+    calls: calls.map((call) =>
+      call.id === data.call && call.running ? { ...call, running: { ...call.running, claimedBy: data.worker } } : call,
+    ),
+  }),
+  "call.undelivered": ({ calls }, { seq, at, data: { call: id, reason, retryAt = at } }) => ({
+    calls: calls.map((call) => {
+      if (call.id !== id || !call.running) return call;
+      const { times = 0, sinceMs = Date.parse(at) } = call.undelivered ?? {};
+      const running = { ...call.running, seq, claimedBy: undefined, retryAtMs: Date.parse(retryAt) };
+      return { ...call, running, undelivered: { times: times + 1, reason, sinceMs } };
+    }),
   }),
   "tool.held": (context, { data }) => ({
     calls: changeCall(context, data.call, { running: undefined, held: data }),

@@ -3,7 +3,7 @@ import type { Team } from "../../../schemas/team.ts";
 import type { Tool } from "../../../schemas/tool.ts";
 import type { Problem } from "../plan/check-steps.ts";
 import { choices, quote } from "../text.ts";
-import { partsOfKey } from "../toolset/key-template.ts";
+import { isOfContext, partsOfKey } from "../toolset/key-template.ts";
 
 function* checkTool({ name, effect, retries, key, parameters }: Tool): Generator<Problem> {
   if (effect === "once" && retries) {
@@ -18,7 +18,9 @@ function* checkTool({ name, effect, retries, key, parameters }: Tool): Generator
       message: `Only an "idempotent" tool takes a "key", and "${name}" is "${effect}". Change one of the two.`,
     };
   const declared = isJsonObject(parameters.properties) ? Object.keys(parameters.properties) : [];
-  for (const part of partsOfKey(key).filter((each) => declared.length > 0 && !declared.includes(each)))
+  for (const part of partsOfKey(key).filter(
+    (each) => declared.length > 0 && !isOfContext(each) && !declared.includes(each),
+  ))
     yield {
       path,
       message: `The key names ${quote(part)}, which is no parameter of "${name}". ${choices(part, declared)}`,

@@ -51,17 +51,27 @@ export class Connection {
   }
 
   /** Sends a request, and checks its answer against `schema`. */
-  async json<Value>(schema: z.ZodType<Value>, method: Method, path: string, body?: unknown): Promise<Value> {
-    const response = await this.send(method, path, { body });
+  async json<Value>(
+    schema: z.ZodType<Value>,
+    method: Method,
+    path: string,
+    body?: unknown,
+    headers = {},
+  ): Promise<Value> {
+    const response = await this.send(method, path, { body, headers });
     const parsed = schema.safeParse(await response.json().catch(() => undefined));
     if (!parsed.success) throw this.stranger(response);
     return parsed.data;
   }
 
   /** Resolves with a successful answer. With a `signal`, the caller keeps the time. */
-  async send(method: Method, path: string, options: { body?: unknown; signal?: AbortSignal } = {}): Promise<Response> {
+  async send(
+    method: Method,
+    path: string,
+    options: { body?: unknown; headers?: object; signal?: AbortSignal } = {},
+  ): Promise<Response> {
     const body = options.body === undefined ? undefined : JSON.stringify(options.body);
-    const headers = { ...this.#headers, ...(body && { "content-type": "application/json" }) };
+    const headers = { ...this.#headers, ...options.headers, ...(body && { "content-type": "application/json" }) };
     for (let retries = 0; ; retries++) {
       const signal = options.signal ?? AbortSignal.timeout(ANSWER_TIMEOUT_MS);
       // A redirect would turn a POST into a GET, whose success would pass for the command's.

@@ -14,7 +14,7 @@ type RemoteCommand = Command | (Omit<CommandOf<"resume">, "team"> & { readonly t
 /** A gateway takes teams only from its own folder, so of a team in a command or a fork only the name is sent. */
 export interface RemoteRuns extends RunService, ChangeService {
   /** Resolves with the run's id once it is durable. */
-  start(request: StartRequest): Promise<string>;
+  start(request: StartRequest, traceparent?: string): Promise<string>;
   submit(command: RemoteCommand): Promise<void>;
   fork(request: Omit<ForkRequest, "team"> & { readonly team?: Named | undefined }): Promise<void>;
 }
@@ -23,8 +23,8 @@ function requestOf(command: RemoteCommand): [path: string, body: object] {
   const run = path`/v1/runs/${command.run}`;
   switch (command.type) {
     case "start": {
-      const { run: id, team, request, constraints } = command;
-      return ["/v1/runs", { id, team: team.name, request, constraints }];
+      const { run: id, team, request, constraints, context } = command;
+      return ["/v1/runs", { id, team: team.name, request, constraints, context }];
     }
     case "reply":
       return [run + path`/questions/${command.question}`, command.reply];
@@ -55,7 +55,8 @@ export function connectRemote(options: RemoteOptions): RemoteRuns {
   return {
     events,
     onSignal: (run, listener) => listeners.add(run, listener),
-    start: (request) => post("/v1/runs", request),
+    start: async (request, traceparent) =>
+      (await connection.json(Accepted, "POST", "/v1/runs", request, traceparent ? { traceparent } : {})).id,
     submit: async (command) => void (await post(...requestOf(command))),
     summary: async (run) => connection.json(Summary, "GET", path`/v1/runs/${run}`),
     delete: async (run) => void (await connection.send("DELETE", path`/v1/runs/${run}`)),
@@ -67,9 +68,10 @@ export function connectRemote(options: RemoteOptions): RemoteRuns {
       return connection.json(Changes, "GET", `${path`/v1/runs/${run}/changes`}?${query}`);
     },
 
-    list({ limit, cursor }) {
+    list({ limit, context = {}, ...rest }) {
       const query = new URLSearchParams({ limit: String(Math.min(limit, API_CAPS.pageEntries)) });
-      if (cursor !== undefined) query.set("cursor", cursor);
+      for (const [key, value] of Object.entries(rest)) if (value !== undefined) query.set(key, value);
+      for (const [key, value] of Object.entries(context)) query.set(`context.${key}`, value);
       return connection.json(RunPage, "GET", `/v1/runs?${query}`);
     },
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event, Signal } from "../../../schemas/types.ts";
+import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor, isDamage } from "../../hosting/refusals.ts";
 import type { PendingCommand, Store } from "../../hosting/store.ts";
@@ -14,6 +14,7 @@ import {
   type Settings,
   unreachable,
 } from "../../kafka-client/index.ts";
+import { isFiltered } from "../run-search.ts";
 import { type LogCommand, sendCommand } from "./commands.ts";
 import type { Layout } from "./layout.ts";
 import { workerGroup } from "./layout.ts";
@@ -130,7 +131,12 @@ export class KafkaStore implements Store {
     return this.projection.pending(run);
   }
 
-  list(limit: number, cursor: string | undefined): ReturnType<Store["list"]> {
+  list(limit: number, cursor: string | undefined, filter: RunFilter = {}): ReturnType<Store["list"]> {
+    if (isFiltered(filter)) {
+      const page = this.projection.search(filter, limit, cursor);
+      if (!page) throw badCursor();
+      return page;
+    }
     const positions = this.projection.list(limit + 1, cursor === undefined ? undefined : readCursor(cursor));
     const ids = positions.slice(0, limit).map(({ id }) => id);
     const last = positions.length > limit ? positions[limit - 1] : undefined;

@@ -34,6 +34,12 @@ const TOPICS = {
   meta: { byRun: false, config: KEPT },
 } as const;
 
+/** Each queue has these two, which are `byRun`. */
+const OF_QUEUE = {
+  queue: { "cleanup.policy": "delete", "retention.ms": 7 * DAY_MS, ...SMALL_SEGMENT },
+  answers: { "cleanup.policy": "delete", "retention.ms": 10 * MINUTE_MS, "segment.ms": 10 * MINUTE_MS },
+} as const;
+
 export type TopicName = keyof typeof TOPICS;
 const NAMES = Object.keys(TOPICS) as TopicName[];
 
@@ -57,6 +63,10 @@ export class Layout {
 
   place(name: TopicName, partition = 0): Place {
     return { topic: `${this.prefix}.${name}`, partition };
+  }
+
+  ofQueue(name: keyof typeof OF_QUEUE, queue: string, partition = 0): Place {
+    return { topic: `${this.prefix}.${name}.${queue}`, partition };
   }
 }
 
@@ -84,25 +94,65 @@ const recounted = (prefix: string, subject: string, count: number, { partitions 
     `Set ARTEL_KAFKA_PARTITIONS=${partitions} to go on with the first ${partitions}, or use a new --prefix.`,
   );
 
+function create(
+  link: Link,
+  topics: readonly { topic: string; numPartitions: number; config: object }[],
+): Promise<void> {
+  return createTopics(link, (brokerCount) => {
+    const replicationFactor = link.settings.replicas ?? Math.min(DEFAULT_REPLICAS, brokerCount);
+    const safety = { "min.insync.replicas": Math.ceil(replicationFactor / 2), "max.message.bytes": MAX_BATCH_BYTES };
+    return topics.map(({ config, ...topic }) => ({
+      ...topic,
+      replicationFactor,
+      configEntries: Object.entries({ ...config, ...READABLE, ...safety }).map(([name, value]) => ({
+        name,
+        value: String(value),
+      })),
+    }));
+  });
+}
+
+/** Creates a queue's topics if they are missing. */
+export async function openQueue(link: Link, layout: Layout, queue: string): Promise<void> {
+  const numPartitions = layout.partitions.length;
+  for (const [name, config] of Object.entries(OF_QUEUE)) {
+    const { topic } = layout.ofQueue(name as keyof typeof OF_QUEUE, queue);
+    const [found] = await countPartitions(link, [topic], CONNECT_RETRY_MS);
+    if (!found) await create(link, [{ topic, numPartitions, config }]);
+    const count = found || (await leadersOf(link, topic)).length;
+    if (count < numPartitions)
+      throw new ArtelError(
+        "conflict",
+        `${topic} has ${count} partitions, and the runs are spread over ${numPartitions}.`,
+        "Give it as many.",
+      );
+  }
+}
+
+/** For a worker of a queue, which may have no right to the other topics. */
+export async function readLayout(link: Link): Promise<Layout> {
+  const place = { topic: `${link.settings.prefix}.meta`, partition: 0 };
+  const [found] = await countPartitions(link, [place.topic], CONNECT_RETRY_MS);
+  return found ? new Layout(link.settings.prefix, await firstMeta(link, place)) : openLayout(link);
+}
+
+export const queueGroup = (layout: Layout, queue: string): Group => {
+  const { topic } = layout.ofQueue("queue", queue);
+  return { id: topic, topic, partitions: layout.partitions };
+};
+
 /** The commands topic comes first and sets the count, so services that start at once agree. */
 async function createMissing(link: Link, counts: Map<TopicName, number>): Promise<void> {
-  const { prefix, partitions = DEFAULT_PARTITIONS, replicas } = link.settings;
+  const { prefix, partitions = DEFAULT_PARTITIONS } = link.settings;
   for (const names of [NAMES.slice(0, 1), NAMES.slice(1)]) {
     const missing = names.filter((name) => !counts.has(name));
     if (missing.length === 0) continue;
-    await createTopics(link, (brokerCount) => {
-      const replicationFactor = replicas ?? Math.min(DEFAULT_REPLICAS, brokerCount);
-      const safety = { "min.insync.replicas": Math.ceil(replicationFactor / 2), "max.message.bytes": MAX_BATCH_BYTES };
-      return missing.map((name) => ({
-        topic: `${prefix}.${name}`,
-        numPartitions: TOPICS[name].byRun ? (counts.get("commands") ?? partitions) : 1,
-        replicationFactor,
-        configEntries: Object.entries({ ...TOPICS[name].config, ...READABLE, ...safety }).map(([name, value]) => ({
-          name,
-          value: String(value),
-        })),
-      }));
-    });
+    const sized = missing.map((name) => ({
+      topic: `${prefix}.${name}`,
+      numPartitions: TOPICS[name].byRun ? (counts.get("commands") ?? partitions) : 1,
+      config: TOPICS[name].config,
+    }));
+    await create(link, sized);
     for (const name of missing) counts.set(name, (await leadersOf(link, `${prefix}.${name}`)).length);
   }
 }
@@ -113,6 +163,10 @@ async function readMeta(link: Link, partitions: number): Promise<Meta> {
     const meta: Meta = { v: RECORD_VERSION, id: randomUUID(), partitions };
     await plainSend(link)(place, [{ key: "meta", value: toJson(meta) }]);
   }
+  return firstMeta(link, place);
+}
+
+async function firstMeta(link: Link, place: Place): Promise<Meta> {
   const { records } = await nextPage(link, { ...place, offset: 0 });
   return readRecord(Meta, records[0]?.value ?? null, `the first record of ${place.topic}`);
 }

@@ -14,6 +14,8 @@ import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
 import { PartitionWriter, type Write, type WriterParts } from "./partition-writer.ts";
 import type { Payload } from "./payloads.ts";
+import type { QueueClient } from "./queues/queue-client.ts";
+import { queuesOf } from "./queues/records.ts";
 import { RunIndex } from "./run-index.ts";
 import { RunReader, type StoredRun } from "./run-reader.ts";
 
@@ -29,6 +31,7 @@ export interface PartitionOptions {
   readonly reads: Link;
   readonly layout: Layout;
   readonly partition: number;
+  readonly queues?: Pick<QueueClient, "prepare"> | undefined;
   /** Nothing more can be written. Only a new owner can tell what became of the last transaction. */
   readonly onFailure: (error: unknown) => void;
   readonly onDeadLetter: (reason: string) => void;
@@ -118,7 +121,9 @@ export class PartitionLog implements Share {
           );
         seq += events.length;
         const listing = `${entry.status} ${entry.live} ${entry.openQuestions} ${entry.team}`;
-        const change = { run, becomes: "live", events, entry: listing === listed ? undefined : entry } as const;
+        const queues: string[] = [];
+        for (const queue of queuesOf(events)) if (await this.#options.queues?.prepare(queue, run)) queues.push(queue);
+        const change = { run, becomes: "live", events, queues, entry: listing === listed ? undefined : entry } as const;
         if (events.length > 0) listed = listing;
         await this.#write(
           { change },

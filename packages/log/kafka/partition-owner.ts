@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ShareContext, WorkerHost } from "../../hosting/worker-host.ts";
 import type { Link, Membership } from "../../kafka-client/index.ts";
 import type { Layout } from "./layout.ts";
-import { PartitionLog } from "./partition-log.ts";
+import { PartitionLog, type PartitionOptions } from "./partition-log.ts";
 
 /** What a worker has to tell, for logs and metrics. */
 export type WorkerNews =
@@ -16,6 +16,7 @@ export interface OwnerContext {
   readonly reads: Link;
   readonly layout: Layout;
   readonly membership: Membership;
+  readonly queues: PartitionOptions["queues"];
   /** Starts the work on a partition that has been taken. */
   readonly host: (given: Omit<ShareContext, "adapters" | "admission">) => WorkerHost;
   readonly drainLimitMs: number;
@@ -45,7 +46,7 @@ export class PartitionOwner {
   }
 
   /** The offset of the oldest command that is not settled, while it works. */
-  get nextCommand(): number | undefined {
+  get progress(): number | undefined {
     return this.#log?.nextCommand;
   }
 
@@ -84,7 +85,7 @@ export class PartitionOwner {
   }
 
   async #own(ended: Promise<unknown>): Promise<void> {
-    const { reads, layout, membership, report } = this.#context;
+    const { reads, layout, membership, queues, report } = this.#context;
     const partition = this.#partition;
     const isStillMine = (): Promise<boolean> => Promise.race([membership.confirm(), ended]).then(() => !this.isEnding);
     if (!(await isStillMine())) return;
@@ -92,7 +93,7 @@ export class PartitionOwner {
     const failure = new AbortController();
     const onFailure = (error: unknown): void => failure.abort(error);
     const onDeadLetter = (reason: string): void => report({ type: "dead_letter", partition, reason });
-    const log = await PartitionLog.open({ reads, layout, partition, onFailure, onDeadLetter });
+    const log = await PartitionLog.open({ reads, layout, partition, queues, onFailure, onDeadLetter });
     try {
       // This process may have been frozen since it last asked.
       if (!(await isStillMine())) return;

@@ -4,6 +4,7 @@ import type { CommandWindow } from "./command-window.ts";
 import { eventRecords } from "./event-records.ts";
 import type { Layout, TopicName } from "./layout.ts";
 import { type Payload, tombstonesOf } from "./payloads.ts";
+import { requestRecord } from "./queues/records.ts";
 import type { RunIndex } from "./run-index.ts";
 
 /** What must be stored whole or not at all. */
@@ -14,6 +15,8 @@ export interface Write {
     readonly becomes: "live" | "resting" | "erased";
     readonly events?: readonly Event[];
     readonly entry?: RunEntry | undefined;
+    /** The queues that its events make requests of. */
+    readonly queues?: readonly string[];
   };
   /** Offsets in the commands partition. */
   readonly settles?: readonly number[];
@@ -85,20 +88,31 @@ export class PartitionWriter {
   }
 
   async #transact(writes: readonly Write[]): Promise<void> {
-    const { writer, index, window } = this.#parts;
+    const { writer, index, window, layout, partition } = this.#parts;
     const changes = writes.flatMap(({ change }) => change ?? []);
+    const queues = new Set(changes.flatMap((change) => change.queues ?? []));
+    const asking = new Map(
+      [...queues].map((queue) => [queue, changes.filter((change) => change.queues?.includes(queue))]),
+    );
     const settled = writes.flatMap(({ settles }) => settles ?? []);
     const hasEvents = changes.some(({ events, becomes }) => events?.length || becomes === "erased");
     const movesIndex =
       settled.length > 0 || changes.some(({ run, becomes }) => becomes !== "live" || !index.isLive(run));
     await writer.include([
       ...(hasEvents ? [this.#place("events")] : []),
+      ...[...asking.keys()].map((queue) => layout.ofQueue("queue", queue, partition)),
       ...(movesIndex ? [this.#place("index")] : []),
     ]);
 
     const tombstones = writes.flatMap(({ erases = [] }) => erases.flatMap(tombstonesOf));
     await writer.send(this.#place("payloads"), tombstones);
     const eventsEnd = await this.#sendChanges(changes);
+    for (const [queue, askers] of asking) {
+      const requests = askers.map(({ run, events }) =>
+        requestRecord(run, events?.at(-1)?.seq ?? 0, index.spansOf(run)),
+      );
+      await writer.send(layout.ofQueue("queue", queue, partition), requests);
+    }
     const deadLetters = writes.flatMap(({ deadLetter }) => deadLetter ?? []);
     await writer.send(this.#parts.layout.place("dead-letters"), deadLetters);
 

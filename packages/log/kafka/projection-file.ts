@@ -10,15 +10,19 @@ const TABLES = `
   CREATE TABLE positions (topic TEXT, part INTEGER, next INTEGER NOT NULL, PRIMARY KEY (topic, part));
   CREATE TABLE checkpoints (part INTEGER PRIMARY KEY, json TEXT NOT NULL);
   CREATE TABLE events (run TEXT NOT NULL, seq INTEGER NOT NULL, json TEXT NOT NULL, UNIQUE (run, seq));
-  CREATE TABLE runs (id TEXT PRIMARY KEY, birth TEXT NOT NULL, started_at TEXT NOT NULL, status TEXT NOT NULL,
+  CREATE TABLE runs (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, birth TEXT NOT NULL, started_at TEXT NOT NULL, status TEXT NOT NULL,
                      entry TEXT NOT NULL, seq INTEGER NOT NULL, updated_at TEXT NOT NULL);
   CREATE INDEX runs_by_age ON runs (started_at, id);
-  CREATE INDEX running_runs ON runs (status) WHERE status = 'running';
+  CREATE INDEX runs_by_status ON runs (status);
+  CREATE VIRTUAL TABLE run_search USING fts5 (words, labels, detail = column, columnsize = 0);
+  INSERT INTO run_search (run_search, rank) VALUES ('secure-delete', 1);
   CREATE TABLE commands (part INTEGER, position INTEGER, run TEXT NOT NULL, type TEXT NOT NULL, at TEXT NOT NULL,
                          json TEXT NOT NULL, PRIMARY KEY (part, position));
   CREATE INDEX commands_by_run ON commands (run, position);`;
 
-export const TABLE_NAMES = ["source", "positions", "checkpoints", "events", "runs", "commands"] as const;
+export const TABLE_NAMES = ["source", "positions", "checkpoints", "events", "runs", "run_search", "commands"] as const;
+/** A file of an earlier format is read from the topics again. */
+const MIGRATIONS = ["", TABLE_NAMES.map((name) => `DROP TABLE IF EXISTS ${name};`).join("") + TABLES];
 
 export interface ProjectionFile {
   readonly database: Database;
@@ -28,7 +32,7 @@ export interface ProjectionFile {
 const pathsOf = (data: string, prefix: string): string[] =>
   Array.from({ length: MAX_FILES }, (_, slot) => join(data, "kafka", prefix, `runs-${slot}.db`));
 
-const open = (path: string): Database => new Database(path, { migrations: [TABLES], durability: "normal" });
+const open = (path: string): Database => new Database(path, { migrations: MIGRATIONS, durability: "normal" });
 
 function erase(path: string): void {
   for (const suffix of ["-wal", "-shm", ""]) rmSync(path + suffix, { force: true });

@@ -1,7 +1,9 @@
+import { parseStored } from "../../../schemas/json.ts";
 import { readEvent } from "../../../schemas/read-event.ts";
-import type { Event, RunEntry } from "../../../schemas/types.ts";
+import type { Event, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import type { PendingCommand } from "../../hosting/store.ts";
 import type { Database } from "../../sqlite/index.ts";
+import { addToSearch, dropFromSearch, relabel, searchRuns } from "../run-search.ts";
 import type { LogCommand } from "./commands.ts";
 import { TABLE_NAMES } from "./projection-file.ts";
 import type { Checkpoint } from "./run-index.ts";
@@ -33,6 +35,7 @@ export interface ListPosition {
   readonly id: string;
 }
 
+const POSITIONS_PER_MS = 1000n;
 const EVENTS_PER_READ = 64;
 /** A stream whose reader has stalled keeps its page in memory. The event that passes this is the page's last. */
 const BYTES_PER_READ = 64 * 1024;
@@ -130,6 +133,11 @@ export class Projection {
     return this.#db.all<ListPosition>(sql, before.startedAt, before.id, limit);
   }
 
+  /** A run is found only once a worker has taken its start. */
+  search(filter: RunFilter, limit: number, cursor: string | undefined): ReturnType<typeof searchRuns> {
+    return searchRuns(this.#db, filter, limit, cursor);
+  }
+
   get runCount(): number {
     return this.#count("SELECT count(*) AS count FROM runs");
   }
@@ -169,21 +177,36 @@ export class Projection {
       case "event": {
         const { stamp, json, entry, offset } = fact;
         db.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?)", stamp.run, stamp.seq, json);
-        if (!entry) return stamp.run;
-        const sql = `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)
-                     ON CONFLICT (id) DO UPDATE SET status = excluded.status, entry = excluded.entry`;
-        const birth = `${offset} ${entry.startedAt}`;
-        db.run(sql, stamp.run, birth, entry.startedAt, entry.status, JSON.stringify(entry), stamp.seq, stamp.at);
+        if (entry) this.#list(stamp, entry, offset);
         return stamp.run;
       }
       case "erasure":
         db.run("DELETE FROM events WHERE run = ?", fact.run);
+        dropFromSearch(db, fact.run);
         db.run("DELETE FROM runs WHERE id = ?", fact.run);
         return fact.run;
       case "checkpoint":
         db.run("INSERT OR REPLACE INTO checkpoints VALUES (?, ?)", partition, JSON.stringify(fact.checkpoint));
         return undefined;
     }
+  }
+
+  #list({ run, seq, at }: Pick<Event, "run" | "seq" | "at">, entry: RunEntry, offset: number): void {
+    const [db, known, json] = [this.#db, this.find(run)?.entry, JSON.stringify(entry)];
+    if (known) {
+      db.run("UPDATE runs SET status = ?, entry = ? WHERE id = ?", entry.status, json, run);
+      if (known.team !== entry.team) relabel(db, entry);
+      return;
+    }
+    // Partitions arrive in any order, so a run's position comes from when it started.
+    let position = BigInt(Date.parse(entry.startedAt) || 0) * POSITIONS_PER_MS;
+    const row = [run, `${offset} ${entry.startedAt}`, entry.startedAt, entry.status, json, seq, at];
+    while (db.run("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", position, ...row) === 0) position++;
+    const first = parseStored(
+      db.get<{ json: string }>("SELECT json FROM events WHERE run = ? AND seq = 1", run)?.json ?? null,
+    );
+    const started = first as unknown as Event<"run.started"> | undefined;
+    if (typeof started?.data?.request === "string") addToSearch(db, entry, started);
   }
 
   #dropSettled(partition: number): string[] {

@@ -9,6 +9,7 @@ import {
   toJson,
 } from "../../kafka-client/index.ts";
 import { RECORD_VERSION, readRecord } from "./format.ts";
+import type { Span } from "./spans.ts";
 import { extend } from "./spans.ts";
 
 const v = z.literal(RECORD_VERSION);
@@ -77,6 +78,10 @@ export class RunIndex {
 
   isLive(run: string): boolean {
     return this.#live.has(run);
+  }
+
+  spansOf(run: string): readonly Span[] {
+    return this.#entry(run)?.spans ?? [];
   }
 
   /** A run may be changed only after it has been looked up. The entry of a live run is the index's own. */

@@ -25,3 +25,10 @@ function joinClosest(spans: Span[]): void {
   const index = gaps.indexOf(Math.min(...gaps));
   spans.splice(index, 2, [(spans[index] as Span)[0], (spans[index + 1] as Span)[1]]);
 }
+
+/** A copy that covers the same offsets, and more, in at most `most` spans. */
+export function fewSpans(spans: readonly Span[], most: number): Span[] {
+  const few = spans.map(([from, to]): Span => [from, to]);
+  while (few.length > most) joinClosest(few);
+  return few;
+}

@@ -1,17 +1,31 @@
-import { Membership } from "../../kafka-client/index.ts";
-import { workerGroup } from "./layout.ts";
-import { type OwnerContext, PartitionOwner } from "./partition-owner.ts";
+import { type Group, Membership, type Settings } from "../../kafka-client/index.ts";
 
-/** Owns the partitions that the consumer group gives this worker. */
-export class WorkerPartitions {
-  readonly #context: OwnerContext;
-  readonly #owners: Map<number, PartitionOwner> = new Map();
+/** Works on one partition, from its assignment to its release. */
+export interface Holder {
+  readonly done: Promise<void>;
+  readonly isLost: boolean;
+  /** The offset of its oldest record that is not settled, while it works. */
+  readonly progress: number | undefined;
+  drain(): void;
+  abandon(): void;
+}
+
+/** Owns the partitions that a consumer group gives this worker. */
+export class WorkerPartitions<Owner extends Holder = Holder> {
+  readonly #membership: Membership;
+  readonly #own: (partition: number, membership: Membership) => Owner;
+  readonly #owners: Map<number, Owner> = new Map();
   #assigned: readonly number[] = [];
   #isClosing = false;
 
-  constructor(context: Omit<OwnerContext, "membership">) {
-    const { reads, layout, report } = context;
-    const membership = new Membership(reads.settings, workerGroup(layout), {
+  constructor(
+    settings: Settings,
+    group: Group,
+    own: (partition: number, membership: Membership) => Owner,
+    onProblem: (error: unknown) => void,
+  ) {
+    this.#own = own;
+    this.#membership = new Membership(settings, group, {
       owned: () => [...this.#owners].flatMap(([partition, { isLost }]) => (isLost ? [] : partition)),
       progress: () => this.#progress(),
       onAssigned: (partitions) => this.#assign(partitions),
@@ -19,13 +33,16 @@ export class WorkerPartitions {
         this.#assigned = [];
         for (const owner of this.#owners.values()) owner.abandon();
       },
-      onProblem: (error) => report({ type: "problem", error }),
+      onProblem,
     });
-    this.#context = { ...context, membership };
+  }
+
+  get owners(): Owner[] {
+    return [...this.#owners.values()];
   }
 
   get isReady(): boolean {
-    return this.#context.membership.isMember && !this.#isClosing;
+    return this.#membership.isMember && !this.#isClosing;
   }
 
   get count(): number {
@@ -35,9 +52,9 @@ export class WorkerPartitions {
   async close(): Promise<void> {
     this.#isClosing = true;
     this.#assign([]);
-    this.#context.membership.markLeaving();
+    this.#membership.markLeaving();
     await Promise.all([...this.#owners.values()].map(({ done }) => done));
-    await this.#context.membership.close();
+    await this.#membership.close();
   }
 
   #assign(partitions: readonly number[]): void {
@@ -47,20 +64,20 @@ export class WorkerPartitions {
   }
 
   #begin(partition: number): void {
-    const owner = new PartitionOwner(partition, this.#context);
+    const owner = this.#own(partition, this.#membership);
     this.#owners.set(partition, owner);
     void owner.done.then(() => {
       this.#owners.delete(partition);
       // The group may have given it back while it was ending.
       if (this.#assigned.includes(partition)) this.#begin(partition);
-      else if (!owner.isLost) this.#context.membership.rejoin();
+      else if (!owner.isLost) this.#membership.rejoin();
     });
   }
 
   #progress(): Map<number, number> {
     const progress = new Map<number, number>();
-    for (const [partition, { nextCommand }] of this.#owners)
-      if (nextCommand !== undefined) progress.set(partition, nextCommand);
+    for (const [partition, { progress: offset }] of this.#owners)
+      if (offset !== undefined) progress.set(partition, offset);
     return progress;
   }
 }

@@ -5,13 +5,14 @@ import { Command } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import { hasEnded, type RunEntry } from "../../../schemas/summary.ts";
-import type { Event, Signal } from "../../../schemas/types.ts";
+import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
 import { entryOf, RunState } from "../../core/index.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
 import type { Claim, ClaimStore, OtherOwner, Purpose, Store } from "../../hosting/store.ts";
 import type { Batch } from "../../runtime/index.ts";
 import { Database, lockedOut, makeDataFolder, Owners } from "../../sqlite/index.ts";
+import { addToSearch, dropFromSearch, relabel, searchRuns } from "../run-search.ts";
 import { ChangeWatch } from "./change-watch.ts";
 import { insertEvent, selectEvents } from "./event-rows.ts";
 import { GroupCommit } from "./group-commit.ts";
@@ -112,13 +113,10 @@ export class SqliteStore implements ClaimStore {
     }
   }
 
-  list(limit: number, cursor: string | undefined): ReturnType<Store["list"]> {
-    if (cursor !== undefined && !/^\d{1,15}$/.test(cursor)) throw badCursor();
-    const sql = "SELECT position, id FROM runs WHERE position < ? ORDER BY position DESC LIMIT ?";
-    const before = Number(cursor ?? Number.MAX_SAFE_INTEGER);
-    const rows = this.#ifThere()?.all<{ position: number; id: string }>(sql, before, limit + 1) ?? [];
-    const ids = rows.slice(0, limit).map(({ id }) => id);
-    return rows.length > limit ? { ids, next: String(rows[limit - 1]?.position) } : { ids };
+  list(limit: number, cursor: string | undefined, filter: RunFilter = {}): ReturnType<Store["list"]> {
+    const page = searchRuns(this.#ifThere(), filter, limit, cursor);
+    if (!page) throw badCursor();
+    return page;
   }
 
   isAttended(run: string): boolean {
@@ -171,6 +169,7 @@ export class SqliteStore implements ClaimStore {
       if (this.#hasLiveOwner(run))
         return new ArtelError("run_busy", `Run ${run} is owned by a live process.`, "Try again in a moment.");
       for (const table of ["events", "payloads", "inbox"]) db.run(`DELETE FROM ${table} WHERE run = ?`, run);
+      dropFromSearch(db, run);
       db.run("DELETE FROM runs WHERE id = ?", run);
       this.#abandoned.delete(run);
       return undefined;
@@ -190,6 +189,8 @@ export class SqliteStore implements ClaimStore {
            ON CONFLICT (id) DO UPDATE SET seq = ?2, status = ?3, entry = ?4`,
           ...[run, entry.seq, entry.status, JSON.stringify(entry)],
         );
+        const [started] = selectEvents(db, run, 0);
+        if (started?.type === "run.started") addToSearch(db, entry, started);
       });
     }
     return runs.length;
@@ -232,11 +233,15 @@ export class SqliteStore implements ClaimStore {
 
   #journal(run: string, purpose: Purpose, history: readonly Event[]): Required<Claim> {
     let isOwned = history.length > 0;
+    let status: string | undefined;
     return {
       history,
       append: async (batch) => {
-        await this.#connect().commits.add(() => this.#append(run, purpose, batch), isOwned && purpose !== "record");
-        isOwned = true;
+        await this.#connect().commits.add(
+          () => this.#append(run, purpose, batch, status),
+          isOwned && purpose !== "record",
+        );
+        [isOwned, status] = [true, batch.entry.status];
         this.#commits.tell(run);
       },
       release: async () => {
@@ -252,7 +257,12 @@ export class SqliteStore implements ClaimStore {
     };
   }
 
-  #append(run: string, purpose: Purpose, { events, entry, commands }: Batch): Error | undefined {
+  #append(
+    run: string,
+    purpose: Purpose,
+    { events, entry, commands }: Batch,
+    status: string | undefined,
+  ): Error | undefined {
     const { db } = this.#connect();
     const before = entry.seq - events.length;
     const values = [entry.seq, entry.status, JSON.stringify(entry), run, this.#owners.self];
@@ -267,7 +277,8 @@ export class SqliteStore implements ClaimStore {
             Number(purpose === "serve"),
           )
         : db.run(
-            "UPDATE runs SET seq = ?, status = ?, entry = ? WHERE id = ? AND owner = ? AND seq = ?",
+            // To set a column, even to what it holds, writes its indexes again.
+            `UPDATE runs SET seq = ?1, ${status === entry.status ? "" : "status = ?2, "}entry = ?3 WHERE id = ?4 AND owner = ?5 AND seq = ?6`,
             ...values,
             before,
           ));
@@ -275,7 +286,11 @@ export class SqliteStore implements ClaimStore {
       const remedy = `See how it stands with \`artel show ${run}\`. If it is not listed, run \`artel rebuild\`.`;
       return new ArtelError("fenced", `Run ${run} has been written by another process.`, remedy);
     }
-    for (const event of events) insertEvent(db, event);
+    for (const event of events) {
+      insertEvent(db, event);
+      if (event.type === "run.started") addToSearch(db, entry, event);
+      if (event.type === "run.team_changed") relabel(db, entry);
+    }
     for (const id of commands) db.run("DELETE FROM inbox WHERE id = ?", id);
     return undefined;
   }

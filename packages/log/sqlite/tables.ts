@@ -30,4 +30,16 @@ export const MIGRATIONS: readonly string[] = [
   -- Commands from other processes, until the run's owner has taken them.
   CREATE TABLE inbox (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, run TEXT NOT NULL, body TEXT NOT NULL);
   `,
+  `
+  -- A projection, for filters on the list of runs.
+  CREATE INDEX runs_by_status ON runs (status);
+  CREATE VIRTUAL TABLE run_search USING fts5 (words, labels, detail = column, columnsize = 0);
+  INSERT INTO run_search (run_search, rank) VALUES ('secure-delete', 1);
+  INSERT INTO run_search (rowid, words, labels)
+    SELECT runs.position,
+      id || ' ' || substr(coalesce(body ->> '$.data.request', payloads.json ->> '$', ''), 1, 10000),
+      't' || hex(entry ->> 'team')
+    FROM runs JOIN events ON events.run = id AND events.seq = 1 AND json_valid(body) AND json_valid(entry)
+    LEFT JOIN payloads ON payloads.run = id AND hash = body ->> '$.payloads.request' AND json_valid(json);
+  `,
 ];

@@ -8,7 +8,7 @@ export function awaitService(
   work: Extract<Work, { type: "service" }>,
   { ports, control }: Scope,
 ): Promise<WorkResult | undefined> {
-  const { team, models, failures, notBeforeMs, untilMs } = work;
+  const { team, models, failures, isElsewhere, notBeforeMs, untilMs } = work;
   const { clock } = ports;
   return new Promise((resolve) => {
     let isOver = false;
@@ -19,6 +19,7 @@ export function awaitService(
       resolve(model === undefined ? undefined : { type: "available", model });
     };
     const listen = (): void => {
+      if (isElsewhere) end(models[failures % models.length]);
       for (const model of models)
         if (!isOver) stops.push(serviceOf(ports, team, splitModelName(model)).sleep(() => end(model), failures));
     };

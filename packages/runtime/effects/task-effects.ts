@@ -10,6 +10,7 @@ import type { Lease, Ports } from "../ports.ts";
 import { acquireWorkspace } from "./acquire.ts";
 import { equip } from "./equip.ts";
 import { askModel } from "./model.ts";
+import { awaitQueue } from "./queue.ts";
 import type { Scope, Shared } from "./scope.ts";
 import { awaitService } from "./service.ts";
 import { setTimer } from "./timer.ts";
@@ -96,8 +97,9 @@ export class TaskEffects {
   /** Aborts all but the calls that cannot be made again, and the workspace that they need. Says if there are any. */
   keepOnceCalls(): boolean {
     const kept = effectsOf(this.#state, this.#task).filter(({ key }) => this.#running.has(key));
-    const isAny = kept.some(({ isOnce }) => isOnce);
-    this.reconcile(isAny ? kept.filter(({ isOnce, kind }) => isOnce || kind === "acquire") : []);
+    const isHere = ({ isOnce, queue }: Effect): boolean => !!isOnce && !(queue && this.#ports.queues);
+    const isAny = kept.some(isHere);
+    this.reconcile(isAny ? kept.filter((effect) => isHere(effect) || effect.kind === "acquire") : []);
     return isAny;
   }
 
@@ -108,7 +110,9 @@ export class TaskEffects {
 
   #start(effect: Effect): void {
     // It is read from the state now: by the time the workspace is granted, the state may be ahead.
-    const work = effect.work(this.#mailbox);
+    const { queues } = this.#ports;
+    const terms = queues && effect.queue;
+    const work = terms ? undefined : effect.work(this.#mailbox);
     const running: Running = { effect, control: new AbortController(), isDropped: false, hasReturned: false };
     this.#running.set(effect.key, running);
     const steps: (() => void)[] = [];
@@ -118,7 +122,7 @@ export class TaskEffects {
       shared: this.#shared,
       isDropped: () => running.isDropped,
       report: (result) => {
-        running.hasReturned = work.type !== "acquire";
+        running.hasReturned = work?.type !== "acquire" && result.type !== "claimed";
         if (!running.isDropped || result.type === "model") this.#mailbox.post({ ...result, effect });
       },
       afterwards: (step) => steps.push(step),
@@ -127,7 +131,10 @@ export class TaskEffects {
         return spentBudget(this.#state) !== undefined;
       },
     };
-    if (work.type === "timer") setTimer(work.dueMs, scope);
+    if (!work) {
+      const call = { run: this.#state.id, task: effect.task, key: effect.key };
+      if (queues && terms) awaitQueue(queues, { ...call, queue: terms.name }, terms, scope);
+    } else if (work.type === "timer") setTimer(work.dueMs, scope);
     else if (work.type === "acquire") this.#keep(() => acquireWorkspace(work, scope), running.control.signal);
     else {
       const done = this.#perform(work, scope).then((result) => {

@@ -1,12 +1,17 @@
 import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
+import { worksWithoutFolder } from "../../core/task/place.ts";
+import { isOfKnowledge } from "../../core/task/queues.ts";
 import type { Ports, Tracked } from "../ports.ts";
 
 /** How long an aborted tool has to end its processes. A user's function may never return at all. */
 const GRACE_MS = 500;
 
 const broken = (error: unknown): ToolOutcome => ({ status: "broken", output: messageOf(error) });
+
+const usesFolder = ({ tool, team, isolation }: ToolInvocation): boolean =>
+  isolation.length > 0 || !(worksWithoutFolder(tool, team) || isOfKnowledge(tool) || tool.name === "fetch_url");
 
 /** The time that it takes to record the call's changes does not count towards its timeout. */
 export async function runTool(
@@ -16,7 +21,8 @@ export async function runTool(
 ): Promise<Tracked> {
   if (!invocation) return { result: broken("The team has changed, and no longer allows this call.") };
   try {
-    const folder = await ports.workspaces.folder(invocation);
+    // This machine need not have the workspace at all.
+    const folder = usesFolder(invocation) ? await ports.workspaces.folder(invocation) : invocation.workspace;
     return await ports.workspaces.track(invocation, () => callTool(ports, invocation, folder, control));
   } catch (error) {
     return { result: broken(error) };

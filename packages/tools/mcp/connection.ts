@@ -118,8 +118,8 @@ export class Connection {
     throw new Error(`Its list of tools does not end within ${MAX_PAGES} pages and ${MAX_TOOLS} tools.`);
   }
 
-  async callTool(name: string, args: JsonObject, signal: AbortSignal): Promise<CallToolResult> {
-    return readCallResult(await this.#ask("tools/call", { name, arguments: args }, signal));
+  async callTool(name: string, args: JsonObject, signal: AbortSignal, _meta?: JsonObject): Promise<CallToolResult> {
+    return readCallResult(await this.#ask("tools/call", { name, arguments: args, ...(_meta && { _meta }) }, signal));
   }
 
   async close(): Promise<void> {

@@ -108,7 +108,10 @@ export class McpServers {
       await connection.open(signal);
       isSent = true;
       return outcomeOfResult(
-        await connection.callTool(remoteName, invocation.args, signal),
+        await connection.callTool(remoteName, invocation.args, signal, {
+          ...(invocation.context && { "artel/context": invocation.context }),
+          ...(invocation.traceparent && { traceparent: invocation.traceparent }),
+        }),
         invocation.role === undefined,
       );
     } catch (error) {

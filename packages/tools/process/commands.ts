@@ -71,7 +71,7 @@ export class Commands {
   }
 
   async #run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome> {
-    const { tool, args, team, idempotencyKey } = invocation;
+    const { tool, args, team, idempotencyKey, context, traceparent } = invocation;
     const engine = await this.#engineFor(invocation, folder);
     if (engine && "status" in engine) return engine;
 
@@ -80,6 +80,9 @@ export class Commands {
       ...UNATTENDED,
       ...passedEnvironment(this.#options.env, names),
       ARTEL_IDEMPOTENCY_KEY: idempotencyKey,
+      // A model writes what `bash` and a script run, and could have them print it.
+      ...(tool.kind === "command" && context && { ARTEL_CONTEXT: JSON.stringify(context) }),
+      ...(tool.kind === "command" && traceparent && { TRACEPARENT: traceparent }),
     };
     const input = tool.kind === "builtin" ? "" : JSON.stringify(args);
     const run = async (launch: Launch): Promise<ToolOutcome> => {

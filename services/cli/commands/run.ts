@@ -19,6 +19,7 @@ export function registerRun(program: Command): void {
     .option("--request-file <file>", "read the request from a file; - is standard input")
     .option("--constraint <text>", "something the result must keep to; may be repeated", repeated)
     .option("--attach <file>", "add a picture, a PDF or a text file to the brief; may be repeated", repeated)
+    .option("--context <key=value>", "for whom the run acts: tools get it, and no model; may be repeated", repeated)
     .option("--id <id>", "name the run; the same id and brief again continues or returns it")
     .option("--workspace <dir>", "the folder that agents work in (default: this one)", notBlank)
     .addOption(modelOption())

@@ -53,6 +53,7 @@ const NOTABLE: Wording = {
     `waits for ${data.model}, next try in ${timeTo(data.retryAt, at)}: ${brief(data.reason)}`,
   "tool.retrying": ({ at, data }) =>
     `${data.tool} failed, next try in ${timeTo(data.retryAt, at)}: ${brief(data.reason)}`,
+  "call.undelivered": ({ data }) => `waits for a worker: ${brief(data.reason)}`,
   "tool.in_doubt": ({ data }) => `${data.tool} may or may not have taken effect: ${brief(data.reason)}`,
   "message.asked": ({ data }) => `asks ${brief(`${data.to}: ${data.question}`)}`,
   "message.answered": ({ data }) => `is answered: ${brief(data.answer)}`,

@@ -1,3 +1,4 @@
+import type { TeamParts } from "../../../packages/sdk/team-parts.ts";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import type { CommandOf, Summary } from "../../../schemas/types.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
@@ -6,11 +7,15 @@ import { watch } from "../progress/watch.ts";
 import { reportEnd } from "./report.ts";
 
 /** Does a run's work in this process, and returns the exit code. */
-export async function workHere(options: GlobalOptions, command: CommandOf<"start" | "resume">): Promise<number> {
+export async function workHere(
+  options: GlobalOptions,
+  command: CommandOf<"start" | "resume">,
+  team?: TeamParts,
+): Promise<number> {
   const stop = stopSignal();
   const leave = (): void => void runs.close().catch(() => {});
   const watcher = await watch({ submit: (reply) => runs.submit(reply), onUnattended: leave });
-  const runs = await openLocal(options.data, watcher);
+  const runs = await openLocal(options.data, watcher, team);
   stop.addEventListener("abort", leave);
   if (stop.aborted) leave();
 

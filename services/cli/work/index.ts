@@ -9,7 +9,7 @@ export interface WorkOptions extends GlobalOptions, TeamOptions, BriefOptions {
   readonly workspace?: string;
 }
 
-const loadTeam = async (options: TeamOptions) => (await (await import("../read-team.ts")).readTeam(options)).team;
+const loadTeam = async (options: TeamOptions) => (await import("../read-team.ts")).readTeam(options);
 
 export async function run(options: WorkOptions, request: string | undefined): Promise<number> {
   const id = runIdOf(options);
@@ -18,10 +18,14 @@ export async function run(options: WorkOptions, request: string | undefined): Pr
     refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
     return (await import("./on-server.ts")).startOnServer({ ...options, server: options.server }, id, brief);
   }
-  const [team, workspace] = [await loadTeam(options), resolve(options.workspace ?? ".")];
+  const [{ team, parts }, workspace] = [await loadTeam(options), resolve(options.workspace ?? ".")];
   const attachments =
     options.attach && (await (await import("../../../packages/sdk/attachments.ts")).readAttachments(options.attach));
-  return workHere(options, { type: "start", id: crypto.randomUUID(), run: id, ...brief, attachments, team, workspace });
+  return workHere(
+    options,
+    { type: "start", id: crypto.randomUUID(), run: id, ...brief, attachments, team, workspace },
+    parts,
+  );
 }
 
 export async function resume(options: WorkOptions, id: string): Promise<number> {
@@ -31,6 +35,6 @@ export async function resume(options: WorkOptions, id: string): Promise<number> 
   }
   if (options.team === undefined)
     refuseOptions(options, ["model", "sandbox"], "A run keeps its team, unless -t gives a new one.");
-  const team = options.team === undefined ? undefined : await loadTeam(options);
-  return workHere(options, { type: "resume", id: crypto.randomUUID(), run: id, team });
+  const { team, parts } = options.team === undefined ? {} : await loadTeam(options);
+  return workHere(options, { type: "resume", id: crypto.randomUUID(), run: id, team }, parts);
 }

@@ -1,16 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { RunState } from "../../../packages/core/index.ts";
 import { keyReused } from "../../../packages/core/run/command-ids.ts";
-import { assertSameBrief, isSameBrief } from "../../../packages/core/run/commands/start.ts";
+import { assertSameBrief, briefOf, isSameBrief } from "../../../packages/core/run/commands/start.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId, runIdFor } from "../../../packages/hosting/run-id.ts";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { readAttachments } from "../../../packages/sdk/attachments.ts";
 import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";
+import { Context, Traceparent } from "../../../schemas/context.ts";
 import { hasCode } from "../../../schemas/errors.ts";
+import { firstIssue } from "../../../schemas/read-event.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
+import { badField } from "../failures.ts";
 import { commandIdOf, KeyHeader } from "../idempotency.ts";
 
 const start = route("post", "/v1/runs", "startRun", {
@@ -20,7 +23,7 @@ const start = route("post", "/v1/runs", "startRun", {
 });
 
 const list = route("get", "/v1/runs", "listRuns", {
-  summary: "List runs, newest first.",
+  summary: "List runs, newest first. Beside these filters it takes `context.KEY=VALUE`.",
   request: { query: PageQuery },
   responses: { 200: json(RunPage, "One page. `next` is the cursor of the following one.") },
 });
@@ -49,6 +52,15 @@ const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
     throw error;
   });
 
+function contextIn(query: Record<string, string>): Context {
+  const pairs = Object.entries(query).flatMap(([name, value]) =>
+    name.startsWith("context.") ? [[name.slice("context.".length), value]] : [],
+  );
+  const { data, error } = Context.safeParse(Object.fromEntries(pairs));
+  if (error) throw badField("context", firstIssue(error), "Write it like context.tenant=acme.");
+  return data;
+}
+
 export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace, ready }: Backend): void {
   api.openapi(start, async (c) => {
     const startMs = Date.now();
@@ -61,11 +73,12 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
       ...words
     } = c.req.valid("json");
     const brief = { ...words, attachments: given && (await readAttachments(given)) };
+    const traceparent = Traceparent.safeParse(c.req.header("traceparent")).data;
     const known = await find(runs, id);
     if (known) {
       // Only the log has what the attachments hold.
       const recorded = known.attachments
-        ? RunState.from(await readLog(runs, id)).context
+        ? briefOf(RunState.from(await readLog(runs, id)))
         : { ...known, attachments: [] };
       if (key && (known.team !== name || !isSameBrief(recorded, brief))) throw keyReused();
       assertSameBrief(id, recorded, brief);
@@ -74,7 +87,7 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
       // While the log is away, each retry would leave a folder behind.
       await ready();
       const isNew = await workspaces.start(id, team, files, (workspace) =>
-        runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, team, workspace, fresh: true }),
+        runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, traceparent, team, workspace, fresh: true }),
       );
       if (isNew) {
         metrics.runsStarted.inc({ team: name });
@@ -84,7 +97,9 @@ export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace
     return c.json({ id }, 202, { Location: `/v1/runs/${id}` });
   });
 
-  api.openapi(list, async (c) => c.json(await runs.list(c.req.valid("query")), 200));
+  api.openapi(list, async (c) =>
+    c.json(await runs.list({ ...c.req.valid("query"), context: contextIn(c.req.query()) }), 200),
+  );
 
   api.openapi(show, async (c) => c.json(await runs.summary(c.req.valid("param").id), 200));
 

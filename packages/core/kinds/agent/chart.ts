@@ -39,7 +39,9 @@ export const TURN = {
         { to: "ready" },
       ],
       ...STANDS_ASIDE,
-      "run.recovered": "ready",
+      // A call on a queue outlives the run's owner.
+      "run.recovered": [{ when: ({ queue }) => queue !== undefined, to: STAY }, { to: "ready" }],
+      "call.undelivered": "ready",
     },
     tags: ["thinking", "midTurn"],
     awaits: modelCall,

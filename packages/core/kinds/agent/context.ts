@@ -133,7 +133,7 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       return { ...closed, ...afterCall(context, "ok", output), stepsDone, closedThrough };
     },
 
-    "model.requested": (_, { seq, data }) => ({ enteredSeq: seq, outputCap: data.maxOutputTokens }),
+    "model.requested": (_, { seq, data }) => ({ enteredSeq: seq, outputCap: data.maxOutputTokens, queue: data.queue }),
     "model.switched": ({ outage, failures }, { data }) => ({ model: data.model, failures: outage ? failures : 0 }),
     "model.awaited": (context, event) => ({
       ...beginWait(context, event, "model"),

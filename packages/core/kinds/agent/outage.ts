@@ -10,6 +10,7 @@ import { backoffMs, timeAt } from "../../task/backoff.ts";
 import type { State } from "../../task/chart.ts";
 import type { Effect } from "../../task/effect.ts";
 import { effectId } from "../../task/effect.ts";
+import { patienceOf } from "../../task/queues.ts";
 import type { RuleEnv } from "../../task/rule.ts";
 import { event } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
@@ -18,13 +19,9 @@ import { priced } from "../../team/prices.ts";
 import type { Manners, Work } from "../../work.ts";
 import type { Agent } from "./context.ts";
 
-const SERVICE_PATIENCE_MS = 60 * 60_000;
 const FIRST_PAUSE_MS = 1000;
 /** With its jitter, a pause is at most 30 s. */
 const LONGEST_PAUSE_MS = 24_000;
-
-const patienceOf = ({ patienceMs }: Role, { isService }: Pick<RuleEnv, "isService">): number =>
-  patienceMs ?? (isService ? SERVICE_PATIENCE_MS : 0);
 
 const choicesOf = ({ team }: RunState, { step }: Task): string[] => {
   const role = own(team.roles, step.role ?? "");
@@ -130,6 +127,7 @@ export const parked: State<Agent> = {
       team: state.team,
       models: choicesOf(state, task).filter((model, index) => index === 0 || !unusable.includes(model)),
       failures,
+      isElsewhere: task.context.queue !== undefined,
       notBeforeMs,
       untilMs,
     });

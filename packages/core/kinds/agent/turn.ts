@@ -5,11 +5,13 @@ import type { Reservation } from "../../run/budget.ts";
 import { reserve, spentBudget } from "../../run/budget.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { prepare } from "../../task/preparation.ts";
+import { sentTo } from "../../task/queues.ts";
 import { event, type Move, note, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import { lastEntry } from "../../task/transcript.ts";
 import { lacksWorkspace } from "../../task/workspace.ts";
 import { endsTask } from "../../toolset/builtins.ts";
+import { splitMcpName } from "../../toolset/look-up.ts";
 import { makeRoom, sizeOf } from "./compaction.ts";
 import type { Agent } from "./context.ts";
 import { hear, passOnNews } from "./delivery.ts";
@@ -67,25 +69,32 @@ function allowance(state: RunState, task: Agent, role: Role): Reservation | unde
 }
 
 /** The budget comes before the workspace, which a task lets go of while it waits. */
-export function callModel(state: RunState, task: Agent, role: Role): Move {
+export function callModel(state: RunState, task: Agent, role: Role, env: RuleEnv): Move {
   const allowed = allowance(state, task, role);
   if (!allowed) return "budget";
   if (task.isAnswering) return undefined;
   if (lacksWorkspace(state, task)) return "workspace";
-  return makeRoom(state, task, role) ?? [event("model.requested", task, { model: role.model, ...allowed })];
+  return (
+    makeRoom(state, task, role) ?? [
+      event("model.requested", task, { model: role.model, ...allowed, ...sentTo(state, task, env) }),
+    ]
+  );
 }
 
 /** An agent between turns: whatever must come first, and then its next model call. */
 export function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv): Move {
   return (
     checkInput(state, task, role, env) ??
-    (needsEquipment(state, task) ? prepare(task) : undefined) ??
+    // Only the workers of its queue may have its MCP servers.
+    (needsEquipment(state, task)
+      ? prepare(task, role.tools.some(splitMcpName) ? sentTo(state, task, env) : {})
+      : undefined) ??
     hear(state, task) ??
     passOnNews(state, task) ??
     checkProgress(task, role) ??
     checkTurns(task, role) ??
     leadThroughPlaybook(task, role) ??
     endPreparation(task, role) ??
-    callModel(state, task, role)
+    callModel(state, task, role, env)
   );
 }

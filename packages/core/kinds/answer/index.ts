@@ -4,6 +4,7 @@ import type { RunState } from "../../run/run-state.ts";
 import { chartOf, type States, workingStates } from "../../task/chart.ts";
 import { withResults } from "../../task/context.ts";
 import type { AgentQuestion } from "../../task/inbox.ts";
+import type { RuleEnv } from "../../task/rule.ts";
 import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import { Task } from "../../task/task.ts";
@@ -24,13 +25,13 @@ interface SideTurn extends Agent {
   readonly context: AgentContext & { readonly question: AgentQuestion };
 }
 
-function beginTurn(state: RunState, task: Agent, role: Role): Move {
+function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv): Move {
   const isSpent = task.context.turns >= MAX_TURNS;
   return (
     hear(state, task) ??
     checkProgress(task, role) ??
     (isSpent ? fail(task, "turn_limit", `It used its ${MAX_TURNS} turns without a result.`) : undefined) ??
-    callModel(state, task, role)
+    callModel(state, task, role, env)
   );
 }
 

@@ -6,6 +6,7 @@ import type { RunState } from "../../run/run-state.ts";
 import { argumentsOf, lacking, refuse } from "../../task/calling.ts";
 import { approves, consult, denial } from "../../task/people.ts";
 import { prepare } from "../../task/preparation.ts";
+import { sentTo } from "../../task/queues.ts";
 import { event, type Move, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
@@ -28,8 +29,8 @@ function withArguments(state: RunState, task: Task, proceed: (args: Json) => Mov
     : proceed(args.value);
 }
 
-export function requestCall(state: RunState, task: Task): Move {
-  if (!task.context.equipment && ownTool(state, task).length === 0) return prepare(task);
+export function requestCall(state: RunState, task: Task, env: RuleEnv): Move {
+  if (!task.context.equipment && ownTool(state, task).length === 0) return prepare(task, sentTo(state, task, env));
   return withArguments(state, task, (args) => {
     const call = { id: callId(state, 0), name: task.step.tool ?? "", arguments: JSON.stringify(args) };
     return [event("tool.requested", task, { call })];

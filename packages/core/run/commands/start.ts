@@ -1,9 +1,11 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
+import { inKeyOrder } from "../../../../schemas/json.ts";
 import { cannotSee } from "../../../../schemas/model-names.ts";
 import { splitModelName } from "../../../../schemas/names.ts";
-import type { Brief, CommandOf, Draft } from "../../../../schemas/types.ts";
+import type { Brief, CommandOf, Context, Draft } from "../../../../schemas/types.ts";
 import { event } from "../../task/rule.ts";
 import { quote } from "../../text.ts";
+import type { RunState } from "../run-state.ts";
 
 const NONCE_CHARS = 16;
 
@@ -11,13 +13,15 @@ export const newNonce = (random: () => number): string =>
   Array.from({ length: NONCE_CHARS }, () => Math.floor(random() * 36).toString(36)).join("");
 
 export function start(
-  { id, request, constraints, attachments, team, workspace, fresh }: CommandOf<"start">,
+  { id, request, constraints, attachments, context, traceparent, team, workspace, fresh }: CommandOf<"start">,
   random: () => number,
 ): Draft {
   return event("run.started", undefined, {
     request,
     constraints,
     ...(attachments?.length && { attachments }),
+    ...(context && { context }),
+    ...(traceparent && { traceparent }),
     team,
     workspace,
     ...(fresh && { fresh }),
@@ -30,10 +34,16 @@ export interface Briefed {
   readonly request: string;
   readonly constraints: Readonly<Brief["constraints"]>;
   readonly attachments?: Readonly<Brief["attachments"]>;
+  readonly context?: Context | undefined;
 }
 
-const identityOf = ({ request, constraints, attachments = [] }: Briefed): string =>
-  JSON.stringify([request, constraints, attachments.map(({ name, text, media }) => [name, media?.id ?? text])]);
+export const briefOf = ({ context }: RunState): Briefed => ({ ...context, context: context.labels });
+
+const identityOf = ({ request, constraints, attachments = [], context = {} }: Briefed): string =>
+  JSON.stringify(
+    [request, constraints, attachments.map(({ name, text, media }) => [name, media?.id ?? text]), context],
+    inKeyOrder,
+  );
 
 export const isSameBrief = (one: Briefed, other: Briefed): boolean => identityOf(one) === identityOf(other);
 
@@ -43,7 +53,7 @@ export function assertSameBrief(run: string, recorded: Briefed, given: Briefed):
     throw new ArtelError(
       "conflict",
       `Run ${run} exists with another brief.`,
-      "Choose another id, or repeat the same request, constraints and attachments.",
+      "Choose another id, or repeat the same request, constraints, attachments and context.",
     );
 }
 

@@ -3,18 +3,19 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openKafkaRuns, startWorker } from "../../../../dist/packages/sdk/kafka.js";
-import { partsOf } from "../../../../dist/packages/sdk/program-team.js";
+import { partsOf } from "../../../../dist/packages/sdk/team-parts.js";
 import { loopTeam } from "../../support/agent-loop.mjs";
 
 const PARTITIONS = 12;
 
 export async function open({ data, baseUrl, ports: [port] }) {
   const address = { brokers: `127.0.0.1:${port}`, prefix: "peers", data: join(data, "artel"), env: process.env };
-  const { recorded: team, tools } = partsOf(await loopTeam(baseUrl));
+  const parts = partsOf(await loopTeam(baseUrl));
+  const team = parts.recorded;
   const runs = await openKafkaRuns(address);
   const worker = await startWorker({
     ...address,
-    program: { tool: (_, name) => tools.get(name), model: () => undefined },
+    teams: [parts],
     report: ({ error }) => error && console.error(error),
   });
   while (worker.load().partitions < PARTITIONS) await sleep(100);

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { WorkerNews } from "../partition-owner.ts";
+import type { Holder } from "../worker-partitions.ts";
+import { QueuePartition, type QueueParts } from "./queue-partition.ts";
+
+const RETRY_MS = 1000;
+
+export interface QueueOwnerContext extends QueueParts {
+  readonly drainLimitMs: number;
+  readonly report: (news: WorkerNews) => void;
+}
+
+/** A partition of a queue, from its assignment to its release. After any failure it takes the partition afresh. */
+export class QueueOwner implements Holder {
+  readonly done: Promise<void>;
+  readonly #ending = new AbortController();
+  readonly #lost = new AbortController();
+  #taken: QueuePartition | undefined;
+
+  constructor(partition: number, context: QueueOwnerContext) {
+    this.done = this.#work(partition, context);
+  }
+
+  get progress(): number | undefined {
+    return this.#taken?.progress;
+  }
+
+  get openCalls(): number {
+    return this.#taken?.openCalls ?? 0;
+  }
+
+  get isLost(): boolean {
+    return this.#lost.signal.aborted;
+  }
+
+  drain(): void {
+    this.#ending.abort();
+  }
+
+  abandon(): void {
+    this.#lost.abort();
+    this.#ending.abort();
+  }
+
+  async #work(partition: number, context: QueueOwnerContext): Promise<void> {
+    const { signal } = this.#ending;
+    const ended = once(signal, "abort");
+    context.report({ type: "took", partition, liveRuns: 0, elapsedMs: 0 });
+    while (!signal.aborted) {
+      const taken = new QueuePartition(partition, context);
+      this.#taken = taken;
+      const drained = async (): Promise<void> =>
+        taken.drain(AbortSignal.any([this.#lost.signal, AbortSignal.timeout(context.drainLimitMs)]));
+      await Promise.race([taken.failure, ended.then(drained)]).catch((error) =>
+        context.report({ type: "problem", error, partition }),
+      );
+      await taken.close();
+      await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+    }
+    context.report({ type: this.isLost ? "lost" : "released", partition });
+  }
+}

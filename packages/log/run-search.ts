@@ -1,0 +1,64 @@
+import type { Event, RunEntry, RunFilter } from "../../schemas/types.ts";
+import type { Database } from "../sqlite/index.ts";
+
+// Both logs have the tables `runs`, with a `position` and an index on `status`, and `run_search`, whose rowid is that position.
+
+/** Of a request, so many characters can be searched. */
+const SEARCHED_CHARS = 10_000;
+
+/** One token, whatever the text. */
+const token = (kind: string, text: string): string => kind + Buffer.from(text).toString("hex");
+
+const labelsOf = ({ team, context = {} }: Pick<RunFilter, "team" | "context">): string[] => [
+  ...(team === undefined ? [] : [token("t", team)]),
+  ...Object.entries(context).map(([key, value]) => token("c", `${key}=${value}`)),
+];
+
+/** Call it inside a write, once the run has its row. */
+export function addToSearch(db: Database, entry: RunEntry, { data }: Event<"run.started">): void {
+  const words = `${entry.id} ${data.request.slice(0, SEARCHED_CHARS).replaceAll("\0", " ")}`;
+  const sql = "INSERT OR REPLACE INTO run_search (rowid, words, labels) SELECT position, ?, ? FROM runs WHERE id = ?";
+  db.run(sql, words, labelsOf(entry).join(" "), entry.id);
+}
+
+/** After a change of team. */
+export function relabel(db: Database, entry: RunEntry): void {
+  const sql = "UPDATE run_search SET labels = ? WHERE rowid = (SELECT position FROM runs WHERE id = ?)";
+  db.run(sql, labelsOf(entry).join(" "), entry.id);
+}
+
+/** Call it before the run's row goes. */
+export function dropFromSearch(db: Database, run: string): void {
+  db.run("DELETE FROM run_search WHERE rowid = (SELECT position FROM runs WHERE id = ?)", run);
+}
+
+function queryOf(filter: RunFilter): string {
+  const words = filter.q?.match(/[\p{L}\p{N}]+/gu) ?? [];
+  return [...labelsOf(filter).map((label) => `labels:${label}`), ...words.map((word) => `words:"${word}"*`)].join(
+    " AND ",
+  );
+}
+
+export const isFiltered = (filter: RunFilter): boolean => filter.status !== undefined || queryOf(filter) !== "";
+
+/** A page of the runs that fit, newest first. Undefined if the cursor is none of this list's. */
+export function searchRuns(
+  db: Database | undefined,
+  filter: RunFilter,
+  limit: number,
+  cursor: string | undefined,
+): { ids: string[]; next?: string } | undefined {
+  if (cursor !== undefined && !/^\d{1,16}$/.test(cursor)) return undefined;
+  const [query, { status }] = [queryOf(filter), filter];
+  // Few runs have any other status, so those are looked through first.
+  const sql =
+    query && (status ?? "completed") === "completed"
+      ? `SELECT position, id FROM run_search CROSS JOIN runs ON position = run_search.rowid
+         WHERE run_search MATCH ?4 AND run_search.rowid < ?1 AND (?3 IS NULL OR status = ?3) ORDER BY run_search.rowid DESC LIMIT ?2`
+      : `SELECT position, id FROM runs WHERE position < ?1 AND ${status ? "status = ?3" : "?3 IS NULL"}
+         AND ${query ? "EXISTS (SELECT 1 FROM run_search WHERE run_search MATCH ?4 AND rowid = position)" : "?4 = ''"} ORDER BY position DESC LIMIT ?2`;
+  const before = BigInt(cursor ?? Number.MAX_SAFE_INTEGER);
+  const rows = db?.all<{ position: number; id: string }>(sql, before, BigInt(limit + 1), status ?? null, query) ?? [];
+  const ids = rows.slice(0, limit).map(({ id }) => id);
+  return rows.length > limit ? { ids, next: String(rows[limit - 1]?.position) } : { ids };
+}

@@ -1,0 +1,104 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { own } from "../../schemas/json.ts";
+import type { Role, Team, Tool } from "../../schemas/types.ts";
+import type { Place, ToolInvocation } from "../core/index.ts";
+import { worksWithoutFolder } from "../core/task/place.ts";
+import { quote } from "../core/text.ts";
+import { builtinTool, isBuiltin, touchesWorkspace } from "../core/toolset/builtins.ts";
+import type { QueueContext, QueuedWork } from "../hosting/queue/taken-call.ts";
+import { validate } from "../runtime/json-schema.ts";
+import { isInside, nameFor } from "../workspaces/paths.ts";
+import type { Wiring } from "./wiring.ts";
+
+export interface AdmissionOptions {
+  readonly queue: string;
+  /** Undefined where the worker takes each team as the log has it. */
+  readonly teams: ReadonlyMap<string, Team> | undefined;
+  /** For the folders of runs whose workspace this machine lacks. */
+  readonly scratch: string;
+  /** The folder that holds every run's workspace. */
+  readonly workspaces: string;
+}
+
+type Admitted = ReturnType<QueueContext["admit"]>;
+
+const rolesOn = ({ roles }: Team, queue: string): Role[] => Object.values(roles).filter((role) => role.queue === queue);
+
+/** This worker's own definition of a tool, if its team gives that tool to this queue. */
+function ownTool(team: Team, tool: Tool, queue: string): Tool | undefined {
+  const lists = (...names: string[]): boolean =>
+    rolesOn(team, queue).some(({ tools }) => names.some((name) => tools.includes(name)));
+  if (tool.kind === "script") return lists("save_script") ? tool : undefined;
+  if (tool.kind === "mcp") return lists(`${tool.server}.${tool.remoteName}`, `${tool.server}.*`) ? tool : undefined;
+  if (isBuiltin(tool.name)) return lists(tool.name) ? builtinTool(tool.name) : undefined;
+  const declared = own(team.tools, tool.name);
+  const isCheck = rolesOn(team, queue).some(({ playbook }) => playbook !== undefined);
+  return (declared?.queue ?? (lists(tool.name) || isCheck ? queue : undefined)) === queue ? declared : undefined;
+}
+
+function withOwnTool(invocation: ToolInvocation, team: Team, queue: string): ToolInvocation | { lacks: string } {
+  const tool = ownTool(team, invocation.tool, queue);
+  if (!tool) return { lacks: `Its team ${quote(team.name)} has no tool ${quote(invocation.tool.name)} on this queue.` };
+  const problem = tool.kind === "command" ? validate(tool.parameters, invocation.args) : undefined;
+  if (problem) return { lacks: `Its own ${tool.name} does not take these arguments: ${problem}.` };
+  // Anyone who can write the log could record a person's consent.
+  return { ...invocation, tool, team, mayRunUnconfined: false };
+}
+
+/** Puts the worker's own definitions in the place of those in the log, so that nothing on a topic can reach its secrets. */
+function withOwnTeam(work: QueuedWork, { teams, queue, workspaces }: AdmissionOptions): Admitted {
+  const place: Place | undefined =
+    work.type === "tool" ? work.invocation : work.type === "equip" ? work.request : undefined;
+  const recorded = work.type === "model" ? work.team : place?.team;
+  if (!teams || !recorded) return work;
+  const team = teams.get(recorded.name);
+  if (!team) return { lacks: `It has no team ${quote(recorded.name)}.` };
+  const servesRole = rolesOn(team, queue).length > 0;
+  if (work.type !== "tool" && !servesRole) return { lacks: `Its team ${quote(team.name)} has no role on this queue.` };
+  if (work.type === "model") return { ...work, team };
+  // A path from the log could name any folder of this machine.
+  const isOwnFolder = place && place.workspace !== workspaces && isInside(workspaces, resolve(place.workspace));
+  const confined = isOwnFolder ? {} : { workspace: join(workspaces, ".none") };
+  if (work.type === "equip") {
+    const listed = rolesOn(team, queue).flatMap(({ tools }) => tools);
+    return {
+      ...work,
+      request: {
+        ...work.request,
+        ...confined,
+        team,
+        tools: work.request.tools.filter((name) => listed.includes(name)),
+      },
+    };
+  }
+  if (work.type !== "tool" || !work.invocation) return work;
+  const invocation = withOwnTool({ ...work.invocation, ...confined }, team, queue);
+  return "lacks" in invocation ? invocation : { ...work, invocation };
+}
+
+/** A command whose role has no file tools needs no shared volume, and without one runs in an empty folder. */
+function withFolder(invocation: ToolInvocation, { scratch }: AdmissionOptions): ToolInvocation {
+  const { tool, team, role = "", workspace } = invocation;
+  if (
+    tool.kind === "builtin" ||
+    worksWithoutFolder(tool, team) ||
+    existsSync(workspace) ||
+    team.commit ||
+    own(team.roles, role)?.tools.some(touchesWorkspace)
+  )
+    return invocation;
+  const empty = join(scratch, nameFor(invocation.nonce));
+  mkdirSync(empty, { recursive: true });
+  return { ...invocation, workspace: empty, isFresh: false };
+}
+
+/** Decides what a worker of a queue does with a call that the log asks of it. */
+export const admission =
+  (options: AdmissionOptions, wiring: Pick<Wiring, "lacks">): QueueContext["admit"] =>
+  (asked) => {
+    const work = withOwnTeam(asked, options);
+    if ("lacks" in work || work.type !== "tool" || !work.invocation) return work;
+    const lacks = wiring.lacks(work.invocation);
+    return lacks ? { lacks } : { ...work, invocation: withFolder(work.invocation, options) };
+  };
