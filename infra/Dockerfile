@@ -8,10 +8,12 @@ RUN npm ci && npm prune --omit=dev --ignore-scripts
 
 FROM node:22-bookworm-slim
 # Git is for isolated workspaces, bubblewrap for the sandbox, and tini reaps the processes that tools leave.
+# /node_modules lets a team module in any folder import artel and zod.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends bubblewrap ca-certificates git tini \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node /data /workspaces \
+  && mkdir /node_modules && ln -s /opt/artel /opt/artel/node_modules/zod /node_modules/ \
   && ln -s /opt/artel/dist/services/cli/main.js /usr/local/bin/artel
 COPY --from=build /opt/artel/package.json /opt/artel/LICENSE /opt/artel/
 COPY --from=build /opt/artel/node_modules /opt/artel/node_modules

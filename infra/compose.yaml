@@ -1,6 +1,7 @@
 # Kafka, a gateway, two workers and Jaeger on one machine. See docs/operations.md.
 #   ARTEL_TOKEN=... ARTEL_TEAMS=$PWD/teams docker compose -f infra/compose.yaml up --build
 name: artel
+include: [kafka/compose.yaml]
 
 x-artel: &artel
   build: { context: .., dockerfile: infra/Dockerfile }
@@ -16,29 +17,6 @@ x-artel: &artel
 x-teams: &teams ${ARTEL_TEAMS:?Set ARTEL_TEAMS to the absolute path of your folder of team files}:/teams:ro
 
 services:
-  kafka:
-    image: apache/kafka:4.4.0
-    restart: unless-stopped
-    environment:
-      KAFKA_NODE_ID: 1
-      KAFKA_PROCESS_ROLES: broker,controller
-      KAFKA_LISTENERS: PLAINTEXT://:9092,CONTROLLER://:9093
-      KAFKA_ADVERTISED_LISTENERS: PLAINTEXT://kafka:9092
-      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
-      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
-      KAFKA_LOG_DIRS: /var/lib/kafka/data
-      KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
-      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
-      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
-      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
-      KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
-    volumes: [kafka:/var/lib/kafka/data]
-    healthcheck:
-      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "localhost:9092", --list]
-      interval: 15s
-      timeout: 15s
-      start_period: 60s
-
   gateway:
     <<: *artel
     command: [gateway, --kafka, "kafka:9092", --teams, /teams, --host, 0.0.0.0, --port, "8080"]
@@ -51,7 +29,7 @@ services:
 
   worker:
     <<: *artel
-    command: [worker, --kafka, "kafka:9092", --port, "8080"]
+    command: [worker, --kafka, "kafka:9092", --teams, /teams, --port, "8080"]
     deploy: { replicas: 2 }
     # A little more than --drain-seconds.
     stop_grace_period: 330s
@@ -70,6 +48,5 @@ services:
     ports: ["127.0.0.1:16686:16686"]
 
 volumes:
-  kafka:
   gateway:
   workspaces:
