@@ -3,9 +3,10 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { hostname, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { ArtelError } from "../../schemas/errors.ts";
 import { Admission } from "../hosting/admission.ts";
 import { WorkerHost } from "../hosting/worker-host.ts";
-import { isPassing, type KafkaAddress, Link, readSettings } from "../kafka-client/index.ts";
+import { isPassing, type KafkaAddress, kafkaType, Link, readSettings } from "../kafka-client/index.ts";
 import { KafkaKnowledgeLog } from "../log/kafka/knowledge-log.ts";
 import { type Layout, openLayout, openQueue, queueGroup, readLayout, workerGroup } from "../log/kafka/layout.ts";
 import { type OwnerContext, PartitionOwner, type WorkerNews } from "../log/kafka/partition-owner.ts";
@@ -168,6 +169,13 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   }
 }
 
+const noTopics = (prefix: string, queue: string): ArtelError =>
+  new ArtelError(
+    "unavailable",
+    `${prefix}.meta, ${prefix}.queue.${queue} or ${prefix}.answers.${queue} is not there yet, or this user may not see it.`,
+    "The first call of the queue creates its topics. If there has been one, check the ACLs.",
+  );
+
 async function connect(link: Link, { queue, report, signal }: WorkerOptions): Promise<Layout> {
   for (;;) {
     try {
@@ -176,8 +184,9 @@ async function connect(link: Link, { queue, report, signal }: WorkerOptions): Pr
       await openQueue(link, layout, queue);
       return layout;
     } catch (error) {
-      if (!isPassing(error)) throw error;
-      report?.({ type: "problem", error });
+      const isDenied = queue !== undefined && kafkaType(error) === "TOPIC_AUTHORIZATION_FAILED";
+      if (!isDenied && !isPassing(error)) throw error;
+      report?.({ type: "problem", error: isDenied ? noTopics(link.settings.prefix, queue) : error });
       await sleep(CONNECT_RETRY_MS, undefined, { signal });
     }
   }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { SILENCE_MS } from "../../packages/runtime/effects/queue.ts";
 import type { KafkaRuns } from "../../packages/sdk/kafka.ts";
 import { byTurn, call, say, scene, scratchFolder, shellTool, until } from "../support/scene.ts";
 import { lacksKafka, ownBroker } from "./broker.mjs";
@@ -12,7 +13,10 @@ import { clusterOf, eventsOf } from "./cluster.ts";
 const ROUNDS = Number(process.env.ARTEL_CHAOS_ROUNDS || 1);
 const SEED = Number(process.env.ARTEL_CHAOS_SEED || Date.now() % 1_000_000);
 const RUNS_PER_ROUND = 500;
-const FAULTS = ["kill", "freeze", "add", "remove", "restart the broker", "kill the broker"] as const;
+const FAULTS = [
+  ...(["kill", "freeze", "add", "remove", "restart the broker", "kill the broker"] as const),
+  ...(["kill a queue's worker", "freeze a queue's worker"] as const),
+];
 const PATIENCE_MS = 240_000;
 
 async function listOf(runs: KafkaRuns) {
@@ -26,15 +30,17 @@ describe.skipIf(lacksKafka({ own: true }))("chaos", () => {
     const ledger = join(scratchFolder(), "ledger");
     const payments = () => (existsSync(ledger) ? readFileSync(ledger, "utf8").split("\n").slice(0, -1) : []);
     const pay = shellTool(`echo "$ARTEL_IDEMPOTENCY_KEY" >> "${ledger}"; sleep 0.2`);
-    const script = byTurn(call("pay"), call("pay"), say("Paid."));
+    const script = byTurn(call("pay"), call("wire"), say("Paid."));
     const world = await scene(
-      { roles: { clerk: { tools: ["pay"] } }, tools: { pay } },
+      { roles: { clerk: { tools: ["pay", "wire"] } }, tools: { pay, wire: { ...pay, queue: "bank" } } },
       { clerk: () => sleep(200, script) },
     );
     const cluster = await clusterOf(world, broker.brokers, { ARTEL_KAFKA_PARTITIONS: "6" });
     const { runs } = cluster;
     const newWorker = () => cluster.worker("--max-runs", "20");
     const workers = [newWorker(), newWorker()];
+    const newTeller = () => cluster.worker("--queue", "bank", "--max-runs", "20");
+    const tellers = [newTeller(), newTeller()];
     const ids: string[] = [];
 
     /** As a client would: the same id again, until it is accepted. */
@@ -53,8 +59,8 @@ describe.skipIf(lacksKafka({ own: true }))("chaos", () => {
     const shareOf = (worker: (typeof workers)[number]) =>
       worker.logged("took a partition").map(({ partition }) => partition);
     /** The oldest worker, once it has had work to lose. */
-    const victim = async () => {
-      const worker = workers.shift() as (typeof workers)[number];
+    const victim = async (among = workers) => {
+      const worker = among.shift() as (typeof workers)[number];
       await until(() => shareOf(worker).length > 0, PATIENCE_MS);
       return worker;
     };
@@ -75,6 +81,16 @@ describe.skipIf(lacksKafka({ own: true }))("chaos", () => {
         frozen.child.kill("SIGCONT");
         workers.push(frozen);
       },
+      "kill a queue's worker": async () =>
+        (await victim(tellers)).kill("SIGKILL").then(() => tellers.push(newTeller())),
+      async "freeze a queue's worker"() {
+        const frozen = await victim(tellers);
+        frozen.child.kill("SIGSTOP");
+        // Until its claims have been given up for lost.
+        await sleep(SILENCE_MS + 2000);
+        frozen.child.kill("SIGCONT");
+        tellers.push(frozen);
+      },
       add: async () => workers.push(newWorker()),
       async remove() {
         while (workers.length > 1) expect((await (await victim()).kill("SIGTERM"))[0]).toBe(0);
@@ -93,7 +109,7 @@ describe.skipIf(lacksKafka({ own: true }))("chaos", () => {
     }
     const isDone = async () => runs.store.isReady && (await listOf(runs)).every(({ status }) => status !== "running");
     await until(() => sleep(500).then(isDone), PATIENCE_MS);
-    for (const { child } of workers) expect(child.exitCode).toBeNull();
+    for (const { child } of [...workers, ...tellers]) expect(child.exitCode).toBeNull();
 
     const logs = await cluster.logs();
     expect(ids.filter((id) => logs.get(id)?.at(-1)?.type !== "run.completed")).toEqual([]);

@@ -1,9 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import kafkajs from "kafkajs";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
+import { Link, plainSend, readSettings } from "../../packages/kafka-client/index.ts";
 import { canRun, needs } from "../support/needs.ts";
-import { freePort, say, scene, scratchFolder, until } from "../support/scene.ts";
+import { byTurn, call, freePort, say, scene, scratchFolder, shellTool, until } from "../support/scene.ts";
 import { lacksKafka, ownBroker } from "./broker.mjs";
 import { clusterOf } from "./cluster.ts";
 
@@ -79,5 +82,58 @@ describe.runIf(!lacksKafka({ own: true }) && needs("OpenSSL", canRun("openssl", 
     expect(refused.stderr).not.toContain("wrong-secret");
     const distrustful = world.start(["worker", ...flags], { ...ann, ARTEL_KAFKA_TLS_CA: client.cert });
     await until(() => /self.signed certificate/.test(distrustful.output.stderr));
+  }, 300_000);
+
+  test("a queue's worker needs only the rights that the manual lists", async () => {
+    const server = newCertificate(scratchFolder(), "server");
+    const port = await freePort();
+    const properties = {
+      "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+      "super.users": "User:ANONYMOUS",
+      "listener.name.secure.ssl.keystore.type": "PEM",
+      "listener.name.secure.ssl.keystore.location": server.both,
+      "listener.name.secure.sasl.enabled.mechanisms": "PLAIN",
+      "listener.name.secure.plain.sasl.jaas.config":
+        'org.apache.kafka.common.security.plain.PlainLoginModule required user_bank="bank-secret";',
+    };
+    const broker = await ownBroker({ secure: { port, properties } });
+    onTestFinished(() => broker.close());
+    const world = await scene(
+      { roles: { agent: { queue: "bank", tools: ["pay"] } }, tools: { pay: shellTool("echo Paid.") } },
+      { agent: byTurn(call("pay"), say("Done.")) },
+    );
+    const { runs, start, reaches, worker, address } = await clusterOf(world, broker.brokers);
+    const { prefix } = address;
+    const { AclOperationTypes: may, AclResourceTypes: on, AclPermissionTypes, ResourcePatternTypes } = kafkajs;
+    const rights = [
+      ...["queue.bank", "events", "payloads", "meta", "library"].map((name) => [may.READ, on.TOPIC, name]),
+      ...["answers.bank", "signals"].map((name) => [may.WRITE, on.TOPIC, name]),
+      [may.READ, on.GROUP, "queue.bank"],
+    ];
+    const acl = rights.map(([operation, resourceType, name]) => ({
+      ...{ operation, resourceType, resourceName: `${prefix}.${name}`, principal: "User:bank", host: "*" },
+      ...{ resourcePatternType: ResourcePatternTypes.LITERAL, permissionType: AclPermissionTypes.ALLOW },
+    }));
+    await asAdmin(broker.brokers, (admin) => admin.createAcls({ acl }));
+    const env = {
+      ...{ ARTEL_KAFKA_TLS_CA: server.cert, ARTEL_KAFKA_SASL: "plain" },
+      ...{ ARTEL_KAFKA_USERNAME: "bank", ARTEL_KAFKA_PASSWORD: "bank-secret" },
+    };
+
+    // Before the queue has topics, which it may not create.
+    const bank = world.start(["worker", "--kafka", `127.0.0.1:${port}`, "--prefix", prefix, "--queue", "bank"], env);
+    await until(() => bank.output.stderr);
+    worker();
+    await runs.submit(start("r1"));
+    await Promise.race([reaches("r1", "completed"), bank.done.then(({ stderr }) => expect.fail(stderr))]);
+
+    const link = new Link(readSettings({ brokers: `127.0.0.1:${port}`, prefix, env }));
+    onTestFinished(() => link.close());
+    for (const name of ["commands", "events"]) {
+      const sent = plainSend(link, { retryMs: 0 })({ topic: `${prefix}.${name}`, partition: 0 }, [
+        { key: "r1", value: Buffer.from("{}") },
+      ]);
+      await expect(sent).rejects.toThrow(/authoriz/i);
+    }
   }, 300_000);
 });

@@ -95,6 +95,11 @@ export class Ledger {
     const { payers, started, approvals } = this.#story;
     const [payer, start] = [payers.get(task), started.get(key)];
     if (!payer || !start) return;
+    check(
+      !this.#payments.some((each) => each.key === key && each.seq === start.seq && start.data.queue),
+      "queues",
+      `two workers made the call of event ${start.seq}`,
+    );
     const isForgotten = (earlier: Payment) => {
       if (earlier.key === key || !started.has(earlier.key)) return true;
       if (payer.isStep && earlier.task === task) return true;

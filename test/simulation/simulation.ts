@@ -24,6 +24,7 @@ import { Auditor, check } from "./auditor.ts";
 import { diceFor } from "./dice.ts";
 import { ListAuditor } from "./lists.ts";
 import { OutageAuditor } from "./outages.ts";
+import { simulatedQueues, withQueues } from "./queues.ts";
 import { MODELS } from "./teams.ts";
 import { ToldAuditor } from "./told.ts";
 import { BRIEF, World } from "./world.ts";
@@ -72,10 +73,11 @@ export class Simulation {
 
   constructor(team: Team, seed: number) {
     this.#dice = diceFor(seed);
-    this.#team = this.#dice.chance(0.3) ? withSetup(team) : team;
+    const own = this.#dice.chance(0.3) ? withSetup(team) : team;
     this.#world = new World(this.#dice);
     this.#crashOdds = this.#dice.pick([0, 0.03, 0.15]);
     this.#isService = this.#dice.chance(0.5);
+    this.#team = this.#isService && this.#dice.chance(0.4) ? withQueues(own) : own;
     this.#theme = this.#dice.pick(["outages", "stops", "talk", "talk", ...Array(4)]);
     this.#outages = new OutageAuditor(this.#isService);
   }
@@ -270,13 +272,20 @@ export class Simulation {
     const onFailure = (error: unknown) => {
       this.#world.violation ??= new Error(`statechart: ${error}`, { cause: error });
     };
-    this.#host = new RunHost(this.#run, { history: [...this.log], append }, this.#world.ports(this.#clock), {
-      mode,
-      isService: this.#isService,
-      // Its clock stands still while it decides, so this pauses it after every move.
-      sliceMs: this.#dice.chance(0.1) ? -1 : undefined,
-      onFailure,
-    });
+    const ports = this.#world.ports(this.#clock);
+    const queues = simulatedQueues(this.#world, ports, this.#dice, () => this.#replayed);
+    this.#host = new RunHost(
+      this.#run,
+      { history: [...this.log], append },
+      { ...ports, queues },
+      {
+        mode,
+        isService: this.#isService,
+        // Its clock stands still while it decides, so this pauses it after every move.
+        sliceMs: this.#dice.chance(0.1) ? -1 : undefined,
+        onFailure,
+      },
+    );
     if (this.log.length === 0) this.#send({ type: "start", ...BRIEF, team: this.#team, workspace: "/", fresh: true });
   }
 

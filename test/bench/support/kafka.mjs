@@ -62,13 +62,13 @@ export async function withKafka(scratch, measure) {
   const broker = await anyBroker();
   const closers = [() => broker.close()];
   try {
-    return await measure((script) => newCluster(scratch, broker.brokers, script, closers));
+    return await measure((script, role) => newCluster(scratch, broker.brokers, script, closers, role));
   } finally {
     for (const close of closers.reverse()) await close();
   }
 }
 
-async function newCluster(scratch, brokers, script, closers) {
+async function newCluster(scratch, brokers, script, closers, role) {
   const prefix = newPrefix();
   const [data, workspace] = [join(scratch, prefix, "data"), join(scratch, prefix, "workspace")];
   mkdirSync(workspace, { recursive: true });
@@ -79,6 +79,7 @@ async function newCluster(scratch, brokers, script, closers) {
     turns: 1000,
     stall: "2h",
     timeout: "2h",
+    ...role,
   };
   const team = buildTeam({ name: "bench", model: "openai/scripted", lead: "agent", roles: { agent } });
   const model = await serveModel(script);
@@ -93,8 +94,8 @@ async function newCluster(scratch, brokers, script, closers) {
     OPENAI_API_KEY: "scripted",
   };
 
-  function worker() {
-    const args = [ARTEL, "worker", "--kafka", brokers, "--prefix", prefix, "--data", data, "--port", "0"];
+  function worker(...flags) {
+    const args = [ARTEL, "worker", "--kafka", brokers, "--prefix", prefix, "--data", data, "--port", "0", ...flags];
     const child = spawn(process.execPath, args, { cwd: scratch, env, stdio: ["ignore", "ignore", "pipe"] });
     const exited = once(child, "exit");
     const lines = [];
@@ -123,7 +124,7 @@ async function newCluster(scratch, brokers, script, closers) {
   }
   const start = (run) =>
     runs.submit({ type: "start", id: randomUUID(), run, request: `<<${run}>>`, constraints: [], team, workspace });
-  return { runs, worker, start: (ids) => eachOf(ids, start) };
+  return { runs, brokers, prefix, worker, start: (ids) => eachOf(ids, start) };
 }
 
 /** Resolves once every worker has its share of the partitions. */
