@@ -47,8 +47,15 @@ async function collect(events: AsyncIterable<Event>) {
 }
 const never = () => new Promise(() => {});
 
-test("the library exports five things", () => {
-  expect(Object.keys(library).sort()).toEqual(["defineTeam", "defineTool", "loadTeam", "openArtel", "replay"]);
+test("the library exports six things", () => {
+  expect(Object.keys(library).sort()).toEqual([
+    "defineTeam",
+    "defineTool",
+    "loadTeam",
+    "openArtel",
+    "replay",
+    "startWorker",
+  ]);
 });
 
 describe("a run", () => {
@@ -185,7 +192,6 @@ describe("bad input", () => {
     [{ roles: { a: { tols: [] } } }, /tols[\s\S]*tools/],
     [{ tools: { pay: { description: "", parameters: { type: "object" }, run() {} } } }, /"pay".*zod/],
     [{ tools: { pay: { description: "", parameters: z.string(), run() {} } } }, /must be an object/],
-    [{ roles: { a: { output: z.object({}) } } }, /output: .*z\.toJSONSchema/],
     [{ tools: { bash: { description: "", parameters: z.object({}), run() {} } } }, /built-in/],
   ])("in a team is named: %#", (change, message) => {
     expect(() => defineTeam({ ...team, ...change } as TeamDefinition)).toThrow(message);

@@ -38,7 +38,7 @@ type Template<Value> =
 
 type CheckedStep<Definition, Step> = Step extends { role: infer Role }
   ? SchemaOf<Definition, Role, "input"> extends z.ZodType
-    ? { readonly input?: Template<ValueOf<SchemaOf<Definition, Role, "input">>> }
+    ? { readonly input?: Template<ValueOf<SchemaOf<Definition, Role, "input">>>; readonly [key: string]: unknown }
     : unknown
   : unknown;
 

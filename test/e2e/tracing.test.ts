@@ -162,15 +162,15 @@ test("an exporter that the SDK does not know is named, and fails only `trace`", 
   expect((await world.artel(["trace", "r1"], 2, env)).stderr).toContain(told);
 });
 
-test("the request that starts a run is in its trace, and links to its caller", async () => {
+test("the request that starts a run is in its trace, which is its caller's", async () => {
   const [world, collector] = await Promise.all([scene({}, { agent: say("Done.") }), startCollector()]);
   const gateway = await startGateway(world, { env: { ...collector.env, OTEL_SERVICE_NAME: "mine" } });
   const [traceId, spanId] = ["ab".repeat(16), "cd".repeat(8)];
   await gateway.start("r1", {}, { traceparent: `00-${traceId}-${spanId}-01` });
   await gateway.reaches("completed");
   await gateway.process.kill("SIGTERM");
-  expectOneTree(collector.spans);
-  expect(collector.named("POST /v1/runs")).toMatchObject([{ service: "mine", links: [{ traceId, spanId }] }]);
+  expect(collector.named("invoke_workflow team")).toMatchObject([{ traceId, parentSpanId: spanId }]);
+  expect(collector.named("POST /v1/runs")).toMatchObject([{ service: "mine", traceId, links: [{ traceId, spanId }] }]);
 });
 
 test("a collector that is dead or hangs fails no run, and holds up no exit", async () => {

@@ -4,6 +4,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Link, plainSend, readSettings } from "../../packages/kafka-client/index.ts";
 import { recordsOf } from "../../packages/log/kafka/kafka.fixture.ts";
 import { openLayout } from "../../packages/log/kafka/layout.ts";
+import { startCollector } from "../e2e/collector.fixture.ts";
+import { startGateway } from "../e2e/gateway.fixture.ts";
 import { byTurn, call, hang, type Script, say, scene, scratchFolder, shellTool, until } from "../support/scene.ts";
 import { lacksKafka } from "./broker.mjs";
 import { clusterOf, sharedBroker } from "./cluster.ts";
@@ -139,7 +141,9 @@ describe.skipIf(lacksKafka())("a queue", () => {
       await plainSend(link)(place, [...again, { key: "r1", value: Buffer.from("{junk") }]);
     }
     link.close();
-    const sibling = ["r2", "r3", "r4", "r5"].find((id) => layout.partitionOf(id) === layout.partitionOf("r1")) as string;
+    const sibling = ["r2", "r3", "r4", "r5"].find(
+      (id) => layout.partitionOf(id) === layout.partitionOf("r1"),
+    ) as string;
     await runs.submit(start(sibling));
     await reaches(sibling, "completed");
     expect(calls()).toHaveLength(2);
@@ -182,7 +186,9 @@ describe.skipIf(lacksKafka())("a queue", () => {
     const world = await scene(
       {
         plan: [{ id: "dump", tool: "dump" }],
-        tools: { dump: shellTool("head -c 900000 /dev/zero | tr '\\0' x; echo $SECRET", { queue: "big", env: ["SECRET"] }) },
+        tools: {
+          dump: shellTool("head -c 900000 /dev/zero | tr '\\0' x; echo $SECRET", { queue: "big", env: ["SECRET"] }),
+        },
       },
       {},
     );
@@ -191,5 +197,23 @@ describe.skipIf(lacksKafka())("a queue", () => {
     world.start(["worker", ...flags, "--queue", "big"], { SECRET: "end" });
     await runs.submit(start("r1"));
     expect(String((await reaches("r1", "completed")).output).trim()).toBe(`${"x".repeat(900_000)}end`);
+  });
+
+  test("one trace runs from the caller to the service that a queue's tool calls", async () => {
+    const tools = { pay: shellTool("printf %s $TRACEPARENT", { queue: "bank" }) };
+    const [world, collector] = [await scene({ plan: [{ id: "pay", tool: "pay" }], tools }, {}), await startCollector()];
+    const { flags, env } = await clusterOf(world, broker.brokers);
+    const traced = { ...env, ...collector.env };
+    for (const more of [[], ["--queue", "bank"]]) world.start(["worker", ...flags, ...more], traced);
+    const gateway = await startGateway(world, { command: ["gateway", ...flags], env: traced });
+    const [traceId, caller] = ["ab".repeat(16), "cd".repeat(8)];
+    await gateway.start("r1", {}, { traceparent: `00-${traceId}-${caller}-01` });
+    const [, sentTrace, sentSpan] = (await gateway.reaches("completed")).output.split("-");
+    await until(() => collector.named("invoke_workflow team").length && collector.named("POST /v1/runs").length);
+    const lineOf = (id: string) =>
+      collector.spans.filter(({ spanId }) => spanId === id).flatMap((span) => [span, ...lineOf(span.parentSpanId)]);
+    expect(lineOf(sentSpan).map(({ name }) => name)).toEqual(["execute_tool pay", "step pay", "invoke_workflow team"]);
+    expect(lineOf(sentSpan).at(-1).parentSpanId).toBe(caller);
+    expect(new Set([sentTrace, ...collector.spans.map((span) => span.traceId)])).toEqual(new Set([traceId]));
   });
 });

@@ -1,6 +1,7 @@
+import { Option } from "commander";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { RunEntry } from "../../../schemas/types.ts";
+import type { RunEntry, RunFilter } from "../../../schemas/types.ts";
 import { type Command, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
 import type { LogFilter } from "../history.ts";
 import { openRuns, withRuns } from "../open-runs.ts";
@@ -8,17 +9,27 @@ import { note, print, printJson, table } from "../output.ts";
 
 const PAGE_ENTRIES = 500;
 const TITLE_CHARS = 60;
+const STATUSES = ["running", "waiting", "completed", "failed", "cancelled"] satisfies RunEntry["status"][];
 
-async function listRuns(runs: RunService, options: GlobalOptions & { limit?: number }): Promise<void> {
-  const { limit = Number.POSITIVE_INFINITY } = options;
+interface ListOptions extends GlobalOptions, Pick<RunFilter, "team" | "status"> {
+  readonly limit?: number;
+  readonly context?: readonly string[];
+  readonly search?: string;
+}
+
+async function listRuns(runs: RunService, options: ListOptions): Promise<void> {
+  const { limit = Number.POSITIVE_INFINITY, team, status, search: q } = options;
+  const context = options.context && (await import("../work/brief.ts")).contextOf(options.context);
+  const filter = { team, status, context, q };
   const entries: RunEntry[] = [];
   let cursor: string | undefined;
   do {
-    const page = await runs.list({ limit: Math.min(PAGE_ENTRIES, limit - entries.length), cursor });
+    const page = await runs.list({ ...filter, limit: Math.min(PAGE_ENTRIES, limit - entries.length), cursor });
     entries.push(...page.runs);
     cursor = page.next;
   } while (cursor !== undefined && entries.length < limit);
   if (options.json) return printJson(entries);
+  if (entries.length === 0 && Object.values(filter).some(Boolean)) return note("No run fits.");
   if (entries.length === 0) return note('There are no runs yet. Start one with `artel run "REQUEST"`.');
   const { excerpt } = await import("../../../packages/core/text.ts");
   const rows = entries.map(({ id, team, status, startedAt, title }) => [
@@ -68,6 +79,10 @@ export function registerInspect(program: Command): void {
     .command("runs")
     .description("list the runs, newest first")
     .option("--limit <count>", "list only so many", wholeNumber(1))
+    .option("--team <name>", "only this team's")
+    .addOption(new Option("--status <status>", "only those in this state").choices(STATUSES))
+    .option("--context <key=value>", "only those with this context; may be repeated", repeated)
+    .option("--search <words>", "only those whose id or request has these words")
     .doesWith(openRuns, listRuns);
   program
     .command("show <run>")
