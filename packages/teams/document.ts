@@ -1,6 +1,6 @@
 import {
   Composer,
-  type CST,
+  CST,
   type Document,
   isAlias,
   isMap,
@@ -100,6 +100,8 @@ export class SourceDocument {
         // Only the first mistake is reported, and each further one would cost a stack trace.
         if (token.type === "error") return;
       }
+      // The lexer's mark for a bracket that was never closed.
+      if (lexeme === CST.FLOW_END) break;
       // Beside the collections, the stack holds the document and the scalar being read.
       if (parser.stack.length > CAPS.nestingLevels + 2) this.#failAt(parser.offset, TOO_DEEP);
     }
