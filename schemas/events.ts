@@ -213,6 +213,19 @@ export const EVENT_DATA = {
   /** A reply to a superseded attempt: paid for, and otherwise dropped. */
   "model.discarded": z.object({ usage: Usage }),
 
+  /** An outside agent has a `session`. With `message`, one of that id is about to be sent in it. */
+  "agent.opened": z.object({ session: text, nonce: text, message: text.optional() }),
+  "agent.accepted": z.object({ session: text, remoteTask: text }),
+  /** What it says of a call of one of its own tools. */
+  "agent.acted": z.object({
+    id: text,
+    title: text,
+    status: z.enum(["started", "completed", "failed"]),
+    input: text.optional(),
+    output: text.optional(),
+  }),
+  "agent.spent": z.object({ usage: Usage, sessionCost: z.number() }),
+
   /** A tool step's call, which no model made. */
   "tool.requested": z.object({ call: ToolCall, approved: z.boolean().optional() }),
   /** With `args`, the runtime runs `tool` in place of the call, as it does a playbook's check. */

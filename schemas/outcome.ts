@@ -13,6 +13,7 @@ export const FailureCode = z.enum([
   "deadline_exceeded",
   "context_overflow",
   "model_error",
+  "agent_error",
   "tool_failed",
   "tool_unavailable",
   "denied",

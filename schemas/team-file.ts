@@ -35,11 +35,24 @@ export type WorkspaceMode = z.infer<typeof WorkspaceMode>;
 export const Effort = z.enum(["low", "medium", "high"]);
 export type Effort = z.infer<typeof Effort>;
 
+/** A program that plays a role: a `command` that speaks the Agent Client Protocol, or the address of an `a2a` agent. */
+export const OutsideAgent = z.strictObject({
+  command: z.array(z.string()).min(1).optional(),
+  env: z.array(VariableName).optional(),
+  /** By a path in its home folder, the file to put there. */
+  files: z.record(z.string(), z.string().min(1)).optional(),
+  approval: z.boolean().optional(),
+  a2a: ServiceUrl.optional(),
+  tokenEnv: VariableName.optional(),
+});
+export type OutsideAgent = z.infer<typeof OutsideAgent>;
+
 export const RoleFile = z.strictObject({
   description: z.string().default(""),
   instructions: z.union([z.string(), z.strictObject({ file: z.string().min(1) })]).default(""),
   include: z.array(WorkspaceFile).max(CAPS.includedFiles).optional(),
   model: ModelName.optional(),
+  agent: OutsideAgent.optional(),
   tools: z.array(z.string()).default([]),
   delegates: z.array(z.string()).default([]),
   input: JsonObject.optional(),

@@ -3,7 +3,7 @@ import { JsonObject } from "./json.ts";
 import { QueueName } from "./names.ts";
 import { Playbook } from "./playbook.ts";
 import { Step } from "./step.ts";
-import { Effort, Limits, McpServer, Price, Provider, Sandbox, WorkspaceMode } from "./team-file.ts";
+import { Effort, Limits, McpServer, OutsideAgent, Price, Provider, Sandbox, WorkspaceMode } from "./team-file.ts";
 import { Tool } from "./tool.ts";
 
 export const Role = z.object({
@@ -11,7 +11,9 @@ export const Role = z.object({
   instructions: z.string(),
   /** Workspace files that its tasks are given at the start. */
   include: z.array(z.string()).optional(),
+  /** For a role with an `agent`, only a label. */
   model: z.string(),
+  agent: OutsideAgent.optional(),
   tools: z.array(z.string()),
   delegates: z.array(z.string()),
   input: JsonObject.optional(),
@@ -39,7 +41,8 @@ export const Role = z.object({
 export type Role = z.infer<typeof Role>;
 
 /** The first choice, and then each fallback. */
-export const modelsOf = ({ model, fallback = [] }: Role): string[] => [model, ...fallback.map((spare) => spare.model)];
+export const modelsOf = ({ agent, model, fallback = [] }: Role): string[] =>
+  agent ? [] : [model, ...fallback.map((spare) => spare.model)];
 
 /** A call with more input tokens than a tier's `above` pays that tier's price for all its tokens. Tiers rise. */
 export const TieredPrice = Price.extend({ tiers: z.array(Price.extend({ above: z.number() })).optional() });

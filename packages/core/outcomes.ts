@@ -3,7 +3,7 @@ import type { Json } from "../../schemas/json.ts";
 import type { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../schemas/model.ts";
 import type { MemoryHint, Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
-import type { Media } from "../../schemas/types.ts";
+import type { EventData, Media } from "../../schemas/types.ts";
 import type { EffectId } from "./task/effect.ts";
 
 export type ReportedUsage = Pick<Usage, "inputTokens" | "outputTokens" | "cachedInputTokens" | "cacheWriteTokens">;
@@ -89,7 +89,12 @@ export type Outcome = { readonly effect: EffectId } & WorkResult;
 
 /** What became of a piece of work, as plain data. */
 export type WorkResult =
-  | { readonly type: "model"; readonly result: ModelOutcome }
+  | { readonly type: "model"; readonly result: ModelOutcome; readonly changed?: FilesChanged | undefined }
+  /** Of an outside agent. The next three come while it works. */
+  | { readonly type: "opened"; readonly session: string; readonly message?: string | undefined }
+  | { readonly type: "accepted"; readonly session: string; readonly remoteTask: string }
+  | { readonly type: "acted"; readonly deed: EventData<"agent.acted"> }
+  | { readonly type: "spent"; readonly dollars: number }
   | { readonly type: "tool"; readonly result: ToolOutcome; readonly changed?: FilesChanged | undefined }
   /** The budget ran out while the call queued for its provider. */
   | { readonly type: "unsent" }

@@ -1,4 +1,5 @@
 import type { Context, JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../schemas/types.ts";
+import type { MediaPart } from "./kinds/agent/prompt/messages.ts";
 import type { ModelRequest } from "./kinds/agent/prompt/request.ts";
 import type { Origin } from "./run/origin.ts";
 
@@ -83,9 +84,35 @@ export interface ModelWork {
   readonly stallMs: number;
 }
 
+/** How far a message to a remote agent has come. */
+export interface Sending {
+  readonly message?: string | undefined;
+  readonly task?: string | undefined;
+  readonly isAccepted?: boolean;
+}
+
+/** One turn of an outside agent. */
+export interface AgentWork extends Place, Pick<ModelWork, "seq" | "timeoutMs" | "stallMs"> {
+  readonly agent: NonNullable<Role["agent"]>;
+  /** The task itself, or the side turn in which it answers a question. */
+  readonly speaker: string;
+  readonly session: string | undefined;
+  readonly sending: Sending;
+  readonly tools: ModelRequest["tools"];
+  readonly prompt: string;
+  readonly media: readonly MediaPart[];
+  /** In place of the prompt, if the agent is still waiting for its call. */
+  readonly answer?: { readonly isOk: boolean; readonly text: string } | undefined;
+  /** What a person has just decided, for an agent that has to ask again. */
+  readonly permission?: { readonly asked: string; readonly isOk: boolean } | undefined;
+}
+
 /** What an effect asks for. It is JSON, so any process that has the adapters can carry it out. */
 export type Work =
   | ({ readonly type: "model" } & ModelWork)
+  | ({ readonly type: "agent" } & AgentWork)
+  /** Has no outcome, and lasts for as long as the agent's process is wanted. */
+  | { readonly type: "stay"; readonly nonce: string; readonly task: string; readonly speaker: string }
   /** Without an invocation, the team has changed since the call started, and no longer gives the task that tool. */
   | { readonly type: "tool"; readonly invocation: ToolInvocation | undefined }
   /** Waits until one of the models is worth a try, or else until `untilMs`. */

@@ -17,10 +17,9 @@ export type Alike = [Role, ...Role[]];
 /** The roles of each model, by a label. Settings that a model may refuse make it count again. */
 export function distinctModels({ roles }: Team): Map<string, Alike> {
   const models = new Map<string, Alike>();
-  const choices = Object.values(roles).flatMap(({ fallback = [], ...role }) => [
-    role,
-    ...fallback.map((spare) => ({ ...role, ...spare })),
-  ]);
+  const choices = Object.values(roles)
+    .filter(({ agent }) => !agent)
+    .flatMap(({ fallback = [], ...role }) => [role, ...fallback.map((spare) => ({ ...role, ...spare }))]);
   for (const role of choices) {
     const settings = (["effort", "temperature"] as const).filter((key) => role[key] !== undefined);
     const label = [role.model, ...settings.map((key) => `${key} ${role[key]}`)].join(", ");

@@ -1,5 +1,6 @@
 import type { Event, FilesChanged, MemoryHint, RunEntry, RunStatus, Signal, Team } from "../../schemas/types.ts";
 import type {
+  AgentWork,
   Claim,
   Equipment,
   EquipmentRequest,
@@ -52,6 +53,37 @@ export interface Models {
   capacity(team: Team, provider: string): { readonly queue: string; readonly limit: number };
   /** Never rejects, and returns promptly once aborted. Timeouts and retries are the runtime's. */
   call(call: ModelCall): Promise<ModelOutcome>;
+}
+
+export interface AgentProgram {
+  readonly invocation: ToolInvocation;
+  /** Where the task works. */
+  readonly folder: string;
+}
+
+export interface AgentCall {
+  readonly work: AgentWork;
+  /** Of an agent that is a command. */
+  readonly program?: AgentProgram;
+  readonly signal: AbortSignal;
+  /** Whether its task no longer wants the work. If not, an abort means only that this process is stopping. */
+  isCalledOff(): boolean;
+  /** Call it at each sign of life, with any text that the agent has said. It resets the `stall` timer. */
+  onProgress(text: string): void;
+  report(news: Extract<WorkResult, { type: "accepted" | "acted" | "spent" }>): void;
+}
+
+/** `opened` asks for the log to have a session, or a message's id, before anything is said. */
+export type AgentEnding =
+  ModelOutcome | { readonly kind: "opened"; readonly session: string; readonly message?: string };
+
+export type Stay = Pick<AgentWork, "nonce" | "task" | "speaker">;
+
+export interface Agents {
+  /** Never rejects, and returns promptly once aborted. */
+  turn(call: AgentCall): Promise<AgentEnding>;
+  /** The task has ended, or waits. */
+  leave(stay: Stay): Promise<void>;
 }
 
 export interface Tools {
@@ -133,6 +165,7 @@ export interface Ports {
   readonly queues?: Queues | undefined;
   readonly clock: Clock;
   readonly models: Models;
+  readonly agents: Agents;
   readonly tools: Tools;
   readonly workspaces: Workspaces;
   readonly observer: Observer;

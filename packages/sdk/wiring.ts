@@ -2,6 +2,7 @@ import { hostname } from "node:os";
 import { ArtelError } from "../../schemas/errors.ts";
 import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
+import { type AgentServices, createAgents } from "../agents/index.ts";
 import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { isOfKnowledge } from "../core/task/queues.ts";
 import type { Adapters } from "../hosting/adapters.ts";
@@ -87,6 +88,7 @@ const patiently = (models: ModelServices): Models => ({
 function joinTools(
   tools: ReturnType<typeof createTools>,
   { knowledge, telemetry, lacks }: Pick<Wiring, "knowledge" | "telemetry" | "lacks">,
+  agents: AgentServices,
 ): Tools {
   return {
     async run(invocation, folder, signal) {
@@ -108,7 +110,7 @@ function joinTools(
     },
     readFile: tools.readFile,
     memories: (playbook, step) => knowledge.memories(playbook, step),
-    release: (nonce) => tools.release(nonce),
+    release: async (nonce) => void (await Promise.all([tools.release(nonce), agents.release(nonce)])),
   };
 }
 
@@ -118,6 +120,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const models = createModels({ env, supplied: program?.model });
   const tools = createTools({ data, env, functions: program?.tool, hidden });
   const workspaces = createWorkspaces({ data: options.worktrees ?? data, sharedAcrossProcesses });
+  const agents = createAgents({ data: options.worktrees ?? data, env, keep: tools.keep });
   const knowledge = options.knowledge ?? openKnowledge({ data });
   const { service, onWarning } = options;
   const telemetry = await startTelemetry({ mode: service ? "own" : "host", env, service, data, onWarning });
@@ -135,7 +138,8 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
     ports: {
       clock,
       models: options.isReplaceable ? patiently(models) : models,
-      tools: joinTools(tools, { knowledge, telemetry, lacks }),
+      tools: joinTools(tools, { knowledge, telemetry, lacks }, agents),
+      agents,
       workspaces,
       observer,
       queues: options.queues,
@@ -151,8 +155,9 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
         if (typeof playbook === "string") await knowledge.playbook(playbook);
       await workspaces.check(team, workspace);
     },
-    forget: (run) => workspaces.tidy(run, "cancelled"),
+    forget: (run) => agents.forget(run.nonce).then(() => workspaces.tidy(run, "cancelled")),
     async close() {
+      await agents.close();
       await Promise.all([models.close(), tools.close(), knowledge.close(), telemetry?.shutdown()]);
     },
   };

@@ -23,11 +23,8 @@ export function buildTeam(definition: unknown, options: BuildOptions = {}): Team
   const checked = checkShape(TeamFile, definition);
   if ("problems" in checked) throw invalid(checked.problems);
   const { files } = checked.value;
-  const { instructions, problems } = readInstructions(checked.value, ".");
-  const team = resolveTeam(
-    { ...checked.value, files: files && resolve(files) },
-    { ...options, instructions, knownModel },
-  );
+  const { problems, ...read } = readInstructions(checked.value, ".");
+  const team = resolveTeam({ ...checked.value, files: files && resolve(files) }, { ...options, ...read, knownModel });
   problems.push(...teamProblems(team, options.otherProviders));
   if (problems.length > 0) throw invalid(problems);
   return team;

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { CAPS } from "../../schemas/caps.ts";
 import { ArtelError } from "../../schemas/errors.ts";
@@ -9,10 +10,11 @@ import { readTextFileSync } from "./text-file.ts";
 export interface Instructions {
   /** By the path as the team writes it. */
   readonly instructions: Readonly<Record<string, InstructionFile>>;
+  readonly agentFiles: Readonly<Record<string, string>>;
   readonly problems: Problem[];
 }
 
-/** Reads the files that roles take their instructions from. Their paths are relative to `folder`. */
+/** Reads the files that roles take their instructions from, and finds those for outside agents. Their paths are relative to `folder`. */
 export function readInstructions({ roles }: TeamFile, folder: string, onFile?: (path: string) => void): Instructions {
   const [files, problems] = [new Map<string, InstructionFile>(), [] as Problem[]];
   for (const [role, { instructions }] of Object.entries(roles)) {
@@ -30,5 +32,14 @@ export function readInstructions({ roles }: TeamFile, folder: string, onFile?: (
       refuse(`${error.problem} ${error.remedy}`);
     }
   }
-  return { instructions: Object.fromEntries(files), problems };
+  const agentFiles = new Map<string, string>();
+  for (const [role, { agent }] of Object.entries(roles))
+    for (const [place, written] of Object.entries(agent?.files ?? {})) {
+      const path = resolve(folder, written);
+      agentFiles.set(written, path);
+      if (statSync(path, { throwIfNoEntry: false })?.isFile()) continue;
+      const message = `There is no file ${path}. Give its path from the team file's folder.`;
+      problems.push({ path: ["roles", role, "agent", "files", place], message });
+    }
+  return { instructions: Object.fromEntries(files), agentFiles: Object.fromEntries(agentFiles), problems };
 }

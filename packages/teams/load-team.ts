@@ -96,10 +96,10 @@ export async function inspectTeam(
   }
   const source = await readSource(path, "team file");
   const file = source.parse(TeamFile);
-  const { instructions, problems } = readInstructions(file, dirname(path), options.onFile);
+  const { problems, ...read } = readInstructions(file, dirname(path), options.onFile);
   const playbooks = await readPlaybooks(file, path, problems, options);
   const files = file.files && resolve(beside(path, file.files));
-  const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks, instructions, knownModel });
+  const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks, ...read, knownModel });
   problems.push(...teamProblems(team, otherProviders).map((problem) => traceModel(problem, file, model)));
   if (problems.length > 0) throw source.error(problems);
 

@@ -120,6 +120,8 @@ export class TaskSpans {
       case "model.awaited":
         spans.end(this.#chat, "unsent");
         return this.#beginWait("model", this.attempt);
+      case "agent.acted":
+        return spans.mark(this.#chat, { "gen_ai.tool.call.id": event.data.id, "artel.outcome": event.data.status });
       case "call.claimed":
         return spans.mark(this.#calls.get(event.data.call));
       case "call.undelivered":

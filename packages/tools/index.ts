@@ -21,6 +21,7 @@ export interface ToolsOptions {
 export interface ToolRunner {
   /** `folder` is where the task works. Once aborted, it ends what it started and returns the output so far. */
   run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome>;
+  keep: Commands["keep"];
   /** The MCP tools that the request names. Rejects with a message that names the server or tool at fault. */
   mcpTools(request: EquipmentRequest, signal: AbortSignal): Promise<Tool[]>;
   readFile(place: Place, path: string, folder: string, signal: AbortSignal): Promise<string>;
@@ -70,6 +71,7 @@ export function createTools(options: ToolsOptions): ToolRunner {
         : undefined;
       return { ...outcome, ...(seen && { seen }), ...(mcpTools && { mcpTools }) };
     },
+    keep: async (...given) => (await loadCommands()).keep(...given),
     async mcpTools(request, signal) {
       return request.tools.some(splitMcpName) ? (await loadServers()).tools(request, signal) : [];
     },

@@ -1,6 +1,9 @@
+import { own } from "../../../schemas/json.ts";
 import { Step } from "../../../schemas/step.ts";
+import type { Team } from "../../../schemas/types.ts";
 import type { StepKind } from "../task/kind.ts";
 import { eachOf } from "./each/index.ts";
+import { outside } from "./outside/index.ts";
 import * as listed from "./steps.ts";
 
 /** In the order of their keys in the schema. */
@@ -8,9 +11,10 @@ export const STEP_KINDS: readonly StepKind[] = Object.keys(Step.shape).flatMap((
   Object.values<StepKind>(listed).filter(({ key }) => key === name),
 );
 
-const FOR_EACH = new Map(STEP_KINDS.map((kind) => [kind, eachOf(kind)]));
+const FOR_EACH = new Map([...STEP_KINDS, outside].map((kind) => [kind, eachOf(kind)]));
 
-export function kindOf(step: Step): StepKind {
-  const kind = STEP_KINDS.find(({ key }) => step[key] !== undefined) ?? listed.agent;
+export function kindOf(step: Step, { roles }: Pick<Team, "roles">): StepKind {
+  const keyed = STEP_KINDS.find(({ key }) => step[key] !== undefined) ?? listed.agent;
+  const kind = own(roles, step.role ?? "")?.agent ? outside : keyed;
   return (step.each && FOR_EACH.get(kind)) || kind;
 }

@@ -85,7 +85,7 @@ export class RunState {
 
   /** Rules reach the kinds through here, since the kinds import the rules. */
   readonly kinds: readonly StepKind[] = STEP_KINDS;
-  readonly kindOf: (step: Step) => StepKind = kindOf;
+  readonly kindOf: (step: Step) => StepKind = (step) => kindOf(step, this.team);
 
   readonly #actor: RunActor;
   readonly #siblings: Siblings = newSiblings();
@@ -168,8 +168,11 @@ export class RunState {
       case "run.forked":
         this.origins = [...this.origins, originOf(this)];
         return this.#sendToRun(event);
-      case "run.started":
       case "run.team_changed":
+        this.#sendToRun(event);
+        for (const task of this.steps) if (!task.hasBegun) task.revise(task.step, this.kindOf(task.step));
+        return undefined;
+      case "run.started":
       case "run.cancelling":
       case "run.completed":
       case "run.failed":
@@ -214,6 +217,7 @@ export class RunState {
       case "model.replied":
         return this.#spend(this.#send(event), event.data.usage, 1);
       case "model.failed":
+      case "agent.spent":
         return this.#spend(this.#send(event), event.data.usage, 0);
       case "model.discarded":
         return this.#spend(this.#find(this.tasks, event.task, event), event.data.usage, 0);
@@ -294,7 +298,7 @@ export class RunState {
   #placeSteps(plan: Plan, steps: readonly PlannedStep[]): void {
     for (const written of steps) {
       const step = written.item && plan.owner ? itemOf(plan.owner.step, written) : written;
-      const kind = kindOf(step);
+      const kind = this.kindOf(step);
       const task = plan.tasks.get(step.taskId) ?? new Task(kind, step, { plan, parent: plan.owner });
       if (!plan.tasks.has(task.id)) this.taskCount++;
       task.revise(step, kind);

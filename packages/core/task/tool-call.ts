@@ -10,8 +10,8 @@ import { event, type Move } from "./rule.ts";
 import { lacksWorkspace } from "./workspace.ts";
 
 /** Unique across runs, forks and data folders, and short enough for every provider. */
-export const callId = (state: RunState, index: number): string =>
-  `call_${state.context.nonce}_${state.seq + 1}_${index}`;
+export const callId = (state: RunState, index: number, eventsBefore = 0): string =>
+  `call_${state.context.nonce}_${state.seq + 1 + eventsBefore}_${index}`;
 
 interface Terms {
   /** A check is there to be run again. */

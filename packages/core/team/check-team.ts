@@ -6,6 +6,7 @@ import { STEP_KINDS } from "../kinds/index.ts";
 import { checkSteps, type Problem } from "../plan/check-steps.ts";
 import { choices, quote } from "../text.ts";
 import { isBuiltin, LISTABLE, servesAsStep } from "../toolset/builtins.ts";
+import { checkAgents } from "./check-agents.ts";
 import { checkEffects } from "./check-effects.ts";
 import { BUILTIN_PROVIDERS, checkProviders } from "./check-providers.ts";
 import { isMcpTool, playbookMisfits } from "./playbook-misfits.ts";
@@ -143,6 +144,7 @@ export function checkTeam(team: Team, otherProviders: readonly string[] = []): P
   return [
     ...checkEntry(team),
     ...ofRoles,
+    ...checkAgents(team),
     ...checkServices(team),
     ...checkProviders(team),
     ...checkSetup(team),

@@ -4,6 +4,7 @@ import { splitModelName } from "../../../schemas/names.ts";
 import { modelsOf } from "../../../schemas/team.ts";
 import { Sandbox, type TeamFile } from "../../../schemas/team-file.ts";
 import type { Playbook, Role, Team, TieredPrice, Tool } from "../../../schemas/types.ts";
+import { labelOf } from "./check-agents.ts";
 import { includedByDefault } from "./included-files.ts";
 
 export interface ModelFacts {
@@ -27,6 +28,8 @@ export interface TeamExtras {
   readonly playbooks?: Readonly<Record<string, Playbook>>;
   /** The files of instructions that roles name, by that name. */
   readonly instructions?: Readonly<Record<string, InstructionFile>>;
+  /** The absolute paths of the files that outside agents get, by the path as it is written. */
+  readonly agentFiles?: Readonly<Record<string, string>>;
   /** Asked only for what the team does not say itself. */
   readonly knownModel?: (model: string, providers: TeamFile["providers"]) => ModelFacts;
 }
@@ -46,7 +49,11 @@ type FactsOf = (model: string) => ModelFacts;
 function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras: TeamExtras, factsOf: FactsOf): Role {
   const { instructions, timeout, stall, deadline, backoff, fallback, patience, playbook, ...role } = written;
   // Left empty when there is none, for `checkTeam` to report.
-  const model = extras.model ?? role.model ?? file.model ?? "";
+  const agent = role.agent && {
+    ...role.agent,
+    files: role.agent.files && mapValues(role.agent.files, (path) => own(extras.agentFiles ?? {}, path) ?? path),
+  };
+  const model = agent ? (role.model ?? labelOf(agent)) : (extras.model ?? role.model ?? file.model ?? "");
   const contextOf = (name: string): number => {
     const { provider } = splitModelName(name);
     const isOllama = (own(file.providers, provider)?.api ?? provider) === "ollama";
@@ -55,6 +62,8 @@ function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras:
   return {
     ...role,
     model,
+    agent,
+    workspace: role.workspace ?? (agent?.command && "exclusive"),
     instructions:
       typeof instructions === "string" ? instructions : (own(extras.instructions ?? {}, instructions.file)?.text ?? ""),
     include: role.include ?? includedByDefault(written),
@@ -95,7 +104,9 @@ export function resolveTeam(file: TeamFile, extras: TeamExtras = {}): Team {
       const price = own(file.prices, model) ?? factsOf(model).price;
       return price ? [[model, price] as const] : [];
     });
-  const instructionFiles = Object.values(extras.instructions ?? {}).map(({ path }) => path);
+  const instructionFiles = Object.values(extras.instructions ?? {})
+    .map(({ path }) => path)
+    .concat(Object.values(extras.agentFiles ?? {}));
   const team: Team = {
     ...rest,
     file: extras.file,

@@ -13,7 +13,7 @@ function unreviewedEffects(team: Team): Problem[] {
   const needs = new Map(plan.map((step) => [step.id, needsOf(step)]));
   const reviewers = plan.filter((step) => step.reviews?.length);
   return plan.flatMap((step, index) => {
-    if (reviewers.length === 0 || !kindOf(step).actsOnce?.(step, team)) return [];
+    if (reviewers.length === 0 || !kindOf(step, team).actsOnce?.(step, team)) return [];
     const upstream = new Set(needs.get(step.id));
     for (const id of upstream) for (const need of needs.get(id) ?? []) upstream.add(need);
     return reviewers

@@ -18,6 +18,9 @@ const tool = <Shape extends z.ZodRawShape>(effect: ToolEffect, description: stri
   args: z.object(shape),
 });
 
+/** What an outside agent's request for permission is recorded as. No tool of a team can have this name. */
+export const PERMISSION = "agent/permission";
+
 /** Tools that come with a task's place in the run. Every word here is paid for in each model call. */
 const GIVEN = {
   finish: tool("none", "End your task with its result. List what you assumed and could not confirm.", {
@@ -52,6 +55,7 @@ const GIVEN = {
     steps: z.array(text).optional(),
   }),
   verify: tool("none", "End your task with one check for each requirement.", { checks: z.array(RequirementCheck) }),
+  [PERMISSION]: tool("none", "", { title: text, input: Json.optional() }),
   step_done: tool("idempotent", "Close the current playbook step, with evidence of its success.", { evidence: text }),
 };
 

@@ -90,6 +90,7 @@ export class TakenCall {
         control: this.#control,
         shared: this.#shared,
         isDropped: () => signal.aborted,
+        isCalledOff: () => false,
         report: () => {},
         afterwards: (step) => steps.push(step),
         isBudgetSpent: async () => isBudgetSpent(),

@@ -1,4 +1,3 @@
-import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { Role } from "../../../schemas/types.ts";
 import type { ModelOutcome } from "../../core/index.ts";
@@ -9,6 +8,7 @@ import { serviceOf } from "../model-service.ts";
 import type { ModelCall, Models, Ports } from "../ports.ts";
 import { Slots } from "../slots.ts";
 import type { Scope, Shared } from "./scope.ts";
+import { watchLimits } from "./watch-limits.ts";
 
 /** A provider's limit holds for every run that goes through the same adapter. */
 const slotsOf = new WeakMap<Models, Slots>();
@@ -19,41 +19,18 @@ export async function callModel(
   call: Omit<ModelCall, "signal">,
   control: AbortController,
 ): Promise<ModelOutcome> {
-  const startedMs = clock.now();
-  let heardMs = startedMs;
-  let cutOff: string | undefined;
-  let isOfRequest = false;
-  // One timer serves both limits, and is set again only when it fires, not for every chunk.
-  const watch = (): void => {
-    const [timeLeftMs, silenceLeftMs] = [
-      startedMs + role.timeoutMs - clock.now(),
-      heardMs + role.stallMs - clock.now(),
-    ];
-    if (timeLeftMs > 0 && silenceLeftMs > 0) {
-      stopWatching = clock.after(Math.min(timeLeftMs, silenceLeftMs), watch);
-      return;
-    }
-    cutOff =
-      timeLeftMs <= 0
-        ? `The call took longer than ${formatDuration(role.timeoutMs)}. If the model is only slow, raise the role's "timeout".`
-        : `The service was silent for ${formatDuration(role.stallMs)}. If the model is only slow, raise the role's "stall".`;
-    isOfRequest = timeLeftMs <= 0 && heardMs > startedMs;
-    control.abort();
-  };
-  let stopWatching = clock.after(Math.min(role.timeoutMs, role.stallMs), watch);
+  const watch = watchLimits(clock, role, control, "model");
   const onProgress: ModelCall["onProgress"] = (text, receivedChars) => {
-    heardMs = clock.now();
+    watch.hear();
     call.onProgress(text, receivedChars);
   };
   try {
     const outcome = await models.call({ ...call, signal: control.signal, onProgress });
-    return cutOff && outcome.kind !== "reply"
-      ? { ...outcome, kind: "transient", message: cutOff, isOfRequest }
-      : outcome;
+    return watch.cutOff && outcome.kind !== "reply" ? { ...outcome, kind: "transient", ...watch.cutOff } : outcome;
   } catch (error) {
-    return { kind: cutOff ? "transient" : "fatal", message: cutOff ?? messageOf(error) };
+    return { kind: watch.cutOff ? "transient" : "fatal", message: watch.cutOff?.message ?? messageOf(error) };
   } finally {
-    stopWatching();
+    watch.stop();
   }
 }
 

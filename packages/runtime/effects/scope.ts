@@ -16,6 +16,8 @@ export interface Scope {
   readonly shared: Shared;
   /** Whether nobody waits for the work any more. */
   isDropped(): boolean;
+  /** Whether the run no longer wants it. Work is also dropped when the process stops. */
+  isCalledOff(): boolean;
   /** For what becomes known before the work ends. */
   report(result: WorkResult): void;
   /** For what must wait until the outcome has been reported. */

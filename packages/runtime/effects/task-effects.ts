@@ -8,6 +8,7 @@ import type { Task } from "../../core/task/task.ts";
 import type { Work } from "../../core/work.ts";
 import type { Lease, Ports } from "../ports.ts";
 import { acquireWorkspace } from "./acquire.ts";
+import { askAgent, stayWithAgent } from "./agent.ts";
 import { equip } from "./equip.ts";
 import { askModel } from "./model.ts";
 import { awaitQueue } from "./queue.ts";
@@ -33,6 +34,9 @@ interface Running {
   done?: Promise<void>;
 }
 
+/** These come while the work goes on. */
+const INTERIM: readonly WorkResult["type"][] = ["claimed", "accepted", "acted", "spent"];
+
 /** Work that ends by itself, with one outcome. */
 type Call = Exclude<Work, { type: "timer" | "acquire" }>;
 
@@ -41,6 +45,10 @@ export async function carryOut(work: Call, scope: Scope): Promise<WorkResult | u
   switch (work.type) {
     case "model":
       return askModel(work, scope);
+    case "agent":
+      return askAgent(work, scope);
+    case "stay":
+      return stayWithAgent(work, scope);
     case "service":
       return awaitService(work, scope);
     case "tool":
@@ -116,13 +124,15 @@ export class TaskEffects {
     const running: Running = { effect, control: new AbortController(), isDropped: false, hasReturned: false };
     this.#running.set(effect.key, running);
     const steps: (() => void)[] = [];
+    const { startedSeq } = this.#task.context;
     const scope: Scope = {
       ports: this.#ports,
       control: running.control,
       shared: this.#shared,
       isDropped: () => running.isDropped,
+      isCalledOff: () => !this.#task.isActive || this.#task.context.startedSeq !== startedSeq,
       report: (result) => {
-        running.hasReturned = work?.type !== "acquire" && result.type !== "claimed";
+        running.hasReturned = work?.type !== "acquire" && !INTERIM.includes(result.type);
         if (!running.isDropped || result.type === "model") this.#mailbox.post({ ...result, effect });
       },
       afterwards: (step) => steps.push(step),
@@ -149,6 +159,8 @@ export class TaskEffects {
 
   async #perform(work: Call, scope: Scope): Promise<WorkResult | undefined> {
     try {
+      // An outside agent must have stopped writing before its files are taken.
+      if (work.type === "land" && this.#unfinished.size > 0) await Promise.all(this.#unfinished);
       if (this.#lease && !(await this.#lease)) return undefined;
       const result = scope.control.signal.aborted ? undefined : await carryOut(work, scope);
       if (result?.type === "available") await this.#mailbox.beforeWaking?.();

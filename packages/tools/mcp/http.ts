@@ -13,7 +13,7 @@ const NEVER_CONNECTED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONN
 /** As for curl, a proxy's address needs no scheme. */
 const withScheme = (proxy = ""): string => (proxy === "" || proxy.includes("://") ? proxy : `http://${proxy}`);
 
-function agentFor(env: Environment): EnvHttpProxyAgent {
+export function agentFor(env: Environment): EnvHttpProxyAgent {
   const direct = env.no_proxy ?? env.NO_PROXY ?? "";
   return new EnvHttpProxyAgent({
     httpProxy: withScheme(env.http_proxy || env.HTTP_PROXY),

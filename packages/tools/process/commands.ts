@@ -1,16 +1,17 @@
 import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import type { Hideouts } from "../files/territory.ts";
 import { confined } from "../sandbox/confine.ts";
 import { Detector } from "../sandbox/detect.ts";
 import type { Engine } from "../sandbox/engine.ts";
+import { readable } from "../sandbox/mounts.ts";
 import { fillArgv } from "./argv.ts";
 import { type Environment, passedEnvironment, trustedPath, UNATTENDED } from "./environment.ts";
 import { announced, execute, outcomeOf } from "./execute.ts";
-import type { Groups, Launch } from "./groups.ts";
+import type { Group, Groups, Launch } from "./groups.ts";
 
 type Options = Hideouts & { readonly env: Environment };
 
@@ -21,6 +22,16 @@ async function argvOf({ tool, args }: ToolInvocation, scratch: () => Promise<str
   await writeFile(file, tool.script.trimStart().replaceAll("\r\n", "\n"), { mode: 0o700 });
   return [file];
 }
+
+/** What a program that stays has beside the workspace. */
+export interface Lodging {
+  readonly home: string;
+  /** Goes first on its PATH. */
+  readonly bin: string;
+}
+
+/** Starts the program, and resolves once it has ended, with whether it was found. */
+export type Attend = (start: () => Group) => Promise<boolean>;
 
 /** Runs `bash`, declared commands and saved scripts. */
 export class Commands {
@@ -37,7 +48,38 @@ export class Commands {
   }
 
   run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome> {
-    const running = this.#run(invocation, folder, signal)
+    return this.#count(this.#run(invocation, folder, signal));
+  }
+
+  /** Runs a declared command that is spoken to while it lives, in the same sandbox as any other. */
+  keep(invocation: ToolInvocation, folder: string, lodging: Lodging, attend: Attend): Promise<ToolOutcome> {
+    return this.#count(this.#keep(invocation, folder, lodging, attend));
+  }
+
+  async #keep(
+    invocation: ToolInvocation,
+    folder: string,
+    { home, bin }: Lodging,
+    attend: Attend,
+  ): Promise<ToolOutcome> {
+    const { tool, team } = invocation;
+    const engine = await this.#engineFor(invocation, folder);
+    if (engine && "status" in engine) return engine;
+    const { command = [], env: names = [] } = tool.kind === "command" ? tool : {};
+    const passed = passedEnvironment(this.#options.env, [...team.sandbox.env, ...names]);
+    const launch = { argv: announced(command), cwd: folder, env: { ...UNATTENDED, ...passed } };
+    const run = async (cell: Launch): Promise<ToolOutcome> => {
+      const isFound = this.#isClosed || (await attend(() => this.#groups.start(cell)));
+      return { status: isFound ? "ok" : "broken", output: "" };
+    };
+    const env = { HOME: home, PATH: [bin, passed.PATH].filter(Boolean).join(delimiter) };
+    if (!engine) return run({ ...launch, env: { ...launch.env, ...env } });
+    const mounts = [{ kind: "writable", path: home, source: home } as const, readable(process.execPath)];
+    return confined({ engine, hideouts: this.#options, invocation, launch, scratch: bin, more: { env, mounts } }, run);
+  }
+
+  #count(work: Promise<ToolOutcome>): Promise<ToolOutcome> {
+    const running = work
       .catch((error: unknown): ToolOutcome => ({ status: "broken", output: messageOf(error) }))
       .finally(() => this.#running.delete(running));
     this.#running.add(running);

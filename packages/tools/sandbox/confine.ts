@@ -10,7 +10,7 @@ import { type Hideouts, Territory } from "../files/territory.ts";
 import { cappedOutput } from "../output.ts";
 import type { Launch } from "../process/groups.ts";
 import type { Engine } from "./engine.ts";
-import { readable, workspaceMounts } from "./mounts.ts";
+import { type Mount, readable, workspaceMounts } from "./mounts.ts";
 import { placeFolders } from "./placeholders.ts";
 import { survey } from "./survey.ts";
 import { sweep } from "./sweep.ts";
@@ -22,6 +22,7 @@ export interface Confinement {
   readonly launch: Launch;
   /** A folder of this call's own, which the command can read. */
   readonly scratch: string;
+  readonly more?: { readonly env: Launch["env"]; readonly mounts: readonly Mount[] };
 }
 
 function withNote(outcome: ToolOutcome, note: string): ToolOutcome {
@@ -32,7 +33,7 @@ function withNote(outcome: ToolOutcome, note: string): ToolOutcome {
 
 /** Has `run` start the command inside the sandbox, and then undoes what no mount could forbid. */
 export async function confined(
-  { engine, hideouts, invocation, launch, scratch }: Confinement,
+  { engine, hideouts, invocation, launch, scratch, more }: Confinement,
   run: (launch: Launch) => Promise<ToolOutcome>,
 ): Promise<ToolOutcome> {
   const { team, tool } = invocation;
@@ -54,9 +55,20 @@ export async function confined(
   try {
     const targets = await territory.linkedTargets();
     const found = await survey(territory, targets);
-    const mounts = [readable(scratch), ...(await workspaceMounts({ territory, found, workspace, granted, blank }))];
+    const mounts = [
+      readable(scratch),
+      ...(more?.mounts ?? []),
+      ...(await workspaceMounts({ territory, found, workspace, granted, blank })),
+    ];
     const network = team.sandbox.network || (tool.kind === "command" && tool.network);
-    const cell = await engine.confine({ ...launch, cwd: territory.root, mounts, network, image: team.sandbox.image });
+    const cell = await engine.confine({
+      ...launch,
+      env: { ...launch.env, ...more?.env },
+      cwd: territory.root,
+      mounts,
+      network,
+      image: team.sandbox.image,
+    });
     const outcome = await run(cell.launch).finally(cell.end);
     if (outcome.status === "broken")
       return withNote(outcome, "The sandbox hides the home and temporary folders, but for what sandbox.mounts names.");

@@ -75,7 +75,7 @@ const HANDS_OUT: Transitions = {
   "message.asked": STAY,
 };
 
-const STATES: States<Agent> = {
+export const AGENT_STATES: States<Agent> = {
   ...TURN,
   ready: { ...ready, on: { ...ready.on, "task.preparing": "preparing" }, rule: withRole(beginTurn) },
   preparing: preparing(preparation),
@@ -84,4 +84,4 @@ const STATES: States<Agent> = {
   landing: landing("ready"),
 };
 
-export const agentChart: Chart = stepChart("agent", STATES, AGENT_MEMORY);
+export const agentChart: Chart = stepChart("agent", AGENT_STATES, AGENT_MEMORY);

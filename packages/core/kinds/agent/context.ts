@@ -52,6 +52,10 @@ export interface AgentKind extends Kind {
   /** Why `offers` leaves out a tool that it may have had reason to expect, and what to do instead. */
   whyWithheld(state: RunState, task: Agent, name: string): string | undefined;
   howToEnd(task: Agent, role: Role): string;
+  /** Its conversation is not Artel's to compact. */
+  readonly keepsOwnContext?: boolean;
+  /** How it answers a question, and what that shares with its work, if not as a model does. */
+  sideTurn?(task: Agent): { readonly kind: AgentKind; readonly shared: object };
 }
 
 export interface Agent extends Task {

@@ -75,7 +75,7 @@ export function callModel(state: RunState, task: Agent, role: Role, env: RuleEnv
   if (task.isAnswering) return undefined;
   if (lacksWorkspace(state, task)) return "workspace";
   return (
-    makeRoom(state, task, role) ?? [
+    (task.kind.keepsOwnContext ? undefined : makeRoom(state, task, role)) ?? [
       event("model.requested", task, { model: role.model, ...allowed, ...sentTo(state, task, env) }),
     ]
   );

@@ -1,7 +1,7 @@
 import type { Event, Role, Tool } from "../../../../schemas/types.ts";
 import { questionNote } from "../../prompts/notes.ts";
 import type { RunState } from "../../run/run-state.ts";
-import { chartOf, type States, workingStates } from "../../task/chart.ts";
+import { chartOf, type Memory, type States, workingStates } from "../../task/chart.ts";
 import { withResults } from "../../task/context.ts";
 import type { AgentQuestion } from "../../task/inbox.ts";
 import type { RuleEnv } from "../../task/rule.ts";
@@ -50,17 +50,17 @@ const onlyReads = (tool: Tool): boolean =>
   tool.kind === "builtin" ? servesSideTurns(tool.name) : tool.effect === "none" && !tool.approval;
 
 /** A side turn: an agent answers another's question on a copy of its conversation, and its own work is not affected. */
-export const sideTurn: AgentKind = {
+export const sideTurnOf = (id: string, vary: (states: States) => States, memory: Memory): AgentKind => ({
   ...agent,
   chart: chartOf(
-    "answer",
+    id,
     {
       pending: { on: { "message.delivered": "ready" } },
-      ...workingStates(STATES, { "message.undeliverable": "failed" }),
+      ...workingStates(vary(STATES), { "message.undeliverable": "failed" }),
       completed: { on: {} },
       failed: { on: {} },
     },
-    AGENT_MEMORY,
+    memory,
   ),
   takesQuestions: false,
   takesWorkspace: false,
@@ -74,7 +74,9 @@ export const sideTurn: AgentKind = {
       reason: `it could not answer (${code}: ${message})`,
     }),
   ],
-};
+});
+
+export const sideTurn: AgentKind = sideTurnOf("answer", (states) => states, AGENT_MEMORY);
 
 /** It starts from the addressee's conversation as it stands, and then the question. */
 export function openSideTurn(addressee: Task, question: AgentQuestion, { seq, at, task }: Event): Task {
@@ -82,8 +84,10 @@ export function openSideTurn(addressee: Task, question: AgentQuestion, { seq, at
   const { compaction, equipment, playbook, stepsShown, stepsDone, closedThrough, approach, wasCut, isBlind, heardSeq } =
     from;
   const sofar = withResults(from.transcript, from.calls, seq, { status: "ok", output: "Still in progress." });
+  const { kind = sideTurn, shared } = (addressee as Agent).kind.sideTurn?.(addressee as Agent) ?? {};
   const context: SideTurn["context"] = {
     ...AGENT_MEMORY.initial,
+    ...shared,
     ...{
       compaction,
       equipment,
@@ -103,5 +107,5 @@ export function openSideTurn(addressee: Task, question: AgentQuestion, { seq, at
     startedSeq: seq,
     workingSinceMs: Date.parse(at),
   };
-  return new Task(sideTurn, { ...addressee.step, taskId: task ?? question.id }, { parent: addressee }, context);
+  return new Task(kind, { ...addressee.step, taskId: task ?? question.id }, { parent: addressee }, context);
 }

@@ -18,7 +18,8 @@ function misfit(state: RunState, team: Team): string | undefined {
     if ((isRoot && !hasBegun) || step.item) continue;
     const successor = isRoot ? steps.get(step.id) : step;
     if (!successor) return `it lacks the step "${step.id}", which has started`;
-    if (kindOf(successor) !== kindOf(step)) return `it makes "${step.id}", which has started, another kind of step`;
+    if (kindOf(successor, team) !== state.kindOf(step))
+      return `it makes "${step.id}", which has started, another kind of step`;
     if (successor.role !== undefined && !own(team.roles, successor.role))
       return `it lacks the role "${successor.role}", which is in use`;
   }

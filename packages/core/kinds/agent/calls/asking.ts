@@ -2,9 +2,11 @@ import { answerNote, paragraphs } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import { answer, type Calling } from "../../../task/calling.ts";
 import { canBeAsked } from "../../../task/inbox.ts";
-import { approves, consult, wordsOf } from "../../../task/people.ts";
+import { approves, consult, denial, wordsOf } from "../../../task/people.ts";
 import { event, type Move } from "../../../task/rule.ts";
 import type { Task } from "../../../task/task.ts";
+import { asText } from "../../../text.ts";
+import type { PERMISSION } from "../../../toolset/builtins.ts";
 import type { Handler } from "./handler.ts";
 
 /** What a name means to `task`: a step beside it, a task id, or else the latest step or role of that name. */
@@ -47,4 +49,14 @@ export const askUser: Handler<"ask_user"> = (calling, { question, options = [] }
     const verdict = "text" in reply ? undefined : approves(reply) ? "The user said yes." : "The user said no.";
     return answer(calling, "ok", paragraphs([verdict, wordsOf(reply)]));
   });
+};
+
+export const askPermission: Handler<typeof PERMISSION> = (calling, { title, input }) => {
+  const what = `${title}${input === undefined ? "" : `\n${asText(input)}`}`;
+  const text = (): string => `May the agent of "${calling.task.id}" do this?\n${what}`;
+  return consult(calling.state, calling.task, { topic: "call", call: calling.call.id, text }, (reply) =>
+    approves(reply)
+      ? answer(calling, "ok", `A person has approved this, so make the same call again:\n${what}`)
+      : answer(calling, "denied", `You asked to do this:\n${what}\n${denial(reply)}`),
+  );
 };

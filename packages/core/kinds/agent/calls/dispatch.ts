@@ -14,13 +14,14 @@ import {
   endsTask,
   handsOutWork,
   isBuiltin,
+  PERMISSION,
   readsWorkspace,
   waitsForOthers,
 } from "../../../toolset/builtins.ts";
 import { findTool } from "../../../toolset/look-up.ts";
 import type { Agent } from "../context.ts";
 import { failForRefusal } from "../judge.ts";
-import { askAgent, askUser, awaitAnswer } from "./asking.ts";
+import { askAgent, askPermission, askUser, awaitAnswer } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
 import type { Handler } from "./handler.ts";
 import { awaitPlan, continuePlan, delegate, plan } from "./planning.ts";
@@ -37,6 +38,7 @@ const HANDLERS: { readonly [Name in BuiltinName]?: Handler<Name> } = {
   continue_plan: continuePlan,
   ask_agent: askAgent,
   ask_user: askUser,
+  [PERMISSION]: askPermission,
   read_result: readResult,
   step_done: stepDone,
 };
@@ -53,7 +55,7 @@ function takenName({ state, task }: Calling<Agent>, name: string): boolean {
 function commits({ name, effect }: Tool, call: Call): boolean {
   const steps = handsOutWork(name) ? parseArguments(call.arguments)?.steps : undefined;
   const runsTools = Array.isArray(steps) && steps.some((step) => isJsonObject(step) && step.tool);
-  return effect !== "none" || endsTask(name) || name === "step_done" || runsTools;
+  return effect !== "none" || endsTask(name) || name === "step_done" || name === PERMISSION || runsTools;
 }
 
 function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offered: readonly Tool[]): Move {

@@ -1,0 +1,215 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as acp from "@agentclientprotocol/sdk/unstable";
+import { messageOf } from "../../../schemas/errors.ts";
+import type { AgentWork, ModelReply } from "../../core/index.ts";
+import { PERMISSION } from "../../core/toolset/builtins.ts";
+import type { AgentCall, AgentProgram } from "../../runtime/ports.ts";
+import type { ToolRunner } from "../../tools/index.ts";
+import { type Answer, type Desk, openDesk } from "./desk.ts";
+import { Program } from "./program.ts";
+import { Updates } from "./updates.ts";
+
+const CANCEL_GRACE_MS = 300;
+const AUTH_REQUIRED = -32_000;
+const TAKEN: Answer = {
+  isOk: true,
+  text: "The team has your call. Stop here: you will be told if there is more to do.",
+};
+const FINISH = { max_tokens: "length", max_turn_requests: "length", refusal: "refusal" } as const;
+
+/** A call of the agent's that the run must answer. */
+interface Asked {
+  readonly name: string;
+  readonly arguments: string;
+  answer(answer: Answer): void;
+}
+
+const tokensOf = (usage: acp.Usage | null | undefined): ModelReply["usage"] =>
+  usage
+    ? {
+        inputTokens: usage.inputTokens + (usage.cachedReadTokens ?? 0) + (usage.cachedWriteTokens ?? 0),
+        outputTokens: usage.outputTokens + (usage.thoughtTokens ?? 0),
+        cachedInputTokens: usage.cachedReadTokens ?? undefined,
+      }
+    : undefined;
+
+/** One process of an agent, with one session. A prompt is cut into turns wherever the agent calls on the team. */
+export class Session {
+  id = "";
+  canLoad = false;
+  #work: AgentWork;
+  readonly #folder: string;
+  readonly #parts: Promise<{ desk: Desk; program: Program; agent: acp.ClientContext }>;
+  #program: Program | undefined;
+  #takesPictures = false;
+  #wasPrompted = false;
+  #call: AgentCall | undefined;
+  #updates = new Updates();
+  /** What came between two turns. */
+  readonly #unheard: acp.SessionUpdate[] = [];
+  #prompting: Promise<ModelReply> | undefined;
+  readonly #asked: Asked[] = [];
+  #onAsked: () => void = () => {};
+  #isEnding = false;
+
+  constructor(work: AgentWork, place: AgentProgram, home: string, keep: ToolRunner["keep"]) {
+    this.#work = work;
+    this.#folder = place.folder;
+    this.#parts = openDesk(
+      () => this.#work.tools,
+      (name, args) => this.#ask(name, args),
+    ).then((desk) => {
+      const program = new Program(place, { home, bin: desk.folder }, keep);
+      this.#program = program;
+      const { agent } = acp
+        .client({ name: "artel" })
+        .onNotification(acp.methods.client.session.update, ({ params }) => this.#hear(params))
+        .onRequest(acp.methods.client.session.requestPermission, ({ params }) => this.#permit(params))
+        .connect(program.stream);
+      return { desk, program, agent };
+    });
+  }
+
+  get isBusy(): boolean {
+    return this.#prompting !== undefined;
+  }
+
+  /** One that died before its first prompt is not replaced, or it might be for ever. */
+  canTake({ answer, speaker }: AgentWork): boolean {
+    if (this.isBusy) return !!answer && speaker === this.#work.speaker;
+    return !this.#wasPrompted || !this.#program?.fate;
+  }
+
+  /** Loads the task's session, or else makes a new one. */
+  async open({ work: { session: sessionId }, signal }: AgentCall): Promise<void> {
+    const { desk, agent } = await this.#parts;
+    const { initialize, session } = acp.methods.agent;
+    const { protocolVersion, agentCapabilities: can } = await this.#until(
+      agent.request(initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} }),
+      signal,
+    );
+    if (protocolVersion !== acp.PROTOCOL_VERSION)
+      throw new Error(
+        `It speaks version ${protocolVersion} of the protocol, and Artel version ${acp.PROTOCOL_VERSION}.`,
+      );
+    [this.canLoad, this.#takesPictures] = [!!can?.loadSession, !!can?.promptCapabilities?.image];
+    const place: acp.NewSessionRequest = {
+      cwd: this.#folder,
+      mcpServers: [{ name: "artel", command: desk.command, args: ["--mcp"], env: [] }],
+    };
+    const load = (id: string): Promise<string | undefined> =>
+      agent.request(session.load, { ...place, sessionId: id }).then(
+        () => id,
+        () => undefined,
+      );
+    const loaded = sessionId && this.canLoad ? await this.#until(load(sessionId), signal) : undefined;
+    this.id = loaded ?? (await this.#until(agent.request(session.new, place), signal)).sessionId;
+  }
+
+  async talk(call: AgentCall): Promise<ModelReply> {
+    const { work, signal } = call;
+    [this.#call, this.#work] = [call, work];
+    try {
+      for (const update of this.#unheard.splice(0)) this.#updates.take(update, call);
+      if (this.#prompting && work.answer) {
+        this.#work = { ...work, permission: undefined };
+        this.#asked.shift()?.answer(work.answer);
+      } else this.#prompting = this.#prompt(work);
+      const asked = new Promise<void>((resolve) => {
+        this.#onAsked = resolve;
+        if (this.#asked.length > 0) resolve();
+      });
+      const reply = await this.#until(Promise.race([asked, this.#prompting]), signal);
+      const [first] = this.#asked;
+      if (first && !reply)
+        return { kind: "reply", text: "", calls: [{ name: first.name, arguments: first.arguments }], finish: "stop" };
+      this.#prompting = undefined;
+      for (const { answer } of this.#asked.splice(0)) answer({ ...TAKEN, isOk: false });
+      return reply as ModelReply;
+    } finally {
+      this.#call = undefined;
+    }
+  }
+
+  async end(): Promise<void> {
+    this.#isEnding = true;
+    const { desk, program, agent } = await this.#parts;
+    for (const { answer } of this.#asked.splice(0)) answer(TAKEN);
+    if (this.#prompting) {
+      void agent.notify(acp.methods.agent.session.cancel, { sessionId: this.id }).catch(() => {});
+      await Promise.race([this.#prompting.catch(() => {}), sleep(CANCEL_GRACE_MS)]);
+    }
+    await program.end();
+    await desk.close();
+  }
+
+  explain(error: unknown, wasAborted: boolean): string {
+    const { fate = "", lastWords = "" } = this.#program ?? {};
+    const { code, data } = error instanceof acp.RequestError ? error : { code: undefined, data: undefined };
+    const said = `${messageOf(error)}${data ? ` ${JSON.stringify(data).slice(0, 500)}` : ""}`;
+    const cause =
+      code === AUTH_REQUIRED
+        ? `It wants a login (${said}). Its home folder is its own, so give it its key with agent.env, or its settings with agent.files.`
+        : fate || (wasAborted ? "" : said);
+    return [cause, lastWords].filter(Boolean).join(" ");
+  }
+
+  async #prompt({ prompt: text, media }: AgentWork): Promise<ModelReply> {
+    [this.#updates, this.#wasPrompted] = [new Updates(), true];
+    const blocks = media.map(
+      ({ media: { mediaType: mimeType, base64: data }, text: own, name = "A picture" }): acp.ContentBlock => {
+        if (own !== undefined) return { type: "text", text: `${name}:\n${own}` };
+        return this.#takesPictures
+          ? { type: "image", mimeType, data }
+          : { type: "text", text: `[${name} cannot be shown to you.]` };
+      },
+    );
+    const { agent } = await this.#parts;
+    const prompt = [{ type: "text" as const, text }, ...blocks];
+    const { stopReason, usage } = await agent.request(acp.methods.agent.session.prompt, { sessionId: this.id, prompt });
+    if (stopReason === "cancelled") throw new Error("It called its own work off.");
+    // The SDK hands a response on sooner than the notifications that came just before it.
+    await sleep(0);
+    const finish = stopReason === "end_turn" ? "stop" : (FINISH[stopReason] ?? "stop");
+    return { kind: "reply", text: this.#updates.text, calls: [], finish, usage: tokensOf(usage) };
+  }
+
+  /** A session that is being loaded says all its history again, which is not heard. */
+  #hear({ sessionId, update }: acp.SessionNotification): void {
+    if (sessionId !== this.id || !this.#prompting) return;
+    if (this.#call) this.#updates.take(update, this.#call);
+    else this.#unheard.push(update);
+  }
+
+  async #permit({ toolCall, options }: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
+    const { agent, permission } = this.#work;
+    const args = this.#updates.callOf(toolCall);
+    // Its process was ended while a person decided, so it has to ask again.
+    const isDecided = permission?.asked === JSON.stringify(args);
+    if (isDecided) this.#work = { ...this.#work, permission: undefined };
+    const { isOk } = !agent.approval ? { isOk: true } : isDecided ? permission : await this.#ask(PERMISSION, args);
+    const wanted = isOk ? ["allow_once", ...(agent.approval ? [] : ["allow_always"])] : ["reject_once"];
+    const [chosen] = wanted.flatMap((kind) => options.filter((option) => option.kind === kind));
+    return {
+      outcome:
+        chosen && !this.#isEnding ? { outcome: "selected", optionId: chosen.optionId } : { outcome: "cancelled" },
+    };
+  }
+
+  #ask(name: string, args: unknown): Promise<Answer> {
+    if (!this.#prompting || this.#isEnding) return Promise.resolve({ isOk: false, text: "Your turn is over." });
+    return new Promise((answer) => {
+      this.#asked.push({ name, arguments: JSON.stringify(args), answer });
+      this.#onAsked();
+    });
+  }
+
+  #until<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const stop = (): void => reject(signal.reason);
+      if (signal.aborted) stop();
+      signal.addEventListener("abort", stop);
+      work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
+    });
+  }
+}
