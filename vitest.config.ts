@@ -6,7 +6,7 @@ const ALONE = ["test/{kafka,browser,install}/**/*.test.ts", "**/kafka*/**/*.spec
 const COMMAND = ["test/e2e/**/*.test.ts", "test/docs/manual.test.ts", "packages/workspaces/crashes.spec.ts"];
 const ALL = ["{schemas,packages,services}/**/*.spec.ts", "test/**/*.test.ts"];
 /** These download a server or a model, or start three brokers, and have commands of their own. */
-const APART = ["**/node_modules/**", "test/{model,jaeger,chaos}/**"];
+const APART = ["**/node_modules/**", "test/{agents,model,jaeger,chaos}/**"];
 
 export default defineConfig({
   test: {

@@ -61,7 +61,7 @@ export class OutageAuditor {
 
   #followCaller(caller: Caller, event: Event, at: string) {
     const role = this.#team.roles[caller.role ?? ""];
-    if (!role) return;
+    if (!role || role.agent) return;
     const models = [role.model, ...(role.fallback ?? []).map(({ model }) => model)];
     if (event.type === "task.started") Object.assign(caller, { tried: new Set([role.model]), waitsUntil: undefined });
     if (event.type === "model.switched") caller.tried.add(event.data.model);

@@ -24,6 +24,7 @@ import { Auditor, check } from "./auditor.ts";
 import { diceFor } from "./dice.ts";
 import { ListAuditor } from "./lists.ts";
 import { OutageAuditor } from "./outages.ts";
+import { withOutsider } from "./outside.ts";
 import { simulatedQueues, withQueues } from "./queues.ts";
 import { MODELS } from "./teams.ts";
 import { ToldAuditor } from "./told.ts";
@@ -70,6 +71,7 @@ export class Simulation {
   #commands = 0;
   #interventions = 0;
   #tells = 0;
+  #heard = "";
 
   constructor(team: Team, seed: number) {
     this.#dice = diceFor(seed);
@@ -77,7 +79,8 @@ export class Simulation {
     this.#world = new World(this.#dice);
     this.#crashOdds = this.#dice.pick([0, 0.03, 0.15]);
     this.#isService = this.#dice.chance(0.5);
-    this.#team = this.#isService && this.#dice.chance(0.4) ? withQueues(own) : own;
+    this.#team =
+      this.#isService && this.#dice.chance(0.4) ? withQueues(own) : this.#dice.chance(0.25) ? withOutsider(own) : own;
     this.#theme = this.#dice.pick(["outages", "stops", "talk", "talk", ...Array(4)]);
     this.#outages = new OutageAuditor(this.#isService);
   }
@@ -327,6 +330,14 @@ export class Simulation {
     if (!task || (event.type !== "model.requested" && event.type !== "tool.started")) return;
     for (const effect of effectsOf(state, task))
       if (effect.kind === "model" || effect.kind === "tool") this.#pastEffects.set(effect.key, effect);
+    const work = effectsOf(state, task)
+      .find(({ kind }) => kind === "model")
+      ?.work({});
+    // A session remembers what it was told before.
+    if (work?.type === "agent") {
+      this.#heard += work.prompt;
+      this.#told.seeRequest(task.id, this.#heard);
+    }
     const request = awaitedRequest(state, task);
     if (!request) return;
     const text = fingerprint(request);

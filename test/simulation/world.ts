@@ -9,6 +9,7 @@ import { check } from "./auditor.ts";
 import type { Dice } from "./dice.ts";
 import { erraticReply, someResult } from "./erratic-model.ts";
 import { Ledger } from "./ledger.ts";
+import { simulatedAgents } from "./outside.ts";
 
 export const BRIEF = { request: "Do the simulated job.", constraints: ["Do it well."] };
 
@@ -50,6 +51,8 @@ export class World {
   /** The models whose service is away, and the status that it answers with. */
   readonly away = new Map<string, number>();
   readonly requests: ModelRequest[] = [];
+  /** The sessions of outside agents that have been prompted. */
+  readonly briefed = new Set<string>();
   pending: (() => void)[] = [];
   /** A broken promise, noticed where the runtime would swallow the exception. */
   violation: unknown;
@@ -69,26 +72,27 @@ export class World {
     const someChange = () =>
       chance(0.3) ? { paths: ["f"], count: 1, ...(chance(0.2) && { gap: "Too large." }) } : undefined;
     const flaky = <Value>(value: Value, signal?: AbortSignal) =>
-      this.#later(() => (chance(0.02) ? Promise.reject(new Error("It broke.")) : value), signal).then(
+      this.later(() => (chance(0.02) ? Promise.reject(new Error("It broke.")) : value), signal).then(
         (result) => result ?? Promise.reject(new Error("Aborted.")),
       );
     return {
       clock,
       observer: {},
+      agents: simulatedAgents(this, this.#dice),
       models: {
         capacity: () => ({ queue: "models", limit: 3 }),
         call: async ({ request, signal }) => {
-          this.#watch(() => checkRequest(request));
+          this.watch(() => checkRequest(request));
           this.requests.push(request);
-          const outcome = await this.#later(() => this.#answer(request), signal);
+          const outcome = await this.later(() => this.#answer(request), signal);
           return outcome ?? { kind: "transient", message: "Aborted." };
         },
       },
       tools: {
         run: async (invocation, _, signal) => {
-          this.#watch(() => this.#checkInvocation(invocation, holders));
+          this.watch(() => this.#checkInvocation(invocation, holders));
           const outcome = this.#outcomeOf(invocation);
-          return (await this.#later(() => outcome, signal)) ?? { status: "unknown", output: "" };
+          return (await this.later(() => outcome, signal)) ?? { status: "unknown", output: "" };
         },
         equip: ({ tools, playbook }, signal) =>
           flaky({ tools: tools.includes("far.*") ? [FAR] : [], playbook: playbook ? BOOK : undefined }, signal),
@@ -126,7 +130,7 @@ export class World {
   }
 
   /** After an abort it mostly gives up at once, but sometimes its outcome still arrives, late. */
-  #later<Value>(make: () => Value, signal?: AbortSignal): Promise<Awaited<Value> | undefined> {
+  later<Value>(make: () => Value, signal?: AbortSignal): Promise<Awaited<Value> | undefined> {
     return new Promise((resolve) => {
       const happen = () => resolve(make() as Awaited<Value>);
       this.pending.push(happen);
@@ -138,7 +142,7 @@ export class World {
     });
   }
 
-  #watch(look: () => void) {
+  watch(look: () => void) {
     try {
       look();
     } catch (error) {
@@ -175,7 +179,7 @@ export class World {
       return { status: "held", topic: "unconfined", text: "No sandbox." };
     const mishap = chance(0.2) ? pick(["failed", "failed", "broken", "unknown"] as const) : undefined;
     const isPayment = tool.effect === "once" && tool.kind !== "builtin" && (!mishap || mishap === "unknown");
-    if (isPayment) this.#watch(() => this.ledger.pay(tool.name, key, task));
+    if (isPayment) this.watch(() => this.ledger.pay(tool.name, key, task));
     if (mishap) return { status: mishap, output: "It went wrong." };
     if (tool.name === "save_script")
       return {

@@ -33,6 +33,7 @@ const ROUTINE: Wording = {
   "tool.completed": ({ data: { tool, status, output } }) =>
     status === "ok" ? undefined : brief(`${tool} ${status}: ${asText(output)}`),
   "playbook.step_started": ({ data }) => `at step ${data.step} of its playbook`,
+  "agent.acted": ({ data }) => (data.status === "started" ? brief(data.title) : undefined),
   "context.compacted": () => "compacted its oldest exchanges",
   "person.asked": ({ data }) => `asks a person (${data.id}): ${brief(data.text)}`,
   "person.replied": ({ data }) => `has a reply to ${data.question}`,

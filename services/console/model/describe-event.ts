@@ -64,6 +64,15 @@ function gist(event: Event): string {
       const { tool, status, media } = event.data;
       return `${tool}: ${status}${media ? `, with ${plural(media.length, "picture")}` : ""}`;
     }
+    case "agent.opened":
+    case "agent.accepted":
+      return event.data.session;
+    case "agent.acted":
+      return `${event.data.title}: ${event.data.status}`;
+    case "call.claimed":
+      return event.data.worker;
+    case "call.undelivered":
+      return event.data.reason;
     case "workspace.changed":
       return event.data.gap ?? event.data.paths.join(", ");
     case "workspace.set_up":

@@ -129,6 +129,11 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
           {event.data.calls.map((call) => callView(call, scene))}
         </>
       );
+    case "agent.acted": {
+      const { title, status, input, output } = event.data;
+      const details = [input, output].filter(Boolean).join("\n\n") || "It gave no details.";
+      return folded(`${status === "started" ? "Its own call" : `Its call ${status}`}: ${title}`, () => details);
+    }
     case "tool.requested":
       return callView(event.data.call, scene);
     case "model.failed": {
