@@ -1,10 +1,10 @@
 import {
   type CallToolResult,
-  CallToolResultSchema,
-  ContentBlockSchema,
+  isSpecType,
   type ListToolsResult,
-  ListToolsResultSchema,
-} from "@modelcontextprotocol/sdk/types.js";
+  type StandardSchemaV1Sync,
+  specTypeSchemas,
+} from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { isJsonObject, type JsonObject } from "../../../schemas/json.ts";
 
@@ -14,10 +14,10 @@ import { isJsonObject, type JsonObject } from "../../../schemas/json.ts";
 const withoutNulls = (value: unknown): JsonObject =>
   isJsonObject(value) ? Object.fromEntries(Object.entries(value).filter(([, member]) => member !== null)) : {};
 
-function parse<Answer>(schema: z.ZodType<Answer>, answer: unknown): Answer {
-  const { success, data, error } = schema.safeParse(answer);
-  if (success) return data;
-  throw new Error(`Its answer breaks the protocol: ${z.prettifyError(error)}`);
+function parse<Answer>(schema: StandardSchemaV1Sync<unknown, Answer>, answer: unknown): Answer {
+  const result = schema["~standard"].validate(answer);
+  if (!result.issues) return result.value;
+  throw new Error(`Its answer breaks the protocol: ${z.prettifyError(result)}`);
 }
 
 function mendTool(sent: unknown): JsonObject {
@@ -29,7 +29,10 @@ function mendTool(sent: unknown): JsonObject {
 
 export function readToolPage(sent: unknown): ListToolsResult {
   const { tools = [], nextCursor } = withoutNulls(sent);
-  return parse(ListToolsResultSchema, { tools: Array.isArray(tools) ? tools.map(mendTool) : tools, nextCursor });
+  return parse(specTypeSchemas.ListToolsResult, {
+    tools: Array.isArray(tools) ? tools.map(mendTool) : tools,
+    nextCursor,
+  });
 }
 
 const UNKNOWN_BLOCK = { type: "text", text: "[content of an unknown kind, which cannot be shown as text]" };
@@ -38,6 +41,7 @@ export function readCallResult(sent: unknown): CallToolResult {
   const { content = [], ...rest } = withoutNulls(sent);
   const blocks = [content]
     .flat()
-    .map((block) => ContentBlockSchema.safeParse(withoutNulls(block)).data ?? UNKNOWN_BLOCK);
-  return parse(CallToolResultSchema, { ...rest, content: blocks });
+    .map(withoutNulls)
+    .map((block) => (isSpecType.ContentBlock(block) ? block : UNKNOWN_BLOCK));
+  return parse(specTypeSchemas.CallToolResult, { ...rest, content: blocks });
 }

@@ -1,4 +1,4 @@
-// An MCP server on stdio that misbehaves on request. Its first argument is "silent", "endless", "careless" or anything else.
+// An MCP server on stdio that misbehaves on request. Its first argument is "silent", "endless", "careless", "touchy" or anything else.
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 
@@ -26,6 +26,7 @@ function call(id, name) {
 for await (const line of createInterface(process.stdin)) {
   const { id, method, params } = JSON.parse(line);
   if (id === undefined || mode === "silent") continue;
+  if (mode === "touchy" && method === "server/discover") process.exit(1);
   if (method === "initialize") {
     send({ id, result: { ...params, capabilities: { tools: {} }, serverInfo: { name: "faulty", version: "1" } } });
   } else if (mode === "careless") {

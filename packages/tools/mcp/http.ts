@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { StreamableHTTPClientTransport, StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  type FetchLike,
+  InsufficientScopeError,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
 import { EnvHttpProxyAgent, fetch, type RequestInit } from "undici";
 import type { McpServer } from "../../../schemas/types.ts";
 import type { Environment } from "../process/environment.ts";
@@ -45,11 +49,13 @@ export function httpLink({ url = "", tokenEnv }: McpServer, env: Environment): L
   let ending: Promise<void> | undefined;
   return {
     transport,
+    bearsProbe: true,
     lastWords: () => "",
     wasNotDelivered: (error) =>
-      error instanceof StreamableHTTPError
-        ? [400, 401, 403, 404, 405, 413, 429].includes(error.code ?? 0)
-        : error instanceof Error && NEVER_CONNECTED.includes(codeOf(error.cause) ?? ""),
+      error instanceof SdkHttpError
+        ? [400, 401, 403, 404, 405, 413, 429].includes(error.status)
+        : error instanceof InsufficientScopeError ||
+          (error instanceof Error && NEVER_CONNECTED.includes(codeOf(error.cause) ?? "")),
     end: () => (ending ??= end()),
   };
 }

@@ -1,10 +1,12 @@
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { Transport } from "@modelcontextprotocol/client";
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 
 /** The way to one MCP server. */
 export interface Link {
   readonly transport: Transport;
+  /** Whether to ask for the current revision before trying the older handshake. */
+  readonly bearsProbe: boolean;
   /** What is known of why it broke, as a sentence or nothing. */
   lastWords(): string;
   /** Whether this error proves that the server did not act on the request. */

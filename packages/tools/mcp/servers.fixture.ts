@@ -8,3 +8,4 @@ export const EVERYTHING = [process.execPath, resolve("@modelcontextprotocol/serv
 export const FAULTY = [process.execPath, fileURLToPath(new URL("faulty-server.fixture.mjs", import.meta.url))];
 export const OVER_HTTP = fileURLToPath(new URL("http-server.fixture.mjs", import.meta.url));
 export const CHANGING = [process.execPath, fileURLToPath(new URL("changing-server.fixture.mjs", import.meta.url))];
+export const CURRENT = [process.execPath, fileURLToPath(new URL("current-server.fixture.mjs", import.meta.url))];

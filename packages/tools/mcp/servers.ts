@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { McpError, type Tool as RemoteTool } from "@modelcontextprotocol/sdk/types.js";
+import { ProtocolError, type Tool as RemoteTool } from "@modelcontextprotocol/client";
 import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import { own } from "../../../schemas/json.ts";
@@ -105,7 +105,7 @@ export class McpServers {
     let isSent = false;
     try {
       connection = await this.#connection(invocation, server, signal);
-      await connection.open(signal);
+      await connection.prepareForCall(signal);
       isSent = true;
       return outcomeOfResult(
         await connection.callTool(remoteName, invocation.args, signal, {
@@ -118,7 +118,7 @@ export class McpServers {
       const said = (what: string): string => this.#explain(invocation, server, what, error, connection);
       if (signal.aborted) return { status: "unknown", output: `The MCP server "${server}" did not answer.` };
       if (!isSent || !connection) return { status: "broken", output: said("could not be started or reached") };
-      if (error instanceof McpError && !connection.isClosed)
+      if (error instanceof ProtocolError && !connection.isClosed)
         return { status: "failed", output: said("refused the call") };
       if (!connection.link.wasNotDelivered(error)) return { status: "unknown", output: said("gave no result") };
       if (!mayResend) return { status: "broken", output: said("did not take the call") };

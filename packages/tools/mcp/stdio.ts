@@ -1,9 +1,12 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import type { McpServer } from "../../../schemas/types.ts";
 import type { Place } from "../../core/index.ts";
 import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
@@ -107,6 +110,8 @@ export async function stdioLink(server: McpServer, place: Place, env: Environmen
   const transport = new GroupTransport(groups, launch);
   return {
     transport,
+    // Older servers may exit on a probe or ignore it, and silence cannot be told from a slow start.
+    bearsProbe: false,
     lastWords() {
       const printed = withoutMark(transport.stderr.text()).trim();
       const isLost = !beside && /not found|cannot find|no such file/i.test(printed);

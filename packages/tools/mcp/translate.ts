@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { CallToolResult, ContentBlock, Tool as RemoteTool } from "@modelcontextprotocol/sdk/types.js";
+import type { CallToolResult, ContentBlock, Tool as RemoteTool } from "@modelcontextprotocol/client";
 import { CAPS } from "../../../schemas/caps.ts";
 import { messageOf } from "../../../schemas/errors.ts";
-import { type Json, type JsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.ts";
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.ts";
 import type { Media, ToolEffect, ToolOf } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../../core/index.ts";
 import { clip } from "../../core/text.ts";
@@ -79,8 +79,8 @@ function parsed(text: string): Json | undefined {
 }
 
 /** Servers wrap what is not an object, as in `{"result": …}`, and give the bare value as content. */
-function onlyWraps(data: object, content: readonly ContentBlock[]): boolean {
-  const [value, ...others] = Object.values(data);
+function onlyWraps(data: unknown, content: readonly ContentBlock[]): boolean {
+  const [value, ...others] = isJsonObject(data) ? Object.values(data) : [data];
   const says = (block: ContentBlock | undefined, item: unknown): boolean =>
     block?.type === "text"
       ? block.text === item || isDeepStrictEqual(parsed(block.text), item)
@@ -98,11 +98,12 @@ export function outcomeOfResult(
   const pictures: Media[] = [];
   const content = isStep || isError ? given : given.map((block) => takePicture(block, pictures));
   const data = nestsDeeperThan(structuredContent, CAPS.nestingLevels) ? undefined : structuredContent;
-  const text = content.map(textOf).join("\n") || (data ? JSON.stringify(data) : "");
-  const json = data && parsed(text);
+  const text = content.map(textOf).join("\n") || (data === undefined ? "" : JSON.stringify(data));
+  const json = data === undefined ? undefined : parsed(text);
   // Where the text only spells out the data, the data is the result.
   const isData = json !== undefined && isDeepStrictEqual(json, data);
-  const isWhole = !data || isData || content.length === 0 || (isStep && json !== undefined) || onlyWraps(data, content);
+  const isWhole =
+    data === undefined || isData || content.length === 0 || (isStep && json !== undefined) || onlyWraps(data, content);
   const output = capped(isWhole ? text : `${text}\n${JSON.stringify(data)}`);
   if (isError) return { status: "failed", output: output || "The tool failed, and gave no reason." };
   return { status: "ok", output: isData ? json : output, ...(pictures.length > 0 && { pictures }) };
