@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Json, JsonObject } from "./json.ts";
 import { Attachment, Media } from "./media.ts";
-import { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "./model.ts";
+import { FinishReason, ModelErrorKind, Opaque, Source, ToolCall, Usage } from "./model.ts";
 import { CallStatus, Delivery, Failure } from "./outcome.ts";
 import { MemoryHint, Playbook } from "./playbook.ts";
 import { Question, Reply, Topic } from "./question.ts";
@@ -196,6 +196,7 @@ export const EVENT_DATA = {
     calls: z.array(ToolCall),
     finish: FinishReason,
     opaque: Opaque.optional(),
+    sources: z.array(Source).optional(),
     usage: Usage,
     requestHash,
     queuedMs,

@@ -11,6 +11,8 @@ export const Usage = z.object({
   cachedInputTokens: z.number().optional(),
   /** The input tokens that were written to the service's cache. */
   cacheWriteTokens: z.number().optional(),
+  /** The web searches that the service made and charges for. */
+  searches: z.number().optional(),
   /** The service reported no usage, so these were estimated from the text. */
   estimated: z.literal(true).optional(),
   /** Dollars. Absent where the model has no price. */
@@ -18,7 +20,11 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
-/** Reasoning blocks and signatures, kept only to be sent back unchanged to the API that made them. */
+/** A page that the service's own web search found. */
+export const Source = z.object({ url: z.string(), title: z.string().optional() });
+export type Source = z.infer<typeof Source>;
+
+/** Reasoning blocks, signatures and search results, kept only to be sent back unchanged to the API that made them. */
 export const Opaque = z.object({
   api: z.string(),
   value: Json,

@@ -122,6 +122,8 @@ export const Price = z.strictObject({
   output: Dollars,
   cachedInput: Dollars.optional(),
   cacheWrite: Dollars.optional(),
+  /** Dollars per thousand web searches. */
+  searches: Dollars.optional(),
 });
 export type Price = z.infer<typeof Price>;
 

@@ -41,7 +41,11 @@ function keepUp(name) {
 mkdirSync(data, { recursive: true });
 for (const name of Object.keys(PROCESSES)) keepUp(name);
 
-const isUp = (url) => fetch(url).then(({ ok }) => ok, () => false);
+const isUp = (url) =>
+  fetch(url).then(
+    ({ ok }) => ok,
+    () => false,
+  );
 const waiting = setInterval(async () => {
   if (!(await isUp(`${gateway}/readyz`)) || !(await isUp(`${shop}/orders/1`))) return;
   clearInterval(waiting);

@@ -23,7 +23,20 @@ spec:
       containers:
         - name: worker
           image: artel
-          args: [worker, --kafka, $(KAFKA_BROKERS), --prefix, $(KAFKA_PREFIX), --teams, /teams, --host, 0.0.0.0, --port, "8080"]
+          args:
+            [
+              worker,
+              --kafka,
+              $(KAFKA_BROKERS),
+              --prefix,
+              $(KAFKA_PREFIX),
+              --teams,
+              /teams,
+              --host,
+              0.0.0.0,
+              --port,
+              "8080",
+            ]
           envFrom:
             - configMapRef: { name: artel-settings }
             - secretRef: { name: artel-worker }

@@ -1,12 +1,15 @@
 import type { FilesChanged, IncludedFile, SeenFiles } from "../../schemas/events.ts";
 import type { Json } from "../../schemas/json.ts";
-import type { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../schemas/model.ts";
+import type { FinishReason, ModelErrorKind, Opaque, Source, ToolCall, Usage } from "../../schemas/model.ts";
 import type { MemoryHint, Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import type { EventData, Media } from "../../schemas/types.ts";
 import type { EffectId } from "./task/effect.ts";
 
-export type ReportedUsage = Pick<Usage, "inputTokens" | "outputTokens" | "cachedInputTokens" | "cacheWriteTokens">;
+export type ReportedUsage = Pick<
+  Usage,
+  "inputTokens" | "outputTokens" | "cachedInputTokens" | "cacheWriteTokens" | "searches"
+>;
 
 export interface ModelReply {
   readonly kind: "reply";
@@ -14,6 +17,9 @@ export interface ModelReply {
   readonly calls: readonly Omit<ToolCall, "id">[];
   readonly finish: FinishReason;
   readonly opaque?: Opaque | undefined;
+  readonly sources?: Source[] | undefined;
+  /** The service would go on if it were sent this reply. Unless an adapter does so, it is only cut off. */
+  readonly isPaused?: true | undefined;
   /** Left out if the service reported none. */
   readonly usage?: ReportedUsage | undefined;
   readonly requestHash?: string | undefined;

@@ -105,7 +105,7 @@ export function serviceFailure(
 export const refusesReasoning = ({ kind, status, message }: ModelFailure): boolean =>
   kind === "fatal" &&
   [undefined, 400, 404, 422].includes(status) &&
-  /signature|encrypted.content|thinking|reasoning|\brs_\w/i.test(message);
+  /signature|encrypted.(?:content|index)|thinking|reasoning|\b[rw]s_\w|srvtoolu_/i.test(message);
 
 /** Shorter than this it is a placeholder such as "none", and blanking it would only garble the message. */
 const MIN_SECRET_CHARS = 8;

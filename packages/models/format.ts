@@ -32,17 +32,24 @@ export interface Api extends Format {
   path(basePath: string): string;
   headers(key: string | undefined): Record<string, string>;
   reader(): ReplyReader;
+  /** It heeds a request's `webSearch`. */
+  readonly searches?: boolean;
 }
 
-/** Writes the `"tools":[…],` member, or nothing, serialising each offer only once. */
-export function toolsWriter(shape: (tool: ToolOffer) => unknown): (tools: readonly ToolOffer[]) => string {
+/** Writes the `"tools":[…],` member, or nothing, serialising each offer only once. `hosted` is a tool of the service's own. */
+export function toolsWriter(
+  shape: (tool: ToolOffer) => unknown,
+): (tools: readonly ToolOffer[], hosted?: object) => string {
   const written = new WeakMap<ToolOffer, string>();
   const write = (tool: ToolOffer): string => {
     const text = written.get(tool) ?? toJson(shape(tool));
     written.set(tool, text);
     return text;
   };
-  return (tools) => (tools.length ? `"tools":[${tools.map(write).join(",")}],` : "");
+  return (tools, hosted) => {
+    const all = [...tools.map(write), ...(hosted ? [toJson(hosted)] : [])];
+    return all.length ? `"tools":[${all.join(",")}],` : "";
+  };
 }
 
 /** Services refuse a schema that does not say it is an object, and some an object with no `properties`. */
@@ -65,6 +72,7 @@ export function usageFrom(
   output: number | undefined,
   cached = 0,
   written = 0,
+  searches = 0,
 ): ReportedUsage | undefined {
   if (!input || output === undefined) return undefined;
   return {
@@ -72,5 +80,6 @@ export function usageFrom(
     outputTokens: output,
     ...(cached > 0 && { cachedInputTokens: Math.min(cached, input) }),
     ...(written > 0 && cached < input && { cacheWriteTokens: Math.min(written, input - cached) }),
+    ...(searches > 0 && { searches }),
   };
 }

@@ -13,6 +13,10 @@ export interface Said {
   status?: number;
   /** It thinks before each of its calls, and once more at the end. */
   thinksThroughout?: boolean;
+  /** It first searches the web, finds this address, and cites it in its text. */
+  finds?: string;
+  /** On Messages, it ends with a search that it has not yet made. */
+  leavesSearchOpen?: boolean;
 }
 
 export interface Heard {
@@ -52,17 +56,44 @@ const seal = (account: string, { model, system, tools }: Wire, before: Wire[]) =
     .update(JSON.stringify([account, model, system, tools, before.filter((one) => !isThought(one))], sorted))
     .digest("hex");
 
+const found = (id: string, url: string) => ({
+  type: "web_search_tool_result",
+  tool_use_id: id,
+  content: [{ type: "web_search_result", url, title: "A page", encrypted_content: `sealed ${url}` }],
+});
+
+/** Gives the search that a paused reply left open. */
+function demandSearchesWhole({ messages, tools = [] }: Wire, blocks: Wire[]): Wire {
+  const queries = blocks.filter(({ type }) => type === "server_tool_use");
+  demand(queries.length === 0 || tools.some(({ type }: Wire) => type), "A search is sent without its tool.");
+  for (const query of queries) demand(query.input.query && !("partial_json" in query), "A query was changed.");
+  for (const { type, content } of blocks) {
+    if (type === "web_search_tool_result") demand(content[0].encrypted_content, "A search result was changed.");
+  }
+  const open = queries.find(({ id }) => !blocks.some((one) => one.tool_use_id === id));
+  demand(!open || (open === blocks.at(-1) && messages.at(-1).role === "assistant"), "A search has no result.");
+  return open;
+}
+
+function streamed(index: number, one: Wire) {
+  if (one.type === "server_tool_use")
+    return block(index, { ...one, input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(one.input) });
+  if (!one.citations) return block(index, one);
+  return block(index, { ...one, citations: [] }, { type: "citations_delta", citation: one.citations[0] });
+}
+
 /** A signature is its own name, the name of the thought before it, and its seal. */
 function messages(account: string, body: Wire) {
-  for (const tool of body.tools ?? []) demandPlain(tool.input_schema);
+  for (const tool of body.tools ?? []) if (tool.type !== "web_search_20250305") demandPlain(tool.input_schema);
   for (const { content } of body.messages) demand(!isThought(content.at(-1)), "A message ends in thinking.");
   const blocks: Wire[] = body.messages.flatMap(({ content }: Wire) => content);
   demand(
     blocks.every(({ type, text }) => type !== "text" || text.trim()),
     "A text is blank.",
   );
+  const open = demandSearchesWhole(body, blocks);
   demandPaired(
-    blocks.flatMap(({ id }) => id ?? []),
+    blocks.flatMap(({ id }) => (id && id !== open?.id ? id : [])),
     blocks.flatMap(({ tool_use_id: id }) => id ?? []),
   );
   let last = "";
@@ -76,8 +107,12 @@ function messages(account: string, body: Wire) {
     demand(last === "" || last === follows, "Invalid `signature`: a thought before it is missing.");
     last = name;
   }
-  const answer = ({ text, calls = [], finish, thinksThroughout }: Said) => {
-    const made: Wire[] = [];
+  const answer = ({ text, calls = [], finish, thinksThroughout, finds, leavesSearchOpen }: Said) => {
+    const made: Wire[] = open ? [found(open.id, "https://example.com/late")] : [];
+    const search = () => {
+      made.push({ type: "server_tool_use", id: `srvtoolu_${randomUUID()}`, name: "web_search", input: { query: "q" } });
+      return made.at(-1).id;
+    };
     const think = () => {
       const follows = last;
       last = randomUUID();
@@ -88,22 +123,28 @@ function messages(account: string, body: Wire) {
       });
     };
     think();
-    if (text) made.push({ type: "text", text });
+    if (finds) made.push(found(search(), finds));
+    const citation = { type: "web_search_result_location", url: finds, title: "A page", encrypted_index: "i" };
+    if (text) made.push({ type: "text", text, ...(finds && { citations: [citation] }) });
     for (const { name, args = {} } of calls) {
       if (thinksThroughout) think();
       made.push({ type: "tool_use", id: `toolu_${randomUUID()}`, name, input: args });
     }
     if (thinksThroughout) think();
+    const searches = made.filter(({ type }) => type === "web_search_tool_result").length;
+    const usage = { output_tokens: 7, server_tool_use: { web_search_requests: searches } };
+    if (leavesSearchOpen) search();
     const start = { type: "message_start", message: { usage: { input_tokens: 100 } } };
     const reason = finish === "length" ? "max_tokens" : (finish ?? "end_turn");
-    return sse(start, ...made.flatMap((one, index) => block(index, one)), ...stop(reason));
+    return sse(start, ...made.flatMap((one, index) => streamed(index, one)), ...stop(reason, usage));
   };
   return { thoughts: blocks.filter(isThought).length, answer };
 }
 
 /** An item's id ends with that of the reasoning that it followed. */
 function responses(account: string, body: Wire) {
-  const { model, input, tools = [] }: { model: string; input: Wire[]; tools: Wire[] } = body;
+  const { model, input }: { model: string; input: Wire[] } = body;
+  const tools: Wire[] = (body.tools ?? []).filter(({ type }: Wire) => type !== "web_search");
   demand(body.store === false && body.max_output_tokens >= 16, "It would be stored, or its limit is too low.");
   for (const tool of tools) demandPlain(tool.parameters);
   demand(
@@ -116,11 +157,12 @@ function responses(account: string, body: Wire) {
   for (const [at, { type, id, encrypted_content: content }] of input.entries()) {
     const thought = id?.slice(id.indexOf("rs_"));
     demand(!id || input.slice(0, at + 1).some((item) => item.id === thought), `${id} lacks its 'reasoning' item.`);
+    demand(type !== "web_search_call" || id, "A search has no id.");
     if (type !== "reasoning") continue;
     demand(content === encrypt(id), "The encrypted content could not be verified.");
     demand(input[at + 1]?.id?.endsWith(id), `The reasoning ${id} lacks its following item.`);
   }
-  const answer = ({ text, calls = [], finish, thinksThroughout }: Said) => {
+  const answer = ({ text, calls = [], finish, thinksThroughout, finds }: Said) => {
     const output: Wire[] = [];
     const think = () => {
       const id = `rs_${randomUUID()}`;
@@ -130,7 +172,13 @@ function responses(account: string, body: Wire) {
       output.push({ id: `${prefix}_${output.length}_${output.findLast((one) => one.summary).id}`, ...item });
     think();
     const phase = calls.length ? "commentary" : "final_answer";
-    if (text) add("msg", { type: "message", phase, content: [{ type: "output_text", text }] });
+    if (finds) {
+      const sources = body.include.includes("web_search_call.action.sources") ? [{ type: "url", url: finds }] : null;
+      add("ws", { type: "web_search_call", status: "completed", action: { type: "search", query: "q", sources } });
+      add("ws", { type: "web_search_call", status: "completed", action: { type: "open_page", url: finds } });
+    }
+    const annotations = finds ? [{ type: "url_citation", url: finds, title: "A page" }] : [];
+    if (text) add("msg", { type: "message", phase, content: [{ type: "output_text", text, annotations }] });
     for (const { name, args = {} } of calls) {
       if (thinksThroughout && !output.at(-1).summary) think();
       add("fc", { type: "function_call", call_id: randomUUID(), name, arguments: JSON.stringify(args) });

@@ -10,6 +10,7 @@ import { encode } from "./encode.ts";
 import { ABORTED, redact, refusesReasoning } from "./failures.ts";
 import { Connections } from "./http/connections.ts";
 import { post } from "./http/exchange.ts";
+import { pastPauses } from "./pauses.ts";
 import { apiOf, capacityOf, type Endpoint, type Environment, endpointOf } from "./providers.ts";
 import type { SuppliedModel } from "./supplied.ts";
 
@@ -78,12 +79,16 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
       const target = targetOf(team, request.provider, request.model);
       const format = "api" in target ? target.api : aiSdk;
       const body = encode(team, request, format);
-      const outcome = await send(target, body, modelCall);
+      const exchange = async (first: typeof body): Promise<ModelOutcome> =>
+        pastPauses(await send(target, first, modelCall), (soFar) =>
+          send(target, encode(team, { ...request, messages: [...request.messages, soFar] }, format), modelCall),
+        );
+      const outcome = await exchange(body);
       if (outcome.kind === "reply" || !refusesReasoning(outcome)) return outcome;
       // Reasoning is also tied to what no log shows, such as the account. Without this the run could never go on.
       const bare = encode(team, request, format, true);
       if (bare.hash === body.hash) return outcome;
-      const second = await send(target, bare, modelCall);
+      const second = await exchange(bare);
       return second.kind === "fatal" ? outcome : second;
     } catch (error) {
       return { kind: "fatal", message: messageOf(error) };

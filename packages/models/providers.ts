@@ -67,6 +67,17 @@ export function apiOf(team: Team, name: string, env: Environment): ApiName | und
   throw new ArtelError("invalid_team", `There is no provider "${name}".`, 'Declare it under "providers".');
 }
 
+/** Whether the provider's API has a web search of its own. */
+export function canSearch(team: Team, name: string, env: Environment): boolean {
+  try {
+    const api = apiOf(team, name, env);
+    return api !== undefined && APIS[api].searches === true;
+  } catch {
+    // The program supplies this provider, or else a run reports its unusable setting.
+    return false;
+  }
+}
+
 /** Each format that a process may have used for the provider, whatever its environment. The likeliest is first. */
 export function formatsOf(team: Team, name: string): readonly [Format, ...Format[]] {
   const api = apiOf(team, name, {});

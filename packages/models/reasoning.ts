@@ -2,9 +2,10 @@ import { createHash } from "node:crypto";
 import type { Opaque } from "../../schemas/types.ts";
 import { type Message, type ModelReply, type ModelRequest, mediaOf, textOf } from "../core/index.ts";
 import { AI_SDK } from "./apis/ai-sdk.ts";
-import { ANTHROPIC } from "./apis/anthropic-reader.ts";
+import { ANTHROPIC, isThinking } from "./apis/anthropic-reader.ts";
+import { isOfSearch, SEARCH_TOOL } from "./apis/anthropic-search.ts";
 import { OPENAI_CHAT } from "./apis/openai-reader.ts";
-import { OPENAI_RESPONSES, withoutReasoning } from "./apis/responses-reader.ts";
+import { isSearchCall, OPENAI_RESPONSES, withoutReasoning } from "./apis/responses-reader.ts";
 import { toolsWriter } from "./format.ts";
 import { asList, asObject, asString, toJson } from "./json.ts";
 
@@ -54,11 +55,11 @@ function link(before: string, message: Message): string {
 }
 
 /** Gives the fingerprint of `sent` as it grows. Most conversations never ask, and so pay nothing. */
-function fingerprinter({ system, tools }: ModelRequest, sent: readonly Message[]): () => string {
+function fingerprinter({ system, tools, webSearch }: ModelRequest, sent: readonly Message[]): () => string {
   let fingerprint: string | undefined;
   let taken = 0;
   return () => {
-    fingerprint ??= digest(writeTools(tools) + system);
+    fingerprint ??= digest(writeTools(tools, webSearch && SEARCH_TOOL) + system);
     while (taken < sent.length) fingerprint = link(fingerprint, sent[taken++] as Message);
     return fingerprint;
   };
@@ -74,6 +75,19 @@ function bare(reply: Reply): Reply {
   const opaque = api === OPENAI_RESPONSES ? { api, value: withoutReasoning(asList(value).map(asObject)) } : undefined;
   const made = { ...reply, opaque, calls: reply.calls.map(({ opaque: _, ...call }) => call) };
   bareReplies.set(reply, made);
+  return made;
+}
+
+const hasSearched = ({ opaque }: Reply): boolean =>
+  asList(opaque?.value).some((part) => isOfSearch(asObject(part)) || isSearchCall(asObject(part)));
+
+const findings = new WeakMap<Reply, Reply>();
+
+/** What Claude's searches found is not signed over the conversation, so it outlasts the thinking around it. */
+function withoutThinking(reply: Reply): Reply {
+  const value = asList(reply.opaque?.value).filter((block) => !isThinking(asObject(block)));
+  const made = findings.get(reply) ?? { ...reply, opaque: { api: ANTHROPIC, value } };
+  findings.set(reply, made);
   return made;
 }
 
@@ -103,16 +117,20 @@ export function sift(request: ModelRequest, afresh = false): Sifted {
     const { source, conversation } = opaque.origin;
     return source === sourceOf(opaque.api, request) && (conversation === undefined || conversation === fingerprint());
   };
-  for (const message of all) {
-    messages.push(!hasReasoning(message) || (messages.length >= first && fits(message)) ? message : bare(message));
-  }
+  const sendable = (reply: Reply): Reply => {
+    if (messages.length < first || (hasSearched(reply) && !request.webSearch)) return bare(reply);
+    if (fits(reply)) return reply;
+    const isOwn = reply.opaque?.api === ANTHROPIC && reply.opaque.origin?.source === sourceOf(ANTHROPIC, request);
+    return isOwn && hasSearched(reply) ? withoutThinking(reply) : bare(reply);
+  };
+  for (const message of all) messages.push(hasReasoning(message) ? sendable(message) : message);
   const mark = (reply: ModelReply): ModelReply => {
     const api = (reply.opaque ?? reply.calls.find(({ opaque }) => opaque)?.opaque)?.api;
     if (api === undefined && !afresh) return reply;
     const opaque = reply.opaque ?? { api: api ?? "", value: null };
     const origin = {
       source: sourceOf(opaque.api, request),
-      ...(isSigned(opaque) && { conversation: fingerprint() }),
+      ...((isSigned(opaque) || reply.isPaused) && { conversation: fingerprint() }),
       ...(afresh && { afresh }),
     };
     return { ...reply, opaque: { ...opaque, origin } };

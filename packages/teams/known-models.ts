@@ -63,7 +63,12 @@ function tiered(rates: Library.ModelPrice): TieredPrice | undefined {
   });
   const starts = Object.values(rates).flatMap((rate) => (typeof rate === "object" ? rate.tiers : []));
   const tiers = [...new Set(starts.map(({ start }) => start))].sort((a, b) => a - b);
-  return { ...at(0), tiers: tiers.length > 0 ? tiers.map((above) => ({ above, ...at(above + 1) })) : undefined };
+  const searches = rateAt(rates.web_searches_kcount, 0);
+  return {
+    ...at(0),
+    searches,
+    tiers: tiers.length > 0 ? tiers.map((above) => ({ above, ...at(above + 1) })) : undefined,
+  };
 }
 
 function factsAt(provider: Library.Provider, model: string): ModelFacts {

@@ -16,6 +16,7 @@ import { SourceDocument } from "./document.ts";
 import { readInstructions } from "./instruction-files.ts";
 import { knownModel } from "./known-models.ts";
 import { placeholderWarnings, teamProblems } from "./problems.ts";
+import { searchWarnings } from "./search-warnings.ts";
 import { firstProblems } from "./shape.ts";
 import { readTextFile } from "./text-file.ts";
 
@@ -106,6 +107,7 @@ export async function inspectTeam(
   const warnings = [
     ...teamWarnings(team).map((warning) => traceModel(warning, file, model)),
     ...placeholderWarnings(team),
+    ...(await searchWarnings(team)),
     ...(await unreadFiles(file, path)),
   ];
   // Only a server needs the folder.

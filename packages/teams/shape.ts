@@ -27,7 +27,8 @@ const valueAt = (root: unknown, path: Path): unknown =>
 
 function shown(value: unknown): string {
   if (value === null || value === undefined) return "nothing";
-  if (value instanceof z.ZodType) return "a zod schema, which only a role's input and output and a function's parameters may be";
+  if (value instanceof z.ZodType)
+    return "a zod schema, which only a role's input and output and a function's parameters may be";
   if (typeof value === "object") return Array.isArray(value) ? "a list" : "keys with values";
   return typeof value === "string" ? quote(value) : String(value);
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { teamWarnings } from "../../packages/core/index.ts";
 import { isTeamModule, loadTeamModule } from "../../packages/sdk/team-module.ts";
 import type { TeamParts } from "../../packages/sdk/team-parts.ts";
-import { inspectTeam } from "../../packages/teams/index.ts";
+import { inspectTeam, searchWarnings } from "../../packages/teams/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { SandboxKind, Team } from "../../schemas/types.ts";
 import { note } from "./output.ts";
@@ -26,7 +26,12 @@ export async function readTeam({
   }
   const parts = path !== undefined && isTeamModule(path) ? await loadTeamModule(path, model) : undefined;
   const { team, warnings } = parts
-    ? { team: parts.recorded, warnings: teamWarnings(parts.recorded).map(({ message }) => `${path}: ${message}`) }
+    ? {
+        team: parts.recorded,
+        warnings: [...teamWarnings(parts.recorded), ...(await searchWarnings(parts.recorded))].map(
+          ({ message }) => `${path}: ${message}`,
+        ),
+      }
     : await inspectTeam(path ?? DEFAULT_TEAM_FILE, { model });
   for (const warning of warnings) note(`warning: ${warning}`);
   return { team: sandbox ? { ...team, sandbox: { ...team.sandbox, kind: sandbox } } : team, warnings, parts };

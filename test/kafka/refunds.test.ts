@@ -19,7 +19,10 @@ describe.skipIf(lacksKafka())("examples/refunds", () => {
       ...{ PATH: process.env.PATH, REFUNDS_DATA: scratchFolder(), GATEWAY_PORT, SHOP_PORT, LEDGER_PORT },
       ...{ KAFKA_BROKERS: broker.brokers, KAFKA_PREFIX: newPrefix(), ARTEL_KAFKA_PARTITIONS: "2" },
     };
-    const system = spawn(process.execPath, ["examples/refunds/start.mjs"], { env, stdio: ["ignore", "pipe", "ignore"] });
+    const system = spawn(process.execPath, ["examples/refunds/start.mjs"], {
+      env,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
     onTestFinished(async () => void (system.kill() && (await once(system, "exit"))));
     const pids = new Map<string, number>();
     createInterface(system.stdout).on("line", (line) => {

@@ -7,6 +7,7 @@ import { checkSteps, type Problem } from "../plan/check-steps.ts";
 import { choices, quote } from "../text.ts";
 import { isBuiltin, LISTABLE, servesAsStep } from "../toolset/builtins.ts";
 import { checkAgents } from "./check-agents.ts";
+import { WEB_SEARCH } from "../toolset/web-search.ts";
 import { checkEffects } from "./check-effects.ts";
 import { BUILTIN_PROVIDERS, checkProviders } from "./check-providers.ts";
 import { isMcpTool, playbookMisfits } from "./playbook-misfits.ts";
@@ -46,7 +47,12 @@ function* checkModel(
 
 function* checkRole(team: Team, name: string, role: Role): Generator<Problem> {
   const roles = Object.keys(team.roles);
-  const tools = [...LISTABLE, ...Object.keys(team.tools), ...Object.keys(team.mcp).map((server) => `${server}.*`)];
+  const tools = [
+    ...LISTABLE,
+    WEB_SEARCH,
+    ...Object.keys(team.tools),
+    ...Object.keys(team.mcp).map((server) => `${server}.*`),
+  ];
   for (const [index, other] of role.delegates.entries()) {
     if (!roles.includes(other)) yield unknown(["roles", name, "delegates", index], "role", other, roles);
   }

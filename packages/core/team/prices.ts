@@ -15,5 +15,6 @@ export function priced(team: Team, model: string, usage: Usage): Usage {
     (inputTokens - read - written) * price.input +
     read * (price.cachedInput ?? price.input) +
     written * (price.cacheWrite ?? price.input);
-  return { ...usage, cost: (input + usage.outputTokens * price.output) / 1e6 };
+  const ofSearches = ((usage.searches ?? 0) * (own(team.prices, model)?.searches ?? 0)) / 1e3;
+  return { ...usage, cost: (input + usage.outputTokens * price.output) / 1e6 + ofSearches };
 }

@@ -2,6 +2,7 @@ import type { FinishReason, Json, JsonObject } from "../../../schemas/types.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
 import { explained, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asList, asObject, asString } from "../json.ts";
+import { isOfSearch, sourcesOf, withInput } from "./anthropic-search.ts";
 
 export const ANTHROPIC = "anthropic";
 
@@ -12,21 +13,36 @@ const CUT_OFF = new Set(["max_tokens", "model_context_window_exceeded", "pause_t
 const finishOf = (reason: string): FinishReason =>
   CUT_OFF.has(reason) ? "length" : reason === "refusal" ? "refusal" : "stop";
 
-const isThinking = ({ type }: JsonObject): boolean => type === "thinking" || type === "redacted_thinking";
+export const isThinking = ({ type }: JsonObject): boolean => type === "thinking" || type === "redacted_thinking";
 
 /**
  * The blocks of a reply as far as its last thinking, which is signed over them too, so they must go back as they came.
+ * A reply with a search is kept whole, since only the service can read what was found.
  * Of a call only its place and the service's id are kept, since the rest is in the log anyway.
  */
 function outlineOf(blocks: readonly JsonObject[]): JsonObject[] {
-  const said = blocks.filter((block) => isThinking(block) || block.type === "tool_use" || asString(block.text).trim());
+  const said = blocks.filter(
+    (block) => isThinking(block) || isOfSearch(block) || block.type === "tool_use" || asString(block.text).trim(),
+  );
   // A message may not end in thinking. A reply that has nothing else is given a text by the core.
   const whole = said.slice(0, said.findLastIndex((block) => !isThinking(block)) + 1 || undefined);
   const opening = whole.slice(0, whole.findLastIndex(isThinking) + 1);
-  if (opening.every(isThinking)) return opening;
+  if (opening.every(isThinking) && !whole.some(isOfSearch)) return opening;
   return whole.map((block, at) =>
-    block.type === "tool_use" ? { type: block.type, id: at < opening.length ? asString(block.id) : "" } : block,
+    block.type === "tool_use"
+      ? { type: block.type, id: at < opening.length ? asString(block.id) : "" }
+      : withInput(block),
   );
+}
+
+/** Citations split a text in mid-sentence. Only a search begins a new paragraph. */
+function textOf(blocks: readonly JsonObject[]): string {
+  const passages = [""];
+  for (const block of blocks) {
+    if (isOfSearch(block)) passages.push("");
+    else if (block.type === "text") passages.push(passages.pop() + asString(block.text));
+  }
+  return passages.filter(Boolean).join("\n\n");
 }
 
 export class AnthropicReader implements ReplyReader {
@@ -34,6 +50,7 @@ export class AnthropicReader implements ReplyReader {
   chars = 0;
   #reason = "";
   #explanation = "";
+  #searches = 0;
   readonly #blocks: Record<string, Json>[] = [];
   readonly #byIndex = new Map<Json | undefined, Record<string, Json>>();
   readonly #counts: Partial<Record<(typeof COUNTS)[number], number>> = {};
@@ -83,6 +100,7 @@ export class AnthropicReader implements ReplyReader {
   #extend(delta: JsonObject, index: Json | undefined): string {
     if (!this.#byIndex.has(index) && delta.type === "text_delta") this.#open({ type: "text" }, index);
     const block = this.#byIndex.get(index) ?? this.#blocks.at(-1) ?? {};
+    if (delta.citation) block.citations = [...asList(block.citations), delta.citation];
     for (const field of STREAMED_FIELDS) {
       const piece = asString(delta[field]);
       if (piece) block[field] = asString(block[field]) + piece;
@@ -94,17 +112,18 @@ export class AnthropicReader implements ReplyReader {
   /** Each report is a running total. Some servers write 0 for what they do not repeat. */
   #count(usage: Json | undefined): void {
     for (const name of COUNTS) this.#counts[name] = asCount(asObject(usage)[name]) || (this.#counts[name] ?? 0);
+    this.#searches = asCount(asObject(asObject(usage).server_tool_use).web_search_requests) || this.#searches;
   }
 
   usage(): ReportedUsage | undefined {
     const [fresh = 0, read = 0, written = 0, output] = COUNTS.map((name) => this.#counts[name]);
-    return usageFrom(fresh + read + written, output, read, written);
+    return usageFrom(fresh + read + written, output, read, written, this.#searches);
   }
 
   reply(): ModelReply | undefined {
     if (this.#reason === "") return undefined;
     const finish = finishOf(this.#reason);
-    const text = this.#blocks.map((block) => (block.type === "text" ? asString(block.text) : "")).join("");
+    const text = textOf(this.#blocks);
     const calls = this.#blocks
       .filter(({ type }) => type === "tool_use")
       .map(({ name, partial_json: args, input }) => ({
@@ -115,6 +134,16 @@ export class AnthropicReader implements ReplyReader {
     const sendable = this.#blocks.filter((block) => block.type !== "thinking" || block.signature || finish === "stop");
     const outline = finish === "refusal" ? [] : outlineOf(sendable);
     const opaque = outline.length ? { api: ANTHROPIC, value: outline } : undefined;
-    return { kind: "reply", text: explained(this.#explanation, text), calls, finish, opaque, usage: this.usage() };
+    const isPaused = this.#reason === "pause_turn" && calls.length === 0 && outline.some(isOfSearch);
+    return {
+      kind: "reply",
+      text: explained(this.#explanation, text),
+      calls,
+      finish,
+      opaque,
+      sources: sourcesOf(this.#blocks),
+      ...(isPaused && { isPaused }),
+      usage: this.usage(),
+    };
   }
 }

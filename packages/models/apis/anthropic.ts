@@ -4,7 +4,8 @@ import { type Message, type ModelRequest, mediaOf, type Part, textOf } from "../
 import { type Api, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
 import { isPdf } from "../media.ts";
-import { ANTHROPIC, AnthropicReader } from "./anthropic-reader.ts";
+import { ANTHROPIC, AnthropicReader, isThinking } from "./anthropic-reader.ts";
+import { SEARCH_TOOL, withoutOpenQueries } from "./anthropic-search.ts";
 
 const CACHE_MARK = { cache_control: { type: "ephemeral" } };
 
@@ -25,9 +26,18 @@ function idOf({ calls, opaque }: Reply, call: string): Json {
   return uses[calls.findIndex(({ id }) => id === call)]?.id || call;
 }
 
+/** Only a paused reply, which ends its request, may leave a search open. */
+function closed(outline: JsonObject[]): JsonObject[] {
+  const kept = withoutOpenQueries(outline);
+  // What is left may not end in thinking.
+  return kept.length === outline.length
+    ? outline
+    : kept.slice(0, kept.findLastIndex((block) => !isThinking(block)) + 1);
+}
+
 /** Fills the outline that `AnthropicReader` kept, which is most often just the thinking that opens the reply. */
-function replyBlocks(reply: Reply): unknown[] {
-  const outline = outlineOf(reply.opaque);
+function replyBlocks(reply: Reply, isLast: boolean): unknown[] {
+  const outline = isLast ? outlineOf(reply.opaque) : closed(outlineOf(reply.opaque));
   const uses = reply.calls.map(({ id, name, arguments: args, opaque }) => [
     ...outlineOf(opaque),
     { type: "tool_use", id: idOf(reply, id), name: sendableName(name), input: parseJson(args) ?? {} },
@@ -45,7 +55,7 @@ function blockOf(part: Part): object {
 
 function blocksOf(messages: readonly Message[], index: number): unknown[] {
   const message = messages[index] as Message;
-  if (message.role === "assistant") return replyBlocks(message);
+  if (message.role === "assistant") return replyBlocks(message, index === messages.length - 1);
   const blocks = mediaOf(message).length > 0 ? message.content.map(blockOf) : undefined;
   if (message.role === "user")
     return blocks ?? [{ type: "text", text: textOf(message).trim() ? textOf(message) : "(empty)" }];
@@ -65,11 +75,11 @@ const previousEnd = ({ messages }: ModelRequest): number =>
 const sideOf = ({ role }: Message): string => (role === "assistant" ? "assistant" : "user");
 
 export const anthropic: Api = {
-  head({ model, maxOutputTokens, temperature, effort, tools, system }) {
+  head({ model, maxOutputTokens, temperature, effort, tools, webSearch, system }) {
     const settings = { max_tokens: maxOutputTokens, temperature, output_config: effort && { effort } };
     const opening = toJson({ model, stream: true, ...settings }).slice(0, -1);
     const prompt = toJson([{ type: "text", text: system, ...CACHE_MARK }]);
-    return `${opening},${writeTools(tools)}"system":${prompt},"messages":[`;
+    return `${opening},${writeTools(tools, webSearch && SEARCH_TOOL)}"system":${prompt},"messages":[`;
   },
   message(request, index) {
     const { messages } = request;
@@ -85,6 +95,7 @@ export const anthropic: Api = {
   settled: (request) => Math.max(previousEnd(request), 0),
   tail: "]}]}",
   takesPicturesInResults: true,
+  searches: true,
   path: (base) => `${base.replace(/\/v1(?:\/messages)?$/, "")}/v1/messages`,
   headers: (key) => ({ "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) }),
   reader: () => new AnthropicReader(),

@@ -1,7 +1,8 @@
-import type { FinishReason, Json, JsonObject } from "../../../schemas/types.ts";
+import type { FinishReason, Json, JsonObject, Source } from "../../../schemas/types.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
 import { type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asList, asObject, asString } from "../json.ts";
+import { sourcesFrom } from "../sources.ts";
 
 export const OPENAI_RESPONSES = "openai-responses";
 
@@ -15,15 +16,29 @@ const textOf = (item: JsonObject): string =>
     .map((part) => asString(part.text) + asString(part.refusal))
     .join("");
 
-/** An outline as another model can take it. Each id is refused without the reasoning that it followed. */
+export const isSearchCall = ({ type }: JsonObject): boolean => type === "web_search_call";
+
+/** Opening a page, or looking through one, is not charged for. */
+const isCharged = (item: JsonObject): boolean =>
+  isSearchCall(item) && item.status === "completed" && (asObject(item.action).type ?? "search") === "search";
+
+/** What was cited comes before what was only found or opened. */
+function sourcesOf(items: readonly JsonObject[]): Source[] | undefined {
+  const cited = items.flatMap(textContent).flatMap(({ annotations }) => asList(annotations));
+  const actions = items.filter(isSearchCall).map(({ action }) => asObject(action));
+  return sourcesFrom([...cited, ...actions.flatMap((action) => [action, ...asList(action.sources)])].map(asObject));
+}
+
+/** An outline as another model can take it. Each id is refused without the reasoning that it followed, and a search without its id. */
 export const withoutReasoning = (outline: readonly JsonObject[]): JsonObject[] =>
-  outline.filter(({ type }) => type !== "reasoning").map(({ id: _, ...item }) => item);
+  outline.filter((item) => item.type !== "reasoning" && !isSearchCall(item)).map(({ id: _, ...item }) => item);
 
 /** The order, ids and phases of a reply's items, with its reasoning. Its calls, and a lone text, are in the log anyway. */
 function outlineOf(items: readonly JsonObject[]): JsonObject[] {
   const hasManyTexts = items.filter(({ type }) => type === "message").length > 1;
   // Reasoning with no item after it is refused.
   const outline = items.slice(0, items.findLastIndex(({ type }) => type !== "reasoning") + 1).map((item) => {
+    if (isSearchCall(item)) return item;
     const { type = "", id, phase, summary, encrypted_content } = item;
     if (type === "reasoning") return { type, ...(id && { id }), summary: asList(summary), encrypted_content };
     const text = type === "message" && hasManyTexts && textOf(item);
@@ -62,21 +77,26 @@ export class ResponsesReader implements ReplyReader {
       input_tokens_details: details,
     } = asObject(this.#response.usage);
     const { cached_tokens: read, cache_write_tokens: written } = asObject(details);
-    return usageFrom(asCount(input), asCount(output), asCount(read), asCount(written));
+    const searches = this.#items().filter(isCharged).length;
+    return usageFrom(asCount(input), asCount(output), asCount(read), asCount(written), searches);
+  }
+
+  /** Some gateways leave the output out of the last event, and an item that was cut off may never be closed. */
+  #items(): JsonObject[] {
+    const output = asList(this.#response.output);
+    return (output.length > this.#closed.length ? output : this.#closed).map(asObject);
   }
 
   reply(): ModelReply | undefined {
-    const { status, output, incomplete_details: details } = this.#response;
+    const { status, incomplete_details: details } = this.#response;
     if (status !== "completed" && status !== "incomplete") return undefined;
-    // Some gateways leave the output out of the last event, and an item that was cut off may never be closed.
-    const items = (asList(output).length > this.#closed.length ? asList(output) : this.#closed)
-      .map(asObject)
-      .filter(
-        (item) =>
-          item.type === "reasoning" ||
-          item.type === "function_call" ||
-          (item.type === "message" && textOf(item).trim()),
-      );
+    const items = this.#items().filter(
+      (item) =>
+        item.type === "reasoning" ||
+        item.type === "function_call" ||
+        isSearchCall(item) ||
+        (item.type === "message" && textOf(item).trim()),
+    );
     const messages = items.filter(({ type }) => type === "message");
     const answers = messages.filter(({ phase }) => phase === "final_answer");
     const hasRefused =
@@ -93,6 +113,7 @@ export class ResponsesReader implements ReplyReader {
         .map(({ name, arguments: args }) => ({ name: asString(name), arguments: asArguments(args) })),
       finish,
       opaque: outline.length ? { api: OPENAI_RESPONSES, value: outline } : undefined,
+      sources: sourcesOf(items),
       usage: this.usage(),
     };
   }

@@ -4,7 +4,7 @@ import { type Api, schemaOf, sendableArguments, sendableName, toolsWriter } from
 import { asList, asObject, toJson } from "../json.ts";
 import { dataUrl, isPdf } from "../media.ts";
 import { bearer } from "./chat.ts";
-import { OPENAI_RESPONSES, ResponsesReader } from "./responses-reader.ts";
+import { isSearchCall, OPENAI_RESPONSES, ResponsesReader } from "./responses-reader.ts";
 
 /** The service refuses a lower limit. */
 const MIN_OUTPUT_TOKENS = 16;
@@ -37,7 +37,7 @@ function replyItems(reply: Extract<Message, { role: "assistant" }>): object[] {
   const outline = opaque?.api === OPENAI_RESPONSES ? asList(opaque.value).map(asObject) : [];
   const left = [...calls];
   const items = outline.flatMap((item) => {
-    if (item.type === "reasoning") return [item];
+    if (item.type === "reasoning" || isSearchCall(item)) return [item];
     if (item.type === "message") return [messageItem(item.text ?? text, item)];
     return left.splice(0, 1).map((call) => callItem(call, item.id));
   });
@@ -60,23 +60,24 @@ function itemsOf(message: Message): object[] {
 }
 
 export const openAiResponses: Api = {
-  head({ model, maxOutputTokens, temperature, effort, tools, system }) {
+  head({ model, maxOutputTokens, temperature, effort, tools, webSearch, system }) {
     const opening = toJson({
       model,
       stream: true,
       // The log is the conversation's only home, so reasoning has to come back whole.
       store: false,
-      include: ["reasoning.encrypted_content"],
+      include: ["reasoning.encrypted_content", ...(webSearch ? ["web_search_call.action.sources"] : [])],
       max_output_tokens: Math.max(maxOutputTokens, MIN_OUTPUT_TOKENS),
       temperature,
       reasoning: effort && { effort },
     }).slice(0, -1);
-    return `${opening},${writeTools(tools)}"instructions":${toJson(system)},"input":[`;
+    return `${opening},${writeTools(tools, webSearch && { type: "web_search" })}"instructions":${toJson(system)},"input":[`;
   },
   message: ({ messages }, index) => (index ? "," : "") + toJson(itemsOf(messages[index] as Message)).slice(1, -1),
   settled: ({ messages }) => messages.length,
   tail: "]}",
   takesPicturesInResults: true,
+  searches: true,
   path: (base) => `${base.replace(/\/(?:responses|chat\/completions)$/, "")}/responses`,
   headers: bearer,
   reader: () => new ResponsesReader(),

@@ -23,6 +23,7 @@ import { Picture } from "../ui/picture.tsx";
 import { QuestionText } from "../ui/question-card.tsx";
 import { Badge, type Tone } from "../ui/status.tsx";
 import { Output, Prose, Verbatim } from "../ui/text.tsx";
+import { Sources } from "./sources.tsx";
 import { TaskLink } from "./task-link.tsx";
 import { ToolCallView } from "./tool-call.tsx";
 
@@ -125,6 +126,7 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
     case "model.replied":
       return (
         <>
+          {event.data.sources && <Sources sources={event.data.sources} />}
           {event.data.text.trim() !== "" && !isHandedIn(event, scene) && <Prose text={event.data.text} />}
           {event.data.calls.map((call) => callView(call, scene))}
         </>

@@ -14,7 +14,7 @@ const FIRST_CHARS = 20_000;
 const PLUGINS = [remarkGfm];
 const LINKABLE = /^(?:https?:\/\/|mailto:)/i;
 
-function OutsideLink({ href, children }: { readonly href?: unknown; readonly children?: ReactNode }): ReactNode {
+export function OutsideLink({ href, children }: { readonly href?: unknown; readonly children?: ReactNode }): ReactNode {
   if (typeof href !== "string" || !LINKABLE.test(href)) return children;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">

@@ -17,7 +17,8 @@ const SHRINKING = 0.75;
 export function sizeOf(state: RunState, task: Agent, role: Role): number {
   const request = modelRequest(state, task, role);
   const last = lastEntry(task.context.transcript, "reply");
-  if (!last || last.seq < request.editedSeq) return requestTokens(request);
+  // A service that searches reads the conversation again after each search, and counts every reading.
+  if (!last || last.seq < request.editedSeq || last.reply.usage.searches) return requestTokens(request);
   const since = request.messages.slice(request.messages.findLastIndex(({ seq }) => seq < last.seq) + 1);
   return Math.max(requestTokens(request), last.reply.usage.inputTokens + sumTokens(since));
 }

@@ -21,7 +21,7 @@ function usageOf(state: RunState, task: Agent, role: Role, { usage, text, calls 
 
 function recordModelOutcome(state: RunState, task: Agent, role: Role, outcome: ModelOutcome, env: RuleEnv): Draft[] {
   if (outcome.kind !== "reply") return recordFailure(state, task, role, outcome, env);
-  const { text, finish, opaque, requestHash, queuedMs } = outcome;
+  const { text, finish, opaque, sources, requestHash, queuedMs } = outcome;
   if (outcome.calls.length > CAPS.callsPerReply) {
     const message = `The reply has ${outcome.calls.length} tool calls, and the most is ${CAPS.callsPerReply}.`;
     const failure = {
@@ -37,7 +37,9 @@ function recordModelOutcome(state: RunState, task: Agent, role: Role, outcome: M
   const calls = outcome.calls.map((call, index) => ({ id: callId(state, index), ...call }));
   const usage = usageOf(state, task, role, outcome);
   const request = task.context.enteredSeq;
-  return [event("model.replied", task, { request, text, calls, finish, opaque, usage, requestHash, queuedMs })];
+  return [
+    event("model.replied", task, { request, text, calls, finish, opaque, sources, usage, requestHash, queuedMs }),
+  ];
 }
 
 const UNSENT = "The call was not sent: the budget ran out while it queued.";

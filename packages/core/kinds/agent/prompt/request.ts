@@ -5,7 +5,9 @@ import type { Role } from "../../../../../schemas/types.ts";
 import { stepNote } from "../../../prompts/notes.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import { type Entry, entriesOf, lastEntry } from "../../../task/transcript.ts";
+import { WEB_SEARCH, wantsWebSearch } from "../../../toolset/web-search.ts";
 import type { Agent } from "../context.ts";
+import { owesApproach } from "../rights.ts";
 import { briefing } from "./briefing.ts";
 import { attachedParts, resultParts } from "./media.ts";
 import { type Message, plainMessage, textContent } from "./messages.ts";
@@ -20,6 +22,8 @@ export interface ModelRequest {
   /** The first is the user's. Several of the user's may follow one another. */
   readonly messages: readonly Message[];
   readonly tools: readonly ToolOffer[];
+  /** The service may search the web, if its API can. */
+  readonly webSearch?: true | undefined;
   readonly maxOutputTokens: number;
   readonly contextTokens: number;
   readonly temperature?: number | undefined;
@@ -130,11 +134,16 @@ export function modelRequest(state: RunState, task: Agent, role: Role): ModelReq
   const { transcript, compaction, playbook } = task.context;
   const stepSeq =
     playbook && lastEntry(transcript, "result", ({ tool, status }) => tool === "step_done" && status === "ok")?.seq;
+  const tools = task.kind.offers(state, task).map((tool) => offerOf(tool, role, state.team));
+  // A saved script may have the name, and services refuse two tools of one name.
+  const maySearch =
+    wantsWebSearch(state.team, role) && !owesApproach(task, role) && !tools.some(({ name }) => name === WEB_SEARCH);
   return {
     ...splitModelName(role.model),
     system: systemPrompt(state, task, role),
     messages: messagesOf(state, task),
-    tools: task.kind.offers(state, task).map((tool) => offerOf(tool, role, state.team)),
+    tools,
+    ...(maySearch && { webSearch: true }),
     maxOutputTokens: task.context.outputCap ?? role.maxOutputTokens,
     contextTokens: role.contextTokens,
     temperature: role.temperature,
