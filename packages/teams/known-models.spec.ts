@@ -5,7 +5,7 @@ import { buildTeam } from "./index.ts";
 const teamOn = (model: string, rest = {}, options = {}) =>
   buildTeam({ name: "t", model, lead: "a", roles: { a: {} }, ...rest }, { otherProviders: ["ai-sdk"], ...options });
 const at = (baseUrl: string, api = "openai-chat") => ({ providers: { p: { api, baseUrl } } });
-const HAIKU = { input: 1, output: 5, cachedInput: 0.1, cacheWrite: 1.25 };
+const HAIKU = { input: 1, output: 5, cachedInput: 0.1, cacheWrite: 1.25, searches: 10 };
 
 beforeEach(() => {
   for (const name of ["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"]) vi.stubEnv(name, "");
