@@ -24,6 +24,7 @@ import { registerInspect } from "./commands/inspect.ts";
 import { registerMemory } from "./commands/knowledge/memory.ts";
 import { registerPlaybook } from "./commands/knowledge/playbook.ts";
 import { registerScript } from "./commands/knowledge/script.ts";
+import { registerMcp } from "./commands/mcp.ts";
 import { registerRebuild } from "./commands/rebuild.ts";
 import { registerRun } from "./commands/run.ts";
 import { registerServe } from "./commands/serve.ts";
@@ -64,7 +65,7 @@ const SECTIONS = {
   "See and take back changes:": [registerChanges],
   "Debug a run:": [registerDebugging, registerTrace],
   "Playbooks and memories:": [registerPlaybook, registerMemory, registerScript],
-  "Serve:": [registerServe, registerWorker, registerRebuild],
+  "Serve:": [registerServe, registerMcp, registerWorker, registerRebuild],
 };
 for (const [heading, registers] of Object.entries(SECTIONS)) {
   program.commandsGroup(heading);

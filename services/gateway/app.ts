@@ -14,6 +14,7 @@ import { addEventRoutes } from "./routes/events.ts";
 import { addFileRoutes } from "./routes/files.ts";
 import { addOperationRoutes } from "./routes/operations.ts";
 import { addPlaybookRoutes } from "./routes/playbooks.ts";
+import { addProtocolRoutes } from "./routes/protocols.ts";
 import { addRunRoutes } from "./routes/runs.ts";
 import { addTeamRoutes } from "./routes/teams.ts";
 
@@ -23,6 +24,9 @@ export interface AppSettings {
   /** The folder of the console's built files. */
   readonly console: string;
 }
+
+/** Everything that reaches teams or runs. */
+const GUARDED = ["/v1/*", "/mcp", "/a2a/*"];
 
 const SAFE_DEFAULTS = {
   "Cache-Control": "no-store",
@@ -65,8 +69,9 @@ export function createApp(backend: Backend, { token, capacity, console }: AppSet
 
   api.use(observe(backend), safeHeaders);
   if (token === undefined) api.use(requireLocalCaller);
-  else api.use("/v1/*", requireToken(token));
-  api.use("/v1/*", admit(capacity));
+  else for (const path of GUARDED) api.use(path, requireToken(token));
+  const admission = admit(capacity);
+  for (const path of GUARDED) api.use(path, admission);
 
   addRunRoutes(api, backend);
   addCommandRoutes(api, backend);
@@ -75,6 +80,7 @@ export function createApp(backend: Backend, { token, capacity, console }: AppSet
   addChangeRoutes(api, backend);
   addTeamRoutes(api, backend);
   addPlaybookRoutes(api, backend);
+  addProtocolRoutes(api, backend, token !== undefined);
   addOperationRoutes(api, backend);
   addConsoleRoutes(api, console);
   return api;

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { ChangeService, RunService } from "../../packages/hosting/run-service.ts";
 import type { KnowledgeService } from "../../packages/sdk/knowledge.ts";
+import type { Terms } from "../protocols/terms.ts";
 import type { Metrics } from "./metrics.ts";
 import type { TraceRequest } from "./request-tracer.ts";
 import type { Streams } from "./streams.ts";
@@ -16,6 +17,7 @@ export interface Backend {
   readonly workspaces: RunWorkspaces;
   /** The data folder, as an absolute path. */
   readonly data: string;
+  readonly terms: Terms;
   readonly streams: Streams;
   readonly metrics: Metrics;
   readonly trace: TraceRequest;

@@ -7,6 +7,7 @@ import { getRequestListener } from "@hono/node-server";
 import { RunChanges } from "../../packages/changes/run-changes.ts";
 import type { Telemetry } from "../../packages/telemetry/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
+import { DEFAULT_TERMS, type Terms } from "../protocols/terms.ts";
 import { isLoopback } from "./access.ts";
 import { CAPACITY, type Capacity } from "./admission.ts";
 import { createApp } from "./app.ts";
@@ -42,6 +43,7 @@ export interface Services extends Pick<Backend, "runs" | "knowledge" | "teams" |
   readonly worktrees?: string | undefined;
   /** Rejects while the log cannot be written. */
   readonly ready?: Backend["ready"] | undefined;
+  readonly terms?: Terms | undefined;
   readonly capacity?: Partial<Capacity> | undefined;
 }
 
@@ -93,14 +95,14 @@ export class Gateway {
   }
 
   serve(services: Services): void {
-    const { runs, ready = () => runs.list({ limit: 1 }) } = services;
+    const { runs, terms = DEFAULT_TERMS, ready = () => runs.list({ limit: 1 }) } = services;
     const [capacity, metrics] = [{ ...CAPACITY, ...services.capacity }, new Metrics()];
     const streams = new Streams(capacity.streams, metrics);
     const data = resolve(services.data);
     const changes = new RunChanges(runs, { data: services.worktrees ?? data, hidesSecrets: true });
     const workspaces = new RunWorkspaces(runs, changes, resolve(services.workspaces), data);
     const trace = requestTracer(runs, services.telemetry);
-    const backend: Backend = { ...services, changes, workspaces, data, streams, metrics, trace, ready };
+    const backend: Backend = { ...services, changes, workspaces, data, terms, streams, metrics, trace, ready };
     this.#streams = streams;
     // Where commands queue for workers, one that a dead gateway sent may still be on its way.
     const graceMs = services.ready ? SWEEP_MS : 0;

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import type { Logger } from "pino";
+import type { Terms } from "../protocols/terms.ts";
 import { Gateway, type Services } from "./gateway.ts";
 import { createLogger } from "./logger.ts";
 import { TeamFolder } from "./team-folder.ts";
@@ -12,6 +13,7 @@ export interface ServeOptions {
   readonly workspaces: string;
   readonly host: string;
   readonly port: number;
+  readonly terms: Terms;
   readonly env: NodeJS.ProcessEnv;
   readonly stop: AbortSignal;
   onListening(url: string): void;
@@ -26,7 +28,7 @@ export type OpenLog = (options: ServeOptions, logger: Logger, teams: TeamFolder)
 
 /** The life of a gateway process: resolves once it has been told to stop, and has stopped. */
 export async function serve(options: ServeOptions, openLog: OpenLog): Promise<void> {
-  const { service, data, workspaces, host, port, env, stop } = options;
+  const { service, data, workspaces, host, port, terms, env, stop } = options;
   const logger = createLogger(service, env.ARTEL_LOG_LEVEL);
   const teams = new TeamFolder(options.teams, env.ARTEL_MODEL);
   await teams.check();
@@ -35,7 +37,7 @@ export async function serve(options: ServeOptions, openLog: OpenLog): Promise<vo
   let log: Log | undefined;
   try {
     log = await openLog(options, logger, teams);
-    gateway.serve({ ...log, teams, workspaces, data, logger });
+    gateway.serve({ ...log, teams, workspaces, data, terms, logger });
     logger.info({ url: gateway.url, teams: (await teams.all()).map(({ name }) => name) }, "listening");
     options.onListening(gateway.url);
     if (!stop.aborted) await once(stop, "abort");

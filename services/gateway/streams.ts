@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import type { Context } from "hono";
 import { overloaded } from "./admission.ts";
 import type { Metrics } from "./metrics.ts";
@@ -30,6 +31,22 @@ export class Streams {
     if (c.req.method === "HEAD") return c.body(null, 200, headers);
     if (this.#open.size >= this.#limit) throw overloaded("open streams");
     return c.body(this.#pulled(source, c.req.raw.signal), 200, headers);
+  }
+
+  /** Keeps a place for an answer that is written elsewhere, until it has been sent or its reader has gone. */
+  hold(response: ServerResponse): { left: AbortSignal; stopping: AbortSignal } {
+    if (this.#open.size >= this.#limit) throw overloaded("open streams");
+    const [left, stopping] = [new AbortController(), new AbortController()];
+    const release = (): void => {
+      this.#open.delete(stopping);
+      this.#metrics.openStreams.dec();
+      left.abort();
+    };
+    this.#open.add(stopping);
+    this.#metrics.openStreams.inc();
+    if (response.closed) release();
+    else response.once("close", release);
+    return { left: left.signal, stopping: stopping.signal };
   }
 
   abortAll(): void {

@@ -1,11 +1,13 @@
 import { Option } from "commander";
 import type { ServeOptions } from "../../gateway/serve.ts";
 import { embeddedStore, kafkaStore } from "../../gateway/stores.ts";
+import type { Terms } from "../../protocols/terms.ts";
 import { type Command, type GlobalOptions, notBlank, stopSignal, wholeNumber, withoutServer } from "../action.ts";
 import { type KafkaOptions, onKafka } from "../kafka-options.ts";
 import { print, toJson } from "../output.ts";
+import { withTerms } from "../terms-options.ts";
 
-interface Options extends GlobalOptions {
+interface Options extends GlobalOptions, Terms {
   readonly teams?: string;
   readonly port: number;
   readonly host: string;
@@ -18,7 +20,7 @@ const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win3
 const teamsOption = (): Option => new Option("--teams <dir>", "the folder of team files").argParser(notBlank);
 
 const listening = (command: Command, port: number): Command =>
-  withoutServer(command)
+  withTerms(withoutServer(command))
     .option("--port <n>", "the port to listen on; 0 picks a free one", wholeNumber(0, 65_535), port)
     .option("--host <host>", "the address to listen on; any but loopback wants ARTEL_TOKEN", notBlank, "127.0.0.1")
     .option("--workspaces <dir>", "where each run gets a folder of its own", notBlank, "workspaces");
@@ -26,6 +28,7 @@ const listening = (command: Command, port: number): Command =>
 const settings = (service: string, options: Options): ServeOptions => ({
   ...options,
   service,
+  terms: { allowReplies: options.allowReplies, mcpWait: options.mcpWait },
   env: process.env,
   stop: stopSignal(),
   onListening: (url) => print(options.json ? toJson({ url }) : `Artel is at ${url}`),

@@ -1,13 +1,8 @@
-import { randomUUID } from "node:crypto";
 import { RunState } from "../../../packages/core/index.ts";
-import { keyReused } from "../../../packages/core/run/command-ids.ts";
-import { assertSameBrief, briefOf, isSameBrief } from "../../../packages/core/run/commands/start.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId, runIdFor } from "../../../packages/hosting/run-id.ts";
-import type { RunService } from "../../../packages/hosting/run-service.ts";
-import { readAttachments } from "../../../packages/sdk/attachments.ts";
 import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";
-import { Context, Traceparent } from "../../../schemas/context.ts";
+import { Context } from "../../../schemas/context.ts";
 import { hasCode } from "../../../schemas/errors.ts";
 import { firstIssue } from "../../../schemas/read-event.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
@@ -15,6 +10,7 @@ import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 import { badField } from "../failures.ts";
 import { commandIdOf, KeyHeader } from "../idempotency.ts";
+import { startRun } from "../start-run.ts";
 
 const start = route("post", "/v1/runs", "startRun", {
   summary: "Start a run. The same id and brief again is harmless; another brief is 409.",
@@ -46,12 +42,6 @@ const erase = route("delete", "/v1/runs/{id}", "deleteRun", {
   responses: { 204: { description: "It is gone." } },
 });
 
-const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
-  runs.summary(id).catch((error) => {
-    if (hasCode(error, "not_found")) return undefined;
-    throw error;
-  });
-
 function contextIn(query: Record<string, string>): Context {
   const pairs = Object.entries(query).flatMap(([name, value]) =>
     name.startsWith("context.") ? [[name.slice("context.".length), value]] : [],
@@ -61,39 +51,12 @@ function contextIn(query: Record<string, string>): Context {
   return data;
 }
 
-export function addRunRoutes(api: Api, { runs, teams, workspaces, metrics, trace, ready }: Backend): void {
+export function addRunRoutes(api: Api, backend: Backend): void {
+  const { runs, teams, workspaces } = backend;
+
   api.openapi(start, async (c) => {
-    const startMs = Date.now();
     const key = c.req.valid("header")["idempotency-key"];
-    const {
-      id = key ? runIdFor(key) : newRunId(),
-      team: name,
-      files = {},
-      attachments: given,
-      ...words
-    } = c.req.valid("json");
-    const brief = { ...words, attachments: given && (await readAttachments(given)) };
-    const traceparent = Traceparent.safeParse(c.req.header("traceparent")).data;
-    const known = await find(runs, id);
-    if (known) {
-      // Only the log has what the attachments hold.
-      const recorded = known.attachments
-        ? briefOf(RunState.from(await readLog(runs, id)))
-        : { ...known, attachments: [] };
-      if (key && (known.team !== name || !isSameBrief(recorded, brief))) throw keyReused();
-      assertSameBrief(id, recorded, brief);
-    } else {
-      const team = await teams.named(name);
-      // While the log is away, each retry would leave a folder behind.
-      await ready();
-      const isNew = await workspaces.start(id, team, files, (workspace) =>
-        runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, traceparent, team, workspace, fresh: true }),
-      );
-      if (isNew) {
-        metrics.runsStarted.inc({ team: name });
-        void trace(id, { route: start.path, startMs, endMs: Date.now(), headers: c.req.header() });
-      }
-    }
+    const id = await startRun(backend, c.req.valid("json"), { route: start.path, headers: c.req.header(), key });
     return c.json({ id }, 202, { Location: `/v1/runs/${id}` });
   });
 

@@ -1,0 +1,14 @@
+import { type Desk, openDesk } from "../protocols/desk.ts";
+import { outlineOf } from "../protocols/team-outline.ts";
+import type { Backend } from "./backend.ts";
+import { type Origin, startRun } from "./start-run.ts";
+
+/** What one MCP or A2A request can reach of the backend. */
+export const deskOf = (backend: Backend, origin: Origin): Desk =>
+  openDesk({
+    runs: backend.runs,
+    mayReply: backend.terms.allowReplies,
+    teams: async () => (await backend.teams.all()).map(outlineOf),
+    start: (request) => startRun(backend, request, origin),
+    onError: (err) => backend.logger.error({ err, route: origin.route }, "request failed"),
+  });

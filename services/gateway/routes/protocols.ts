@@ -1,0 +1,57 @@
+import type { HttpBindings } from "@hono/node-server";
+import type { Context } from "hono";
+import { choices, quote } from "../../../packages/core/text.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import type { Agent } from "../../protocols/a2a/card.ts";
+import type { Desk } from "../../protocols/desk.ts";
+import type { Exchange } from "../../protocols/exchange.ts";
+import type { Api } from "../api.ts";
+import type { Backend } from "../backend.ts";
+import { deskOf } from "../desk.ts";
+
+const MCP = "/mcp";
+const A2A = "/a2a/:team";
+
+async function agentOf(c: Context, desk: Desk, wantsToken: boolean): Promise<Agent> {
+  const [name = "", teams] = [c.req.param("team"), await desk.teams()];
+  const team = teams.find((each) => each.name === name);
+  if (!team) {
+    const names = teams.map((each) => each.name);
+    const remedy = names.length > 0 ? choices(name, names) : "Put its file in the folder of --teams.";
+    throw new ArtelError("not_found", `This server has no team ${quote(name)}.`, remedy);
+  }
+  // The gateway speaks plain HTTP, so only a proxy in front of it knows of TLS.
+  const scheme = c.req.header("x-forwarded-proto")?.startsWith("https") ? "https" : "http";
+  return { team, wantsToken, url: `${scheme}://${new URL(c.req.url).host}/a2a/${encodeURIComponent(name)}` };
+}
+
+/** Through the context, the answer gets the headers that all of the gateway's have. */
+const send = (c: Context, response: Response): Response => c.newResponse(response.body, response);
+
+/** Each protocol's SDK is loaded by its first request. */
+export function addProtocolRoutes(api: Api, backend: Backend, wantsToken: boolean): void {
+  const deskFor = (c: Context, route: string): Desk => deskOf(backend, { route, headers: c.req.header() });
+  const exchangeOf = (c: Context): Exchange => ({
+    request: c.req.raw,
+    ...backend.streams.hold((c.env as HttpBindings).outgoing),
+  });
+
+  // The SDK answers GET and DELETE with the 405 that tells an older client to do without a session.
+  api.on(["POST", "GET", "DELETE"], MCP, async (c) => {
+    const { answerMcp } = await import("../../protocols/mcp/http.ts");
+    return send(c, await answerMcp(deskFor(c, MCP), exchangeOf(c), backend.terms.mcpWait));
+  });
+
+  api.get(`${A2A}/.well-known/agent-card.json`, async (c) => {
+    const agent = await agentOf(c, deskFor(c, A2A), wantsToken);
+    const { cardJson } = await import("../../protocols/a2a/http.ts");
+    return c.json(cardJson(agent));
+  });
+
+  api.on("POST", [A2A, `${A2A}/`], async (c) => {
+    const desk = deskFor(c, A2A);
+    const agent = await agentOf(c, desk, wantsToken);
+    const { answerA2a } = await import("../../protocols/a2a/http.ts");
+    return send(c, await answerA2a(desk, agent, exchangeOf(c)));
+  });
+}

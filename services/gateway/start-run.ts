@@ -1,0 +1,62 @@
+import { randomUUID } from "node:crypto";
+import type { z } from "zod";
+import { RunState } from "../../packages/core/index.ts";
+import { keyReused } from "../../packages/core/run/command-ids.ts";
+import { assertSameBrief, briefOf, isSameBrief } from "../../packages/core/run/commands/start.ts";
+import { readLog } from "../../packages/hosting/read-log.ts";
+import { newRunId, runIdFor } from "../../packages/hosting/run-id.ts";
+import type { RunService } from "../../packages/hosting/run-service.ts";
+import { readAttachments } from "../../packages/sdk/attachments.ts";
+import type { StartRequest } from "../../schemas/api.ts";
+import { Traceparent } from "../../schemas/context.ts";
+import { hasCode } from "../../schemas/errors.ts";
+import type { Summary } from "../../schemas/types.ts";
+import type { Backend } from "./backend.ts";
+
+/** The HTTP request that asks for a run. */
+export interface Origin {
+  /** Its route's pattern, for the trace. */
+  readonly route: string;
+  readonly headers: Record<string, string>;
+  /** Its idempotency key. */
+  readonly key?: string | undefined;
+}
+
+const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
+  runs.summary(id).catch((error) => {
+    if (hasCode(error, "not_found")) return undefined;
+    throw error;
+  });
+
+/** The one way in which a gateway starts a run, whatever the protocol. Resolves with its id once it is durable. */
+export async function startRun(
+  { runs, teams, workspaces, metrics, trace, ready }: Backend,
+  request: z.output<typeof StartRequest>,
+  { route, headers, key }: Origin,
+): Promise<string> {
+  const startMs = Date.now();
+  const { id = key ? runIdFor(key) : newRunId(), team: name, files = {}, attachments: given, ...words } = request;
+  const brief = { ...words, attachments: given && (await readAttachments(given)) };
+  const traceparent = Traceparent.safeParse(headers.traceparent).data;
+  const known = await find(runs, id);
+  if (known) {
+    // Only the log has what the attachments hold.
+    const recorded = known.attachments
+      ? briefOf(RunState.from(await readLog(runs, id)))
+      : { ...known, attachments: [] };
+    if (key && (known.team !== name || !isSameBrief(recorded, brief))) throw keyReused();
+    assertSameBrief(id, recorded, brief);
+    return id;
+  }
+  const team = await teams.named(name);
+  // While the log is away, each retry would leave a folder behind.
+  await ready();
+  const isNew = await workspaces.start(id, team, files, (workspace) =>
+    runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, traceparent, team, workspace, fresh: true }),
+  );
+  if (isNew) {
+    metrics.runsStarted.inc({ team: name });
+    void trace(id, { route, startMs, endMs: Date.now(), headers });
+  }
+  return id;
+}

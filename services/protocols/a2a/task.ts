@@ -1,0 +1,56 @@
+import { Task, TaskState } from "@a2a-js/sdk";
+import { asText } from "../../../packages/core/text.ts";
+import { digest } from "../../../packages/runtime/rule-env.ts";
+import type { Json } from "../../../schemas/json.ts";
+import type { RunStatus, Summary } from "../../../schemas/summary.ts";
+import { askAPerson, failureText, progressText, questionsText } from "../wording.ts";
+
+/** The key in a run's context that holds its `contextId`. */
+export const CONTEXT_KEY = "a2aContext";
+
+export const STATES: Record<RunStatus, TaskState> = {
+  running: TaskState.TASK_STATE_WORKING,
+  waiting: TaskState.TASK_STATE_INPUT_REQUIRED,
+  completed: TaskState.TASK_STATE_COMPLETED,
+  failed: TaskState.TASK_STATE_FAILED,
+  cancelled: TaskState.TASK_STATE_CANCELED,
+};
+
+export const HOW_TO_REPLY =
+  'Answer with text, or send a data part: {"question": ID, "text": ANSWER} or {"question": ID, "approve": true or false}.';
+
+export const contextIdOf = ({ id, context }: Summary): string => context[CONTEXT_KEY] ?? id;
+
+function statusParts(summary: Summary, mayReply: boolean): object[] | undefined {
+  const { status, questions } = summary;
+  if (status === "running") return [{ text: progressText(summary) }];
+  if (status === "failed") return [{ text: failureText(summary) }];
+  if (status !== "waiting") return undefined;
+  const text = `${questionsText(summary)}\n${mayReply ? HOW_TO_REPLY : askAPerson(summary)}`;
+  return [{ text }, { data: { questions, mayReply }, mediaType: "application/json" }];
+}
+
+const outputPart = (output: Json): object =>
+  typeof output === "object" && output !== null
+    ? { data: output, mediaType: "application/json" }
+    : { text: asText(output), mediaType: "text/plain" };
+
+/** A task is a view of a run, so every gateway shows the same one, ids of messages included. */
+export function taskOf(summary: Summary, mayReply: boolean): Task {
+  const [{ id, status, output }, contextId] = [summary, contextIdOf(summary)];
+  const parts = statusParts(summary, mayReply);
+  const message = parts && {
+    messageId: digest(JSON.stringify(parts)),
+    taskId: id,
+    contextId,
+    role: "ROLE_AGENT",
+    parts,
+  };
+  const hasOutput = output !== undefined && (status === "completed" || status === "failed");
+  return Task.fromJSON({
+    id,
+    contextId,
+    status: { state: STATES[status], message },
+    artifacts: hasOutput ? [{ artifactId: "output", name: "output", parts: [outputPart(output)] }] : [],
+  });
+}

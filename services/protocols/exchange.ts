@@ -1,0 +1,8 @@
+/** An HTTP request whose answer may take long. */
+export interface Exchange {
+  readonly request: Request;
+  /** Aborts when the connection is done with, whether or not the answer was complete. */
+  readonly left: AbortSignal;
+  /** Aborts when the gateway stops. What is sent soon after still arrives. */
+  readonly stopping: AbortSignal;
+}

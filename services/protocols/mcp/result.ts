@@ -1,0 +1,34 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+import { asText } from "../../../packages/core/text.ts";
+import type { Summary } from "../../../schemas/types.ts";
+import { askAPerson, failureText, progressText, questionsText } from "../wording.ts";
+import type { RunToolNames } from "./catalog.ts";
+
+function nextStep(summary: Summary, names: RunToolNames, mayReply: boolean): string | undefined {
+  const comeBack = `call ${names.wait} with the id "${summary.id}".`;
+  if (summary.status === "running") return `It has not ended. For its result, ${comeBack}`;
+  if (summary.status !== "waiting") return undefined;
+  return mayReply ? `Reply with ${names.reply}.` : `${askAPerson(summary)} Tell your user, and then ${comeBack}`;
+}
+
+const STANDING: Record<Summary["status"], (summary: Summary) => string> = {
+  running: progressText,
+  waiting: questionsText,
+  completed: ({ output = null }) => asText(output),
+  failed: failureText,
+  cancelled: ({ id }) => `Run ${id} was cancelled.`,
+};
+
+/** Some clients show their model only the text, and some only the fields, so each says it all. */
+export function resultOf(summary: Summary, names: RunToolNames, mayReply: boolean): CallToolResult {
+  const { id, status, output, error, questions } = summary;
+  const next = nextStep(summary, names, mayReply);
+  const standing = STANDING[status](summary);
+  return {
+    content: [{ type: "text", text: next ? `${standing}\n${next}` : standing }],
+    structuredContent: { id, status, output, error, questions, next },
+    isError: status === "failed" || status === "cancelled",
+  };
+}
+
+export const refusal = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
