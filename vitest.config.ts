@@ -5,8 +5,8 @@ const ALONE = ["test/{kafka,browser,install}/**/*.test.ts", "**/kafka*/**/*.spec
 /** These start the built command many times, or kill processes. */
 const COMMAND = ["test/e2e/**/*.test.ts", "test/docs/manual.test.ts", "packages/workspaces/crashes.spec.ts"];
 const ALL = ["{schemas,packages,services}/**/*.spec.ts", "test/**/*.test.ts"];
-/** These download a server or a model, or start three brokers, and have commands of their own. */
-const APART = ["**/node_modules/**", "test/{agents,model,jaeger,chaos}/**"];
+/** These download a server, a client or a model, or start three brokers, and have commands of their own. */
+const APART = ["**/node_modules/**", "test/{agents,model,jaeger,chaos,interop}/**"];
 
 export default defineConfig({
   test: {
