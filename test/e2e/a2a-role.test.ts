@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { AgentCard, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent } from "@a2a-js/sdk";
 import {
   DefaultRequestHandler,
@@ -115,10 +115,10 @@ test("input-required is a question for a person, and the answer goes to the same
 test.each(["after", "before"])(
   "killed %s it has heard of the remote task, it follows that and sends nothing again",
   async (when) => {
-    const { promise, resolve } = withResolvers();
+    const verdicts = new EventEmitter();
     const meddle = ({ method }) =>
       when === "before" && method === "SendStreamingMessage" ? new Promise(() => {}) : undefined;
-    const world = await lawyer(() => promise, { meddle });
+    const world = await lawyer(() => once(verdicts, "given").then(() => done("Fine.")), { meddle });
     const running = world.start(world.runArgs());
     await until(
       async () =>
@@ -127,7 +127,7 @@ test.each(["after", "before"])(
     await running.kill();
     const resumed = world.resume();
     await until(async () => /run.recovered.*(model.requested)/.test(JSON.stringify(await world.events())));
-    resolve(done("Fine."));
+    verdicts.emit("given");
     expect([(await resumed).output, world.heard.length]).toEqual(["Fine.", 1]);
   },
 );
@@ -154,11 +154,3 @@ test("a refusal and a wrong token fail with the cause", async () => {
   expect((await world.run(1)).error?.message).toMatch(/rejected.*Not our field/);
   expect((await world.artel(world.runArgs("r2"), 1, { LEGAL_TOKEN: "wrong" })).stdout).toContain("It answered 401");
 });
-
-function withResolvers() {
-  let resolve = (_: Answer) => {};
-  return {
-    promise: new Promise<Answer>((given) => void (resolve = given)),
-    resolve: (answer: Answer) => resolve(answer),
-  };
-}

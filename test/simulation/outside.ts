@@ -4,7 +4,7 @@ import type { Team } from "../../schemas/team.ts";
 import { check } from "./auditor.ts";
 import type { Dice } from "./dice.ts";
 import { erraticReply } from "./erratic-model.ts";
-import { BRIEF, type World } from "./world.ts";
+import type { World } from "./world.ts";
 
 /** One role is played by another program. */
 export function withOutsider(team: Team): Team {
@@ -14,7 +14,7 @@ export function withOutsider(team: Team): Team {
 }
 
 /** Agents that are as erratic as the model, ask for permission, and sometimes cannot load their session. */
-export function simulatedAgents(world: World, dice: Dice): Agents {
+export function simulatedAgents(world: World, dice: Dice, request: string): Agents {
   return {
     leave: async () => {},
     async turn({ work, report, signal }) {
@@ -26,7 +26,7 @@ export function simulatedAgents(world: World, dice: Dice): Agents {
         const isKnown = world.log.some(({ type, data }) => type === "agent.opened" && data.session === session);
         check(isKnown, "write-ahead", `"${speaker}" was prompted in a session that the log lacks`);
         check(prompt !== "", "prompts", "an outside agent is prompted with nothing");
-        const isBriefed = world.briefed.has(session) || prompt.includes(BRIEF.request);
+        const isBriefed = world.briefed.has(session) || prompt.includes(request);
         check(isBriefed, "prompts", "a new session is not given the brief");
       });
       world.briefed.add(session);

@@ -78,7 +78,7 @@ export class World {
     return {
       clock,
       observer: {},
-      agents: simulatedAgents(this, this.#dice),
+      agents: simulatedAgents(this, this.#dice, BRIEF.request),
       models: {
         capacity: () => ({ queue: "models", limit: 3 }),
         call: async ({ request, signal }) => {
