@@ -44,7 +44,6 @@ export default async ({ scratch }) => {
     const times = [[], []];
     for (let round = 0; round < 31; round++)
       for (const [at, artel] of folders.entries()) times[at].push(await pageMs(artel, filter));
-    console.error(filter, times.map(median));
     ratios.push(median(times[1]) / median(times[0]));
   }
   return [

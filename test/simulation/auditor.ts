@@ -128,8 +128,10 @@ export class Auditor {
     if (event.type === "model.replied")
       check(++task.turns <= (role?.turns ?? 0) + task.hearings + 1, "caps", `${at} is one turn too many`);
     if (event.type === "model.replied" || event.type === "model.switched") task.failures = 0;
+    // An outside agent has no state in which to wait, so its patience is spent as tries, 24 s apart at most.
+    const patient = role?.agent ? Math.ceil((role.patienceMs ?? 3_600_000) / 24_000) : 0;
     if (event.type === "model.failed" && event.data.retryAt)
-      check(++task.failures <= (role?.retries ?? 0), "caps", `${at} is one retry too many`);
+      check(++task.failures <= (role?.retries ?? 0) + patient, "caps", `${at} is one retry too many`);
   }
 
   #followQuestions(event: Event, at: string) {

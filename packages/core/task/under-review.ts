@@ -7,7 +7,7 @@ export const withChildren = (task: Task): Task[] => [
 ];
 
 const mayWrite = (state: RunState, task: Task): boolean =>
-  task.kind.tools(state, task).some(({ effect }) => effect !== "none");
+  !!state.roleOf(task)?.agent?.command || task.kind.tools(state, task).some(({ effect }) => effect !== "none");
 
 export function withUpstream(tasks: readonly Task[]): Task[] {
   const found = new Set(tasks);
