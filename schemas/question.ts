@@ -26,6 +26,10 @@ export const Question = z.object({
   kind: z.enum(["question", "approval"]),
   text: z.string(),
   options: z.array(z.string()),
+  /** Under an access file, only a member of one of these may reply. */
+  groups: z.array(z.string()).optional(),
+  /** From then on it counts as denied. */
+  expiresAt: z.string().optional(),
 });
 export type Question = z.infer<typeof Question>;
 
