@@ -52,6 +52,9 @@ export const Command = z.discriminatedUnion("type", [
     fresh: z.boolean().optional(),
   }),
   z.object({ type: z.literal("reply"), ...addressed, question: z.string(), reply: Reply }),
+  // A gateway sends these two by itself.
+  z.object({ type: z.literal("expire"), ...addressed }),
+  z.object({ type: z.literal("notified"), ...addressed, notice: z.string() }),
   z.object({ type: z.literal("cancel"), ...addressed }),
   z.object({ type: z.literal("resume"), ...addressed, team: Team.optional() }),
   z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),

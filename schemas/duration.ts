@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
 
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 } as const;
-const FORM = /^(\d+(?:\.\d+)?)(ms|s|m|h)$/;
-const ADVICE = "write a duration with its unit, such as 500ms, 30s, 5m or 2h";
+const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
+const FORM = /^(\d+(?:\.\d+)?)(ms|s|m|h|d)$/;
+const ADVICE = "write a duration with its unit, such as 500ms, 30s, 5m, 2h or 7d";
 
 export function durationMs(text: string): number {
   const [, amount, unit] = FORM.exec(text) ?? [];
@@ -21,3 +21,12 @@ export const Delay = z
   .refine((text) => durationMs(text) <= CAPS.durationMs, `the longest duration is ${formatDuration(CAPS.durationMs)}`);
 
 export const Duration = Delay.refine((text) => durationMs(text) > 0, "the shortest duration is 1ms");
+
+/** For what no timer has to hold. */
+export const LongDuration = z
+  .string(ADVICE)
+  .regex(FORM, { error: ADVICE, abort: true })
+  .refine(
+    (text) => durationMs(text) > 0 && durationMs(text) <= 36_500 * UNIT_MS.d,
+    "give a duration from 1ms to 36500d",
+  );

@@ -263,8 +263,15 @@ export const EVENT_DATA = {
   "message.answered": z.object({ message: text, answer: text }),
   "message.undeliverable": z.object({ message: text, reason: text }),
 
-  "person.asked": z.object({ ...Question.shape, topic: Topic, call: text.optional() }),
-  "person.replied": z.object({ question: text, reply: Reply, command }),
+  "person.asked": z.object({
+    ...Question.omit({ expiresAt: true }).shape,
+    topic: Topic,
+    call: text.optional(),
+    expiresMs: z.int().min(0).max(1e13).optional(),
+  }),
+  "person.replied": z.object({ question: text, reply: Reply, command, expired: z.boolean().optional() }),
+  /** A receiver of the team's `notify` has taken a notification. It may follow the run's end. */
+  "run.notified": z.object({ notice: text }),
   "person.released": z.object({ question: text }),
 } as const;
 

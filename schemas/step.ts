@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Json, JsonObject } from "./json.ts";
 import { Name } from "./names.ts";
+import { ReplyTerms } from "./upkeep.ts";
 
 /** Another step's result, or a part of it. */
 const From = z.strictObject({ $from: z.string(), path: z.string().optional() });
@@ -14,6 +15,7 @@ export const Step = z.strictObject({
   tool: z.string().optional(),
   args: JsonObject.optional(),
   ask: z.string().optional(),
+  ...ReplyTerms.shape,
   needs: z.array(z.string()).optional(),
   reviews: z.array(z.string()).optional(),
   each: z.union([z.array(Json), From], "give a list, or { $from: STEP, path: POINTER }").optional(),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Context } from "./context.ts";
 import { Json } from "./json.ts";
 import { Failure } from "./outcome.ts";
-import { Question, Topic } from "./question.ts";
+import { Question, Reply, Topic } from "./question.ts";
 
 export const RunStatus = z.enum(["running", "waiting", "completed", "failed", "cancelled"]);
 export type RunStatus = z.infer<typeof RunStatus>;
@@ -55,7 +55,11 @@ export const Summary = z.object({
   error: Failure.optional(),
   tasks: z.array(TaskSummary),
   assumptions: z.array(z.object({ task: z.string(), text: z.string() })),
-  questions: z.array(Question.extend({ task: z.string(), topic: Topic })),
+  questions: z.array(
+    Question.extend({ task: z.string(), topic: Topic, tool: z.string().optional(), args: Json.optional() }),
+  ),
+  /** The replies whose author is known. */
+  replies: z.array(z.object({ question: z.string(), task: z.string(), by: z.string(), reply: Reply })).optional(),
   usage: UsageTotal,
 });
 export type Summary = z.infer<typeof Summary>;
@@ -73,6 +77,8 @@ export const RunEntry = z.object({
   /** Of its last event. */
   seq: z.number(),
   openQuestions: z.number(),
+  /** When a question expires, a notification is to be sent, or the run is to be deleted. */
+  dueAt: z.string().optional(),
   /** As in the summary. A store keeps whether the run has work for a process, and its reader adds whether one is there. */
   live: z.boolean().optional(),
 });

@@ -1,24 +1,16 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
-import { Delay, Duration } from "./duration.ts";
+import { Delay, Duration, LongDuration } from "./duration.ts";
 import { JsonObject } from "./json.ts";
 import { ApiName } from "./model.ts";
 import { ModelName, Name, QueueName, ToolName } from "./names.ts";
 import { Step } from "./step.ts";
 import { ToolEffect } from "./tool.ts";
+import { Approval, NotifyTarget, ServiceUrl, Trigger, VariableName } from "./upkeep.ts";
 
 const Count = z.int().min(1);
 const Retries = z.int().min(0).max(1000);
-const VariableName = z.string().regex(/^[A-Za-z_]\w*$/, "give the name of an environment variable, not its value");
 const Variables = z.array(VariableName).default([]);
-
-// A team is recorded in every run, and keys must stay out of the log.
-const ServiceUrl = z
-  .url({ protocol: /^https?$/, error: "write a full http:// or https:// address" })
-  .refine(
-    (url) => !/^\w+:\/\/[^/?#]*@/.test(url),
-    "leave credentials out of the address, which is recorded in the log",
-  );
 
 const WorkspaceFile = z
   .string()
@@ -81,7 +73,7 @@ export const CommandToolFile = z.strictObject({
   command: z.array(z.string()).min(1),
   parameters: JsonObject.default({ type: "object", properties: {} }),
   effect: ToolEffect.default("once"),
-  approval: z.boolean().default(false),
+  approval: Approval.default(false),
   timeout: Duration.optional(),
   retries: Retries.optional(),
   backoff: Delay.optional(),
@@ -170,5 +162,8 @@ export const TeamFile = z.strictObject({
   commit: z.boolean().default(false),
   heartbeat: Duration.default("30s"),
   limits: Limits.prefault({}),
+  notify: z.array(NotifyTarget).max(20).optional(),
+  triggers: z.array(Trigger).max(100).optional(),
+  retain: LongDuration.optional(),
 });
 export type TeamFile = z.output<typeof TeamFile>;

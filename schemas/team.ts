@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { LongDuration } from "./duration.ts";
 import { JsonObject } from "./json.ts";
 import { QueueName } from "./names.ts";
 import { Playbook } from "./playbook.ts";
 import { Step } from "./step.ts";
 import { Effort, Limits, McpServer, OutsideAgent, Price, Provider, Sandbox, WorkspaceMode } from "./team-file.ts";
 import { Tool } from "./tool.ts";
+import { NotifyTarget, Trigger } from "./upkeep.ts";
 
 export const Role = z.object({
   description: z.string(),
@@ -74,5 +76,8 @@ export const Team = z.object({
   commit: z.boolean(),
   heartbeatMs: z.number(),
   limits: Limits,
+  notify: z.array(NotifyTarget).optional(),
+  triggers: z.array(Trigger).optional(),
+  retain: LongDuration.optional(),
 });
 export type Team = z.infer<typeof Team>;

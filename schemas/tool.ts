@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { JsonObject } from "./json.ts";
 import { QueueName } from "./names.ts";
+import { Approval } from "./upkeep.ts";
 
 /** Whether a call may be repeated after a crash: `once` never is. */
 export const ToolEffect = z.enum(["none", "idempotent", "once"]);
@@ -12,7 +13,7 @@ const described = {
   description: z.string(),
   parameters: JsonObject,
   effect: ToolEffect,
-  approval: z.boolean().optional(),
+  approval: Approval.optional(),
   timeoutMs: z.number().optional(),
   retries: z.number().optional(),
   backoffMs: z.number().optional(),

@@ -2,6 +2,7 @@ import { type Draft, type Event, FORMAT_VERSION } from "../../schemas/events.ts"
 import type { Command, CommandOf } from "../../schemas/types.ts";
 import type { Outcome } from "./outcomes.ts";
 import { Agenda } from "./run/agenda.ts";
+import { expire, notified } from "./run/chores.ts";
 import { cancel } from "./run/commands/cancel.ts";
 import { type Fork, fork } from "./run/commands/fork.ts";
 import { reply } from "./run/commands/reply.ts";
@@ -40,7 +41,11 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
       assertSameBrief(state.id, briefOf(state), input);
       return [];
     case "reply":
-      return reply(state, input);
+      return reply(state, input, env.nowMs);
+    case "expire":
+      return expire(state, env.nowMs);
+    case "notified":
+      return notified(state, input);
     case "cancel":
       return cancel(state, input);
     case "resume":
@@ -115,7 +120,8 @@ export class Decider {
     const from = this.state.seq;
     const mustPause = (): boolean => this.state.seq > from && this.state.busy.size > 0 && isOverdue();
     this.isPaused = false;
-    return this.#follow(() => this.#next(env, mustPause), env);
+    const expired = this.state.questions.size > 0 ? this.#apply(expire(this.state, env.nowMs), env) : [];
+    return expired.concat(this.#follow(() => this.#next(env, mustPause), env));
   }
 
   #follow(next: () => readonly Draft[] | undefined, env: RuleEnv): Event[] {

@@ -26,6 +26,8 @@ export interface Store {
     cursor: string | undefined,
     filter?: RunFilter,
   ): { readonly ids: readonly string[]; readonly next?: string };
+  /** The runs whose `dueAt` has come. */
+  due(now: string): string[];
   /** Whether a live process is there to do the run's work. */
   isAttended(run: string): boolean | Promise<boolean>;
   /** Returns the function that stops listening. The listener may be called when nothing has changed. */

@@ -62,3 +62,9 @@ export function searchRuns(
   const ids = rows.slice(0, limit).map(({ id }) => id);
   return rows.length > limit ? { ids, next: String(rows[limit - 1]?.position) } : { ids };
 }
+
+export function dueRuns(db: Database | undefined, now: string): string[] {
+  const sql =
+    "SELECT id FROM runs WHERE json_valid(entry) AND entry ->> 'dueAt' IS NOT NULL AND entry ->> 'dueAt' <= ?";
+  return db?.all<{ id: string }>(sql, now).map(({ id }) => id) ?? [];
+}

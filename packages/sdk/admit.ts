@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { own } from "../../schemas/json.ts";
 import type { Role, Team, Tool } from "../../schemas/types.ts";
 import type { Place, ToolInvocation } from "../core/index.ts";

@@ -19,7 +19,7 @@ export interface ToolDefinition<Parameters extends z.ZodType = z.ZodType> {
   /** Whether a call may be repeated after a crash. The default, `once`, never is. */
   readonly effect?: "none" | "idempotent" | "once";
   /** A person approves each call, with its exact arguments. */
-  readonly approval?: boolean;
+  readonly approval?: boolean | { readonly groups?: readonly string[]; readonly expires?: string };
   /** Such as `30s`. By default the role's. */
   readonly timeout?: string;
   /** Further tries, under one key, of a call that throws or times out. Not for `once`. */

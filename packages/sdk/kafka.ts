@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
 import { Runs } from "../hosting/runs.ts";
 import { type KafkaAddress, readSettings } from "../kafka-client/index.ts";
+import { CompanyTopics } from "../log/kafka/company-topics.ts";
 import { KafkaStore, type KafkaStoreOptions } from "../log/kafka/kafka-store.ts";
 import { KafkaKnowledgeLog } from "../log/kafka/knowledge-log.ts";
 import { replaceProjectionFiles } from "../log/kafka/projection-file.ts";
@@ -21,16 +22,19 @@ export type KafkaRunsOptions = KafkaAddress &
 export class KafkaRuns extends Runs {
   readonly store: KafkaStore;
   readonly knowledge: Knowledge;
+  readonly topics: CompanyTopics;
 
   constructor(options: KafkaRunsOptions) {
     const settings = readSettings(options);
     const store = new KafkaStore(settings, { ...options, data: options.projections ?? options.data });
     super(store);
     this.store = store;
+    this.topics = new CompanyTopics(settings, () => store.ready());
     this.knowledge = openKnowledge({ data: options.data, log: new KafkaKnowledgeLog(settings, () => store.ready()) });
   }
 
   override close(): Promise<void> {
+    this.topics.close();
     return this.knowledge.close().finally(() => super.close());
   }
 }

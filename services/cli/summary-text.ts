@@ -17,13 +17,17 @@ export function commandLine({ data, server }: GlobalOptions, words: string): str
   return `artel ${words}${data === ARTEL_DATA ? "" : ` --data ${shellWord(data)}`}`;
 }
 
-export function questionText(run: string, { id, kind, text, options }: Question, where: GlobalOptions): string {
+export function questionText(
+  run: string,
+  { id, kind, text, options, groups, expiresAt }: Question,
+  where: GlobalOptions,
+): string {
   const replies =
     kind === "approval"
       ? [`approve ${run} ${id}`, `deny ${run} ${id} "REASON"`]
       : [`answer ${run} ${id} "TEXT"`, ...(options.length === 0 ? [`approve ${run} ${id}`] : [])];
   return [
-    `${kind === "approval" ? "Approval" : "Question"} ${id}:`,
+    `${kind === "approval" ? "Approval" : "Question"} ${id}${groups ? `, for ${groups.join(" or ")}` : ""}${expiresAt ? `, until ${expiresAt}` : ""}:`,
     quoted([text, ...options.map((option) => `- ${option}`)].join("\n")),
     ...replies.map((reply) => `  ${commandLine(where, reply)}`),
   ].join("\n");
@@ -95,6 +99,8 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     failures.length > 0 && `Failed tasks:\n${quoted(failures.join("\n"))}`,
     error && `Error (${error.code}):\n${quoted(error.message)}`,
     assumptionsText(summary),
+    summary.replies &&
+      `Replies:\n${quoted(summary.replies.map(({ question, by, reply }) => `${question}: ${"text" in reply ? "answered" : reply.approve ? "approved" : "denied"} by ${by}`).join("\n"))}`,
     ...questions.map((question) => questionText(id, question, where)),
     output !== undefined && `Output:\n${quoted(outputText(output))}`,
   ]

@@ -12,6 +12,7 @@ import { isLoopback } from "./access.ts";
 import { CAPACITY, type Capacity } from "./admission.ts";
 import { createApp } from "./app.ts";
 import type { Backend } from "./backend.ts";
+import { type ChoreSettings, doChores } from "./chores/index.ts";
 import { describeFailure } from "./failures.ts";
 import { Metrics } from "./metrics.ts";
 import { requestTracer } from "./request-tracer.ts";
@@ -43,6 +44,7 @@ export interface Services extends Pick<Backend, "runs" | "knowledge" | "teams" |
   readonly worktrees?: string | undefined;
   /** Rejects while the log cannot be written. */
   readonly ready?: Backend["ready"] | undefined;
+  readonly chores?: Omit<ChoreSettings, "shared"> | undefined;
   readonly terms?: Terms | undefined;
   readonly capacity?: Partial<Capacity> | undefined;
 }
@@ -109,9 +111,13 @@ export class Gateway {
     const sweep = (): Promise<void> =>
       workspaces.sweep(graceMs).catch((err) => services.logger.warn({ err }, "spare workspaces were not removed"));
     const [first, sweeper] = [sweep(), setInterval(sweep, SWEEP_MS).unref()];
+    const stopping = new AbortController();
+    const chores =
+      services.chores && doChores(backend, { ...services.chores, shared: services.worktrees ?? data }, stopping.signal);
     this.#stopSweeping = async () => {
       clearInterval(sweeper);
-      await first;
+      stopping.abort();
+      await Promise.all([first, chores]);
       workspaces.close();
     };
     this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import type { Logger } from "pino";
 import type { Terms } from "../protocols/terms.ts";
+import { signerOf } from "./chores/notifier.ts";
 import { Gateway, type Services } from "./gateway.ts";
 import { createLogger } from "./logger.ts";
 import { TeamFolder } from "./team-folder.ts";
@@ -20,7 +21,7 @@ export interface ServeOptions {
 }
 
 /** The log behind a gateway. */
-export interface Log extends Pick<Services, "runs" | "knowledge" | "telemetry" | "ready" | "worktrees"> {
+export interface Log extends Pick<Services, "runs" | "knowledge" | "telemetry" | "ready" | "worktrees" | "chores"> {
   close(): Promise<void>;
 }
 
@@ -32,6 +33,8 @@ export async function serve(options: ServeOptions, openLog: OpenLog): Promise<vo
   const logger = createLogger(service, env.ARTEL_LOG_LEVEL);
   const teams = new TeamFolder(options.teams, env.ARTEL_MODEL);
   await teams.check();
+  for (const { secretEnv } of (await teams.all()).flatMap(({ notify = [] }) => notify))
+    if (secretEnv) await signerOf(secretEnv, env);
   // A secret that was read from a file often ends in a newline.
   const gateway = await Gateway.listen({ host, port, token: env.ARTEL_TOKEN?.trim() || undefined });
   let log: Log | undefined;

@@ -16,7 +16,7 @@ export const embeddedStore: OpenLog = async ({ data, env, service, workspaces },
     onWarning: (text) => logger.warn(text),
   });
   const { knowledge, telemetry } = await runs.host.adapters;
-  return { runs, knowledge, telemetry, close: () => runs.close() };
+  return { runs, knowledge, telemetry, chores: { env, due: (now) => runs.store.due(now) }, close: () => runs.close() };
 };
 
 /** Kafka. Workers do the runs' work. */
@@ -34,6 +34,7 @@ export const kafkaStore =
       runs,
       telemetry,
       knowledge: runs.knowledge,
+      chores: { env, due: (now) => runs.store.due(now), topics: runs.topics },
       worktrees: sharedData(workspaces),
       ready: (limitMs) => runs.store.ready(limitMs),
       close: async () => void (await Promise.all([runs.close(), telemetry?.shutdown()])),

@@ -108,7 +108,9 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
     case "person.asked":
       return `waited for a person (${data.kind} ${data.id}): ${brief(data.text)}`;
     case "person.replied":
-      return replyOf(data.reply);
+      return data.expired
+        ? "had its question expire, which counts as a denial."
+        : `${replyOf(data.reply)}${event.by ? ` The person was ${brief(event.by)}.` : ""}`;
     case "plan.stopped":
       return "stopped its plan.";
     case "plan.revised":

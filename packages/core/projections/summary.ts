@@ -1,9 +1,11 @@
 import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../../../schemas/types.ts";
-import type { RunState } from "../run/run-state.ts";
+import { dueAt } from "../run/chores.ts";
+import type { OpenQuestion, RunState } from "../run/run-state.ts";
 import { usageTotal } from "../run/spending.ts";
 import type { Task } from "../task/task.ts";
 import { amendmentsOf } from "../task/words.ts";
 import { excerpt } from "../text.ts";
+import { parseArguments } from "../toolset/arguments.ts";
 
 const TITLE_CHARS = 100;
 
@@ -37,6 +39,26 @@ function summarizeTask(state: RunState, task: Task): TaskSummary {
   };
 }
 
+function summarizeQuestion({
+  id,
+  kind,
+  text,
+  options,
+  task,
+  topic,
+  call,
+  groups,
+  expiresAt,
+}: OpenQuestion): Summary["questions"][number] {
+  const made = topic === "call" ? task.context.calls.find((each) => each.id === call) : undefined;
+  return {
+    ...{ id, kind, text, options, task: task.id, topic },
+    ...(groups && { groups }),
+    ...(expiresAt && { expiresAt }),
+    ...(made && { tool: made.name, args: parseArguments(made.arguments) ?? {} }),
+  };
+}
+
 /** A log cannot tell whether a process is at work, so `live` is for the caller to set. */
 export function summarize(state: RunState): Summary {
   const { request, constraints, attachments, team, output, error } = state.context;
@@ -59,14 +81,15 @@ export function summarize(state: RunState): Summary {
     ...(error && { error }),
     tasks: tasks.map((task) => summarizeTask(state, task)),
     assumptions: tasks.flatMap((task) => shown(task).map((text) => ({ task: task.id, text }))),
-    questions: open.map(({ id, kind, text, options, task, topic }) => ({
-      id,
-      kind,
-      text,
-      options,
-      task: task.id,
-      topic,
-    })),
+    questions: open.map(summarizeQuestion),
+    ...(state.replies.length > 0 && {
+      replies: state.replies.map(({ task = "", by = "", data: { question, reply } }) => ({
+        question,
+        task,
+        by,
+        reply,
+      })),
+    }),
     usage: usageTotal(state.spending),
   };
 }
@@ -90,5 +113,6 @@ export const entryOf = (state: RunState): RunEntry => ({
   updatedAt: state.updatedAt,
   seq: state.seq,
   openQuestions: state.phase === "running" ? state.questions.size : 0,
+  ...(dueAt(state) && { dueAt: dueAt(state) }),
   live: statusOf(state) === "running" && !state.isDormant,
 });

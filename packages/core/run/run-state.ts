@@ -15,6 +15,7 @@ import { newSiblings, type Siblings, Task } from "../task/task.ts";
 import type { TaskEvent } from "../task/updates.ts";
 import { type Word, wordIn } from "../task/words.ts";
 import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
+import { type Notice, noteNotices } from "./chores.ts";
 import { CommandIds } from "./command-ids.ts";
 import { Intents } from "./intents.ts";
 import { type Origin, originOf } from "./origin.ts";
@@ -151,12 +152,16 @@ export class RunState {
     if (event.run !== this.id) throw damagedLog(`event ${event.seq} belongs to run ${event.run}, not ${this.id}`);
     if (event.seq !== this.seq + 1) throw damagedLog(`in run ${this.id}, event ${event.seq} follows event ${this.seq}`);
     this.intents.note(event, this.tasks.get(event.task ?? ""));
+    const hadEnded = this.hasEnded;
     this.#route(event);
+    noteNotices(this.notices, this.team, event);
+    if (event.type === "person.replied" && event.by) this.replies.push(event);
+    if (!hadEnded || event.type === "run.forked") this.endedAt = event.at;
     const word = wordIn(event);
     if (word) this.words.push(word);
     if (PROGRESS.has(event.type)) this.crashes = 0;
     this.isDormant = event.type === "run.forked" || (this.isDormant && OF_FORKING.has(event.type));
-    this.isSuspended = event.type === "run.suspended";
+    this.isSuspended = event.type === "run.suspended" || (this.isSuspended && event.type === "run.notified");
     this.wasCutOff = event.type === "run.recovered" || (this.wasCutOff && event.type === "tool.in_doubt");
     if ("command" in event.data && event.data.command) this.commands.add(event.data.command);
     this.seq = event.seq;
@@ -184,6 +189,7 @@ export class RunState {
         return this.#sendToRun(event);
       case "run.suspended":
       case "run.told":
+      case "run.notified":
         return undefined;
       case "media.stored":
         return this.media.set(event.data.id, event.data);
@@ -236,7 +242,10 @@ export class RunState {
       case "person.asked": {
         const task = this.#send(event);
         task.questions.add(event.data.id);
-        return this.questions.set(event.data.id, { ...event.data, task });
+        const { expiresMs } = event.data;
+        const expiresAt =
+          expiresMs === undefined ? undefined : new Date(Date.parse(event.at) + expiresMs).toISOString();
+        return this.questions.set(event.data.id, { ...event.data, task, expiresAt });
       }
       case "person.replied":
       case "person.released":

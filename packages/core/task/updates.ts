@@ -233,7 +233,11 @@ const UPDATES: Updates<TaskContext> = {
     questions: [...context.questions, { id, topic, call }],
   }),
   "person.replied": (context, { data }) => ({
-    questions: context.questions.map((asked) => (asked.id === data.question ? { ...asked, reply: data.reply } : asked)),
+    questions: context.questions.map((asked) =>
+      asked.id === data.question
+        ? { ...asked, reply: { ...data.reply, ...(data.expired && { expired: true }) } }
+        : asked,
+    ),
   }),
 };
 

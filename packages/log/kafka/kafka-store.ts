@@ -143,6 +143,10 @@ export class KafkaStore implements Store {
     return last ? { ids, next: `${Date.parse(last.startedAt)}-${last.id}` } : { ids };
   }
 
+  due(now: string): string[] {
+    return this.projection.due(now);
+  }
+
   watch(run: string, listener: () => void): () => void {
     return this.#changes.add(run, listener);
   }

@@ -120,7 +120,7 @@ export class PartitionLog implements Share {
             "Open the run again.",
           );
         seq += events.length;
-        const listing = `${entry.status} ${entry.live} ${entry.openQuestions} ${entry.team}`;
+        const listing = `${entry.status} ${entry.live} ${entry.openQuestions} ${entry.team} ${entry.dueAt}`;
         const queues: string[] = [];
         for (const queue of queuesOf(events)) if (await this.#options.queues?.prepare(queue, run)) queues.push(queue);
         const change = { run, becomes: "live", events, queues, entry: listing === listed ? undefined : entry } as const;

@@ -13,6 +13,7 @@ const TABLES = `
   CREATE TABLE runs (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, birth TEXT NOT NULL, started_at TEXT NOT NULL, status TEXT NOT NULL,
                      entry TEXT NOT NULL, seq INTEGER NOT NULL, updated_at TEXT NOT NULL);
   CREATE INDEX runs_by_age ON runs (started_at, id);
+  CREATE INDEX due_runs ON runs (entry ->> 'dueAt') WHERE json_valid(entry) AND entry ->> 'dueAt' IS NOT NULL;
   CREATE INDEX runs_by_status ON runs (status);
   CREATE VIRTUAL TABLE run_search USING fts5 (words, labels, detail = column, columnsize = 0);
   INSERT INTO run_search (run_search, rank) VALUES ('secure-delete', 1);

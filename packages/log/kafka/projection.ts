@@ -3,7 +3,7 @@ import { readEvent } from "../../../schemas/read-event.ts";
 import type { Event, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import type { PendingCommand } from "../../hosting/store.ts";
 import type { Database } from "../../sqlite/index.ts";
-import { addToSearch, dropFromSearch, relabel, searchRuns } from "../run-search.ts";
+import { addToSearch, dropFromSearch, dueRuns, relabel, searchRuns } from "../run-search.ts";
 import type { LogCommand } from "./commands.ts";
 import { TABLE_NAMES } from "./projection-file.ts";
 import type { Checkpoint } from "./run-index.ts";
@@ -136,6 +136,10 @@ export class Projection {
   /** A run is found only once a worker has taken its start. */
   search(filter: RunFilter, limit: number, cursor: string | undefined): ReturnType<typeof searchRuns> {
     return searchRuns(this.#db, filter, limit, cursor);
+  }
+
+  due(now: string): string[] {
+    return dueRuns(this.#db, now);
   }
 
   get runCount(): number {

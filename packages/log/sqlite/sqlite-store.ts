@@ -12,7 +12,7 @@ import { badCursor } from "../../hosting/refusals.ts";
 import type { Claim, ClaimStore, OtherOwner, Purpose, Store } from "../../hosting/store.ts";
 import type { Batch } from "../../runtime/index.ts";
 import { Database, lockedOut, makeDataFolder, Owners } from "../../sqlite/index.ts";
-import { addToSearch, dropFromSearch, relabel, searchRuns } from "../run-search.ts";
+import { addToSearch, dropFromSearch, dueRuns, relabel, searchRuns } from "../run-search.ts";
 import { ChangeWatch } from "./change-watch.ts";
 import { insertEvent, selectEvents } from "./event-rows.ts";
 import { GroupCommit } from "./group-commit.ts";
@@ -117,6 +117,10 @@ export class SqliteStore implements ClaimStore {
     const page = searchRuns(this.#ifThere(), filter, limit, cursor);
     if (!page) throw badCursor();
     return page;
+  }
+
+  due(now: string): string[] {
+    return dueRuns(this.#ifThere(), now);
   }
 
   isAttended(run: string): boolean {

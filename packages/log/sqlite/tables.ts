@@ -32,6 +32,7 @@ export const MIGRATIONS: readonly string[] = [
   `,
   `
   -- A projection, for filters on the list of runs.
+  CREATE INDEX due_runs ON runs (entry ->> 'dueAt') WHERE json_valid(entry) AND entry ->> 'dueAt' IS NOT NULL;
   CREATE INDEX runs_by_status ON runs (status);
   CREATE VIRTUAL TABLE run_search USING fts5 (words, labels, detail = column, columnsize = 0);
   INSERT INTO run_search (run_search, rank) VALUES ('secure-delete', 1);

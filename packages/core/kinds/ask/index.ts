@@ -6,6 +6,7 @@ import { putQuestion, shownChanges, takeReply } from "./rules.ts";
 export const ask: StepKind = {
   ...USUAL,
   key: "ask",
+  ownKeys: ["groups", "expires"],
   chart: stepChart("ask", {
     ready: { on: { "task.preparing": "preparing", "person.asked": "asked" }, rule: putQuestion },
     preparing: preparing((state, task) => equipment(state, task, { reviewed: shownChanges(state, task) })),

@@ -2,12 +2,17 @@ import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft, Topic } from "../../../../schemas/types.ts";
 import { event } from "../../task/rule.ts";
 import { quote } from "../../text.ts";
+import { hasExpired } from "../chores.ts";
 import type { RunState } from "../run-state.ts";
 
 /** Here free text could be taken for a yes or for a no, and a guess might let an effect through. */
 const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined"];
 
-export function reply(state: RunState, { id, question: questionId, reply }: CommandOf<"reply">): Draft[] {
+export function reply(
+  state: RunState,
+  { id, question: questionId, reply }: CommandOf<"reply">,
+  nowMs: number,
+): Draft[] {
   // A task may have been stopped earlier in this batch, and its questions not yet released.
   const open = state.phase === "running" ? [...state.questions.values()].filter(({ id, task }) => task.awaits(id)) : [];
   const question = open.find(({ id }) => id === questionId);
@@ -19,6 +24,12 @@ export function reply(state: RunState, { id, question: questionId, reply }: Comm
       ids.length > 0 ? `Open questions: ${ids.join(", ")}.` : "It has no open questions.",
     );
   }
+  if (hasExpired(question, nowMs))
+    throw new ArtelError(
+      "conflict",
+      `Question ${questionId} expired at ${question.expiresAt}, and counts as denied.`,
+      "Resume the run to let it go on.",
+    );
   if ("text" in reply && YES_OR_NO.includes(question.topic)) {
     throw new ArtelError(
       "invalid_request",

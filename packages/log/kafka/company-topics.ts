@@ -1,0 +1,131 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { ArtelError } from "../../../schemas/errors.ts";
+import {
+  committedOffset,
+  countPartitions,
+  edgeOf,
+  fetchPage,
+  type Group,
+  Link,
+  partitionerOver,
+  plainSend,
+  type Settings,
+  type StoredRecord,
+  toJson,
+} from "../../kafka-client/index.ts";
+import { RECORD_VERSION } from "./format.ts";
+import type { Layout } from "./layout.ts";
+import { type Holder, WorkerPartitions } from "./worker-partitions.ts";
+
+const WAIT_MS = 5000;
+const RETRY_MS = 1000;
+const DEAD_LETTER_BYTES = 64 * 1024;
+
+export interface Consumer {
+  readonly topic: string;
+  /** Tells it from the topic's other consumers. */
+  readonly name: string;
+  /** Where to go on at the earliest, since Kafka lets a group's offsets expire. */
+  knownOffset(partition: number): number;
+  /** Resolves once the record is settled, with the reason if it is junk. If it rejects, the record comes again. */
+  take(record: StoredRecord, partition: number): Promise<string | undefined>;
+  onSettled(partition: number, next: number): void;
+  onProblem(error: unknown): void;
+}
+
+/** The topics that are the company's own: those that start runs, and those that hear of them. */
+export class CompanyTopics {
+  readonly #link: Link;
+  readonly #layout: () => Promise<Layout>;
+
+  constructor(settings: Settings, layout: () => Promise<Layout>) {
+    this.#link = new Link(settings);
+    this.#layout = layout;
+  }
+
+  async publish(topic: string, key: string, value: string, headers: Record<string, string>): Promise<void> {
+    const partition = partitionerOver(await this.#partitionsOf(topic))(key);
+    await plainSend(this.#link)({ topic, partition }, [{ key, value: Buffer.from(value), headers }]);
+  }
+
+  /** Shares the topic's partitions with the other gateways, until `signal` aborts. */
+  async consume(consumer: Consumer, signal: AbortSignal): Promise<void> {
+    const { topic, name, onProblem } = consumer;
+    let reading: { readonly count: number; readonly members: WorkerPartitions } | undefined;
+    while (!signal.aborted) {
+      try {
+        const partitions = await this.#partitionsOf(topic);
+        if (partitions.length !== reading?.count) {
+          await reading?.members.close();
+          const group = { id: `${this.#link.settings.prefix}.triggers.${name}.${topic}`, topic, partitions };
+          const own = (partition: number): Holder => this.#hold(consumer, group, partition);
+          reading = {
+            count: partitions.length,
+            members: new WorkerPartitions(this.#link.settings, group, own, onProblem),
+          };
+        }
+      } catch (error) {
+        if (!signal.aborted) onProblem(error);
+      }
+      await sleep(WAIT_MS, undefined, { signal }).catch(() => {});
+    }
+    await reading?.members.close();
+  }
+
+  close(): void {
+    this.#link.close();
+  }
+
+  async #partitionsOf(topic: string): Promise<number[]> {
+    const [count = 0] = await countPartitions(this.#link, [topic], RETRY_MS);
+    if (count === 0) throw new ArtelError("unavailable", `There is no topic ${topic}.`, "Create it.");
+    return [...Array(count).keys()];
+  }
+
+  #hold(consumer: Consumer, group: Group, partition: number): Holder {
+    const [link, place] = [new Link(this.#link.settings), { topic: group.topic, partition }];
+    let [offset, isOver, isLost]: [number | undefined, boolean, boolean] = [undefined, false, false];
+    const read = async (): Promise<void> => {
+      const earliest = [await committedOffset(link, group, partition), await edgeOf(link, place, "start")];
+      offset = Math.max(...earliest, consumer.knownOffset(partition), offset ?? 0);
+      while (!isOver) {
+        const { records, next } = await fetchPage(link, { ...place, offset }, { waitMs: WAIT_MS });
+        for (const record of records) {
+          if (isOver) return;
+          const reason = await consumer.take(record, partition);
+          if (reason) await this.#bury(link, { ...place, reason }, record);
+          offset = record.offset + 1;
+          consumer.onSettled(partition, offset);
+        }
+        offset = next;
+      }
+    };
+    const work = async (): Promise<void> => {
+      while (!isOver) await read().catch((error) => isOver || sleep(RETRY_MS, consumer.onProblem(error)));
+    };
+    const end = (): void => {
+      isOver = true;
+      link.close();
+    };
+    return {
+      done: work(),
+      get isLost() {
+        return isLost;
+      },
+      get progress() {
+        return offset;
+      },
+      drain: end,
+      abandon() {
+        isLost = true;
+        end();
+      },
+    };
+  }
+
+  async #bury(link: Link, about: object, { key, offset, value }: StoredRecord): Promise<void> {
+    const record = value?.subarray(0, DEAD_LETTER_BYTES).toString() ?? null;
+    const letter = toJson({ v: RECORD_VERSION, at: new Date().toISOString(), ...about, offset, record });
+    await plainSend(link)((await this.#layout()).place("dead-letters"), [{ key, value: letter }]);
+  }
+}

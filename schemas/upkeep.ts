@@ -1,0 +1,48 @@
+import { z } from "zod";
+import { LongDuration } from "./duration.ts";
+
+// What a team says of people, of time and of other systems.
+
+export const VariableName = z
+  .string()
+  .regex(/^[A-Za-z_]\w*$/, "give the name of an environment variable, not its value");
+
+// A team is recorded in every run, and keys must stay out of the log.
+export const ServiceUrl = z
+  .url({ protocol: /^https?$/, error: "write a full http:// or https:// address" })
+  .refine(
+    (url) => !/^\w+:\/\/[^/?#]*@/.test(url),
+    "leave credentials out of the address, which is recorded in the log",
+  );
+
+/** Who may reply to a question, and for how long. */
+export const ReplyTerms = z.strictObject({
+  groups: z.array(z.string().min(1)).min(1).optional(),
+  expires: LongDuration.optional(),
+});
+export type ReplyTerms = z.infer<typeof ReplyTerms>;
+
+export const Approval = z.union([z.boolean(), ReplyTerms]);
+
+const TopicName = z.string().regex(/^[\w.-]{1,249}$/, "a topic's name has ASCII letters, digits, '.', '_' or '-'");
+
+export const NoticeType = z.enum(["question", "ended"]);
+export type NoticeType = z.infer<typeof NoticeType>;
+
+/** A webhook's `url` with its `secretEnv`, or a `topic`. */
+export const NotifyTarget = z.strictObject({
+  url: ServiceUrl.optional(),
+  secretEnv: VariableName.optional(),
+  topic: TopicName.optional(),
+  on: z.array(NoticeType).min(1).default(["question", "ended"]),
+});
+export type NotifyTarget = z.infer<typeof NotifyTarget>;
+
+/** A `cron` with its `request`, or a `topic`. */
+export const Trigger = z.strictObject({
+  cron: z.string().optional(),
+  timezone: z.string().optional(),
+  request: z.string().regex(/\S/, "it cannot be empty").optional(),
+  topic: TopicName.optional(),
+});
+export type Trigger = z.infer<typeof Trigger>;

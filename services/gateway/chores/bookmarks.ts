@@ -1,0 +1,29 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+
+/** How far each trigger has come. The runs cannot say, since they may have been deleted. */
+export class Bookmarks {
+  readonly #folder: string;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  read(name: string): number | undefined {
+    try {
+      return Number.parseInt(readFileSync(join(this.#folder, name), "utf8"), 10) || undefined;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+      throw error;
+    }
+  }
+
+  /** Never back, since another gateway may be further on. */
+  advance(name: string, place: number): void {
+    if ((this.read(name) ?? 0) >= place) return;
+    const draft = join(this.#folder, `${name}.${crypto.randomUUID()}`);
+    mkdirSync(this.#folder, { recursive: true });
+    writeFileSync(draft, String(place));
+    renameSync(draft, join(this.#folder, name));
+  }
+}
