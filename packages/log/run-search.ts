@@ -32,14 +32,19 @@ export function dropFromSearch(db: Database, run: string): void {
   db.run("DELETE FROM run_search WHERE rowid = (SELECT position FROM runs WHERE id = ?)", run);
 }
 
-function queryOf(filter: RunFilter): string {
-  const words = filter.q?.match(/[\p{L}\p{N}]+/gu) ?? [];
-  return [...labelsOf(filter).map((label) => `labels:${label}`), ...words.map((word) => `words:"${word}"*`)].join(
-    " AND ",
-  );
+const wordsOf = ({ q }: RunFilter): string[] => q?.match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** To match a beginning, SQLite reads every run that has it, so that is done only for what is no whole word. */
+function queryOf(db: Database | undefined, filter: RunFilter): string {
+  const terms = wordsOf(filter).map((word) => {
+    const whole = `words:"${word}"`;
+    return db?.all("SELECT 1 FROM run_search WHERE run_search MATCH ? LIMIT 1", whole).length ? whole : `${whole}*`;
+  });
+  return [...labelsOf(filter).map((label) => `labels:${label}`), ...terms].join(" AND ");
 }
 
-export const isFiltered = (filter: RunFilter): boolean => filter.status !== undefined || queryOf(filter) !== "";
+export const isFiltered = (filter: RunFilter): boolean =>
+  filter.status !== undefined || labelsOf(filter).length + wordsOf(filter).length > 0;
 
 /** A page of the runs that fit, newest first. Undefined if the cursor is none of this list's. */
 export function searchRuns(
@@ -49,7 +54,7 @@ export function searchRuns(
   cursor: string | undefined,
 ): { ids: string[]; next?: string } | undefined {
   if (cursor !== undefined && !/^\d{1,16}$/.test(cursor)) return undefined;
-  const [query, { status }] = [queryOf(filter), filter];
+  const [query, { status }] = [queryOf(db, filter), filter];
   // Few runs have any other status, so those are looked through first.
   const sql =
     query && (status ?? "completed") === "completed"

@@ -34,13 +34,21 @@ function ownTool(team: Team, tool: Tool, queue: string): Tool | undefined {
   if (tool.kind === "mcp") return lists(`${tool.server}.${tool.remoteName}`, `${tool.server}.*`) ? tool : undefined;
   if (isBuiltin(tool.name)) return lists(tool.name) ? builtinTool(tool.name) : undefined;
   const declared = own(team.tools, tool.name);
-  const isCheck = rolesOn(team, queue).some(({ playbook }) => playbook !== undefined);
+  const isCheck = rolesOn(team, queue).some(
+    ({ playbook }) => typeof playbook === "string" || playbook?.steps.some(({ check }) => check === tool.name),
+  );
   return (declared?.queue ?? (lists(tool.name) || isCheck ? queue : undefined)) === queue ? declared : undefined;
 }
 
 function withOwnTool(invocation: ToolInvocation, team: Team, queue: string): ToolInvocation | { lacks: string } {
   const tool = ownTool(team, invocation.tool, queue);
   if (!tool) return { lacks: `Its team ${quote(team.name)} has no tool ${quote(invocation.tool.name)} on this queue.` };
+  // The run retries, and asks people, by the definition in its log.
+  const differing = (["effect", "approval"] as const).find(
+    (key) => (tool[key] ?? false) !== (invocation.tool[key] ?? false),
+  );
+  if (differing)
+    return { lacks: `Its own ${tool.name} has another "${differing}" than the run's. Resume the run with -t.` };
   const problem = tool.kind === "command" ? validate(tool.parameters, invocation.args) : undefined;
   if (problem) return { lacks: `Its own ${tool.name} does not take these arguments: ${problem}.` };
   // Anyone who can write the log could record a person's consent.
@@ -79,16 +87,11 @@ function withOwnTeam(work: QueuedWork, { teams, queue, workspaces }: AdmissionOp
 }
 
 /** A command whose role has no file tools needs no shared volume, and without one runs in an empty folder. */
-function withFolder(invocation: ToolInvocation, { scratch }: AdmissionOptions): ToolInvocation {
+function withFolder(invocation: ToolInvocation, { scratch }: AdmissionOptions): ToolInvocation | { lacks: string } {
   const { tool, team, role = "", workspace } = invocation;
-  if (
-    tool.kind === "builtin" ||
-    worksWithoutFolder(tool, team) ||
-    existsSync(workspace) ||
-    team.commit ||
-    own(team.roles, role)?.tools.some(touchesWorkspace)
-  )
-    return invocation;
+  if (tool.name === "fetch_url" || worksWithoutFolder(tool, team) || existsSync(workspace)) return invocation;
+  if (tool.kind === "builtin" || team.commit || own(team.roles, role)?.tools.some(touchesWorkspace))
+    return { lacks: "It cannot see the run's workspace. Give it the gateways' --workspaces, at the same path." };
   const empty = join(scratch, nameFor(invocation.nonce));
   mkdirSync(empty, { recursive: true });
   return { ...invocation, workspace: empty, isFresh: false };
@@ -101,5 +104,6 @@ export const admission =
     const work = withOwnTeam(asked, options);
     if ("lacks" in work || work.type !== "tool" || !work.invocation) return work;
     const lacks = wiring.lacks(work.invocation);
-    return lacks ? { lacks } : { ...work, invocation: withFolder(work.invocation, options) };
+    const invocation = lacks ? { lacks } : withFolder(work.invocation, options);
+    return "lacks" in invocation ? invocation : { ...work, invocation };
   };

@@ -126,6 +126,53 @@ describe.skipIf(lacksKafka())("a queue", () => {
     expect(calls()).toHaveLength(1);
   });
 
+  test("a fork from before a claim does not make the call again, and one from a model call goes on", async () => {
+    const { runs, start, bank, calls, letFinish, reaches, events } = await setUp(PAYING);
+    letFinish();
+    bank();
+    const command = start("r1");
+    await runs.submit(command);
+    await reaches("r1", "completed");
+    const log = await events("r1");
+    for (const [id, type, status] of [
+      ["f1", "tool.started", "completed"],
+      ["f2", "model.requested", "waiting"],
+    ] as const) {
+      await runs.fork({ from: "r1", id, at: log.find((event) => event.type === type)?.seq ?? 0 });
+      await runs.submit({ type: "resume", id, run: id, team: command.team });
+      await reaches(id, status);
+    }
+    expect(calls()).toHaveLength(1);
+  });
+
+  test("while it waits for a claimed call, it makes the other calls of that partition", async () => {
+    const { runs, start, bank, calls, reaches } = await setUp(({ text }) =>
+      text.includes("Pay.") ? PAYING : say("Done."),
+    );
+    const first = bank();
+    await runs.submit(start("payer", "Pay."));
+    await until(() => calls().length);
+    first.child.kill("SIGTERM");
+    bank();
+    for (const id of ["r1", "r2", "r3", "r4"]) {
+      await runs.submit(start(id));
+      await reaches(id, "completed");
+    }
+    expect(first.child.exitCode).toBeNull();
+  });
+
+  test("with --teams, a call that the run would retry is refused if the worker's own is `once`", async () => {
+    const { world, runs, start, bank, calls, has } = await setUp(PAYING);
+    bank("--teams", world.teams);
+    const command = start("r1");
+    await runs.submit({
+      ...command,
+      team: { ...command.team, tools: { pay: { ...command.team.tools.pay, effect: "idempotent" } } },
+    });
+    await has("call.undelivered");
+    expect(calls()).toEqual([]);
+  });
+
   test("requests and answers that come again, and junk, do nothing", async () => {
     const { runs, start, bank, calls, letFinish, reaches, address, events } = await setUp(PAYING);
     letFinish();

@@ -25,6 +25,7 @@ export interface ForkRequest {
  */
 function effectsAfter(parent: readonly Event[], at: number, isRestored: boolean): PastEffect[] {
   const calls = new Map<string, ToolCall>();
+  const once = new Map<string, string>();
   const effects = new Map<string, PastEffect>();
   for (const event of parent) {
     // The parent may be a fork itself, and what it inherited lies after the cut.
@@ -32,8 +33,12 @@ function effectsAfter(parent: readonly Event[], at: number, isRestored: boolean)
       for (const past of event.data.pastEffects) effects.set(JSON.stringify(past), past);
     if (event.type === "model.replied") for (const call of event.data.calls) calls.set(call.id, call);
     if (event.type === "tool.requested") calls.set(event.data.call.id, event.data.call);
-    if (event.type !== "tool.started" || event.seq <= at || event.data.effect !== "once") continue;
-    const { tool, call } = event.data;
+    if (event.type === "tool.started" && event.data.effect === "once") once.set(event.data.call, event.data.tool);
+    // A call on a queue acts when it is claimed.
+    if ((event.type !== "tool.started" && event.type !== "call.claimed") || event.seq <= at) continue;
+    const { call } = event.data;
+    const tool = once.get(call);
+    if (tool === undefined) continue;
     const checked = isBuiltin(tool) ? checkArguments(builtinTool(tool), calls.get(call)?.arguments ?? "") : undefined;
     const effect = checked && "args" in checked ? { tool, args: JSON.stringify(checked.args) } : { tool };
     effects.set(JSON.stringify(effect), effect);

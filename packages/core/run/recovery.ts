@@ -26,7 +26,12 @@ function takeOver(state: RunState, reason: string, crashed: boolean, isCutOff?: 
 export function recover(state: RunState, { isService = false, hasQueues }: RuleEnv): Draft[] {
   if (state.hasEnded) return [];
   const crashed = isService && !state.isSuspended && hasCallInFlight(state);
-  const drafts = takeOver(state, "The process that ran it stopped first.", crashed, diesWithOwner(hasQueues));
+  const drafts = takeOver(
+    state,
+    "The process that ran it stopped first.",
+    crashed,
+    diesWithOwner(state.forkedSeq, hasQueues),
+  );
   if (state.phase !== "running" || state.crashes + (crashed ? 1 : 0) < MAX_CRASHES) return drafts;
   const message = `Its service died ${MAX_CRASHES} times in a row while this run had a call in flight. Look for the cause in the service's log, such as a lack of memory, then resume the run.`;
   return [...drafts, event("run.failed", undefined, { error: { code: "crash_loop", message } })];

@@ -86,6 +86,13 @@ export class RunState {
 
   /** Rules reach the kinds through here, since the kinds import the rules. */
   readonly kinds: readonly StepKind[] = STEP_KINDS;
+  /** What was asked for before this was asked for by the run that it was forked from. */
+  forkedSeq = 0;
+  /** It means something only while the run has ended. */
+  endedAt = "";
+  readonly notices: Map<string, Notice> = new Map();
+  /** Those whose author is known. */
+  readonly replies: Event<"person.replied">[] = [];
   readonly kindOf: (step: Step) => StepKind = (step) => kindOf(step, this.team);
 
   readonly #actor: RunActor;
@@ -172,6 +179,7 @@ export class RunState {
     switch (event.type) {
       case "run.forked":
         this.origins = [...this.origins, originOf(this)];
+        this.forkedSeq = event.seq;
         return this.#sendToRun(event);
       case "run.team_changed":
         this.#sendToRun(event);

@@ -36,6 +36,8 @@ interface Extras {
 const DEFAULT_BACKOFF_MS = 1000;
 /** With its jitter, a pause is at most 30 s. */
 const LONGEST_PAUSE_MS = 24_000;
+/** The call itself may be what takes its workers down. */
+const MAX_LOSSES = 5;
 const REASON_CHARS = 2000;
 const NOT_RETRIED =
   "It failed, and was not tried again because the user has said something since. It may have taken effect, and is safe to repeat with exactly the same arguments.";
@@ -73,7 +75,8 @@ function retry({ state, task, call, env }: Calling, result: ToolOutcome, { isChe
 /** A call that nobody has made is asked for again, whatever its effect, for as long as its task has patience. */
 function awaitWorker({ state, task, call, env }: Calling, reason: string, wasTaken = false): Draft[] | undefined {
   const { times = 0, sinceMs = env.nowMs } = call.undelivered ?? {};
-  if (!wasTaken && env.nowMs >= sinceMs + patienceOf(roleBehind(state, task), env)) return undefined;
+  const isOutOfPatience = env.nowMs >= sinceMs + patienceOf(roleBehind(state, task), env);
+  if (isOutOfPatience && (!wasTaken || times >= MAX_LOSSES)) return undefined;
   const retryAt = timeAt(env.nowMs + (wasTaken ? 0 : backoffMs(DEFAULT_BACKOFF_MS, times, env, LONGEST_PAUSE_MS)));
   return [event("call.undelivered", task, { call: call.id, reason, retryAt })];
 }

@@ -15,11 +15,13 @@ export const doubts = (task: Task, reason: string, isCutOff: (running: Running) 
     running && isCutOff(running) ? event("tool.in_doubt", task, { call: id, tool: running.tool, reason }) : [],
   );
 
-/** A call on a queue outlives the run's owner, as long as the next one has queues too. */
+/** A call on a queue outlives the run's owner, if the next one has queues too. It does not pass to a fork. */
 export const diesWithOwner =
-  (hasQueues = false) =>
+  (forkedSeq: number, hasQueues = false) =>
   (running: Running): boolean =>
-    !(hasQueues && running.queue) && mayHaveActed({ ...running, queue: undefined });
+    running.queue && running.seq < forkedSeq
+      ? running.effect === "once"
+      : !(hasQueues && running.queue) && mayHaveActed({ ...running, queue: undefined });
 
 export const stop = (task: Task, last: Draft): Draft[] => [...doubts(task, "The task was stopped while it ran."), last];
 

@@ -122,7 +122,9 @@ export class PartitionLog implements Share {
         seq += events.length;
         const listing = `${entry.status} ${entry.live} ${entry.openQuestions} ${entry.team} ${entry.dueAt}`;
         const queues: string[] = [];
-        for (const queue of queuesOf(events)) if (await this.#options.queues?.prepare(queue, run)) queues.push(queue);
+        // A fork has calls open that no request of its own has announced.
+        const asking = events.some(({ type }) => type === "run.recovered") ? [...history, ...events] : events;
+        for (const queue of queuesOf(asking)) if (await this.#options.queues?.prepare(queue, run)) queues.push(queue);
         const change = { run, becomes: "live", events, queues, entry: listing === listed ? undefined : entry } as const;
         if (events.length > 0) listed = listing;
         await this.#write(

@@ -41,7 +41,6 @@ export const TURN = {
       ...STANDS_ASIDE,
       // A call on a queue outlives the run's owner.
       "run.recovered": [{ when: ({ queue }) => queue !== undefined, to: STAY }, { to: "ready" }],
-      "call.undelivered": "ready",
     },
     tags: ["thinking", "midTurn"],
     awaits: modelCall,

@@ -57,10 +57,7 @@ export function modelCall(state: RunState, task: Agent): Effect[] {
   const on: Effect["on"] = {
     model: ({ result }, env) => recordModelOutcome(state, task, role, result, env),
     away: (away, env) => goAround(state, task, role, away, env),
-    undelivered: ({ reason, wasTaken }, env) =>
-      wasTaken
-        ? [event("call.undelivered", task, { reason })]
-        : recordFailure(state, task, role, { kind: "transient", message: reason }, env),
+    undelivered: ({ reason }, env) => recordFailure(state, task, role, { kind: "transient", message: reason }, env),
     unsent: () => [event("model.failed", task, { request: seq, kind: "transient", message: UNSENT })],
   };
   const { queue: name } = task.context;

@@ -1,5 +1,5 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
-import { own } from "../../../../schemas/json.ts";
+import { inKeyOrder, own } from "../../../../schemas/json.ts";
 import type { CommandOf, Draft, Team } from "../../../../schemas/types.ts";
 import { kindOf } from "../../kinds/index.ts";
 import { planSteps, rootSteps } from "../../plan/planned-steps.ts";
@@ -7,7 +7,7 @@ import { event } from "../../task/rule.ts";
 import { isRepeatable } from "../command-ids.ts";
 import type { RunState } from "../run-state.ts";
 
-const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);
 
 /** A new team may change anything but what the run's tasks so far depend on. */
 function misfit(state: RunState, team: Team): string | undefined {

@@ -7,7 +7,6 @@ import { QueuePartition, type QueueParts } from "./queue-partition.ts";
 const RETRY_MS = 1000;
 
 export interface QueueOwnerContext extends QueueParts {
-  readonly drainLimitMs: number;
   readonly report: (news: WorkerNews) => void;
 }
 

@@ -31,6 +31,7 @@ export interface QueueParts extends Omit<QueueContext, "send"> {
   readonly reads: Link;
   readonly layout: Layout;
   readonly group: Group;
+  readonly drainLimitMs: number;
   readonly onRunFailure: (error: unknown, run: string) => void;
 }
 
@@ -86,6 +87,11 @@ export class QueuePartition {
 
   /** Resolves once its claimed calls have ended and are recorded, or `signal` aborts. */
   async drain(signal: AbortSignal): Promise<void> {
+    // Nobody else can have the partition meanwhile, so it goes on taking calls. Not to the end, or a drain might have none.
+    const untilMs = Date.now() + this.#parts.drainLimitMs / 2;
+    const mustStay = (): boolean =>
+      [...this.#runs.values()].some(({ run }) => run?.calls.some((call) => call.mustFinish));
+    while (mustStay() && Date.now() < untilMs && !signal.aborted) await sleep(POLL_MS);
     this.#isLeaving = true;
     for (const { run } of this.#runs.values()) run?.drain();
     while (this.openCalls > 0 && !signal.aborted) await sleep(POLL_MS);
