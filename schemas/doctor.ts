@@ -4,7 +4,7 @@ import { Name } from "./names.ts";
 export const DoctorRequest = z.strictObject({ team: Name.optional() });
 
 export const DoctorCheck = z.object({
-  kind: z.enum(["node", "data", "git", "repository", "sandbox", "team", "model", "mcp"]),
+  kind: z.enum(["node", "data", "git", "repository", "sandbox", "team", "model", "agent", "mcp"]),
   /** The model, the MCP server or the team. */
   name: z.string().optional(),
   /** A `warning` is about something that the team can do without. */

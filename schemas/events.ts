@@ -216,6 +216,8 @@ export const EVENT_DATA = {
 
   /** An outside agent has a `session`. With `message`, one of that id is about to be sent in it. */
   "agent.opened": z.object({ session: text, nonce: text, message: text.optional() }),
+  /** The remote task has ended without a result, or cannot be found. Another try makes a new one. */
+  "agent.released": z.object({}),
   "agent.accepted": z.object({ session: text, remoteTask: text }),
   /** What it says of a call of one of its own tools. */
   "agent.acted": z.object({

@@ -18,12 +18,12 @@ import {
   JsonRpcTransportFactory,
   RestTransportFactory,
 } from "@a2a-js/sdk/client";
-import { A2AError } from "@a2a-js/sdk/errors";
+import { A2AError, TaskNotFoundError } from "@a2a-js/sdk/errors";
 import { type Dispatcher, fetch, type RequestInit } from "undici";
 import { messageOf } from "../../schemas/errors.ts";
 import type { AgentWork, ModelOutcome } from "../core/index.ts";
 import type { AgentCall, AgentEnding } from "../runtime/ports.ts";
-import { agentFor } from "../tools/mcp/http.ts";
+import { agentFor } from "../tools/http-agent.ts";
 import type { Environment } from "../tools/process/environment.ts";
 
 const [FIRST_POLL_MS, LAST_POLL_MS] = [100, 2000];
@@ -47,7 +47,8 @@ const reply = (text: string): ModelOutcome => ({ kind: "reply", text, calls: [],
 function outcomeOf({ status, artifacts, history }: Task): ModelOutcome {
   const said = textOf(status?.message?.parts);
   if (status?.state === TaskState.TASK_STATE_INPUT_REQUIRED) {
-    const question = said.trim() || "The agent needs more from you, and does not say what.";
+    const words = textOf(status.message?.parts.filter(({ content }) => content?.$case === "text"));
+    const question = (words || said).trim() || "The agent needs more from you, and does not say what.";
     return {
       kind: "reply",
       text: "",
@@ -65,7 +66,8 @@ function outcomeOf({ status, artifacts, history }: Task): ModelOutcome {
 
 function requestOf({ prompt, answer, media, session, sending }: AgentWork): SendMessageRequest {
   const files = media.map(({ media: { base64, mediaType }, name }) => ({ raw: base64, mediaType, filename: name }));
-  const parts = [{ text: (sending.task && answer?.text) || prompt }, ...files];
+  const verdict = sending.reply && "approve" in sending.reply ? [{ data: sending.reply }] : [];
+  const parts = [{ text: (sending.task && answer?.text) || prompt }, ...verdict, ...files];
   const message = { messageId: sending.message, contextId: session, taskId: sending.task, role: "ROLE_USER", parts };
   return SendMessageRequest.fromJSON({ message, configuration: { returnImmediately: true } });
 }
@@ -100,17 +102,23 @@ export class A2aAgents {
         const request = { id: followed.id, tenant: "", metadata: undefined };
         await client?.cancelTask(request, { signal: AbortSignal.timeout(CANCEL_LIMIT_MS) }).catch(() => {});
       }
+      if (error instanceof TaskNotFoundError) call.report({ type: "released" });
       // A stream that breaks off is a TypeError.
       const isPassing = error instanceof Outage || error instanceof TypeError;
       return { kind: isPassing ? "transient" : "fatal", message: signal.aborted ? "" : messageOf(error) };
     }
   }
 
+  /** Reads its card. Rejects with the cause. */
+  async reach(call: Pick<AgentCall, "work" | "signal">): Promise<void> {
+    await this.#connect(call);
+  }
+
   close(): Promise<void> {
     return this.#dispatcher.destroy();
   }
 
-  async #connect({ work: { agent }, signal }: AgentCall): Promise<Client> {
+  async #connect({ work: { agent }, signal }: Pick<AgentCall, "work" | "signal">): Promise<Client> {
     const { a2a: url = "", tokenEnv } = agent;
     const token = tokenEnv && this.#env[tokenEnv]?.trim();
     if (tokenEnv && !token) throw new Error(`Its token is missing: set the variable ${tokenEnv}.`);
@@ -160,7 +168,9 @@ export class A2aAgents {
       }
       return undefined;
     };
-    const found = isAccepted || this.#unsent.delete(message) ? undefined : await this.#find(client, work, get, signal);
+    // A question may meanwhile have been answered there.
+    const isNew = this.#unsent.delete(message) && !work.sending.task;
+    const found = isAccepted || isNew ? undefined : await this.#find(client, call, get);
     if (found) accept(found.id, found.contextId);
     const direct = isAccepted ? undefined : await read(client.sendMessageStream(requestOf(work), { signal }));
     if (direct !== undefined) return reply(direct);
@@ -168,7 +178,9 @@ export class A2aAgents {
     if (!id) throw new Outage("It ended its answer without a task or a message.");
     for (let [pauseMs, last] = [FIRST_POLL_MS, ""]; ; pauseMs = Math.min(2 * pauseMs, LAST_POLL_MS)) {
       const task = await get(id);
-      if (!isAtWork(task)) return outcomeOf(task);
+      const outcome = isAtWork(task) ? undefined : outcomeOf(task);
+      if (outcome && outcome.kind !== "reply") report({ type: "released" });
+      if (outcome) return outcome;
       if (JSON.stringify(task) !== last) onProgress("");
       last = JSON.stringify(task);
       // Whatever ends the stream, or keeps it from starting, the next look tells how the task stands.
@@ -180,9 +192,8 @@ export class A2aAgents {
   /** The task that a message made, if it arrived before a crash or a broken connection. */
   async #find(
     client: Client,
-    { session, sending }: AgentWork,
+    { work: { session, sending }, signal, report }: AgentCall,
     get: (id: string) => Promise<Task>,
-    signal: AbortSignal,
   ): Promise<Task | undefined> {
     const hasIt = ({ history }: Task): boolean => history.some(({ messageId }) => messageId === sending.message);
     if (sending.task) {
@@ -195,6 +206,7 @@ export class A2aAgents {
       .catch((error) => (error instanceof A2AError ? undefined : Promise.reject(error)));
     const found = listed?.tasks.find(hasIt);
     if (found || listed?.tasks.every(({ history }) => history.length > 0)) return found;
+    report({ type: "released" });
     throw new Error(
       "It may have got the task before the connection was lost, and cannot say. Look there, and resume the run to send it again.",
     );

@@ -96,9 +96,10 @@ export type Outcome = { readonly effect: EffectId } & WorkResult;
 /** What became of a piece of work, as plain data. */
 export type WorkResult =
   | { readonly type: "model"; readonly result: ModelOutcome; readonly changed?: FilesChanged | undefined }
-  /** Of an outside agent. The next three come while it works. */
+  /** Of an outside agent. The next four come while it works. */
   | { readonly type: "opened"; readonly session: string; readonly message?: string | undefined }
   | { readonly type: "accepted"; readonly session: string; readonly remoteTask: string }
+  | { readonly type: "released" }
   | { readonly type: "acted"; readonly deed: EventData<"agent.acted"> }
   | { readonly type: "spent"; readonly dollars: number }
   | { readonly type: "tool"; readonly result: ToolOutcome; readonly changed?: FilesChanged | undefined }

@@ -1,3 +1,4 @@
+import type { Reply } from "../../schemas/question.ts";
 import type { Context, JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../schemas/types.ts";
 import type { MediaPart } from "./kinds/agent/prompt/messages.ts";
 import type { ModelRequest } from "./kinds/agent/prompt/request.ts";
@@ -89,6 +90,8 @@ export interface Sending {
   readonly message?: string | undefined;
   readonly task?: string | undefined;
   readonly isAccepted?: boolean;
+  /** What a person has replied to the remote task's question. */
+  readonly reply?: Reply;
 }
 
 /** One turn of an outside agent. */

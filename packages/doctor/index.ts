@@ -8,6 +8,7 @@ import { createModels } from "../models/index.ts";
 import { createTools } from "../tools/index.ts";
 import { gitSetting } from "../workspaces/check.ts";
 import { createWorkspaces } from "../workspaces/index.ts";
+import { checkAgent } from "./agents.ts";
 import { checkData, checkGit, checkNode } from "./machine.ts";
 import { checkModel, distinctModels } from "./models.ts";
 import { checkMcpServer, checkSandbox, type ToolBench } from "./tools.ts";
@@ -65,6 +66,9 @@ export async function examine({ env = process.env, signal, workspace, ...given }
       attempt("sandbox", () => checkSandbox(bench)),
       ...[...distinctModels(team)].map(([name, roles]) =>
         attempt("model", () => checkModel(models, team, roles, signal), name),
+      ),
+      ...Object.entries(team.roles).flatMap(([name, role]) =>
+        role.agent ? attempt("agent", () => checkAgent(bench, name, role), name) : [],
       ),
       ...Object.keys(team.mcp).map((name) => attempt("mcp", () => checkMcpServer(bench, name), name)),
     ]);

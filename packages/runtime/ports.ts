@@ -70,7 +70,7 @@ export interface AgentCall {
   isCalledOff(): boolean;
   /** Call it at each sign of life, with any text that the agent has said. It resets the `stall` timer. */
   onProgress(text: string): void;
-  report(news: Extract<WorkResult, { type: "accepted" | "acted" | "spent" }>): void;
+  report(news: Extract<WorkResult, { type: "accepted" | "released" | "acted" | "spent" }>): void;
 }
 
 /** `opened` asks for the log to have a session, or a message's id, before anything is said. */

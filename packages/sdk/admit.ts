@@ -45,7 +45,7 @@ function withOwnTool(invocation: ToolInvocation, team: Team, queue: string): Too
   if (!tool) return { lacks: `Its team ${quote(team.name)} has no tool ${quote(invocation.tool.name)} on this queue.` };
   // The run retries, and asks people, by the definition in its log.
   const differing = (["effect", "approval"] as const).find(
-    (key) => (tool[key] ?? false) !== (invocation.tool[key] ?? false),
+    (key) => !isDeepStrictEqual(tool[key] ?? false, invocation.tool[key] ?? false),
   );
   if (differing)
     return { lacks: `Its own ${tool.name} has another "${differing}" than the run's. Resume the run with -t.` };

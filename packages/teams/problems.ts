@@ -5,6 +5,7 @@ import { choices, nearestName } from "../core/text.ts";
 import { needsValidator } from "../core/toolset/arguments.ts";
 import { schemaProblem } from "../runtime/json-schema.ts";
 import { fillArgv } from "../tools/process/argv.ts";
+import { checkUpkeep } from "./check-upkeep.ts";
 import { firstProblems } from "./shape.ts";
 
 /** Braces after a sigil belong to a shell, git or curl. */
@@ -60,4 +61,4 @@ export const placeholderWarnings = (team: Team): Problem[] =>
 
 /** Every mistake in a team that has the right shape. */
 export const teamProblems = (team: Team, otherProviders?: readonly string[]): Problem[] =>
-  firstProblems(checkTeam(team, otherProviders), checkInterfaces(team));
+  firstProblems(checkTeam(team, otherProviders), checkInterfaces(team), checkUpkeep(team));

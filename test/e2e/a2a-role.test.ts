@@ -9,13 +9,14 @@ import {
 import { serve } from "@hono/node-server";
 import { expect, onTestFinished, test } from "vitest";
 import { call, freePort, inOrder, say, scene, until } from "../support/scene.ts";
+import { startGateway, TOKEN } from "./gateway.fixture.ts";
 
 type Answer = { state: string; text: string };
 
 /** The SDK's own server. `meddle` may answer a request in its place, or hold the answer back. */
 async function lawyer(
   answer: (text: string) => Answer | Promise<Answer>,
-  { meddle = async (_) => undefined, team = {}, models = {} } = {},
+  { meddle = async (_) => undefined, team = {}, models = {}, role = {} } = {},
 ) {
   const port = await freePort();
   const [url, heard, cancelled] = [
@@ -77,7 +78,7 @@ async function lawyer(
   const server = serve({ fetch, port, hostname: "127.0.0.1" });
   await once(server, "listening");
   onTestFinished(() => void server.close().closeAllConnections());
-  const roles = { legal: { model: undefined, agent: { a2a: url, tokenEnv: "LEGAL_TOKEN" } } };
+  const roles = { legal: { model: undefined, agent: { a2a: url, tokenEnv: "LEGAL_TOKEN" }, ...role } };
   const world = await scene({ plan: [{ id: "ask", role: "legal" }], ...team, roles }, { ...models, legal: say("") });
   Object.assign(world.env, { LEGAL_TOKEN: "legal-token" });
   return { ...world, heard, cancelled };
@@ -153,4 +154,33 @@ test("a refusal and a wrong token fail with the cause", async () => {
   const world = await lawyer(() => ({ state: "REJECTED", text: "Not our field." }));
   expect((await world.run(1)).error?.message).toMatch(/rejected.*Not our field/);
   expect((await world.artel(world.runArgs("r2"), 1, { LEGAL_TOKEN: "wrong" })).stdout).toContain("It answered 401");
+});
+
+test("a served team is a role: its approval goes to a person here, and its rework has the brief", async () => {
+  const ask = [
+    { id: "draft", role: "writer" },
+    { id: "ok", ask: "Ship it?", reviews: ["draft"] },
+  ];
+  const there = await scene({ plan: ask, result: "draft" }, { writer: say("Drafted.") });
+  const { url } = await startGateway(there, { command: ["serve", "--allow-replies"] });
+  const plan = [
+    { id: "ask", role: "far" },
+    { id: "check", role: "critic", reviews: ["ask"] },
+  ];
+  const roles = { far: { model: undefined, agent: { a2a: `${url}/a2a/team`, tokenEnv: "FAR" } } };
+  const critic = inOrder(...["rework", "accept"].map((verdict) => call("review", { verdict, feedback: "Shorter." })));
+  const here = await scene({ plan, roles, result: "ask" }, { far: say(""), critic });
+  Object.assign(here.env, { FAR: TOKEN });
+  await here.artel(["approve", "r1", (await here.run(3)).questions[0].id]);
+  await here.artel(["approve", "r1", (await here.resume(3)).questions[0].id]);
+  expect((await here.resume()).output).toBe("Drafted.");
+  expect(there.requests().map(({ text }) => /Do the job.*Drafted.*Shorter/s.test(text))).toEqual([false, true]);
+});
+
+test("after a stall, resume follows the same remote task", async () => {
+  const verdicts = new EventEmitter();
+  const world = await lawyer(() => once(verdicts, "given").then(() => done("Fine.")), { role: { stall: "3s" } });
+  expect((await world.run(1)).error?.message).toContain("silent");
+  verdicts.emit("given");
+  expect([(await world.resume()).output, world.heard.length]).toEqual(["Fine.", 1]);
 });

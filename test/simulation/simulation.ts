@@ -139,6 +139,8 @@ export class Simulation {
     }
     if (chance(0.3)) this.#restart("record");
     if (this.#tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1)) this.#tell(summary);
+    else if (summary.questions.some(({ expiresAt = "" }) => Date.parse(expiresAt) <= this.#clock.now()))
+      this.#send({ type: "expire" });
     else if (!hasEnded(summary.status)) this.#reply(summary);
     else if (summary.status === "failed" && chance(0.7)) this.#resume();
     else this.#rework(summary);
@@ -149,7 +151,8 @@ export class Simulation {
     const { chance } = this.#dice;
     const summary = this.#replayed && summarize(this.#replayed);
     if (!summary) return;
-    if (summary.questions.length > 0 && chance(0.6)) this.#reply(summary);
+    if (summary.questions.length > 0 && chance(0.1)) this.#send({ type: "expire" });
+    else if (summary.questions.length > 0 && chance(0.6)) this.#reply(summary);
     else if (chance(0.01)) this.#send({ type: "cancel" });
     else if (chance(0.04) && this.#interventions < MAX_INTERVENTIONS) this.#rework(summary);
     else if (chance(0.05)) this.#tell(summary);

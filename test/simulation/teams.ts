@@ -80,7 +80,7 @@ const reviewedList = fc
     { id: "s2", role, reviews, each: undefined },
   ]);
 
-const command = (effect: string, approval = false) => ({ command: ["tool"], effect, approval });
+const command = (effect: string, approval: boolean | object = false) => ({ command: ["tool"], effect, approval });
 
 /** Valid teams that use every feature, with limits small enough to be met. */
 export const teams = fc
@@ -109,7 +109,7 @@ export const teams = fc
       look: { ...command("none"), retries },
       put: { ...command("idempotent"), retries, parameters: { type: "object", properties: { order: {} } } },
       pay: command("once"),
-      publish: command("once", true),
+      publish: command("once", retries > 0 ? { expires: "90s" } : true),
     };
     // A team whose own lists pass limits.tasks is not valid.
     const written = "plan" in entry ? entry.plan.flatMap(({ each }) => (Array.isArray(each) ? each : [])).length : 0;

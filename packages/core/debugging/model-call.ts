@@ -43,6 +43,12 @@ export function modelCallAt(events: readonly Event[], seq: number): ModelCallRec
   const state = RunState.from(events.slice(0, asked.seq));
   const task = state.tasks.get(asked.task ?? "");
   const request = task && awaitedRequest(state, task);
+  if (task && state.roleOf(task)?.agent)
+    throw new ArtelError(
+      "invalid_request",
+      `Event ${seq} is a turn of an outside agent, which calls its own model.`,
+      "The console shows what it was told.",
+    );
   if (!task || !request) throw damagedLog(`event ${asked.seq} is a model call of a task that has no role`);
   const outcome = events.filter(isOutcome).find(({ data }) => data.request === asked.seq);
   const recordedHash = outcome?.data.requestHash;

@@ -21,7 +21,7 @@ import { Intents } from "./intents.ts";
 import { type Origin, originOf } from "./origin.ts";
 import { addUsage, NO_USAGE, type Spending } from "./spending.ts";
 
-export type OpenQuestion = EventData<"person.asked"> & { readonly task: Task };
+export type OpenQuestion = EventData<"person.asked"> & { readonly task: Task; readonly expiresAt: string | undefined };
 
 /** After one of these, the crashes before it were not this run's doing, or are a person's to judge. */
 const PROGRESS: ReadonlySet<EventType> = new Set([

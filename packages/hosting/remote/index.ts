@@ -28,6 +28,9 @@ function requestOf(command: RemoteCommand): [path: string, body: object] {
     }
     case "reply":
       return [run + path`/questions/${command.question}`, command.reply];
+    case "expire":
+    case "notified":
+      throw new Error(`A gateway sends ${command.type} by itself.`);
     case "cancel":
       return [`${run}/cancel`, {}];
     case "resume":

@@ -101,7 +101,7 @@ export class CompanyTopics {
       }
     };
     const work = async (): Promise<void> => {
-      while (!isOver) await read().catch((error) => isOver || sleep(RETRY_MS, consumer.onProblem(error)));
+      while (!isOver) await read().catch((error) => (isOver ? undefined : sleep(RETRY_MS, consumer.onProblem(error))));
     };
     const end = (): void => {
       isOver = true;

@@ -6,7 +6,7 @@ import type { Scope } from "./scope.ts";
 import { watchLimits } from "./watch-limits.ts";
 
 /** The agent's program, as the sandbox and the record of changes see it. */
-function asCommand({
+export function asCommand({
   agent,
   seq,
   timeoutMs,

@@ -35,7 +35,7 @@ interface Running {
 }
 
 /** These come while the work goes on. */
-const INTERIM: readonly WorkResult["type"][] = ["claimed", "accepted", "acted", "spent"];
+const INTERIM: readonly WorkResult["type"][] = ["claimed", "accepted", "released", "acted", "spent"];
 
 /** Work that ends by itself, with one outcome. */
 type Call = Exclude<Work, { type: "timer" | "acquire" }>;

@@ -5,30 +5,15 @@ import {
   SdkHttpError,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import { EnvHttpProxyAgent, fetch, type RequestInit } from "undici";
+import { fetch, type RequestInit } from "undici";
 import type { McpServer } from "../../../schemas/types.ts";
+import { agentFor } from "../http-agent.ts";
 import type { Environment } from "../process/environment.ts";
 import { codeOf } from "../refusal.ts";
-import { type Link, MAX_MESSAGE_BYTES } from "./link.ts";
+import type { Link } from "./link.ts";
 
 const FAREWELL_TIMEOUT_MS = 1000;
 const NEVER_CONNECTED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
-
-/** As for curl, a proxy's address needs no scheme. */
-const withScheme = (proxy = ""): string => (proxy === "" || proxy.includes("://") ? proxy : `http://${proxy}`);
-
-export function agentFor(env: Environment): EnvHttpProxyAgent {
-  const direct = env.no_proxy ?? env.NO_PROXY ?? "";
-  return new EnvHttpProxyAgent({
-    httpProxy: withScheme(env.http_proxy || env.HTTP_PROXY),
-    httpsProxy: withScheme(env.https_proxy || env.HTTPS_PROXY),
-    noProxy: direct === "*" ? direct : `localhost,127.0.0.1,[::1],${direct}`,
-    // The role's timeout is the only one: a tool may rightly be silent for longer than undici would wait.
-    headersTimeout: 0,
-    bodyTimeout: 0,
-    maxResponseSize: MAX_MESSAGE_BYTES,
-  });
-}
 
 export function httpLink({ url = "", tokenEnv }: McpServer, env: Environment): Link {
   const token = tokenEnv && env[tokenEnv]?.trim();

@@ -43,7 +43,7 @@ export class Notifier {
     if (topic) return topics?.publish(topic, events[0]?.run ?? "", body, { "webhook-id": id });
     const [{ request }, { agentFor }] = await Promise.all([
       import("undici"),
-      import("../../../packages/tools/mcp/http.ts"),
+      import("../../../packages/tools/http-agent.ts"),
     ]);
     this.#dispatcher ??= agentFor(env);
     const now = new Date();

@@ -34,10 +34,9 @@ function noteOf(context: OutsideContext, event: TaskEvent): Partial<Stay> | unde
       const { session: id, nonce, message } = event.data;
       const isSame = context.session?.id === id;
       const session = isSame ? context.session : { id, nonce, seq: event.seq };
-      const task = isSame ? context.sending.task : undefined;
       return {
         session,
-        sending: { message, task },
+        sending: { ...(isSame && context.sending), message, isAccepted: false },
         openingSeq: event.seq,
         prompts: 1,
         ...(!isSame && { sessionCost: undefined }),
@@ -57,8 +56,9 @@ function noteOf(context: OutsideContext, event: TaskEvent): Partial<Stay> | unde
     case "model.replied":
       // A remote task that has asked something is still open.
       return { prompts: 0, sending: event.data.calls[0]?.name === "ask_user" ? { task: context.sending.task } : {} };
-    case "model.failed":
-      return event.data.kind === "fatal" ? { sending: {} } : undefined;
+    case "person.replied":
+      return { sending: { ...context.sending, reply: event.data.reply } };
+    case "agent.released":
     case "task.sent_back":
     case "task.cancelled":
       return { sending: {} };

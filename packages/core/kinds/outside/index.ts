@@ -23,6 +23,7 @@ function playedOutside({ thinking, ...others }: States<Outsider>): States<Outsid
       ...thinking?.on,
       "agent.opened": STAY,
       "agent.accepted": STAY,
+      "agent.released": STAY,
       "agent.acted": STAY,
       "agent.spent": STAY,
       "workspace.changed": STAY,

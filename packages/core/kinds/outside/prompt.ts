@@ -2,7 +2,7 @@ import type { Role } from "../../../../schemas/types.ts";
 import { bullets, paragraphs, section, stepNote } from "../../prompts/notes.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { type Entry, entriesOf } from "../../task/transcript.ts";
-import { excerpt } from "../../text.ts";
+import { clip, excerpt } from "../../text.ts";
 import { builtinTool, PERMISSION } from "../../toolset/builtins.ts";
 import type { AgentWork } from "../../work.ts";
 import { mediaOf, textOf } from "../agent/prompt/messages.ts";
@@ -15,7 +15,7 @@ import type { Outsider } from "./context.ts";
 /** The command through which an agent without MCP reaches the team's tools. */
 export const TOOL_COMMAND = "artel-tool";
 
-const RECAP_CHARS = 2000;
+const RECAP_CHARS = 50_000;
 const INTERRUPTED =
   "You were interrupted. See how far you had come before you do anything again, and go on. This is what you were last told:";
 
@@ -30,7 +30,7 @@ export function howToEnd(task: Outsider, role: Role): string {
 /** Those of every step, since an agent asks for the list only once. */
 export function toolsShown(state: RunState, task: Outsider, role: Role): ToolOffer[] {
   const all = new Map([...task.kind.tools(state, task), ...task.kind.offers(state, task)].map((it) => [it.name, it]));
-  for (const name of ["step_done", "finish", PERMISSION]) all.delete(name);
+  for (const name of ["step_done", PERMISSION, ...(role.output ? [] : ["finish"])]) all.delete(name);
   return [...all.values()].map((tool) => offerOf(tool, role, state.team));
 }
 
@@ -54,7 +54,7 @@ export function wordsOf(state: RunState, task: Outsider, entry: Entry, isAnswer 
       stepNote(playbook, entry, "Do only this step, and then say how it went")
     );
   const text = textOf(messageOf(state, task, entry));
-  if (entry.kind === "reply") return entry.reply.text !== "" && section("you_said", excerpt(text, RECAP_CHARS));
+  if (entry.kind === "reply") return entry.reply.text !== "" && section("you_said", clip(text, RECAP_CHARS));
   if (entry.kind !== "result" || isAnswer) return text;
   if (entry.tool === "step_done" && entry.status === "ok")
     return stepsLeft(task) === 0 && "The steps are done. Now give the result of the whole task.";
@@ -73,14 +73,19 @@ export function promptOf(
   const entries = entriesOf(transcript);
   const at = entries.findLastIndex(({ kind }) => kind === "reply");
   const last = entries[at];
-  const isKnown = !!last && !!session && session.seq < last.seq;
+  // A service need not remember one task of a context in the next.
+  const isKnown = !!last && !!session && session.seq < last.seq && (!role.agent?.a2a || !!task.context.sending.task);
   const news = isKnown ? entries.slice(at + 1) : entries;
   const done = deeds.map(({ title, status }) => `${excerpt(title, 200)} (${status})`);
   const prompt = paragraphs([
-    prompts > 1 && INTERRUPTED,
+    prompts > 1 && !role.agent?.a2a && INTERRUPTED,
     !isKnown && systemPrompt(state, task, role),
     !isKnown && !!role.agent?.command && toolsNote(tools),
     ...news.map((entry) => wordsOf(state, task, entry)),
+    last?.kind === "reply" &&
+      last.reply.calls.length === 0 &&
+      news.some((entry) => entry.kind === "note" && entry.about === "told") &&
+      "Take that in, then give your whole result again.",
     !isKnown &&
       done.length > 0 &&
       `An earlier session of yours was at work on this. What it did to the files is still there. Its last calls:\n${bullets(done)}`,

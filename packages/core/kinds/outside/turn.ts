@@ -78,6 +78,7 @@ export function outsideTurn(state: RunState, task: Outsider): Effect[] {
   const on: Effect["on"] = {
     opened: ({ session, message }) => [event("agent.opened", task, { session, message, nonce: state.context.nonce })],
     accepted: ({ session, remoteTask }) => [event("agent.accepted", task, { session, remoteTask })],
+    released: () => [event("agent.released", task, {})],
     acted: ({ deed }) => [event("agent.acted", task, deed)],
     spent({ dollars }) {
       // An agent that was started again may count from nothing.

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { say, scene, until } from "../support/scene.ts";
+import { startReceiver } from "./chores.fixture.ts";
+import { startGateway } from "./gateway.fixture.ts";
+
+test("a receiver that is away holds up no run, and later hears of all in order, each under one id", async () => {
+  const receiver = await startReceiver();
+  const world = await scene({ plan: [{ id: "ok", ask: "Well?", expires: "1s" }], notify: [receiver.target] }, {});
+  const first = await startGateway(world, { env: receiver.env });
+  await first.start();
+  expect((await first.reaches("failed")).error).toMatchObject({
+    code: "denied",
+    message: expect.stringContaining("expired"),
+  });
+  await first.process.kill();
+  receiver.isUp = true;
+  await startGateway(world, { env: receiver.env });
+  await until(() => receiver.taken.length === 2);
+  expect(receiver.taken).toMatchObject([
+    { id: receiver.tries[0], type: "question", run: { status: "waiting", questions: [{ text: "Well?" }] } },
+    { type: "ended", run: { status: "failed" } },
+  ]);
+});
+
+test("without a server, a late approval is refused, and resume goes on", async () => {
+  const world = await scene({ plan: [{ id: "ok", ask: "Well?", expires: "1ms" }] }, {});
+  const { questions } = await world.run(3);
+  expect((await world.artel(["approve", "r1", questions[0].id], 2)).stderr).toContain("expired at");
+  expect((await world.resume(1)).error?.code).toBe("denied");
+});
+
+test("of the ticks that a stopped server missed, the last is made up, though earlier runs are deleted", async () => {
+  const world = await scene(
+    { triggers: [{ cron: "* * * * * *", request: "Report." }], retain: "1ms" },
+    { agent: say("Done.") },
+  );
+  const first = await startGateway(world);
+  await until(() => world.requests().length >= 2);
+  await first.process.kill("SIGTERM");
+  world.writeTeam({ triggers: [{ cron: "* * * * * *", request: "Report." }] });
+  await sleep(3000);
+  const stoppedMs = Date.now();
+  const second = await startGateway(world);
+  const ticks = async () =>
+    (await second.read("/v1/runs")).runs
+      .map(({ id }) => Date.parse(id.replace(/.*-(\d{4})(..)(..T..)(..)(..Z).*/, "$1-$2-$3:$4:$5")))
+      .filter((ms) => ms > stoppedMs - 2500)
+      .sort();
+  const [earliest, next] = await until(async () => (await ticks()).length >= 2 && ticks());
+  expect([earliest > stoppedMs - 1000, next - earliest]).toEqual([true, 1000]);
+});
+
+test("mistakes are named: in a schedule, a target and a missing secret", async () => {
+  const triggers = [
+    { cron: "61 * * * *", request: "A." },
+    { cron: "0 9 * * 1", timezone: "Mars/Base", request: "A." },
+    { cron: "0 9 * * 1" },
+  ];
+  const world = await scene({ triggers, notify: [{ url: "http://127.0.0.1:9/" }] }, { agent: say("") });
+  const { stderr } = await world.artel(["check", "-t", world.teamFile], 2);
+  expect(stderr.match(/triggers\[\d\]|notify\[0\]/g)).toHaveLength(4);
+  world.writeTeam({ notify: [{ url: "http://127.0.0.1:9/", secretEnv: "NO_SECRET" }] });
+  expect((await world.artel(["serve", "--teams", world.teams, "--port", "0"], 2)).stderr).toContain("NO_SECRET");
+});

@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
+import { Link, plainSend, readSettings } from "../../packages/kafka-client/index.ts";
+import { recordsOf } from "../../packages/log/kafka/kafka.fixture.ts";
+import { startReceiver } from "../e2e/chores.fixture.ts";
+import { startGateway } from "../e2e/gateway.fixture.ts";
+import { byTurn, call, say, scene, shellTool, until } from "../support/scene.ts";
+import { lacksKafka, newPrefix } from "./broker.mjs";
+import { clusterOf, sharedBroker } from "./cluster.ts";
+
+const ORDERS = 12;
+
+describe.skipIf(lacksKafka())("two gateways that are killed at random", () => {
+  const broker = sharedBroker();
+
+  test("start one run for each record and each tick, and expire, announce and delete them", {
+    timeout: 300_000,
+  }, async () => {
+    const [prefix, receiver] = [newPrefix(), await startReceiver()];
+    const [orders, news] = [`${prefix}-orders`, `${prefix}-news`];
+    receiver.isUp = true;
+    await asAdmin(broker.brokers, (admin) =>
+      admin.createTopics({ topics: [orders, news].map((topic) => ({ topic, numPartitions: 2 })) }),
+    );
+    const team = {
+      roles: { agent: { tools: ["pay"] } },
+      tools: { pay: shellTool("echo Paid.", { approval: { expires: "1s" } }) },
+      triggers: [{ topic: orders }, { cron: "*/3 * * * * *", request: "Report." }],
+      notify: [receiver.target, { topic: news, on: ["ended"] }],
+      retain: "20s",
+    };
+    const world = await scene(team, { agent: byTurn(call("pay"), ({ latest }) => say(latest)) });
+    const { flags, env, worker, address, records, runs } = await clusterOf(world, broker.brokers, {}, prefix);
+    const link = new Link(readSettings(address));
+    onTestFinished(() => link.close());
+    const order = (partition: number, value: Buffer) =>
+      plainSend(link)({ topic: orders, partition }, [{ key: "", value }]);
+    const newGateway = () => startGateway(world, { command: ["gateway", ...flags], env: { ...env, ...receiver.env } });
+    worker();
+    const gateways = await Promise.all([newGateway(), newGateway()]);
+    await order(0, Buffer.from([0xff, 0xfe]));
+    for (let n = 0; n < ORDERS; n++) {
+      await order(n % 2, Buffer.from(`Order ${n}.`));
+      if (n % 4 !== 3) continue;
+      await sleep(Math.random() * 1500);
+      await gateways.shift()?.process.kill();
+      gateways.push(await newGateway());
+    }
+
+    const ended = () => new Map(receiver.taken.filter(({ type }) => type === "ended").map(({ id, run }) => [id, run]));
+    const ofOrders = () => [...ended().values()].filter(({ request }) => request.startsWith("Order"));
+    await until(() => ofOrders().length >= ORDERS, 120_000);
+    const isGone = ({ id }) =>
+      runs.summary(id).then(
+        () => false,
+        ({ code }) => code === "not_found",
+      );
+    await until(() => isGone(ofOrders()[0]), 120_000);
+    expect(
+      ofOrders()
+        .map(({ request }) => request)
+        .sort(),
+    ).toEqual(Array.from({ length: ORDERS }, (_, n) => `Order ${n}.`).sort());
+    expect(ofOrders().filter(({ output }) => !output.includes("expired"))).toEqual([]);
+    const ticks = [...ended().values()].filter(({ request }) => request === "Report.").map(({ id }) => id);
+    expect([ticks.length > 1, new Set(ticks).size]).toEqual([true, ticks.length]);
+    const announced = (
+      await Promise.all([0, 1].map((partition) => recordsOf(link, { topic: news, partition })))
+    ).flat();
+    expect(announced.map(({ key }) => key)).toContain(ofOrders()[0].id);
+    expect(await records("dead-letters")).toContainEqual(
+      expect.objectContaining({ topic: orders, reason: expect.stringContaining("UTF-8") }),
+    );
+  });
+});
