@@ -31,12 +31,14 @@ export const Feedback = z
   .max(...atMost(CAPS.textChars))
   .regex(...NOT_BLANK);
 
+export const Author = z.string().min(1).max(256);
+
 const addressed = {
   /** The sender's own random name for the command. One that is delivered twice takes effect once. */
   id: z.string().min(1).max(128),
   run: RunId,
   /** Its author, where the sender knows one. The events that it causes directly name them too. */
-  by: z.string().min(1).max(256).optional(),
+  by: Author.optional(),
 };
 
 /** What the outside can ask of a run. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { AccessFile } from "./access.ts";
 import { Command } from "./commands.ts";
 import { Envelope, EVENT_DATA } from "./events.ts";
 import { Playbook } from "./playbook.ts";
@@ -9,6 +10,7 @@ import { TeamFile } from "./team-file.ts";
 export function publishedSchemas(): Map<string, string> {
   const schemas: [string, z.ZodType][] = [
     ["team-file", TeamFile],
+    ["access-file", AccessFile],
     ["playbook", Playbook],
     ["summary", Summary],
     ["command", Command],

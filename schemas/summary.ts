@@ -41,6 +41,8 @@ export type TaskSummary = z.infer<typeof TaskSummary>;
 export const Summary = z.object({
   id: z.string(),
   team: z.string(),
+  /** Who started or forked it, where that is known. */
+  startedBy: z.string().optional(),
   status: RunStatus,
   /** Whether a process is at work on it. A gateway of the first release does not say. */
   live: z.boolean().default(false),
@@ -73,6 +75,7 @@ export const RunEntry = z.object({
   title: z.string(),
   context: z.record(z.string(), z.string()).optional(),
   startedAt: z.string(),
+  startedBy: z.string().optional(),
   updatedAt: z.string(),
   /** Of its last event. */
   seq: z.number(),

@@ -106,10 +106,11 @@ export class Decider {
 
   /** Records an input, and starts nothing. */
   accept(input: Input, env: RuleEnv): Event[] {
-    const events = this.#apply(decide(this.state, input, env), env, "by" in input ? input.by : undefined);
+    const by = "by" in input ? input.by : undefined;
+    const events = this.#apply(decide(this.state, input, env), env, by);
     // No process may be there to settle the run, and until then it would show stale results as current.
     const isRework = events.some(({ type }) => type === "task.sent_back");
-    return isRework ? events.concat(this.#follow(() => this.#correction(), env)) : events;
+    return isRework ? events.concat(this.#follow(() => this.#correction(), env, by)) : events;
   }
 
   /**
@@ -124,10 +125,10 @@ export class Decider {
     return expired.concat(this.#follow(() => this.#next(env, mustPause), env));
   }
 
-  #follow(next: () => readonly Draft[] | undefined, env: RuleEnv): Event[] {
+  #follow(next: () => readonly Draft[] | undefined, env: RuleEnv, by?: string): Event[] {
     const events: Event[] = [];
     for (let drafts = next(); drafts; drafts = next()) {
-      events.push(...this.#apply(drafts, env));
+      events.push(...this.#apply(drafts, env, by));
       if (events.length > MAX_EVENTS_PER_SETTLING) throw new Error(`The rules do not settle on run ${this.state.id}.`);
     }
     return events;

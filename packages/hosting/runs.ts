@@ -8,7 +8,7 @@ import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
 import { readLog } from "./read-log.ts";
 import { assertForkId, assertValid, idTaken, notEnded, wouldChange } from "./refusals.ts";
-import type { ListOptions, ReadOptions, RunService } from "./run-service.ts";
+import type { ListOptions, ReadOptions, RunService, ScopedFilter } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";
 import type { Store } from "./store.ts";
 
@@ -41,12 +41,22 @@ export class Runs implements RunService {
       throw new ArtelError("conflict", `Run ${run} changed before the command reached it.`, "Send it again.");
   }
 
-  async list({ limit, cursor, ...filter }: ListOptions): Promise<RunPage> {
+  async list({ limit, cursor, ...filter }: ListOptions & ScopedFilter): Promise<RunPage> {
     await this.#store.readable?.();
     const { ids, ...more } = this.#store.list(limit, cursor, filter);
     const entries = ids.flatMap((id) => this.#views.entry(id) ?? []);
     const runs = await Promise.all(entries.map(async (entry) => ({ ...entry, live: await this.#isLive(entry) })));
     return { runs, ...more };
+  }
+
+  /** Unlike the summary, it needs no replay. */
+  entry(run: string): Promise<RunEntry> {
+    return this.#find(run, () => this.#views.entry(run));
+  }
+
+  /** Resolves once reads show all that was known of the run before this call. */
+  async catchUp(run: string): Promise<void> {
+    await this.#store.catchUp?.(run);
   }
 
   async summary(run: string): Promise<Summary> {

@@ -1,4 +1,5 @@
 import type { Event, RunEntry, RunFilter } from "../../schemas/types.ts";
+import type { RunScope, ScopedFilter } from "../hosting/run-service.ts";
 import type { Database } from "../sqlite/index.ts";
 
 // Both logs have the tables `runs`, with a `position` and an index on `status`, and `run_search`, whose rowid is that position.
@@ -9,8 +10,9 @@ const SEARCHED_CHARS = 10_000;
 /** One token, whatever the text. */
 const token = (kind: string, text: string): string => kind + Buffer.from(text).toString("hex");
 
-const labelsOf = ({ team, context = {} }: Pick<RunFilter, "team" | "context">): string[] => [
+const labelsOf = ({ team, startedBy, context = {} }: RunScope & Pick<RunFilter, "context">): string[] => [
   ...(team === undefined ? [] : [token("t", team)]),
+  ...(startedBy === undefined ? [] : [token("s", startedBy)]),
   ...Object.entries(context).map(([key, value]) => token("c", `${key}=${value}`)),
 ];
 
@@ -32,19 +34,22 @@ export function dropFromSearch(db: Database, run: string): void {
   db.run("DELETE FROM run_search WHERE rowid = (SELECT position FROM runs WHERE id = ?)", run);
 }
 
+const labelQuery = (scope: RunScope): string[] => labelsOf(scope).map((label) => `labels:${label}`);
+
 const wordsOf = ({ q }: RunFilter): string[] => q?.match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** To match a beginning, SQLite reads every run that has it, so that is done only for what is no whole word. */
-function queryOf(db: Database | undefined, filter: RunFilter): string {
+function queryOf(db: Database | undefined, filter: ScopedFilter): string {
   const terms = wordsOf(filter).map((word) => {
     const whole = `words:"${word}"`;
     return db?.all("SELECT 1 FROM run_search WHERE run_search MATCH ? LIMIT 1", whole).length ? whole : `${whole}*`;
   });
-  return [...labelsOf(filter).map((label) => `labels:${label}`), ...terms].join(" AND ");
+  const scopes = filter.within?.map((scope) => `(${labelQuery(scope).join(" AND ")})`).join(" OR ");
+  return [...labelQuery(filter), ...(scopes === undefined ? [] : [`(${scopes})`]), ...terms].join(" AND ");
 }
 
-export const isFiltered = (filter: RunFilter): boolean =>
-  filter.status !== undefined || labelsOf(filter).length + wordsOf(filter).length > 0;
+export const isFiltered = (filter: ScopedFilter): boolean =>
+  filter.within !== undefined || filter.status !== undefined || labelsOf(filter).length + wordsOf(filter).length > 0;
 
 /** A page of the runs that fit, newest first. Undefined if the cursor is none of this list's. */
 export function searchRuns(

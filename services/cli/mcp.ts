@@ -19,7 +19,7 @@ export interface McpOptions extends GlobalOptions, Terms {
   readonly workspace?: string;
 }
 
-type Source = Pick<DeskParts, "runs" | "teams" | "start">;
+type Source = Pick<DeskParts, "runs" | "teams" | "start"> & { readonly runs: { close(): Promise<void> } };
 
 const onError = (error: unknown): void => note(`error: ${messageOf(error)}`);
 

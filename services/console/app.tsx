@@ -1,6 +1,8 @@
 import { Compass, LogOut, Plus } from "lucide-react";
 import type { ReactNode } from "react";
-import { access, hasToken, signOut } from "./api/request.ts";
+import { maySomewhere, NOBODY } from "../../schemas/rights.ts";
+import { CallerContext, loadCaller, useCaller } from "./api/caller.ts";
+import { access, currentToken, signOut } from "./api/sign-in.ts";
 import { type Resource, useResource } from "./api/use-resource.ts";
 import logo from "./logo.svg";
 import { type Inbox, InboxPage, loadInbox } from "./pages/inbox.tsx";
@@ -15,6 +17,7 @@ import { Boundary, Empty } from "./ui/states.tsx";
 import { ThemeSwitch } from "./ui/theme-switch.tsx";
 
 const INBOX_REFRESH_MS = 4000;
+const CALLER_REFRESH_MS = 15_000;
 const SECTIONS = { runs: "Runs", inbox: "Inbox", playbooks: "Playbooks" } as const;
 
 function pageFor({ path: [section = "runs", id], query }: Route, inbox: Resource<Inbox>): ReactNode {
@@ -31,6 +34,8 @@ function pageFor({ path: [section = "runs", id], query }: Route, inbox: Resource
 
 function Console(): ReactNode {
   const route = useRoute();
+  const caller = useCaller();
+  const sections = Object.entries(SECTIONS).filter(([section]) => section === "runs" || maySomewhere(caller, "read"));
   const inbox = useResource(loadInbox, INBOX_REFRESH_MS);
   const openQuestions = inbox.value?.runs.reduce((sum, run) => sum + run.openQuestions, 0) ?? 0;
   return (
@@ -41,7 +46,7 @@ function Console(): ReactNode {
           <span>Artel</span>
         </a>
         <nav aria-label="Sections">
-          {Object.entries(SECTIONS).map(([section, name]) => (
+          {sections.map(([section, name]) => (
             <a key={section} href={href([section])} aria-current={(route.path[0] ?? "runs") === section && "page"}>
               {name}
               {section === "inbox" && openQuestions > 0 && <span className="count">{openQuestions}</span>}
@@ -49,7 +54,8 @@ function Console(): ReactNode {
           ))}
         </nav>
         <ThemeSwitch />
-        {hasToken() && (
+        {caller.sub && <span className="muted small clipped wide-only">{caller.name ?? caller.sub}</span>}
+        {currentToken() !== null && (
           <button
             type="button"
             className="button icon"
@@ -60,9 +66,11 @@ function Console(): ReactNode {
             <LogOut />
           </button>
         )}
-        <a className="button primary" href={href(["new"])} aria-label="New run">
-          <Plus /> <span className="wide-only">New run</span>
-        </a>
+        {maySomewhere(caller, "start") && (
+          <a className="button primary" href={href(["new"])} aria-label="New run">
+            <Plus /> <span className="wide-only">New run</span>
+          </a>
+        )}
       </header>
       <main>
         <Boundary key={route.path.join("/")}>{pageFor(route, inbox)}</Boundary>
@@ -71,7 +79,17 @@ function Console(): ReactNode {
   );
 }
 
+function SignedIn(): ReactNode {
+  const { value, error } = useResource(loadCaller, CALLER_REFRESH_MS);
+  if (!value && !error) return null;
+  return (
+    <CallerContext value={value ?? NOBODY}>
+      <Console />
+    </CallerContext>
+  );
+}
+
 export function App(): ReactNode {
   const state = useStore(access);
-  return state === "open" ? <Console /> : <SignIn wasRefused={state === "refused"} />;
+  return state === "open" ? <SignedIn /> : <SignIn wasRefused={state === "refused"} />;
 }

@@ -2,31 +2,34 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
 import { ArtelError } from "../../schemas/errors.ts";
-import { requireLocalCaller, requireToken } from "./access.ts";
+import { guard } from "./access/guard.ts";
+import { type Entrances, identifier, wantsToken } from "./access/identify.ts";
+import { requireLocalCaller } from "./access/local.ts";
+import { allowOrigins } from "./access/origins.ts";
 import { admit, type Capacity } from "./admission.ts";
 import type { Api } from "./api.ts";
 import type { Backend } from "./backend.ts";
 import { answerFailure, invalidInput } from "./failures.ts";
 import { addChangeRoutes } from "./routes/changes.ts";
 import { addCommandRoutes } from "./routes/commands.ts";
-import { addConsoleRoutes } from "./routes/console.ts";
+import { addConsoleRoutes, consoleFiles } from "./routes/console.ts";
 import { addEventRoutes } from "./routes/events.ts";
 import { addFileRoutes } from "./routes/files.ts";
 import { addOperationRoutes } from "./routes/operations.ts";
+import { addPeopleRoutes } from "./routes/people.ts";
 import { addPlaybookRoutes } from "./routes/playbooks.ts";
 import { addProtocolRoutes } from "./routes/protocols.ts";
 import { addRunRoutes } from "./routes/runs.ts";
 import { addTeamRoutes } from "./routes/teams.ts";
 
-export interface AppSettings {
-  readonly token: string | undefined;
+export interface AppSettings extends Entrances {
   readonly capacity: Capacity;
   /** The folder of the console's built files. */
   readonly console: string;
 }
 
 /** Everything that reaches teams or runs. */
-const GUARDED = ["/v1/*", "/mcp", "/a2a/*"];
+const ADMITTED = ["/v1/*", "/mcp", "/a2a/*"];
 
 const SAFE_DEFAULTS = {
   "Cache-Control": "no-store",
@@ -50,13 +53,21 @@ function observe({ logger, metrics }: Backend): MiddlewareHandler {
     const route = matchedRoutes(c).findLast((route) => route.method !== "ALL")?.path ?? "unknown";
     metrics.requests.inc({ method, route, status });
     metrics.latency.observe({ method, route }, elapsedMs / 1000);
-    const line = { method, path, status, durationMs: Math.round(elapsedMs) };
+    const line = {
+      method,
+      path,
+      status,
+      by: c.get("permit")?.caller.sub || undefined,
+      durationMs: Math.round(elapsedMs),
+    };
     if (status >= 500) logger.error({ ...line, err: c.error }, "request failed");
     else logger[method === "GET" && status < 400 ? "debug" : "info"](line, "request");
   };
 }
 
-export function createApp(backend: Backend, { token, capacity, console }: AppSettings): Api {
+export function createApp(backend: Backend, settings: AppSettings): Api {
+  const { capacity, people } = settings;
+  const pages = consoleFiles(settings.console);
   const api: Api = new OpenAPIHono({
     defaultHook: (result) => {
       if (!result.success) throw invalidInput(result.error);
@@ -68,10 +79,11 @@ export function createApp(backend: Backend, { token, capacity, console }: AppSet
   );
 
   api.use(observe(backend), safeHeaders);
-  if (token === undefined) api.use(requireLocalCaller);
-  else for (const path of GUARDED) api.use(path, requireToken(token));
+  if (!wantsToken(settings)) api.use(requireLocalCaller);
+  if (people?.file.origins.length) api.use(allowOrigins(people.file.origins));
+  api.use(guard(backend.runs, identifier(settings), new Set(pages.keys())));
   const admission = admit(capacity);
-  for (const path of GUARDED) api.use(path, admission);
+  for (const path of ADMITTED) api.use(path, admission);
 
   addRunRoutes(api, backend);
   addCommandRoutes(api, backend);
@@ -80,8 +92,9 @@ export function createApp(backend: Backend, { token, capacity, console }: AppSet
   addChangeRoutes(api, backend);
   addTeamRoutes(api, backend);
   addPlaybookRoutes(api, backend);
-  addProtocolRoutes(api, backend, token !== undefined);
+  addProtocolRoutes(api, backend, wantsToken(settings));
+  addPeopleRoutes(api, people);
   addOperationRoutes(api, backend);
-  addConsoleRoutes(api, console);
+  addConsoleRoutes(api, pages, people);
   return api;
 }

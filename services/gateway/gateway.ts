@@ -8,7 +8,8 @@ import { RunChanges } from "../../packages/changes/run-changes.ts";
 import type { Telemetry } from "../../packages/telemetry/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { DEFAULT_TERMS, type Terms } from "../protocols/terms.ts";
-import { isLoopback } from "./access.ts";
+import { type Entrances, wantsToken } from "./access/identify.ts";
+import { isLoopback } from "./access/local.ts";
 import { CAPACITY, type Capacity } from "./admission.ts";
 import { createApp } from "./app.ts";
 import type { Backend } from "./backend.ts";
@@ -27,11 +28,10 @@ const IDLE_SWEEP_MS = 50;
 const SWEEP_MS = 60_000;
 const CONSOLE = fileURLToPath(new URL("../../console", import.meta.url));
 
-export interface Address {
+export interface Address extends Entrances {
   readonly host: string;
   /** 0 picks a free one. */
   readonly port: number;
-  readonly token: string | undefined;
 }
 
 export interface Services extends Pick<Backend, "runs" | "knowledge" | "teams" | "logger"> {
@@ -76,9 +76,13 @@ export class Gateway {
 
   static async listen(address: Address): Promise<Gateway> {
     const { host, port, token } = address;
-    if (token === undefined && !isLoopback(host)) {
+    if (!wantsToken(address) && !isLoopback(host)) {
       const problem = `Without a token the gateway listens only on loopback, not on ${host}.`;
-      throw new ArtelError("invalid_request", problem, "Set ARTEL_TOKEN to a long random secret, or leave out --host.");
+      throw new ArtelError(
+        "invalid_request",
+        problem,
+        "Set ARTEL_TOKEN to a long random secret, give --access, or leave out --host.",
+      );
     }
     if (token !== undefined && /[^ -~]/.test(token))
       throw new ArtelError("invalid_request", "ARTEL_TOKEN cannot be sent in a header.", "Use printable ASCII.");
@@ -120,11 +124,12 @@ export class Gateway {
       await Promise.all([first, chores]);
       workspaces.close();
     };
-    this.#handle = createApp(backend, { token: this.#address.token, capacity, console: CONSOLE }).fetch;
+    this.#handle = createApp(backend, { ...this.#address, capacity, console: CONSOLE }).fetch;
   }
 
   /** Takes no new request, ends the streams, whose readers reconnect, and lets the other requests finish. */
   async close(): Promise<void> {
+    this.#address.people?.issuer.close();
     const closed = new Promise((done) => this.#server.close(done));
     const sweep = (): void => {
       this.#streams?.abortAll();

@@ -1,8 +1,12 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 
+const RUNS_STARTED = { name: "artel_runs_started_total", help: "New runs that this gateway accepted." };
+
 /** What `/metrics` serves. Labels hold route patterns and never ids, so the number of series is fixed. */
 export class Metrics {
   readonly registry: Registry = new Registry();
+  readonly #byTeam: Registry = new Registry();
+  readonly #inAll: Registry = new Registry();
 
   readonly requests: Counter<"method" | "route" | "status"> = new Counter({
     name: "artel_http_requests_total",
@@ -19,10 +23,9 @@ export class Metrics {
   });
 
   readonly runsStarted: Counter<"team"> = new Counter({
-    name: "artel_runs_started_total",
-    help: "New runs that this gateway accepted.",
+    ...RUNS_STARTED,
     labelNames: ["team"],
-    registers: [this.registry],
+    registers: [this.#byTeam],
   });
 
   readonly openStreams: Gauge = new Gauge({
@@ -39,5 +42,20 @@ export class Metrics {
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    const { runsStarted } = this;
+    new Counter({
+      ...RUNS_STARTED,
+      registers: [this.#inAll],
+      async collect() {
+        const { values } = await runsStarted.get();
+        this.reset();
+        this.inc(values.reduce((sum, { value }) => sum + value, 0));
+      },
+    });
+  }
+
+  async text({ namesTeams }: { readonly namesTeams: boolean }): Promise<string> {
+    const parts = [this.registry, namesTeams ? this.#byTeam : this.#inAll];
+    return (await Promise.all(parts.map((part) => part.metrics()))).join("\n");
   }
 }

@@ -11,6 +11,8 @@ export interface ServeOptions {
   readonly service: string;
   readonly data: string;
   readonly teams?: string | undefined;
+  /** The path of the access file. */
+  readonly access?: string | undefined;
   readonly workspaces: string;
   readonly host: string;
   readonly port: number;
@@ -35,8 +37,11 @@ export async function serve(options: ServeOptions, openLog: OpenLog): Promise<vo
   await teams.check();
   for (const { secretEnv } of (await teams.all()).flatMap(({ notify = [] }) => notify))
     if (secretEnv) await signerOf(secretEnv, env);
+  const people = options.access
+    ? await (await import("./access/people.ts")).People.open(options.access, logger)
+    : undefined;
   // A secret that was read from a file often ends in a newline.
-  const gateway = await Gateway.listen({ host, port, token: env.ARTEL_TOKEN?.trim() || undefined });
+  const gateway = await Gateway.listen({ host, port, people, token: env.ARTEL_TOKEN?.trim() || undefined });
   let log: Log | undefined;
   try {
     log = await openLog(options, logger, teams);

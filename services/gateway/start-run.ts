@@ -11,6 +11,7 @@ import type { StartRequest } from "../../schemas/api.ts";
 import { Traceparent } from "../../schemas/context.ts";
 import { hasCode } from "../../schemas/errors.ts";
 import type { Summary } from "../../schemas/types.ts";
+import type { Permit } from "./access/permit.ts";
 import type { Backend } from "./backend.ts";
 
 /** The HTTP request that asks for a run. */
@@ -20,6 +21,8 @@ export interface Origin {
   readonly headers: Record<string, string>;
   /** Its idempotency key. */
   readonly key?: string | undefined;
+  /** Its caller's. A run that the gateway starts by itself has none. */
+  readonly permit?: Permit;
 }
 
 const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
@@ -32,13 +35,20 @@ const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
 export async function startRun(
   { runs, teams, workspaces, metrics, trace, ready }: Backend,
   request: z.output<typeof StartRequest>,
-  { route, headers, key }: Origin,
+  { route, headers, key, permit }: Origin,
 ): Promise<string> {
   const startMs = Date.now();
-  const { id = key ? runIdFor(key) : newRunId(), team: name, files = {}, attachments: given, ...words } = request;
+  const {
+    id = key ? runIdFor(permit?.ownKey(key) ?? key) : newRunId(),
+    team: name,
+    files = {},
+    attachments: given,
+    ...words
+  } = request;
+  permit?.demandStart(name);
   const brief = { ...words, attachments: given && (await readAttachments(given)) };
   const traceparent = Traceparent.safeParse(headers.traceparent).data;
-  const known = await find(runs, id);
+  const known = await find(runs, id).finally(() => permit?.demandId(id));
   if (known) {
     // Only the log has what the attachments hold.
     const recorded = known.attachments
@@ -51,9 +61,19 @@ export async function startRun(
   const team = await teams.named(name);
   // While the log is away, each retry would leave a folder behind.
   await ready();
-  const isNew = await workspaces.start(id, team, files, (workspace) =>
-    runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, traceparent, team, workspace, fresh: true }),
-  );
+  const record = (workspace: string): Promise<void> =>
+    (permit ?? runs).submit({
+      type: "start",
+      id: randomUUID(),
+      run: id,
+      ...brief,
+      traceparent,
+      team,
+      workspace,
+      fresh: true,
+    });
+  // Someone else may have taken the id meanwhile.
+  const isNew = await workspaces.start(id, team, files, record).finally(() => permit?.demandId(id));
   if (isNew) {
     metrics.runsStarted.inc({ team: name });
     void trace(id, { route, startMs, endMs: Date.now(), headers });

@@ -1,4 +1,5 @@
 import type { ServerResponse } from "node:http";
+import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import { overloaded } from "./admission.ts";
 import type { Metrics } from "./metrics.ts";
@@ -6,8 +7,26 @@ import type { Metrics } from "./metrics.ts";
 /** How far the gateway reads ahead of one reader. It can be passed by a single chunk. */
 const READ_AHEAD_BYTES = 64 * 1024;
 
+/** What an answer has to end in good order, once its token has expired. */
+const LAST_WORDS_MS = 1000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+const responseOf = (c: Context): ServerResponse => (c.env as HttpBindings).outgoing;
+
+/** Tells an answer to end when its token does, and cuts off one that goes on, such as a slow download. */
+function endWithToken(c: Context, life: AbortController): void {
+  const [response, leftMs] = [responseOf(c), c.get("permit").untilMs - Date.now()];
+  if (!Number.isFinite(leftMs) || response.closed) return;
+  const expire = (): void => {
+    life.abort();
+    timer = setTimeout(() => response.destroy(), LAST_WORDS_MS);
+  };
+  let timer = setTimeout(expire, Math.max(0, Math.min(leftMs, LONGEST_TIMER_MS)));
+  response.once("close", () => clearTimeout(timer));
+}
+
 export interface Outlet {
-  /** Aborts when the reader has gone, or the gateway stops. */
+  /** Aborts when the reader has gone, its token expires, or the gateway stops. */
   readonly signal: AbortSignal;
   /** Sends text between two chunks, unless the reader has fallen behind. Returns whether it did. */
   offer(text: string): boolean;
@@ -30,13 +49,17 @@ export class Streams {
     // Hono drops the body of an answer to HEAD without cancelling it.
     if (c.req.method === "HEAD") return c.body(null, 200, headers);
     if (this.#open.size >= this.#limit) throw overloaded("open streams");
-    return c.body(this.#pulled(source, c.req.raw.signal), 200, headers);
+    const life = new AbortController();
+    endWithToken(c, life);
+    return c.body(this.#pulled(source, life, c.req.raw.signal), 200, headers);
   }
 
   /** Keeps a place for an answer that is written elsewhere, until it has been sent or its reader has gone. */
-  hold(response: ServerResponse): { left: AbortSignal; stopping: AbortSignal } {
+  hold(c: Context): { left: AbortSignal; stopping: AbortSignal } {
     if (this.#open.size >= this.#limit) throw overloaded("open streams");
     const [left, stopping] = [new AbortController(), new AbortController()];
+    const response = responseOf(c);
+    endWithToken(c, stopping);
     const release = (): void => {
       this.#open.delete(stopping);
       this.#metrics.openStreams.dec();
@@ -53,8 +76,7 @@ export class Streams {
     for (const stream of this.#open) stream.abort();
   }
 
-  #pulled(source: Source, disconnected: AbortSignal): ReadableStream<Uint8Array> {
-    const life = new AbortController();
+  #pulled(source: Source, life: AbortController, disconnected: AbortSignal): ReadableStream<Uint8Array> {
     let chunks: ReturnType<Source>;
     let isOver = false;
     const end = (): void => {

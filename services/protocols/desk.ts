@@ -22,7 +22,7 @@ export interface Desk extends Pick<RunService, "summary" | "list" | "events"> {
 }
 
 export interface DeskParts {
-  readonly runs: RunService;
+  readonly runs: Pick<RunService, "summary" | "list" | "events" | "submit">;
   readonly mayReply: boolean;
   teams(): Promise<TeamOutline[]>;
   start(request: z.output<typeof StartRequest>): Promise<string>;

@@ -46,12 +46,20 @@ export function pen() {
  * `artel serve` on a scripted team, and a browser tab. The test fails if the page throws, logs an error or a warning,
  * breaks its content security policy, opens an alert, or asks any other server for anything.
  */
-export async function consoleScene(team: Parameters<typeof scene>[0], scripts: Record<string, Script>, env = {}) {
+export async function consoleScene(
+  team: Parameters<typeof scene>[0],
+  scripts: Record<string, Script>,
+  env = {},
+  access?: { file: string; issuer: string },
+) {
   const world = await scene(team, scripts);
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const serve = async () => {
-    const started = world.start(["serve", "--teams", world.teams, "--port", String(port)], env);
+    const started = world.start(
+      ["serve", "--teams", world.teams, "--port", String(port), ...(access ? ["--access", access.file] : [])],
+      env,
+    );
     await until(() => started.output.stdout.includes(url) || started.child.exitCode !== null);
     expect(started.child.exitCode, started.output.stderr).toBeNull();
     return started;
@@ -68,6 +76,7 @@ export async function consoleScene(team: Parameters<typeof scene>[0], scripts: R
   page.on("dialog", (dialog) => faults.push(`An alert opened: ${dialog.message()}`));
   page.on("console", (message) => ["error", "warning"].includes(message.type()) && faults.push(message.text()));
   page.on("request", (request) => {
+    if (new URL(request.url()).origin === access?.issuer) return;
     if (new URL(request.url()).origin !== new URL(page.url()).origin && !request.isNavigationRequest())
       faults.push(`The page asked for ${request.url()}`);
   });

@@ -9,6 +9,9 @@ import { parseArguments } from "../toolset/arguments.ts";
 
 const TITLE_CHARS = 100;
 
+const starterOf = ({ context: { startedBy } }: RunState): Pick<RunEntry, "startedBy"> =>
+  startedBy === undefined ? {} : { startedBy };
+
 export function statusOf({ phase, questions, busy }: RunState): RunStatus {
   if (phase === "cancelling") return "running";
   return phase === "running" && questions.size > 0 && busy.size === 0 ? "waiting" : phase;
@@ -70,6 +73,7 @@ export function summarize(state: RunState): Summary {
   return {
     id: state.id,
     team: team.name,
+    ...starterOf(state),
     status: statusOf(state),
     live: false,
     request,
@@ -110,6 +114,7 @@ export const entryOf = (state: RunState): RunEntry => ({
   title: titleOf(state.context.request),
   ...(Object.keys(state.context.labels).length > 0 && { context: state.context.labels }),
   startedAt: state.context.startedAt,
+  ...starterOf(state),
   updatedAt: state.updatedAt,
   seq: state.seq,
   openQuestions: state.phase === "running" ? state.questions.size : 0,

@@ -15,6 +15,8 @@ export interface RunContext {
   readonly isFresh: boolean;
   readonly nonce: string;
   readonly startedAt: string;
+  /** A fork belongs to whoever made it. */
+  readonly startedBy: string | undefined;
   /** Tasks that failed before this seq get another go. */
   readonly resumedSeq: number;
   /** What was looked up for the team before this seq may be out of date. */
@@ -33,7 +35,7 @@ export const runMachine = setup({
   actions: { resume: assign(({ event }) => ({ resumedSeq: event.seq, output: undefined, error: undefined })) },
 }).createMachine({
   id: "run",
-  context: ({ input: { at, data } }) => ({
+  context: ({ input: { at, by, data } }) => ({
     request: data.request,
     constraints: data.constraints,
     attachments: data.attachments ?? [],
@@ -44,6 +46,7 @@ export const runMachine = setup({
     isFresh: data.fresh === true,
     nonce: data.nonce,
     startedAt: at,
+    startedBy: by,
     resumedSeq: 0,
     teamChangedSeq: 0,
     pastEffects: [],
@@ -55,12 +58,13 @@ export const runMachine = setup({
   on: {
     "run.team_changed": { actions: assign(({ event }) => ({ team: event.data.team, teamChangedSeq: event.seq })) },
     "run.forked": {
-      actions: assign(({ context, event: { at, data } }) => ({
+      actions: assign(({ context, event: { at, by, data } }) => ({
         nonce: data.nonce,
         traceparent: undefined,
         workspace: data.workspace,
         isFresh: data.fresh === true,
         startedAt: at,
+        startedBy: by,
         pastEffects: [...context.pastEffects, ...data.pastEffects],
       })),
     },

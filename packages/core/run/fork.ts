@@ -13,6 +13,8 @@ export interface ForkRequest {
   readonly team?: Team | undefined;
   /** The id of the command that asks for it. */
   readonly command?: string | undefined;
+  /** Who asks for it. */
+  readonly by?: string | undefined;
   /** Where the fork works. By default, where its parent does. */
   readonly workspace?: string | undefined;
   /** `workspace` was made for the fork, with the files as they were at `at`. */
@@ -52,7 +54,7 @@ export function forkRun(
   request: ForkRequest,
   env: RuleEnv,
 ): { events: Event[]; entry: RunEntry } {
-  const { from, at, id, team, isRestored = false, command = `fork ${id} ${at}` } = request;
+  const { from, at, id, by, team, isRestored = false, command = `fork ${id} ${at}` } = request;
   if (!Number.isInteger(at) || at < 1 || at > parent.length) {
     throw new ArtelError(
       "invalid_request",
@@ -69,6 +71,6 @@ export function forkRun(
   // A folder that was made for the parent may still lack its `setup`.
   const { context } = decider.state;
   const fresh = isRestored || (context.isFresh && workspace === context.workspace);
-  const own = decider.accept({ type: "fork", id: command, from, workspace, fresh, pastEffects, team }, env);
+  const own = decider.accept({ type: "fork", id: command, by, from, workspace, fresh, pastEffects, team }, env);
   return { events: [...shared, ...own], entry: entryOf(decider.state) };
 }

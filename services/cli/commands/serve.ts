@@ -9,6 +9,7 @@ import { withTerms } from "../terms-options.ts";
 
 interface Options extends GlobalOptions, Terms {
   readonly teams?: string;
+  readonly access?: string;
   readonly port: number;
   readonly host: string;
   readonly workspaces: string;
@@ -19,10 +20,18 @@ const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win3
 
 const teamsOption = (): Option => new Option("--teams <dir>", "the folder of team files").argParser(notBlank);
 
+const accessOption = (): Option =>
+  new Option("--access <file>", "who may do what, by your OpenID provider's groups").argParser(notBlank);
+
 const listening = (command: Command, port: number): Command =>
   withTerms(withoutServer(command))
     .option("--port <n>", "the port to listen on; 0 picks a free one", wholeNumber(0, 65_535), port)
-    .option("--host <host>", "the address to listen on; any but loopback wants ARTEL_TOKEN", notBlank, "127.0.0.1")
+    .option(
+      "--host <host>",
+      "the address to listen on; any but loopback wants ARTEL_TOKEN or --access",
+      notBlank,
+      "127.0.0.1",
+    )
     .option("--workspaces <dir>", "where each run gets a folder of its own", notBlank, "workspaces");
 
 const settings = (service: string, options: Options): ServeOptions => ({
@@ -44,6 +53,7 @@ async function openBrowser(url: string): Promise<void> {
 
 export function registerServe(program: Command): void {
   listening(program.command("serve").addOption(teamsOption().makeOptionMandatory()), DEFAULT_PORT)
+    .addOption(accessOption())
     .description("serve the HTTP API and the console, and do the runs' work, in one process")
     .does(async (options: Options) => {
       const { serve } = await import("../../gateway/serve.ts");
@@ -51,6 +61,7 @@ export function registerServe(program: Command): void {
     });
 
   listening(onKafka(program.command("gateway").addOption(teamsOption().makeOptionMandatory())), DEFAULT_PORT)
+    .addOption(accessOption())
     .description("serve the HTTP API and the console for runs on Kafka")
     .does(async (options: Options & KafkaOptions) => {
       const { serve } = await import("../../gateway/serve.ts");

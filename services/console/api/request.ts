@@ -1,6 +1,4 @@
-import { Store } from "../store.ts";
-
-const TOKEN_KEY = "artel.token";
+import { currentToken, renewToken, signOut } from "./sign-in.ts";
 
 /** `status` is 0 when the gateway could not be reached. */
 export class RequestError extends Error {
@@ -16,22 +14,6 @@ export class RequestError extends Error {
   }
 }
 
-/** `wanted`: the gateway asks for a token. `refused`: it did not accept the one that it got. */
-export const access = new Store<"open" | "wanted" | "refused">("open");
-
-export const hasToken = (): boolean => sessionStorage.getItem(TOKEN_KEY) !== null;
-
-/** The token stays with this tab. As a cookie, the browser would send it for other sites' pages too. */
-export function signIn(token: string): void {
-  sessionStorage.setItem(TOKEN_KEY, token);
-  access.set("open");
-}
-
-export function signOut(reason: "wanted" | "refused"): void {
-  sessionStorage.removeItem(TOKEN_KEY);
-  access.set(reason);
-}
-
 async function errorOf(response: Response): Promise<RequestError> {
   const body: { error?: { message?: unknown } } | null = await response.json().catch(() => null);
   const message = body?.error?.message;
@@ -41,18 +23,22 @@ async function errorOf(response: Response): Promise<RequestError> {
   );
 }
 
-export async function request(path: string, init: RequestInit = {}): Promise<Response> {
-  const token = sessionStorage.getItem(TOKEN_KEY);
+export async function request(path: string, init: RequestInit = {}, mayRenew = true): Promise<Response> {
+  const token = currentToken();
   const headers = new Headers(init.headers);
   if (token !== null) headers.set("authorization", `Bearer ${token}`);
   const response = await fetch(`v1/${path}`, { ...init, headers, cache: "no-store" }).catch(() => {
     throw new RequestError(0, "The gateway cannot be reached. Check that it is running.");
   });
   if (response.ok) return response;
-  if (response.status === 401 && token === sessionStorage.getItem(TOKEN_KEY)) {
-    signOut(token === null ? "wanted" : "refused");
+  const error = await errorOf(response);
+  if (response.status !== 401) throw error;
+  if (token !== null && mayRenew && (await renewToken(token))) return request(path, init, false);
+  if (token === currentToken()) {
+    if (token === null) signOut("wanted");
+    else signOut("refused", error.message);
   }
-  throw await errorOf(response);
+  throw error;
 }
 
 export const getJson = async <Body>(path: string, signal: AbortSignal): Promise<Body> =>

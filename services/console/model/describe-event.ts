@@ -87,7 +87,7 @@ function gist(event: Event): string {
     case "message.undeliverable":
       return event.data.reason;
     case "person.replied":
-      return describeReply(event.data.reply);
+      return `${event.by === undefined ? "" : `${event.by}: `}${describeReply(event.data.reply)}`;
     default:
       return "";
   }

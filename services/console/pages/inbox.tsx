@@ -42,6 +42,7 @@ function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onR
             <QuestionCard
               key={question.id}
               run={run.id}
+              ownership={run}
               question={question}
               asker={<a href={href(["runs", run.id], { task: question.task })}>{question.task}</a>}
               onReply={(reply) => replyTo(run.id, question.id, reply).finally(onReplied)}

@@ -1,7 +1,9 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
 import { KNOWLEDGE_CAPS, type Memory } from "../../../schemas/knowledge.ts";
+import { mayEverywhere } from "../../../schemas/rights.ts";
 import type { Playbook } from "../../../schemas/types.ts";
+import { useCaller } from "../api/caller.ts";
 import { addMemory, loadMemories, removeMemory } from "../api/knowledge.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";
@@ -39,7 +41,13 @@ function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonl
   );
 }
 
-function MemoryItem({ memory, onRemove }: { readonly memory: Memory; readonly onRemove: () => void }): ReactNode {
+function MemoryItem({
+  memory,
+  onRemove,
+}: {
+  readonly memory: Memory;
+  readonly onRemove: (() => void) | undefined;
+}): ReactNode {
   const { playbook, step, tldr, detail, run, at } = memory;
   return (
     <li>
@@ -54,15 +62,18 @@ function MemoryItem({ memory, onRemove }: { readonly memory: Memory; readonly on
           <li>{formatAgo(at)}</li>
         </ul>
       </div>
-      <button type="button" className="button small" onClick={onRemove}>
-        Remove
-      </button>
+      {onRemove && (
+        <button type="button" className="button small" onClick={onRemove}>
+          Remove
+        </button>
+      )}
     </li>
   );
 }
 
 /** Those of one playbook, or all. */
 export function Memories({ playbook }: { readonly playbook?: Playbook }): ReactNode {
+  const mayChange = mayEverywhere(useCaller(), "admin");
   const [query, setQuery] = useState("");
   const [isAdding, setAdding] = useState(false);
   const [removing, setRemoving] = useState<Memory>();
@@ -88,7 +99,7 @@ export function Memories({ playbook }: { readonly playbook?: Playbook }): ReactN
           value={query}
           onChange={(change) => setQuery(change.target.value)}
         />
-        {playbook && (
+        {playbook && mayChange && (
           <button type="button" className="button" onClick={() => setAdding(true)}>
             <Plus /> Add memory
           </button>
@@ -98,7 +109,11 @@ export function Memories({ playbook }: { readonly playbook?: Playbook }): ReactN
         {({ memories, next }) => (
           <ul className="card flush list" aria-label="Memories">
             {memories.map((memory) => (
-              <MemoryItem key={memory.id} memory={memory} onRemove={() => setRemoving(memory)} />
+              <MemoryItem
+                key={memory.id}
+                memory={memory}
+                onRemove={mayChange ? () => setRemoving(memory) : undefined}
+              />
             ))}
             {memories.length === 0 && (
               <li className="muted">

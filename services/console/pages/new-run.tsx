@@ -1,7 +1,9 @@
 import { Play, Users } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
+import { mayStart } from "../../../schemas/rights.ts";
 import type { TeamEntry } from "../../../schemas/types.ts";
 import { attachmentsOf } from "../api/attachments.ts";
+import { useCaller } from "../api/caller.ts";
 import { randomId } from "../api/random-id.ts";
 import { loadTeams, startRun } from "../api/runs.ts";
 import { useAction } from "../api/use-action.ts";
@@ -101,20 +103,25 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
 }
 
 export function NewRunPage(): ReactNode {
+  const caller = useCaller();
   return (
     <Page title="New run" about="Give a team its brief." isNarrow>
       <Loaded resource={useResource(loadTeams)} what="the teams">
-        {({ teams }) =>
-          teams.length > 0 ? (
-            <StartForm teams={teams} />
+        {({ teams }) => {
+          const offered = teams.filter(({ name }) => mayStart(caller, name));
+          if (offered.length > 0) return <StartForm teams={offered} />;
+          return caller.sub !== undefined ? (
+            <Empty icon={Users} title="There is no team that you may start">
+              <p>Ask whoever keeps this gateway's access file.</p>
+            </Empty>
           ) : (
             <Empty icon={Users} title="This server has no teams">
               <p>
                 Start it with <code>artel serve --teams DIR</code>, where the folder holds team files.
               </p>
             </Empty>
-          )
-        }
+          );
+        }}
       </Loaded>
     </Page>
   );

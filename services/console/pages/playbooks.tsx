@@ -1,6 +1,8 @@
 import { BookOpen, ScrollText } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
+import { mayEverywhere } from "../../../schemas/rights.ts";
 import type { PlaybookStep } from "../../../schemas/types.ts";
+import { useCaller } from "../api/caller.ts";
 import { loadPlaybook, loadPlaybooks, loadScripts } from "../api/knowledge.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo } from "../format.ts";
@@ -43,6 +45,7 @@ function Step({ step, number }: { readonly step: PlaybookStep; readonly number: 
 }
 
 function PlaybookView({ name }: { readonly name: string }): ReactNode {
+  const readsAll = mayEverywhere(useCaller(), "read");
   const load = useCallback((signal: AbortSignal) => loadPlaybook(name, signal), [name]);
   return (
     <Loaded resource={useResource(load)} what="the playbook">
@@ -56,7 +59,7 @@ function PlaybookView({ name }: { readonly name: string }): ReactNode {
               ))}
             </ol>
           </section>
-          <Memories playbook={playbook} />
+          {readsAll && <Memories playbook={playbook} />}
         </>
       )}
     </Loaded>
@@ -114,6 +117,7 @@ export function PlaybooksPage({
   name: string | undefined;
   query: Route["query"];
 }): ReactNode {
+  const readsAll = mayEverywhere(useCaller(), "read");
   return (
     <Page title="Playbooks" about="The steps that agents follow, and what earlier runs have learnt about them.">
       <Loaded resource={useResource(loadPlaybooks)} what="the playbooks">
@@ -132,13 +136,17 @@ export function PlaybooksPage({
                     {each.name}
                   </a>
                 ))}
-                {playbooks.length > 0 && <hr />}
-                <a href={href(["playbooks"], { show: "memories" })} aria-current={show === "memories" && "page"}>
-                  All memories
-                </a>
-                <a href={href(["playbooks"], { show: "scripts" })} aria-current={show === "scripts" && "page"}>
-                  Saved scripts
-                </a>
+                {readsAll && (
+                  <>
+                    {playbooks.length > 0 && <hr />}
+                    <a href={href(["playbooks"], { show: "memories" })} aria-current={show === "memories" && "page"}>
+                      All memories
+                    </a>
+                    <a href={href(["playbooks"], { show: "scripts" })} aria-current={show === "scripts" && "page"}>
+                      Saved scripts
+                    </a>
+                  </>
+                )}
               </nav>
               <div className="stack">{contentOf(chosen, show)}</div>
             </div>

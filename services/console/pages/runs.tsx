@@ -1,6 +1,8 @@
 import { Search, Workflow } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
+import { maySomewhere } from "../../../schemas/rights.ts";
 import { hasEnded, type RunEntry, type RunPage, RunStatus } from "../../../schemas/summary.ts";
+import { useCaller } from "../api/caller.ts";
 import { loadRuns } from "../api/runs.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount, formatDate, formatDuration, plural } from "../format.ts";
@@ -97,6 +99,7 @@ function RunTable({ page, onMore }: { readonly page: RunPage; readonly onMore: (
 }
 
 export function RunsPage(): ReactNode {
+  const mayStart = maySomewhere(useCaller(), "start");
   const [count, setCount] = useState(RUNS_PER_PAGE);
   const load = useCallback((signal: AbortSignal) => loadRuns(count, signal), [count]);
   return (
@@ -107,12 +110,18 @@ export function RunsPage(): ReactNode {
             <RunTable page={page} onMore={() => setCount(count + RUNS_PER_PAGE)} />
           ) : (
             <Empty icon={Workflow} title="No runs yet">
-              <p>
-                Start one here, or with <code>artel run</code> in a terminal.
-              </p>
-              <a className="button primary" href={href(["new"])}>
-                Start a run
-              </a>
+              {mayStart ? (
+                <>
+                  <p>
+                    Start one here, or with <code>artel run</code> in a terminal.
+                  </p>
+                  <a className="button primary" href={href(["new"])}>
+                    Start a run
+                  </a>
+                </>
+              ) : (
+                <p>Those that you may read will appear here.</p>
+              )}
             </Empty>
           )
         }

@@ -2,6 +2,7 @@ import { FileDiff, Redo2, Undo2 } from "lucide-react";
 import { type ReactNode, useCallback, useMemo, useState } from "react";
 import { sliceWhole } from "../../../packages/core/text.ts";
 import type { Changes as RunChanges } from "../../../schemas/api.ts";
+import { useMay } from "../api/caller.ts";
 import { loadChanges, undoRun } from "../api/runs.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatCount, plural } from "../format.ts";
@@ -74,6 +75,7 @@ function UndoButtons({ run }: { readonly run: string }): ReactNode {
 /** What the run, or the selected task, has changed by now. It does not follow the slider. */
 export function Changes({ view: { history }, selected }: ViewProps): ReactNode {
   const { id, hasEnded, tasks } = history.state;
+  const maySteer = useMay("steer", history.state);
   const step = selected !== undefined && tasks.has(selected) ? selected : undefined;
   const version = hasEnded
     ? history.events.length
@@ -99,7 +101,7 @@ export function Changes({ view: { history }, selected }: ViewProps): ReactNode {
         <>
           <div className="row wrap">
             <h2>{`${who} changed ${plural(files.length, "file")}`}</h2>
-            {hasEnded && step === undefined && <UndoButtons run={id} />}
+            {maySteer && hasEnded && step === undefined && <UndoButtons run={id} />}
           </div>
           <Patch patch={patch} />
         </>

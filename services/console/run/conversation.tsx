@@ -88,7 +88,7 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
       ))}
       {task.is("thinking") && !isReplay && <Draft feed={feed} request={task.context.enteredSeq} />}
       {questions.map((question) => (
-        <RunQuestion key={question.id} feed={feed} run={state.id} question={question} />
+        <RunQuestion key={question.id} feed={feed} state={state} question={question} />
       ))}
       {!task.hasEnded && questions.length === 0 && (
         <p className="activity-line" data-doing={activity.doing}>

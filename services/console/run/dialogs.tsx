@@ -1,4 +1,6 @@
 import { type ReactNode, useState } from "react";
+import { mayStart } from "../../../schemas/rights.ts";
+import { useCaller } from "../api/caller.ts";
 import { cancelRun, deleteRun, forkRun, loadTeams, resumeRun, reworkRun } from "../api/runs.ts";
 import { useResource } from "../api/use-resource.ts";
 import type { RunFeed, RunView } from "../model/run-feed.ts";
@@ -12,8 +14,9 @@ interface DialogProps {
   readonly onClose: () => void;
 }
 
-function TeamField(): ReactNode {
-  const teams = useResource(loadTeams).value?.teams ?? [];
+function TeamField({ view }: Pick<DialogProps, "view">): ReactNode {
+  const [caller, known] = [useCaller(), useResource(loadTeams).value?.teams ?? []];
+  const teams = known.filter(({ name }) => name === view.history.state.team.name || mayStart(caller, name));
   return (
     <Field label="Team" hint="Pick a team file to take up a change, such as a raised budget or new instructions.">
       {(control) => (
@@ -57,7 +60,7 @@ export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
         It goes on from its log. All that succeeded is kept, and tasks that failed get another go. A run that is at work
         is not disturbed.
       </p>
-      <TeamField />
+      <TeamField view={view} />
     </FormDialog>
   );
 }
@@ -77,7 +80,7 @@ export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
       <Field label="New run id" hint="Optional.">
         {(control) => <input {...control} name="id" className="mono" autoComplete="off" />}
       </Field>
-      <TeamField />
+      <TeamField view={view} />
     </FormDialog>
   );
 }

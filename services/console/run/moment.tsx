@@ -190,7 +190,7 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
       if (scene.answerable.includes(event.data.id)) return null;
       return note(UserRound, "ask", "Asked a person", <QuestionText text={event.data.text} />);
     case "person.replied":
-      return note(UserRound, "ask", "The person replied", plain(describeReply(event.data.reply)));
+      return note(UserRound, "ask", `${event.by ?? "The person"} replied`, plain(describeReply(event.data.reply)));
     case "task.completed":
       return result(event, scene);
     case "task.sent_back":

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
 import type { OpenQuestion } from "../../../packages/core/run/run-state.ts";
+import { ownershipOf } from "../api/caller.ts";
 import { replyTo } from "../api/runs.ts";
 import type { RunFeed } from "../model/run-feed.ts";
 import { QuestionCard } from "../ui/question-card.tsx";
@@ -11,14 +12,16 @@ export const openQuestionsOf = (state: RunState): OpenQuestion[] =>
 
 interface QuestionProps {
   readonly feed: RunFeed;
-  readonly run: string;
+  readonly state: RunState;
   readonly question: OpenQuestion;
 }
 
-export function RunQuestion({ feed, run, question }: QuestionProps): ReactNode {
+export function RunQuestion({ feed, state, question }: QuestionProps): ReactNode {
+  const run = state.id;
   return (
     <QuestionCard
       run={run}
+      ownership={ownershipOf(state)}
       question={question}
       asker={<TaskLink task={question.task.id} />}
       onReply={(reply) => replyTo(run, question.id, reply).then(() => feed.catchUp())}

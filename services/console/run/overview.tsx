@@ -31,7 +31,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
     <div className="side-body stack">
       {!isReplay &&
         openQuestionsOf(state).map((question) => (
-          <RunQuestion key={question.id} feed={feed} run={state.id} question={question} />
+          <RunQuestion key={question.id} feed={feed} state={state} question={question} />
         ))}
       {!isReplay && history.isUnresumedFork && !state.hasEnded && (
         <p className="card tinted" data-tone="busy">

@@ -2,6 +2,7 @@ import { GitFork, Play, Square, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { entryOf } from "../../../packages/core/index.ts";
 import { usageTotal } from "../../../packages/core/run/spending.ts";
+import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, formatDate, formatDuration } from "../format.ts";
 import { href } from "../route.ts";
 import { StatusBadge } from "../ui/status.tsx";
@@ -16,7 +17,8 @@ const DIALOGS = { cancel: CancelDialog, delete: DeleteDialog, fork: ForkDialog, 
 export function RunHeader({ feed, view }: ViewProps): ReactNode {
   const { history, state, isReplay } = view;
   const [opened, setOpened] = useState<keyof typeof DIALOGS>();
-  const { id, title, team, status, startedAt, updatedAt } = entryOf(state);
+  const { id, title, team, status, startedAt, startedBy, updatedAt } = entryOf(state);
+  const [maySteer, mayDelete] = [useMay("steer", history.state), useMay("admin", history.state)];
   const isTicking = !isReplay && !state.hasEnded;
   const nowMs = useNow(isTicking);
   const elapsedMs = Math.max(isTicking ? nowMs : 0, Date.parse(updatedAt)) - Date.parse(startedAt);
@@ -43,6 +45,7 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
         <ul className="facts">
           <li className="mono">{id}</li>
           <li>team {team}</li>
+          {startedBy !== undefined && <li>started by {startedBy}</li>}
           <li title={`Started ${formatDate(startedAt)}`}>{formatDuration(elapsedMs)}</li>
           <li>{formatCompact(inputTokens + outputTokens)} tokens</li>
           {cost !== null && <li>{formatCost(cost)}</li>}
@@ -56,10 +59,10 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
         </ul>
       </div>
       <div className="row wrap">
-        {(isStopped || isQuiet) && button("resume", <Play />, "Resume", isStopped)}
-        {button("fork", <GitFork />, isReplay ? `Fork at ${state.seq}` : "Fork")}
-        {phase === "running" && button("cancel", <Square />, "Cancel")}
-        {hasEnded && button("delete", <Trash2 />, "Delete")}
+        {maySteer && (isStopped || isQuiet) && button("resume", <Play />, "Resume", isStopped)}
+        {maySteer && button("fork", <GitFork />, isReplay ? `Fork at ${state.seq}` : "Fork")}
+        {maySteer && phase === "running" && button("cancel", <Square />, "Cancel")}
+        {mayDelete && hasEnded && button("delete", <Trash2 />, "Delete")}
       </div>
       {Dialog && <Dialog feed={feed} view={view} onClose={() => setOpened(undefined)} />}
     </header>

@@ -1,6 +1,7 @@
 import { CircleAlert, WifiOff } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
 import { canBeTold } from "../../../packages/core/run/commands/tell.ts";
+import { useMay } from "../api/caller.ts";
 import { RunFeed, type RunView } from "../model/run-feed.ts";
 import { amendQuery, href, type Route } from "../route.ts";
 import { useStore } from "../store.ts";
@@ -66,6 +67,7 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
   const name = VIEWS.has(query.view ?? "") ? query.view : "graph";
   const View = VIEWS.get(name ?? "") ?? TaskGraph;
   const task = view.state.tasks.get(query.task ?? "");
+  const maySteer = useMay("steer", view.history.state);
   const props = { feed, view, selected: query.task };
   return (
     <>
@@ -92,7 +94,7 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
         >
           <Boundary key={task?.id}>
             {task ? <TaskPanel {...props} task={task} /> : <Overview {...props} />}
-            {!view.isReplay && (!task || canBeTold(task)) && <TellBox {...props} task={task} />}
+            {maySteer && !view.isReplay && (!task || canBeTold(task)) && <TellBox {...props} task={task} />}
           </Boundary>
         </aside>
       </div>

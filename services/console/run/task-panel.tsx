@@ -3,6 +3,7 @@ import { type ReactNode, useState } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import { canGoBack } from "../../../packages/core/run/commands/rework.ts";
 import { usageTotal } from "../../../packages/core/run/spending.ts";
+import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
 import { StatusBadge } from "../ui/status.tsx";
 import { Conversation } from "./conversation.tsx";
@@ -15,6 +16,7 @@ import { Why } from "./why.tsx";
 export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task }): ReactNode {
   const { feed, view } = props;
   const { state, isReplay } = view;
+  const maySteer = useMay("steer", view.history.state);
   const [isReworking, setReworking] = useState(false);
   const { inputTokens, outputTokens, cost } = usageTotal(task.spending);
   const [isExplaining, setExplaining] = useState(false);
@@ -35,7 +37,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           >
             Why?
           </button>
-          {!isReplay && canGoBack(task) && (
+          {maySteer && !isReplay && canGoBack(task) && (
             <button type="button" className="button small" onClick={() => setReworking(true)}>
               <Undo2 /> Send back
             </button>

@@ -1,7 +1,10 @@
 import { Check, MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
+import { isAsked, mayOnRun, type Ownership } from "../../../schemas/rights.ts";
 import type { Question, Reply, Topic } from "../../../schemas/types.ts";
+import { useCaller } from "../api/caller.ts";
 import { useAction } from "../api/use-action.ts";
+import { formatDate } from "../format.ts";
 import { splitDiffs } from "../model/diff.ts";
 import { submitOnControlEnter } from "./field.tsx";
 import { Problem } from "./states.tsx";
@@ -35,13 +38,16 @@ const unsent = new Map<string, string>();
 
 interface QuestionCardProps {
   readonly run: string;
+  readonly ownership: Ownership;
   readonly question: Question & { readonly topic: Topic };
   readonly asker: ReactNode;
   readonly onReply: (reply: Reply) => Promise<unknown>;
 }
 
-export function QuestionCard({ run, question, asker, onReply }: QuestionCardProps): ReactNode {
-  const { kind, topic, text, options } = question;
+export function QuestionCard({ run, ownership, question, asker, onReply }: QuestionCardProps): ReactNode {
+  const { kind, topic, text, options, groups = [], expiresAt } = question;
+  const caller = useCaller();
+  const mayReply = mayOnRun(caller, "reply", ownership) && isAsked(caller, question);
   const key = `${run} ${question.id}`;
   const [typed, setTyped] = useState(unsent.get(key) ?? "");
   const [isSent, setSent] = useState(false);
@@ -76,7 +82,19 @@ export function QuestionCard({ run, question, asker, onReply }: QuestionCardProp
         </span>
       </header>
       <QuestionText text={text} />
-      {isSent ? (
+      {(groups.length > 0 || expiresAt) && (
+        <ul className="facts">
+          {groups.length > 0 && <li>For {groups.join(" or ")}</li>}
+          {expiresAt && (
+            <li>
+              Expires <time dateTime={expiresAt}>{formatDate(expiresAt)}</time>
+            </li>
+          )}
+        </ul>
+      )}
+      {!mayReply ? (
+        <p className="muted">Someone else has to reply to this.</p>
+      ) : isSent ? (
         <p className="row muted" role="status">
           <Check /> Your reply is recorded.
         </p>

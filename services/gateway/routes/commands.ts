@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { Context } from "hono";
 import { z } from "zod";
 import { Accepted, ResumeRequest, ReworkRequest, TellRequest } from "../../../schemas/api.ts";
 import { Reply } from "../../../schemas/question.ts";
@@ -39,41 +40,46 @@ const tell = route("post", "/v1/runs/{id}/tell", "tellRun", {
   responses,
 });
 
-export function addCommandRoutes(api: Api, { runs, teams }: Backend): void {
+export function addCommandRoutes(api: Api, { teams }: Backend): void {
   /** `asked` is the command as its sender wrote it. */
   const submit = (
+    c: Context,
     id: string,
     header: KeyHeader,
     command: Unaddressed,
     asked: object = command,
   ): Promise<{ id: string }> =>
-    runs.submit({ ...command, id: commandIdOf(header, id, asked) ?? randomUUID(), run: id }).then(() => ({ id }));
+    c
+      .get("permit")
+      .submit({ ...command, id: commandIdOf(header, id, asked) ?? randomUUID(), run: id })
+      .then(() => ({ id }));
 
   api.openapi(reply, async (c) => {
     const { id, question } = c.req.valid("param");
     return c.json(
-      await submit(id, c.req.valid("header"), { type: "reply", question, reply: c.req.valid("json") }),
+      await submit(c, id, c.req.valid("header"), { type: "reply", question, reply: c.req.valid("json") }),
       202,
     );
   });
   api.openapi(cancel, async (c) =>
-    c.json(await submit(c.req.valid("param").id, c.req.valid("header"), { type: "cancel" }), 202),
+    c.json(await submit(c, c.req.valid("param").id, c.req.valid("header"), { type: "cancel" }), 202),
   );
   api.openapi(resume, async (c) => {
     const [{ id }, { team: name }] = [c.req.valid("param"), c.req.valid("json")];
+    if (name !== undefined) await c.get("permit").demandTeam(id, name);
     const change = name === undefined ? {} : { team: await teams.named(name) };
     return c.json(
-      await submit(id, c.req.valid("header"), { type: "resume", ...change }, { type: "resume", name }),
+      await submit(c, id, c.req.valid("header"), { type: "resume", ...change }, { type: "resume", name }),
       202,
     );
   });
   api.openapi(tell, async (c) => {
     const { id } = c.req.valid("param");
-    return c.json(await submit(id, c.req.valid("header"), { type: "tell", ...c.req.valid("json") }), 202);
+    return c.json(await submit(c, id, c.req.valid("header"), { type: "tell", ...c.req.valid("json") }), 202);
   });
 
   api.openapi(rework, async (c) => {
     const { id } = c.req.valid("param");
-    return c.json(await submit(id, c.req.valid("header"), { type: "rework", ...c.req.valid("json") }), 202);
+    return c.json(await submit(c, id, c.req.valid("header"), { type: "rework", ...c.req.valid("json") }), 202);
   });
 }

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { LogQuery, SeqText, StreamQuery } from "../../../schemas/api.ts";
+import { hasCode } from "../../../schemas/errors.ts";
 import { hasEnded } from "../../../schemas/summary.ts";
+import type { Permit } from "../access/permit.ts";
 import { type Api, RunParams, route, text } from "../api.ts";
 import type { Backend } from "../backend.ts";
 import { describeFailure } from "../failures.ts";
@@ -35,6 +37,7 @@ async function hasEventsAfter(runs: RunService, id: string, after: number): Prom
 
 async function* follow(
   { runs, metrics, logger }: Backend,
+  permit: Permit,
   { id, after, signals }: { id: string; after: number; signals: z.infer<typeof StreamQuery>["signals"] },
   { signal, offer }: Outlet,
 ): AsyncGenerator<string, void> {
@@ -46,13 +49,13 @@ async function* follow(
   try {
     // Some proxies and clients hold the headers back until a byte follows.
     yield ":\n\n";
-    for await (const event of runs.events(id, { after, follow: true, signal })) {
+    for await (const event of permit.events(id, { after, follow: true, signal })) {
       yield frame(`id: ${event.seq}`, event);
       if (signal.aborted) return;
     }
   } catch (error) {
     if (signal.aborted) return;
-    logger.error({ err: error, run: id }, "an event stream failed");
+    if (!hasCode(error, "not_found")) logger.error({ err: error, run: id }, "an event stream failed");
     yield frame("event: failure", describeFailure(error).body);
   } finally {
     clearInterval(keepAlive);
@@ -69,7 +72,7 @@ export function addEventRoutes(api: Api, backend: Backend): void {
     // 204 is what tells an EventSource to stop reconnecting.
     if (hasEnded((await runs.summary(id)).status) && !(await hasEventsAfter(runs, id, after))) return c.body(null, 204);
     const headers = { "Content-Type": "text/event-stream", "X-Accel-Buffering": "no" };
-    return streams.answer(c, headers, (outlet) => follow(backend, { id, after, signals }, outlet));
+    return streams.answer(c, headers, (outlet) => follow(backend, c.get("permit"), { id, after, signals }, outlet));
   });
 
   api.openapi(log, async (c) => {
@@ -77,7 +80,7 @@ export function addEventRoutes(api: Api, backend: Backend): void {
     // An unknown run must fail while there is still a status to say so with.
     await hasEventsAfter(runs, id, after);
     return streams.answer(c, { "Content-Type": "application/x-ndjson" }, async function* () {
-      for await (const event of runs.events(id, { after })) yield `${JSON.stringify(event)}\n`;
+      for await (const event of c.get("permit").events(id, { after })) yield `${JSON.stringify(event)}\n`;
     });
   });
 }

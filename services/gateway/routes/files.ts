@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { Listing } from "../../../schemas/api.ts";
+import { mayEverywhere } from "../../../schemas/rights.ts";
 import { type Api, json, RunParams, route, text } from "../api.ts";
 import type { Backend } from "../backend.ts";
 import { badField } from "../failures.ts";
@@ -36,7 +37,9 @@ export function addFileRoutes(api: Api, { workspaces, streams }: Backend): void 
   api.openAPIRegistry.registerPath(inner);
   // OpenAPI has no way to say that a parameter spans segments, so the route is bound by hand.
   api.get("/v1/runs/:id/files/*", async (c) => {
-    const view = await workspaces.view(c.req.param("id"));
+    const view = await workspaces.view(c.req.param("id"), {
+      showsOtherRuns: mayEverywhere(c.get("permit").caller, "read"),
+    });
     const found = await view.open(pathOf(c));
     if ("entries" in found) return c.json(found, 200);
     const type: Record<string, string> = found.isText

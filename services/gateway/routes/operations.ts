@@ -1,4 +1,5 @@
 import { createRoute } from "@hono/zod-openapi";
+import { mayEverywhere } from "../../../schemas/rights.ts";
 import { type Api, route, text } from "../api.ts";
 import type { Backend } from "../backend.ts";
 
@@ -22,11 +23,11 @@ const scrape = createRoute({
   ...open,
   path: "/metrics",
   operationId: "readMetrics",
-  summary: "Metrics for Prometheus.",
+  summary: "Metrics for Prometheus. They name teams only to a token that may read all runs.",
   responses: { 200: text("The text exposition format.", "text/plain") },
 });
 
-export function addOperationRoutes(api: Api, { metrics: { registry }, ready }: Backend): void {
+export function addOperationRoutes(api: Api, { metrics, ready }: Backend): void {
   api.openapi(health, (c) => c.text("ok\n"));
 
   api.openapi(readiness, async (c) => {
@@ -34,7 +35,10 @@ export function addOperationRoutes(api: Api, { metrics: { registry }, ready }: B
     return c.text("ok\n");
   });
 
-  api.openapi(scrape, async (c) => c.body(await registry.metrics(), 200, { "Content-Type": registry.contentType }));
+  api.openapi(scrape, async (c) => {
+    const scraped = await metrics.text({ namesTeams: mayEverywhere(c.get("permit").caller, "read") });
+    return c.body(scraped, 200, { "Content-Type": metrics.registry.contentType });
+  });
 
   api.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   let document: object | undefined;

@@ -1,7 +1,7 @@
-import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import { choices, quote } from "../../../packages/core/text.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
+import { knowsTeam, mayStart } from "../../../schemas/rights.ts";
 import type { Agent } from "../../protocols/a2a/card.ts";
 import type { Desk } from "../../protocols/desk.ts";
 import type { Exchange } from "../../protocols/exchange.ts";
@@ -30,10 +30,14 @@ const send = (c: Context, response: Response): Response => c.newResponse(respons
 
 /** Each protocol's SDK is loaded by its first request. */
 export function addProtocolRoutes(api: Api, backend: Backend, wantsToken: boolean): void {
-  const deskFor = (c: Context, route: string): Desk => deskOf(backend, { route, headers: c.req.header() });
+  const deskFor = (c: Context, route: string): Desk => {
+    // A tool can only start its team, while an agent also shows its tasks.
+    const [permit, isShown] = [c.get("permit"), route === MCP ? mayStart : knowsTeam];
+    return deskOf(backend, { route, headers: c.req.header(), permit }, (team) => isShown(permit.caller, team));
+  };
   const exchangeOf = (c: Context): Exchange => ({
     request: c.req.raw,
-    ...backend.streams.hold((c.env as HttpBindings).outgoing),
+    ...backend.streams.hold(c),
   });
 
   // The SDK answers GET and DELETE with the 405 that tells an older client to do without a session.

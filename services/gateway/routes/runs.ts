@@ -56,23 +56,28 @@ export function addRunRoutes(api: Api, backend: Backend): void {
 
   api.openapi(start, async (c) => {
     const key = c.req.valid("header")["idempotency-key"];
-    const id = await startRun(backend, c.req.valid("json"), { route: start.path, headers: c.req.header(), key });
+    const origin = { route: start.path, headers: c.req.header(), key, permit: c.get("permit") };
+    const id = await startRun(backend, c.req.valid("json"), origin);
     return c.json({ id }, 202, { Location: `/v1/runs/${id}` });
   });
 
   api.openapi(list, async (c) =>
-    c.json(await runs.list({ ...c.req.valid("query"), context: contextIn(c.req.query()) }), 200),
+    c.json(await c.get("permit").list({ ...c.req.valid("query"), context: contextIn(c.req.query()) }), 200),
   );
 
-  api.openapi(show, async (c) => c.json(await runs.summary(c.req.valid("param").id), 200));
+  api.openapi(show, async (c) => c.json(await c.get("permit").summary(c.req.valid("param").id), 200));
 
   api.openapi(fork, async (c) => {
     const { id: from } = c.req.valid("param");
     const [header, asked] = [c.req.valid("header"), c.req.valid("json")];
     const [key, command] = [header["idempotency-key"], commandIdOf(header, from, { type: "fork", ...asked })];
-    const { at, id = key ? runIdFor(`${from} ${key}`) : newRunId(), team: name } = asked;
+    const permit = c.get("permit");
+    const { at, id = key ? runIdFor(permit.ownKey(`${from} ${key}`)) : newRunId(), team: name } = asked;
+    await permit.demandFork(from, at, name);
+    await permit.demandId(id);
     const team = name === undefined ? undefined : await teams.named(name);
-    await workspaces.fork({ from, at, id, team, command }).catch(async (error) => {
+    await workspaces.fork({ from, at, id, team, command, by: permit.caller.sub }).catch(async (error) => {
+      await permit.demandId(id);
       const isRepeat =
         command && hasCode(error, "conflict") && RunState.from(await readLog(runs, id)).commands.has(command);
       if (!isRepeat) throw error;

@@ -1,5 +1,6 @@
 import { type TeamEntry, TeamList } from "../../../schemas/api.ts";
 import { DoctorReport, DoctorRequest } from "../../../schemas/doctor.ts";
+import { knowsTeam } from "../../../schemas/rights.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { type Api, body, json, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
@@ -23,7 +24,10 @@ const entryOf = ({ name, lead, plan = [], roles }: Team): TeamEntry => ({
 });
 
 export function addTeamRoutes(api: Api, { teams, data }: Backend): void {
-  api.openapi(list, async (c) => c.json({ teams: (await teams.all()).map(entryOf) }, 200));
+  api.openapi(list, async (c) => {
+    const known = (await teams.all()).filter(({ name }) => knowsTeam(c.get("permit").caller, name));
+    return c.json({ teams: known.map(entryOf) }, 200);
+  });
   api.openapi(doctor, async (c) => {
     const { team: name } = c.req.valid("json");
     const team = name === undefined ? undefined : await teams.named(name);

@@ -141,8 +141,9 @@ export class RunWorkspaces {
     this.#unsettled.close();
   }
 
-  async view(run: string): Promise<WorkspaceView> {
-    return new WorkspaceView(await this.#runs.workspace(run), await resolved(this.#data));
+  async view(run: string, { showsOtherRuns }: { readonly showsOtherRuns: boolean }): Promise<WorkspaceView> {
+    const hidden = await Promise.all([this.#data, ...(showsOtherRuns ? [] : [this.#root])].map(resolved));
+    return new WorkspaceView(await this.#runs.workspace(run), hidden);
   }
 
   /** Runs from the command line share the log, and their workspaces are people's own folders. */

@@ -18,12 +18,12 @@ export interface FoundFile {
 /** What a client may see of one workspace. What is private or lies outside looks the same as what is missing. */
 export class WorkspaceView {
   readonly #folder: string;
-  readonly #data: string;
+  readonly #hidden: readonly string[];
 
-  /** `data` is the real path of the data folder, which a local run's workspace often holds. */
-  constructor(folder: string, data: string) {
+  /** `hidden` are the real paths of Artel's own folders, which a local run's workspace often holds. */
+  constructor(folder: string, hidden: readonly string[]) {
     this.#folder = folder;
-    this.#data = data;
+    this.#hidden = hidden;
   }
 
   async open(path: string): Promise<Listing | FoundFile> {
@@ -47,8 +47,8 @@ export class WorkspaceView {
   async #resolve(root: string, names: readonly string[]): Promise<string | undefined> {
     const real = await realpath(join(root, ...names));
     const isPrivate = [...names, ...relative(root, real).split(sep)].some(isPrivateName);
-    const isData = isWithin(root, this.#data) && isWithin(this.#data, real);
-    return isWithin(root, real) && !isPrivate && !isData ? real : undefined;
+    const isHidden = this.#hidden.some((folder) => isWithin(root, folder) && isWithin(folder, real));
+    return isWithin(root, real) && !isPrivate && !isHidden ? real : undefined;
   }
 
   async #list(root: string, names: readonly string[], folder: string): Promise<Listing> {

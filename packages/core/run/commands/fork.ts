@@ -12,6 +12,7 @@ import { newNonce } from "./start.ts";
 export interface Fork {
   readonly type: "fork";
   readonly id: string;
+  readonly by?: string | undefined;
   readonly from: string;
   readonly workspace: string;
   readonly fresh?: boolean | undefined;

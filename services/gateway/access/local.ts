@@ -1,28 +1,14 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
-import { ArtelError } from "../../schemas/errors.ts";
-import { Refusal } from "./failures.ts";
+import { Refusal } from "../failures.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i;
 
 export const isLoopback = (host: string): boolean => LOOPBACK.test(host);
 
-/** Digests are of one length, so comparing them gives away neither the token's length nor its start. */
-const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-
-export function requireToken(token: string): MiddlewareHandler {
-  const expected = digest(token);
-  return async (c, next) => {
-    const [, given = ""] = /^Bearer +(\S.*)$/i.exec(c.req.header("authorization") ?? "") ?? [];
-    if (!timingSafeEqual(digest(given), expected)) {
-      throw new ArtelError(
-        "unauthorized",
-        given ? "The token is wrong." : "This gateway wants a token.",
-        "Send its ARTEL_TOKEN as a bearer token; the command line reads it from that variable.",
-      );
-    }
-    await next();
-  };
+/** Whether nobody on the way can change what this address answers. */
+export function isSafeAddress(address: string): boolean {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  return url?.protocol === "https:" || (url?.protocol === "http:" && isLoopback(url.hostname));
 }
 
 /**

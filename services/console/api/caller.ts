@@ -1,0 +1,19 @@
+import { type Context, createContext, useContext } from "react";
+import type { RunState } from "../../../packages/core/index.ts";
+import type { Caller, Right } from "../../../schemas/access.ts";
+import { mayOnRun, NOBODY, type Ownership } from "../../../schemas/rights.ts";
+import { getJson } from "./request.ts";
+
+export const loadCaller = (signal: AbortSignal): Promise<Caller> => getJson("me", signal);
+
+export const CallerContext: Context<Caller> = createContext(NOBODY);
+
+export const useCaller = (): Caller => useContext(CallerContext);
+
+export const ownershipOf = ({ team, context }: RunState): Ownership => ({
+  team: team.name,
+  startedBy: context.startedBy,
+});
+
+/** Give it the run as it now is, not as the slider shows it. */
+export const useMay = (right: Right, run: RunState): boolean => mayOnRun(useCaller(), right, ownershipOf(run));

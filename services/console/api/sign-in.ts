@@ -1,0 +1,77 @@
+import { type Provider, SignInOptions } from "../../../schemas/access.ts";
+import { messageOf } from "../../../schemas/errors.ts";
+import { Store } from "../store.ts";
+
+const TOKEN_KEY = "artel.token";
+/** What the OpenID library stores begins with this. */
+const LIBRARY_KEYS = "oidc.";
+
+/** `wanted`: the gateway asks for a token. `refused`: it did not accept the one that it got. */
+export const access = new Store<"open" | "wanted" | "refused">("open");
+/** Why the last sign-in failed, where more is known than that. */
+export const signInProblem = new Store<string | undefined>(undefined);
+
+export const currentToken = (): string | null => sessionStorage.getItem(TOKEN_KEY);
+
+const libraryKeys = (): string[] => Object.keys(sessionStorage).filter((key) => key.startsWith(LIBRARY_KEYS));
+
+/** The token stays with this tab. As a cookie, the browser would send it for other sites' pages too. */
+export function signIn(token: string): void {
+  sessionStorage.setItem(TOKEN_KEY, token);
+  access.set("open");
+}
+
+export function signOut(reason: "wanted" | "refused", problem?: string): void {
+  for (const key of [TOKEN_KEY, ...libraryKeys()]) sessionStorage.removeItem(key);
+  signInProblem.set(problem);
+  access.set(reason);
+}
+
+export async function loadSignInOptions(): Promise<SignInOptions> {
+  const response = await fetch("sign-in.json").catch(() => undefined);
+  if (!response?.ok) throw new Error("The gateway cannot be reached. Check that it is running.");
+  return SignInOptions.parse(await response.json());
+}
+
+/** The library is loaded only where there is a provider. */
+async function withProvider<Result>(
+  work: (library: typeof import("./provider.ts"), provider: Provider) => Promise<Result>,
+): Promise<Result> {
+  const { provider } = await loadSignInOptions();
+  if (!provider) throw new Error("This gateway has no sign-in provider. Reload the page.");
+  return work(await import("./provider.ts"), provider).catch((error: unknown) => {
+    throw new Error(`Signing in at ${provider.issuer} failed: ${messageOf(error)}`);
+  });
+}
+
+export const goToProvider = (): Promise<void> => withProvider(({ leave }, provider) => leave(provider));
+
+/** Does nothing unless the provider has just sent the browser back here. */
+export async function finishSignIn(): Promise<void> {
+  const [address, query] = [location.href, new URLSearchParams(location.search)];
+  if (!query.has("state") || !(query.has("code") || query.has("error"))) return;
+  history.replaceState(null, "", location.pathname);
+  try {
+    const { token, hash } = await withProvider(({ comeBack }, provider) => comeBack(provider, address));
+    signIn(token);
+    if (hash) location.replace(location.pathname + hash);
+  } catch (error) {
+    signOut("refused", messageOf(error));
+  }
+}
+
+let renewal: Promise<void> | undefined;
+
+/** Whether a newer token than this one is to be had. A refresh token may be good only once, so requests share a try. */
+export async function renewToken(refused: string): Promise<boolean> {
+  if (currentToken() === refused && libraryKeys().length > 0) {
+    renewal ??= withProvider(({ renew }, provider) => renew(provider))
+      .catch(() => undefined)
+      .then((token) => {
+        if (token !== undefined && currentToken() === refused) signIn(token);
+        renewal = undefined;
+      });
+    await renewal;
+  }
+  return currentToken() !== null && currentToken() !== refused;
+}

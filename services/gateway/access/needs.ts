@@ -1,0 +1,60 @@
+import type { Right } from "../../../schemas/access.ts";
+
+/** What a route asks of its caller. */
+export type Need =
+  /** Not even a token. */
+  | { readonly on: "nothing" }
+  /** A good token. The route reaches teams and runs through its `Permit`, which checks each of them. */
+  | { readonly on: "permit" }
+  /** As `permit`, and some grant on the team in the path. */
+  | { readonly on: "team" }
+  /** The right on the run in the path, on any team, or on every run of every team. */
+  | { readonly on: "run" | "some" | "all"; readonly right: Right };
+
+const ROUTES: readonly (readonly [Need, readonly string[]])[] = [
+  [
+    { on: "nothing" },
+    ["GET /", "GET /healthz", "GET /readyz", "GET /metrics", "GET /openapi.json", "GET /sign-in.json"],
+  ],
+  [{ on: "permit" }, ["GET /v1/me", "GET /v1/teams", "GET /v1/runs", "POST /v1/runs", "GET /v1/runs/:id"]],
+  [{ on: "permit" }, ["POST /mcp", "GET /mcp", "DELETE /mcp"]],
+  [{ on: "team" }, ["POST /a2a/:team", "POST /a2a/:team/", "GET /a2a/:team/.well-known/agent-card.json"]],
+  [
+    { on: "run", right: "read" },
+    ["GET /v1/runs/:id/events", "GET /v1/runs/:id/log", "GET /v1/runs/:id/files/*", "GET /v1/runs/:id/changes"],
+  ],
+  [{ on: "run", right: "reply" }, ["POST /v1/runs/:id/questions/:question"]],
+  [
+    { on: "run", right: "steer" },
+    [
+      "POST /v1/runs/:id/tell",
+      "POST /v1/runs/:id/rework",
+      "POST /v1/runs/:id/cancel",
+      "POST /v1/runs/:id/resume",
+      "POST /v1/runs/:id/fork",
+      "POST /v1/runs/:id/undo",
+    ],
+  ],
+  [{ on: "run", right: "admin" }, ["DELETE /v1/runs/:id"]],
+  [{ on: "some", right: "read" }, ["GET /v1/playbooks", "GET /v1/playbooks/:name", "GET /v1/instructions"]],
+  // Agents write these from what they saw in anyone's runs.
+  [{ on: "all", right: "read" }, ["GET /v1/memories", "GET /v1/memories/:id", "GET /v1/scripts"]],
+  [
+    { on: "all", right: "admin" },
+    [
+      "POST /v1/runs/import",
+      "POST /v1/doctor",
+      "POST /v1/playbooks",
+      "DELETE /v1/playbooks/:name",
+      "POST /v1/memories",
+      "DELETE /v1/memories",
+      "DELETE /v1/memories/:id",
+      "DELETE /v1/scripts/:team/:role/:name",
+    ],
+  ],
+];
+
+/** By method and pattern. A route that is not here is closed to all but the operator. */
+export const NEEDS: ReadonlyMap<string, Need> = new Map(
+  ROUTES.flatMap(([need, routes]) => routes.map((route) => [route, need] as const)),
+);

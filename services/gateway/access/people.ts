@@ -1,0 +1,98 @@
+import { errors, type JWTPayload, jwtVerify } from "jose";
+import type { Logger } from "pino";
+import type { AccessFile } from "../../../schemas/access.ts";
+import { Author } from "../../../schemas/commands.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import { isJsonObject } from "../../../schemas/json.ts";
+import { readAccessFile } from "./file.ts";
+import type { Identity } from "./identify.ts";
+import { Issuer } from "./issuer.ts";
+
+/** Only those with a public key. With a shared secret, whoever can check a token can make one. */
+const ALGORITHMS = [
+  "RS256",
+  "RS384",
+  "RS512",
+  "PS256",
+  "PS384",
+  "PS512",
+  "ES256",
+  "ES384",
+  "ES512",
+  "EdDSA",
+  "Ed25519",
+];
+/** The issuer's clock may be ahead by this much. Expiry gets no such grace. */
+const SKEW_SECONDS = 30;
+const KEPT_TOKENS = 2000;
+const EXPIRED = "it has expired";
+
+const refused = (cause: string, remedy = "Sign in again, and send the new access token."): ArtelError =>
+  new ArtelError("unauthorized", `The token is not accepted: ${cause}.`, remedy);
+
+/** A claim's name may hold dots, as an address does, or lead inside another, as `realm_access.roles` does. */
+function groupsIn(payload: JWTPayload, claim: string): string[] {
+  const inside = (value: unknown, key: string): unknown => (isJsonObject(value) ? value[key] : undefined);
+  const value = payload[claim] ?? claim.split(".").reduce(inside, payload);
+  return [value].flat().filter((group) => typeof group === "string");
+}
+
+/** Tells from a token of the company's provider who is calling, and what the access file grants them. */
+export class People {
+  readonly file: AccessFile;
+  readonly issuer: Issuer;
+  /** Checking a signature costs about as much as a whole request, so it is done once for a token. */
+  readonly #checked: Map<string, { readonly identity: Identity; readonly keys: number }> = new Map();
+
+  private constructor(file: AccessFile, logger: Logger) {
+    const { issuer } = file.oidc;
+    this.file = file;
+    this.issuer = new Issuer(issuer, (err) => logger.warn({ err, issuer }, "the issuer's keys could not be read"));
+  }
+
+  static async open(path: string, logger: Logger): Promise<People> {
+    return new People(await readAccessFile(path), logger);
+  }
+
+  /** Who a token that has been checked before stands for, if it still holds. */
+  recall(token: string): Identity | undefined {
+    const known = this.#checked.get(token);
+    return known?.keys === this.issuer.version && Date.now() < known.identity.untilMs ? known.identity : undefined;
+  }
+
+  async check(token: string): Promise<Identity> {
+    const [keys, payload] = [this.issuer.version, await this.#verify(token)];
+    const [sub, untilMs] = [Author.safeParse(payload.sub).data, (payload.exp ?? 0) * 1000];
+    if (untilMs <= Date.now()) throw refused(EXPIRED);
+    if (sub === undefined) throw refused('its "sub" is not a name of 1 to 256 characters');
+    const groups = groupsIn(payload, this.file.oidc.groupsClaim);
+    const grants = this.file.grants.flatMap(({ group, ...grant }) => (groups.includes(group) ? grant : []));
+    const name = [payload.name, payload.preferred_username, payload.email].find((each) => typeof each === "string");
+    const identity = { caller: { sub, name, groups, grants }, untilMs };
+    this.#checked.set(token, { identity, keys });
+    const [oldest] = this.#checked.keys();
+    if (oldest !== undefined && this.#checked.size > KEPT_TOKENS) this.#checked.delete(oldest);
+    return identity;
+  }
+
+  async #verify(token: string): Promise<JWTPayload> {
+    const { issuer, audience } = this.file.oidc;
+    const demands = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ["exp", "sub"] };
+    try {
+      return (await jwtVerify(token, this.issuer.keyFor, { ...demands, clockTolerance: SKEW_SECONDS })).payload;
+    } catch (error) {
+      if (error instanceof errors.JWTExpired) throw refused(EXPIRED);
+      if (error instanceof errors.JWTClaimValidationFailed)
+        throw refused(
+          `its "${error.claim}" is missing or wrong`,
+          `Get one from ${issuer} for the audience ${audience}.`,
+        );
+      if (error instanceof errors.JWKSNoMatchingKey && this.issuer.isAway)
+        throw refused(
+          "its key is unknown, and the issuer's keys cannot be read",
+          "Try again later. The gateway's log has the cause.",
+        );
+      throw refused("it is not a JWT that the issuer has signed");
+    }
+  }
+}

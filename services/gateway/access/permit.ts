@@ -1,0 +1,143 @@
+import { quote } from "../../../packages/core/text.ts";
+import type { ListOptions, ReadOptions, RunScope } from "../../../packages/hosting/run-service.ts";
+import { unknownRun } from "../../../packages/runtime/index.ts";
+import { ALL_TEAMS, type Caller, type Right } from "../../../schemas/access.ts";
+import { ArtelError, hasCode } from "../../../schemas/errors.ts";
+import { isAsked, mayEverywhere, mayOnRun, mayStart, OPERATOR, type Ownership } from "../../../schemas/rights.ts";
+import type { Command, Event, Question, RunPage, Summary } from "../../../schemas/types.ts";
+import type { Backend } from "../backend.ts";
+import { Refusal } from "../failures.ts";
+import type { Identity } from "./identify.ts";
+
+export const forbidden = (need: string): Refusal =>
+  new Refusal(
+    403,
+    "unauthorized",
+    `You may not do that: it takes ${need}.`,
+    "Ask whoever keeps this gateway's access file. GET /v1/me shows your groups and grants.",
+  );
+
+/** The runs as one caller may reach them. One that they may not read answers as if it did not exist. */
+export class Permit {
+  readonly caller: Caller;
+  readonly untilMs: number;
+  readonly #runs: Backend["runs"];
+
+  constructor(runs: Backend["runs"], { caller, untilMs }: Identity) {
+    this.#runs = runs;
+    this.caller = caller;
+    this.untilMs = untilMs;
+  }
+
+  get isOperator(): boolean {
+    return this.caller === OPERATOR;
+  }
+
+  async demand(right: Right, run: string): Promise<void> {
+    if (mayEverywhere(this.caller, "read") && mayEverywhere(this.caller, right)) return;
+    const entry = await this.#runs.entry(run);
+    if (!this.#mayRead(entry)) throw unknownRun(run);
+    if (!mayOnRun(this.caller, right, entry)) throw forbidden(`"${right}" on run ${run}`);
+  }
+
+  demandStart(team: string): void {
+    if (!mayStart(this.caller, team)) throw forbidden(`"start" on the team ${quote(team)}`);
+  }
+
+  /** For a run that is to go on with this team. */
+  async demandTeam(run: string, team: string): Promise<void> {
+    if (!mayStart(this.caller, team) && (await this.#runs.entry(run)).team !== team) this.demandStart(team);
+  }
+
+  /** A fork that names no team has the one of its point, which its parent may since have left. */
+  async demandFork(from: string, at: number, named: string | undefined): Promise<void> {
+    if (this.isOperator) return;
+    await this.demandTeam(from, named ?? (await this.#teamAt(from, at)));
+  }
+
+  /** For the id of a new run. The refusal is the same whatever the brief, so that nobody can try briefs out. */
+  async demandId(run: string): Promise<void> {
+    if (mayEverywhere(this.caller, "read")) return;
+    const entry = await this.#runs.entry(run).catch((error) => {
+      if (!hasCode(error, "not_found")) throw error;
+    });
+    if (entry && entry.startedBy !== this.caller.sub && !this.#mayRead(entry))
+      throw new ArtelError("conflict", `The id ${run} is taken.`, "Choose another id.");
+  }
+
+  /** People's idempotency keys are their own, so two of them can choose the same. */
+  ownKey(key: string): string {
+    return this.isOperator ? key : `${this.caller.sub}\n${key}`;
+  }
+
+  async summary(run: string): Promise<Summary> {
+    const summary = await this.#runs.summary(run).catch(async (error) => {
+      // That a log is damaged is for its readers to know.
+      if (!hasCode(error, "not_found")) await this.demand("read", run);
+      throw error;
+    });
+    if (!this.#mayRead(summary)) throw unknownRun(run);
+    return summary;
+  }
+
+  async list(options: ListOptions): Promise<RunPage> {
+    if (mayEverywhere(this.caller, "read")) return this.#runs.list(options);
+    const { sub, grants } = this.caller;
+    const within = grants
+      .filter(({ may }) => may.includes("read"))
+      .flatMap(({ teams, own }) =>
+        teams.map((team): RunScope => ({ ...(team !== ALL_TEAMS && { team }), ...(own && { startedBy: sub }) })),
+      );
+    if (within.length === 0) return { runs: [] };
+    const page = await this.#runs.list({ ...options, within });
+    // The index knows nothing of a change of team that still waits for a worker.
+    return { ...page, runs: page.runs.filter((entry) => this.#mayRead(entry)) };
+  }
+
+  async *events(run: string, options?: ReadOptions): AsyncGenerator<Event> {
+    await this.demand("read", run);
+    for await (const event of this.#runs.events(run, options)) {
+      if (event.type === "run.team_changed") await this.demand("read", run);
+      yield event;
+    }
+  }
+
+  /** Sends the command in the caller's name. */
+  async submit(command: Command): Promise<void> {
+    if (this.isOperator) return this.#runs.submit(command);
+    const { run } = command;
+    if (command.type === "start") this.demandStart(command.team.name);
+    else await this.demand(command.type === "reply" ? "reply" : "steer", run);
+    if (command.type === "resume" && command.team) await this.demandTeam(run, command.team.name);
+    if (command.type === "reply") await this.#demandMember(run, command.question);
+    await this.#runs.submit({ ...command, by: this.caller.sub });
+  }
+
+  #mayRead(run: Ownership): boolean {
+    return mayOnRun(this.caller, "read", run);
+  }
+
+  async #teamAt(run: string, at: number): Promise<string> {
+    let team = "";
+    for await (const event of this.#runs.events(run)) {
+      if (event.type === "run.started" || event.type === "run.team_changed") team = event.data.team.name;
+      if (event.seq >= at) break;
+    }
+    return team;
+  }
+
+  async #demandMember(run: string, id: string): Promise<void> {
+    await this.#runs.catchUp(run);
+    let question: Question | undefined;
+    for await (const event of this.#runs.events(run))
+      if (event.type === "person.asked" && event.data.id === id) question = event.data;
+    // Ids can be guessed. A reply that is sent on ahead of its question might arrive just after it, unchecked.
+    if (!question)
+      throw new ArtelError(
+        "not_found",
+        `Run ${run} has no open question ${quote(id)}.`,
+        "Its summary lists the open ones.",
+      );
+    if (!isAsked(this.caller, question)) throw forbidden(`a member of ${question.groups?.join(" or ")}`);
+  }
+}

@@ -1,0 +1,49 @@
+import { expect, test } from "vitest";
+import { copyForFinance } from "../support/asked-group.ts";
+import { startIssuer } from "../support/issuer.ts";
+import { consoleScene, hasChromium, shows } from "./console-scene.ts";
+
+test.runIf(hasChromium)("people sign in at the provider, and are offered only what they may do", async () => {
+  const provider = await startIssuer();
+  const team = { plan: [{ id: "ok", ask: "Go on?" }] };
+  const { world, page, open, button, side, status, card, expectFailedRequests } = await consoleScene(
+    team,
+    {},
+    {},
+    provider,
+  );
+  expectFailedRequests(/401/);
+  await world.run(3);
+  await copyForFinance(world.data, "r1", "r2");
+  let person = { sub: "oli", groups: ["ops"] };
+  const exchanges: unknown[] = [];
+  provider.server.service.on("beforeTokenSigning", ({ payload }) =>
+    Object.assign(payload, { aud: payload.aud ?? "artel" }, person),
+  );
+  provider.server.service.on("beforeResponse", (_, request) => exchanges.push(request.body));
+  const signIn = () => page.getByRole("button", { name: /^Sign in with/ }).click();
+
+  await open("runs/r2");
+  await signIn();
+  await shows(side, /For finance.*Expires.*Someone else has to reply/s);
+  expect(exchanges).toMatchObject([{ grant_type: "authorization_code", code_verifier: expect.any(String) }]);
+  expect([new URL(page.url()).search, await button("Cancel").count(), await button("Approve").count()]).toEqual([
+    "",
+    1,
+    0,
+  ]);
+
+  person = { sub: "fay", groups: ["finance"] };
+  await button("Sign out").click();
+  await signIn();
+  await button("Approve").waitFor();
+  expect([await button("Fork").count(), await page.getByRole("link", { name: "New run" }).count()]).toEqual([0, 0]);
+
+  const expired = await provider.tokenOf("fay", "finance", { exp: 1 });
+  await page.evaluate(`sessionStorage.setItem("artel.token", "${expired}")`);
+  await button("Approve").click();
+  await shows(status, /completed/i);
+  expect(exchanges.at(-1)).toMatchObject({ grant_type: "refresh_token" });
+  await card("ok").click();
+  await shows(side, "fay replied");
+});

@@ -1,0 +1,143 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { SignJWT, UnsecuredJWT } from "jose";
+import { expect, test } from "vitest";
+import { copyForFinance } from "../support/asked-group.ts";
+import { PAGE_ORIGIN, startIssuer } from "../support/issuer.ts";
+import { jsonLines, scene } from "../support/scene.ts";
+import { listen, startGateway } from "./gateway.fixture.ts";
+
+const ASKING = { plan: [{ id: "ok", ask: "Go on?" }] };
+const JOB = { team: "team", id: "r1", request: "Do the job." };
+
+/** Ann of support has started r1, which waits for a person. */
+async function company() {
+  const [world, provider] = [await scene(ASKING, {}), await startIssuer()];
+  writeFileSync(join(world.teams, "other.json"), JSON.stringify({ name: "other", ...ASKING }));
+  const gateway = await startGateway(world, { command: ["serve", "--access", provider.file, "--allow-replies"] });
+  const holder = (token: string) => {
+    const send = (method: string, path: string, body?: object, headers = {}) =>
+      gateway.send(method, path, body, { authorization: `Bearer ${token}`, ...headers });
+    return {
+      send,
+      get: async (path: string) => (await send("GET", path)).status,
+      post: async (path: string, body = {}) => (await send("POST", path, body)).status,
+      text: async (path: string, body?: object, headers = {}) =>
+        (await send(body ? "POST" : "GET", path, body, headers)).text(),
+    };
+  };
+  const as = async (...who: Parameters<typeof provider.tokenOf>) => holder(await provider.tokenOf(...who));
+  const [ann, bob, fay] = [await as("ann", "support"), await as("bob", "support"), await as("fay", "finance")];
+  expect(await ann.post("/v1/runs", JOB)).toBe(202);
+  const question: string = (await gateway.reaches("waiting")).questions[0].id;
+  return { world, provider, gateway, holder, as, ann, bob, fay, question };
+}
+
+test("every route of the OpenAPI document is guarded, and classed", async () => {
+  const { gateway, as, holder } = await company();
+  const [stranger, guest, admin] = [holder("no"), await as("gus", "guests"), await as("oli", "ops")];
+  const { paths } = await gateway.read("/openapi.json");
+  const [open, filtered] = [[] as string[], [] as string[]];
+  for (const [path, methods] of Object.entries<object>(paths)) {
+    for (const method of Object.keys(methods).map((name) => name.toUpperCase())) {
+      const [name, body] = [`${method} ${path}`, method === "POST" ? JOB : undefined];
+      const address = path.replace("{id}", "r1").replace(/\{\w+\}/g, "x");
+      if ((await stranger.send(method, address, body)).status !== 401) open.push(name);
+      else {
+        const answer = await guest.send(method, address, body);
+        const refusal = path.startsWith("/v1/runs/{id}") ? 404 : 403;
+        if (answer.status !== refusal) filtered.push(name);
+        expect((await admin.send(method, address.replace("r1", "none"), body)).status, name).not.toBe(403);
+      }
+    }
+  }
+  expect(open.sort()).toEqual(["GET /healthz", "GET /metrics", "GET /readyz", "GET /sign-in.json"]);
+  expect(filtered.sort()).toEqual(["GET /v1/me", "GET /v1/runs", "GET /v1/teams"]);
+  expect([await guest.text("/v1/runs"), await guest.text("/v1/teams")]).toEqual(['{"runs":[]}', '{"teams":[]}']);
+  expect([await stranger.post("/mcp"), await stranger.post("/a2a/team"), await guest.post("/a2a/team")]).toEqual([
+    401, 401, 403,
+  ]);
+
+  expect(await stranger.text("/metrics")).toMatch(/^artel_runs_started_total 1$/m);
+  expect(await stranger.text("/metrics")).not.toContain('"team"');
+  expect(await admin.text("/metrics")).toContain('artel_runs_started_total{team="team"} 1');
+  const allowed = async (method: string, origin: string) =>
+    (await stranger.send(method, "/v1/runs", undefined, { origin })).headers.get("access-control-allow-origin");
+  expect([await allowed("OPTIONS", PAGE_ORIGIN), await allowed("GET", PAGE_ORIGIN)]).toEqual([
+    PAGE_ORIGIN,
+    PAGE_ORIGIN,
+  ]);
+  expect(await allowed("OPTIONS", "https://other.example.com")).toBeNull();
+});
+
+test("a run is hidden from those who may not read it, and its log names who did what", async () => {
+  const { world, gateway, as, ann, bob, fay, question } = await company();
+  const listed = async (who: typeof ann) => JSON.parse(await who.text("/v1/runs?limit=1")).runs[0]?.id;
+  expect(await bob.text("/v1/runs/r1")).toBe((await bob.text("/v1/runs/r9")).replaceAll("r9", "r1"));
+  expect([await bob.get("/v1/runs/%72%31/log"), await bob.post("/v1/runs", JOB)]).toEqual([404, 409]);
+  expect(await bob.text("/v1/runs", JOB)).toBe(await bob.text("/v1/runs", { ...JOB, request: "Another." }));
+  expect([await ann.post("/v1/runs", JOB), await bob.post("/v1/runs", { ...JOB, id: "b1" })]).toEqual([202, 202]);
+  expect([await listed(ann), await listed(bob), await listed(fay)]).toEqual(["r1", "b1", "b1"]);
+  expect(await bob.post("/v1/runs/b1/fork", { at: 1, id: "r1" })).toBe(409);
+  expect(await ann.post("/v1/runs/r1/fork", { at: 1, team: "other" })).toBe(403);
+  expect([await ann.post("/v1/runs/r1/resume", { team: "other" }), await fay.post("/v1/runs/r1/cancel")]).toEqual([
+    403, 403,
+  ]);
+  expect(await (await as("oli", "ops")).post("/v1/runs/r1/fork", { at: 1, id: "f1" })).toBe(201);
+  expect([(await gateway.read("/v1/runs/f1")).startedBy, await ann.get("/v1/runs/f1")]).toEqual(["oli", 404]);
+
+  const rpc = (method: string, params: object) => ({ jsonrpc: "2.0", id: 1, method, params });
+  const task = (who: typeof ann) => who.text("/a2a/team", rpc("GetTask", { id: "r1" }), { "a2a-version": "1.0" });
+  expect([JSON.parse(await task(ann)).result.id, JSON.parse(await task(bob)).error.code]).toEqual(["r1", -32001]);
+  const tool = rpc("tools/call", { name: "team", arguments: { id: "r1", request: JOB.request } });
+  expect(await bob.text("/mcp", tool, { accept: "application/json, text/event-stream" })).toContain("is taken");
+
+  await copyForFinance(world.data, "r1", "r2");
+  const approve = (who: typeof ann, run: string) =>
+    who.post(`/v1/runs/${run}/questions/${question}`, { approve: true });
+  expect([await approve(ann, "r2"), await approve(bob, "r2"), await approve(fay, "r2")]).toEqual([403, 404, 202]);
+  const events = jsonLines(await fay.text("/v1/runs/r2/log"));
+  expect(events.flatMap(({ type, by }) => (by ? `${type} ${by}` : []))).toEqual([
+    "run.started ann",
+    "person.replied fay",
+  ]);
+});
+
+test("only the issuer's tokens for this audience hold, until they expire, and also while it is away", async () => {
+  const { provider, as, holder } = await company();
+  const exp = Math.floor(Date.now() / 1000) + 3;
+  const brief = await as("ann", "support", { exp });
+  const stream = listen(await brief.send("GET", "/v1/runs/r1/events"));
+  for (const claims of [
+    { aud: "else" },
+    { iss: "else" },
+    { exp: 1 },
+    { exp: undefined },
+    { sub: "" },
+    { nbf: exp + 600 },
+  ])
+    expect(await (await as("oli", "ops", claims)).get("/v1/me"), JSON.stringify(claims)).toBe(401);
+  const claims = { iss: provider.issuer, aud: "artel", sub: "oli", exp: exp + 600 };
+  const shared = await new SignJWT(claims).setProtectedHeader({ alg: "HS256" }).sign(new Uint8Array(32));
+  for (const token of [shared, new UnsecuredJWT(claims).encode()]) expect(await holder(token).get("/v1/me")).toBe(401);
+
+  const newKey = async () => (await provider.server.issuer.keys.generate("ES256")).kid;
+  const second = await newKey();
+  expect(await (await as("oli", "ops", {}, second)).get("/v1/me")).toBe(200);
+  const [known, unknown] = [await as("new", "ops", {}, second), await as("oli", "ops", {}, await newKey())];
+  await provider.server.stop();
+  expect([await unknown.get("/v1/me"), await known.get("/v1/me")]).toEqual([401, 200]);
+
+  expect((await stream.closed).length).toBeGreaterThan(0);
+  await expect.poll(() => brief.get("/v1/runs/r1")).toBe(401);
+});
+
+test("a mistake in the access file stops the server, and is named", async () => {
+  const world = await scene(ASKING, {});
+  world.write(
+    "access.yaml",
+    "oidc: { issuer: nowhere, audience: a }\ngrants: [{ group: g, teams: [t], may: [write] }]",
+  );
+  const { stderr } = await world.artel(["serve", "--teams", world.teams, "--port", "0", "--access", "access.yaml"], 2);
+  expect(stderr).toMatch(/oidc\.issuer[\s\S]*grants\.0\.may\.0/);
+});
