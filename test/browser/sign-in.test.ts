@@ -46,4 +46,11 @@ test.runIf(hasChromium)("people sign in at the provider, and are offered only wh
   expect(exchanges.at(-1)).toMatchObject({ grant_type: "refresh_token" });
   await card("ok").click();
   await shows(side, "fay replied");
+
+  await button("Sign out").click();
+  await button("Use a token").click();
+  await page.getByLabel("Token").fill(await provider.tokenOf("aud", "audit"));
+  await button("Sign in").click();
+  await shows(status, /completed/i);
+  expect(await button("Delete").count()).toBe(0);
 });

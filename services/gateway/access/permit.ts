@@ -22,6 +22,8 @@ export class Permit {
   readonly caller: Caller;
   readonly untilMs: number;
   readonly #runs: Backend["runs"];
+  /** The run that this request has just been allowed to read. */
+  #cleared: string | undefined;
 
   constructor(runs: Backend["runs"], { caller, untilMs }: Identity) {
     this.#runs = runs;
@@ -38,6 +40,7 @@ export class Permit {
     const entry = await this.#runs.entry(run);
     if (!this.#mayRead(entry)) throw unknownRun(run);
     if (!mayOnRun(this.caller, right, entry)) throw forbidden(`"${right}" on run ${run}`);
+    this.#cleared = run;
   }
 
   demandStart(team: string): void {
@@ -95,7 +98,7 @@ export class Permit {
   }
 
   async *events(run: string, options?: ReadOptions): AsyncGenerator<Event> {
-    await this.demand("read", run);
+    if (run !== this.#cleared) await this.demand("read", run);
     for await (const event of this.#runs.events(run, options)) {
       if (event.type === "run.team_changed") await this.demand("read", run);
       yield event;
