@@ -59,6 +59,10 @@ export type ForkRequest = z.infer<typeof ForkRequest>;
 export const Accepted = z.object({ id: z.string() });
 export type Accepted = z.infer<typeof Accepted>;
 
+/** `POST /v1/runs/import`: the lines of `artel log`, in order. */
+export const ImportRequest = z.strictObject({ events: z.array(z.unknown()).min(1) });
+export const Imported = Accepted.extend({ warning: z.string().optional() });
+
 /** The query of `GET /v1/runs`, which answers with a `RunPage`. It also takes `context.KEY=VALUE`. */
 export const PageQuery = z.object({
   ...RunFilter.omit({ context: true }).shape,

@@ -1,5 +1,5 @@
 import type { ArtelError, Team } from "../../schemas/types.ts";
-import type { Place } from "../core/index.ts";
+import type { RunState } from "../core/index.ts";
 import type { Ports } from "../runtime/index.ts";
 
 /** What a process needs to do runs' work. */
@@ -10,7 +10,9 @@ export interface Adapters {
   /** Throws if the team's work could only fail here, for want of a key or of a part of a program. */
   check(team: Team): void;
   checkNewRun(team: Team, workspace: string): Promise<void>;
+  /** Keeps what a new fork shares with other runs outside the log. */
+  inherit(fork: RunState): void;
   /** Removes what a deleted run has left outside the log. */
-  forget(run: Pick<Place, "nonce" | "workspace" | "team">): Promise<void>;
+  forget(run: RunState): Promise<void>;
   close(): Promise<void>;
 }

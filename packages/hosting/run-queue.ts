@@ -153,15 +153,18 @@ export class RunQueue {
     const { command } = delivery;
     if (command.type === "fork") {
       if ((await share.journal(this.#run)).history.length > 0) return this.#refuse(delivery, idTaken(this.#run));
-      return share.addFork(delivery, command.events, entryOf(RunState.from(command.events)));
+      const fork = RunState.from(command.events);
+      adapters.inherit(fork);
+      return share.addFork(delivery, command.events, entryOf(fork));
     }
     try {
       const { history } = await share.journal(this.#run);
       if (history.length === 0) return await this.#refuse(delivery, unknownRun(this.#run));
       const state = RunState.from(history);
       if (!state.hasEnded) return await this.#refuse(delivery, notEnded(this.#run));
+      // First, since after a crash only a command that is not settled comes again.
+      await adapters.forget(state).catch((error) => this.#context.onRunFailure(error, this.#run));
       await share.erase(delivery);
-      await adapters.forget(state.context).catch((error) => this.#context.onRunFailure(error, this.#run));
     } catch (error) {
       // A damaged run can be erased too.
       if (!isDamage(error)) throw error;

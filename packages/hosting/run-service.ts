@@ -35,6 +35,8 @@ export interface RunService {
   workspace(run: string): Promise<string>;
   /** The new run does no work until it is resumed. */
   fork(request: ForkRequest): Promise<void>;
+  /** Takes in the whole log of a run from elsewhere. It does no work until it gets a command. */
+  import(events: readonly Event[]): Promise<void>;
   /** Erases a run that has ended. */
   delete(run: string): Promise<void>;
   close(): Promise<void>;

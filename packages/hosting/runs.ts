@@ -4,6 +4,7 @@ import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
+import { alreadyThere, readImport } from "./importing.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
 import { readLog } from "./read-log.ts";
@@ -100,10 +101,12 @@ export class Runs implements RunService {
     assertForkId(id);
     await this.#store.catchUp?.(from);
     const { events } = forkRun(await readLog(this, from), request, ruleEnvOf(this.#clock));
-    await this.#store.catchUp?.(id);
-    if (this.#views.entry(id)) throw idTaken(id);
-    await this.#store.addFork(id, events);
-    if (this.#views.state(id)?.context.nonce !== RunState.from(events).context.nonce) throw idTaken(id);
+    await this.#add(events, RunState.from(events), idTaken);
+  }
+
+  async import(given: readonly Event[]): Promise<void> {
+    const { events, state } = readImport(given);
+    await this.#add(events, state, alreadyThere);
   }
 
   async delete(run: string): Promise<void> {
@@ -121,7 +124,7 @@ export class Runs implements RunService {
     if (state && !state.hasEnded) throw notEnded(run);
     await this.#store.erase(run, unreadable);
     if (this.#views.entry(run)?.startedAt === startedAt) throw notEnded(run);
-    if (state) await (await this.#host?.adapters)?.forget(state.context);
+    if (state) await (await this.#host?.adapters)?.forget(state);
   }
 
   /** Leaves every run resumable. */
@@ -135,6 +138,15 @@ export class Runs implements RunService {
     this.#isClosed = true;
     for (const run of this.#followers.byRun.keys()) this.#followers.tell(run);
     await this.#store.close();
+  }
+
+  async #add(events: readonly Event[], state: RunState, taken: (run: string) => ArtelError): Promise<void> {
+    const { id } = state;
+    await this.#store.catchUp?.(id);
+    if (this.#views.entry(id)) throw taken(id);
+    await this.#store.addFork(id, events);
+    if (this.#views.state(id)?.context.nonce !== state.context.nonce) throw taken(id);
+    if (state.origins.length > 0) (await this.#host?.adapters)?.inherit(state);
   }
 
   /** Refuses what the run would refuse, and new runs that there is no room for. Returns false for a repeat. */

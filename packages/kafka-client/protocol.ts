@@ -1,6 +1,12 @@
 /** The requests of kafkajs's `Broker` that this log makes. Its own declarations leave most of them out. */
 export interface Broker {
   createTopics(request: { topics: readonly NewTopic[]; timeout: number }): Promise<unknown>;
+  metadata(topics: readonly string[]): Promise<{ topicMetadata: { topic: string }[] }>;
+  describeConfigs(request: { resources: Resource[] }): Promise<{
+    resources: { configEntries: { configName: string; configValue: string; configSource: number }[] }[];
+  }>;
+  alterConfigs(request: { resources: (Resource & Pick<NewTopic, "configEntries">)[] }): Promise<unknown>;
+  deleteRecords(request: { topics: ByTopic<{ partition: number; offset: string }> }): Promise<unknown>;
   findGroupCoordinator(request: { groupId: string; coordinatorType: number }): Promise<{ coordinator: Node }>;
 
   describeGroups(request: { groupIds: string[] }): Promise<{
@@ -59,6 +65,11 @@ export interface Broker {
 }
 
 type ByTopic<Partition> = readonly { topic: string; partitions: readonly Partition[] }[];
+
+interface Resource {
+  readonly type: number;
+  readonly name: string;
+}
 
 interface Node {
   readonly nodeId: number;

@@ -17,6 +17,7 @@ import type { FunctionTool } from "../tools/function-tool.ts";
 import { createTools } from "../tools/index.ts";
 import { createWorkspaces } from "../workspaces/index.ts";
 import { type Knowledge, openKnowledge } from "./knowledge.ts";
+import { dropLeftovers } from "./leftovers.ts";
 import { everyObserver } from "./observers.ts";
 import { SUPPLIED_PROVIDER } from "./program-team.ts";
 
@@ -155,7 +156,12 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
         if (typeof playbook === "string") await knowledge.playbook(playbook);
       await workspaces.check(team, workspace);
     },
-    forget: (run) => agents.forget(run.nonce).then(() => workspaces.tidy(run, "cancelled")),
+    inherit: ({ context, origins }) => workspaces.inherit(context.nonce, origins),
+    async forget(run) {
+      await Promise.all([agents.forget(run.context.nonce), workspaces.forget(run.context)]).finally(() =>
+        dropLeftovers(data, run),
+      );
+    },
     async close() {
       await agents.close();
       await Promise.all([models.close(), tools.close(), knowledge.close(), telemetry?.shutdown()]);

@@ -34,6 +34,8 @@ export interface WorkerOptions
   readonly maxRuns?: number | undefined;
   /** How long a partition that is being handed on waits for its `once` calls. */
   readonly drainLimitMs?: number | undefined;
+  /** How long the records of a deleted run may stay in the topics. */
+  readonly eraseLimitMs?: number | undefined;
   readonly report?: ((news: WorkerNews) => void) | undefined;
   /** Gives up waiting for brokers that are away at the start. */
   readonly signal?: AbortSignal | undefined;
@@ -41,6 +43,7 @@ export interface WorkerOptions
 
 const DEFAULT_MAX_RUNS = 500;
 const DEFAULT_DRAIN_LIMIT_MS = 5 * 60_000;
+const DEFAULT_ERASE_LIMIT_MS = 30 * 24 * 60 * 60_000;
 const CONNECT_RETRY_MS = 1000;
 
 /** Does the work in the partitions that its consumer group gives it. */
@@ -63,6 +66,7 @@ interface Common {
   readonly wiring: Wiring;
   readonly maxRuns: number;
   readonly drainLimitMs: number;
+  readonly eraseLimitMs: number;
   readonly report: (news: WorkerNews) => void;
 }
 
@@ -129,6 +133,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     workspaces,
     maxRuns = DEFAULT_MAX_RUNS,
     drainLimitMs = DEFAULT_DRAIN_LIMIT_MS,
+    eraseLimitMs = DEFAULT_ERASE_LIMIT_MS,
     report = () => {},
   } = options;
   const settings = readSettings(options);
@@ -151,7 +156,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
       sharedAcrossProcesses: false,
     };
     const wiring = await wire(wiringOptions, { signalled: (signal) => signals.send(signal) });
-    const common = { reads, layout, wiring, maxRuns, drainLimitMs, report };
+    const common = { reads, layout, wiring, maxRuns, drainLimitMs, eraseLimitMs, report };
     const duty = queue === undefined ? ownRuns(common, queues) : serveQueue(common, queue, options);
     return {
       ...duty,

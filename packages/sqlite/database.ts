@@ -1,4 +1,6 @@
+import { statSync } from "node:fs";
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import Driver from "libsql";
 import { newerLog } from "../../schemas/read-event.ts";
 import { makeDataFolder } from "./data-folder.ts";
@@ -21,6 +23,10 @@ const OPEN_RETRY_MS = 25;
 /** A write-ahead log that is written over and over syncs faster than one that grows, and wastes little disk. */
 const WAL_PAGES = 128;
 
+const SCRUB_POLL_MS = 20;
+const SCRUB_POLLS = 250;
+const SCRUB_RETRY_MS = 1000;
+
 const pause = (ms: number): unknown => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 
 /** The one module that knows the SQLite driver, and closes its traps. Errors come out as `ArtelError`. */
@@ -30,6 +36,7 @@ export class Database {
   readonly #statements: Map<string, Driver.Statement> = new Map();
   #isWriting = false;
   #isOpen = true;
+  #scrubRetry: NodeJS.Timeout | undefined;
 
   constructor(path: string, { migrations, durability = "full" }: DatabaseOptions) {
     this.path = path;
@@ -107,6 +114,31 @@ export class Database {
   /** Moves the write-ahead log into the main file and empties it, unless another process is using it just now. */
   checkpoint(): void {
     this.#exec(`PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+  }
+
+  /**
+   * Deleted rows stay readable in the write-ahead log until it is emptied. This waits a few seconds for other processes
+   * to allow that, and then goes on trying in the background.
+   */
+  async scrub(): Promise<void> {
+    for (let polls = 0; polls < SCRUB_POLLS; polls++) {
+      if (this.#tryScrub()) return;
+      await sleep(SCRUB_POLL_MS);
+    }
+    if (!this.#tryScrub()) this.#scrubRetry ??= setInterval(() => this.#tryScrub(), SCRUB_RETRY_MS).unref();
+  }
+
+  #tryScrub(): boolean {
+    try {
+      if (this.#isOpen) this.checkpoint();
+      if (this.#isOpen && statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size) return false;
+    } catch {
+      // The next write meets the same trouble, such as a full disk, and has somebody to report it to.
+      return false;
+    }
+    clearInterval(this.#scrubRetry);
+    this.#scrubRetry = undefined;
+    return true;
   }
 
   close(): void {

@@ -4,6 +4,7 @@ import { readdir, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 import type { Event } from "../../schemas/types.ts";
+import { hex } from "./ids.ts";
 
 const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
@@ -77,6 +78,10 @@ export class Bookmark {
     }
   }
 }
+
+/** Of a run that has been deleted. */
+export const dropBookmark = (data: string, nonce: string): Promise<void> =>
+  rm(join(data, "traces", hex(nonce, 32)), { force: true });
 
 /** Removes those of runs that were never taken up again from this folder. */
 export async function pruneBookmarks(folder: string): Promise<void> {

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { RunStatus, Team } from "../../schemas/types.ts";
-import type { Claim, EquipmentRequest, Landing, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { draftName } from "../core/toolset/drafts.ts";
 import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
 import { makeDataFolder } from "../sqlite/index.ts";
@@ -15,7 +15,10 @@ import { closeAbandonedCalls, openCalls, track } from "./changes/tracking.ts";
 import { isUnconfined, namedFile, watchFor } from "./changes/watch.ts";
 import { gitSetting, refuseDirty, withoutGit } from "./check.ts";
 import { commit, recoverCommit } from "./commits/commit.ts";
+import { holdOrigins } from "./git/holds.ts";
+import { pruneRun } from "./git/prune.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
+import { storeFolder } from "./git/store.ts";
 import { conflictNote } from "./isolation/conflict-note.ts";
 import { noteIntent } from "./isolation/intents.ts";
 import { ensure, finishMerges, merge, startAttempt, withdrawMerges } from "./isolation/merge.ts";
@@ -221,6 +224,17 @@ export class LocalWorkspaces implements Workspaces {
       tidying.catch(() => {}),
     );
     await tidying.finally(() => this.#tidying.delete(run.nonce));
+  }
+
+  /** Keeps what a new fork shares with the runs before it, even if those are deleted. */
+  inherit(nonce: string, origins: readonly Origin[]): void {
+    holdOrigins(storeFolder(this.#data), nonce, origins);
+  }
+
+  /** Removes a deleted run's worktrees, snapshots and record of changes. */
+  async forget(run: Run): Promise<void> {
+    await this.tidy(run, "cancelled");
+    await pruneRun(this.#data, run.nonce, realOrGiven(run.workspace));
   }
 
   async #clear(run: Run, folder: string, isKept: boolean): Promise<void> {

@@ -56,6 +56,7 @@ export class WorkspaceFiles {
       repository?.git ?? gitOrRefusal(workspace),
       data,
       isVisitor ? storeFolder(data) : this.folder,
+      nonce,
     );
     this.history = new History(data, nonce);
     const plain = { cwd: workspace, env: { GIT_WORK_TREE: workspace }, timeoutMs: MAX_LISTING_MS };

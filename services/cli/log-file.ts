@@ -3,6 +3,7 @@ import { RunState } from "../../packages/core/index.ts";
 import { encodingOf, strayNul, unreadable } from "../../packages/teams/text-file.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { damagedLog, readEvent } from "../../schemas/read-event.ts";
+import type { Event } from "../../schemas/types.ts";
 
 /** Above the largest event that the caps on briefs and teams allow, and below what a string can hold. */
 const MAX_LINE_CHARS = 256 * 1024 * 1024;
@@ -27,7 +28,7 @@ async function* linesOf(path: string): AsyncGenerator<string[]> {
   yield [rest + (decoder?.decode() ?? "")];
 }
 
-function applyLine(state: RunState | undefined, line: string, place: () => string): RunState {
+function eventIn(line: string, place: () => string): Event {
   let value: unknown;
   try {
     value = JSON.parse(line);
@@ -36,7 +37,10 @@ function applyLine(state: RunState | undefined, line: string, place: () => strin
     if (line.startsWith("```")) throw damagedLog(`${place()} is a Markdown code fence, which is no part of a log`);
     throw damagedLog(`${place()} is not JSON, so it was cut short or edited`);
   }
-  const event = readEvent(value, place);
+  return readEvent(value, place);
+}
+
+function applyEvent(state: RunState | undefined, event: Event, place: () => string): RunState {
   try {
     if (!state) return new RunState(event);
     state.apply(event);
@@ -51,6 +55,7 @@ function applyLine(state: RunState | undefined, line: string, place: () => strin
 export async function replayFile(
   path: string,
   until: number | undefined,
+  onEvent?: (event: Event) => void,
 ): Promise<{ state: RunState; lastLine: number }> {
   let state: RunState | undefined;
   let [number, lastLine] = [0, 0];
@@ -59,7 +64,9 @@ export async function replayFile(
     for (const line of lines) {
       number++;
       if (line.trim() === "") continue;
-      [state, lastLine] = [applyLine(state, line, place), number];
+      const event = eventIn(line, place);
+      [state, lastLine] = [applyEvent(state, event, place), number];
+      onEvent?.(event);
       if (state.seq === until) return { state, lastLine };
     }
   }

@@ -20,6 +20,7 @@ import { Option } from "commander";
 import { Command, notBlank } from "./action.ts";
 import { registerChanges } from "./commands/changes.ts";
 import { registerDebugging } from "./commands/debugging.ts";
+import { registerImport } from "./commands/import.ts";
 import { registerInspect } from "./commands/inspect.ts";
 import { registerMemory } from "./commands/knowledge/memory.ts";
 import { registerPlaybook } from "./commands/knowledge/playbook.ts";
@@ -60,7 +61,7 @@ const program = new Command("artel")
 const SECTIONS = {
   "Write a team:": [registerTeams],
   "Do the work:": [registerRun],
-  "Steer a run:": [registerSteer],
+  "Steer a run:": [registerSteer, registerImport],
   "Look at runs:": [registerInspect],
   "See and take back changes:": [registerChanges],
   "Debug a run:": [registerDebugging, registerTrace],

@@ -15,6 +15,7 @@ import { addCommandRoutes } from "./routes/commands.ts";
 import { addConsoleRoutes, consoleFiles } from "./routes/console.ts";
 import { addEventRoutes } from "./routes/events.ts";
 import { addFileRoutes } from "./routes/files.ts";
+import { addImportRoutes } from "./routes/import.ts";
 import { addOperationRoutes } from "./routes/operations.ts";
 import { addPeopleRoutes } from "./routes/people.ts";
 import { addPlaybookRoutes } from "./routes/playbooks.ts";
@@ -86,6 +87,7 @@ export function createApp(backend: Backend, settings: AppSettings): Api {
   for (const path of ADMITTED) api.use(path, admission);
 
   addRunRoutes(api, backend);
+  addImportRoutes(api, backend);
   addCommandRoutes(api, backend);
   addEventRoutes(api, backend);
   addFileRoutes(api, backend);

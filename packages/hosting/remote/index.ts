@@ -83,6 +83,15 @@ export function connectRemote(options: RemoteOptions): RemoteRuns {
       throw new ArtelError("invalid_request", problem, `Read its files at /v1/runs/${run}/files.`);
     },
 
+    async import(events) {
+      const bytes = Buffer.byteLength(JSON.stringify({ events }));
+      if (bytes > API_CAPS.bodyBytes) {
+        const problem = `Nothing was imported: the log has ${bytes} bytes, and a server takes ${API_CAPS.bodyBytes}.`;
+        throw new ArtelError("invalid_request", problem, "Import it into a data folder.");
+      }
+      await post("/v1/runs/import", { events });
+    },
+
     async fork({ from, at, id, team, workspace }) {
       if (workspace !== undefined)
         throw new ArtelError("invalid_request", "A server chooses the workspace of a fork.", "Leave the folder out.");

@@ -3,6 +3,7 @@ import { damagedLog } from "../../../schemas/read-event.ts";
 import { RunEntry } from "../../../schemas/summary.ts";
 import type { Link, Page, StoredRecord } from "../../kafka-client/index.ts";
 import { readLetter } from "./commands.ts";
+import { isCopy } from "./copies.ts";
 import { ENTRY_HEADER } from "./event-records.ts";
 import { readRecord } from "./format.ts";
 import type { Layout } from "./layout.ts";
@@ -57,5 +58,5 @@ async function eventFact(context: FactContext, partition: number, record: Stored
   const header = headers[ENTRY_HEADER];
   const entry = header && RunEntry.safeParse(parseStored(String(header))).data;
   const json = whole ? JSON.stringify(whole) : text;
-  return { kind: "event", offset, stamp: { run, seq: value.seq, at: value.at }, json, entry };
+  return { kind: "event", offset, stamp: { run, seq: value.seq, at: value.at }, json, entry, isCopy: isCopy(record) };
 }

@@ -19,7 +19,7 @@ import { type LogCommand, sendCommand } from "./commands.ts";
 import type { Layout } from "./layout.ts";
 import { workerGroup } from "./layout.ts";
 import { type ListPosition, Projection, type Source } from "./projection.ts";
-import { type ProjectionFile, takeProjectionFile } from "./projection-file.ts";
+import { eraseIdleProjections, type ProjectionFile, takeProjectionFile } from "./projection-file.ts";
 import { Projector } from "./projector.ts";
 import { SignalReceiver } from "./signals.ts";
 
@@ -62,7 +62,7 @@ export class KafkaStore implements Store {
     this.#link = new Link(settings);
     this.#file = takeProjectionFile(data, settings.prefix);
     this.path = this.#file.database.path;
-    this.projection = new Projection(this.#file.database);
+    this.projection = new Projection(this.#file.database, () => eraseIdleProjections(this.path));
     const onChange = (runs: ReadonlySet<string>): void => {
       for (const run of [EVERY_RUN, ...runs]) this.#changes.tell(run);
     };

@@ -35,6 +35,7 @@ export function useBroker() {
 export async function recordsOf(link: Link, place: Place) {
   const records: StoredRecord[] = [];
   const end = await edgeOf(link, place, "end");
-  for await (const page of readCompacted(link, { ...place, offset: 0 }, end)) records.push(...page);
+  for await (const page of readCompacted(link, { ...place, offset: await edgeOf(link, place, "start") }, end))
+    records.push(...page);
   return records;
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { ArtelError } from "../../../schemas/errors.ts";
+import { COMPACTED_AND_CUT } from "../../kafka-client/cutting.ts";
 import type { Group, Link } from "../../kafka-client/index.ts";
 import { edgeOf, nextPage, type Place } from "../../kafka-client/reading.ts";
 import { countPartitions, createTopics, leadersOf, partitionerOver } from "../../kafka-client/topics.ts";
@@ -23,10 +24,10 @@ const COMPACTED = { "cleanup.policy": "compact", ...SMALL_SEGMENT };
 
 /** A run lies in the same partition of each topic that is `byRun`. The others have one partition. */
 const TOPICS = {
-  commands: { byRun: true, config: KEPT },
-  events: { byRun: true, config: KEPT },
-  index: { byRun: true, config: COMPACTED },
-  payloads: { byRun: true, config: { ...COMPACTED, "max.compaction.lag.ms": 7 * DAY_MS } },
+  commands: { byRun: true, config: { ...KEPT, "segment.ms": DAY_MS } },
+  events: { byRun: true, config: { ...KEPT, "segment.ms": DAY_MS } },
+  index: { byRun: true, config: { ...COMPACTED, ...COMPACTED_AND_CUT } },
+  payloads: { byRun: true, config: { ...COMPACTED, ...COMPACTED_AND_CUT, "max.compaction.lag.ms": 7 * DAY_MS } },
   // A projection that was away for long must still learn what has been removed.
   library: { byRun: false, config: { ...COMPACTED, "delete.retention.ms": 36_500 * DAY_MS } },
   signals: { byRun: false, config: { "cleanup.policy": "delete", "retention.ms": MINUTE_MS, "segment.ms": MINUTE_MS } },

@@ -18,6 +18,7 @@ import type { QueueClient } from "./queues/queue-client.ts";
 import { queuesOf } from "./queues/records.ts";
 import { RunIndex } from "./run-index.ts";
 import { RunReader, type StoredRun } from "./run-reader.ts";
+import { Sweep } from "./sweep.ts";
 
 /** A command that has been read, and is read again by the next owner unless it is settled. */
 export interface TopicDelivery {
@@ -45,6 +46,7 @@ const NO_RUN: StoredRun = { events: [], payloads: [] };
 
 /** One partition of the log, in the hands of its only writer. The caller sees to it that a run has one journal at a time. */
 export class PartitionLog implements Share {
+  readonly sweep: Sweep;
   readonly #options: PartitionOptions;
   readonly #link: Link;
   readonly #index: RunIndex;
@@ -62,6 +64,7 @@ export class PartitionLog implements Share {
     this.#window = parts.window;
     this.#writer = new PartitionWriter(parts);
     this.#reader = new RunReader(options.reads, options.layout, options.partition, () => this.#writer.eventsEnd);
+    this.sweep = new Sweep({ ...options, index: this.#index, writer: this.#writer });
   }
 
   /** Fences the former owner first, and only then reads. */
@@ -103,8 +106,13 @@ export class PartitionLog implements Share {
 
   /** It has no events if there is no such run. */
   async load(run: string): Promise<StoredRun> {
+    await this.#writer.moved;
     const entry = await this.#index.find(run);
-    return entry ? this.#reader.load(run, entry) : NO_RUN;
+    if (!entry) return NO_RUN;
+    return this.#reader.load(run, entry).catch((error) => {
+      const hasMoved = this.#index.spansOf(run)[0]?.[0] !== entry.spans[0]?.[0];
+      return isDamage(error) && hasMoved ? this.load(run) : Promise.reject(error);
+    });
   }
 
   async journal(run: string): Promise<Journal> {

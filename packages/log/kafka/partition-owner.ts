@@ -20,6 +20,7 @@ export interface OwnerContext {
   /** Starts the work on a partition that has been taken. */
   readonly host: (given: Omit<ShareContext, "adapters" | "admission">) => WorkerHost;
   readonly drainLimitMs: number;
+  readonly eraseLimitMs: number;
   readonly report: (news: WorkerNews) => void;
 }
 
@@ -107,12 +108,16 @@ export class PartitionOwner {
   }
 
   async #host(log: PartitionLog, failure: AbortController, ended: Promise<unknown>): Promise<void> {
-    const { drainLimitMs, report } = this.#context;
+    const { drainLimitMs, eraseLimitMs, report } = this.#context;
     const onLogFailure = (error: unknown): void => failure.abort(error);
     const onRunFailure = (error: unknown, run: string): void =>
       report({ type: "problem", error, partition: this.#partition, run });
     const host = this.#context.host({ share: log, onLogFailure, onRunFailure });
     const warmUp = setTimeout(() => log.warmUp().catch(onLogFailure), WARM_UP_DELAY_MS);
+    const sweeping = new AbortController();
+    void log.sweep.keepUp(eraseLimitMs, sweeping.signal, (error) =>
+      report({ type: "problem", error, partition: this.#partition }),
+    );
     const cutOff = (): void => {
       void host.stop();
       log.close();
@@ -121,6 +126,7 @@ export class PartitionOwner {
     for (const trigger of triggers) trigger.addEventListener("abort", cutOff);
     await Promise.race([ended, whenAborted(failure.signal)]);
     clearTimeout(warmUp);
+    sweeping.abort();
     await (triggers.some(({ aborted }) => aborted) ? host.stop() : host.drain(drainLimitMs));
     await log.flushed();
     for (const trigger of triggers) trigger.removeEventListener("abort", cutOff);

@@ -1,11 +1,18 @@
 import type { Event, RunEntry } from "../../../schemas/types.ts";
-import type { FencedWriter, NewRecord, Place } from "../../kafka-client/index.ts";
+import type { FencedWriter, NewRecord, Place, Send } from "../../kafka-client/index.ts";
 import type { CommandWindow } from "./command-window.ts";
 import { eventRecords } from "./event-records.ts";
 import type { Layout, TopicName } from "./layout.ts";
 import { type Payload, tombstonesOf } from "./payloads.ts";
 import { requestRecord } from "./queues/records.ts";
-import type { RunIndex } from "./run-index.ts";
+import type { RunIndex, SweepState } from "./run-index.ts";
+
+/** A run whose events are written again, at the end of the partition. */
+export interface Move {
+  readonly run: string;
+  /** `send` is for their payloads. */
+  copy(send: Send): Promise<NewRecord[]>;
+}
 
 /** What must be stored whole or not at all. */
 export interface Write {
@@ -22,6 +29,10 @@ export interface Write {
   readonly settles?: readonly number[];
   readonly erases?: readonly Payload[];
   readonly deadLetter?: NewRecord;
+  /** Only through `writeAlone`, or the run could have gone on since it was read. */
+  readonly moves?: readonly Move[];
+  /** What changes in the checkpoint. */
+  readonly sweep?: Partial<SweepState>;
 }
 
 export interface WriterParts {
@@ -35,7 +46,7 @@ export interface WriterParts {
 }
 
 interface Queued {
-  readonly write: Write;
+  readonly write: Write | (() => Promise<Write>);
   readonly resolve: () => void;
   readonly reject: (error: unknown) => void;
 }
@@ -46,6 +57,8 @@ export class PartitionWriter {
   eventsEnd: number;
   /** The offset of the oldest command that is not settled, as last committed. */
   nextCommand: number;
+  /** Until this resolves, the index may name copies that are not committed. */
+  moved: Promise<void> = Promise.resolve();
   readonly #parts: WriterParts;
   /** It holds at most one batch of each open run, and what the command window lets in. */
   readonly #queue: Queued[] = [];
@@ -59,6 +72,15 @@ export class PartitionWriter {
   }
 
   write(write: Write): Promise<void> {
+    return this.#enqueue(write);
+  }
+
+  /** Nothing else is written from the moment that `prepare` is called until what it returns has been committed. */
+  writeAlone(prepare: () => Promise<Write>): Promise<void> {
+    return this.#enqueue(prepare);
+  }
+
+  #enqueue(write: Queued["write"]): Promise<void> {
     if (this.#failure) return Promise.reject(this.#failure);
     return new Promise((resolve, reject) => {
       this.#queue.push({ write, resolve, reject });
@@ -74,9 +96,18 @@ export class PartitionWriter {
   async #work(): Promise<void> {
     // A turn of the event loop lets the runs that the last commit woke join the next.
     for (await new Promise(setImmediate); this.#queue.length > 0; await new Promise(setImmediate)) {
-      const group = this.#queue.splice(0);
+      const alone = this.#queue.findIndex(({ write }) => typeof write === "function");
+      const group = this.#queue.splice(0, alone < 0 ? this.#queue.length : Math.max(alone, 1));
+      const writes: Write[] = [];
+      for (const { write, reject } of group) {
+        // A failure to prepare has written nothing, and so spoils no other write.
+        const ready = typeof write === "function" ? await write().catch(reject) : write;
+        if (ready) writes.push(ready);
+      }
       try {
-        await this.#transact(group.map(({ write }) => write));
+        const transaction = this.#transact(writes);
+        if (writes.some(({ moves }) => moves)) this.moved = transaction;
+        await transaction;
         for (const { resolve } of group) resolve();
       } catch (error) {
         this.#failure = error;
@@ -106,7 +137,9 @@ export class PartitionWriter {
 
     const tombstones = writes.flatMap(({ erases = [] }) => erases.flatMap(tombstonesOf));
     await writer.send(this.#place("payloads"), tombstones);
-    const eventsEnd = await this.#sendChanges(changes);
+    for (const { sweep } of writes) Object.assign(index.sweep, sweep);
+    const moves = writes.flatMap((write) => write.moves ?? []);
+    const eventsEnd = await (moves.length > 0 ? this.#sendMoves(moves) : this.#sendChanges(changes));
     for (const [queue, askers] of asking) {
       const requests = askers.map(({ run, events }) =>
         requestRecord(run, events?.at(-1)?.seq ?? 0, index.spansOf(run)),
@@ -117,7 +150,8 @@ export class PartitionWriter {
     await writer.send(this.#parts.layout.place("dead-letters"), deadLetters);
 
     for (const offset of settled) window.settle(offset);
-    const commands = settled.length > 0 || index.hasChanges ? window.checkpoint : undefined;
+    const isDue = settled.length > 0 || index.hasChanges || writes.some(({ sweep }) => sweep);
+    const commands = isDue ? window.checkpoint : undefined;
     if (commands) {
       const offsets = await writer.send(this.#place("index"), index.takeRecords({ commands, events: eventsEnd }));
       index.written(offsets.at(-1) as number);
@@ -143,6 +177,17 @@ export class PartitionWriter {
       else if (becomes === "live" || own.length > 0) index.markLive(run, own);
       if (becomes === "resting") index.markResting(run);
     }
+    return end;
+  }
+
+  /** Returns the new end of the events. */
+  async #sendMoves(moves: readonly Move[]): Promise<number> {
+    const { writer, index } = this.#parts;
+    const records: NewRecord[][] = [];
+    for (const { copy } of moves) records.push(await copy(writer.send));
+    const offsets = await writer.send(this.#place("events"), records.flat());
+    const end = (offsets.at(-1) ?? this.eventsEnd - 1) + 1;
+    for (const [at, { run }] of moves.entries()) index.move(run, offsets.splice(0, records[at]?.length));
     return end;
   }
 

@@ -1,5 +1,5 @@
-import { existsSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { Database, makeDataFolder, tryLock } from "../../sqlite/index.ts";
 
@@ -62,6 +62,19 @@ export function takeProjectionFile(data: string, prefix: string): ProjectionFile
     };
   }
   throw new ArtelError("storage_failed", `${MAX_FILES} gateways use ${data}.`, "Give this one another --data.");
+}
+
+/** The file of a gateway that has stopped would keep a deleted run for as long as no other takes it. */
+export function eraseIdleProjections(own: string): void {
+  for (const name of readdirSync(dirname(own)).filter((each) => /^runs-\d+\.db$/.test(each))) {
+    const path = join(dirname(own), name);
+    const lock = path === own ? undefined : tryLock(`${path}.lock`);
+    try {
+      if (lock) erase(path);
+    } finally {
+      lock?.release();
+    }
+  }
 }
 
 /** Puts a whole projection in the place of the old ones. Returns the files that were left because they are in use. */

@@ -18,6 +18,7 @@ export type Fact =
       readonly stamp: Pick<Event, "run" | "seq" | "at">;
       readonly json: string;
       readonly entry: RunEntry | undefined;
+      readonly isCopy?: boolean;
     }
   | { readonly kind: "erasure"; readonly run: string }
   | { readonly kind: "checkpoint"; readonly checkpoint: Checkpoint };
@@ -46,9 +47,11 @@ const BYTES_PER_READ = 64 * 1024;
  */
 export class Projection {
   readonly #db: Database;
+  readonly #onErased: () => void;
 
-  constructor(database: Database) {
+  constructor(database: Database, onErased: () => void = () => {}) {
     this.#db = database;
+    this.#onErased = onErased;
   }
 
   /** Empties it, unless it was read from the log with this id. */
@@ -61,6 +64,7 @@ export class Projection {
       for (const table of TABLE_NAMES) this.#db.run(`DELETE FROM ${table}`);
       this.#db.run("INSERT INTO source VALUES (?)", logId);
     });
+    void this.#db.scrub();
   }
 
   position(source: Source, partition: number): number {
@@ -71,6 +75,7 @@ export class Projection {
   /** Returns the runs that changed. */
   apply(news: readonly News[]): Set<string> {
     const changed = new Set<string>();
+    let hasErased = news.some(({ facts }) => facts.some(({ kind }) => kind === "erasure"));
     this.#db.write(() => {
       for (const { source, partition, facts, next } of news) {
         const latest = new Map<string, Pick<Event, "seq" | "at">>();
@@ -84,8 +89,16 @@ export class Projection {
         this.#db.run("INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", source, partition, next);
       }
       for (const partition of new Set(news.map((each) => each.partition)))
-        for (const run of this.#dropSettled(partition)) changed.add(run);
+        for (const run of this.#dropSettled(partition)) {
+          changed.add(run);
+          // A deleted run's commands may outlast its events.
+          hasErased ||= !this.#db.get("SELECT 1 FROM runs WHERE id = ?", run);
+        }
     });
+    if (hasErased) {
+      void this.#db.scrub();
+      this.#onErased();
+    }
     return changed;
   }
 
@@ -179,9 +192,12 @@ export class Projection {
         return command.run;
       }
       case "event": {
-        const { stamp, json, entry, offset } = fact;
-        db.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?)", stamp.run, stamp.seq, json);
+        const { stamp, json, entry, offset, isCopy } = fact;
+        // The first may have been read when its payload had already moved.
+        db.run(`INSERT OR ${isCopy ? "REPLACE" : "IGNORE"} INTO events VALUES (?, ?, ?)`, stamp.run, stamp.seq, json);
         if (entry) this.#list(stamp, entry, offset);
+        // After a sweep, a run's latest events can come before the copy of its first.
+        if (entry && isCopy) this.#makeSearchable(entry);
         return stamp.run;
       }
       case "erasure":
@@ -206,8 +222,13 @@ export class Projection {
     let position = BigInt(Date.parse(entry.startedAt) || 0) * POSITIONS_PER_MS;
     const row = [run, `${offset} ${entry.startedAt}`, entry.startedAt, entry.status, json, seq, at];
     while (db.run("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", position, ...row) === 0) position++;
+    this.#makeSearchable(entry);
+  }
+
+  #makeSearchable(entry: RunEntry): void {
+    const db = this.#db;
     const first = parseStored(
-      db.get<{ json: string }>("SELECT json FROM events WHERE run = ? AND seq = 1", run)?.json ?? null,
+      db.get<{ json: string }>("SELECT json FROM events WHERE run = ? AND seq = 1", entry.id)?.json ?? null,
     );
     const started = first as unknown as Event<"run.started"> | undefined;
     if (typeof started?.data?.request === "string") addToSearch(db, entry, started);

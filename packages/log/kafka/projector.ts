@@ -7,6 +7,7 @@ import { leadersOf } from "../../kafka-client/topics.ts";
 import { type FactContext, factsOf } from "./facts.ts";
 import { type Layout, openLayout } from "./layout.ts";
 import type { News, Projection, Source } from "./projection.ts";
+import { lastCheckpoint } from "./run-index.ts";
 
 export interface ProjectorEvents {
   /** After each step forward, and whenever `problem` or `isCaughtUp` changes. */
@@ -145,7 +146,7 @@ export class Projector {
     return isStuck ? fetchPage(this.#reads, track, { isCompacted: true }) : page;
   }
 
-  /** Retention has removed records that were not read, or the brokers have lost some that were. */
+  /** A sweep or retention has removed records that were not read, or the brokers have lost some that were. */
   async #findBearings(layout: Layout, tracks: readonly Track[]): Promise<void> {
     for (const track of tracks) {
       const { source, partition, topic, offset } = track;
@@ -156,8 +157,19 @@ export class Projector {
       }
       const next = await edgeOf(this.#reads, track, "start");
       if (next <= offset) continue;
-      if (source === "events")
-        this.#events.onProblem(damagedLog(`partition ${partition} of ${topic} has lost its start`));
+      if (source === "events") {
+        const index = layout.place("index", partition);
+        const { sweep } = await lastCheckpoint(this.#reads, index, await edgeOf(this.#reads, index, "stable"));
+        if (next > (sweep?.upTo ?? 0))
+          this.#events.onProblem(damagedLog(`partition ${partition} of ${topic} has lost its start`));
+        else {
+          // Runs are whole again only once their copies have been read.
+          this.isUsable = this.isCaughtUp = false;
+          this.#troubleSinceMs = performance.now();
+          // What was swept away unread may have said that runs were deleted.
+          if (offset > 0) return this.#projection.reset(layout.id);
+        }
+      }
       this.#projection.apply([{ source, partition, facts: [], next }]);
     }
   }

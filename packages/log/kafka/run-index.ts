@@ -19,6 +19,20 @@ const Offset = z.int().min(0);
 const IndexEntry = z.object({ v, live: z.boolean(), spans: z.array(z.tuple([Offset, Offset])) });
 export type IndexEntry = z.infer<typeof IndexEntry>;
 
+/** Where a sweep will cut each topic. */
+const Marks = z.object({ commands: Offset, events: Offset, payloads: Offset, index: Offset });
+export type Marks = z.infer<typeof Marks>;
+
+const SweepState = z.object({
+  /** When the first run was deleted that no sweep has been begun for. */
+  erasedAtMs: z.number().optional(),
+  /** Of the sweep that is under way. */
+  marks: Marks.optional(),
+  /** No sweep has cut the events past this offset. */
+  upTo: Offset,
+});
+export type SweepState = z.infer<typeof SweepState>;
+
 /** The last record of each transaction that settles a command or changes the index. */
 export const Checkpoint = z.object({
   v,
@@ -28,18 +42,28 @@ export const Checkpoint = z.object({
   events: Offset,
   /** Every live run has its entry at or after this offset. */
   liveFrom: Offset,
+  /** The first release wrote none. */
+  sweep: SweepState.optional(),
 });
 export type Checkpoint = z.infer<typeof Checkpoint>;
 
 /** No run can have this id. */
 export const CHECKPOINT_KEY = "!checkpoint";
-const EMPTY: Checkpoint = { v: RECORD_VERSION, commands: { next: 0, settled: [] }, events: 0, liveFrom: 0 };
+const EMPTY: Checkpoint = {
+  v: RECORD_VERSION,
+  commands: { next: 0, settled: [] },
+  events: 0,
+  liveFrom: 0,
+  sweep: { upTo: 0 },
+};
 const FIRST_LOOK_BACK = 8;
 /** A live run's entry is written again once it lies this far back, plus twice the number of live runs. */
 const REWRITE_DISTANCE = 256;
 
 /** One partition of the index topic, as its writer knows it. Takeover reads only its tail, where the live runs are. */
 export class RunIndex {
+  /** It is stored with the next checkpoint. */
+  sweep: SweepState;
   readonly #link: Link;
   readonly #place: Place;
   /** Oldest entry first. `offset` is at or before the entry's record. */
@@ -51,7 +75,8 @@ export class RunIndex {
   #end: number;
   #older: Promise<void> | undefined;
 
-  private constructor(link: Link, place: Place, tailFrom: number, end: number) {
+  private constructor(link: Link, place: Place, tailFrom: number, end: number, sweep: SweepState) {
+    this.sweep = sweep;
     this.#link = link;
     this.#place = place;
     this.#tailFrom = tailFrom;
@@ -62,8 +87,10 @@ export class RunIndex {
   static async open(link: Link, place: Place): Promise<{ index: RunIndex; checkpoint: Checkpoint }> {
     const end = await edgeOf(link, place, "end");
     const checkpoint = await lastCheckpoint(link, place, end);
-    const index = new RunIndex(link, place, checkpoint.liveFrom, end);
-    for await (const records of readCompacted(link, { ...place, offset: checkpoint.liveFrom }, end))
+    const tailFrom = Math.max(checkpoint.liveFrom, await edgeOf(link, place, "start"));
+    // Nothing says whether the first release has deleted runs here, so it is taken that it has.
+    const index = new RunIndex(link, place, tailFrom, end, checkpoint.sweep ?? { upTo: 0, erasedAtMs: Date.now() });
+    for await (const records of readCompacted(link, { ...place, offset: tailFrom }, end))
       for (const record of records) if (record.key !== CHECKPOINT_KEY) index.#learn(record);
     return { index, checkpoint };
   }
@@ -115,6 +142,23 @@ export class RunIndex {
 
   remove(run: string): void {
     this.#putToRest(run, null);
+    this.sweep.erasedAtMs ??= Date.now();
+  }
+
+  /** The runs that have events before this offset. Only after `readOlder`. */
+  runsBefore(offset: number): string[] {
+    for (const [run, json] of this.#resting) if (json === null) this.#resting.delete(run);
+    return [...this.#live.keys(), ...this.#resting.keys()].filter((run) => (this.spansOf(run)[0]?.[0] ?? 0) < offset);
+  }
+
+  /** All of the run's events have been written again. A reader that has the old entry keeps it. */
+  move(run: string, offsets: readonly number[]): void {
+    const live = this.#live.get(run);
+    const entry: IndexEntry = { v: RECORD_VERSION, live: live !== undefined, spans: [] };
+    for (const offset of offsets) extend(entry.spans, offset);
+    if (live) this.#live.set(run, { entry, offset: live.offset });
+    else this.#resting.set(run, JSON.stringify(entry));
+    this.#changed.add(run);
   }
 
   /** The changed entries and a checkpoint. Call `written` with the offset of the last. */
@@ -127,7 +171,12 @@ export class RunIndex {
     const records = [...this.#changed].map((run) => ({ key: run, value: this.#takeValue(run) }));
     this.#changed.clear();
     const [oldest] = this.#live.values();
-    const checkpoint: Checkpoint = { v: RECORD_VERSION, ...progress, liveFrom: oldest?.offset ?? this.#end };
+    const checkpoint: Checkpoint = {
+      v: RECORD_VERSION,
+      ...progress,
+      liveFrom: oldest?.offset ?? this.#end,
+      sweep: this.sweep,
+    };
     return [...records, { key: CHECKPOINT_KEY, value: toJson(checkpoint) }];
   }
 
@@ -166,7 +215,8 @@ export class RunIndex {
     const all = new Map<string, string | null>();
     const note = (run: string, json: string | null | undefined): unknown =>
       json ? all.set(run, json) : all.delete(run);
-    for await (const records of readCompacted(this.#link, { ...this.#place, offset: 0 }, this.#tailFrom))
+    const offset = await edgeOf(this.#link, this.#place, "start");
+    for await (const records of readCompacted(this.#link, { ...this.#place, offset }, this.#tailFrom))
       for (const { key, value } of records) if (key !== CHECKPOINT_KEY) note(key, value?.toString());
     for (const [run, json] of this.#resting) note(run, json);
     for (const run of this.#live.keys()) all.delete(run);
@@ -178,10 +228,11 @@ const readEntry = (run: string, json: Buffer | string): IndexEntry =>
   readRecord(IndexEntry, json, `the index entry of run ${run}`);
 
 /** It is the last committed record, so only markers and aborted transactions have to be looked past. */
-async function lastCheckpoint(link: Link, place: Place, end: number): Promise<Checkpoint> {
-  for (let [to, length] = [end, FIRST_LOOK_BACK]; to > 0; [to, length] = [to - length, length * 8]) {
+export async function lastCheckpoint(link: Link, place: Place, end: number): Promise<Checkpoint> {
+  const start = await edgeOf(link, place, "start");
+  for (let [to, length] = [end, FIRST_LOOK_BACK]; to > start; [to, length] = [to - length, length * 8]) {
     let last: StoredRecord | undefined;
-    for await (const records of readCompacted(link, { ...place, offset: Math.max(to - length, 0) }, to))
+    for await (const records of readCompacted(link, { ...place, offset: Math.max(to - length, start) }, to))
       last = records.findLast(({ key }) => key === CHECKPOINT_KEY) ?? last;
     if (last)
       return readRecord(Checkpoint, last.value, `the checkpoint of ${place.topic}, partition ${place.partition}`);

@@ -2,6 +2,7 @@ import { parseStored } from "../../../schemas/json.ts";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { isOutOfRange, type Link, nextPage, type StoredRecord } from "../../kafka-client/index.ts";
+import { withoutRepeats } from "./copies.ts";
 import type { Layout } from "./layout.ts";
 import { loadPayload, type Payload, payloadOf } from "./payloads.ts";
 import type { IndexEntry } from "./run-index.ts";
@@ -15,7 +16,7 @@ export interface StoredRun {
 interface Search {
   readonly run: string;
   readonly entry: IndexEntry;
-  readonly found: { readonly offset: number; readonly value: unknown }[];
+  readonly found: StoredRecord[];
   readonly resolve: () => void;
   readonly reject: (error: unknown) => void;
 }
@@ -41,14 +42,20 @@ export class RunReader {
   }
 
   /** It brings the last span of a live run's entry up to date. */
-  async load(run: string, entry: IndexEntry): Promise<StoredRun> {
+  async records(run: string, entry: IndexEntry): Promise<readonly StoredRecord[]> {
     const found: Search["found"] = [];
     await new Promise<void>((resolve, reject) => {
       this.#waiting.push({ run, entry, found, resolve, reject });
       if (!this.#isReading) void this.#readAll();
     });
+    return withoutRepeats(found);
+  }
+
+  /** As `records`, but read as events. */
+  async load(run: string, entry: IndexEntry): Promise<StoredRun> {
     const [events, payloads]: [Event[], Payload[]] = [[], []];
-    for (const { offset, value } of found) {
+    for (const { offset, value: bytes } of await this.records(run, entry)) {
+      const value = parseStored(bytes);
       const payload = payloadOf(value);
       if (payload) payloads.push(payload);
       const whole = payload
@@ -83,10 +90,12 @@ export class RunReader {
       const bytes = (to - from) * GUESSED_RECORD_BYTES * searches.size;
       const maxBytes = Math.min(Math.max(bytes, LEAST_FETCH_BYTES), MOST_FETCH_BYTES);
       const page = await nextPage(this.#link, { ...place, offset: from }, { maxBytes }).catch((error) => {
-        throw isOutOfRange(error)
-          ? damagedLog(`${place.topic} has lost offset ${from} of partition ${place.partition}`)
-          : error;
+        if (!isOutOfRange(error)) throw error;
       });
+      if (!page) {
+        rejectAt(searches, from, damagedLog(`${place.topic} has lost offset ${from} of partition ${place.partition}`));
+        continue;
+      }
       for (const record of page.records) collect(searches.get(record.key), record);
       position = page.next;
     }
@@ -110,8 +119,18 @@ export class RunReader {
 const reach = ({ spans, live }: IndexEntry): Span[] =>
   spans.map(([from, to], index) => [from, live && index === spans.length - 1 ? to + SPAN_GAP : to]);
 
-function collect(search: Search | undefined, { offset, value }: StoredRecord): void {
+/** A queue's old request may name offsets that have been swept away, and that must not fail the other searches. */
+function rejectAt(searches: Map<string, Search>, offset: number, error: unknown): void {
+  for (const search of searches.values()) {
+    if (!reach(search.entry).some(([from, to]) => from <= offset && (offset < to || offset === from))) continue;
+    searches.delete(search.run);
+    search.reject(error);
+  }
+}
+
+function collect(search: Search | undefined, record: StoredRecord): void {
+  const { offset } = record;
   if (!search || !reach(search.entry).some(([from, to]) => from <= offset && offset < to)) return;
-  search.found.push({ offset, value: parseStored(value) });
+  search.found.push(record);
   extend(search.entry.spans, offset);
 }

@@ -178,7 +178,7 @@ export class SqliteStore implements ClaimStore {
       this.#abandoned.delete(run);
       return undefined;
     });
-    db.checkpoint();
+    await db.scrub();
   }
 
   /** Makes the list of runs again from the events. Returns how many runs there are. */

@@ -78,7 +78,7 @@ export function storable(folder: string, path: TreePath): Stats | undefined {
 /** Stores the site's files as they are now, tracked or not, but not the ignored ones. Returns the id of their tree. */
 export function capture(store: Store, site: Site, given: CaptureOptions = {}): Promise<string> {
   const { include = [], inspect, maxFileBytes = Number.POSITIVE_INFINITY, keepIndexAs } = given;
-  return store.inScratch(async (scratch) => {
+  return store.holdFromScratch(async (scratch) => {
     const index = join(scratch, "index");
     try {
       // Git replaces an index and never edits it, so a link is a private copy, and one that keeps the file's time.

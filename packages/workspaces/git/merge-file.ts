@@ -46,7 +46,9 @@ export async function mergeFile(
     const merged = await store.git(["merge-file", "-p", ...flags, ...LABELS], { cwd, mayFail: true });
     if (!merged.ok && !CONFLICT_MARKER.test(merged.bytes)) return { kind: "clash" };
     const input = Buffer.from(merged.bytes, "latin1");
-    const { text: id } = await objects(["hash-object", "-w", "--no-filters", "--stdin"], { input });
+    const write = async (): Promise<string> =>
+      (await objects(["hash-object", "-w", "--no-filters", "--stdin"], { input })).text;
+    const id = await (objects === store.git ? store.hold(write) : write());
     const mode = modeOf(base !== null && modeOf(base) === modeOf(incoming) ? current : incoming);
     return { kind: merged.ok ? "clean" : "marked", entry: `${mode} ${id}` };
   });

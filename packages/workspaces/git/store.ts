@@ -7,6 +7,8 @@ import { promisify } from "node:util";
 import { deflate } from "node:zlib";
 import type { TreePath } from "../paths.ts";
 import { type Change, indexInfo, parseChanges, parseEntries, type Version } from "./entries.ts";
+import { whileStoring } from "./gate.ts";
+import { addHold, holdEarlier } from "./holds.ts";
 import type { GitIn } from "./repository.ts";
 import type { Git } from "./run-git.ts";
 
@@ -50,15 +52,32 @@ export class Store {
   readonly gitDir: string;
   readonly git: GitIn;
   readonly #scratch: string;
+  readonly #nonce: string | undefined;
 
-  /** `scratch` is a folder for passing files, which someone else removes in the end. */
-  constructor(git: Git, data: string, scratch: string) {
+  /** `scratch` is a folder for passing files, which someone else removes in the end. `nonce` names the run that stores. */
+  constructor(git: Git, data: string, scratch: string, nonce?: string) {
     const gitDir = storeFolder(data);
     if (!existsSync(gitDir)) create(gitDir);
+    holdEarlier(gitDir);
     const env = { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
     this.gitDir = gitDir;
     this.git = (args, options) => git(args, { cwd: gitDir, ...options, env: { ...env, ...options?.env } });
     this.#scratch = scratch;
+    this.#nonce = nonce;
+  }
+
+  /** All that stores an object goes through here, and returns its id, so that it stays for as long as the run. */
+  hold(make: () => Promise<string>): Promise<string> {
+    return whileStoring(this.gitDir, async () => {
+      const id = await make();
+      if (this.#nonce !== undefined) addHold(this.gitDir, this.#nonce, id);
+      return id;
+    });
+  }
+
+  /** As `hold`, for work that needs a scratch folder. */
+  holdFromScratch(make: (folder: string) => Promise<string>): Promise<string> {
+    return this.hold(() => this.inScratch(make));
   }
 
   /** Each piece of work has an index file of its own in here, so a crash leaves no lock that could stop the next. */
@@ -78,7 +97,11 @@ export class Store {
   }
 
   /** Stores a file's content as a loose object, which takes no git process. Returns its id. */
-  async put(content: Buffer): Promise<string> {
+  put(content: Buffer): Promise<string> {
+    return this.hold(() => this.#write(content));
+  }
+
+  async #write(content: Buffer): Promise<string> {
     const object = Buffer.concat([Buffer.from(`blob ${content.length}\0`), content]);
     const id = createHash("sha1").update(object).digest("hex");
     const file = this.looseFile(id);
@@ -104,7 +127,7 @@ export class Store {
 
   async amend(tree: string, versions: readonly Version[]): Promise<string> {
     if (versions.length === 0) return tree;
-    return this.inScratch(async (folder) => {
+    return this.holdFromScratch(async (folder) => {
       const env = { GIT_INDEX_FILE: join(folder, "index") };
       await this.git(["read-tree", tree], { env });
       await this.git(["update-index", "-z", "--index-info"], { env, input: indexInfo(versions) });

@@ -8,6 +8,7 @@ interface WorkerOptions extends GlobalOptions, KafkaOptions {
   readonly queue?: string;
   readonly maxRuns: number;
   readonly drainSeconds: number;
+  readonly eraseSeconds: number;
   readonly host: string;
   readonly port?: number;
 }
@@ -15,6 +16,7 @@ interface WorkerOptions extends GlobalOptions, KafkaOptions {
 const DEFAULT_MAX_RUNS = 500;
 const DEFAULT_DRAIN_SECONDS = 300;
 const MAX_DRAIN_SECONDS = 24 * 60 * 60;
+const DEFAULT_ERASE_SECONDS = 30 * 24 * 60 * 60;
 
 function queueName(text: string): string {
   if (/^[A-Za-z0-9][\w-]{0,39}$/.test(text)) return text;
@@ -39,11 +41,18 @@ export function registerWorker(program: Command): void {
       wholeNumber(0, MAX_DRAIN_SECONDS),
       DEFAULT_DRAIN_SECONDS,
     )
+    .option(
+      "--erase-seconds <n>",
+      "how long a deleted run may stay in the topics",
+      wholeNumber(1),
+      DEFAULT_ERASE_SECONDS,
+    )
     .option("--port <n>", "serve probes and Prometheus metrics on this port", wholeNumber(0, 65_535))
     .option("--host <host>", "the address for --port", notBlank, "127.0.0.1")
-    .does(async ({ kafka: brokers, drainSeconds, ...options }: WorkerOptions) => {
+    .does(async ({ kafka: brokers, drainSeconds, eraseSeconds, ...options }: WorkerOptions) => {
       const stop = stopSignal();
       const { work } = await import("../../worker/work.ts");
-      await work({ ...options, brokers, drainLimitMs: drainSeconds * 1000, env: process.env, stop });
+      const limits = { drainLimitMs: drainSeconds * 1000, eraseLimitMs: eraseSeconds * 1000 };
+      await work({ ...options, brokers, ...limits, env: process.env, stop });
     });
 }

@@ -14,6 +14,7 @@ import {
   plainSend,
   type StoredRecord,
 } from "../../../kafka-client/index.ts";
+import { isCopy } from "../copies.ts";
 import { RECORD_VERSION } from "../format.ts";
 import type { Layout } from "../layout.ts";
 import { loadPayload, payloadOf } from "../payloads.ts";
@@ -42,6 +43,7 @@ interface Following {
   /** Of its latest request. The next owner starts there if a call is still open, since any request shows it all of them. */
   offset: number;
   seq: number;
+  spans: Span[];
   heardMs: number;
 }
 
@@ -136,12 +138,18 @@ export class QueuePartition {
     const request = Request.safeParse(parseStored(value)).data;
     if (!request) return;
     const known = this.#runs.get(request.run);
-    const following = Object.assign(known ?? { early: [] }, { offset, seq: request.seq, heardMs: Date.now() });
+    const following = Object.assign(known ?? { early: [] }, {
+      offset,
+      seq: request.seq,
+      spans: request.spans,
+      heardMs: Date.now(),
+    });
     this.#runs.set(request.run, following);
-    if (!known) void this.#load(request, following);
+    if (!known) void this.#load(request.run, following);
   }
 
-  async #load({ run: id, spans }: Request, following: Following): Promise<void> {
+  async #load(id: string, following: Following): Promise<void> {
+    const { spans } = following;
     const end = (spans.at(-1) as Span)[1];
     const all: Span[] = end < this.#nextEvent ? [...spans, [end, this.#nextEvent]] : spans;
     this.#eventsEnd = Math.max(this.#eventsEnd, end);
@@ -153,7 +161,10 @@ export class QueuePartition {
       const history = [...events, ...following.early.splice(0).filter(({ seq }) => seq > events.length)];
       following.run = new FollowedRun(history, { ...this.#parts, send });
     } catch (error) {
-      if (this.#runs.get(id) === following) this.#fail(id, error);
+      if (this.#runs.get(id) !== following) return;
+      // A sweep may have moved the run, and then a later request says where to.
+      if (following.spans !== spans) return this.#load(id, following);
+      this.#fail(id, error);
     }
   }
 
@@ -168,7 +179,7 @@ export class QueuePartition {
       // From here on, a run that is taken up loads these itself.
       const followed = records.map((record) => [record, this.#runs.get(record.key)] as const);
       [this.#nextEvent, this.#eventsEnd] = [next, Math.max(this.#eventsEnd, next)];
-      for (const [record, following] of followed) if (following) await this.#note(record, following);
+      for (const [record, following] of followed) if (following && !isCopy(record)) await this.#note(record, following);
       for (const [id, following] of new Map(followed.map(([{ key }, each]) => [key, each])))
         this.#catchUp(id, following);
     }

@@ -1,0 +1,68 @@
+import { ArtelError, hasCode, messageOf } from "../../schemas/errors.ts";
+import { nestsDeeperThan } from "../../schemas/json.ts";
+import { RunId } from "../../schemas/names.ts";
+import { firstIssue, readEvent } from "../../schemas/read-event.ts";
+import type { Event, Team } from "../../schemas/types.ts";
+import { forkRun, RunState } from "../core/index.ts";
+import { whyUnrunnable } from "../core/team/check-team.ts";
+import { systemClock } from "../runtime/clock.ts";
+import { ruleEnvOf } from "../runtime/rule-env.ts";
+
+/** Below what a command on Kafka may have, so that both logs take the same files. */
+const MAX_NESTING_LEVELS = 500;
+
+const reasonOf = (error: unknown): string => (error instanceof ArtelError ? error.problem : `${messageOf(error)}.`);
+
+/** The fault lies in what was given, and not in the log that takes it. */
+export function notImportable(error: unknown): ArtelError {
+  const remedy = hasCode(error, "log_too_new")
+    ? "Upgrade Artel to import it."
+    : "Export the whole run again, with `artel log RUN > FILE` and no filter.";
+  return new ArtelError("invalid_request", `Nothing was imported. ${reasonOf(error)}`, remedy);
+}
+
+export const alreadyThere = (run: string): ArtelError =>
+  new ArtelError("conflict", `Nothing was imported: run ${run} exists.`, "To replace it, delete it first.");
+
+/** Checks that the values are the events of one run, from its start and without a gap. */
+export function readImport(values: readonly unknown[]): { events: Event[]; state: RunState } {
+  try {
+    if (nestsDeeperThan(values, MAX_NESTING_LEVELS)) throw new Error(`It nests over ${MAX_NESTING_LEVELS} levels deep`);
+    const events = values.map((value, index) => readEvent(value, () => `event ${index + 1}`));
+    const state = RunState.from(events);
+    const { error } = RunId.safeParse(state.id);
+    if (error) throw new Error(`The run's id is not valid: ${firstIssue(error)}`);
+    const problem = whyUnrunnable(state.team);
+    if (problem) throw new Error(`Its team cannot run (${problem})`);
+    return { events, state };
+  } catch (error) {
+    throw notImportable(error);
+  }
+}
+
+export const importWarning = ({ id, seq, hasEnded }: RunState): string | undefined =>
+  hasEnded
+    ? undefined
+    : `Run ${id} has not ended at event ${seq}, where this log stops. The original can still act: cancel it, and check that it did nothing after that event, before you go on with this one.`;
+
+/**
+ * The log as a server keeps it. The team and the workspace are replaced in every event, since a fork from an earlier
+ * point would bring the log's own back. It ends as a fork does, and so rests until someone sets it going.
+ */
+export function rehome(events: readonly Event[], team: Team, workspace: string): Event[] {
+  const replaced = events.map((event): Event => {
+    if (event.type === "run.started") return { ...event, data: { ...event.data, team, workspace } };
+    if (event.type === "run.team_changed") return { ...event, data: { ...event.data, team } };
+    return event.type === "run.forked" ? { ...event, data: { ...event.data, workspace } } : event;
+  });
+  const { run: id, seq: at } = events.at(-1) as Event;
+  const request = { from: id, id, at, team, workspace, isRestored: true, command: `import ${at}` };
+  // Only beside the log's own team can it be told what the new one lacks.
+  forkRun(events, request, ruleEnvOf(systemClock));
+  try {
+    return forkRun(replaced, request, ruleEnvOf(systemClock)).events;
+  } catch (error) {
+    const problem = `This server's team "${team.name}" does not fit the events of run ${id}. ${reasonOf(error)}`;
+    throw new ArtelError("invalid_team", problem, "Give the server the team that the run had.");
+  }
+}
