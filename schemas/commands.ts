@@ -5,6 +5,7 @@ import { Attachment } from "./media.ts";
 import { RunId } from "./names.ts";
 import { Reply } from "./question.ts";
 import { Team } from "./team.ts";
+import { Trial } from "./trial.ts";
 
 const NOT_BLANK = [/\S/, "it cannot be empty"] as const;
 const atMost = (chars: number) => [chars, `it can have at most ${chars} characters`] as const;
@@ -49,6 +50,7 @@ export const Command = z.discriminatedUnion("type", [
     ...Brief.shape,
     context: Context.optional(),
     traceparent: Traceparent.optional(),
+    trial: Trial.optional(),
     team: Team,
     workspace: z.string(),
     fresh: z.boolean().optional(),

@@ -8,6 +8,7 @@ import { Question, Reply, Topic } from "./question.ts";
 import { PlannedStep } from "./step.ts";
 import { Team } from "./team.ts";
 import { Tool, ToolEffect } from "./tool.ts";
+import { Trial } from "./trial.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -80,6 +81,7 @@ export const EVENT_DATA = {
     attachments: z.array(Attachment).optional(),
     context: z.record(text, text).optional(),
     traceparent: text.optional(),
+    trial: Trial.optional(),
     team: Team,
     workspace: text,
     fresh,

@@ -16,6 +16,7 @@ export const FailureCode = z.enum([
   "agent_error",
   "tool_failed",
   "tool_unavailable",
+  "not_given",
   "denied",
   "workspace_error",
   "crash_loop",

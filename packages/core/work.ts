@@ -2,6 +2,7 @@ import type { Reply } from "../../schemas/question.ts";
 import type { Context, JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../schemas/types.ts";
 import type { MediaPart } from "./kinds/agent/prompt/messages.ts";
 import type { ModelRequest } from "./kinds/agent/prompt/request.ts";
+import type { ToolOutcome } from "./outcomes.ts";
 import type { Origin } from "./run/origin.ts";
 
 /** Who an effect is for, and where it works. */
@@ -38,6 +39,8 @@ export interface ToolInvocation extends Place {
   /** Already checked against the tool's parameters, unless it is a function tool. */
   readonly args: JsonObject;
   readonly idempotencyKey: string;
+  /** In a trial, its outcome. The call is then not made. */
+  readonly standIn?: ToolOutcome | undefined;
   /** The id of the call. The team's `setup` has none. */
   readonly call?: string | undefined;
   readonly context?: Context | undefined;

@@ -41,6 +41,7 @@ export interface Journal {
 }
 
 export interface ModelCall {
+  readonly run?: string;
   readonly request: ModelRequest;
   readonly team: Team;
   readonly signal: AbortSignal;

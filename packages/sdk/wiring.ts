@@ -3,13 +3,13 @@ import { ArtelError } from "../../schemas/errors.ts";
 import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
 import { type AgentServices, createAgents } from "../agents/index.ts";
-import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
+import type { ModelReply, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { isOfKnowledge } from "../core/task/queues.ts";
 import type { Adapters } from "../hosting/adapters.ts";
 import type { ModelServices } from "../models/index.ts";
 import { createModels } from "../models/index.ts";
 import type { SuppliedModel } from "../models/supplied.ts";
-import type { Models, Ports } from "../runtime/index.ts";
+import type { ModelCall, Models, Ports } from "../runtime/index.ts";
 import { type Clock, type Observer, systemClock, type Tools } from "../runtime/index.ts";
 import { traceparentOf } from "../telemetry/ids.ts";
 import { startTelemetry, type Telemetry } from "../telemetry/index.ts";
@@ -45,6 +45,8 @@ export interface WiringOptions {
   readonly queues?: Ports["queues"];
   /** Set where another process may soon have what this one lacks, so that a missing key is an outage. */
   readonly isReplaceable?: boolean | undefined;
+  /** Gives a reply that has been paid for already, in place of a model call. */
+  readonly paidReply?: ((call: ModelCall) => ModelReply | undefined) | undefined;
   /** What traces call this process. A library has none, and uses its host's tracer. */
   readonly service?: string | undefined;
   /** Hears of trouble that stops no run, such as a collector that does not answer. */
@@ -86,6 +88,11 @@ const patiently = (models: ModelServices): Models => ({
   },
 });
 
+const thriftily = (models: Models, paidReply: NonNullable<WiringOptions["paidReply"]>): Models => ({
+  capacity: models.capacity,
+  call: async (call) => paidReply(call) ?? models.call(call),
+});
+
 function joinTools(
   tools: ReturnType<typeof createTools>,
   { knowledge, telemetry, lacks }: Pick<Wiring, "knowledge" | "telemetry" | "lacks">,
@@ -123,7 +130,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const workspaces = createWorkspaces({ data: options.worktrees ?? data, sharedAcrossProcesses });
   const agents = createAgents({ data: options.worktrees ?? data, env, keep: tools.keep });
   const knowledge = options.knowledge ?? openKnowledge({ data });
-  const { service, onWarning } = options;
+  const { service, onWarning, paidReply } = options;
   const telemetry = await startTelemetry({ mode: service ? "own" : "host", env, service, data, onWarning });
   const observer = everyObserver([...observers, options.observer, telemetry?.observer]);
   const lacks = ({ tool, team }: ToolInvocation): string | undefined =>
@@ -138,7 +145,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   return {
     ports: {
       clock,
-      models: options.isReplaceable ? patiently(models) : models,
+      models: paidReply ? thriftily(models, paidReply) : options.isReplaceable ? patiently(models) : models,
       tools: joinTools(tools, { knowledge, telemetry, lacks }, agents),
       agents,
       workspaces,

@@ -20,7 +20,9 @@ import { Option } from "commander";
 import { Command, notBlank } from "./action.ts";
 import { registerChanges } from "./commands/changes.ts";
 import { registerDebugging } from "./commands/debugging.ts";
+import { registerEval } from "./commands/eval.ts";
 import { registerImport } from "./commands/import.ts";
+
 import { registerInspect } from "./commands/inspect.ts";
 import { registerMemory } from "./commands/knowledge/memory.ts";
 import { registerPlaybook } from "./commands/knowledge/playbook.ts";
@@ -59,7 +61,7 @@ const program = new Command("artel")
   .exitOverride();
 
 const SECTIONS = {
-  "Write a team:": [registerTeams],
+  "Write a team:": [registerTeams, registerEval],
   "Do the work:": [registerRun],
   "Steer a run:": [registerSteer, registerImport],
   "Look at runs:": [registerInspect],

@@ -1,4 +1,5 @@
 import { type ActorRefFrom, assign, setup } from "xstate";
+import type { Trial } from "../../../schemas/trial.ts";
 import type { Attachment, Context, Event, Failure, Json, PastEffect, Team } from "../../../schemas/types.ts";
 
 export interface RunContext {
@@ -9,6 +10,7 @@ export interface RunContext {
   readonly labels: Context;
   /** The span that started it. A fork has a trace of its own. */
   readonly traceparent: string | undefined;
+  readonly trial: Trial | undefined;
   readonly team: Team;
   readonly workspace: string;
   /** The workspace was made for this run, as on a server. */
@@ -41,6 +43,7 @@ export const runMachine = setup({
     attachments: data.attachments ?? [],
     labels: data.context ?? {},
     traceparent: data.traceparent,
+    trial: data.trial,
     team: data.team,
     workspace: data.workspace,
     isFresh: data.fresh === true,

@@ -20,6 +20,7 @@ import { CommandIds } from "./command-ids.ts";
 import { Intents } from "./intents.ts";
 import { type Origin, originOf } from "./origin.ts";
 import { addUsage, NO_USAGE, type Spending } from "./spending.ts";
+import { TrialCalls } from "./trial.ts";
 
 export type OpenQuestion = EventData<"person.asked"> & { readonly task: Task; readonly expiresAt: string | undefined };
 
@@ -90,6 +91,7 @@ export class RunState {
   forkedSeq = 0;
   /** It means something only while the run has ended. */
   endedAt = "";
+  readonly trialCalls: TrialCalls = new TrialCalls();
   readonly notices: Map<string, Notice> = new Map();
   /** Those whose author is known. */
   readonly replies: Event<"person.replied">[] = [];
@@ -161,7 +163,8 @@ export class RunState {
     this.intents.note(event, this.tasks.get(event.task ?? ""));
     const hadEnded = this.hasEnded;
     this.#route(event);
-    noteNotices(this.notices, this.team, event);
+    if (!this.context.trial) noteNotices(this.notices, this.team, event);
+    else if (event.type === "tool.started") this.trialCalls.note(event, this.tasks.get(event.task ?? ""));
     if (event.type === "person.replied" && event.by) this.replies.push(event);
     if (!hadEnded || event.type === "run.forked") this.endedAt = event.at;
     const word = wordIn(event);

@@ -4,6 +4,7 @@ import type { Tool } from "../../../schemas/tool.ts";
 import type { Draft } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
+import { standInFor } from "../run/trial.ts";
 import { optionalMs } from "../team/resolve-team.ts";
 import { asText, clip, shortList } from "../text.ts";
 import { checkArguments } from "../toolset/arguments.ts";
@@ -93,6 +94,7 @@ function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Ext
     seq: running.seq,
     args: checked.args,
     idempotencyKey: running.key,
+    standIn: standInFor(state, tool, checked.args, call),
     call: call.id,
     context: state.context.labels,
     traceparent: state.context.traceparent,

@@ -2,6 +2,7 @@ import { own } from "../../../schemas/json.ts";
 import type { Draft } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
+import { standInFor } from "../run/trial.ts";
 import { asText, clip } from "../text.ts";
 import type { ToolInvocation } from "../work.ts";
 import { askPerson } from "./people.ts";
@@ -22,6 +23,7 @@ export function setupInvocation(state: RunState, task: Task): ToolInvocation | u
       ...placeOf(state, task),
       tool,
       args: {},
+      standIn: standInFor(state, tool, {}),
       idempotencyKey: `${nonce}-setup-${task.context.lease}`,
       timeoutMs: tool.timeoutMs ?? DEFAULT_TIMEOUT_MS,
       mayRunUnconfined: unconfined === true,

@@ -1,5 +1,6 @@
 import type { JsonObject, Tool } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
+import { standInFor } from "../run/trial.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
 import { fillKey } from "../toolset/key-template.ts";
 import { answer, type Calling, refuse } from "./calling.ts";
@@ -7,6 +8,7 @@ import { describeCall, unseenTwin, withdrawnCalls } from "./past-calls.ts";
 import { approves, askPerson, consult, denial } from "./people.ts";
 import { sentTo } from "./queues.ts";
 import { event, type Move } from "./rule.ts";
+import { fail } from "./stopping.ts";
 import { lacksWorkspace } from "./workspace.ts";
 
 /** Unique across runs, forks and data folders, and short enough for every provider. */
@@ -93,6 +95,8 @@ export function execute(calling: Calling, tool: Tool, args: JsonObject, terms: T
   const keyed = keyOf(calling, tool, args, terms);
   if ("problem" in keyed) return refuse(calling, `${tool.name} was not run. ${keyed.problem}`);
   const start = (): Move => {
+    const standIn = standInFor(state, tool, args, call);
+    if (standIn?.status === "broken") return fail(task, "not_given", standIn.output);
     if (lacksWorkspace(state, task)) return "workspace";
     const sent = sentTo(state, task, calling.env, tool);
     if (tool.effect === "once" && calling.env.isHandingOn && !sent.queue) return undefined;

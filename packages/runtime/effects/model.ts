@@ -53,7 +53,7 @@ export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResul
     if (text) ports.observer.signalled?.({ type: "text", run, task, request: seq, text });
   };
   const call = async (report: Report): Promise<ModelOutcome> => {
-    const outcome = await callModel(ports, work, { request, team, onProgress }, control);
+    const outcome = await callModel(ports, work, { run, request, team, onProgress }, control);
     report(scope.isDropped() ? undefined : outcome);
     return outcome;
   };

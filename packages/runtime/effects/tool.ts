@@ -20,6 +20,7 @@ export async function runTool(
   control: AbortController,
 ): Promise<Tracked> {
   if (!invocation) return { result: broken("The team has changed, and no longer allows this call.") };
+  if (invocation.standIn) return { result: invocation.standIn };
   try {
     // This machine need not have the workspace at all.
     const folder = usesFolder(invocation) ? await ports.workspaces.folder(invocation) : invocation.workspace;
@@ -37,6 +38,7 @@ export async function callTool(
 ): Promise<ToolOutcome> {
   const { signal } = control;
   signal.throwIfAborted();
+  if (invocation.standIn) return invocation.standIn;
   return new Promise((resolve) => {
     let stopTimer = clock.after(invocation.timeoutMs, () => control.abort());
     const settle = (outcome?: ToolOutcome): void => {

@@ -12,7 +12,7 @@ import { isWithin } from "../../../packages/tools/files/paths.ts";
 import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
 import { createWorkspaces } from "../../../packages/workspaces/index.ts";
 import { ArtelError, type ErrorCode, hasCode, messageOf } from "../../../schemas/errors.ts";
-import type { FileContent, Team } from "../../../schemas/types.ts";
+import type { Event, FileContent, Team } from "../../../schemas/types.ts";
 import { type CopyOptions, checkUploads, copyTree, writeUpload } from "./fill.ts";
 import { type Unmark, Unsettled } from "./unsettled.ts";
 import { WorkspaceView } from "./view.ts";
@@ -37,7 +37,8 @@ const usesFiles = ({ roles, plan = [], commit }: Team): boolean =>
   commit ||
   plan.some(({ tool }) => tool !== undefined) ||
   Object.values(roles).some(
-    ({ tools, include = [], workspace }) =>
+    ({ tools, include = [], workspace, agent }) =>
+      agent?.command !== undefined ||
       include.length > 0 ||
       workspace === "isolated" ||
       tools.some(
@@ -90,6 +91,16 @@ export class RunWorkspaces {
     const events = await readLog(this.#runs, from);
     // What the log would refuse is refused before anything is copied.
     const { team } = RunState.from(forkRun(events, request, ruleEnvOf(systemClock)).events);
+    const prepared = await this.#restore(id, team, from, events, at);
+    await this.#propose(id, prepared, (workspace) => this.#runs.fork({ ...request, workspace, isRestored: true }));
+  }
+
+  /** A new run, with the files that an earlier one began with. */
+  async startAs(run: string, team: Team, from: string, record: (workspace: string) => Promise<void>): Promise<void> {
+    await this.#propose(run, await this.#restore(run, team, from, await readLog(this.#runs, from), 1), record);
+  }
+
+  async #restore(id: string, team: Team, from: string, events: readonly Event[], at: number): Promise<Prepared> {
     const original = await resolved(await this.#runs.workspace(from));
     const isOwn = await this.#isOwn(from, original);
     const fill = async (folder: string): Promise<void> => {
@@ -105,8 +116,7 @@ export class RunWorkspaces {
     const isApart = isOwn
       ? dirname(original) === (await resolved(this.#root))
       : !isWithin(original, await resolved(this.#root));
-    const prepared = await this.#prepare(id, fill, isApart ? this.#root : this.#forks);
-    await this.#propose(id, prepared, (workspace) => this.#runs.fork({ ...request, workspace, isRestored: true }));
+    return this.#prepare(id, fill, isApart ? this.#root : this.#forks);
   }
 
   async delete(run: string): Promise<void> {

@@ -8,7 +8,7 @@ import { agent } from "../agent/index.ts";
 import { sideTurnOf } from "../answer/index.ts";
 import { OUTSIDE_MEMORY, type Outsider } from "./context.ts";
 import { howToEnd, wordsOf } from "./prompt.ts";
-import { keepToBudget, outsideTurn, stay } from "./turn.ts";
+import { keepToBudget, keepToTrial, outsideTurn, stay } from "./turn.ts";
 
 const staying = (state: State<Outsider>): State<Outsider> => ({
   ...state,
@@ -16,7 +16,12 @@ const staying = (state: State<Outsider>): State<Outsider> => ({
 });
 
 /** An agent's states, with another program in the place of the model. Its process is ended whenever the task waits. */
-function playedOutside({ thinking, ...others }: States<Outsider>): States<Outsider> {
+function playedOutside({ thinking, ready, ...others }: States<Outsider>): States<Outsider> {
+  const beginning = {
+    on: {},
+    ...ready,
+    rule: (...given) => keepToTrial(given[0], given[1]) ?? ready?.rule?.(...given),
+  } satisfies State<Outsider>;
   const working: State<Outsider> = {
     ...thinking,
     on: {
@@ -35,7 +40,7 @@ function playedOutside({ thinking, ...others }: States<Outsider>): States<Outsid
       return deed ? { doing: "tool", label: `Running ${deed.title}` } : { doing: "model", label: "Working" };
     },
   };
-  const states = Object.entries({ ...others, thinking: working });
+  const states = Object.entries({ ready: beginning, ...others, thinking: working });
   const stays = ["ready", "preparing", "thinking", "acting"];
   return Object.fromEntries(states.map(([name, state]) => [name, stays.includes(name) ? staying(state) : state]));
 }

@@ -110,3 +110,13 @@ export function keepToBudget(state: RunState, task: Outsider): Move {
     ? [event("model.failed", task, { request: task.context.enteredSeq, kind: "transient", message })]
     : undefined;
 }
+
+export function keepToTrial({ context: { trial } }: RunState, task: Outsider): Move {
+  const { role = "" } = task.step;
+  if (!trial || trial.live.includes(role)) return undefined;
+  return fail(
+    task,
+    "not_given",
+    `The agent of "${role}" could act outside the workspace. Name the role under "live" to let it.`,
+  );
+}

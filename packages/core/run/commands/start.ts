@@ -13,7 +13,7 @@ export const newNonce = (random: () => number): string =>
   Array.from({ length: NONCE_CHARS }, () => Math.floor(random() * 36).toString(36)).join("");
 
 export function start(
-  { id, request, constraints, attachments, context, traceparent, team, workspace, fresh }: CommandOf<"start">,
+  { id, request, constraints, attachments, context, traceparent, trial, team, workspace, fresh }: CommandOf<"start">,
   random: () => number,
 ): Draft {
   return event("run.started", undefined, {
@@ -22,6 +22,7 @@ export function start(
     ...(attachments?.length && { attachments }),
     ...(context && { context }),
     ...(traceparent && { traceparent }),
+    ...(trial && { trial }),
     team,
     workspace,
     ...(fresh && { fresh }),

@@ -46,7 +46,7 @@ function sandboxRules({ team: { sandbox, protect }, context }: RunState): string
 export const systemPrompt = (state: RunState, task: Agent, role: Role): string =>
   paragraphs([
     role.instructions.trimEnd(),
-    `${PLACE} ${task.kind.howToEnd(task, role)} The run started on ${state.context.startedAt.slice(0, 10)} (UTC).`,
+    `${PLACE} ${task.kind.howToEnd(task, role)} The run started on ${state.context.trial?.date ?? state.context.startedAt.slice(0, 10)} (UTC).`,
     role.tools.includes("bash") && sandboxRules(state),
     howToRepair(role),
   ]);
