@@ -118,7 +118,7 @@ test("pi follows the notes template's playbook, with its memories, and saves wha
   const names =
     (await run("python3", ["tools/documents.py", "list"], { cwd: world.workspace })).stdout.match(/[\w-]+\.md/g) ?? [];
   const quoteOf = (name: string) =>
-    readFileSync(join(world.workspace, "inbox", name), "utf8").match(/[a-z][\w ]{20,}/)?.[0];
+    readFileSync(join(world.workspace, "inbox", name), "utf8").match(/^\p{L}[\p{L} ]{15,}/mu)?.[0];
   steps = {
     fetch: all(
       ...names.map((name) => tool("fetch_document", { name, site: name === "on-call.md" ? "mirror" : "primary" })),

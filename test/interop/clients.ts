@@ -29,6 +29,6 @@ export async function pythonWithA2a() {
   const venv = join(FOLDER, "venv");
   const python = join(venv, "bin/python");
   if (!existsSync(python)) await run("python3", ["-m", "venv", venv]);
-  await run(python, ["-m", "pip", "install", "--quiet", "a2a-sdk==1.3.0"]);
+  await run(python, ["-m", "pip", "install", "--quiet", "a2a-sdk[http-server]==1.3.0", "uvicorn"]);
   return python;
 }
