@@ -2,6 +2,7 @@
 export type * from "./api.ts";
 export type * from "./commands.ts";
 export type * from "./context.ts";
+export type * from "./diagnosis.ts";
 export type * from "./doctor.ts";
 export type * from "./errors.ts";
 export type * from "./events.ts";

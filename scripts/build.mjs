@@ -11,6 +11,7 @@ const LIBRARY = [
   "packages/sdk/kafka",
   "packages/sdk/knowledge",
   "packages/sdk/team-parts",
+  "packages/core/diagnosis/index",
   "packages/teams/index",
   "packages/sqlite/index",
   "packages/workspaces/index",

@@ -1,4 +1,5 @@
 import type { Changes, Undone } from "../../schemas/api.ts";
+import type { Diagnosis } from "../../schemas/diagnosis.ts";
 import type { Event } from "../../schemas/events.ts";
 import type { Json } from "../../schemas/json.ts";
 import type { RunEntry, RunStatus, Summary } from "../../schemas/summary.ts";
@@ -92,6 +93,8 @@ export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
   /** Erases a run that has ended. */
   delete(run: string): Promise<void>;
   events<Output = Json>(run: RunId<Output>, options?: ReadOptions): AsyncIterable<EventOf<Output>>;
+  /** What the run's log shows to have gone wrong. It calls no model. */
+  diagnose(run: string): Promise<Diagnosis>;
   /** What the run, or one step, changed in the workspace. */
   changes(run: string, options?: { readonly step?: string }): Promise<Changes>;
   /** Takes an ended run's changes out of the files, or with `redo` puts them back. An overlap rejects as `conflict`. */

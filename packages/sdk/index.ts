@@ -1,4 +1,5 @@
 export type { Changes, Undone } from "../../schemas/api.ts";
+export type { Diagnosis, Finding } from "../../schemas/diagnosis.ts";
 export type { Event } from "../../schemas/events.ts";
 export type { Summary } from "../../schemas/summary.ts";
 export type { Artel, ArtelOptions, RunOptions } from "./artel.ts";

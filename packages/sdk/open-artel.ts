@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { trace } from "@opentelemetry/api";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Unaddressed } from "../../schemas/types.ts";
+import { readLog } from "../hosting/read-log.ts";
 import { newRunId } from "../hosting/run-id.ts";
 import { asTraceparent } from "../telemetry/ids.ts";
 import type { Artel, ArtelOptions } from "./artel.ts";
@@ -55,6 +56,7 @@ function methodsOver(backend: Backend): Artel {
     },
     cancel: (run) => submit(run, { type: "cancel" }),
     delete: (run) => runs.delete(String(run)),
+    diagnose: async (run) => (await import("../core/diagnosis/index.ts")).diagnose(await readLog(runs, String(run))),
     changes: async (run, given) => (await backend.changes()).changes(String(run), optionsOf("changes", given).step),
     undo: async (run, given) => (await backend.changes()).undo(String(run), optionsOf("undo", given)),
     close: () => runs.close(),

@@ -13,6 +13,7 @@ import { answerFailure, invalidInput } from "./failures.ts";
 import { addChangeRoutes } from "./routes/changes.ts";
 import { addCommandRoutes } from "./routes/commands.ts";
 import { addConsoleRoutes, consoleFiles } from "./routes/console.ts";
+import { addDiagnosisRoute } from "./routes/diagnosis.ts";
 import { addEventRoutes } from "./routes/events.ts";
 import { addFileRoutes } from "./routes/files.ts";
 import { addImportRoutes } from "./routes/import.ts";
@@ -88,6 +89,7 @@ export function createApp(backend: Backend, settings: AppSettings): Api {
 
   addRunRoutes(api, backend);
   addImportRoutes(api, backend);
+  addDiagnosisRoute(api, backend);
   addCommandRoutes(api, backend);
   addEventRoutes(api, backend);
   addFileRoutes(api, backend);

@@ -5,7 +5,7 @@ import { loopReply, loopRequest, openLoopTeam } from "./support/agent-loop.mjs";
 import { startChatServer } from "./support/chat-server.mjs";
 import { atLeast, atMost, medianOf, tenfoldRatio, timeMs } from "./support/figures.mjs";
 
-function stretch(events, length) {
+export function stretch(events, length) {
   const first = events.findIndex(({ type }) => type === "model.requested");
   const last = events.findLastIndex(({ type }) => type === "model.requested");
   const turn = events.slice(first, last);

@@ -20,6 +20,9 @@ const demoFolder = ({ root }: Scene) =>
 const demoEvents = async (world: Scene) =>
   jsonLines((await world.artel(["log", "demo", "--data", join(demoFolder(world), ".artel")])).stdout);
 
+const findingsOf = async (artel: Scene["artel"], ...args: string[]) =>
+  JSON.parse((await artel(["diagnose", ...args, "--json"])).stdout).findings;
+
 test.each(templates)("init %s writes a valid team that keeps its sandbox", async (template) => {
   const { artel, workspace } = await scene({}, {});
   expect((await artel(["init", "--help"])).stdout).toContain(template);
@@ -36,6 +39,7 @@ test("with no model, the demo says that it is scripted, and real tests send a re
   expect(stderr).toMatch(/sent back by test[\s\S]*sent back by review/);
   const testRuns = (await demoEvents(world)).filter(({ type, task }) => type === "tool.completed" && task === "test");
   expect(testRuns.map(({ data }) => data.status)).toEqual(["failed", "ok", "ok"]);
+  expect(await findingsOf(world.artel, "demo", "--data", join(demoFolder(world), ".artel"))).toEqual([]);
   expect(existsSync(join(EXAMPLES, "feature/shop/src/export.js"))).toBe(false);
 });
 
@@ -106,6 +110,7 @@ test("the content team researches side by side, asks, and saves a long article i
   await artel(["answer", "r1", question.id, "Say minus 25."]);
   await artel(["resume", "r1"], 0, env);
   expect(read("articles/heating/pumps.md")).toBe(draft.replace("-52", "minus 25"));
+  expect(await findingsOf(artel, "r1")).toEqual([]);
 
   const { roles } = await loadTeam(join(EXAMPLES, "content/artel.yaml"));
   expect(["researcher", "writer", "lead"].map((role) => roles[role]?.timeoutMs)).toEqual([180_000, 300_000, 600_000]);
@@ -142,4 +147,12 @@ test("the migrate team ports each module in a worktree, and a reviewer sends bac
   expect(attempts).toMatchObject({ "port.1": 1, "port.2": 2, "port.3": 1, test: 2, warn: 0, report: 1 });
   expect(read("units/lib/heat.js")).toContain("export { toFahrenheit }");
   expect((await artel(["why", "r1", "warn"])).stdout).toContain('passed over, since /breaking of "find" is false');
+  expect(await findingsOf(artel, "r1")).toEqual([]);
+});
+
+test("a plain run of the minimal team has no finding", async () => {
+  const { artel } = await scene({}, { scripted: say("Done.") });
+  await artel(["init", "minimal"]);
+  await artel(["run", "Say hello.", "--id", "r1", "--model", "openai/scripted", "--sandbox", "none"]);
+  expect(await findingsOf(artel, "r1")).toEqual([]);
 });

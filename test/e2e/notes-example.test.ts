@@ -57,6 +57,7 @@ describe.runIf(needs("Python 3 with sqlite3", canRun("python3", "-c", "import sq
     expect(told[11]).toContain("on-call.md, note 1: its quote is not in the document.");
     expect(counts()).toEqual([3, 3, 3]);
     expect((await artel(["memory", "list"])).stdout).toMatch(/fetch +run r1 +on-call.md is only on the mirror/);
+    expect(JSON.parse((await artel(["diagnose", "r1", "--json"])).stdout).findings).toEqual([]);
   });
 
   test("a migration that skips a table is caught, and is mended only with approval", async () => {

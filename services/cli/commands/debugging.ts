@@ -28,6 +28,10 @@ async function why(runs: RunService, options: GlobalOptions, run: string, task: 
   if (rows.length > 0) print(`\n${table([["SEQ", "UTC", "DUE TO", "WHAT HAPPENED"], ...rows])}`);
 }
 
+async function diagnose(runs: RunService, options: GlobalOptions, run: string): Promise<void> {
+  await (await import("../debugging/findings.ts")).printDiagnosis(runs, options, run);
+}
+
 async function diff(runs: RunService, options: GlobalOptions, one: string, other: string): Promise<void> {
   const { diffRuns } = await import("../../../packages/core/debugging/index.ts");
   const { diffText } = await import("../debugging/diff-text.ts");
@@ -102,6 +106,10 @@ async function fork(options: ForkOptions, from: string): Promise<void> {
 }
 
 export function registerDebugging(program: Command): void {
+  program
+    .command("diagnose <run>")
+    .description("find what went wrong in a run, from its log alone")
+    .doesWith(openRuns, diagnose);
   program
     .command("why <run>")
     .description("tell what made a task wait, fail or run again")

@@ -6,7 +6,7 @@ import { note, printExact, printJson } from "../output.ts";
 import { assumptionsText, commandLine, outputText, questionText } from "../summary-text.ts";
 
 /** Prints where a run has come to and what the person can do next, and returns the exit code. */
-export function reportEnd(summary: Summary, options: GlobalOptions, wasInterrupted: boolean): number {
+export async function reportEnd(summary: Summary, options: GlobalOptions, wasInterrupted: boolean): Promise<number> {
   const { id, status, output, error, questions, usage } = summary;
   const resume = commandLine(options, `resume ${id}`);
   const conclude = (code: number, ...lines: (string | false)[]): number => {
@@ -20,8 +20,9 @@ export function reportEnd(summary: Summary, options: GlobalOptions, wasInterrupt
     return conclude(EXIT.ok, `Run ${id} completed: ${usageLine(usage)}.`, assumptionsText(summary));
   if (status === "cancelled") return conclude(EXIT.failed, `Run ${id} was cancelled: ${usageLine(usage)}.`);
   if (status === "failed") {
+    const findings = await (await import("../debugging/findings.ts")).findingsOfFailure(options, id);
     const advice = `What succeeded is kept. Once the cause is mended, go on with: ${resume}`;
-    return conclude(EXIT.failed, `Run ${id} failed (${error?.code}): ${error?.message}`, advice);
+    return conclude(EXIT.failed, `Run ${id} failed (${error?.code}): ${error?.message}`, ...findings, advice);
   }
   if (status === "waiting" && !wasInterrupted) {
     const asked = questions.map((question) => questionText(id, question, options));

@@ -9,6 +9,7 @@ import { StatusIcon } from "../ui/status.tsx";
 import { Output, Verbatim } from "../ui/text.tsx";
 import { Amendments } from "./amendments.tsx";
 import { Assumptions } from "./brief.tsx";
+import { Findings } from "./findings.tsx";
 import { openQuestionsOf, RunQuestion } from "./open-questions.tsx";
 import { TaskLink } from "./task-link.tsx";
 import type { ViewProps } from "./view-props.ts";
@@ -46,6 +47,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
           <Verbatim text={error.message} isCode={false} />
         </section>
       )}
+      <Findings feed={feed} view={view} />
       {output !== undefined && (
         <section className="card stack tight" data-tone={error ? "plain" : "good"} aria-label="Result">
           <h2 className="card-title">

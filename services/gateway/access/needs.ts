@@ -21,7 +21,13 @@ const ROUTES: readonly (readonly [Need, readonly string[]])[] = [
   [{ on: "team" }, ["POST /a2a/:team", "POST /a2a/:team/", "GET /a2a/:team/.well-known/agent-card.json"]],
   [
     { on: "run", right: "read" },
-    ["GET /v1/runs/:id/events", "GET /v1/runs/:id/log", "GET /v1/runs/:id/files/*", "GET /v1/runs/:id/changes"],
+    [
+      "GET /v1/runs/:id/events",
+      "GET /v1/runs/:id/log",
+      "GET /v1/runs/:id/files/*",
+      "GET /v1/runs/:id/changes",
+      "GET /v1/runs/:id/diagnosis",
+    ],
   ],
   [{ on: "run", right: "reply" }, ["POST /v1/runs/:id/questions/:question"]],
   [

@@ -1,0 +1,66 @@
+import type { EventData, Finding, Json } from "../../../schemas/types.ts";
+import type { RunState } from "../run/run-state.ts";
+import type { Result } from "../task/result.ts";
+import type { Task } from "../task/task.ts";
+import { parseArguments } from "../toolset/arguments.ts";
+import { handsOutWork } from "../toolset/builtins.ts";
+import type { Detector } from "./detector.ts";
+
+/** Less costs too little to matter. */
+const LONG_CHARS = 1000;
+/** Keeps a lead with thousands of children from costing their square. */
+const CHILDREN_COMPARED = 50;
+
+/** As it would stand inside a larger JSON value. */
+const spelled = (value: Json): string =>
+  typeof value === "string" ? JSON.stringify(value.trim()).slice(1, -1) : JSON.stringify(value);
+
+/** The long parts of a reply in whose place a reference could have stood. */
+function longParts({ text, calls }: EventData<"model.replied">): string[] {
+  if (calls.length === 0) return text.length < LONG_CHARS ? [] : [spelled(text)];
+  return calls.flatMap(({ name, arguments: written }) => {
+    if (written.length < LONG_CHARS || !(name === "finish" || handsOutWork(name))) return [];
+    const args = parseArguments(written);
+    return spelled((name === "finish" ? args?.result : args) ?? null);
+  });
+}
+
+function resultsAtHand(state: RunState, task: Task): Result[] {
+  const children = task.plans.slice(-CHILDREN_COMPARED).flatMap(({ steps }) => steps.slice(-CHILDREN_COMPARED));
+  return [...children.flatMap(({ result }) => result ?? []), ...state.resultsOf(task.context.basis)];
+}
+
+export const retyped: Detector = (state) => {
+  const spellings = new Map<Result, string>();
+  const spellingOf = (result: Result): string => {
+    if (!spellings.has(result)) spellings.set(result, spelled(result.output));
+    return spellings.get(result) ?? "";
+  };
+  const found: Finding[] = [];
+  return {
+    see(event, task) {
+      if (event.type !== "model.replied") return;
+      const parts = longParts(event.data);
+      const role = parts.length > 0 ? state.roleOf(task) : undefined;
+      // Neither an answer to a question nor an outside agent's message can hold a reference.
+      if (!role || role.agent || !task.plan) return;
+      // An agent that hands out no work can refer to a result only as the whole of its own.
+      const holds = (part: string, text: string): boolean =>
+        role.delegates.length > 0 ? part.includes(text) : part === text;
+      const copied = resultsAtHand(state, task).find((result) => {
+        const text = spellingOf(result);
+        return text.length >= LONG_CHARS && parts.some((part) => holds(part, text));
+      });
+      if (!copied) return;
+      const source = copied.task.id;
+      found.push({
+        kind: "retyped",
+        task: task.id,
+        seqs: [copied.version, event.seq],
+        text: `${task.id} wrote out the long result of ${source} again, word for word.`,
+        remedy: `Tell the role to hand it on with "needs", or to finish with {"$from": "${source}"}. That costs almost no tokens, and cannot garble it.`,
+      });
+    },
+    findings: () => found,
+  };
+};
