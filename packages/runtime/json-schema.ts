@@ -66,9 +66,12 @@ function compile(schema: JsonObject): Check {
   ajv.addSchema(body, ROOT);
   const check = ajv.getSchema(ROOT) as ValidateFunction;
   const places = new Map(placesIn(body, ""));
-  const checkPart: CheckPart = (part, value) => {
+  const compilePart = (part: unknown): ValidateFunction | "" | undefined => {
     const place = places.get(part);
-    const checkIt = typeof part === "boolean" ? ajv.compile(part) : place && ajv.getSchema(ROOT + fragmentOf(place));
+    return typeof part === "boolean" ? ajv.compile(part) : place && ajv.getSchema(ROOT + fragmentOf(place));
+  };
+  const checkPart: CheckPart = (part, value) => {
+    const checkIt = compilePart(part);
     if (!checkIt) return undefined;
     return checkIt(value) ? [] : (checkIt.errors ?? []);
   };
@@ -79,6 +82,9 @@ function compile(schema: JsonObject): Check {
     if (verdict.result) return undefined;
     const errors = check.errors ?? [];
     check.errors = null;
+    // To compile the branches is no cost of this value's, so it is kept out of its time.
+    const unions = new Set(errors.filter(({ keyword }) => /^(any|one)Of$/.test(keyword)).map((error) => error.schema));
+    for (const part of [...unions].flat()) compilePart(part);
     const described = withinTime(chars, () => describeErrors(errors, checkPart));
     // It may have been stopped while it compiled a part.
     if (!described) compiled.delete(JSON.stringify(schema));

@@ -9,6 +9,7 @@ interface Listed {
   readonly peers: ReadonlyMap<string, string>;
   items?: readonly PlannedStep[] | undefined;
   output?: unknown;
+  isPassedOver?: boolean;
 }
 
 function parsed(output: unknown): unknown {
@@ -42,10 +43,10 @@ export class ListAuditor {
       check(!readsProse, "when", `${at} goes on with a condition that cannot be read`);
     if (event.type === "task.passed_over") {
       check(!this.#isDue(task), "when", `${at} passes over a step that was to run`);
-      Object.assign(task, { output: null, items: undefined });
+      Object.assign(task, { output: null, items: undefined, isPassedOver: true });
     }
     if (event.type !== "task.completed") return;
-    task.output = event.data.output;
+    Object.assign(task, { output: event.data.output, isPassedOver: false });
     const { step, items = [] } = task;
     if (!step.each) return;
     const list = Array.isArray(step.each) ? step.each : this.#partOf(task, step.each);
@@ -62,7 +63,7 @@ export class ListAuditor {
 
   #isDue(task: Listed): boolean {
     const { each, when } = task.step;
-    if (each && !Array.isArray(each) && this.#partOf(task, each) === null) return false;
+    if (each && !Array.isArray(each) && this.#tasks.get(task.peers.get(each.$from) ?? "")?.isPassedOver) return false;
     return !when || this.#partOf(task, when) === (when.equals ?? true);
   }
 }

@@ -30,6 +30,8 @@ export function simulatedAgents(world: World, dice: Dice, request: string): Agen
         check(isBriefed, "prompts", "a new session is not given the brief");
       });
       world.briefed.add(session);
+      if (dice.chance(0.2)) report({ type: "accepted", session, remoteTask: "remote" });
+      if (dice.chance(0.1)) report({ type: "released" });
       if (dice.chance(0.3)) report({ type: "acted", deed: { id: "t", title: "Edit", status: "completed" } });
       if (dice.chance(0.2)) report({ type: "spent", dollars: dice.below(5) });
       if (dice.chance(0.1))

@@ -132,6 +132,11 @@ export class Simulation {
       "the replayed summary is not the live one",
     );
     const { chance } = this.#dice;
+    const [notice] = this.#replayed?.notices.keys() ?? [];
+    if (notice && chance(0.5)) {
+      this.#send({ type: "notified", notice });
+      return true;
+    }
     if (hasEnded(summary.status) && (this.#interventions >= MAX_INTERVENTIONS || chance(0.4))) return false;
     if (this.#interventions < MAX_INTERVENTIONS && chance(hasEnded(summary.status) ? 0.3 : 0.03)) {
       this.#fork();

@@ -117,6 +117,7 @@ export const teams = fc
       name: "simulated",
       model: MODELS[0],
       tools,
+      ...(reserve && { notify: [{ topic: "news" }] }),
       mcp: { far: { command: ["server"] } },
       limits: {
         ...limits,
