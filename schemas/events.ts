@@ -271,6 +271,7 @@ export const EVENT_DATA = {
     ...Question.omit({ expiresAt: true }).shape,
     topic: Topic,
     call: text.optional(),
+    tool: text.optional(),
     expiresMs: z.int().min(0).max(1e13).optional(),
   }),
   "person.replied": z.object({ question: text, reply: Reply, command, expired: z.boolean().optional() }),

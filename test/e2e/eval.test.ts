@@ -116,6 +116,8 @@ test("mistakes in the file are named before any run", async () => {
     },
     2,
   );
+  const misspelt = { name: "a", request: "Go.", expect: { calls: { refnud: 0 } } };
+  expect((await evaluate(world, { cases: [misspelt] }, 2)).stderr).toContain("refnud");
   expect(world.requests()).toEqual([]);
 });
 

@@ -50,6 +50,7 @@ function summarizeQuestion({
   task,
   topic,
   call,
+  tool,
   groups,
   expiresAt,
 }: OpenQuestion): Summary["questions"][number] {
@@ -58,7 +59,10 @@ function summarizeQuestion({
     ...{ id, kind, text, options, task: task.id, topic },
     ...(groups && { groups }),
     ...(expiresAt && { expiresAt }),
-    ...(made && { tool: made.name, args: parseArguments(made.arguments) ?? {} }),
+    ...(made && {
+      tool: tool ?? made.name,
+      args: ((tool ?? made.name) === made.name && parseArguments(made.arguments)) || {},
+    }),
   };
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { entryOf, RunState } from "../index.ts";
-import { story, tool } from "../story.fixture.ts";
+import { story, teamOf, tool } from "../story.fixture.ts";
 import { expire } from "./chores.ts";
 
 const DAY_MS = 86_400_000;
@@ -31,4 +31,23 @@ test("a notification is due until it is taken, and then the run's deletion is", 
     status: "completed",
     dueAt: new Date(Date.parse(at) + DAY_MS).toISOString(),
   });
+});
+
+test("a change of team that gives an approval to a group asks that group", () => {
+  const file = (approval) => ({ tools: { pay: tool("once", { approval }) }, plan: [{ id: "pay", tool: "pay" }] });
+  const run = story(file(true));
+  run.order({ type: "resume", team: teamOf(file({ groups: ["finance"] })) });
+  expect(run.summary().questions).toMatchObject([{ groups: ["finance"] }]);
+});
+
+test("to pay again after rework is for the group that let it pay", () => {
+  const plan = [
+    { id: "ok", ask: "Pay?", groups: ["finance"] },
+    { id: "pay", tool: "pay", needs: ["ok"] },
+  ];
+  const run = story({ tools: { pay: tool("once") }, plan });
+  run.order({ type: "reply", question: run.summary().questions[0].id, reply: { approve: true } });
+  run.toolReturns("pay", { status: "ok", output: "Paid." });
+  run.order({ type: "rework", step: "pay", feedback: "Again." });
+  expect(run.summary().questions).toMatchObject([{ task: "pay", groups: ["finance"] }]);
 });

@@ -55,6 +55,7 @@ export interface Asked {
   readonly id: string;
   readonly topic: Topic;
   readonly call: string | undefined;
+  readonly groups?: readonly string[] | undefined;
   readonly reply?: Reply;
 }
 

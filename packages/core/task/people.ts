@@ -5,30 +5,33 @@ import type { ReplyTerms } from "../../../schemas/upkeep.ts";
 import type { RunState } from "../run/run-state.ts";
 import { event, type Move } from "./rule.ts";
 import type { Task } from "./task.ts";
+import { withUpstream } from "./under-review.ts";
 
 export interface Asking {
   readonly topic: Topic;
   readonly call?: string;
+  /** The one that would run, which for a playbook's check is not the one that was called. */
+  readonly tool?: string;
   readonly kind?: Question["kind"];
   readonly text: () => string;
   readonly options?: readonly string[];
 }
 
-/** Whatever lets a tool run is held to that tool's terms. */
-function termsOf({ team }: RunState, { step, context }: Task, topic: Topic, call: string | undefined): ReplyTerms {
+/** Whatever lets a tool run is held to that tool's terms. To run a step again is for those who let it run at all. */
+function termsOf({ team }: RunState, { step, context, needs }: Task, { topic, tool = step.tool }: Asking): ReplyTerms {
   if (topic === "step") return step;
-  const name = context.calls.find(({ id }) => id === call)?.name ?? step.tool ?? "";
-  const approval = ["call", "change", "doubt"].includes(topic) && own(team.tools, name)?.approval;
-  return typeof approval === "object" ? approval : {};
+  if (!["call", "change", "doubt"].includes(topic)) return {};
+  const approval = own(team.tools, tool ?? "")?.approval;
+  const terms = typeof approval === "object" ? approval : {};
+  const isRepeat = step.tool !== undefined && (context.attempts > 1 || topic === "doubt");
+  const gate = isRepeat ? withUpstream(needs).find((task) => task.step.groups) : undefined;
+  return { ...terms, groups: terms.groups ?? gate?.step.groups };
 }
 
-export function askPerson(
-  state: RunState,
-  task: Task,
-  { topic, call, kind = "approval", text, options = [] }: Asking,
-): Draft {
+export function askPerson(state: RunState, task: Task, asking: Asking): Draft {
+  const { topic, call, tool, kind = "approval", text, options = [] } = asking;
   const id = `q${state.seq + 1}`;
-  const { groups, expires } = termsOf(state, task, topic, call);
+  const { groups, expires } = termsOf(state, task, asking);
   const terms = { ...(groups && { groups }), ...(expires && { expiresMs: durationMs(expires) }) };
   return event("person.asked", task, {
     id,
@@ -37,6 +40,7 @@ export function askPerson(
     options: [...options],
     topic,
     ...(call && { call }),
+    ...(tool && { tool }),
     ...terms,
   });
 }
@@ -44,7 +48,9 @@ export function askPerson(
 /** Asks a person, waits for the reply, and then goes on with it. */
 export function consult(state: RunState, task: Task, asking: Asking, proceed: (reply: Reply) => Move): Move {
   const asked = task.context.questions.find(({ topic, call }) => topic === asking.topic && call === asking.call);
-  if (!asked) return [askPerson(state, task, asking)];
+  // A change of team may have given the question to other people.
+  if (!asked || String(asked.groups) !== String(termsOf(state, task, asking).groups))
+    return [askPerson(state, task, asking)];
   return asked.reply ? proceed(asked.reply) : "person";
 }
 

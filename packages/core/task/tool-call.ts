@@ -104,7 +104,7 @@ export function execute(calling: Calling, tool: Tool, args: JsonObject, terms: T
     return [event("tool.started", task, { ...started, ...(inPlace && { args }) })];
   };
   const ifApproved = (topic: "call" | "change", text: () => string): Move =>
-    consult(state, task, { topic, call: call.id, text }, (reply) =>
+    consult(state, task, { topic, call: call.id, tool: tool.name, text }, (reply) =>
       approves(reply) ? start() : answer(calling, "denied", denial(reply)),
     );
 

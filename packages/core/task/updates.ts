@@ -229,8 +229,13 @@ const UPDATES: Updates<TaskContext> = {
   "message.answered": (context, { seq }) => stop(context, seq),
   "message.undeliverable": (context, { seq }) => stop(context, seq),
 
-  "person.asked": (context, { data: { id, topic, call } }) => ({
-    questions: [...context.questions, { id, topic, call }],
+  "person.asked": (context, { data: { id, topic, call, groups } }) => ({
+    questions: [
+      ...context.questions.filter(
+        (old) => old.topic !== topic || old.call !== call || String(old.groups) === String(groups),
+      ),
+      { id, topic, call, groups },
+    ],
   }),
   "person.replied": (context, { data }) => ({
     questions: context.questions.map((asked) =>

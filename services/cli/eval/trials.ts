@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
 import { RunChanges } from "../../../packages/changes/run-changes.ts";
 import { RunState } from "../../../packages/core/index.ts";
+import { refuseUnknownTools } from "../../../packages/evaluation/cases.ts";
 import { Recording, replyFor } from "../../../packages/evaluation/recording.ts";
 import type { Attempt } from "../../../packages/evaluation/report.ts";
 import { PaidReplies } from "../../../packages/evaluation/reuse.ts";
@@ -72,6 +73,7 @@ export class Trials {
       );
     const plans: Plan[] = [];
     for (const [caseAt, given] of cases.entries()) {
+      refuseUnknownTools(given, teams);
       const recording = given.from === undefined ? undefined : new Recording(await readLog(this.#runs, given.from));
       for (let round = 0; round < repeat; round++) {
         const { runs: earlier } = reuses

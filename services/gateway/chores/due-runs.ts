@@ -90,7 +90,9 @@ export class DueRuns {
           onProblem(error);
         }
       }
-      if (erasureMs(state) <= Date.now()) await workspaces.delete(run);
+      // It may have been set going again while a receiver took its time.
+      const latest = state.notices.size > 0 ? RunState.from(await readLog(runs, run)) : state;
+      if (erasureMs(latest) <= Date.now()) await workspaces.delete(run);
     } catch (error) {
       onProblem(error);
     }

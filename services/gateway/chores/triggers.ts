@@ -125,7 +125,9 @@ export class Triggers {
     await startRun(this.#backend, request, { route: `trigger/${kind}`, headers }).catch(async (error) => {
       // Another gateway may have been quicker.
       if (!hasCode(error, "conflict") && !hasCode(error, "run_busy")) throw error;
-      await this.#backend.runs.summary(request.id ?? "");
+      const { id, team, request: text } = await this.#backend.runs.summary(request.id ?? "");
+      if (team !== request.team || text !== request.request)
+        this.#backend.logger.warn({ run: id }, "another run has the id of a trigger's run, which was not started");
     });
   }
 }
