@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "../../../schemas/commands.ts";
-import { ArtelError } from "../../../schemas/errors.ts";
+import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import { hasEnded, type RunEntry } from "../../../schemas/summary.ts";
 import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
@@ -159,8 +159,10 @@ export class SqliteStore implements ClaimStore {
   async addFork(run: string, events: readonly Event[]): Promise<void> {
     if (this.#row(run)) return;
     const claim = this.#journal(run, "record", []);
-    await claim.append({ events, entry: entryOf(RunState.from(events)), commands: [] });
-    await claim.release();
+    await claim.append({ events, entry: entryOf(RunState.from(events)), commands: [] }).then(claim.release, (error) => {
+      // Another request took the id while this one waited for its commit.
+      if (!hasCode(error, "fenced")) throw error;
+    });
   }
 
   async erase(run: string, unreadable: unknown): Promise<void> {
