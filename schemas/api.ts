@@ -3,6 +3,7 @@ import { CAPS } from "./caps.ts";
 import { Brief, Feedback } from "./commands.ts";
 import { Context } from "./context.ts";
 import { Name, RunId } from "./names.ts";
+import { Playbook } from "./playbook.ts";
 import { RunFilter } from "./summary.ts";
 
 /** Limits on what one HTTP request may carry. `docs/http.md` lists them. */
@@ -101,11 +102,17 @@ export const TeamEntry = z.object({
   /** The ids of a fixed plan's steps. */
   steps: z.array(z.string()),
   roles: z.array(z.object({ name: z.string(), description: z.string(), model: z.string() })),
+  /** Those that its roles name as files. Stored ones are under `/v1/playbooks`. */
+  playbooks: z.array(Playbook).optional(),
 });
 export type TeamEntry = z.infer<typeof TeamEntry>;
 
 /** `GET /v1/teams`. */
-export const TeamList = z.object({ teams: z.array(TeamEntry) });
+export const TeamList = z.object({
+  teams: z.array(TeamEntry),
+  /** What is wrong with each team file that cannot be used. */
+  problems: z.array(z.string()).optional(),
+});
 export type TeamList = z.infer<typeof TeamList>;
 
 /** The body of every answer with a status of 400 or more, and the data of a stream's last event, named `failure`. */
@@ -124,7 +131,11 @@ export const ApiError = z.object({
 export type ApiError = z.infer<typeof ApiError>;
 
 /** The query of `GET /v1/runs/ID/changes`. */
-export const ChangesQuery = z.object({ step: z.string().min(1).max(API_CAPS.pathChars).optional() });
+export const ChangesQuery = z.object({
+  step: z.string().min(1).max(API_CAPS.pathChars).optional(),
+  /** Only what had been changed by this event. */
+  at: z.coerce.number().int().min(1).optional(),
+});
 
 const ChangedFile = z.object({ path: z.string(), change: z.enum(["added", "changed", "deleted"]) });
 export type ChangedFile = z.infer<typeof ChangedFile>;

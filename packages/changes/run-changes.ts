@@ -9,6 +9,7 @@ import { CommandIds } from "../core/run/command-ids.ts";
 import { withChildren } from "../core/task/under-review.ts";
 import { readLog } from "../hosting/read-log.ts";
 import type { ChangeService, RunService, UndoOptions } from "../hosting/run-service.ts";
+import { isInherited } from "../workspaces/changes/history.ts";
 import * as recorded from "../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../workspaces/index.ts";
 import { listed } from "../workspaces/paths.ts";
@@ -34,12 +35,15 @@ export class RunChanges implements ChangeService {
     this.#workspaces = createWorkspaces({ data: options.data, isVisitor: true });
   }
 
-  async changes(run: string, step?: string): Promise<Changes> {
+  /** With `at`, only what had been changed by that event. */
+  async changes(run: string, step?: string, at?: number): Promise<Changes> {
     const events = await readLog(this.#runs, run);
     const state = RunState.from(events);
     const tasks = step === undefined ? undefined : withChildren(findTask(state, step)).map(({ id }) => id);
     const files = await this.#workspaces.anyFilesOf(state.context);
-    const { changes, entangled, gaps } = await recorded.netOf(files.store, this.#steps(state, tasks));
+    const origin = at === undefined ? undefined : pointAt(events, at).origin;
+    const steps = this.#steps(state, tasks).filter((each) => !origin || isInherited(origin, each));
+    const { changes, entangled, gaps } = await recorded.netOf(files.store, steps);
     const { shown, notes } = this.#options.hidesSecrets
       ? recorded.withoutSecrets(changes)
       : { shown: changes, notes: [] };
@@ -49,7 +53,12 @@ export class RunChanges implements ChangeService {
     return {
       files: shown.map(recorded.changedFile),
       patch: isUtf8(patch) ? patch.toString() : { base64: patch.toString("base64") },
-      notes: [...gaps, ...this.#unrecorded(state, events, tasks), ...notes, ...(entangled.length > 0 ? [mixed] : [])],
+      notes: [
+        ...gaps,
+        ...this.#unrecorded(state, events.slice(0, at), tasks),
+        ...notes,
+        ...(entangled.length > 0 ? [mixed] : []),
+      ],
     };
   }
 

@@ -71,3 +71,13 @@ test("a memory that the step shows is recalled, however many newer ones have its
   expect((await call("recall", { query: "the mirror" })).output).toContain("WANTED");
   expect((await call("recall", { query: "use the mirror" })).output.match(/^## .*/gm)).toEqual(["## use the mirror"]);
 });
+
+test("a person finds a memory by every beginning of a word, and whole words come first", async () => {
+  const { knowledge, tldrs } = open();
+  const words = ["migrations", "running", "пустого", "проверишь"];
+  await knowledge.putMemories([note("log"), note("login"), note("catalog"), ...words.map((word) => note(word))]);
+  expect(await tldrs({ query: "log" })).toEqual(["log", "login"]);
+  for (const word of words)
+    for (let length = 1; length <= word.length; length++)
+      expect(await tldrs({ query: word.slice(0, length) }), word.slice(0, length)).toContain(word);
+});

@@ -2,13 +2,15 @@ import type { Instruction, Memory, Playbook } from "../../schemas/types.ts";
 import type { Database } from "../sqlite/index.ts";
 import { memoriesAt } from "./queries.ts";
 import { placeTerm } from "./tables.ts";
-import { termsOf } from "./terms.ts";
+import { completedTermsOf, termsOf } from "./terms.ts";
 
 const MAX_QUERY_CHARS = 10_000;
 const MAX_QUERY_TERMS = 32;
 const CANDIDATES_PER_TERM = 24;
 const TLDR_WEIGHT = 1.5;
 const PREFERRED_WEIGHT = 1.25;
+/** Marks a term as a beginning. No term holds it. */
+const ANY_END = "*";
 
 export interface Search {
   readonly query: string;
@@ -17,6 +19,8 @@ export interface Search {
   readonly limit: number;
   /** Memories, by `seq`, that are weighed however old they are, and that win over equals. */
   readonly preferred?: readonly number[];
+  /** A word also finds those that begin with it, as a person who is still typing expects. */
+  readonly takesBeginnings?: boolean;
 }
 
 export const queryTerms = (query: string): string[] =>
@@ -27,21 +31,34 @@ export const queryTerms = (query: string): string[] =>
  * memories. Here the index only offers candidates: the newest few for each term, and for all the terms together.
  * They are ranked by how rare their terms are, which shows in how far back those newest few reach.
  */
-export function searchMemories(database: Database, { query, playbook, step, limit, preferred = [] }: Search): Memory[] {
-  const places = [playbook && placeTerm("playbook", playbook), step && placeTerm("step", step)].filter(Boolean);
+export function searchMemories(database: Database, search: Search): Memory[] {
+  const { query, playbook, step, limit, preferred = [], takesBeginnings } = search;
+  const places = [playbook && placeTerm("playbook", playbook), step && placeTerm("step", step)].flatMap(
+    (place) => place || [],
+  );
   const wanted = Math.max(limit, CANDIDATES_PER_TERM);
   const newestWith = (terms: readonly string[]): number[] => {
     const found = database.get<{ seqs: string }>(
       `SELECT json_group_array(rowid) AS seqs
        FROM (SELECT rowid FROM memory_terms WHERE memory_terms MATCH ? ORDER BY rowid DESC LIMIT ?)`,
-      [...terms, ...places].map((term) => `"${term}"`).join(" AND "),
+      [...terms, ...places]
+        .map((term) => (term.endsWith(ANY_END) ? `"${term.slice(0, -1)}"*` : `"${term}"`))
+        .join(" AND "),
       wanted,
     );
     return JSON.parse(found?.seqs ?? "[]") as number[];
   };
   const end = (database.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM memories")?.seq ?? 0) + 1;
-  const terms = queryTerms(query)
-    .map((term) => ({ term, seqs: newestWith([term]) }))
+  const lookUp = (term: string): { term: string; seqs: number[] } => ({ term, seqs: newestWith([term]) });
+  const whole = queryTerms(query).map(lookUp);
+  // To match a beginning the index reads every match, so a word that fills the page by itself is left whole.
+  const begun = takesBeginnings
+    ? [
+        ...whole.filter(({ seqs }) => seqs.length < wanted).map(({ term }) => term + ANY_END),
+        ...completedTermsOf(query.slice(0, MAX_QUERY_CHARS)).slice(0, MAX_QUERY_TERMS),
+      ]
+    : [];
+  const terms = [...whole, ...[...new Set(begun)].map(lookUp)]
     .filter(({ seqs }) => seqs.length > 0)
     .map(({ term, seqs }) => {
       const isCommon = seqs.length === wanted;
@@ -52,14 +69,16 @@ export function searchMemories(database: Database, { query, playbook, step, limi
   const candidates = [...preferred, ...terms.flatMap(({ seqs }) => seqs), ...(common[1] ? newestWith(common) : [])];
 
   const best = database.all<{ seq: number }>(
-    `WITH term AS MATERIALIZED (SELECT ' ' || (value ->> 0) || ' ' AS text, value ->> 1 AS weight FROM json_each(?1)),
+    `WITH term AS MATERIALIZED (SELECT value ->> 0 AS text, value ->> 1 AS weight FROM json_each(?1)),
        scored AS MATERIALIZED (
          SELECT memory.rowid AS seq, (
            SELECT total(weight * iif(instr(tldr, text), ${TLDR_WEIGHT}, instr(detail, text) > 0)) FROM term
          ) * iif(memory.rowid IN (SELECT value FROM json_each(?2)), ${PREFERRED_WEIGHT}, 1) AS score
          FROM json_each(?3) AS candidate CROSS JOIN memory_terms AS memory ON memory.rowid = candidate.value)
      SELECT seq FROM scored WHERE score > 0 ORDER BY score DESC, seq DESC LIMIT ?4`,
-    JSON.stringify(terms.map(({ term, weight }) => [term, weight])),
+    JSON.stringify(
+      terms.map(({ term, weight }) => [term.endsWith(ANY_END) ? ` ${term.slice(0, -1)}` : ` ${term} `, weight]),
+    ),
     JSON.stringify(preferred),
     JSON.stringify([...new Set(candidates)]),
     limit,

@@ -77,7 +77,12 @@ export class KnowledgeStore {
     return this.read((database) => {
       if (query === undefined) return queries.memoryPage(database, rest);
       return {
-        memories: searchMemories(database, { ...rest, query, limit: rest.limit ?? DEFAULT_MATCHES }),
+        memories: searchMemories(database, {
+          ...rest,
+          query,
+          takesBeginnings: true,
+          limit: rest.limit ?? DEFAULT_MATCHES,
+        }),
         next: null,
       };
     });

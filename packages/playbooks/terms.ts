@@ -45,3 +45,14 @@ export function termsOf(text: string): string[] {
   const words = new Set(fold(text).replace(UNSPACED, spaceOut).match(WORD));
   return [...new Set([...words].map((word) => stem([...word].slice(0, MAX_WORD_CHARS).join(""))))];
 }
+
+/** The last letters of those endings whose beginning is no ending itself: "ing", "ion", "ого" and "ешь". */
+const LAST_LETTERS = ["g", "n", "о", "ь"];
+
+/** The terms of the words that stop one letter short of an ending. "testin" is longer than its stem, so it begins no term. */
+export function completedTermsOf(text: string): string[] {
+  const words = fold(text).match(WORD) ?? [];
+  return words.flatMap((word) =>
+    LAST_LETTERS.map((letter) => stem(word + letter)).filter((term) => term.length < word.length),
+  );
+}

@@ -1,19 +1,14 @@
 /** Results go to standard output, progress and errors to standard error. Text from a run never drives the terminal. */
 
-/** Control characters but tab and newline, and the marks that reorder text: with them an approval could hide a part. */
-const UNSAFE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
-/** Those of them that `JSON.stringify` leaves as they are. */
-const UNSAFE_IN_JSON = /[\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
-
-const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+import { undisguised } from "../../packages/core/disguises.ts";
 
 /** Spells out whatever a terminal would act on. */
-export const inert = (text: string): string => text.replaceAll("\r\n", "\n").replace(UNSAFE, escaped);
+export const inert = (text: string): string => undisguised(text.replaceAll("\r\n", "\n"));
 
 export const oneLine = (text: string): string => inert(text.replace(/\s+/g, " ").trim());
 
 export const toJson = (value: unknown, indent?: number): string =>
-  JSON.stringify(value, undefined, indent).replace(UNSAFE_IN_JSON, escaped);
+  undisguised(JSON.stringify(value, undefined, indent));
 
 /** Thrown by `stream` once nobody reads standard output any more. */
 export class OutputClosed extends Error {}

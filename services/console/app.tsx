@@ -13,6 +13,7 @@ import { SignIn } from "./pages/sign-in.tsx";
 import { href, type Route, useRoute } from "./route.ts";
 import { RunPage } from "./run/run-page.tsx";
 import { useStore } from "./store.ts";
+import { FailedReplies } from "./ui/failed-replies.tsx";
 import { Boundary, Empty } from "./ui/states.tsx";
 import { ThemeSwitch } from "./ui/theme-switch.tsx";
 
@@ -72,6 +73,7 @@ function Console(): ReactNode {
           </a>
         )}
       </header>
+      <FailedReplies />
       <main>
         <Boundary key={route.path.join("/")}>{pageFor(route, inbox)}</Boundary>
       </main>

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
-import type { ChangeService, RunService } from "../../packages/hosting/run-service.ts";
+import type { RunChanges } from "../../packages/changes/run-changes.ts";
+import type { RunService } from "../../packages/hosting/run-service.ts";
 import type { Runs } from "../../packages/hosting/runs.ts";
 import type { KnowledgeService } from "../../packages/sdk/knowledge.ts";
 import type { Terms } from "../protocols/terms.ts";
@@ -12,7 +13,7 @@ import type { RunWorkspaces } from "./workspaces/run-workspaces.ts";
 /** What the routes work with. */
 export interface Backend {
   readonly runs: Pick<Runs, keyof RunService | "entry" | "catchUp">;
-  readonly changes: ChangeService;
+  readonly changes: RunChanges;
   readonly knowledge: KnowledgeService;
   readonly teams: TeamFolder;
   readonly workspaces: RunWorkspaces;

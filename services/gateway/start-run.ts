@@ -3,13 +3,14 @@ import type { z } from "zod";
 import { RunState } from "../../packages/core/index.ts";
 import { keyReused } from "../../packages/core/run/command-ids.ts";
 import { assertSameBrief, briefOf, isSameBrief } from "../../packages/core/run/commands/start.ts";
+import { quote } from "../../packages/core/text.ts";
 import { readLog } from "../../packages/hosting/read-log.ts";
 import { newRunId, runIdFor } from "../../packages/hosting/run-id.ts";
 import type { RunService } from "../../packages/hosting/run-service.ts";
 import { readAttachments } from "../../packages/sdk/attachments.ts";
 import type { StartRequest } from "../../schemas/api.ts";
 import { Traceparent } from "../../schemas/context.ts";
-import { hasCode } from "../../schemas/errors.ts";
+import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import type { Summary } from "../../schemas/types.ts";
 import type { Permit } from "./access/permit.ts";
 import type { Backend } from "./backend.ts";
@@ -30,6 +31,16 @@ const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
     if (hasCode(error, "not_found")) return undefined;
     throw error;
   });
+
+/** A run may have taken another team since, and a repeat of its start still names the first. */
+async function assertSameTeam(runs: RunService, { id, team }: Summary, name: string): Promise<void> {
+  if (team === name) return;
+  for await (const event of runs.events(id)) {
+    if (event.type === "run.started" && event.data.team.name === name) return;
+    break;
+  }
+  throw new ArtelError("conflict", `Run ${id} exists with another team, ${quote(team)}.`, "Choose another id.");
+}
 
 /** The one way in which a gateway starts a run, whatever the protocol. Resolves with its id once it is durable. */
 export async function startRun(
@@ -56,6 +67,7 @@ export async function startRun(
       : { ...known, attachments: [] };
     if (key && (known.team !== name || !isSameBrief(recorded, brief))) throw keyReused();
     assertSameBrief(id, recorded, brief);
+    await assertSameTeam(runs, known, name);
     return id;
   }
   const team = await teams.named(name);
@@ -77,6 +89,6 @@ export async function startRun(
   if (isNew) {
     metrics.runsStarted.inc({ team: name });
     void trace(id, { route, startMs, endMs: Date.now(), headers });
-  }
+  } else await assertSameTeam(runs, await runs.summary(id), name);
   return id;
 }

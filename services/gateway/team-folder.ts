@@ -87,6 +87,11 @@ export class TeamFolder {
     return [...(await this.#read()).teams.values()].sort((a, b) => a.name.localeCompare(b.name));
   }
 
+  /** What is wrong with the files that `all` leaves out. */
+  async problems(): Promise<string[]> {
+    return [...(await this.#read()).problems];
+  }
+
   async named(name: string): Promise<Team> {
     const { teams, problems } = await this.#read();
     const team = teams.get(name);

@@ -1,3 +1,4 @@
+import { undisguised } from "../../packages/core/disguises.ts";
 import { shortList } from "../../packages/core/text.ts";
 import type { Summary } from "../../schemas/types.ts";
 
@@ -13,7 +14,7 @@ export function questionsText({ id: run, questions }: Summary): string {
     const offered = options.length > 0 ? `\nOptions: ${options.join("; ")}` : "";
     return `${kind === "approval" ? "Approval" : "Question"} ${id}: ${text}${offered}`;
   });
-  return [`Run ${run} waits for a reply.`, ...lines].join("\n");
+  return undisguised([`Run ${run} waits for a reply.`, ...lines].join("\n"));
 }
 
 export const failureText = ({ id, error }: Summary): string =>

@@ -34,4 +34,31 @@ describe.runIf(hasChromium)("changes in the console", () => {
     await shows(page.locator(".stage"), "Put back 1 file.");
     expect(read()).toBe(content);
   });
+
+  it("follow the slider, for the run and for each task", async () => {
+    const writes = (word: string) => byTurn(call("bash", { command: `echo ${word} >> list.txt` }), say("Done."));
+    const { page, open, startRun, button, status, slider, world } = await consoleScene(
+      {
+        plan: [
+          { id: "one", role: "first" },
+          { id: "two", role: "second", needs: ["one"] },
+        ],
+        roles: { first: { tools: ["bash"] }, second: { tools: ["bash"] } },
+      },
+      { first: writes("apple"), second: writes("pear") },
+    );
+    const added = page.locator('.stage [data-line="added"]');
+    await startRun();
+    await open("runs/r1?view=changes");
+    await shows(status, "completed");
+    await shows(added, /^\+apple\s+\+pear\s+$/);
+    await page.getByLabel("Whose changes").selectOption("two");
+    await shows(added, /^\+pear\s+$/);
+    await page.getByLabel("Whose changes").selectOption("");
+    await slider.fill(String((await world.events()).find(({ type }) => type === "task.completed")?.seq));
+    await shows(added, /^\+apple\s+$/);
+    expect(await button("Undo").count()).toBe(0);
+    await slider.press("Home");
+    await shows(page.locator(".stage"), "no recorded change to a file up to this event");
+  });
 });

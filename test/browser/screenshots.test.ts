@@ -108,8 +108,9 @@ describe.runIf(hasChromium)("the look of the console", () => {
     await button("Approve").click();
     await open("runs/csv-export");
     await shows(status, "completed");
-    for (const view of ["timeline", "brief", "usage", "events", "files"]) {
+    for (const view of ["timeline", "brief", "usage", "events", "changes", "files"]) {
       await button(view).click();
+      await page.locator(".loading").waitFor({ state: "detached" });
       await look(view);
     }
     await button("Fork").click();

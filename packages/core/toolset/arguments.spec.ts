@@ -45,3 +45,18 @@ test("a plan's steps, a result's fields and all of the arguments may come as JSO
   run.calls("a", ["finish", { result: { tags: '["x"]' } }]);
   expect(run.summary().output).toEqual({ tags: ["x"] });
 });
+
+test.each([
+  ['{"id": 9007199254740993}', true],
+  ['{"ids": [1, {"id": -12345678901234567891}]}', true],
+  [JSON.stringify('{"id": 9007199254740993}'), true],
+  ['{"list": "[9007199254740993]"}', true],
+  ['{"id": "9007199254740993", "note": "\\" 9007199254740993"}', false],
+  ['{"id": 9007199254740991, "part": 0.12345678901234567891}', false],
+])("a call with %s is refused rather than rounded: %s", (written, isRefused) => {
+  const parameters = { type: "object", properties: { list: { type: "array" } } };
+  const run = story({ lead: "a", roles: { a: { tools: ["act"] } }, tools: { act: tool("once", { parameters }) } });
+  run.calls("a", ["act", written]);
+  expect(run.all("tool.started")).toHaveLength(isRefused ? 0 : 1);
+  if (isRefused) expect(run.news("a")).toMatch(/\d{16} has more digits than a number keeps/);
+});

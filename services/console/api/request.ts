@@ -1,3 +1,4 @@
+import { forBrowser } from "../model/remedies.ts";
 import { currentToken, renewToken, signOut } from "./sign-in.ts";
 
 /** `status` is 0 when the gateway could not be reached. */
@@ -5,7 +6,7 @@ export class RequestError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {
-    super(message);
+    super(forBrowser(message));
     this.status = status;
   }
 
@@ -13,6 +14,11 @@ export class RequestError extends Error {
     return this.status === 0 || this.status === 408 || this.status === 429 || this.status >= 500;
   }
 }
+
+export const hasStatus = (error: unknown, status: number): boolean =>
+  error instanceof RequestError && error.status === status;
+
+export const mayPass = (error: unknown): boolean => error instanceof RequestError && error.mayPass;
 
 async function errorOf(response: Response): Promise<RequestError> {
   const body: { error?: { message?: unknown } } | null = await response.json().catch(() => null);
@@ -52,5 +58,15 @@ export const send = (method: "POST" | "DELETE", path: string, body?: object, key
     ...(body && { body: JSON.stringify(body) }),
   });
 
+/** What is gone already counts as removed: the answer to an earlier try may have been lost. */
+export const remove = (path: string): Promise<unknown> =>
+  send("DELETE", path).catch((error: unknown) => {
+    if (!hasStatus(error, 404)) throw error;
+  });
+
 export const runPath = (run: string, ...rest: string[]): string =>
   ["runs", run, ...rest].map(encodeURIComponent).join("/");
+
+/** Leaves out what is empty. */
+export const queryOf = (fields: Record<string, string | undefined>): URLSearchParams =>
+  new URLSearchParams(Object.entries(fields).filter((pair): pair is [string, string] => !!pair[1]));

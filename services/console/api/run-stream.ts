@@ -2,6 +2,7 @@ import { createParser, type EventSourceMessage } from "eventsource-parser";
 import { ApiError } from "../../../schemas/api.ts";
 import { EVENT_DATA, type Event, FORMAT_VERSION } from "../../../schemas/events.ts";
 import { Signal } from "../../../schemas/signals.ts";
+import { forBrowser } from "../model/remedies.ts";
 import { RequestError, request, runPath } from "./request.ts";
 
 const FIRST_RETRY_MS = 250;
@@ -96,7 +97,7 @@ export class RunStream {
     const value: unknown = JSON.parse(data);
     if (name === "failure") {
       const { code, message } = ApiError.parse(value).error;
-      throw LASTING_FAULTS.includes(code) ? new Error(message) : new RequestError(0, message);
+      throw LASTING_FAULTS.includes(code) ? new Error(forBrowser(message)) : new RequestError(0, message);
     }
     if (name !== undefined) {
       const signal = Signal.safeParse(value);

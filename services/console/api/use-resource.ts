@@ -1,5 +1,8 @@
 import { useCallback, useEffect, useState } from "react";
 import { messageOf } from "../../../schemas/errors.ts";
+import { mayPass } from "./request.ts";
+
+const RETRY_MS = 3000;
 
 export interface Resource<Value> {
   /** The last value that was loaded. It stays when a later try fails. */
@@ -8,7 +11,7 @@ export interface Resource<Value> {
   readonly reload: () => void;
 }
 
-/** Loads again when `load` changes, and every `refreshMs` while the tab is in view. */
+/** Loads again when `load` changes, after a failure that may pass, and every `refreshMs` while the tab is in view. */
 export function useResource<Value>(load: (signal: AbortSignal) => Promise<Value>, refreshMs?: number): Resource<Value> {
   const [loaded, setLoaded] = useState<Omit<Resource<Value>, "reload">>({});
   const [round, setRound] = useState(0);
@@ -18,17 +21,21 @@ export function useResource<Value>(load: (signal: AbortSignal) => Promise<Value>
     const leaving = new AbortController();
     const { signal } = leaving;
     let timer: number | undefined;
-    const later = (): void => {
-      if (refreshMs) timer = setTimeout(() => (document.hidden ? later() : refresh()), refreshMs);
+    const later = (ms: number | undefined): void => {
+      if (ms) timer = setTimeout(() => (document.hidden ? later(ms) : refresh()), ms);
     };
     const refresh = async (): Promise<void> => {
+      let waitMs = refreshMs;
       const outcome = await load(signal).then(
         (value) => ({ value, error: undefined }),
-        (error: unknown) => ({ error: messageOf(error) }),
+        (error: unknown) => {
+          if (mayPass(error)) waitMs ??= RETRY_MS;
+          return { error: messageOf(error) };
+        },
       );
       if (signal.aborted) return;
       setLoaded((before) => ({ ...before, ...outcome }));
-      later();
+      later(waitMs);
     };
     void refresh();
     return () => {

@@ -1,5 +1,5 @@
 import { Inbox as InboxIcon } from "lucide-react";
-import { type ReactNode, useCallback, useEffect } from "react";
+import { type ReactNode, useCallback, useEffect, useState } from "react";
 import type { RunEntry } from "../../../schemas/types.ts";
 import { loadRuns, loadSummary, replyTo } from "../api/runs.ts";
 import { type Resource, useResource } from "../api/use-resource.ts";
@@ -19,8 +19,23 @@ export interface Inbox {
 }
 
 export async function loadInbox(signal: AbortSignal): Promise<Inbox> {
-  const { runs, next } = await loadRuns(MAX_RUNS_SEARCHED, signal);
-  return { runs: runs.filter((run) => run.openQuestions > 0), isPartial: next !== undefined };
+  // A run asks while it goes on with other tasks, too.
+  const running = await loadRuns({ status: "running" }, MAX_RUNS_SEARCHED, signal);
+  const waiting = await loadRuns({ status: "waiting" }, MAX_RUNS_SEARCHED, signal);
+  const runs = new Map([...running.runs, ...waiting.runs].map((run) => [run.id, run]));
+  return {
+    runs: [...runs.values()]
+      .filter((run) => run.openQuestions > 0)
+      .sort((a, b) => b.startedAt.localeCompare(a.startedAt)),
+    isPartial: (running.next ?? waiting.next) !== undefined,
+  };
+}
+
+/** A run that begins to ask goes to the end, so that it does not push aside the card that is being read. */
+function useInOrderOfArrival(runs: readonly RunEntry[]): RunEntry[] {
+  const [places] = useState(() => new Map<string, number>());
+  for (const { id } of runs) if (!places.has(id)) places.set(id, places.size);
+  return runs.toSorted((a, b) => (places.get(a.id) ?? 0) - (places.get(b.id) ?? 0));
 }
 
 function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onReplied: () => void }): ReactNode {
@@ -37,7 +52,7 @@ function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onR
         </p>
       </div>
       <Loaded resource={useResource(load)} what="its questions">
-        {({ questions }) =>
+        {({ questions, tasks }) =>
           questions.map((question) => (
             <QuestionCard
               key={question.id}
@@ -45,7 +60,8 @@ function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onR
               ownership={run}
               question={question}
               asker={<a href={href(["runs", run.id], { task: question.task })}>{question.task}</a>}
-              onReply={(reply) => replyTo(run.id, question.id, reply).finally(onReplied)}
+              isToolStep={tasks.some(({ id, tool }) => id === question.task && tool !== undefined)}
+              onReply={(reply, key) => replyTo(run.id, question.id, reply, key).finally(onReplied)}
             />
           ))
         }
@@ -56,10 +72,11 @@ function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onR
 
 export function InboxPage({ inbox }: { readonly inbox: Resource<Inbox> }): ReactNode {
   useEffect(inbox.reload, []);
+  const runs = useInOrderOfArrival(inbox.value?.runs ?? []);
   return (
     <Page title="Inbox" about="Questions and approvals that wait for a person, from all runs." isNarrow>
       <Loaded resource={inbox} what="the inbox">
-        {({ runs, isPartial }) => (
+        {({ isPartial }) => (
           <>
             {runs.length === 0 && (
               <Empty icon={InboxIcon} title="Nothing waits for you">
@@ -70,7 +87,12 @@ export function InboxPage({ inbox }: { readonly inbox: Resource<Inbox> }): React
               <RunQuestions key={run.id} run={run} onReplied={inbox.reload} />
             ))}
             {runs.length > MAX_RUNS_SHOWN && <p className="muted">More appear as you answer these.</p>}
-            {isPartial && <p className="muted">The inbox covers the newest {formatCount(MAX_RUNS_SEARCHED)} runs.</p>}
+            {isPartial && (
+              <p className="muted">
+                The inbox covers the newest {formatCount(MAX_RUNS_SEARCHED)} runs that wait, and as many that are
+                running.
+              </p>
+            )}
           </>
         )}
       </Loaded>

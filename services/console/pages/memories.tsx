@@ -5,6 +5,7 @@ import { mayEverywhere } from "../../../schemas/rights.ts";
 import type { Playbook } from "../../../schemas/types.ts";
 import { useCaller } from "../api/caller.ts";
 import { addMemory, loadMemories, removeMemory } from "../api/knowledge.ts";
+import { hasStatus } from "../api/request.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";
 import { href } from "../route.ts";
@@ -16,13 +17,26 @@ import { Verbatim } from "../ui/text.tsx";
 const MEMORIES_SHOWN = 200;
 
 function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonly onClose: () => void }): ReactNode {
-  const add = (field: (name: string) => string): Promise<unknown> =>
-    addMemory({ playbook: playbook.name, step: field("step"), tldr: field("tldr"), detail: field("detail") });
+  // The server has said that the step has such a memory. To edit the step or the line asks again.
+  const [isTaken, setTaken] = useState(false);
+  const add = (field: (name: string) => string): Promise<unknown> => {
+    const memory = { playbook: playbook.name, step: field("step"), tldr: field("tldr"), detail: field("detail") };
+    return addMemory(memory, isTaken).catch((error: unknown) => {
+      if (hasStatus(error, 409)) setTaken(true);
+      throw error;
+    });
+  };
   return (
-    <FormDialog title={`Add a memory to ${playbook.name}`} action="Save memory" onSubmit={add} onClose={onClose}>
+    <FormDialog
+      title={`Add a memory to ${playbook.name}`}
+      action={isTaken ? "Replace memory" : "Save memory"}
+      isDangerous={isTaken}
+      onSubmit={add}
+      onClose={onClose}
+    >
       <Field label="Step">
         {(control) => (
-          <select {...control} name="step">
+          <select {...control} name="step" onChange={() => setTaken(false)}>
             {playbook.steps.map(({ id }) => (
               <option key={id}>{id}</option>
             ))}
@@ -31,7 +45,14 @@ function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonl
       </Field>
       <Field label="In short" hint="An agent sees this when it reaches the step.">
         {(control) => (
-          <input {...control} name="tldr" required maxLength={KNOWLEDGE_CAPS.tldrChars} autoComplete="off" />
+          <input
+            {...control}
+            name="tldr"
+            required
+            maxLength={KNOWLEDGE_CAPS.tldrChars}
+            autoComplete="off"
+            onChange={() => setTaken(false)}
+          />
         )}
       </Field>
       <Field label="Detail" hint="An agent gets this when it asks for it.">

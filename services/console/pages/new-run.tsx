@@ -13,6 +13,7 @@ import { Field, submitOnControlEnter } from "../ui/field.tsx";
 import { fieldsOf } from "../ui/form-dialog.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded, Problem } from "../ui/states.tsx";
+import { TeamProblems } from "../ui/team-problems.tsx";
 
 const ID_BYTES = 5;
 
@@ -89,7 +90,7 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
           </div>
         )}
       </Field>
-      <Field label="Run id" hint="Optional.">
+      <Field label="Run id" hint="Optional. To repeat a run's id, team and brief only opens that run.">
         {(control) => <input {...control} name="id" className="mono" placeholder={ownId} autoComplete="off" />}
       </Field>
       <Problem text={error} />
@@ -107,19 +108,23 @@ export function NewRunPage(): ReactNode {
   return (
     <Page title="New run" about="Give a team its brief." isNarrow>
       <Loaded resource={useResource(loadTeams)} what="the teams">
-        {({ teams }) => {
+        {({ teams, problems }) => {
           const offered = teams.filter(({ name }) => mayStart(caller, name));
-          if (offered.length > 0) return <StartForm teams={offered} />;
-          return caller.sub !== undefined ? (
-            <Empty icon={Users} title="There is no team that you may start">
-              <p>Ask whoever keeps this gateway's access file.</p>
-            </Empty>
-          ) : (
-            <Empty icon={Users} title="This server has no teams">
-              <p>
-                Start it with <code>artel serve --teams DIR</code>, where the folder holds team files.
-              </p>
-            </Empty>
+          return (
+            <>
+              <TeamProblems problems={problems} />
+              {offered.length > 0 && <StartForm teams={offered} />}
+              {offered.length === 0 && caller.sub !== undefined && (
+                <Empty icon={Users} title="There is no team that you may start">
+                  <p>Ask whoever keeps this gateway's access file.</p>
+                </Empty>
+              )}
+              {offered.length === 0 && caller.sub === undefined && !problems && (
+                <Empty icon={Users} title="This server has no teams">
+                  <p>It shows runs, and can start them once whoever runs it has given it a folder of team files.</p>
+                </Empty>
+              )}
+            </>
           );
         }}
       </Loaded>

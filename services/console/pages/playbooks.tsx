@@ -1,9 +1,10 @@
 import { BookOpen, ScrollText } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
 import { mayEverywhere } from "../../../schemas/rights.ts";
-import type { PlaybookStep } from "../../../schemas/types.ts";
+import type { Playbook, PlaybookStep } from "../../../schemas/types.ts";
 import { useCaller } from "../api/caller.ts";
 import { loadPlaybook, loadPlaybooks, loadScripts } from "../api/knowledge.ts";
+import { loadTeams } from "../api/runs.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo } from "../format.ts";
 import { href, type Route } from "../route.ts";
@@ -44,16 +45,32 @@ function Step({ step, number }: { readonly step: PlaybookStep; readonly number: 
   );
 }
 
-function PlaybookView({ name }: { readonly name: string }): ReactNode {
+/** A playbook in the list. One that a team names as a file comes with that team. */
+interface Shelved {
+  readonly name: string;
+  readonly team?: string;
+  readonly file?: Playbook;
+}
+
+async function loadShelf(signal: AbortSignal): Promise<Shelved[]> {
+  const [{ playbooks }, { teams }] = await Promise.all([loadPlaybooks(signal), loadTeams(signal)]);
+  const files = teams.flatMap(({ name: team, playbooks = [] }) =>
+    playbooks.map((file) => ({ name: file.name, team, file })),
+  );
+  return [...playbooks, ...files];
+}
+
+function PlaybookView({ name, team, file }: Shelved): ReactNode {
+  const load = useCallback(async (signal: AbortSignal) => file ?? loadPlaybook(name, signal), [name, file]);
   const readsAll = mayEverywhere(useCaller(), "read");
-  const load = useCallback((signal: AbortSignal) => loadPlaybook(name, signal), [name]);
   return (
     <Loaded resource={useResource(load)} what="the playbook">
       {(playbook) => (
         <>
           <section className="stack tight">
             <h2>Steps of {name}</h2>
-            <ol className="card flush list">
+            {file && <p className="muted small plain-text">From a file of the team {team}.</p>}
+            <ol className="card flush list steps">
               {playbook.steps.map((step, index) => (
                 <Step key={step.id} step={step} number={index + 1} />
               ))}
@@ -97,22 +114,28 @@ function Scripts(): ReactNode {
   );
 }
 
-function contentOf(name: string | undefined, show: string | undefined): ReactNode {
+const keyOf = ({ name, team = "" }: Shelved): string => `${name} ${team}`;
+
+function choose(shelf: readonly Shelved[], name: string | undefined, team: string | undefined): Shelved | undefined {
+  if (name === undefined) return shelf[0];
+  const named = shelf.filter((each) => each.name === name);
+  return named.find((each) => each.team === team) ?? named[0] ?? { name };
+}
+
+function contentOf(chosen: Shelved | undefined, show: string | undefined): ReactNode {
   if (show === "memories") return <Memories />;
   if (show === "scripts") return <Scripts />;
-  if (name !== undefined) return <PlaybookView key={name} name={name} />;
+  if (chosen) return <PlaybookView key={keyOf(chosen)} {...chosen} />;
   return (
     <Empty icon={BookOpen} title="No playbooks yet">
-      <p>
-        Add one with <code>artel playbook import FILE</code>.
-      </p>
+      <p>A playbook appears here once a role of a team names its file, or it is stored on the server.</p>
     </Empty>
   );
 }
 
 export function PlaybooksPage({
   name,
-  query: { show },
+  query: { show, team },
 }: {
   name: string | undefined;
   query: Route["query"];
@@ -120,20 +143,20 @@ export function PlaybooksPage({
   const readsAll = mayEverywhere(useCaller(), "read");
   return (
     <Page title="Playbooks" about="The steps that agents follow, and what earlier runs have learnt about them.">
-      <Loaded resource={useResource(loadPlaybooks)} what="the playbooks">
-        {({ playbooks }) => {
-          const chosen = show === undefined ? (name ?? playbooks[0]?.name) : undefined;
+      <Loaded resource={useResource(loadShelf)} what="the playbooks">
+        {(playbooks) => {
+          const chosen = show === undefined ? choose(playbooks, name, team) : undefined;
           return (
             <div className="library">
               <nav className="library-names" aria-label="Playbooks">
                 {playbooks.map((each) => (
                   <a
-                    key={each.name}
+                    key={keyOf(each)}
                     className="clipped"
-                    href={href(["playbooks", each.name])}
-                    aria-current={each.name === chosen && "page"}
+                    href={href(["playbooks", each.name], { team: each.team })}
+                    aria-current={each === chosen && "page"}
                   >
-                    {each.name}
+                    {each.name} {each.team && <small>· {each.team}</small>}
                   </a>
                 ))}
                 {readsAll && (

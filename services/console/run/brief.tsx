@@ -37,8 +37,9 @@ export function Assumptions({ state }: { readonly state: RunState }): ReactNode 
   );
 }
 
-function Verdict({ check }: { readonly check: RequirementCheck | undefined }): ReactNode {
+function Verdict({ check, isOutdated }: { check: RequirementCheck | undefined; isOutdated: boolean }): ReactNode {
   if (!check) return <Badge>not checked</Badge>;
+  if (isOutdated) return <Badge tone="warn">outdated</Badge>;
   return <Badge tone={check.met ? "good" : "bad"}>{check.met ? "met" : "not met"}</Badge>;
 }
 
@@ -52,7 +53,8 @@ export function Brief({ view }: ViewProps): ReactNode {
   const [shown, setShown] = useState(REQUIREMENTS_PER_PAGE);
   const verifier = state.root?.steps.find(({ step }) => step.verifies);
   const checks = new Map(verifier?.lastResult?.checks?.map((check) => [check.id, check]));
-  const isOutdated = checks.size > 0 && !verifier?.result && !state.hasEnded;
+  // A run that fails on its verdicts keeps the result that they are about.
+  const isOutdated = checks.size > 0 && !verifier?.result && state.context.error?.code !== "unmet_requirements";
   return (
     <div className="sheet">
       <section className="stack tight">
@@ -72,7 +74,7 @@ export function Brief({ view }: ViewProps): ReactNode {
         <h2>Requirements</h2>
         <p className="muted small">
           {!verifier && "This team has no verify role, so nothing checks the result against them."}
-          {isOutdated && "These verdicts are on an earlier result, which is being made again."}
+          {isOutdated && "The last check was of an earlier result, so its verdicts no longer hold."}
           {verifier && !isOutdated && `The role ${verifier.step.role} checks the result against each.`}
         </p>
         <ol className="card flush list requirements" aria-label="Requirements">
@@ -86,7 +88,7 @@ export function Brief({ view }: ViewProps): ReactNode {
               {index >= firstAmendment - constraints.length && (
                 <Badge>{index < firstAmendment ? "constraint" : "amendment"}</Badge>
               )}
-              {verifier && <Verdict check={checks.get(id)} />}
+              {verifier && <Verdict check={checks.get(id)} isOutdated={isOutdated} />}
             </li>
           ))}
         </ol>

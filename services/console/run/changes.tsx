@@ -6,12 +6,27 @@ import { useMay } from "../api/caller.ts";
 import { loadChanges, undoRun } from "../api/runs.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatCount, plural } from "../format.ts";
+import type { RunView } from "../model/run-feed.ts";
+import { amendQuery } from "../route.ts";
 import { FormDialog } from "../ui/form-dialog.tsx";
 import { QuestionText } from "../ui/question-card.tsx";
 import { Empty, Loading, Problem } from "../ui/states.tsx";
 import type { ViewProps } from "./view-props.ts";
 
 const FIRST_CHARS = 100_000;
+/** The server makes each patch anew, so it is asked once the slider has stood still for this long. */
+const SETTLE_MS = 150;
+/** A change counts from the end of the call or merge that made it. */
+const ENDINGS: ReadonlySet<string> = new Set([
+  "workspace.changed",
+  "tool.completed",
+  "tool.in_doubt",
+  "task.completed",
+  "task.failed",
+  "task.sent_back",
+  "task.invalidated",
+  "task.cancelled",
+]);
 
 function readable(patch: RunChanges["patch"]): string {
   const text =
@@ -40,8 +55,8 @@ function UndoButtons({ run }: { readonly run: string }): ReactNode {
   const [opened, setOpened] = useState<"undo" | "redo">();
   const [said, setSaid] = useState<string>();
   const redo = opened === "redo";
-  const submit = async (): Promise<void> => {
-    const { files, notes } = await undoRun(run, { redo });
+  const submit = async (_: unknown, key: string): Promise<void> => {
+    const { files, notes } = await undoRun(run, { redo }, key);
     const count = plural(files.length, "file");
     const done = redo ? `Put back ${count}.` : `Undid the changes to ${count}. Redo puts them back.`;
     setSaid([files.length > 0 ? done : `There was nothing to ${opened}.`, ...notes].join(" "));
@@ -72,39 +87,74 @@ function UndoButtons({ run }: { readonly run: string }): ReactNode {
   );
 }
 
-/** What the run, or the selected task, has changed by now. It does not follow the slider. */
-export function Changes({ view: { history }, selected }: ViewProps): ReactNode {
-  const { id, hasEnded, tasks } = history.state;
+function TaskChoice({ view: { history, state }, step }: { view: RunView; step: string | undefined }): ReactNode {
+  const writers = history.events.flatMap(
+    ({ type, seq, task }) => (type === "workspace.changed" && seq <= state.seq && task) || [],
+  );
+  const tasks = new Set(step === undefined ? writers : [...writers, step]);
+  if (tasks.size === 0) return null;
+  return (
+    <select
+      aria-label="Whose changes"
+      value={step ?? ""}
+      onChange={({ target }) => amendQuery({ task: target.value || undefined })}
+    >
+      <option value="">The whole run</option>
+      {[...tasks].map((task) => (
+        <option key={task}>{task}</option>
+      ))}
+    </select>
+  );
+}
+
+/** What the run, or the selected task, had changed by the event that the slider is on. */
+export function Changes({ view, selected }: ViewProps): ReactNode {
+  const { history, state, isReplay } = view;
+  const { id, hasEnded, tasks } = state;
   const maySteer = useMay("steer", history.state);
   const step = selected !== undefined && tasks.has(selected) ? selected : undefined;
-  const version = hasEnded
-    ? history.events.length
-    : history.events.findLastIndex(({ type }) => type === "workspace.changed");
+  const at = isReplay
+    ? (history.events.findLast(({ seq, type }) => seq <= state.seq && ENDINGS.has(type))?.seq ?? 1)
+    : undefined;
+  const version = isReplay
+    ? at
+    : hasEnded
+      ? state.seq
+      : history.events.findLastIndex(({ type }) => type === "workspace.changed");
   // A new version is what loads them again.
-  const { value, error } = useResource(useCallback((signal) => loadChanges(id, step, signal), [id, step, version]));
+  const load = useCallback(
+    async (signal: AbortSignal) => {
+      if (at !== undefined) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
+      return { ...(await loadChanges(id, { step, at }, signal)), step, at };
+    },
+    [id, step, at, version],
+  );
+  const { value, error } = useResource(load);
   if (!value) return error ? <Problem text={error} /> : <Loading what="the changes" />;
   const { files, patch, notes } = value;
-  const who = step === undefined ? "The run" : step;
+  const who = value.step ?? "The run";
+  const when = value.at === undefined ? "" : " up to this event";
   return (
-    <div className="sheet stack">
+    <div className="sheet stack" aria-busy={value.step !== step || value.at !== at}>
       <Problem text={error} />
+      <div className="row wrap">
+        <TaskChoice view={view} step={step} />
+        {maySteer && hasEnded && !isReplay && step === undefined && files.length > 0 && <UndoButtons run={id} />}
+      </div>
       {notes.map((text) => (
-        <p key={text} className="problem" data-tone="warn">
+        <p key={text} className="problem plain-text" data-tone="warn">
           {text}
         </p>
       ))}
       {files.length === 0 ? (
         <Empty icon={FileDiff} title="No changes">
-          <p>{who} has no recorded change to a file.</p>
+          <p>{`${who} has no recorded change to a file${when}.`}</p>
         </Empty>
       ) : (
-        <>
-          <div className="row wrap">
-            <h2>{`${who} changed ${plural(files.length, "file")}`}</h2>
-            {maySteer && hasEnded && step === undefined && <UndoButtons run={id} />}
-          </div>
+        <section className="stack tight">
+          <h2 className="plain-text">{`${who} changed ${plural(files.length, "file")}${when}`}</h2>
           <Patch patch={patch} />
-        </>
+        </section>
       )}
     </div>
   );

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from "react";
+import type { Task } from "../../../packages/core/index.ts";
 import { mayStart } from "../../../schemas/rights.ts";
 import { useCaller } from "../api/caller.ts";
 import { cancelRun, deleteRun, forkRun, loadTeams, resumeRun, reworkRun } from "../api/runs.ts";
@@ -7,6 +8,11 @@ import type { RunFeed, RunView } from "../model/run-feed.ts";
 import { navigate } from "../route.ts";
 import { Field, submitOnControlEnter } from "../ui/field.tsx";
 import { FormDialog } from "../ui/form-dialog.tsx";
+import { Problem } from "../ui/states.tsx";
+import { TeamProblems } from "../ui/team-problems.tsx";
+
+/** The log wants a reason, though no model will read it. */
+const RUN_AGAIN = "Run it again.";
 
 interface DialogProps {
   readonly feed: RunFeed;
@@ -15,26 +21,30 @@ interface DialogProps {
 }
 
 function TeamField({ view }: Pick<DialogProps, "view">): ReactNode {
-  const [caller, known] = [useCaller(), useResource(loadTeams).value?.teams ?? []];
-  const teams = known.filter(({ name }) => name === view.history.state.team.name || mayStart(caller, name));
+  const [caller, { value, error }] = [useCaller(), useResource(loadTeams)];
+  const teams = value?.teams.filter(({ name }) => name === view.history.state.team.name || mayStart(caller, name));
   return (
-    <Field label="Team" hint="Pick a team file to take up a change, such as a raised budget or new instructions.">
-      {(control) => (
-        <select {...control} name="team">
-          <option value="">As the run recorded it</option>
-          {teams.map(({ name }) => (
-            <option key={name} value={name}>
-              {name}, as its file is now
-            </option>
-          ))}
-        </select>
-      )}
-    </Field>
+    <>
+      <Field label="Team" hint="Pick a team file to take up a change, such as a raised budget or new instructions.">
+        {(control) => (
+          <select {...control} name="team">
+            <option value="">As the run recorded it</option>
+            {teams?.map(({ name }) => (
+              <option key={name} value={name}>
+                {name}, as its file is now
+              </option>
+            ))}
+          </select>
+        )}
+      </Field>
+      <Problem text={error} />
+      <TeamProblems problems={value?.problems} />
+    </>
   );
 }
 
 export function CancelDialog({ feed, view, onClose }: DialogProps): ReactNode {
-  const cancel = (): Promise<void> => cancelRun(view.state.id).then(() => feed.catchUp());
+  const cancel = (_: unknown, key: string): Promise<void> => cancelRun(view.state.id, key).then(() => feed.catchUp());
   return (
     <FormDialog title="Cancel this run?" action="Cancel run" isDangerous onSubmit={cancel} onClose={onClose}>
       <p>Its agents, model calls and processes are stopped. What they have done so far is kept.</p>
@@ -46,14 +56,18 @@ export function DeleteDialog({ view, onClose }: DialogProps): ReactNode {
   const erase = (): Promise<void> => deleteRun(view.state.id).then(() => navigate(["runs"]));
   return (
     <FormDialog title="Delete this run?" action="Delete run" isDangerous onSubmit={erase} onClose={onClose}>
-      <p>Its log is erased, with every conversation and result. This cannot be undone.</p>
+      <p>
+        Its log is erased, with every conversation and result. So is the workspace that the server made for it, with
+        every file in it. This cannot be undone.
+      </p>
+      <p className="muted">A run that was started in a folder of your own leaves that folder as it is.</p>
     </FormDialog>
   );
 }
 
 export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
-  const resume = (field: (name: string) => string): Promise<void> =>
-    resumeRun(view.state.id, { team: field("team") || undefined }).then(() => feed.catchUp());
+  const resume = (field: (name: string) => string, key: string): Promise<void> =>
+    resumeRun(view.state.id, { team: field("team") || undefined }, key).then(() => feed.catchUp());
   return (
     <FormDialog title="Resume this run" action="Resume run" onSubmit={resume} onClose={onClose}>
       <p>
@@ -67,9 +81,9 @@ export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
 
 export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
   const [at] = useState(view.state.seq);
-  const fork = async (field: (name: string) => string): Promise<void> => {
+  const fork = async (field: (name: string) => string, key: string): Promise<void> => {
     const wanted = { at, id: field("id").trim() || undefined, team: field("team") || undefined };
-    navigate(["runs", await forkRun(view.state.id, wanted)]);
+    navigate(["runs", await forkRun(view.state.id, wanted, key)]);
   };
   return (
     <FormDialog title={`Fork at event ${at}`} action="Fork run" onSubmit={fork} onClose={onClose}>
@@ -85,15 +99,34 @@ export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
   );
 }
 
-export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { readonly task: string }): ReactNode {
-  const rework = (field: (name: string) => string): Promise<void> =>
-    reworkRun(view.state.id, { step: task, feedback: field("feedback") }).then(() => feed.catchUp());
+export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { readonly task: Task }): ReactNode {
+  const { id, phase, hasEnded } = view.state;
+  const { tool, ask } = task.step;
+  const rework = (field: (name: string) => string, key: string): Promise<void> => {
+    const feedback = tool === undefined ? field("feedback") : RUN_AGAIN;
+    return reworkRun(id, { step: task.id, feedback }, key).then(() => feed.catchUp());
+  };
+  const goesOn =
+    ask === undefined
+      ? "It goes on from its conversation with your feedback."
+      : "Its question is asked again, with your feedback.";
   return (
-    <FormDialog title={`Send back ${task}`} action="Send back" onSubmit={rework} onClose={onClose}>
-      <p>It goes on from its conversation with your feedback. Every result that was built on it is made again.</p>
-      <Field label="Feedback">
-        {(control) => <textarea {...control} name="feedback" rows={5} required onKeyDown={submitOnControlEnter} />}
-      </Field>
+    <FormDialog title={`Send back ${task.id}`} action="Send back" onSubmit={rework} onClose={onClose}>
+      <p>
+        {tool === undefined ? goesOn : `It runs ${tool} again with the same arguments. A tool takes no feedback.`} Every
+        result that was built on it is made again.
+      </p>
+      {hasEnded && (
+        <p className="problem" data-tone="warn">
+          This run {phase === "cancelled" ? "was" : "has"} {phase}. Sending a task back sets it going again, with all
+          its unfinished work.
+        </p>
+      )}
+      {tool === undefined && (
+        <Field label="Feedback">
+          {(control) => <textarea {...control} name="feedback" rows={5} required onKeyDown={submitOnControlEnter} />}
+        </Field>
+      )}
     </FormDialog>
   );
 }

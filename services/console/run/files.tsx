@@ -1,14 +1,16 @@
 import { File, Folder, FolderOpen } from "lucide-react";
 import { Fragment, type ReactNode, useCallback, useState } from "react";
 import type { Listing } from "../../../schemas/types.ts";
-import { getJson, request, runPath } from "../api/request.ts";
+import { download, loadText } from "../api/files.ts";
+import { getJson, runPath } from "../api/request.ts";
+import { useAction } from "../api/use-action.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";
-import { Empty, Loaded } from "../ui/states.tsx";
+import { Empty, Loaded, Problem } from "../ui/states.tsx";
 import { Verbatim } from "../ui/text.tsx";
 import type { ViewProps } from "./view-props.ts";
 
-const LISTING_REFRESH_MS = 5000;
+const REFRESH_MS = 3000;
 const MAX_SHOWN_BYTES = 2_000_000;
 
 type Entry = Listing["entries"][number];
@@ -16,7 +18,7 @@ type Entry = Listing["entries"][number];
 function FolderView({ address, onOpen }: { address: string; onOpen: (entry: Entry) => void }): ReactNode {
   const load = useCallback((signal: AbortSignal) => getJson<Listing>(address, signal), [address]);
   return (
-    <Loaded resource={useResource(load, LISTING_REFRESH_MS)} what="the folder">
+    <Loaded resource={useResource(load, REFRESH_MS)} what="the folder">
       {({ entries, truncated }) =>
         entries.length === 0 ? (
           <Empty icon={FolderOpen} title="This folder is empty" />
@@ -40,21 +42,23 @@ function FolderView({ address, onOpen }: { address: string; onOpen: (entry: Entr
 }
 
 /** A file is only ever shown as text, whatever its name says that it is. */
-function FileView({ address, bytes = 0 }: { address: string; bytes: number | undefined }): ReactNode {
-  const load = useCallback(
-    async (signal: AbortSignal): Promise<string | null> => {
-      if (bytes > MAX_SHOWN_BYTES) return null;
-      const text = await (await request(address, { signal })).text();
-      return text.includes("\0") ? null : text;
-    },
-    [address, bytes],
-  );
+function FileView({ address, name }: { address: string; name: string }): ReactNode {
+  const load = useCallback((signal: AbortSignal) => loadText(address, MAX_SHOWN_BYTES, signal), [address]);
+  const { isBusy, error, perform } = useAction();
   return (
-    <Loaded resource={useResource(load)} what="the file">
+    <Loaded resource={useResource(load, REFRESH_MS)} what="the file">
       {(text) =>
         text === null ? (
           <Empty icon={File} title="This file is too big to show, or is not text">
-            <code>GET /v1/{address}</code>
+            <button
+              type="button"
+              className="button"
+              disabled={isBusy}
+              onClick={() => perform(() => download(address, name))}
+            >
+              Download
+            </button>
+            <Problem text={error} />
           </Empty>
         ) : (
           <Verbatim text={text} />
@@ -85,7 +89,7 @@ export function Files({ view: { state, isReplay } }: ViewProps): ReactNode {
       </nav>
       {isReplay && <p className="muted small">These are the files as they are now. The slider does not change them.</p>}
       {opened?.kind === "file" ? (
-        <FileView key={address} address={address} bytes={opened.bytes} />
+        <FileView key={address} address={address} name={opened.name} />
       ) : (
         <FolderView key={address} address={address} onOpen={(entry) => setTrail([...trail, entry])} />
       )}

@@ -24,7 +24,8 @@ export function RunQuestion({ feed, state, question }: QuestionProps): ReactNode
       ownership={ownershipOf(state)}
       question={question}
       asker={<TaskLink task={question.task.id} />}
-      onReply={(reply) => replyTo(run, question.id, reply).then(() => feed.catchUp())}
+      isToolStep={question.task.step.tool !== undefined}
+      onReply={(reply, key) => replyTo(run, question.id, reply, key).then(() => feed.catchUp())}
     />
   );
 }

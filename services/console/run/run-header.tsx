@@ -5,12 +5,13 @@ import { usageTotal } from "../../../packages/core/run/spending.ts";
 import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, formatDate, formatDuration } from "../format.ts";
 import { href } from "../route.ts";
-import { StatusBadge } from "../ui/status.tsx";
+import { StatusBadge, StoppedBadge } from "../ui/status.tsx";
 import { useNow } from "../ui/use-now.ts";
 import { CancelDialog, DeleteDialog, ForkDialog, ResumeDialog } from "./dialogs.tsx";
+import { useStopped } from "./use-stopped.ts";
 import type { ViewProps } from "./view-props.ts";
 
-/** The log cannot say whether a run still has a process, so one that is quiet for this long is offered Resume. */
+/** A live worker may have set a run aside after a fault, so one that is quiet for this long is offered Resume too. */
 const QUIET_MS = 15_000;
 const DIALOGS = { cancel: CancelDialog, delete: DeleteDialog, fork: ForkDialog, resume: ResumeDialog } as const;
 
@@ -19,13 +20,14 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
   const [opened, setOpened] = useState<keyof typeof DIALOGS>();
   const { id, title, team, status, startedAt, startedBy, updatedAt } = entryOf(state);
   const [maySteer, mayDelete] = [useMay("steer", history.state), useMay("admin", history.state)];
-  const isTicking = !isReplay && !state.hasEnded;
+  const isStopped = useStopped(history);
+  const isTicking = !isReplay && !state.hasEnded && !isStopped;
   const nowMs = useNow(isTicking);
   const elapsedMs = Math.max(isTicking ? nowMs : 0, Date.parse(updatedAt)) - Date.parse(startedAt);
   const { inputTokens, outputTokens, cost } = usageTotal(state.spending);
   const forked = history.events.findLast((event) => event.type === "run.forked");
   const { phase, hasEnded } = history.state;
-  const isStopped = phase === "failed" || (phase === "running" && history.isUnresumedFork);
+  const needsResume = isStopped || phase === "failed" || (phase === "running" && history.isUnresumedFork);
   const isQuiet = !isReplay && status === "running" && nowMs - Date.parse(updatedAt) > QUIET_MS;
   const Dialog = opened && DIALOGS[opened];
   const button = (dialog: keyof typeof DIALOGS, icon: ReactNode, label: string, isPrimary = false): ReactNode => (
@@ -39,7 +41,7 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
         <div className="row">
           <h1 className="clipped">{title}</h1>
           <span role="status" aria-label="Run status">
-            <StatusBadge status={status} />
+            {isStopped && !isReplay ? <StoppedBadge /> : <StatusBadge status={status} />}
           </span>
         </div>
         <ul className="facts">
@@ -59,7 +61,7 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
         </ul>
       </div>
       <div className="row wrap">
-        {maySteer && (isStopped || isQuiet) && button("resume", <Play />, "Resume", isStopped)}
+        {maySteer && (needsResume || isQuiet) && button("resume", <Play />, "Resume", needsResume)}
         {maySteer && button("fork", <GitFork />, isReplay ? `Fork at ${state.seq}` : "Fork")}
         {maySteer && phase === "running" && button("cancel", <Square />, "Cancel")}
         {mayDelete && hasEnded && button("delete", <Trash2 />, "Delete")}

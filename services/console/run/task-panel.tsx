@@ -5,6 +5,7 @@ import { canGoBack } from "../../../packages/core/run/commands/rework.ts";
 import { usageTotal } from "../../../packages/core/run/spending.ts";
 import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
+import { modelsOf } from "../model/models.ts";
 import { StatusBadge } from "../ui/status.tsx";
 import { Conversation } from "./conversation.tsx";
 import { ReworkDialog } from "./dialogs.tsx";
@@ -48,7 +49,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
         </div>
         <ul className="facts">
           <li>{task.kind.doer(task.step)}</li>
-          {state.roleOf(task) && <li>{state.roleOf(task)?.model}</li>}
+          {state.roleOf(task) && <li>{modelsOf(view, [task]) || state.roleOf(task)?.model}</li>}
           {attempts > 1 && <li>{plural(attempts, "attempt")}</li>}
           {inputTokens > 0 && <li>{formatCompact(inputTokens + outputTokens)} tokens</li>}
           {cost !== null && <li>{formatCost(cost)}</li>}
@@ -65,7 +66,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
         </button>
       )}
       {isExplaining ? <Why {...props} task={task.id} /> : <Conversation {...props} task={task} />}
-      {isReworking && <ReworkDialog feed={feed} view={view} task={task.id} onClose={() => setReworking(false)} />}
+      {isReworking && <ReworkDialog feed={feed} view={view} task={task} onClose={() => setReworking(false)} />}
     </>
   );
 }

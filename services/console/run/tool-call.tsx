@@ -1,7 +1,9 @@
 import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
+import { undisguised } from "../../../packages/core/disguises.ts";
 import type { CallResult } from "../../../packages/core/task/transcript.ts";
 import { excerpt } from "../../../packages/core/text.ts";
+import { roundedInText } from "../../../packages/core/toolset/long-integers.ts";
 import { isJsonObject, parseJson } from "../../../schemas/json.ts";
 import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatJson } from "../format.ts";
@@ -21,11 +23,12 @@ export function callOutcomes(events: readonly Event[]): Map<string, CallResult> 
   return outcomes;
 }
 
-/** Each argument under its name, so that a file's content keeps its lines. What is no JSON object shows as written. */
+/** Each argument under its name, so that a file's content keeps its lines. What is no JSON object, or would be rounded, shows as written. */
 function argumentsOf(call: ToolCall): [name: string, text: string][] {
   const args = parseJson(call.arguments);
-  if (args === undefined || !isJsonObject(args)) return call.arguments ? [["arguments", call.arguments]] : [];
-  return Object.entries(args).map(([name, value]) => [name, formatJson(value)]);
+  if (args === undefined || !isJsonObject(args) || roundedInText(call.arguments))
+    return call.arguments ? [["arguments", undisguised(call.arguments)]] : [];
+  return Object.entries(args).map(([name, value]) => [undisguised(name), undisguised(formatJson(value))]);
 }
 
 interface ToolCallProps {

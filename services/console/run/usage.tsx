@@ -4,6 +4,7 @@ import type { RunState } from "../../../packages/core/index.ts";
 import { addUsage, NO_USAGE, type Spending, usageTotal } from "../../../packages/core/run/spending.ts";
 import { own } from "../../../schemas/json.ts";
 import { formatCost, formatCount } from "../format.ts";
+import { modelsOf } from "../model/models.ts";
 import { Empty } from "../ui/states.tsx";
 import type { ViewProps } from "./view-props.ts";
 
@@ -30,7 +31,8 @@ function Tile({ name, value, note }: { name: string; value: string; note: string
   );
 }
 
-export function Usage({ view: { state, history } }: ViewProps): ReactNode {
+export function Usage({ view }: ViewProps): ReactNode {
+  const { state, history } = view;
   const roles = spendingByRole(state);
   if (roles.length === 0) return <Empty icon={Coins} title="No model has replied yet" />;
   const { modelCalls, inputTokens, cachedInputTokens, cost } = usageTotal(state.spending);
@@ -39,6 +41,12 @@ export function Usage({ view: { state, history } }: ViewProps): ReactNode {
   const sofar = history.events.slice(0, state.seq);
   const failedCalls = sofar.filter(({ type }) => type === "model.failed").length;
   const isEstimated = sofar.some(({ data }) => "usage" in data && data.usage?.estimated);
+  const tasks = [...state.tasks.values()];
+  const modelsOfRole = (role: string): string | undefined =>
+    modelsOf(
+      view,
+      tasks.filter(({ actsFor }) => actsFor.step.role === role),
+    ) || own(state.team.roles, role)?.model;
   const costLimit = limits.cost === undefined ? "no budget set" : `of a budget of ${formatCost(limits.cost)}`;
   return (
     <div className="sheet">
@@ -76,9 +84,9 @@ export function Usage({ view: { state, history } }: ViewProps): ReactNode {
           <tbody>
             {roles.map(([role, spending]) => (
               <tr key={role}>
-                <td>
+                <td className="name">
                   <strong>{role}</strong>
-                  <div className="muted small">{own(state.team.roles, role)?.model}</div>
+                  <div className="muted small">{modelsOfRole(role)}</div>
                 </td>
                 <td className="fill wide-only">
                   <div className="share">

@@ -1,13 +1,14 @@
 import { type ReactNode, useEffect, useId, useRef } from "react";
 import { useAction } from "../api/use-action.ts";
+import { ignoreSecondClick } from "./clicks.ts";
 import { Problem } from "./states.tsx";
 
 interface FormDialogProps {
   readonly title: string;
   readonly action: string;
   readonly isDangerous?: boolean;
-  /** `field` gives the value of the control with that name. The dialog closes once this has succeeded. */
-  readonly onSubmit: (field: (name: string) => string) => Promise<unknown>;
+  /** `field` gives the value of the control with that name, and `key` is for the request. The dialog closes once this has succeeded. */
+  readonly onSubmit: (field: (name: string) => string, key: string) => Promise<unknown>;
   readonly onClose: () => void;
   readonly children: ReactNode;
 }
@@ -24,13 +25,13 @@ export function FormDialog({ title, action, isDangerous, onSubmit, onClose, chil
   const { isBusy, error, perform } = useAction();
   useEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose} onClickCapture={ignoreSecondClick}>
       <form
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
           const field = fieldsOf(event.currentTarget);
-          perform(() => onSubmit(field).then(() => dialog.current?.close()));
+          perform((key) => onSubmit(field, key).then(() => dialog.current?.close()));
         }}
       >
         <h2 id={titleId}>{title}</h2>

@@ -1,4 +1,4 @@
-import { Ban, Check, CircleDashed, Clock, LoaderCircle, type LucideIcon, SkipForward, X } from "lucide-react";
+import { Ban, Check, CircleDashed, Clock, LoaderCircle, type LucideIcon, Pause, SkipForward, X } from "lucide-react";
 import type { ReactNode } from "react";
 import type { TaskStatus } from "../../../schemas/types.ts";
 
@@ -30,6 +30,16 @@ export function StatusBadge({ status }: { readonly status: TaskStatus }): ReactN
     <span className="badge status" data-tone={tone}>
       <Icon className={status === "running" ? "spinning" : undefined} />
       {status}
+    </span>
+  );
+}
+
+/** For a run that has work left, and no process to do it. */
+export function StoppedBadge(): ReactNode {
+  return (
+    <span className="badge status stopped" data-tone="warn" title="Nothing works on this run until it is resumed.">
+      <Pause />
+      stopped
     </span>
   );
 }

@@ -16,9 +16,10 @@ const undo = route("post", "/v1/runs/{id}/undo", "undoRun", {
 });
 
 export function addChangeRoutes(api: Api, { changes }: Backend): void {
-  api.openapi(show, async (c) =>
-    c.json(await changes.changes(c.req.valid("param").id, c.req.valid("query").step), 200),
-  );
+  api.openapi(show, async (c) => {
+    const { step, at } = c.req.valid("query");
+    return c.json(await changes.changes(c.req.valid("param").id, step, at), 200);
+  });
   api.openapi(undo, async (c) => {
     const [{ id }, { redo = false }] = [c.req.valid("param"), c.req.valid("json")];
     const command = commandIdOf(c.req.valid("header"), id, { type: "undo", redo });

@@ -1,5 +1,8 @@
 import { z } from "zod";
+import { quote } from "../../../packages/core/text.ts";
+import { memoryId, storable } from "../../../packages/playbooks/records.ts";
 import type { KnowledgeService } from "../../../packages/sdk/knowledge.ts";
+import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import {
   InstructionList,
   Memory,
@@ -58,7 +61,10 @@ const listMemories = route("get", "/v1/memories", "listMemories", {
 
 const putMemories = route("post", "/v1/memories", "putMemories", {
   summary: "Add one memory or many, all or none. One with the same playbook, step and tldr is replaced.",
-  request: { body: body(z.union([NewMemory, MemoryBatch])) },
+  request: {
+    query: z.object({ replace: z.enum(["true", "false"]).optional().describe("With `false`, to replace one is 409.") }),
+    body: body(z.union([NewMemory, MemoryBatch])),
+  },
   responses: changed,
 });
 
@@ -92,6 +98,17 @@ const removeScript = route("delete", "/v1/scripts/{team}/{role}/{name}", "remove
   responses: removed,
 });
 
+async function refuseToReplace(knowledge: KnowledgeService, memories: readonly NewMemory[]): Promise<void> {
+  for (const { playbook, step, tldr, detail } of memories) {
+    const old = await knowledge.memory(memoryId(playbook, step, tldr)).catch((error) => {
+      if (!hasCode(error, "not_found")) throw error;
+    });
+    if (!old || old.detail === storable(detail)) continue;
+    const problem = `The step ${quote(step)} already has the memory ${quote(tldr)}, with the detail ${quote(old.detail)}.`;
+    throw new ArtelError("conflict", problem, "Word the new one differently, or replace the old one.");
+  }
+}
+
 export function addPlaybookRoutes(api: Api, { knowledge }: { readonly knowledge: KnowledgeService }): void {
   api.openapi(listPlaybooks, async (c) => c.json({ playbooks: await knowledge.listPlaybooks() }, 200));
   api.openapi(putPlaybook, async (c) => c.json(await knowledge.putPlaybook(c.req.valid("json")), 200));
@@ -104,7 +121,9 @@ export function addPlaybookRoutes(api: Api, { knowledge }: { readonly knowledge:
   api.openapi(listMemories, async (c) => c.json(await knowledge.listMemories(c.req.valid("query")), 200));
   api.openapi(putMemories, async (c) => {
     const given = c.req.valid("json");
-    return c.json(await knowledge.putMemories("memories" in given ? given.memories : [given]), 200);
+    const memories = "memories" in given ? given.memories : [given];
+    if (c.req.valid("query").replace === "false") await refuseToReplace(knowledge, memories);
+    return c.json(await knowledge.putMemories(memories), 200);
   });
   api.openapi(removeMemories, async (c) => {
     const { playbook, step } = c.req.valid("query");

@@ -13,7 +13,7 @@ import { commandIdOf, KeyHeader } from "../idempotency.ts";
 import { startRun } from "../start-run.ts";
 
 const start = route("post", "/v1/runs", "startRun", {
-  summary: "Start a run. The same id and brief again is harmless; another brief is 409.",
+  summary: "Start a run. The same id and brief again is harmless; another brief or team is 409.",
   request: { headers: KeyHeader, body: body(StartRequest) },
   responses: { 202: json(Accepted, "The run is durable.") },
 });

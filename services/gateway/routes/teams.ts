@@ -1,6 +1,6 @@
 import { type TeamEntry, TeamList } from "../../../schemas/api.ts";
 import { DoctorReport, DoctorRequest } from "../../../schemas/doctor.ts";
-import { knowsTeam } from "../../../schemas/rights.ts";
+import { knowsTeam, mayEverywhere } from "../../../schemas/rights.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { type Api, body, json, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
@@ -16,17 +16,24 @@ const doctor = route("post", "/v1/doctor", "doctor", {
   responses: { 200: json(DoctorReport, "Each check, with a remedy where it failed.") },
 });
 
-const entryOf = ({ name, lead, plan = [], roles }: Team): TeamEntry => ({
-  name,
-  lead,
-  steps: plan.map(({ id }) => id),
-  roles: Object.entries(roles).map(([name, { description, model }]) => ({ name, description, model })),
-});
+function entryOf({ name, lead, plan = [], roles }: Team): TeamEntry {
+  const files = Object.values(roles).flatMap(({ playbook }) => (typeof playbook === "object" ? [playbook] : []));
+  return {
+    name,
+    lead,
+    steps: plan.map(({ id }) => id),
+    roles: Object.entries(roles).map(([name, { description, model }]) => ({ name, description, model })),
+    ...(files.length > 0 && { playbooks: [...new Map(files.map((file) => [file.name, file])).values()] }),
+  };
+}
 
 export function addTeamRoutes(api: Api, { teams, data }: Backend): void {
   api.openapi(list, async (c) => {
-    const known = (await teams.all()).filter(({ name }) => knowsTeam(c.get("permit").caller, name));
-    return c.json({ teams: known.map(entryOf) }, 200);
+    const { caller } = c.get("permit");
+    const known = (await teams.all()).filter(({ name }) => knowsTeam(caller, name));
+    // A broken file may be anyone's team.
+    const problems = mayEverywhere(caller, "read") ? await teams.problems() : [];
+    return c.json({ teams: known.map(entryOf), ...(problems.length > 0 && { problems }) }, 200);
   });
   api.openapi(doctor, async (c) => {
     const { team: name } = c.req.valid("json");

@@ -20,7 +20,9 @@ function questionText(state: RunState, { step, context }: Task): string {
     step.ask,
     ...results.map((result) => `Result of "${result.task.step.id}":\n${resultText(result)}`),
     diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars).trimEnd()}`,
-    diff !== undefined && diff.length > CAPS.shownResultChars && `\`artel changes ${state.id}\` prints them whole.`,
+    diff !== undefined &&
+      diff.length > CAPS.shownResultChars &&
+      `\`artel changes ${state.id}\` prints them whole. So does the console's Changes view.`,
     assumed.length > 0 && `Unconfirmed assumptions:\n${bullets(assumed.map(({ task, text }) => `${task}: ${text}`))}`,
     context.feedback !== undefined && `The last answer was sent back:\n${context.feedback}`,
   ]);

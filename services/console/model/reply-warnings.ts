@@ -1,0 +1,45 @@
+import type { Reply, Topic } from "../../../schemas/types.ts";
+
+export interface Warning {
+  readonly title: string;
+  readonly text: string;
+  readonly action: string;
+}
+
+export interface Situation {
+  readonly topic: Topic;
+  /** No agent is there to hear of a denial and try something else. */
+  readonly isToolStep: boolean;
+  readonly typed: string;
+}
+
+const FAILS = "Denying fails this step, and the run may fail with it.";
+
+function onApproval({ topic, typed }: Situation): Warning | undefined {
+  // Only an agent whose approach is approved gets the words as an instruction.
+  if (typed === "" || topic === "approach") return undefined;
+  const text =
+    topic === "step"
+      ? "Approving sends nothing back. What you wrote only becomes this step's result. To ask for a change, use Send answer."
+      : `What you wrote is not passed on, and all goes ahead as shown. To have it heard, use ${topic === "doubt" ? "Send answer" : "Deny"}.`;
+  return { title: "Approve it unchanged?", text, action: "Approve unchanged" };
+}
+
+function whatDenialDoes({ topic, isToolStep, typed }: Situation): string | undefined {
+  if (topic === "unconfined") return "No command of this run will be carried out, so the run may fail.";
+  if (topic !== "step") return topic === "doubt" || isToolStep ? FAILS : undefined;
+  return typed === ""
+    ? `${FAILS} To ask for a change instead, write it and use Send answer.`
+    : `If this step reviews other work, that is sent back with your words. If not, ${FAILS.toLowerCase()}`;
+}
+
+/** What a person must know first, if a reply would drop their words or fail a step. */
+export function warningFor(reply: Reply, situation: Situation): Warning | undefined {
+  if ("text" in reply) {
+    if (situation.typed === "" || reply.text.trim() === situation.typed) return undefined;
+    return { title: "Send only this option?", text: "What you wrote is not sent with it.", action: "Send option" };
+  }
+  if (reply.approve) return onApproval(situation);
+  const text = whatDenialDoes(situation);
+  return text === undefined ? undefined : { title: "Deny it?", text, action: "Deny anyway" };
+}
