@@ -140,11 +140,4 @@ test("pi follows the notes template's playbook, with its memories, and saves wha
   const first = world.requests("coder")[0]?.latest;
   expect([/mirror/.test(first), /Bring the notes into/.test(first)]).toEqual([true, false]);
   expect((await world.artel(["memory", "list"])).stdout).toContain("Fetch one at a time.");
-  if (process.env.SHOW_PROMPTS)
-    console.log(
-      world
-        .requests("coder")
-        .map(({ latest }) => latest)
-        .join("\n=====\n"),
-    );
 });
