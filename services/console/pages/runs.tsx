@@ -79,7 +79,7 @@ function Filters({ filter, runs, onChange }: FiltersProps): ReactNode {
       <input
         type="search"
         aria-label="Filter runs"
-        placeholder="Search requests and ids"
+        placeholder="Request or id"
         maxLength={MAX_SOUGHT_CHARS}
         value={filter.q ?? ""}
         onChange={({ target }) => onChange({ q: target.value })}
