@@ -1,11 +1,10 @@
 import { expect, test } from "vitest";
-import { copyForFinance } from "../support/asked-group.ts";
 import { startIssuer } from "../support/issuer.ts";
 import { consoleScene, hasChromium, shows } from "./console-scene.ts";
 
 test.runIf(hasChromium)("people sign in at the provider, and are offered only what they may do", async () => {
   const provider = await startIssuer();
-  const team = { plan: [{ id: "ok", ask: "Go on?" }] };
+  const team = { plan: [{ id: "ok", ask: "Go on?", groups: ["finance"], expires: "30d" }] };
   const { world, page, open, button, side, status, card, expectFailedRequests } = await consoleScene(
     team,
     {},
@@ -13,8 +12,7 @@ test.runIf(hasChromium)("people sign in at the provider, and are offered only wh
     provider,
   );
   expectFailedRequests(/401/);
-  await world.run(3);
-  await copyForFinance(world.data, "r1", "r2");
+  await world.run(3, "r2");
   let person = { sub: "oli", groups: ["ops"] };
   const exchanges: unknown[] = [];
   provider.server.service.on("beforeTokenSigning", ({ payload }) =>

@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { SignJWT, UnsecuredJWT } from "jose";
 import { expect, test } from "vitest";
-import { copyForFinance } from "../support/asked-group.ts";
 import { PAGE_ORIGIN, startIssuer } from "../support/issuer.ts";
 import { jsonLines, scene } from "../support/scene.ts";
 import { listen, startGateway } from "./gateway.fixture.ts";
@@ -92,7 +91,9 @@ test("a run is hidden from those who may not read it, and its log names who did 
   const tool = rpc("tools/call", { name: "team", arguments: { id: "r1", request: JOB.request } });
   expect(await bob.text("/mcp", tool, { accept: "application/json, text/event-stream" })).toContain("is taken");
 
-  await copyForFinance(world.data, "r1", "r2");
+  world.writeTeam({ plan: [{ ...ASKING.plan[0], groups: ["finance"] }] });
+  await ann.post("/v1/runs", { ...JOB, id: "r2" });
+  await gateway.reaches("waiting", "r2");
   const approve = (who: typeof ann, run: string) =>
     who.post(`/v1/runs/${run}/questions/${question}`, { approve: true });
   expect([await approve(ann, "r2"), await approve(bob, "r2"), await approve(fay, "r2")]).toEqual([403, 404, 202]);
