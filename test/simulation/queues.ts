@@ -5,6 +5,9 @@ import type { Team } from "../../schemas/team.ts";
 import type { Dice } from "./dice.ts";
 import type { World } from "./world.ts";
 
+// A host that stops grants no claim, and its clock moves only once no worker is busy looking.
+const MOST_LOOKS = 200;
+
 /** One role and one tool become services of their own. */
 export const withQueues = (team: Team): Team =>
   ({
@@ -35,7 +38,7 @@ export function simulatedQueues(world: World, ports: Ports, dice: Dice, durable:
     hear({ worker });
     if (dice.chance(0.05)) return;
     if (effect.queue.needsClaim) {
-      while (look() && !look()?.queue?.claimedBy) await pause();
+      for (let looks = 0; looks < MOST_LOOKS && look() && !look()?.queue?.claimedBy; looks++) await pause();
       if (look()?.queue?.claimedBy !== worker) return;
     }
     const scope = { ports, control, shared: { receivedChars: 0 }, isDropped: () => control.signal.aborted };
