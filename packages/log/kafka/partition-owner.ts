@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ShareContext, WorkerHost } from "../../hosting/worker-host.ts";
 import type { Link, Membership } from "../../kafka-client/index.ts";
+import { Holding } from "./holding.ts";
 import type { Layout } from "./layout.ts";
 import { PartitionLog, type PartitionOptions } from "./partition-log.ts";
 
@@ -32,15 +33,14 @@ const whenAborted = (signal: AbortSignal): Promise<unknown> =>
   signal.aborted ? Promise.resolve() : once(signal, "abort");
 
 /** One partition on this worker, from its assignment to its release. After any failure it takes the partition afresh. */
-export class PartitionOwner {
+export class PartitionOwner extends Holding {
   readonly done: Promise<void>;
   readonly #partition: number;
   readonly #context: OwnerContext;
-  readonly #ending = new AbortController();
-  readonly #lost = new AbortController();
   #log: PartitionLog | undefined;
 
   constructor(partition: number, context: OwnerContext) {
+    super();
     this.#partition = partition;
     this.#context = context;
     this.done = this.#work();
@@ -51,28 +51,9 @@ export class PartitionOwner {
     return this.#log?.nextCommand;
   }
 
-  get isEnding(): boolean {
-    return this.#ending.signal.aborted;
-  }
-
-  get isLost(): boolean {
-    return this.#lost.signal.aborted;
-  }
-
-  /** Lets go of it as soon as that puts no `once` call in doubt. */
-  drain(): void {
-    this.#ending.abort();
-  }
-
-  /** Ends every call now, and writes no more. */
-  abandon(): void {
-    this.#lost.abort();
-    this.#ending.abort();
-  }
-
   async #work(): Promise<void> {
     const partition = this.#partition;
-    const { signal } = this.#ending;
+    const signal = this.ending;
     const ended = whenAborted(signal);
     while (!signal.aborted) {
       try {
@@ -122,7 +103,7 @@ export class PartitionOwner {
       void host.stop();
       log.close();
     };
-    const triggers = [failure.signal, this.#lost.signal];
+    const triggers = [failure.signal, this.lost];
     for (const trigger of triggers) trigger.addEventListener("abort", cutOff);
     await Promise.race([ended, whenAborted(failure.signal)]);
     clearTimeout(warmUp);

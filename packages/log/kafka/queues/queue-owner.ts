@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { Holding } from "../holding.ts";
 import type { WorkerNews } from "../partition-owner.ts";
 import type { Holder } from "../worker-partitions.ts";
 import { QueuePartition, type QueueParts } from "./queue-partition.ts";
@@ -11,13 +12,12 @@ export interface QueueOwnerContext extends QueueParts {
 }
 
 /** A partition of a queue, from its assignment to its release. After any failure it takes the partition afresh. */
-export class QueueOwner implements Holder {
+export class QueueOwner extends Holding implements Holder {
   readonly done: Promise<void>;
-  readonly #ending = new AbortController();
-  readonly #lost = new AbortController();
   #taken: QueuePartition | undefined;
 
   constructor(partition: number, context: QueueOwnerContext) {
+    super();
     this.done = this.#work(partition, context);
   }
 
@@ -29,28 +29,15 @@ export class QueueOwner implements Holder {
     return this.#taken?.openCalls ?? 0;
   }
 
-  get isLost(): boolean {
-    return this.#lost.signal.aborted;
-  }
-
-  drain(): void {
-    this.#ending.abort();
-  }
-
-  abandon(): void {
-    this.#lost.abort();
-    this.#ending.abort();
-  }
-
   async #work(partition: number, context: QueueOwnerContext): Promise<void> {
-    const { signal } = this.#ending;
+    const signal = this.ending;
     const ended = once(signal, "abort");
     context.report({ type: "took", partition, liveRuns: 0, elapsedMs: 0 });
     while (!signal.aborted) {
       const taken = new QueuePartition(partition, context);
       this.#taken = taken;
       const drained = async (): Promise<void> =>
-        taken.drain(AbortSignal.any([this.#lost.signal, AbortSignal.timeout(context.drainLimitMs)]));
+        taken.drain(AbortSignal.any([this.lost, AbortSignal.timeout(context.drainLimitMs)]));
       await Promise.race([taken.failure, ended.then(drained)]).catch((error) =>
         context.report({ type: "problem", error, partition }),
       );
