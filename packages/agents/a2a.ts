@@ -30,7 +30,7 @@ const [FIRST_POLL_MS, LAST_POLL_MS] = [100, 2000];
 const CANCEL_LIMIT_MS = 3000;
 const AT_WORK = [TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING];
 
-/** The service, or the way to it, is away for now. */
+/** The service, or the way to it, is down and may come back. */
 class Outage extends Error {}
 
 const textOf = (parts: readonly Part[] = []): string =>
