@@ -11,7 +11,7 @@ const reply = (rest: object): ModelOutcome => ({ kind: "reply", text: "", calls:
 const calling = (name: string) => reply({ calls: [{ name, arguments: "{}" }] });
 
 /** A host whose model calls and tool calls wait in `open` until the test ends them. One model call runs at a time. */
-async function hosted(team: object, equipment: Tool[] = []) {
+async function hosted(team: object, equipment: Tool[] = [], more: Partial<Ports> = {}) {
   const clock = fakeClock();
   const log: Event[] = [];
   const open: ((outcome: ModelOutcome | ToolOutcome) => void)[] = [];
@@ -42,6 +42,7 @@ async function hosted(team: object, equipment: Tool[] = []) {
       land: async () => ({}),
       tidy: async () => {},
     },
+    ...more,
   };
   const host = new RunHost("r", { history: [], append: async ({ events }: Batch) => void log.push(...events) }, ports);
   await host.send({
@@ -60,7 +61,7 @@ async function hosted(team: object, equipment: Tool[] = []) {
     open.shift()?.(outcome);
     await nextTick();
   }
-  return { host, log, open, end };
+  return { host, log, open, end, ports };
 }
 
 test("time in a provider's queue counts towards neither timeout nor deadline", async () => {
@@ -107,4 +108,28 @@ test("an MCP tool can be called even if its schema cannot be compiled here", asy
   );
   await end(calling("far__act"));
   expect(log.at(-1)?.type).toBe("tool.started");
+});
+
+test("a new owner grants a queue's worker its claim only once the task has the workspace again", async () => {
+  let hear = (_: { worker: string }) => {};
+  const listen = (_: unknown, listener: typeof hear) => {
+    hear = listener;
+    return () => {};
+  };
+  const team = { plan: [{ id: "a", tool: "pay" }], roles: {}, tools: { pay: tool("once", { queue: "bank" }) } };
+  const { log, ports } = await hosted(team, [], { queues: { listen } });
+  let grant = () => {};
+  const acquire = () =>
+    new Promise<{ release(): Promise<void> }>((resolve) => {
+      grant = () => resolve({ release: async () => {} });
+    });
+  const append = async ({ events }: Batch) => void log.push(...events);
+  new RunHost("r", { history: [...log], append }, { ...ports, workspaces: { ...ports.workspaces, acquire } });
+  await nextTick();
+  hear({ worker: "w" });
+  await nextTick();
+  expect(log.at(-1)?.type).toBe("run.recovered");
+  grant();
+  await nextTick();
+  expect(log.at(-1)?.type).toBe("call.claimed");
 });

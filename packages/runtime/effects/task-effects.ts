@@ -133,7 +133,12 @@ export class TaskEffects {
       isCalledOff: () => !this.#task.isActive || this.#task.context.startedSeq !== startedSeq,
       report: (result) => {
         running.hasReturned = work?.type !== "acquire" && !INTERIM.includes(result.type);
-        if (!running.isDropped || result.type === "model") this.#mailbox.post({ ...result, effect });
+        const post = (): void => {
+          if (!running.isDropped || result.type === "model") this.#mailbox.post({ ...result, effect });
+        };
+        // A worker acts once the log has its claim, and after a restart the workspace has first to be taken again.
+        if (result.type === "claimed" && this.#lease) void this.#lease.then((lease) => lease && post());
+        else post();
       },
       afterwards: (step) => steps.push(step),
       isBudgetSpent: async () => {
