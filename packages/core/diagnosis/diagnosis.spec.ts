@@ -107,6 +107,18 @@ describe("unchecked", () => {
     expect(found(ended(run))).toEqual(["unchecked a: tool.completed workspace.changed"]);
   });
 
+  test("counts a command that only follows a writer as a check, unless its result is handed on", () => {
+    const after = (last: object) => {
+      const run = team([step("code"), { id: "test", tool: "suite", needs: ["code"] }, step("a", last)]);
+      change(run, "code", "a.js");
+      run.says("code", "Done.");
+      run.toolReturns("test");
+      change(run, "a", "b.js");
+      return kinds(ended(run));
+    };
+    expect([after({ needs: ["test"] }), after({ input: { list: { $from: "test" } } })]).toEqual([["unchecked"], []]);
+  });
+
   test("is not a change after which the agent ran the check itself", () => {
     const run = polished("a.js", "b.js");
     use(run, "a", "suite", {});
@@ -245,6 +257,16 @@ describe("retyped", () => {
     const finding = ["retyped lead: task.completed model.replied"];
     expect(found(led(REPORT, ["finish", { result: `Here it is:\n${REPORT}` }]))).toEqual(finding);
     expect(found(led(REPORT, ["delegate", { role: "worker", task: `Check:\n${REPORT}` }]))).toEqual(finding);
+  });
+
+  test("is a result that is the whole of a file, which a tool step could have saved", () => {
+    const saving = (content: string) => {
+      const run = team([step("b"), step("a", { needs: ["b"] })]);
+      run.says("b", REPORT);
+      change(run, "a", "report.md", content);
+      return diagnose(run.log).findings.map(({ remedy }) => remedy);
+    };
+    expect([saving(REPORT), saving(`# Title\n${REPORT}`)]).toEqual([[expect.stringContaining("write_file")], []]);
   });
 
   test("is not a reference, a revision or a short result", () => {

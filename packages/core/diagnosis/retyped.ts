@@ -15,13 +15,19 @@ const CHILDREN_COMPARED = 50;
 const spelled = (value: Json): string =>
   typeof value === "string" ? JSON.stringify(value.trim()).slice(1, -1) : JSON.stringify(value);
 
+interface Part {
+  readonly text: string;
+  readonly isFile: boolean;
+}
+
 /** The long parts of a reply in whose place a reference could have stood. */
-function longParts({ text, calls }: EventData<"model.replied">): string[] {
-  if (calls.length === 0) return text.length < LONG_CHARS ? [] : [spelled(text)];
+function longParts({ text, calls }: EventData<"model.replied">): Part[] {
+  if (calls.length === 0) return text.length < LONG_CHARS ? [] : [{ text: spelled(text), isFile: false }];
   return calls.flatMap(({ name, arguments: written }) => {
-    if (written.length < LONG_CHARS || !(name === "finish" || handsOutWork(name))) return [];
+    const isFile = name === "write_file";
+    if (written.length < LONG_CHARS || !(isFile || name === "finish" || handsOutWork(name))) return [];
     const args = parseArguments(written);
-    return spelled((name === "finish" ? args?.result : args) ?? null);
+    return { text: spelled((isFile ? args?.content : name === "finish" ? args?.result : args) ?? null), isFile };
   });
 }
 
@@ -45,20 +51,23 @@ export const retyped: Detector = (state) => {
       // Neither an answer to a question nor an outside agent's message can hold a reference.
       if (!role || role.agent || !task.plan) return;
       // An agent that hands out no work can refer to a result only as the whole of its own.
-      const holds = (part: string, text: string): boolean =>
-        role.delegates.length > 0 ? part.includes(text) : part === text;
+      const holds = (part: Part, text: string): boolean =>
+        role.delegates.length > 0 && !part.isFile ? part.text.includes(text) : part.text === text;
       const copied = resultsAtHand(state, task).find((result) => {
         const text = spellingOf(result);
         return text.length >= LONG_CHARS && parts.some((part) => holds(part, text));
       });
       if (!copied) return;
-      const source = copied.task.id;
+      const reference = `{"$from": "${copied.task.id}"}`;
+      const instead = parts.some((part) => part.isFile && holds(part, spellingOf(copied)))
+        ? `Save it in a step of the tool write_file, whose "content" is ${reference}.`
+        : `Tell the role to hand it on with "needs", or to finish with ${reference}.`;
       found.push({
         kind: "retyped",
         task: task.id,
         seqs: [copied.version, event.seq],
-        text: `${task.id} wrote out the long result of ${source} again, word for word.`,
-        remedy: `Tell the role to hand it on with "needs", or to finish with {"$from": "${source}"}. That costs almost no tokens, and cannot garble it.`,
+        text: `${task.id} wrote out the long result of ${copied.task.id} again, word for word.`,
+        remedy: `${instead} That costs almost no tokens, and cannot garble it.`,
       });
     },
     findings: () => found,

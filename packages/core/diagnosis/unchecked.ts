@@ -1,4 +1,7 @@
+import { own } from "../../../schemas/json.ts";
 import type { Event, Finding } from "../../../schemas/types.ts";
+import { referencesOf } from "../plan/references.ts";
+import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
 import { shortList } from "../text.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
@@ -17,6 +20,14 @@ interface Success {
 /** `bash` is a check only with a check's own command. */
 const identityOf = ({ name, asked }: EndedCall): string => (isBuiltin(name) ? asked : name);
 
+/** A command that follows a writer, changes nothing and hands nothing on is there to pass or fail. */
+const onlyTries = ({ team }: RunState, task: Task, call: EndedCall, writers: ReadonlySet<Task>): boolean =>
+  own(team.tools, call.name)?.kind === "command" &&
+  call.effect !== "once" &&
+  !writers.has(task) &&
+  task.needs.some((need) => writers.has(need)) &&
+  ![...task.dependents].some(({ step }) => referencesOf(step).some(({ from }) => from === task.step.id));
+
 const isOnlyMarkdown = ({ data: { paths, count } }: Change): boolean =>
   paths.length === count && paths.every((path) => /\.md$/i.test(path));
 
@@ -33,11 +44,13 @@ export const unchecked: Detector = (state) => {
   /** Of any tool, since it counts when an agent runs a check by itself. */
   const successes: Success[] = [];
   const changes: { readonly event: Change; readonly mergedSince: number | undefined; readonly task: Task }[] = [];
+  const writers = new Set<Task>();
   return {
     see(event, task, call) {
       if (call) {
         const identity = identityOf(call);
-        if (task.step.tool !== undefined && task.step.reviews?.length) checks.add(identity);
+        if (task.step.tool !== undefined && (task.step.reviews?.length || onlyTries(state, task, call, writers)))
+          checks.add(identity);
         if (call.status === "ok" && call.effect) successes.push({ seq: call.seq, task, tool: call.name, identity });
       } else if (event.type === "playbook.step_done") {
         const tool = task.context.calls.find(({ id }) => id === event.data.call)?.running?.tool;
@@ -45,6 +58,7 @@ export const unchecked: Detector = (state) => {
         checks.add(tool);
         successes.push({ seq: event.seq, task, tool, identity: tool });
       } else if (event.type === "workspace.changed" && event.data.count > 0) {
+        writers.add(task);
         changes.push({ event, task, mergedSince: task.state === "landing" ? task.context.startedSeq : undefined });
       }
     },

@@ -1,5 +1,6 @@
 import { isJsonObject, isTooDeep, type Json, own, parseJson, TOO_DEEP } from "../../../schemas/json.ts";
 import type { Item, JsonObject, Step } from "../../../schemas/types.ts";
+import { roundedInPart, tooLong } from "../toolset/long-integers.ts";
 
 /** What `$from` calls the run's request. */
 export const REQUEST = "request";
@@ -65,8 +66,10 @@ export type Resolved = { readonly value: Json } | { readonly problem: string };
 /** `subject` is what a message calls `whole`. */
 export function partOf(whole: Json | undefined, pointer: string, subject: string): Resolved {
   const value = follow(whole, pointer);
-  if (value !== undefined) return { value };
-  return { problem: `${subject} ${isTooDeep(whole) ? TOO_DEEP : `has nothing at "${pointer}"`}` };
+  if (value === undefined)
+    return { problem: `${subject} ${isTooDeep(whole) ? TOO_DEEP : `has nothing at "${pointer}"`}` };
+  const rounded = pointer !== "" && typeof whole === "string" ? roundedInPart(whole, value) : undefined;
+  return rounded === undefined ? { value } : { problem: `in ${subject}, ${tooLong(rounded)}. It must be a string` };
 }
 
 /** Fills in each `$from` and, where there is an item, each `$item`. What is filled in is not searched again. */

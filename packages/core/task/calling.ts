@@ -1,14 +1,11 @@
 import type { CallStatus, Draft, Json, JsonObject, SeenFiles, Tool } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
-import { choices, excerpt, quote } from "../text.ts";
+import { choices, quote } from "../text.ts";
 import { checkArguments, unknownArgument } from "../toolset/arguments.ts";
-import { endsTask } from "../toolset/builtins.ts";
-import { roundedInteger } from "../toolset/long-integers.ts";
+import { roundedInteger, tooLong } from "../toolset/long-integers.ts";
 import type { Call } from "./context.ts";
 import { event, type RuleEnv } from "./rule.ts";
 import type { Task } from "./task.ts";
-
-const SHOWN_DIGITS = 60;
 
 /** A call whose turn has come. */
 export interface Calling<Own extends Task = Task> {
@@ -50,9 +47,8 @@ export function argumentsOf(
   const checked = unknown ? { problem: unknown } : checkArguments(tool, call.arguments, env.validate);
   if ("problem" in checked) return { problem: `The arguments of ${tool.name} are not valid: ${checked.problem}.` };
   // A long id would be shown for approval, and acted on, as another one.
-  const rounded = endsTask(tool.name) ? undefined : roundedInteger(call.arguments, checked.args);
-  if (rounded === undefined) return checked;
-  return {
-    problem: `${tool.name} was not run: ${excerpt(rounded, SHOWN_DIGITS)} has more digits than a number keeps. Give it as a string.`,
-  };
+  const rounded = roundedInteger(call.arguments, checked.args);
+  return rounded === undefined
+    ? checked
+    : { problem: `${tool.name} was not run: ${tooLong(rounded)}. Give it as a string.` };
 }

@@ -60,3 +60,30 @@ test.each([
   expect(run.all("tool.started")).toHaveLength(isRefused ? 0 : 1);
   if (isRefused) expect(run.news("a")).toMatch(/\d{16} has more digits than a number keeps/);
 });
+
+test.each([
+  ["in finish", (run) => run.calls("a", ["finish", '{"result": {"id": 9007199254740993}}'])],
+  ["as JSON text in finish", (run) => run.calls("a", ["finish", { result: '{"id": 9007199254740993}' }])],
+  ["as a reply", (run) => run.says("a", '{"id": 9007199254740993}')],
+] as [string, (run: ReturnType<typeof story>) => void][])("a result %s goes back rather than be rounded", (_, hand) => {
+  const run = story({ lead: "a", roles: { a: { output: { type: "object" } } } });
+  hand(run);
+  expect(run.news("a")).toMatch(/9007199254740993 has more digits than a number keeps/);
+  run.says("a", '{"id": "9007199254740993"}');
+  expect(run.summary().output).toEqual({ id: "9007199254740993" });
+});
+
+test.each([
+  ["/id", "failed"],
+  ["/name", "running"],
+])("a step that takes %s of printed JSON with a long id is %s", (path, status) => {
+  const plan = [
+    { id: "find", tool: "look" },
+    { id: "use", tool: "look", args: { value: { $from: "find", path } } },
+  ];
+  const parameters = { type: "object", properties: { value: {} } };
+  const run = story({ plan, roles: {}, tools: { look: tool("none", { parameters }) } });
+  run.toolReturns("find", { status: "ok", output: '{"id": 9007199254740993, "name": "Ann"}' });
+  expect(run.summary().status).toBe(status);
+  expect(run.all("tool.started")).toHaveLength(status === "failed" ? 1 : 2);
+});

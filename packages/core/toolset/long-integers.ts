@@ -1,12 +1,26 @@
 import { type Json, type JsonObject, own, parseJson } from "../../../schemas/json.ts";
+import { excerpt } from "../text.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const LONG_INTEGER = /^-?\d{16,}$/;
+const SHOWN_DIGITS = 60;
+
+export const tooLong = (integer: string): string =>
+  `${excerpt(integer, SHOWN_DIGITS)} has more digits than a number keeps`;
+
+function everyRounded(json: string): string[] {
+  const tokens = /\d{16}/.test(json) ? (json.match(STRING_OR_NUMBER) ?? []) : [];
+  return tokens.filter((token) => LONG_INTEGER.test(token) && String(Number(token)) !== token);
+}
 
 /** The first integer of a valid JSON text that parsing would turn into another. */
-export function roundedInText(json: string): string | undefined {
-  if (!/\d{16}/.test(json)) return undefined;
-  return json.match(STRING_OR_NUMBER)?.find((token) => LONG_INTEGER.test(token) && String(Number(token)) !== token);
+export const roundedInText = (json: string): string | undefined => everyRounded(json)[0];
+
+/** The first of those that lies in `part`, which was taken from the parsed text. */
+export function roundedInPart(json: string, part: Json): string | undefined {
+  const rounded = everyRounded(json);
+  const held = new Set(rounded.length > 0 ? JSON.stringify(part).match(STRING_OR_NUMBER) : []);
+  return rounded.find((token) => held.has(String(Number(token))));
 }
 
 const isNested = (value: Json | undefined): value is JsonObject => typeof value === "object" && value !== null;

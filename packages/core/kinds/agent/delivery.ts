@@ -12,6 +12,7 @@ import { lastEntry } from "../../task/transcript.ts";
 import { unheardBy } from "../../task/words.ts";
 import type { Validate } from "../../toolset/arguments.ts";
 import { withJsonTextRead } from "../../toolset/json-text.ts";
+import { roundedInteger, tooLong } from "../../toolset/long-integers.ts";
 import type { Agent } from "./context.ts";
 import { withoutJsonFence } from "./reply-text.ts";
 import { currentStep, stepsLeft } from "./rights.ts";
@@ -36,9 +37,10 @@ export function checkOutput(role: Role, offered: Json, validate: Validate): { ou
   const isMended =
     reread !== undefined && JSON.stringify(reread) !== JSON.stringify(readings[0]) && !validate(schema, reread);
   const valid = isMended ? reread : readings[problems.indexOf(undefined)];
-  return valid === undefined
-    ? { problem: `The result breaks its schema: ${problems[0]}. Call finish with one that matches.` }
-    : { output: valid };
+  if (valid === undefined)
+    return { problem: `The result breaks its schema: ${problems[0]}. Call finish with one that matches.` };
+  const rounded = roundedInteger(output, valid);
+  return rounded === undefined ? { output: valid } : { problem: `${tooLong(rounded)}. Give it as a string.` };
 }
 
 export const unfinishedPlaybook = (task: Agent): string | undefined =>
