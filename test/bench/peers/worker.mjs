@@ -7,7 +7,7 @@ const run = await (await import(`./systems/${settings.system}.mjs`)).open(settin
 process.on("disconnect", () => process.exit());
 process.on("message", async ({ ids, turns }) => {
   const start = performance.now();
-  const outputs = await Promise.all(ids.map((id) => run(id, loopRequest(turns))));
+  const outputs = await Promise.all(ids.map((id) => run(id, loopRequest(turns, id))));
   if (outputs.some((output) => output !== "Fetched.")) throw new Error(`A run of ${settings.system} did not complete.`);
   process.send({ ms: performance.now() - start });
 });

@@ -1,27 +1,24 @@
-// Each workload gets a fresh store, server and worker. The model server, which has no latency, runs in this process.
+// Each workload gets a fresh store, server and worker. The model server runs in this process.
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loopReply } from "../support/agent-loop.mjs";
-import { startChatServer } from "../support/chat-server.mjs";
-import { folderBytes, timeMs } from "../support/figures.mjs";
+import { callsReply, startChatServer } from "../support/chat-server.mjs";
+import { folderBytes, medianOf, timeMs } from "../support/figures.mjs";
+import { memoryMb } from "../support/processes.mjs";
+import { realSizeModel } from "../support/real-size.mjs";
 import { freePorts, startServer } from "./servers.mjs";
 
 const QUIET = { DO_NOT_TRACK: "1", LANGSMITH_TRACING: "false", RESTATE_LOGGING: "ERROR" };
 const WARM_UP_TURNS = 20;
 const CRASH_TURN = 25;
+const REAL_AGENTS = 1000;
+const LARGE_BYTES = 100_000;
 
-const statusKb = (pid, file, field) =>
-  Number(new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/${file}`, "utf8"))[1]);
-
-/** Peak resident memory. PostgreSQL's many processes share theirs, so there it is their proportional sets, now. */
-function memoryMb({ pid }) {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-  if (children.length === 0) return statusKb(pid, "status", "VmHWM") / 1024;
-  return [pid, ...children].reduce((sum, each) => sum + statusKb(each, "smaps_rollup", "Pss"), 0) / 1024;
-}
+const sum = (values) => values.reduce((all, each) => all + each, 0);
+const ids = (count) => Array.from({ length: count }, (_, index) => `run${index}`);
 
 /** A PostgreSQL folder is mostly its write-ahead log, which is of fixed size. */
 const storedBytes = ({ system, data }) => folderBytes(system === "dbos" ? join(data, "base") : data);
@@ -36,10 +33,10 @@ async function stop(child, signal) {
   if (child?.kill(signal)) await once(child, "exit");
 }
 
-async function onStage(system, play, reply = loopReply) {
+async function onStage(system, play, { reply = loopReply, read, streams } = {}) {
   const root = mkdtempSync(join(tmpdir(), "artel-peers-"));
-  const model = await startChatServer(reply);
-  const settings = { system, data: join(root, "data"), baseUrl: model.baseUrl, ports: await freePorts(4) };
+  const { baseUrl, close } = await startChatServer(reply, read);
+  const settings = { system, data: join(root, "data"), model: { baseUrl, streams }, ports: await freePorts(4) };
   mkdirSync(settings.data);
   const server = await startServer(settings);
   let worker;
@@ -48,15 +45,18 @@ async function onStage(system, play, reply = loopReply) {
     worker = fork(new URL("worker.mjs", import.meta.url), [JSON.stringify({ ...settings, isRestart })], options);
   };
   const runMs = async (ids, turns) => worker.send({ ids, turns }) && (await answer(worker)).ms;
+  const begin = (ids, turns) => worker.send({ ids, turns });
+  const restart = () => stop(worker, "SIGKILL").then(() => startWorker(true));
   try {
     startWorker(false);
+    const pids = server ? [worker.pid, server.pid] : [worker.pid];
     await answer(worker);
     await runMs(["warm"], WARM_UP_TURNS);
-    return await play({ settings, server, worker, runMs, startWorker });
+    return await play({ settings, pids, runMs, begin, restart });
   } finally {
     await stop(worker, "SIGKILL");
     await stop(server, "SIGINT");
-    model.close();
+    close();
     rmSync(root, { recursive: true, force: true });
   }
 }
@@ -68,40 +68,54 @@ const growthMb = (system, turns) =>
     return (storedBytes(settings) - before) / 1e6;
   });
 
-/** The worker is killed in a model call in the middle of a run, and started again at once. Any server stays up. */
-function recoveryMs(system) {
+/** The worker is killed in the model call of that turn, and started again at once. Any server stays up. */
+function recoveryMs(system, turn, kills) {
   let onHeldCall = () => {};
-  const heldCall = () =>
-    new Promise((resolve) => {
-      onHeldCall = resolve;
-    });
-  const reply = (body) => (body.messages.length < 2 * CRASH_TURN ? loopReply(body) : new Promise(() => onHeldCall()));
-  const play = async ({ worker, startWorker }) => {
-    worker.send({ ids: ["crash"], turns: 100 });
+  const heldCall = () => new Promise((resolve) => (onHeldCall = resolve));
+  let calls = -(WARM_UP_TURNS + 1);
+  function reply(body) {
+    if (calls++ >= turn) return new Promise(() => onHeldCall());
+    return body.messages ? loopReply(body) : callsReply([["fetch_page", { page: calls, reason: "x".repeat(180) }]]);
+  }
+  // To parse a long conversation would take the model server longer than the recovery that is measured.
+  const read = (chunks) =>
+    sum(chunks.map(({ length }) => length)) > LARGE_BYTES ? { stream: true } : JSON.parse(Buffer.concat(chunks));
+  const play = async ({ begin, restart }) => {
+    begin(["crash"], 100_000);
     await heldCall();
-    return timeMs(async () => {
-      await stop(worker, "SIGKILL");
-      startWorker(true);
-      await heldCall();
-    });
+    return medianOf(kills, () => timeMs(() => restart().then(heldCall)));
   };
-  return onStage(system, play, reply);
+  return onStage(system, play, { reply, read });
+}
+
+function atRealSize(system) {
+  const { reply, measure } = realSizeModel(REAL_AGENTS);
+  const play = async ({ begin, pids }) => {
+    begin(ids(REAL_AGENTS), 100_000);
+    const { cpusMs, delayMs } = await measure(pids);
+    return { realCpuMs: sum(cpusMs), realDelayMs: delayMs, realMb: sum(pids.map(memoryMb)) };
+  };
+  return onStage(system, play, { reply, streams: true });
 }
 
 export const WORKLOADS = {
   one: (system) => onStage(system, async ({ runMs }) => ({ turnMs: (await runMs(["one"], 100)) / 100 })),
   many: (system) =>
-    onStage(system, async ({ runMs, worker, server }) => {
-      const ms = await runMs(
-        Array.from({ length: 200 }, (_, index) => `run${index}`),
-        10,
-      );
-      return { turnsPerSecond: 2_000_000 / ms, memoryMb: memoryMb(worker) + (server ? memoryMb(server) : 0) };
-    }),
+    onStage(system, async ({ runMs, pids }) => ({
+      turnsPerSecond: 2_000_000 / (await runMs(ids(200), 10)),
+      memoryMb: sum(pids.map(memoryMb)),
+    })),
   // Kafka's folder is mostly index files of fixed size.
   disk: async (system) =>
     system === "kafka" ? {} : { shortMb: await growthMb(system, 50), longMb: await growthMb(system, 500) },
   // The floors cannot recover. Temporal waits for an activity's timeout, and Kafka for a session's.
   crash: async (system) =>
-    ["memory", "sqlite", "temporal", "kafka"].includes(system) ? {} : { recoveryMs: await recoveryMs(system) },
+    ["memory", "sqlite", "temporal", "kafka"].includes(system)
+      ? {}
+      : { recoveryMs: await recoveryMs(system, CRASH_TURN, 1) },
+  long: async (system) =>
+    system === "artel"
+      ? { after500Ms: await recoveryMs(system, 500, 5), after5000Ms: await recoveryMs(system, 5000, 5) }
+      : {},
+  real: async (system) => (["memory", "artel", "restate"].includes(system) ? atRealSize(system) : {}),
 };

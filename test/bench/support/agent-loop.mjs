@@ -4,10 +4,13 @@ import { callsReply, textReply } from "./chat-server.mjs";
 
 const SDK = "../../../dist/packages/sdk/index.js";
 
-export const loopRequest = (turns) => `Fetch ${turns} pages.`;
+export const loopRequest = (turns, id = "me") => `Fetch ${turns} pages for ${id}.`;
 
-/** Random, so that a store that compresses gains nothing. */
-export const fetchPage = async () => randomBytes(768).toString("base64");
+/** Random, so that a store that compresses gains nothing. It is 1 KB, unless the reason names a length. */
+export async function fetchPage({ reason = "" } = {}) {
+  const chars = Number(/^(\d+) characters$/.exec(reason)?.[1] ?? 1024);
+  return randomBytes(chars * 0.75).toString("base64");
+}
 
 export function loopReply({ messages }) {
   const asked = messages.find(({ role }) => role === "user").content;

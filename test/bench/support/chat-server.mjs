@@ -31,17 +31,21 @@ function send(response, message, isStreamed) {
   );
 }
 
-/** Serves scripted replies over OpenAI Chat Completions. `reply` gets the request's body and returns a message. */
-export async function startChatServer(reply) {
+/**
+ * Serves scripted replies over OpenAI Chat Completions. `reply` gets the request's body and returns a message, or
+ * nothing if it has written the response itself. `read` makes that body from the bytes.
+ */
+export async function startChatServer(reply, read = (chunks) => JSON.parse(Buffer.concat(chunks).toString())) {
   const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
     const chunks = [];
     request.on("data", (chunk) => chunks.push(chunk));
     request.on("end", async () => {
-      const body = JSON.parse(Buffer.concat(chunks).toString());
-      send(response, await reply(body, response), body.stream);
+      const body = read(chunks);
+      const message = await reply(body, response);
+      if (message) send(response, message, body.stream);
     });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");
   const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
   return {
     baseUrl,

@@ -8,7 +8,7 @@ import { loopTeam } from "../../support/agent-loop.mjs";
 
 const PARTITIONS = 12;
 
-export async function open({ data, baseUrl, ports: [port] }) {
+export async function open({ data, model: { baseUrl }, ports: [port] }) {
   const address = { brokers: `127.0.0.1:${port}`, prefix: "peers", data: join(data, "artel"), env: process.env };
   const parts = partsOf(await loopTeam(baseUrl));
   const team = parts.recorded;

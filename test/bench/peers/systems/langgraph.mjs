@@ -3,7 +3,7 @@ import { Annotation, END, START, StateGraph } from "@langchain/langgraph";
 import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import { askModel, fetchPage, toolMessage } from "../plain-client.mjs";
 
-export function open({ data, baseUrl, isRestart }) {
+export function open({ data, model: { baseUrl }, isRestart }) {
   const graph = new StateGraph(
     Annotation.Root({ messages: Annotation({ reducer: (sofar, added) => [...sofar, ...added], default: () => [] }) }),
   )

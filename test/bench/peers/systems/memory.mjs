@@ -2,6 +2,6 @@
 import { agentLoop } from "../plain-client.mjs";
 
 export const open =
-  ({ baseUrl }) =>
+  ({ model }) =>
   (_, text) =>
-    agentLoop(baseUrl, text, (_name, work) => work());
+    agentLoop(model, text, (_name, work) => work());

@@ -3,7 +3,7 @@ import { Client, Connection } from "@temporalio/client";
 import { DefaultLogger, NativeConnection, Runtime, Worker } from "@temporalio/worker";
 import { askModel, fetchPage } from "../plain-client.mjs";
 
-export async function open({ baseUrl, ports: [port] }) {
+export async function open({ model: { baseUrl }, ports: [port] }) {
   const address = `127.0.0.1:${port}`;
   Runtime.install({ logger: new DefaultLogger("ERROR") });
   const worker = await Worker.create({
