@@ -16,10 +16,13 @@ export const own = <Value>(record: Readonly<Record<string, Value>>, name: string
   Object.hasOwn(record, name) ? record[name] : undefined;
 
 /** Whether `value` nests more than `levels` deep. It stops there, so it is safe on cyclic values too. */
-export const nestsDeeperThan = (value: unknown, levels: number): boolean =>
-  typeof value === "object" &&
-  value !== null &&
-  (levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(inner, levels - 1)));
+export function nestsDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (levels === 0) return true;
+  for (const inner of Array.isArray(value) ? value : Object.values(value))
+    if (nestsDeeperThan(inner, levels - 1)) return true;
+  return false;
+}
 
 type Text = { toString(): string } | null;
 

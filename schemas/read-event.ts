@@ -20,15 +20,13 @@ export const newerLog = (evidence: string): ArtelError =>
 const compiled = new Map<z.ZodType, z.ZodType>();
 
 /** A compiled schema checks faster. Each is compiled on first use, to keep start-up short. */
-function problemWith(schema: z.ZodType, value: unknown): string | undefined {
+export function errorIn(schema: z.ZodType, value: unknown): z.ZodError | undefined {
   let fast = compiled.get(schema);
   if (!fast) {
     fast = z.compile(schema);
     compiled.set(schema, fast);
   }
-  if (z.validate(fast, value)) return undefined;
-  const { error } = schema.safeParse(value);
-  return error && firstIssue(error);
+  return z.validate(fast, value) ? undefined : schema.safeParse(value).error;
 }
 
 /**
@@ -39,14 +37,14 @@ export function readEvent(value: unknown, place: () => string): Event {
   if (isJsonObject(value) && typeof value.v === "number" && value.v > FORMAT_VERSION) {
     throw newerLog(`${place()} has format ${value.v}, and this release reads up to ${FORMAT_VERSION}`);
   }
-  const ofEnvelope = problemWith(Envelope, value);
-  if (ofEnvelope) throw damagedLog(`${place()} is not an event (${ofEnvelope})`);
+  const ofEnvelope = errorIn(Envelope, value);
+  if (ofEnvelope) throw damagedLog(`${place()} is not an event (${firstIssue(ofEnvelope)})`);
   // Not a parsed copy, which would drop unknown fields and reorder keys.
   const event = value as Event;
   const schema = own<z.ZodType>(EVENT_DATA, event.type);
   if (!schema) throw newerLog(`${place()} has the unknown type ${JSON.stringify(event.type)}`);
-  const ofData = problemWith(schema, event.data);
-  if (ofData) throw damagedLog(`${place()} is not a valid ${event.type} (${ofData})`);
+  const ofData = errorIn(schema, event.data);
+  if (ofData) throw damagedLog(`${place()} is not a valid ${event.type} (${firstIssue(ofData)})`);
   return event;
 }
 

@@ -62,14 +62,10 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
 /** Far more than the largest plan can cause at once. It turns a fault in the rules into an error, not a hang. */
 const MAX_EVENTS_PER_SETTLING = 200_000;
 
-const stamp = (run: string, seq: number, at: string, draft: Draft, by: string | undefined): Event => ({
-  v: FORMAT_VERSION,
-  run,
-  seq,
-  at,
-  ...(by !== undefined && { by }),
-  ...draft,
-});
+function stamp(run: string, seq: number, at: string, draft: Draft, by: string | undefined): Event {
+  const v = FORMAT_VERSION;
+  return by === undefined ? { v, run, seq, at, ...draft } : { v, run, seq, at, by, ...draft };
+}
 
 export const firstEvent = (command: CommandOf<"start">, { nowMs, random }: RuleEnv): Event =>
   stamp(command.run, 1, new Date(nowMs).toISOString(), start(command, random), command.by);
@@ -97,9 +93,11 @@ export class Decider {
   isPaused = false;
   readonly #agenda: Agenda;
   #mayNeedRevision = true;
+  #now: { readonly ms: number; readonly at: string } = { ms: Number.NaN, at: "" };
 
-  constructor(history: Iterable<Event>) {
-    this.state = RunState.from(history);
+  /** A state that it is given becomes its own. */
+  constructor(past: Iterable<Event> | RunState) {
+    this.state = past instanceof RunState ? past : RunState.from(past);
     this.#agenda = new Agenda(this.state);
     this.#agenda.addEverything();
   }
@@ -166,7 +164,8 @@ export class Decider {
 
   #apply(drafts: readonly Draft[], { nowMs }: RuleEnv, by?: string): Event[] {
     const { state } = this;
-    const at = new Date(nowMs).toISOString();
+    if (nowMs !== this.#now.ms) this.#now = { ms: nowMs, at: new Date(nowMs).toISOString() };
+    const { at } = this.#now;
     return drafts.map((draft) => {
       const event = stamp(state.id, state.seq + 1, at, draft, by);
       state.apply(event);

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode } from "../../schemas/errors.ts";
 import type { Command, CommandOf, Summary } from "../../schemas/types.ts";
-import { summarize } from "../core/index.ts";
+import { RunState, summarize } from "../core/index.ts";
 import { interrupted, unknownRun } from "../runtime/index.ts";
 import type { Adapters } from "./adapters.ts";
 import { Arrivals } from "./arrivals.ts";
 import { OwnedRun } from "./owned-run.ts";
 import { assertValid, busy, wouldChange } from "./refusals.ts";
 import { RunViews } from "./run-views.ts";
-import type { ClaimStore, OtherOwner, Purpose } from "./store.ts";
+import type { ClaimStore, OtherOwner, Purpose, Replayed } from "./store.ts";
 
 export interface LocalOptions {
   /** Does the work of the runs that it is sent commands for, and takes up those that an earlier server left. */
@@ -104,7 +104,8 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const { run, type } = command;
     const adapters = await this.adapters;
     this.#assertOpen(run);
-    if (!this.owns(run) && !this.#store.find(run)) await this.#checkBeforeWork(command, adapters);
+    if (!this.owns(run) && !this.#store.find(run))
+      await this.#checkBeforeWork(command, adapters, this.views.state(run));
     for (let polls = 0, isPosted = false; polls < MAX_POLLS; polls++) {
       this.#assertOpen(run);
       // Refuses here what the run would refuse, and shows when another process has taken the command.
@@ -148,9 +149,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const adapters = await this.adapters;
     for (let polls = 0; ; polls++) {
       this.#assertOpen(run);
+      const known = polls === 0 && !this.owns(run) ? this.#replay(run) : undefined;
       // Each time, since another process may meanwhile have started the run with another brief.
-      if (!this.owns(run)) await this.#checkBeforeWork(command, adapters);
-      const owner = this.#own(run, "work", adapters);
+      if (!this.owns(run)) await this.#checkBeforeWork(command, adapters, known?.state ?? this.views.state(run));
+      const owner = this.#own(run, "work", adapters, known);
       if (owner instanceof OwnedRun) {
         if (owner.purpose !== "record" && !owner.isLeaving) {
           owner.staysWhenWaiting ||= staysWhenWaiting;
@@ -169,6 +171,14 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     }
   }
 
+  /** Not a view's state, since the run's owner takes it ahead of the log. */
+  #replay(run: string): Replayed | undefined {
+    const birth = this.#store.find(run)?.birth;
+    if (birth === undefined) return undefined;
+    const events = [...this.#store.read(run)];
+    return { birth, events, state: RunState.from(events) };
+  }
+
   /** A new run is claimed by its first append. Returns false if another process won that race, and so has the run. */
   async #deliver(command: Command, { host }: OwnedRun): Promise<boolean> {
     try {
@@ -181,11 +191,11 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /** Undefined while the store is locked: a command that is given to a run can no longer be refused for that. */
-  #own(run: string, purpose: Purpose, { ports }: Adapters): OwnedRun | OtherOwner | undefined {
+  #own(run: string, purpose: Purpose, { ports }: Adapters, known?: Replayed): OwnedRun | OtherOwner | undefined {
     this.#assertOpen(run);
     const here = this.#runs.get(run)?.owned;
     if (here) return this.#store.isWritable() ? here : undefined;
-    const claim = this.#store.claim(run, purpose);
+    const claim = this.#store.claim(run, purpose, known);
     if (!claim || !("append" in claim)) return claim;
     let owned: OwnedRun;
     try {
@@ -229,8 +239,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /** Refuses, before anything is recorded, what the run would refuse and what could only fail for want of a key or a tool. */
-  async #checkBeforeWork(command: Command, adapters: Adapters): Promise<void> {
-    const state = this.views.state(command.run);
+  async #checkBeforeWork(command: Command, adapters: Adapters, state: RunState | undefined): Promise<void> {
     if (!state) {
       if (command.type !== "start") throw unknownRun(command.run);
       await adapters.checkNewRun(command.team, command.workspace);

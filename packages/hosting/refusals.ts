@@ -1,7 +1,7 @@
 import { Command } from "../../schemas/commands.ts";
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import { RunId } from "../../schemas/names.ts";
-import { firstIssue } from "../../schemas/read-event.ts";
+import { errorIn, firstIssue } from "../../schemas/read-event.ts";
 import { decide, type RunState } from "../core/index.ts";
 import { refuseUnseen } from "../core/run/commands/start.ts";
 import { systemClock } from "../runtime/clock.ts";
@@ -31,7 +31,7 @@ export const wouldChange = (state: RunState, command: Command): boolean =>
   decide(state, command, ruleEnvOf(systemClock)).length > 0;
 
 export function assertValid(command: Command): void {
-  const { error } = Command.safeParse(command);
+  const error = errorIn(Command, command);
   if (!error && command.type === "start") refuseUnseen(command);
   if (!error) return;
   const problem = `That cannot be accepted: ${firstIssue(error).replace(/^run:/, "id:")}.`;

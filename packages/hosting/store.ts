@@ -1,5 +1,6 @@
 import type { ArtelError } from "../../schemas/errors.ts";
 import type { Command, Event, RunEntry, RunFilter, Signal } from "../../schemas/types.ts";
+import type { RunState } from "../core/index.ts";
 import type { Journal } from "../runtime/index.ts";
 import type { Listeners } from "./listeners.ts";
 
@@ -58,6 +59,13 @@ export interface Claim extends Journal {
   release?(): Promise<void>;
 }
 
+/** A run as it was read just before it is claimed. The claim goes on from here, and takes the state for its own. */
+export interface Replayed {
+  readonly birth: string;
+  readonly events: readonly Event[];
+  readonly state: RunState;
+}
+
 export interface OtherOwner {
   readonly pid: string;
   readonly purpose: Purpose;
@@ -66,7 +74,7 @@ export interface OtherOwner {
 /** A store whose runs any process may own, one by one. */
 export interface ClaimStore extends Store {
   /** Takes the right to write a run, new or not, or says which live process has it. Undefined unless `isWritable`. */
-  claim(run: string, purpose: Purpose): Claim | OtherOwner | undefined;
+  claim(run: string, purpose: Purpose, known?: Replayed): Claim | OtherOwner | undefined;
   /** False while another process is in the middle of a write. One that is suspended there may stay so for long. */
   isWritable(): boolean;
   lockedOut(): ArtelError;

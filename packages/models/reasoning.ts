@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Opaque } from "../../schemas/types.ts";
 import { type Message, type ModelReply, type ModelRequest, mediaOf, textOf } from "../core/index.ts";
 import { AI_SDK } from "./apis/ai-sdk.ts";
@@ -27,8 +27,7 @@ function isSigned({ api, value }: Opaque): boolean {
 const sourceOf = (api: string, { provider, model }: ModelRequest): string =>
   api === OPENAI_CHAT ? provider : `${provider}/${model}`;
 
-const digest = (text: string): string =>
-  createHash("sha256").update(text).digest("base64url").slice(0, FINGERPRINT_CHARS);
+const digest = (text: string): string => hash("sha256", text, "base64url").slice(0, FINGERPRINT_CHARS);
 
 const writeTools = toolsWriter(({ name, description, parameters }) => [name, description, parameters]);
 

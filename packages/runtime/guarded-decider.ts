@@ -10,9 +10,9 @@ export class GuardedDecider {
   readonly #events: Event[];
   #fault: string | undefined;
 
-  constructor(history: readonly Event[]) {
+  constructor(history: readonly Event[], state?: RunState) {
     this.#events = [...history];
-    this.#decider = new Decider(history);
+    this.#decider = new Decider(state ?? history);
   }
 
   /** Another object after a fault. */

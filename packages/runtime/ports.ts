@@ -33,6 +33,8 @@ export interface Batch {
 /** The right to write one run's log. */
 export interface Journal {
   readonly history: readonly Event[];
+  /** What `history` comes to, if that is at hand and nobody else has it. */
+  readonly state?: RunState | undefined;
   /**
    * Resolves once all of the batch is durable. One append is open at a time. After a rejection the journal is dead:
    * the batch is stored whole or not at all, and only opening the run again tells which.

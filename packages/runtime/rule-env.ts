@@ -1,11 +1,11 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { RuleEnv } from "../core/task/rule.ts";
 import { validate } from "./json-schema.ts";
 import { matchLines } from "./match-lines.ts";
 import type { Clock } from "./ports.ts";
 
 /** 128 bits of SHA-256. */
-export const digest = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
+export const digest = (text: string): string => hash("sha256", text, "hex").slice(0, 32);
 
 export const ruleEnvOf = (clock: Clock): RuleEnv => ({
   digest,

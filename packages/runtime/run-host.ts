@@ -95,7 +95,7 @@ export class RunHost {
     this.#options = options;
     this.#phase = options.mode === "record" ? "recording" : "working";
     if (journal.history.length === 0) return;
-    this.#decider = new GuardedDecider(journal.history);
+    this.#decider = new GuardedDecider(journal.history, journal.state);
     ports.observer.opened?.(journal.history);
     this.#post({ input: { type: "recover" } });
   }
@@ -223,13 +223,9 @@ export class RunHost {
   /** Returns by how much its decisions overran their slice of time. */
   async #commit(letters: readonly Letter[]): Promise<number> {
     const { isService, isHandingOn, sliceMs = SLICE_MS } = this.#options;
-    const env = {
-      ...ruleEnvOf(this.#ports.clock),
-      isService,
-      isHandingOn: isHandingOn?.(),
-      hasQueues: !!this.#ports.queues,
-    };
-    const overrun = (): number => this.#ports.clock.now() - env.nowMs - sliceMs;
+    const { clock, queues } = this.#ports;
+    const env = Object.assign(ruleEnvOf(clock), { isService, isHandingOn: isHandingOn?.(), hasQueues: !!queues });
+    const overrun = (): number => clock.now() - env.nowMs - sliceMs;
     let overrunMs = 0;
     const refusals = new Map<Letter, ArtelError>();
     const events = letters.flatMap((letter) => {

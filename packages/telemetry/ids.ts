@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ToolInvocation } from "../core/index.ts";
 
 // A trace goes by its run's nonce and, after an "@", the `traceparent` of the run's caller. Every id follows from that.
 
-export const hex = (text: string, chars: number): string =>
-  createHash("sha256").update(text).digest("hex").slice(0, chars);
+export const hex = (text: string, chars: number): string => hash("sha256", text, "hex").slice(0, chars);
 
 export const traceName = (nonce: string, traceparent: string | undefined): string =>
   traceparent ? `${nonce}@${traceparent}` : nonce;

@@ -5,6 +5,7 @@ import { messageOf } from "../../schemas/errors.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
 import type { Json } from "../../schemas/types.ts";
 import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
+import { remembering } from "../core/remember.ts";
 import { matchInLane } from "./lanes.ts";
 import { capped } from "./output.ts";
 
@@ -28,6 +29,8 @@ function asJson(result: unknown): Json {
   return text.length > CAPS.storedResultChars ? capped(text) : (JSON.parse(text) as Json);
 }
 
+const hasPatterns = remembering<object, boolean>();
+
 /** Undefined if a pattern takes too long. To watch for that costs more than most checks, so only patterns are watched. */
 async function parseArguments(
   { parameters }: FunctionTool,
@@ -35,7 +38,7 @@ async function parseArguments(
   signal: AbortSignal,
 ): Promise<z.ZodSafeParseResult<unknown> | undefined> {
   const parse = (): Promise<z.ZodSafeParseResult<unknown>> => parameters.safeParseAsync(args);
-  if (!JSON.stringify(tool.parameters).includes('"pattern')) return parse();
+  if (!hasPatterns(tool, [], () => JSON.stringify(tool.parameters).includes('"pattern'))) return parse();
   return (await matchInLane(nonce, JSON.stringify(args).length, signal, parse))?.result;
 }
 

@@ -1,4 +1,6 @@
 import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../../../schemas/types.ts";
+import { remembering } from "../remember.ts";
+import type { RunContext } from "../run/chart.ts";
 import { dueAt } from "../run/chores.ts";
 import type { OpenQuestion, RunState } from "../run/run-state.ts";
 import { usageTotal } from "../run/spending.ts";
@@ -111,17 +113,23 @@ const titleOf = (request: string): string =>
     TITLE_CHARS,
   );
 
-export const entryOf = (state: RunState): RunEntry => ({
-  id: state.id,
-  team: state.team.name,
-  status: statusOf(state),
-  title: titleOf(state.context.request),
-  ...(Object.keys(state.context.labels).length > 0 && { context: state.context.labels }),
-  startedAt: state.context.startedAt,
-  ...starterOf(state),
-  updatedAt: state.updatedAt,
-  seq: state.seq,
-  openQuestions: state.phase === "running" ? state.questions.size : 0,
-  ...(dueAt(state) && { dueAt: dueAt(state) }),
-  live: statusOf(state) === "running" && !state.isDormant,
-});
+const titles = remembering<RunContext, string>();
+
+export function entryOf(state: RunState): RunEntry {
+  const { context } = state;
+  const [status, due] = [statusOf(state), dueAt(state)];
+  return {
+    id: state.id,
+    team: state.team.name,
+    status,
+    title: titles(context, [], () => titleOf(context.request)),
+    ...(Object.keys(context.labels).length > 0 && { context: context.labels }),
+    startedAt: context.startedAt,
+    ...starterOf(state),
+    updatedAt: state.updatedAt,
+    seq: state.seq,
+    openQuestions: state.phase === "running" ? state.questions.size : 0,
+    ...(due && { dueAt: due }),
+    live: status === "running" && !state.isDormant,
+  };
+}

@@ -154,7 +154,9 @@ export class RunState {
   }
 
   resultsOf(basis: Basis): Result[] {
-    return Object.values(basis).flatMap((version) => this.#results.get(version) ?? []);
+    return Object.values(basis)
+      .map((version) => this.#results.get(version))
+      .filter((result) => result !== undefined);
   }
 
   apply(event: Event): void {

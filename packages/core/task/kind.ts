@@ -26,7 +26,7 @@ export interface Kind {
   gist(step: Step): string | undefined;
   title(task: Task): string;
   /** The tools that the team gives it. */
-  tools(state: RunState, task: Task): Tool[];
+  tools(state: RunState, task: Task): readonly Tool[];
   /** Gives the words in which a briefing or a playbook step, its newest entry, is put to it. */
   told?(state: RunState, task: Task, entry: Entry): (() => string) | undefined;
   fail(task: Task, error: Failure): Draft[];

@@ -34,11 +34,17 @@ export type Transcript = { readonly last: Entry; readonly before: Transcript } |
 
 export const extend = (before: Transcript, last: Entry): Transcript => ({ last, before });
 
-export function entriesOf(transcript: Transcript): Entry[] {
+/** Undefined if `transcript` has not grown from `earlier`. */
+export function entriesSince(transcript: Transcript, earlier: Transcript): Entry[] | undefined {
   const entries: Entry[] = [];
-  for (let node = transcript; node; node = node.before) entries.push(node.last);
+  for (let node = transcript; node !== earlier; node = node.before) {
+    if (!node) return undefined;
+    entries.push(node.last);
+  }
   return entries.reverse();
 }
+
+export const entriesOf = (transcript: Transcript): Entry[] => entriesSince(transcript, undefined) ?? [];
 
 export function lastEntry<Kind extends Entry["kind"]>(
   transcript: Transcript,

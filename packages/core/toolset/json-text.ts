@@ -2,6 +2,8 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, own, parseJson } from "../../../schemas/json.ts";
 import { follow } from "../plan/references.ts";
 
+const MAY_BE_JSON = /^\s*(?:[[{"\d-]|true|false|null)/;
+
 const listOf = (value: Json | undefined): readonly Json[] => (Array.isArray(value) ? value : []);
 
 function typeOf(value: Json): string {
@@ -35,7 +37,8 @@ function fromText(text: string, schemas: readonly JsonObject[]): Json {
 }
 
 function read(given: Json, wanted: readonly (Json | undefined)[], root: JsonObject): Json {
-  const schemas = gather(wanted, root);
+  const isSettled = typeof given === "string" ? !MAY_BE_JSON.test(given) : typeof given !== "object";
+  const schemas = isSettled ? [] : gather(wanted, root);
   if (schemas.length === 0) return given;
   const value = typeof given === "string" ? fromText(given, schemas) : given;
   if (Array.isArray(value)) {

@@ -8,6 +8,7 @@ import { Link } from "../../kafka-client/link.ts";
 import { edgeOf, fetchPage, type StoredRecord } from "../../kafka-client/reading.ts";
 import { FencedWriter, toJson } from "../../kafka-client/writing.ts";
 import type { Journal } from "../../runtime/index.ts";
+import { listingOf } from "../listing.ts";
 import { CommandWindow } from "./command-window.ts";
 import { type LogCommand, readLetter } from "./commands.ts";
 import { RECORD_VERSION } from "./format.ts";
@@ -128,7 +129,7 @@ export class PartitionLog implements Share {
             "Open the run again.",
           );
         seq += events.length;
-        const listing = `${entry.status} ${entry.live} ${entry.openQuestions} ${entry.team} ${entry.dueAt}`;
+        const listing = listingOf(entry);
         const queues: string[] = [];
         // A fork has calls open that no request of its own has announced.
         const asking = events.some(({ type }) => type === "run.recovered") ? [...history, ...events] : events;

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { z } from "zod";
 import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import { fetchPage, isOutOfRange, type Link, type NewRecord, type Place, type Send } from "../../kafka-client/index.ts";
@@ -11,7 +11,7 @@ export const MAX_CHUNKS = 1024;
 const Payload = z.object({ key: z.string(), offsets: z.array(z.int().min(0)).max(MAX_CHUNKS), sha256: z.string() });
 export type Payload = z.infer<typeof Payload>;
 
-const digestOf = (bytes: Buffer): string => createHash("sha256").update(bytes).digest("hex");
+const digestOf = (bytes: Buffer): string => hash("sha256", bytes, "hex");
 
 export const payloadOf = (value: unknown): Payload | undefined =>
   isJsonObject(value) && value.payload !== undefined ? Payload.safeParse(value.payload).data : undefined;

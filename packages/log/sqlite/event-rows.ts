@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
 import type { Event } from "../../../schemas/types.ts";
@@ -10,7 +10,7 @@ const PAGE_EVENTS = 500;
 /** `payloads` gives the hash of each field of `data` that is stored apart, and is null here. */
 type Stored = Omit<Event, "data"> & { data: Record<string, unknown>; payloads?: Record<string, string> };
 
-const hashOf = (json: string): string => createHash("sha256").update(json).digest("base64url");
+const hashOf = (json: string): string => hash("sha256", json, "base64url");
 
 function withoutPayloads(db: Database, event: Event): string {
   const stored: Stored = { ...event, data: { ...event.data } };
@@ -25,16 +25,32 @@ function withoutPayloads(db: Database, event: Event): string {
   return JSON.stringify(stored);
 }
 
+/** The usual event, without what its row says already. It is always of version 1. */
+type Short = [at: string, type: string, task: string, data: unknown];
+
+function shortForm(event: Event): Short | undefined {
+  const isUsual = event.v === 1 && Object.keys(event).join() === "v,run,seq,at,type,task,data";
+  return isUsual && event.task !== undefined ? [event.at, event.type, event.task, event.data] : undefined;
+}
+
+/** A short body does not say where it belongs, so its checksum does. */
+const checksum = (body: string, seq: number): number => crc32(body, body.startsWith("[") ? seq : 0);
+
 export function insertEvent(db: Database, event: Event): void {
-  const whole = JSON.stringify(event);
+  const { run, seq } = event;
+  const whole = JSON.stringify(shortForm(event) ?? event);
   const body = whole.length < LARGE_CHARS ? whole : withoutPayloads(db, event);
-  db.run("INSERT INTO events (run, seq, crc, body) VALUES (?, ?, ?, ?)", event.run, event.seq, crc32(body), body);
+  db.run("INSERT INTO events (run, seq, crc, body) VALUES (?, ?, ?, ?)", run, seq, checksum(body, seq), body);
 }
 
 function restore(db: Database, run: string, seq: number, crc: number, body: string): Event {
   const place = (): string => `event ${seq} of run ${run} in ${db.path}`;
-  if (crc32(body) !== crc) throw damagedLog(`${place()} does not match its checksum`);
-  const stored = JSON.parse(body) as Stored;
+  if (checksum(body, seq) !== crc) throw damagedLog(`${place()} does not match its checksum`);
+  const stored = JSON.parse(body) as Stored | Short;
+  if (Array.isArray(stored)) {
+    const [at, type, task, data] = stored;
+    return readEvent({ v: 1, run, seq, at, type, task, data }, place);
+  }
   if (!stored.payloads) return readEvent(stored, place);
   const { payloads, ...event } = stored;
   for (const [field, hash] of Object.entries(payloads)) {

@@ -9,9 +9,10 @@ import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
 import { entryOf, RunState } from "../../core/index.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
-import type { Claim, ClaimStore, OtherOwner, Purpose, Store } from "../../hosting/store.ts";
+import type { Claim, ClaimStore, OtherOwner, Purpose, Replayed, Store } from "../../hosting/store.ts";
 import type { Batch } from "../../runtime/index.ts";
 import { Database, lockedOut, makeDataFolder, Owners } from "../../sqlite/index.ts";
+import { listingOf } from "../listing.ts";
 import { addToSearch, dropFromSearch, dueRuns, relabel, searchRuns } from "../run-search.ts";
 import { ChangeWatch } from "./change-watch.ts";
 import { insertEvent, selectEvents } from "./event-rows.ts";
@@ -25,6 +26,7 @@ interface RunRow {
   readonly position: number;
   readonly seq: number;
   readonly entry: string;
+  readonly updated_at: string | null;
   readonly owner: string | null;
   readonly purpose: Purpose;
 }
@@ -47,7 +49,7 @@ export class SqliteStore implements ClaimStore {
     this.#owners = new Owners(join(data, "owners"));
   }
 
-  claim(run: string, purpose: Purpose): Claim | OtherOwner | undefined {
+  claim(run: string, purpose: Purpose, known?: Replayed): Claim | OtherOwner | undefined {
     // A new run is claimed by its first append, which saves a commit.
     if (!this.#row(run)) return this.isWritable() ? this.#journal(run, purpose, []) : undefined;
     const { db } = this.#connect();
@@ -63,7 +65,10 @@ export class SqliteStore implements ClaimStore {
     if (!outcome || outcome.result) return outcome?.result;
     this.#abandoned.delete(run);
     try {
-      return this.#journal(run, purpose, [...this.read(run)]);
+      const past = known?.birth === String(this.#row(run)?.position) ? known : undefined;
+      const later = [...this.read(run, past?.events.length)];
+      for (const event of later) past?.state.apply(event);
+      return { ...this.#journal(run, purpose, past?.events.concat(later) ?? later), state: past?.state };
     } catch (error) {
       if (!db.tryWrite(() => this.#disown(run))) this.#abandoned.add(run);
       throw error;
@@ -105,8 +110,13 @@ export class SqliteStore implements ClaimStore {
 
   find(run: string): ReturnType<Store["find"]> {
     const row = this.#row(run);
+    if (!row) return undefined;
     try {
-      return row && { entry: JSON.parse(row.entry) as RunEntry, birth: String(row.position) };
+      const entry = JSON.parse(row.entry) as RunEntry;
+      return {
+        entry: { ...entry, seq: row.seq, updatedAt: row.updated_at ?? entry.updatedAt },
+        birth: String(row.position),
+      };
     } catch {
       const remedy = "The events are not affected. Make the list again from them with `artel rebuild`.";
       throw new ArtelError("log_damaged", `The list of runs in ${this.#path} is damaged.`, remedy);
@@ -192,7 +202,7 @@ export class SqliteStore implements ClaimStore {
         const entry = entryOf(RunState.from(selectEvents(db, run, 0)));
         db.run(
           `INSERT INTO runs (id, seq, status, entry) VALUES (?1, ?2, ?3, ?4)
-           ON CONFLICT (id) DO UPDATE SET seq = ?2, status = ?3, entry = ?4`,
+           ON CONFLICT (id) DO UPDATE SET seq = ?2, status = ?3, entry = ?4, updated_at = NULL`,
           ...[run, entry.seq, entry.status, JSON.stringify(entry)],
         );
         const [started] = selectEvents(db, run, 0);
@@ -224,7 +234,10 @@ export class SqliteStore implements ClaimStore {
   }
 
   #row(run: string): RunRow | undefined {
-    return this.#ifThere()?.get<RunRow>("SELECT position, seq, entry, owner, purpose FROM runs WHERE id = ?", run);
+    return this.#ifThere()?.get<RunRow>(
+      "SELECT position, seq, entry, updated_at, owner, purpose FROM runs WHERE id = ?",
+      run,
+    );
   }
 
   #hasLiveOwner(run: string): boolean {
@@ -237,17 +250,18 @@ export class SqliteStore implements ClaimStore {
     this.#connect().db.run("UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?", run, this.#owners.self);
   }
 
-  #journal(run: string, purpose: Purpose, history: readonly Event[]): Required<Claim> {
+  #journal(run: string, purpose: Purpose, history: readonly Event[]): Claim & { release(): Promise<void> } {
     let isOwned = history.length > 0;
-    let status: string | undefined;
+    let listed: string | undefined;
     return {
       history,
       append: async (batch) => {
+        const listing = listingOf(batch.entry);
         await this.#connect().commits.add(
-          () => this.#append(run, purpose, batch, status),
+          () => this.#append(run, purpose, batch, listing === listed),
           isOwned && purpose !== "record",
         );
-        [isOwned, status] = [true, batch.entry.status];
+        [isOwned, listed] = [true, listing];
         this.#commits.tell(run);
       },
       release: async () => {
@@ -263,31 +277,30 @@ export class SqliteStore implements ClaimStore {
     };
   }
 
-  #append(
-    run: string,
-    purpose: Purpose,
-    { events, entry, commands }: Batch,
-    status: string | undefined,
-  ): Error | undefined {
+  /** Returns whether the run was this process's, and stood at `before`. */
+  #moveRow(run: string, purpose: Purpose, entry: RunEntry, before: number, isListed: boolean): boolean {
+    const { db } = this.#connect();
+    const values = [entry.seq, entry.updatedAt, run, this.#owners.self];
+    const ifOwn = "WHERE id = ?3 AND owner = ?4 AND seq = ?5";
+    // To set a column, even to what it holds, writes its indexes again.
+    if (isListed) return db.run(`UPDATE runs SET seq = ?1, updated_at = ?2 ${ifOwn}`, ...values, before) > 0;
+    const listing = [entry.status, JSON.stringify(entry)];
+    if (before > 0) {
+      const sql = `UPDATE runs SET seq = ?1, updated_at = ?2, status = ?6, entry = ?7 ${ifOwn}`;
+      return db.run(sql, ...values, before, ...listing) > 0;
+    }
+    if (db.get("SELECT 1 FROM events WHERE run = ? LIMIT 1", run)) return false;
+    const sql =
+      "INSERT OR IGNORE INTO runs (seq, updated_at, id, owner, status, entry, purpose, served) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
+    return db.run(sql, ...values, ...listing, purpose, Number(purpose === "serve")) > 0;
+  }
+
+  #append(run: string, purpose: Purpose, { events, entry, commands }: Batch, isListed: boolean): Error | undefined {
     const { db } = this.#connect();
     const before = entry.seq - events.length;
-    const values = [entry.seq, entry.status, JSON.stringify(entry), run, this.#owners.self];
     const isNext =
       events.every((event, index) => event.run === run && event.seq === before + index + 1) &&
-      (before === 0
-        ? !db.get("SELECT 1 FROM events WHERE run = ? LIMIT 1", run) &&
-          db.run(
-            "INSERT OR IGNORE INTO runs (seq, status, entry, id, owner, purpose, served) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            ...values,
-            purpose,
-            Number(purpose === "serve"),
-          )
-        : db.run(
-            // To set a column, even to what it holds, writes its indexes again.
-            `UPDATE runs SET seq = ?1, ${status === entry.status ? "" : "status = ?2, "}entry = ?3 WHERE id = ?4 AND owner = ?5 AND seq = ?6`,
-            ...values,
-            before,
-          ));
+      this.#moveRow(run, purpose, entry, before, isListed);
     if (!isNext) {
       const remedy = `See how it stands with \`artel show ${run}\`. If it is not listed, run \`artel rebuild\`.`;
       return new ArtelError("fenced", `Run ${run} has been written by another process.`, remedy);

@@ -43,4 +43,9 @@ export const MIGRATIONS: readonly string[] = [
     FROM runs JOIN events ON events.run = id AND events.seq = 1 AND json_valid(body) AND json_valid(entry)
     LEFT JOIN payloads ON payloads.run = id AND hash = body ->> '$.payloads.request' AND json_valid(json);
   `,
+  `
+  -- With seq, it is newer than what entry says, which is written only when the run is listed differently.
+  -- From this format on, the body of an event may also be a list: see event-rows.ts.
+  ALTER TABLE runs ADD COLUMN updated_at TEXT;
+  `,
 ];

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { JsonObject, Opaque, ToolCall } from "../../../schemas/types.ts";
 import type { Part } from "../../core/index.ts";
 import { type ModelRequest, textOf } from "../../core/index.ts";
@@ -28,7 +28,7 @@ const fieldsOf = (opaque: Opaque | undefined): JsonObject =>
   opaque?.api === OPENAI_CHAT ? asObject(opaque.value) : {};
 
 /** Mistral, at whatever address, takes only nine letters or digits, and no server minds them. */
-const shortId = (id: string): string => createHash("sha256").update(id).digest("base64").replace(/\W/g, "").slice(0, 9);
+const shortId = (id: string): string => hash("sha256", id, "base64").replace(/\W/g, "").slice(0, 9);
 
 const shapeCall = ({ id, name, arguments: args, opaque }: ToolCall): object => ({
   id: shortId(id),

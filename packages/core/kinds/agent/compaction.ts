@@ -4,9 +4,10 @@ import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import { entriesOf, lastEntry } from "../../task/transcript.ts";
 import type { Agent } from "./context.ts";
+import { conversationOf, isPinned, messageOf } from "./prompt/conversation.ts";
 import { digestOf } from "./prompt/digest.ts";
-import { isPinned, messageOf, modelRequest } from "./prompt/request.ts";
-import { requestTokens, sumTokens, tokensOf } from "./prompt/tokens.ts";
+import { editedSeqOf, requestTokens } from "./prompt/request.ts";
+import { sumTokens, tokensOf } from "./prompt/tokens.ts";
 
 /** Each compaction costs a provider's cache, so it makes room for many turns at once. */
 const SHARE_KEPT = 0.5;
@@ -15,12 +16,13 @@ const SHRINKING = 0.75;
 
 /** The estimate, or what the service counted last time plus what has been said since, whichever is more. */
 export function sizeOf(state: RunState, task: Agent, role: Role): number {
-  const request = modelRequest(state, task, role);
+  const estimate = requestTokens(state, task, role);
   const last = lastEntry(task.context.transcript, "reply");
   // A service that searches reads the conversation again after each search, and counts every reading.
-  if (!last || last.seq < request.editedSeq || last.reply.usage.searches) return requestTokens(request);
-  const since = request.messages.slice(request.messages.findLastIndex(({ seq }) => seq < last.seq) + 1);
-  return Math.max(requestTokens(request), last.reply.usage.inputTokens + sumTokens(since));
+  if (!last || last.seq < editedSeqOf(task) || last.reply.usage.searches) return estimate;
+  const { messages } = conversationOf(state, task);
+  const since = messages.slice(messages.findLastIndex(({ seq }) => seq < last.seq) + 1);
+  return Math.max(estimate, last.reply.usage.inputTokens + sumTokens(since));
 }
 
 /** Drops the oldest exchanges, whole, but never the last. */
@@ -49,7 +51,7 @@ function cutFurther(state: RunState, task: Agent, role: Role, shareThatFits: num
   const shown = entriesOf(task.context.transcript).filter((entry) => entry.seq > through || isPinned(task, entry));
   const tokensAt = (limit?: number): number => sumTokens(shown.map((entry) => messageOf(state, task, entry, limit)));
   const [now, least] = [tokensAt(), tokensAt(MIN_RESULT_CHARS)];
-  const room = now - requestTokens(modelRequest(state, task, role)) * (1 - shareThatFits);
+  const room = now - requestTokens(state, task, role) * (1 - shareThatFits);
   if (least >= now || least > room) return undefined;
   let resultChars = 4 * now;
   while (resultChars > MIN_RESULT_CHARS && tokensAt(resultChars) > least + (room - least) * SHARE_KEPT)

@@ -3,8 +3,8 @@ import { type StepKind, USUAL } from "../../task/kind.ts";
 import { choices, quote } from "../../text.ts";
 import { agentChart } from "./chart.ts";
 import type { Agent, AgentKind } from "./context.ts";
+import { messageOf } from "./prompt/conversation.ts";
 import { textOf } from "./prompt/messages.ts";
-import { messageOf } from "./prompt/request.ts";
 import { howToEnd } from "./prompt/system.ts";
 import { listedTools, offers, whyWithheld } from "./rights.ts";
 /** A role, played by a model. */

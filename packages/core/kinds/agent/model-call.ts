@@ -9,12 +9,12 @@ import { priced } from "../../team/prices.ts";
 import type { Work } from "../../work.ts";
 import type { Agent } from "./context.ts";
 import { goAround, mannersOf, recordFailure } from "./outage.ts";
-import { modelRequest } from "./prompt/request.ts";
-import { estimateTokens, requestTokens } from "./prompt/tokens.ts";
+import { modelRequest, requestTokens } from "./prompt/request.ts";
+import { estimateTokens } from "./prompt/tokens.ts";
 
 function usageOf(state: RunState, task: Agent, role: Role, { usage, text, calls }: ModelReply): Usage {
   if (usage) return priced(state.team, role.model, usage);
-  const inputTokens = requestTokens(modelRequest(state, task, role));
+  const inputTokens = requestTokens(state, task, role);
   const outputTokens = estimateTokens(text + calls.map((call) => call.name + call.arguments).join(""));
   return priced(state.team, role.model, { inputTokens, outputTokens, estimated: true });
 }

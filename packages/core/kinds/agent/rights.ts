@@ -1,5 +1,6 @@
-import type { PlaybookStep, Role, Tool } from "../../../../schemas/types.ts";
+import type { PlaybookStep, Role, Team, Tool } from "../../../../schemas/types.ts";
 import { isCutCheck } from "../../prompts/results.ts";
+import { remembering } from "../../remember.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { furtherUpstream, type Result } from "../../task/result.ts";
 import type { Task } from "../../task/task.ts";
@@ -7,16 +8,21 @@ import { type BuiltinName, builtinTool, endsTask, handsOutWork, touchesWorkspace
 import { findTool, lookUpTool, names } from "../../toolset/look-up.ts";
 import type { Agent } from "./context.ts";
 
-/** The tools that the team file gives a task, whatever its playbook says. */
-export function listedTools(state: RunState, task: Agent): Tool[] {
-  const [{ team }, role] = [state, state.roleOf(task)];
-  const { equipment } = task.context;
-  if (!role) return [];
+function lookUpTools(role: Role, team: Team, equipment: readonly Tool[] | undefined): Tool[] {
   const listed = [...new Set(role.tools.flatMap((name) => lookUpTool(name, team, equipment)))];
   if (!role.tools.includes("save_script")) return listed;
   // The team may since have given a script's name to a tool of its own.
   const scripts = (equipment ?? []).filter((tool) => tool.kind === "script" && !findTool(listed, tool.name));
   return [...listed, ...scripts];
+}
+
+const lookedUp = remembering<object, readonly Tool[]>();
+
+/** The tools that the team file gives a task, whatever its playbook says. */
+export function listedTools(state: RunState, task: Agent): readonly Tool[] {
+  const role = state.roleOf(task);
+  const { equipment } = task.context;
+  return role ? lookedUp(equipment ?? role, [role, state.team], () => lookUpTools(role, state.team, equipment)) : [];
 }
 
 /** The playbook step that the agent has been shown and has not closed. */
@@ -29,7 +35,7 @@ export const stepsLeft = ({ context }: Agent): number => (context.playbook?.step
 export const owesApproach = (task: Agent, role: Role): boolean =>
   role.approvePlans && task.context.playbook !== undefined && task.context.approach !== "approved";
 
-function allowedByPlaybook(task: Agent, tools: Tool[]): Tool[] {
+function allowedByPlaybook(task: Agent, tools: readonly Tool[]): readonly Tool[] {
   const { playbook, feedback } = task.context;
   if (!playbook) return tools;
   // Rework may concern any step, so an agent that is sent back after the last one has the tools of all.
@@ -64,12 +70,13 @@ function isPointedToResults(state: RunState, task: Agent): boolean {
   const owner = task.actsFor;
   if (wasCut || compaction?.resultChars !== undefined || (compaction && owner.everyPlan.length > 0)) return true;
   const needed = state.resultsOf(owner.context.basis);
+  if (needed.length + owner.dependents.size + owner.everyPlan.length === 0) return false;
   if (task.step.verifies ? needed.length > 1 : !furtherUpstream(needed).next().done) return true;
   return [...needed, ...verdictsAgainst(owner), ...childrenOf(owner)].some(isCutCheck);
 }
 
 /** The listed tools that its playbook allows just now, and `read_result` where it needs that. */
-export function workingTools(state: RunState, task: Agent): Tool[] {
+export function workingTools(state: RunState, task: Agent): readonly Tool[] {
   const tools = allowedByPlaybook(task, listedTools(state, task));
   const needsReader = !state.roleOf(task)?.tools.includes("read_result") && isPointedToResults(state, task);
   return needsReader ? [...tools, builtinTool("read_result")] : tools;

@@ -7,7 +7,7 @@ import { builtinTool, PERMISSION } from "../../toolset/builtins.ts";
 import type { AgentWork } from "../../work.ts";
 import { mediaOf, textOf } from "../agent/prompt/messages.ts";
 import { offerOf, type ToolOffer } from "../agent/prompt/offers.ts";
-import { messageOf } from "../agent/prompt/request.ts";
+import { messageOf } from "../agent/prompt/conversation.ts";
 import { systemPrompt } from "../agent/prompt/system.ts";
 import { endingTool, stepsLeft } from "../agent/rights.ts";
 import type { Outsider } from "./context.ts";

@@ -1,5 +1,6 @@
 import { type JsonObject, own } from "../../../../../schemas/json.ts";
 import type { Role, Team, Tool } from "../../../../../schemas/types.ts";
+import { type Remember, remembering } from "../../../remember.ts";
 import { plainSchema } from "../../../team/plain-schema.ts";
 
 /** A tool as a model is told of it. */
@@ -56,12 +57,10 @@ function tailor(tool: Tool, role: Role, team: Team): ToolOffer {
   return withProperty(tool, "steps", { type: "array", items: { type: "object" }, description: "As in plan." });
 }
 
-const offers = new WeakMap<Role, WeakMap<Tool, ToolOffer>>();
+const offers = remembering<Role, Remember<Tool, ToolOffer>>();
 
 /** The same object each time, so that adapters serialise it once. */
 export function offerOf(tool: Tool, role: Role, team: Team): ToolOffer {
-  const ofRole = offers.get(role) ?? new WeakMap<Tool, ToolOffer>();
-  const offer = ofRole.get(tool) ?? tailor(tool, role, team);
-  offers.set(role, ofRole.set(tool, offer));
-  return offer;
+  const ofRole = offers(role, [], remembering);
+  return ofRole(tool, [], () => tailor(tool, role, team));
 }

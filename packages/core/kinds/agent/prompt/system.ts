@@ -1,5 +1,6 @@
 import type { Role } from "../../../../../schemas/types.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
+import { remembering } from "../../../remember.ts";
 import type { RunState } from "../../../run/run-state.ts";
 import type { Agent } from "../context.ts";
 import { endingTool } from "../rights.ts";
@@ -43,10 +44,18 @@ function sandboxRules({ team: { sandbox, protect }, context }: RunState): string
     .join(" ");
 }
 
-export const systemPrompt = (state: RunState, task: Agent, role: Role): string =>
-  paragraphs([
-    role.instructions.trimEnd(),
-    `${PLACE} ${task.kind.howToEnd(task, role)} The run started on ${state.context.trial?.date ?? state.context.startedAt.slice(0, 10)} (UTC).`,
-    role.tools.includes("bash") && sandboxRules(state),
-    howToRepair(role),
-  ]);
+const prompts = remembering<Role, string>();
+
+/** The runs of one team mostly share it. */
+export function systemPrompt(state: RunState, task: Agent, role: Role): string {
+  const { trial, startedAt, unconfined } = state.context;
+  const [ending, date] = [task.kind.howToEnd(task, role), trial?.date ?? startedAt.slice(0, 10)];
+  return prompts(role, [ending, date, state.team, unconfined], () =>
+    paragraphs([
+      role.instructions.trimEnd(),
+      `${PLACE} ${ending} The run started on ${date} (UTC).`,
+      role.tools.includes("bash") && sandboxRules(state),
+      howToRepair(role),
+    ]),
+  );
+}

@@ -1,6 +1,5 @@
 import { type Message, mediaOf, textOf } from "./messages.ts";
 import type { ToolOffer } from "./offers.ts";
-import type { ModelRequest } from "./request.ts";
 
 const MESSAGE_OVERHEAD_TOKENS = 4;
 
@@ -36,6 +35,3 @@ export function tokensOf(part: Message | ToolOffer): number {
 
 export const sumTokens = (parts: readonly (Message | ToolOffer)[]): number =>
   parts.reduce((sum, part) => sum + tokensOf(part), 0);
-
-export const requestTokens = ({ system, tools, messages }: ModelRequest): number =>
-  estimateTokens(system) + sumTokens(tools) + sumTokens(messages);
