@@ -12,6 +12,10 @@ const RECORD_OVERHEAD_BYTES = 32;
 /** kafkajs spreads a batch's records over the stack. */
 const BATCH_RECORDS = 10_000;
 const TRANSACTION_TIMEOUT_MS = 60_000;
+/** A partition forgets a producer after a day, and with it the fence. A writer that has lately committed is far from that. */
+const TRUSTED_MS = 60_000;
+/** At 32,767 the next writer gets another producer id, and only the coordinator knows that it fences this one. */
+const LAST_TRUSTED_EPOCH = 32_000;
 const SEQUENCES = 2 ** 31;
 const ALL_REPLICAS = -1;
 
@@ -37,7 +41,7 @@ export function batchesOf(records: readonly NewRecord[]): NewRecord[][] {
 }
 
 interface ProduceOptions extends CallOptions {
-  readonly producer?: Producer;
+  readonly producer?: Partial<Producer>;
   readonly firstSequence?: number;
 }
 
@@ -72,6 +76,8 @@ export class FencedWriter {
   readonly #coordinator: (session: Session) => Promise<Broker>;
   readonly #sequences: Map<string, number> = new Map();
   readonly #included: Set<string> = new Set();
+  #committedMs = 0;
+  #areMarkersDue = false;
 
   private constructor(link: Link, producer: Producer, coordinator: (session: Session) => Promise<Broker>) {
     this.#link = link;
@@ -89,6 +95,13 @@ export class FencedWriter {
     return new FencedWriter(link, { transactionalId, producerId, producerEpoch }, coordinator);
   }
 
+  /** Every writer of a partition that takes `sendAlone` calls this before it reads. From then on it refuses earlier writers. */
+  async fence(place: Place): Promise<void> {
+    await this.include([place]);
+    await this.commit();
+    await this.#awaitMarkers();
+  }
+
   /** Adds partitions to the open transaction, or opens one. `send` does it too, at one request for each. */
   async include(places: readonly Place[]): Promise<void> {
     const added = places.filter((place) => !this.#included.has(nameOf(place)));
@@ -102,17 +115,46 @@ export class FencedWriter {
     const offsets: number[][] = [];
     for (const batch of batchesOf(records)) {
       await this.include([place]);
-      const firstSequence = this.#sequences.get(nameOf(place)) ?? 0;
-      this.#sequences.set(nameOf(place), (firstSequence + batch.length) % SEQUENCES);
-      offsets.push(await produce(this.#link, place, batch, { producer: this.#producer, firstSequence }));
+      offsets.push(await this.#produce(place, batch, this.#producer));
     }
     return offsets.flat();
   };
 
+  /**
+   * As `send`, for records that need nothing else to be stored with them. One batch is stored whole by itself, and the
+   * partition checks its epoch, so it mostly goes with no transaction: in one request, and not three and a marker.
+   */
+  readonly sendAlone: Send = async (place, records) => {
+    const [batch, ...more] = batchesOf(records);
+    const { producerId, producerEpoch } = this.#producer;
+    const isTrusted = Date.now() < this.#committedMs + TRUSTED_MS && producerEpoch <= LAST_TRUSTED_EPOCH;
+    if (!batch || more.length > 0 || this.#included.size > 0 || !isTrusted) return this.send(place, records);
+    await this.#awaitMarkers();
+    return this.#produce(place, batch, { producerId, producerEpoch });
+  };
+
   async commit(): Promise<void> {
     if (this.#included.size === 0) return;
-    await this.#ask((coordinator) => coordinator.endTxn({ ...this.#producer, transactionResult: true }));
+    const askedMs = Date.now();
+    await this.#end();
     this.#included.clear();
+    [this.#committedMs, this.#areMarkersDue] = [askedMs, true];
+  }
+
+  /** The coordinator answers a repeated commit only once every partition has its marker. */
+  async #awaitMarkers(): Promise<void> {
+    if (this.#areMarkersDue) await this.#end();
+    this.#areMarkersDue = false;
+  }
+
+  #end(): Promise<unknown> {
+    return this.#ask((coordinator) => coordinator.endTxn({ ...this.#producer, transactionResult: true }));
+  }
+
+  #produce(place: Place, batch: NewRecord[], producer: Partial<Producer>): Promise<number[]> {
+    const firstSequence = this.#sequences.get(nameOf(place)) ?? 0;
+    this.#sequences.set(nameOf(place), (firstSequence + batch.length) % SEQUENCES);
+    return produce(this.#link, place, batch, { producer, firstSequence });
   }
 
   #ask(request: (coordinator: Broker) => Promise<unknown>): Promise<unknown> {

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Event } from "../../../schemas/events.ts";
 import { lacksKafka } from "../../../test/kafka/broker.mjs";
 import { until } from "../../../test/support/scratch.ts";
@@ -113,6 +113,44 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     await expect(dying.commit()).rejects.toMatchObject({ code: "fenced" });
     await append(journal, notes("r", 2, 1));
     expect((await (await takeOver()).load("r")).events).toEqual(notes("r", 1, 2));
+  });
+
+  test("a turn needs no transaction, and the partition itself refuses it from a former owner", async () => {
+    const { takeOver, link, layout } = await newTopics();
+    const former = await (await takeOver()).journal("r");
+    for (const seq of [1, 2, 3, 4]) await append(former, notes("r", seq, 1));
+    const offsets = (await recordsOf(link, layout.place("events"))).map(({ offset }) => offset);
+    expect(offsets).toEqual([1, 3, 4, 5]);
+
+    const next = await takeOver();
+    await expect(append(former, [noted("r", 5, "Late.")])).rejects.toMatchObject({ code: "fenced" });
+    await append(await next.journal("r"), notes("r", 5, 1));
+    expect((await (await takeOver()).load("r")).events).toEqual(notes("r", 1, 5));
+  });
+
+  test("a former owner that writes all through a takeover stores nothing that the next has not read", async () => {
+    const { takeOver } = await newTopics();
+    let journal = await (await takeOver()).journal("r");
+    await append(journal, notes("r", 1, 1));
+    for (let [round, seq] = [0, 1]; round < 10; round++) {
+      const former = journal;
+      const writing = (async () => {
+        for (; ; seq++) await append(former, notes("r", seq + 1, 1));
+      })().catch((error) => error.code);
+      journal = await (await takeOver()).journal("r");
+      expect(await writing).toBe("fenced");
+      expect(journal.history).toHaveLength(seq);
+    }
+  });
+
+  test("a writer that has not committed for long has the coordinator check it again", async () => {
+    const { takeOver, link, layout } = await newTopics();
+    const journal = await (await takeOver()).journal("r");
+    await append(journal, notes("r", 1, 1));
+    vi.setSystemTime(Date.now() + 120_000);
+    onTestFinished(() => void vi.useRealTimers());
+    for (const seq of [2, 3, 4]) await append(journal, notes("r", seq, 1));
+    expect((await recordsOf(link, layout.place("events"))).map(({ offset }) => offset)).toEqual([1, 3, 5, 6]);
   });
 
   test("the next owner gets exactly the commands that no batch has settled", async () => {

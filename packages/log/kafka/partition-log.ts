@@ -76,6 +76,7 @@ export class PartitionLog implements Share {
     const link = new Link(reads.settings);
     try {
       const writer = await FencedWriter.open(link, `${layout.prefix}.writer-${partition}`, events.topic);
+      await writer.fence(events);
       const [eventsEnd, { index, checkpoint }] = await Promise.all([
         edgeOf(link, events, "end"),
         RunIndex.open(reads, layout.place("index", partition)),

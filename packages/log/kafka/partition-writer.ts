@@ -6,6 +6,10 @@ import type { Layout, TopicName } from "./layout.ts";
 import { type Payload, tombstonesOf } from "./payloads.ts";
 import { requestRecord } from "./queues/records.ts";
 import type { RunIndex, SweepState } from "./run-index.ts";
+import { reaches } from "./spans.ts";
+
+/** More than the markers that can lie past `eventsEnd`: those of a commit that was repeated. */
+const MARKER_OFFSETS = 32;
 
 /** A run whose events are written again, at the end of the partition. */
 export interface Move {
@@ -51,7 +55,7 @@ interface Queued {
   readonly reject: (error: unknown) => void;
 }
 
-/** Keeps one transaction open at a time, which carries whatever all the partition's runs queued during the last. */
+/** Makes one commit at a time, which carries whatever all the partition's runs queued during the last. */
 export class PartitionWriter {
   /** Past the last event that has been committed. */
   eventsEnd: number;
@@ -121,6 +125,7 @@ export class PartitionWriter {
   async #transact(writes: readonly Write[]): Promise<void> {
     const { writer, index, window, layout, partition } = this.#parts;
     const changes = writes.flatMap(({ change }) => change ?? []);
+    const isAlone = this.#areOnlyEvents(writes);
     const queues = new Set(changes.flatMap((change) => change.queues ?? []));
     const asking = new Map(
       [...queues].map((queue) => [queue, changes.filter((change) => change.queues?.includes(queue))]),
@@ -130,7 +135,7 @@ export class PartitionWriter {
     const movesIndex =
       settled.length > 0 || changes.some(({ run, becomes }) => becomes !== "live" || !index.isLive(run));
     await writer.include([
-      ...(hasEvents ? [this.#place("events")] : []),
+      ...(hasEvents && !isAlone ? [this.#place("events")] : []),
       ...[...asking.keys()].map((queue) => layout.ofQueue("queue", queue, partition)),
       ...(movesIndex ? [this.#place("index")] : []),
     ]);
@@ -139,7 +144,7 @@ export class PartitionWriter {
     await writer.send(this.#place("payloads"), tombstones);
     for (const { sweep } of writes) Object.assign(index.sweep, sweep);
     const moves = writes.flatMap((write) => write.moves ?? []);
-    const eventsEnd = await (moves.length > 0 ? this.#sendMoves(moves) : this.#sendChanges(changes));
+    const eventsEnd = await (moves.length > 0 ? this.#sendMoves(moves) : this.#sendChanges(changes, isAlone));
     for (const [queue, askers] of asking) {
       const requests = askers.map(({ run, events }) =>
         requestRecord(run, events?.at(-1)?.seq ?? 0, index.spansOf(run)),
@@ -161,15 +166,31 @@ export class PartitionWriter {
     this.nextCommand = commands?.next ?? this.nextCommand;
   }
 
+  /** Whether they only add events to live runs, where the index as it stands will lead a reader to them. */
+  #areOnlyEvents(writes: readonly Write[]): boolean {
+    const { index } = this.#parts;
+    const end = writes.reduce(
+      (sum, { change }) => sum + (change?.events?.length ?? 0),
+      this.eventsEnd + MARKER_OFFSETS,
+    );
+    return writes.every(
+      ({ change, settles, erases, deadLetter, moves, sweep }) =>
+        !(settles?.length || erases?.length || deadLetter || moves || sweep || change?.queues?.length) &&
+        change?.becomes === "live" &&
+        index.isLive(change.run) &&
+        reaches(index.spansOf(change.run), end),
+    );
+  }
+
   /** Returns the new end of the events. */
-  async #sendChanges(changes: readonly NonNullable<Write["change"]>[]): Promise<number> {
+  async #sendChanges(changes: readonly NonNullable<Write["change"]>[], isAlone: boolean): Promise<number> {
     const { writer, index } = this.#parts;
     const records: NewRecord[][] = [];
     for (const { run, becomes, events = [], entry } of changes) {
       if (becomes === "erased") records.push([{ key: run, value: null }]);
       else records.push(await eventRecords(writer.send, this.#place("payloads"), events, entry));
     }
-    const offsets = await writer.send(this.#place("events"), records.flat());
+    const offsets = await (isAlone ? writer.sendAlone : writer.send)(this.#place("events"), records.flat());
     const end = (offsets.at(-1) ?? this.eventsEnd - 1) + 1;
     for (const [at, { run, becomes }] of changes.entries()) {
       const own = offsets.splice(0, records[at]?.length);

@@ -8,10 +8,16 @@ export type Span = [from: number, to: number];
 export const SPAN_GAP = 256;
 const MAX_SPANS = 128;
 
+/** Whether an event at that offset belongs to the last span. */
+export function reaches(spans: readonly Span[], offset: number): boolean {
+  const last = spans.at(-1);
+  return last !== undefined && offset < last[1] + SPAN_GAP;
+}
+
 /** Returns whether a new span began, which the index must then be told. */
 export function extend(spans: Span[], offset: number): boolean {
   const last = spans.at(-1);
-  if (last && offset < last[1] + SPAN_GAP) {
+  if (last && reaches(spans, offset)) {
     last[1] = Math.max(last[1], offset + 1);
     return false;
   }
