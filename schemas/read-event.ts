@@ -17,16 +17,18 @@ export const newerLog = (evidence: string): ArtelError =>
     "Nothing was changed. Upgrade Artel to open it.",
   );
 
+const USES_BEFORE_COMPILING = 50;
+const uses = new Map<z.ZodType, number>();
 const compiled = new Map<z.ZodType, z.ZodType>();
 
-/** A compiled schema checks faster. Each is compiled on first use, to keep start-up short. */
+/** A compiled schema checks faster, but to compile one that is seldom used would only delay the start. */
 export function errorIn(schema: z.ZodType, value: unknown): z.ZodError | undefined {
-  let fast = compiled.get(schema);
-  if (!fast) {
-    fast = z.compile(schema);
-    compiled.set(schema, fast);
-  }
-  return z.validate(fast, value) ? undefined : schema.safeParse(value).error;
+  const fast = compiled.get(schema);
+  if (fast && z.validate(fast, value)) return undefined;
+  const times = (uses.get(schema) ?? 0) + 1;
+  uses.set(schema, times);
+  if (times === USES_BEFORE_COMPILING) compiled.set(schema, z.compile(schema));
+  return schema.safeParse(value, { jitless: true }).error;
 }
 
 /**

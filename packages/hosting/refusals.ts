@@ -4,6 +4,7 @@ import { RunId } from "../../schemas/names.ts";
 import { errorIn, firstIssue } from "../../schemas/read-event.ts";
 import { decide, type RunState } from "../core/index.ts";
 import { refuseUnseen } from "../core/run/commands/start.ts";
+import { quote } from "../core/text.ts";
 import { systemClock } from "../runtime/clock.ts";
 import { ruleEnvOf } from "../runtime/rule-env.ts";
 import type { OtherOwner } from "./store.ts";
@@ -20,6 +21,9 @@ export const notEnded = (run: string): ArtelError =>
 
 export const idTaken = (run: string): ArtelError =>
   new ArtelError("conflict", `Run ${run} exists.`, "Choose another id for the fork.");
+
+export const ofOtherTeam = (run: string, team: string): ArtelError =>
+  new ArtelError("conflict", `Run ${run} exists with another team, ${quote(team)}.`, "Choose another id.");
 
 export const badCursor = (): ArtelError =>
   new ArtelError("invalid_request", "That cursor is not one of this list.", "Pass the `next` of the page before.");

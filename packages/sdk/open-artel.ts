@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { trace } from "@opentelemetry/api";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Unaddressed } from "../../schemas/types.ts";
 import { readLog } from "../hosting/read-log.ts";
 import { newRunId } from "../hosting/run-id.ts";
+import { activeSpan } from "../telemetry/api.ts";
 import { asTraceparent } from "../telemetry/ids.ts";
 import type { Artel, ArtelOptions } from "./artel.ts";
 import { type Backend, inFolder, onServer, type Start } from "./backends.ts";
@@ -24,8 +24,8 @@ export function distinctParts(teams: readonly unknown[]): TeamParts[] {
 
 function startOf(method: "run" | "start", given: unknown): Start {
   const { id = newRunId(), ...rest } = optionsOf(method, given);
-  const caller = trace.getActiveSpan()?.spanContext();
-  return { ...rest, id, traceparent: caller && trace.isSpanContextValid(caller) ? asTraceparent(caller) : undefined };
+  const caller = activeSpan();
+  return { ...rest, id, traceparent: caller && asTraceparent(caller) };
 }
 
 function methodsOver(backend: Backend): Artel {

@@ -1,12 +1,16 @@
-import { Cron } from "croner";
+import { createRequire } from "node:module";
+import type * as Croner from "croner";
 import { messageOf } from "../../schemas/errors.ts";
 import type { Team } from "../../schemas/types.ts";
 import type { Trigger } from "../../schemas/upkeep.ts";
 import type { Problem } from "../core/index.ts";
 
+/** Loaded on need, since few teams have a schedule. */
+const croner = (): typeof Croner => createRequire(import.meta.url)("croner");
+
 /** In UTC unless it names a zone, so that all services agree. */
-export const scheduleOf = ({ cron = "", timezone = "UTC" }: Trigger): Cron =>
-  new Cron(cron, { timezone, mode: "5-or-6-parts" });
+export const scheduleOf = ({ cron = "", timezone = "UTC" }: Trigger): Croner.Cron =>
+  new (croner().Cron)(cron, { timezone, mode: "5-or-6-parts" });
 
 function scheduleProblem(trigger: Trigger): string | undefined {
   try {

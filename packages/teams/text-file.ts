@@ -1,5 +1,5 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import { getEncoding } from "encoding-sniffer";
+import { getEncoding } from "encoding-sniffer/sniffer";
 import { ArtelError, type ErrorCode, messageOf } from "../../schemas/errors.ts";
 
 export interface TextFileKind {

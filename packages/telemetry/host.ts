@@ -1,6 +1,7 @@
-import { type Context, context, type Span as LiveSpan, type SpanContext, trace } from "@opentelemetry/api";
+import type { Context, Span as LiveSpan, SpanContext } from "@opentelemetry/api";
 import type { Event } from "../../schemas/types.ts";
 import type { Observer } from "../runtime/index.ts";
+import { api, isHostListening } from "./api.ts";
 import { endSpan, startSpan } from "./emit.ts";
 import { asTraceparent, callerOf, spanKeyOf } from "./ids.ts";
 import type { Telemetry } from "./index.ts";
@@ -17,7 +18,7 @@ const REMEMBERED_RUNS = 1000;
 class Stay {
   readonly spans: RunSpans;
   readonly #live: WeakMap<Span, LiveSpan> = new WeakMap();
-  readonly #tracer = trace.getTracer("artel");
+  readonly #tracer = api().trace.getTracer("artel");
   readonly #meters = new Meters();
   readonly #outer: Context;
   readonly #past: WeakSet<Span> = new WeakSet();
@@ -66,7 +67,7 @@ class Stay {
     const live = startSpan(
       this.#tracer,
       { ...span, startMs },
-      parent ? trace.setSpan(this.#outer, parent) : this.#outer,
+      parent ? api().trace.setSpan(this.#outer, parent) : this.#outer,
     );
     this.#live.set(span, live);
     if (!parent) this.top ??= live.spanContext();
@@ -75,13 +76,14 @@ class Stay {
 }
 
 /** Sends spans and metrics to the providers that the host program has registered. */
-export function hostTelemetry(capturesContent: boolean, isListening: () => boolean): Telemetry {
+export function hostTelemetry(capturesContent: boolean): Telemetry {
   const stays = new Map<string, Stay>();
   /** So that a run which has waited for a person goes on in the trace that it began in. */
   const firstSpans = new Map<string, SpanContext>();
 
   const arrive = (first: Event | undefined, history: readonly Event[]): void => {
-    if (!first || !isListening()) return;
+    if (!first || !isHostListening()) return;
+    const { context, trace } = api();
     const spans = new RunSpans(first, capturesContent);
     const nonce = nonceOf(spans, history);
     const earlier = firstSpans.get(nonce) ?? callerOf(nonce);
@@ -108,7 +110,8 @@ export function hostTelemetry(capturesContent: boolean, isListening: () => boole
     observer,
     within({ run, call }, work) {
       const live = stays.get(run)?.startCall(spanKeyOf(call));
-      if (!live || !trace.isSpanContextValid(live.spanContext())) return undefined;
+      if (!live || !api().isSpanContextValid(live.spanContext())) return undefined;
+      const { context, trace } = api();
       return context.with(trace.setSpan(context.active(), live), () => work(asTraceparent(live.spanContext())));
     },
     shutdown: async () => {},

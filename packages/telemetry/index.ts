@@ -26,19 +26,11 @@ export interface Telemetry {
   shutdown(): Promise<void>;
 }
 
-/** Where every copy of `@opentelemetry/api` 1.x keeps the providers. Its functions do not tell a real one from none. */
-const REGISTRY = Symbol.for("opentelemetry.js.api.1");
-
-function isHostListening(): boolean {
-  const registry = (globalThis as { [REGISTRY]?: { trace?: unknown; metrics?: unknown } })[REGISTRY];
-  return !!(registry?.trace ?? registry?.metrics);
-}
-
 /** Gives nothing, and loads nothing, in a process of our own where no variable asks for telemetry. */
 export async function startTelemetry(options: TelemetryOptions): Promise<Telemetry | undefined> {
   if (options.mode === "host") {
     const { hostTelemetry } = await import("./host.ts");
-    return hostTelemetry(capturesContent(options.env), isHostListening);
+    return hostTelemetry(capturesContent(options.env));
   }
   const signals = wantedSignals(options.env);
   if (!signals.traces && !signals.metrics) return undefined;

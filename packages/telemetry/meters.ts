@@ -1,4 +1,5 @@
-import { type Attributes, type Counter, type Histogram, metrics } from "@opentelemetry/api";
+import type { Attributes, Counter, Histogram } from "@opentelemetry/api";
+import { api } from "./api.ts";
 import type { Span } from "./span.ts";
 
 /** Those of the GenAI conventions. The longest durations are ours: agents and people take longer than model calls. */
@@ -23,7 +24,7 @@ export class Meters {
 
   /** Uses the meter provider that is global at this moment. */
   constructor() {
-    const meter = metrics.getMeter("artel");
+    const meter = api().metrics.getMeter("artel");
     const histogram = (name: string, unit: string, description: string, buckets: number[]): Histogram =>
       meter.createHistogram(name, { unit, description, advice: { explicitBucketBoundaries: buckets } });
     this.#tokens = histogram("gen_ai.client.token.usage", "{token}", "Tokens of a model call.", TOKEN_BUCKETS);

@@ -3,14 +3,14 @@ import type { z } from "zod";
 import { RunState } from "../../packages/core/index.ts";
 import { keyReused } from "../../packages/core/run/command-ids.ts";
 import { assertSameBrief, briefOf, isSameBrief } from "../../packages/core/run/commands/start.ts";
-import { quote } from "../../packages/core/text.ts";
 import { readLog } from "../../packages/hosting/read-log.ts";
+import { ofOtherTeam } from "../../packages/hosting/refusals.ts";
 import { newRunId, runIdFor } from "../../packages/hosting/run-id.ts";
 import type { RunService } from "../../packages/hosting/run-service.ts";
 import { readAttachments } from "../../packages/sdk/attachments.ts";
 import type { StartRequest } from "../../schemas/api.ts";
 import { Traceparent } from "../../schemas/context.ts";
-import { ArtelError, hasCode } from "../../schemas/errors.ts";
+import { hasCode } from "../../schemas/errors.ts";
 import type { Summary } from "../../schemas/types.ts";
 import type { Permit } from "./access/permit.ts";
 import type { Backend } from "./backend.ts";
@@ -39,7 +39,7 @@ async function assertSameTeam(runs: RunService, { id, team }: Summary, name: str
     if (event.type === "run.started" && event.data.team.name === name) return;
     break;
   }
-  throw new ArtelError("conflict", `Run ${id} exists with another team, ${quote(team)}.`, "Choose another id.");
+  throw ofOtherTeam(id, team);
 }
 
 /** The one way in which a gateway starts a run, whatever the protocol. Resolves with its id once it is durable. */

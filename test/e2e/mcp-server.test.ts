@@ -163,6 +163,6 @@ test("mistakes are named, a team keeps its name, and /mcp wants the token", asyn
   writeFileSync(join(world.teams, "other.yaml"), "name: artel_wait\nplan: [{ id: ok, ask: Go on? }]\n");
   expect(await mcp.names()).toEqual(["artel_wait", "team", "artel_wait_", "artel_cancel"]);
   expect((await mcp.use("artel_wait", JOB)).text).toContain("call artel_wait_ with");
-  expect((await mcp.use("artel_wait", NAMED)).text).toContain('one of the team "team"');
+  expect((await mcp.use("artel_wait", NAMED)).text).toContain('exists with another team, "team"');
   expect((await world.artel(["mcp"], 2)).stderr).toContain("--teams");
 });

@@ -1,4 +1,4 @@
-import { getEncoding } from "encoding-sniffer";
+import { getEncoding } from "encoding-sniffer/sniffer";
 import type { ChangedFile } from "../../../schemas/types.ts";
 import { type Change, type Entry, idOf, modeOf } from "../git/entries.ts";
 import { fields, type GitResult } from "../git/run-git.ts";

@@ -1,3 +1,4 @@
+import { ofOtherTeam } from "../../../packages/hosting/refusals.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { Reply } from "../../../schemas/question.ts";
 import type { Summary } from "../../../schemas/types.ts";
@@ -30,8 +31,7 @@ export async function callTeam(call: Call, team: string): Promise<Summary> {
   const [{ desk }, input] = [call, checked(TeamInput, call.input)];
   const id = await desk.start({ team, ...input });
   const { team: owner } = await desk.summary(id);
-  if (owner !== team)
-    throw new ArtelError("conflict", `Run ${id} is one of the team "${owner}".`, "Choose another id.");
+  if (owner !== team) throw ofOtherTeam(id, owner);
   const summary = await wait(call, id);
   return call.isWithdrawn(input.id !== undefined) ? cancelRun(desk, id, call.stops) : summary;
 }
