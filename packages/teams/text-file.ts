@@ -1,6 +1,6 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import { getEncoding } from "encoding-sniffer/sniffer";
 import { ArtelError, type ErrorCode, messageOf } from "../../schemas/errors.ts";
+import { encodingOf } from "../runtime/encoding.ts";
 
 export interface TextFileKind {
   /** What errors call it, such as "team file". */
@@ -9,9 +9,6 @@ export interface TextFileKind {
   /** Of the errors. The default is `invalid_request`. */
   readonly code?: ErrorCode;
 }
-
-/** UTF-8, unless a byte order mark says otherwise. */
-export const encodingOf = (start: Uint8Array): string => getEncoding(start, { userEncoding: "utf-8" });
 
 /** `place` names a line of a file. */
 export const strayNul = (place: string, code: ErrorCode): ArtelError =>

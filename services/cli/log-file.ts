@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { RunState } from "../../packages/core/index.ts";
-import { encodingOf, strayNul, unreadable } from "../../packages/teams/text-file.ts";
+import { encodingOf } from "../../packages/runtime/encoding.ts";
+import { strayNul, unreadable } from "../../packages/teams/text-file.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { damagedLog, readEvent } from "../../schemas/read-event.ts";
 import type { Event } from "../../schemas/types.ts";

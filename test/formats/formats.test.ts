@@ -1,9 +1,10 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { crc32 } from "node:zlib";
+import { crc32, gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { MIGRATIONS } from "../../packages/log/sqlite/tables.ts";
+import { replay } from "../../packages/sdk/index.ts";
 import { Database } from "../../packages/sqlite/index.ts";
 import { scene } from "../support/scene.ts";
 import { asScript, exampleReply } from "./replies.mjs";
@@ -52,6 +53,13 @@ describe.each(readdirSync(FIXTURES))("what format %s stored", (version) => {
       expect([output, usage.modelCalls]).toEqual([finished.output, finished.usage.modelCalls]);
     });
   });
+
+  if (version !== "v1")
+    test("replays simulated runs that have every type of event", () => {
+      const runs = JSON.parse(gunzipSync(readFileSync(pathOf("simulated.json.gz"))).toString());
+      expect(runs.length).toBeGreaterThan(0);
+      for (const { events, summary } of runs) expect(replay(events)).toMatchObject(summary);
+    });
 
   test("keeps the memories of people and of runs", async () => {
     const { stdout } = await (await opened()).artel(["memory", "list"]);

@@ -1,5 +1,5 @@
 // Records a format version's topics, with the build of its release:
-//   node test/formats/record-kafka.mjs test/fixtures/v2 PATH/TO/dist
+//   node test/formats/record-kafka.mjs test/fixtures/vN PATH/TO/dist
 // The broker's own files are kept, since the index names offsets, and transaction markers take offsets too.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -12,8 +12,8 @@ import { Broker, freePort } from "../../infra/kafka/broker.mjs";
 import { booksReply, isLastTurn, PLAYBOOK, PREFIX, TEAM } from "./kafka-team.mjs";
 
 const [target, dist] = [resolve(process.argv[2], "kafka"), resolve(process.argv[3])];
-const { openKafkaRuns } = await import(join(dist, "packages/sdk/kafka/index.js"));
-const { buildTeam } = await import(join(dist, "packages/sdk/team/index.js"));
+const { openKafkaRuns } = await import(join(dist, "packages/sdk/kafka.js"));
+const { buildTeam } = await import(join(dist, "packages/teams/index.js"));
 // Fails if it exists: the fixtures of a released format are never recorded again.
 mkdirSync(target);
 
@@ -30,8 +30,8 @@ const env = {
   OPENAI_BASE_URL: await startScriptedModel(reply, { pauseMs: 0 }),
 };
 const runs = await openKafkaRuns({ brokers: broker.address, prefix: PREFIX, env, data: join(folder, "gateway") });
-await runs.library.putPlaybook(PLAYBOOK);
-await runs.library.putMemories([{ playbook: "audit", step: "confirm", tldr: "Prices are net", detail: "" }]);
+await runs.knowledge.putPlaybook(PLAYBOOK);
+await runs.knowledge.putMemories([{ playbook: "audit", step: "confirm", tldr: "Prices are net", detail: "" }]);
 const flags = ["--kafka", broker.address, "--prefix", PREFIX, "--data", join(folder, "worker")];
 const worker = spawn(process.execPath, [join(dist, "services/cli/main.js"), "worker", ...flags], {
   env,

@@ -1,4 +1,4 @@
-// Records the fixtures of a new format version: node test/formats/record.mjs test/fixtures/v2
+// Records the fixtures of a new format version: node test/formats/record.mjs test/fixtures/vN
 // `data` holds each example unfinished: killed in its last model call, or waiting for a person. The logs are of the
 // same runs, finished in a copy of that folder.
 import { execFile } from "node:child_process";

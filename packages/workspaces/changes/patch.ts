@@ -1,5 +1,5 @@
-import { getEncoding } from "encoding-sniffer/sniffer";
 import type { ChangedFile } from "../../../schemas/types.ts";
+import { encodingOf } from "../../runtime/encoding.ts";
 import { type Change, type Entry, idOf, modeOf } from "../git/entries.ts";
 import { fields, type GitResult } from "../git/run-git.ts";
 import { EMPTY_TREE, type Store } from "../git/store.ts";
@@ -53,7 +53,7 @@ export function withoutSecrets(changes: readonly Change[]): { shown: Change[]; n
 async function fromUtf16(store: Store, entry: string): Promise<{ entry: Entry; encoding: string } | undefined> {
   if (Number((await store.git(["cat-file", "-s", idOf(entry)])).text) > MAX_SHOWN_BYTES) return undefined;
   const bytes = Buffer.from((await store.git(["cat-file", "blob", idOf(entry)])).bytes, "latin1");
-  const encoding = getEncoding(bytes, { userEncoding: "utf-8" });
+  const encoding = encodingOf(bytes);
   if (encoding === "UTF-8") return undefined;
   const text = new TextDecoder(encoding).decode(bytes);
   if (text.includes("\ufffd")) return undefined;
