@@ -1,6 +1,7 @@
 import { type Draft, type Event, FORMAT_VERSION } from "../../schemas/events.ts";
 import type { Command, CommandOf } from "../../schemas/types.ts";
 import type { Outcome } from "./outcomes.ts";
+import { remembering } from "./remember.ts";
 import { Agenda } from "./run/agenda.ts";
 import { expire, notified } from "./run/chores.ts";
 import { cancel } from "./run/commands/cancel.ts";
@@ -62,13 +63,18 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
 /** Far more than the largest plan can cause at once. It turns a fault in the rules into an error, not a hang. */
 const MAX_EVENTS_PER_SETTLING = 200_000;
 
+const instants = remembering<object, string>();
+
+/** A busy process decides many things in one millisecond. */
+const instantOf = (ms: number): string => instants(instants, [ms], () => new Date(ms).toISOString());
+
 function stamp(run: string, seq: number, at: string, draft: Draft, by: string | undefined): Event {
   const v = FORMAT_VERSION;
   return by === undefined ? { v, run, seq, at, ...draft } : { v, run, seq, at, by, ...draft };
 }
 
 export const firstEvent = (command: CommandOf<"start">, { nowMs, random }: RuleEnv): Event =>
-  stamp(command.run, 1, new Date(nowMs).toISOString(), start(command, random), command.by);
+  stamp(command.run, 1, instantOf(nowMs), start(command, random), command.by);
 
 /** Takes items off `pending` until `rule` has something to say about one. */
 function firstMove<Item>(
@@ -93,7 +99,6 @@ export class Decider {
   isPaused = false;
   readonly #agenda: Agenda;
   #mayNeedRevision = true;
-  #now: { readonly ms: number; readonly at: string } = { ms: Number.NaN, at: "" };
 
   /** A state that it is given becomes its own. */
   constructor(past: Iterable<Event> | RunState) {
@@ -164,8 +169,7 @@ export class Decider {
 
   #apply(drafts: readonly Draft[], { nowMs }: RuleEnv, by?: string): Event[] {
     const { state } = this;
-    if (nowMs !== this.#now.ms) this.#now = { ms: nowMs, at: new Date(nowMs).toISOString() };
-    const { at } = this.#now;
+    const at = instantOf(nowMs);
     return drafts.map((draft) => {
       const event = stamp(state.id, state.seq + 1, at, draft, by);
       state.apply(event);

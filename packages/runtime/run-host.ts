@@ -228,15 +228,17 @@ export class RunHost {
     const overrun = (): number => clock.now() - env.nowMs - sliceMs;
     let overrunMs = 0;
     const refusals = new Map<Letter, ArtelError>();
-    const events = letters.flatMap((letter) => {
+    const commands: string[] = [];
+    const events: Event[] = [];
+    for (const letter of letters) {
+      if ("id" in letter.input) commands.push(letter.input.id);
       try {
-        return this.#accept(letter.input, env);
+        for (const event of this.#accept(letter.input, env)) events.push(event);
       } catch (error) {
         if (!(letter.reject && error instanceof ArtelError)) throw error;
         refusals.set(letter, error);
-        return [];
       }
-    });
+    }
     const decider = this.#decider;
     if (decider) {
       this.#followTrial(decider.state);
@@ -247,7 +249,6 @@ export class RunHost {
       // A call that the log has in flight, and that nobody is making, must not be blamed for a crash.
       const isAside = env.isService && !wasWorking && this.#phase !== "draining";
       const batch = events.concat(settled, isAside ? decider.accept({ type: "suspend" }, env) : []);
-      const commands = letters.flatMap(({ input }) => ("id" in input ? input.id : []));
       if (batch.length + commands.length > 0)
         await this.#journal.append({ events: batch, entry: entryOf(decider.state), commands });
       if (batch.length > 0) this.#ports.observer.committed?.(batch, decider.state);
@@ -312,7 +313,9 @@ export class RunHost {
       events.some(({ task, type }) => task === undefined || type === "person.replied" || type === "person.released");
     this.#isFresh = false;
     if (isAboutAll) return state.tasks.values();
-    return new Set(events.flatMap((event) => state.tasksOf(event)));
+    const tasks = new Set<Task>();
+    for (const event of events) for (const task of state.tasksOf(event)) tasks.add(task);
+    return tasks;
   }
 
   #reconcileTask(state: RunState, task: Task): void {

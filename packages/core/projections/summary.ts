@@ -113,23 +113,26 @@ const titleOf = (request: string): string =>
     TITLE_CHARS,
   );
 
-const titles = remembering<RunContext, string>();
+const openings = remembering<RunContext, Pick<RunEntry, "title" | "context" | "startedAt" | "startedBy">>();
 
 export function entryOf(state: RunState): RunEntry {
   const { context } = state;
   const [status, due] = [statusOf(state), dueAt(state)];
+  const opening = openings(context, [], () => ({
+    title: titleOf(context.request),
+    ...(Object.keys(context.labels).length > 0 && { context: context.labels }),
+    startedAt: context.startedAt,
+    ...starterOf(state),
+  }));
   return {
     id: state.id,
     team: state.team.name,
     status,
-    title: titles(context, [], () => titleOf(context.request)),
-    ...(Object.keys(context.labels).length > 0 && { context: context.labels }),
-    startedAt: context.startedAt,
-    ...starterOf(state),
     updatedAt: state.updatedAt,
     seq: state.seq,
     openQuestions: state.phase === "running" ? state.questions.size : 0,
-    ...(due && { dueAt: due }),
     live: status === "running" && !state.isDormant,
+    ...opening,
+    ...(due && { dueAt: due }),
   };
 }

@@ -2,7 +2,12 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, own, parseJson } from "../../../schemas/json.ts";
 import { follow } from "../plan/references.ts";
 
-const MAY_BE_JSON = /^\s*(?:[[{"\d-]|true|false|null)/;
+const MAY_BE_JSON = /^\s*(?:[[{"]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
+
+const holdsJsonText = (value: Json): boolean =>
+  typeof value === "string"
+    ? MAY_BE_JSON.test(value)
+    : typeof value === "object" && Object.values(value ?? {}).some(holdsJsonText);
 
 const listOf = (value: Json | undefined): readonly Json[] => (Array.isArray(value) ? value : []);
 
@@ -37,8 +42,7 @@ function fromText(text: string, schemas: readonly JsonObject[]): Json {
 }
 
 function read(given: Json, wanted: readonly (Json | undefined)[], root: JsonObject): Json {
-  const isSettled = typeof given === "string" ? !MAY_BE_JSON.test(given) : typeof given !== "object";
-  const schemas = isSettled ? [] : gather(wanted, root);
+  const schemas = holdsJsonText(given) ? gather(wanted, root) : [];
   if (schemas.length === 0) return given;
   const value = typeof given === "string" ? fromText(given, schemas) : given;
   if (Array.isArray(value)) {

@@ -3,6 +3,8 @@ import { excerpt } from "../text.ts";
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const LONG_INTEGER = /^-?\d{16,}$/;
+/** In JSON text that is itself a string, digits may be escaped. */
+const MAY_HOLD_ONE = /\d{16}|\\u003/;
 const SHOWN_DIGITS = 60;
 
 export const tooLong = (integer: string): string =>
@@ -28,7 +30,10 @@ const isNested = (value: Json | undefined): value is JsonObject => typeof value 
 /** The first integer that was rounded on the way from `written` to `read`, at whichever depth JSON text was parsed. */
 export function roundedInteger(written: Json | undefined, read: Json | undefined): string | undefined {
   if (read === undefined || typeof read === "string") return undefined;
-  if (typeof written === "string") return roundedInText(written) ?? roundedInteger(parseJson(written), read);
+  if (typeof written === "string")
+    return MAY_HOLD_ONE.test(written)
+      ? (roundedInText(written) ?? roundedInteger(parseJson(written), read))
+      : undefined;
   if (!isNested(written) || !isNested(read)) return undefined;
   for (const [key, inner] of Object.entries(written)) {
     const rounded = roundedInteger(inner, own(read, key));

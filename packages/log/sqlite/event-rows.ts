@@ -6,6 +6,7 @@ import type { Database } from "../../sqlite/index.ts";
 
 const LARGE_CHARS = 4096;
 const PAGE_EVENTS = 500;
+const USUAL_FIELDS = ["v", "run", "seq", "at", "type", "task", "data"].length;
 
 /** `payloads` gives the hash of each field of `data` that is stored apart, and is null here. */
 type Stored = Omit<Event, "data"> & { data: Record<string, unknown>; payloads?: Record<string, string> };
@@ -29,8 +30,10 @@ function withoutPayloads(db: Database, event: Event): string {
 type Short = [at: string, type: string, task: string, data: unknown];
 
 function shortForm(event: Event): Short | undefined {
-  const isUsual = event.v === 1 && Object.keys(event).join() === "v,run,seq,at,type,task,data";
-  return isUsual && event.task !== undefined ? [event.at, event.type, event.task, event.data] : undefined;
+  const { v, at, type, task, data } = event;
+  return v === 1 && task !== undefined && Object.keys(event).length === USUAL_FIELDS
+    ? [at, type, task, data]
+    : undefined;
 }
 
 /** A short body does not say where it belongs, so its checksum does. */

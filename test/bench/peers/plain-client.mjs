@@ -1,5 +1,6 @@
 // The peers have no agent loop of their own, so they share this one. It streams only at real size, which is in their favour.
 import { finished } from "node:stream/promises";
+import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
 import { request } from "undici";
 import { fetchPage } from "../support/agent-loop.mjs";
@@ -43,7 +44,8 @@ async function askStreaming(baseUrl, messages) {
       else if (calls) reply.tool_calls[0].function.arguments += calls[0].function.arguments;
     },
   });
-  await finished(body.setEncoding("utf8").on("data", parser.feed));
+  const decoder = new StringDecoder();
+  await finished(body.on("data", (chunk) => parser.feed(decoder.write(chunk))));
   return reply;
 }
 
