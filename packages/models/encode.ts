@@ -10,14 +10,17 @@ import { plainOffer } from "./tool-schema.ts";
 
 /** 128 bits of SHA-256: enough to tell requests apart, in a field that every turn stores. */
 const HASH_CHARS = 32;
+const GROWTH = 1.5;
 
 /** The part of a conversation's last request that its next one starts with. */
 interface Prefix {
   readonly format: Format;
   readonly head: string;
   readonly messages: readonly Message[];
-  readonly bytes: Buffer;
-  /** Has taken in exactly `bytes`. */
+  /** Its first `length` bytes never change, since a request in flight may still be reading them. */
+  readonly room: Buffer;
+  readonly length: number;
+  /** Has taken in exactly those bytes. */
   readonly hash: Hash;
 }
 
@@ -32,12 +35,21 @@ function prefixFor(format: Format, head: string, { messages }: ModelRequest, set
     known.messages.length <= settled &&
     known.messages.every((message, index) => message === messages[index]);
   if (isReusable) return known;
-  const bytes = Buffer.from(head);
-  return { format, head, messages: [], bytes, hash: createHash("sha256").update(bytes) };
+  const room = Buffer.from(head);
+  return { format, head, messages: [], room, length: room.length, hash: createHash("sha256").update(room) };
+}
+
+/** A new copy of each conversation in every turn would keep the garbage collector at work, and hold up all runs. */
+function withGained({ room, length }: Prefix, gained: Buffer): Buffer {
+  const needed = length + gained.length;
+  const target = needed <= room.length ? room : Buffer.allocUnsafe(Math.ceil(needed * GROWTH));
+  if (target !== room) room.copy(target, 0, 0, length);
+  gained.copy(target, length);
+  return target;
 }
 
 interface Body {
-  readonly bytes: Buffer;
+  readonly parts: readonly Buffer[];
   readonly hash: string;
 }
 
@@ -53,13 +65,10 @@ function serialise(team: Team, request: ModelRequest, format: Format): Body {
   const settled = format.settled(request);
   const prefix = prefixFor(format, format.head(request, baseUrl), request, settled);
   const [gained, rest] = [write(prefix.messages.length, settled), write(settled, messages.length, format.tail)];
-  const bytes = Buffer.concat([prefix.bytes, gained, rest]);
+  const [room, length] = [withGained(prefix, gained), prefix.length + gained.length];
   const hash = prefix.hash.update(gained).copy().update(rest).digest("hex").slice(0, HASH_CHARS);
-  if (messages[0]) {
-    const kept = bytes.subarray(0, bytes.length - rest.length);
-    prefixes.set(messages[0], { ...prefix, messages: messages.slice(0, settled), bytes: kept });
-  }
-  return { bytes, hash };
+  if (messages[0]) prefixes.set(messages[0], { ...prefix, messages: messages.slice(0, settled), room, length });
+  return { parts: [room.subarray(0, length), rest], hash };
 }
 
 /** The request as a service will take it. `afresh` leaves all earlier reasoning out. */
@@ -90,6 +99,6 @@ export function encodeRequest(team: Team, request: ModelRequest, sent?: SentCall
   const formats = formatsOf(team, request.provider);
   const known = sent && howSent(sent);
   const format = formats.find((each) => each === known?.format) ?? formats[0];
-  const { bytes, hash } = encode(team, request, format, sent?.request === request && known?.afresh);
-  return { body: bytes.toString(), hash };
+  const { parts, hash } = encode(team, request, format, sent?.request === request && known?.afresh);
+  return { body: parts.join(""), hash };
 }

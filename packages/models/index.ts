@@ -60,11 +60,11 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
   }
 
   async function send(target: Target, body: ReturnType<typeof encode>, modelCall: ModelCall): Promise<ModelOutcome> {
-    const { bytes, hash: requestHash, mark } = body;
+    const { parts, hash: requestHash, mark } = body;
     if (modelCall.signal.aborted) return { ...ABORTED, requestHash };
     const outcome = await ("supplied" in target
-      ? callSupplied(target.supplied, bytes.toString(), modelCall)
-      : post(target, connections, bytes, modelCall));
+      ? callSupplied(target.supplied, parts.join(""), modelCall)
+      : post(target, connections, parts, modelCall));
     if (outcome.kind === "reply") return { ...mark(outcome), requestHash };
     const message =
       "key" in target

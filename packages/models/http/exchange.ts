@@ -14,6 +14,8 @@ import { brokenOff, notAnApi, unreachable } from "./network-failure.ts";
 
 /** A stream wraps each token in a few hundred bytes, so this is about half a million tokens. */
 const MAX_STREAM_BYTES = 128 * 1024 * 1024;
+/** A shorter body is quicker to copy than to send in parts. */
+const COPIED_BYTES = 32 * 1024;
 const MAX_ERROR_CHARS = 64 * 1024;
 /** How long a response may stay open after its last event before the connection is dropped instead of kept. */
 const DRAIN_MS = 1000;
@@ -161,10 +163,14 @@ class Exchange implements Dispatcher.DispatchHandler, FrameListener {
 export function post(
   endpoint: Endpoint,
   connections: Connections,
-  body: Buffer,
+  parts: readonly Buffer[],
   call: ModelCall,
 ): Promise<ModelOutcome> {
-  const { origin, path, headers } = endpoint;
+  const { origin, path } = endpoint;
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  const headers = { ...endpoint.headers, "content-length": String(length) };
+  // undici takes any iterable, though its types do not say so.
+  const body = length < COPIED_BYTES ? Buffer.concat(parts) : (parts as unknown as Buffer);
   const { dispatcher } = connections;
   return new Promise((resolve) => {
     const exchange = new Exchange(endpoint, connections, call, resolve);
