@@ -20,6 +20,6 @@ test("a page holds many small events but only one large one, and the pages make 
   );
   projection.apply([{ source: "events", partition: 0, facts, next: facts.length }]);
 
-  expect([0, 1, 2, 5, 105].map((after) => projection.eventsAfter("r1", after).length)).toEqual([1, 1, 3, 64, 0]);
+  expect([0, 1, 2, 5, 105].map((after) => projection.pageAfter("r1", after).events.length)).toEqual([1, 1, 3, 64, 0]);
   expect([...projection.events("r1")]).toEqual(events);
 });

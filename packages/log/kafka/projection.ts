@@ -36,10 +36,17 @@ export interface ListPosition {
   readonly id: string;
 }
 
+interface Found {
+  readonly entry: RunEntry;
+  readonly birth: string;
+}
+
 const POSITIONS_PER_MS = 1000n;
 const EVENTS_PER_READ = 64;
 /** A stream whose reader has stalled keeps its page in memory. The event that passes this is the page's last. */
-const BYTES_PER_READ = 64 * 1024;
+const CHARS_PER_READ = 64 * 1024;
+const SMALL_BYTES = 2048;
+const REMEMBERED_RUNS = 1000;
 
 /**
  * A gateway's copy of the log: every event, and the commands whose effects are not among them yet. Topics arrive in any
@@ -48,6 +55,8 @@ const BYTES_PER_READ = 64 * 1024;
 export class Projection {
   readonly #db: Database;
   readonly #onErased: () => void;
+  /** Since the last write. Nothing else writes the file, and a follower asks several times for each change. */
+  readonly #found: Map<string, Found | undefined> = new Map();
 
   constructor(database: Database, onErased: () => void = () => {}) {
     this.#db = database;
@@ -60,6 +69,7 @@ export class Projection {
   }
 
   reset(logId: string): void {
+    this.#found.clear();
     this.#db.write(() => {
       for (const table of TABLE_NAMES) this.#db.run(`DELETE FROM ${table}`);
       this.#db.run("INSERT INTO source VALUES (?)", logId);
@@ -75,6 +85,7 @@ export class Projection {
   /** Returns the runs that changed. */
   apply(news: readonly News[]): Set<string> {
     const changed = new Set<string>();
+    this.#found.clear();
     let hasErased = news.some(({ facts }) => facts.some(({ kind }) => kind === "erasure"));
     this.#db.write(() => {
       for (const { source, partition, facts, next } of news) {
@@ -103,27 +114,19 @@ export class Projection {
   }
 
   /** `birth` tells a run from a deleted one of the same id. */
-  find(run: string): { readonly entry: RunEntry; readonly birth: string } | undefined {
-    type Row = { entry: string; birth: string; seq: number; updated_at: string };
-    const row = this.#db.get<Row>("SELECT entry, birth, seq, updated_at FROM runs WHERE id = ?", run);
-    return row && { entry: { ...JSON.parse(row.entry), seq: row.seq, updatedAt: row.updated_at }, birth: row.birth };
-  }
-
-  /** The next few. */
-  eventsAfter(run: string, after: number): Event[] {
-    const sql = "SELECT seq, json FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?";
-    return this.#db
-      .all<{ seq: number; json: string }>(sql, run, after, this.#pageLength(run, after))
-      .map(({ seq, json }) => readEvent(JSON.parse(json), () => `event ${seq} of run ${run}`));
+  find(run: string): Found | undefined {
+    if (this.#found.size >= REMEMBERED_RUNS) this.#found.clear();
+    if (!this.#found.has(run)) this.#found.set(run, this.#lookUp(run));
+    return this.#found.get(run);
   }
 
   *events(run: string, after = 0): Generator<Event> {
     const birth = this.find(run)?.birth;
-    for (let page = this.eventsAfter(run, after); page.length > 0; ) {
-      yield* page;
-      // A slow reader may outlast the run, and must not go on into a new one of the same id.
-      if (this.find(run)?.birth !== birth) return;
-      page = this.eventsAfter(run, (page.at(-1) as Event).seq);
+    // A slow reader may outlast the run, and must not go on into a new one of the same id.
+    for (let [last, hasMore] = [after, true]; hasMore && this.find(run)?.birth === birth; ) {
+      const page = this.pageAfter(run, last);
+      [last, hasMore] = [page.events.at(-1)?.seq ?? last, page.hasMore];
+      yield* page.events;
     }
   }
 
@@ -166,16 +169,32 @@ export class Projection {
     );
   }
 
-  /** SQLite knows a text's `octet_length` without reading it. */
-  #pageLength(run: string, after: number): number {
-    const sql = "SELECT octet_length(json) AS bytes FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?";
-    let [length, total] = [0, 0];
-    for (const { bytes } of this.#db.all<{ bytes: number }>(sql, run, after, EVENTS_PER_READ)) {
-      if (total >= BYTES_PER_READ) break;
-      length++;
-      total += bytes;
+  #lookUp(run: string): Found | undefined {
+    type Row = { entry: string; birth: string; seq: number; updated_at: string };
+    const row = this.#db.get<Row>("SELECT entry, birth, seq, updated_at FROM runs WHERE id = ?", run);
+    return row && { entry: { ...JSON.parse(row.entry), seq: row.seq, updatedAt: row.updated_at }, birth: row.birth };
+  }
+
+  /** SQLite knows a text's `octet_length` without reading it, so a large event is read only if the page has room. */
+  pageAfter(run: string, after: number): { readonly events: Event[]; readonly hasMore: boolean } {
+    const rows = this.#db.all<{ seq: number; small: string | null }>(
+      `SELECT seq, CASE WHEN octet_length(json) <= ${SMALL_BYTES} THEN json END AS small
+       FROM events WHERE run = ? AND seq > ? ORDER BY seq LIMIT ${EVENTS_PER_READ}`,
+      ...[run, after],
+    );
+    const events: Event[] = [];
+    let chars = 0;
+    for (const { seq, small } of rows) {
+      if (chars >= CHARS_PER_READ) return { events, hasMore: true };
+      const json = small ?? this.#jsonOf(run, seq) ?? "null";
+      events.push(readEvent(JSON.parse(json), () => `event ${seq} of run ${run}`));
+      chars += json.length;
     }
-    return length;
+    return { events, hasMore: rows.length === EVENTS_PER_READ };
+  }
+
+  #jsonOf(run: string, seq: number): string | undefined {
+    return this.#db.get<{ json: string }>("SELECT json FROM events WHERE run = ? AND seq = ?", run, seq)?.json;
   }
 
   #count(sql: string): number {
@@ -212,7 +231,7 @@ export class Projection {
   }
 
   #list({ run, seq, at }: Pick<Event, "run" | "seq" | "at">, entry: RunEntry, offset: number): void {
-    const [db, known, json] = [this.#db, this.find(run)?.entry, JSON.stringify(entry)];
+    const [db, known, json] = [this.#db, this.#lookUp(run)?.entry, JSON.stringify(entry)];
     if (known) {
       db.run("UPDATE runs SET status = ?, entry = ? WHERE id = ?", entry.status, json, run);
       if (known.team !== entry.team) relabel(db, entry);
@@ -227,9 +246,7 @@ export class Projection {
 
   #makeSearchable(entry: RunEntry): void {
     const db = this.#db;
-    const first = parseStored(
-      db.get<{ json: string }>("SELECT json FROM events WHERE run = ? AND seq = 1", entry.id)?.json ?? null,
-    );
+    const first = parseStored(this.#jsonOf(entry.id, 1) ?? null);
     const started = first as unknown as Event<"run.started"> | undefined;
     if (typeof started?.data?.request === "string") addToSearch(db, entry, started);
   }
