@@ -59,6 +59,33 @@ test("a run whose release could not be written can be claimed again by the same 
   expect(log.claim("r", "work")).toHaveProperty("pid");
 });
 
+test("a claim goes on from a replay that has fallen behind, unless that is of a deleted run", async () => {
+  const { log, claim, events } = await withRun();
+  await claim.release();
+  const early = (birth: string) => ({ birth, events: events.slice(0, 3), state: RunState.from(events.slice(0, 3)) });
+  const caughtUp = log.claim("r", "work", early(log.find("r")?.birth)) as Claim;
+  expect([caughtUp.history, caughtUp.state?.seq]).toEqual([events, events.length]);
+  await caughtUp.release();
+  expect(log.claim("r", "work", early("another"))).toMatchObject({ history: events, state: undefined });
+});
+
+test("the list and the events are exact after every append, whatever an envelope holds", async () => {
+  const { events: plain } = await withRun();
+  const events = plain.map((event, index) => ({
+    ...event,
+    at: `2026-01-01T00:00:0${index}Z`,
+    ...[{ by: "ann" }, {}, { unknown: 1 }][index % 3],
+  }));
+  const log = open(scratchFolder());
+  const claim = log.claim("r", "work") as Claim;
+  for (const [index, event] of events.entries()) {
+    const entry = entryOf(RunState.from(events.slice(0, index + 1)));
+    await claim.append({ events: [event], entry, commands: [] });
+    expect(log.find("r")?.entry).toEqual(entry);
+  }
+  expect([...log.read("r")]).toEqual(events);
+});
+
 test("a large payload is stored once, however many events hold it", async () => {
   const { db, log, events } = await withRun("Long. ".repeat(2000));
   expect(db.all("SELECT hash FROM payloads")).toHaveLength(1);
@@ -67,6 +94,7 @@ test("a large payload is stored once, however many events hold it", async () => 
 
 test.each([
   ["UPDATE events SET body = replace(body, 'result', 'resold') WHERE seq = 5", /event 5 of run r.*checksum/],
+  ["UPDATE events SET (crc, body) = (SELECT crc, body FROM events WHERE seq = 4) WHERE seq = 3", /event 3 .*checksum/],
   ["DELETE FROM events WHERE seq = 3", /event 3 of run r is missing/],
   ["DELETE FROM events WHERE seq > 5", /after 5 are missing/],
 ])("damage is named: %s", async (sql, message) => {
