@@ -66,7 +66,8 @@ test("a claim goes on from a replay that has fallen behind, unless that is of a 
   const caughtUp = log.claim("r", "work", early(log.find("r")?.birth)) as Claim;
   expect([caughtUp.history, caughtUp.state?.seq]).toEqual([events, events.length]);
   await caughtUp.release();
-  expect(log.claim("r", "work", early("another"))).toMatchObject({ history: events, state: undefined });
+  const afresh = log.claim("r", "work", early("another")) as Claim;
+  expect([afresh.history, afresh.state]).toEqual([events, undefined]);
 });
 
 test("the list and the events are exact after every append, whatever an envelope holds", async () => {
