@@ -15,10 +15,9 @@ export { entryOf, statusOf, summarize, taskStatus } from "./projections/summary.
 export { spentBudget } from "./run/budget.ts";
 export { type ForkRequest, forkRun } from "./run/fork.ts";
 export { type Origin, originOf } from "./run/origin.ts";
-export { isSuspect } from "./run/recovery.ts";
 export { RunState } from "./run/run-state.ts";
 export { awaitedRequest, effectsOf } from "./task/advance.ts";
-export type { Effect, EffectId, Queued } from "./task/effect.ts";
+export type { Effect, Queued } from "./task/effect.ts";
 export type { RuleEnv } from "./task/rule.ts";
 export type { Task } from "./task/task.ts";
 export { checkTeam } from "./team/check-team.ts";

@@ -15,7 +15,7 @@ import { apiOf, capacityOf, type Endpoint, type Environment, endpointOf } from "
 import type { SuppliedModel } from "./supplied.ts";
 
 export { encodeRequest } from "./encode.ts";
-export { isSuppliedModel, type SuppliedModel } from "./supplied.ts";
+export type { SuppliedModel } from "./supplied.ts";
 
 export interface ModelsOptions {
   readonly env: Environment;

@@ -1,6 +1,5 @@
 import { type MediaPart, type Message, mediaOf, type Part, textContent } from "../core/index.ts";
 import { section } from "../core/prompts/notes.ts";
-import { remembering } from "../core/remember.ts";
 
 export const isPdf = ({ media }: MediaPart): boolean => media.mediaType === "application/pdf";
 
@@ -12,16 +11,15 @@ export const pdfAsText = (part: Part): Part =>
     ? { type: "text", text: `${section("attachment", part.text, part.name)}\n\n` }
     : part;
 
-const made = remembering<Message, Message>();
+const made = new WeakMap<Message, Message | undefined>();
 
-/** The same object each time, so that it is serialised once. */
+/** Remembered, so that a turn does not read the old results again. */
 function picturesOf(message: Message): Message | undefined {
-  if (message.role !== "tool" || !message.content.some(({ type }) => type === "media")) return undefined;
-  return made(message, [], () => ({
-    seq: message.seq,
-    role: "user",
-    content: [...textContent(`The picture from your call of ${message.tool}:`), ...mediaOf(message)],
-  }));
+  if (message.role !== "tool" || made.has(message)) return made.get(message);
+  const pictures = mediaOf(message);
+  const content = [...textContent(`The picture from your call of ${message.tool}:`), ...pictures];
+  made.set(message, pictures.length > 0 ? { seq: message.seq, role: "user", content } : undefined);
+  return made.get(message);
 }
 
 /** For an API that takes no picture in a tool's result: those of a turn follow its results, as the user's. */

@@ -1,3 +1,3 @@
-export { type BuildOptions, buildTeam } from "./build-team.ts";
-export { inspectTeam, type LoadOptions, loadTeam, readTeamName } from "./load-team.ts";
+export { buildTeam } from "./build-team.ts";
+export { inspectTeam, loadTeam, readTeamName } from "./load-team.ts";
 export { searchWarnings } from "./search-warnings.ts";
