@@ -89,7 +89,8 @@ const checker = [
 /** Every role gets the same model name, so a role is known by the tools that it is offered. */
 export function featureReply({ tools, turn, text }) {
   const scripts = { verify: checker, review: reviewer(text), write_file: coder, read_file: researcher };
-  const [, script] = Object.entries(scripts).find(([tool]) => tools.includes(tool));
+  const [, script] = Object.entries(scripts).find(([tool]) => tools.includes(tool)) ?? [];
+  if (!script) throw new Error("These scripted replies are for the tutorial's team alone.");
   if (turn >= script.length) throw new Error(`The script has no reply for turn ${turn + 1}.`);
   return script[turn];
 }

@@ -17,6 +17,10 @@ import type { WorkspaceFiles } from "../workspaces/run-files.ts";
 import { pointAt } from "./point.ts";
 import { unrecorded } from "./unrecorded.ts";
 
+const RESULTS_STAY =
+  "The run's results stay, passed tests too. To go on with it, first redo, or send back the steps that made the changes.";
+const COMMITS_STAY = "The run's commits stay, so the undo is an uncommitted change.";
+
 export interface RunChangesOptions {
   /** The folder that holds the store: that of whoever does the runs' work. */
   readonly data: string;
@@ -97,8 +101,7 @@ export class RunChanges implements ChangeService {
         "Take them back by hand.",
       );
     const written = await recorded.undo(files, changes, entangled);
-    if (state.team.commit && written.length > 0)
-      notes.push("The run's commits stay, so the undo is an uncommitted change.");
+    if (written.length > 0) notes.push(RESULTS_STAY, ...(state.team.commit ? [COMMITS_STAY] : []));
     return { files: written.map(recorded.changedFile), notes };
   }
 

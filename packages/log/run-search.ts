@@ -6,6 +6,8 @@ import type { Database } from "../sqlite/index.ts";
 
 /** Of a request, so many characters can be searched. */
 const SEARCHED_CHARS = 10_000;
+/** A word that more runs have is common. */
+const COMMON_RUNS = 500;
 
 /** One token, whatever the text. */
 const token = (kind: string, text: string): string => kind + Buffer.from(text).toString("hex");
@@ -38,11 +40,12 @@ const labelQuery = (scope: RunScope): string[] => labelsOf(scope).map((label) =>
 
 const wordsOf = ({ q }: RunFilter): string[] => q?.match(/[\p{L}\p{N}]+/gu) ?? [];
 
-/** To match a beginning, SQLite reads every run that has it, so that is done only for what is no whole word. */
+/** To match a beginning, SQLite reads every run that has it, so a common word is matched only as a whole. */
 function queryOf(db: Database | undefined, filter: ScopedFilter): string {
   const terms = wordsOf(filter).map((word) => {
     const whole = `words:"${word}"`;
-    return db?.all("SELECT 1 FROM run_search WHERE run_search MATCH ? LIMIT 1", whole).length ? whole : `${whole}*`;
+    const sql = `SELECT 1 FROM run_search WHERE run_search MATCH ? LIMIT 1 OFFSET ${COMMON_RUNS}`;
+    return db?.get(sql, whole) ? whole : `${whole}*`;
   });
   const scopes = filter.within?.map((scope) => `(${labelQuery(scope).join(" AND ")})`).join(" OR ");
   return [...labelQuery(filter), ...(scopes === undefined ? [] : [`(${scopes})`]), ...terms].join(" AND ");

@@ -41,9 +41,10 @@ test.each(["SIGKILL", "none"] as const)("what a cancelled command wrote is undon
   if (signal !== "none") await running.kill(signal);
   await world.artel(["cancel", "r1"]);
   await until(async () => (await world.show()).status === "cancelled");
-  expect(JSON.parse((await world.artel(["undo", "r1", "--json"])).stdout).files).toEqual([
-    { path: "f", change: "deleted" },
-  ]);
+  expect(JSON.parse((await world.artel(["undo", "r1", "--json"])).stdout)).toEqual({
+    files: [{ path: "f", change: "deleted" }],
+    notes: [expect.stringContaining("results stay, passed tests too")],
+  });
 });
 
 test("a person who gates a reviewed change is shown its diff", async () => {

@@ -33,12 +33,13 @@ test.each(["a data folder", "a server"])("the client's methods work alike on %s"
     artel.start({ team: "team", id, request, context: { tenant }, ...place });
 
   await start("r1", "Mend the teapot.", "acme");
-  await start("r2", "Ask about the crème brûlée.", "acme inc");
+  await start("r2", "Ask about mending the crème brûlée.", "acme inc");
   expect(await artel.wait("r1")).toMatchObject({ output: "Done.", context: { tenant: "acme" } });
   const { questions } = await artel.wait("r2");
   expect(await idsOf(artel.list())).toEqual(["r2", "r1"]);
   expect(await idsOf(artel.list({ context: { tenant: "acme" } }))).toEqual(["r1"]);
   expect(await idsOf(artel.list({ team: "team", status: "waiting", q: "BRÛLÉE" }))).toEqual(["r2"]);
+  expect(await idsOf(artel.list({ q: "mend" }))).toEqual(["r2", "r1"]);
   expect(await idsOf(artel.list({ q: '" OR *', team: "other" }))).toEqual([]);
   await expect(start("r1", "Mend the teapot.", "other")).rejects.toMatchObject({ code: "conflict" });
 

@@ -266,7 +266,15 @@ describe("retyped", () => {
       change(run, "a", "report.md", content);
       return diagnose(run.log).findings.map(({ remedy }) => remedy);
     };
-    expect([saving(REPORT), saving(`# Title\n${REPORT}`)]).toEqual([[expect.stringContaining("write_file")], []]);
+    expect([saving(REPORT), saving(`# Title\n${REPORT}`)]).toEqual([[expect.stringMatching(/^Save .*"args"/)], []]);
+  });
+
+  test("tells a lead to save a child's result in the plan that makes it", () => {
+    const run = story({ lead: "lead", roles: { lead: { delegates: ["worker"], tools: ["write_file"] }, worker: {} } });
+    run.calls("lead", ["delegate", { role: "worker", task: "Report." }]);
+    run.says(run.thinking()[0] ?? "", REPORT);
+    change(run, "lead", "report.md", REPORT);
+    expect(diagnose(run.log).findings).toMatchObject([{ remedy: expect.stringContaining("in one plan with") }]);
   });
 
   test("is not a reference, a revision or a short result", () => {

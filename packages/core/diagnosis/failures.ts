@@ -7,7 +7,7 @@ function findingsOf({ id, role, context }: Task): Finding[] {
   switch (context.error?.code) {
     case "invalid_output": {
       const text = `${id} gave no result of the form that was asked for, though it was told what was wrong.`;
-      const remedy = `Show a valid result in the instructions of the role "${role}", or make its "output" simpler.`;
+      const remedy = `Show a valid result in the instructions of the role "${role}", or ask for a simpler form.`;
       return [{ kind: "malformed", ...where, text, remedy }];
     }
     case "turn_limit": {

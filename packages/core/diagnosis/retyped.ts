@@ -59,8 +59,12 @@ export const retyped: Detector = (state) => {
       });
       if (!copied) return;
       const reference = `{"$from": "${copied.task.id}"}`;
+      const saving = `{"tool": "write_file", "args": {"path": …, "content": ${reference}}}`;
+      // A reference reaches only the steps of its own plan.
+      const whose =
+        copied.task.plan?.owner === task ? "Tell the role to put that work in one plan with" : "Save it with";
       const instead = parts.some((part) => part.isFile && holds(part, spellingOf(copied)))
-        ? `Save it in a step of the tool write_file, whose "content" is ${reference}.`
+        ? `${whose} the step ${saving}.`
         : `Tell the role to hand it on with "needs", or to finish with ${reference}.`;
       found.push({
         kind: "retyped",

@@ -29,11 +29,12 @@ function* checkKind(step: Step, allowed: StepChoices): Generator<Problem> {
     yield { path: [], message };
     return;
   }
+  const takes = kind.ownKeys?.map((key) => `"${key}"`).join(" and ");
   for (const other of allowed.kinds.filter((each) => each !== kind)) {
     for (const key of other.ownKeys?.filter((each) => step[each] !== undefined) ?? [])
       yield {
         path: [key],
-        message: `"${key}" belongs to a step with a "${other.key}". Remove it from step "${step.id}".`,
+        message: `"${key}" belongs to a step with a "${other.key}". Remove it from step "${step.id}"${takes ? `, which takes ${takes}` : ""}.`,
       };
   }
   const problem = kind.check?.(step, allowed);

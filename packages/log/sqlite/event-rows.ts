@@ -36,7 +36,7 @@ function shortForm(event: Event): Short | undefined {
     : undefined;
 }
 
-/** A short body does not say where it belongs, so its checksum does. */
+/** A short body does not hold its seq, so its checksum does. */
 const checksum = (body: string, seq: number): number => crc32(body, body.startsWith("[") ? seq : 0);
 
 export function insertEvent(db: Database, event: Event): void {
