@@ -22,7 +22,7 @@ const uses = new Map<z.ZodType, number>();
 const compiled = new Map<z.ZodType, z.ZodType>();
 
 /** A compiled schema checks faster, but to compile one that is seldom used would only delay the start. */
-export function errorIn(schema: z.ZodType, value: unknown): z.ZodError | undefined {
+function errorIn(schema: z.ZodType, value: unknown): z.ZodError | undefined {
   const fast = compiled.get(schema);
   if (fast && z.validate(fast, value)) return undefined;
   const times = (uses.get(schema) ?? 0) + 1;

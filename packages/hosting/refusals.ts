@@ -1,7 +1,7 @@
 import { Command } from "../../schemas/commands.ts";
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import { RunId } from "../../schemas/names.ts";
-import { errorIn, firstIssue } from "../../schemas/read-event.ts";
+import { firstIssue } from "../../schemas/read-event.ts";
 import { decide, type RunState } from "../core/index.ts";
 import { refuseUnseen } from "../core/run/commands/start.ts";
 import { quote } from "../core/text.ts";
@@ -35,7 +35,7 @@ export const wouldChange = (state: RunState, command: Command): boolean =>
   decide(state, command, ruleEnvOf(systemClock)).length > 0;
 
 export function assertValid(command: Command): void {
-  const error = errorIn(Command, command);
+  const { error } = Command.safeParse(command, { jitless: true });
   if (!error && command.type === "start") refuseUnseen(command);
   if (!error) return;
   const problem = `That cannot be accepted: ${firstIssue(error).replace(/^run:/, "id:")}.`;
