@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
 import { Link, plainSend, readSettings } from "../../packages/kafka-client/index.ts";
 import { recordsOf } from "../../packages/log/kafka/kafka.fixture.ts";
 import { openLayout } from "../../packages/log/kafka/layout.ts";
@@ -64,6 +65,29 @@ describe.skipIf(lacksKafka())("a queue", () => {
     await has("tool.completed");
     await reaches("r1", "completed");
     expect(calls()).toHaveLength(1);
+  });
+
+  test("a call whose owner died between its event and its request is asked for by the next", async () => {
+    const { world, runs, start, owner, worker, bank, has, reaches, types, address } = await setUp(say("Done."));
+    await runs.submit(start("r1"));
+    await has("model.requested");
+    const link = new Link(readSettings(address));
+    onTestFinished(() => link.close());
+    const layout = await openLayout(link);
+    const place = layout.ofQueue("queue", "bank", layout.partitionOf("r1"));
+    await until(async () => (await recordsOf(link, place)).length);
+    await owner.kill();
+    await asAdmin(broker.brokers, async (admin) => {
+      const ends = await admin.fetchTopicOffsets(place.topic);
+      const partitions = ends.filter(({ partition }) => partition === place.partition);
+      await admin.deleteTopicRecords({ topic: place.topic, partitions });
+    });
+    expect(await recordsOf(link, place)).toEqual([]);
+    bank();
+    worker();
+    await reaches("r1", "completed");
+    expect(await types("r1")).not.toContain("model.failed");
+    expect(world.requests()).toHaveLength(1);
   });
 
   test.each([

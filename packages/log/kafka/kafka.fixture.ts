@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { anyBroker, newPrefix } from "../../../test/kafka/broker.mjs";
 import { edgeOf, Link, type Place, readCompacted, readSettings, type StoredRecord } from "../../kafka-client/index.ts";
-import { openLayout } from "./layout.ts";
+import { openLayout, openQueue } from "./layout.ts";
 import { PartitionLog } from "./partition-log.ts";
 
 /** Call it inside `describe`. The function that it returns makes a test's own topics. */
@@ -23,7 +23,15 @@ export function useBroker() {
     const link = newLink();
     const layout = await openLayout(link);
     const takeOver = async (partition = 0) => {
-      const log = await PartitionLog.open({ reads: link, layout, partition, onFailure() {}, onDeadLetter() {} });
+      const queues = { prepare: (queue: string) => openQueue(link, layout, queue).then(() => true) };
+      const log = await PartitionLog.open({
+        reads: link,
+        layout,
+        partition,
+        queues,
+        onFailure() {},
+        onDeadLetter() {},
+      });
       onTestFinished(() => log.close());
       return log;
     };

@@ -128,6 +128,21 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     expect((await (await takeOver()).load("r")).events).toEqual(notes("r", 1, 5));
   });
 
+  test("each call through a queue gets its request, with a transaction or without", async () => {
+    const { takeOver, link, layout } = await newTopics();
+    const log = await takeOver();
+    const journal = await log.journal("r");
+    const data = { model: "openai/m", queue: "bank" };
+    for (const seq of [1, 2, 3]) await append(journal, [{ ...noted("r", seq), type: "model.requested", data }]);
+    await log.flushed();
+    const requests = await recordsOf(link, layout.ofQueue("queue", "bank", 0));
+    expect(requests.map(({ value }) => JSON.parse(String(value)))).toMatchObject([
+      { run: "r", seq: 1, spans: [[1, 2]] },
+      { run: "r", seq: 2, spans: [[1, 4]] },
+      { run: "r", seq: 3, spans: [[1, 5]] },
+    ]);
+  });
+
   test("a former owner that writes all through a takeover stores nothing that the next has not read", async () => {
     const { takeOver } = await newTopics();
     let journal = await (await takeOver()).journal("r");

@@ -55,6 +55,10 @@ interface Queued {
   readonly reject: (error: unknown) => void;
 }
 
+const queuesAskedBy = (writes: readonly Write[]): string[] => [
+  ...new Set(writes.flatMap(({ change }) => change?.queues ?? [])),
+];
+
 /** Makes one commit at a time, which carries whatever all the partition's runs queued during the last. */
 export class PartitionWriter {
   /** Past the last event that has been committed. */
@@ -109,10 +113,14 @@ export class PartitionWriter {
         if (ready) writes.push(ready);
       }
       try {
-        const transaction = this.#transact(writes);
+        const isAlone = this.#areOnlyEvents(writes);
+        const transaction = this.#transact(writes, isAlone);
         if (writes.some(({ moves }) => moves)) this.moved = transaction;
         await transaction;
         for (const { resolve } of group) resolve();
+        // If this fails, or a crash comes first, the next owner asks again as it recovers the runs.
+        if (isAlone) await this.#sendRequests(writes, this.#parts.writer.sendAlone);
+        await this.#parts.writer.commit();
       } catch (error) {
         this.#failure = error;
         this.#parts.onFailure(error);
@@ -122,21 +130,16 @@ export class PartitionWriter {
     this.#loop = undefined;
   }
 
-  async #transact(writes: readonly Write[]): Promise<void> {
+  async #transact(writes: readonly Write[], isAlone: boolean): Promise<void> {
     const { writer, index, window, layout, partition } = this.#parts;
     const changes = writes.flatMap(({ change }) => change ?? []);
-    const isAlone = this.#areOnlyEvents(writes);
-    const queues = new Set(changes.flatMap((change) => change.queues ?? []));
-    const asking = new Map(
-      [...queues].map((queue) => [queue, changes.filter((change) => change.queues?.includes(queue))]),
-    );
     const settled = writes.flatMap(({ settles }) => settles ?? []);
     const hasEvents = changes.some(({ events, becomes }) => events?.length || becomes === "erased");
     const movesIndex =
       settled.length > 0 || changes.some(({ run, becomes }) => becomes !== "live" || !index.isLive(run));
     await writer.include([
       ...(hasEvents && !isAlone ? [this.#place("events")] : []),
-      ...[...asking.keys()].map((queue) => layout.ofQueue("queue", queue, partition)),
+      ...(isAlone ? [] : queuesAskedBy(writes).map((queue) => layout.ofQueue("queue", queue, partition))),
       ...(movesIndex ? [this.#place("index")] : []),
     ]);
 
@@ -145,12 +148,7 @@ export class PartitionWriter {
     for (const { sweep } of writes) Object.assign(index.sweep, sweep);
     const moves = writes.flatMap((write) => write.moves ?? []);
     const eventsEnd = await (moves.length > 0 ? this.#sendMoves(moves) : this.#sendChanges(changes, isAlone));
-    for (const [queue, askers] of asking) {
-      const requests = askers.map(({ run, events }) =>
-        requestRecord(run, events?.at(-1)?.seq ?? 0, index.spansOf(run)),
-      );
-      await writer.send(layout.ofQueue("queue", queue, partition), requests);
-    }
+    if (!isAlone) await this.#sendRequests(writes, writer.send);
     const deadLetters = writes.flatMap(({ deadLetter }) => deadLetter ?? []);
     await writer.send(this.#parts.layout.place("dead-letters"), deadLetters);
 
@@ -175,11 +173,23 @@ export class PartitionWriter {
     );
     return writes.every(
       ({ change, settles, erases, deadLetter, moves, sweep }) =>
-        !(settles?.length || erases?.length || deadLetter || moves || sweep || change?.queues?.length) &&
+        !(settles?.length || erases?.length || deadLetter || moves || sweep) &&
         change?.becomes === "live" &&
         index.isLive(change.run) &&
         reaches(index.spansOf(change.run), end),
     );
+  }
+
+  async #sendRequests(writes: readonly Write[], send: Send): Promise<void> {
+    const { index, layout, partition } = this.#parts;
+    for (const queue of queuesAskedBy(writes)) {
+      const requests = writes.flatMap(({ change }) =>
+        change?.queues?.includes(queue)
+          ? requestRecord(change.run, change.events?.at(-1)?.seq ?? 0, index.spansOf(change.run))
+          : [],
+      );
+      await send(layout.ofQueue("queue", queue, partition), requests);
+    }
   }
 
   /** Returns the new end of the events. */
