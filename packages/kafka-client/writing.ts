@@ -95,7 +95,7 @@ export class FencedWriter {
     return new FencedWriter(link, { transactionalId, producerId, producerEpoch }, coordinator);
   }
 
-  /** Every writer of a partition that takes `sendAlone` calls this before it reads. From then on it refuses earlier writers. */
+  /** From then on the partition refuses `sendAlone` from earlier writers. Where that matters, call it before reading. */
   async fence(place: Place): Promise<void> {
     await this.include([place]);
     await this.commit();

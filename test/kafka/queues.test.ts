@@ -67,7 +67,7 @@ describe.skipIf(lacksKafka())("a queue", () => {
     expect(calls()).toHaveLength(1);
   });
 
-  test("a call whose owner died between its event and its request is asked for by the next", async () => {
+  test("a new owner asks again for a call whose request has left the topic", async () => {
     const { world, runs, start, owner, worker, bank, has, reaches, types, address } = await setUp(say("Done."));
     await runs.submit(start("r1"));
     await has("model.requested");

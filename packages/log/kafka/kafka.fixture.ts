@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { anyBroker, newPrefix } from "../../../test/kafka/broker.mjs";
 import { edgeOf, Link, type Place, readCompacted, readSettings, type StoredRecord } from "../../kafka-client/index.ts";
-import { openLayout, openQueue } from "./layout.ts";
+import { openLayout } from "./layout.ts";
 import { PartitionLog } from "./partition-log.ts";
+import { QueueClient } from "./queues/queue-client.ts";
 
 /** Call it inside `describe`. The function that it returns makes a test's own topics. */
 export function useBroker() {
@@ -23,7 +24,8 @@ export function useBroker() {
     const link = newLink();
     const layout = await openLayout(link);
     const takeOver = async (partition = 0) => {
-      const queues = { prepare: (queue: string) => openQueue(link, layout, queue).then(() => true) };
+      const queues = new QueueClient(link, layout, () => {});
+      onTestFinished(() => queues.close());
       const log = await PartitionLog.open({
         reads: link,
         layout,

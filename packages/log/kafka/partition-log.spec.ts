@@ -1,3 +1,4 @@
+import kafkajs from "kafkajs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import type { Event } from "../../../schemas/events.ts";
 import { lacksKafka } from "../../../test/kafka/broker.mjs";
@@ -17,6 +18,10 @@ const AT = "2026-01-01T00:00:00.000Z";
 const noted = (run: string, seq: number, text = "Note."): Event => ({
   ...{ v: 1, run, seq, at: AT, type: "task.noted", task: "a" },
   data: { about: "answer", text },
+});
+const queued = (run: string, seq: number): Event => ({
+  ...{ v: 1, run, seq, at: AT, type: "model.requested", task: "a" },
+  data: { model: "openai/m", queue: "bank" },
 });
 const notes = (run: string, from: number, count: number) =>
   Array.from({ length: count }, (_, n) => noted(run, from + n));
@@ -130,17 +135,30 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
 
   test("each call through a queue gets its request, with a transaction or without", async () => {
     const { takeOver, link, layout } = await newTopics();
-    const log = await takeOver();
-    const journal = await log.journal("r");
-    const data = { model: "openai/m", queue: "bank" };
-    for (const seq of [1, 2, 3]) await append(journal, [{ ...noted("r", seq), type: "model.requested", data }]);
-    await log.flushed();
+    const journal = await (await takeOver()).journal("r");
+    for (const seq of [1, 2, 3]) await append(journal, [queued("r", seq)]);
     const requests = await recordsOf(link, layout.ofQueue("queue", "bank", 0));
     expect(requests.map(({ value }) => JSON.parse(String(value)))).toMatchObject([
       { run: "r", seq: 1, spans: [[1, 2]] },
-      { run: "r", seq: 2, spans: [[1, 4]] },
-      { run: "r", seq: 3, spans: [[1, 5]] },
+      { run: "r", seq: 2, spans: [[1, 2]] },
+      { run: "r", seq: 3, spans: [[1, 4]] },
     ]);
+  });
+
+  test("if a queue refuses a request, no event of that commit is stored, of any run", async () => {
+    const { takeOver, address, link, layout } = await newTopics();
+    const log = await takeOver();
+    const [asking, other] = [await log.journal("r"), await log.journal("other")];
+    await Promise.all([append(asking, [queued("r", 1)]), append(other, notes("other", 1, 1))]);
+    const place = layout.ofQueue("queue", "bank", 0);
+    const configEntries = [{ name: "max.message.bytes", value: "1" }];
+    const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name: place.topic, configEntries }];
+    await asAdmin(address.brokers, (admin) => admin.alterConfigs({ validateOnly: false, resources }));
+    await until(() => plainSend(link)(place, [{ key: "junk", value: null }]).then(() => false, Boolean));
+    const ends = await Promise.allSettled([append(asking, [queued("r", 2)]), append(other, notes("other", 2, 1))]);
+    expect(ends.map(({ status }) => status)).toEqual(["rejected", "rejected"]);
+    const next = await takeOver();
+    expect([(await next.load("r")).events.length, (await next.load("other")).events.length]).toEqual([1, 1]);
   });
 
   test("a former owner that writes all through a takeover stores nothing that the next has not read", async () => {

@@ -113,14 +113,10 @@ export class PartitionWriter {
         if (ready) writes.push(ready);
       }
       try {
-        const isAlone = this.#areOnlyEvents(writes);
-        const transaction = this.#transact(writes, isAlone);
+        const transaction = this.#transact(writes);
         if (writes.some(({ moves }) => moves)) this.moved = transaction;
         await transaction;
         for (const { resolve } of group) resolve();
-        // If this fails, or a crash comes first, the next owner asks again as it recovers the runs.
-        if (isAlone) await this.#sendRequests(writes, this.#parts.writer.sendAlone);
-        await this.#parts.writer.commit();
       } catch (error) {
         this.#failure = error;
         this.#parts.onFailure(error);
@@ -130,9 +126,10 @@ export class PartitionWriter {
     this.#loop = undefined;
   }
 
-  async #transact(writes: readonly Write[], isAlone: boolean): Promise<void> {
+  async #transact(writes: readonly Write[]): Promise<void> {
     const { writer, index, window, layout, partition } = this.#parts;
     const changes = writes.flatMap(({ change }) => change ?? []);
+    const isAlone = this.#areOnlyEvents(writes);
     const settled = writes.flatMap(({ settles }) => settles ?? []);
     const hasEvents = changes.some(({ events, becomes }) => events?.length || becomes === "erased");
     const movesIndex =
@@ -147,6 +144,8 @@ export class PartitionWriter {
     await writer.send(this.#place("payloads"), tombstones);
     for (const { sweep } of writes) Object.assign(index.sweep, sweep);
     const moves = writes.flatMap((write) => write.moves ?? []);
+    // With no transaction the requests go first: one without its event does nothing, but an event without one would wait.
+    if (isAlone) await this.#sendRequests(writes, writer.sendAlone);
     const eventsEnd = await (moves.length > 0 ? this.#sendMoves(moves) : this.#sendChanges(changes, isAlone));
     if (!isAlone) await this.#sendRequests(writes, writer.send);
     const deadLetters = writes.flatMap(({ deadLetter }) => deadLetter ?? []);
