@@ -37,7 +37,7 @@ export class Connection {
   /** Set once it is ready. */
   #client: Client | undefined;
   #requestsOpen = 0;
-  /** A request was given up on, so the server may be stuck. */
+  /** A request was given up on or broke off, so the server may be stuck or gone. A call sent there would be in doubt. */
   #isSuspect = false;
   #isChecking = false;
   /** The list since the last announcement of a change, once it has been asked for. */
@@ -177,6 +177,9 @@ export class Connection {
     this.#requestsOpen += 1;
     try {
       return await scoped(signal, send);
+    } catch (error) {
+      this.#isSuspect ||= !(error instanceof ProtocolError);
+      throw error;
     } finally {
       this.#requestsOpen -= 1;
       this.#isSuspect ||= signal.aborted;

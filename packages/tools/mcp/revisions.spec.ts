@@ -67,7 +67,7 @@ test("over HTTP, a death in mid-call is in doubt, and changes are heard again af
   await until(() => server.lines.includes("hanging"));
   await server.kill();
   expect((await pending).status).toBe("unknown");
-  expect((await busy.use("about")).status).toBe("broken");
+  expect(await busy.use("about")).toEqual({ status: "broken", output: expect.stringContaining("ECONNREFUSED") });
   await overHttp(server.port, "only");
   await idle.use("add", { name: "refund" });
   expect(names(await until(async () => (await idle.use("about", {}, { mcpTools })).mcpTools))).toContain("refund");
