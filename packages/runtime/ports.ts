@@ -158,7 +158,7 @@ export interface QueueNews {
   readonly result?: WorkResult | undefined;
 }
 
-/** A request reaches its queue with the event that makes it. News may be lost or doubled, and is sent until it is recorded. */
+/** A request reaches its queue no later than its event. News may be lost or doubled, and is sent until it is recorded. */
 export interface Queues {
   /** Returns the function that stops listening. */
   listen(call: QueuedCall, hear: (news: QueueNews) => void): () => void;

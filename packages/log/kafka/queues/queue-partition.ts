@@ -25,6 +25,8 @@ import { answerRecords, Request } from "./records.ts";
 const WAIT_MS = 5000;
 const POLL_MS = 20;
 const IDLE_MS = 60_000;
+/** A request may come before its event, which is late if this worker is behind, and never comes if its writer died. */
+const EVENT_WAIT_MS = 15 * 60_000;
 /** Past this, no more requests are read until some runs have been loaded. */
 const MAX_LOADING = 200;
 
@@ -129,8 +131,9 @@ export class QueuePartition {
         if (!this.#isLeaving) this.#take(record);
       }
       [offset, this.#nextRequest] = [next, next];
-      for (const [id, { run, heardMs }] of this.#runs)
-        if (run?.calls.length === 0 && Date.now() - heardMs > IDLE_MS) this.#forget(id);
+      for (const [id, { run, seq, heardMs }] of this.#runs)
+        if (run?.calls.length === 0 && Date.now() - heardMs > (run.state.seq < seq ? EVENT_WAIT_MS : IDLE_MS))
+          this.#forget(id);
     }
   }
 
