@@ -1,17 +1,16 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
 
+export const ContextKey = z
+  .string()
+  .regex(
+    /^[A-Za-z][\w.-]{0,63}$/,
+    "a key has up to 64 ASCII letters, digits, '_', '.' or '-', and starts with a letter",
+  );
+
 /** For whom a run acts, such as a tenant. Tools get it, and no model does. */
 export const Context = z
-  .record(
-    z
-      .string()
-      .regex(
-        /^[A-Za-z][\w.-]{0,63}$/,
-        "a key has up to 64 ASCII letters, digits, '_', '.' or '-', and starts with a letter",
-      ),
-    z.string().max(CAPS.contextValueChars),
-  )
+  .record(ContextKey, z.string().max(CAPS.contextValueChars))
   .refine((context) => Object.keys(context).length <= CAPS.contextKeys, `it can have at most ${CAPS.contextKeys} keys`);
 export type Context = z.infer<typeof Context>;
 

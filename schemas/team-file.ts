@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
+import { ContextKey } from "./context.ts";
 import { Delay, Duration, LongDuration } from "./duration.ts";
 import { JsonObject } from "./json.ts";
 import { ApiName } from "./model.ts";
@@ -141,6 +142,9 @@ export const Limits = z.strictObject({
   reserve: z.boolean().optional(),
 });
 
+/** `by` names the keys of the context that must be equal for two runs to share what they save. */
+export const MemoryScope = z.strictObject({ by: z.array(ContextKey).max(CAPS.contextKeys) });
+
 /** A team as people write it. */
 export const TeamFile = z.strictObject({
   name: Name,
@@ -162,6 +166,7 @@ export const TeamFile = z.strictObject({
   commit: z.boolean().default(false),
   heartbeat: Duration.default("30s"),
   limits: Limits.prefault({}),
+  memory: MemoryScope.optional(),
   notify: z.array(NotifyTarget).max(20).optional(),
   triggers: z.array(Trigger).max(100).optional(),
   retain: LongDuration.optional(),

@@ -4,7 +4,17 @@ import { JsonObject } from "./json.ts";
 import { QueueName } from "./names.ts";
 import { Playbook } from "./playbook.ts";
 import { Step } from "./step.ts";
-import { Effort, Limits, McpServer, OutsideAgent, Price, Provider, Sandbox, WorkspaceMode } from "./team-file.ts";
+import {
+  Effort,
+  Limits,
+  McpServer,
+  MemoryScope,
+  OutsideAgent,
+  Price,
+  Provider,
+  Sandbox,
+  WorkspaceMode,
+} from "./team-file.ts";
 import { Tool } from "./tool.ts";
 import { NotifyTarget, Trigger } from "./upkeep.ts";
 
@@ -76,6 +86,7 @@ export const Team = z.object({
   commit: z.boolean(),
   heartbeatMs: z.number(),
   limits: Limits,
+  memory: MemoryScope.optional(),
   notify: z.array(NotifyTarget).optional(),
   triggers: z.array(Trigger).optional(),
   retain: LongDuration.optional(),
