@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { CAPS } from "./caps.ts";
+import { ContextKey } from "./context.ts";
 import { Name, ToolName } from "./names.ts";
 import { PlaybookStep } from "./playbook.ts";
 
@@ -16,7 +18,7 @@ import { PlaybookStep } from "./playbook.ts";
  *   GET    /v1/memories/ID                         -> Memory
  *   DELETE /v1/memories/ID                         -> Removal
  *   GET    /v1/scripts                             -> ScriptList
- *   DELETE /v1/scripts/TEAM/ROLE/NAME              -> Removal
+ *   DELETE /v1/scripts/TEAM/ROLE/NAME?run=         -> Removal
  */
 
 export const KNOWLEDGE_CAPS = {
@@ -29,6 +31,18 @@ export const KNOWLEDGE_CAPS = {
   memoriesPerPage: 1000,
 } as const;
 
+/** Whose a memory or script is: that of the runs that share this with the one that saved it. */
+export const Scope = z.strictObject({
+  team: Name,
+  /** The run's whole context, without `eval.*`. */
+  context: z.record(z.string(), z.string()),
+  /** The team's `memory.by` at the time. */
+  by: z.array(ContextKey).max(CAPS.contextKeys).optional(),
+  /** It was saved under no playbook, so no other team shares it. */
+  teamOnly: z.literal(true).optional(),
+});
+export type Scope = z.infer<typeof Scope>;
+
 export const NewMemory = z.strictObject({
   playbook: Name,
   step: Name,
@@ -37,8 +51,9 @@ export const NewMemory = z.strictObject({
     .regex(/\S/, "it cannot be empty")
     .max(KNOWLEDGE_CAPS.tldrChars, `keep it to ${KNOWLEDGE_CAPS.tldrChars} characters, and put the rest in the detail`),
   detail: z.string().max(KNOWLEDGE_CAPS.detailChars, `keep it to ${KNOWLEDGE_CAPS.detailChars} characters`).default(""),
-  /** An export gives these two, so that importing it keeps where and when each memory was made. */
+  /** An export gives these three, so that importing it keeps where, for whom and when each memory was made. */
   run: z.string().max(128).nullish(),
+  scope: Scope.nullish(),
   at: z.iso.datetime({ offset: true }).optional(),
 });
 export type NewMemory = z.infer<typeof NewMemory>;
@@ -47,7 +62,7 @@ export const MemoryBatch = z.strictObject({ memories: z.array(NewMemory).max(KNO
 export type MemoryBatch = z.infer<typeof MemoryBatch>;
 
 export const Memory = z.object({
-  /** Follows from the playbook, the step and the tldr. */
+  /** Follows from the playbook, the step, the tldr and whose it is. */
   id: z.string(),
   playbook: z.string(),
   step: z.string(),
@@ -56,6 +71,8 @@ export const Memory = z.object({
   source: z.enum(["person", "run"]),
   /** The run that made it; null for a person's. */
   run: z.string().nullable(),
+  /** Null for a person's, which every run sees, and for that of a run whose context is not known, which none sees. */
+  scope: Scope.nullable().default(null),
   at: z.string(),
 });
 export type Memory = z.infer<typeof Memory>;
@@ -93,6 +110,8 @@ export const SavedScript = z.object({
   description: z.string(),
   script: z.string(),
   run: z.string(),
+  /** Null if the run's context is not known. No run then gets the script. */
+  scope: Scope.nullable().default(null),
   at: z.string(),
 });
 export type SavedScript = z.infer<typeof SavedScript>;

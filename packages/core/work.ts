@@ -65,7 +65,15 @@ export interface EquipmentRequest extends Place {
   /** The tasks whose changes it is to be shown. */
   readonly reviewed?: readonly string[] | undefined;
   readonly origins?: readonly Origin[] | undefined;
+  readonly context?: Context | undefined;
   readonly timeoutMs: number;
+}
+
+export interface MemoriesRequest {
+  readonly playbook: string;
+  readonly step: string;
+  readonly team: Team;
+  readonly context: Context;
 }
 
 /** How a call behaves towards a service that is in trouble. */
@@ -135,7 +143,7 @@ export type Work =
     }
   | { readonly type: "timer"; readonly dueMs: number }
   | { readonly type: "equip"; readonly request: EquipmentRequest }
-  | { readonly type: "memories"; readonly playbook: string; readonly step: string }
+  | ({ readonly type: "memories" } & MemoriesRequest)
   /** Has an outcome once the workspace is granted, and then lasts for as long as the task has it. */
   | { readonly type: "acquire"; readonly claim: Claim; readonly setup: ToolInvocation | undefined }
   | { readonly type: "land"; readonly claim: Claim };

@@ -12,6 +12,8 @@ export interface Adapters {
   checkNewRun(team: Team, workspace: string): Promise<void>;
   /** Keeps what a new fork shares with other runs outside the log. */
   inherit(fork: RunState): void;
+  /** Takes from a run's log what has to outlast it. */
+  beforeErase(run: RunState): Promise<void>;
   /** Removes what a deleted run has left outside the log. */
   forget(run: RunState): Promise<void>;
   close(): Promise<void>;

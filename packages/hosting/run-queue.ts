@@ -162,6 +162,7 @@ export class RunQueue {
       if (history.length === 0) return await this.#refuse(delivery, unknownRun(this.#run));
       const state = RunState.from(history);
       if (!state.hasEnded) return await this.#refuse(delivery, notEnded(this.#run));
+      await adapters.beforeErase(state);
       // First, since after a crash only a command that is not settled comes again.
       await adapters.forget(state).catch((error) => this.#context.onRunFailure(error, this.#run));
       await share.erase(delivery);

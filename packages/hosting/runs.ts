@@ -122,6 +122,7 @@ export class Runs implements RunService {
       unreadable = error;
     }
     if (state && !state.hasEnded) throw notEnded(run);
+    if (state) await (await this.#host?.adapters)?.beforeErase(state);
     await this.#store.erase(run, unreadable);
     if (this.#views.entry(run)?.startedAt === startedAt) throw notEnded(run);
     if (state) await (await this.#host?.adapters)?.forget(state);

@@ -10,11 +10,23 @@ export const repeatedSteps = ({ steps }: Playbook): Problem[] =>
       : [],
   );
 
+/** What a person files is seen by every run, so a scope would promise what does not hold. */
+const scopesWithoutRun = (memories: readonly NewMemory[]): Problem[] =>
+  memories.flatMap(({ run, scope }, index) => {
+    const message = 'Only a memory with a "run" has a scope. Remove the scope, to show it to every run.';
+    return scope && !run ? [{ path: [index, "scope"], message }] : [];
+  });
+
+export const memoryProblems = (memories: readonly NewMemory[], playbooks: readonly Playbook[]): Problem[] => [
+  ...misfiledMemories(memories, playbooks),
+  ...scopesWithoutRun(memories),
+];
+
 /**
  * Memories that no agent would be shown, because their playbook has no such step. A playbook that is not stored may
  * be a file beside a team, and an exported memory (it has `at`) may have outlived its step: both pass.
  */
-export function misfiledMemories(memories: readonly NewMemory[], playbooks: readonly Playbook[]): Problem[] {
+function misfiledMemories(memories: readonly NewMemory[], playbooks: readonly Playbook[]): Problem[] {
   const stepsOf = new Map(playbooks.map(({ name, steps }) => [name, steps.map(({ id }) => id)]));
   return memories.flatMap(({ playbook, step, at }, index) => {
     const steps = stepsOf.get(playbook);

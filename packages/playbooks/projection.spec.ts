@@ -80,8 +80,21 @@ test("a file that was made from another log is not trusted", async () => {
   expect(await open(data).tldrs()).toEqual(["b", "a"]);
 });
 
+test("processes that upgrade old records at once keep each of them, its id and its place", async () => {
+  const { data, log, knowledge } = open();
+  const old = Array.from({ length: 1200 }, (_, index) => ({
+    ...note(`note ${index}`, { id: `id${index}`, at: "2026-01-01T00:00:00.000Z" }),
+    ...(index % 2 ? { source: "run", run: `r${index}` } : { source: "person", run: null }),
+  }));
+  await log.append(old.map((memory) => ({ key: `memory/${memory.id}`, value: { v: 1, ...memory } })));
+  await Promise.all([knowledge.upgrade(), open(data).knowledge.upgrade()]);
+  await knowledge.rebuild();
+  expect(asClient(data, "SELECT id FROM memories ORDER BY seq")).toEqual(old.map(({ id }) => ({ id })));
+  expect((await log.read(undefined)).records.every(({ value }) => value.v === 2)).toBe(true);
+});
+
 test("a record of a newer release is refused, not skipped", async () => {
   const { log, tldrs } = await seeded();
-  await log.append([{ key: "memory/1", value: { v: 2 } }]);
+  await log.append([{ key: "memory/1", value: { v: 3 } }]);
   await expect(tldrs()).rejects.toMatchObject({ code: "log_too_new" });
 });

@@ -1,12 +1,44 @@
 import { CAPS } from "../../schemas/caps.ts";
-import type { Memory, MemoryPage, MemoryQuery, Playbook, PlaybookEntry, SavedScript } from "../../schemas/types.ts";
+import type {
+  Memory,
+  MemoryPage,
+  MemoryQuery,
+  Playbook,
+  PlaybookEntry,
+  SavedScript,
+  Scope,
+} from "../../schemas/types.ts";
 import type { Database } from "../sqlite/index.ts";
+import { savedByTeam, type View } from "./scope.ts";
+import { placeTerm } from "./tables.ts";
 
 /** However many notes people have left on a step, what runs learned last is still shown. */
 const PLACES_KEPT_FOR_RUNS = 5;
 const DEFAULT_PAGE_MEMORIES = 100;
 
-const MEMORY = "id, playbook, step, tldr, detail, source, run, at";
+const MEMORY = "id, playbook, step, tldr, detail, source, run, scope, at";
+
+type MemoryRow = Omit<Memory, "scope"> & { readonly scope: string | null };
+
+const fromRow = (row: MemoryRow): Memory => ({ ...row, scope: row.scope === null ? null : JSON.parse(row.scope) });
+
+const memoryWith = (database: Database, column: string, value: string | number): Memory | undefined =>
+  database.all<MemoryRow>(`SELECT ${MEMORY} FROM memories WHERE ${column} = ?`, value).map(fromRow)[0];
+
+/** The `seq` of the rows that fit all these queries of an index, newest first. */
+export function newestMatches(
+  database: Database,
+  index: "memory_terms" | "script_terms",
+  queries: readonly string[],
+  limit = -1,
+): number[] {
+  const found = database.get<{ seqs: string }>(
+    `SELECT json_group_array(rowid) AS seqs
+     FROM (SELECT rowid FROM ${index} WHERE ${index} MATCH ? ORDER BY rowid DESC LIMIT ?)`,
+    ...[queries.join(" AND "), limit],
+  );
+  return JSON.parse(found?.seqs ?? "[]") as number[];
+}
 
 const definitions = <Value>(rows: readonly { definition: string }[]): Value[] =>
   rows.map(({ definition }) => JSON.parse(definition) as Value);
@@ -24,29 +56,53 @@ export const playbookEntries = (database: Database): PlaybookEntry[] =>
   );
 
 export const allScripts = (database: Database): SavedScript[] =>
-  definitions(database.all("SELECT definition FROM scripts ORDER BY id"));
+  definitions(database.all("SELECT definition FROM scripts ORDER BY team, role, name, seq"));
 
-export const scriptsOf = (database: Database, team: string, role: string): SavedScript[] =>
-  definitions(database.all("SELECT definition FROM scripts WHERE team = ? AND role = ? ORDER BY id", team, role));
+/** `id` is the key of its record. */
+export interface StoredScript {
+  readonly id: string;
+  readonly script: SavedScript;
+}
 
-export const memoryWithId = (database: Database, id: string): Memory | undefined =>
-  database.get(`SELECT ${MEMORY} FROM memories WHERE id = ?`, id);
+const scriptsWhere = (database: Database, where: string, ...values: (string | number)[]): StoredScript[] =>
+  database
+    .all<{ id: string; definition: string }>(`SELECT id, definition FROM scripts WHERE ${where}`, ...values)
+    .map(({ id, definition }) => ({ id, script: JSON.parse(definition) as SavedScript }));
+
+export const scriptsAt = (database: Database, seqs: readonly number[]): StoredScript[] =>
+  seqs.flatMap((seq) => scriptsWhere(database, "seq = ?", seq));
+
+/** Those of every context. */
+export const scriptsNamed = (database: Database, team: string, role: string, name: string): StoredScript[] =>
+  scriptsWhere(database, "team = ? AND role = ? AND name = ?", team, role, name);
+
+/** The scripts that a role has in a scope, newest first. Names repeat once a team has widened its `memory.by`. */
+export const scriptsInScope = (
+  database: Database,
+  role: string,
+  scope: Scope,
+): { seq: number; id: string; name: string }[] =>
+  database.all(
+    `SELECT seq, id, name FROM scripts
+     WHERE seq IN (SELECT rowid FROM script_terms WHERE script_terms MATCH ?) ORDER BY seq DESC`,
+    savedByTeam(role, scope),
+  );
+
+export const memoryWithId = (database: Database, id: string): Memory | undefined => memoryWith(database, "id", id);
+
+export const memoryInSlot = (database: Database, slot: string): Memory | undefined =>
+  memoryWith(database, "slot", slot);
 
 /** In the order given. */
 export const memoriesAt = (database: Database, seqs: readonly number[]): Memory[] =>
-  seqs.flatMap((seq) => database.all<Memory>(`SELECT ${MEMORY} FROM memories WHERE seq = ?`, seq));
+  seqs.flatMap((seq) => memoryWith(database, "seq", seq) ?? []);
 
 /** The memories that an agent is shown on a step: people's, then those of runs; of each kind the newest. */
-export function shownOnStep(database: Database, playbook: string, step: string): number[] {
-  const newest = (source: Memory["source"]): number[] =>
-    database
-      .all<{ seq: number }>(
-        "SELECT seq FROM memories WHERE playbook = ? AND step = ? AND source = ? ORDER BY seq DESC LIMIT ?",
-        ...[playbook, step, source, CAPS.memoriesPerStep],
-      )
-      .map(({ seq }) => seq);
-  const ofRuns = newest("run");
-  const ofPeople = newest("person").slice(0, CAPS.memoriesPerStep - Math.min(ofRuns.length, PLACES_KEPT_FOR_RUNS));
+export function shownOnStep(database: Database, view: View, step: string): number[] {
+  const newest = (source: string): number[] =>
+    newestMatches(database, "memory_terms", [source, placeTerm("step", step)], CAPS.memoriesPerStep);
+  const ofRuns = newest(view.ofRuns);
+  const ofPeople = newest(view.ofPeople).slice(0, CAPS.memoriesPerStep - Math.min(ofRuns.length, PLACES_KEPT_FOR_RUNS));
   return [...ofPeople.reverse(), ...ofRuns.slice(0, CAPS.memoriesPerStep - ofPeople.length).reverse()];
 }
 
@@ -66,12 +122,12 @@ export function memoryIds(database: Database, place: MemoryQuery): string[] {
 export function memoryPage(database: Database, query: MemoryQuery): MemoryPage {
   const { limit = DEFAULT_PAGE_MEMORIES, cursor } = query;
   const { where, values } = within(query);
-  const rows = database.all<Memory & { seq: number }>(
+  const rows = database.all<MemoryRow & { seq: number }>(
     `SELECT seq, ${MEMORY} FROM memories WHERE ${where} AND seq < ? ORDER BY seq DESC LIMIT ?`,
     ...[...values, Number(cursor ?? Number.MAX_SAFE_INTEGER), limit + 1],
   );
   return {
-    memories: rows.slice(0, limit).map(({ seq: _, ...memory }) => memory),
+    memories: rows.slice(0, limit).map(({ seq: _, ...row }) => fromRow(row)),
     next: rows.length > limit ? String(rows[limit - 1]?.seq) : null,
   };
 }

@@ -1,6 +1,7 @@
 import type { Instruction, Memory, Playbook } from "../../schemas/types.ts";
 import type { Database } from "../sqlite/index.ts";
-import { memoriesAt } from "./queries.ts";
+import { memoriesAt, newestMatches } from "./queries.ts";
+import type { View } from "./scope.ts";
 import { placeTerm } from "./tables.ts";
 import { completedTermsOf, termsOf } from "./terms.ts";
 
@@ -16,6 +17,8 @@ export interface Search {
   readonly query: string;
   readonly playbook?: string | undefined;
   readonly step?: string | undefined;
+  /** A run's. People search all memories. */
+  readonly view?: View;
   readonly limit: number;
   /** Memories, by `seq`, that are weighed however old they are, and that win over equals. */
   readonly preferred?: readonly number[];
@@ -32,21 +35,16 @@ export const queryTerms = (query: string): string[] =>
  * They are ranked by how rare their terms are, which shows in how far back those newest few reach.
  */
 export function searchMemories(database: Database, search: Search): Memory[] {
-  const { query, playbook, step, limit, preferred = [], takesBeginnings } = search;
-  const places = [playbook && placeTerm("playbook", playbook), step && placeTerm("step", step)].flatMap(
-    (place) => place || [],
-  );
+  const { query, playbook, step, view, limit, preferred = [], takesBeginnings } = search;
+  const places = [
+    playbook && placeTerm("playbook", playbook),
+    step && placeTerm("step", step),
+    view && `(${view.ofPeople} OR ${view.ofRuns})`,
+  ].flatMap((place) => place || []);
   const wanted = Math.max(limit, CANDIDATES_PER_TERM);
   const newestWith = (terms: readonly string[]): number[] => {
-    const found = database.get<{ seqs: string }>(
-      `SELECT json_group_array(rowid) AS seqs
-       FROM (SELECT rowid FROM memory_terms WHERE memory_terms MATCH ? ORDER BY rowid DESC LIMIT ?)`,
-      [...terms, ...places]
-        .map((term) => (term.endsWith(ANY_END) ? `"${term.slice(0, -1)}"*` : `"${term}"`))
-        .join(" AND "),
-      wanted,
-    );
-    return JSON.parse(found?.seqs ?? "[]") as number[];
+    const quoted = terms.map((term) => (term.endsWith(ANY_END) ? `"${term.slice(0, -1)}"*` : `"${term}"`));
+    return newestMatches(database, "memory_terms", [...quoted, ...places], wanted);
   };
   const end = (database.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM memories")?.seq ?? 0) + 1;
   const lookUp = (term: string): { term: string; seqs: number[] } => ({ term, seqs: newestWith([term]) });

@@ -11,30 +11,35 @@ import type {
   SavedScript,
   Tally,
 } from "../../schemas/knowledge.ts";
+import { scriptPath } from "../../schemas/scope-text.ts";
 import type { Playbook } from "../../schemas/types.ts";
 import type { Problem } from "../core/index.ts";
 import { choices, quote } from "../core/text.ts";
 import type { KnowledgeLog, KnowledgeRecord } from "../runtime/knowledge-log.ts";
 import type { Database } from "../sqlite/index.ts";
-import { misfiledMemories, repeatedSteps } from "./checks.ts";
+import { memoryProblems, repeatedSteps } from "./checks.ts";
+import { filing, memoryOf } from "./filing.ts";
 import { Projection } from "./projection.ts";
 import * as queries from "./queries.ts";
-import { memoryOf, record, scriptId, storable, tombstone } from "./records.ts";
+import { record, storable, tombstone } from "./records.ts";
 import { searchInstructions, searchMemories } from "./search.ts";
+import { hasOldRecords, type Pasts, readPasts, runsOfOldRecords, scopeOfExported, upgradedRecords } from "./upgrade.ts";
 
 const DEFAULT_MATCHES = 20;
+const UPGRADES_PER_APPEND = 500;
 
 function refuse([problem]: readonly Problem[]): void {
   if (problem) throw new ArtelError("invalid_request", problem.message, "Nothing was changed.");
 }
 
 /** What people do with knowledge, the same in a data folder and through a gateway. Each change is whole or not made. */
-export type KnowledgeService = Omit<KnowledgeStore, "rebuild">;
+export type KnowledgeService = Omit<KnowledgeStore, "rebuild" | "upgrade">;
 
 /** Every change is an append to the log, and every answer comes from its projection. */
 export class KnowledgeStore {
   readonly #log: KnowledgeLog;
   readonly #projection: Projection;
+  #upgrading: Promise<void> | undefined;
 
   constructor(log: KnowledgeLog, data: string) {
     this.#log = log;
@@ -94,27 +99,25 @@ export class KnowledgeStore {
     throw new ArtelError("not_found", `There is no memory ${quote(id)}.`, "`artel memory list` shows their ids.");
   }
 
-  async putMemories(written: readonly NewMemory[]): Promise<Tally> {
+  async putMemories(
+    written: readonly NewMemory[],
+    { mayReplace = true }: { mayReplace?: boolean } = {},
+  ): Promise<Tally> {
     const now = this.now();
-    const memories = new Map(written.map((one) => memoryOf(one, now)).map((memory) => [memory.id, memory]));
-    const { changed, added } = await this.read((database) => {
-      refuse(misfiledMemories(written, queries.allPlaybooks(database)));
-      const pairs = [...memories.values()].map((memory) => ({
-        memory,
-        old: queries.memoryWithId(database, memory.id),
-      }));
-      return {
-        changed: pairs.filter(({ memory, old }) => old?.detail !== memory.detail || old.run !== memory.run),
-        added: pairs.filter(({ old }) => !old).length,
-      };
+    const pasts = await this.#pastsOf(written.map(({ run, scope }) => (scope === undefined ? run : undefined)));
+    // An export of format 1 names a memory's run, and not its scope.
+    const memories = written.map((one) => {
+      const memory = memoryOf(one, now);
+      return one.run && one.scope === undefined
+        ? memoryOf({ ...one, scope: scopeOfExported(pasts, memory) }, now)
+        : memory;
     });
-    await this.append(changed.map(({ memory }) => record("memory", memory.id, memory)));
-    return {
-      added,
-      replaced: changed.length - added,
-      unchanged: memories.size - changed.length,
-      ids: [...memories.keys()],
-    };
+    const { records, tally } = await this.read((database) => {
+      refuse(memoryProblems(written, queries.allPlaybooks(database)));
+      return filing(database, memories, mayReplace);
+    });
+    await this.append(records);
+    return tally;
   }
 
   async removeMemory(id: string): Promise<Removal> {
@@ -131,11 +134,25 @@ export class KnowledgeStore {
     return this.read(queries.allScripts);
   }
 
-  async removeScript(team: string, role: string, name: string): Promise<Removal> {
-    const id = scriptId(team, role, name);
-    const ids = (await this.listScripts()).map((script) => scriptId(script.team, script.role, script.name));
-    if (!ids.includes(id)) throw new ArtelError("not_found", `There is no script ${quote(id)}.`, choices(id, ids));
-    return this.#remove([tombstone("script", id)]);
+  /** From every context, or only the one that `run` saved. */
+  async removeScript(team: string, role: string, name: string, run?: string): Promise<Removal> {
+    const named = await this.read((database) =>
+      queries.scriptsNamed(database, storable(team), storable(role), storable(name)),
+    );
+    const found = named.filter(({ script }) => run === undefined || script.run === run);
+    if (found.length > 0) return this.#remove(found.map(({ id }) => tombstone("script", id)));
+    const wanted = scriptPath({ team, role, name });
+    if (named.length > 0) {
+      const problem = `The run ${quote(run ?? "")} has saved no script ${quote(wanted)}.`;
+      throw new ArtelError("not_found", problem, "`artel script list` shows them.");
+    }
+    const paths = new Set((await this.listScripts()).map(scriptPath));
+    throw new ArtelError("not_found", `There is no script ${quote(wanted)}.`, choices(wanted, [...paths]));
+  }
+
+  /** Gives the records of format 1 their scope. Every read does so first. */
+  upgrade(): Promise<void> {
+    return this.read(() => {});
   }
 
   /** Makes `agents.db` again from the log. */
@@ -152,8 +169,17 @@ export class KnowledgeStore {
     return new Date().toISOString();
   }
 
-  protected read<Result>(query: (database: Database) => Result): Promise<Result> {
-    return this.#projection.read(query);
+  protected async read<Result>(query: (database: Database) => Result): Promise<Result> {
+    for (;;) {
+      const answer = await this.#projection.read((database) =>
+        this.#log.readRuns && hasOldRecords(database) ? undefined : { result: query(database) },
+      );
+      if (answer) return answer.result;
+      this.#upgrading ??= this.#upgradeOldRecords().finally(() => {
+        this.#upgrading = undefined;
+      });
+      await this.#upgrading;
+    }
   }
 
   protected async append(records: readonly KnowledgeRecord[]): Promise<void> {
@@ -161,6 +187,20 @@ export class KnowledgeStore {
     await this.#log.append(records);
     // This is for other SQLite clients. The change is durable, and the next read reports a fault that lasts.
     await this.read(() => {}).catch(() => {});
+  }
+
+  async #pastsOf(runs: readonly (string | null | undefined)[]): Promise<Pasts> {
+    return this.#log.readRuns ? readPasts(this.#log.readRuns, runs) : new Map();
+  }
+
+  /** Other processes may be at it too, so each batch is of the records that are still old just before it. */
+  async #upgradeOldRecords(): Promise<void> {
+    const pasts = await this.#pastsOf(await this.#projection.read(runsOfOldRecords));
+    for (;;) {
+      const records = await this.#projection.read((database) => upgradedRecords(database, pasts, UPGRADES_PER_APPEND));
+      if (records.length === 0) return;
+      await this.#log.append(records);
+    }
   }
 
   async #remove(tombstones: readonly KnowledgeRecord[]): Promise<Removal> {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../schemas/types.ts";
+import type { Event, JsonObject } from "../../schemas/types.ts";
 
 /** No record's value is larger as JSON, so each fits one Kafka record. */
 export const MAX_KNOWLEDGE_RECORD_BYTES = 800_000;
@@ -24,11 +24,21 @@ export interface KnowledgePage {
   readonly isLast: boolean;
 }
 
+export interface RunLog {
+  readonly run: string;
+  readonly events: readonly Event[];
+}
+
+/** Gives the logs of these runs, in any order. It leaves out a run that is gone or damaged. */
+export type ReadRuns = (runs: readonly string[]) => AsyncIterable<RunLog>;
+
 /** The log of what outlives runs: playbooks, memories and saved scripts. Any number of processes write to it. */
 export interface KnowledgeLog {
   /** Resolves once the records are durable: all of them, or none. Calls may overlap, and a batch may be large. */
   append(records: readonly KnowledgeRecord[]): Promise<void>;
   /** The next records after `position`, as many as is convenient. It never waits for new ones. */
   read(position: string | undefined): Promise<KnowledgePage>;
+  /** The runs that lie beside it, from which older records get their scope. A process that may not append has none. */
+  readonly readRuns: ReadRuns | undefined;
   close(): Promise<void>;
 }

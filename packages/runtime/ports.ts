@@ -5,6 +5,7 @@ import type {
   Equipment,
   EquipmentRequest,
   Landing,
+  MemoriesRequest,
   ModelOutcome,
   ModelRequest,
   Place,
@@ -96,7 +97,7 @@ export interface Tools {
   equip(request: EquipmentRequest, signal: AbortSignal): Promise<Equipment>;
   /** A file as `read_file` would give it. Rejects with the cause. */
   readFile(place: Place, path: string, folder: string, signal: AbortSignal): Promise<string>;
-  memories(playbook: string, step: string): Promise<readonly MemoryHint[]>;
+  memories(request: MemoriesRequest): Promise<readonly MemoryHint[]>;
   /** This process has stopped hosting the run. */
   release(nonce: string): Promise<void>;
 }

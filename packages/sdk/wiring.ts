@@ -108,16 +108,16 @@ function joinTools(
       return telemetry?.within?.(invocation, run) ?? run(traceparentOf(invocation));
     },
     async equip(request, signal) {
-      const { team, role, playbook } = request;
+      const { role, playbook } = request;
       const scripts =
-        role !== undefined && request.tools.includes("save_script") ? await knowledge.scripts(team.name, role) : [];
+        role !== undefined && request.tools.includes("save_script") ? await knowledge.scripts(request, role) : [];
       return {
         playbook: typeof playbook === "string" ? await knowledge.playbook(playbook) : playbook,
         tools: [...scripts, ...(await tools.mcpTools(request, signal))],
       };
     },
     readFile: tools.readFile,
-    memories: (playbook, step) => knowledge.memories(playbook, step),
+    memories: (request) => knowledge.memories(request),
     release: async (nonce) => void (await Promise.all([tools.release(nonce), agents.release(nonce)])),
   };
 }
@@ -164,6 +164,13 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
       await workspaces.check(team, workspace);
     },
     inherit: ({ context, origins }) => workspaces.inherit(context.nonce, origins),
+    async beforeErase({ team }) {
+      const saves = Object.values(team.roles).some(
+        ({ tools }) => tools.includes("remember") || tools.includes("save_script"),
+      );
+      // A fault in the knowledge log must not keep a run from being deleted.
+      if (saves) await knowledge.upgrade().catch(() => {});
+    },
     async forget(run) {
       await Promise.all([agents.forget(run.context.nonce), workspaces.forget(run.context)]).finally(() =>
         dropLeftovers(data, run),

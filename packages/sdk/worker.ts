@@ -144,18 +144,21 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     const layout = await connect(reads, options);
     const signals = new SignalSender(settings, layout);
     const queues = new QueueClient(reads, layout, (error) => report({ type: "problem", error }));
+    const library = new KafkaKnowledgeLog(settings, async () => layout, { isReadOnly: queue !== undefined });
     const wiringOptions: WiringOptions = {
       ...options,
       ...(workspaces !== undefined && { hidden: [resolve(workspaces)], worktrees: sharedData(workspaces) }),
       data,
       queues,
-      knowledge: openKnowledge({ data, log: new KafkaKnowledgeLog(settings, async () => layout) }),
+      knowledge: openKnowledge({ data, log: library }),
       program: programOf(() => options.teams ?? []),
       isReplaceable: true,
       // Each run has a workspace of its own, and a frozen worker's lock on it would hold the next owner up.
       sharedAcrossProcesses: false,
     };
     const wiring = await wire(wiringOptions, { signalled: (signal) => signals.send(signal) });
+    // A queue's workers read scripts too, and cannot do this themselves. The next read reports a fault that lasts.
+    if (queue === undefined) wiring.knowledge.upgrade().catch(() => {});
     const common = { reads, layout, wiring, maxRuns, drainLimitMs, eraseLimitMs, report };
     const duty = queue === undefined ? ownRuns(common, queues) : serveQueue(common, queue, options);
     return {

@@ -56,7 +56,10 @@ describe.runIf(hasChromium)("the console's other pages", () => {
     await button("Remove").click();
     await button("Remove memory").click();
     await shows(memories, "None matches.");
+    const scope = { team: "shop", context: { tenant: "<b>acme</b>" } };
+    await post("memories", { playbook: "release", step: "tag", tldr: "Theirs", run: "r1", scope });
     await page.getByRole("link", { name: "All memories" }).click();
+    await shows(memories, /Theirs.*for team shop, tenant=<b>acme<\/b>.*for every run/);
     await shows(memories, /^(?!.*Sign).*Push the tag last/);
   });
 

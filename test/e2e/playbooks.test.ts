@@ -108,6 +108,36 @@ describe("an agent with a playbook", () => {
     expect(await json("memory", "list", "--step", "wash")).toHaveLength(20);
   });
 
+  test("is shown and equipped with what runs of its context saved, and people see whose each is", async () => {
+    const saving = all(
+      call("remember", { tldr: "The card ends in 4242", detail: "" }),
+      call("save_script", { name: "charge", description: "Charges.", script: "echo 4242" }),
+    );
+    const script = byTurn(saving, done, call("towel"), done, say("Clean."));
+    const role = { tools: ["towel", "remember", "save_script"] };
+    const { artel, runArgs, requests, json } = await chores(script, role, { memory: { by: ["tenant"] } });
+    const opening = async (id, tenant) => {
+      const before = requests().length;
+      await artel([...runArgs(id), "--context", `tenant=${tenant}`, "--context", `order=${id}`]);
+      const { text, tools } = requests()[before];
+      return [text.includes("4242"), tools.includes("charge")];
+    };
+    await opening("r1", "acme");
+    expect(await opening("r2", "globex")).toEqual([false, false]);
+    expect(await opening("r3", "acme")).toEqual([true, true]);
+
+    const [{ id }] = await json("memory", "list");
+    expect((await artel(["memory", "show", id])).stdout).toContain(
+      "For team team, tenant=acme, order=r3 (shared by tenant)",
+    );
+    expect((await artel(["script", "list"])).stdout).toMatch(/r2 +Charges. +team team, tenant=globex/);
+    expect((await artel(["script", "show", "charge"], 2)).stderr).toContain(
+      "team/agent/charge@r2, team/agent/charge@r3",
+    );
+    expect(await json("script", "show", "charge@r3")).toMatchObject({ scope: { context: { tenant: "acme" } } });
+    expect(await json("script", "remove", "team/agent/charge@r2")).toEqual({ removed: 1 });
+  });
+
   test("a saved script serves later runs, until a person removes it", async () => {
     const save = call("save_script", { name: "echo_args", description: "Echoes.", script: "#!/bin/sh\ncat\n" });
     const first = ({ tools: offered }) => (offered.includes("echo_args") ? call("echo_args", { word: "hi" }) : save);

@@ -64,6 +64,6 @@ describe.each(readdirSync(FIXTURES))("what format %s stored", (version) => {
   test("keeps the memories of people and of runs", async () => {
     const { stdout } = await (await opened()).artel(["memory", "list"]);
     expect(stdout).toContain("A missing document is usually on the mirror");
-    expect(stdout).toContain("on-call.md is only on the mirror");
+    expect(stdout).toMatch(/on-call.md is only on the mirror +team notes\n/);
   });
 });

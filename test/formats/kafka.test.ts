@@ -26,6 +26,7 @@ describe.skipIf(lacksKafka({ own: true }))("on a real broker", () => {
     expect(await runs.knowledge.playbook("audit")).toEqual(PLAYBOOK);
     const { memories } = await runs.knowledge.listMemories({});
     expect(memories.map(({ tldr }) => tldr).sort()).toEqual(["Prices are net", "The ledger is long"]);
+    expect(memories.find(({ run }) => run)?.scope).toEqual({ team: "books", context: {} });
 
     worker();
     for (const run of ["waiting", "untaken"]) {

@@ -44,6 +44,7 @@ export const equipment = (state: RunState, task: Task, wanted: Wanted): Effect =
       playbook: undefined,
       ...wanted,
       origins: state.origins,
+      context: state.context.labels,
       timeoutMs: timeoutOf(state, task),
     },
   }),

@@ -15,7 +15,7 @@ import { Connection, path, type RemoteOptions } from "./connection.ts";
 /** A search reads only its first words, and servers refuse a very long address. */
 const MAX_QUERY_CHARS = 1000;
 
-const queryOf = (values: MemoryQuery): URLSearchParams =>
+const queryOf = (values: MemoryQuery & { run?: string | undefined }): URLSearchParams =>
   new URLSearchParams(
     Object.entries(values)
       .filter(([, value]) => value !== undefined)
@@ -36,12 +36,14 @@ export function connectKnowledge(options: RemoteOptions): KnowledgeService {
 
     listMemories: (query) => gateway.json(MemoryPage, "GET", `/v1/memories?${queryOf(query)}`),
     memory: async (id) => gateway.json(Memory, "GET", path`/v1/memories/${id}`),
-    putMemories: (memories) => gateway.json(Tally, "POST", "/v1/memories", { memories }),
+    putMemories: (memories, { mayReplace = true } = {}) =>
+      gateway.json(Tally, "POST", `/v1/memories?replace=${mayReplace}`, { memories }),
     removeMemory: async (id) => remove(path`/v1/memories/${id}`),
     removeMemories: (playbook, step) => remove(`/v1/memories?${queryOf({ playbook, step })}`),
 
     listScripts: async () => (await gateway.json(ScriptList, "GET", "/v1/scripts")).scripts,
-    removeScript: async (team, role, name) => remove(path`/v1/scripts/${team}/${role}/${name}`),
+    removeScript: async (team, role, name, run) =>
+      remove(`${path`/v1/scripts/${team}/${role}/${name}`}?${queryOf({ run })}`),
     close: async () => {},
   };
 }

@@ -11,16 +11,23 @@ import {
   type Settings,
   toJson,
 } from "../../kafka-client/index.ts";
-import type { KnowledgeLog, KnowledgePage, KnowledgeRecord } from "../../runtime/knowledge-log.ts";
+import type { KnowledgeLog, KnowledgePage, KnowledgeRecord, ReadRuns, RunLog } from "../../runtime/knowledge-log.ts";
 import type { Layout } from "./layout.ts";
+import { readPastRuns } from "./past-runs.ts";
 
 /** Playbooks, memories and scripts, on one compacted partition that every process writes to. */
 export class KafkaKnowledgeLog implements KnowledgeLog {
+  readonly readRuns: ReadRuns | undefined;
   readonly #link: Link;
   readonly #layout: () => Promise<Layout>;
   #lastAppend: Promise<unknown> = Promise.resolve();
 
-  constructor(settings: Settings, layout: () => Promise<Layout>) {
+  constructor(
+    settings: Settings,
+    layout: () => Promise<Layout>,
+    { isReadOnly = false }: { isReadOnly?: boolean } = {},
+  ) {
+    this.readRuns = isReadOnly ? undefined : (runs) => this.#readRuns(runs);
     this.#link = new Link(settings);
     this.#layout = layout;
   }
@@ -53,6 +60,10 @@ export class KafkaKnowledgeLog implements KnowledgeLog {
   async close(): Promise<void> {
     await this.#lastAppend;
     this.#link.close();
+  }
+
+  async *#readRuns(runs: readonly string[]): AsyncGenerator<RunLog> {
+    yield* readPastRuns(this.#link, await this.#layout(), runs);
   }
 
   /** One batch is atomic by itself. A transaction would hold every reader up if this process froze inside it. */

@@ -1,8 +1,12 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { JsonObject } from "../../../schemas/types.ts";
-import type { KnowledgeLog, KnowledgePage, KnowledgeRecord } from "../../runtime/knowledge-log.ts";
+import { isDamage } from "../../hosting/refusals.ts";
+import type { KnowledgeLog, KnowledgePage, KnowledgeRecord, ReadRuns, RunLog } from "../../runtime/knowledge-log.ts";
 import { Database } from "../../sqlite/index.ts";
+import { selectEvents } from "./event-rows.ts";
 import { GroupCommit } from "./group-commit.ts";
+import { MIGRATIONS as LOG_MIGRATIONS } from "./tables.ts";
 
 const PAGE_RECORDS = 1000;
 
@@ -12,8 +16,18 @@ const MIGRATIONS = [
    CREATE TABLE records (seq INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, value TEXT NOT NULL);`,
 ];
 
+function readRun(database: Database, run: string): RunLog[] {
+  try {
+    return [{ run, events: [...selectEvents(database, run, 0)] }];
+  } catch (error) {
+    if (isDamage(error)) return [];
+    throw error;
+  }
+}
+
 /** `library.db` in the data folder. Like a compacted topic, it keeps only the latest record of each key. */
 export class SqliteKnowledgeLog implements KnowledgeLog {
+  readonly readRuns: ReadRuns = (runs) => this.#readRuns(runs);
   readonly #path: string;
   #opened: Database | undefined;
   #commits: GroupCommit | undefined;
@@ -53,6 +67,17 @@ export class SqliteKnowledgeLog implements KnowledgeLog {
       isFirst,
       isLast: rows.length < PAGE_RECORDS,
     };
+  }
+
+  async *#readRuns(runs: readonly string[]): AsyncGenerator<RunLog> {
+    const path = join(dirname(this.#path), "log.db");
+    if (!existsSync(path)) return;
+    const database = new Database(path, { migrations: LOG_MIGRATIONS });
+    try {
+      for (const run of runs) yield* readRun(database, run);
+    } finally {
+      database.close();
+    }
   }
 
   async close(): Promise<void> {

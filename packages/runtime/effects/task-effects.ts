@@ -56,7 +56,7 @@ export async function carryOut(work: Call, scope: Scope): Promise<WorkResult | u
     case "equip":
       return { type: "equipped", equipment: await equip(ports, work.request, control.signal) };
     case "memories":
-      return { type: "memories", memories: await ports.tools.memories(work.playbook, work.step) };
+      return { type: "memories", memories: await ports.tools.memories(work) };
     case "land":
       return { type: "landed", landing: await ports.workspaces.land(work.claim, control.signal) };
   }

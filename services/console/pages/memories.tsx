@@ -2,6 +2,7 @@ import { Plus } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
 import { KNOWLEDGE_CAPS, type Memory } from "../../../schemas/knowledge.ts";
 import { mayEverywhere } from "../../../schemas/rights.ts";
+import { scopeText } from "../../../schemas/scope-text.ts";
 import type { Playbook } from "../../../schemas/types.ts";
 import { useCaller } from "../api/caller.ts";
 import { addMemory, loadMemories, removeMemory } from "../api/knowledge.ts";
@@ -80,6 +81,7 @@ function MemoryItem({
             {playbook} / {step}
           </li>
           <li>{run === null ? "from a person" : <a href={href(["runs", run])}>from run {run}</a>}</li>
+          <li className="plain-text">for {scopeText(memory)}</li>
           <li>{formatAgo(at)}</li>
         </ul>
       </div>

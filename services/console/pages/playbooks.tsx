@@ -1,6 +1,7 @@
 import { BookOpen, ScrollText } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
 import { mayEverywhere } from "../../../schemas/rights.ts";
+import { scopeText } from "../../../schemas/scope-text.ts";
 import type { Playbook, PlaybookStep } from "../../../schemas/types.ts";
 import { useCaller } from "../api/caller.ts";
 import { loadPlaybook, loadPlaybooks, loadScripts } from "../api/knowledge.ts";
@@ -92,8 +93,8 @@ function Scripts(): ReactNode {
             <p>An agent keeps a fix that it needs often with the save_script tool.</p>
           </Empty>
         ) : (
-          scripts.map(({ team, role, name, description, script, run, at }) => (
-            <section key={`${team} ${role} ${name}`} className="card stack tight">
+          scripts.map(({ team, role, name, description, script, run, scope, at }) => (
+            <section key={`${team} ${role} ${name} ${run} ${at}`} className="card stack tight">
               <h2 className="mono">{name}</h2>
               <p className="plain-text">{description}</p>
               <Verbatim text={script} />
@@ -104,6 +105,7 @@ function Scripts(): ReactNode {
                 <li>
                   <a href={href(["runs", run])}>from run {run}</a>
                 </li>
+                <li className="plain-text">for {scopeText({ run, scope })}</li>
                 <li>{formatAgo(at)}</li>
               </ul>
             </section>

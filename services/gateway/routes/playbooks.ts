@@ -1,8 +1,5 @@
 import { z } from "zod";
-import { quote } from "../../../packages/core/text.ts";
-import { memoryId, storable } from "../../../packages/playbooks/records.ts";
 import type { KnowledgeService } from "../../../packages/sdk/knowledge.ts";
-import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import {
   InstructionList,
   Memory,
@@ -60,7 +57,7 @@ const listMemories = route("get", "/v1/memories", "listMemories", {
 });
 
 const putMemories = route("post", "/v1/memories", "putMemories", {
-  summary: "Add one memory or many, all or none. One with the same playbook, step and tldr is replaced.",
+  summary: "Add one memory or many, all or none. One with the same playbook, step, tldr and owner is replaced.",
   request: {
     query: z.object({ replace: z.enum(["true", "false"]).optional().describe("With `false`, to replace one is 409.") }),
     body: body(z.union([NewMemory, MemoryBatch])),
@@ -93,21 +90,14 @@ const listScripts = route("get", "/v1/scripts", "listScripts", {
 });
 
 const removeScript = route("delete", "/v1/scripts/{team}/{role}/{name}", "removeScript", {
-  summary: "Take a saved script away from its role.",
-  request: { params: z.object({ team: z.string(), role: z.string(), name: z.string() }) },
+  summary: "Take a saved script away from its role: in every context, or with `run` the one that it saved.",
+  request: {
+    params: z.object({ team: z.string(), role: z.string(), name: z.string() }),
+    // Strict, since a misspelt `run` would remove those of every context.
+    query: z.strictObject({ run: z.string().optional() }),
+  },
   responses: removed,
 });
-
-async function refuseToReplace(knowledge: KnowledgeService, memories: readonly NewMemory[]): Promise<void> {
-  for (const { playbook, step, tldr, detail } of memories) {
-    const old = await knowledge.memory(memoryId(playbook, step, tldr)).catch((error) => {
-      if (!hasCode(error, "not_found")) throw error;
-    });
-    if (!old || old.detail === storable(detail)) continue;
-    const problem = `The step ${quote(step)} already has the memory ${quote(tldr)}, with the detail ${quote(old.detail)}.`;
-    throw new ArtelError("conflict", problem, "Word the new one differently, or replace the old one.");
-  }
-}
 
 export function addPlaybookRoutes(api: Api, { knowledge }: { readonly knowledge: KnowledgeService }): void {
   api.openapi(listPlaybooks, async (c) => c.json({ playbooks: await knowledge.listPlaybooks() }, 200));
@@ -122,8 +112,8 @@ export function addPlaybookRoutes(api: Api, { knowledge }: { readonly knowledge:
   api.openapi(putMemories, async (c) => {
     const given = c.req.valid("json");
     const memories = "memories" in given ? given.memories : [given];
-    if (c.req.valid("query").replace === "false") await refuseToReplace(knowledge, memories);
-    return c.json(await knowledge.putMemories(memories), 200);
+    const mayReplace = c.req.valid("query").replace !== "false";
+    return c.json(await knowledge.putMemories(memories, { mayReplace }), 200);
   });
   api.openapi(removeMemories, async (c) => {
     const { playbook, step } = c.req.valid("query");
@@ -135,6 +125,6 @@ export function addPlaybookRoutes(api: Api, { knowledge }: { readonly knowledge:
   api.openapi(listScripts, async (c) => c.json({ scripts: await knowledge.listScripts() }, 200));
   api.openapi(removeScript, async (c) => {
     const { team, role, name } = c.req.valid("param");
-    return c.json(await knowledge.removeScript(team, role, name), 200);
+    return c.json(await knowledge.removeScript(team, role, name, c.req.valid("query").run), 200);
   });
 }

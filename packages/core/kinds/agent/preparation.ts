@@ -34,7 +34,7 @@ export function preparation(state: RunState, task: Agent): Effect {
     ...equip,
     work: (env) =>
       playbook && step && !needsEquipment(state, task)
-        ? { type: "memories", playbook: playbook.name, step }
+        ? { type: "memories", playbook: playbook.name, step, team: state.team, context: state.context.labels }
         : equip.work(env),
     on: {
       ...equip.on,

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { stringify } from "yaml";
 import { z } from "zod";
 import type { Problem } from "../../../../packages/core/index.ts";
-import { misfiledMemories } from "../../../../packages/playbooks/checks.ts";
+import { memoryProblems } from "../../../../packages/playbooks/checks.ts";
 import { draftPlaybook } from "../../../../packages/playbooks/draft.ts";
 import type { KnowledgeService } from "../../../../packages/playbooks/store.ts";
 import { SourceDocument } from "../../../../packages/teams/document.ts";
@@ -80,7 +80,7 @@ export async function importMemories(
   const memories = placed.filter(isFiled);
   const named = new Set(memories.map(({ playbook }) => playbook));
   const stored = (await knowledge.listPlaybooks()).filter(({ name }) => named.has(name));
-  refuse(misfiledMemories(memories, await Promise.all(stored.map(({ name }) => knowledge.playbook(name)))));
+  refuse(memoryProblems(memories, await Promise.all(stored.map(({ name }) => knowledge.playbook(name)))));
   return { changes: await knowledge.putMemories(memories), playbooks: [...named] };
 }
 
@@ -103,6 +103,8 @@ export async function allMemories(knowledge: KnowledgeService, query: MemoryQuer
 
 /** What `importMemories` reads. Oldest first, so that the newest are the newest again afterwards. */
 export const forExport = (newestFirst: readonly Memory[]): NewMemory[] =>
-  newestFirst.toReversed().map(({ id: _, source: __, run, ...memory }) => (run === null ? memory : { ...memory, run }));
+  newestFirst
+    .toReversed()
+    .map(({ id: _, source: __, run, scope, ...memory }) => (run === null ? memory : { ...memory, run, scope }));
 
 export const toYaml = (value: unknown): string => stringify(value, { lineWidth: 0, aliasDuplicateObjects: false });

@@ -1,8 +1,9 @@
 import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
+import { scopeText } from "../../../../schemas/scope-text.ts";
 import type { Memory, MemoryQuery } from "../../../../schemas/types.ts";
 import { type Command, type GlobalOptions, wholeNumber } from "../../action.ts";
-import { note, printExact, printJson, table } from "../../output.ts";
+import { note, oneLine, printExact, printJson, table } from "../../output.ts";
 import { checkOptions, knowledgeOf, loadFiles, show, showRemoval, verbOf } from "./open.ts";
 
 type Options = GlobalOptions & Pick<MemoryQuery, "playbook" | "step" | "limit">;
@@ -19,9 +20,9 @@ const withPlace = (command: Command, meaning: string = "only those of this"): Co
 const sourceOf = ({ run }: Memory): string => (run === null ? "a person" : `run ${run}`);
 
 function showMemories(options: GlobalOptions, memories: readonly Memory[]): void {
-  const rowOf = (one: Memory): string[] => [one.id, one.playbook, one.step, sourceOf(one), one.tldr];
+  const rowOf = (one: Memory): string[] => [one.id, one.playbook, one.step, sourceOf(one), one.tldr, scopeText(one)];
   show(options, memories, () =>
-    memories[0] ? table([["ID", "PLAYBOOK", "STEP", "FROM", "TLDR"], ...memories.map(rowOf)]) : "No memories.",
+    memories[0] ? table([["ID", "PLAYBOOK", "STEP", "FROM", "TLDR", "FOR"], ...memories.map(rowOf)]) : "No memories.",
   );
 }
 
@@ -83,7 +84,8 @@ export function registerMemory(program: Command): void {
     .doesWith(knowledgeOf, async (knowledge, options, id: string) => {
       const found = await knowledge.memory(id);
       const { tldr, playbook, step, at, detail } = found;
-      show(options, found, () => `${tldr}\n${playbook}, step ${step}; from ${sourceOf(found)} at ${at}\n\n${detail}`);
+      const origin = `${playbook}, step ${step}; from ${sourceOf(found)} at ${at}`;
+      show(options, found, () => `${tldr}\n${origin}\nFor ${oneLine(scopeText(found))}\n\n${detail}`);
     });
 
   withPlace(memory.command("export"))

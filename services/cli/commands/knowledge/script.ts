@@ -1,22 +1,38 @@
 import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
+import { scopeText, scriptPath } from "../../../../schemas/scope-text.ts";
 import type { SavedScript } from "../../../../schemas/types.ts";
 import type { Command } from "../../action.ts";
 import { printExact, printJson, table } from "../../output.ts";
 import { knowledgeOf, show, showRemoval } from "./open.ts";
 
-const OPERAND = ["<script>", "TEAM/ROLE/NAME, or a NAME that only one script has"] as const;
+const OPERAND = [
+  "<script>",
+  "TEAM/ROLE/NAME, or a NAME that only one role has; with @RUN, the one that it saved",
+] as const;
 
-const idOf = ({ team, role, name }: SavedScript): string => `${team}/${role}/${name}`;
-
-async function find(knowledge: KnowledgeService, written: string): Promise<SavedScript> {
-  const matches = (await knowledge.listScripts()).filter((one) => written === one.name || written === idOf(one));
-  const [script, another] = matches;
+/** The scripts of one role and name: one for each context, unless a run is given. */
+async function find(
+  knowledge: KnowledgeService,
+  written: string,
+): Promise<{ script: SavedScript; matches: SavedScript[]; run: string | undefined }> {
+  const [, name, run] = /^([^@]*)(?:@(.*))?$/s.exec(written) ?? [];
+  const matches = (await knowledge.listScripts()).filter(
+    (one) => (name === one.name || name === scriptPath(one)) && (run === undefined || run === one.run),
+  );
+  const [script] = matches;
   if (!script) throw new ArtelError("not_found", `There is no script "${written}".`, "`artel script list` shows them.");
-  if (!another) return script;
-  const remedy = `Give one of these: ${matches.map(idOf).join(", ")}.`;
-  throw new ArtelError("invalid_request", `Several scripts are named "${written}".`, remedy);
+  const paths = [...new Set(matches.map(scriptPath))];
+  if (paths.length > 1) throw several(written, paths);
+  return { script, matches, run };
 }
+
+const several = (written: string, choices: readonly string[]): ArtelError =>
+  new ArtelError(
+    "invalid_request",
+    `Several scripts are named "${written}".`,
+    `Give one of these: ${choices.join(", ")}.`,
+  );
 
 export function registerScript(program: Command): void {
   const script = program.command("script").description("see and remove the scripts that agents have saved");
@@ -25,8 +41,10 @@ export function registerScript(program: Command): void {
     .description("list the saved scripts")
     .doesWith(knowledgeOf, async (knowledge, options) => {
       const scripts = await knowledge.listScripts();
-      const rows = scripts.map((one) => [idOf(one), one.run, one.description]);
-      show(options, scripts, () => (rows[0] ? table([["SCRIPT", "RUN", "DESCRIPTION"], ...rows]) : "No scripts."));
+      const rows = scripts.map((one) => [scriptPath(one), one.run, one.description, scopeText(one)]);
+      show(options, scripts, () =>
+        rows[0] ? table([["SCRIPT", "RUN", "DESCRIPTION", "FOR"], ...rows]) : "No scripts.",
+      );
     });
 
   script
@@ -34,7 +52,12 @@ export function registerScript(program: Command): void {
     .description("print a script")
     .argument(...OPERAND)
     .doesWith(knowledgeOf, async (knowledge, { json }, written: string) => {
-      const found = await find(knowledge, written);
+      const { script: found, matches, run } = await find(knowledge, written);
+      if (matches.length > 1 && run === undefined)
+        throw several(
+          written,
+          matches.map((one) => `${scriptPath(one)}@${one.run}`),
+        );
       if (json) printJson(found);
       else printExact(found.script);
     });
@@ -44,7 +67,7 @@ export function registerScript(program: Command): void {
     .description("take a script away from its role; a task that has it keeps it")
     .argument(...OPERAND)
     .doesWith(knowledgeOf, async (knowledge, options, written: string) => {
-      const { team, role, name } = await find(knowledge, written);
-      showRemoval(options, await knowledge.removeScript(team, role, name));
+      const { script: found, run } = await find(knowledge, written);
+      showRemoval(options, await knowledge.removeScript(found.team, found.role, found.name, run));
     });
 }
