@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Json, JsonObject } from "./json.ts";
+import { LedgerLine } from "./ledger.ts";
 import { Attachment, Media } from "./media.ts";
 import { FinishReason, ModelErrorKind, Opaque, Source, ToolCall, Usage } from "./model.ts";
 import { CallStatus, Delivery, Failure } from "./outcome.ts";
@@ -9,6 +10,7 @@ import { PlannedStep } from "./step.ts";
 import { Team } from "./team.ts";
 import { Tool, ToolEffect } from "./tool.ts";
 import { Trial } from "./trial.ts";
+import { ReplyTerms } from "./upkeep.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -28,6 +30,8 @@ const queue = text.optional();
 const requestHash = text.optional();
 /** How long the call waited for a place at its provider, which is no working time. */
 const queuedMs = z.number().optional();
+/** This try is known to have had no effect. */
+const notDone = z.literal(true).optional();
 
 /** For each task whose result was used, that result's version: the `seq` of its `task.completed`. */
 export const Basis = z.record(text, Seq);
@@ -51,10 +55,6 @@ export const NoteSubject = z.enum([
   "told",
 ]);
 export type NoteSubject = z.infer<typeof NoteSubject>;
-
-/** A `once` effect that a fork's parent had after the fork point. Without `args`, any call of the tool counts. */
-export const PastEffect = z.object({ tool: text, args: text.optional() });
-export type PastEffect = z.infer<typeof PastEffect>;
 
 export const IncludedFile = z.object({ path: text, text });
 export type IncludedFile = z.infer<typeof IncludedFile>;
@@ -93,7 +93,10 @@ export const EVENT_DATA = {
     at: Seq,
     workspace: text,
     fresh,
-    pastEffects: z.array(PastEffect),
+    /** The guarded calls that its parent made, or saw end, after `at`. */
+    parentCalls: z.array(LedgerLine).optional(),
+    /** Its parent can pay under these keys too, so a call that has one repeats nothing. */
+    sharedKeys: z.array(text).optional(),
     nonce,
     command,
   }),
@@ -104,7 +107,7 @@ export const EVENT_DATA = {
   "run.suspended": z.object({}),
   /**
    * A `resume` found the run going. With `retries` it had been cut off, and its failed tasks get another go. Otherwise
-   * it came under an idempotency key, and is recorded so that a repeat cannot undo a later failure.
+   * it sets a fork going, or came under an idempotency key and is recorded so that a repeat cannot undo a later failure.
    */
   "run.nudged": z.object({ command, retries: z.literal(true).optional() }),
   /** Without `to`, it amends the brief. */
@@ -242,15 +245,16 @@ export const EVENT_DATA = {
     args: JsonObject.optional(),
     queue,
   }),
-  /** The tool did nothing, and wants a person's approval first. */
-  "tool.held": z.object({ call: text, topic: Topic, text, token: text.optional() }),
+  /** The tool did nothing, and wants a person's approval first. `terms` replace those that the run has for the tool. */
+  "tool.held": z.object({ call: text, topic: Topic, text, token: text.optional(), terms: ReplyTerms.optional() }),
   /** A try failed or timed out, and the call will be made again under the same key. */
-  "tool.retrying": z.object({ call: text, tool: text, reason: text, retryAt: text }),
+  "tool.retrying": z.object({ call: text, tool: text, reason: text, retryAt: text, notDone }),
   "tool.completed": z.object({
     call: text,
     tool: text,
     status: CallStatus,
     output: Json,
+    notDone,
     seen: SeenFiles.optional(),
     /** The ids of the pictures that go with the output. */
     media: z.array(text).optional(),
@@ -258,7 +262,7 @@ export const EVENT_DATA = {
   /** This worker of a queue, and no other, may make the call. */
   "call.claimed": z.object({ call: text, worker: text }),
   /** No worker made it, or the one that did was lost. A tool's `call` is made again at `retryAt`, and any other at once. */
-  "call.undelivered": z.object({ call: text.optional(), reason: text, retryAt: text.optional() }),
+  "call.undelivered": z.object({ call: text.optional(), reason: text, retryAt: text.optional(), notDone }),
   "tool.in_doubt": z.object({ call: text, tool: text, reason: text }),
 
   // The envelope's `task` is the asker, but for `message.delivered`, where it is the side turn that will answer.
@@ -272,6 +276,10 @@ export const EVENT_DATA = {
     topic: Topic,
     call: text.optional(),
     tool: text.optional(),
+    /** The open calls that it shows, each by the seq of its first `tool.started`. An approval closes them. */
+    earlier: z.array(Seq).optional(),
+    /** The step with `each` for all of whose items it is asked. */
+    list: text.optional(),
     expiresMs: z.int().min(0).max(1e13).optional(),
   }),
   "person.replied": z.object({ question: text, reply: Reply, command, expired: z.boolean().optional() }),

@@ -28,6 +28,8 @@ export const Question = z.object({
   options: z.array(z.string()),
   /** Under an access file, only a member of one of these may reply. */
   groups: z.array(z.string()).optional(),
+  /** The call may repeat an earlier one, or one of the run that this was forked from. */
+  mayRepeat: z.literal(true).optional(),
   /** From then on it counts as denied. */
   expiresAt: z.string().optional(),
 });
@@ -36,6 +38,7 @@ export type Question = z.infer<typeof Question>;
 const Text = z.string().max(CAPS.textChars);
 export const Reply = z.union([
   z.strictObject({ text: Text.regex(/\S/, "an answer cannot be empty") }),
-  z.strictObject({ approve: z.boolean(), reason: Text.optional() }),
+  // With `always`, an approval makes its tool repeatable for the rest of the run.
+  z.strictObject({ approve: z.boolean(), reason: Text.optional(), always: z.boolean().optional() }),
 ]);
 export type Reply = z.infer<typeof Reply>;

@@ -41,6 +41,8 @@ export const PlannedStep = z.object({
   needs: z.array(z.string()),
   /** Marks the step that checks the run's result against the brief. */
   verifies: z.literal(true).optional(),
+  /** The steps that wait for the verifier, each in a line. */
+  holdsBack: z.array(z.string()).optional(),
   /** The rest of such a step is that of its plan's owner. */
   item: Item.optional(),
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Context } from "./context.ts";
 import { Json } from "./json.ts";
+import { LedgerLine } from "./ledger.ts";
 import { Failure } from "./outcome.ts";
 import { Question, Reply, Topic } from "./question.ts";
 
@@ -60,6 +61,8 @@ export const Summary = z.object({
   questions: z.array(
     Question.extend({ task: z.string(), topic: Topic, tool: z.string().optional(), args: Json.optional() }),
   ),
+  /** The calls of guarded tools, in order. An older gateway does not say. */
+  effects: z.array(LedgerLine).default([]),
   /** The replies whose author is known. */
   replies: z.array(z.object({ question: z.string(), task: z.string(), by: z.string(), reply: Reply })).optional(),
   usage: UsageTotal,

@@ -74,6 +74,7 @@ export const CommandToolFile = z.strictObject({
   command: z.array(z.string()).min(1),
   parameters: JsonObject.default({ type: "object", properties: {} }),
   effect: ToolEffect.default("once"),
+  repeatable: z.boolean().optional(),
   approval: Approval.default(false),
   timeout: Duration.optional(),
   retries: Retries.optional(),
@@ -91,6 +92,7 @@ export const McpServer = z.strictObject({
   env: Variables,
   /** The variable that holds a bearer token for `url`. */
   tokenEnv: VariableName.optional(),
+  repeatable: z.boolean().optional(),
   retries: Retries.optional(),
   backoff: Delay.optional(),
 });

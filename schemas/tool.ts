@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { JsonObject } from "./json.ts";
 import { QueueName } from "./names.ts";
-import { Approval } from "./upkeep.ts";
+import { RecordedApproval } from "./upkeep.ts";
 
 /** Whether a call may be repeated after a crash: `once` never is. */
 export const ToolEffect = z.enum(["none", "idempotent", "once"]);
@@ -13,7 +13,9 @@ const described = {
   description: z.string(),
   parameters: JsonObject,
   effect: ToolEffect,
-  approval: Approval.optional(),
+  /** No person is asked before one of its calls is made again. */
+  repeatable: z.boolean().optional(),
+  approval: RecordedApproval.optional(),
   timeoutMs: z.number().optional(),
   retries: z.number().optional(),
   backoffMs: z.number().optional(),

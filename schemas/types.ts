@@ -8,6 +8,7 @@ export type * from "./errors.ts";
 export type * from "./events.ts";
 export type * from "./json.ts";
 export type * from "./knowledge.ts";
+export type * from "./ledger.ts";
 export type * from "./media.ts";
 export type * from "./model.ts";
 export type * from "./outcome.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { LongDuration } from "./duration.ts";
+import { JsonObject } from "./json.ts";
 
 // What a team says of people, of time and of other systems.
 
@@ -22,7 +23,17 @@ export const ReplyTerms = z.strictObject({
 });
 export type ReplyTerms = z.infer<typeof ReplyTerms>;
 
-export const Approval = z.union([z.boolean(), ReplyTerms]);
+/** With `when`, a JSON Schema, only the calls whose arguments fit it are asked about. */
+export const Approval = z.union([z.boolean(), ReplyTerms.extend({ when: JsonObject.optional() })]);
+
+/** What a run records in place of a `when` that is a function. */
+export const BY_FUNCTION = "function";
+
+export const RecordedApproval = z.union([
+  z.boolean(),
+  ReplyTerms.extend({ when: z.union([JsonObject, z.literal(BY_FUNCTION)]).optional() }),
+]);
+export type RecordedApproval = z.infer<typeof RecordedApproval>;
 
 const TopicName = z.string().regex(/^[\w.-]{1,249}$/, "a topic's name has ASCII letters, digits, '.', '_' or '-'");
 

@@ -141,7 +141,7 @@ export class Decider {
   #next(env: RuleEnv, mustPause: () => boolean): readonly Draft[] | undefined {
     const { state } = this;
     const { toAdvance, plans } = this.#agenda;
-    if (state.hasEnded) return undefined;
+    if (state.hasEnded || state.isDormant) return undefined;
     const correction = this.#correction();
     if (correction) return correction;
     this.isPaused = state.phase === "running" && mustPause();

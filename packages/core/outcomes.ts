@@ -4,6 +4,7 @@ import type { FinishReason, ModelErrorKind, Opaque, Source, ToolCall, Usage } fr
 import type { MemoryHint, Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import type { EventData, Media } from "../../schemas/types.ts";
+import type { ReplyTerms } from "../../schemas/upkeep.ts";
 import type { EffectId } from "./task/effect.ts";
 
 export type ReportedUsage = Pick<
@@ -63,8 +64,10 @@ export type ToolOutcome = ToolNews & ToolEnding;
 type ToolEnding =
   /** `gained` is a tool that the agent has from now on. */
   | { readonly status: "ok"; readonly output: Json; readonly gained?: Tool; readonly pictures?: readonly Media[] }
-  /** `failed`: it ran and reported a failure. `broken`: it could not be run. */
-  | { readonly status: "failed" | "broken"; readonly output: string }
+  /** It ran and reported a failure. Without `notDone`, it may have had its effect all the same. */
+  | { readonly status: "failed"; readonly output: string; readonly notDone?: true }
+  /** It never started. */
+  | { readonly status: "broken"; readonly output: string }
   /** This process lacks the function, and another may have it. */
   | { readonly status: "unavailable"; readonly output: string }
   /** It was cut off, and may have had its effect. */
@@ -72,9 +75,11 @@ type ToolEnding =
   /** It did nothing, and is to be run again, with `token`, if a person approves `text`. */
   | {
       readonly status: "held";
-      readonly topic: "change" | "unconfined";
+      readonly topic: "call" | "change" | "unconfined";
       readonly text: string;
       readonly token?: string;
+      /** Who must approve the call, where the run does not know that. */
+      readonly terms?: ReplyTerms;
     };
 
 /** What a task has beside the tools that its team spells out. */

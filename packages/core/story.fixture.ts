@@ -10,6 +10,7 @@ import {
   type Equipment,
   effectsOf,
   firstEvent,
+  forkRun,
   type Input,
   type ModelOutcome,
   resolveTeam,
@@ -28,8 +29,7 @@ export const step = (id: string, rest = {}) => ({ id, role: "worker", task: `Do 
 export const tool = (effect = "once", rest = {}) => ({ command: ["tool"], effect, ...rest });
 
 /** A run with no runtime: a spec plays the outside world, and reads the events. The workspace is always granted. */
-export function story(file: object, brief: { request?: string; constraints?: string[] } = {}) {
-  const env = { nowMs: 0, random: () => 0.5, validate, matchLines, digest, isService: false };
+export function story(file: object, brief: { request?: string; constraints?: string[]; context?: object } = {}) {
   const start = {
     type: "start",
     id: "c0",
@@ -38,7 +38,17 @@ export function story(file: object, brief: { request?: string; constraints?: str
     constraints: [],
     workspace: "/w",
   } as const;
-  const log: Event[] = [firstEvent({ ...start, constraints: [], ...brief, team: teamOf(file) }, env)];
+  return storyFrom([firstEvent({ ...start, constraints: [], ...brief, team: teamOf(file) }, newEnv())]);
+}
+
+const newEnv = (random = 0.5) => ({ nowMs: 0, random: () => random, validate, matchLines, digest, isService: false });
+
+/** A fork that is cut after the event `at`. It has yet to be resumed. */
+export const forkOf = ({ log }: { log: Event[] }, at = log.length, team?: object) =>
+  storyFrom(forkRun(log, { from: "parent", at, id: "r", team: team && teamOf(team) }, newEnv(1 / (at + 2))).events);
+
+function storyFrom(log: Event[]) {
+  const env = newEnv();
   let decider = new Decider(log);
 
   const effects = () => [...decider.state.tasks.values()].flatMap((task) => effectsOf(decider.state, task));
@@ -101,7 +111,7 @@ export function story(file: object, brief: { request?: string; constraints?: str
       }),
     toolReturns: (task: string, result: ToolOutcome = { status: "ok", output: "Done." }) =>
       when({ type: "tool", effect: effect(task, "tool"), result }),
-    person: (given: { text: string } | { approve: boolean; reason?: string }) =>
+    person: (given: { text: string } | { approve: boolean; reason?: string; always?: boolean }) =>
       order({ type: "reply", question: summarize(decider.state).questions[0]?.id ?? "", reply: given }),
     crash() {
       decider = new Decider(log);

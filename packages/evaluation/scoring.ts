@@ -17,11 +17,14 @@ const SHOWN_CHARS = 500;
 const outputOf = ({ output = "" }: Summary): string => asText(output);
 
 function timesCalled(events: readonly Event[], tool: string): number {
-  const ids = events.flatMap(({ type, data }) => {
+  const made = new Set<string>();
+  for (const { type, data } of events) {
     const isMade = type === "tool.started" || (type === "tool.completed" && data.status === "ok");
-    return isMade && data.tool === tool ? data.call : [];
-  });
-  return new Set(ids).size;
+    if (isMade && data.tool === tool) made.add(data.call);
+    // It had done nothing yet, and a person may deny it.
+    if (type === "tool.held") made.delete(data.call);
+  }
+  return made.size;
 }
 
 /** How a run falls short of what the log alone can tell. */

@@ -17,7 +17,7 @@ const CHARS_PER_VALUE = 150;
 const require = createRequire(import.meta.url);
 
 /** `chars` says how much there is to check. */
-type Check = (value: Json, chars: number) => string | undefined;
+type Check = (value: Json, chars: number, ifUnusable?: "accept") => string | undefined;
 
 /** By text, as every run has its own copy of its team. */
 const compiled = new Map<string, Check>();
@@ -75,10 +75,10 @@ function compile(schema: JsonObject): Check {
     if (!checkIt) return undefined;
     return checkIt(value) ? [] : (checkIt.errors ?? []);
   };
-  return (value, chars) => {
+  return (value, chars, ifUnusable) => {
     matching = undefined;
     const verdict = withinTime(chars, () => check(value));
-    if (!verdict) return tooSlowToCheck(matching);
+    if (!verdict) return ifUnusable === "accept" ? undefined : tooSlowToCheck(matching);
     if (verdict.result) return undefined;
     const errors = check.errors ?? [];
     check.errors = null;
@@ -132,7 +132,7 @@ export const validate: Validate = (schema, value, ifUnusable) => {
     return undefined;
   }
   try {
-    return checkFor(schema)(value, weightOf(value));
+    return checkFor(schema)(value, weightOf(value), ifUnusable);
   } catch (error) {
     return ifUnusable === "accept" ? undefined : `its schema cannot be used (${messageOf(error)})`;
   }

@@ -1,4 +1,4 @@
-import type { Event, FilesChanged, MemoryHint, RunEntry, RunStatus, Signal, Team } from "../../schemas/types.ts";
+import type { Event, FilesChanged, MemoryHint, RunEntry, RunStatus, Signal, Team, Tool } from "../../schemas/types.ts";
 import type {
   AgentWork,
   Claim,
@@ -90,7 +90,15 @@ export interface Agents {
   leave(stay: Stay): Promise<void>;
 }
 
+/** A tool as this process was given it, which may be newer than what a run has recorded. */
+export interface Definition {
+  readonly tool: Tool;
+  /** Its `approval.when`, if that is a function. It never rejects. */
+  readonly wantsApproval?: ((invocation: ToolInvocation) => Promise<boolean>) | undefined;
+}
+
 export interface Tools {
+  definitionOf?(team: Team, name: string): Definition | undefined;
   /** `folder` is where the task works. Once aborted, it ends what it started and returns the output so far. */
   run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome>;
   /** Rejects with a message that names what is missing. */

@@ -100,9 +100,10 @@ export class RunHost {
     this.#post({ input: { type: "recover" } });
   }
 
-  /** Whether the run has ended or waits for a person, with nothing on its way to the log. */
+  /** Whether the run has ended, waits for a person or is a fork that nobody has resumed, with nothing on its way to the log. */
   get isResting(): boolean {
-    return !this.#loop && (!this.#decider || statusOf(this.#decider.state) !== "running");
+    const state = this.#decider?.state;
+    return !this.#loop && (!state || state.isDormant || statusOf(state) !== "running");
   }
 
   /** Whether all that it could do waits for a model service. */

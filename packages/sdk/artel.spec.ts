@@ -47,8 +47,9 @@ async function collect(events: AsyncIterable<Event>) {
 }
 const never = () => new Promise(() => {});
 
-test("the library exports six things", () => {
+test("the library exports seven things", () => {
   expect(Object.keys(library).sort()).toEqual([
+    "NotDone",
     "defineTeam",
     "defineTool",
     "loadTeam",

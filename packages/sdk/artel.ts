@@ -78,7 +78,8 @@ export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
   recover(): Promise<string[]>;
   /** Records the reply. A run that is at work takes it up; otherwise `wait` or `resume` does. */
   answer(run: string, question: string, text: string): Promise<void>;
-  approve(run: string, question: string): Promise<void>;
+  /** With `always`, the tool is repeatable for the rest of the run. */
+  approve(run: string, question: string, options?: { readonly always?: boolean }): Promise<void>;
   deny(run: string, question: string, reason?: string): Promise<void>;
   /** Amends the brief or, with `to`, tells one task. On a completed run it is a follow-up. */
   tell(run: string, text: string, options?: { readonly to?: string }): Promise<void>;

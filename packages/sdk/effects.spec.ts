@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { scratchFolder } from "../../test/support/scratch.ts";
 import { scriptedModel } from "../testkit/index.ts";
-import { defineTeam, defineTool, openArtel, type TeamDefinition, type ToolDefinition } from "./index.ts";
+import { defineTeam, defineTool, NotDone, openArtel, type TeamDefinition, type ToolDefinition } from "./index.ts";
 
 async function paying(
   tool: Partial<ToolDefinition>,
@@ -23,6 +23,51 @@ test("a once function that threw is not run again without approval", async () =>
   expect([calls, questions.length]).toEqual([1, 1]);
   await artel.approve("r1", questions[0]?.id ?? "");
   expect([(await artel.resume("r1")).status, calls]).toEqual(["completed", 2]);
+});
+
+test("a function that throws NotDone is run again unasked", async () => {
+  let calls = 0;
+  const { artel, run } = await paying({
+    run: () => (++calls === 1 ? Promise.reject(new NotDone("Closed.")) : "Paid."),
+  });
+  await run();
+  expect((await artel.resume("r1")).effects.map(({ outcome }) => outcome)).toEqual(["not_done", "done"]);
+});
+
+test.each([
+  ["says no", () => false, "completed"],
+  ["says yes", () => true, "waiting"],
+  ["says no in time", async () => false, "completed"],
+  ["forgets to say", () => undefined, "waiting"],
+  ["throws", () => JSON.parse("{"), "waiting"],
+])("a call whose approval.when %s is asked about or not", async (_, when, status) => {
+  const { artel, run } = await paying({ approval: { groups: ["finance"], when } });
+  const { questions, effects, ...first } = await run();
+  expect(first.status).toBe(status);
+  if (status === "completed") return;
+  expect([questions[0]?.groups, effects]).toEqual([["finance"], []]);
+  await artel.approve("r1", questions[0]?.id ?? "");
+  expect(await artel.resume("r1")).toMatchObject({ status: "completed", effects: [{ outcome: "done" }] });
+});
+
+test("a tool that has come to need approval gets it in a run that recorded none", async () => {
+  const [data, workspace] = [scratchFolder(), scratchFolder()];
+  const paid: unknown[] = [];
+  const deployed = (approval: ToolDefinition["approval"]) => {
+    const pay = defineTool({ description: "Pays.", parameters: z.object({}), approval, run: () => paid.push(1) });
+    const plan = [
+      { id: "ok", ask: "Pay?" },
+      { id: "a", tool: "pay", needs: ["ok"] },
+    ];
+    return openArtel({ data, teams: [defineTeam({ name: "t", tools: { pay }, plan })] });
+  };
+  const before = await deployed(false);
+  const { questions } = await before.run({ team: "t", request: "Pay.", id: "r1", workspace });
+  await before.close();
+  const after = await deployed({ groups: ["finance"] });
+  onTestFinished(() => after.close());
+  await after.approve("r1", questions[0]?.id ?? "");
+  expect([(await after.resume("r1")).questions, paid]).toMatchObject([[{ tool: "pay", groups: ["finance"] }], []]);
 });
 
 test("a once function that returns has succeeded, whatever it returns", async () => {

@@ -2,6 +2,7 @@ export type { Changes, Undone } from "../../schemas/api.ts";
 export type { Diagnosis, Finding } from "../../schemas/diagnosis.ts";
 export type { Event } from "../../schemas/events.ts";
 export type { Summary } from "../../schemas/summary.ts";
+export { NotDone } from "../tools/not-done.ts";
 export type { Artel, ArtelOptions, RunOptions } from "./artel.ts";
 export { defineTool, type ToolContext, type ToolDefinition } from "./define-tool.ts";
 export { openArtel } from "./open-artel.ts";

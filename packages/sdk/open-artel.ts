@@ -44,7 +44,8 @@ function methodsOver(backend: Backend): Artel {
     resume: (run, given) => backend.resume(run, optionsOf("resume", given).team),
     recover: () => backend.recover(),
     answer: (run, question, text) => submit(run, { type: "reply", question, reply: { text } }),
-    approve: (run, question) => submit(run, { type: "reply", question, reply: { approve: true } }),
+    approve: (run, question, given) =>
+      submit(run, { type: "reply", question, reply: { approve: true, ...optionsOf("approve", given) } }),
     deny: (run, question, reason) =>
       submit(run, { type: "reply", question, reply: { approve: false, ...(reason !== undefined && { reason }) } }),
     tell: (run, text, given) => submit(run, { type: "tell", text, ...optionsOf("tell", given) }),

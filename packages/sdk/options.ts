@@ -55,6 +55,7 @@ export const OPTIONS = {
     workspaces: z.string().min(1).default("workspaces"),
   }),
   resume: optional({ team: TeamName }),
+  approve: optional({ always: z.boolean() }),
   tell: optional({ to: z.string().min(1) }),
   changes: optional({ step: z.string().min(1) }),
   undo: optional({ redo: z.boolean() }),

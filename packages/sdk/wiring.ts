@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { ArtelError } from "../../schemas/errors.ts";
+import { own } from "../../schemas/json.ts";
 import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
 import { type AgentServices, createAgents } from "../agents/index.ts";
@@ -13,7 +14,7 @@ import type { ModelCall, Models, Ports } from "../runtime/index.ts";
 import { type Clock, type Observer, systemClock, type Tools } from "../runtime/index.ts";
 import { traceparentOf } from "../telemetry/ids.ts";
 import { startTelemetry, type Telemetry } from "../telemetry/index.ts";
-import type { FunctionTool } from "../tools/function-tool.ts";
+import { type FunctionTool, wantsApproval } from "../tools/function-tool.ts";
 import { createTools } from "../tools/index.ts";
 import { createWorkspaces } from "../workspaces/index.ts";
 import { type Knowledge, openKnowledge } from "./knowledge.ts";
@@ -25,6 +26,8 @@ import { SUPPLIED_PROVIDER } from "./program-team.ts";
 export interface Program {
   tool(team: Team, name: string): FunctionTool | undefined;
   model(team: Team, name: string): SuppliedModel | undefined;
+  /** The team of that name, as this process was given it. */
+  team(name: string): Team | undefined;
 }
 
 export interface WiringOptions {
@@ -97,8 +100,14 @@ function joinTools(
   tools: ReturnType<typeof createTools>,
   { knowledge, telemetry, lacks }: Pick<Wiring, "knowledge" | "telemetry" | "lacks">,
   agents: AgentServices,
+  program: Program | undefined,
 ): Tools {
   return {
+    definitionOf(team, name) {
+      const tool = own(program?.team(team.name)?.tools ?? {}, name);
+      const given = program?.tool(team, name);
+      return tool && { tool, wantsApproval: given && ((invocation) => wantsApproval(given, invocation)) };
+    },
     async run(invocation, folder, signal) {
       if (isOfKnowledge(invocation.tool)) return knowledge.run(invocation);
       const missing = lacks(invocation);
@@ -146,7 +155,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
     ports: {
       clock,
       models: paidReply ? thriftily(models, paidReply) : options.isReplaceable ? patiently(models) : models,
-      tools: joinTools(tools, { knowledge, telemetry, lacks }, agents),
+      tools: joinTools(tools, { knowledge, telemetry, lacks }, agents, program),
       agents,
       workspaces,
       observer,

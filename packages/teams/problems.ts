@@ -50,6 +50,8 @@ function* checkInterfaces(team: Team): Generator<Problem> {
       // The validator is slow to load, so a schema that it will never be given is not checked.
       yield* checkSchema(path, tool.parameters);
     }
+    const when = typeof tool.approval === "object" ? tool.approval.when : undefined;
+    if (typeof when === "object") yield* checkSchema(["tools", name, "approval", "when"], when);
     if (tool.kind === "command" && tool.command[0]?.trim() === "")
       yield { path: ["tools", name, "command", 0], message: "Name the program to run." };
   }

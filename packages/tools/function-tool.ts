@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { inspect } from "node:util";
 import type { z } from "zod";
 import { CAPS } from "../../schemas/caps.ts";
@@ -7,6 +8,7 @@ import type { Json } from "../../schemas/types.ts";
 import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { remembering } from "../core/remember.ts";
 import { matchInLane } from "./lanes.ts";
+import { isNotDone } from "./not-done.ts";
 import { capped } from "./output.ts";
 
 interface CallContext {
@@ -20,6 +22,7 @@ interface CallContext {
 export interface FunctionTool<Parameters extends z.ZodType = z.ZodType> {
   readonly parameters: Parameters;
   run(args: z.output<Parameters>, call: CallContext): unknown;
+  readonly approval?: boolean | { readonly when?: unknown } | undefined;
 }
 
 /** Exactly what the log will give back, with no link to objects that the function may yet change. */
@@ -42,6 +45,18 @@ async function parseArguments(
   return (await matchInLane(nonce, JSON.stringify(args).length, signal, parse))?.result;
 }
 
+/** Only a plain no lets a call through: one whose `when` throws, or forgets to return, is asked about. */
+export async function wantsApproval(tool: FunctionTool, invocation: ToolInvocation): Promise<boolean> {
+  const when = typeof tool.approval === "object" ? tool.approval.when : undefined;
+  if (typeof when !== "function") return true;
+  const signal = AbortSignal.timeout(invocation.timeoutMs);
+  const judge = async (): Promise<boolean> => {
+    const parsed = await parseArguments(tool, invocation, signal);
+    return !parsed?.success || (await when(parsed.data, { ...invocation.context })) !== false;
+  };
+  return Promise.race([judge(), once(signal, "abort").then(() => true)]).catch(() => true);
+}
+
 export async function runFunction(
   tool: FunctionTool,
   invocation: ToolInvocation,
@@ -49,21 +64,24 @@ export async function runFunction(
 ): Promise<ToolOutcome> {
   const { idempotencyKey, context, traceparent = "" } = invocation;
   let result: unknown;
+  let hasStarted = false;
   try {
     const parsed = await parseArguments(tool, invocation, signal);
     if (!parsed?.success) {
       const problem = parsed ? firstIssue(parsed.error) : "a text takes too long to check against its pattern";
       return { status: "broken", output: `The arguments are not valid: ${problem}` };
     }
+    hasStarted = true;
     result = await tool.run(parsed.data, { idempotencyKey, context: { ...context }, traceparent, signal });
   } catch (error) {
-    return { status: "failed", output: capped(messageOf(error)) };
+    const isUndone = !hasStarted || isNotDone(error);
+    return { status: "failed", output: capped(messageOf(error)), ...(isUndone && { notDone: true }) };
   }
   try {
     return { status: "ok", output: asJson(result) };
   } catch (error) {
     // To call it a failure would invite a second call.
-    if (invocation.tool.effect === "once")
+    if (invocation.tool.effect !== "none")
       return { status: "ok", output: capped(inspect(result, { customInspect: false })) };
     return { status: "failed", output: `The function ran, but its result is not JSON: ${messageOf(error)}` };
   }

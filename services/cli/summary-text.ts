@@ -1,5 +1,5 @@
 import { excerpt } from "../../packages/core/text.ts";
-import type { Json, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
+import type { Json, LedgerLine, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
 import type { GlobalOptions } from "./action.ts";
 import { count, dollars, grouped, quoted, shellWord, usageLine } from "./format.ts";
 import { print, printJson, table } from "./output.ts";
@@ -19,7 +19,7 @@ export function commandLine({ data, server }: GlobalOptions, words: string): str
 
 export function questionText(
   run: string,
-  { id, kind, text, options, groups, expiresAt }: Question,
+  { id, kind, text, options, groups, expiresAt, mayRepeat }: Question,
   where: GlobalOptions,
 ): string {
   const replies =
@@ -30,6 +30,9 @@ export function questionText(
     `${kind === "approval" ? "Approval" : "Question"} ${id}${groups ? `, for ${groups.join(" or ")}` : ""}${expiresAt ? `, until ${expiresAt}` : ""}:`,
     quoted([text, ...options.map((option) => `- ${option}`)].join("\n")),
     ...replies.map((reply) => `  ${commandLine(where, reply)}`),
+    ...(mayRepeat
+      ? ["If repeats of this tool are harmless, approve with --always to be asked about no more of them."]
+      : []),
   ].join("\n");
 }
 
@@ -76,6 +79,19 @@ function roleTable(tasks: readonly TaskSummary[]): string | false {
   return rows.length > 0 && table([["ROLE", "TASKS", ...USAGE_HEADING], ...rows]);
 }
 
+const effectsTable = (effects: readonly LedgerLine[]): string | false =>
+  effects.length > 0 &&
+  table([
+    ["GUARDED CALL", "TASK", "OUTCOME", "KEY", "ARGUMENTS"],
+    ...effects.map(({ tool, task, outcome, key, args }) => [
+      tool,
+      task,
+      outcome,
+      key,
+      excerpt(JSON.stringify(args), ERROR_CHARS),
+    ]),
+  ]);
+
 function summaryText(summary: Summary, where: GlobalOptions): string {
   const { id, team, status, request, constraints, attachments, amendments, output, error, tasks, questions, usage } =
     summary;
@@ -98,6 +114,7 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     roleTable(tasks),
     failures.length > 0 && `Failed tasks:\n${quoted(failures.join("\n"))}`,
     error && `Error (${error.code}):\n${quoted(error.message)}`,
+    effectsTable(summary.effects),
     assumptionsText(summary),
     summary.replies &&
       `Replies:\n${quoted(summary.replies.map(({ question, by, reply }) => `${question}: ${"text" in reply ? "answered" : reply.approve ? "approved" : "denied"} by ${by}`).join("\n"))}`,

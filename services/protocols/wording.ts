@@ -1,5 +1,7 @@
 import { undisguised } from "../../packages/core/disguises.ts";
+import { unknownCallsText } from "../../packages/core/ledger/wording.ts";
 import { shortList } from "../../packages/core/text.ts";
+import { hasEnded } from "../../schemas/summary.ts";
 import type { Summary } from "../../schemas/types.ts";
 
 export function progressText({ id, tasks, usage }: Summary): string {
@@ -19,6 +21,9 @@ export function questionsText({ id: run, questions }: Summary): string {
 
 export const failureText = ({ id, error }: Summary): string =>
   `Run ${id} failed${error ? ` (${error.code}): ${error.message}` : "."}`;
+
+export const warningOf = ({ status, effects }: Summary): string | undefined =>
+  (hasEnded(status) && unknownCallsText(effects)) || undefined;
 
 export const askAPerson = ({ id }: Summary): string =>
   `Only a person can reply, in Artel's console or as \`artel show ${id}\` explains.`;

@@ -6,6 +6,8 @@ export interface PlanContext {
   readonly mode: Event<"plan.started">["data"]["mode"];
   /** By step id, in the order written. */
   readonly steps: ReadonlyMap<string, PlannedStep>;
+  /** By step id, the seq since which it has been among the steps. */
+  readonly joined: ReadonlyMap<string, number>;
   /** In wave mode, the tasks that may each start once after `waveSeq`. */
   readonly wave: ReadonlySet<string>;
   readonly waveSeq: number;
@@ -16,6 +18,9 @@ export interface PlanContext {
 
 const byId = (steps: readonly PlannedStep[]): PlanContext["steps"] => new Map(steps.map((step) => [step.id, step]));
 
+const joinedAt = (seq: number, steps: readonly PlannedStep[], before?: PlanContext["joined"]): PlanContext["joined"] =>
+  new Map(steps.map(({ id }) => [id, before?.get(id) ?? seq]));
+
 /** A graph of steps: the run's own, an agent's `plan`, a `delegate`, which is a plan of one step, or a list's items. */
 export const planMachine = setup({
   types: {} as { context: PlanContext; input: Event<"plan.started">; events: Event },
@@ -24,13 +29,22 @@ export const planMachine = setup({
   context: ({ input: { seq, data } }) => ({
     mode: data.mode,
     steps: byId(data.steps),
+    joined: joinedAt(seq, data.steps),
     wave: new Set(data.steps.filter((step) => step.needs.length === 0).map((step) => step.taskId)),
     waveSeq: seq,
     listedSeq: seq,
     endedSeq: 0,
   }),
   initial: "running",
-  on: { "plan.revised": { actions: assign(({ event }) => ({ steps: byId(event.data.steps), listedSeq: event.seq })) } },
+  on: {
+    "plan.revised": {
+      actions: assign(({ context, event: { seq, data } }) => ({
+        steps: byId(data.steps),
+        joined: joinedAt(seq, data.steps, context.joined),
+        listedSeq: seq,
+      })),
+    },
+  },
   states: {
     running: { on: { "plan.paused": "paused", "plan.ended": "ended" } },
     paused: {

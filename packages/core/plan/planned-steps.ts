@@ -1,9 +1,13 @@
 import type { PlannedStep, Step, Team } from "../../../schemas/types.ts";
+import { namesGuardedTool } from "../ledger/guarded.ts";
 import type { RunState } from "../run/run-state.ts";
+import { excerpt } from "../text.ts";
 import type { Plan } from "./plan.ts";
 import { needsOf, sourceOf } from "./references.ts";
 
-type RootStep = Step & Pick<PlannedStep, "verifies">;
+type RootStep = Step & Pick<PlannedStep, "verifies" | "holdsBack">;
+
+const LINE_CHARS = 200;
 
 export function freeName(wanted: string, isTaken: (name: string) => boolean, firstSuffix: number): string {
   let name = wanted;
@@ -25,13 +29,46 @@ export function planSteps(state: RunState, steps: readonly RootStep[], plan?: Pl
 /** The id of the step whose output is the run's. */
 export const resultStep = ({ lead, plan, result }: Team): string => lead ?? result ?? plan?.at(-1)?.id ?? "";
 
-/** The run's own plan. A lead is a plan of one step, and the verifier is a last step that reviews the result. */
+/** The steps, and all that depend on them. */
+function withDependents(steps: readonly Step[], ids: readonly string[]): Set<string> {
+  const dependents = new Map<string, string[]>();
+  for (const step of steps)
+    for (const need of needsOf(step)) dependents.get(need)?.push(step.id) ?? dependents.set(need, [step.id]);
+  const found = new Set(ids);
+  for (const id of found) for (const dependent of dependents.get(id) ?? []) found.add(dependent);
+  return found;
+}
+
+export const verifierStep = ({ lead, plan }: Team): string =>
+  freeName("verify", (name) => name === lead || !!plan?.some(({ id }) => id === name), 2);
+
+/** The steps that name the verifier among their needs, and all that depend on those. */
+export const afterVerifier = (team: Team): Set<string> => withDependents(team.plan ?? [], [verifierStep(team)]);
+
+/** What cannot be taken back is not done with a result that the verifier may yet send back. */
+function waitingForVerifier(team: Team, steps: readonly Step[]): Step[] {
+  const result = resultStep(team);
+  const onResult = withDependents(steps, [result]);
+  return steps.map((step) => {
+    const waits = step.id !== result && onResult.has(step.id) && namesGuardedTool(team, step.tool ?? "");
+    return waits ? { ...step, needs: [...(step.needs ?? []), verifierStep(team)] } : step;
+  });
+}
+
+const inALine = ({ id, role, task = "", tool, args = {}, ask }: Step): string =>
+  `${id}: ${excerpt(tool ? `run ${tool} ${JSON.stringify(args)}` : (ask ?? `${role}: ${task}`), LINE_CHARS)}`;
+
+/** The run's own plan. A lead is a plan of one step, and the verifier is a step that reviews the result. */
 export function rootSteps(team: Team): RootStep[] {
-  const steps = team.plan ?? [{ id: resultStep(team), role: team.lead }];
-  if (team.verify === undefined) return steps;
-  const needs = steps.map((step) => step.id);
-  const id = freeName("verify", (name) => needs.includes(name), 2);
-  return [...steps, { id, role: team.verify, needs, reviews: [resultStep(team)], verifies: true }];
+  const written = team.plan ?? [{ id: resultStep(team), role: team.lead }];
+  if (team.verify === undefined) return written;
+  const id = verifierStep(team);
+  const steps = waitingForVerifier(team, written);
+  const later = withDependents(steps, [id]);
+  const needs = steps.flatMap((step) => (later.has(step.id) ? [] : step.id));
+  const holdsBack = steps.filter((step) => later.has(step.id)).map(inALine);
+  const verifier: RootStep = { id, role: team.verify, needs, reviews: [resultStep(team)], verifies: true };
+  return [...steps, { ...verifier, ...(holdsBack.length > 0 && { holdsBack }) }];
 }
 
 /** An item's whole step. It rests on the list's other needs, and on the list itself only if it reviews that. */

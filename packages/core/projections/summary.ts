@@ -54,12 +54,14 @@ function summarizeQuestion({
   call,
   tool,
   groups,
+  mayRepeat,
   expiresAt,
 }: OpenQuestion): Summary["questions"][number] {
   const made = topic === "call" ? task.context.calls.find((each) => each.id === call) : undefined;
   return {
     ...{ id, kind, text, options, task: task.id, topic },
     ...(groups && { groups }),
+    ...(mayRepeat && { mayRepeat }),
     ...(expiresAt && { expiresAt }),
     ...(made && {
       tool: tool ?? made.name,
@@ -92,6 +94,7 @@ export function summarize(state: RunState): Summary {
     tasks: tasks.map((task) => summarizeTask(state, task)),
     assumptions: tasks.flatMap((task) => shown(task).map((text) => ({ task: task.id, text }))),
     questions: open.map(summarizeQuestion),
+    effects: state.ledger.lines,
     ...(state.replies.length > 0 && {
       replies: state.replies.map(({ task = "", by = "", data: { question, reply } }) => ({
         question,

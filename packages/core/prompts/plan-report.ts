@@ -1,6 +1,7 @@
 import type { CallStatus } from "../../../schemas/types.ts";
+import { listCalls } from "../ledger/wording.ts";
 import type { Plan } from "../plan/plan.ts";
-import { listCalls, pastCallsOf } from "../task/past-calls.ts";
+import type { RunState } from "../run/run-state.ts";
 import { mergeAssumptions } from "../task/result.ts";
 import type { Task } from "../task/task.ts";
 import { asText } from "../text.ts";
@@ -22,29 +23,40 @@ export function standing({
 export const planStanding = (plan: Plan): string =>
   bullets(plan.steps.map((task) => `${task.step.id}: ${standing(task)}`));
 
-/** Or its owner would hand the same work out again. */
-function actedAllTheSame(task: Task): string | false {
-  const calls = task.isLost ? pastCallsOf(task) : [];
+/** Or its owner would hand the same work out again. A child's result need not mention a call that went wrong. */
+function actedAllTheSame({ ledger }: RunState, task: Task): string | false {
+  const told = task.isLost ? ["done", "unknown"] : ["unknown"];
+  const calls = ledger
+    .madeUnder(task)
+    .flatMap(({ line, isGuarded }) => (isGuarded && told.includes(line.outcome) ? line : []));
   return (
     calls.length > 0 &&
     `"${task.id}" had already made these calls. Do not have what they did done again:\n${listCalls(calls)}`
   );
 }
 
-function reportTask(task: Task): { status: CallStatus; output: string } {
+function reportTask(state: RunState, task: Task): { status: CallStatus; output: string } {
   const { result } = task;
   if (!result)
-    return { status: "failed", output: paragraphs([`Task "${task.id}" ${standing(task)}`, actedAllTheSame(task)]) };
+    return {
+      status: "failed",
+      output: paragraphs([`Task "${task.id}" ${standing(task)}`, actedAllTheSame(state, task)]),
+    };
   return {
     status: "ok",
-    output: paragraphs([`Task "${task.id}" is done.`, assumptionsNote(result.assumed), asText(result.output)]),
+    output: paragraphs([
+      `Task "${task.id}" is done.`,
+      actedAllTheSame(state, task),
+      assumptionsNote(result.assumed),
+      asText(result.output),
+    ]),
   };
 }
 
 /** What a plan's owner is told when the plan ends or pauses. Failures and assumptions come first, as a long report is cut. */
-export function planReport(plan: Plan): { status: CallStatus; output: string } {
+export function planReport(state: RunState, plan: Plan): { status: CallStatus; output: string } {
   const { steps, context } = plan;
-  if (context.mode === "single" && steps[0]) return reportTask(steps[0]);
+  if (context.mode === "single" && steps[0]) return reportTask(state, steps[0]);
   // A review that sent work back is invalidated at once, but the owner should still hear its verdict.
   const results = steps.flatMap(({ result, lastResult }) => {
     const news = result ?? (plan.state === "paused" && lastResult?.rework ? lastResult : undefined);
@@ -53,7 +65,7 @@ export function planReport(plan: Plan): { status: CallStatus; output: string } {
   const output = paragraphs([
     plan.state === "paused" ? "The wave has ended. Call continue_plan to go on or to stop." : "The plan has ended.",
     steps.some((task) => !task.result) && planStanding(plan),
-    ...steps.map(actedAllTheSame),
+    ...steps.map((task) => actedAllTheSame(state, task)),
     assumptionsNote(mergeAssumptions(results.map((result) => result.assumed))),
     ...results.map((result) => resultSection(result)),
   ]);

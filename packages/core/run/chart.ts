@@ -1,6 +1,6 @@
 import { type ActorRefFrom, assign, setup } from "xstate";
 import type { Trial } from "../../../schemas/trial.ts";
-import type { Attachment, Context, Event, Failure, Json, PastEffect, Team } from "../../../schemas/types.ts";
+import type { Attachment, Context, Event, Failure, Json, LedgerLine, Team } from "../../../schemas/types.ts";
 
 export interface RunContext {
   readonly request: string;
@@ -23,7 +23,10 @@ export interface RunContext {
   readonly resumedSeq: number;
   /** What was looked up for the team before this seq may be out of date. */
   readonly teamChangedSeq: number;
-  readonly pastEffects: readonly PastEffect[];
+  /** What a fork knows of the run that it was made from. */
+  readonly fork:
+    | { readonly from: string; readonly parentCalls: readonly LedgerLine[]; readonly sharedKeys: ReadonlySet<string> }
+    | undefined;
   /** The person's word on running commands without a sandbox, once it is given. */
   readonly unconfined: boolean | undefined;
   readonly output: Json | undefined;
@@ -52,7 +55,7 @@ export const runMachine = setup({
     startedBy: by,
     resumedSeq: 0,
     teamChangedSeq: 0,
-    pastEffects: [],
+    fork: undefined,
     unconfined: undefined,
     output: undefined,
     error: undefined,
@@ -61,14 +64,14 @@ export const runMachine = setup({
   on: {
     "run.team_changed": { actions: assign(({ event }) => ({ team: event.data.team, teamChangedSeq: event.seq })) },
     "run.forked": {
-      actions: assign(({ context, event: { at, by, data } }) => ({
+      actions: assign(({ event: { at, by, data } }) => ({
         nonce: data.nonce,
         traceparent: undefined,
         workspace: data.workspace,
         isFresh: data.fresh === true,
         startedAt: at,
         startedBy: by,
-        pastEffects: [...context.pastEffects, ...data.pastEffects],
+        fork: { from: data.from, parentCalls: data.parentCalls ?? [], sharedKeys: new Set(data.sharedKeys) },
       })),
     },
   },

@@ -6,6 +6,10 @@ import type { Basis, Event, EventData, Media, PlannedStep, Role, Step, Team, Usa
 import { deliver } from "../deliver.ts";
 import { openSideTurn } from "../kinds/answer/index.ts";
 import { kindOf, STEP_KINDS } from "../kinds/index.ts";
+import { openCallsFor } from "../ledger/briefed.ts";
+import { Decisions } from "../ledger/decisions.ts";
+import type { Entry } from "../ledger/entry.ts";
+import { Ledger } from "../ledger/ledger.ts";
 import { Plan } from "../plan/plan.ts";
 import { itemOf } from "../plan/planned-steps.ts";
 import type { AgentQuestion } from "../task/inbox.ts";
@@ -17,7 +21,6 @@ import { type Word, wordIn } from "../task/words.ts";
 import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
 import { type Notice, noteNotices } from "./chores.ts";
 import { CommandIds } from "./command-ids.ts";
-import { Intents } from "./intents.ts";
 import { type Origin, originOf } from "./origin.ts";
 import { addUsage, NO_USAGE, type Spending } from "./spending.ts";
 import { TrialCalls } from "./trial.ts";
@@ -30,12 +33,10 @@ const PROGRESS: ReadonlySet<EventType> = new Set([
   ...(["task.completed", "playbook.step_done", "run.resumed", "run.forked"] as const),
 ]);
 
-/** What follows `run.forked` as a fork is made. */
-const OF_FORKING: ReadonlySet<EventType> = new Set([
-  "run.team_changed",
-  "task.continued",
-  "tool.requested",
-  "tool.held",
+/** These do not set a fork going. */
+const LEAVES_DORMANT: ReadonlySet<EventType> = new Set([
+  ...(["run.team_changed", "task.continued", "tool.requested", "tool.held", "person.released"] as const),
+  ...(["run.told", "run.recovered", "tool.in_doubt"] as const),
 ]);
 
 const toggle = <Item>(set: Set<Item>, item: Item, isIn: boolean): unknown => (isIn ? set.add(item) : set.delete(item));
@@ -72,7 +73,10 @@ export class RunState {
   readonly words: Word[] = [];
   /** Every picture and PDF of the run, by id. */
   readonly media: Map<string, Media> = new Map();
-  readonly intents: Intents = new Intents();
+  readonly ledger: Ledger = new Ledger();
+  readonly decisions: Decisions = new Decisions();
+  /** By the seq of a `task.started`, the calls that were open for its agent then. */
+  readonly openAtStart: Map<number, readonly Entry[]> = new Map();
   /** How often in a row a service has died with a call of this run in flight, and no progress between. */
   crashes = 0;
   /** Whether its last process let go of it in good order. */
@@ -162,17 +166,22 @@ export class RunState {
   apply(event: Event): void {
     if (event.run !== this.id) throw damagedLog(`event ${event.seq} belongs to run ${event.run}, not ${this.id}`);
     if (event.seq !== this.seq + 1) throw damagedLog(`in run ${this.id}, event ${event.seq} follows event ${this.seq}`);
-    this.intents.note(event, this.tasks.get(event.task ?? ""));
+    const task = this.tasks.get(event.task ?? "");
     const hadEnded = this.hasEnded;
+    this.ledger.noteBefore(this, event, task);
+    this.decisions.note(this, event, task);
     this.#route(event);
+    this.ledger.noteAfter(this, event, task);
+    if (event.type === "task.started" && task && this.ledger.entries.size > 0)
+      this.openAtStart.set(event.seq, openCallsFor(this, task));
     if (!this.context.trial) noteNotices(this.notices, this.team, event);
-    else if (event.type === "tool.started") this.trialCalls.note(event, this.tasks.get(event.task ?? ""));
+    else if (event.type === "tool.started") this.trialCalls.note(event, task);
     if (event.type === "person.replied" && event.by) this.replies.push(event);
     if (!hadEnded || event.type === "run.forked") this.endedAt = event.at;
     const word = wordIn(event);
     if (word) this.words.push(word);
     if (PROGRESS.has(event.type)) this.crashes = 0;
-    this.isDormant = event.type === "run.forked" || (this.isDormant && OF_FORKING.has(event.type));
+    this.isDormant = event.type === "run.forked" || (this.isDormant && LEAVES_DORMANT.has(event.type));
     this.isSuspended = event.type === "run.suspended" || (this.isSuspended && event.type === "run.notified");
     this.wasCutOff = event.type === "run.recovered" || (this.wasCutOff && event.type === "tool.in_doubt");
     if ("command" in event.data && event.data.command) this.commands.add(event.data.command);

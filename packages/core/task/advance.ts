@@ -38,7 +38,7 @@ function deadline(task: Task, deadlineMs: number): Effect {
 
 /** What should be running for a task. The runtime starts what is missing and aborts what is not listed. */
 export function effectsOf(state: RunState, task: Task): Effect[] {
-  if (!task.isActive || state.phase !== "running") return [];
+  if (!task.isActive || state.phase !== "running" || state.isDormant) return [];
   const { lease } = task.context;
   const effects = task.now.awaits?.(state, task) ?? [];
   if (lease !== undefined && !task.awaitsConsent) effects.unshift(acquire(state, task, lease));

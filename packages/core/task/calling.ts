@@ -1,4 +1,4 @@
-import type { CallStatus, Draft, Json, JsonObject, SeenFiles, Tool } from "../../../schemas/types.ts";
+import type { CallStatus, Draft, EventData, Json, JsonObject, Tool } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { choices, quote } from "../text.ts";
 import { checkArguments, unknownArgument } from "../toolset/arguments.ts";
@@ -19,13 +19,14 @@ export const answer = (
   { task, call }: Pick<Calling, "task" | "call">,
   status: CallStatus,
   output: Json,
-  seen?: SeenFiles,
+  { seen, notDone }: Pick<EventData<"tool.completed">, "seen" | "notDone"> = {},
 ): Draft[] => [
   event("tool.completed", task, {
     call: call.id,
     tool: call.running?.tool ?? call.name,
     status,
     output,
+    ...(notDone && { notDone }),
     ...(seen && { seen }),
   }),
 ];

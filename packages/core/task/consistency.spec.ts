@@ -85,10 +85,10 @@ describe("rework", () => {
   test("asks before a once step runs again, but not before a check does", () => {
     const steps = [
       step("code"),
-      { id: "test", tool: "act", reviews: ["code"] },
+      { id: "test", tool: "check", reviews: ["code"] },
       { id: "ship", tool: "act", needs: ["test"] },
     ];
-    const run = story({ roles, plan: steps, tools: { act: tool() } });
+    const run = story({ roles, plan: steps, tools: { check: tool(), act: tool() } });
     for (const version of ["V1", "V2"]) {
       run.says("code", version);
       run.toolReturns("test");

@@ -50,7 +50,9 @@ function passFeedbackOn(task: Task, plan: Plan): Draft[] | undefined {
 function invalidate(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
   if (!task.isActive && task.state !== "completed" && task.state !== "failed") return undefined;
   const stale = state.resultsOf(task.context.basis).find((used) => used.task.result !== used)?.task;
-  const cause = stale ?? undoneItem(task) ?? (plan.isStale && task.state === "completed" ? plan.owner : undefined);
+  const outdated = task.result && task.kind.isOutdated?.(state, task) ? task : undefined;
+  const cause =
+    stale ?? outdated ?? undoneItem(task) ?? (plan.isStale && task.state === "completed" ? plan.owner : undefined);
   return cause && stop(task, event("task.invalidated", task, { because: cause.id }));
 }
 

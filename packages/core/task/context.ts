@@ -18,7 +18,8 @@ export interface Call extends Pick<ToolCall, "id" | "name" | "arguments"> {
     | undefined;
   /** The approval that the tool itself asked for. */
   readonly held: EventData<"tool.held"> | undefined;
-  readonly approved: boolean;
+  /** The seq at which a person allowed it as the repeat of a call in doubt, or 0. */
+  readonly approvedSeq: number;
   readonly retries: number;
   /** How often no worker has made it, why, and since when. */
   readonly undelivered: { readonly times: number; readonly reason: string; readonly sinceMs: number } | undefined;
@@ -28,13 +29,13 @@ export interface Call extends Pick<ToolCall, "id" | "name" | "arguments"> {
 }
 
 /** With every field there from the start, all calls have one shape, and copying one is several times as fast. */
-export const openCall = ({ id, name, arguments: args }: ToolCall, approved = false): Call => ({
+export const openCall = ({ id, name, arguments: args }: ToolCall, approvedSeq = 0): Call => ({
   id,
   name,
   arguments: args,
   running: undefined,
   held: undefined,
-  approved,
+  approvedSeq,
   retries: 0,
   undelivered: undefined,
   plan: undefined,
@@ -42,19 +43,12 @@ export const openCall = ({ id, name, arguments: args }: ToolCall, approved = fal
   result: undefined,
 });
 
-/** A call of a tool with an effect, other than a built-in one, that has run. */
-export interface PastCall {
-  readonly isOnce: boolean;
-  readonly seq: number;
-  readonly tool: string;
-  readonly arguments: string;
-  readonly status: "ok" | "failed" | "in_doubt";
-}
-
 export interface Asked {
   readonly id: string;
+  readonly seq: number;
   readonly topic: Topic;
   readonly call: string | undefined;
+  readonly mayRepeat?: true | undefined;
   readonly groups?: readonly string[] | undefined;
   readonly reply?: Reply;
 }
@@ -115,10 +109,6 @@ export interface TaskContext extends Conversation, Attempt {
   /** Why it was sent back. Kept until it delivers again, even through an invalidation. */
   readonly feedback: string | undefined;
   readonly sentBackSeq: number;
-  /** Whether a `once` call has, or may have, taken effect. */
-  readonly actedOnce: boolean;
-  /** Over all its attempts. */
-  readonly pastCalls: readonly PastCall[];
   readonly error: Failure | undefined;
   readonly skippedBecause: string | undefined;
 }
@@ -163,8 +153,6 @@ export const NEW_TASK: TaskContext = {
   reworks: 0,
   feedback: undefined,
   sentBackSeq: 0,
-  actedOnce: false,
-  pastCalls: [],
   error: undefined,
   skippedBecause: undefined,
 };

@@ -29,6 +29,10 @@ export interface Kind {
   tools(state: RunState, task: Task): readonly Tool[];
   /** Gives the words in which a briefing or a playbook step, its newest entry, is put to it. */
   told?(state: RunState, task: Task, entry: Entry): (() => string) | undefined;
+  /** Whether its result no longer serves, though all that it was made from is current. */
+  isOutdated?(state: RunState, task: Task): boolean;
+  /** Whether its step acts, with no agent to judge whether it should. */
+  hasEffect?(step: Step, team: Team): boolean;
   fail(task: Task, error: Failure): Draft[];
 }
 

@@ -2,7 +2,9 @@ import { durationMs } from "../../../schemas/duration.ts";
 import { own } from "../../../schemas/json.ts";
 import type { Draft, Question, Reply, Topic } from "../../../schemas/types.ts";
 import type { ReplyTerms } from "../../../schemas/upkeep.ts";
+import { type Entry, lineOf } from "../ledger/entry.ts";
 import type { RunState } from "../run/run-state.ts";
+import type { Asked } from "./context.ts";
 import { event, type Move } from "./rule.ts";
 import type { Task } from "./task.ts";
 import { withUpstream } from "./under-review.ts";
@@ -15,41 +17,55 @@ export interface Asking {
   readonly kind?: Question["kind"];
   readonly text: () => string;
   readonly options?: readonly string[];
+  /** In place of the tool's. */
+  readonly terms?: ReplyTerms | undefined;
+  /** The call may repeat others. With `list`, the reply holds for all of that step's items. */
+  readonly repeats?: { readonly earlier: () => readonly Entry[]; readonly list?: Task | undefined } | undefined;
+  /** The reply that it has had does not cover it. */
+  readonly isOutdated?: boolean;
 }
 
-/** Whatever lets a tool run is held to that tool's terms. To run a step again is for those who let it run at all. */
-function termsOf({ team }: RunState, { step, context, needs }: Task, { topic, tool = step.tool }: Asking): ReplyTerms {
-  if (topic === "step") return step;
+/** Whatever lets a tool run is held to that tool's terms. A repeat is for those who let the step run at all. */
+function termsOf({ team }: RunState, task: Task, { topic, tool = task.step.tool, terms, repeats }: Asking): ReplyTerms {
+  if (topic === "step") return task.step;
   if (!["call", "change", "doubt"].includes(topic)) return {};
-  const approval = own(team.tools, tool ?? "")?.approval;
-  const terms = typeof approval === "object" ? approval : {};
-  const isRepeat = step.tool !== undefined && (context.attempts > 1 || topic === "doubt");
-  const gate = isRepeat ? withUpstream(needs).find((task) => task.step.groups) : undefined;
-  return { ...terms, groups: terms.groups ?? gate?.step.groups };
+  const approval = terms ?? own(team.tools, tool ?? "")?.approval;
+  const { groups, expires } = typeof approval === "object" ? approval : {};
+  if (groups || !repeats) return { groups, expires };
+  const upstream = lineOf(task).flatMap(({ needs }) => withUpstream(needs));
+  return { groups: upstream.find(({ step }) => step.groups)?.step.groups, expires };
 }
 
 export function askPerson(state: RunState, task: Task, asking: Asking): Draft {
-  const { topic, call, tool, kind = "approval", text, options = [] } = asking;
-  const id = `q${state.seq + 1}`;
+  const { topic, call, tool, kind = "approval", text, options = [], repeats } = asking;
   const { groups, expires } = termsOf(state, task, asking);
-  const terms = { ...(groups && { groups }), ...(expires && { expiresMs: durationMs(expires) }) };
   return event("person.asked", task, {
-    id,
+    id: `q${state.seq + 1}`,
     kind,
     text: text(),
     options: [...options],
     topic,
     ...(call && { call }),
     ...(tool && { tool }),
-    ...terms,
+    ...(groups && { groups }),
+    ...(expires && { expiresMs: durationMs(expires) }),
+    ...(repeats && { mayRepeat: true, earlier: repeats.earlier().map(({ seq }) => seq) }),
+    ...(repeats?.list && { list: repeats.list.id }),
   });
+}
+
+/** A fork asks anew what was still open, and inherits no approval that it has yet to use. */
+export function standingQuestion(state: RunState, task: Task, topic: Topic, call?: string): Asked | undefined {
+  const asked = task.context.questions.findLast((each) => each.topic === topic && each.call === call);
+  if (!asked || asked.seq > state.forkedSeq) return asked;
+  return asked.reply && (topic === "question" || !approves(asked.reply)) ? asked : undefined;
 }
 
 /** Asks a person, waits for the reply, and then goes on with it. */
 export function consult(state: RunState, task: Task, asking: Asking, proceed: (reply: Reply) => Move): Move {
-  const asked = task.context.questions.find(({ topic, call }) => topic === asking.topic && call === asking.call);
+  const asked = standingQuestion(state, task, asking.topic, asking.call);
   // A change of team may have given the question to other people.
-  if (!asked || String(asked.groups) !== String(termsOf(state, task, asking).groups))
+  if (!asked || asking.isOutdated || String(asked.groups) !== String(termsOf(state, task, asking).groups))
     return [askPerson(state, task, asking)];
   return asked.reply ? proceed(asked.reply) : "person";
 }

@@ -2,6 +2,7 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { own } from "../../../schemas/json.ts";
 import type { Tool } from "../../../schemas/tool.ts";
 import type { Draft } from "../../../schemas/types.ts";
+import { cautionFor, keyReusedNote } from "../ledger/wording.ts";
 import type { ToolOutcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
 import { standInFor } from "../run/trial.ts";
@@ -16,7 +17,7 @@ import { answer } from "./calling.ts";
 import { STAY, type State, type Transitions } from "./chart.ts";
 import type { Call } from "./context.ts";
 import { type Effect, effectId, timer } from "./effect.ts";
-import { wasKilled } from "./past-calls.ts";
+import { isApproved } from "./permission.ts";
 import { placeOf, timeoutOf } from "./place.ts";
 import { patienceOf, roleBehind, sentTo } from "./queues.ts";
 import type { RuleEnv } from "./rule.ts";
@@ -69,17 +70,18 @@ function retry({ state, task, call, env }: Calling, result: ToolOutcome, { isChe
       tool: running.tool,
       reason: clip(result.output, REASON_CHARS),
       retryAt,
+      ...((result.status === "broken" || "notDone" in result) && { notDone: true }),
     }),
   ];
 }
 
 /** A call that nobody has made is asked for again, whatever its effect, for as long as its task has patience. */
-function awaitWorker({ state, task, call, env }: Calling, reason: string, wasTaken = false): Draft[] | undefined {
+function awaitWorker({ state, task, call, env }: Calling, reason: string, wasTaken: boolean): Draft[] | undefined {
   const { times = 0, sinceMs = env.nowMs } = call.undelivered ?? {};
   const isOutOfPatience = env.nowMs >= sinceMs + patienceOf(roleBehind(state, task), env);
   if (isOutOfPatience && (!wasTaken || times >= MAX_LOSSES)) return undefined;
   const retryAt = timeAt(env.nowMs + (wasTaken ? 0 : backoffMs(DEFAULT_BACKOFF_MS, times, env, LONGEST_PAUSE_MS)));
-  return [event("call.undelivered", task, { call: call.id, reason, retryAt })];
+  return [event("call.undelivered", task, { call: call.id, reason, retryAt, ...(!wasTaken && { notDone: true }) })];
 }
 
 function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Extras): ToolInvocation | undefined {
@@ -100,6 +102,7 @@ function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Ext
     traceparent: state.context.traceparent,
     timeoutMs: tool.timeoutMs ?? timeoutOf(state, task),
     mayRunUnconfined: state.context.unconfined === true,
+    isApproved: isApproved(task, call, tool),
     approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
     playbook,
     seen: task.context.seen,
@@ -107,16 +110,24 @@ function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Ext
   };
 }
 
-/** An agent takes an error to mean that nothing happened. */
-function withCaution(state: RunState, task: Task, { running }: Call, result: ToolOutcome): ToolOutcome {
-  const tool = running && !task.kind.givesLog ? toolOf(state, task, running) : undefined;
-  if (!tool || tool.kind === "builtin" || (result.status !== "failed" && result.status !== "unknown")) return result;
-  const add = (note: string): ToolOutcome => ({ ...result, output: `${result.output}\n${note}` });
-  if (tool.effect === "idempotent" && result.status === "unknown")
-    return add("It may have taken effect. It is safe to repeat with exactly the same arguments.");
-  const isUnsure = result.status === "failed" && (tool.kind === "function" || wasKilled(result.output));
-  return tool.effect === "once" && isUnsure
-    ? add("Unless this error rules it out, the call may have taken effect. Find out before you repeat it.")
+/** Adds what an agent could not tell from the result, and would get wrong. */
+function withCaution(state: RunState, task: Task, call: Call, result: ToolOutcome): ToolOutcome {
+  const entry = task.kind.givesLog ? undefined : state.ledger.underWay(call.id);
+  if (!entry || result.status === "held") return result;
+  const { tool, key, identity } = entry;
+  const hasRun = result.status !== "broken" && result.status !== "unavailable";
+  const mayHaveActed = entry.result === "unknown" || (hasRun && !("notDone" in result));
+  // An agent is told of a call in doubt with its result.
+  const isInDoubt = result.status === "unknown" && tool.effect === "once";
+  const other = state.ledger
+    .underKey(key)
+    .findLast((each) => each.identity !== identity && each.outcome !== "not_done");
+  const notes = [
+    result.status !== "ok" && mayHaveActed && !isInDoubt && cautionFor(tool),
+    other && keyReusedNote(other),
+  ];
+  return notes.some(Boolean)
+    ? { ...result, output: [asText(result.output), ...notes].filter(Boolean).join("\n") }
     : result;
 }
 
@@ -129,8 +140,8 @@ function recordToolOutcome(
 ): Draft[] {
   const { id, running } = call;
   if (result.status === "held") {
-    const { topic, text, token } = result;
-    return [event("tool.held", task, { call: id, topic, text, ...(token !== undefined && { token }) })];
+    const { topic, text, token, terms } = result;
+    return [event("tool.held", task, { call: id, topic, text, token, terms })];
   }
   if (result.status === "unknown" && running?.effect === "once") {
     return [
@@ -160,7 +171,7 @@ function recordToolOutcome(
       { task, call },
       result.status === "unknown" ? "failed" : result.status === "unavailable" ? "broken" : result.status,
       output,
-      result.seen,
+      { seen: result.seen, ...("notDone" in result && { notDone: true }) },
     ),
   ];
 }
@@ -177,7 +188,7 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
           : [event("tool.started", task, { call: call.id, ...started, ...sentTo(state, task, env, tool) })],
       );
     const conclude = (result: ToolOutcome, env: RuleEnv): Draft[] =>
-      (result.status === "unavailable" ? awaitWorker({ state, task, call, env }, result.output) : undefined) ??
+      (result.status === "unavailable" ? awaitWorker({ state, task, call, env }, result.output, false) : undefined) ??
       retry({ state, task, call, env }, result, extras) ??
       recordToolOutcome(state, task, call, withCaution(state, task, call, result), extras);
     const isOnce = started.effect === "once";
@@ -189,11 +200,9 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
       ],
       claimed: ({ worker }) => (claimedBy ? [] : [event("call.claimed", task, { call: call.id, worker })]),
       undelivered({ reason, wasTaken }, env) {
-        if (isOnce && claimedBy) return conclude({ status: "unknown", output: reason }, env);
-        return (
-          awaitWorker({ state, task, call, env }, reason, wasTaken) ??
-          conclude({ status: "unavailable", output: reason }, env)
-        );
+        const lost = { status: claimedBy ? "unknown" : "unavailable", output: reason } as const;
+        if (isOnce && claimedBy) return conclude(lost, env);
+        return awaitWorker({ state, task, call, env }, reason, wasTaken) ?? conclude(lost, env);
       },
     };
     const timeoutMs = tool?.timeoutMs ?? timeoutOf(state, task);

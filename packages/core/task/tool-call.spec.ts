@@ -26,9 +26,9 @@ describe("an agent that starts afresh", () => {
     "is told of its once calls, and repeats one only with approval (child: %s)",
     (delegating) => {
       const run = invalidated({ delegating });
-      expect(run.prompt("a")).toContain('mail with {"to":"Ada"}. It succeeded.');
+      expect(run.prompt("a")).toMatch(/mail with {"to":"Ada"}, by "\w+". It succeeded./);
       expect(types(run.calls("a", ["mail", { to: "Bob" }]))).not.toContain("tool.started a");
-      expect(run.summary().questions[0]?.text).toContain("had already called mail");
+      expect(run.summary().questions[0]?.text).toContain('mail with {"to":"Ada"}');
       expect(types(run.person({ approve: true }))).toContain("tool.started a");
     },
   );
@@ -40,9 +40,9 @@ describe("an agent that starts afresh", () => {
     expect(run.summary().status).toBe("waiting");
   });
 
-  test("needs no approval for bash, nor as a reviewer", () => {
+  test("needs no approval for bash, but does for a mail even as a reviewer", () => {
     expect(types(invalidated().calls("a", ["bash", { command: "ls" }]))).toContain("tool.started a");
-    expect(types(invalidated({ link: "reviews" }).calls("a", ["mail", { to: "Ada" }]))).toContain("tool.started a");
+    expect(types(invalidated({ link: "reviews" }).calls("a", ["mail", { to: "Ada" }]))).toContain("person.asked a");
   });
 });
 

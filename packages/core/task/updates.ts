@@ -1,8 +1,5 @@
 import type { Event, EventType, IncludedFile, Tool } from "../../../schemas/types.ts";
-import { isBuiltin } from "../toolset/builtins.ts";
-import type { PastCall } from "./context.ts";
 import { type Call, NEW_CONVERSATION, NO_WORK, openCall, type TaskContext, withResults } from "./context.ts";
-import { wasKilled } from "./past-calls.ts";
 import type { Wait } from "./rule.ts";
 import { type CallResult, extend } from "./transcript.ts";
 
@@ -33,16 +30,13 @@ const stop = (context: TaskContext, seq: number, fallback: CallResult = INTERRUP
   error: undefined,
 });
 
-function withPastCall({ pastCalls }: TaskContext, call: Call | undefined, result: CallResult): readonly PastCall[] {
-  if (!call?.running || call.running.effect === "none" || call.running.args || isBuiltin(call.running.tool))
-    return pastCalls;
-  const { seq, tool, effect } = call.running;
-  const status = result.status === "failed" && wasKilled(result.output) ? "in_doubt" : result.status;
-  const hasRun = status === "ok" || status === "failed" || status === "in_doubt";
-  return hasRun
-    ? [...pastCalls, { isOnce: effect === "once", seq, tool, arguments: call.arguments, status }]
-    : pastCalls;
-}
+/** What its tool has said about approval holds through a later wait for the sandbox. */
+const hold = (call: Call, held: Event<"tool.held">["data"]): Call => ({
+  ...call,
+  running: undefined,
+  held: { ...held, terms: held.terms ?? call.held?.terms },
+  approvedSeq: held.topic === "call" ? 0 : call.approvedSeq,
+});
 
 export const beginWait = (context: TaskContext, { seq, at }: Event, reason: Wait): Change => ({
   waitingFor: reason,
@@ -55,9 +49,6 @@ export function closeCall(context: TaskContext, id: string, seq: number, result:
   const call = context.calls.find((each) => each.id === id);
   const calls = changeCall(context, id, { running: undefined, result });
   const heard = call?.message && (call.message.wait || result.status !== "ok") ? call.message.id : undefined;
-  const tookEffect =
-    call?.running?.effect === "once" &&
-    (result.status === "ok" || result.status === "in_doubt" || wasKilled(result.output));
   const isTurnOver = calls.every((each) => each.result);
   return {
     transcript: isTurnOver ? withResults(context.transcript, calls, seq, result) : context.transcript,
@@ -65,8 +56,6 @@ export function closeCall(context: TaskContext, id: string, seq: number, result:
     questions: isTurnOver ? NO_WORK.questions : context.questions,
     messages: without(context.messages, heard),
     plans: without(context.plans, call?.plan),
-    actedOnce: context.actedOnce || tookEffect,
-    pastCalls: withPastCall(context, call, result),
   };
 }
 
@@ -178,8 +167,8 @@ const UPDATES: Updates<TaskContext> = {
     hasWorkspace: true,
     questions: questions.filter(({ topic, call }) => topic !== "unconfined" || call !== undefined),
   }),
-  "tool.requested": (_, { data }) => ({
-    calls: [openCall(data.call, data.approved)],
+  "tool.requested": (_, { seq, data }) => ({
+    calls: [openCall(data.call, data.approved ? seq : 0)],
     questions: NO_WORK.questions,
   }),
   "tool.started": (context, { seq, data: { call, tool, effect, key, args, queue } }) => ({
@@ -206,7 +195,7 @@ const UPDATES: Updates<TaskContext> = {
     }),
   }),
   "tool.held": (context, { data }) => ({
-    calls: changeCall(context, data.call, { running: undefined, held: data }),
+    calls: context.calls.map((call) => (call.id === data.call ? hold(call, data) : call)),
     // An approval of an earlier version of the change does not cover this one.
     questions: context.questions.filter(({ call, topic }) => call !== data.call || topic !== data.topic),
   }),
@@ -229,12 +218,10 @@ const UPDATES: Updates<TaskContext> = {
   "message.answered": (context, { seq }) => stop(context, seq),
   "message.undeliverable": (context, { seq }) => stop(context, seq),
 
-  "person.asked": (context, { data: { id, topic, call, groups } }) => ({
+  "person.asked": (context, { seq, data: { id, topic, call, groups, mayRepeat } }) => ({
     questions: [
-      ...context.questions.filter(
-        (old) => old.topic !== topic || old.call !== call || String(old.groups) === String(groups),
-      ),
-      { id, topic, call, groups },
+      ...context.questions.filter((old) => old.topic !== topic || old.call !== call),
+      { id, seq, topic, call, groups, mayRepeat },
     ],
   }),
   "person.replied": (context, { data }) => ({

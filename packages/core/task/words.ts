@@ -19,6 +19,9 @@ export const FOLLOW_UP = "The user has added to the brief.";
 
 export const followUp = (task: Task): Draft => event("task.sent_back", task, { feedback: FOLLOW_UP, counted: false });
 
+export const isFollowUp = ({ data }: Event<"task.sent_back">): boolean =>
+  data.feedback === FOLLOW_UP && data.by === undefined && data.command === undefined;
+
 export function wordIn({ seq, type, task = "", data }: Event): Word | undefined {
   if (type === "run.told") return { seq, text: data.text, to: data.to };
   if (type === "task.sent_back" && data.command !== undefined) return { seq, text: data.feedback, about: [task] };

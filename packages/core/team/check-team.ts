@@ -4,6 +4,7 @@ import { modelsOf } from "../../../schemas/team.ts";
 import type { Role, Team } from "../../../schemas/types.ts";
 import { STEP_KINDS } from "../kinds/index.ts";
 import { checkSteps, type Problem } from "../plan/check-steps.ts";
+import { afterVerifier, resultStep, verifierStep } from "../plan/planned-steps.ts";
 import { choices, quote } from "../text.ts";
 import { isBuiltin, LISTABLE, servesAsStep } from "../toolset/builtins.ts";
 import { WEB_SEARCH } from "../toolset/web-search.ts";
@@ -100,8 +101,15 @@ function* checkEntry(team: Team): Generator<Problem> {
   const tools = [...LISTABLE.filter(servesAsStep), ...Object.keys(team.tools)];
   const allowsTool = (name: string): boolean => tools.includes(name) || (isMcpTool(team, name) && !name.endsWith(".*"));
   const outputOf = (role: string): Role["output"] => own(team.roles, role)?.output;
-  for (const { path, message } of checkSteps(plan, { kinds: STEP_KINDS, roles, tools, allowsTool, outputOf }))
-    yield { path: ["plan", ...path], message };
+  const verifier = team.verify === undefined ? [] : [{ id: verifierStep(team) }];
+  const allowed = { kinds: STEP_KINDS, roles, tools, allowsTool, outputOf };
+  for (const { path, message } of checkSteps(plan, allowed, verifier)) yield { path: ["plan", ...path], message };
+  if (team.verify !== undefined && afterVerifier(team).has(resultStep(team))) {
+    yield {
+      path: ["plan", ids.indexOf(resultStep(team))],
+      message: `The verifier checks the result of "${resultStep(team)}", so that step cannot wait for it. Name the step that it is to check as "result".`,
+    };
+  }
 }
 
 function* checkServices(team: Team): Generator<Problem> {

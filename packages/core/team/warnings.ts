@@ -5,13 +5,14 @@ import { modelsOf } from "../../../schemas/team.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { kindOf } from "../kinds/index.ts";
 import type { Problem } from "../plan/check-steps.ts";
+import { rootSteps } from "../plan/planned-steps.ts";
 import { needsOf } from "../plan/references.ts";
 import { partsOfKey } from "../toolset/key-template.ts";
 
 function unreviewedEffects(team: Team): Problem[] {
-  const plan = team.plan ?? [];
+  const plan = rootSteps(team);
   const needs = new Map(plan.map((step) => [step.id, needsOf(step)]));
-  const reviewers = plan.filter((step) => step.reviews?.length);
+  const reviewers = plan.filter((step) => step.reviews?.length && !step.verifies);
   return plan.flatMap((step, index) => {
     if (reviewers.length === 0 || !kindOf(step, team).actsOnce?.(step, team)) return [];
     const upstream = new Set(needs.get(step.id));

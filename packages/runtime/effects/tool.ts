@@ -1,9 +1,11 @@
 import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
+import { actsOutside } from "../../core/ledger/guarded.ts";
 import { worksWithoutFolder } from "../../core/task/place.ts";
 import { isOfKnowledge } from "../../core/task/queues.ts";
 import type { Ports, Tracked } from "../ports.ts";
+import { holdForApproval } from "./approval.ts";
 
 /** How long an aborted tool has to end its processes. A user's function may never return at all. */
 const GRACE_MS = 500;
@@ -20,13 +22,22 @@ export async function runTool(
   control: AbortController,
 ): Promise<Tracked> {
   if (!invocation) return { result: broken("The team has changed, and no longer allows this call.") };
+  const own = ports.tools.definitionOf?.(invocation.team, invocation.tool.name);
+  const mayNeedApproval = !invocation.isApproved && (invocation.tool.approval || own?.tool.approval);
+  const held = mayNeedApproval ? await holdForApproval(invocation, own) : undefined;
+  if (held) return { result: held };
   if (invocation.standIn) return { result: invocation.standIn };
+  let result: ToolOutcome | undefined;
   try {
     // This machine need not have the workspace at all.
     const folder = usesFolder(invocation) ? await ports.workspaces.folder(invocation) : invocation.workspace;
-    return await ports.workspaces.track(invocation, () => callTool(ports, invocation, folder, control));
+    return await ports.workspaces.track(invocation, async () => {
+      result = await callTool(ports, invocation, folder, control);
+      return result;
+    });
   } catch (error) {
-    return { result: broken(error) };
+    // A call that has been made keeps its outcome.
+    return result ? { result, changed: { paths: [], count: 0, gap: messageOf(error) } } : { result: broken(error) };
   }
 }
 
@@ -58,6 +69,8 @@ export async function callTool(
       stopTimer = clock.after(GRACE_MS, () => settle());
     };
     signal.addEventListener("abort", giveGrace);
-    void tools.run(invocation, folder, signal).catch(broken).then(settle);
+    // Nobody knows how far an adapter had come when it threw.
+    const status = actsOutside(invocation.tool) ? "unknown" : "broken";
+    void tools.run(invocation, folder, signal).then(settle, (error) => settle({ status, output: messageOf(error) }));
   });
 }

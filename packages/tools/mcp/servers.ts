@@ -15,6 +15,8 @@ import { stdioLink } from "./stdio.ts";
 import { describeTool, outcomeOfResult } from "./translate.ts";
 
 const ERROR_CHARS = 2000;
+/** No such method, and invalid parameters. After any other error, the tool may have run. */
+const REFUSALS: readonly number[] = [-32601, -32602];
 /** Anything shorter is a setting such as `1` or `true`, not a key. */
 const MIN_SECRET_CHARS = 8;
 /** Many servers announce what a call has changed just after its result. */
@@ -118,8 +120,10 @@ export class McpServers {
       const said = (what: string): string => this.#explain(invocation, server, what, error, connection);
       if (signal.aborted) return { status: "unknown", output: `The MCP server "${server}" did not answer.` };
       if (!isSent || !connection) return { status: "broken", output: said("could not be started or reached") };
-      if (error instanceof ProtocolError && !connection.isClosed)
-        return { status: "failed", output: said("refused the call") };
+      if (error instanceof ProtocolError && !connection.isClosed) {
+        const isRefusal = REFUSALS.includes(error.code);
+        return { status: "failed", output: said("refused the call"), ...(isRefusal && { notDone: true }) };
+      }
       if (!connection.link.wasNotDelivered(error)) return { status: "unknown", output: said("gave no result") };
       if (!mayResend) return { status: "broken", output: said("did not take the call") };
       await connection.close();

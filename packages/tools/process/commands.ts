@@ -127,10 +127,12 @@ export class Commands {
       ...(tool.kind === "command" && traceparent && { TRACEPARENT: traceparent }),
     };
     const input = tool.kind === "builtin" ? "" : JSON.stringify(args);
+    let outcome: ToolOutcome | undefined;
     const run = async (launch: Launch): Promise<ToolOutcome> => {
       if (this.#isClosed) return { status: "broken", output: "The process is stopping." };
       const ending = await execute(this.#groups, launch, input, signal);
-      return outcomeOf(ending, signal.aborted || this.#isClosed, invocation);
+      outcome = outcomeOf(ending, { wasStopped: signal.aborted || this.#isClosed, isSandboxed: !!engine }, invocation);
+      return outcome;
     };
 
     let made: string | undefined;
@@ -140,8 +142,12 @@ export class Commands {
       const launch = { argv: announced(await argvOf(invocation, scratch), engine !== undefined), cwd: folder, env };
       if (!engine) return await run({ ...launch, looksForJobs: true });
       return await confined({ engine, hideouts: this.#options, invocation, launch, scratch: await scratch() }, run);
+    } catch (error) {
+      // A failure to tidy up must not pass for a command that never started.
+      if (outcome) return outcome;
+      throw error;
     } finally {
-      if (made) await rm(made, { recursive: true, force: true });
+      if (made) await rm(made, { recursive: true, force: true }).catch(() => {});
     }
   }
 }

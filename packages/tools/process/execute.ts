@@ -1,5 +1,6 @@
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
+import { isConfined } from "../../core/ledger/guarded.ts";
 import { Capture, cappedOutput } from "../output.ts";
 import { codeOf } from "../refusal.ts";
 import type { Group, Groups, Launch } from "./groups.ts";
@@ -8,6 +9,9 @@ import { plainText } from "./plain-text.ts";
 
 /** How long to wait for output after a program has exited, if one that left its session still holds the pipes. */
 const DRAIN_MS = 200;
+const NOT_DONE_CODE = 64;
+/** A shell or a sandbox reports a signal as this plus its number. */
+const FIRST_SIGNAL_CODE = 128;
 const STARTED = "[artel: started]";
 const JOBS_NOTE =
   "[The command left a background job running, which was killed when it exited. Start a job and use it, or `wait` for it, in one command.]";
@@ -23,8 +27,8 @@ printf %s '${STARTED}' >&2; unset PWD OLDPWD`;
 
 export const withoutMark = (stderr: string): string => stderr.replace(STARTED, "").replace(LEFT_JOBS, "");
 
-export function announced(argv: readonly string[], isConfined = false): string[] {
-  return ["/bin/sh", "-c", `${ANNOUNCE}\n${isConfined ? RUN_AND_MARK_JOBS : 'exec "$@"'}`, "artel", ...argv];
+export function announced(argv: readonly string[], isSandboxed = false): string[] {
+  return ["/bin/sh", "-c", `${ANNOUNCE}\n${isSandboxed ? RUN_AND_MARK_JOBS : 'exec "$@"'}`, "artel", ...argv];
 }
 
 /** What became of a program that was `announced`. */
@@ -86,7 +90,18 @@ const lessFinalNewline = (text: string): string => text.replace(/\r?\n$/, "");
 const lines = (...parts: string[]): string =>
   cappedOutput(parts.map(plainText).map(lessFinalNewline).filter(Boolean).join("\n"));
 
-export function outcomeOf(ending: Ending, wasStopped: boolean, { tool, role }: ToolInvocation): ToolOutcome {
+/** A command says so with 64. One that cannot reach the network has done nothing outside, unless it was killed or crashed. */
+function isNotDone({ code }: Ending, isSandboxed: boolean, { tool, team }: ToolInvocation): boolean {
+  if (tool.kind !== "command" || code === null) return false;
+  return code === NOT_DONE_CODE || (isSandboxed && isConfined(team, tool) && code < FIRST_SIGNAL_CODE);
+}
+
+export function outcomeOf(
+  ending: Ending,
+  { wasStopped, isSandboxed }: { readonly wasStopped: boolean; readonly isSandboxed: boolean },
+  invocation: ToolInvocation,
+): ToolOutcome {
+  const { tool, role } = invocation;
   const { hasStarted, code, signal, stdout, stderr } = ending;
   if (wasStopped) return { status: "unknown", output: hasStarted ? lines(stdout, stderr) : "" };
   if (!hasStarted) return { status: "broken", output: lines(`The command could not be started. ${stderr}`) };
@@ -98,5 +113,6 @@ export function outcomeOf(ending: Ending, wasStopped: boolean, { tool, role }: T
   return {
     status: "failed",
     output: lines(signal ? `Ended by ${signal}.` : `Exit code ${code}.`, stdout, errors, note),
+    ...(isNotDone(ending, isSandboxed, invocation) && { notDone: true }),
   };
 }

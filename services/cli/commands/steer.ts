@@ -3,6 +3,8 @@ import type { Command, GlobalOptions } from "../action.ts";
 import { openRuns, withRuns } from "../open-runs.ts";
 import { note, printJson } from "../output.ts";
 
+const ALWAYS = "The approval is recorded, and this run will not ask about repeats of that tool again.";
+
 async function submit(options: GlobalOptions, run: string, command: Unaddressed, done: string): Promise<void> {
   const { commandLine } = await import("../summary-text.ts");
   await withRuns(options, async (runs) => {
@@ -29,9 +31,13 @@ export function registerSteer(program: Command): void {
     .does((options, run: string, question: string, text: string) =>
       reply(options, run, question, { text }, "The answer is recorded."),
     );
-  replying("approve", "allow what a run asks to do").does((options, run: string, question: string) =>
-    reply(options, run, question, { approve: true }, "The approval is recorded."),
-  );
+  replying("approve", "allow what a run asks to do")
+    .option("--always", "ask about no more repeats of this tool in this run")
+    .does((options: GlobalOptions & { readonly always?: true }, run: string, question: string) =>
+      options.always
+        ? reply(options, run, question, { approve: true, always: true }, ALWAYS)
+        : reply(options, run, question, { approve: true }, "The approval is recorded."),
+    );
   replying("deny", "refuse what a run asks to do")
     .argument("[reason]", "the agent is told it")
     .does((options, run: string, question: string, reason?: string) =>

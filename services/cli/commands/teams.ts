@@ -16,9 +16,15 @@ async function init(options: GlobalOptions, template: string): Promise<void> {
 async function check(options: GlobalOptions & TeamOptions): Promise<void> {
   const { readTeam } = await import("../read-team.ts");
   const { team, warnings } = await readTeam(options);
-  if (options.json) return printJson({ name: team.name, file: team.file, valid: true, warnings });
+  const guarded = (await import("../../../packages/core/ledger/guarded.ts")).guardedTools(team);
+  if (options.json) return printJson({ name: team.name, file: team.file, valid: true, warnings, guarded });
   const entry = team.plan ? `a plan of ${count(team.plan.length, "step")}` : `led by ${team.lead}`;
   print(`Team ${team.name} is valid: ${count(Object.keys(team.roles).length, "role")}, ${entry}.`);
+  if (guarded.length === 0) return;
+  print(
+    `Guarded tools: ${guarded.join(", ")}. A person is asked before a call that may already have acted is made again.`,
+  );
+  print('Give "repeatable: true" to a tool, or an MCP server, for which that would be harmless.');
 }
 
 export function registerTeams(program: Command): void {

@@ -1,3 +1,4 @@
+import { unknownCallsText } from "../../../packages/core/ledger/wording.ts";
 import { hasEnded, type Summary } from "../../../schemas/summary.ts";
 import type { GlobalOptions } from "../action.ts";
 import { EXIT } from "../exit.ts";
@@ -10,7 +11,7 @@ export async function reportEnd(summary: Summary, options: GlobalOptions, wasInt
   const { id, status, output, error, questions, usage } = summary;
   const resume = commandLine(options, `resume ${id}`);
   const conclude = (code: number, ...lines: (string | false)[]): number => {
-    note(lines.filter(Boolean).join("\n"));
+    note([...lines, hasEnded(status) && unknownCallsText(summary.effects)].filter(Boolean).join("\n"));
     if (options.json) printJson(summary);
     else if (output !== undefined && hasEnded(status)) printExact(outputText(output));
     return code;

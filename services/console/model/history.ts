@@ -36,16 +36,10 @@ export class History {
   readonly milestones: Event[] = [];
   readonly #tasks: Map<string, TaskHistory> = new Map();
   readonly #prompts: Map<number, () => string> = new Map();
-  #forkedAt: string | undefined;
 
   constructor(started: Event) {
     this.state = new RunState(started);
     this.events = [started];
-  }
-
-  /** A fork does no work until it is resumed. The events that it is made with all bear one time. */
-  get isUnresumedFork(): boolean {
-    return this.#forkedAt === this.state.updatedAt;
   }
 
   of(task: string): TaskHistory {
@@ -60,11 +54,10 @@ export class History {
   add(event: Event): void {
     const { state } = this;
     const gap = { fromMs: Date.parse(state.updatedAt), toMs: Date.parse(event.at) };
-    const hadNoProcess = event.type === "run.recovered" || event.type === "run.forked" || this.isUnresumedFork;
+    const hadNoProcess = event.type === "run.recovered" || event.type === "run.forked" || state.isDormant;
     const wasIdle = state.busy.size === 0 || hadNoProcess;
     state.apply(event);
     this.events.push(event);
-    if (event.type === "run.forked") this.#forkedAt = event.at;
     if (wasIdle && gap.toMs - gap.fromMs > MIN_IDLE_MS) this.idles.push(gap);
     if (event.type === "task.sent_back" || event.type === "task.failed" || event.type === "person.asked") {
       this.milestones.push(event);

@@ -8,6 +8,8 @@ export interface Warning {
 
 export interface Situation {
   readonly topic: Topic;
+  /** An `ask` step that takes only a yes or a no. */
+  readonly isGate: boolean;
   /** No agent is there to hear of a denial and try something else. */
   readonly isToolStep: boolean;
   readonly typed: string;
@@ -15,18 +17,25 @@ export interface Situation {
 
 const FAILS = "Denying fails this step, and the run may fail with it.";
 
-function onApproval({ topic, typed }: Situation): Warning | undefined {
+const ALWAYS: Warning = {
+  title: "Allow all repeats of this tool?",
+  text: "This call is made, and for the rest of the run nobody is asked before the tool does something a second time.",
+  action: "Allow all repeats",
+};
+
+function onApproval({ topic, isGate, typed }: Situation): Warning | undefined {
   // Only an agent whose approach is approved gets the words as an instruction.
   if (typed === "" || topic === "approach") return undefined;
   const text =
-    topic === "step"
+    topic === "step" && !isGate
       ? "Approving sends nothing back. What you wrote only becomes this step's result. To ask for a change, use Send answer."
       : `What you wrote is not passed on, and all goes ahead as shown. To have it heard, use ${topic === "doubt" ? "Send answer" : "Deny"}.`;
   return { title: "Approve it unchanged?", text, action: "Approve unchanged" };
 }
 
-function whatDenialDoes({ topic, isToolStep, typed }: Situation): string | undefined {
+function whatDenialDoes({ topic, isGate, isToolStep, typed }: Situation): string | undefined {
   if (topic === "unconfined") return "No command of this run will be carried out, so the run may fail.";
+  if (isGate) return FAILS;
   if (topic !== "step") return topic === "doubt" || isToolStep ? FAILS : undefined;
   return typed === ""
     ? `${FAILS} To ask for a change instead, write it and use Send answer.`
@@ -39,6 +48,7 @@ export function warningFor(reply: Reply, situation: Situation): Warning | undefi
     if (situation.typed === "" || reply.text.trim() === situation.typed) return undefined;
     return { title: "Send only this option?", text: "What you wrote is not sent with it.", action: "Send option" };
   }
+  if (reply.always) return ALWAYS;
   if (reply.approve) return onApproval(situation);
   const text = whatDenialDoes(situation);
   return text === undefined ? undefined : { title: "Deny it?", text, action: "Deny anyway" };

@@ -10,6 +10,7 @@ import { StatusIcon } from "../ui/status.tsx";
 import { Output, Verbatim } from "../ui/text.tsx";
 import { Amendments } from "./amendments.tsx";
 import { Assumptions } from "./brief.tsx";
+import { Effects } from "./effects.tsx";
 import { Findings } from "./findings.tsx";
 import { openQuestionsOf, RunQuestion } from "./open-questions.tsx";
 import { TaskLink } from "./task-link.tsx";
@@ -35,7 +36,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
         openQuestionsOf(state).map((question) => (
           <RunQuestion key={question.id} feed={feed} state={state} question={question} />
         ))}
-      {!isReplay && history.isUnresumedFork && !state.hasEnded && (
+      {!isReplay && state.isDormant && !state.hasEnded && (
         <p className="card tinted" data-tone="busy">
           This fork does no work until you resume it.
         </p>
@@ -76,6 +77,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
         ))}
         <p className="muted small">Choose a task to read its conversation.</p>
       </section>
+      <Effects state={state} />
       <Amendments view={view} isLabel />
       {reworks.length > 0 && (
         <section className="stack tight">

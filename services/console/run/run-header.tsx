@@ -27,7 +27,7 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
   const { inputTokens, outputTokens, cost } = usageTotal(state.spending);
   const forked = history.events.findLast((event) => event.type === "run.forked");
   const { phase, hasEnded } = history.state;
-  const needsResume = isStopped || phase === "failed" || (phase === "running" && history.isUnresumedFork);
+  const needsResume = isStopped || phase === "failed" || (phase === "running" && history.state.isDormant);
   const isQuiet = !isReplay && status === "running" && nowMs - Date.parse(updatedAt) > QUIET_MS;
   const Dialog = opened && DIALOGS[opened];
   const button = (dialog: keyof typeof DIALOGS, icon: ReactNode, label: string, isPrimary = false): ReactNode => (

@@ -34,7 +34,7 @@ function chartOf(history: History, nowMs: number, laneCount: number): Chart {
   const { state, events, idles } = history;
   const [startMs, lastMs] = [Date.parse(events[0]?.at ?? ""), Date.parse(state.updatedAt)];
   const endMs = state.hasEnded ? lastMs : Math.max(lastMs, nowMs);
-  const isIdle = (state.busy.size === 0 || history.isUnresumedFork) && endMs - lastMs > MIN_IDLE_MS;
+  const isIdle = (state.busy.size === 0 || history.state.isDormant) && endMs - lastMs > MIN_IDLE_MS;
   const scale = timeScale(
     { fromMs: startMs, toMs: endMs },
     isIdle ? [...idles, { fromMs: lastMs, toMs: endMs }] : idles,

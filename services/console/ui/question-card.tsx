@@ -44,7 +44,7 @@ interface QuestionCardProps {
 }
 
 export function QuestionCard({ run, ownership, question, asker, isToolStep, onReply }: QuestionCardProps): ReactNode {
-  const { kind, topic, text, options, groups = [], expiresAt } = question;
+  const { kind, topic, text, options, groups = [], expiresAt, mayRepeat } = question;
   const caller = useCaller();
   const mayReply = mayOnRun(caller, "reply", ownership) && isAsked(caller, question);
   const place = `${run} ${question.id}`;
@@ -64,7 +64,7 @@ export function QuestionCard({ run, ownership, question, asker, isToolStep, onRe
       unsent.delete(place);
       setSent(true);
     });
-  const situation = { topic, isToolStep, typed: typed.trim() };
+  const situation = { topic, isGate: topic === "step" && kind === "approval", isToolStep, typed: typed.trim() };
   const warning = held && warningFor(held, situation);
   const reply = (given: Reply): void => (warningFor(given, situation) ? setHeld(given) : send(given));
   const hasWords = typed.trim() !== "";
@@ -142,6 +142,16 @@ export function QuestionCard({ run, ownership, question, asker, isToolStep, onRe
               {takesApproval && (
                 <button type="button" className="button" aria-disabled={!isSteady} onClick={() => decide(false)}>
                   Deny
+                </button>
+              )}
+              {mayRepeat && (
+                <button
+                  type="button"
+                  className="button"
+                  aria-disabled={!isSteady}
+                  onClick={() => reply({ approve: true, always: true })}
+                >
+                  Allow all repeats
                 </button>
               )}
               {takesAnswer && (

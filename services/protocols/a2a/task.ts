@@ -3,7 +3,7 @@ import { asText } from "../../../packages/core/text.ts";
 import { digest } from "../../../packages/runtime/rule-env.ts";
 import type { Json } from "../../../schemas/json.ts";
 import type { RunStatus, Summary } from "../../../schemas/summary.ts";
-import { askAPerson, failureText, progressText, questionsText } from "../wording.ts";
+import { askAPerson, failureText, progressText, questionsText, warningOf } from "../wording.ts";
 
 /** The key in a run's context that holds its `contextId`. */
 export const CONTEXT_KEY = "a2aContext";
@@ -24,8 +24,10 @@ export const contextIdOf = ({ id, context }: Summary): string => context[CONTEXT
 function statusParts(summary: Summary, mayReply: boolean): object[] | undefined {
   const { status, questions } = summary;
   if (status === "running") return [{ text: progressText(summary) }];
-  if (status === "failed") return [{ text: failureText(summary) }];
-  if (status !== "waiting") return undefined;
+  if (status !== "waiting") {
+    const texts = [status === "failed" && failureText(summary), warningOf(summary)].filter(Boolean);
+    return texts.length > 0 ? texts.map((text) => ({ text })) : undefined;
+  }
   const text = `${questionsText(summary)}\n${mayReply ? HOW_TO_REPLY : askAPerson(summary)}`;
   return [{ text }, { data: { questions, mayReply }, mediaType: "application/json" }];
 }

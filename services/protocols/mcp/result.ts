@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { asText } from "../../../packages/core/text.ts";
 import type { Summary } from "../../../schemas/types.ts";
-import { askAPerson, failureText, progressText, questionsText } from "../wording.ts";
+import { askAPerson, failureText, progressText, questionsText, warningOf } from "../wording.ts";
 import type { RunToolNames } from "./catalog.ts";
 
 function nextStep(summary: Summary, names: RunToolNames, mayReply: boolean): string | undefined {
@@ -24,9 +24,10 @@ export function resultOf(summary: Summary, names: RunToolNames, mayReply: boolea
   const { id, status, output, error, questions } = summary;
   const next = nextStep(summary, names, mayReply);
   const standing = STANDING[status](summary);
+  const warning = warningOf(summary);
   return {
-    content: [{ type: "text", text: next ? `${standing}\n${next}` : standing }],
-    structuredContent: { id, status, output, error, questions, next },
+    content: [{ type: "text", text: [standing, warning, next].filter(Boolean).join("\n") }],
+    structuredContent: { id, status, output, error, questions, warning, next },
     isError: status === "failed" || status === "cancelled",
   };
 }

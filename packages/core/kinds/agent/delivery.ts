@@ -76,7 +76,12 @@ export function passOnNews(state: RunState, task: Agent): Move {
   if (!plan) return undefined;
   if (plan.state !== "ended") return "children";
   return [
-    note(task, "plan", `Work that you had handed out was taken up again.\n\n${planReport(plan).output}`, plan.id),
+    note(
+      task,
+      "plan",
+      `Work that you had handed out was taken up again.\n\n${planReport(state, plan).output}`,
+      plan.id,
+    ),
   ];
 }
 

@@ -2,7 +2,7 @@ import { CAPS } from "../../../../schemas/caps.ts";
 import { bullets, paragraphs } from "../../prompts/notes.ts";
 import { resultText } from "../../prompts/results.ts";
 import type { RunState } from "../../run/run-state.ts";
-import { approves, consult, denial, wordsOf } from "../../task/people.ts";
+import { approves, askPerson, consult, denial, wordsOf } from "../../task/people.ts";
 import { isPrepared, prepare } from "../../task/preparation.ts";
 import { mergeAssumptions } from "../../task/result.ts";
 import { event, type Move } from "../../task/rule.ts";
@@ -11,6 +11,7 @@ import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
 import { reviewedTasks, tasksUnderReview } from "../../task/under-review.ts";
 import { clip } from "../../text.ts";
+import { gatedSteps } from "./gate.ts";
 
 function questionText(state: RunState, { step, context }: Task): string {
   const results = state.resultsOf(context.basis);
@@ -37,8 +38,15 @@ export const putQuestion = (state: RunState, task: Task): Move =>
 
 export function takeReply(state: RunState, task: Task): Move {
   const isReview = !!task.step.reviews?.length;
-  const asking = { topic: "step", kind: "question", text: () => questionText(state, task) } as const;
+  const isGate = gatedSteps(state, task).length > 0;
+  const asking = {
+    topic: "step",
+    kind: isGate ? "approval" : "question",
+    text: () => questionText(state, task),
+  } as const;
   return consult(state, task, asking, (reply) => {
+    // It has become a gate since it was asked.
+    if (isGate && "text" in reply) return [askPerson(state, task, asking)];
     const words = wordsOf(reply);
     if (approves(reply)) return [event("task.completed", task, { output: words ?? "Approved." })];
     if (words === undefined || !(isReview || "text" in reply)) return fail(task, "denied", denial(reply));

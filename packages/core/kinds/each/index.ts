@@ -55,4 +55,5 @@ export const eachOf = (inner: StepKind): StepKind => ({
   takesSlot: false,
   takesWorkspace: false,
   told: () => undefined,
+  isOutdated: () => false,
 });

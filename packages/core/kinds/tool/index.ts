@@ -41,5 +41,6 @@ export const toolStep: StepKind = {
   // An MCP tool's effect is not known before its server runs, and is `once` unless the server says otherwise.
   actsOnce: ({ tool = "", reviews }, team) =>
     !reviews?.length && (lookUpTool(tool, team)[0]?.effect ?? "once") === "once",
+  hasEffect: ({ tool = "" }, team) => lookUpTool(tool, team)[0]?.effect !== "none",
   tools: ownTool,
 };

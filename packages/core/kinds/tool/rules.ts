@@ -1,6 +1,10 @@
 import type { Json, Tool } from "../../../../schemas/types.ts";
+import { binds } from "../../ledger/binding.ts";
+import type { Entry } from "../../ledger/entry.ts";
+import { forkText, listCalls } from "../../ledger/wording.ts";
 import { resolveAgainst } from "../../plan/inputs.ts";
 import { failureExcerpt } from "../../prompts/cutting.ts";
+import { paragraphs } from "../../prompts/notes.ts";
 import { failedCheckText } from "../../prompts/results.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { argumentsOf, lacking, refuse } from "../../task/calling.ts";
@@ -46,10 +50,7 @@ export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
   // The steps of a team file are no model's, and nobody is there to mend them.
   const checked = argumentsOf(calling, tool, task.depth > 0);
   if ("problem" in checked) return refuse(calling, checked.problem);
-  return execute(calling, tool, checked.args, {
-    isCheck: !!task.step.reviews?.length,
-    isWholeTask: true,
-  });
+  return execute(calling, tool, checked.args);
 }
 
 /** Only a person can find out what became of the call. Running it again keeps its idempotency key. */
@@ -59,11 +60,20 @@ export function settleDoubt(state: RunState, task: Task): Move {
 }
 
 function askWhatHappened(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
-  const text = (): string =>
-    `The outcome of step "${task.step.id}" is unknown: ${result.tool} may or may not have taken effect. ${asText(result.output)}\n` +
-    `Its arguments: ${JSON.stringify(args, null, 2)}\n` +
-    "Approve to run it again, deny to fail the step, or answer with its output if it did take effect.";
-  return consult(state, task, { topic: "doubt", text }, (reply) => {
+  const { tool } = result;
+  const inDoubt = state.ledger.madeUnder(task).at(-1);
+  const open = (): Entry[] =>
+    [...state.ledger.looseEnds(tool, task)].filter((each) => each.isOpen && binds(each, task));
+  const text = (): string => {
+    const others = open().flatMap((entry) => (entry === inDoubt ? [] : entry.line));
+    return paragraphs([
+      `The outcome of step "${task.step.id}" is unknown: ${tool} may or may not have taken effect. ${asText(result.output)}\nIts arguments: ${JSON.stringify(args, null, 2)}`,
+      forkText(state, tool),
+      others.length > 0 && `These calls are open too, and approving closes them:\n${listCalls(others)}`,
+      "Approve to run it again, deny to fail the step, or answer with its output if it did take effect.",
+    ]);
+  };
+  return consult(state, task, { topic: "doubt", tool, text, repeats: { earlier: open } }, (reply) => {
     if ("text" in reply) return handIn(state, task, { output: reply.text });
     if (!approves(reply)) return fail(task, "denied", denial(reply));
     const call = { id: result.call, name: result.tool, arguments: JSON.stringify(args) };

@@ -18,10 +18,11 @@ export function reply(
   const question = open.find(({ id }) => id === questionId);
   if (!question) {
     const ids = open.map(({ id }) => id);
+    const none = state.isDormant ? "It is a fork, which asks anew once it is resumed." : "It has no open questions.";
     throw new ArtelError(
       "not_found",
       `Run ${state.id} has no open question ${quote(questionId)}: it is unknown, answered or no longer needed.`,
-      ids.length > 0 ? `Open questions: ${ids.join(", ")}.` : "It has no open questions.",
+      ids.length > 0 ? `Open questions: ${ids.join(", ")}.` : none,
     );
   }
   if (hasExpired(question, nowMs))
@@ -30,11 +31,19 @@ export function reply(
       `Question ${questionId} expired at ${question.expiresAt}, and counts as denied.`,
       "Resume the run to let it go on.",
     );
-  if ("text" in reply && YES_OR_NO.includes(question.topic)) {
+  const isGate = question.topic === "step" && question.kind === "approval";
+  if ("text" in reply && (isGate || YES_OR_NO.includes(question.topic))) {
     throw new ArtelError(
       "invalid_request",
       `Question ${questionId} asks for an approval.`,
       "Approve it, or deny it with a reason.",
+    );
+  }
+  if ("approve" in reply && reply.always && !(reply.approve && question.tool !== undefined)) {
+    throw new ArtelError(
+      "invalid_request",
+      `"always" goes only with the approval of a tool's call, and this reply to ${questionId} is none.`,
+      "Reply without it.",
     );
   }
   return [event("person.replied", question.task, { question: questionId, reply, command: id })];

@@ -56,5 +56,6 @@ export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draf
   // Otherwise the run would go on only to fail with the old error, and want a second `resume`.
   const retries = state.wasCutOff && state.steps.some((task) => task.state === "failed" && !task.plan?.isAbandoned);
   if (retries) return [...changes, event("run.nudged", undefined, { command: id, retries })];
-  return changes.length === 0 && isRepeatable(id) ? [event("run.nudged", undefined, { command: id })] : changes;
+  const isRecorded = state.isDormant || (changes.length === 0 && isRepeatable(id));
+  return isRecorded ? [...changes, event("run.nudged", undefined, { command: id })] : changes;
 }

@@ -148,6 +148,6 @@ export const continuePlan: Handler<"continue_plan"> = (calling, { action, steps 
 export function awaitPlan(calling: Calling, planId: string): Move {
   const awaited = calling.state.plans.get(planId);
   if (awaited?.state !== "ended" && awaited?.state !== "paused") return "children";
-  const { status, output } = planReport(awaited);
+  const { status, output } = planReport(calling.state, awaited);
   return answer(calling, status, output);
 }

@@ -25,7 +25,7 @@ export const stepDone: Handler<"step_done"> = (calling) => {
   if (step.check === undefined) return [event("playbook.step_done", task, { step: step.id, call: call.id })];
   const check = own(state.team.tools, step.check);
   return check
-    ? execute(calling, check, {}, { isCheck: true })
+    ? execute(calling, check, {})
     : answer(calling, "broken", `The team does not declare the check "${step.check}".`);
 };
 
@@ -33,11 +33,11 @@ export const stepDone: Handler<"step_done"> = (calling) => {
 export function agentCalls(state: RunState, task: Agent): Effect[] {
   const { playbook, stepsShown } = task.context;
   const shown = playbook?.steps[stepsShown - 1];
-  const end: typeof answer = (calling, status, output, seen) => {
+  const end: typeof answer = (calling, status, output, facts) => {
     const step = calling.call.name === "step_done" ? currentStep(task) : undefined;
-    if (!step) return answer(calling, status, output, seen);
+    if (!step) return answer(calling, status, output, facts);
     if (status === "ok") return [event("playbook.step_done", task, { step: step.id, call: calling.call.id })];
-    return answer(calling, status, `The step is not done: its check ${step.check} failed.\n${output}`, seen);
+    return answer(calling, status, `The step is not done: its check ${step.check} failed.\n${output}`, facts);
   };
   return runningCalls(state, task, { playbook: playbook && shown && { name: playbook.name, step: shown.id }, end });
 }

@@ -1,4 +1,5 @@
 import type { Basis } from "../../../../../schemas/types.ts";
+import { openCallsNote } from "../../../ledger/wording.ts";
 import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
 import { diffSection } from "../../../prompts/diff.ts";
 import { assumptionsNote, bullets, paragraphs, section } from "../../../prompts/notes.ts";
@@ -6,7 +7,6 @@ import { requirementsNow } from "../../../prompts/requirements.ts";
 import { resultSection } from "../../../prompts/results.ts";
 import { SUPERSEDED, wordsNote } from "../../../prompts/words.ts";
 import type { RunState } from "../../../run/run-state.ts";
-import { listCalls, withdrawnCalls } from "../../../task/past-calls.ts";
 import { furtherUpstream, mergeAssumptions, type Result } from "../../../task/result.ts";
 import type { Task } from "../../../task/task.ts";
 import type { EntryOf } from "../../../task/transcript.ts";
@@ -38,10 +38,14 @@ function itemsNote({ tasks }: RunState, { step }: Task, { task, items }: Result)
 }
 
 function taskText(state: RunState, task: Task, { seq, basis }: EntryOf<"briefing">): string {
-  const { verifies, reviews, task: text } = task.step;
+  const { verifies, holdsBack = [], reviews, task: text } = task.step;
   if (verifies) {
     const requirements = requirementsNow(state, seq).map(({ id, text }) => `${id}: ${text}`);
-    return `Check the result against each of these requirements, and give your evidence.${wordsFor(state, task, 0, seq).length > 0 ? ` ${SUPERSEDED}` : ""}\n${requirements.join("\n")}`;
+    return paragraphs([
+      `Check the result against each of these requirements, and give your evidence.${wordsFor(state, task, 0, seq).length > 0 ? ` ${SUPERSEDED}` : ""}\n${requirements.join("\n")}`,
+      holdsBack.length > 0 &&
+        `These steps have not run, because they wait for your verdict. Take what they are to do as done, and judge what they would do it with:\n${bullets(holdsBack)}`,
+    ]);
   }
   const fallback = isLead(state, task) ? "Carry out the brief." : "Do your role's part of the brief.";
   return paragraphs([
@@ -65,17 +69,6 @@ function upstreamList(shown: readonly Result[], unshown: readonly Result[]): str
 function inputSection(state: RunState, task: Task, basis: Basis): string | false {
   const input = task.step.input !== undefined && resolveAgainst(state, task, basis, task.step.input);
   return input && "value" in input && section("input", asText(input.value));
-}
-
-function doneBefore(task: Task, { seq }: EntryOf<"briefing">): string | false {
-  const calls = withdrawnCalls(task, seq);
-  const rule = task.step.reviews?.length
-    ? ""
-    : " Call one of these tools again only if the task needs it: a person will have to approve.";
-  return (
-    calls.length > 0 &&
-    `An earlier attempt at your task was withdrawn, but the calls that it made cannot be taken back.${rule}\n${listCalls(calls)}`
-  );
 }
 
 /** Amendments that it has yet to hear are shown after the feedback, even when they are older. */
@@ -111,7 +104,7 @@ function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit:
     diff !== undefined && diffSection(diff, limit),
     upstreamList(shown, unshown),
     assumptionsNote(mergeAssumptions(needed.map((result) => result.restsOn))),
-    doneBefore(task, entry),
+    openCallsNote(state.openAtStart.get(seq) ?? []),
     section("task", taskText(state, task, entry)),
     item && `Your task is for this item alone. Other agents do the others.\n${section("item", asText(item.value))}`,
     inputSection(state, task, basis),
@@ -123,7 +116,7 @@ function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit:
 }
 
 function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
-  const { basis, known = {}, feedback, diff } = entry;
+  const { seq, basis, known = {}, feedback, diff } = entry;
   const seen = new Set(Object.values(known));
   const changed = state.resultsOf(basis).filter(({ version }) => !seen.has(version));
   return paragraphs([
@@ -133,6 +126,7 @@ function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, l
     changed.length > 0 && diff !== undefined && diffSection(diff, limit),
     changed.length > 0 && inputSection(state, task, basis),
     assumptionsNote(mergeAssumptions(changed.map((result) => result.restsOn))),
+    openCallsNote(state.openAtStart.get(seq) ?? []),
     feedback === undefined
       ? "Your task was interrupted, and has been resumed. Go on with it."
       : feedback === FOLLOW_UP

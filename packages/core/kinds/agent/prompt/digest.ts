@@ -1,4 +1,5 @@
 import type { Role } from "../../../../../schemas/types.ts";
+import { listCalls } from "../../../ledger/wording.ts";
 import type { Plan } from "../../../plan/plan.ts";
 import { bullets, paragraphs } from "../../../prompts/notes.ts";
 import { planStanding, standing } from "../../../prompts/plan-report.ts";
@@ -61,6 +62,10 @@ export function digestOf(state: RunState, task: Task, dropped: readonly Entry[],
   );
   const replies = newestReplies(dropped, role);
   const shown = Math.min(MAX_DIGEST_LINES, Math.ceil(role.contextTokens / TOKENS_PER_DIGEST_LINE));
+  const acted = state.ledger
+    .madeUnder(task)
+    .flatMap(({ isGuarded, line }) => (isGuarded && line.outcome !== "not_done" ? line : []))
+    .slice(-shown);
   const plans = task.plans.filter((plan) => plan.context.mode !== "single");
   const plan = plans.findLast(({ state }) => state !== "ended") ?? plans.at(-1);
   return paragraphs([
@@ -68,6 +73,7 @@ export function digestOf(state: RunState, task: Task, dropped: readonly Entry[],
     lines.length > 0 &&
       `The last calls among them:\n${bullets(lines.slice(-shown).map((line) => excerpt(line, DIGEST_LINE_CHARS)))}`,
     replies.length > 0 && `What you were told in them still holds:\n${bullets(replies)}`,
+    acted.length > 0 && `These calls have been made. Do not do again what they did:\n${listCalls(acted)}`,
     childrenNote(state, task, plan),
     plan && `Your plan stood as follows, and read_result opens its results:\n${planStanding(plan)}`,
   ]);

@@ -1,0 +1,19 @@
+import type { RunState } from "../run/run-state.ts";
+import type { Task } from "../task/task.ts";
+import { names } from "../toolset/look-up.ts";
+import { binds } from "./binding.ts";
+import { type Entry, lineOf } from "./entry.ts";
+import { MAX_CALLS_LISTED } from "./wording.ts";
+
+/** The open calls that an agent must know of as it starts: its own and its children's, and those that bind its tools. */
+export function openCallsFor(state: RunState, task: Task): Entry[] {
+  const tools = state.roleOf(task)?.tools;
+  if (!tools) return [];
+  const found: Entry[] = [];
+  for (const entry of state.ledger.looseEnds(undefined, task)) {
+    if (!entry.isGuarded || !entry.isOpen || !binds(entry, task)) continue;
+    if (lineOf(entry.task).includes(task) || tools.some((name) => names(name, entry.tool))) found.push(entry);
+    if (found.length > MAX_CALLS_LISTED) break;
+  }
+  return found.sort((a, b) => a.seq - b.seq);
+}

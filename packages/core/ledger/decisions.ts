@@ -1,0 +1,74 @@
+import type { Event, Reply } from "../../../schemas/types.ts";
+import type { RunState } from "../run/run-state.ts";
+import type { Task } from "../task/task.ts";
+import { type Act, binds, itemOf } from "./binding.ts";
+import type { Entry } from "./entry.ts";
+
+/** A question that was asked once for all the items of a list. */
+export interface ListQuestion {
+  readonly id: string;
+  readonly seq: number;
+  readonly earlier: ReadonlySet<Entry>;
+  reply?: Reply;
+  /** Each item gets the reply for one call. This has that call's id. */
+  readonly usedBy: Map<Task, string>;
+}
+
+/** What people have decided about a run's guarded calls. It follows from the events alone. */
+export class Decisions {
+  /** The tools that a person has made repeatable. */
+  readonly repeatable: Set<string> = new Set();
+  readonly #denials: (Act & { readonly tool: string })[] = [];
+  /** The latest, by the list's task and the tool. */
+  readonly #ofLists: Map<string, ListQuestion> = new Map();
+
+  wasDenied(caller: Task, tool: string): boolean {
+    return this.#denials.some((denial) => denial.tool === tool && binds(denial, caller));
+  }
+
+  /** It holds for one attempt of its list. */
+  questionOf(list: Task, tool: string): ListQuestion | undefined {
+    const question = this.#ofLists.get(`${list.id} ${tool}`);
+    return question && question.seq > list.context.startedSeq ? question : undefined;
+  }
+
+  /** Call it before the event is applied. */
+  note(state: RunState, event: Event, task: Task | undefined): void {
+    if (event.type === "run.forked") {
+      this.repeatable.clear();
+      this.#ofLists.clear();
+    }
+    if (event.type === "person.asked" && event.data.list !== undefined) {
+      const { id, list, tool, earlier = [] } = event.data;
+      const shown = new Set(earlier.flatMap((seq) => state.ledger.entries.get(seq) ?? []));
+      this.#ofLists.set(`${list} ${tool}`, { id, seq: event.seq, earlier: shown, usedBy: new Map() });
+    }
+    if (event.type === "person.replied") this.#takeReply(state, event);
+    const isUse = event.type === "tool.started" || (event.type === "tool.completed" && event.data.status === "denied");
+    const item = isUse && task && this.#ofLists.size > 0 && itemOf(task);
+    if (!item) return;
+    const question = this.#ofLists.get(`${item.parent?.id} ${event.data.tool}`);
+    if (question?.reply && !question.usedBy.has(item)) question.usedBy.set(item, event.data.call);
+  }
+
+  #takeReply(state: RunState, { seq, data }: Event<"person.replied">): void {
+    const asked = state.questions.get(data.question);
+    if (asked?.tool === undefined) return;
+    const { task, tool, topic, list, earlier = [] } = asked;
+    const { reply } = data;
+    const ofList = this.#ofLists.get(`${list} ${tool}`);
+    if (ofList?.id === data.question) ofList.reply = { ...reply, ...(data.expired && { expired: true }) };
+    if ("text" in reply) {
+      // Only a step whose call is in doubt takes an answer, which is that call's output.
+      const inDoubt = state.ledger.madeUnder(task).at(-1);
+      if (inDoubt && topic === "doubt") inDoubt.isConfirmed = true;
+      return;
+    }
+    if (!reply.approve) {
+      this.#denials.push({ task, seq, tool });
+      return;
+    }
+    if (reply.always) this.repeatable.add(tool);
+    for (const entry of earlier.flatMap((each) => state.ledger.entries.get(each) ?? [])) entry.isClosed = true;
+  }
+}

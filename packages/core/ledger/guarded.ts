@@ -1,0 +1,48 @@
+import { own } from "../../../schemas/json.ts";
+import type { Team, Tool } from "../../../schemas/types.ts";
+import { remembering } from "../remember.ts";
+import { lookUpTool, names, splitMcpName } from "../toolset/look-up.ts";
+
+/** Built-in tools and saved scripts work on the run's own files, and are in no ledger. */
+export const actsOutside = ({ kind, effect }: Tool): boolean =>
+  effect !== "none" && kind !== "builtin" && kind !== "script";
+
+/** A command for which the team asks a sandbox and no network. */
+export const isConfined = ({ sandbox }: Team, tool: Tool): boolean =>
+  tool.kind === "command" && tool.sandbox && !tool.network && sandbox.kind !== "none" && !sandbox.network;
+
+const checks = remembering<Team, readonly string[]>();
+
+/** The tools that the team's own checks name. A model's plan does not count, or it could call a payment a check. */
+function checksOf(team: Team): readonly string[] {
+  return checks(team, [], () => {
+    const ofPlan = (team.plan ?? []).flatMap(({ tool, reviews }) => (tool && reviews?.length ? tool : []));
+    const ofPlaybooks = Object.values(team.roles).flatMap(({ playbook }) =>
+      typeof playbook === "object" ? playbook.steps.flatMap(({ check }) => check ?? []) : [],
+    );
+    return [...ofPlan, ...ofPlaybooks];
+  });
+}
+
+/** Whether a call that may have acted is made again only with a person's word. */
+export function isGuarded(team: Team, tool: Tool): boolean {
+  if (!actsOutside(tool) || tool.repeatable) return false;
+  if (tool.kind === "mcp" && own(team.mcp, tool.server)?.repeatable) return false;
+  if (tool.effect === "idempotent" && isConfined(team, tool)) return false;
+  return !checksOf(team).some((name) => names(name, tool));
+}
+
+/** The same for a name in a team file. What an MCP tool does is not known before its server runs. */
+export function namesGuardedTool(team: Team, name: string): boolean {
+  const [tool] = lookUpTool(name, team);
+  if (tool) return isGuarded(team, tool);
+  const server = own(team.mcp, splitMcpName(name)?.server ?? "");
+  return server !== undefined && !server.repeatable && !checksOf(team).includes(name);
+}
+
+/** The guarded tools that the team's roles and steps can call. */
+export function guardedTools(team: Team): string[] {
+  const ofRoles = Object.values(team.roles).flatMap(({ tools }) => tools);
+  const ofSteps = (team.plan ?? []).flatMap(({ tool }) => tool ?? []);
+  return [...new Set([...ofRoles, ...ofSteps])].filter((name) => namesGuardedTool(team, name));
+}

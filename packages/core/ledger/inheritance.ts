@@ -1,0 +1,29 @@
+import type { EventData } from "../../../schemas/types.ts";
+import type { RunState } from "../run/run-state.ts";
+import { fillKey, isOfContext, partsOfKey } from "../toolset/key-template.ts";
+import type { Entry } from "./entry.ts";
+
+export type Inheritance = Required<Pick<EventData<"run.forked">, "parentCalls" | "sharedKeys">>;
+
+/** No model can reword such a key, so the parent has no other, unless it has used one under an earlier template. */
+function keysOfContext({ team, context }: RunState, acted: readonly Entry[]): string[] {
+  return Object.values(team.tools).flatMap(({ name, key: template }) => {
+    if (template === undefined || !partsOfKey(template).every(isOfContext)) return [];
+    const filled = fillKey(template, {}, context.labels);
+    if ("problem" in filled) return [];
+    return acted.every(({ tool, key }) => tool.name !== name || key === filled.key) ? filled.key : [];
+  });
+}
+
+/** What a fork that is cut after the event `at` must know of its parent's calls. */
+export function inheritanceOf(parent: RunState, at: number): Inheritance {
+  const entries = [...parent.ledger.entries.values()];
+  const acted = entries.filter(({ outcome, isUnderWay }) => isUnderWay || outcome !== "not_done");
+  const later = acted.filter(({ isGuarded, isUnderWay, endedSeq }) => isGuarded && (isUnderWay || endedSeq > at));
+  const { fork } = parent.context;
+  const used = acted.filter(({ tool }) => tool.effect === "idempotent");
+  const keys = new Set([...(fork?.sharedKeys ?? keysOfContext(parent, acted)), ...used.map(({ key }) => key)]);
+  // Another call was allowed in its place, so to use its key now could pay beside that one.
+  for (const { key, isClosed, outcome } of used) if (isClosed && outcome === "unknown") keys.delete(key);
+  return { parentCalls: [...(fork?.parentCalls ?? []), ...later.map(({ line }) => line)], sharedKeys: [...keys] };
+}

@@ -1,0 +1,79 @@
+import type { JsonObject, Tool } from "../../../schemas/types.ts";
+import { remembering } from "../remember.ts";
+import type { RunState } from "../run/run-state.ts";
+import type { Calling } from "../task/calling.ts";
+import type { Task } from "../task/task.ts";
+import { fillKey } from "../toolset/key-template.ts";
+import { binds, succeeds } from "./binding.ts";
+import { type Entry, identityOf } from "./entry.ts";
+import { actsOutside } from "./guarded.ts";
+
+/** A call that is about to be made. */
+export interface Intent {
+  readonly tool: Tool;
+  readonly args: JsonObject;
+  readonly identity: string;
+  readonly key: string;
+}
+
+/** The path of step ids. A delegated child's step is named after its role, and items share their step's place. */
+function placeOf({ parent, step }: Task): string {
+  const above = parent ? placeOf(parent) : "";
+  return step.item ? above : `${above}/${step.id}`;
+}
+
+const hasKey = (entry: Entry): boolean => entry.tool.effect === "idempotent" && entry.outcome !== "not_done";
+
+/** The key of an equal call that this one makes again: its own task's if there is one, or else the oldest. */
+function keyToGoOnWith({ ledger }: RunState, caller: Task, tool: Tool, identity: string): string | undefined {
+  const isFree = (entry: Entry): boolean =>
+    (entry.isOpen || entry.isClosed) && !ledger.underKey(entry.key).some(({ isUnderWay }) => isUnderWay);
+  const equal: Entry[] = [];
+  for (const entry of ledger.looseEnds(tool.name, caller)) {
+    const isAgain = entry.identity === identity && hasKey(entry) && binds(entry, caller) && succeeds(caller, entry);
+    if (isAgain && isFree(entry)) equal.push(entry);
+  }
+  const rank = (entry: Entry): number => (entry.isClosed ? 2 : 0) + (entry.task === caller ? 0 : 1);
+  return equal.sort((a, b) => rank(a) - rank(b) || a.seq - b.seq)[0]?.key;
+}
+
+/** A template takes equal calls for one, and goes on doing so when it is changed. */
+function keyBeforeTeamChanged({ ledger, context }: RunState, identity: string): string | undefined {
+  for (const entry of ledger.entries.values()) {
+    if (entry.seq > context.teamChangedSeq) break;
+    if (entry.identity === identity && hasKey(entry) && !entry.isClosed) return entry.key;
+  }
+  return undefined;
+}
+
+/** By a place and a call, how many of its keys are taken for good. It only saves counting from the start. */
+const takenCounts = remembering<RunState, Map<string, number>>();
+
+/** Equal calls at one place are numbered. A fork counts as its parent does, and so comes to the same keys. */
+function newKey({ state, task, env }: Calling, identity: string): string {
+  const nonce = state.origins[0]?.nonce ?? state.context.nonce;
+  const name = `${placeOf(task)} ${env.digest(identity)}`;
+  const taken = takenCounts(state, [], () => new Map());
+  for (let count = taken.get(name) ?? 0; ; count++) {
+    const key = `${nonce}-${env.digest(`${name} ${count}`)}`;
+    const users = state.ledger.underKey(key);
+    if (!users.some((entry) => entry.isUnderWay || hasKey(entry))) return key;
+    if (count === (taken.get(name) ?? 0) && users.some(({ result }) => result !== "not_done"))
+      taken.set(name, count + 1);
+  }
+}
+
+export function intentOf(calling: Calling, tool: Tool, args: JsonObject): Intent | { problem: string } {
+  const { state, task, call } = calling;
+  const identity = actsOutside(tool) ? identityOf(tool, args) : "";
+  if (!actsOutside(tool) || tool.effect === "once") {
+    // The call's place in the log, under the nonce of the run that makes it.
+    const key = [state.context.nonce, ...call.id.split("_").slice(2)].join("-");
+    return { tool, args, identity, key };
+  }
+  const earlier = keyToGoOnWith(state, task, tool, identity);
+  if (tool.key === undefined) return { tool, args, identity, key: earlier ?? newKey(calling, identity) };
+  const kept = earlier ?? keyBeforeTeamChanged(state, identity);
+  const keyed = kept === undefined ? fillKey(tool.key, args, state.context.labels) : { key: kept };
+  return "problem" in keyed ? keyed : { tool, args, identity, key: keyed.key };
+}
