@@ -20,7 +20,7 @@ export async function forkRestoring(
       "Fork without --restore, or at another event.",
     );
   }
-  const undo = await restoreSnapshot(data, mark.snapshot, folder);
+  const undo = await restoreSnapshot(data, mark.snapshot, folder, await runs.workspace(request.from));
   try {
     await runs.fork({ ...request, workspace: resolve(folder), isRestored: true });
   } catch (error) {

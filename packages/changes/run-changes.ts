@@ -24,7 +24,7 @@ const COMMITS_STAY = "The run's commits stay, so the undo is an uncommitted chan
 export interface RunChangesOptions {
   /** The folder that holds the store: that of whoever does the runs' work. */
   readonly data: string;
-  /** A gateway serves no `.env` file, and so no patch of one. */
+  /** A gateway serves no secret file, and so no patch of one. */
   readonly hidesSecrets?: boolean;
 }
 
@@ -49,7 +49,7 @@ export class RunChanges implements ChangeService {
     const steps = this.#steps(state, tasks).filter((each) => !origin || isInherited(origin, each));
     const { changes, entangled, gaps } = await recorded.netOf(files.store, steps);
     const { shown, notes } = this.#options.hidesSecrets
-      ? recorded.withoutSecrets(changes)
+      ? await recorded.withoutSecrets(files, changes)
       : { shown: changes, notes: [] };
     const prefix = state.context.isFresh ? "" : (files.repository?.prefix ?? "");
     const patch = await recorded.patchToApply(files.store, shown, prefix);

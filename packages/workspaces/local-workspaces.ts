@@ -170,7 +170,7 @@ export class LocalWorkspaces implements Workspaces {
     const { nonce, origins = [], reviewed } = request;
     try {
       const steps = stepsOf(this.#data, nonce, origins, reviewed);
-      return steps.length === 0 ? "" : await diffToRead(this.#plainFilesOf(request).store, steps);
+      return steps.length === 0 ? "" : await diffToRead(this.#plainFilesOf(request), steps);
     } catch (error) {
       return `The changes cannot be shown: ${messageOf(error)}`;
     }

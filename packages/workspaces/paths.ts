@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, realpathSync, type Stats } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { isEnvFile } from "../core/toolset/secret-files.ts";
 
 /** Relative, with `/`, and one character for each byte: a file's name need not be UTF-8. */
 export type TreePath = string;
@@ -34,8 +33,6 @@ export function statIn(folder: string, path: TreePath): Stats | undefined {
 export const nameFor = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 export const realOrGiven = (path: string): string => (existsSync(path) ? realpathSync.native(path) : resolve(path));
-
-export const isSecret = (path: TreePath): boolean => path.split("/").some(isEnvFile);
 
 /** What a package manager fills. */
 export const isAmongPackages = (path: TreePath): boolean => /(^|\/)(node_modules|\.?venv|site-packages)\//.test(path);

@@ -1,4 +1,4 @@
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import type { Place } from "../core/index.ts";
 import { compilePattern, covers, type Pattern } from "../core/toolset/protect.ts";
 import { History } from "./changes/history.ts";
@@ -6,7 +6,7 @@ import type { Site } from "./git/capture.ts";
 import { gitIn, type Repository } from "./git/repository.ts";
 import { gitOrRefusal } from "./git/run-git.ts";
 import { Store, storeFolder } from "./git/store.ts";
-import { isInside, isSecret, nameFor, parentsOf, readable, realOrGiven, type TreePath, toTreePath } from "./paths.ts";
+import { isInside, nameFor, parentsOf, readable, realOrGiven, type TreePath, toTreePath } from "./paths.ts";
 import { Turns } from "./turns.ts";
 
 const inProcess = new Turns(false);
@@ -45,12 +45,15 @@ export class WorkspaceFiles {
   readonly history: History;
   readonly workspace: Site;
   readonly commits: boolean;
+  /** The secret files that the team shows to its commands. */
+  readonly uncovered: readonly TreePath[];
 
   /** The run's workspace is a real path. */
   constructor({ nonce, workspace, team }: Run, repository: Repository | undefined, { data, turns, isVisitor }: Home) {
     this.repository = repository;
     this.turns = turns;
     this.commits = team.commit;
+    this.uncovered = team.sandbox.mounts.flatMap((path) => within(workspace, resolve(workspace, path)));
     this.folder = runFolder(data, nonce);
     this.store = new Store(
       repository?.git ?? gitOrRefusal(workspace),
@@ -90,11 +93,10 @@ export class RunFiles extends WorkspaceFiles {
     this.#protected = team.protect.map((written) => compilePattern(written, workspace, process.platform !== "linux"));
   }
 
-  /** Whether a merge must leave the path alone. */
+  /** Whether a merge must leave the path alone, as it must a secret one. */
   isProtected(path: TreePath): boolean {
     return (
       /(^|\/)\.git(\/|$)/i.test(path) ||
-      isSecret(path) ||
       [...parentsOf(path), path].some((part) => this.#ownPaths.includes(part)) ||
       covers(this.#protected, readable(path))
     );

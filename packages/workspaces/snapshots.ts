@@ -31,9 +31,14 @@ export function dropOldIndexes(data: string): void {
 
 /**
  * Puts a snapshot's files into a new or empty folder, and makes that a repository, which any team can work in.
- * Returns the function that takes them away again.
+ * `workspace` is where the snapshot was taken. Returns the function that takes them away again.
  */
-export async function restoreSnapshot(data: string, snapshot: string, folder: string): Promise<() => void> {
+export async function restoreSnapshot(
+  data: string,
+  snapshot: string,
+  folder: string,
+  workspace?: string,
+): Promise<() => void> {
   const target = resolve(folder);
   const found = statSync(target, { throwIfNoEntry: false });
   if (found && (!found.isDirectory() || readdirSync(target).length > 0))
@@ -53,7 +58,7 @@ export async function restoreSnapshot(data: string, snapshot: string, folder: st
   };
   try {
     await store.checkOut(snapshot, target);
-    await startRepository(target, "Restore the files for a fork");
+    await startRepository(target, "Restore the files for a fork", workspace);
   } catch (error) {
     undo();
     throw error;

@@ -9,8 +9,6 @@ import { Seen } from "./seen.ts";
 import { type Hideouts, Territory } from "./territory.ts";
 import { editFile, writeFile } from "./writing.ts";
 
-type Options = Hideouts & Pick<FileCall, "env">;
-
 /** A search takes a thread, a process and whole files. */
 const SEARCHES_AT_ONCE = 2;
 
@@ -48,7 +46,7 @@ async function dispatch(call: FileCall, invocation: ToolInvocation): Promise<Too
 
 /** For a role's `include`. Rejects with the cause. */
 export async function readWorkspaceFile(
-  options: Options,
+  options: Hideouts,
   place: Place,
   path: string,
   folder: string,
@@ -65,7 +63,7 @@ export async function readWorkspaceFile(
 }
 
 export async function runFileTool(
-  options: Options,
+  options: Hideouts,
   invocation: ToolInvocation,
   folder: string,
   signal: AbortSignal,

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
 import { posix } from "node:path";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
-import { isEnvFile } from "../../core/toolset/secret-files.ts";
+import { secrecyOf } from "../../core/toolset/secret-files.ts";
 import { PAGE_CHARS } from "../output.ts";
 import type { FileCall } from "./file-call.ts";
 import { compileGlob, type Glob, NAMES_AT_ONCE } from "./glob.ts";
@@ -20,7 +20,7 @@ function foldersOf(names: readonly string[]): Set<string> {
 }
 
 async function holdsFiles(folder: string): Promise<boolean> {
-  for await (const { dirent } of walk(folder, () => true)) if (dirent.isFile() && !isEnvFile(dirent.name)) return true;
+  for await (const { dirent } of walk(folder, () => true)) if (dirent.isFile() && !secrecyOf(dirent.name)) return true;
   return false;
 }
 
@@ -32,7 +32,8 @@ async function* entriesUnder({ territory, signal }: FileCall, top: string, scope
   for await (const entry of walk(top, ({ path }) => entered.has(path))) {
     signal.throwIfAborted();
     const { path, dirent } = entry;
-    if (isEnvFile(dirent.name) || territory.isHidden(path)) continue;
+    if (territory.isHidden(path)) continue;
+    if (secrecyOf(dirent.name) && (await territory.isSecret(territory.nameOf(path)))) continue;
     if (dirent.isFile() && !files.has(territory.nameOf(path))) continue;
     if (dirent.isDirectory() && !isBulk(dirent.name)) {
       if (!folders.has(territory.nameOf(path)) && (await holdsFiles(path))) continue;

@@ -1,30 +1,22 @@
 import { execFile } from "node:child_process";
 import { realpath } from "node:fs/promises";
-import { delimiter, dirname, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
-import { isEnvFile } from "../../core/toolset/secret-files.ts";
-import { passedEnvironment, trustedPath } from "../process/environment.ts";
+import { repositoryAround } from "../../secrets/index.ts";
+import { passedEnvironment } from "../process/environment.ts";
 import { stepsDown } from "../sandbox/placeholders.ts";
 import type { FileCall } from "./file-call.ts";
+import { pathForGit, RUN_NOTHING } from "./git.ts";
 import { isWithin, lookAt } from "./paths.ts";
 import { isBulk } from "./territory.ts";
 
 /** No rule names it, so git ignores it only where it ignores a whole folder. */
 const ANY_FILE = "artel-any-file";
 const RIPGREP = ["--no-config", "--hidden", "--no-ignore-dot", "--null", "--iglob=!.git", "--glob=!node_modules"];
-/** A repository's settings can name a program for git to run. */
-const GIT = ["-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit"];
 
 interface Printed {
   readonly names: string[];
   readonly errors: string[];
-}
-
-async function repositoryOf(folder: string): Promise<string | undefined> {
-  // An empty `.git` is a sandbox's placeholder.
-  const [head, pointer] = await Promise.all([lookAt(join(folder, ".git/HEAD")), lookAt(join(folder, ".git"))]);
-  if (head || pointer?.isFile()) return folder;
-  return folder === dirname(folder) ? undefined : repositoryOf(dirname(folder));
 }
 
 /** The files under one folder that an agent may see and that git does not ignore; or all, if it ignores the folder. */
@@ -42,7 +34,7 @@ export class Scope {
 
   static async of(call: FileCall, top: string): Promise<Scope> {
     const [scope, { root }] = [new Scope(call, top), call.territory];
-    scope.#repository = await repositoryOf(top);
+    scope.#repository = await repositoryAround(top);
     if (scope.#repository === top) return scope;
     const [inRoot, inTop] = [join(root, ANY_FILE), join(top, ANY_FILE)];
     const isSubfolder = !isWithin(root, scope.#repository ?? root);
@@ -72,9 +64,11 @@ export class Scope {
     const hidden = territory.hidden
       .filter((path) => territory.isHidden(path))
       .map((path) => `${territory.nameOf(path)}/`);
+    const names = [...new Set([...found.names, ...tracked])];
+    const secrets = await territory.secretsAmong(names);
     const isVisible = (name: string): boolean =>
-      !(/\.env/i.test(name) && name.split("/").some(isEnvFile)) && !hidden.some((folder) => name.startsWith(folder));
-    return { names: [...new Set([...found.names, ...tracked])].filter(isVisible), errors: found.errors };
+      !secrets.has(name) && !hidden.some((folder) => name.startsWith(folder));
+    return { names: names.filter(isVisible), errors: found.errors };
   }
 
   async #found(flags: readonly string[]): Promise<Printed> {
@@ -116,9 +110,9 @@ export class Scope {
   /** Nothing, if git is missing or refuses the repository. Ripgrep still follows the rules then. */
   async #git(args: readonly string[], folder: string, input?: string): Promise<string[]> {
     const { territory, env, signal } = this.#call;
-    const path = await trustedPath(env, [territory.root, territory.workspace, ...territory.hidden]);
-    const printed = await this.#run("git", [...GIT, ...args], folder, path.join(delimiter) || "/usr/bin", input).catch(
-      () => signal.throwIfAborted(),
+    const path = await pathForGit(env, [territory.root, territory.workspace, ...territory.hidden]);
+    const printed = await this.#run("git", [...RUN_NOTHING, ...args], folder, path, input).catch(() =>
+      signal.throwIfAborted(),
     );
     return printed?.names ?? [];
   }

@@ -3,21 +3,28 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
-import { isEnvFile, isEnvTemplate } from "../../core/toolset/secret-files.ts";
+import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
+import { gitFoldersOf, isSecret, type ReadGit, secretsAmong, settingsIn } from "../../secrets/index.ts";
+import type { Environment } from "../process/environment.ts";
 import { Refusal } from "../refusal.ts";
+import { gitOutside } from "./git.ts";
 import { asStored, isWithin, resolveLinks } from "./paths.ts";
 import { walk } from "./walk.ts";
 
 /** `mend` is writing with a person's approval, which lifts `protect` and nothing else. */
 export type Access = "read" | "write" | "mend";
 
-/** The folders that no agent sees. */
+/** The folders that no agent sees, and the environment in which git is asked what else to hide. */
 export interface Hideouts {
+  readonly env: Environment;
   readonly data: string;
   readonly hidden?: readonly string[] | undefined;
 }
 
 export const isGitFolder = (name: string): boolean => /^\.git$/i.test(name);
+
+const SECRET =
+  "may hold secrets: agents cannot reach .env files, git's settings, or a *.env, .npmrc, .pypirc or .netrc that git does not track.";
 
 const IGNORES_CASE = process.platform === "darwin";
 const fold = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path).normalize();
@@ -41,19 +48,32 @@ export class Territory {
   /** The team file and the files of instructions, under each name that they have in the root. */
   readonly teamFiles: readonly string[];
   readonly patterns: readonly Pattern[];
+  readonly git: ReadGit;
   readonly #hiddenInside: readonly string[];
   readonly #secrets = new Map<boolean, Promise<Set<string | undefined>>>();
 
-  private constructor(root: string, workspace: string, hidden: string[], teamFiles: string[], patterns: Pattern[]) {
+  private constructor(
+    root: string,
+    workspace: string,
+    hidden: string[],
+    teamFiles: string[],
+    patterns: Pattern[],
+    env: Environment,
+  ) {
     this.root = root;
     this.workspace = workspace;
     this.hidden = hidden;
     this.teamFiles = teamFiles;
     this.patterns = patterns;
+    this.git = gitOutside([root, workspace, ...hidden], env);
     this.#hiddenInside = hidden.filter((folder) => folder !== root && isWithin(root, folder));
   }
 
-  static async of({ team, workspace }: Place, folder: string, { data, hidden = [] }: Hideouts): Promise<Territory> {
+  static async of(
+    { team, workspace }: Place,
+    folder: string,
+    { data, hidden = [], env }: Hideouts,
+  ): Promise<Territory> {
     const [root, home] = await Promise.all([realpath(folder), resolveLinks(workspace)]);
     const hideouts = await Promise.all([data, ...hidden].map((path) => resolveLinks(resolve(path))));
     if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give --data a folder of its own.");
@@ -72,7 +92,7 @@ export class Territory {
     for (const pattern of team.protect.map((written) => compilePattern(written, workspace, IGNORES_CASE)))
       patterns.push({ ...pattern, base: relative(root, await asStored(resolve(root, pattern.base))) });
     const teamFilesInside = withTwins(teamFiles).filter((path) => isWithin(root, path));
-    return new Territory(root, home, withTwins(hideouts), teamFilesInside, patterns);
+    return new Territory(root, home, withTwins(hideouts), teamFilesInside, patterns, env);
   }
 
   /** A path as an agent writes it. */
@@ -88,8 +108,17 @@ export class Territory {
     return this.patterns.length > 0 && covers(this.patterns, this.nameOf(path));
   }
 
+  /** `name` is a path as an agent writes it. */
+  isSecret(name: string): Promise<boolean> {
+    return isSecret(this.git, this.root, name);
+  }
+
+  secretsAmong(names: readonly string[]): Promise<Set<string>> {
+    return secretsAmong(this.git, this.root, names);
+  }
+
   /**
-   * Whether a `.env` file is a link to this file. Those at the top count for every file. A template is what they are
+   * Whether a secret file is a link to this file. Those at the top count for every file. A template is what they are
    * most often linked to, so for one the whole workspace is looked through.
    */
   async isLinkedSecret(path: string): Promise<boolean> {
@@ -103,9 +132,20 @@ export class Territory {
   async #findSecrets(isDeep: boolean): Promise<Set<string | undefined>> {
     const secrets = new Set<string | undefined>();
     const entries = walk(this.root, ({ path, dirent }) => isDeep && !this.isHidden(path) && !isBulk(dirent.name));
-    for await (const { path, dirent } of entries) if (isEnvFile(dirent.name)) secrets.add(await identityOf(path));
+    for await (const { path, dirent } of entries) {
+      if (secrecyOf(dirent.name) && (await this.isSecret(this.nameOf(path)))) secrets.add(await identityOf(path));
+      if (isGitFolder(dirent.name) && !dirent.isDirectory())
+        for (const file of await this.#settingsBehind(path)) secrets.add(await identityOf(file));
+    }
     secrets.delete(undefined);
     return secrets;
+  }
+
+  /** A `.git` that is a link or a pointer may lead to a folder of any name. */
+  async #settingsBehind(pointer: string): Promise<string[]> {
+    const common = (await gitFoldersOf(dirname(pointer)))?.common;
+    if (common === undefined || !isWithin(this.root, common)) return [];
+    return (await settingsIn(this.git, common)).map(({ file }) => file);
   }
 
   /** Where the links among the protected paths lead: a write there would change what they hold. */
@@ -143,9 +183,10 @@ export class Territory {
     for (const path of names) {
       const reason = this.#closedBecause(path, access);
       if (reason) throw refusal(reason);
+      if (await this.isSecret(this.nameOf(path))) throw refusal(SECRET);
     }
     if (await this.isLinkedSecret(real))
-      throw refusal("may hold secrets: agents cannot reach .env files, or what one links to.");
+      throw refusal("may hold secrets: agents cannot reach .env files and their like, or what one links to.");
     if (
       access === "write" &&
       (names.some((path) => this.isProtected(path)) || liesInAny(await this.linkedTargets(), real))
@@ -157,7 +198,6 @@ export class Territory {
   #closedBecause(path: string, access: Access): string | undefined {
     const parts = this.nameOf(path).split(sep);
     if (this.isHidden(path)) return "is in the data folder, which agents cannot reach.";
-    if (parts.some(isEnvFile)) return "may hold secrets: agents cannot reach .env files.";
     if (access === "read") return undefined;
     if (parts.some(isGitFolder)) return "is protected: agents cannot write in .git.";
     return liesInAny(this.teamFiles, path)

@@ -1,5 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
@@ -48,8 +47,6 @@ export async function confined(
       path.replace(/^~(?=\/|$)/, () => home),
     ),
   );
-  const blank = join(scratch, ".blank");
-  await writeFile(blank, "");
 
   const removeFolders = await placeFolders(territory);
   try {
@@ -58,7 +55,7 @@ export async function confined(
     const mounts = [
       readable(scratch),
       ...(more?.mounts ?? []),
-      ...(await workspaceMounts({ territory, found, workspace, granted, blank })),
+      ...(await workspaceMounts({ territory, found, workspace, granted, scratch })),
     ];
     const network = team.sandbox.network || (tool.kind === "command" && tool.network);
     const cell = await engine.confine({

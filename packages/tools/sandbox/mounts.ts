@@ -1,8 +1,10 @@
-import { readFile, realpath } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
-import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
+import { realpath } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { gitFoldersOf } from "../../secrets/index.ts";
+import { isWithin, lookAt } from "../files/paths.ts";
 import type { Territory } from "../files/territory.ts";
 import { stepsDown } from "./placeholders.ts";
+import { secretMounts } from "./secret-mounts.ts";
 import type { Survey } from "./survey.ts";
 
 /** Bubblewrap takes 9,000 arguments, three to a mount. */
@@ -25,12 +27,8 @@ export function inOrder(mounts: readonly Mount[]): Mount[] {
 
 /** The repository of a worktree lies elsewhere, and `git diff` needs to read it. */
 async function repositoryOf(root: string): Promise<Mount[]> {
-  const pointer = /^gitdir: (.+)/.exec(await readFile(join(root, ".git"), "utf8").catch(() => ""))?.[1];
-  if (!pointer) return [];
-  const own = resolve(root, pointer.trim());
-  const common = resolve(own, (await readFile(join(own, "commondir"), "utf8").catch(() => ".")).trim());
-  if (!(await lookAt(join(own, "HEAD")))) return [];
-  return [readable(await realpath(own)), readable(await realpath(common))];
+  if (!(await lookAt(join(root, ".git")))?.isFile()) return [];
+  return Object.values((await gitFoldersOf(root)) ?? {}).map((folder) => readable(folder));
 }
 
 export interface Layout {
@@ -40,19 +38,8 @@ export interface Layout {
   readonly workspace: string;
   /** The team's `sandbox.mounts`, as absolute paths. */
   readonly granted: readonly string[];
-  /** An empty file, to show in place of a secret one. */
-  readonly blank: string;
-}
-
-async function secretMounts({ found, granted, blank }: Layout): Promise<Mount[]> {
-  const mounts: Mount[] = [];
-  for (const secret of found.secrets.filter((path) => !granted.includes(path))) {
-    const path = await resolveLinks(secret).catch(() => secret);
-    const stats = await lookAt(path);
-    if (stats?.isFile()) mounts.push(readable(path, blank));
-    else if (stats?.isDirectory() && path === secret) mounts.push({ kind: "hidden", path });
-  }
-  return mounts;
+  /** A folder of this call's own, for what is shown in place of secret files. */
+  readonly scratch: string;
 }
 
 async function insideMounts(layout: Layout): Promise<Mount[]> {
@@ -77,7 +64,7 @@ export async function workspaceMounts(layout: Layout): Promise<Mount[]> {
   const { territory, workspace, granted } = layout;
   const { root } = territory;
   const outside = await repositoryOf(root);
-  // In the workspace a path could be a link that an agent made, so there a mount only uncovers a `.env` file.
+  // In the workspace a path could be a link that an agent made, so there a mount only uncovers a secret file.
   for (const path of granted.filter((path) => !isWithin(root, path) && !isWithin(workspace, path))) {
     const source = await realpath(path).catch(() => undefined);
     if (!source)

@@ -1,7 +1,7 @@
 import type { Dirent } from "node:fs";
 import { chmod, lstat, readlink } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
-import { isEnvFile } from "../../core/toolset/secret-files.ts";
+import { isEnvFile, secrecyOf } from "../../core/toolset/secret-files.ts";
 import { isWithin } from "../files/paths.ts";
 import { isBulk, isGitFolder, type Territory } from "../files/territory.ts";
 import { type Entry, readFolder, walk } from "../files/walk.ts";
@@ -11,8 +11,10 @@ import { codeOf } from "../refusal.ts";
 export interface Survey {
   /** The topmost paths that agents may not write. For a link, where it points. */
   readonly guarded: ReadonlyMap<string, string | undefined>;
-  /** The `.env*` files and folders, templates aside. */
-  readonly secrets: readonly string[];
+  /** The files and folders that by their names may be secret. */
+  readonly suspects: readonly string[];
+  /** Each `.git`. */
+  readonly repositories: readonly string[];
 }
 
 /** A command could otherwise hide a folder from the survey, by taking away its own right to list it. */
@@ -43,14 +45,16 @@ export async function survey(territory: Territory, targets: readonly string[]): 
 
   const guarded = new Map<string, string | undefined>();
   const covered = new Set<string>();
-  const secrets: string[] = [];
+  const suspects: string[] = [];
+  const repositories: string[] = [];
   for await (const entry of walk(root, enters, readByForce)) {
     const { path, dirent } = entry;
-    if (isEnvFile(dirent.name)) secrets.push(path);
+    if (secrecyOf(dirent.name)) suspects.push(path);
+    if (isGitFolder(dirent.name)) repositories.push(path);
     const isCovered = covered.has(dirname(path));
     if (!isCovered && !isGuarded(entry)) continue;
     if (dirent.isDirectory()) covered.add(path);
     if (!isCovered) guarded.set(path, dirent.isSymbolicLink() ? await readlink(path).catch(() => "") : undefined);
   }
-  return { guarded, secrets };
+  return { guarded, suspects, repositories };
 }

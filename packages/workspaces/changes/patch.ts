@@ -3,7 +3,9 @@ import { encodingOf } from "../../runtime/encoding.ts";
 import { type Change, type Entry, idOf, modeOf } from "../git/entries.ts";
 import { fields, type GitResult } from "../git/run-git.ts";
 import { EMPTY_TREE, type Store } from "../git/store.ts";
-import { isSecret, listed, readable } from "../paths.ts";
+import { listed, readable } from "../paths.ts";
+import type { WorkspaceFiles } from "../run-files.ts";
+import { secretTreePaths } from "../secrets.ts";
 import type { Step } from "./history.ts";
 import { netOf } from "./net.ts";
 
@@ -40,12 +42,20 @@ export async function patchToApply(store: Store, changes: readonly Change[], pre
   return Buffer.from((await diff(store, changes, flags)).bytes, "latin1");
 }
 
-export function withoutSecrets(changes: readonly Change[]): { shown: Change[]; notes: string[] } {
-  const secret = changes.map(({ path }) => path).filter(isSecret);
+export async function withoutSecrets(
+  { workspace }: WorkspaceFiles,
+  changes: readonly Change[],
+): Promise<{ shown: Change[]; notes: string[] }> {
+  const secrets = await secretTreePaths(
+    workspace.folder,
+    changes.map(({ path }) => path),
+  );
   return {
-    shown: changes.filter(({ path }) => !isSecret(path)),
+    shown: changes.filter(({ path }) => !secrets.has(path)),
     notes:
-      secret.length > 0 ? [`These changed too, and are not shown as they may hold secrets: ${listed(secret)}.`] : [],
+      secrets.size > 0
+        ? [`These changed too, and are not shown as they may hold secrets: ${listed([...secrets])}.`]
+        : [],
   };
 }
 
@@ -79,9 +89,10 @@ async function decoded(store: Store, changes: readonly Change[]): Promise<Change
 }
 
 /** For a reviewer: binary and very large files are only named, and a moved file is not spelled out twice. */
-export async function diffToRead(store: Store, steps: readonly Step[]): Promise<string> {
+export async function diffToRead(files: WorkspaceFiles, steps: readonly Step[]): Promise<string> {
+  const { store } = files;
   const { changes, gaps } = await netOf(store, steps);
-  const { shown, notes } = withoutSecrets(changes);
+  const { shown, notes } = await withoutSecrets(files, changes);
   const read = async (each: readonly Change[]): Promise<string> =>
     `${(await diff(store, each, ["-p", "-M"], FOR_READING)).text}\n`;
   let patch = shown.length > 0 ? await read(shown) : "";

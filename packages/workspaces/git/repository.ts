@@ -1,6 +1,7 @@
-import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
+import { secretTreePaths } from "../secrets.ts";
 import { fields, type Git, type GitOptions, type GitResult, gitFor } from "./run-git.ts";
 
 /** The user's repository, as seen from a workspace in it. */
@@ -83,8 +84,21 @@ export async function identity(git: GitIn): Promise<Record<string, string>> {
   return env;
 }
 
-/** Makes a new folder of ours a repository with all its files committed. One that was copied in keeps its history. */
-export async function startRepository(folder: string, message: string): Promise<void> {
+/** A commit would put them in every command's sight, and make git track them. */
+async function ignoreSecrets(repository: Repository, original: string): Promise<void> {
+  const untracked = fields(await gitIn(repository)(["ls-files", "-z", "--others", "--exclude-standard"]));
+  const secrets = [...(await secretTreePaths(original, untracked))];
+  if (secrets.length === 0) return;
+  const rules = secrets.map((path) => `\n/${path.replace(/[\\*?[ ]/g, "\\$&").replace(/[\r\n]/g, "?")}`);
+  mkdirSync(join(repository.gitDir, "info"), { recursive: true });
+  appendFileSync(join(repository.gitDir, "info", "exclude"), `${rules.join("")}\n`, "latin1");
+}
+
+/**
+ * Makes a new folder of ours a repository with its files committed, but for those that are secret in the `original`.
+ * One that was copied in keeps its history.
+ */
+export async function startRepository(folder: string, message: string, original: string = folder): Promise<void> {
   const program = gitFor(folder);
   if (!program)
     throw new ArtelError("workspace_unusable", "This team needs git, which is not installed.", "Install it.");
@@ -94,6 +108,7 @@ export async function startRepository(folder: string, message: string): Promise<
   if (lstatSync(gitDir, { throwIfNoEntry: false })?.isDirectory() === false) rmSync(gitDir);
   if (!hasRepository(folder)) await program(["init", "-q", "--template="], { cwd: folder });
   const { git } = await withoutFilters(repository);
+  await ignoreSecrets(repository, original);
   await git(["add", "-A"]);
   const [head, tree] = [await headOf(git), (await git(["write-tree"])).text];
   if (head && tree === (await git(["rev-parse", "HEAD^{tree}"])).text) return;

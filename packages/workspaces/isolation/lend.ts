@@ -14,7 +14,7 @@ import { copyFile } from "node:fs/promises";
 import { posix } from "node:path";
 import { setImmediate as pause } from "node:timers/promises";
 import { isDraft } from "../../core/toolset/drafts.ts";
-import { isEnvFile } from "../../core/toolset/secret-files.ts";
+import { secrecyOf } from "../../core/toolset/secret-files.ts";
 import type { Site } from "../git/capture.ts";
 import { onDisk, readable, type TreePath } from "../paths.ts";
 import { linkTarget, namesItsPlace, relocated } from "../relocate.ts";
@@ -34,13 +34,24 @@ function unlessOutOfReach(error: unknown): void {
   if (!OUT_OF_REACH.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
 }
 
-function entriesIn({ folder, leftOut }: Site, parent: TreePath): Found[] {
+interface Lender extends Site {
+  /** The secret files that are copied all the same. */
+  readonly uncovered: readonly TreePath[];
+}
+
+/** What git tracks is in the checkout already. */
+function isSecret(name: string, stats: Stats): boolean {
+  const secrecy = secrecyOf(name);
+  return secrecy === "always" || (secrecy === "untracked" && !stats.isDirectory());
+}
+
+function entriesIn({ folder, leftOut, uncovered }: Lender, parent: TreePath): Found[] {
   try {
     return readdirSync(onDisk(folder, parent), "latin1").flatMap((name) => {
       const path = posix.join(parent, name);
-      if (isEnvFile(name) || isDraft(name) || [".git", ".artel"].includes(name) || leftOut.includes(path)) return [];
+      if (isDraft(name) || [".git", ".artel"].includes(name) || leftOut.includes(path)) return [];
       const stats = lstatSync(onDisk(folder, path), { throwIfNoEntry: false });
-      return stats ? [[path, stats] as const] : [];
+      return stats && (!isSecret(name, stats) || uncovered.includes(path)) ? [[path, stats] as const] : [];
     });
   } catch (error) {
     unlessOutOfReach(error);
@@ -49,7 +60,7 @@ function entriesIn({ folder, leftOut }: Site, parent: TreePath): Found[] {
 }
 
 /** An entry and all under it, each folder before its content. Undefined if that is too much to copy. */
-async function withContent(from: Site, top: Found): Promise<Found[] | undefined> {
+async function withContent(from: Lender, top: Found): Promise<Found[] | undefined> {
   const all = [top];
   let bytes = 0;
   for (const [index, [path, stats]] of all.entries()) {
@@ -80,7 +91,7 @@ async function copyEntry(from: string, to: string, found: Found): Promise<void> 
  * Gives a new worktree what its checkout lacks: the ignored files. They are copies, since a link or a hard link would
  * let a command write to the originals. Returns the files that it copied, and the entries that were too large.
  */
-export async function lendIgnored(from: Site, to: string): Promise<{ lent: TreePath[]; lacks: string[] }> {
+export async function lendIgnored(from: Lender, to: string): Promise<{ lent: TreePath[]; lacks: string[] }> {
   const [lent, lacks, folders]: [TreePath[], string[], TreePath[]] = [[], [], [""]];
   for (const folder of folders) {
     await pause();

@@ -1,5 +1,6 @@
 import type { Change, Entry } from "../git/entries.ts";
 import { mergeFile } from "../git/merge-file.ts";
+import { secretTreePaths } from "../secrets.ts";
 import { readIntents } from "./intents.ts";
 import type { Conflict, Worktree } from "./worktree.ts";
 import { isBlocked } from "./write-files.ts";
@@ -27,7 +28,13 @@ export async function offerOf(worktree: Worktree, base: string): Promise<Offer> 
   const incoming = await worktree.capture();
   const changes = await files.store.changes(base, incoming);
   const { approved } = readIntents(files);
-  return { base, incoming, offered: changes.filter(({ path }) => !files.isProtected(path) || approved.includes(path)) };
+  const secrets = await secretTreePaths(
+    files.workspace.folder,
+    changes.map(({ path }) => path),
+  );
+  const isOpen = ({ path }: Change): boolean =>
+    approved.includes(path) || !(files.isProtected(path) || secrets.has(path));
+  return { base, incoming, offered: changes.filter(isOpen) };
 }
 
 /** Works out a three-way merge, file by file, and writes nothing. */

@@ -168,7 +168,7 @@ export class Worktree {
     await this.remove();
     await this.files.store.checkOut(base, this.site.folder, this.site.index);
     await this.#link();
-    const { lent, lacks } = await lendIgnored(this.outerSite, this.site.folder);
+    const { lent, lacks } = await lendIgnored({ ...this.outerSite, uncovered: this.files.uncovered }, this.site.folder);
     // A file that is not ignored has only appeared since the capture. As a lent one, no edit of it would be merged.
     const unignored = new Set(lent.length > 0 ? await listFiles(this.files.store, this.site) : []);
     for (const path of lent) if (unignored.has(path)) rmSync(onDisk(this.site.folder, path));

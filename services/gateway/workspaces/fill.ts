@@ -6,6 +6,7 @@ import { compilePattern, covers } from "../../../packages/core/toolset/protect.t
 import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
 import { toTreePath } from "../../../packages/workspaces/paths.ts";
 import { linkTarget, namesItsPlace, relocated } from "../../../packages/workspaces/relocate.ts";
+import { secretsIn } from "../../../packages/workspaces/secrets.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { FileContent } from "../../../schemas/types.ts";
 import { badField } from "../failures.ts";
@@ -21,7 +22,7 @@ export interface CopyOptions {
   readonly except: readonly string[];
   /** Links and launchers that name the original are made to name the copy, or the fork would write through them. */
   readonly isFork?: boolean;
-  /** It is a person's own folder: its repository and `.env` files stay behind, and one that is huge is refused. */
+  /** It is a person's own folder: its repository and secret files stay behind, and one that is huge is refused. */
   readonly isPersonal?: boolean;
 }
 
@@ -40,7 +41,12 @@ async function pathsIn(from: string, { except, isPersonal }: CopyOptions): Promi
       if (bytes > PERSONAL.bytes && isPersonal) throw tooLarge(from);
     }
   }
-  return found;
+  if (!isPersonal) return found;
+  const secrets = await secretsIn(
+    from,
+    found.map(([path]) => path),
+  );
+  return found.filter(([path]) => !secrets.has(path));
 }
 
 const tooLarge = (folder: string): ArtelError =>

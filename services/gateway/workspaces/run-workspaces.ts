@@ -109,7 +109,8 @@ export class RunWorkspaces {
       else return;
       await this.#changes.rewind(events, at, folder);
       // Or a `git` command in the fork would find no repository, or that of its parent.
-      if (!isOwn && topOf(original) !== undefined) await startRepository(folder, "Restore the files for a fork");
+      if (!isOwn && topOf(original) !== undefined)
+        await startRepository(folder, "Restore the files for a fork", original);
       else await this.#makeReady(team, folder);
     };
     // By default the folder of workspaces lies in the current one, which may be the parent's workspace.

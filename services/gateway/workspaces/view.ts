@@ -1,13 +1,13 @@
 import { opendir, realpath, stat } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
-import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
+import { join, relative } from "node:path";
 import { isWithin } from "../../../packages/tools/files/paths.ts";
+import { secretsIn } from "../../../packages/workspaces/secrets.ts";
 import { API_CAPS, type Listing } from "../../../schemas/api.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { isAbsence, namesIn, openResolved } from "./paths.ts";
 
-/** These commonly hold keys. Case is ignored, as some file systems ignore it. */
-const isPrivateName = (name: string): boolean => isEnvFile(name) || /^\.git$/i.test(name);
+/** Case is ignored, as some file systems ignore it. */
+const IN_GIT = /(^|\/)\.git(\/|$)/i;
 const SNIFFED_BYTES = 8192;
 
 export interface FoundFile {
@@ -40,13 +40,14 @@ export class WorkspaceView {
     throw new ArtelError(
       "not_found",
       `The workspace has no readable ${JSON.stringify(path || ".")}.`,
-      "List its folder to see what there is; .env files, .git and links that lead outside are never served.",
+      "List its folder to see what there is; .env files and other credentials, .git and links that lead outside are never served.",
     );
   }
 
   async #resolve(root: string, names: readonly string[]): Promise<string | undefined> {
     const real = await realpath(join(root, ...names));
-    const isPrivate = [...names, ...relative(root, real).split(sep)].some(isPrivateName);
+    const paths = [names.join("/"), relative(root, real)];
+    const isPrivate = paths.some((path) => IN_GIT.test(path)) || (await secretsIn(root, paths)).size > 0;
     const isHidden = this.#hidden.some((folder) => isWithin(root, folder) && isWithin(folder, real));
     return isWithin(root, real) && !isPrivate && !isHidden ? real : undefined;
   }
