@@ -5,6 +5,7 @@ import Driver from "libsql";
 import { newerLog } from "../../schemas/read-event.ts";
 import { makeDataFolder } from "./data-folder.ts";
 import { isBusy, storageError } from "./errors.ts";
+import { makePrivateFile } from "./private-file.ts";
 import { markCreated, refuseTruncated } from "./truncation.ts";
 
 /** No booleans: the driver aborts the process on one. A string is cut at a NUL, so store users' text as JSON. */
@@ -15,6 +16,8 @@ export interface DatabaseOptions {
   readonly migrations: readonly string[];
   /** `normal` may lose the last commits in a power cut, which is enough for what can be rebuilt. */
   readonly durability?: "full" | "normal";
+  /** The data folder, if the file does not lie at its top. */
+  readonly data?: string;
 }
 
 const BUSY_TIMEOUT_MS = 10_000;
@@ -38,12 +41,13 @@ export class Database {
   #isOpen = true;
   #scrubRetry: NodeJS.Timeout | undefined;
 
-  constructor(path: string, { migrations, durability = "full" }: DatabaseOptions) {
+  constructor(path: string, { migrations, durability = "full", data = dirname(path) }: DatabaseOptions) {
     this.path = path;
     const isPrecious = durability === "full";
     this.#driver = this.#guard(() => {
-      makeDataFolder(dirname(path));
+      makeDataFolder(data);
       if (isPrecious) refuseTruncated(path);
+      makePrivateFile(path);
       return new Driver(path);
     });
     try {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import Driver from "libsql";
 import { isBusy, storageError } from "./errors.ts";
+import { makePrivateFile } from "./private-file.ts";
 
 export interface FileLock {
   release(): void;
@@ -17,7 +18,8 @@ const locks = new Set<Driver.Database>();
 export function tryLock(path: string): FileLock | undefined {
   let connection: Driver.Database | undefined;
   try {
-    mkdirSync(dirname(path), { recursive: true });
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    makePrivateFile(path);
     connection = new Driver(path);
     connection.exec("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE");
   } catch (error) {

@@ -69,9 +69,12 @@ export class Bookmark {
 
   #save(): void {
     try {
-      if (this.#state !== "taken") mkdirSync(dirname(this.#path), { recursive: true });
+      if (this.#state !== "taken") mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
       // The text only grows, so it can be overwritten in place. Truncating first would make ext4 write to the disk.
-      writeFileSync(this.#path, JSON.stringify(this.#stored), { flag: this.#state === "taken" ? "r+" : "w" });
+      writeFileSync(this.#path, JSON.stringify(this.#stored), {
+        flag: this.#state === "taken" ? "r+" : "w",
+        mode: 0o600,
+      });
       this.#state = "taken";
     } catch {
       this.#state = "released";

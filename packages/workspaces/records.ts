@@ -13,7 +13,7 @@ export function readRecord<Content>(path: string): Content | undefined {
 
 /** Whole or not at all. A record has one writer at a time. */
 export function writeRecord<Content>(path: string, content: Content): void {
-  mkdirSync(dirname(path), { recursive: true });
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(`${path}.new`, JSON.stringify({ v: FORMAT, content }), { flush: true });
   renameSync(`${path}.new`, path);
 }

@@ -33,7 +33,8 @@ export interface ProjectionFile {
 const pathsOf = (data: string, prefix: string): string[] =>
   Array.from({ length: MAX_FILES }, (_, slot) => join(data, "kafka", prefix, `runs-${slot}.db`));
 
-const open = (path: string): Database => new Database(path, { migrations: MIGRATIONS, durability: "normal" });
+const open = (data: string, path: string): Database =>
+  new Database(path, { migrations: MIGRATIONS, durability: "normal", data });
 
 function erase(path: string): void {
   for (const suffix of ["-wal", "-shm", ""]) rmSync(path + suffix, { force: true });
@@ -47,12 +48,14 @@ export function takeProjectionFile(data: string, prefix: string): ProjectionFile
     if (!lock) continue;
     let database: Database;
     try {
-      database = open(path);
+      database = open(data, path);
     } catch {
       // Damaged, or of another release. It holds nothing that the topics do not.
       erase(path);
-      database = open(path);
+      database = open(data, path);
     }
+    // A gateway that was killed may have left a deleted run in the write-ahead log.
+    void database.scrub();
     return {
       database,
       close() {

@@ -16,7 +16,7 @@ async function move(from: string, to: string): Promise<void> {
   if (!stats) return;
   await unlock(dirname(from));
   if (stats.isDirectory()) await unlock(from);
-  await mkdir(dirname(to), { recursive: true });
+  await mkdir(dirname(to), { recursive: true, mode: 0o700 });
   try {
     await rename(from, to);
   } catch (error) {

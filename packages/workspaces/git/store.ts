@@ -82,7 +82,7 @@ export class Store {
 
   /** Each piece of work has an index file of its own in here, so a crash leaves no lock that could stop the next. */
   async inScratch<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
-    mkdirSync(this.#scratch, { recursive: true });
+    mkdirSync(this.#scratch, { recursive: true, mode: 0o700 });
     const folder = await mkdtemp(join(this.#scratch, "scratch-"));
     try {
       return await work(folder);

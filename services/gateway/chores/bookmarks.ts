@@ -1,10 +1,12 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { makeDataFolder } from "../../../packages/sqlite/index.ts";
 
 /** How far each trigger has come. The runs cannot say, since they may have been deleted. */
 export class Bookmarks {
   readonly #folder: string;
 
+  /** `folder` lies at the top of a data folder. */
   constructor(folder: string) {
     this.#folder = folder;
   }
@@ -22,7 +24,8 @@ export class Bookmarks {
   advance(name: string, place: number): void {
     if ((this.read(name) ?? 0) >= place) return;
     const draft = join(this.#folder, `${name}.${crypto.randomUUID()}`);
-    mkdirSync(this.#folder, { recursive: true });
+    makeDataFolder(dirname(this.#folder));
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     writeFileSync(draft, String(place));
     renameSync(draft, join(this.#folder, name));
   }

@@ -8,6 +8,7 @@ import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/buil
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import { ruleEnvOf, systemClock } from "../../../packages/runtime/index.ts";
+import { makeDataFolder } from "../../../packages/sqlite/index.ts";
 import { isWithin } from "../../../packages/tools/files/paths.ts";
 import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
 import { createWorkspaces } from "../../../packages/workspaces/index.ts";
@@ -177,7 +178,8 @@ export class RunWorkspaces {
   async #prepare(run: string, fill: (folder: string) => Promise<void>, root: string = this.#root): Promise<Prepared> {
     let prepared: Prepared | undefined;
     try {
-      await mkdir(root, { recursive: true });
+      makeDataFolder(this.#data);
+      await mkdir(root, { recursive: true, ...(root === this.#forks && { mode: 0o700 }) });
       const folder = claim(join(await realpath(root), run));
       prepared = { folder, unmark: () => {} };
       prepared = { folder, unmark: this.#unsettled.mark(run, folder) };

@@ -32,7 +32,9 @@ export class Unsettled {
   mark(run: string, folder: string): Unmark {
     makeDataFolder(this.#data);
     const [owner, path] = [this.#owners.self, join(this.#folder, `${randomUUID()}.json`)];
-    writeFileSync(path, JSON.stringify({ owner, run, folder, identity: identityOf(folder) } satisfies Mark));
+    writeFileSync(path, JSON.stringify({ owner, run, folder, identity: identityOf(folder) } satisfies Mark), {
+      mode: 0o600,
+    });
     this.#inUse.add(path);
     return ({ isInDoubt } = {}) => {
       this.#inUse.delete(path);
