@@ -42,9 +42,9 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
       assertSameBrief(state.id, briefOf(state), input);
       return [];
     case "reply":
-      return reply(state, input, env.nowMs);
+      return reply(state, input, env.acceptedMs ?? env.nowMs);
     case "expire":
-      return expire(state, env.nowMs);
+      return expire(state, env);
     case "notified":
       return notified(state, input);
     case "cancel":
@@ -111,6 +111,8 @@ export class Decider {
   accept(input: Input, env: RuleEnv): Event[] {
     const by = "by" in input ? input.by : undefined;
     const events = this.#apply(decide(this.state, input, env), env, by);
+    // Where commands queue, settling cannot tell that a question is overdue.
+    if (input.type === "resume") events.push(...this.#apply(expire(this.state, env), env));
     // No process may be there to settle the run, and until then it would show stale results as current.
     const isRework = events.some(({ type }) => type === "task.sent_back");
     return isRework ? events.concat(this.#follow(() => this.#correction(), env, by)) : events;
@@ -124,7 +126,7 @@ export class Decider {
     const from = this.state.seq;
     const mustPause = (): boolean => this.state.seq > from && this.state.busy.size > 0 && isOverdue();
     this.isPaused = false;
-    const expired = this.state.questions.size > 0 ? this.#apply(expire(this.state, env.nowMs), env) : [];
+    const expired = this.state.questions.size > 0 ? this.#apply(expire(this.state, env), env) : [];
     return expired.concat(this.#follow(() => this.#next(env, mustPause), env));
   }
 

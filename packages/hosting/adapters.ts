@@ -2,6 +2,19 @@ import type { ArtelError, Team } from "../../schemas/types.ts";
 import type { RunState } from "../core/index.ts";
 import type { Ports } from "../runtime/index.ts";
 
+/** What it takes to find all that a run has left outside the log. */
+export interface Remains extends Pick<RunState["context"], "nonce" | "workspace" | "team"> {
+  /** Undefined once another run has the id, and so what goes by that name. */
+  readonly id: string | undefined;
+}
+
+export const remainsOf = ({ id, context: { nonce, workspace, team } }: RunState): Remains => ({
+  id,
+  nonce,
+  workspace,
+  team,
+});
+
 /** What a process needs to do runs' work. */
 export interface Adapters {
   readonly ports: Ports;
@@ -15,6 +28,6 @@ export interface Adapters {
   /** Takes from a run's log what has to outlast it. */
   beforeErase(run: RunState): Promise<void>;
   /** Removes what a deleted run has left outside the log. */
-  forget(run: RunState): Promise<void>;
+  forget(run: Remains): Promise<void>;
   close(): Promise<void>;
 }

@@ -3,7 +3,7 @@ import { hasCode } from "../../schemas/errors.ts";
 import type { Command, CommandOf, Summary } from "../../schemas/types.ts";
 import { RunState, summarize } from "../core/index.ts";
 import { interrupted, unknownRun } from "../runtime/index.ts";
-import type { Adapters } from "./adapters.ts";
+import type { Adapters, Remains } from "./adapters.ts";
 import { Arrivals } from "./arrivals.ts";
 import { OwnedRun } from "./owned-run.ts";
 import { assertValid, busy, wouldChange } from "./refusals.ts";
@@ -37,6 +37,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   readonly #runs: Map<string, { readonly owned: OwnedRun; readonly taken: Set<string> }> = new Map();
   readonly #arrivals: Arrivals = new Arrivals();
   readonly #adoption: NodeJS.Timeout | undefined;
+  readonly #finishingDeletes: Promise<void>;
   #adapters: Promise<Wired> | undefined;
   #stopWatching: (() => void) | undefined;
   #isClosing = false;
@@ -47,6 +48,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     this.#store = store;
     this.#wire = wire;
     this.#options = options;
+    this.#finishingDeletes = this.#finishDeletes().catch((error) => this.#report(error, undefined));
     if (!options.serving) return;
     this.#adoption = setInterval(() => void this.#adopt(), ADOPTION_MS);
     void this.#adopt();
@@ -103,6 +105,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   async send(command: Command): Promise<void> {
     const { run, type } = command;
     const adapters = await this.adapters;
+    const acceptedMs = adapters.ports.clock.now();
     this.#assertOpen(run);
     if (!this.owns(run) && !this.#store.find(run))
       await this.#checkBeforeWork(command, adapters, this.views.state(run));
@@ -110,10 +113,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
       this.#assertOpen(run);
       // Refuses here what the run would refuse, and shows when another process has taken the command.
       const state = this.owns(run) ? undefined : this.views.state(run);
-      if (state && !wouldChange(state, command) && (isPosted || type === "start")) return;
+      if (state && !wouldChange(state, command, acceptedMs) && (isPosted || type === "start")) return;
       const owner = this.#own(run, this.#purposeFor(command, adapters), adapters);
       if (owner instanceof OwnedRun) {
-        const isDelivered = !owner.isLeaving && (await this.#deliver(command, owner));
+        const isDelivered = !owner.isLeaving && (await this.#deliver(command, owner, acceptedMs));
         if (!isDelivered || owner.purpose === "record") await owner.done;
         if (isDelivered) return;
         continue;
@@ -122,9 +125,17 @@ export class LocalHost<Wired extends Adapters = Adapters> {
       if (!owner) {
         if (!isPosted && polls === MAX_POLLS - 1) throw this.#store.lockedOut();
       } else if (type === "resume" && (owner.purpose !== "record" || polls === MAX_POLLS - 1)) throw busy(run, owner);
-      else if (type !== "resume" && !isPosted) isPosted = await this.#store.post(command).then(() => true);
+      else if (type !== "resume" && !isPosted) isPosted = await this.#store.post(command, acceptedMs).then(() => true);
       await sleep(POLL_MS);
     }
+  }
+
+  /** Removes what a run that has been erased has left outside the log. */
+  async forget(remains: Remains): Promise<void> {
+    const { id } = remains;
+    const isTaken = id !== undefined && this.#store.find(id) !== undefined;
+    await (await this.adapters).forget(isTaken ? { ...remains, id: undefined } : remains);
+    await this.#store.dropRemains(remains);
   }
 
   /** A server first lets the `once` calls in flight finish. */
@@ -135,7 +146,13 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const runs = [...this.#runs];
     for (const [run, { owned }] of runs) owned.leave(this.#options.serving ? "drain" : "stop", interrupted(run));
     await Promise.all(runs.map(([, { owned }]) => owned.done));
+    await this.#finishingDeletes;
     await (await this.#adapters?.catch(() => undefined))?.close();
+  }
+
+  async #finishDeletes(): Promise<void> {
+    for (const remains of this.#store.leftRemains())
+      await this.forget(remains).catch((error) => this.#report(error, remains.id));
   }
 
   #assertOpen(run: string): void {
@@ -180,9 +197,9 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /** A new run is claimed by its first append. Returns false if another process won that race, and so has the run. */
-  async #deliver(command: Command, { host }: OwnedRun): Promise<boolean> {
+  async #deliver(command: Command, { host }: OwnedRun, acceptedMs?: number): Promise<boolean> {
     try {
-      await host.send(command);
+      await host.send(command, acceptedMs);
       return true;
     } catch (error) {
       if (hasCode(error, "fenced") && command.type === "start" && this.#store.find(command.run)) return false;
@@ -199,7 +216,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     if (!claim || !("append" in claim)) return claim;
     let owned: OwnedRun;
     try {
-      owned = new OwnedRun(run, claim, purpose, ports, { isService: this.#options.serving });
+      owned = new OwnedRun(run, claim, purpose, ports, {
+        isService: this.#options.serving,
+        heardUntil: (taken) => this.#oldestReplyMs(run, taken),
+      });
     } catch (error) {
       claim.release?.().catch(() => {});
       throw error;
@@ -215,14 +235,22 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     return owned;
   }
 
+  /** Of those that wait in the inbox. A process that was suspended, or is busy, has not seen them yet. */
+  #oldestReplyMs(run: string, taken: readonly string[]): number {
+    const waiting = this.#store
+      .inbox()
+      .filter(({ command }) => command.run === run && command.type === "reply" && !taken.includes(command.id));
+    return Math.min(...waiting.flatMap(({ acceptedMs }) => acceptedMs ?? []));
+  }
+
   #readInbox(): void {
     try {
-      for (const command of this.#store.inbox()) {
+      for (const { command, acceptedMs } of this.#store.inbox()) {
         const here = this.#runs.get(command.run);
         if (!here || here.owned.isLeaving || here.taken.has(command.id)) continue;
         here.taken.add(command.id);
         // Its sender learns of a refusal from the log.
-        here.owned.host.send(command).catch(() => {});
+        here.owned.host.send(command, acceptedMs).catch(() => {});
       }
     } catch (error) {
       for (const { owned } of this.#runs.values()) if (!owned.isLeaving) owned.leave("stop", error);

@@ -31,8 +31,8 @@ export const badCursor = (): ArtelError =>
 export const isDamage = (error: unknown): boolean => hasCode(error, "log_damaged");
 
 /** Whether the command would change the run. Throws what the run would refuse it with. */
-export const wouldChange = (state: RunState, command: Command): boolean =>
-  decide(state, command, ruleEnvOf(systemClock)).length > 0;
+export const wouldChange = (state: RunState, command: Command, acceptedMs?: number): boolean =>
+  decide(state, command, { ...ruleEnvOf(systemClock), acceptedMs }).length > 0;
 
 export function assertValid(command: Command): void {
   const { error } = Command.safeParse(command, { jitless: true });

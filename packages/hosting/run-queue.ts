@@ -2,7 +2,7 @@ import { hasCode, messageOf } from "../../schemas/errors.ts";
 import type { Command } from "../../schemas/types.ts";
 import { entryOf, RunState } from "../core/index.ts";
 import { unknownRun } from "../runtime/index.ts";
-import type { Adapters } from "./adapters.ts";
+import { type Adapters, remainsOf } from "./adapters.ts";
 import type { Admission, Ticket } from "./admission.ts";
 import { OwnedRun } from "./owned-run.ts";
 import { idTaken, isDamage, notEnded } from "./refusals.ts";
@@ -108,6 +108,8 @@ export class RunQueue {
     const purpose = this.#ticket?.isGranted ? "work" : "record";
     const owned: OwnedRun = new OwnedRun(this.#run, journal, purpose, adapters.ports, {
       isService: true,
+      // Only a command, by its place in line, shows that no earlier reply is still on its way.
+      heardUntil: (_, acceptedMs = 0) => acceptedMs,
       isHandingOn: this.#context.isHandingOn,
       beforeWaking: () => this.#requestTicket(true),
       onIdle: () => {
@@ -135,7 +137,7 @@ export class RunQueue {
       if (isForRun(next)) {
         this.#inbox.shift();
         const sent: Promise<unknown> = host
-          .send(next.command)
+          .send(next.command, next.acceptedMs)
           .catch((error) => (isOfLog(error) ? undefined : this.#refuse(next, error)))
           .then(() => sends.delete(sent));
         sends.add(sent);
@@ -164,7 +166,7 @@ export class RunQueue {
       if (!state.hasEnded) return await this.#refuse(delivery, notEnded(this.#run));
       await adapters.beforeErase(state);
       // First, since after a crash only a command that is not settled comes again.
-      await adapters.forget(state).catch((error) => this.#context.onRunFailure(error, this.#run));
+      await adapters.forget(remainsOf(state)).catch((error) => this.#context.onRunFailure(error, this.#run));
       await share.erase(delivery);
     } catch (error) {
       // A damaged run can be erased too.

@@ -4,6 +4,7 @@ import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
+import { remainsOf } from "./adapters.ts";
 import { alreadyThere, readImport } from "./importing.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
@@ -123,9 +124,10 @@ export class Runs implements RunService {
     }
     if (state && !state.hasEnded) throw notEnded(run);
     if (state) await (await this.#host?.adapters)?.beforeErase(state);
-    await this.#store.erase(run, unreadable);
+    const remains = state && remainsOf(state);
+    await this.#store.erase(run, unreadable, remains);
     if (this.#views.entry(run)?.startedAt === startedAt) throw notEnded(run);
-    if (state) await (await this.#host?.adapters)?.forget(state);
+    if (remains) await this.#host?.forget(remains);
   }
 
   /** Leaves every run resumable. */

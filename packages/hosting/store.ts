@@ -2,6 +2,7 @@ import type { ArtelError } from "../../schemas/errors.ts";
 import type { Command, Event, RunEntry, RunFilter, Signal } from "../../schemas/types.ts";
 import type { RunState } from "../core/index.ts";
 import type { Journal } from "../runtime/index.ts";
+import type { Remains } from "./adapters.ts";
 import type { Listeners } from "./listeners.ts";
 
 /** A run's own commands, and two that are for the store. */
@@ -33,12 +34,12 @@ export interface Store {
   isAttended(run: string): boolean | Promise<boolean>;
   /** Returns the function that stops listening. The listener may be called when nothing has changed. */
   watch(run: string, listener: () => void): () => void;
-  /** Leaves a command for the run's owner. */
-  post(command: Command): Promise<void>;
+  /** Leaves a command for the run's owner. Without `acceptedMs`, it counts from when it is stored. */
+  post(command: Command, acceptedMs?: number): Promise<void>;
   /** Does nothing if the id is taken. */
   addFork(run: string, events: readonly Event[]): Promise<void>;
   /** Does nothing if the run is at work again. `unreadable` is the error that kept the caller from replaying it. */
-  erase(run: string, unreadable: unknown): Promise<void>;
+  erase(run: string, unreadable: unknown, remains?: Remains): Promise<void>;
   close(): Promise<void> | void;
 
   // Only for a store that is read through a copy, and whose commands queue for workers.
@@ -85,13 +86,21 @@ export interface ClaimStore extends Store {
   /** The runs that a server accepted and that have work left, oldest first. */
   servedRuns(): string[];
   /** What has been posted. A command stays until a batch says that it has been taken. */
-  inbox(): Command[];
+  inbox(): Posted[];
+  /** The remains of the erased runs whose eraser died, or failed, before it had removed them. */
+  leftRemains(): Remains[];
+  /** The remains that `erase` was given are gone. */
+  dropRemains(remains: Remains): Promise<void>;
   watchInbox(listener: () => void): () => void;
 }
 
 export interface Delivery {
   readonly command: StoreCommand;
+  /** The store tells this, and no command does. Undefined if an earlier release stored it without. */
+  readonly acceptedMs: number | undefined;
 }
+
+export type Posted = Delivery & { readonly command: Command };
 
 /** The runs that a store has given to one worker. A delivery goes to the next owner too, unless it is settled. */
 export interface Share {

@@ -27,6 +27,11 @@ export interface HostOptions {
   readonly beforeWaking?: (() => Promise<void>) | undefined;
   /** While it holds, no `once` call is started. */
   readonly isHandingOn?: (() => boolean) | undefined;
+  /**
+   * Up to when it has been given every reply that was accepted. `taken` has the ids of this batch's commands so far, and
+   * `acceptedMs` is of the one at hand.
+   */
+  readonly heardUntil?: ((taken: readonly string[], acceptedMs: number | undefined) => number) | undefined;
   /** How long its decisions may keep other runs waiting. */
   readonly sliceMs?: number | undefined;
   /** Called after each batch that leaves the run ended, or waiting for a person. */
@@ -42,6 +47,7 @@ const MAX_PAUSE_MS = 100;
 
 interface Letter {
   readonly input: Input;
+  readonly acceptedMs?: number | undefined;
   readonly resolve?: () => void;
   readonly reject?: (error: unknown) => void;
 }
@@ -131,10 +137,10 @@ export class RunHost {
   }
 
   /** Resolves once the command's events are durable. Rejects with an `ArtelError` if the run refuses it. */
-  send(command: Command): Promise<void> {
+  send(command: Command, acceptedMs?: number): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.#phase === "stopped") reject(this.#failure ?? interrupted(this.#run));
-      else this.#post({ input: command, resolve, reject });
+      else this.#post({ input: command, acceptedMs, resolve, reject });
     });
   }
 
@@ -223,7 +229,7 @@ export class RunHost {
 
   /** Returns by how much its decisions overran their slice of time. */
   async #commit(letters: readonly Letter[]): Promise<number> {
-    const { isService, isHandingOn, sliceMs = SLICE_MS } = this.#options;
+    const { isService, isHandingOn, heardUntil, sliceMs = SLICE_MS } = this.#options;
     const { clock, queues } = this.#ports;
     const env = Object.assign(ruleEnvOf(clock), { isService, isHandingOn: isHandingOn?.(), hasQueues: !!queues });
     const overrun = (): number => clock.now() - env.nowMs - sliceMs;
@@ -231,10 +237,16 @@ export class RunHost {
     const refusals = new Map<Letter, ArtelError>();
     const commands: string[] = [];
     const events: Event[] = [];
+    const envAt = (acceptedMs?: number): RuleEnv => ({
+      ...env,
+      acceptedMs,
+      heardUntilMs: heardUntil && (() => heardUntil(commands, acceptedMs)),
+    });
     for (const letter of letters) {
       if ("id" in letter.input) commands.push(letter.input.id);
       try {
-        for (const event of this.#accept(letter.input, env)) events.push(event);
+        for (const event of this.#accept(letter.input, "id" in letter.input ? envAt(letter.acceptedMs) : env))
+          events.push(event);
       } catch (error) {
         if (!(letter.reject && error instanceof ArtelError)) throw error;
         refusals.set(letter, error);
@@ -245,7 +257,7 @@ export class RunHost {
       this.#followTrial(decider.state);
       // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.
       const wasWorking = this.#phase === "working";
-      const settled = decider.settle(env, wasWorking || decider.state.phase === "cancelling", () => overrun() > 0);
+      const settled = decider.settle(envAt(), wasWorking || decider.state.phase === "cancelling", () => overrun() > 0);
       overrunMs = decider.isPaused ? overrun() : 0;
       // A call that the log has in flight, and that nobody is making, must not be blamed for a crash.
       const isAside = env.isService && !wasWorking && this.#phase !== "draining";

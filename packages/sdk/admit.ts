@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { own } from "../../schemas/json.ts";
@@ -9,15 +9,15 @@ import { quote } from "../core/text.ts";
 import { builtinTool, isBuiltin, touchesWorkspace } from "../core/toolset/builtins.ts";
 import type { QueueContext, QueuedWork } from "../hosting/queue/taken-call.ts";
 import { validate } from "../runtime/json-schema.ts";
-import { isInside, nameFor } from "../workspaces/paths.ts";
+import { isInside } from "../workspaces/paths.ts";
+import type { StandIns } from "./stand-ins.ts";
 import type { Wiring } from "./wiring.ts";
 
 export interface AdmissionOptions {
   readonly queue: string;
   /** Undefined where the worker takes each team as the log has it. */
   readonly teams: ReadonlyMap<string, Team> | undefined;
-  /** For the folders of runs whose workspace this machine lacks. */
-  readonly scratch: string;
+  readonly standIns: StandIns;
   /** The folder that holds every run's workspace. */
   readonly workspaces: string;
 }
@@ -87,14 +87,12 @@ function withOwnTeam(work: QueuedWork, { teams, queue, workspaces }: AdmissionOp
 }
 
 /** A command whose role has no file tools needs no shared volume, and without one runs in an empty folder. */
-function withFolder(invocation: ToolInvocation, { scratch }: AdmissionOptions): ToolInvocation | { lacks: string } {
+function withFolder(invocation: ToolInvocation, { standIns }: AdmissionOptions): ToolInvocation | { lacks: string } {
   const { tool, team, role = "", workspace } = invocation;
   if (tool.name === "fetch_url" || worksWithoutFolder(tool, team) || existsSync(workspace)) return invocation;
   if (tool.kind === "builtin" || team.commit || own(team.roles, role)?.tools.some(touchesWorkspace))
     return { lacks: "It cannot see the run's workspace. Give it the gateways' --workspaces, at the same path." };
-  const empty = join(scratch, nameFor(invocation.nonce));
-  mkdirSync(empty, { recursive: true });
-  return { ...invocation, workspace: empty, isFresh: false };
+  return { ...invocation, workspace: standIns.make(invocation), isFresh: false };
 }
 
 /** Decides what a worker of a queue does with a call that the log asks of it. */

@@ -45,6 +45,8 @@ export interface WiringOptions {
   readonly sharedAcrossProcesses?: boolean | undefined;
   /** Where worktrees and snapshots lie, if workers with data folders of their own must share them. */
   readonly worktrees?: string | undefined;
+  /** Holds folders that only stand in for runs' workspaces. */
+  readonly standIns?: string | undefined;
   readonly queues?: Ports["queues"];
   /** Set where another process may soon have what this one lacks, so that a missing key is an outage. */
   readonly isReplaceable?: boolean | undefined;
@@ -136,7 +138,11 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const { data, env = process.env, clock = systemClock, program, hidden, sharedAcrossProcesses } = options;
   const models = createModels({ env, supplied: program?.model });
   const tools = createTools({ data, env, functions: program?.tool, hidden });
-  const workspaces = createWorkspaces({ data: options.worktrees ?? data, sharedAcrossProcesses });
+  const workspaces = createWorkspaces({
+    data: options.worktrees ?? data,
+    sharedAcrossProcesses,
+    standIns: options.standIns,
+  });
   const agents = createAgents({ data: options.worktrees ?? data, env, keep: tools.keep });
   const knowledge = options.knowledge ?? openKnowledge({ data });
   const { service, onWarning, paidReply } = options;
@@ -181,9 +187,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
       if (saves) await knowledge.upgrade().catch(() => {});
     },
     async forget(run) {
-      await Promise.all([agents.forget(run.context.nonce), workspaces.forget(run.context)]).finally(() =>
-        dropLeftovers(data, run),
-      );
+      await Promise.all([agents.forget(run.nonce), workspaces.forget(run)]).finally(() => dropLeftovers(data, run));
     },
     async close() {
       await agents.close();

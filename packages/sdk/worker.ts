@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { hostname, tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../schemas/errors.ts";
 import { Admission } from "../hosting/admission.ts";
@@ -19,6 +18,7 @@ import { makeDataFolder } from "../sqlite/index.ts";
 import { realOrGiven } from "../workspaces/paths.ts";
 import { admission } from "./admit.ts";
 import { openKnowledge } from "./knowledge.ts";
+import { StandIns } from "./stand-ins.ts";
 import { programOf, type TeamParts } from "./team-parts.ts";
 import { type Wiring, type WiringOptions, wire } from "./wiring.ts";
 
@@ -91,9 +91,9 @@ function ownRuns({ wiring: adapters, maxRuns, ...common }: Common, queues: Queue
 function serveQueue(
   { wiring, maxRuns, ...common }: Common,
   queue: string,
+  standIns: StandIns,
   { teams, workspaces = "workspaces" }: WorkerOptions,
 ): Duty {
-  const scratch = realpathSync(mkdtempSync(join(tmpdir(), "artel-queue-")));
   const own = teams && new Map(teams.map(({ recorded }) => [recorded.name, recorded]));
   const context = {
     ...common,
@@ -103,7 +103,8 @@ function serveQueue(
     ports: wiring.ports,
     slots: new Slots(),
     maxCalls: maxRuns,
-    admit: admission({ queue, teams: own, scratch, workspaces: realOrGiven(workspaces) }, wiring),
+    admit: admission({ queue, teams: own, standIns, workspaces: realOrGiven(workspaces) }, wiring),
+    kept: standIns,
     onRunFailure: (error: unknown, run: string): void => common.report({ type: "problem", error, run }),
   };
   const partitions = new WorkerPartitions(
@@ -122,7 +123,7 @@ function serveQueue(
         queuedRuns: Math.max(calls - maxRuns, 0),
       };
     },
-    close: () => partitions.close().finally(() => rmSync(scratch, { recursive: true, force: true })),
+    close: () => partitions.close().finally(() => standIns.close()),
   };
 }
 
@@ -145,12 +146,15 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     const signals = new SignalSender(settings, layout);
     const queues = new QueueClient(reads, layout, (error) => report({ type: "problem", error }));
     const library = new KafkaKnowledgeLog(settings, async () => layout, { isReadOnly: queue !== undefined });
+    const standIns = queue === undefined ? undefined : new StandIns(data, layout.partitionOf);
+    await standIns?.sweep().catch((error) => report({ type: "problem", error }));
     const wiringOptions: WiringOptions = {
       ...options,
       ...(workspaces !== undefined && { hidden: [resolve(workspaces)], worktrees: sharedData(workspaces) }),
       data,
       queues,
       knowledge: openKnowledge({ data, log: library }),
+      standIns: standIns?.folder,
       program: programOf(() => options.teams ?? []),
       isReplaceable: true,
       // Each run has a workspace of its own, and a frozen worker's lock on it would hold the next owner up.
@@ -160,7 +164,8 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     // A queue's workers read scripts too, and cannot do this themselves. The next read reports a fault that lasts.
     if (queue === undefined) wiring.knowledge.upgrade().catch(() => {});
     const common = { reads, layout, wiring, maxRuns, drainLimitMs, eraseLimitMs, report };
-    const duty = queue === undefined ? ownRuns(common, queues) : serveQueue(common, queue, options);
+    const duty =
+      queue !== undefined && standIns ? serveQueue(common, queue, standIns, options) : ownRuns(common, queues);
     return {
       ...duty,
       queues: () => queues.load(),

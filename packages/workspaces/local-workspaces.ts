@@ -24,7 +24,7 @@ import { noteIntent } from "./isolation/intents.ts";
 import { ensure, finishMerges, merge, startAttempt, withdrawMerges } from "./isolation/merge.ts";
 import { offerOf } from "./isolation/plan-merge.ts";
 import { Worktree } from "./isolation/worktree.ts";
-import { isAmongPackages, realOrGiven } from "./paths.ts";
+import { isAmongPackages, isInside, realOrGiven } from "./paths.ts";
 import type { Home } from "./run-files.ts";
 import { filesOfTeam, type Run, RunFiles, runFolder, WorkspaceFiles } from "./run-files.ts";
 import { dropOldIndexes, takeSnapshot } from "./snapshots.ts";
@@ -40,6 +40,8 @@ export interface WorkspacesOptions {
   readonly sharedAcrossProcesses?: boolean | undefined;
   /** For work on what runs have recorded, by whoever does not own them. */
   readonly isVisitor?: boolean | undefined;
+  /** Holds folders that only stand in for runs' workspaces. What changes there is no run's, and is not recorded. */
+  readonly standIns?: string | undefined;
 }
 
 const MAX_REMEMBERED_REPOSITORIES = 256;
@@ -54,6 +56,7 @@ export class LocalWorkspaces implements Workspaces {
   readonly #data: string;
   readonly #isShared: boolean;
   readonly #isVisitor: boolean;
+  readonly #standIns: string | undefined;
   readonly #turns: Turns;
   readonly #repositories: Map<string, Promise<Repository | string>> = new Map();
   /** The worktrees whose agents have been told of their conflicts, as far as this process knows. */
@@ -61,7 +64,8 @@ export class LocalWorkspaces implements Workspaces {
   /** By nonce. A rework may bring a run back to life while its folder is still being removed. */
   readonly #tidying: Map<string, Promise<void>> = new Map();
 
-  constructor({ data, sharedAcrossProcesses = true, isVisitor = false }: WorkspacesOptions) {
+  constructor({ data, sharedAcrossProcesses = true, isVisitor = false, standIns }: WorkspacesOptions) {
+    this.#standIns = standIns;
     this.#isVisitor = isVisitor;
     this.#data = resolve(data);
     this.#isShared = sharedAcrossProcesses;
@@ -130,7 +134,7 @@ export class LocalWorkspaces implements Workspaces {
 
   async track(invocation: ToolInvocation, call: () => Promise<ToolOutcome>): Promise<Tracked> {
     const watch = watchFor(invocation);
-    if (!watch) return { result: await call() };
+    if (!watch || (this.#standIns && isInside(this.#standIns, invocation.workspace))) return { result: await call() };
     const files = (await this.#filesOf(invocation)) ?? (watch !== "repository" && this.#plainFilesOf(invocation));
     if (!files) return { result: await call() };
     const { isolation, task, seq = 0 } = invocation;

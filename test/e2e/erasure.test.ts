@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { story } from "../../packages/core/story.fixture.ts";
 import { SqliteStore } from "../../packages/log/sqlite/sqlite-store.ts";
 import type { Event } from "../../schemas/events.ts";
+import { killedAtGit } from "../support/fatal-git.ts";
 import { byTurn, call, say, scene, scratchFolder } from "../support/scene.ts";
 import { filesWith } from "../support/traces-of.ts";
 
@@ -72,4 +73,17 @@ test("an open log keeps nothing of deleted runs, and does not grow with them", a
   }
   expect(filesWith(data, MARKER)).toEqual([]);
   expect(sizes.at(-1)).toBeLessThan(1.1 * (sizes[1] as number));
+});
+
+test("a delete that is killed midway is finished by the next command", async () => {
+  const agent = byTurn(call("write_file", { path: "note.txt", content: MARKER }), say("Done."));
+  const world = await scene({ roles: { agent: { tools: ["write_file"] } } }, { agent });
+  execFileSync("git", ["init", "-q"], { cwd: world.workspace });
+  await world.run(0, "r1", `Write ${MARKER}.`);
+  const deleting = world.start(["delete", "r1"], killedAtGit("rev-list"));
+  await deleting.done;
+  expect(deleting.child.signalCode).toBe("SIGKILL");
+  expect(filesWith(world.data, MARKER)).not.toEqual([]);
+  expect((await world.artel(["runs", "--json"])).stdout).not.toContain("r1");
+  expect([MARKER, "note.txt", "Be the agent"].flatMap((text) => filesWith(world.data, text))).toEqual([]);
 });

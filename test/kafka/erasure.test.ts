@@ -6,7 +6,9 @@ import { recordsOf } from "../../packages/log/kafka/kafka.fixture.ts";
 import { openLayout, openQueue } from "../../packages/log/kafka/layout.ts";
 import { lastCheckpoint, type SweepState } from "../../packages/log/kafka/run-index.ts";
 import { startGateway } from "../e2e/gateway.fixture.ts";
-import { say, scene, scratchFolder, until } from "../support/scene.ts";
+import { killedAtGit } from "../support/fatal-git.ts";
+import { repository } from "../support/repository.ts";
+import { byTurn, call, say, scene, scratchFolder, shellTool, until } from "../support/scene.ts";
 import { filesWith } from "../support/traces-of.ts";
 import { lacksKafka } from "./broker.mjs";
 import { clusterOf, eventsOf, sharedBroker } from "./cluster.ts";
@@ -99,5 +101,49 @@ describe.skipIf(lacksKafka())("on Kafka", () => {
     ]);
     await post(`/v1/runs/r1/questions/${questions[0]?.id}`, { text: "Yes." });
     expect((await reaches("completed")).output).toBe("Done.");
+  });
+
+  test("a delete whose worker is killed among the run's files is finished by the next worker", async () => {
+    const agent = byTurn(call("write_file", { path: "note.txt", content: MARKER }), say("Done."));
+    const world = await scene({ roles: { agent: { tools: ["write_file"] } } }, { agent });
+    const { runs, start, reaches, flags, env, worker } = await clusterOf(world, broker.brokers);
+    const first = world.start(["worker", ...flags], { ...env, ...killedAtGit("rev-list") });
+    const command = start("r1");
+    repository(command.workspace);
+    await runs.submit(command);
+    await reaches("r1", "completed");
+    await runs.delete("r1");
+    await first.done;
+    expect(first.child.signalCode).toBe("SIGKILL");
+    const left = () => [world.workspace, world.data].flatMap((folder) => filesWith(folder, MARKER));
+    expect(filesWith(world.workspace, MARKER)).not.toEqual([]);
+    worker();
+    await until(() => left().length === 0);
+  });
+
+  test("a queue's worker keeps nothing of a deleted run, nor does one that was killed before the delete", async () => {
+    const tools = { note: shellTool(`echo ${MARKER} > note.txt`, { queue: "bank" }) };
+    const world = await scene({ plan: [{ id: "note", tool: "note" }], tools }, {});
+    const { runs, start, reaches, flags, env, worker } = await clusterOf(world, broker.brokers);
+    const [machine, volume] = [scratchFolder(), scratchFolder()];
+    const bank = () => {
+      const own = ["--queue", "bank", "--teams", world.teams, "--workspaces", machine];
+      return world.start(["worker", ...flags, ...own], { ...env, ARTEL_DATA: `${machine}/data`, TMPDIR: machine });
+    };
+    const complete = async (run: string) => {
+      await runs.submit({ ...start(run), workspace: volume });
+      await reaches(run, "completed");
+    };
+    worker();
+    const first = bank();
+    await complete("r1");
+    await complete("r2");
+    expect(filesWith(machine, MARKER)).toHaveLength(2);
+    await runs.delete("r1");
+    await until(() => filesWith(machine, MARKER).length === 1);
+    await first.kill();
+    await runs.delete("r2");
+    bank();
+    await until(() => filesWith(machine, MARKER).length === 0);
   });
 });

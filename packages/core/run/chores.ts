@@ -1,7 +1,7 @@
 import { durationMs } from "../../../schemas/duration.ts";
 import type { CommandOf, Draft, Event, Team } from "../../../schemas/types.ts";
 import type { NoticeType, NotifyTarget } from "../../../schemas/upkeep.ts";
-import { event } from "../task/rule.ts";
+import { event, type RuleEnv } from "../task/rule.ts";
 import type { OpenQuestion, RunState } from "./run-state.ts";
 
 // What a run needs done though no process is at work on it. A gateway looks for these.
@@ -41,10 +41,10 @@ export const hasExpired = ({ expiresAt }: OpenQuestion, nowMs: number): boolean 
 const openQuestions = ({ phase, questions }: RunState): OpenQuestion[] =>
   phase === "running" ? [...questions.values()].filter(({ id, task }) => task.awaits(id)) : [];
 
-/** Denies what nobody has replied to in time. */
-export const expire = (state: RunState, nowMs: number): Draft[] =>
+/** Denies what nobody has replied to in time. While a reply that was in time may still come, the question stays. */
+export const expire = (state: RunState, { nowMs, acceptedMs = nowMs, heardUntilMs }: RuleEnv): Draft[] =>
   openQuestions(state)
-    .filter((question) => hasExpired(question, nowMs))
+    .filter((question) => hasExpired(question, acceptedMs) && hasExpired(question, heardUntilMs?.() ?? acceptedMs))
     .map(({ id, task }) => event("person.replied", task, { question: id, reply: { approve: false }, expired: true }));
 
 /** When its next question expires. A fork that nobody has set going is left alone. */

@@ -5,6 +5,10 @@ import type { Task } from "./task.ts";
 /** All that a decision may know beside the state. */
 export interface RuleEnv {
   readonly nowMs: number;
+  /** When the command at hand was accepted, which may be long before it reaches the run. By default now. */
+  readonly acceptedMs?: number | undefined;
+  /** Replies that were accepted after this moment may still be on their way to the run. By default none is. */
+  readonly heardUntilMs?: (() => number) | undefined;
   readonly random: () => number;
   readonly validate: Validate;
   /** A hash that is short, and safe against collisions. */

@@ -48,6 +48,10 @@ export async function sendCommand(send: Send, layout: Layout, command: LogComman
   return offset as number;
 }
 
+/** The broker stamps a command as it stores it. On topics of earlier releases its sender does, so it can be anything. */
+export const acceptedMsOf = ({ timestampMs }: StoredRecord): number =>
+  timestampMs > 0 ? Math.min(timestampMs, Date.now()) : Date.now();
+
 /** Workers and gateways read with this alike, so they agree on what is junk. */
 export async function readLetter(link: Link, layout: Layout, partition: number, record: StoredRecord): Promise<Letter> {
   const stored = parseStored(record.value);

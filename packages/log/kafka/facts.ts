@@ -2,7 +2,7 @@ import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import { RunEntry } from "../../../schemas/summary.ts";
 import type { Link, Page, StoredRecord } from "../../kafka-client/index.ts";
-import { readLetter } from "./commands.ts";
+import { acceptedMsOf, readLetter } from "./commands.ts";
 import { isCopy } from "./copies.ts";
 import { ENTRY_HEADER } from "./event-records.ts";
 import { readRecord } from "./format.ts";
@@ -38,8 +38,7 @@ async function commandFact(
 ): Promise<Fact | undefined> {
   const letter = await readLetter(reads, layout, partition, record);
   if ("junk" in letter) return undefined;
-  // A producer sets the timestamp, so it can be anything.
-  const at = new Date(Math.min(Math.max(record.timestampMs, 0), Date.now())).toISOString();
+  const at = new Date(acceptedMsOf(record)).toISOString();
   return { kind: "command", offset: record.offset, at, command: letter.command };
 }
 

@@ -24,7 +24,8 @@ const COMPACTED = { "cleanup.policy": "compact", ...SMALL_SEGMENT };
 
 /** A run lies in the same partition of each topic that is `byRun`. The others have one partition. */
 const TOPICS = {
-  commands: { byRun: true, config: { ...KEPT, "segment.ms": DAY_MS } },
+  // A reply counts from its record's time, so no producer may set that.
+  commands: { byRun: true, config: { ...KEPT, "segment.ms": DAY_MS, "message.timestamp.type": "LogAppendTime" } },
   events: { byRun: true, config: { ...KEPT, "segment.ms": DAY_MS } },
   index: { byRun: true, config: { ...COMPACTED, ...COMPACTED_AND_CUT } },
   payloads: { byRun: true, config: { ...COMPACTED, ...COMPACTED_AND_CUT, "max.compaction.lag.ms": 7 * DAY_MS } },

@@ -10,7 +10,7 @@ import { FencedWriter, toJson } from "../../kafka-client/writing.ts";
 import type { Journal } from "../../runtime/index.ts";
 import { listingOf } from "../listing.ts";
 import { CommandWindow } from "./command-window.ts";
-import { type LogCommand, readLetter } from "./commands.ts";
+import { acceptedMsOf, type LogCommand, readLetter } from "./commands.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
 import { PartitionWriter, type Write, type WriterParts } from "./partition-writer.ts";
@@ -25,6 +25,7 @@ import { Sweep } from "./sweep.ts";
 export interface TopicDelivery {
   readonly command: LogCommand;
   readonly offset: number;
+  readonly acceptedMs: number;
   readonly payload: Payload | undefined;
 }
 
@@ -182,7 +183,7 @@ export class PartitionLog implements Share {
           // A failure is reported through `onFailure`.
           this.#write({ deadLetter: this.#deadLetter(record, letter.junk), settles: [offset] }).catch(() => {});
         } else {
-          const delivery = { ...letter, offset };
+          const delivery = { ...letter, offset, acceptedMs: acceptedMsOf(record) };
           this.#unsettled.set(letter.command.run, [...(this.#unsettled.get(letter.command.run) ?? []), delivery]);
           yield delivery;
         }

@@ -105,11 +105,10 @@ export class Projection {
           // A deleted run's commands may outlast its events.
           hasErased ||= !this.#db.get("SELECT 1 FROM runs WHERE id = ?", run);
         }
+      // Before the commit, so that it is done again after a crash.
+      if (hasErased) this.#onErased();
     });
-    if (hasErased) {
-      void this.#db.scrub();
-      this.#onErased();
-    }
+    if (hasErased) void this.#db.scrub();
     return changed;
   }
 

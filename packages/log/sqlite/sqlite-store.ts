@@ -7,9 +7,10 @@ import { damagedLog } from "../../../schemas/read-event.ts";
 import { hasEnded, type RunEntry } from "../../../schemas/summary.ts";
 import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
 import { entryOf, RunState } from "../../core/index.ts";
+import type { Remains } from "../../hosting/adapters.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
-import type { Claim, ClaimStore, OtherOwner, Purpose, Replayed, Store } from "../../hosting/store.ts";
+import type { Claim, ClaimStore, OtherOwner, Posted, Purpose, Replayed, Store } from "../../hosting/store.ts";
 import type { Batch } from "../../runtime/index.ts";
 import { Database, lockedOut, makeDataFolder, Owners } from "../../sqlite/index.ts";
 import { listingOf } from "../listing.ts";
@@ -21,6 +22,10 @@ import { MIGRATIONS } from "./tables.ts";
 
 const POLL_MS = 20;
 const MAX_POLLS = 250;
+/** What is left to do for an erased run waits in the inbox too, under this name, which no run can have. */
+const ERASED = "";
+
+const remainsId = ({ nonce }: Remains): string => `remains ${nonce}`;
 
 interface RunRow {
   readonly position: number;
@@ -154,16 +159,35 @@ export class SqliteStore implements ClaimStore {
     return (this.#ifThere()?.all<{ id: string }>(sql) ?? []).map(({ id }) => id);
   }
 
-  async post(command: Command): Promise<void> {
+  async post(command: Command, acceptedMs: number = Date.now()): Promise<void> {
     const { db, commits } = this.#connect();
     const sql = "INSERT OR IGNORE INTO inbox (id, run, body) VALUES (?, ?, ?)";
-    await commits.add(() => void db.run(sql, command.id, command.run, JSON.stringify(command)));
+    await commits.add(() => void db.run(sql, command.id, command.run, JSON.stringify({ ...command, acceptedMs })));
   }
 
-  inbox(): Command[] {
-    const rows = this.#ifThere()?.all<{ body: string }>("SELECT body FROM inbox ORDER BY position") ?? [];
-    // One that this release cannot read stays, for a release that can.
-    return rows.flatMap(({ body }) => Command.safeParse(JSON.parse(body)).data ?? []);
+  inbox(): Posted[] {
+    const sql = "SELECT body FROM inbox WHERE run != ? ORDER BY position";
+    return (this.#ifThere()?.all<{ body: string }>(sql, ERASED) ?? []).flatMap(({ body }) => {
+      const stored = JSON.parse(body);
+      const command = Command.safeParse(stored).data;
+      // One that this release cannot read stays, for a release that can.
+      return command ? { command, acceptedMs: stored.acceptedMs } : [];
+    });
+  }
+
+  leftRemains(): Remains[] {
+    const rows = this.#ifThere()?.all<{ body: string }>("SELECT body FROM inbox WHERE run = ?", ERASED) ?? [];
+    return rows
+      .map(({ body }) => JSON.parse(body) as { eraser: string; remains: Remains })
+      .flatMap(({ eraser, remains }) => (this.#owners.isAlive(eraser) ? [] : remains));
+  }
+
+  async dropRemains(remains: Remains): Promise<void> {
+    const { db, commits } = this.#connect();
+    // The row brings the next start here, so it must outlast the run's text in the write-ahead log.
+    db.checkpoint();
+    await commits.add(() => void db.run("DELETE FROM inbox WHERE id = ?", remainsId(remains)));
+    await db.scrub();
   }
 
   async addFork(run: string, events: readonly Event[]): Promise<void> {
@@ -175,7 +199,7 @@ export class SqliteStore implements ClaimStore {
     });
   }
 
-  async erase(run: string, unreadable: unknown): Promise<void> {
+  async erase(run: string, unreadable: unknown, remains?: Remains): Promise<void> {
     const { db, commits } = this.#connect();
     const isOver = (): boolean => hasEnded(this.find(run)?.entry.status ?? "completed");
     // Whoever owns an ended run is only tidying up.
@@ -187,6 +211,10 @@ export class SqliteStore implements ClaimStore {
       for (const table of ["events", "payloads", "inbox"]) db.run(`DELETE FROM ${table} WHERE run = ?`, run);
       dropFromSearch(db, run);
       db.run("DELETE FROM runs WHERE id = ?", run);
+      if (remains) {
+        const body = JSON.stringify({ eraser: this.#owners.self, remains });
+        db.run("INSERT OR REPLACE INTO inbox (id, run, body) VALUES (?, ?, ?)", remainsId(remains), ERASED, body);
+      }
       this.#abandoned.delete(run);
       return undefined;
     });

@@ -11,7 +11,7 @@ const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined"];
 export function reply(
   state: RunState,
   { id, question: questionId, reply }: CommandOf<"reply">,
-  nowMs: number,
+  acceptedMs: number,
 ): Draft[] {
   // A task may have been stopped earlier in this batch, and its questions not yet released.
   const open = state.phase === "running" ? [...state.questions.values()].filter(({ id, task }) => task.awaits(id)) : [];
@@ -25,7 +25,7 @@ export function reply(
       ids.length > 0 ? `Open questions: ${ids.join(", ")}.` : none,
     );
   }
-  if (hasExpired(question, nowMs))
+  if (hasExpired(question, acceptedMs))
     throw new ArtelError(
       "conflict",
       `Question ${questionId} expired at ${question.expiresAt}, and counts as denied.`,

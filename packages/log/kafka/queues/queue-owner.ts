@@ -42,6 +42,9 @@ export class QueueOwner extends Holding implements Holder {
         context.report({ type: "problem", error, partition }),
       );
       await taken.close();
+      await context.kept
+        .dropPartition(partition)
+        .catch((error) => context.report({ type: "problem", error, partition }));
       await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
     }
     context.report({ type: this.isLost ? "lost" : "released", partition });

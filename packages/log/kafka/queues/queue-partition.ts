@@ -35,6 +35,8 @@ export interface QueueParts extends Omit<QueueContext, "send"> {
   readonly layout: Layout;
   readonly group: Group;
   readonly drainLimitMs: number;
+  /** The folders that this worker keeps for runs. */
+  readonly kept: { dropRun(run: string): Promise<void>; dropPartition(partition: number): Promise<void> };
   readonly onRunFailure: (error: unknown, run: string) => void;
 }
 
@@ -185,6 +187,8 @@ export class QueuePartition {
       for (const [record, following] of followed) if (following && !isCopy(record)) await this.#note(record, following);
       for (const [id, following] of new Map(followed.map(([{ key }, each]) => [key, each])))
         this.#catchUp(id, following);
+      for (const { key, value } of records)
+        if (value === null) await this.#parts.kept.dropRun(key).catch((error) => this.#parts.onRunFailure(error, key));
     }
   }
 
