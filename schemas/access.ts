@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { CAPS } from "./caps.ts";
+import { ContextKey } from "./context.ts";
 import { Name } from "./names.ts";
 
 export const ALL_TEAMS = "*";
@@ -9,11 +11,32 @@ export type Right = z.infer<typeof Right>;
 
 const Word = z.string().min(1, "it cannot be empty");
 
-export const Grant = z.strictObject({
+/** The caller chooses this key's value, or leaves the key out. */
+export const ANY_VALUE = "any";
+
+const FromClaim = z.strictObject({ claim: Word });
+
+const KeyRule = z.union([z.literal(ANY_VALUE), FromClaim], 'write "any", or name a claim like { claim: org_id }');
+
+/** As the access file has it. */
+export const WrittenGrant = z.strictObject({
   teams: z.array(z.union([z.literal(ALL_TEAMS), Name], 'give the name of a team, or "*"')).min(1, "name a team"),
   may: z.array(Right).min(1, "name a right"),
   /** Only on the runs that the person started. */
   own: z.boolean().default(false),
+  /** The keys that a run's context may have. */
+  context: z
+    .record(ContextKey, KeyRule)
+    .refine((rules) => Object.keys(rules).length < CAPS.contextKeys, `name fewer than ${CAPS.contextKeys} keys`)
+    .optional(),
+});
+export type WrittenGrant = z.infer<typeof WrittenGrant>;
+
+/** As a person holds it: each claim comes with its `value`, if their token has one. */
+export const Grant = WrittenGrant.extend({
+  context: z
+    .record(ContextKey, z.union([z.literal(ANY_VALUE), FromClaim.extend({ value: z.string().optional() })]))
+    .optional(),
 });
 export type Grant = z.infer<typeof Grant>;
 
@@ -34,7 +57,7 @@ export const AccessFile = z.strictObject({
     clientId: Word.optional(),
     scope: Word.default("openid profile"),
   }),
-  grants: z.array(Grant.extend({ group: Word })),
+  grants: z.array(WrittenGrant.extend({ group: Word })),
   /** Pages from these may call the API. */
   origins: z.array(Origin).default([]),
 });

@@ -2,8 +2,8 @@ import type { Changes, Undone } from "../../schemas/api.ts";
 import type { Command, Event, RunEntry, RunFilter, RunPage, Signal, Summary } from "../../schemas/types.ts";
 import type { ForkRequest } from "../core/index.ts";
 
-/** The runs of a team, of a person, or of both. */
-export type RunScope = Partial<Pick<RunEntry, "team" | "startedBy">>;
+/** The runs that have all of these: a team, a person who started them, values in their context. */
+export type RunScope = Partial<Pick<RunEntry, "team" | "startedBy" | "context">>;
 
 /** `within` is a gateway's own, and no request carries it: a run must lie in one of these too. */
 export type ScopedFilter = RunFilter & { readonly within?: readonly RunScope[] };

@@ -12,7 +12,7 @@ const COMMON_RUNS = 500;
 /** One token, whatever the text. */
 const token = (kind: string, text: string): string => kind + Buffer.from(text).toString("hex");
 
-const labelsOf = ({ team, startedBy, context = {} }: RunScope & Pick<RunFilter, "context">): string[] => [
+const labelsOf = ({ team, startedBy, context = {} }: RunScope): string[] => [
   ...(team === undefined ? [] : [token("t", team)]),
   ...(startedBy === undefined ? [] : [token("s", startedBy)]),
   ...Object.entries(context).map(([key, value]) => token("c", `${key}=${value}`)),
@@ -38,6 +38,13 @@ export function dropFromSearch(db: Database, run: string): void {
 
 const labelQuery = (scope: RunScope): string[] => labelsOf(scope).map((label) => `labels:${label}`);
 
+/** A scope that names nothing holds every run. */
+function scopeQuery({ within }: ScopedFilter): string[] {
+  const scopes = within?.map((scope) => labelQuery(scope).join(" AND "));
+  if (!scopes || scopes.includes("")) return [];
+  return [`((${scopes.join(") OR (")}))`];
+}
+
 const wordsOf = ({ q }: RunFilter): string[] => q?.match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** To match a beginning, SQLite reads every run that has it, so a common word is matched only as a whole. */
@@ -47,8 +54,7 @@ function queryOf(db: Database | undefined, filter: ScopedFilter): string {
     const sql = `SELECT 1 FROM run_search WHERE run_search MATCH ? LIMIT 1 OFFSET ${COMMON_RUNS}`;
     return db?.get(sql, whole) ? whole : `${whole}*`;
   });
-  const scopes = filter.within?.map((scope) => `(${labelQuery(scope).join(" AND ")})`).join(" OR ");
-  return [...labelQuery(filter), ...(scopes === undefined ? [] : [`(${scopes})`]), ...terms].join(" AND ");
+  return [...labelQuery(filter), ...scopeQuery(filter), ...terms].join(" AND ");
 }
 
 export const isFiltered = (filter: ScopedFilter): boolean =>

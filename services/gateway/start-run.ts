@@ -56,8 +56,8 @@ export async function startRun(
     attachments: given,
     ...words
   } = request;
-  permit?.demandStart(name);
-  const brief = { ...words, attachments: given && (await readAttachments(given)) };
+  const context = permit ? permit.demandStart(name, words.context) : words.context;
+  const brief = { ...words, context, attachments: given && (await readAttachments(given)) };
   const traceparent = Traceparent.safeParse(headers.traceparent).data;
   const known = await find(runs, id).finally(() => permit?.demandId(id));
   if (known) {

@@ -52,3 +52,25 @@ test.runIf(hasChromium)("people sign in at the provider, and are offered only wh
   await shows(status, /completed/i);
   expect(await button("Delete").count()).toBe(0);
 });
+
+test.runIf(hasChromium)("the form for a new run asks for the keys that a grant leaves to its caller", async () => {
+  const provider = await startIssuer();
+  const scene = await consoleScene({ plan: [{ id: "ok", ask: "Go on?" }] }, {}, {}, provider);
+  const { world, page, open, button, status } = scene;
+  scene.expectFailedRequests(/401/);
+  await open("new");
+  await button("Use a token").click();
+  await page.getByLabel("Token").fill(await provider.tokenOf("kim", "desk", { org: { id: "acme" } }));
+  await button("Sign in").click();
+  expect([await page.getByLabel("tenant").inputValue(), await page.getByLabel("tenant").isEditable()]).toEqual([
+    "acme",
+    false,
+  ]);
+  await page.getByLabel("Request").fill("Refund it.");
+  await page.getByLabel("order").fill("17");
+  await page.getByLabel("Run id").fill("r1");
+  await button("Start run").click();
+  await button("Approve").click();
+  await shows(status, /completed/i);
+  expect((await world.events())[0].data.context).toEqual({ tenant: "acme", order: "17" });
+});

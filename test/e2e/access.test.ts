@@ -85,7 +85,6 @@ test("a run is hidden from those who may not read it, and its log names who did 
   expect(await (await as("oli", "ops")).post("/v1/runs/r1/fork", { at: 1, id: "f1" })).toBe(201);
   expect([(await gateway.read("/v1/runs/f1")).startedBy, await ann.get("/v1/runs/f1")]).toEqual(["oli", 404]);
 
-  const rpc = (method: string, params: object) => ({ jsonrpc: "2.0", id: 1, method, params });
   const task = (who: typeof ann) => who.text("/a2a/team", rpc("GetTask", { id: "r1" }), { "a2a-version": "1.0" });
   expect([JSON.parse(await task(ann)).result.id, JSON.parse(await task(bob)).error.code]).toEqual(["r1", -32001]);
   const tool = rpc("tools/call", { name: "team", arguments: { id: "r1", request: JOB.request } });
@@ -102,6 +101,90 @@ test("a run is hidden from those who may not read it, and its log names who did 
     "run.started ann",
     "person.replied fay",
   ]);
+});
+
+/** Kim of the tenant acme has started k1, which waits for a person. */
+async function tenants() {
+  const parts = await company();
+  const of = (id: unknown, sub = "kim", ...groups: string[]) =>
+    parts.as(sub, "", { org: { id }, groups: groups.length > 0 ? groups : ["desk"] });
+  const [kim, lee] = [await of("acme"), await of("globex", "lee")];
+  expect(await kim.post("/v1/runs", { ...JOB, id: "k1", context: { order: "17" } })).toBe(202);
+  await parts.gateway.reaches("waiting", "k1");
+  const contextOf = async (id: string) => (await parts.gateway.read(`/v1/runs/${id}`)).context;
+  return { ...parts, of, kim, lee, contextOf };
+}
+
+const rpc = (method: string, params: object) => ({ jsonrpc: "2.0", id: 1, method, params });
+const A2A = { "a2a-version": "1.0" };
+const MCP = { accept: "application/json, text/event-stream" };
+
+test("a grant fixes a run's context from the token, over every protocol", async () => {
+  const { of, ann, kim, contextOf } = await tenants();
+  const start = (who: typeof kim, id: string, context?: object) => who.post("/v1/runs", { ...JOB, id, context });
+  expect(await contextOf("k1")).toEqual({ tenant: "acme", order: "17" });
+  for (const repeat of [{ order: "17" }, { order: "17", tenant: "acme" }])
+    expect(await start(kim, "k1", repeat)).toBe(202);
+  expect(await start(await of("globex"), "k1", { order: "17" })).toBe(409);
+  for (const context of [{ tenant: "globex" }, { tenant: "" }, { customer: "al" }, { constructor: "x" }])
+    expect(await start(kim, "no", context), JSON.stringify(context)).toBe(403);
+  for (const claim of [undefined, "", ["acme"], true, 2 ** 53])
+    expect(await (await of(claim)).text("/v1/runs", { ...JOB, id: "no", context: { tenant: "acme" } })).toMatch(
+      /unauthorized.*claim ..org\.id/,
+    );
+  expect(await start(ann, "no", { tenant: "acme" })).toBe(403);
+  expect([await start(await of(7), "n1"), await contextOf("n1")]).toEqual([202, { tenant: "7" }]);
+
+  const both = await of("acme", "oli", "ops", "desk");
+  expect([await start(both, "o1"), await start(both, "o2", { tenant: "globex" })]).toEqual([202, 202]);
+  expect([await contextOf("o1"), await contextOf("o2")]).toEqual([{ tenant: "acme" }, { tenant: "globex" }]);
+
+  await kim.text("/mcp", rpc("tools/call", { name: "team", arguments: { id: "m1", request: "Go." } }), MCP);
+  expect(await contextOf("m1")).toEqual({ tenant: "acme" });
+  const task = async (who: typeof kim, messageId: string) => {
+    const message = { messageId, contextId: "c", role: "ROLE_USER", parts: [{ text: "Go." }] };
+    return contextOf(JSON.parse(await who.text("/a2a/team", rpc("SendMessage", { message }), A2A)).result.task.id);
+  };
+  expect([await task(kim, "a"), await task(ann, "b")]).toEqual([
+    { tenant: "acme", a2aContext: "c" },
+    { a2aContext: "c" },
+  ]);
+});
+
+test("a grant reaches only the runs that have its fixed values", async () => {
+  const { gateway, of, kim, lee, question, contextOf } = await tenants();
+  const { paths } = await gateway.read("/openapi.json");
+  for (const outsider of [lee, await of("globex"), await of(undefined), await of("globex", "own", "owners")])
+    for (const [path, methods] of Object.entries<object>(paths).filter(([path]) => path.startsWith("/v1/runs/{id}")))
+      for (const method of Object.keys(methods).map((name) => name.toUpperCase())) {
+        const address = path.replace("{id}", "k1").replace(/\{\w+\}/g, question);
+        const answer = await outsider.send(method, address, method === "POST" ? {} : undefined);
+        expect([answer.status, await answer.text()], `${method} ${path}`).toEqual([
+          404,
+          expect.stringContaining("no run"),
+        ]);
+      }
+  expect(JSON.parse(await lee.text("/a2a/team", rpc("GetTask", { id: "k1" }), A2A)).error.code).toBe(-32001);
+  expect(await lee.text("/mcp", rpc("tools/call", { name: "artel_cancel", arguments: { id: "k1" } }), MCP)).toContain(
+    "no run",
+  );
+
+  expect(await lee.post("/v1/runs", { ...JOB, id: "l1" })).toBe(202);
+  const listed = async (who: typeof kim, query = "limit=1") =>
+    JSON.parse(await who.text(`/v1/runs?${query}`)).runs.map(({ id }) => id);
+  const [colleague, owner] = [await of("acme", "max"), await of("acme", "own", "owners")];
+  expect([await listed(colleague), await listed(owner), await listed(lee)]).toEqual([["k1"], ["k1"], ["l1"]]);
+  expect([await listed(lee, "context.tenant=acme"), await listed(await of(undefined))]).toEqual([[], []]);
+  expect(await listed(await of(undefined, "ida", "orders"), "")).toEqual(["l1", "k1", "r1"]);
+  expect([await owner.post("/v1/runs/import", { events: [] }), await owner.get("/v1/memories")]).toEqual([403, 403]);
+
+  // Ida may steer acme's runs, and start teams only without a tenant.
+  const ida = await of("acme", "ida", "owners", "orders");
+  expect(await ida.post("/v1/runs/k1/fork", { at: 1, team: "other" })).toBe(403);
+  expect(await ida.post("/v1/runs/k1/resume", { team: "other" })).toBe(403);
+  expect(await colleague.post("/v1/runs/k1/fork", { at: 1, id: "f1", team: "other" })).toBe(201);
+  expect([await contextOf("f1"), await lee.get("/v1/runs/f1")]).toEqual([await contextOf("k1"), 404]);
+  expect(await colleague.post(`/v1/runs/k1/questions/${question}`, { approve: true })).toBe(202);
 });
 
 test("only the issuer's tokens for this audience hold, until they expire, and also while it is away", async () => {

@@ -9,6 +9,14 @@ export const PAGE_ORIGIN = "https://app.example.com";
 const grants = [
   { group: "support", teams: ["team"], may: ["start", "read", "reply", "steer"], own: true },
   { group: "finance", teams: ["*"], may: ["read", "reply"] },
+  {
+    group: "desk",
+    teams: ["team", "other"],
+    may: ["start", "read", "reply", "steer"],
+    context: { tenant: { claim: "org.id" }, order: "any" },
+  },
+  { group: "owners", teams: ["*"], may: ["read", "steer", "admin"], context: { tenant: { claim: "org.id" } } },
+  { group: "orders", teams: ["*"], may: ["start", "read"], context: { order: "any" } },
   { group: "audit", teams: ["team"], may: ["read"] },
   { group: "ops", teams: ["*"], may: ["start", "read", "reply", "steer", "admin"] },
 ];

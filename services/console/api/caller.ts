@@ -13,6 +13,7 @@ export const useCaller = (): Caller => useContext(CallerContext);
 export const ownershipOf = ({ team, context }: RunState): Ownership => ({
   team: team.name,
   startedBy: context.startedBy,
+  context: context.labels,
 });
 
 /** Give it the run as it now is, not as the slider shows it. */

@@ -14,6 +14,7 @@ import { fieldsOf } from "../ui/form-dialog.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded, Problem } from "../ui/states.tsx";
 import { TeamProblems } from "../ui/team-problems.tsx";
+import { ContextFields, contextIn } from "./context-fields.tsx";
 
 const ID_BYTES = 5;
 
@@ -23,6 +24,7 @@ function describeTeam({ lead, steps, roles }: TeamEntry): string {
 }
 
 function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNode {
+  const caller = useCaller();
   const [team, setTeam] = useState(teams[0]);
   // Chosen here, so that trying again after a lost answer cannot start the run twice.
   const [ownId] = useState(() => randomId(ID_BYTES));
@@ -39,9 +41,10 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
       .filter((line) => line.trim() !== "");
     const id = field("id").trim() || ownId;
     const attachments = await attachmentsOf(files);
+    const context = contextIn(field, caller, field("team"));
     navigate([
       "runs",
-      await startRun({ team: field("team"), request: field("request"), constraints, attachments, id }),
+      await startRun({ team: field("team"), request: field("request"), constraints, attachments, context, id }),
     ]);
   };
   return (
@@ -65,6 +68,7 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
       <Field label="Request" hint="Every agent gets it word for word. Each paragraph and list item is one requirement.">
         {(control) => <textarea {...control} name="request" rows={7} required onKeyDown={submitOnControlEnter} />}
       </Field>
+      {team && <ContextFields team={team.name} />}
       <Field label="Constraints" hint="Optional. One on each line.">
         {(control) => <textarea {...control} name="constraints" rows={3} onKeyDown={submitOnControlEnter} />}
       </Field>

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { Task } from "../../../packages/core/index.ts";
-import { mayStart } from "../../../schemas/rights.ts";
+import { mayGiveRunTo } from "../../../schemas/rights.ts";
 import { useCaller } from "../api/caller.ts";
 import { cancelRun, deleteRun, forkRun, loadTeams, resumeRun, reworkRun } from "../api/runs.ts";
 import { useResource } from "../api/use-resource.ts";
@@ -22,7 +22,8 @@ interface DialogProps {
 
 function TeamField({ view }: Pick<DialogProps, "view">): ReactNode {
   const [caller, { value, error }] = [useCaller(), useResource(loadTeams)];
-  const teams = value?.teams.filter(({ name }) => name === view.history.state.team.name || mayStart(caller, name));
+  const { team, context } = view.history.state;
+  const teams = value?.teams.filter(({ name }) => name === team.name || mayGiveRunTo(caller, name, context.labels));
   return (
     <>
       <Field label="Team" hint="Pick a team file to take up a change, such as a raised budget or new instructions.">

@@ -4,9 +4,10 @@ import { quote } from "../../../packages/core/text.ts";
 import { knowsTeam, mayEverywhere, maySomewhere, NOBODY } from "../../../schemas/rights.ts";
 import type { Backend } from "../backend.ts";
 import { Refusal } from "../failures.ts";
+import { forbidden } from "./forbidden.ts";
 import type { Identify, Identity } from "./identify.ts";
 import { NEEDS, type Need } from "./needs.ts";
-import { forbidden, Permit } from "./permit.ts";
+import { Permit } from "./permit.ts";
 
 declare module "hono" {
   interface ContextVariableMap {

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { AccessFile } from "../../../schemas/access.ts";
 import { Author } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { isJsonObject } from "../../../schemas/json.ts";
+import { groupsIn, withClaims } from "./claims.ts";
 import { readAccessFile } from "./file.ts";
 import type { Identity } from "./identify.ts";
 import { Issuer } from "./issuer.ts";
@@ -29,13 +29,6 @@ const EXPIRED = "it has expired";
 
 const refused = (cause: string, remedy = "Sign in again, and send the new access token."): ArtelError =>
   new ArtelError("unauthorized", `The token is not accepted: ${cause}.`, remedy);
-
-/** A claim's name may hold dots, as an address does, or lead inside another, as `realm_access.roles` does. */
-function groupsIn(payload: JWTPayload, claim: string): string[] {
-  const inside = (value: unknown, key: string): unknown => (isJsonObject(value) ? value[key] : undefined);
-  const value = payload[claim] ?? claim.split(".").reduce(inside, payload);
-  return [value].flat().filter((group) => typeof group === "string");
-}
 
 /** Tells from a token of the company's provider who is calling, and what the access file grants them. */
 export class People {
@@ -66,7 +59,9 @@ export class People {
     if (untilMs <= Date.now()) throw refused(EXPIRED);
     if (sub === undefined) throw refused('its "sub" is not a name of 1 to 256 characters');
     const groups = groupsIn(payload, this.file.oidc.groupsClaim);
-    const grants = this.file.grants.flatMap(({ group, ...grant }) => (groups.includes(group) ? grant : []));
+    const grants = this.file.grants.flatMap(({ group, ...grant }) =>
+      groups.includes(group) ? withClaims(grant, payload) : [],
+    );
     const name = [payload.name, payload.preferred_username, payload.email].find((each) => typeof each === "string");
     const identity = { caller: { sub, name, groups, grants }, untilMs };
     this.#checked.set(token, { identity, keys });

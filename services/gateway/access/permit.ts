@@ -1,21 +1,34 @@
 import { quote } from "../../../packages/core/text.ts";
 import type { ListOptions, ReadOptions, RunScope } from "../../../packages/hosting/run-service.ts";
 import { unknownRun } from "../../../packages/runtime/index.ts";
-import { ALL_TEAMS, type Caller, type Right } from "../../../schemas/access.ts";
+import { ALL_TEAMS, type Caller, type Grant, type Right } from "../../../schemas/access.ts";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
-import { isAsked, mayEverywhere, mayOnRun, mayStart, OPERATOR, type Ownership } from "../../../schemas/rights.ts";
-import type { Command, Event, Question, RunPage, Summary } from "../../../schemas/types.ts";
+import {
+  fixedBy,
+  isAsked,
+  mayEverywhere,
+  mayGiveRunTo,
+  mayOnRun,
+  mayStart,
+  OPERATOR,
+  type Ownership,
+} from "../../../schemas/rights.ts";
+import type { Command, Context, Event, Question, RunPage, Summary } from "../../../schemas/types.ts";
 import type { Backend } from "../backend.ts";
-import { Refusal } from "../failures.ts";
+import { forbidden } from "./forbidden.ts";
 import type { Identity } from "./identify.ts";
+import { contextToStart } from "./start-context.ts";
 
-export const forbidden = (need: string): Refusal =>
-  new Refusal(
-    403,
-    "unauthorized",
-    `You may not do that: it takes ${need}.`,
-    "Ask whoever keeps this gateway's access file. GET /v1/me shows your groups and grants.",
-  );
+/** The runs that a grant reaches. */
+function scopesOf(grant: Grant, sub: string | undefined): RunScope[] {
+  const context = fixedBy(grant);
+  if (!context) return [];
+  return grant.teams.map((team) => ({
+    ...(team !== ALL_TEAMS && { team }),
+    ...(grant.own && { startedBy: sub }),
+    context,
+  }));
+}
 
 /** The runs as one caller may reach them. One that they may not read answers as if it did not exist. */
 export class Permit {
@@ -43,13 +56,18 @@ export class Permit {
     this.#cleared = run;
   }
 
-  demandStart(team: string): void {
-    if (!mayStart(this.caller, team)) throw forbidden(`"start" on the team ${quote(team)}`);
+  /** Returns the context that the run is to have. */
+  demandStart(team: string, context: Context | undefined): Context | undefined {
+    return contextToStart(this.caller, team, context);
   }
 
   /** For a run that is to go on with this team. */
   async demandTeam(run: string, team: string): Promise<void> {
-    if (!mayStart(this.caller, team) && (await this.#runs.entry(run)).team !== team) this.demandStart(team);
+    if (mayEverywhere(this.caller, "start")) return;
+    const entry = await this.#runs.entry(run);
+    if (entry.team === team || mayGiveRunTo(this.caller, team, entry.context)) return;
+    const scope = mayStart(this.caller, team) ? ` with the context of run ${run}` : "";
+    throw forbidden(`"start" on the team ${quote(team)}${scope}`);
   }
 
   /** A fork that names no team has the one of its point, which its parent may since have left. */
@@ -86,11 +104,7 @@ export class Permit {
   async list(options: ListOptions): Promise<RunPage> {
     if (mayEverywhere(this.caller, "read")) return this.#runs.list(options);
     const { sub, grants } = this.caller;
-    const within = grants
-      .filter(({ may }) => may.includes("read"))
-      .flatMap(({ teams, own }) =>
-        teams.map((team): RunScope => ({ ...(team !== ALL_TEAMS && { team }), ...(own && { startedBy: sub }) })),
-      );
+    const within = grants.filter(({ may }) => may.includes("read")).flatMap((grant) => scopesOf(grant, sub));
     if (within.length === 0) return { runs: [] };
     const page = await this.#runs.list({ ...options, within });
     // The index knows nothing of a change of team that still waits for a worker.
@@ -109,11 +123,13 @@ export class Permit {
   async submit(command: Command): Promise<void> {
     if (this.isOperator) return this.#runs.submit(command);
     const { run } = command;
-    if (command.type === "start") this.demandStart(command.team.name);
-    else await this.demand(command.type === "reply" ? "reply" : "steer", run);
+    const by = this.caller.sub;
+    if (command.type === "start")
+      return this.#runs.submit({ ...command, context: this.demandStart(command.team.name, command.context), by });
+    await this.demand(command.type === "reply" ? "reply" : "steer", run);
     if (command.type === "resume" && command.team) await this.demandTeam(run, command.team.name);
     if (command.type === "reply") await this.#demandMember(run, command.question);
-    await this.#runs.submit({ ...command, by: this.caller.sub });
+    await this.#runs.submit({ ...command, by });
   }
 
   #mayRead(run: Ownership): boolean {

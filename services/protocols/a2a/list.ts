@@ -1,9 +1,10 @@
 import { type ListTasksRequest, type ListTasksResponse, TaskState } from "@a2a-js/sdk";
 import { RequestMalformedError } from "@a2a-js/sdk/errors";
 import { API_CAPS } from "../../../schemas/api.ts";
+import { A2A_CONTEXT_KEY } from "../../../schemas/context.ts";
 import { type RunEntry, RunFilter, RunStatus } from "../../../schemas/summary.ts";
 import { checked, type Desk } from "../desk.ts";
-import { CONTEXT_KEY, STATES, taskOf } from "./task.ts";
+import { STATES, taskOf } from "./task.ts";
 
 /** Both are the protocol's. */
 const PAGE_TASKS = 50;
@@ -21,7 +22,7 @@ export async function listTasks(desk: Desk, team: string, query: ListTasksReques
   const status = RunStatus.options.find((each) => STATES[each] === query.status);
   if (query.status && !status) return { tasks: [], nextPageToken: "", pageSize, totalSize: 0 };
 
-  const filter = checked(RunFilter, { team, status, ...(contextId && { context: { [CONTEXT_KEY]: contextId } }) });
+  const filter = checked(RunFilter, { team, status, ...(contextId && { context: { [A2A_CONTEXT_KEY]: contextId } }) });
   const isRecent = ({ updatedAt }: RunEntry): boolean => Date.parse(updatedAt) >= sinceMs;
   const page = await desk.list({ ...filter, limit: pageSize, cursor: pageToken || undefined });
   // No store counts its runs, so the total goes only as far as the longest page.

@@ -4,12 +4,13 @@ import { repeatableId } from "../../../packages/core/run/command-ids.ts";
 import { runIdFor } from "../../../packages/hosting/run-id.ts";
 import { digest } from "../../../packages/runtime/rule-env.ts";
 import { type StartRequest, TellRequest } from "../../../schemas/api.ts";
+import { A2A_CONTEXT_KEY } from "../../../schemas/context.ts";
 import { hasCode } from "../../../schemas/errors.ts";
 import { isJsonObject } from "../../../schemas/json.ts";
 import { Reply } from "../../../schemas/question.ts";
 import { hasEnded, type Summary } from "../../../schemas/summary.ts";
 import { checked, type Desk, onlyPeopleReply, type Steering } from "../desk.ts";
-import { CONTEXT_KEY, contextIdOf, HOW_TO_REPLY } from "./task.ts";
+import { contextIdOf, HOW_TO_REPLY } from "./task.ts";
 
 function textOf({ content }: Part): string[] {
   if (content?.$case === "text") return [content.value];
@@ -35,7 +36,7 @@ const idReused = (): Error =>
 /** The run's id comes from the message's, so a repeat finds its run on any gateway. */
 export function startTask(desk: Desk, team: string, message: Message): Promise<string> {
   const [id, files] = [runIdFor(`a2a ${team} ${message.messageId}`), filesOf(message)];
-  const context = { [CONTEXT_KEY]: message.contextId || id };
+  const context = { [A2A_CONTEXT_KEY]: message.contextId || id };
   return desk
     .start({ team, id, context, request: wordsOf(message), ...(files.length > 0 && { attachments: files }) })
     .catch((error) => Promise.reject(hasCode(error, "conflict") ? idReused() : error));

@@ -1,12 +1,10 @@
 import { Task, TaskState } from "@a2a-js/sdk";
 import { asText } from "../../../packages/core/text.ts";
 import { digest } from "../../../packages/runtime/rule-env.ts";
+import { A2A_CONTEXT_KEY } from "../../../schemas/context.ts";
 import type { Json } from "../../../schemas/json.ts";
 import type { RunStatus, Summary } from "../../../schemas/summary.ts";
 import { askAPerson, failureText, progressText, questionsText, warningOf } from "../wording.ts";
-
-/** The key in a run's context that holds its `contextId`. */
-export const CONTEXT_KEY = "a2aContext";
 
 export const STATES: Record<RunStatus, TaskState> = {
   running: TaskState.TASK_STATE_WORKING,
@@ -19,7 +17,7 @@ export const STATES: Record<RunStatus, TaskState> = {
 export const HOW_TO_REPLY =
   'Answer with text, or send a data part: {"question": ID, "text": ANSWER} or {"question": ID, "approve": true or false}.';
 
-export const contextIdOf = ({ id, context }: Summary): string => context[CONTEXT_KEY] ?? id;
+export const contextIdOf = ({ id, context }: Summary): string => context[A2A_CONTEXT_KEY] ?? id;
 
 function statusParts(summary: Summary, mayReply: boolean): object[] | undefined {
   const { status, questions } = summary;
