@@ -85,6 +85,8 @@ export const EVENT_DATA = {
     team: Team,
     workspace: text,
     fresh,
+    /** The paths of the files that the request brought, which are never read as instructions. */
+    uploads: z.array(text).optional(),
     nonce,
     command,
   }),

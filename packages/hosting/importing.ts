@@ -51,7 +51,7 @@ export const importWarning = ({ id, seq, hasEnded }: RunState): string | undefin
  */
 export function rehome(events: readonly Event[], team: Team, workspace: string): Event[] {
   const replaced = events.map((event): Event => {
-    if (event.type === "run.started") return { ...event, data: { ...event.data, team, workspace } };
+    if (event.type === "run.started") return { ...event, data: { ...event.data, team, workspace, uploads: undefined } };
     if (event.type === "run.team_changed") return { ...event, data: { ...event.data, team } };
     return event.type === "run.forked" ? { ...event, data: { ...event.data, workspace } } : event;
   });

@@ -14,6 +14,7 @@ import { hasCode } from "../../schemas/errors.ts";
 import type { Summary } from "../../schemas/types.ts";
 import type { Permit } from "./access/permit.ts";
 import type { Backend } from "./backend.ts";
+import { uploadsIn } from "./workspaces/uploads.ts";
 
 /** The HTTP request that asks for a run. */
 export interface Origin {
@@ -71,6 +72,7 @@ export async function startRun(
     return id;
   }
   const team = await teams.named(name);
+  const uploads = uploadsIn(files);
   // While the log is away, each retry would leave a folder behind.
   await ready();
   const record = (workspace: string): Promise<void> =>
@@ -83,9 +85,10 @@ export async function startRun(
       team,
       workspace,
       fresh: true,
+      ...(uploads.length > 0 && { uploads: uploads.map(({ path }) => path) }),
     });
   // Someone else may have taken the id meanwhile.
-  const isNew = await workspaces.start(id, team, files, record).finally(() => permit?.demandId(id));
+  const isNew = await workspaces.start(id, team, uploads, record).finally(() => permit?.demandId(id));
   if (isNew) {
     metrics.runsStarted.inc({ team: name });
     void trace(id, { route, startMs, endMs: Date.now(), headers });

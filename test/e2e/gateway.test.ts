@@ -130,11 +130,10 @@ describe("workspaces", () => {
     const world = await scene({ files: "starter" }, DONE);
     mkdirSync(join(world.teams, "starter"));
     writeFileSync(join(world.teams, "starter/kept.txt"), "the team's");
-    writeFileSync(join(world.teams, "starter/replaced.txt"), "the team's");
     const gateways = await Promise.all([startGateway(world), startGateway(world)]);
     const [{ workspaces, reaches, start }] = gateways;
     const posts = counting(8).map((n) =>
-      gateways[n % 2]?.start("r1", { files: { "replaced.txt": `${n}`, [`own-${n}`]: "" } }),
+      gateways[n % 2]?.start("r1", { files: { "shared.txt": `${n}`, [`own-${n}`]: "" } }),
     );
     expect((await Promise.all(posts)).map((response) => response?.status)).toEqual(Array(8).fill(202));
     await reaches("completed");
@@ -143,8 +142,8 @@ describe("workspaces", () => {
 
     expect(readdirSync(workspaces)).toHaveLength(1);
     const folder = join(workspaces, ...readdirSync(workspaces));
-    const winner = readFileSync(join(folder, "replaced.txt"), "utf8");
-    expect(readdirSync(folder)).toEqual(["kept.txt", `own-${winner}`, "replaced.txt"]);
+    const winner = readFileSync(join(folder, "shared.txt"), "utf8");
+    expect(readdirSync(folder)).toEqual(["kept.txt", `own-${winner}`, "shared.txt"]);
     expect(world.requests()).toHaveLength(1);
   });
 

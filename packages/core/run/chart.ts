@@ -15,6 +15,8 @@ export interface RunContext {
   readonly workspace: string;
   /** The workspace was made for this run, as on a server. */
   readonly isFresh: boolean;
+  /** The paths of the files that the request brought. */
+  readonly uploads: readonly string[];
   readonly nonce: string;
   readonly startedAt: string;
   /** A fork belongs to whoever made it. */
@@ -50,6 +52,7 @@ export const runMachine = setup({
     team: data.team,
     workspace: data.workspace,
     isFresh: data.fresh === true,
+    uploads: data.uploads ?? [],
     nonce: data.nonce,
     startedAt: at,
     startedBy: by,

@@ -99,6 +99,7 @@ export class Trials {
       request: given.request ?? past?.request ?? "",
       constraints: [...(given.constraints ?? past?.constraints ?? [])],
       attachments: past && [...past.attachments],
+      uploads: past && given.files === undefined ? [...past.uploads] : undefined,
       context: { ...past?.labels, ...given.context, ...labelsOf(given, round) },
       trial: {
         given: given.tools,
@@ -110,7 +111,7 @@ export class Trials {
     const record = (workspace: string): Promise<void> => this.#runs.submit(start(workspace));
     if (given.from !== undefined && given.files === undefined)
       await this.#workspaces.startAs(run, team, given.from, record);
-    else await this.#workspaces.start(run, { ...team, files: given.files ?? team.files }, {}, record);
+    else await this.#workspaces.start(run, { ...team, files: given.files ?? team.files }, [], record);
     const summary = await this.#work(run, plan);
     const elapsedMs = performance.now() - startedMs;
     this.#reusing.delete(run);

@@ -40,7 +40,7 @@ const tell = route("post", "/v1/runs/{id}/tell", "tellRun", {
   responses,
 });
 
-export function addCommandRoutes(api: Api, { teams }: Backend): void {
+export function addCommandRoutes(api: Api, { teams, workspaces }: Backend): void {
   /** `asked` is the command as its sender wrote it. */
   const submit = (
     c: Context,
@@ -68,6 +68,7 @@ export function addCommandRoutes(api: Api, { teams }: Backend): void {
     const [{ id }, { team: name }] = [c.req.valid("param"), c.req.valid("json")];
     if (name !== undefined) await c.get("permit").demandTeam(id, name);
     const change = name === undefined ? {} : { team: await teams.named(name) };
+    if (change.team) await workspaces.checkTeam(id, change.team);
     return c.json(
       await submit(c, id, c.req.valid("header"), { type: "resume", ...change }, { type: "resume", name }),
       202,

@@ -16,7 +16,7 @@ export function addImportRoutes(api: Api, { runs, teams, workspaces, ready }: Ba
     const team = await teams.named(state.team.name);
     // While the log is away, each retry would leave a folder behind.
     await ready();
-    const isNew = await workspaces.start(id, team, {}, async (folder) => runs.import(rehome(events, team, folder)));
+    const isNew = await workspaces.start(id, team, [], async (folder) => runs.import(rehome(events, team, folder)));
     if (!isNew) throw alreadyThere(id);
     return c.json({ id, warning: importWarning(state) }, 201, { Location: `/v1/runs/${id}` });
   });

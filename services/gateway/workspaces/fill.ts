@@ -1,16 +1,13 @@
 import { createWriteStream, type Stats } from "node:fs";
-import { lstat, mkdir, readdir, readFile, readlink, rm, symlink, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readdir, readFile, readlink, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { compilePattern, covers } from "../../../packages/core/toolset/protect.ts";
 import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
 import { toTreePath } from "../../../packages/workspaces/paths.ts";
 import { linkTarget, namesItsPlace, relocated } from "../../../packages/workspaces/relocate.ts";
 import { secretsIn } from "../../../packages/workspaces/secrets.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { FileContent } from "../../../schemas/types.ts";
-import { badField } from "../failures.ts";
-import { isAbsence, namesIn, openResolved } from "./paths.ts";
+import { isAbsence, openResolved } from "./paths.ts";
 
 const PERMISSION_BITS = 0o777;
 
@@ -26,7 +23,10 @@ export interface CopyOptions {
   readonly isPersonal?: boolean;
 }
 
-async function pathsIn(from: string, { except, isPersonal }: CopyOptions): Promise<[path: string, stats: Stats][]> {
+export async function pathsIn(
+  from: string,
+  { except, isPersonal }: CopyOptions,
+): Promise<[path: string, stats: Stats][]> {
   const [found, folders]: [[string, Stats][], string[]] = [[], [""]];
   let bytes = 0;
   for (const folder of folders) {
@@ -88,40 +88,4 @@ async function copyFile(source: string, target: string): Promise<void> {
   // The original may be mounted read-only, and the copy is there to be worked on.
   const mode = ((await file.stat()).mode & PERMISSION_BITS) | 0o200;
   await pipeline(file.createReadStream(), createWriteStream(target, { flags: "wx", mode }));
-}
-
-export interface Upload {
-  readonly field: string;
-  readonly names: readonly string[];
-  readonly content: FileContent;
-}
-
-/** A client may no more replace a protected script, or plant a git hook, than an agent may. */
-export function checkUploads(files: Readonly<Record<string, FileContent>>, protect: readonly string[]): Upload[] {
-  const patterns = ["**/.git", ...protect].map((written) => compilePattern(written, "", true));
-  return Object.entries(files).map(([path, content]) => {
-    const field = `files.${path}`;
-    const names = namesIn(path, field);
-    if (covers(patterns, names.join("/")))
-      throw badField(field, "the path is protected", "Leave out .git, and what the team lists under `protect`.");
-    return { field, names, content };
-  });
-}
-
-/** Writes over the team's files, but never through one of their links. No one else knows of `folder` yet. */
-export async function writeUpload(folder: string, { field, names, content }: Upload): Promise<void> {
-  let path = folder;
-  for (const [index, name] of names.entries()) {
-    path = join(path, name);
-    const isLast = index === names.length - 1;
-    const stats = await lstat(path).catch(() => undefined);
-    if (stats && stats.isDirectory() === isLast) {
-      const fault = `${JSON.stringify(name)} is ${isLast ? "" : "not "}a folder`;
-      throw badField(field, fault, "Choose a path that clashes with no other file of the request or the team.");
-    }
-    if (isLast) await rm(path, { force: true });
-    else if (!stats) await mkdir(path);
-  }
-  const bytes = typeof content === "string" ? content : Buffer.from(content.base64, "base64");
-  await writeFile(path, bytes, { flag: "wx", flush: true });
 }

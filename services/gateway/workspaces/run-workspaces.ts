@@ -13,9 +13,12 @@ import { isWithin } from "../../../packages/tools/files/paths.ts";
 import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
 import { createWorkspaces } from "../../../packages/workspaces/index.ts";
 import { ArtelError, type ErrorCode, hasCode, messageOf } from "../../../schemas/errors.ts";
-import type { Event, FileContent, Team } from "../../../schemas/types.ts";
-import { type CopyOptions, checkUploads, copyTree, writeUpload } from "./fill.ts";
+import type { Event, Team } from "../../../schemas/types.ts";
+import { badField } from "../failures.ts";
+import { type CopyOptions, copyTree } from "./fill.ts";
+import { reservedBy } from "./reserved.ts";
 import { type Unmark, Unsettled } from "./unsettled.ts";
+import { type Upload, writeUpload } from "./uploads.ts";
 import { WorkspaceView } from "./view.ts";
 
 /** No run id holds it, so one run's spare name is never another's first choice. */
@@ -74,16 +77,37 @@ export class RunWorkspaces {
   async start(
     run: string,
     team: Team,
-    files: Readonly<Record<string, FileContent>>,
+    uploads: readonly Upload[],
     record: (workspace: string) => Promise<void>,
   ): Promise<boolean> {
-    const uploads = checkUploads(files, team.protect);
     const prepared = await this.#prepare(run, async (folder) => {
+      await this.#checkUploads(team, uploads);
       if (team.files !== undefined) await this.#copy(team.files, folder);
       for (const upload of uploads) await writeUpload(folder, upload);
       await this.#makeReady(team, folder);
     });
     return this.#propose(run, prepared, record);
+  }
+
+  /** For a run that is to go on with this team, which may run or obey a file that was plain data to the last. */
+  async checkTeam(run: string, team: Team): Promise<void> {
+    const { uploads } = RunState.from(await readLog(this.#runs, run)).context;
+    if (uploads.length === 0) return;
+    const whyReserved = await reservedBy(team, await this.#ownFolders());
+    for (const path of uploads) {
+      const reason = whyReserved(path);
+      const fault = `the request of run ${run} brought ${JSON.stringify(path)}, and ${reason}`;
+      if (reason) throw badField("team", fault, "Start a new run of that team.");
+    }
+  }
+
+  async #checkUploads(team: Team, uploads: readonly Upload[]): Promise<void> {
+    if (uploads.length === 0) return;
+    const whyReserved = await reservedBy(team, await this.#ownFolders());
+    for (const { field, path } of uploads) {
+      const reason = whyReserved(path);
+      if (reason) throw badField(field, reason, "Give the file another path, or add it to the team's `files`.");
+    }
   }
 
   /** The fork gets a copy of its parent's workspace, with the files as they were at its point. */
@@ -92,6 +116,7 @@ export class RunWorkspaces {
     const events = await readLog(this.#runs, from);
     // What the log would refuse is refused before anything is copied.
     const { team } = RunState.from(forkRun(events, request, ruleEnvOf(systemClock)).events);
+    if (request.team) await this.checkTeam(from, request.team);
     const prepared = await this.#restore(id, team, from, events, at);
     await this.#propose(id, prepared, (workspace) => this.#runs.fork({ ...request, workspace, isRestored: true }));
   }
@@ -165,10 +190,11 @@ export class RunWorkspaces {
   }
 
   async #copy(from: string, to: string, options: Omit<CopyOptions, "except"> = {}): Promise<void> {
-    await copyTree(await realpath(from), to, {
-      ...options,
-      except: [await resolved(this.#root), await resolved(this.#data)],
-    });
+    await copyTree(await realpath(from), to, { ...options, except: await this.#ownFolders() });
+  }
+
+  #ownFolders(): Promise<string[]> {
+    return Promise.all([this.#root, this.#data].map(resolved));
   }
 
   #makeReady(team: Team, folder: string): Promise<void> {

@@ -1,5 +1,6 @@
 import { CAPS } from "../../../../schemas/caps.ts";
 import type { RunState } from "../../run/run-state.ts";
+import { isUploaded } from "../../run/uploads.ts";
 import type { Effect } from "../../task/effect.ts";
 import { equipment, isPrepared, recordEquipment } from "../../task/preparation.ts";
 import { event } from "../../task/rule.ts";
@@ -26,7 +27,8 @@ export function needsEquipment(state: RunState, task: Agent): boolean {
 /** Fetches its equipment or, once it has that, the memories of its playbook's next step. */
 export function preparation(state: RunState, task: Agent): Effect {
   const role = state.roleOf(task);
-  const { tools = [], playbook: named, include } = role ?? {};
+  const { tools = [], playbook: named } = role ?? {};
+  const include = role?.include?.filter((path) => !isUploaded(state, path));
   const equip = equipment(state, task, { tools, playbook: named, include, reviewed: reviewed(state, task) });
   const { playbook, stepsDone } = task.context;
   const step = playbook?.steps[stepsDone]?.id ?? "";

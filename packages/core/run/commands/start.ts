@@ -13,7 +13,19 @@ export const newNonce = (random: () => number): string =>
   Array.from({ length: NONCE_CHARS }, () => Math.floor(random() * 36).toString(36)).join("");
 
 export function start(
-  { id, request, constraints, attachments, context, traceparent, trial, team, workspace, fresh }: CommandOf<"start">,
+  {
+    id,
+    request,
+    constraints,
+    attachments,
+    context,
+    traceparent,
+    trial,
+    team,
+    workspace,
+    fresh,
+    uploads,
+  }: CommandOf<"start">,
   random: () => number,
 ): Draft {
   return event("run.started", undefined, {
@@ -26,6 +38,7 @@ export function start(
     team,
     workspace,
     ...(fresh && { fresh }),
+    ...(uploads?.length && { uploads }),
     nonce: newNonce(random),
     command: id,
   });

@@ -1,0 +1,81 @@
+// The paths of a workspace that are the team's to fill, so that a request can bring no file there.
+import { readlink, realpath } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { foldPath } from "../../../packages/core/run/uploads.ts";
+import { REPOSITORY_RULES } from "../../../packages/core/team/included-files.ts";
+import { compilePattern, covers } from "../../../packages/core/toolset/protect.ts";
+import type { Team } from "../../../schemas/types.ts";
+import { pathsIn } from "./fill.ts";
+import { isLoadedFrom, programsOf } from "./programs.ts";
+
+/** Says why a path is reserved, if it is. */
+export type Reservation = (path: string) => string | undefined;
+
+/** An outside agent looks for these by itself, so Artel cannot keep them from it. Most have a hidden folder too. */
+const OF_AGENTS =
+  /(^|\/)((agents?|claude|gemini|qwen|context)(\.\w+)?\.md|opencode\.jsonc?|\.(mcp\.json|\w*rules|env|aider.*)|\.[^/]+\/.*)$/i;
+
+/** The path, and each folder above it. */
+const placesOf = (path: string): string[] =>
+  foldPath(path)
+    .split("/")
+    .map((_, index, names) => names.slice(0, index + 1).join("/"));
+
+/** A client may no more write a protected script, or plant a git hook, than an agent may. */
+function byProtection({ protect }: Team): Reservation {
+  const patterns = ["**/.git", ...protect].map((written) => compilePattern(written, "", true));
+  return (path) => (covers(patterns, path) ? "it is in .git, or the team lists it under `protect`" : undefined);
+}
+
+async function byFiles({ files }: Team, except: readonly string[]): Promise<Reservation> {
+  if (files === undefined) return () => undefined;
+  const source = await realpath(files);
+  const taken = new Set<string>();
+  const linked = new Set<string>();
+  for (const [path, stats] of await pathsIn(source, { except })) {
+    if (!stats.isDirectory()) taken.add(foldPath(path));
+    const target = stats.isSymbolicLink() ? await readlink(join(source, path)) : undefined;
+    if (target !== undefined && !posix.isAbsolute(target)) linked.add(foldPath(posix.join(path, "..", target)));
+  }
+  return (path) => {
+    const places = placesOf(path);
+    if (places.some((place) => taken.has(place))) return "the team has a file in that place";
+    return places.some((place) => linked.has(place)) ? "a link among the team's files leads there" : undefined;
+  };
+}
+
+/** A repository's own rules may be missing, so a request can bring them as a plain file. */
+function byInstructions({ roles }: Team): Reservation {
+  const included = Object.values(roles).flatMap(({ include = [] }) =>
+    include.filter((path) => path !== REPOSITORY_RULES),
+  );
+  const folded = new Set(included.map(foldPath));
+  const hasOutsideAgent = Object.values(roles).some(({ agent }) => agent?.command);
+  return (path) => {
+    if (folded.has(foldPath(path))) return "a role includes it as instructions";
+    return hasOutsideAgent && OF_AGENTS.test(path)
+      ? "the team's outside agent could read it as its settings"
+      : undefined;
+  };
+}
+
+function byCommands({ tools, roles, sandbox }: Team): Reservation {
+  const reachOut = sandbox.kind === "none" || sandbox.network || sandbox.env.length > 0;
+  const declared = Object.values(tools).filter((tool) => tool.kind === "command");
+  const agents = Object.values(roles).flatMap(({ agent }) => (agent?.command ? [agent.command] : []));
+  const programs = [...declared.map(({ command }) => command), ...agents].flatMap(programsOf);
+  const folded = new Set(programs.map(foldPath));
+  const trusted = declared.filter((tool) => reachOut || tool.network || !tool.sandbox || tool.env.length > 0);
+  const folders = new Set(trusted.flatMap(({ command }) => [".", ...programsOf(command).map(posix.dirname)]));
+  return (path) => {
+    if (folded.has(foldPath(path))) return "a command of the team runs it";
+    const isLoaded = [...folders].some((folder) => isLoadedFrom(folder, path));
+    return isLoaded ? "a command that has a key, the network or no sandbox could load it as code" : undefined;
+  };
+}
+
+/** `except` are the real paths that a copy of the team's files leaves out. */
+export async function reservedBy(team: Team, except: readonly string[]): Promise<Reservation> {
+  const rules = [byProtection(team), await byFiles(team, except), byInstructions(team), byCommands(team)];
+  return (path) => rules.map((rule) => rule(path)).find((reason) => reason !== undefined);
+}
