@@ -61,8 +61,13 @@ export class Runs implements RunService {
     await this.#store.catchUp?.(run);
   }
 
+  /** With the commands that still wait for a worker. It must not be changed. */
+  state(run: string): Promise<RunState> {
+    return this.#find(run, () => this.#views.state(run));
+  }
+
   async summary(run: string): Promise<Summary> {
-    const state = await this.#find(run, () => this.#views.state(run));
+    const state = await this.state(run);
     return { ...summarize(state), live: await this.#isLive(entryOf(state)) };
   }
 
@@ -94,7 +99,7 @@ export class Runs implements RunService {
   }
 
   async workspace(run: string): Promise<string> {
-    return (await this.#find(run, () => this.#views.state(run))).context.workspace;
+    return (await this.state(run)).context.workspace;
   }
 
   async fork(request: ForkRequest): Promise<void> {

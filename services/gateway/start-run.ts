@@ -16,6 +16,10 @@ import type { Permit } from "./access/permit.ts";
 import type { Backend } from "./backend.ts";
 import { uploadsIn } from "./workspaces/uploads.ts";
 
+/** The id of a start's command begins with one of these. No caller chooses that id, so it tells whose run it is. */
+const BY_CALLER = "caller ";
+export const BY_TRIGGER = "trigger ";
+
 /** The HTTP request that asks for a run. */
 export interface Origin {
   /** Its route's pattern, for the trace. */
@@ -23,7 +27,7 @@ export interface Origin {
   readonly headers: Record<string, string>;
   /** Its idempotency key. */
   readonly key?: string | undefined;
-  /** Its caller's. A run that the gateway starts by itself has none. */
+  /** Its caller's. The run of a trigger has none. */
   readonly permit?: Permit;
 }
 
@@ -78,7 +82,7 @@ export async function startRun(
   const record = (workspace: string): Promise<void> =>
     (permit ?? runs).submit({
       type: "start",
-      id: randomUUID(),
+      id: `${permit ? BY_CALLER : BY_TRIGGER}${randomUUID()}`,
       run: id,
       ...brief,
       traceparent,

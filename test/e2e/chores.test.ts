@@ -1,6 +1,10 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { say, scene, until } from "../support/scene.ts";
+import { openEmbedded } from "../../packages/sdk/embedded.ts";
+import { jsonLines, say, scene, until } from "../support/scene.ts";
 import { startReceiver } from "./chores.fixture.ts";
 import { startGateway } from "./gateway.fixture.ts";
 
@@ -49,6 +53,54 @@ test("of the ticks that a stopped server missed, the last is made up, though ear
       .sort();
   const [earliest, next] = await until(async () => (await ticks()).length >= 2 && ticks());
   expect([earliest > stoppedMs - 1000, next - earliest]).toEqual([true, 1000]);
+});
+
+/** A yearly schedule. `miss` makes its last tick one that the servers have missed, and waits until it is made up. */
+async function yearly(name = "team") {
+  const world = await scene({ name, triggers: [{ cron: "0 0 1 1 *", request: "Report." }] }, { agent: say("Done.") });
+  const [gateway] = await Promise.all([startGateway(world), startGateway(world)]);
+  const folder = join(world.data, "triggers");
+  const hash = await until(() => existsSync(folder) && readdirSync(folder).find((name) => !name.includes(".")));
+  const miss = async () => {
+    writeFileSync(join(folder, hash), "1");
+    await until(() => Number(readFileSync(join(folder, hash), "utf8")) > 1);
+  };
+  const ids = async () => (await gateway.read("/v1/runs")).runs.map(({ id }) => id).sort();
+  const log = async (id: string) => jsonLines(await (await gateway.get(`/v1/runs/${id}/log`)).text());
+  return { world, gateway, miss, ids, log, id: `team-${new Date().getUTCFullYear()}0101T000000Z-${hash}` };
+}
+
+test("a tick has one run of its own, though a start, a fork and an import have taken its ids", async () => {
+  const { gateway, miss, ids, log, id } = await yearly();
+  await gateway.start(id, { request: "Report." });
+  await gateway.reaches("completed", id);
+  await gateway.post(`/v1/runs/${id}/fork`, { at: 1, id: `${id}-2` });
+  const [first] = await log(id);
+  const events = [{ ...first, run: `${id}-3`, data: { ...first.data, command: "trigger 1" } }];
+  expect((await gateway.post("/v1/runs/import", { events })).status).toBe(201);
+  await gateway.start(`${id}-4`, { request: "Something else." });
+  await miss();
+  await miss();
+  expect(await ids()).toEqual([id, `${id}-2`, `${id}-3`, `${id}-4`, `${id}-5`]);
+  expect((await gateway.reaches("completed", `${id}-5`)).request).toBe("Report.");
+});
+
+test("a tick whose stored run has no mark of its trigger is not run again", async () => {
+  const { world, gateway, miss, ids, log, id } = await yearly();
+  await gateway.start("r1");
+  const { team, workspace } = (await log("r1"))[0].data;
+  const runs = openEmbedded({ data: world.data, env: world.env });
+  const brief = { request: "Report.", constraints: [] };
+  await runs.submit({ type: "start", id: randomUUID(), run: id, ...brief, team, workspace, fresh: true });
+  await runs.close();
+  await miss();
+  expect(await ids()).toEqual(["r1", id]);
+});
+
+test("a team whose name is not ASCII has its ticks too", async () => {
+  const { miss, ids } = await yearly("Rückgabe");
+  await miss();
+  expect(await ids()).toEqual([expect.stringMatching(/^Rxckgabe-/)]);
 });
 
 test("mistakes are named: in a schedule, a target and a missing secret", async () => {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
@@ -11,10 +12,10 @@ import { clusterOf, sharedBroker } from "./cluster.ts";
 
 const ORDERS = 12;
 
-describe.skipIf(lacksKafka())("two gateways that are killed at random", () => {
+describe.skipIf(lacksKafka())("chores on Kafka", () => {
   const broker = sharedBroker();
 
-  test("start one run for each record and each tick, and expire, announce and delete them", {
+  test("two gateways that are killed at random start one run for each record and each tick, and expire, announce and delete them", {
     timeout: 300_000,
   }, async () => {
     const [prefix, receiver] = [newPrefix(), await startReceiver()];
@@ -72,5 +73,26 @@ describe.skipIf(lacksKafka())("two gateways that are killed at random", () => {
     expect(await records("dead-letters")).toContainEqual(
       expect.objectContaining({ topic: orders, reason: expect.stringContaining("UTF-8") }),
     );
+  });
+
+  test("a record whose id a caller has taken gets its run, also while no worker is up", async () => {
+    const prefix = newPrefix();
+    const topic = `${prefix}-orders`;
+    const world = await scene({ triggers: [{ topic }] }, { agent: say("Done.") });
+    const { flags, env, address } = await clusterOf(world, broker.brokers, {}, prefix);
+    const link = new Link(readSettings(address));
+    onTestFinished(() => link.close());
+    await asAdmin(broker.brokers, (admin) => admin.createTopics({ topics: [{ topic, numPartitions: 1 }] }));
+    const gateway = await startGateway(world, { command: ["gateway", ...flags], env });
+    const hash = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12);
+    const id = `team-0-${hash(`${hash(`team\0${topic}\0\0\0\0`)} 0\0Order.\0`)}`;
+    expect((await gateway.start(id, { request: "Order." })).status).toBe(202);
+    await plainSend(link)(
+      { topic, partition: 0 },
+      ["Order.", "Next."].map((text) => ({ key: "", value: Buffer.from(text) })),
+    );
+    const ids = async () => (await gateway.read("/v1/runs")).runs.map((run) => run.id).sort();
+    await until(async () => (await ids()).some((each) => each.startsWith("team-1-")));
+    expect(await ids()).toEqual([id, `${id}-2`, expect.any(String)]);
   });
 });

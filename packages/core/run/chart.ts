@@ -18,6 +18,8 @@ export interface RunContext {
   /** The paths of the files that the request brought. */
   readonly uploads: readonly string[];
   readonly nonce: string;
+  /** The id of the command that started or forked it. */
+  readonly command: string | undefined;
   readonly startedAt: string;
   /** A fork belongs to whoever made it. */
   readonly startedBy: string | undefined;
@@ -54,6 +56,7 @@ export const runMachine = setup({
     isFresh: data.fresh === true,
     uploads: data.uploads ?? [],
     nonce: data.nonce,
+    command: data.command,
     startedAt: at,
     startedBy: by,
     resumedSeq: 0,
@@ -72,6 +75,7 @@ export const runMachine = setup({
         traceparent: undefined,
         workspace: data.workspace,
         isFresh: data.fresh === true,
+        command: data.command,
         startedAt: at,
         startedBy: by,
         fork: { from: data.from, parentCalls: data.parentCalls ?? [], sharedKeys: new Set(data.sharedKeys) },

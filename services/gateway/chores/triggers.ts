@@ -4,15 +4,17 @@ import { join } from "node:path";
 import type { StoredRecord } from "../../../packages/kafka-client/index.ts";
 import { scheduleOf } from "../../../packages/teams/check-upkeep.ts";
 import { StartRequest } from "../../../schemas/api.ts";
-import { hasCode } from "../../../schemas/errors.ts";
 import { firstIssue } from "../../../schemas/read-event.ts";
 import type { Trigger } from "../../../schemas/upkeep.ts";
 import type { Backend } from "../backend.ts";
-import { startRun } from "../start-run.ts";
 import { Bookmarks } from "./bookmarks.ts";
 import type { ChoreSettings } from "./index.ts";
+import { fire } from "./trigger-runs.ts";
 
 const TEAM_CHARS = 24;
+
+/** A team's name can have letters that a run's id cannot. */
+const prefixOf = (team: string): string => team.slice(0, TEAM_CHARS).replace(/^_|[^\w.-]/g, "x");
 
 const hashOf = (...parts: (string | Buffer | null | undefined)[]): string =>
   parts
@@ -83,8 +85,8 @@ export class Triggers {
     if (afterMs === undefined) return this.#bookmarks.advance(name, upMs);
     for (const tick of ticksDue(trigger, afterMs, upMs, Date.now())) {
       if (this.#signal.aborted) return;
-      const id = `${team.slice(0, TEAM_CHARS)}-${tick.toISOString().replace(/[-:]|\.\d+/g, "")}-${name}`;
-      await this.#start(StartRequest.parse({ id, team, request: trigger.request }), "cron");
+      const id = `${prefixOf(team)}-${tick.toISOString().replace(/[-:]|\.\d+/g, "")}-${name}`;
+      await fire(this.#backend, { ...StartRequest.parse({ team, request: trigger.request }), id }, "cron");
       this.#bookmarks.advance(name, tick.getTime());
     }
   }
@@ -110,24 +112,15 @@ export class Triggers {
 
   async #take(team: string, source: string, { offset, value, headers }: StoredRecord): Promise<string | undefined> {
     if (!value || !isUtf8(value)) return "its value is not text in UTF-8";
-    const id = `${team.slice(0, TEAM_CHARS)}-${offset}-${hashOf(source, value)}`;
-    const { data, error } = StartRequest.safeParse({ id, team, request: new TextDecoder().decode(value) });
+    const id = `${prefixOf(team)}-${offset}-${hashOf(source, value)}`;
+    const { data, error } = StartRequest.safeParse({ team, request: new TextDecoder().decode(value) });
     if (error) return `it cannot be a request (${firstIssue(error)})`;
-    await this.#start(data, "topic", headers.traceparent ? { traceparent: String(headers.traceparent) } : {});
+    await fire(
+      this.#backend,
+      { ...data, id },
+      "topic",
+      headers.traceparent ? { traceparent: String(headers.traceparent) } : {},
+    );
     return undefined;
-  }
-
-  async #start(
-    request: Parameters<typeof startRun>[1],
-    kind: string,
-    headers: Record<string, string> = {},
-  ): Promise<void> {
-    await startRun(this.#backend, request, { route: `trigger/${kind}`, headers }).catch(async (error) => {
-      // Another gateway may have been quicker.
-      if (!hasCode(error, "conflict") && !hasCode(error, "run_busy")) throw error;
-      const { id, team, request: text } = await this.#backend.runs.summary(request.id ?? "");
-      if (team !== request.team || text !== request.request)
-        this.#backend.logger.warn({ run: id }, "another run has the id of a trigger's run, which was not started");
-    });
   }
 }

@@ -7,6 +7,7 @@ import { type ForkRequest, forkRun, RunState } from "../../../packages/core/inde
 import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/builtins.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
+import type { Runs } from "../../../packages/hosting/runs.ts";
 import { ruleEnvOf, systemClock } from "../../../packages/runtime/index.ts";
 import { makeDataFolder } from "../../../packages/sqlite/index.ts";
 import { isWithin } from "../../../packages/tools/files/paths.ts";
@@ -27,6 +28,8 @@ const SPARE_BYTES = 6;
 const ERASE_RETRIES = 3;
 /** After these the command may be in the log all the same, and then its folder is needed. */
 const IN_DOUBT: readonly ErrorCode[] = ["unavailable", "storage_failed", "fenced", "interrupted"];
+
+type KnownRuns = RunService & Pick<Runs, "state">;
 
 interface Prepared {
   readonly folder: string;
@@ -56,7 +59,7 @@ const usesFiles = ({ roles, plan = [], commit }: Team): boolean =>
  * need no lock between them, and a run never sees a half-filled folder, or files of a request that lost.
  */
 export class RunWorkspaces {
-  readonly #runs: RunService;
+  readonly #runs: KnownRuns;
   readonly #changes: RunChanges;
   readonly #root: string;
   readonly #forks: string;
@@ -64,7 +67,7 @@ export class RunWorkspaces {
   readonly #unsettled: Unsettled;
 
   /** `root` is made when the first run needs it. */
-  constructor(runs: RunService, changes: RunChanges, root: string, data: string) {
+  constructor(runs: KnownRuns, changes: RunChanges, root: string, data: string) {
     this.#changes = changes;
     this.#forks = join(data, "forks");
     this.#runs = runs;
@@ -91,7 +94,7 @@ export class RunWorkspaces {
 
   /** For a run that is to go on with this team, which may run or obey a file that was plain data to the last. */
   async checkTeam(run: string, team: Team): Promise<void> {
-    const { uploads } = RunState.from(await readLog(this.#runs, run)).context;
+    const { uploads } = (await this.#runs.state(run)).context;
     if (uploads.length === 0) return;
     const whyReserved = await reservedBy(team, await this.#ownFolders());
     for (const path of uploads) {
