@@ -10,6 +10,7 @@ import { EXIT } from "./exit.ts";
 import { count } from "./format.ts";
 import { note, print, printJson } from "./output.ts";
 import type { TeamOptions } from "./read-team.ts";
+import { remoteOf } from "./remote.ts";
 import { DEFAULT_TEAM_FILE, refuseOptions, SERVER_DECIDES, teamName } from "./team-options.ts";
 
 export interface DoctorOptions extends GlobalOptions, TeamOptions {
@@ -54,7 +55,7 @@ async function examineHere(path: string | undefined, options: DoctorOptions): Pr
 
 async function examineThere(url: string, team: string | undefined, options: DoctorOptions): Promise<DoctorReport> {
   refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
-  return examineRemote({ url, token: process.env.ARTEL_TOKEN }, team && (await teamName(team)));
+  return examineRemote(remoteOf(url, options.data), team && (await teamName(team)));
 }
 
 function describe({ kind, name, status, text, remedy }: DoctorCheck): string {

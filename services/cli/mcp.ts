@@ -12,6 +12,7 @@ import type { Terms } from "../protocols/terms.ts";
 import { type GlobalOptions, stopSignal } from "./action.ts";
 import { openServer } from "./open-runs.ts";
 import { note } from "./output.ts";
+import { remoteOf } from "./remote.ts";
 import { refuseOptions, SERVER_DECIDES } from "./team-options.ts";
 
 export interface McpOptions extends GlobalOptions, Terms {
@@ -30,7 +31,7 @@ async function onServer(url: string, options: McpOptions): Promise<Source> {
     throw new ArtelError("invalid_request", problem, "Leave out either --teams, or --server and ARTEL_SERVER.");
   }
   const { Connection } = await import("../../packages/hosting/remote/connection.ts");
-  const [runs, connection] = [await openServer(url), new Connection({ url, token: process.env.ARTEL_TOKEN })];
+  const [runs, connection] = [await openServer(url, options.data), new Connection(remoteOf(url, options.data))];
   return {
     runs,
     teams: async () => (await connection.json(TeamList, "GET", "/v1/teams")).teams,

@@ -4,10 +4,11 @@ import type { Observer } from "../../packages/runtime/ports.ts";
 import type { EmbeddedRuns } from "../../packages/sdk/embedded.ts";
 import type { TeamParts } from "../../packages/sdk/team-parts.ts";
 import type { GlobalOptions } from "./action.ts";
+import { remoteOf } from "./remote.ts";
 
-export async function openServer(url: string): Promise<RemoteRuns> {
+export async function openServer(url: string, data: string): Promise<RemoteRuns> {
   const { connectRemote } = await import("../../packages/hosting/remote/index.ts");
-  return connectRemote({ url, token: process.env.ARTEL_TOKEN });
+  return connectRemote(remoteOf(url, data));
 }
 
 export async function openLocal(data: string, observer?: Observer, team?: TeamParts): Promise<EmbeddedRuns> {
@@ -18,7 +19,7 @@ export async function openLocal(data: string, observer?: Observer, team?: TeamPa
 
 /** The runs of `--server`, or else those in `--data`. The caller closes them. */
 export async function openRuns({ server, data }: GlobalOptions): Promise<RunService> {
-  return server ? openServer(server) : openLocal(data);
+  return server ? openServer(server, data) : openLocal(data);
 }
 
 export async function withRuns<Result>(

@@ -55,7 +55,9 @@ export interface Services extends Pick<Backend, "runs" | "knowledge" | "teams" |
  */
 export class Gateway {
   readonly #server: Server;
-  readonly #address: Address;
+  #address: Address;
+  #backend: Backend | undefined;
+  #capacity: Capacity = CAPACITY;
   #handle: (request: Request, bindings: object) => Response | Promise<Response> = whileStarting;
   #streams: Streams | undefined;
   #stopSweeping: (() => Promise<void>) | undefined;
@@ -124,7 +126,20 @@ export class Gateway {
       await Promise.all([first, chores]);
       workspaces.close();
     };
-    this.#handle = createApp(backend, { ...this.#address, capacity, console: CONSOLE }).fetch;
+    this.#backend = backend;
+    this.#capacity = capacity;
+    this.#route();
+  }
+
+  /** Every later request must bring this token, which the gateway has made for itself. */
+  lock(token: string): void {
+    this.#address = { ...this.#address, token, isTokenMade: true };
+    this.#route();
+  }
+
+  #route(): void {
+    if (!this.#backend) return;
+    this.#handle = createApp(this.#backend, { ...this.#address, capacity: this.#capacity, console: CONSOLE }).fetch;
   }
 
   /** Takes no new request, ends the streams, whose readers reconnect, and lets the other requests finish. */

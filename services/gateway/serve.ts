@@ -1,6 +1,9 @@
 import { once } from "node:events";
 import type { Logger } from "pino";
+import type { Observer } from "../../packages/runtime/ports.ts";
 import type { Terms } from "../protocols/terms.ts";
+import { wantsToken } from "./access/identify.ts";
+import { OwnToken } from "./access/own-token.ts";
 import { signerOf } from "./chores/notifier.ts";
 import { Gateway, type Services } from "./gateway.ts";
 import { createLogger } from "./logger.ts";
@@ -19,6 +22,9 @@ export interface ServeOptions {
   readonly terms: Terms;
   readonly env: NodeJS.ProcessEnv;
   readonly stop: AbortSignal;
+  /** Whatever its teams. Otherwise it makes one only once an agent could reach it. */
+  readonly needsToken?: boolean | undefined;
+  /** The address has the token, if the server has made one. It is told again if that happens later. */
   onListening(url: string): void;
 }
 
@@ -27,7 +33,7 @@ export interface Log extends Pick<Services, "runs" | "knowledge" | "telemetry" |
   close(): Promise<void>;
 }
 
-export type OpenLog = (options: ServeOptions, logger: Logger, teams: TeamFolder) => Promise<Log>;
+export type OpenLog = (options: ServeOptions, logger: Logger, teams: TeamFolder, observer?: Observer) => Promise<Log>;
 
 /** The life of a gateway process: resolves once it has been told to stop, and has stopped. */
 export async function serve(options: ServeOptions, openLog: OpenLog): Promise<void> {
@@ -41,16 +47,32 @@ export async function serve(options: ServeOptions, openLog: OpenLog): Promise<vo
     ? await (await import("./access/people.ts")).People.open(options.access, logger)
     : undefined;
   // A secret that was read from a file often ends in a newline.
-  const gateway = await Gateway.listen({ host, port, people, token: env.ARTEL_TOKEN?.trim() || undefined });
+  const entrances = { people, token: env.ARTEL_TOKEN?.trim() || undefined };
+  const gateway = await Gateway.listen({ host, port, ...entrances });
+  let isAnnounced = false;
+  const onMade = (token: string): void => {
+    gateway.lock(token);
+    if (!isAnnounced) return;
+    logger.warn("an agent could now reach this server, so it wants the token in the address that it prints");
+    options.onListening(own?.address ?? gateway.url);
+  };
+  const own = wantsToken(entrances) ? undefined : new OwnToken({ data, url: gateway.url, onMade });
   let log: Log | undefined;
   try {
-    log = await openLog(options, logger, teams);
+    if (options.needsToken) own?.make();
+    teams.onTeam = (team) => own?.guardAgainst(team);
+    await teams.all();
+    // A run keeps the team that it started with, which may be in no file now.
+    const observer: Observer | undefined = own && { committed: (_, { team }) => own.guardAgainst(team) };
+    log = await openLog(options, logger, teams, observer);
     gateway.serve({ ...log, teams, workspaces, data, terms, logger });
     logger.info({ url: gateway.url, teams: (await teams.all()).map(({ name }) => name) }, "listening");
-    options.onListening(gateway.url);
+    options.onListening(own?.address ?? gateway.url);
+    isAnnounced = true;
     if (!stop.aborted) await once(stop, "abort");
     logger.info("stopping");
   } finally {
+    own?.removeFile();
     await gateway.close();
     await log?.close();
   }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { OpenLog } from "./serve.ts";
 
 /** The embedded log. This process does the runs' work too. */
-export const embeddedStore: OpenLog = async ({ data, env, service, workspaces }, logger, teams) => {
+export const embeddedStore: OpenLog = async ({ data, env, service, workspaces }, logger, teams, observer) => {
   const { programOf } = await import("../../packages/sdk/team-parts.ts");
   const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
   const runs = openEmbedded({
@@ -10,6 +10,7 @@ export const embeddedStore: OpenLog = async ({ data, env, service, workspaces },
     env,
     service,
     serving: true,
+    observer,
     program: programOf(() => teams.parts),
     hidden: [resolve(workspaces)],
     onError: (err, run) => logger.error({ err, run }, "a run was let go"),

@@ -63,6 +63,8 @@ async function readTeams(paths: readonly string[], options: Parameters<typeof lo
 export class TeamFolder {
   /** As last read. A module is run only once in a process. */
   parts: readonly TeamParts[] = [];
+  /** Hears of each team before whoever asked for it does. */
+  onTeam: ((team: Team) => void) | undefined;
   readonly #folder: string | undefined;
   readonly #model: string | undefined;
   /** The instruction and playbook files that its teams have named. */
@@ -115,6 +117,7 @@ export class TeamFolder {
     }
     const reading = await this.#last.reading;
     this.parts = reading.parts;
+    for (const team of reading.teams.values()) this.onTeam?.(team);
     return reading;
   }
 

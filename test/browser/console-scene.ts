@@ -66,6 +66,7 @@ export async function consoleScene(
   };
   browser ??= launchChromium();
   const server = await serve();
+  const [, token] = /#token=(\w+)/.exec(server.output.stdout) ?? [];
   const context = await (await browser).newContext({ viewport: { width: 1360, height: 860 }, locale: "en-GB" });
   context.setDefaultTimeout(PATIENCE_MS);
   const page = await context.newPage();
@@ -89,7 +90,8 @@ export async function consoleScene(
   });
 
   const post = async (path: string, body: object) => {
-    const init = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+    const headers = { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) };
+    const init = { method: "POST", headers, body: JSON.stringify(body) };
     const response = await fetch(`${url}/v1/${path}`, init);
     expect(response.ok, await response.text()).toBe(true);
   };
@@ -98,7 +100,13 @@ export async function consoleScene(
     /** The browser itself logs each request that fails. */
     expectFailedRequests: (pattern: RegExp) =>
       expected.push(new RegExp(`^Failed to load resource.*(${pattern.source})`)),
-    open: (route = "") => page.goto(`${url}/#/${route}`),
+    open: async (route = "") => {
+      if (token && page.url() === "about:blank") {
+        await page.goto(`${url}/#token=${token}`);
+        await page.getByRole("navigation", { name: "Sections" }).waitFor();
+      }
+      return page.goto(`${url}/#/${route}`);
+    },
     startRun: (id = "r1", request = "Do the job.", more = {}) =>
       post("runs", { team: team.name ?? "team", id, request, ...more }),
     button: (name: string) => page.getByRole("button", { name, exact: true }),

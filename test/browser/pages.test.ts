@@ -86,6 +86,20 @@ describe.runIf(hasChromium)("the console's other pages", () => {
     await page.getByLabel("Token").waitFor();
   });
 
+  it("takes the token that the server made from its address, in a new tab and in an open one", async () => {
+    const scene = await consoleScene({ roles: { lead: { tools: ["bash"] } } }, { lead: say("Done.") });
+    const { page, url, server, button } = scene;
+    scene.expectFailedRequests(/401/);
+    const [address = ""] = /http\S+/.exec(server.output.stdout) ?? [];
+    for (let visit = 0; visit < 2; visit++) {
+      await page.goto(address);
+      await page.getByRole("heading", { name: "Runs", exact: true }).waitFor();
+      expect(page.url()).toBe(`${url}/`);
+      await button("Sign out").click();
+      await page.getByLabel("Token").waitFor();
+    }
+  });
+
   it("says so when a run or a page does not exist, and keeps the chosen theme", async () => {
     const { page, open, button, expectFailedRequests } = await consoleScene({}, { lead: say("Done.") });
     expectFailedRequests(/404/);

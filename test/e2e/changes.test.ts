@@ -70,11 +70,13 @@ test("a fork from the console of a local run has the files of its point, and lea
   world.write("later", "Mine.");
   const ui = world.start(["ui", "--no-open", "--json"], env);
   await until(() => ui.output.stdout.endsWith("\n"));
-  const api = `${JSON.parse(ui.output.stdout).url}/v1/runs`;
+  const [url, token] = JSON.parse(ui.output.stdout).url.split("/#token=");
+  const api = `${url}/v1/runs`;
+  const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
   const post = (path: string, body = {}) =>
     fetch(`${api}/${path}`, {
       method: "POST",
-      headers: { "content-type": "application/json" },
+      headers,
       body: JSON.stringify(body),
     });
   const [names, fork] = [readdirSync(world.workspace), join(world.workspace, ".artel/forks/r2")];
@@ -83,7 +85,9 @@ test("a fork from the console of a local run has the files of its point, and lea
   world.write("f", "mine\n");
   await post("r2/resume");
   // It writes its file, and then asks before it repeats the command that its parent ran.
-  await until(async () => ((await (await fetch(`${api}/r2`)).json()) as { status: string }).status === "waiting");
+  await until(
+    async () => ((await (await fetch(`${api}/r2`, { headers })).json()) as { status: string }).status === "waiting",
+  );
   expect([readFileSync(join(fork, "f"), "utf8"), world.read("f"), readdirSync(world.workspace)]).toEqual([
     "one\n",
     "mine\n",

@@ -60,7 +60,7 @@ describe("access", () => {
     expect((await world.artel(["serve", "--teams", world.teams, "--host", "0.0.0.0"], 2)).stderr).toContain(
       "ARTEL_TOKEN",
     );
-    const { url } = await startGateway(world, { command: ["ui"], env: { ARTEL_TOKEN: "" } });
+    const { url } = await startGateway(world, { env: { ARTEL_TOKEN: "" } });
     const status = (headers: Record<string, string>) => rawStatus(url, "/v1/runs", headers);
     expect([await status({}), await status({ origin: url }), await status({ host: "localhost:1" })]).toEqual([
       200, 200, 200,

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const PREFIX = "contexts";
+export const ARTEL_TOKEN = "a-test-token";
 
 export const TEAM = {
   name: "shop",
@@ -23,8 +24,8 @@ export function shopReply({ turn, text }) {
 }
 
 export function clientOf(url) {
+  const headers = { authorization: `Bearer ${ARTEL_TOKEN}`, "content-type": "application/json" };
   const send = async (method, path, body) => {
-    const headers = { "content-type": "application/json" };
     const response = await fetch(url + path, { method, headers, body: body && JSON.stringify(body) });
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path}: ${text}`);
@@ -46,7 +47,7 @@ export function clientOf(url) {
     },
     async erase(id) {
       await send("DELETE", `/v1/runs/${id}`);
-      while ((await fetch(`${url}/v1/runs/${id}`)).ok) await sleep(50);
+      while ((await fetch(`${url}/v1/runs/${id}`, { headers })).ok) await sleep(50);
     },
   };
 }

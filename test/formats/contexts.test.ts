@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksKafka, ownBroker } from "../kafka/broker.mjs";
 import { freePort, scene } from "../support/scene.ts";
-import { clientOf, PREFIX, shopReply, TEAM } from "./contexts-team.mjs";
+import { ARTEL_TOKEN, clientOf, PREFIX, shopReply, TEAM } from "./contexts-team.mjs";
 import { asScript } from "./replies.mjs";
 
 const FIXTURE = fileURLToPath(new URL("../fixtures/v3/contexts", import.meta.url));
@@ -22,7 +22,9 @@ async function served(command: "serve" | "gateway", team = {}) {
     world.start(["worker", ...flags, "--data", join(world.root, "worker")]);
   }
   const port = String(await freePort());
-  world.start([command, "--teams", world.teams, "--port", port, "--workspaces", join(world.root, "runs"), ...flags]);
+  world.start([command, "--teams", world.teams, "--port", port, "--workspaces", join(world.root, "runs"), ...flags], {
+    ARTEL_TOKEN,
+  });
   const client = clientOf(`http://127.0.0.1:${port}`);
   await client.ready();
   /** The memories and scripts that reach the model of a run with this context. */

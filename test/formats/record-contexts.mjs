@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { startScriptedModel } from "../../examples/scripted/model-server.mjs";
 import { Broker, freePort } from "../../infra/kafka/broker.mjs";
-import { clientOf, PREFIX, shopReply, TEAM } from "./contexts-team.mjs";
+import { ARTEL_TOKEN, clientOf, PREFIX, shopReply, TEAM } from "./contexts-team.mjs";
 
 const target = resolve(process.argv[2], "contexts");
 const artel = resolve(process.argv[3], "services/cli/main.js");
@@ -20,6 +20,7 @@ mkdirSync(teams);
 writeFileSync(join(teams, "shop.json"), JSON.stringify(TEAM));
 const env = {
   PATH: process.env.PATH,
+  ARTEL_TOKEN,
   ARTEL_KAFKA_PARTITIONS: "2",
   OPENAI_BASE_URL: await startScriptedModel(shopReply, { pauseMs: 0 }),
 };

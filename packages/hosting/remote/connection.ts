@@ -8,9 +8,11 @@ const OVERLOAD_RETRIES = 5;
 const LONGEST_RETRY_AFTER_SECONDS = 10;
 
 export interface RemoteOptions {
-  /** The gateway's address. It may have a path, as behind a proxy. */
+  /** The gateway's address. It may have a path, as behind a proxy, and the token that the gateway made in its fragment. */
   readonly url: string;
   readonly token?: string | undefined;
+  /** The token that the gateway has made for itself. It is asked for at each request, since a restart changes it. */
+  readonly findToken?: (() => string | undefined) | undefined;
 }
 
 type Method = "GET" | "POST" | "PUT" | "DELETE";
@@ -35,19 +37,19 @@ export function errorIn(value: unknown): ArtelError | undefined {
 /** Requests to one gateway. Whatever goes wrong comes out as an `ArtelError`. */
 export class Connection {
   readonly #base: string;
-  readonly #headers: Record<string, string>;
+  readonly #token: () => string | undefined;
 
-  constructor({ url, token }: RemoteOptions) {
+  constructor({ url, token, findToken }: RemoteOptions) {
     const address = URL.canParse(url) ? new URL(url) : undefined;
     if (!address || !/^https?:$/.test(address.protocol) || address.username || address.password) {
       const remedy = "Write it like http://127.0.0.1:8080, and put the token in ARTEL_TOKEN.";
       throw new ArtelError("invalid_request", "The server's address is not a plain http:// or https:// URL.", remedy);
     }
-    const bearer = token?.trim();
+    const bearer = new URLSearchParams(address.hash.slice(1)).get("token") || token?.trim();
     if (bearer && /[^ -~]/.test(bearer))
       throw new ArtelError("unauthorized", "The token holds a character that HTTP cannot carry.", "Check ARTEL_TOKEN.");
     this.#base = address.origin + address.pathname.replace(/\/+$/, "");
-    this.#headers = bearer ? { authorization: `Bearer ${bearer}` } : {};
+    this.#token = () => bearer || findToken?.();
   }
 
   /** Sends a request, and checks its answer against `schema`. */
@@ -71,7 +73,12 @@ export class Connection {
     options: { body?: unknown; headers?: object; signal?: AbortSignal } = {},
   ): Promise<Response> {
     const body = options.body === undefined ? undefined : JSON.stringify(options.body);
-    const headers = { ...this.#headers, ...options.headers, ...(body && { "content-type": "application/json" }) };
+    const token = this.#token();
+    const headers = {
+      ...(token && { authorization: `Bearer ${token}` }),
+      ...options.headers,
+      ...(body && { "content-type": "application/json" }),
+    };
     for (let retries = 0; ; retries++) {
       const signal = options.signal ?? AbortSignal.timeout(ANSWER_TIMEOUT_MS);
       // A redirect would turn a POST into a GET, whose success would pass for the command's.

@@ -7,7 +7,7 @@ async function withChanges<Result>(
   options: GlobalOptions,
   use: (service: ChangeService) => Promise<Result>,
 ): Promise<Result> {
-  if (options.server) return use(await openServer(options.server));
+  if (options.server) return use(await openServer(options.server, options.data));
   const { RunChanges } = await import("../../../packages/changes/run-changes.ts");
   return withRuns(options, (runs) => use(new RunChanges(runs, { data: options.data })));
 }

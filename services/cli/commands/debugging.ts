@@ -74,7 +74,7 @@ async function forkOnServer(options: ForkOptions, server: string, from: string):
   // A server has its own copy of the team, so only the name is sent.
   const { readTeamName } = await import("../../../packages/teams/index.ts");
   const name = team && statSync(team, { throwIfNoEntry: false })?.isFile() ? await readTeamName(team) : team;
-  const runs = await openServer(server);
+  const runs = await openServer(server, options.data);
   await runs.fork({ from, at, id, team: name === undefined ? undefined : { name } });
   if (options.json) printJson(await runs.summary(id));
 }

@@ -78,6 +78,6 @@ export function registerServe(program: Command): void {
         base.onListening(url);
         if (options.open && process.stdout.isTTY) void openBrowser(url);
       };
-      await serve({ ...base, onListening }, embeddedStore);
+      await serve({ ...base, onListening, needsToken: true }, embeddedStore);
     });
 }

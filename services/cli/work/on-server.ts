@@ -77,7 +77,7 @@ async function follow(
 }
 
 export async function startOnServer(options: ServerOptions, id: string, brief: Brief): Promise<number> {
-  const [team, runs] = [await teamName(options.team), await openServer(options.server)];
+  const [team, runs] = [await teamName(options.team), await openServer(options.server, options.data)];
   const history = options.id === undefined ? [] : await eventsOf(runs, id, 0);
   const files =
     options.attach && (await (await import("../../../packages/sdk/attachments.ts")).loadFiles(options.attach));
@@ -88,7 +88,7 @@ export async function startOnServer(options: ServerOptions, id: string, brief: B
 
 export async function resumeOnServer(options: ServerOptions, run: string): Promise<number> {
   const team = options.team === undefined ? undefined : { name: await teamName(options.team) };
-  const runs = await openServer(options.server);
+  const runs = await openServer(options.server, options.data);
   const history = await eventsOf(runs, run, 0);
   await runs.submit({ type: "resume", id: crypto.randomUUID(), run, team });
   if (history.at(-1)?.type === "run.failed") await awaitUptake(runs, run, history.length);

@@ -46,6 +46,17 @@ async function withProvider<Result>(
 
 export const goToProvider = (): Promise<void> => withProvider(({ leave }, provider) => leave(provider));
 
+/** A server that has made its own token prints it in its address. It is taken out, so that no copied link has it. */
+export async function takeTokenFromAddress(): Promise<void> {
+  const [, token] = /^#token=(\w+)$/.exec(location.hash) ?? [];
+  if (!token) return;
+  history.replaceState(null, "", location.pathname);
+  dispatchEvent(new HashChangeEvent("hashchange"));
+  // Where people sign in as themselves, a link must not sign them in as someone else.
+  const { provider } = await loadSignInOptions().catch((): SignInOptions => ({}));
+  if (!provider) signIn(token);
+}
+
 /** Does nothing unless the provider has just sent the browser back here. */
 export async function finishSignIn(): Promise<void> {
   const [address, query] = [location.href, new URLSearchParams(location.search)];

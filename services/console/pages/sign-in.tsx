@@ -18,7 +18,10 @@ function TokenForm({ wasRefused }: { readonly wasRefused: boolean }): ReactNode 
         signIn(fieldsOf(event.currentTarget)("token").trim());
       }}
     >
-      <Field label="Token" hint="The value of ARTEL_TOKEN on the server. It is kept until this tab closes.">
+      <Field
+        label="Token"
+        hint="The server's ARTEL_TOKEN, or the token in the address that it printed. It is kept until this tab closes."
+      >
         {(control) => (
           // A header cannot carry other characters.
           <input

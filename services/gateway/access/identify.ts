@@ -13,6 +13,8 @@ export interface Identity {
 /** The ways into a gateway. With neither, it takes everyone on its own machine for the operator. */
 export interface Entrances {
   readonly token: string | undefined;
+  /** The gateway chose the token itself. */
+  readonly isTokenMade?: boolean | undefined;
   readonly people?: People | undefined;
 }
 
@@ -26,12 +28,19 @@ export const wantsToken = ({ token, people }: Entrances): boolean => token !== u
 /** Digests are of one length, so comparing them gives away neither the token's length nor its start. */
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
-export function identifier({ token, people }: Entrances): Identify {
-  if (!wantsToken({ token, people })) return async () => AS_OPERATOR;
-  const expected = token === undefined ? undefined : digest(token);
-  const remedy = people
-    ? `Send an access token from ${people.file.oidc.issuer} as a bearer token; the command line reads it from ARTEL_TOKEN.`
+function remedyOf({ people, isTokenMade }: Entrances): string {
+  if (people)
+    return `Send an access token from ${people.file.oidc.issuer} as a bearer token; the command line reads it from ARTEL_TOKEN.`;
+  return isTokenMade
+    ? "Send the one in the address that it printed as a bearer token; the command line finds it in the server's data folder."
     : "Send its ARTEL_TOKEN as a bearer token; the command line reads it from that variable.";
+}
+
+export function identifier(entrances: Entrances): Identify {
+  if (!wantsToken(entrances)) return async () => AS_OPERATOR;
+  const { token, people } = entrances;
+  const expected = token === undefined ? undefined : digest(token);
+  const remedy = remedyOf(entrances);
   return async (header = "") => {
     const [scheme] = /^Bearer +(?=\S)/i.exec(header) ?? [];
     if (!scheme) throw new ArtelError("unauthorized", "This gateway wants a token.", remedy);

@@ -4,12 +4,13 @@ import { ArtelError } from "../../../../schemas/errors.ts";
 import type { Removal, Tally } from "../../../../schemas/knowledge.ts";
 import type { GlobalOptions } from "../../action.ts";
 import { print, printJson } from "../../output.ts";
+import { remoteOf } from "../../remote.ts";
 
 /** That of `--server`, or else the one in `--data`. */
 export async function knowledgeOf({ data, server }: GlobalOptions): Promise<KnowledgeService> {
   if (server) {
     const { connectKnowledge } = await import("../../../../packages/hosting/remote/knowledge.ts");
-    return connectKnowledge({ url: server, token: process.env.ARTEL_TOKEN });
+    return connectKnowledge(remoteOf(server, data));
   }
   const { openKnowledge } = await import("../../../../packages/sdk/knowledge.ts");
   return openKnowledge({ data });
