@@ -220,8 +220,9 @@ test("a mistake in the access file stops the server, and is named", async () => 
   const world = await scene(ASKING, {});
   world.write(
     "access.yaml",
-    "oidc: { issuer: nowhere, audience: a }\ngrants: [{ group: g, teams: [t], may: [write] }]",
+    "oidc: { issuer: nowhere, audience: a }\ngrants: [{ group: g, teams: [t], may: [write], context: { a: acme, 1b: any } }]",
   );
   const { stderr } = await world.artel(["serve", "--teams", world.teams, "--port", "0", "--access", "access.yaml"], 2);
   expect(stderr).toMatch(/oidc\.issuer[\s\S]*grants\.0\.may\.0/);
+  expect(stderr).toMatch(/context\.a: write "any", or name a claim[\s\S]*context\.1b: .*starts with a letter/);
 });
