@@ -22,14 +22,15 @@ describe.skipIf(lacksKafka())("knowledge on Kafka", () => {
     const agent = { playbook: "notes", tools: ["recall", "remember", "save_script"] };
     const { start, artel, write, requests, root, teams, data } = await scene({ roles: { agent } }, { agent: script });
     const cluster = ["--kafka", brokers, "--prefix", newPrefix()];
-    const service = (...args) => start([...args, ...cluster], { ARTEL_KAFKA_PARTITIONS: "1" });
+    const token = { ARTEL_TOKEN: "a-test-token" };
+    const headers = { authorization: `Bearer ${token.ARTEL_TOKEN}`, "content-type": "application/json" };
+    const service = (...args) => start([...args, ...cluster], { ARTEL_KAFKA_PARTITIONS: "1", ...token });
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
-    const get = (path) => fetch(url + path).catch(() => undefined);
-    const remote = async (...args) => JSON.parse((await artel([...args, "--server", url, "--json"])).stdout);
+    const get = (path) => fetch(url + path, { headers }).catch(() => undefined);
+    const remote = async (...args) => JSON.parse((await artel([...args, "--server", url, "--json"], 0, token)).stdout);
     const run = async (id) => {
       const body = JSON.stringify({ team: "team", request: "Fetch it.", id });
-      const headers = { "content-type": "application/json" };
       expect((await fetch(`${url}/v1/runs`, { method: "POST", headers, body })).status).toBe(202);
       await until(async () => (await (await get(`/v1/runs/${id}`)).json()).status === "completed", 120_000);
     };
