@@ -49,8 +49,8 @@ export interface ToolInvocation extends Place {
   readonly timeoutMs: number;
   /** Whether a person has allowed this run's commands to run without a sandbox. */
   readonly mayRunUnconfined: boolean;
-  /** Whether a person has approved this call, as its tool may require. */
-  readonly isApproved?: boolean | undefined;
+  /** Set once a person has approved this call, with the groups that it was put to. */
+  readonly approval?: { readonly groups: readonly string[] | undefined } | undefined;
   /** Set once a person has approved the change that the tool held back. */
   readonly approvedChange: { readonly token: string | undefined } | undefined;
   readonly playbook: { readonly name: string; readonly step: string } | undefined;

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { own } from "../../schemas/json.ts";
 import type { Role, Team, Tool } from "../../schemas/types.ts";
 import type { Place, ToolInvocation } from "../core/index.ts";
@@ -43,16 +42,15 @@ function ownTool(team: Team, tool: Tool, queue: string): Tool | undefined {
 function withOwnTool(invocation: ToolInvocation, team: Team, queue: string): ToolInvocation | { lacks: string } {
   const tool = ownTool(team, invocation.tool, queue);
   if (!tool) return { lacks: `Its team ${quote(team.name)} has no tool ${quote(invocation.tool.name)} on this queue.` };
-  // The run retries, and asks people, by the definition in its log.
-  const differing = (["effect", "approval"] as const).find(
-    (key) => !isDeepStrictEqual(tool[key] ?? false, invocation.tool[key] ?? false),
-  );
-  if (differing)
-    return { lacks: `Its own ${tool.name} has another "${differing}" than the run's. Resume the run with -t.` };
+  // The run retries by the definition in its log.
+  if (tool.effect !== invocation.tool.effect)
+    return { lacks: `Its own ${tool.name} has another "effect" than the run's. Resume the run with -t.` };
   const problem = tool.kind === "command" ? validate(tool.parameters, invocation.args) : undefined;
   if (problem) return { lacks: `Its own ${tool.name} does not take these arguments: ${problem}.` };
+  // The call needs the approval that the run wants, and that which this worker's own definition does.
+  const called = { ...tool, approval: invocation.tool.approval };
   // Anyone who can write the log could record a person's consent.
-  return { ...invocation, tool, team, mayRunUnconfined: false };
+  return { ...invocation, tool: called, team, mayRunUnconfined: false };
 }
 
 /** Puts the worker's own definitions in the place of those in the log, so that nothing on a topic can reach its secrets. */

@@ -50,25 +50,29 @@ test.each([
   expect(await artel.resume("r1")).toMatchObject({ status: "completed", effects: [{ outcome: "done" }] });
 });
 
-test("a tool that has come to need approval gets it in a run that recorded none", async () => {
-  const [data, workspace] = [scratchFolder(), scratchFolder()];
-  const paid: unknown[] = [];
-  const deployed = (approval: ToolDefinition["approval"]) => {
-    const pay = defineTool({ description: "Pays.", parameters: z.object({}), approval, run: () => paid.push(1) });
-    const plan = [
-      { id: "ok", ask: "Pay?" },
-      { id: "a", tool: "pay", needs: ["ok"] },
-    ];
-    return openArtel({ data, teams: [defineTeam({ name: "t", tools: { pay }, plan })] });
-  };
-  const before = await deployed(false);
-  const { questions } = await before.run({ team: "t", request: "Pay.", id: "r1", workspace });
-  await before.close();
-  const after = await deployed({ groups: ["finance"] });
-  onTestFinished(() => after.close());
-  await after.approve("r1", questions[0]?.id ?? "");
-  expect([(await after.resume("r1")).questions, paid]).toMatchObject([[{ tool: "pay", groups: ["finance"] }], []]);
-});
+test.each([false, { groups: ["support"] }])(
+  "a tool that has come to need finance gets that in a run that recorded %j",
+  async (recorded) => {
+    const [data, workspace] = [scratchFolder(), scratchFolder()];
+    const paid: unknown[] = [];
+    const deployed = (approval: ToolDefinition["approval"]) => {
+      const pay = defineTool({ description: "Pays.", parameters: z.object({}), approval, run: () => paid.push(1) });
+      const plan = [
+        { id: "ok", ask: "Pay?" },
+        { id: "a", tool: "pay", needs: ["ok"] },
+      ];
+      return openArtel({ data, teams: [defineTeam({ name: "t", tools: { pay }, plan })] });
+    };
+    const before = await deployed(recorded);
+    const { questions } = await before.run({ team: "t", request: "Pay.", id: "r1", workspace });
+    await before.close();
+    const after = await deployed({ groups: ["finance"] });
+    onTestFinished(() => after.close());
+    await after.approve("r1", questions[0]?.id ?? "");
+    if (recorded) await after.approve("r1", (await after.resume("r1")).questions[0]?.id ?? "");
+    expect([(await after.resume("r1")).questions, paid]).toMatchObject([[{ tool: "pay", groups: ["finance"] }], []]);
+  },
+);
 
 test("a once function that returns has succeeded, whatever it returns", async () => {
   const { run } = await paying({ run: () => ({ cents: 10n }) });

@@ -34,9 +34,9 @@ test("a throw is a failure", async () => {
   expect(await pay(() => Promise.reject(new Error("No funds.")))).toEqual({ status: "failed", output: "No funds." });
 });
 
-test("a result that is not JSON is a failure, except from a `once` function, which has acted", async () => {
+test("a result that is not JSON is a failure, except from a function with an effect, which has acted", async () => {
   const tools = bench({}, { functions: () => ({ parameters, run: () => 1n }) });
-  expect(await tools.call({ ...tool, effect: "idempotent" }, { to: "Ada" })).toEqual({
+  expect(await tools.call({ ...tool, effect: "none" }, { to: "Ada" })).toEqual({
     status: "failed",
     output: expect.stringContaining("not JSON"),
   });

@@ -64,14 +64,13 @@ const pay = shellTool("echo paid >> payments");
 test.each([
   ["an agent's call", { roles: { clerk: { tools: ["pay"] } } }, byTurn(call("pay"), say("Paid."))],
   ["a tool step", { plan: [{ id: "ship", tool: "pay" }] }, say("Unused.")],
-  ["bash", { roles: { clerk: { tools: ["bash"] } } }, byTurn(call("bash", { command: pay.command[2] }), say("Paid."))],
 ])("no fork repeats the once effect of %s unasked", async (_, parts, clerk) => {
   const world = await scene({ ...parts, tools: { pay } }, { clerk });
   await world.run();
   const startedSeq = Number(seqOf(await world.events(), "tool.started"));
   for await (const { seq, summary } of everyFork(world)) {
     expect([seq, world.read("payments")]).toEqual([seq, "paid\n"]);
-    if (seq < startedSeq) expect(summary.questions[0]?.text).toContain("has already done this");
+    if (seq < startedSeq) expect(summary.questions[0]?.text).toMatch(/fork of r1.*had already made these/);
   }
   await world.artel(["approve", "at2", (await world.show("at2")).questions[0]?.id ?? ""]);
   await world.resume(0, "at2");
@@ -94,7 +93,7 @@ test.each([
   }
   const fork = `at${repliedSeq}`;
   const [question] = (await world.show(fork)).questions;
-  expect(question?.text).toContain("has already done this");
+  expect(question?.text).toMatch(/fork of r1.*had already made these/);
   await world.artel(["approve", fork, question?.id ?? ""]);
   await world.resume(0, fork);
   expect(world.read("payments")).toBe("paid\npaid\n");

@@ -56,6 +56,8 @@ test("a server gives an imported run its own team and a fresh workspace, in ever
     true,
   ]);
   expect((await post("/v1/runs/import", { events })).status).toBe(409);
-  await post(`/v1/runs/r1/questions/${question}`, { text: "Yes." });
+  expect((await post(`/v1/runs/r1/questions/${question}`, { text: "Yes." })).status).toBe(404);
+  await post("/v1/runs/r1/resume", {});
+  await post(`/v1/runs/r1/questions/${(await reaches("waiting")).questions[0].id}`, { text: "Yes." });
   expect((await reaches("completed")).output).toBe("Done.");
 });

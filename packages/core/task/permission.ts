@@ -8,6 +8,7 @@ import { repeatText } from "../ledger/wording.ts";
 import { paragraphs } from "../prompts/notes.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Validate } from "../toolset/arguments.ts";
+import type { ToolInvocation } from "../work.ts";
 import { answer, type Calling } from "./calling.ts";
 import type { Call } from "./context.ts";
 import { approves, consult, denial, standingQuestion } from "./people.ts";
@@ -26,11 +27,11 @@ function needsApproval({ state, task, call, env }: Calling, { tool, args }: Inte
   return !!tool.approval && (fitsApproval(tool, args, env.validate) || state.decisions.wasDenied(task, tool.name));
 }
 
-/** Whether those who must approve the tool's calls have approved this one. */
-export function isApproved({ context }: Task, call: Call, tool: Tool): boolean {
-  if (!tool.approval && !call.held?.terms) return false;
-  const reply = context.questions.findLast((asked) => asked.topic === "call" && asked.call === call.id)?.reply;
-  return call.approvedSeq > 0 || (reply !== undefined && approves(reply));
+/** Whom the call was put to, if a person has approved it. */
+export function approvalOf({ context }: Task, call: Call, { approval }: Tool): ToolInvocation["approval"] {
+  if (call.approvedSeq > 0) return { groups: typeof approval === "object" ? approval.groups : undefined };
+  const asked = context.questions.findLast((each) => each.topic === "call" && each.call === call.id);
+  return asked?.reply && approves(asked.reply) ? { groups: asked.groups } : undefined;
 }
 
 /** The reply that another item of its list got for it, or the wait for that. */

@@ -17,7 +17,7 @@ import { answer } from "./calling.ts";
 import { STAY, type State, type Transitions } from "./chart.ts";
 import type { Call } from "./context.ts";
 import { type Effect, effectId, timer } from "./effect.ts";
-import { isApproved } from "./permission.ts";
+import { approvalOf } from "./permission.ts";
 import { placeOf, timeoutOf } from "./place.ts";
 import { patienceOf, roleBehind, sentTo } from "./queues.ts";
 import type { RuleEnv } from "./rule.ts";
@@ -102,7 +102,7 @@ function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Ext
     traceparent: state.context.traceparent,
     timeoutMs: tool.timeoutMs ?? timeoutOf(state, task),
     mayRunUnconfined: state.context.unconfined === true,
-    isApproved: isApproved(task, call, tool),
+    approval: approvalOf(task, call, tool),
     approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
     playbook,
     seen: task.context.seen,

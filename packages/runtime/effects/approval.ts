@@ -25,6 +25,8 @@ export async function holdForApproval(
   for (const tool of own ? [own.tool, invocation.tool] : [invocation.tool]) {
     if (!(await wantsApproval(tool, invocation, own))) continue;
     const { groups, expires } = typeof tool.approval === "object" ? tool.approval : {};
+    const given = invocation.approval;
+    if (given && (!groups || String(groups) === String(given.groups))) return undefined;
     return { status: "held", topic: "call", text: `${tool.name} needs approval.`, terms: { groups, expires } };
   }
   return undefined;

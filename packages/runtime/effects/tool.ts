@@ -23,7 +23,7 @@ export async function runTool(
 ): Promise<Tracked> {
   if (!invocation) return { result: broken("The team has changed, and no longer allows this call.") };
   const own = ports.tools.definitionOf?.(invocation.team, invocation.tool.name);
-  const mayNeedApproval = !invocation.isApproved && (invocation.tool.approval || own?.tool.approval);
+  const mayNeedApproval = invocation.tool.approval || own?.tool.approval;
   const held = mayNeedApproval ? await holdForApproval(invocation, own) : undefined;
   if (held) return { result: held };
   if (invocation.standIn) return { result: invocation.standIn };

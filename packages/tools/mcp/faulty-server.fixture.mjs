@@ -12,10 +12,10 @@ if (child) spawn("sh", ["-c", child], { stdio: "ignore" });
 process.on("SIGTERM", () => {});
 setInterval(() => {}, 1000);
 
-function call(id, name) {
+function call(id, { name, arguments: args }) {
   if (name === "die") process.stderr.write(`Crashed with ${process.env.TOKEN}.`, () => process.exit(3));
   else if (name === "freeze") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
-  else if (name === "refuse") send({ id, error: { code: -32602, message: "Not today." } });
+  else if (name === "refuse") send({ id, error: { code: args?.code ?? -32602, message: "Not today." } });
   else if (name === "flood") process.stdout.write("x".repeat(40e6));
   else {
     const about = { name, pid: process.pid, cwd: process.cwd(), env: process.env };
@@ -40,6 +40,6 @@ for await (const line of createInterface(process.stdin)) {
     const at = Number(params.cursor ?? 0);
     const nextCursor = mode === "endless" ? "1" : names[at + 1] && String(at + 1);
     send({ id, result: { tools: [{ name: names[at], inputSchema: { type: "object" } }], nextCursor } });
-  } else if (method === "tools/call") call(id, params.name);
+  } else if (method === "tools/call") call(id, params);
   else send({ id, result: {} });
 }

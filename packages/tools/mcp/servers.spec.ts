@@ -82,7 +82,8 @@ describe("a faulty server", () => {
     const { use } = withServer({ command: FAULTY, env: ["TOKEN"] }, { TOKEN: "a-long-secret" });
     expect(await use("die")).toEqual(outcome("unknown", /"lab".*code 3.*Crashed with \[TOKEN\]/s));
     expect(await use("flood")).toEqual(outcome("unknown", /more than \d+ bytes/));
-    expect(await use("refuse")).toEqual(outcome("failed", /Not today/));
+    expect(await use("refuse")).toEqual({ ...outcome("failed", /Not today/), notDone: true });
+    expect(await use("refuse", { code: -32603 })).toEqual(outcome("failed", /Not today/));
   });
 
   test("one that is stuck is named, and replaced", async () => {

@@ -29,6 +29,17 @@ describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandb
     bench({ sandbox: { kind, env: ["TEAM"] }, tools: { tool: { command, ...rest } } }, options);
   const bash = (command, options = {}) => bench({ sandbox: kind }).call("bash", { command }, options);
 
+  test.each([
+    ["exit 64", true, true],
+    ["exit 1", true, false],
+    ["exit 1", false, kind !== "none"],
+    ["ulimit -c 0; kill -SEGV $$", false, false],
+    ["exit 137", false, false],
+  ])("after `%s`, with the network (%s), it is known to have done nothing: %s", async (script, network, isKnown) => {
+    const outcome = await declared(["sh", "-c", script], { network }).call("tool", {});
+    expect([outcome.status, "notDone" in outcome]).toEqual(["failed", isKnown]);
+  });
+
   test("a command works in the workspace, with its arguments as text and as JSON", async () => {
     const title = '-n It\'s "$HOME"; `touch x` $(touch x)\n*';
     const { call, workspace, has } = declared(
