@@ -4,13 +4,17 @@ import { dirname, join, resolve } from "node:path";
 /** Runs a git that no agent can have written, and returns the fields that it prints with `-z`. Rejects if it fails. */
 export type ReadGit = (args: readonly string[], cwd: string) => Promise<string[]>;
 
-export const exists = (path: string): Promise<boolean> => stat(path).then(Boolean, () => false);
+const exists = (path: string): Promise<boolean> => stat(path).then(Boolean, () => false);
+
+export async function isRepository(folder: string): Promise<boolean> {
+  const found = await stat(join(folder, ".git")).catch(() => undefined);
+  // An empty `.git` is a sandbox's placeholder.
+  return found !== undefined && (found.isFile() || (await exists(join(folder, ".git", "HEAD"))));
+}
 
 /** The top of the nearest repository at or above a folder. */
 export async function repositoryAround(folder: string): Promise<string | undefined> {
-  const found = await stat(join(folder, ".git")).catch(() => undefined);
-  // An empty `.git` is a sandbox's placeholder.
-  if (found?.isFile() || (found && (await exists(join(folder, ".git", "HEAD"))))) return folder;
+  if (await isRepository(folder)) return folder;
   return folder === dirname(folder) ? undefined : repositoryAround(dirname(folder));
 }
 

@@ -1,3 +1,3 @@
 export { gitFoldersOf, type ReadGit, repositoryAround } from "./git-folders.ts";
 export { type Settings, settingsIn } from "./git-settings.ts";
-export { isSecret, secretsAmong } from "./secrets.ts";
+export { secretsAmong } from "./secrets.ts";

@@ -23,6 +23,7 @@ const STORED = [
   "queues/[0-9]*-*-*-*-*-*",
   "kafka/*/runs-*.db*",
   "kafka/*/rebuilding*",
+  "tokens/http*%3A*",
   "forks",
 ];
 

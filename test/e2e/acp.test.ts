@@ -187,7 +187,7 @@ describe.runIf(needs("bubblewrap", canRun("bwrap", "--ro-bind", "/", "/", "--uns
     test("it has its settings, its variables and the team's tools, and no more", async () => {
       const secret = join(scratchFolder(), "secret");
       writeFileSync(secret, "Hidden.");
-      const shell = `cat ~/.config/a.json; echo " $GIVEN$OPENAI_API_KEY"; cat ${secret} 2>/dev/null; touch ~/kept; artel-tool count`;
+      const shell = `cat ~/.config/a.json; echo " $GIVEN$OPENAI_API_KEY"; cat ${secret} .npmrc 2>/dev/null; touch ~/kept; artel-tool count`;
       const team = {
         sandbox: { kind: "bubblewrap", mounts: [resolve(".")] },
         tools: { count: { command: ["echo", "17"] } },
@@ -198,6 +198,7 @@ describe.runIf(needs("bubblewrap", canRun("bwrap", "--ro-bind", "/", "/", "--uns
         { team, agent, role: { tools: ["count"] } },
       );
       writeFileSync(join(world.teams, "a.txt"), "Settings");
+      world.write(".npmrc", "Hidden.");
       expect(JSON.parse((await world.artel(world.runArgs(), 0, { GIVEN: "given" })).stdout).output.trim()).toBe(
         "Settings given\n17",
       );

@@ -27,6 +27,8 @@ function isAmongGitSettings(path: string): boolean {
  * Undefined if never. The path is relative, with `/`.
  */
 export function secrecyOf(path: string): "always" | "untracked" | undefined {
-  if (/\.env/i.test(path) && path.split("/").some(isEnvFile)) return "always";
+  // Every name in a large workspace comes by here.
+  if (!/\.(env|npmrc|pypirc|netrc|git\/)/i.test(path)) return undefined;
+  if (path.split("/").some(isEnvFile)) return "always";
   return CREDENTIALS.test(path) || isAmongGitSettings(path) ? "untracked" : undefined;
 }

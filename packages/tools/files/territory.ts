@@ -4,7 +4,7 @@ import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
-import { gitFoldersOf, isSecret, type ReadGit, secretsAmong, settingsIn } from "../../secrets/index.ts";
+import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../secrets/index.ts";
 import type { Environment } from "../process/environment.ts";
 import { Refusal } from "../refusal.ts";
 import { gitOutside } from "./git.ts";
@@ -37,6 +37,12 @@ async function identityOf(path: string): Promise<string | undefined> {
   return stats?.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
 }
 
+/** A file that may be secret under one of its names. */
+interface Suspect {
+  readonly identity: string | undefined;
+  readonly isSecret: () => Promise<boolean>;
+}
+
 /** What a task may read and write. File tools and the sandbox both go by it. All its paths are absolute. */
 export class Territory {
   /** The folder that the task works in, links resolved. */
@@ -50,7 +56,7 @@ export class Territory {
   readonly patterns: readonly Pattern[];
   readonly git: ReadGit;
   readonly #hiddenInside: readonly string[];
-  readonly #secrets = new Map<boolean, Promise<Set<string | undefined>>>();
+  readonly #suspects = new Map<boolean, Promise<Suspect[]>>();
 
   private constructor(
     root: string,
@@ -109,8 +115,8 @@ export class Territory {
   }
 
   /** `name` is a path as an agent writes it. */
-  isSecret(name: string): Promise<boolean> {
-    return isSecret(this.git, this.root, name);
+  async isSecret(name: string): Promise<boolean> {
+    return (await this.secretsAmong([name])).size > 0;
   }
 
   secretsAmong(names: readonly string[]): Promise<Set<string>> {
@@ -123,22 +129,25 @@ export class Territory {
    */
   async isLinkedSecret(path: string): Promise<boolean> {
     const isDeep = isEnvTemplate(basename(path));
-    const known = this.#secrets.get(isDeep) ?? this.#findSecrets(isDeep);
-    this.#secrets.set(isDeep, known);
-    const secrets = await known;
-    return secrets.size > 0 && secrets.has(await identityOf(path));
+    const known = this.#suspects.get(isDeep) ?? this.#findSuspects(isDeep);
+    this.#suspects.set(isDeep, known);
+    const suspects = await known;
+    const identity = suspects.length > 0 && (await identityOf(path));
+    // Git is asked only about a match, which is rare.
+    for (const { isSecret } of suspects.filter((each) => identity && each.identity === identity))
+      if (await isSecret()) return true;
+    return false;
   }
 
-  async #findSecrets(isDeep: boolean): Promise<Set<string | undefined>> {
-    const secrets = new Set<string | undefined>();
+  async #findSuspects(isDeep: boolean): Promise<Suspect[]> {
+    const found = new Map<string, Suspect["isSecret"]>();
     const entries = walk(this.root, ({ path, dirent }) => isDeep && !this.isHidden(path) && !isBulk(dirent.name));
     for await (const { path, dirent } of entries) {
-      if (secrecyOf(dirent.name) && (await this.isSecret(this.nameOf(path)))) secrets.add(await identityOf(path));
+      if (secrecyOf(dirent.name)) found.set(path, () => this.isSecret(this.nameOf(path)));
       if (isGitFolder(dirent.name) && !dirent.isDirectory())
-        for (const file of await this.#settingsBehind(path)) secrets.add(await identityOf(file));
+        for (const file of await this.#settingsBehind(path)) found.set(file, async () => true);
     }
-    secrets.delete(undefined);
-    return secrets;
+    return Promise.all([...found].map(async ([path, isSecret]) => ({ identity: await identityOf(path), isSecret })));
   }
 
   /** A `.git` that is a link or a pointer may lead to a folder of any name. */
