@@ -33,6 +33,18 @@ describe.runIf(hasChromium)("replies in the console", () => {
     await shows(page.getByRole("main"), "Nothing waits for you");
   });
 
+  it("show a repeat beside the earlier call, can allow all repeats, and leave the ledger in view", async () => {
+    const team = { ...GUARDED, tools: { pay: shellTool("exit 1") } };
+    const lead = byTurn(call("pay", { order: "17" }), call("pay", { order: "#17" }), call("pay"), say("Done."));
+    const { page, open, startRun, button } = await consoleScene(team, { lead });
+    await startRun();
+    await open("runs/r1");
+    await shows(cardsOf(page), /"#17".*{"order":"17"}.*unknown/s);
+    await button("Allow all repeats").click();
+    await page.getByRole("dialog").getByRole("button", { name: "Allow all repeats" }).click();
+    await shows(page.getByRole("region", { name: "Guarded calls" }), /3 calls may or may not have taken effect.*#17/s);
+  });
+
   it("warn before a correction is dropped", async () => {
     const steps = [{ id: "one", role: "helper", task: "Paint it red." }];
     const { page, open, startRun, button, status, world } = await consoleScene(

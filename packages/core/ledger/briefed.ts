@@ -10,8 +10,8 @@ export function openCallsFor(state: RunState, task: Task): Entry[] {
   const tools = state.roleOf(task)?.tools;
   if (!tools) return [];
   const found: Entry[] = [];
-  for (const entry of state.ledger.looseEnds(undefined, task)) {
-    if (!entry.isGuarded || !entry.isOpen || !binds(entry, task)) continue;
+  for (const entry of state.ledger.looseEnds.open(undefined, task)) {
+    if (!entry.isGuarded || !binds(entry, task)) continue;
     if (lineOf(entry.task).includes(task) || tools.some((name) => names(name, entry.tool))) found.push(entry);
     if (found.length > MAX_CALLS_LISTED) break;
   }

@@ -25,14 +25,11 @@ function placeOf({ parent, step }: Task): string {
 const hasKey = (entry: Entry): boolean => entry.tool.effect === "idempotent" && entry.outcome !== "not_done";
 
 /** The key of an equal call that this one makes again: its own task's if there is one, or else the oldest. */
-function keyToGoOnWith({ ledger }: RunState, caller: Task, tool: Tool, identity: string): string | undefined {
-  const isFree = (entry: Entry): boolean =>
-    (entry.isOpen || entry.isClosed) && !ledger.underKey(entry.key).some(({ isUnderWay }) => isUnderWay);
-  const equal: Entry[] = [];
-  for (const entry of ledger.looseEnds(tool.name, caller)) {
-    const isAgain = entry.identity === identity && hasKey(entry) && binds(entry, caller) && succeeds(caller, entry);
-    if (isAgain && isFree(entry)) equal.push(entry);
-  }
+function keyToGoOnWith({ ledger }: RunState, caller: Task, identity: string): string | undefined {
+  const isFree = ({ key }: Entry): boolean => !ledger.underKey(key).some(({ isUnderWay }) => isUnderWay);
+  const equal = ledger.looseEnds
+    .equalTo(identity, caller)
+    .filter((entry) => hasKey(entry) && binds(entry, caller) && succeeds(caller, entry) && isFree(entry));
   const rank = (entry: Entry): number => (entry.isClosed ? 2 : 0) + (entry.task === caller ? 0 : 1);
   return equal.sort((a, b) => rank(a) - rank(b) || a.seq - b.seq)[0]?.key;
 }
@@ -71,7 +68,7 @@ export function intentOf(calling: Calling, tool: Tool, args: JsonObject): Intent
     const key = [state.context.nonce, ...call.id.split("_").slice(2)].join("-");
     return { tool, args, identity, key };
   }
-  const earlier = keyToGoOnWith(state, task, tool, identity);
+  const earlier = keyToGoOnWith(state, task, identity);
   if (tool.key === undefined) return { tool, args, identity, key: earlier ?? newKey(calling, identity) };
   const kept = earlier ?? keyBeforeTeamChanged(state, identity);
   const keyed = kept === undefined ? fillKey(tool.key, args, state.context.labels) : { key: kept };

@@ -33,12 +33,12 @@ function outcomeIn({ status, notDone }: Event<"tool.completed">["data"]): CallOu
 export class Ledger {
   /** By the seq of their first `tool.started`, and so in order. */
   readonly entries: Map<number, Entry> = new Map();
+  readonly looseEnds: LooseEnds = new LooseEnds();
   readonly #byTask: Map<Task, Entry[]> = new Map();
   /** Only those that are `idempotent`. */
   readonly #byKey: Map<string, Entry[]> = new Map();
   /** By the id of their call. */
   readonly #underWay: Map<string, Entry> = new Map();
-  readonly #looseEnds: Map<string, LooseEnds> = new Map();
   /** The tools that stored playbooks name as checks. */
   readonly #checks: Set<string> = new Set();
 
@@ -58,11 +58,6 @@ export class Ledger {
 
   underKey(key: string): readonly Entry[] {
     return this.#byKey.get(key) ?? [];
-  }
-
-  /** The calls that have been open, of one tool or of all. With a caller, it may leave out some that do not bind that. */
-  *looseEnds(tool: string | undefined, caller?: Task): Generator<Entry> {
-    for (const [name, ends] of this.#looseEnds) if (tool === undefined || name === tool) yield* ends.near(caller);
   }
 
   guards(state: RunState, task: Task, tool: Tool): boolean {
@@ -88,7 +83,7 @@ export class Ledger {
     if (!task || this.entries.size === 0) return;
     const isLost = event.type === "task.failed" || event.type === "task.cancelled" || event.type === "task.skipped";
     const hasNewList = event.type === "plan.revised" && state.plans.get(event.data.plan)?.context.mode === "each";
-    if (isLost || hasNewList) for (const entry of this.madeUnder(task)) this.#keepIfOpen(entry);
+    if (isLost || hasNewList) for (const entry of this.madeUnder(task)) this.looseEnds.note(entry);
   }
 
   #start(state: RunState, { seq, data }: Event<"tool.started">, task: Task): void {
@@ -146,7 +141,7 @@ export class Ledger {
     this.#underWay.delete(call);
     if (outcome === "done")
       for (const earlier of this.underKey(entry.key)) earlier.isSettled ||= earlier !== entry && !earlier.isUnderWay;
-    this.#keepIfOpen(entry);
+    this.looseEnds.note(entry);
   }
 
   /** What is safe to repeat is made again with no event of its own, so whatever that try says, this one may have acted. */
@@ -195,14 +190,7 @@ export class Ledger {
   #withdraw(task: Task): void {
     for (const entry of this.madeUnder(task)) {
       entry.isWithdrawn = true;
-      this.#keepIfOpen(entry);
+      this.looseEnds.note(entry);
     }
-  }
-
-  #keepIfOpen(entry: Entry): void {
-    if (!entry.isOpen && !entry.isClosed) return;
-    const ends = this.#looseEnds.get(entry.tool.name) ?? new LooseEnds();
-    this.#looseEnds.set(entry.tool.name, ends);
-    ends.add(entry);
   }
 }

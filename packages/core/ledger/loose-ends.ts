@@ -2,8 +2,8 @@ import type { Task } from "../task/task.ts";
 import { itemOf } from "./binding.ts";
 import { type Entry, hasLeftItsList } from "./entry.ts";
 
-/** The calls of one tool that are open or closed, shelved so that an item need not look through those of all others. */
-export class LooseEnds {
+/** Calls, shelved so that an item of a long list need not look through those of all the others. */
+class Shelves {
   readonly #ofLists: Map<Task | undefined, Map<Task, Set<Entry>>> = new Map();
   readonly #others: Set<Entry> = new Set();
 
@@ -21,17 +21,47 @@ export class LooseEnds {
     (hasLeft ? this.#others : shelf).add(entry);
   }
 
-  /** All that could bind the caller, and some more. Without a caller, all. */
-  *near(caller?: Task): Generator<Entry> {
+  /** All that could bind the caller, and some more. What is no longer wanted is dropped on the way. */
+  *near(caller: Task | undefined, isWanted: (entry: Entry) => boolean): Generator<Entry> {
     const item = caller && itemOf(caller);
-    const own = item && this.#ofLists.get(item.parent);
-    const shelves = [own?.get(item as Task), this.#others];
-    for (const items of this.#ofLists.values()) if (items !== own) shelves.push(...items.values());
+    const ownList = item && this.#ofLists.get(item.parent);
+    const shelves = [item && ownList?.get(item), this.#others];
+    for (const items of this.#ofLists.values()) if (items !== ownList) shelves.push(...items.values());
     for (const shelf of shelves) {
       for (const entry of shelf ?? []) {
-        if (entry.isSettled) shelf?.delete(entry);
-        else yield entry;
+        if (isWanted(entry)) yield entry;
+        else shelf?.delete(entry);
       }
     }
+  }
+}
+
+function shelve(all: Map<string, Shelves>, name: string, entry: Entry): void {
+  const shelves = all.get(name) ?? new Shelves();
+  all.set(name, shelves);
+  shelves.add(entry);
+}
+
+/** Finds a ledger's open and closed calls. With a caller, it may leave out those that cannot bind that. */
+export class LooseEnds {
+  readonly #byTool: Map<string, Shelves> = new Map();
+  readonly #byIdentity: Map<string, Shelves> = new Map();
+
+  /** Call it whenever a call may have come to be open. */
+  note(entry: Entry): void {
+    if (entry.isOpen) shelve(this.#byTool, entry.tool.name, entry);
+    if (entry.isOpen || entry.isClosed) shelve(this.#byIdentity, entry.identity, entry);
+  }
+
+  /** Of one tool, or of all. */
+  *open(tool: string | undefined, caller?: Task): Generator<Entry> {
+    for (const [name, shelves] of this.#byTool)
+      if (tool === undefined || name === tool) yield* shelves.near(caller, ({ isOpen }) => isOpen);
+  }
+
+  /** Those that are open or closed, and that no later call has settled. */
+  equalTo(identity: string, caller: Task): Entry[] {
+    const isLoose = ({ isOpen, isClosed, isSettled }: Entry): boolean => isOpen || (isClosed && !isSettled);
+    return [...(this.#byIdentity.get(identity)?.near(caller, isLoose) ?? [])];
   }
 }

@@ -35,16 +35,14 @@ export function repeatOf(calling: Omit<Calling, "env">, intent: Intent): Repeat 
   const sameKey = tool.effect === "idempotent" ? state.ledger.underKey(key) : [];
   // Its service will take the two for one.
   const goesOn = sameKey.some((entry) => entry.isOpen && concerns(entry, task, intent));
-  const open: Entry[] = [];
-  const closed: Entry[] = [];
-  for (const entry of goesOn ? [] : state.ledger.looseEnds(tool.name, task)) {
-    if (!entry.isClosed && entry.isOpen && concerns(entry, task, intent)) open.push(entry);
-    if (entry.isClosed && (entry.identity === intent.identity || sameKey.includes(entry)) && binds(entry, task))
-      closed.push(entry);
-  }
+  if (goesOn) return isOfFork ? { open: [], closed: [], isOfFork } : undefined;
+  const { looseEnds } = state.ledger;
+  const open = [...looseEnds.open(tool.name, task)].filter((entry) => concerns(entry, task, intent));
+  const equal = [...looseEnds.equalTo(intent.identity, task), ...sameKey];
+  const closed = equal.filter((entry) => entry.isClosed && !entry.isSettled && binds(entry, task));
   return isOfFork || open.length + closed.length > 0 ? { open, closed, isOfFork } : undefined;
 }
 
 /** Another step is free to call the tool, but not to make the very call again. */
-export const concerns = (entry: Entry, caller: Task, { identity }: Pick<Intent, "identity">): boolean =>
+const concerns = (entry: Entry, caller: Task, { identity }: Pick<Intent, "identity">): boolean =>
   binds(entry, caller) || (entry.identity === identity && entry.outcome === "unknown" && isOfOtherStep(entry, caller));

@@ -52,8 +52,7 @@ function replyForList(calling: Calling, intent: Intent, repeat: Repeat | undefin
 /** The asker's own come first. */
 function withOpenCallsOf(state: RunState, list: Task, tool: Tool, repeat: Repeat): Repeat {
   const open = new Set<Entry>(repeat.open);
-  for (const entry of state.ledger.looseEnds(tool.name))
-    if (entry.isOpen && lineOf(entry.task).includes(list)) open.add(entry);
+  for (const entry of state.ledger.looseEnds.open(tool.name)) if (lineOf(entry.task).includes(list)) open.add(entry);
   return { ...repeat, open: [...open] };
 }
 

@@ -62,8 +62,7 @@ export function settleDoubt(state: RunState, task: Task): Move {
 function askWhatHappened(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
   const { tool } = result;
   const inDoubt = state.ledger.madeUnder(task).at(-1);
-  const open = (): Entry[] =>
-    [...state.ledger.looseEnds(tool, task)].filter((each) => each.isOpen && binds(each, task));
+  const open = (): Entry[] => [...state.ledger.looseEnds.open(tool, task)].filter((each) => binds(each, task));
   const text = (): string => {
     const others = open().flatMap((entry) => (entry === inDoubt ? [] : entry.line));
     return paragraphs([

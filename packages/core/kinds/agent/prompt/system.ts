@@ -35,7 +35,7 @@ function sandboxRules({ team: { sandbox, protect }, context }: RunState): string
     sandbox.network
       ? "It has the network."
       : "It has no network, so it cannot download packages; a server started in the same call is on localhost.",
-    "Git can read, but not add, commit or stash, and .env files look empty.",
+    "Git can read, but not add, commit or stash, and files of credentials, such as .env, look empty.",
     sandbox.image !== undefined && `The programs are those of the image ${sandbox.image}.`,
     sandbox.mounts.length > 0 && `Also readable: ${sandbox.mounts.join(", ")}.`,
     protect.length > 0 && `Read-only: ${protect.join(", ")}.`,
