@@ -45,6 +45,7 @@ export class Database {
     this.path = path;
     const isPrecious = durability === "full";
     this.#driver = this.#guard(() => {
+      if (path === ":memory:") return new Driver(path);
       makeDataFolder(data);
       if (isPrecious) refuseTruncated(path);
       makePrivateFile(path);
