@@ -25,6 +25,7 @@ roles:
 # The agent can change none of these. To mend a tool, it must ask you with propose_fix.
 protect: [tools/**, app/**, source/**, playbook.yaml, artel.yaml]
 
+# A tool that only replaces what it wrote before is `repeatable`, so nobody is asked before rework calls it again.
 tools:
   list_documents:
     description: List the names of the documents to be processed.
@@ -34,6 +35,7 @@ tools:
     description: Fetch a document into inbox/.
     command: [python3, -I, tools/documents.py, fetch]
     effect: idempotent
+    repeatable: true
     parameters:
       type: object
       required: [name]
@@ -44,6 +46,7 @@ tools:
     description: Put all the notes of one document into staging.db, in place of its earlier ones.
     command: [python3, -I, tools/stage_notes.py]
     effect: idempotent
+    repeatable: true
     parameters:
       type: object
       required: [document, notes]
@@ -62,6 +65,7 @@ tools:
     description: Copy staging.db into the application's database.
     command: [python3, -I, tools/migrate.py]
     effect: idempotent
+    repeatable: true
     # app/ is read-only inside the sandbox, so this tool is the only way in.
     sandbox: false
 
