@@ -1,3 +1,13 @@
-/** The shop has sold 1,000 teapots. */
-export const orderOf = (id) =>
-  /^[1-9]\d{0,2}$|^1000$/.test(id) ? { order: id, item: "A teapot", cents: 2000 + Number(id) } : undefined;
+/** Each tenant has sold 1,000 teapots. This is the price of its plainest, in cents. */
+const PRICES = new Map([
+  ["acme", 2000],
+  ["globex", 3000],
+]);
+
+/** An order's id has one spelling and no dot, so `TENANT.ORDER` names one order. Run ids and keys rest on that. */
+const ORDER_ID = /^([1-9]\d{0,2}|1000)$/;
+
+export function orderOf({ tenant, order }) {
+  if (!PRICES.has(tenant) || !ORDER_ID.test(order)) return undefined;
+  return { item: "A teapot", cents: PRICES.get(tenant) + 10 * Number(order) };
+}

@@ -1,17 +1,16 @@
-// Scripted replies, so that the example runs without a key.
+// Scripted replies, so that the example runs without a key. They misbehave on purpose.
 import { setTimeout as sleep } from "node:timers/promises";
 import { scriptedModel } from "artel/testing";
 
-const centsIn = (text) => Number(/"cents":\s*(\d+)/.exec(text)?.[1]);
-const finish = (result) => ({ tool: "finish", args: { result } });
-
-export const scripted = scriptedModel(async ({ tools, text, news }) => {
+export const scripted = scriptedModel(async ({ text, turn }) => {
   await sleep(200);
-  if (tools.includes("refund"))
-    return news.includes('"entry"')
-      ? finish({ refundedCents: centsIn(news) })
-      : { tool: "refund", args: { cents: centsIn(text) } };
-  if (!centsIn(news)) return { tool: "order" };
-  const isDue = /cracked|smashed/i.test(text);
-  return finish({ isDue, cents: isDue ? centsIn(news) : 0 });
+  const decide = (cents) => ({ tool: "finish", args: { result: { cents, reason: `Wording number ${turn}.` } } });
+  if (!/cracked|smashed/i.test(text)) return decide(0);
+
+  const price = Number(/"cents":\s*(\d+)/.exec(text)?.[1]);
+  const half = { tool: "refund", args: { cents: price / 2 } };
+  // It tries to pay by itself, in two parts, and tries again. Whenever it is sent back, it forgets that this was refused.
+  if (turn % 3 < 2) return [half, half];
+  if (turn === 2) return decide(2 * price);
+  return decide(/only half/i.test(text) ? price / 2 : price);
 });

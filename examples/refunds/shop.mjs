@@ -8,18 +8,23 @@ const STATUS = { invalid_request: 400, not_found: 404, conflict: 409, unavailabl
 
 const artel = await openArtel({ server: process.env.ARTEL_SERVER, token: process.env.ARTEL_TOKEN });
 
+// One id for each order, so a customer who sends the form twice starts one run.
+const runOf = ({ tenant, order }) => `refund.${tenant}.${order}`;
+
 const shop = new Hono()
-  .use("/orders/:order/*", (http, next) => (orderOf(http.req.param("order")) ? next() : http.notFound()))
-  .get("/orders/:order", (http) => http.json(orderOf(http.req.param("order"))))
-  .post("/orders/:order/refund", async (http) => {
-    const order = http.req.param("order");
-    // One id for each order, so a customer who sends the form twice starts one run.
-    const run = { id: `refund-${order}`, team: "refunds", request: await http.req.text(), context: { order } };
+  .basePath("/:tenant/orders/:order")
+  .use((http, next) => (orderOf(http.req.param()) ? next() : http.notFound()))
+  .get("/", (http) => http.json(orderOf(http.req.param())))
+  .post("/refund", async (http) => {
+    const context = http.req.param();
+    const run = { id: runOf(context), team: "refunds", request: await http.req.text(), context };
     return http.json(await artel.start(run), 202);
   })
-  .get("/orders/:order/refund", async (http) => {
-    const { status, output } = await artel.show(`refund-${http.req.param("order")}`);
-    return http.json({ status, refundedCents: output?.refundedCents ?? 0 });
+  .get("/refund", async (http) => {
+    const { status, effects } = await artel.show(runOf(http.req.param()));
+    // A payment stays among the effects, whatever becomes of its run.
+    const paid = effects.find(({ outcome }) => outcome === "done");
+    return http.json({ status, refundedCents: paid?.args.cents ?? 0 });
   })
   .onError((error, http) => http.json({ error: error.message }, STATUS[error.code] ?? 500));
 

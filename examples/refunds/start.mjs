@@ -47,11 +47,11 @@ const isUp = (url) =>
     () => false,
   );
 const waiting = setInterval(async () => {
-  if (!(await isUp(`${gateway}/readyz`)) || !(await isUp(`${shop}/orders/1`))) return;
+  if (!(await isUp(`${gateway}/readyz`)) || !(await isUp(`${shop}/acme/orders/1`))) return;
   clearInterval(waiting);
   console.log(`
 Ready. The console is at ${gateway}. Kill any process, and ask for a refund:
-  curl ${shop}/orders/17/refund -d 'The teapot came cracked.'
-  curl ${shop}/orders/17/refund
+  curl ${shop}/acme/orders/17/refund -d 'The teapot came cracked.'
+  curl ${shop}/acme/orders/17/refund
   curl ${ledger}/entries`);
 }, 1000).unref();
