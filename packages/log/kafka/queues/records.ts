@@ -7,6 +7,7 @@ import { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../../
 import { Playbook } from "../../../../schemas/playbook.ts";
 import { Tool } from "../../../../schemas/tool.ts";
 import type { Event } from "../../../../schemas/types.ts";
+import { ReplyTerms } from "../../../../schemas/upkeep.ts";
 import { type NewRecord, type StoredRecord, toJson } from "../../../kafka-client/index.ts";
 import { RECORD_VERSION } from "../format.ts";
 import { CHUNK_BYTES } from "../payloads.ts";
@@ -56,12 +57,14 @@ const ModelOutcome = z.union([
 const news = { seen: SeenFiles.optional(), mcpTools: z.array(Tool).optional() };
 const ToolOutcome = z.union([
   z.object({ status: z.literal("ok"), output: Json, pictures: z.array(Media).optional(), ...news }),
-  z.object({ status: z.enum(["failed", "broken", "unavailable", "unknown"]), output: text, ...news }),
+  z.object({ status: z.literal("failed"), output: text, notDone: z.literal(true).optional(), ...news }),
+  z.object({ status: z.enum(["broken", "unavailable", "unknown"]), output: text, ...news }),
   z.object({
     status: z.literal("held"),
-    topic: z.enum(["change", "unconfined"]),
+    topic: z.enum(["call", "change", "unconfined"]),
     text,
     token: text.optional(),
+    terms: ReplyTerms.optional(),
     ...news,
   }),
 ]);
