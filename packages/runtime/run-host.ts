@@ -324,7 +324,8 @@ export class RunHost {
     const isAboutAll =
       this.#isFresh ||
       events.some(({ task, type }) => task === undefined || type === "person.replied" || type === "person.released");
-    this.#isFresh = false;
+    // Whatever wakes a fork sets all its tasks going.
+    this.#isFresh = state.isDormant;
     if (isAboutAll) return state.tasks.values();
     const tasks = new Set<Task>();
     for (const event of events) for (const task of state.tasksOf(event)) tasks.add(task);

@@ -10,7 +10,8 @@ export interface Act {
 /** The innermost item of a list that the task is, or works for. */
 export const itemOf = (task: Task): Task | undefined => lineOf(task).find(({ step }) => step.item);
 
-const joinedAfter = (task: Task, seq: number): boolean => (task.plan?.context.joined.get(task.step.id) ?? 0) > seq;
+export const joinedAfter = (task: Task, seq: number): boolean =>
+  (task.plan?.context.joined.get(task.step.id) ?? 0) > seq;
 
 /** Rework can turn a `when` around, and hand a step's work to another step. */
 const mayHaveLeft = (step: Task): boolean => step.step.when !== undefined && (step.isPassedOver || step.isUnstarted);

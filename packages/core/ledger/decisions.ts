@@ -39,9 +39,12 @@ export class Decisions {
       this.#ofLists.clear();
     }
     if (event.type === "person.asked" && event.data.list !== undefined) {
-      const { id, list, tool, earlier = [] } = event.data;
+      const { id, list, tool, call = "", earlier = [] } = event.data;
       const shown = new Set(earlier.flatMap((seq) => state.ledger.entries.get(seq) ?? []));
-      this.#ofLists.set(`${list} ${tool}`, { id, seq: event.seq, earlier: shown, usedBy: new Map() });
+      // The item that asks is answered for that call alone, even if it never makes it.
+      const asker = task && itemOf(task);
+      const usedBy = new Map(asker ? [[asker, call]] : []);
+      this.#ofLists.set(`${list} ${tool}`, { id, seq: event.seq, earlier: shown, usedBy });
     }
     if (event.type === "person.replied") this.#takeReply(state, event);
     const isUse = event.type === "tool.started" || (event.type === "tool.completed" && event.data.status === "denied");

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Decider } from "../decider.ts";
 import { forkOf, step, story } from "../story.fixture.ts";
 import { payAll, paying, question, REFUSED, refund, type Story, shop, TIMEOUT } from "./payments.fixture.ts";
 
@@ -78,6 +79,36 @@ test.each([
   const fork = resumed(story(team(ofParent), { context: { order: "17" } }), undefined, team(ofFork));
   fork.says("first", "Done.");
   expect(paying(fork)).toEqual(expected);
+});
+
+test("a yes to an item's call that is never made does not pass to its next one", () => {
+  const fork = resumed(story(shop({}, { plan: [{ id: "pay", role: "helper", each: [1] }] })));
+  refund(fork, "pay.1");
+  // Both are recorded before any process works on the run.
+  const decider = new Decider(fork.log);
+  const reply = { type: "reply", question: question(fork)?.id ?? "", reply: { approve: true } } as const;
+  for (const order of [reply, { type: "tell", text: "Wait.", to: "pay.1" } as const])
+    fork.log.push(...decider.accept({ ...order, id: order.type, run: "r" }, fork.env));
+  fork.crash();
+  expect([refund(fork, "pay.1", 18), fork.summary().effects]).toEqual(["held", []]);
+});
+
+test("a list's question says that it is a fork's, even if the item that asks has a key of the parent's", () => {
+  const run = story(shop(IDEMPOTENT, { plan: [{ id: "pay", role: "helper", each: [1, 2] }] }));
+  refund(run, "pay.1", 17, TIMEOUT);
+  const at = run.log.length;
+  refund(run, "pay.1", "#17");
+  run.person({ approve: true });
+  payAll(run);
+  const fork = resumed(run, at);
+  refund(fork, "pay.1", "#17");
+  expect(question(fork)?.text).toMatch(/is a fork of.*other 1 items/s);
+});
+
+test("a fork that is cut inside a cancellation ends", () => {
+  const run = story(shop());
+  run.order({ type: "cancel" });
+  expect(forkOf(run, seqOf(run, "run.cancelling")).summary().status).toBe("cancelled");
 });
 
 test("a fork's list asks once, and does not inherit an approval for always", () => {

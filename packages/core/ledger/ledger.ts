@@ -6,7 +6,8 @@ import { withChildren } from "../task/under-review.ts";
 import { isFollowUp } from "../task/words.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
 import { findTool, lookUpTool } from "../toolset/look-up.ts";
-import { Entry } from "./entry.ts";
+import { joinedAfter } from "./binding.ts";
+import { Entry, lineOf } from "./entry.ts";
 import { actsOutside, isConfined, isGuarded } from "./guarded.ts";
 import { LooseEnds } from "./loose-ends.ts";
 
@@ -158,7 +159,7 @@ export class Ledger {
     switch (event.type) {
       case "tool.requested":
         // The step is this one call, so whatever it did before is being done again.
-        this.#withdraw(task);
+        this.#withdraw(this.madeUnder(task));
         break;
       case "task.invalidated":
         this.#stop(task, event.seq, true);
@@ -172,6 +173,9 @@ export class Ledger {
       case "task.cancelled":
         this.#stop(task, event.seq, false);
         break;
+      case "plan.reopened":
+        this.#withdrawBuiltOn(task, event.data.plan);
+        break;
     }
   }
 
@@ -184,11 +188,22 @@ export class Ledger {
     if (task.step.each) return;
     // Nobody will hear what the children did that it was still waiting for.
     const unheard = task.everyPlan.filter(({ id }) => task.context.plans.includes(id)).flatMap(({ steps }) => steps);
-    for (const each of isWithdrawn ? [task] : unheard) this.#withdraw(each);
+    for (const each of isWithdrawn ? [task] : unheard) this.#withdraw(this.madeUnder(each));
   }
 
-  #withdraw(task: Task): void {
-    for (const entry of this.madeUnder(task)) {
+  /** Children are taken up again, and their parent may since have done their work itself, or had others do it. */
+  #withdrawBuiltOn(owner: Task, plan: string): void {
+    if (owner.step.each) return;
+    const endedSeq = owner.everyPlan.find(({ id }) => id === plan)?.context.endedSeq ?? 0;
+    const isLater = ({ task, seq }: Entry): boolean => {
+      const child = lineOf(task).find(({ parent }) => parent === owner);
+      return child ? joinedAfter(child, endedSeq) : seq > endedSeq;
+    };
+    this.#withdraw(this.madeUnder(owner).filter(isLater));
+  }
+
+  #withdraw(entries: readonly Entry[]): void {
+    for (const entry of entries) {
       entry.isWithdrawn = true;
       this.looseEnds.note(entry);
     }

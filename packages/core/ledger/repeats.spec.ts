@@ -136,6 +136,19 @@ test("a payment that rework hands to another step waits", () => {
   expect([paying(run), question(run)?.task]).toEqual([[], "part"]);
 });
 
+test.each(["itself", "through another child"])(
+  "a child that is sent back waits, if its parent has since paid %s",
+  (how) => {
+    const run = story(shop());
+    const child = delegate(run);
+    run.calls(child, ["give_up", { reason: "No." }]);
+    const payer = how === "itself" ? "a" : delegate(run);
+    refund(run, payer);
+    rework(run, child);
+    expect([refund(run, child), question(run)?.text]).toEqual(["held", expect.stringContaining(`by "${payer}"`)]);
+  },
+);
+
 test("an approval does not cover a call that went wrong after it was asked for", () => {
   const run = story(shop());
   run.calls("a", ...Array(2).fill(["delegate", { role: "helper", task: "Refund." }]));

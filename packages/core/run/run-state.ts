@@ -181,7 +181,9 @@ export class RunState {
     const word = wordIn(event);
     if (word) this.words.push(word);
     if (PROGRESS.has(event.type)) this.crashes = 0;
-    this.isDormant = event.type === "run.forked" || (this.isDormant && LEAVES_DORMANT.has(event.type));
+    // A cancellation starts nothing, and no `resume` could end it.
+    const isNewFork = event.type === "run.forked" && this.phase !== "cancelling";
+    this.isDormant = isNewFork || (this.isDormant && LEAVES_DORMANT.has(event.type));
     this.isSuspended = event.type === "run.suspended" || (this.isSuspended && event.type === "run.notified");
     this.wasCutOff = event.type === "run.recovered" || (this.wasCutOff && event.type === "tool.in_doubt");
     if ("command" in event.data && event.data.command) this.commands.add(event.data.command);

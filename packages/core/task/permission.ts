@@ -49,11 +49,11 @@ function replyForList(calling: Calling, intent: Intent, repeat: Repeat | undefin
   return repeat?.open.some((entry) => !earlier.has(entry)) ? undefined : reply;
 }
 
-/** The asker's own come first. */
+/** The asker's own come first. In a fork, another item may use the reply for a key that the parent lacks. */
 function withOpenCallsOf(state: RunState, list: Task, tool: Tool, repeat: Repeat): Repeat {
   const open = new Set<Entry>(repeat.open);
   for (const entry of state.ledger.looseEnds.open(tool.name)) if (lineOf(entry.task).includes(list)) open.add(entry);
-  return { ...repeat, open: [...open] };
+  return { ...repeat, open: [...open], isOfFork: state.context.fork !== undefined };
 }
 
 /** Goes on with a call once a person has allowed it, if it needs that: for its tool's sake, or because it may repeat another. */
