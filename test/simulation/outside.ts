@@ -26,10 +26,10 @@ export function simulatedAgents(world: World, dice: Dice, request: string): Agen
         const isKnown = world.log.some(({ type, data }) => type === "agent.opened" && data.session === session);
         check(isKnown, "write-ahead", `"${speaker}" was prompted in a session that the log lacks`);
         check(prompt !== "", "prompts", "an outside agent is prompted with nothing");
-        const isBriefed = world.briefed.has(session) || prompt.includes(request);
+        const isBriefed = world.family.briefed.has(session) || prompt.includes(request);
         check(isBriefed, "prompts", "a new session is not given the brief");
       });
-      world.briefed.add(session);
+      world.family.briefed.add(session);
       if (dice.chance(0.2)) report({ type: "accepted", session, remoteTask: "remote" });
       if (dice.chance(0.1)) report({ type: "released" });
       if (dice.chance(0.3)) report({ type: "acted", deed: { id: "t", title: "Edit", status: "completed" } });

@@ -8,13 +8,17 @@ import type { World } from "./world.ts";
 // A host that stops grants no claim, and its clock moves only once no worker is busy looking.
 const MOST_LOOKS = 200;
 
+const onQueue = <Part>(parts: Record<string, Part>, names: readonly string[], queue: string): Record<string, Part> =>
+  Object.fromEntries(
+    Object.entries(parts).map(([name, part]) => [name, names.includes(name) ? { ...part, queue } : part]),
+  );
+
 /** One role and one tool become services of their own. */
-export const withQueues = (team: Team): Team =>
-  ({
-    ...team,
-    roles: { ...team.roles, bob: { ...team.roles.bob, queue: "bobs" } },
-    tools: { ...team.tools, pay: { ...team.tools.pay, queue: "bank" } },
-  }) as Team;
+export const withQueues = (team: Team): Team => ({
+  ...team,
+  roles: onQueue(team.roles, ["bob", "helper"], "bobs"),
+  tools: onQueue(team.tools, ["pay", "refund"], "bank"),
+});
 
 /** Workers that follow the durable log. Rivals take one call, some lack it or are lost, and news comes twice. */
 export function simulatedQueues(world: World, ports: Ports, dice: Dice, durable: () => RunState | undefined): Queues {

@@ -1,20 +1,22 @@
-import fc from "fast-check";
-import { Simulation } from "./simulation.ts";
-import { teams } from "./teams.ts";
+import type { Event } from "../../schemas/events.ts";
+import { Family } from "./family.ts";
 
 const LAST_EVENTS_SHOWN = 40;
 
-/** Simulates the run that one seed stands for, and returns its log. A broken promise is thrown with the log's end. */
-export async function simulate(seed: number) {
-  const [team] = fc.sample(fc.noBias(teams), { seed, numRuns: 1 });
-  const simulation = new Simulation(team as NonNullable<typeof team>, seed);
+const tailOf = (log: readonly Event[]): string[] =>
+  log
+    .slice(-Number(process.env.SIMULATION_TAIL ?? LAST_EVENTS_SHOWN))
+    .map(
+      ({ run, seq, type, task = "", data }) => `${run} ${seq} ${type} ${task} ${JSON.stringify(data).slice(0, 300)}`,
+    );
+
+/** Simulates the runs that one seed stands for, and returns their events. A broken promise is thrown with each log's end. */
+export async function simulate(seed: number): Promise<Event[]> {
+  const family = new Family(seed);
   try {
-    await simulation.run();
-    return simulation.log;
+    await family.run();
+    return family.logs.flat();
   } catch (error) {
-    const tail = simulation.log
-      .slice(-Number(process.env.SIMULATION_TAIL ?? LAST_EVENTS_SHOWN))
-      .map(({ seq, type, task = "", data }) => `${seq} ${type} ${task} ${JSON.stringify(data).slice(0, 160)}`);
-    throw new Error(`Seed ${seed}: ${error}\n${tail.join("\n")}`, { cause: error });
+    throw new Error(`Seed ${seed}: ${error}\n${family.logs.flatMap(tailOf).join("\n")}`, { cause: error });
   }
 }

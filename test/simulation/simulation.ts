@@ -1,4 +1,3 @@
-import { setImmediate as nextTick } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import {
   awaitedRequest,
@@ -21,44 +20,42 @@ import { readEvent } from "../../schemas/read-event.ts";
 import { hasEnded, type Summary } from "../../schemas/summary.ts";
 import type { Team } from "../../schemas/team.ts";
 import { Auditor, check } from "./auditor.ts";
-import { diceFor } from "./dice.ts";
+import type { Dice } from "./dice.ts";
+import type { Family } from "./family.ts";
 import { ListAuditor } from "./lists.ts";
+import { reachesBank } from "./money/bank.ts";
+import { followUpText } from "./money/clerks.ts";
 import { OutageAuditor } from "./outages.ts";
-import { withOutsider } from "./outside.ts";
-import { simulatedQueues, withQueues } from "./queues.ts";
+import { simulatedQueues } from "./queues.ts";
 import { MODELS } from "./teams.ts";
 import { ToldAuditor } from "./told.ts";
 import { BRIEF, World } from "./world.ts";
 
-const withSetup = (team: Team): Team => ({
-  ...team,
-  setup: "install",
-  tools: { ...team.tools, install: { ...(team.tools.put as Team["tools"][string]), name: "install" } },
-});
-
 const MAX_STEPS = 20_000;
-/** How often a person resumes or reworks a run, so that each simulation ends. */
+/** How often people resume, rework or fork, so that each simulation ends. */
 const MAX_INTERVENTIONS = 3;
+const MAX_SHOP_INTERVENTIONS = 4;
 const MAX_TELLS = 5;
 const MAX_STOPS = 12;
+const WAKINGS = ["run.nudged", "run.resumed", "task.sent_back"];
+const DEEDS = ["model.requested", "tool.started", "person.asked"];
 const GHOST = "An outcome that nobody waits for.";
 
 type Order = Command extends infer Each ? (Each extends Command ? Omit<Each, "id" | "run"> : never) : never;
 
 /** One run of the real core and runtime, in a world where anything that can go wrong sometimes does. */
 export class Simulation {
-  readonly #team: Team;
-  readonly #dice;
+  /** Nothing more is done to it. */
+  isOver = false;
+  readonly #family: Family;
+  readonly #run: string;
+  readonly #dice: Dice;
   readonly #world: World;
-  readonly #isService: boolean;
-  #auditor = new Auditor();
-  #told = new ToldAuditor();
-  #lists = new ListAuditor();
-  #outages: OutageAuditor;
-  #run = "run";
-  readonly #crashOdds: number;
-  /** Long outages, many stops in a row, and a word at just the wrong moment would be too rare at the usual odds. */
-  readonly #theme: "outages" | "stops" | "talk" | undefined;
+  readonly #auditor = new Auditor();
+  readonly #told = new ToldAuditor();
+  readonly #lists = new ListAuditor();
+  readonly #outages: OutageAuditor;
+  #firstTeam: Team | undefined;
   /** Rebuilt from what is durable, as it would be read back. */
   #replayed: RunState | undefined;
   readonly #replayedRequests = new Set<string>();
@@ -67,36 +64,44 @@ export class Simulation {
   #host!: RunHost;
   #isWorking = true;
   #isStopping = false;
+  /** It is a fork, and nobody has resumed it or sent a task of it back. */
+  #isAsleep = false;
   #life = 0;
-  #commands = 0;
-  #interventions = 0;
-  #tells = 0;
+  #steps = 0;
   #heard = "";
 
-  constructor(team: Team, seed: number) {
-    this.#dice = diceFor(seed);
-    const own = this.#dice.chance(0.3) ? withSetup(team) : team;
-    this.#world = new World(this.#dice);
-    this.#crashOdds = this.#dice.pick([0, 0.03, 0.15]);
-    this.#isService = this.#dice.chance(0.5);
-    this.#team =
-      this.#isService && this.#dice.chance(0.4) ? withQueues(own) : this.#dice.chance(0.25) ? withOutsider(own) : own;
-    this.#theme = this.#dice.pick(["outages", "stops", "talk", "talk", ...Array(4)]);
-    this.#outages = new OutageAuditor(this.#isService);
+  constructor(family: Family, run: string) {
+    this.#family = family;
+    this.#run = run;
+    this.#dice = family.dice;
+    this.#world = new World(family);
+    this.#outages = new OutageAuditor(family.isService);
+    family.runs.push(this);
   }
 
   get log(): readonly Event[] {
     return this.#world.log;
   }
 
-  async run() {
+  get #mayIntervene(): boolean {
+    return this.#family.counts.interventions < (this.#family.shop ? MAX_SHOP_INTERVENTIONS : MAX_INTERVENTIONS);
+  }
+
+  start(team: Team) {
+    this.#firstTeam = team;
     this.#restart();
-    for (let step = 0; ; step++) {
-      await nextTick();
-      if (this.#world.violation) throw this.#world.violation;
-      check(step < MAX_STEPS, "progress", "the run neither ends nor waits for a person");
-      if (!this.#step()) break;
-    }
+  }
+
+  step() {
+    check(this.#steps++ < MAX_STEPS, "progress", "the run neither ends nor waits for a person");
+    if (!this.#step()) this.isOver = true;
+  }
+
+  throwViolation() {
+    if (this.#world.violation) throw this.#world.violation;
+  }
+
+  checkRequests() {
     for (const request of this.#world.requests) {
       check(
         this.#replayedRequests.has(fingerprint(request)),
@@ -116,9 +121,9 @@ export class Simulation {
     } else if (!this.#isWorking && this.#host.isIdle) this.#restart();
     else if (this.#host.isResting) return this.#atRest(this.#host.summary as Summary);
     else if (chance(0.08)) this.#meddle();
-    else if (this.#theme === "outages" && chance(this.#world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
-    else if (this.#theme === "stops" && this.#life < MAX_STOPS && chance(0.4)) this.#shutDown();
-    else if (this.#theme === "talk" && this.#replayed && chance(0.05)) this.#tell(summarize(this.#replayed));
+    else if (this.#family.theme === "outages" && chance(this.#world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
+    else if (this.#family.theme === "stops" && this.#life < MAX_STOPS && chance(0.4)) this.#shutDown();
+    else if (this.#family.theme === "talk" && this.#replayed && chance(0.05)) this.#tell(summarize(this.#replayed));
     else if (pending.length > 0 && chance(0.98)) pending.splice(below(pending.length), 1)[0]?.();
     else if (pending.length > 0) this.#clock.advance(chance(0.2) ? 16 * 60_000 : 8000);
     else check(this.#clock.next(), "progress", "the run is stuck: nothing is under way, and no person is asked");
@@ -131,19 +136,23 @@ export class Simulation {
       "replay",
       "the replayed summary is not the live one",
     );
+    this.#family.books.seeRest(summary, this.log);
     const { chance } = this.#dice;
     const [notice] = this.#replayed?.notices.keys() ?? [];
     if (notice && chance(0.5)) {
       this.#send({ type: "notified", notice });
       return true;
     }
-    if (hasEnded(summary.status) && (this.#interventions >= MAX_INTERVENTIONS || chance(0.4))) return false;
-    if (this.#interventions < MAX_INTERVENTIONS && chance(hasEnded(summary.status) ? 0.3 : 0.03)) {
+    if (hasEnded(summary.status) && (!this.#mayIntervene || chance(0.4))) return false;
+    if (this.#mayIntervene && chance(hasEnded(summary.status) ? 0.3 : 0.03)) {
       this.#fork();
       return true;
     }
     if (chance(0.3)) this.#restart("record");
-    if (this.#tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1)) this.#tell(summary);
+    if (this.#family.counts.tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1))
+      this.#tell(summary);
+    else if (this.#replayed.isDormant) this.#send({ type: "resume" });
+    else if (this.#family.shop && this.#mayIntervene && chance(0.1)) this.#changeTeam();
     else if (summary.questions.some(({ expiresAt = "" }) => Date.parse(expiresAt) <= this.#clock.now()))
       this.#send({ type: "expire" });
     else if (!hasEnded(summary.status)) this.#reply(summary);
@@ -159,15 +168,21 @@ export class Simulation {
     if (summary.questions.length > 0 && chance(0.1)) this.#send({ type: "expire" });
     else if (summary.questions.length > 0 && chance(0.6)) this.#reply(summary);
     else if (chance(0.01)) this.#send({ type: "cancel" });
-    else if (chance(0.04) && this.#interventions < MAX_INTERVENTIONS) this.#rework(summary);
+    else if (chance(0.04) && this.#mayIntervene) this.#rework(summary);
     else if (chance(0.05)) this.#tell(summary);
-    else if (chance(0.012) && this.#interventions < MAX_INTERVENTIONS) this.#fork();
-    else if (chance(this.#crashOdds)) this.#kill();
+    else if (chance(0.012) && this.#mayIntervene) this.#fork();
+    else if (this.#family.shop && this.#mayIntervene && chance(0.1)) this.#upset(summary);
+    else if (chance(this.#family.crashOdds)) this.#kill();
     else if (chance(0.02)) this.#shutDown();
     else if (chance(this.#world.away.size > 0 ? 0.3 : 0.06)) this.#changeWeather();
     else if (summary.status === "running" && chance(0.015))
-      this.#send({ type: "resume" }, `key-${++this.#commands}#resume`);
+      this.#send({ type: "resume" }, `key-${++this.#family.counts.commands}#resume`);
     else this.#haunt();
+  }
+
+  /** A shop's runs are short, so at the usual odds little would happen while a payment is under way. */
+  #upset(summary: Summary) {
+    this.#dice.pick([() => this.#fork(), () => this.#rework(summary), () => this.#changeTeam()])();
   }
 
   #changeWeather() {
@@ -177,20 +192,29 @@ export class Simulation {
     else for (const model of chance(0.5) ? MODELS : MODELS.slice(0, 1)) away.set(model, pick([503, 529, 429]));
   }
 
-  /** The parent is left where it stands, and the simulation goes on in the fork. */
+  /** Several forks may be cut at one event. The parent goes on beside them, or is left where it stands. */
   #fork() {
-    this.#interventions++;
-    const request = { from: this.#run, at: 1 + this.#dice.below(this.log.length), id: `fork-${this.#interventions}` };
-    const { events } = forkRun(this.log, request, ruleEnvOf(this.#clock));
-    const { kills } = this.#outages;
-    [this.#run, this.#world.log, this.#replayed] = [request.id, [], undefined];
-    [this.#auditor, this.#outages] = [new Auditor(), new OutageAuditor(this.#isService)];
-    [this.#told, this.#lists] = [new ToldAuditor(), new ListAuditor()];
-    this.#world.ledger.startOver();
-    this.#pastEffects.clear();
-    for (const event of events) this.#store(event, true);
-    this.#outages.kills = kills;
-    this.#restart();
+    const { chance, below } = this.#dice;
+    const { shop, runs, counts } = this.#family;
+    counts.interventions++;
+    const at = 1 + below(this.log.length);
+    for (let left = chance(shop ? 0.2 : 0.03) ? 2 + below(2) : 1; left > 0; left--) {
+      const request = {
+        from: this.#run,
+        at,
+        id: `fork-${runs.length}`,
+        team: chance(0.2) ? this.#editedTeam() : undefined,
+      };
+      const { events } = forkRun(this.log, request, ruleEnvOf(this.#clock));
+      const fork = new Simulation(this.#family, request.id);
+      fork.#heard = this.#heard;
+      fork.#clock = fakeClock({ start: this.#clock.now() });
+      for (const event of events) fork.#store(event, event.seq <= at);
+      fork.#outages.kills = this.#outages.kills;
+      fork.#isAsleep = true;
+      fork.#restart();
+    }
+    this.isOver = chance(shop ? 0.3 : 0.8);
   }
 
   #kill() {
@@ -213,30 +237,47 @@ export class Simulation {
       { approve: true },
       { approve: false, reason: "No." },
       { approve: false },
-      { text: "So." },
+      { text: "No, do not pay this." },
+      { approve: true, ...(chance(0.3) && { always: true }) },
     ]);
     const order = { type: "reply", question: pick(questions).id, reply } as const;
     const id = this.#send(order);
     if (chance(0.1)) this.#send(order, id);
   }
 
+  #editedTeam(): Team {
+    const { team } = this.#replayed as RunState;
+    const richer = { ...team, limits: { ...team.limits, tokens: undefined, reserve: undefined } };
+    return JSON.parse(JSON.stringify(this.#family.shop?.edited(team) ?? richer));
+  }
+
+  #changeTeam() {
+    this.#send({ type: "resume", team: this.#editedTeam() });
+  }
+
   #resume() {
-    this.#interventions++;
-    const richer = { ...this.#team, limits: { ...this.#team.limits, tokens: undefined, reserve: undefined } };
-    this.#send({ type: "resume", ...(this.#dice.chance(0.6) && { team: JSON.parse(JSON.stringify(richer)) }) });
+    this.#family.counts.interventions++;
+    if (this.#dice.chance(0.6)) this.#changeTeam();
+    else this.#send({ type: "resume" });
   }
 
   #rework({ tasks }: Summary) {
-    this.#interventions++;
-    this.#send({ type: "rework", step: this.#dice.pick(tasks)?.id ?? "none", feedback: `Again, ${this.#commands}.` });
+    this.#family.counts.interventions++;
+    this.#send({
+      type: "rework",
+      step: this.#dice.pick(tasks)?.id ?? "none",
+      feedback: `Again, ${this.#family.counts.commands}.`,
+    });
   }
 
   /** No two texts are alike, so that the auditor can look for each in a request. */
   #tell({ tasks }: Summary) {
-    if (this.#tells >= MAX_TELLS) return;
+    if (this.#family.counts.tells >= MAX_TELLS) return;
     const { chance, pick } = this.#dice;
     const to = chance(0.4) ? pick(tasks)?.id : undefined;
-    const order = { type: "tell", text: `Mind point ${++this.#tells}.`, ...(to && { to }) } as const;
+    const count = ++this.#family.counts.tells;
+    const text = this.#family.shop ? followUpText(count) : `Mind point ${count}.`;
+    const order = { type: "tell", text, ...(to && { to }) } as const;
     const id = this.#send(order);
     if (chance(0.1)) this.#send(order, id);
   }
@@ -245,7 +286,8 @@ export class Simulation {
   #haunt() {
     const effect = this.#dice.pick([...this.#pastEffects.values()]);
     const task = effect && this.#replayed?.tasks.get(effect.task);
-    if (!task || !this.#replayed || effectsOf(this.#replayed, task).some(({ key }) => key === effect.key)) return;
+    if (this.#isAsleep || !task || !this.#replayed) return;
+    if (effectsOf(this.#replayed, task).some(({ key }) => key === effect.key)) return;
     const outcome: Outcome =
       effect.kind === "model"
         ? {
@@ -263,7 +305,7 @@ export class Simulation {
     this.#host.send(outcome as unknown as Command).catch(() => {});
   }
 
-  #send(order: Order, id = `command-${++this.#commands}`): string {
+  #send(order: Order, id = `command-${++this.#family.counts.commands}`): string {
     this.#host.send({ ...order, id, run: this.#run } as Command).catch((error) => {
       if (!(error instanceof ArtelError)) this.#world.violation ??= error;
     });
@@ -291,18 +333,19 @@ export class Simulation {
       { ...ports, queues },
       {
         mode,
-        isService: this.#isService,
+        isService: this.#family.isService,
         // Its clock stands still while it decides, so this pauses it after every move.
         sliceMs: this.#dice.chance(0.1) ? -1 : undefined,
         onFailure,
       },
     );
-    if (this.log.length === 0) this.#send({ type: "start", ...BRIEF, team: this.#team, workspace: "/", fresh: true });
+    if (this.log.length === 0)
+      this.#send({ type: "start", ...BRIEF, team: this.#firstTeam as Team, workspace: "/", fresh: true });
   }
 
   /** A crash may lose the batch, or its acknowledgement. Cutting it short is what a fork does. */
   #write({ events }: Batch, durable: () => void) {
-    const crashes = this.#dice.chance(this.#crashOdds);
+    const crashes = this.#dice.chance(this.#family.crashOdds);
     for (const written of crashes ? events.slice(0, this.#dice.below(events.length + 1)) : events) {
       const text = JSON.stringify(written);
       check(!text.includes(GHOST), "stale-outcome", `event ${written.seq} records the outcome of a superseded effect`);
@@ -315,6 +358,7 @@ export class Simulation {
     if (
       this.#isWorking &&
       !this.#isStopping &&
+      !this.#replayed?.isDormant &&
       !isSuspect(this.#replayed as RunState) &&
       events.length > 0 &&
       this.#replayed?.phase === "running"
@@ -325,22 +369,31 @@ export class Simulation {
 
   #store(event: Event, isInherited = false) {
     this.#world.log.push(event);
+    if (WAKINGS.includes(event.type)) this.#isAsleep = false;
+    check(
+      !this.#isAsleep || !DEEDS.includes(event.type),
+      "fork",
+      `event ${event.seq} comes before the fork is resumed`,
+    );
     this.#auditor.see(event);
     this.#told.see(event);
     this.#lists.see(event);
     if (isInherited) this.#outages.kills = Number.POSITIVE_INFINITY;
     this.#outages.see(event);
-    this.#world.ledger.see(event);
+    if (!isInherited) this.#family.books.see(event, this.log);
     if (this.#replayed) this.#replayed.apply(event);
     const state = this.#replayed ?? new RunState(event);
     this.#replayed = state;
     const task = state.tasks.get(event.task ?? "");
     if (!task || (event.type !== "model.requested" && event.type !== "tool.started")) return;
-    for (const effect of effectsOf(state, task))
+    const effects = effectsOf(state, task);
+    for (const effect of effects)
       if (effect.kind === "model" || effect.kind === "tool") this.#pastEffects.set(effect.key, effect);
-    const work = effectsOf(state, task)
-      .find(({ kind }) => kind === "model")
-      ?.work({});
+    if (event.type === "tool.started") {
+      if (!isInherited) this.#announce(effects, event.seq);
+      return;
+    }
+    const work = effects.find(({ kind }) => kind === "model")?.work({});
     // A session remembers what it was told before.
     if (work?.type === "agent") {
       this.#heard += work.prompt;
@@ -351,6 +404,17 @@ export class Simulation {
     const text = fingerprint(request);
     this.#replayedRequests.add(text);
     this.#told.seeRequest(task.id, text);
+  }
+
+  /** The books hear of a call once its start is durable, since people may be asked about one that never arrives. */
+  #announce(effects: readonly Effect[], seq: number) {
+    const { bank, books } = this.#family;
+    for (const effect of effects) {
+      const work = effect.kind === "tool" && effect.work({});
+      const invocation = work && work.type === "tool" && work.invocation;
+      if (invocation && invocation.seq === seq && reachesBank(invocation))
+        books.seeStart?.(bank.expect(invocation), this.log);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { checkTeam, resolveTeam } from "../../packages/core/index.ts";
+import type { Team } from "../../schemas/team.ts";
 import { TeamFile } from "../../schemas/team-file.ts";
 
 export const ROLES = ["ann", "bob", "cid"];
@@ -80,10 +81,22 @@ const reviewedList = fc
     { id: "s2", role, reviews, each: undefined },
   ]);
 
-const command = (effect: string, approval: boolean | object = false) => ({ command: ["tool"], effect, approval });
+const command = (effect: string, approval: boolean | object = false) => ({
+  command: ["tool"],
+  effect,
+  approval,
+  network: effect === "once",
+});
+
+export function validTeam(file: unknown): Team {
+  const team = resolveTeam(TeamFile.parse(file));
+  const [problem] = checkTeam(team);
+  if (problem) throw new Error(problem.message);
+  return team;
+}
 
 /** Valid teams that use every feature, with limits small enough to be met. */
-export const teams = fc
+const teams = fc
   .record({
     roles: fc.record({ ann: role, bob: role, cid: role }),
     entry: fc.oneof(
@@ -95,6 +108,7 @@ export const teams = fc
     verify: rarely(fc.constantFrom(...ROLES)),
     retries: fc.integer({ min: 0, max: 2 }),
     reserve: fc.boolean(),
+    network: fc.boolean(),
     commit: rarely(fc.constant(true)),
     limits: fc.record({
       depth: fc.integer({ min: 1, max: 2 }),
@@ -104,10 +118,10 @@ export const teams = fc
       tokens: rarely(fc.integer({ min: 200, max: 3000 })),
     }),
   })
-  .map(({ entry, retries, reserve, limits, ...rest }) => {
+  .map(({ entry, retries, reserve, network, limits, ...rest }) => {
     const tools = {
       look: { ...command("none"), retries },
-      put: { ...command("idempotent"), retries, parameters: { type: "object", properties: { order: {} } } },
+      put: { ...command("idempotent"), retries, network, parameters: { type: "object", properties: { order: {} } } },
       pay: command("once"),
       publish: command("once", retries > 0 ? { expires: "90s" } : true),
     };
@@ -127,8 +141,13 @@ export const teams = fc
       ...entry,
       ...rest,
     };
-    const team = resolveTeam(TeamFile.parse(file));
-    const [problem] = checkTeam(team);
-    if (problem) throw new Error(problem.message);
-    return team;
+    return validTeam(file);
   });
+
+export const someTeam = (seed: number): Team => fc.sample(fc.noBias(teams), { seed, numRuns: 1 })[0] as Team;
+
+export const withSetup = (team: Team): Team => ({
+  ...team,
+  setup: "install",
+  tools: { ...team.tools, install: { ...(team.tools.put as Team["tools"][string]), name: "install" } },
+});

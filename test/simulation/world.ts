@@ -8,7 +8,10 @@ import type { Tool } from "../../schemas/tool.ts";
 import { check } from "./auditor.ts";
 import type { Dice } from "./dice.ts";
 import { erraticReply, someResult } from "./erratic-model.ts";
-import { Ledger } from "./ledger.ts";
+import type { Family } from "./family.ts";
+import { RECEIPT, reachesBank } from "./money/bank.ts";
+import { shopReply } from "./money/clerks.ts";
+import { needsApproval } from "./money/shop.ts";
 import { simulatedAgents } from "./outside.ts";
 
 export const BRIEF = { request: "Do the simulated job.", constraints: ["Do it well."] };
@@ -43,30 +46,32 @@ function checkRequest({ messages }: ModelRequest) {
   check(open.size === 0, "prompts", "a call has no result");
 }
 
-/** Everything outside the runtime. Each thing that it is asked to do waits in `pending` until the simulation picks it. */
+/** Everything outside one run's runtime. Each thing that it is asked to do waits in `pending` until the simulation picks it. */
 export class World {
   /** What has been made durable. */
-  log: Event[] = [];
-  readonly ledger = new Ledger();
+  readonly log: Event[] = [];
+  readonly family: Family;
   /** The models whose service is away, and the status that it answers with. */
   readonly away = new Map<string, number>();
   readonly requests: ModelRequest[] = [];
-  /** The sessions of outside agents that have been prompted. */
-  readonly briefed = new Set<string>();
   pending: (() => void)[] = [];
   /** A broken promise, noticed where the runtime would swallow the exception. */
   violation: unknown;
-  /** The folders in which `setup` has succeeded. */
-  readonly #setUp = new Set<string>();
+  /** The refund as the program has it, once that has come to need approval. */
+  #stricter: Tool | undefined;
   readonly #dice: Dice;
 
-  constructor(dice: Dice) {
-    this.#dice = dice;
+  constructor(family: Family) {
+    this.family = family;
+    this.#dice = family.dice;
   }
 
   /** For one life of the process. Its locks die with it. */
   ports(clock: Clock): Ports {
     const { chance } = this.#dice;
+    const { shop } = this.family;
+    if (shop && this.log.length > 0 && chance(0.04)) this.#stricter = shop.stricter(shop.team.tools.refund as Tool);
+    const own = this.#stricter;
     const locks = new Slots();
     const holders = new Set<string>();
     const someChange = () =>
@@ -89,9 +94,10 @@ export class World {
         },
       },
       tools: {
+        definitionOf: (_, name) => (name === own?.name ? { tool: own } : undefined),
         run: async (invocation, _, signal) => {
           this.watch(() => this.#checkInvocation(invocation, holders));
-          const outcome = this.#outcomeOf(invocation);
+          const outcome = this.#outcomeOf(invocation, own);
           return (await this.later(() => outcome, signal)) ?? { status: "unknown", output: "" };
         },
         equip: ({ tools, playbook }, signal) =>
@@ -104,9 +110,9 @@ export class World {
         folder: async () => "/",
         acquire: async ({ task, mode, isolation, isFresh }, signal, setUp) => {
           const place = isolation.join("/");
-          if (setUp && (isFresh || place !== "") && !this.#setUp.has(place)) {
+          if (setUp && (isFresh || place !== "") && !this.family.setUp.has(place)) {
             await setUp("/");
-            this.#setUp.add(place);
+            this.family.setUp.add(place);
           }
           const giveBack = await locks
             .take(isolation.join("/"), mode === "exclusive" ? 1 : Number.POSITIVE_INFINITY, signal)
@@ -125,7 +131,8 @@ export class World {
 
   #answer(request: ModelRequest): ModelOutcome {
     const status = this.away.get(`${request.provider}/${request.model}`);
-    if (!status) return erraticReply(request, this.#dice);
+    const { shop } = this.family;
+    if (!status) return shop ? shopReply(request, shop, this.#dice) : erraticReply(request, this.#dice);
     return { kind: "transient", message: "It is away.", status, ...(status === 429 && { retryAfterMs: 7000 }) };
   }
 
@@ -160,7 +167,7 @@ export class World {
       );
       return check(isAsked, "write-ahead", `setup ran for "${task}" before it had asked for the workspace`);
     }
-    const isReady = team.setup === undefined || this.#setUp.has(isolation.join("/")) || !holders.has(task);
+    const isReady = team.setup === undefined || this.family.setUp.has(isolation.join("/")) || !holders.has(task);
     check(isReady, "workspace", `${tool.name} ran for "${task}" before its folder was set up`);
     const start = this.log[(seq ?? 0) - 1];
     check(
@@ -168,19 +175,34 @@ export class World {
       "write-ahead",
       `${tool.name} ran for "${task}" before its tool.started was durable`,
     );
-    const mayGoWithout = tool.effect === "none" || team.roles[role ?? ""]?.workspace === "shared";
+    const mayGoWithout =
+      tool.effect === "none" || tool.kind === "function" || team.roles[role ?? ""]?.workspace === "shared";
     check(mayGoWithout || holders.has(task), "workspace", `${tool.name} ran for "${task}" without the workspace`);
   }
 
-  #outcomeOf({ tool, args, task, idempotencyKey: key, approvedChange, mayRunUnconfined }: ToolInvocation): ToolOutcome {
+  /** Returns what went wrong, if anything did. */
+  #callBank(invocation: ToolInvocation, own: Tool | undefined): ToolOutcome | undefined {
+    let outcome: ToolOutcome | undefined;
+    this.watch(() => {
+      const { payment, mishap } = this.family.bank.receive(invocation);
+      outcome = mishap;
+      if (payment) this.family.books.seePayment?.(payment, this.log, needsApproval(own, payment.args));
+    });
+    return outcome;
+  }
+
+  #outcomeOf(invocation: ToolInvocation, own: Tool | undefined): ToolOutcome {
+    const { tool, args, approvedChange, mayRunUnconfined } = invocation;
     const { chance, pick } = this.#dice;
     if (tool.name === "propose_fix" && !approvedChange) return { status: "held", topic: "change", text: "A diff." };
     if (["put", "install"].includes(tool.name) && !mayRunUnconfined && chance(0.2))
       return { status: "held", topic: "unconfined", text: "No sandbox." };
-    const mishap = chance(0.2) ? pick(["failed", "failed", "broken", "unknown"] as const) : undefined;
-    const isPayment = tool.effect === "once" && tool.kind !== "builtin" && (!mishap || mishap === "unknown");
-    if (isPayment) this.watch(() => this.ledger.pay(tool.name, key, task));
-    if (mishap) return { status: mishap, output: "It went wrong." };
+    if (reachesBank(invocation)) {
+      const mishap = this.#callBank(invocation, own);
+      if (mishap) return mishap;
+    } else if (chance(0.2))
+      return { status: pick(["failed", "failed", "broken", "unknown"] as const), output: "It went wrong." };
+    if (tool.name === "refund") return { status: "ok", output: RECEIPT };
     if (tool.name === "save_script")
       return {
         status: "ok",

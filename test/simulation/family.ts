@@ -1,0 +1,66 @@
+import { setImmediate as nextTick } from "node:timers/promises";
+import type { Event } from "../../schemas/events.ts";
+import type { Team } from "../../schemas/team.ts";
+import { type Dice, diceFor } from "./dice.ts";
+import { Bank } from "./money/bank.ts";
+import type { Books } from "./money/books.ts";
+import { CallBooks } from "./money/call-books.ts";
+import { OrderBooks } from "./money/order-books.ts";
+import { type Shop, someShop } from "./money/shop.ts";
+import { withOutsider } from "./outside.ts";
+import { withQueues } from "./queues.ts";
+import { Simulation } from "./simulation.ts";
+import { someTeam, withSetup } from "./teams.ts";
+
+/** A run and its forks, which go on side by side, and what they share. */
+export class Family {
+  readonly dice: Dice;
+  readonly bank: Bank;
+  readonly books: Books;
+  /** Odd seeds are about money. */
+  readonly shop: Shop | undefined;
+  readonly isService: boolean;
+  readonly crashOdds: number;
+  /** Long outages, many stops in a row, and a word at just the wrong moment would be too rare at the usual odds. */
+  readonly theme: "outages" | "stops" | "talk" | undefined;
+  /** The folders in which `setup` has succeeded. */
+  readonly setUp = new Set<string>();
+  /** The sessions of outside agents that have been prompted. */
+  readonly briefed = new Set<string>();
+  readonly runs: Simulation[] = [];
+  /** What people have done to all of its runs. */
+  readonly counts = { commands: 0, interventions: 0, tells: 0 };
+  readonly #team: Team;
+
+  constructor(seed: number) {
+    this.dice = diceFor(seed);
+    const { chance, pick } = this.dice;
+    this.shop = seed % 2 === 1 ? someShop(this.dice) : undefined;
+    this.isService = chance(0.5);
+    this.crashOdds = pick([0, 0.03, 0.15]);
+    this.theme = pick([...(this.shop ? [] : ["outages"]), "stops", "talk", "talk", ...Array(4)]);
+    let team = this.shop?.team ?? someTeam(seed);
+    if (!this.shop && chance(0.3)) team = withSetup(team);
+    if (this.isService && chance(0.4)) team = withQueues(team);
+    else if (!this.shop && chance(0.25)) team = withOutsider(team);
+    this.#team = team;
+    this.bank = new Bank(this.dice);
+    this.books = this.shop ? new OrderBooks(this.shop, this.bank) : new CallBooks(team, this.bank);
+  }
+
+  get logs(): (readonly Event[])[] {
+    return this.runs.map(({ log }) => log);
+  }
+
+  async run(): Promise<void> {
+    new Simulation(this, "run").start(this.#team);
+    for (;;) {
+      await nextTick();
+      for (const run of this.runs) run.throwViolation();
+      const going = this.runs.filter(({ isOver }) => !isOver);
+      if (going.length === 0) break;
+      this.dice.pick(going).step();
+    }
+    for (const run of this.runs) run.checkRequests();
+  }
+}
