@@ -35,9 +35,11 @@ export const programsOf = (argv: readonly string[]): string[] =>
     .map((word) => posix.normalize(word.replace(/^\$\{?PWD\}?\//, "")))
     .filter((path) => !posix.isAbsolute(path));
 
+export const isLoadable = (path: string): boolean => CODE.test(path) || MANIFEST.test(posix.basename(path));
+
 /** Whether a program that lies in `folder` could load this file unasked, as Python does a `json.py` beside a script. */
 export function isLoadedFrom(folder: string, path: string): boolean {
   const module = path.replace(/\/(__init__|__main__)\.[^/]+$/i, ".py");
   const isBeside = posix.dirname(module).toLowerCase() === folder.toLowerCase();
-  return MODULES.test(path) || (isBeside && (CODE.test(module) || MANIFEST.test(posix.basename(module))));
+  return MODULES.test(path) || (isBeside && isLoadable(module));
 }

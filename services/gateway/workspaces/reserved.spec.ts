@@ -46,6 +46,15 @@ test.each([{ env: ["KEY"] }, { network: true }, { sandbox: false }])(
   },
 );
 
+test("so is code at any depth among the team's modules", async () => {
+  const files = scratchFolder();
+  mkdirSync(join(files, "tools/lib"), { recursive: true });
+  writeFileSync(join(files, "tools/lib/bank.py"), "");
+  const tools = { t: { command: ["python3", "tools/refund.py"], network: true } };
+  const paths = ["tools/lib/bank/__init__.py", "tools/lib/orders.csv", "src/app.py"];
+  expect(await reservedAmong(paths, { files, tools })).toEqual(paths.slice(0, 1));
+});
+
 test("what a role includes is reserved, and what an outside agent would read by itself", async () => {
   const settings = ["AGENTS.md", "src/claude.md", ".mcp.json", ".claude/skills/a/SKILL.md", "opencode.json"];
   const paths = [...settings, "docs/Style.md", "README.md", ".gitignore"];

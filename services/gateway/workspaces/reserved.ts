@@ -6,7 +6,7 @@ import { REPOSITORY_RULES } from "../../../packages/core/team/included-files.ts"
 import { compilePattern, covers } from "../../../packages/core/toolset/protect.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { pathsIn } from "./fill.ts";
-import { isLoadedFrom, programsOf } from "./programs.ts";
+import { isLoadable, isLoadedFrom, programsOf } from "./programs.ts";
 
 /** Says why a path is reserved, if it is. */
 export type Reservation = (path: string) => string | undefined;
@@ -27,8 +27,14 @@ function byProtection({ protect }: Team): Reservation {
   return (path) => (covers(patterns, path) ? "it is in .git, or the team lists it under `protect`" : undefined);
 }
 
-async function byFiles({ files }: Team, except: readonly string[]): Promise<Reservation> {
-  if (files === undefined) return () => undefined;
+interface TeamFiles {
+  readonly taken: ReadonlySet<string>;
+  /** Where their links lead. */
+  readonly linked: ReadonlySet<string>;
+}
+
+async function filesOf({ files }: Team, except: readonly string[]): Promise<TeamFiles> {
+  if (files === undefined) return { taken: new Set(), linked: new Set() };
   const source = await realpath(files);
   const taken = new Set<string>();
   const linked = new Set<string>();
@@ -37,6 +43,10 @@ async function byFiles({ files }: Team, except: readonly string[]): Promise<Rese
     const target = stats.isSymbolicLink() ? await readlink(join(source, path)) : undefined;
     if (target !== undefined && !posix.isAbsolute(target)) linked.add(foldPath(posix.join(path, "..", target)));
   }
+  return { taken, linked };
+}
+
+function byFiles({ taken, linked }: TeamFiles): Reservation {
   return (path) => {
     const places = placesOf(path);
     if (places.some((place) => taken.has(place))) return "the team has a file in that place";
@@ -59,7 +69,7 @@ function byInstructions({ roles }: Team): Reservation {
   };
 }
 
-function byCommands({ tools, roles, sandbox }: Team): Reservation {
+function byCommands({ tools, roles, sandbox }: Team, { taken }: TeamFiles): Reservation {
   const reachOut = sandbox.kind === "none" || sandbox.network || sandbox.env.length > 0;
   const declared = Object.values(tools).filter((tool) => tool.kind === "command");
   const agents = Object.values(roles).flatMap(({ agent }) => (agent?.command ? [agent.command] : []));
@@ -67,15 +77,19 @@ function byCommands({ tools, roles, sandbox }: Team): Reservation {
   const folded = new Set(programs.map(foldPath));
   const trusted = declared.filter((tool) => reachOut || tool.network || !tool.sandbox || tool.env.length > 0);
   const folders = new Set(trusted.flatMap(({ command }) => [".", ...programsOf(command).map(posix.dirname)]));
+  // A new file among the team's modules can take the place of one, as `bank/__init__.py` does that of `bank.py`.
+  const modules = new Set(trusted.length > 0 ? [...taken].filter(isLoadable).map((path) => placesOf(path)[0]) : []);
   return (path) => {
     if (folded.has(foldPath(path))) return "a command of the team runs it";
-    const isLoaded = [...folders].some((folder) => isLoadedFrom(folder, path));
+    const isAmongModules = isLoadable(path) && modules.has(placesOf(path)[0]);
+    const isLoaded = isAmongModules || [...folders].some((folder) => isLoadedFrom(folder, path));
     return isLoaded ? "a command that has a key, the network or no sandbox could load it as code" : undefined;
   };
 }
 
 /** `except` are the real paths that a copy of the team's files leaves out. */
 export async function reservedBy(team: Team, except: readonly string[]): Promise<Reservation> {
-  const rules = [byProtection(team), await byFiles(team, except), byInstructions(team), byCommands(team)];
+  const files = await filesOf(team, except);
+  const rules = [byProtection(team), byFiles(files), byInstructions(team), byCommands(team, files)];
   return (path) => rules.map((rule) => rule(path)).find((reason) => reason !== undefined);
 }
