@@ -97,8 +97,10 @@ export const EVENT_DATA = {
     fresh,
     /** The guarded calls that its parent made, or saw end, after `at`. */
     parentCalls: z.array(LedgerLine).optional(),
-    /** Its parent can pay under these keys too, so a call that has one repeats nothing. */
+    /** Its parent can pay under these keys too, so a call that has one repeats nothing. Each is `TOOL KEY`. */
     sharedKeys: z.array(text).optional(),
+    /** In place of `parentCalls`, format 3 names only their tools. */
+    pastEffects: z.array(z.object({ tool: text })).optional(),
     nonce,
     command,
   }),

@@ -35,6 +35,9 @@ export const RecordedApproval = z.union([
 ]);
 export type RecordedApproval = z.infer<typeof RecordedApproval>;
 
+export const termsIn = (approval: RecordedApproval | undefined): ReplyTerms =>
+  typeof approval === "object" ? { groups: approval.groups, expires: approval.expires } : {};
+
 const TopicName = z.string().regex(/^[\w.-]{1,249}$/, "a topic's name has ASCII letters, digits, '.', '_' or '-'");
 
 export const NoticeType = z.enum(["question", "ended"]);

@@ -3,7 +3,8 @@ import { nestsDeeperThan } from "../../schemas/json.ts";
 import { RunId } from "../../schemas/names.ts";
 import { firstIssue, readEvent } from "../../schemas/read-event.ts";
 import type { Event, Team } from "../../schemas/types.ts";
-import { forkRun, RunState } from "../core/index.ts";
+import { forkRun, RunState, statusOf } from "../core/index.ts";
+import { guardedTools } from "../core/ledger/guarded.ts";
 import { whyUnrunnable } from "../core/team/check-team.ts";
 import { systemClock } from "../runtime/clock.ts";
 import { ruleEnvOf } from "../runtime/rule-env.ts";
@@ -44,6 +45,14 @@ export const importWarning = ({ id, seq, hasEnded }: RunState): string | undefin
   hasEnded
     ? undefined
     : `Run ${id} has not ended at event ${seq}, where this log stops. The original can still act: cancel it, and check that it did nothing after that event, before you go on with this one.`;
+
+/** A copy that could act at once might repeat what its original does, so it is a fork. One that waits for a person is not. */
+export function asCopy(events: readonly Event[], state: RunState): readonly Event[] {
+  const mayRepeat = statusOf(state) === "running" && !state.isDormant && guardedTools(state.team).length > 0;
+  if (!mayRepeat) return events;
+  const request = { from: state.id, id: state.id, at: state.seq, command: `import ${state.seq}` };
+  return forkRun(events, request, ruleEnvOf(systemClock)).events;
+}
 
 /**
  * The log as a server keeps it. The team and the workspace are replaced in every event, since a fork from an earlier

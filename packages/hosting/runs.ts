@@ -5,7 +5,7 @@ import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
 import { remainsOf } from "./adapters.ts";
-import { alreadyThere, readImport } from "./importing.ts";
+import { alreadyThere, asCopy, readImport } from "./importing.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
 import { readLog } from "./read-log.ts";
@@ -112,7 +112,8 @@ export class Runs implements RunService {
 
   async import(given: readonly Event[]): Promise<void> {
     const { events, state } = readImport(given);
-    await this.#add(events, state, alreadyThere);
+    const copy = asCopy(events, state);
+    await this.#add(copy, copy === events ? state : RunState.from(copy), alreadyThere);
   }
 
   async delete(run: string): Promise<void> {

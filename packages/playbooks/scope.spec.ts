@@ -33,7 +33,8 @@ test("every way to a memory or script follows one rule, for any two runs", async
     by: fc.option(fc.subarray(keys), { nil: undefined, freq: 3 }),
     context: fc.dictionary(fc.constantFrom(...keys), fc.constantFrom("", '" OR x'), { maxKeys: 2 }),
   });
-  const keysOf = ({ by }) => (by ?? keys).filter((key) => key !== "eval.case");
+  const keysOf = ({ by, context }) =>
+    (by?.every((key) => Object.hasOwn(context, key)) ? by : keys).filter((key) => key !== "eval.case");
   let count = 0;
   await fc.assert(
     fc.asyncProperty(anyRun, anyRun, async (first, second) => {

@@ -19,10 +19,12 @@ export interface Asker {
 
 export function scopeOf({ team, context = {} }: Asker, hasPlaybook: boolean): Scope {
   const kept = Object.entries(context).filter(([key]) => !key.startsWith("eval."));
+  // A misspelt key would otherwise be equal in all runs, and share everything.
+  const by = team.memory?.by.every((key) => own(context, key) !== undefined) ? team.memory.by : undefined;
   return {
     team: team.name,
     context: Object.fromEntries(kept),
-    ...(team.memory && { by: [...team.memory.by] }),
+    ...(by && { by: [...by] }),
     ...(!hasPlaybook && { teamOnly: true }),
   };
 }

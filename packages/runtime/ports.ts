@@ -98,7 +98,7 @@ export interface Definition {
 }
 
 export interface Tools {
-  definitionOf?(team: Team, name: string): Definition | undefined;
+  definitionOf?(team: Team, name: string): Definition | undefined | Promise<Definition | undefined>;
   /** `folder` is where the task works. Once aborted, it ends what it started and returns the output so far. */
   run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome>;
   /** Rejects with a message that names what is missing. */

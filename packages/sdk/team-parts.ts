@@ -32,7 +32,7 @@ export function partsOf(team: unknown): TeamParts {
 export function programOf(teams: () => readonly TeamParts[]): Program {
   const named = (name: string): TeamParts | undefined => teams().find(({ recorded }) => recorded.name === name);
   return {
-    team: (name) => named(name)?.recorded,
+    team: ({ name }) => named(name)?.recorded,
     tool: (team, name) => named(team.name)?.tools.get(name),
     model: (team, name) => named(team.name)?.models.get(name),
   };

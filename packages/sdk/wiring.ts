@@ -26,8 +26,8 @@ import { SUPPLIED_PROVIDER } from "./program-team.ts";
 export interface Program {
   tool(team: Team, name: string): FunctionTool | undefined;
   model(team: Team, name: string): SuppliedModel | undefined;
-  /** The team of that name, as this process was given it. */
-  team(name: string): Team | undefined;
+  /** A run's team as this process has it now. */
+  team(recorded: Team): Team | undefined | Promise<Team | undefined>;
 }
 
 export interface WiringOptions {
@@ -105,8 +105,9 @@ function joinTools(
   program: Program | undefined,
 ): Tools {
   return {
-    definitionOf(team, name) {
-      const tool = own(program?.team(team.name)?.tools ?? {}, name);
+    async definitionOf(team, name) {
+      const present = own(team.tools, name) && (await program?.team(team));
+      const tool = present && own(present.tools, name);
       const given = program?.tool(team, name);
       return tool && { tool, wantsApproval: given && ((invocation) => wantsApproval(given, invocation)) };
     },

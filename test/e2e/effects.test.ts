@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { hostedService } from "../../packages/models/hosted.fixture.ts";
 import { rebuildRequest } from "../../services/cli/debugging/request.ts";
@@ -91,4 +92,27 @@ test("of the runs that were in flight at five crashes, only the one that never g
   }
   expect((await gateway.reaches("failed", "culprit")).error.code).toBe("crash_loop");
   await gateway.reaches("completed", "bystander");
+});
+
+test("a run that is resumed without -t asks for the approval that its team's file has gained", async () => {
+  const plan = [
+    { id: "ok", ask: "Pay?" },
+    { id: "pay", tool: "pay", needs: ["ok"] },
+  ];
+  const world = await scene({ plan, tools: { pay: shellTool("echo paid >> payments") } }, { unused: say("") });
+  await world.artel(["approve", "r1", (await world.run(3)).questions[0]?.id ?? ""]);
+  const team = JSON.parse(readFileSync(world.teamFile, "utf8"));
+  writeFileSync(world.teamFile, JSON.stringify({ ...team, tools: { pay: { ...team.tools.pay, approval: true } } }));
+  expect(await world.resume(3)).toMatchObject({ questions: [{ tool: "pay" }], effects: [] });
+});
+
+test("a log that is imported with an unused approval does not pay beside its original", async () => {
+  const tools = { pay: shellTool("echo paid >> payments", { approval: true }) };
+  const world = await scene({ plan: [{ id: "pay", tool: "pay" }], tools }, { unused: say("") });
+  await world.artel(["approve", "r1", (await world.run(3)).questions[0]?.id ?? ""]);
+  world.write("r1.jsonl", (await world.artel(["log", "r1"])).stdout);
+  await world.resume();
+  await world.artel(["import", "r1.jsonl", "--data", "../other"]);
+  await world.artel(["resume", "r1", "--data", "../other"], 3);
+  expect(world.read("payments")).toBe("paid\n");
 });

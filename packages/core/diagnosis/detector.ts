@@ -16,6 +16,3 @@ export function kept<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Val
   map.set(key, value);
   return value;
 }
-
-/** A task, and those that it works for. */
-export const lineOf = (task: Task | undefined): Task[] => (task ? [task, ...lineOf(task.parent)] : []);

@@ -1,7 +1,8 @@
 import type { Finding } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
-import { type Detector, kept, lineOf } from "./detector.ts";
+import { lineOf } from "../task/under-review.ts";
+import { type Detector, kept } from "./detector.ts";
 import { hasEffect } from "./ended-call.ts";
 import { type Version, Versions } from "./versions.ts";
 

@@ -3,9 +3,10 @@ import type { Event, Finding } from "../../../schemas/types.ts";
 import { referencesOf } from "../plan/references.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
+import { lineOf } from "../task/under-review.ts";
 import { shortList } from "../text.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
-import { type Detector, kept, lineOf } from "./detector.ts";
+import { type Detector, kept } from "./detector.ts";
 import type { EndedCall } from "./ended-call.ts";
 
 type Change = Event<"workspace.changed">;

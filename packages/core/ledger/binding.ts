@@ -1,5 +1,6 @@
 import type { Task } from "../task/task.ts";
-import { type Entry, hasLeftItsList, lineOf } from "./entry.ts";
+import { lineOf } from "../task/under-review.ts";
+import { type Entry, hasLeftItsList } from "./entry.ts";
 
 /** Something that a task did, and when. */
 export interface Act {
@@ -8,7 +9,7 @@ export interface Act {
 }
 
 /** The innermost item of a list that the task is, or works for. */
-export const itemOf = (task: Task): Task | undefined => lineOf(task).find(({ step }) => step.item);
+export const itemAround = (task: Task): Task | undefined => lineOf(task).find(({ step }) => step.item);
 
 export const joinedAfter = (task: Task, seq: number): boolean =>
   (task.plan?.context.joined.get(task.step.id) ?? 0) > seq;

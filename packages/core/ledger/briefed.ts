@@ -1,8 +1,9 @@
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
+import { lineOf } from "../task/under-review.ts";
 import { names } from "../toolset/look-up.ts";
 import { binds } from "./binding.ts";
-import { type Entry, lineOf } from "./entry.ts";
+import type { Entry } from "./entry.ts";
 import { MAX_CALLS_LISTED } from "./wording.ts";
 
 /** The open calls that an agent must know of as it starts: its own and its children's, and those that bind its tools. */

@@ -1,7 +1,8 @@
 import type { Event, Reply } from "../../../schemas/types.ts";
+import type { ReplyTerms } from "../../../schemas/upkeep.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
-import { type Act, binds, itemOf } from "./binding.ts";
+import { type Act, binds, itemAround } from "./binding.ts";
 import type { Entry } from "./entry.ts";
 
 /** A question that was asked once for all the items of a list. */
@@ -14,16 +15,22 @@ export interface ListQuestion {
   readonly usedBy: Map<Task, string>;
 }
 
+export interface Denial extends Act {
+  readonly tool: string;
+  /** Of the approval that the process which was to make the call had asked for. */
+  readonly terms: ReplyTerms | undefined;
+}
+
 /** What people have decided about a run's guarded calls. It follows from the events alone. */
 export class Decisions {
   /** The tools that a person has made repeatable. */
   readonly repeatable: Set<string> = new Set();
-  readonly #denials: (Act & { readonly tool: string })[] = [];
+  readonly #denials: Denial[] = [];
   /** The latest, by the list's task and the tool. */
   readonly #ofLists: Map<string, ListQuestion> = new Map();
 
-  wasDenied(caller: Task, tool: string): boolean {
-    return this.#denials.some((denial) => denial.tool === tool && binds(denial, caller));
+  denialFor(caller: Task, tool: string): Denial | undefined {
+    return this.#denials.findLast((denial) => denial.tool === tool && binds(denial, caller));
   }
 
   /** It holds for one attempt of its list. */
@@ -42,13 +49,13 @@ export class Decisions {
       const { id, list, tool, call = "", earlier = [] } = event.data;
       const shown = new Set(earlier.flatMap((seq) => state.ledger.entries.get(seq) ?? []));
       // The item that asks is answered for that call alone, even if it never makes it.
-      const asker = task && itemOf(task);
+      const asker = task && itemAround(task);
       const usedBy = new Map(asker ? [[asker, call]] : []);
       this.#ofLists.set(`${list} ${tool}`, { id, seq: event.seq, earlier: shown, usedBy });
     }
     if (event.type === "person.replied") this.#takeReply(state, event);
     const isUse = event.type === "tool.started" || (event.type === "tool.completed" && event.data.status === "denied");
-    const item = isUse && task && this.#ofLists.size > 0 && itemOf(task);
+    const item = isUse && task && this.#ofLists.size > 0 && itemAround(task);
     if (!item) return;
     const question = this.#ofLists.get(`${item.parent?.id} ${event.data.tool}`);
     if (question?.reply && !question.usedBy.has(item)) question.usedBy.set(item, event.data.call);
@@ -68,7 +75,8 @@ export class Decisions {
       return;
     }
     if (!reply.approve) {
-      this.#denials.push({ task, seq, tool });
+      const terms = task.context.calls.find(({ id }) => id === asked.call)?.held?.terms;
+      this.#denials.push({ task, seq, tool, terms: terms ?? this.denialFor(task, tool)?.terms });
       return;
     }
     if (reply.always) this.repeatable.add(tool);

@@ -1,13 +1,14 @@
 import { inKeyOrder } from "../../../schemas/json.ts";
 import type { CallOutcome, JsonObject, LedgerLine, Tool } from "../../../schemas/types.ts";
 import type { Task } from "../task/task.ts";
+import { lineOf } from "../task/under-review.ts";
 import { checkArguments } from "../toolset/arguments.ts";
 
 /** The same for equal calls, however their arguments were ordered and spaced. */
 export const identityOf = (tool: Tool, args: JsonObject): string => `${tool.name} ${JSON.stringify(args, inKeyOrder)}`;
 
-/** A task and those above it, nearest first. */
-export const lineOf = (task: Task): Task[] => (task.parent ? [task, ...lineOf(task.parent)] : [task]);
+/** A key means something only to the service behind its tool. */
+export const toolAndKey = (tool: string, key: string): string => `${tool} ${key}`;
 
 export const hasLeftItsList = (task: Task): boolean => task.step.item !== undefined && !task.plan?.includes(task);
 
@@ -42,6 +43,8 @@ export class Entry {
   isConfirmed = false;
   /** A person has approved another call with this one in view. */
   isClosed = false;
+  /** It succeeded in a plan that failed, which its owner may well write out again. */
+  isOfFailedPlan = false;
 
   readonly #written: string;
   #args: JsonObject | undefined;
@@ -88,6 +91,11 @@ export class Entry {
   get isOpen(): boolean {
     if (this.isUnderWay || this.isSettled || this.isClosed) return false;
     return this.outcome === "unknown" || (this.outcome === "done" && !this.stands);
+  }
+
+  /** A later call may be this one again, until one has succeeded under its key. */
+  get isLoose(): boolean {
+    return this.isOpen || (!this.isSettled && (this.isClosed || this.isOfFailedPlan));
   }
 
   get line(): LedgerLine {

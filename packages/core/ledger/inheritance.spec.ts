@@ -102,7 +102,7 @@ test("a list's question says that it is a fork's, even if the item that asks has
   payAll(run);
   const fork = resumed(run, at);
   refund(fork, "pay.1", "#17");
-  expect(question(fork)?.text).toMatch(/is a fork of.*other 1 items/s);
+  expect(question(fork)?.text).toMatch(/is a fork of.*each of these items:\n- pay\.2/s);
 });
 
 test("a fork that is cut inside a cancellation ends", () => {

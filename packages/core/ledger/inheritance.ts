@@ -1,7 +1,7 @@
 import type { EventData } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { fillKey, isOfContext, partsOfKey } from "../toolset/key-template.ts";
-import type { Entry } from "./entry.ts";
+import { type Entry, toolAndKey } from "./entry.ts";
 
 export type Inheritance = Required<Pick<EventData<"run.forked">, "parentCalls" | "sharedKeys">>;
 
@@ -11,7 +11,7 @@ function keysOfContext({ team, context }: RunState, acted: readonly Entry[]): st
     if (template === undefined || !partsOfKey(template).every(isOfContext)) return [];
     const filled = fillKey(template, {}, context.labels);
     if ("problem" in filled) return [];
-    return acted.every(({ tool, key }) => tool.name !== name || key === filled.key) ? filled.key : [];
+    return acted.every(({ tool, key }) => tool.name !== name || key === filled.key) ? toolAndKey(name, filled.key) : [];
   });
 }
 
@@ -22,8 +22,12 @@ export function inheritanceOf(parent: RunState, at: number): Inheritance {
   const later = acted.filter(({ isGuarded, isUnderWay, endedSeq }) => isGuarded && (isUnderWay || endedSeq > at));
   const { fork } = parent.context;
   const used = acted.filter(({ tool }) => tool.effect === "idempotent");
-  const keys = new Set([...(fork?.sharedKeys ?? keysOfContext(parent, acted)), ...used.map(({ key }) => key)]);
+  const keys = new Set([
+    ...(fork?.sharedKeys ?? keysOfContext(parent, acted)),
+    ...used.map(({ tool, key }) => toolAndKey(tool.name, key)),
+  ]);
   // Another call was allowed in its place, so to use its key now could pay beside that one.
-  for (const { key, isClosed, outcome } of used) if (isClosed && outcome === "unknown") keys.delete(key);
+  for (const { tool, key, isClosed, outcome } of used)
+    if (isClosed && outcome === "unknown") keys.delete(toolAndKey(tool.name, key));
   return { parentCalls: [...(fork?.parentCalls ?? []), ...later.map(({ line }) => line)], sharedKeys: [...keys] };
 }

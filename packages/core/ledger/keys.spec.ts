@@ -73,6 +73,14 @@ describe("the key of an idempotent call", () => {
     expect(keys(run)).toEqual(["refund-16", "refund-17", "refund-17", "refund-16", "shop-18"]);
   });
 
+  test("stays when the template is removed", () => {
+    const run = refunds({}, { key: "refund-{order}" });
+    refund(run, "a");
+    run.order({ type: "resume", team: teamOf(file()) });
+    refund(run, "a");
+    expect(keys(run)).toEqual(["refund-17", "refund-17"]);
+  });
+
   test("follows a mended template if the service had refused the call", () => {
     const run = refunds({}, { key: "refund {order}" });
     run.calls("a", ["refund", { order: 17 }]);

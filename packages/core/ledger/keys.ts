@@ -17,8 +17,8 @@ export interface Intent {
 }
 
 /** The path of step ids. A delegated child's step is named after its role, and items share their step's place. */
-function placeOf({ parent, step }: Task): string {
-  const above = parent ? placeOf(parent) : "";
+function pathOf({ parent, step }: Task): string {
+  const above = parent ? pathOf(parent) : "";
   return step.item ? above : `${above}/${step.id}`;
 }
 
@@ -26,7 +26,7 @@ const hasKey = (entry: Entry): boolean => entry.tool.effect === "idempotent" && 
 
 /** The key of an equal call that this one makes again: its own task's if there is one, or else the oldest. */
 function keyToGoOnWith({ ledger }: RunState, caller: Task, identity: string): string | undefined {
-  const isFree = ({ key }: Entry): boolean => !ledger.underKey(key).some(({ isUnderWay }) => isUnderWay);
+  const isFree = ({ tool, key }: Entry): boolean => !ledger.underKey(tool, key).some(({ isUnderWay }) => isUnderWay);
   const equal = ledger.looseEnds
     .equalTo(identity, caller)
     .filter((entry) => hasKey(entry) && binds(entry, caller) && succeeds(caller, entry) && isFree(entry));
@@ -34,11 +34,12 @@ function keyToGoOnWith({ ledger }: RunState, caller: Task, identity: string): st
   return equal.sort((a, b) => rank(a) - rank(b) || a.seq - b.seq)[0]?.key;
 }
 
-/** A template takes equal calls for one, and goes on doing so when it is changed. */
-function keyBeforeTeamChanged({ ledger, context }: RunState, identity: string): string | undefined {
+/** A template takes equal calls for one, and goes on doing so when it is added, changed or removed. */
+function keyBeforeTeamChanged({ ledger, context }: RunState, tool: Tool, identity: string): string | undefined {
   for (const entry of ledger.entries.values()) {
     if (entry.seq > context.teamChangedSeq) break;
-    if (entry.identity === identity && hasKey(entry) && !entry.isClosed) return entry.key;
+    const hasTemplate = tool.key !== undefined || entry.tool.key !== undefined;
+    if (hasTemplate && entry.identity === identity && hasKey(entry) && !entry.isClosed) return entry.key;
   }
   return undefined;
 }
@@ -47,13 +48,13 @@ function keyBeforeTeamChanged({ ledger, context }: RunState, identity: string): 
 const takenCounts = remembering<RunState, Map<string, number>>();
 
 /** Equal calls at one place are numbered. A fork counts as its parent does, and so comes to the same keys. */
-function newKey({ state, task, env }: Calling, identity: string): string {
+function newKey({ state, task, env }: Calling, tool: Tool, identity: string): string {
   const nonce = state.origins[0]?.nonce ?? state.context.nonce;
-  const name = `${placeOf(task)} ${env.digest(identity)}`;
+  const name = `${pathOf(task)} ${env.digest(identity)}`;
   const taken = takenCounts(state, [], () => new Map());
   for (let count = taken.get(name) ?? 0; ; count++) {
     const key = `${nonce}-${env.digest(`${name} ${count}`)}`;
-    const users = state.ledger.underKey(key);
+    const users = state.ledger.underKey(tool, key);
     if (!users.some((entry) => entry.isUnderWay || hasKey(entry))) return key;
     if (count === (taken.get(name) ?? 0) && users.some(({ result }) => result !== "not_done"))
       taken.set(name, count + 1);
@@ -68,9 +69,9 @@ export function intentOf(calling: Calling, tool: Tool, args: JsonObject): Intent
     const key = [state.context.nonce, ...call.id.split("_").slice(2)].join("-");
     return { tool, args, identity, key };
   }
-  const earlier = keyToGoOnWith(state, task, identity);
-  if (tool.key === undefined) return { tool, args, identity, key: earlier ?? newKey(calling, identity) };
-  const kept = earlier ?? keyBeforeTeamChanged(state, identity);
-  const keyed = kept === undefined ? fillKey(tool.key, args, state.context.labels) : { key: kept };
-  return "problem" in keyed ? keyed : { tool, args, identity, key: keyed.key };
+  const earlier = keyToGoOnWith(state, task, identity) ?? keyBeforeTeamChanged(state, tool, identity);
+  if (earlier !== undefined) return { tool, args, identity, key: earlier };
+  if (tool.key === undefined) return { tool, args, identity, key: newKey(calling, tool, identity) };
+  const filled = fillKey(tool.key, args, state.context.labels);
+  return "problem" in filled ? filled : { tool, args, identity, key: filled.key };
 }

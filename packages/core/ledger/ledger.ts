@@ -2,12 +2,12 @@ import type { CallOutcome, Event, LedgerLine, Tool } from "../../../schemas/type
 import type { RunState } from "../run/run-state.ts";
 import { standInFor } from "../run/trial.ts";
 import type { Task } from "../task/task.ts";
-import { withChildren } from "../task/under-review.ts";
+import { lineOf, withChildren } from "../task/under-review.ts";
 import { isFollowUp } from "../task/words.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
 import { findTool, lookUpTool } from "../toolset/look-up.ts";
 import { joinedAfter } from "./binding.ts";
-import { Entry, lineOf } from "./entry.ts";
+import { Entry, toolAndKey } from "./entry.ts";
 import { actsOutside, isConfined, isGuarded } from "./guarded.ts";
 import { LooseEnds } from "./loose-ends.ts";
 
@@ -57,8 +57,8 @@ export class Ledger {
     return this.#underWay.get(call);
   }
 
-  underKey(key: string): readonly Entry[] {
-    return this.#byKey.get(key) ?? [];
+  underKey(tool: Tool, key: string): readonly Entry[] {
+    return this.#byKey.get(toolAndKey(tool.name, key)) ?? [];
   }
 
   guards(state: RunState, task: Task, tool: Tool): boolean {
@@ -85,6 +85,12 @@ export class Ledger {
     const isLost = event.type === "task.failed" || event.type === "task.cancelled" || event.type === "task.skipped";
     const hasNewList = event.type === "plan.revised" && state.plans.get(event.data.plan)?.context.mode === "each";
     if (isLost || hasNewList) for (const entry of this.madeUnder(task)) this.looseEnds.note(entry);
+    const ended = event.type === "plan.ended" && !task.step.each ? state.plans.get(event.data.plan) : undefined;
+    if (!ended?.steps.some((step) => step.state === "failed")) return;
+    for (const entry of ended.steps.flatMap((step) => this.madeUnder(step))) {
+      entry.isOfFailedPlan = entry.outcome === "done";
+      this.looseEnds.note(entry);
+    }
   }
 
   #start(state: RunState, { seq, data }: Event<"tool.started">, task: Task): void {
@@ -103,7 +109,7 @@ export class Ledger {
     this.entries.set(seq, entry);
     this.#underWay.set(data.call, entry);
     append(this.#byTask, task, entry);
-    if (tool.effect === "idempotent") append(this.#byKey, entry.key, entry);
+    if (tool.effect === "idempotent") append(this.#byKey, toolAndKey(tool.name, entry.key), entry);
     return entry;
   }
 
@@ -140,8 +146,8 @@ export class Ledger {
     endTry(entry, outcome);
     entry.endedSeq = seq;
     this.#underWay.delete(call);
-    if (outcome === "done")
-      for (const earlier of this.underKey(entry.key)) earlier.isSettled ||= earlier !== entry && !earlier.isUnderWay;
+    const settled = outcome === "done" ? this.underKey(entry.tool, entry.key) : [];
+    for (const earlier of settled) if (earlier !== entry && earlier.isLoose) earlier.isSettled = true;
     this.looseEnds.note(entry);
   }
 

@@ -1,5 +1,5 @@
 import type { Task } from "../task/task.ts";
-import { itemOf } from "./binding.ts";
+import { itemAround } from "./binding.ts";
 import { type Entry, hasLeftItsList } from "./entry.ts";
 
 /** Calls, shelved so that an item of a long list need not look through those of all the others. */
@@ -8,7 +8,7 @@ class Shelves {
   readonly #others: Set<Entry> = new Set();
 
   add(entry: Entry): void {
-    const item = itemOf(entry.task);
+    const item = itemAround(entry.task);
     if (!item) {
       this.#others.add(entry);
       return;
@@ -23,7 +23,7 @@ class Shelves {
 
   /** All that could bind the caller, and some more. What is no longer wanted is dropped on the way. */
   *near(caller: Task | undefined, isWanted: (entry: Entry) => boolean): Generator<Entry> {
-    const item = caller && itemOf(caller);
+    const item = caller && itemAround(caller);
     const ownList = item && this.#ofLists.get(item.parent);
     const shelves = [item && ownList?.get(item), this.#others];
     for (const items of this.#ofLists.values()) if (items !== ownList) shelves.push(...items.values());
@@ -42,7 +42,7 @@ function shelve(all: Map<string, Shelves>, name: string, entry: Entry): void {
   shelves.add(entry);
 }
 
-/** Finds a ledger's open and closed calls. With a caller, it may leave out those that cannot bind that. */
+/** Finds a ledger's open calls, and the others that are loose. With a caller, it may leave out those that cannot bind that. */
 export class LooseEnds {
   readonly #byTool: Map<string, Shelves> = new Map();
   readonly #byIdentity: Map<string, Shelves> = new Map();
@@ -50,7 +50,7 @@ export class LooseEnds {
   /** Call it whenever a call may have come to be open. */
   note(entry: Entry): void {
     if (entry.isOpen) shelve(this.#byTool, entry.tool.name, entry);
-    if (entry.isOpen || entry.isClosed) shelve(this.#byIdentity, entry.identity, entry);
+    if (entry.isLoose) shelve(this.#byIdentity, entry.identity, entry);
   }
 
   /** Of one tool, or of all. */
@@ -59,9 +59,7 @@ export class LooseEnds {
       if (tool === undefined || name === tool) yield* shelves.near(caller, ({ isOpen }) => isOpen);
   }
 
-  /** Those that are open or closed, and that no later call has settled. */
   equalTo(identity: string, caller: Task): Entry[] {
-    const isLoose = ({ isOpen, isClosed, isSettled }: Entry): boolean => isOpen || (isClosed && !isSettled);
-    return [...(this.#byIdentity.get(identity)?.near(caller, isLoose) ?? [])];
+    return [...(this.#byIdentity.get(identity)?.near(caller, ({ isLoose }) => isLoose) ?? [])];
   }
 }

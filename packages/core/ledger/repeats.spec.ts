@@ -125,6 +125,57 @@ test("a try that did nothing does not clear one that a crash cut off", () => {
   expect([outcomes(run), refund(run, "a", "#17")]).toEqual([["unknown"], "held"]);
 });
 
+test("after a denial, only a call under an open key goes unasked", () => {
+  const run = story(shop(IDEMPOTENT));
+  refund(run, "a", 17, BAD_GATEWAY);
+  refund(run, "a", "#17");
+  run.person({ approve: false });
+  expect([refund(run, "a", 17), refund(run, "a", "#17")]).toEqual(["made", "held"]);
+});
+
+test("another tool's call under the same key settles nothing", () => {
+  const { refund: keyed } = shop({ ...IDEMPOTENT, key: "{order}" }).tools;
+  const run = story(
+    shop({}, { tools: { refund: keyed, mail: keyed }, roles: { worker: { tools: ["refund", "mail"] } } }),
+  );
+  refund(run, "a", 17, TIMEOUT);
+  run.calls("a", ["mail", { order: 17 }]);
+  payAll(run);
+  expect([outcomes(run), refund(run, "a", "#17")]).toEqual([["unknown", "done"], "held"]);
+});
+
+test("a call that stood when another shared its key is opened by its own rework", () => {
+  const run = story(shop({ ...IDEMPOTENT, key: "refund-{order}" }, { plan: [step("a"), step("b")] }));
+  for (const task of ["a", "b"]) refund(run, task);
+  rework(run);
+  expect(refund(run, "a", "#17")).toBe("held");
+});
+
+test("a tool that is renamed keeps its open calls", () => {
+  const run = story(shop({}, { plan: [{ id: "a", tool: "refund" }] }));
+  run.toolReturns("a", BAD_GATEWAY);
+  const renamed = { plan: [{ id: "a", tool: "repay" }], roles: {}, tools: { repay: shop().tools.refund } };
+  run.order({ type: "resume", team: teamOf(renamed) });
+  expect([paying(run), question(run)?.text]).toEqual([[], expect.stringContaining("refund with {}")]);
+});
+
+test.each([
+  [IDEMPOTENT, 1],
+  [{}, 0],
+])("a lead that writes its failed plan out again does not pay again (%j)", (settings, sent) => {
+  const run = story(shop(settings));
+  const steps = [
+    { id: "pay", tool: "refund", args: { order: 17 } },
+    { id: "tell", role: "helper", needs: ["pay"] },
+  ];
+  run.calls("a", ["plan", { steps }]);
+  payAll(run);
+  run.model("tell", { kind: "fatal", message: "No credit." });
+  expect(run.news("a")).toContain('"pay" had already made these calls');
+  run.calls("a", ["plan", { steps }]);
+  expect([payAll(run), new Set(run.summary().effects.map(({ key }) => key)).size]).toEqual([sent, 1]);
+});
+
 test("a payment that rework hands to another step waits", () => {
   const when = (equals: string) => ({ $from: "a", equals });
   const branch = (id: string) => ({ id, tool: "refund", args: { order: id }, when: when(id) });
@@ -218,7 +269,9 @@ describe("a list", () => {
     list(1, 2, 3, 4, 5);
     payAll(run);
     rework(run, "pay");
-    expect(question(run)?.text).toMatch(/"order":5.*other 4 items/s);
+    expect(question(run)?.text).toMatch(
+      /"order":5.*each of these items:\n- pay.2, with {"order":2}.*pay.5, with {"order":5}$/s,
+    );
     run.person({ approve });
     expect([payAll(run), run.all("person.asked").length, run.summary().status]).toEqual([count, 1, status]);
   });

@@ -3,16 +3,19 @@ import type { RunState } from "../run/run-state.ts";
 import { standInFor } from "../run/trial.ts";
 import type { Calling } from "../task/calling.ts";
 import type { Task } from "../task/task.ts";
+import { findTool } from "../toolset/look-up.ts";
 import { binds, isOfOtherStep } from "./binding.ts";
-import type { Entry } from "./entry.ts";
+import { type Entry, toolAndKey } from "./entry.ts";
 import type { Intent } from "./keys.ts";
 
 /** Why a call may be a second one. */
 export interface Repeat {
   /** Calls that may have acted, and that nobody has looked at. */
   readonly open: readonly Entry[];
-  /** Calls equal to this one, which a person has closed in favour of another. */
-  readonly closed: readonly Entry[];
+  /** Calls that are not open, and that this one would make again. */
+  readonly equal: readonly Entry[];
+  /** A person has denied the step another call of this tool. */
+  readonly followsDenial: boolean;
   /** The run that this one was forked from may make the call too. */
   readonly isOfFork: boolean;
 }
@@ -23,8 +26,8 @@ export const asksBeforeRepeat = ({ state, task, call }: Omit<Calling, "env">, to
   !state.decisions.repeatable.has(tool.name) &&
   !standInFor(state, tool, {}, call);
 
-export const sharesKeyWithParent = ({ context }: RunState, tool: Tool, key: string): boolean =>
-  tool.effect === "idempotent" && !!context.fork?.sharedKeys.has(key);
+const sharesKeyWithParent = ({ context }: RunState, tool: Tool, key: string): boolean =>
+  tool.effect === "idempotent" && !!context.fork?.sharedKeys.has(toolAndKey(tool.name, key));
 
 /** The rule: no call that may already have acted is made again without a person. Undefined if this one may start. */
 export function repeatOf(calling: Omit<Calling, "env">, intent: Intent): Repeat | undefined {
@@ -32,15 +35,25 @@ export function repeatOf(calling: Omit<Calling, "env">, intent: Intent): Repeat 
   const { tool, key } = intent;
   if (!asksBeforeRepeat(calling, tool)) return undefined;
   const isOfFork = state.context.fork !== undefined && !sharesKeyWithParent(state, tool, key);
-  const sameKey = tool.effect === "idempotent" ? state.ledger.underKey(key) : [];
+  const sameKey = tool.effect === "idempotent" ? state.ledger.underKey(tool, key) : [];
   // Its service will take the two for one.
-  const goesOn = sameKey.some((entry) => entry.isOpen && concerns(entry, task, intent));
-  if (goesOn) return isOfFork ? { open: [], closed: [], isOfFork } : undefined;
+  const goesOn = sameKey.some((entry) => entry.isLoose && !entry.isClosed && concerns(entry, task, intent));
+  if (goesOn) return isOfFork ? { open: [], equal: [], followsDenial: false, isOfFork } : undefined;
   const { looseEnds } = state.ledger;
-  const open = [...looseEnds.open(tool.name, task)].filter((entry) => concerns(entry, task, intent));
-  const equal = [...looseEnds.equalTo(intent.identity, task), ...sameKey];
-  const closed = equal.filter((entry) => entry.isClosed && !entry.isSettled && binds(entry, task));
-  return isOfFork || open.length + closed.length > 0 ? { open, closed, isOfFork } : undefined;
+  const open = [...looseEnds.open(undefined, task)].filter(
+    (entry) => isOfSameTool(state, entry, tool) && concerns(entry, task, intent),
+  );
+  const alike = [...looseEnds.equalTo(intent.identity, task), ...sameKey];
+  const equal = alike.filter((entry) => entry.isLoose && !entry.isOpen && binds(entry, task));
+  const followsDenial = state.decisions.denialFor(task, tool.name) !== undefined;
+  const mayRepeat = isOfFork || followsDenial || open.length + equal.length > 0;
+  return mayRepeat ? { open, equal, followsDenial, isOfFork } : undefined;
+}
+
+/** A tool that a change of team has taken away may have come back under another name. */
+function isOfSameTool(state: RunState, { tool: called, task, seq, isGuarded }: Entry, tool: Tool): boolean {
+  if (called.name === tool.name) return true;
+  return isGuarded && seq < state.context.teamChangedSeq && !findTool(task.kind.tools(state, task), called.name);
 }
 
 /** Another step is free to call the tool, but not to make the very call again. */

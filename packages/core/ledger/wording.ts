@@ -1,13 +1,13 @@
 import type { CallOutcome, JsonObject, LedgerLine, Tool } from "../../../schemas/types.ts";
 import { bullets, paragraphs } from "../prompts/notes.ts";
 import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
 import { excerpt } from "../text.ts";
 import type { Entry } from "./entry.ts";
 import type { Repeat } from "./repeats.ts";
 
 const ARGUMENT_CHARS = 1000;
 export const MAX_CALLS_LISTED = 30;
+const MAX_CALLS_ASKED_ABOUT = 200;
 
 const OUTCOMES: Record<CallOutcome, string> = {
   done: "It succeeded.",
@@ -17,11 +17,17 @@ const OUTCOMES: Record<CallOutcome, string> = {
 
 const argumentsText = (args: JsonObject): string => excerpt(JSON.stringify(args), ARGUMENT_CHARS);
 
-export function listCalls(calls: readonly LedgerLine[]): string {
-  const lines = calls
-    .slice(0, MAX_CALLS_LISTED)
-    .map(({ task, tool, args, outcome }) => `${tool} with ${argumentsText(args)}, by "${task}". ${OUTCOMES[outcome]}`);
-  if (calls.length > lines.length) lines.push(`And ${calls.length - lines.length} more.`);
+/** A person gets the keys too, to look the calls up at their service. */
+export function listCalls(calls: readonly LedgerLine[], reader: "agent" | "person" = "agent"): string {
+  const most = reader === "agent" ? MAX_CALLS_LISTED : MAX_CALLS_ASKED_ABOUT;
+  const lines = calls.slice(0, most).map(({ task, tool, args, key, outcome }) => {
+    const line = `${tool} with ${argumentsText(args)}, by "${task}". ${OUTCOMES[outcome]}`;
+    return reader === "agent" ? line : `${line} Its key: ${key}`;
+  });
+  const rest = calls.slice(most);
+  const unknown = rest.filter(({ outcome }) => outcome === "unknown").length;
+  if (rest.length > 0)
+    lines.push(`And ${rest.length} more, ${unknown} of them unknown. The run's summary has them all.`);
   return bullets(lines);
 }
 
@@ -30,33 +36,38 @@ const linesOf = (entries: readonly Entry[]): LedgerLine[] => entries.map(({ line
 /** For whoever hears that a run has ended. */
 export function unknownCallsText(effects: readonly LedgerLine[]): string | false {
   const unknown = effects.filter(({ outcome }) => outcome === "unknown");
-  const lines = unknown
-    .slice(0, MAX_CALLS_LISTED)
-    .map(({ task, tool, args, key }) => `${tool} with ${argumentsText(args)}, by "${task}", under the key ${key}`);
-  if (unknown.length > lines.length) lines.push(`And ${unknown.length - lines.length} more, in the summary's effects.`);
-  return (
-    unknown.length > 0 && `The outcome of these calls is unknown. Check whether they took effect:\n${bullets(lines)}`
-  );
+  return unknown.length > 0 && `Check whether these calls took effect:\n${listCalls(unknown, "person")}`;
 }
 
 export function forkText({ context: { fork } }: RunState, tool: string): string | false {
   if (!fork) return false;
   const made = fork.parentCalls.filter((call) => call.tool === tool);
-  const risk = `This run is a fork of ${fork.from}. That run, or another fork of it, may make this call too.`;
-  return made.length === 0 ? risk : `${risk} When the fork was made, it had already made these:\n${listCalls(made)}`;
+  const risk = `This run is a fork of ${fork.from}. That run and its other forks will not hear of this call, and may make it too.`;
+  if (made.length > 0)
+    return `${risk} When the fork was made, it had already made these:\n${listCalls(made, "person")}`;
+  return fork.calledTools.includes(tool) ? `${risk} When the fork was made, it had already called ${tool}.` : risk;
 }
 
-/** Why a person is asked about a call, and what the reply will do. `list` is the step for whose items they reply. */
-export function repeatText(state: RunState, tool: Tool, { open, closed, isOfFork }: Repeat, list?: Task): string {
-  const others = (list?.everyPlan[0]?.context.steps.size ?? 1) - 1;
+/** `items` says in a line what each other item of a list will call, or what it is. */
+function listText(tool: Tool, items: readonly string[]): string | false {
+  const lines = items.slice(0, MAX_CALLS_ASKED_ABOUT).map((item) => excerpt(item, ARGUMENT_CHARS));
+  if (items.length > lines.length) lines.push(`And ${items.length - lines.length} more.`);
+  return (
+    items.length > 0 && `Your reply also holds for one call of ${tool.name} by each of these items:\n${bullets(lines)}`
+  );
+}
+
+/** Why a person is asked about a call, and what the reply will do. */
+export function repeatText(state: RunState, tool: Tool, repeat: Repeat, items: readonly string[]): string {
+  const { open, equal, followsDenial, isOfFork } = repeat;
   return paragraphs([
     isOfFork && forkText(state, tool.name),
-    open.length > 0 && `It may repeat what these earlier calls did:\n${listCalls(linesOf(open))}`,
-    closed.length > 0 &&
-      `It repeats a call in whose place another was approved:\n${listCalls(linesOf(closed.slice(-1)))}`,
-    open.length > 0 && "Approving makes this call too, and closes the earlier ones: they will hold up no other call.",
-    others > 0 &&
-      `Your reply also holds for one call of ${tool.name} by each of the other ${others} items of "${list?.id}", whatever its arguments.`,
+    followsDenial && `This step has been denied a call of ${tool.name} before.`,
+    open.length > 0 && `It may repeat what these earlier calls did:\n${listCalls(linesOf(open), "person")}`,
+    equal.length > 0 && `It repeats this call:\n${listCalls(linesOf(equal.slice(-1)), "person")}`,
+    open.length > 0 &&
+      "Approving makes this call too, and closes the earlier ones: only an equal call will wait again.",
+    listText(tool, items),
   ]);
 }
 
@@ -64,7 +75,7 @@ export function repeatText(state: RunState, tool: Tool, { open, closed, isOfFork
 export function openCallsNote(open: readonly Entry[]): string | false {
   const calls = open.slice(0, MAX_CALLS_LISTED).map((entry) => ({ ...entry.line, outcome: entry.result }));
   const rule = open.every(({ tool }) => tool.effect === "idempotent")
-    ? "One that you repeat with exactly the same arguments takes effect only once. Any other call of these tools waits for a person."
+    ? "To be sure of one, make it once more with exactly the same arguments, which has no second effect. Do not reword it, and do not make it a third time."
     : "Call one of these tools again only if the task needs it: a person will have to approve.";
   const more = open.length > calls.length ? "\n- And more." : "";
   return (

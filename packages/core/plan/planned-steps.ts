@@ -32,8 +32,13 @@ export const resultStep = ({ lead, plan, result }: Team): string => lead ?? resu
 /** The steps, and all that depend on them. */
 function withDependents(steps: readonly Step[], ids: readonly string[]): Set<string> {
   const dependents = new Map<string, string[]>();
-  for (const step of steps)
-    for (const need of needsOf(step)) dependents.get(need)?.push(step.id) ?? dependents.set(need, [step.id]);
+  for (const step of steps) {
+    for (const need of needsOf(step)) {
+      const known = dependents.get(need) ?? [];
+      known.push(step.id);
+      dependents.set(need, known);
+    }
+  }
   const found = new Set(ids);
   for (const id of found) for (const dependent of dependents.get(id) ?? []) found.add(dependent);
   return found;

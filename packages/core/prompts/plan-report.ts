@@ -25,7 +25,7 @@ export const planStanding = (plan: Plan): string =>
 
 /** Or its owner would hand the same work out again. A child's result need not mention a call that went wrong. */
 function actedAllTheSame({ ledger }: RunState, task: Task): string | false {
-  const told = task.isLost ? ["done", "unknown"] : ["unknown"];
+  const told = task.plan?.lost.size ? ["done", "unknown"] : ["unknown"];
   const calls = ledger
     .madeUnder(task)
     .flatMap(({ line, isGuarded }) => (isGuarded && told.includes(line.outcome) ? line : []));

@@ -2,6 +2,15 @@ import { type ActorRefFrom, assign, setup } from "xstate";
 import type { Trial } from "../../../schemas/trial.ts";
 import type { Attachment, Context, Event, Failure, Json, LedgerLine, Team } from "../../../schemas/types.ts";
 
+/** What a fork knows of the run that it was made from. */
+export interface ForkFacts {
+  readonly from: string;
+  readonly parentCalls: readonly LedgerLine[];
+  readonly sharedKeys: ReadonlySet<string>;
+  /** The tools that its parent had called, where no more is known. */
+  readonly calledTools: readonly string[];
+}
+
 export interface RunContext {
   readonly request: string;
   readonly constraints: readonly string[];
@@ -27,10 +36,7 @@ export interface RunContext {
   readonly resumedSeq: number;
   /** What was looked up for the team before this seq may be out of date. */
   readonly teamChangedSeq: number;
-  /** What a fork knows of the run that it was made from. */
-  readonly fork:
-    | { readonly from: string; readonly parentCalls: readonly LedgerLine[]; readonly sharedKeys: ReadonlySet<string> }
-    | undefined;
+  readonly fork: ForkFacts | undefined;
   /** The person's word on running commands without a sandbox, once it is given. */
   readonly unconfined: boolean | undefined;
   readonly output: Json | undefined;
@@ -78,7 +84,12 @@ export const runMachine = setup({
         command: data.command,
         startedAt: at,
         startedBy: by,
-        fork: { from: data.from, parentCalls: data.parentCalls ?? [], sharedKeys: new Set(data.sharedKeys) },
+        fork: {
+          from: data.from,
+          parentCalls: data.parentCalls ?? [],
+          sharedKeys: new Set(data.sharedKeys),
+          calledTools: data.pastEffects?.map(({ tool }) => tool) ?? [],
+        },
       })),
     },
   },

@@ -1,13 +1,13 @@
 import { durationMs } from "../../../schemas/duration.ts";
 import { own } from "../../../schemas/json.ts";
 import type { Draft, Question, Reply, Topic } from "../../../schemas/types.ts";
-import type { ReplyTerms } from "../../../schemas/upkeep.ts";
-import { type Entry, lineOf } from "../ledger/entry.ts";
+import { type ReplyTerms, termsIn } from "../../../schemas/upkeep.ts";
+import type { Entry } from "../ledger/entry.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Asked } from "./context.ts";
 import { event, type Move } from "./rule.ts";
 import type { Task } from "./task.ts";
-import { withUpstream } from "./under-review.ts";
+import { lineOf, withUpstream } from "./under-review.ts";
 
 export interface Asking {
   readonly topic: Topic;
@@ -29,8 +29,7 @@ export interface Asking {
 function termsOf({ team }: RunState, task: Task, { topic, tool = task.step.tool, terms, repeats }: Asking): ReplyTerms {
   if (topic === "step") return task.step;
   if (!["call", "change", "doubt"].includes(topic)) return {};
-  const approval = terms ?? own(team.tools, tool ?? "")?.approval;
-  const { groups, expires } = typeof approval === "object" ? approval : {};
+  const { groups, expires } = terms ?? termsIn(own(team.tools, tool ?? "")?.approval);
   if (groups || !repeats) return { groups, expires };
   const upstream = lineOf(task).flatMap(({ needs }) => withUpstream(needs));
   return { groups: upstream.find(({ step }) => step.groups)?.step.groups, expires };

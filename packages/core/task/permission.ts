@@ -1,16 +1,15 @@
 import type { JsonObject, Reply, Tool } from "../../../schemas/types.ts";
-import { BY_FUNCTION } from "../../../schemas/upkeep.ts";
-import { binds, itemOf } from "../ledger/binding.ts";
-import { type Entry, lineOf } from "../ledger/entry.ts";
+import { BY_FUNCTION, type ReplyTerms, termsIn } from "../../../schemas/upkeep.ts";
+import { itemAround } from "../ledger/binding.ts";
 import type { Intent } from "../ledger/keys.ts";
 import { asksBeforeRepeat, type Repeat, repeatOf } from "../ledger/repeats.ts";
 import { repeatText } from "../ledger/wording.ts";
 import { paragraphs } from "../prompts/notes.ts";
-import type { RunState } from "../run/run-state.ts";
 import type { Validate } from "../toolset/arguments.ts";
 import type { ToolInvocation } from "../work.ts";
 import { answer, type Calling } from "./calling.ts";
 import type { Call } from "./context.ts";
+import { forWholeList, otherItems, replyForList } from "./list-question.ts";
 import { approves, consult, denial, standingQuestion } from "./people.ts";
 import type { Move } from "./rule.ts";
 import type { Task } from "./task.ts";
@@ -21,39 +20,20 @@ export function fitsApproval({ approval }: Tool, args: JsonObject, validate: Val
   return approval.when !== BY_FUNCTION && validate(approval.when, args, "accept") === undefined;
 }
 
-function needsApproval({ state, task, call, env }: Calling, { tool, args }: Intent): boolean {
-  if (call.held?.terms) return true;
+/** The terms of the approval that a call needs for its tool's sake, if it needs one. */
+function approvalNeeded({ state, task, call, env }: Calling, { tool, args }: Intent): ReplyTerms | undefined {
+  if (call.held?.terms) return call.held.terms;
   // Or a refused payment could be made in parts.
-  return !!tool.approval && (fitsApproval(tool, args, env.validate) || state.decisions.wasDenied(task, tool.name));
+  const denied = state.decisions.denialFor(task, tool.name);
+  if (denied?.terms) return denied.terms;
+  return tool.approval && (denied || fitsApproval(tool, args, env.validate)) ? termsIn(tool.approval) : undefined;
 }
 
 /** Whom the call was put to, if a person has approved it. */
 export function approvalOf({ context }: Task, call: Call, { approval }: Tool): ToolInvocation["approval"] {
-  if (call.approvedSeq > 0) return { groups: typeof approval === "object" ? approval.groups : undefined };
+  if (call.approvedSeq > 0) return { groups: termsIn(approval).groups };
   const asked = context.questions.findLast((each) => each.topic === "call" && each.call === call.id);
   return asked?.reply && approves(asked.reply) ? { groups: asked.groups } : undefined;
-}
-
-/** The reply that another item of its list got for it, or the wait for that. */
-function replyForList(calling: Calling, intent: Intent, repeat: Repeat | undefined): Reply | "person" | undefined {
-  const { state, task, call } = calling;
-  const item = itemOf(task);
-  const question = item?.parent && state.decisions.questionOf(item.parent, intent.tool.name);
-  if (!item || !question || (question.usedBy.get(item) ?? call.id) !== call.id) return undefined;
-  const { id, reply, earlier } = question;
-  if (reply && approves(reply)) return repeat?.open.length === 0 ? reply : undefined;
-  // What it was asked about may have been settled since, which does not take the person's word back.
-  const isNew = state.ledger.underKey(intent.key).length === 0;
-  if (!repeat && !(isNew && [...earlier].some((entry) => binds(entry, task)))) return undefined;
-  if (!reply) return state.questions.has(id) ? "person" : undefined;
-  return repeat?.open.some((entry) => !earlier.has(entry)) ? undefined : reply;
-}
-
-/** The asker's own come first. In a fork, another item may use the reply for a key that the parent lacks. */
-function withOpenCallsOf(state: RunState, list: Task, tool: Tool, repeat: Repeat): Repeat {
-  const open = new Set<Entry>(repeat.open);
-  for (const entry of state.ledger.looseEnds.open(tool.name)) if (lineOf(entry.task).includes(list)) open.add(entry);
-  return { ...repeat, open: [...open], isOfFork: state.context.fork !== undefined };
 }
 
 /** Goes on with a call once a person has allowed it, if it needs that: for its tool's sake, or because it may repeat another. */
@@ -68,27 +48,29 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
   const repeat = repeatOf(calling, intent);
   // A person who has been asked gets their say, whatever has become of the earlier calls.
   const mayRepeat = repeat !== undefined || (!!asked?.mayRepeat && asksBeforeRepeat(calling, tool));
-  const isAskedAlone = needsApproval(calling, intent);
-  const shared = asked || isAskedAlone ? undefined : replyForList(calling, intent, repeat);
+  const terms = approvalNeeded(calling, intent);
+  const shared = asked || terms ? undefined : replyForList(calling, intent, repeat);
   if (shared) return shared === "person" ? shared : decide(shared);
-  if (!mayRepeat && !isAskedAlone) return proceed();
+  if (!mayRepeat && !terms) return proceed();
 
-  const list = isAskedAlone ? undefined : itemOf(task)?.parent;
-  const shown = (): Repeat | undefined => (repeat && list ? withOpenCallsOf(state, list, tool, repeat) : repeat);
+  // An approval is of exact arguments, so only a repeat is asked about for a whole list.
+  const list = terms ? undefined : itemAround(task)?.parent;
+  const shown = (): Repeat | undefined => (repeat && list ? forWholeList(state, list, intent, repeat) : repeat);
   const text = (): string => {
     const why = shown();
     const question = `May "${task.id}" run ${tool.name} with these arguments?\n${JSON.stringify(args, null, 2)}`;
-    return paragraphs([question, why && repeatText(state, tool, why, list)]);
+    return paragraphs([question, why && repeatText(state, tool, why, list ? otherItems(state, task) : [])]);
   };
+  // An approval has closed all that it showed.
+  const hasUnshown = repeat !== undefined && (repeat.open.length > 0 || !asked?.mayRepeat);
   const asking = {
     topic: "call",
     call: call.id,
     tool: tool.name,
-    terms: call.held?.terms,
+    terms,
     text,
     repeats: mayRepeat ? { earlier: () => shown()?.open ?? [], list } : undefined,
-    // An approval has closed all that it showed.
-    isOutdated: !!asked?.reply && !!repeat && (repeat.open.length > 0 || !asked.mayRepeat),
+    isOutdated: asked?.reply !== undefined && hasUnshown,
   } as const;
   return consult(state, task, asking, decide);
 }

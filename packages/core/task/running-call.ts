@@ -120,7 +120,7 @@ function withCaution(state: RunState, task: Task, call: Call, result: ToolOutcom
   // An agent is told of a call in doubt with its result.
   const isInDoubt = result.status === "unknown" && tool.effect === "once";
   const other = state.ledger
-    .underKey(key)
+    .underKey(tool, key)
     .findLast((each) => each.identity !== identity && each.outcome !== "not_done");
   const notes = [
     result.status !== "ok" && mayHaveActed && !isInDoubt && cautionFor(tool),

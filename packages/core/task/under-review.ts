@@ -1,6 +1,9 @@
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "./task.ts";
 
+/** A task and those that it works for, nearest first. */
+export const lineOf = (task: Task | undefined): Task[] => (task ? [task, ...lineOf(task.parent)] : []);
+
 export const withChildren = (task: Task): Task[] => [
   task,
   ...task.everyPlan.flatMap((plan) => [...plan.tasks.values()].flatMap(withChildren)),

@@ -4,6 +4,7 @@ import { splitModelName } from "../../../schemas/names.ts";
 import { modelsOf } from "../../../schemas/team.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { kindOf } from "../kinds/index.ts";
+import { namesGuardedTool } from "../ledger/guarded.ts";
 import type { Problem } from "../plan/check-steps.ts";
 import { rootSteps } from "../plan/planned-steps.ts";
 import { needsOf } from "../plan/references.ts";
@@ -53,9 +54,28 @@ const fixedKeys = ({ tools }: Team): Problem[] =>
     return key !== undefined && partsOfKey(key).length === 0 ? { path: ["tools", name, "key"], message } : [];
   });
 
+function unverifiedEffect(team: Team): Problem[] {
+  const last = team.plan?.at(-1);
+  if (team.verify === undefined || team.result !== undefined || !namesGuardedTool(team, last?.tool ?? "")) return [];
+  const message = `The verifier checks the last step, "${last?.id}", only after that has acted. To have it wait for the verifier, name the step whose work it sends as "result".`;
+  return [{ path: ["verify"], message }];
+}
+
+const checksThatReachOut = (team: Team): Problem[] =>
+  (team.plan ?? []).flatMap(({ id, tool: name = "", reviews }, index) => {
+    const tool = own(team.tools, name);
+    const reachesOut = tool?.kind === "function" || (tool?.kind === "command" && tool.network);
+    const message = `"${id}" is a check, so ${name} is called again without a question, wherever the team uses it. If that is harmless, give it "repeatable: true". If not, remove "reviews".`;
+    return reviews?.length && reachesOut && tool.effect === "once" && !tool.repeatable
+      ? { path: ["plan", index], message }
+      : [];
+  });
+
 /** What is legal in a valid team, and likely to be regretted. */
 export const teamWarnings = (team: Team): Problem[] => [
   ...retiredModels(team),
   ...unreviewedEffects(team),
+  ...unverifiedEffect(team),
+  ...checksThatReachOut(team),
   ...fixedKeys(team),
 ];

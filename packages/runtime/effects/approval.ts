@@ -1,5 +1,5 @@
 import type { Tool } from "../../../schemas/types.ts";
-import { BY_FUNCTION } from "../../../schemas/upkeep.ts";
+import { BY_FUNCTION, termsIn } from "../../../schemas/upkeep.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { fitsApproval } from "../../core/task/permission.ts";
 import { validate } from "../json-schema.ts";
@@ -24,7 +24,7 @@ export async function holdForApproval(
 ): Promise<ToolOutcome | undefined> {
   for (const tool of own ? [own.tool, invocation.tool] : [invocation.tool]) {
     if (!(await wantsApproval(tool, invocation, own))) continue;
-    const { groups, expires } = typeof tool.approval === "object" ? tool.approval : {};
+    const { groups, expires } = termsIn(tool.approval);
     const given = invocation.approval;
     if (given && (!groups || String(groups) === String(given.groups))) return undefined;
     return { status: "held", topic: "call", text: `${tool.name} needs approval.`, terms: { groups, expires } };

@@ -22,7 +22,7 @@ export async function runTool(
   control: AbortController,
 ): Promise<Tracked> {
   if (!invocation) return { result: broken("The team has changed, and no longer allows this call.") };
-  const own = ports.tools.definitionOf?.(invocation.team, invocation.tool.name);
+  const own = await ports.tools.definitionOf?.(invocation.team, invocation.tool.name);
   const mayNeedApproval = invocation.tool.approval || own?.tool.approval;
   const held = mayNeedApproval ? await holdForApproval(invocation, own) : undefined;
   if (held) return { result: held };

@@ -20,8 +20,8 @@ test.each([
   ["the payment compares the answer", "question", [pay({ when: { $from: "ok", equals: "yes" } })]],
   ["the arguments take the answer", "question", [pay({ args: { order: { $from: "ok" } } })]],
   [
-    "they take what a tool made of it",
-    "question",
+    "they take only what a tool made of it",
+    "approval",
     [{ id: "look", tool: "look", args: { text: { $from: "ok" } } }, pay({ args: { order: { $from: "look" } } })],
   ],
   ["an agent reads the answer", "question", [step("a", { needs: ["ok"] }), pay({ needs: ["a"] })]],
@@ -44,6 +44,20 @@ test.each(["before", "after"])("an answer in words that came %s a change of team
   run.order({ type: "resume", team: teamOf(team(OK, step("a"), pay({ needs: ["ok"] }))) });
   if (when === "after") run.person({ text: "No." });
   expect([paying(run), question(run)?.kind]).toEqual([[], "approval"]);
+});
+
+test("each item of a gate shows what it is about", () => {
+  const run = story(team({ ...OK, each: [17, 18] }, pay({ needs: ["ok"] })));
+  expect(run.summary().questions).toMatchObject(
+    [17, 18].map((order) => ({ kind: "approval", text: `Pay?\n\nThe item:\n${order}` })),
+  );
+});
+
+test("a denial binds later calls also where only the process that made the call wanted approval", () => {
+  const run = story(shop({ repeatable: true }));
+  refund(run, "a", 100, { status: "held", topic: "call", text: "", terms: { groups: ["finance"] } });
+  run.person({ approve: false });
+  expect([refund(run, "a", 50), question(run)?.groups]).toEqual(["held", ["finance"]]);
 });
 
 test("after a denial, calls that would not fit approval.when are asked about too", () => {

@@ -4,6 +4,8 @@ import type { RunState } from "../../run/run-state.ts";
 import type { Memory } from "../../task/chart.ts";
 import { NEW_TASK, type TaskContext } from "../../task/context.ts";
 import type { Task } from "../../task/task.ts";
+import { lastEntry } from "../../task/transcript.ts";
+import { withChildren } from "../../task/under-review.ts";
 import { extendUpdate } from "../../task/updates.ts";
 
 export interface AskContext extends TaskContext {
@@ -20,10 +22,10 @@ export const ASK_MEMORY: Memory<AskContext> = {
 };
 
 /** A `when` without `equals` holds for any words, "no" among them. */
-function takesResultOf(step: Step, ids: ReadonlySet<string>): boolean {
+function takesResultOf(step: Step, id: string): boolean {
   const compared = step.when?.equals === undefined ? undefined : step.when.$from;
   const sources = [compared, sourceOf(step), ...dataReferencesOf(step).map(({ from }) => from)];
-  return sources.some((from) => typeof from === "string" && ids.has(from));
+  return sources.includes(id);
 }
 
 /** The steps with an effect that would go ahead whatever a person answers, since no agent and no argument reads it. */
@@ -35,16 +37,18 @@ export function gatedSteps(state: RunState, task: Task): Task[] {
     for (const next of each.dependents)
       if (next.step.role === undefined && next.needs.includes(each) && next.plan?.includes(next)) reached.add(next);
   }
-  // A step that is given the answer hands it on in its result.
-  const informed = new Set([asking.step.id]);
-  for (const _ of informed) {
-    for (const { step } of reached) if (takesResultOf({ ...step, when: undefined }, informed)) informed.add(step.id);
-  }
-  return [...reached].filter(({ step, kind }) => kind.hasEffect?.(step, state.team) && !takesResultOf(step, informed));
+  return [...reached].filter(
+    ({ step, kind }) => kind.hasEffect?.(step, state.team) && !takesResultOf(step, asking.step.id),
+  );
 }
 
-/** A change of team has put a step behind an answer in words. A lead that adds such a step has read the answer. */
+function hasActed({ context }: Task): boolean {
+  const ran = lastEntry(context.transcript, "result", ({ status }) => ["ok", "failed", "in_doubt"].includes(status));
+  return ran !== undefined || context.calls.some(({ running }) => running);
+}
+
+/** A step that has yet to act stands behind an answer in words. A lead that adds such a step has read the answer. */
 export const hasBecomeGate = (state: RunState, task: Task): boolean =>
   task.home === state.root &&
   (task.context as AskContext).wasAnswered &&
-  gatedSteps(state, task).some(({ hasBegun }) => !hasBegun);
+  gatedSteps(state, task).some((step) => !step.result && !withChildren(step).some(hasActed));

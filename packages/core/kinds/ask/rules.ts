@@ -10,7 +10,7 @@ import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
 import { reviewedTasks, tasksUnderReview } from "../../task/under-review.ts";
-import { clip } from "../../text.ts";
+import { asText, clip } from "../../text.ts";
 import { gatedSteps } from "./gate.ts";
 
 function questionText(state: RunState, { step, context }: Task): string {
@@ -19,6 +19,7 @@ function questionText(state: RunState, { step, context }: Task): string {
   const diff = lastEntry(context.transcript, "briefing")?.diff;
   return paragraphs([
     step.ask,
+    step.item && `The item:\n${asText(step.item.value)}`,
     ...results.map((result) => `Result of "${result.task.step.id}":\n${resultText(result)}`),
     diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars).trimEnd()}`,
     diff !== undefined &&

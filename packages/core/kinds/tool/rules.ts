@@ -68,7 +68,7 @@ function askWhatHappened(state: RunState, task: Task, result: EntryOf<"result">,
     return paragraphs([
       `The outcome of step "${task.step.id}" is unknown: ${tool} may or may not have taken effect. ${asText(result.output)}\nIts arguments: ${JSON.stringify(args, null, 2)}`,
       forkText(state, tool),
-      others.length > 0 && `These calls are open too, and approving closes them:\n${listCalls(others)}`,
+      others.length > 0 && `These calls are open too, and approving closes them:\n${listCalls(others, "person")}`,
       "Approve to run it again, deny to fail the step, or answer with its output if it did take effect.",
     ]);
   };

@@ -1,4 +1,5 @@
 import type { Draft, Team } from "../../../../schemas/types.ts";
+import { toolAndKey } from "../../ledger/entry.ts";
 import type { Inheritance } from "../../ledger/inheritance.ts";
 import { event, type RuleEnv } from "../../task/rule.ts";
 import type { Task } from "../../task/task.ts";
@@ -21,8 +22,9 @@ export interface Fork extends Inheritance {
 function holdCalls(state: RunState, task: Task, sharedKeys: readonly string[]): Draft[] {
   return task.context.calls.flatMap(({ id, running }) => {
     if (!running || !state.ledger.underWay(id)) return [];
+    const isShared = sharedKeys.includes(toolAndKey(running.tool, running.key));
     // A `once` call in flight is in doubt instead.
-    const isMadeAgain = running.effect === "once" ? running.retryAtMs !== undefined : !sharedKeys.includes(running.key);
+    const isMadeAgain = running.effect === "once" ? running.retryAtMs !== undefined : !isShared;
     return isMadeAgain ? event("tool.held", task, { call: id, topic: "call", text: "The run was forked." }) : [];
   });
 }
