@@ -2,10 +2,10 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import { expect, test } from "vitest";
 import type { Event } from "../../schemas/events.ts";
 import type { Tool } from "../../schemas/tool.ts";
-import type { ModelOutcome, ToolOutcome } from "../core/index.ts";
+import { forkRun, type ModelOutcome, type ToolOutcome } from "../core/index.ts";
 import { step, teamOf, tool } from "../core/story.fixture.ts";
 import { fakeClock } from "../testkit/index.ts";
-import { type Batch, type Ports, RunHost } from "./index.ts";
+import { type Batch, type Ports, RunHost, ruleEnvOf } from "./index.ts";
 
 const reply = (rest: object): ModelOutcome => ({ kind: "reply", text: "", calls: [], finish: "stop", ...rest });
 const calling = (name: string) => reply({ calls: [{ name, arguments: "{}" }] });
@@ -132,4 +132,18 @@ test("a new owner grants a queue's worker its claim only once the task has the w
   grant();
   await nextTick();
   expect(log.at(-1)?.type).toBe("call.claimed");
+});
+
+test("a fork that rework wakes sets all its tasks going", async () => {
+  const { log, ports } = await hosted({ plan: [step("a"), step("b")], roles: { worker: {} } });
+  const { events } = forkRun(log, { from: "r", at: log.length, id: "fork" }, ruleEnvOf(ports.clock));
+  let calls = 0;
+  const call: Ports["models"]["call"] = () => new Promise(() => calls++);
+  const models = { capacity: () => ({ queue: "two", limit: 2 }), call };
+  const fork = new RunHost("fork", { history: events.concat(), append: async () => {} }, { ...ports, models });
+  await nextTick();
+  expect(calls).toBe(0);
+  await fork.send({ type: "rework", id: "again", run: "fork", step: "a", feedback: "Again." });
+  await nextTick();
+  expect(calls).toBe(2);
 });

@@ -105,6 +105,18 @@ test("a list's question says that it is a fork's, even if the item that asks has
   expect(question(fork)?.text).toMatch(/is a fork of.*each of these items:\n- pay\.2/s);
 });
 
+test("a question about a repeat says that it is a fork's, since a sibling may yet take the parent's key", () => {
+  const run = story(shop(IDEMPOTENT));
+  refund(run, "a", 17, TIMEOUT);
+  const at = run.log.length;
+  refund(run, "a", "#17");
+  run.person({ approve: true });
+  payAll(run);
+  const fork = resumed(run, at);
+  refund(fork, "a", "#17");
+  expect(question(fork)?.text).toContain("is a fork of");
+});
+
 test("a fork that is cut inside a cancellation ends", () => {
   const run = story(shop());
   run.order({ type: "cancel" });

@@ -8,7 +8,7 @@ import { binds, isOfOtherStep } from "./binding.ts";
 import { type Entry, toolAndKey } from "./entry.ts";
 import type { Intent } from "./keys.ts";
 
-/** Why a call may be a second one. */
+/** Why a call may be a second one. In a fork all may be empty: its parent may make the call too. */
 export interface Repeat {
   /** Calls that may have acted, and that nobody has looked at. */
   readonly open: readonly Entry[];
@@ -16,8 +16,6 @@ export interface Repeat {
   readonly equal: readonly Entry[];
   /** A person has denied the step another call of this tool. */
   readonly followsDenial: boolean;
-  /** The run that this one was forked from may make the call too. */
-  readonly isOfFork: boolean;
 }
 
 /** Whether a person is asked before this tool repeats anything. A call that a trial does not really make repeats nothing. */
@@ -38,7 +36,7 @@ export function repeatOf(calling: Omit<Calling, "env">, intent: Intent): Repeat 
   const sameKey = tool.effect === "idempotent" ? state.ledger.underKey(tool, key) : [];
   // Its service will take the two for one.
   const goesOn = sameKey.some((entry) => entry.isLoose && !entry.isClosed && concerns(entry, task, intent));
-  if (goesOn) return isOfFork ? { open: [], equal: [], followsDenial: false, isOfFork } : undefined;
+  if (goesOn) return isOfFork ? { open: [], equal: [], followsDenial: false } : undefined;
   const { looseEnds } = state.ledger;
   const open = [...looseEnds.open(undefined, task)].filter(
     (entry) => isOfSameTool(state, entry, tool) && concerns(entry, task, intent),
@@ -47,7 +45,7 @@ export function repeatOf(calling: Omit<Calling, "env">, intent: Intent): Repeat 
   const equal = alike.filter((entry) => entry.isLoose && !entry.isOpen && binds(entry, task));
   const followsDenial = state.decisions.denialFor(task, tool.name) !== undefined;
   const mayRepeat = isOfFork || followsDenial || open.length + equal.length > 0;
-  return mayRepeat ? { open, equal, followsDenial, isOfFork } : undefined;
+  return mayRepeat ? { open, equal, followsDenial } : undefined;
 }
 
 /** A tool that a change of team has taken away may have come back under another name. */

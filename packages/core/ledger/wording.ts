@@ -58,10 +58,9 @@ function listText(tool: Tool, items: readonly string[]): string | false {
 }
 
 /** Why a person is asked about a call, and what the reply will do. */
-export function repeatText(state: RunState, tool: Tool, repeat: Repeat, items: readonly string[]): string {
-  const { open, equal, followsDenial, isOfFork } = repeat;
+export function repeatText(tool: Tool, repeat: Repeat, items: readonly string[]): string {
+  const { open, equal, followsDenial } = repeat;
   return paragraphs([
-    isOfFork && forkText(state, tool.name),
     followsDenial && `This step has been denied a call of ${tool.name} before.`,
     open.length > 0 && `It may repeat what these earlier calls did:\n${listCalls(linesOf(open), "person")}`,
     equal.length > 0 && `It repeats this call:\n${listCalls(linesOf(equal.slice(-1)), "person")}`,

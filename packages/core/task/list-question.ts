@@ -40,11 +40,11 @@ export function replyForList(
   return !isUsedUp && isCovered(calling, intent, repeat, question) ? (question.reply ?? "person") : undefined;
 }
 
-/** The asker's own come first. In a fork, another item may use the reply for a key that the parent lacks. */
+/** The asker's own come first. */
 export function forWholeList(state: RunState, list: Task, { tool }: Intent, repeat: Repeat): Repeat {
   const ofList = [...state.ledger.looseEnds.open(tool.name)].filter((entry) => lineOf(entry.task).includes(list));
   const open = new Set([...repeat.open, ...ofList.filter(({ outcome }) => outcome === "unknown"), ...ofList]);
-  return { ...repeat, open: [...open], isOfFork: state.context.fork !== undefined };
+  return { ...repeat, open: [...open] };
 }
 
 /** The items that the reply also holds for: the arguments of a tool step's, and what an agent's is about. */

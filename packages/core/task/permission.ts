@@ -3,7 +3,7 @@ import { BY_FUNCTION, type ReplyTerms, termsIn } from "../../../schemas/upkeep.t
 import { itemAround } from "../ledger/binding.ts";
 import type { Intent } from "../ledger/keys.ts";
 import { asksBeforeRepeat, type Repeat, repeatOf } from "../ledger/repeats.ts";
-import { repeatText } from "../ledger/wording.ts";
+import { forkText, repeatText } from "../ledger/wording.ts";
 import { paragraphs } from "../prompts/notes.ts";
 import type { Validate } from "../toolset/arguments.ts";
 import type { ToolInvocation } from "../work.ts";
@@ -59,7 +59,9 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
   const text = (): string => {
     const why = shown();
     const question = `May "${task.id}" run ${tool.name} with these arguments?\n${JSON.stringify(args, null, 2)}`;
-    return paragraphs([question, why && repeatText(state, tool, why, list ? otherItems(state, task) : [])]);
+    // Even a call that has a key of the parent's: its key may change before it starts, or another item use the reply.
+    const ofFork = mayRepeat && forkText(state, tool.name);
+    return paragraphs([question, ofFork, why && repeatText(tool, why, list ? otherItems(state, task) : [])]);
   };
   // An approval has closed all that it showed.
   const hasUnshown = repeat !== undefined && (repeat.open.length > 0 || !asked?.mayRepeat);
