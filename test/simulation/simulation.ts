@@ -248,7 +248,8 @@ export class Simulation {
   #editedTeam(): Team {
     const { team } = this.#replayed as RunState;
     const richer = { ...team, limits: { ...team.limits, tokens: undefined, reserve: undefined } };
-    return JSON.parse(JSON.stringify(this.#family.shop?.edited(team) ?? richer));
+    const { shop, runs } = this.#family;
+    return JSON.parse(JSON.stringify(shop?.edited(team, runs[0] === this && runs.length > 1) ?? richer));
   }
 
   #changeTeam() {

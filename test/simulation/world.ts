@@ -14,7 +14,7 @@ import { shopReply } from "./money/clerks.ts";
 import { needsApproval } from "./money/shop.ts";
 import { simulatedAgents } from "./outside.ts";
 
-export const BRIEF = { request: "Do the simulated job.", constraints: ["Do it well."] };
+export const BRIEF = { request: "Do the simulated job.", constraints: ["Do it well."], context: { order: "17" } };
 
 const BOOK = Playbook.parse({
   name: "book",

@@ -11,6 +11,8 @@ const LARGE = 60;
 
 const APPROVALS = [{ groups: [FINANCE] }, { groups: [FINANCE], when: { properties: { cents: { minimum: LARGE } } } }];
 const TEMPLATES = ["refund-{order}-{cents}", "shop-{order}-{cents}", undefined];
+/** For the shops that have only one order. */
+const OF_CONTEXT = "refund-{context.order}";
 const PARAMETERS = { type: "object", properties: { order: {}, cents: {}, note: {} } };
 
 export const orderOf = ({ order }: JsonObject): number => Number(String(order).replace("#", ""));
@@ -31,8 +33,8 @@ export interface Shop {
   /** From the start, every question about a refund is for finance. */
   readonly asksFinance: boolean;
   readonly waitsForVerifier: boolean;
-  /** The team after somebody has edited its tool. */
-  edited(team: Team): Team;
+  /** The team after somebody has edited its tool. `hasForks`: it is the first run's, and that has been forked. */
+  edited(team: Team, hasForks: boolean): Team;
   /** The tool as a newer program has it. */
   stricter(tool: Tool): Tool;
 }
@@ -64,7 +66,9 @@ export function someShop({ chance, pick, below }: Dice): Shop {
   const asks = shape !== "lead" && chance(0.3);
   const verifies = chance(0.2);
   const approval = chance(0.25) ? pick(APPROVALS) : undefined;
-  const orders = [17, 18].slice(0, shape === "step" || shape === "branches" ? 1 : 1 + below(2));
+  const isOfOneOrder = shape === "step" || shape === "branches";
+  const orders = [17, 18].slice(0, isOfOneOrder ? 1 : 1 + below(2));
+  const templates = isOfOneOrder ? [...TEMPLATES, OF_CONTEXT, OF_CONTEXT] : TEMPLATES;
 
   // A tool step waits for the verifier unasked.
   const needs = [asks ? "gate" : "find", ...(verifies && (isOfAgents || chance(0.5)) ? ["verify"] : [])];
@@ -82,7 +86,7 @@ export function someShop({ chance, pick, below }: Dice): Shop {
     effect: isIdempotent ? "idempotent" : "once",
     approval,
     ...(isIdempotent && { retries: below(2) }),
-    ...(hasTemplates && { key: pick(TEMPLATES) }),
+    ...(hasTemplates && { key: pick(templates) }),
   };
   const written = validTeam({
     name: "shop",
@@ -112,9 +116,11 @@ export function someShop({ chance, pick, below }: Dice): Shop {
     asksFinance: asks || approval !== undefined,
     waitsForVerifier: verifies && shape !== "lead",
     stricter,
-    edited(present) {
+    edited(present, hasForks) {
       const tool = present.tools.refund as Tool;
-      const changed = hasTemplates && chance(0.8) ? { ...tool, key: pick(TEMPLATES) } : stricter(tool);
+      // Its forks go ahead under that key, and cannot know that their parent has left it.
+      const keepsKey = hasForks && tool.key === OF_CONTEXT;
+      const changed = hasTemplates && !keepsKey && chance(0.8) ? { ...tool, key: pick(templates) } : stricter(tool);
       return { ...present, tools: { refund: changed } };
     },
   };
