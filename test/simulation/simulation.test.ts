@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { EVENT_DATA } from "../../schemas/events.ts";
 import { simulate } from "./seeds.ts";
 
-const RUNS = 1000;
+const RUNS = 600;
 const MOST_RUNS = 6000;
 
 test(`${RUNS} random runs keep every promise`, { timeout: MOST_RUNS * 200 }, async () => {

@@ -75,7 +75,7 @@ export class OrderBooks implements Books {
     for (const order of this.#shop.orders) {
       const paid = total(this.#paidFor(order));
       const isUnknown = summary.effects.some(({ args, outcome }) => orderOf(args) === order && outcome === "unknown");
-      const names = new RegExp(`"order": "#?${order}"|by each of the other`);
+      const names = new RegExp(`"order": "#?${order}"|by each of these items`);
       const wasAsked = refused.some(({ text, tool }) => tool === "refund" && names.test(text));
       check(
         paid >= PRICE || isUnknown || wasAsked,

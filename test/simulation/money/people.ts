@@ -62,7 +62,7 @@ export class People {
   allowFork(made: Try, use: unknown, paidByParent: readonly Transfer[] = []): boolean {
     const fitting = this.#before(made).filter(({ question }) => {
       const { text } = question.data;
-      const covers = isAbout(question, made) || text.includes(`one call of ${made.tool} by each of the other`);
+      const covers = isAbout(question, made) || text.includes(`one call of ${made.tool} by each of these items`);
       const showsAll = paidByParent.every(({ tries }) => tries.some((earlier) => shows(question, earlier)));
       return covers && showsAll && text.includes("is a fork of");
     });
