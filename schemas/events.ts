@@ -24,6 +24,8 @@ const nonce = text;
 const snapshot = text.optional();
 /** The workspace was made for this run, as on a server, so the team's `setup` runs in it. */
 const fresh = z.boolean().optional();
+/** Artel chose the workspace and made it, so it may erase it. A folder that a person named is theirs. */
+const made = z.boolean().optional();
 /** The queue whose workers are to make the call. */
 const queue = text.optional();
 /** Of the bytes that were sent to the model service. */
@@ -85,6 +87,7 @@ export const EVENT_DATA = {
     team: Team,
     workspace: text,
     fresh,
+    made,
     /** The paths of the files that the request brought, which are never read as instructions. */
     uploads: z.array(text).optional(),
     nonce,
@@ -95,6 +98,7 @@ export const EVENT_DATA = {
     at: Seq,
     workspace: text,
     fresh,
+    made,
     /** The guarded calls that its parent made, or saw end, after `at`. */
     parentCalls: z.array(LedgerLine).optional(),
     /** Its parent can pay under these keys too, so a call that has one repeats nothing. Each is `TOOL KEY`. */

@@ -87,11 +87,13 @@ export const RunEntry = z.object({
   dueAt: z.string().optional(),
   /** As in the summary. A store keeps whether the run has work for a process, and its reader adds whether one is there. */
   live: z.boolean().optional(),
+  /** A store finds the runs of a folder by it. Lists leave it out. */
+  workspace: z.string().optional(),
 });
 export type RunEntry = z.infer<typeof RunEntry>;
 
 /** Newest first. `next` is the cursor of the following page. */
-export const RunPage = z.object({ runs: z.array(RunEntry), next: z.string().optional() });
+export const RunPage = z.object({ runs: z.array(RunEntry.omit({ workspace: true })), next: z.string().optional() });
 export type RunPage = z.infer<typeof RunPage>;
 
 /** Picks runs from the list. Every word of `q` must begin a word of the run's id or request. */

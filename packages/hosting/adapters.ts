@@ -3,15 +3,16 @@ import type { RunState } from "../core/index.ts";
 import type { Ports } from "../runtime/index.ts";
 
 /** What it takes to find all that a run has left outside the log. */
-export interface Remains extends Pick<RunState["context"], "nonce" | "workspace" | "team"> {
+export interface Remains extends Pick<RunState["context"], "nonce" | "workspace" | "isMade" | "team"> {
   /** Undefined once another run has the id, and so what goes by that name. */
   readonly id: string | undefined;
 }
 
-export const remainsOf = ({ id, context: { nonce, workspace, team } }: RunState): Remains => ({
+export const remainsOf = ({ id, context: { nonce, workspace, isMade, team } }: RunState): Remains => ({
   id,
   nonce,
   workspace,
+  isMade,
   team,
 });
 
@@ -27,7 +28,7 @@ export interface Adapters {
   inherit(fork: RunState): void;
   /** Takes from a run's log what has to outlast it. */
   beforeErase(run: RunState): Promise<void>;
-  /** Removes what a deleted run has left outside the log. */
-  forget(run: Remains): Promise<void>;
+  /** Removes what a deleted run has left outside the log. Its workspace can go only if it `isSpare`. */
+  forget(run: Remains, workspace?: { readonly isSpare: boolean }): Promise<void>;
   close(): Promise<void>;
 }

@@ -65,7 +65,7 @@ export function rehome(events: readonly Event[], team: Team, workspace: string):
     return event.type === "run.forked" ? { ...event, data: { ...event.data, workspace } } : event;
   });
   const { run: id, seq: at } = events.at(-1) as Event;
-  const request = { from: id, id, at, team, workspace, isRestored: true, command: `import ${at}` };
+  const request = { from: id, id, at, team, workspace, isRestored: true, isMade: true, command: `import ${at}` };
   // Only beside the log's own team can it be told what the new one lacks.
   forkRun(events, request, ruleEnvOf(systemClock));
   try {

@@ -134,7 +134,8 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   async forget(remains: Remains): Promise<void> {
     const { id } = remains;
     const isTaken = id !== undefined && this.#store.find(id) !== undefined;
-    await (await this.adapters).forget(isTaken ? { ...remains, id: undefined } : remains);
+    const isSpare = remains.isMade && !this.views.isInUse(remains.workspace);
+    await (await this.adapters).forget(isTaken ? { ...remains, id: undefined } : remains, { isSpare });
     await this.#store.dropRemains(remains);
   }
 

@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Event, RunEntry } from "../../schemas/types.ts";
 import { Decider, entryOf, firstEvent, RunState } from "../core/index.ts";
@@ -46,6 +47,11 @@ export class RunViews {
       if (error instanceof ArtelError && error.code.startsWith("log_")) return stored;
       throw error;
     }
+  }
+
+  /** Whether a run works in the folder, or in one inside it. One that has ended counts: it can be undone, or go on. */
+  isInUse(folder: string): boolean {
+    return this.#store.near(folder).some((run) => `${this.entry(run)?.workspace}${sep}`.startsWith(folder + sep));
   }
 
   /** Like `state`, but there must be such a run. */

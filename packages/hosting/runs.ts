@@ -47,7 +47,9 @@ export class Runs implements RunService {
     await this.#store.readable?.();
     const { ids, ...more } = this.#store.list(limit, cursor, filter);
     const entries = ids.flatMap((id) => this.#views.entry(id) ?? []);
-    const runs = await Promise.all(entries.map(async (entry) => ({ ...entry, live: await this.#isLive(entry) })));
+    const runs = await Promise.all(
+      entries.map(async ({ workspace: _, ...entry }) => ({ ...entry, live: await this.#isLive(entry) })),
+    );
     return { runs, ...more };
   }
 
@@ -100,6 +102,12 @@ export class Runs implements RunService {
 
   async workspace(run: string): Promise<string> {
     return (await this.state(run)).context.workspace;
+  }
+
+  /** Whether any run works in the folder. */
+  async isInUse(folder: string): Promise<boolean> {
+    await this.#store.readable?.();
+    return this.#views.isInUse(folder);
   }
 
   async fork(request: ForkRequest): Promise<void> {

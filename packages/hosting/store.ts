@@ -28,6 +28,8 @@ export interface Store {
     cursor: string | undefined,
     filter?: RunFilter,
   ): { readonly ids: readonly string[]; readonly next?: string };
+  /** The runs that may work in this folder, or in one inside it. None that does is missing. */
+  near(folder: string): string[];
   /** The runs whose `dueAt` has come. */
   due(now: string): string[];
   /** Whether a live process is there to do the run's work. */

@@ -1,3 +1,5 @@
+import { dirname } from "node:path";
+import { crc32 } from "node:zlib";
 import type { Event, RunEntry, RunFilter } from "../../schemas/types.ts";
 import type { RunScope, ScopedFilter } from "../hosting/run-service.ts";
 import type { Database } from "../sqlite/index.ts";
@@ -18,17 +20,26 @@ const labelsOf = ({ team, startedBy, context = {} }: RunScope): string[] => [
   ...Object.entries(context).map(([key, value]) => token("c", `${key}=${value}`)),
 ];
 
+const folderLabel = (folder: string): string => `f${crc32(folder)}`;
+
+/** A run works in its workspace, and so in each folder around that. */
+const folderLabels = (folder: string): string[] =>
+  dirname(folder) === folder ? [] : [folderLabel(folder), ...folderLabels(dirname(folder))];
+
+const storedLabels = (entry: RunEntry): string =>
+  [...labelsOf(entry), ...folderLabels(entry.workspace ?? ".")].join(" ");
+
 /** Call it inside a write, once the run has its row. */
 export function addToSearch(db: Database, entry: RunEntry, { data }: Event<"run.started">): void {
   const words = `${entry.id} ${data.request.slice(0, SEARCHED_CHARS).replaceAll("\0", " ")}`;
   const sql = "INSERT OR REPLACE INTO run_search (rowid, words, labels) SELECT position, ?, ? FROM runs WHERE id = ?";
-  db.run(sql, words, labelsOf(entry).join(" "), entry.id);
+  db.run(sql, words, storedLabels(entry), entry.id);
 }
 
 /** After a change of team. */
 export function relabel(db: Database, entry: RunEntry): void {
   const sql = "UPDATE run_search SET labels = ? WHERE rowid = (SELECT position FROM runs WHERE id = ?)";
-  db.run(sql, labelsOf(entry).join(" "), entry.id);
+  db.run(sql, storedLabels(entry), entry.id);
 }
 
 /** Call it before the run's row goes. */
@@ -80,6 +91,12 @@ export function searchRuns(
   const rows = db?.all<{ position: number; id: string }>(sql, before, BigInt(limit + 1), status ?? null, query) ?? [];
   const ids = rows.slice(0, limit).map(({ id }) => id);
   return rows.length > limit ? { ids, next: String(rows[limit - 1]?.position) } : { ids };
+}
+
+/** The runs that work in the folder, and now and then one whose folder has the same checksum. */
+export function runsNear(db: Database | undefined, folder: string): string[] {
+  const sql = "SELECT id FROM run_search CROSS JOIN runs ON position = run_search.rowid WHERE run_search MATCH ?";
+  return db?.all<{ id: string }>(sql, `labels:${folderLabel(folder)}`).map(({ id }) => id) ?? [];
 }
 
 export function dueRuns(db: Database | undefined, now: string): string[] {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Remains } from "../hosting/adapters.ts";
 import { dropBookmark } from "../telemetry/bookmark.ts";
 import { realOrGiven } from "../workspaces/paths.ts";
@@ -15,10 +15,10 @@ export async function dropSetAside(data: string, run: string): Promise<void> {
   for (const name of names) if (/^(.*)-[0-9a-f]{8}$/.exec(name)?.[1] === run) await removeFolder(join(aside, name));
 }
 
-/** Removes a deleted run's trace bookmark, the files that the sandbox set aside, and a workspace that a server put in the data folder. */
-export async function dropLeftovers(data: string, { id, nonce, workspace }: Remains): Promise<void> {
+/** Removes a deleted run's trace bookmark, the files that the sandbox set aside, and a spare workspace in the data folder. */
+export async function dropLeftovers(data: string, { id, nonce, workspace }: Remains, isSpare = false): Promise<void> {
   if (id !== undefined) await dropSetAside(data, id);
-  const isInData = dirname(workspace) === realOrGiven(join(data, "forks")) && basename(workspace).split("~")[0] === id;
-  if (isInData) await removeFolder(workspace);
+  const isInData = dirname(workspace) === realOrGiven(join(data, "forks"));
+  if (isSpare && isInData) await removeFolder(workspace);
   await dropBookmark(data, nonce);
 }

@@ -187,8 +187,10 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
       // A fault in the knowledge log must not keep a run from being deleted.
       if (saves) await knowledge.upgrade().catch(() => {});
     },
-    async forget(run) {
-      await Promise.all([agents.forget(run.nonce), workspaces.forget(run)]).finally(() => dropLeftovers(data, run));
+    async forget(run, workspace) {
+      await Promise.all([agents.forget(run.nonce), workspaces.forget(run)]).finally(() =>
+        dropLeftovers(data, run, workspace?.isSpare),
+      );
     },
     async close() {
       await agents.close();

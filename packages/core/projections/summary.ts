@@ -135,6 +135,7 @@ export function entryOf(state: RunState): RunEntry {
     seq: state.seq,
     openQuestions: state.phase === "running" ? state.questions.size : 0,
     live: status === "running" && !state.isDormant,
+    workspace: context.workspace,
     ...opening,
     ...(due && { dueAt: due }),
   };

@@ -24,6 +24,8 @@ export interface RunContext {
   readonly workspace: string;
   /** The workspace was made for this run, as on a server. */
   readonly isFresh: boolean;
+  /** Artel chose and made the workspace, which goes with the last run that works in it. */
+  readonly isMade: boolean;
   /** The paths of the files that the request brought. */
   readonly uploads: readonly string[];
   readonly nonce: string;
@@ -60,6 +62,7 @@ export const runMachine = setup({
     team: data.team,
     workspace: data.workspace,
     isFresh: data.fresh === true,
+    isMade: data.made === true,
     uploads: data.uploads ?? [],
     nonce: data.nonce,
     command: data.command,
@@ -81,6 +84,7 @@ export const runMachine = setup({
         traceparent: undefined,
         workspace: data.workspace,
         isFresh: data.fresh === true,
+        isMade: data.made === true,
         command: data.command,
         startedAt: at,
         startedBy: by,

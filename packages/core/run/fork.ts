@@ -19,6 +19,8 @@ export interface ForkRequest {
   readonly workspace?: string | undefined;
   /** `workspace` was made for the fork, with the files as they were at `at`. */
   readonly isRestored?: boolean | undefined;
+  /** Artel chose `workspace`, and no person did. */
+  readonly isMade?: boolean | undefined;
 }
 
 /** The whole log of a new fork: its parent's first events under the new id, and then `run.forked`. */
@@ -27,7 +29,7 @@ export function forkRun(
   request: ForkRequest,
   env: RuleEnv,
 ): { events: Event[]; entry: RunEntry } {
-  const { from, at, id, by, team, isRestored = false, command = `fork ${id} ${at}` } = request;
+  const { from, at, id, by, team, isRestored = false, isMade = false, command = `fork ${id} ${at}` } = request;
   if (!Number.isInteger(at) || at < 1 || at > parent.length) {
     throw new ArtelError(
       "invalid_request",
@@ -40,10 +42,12 @@ export function forkRun(
   // A parent that is a fork may have moved after the cut. The folder that it left belongs to another run.
   const moved = parent.findLast((event) => event.type === "run.forked")?.data.workspace;
   const workspace = request.workspace ?? moved ?? decider.state.context.workspace;
-  const inherited = inheritanceOf(at === parent.length ? decider.state : RunState.from(parent), at);
+  const latest = at === parent.length ? decider.state : RunState.from(parent);
+  const inherited = inheritanceOf(latest, at);
+  const made = isMade || (latest.context.isMade && workspace === latest.context.workspace);
   // A folder that was made for the parent may still lack its `setup`.
   const { context } = decider.state;
   const fresh = isRestored || (context.isFresh && workspace === context.workspace);
-  const own = decider.accept({ type: "fork", id: command, by, from, workspace, fresh, team, ...inherited }, env);
+  const own = decider.accept({ type: "fork", id: command, by, from, workspace, fresh, made, team, ...inherited }, env);
   return { events: [...shared, ...own], entry: entryOf(decider.state) };
 }

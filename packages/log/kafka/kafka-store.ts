@@ -143,6 +143,10 @@ export class KafkaStore implements Store {
     return last ? { ids, next: `${Date.parse(last.startedAt)}-${last.id}` } : { ids };
   }
 
+  near(folder: string): string[] {
+    return this.projection.near(folder);
+  }
+
   due(now: string): string[] {
     return this.projection.due(now);
   }

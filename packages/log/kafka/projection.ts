@@ -3,7 +3,7 @@ import { readEvent } from "../../../schemas/read-event.ts";
 import type { Event, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import type { PendingCommand } from "../../hosting/store.ts";
 import type { Database } from "../../sqlite/index.ts";
-import { addToSearch, dropFromSearch, dueRuns, relabel, searchRuns } from "../run-search.ts";
+import { addToSearch, dropFromSearch, dueRuns, relabel, runsNear, searchRuns } from "../run-search.ts";
 import type { LogCommand } from "./commands.ts";
 import { TABLE_NAMES } from "./projection-file.ts";
 import type { Checkpoint } from "./run-index.ts";
@@ -151,6 +151,12 @@ export class Projection {
   /** A run is found only once a worker has taken its start. */
   search(filter: RunFilter, limit: number, cursor: string | undefined): ReturnType<typeof searchRuns> {
     return searchRuns(this.#db, filter, limit, cursor);
+  }
+
+  /** With every run that no worker has taken yet. */
+  near(folder: string): string[] {
+    const queued = this.#db.all<{ run: string }>("SELECT run FROM commands WHERE type IN ('start', 'fork')");
+    return [...runsNear(this.#db, folder), ...queued.map(({ run }) => run)];
   }
 
   due(now: string): string[] {

@@ -14,7 +14,7 @@ import type { Claim, ClaimStore, OtherOwner, Posted, Purpose, Replayed, Store } 
 import type { Batch } from "../../runtime/index.ts";
 import { Database, lockedOut, makeDataFolder, Owners } from "../../sqlite/index.ts";
 import { listingOf } from "../listing.ts";
-import { addToSearch, dropFromSearch, dueRuns, relabel, searchRuns } from "../run-search.ts";
+import { addToSearch, dropFromSearch, dueRuns, relabel, runsNear, searchRuns } from "../run-search.ts";
 import { ChangeWatch } from "./change-watch.ts";
 import { insertEvent, selectEvents } from "./event-rows.ts";
 import { GroupCommit } from "./group-commit.ts";
@@ -132,6 +132,10 @@ export class SqliteStore implements ClaimStore {
     const page = searchRuns(this.#ifThere(), filter, limit, cursor);
     if (!page) throw badCursor();
     return page;
+  }
+
+  near(folder: string): string[] {
+    return runsNear(this.#ifThere(), folder);
   }
 
   due(now: string): string[] {

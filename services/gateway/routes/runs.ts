@@ -37,7 +37,7 @@ const fork = route("post", "/v1/runs/{id}/fork", "forkRun", {
 });
 
 const erase = route("delete", "/v1/runs/{id}", "deleteRun", {
-  summary: "Erase a run that has ended, and its workspace.",
+  summary: "Erase a run that has ended, and a workspace that was made for it, unless another run works there.",
   request: { params: RunParams },
   responses: { 204: { description: "It is gone." } },
 });

@@ -1,5 +1,5 @@
 import { createWriteStream, type Stats } from "node:fs";
-import { lstat, mkdir, readdir, readFile, readlink, symlink, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readdir, readFile, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
@@ -17,8 +17,6 @@ const PERSONAL = { entries: 200_000, bytes: 2 * 1024 ** 3 };
 export interface CopyOptions {
   /** Real paths to leave out. */
   readonly except: readonly string[];
-  /** Links and launchers that name the original are made to name the copy, or the fork would write through them. */
-  readonly isFork?: boolean;
   /** It is a person's own folder: its repository and secret files stay behind, and one that is huge is refused. */
   readonly isPersonal?: boolean;
 }
@@ -62,19 +60,18 @@ function unlessAbsent(error: unknown): undefined {
 
 /**
  * Copies the content of the real path `from` into the empty folder `to`. Links stay links, so nothing from outside is
- * brought in. Pipes, sockets, and what vanishes meanwhile are left out.
+ * brought in. Links and launchers that name the original are made to name the copy, or it would work through them on the
+ * original. Pipes, sockets, and what vanishes meanwhile are left out.
  */
 export async function copyTree(from: string, to: string, options: CopyOptions): Promise<void> {
-  const { isFork } = options;
   for (const [path, stats] of await pathsIn(from, options)) {
     const [source, target] = [join(from, path), join(to, path)];
     try {
       if (stats.isDirectory()) await mkdir(target);
-      else if (stats.isSymbolicLink())
-        await symlink(isFork ? linkTarget(from, to, toTreePath(path)) : await readlink(source), target);
+      else if (stats.isSymbolicLink()) await symlink(linkTarget(from, to, toTreePath(path)), target);
       else if (stats.isFile()) {
         await copyFile(source, target);
-        const content = isFork && namesItsPlace(toTreePath(path), stats) && relocated(await readFile(target), from, to);
+        const content = namesItsPlace(toTreePath(path), stats) && relocated(await readFile(target), from, to);
         if (content) await writeFile(target, content);
       }
     } catch (error) {

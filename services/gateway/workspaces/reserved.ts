@@ -41,7 +41,7 @@ async function filesOf({ files }: Team, except: readonly string[]): Promise<Team
   for (const [path, stats] of await pathsIn(source, { except })) {
     if (!stats.isDirectory()) taken.add(foldPath(path));
     const target = stats.isSymbolicLink() ? await readlink(join(source, path)) : undefined;
-    if (target !== undefined && !posix.isAbsolute(target)) linked.add(foldPath(posix.join(path, "..", target)));
+    if (target !== undefined) linked.add(foldPath(posix.relative(source, posix.resolve(source, path, "..", target))));
   }
   return { taken, linked };
 }

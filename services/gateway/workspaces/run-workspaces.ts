@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { mkdir, realpath, rm } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import type { RunChanges } from "../../../packages/changes/run-changes.ts";
 import { type ForkRequest, forkRun, RunState } from "../../../packages/core/index.ts";
 import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/builtins.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
+import { isDamage } from "../../../packages/hosting/refusals.ts";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import type { Runs } from "../../../packages/hosting/runs.ts";
 import { ruleEnvOf, systemClock } from "../../../packages/runtime/index.ts";
@@ -29,7 +30,7 @@ const ERASE_RETRIES = 3;
 /** After these the command may be in the log all the same, and then its folder is needed. */
 const IN_DOUBT: readonly ErrorCode[] = ["unavailable", "storage_failed", "fenced", "interrupted"];
 
-type KnownRuns = RunService & Pick<Runs, "state">;
+type KnownRuns = RunService & Pick<Runs, "state" | "isInUse">;
 
 interface Prepared {
   readonly folder: string;
@@ -121,7 +122,9 @@ export class RunWorkspaces {
     const { team } = RunState.from(forkRun(events, request, ruleEnvOf(systemClock)).events);
     if (request.team) await this.checkTeam(from, request.team);
     const prepared = await this.#restore(id, team, from, events, at);
-    await this.#propose(id, prepared, (workspace) => this.#runs.fork({ ...request, workspace, isRestored: true }));
+    await this.#propose(id, prepared, (workspace) =>
+      this.#runs.fork({ ...request, workspace, isRestored: true, isMade: true }),
+    );
   }
 
   /** A new run, with the files that an earlier one began with. */
@@ -131,10 +134,10 @@ export class RunWorkspaces {
 
   async #restore(id: string, team: Team, from: string, events: readonly Event[], at: number): Promise<Prepared> {
     const original = await resolved(await this.#runs.workspace(from));
-    const isOwn = await this.#isOwn(from, original);
+    const isOwn = RunState.from(events).context.isFresh && (await this.#isHome(original));
     const fill = async (folder: string): Promise<void> => {
-      if (isOwn) await this.#copy(original, folder, { isFork: true });
-      else if (usesFiles(team)) await this.#copy(original, folder, { isFork: true, isPersonal: true });
+      if (isOwn) await this.#copy(original, folder);
+      else if (usesFiles(team)) await this.#copy(original, folder, { isPersonal: true });
       else return;
       await this.#changes.rewind(events, at, folder);
       // Or a `git` command in the fork would find no repository, or that of its parent.
@@ -149,17 +152,17 @@ export class RunWorkspaces {
     return this.#prepare(id, fill, isApart ? this.#root : this.#forks);
   }
 
+  /** The workspace goes too, if Artel made it and this was the last run in it. */
   async delete(run: string): Promise<void> {
-    const folder = await this.#runs.workspace(run);
-    const isOwn = await this.#isOwn(run, folder);
-    const unmark = isOwn ? this.#unsettled.mark(run, folder) : undefined;
+    const folder = await this.#madeFolderOf(run);
+    if (folder === undefined) return this.#runs.delete(run);
+    const unmark = this.#unsettled.mark(run, folder);
     await this.#runs.delete(run).catch((error) => {
-      unmark?.({ isInDoubt: true });
+      unmark({ isInDoubt: true });
       throw error;
     });
-    if (!isOwn) return;
-    await erase(folder).then(
-      () => unmark?.(),
+    await this.#eraseIfSpare(folder).then(
+      () => unmark(),
       (error) => {
         const problem = `Run ${run} is deleted, but its workspace is not: ${messageOf(error)}.`;
         throw new ArtelError("workspace_unusable", problem, `Remove ${folder} by hand.`, { cause: error });
@@ -173,7 +176,7 @@ export class RunWorkspaces {
       const used = await this.#runs.workspace(run).catch((error) => {
         if (!hasCode(error, "not_found")) throw error;
       });
-      if (used !== folder) await erase(folder);
+      if (used !== folder) await this.#eraseIfSpare(folder);
     });
   }
 
@@ -186,10 +189,23 @@ export class RunWorkspaces {
     return new WorkspaceView(await this.#runs.workspace(run), hidden);
   }
 
-  /** Runs from the command line share the log, and their workspaces are people's own folders. */
-  async #isOwn(run: string, folder: string): Promise<boolean> {
+  /** A damaged log cannot say who made its folder. An imported one may name another server's. */
+  async #madeFolderOf(run: string): Promise<string | undefined> {
+    const state = await this.#runs.state(run).catch((error) => {
+      if (!isDamage(error)) throw error;
+    });
+    if (!state?.context.isMade) return undefined;
+    return (await this.#isHome(state.context.workspace)) ? state.context.workspace : undefined;
+  }
+
+  /** Whether the folder lies where this server makes them. */
+  async #isHome(folder: string): Promise<boolean> {
     const homes = await Promise.all([this.#root, this.#forks].map(resolved));
-    return homes.includes(dirname(folder)) && basename(folder).split(SPARE_MARK)[0] === run;
+    return homes.includes(dirname(folder));
+  }
+
+  async #eraseIfSpare(folder: string): Promise<void> {
+    if (!(await this.#runs.isInUse(folder))) await erase(folder);
   }
 
   async #copy(from: string, to: string, options: Omit<CopyOptions, "except"> = {}): Promise<void> {

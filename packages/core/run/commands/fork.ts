@@ -15,6 +15,7 @@ export interface Fork extends Inheritance {
   readonly from: string;
   readonly workspace: string;
   readonly fresh?: boolean | undefined;
+  readonly made?: boolean | undefined;
   readonly team?: Team | undefined;
 }
 
@@ -30,11 +31,11 @@ function holdCalls(state: RunState, task: Task, sharedKeys: readonly string[]): 
 }
 
 export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
-  const { id, from, workspace, fresh, parentCalls, sharedKeys = [], team } = given;
+  const { id, from, workspace, fresh, made, parentCalls, sharedKeys = [], team } = given;
   const data = { from, at: state.seq, workspace, parentCalls, sharedKeys, nonce: newNonce(env.random), command: id };
   const active = [...state.tasks.values()].filter(({ isActive }) => isActive);
   return [
-    event("run.forked", undefined, { ...data, ...(fresh && { fresh }) }),
+    event("run.forked", undefined, { ...data, ...(fresh && { fresh }), ...(made && { made }) }),
     ...(team ? changeTeam(state, team, id) : []),
     ...active.flatMap((task) => holdCalls(state, task, sharedKeys)),
     // They are the parent's. The fork asks its own once it is resumed.

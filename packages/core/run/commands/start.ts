@@ -37,7 +37,7 @@ export function start(
     ...(trial && { trial }),
     team,
     workspace,
-    ...(fresh && { fresh }),
+    ...(fresh && { fresh, made: true }),
     ...(uploads?.length && { uploads }),
     nonce: newNonce(random),
     command: id,
