@@ -150,8 +150,8 @@ export const Changes = z.object({
 });
 export type Changes = z.infer<typeof Changes>;
 
-/** `POST /v1/runs/ID/undo`. With `redo`, it puts back what the undo replaced. */
-export const UndoRequest = z.strictObject({ redo: z.boolean().optional() });
+/** `POST /v1/runs/ID/undo`. `last` takes back only the latest follow-up, and `redo` puts back what an undo replaced. */
+export const UndoRequest = z.strictObject({ redo: z.boolean().optional(), last: z.boolean().optional() });
 export type UndoRequest = z.infer<typeof UndoRequest>;
 
 /** `files` says what the undo did to each. It is empty if there was nothing left to do. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
 import { Context, Traceparent } from "./context.ts";
+import { FilesChanged } from "./events.ts";
 import { Attachment } from "./media.ts";
 import { RunId } from "./names.ts";
 import { Reply } from "./question.ts";
@@ -64,6 +65,16 @@ export const Command = z.discriminatedUnion("type", [
   z.object({ type: z.literal("resume"), ...addressed, team: Team.optional() }),
   z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),
   z.object({ type: z.literal("tell"), ...addressed, text: Feedback, to: z.string().optional() }),
+  // Whoever has written the files sends this, and takes them back if it is refused.
+  z.object({
+    type: z.literal("undo"),
+    ...addressed,
+    redo: z.boolean(),
+    last: z.boolean(),
+    written: FilesChanged,
+    /** The seq of the run's last event when the undo was worked out. */
+    seen: z.int().min(1),
+  }),
 ]);
 export type Command = z.infer<typeof Command>;
 export type CommandOf<Type extends Command["type"]> = Extract<Command, { type: Type }>;

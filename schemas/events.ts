@@ -125,6 +125,10 @@ export const EVENT_DATA = {
   "run.completed": z.object({ output: Json }),
   "run.failed": z.object({ error: Failure, output: Json.optional() }),
   "run.cancelled": z.object({}),
+  /** A person took its changes out of the files: with `last`, only those of the latest follow-up. */
+  "run.undone": z.object({ ...FilesChanged.shape, last: z.literal(true).optional(), command: text }),
+  /** What the latest undo that still stood had taken out is back. */
+  "run.redone": z.object({ ...FilesChanged.shape, command: text }),
 
   // The envelope's `task` is the plan's owner. The run's own plan has none.
   "plan.started": z.object({

@@ -47,6 +47,8 @@ export const Summary = z.object({
   status: RunStatus,
   /** Whether a process is at work on it. A gateway of the first release does not say. */
   live: z.boolean().default(false),
+  /** Whether an undo has yet to be redone. An older gateway does not say. */
+  undone: z.boolean().default(false),
   request: z.string(),
   constraints: z.array(z.string()),
   /** What has been added to the brief, in order. A gateway of the first release does not say. */

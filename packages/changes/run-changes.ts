@@ -1,25 +1,18 @@
 import { isUtf8 } from "node:buffer";
 import type { Changes, Undone } from "../../schemas/api.ts";
-import { ArtelError } from "../../schemas/errors.ts";
-import { hasEnded } from "../../schemas/summary.ts";
 import type { Event } from "../../schemas/types.ts";
 import { findTask } from "../core/debugging/why.ts";
 import { RunState } from "../core/index.ts";
-import { CommandIds } from "../core/run/command-ids.ts";
 import { withChildren } from "../core/task/under-review.ts";
 import { readLog } from "../hosting/read-log.ts";
-import type { ChangeService, RunService, UndoOptions } from "../hosting/run-service.ts";
+import type { ChangeService, UndoOptions } from "../hosting/run-service.ts";
 import { isInherited } from "../workspaces/changes/history.ts";
 import * as recorded from "../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../workspaces/index.ts";
 import { listed } from "../workspaces/paths.ts";
-import type { WorkspaceFiles } from "../workspaces/run-files.ts";
 import { pointAt } from "./point.ts";
+import { RunUndoer, type UndoneRuns } from "./undo-run.ts";
 import { unrecorded } from "./unrecorded.ts";
-
-const RESULTS_STAY =
-  "The run's results stay, passed tests too. To go on with it, first redo, or send back the steps that made the changes.";
-const COMMITS_STAY = "The run's commits stay, so the undo is an uncommitted change.";
 
 export interface RunChangesOptions {
   /** The folder that holds the store: that of whoever does the runs' work. */
@@ -29,11 +22,11 @@ export interface RunChangesOptions {
 }
 
 export class RunChanges implements ChangeService {
-  readonly #runs: RunService;
+  readonly #runs: UndoneRuns;
   readonly #options: RunChangesOptions;
   readonly #workspaces: LocalWorkspaces;
 
-  constructor(runs: RunService, options: RunChangesOptions) {
+  constructor(runs: UndoneRuns, options: RunChangesOptions) {
     this.#runs = runs;
     this.#options = options;
     this.#workspaces = createWorkspaces({ data: options.data, isVisitor: true });
@@ -66,43 +59,8 @@ export class RunChanges implements ChangeService {
     };
   }
 
-  async undo(run: string, { redo = false, command }: UndoOptions = {}): Promise<Undone> {
-    const ended = async (): Promise<Event[]> => {
-      const events = await readLog(this.#runs, run);
-      if (hasEnded((await this.#runs.summary(run)).status)) return events;
-      throw new ArtelError(
-        "conflict",
-        `Run ${run} has not ended.`,
-        `Wait for it, or cancel it: \`artel cancel ${run}\`.`,
-      );
-    };
-    return this.#workspaces.inTurn(RunState.from(await ended()).context, async (files) => {
-      const done = files.history.read().filter((line) => "command" in line);
-      const earlier = command && new CommandIds(done.map((line) => line.command)).has(command);
-      const repeated = earlier && done.find((line) => line.command === command);
-      if (repeated) return repeated.answer;
-      // It may have been resumed during the wait for the folder.
-      const answer = await this.#undo(await ended(), files, redo);
-      if (command) files.history.add({ command, answer });
-      return answer;
-    });
-  }
-
-  async #undo(events: readonly Event[], files: WorkspaceFiles, redo: boolean): Promise<Undone> {
-    const state = RunState.from(events);
-    await recorded.awaitLastCalls(files);
-    if (redo) return { files: (await recorded.redo(files)).map(recorded.changedFile), notes: [] };
-    const { changes, entangled, gaps } = await recorded.netOf(files.store, this.#steps(state));
-    const notes = [...gaps, ...this.#unrecorded(state, events)];
-    if (changes.length === 0 && notes.length > 0)
-      throw new ArtelError(
-        "conflict",
-        `Run ${state.id} has no recorded changes to undo. ${notes.join(" ")}`,
-        "Take them back by hand.",
-      );
-    const written = await recorded.undo(files, changes, entangled);
-    if (written.length > 0) notes.push(RESULTS_STAY, ...(state.team.commit ? [COMMITS_STAY] : []));
-    return { files: written.map(recorded.changedFile), notes };
+  undo(run: string, options: UndoOptions = {}): Promise<Undone> {
+    return new RunUndoer(this.#runs, this.#workspaces, this.#options.data).undo(run, options);
   }
 
   /** Turns `copy`, a copy of the run's workspace as it is now, into the workspace as it was at event `at`. */

@@ -11,6 +11,7 @@ import { resume, reviseRoot } from "./run/commands/resume.ts";
 import { rework } from "./run/commands/rework.ts";
 import { assertSameBrief, briefOf, start } from "./run/commands/start.ts";
 import { tell } from "./run/commands/tell.ts";
+import { undo } from "./run/commands/undo.ts";
 import { concludePlan, concludeRun } from "./run/conclusion.ts";
 import { abandon, recover, suspend } from "./run/recovery.ts";
 import { RunState } from "./run/run-state.ts";
@@ -55,6 +56,8 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
       return rework(state, input);
     case "tell":
       return tell(state, input);
+    case "undo":
+      return undo(state, input);
     case "fork":
       return fork(state, input, env);
   }

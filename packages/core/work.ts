@@ -3,6 +3,7 @@ import type { Context, JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } 
 import type { MediaPart } from "./kinds/agent/prompt/messages.ts";
 import type { ModelRequest } from "./kinds/agent/prompt/request.ts";
 import type { ToolOutcome } from "./outcomes.ts";
+import type { UndoMark } from "./run/commands/undo.ts";
 import type { Origin } from "./run/origin.ts";
 
 /** Who an effect is for, and where it works. */
@@ -30,6 +31,7 @@ export interface Claim extends Place {
   readonly title: string;
   /** What its result says was done, if it says so. */
   readonly subject?: string | undefined;
+  readonly lastUndo?: UndoMark | undefined;
 }
 
 export interface ToolInvocation extends Place {

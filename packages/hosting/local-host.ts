@@ -260,7 +260,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   /** A server cannot do the work of a run that has function tools, but it can record a reply to one. */
   #purposeFor({ run, type }: Command, adapters: Adapters): Purpose {
-    if (!this.#options.serving || (type === "notified" && !this.owns(run))) return "record";
+    if (!this.#options.serving || ((type === "notified" || type === "undo") && !this.owns(run))) return "record";
     if (type === "start" || this.owns(run)) return "serve";
     const missing = adapters.missingFromProgram(this.views.known(run).team);
     if (missing && type === "resume") throw missing;

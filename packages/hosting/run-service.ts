@@ -44,6 +44,10 @@ export interface RunService {
 
 export interface UndoOptions {
   readonly redo?: boolean | undefined;
+  /** Only the latest message or follow-up that changed files. */
+  readonly last?: boolean | undefined;
+  /** Who asks for it. */
+  readonly by?: string | undefined;
   /** An undo that is asked for again under this id does nothing. */
   readonly command?: string | undefined;
 }

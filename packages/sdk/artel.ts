@@ -98,8 +98,11 @@ export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
   diagnose(run: string): Promise<Diagnosis>;
   /** What the run, or one step, changed in the workspace. */
   changes(run: string, options?: { readonly step?: string }): Promise<Changes>;
-  /** Takes an ended run's changes out of the files, or with `redo` puts them back. An overlap rejects as `conflict`. */
-  undo(run: string, options?: { readonly redo?: boolean }): Promise<Undone>;
+  /**
+   * Takes an ended run's changes out of the files: with `last`, only its latest follow-up's. `redo` puts them back.
+   * An overlap rejects as `conflict`.
+   */
+  undo(run: string, options?: { readonly redo?: boolean; readonly last?: boolean }): Promise<Undone>;
   /** Stops all work in this process, and leaves every run resumable. */
   close(): Promise<void>;
 }

@@ -1,6 +1,5 @@
 import { cpSync, rmSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { netOf, redo, stepsOf, undo } from "./changes/index.ts";
 import { lines, readAll, setUp, writeAll } from "./workspace.fixture.ts";
 
 /** Counts each git command and each file that is moved or removed. Once it runs out, all of them fail, as if dead. */
@@ -95,17 +94,21 @@ test("the edits of a call that a crash cut off are its task's, whoever gets the 
   expect(world.commits()).toEqual([["b"], ["a"]]);
 });
 
-test("an undo that a crash cut short is finished by the next, and all of it can be put back", async () => {
-  const world = setUp({ files: { f: "old", gone: "g" } });
-  await world.task("a", "exclusive").work({ f: "new", gone: null, "new/a": "a" });
-  const files = () => world.port().anyFilesOf(world.run);
-  const { changes } = await netOf((await files()).store, stepsOf(world.data, "nonce", []));
-  const act = async () => undo(await files(), changes, []);
-  const dying = () => act().catch(() => Promise.reject(new Error("Crashed.")));
-  await atEveryStep(world, dying, async () => {
-    await act();
-    expect(readAll(world.workspace)).toEqual({ f: "old", gone: "g" });
-    await redo(await files());
-    expect(readAll(world.workspace)).toEqual({ f: "new", "new/a": "a" });
-  });
-});
+test.each(["undo", "redo", "work"] as const)(
+  "after a crash at any step of an undo, the next %s finds all or nothing, and no draft",
+  async (next) => {
+    const [before, after] = [
+      { f: "old", gone: "g" },
+      { f: "new", "new/a": "a" },
+    ];
+    const world = setUp({ files: before });
+    const a = world.task("a", "exclusive");
+    await a.work({ f: "new", gone: null, "new/a": "a" });
+    await atEveryStep(world, world.undo, async () => {
+      await (next === "work" ? a.work({}) : world[next]());
+      expect({ undo: [before], redo: [after], work: [before, after] }[next]).toContainEqual(readAll(world.workspace));
+      await world.redo();
+      expect(readAll(world.workspace)).toEqual(after);
+    });
+  },
+);

@@ -7,11 +7,12 @@ import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, T
 import { draftName } from "../core/toolset/drafts.ts";
 import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
 import { makeDataFolder } from "../sqlite/index.ts";
-import { noticeOf, stepsOf } from "./changes/history.ts";
+import { History, noticeOf, stepsOf } from "./changes/history.ts";
 import { forgetBaselines } from "./changes/look.ts";
 import { packOldVersions } from "./changes/packing.ts";
 import { diffToRead } from "./changes/patch.ts";
 import { closeAbandonedCalls, openCalls, track } from "./changes/tracking.ts";
+import { settleUndo } from "./changes/undo-record.ts";
 import { isUnconfined, namedFile, watchFor } from "./changes/watch.ts";
 import { gitSetting, refuseDirty, withoutGit } from "./check.ts";
 import { commit, recoverCommit } from "./commits/commit.ts";
@@ -101,6 +102,7 @@ export class LocalWorkspaces implements Workspaces {
   async acquire(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease> {
     signal.throwIfAborted();
     await this.#tidying.get(claim.nonce);
+    await this.#settleUndo(claim, claim.lastUndo, signal);
     if (setUp && claim.isFresh) await this.#setUpWorkspace(claim, setUp, signal);
     const isolated = claim.mode === "isolated";
     const files = await this.#filesOf(claim);
@@ -249,6 +251,13 @@ export class LocalWorkspaces implements Workspaces {
     forgetBaselines(folder);
     if (!isKept) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     dropOldIndexes(this.#data);
+  }
+
+  /** The files of an undo that a crash cut off are neither as before nor as after. */
+  async #settleUndo(run: Run, logged: Claim["lastUndo"], signal?: AbortSignal): Promise<void> {
+    if (!existsSync(new History(this.#data, run.nonce).undoFile)) return;
+    const files = await this.anyFilesOf(run);
+    await this.#turns.during(files.workspace.folder, signal, () => settleUndo(files, logged));
   }
 
   async #closeCalls(run: Run): Promise<void> {

@@ -2,10 +2,15 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { onTestFinished, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { TeamFile } from "../../schemas/team-file.ts";
 import { type Claim, resolveTeam, type ToolInvocation } from "../core/index.ts";
+import { type Step, stepsOf } from "./changes/history.ts";
+import { planRedo, planUndo, type UndoPlan } from "./changes/undo.ts";
+import { noteUndo, settleUndo } from "./changes/undo-record.ts";
+import { write } from "./changes/writing.ts";
 import { createWorkspaces } from "./index.ts";
+import type { WorkspaceFiles } from "./run-files.ts";
 
 export const never = new AbortController().signal;
 
@@ -70,6 +75,7 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
   const run = { nonce: "nonce", workspace, team: resolveTeam(TeamFile.parse(file)) };
   let port = createWorkspaces({ data });
   let seq = 0;
+  let logged: Claim["lastUndo"];
 
   const task = (id: string, mode: Claim["mode"], outer: string[] = []) => {
     const isolation = mode === "isolated" ? [...outer, id] : outer;
@@ -86,7 +92,7 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
       isFresh: false,
     };
     const holding = async <Result>(work: () => Promise<Result>) => {
-      const lease = await port.acquire(claim, never);
+      const lease = await port.acquire({ ...claim, lastUndo: logged }, never);
       try {
         return await work();
       } finally {
@@ -111,7 +117,23 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
     return { claim, holding, work, land, landHeld: () => port.land(claim, never), folder: () => port.folder(claim) };
   };
 
+  /** Undoes or redoes as the command does, with the next seq in the place of its event. Returns the paths written. */
+  const follow = async (plan: (files: WorkspaceFiles, steps: Step[]) => Promise<UndoPlan | undefined>) => {
+    const files = await port.anyFilesOf(run);
+    await settleUndo(files, logged);
+    const { step } = (await plan(files, stepsOf(data, run.nonce, []))) ?? {};
+    if (!step) return [];
+    const mark = { command: `undo ${++seq}`, seq };
+    noteUndo(files.history, { command: mark.command, step, answer: { files: [], notes: [] } });
+    expect(await write(files, step)).toEqual([]);
+    logged = mark;
+    await settleUndo(files, logged);
+    return step.changes.map(({ path }) => path);
+  };
+
   return {
+    undo: (from = 0) => follow((files, steps) => planUndo(files, steps, [from])),
+    redo: () => follow(planRedo),
     ...{ root, top, workspace, data, git, run, task },
     port: () => port,
     restart: () => {

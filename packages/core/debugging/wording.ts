@@ -130,6 +130,10 @@ export function whatHappenedToRun({ type, data }: Event): string | undefined {
       return "The run was resumed.";
     case "run.told":
       return `A person ${data.to === undefined ? "added to the brief" : `told ${data.to}`}: ${brief(data.text)}`;
+    case "run.undone":
+      return "A person took the run's changes out of the files.";
+    case "run.redone":
+      return "A person put the run's changes back.";
     case "run.cancelling":
       return "A person cancelled the run.";
     case "run.failed":

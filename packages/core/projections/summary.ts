@@ -2,6 +2,7 @@ import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../.
 import { remembering } from "../remember.ts";
 import type { RunContext } from "../run/chart.ts";
 import { dueAt } from "../run/chores.ts";
+import { isUndone } from "../run/commands/undo.ts";
 import type { OpenQuestion, RunState } from "../run/run-state.ts";
 import { usageTotal } from "../run/spending.ts";
 import type { Task } from "../task/task.ts";
@@ -84,6 +85,7 @@ export function summarize(state: RunState): Summary {
     ...starterOf(state),
     status: statusOf(state),
     live: false,
+    undone: isUndone(state),
     request,
     constraints: [...constraints],
     amendments: amendmentsOf(state).map(({ text }) => text),

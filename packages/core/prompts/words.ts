@@ -6,8 +6,14 @@ import { requirementsNow } from "./requirements.ts";
 
 const tagOf = ({ to, about }: Word): string => (about ? "sent_back" : to === undefined ? "amendment" : "message");
 
-/** What people have said, word for word and in order. */
+/** What people have done to the files, and what they have said. */
 export function wordsNote(words: readonly Word[]): string {
+  const said = words.filter(({ isUndo }) => !isUndo);
+  return paragraphs([...words.map(({ isUndo, text }) => isUndo === true && text), said.length > 0 && saidNote(said)]);
+}
+
+/** Word for word and in order. */
+function saidNote(words: readonly Word[]): string {
   const has = (tag: string): boolean => words.some((word) => tagOf(word) === tag);
   const opening = [
     has("amendment") && "The user has added to the brief.",

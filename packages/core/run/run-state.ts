@@ -36,7 +36,7 @@ const PROGRESS: ReadonlySet<EventType> = new Set([
 /** These do not set a fork going. */
 const LEAVES_DORMANT: ReadonlySet<EventType> = new Set([
   ...(["run.team_changed", "task.continued", "tool.requested", "tool.held", "person.released"] as const),
-  ...(["run.told", "run.recovered", "tool.in_doubt"] as const),
+  ...(["run.told", "run.undone", "run.redone", "run.recovered", "tool.in_doubt"] as const),
 ]);
 
 const toggle = <Item>(set: Set<Item>, item: Item, isIn: boolean): unknown => (isIn ? set.add(item) : set.delete(item));
@@ -71,6 +71,8 @@ export class RunState {
   readonly reserved: Map<Task, { readonly tokens: number; readonly cost: number }> = new Map();
   /** What people have said since the run began, in order. */
   readonly words: Word[] = [];
+  /** Every undo and redo, in order. */
+  readonly undos: Event<"run.undone" | "run.redone">[] = [];
   /** Every picture and PDF of the run, by id. */
   readonly media: Map<string, Media> = new Map();
   readonly ledger: Ledger = new Ledger();
@@ -215,6 +217,9 @@ export class RunState {
       case "run.told":
       case "run.notified":
         return undefined;
+      case "run.undone":
+      case "run.redone":
+        return this.undos.push(event);
       case "media.stored":
         return this.media.set(event.data.id, event.data);
       case "run.nudged":

@@ -1,10 +1,11 @@
 import type { Draft, Event } from "../../../schemas/types.ts";
+import { undoNote } from "../prompts/undo.ts";
 import type { RunState } from "../run/run-state.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
 import { withChildren, withUpstream } from "./under-review.ts";
 
-/** Something that a person has said to a run at work. With neither `to` nor `about`, it amends the brief. */
+/** Something that a person has said or done to a run. With only its text, it amends the brief. */
 export interface Word {
   readonly seq: number;
   readonly text: string;
@@ -12,6 +13,8 @@ export interface Word {
   readonly to?: string | undefined;
   /** The tasks that it sent back. It is for those who judge their work. */
   readonly about?: readonly string[] | undefined;
+  /** It is the news of an undo or a redo, which is for every agent. */
+  readonly isUndo?: boolean;
 }
 
 /** The feedback of a task that goes on because of an amendment, which it is then shown. */
@@ -24,13 +27,15 @@ export const isFollowUp = ({ data }: Event<"task.sent_back">): boolean =>
 
 export function wordIn({ seq, type, task = "", data }: Event): Word | undefined {
   if (type === "run.told") return { seq, text: data.text, to: data.to };
+  if ((type === "run.undone" || type === "run.redone") && data.count > 0)
+    return { seq, text: undoNote(type, data), isUndo: true };
   if (type === "task.sent_back" && data.command !== undefined) return { seq, text: data.feedback, about: [task] };
   if (type === "task.completed" && data.rework?.byPerson)
     return { seq, text: data.rework.feedback, about: data.rework.tasks };
   return undefined;
 }
 
-export const isAmendment = ({ to, about }: Word): boolean => to === undefined && about === undefined;
+export const isAmendment = ({ to, about, isUndo }: Word): boolean => to === undefined && !about && !isUndo;
 
 export const amendmentsOf = ({ words }: RunState): Word[] => words.filter(isAmendment);
 

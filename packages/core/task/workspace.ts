@@ -1,6 +1,7 @@
 import type { Delivery, Draft, FilesChanged } from "../../../schemas/types.ts";
 import type { Landing } from "../outcomes.ts";
 import { commitSubject } from "../projections/commit-subject.ts";
+import { lastUndoOf } from "../run/commands/undo.ts";
 import type { RunState } from "../run/run-state.ts";
 import { asText, excerpt } from "../text.ts";
 import type { Claim } from "../work.ts";
@@ -24,6 +25,7 @@ function claimFor(state: RunState, task: Task): Claim {
     mode: claimOf(state, task) ?? "shared",
     attempt: task.context.attempts,
     seq: enteredSeq,
+    lastUndo: lastUndoOf(state),
     subject: state.team.commit && delivery && !task.kind.givesLog ? commitSubject(delivery.output) : undefined,
     title: excerpt(
       `${task.id}: ${task.kind.gist(task.step) ?? state.context.request}${task.step.item ? ` ${asText(task.step.item.value)}` : ""}`,

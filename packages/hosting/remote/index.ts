@@ -30,6 +30,7 @@ function requestOf(command: RemoteCommand): [path: string, body: object] {
       return [run + path`/questions/${command.question}`, command.reply];
     case "expire":
     case "notified":
+    case "undo":
       throw new Error(`A gateway sends ${command.type} by itself.`);
     case "cancel":
       return [`${run}/cancel`, {}];
@@ -63,7 +64,8 @@ export function connectRemote(options: RemoteOptions): RemoteRuns {
     submit: async (command) => void (await post(...requestOf(command))),
     summary: async (run) => connection.json(Summary, "GET", path`/v1/runs/${run}`),
     delete: async (run) => void (await connection.send("DELETE", path`/v1/runs/${run}`)),
-    undo: async (run, { redo } = {}) => connection.json(Undone, "POST", path`/v1/runs/${run}/undo`, { redo }),
+    undo: async (run, { redo, last } = {}) =>
+      connection.json(Undone, "POST", path`/v1/runs/${run}/undo`, { redo, last }),
     close: async () => closing.abort(),
 
     async changes(run, step) {

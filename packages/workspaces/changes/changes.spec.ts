@@ -14,7 +14,7 @@ import type { EquipmentRequest, ToolInvocation } from "../../core/index.ts";
 import { Worktree } from "../isolation/worktree.ts";
 import type { RunFiles } from "../run-files.ts";
 import { lines, never, readAll, setUp, writeAll } from "../workspace.fixture.ts";
-import { netOf, patchToApply, redo, stepsOf, undo } from "./index.ts";
+import { netOf, patchToApply, stepsOf } from "./index.ts";
 
 function recording(setting?: Parameters<typeof setUp>[0]) {
   const world = setUp(setting);
@@ -27,8 +27,6 @@ function recording(setting?: Parameters<typeof setUp>[0]) {
     patch: async () =>
       patchToApply((await files()).store, (await net()).changes, (await files()).repository?.prefix ?? ""),
     diff: (...reviewed: string[]) => world.port().diff({ ...world.run, reviewed } as unknown as EquipmentRequest),
-    undo: async () => undo(await files(), (await net()).changes, (await net()).entangled),
-    redo: async () => redo(await files()),
     call: (tool: object, args: object, work: () => unknown) =>
       world.port().track(
         {
@@ -76,7 +74,7 @@ test.each([{}, { files: {} }, { files: {}, subfolder: "app" }])(
     expect([readAll(workspace), await world.undo()]).toEqual([before, []]);
     world.git("-C", workspace, "apply", join(root, "patch"));
     expect(seen()).toEqual(after);
-    await world.undo();
+    world.git("-C", workspace, "apply", "-R", join(root, "patch"));
     await world.redo();
     expect(seen()).toEqual(after);
   },

@@ -8,19 +8,44 @@ import type { Origin } from "../../core/index.ts";
 import type { Change } from "../git/entries.ts";
 import { storeFolder } from "../git/store.ts";
 import { nameFor, readable, type TreePath } from "../paths.ts";
+import { type OldUndo, stepsIn } from "./old-undos.ts";
 
 const FORMAT = 1;
 const MAX_LOGGED_PATHS = 50;
 
-/** What one call or one merge did to the files. */
+/** A file or folder that git ignored, and that a command moved. Its content is not stored. */
+export interface Move {
+  readonly from: TreePath;
+  readonly to: TreePath;
+}
+
+/** The permissions of a file or folder, of which git knows only one bit. A side is missing where nothing was there. */
+export interface ModeChange {
+  readonly path: TreePath;
+  readonly before?: number | undefined;
+  readonly after?: number | undefined;
+}
+
+/** What one call, merge, undo or redo did to the files. */
 export interface Step {
+  /** Empty for an undo or a redo. */
   readonly task: string;
-  /** Of the event that asked for it. */
+  /** Of the event that asked for it, or of its `run.undone` or `run.redone`. */
   readonly seq: number;
   /** The isolated task in whose worktree it happened. Otherwise it happened in the workspace. */
   readonly within?: string | undefined;
   readonly isMerge?: boolean;
+  /** All that changed in the folder while it ran counts as its work, so a person's save may be among it. */
+  readonly isCommand?: boolean | undefined;
+  /** It is an undo of the steps from this seq on. */
+  readonly undoesFrom?: number | undefined;
+  /** It puts back what the latest undo that still stood had taken out. */
+  readonly isRedo?: boolean | undefined;
   readonly changes: readonly Change[];
+  readonly modes?: readonly ModeChange[] | undefined;
+  readonly moves?: readonly Move[] | undefined;
+  /** The ignored files and folders that it removed. */
+  readonly lost?: readonly TreePath[] | undefined;
   /** Why this is not all that it may have changed. */
   readonly gap?: string | undefined;
 }
@@ -29,10 +54,7 @@ export type Line =
   | Step
   /** What the first `through` lines did to these paths has been committed, or never will be. */
   | { readonly settles: readonly TreePath[]; readonly through: number }
-  /** An undo is about to write these. */
-  | { readonly undoes: readonly Change[] }
-  /** All that was undone is back. */
-  | { readonly isRedone: true }
+  | OldUndo
   /** The undo or redo that this command asked for is done. */
   | { readonly command: string; readonly answer: Undone }
   | { readonly isSetUp: true };
@@ -42,10 +64,13 @@ export type Line =
  * the files' contents and not in the log, since a call that is cancelled may still write after the run's last event.
  */
 export class History {
+  /** Holds the undo or redo that is being written. */
+  readonly undoFile: string;
   readonly #file: string;
 
   constructor(data: string, nonce: string) {
     this.#file = join(storeFolder(data), "changes", `${nameFor(nonce)}.jsonl`);
+    this.undoFile = `${this.#file}.undo`;
   }
 
   /** A place to read on from. */
@@ -68,9 +93,11 @@ export class History {
   }
 
   steps(from = 0): Step[] {
-    return this.read(from).filter((line) => "task" in line);
+    return stepsIn(this.read(from));
   }
 }
+
+export const isUndoOrRedo = ({ undoesFrom, isRedo }: Step): boolean => undoesFrom !== undefined || isRedo === true;
 
 export const isInherited = ({ through, unfinished }: Origin, { seq }: Step): boolean =>
   seq <= through && !unfinished.includes(seq);
@@ -81,16 +108,19 @@ export const allSteps = (data: string, nonce: string, origins: readonly Origin[]
   ...new History(data, nonce).steps(),
 ];
 
-/** The steps of some tasks, or those that changed the workspace. A merge stands for all that its worktree saw. */
+/**
+ * The steps of some tasks, or those that changed the workspace, with every undo and redo. A merge stands for all that
+ * its worktree saw.
+ */
 export function stepsOf(data: string, nonce: string, origins: readonly Origin[], tasks?: readonly string[]): Step[] {
-  const wanted = new Set(tasks);
+  const wanted = new Set(["", ...(tasks ?? [])]);
   return allSteps(data, nonce, origins).filter(({ task, within }) =>
     tasks ? wanted.has(task) && (within === undefined || !wanted.has(within)) : within === undefined,
   );
 }
 
 /** What the log is told of one call or merge. */
-export function noticeOf(steps: readonly Step[]): FilesChanged {
+export function noticeOf(steps: readonly Pick<Step, "changes" | "gap">[]): FilesChanged {
   const paths = [...new Set(steps.flatMap(({ changes }) => changes.map(({ path }) => path)))];
   const gap = steps.find((step) => step.gap)?.gap;
   return { paths: paths.slice(0, MAX_LOGGED_PATHS).map(readable), count: paths.length, ...(gap && { gap }) };

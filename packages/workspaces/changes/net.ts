@@ -3,6 +3,7 @@ import { mergeFile } from "../git/merge-file.ts";
 import type { Store } from "../git/store.ts";
 import type { TreePath } from "../paths.ts";
 import type { Step } from "./history.ts";
+import { standing } from "./standing.ts";
 
 export interface Net {
   /** From each file without the steps' edits, to the file as they left it. */
@@ -16,7 +17,9 @@ export interface Net {
 export async function netOf(store: Store, steps: readonly Step[]): Promise<Net> {
   const net = new Map<TreePath, Change>();
   const entangled = new Set<TreePath>();
-  for (const edit of steps.flatMap(({ changes }) => changes).reverse()) {
+  for (const edit of standing(steps)
+    .steps.flatMap(({ changes }) => changes)
+    .reverse()) {
     const { path, before: current, after } = net.get(edit.path) ?? { ...edit, before: edit.after };
     const sides = { current, base: edit.after, incoming: edit.before };
     let merged = await mergeFile(store, store.git, sides);

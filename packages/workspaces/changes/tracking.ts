@@ -95,7 +95,14 @@ async function stepOf(files: WorkspaceFiles, site: Site, call: OpenCall, endedAt
   const gap = lost.length > 0 ? `Files over 64 MB, or that cannot be read, are left out: ${listed(lost)}.` : undefined;
   // The first release noted no seq.
   const { task, seq = 0, within } = call;
-  return { task, seq, within, changes: found.filter((change) => !isLost(change)), gap };
+  return {
+    task,
+    seq,
+    within,
+    isCommand: call.path === undefined || undefined,
+    changes: found.filter((change) => !isLost(change)),
+    gap,
+  };
 }
 
 async function close(

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { isUndoOrRedo } from "../changes/history.ts";
 import type { Change } from "../git/entries.ts";
 import type { TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
@@ -39,11 +40,12 @@ export function readLedger(files: RunFiles): Stored & { readonly through: number
   for (const [index, line] of lines.entries()) {
     if ("settles" in line) for (const path of line.settles) settled.set(path, line.through);
     if ("undoes" in line) for (const { path } of line.undoes) settled.set(path, index);
+    if ("undoesFrom" in line) for (const { path } of line.changes) settled.set(path, index);
   }
   const edits = old.filter(({ path }) => !settled.has(path));
   const latest = new Map(edits.map(({ path }, index) => [path, index]));
   for (const [index, line] of lines.entries()) {
-    if (!("task" in line) || line.within !== undefined) continue;
+    if (!("task" in line) || line.within !== undefined || isUndoOrRedo(line)) continue;
     for (const change of line.changes.filter(({ path }) => index >= (settled.get(path) ?? 0))) {
       const place = latest.get(change.path) ?? -1;
       const last = edits[place];

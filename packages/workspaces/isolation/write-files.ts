@@ -18,6 +18,9 @@ import { type Change, type Entry, idOf, reversed } from "../git/entries.ts";
 import type { Store } from "../git/store.ts";
 import { nameFor, onDisk, parentsOf, statIn, type TreePath } from "../paths.ts";
 
+/** The permissions that files are to have, where they are known. */
+type Modes = ReadonlyMap<TreePath, number | undefined>;
+
 /** The id that git would give the content at `path`; null if no file is there. */
 async function idOnDisk(folder: string, path: TreePath): Promise<string | null> {
   const stats = statIn(folder, path);
@@ -62,7 +65,7 @@ function dropDrafts(folder: string, changes: readonly Change[]): void {
 }
 
 /** Takes the room that a file needs, in the nearest folder that exists, and changes nothing of the user's. */
-async function writeDraft(source: Buffer, folder: string, path: TreePath): Promise<Buffer> {
+async function writeDraft(source: Buffer, folder: string, path: TreePath, mode?: number): Promise<Buffer> {
   const depth = parentsOf(path).findLastIndex((parent) => statIn(folder, parent)?.isDirectory()) + 1;
   const draft = onDisk(folder, draftsOf(path)[depth] as TreePath);
   const [old, fresh] = [statIn(folder, path), lstatSync(source)];
@@ -74,7 +77,8 @@ async function writeDraft(source: Buffer, folder: string, path: TreePath): Promi
   const file = await open(draft);
   await file.sync().finally(() => file.close());
   // Git knows only the executable bit. A private file stays private.
-  if (old?.isFile()) chmodSync(draft, (old.mode & 0o666) | (fresh.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0));
+  if (mode !== undefined) chmodSync(draft, mode);
+  else if (old?.isFile()) chmodSync(draft, (old.mode & 0o666) | (fresh.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0));
   return draft;
 }
 
@@ -98,7 +102,12 @@ export async function writtenOf(folder: string, changes: readonly Change[]): Pro
  * or all. A file that is neither as before nor as after has been changed by someone else: it is left alone, and its
  * path returned.
  */
-export async function writeFiles(store: Store, folder: string, changes: readonly Change[]): Promise<Set<TreePath>> {
+export async function writeFiles(
+  store: Store,
+  folder: string,
+  changes: readonly Change[],
+  modes?: Modes,
+): Promise<Set<TreePath>> {
   dropDrafts(folder, changes);
   const done = new Set(await writtenOf(folder, changes));
   const open = changes.filter((change) => !done.has(change) || idIn(change.before) === idIn(change.after));
@@ -111,7 +120,8 @@ export async function writeFiles(store: Store, folder: string, changes: readonly
           written.map(({ path, after }) => [path, after]),
           staged,
         );
-        for (const { path } of written) drafts.set(path, await writeDraft(onDisk(staged, path), folder, path));
+        for (const { path } of written)
+          drafts.set(path, await writeDraft(onDisk(staged, path), folder, path, modes?.get(path)));
       });
     for (const { path, before, after } of [...removed, ...written]) {
       const [found, draft] = [await idOnDisk(folder, path), drafts.get(path)];
@@ -126,7 +136,7 @@ export async function writeFiles(store: Store, folder: string, changes: readonly
 }
 
 /** Takes back those of the changes that are on disk. */
-export async function takeBack(store: Store, folder: string, changes: readonly Change[]): Promise<void> {
+export async function takeBack(store: Store, folder: string, changes: readonly Change[], modes?: Modes): Promise<void> {
   dropDrafts(folder, changes);
-  await writeFiles(store, folder, (await writtenOf(folder, changes)).map(reversed));
+  await writeFiles(store, folder, (await writtenOf(folder, changes)).map(reversed), modes);
 }

@@ -1,6 +1,6 @@
-import type { ChangeService } from "../../../packages/hosting/run-service.ts";
+import type { ChangeService, UndoOptions } from "../../../packages/hosting/run-service.ts";
 import type { Command, GlobalOptions } from "../action.ts";
-import { openServer, withRuns } from "../open-runs.ts";
+import { openLocal, openServer } from "../open-runs.ts";
 import { note, print, printJson, printPatch, table } from "../output.ts";
 
 async function withChanges<Result>(
@@ -9,7 +9,8 @@ async function withChanges<Result>(
 ): Promise<Result> {
   if (options.server) return use(await openServer(options.server, options.data));
   const { RunChanges } = await import("../../../packages/changes/run-changes.ts");
-  return withRuns(options, (runs) => use(new RunChanges(runs, { data: options.data })));
+  const runs = await openLocal(options.data);
+  return use(new RunChanges(runs, { data: options.data })).finally(() => runs.close());
 }
 
 async function changes(options: GlobalOptions, run: string, step?: string): Promise<void> {
@@ -22,9 +23,9 @@ async function changes(options: GlobalOptions, run: string, step?: string): Prom
     note(`${step === undefined ? `Run ${run}` : `Step ${step}`} has changed no file.`);
 }
 
-async function undo(options: GlobalOptions & { readonly redo?: boolean }, run: string): Promise<void> {
-  const { redo } = options;
-  const undone = await withChanges(options, (service) => service.undo(run, { redo }));
+async function undo(options: GlobalOptions & UndoOptions, run: string): Promise<void> {
+  const { redo, last } = options;
+  const undone = await withChanges(options, (service) => service.undo(run, { redo, last }));
   const { commandLine } = await import("../summary-text.ts");
   const { files, notes } = undone;
   const said = {
@@ -34,7 +35,7 @@ async function undo(options: GlobalOptions & { readonly redo?: boolean }, run: s
         : `Nothing of run ${run} is undone, so there is nothing to put back.`,
     undo:
       files.length > 0
-        ? `Run ${run} is undone. What was replaced is kept; get it back with: ${commandLine(options, `undo ${run} --redo`)}`
+        ? `${last ? `The latest work of run ${run}` : `Run ${run}`} is undone. What was replaced is kept; get it back with: ${commandLine(options, `undo ${run} --redo`)}`
         : `The files hold no changes of run ${run}, so there is nothing to undo.`,
   }[redo ? "redo" : "undo"];
   if (options.json) printJson(undone);
@@ -52,6 +53,7 @@ export function registerChanges(program: Command): void {
   program
     .command("undo <run>")
     .description("take an ended run's changes out of the files, and keep your own")
-    .option("--redo", "put back what the undo replaced")
+    .option("--last", "only the latest message or follow-up that changed files")
+    .option("--redo", "put back what the latest undo replaced")
     .does(undo);
 }

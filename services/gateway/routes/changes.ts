@@ -21,8 +21,9 @@ export function addChangeRoutes(api: Api, { changes }: Backend): void {
     return c.json(await changes.changes(c.req.valid("param").id, step, at), 200);
   });
   api.openapi(undo, async (c) => {
-    const [{ id }, { redo = false }] = [c.req.valid("param"), c.req.valid("json")];
-    const command = commandIdOf(c.req.valid("header"), id, { type: "undo", redo });
-    return c.json(await changes.undo(id, { redo, command }), 200);
+    const { id } = c.req.valid("param");
+    const { redo = false, last } = c.req.valid("json");
+    const command = commandIdOf(c.req.valid("header"), id, { type: "undo", redo, last: last || undefined });
+    return c.json(await changes.undo(id, { redo, last, command, by: c.get("permit").caller.sub }), 200);
   });
 }

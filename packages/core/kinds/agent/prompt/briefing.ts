@@ -74,7 +74,7 @@ function inputSection(state: RunState, task: Task, basis: Basis): string | false
 /** Amendments that it has yet to hear are shown after the feedback, even when they are older. */
 function rankNote(state: RunState, task: Task, { seq, feedback }: EntryOf<"briefing">): string | false {
   const sent = sendingsOf(state, task, seq).findLast(({ text }) => text === feedback);
-  const last = wordsFor(state, task, 0, seq).at(-1);
+  const last = wordsFor(state, task, 0, seq).findLast(({ isUndo }) => !isUndo);
   return (
     !!sent &&
     !!last &&
