@@ -5,8 +5,10 @@ model: anthropic/claude-sonnet-5-6
 plan:
   - { id: find, role: scout, task: List the modules that the request asks to port. }
   - { id: port, role: coder, task: Port this module., each: { $from: find, path: /modules } }
+  # What is installed in a coder's copy stays there, so the dependencies that the coders named are installed here.
+  - { id: install, tool: install, reviews: [port] }
   # A failure sends every coder back with the output. The reviewer can send back single ones.
-  - { id: test, tool: run_tests, reviews: [port] }
+  - { id: test, tool: run_tests, needs: [install], reviews: [port] }
   - { id: review, role: reviewer, task: Review the port., needs: [test], reviews: [port] }
   - id: warn
     role: writer
@@ -33,6 +35,7 @@ roles:
     instructions: |
       Change only your own module, and keep its behaviour. Others port the rest at the same time, so write it as if
       they had finished. If a failure that you are shown lies in another module, change nothing and say so.
+      If your module needs a new dependency, add it to package.json. It is installed before the tests run.
     tools: [read_file, search_files, write_file, edit_file]
     workspace: isolated
 
@@ -45,6 +48,14 @@ roles:
     tools: [read_file, write_file]
 
 tools:
+  install:
+    description: Install the dependencies that package.json names.
+    # It has the network, so it runs no script that a coder or a package brings.
+    command: [npm, install, --ignore-scripts, --no-audit, --no-fund]
+    effect: idempotent
+    network: true
+    timeout: 10m
+
   run_tests:
     description: Run the repository's tests.
     command: [node, --test, --test-reporter=spec]

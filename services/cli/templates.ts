@@ -21,6 +21,9 @@ async function filesIn(root: string, folder: string = ""): Promise<string[]> {
   return (await Promise.all(nested)).flat().sort();
 }
 
+/** npm leaves a `.gitignore` out of a package, so a template has it under another name. */
+const nameOfCopy = (file: string): string => file.replace(/_gitignore$/, ".gitignore");
+
 /** A link that leads nowhere takes the name too, and so does a file where a folder is needed. */
 const isTaken = (path: string): Promise<boolean> =>
   lstat(path).then(
@@ -35,18 +38,19 @@ export async function copyTemplate(template: string): Promise<string[]> {
     throw new ArtelError("invalid_request", `There is no template ${quote(template)}.`, choices(template, names));
   }
   const source = join(EXAMPLES, template);
-  const files = await filesIn(source);
+  const originals = await filesIn(source);
+  const files = originals.map(nameOfCopy);
   const taken = (await Promise.all(files.map(async (file) => ((await isTaken(file)) ? [file] : [])))).flat();
   if (taken.length > 0) {
     const problem = `This folder already has ${taken.join(", ")}, so nothing was written.`;
     throw new ArtelError("conflict", problem, "Use an empty folder, or move what is in the way.");
   }
   try {
-    for (const file of files) {
+    for (const file of originals) {
       await mkdir(dirname(file), { recursive: true });
       // The package may be installed read-only, and the copy is for editing.
       const mode = (await stat(join(source, file))).mode | 0o200;
-      await writeFile(file, await readFile(join(source, file)), { flag: "wx", mode });
+      await writeFile(nameOfCopy(file), await readFile(join(source, file)), { flag: "wx", mode });
     }
   } catch (error) {
     const remedy = "Use a folder that you may write to.";

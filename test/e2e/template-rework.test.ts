@@ -102,6 +102,29 @@ describe.for(["the template's sandbox", "--sandbox none"])("with %s, rework asks
     expect(await askers()).toEqual([]);
   });
 
+  test.runIf(canWork)("migrate, which installs what a coder has added to package.json", async () => {
+    const manifest = { name: "units", type: "module", dependencies: { rounding: "file:vendor/rounding" } };
+    const scripted = byWords({
+      "List only modules": call("finish", { result: { modules: [{ path: "lib/round.js" }], breaking: false } }),
+      "Change only your own module": byTurn(
+        call("write_file", { path: "package.json", content: JSON.stringify(manifest) }),
+        call("write_file", { path: "lib/round.js", content: 'export { round } from "rounding";' }),
+        say("Ported."),
+      ),
+      "Judge the diff": call("review", { verdict: "accept", feedback: "Sound." }),
+      "Write briefly": say("One module."),
+    });
+    const { run, statuses, workspace, write, artel } = await template("migrate", scripted);
+    write("units/vendor/rounding/package.json", '{ "name": "rounding", "version": "1.0.0", "type": "module" }');
+    write("units/vendor/rounding/index.js", "export const round = Math.round;");
+    write("units/test/units.test.js", 'import { round } from "../lib/round.js"; round(1.5);');
+    execFileSync("git", ["-C", join(workspace, "units"), "init", "-q"]);
+    await run(["--workspace", "units"]);
+    expect([await statuses("install"), await statuses("run_tests")]).toEqual([["ok"], ["ok"]]);
+    const { files } = JSON.parse((await artel(["changes", "r1", "--json"])).stdout);
+    expect(files.map(({ path }) => path)).toEqual(["lib/round.js", "package-lock.json", "package.json"]);
+  });
+
   test.runIf(canWork)("content, which asks only its own question, for each new draft", async () => {
     const questions = { background: "?", evidence: "?", objections: "?" };
     const outline = { title: "Pumps", sections: ["All"], questions, path: "articles/heating/pumps.md" };
