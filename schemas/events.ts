@@ -49,6 +49,7 @@ export const NoteSubject = z.enum([
   "answer",
   "plan",
   "conflict",
+  "unmerged",
   "playbook",
   "approach",
   "approved",

@@ -40,7 +40,8 @@ export class RunChanges implements ChangeService {
     const files = await this.#workspaces.anyFilesOf(state.context);
     const origin = at === undefined ? undefined : pointAt(events, at).origin;
     const steps = this.#steps(state, tasks).filter((each) => !origin || isInherited(origin, each));
-    const { changes, entangled, gaps } = await recorded.netOf(files.store, steps);
+    const unmerged = recorded.unmergedToShow(files.history, state.id, tasks, at);
+    const { changes, entangled, gaps } = await recorded.netOf(files.store, [...steps, ...unmerged.steps]);
     const { shown, notes } = this.#options.hidesSecrets
       ? await recorded.withoutSecrets(files, changes)
       : { shown: changes, notes: [] };
@@ -52,6 +53,7 @@ export class RunChanges implements ChangeService {
       patch: isUtf8(patch) ? patch.toString() : { base64: patch.toString("base64") },
       notes: [
         ...gaps,
+        ...unmerged.notes,
         ...this.#unrecorded(state, events.slice(0, at), tasks),
         ...notes,
         ...(entangled.length > 0 ? [mixed] : []),

@@ -32,6 +32,8 @@ export interface Claim extends Place {
   /** What its result says was done, if it says so. */
   readonly subject?: string | undefined;
   readonly lastUndo?: UndoMark | undefined;
+  /** It has yet to be told which of its files will not be merged. */
+  readonly warnsOfUnmerged?: boolean | undefined;
 }
 
 export interface ToolInvocation extends Place {

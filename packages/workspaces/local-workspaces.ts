@@ -20,11 +20,10 @@ import { holdOrigins } from "./git/holds.ts";
 import { pruneRun } from "./git/prune.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
 import { storeFolder } from "./git/store.ts";
-import { conflictNote } from "./isolation/conflict-note.ts";
 import { noteIntent } from "./isolation/intents.ts";
-import { ensure, finishMerges, merge, startAttempt, withdrawMerges } from "./isolation/merge.ts";
-import { offerOf } from "./isolation/plan-merge.ts";
-import { Worktree } from "./isolation/worktree.ts";
+import { keepUnfinished, Landings } from "./isolation/landings.ts";
+import { ensure, finishMerges, startAttempt, withdrawMerges } from "./isolation/merge.ts";
+import { hasWorktrees, Worktree } from "./isolation/worktree.ts";
 import { isAmongPackages, isInside, realOrGiven } from "./paths.ts";
 import type { Home } from "./run-files.ts";
 import { filesOfTeam, type Run, RunFiles, runFolder, WorkspaceFiles } from "./run-files.ts";
@@ -60,8 +59,7 @@ export class LocalWorkspaces implements Workspaces {
   readonly #standIns: string | undefined;
   readonly #turns: Turns;
   readonly #repositories: Map<string, Promise<Repository | string>> = new Map();
-  /** The worktrees whose agents have been told of their conflicts, as far as this process knows. */
-  readonly #told: Set<string> = new Set();
+  readonly #landings: Landings = new Landings();
   /** By nonce. A rework may bring a run back to life while its folder is still being removed. */
   readonly #tidying: Map<string, Promise<void>> = new Map();
 
@@ -114,7 +112,7 @@ export class LocalWorkspaces implements Workspaces {
     try {
       await this.#closeCalls(claim);
       const release = async (): Promise<void> => {
-        if (isolated) this.#told.delete(folder);
+        if (isolated) this.#landings.letGo(folder);
         await this.#closeCalls(claim).finally(end);
       };
       if (!files) return { release };
@@ -164,12 +162,8 @@ export class LocalWorkspaces implements Workspaces {
     const isFix = invocation.tool.name === "propose_fix";
     if (!worktree || path === undefined || result.status !== "ok" || (isFix && !invocation.approvedChange))
       return tracked;
-    if (isFix || !(worktree.lent().has(path) || isAmongPackages(path))) {
-      noteIntent(worktree.files, path, invocation);
-      return tracked;
-    }
-    const output = `${result.output}\nIf git ignores this file, the change stays in your copy and is not merged.`;
-    return { ...tracked, result: { ...result, output } };
+    if (isFix || !(worktree.lent().has(path) || isAmongPackages(path))) noteIntent(worktree.files, path, invocation);
+    return tracked;
   }
 
   async diff(request: EquipmentRequest): Promise<string> {
@@ -203,22 +197,7 @@ export class LocalWorkspaces implements Workspaces {
       await packOldVersions(files, merged);
       return { snapshot: await takeSnapshot(files), ...(merged.length > 0 && { changed: noticeOf(merged) }) };
     };
-    if (claim.mode !== "isolated") return conclude();
-    const worktree = new Worktree(files, claim.isolation);
-    const { folder } = worktree.site;
-    if (worktree.outer) await ensure(worktree.outer);
-    const base = worktree.read()?.base;
-    const offer = base === undefined ? undefined : await offerOf(worktree, base);
-    const landing = await this.#turns.during(worktree.outerSite.folder, signal, async () => {
-      await closeAbandonedCalls(files);
-      await finishMerges(files);
-      const conflicts = await merge(worktree, offer, this.#told.has(folder), claim.seq);
-      return conflicts.length > 0 ? { conflict: conflictNote(conflicts) } : conclude();
-    });
-    if ("conflict" in landing) this.#told.add(folder);
-    // What cannot be removed now is of no use any more, and goes when the run ends.
-    else await worktree.remove().catch(() => {});
-    return landing;
+    return claim.mode === "isolated" ? this.#landings.land(files, claim, signal, conclude) : conclude();
   }
 
   async tidy(run: Run, status: RunStatus): Promise<void> {
@@ -240,6 +219,7 @@ export class LocalWorkspaces implements Workspaces {
   /** Removes a deleted run's worktrees, snapshots and record of changes. */
   async forget(run: Run): Promise<void> {
     await this.tidy(run, "cancelled");
+    await rm(runFolder(this.#data, run.nonce), { recursive: true, force: true, maxRetries: 3 });
     await pruneRun(this.#data, run.nonce, realOrGiven(run.workspace));
   }
 
@@ -248,8 +228,13 @@ export class LocalWorkspaces implements Workspaces {
     await this.#closeCalls(run).catch(() => {});
     if (files) await withdrawMerges(files).catch(() => {});
     if (files?.commits) await recoverCommit(files).catch(() => {});
+    // A worktree whose work could not be stored is the only copy of it.
+    const isStored = await (files ? keepUnfinished(files) : Promise.resolve()).then(
+      () => files !== undefined || !hasWorktrees(folder),
+      () => false,
+    );
     forgetBaselines(folder);
-    if (!isKept) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    if (isStored && !isKept) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     dropOldIndexes(this.#data);
   }
 

@@ -25,6 +25,7 @@ const NOTES: Readonly<Record<string, string>> = {
   cut_off: "had a reply cut off at its length limit",
   prep_limit: "was told to stop reading and start",
   conflict: "could not be merged",
+  unmerged: "was told which of its files will not be merged",
   no_progress: "was warned that it gets nowhere",
   told: "was shown what a person had said",
   report: "was asked to put its report into its result",

@@ -11,12 +11,18 @@ import { claimOf, placeOf } from "./place.ts";
 import { event, type Move, note } from "./rule.ts";
 import { recordSetup, setupInvocation } from "./setup.ts";
 import type { Task } from "./task.ts";
+import { lastEntry } from "./transcript.ts";
 import { followUp, unheardBy } from "./words.ts";
 
 const TITLE_CHARS = 300;
 
 export const lacksWorkspace = (state: RunState, task: Task): boolean =>
   !task.context.hasWorkspace && claimOf(state, task) !== undefined;
+
+function wasWarnedOfUnmerged({ context: { transcript, startedSeq } }: Task): boolean {
+  const warning = lastEntry(transcript, "note", ({ about }) => about === "unmerged");
+  return warning !== undefined && warning.seq > startedSeq;
+}
 
 function claimFor(state: RunState, task: Task): Claim {
   const { delivery, enteredSeq } = task.context;
@@ -26,6 +32,7 @@ function claimFor(state: RunState, task: Task): Claim {
     attempt: task.context.attempts,
     seq: enteredSeq,
     lastUndo: lastUndoOf(state),
+    warnsOfUnmerged: delivery && !wasWarnedOfUnmerged(task),
     subject: state.team.commit && delivery && !task.kind.givesLog ? commitSubject(delivery.output) : undefined,
     title: excerpt(
       `${task.id}: ${task.kind.gist(task.step) ?? state.context.request}${task.step.item ? ` ${asText(task.step.item.value)}` : ""}`,
@@ -61,6 +68,8 @@ export const recordChanges = (task: Task, changed: FilesChanged | undefined): Dr
 function recordLanding(state: RunState, task: Task, landing: Landing): Draft[] {
   const { delivery } = task.context;
   if (!delivery) return [];
+  if ("unmerged" in landing)
+    return [note(task, "unmerged", `${landing.unmerged}\nThen end your task again, with the whole of your result.`)];
   if (!("conflict" in landing)) {
     const { changed, ...rest } = landing;
     const isBehind = unheardBy(state, task).length > 0;
@@ -74,7 +83,7 @@ function recordLanding(state: RunState, task: Task, landing: Landing): Draft[] {
   ];
 }
 
-/** The state in which a task's files are merged or committed. A conflict sends it back to `mending`. */
+/** The state in which a task's files are merged or committed. A conflict or a warning sends it back to `mending`. */
 export const landing = (mending: string): State => ({
   on: { "workspace.changed": STAY, "task.completed": "completed", "task.noted": mending },
   tags: ["delivered"],

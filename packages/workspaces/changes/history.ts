@@ -9,6 +9,7 @@ import type { Change } from "../git/entries.ts";
 import { storeFolder } from "../git/store.ts";
 import { nameFor, readable, type TreePath } from "../paths.ts";
 import { type OldUndo, stepsIn } from "./old-undos.ts";
+import type { Unmerged } from "./unmerged.ts";
 
 const FORMAT = 1;
 const MAX_LOGGED_PATHS = 50;
@@ -52,6 +53,7 @@ export interface Step {
 
 export type Line =
   | Step
+  | { readonly unmerged: Unmerged }
   /** What the first `through` lines did to these paths has been committed, or never will be. */
   | { readonly settles: readonly TreePath[]; readonly through: number }
   | OldUndo

@@ -27,3 +27,13 @@ export function noteIntent(files: RunFiles, path: TreePath, { tool }: ToolInvoca
     approved: isFix ? [...approved, path] : approved,
   });
 }
+
+/** Notes files that must count in a worktree, as they did in one that is gone. */
+export function restoreIntents(files: RunFiles, paths: readonly TreePath[]): void {
+  const { written, approved } = readIntents(files);
+  writeRecord<Intents>(fileOf(files), {
+    written: [...new Set([...written, ...paths])],
+    // Only an approved change to a protected file is ever on offer.
+    approved: [...new Set([...approved, ...paths.filter((path) => files.isProtected(path))])],
+  });
+}

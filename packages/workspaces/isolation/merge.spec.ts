@@ -154,3 +154,20 @@ test("a failed run keeps its worktrees, and any other end removes them", async (
   await port().tidy(run, "cancelled");
   expect(readdirSync(join(data, "worktrees"))).toEqual([]);
 });
+
+test("a task keeps its place while it resolves a conflict, until it lets go, and holds up only the same files", async () => {
+  const { task, workspace } = setUp({ files: { f: "0\n" } });
+  const [a, b, other] = [task("a", "isolated"), task("b", "isolated"), task("other", "isolated")];
+  await a.work({ f: "a\n" });
+  await b.work({ f: "user\n", b: "b" });
+  await other.work({ other: "other" });
+  writeAll(workspace, { f: "user\n" });
+  const { behind } = await a.holding(async () => {
+    expect(await a.landHeld()).toEqual(conflict("f"));
+    const behind = b.land();
+    expect(await other.land()).toEqual(landed);
+    expect(readAll(workspace)).toEqual({ f: "user\n", other: "other" });
+    return { behind };
+  });
+  expect(await behind).toEqual(landed);
+});

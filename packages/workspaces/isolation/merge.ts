@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
+import { keepUnmerged, unmergedIn } from "../changes/unmerged.ts";
 import { CONFLICT_MARKER, readText } from "../git/merge-file.ts";
 import type { RunFiles } from "../run-files.ts";
+import { restoreIntents } from "./intents.ts";
 import { type MergePlan, type Offer, offerOf, planMerge } from "./plan-merge.ts";
 import { type Conflict, SET_ASIDE, Worktree, type WorktreeState } from "./worktree.ts";
 import { takeBack, writeFiles, writtenOf } from "./write-files.ts";
@@ -41,7 +43,8 @@ async function carryOut(worktree: Worktree, { journal, ...state }: WorktreeState
 /** Ends a merge that is not going to be finished now: it stands if all of it is written, and is taken back otherwise. */
 async function withdraw(worktree: Worktree, state: WorktreeState): Promise<void> {
   const { journal, ...rest } = state;
-  if (journal?.into !== "outer") return;
+  // Half of a catching up would look like the task's own work.
+  if (journal?.into !== "outer") return void (await carryOut(worktree, state));
   const { folder } = worktree.outerSite;
   if ((await writtenOf(folder, journal.changes)).length === journal.changes.length)
     return void (await carryOut(worktree, state));
@@ -87,13 +90,25 @@ async function unresolved(worktree: Worktree, { conflicts }: WorktreeState, wasT
   return left;
 }
 
+/** A task that goes on after its worktree was removed finds its unfinished work again. */
+async function create(worktree: Worktree): Promise<void> {
+  const { files } = worktree;
+  const { unfinished, leftOut = [] } = unmergedIn(files.history.read()).get(worktree.task) ?? {};
+  if (!unfinished) return worktree.create(await whileStill(worktree, () => worktree.captureOuter()));
+  restoreIntents(
+    files,
+    unfinished.changes.map(({ path }) => path),
+  );
+  await worktree.create(unfinished.base, { ...unfinished, changes: [...leftOut, ...unfinished.changes] });
+}
+
 /** Makes the worktree if it is missing, and first those that it lies in. */
 export async function ensure(worktree: Worktree): Promise<void> {
   if (worktree.exists) return;
   const { outer } = worktree;
   if (outer) await ensure(outer);
   await worktree.files.alone(`making ${worktree.site.folder}`, async () => {
-    if (!worktree.exists) await worktree.create(await whileStill(worktree, () => worktree.captureOuter()));
+    if (!worktree.exists) await create(worktree);
   });
 }
 
@@ -103,6 +118,8 @@ export async function startAttempt(worktree: Worktree, attempt: number): Promise
   if (!state || state.attempt === attempt) return;
   if (state.attempt === undefined) return worktree.write({ ...state, attempt });
   const offer = await offerOf(worktree, state.base);
+  // Catching up takes them back.
+  keepUnmerged(worktree.files.history, { task: worktree.task, leftOut: offer.withheld, tooLarge: [] });
   await whileStill(worktree, async () => catchUp(worktree, { ...state, attempt }, await planMerge(worktree, offer)));
 }
 

@@ -21,6 +21,8 @@ export interface Offer {
   readonly base: string;
   readonly incoming: string;
   readonly offered: readonly Change[];
+  /** Its changes to protected and secret files. */
+  readonly withheld: readonly Change[];
 }
 
 export async function offerOf(worktree: Worktree, base: string): Promise<Offer> {
@@ -34,7 +36,7 @@ export async function offerOf(worktree: Worktree, base: string): Promise<Offer> 
   );
   const isOpen = ({ path }: Change): boolean =>
     approved.includes(path) || !(files.isProtected(path) || secrets.has(path));
-  return { base, incoming, offered: changes.filter(isOpen) };
+  return { base, incoming, offered: changes.filter(isOpen), withheld: changes.filter((change) => !isOpen(change)) };
 }
 
 /** Works out a three-way merge, file by file, and writes nothing. */

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { SetUp } from "../../runtime/ports.ts";
@@ -44,8 +44,16 @@ export interface WorktreeState {
   readonly setup?: { readonly from: string; readonly changes?: readonly Change[] } | undefined;
 }
 
+interface Kept {
+  readonly changes: readonly Change[];
+  readonly conflicts: readonly Conflict[];
+}
+
 const STATE_FILE = "state.json";
 const LENT_FILE = "lent.json";
+
+export const hasWorktrees = (runFolder: string): boolean =>
+  readdirSync(runFolder).some((name) => existsSync(join(runFolder, name, STATE_FILE)));
 
 /**
  * A linked git worktree that the repository has no record of, so nothing is left to prune there. Its git folder lies
@@ -135,8 +143,23 @@ export class Worktree {
 
   /** Changes to a capture, made fit for the files on disk, which still hold what `setup` wrote or what was lent. */
   async overSetup(changes: readonly Change[]): Promise<Change[]> {
-    const onDisk = await this.files.store.entries(await this.#captureAll(changes.map(({ path }) => path)));
+    const onDisk = await this.entriesOnDisk(changes.map(({ path }) => path));
     return changes.map((change) => ({ ...change, before: onDisk.get(change.path) ?? null }));
+  }
+
+  /** Stores the files as they are, with those in `include` even if they are ignored or were lent. */
+  async entriesOnDisk(include: readonly TreePath[]): Promise<Map<TreePath, string>> {
+    return this.files.store.entries(await this.#captureAll(include));
+  }
+
+  async baseEntries(): Promise<Map<TreePath, string>> {
+    const base = this.read()?.base;
+    return base ? this.files.store.entries(base) : new Map();
+  }
+
+  /** When it had been filled and set up, by the file system's clock. What changed later is the task's doing. */
+  readyAtMs(): number {
+    return statSync(join(this.#home, LENT_FILE), { throwIfNoEntry: false })?.ctimeMs ?? 0;
   }
 
   /** Runs the team's `setup`, unless it has succeeded here before. */
@@ -146,15 +169,17 @@ export class Worktree {
     const from = state.setup?.from ?? (await this.#captureAll());
     this.write({ ...state, setup: { from } });
     await run(this.site.folder);
+    // For `readyAtMs`.
+    writeRecord(join(this.#home, LENT_FILE), [...this.lent()]);
     this.write({ ...state, setup: { from, changes: await this.files.store.changes(from, await this.#captureAll()) } });
   }
 
   /** A file that it began with counts even if it is ignored by now, or it would look deleted. */
   async #captureAll(include: readonly TreePath[] = []): Promise<string> {
-    const { store } = this.files;
-    const base = this.read()?.base;
-    const known = base ? (await store.entries(base)).keys() : [];
-    return capture(store, this.site, { include: [...known, ...readIntents(this.files).written, ...include] });
+    const known = (await this.baseEntries()).keys();
+    return capture(this.files.store, this.site, {
+      include: [...known, ...readIntents(this.files).written, ...include],
+    });
   }
 
   captureOuter(include: readonly TreePath[] = []): Promise<string> {
@@ -163,10 +188,12 @@ export class Worktree {
     return capture(files.store, files.workspace, { include: [...readIntents(files).written, ...include] });
   }
 
-  /** It exists only once its state is written, which comes last. */
-  async create(base: string): Promise<void> {
+  /** It exists only once its state is written, which comes last. `kept` is what an earlier worktree had not merged. */
+  async create(base: string, kept?: Kept): Promise<void> {
+    const { store } = this.files;
+    const versions = kept?.changes.map(({ path, after }): Version => [path, after]) ?? [];
     await this.remove();
-    await this.files.store.checkOut(base, this.site.folder, this.site.index);
+    await store.checkOut(await store.amend(base, versions), this.site.folder, this.site.index);
     await this.#link();
     const { lent, lacks } = await lendIgnored({ ...this.outerSite, uncovered: this.files.uncovered }, this.site.folder);
     // A file that is not ignored has only appeared since the capture. As a lent one, no edit of it would be merged.
@@ -176,7 +203,8 @@ export class Worktree {
       join(this.#home, LENT_FILE),
       lent.filter((path) => !unignored.has(path)),
     );
-    this.write({ isolation: this.isolation, base, conflicts: [], lacks });
+    // Kept work belongs to no attempt, so the next one catches up with the workspace.
+    this.write({ isolation: this.isolation, base, conflicts: kept?.conflicts ?? [], lacks, attempt: kept && 0 });
   }
 
   async remove(): Promise<void> {

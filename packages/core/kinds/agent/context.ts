@@ -116,7 +116,7 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       reply: undefined,
       carried: about === "cut_off" ? carried + (reply?.text ?? "") : reply ? "" : carried,
       invalidResults: invalidResults + (about === "invalid_output" ? 1 : 0),
-      extraTurns: extraTurns + (about === "told" ? 1 : 0),
+      extraTurns: extraTurns + (about === "told" || about === "unmerged" ? 1 : 0),
       ...(about === "prep_limit" && { preparation: "told_to_start" }),
       ...(about === "approach" && { approach: "asked" }),
       ...(about === "approved" && { approach: "approved" }),

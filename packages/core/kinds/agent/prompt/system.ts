@@ -2,10 +2,17 @@ import type { Role } from "../../../../../schemas/types.ts";
 import { paragraphs } from "../../../prompts/notes.ts";
 import { remembering } from "../../../remember.ts";
 import type { RunState } from "../../../run/run-state.ts";
+import type { Task } from "../../../task/task.ts";
 import type { Agent } from "../context.ts";
 import { endingTool } from "../rights.ts";
 
 const PLACE = "You are one agent of a team. The brief is the user's request to the whole team; do your task within it.";
+
+const COPY =
+  "You work in a copy of the workspace, and your changes are merged into the real one when the work ends. What git ignores stays behind, installed packages too: name a new dependency in the project's manifest, and say in your result that it must be installed.";
+
+const worksInCopy = (state: RunState, task: Task | undefined): boolean =>
+  task !== undefined && (state.roleOf(task)?.workspace === "isolated" || worksInCopy(state, task.parent));
 
 export function howToEnd(task: Agent, role: Role): string {
   const tool = endingTool(task);
@@ -50,10 +57,12 @@ const prompts = remembering<Role, string>();
 export function systemPrompt(state: RunState, task: Agent, role: Role): string {
   const { trial, startedAt, unconfined } = state.context;
   const [ending, date] = [task.kind.howToEnd(task, role), trial?.date ?? startedAt.slice(0, 10)];
-  return prompts(role, [ending, date, state.team, unconfined], () =>
+  const isInCopy = worksInCopy(state, task);
+  return prompts(role, [ending, date, state.team, unconfined, isInCopy], () =>
     paragraphs([
       role.instructions.trimEnd(),
       `${PLACE} ${ending} The run started on ${date} (UTC).`,
+      isInCopy && COPY,
       role.tools.includes("bash") && sandboxRules(state),
       howToRepair(role),
     ]),
