@@ -135,7 +135,12 @@ export const ChangesQuery = z.object({
   step: z.string().min(1).max(API_CAPS.pathChars).optional(),
   /** Only what had been changed by this event. */
   at: z.coerce.number().int().min(1).optional(),
+  /** Only this file. */
+  path: z.string().min(1).optional(),
+  /** `files` leaves the patch out, and `patch` gives its bytes in place of JSON. */
+  only: z.enum(["files", "patch"]).optional(),
 });
+export type ChangesQuery = z.infer<typeof ChangesQuery>;
 
 const ChangedFile = z.object({ path: z.string(), change: z.enum(["added", "changed", "deleted"]) });
 export type ChangedFile = z.infer<typeof ChangedFile>;
@@ -149,6 +154,11 @@ export const Changes = z.object({
   notes: z.array(z.string()),
 });
 export type Changes = z.infer<typeof Changes>;
+
+export const ChangeList = Changes.omit({ patch: true });
+export type ChangeList = z.infer<typeof ChangeList>;
+
+export const PATCH_TYPE = "text/x-diff";
 
 /** `POST /v1/runs/ID/undo`. `last` takes back only the latest follow-up, and `redo` puts back what an undo replaced. */
 export const UndoRequest = z.strictObject({ redo: z.boolean().optional(), last: z.boolean().optional() });

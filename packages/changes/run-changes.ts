@@ -1,15 +1,15 @@
-import { isUtf8 } from "node:buffer";
-import type { Changes, Undone } from "../../schemas/api.ts";
+import type { ChangesQuery, Undone } from "../../schemas/api.ts";
 import type { Event } from "../../schemas/types.ts";
 import { findTask } from "../core/debugging/why.ts";
 import { RunState } from "../core/index.ts";
 import { withChildren } from "../core/task/under-review.ts";
+import type { OpenChanges } from "../hosting/patches.ts";
 import { readLog } from "../hosting/read-log.ts";
 import type { ChangeService, UndoOptions } from "../hosting/run-service.ts";
 import { isInherited } from "../workspaces/changes/history.ts";
 import * as recorded from "../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../workspaces/index.ts";
-import { listed } from "../workspaces/paths.ts";
+import { listed, readable } from "../workspaces/paths.ts";
 import { pointAt } from "./point.ts";
 import { RunUndoer, type UndoneRuns } from "./undo-run.ts";
 import { unrecorded } from "./unrecorded.ts";
@@ -32,8 +32,7 @@ export class RunChanges implements ChangeService {
     this.#workspaces = createWorkspaces({ data: options.data, isVisitor: true });
   }
 
-  /** With `at`, only what had been changed by that event. */
-  async changes(run: string, step?: string, at?: number): Promise<Changes> {
+  async changes(run: string, { step, at, path }: Omit<ChangesQuery, "only"> = {}): Promise<OpenChanges> {
     const events = await readLog(this.#runs, run);
     const state = RunState.from(events);
     const tasks = step === undefined ? undefined : withChildren(findTask(state, step)).map(({ id }) => id);
@@ -46,11 +45,11 @@ export class RunChanges implements ChangeService {
       ? await recorded.withoutSecrets(files, changes)
       : { shown: changes, notes: [] };
     const prefix = state.context.isFresh ? "" : (files.repository?.prefix ?? "");
-    const patch = await recorded.patchToApply(files.store, shown, prefix);
+    const wanted = path === undefined ? shown : shown.filter((change) => readable(change.path) === path);
     const mixed = `Someone else changed the same lines in between, so their edits show too in: ${listed(entangled)}.`;
     return {
-      files: shown.map(recorded.changedFile),
-      patch: isUtf8(patch) ? patch.toString() : { base64: patch.toString("base64") },
+      files: wanted.map(recorded.changedFile),
+      patch: await recorded.patchToApply(files.store, wanted, prefix),
       notes: [
         ...gaps,
         ...unmerged.notes,

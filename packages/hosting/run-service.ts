@@ -1,6 +1,7 @@
-import type { Changes, Undone } from "../../schemas/api.ts";
+import type { Undone } from "../../schemas/api.ts";
 import type { Command, Event, RunEntry, RunFilter, RunPage, Signal, Summary } from "../../schemas/types.ts";
 import type { ForkRequest } from "../core/index.ts";
+import type { OpenChanges } from "./patches.ts";
 
 /** The runs that have all of these: a team, a person who started them, values in their context. */
 export type RunScope = Partial<Pick<RunEntry, "team" | "startedBy" | "context">>;
@@ -54,6 +55,6 @@ export interface UndoOptions {
 
 /** What runs did to their files, as the command line sees it, whether they are local or a gateway's. */
 export interface ChangeService {
-  changes(run: string, step?: string): Promise<Changes>;
+  changes(run: string, query?: { readonly step?: string | undefined }): Promise<OpenChanges>;
   undo(run: string, options?: UndoOptions): Promise<Undone>;
 }

@@ -98,6 +98,8 @@ export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
   diagnose(run: string): Promise<Diagnosis>;
   /** What the run, or one step, changed in the workspace. */
   changes(run: string, options?: { readonly step?: string }): Promise<Changes>;
+  /** The patch of `changes` in pieces, so that it may have any size. */
+  patch(run: string, options?: { readonly step?: string }): AsyncIterable<Uint8Array>;
   /**
    * Takes an ended run's changes out of the files: with `last`, only its latest follow-up's. `redo` puts them back.
    * An overlap rejects as `conflict`.

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Unaddressed } from "../../schemas/types.ts";
+import { type OpenChanges, wholeChanges } from "../hosting/patches.ts";
 import { readLog } from "../hosting/read-log.ts";
 import { newRunId } from "../hosting/run-id.ts";
 import { activeSpan } from "../telemetry/api.ts";
@@ -32,6 +33,8 @@ function methodsOver(backend: Backend): Artel {
   const { runs } = backend;
   const submit = (run: string, command: Unaddressed): Promise<void> =>
     runs.submit({ ...command, id: randomUUID(), run });
+  const openChanges = async (run: string, query: { readonly step?: string | undefined }): Promise<OpenChanges> =>
+    (await backend.changes()).changes(String(run), query);
   const methods = {
     run: (given) => backend.run(startOf("run", given)),
     async start(given) {
@@ -58,11 +61,11 @@ function methodsOver(backend: Backend): Artel {
     cancel: (run) => submit(run, { type: "cancel" }),
     delete: (run) => runs.delete(String(run)),
     diagnose: async (run) => (await import("../core/diagnosis/index.ts")).diagnose(await readLog(runs, String(run))),
-    changes: async (run, given) => (await backend.changes()).changes(String(run), optionsOf("changes", given).step),
+    changes: async (run, given) => wholeChanges(await openChanges(run, optionsOf("changes", given))),
     undo: async (run, given) => (await backend.changes()).undo(String(run), optionsOf("undo", given)),
     close: () => runs.close(),
   } satisfies Record<
-    Exclude<keyof Artel, "list" | "events">,
+    Exclude<keyof Artel, "list" | "events" | "patch">,
     (run: string, second: string, third: string) => Promise<unknown>
   >;
   const worded = Object.entries(methods).map(([name, method]) => [
@@ -87,6 +90,13 @@ function methodsOver(backend: Backend): Artel {
         yield* page.runs;
         cursor = page.next;
       } while (cursor !== undefined);
+    },
+    async *patch(run, given) {
+      try {
+        yield* (await openChanges(run, optionsOf("patch", given))).patch();
+      } catch (error) {
+        throw inLibraryWords(error);
+      }
     },
     async *events(run, given) {
       try {

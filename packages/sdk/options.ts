@@ -58,6 +58,7 @@ export const OPTIONS = {
   approve: optional({ always: z.boolean() }),
   tell: optional({ to: z.string().min(1) }),
   changes: optional({ step: z.string().min(1) }),
+  patch: optional({ step: z.string().min(1) }),
   undo: optional({ redo: z.boolean(), last: z.boolean() }),
   replay: optional({ until: z.int().min(1) }),
   events: optional({ after: z.int().min(0), follow: z.boolean(), signal: z.instanceof(AbortSignal) }),

@@ -1,6 +1,7 @@
 /** Results go to standard output, progress and errors to standard error. Text from a run never drives the terminal. */
 
 import { undisguised } from "../../packages/core/disguises.ts";
+import { recut, wholeCharacters } from "../../packages/hosting/patches.ts";
 
 /** Spells out whatever a terminal would act on. */
 export const inert = (text: string): string => undisguised(text.replaceAll("\r\n", "\n"));
@@ -39,9 +40,12 @@ const TINTS: readonly (readonly [RegExp, number])[] = [
   [/^-/, 31],
 ];
 
-/** Makes a text inert, and colours the lines of the patches in it. `margin` is what each line begins with. */
-function tinted(text: string, margin = ""): string {
-  if (process.env.NO_COLOR || process.env.TERM === "dumb") return inert(text);
+/**
+ * Gives the function that makes a text inert, and colours the lines of the patches in it. A long text can be given to it
+ * in pieces. `margin` is what each line begins with.
+ */
+function tinter(margin = ""): (text: string) => string {
+  if (process.env.NO_COLOR || process.env.TERM === "dumb") return inert;
   let isPatch = false;
   const tint = (line: string): string => {
     const own = line.startsWith(margin) ? line.slice(margin.length) : "";
@@ -49,21 +53,33 @@ function tinted(text: string, margin = ""): string {
     const code = isPatch && TINTS.find(([pattern]) => pattern.test(own))?.[1];
     return code ? `${margin}\x1b[${code}m${own}\x1b[0m` : line;
   };
-  return inert(text).split("\n").map(tint).join("\n");
+  return (text) =>
+    inert(text).replace(/([^\n]*)\n|[^\n]+/g, (all, line?: string) =>
+      line === undefined ? tint(all) : `${tint(line)}\n`,
+    );
 }
 
 /** Byte for byte, but for a terminal. */
-export function printPatch(patch: Buffer): void {
-  process.stdout.write(process.stdout.isTTY ? tinted(patch.toString()) : patch);
+export async function printPatch(patch: AsyncIterable<Uint8Array>): Promise<void> {
+  const tinted = tinter();
+  const wholeLines = (bytes: Buffer): number => bytes.lastIndexOf("\n") + 1 || wholeCharacters(bytes);
+  if (process.stdout.isTTY) for await (const lines of recut(patch, wholeLines)) await stream(tinted(lines.toString()));
+  else for await (const chunk of patch) await stream(chunk);
 }
 
 /** A question to a person, whose quoted lines may hold a patch. */
 export function noteQuestion(text: string, margin: string): void {
-  process.stderr.write(withNewline(process.stderr.isTTY ? tinted(text, margin) : inert(text)));
+  process.stderr.write(withNewline(process.stderr.isTTY ? tinter(margin)(text) : inert(text)));
 }
 
 export function printJson(value: unknown): void {
   process.stdout.write(`${toJson(value, 2)}\n`);
+}
+
+/** For JSON that may be too long to hold. */
+export async function streamJson(pieces: AsyncIterable<string>): Promise<void> {
+  for await (const piece of pieces) await stream(undisguised(piece));
+  await stream("\n");
 }
 
 /** Progress, a warning or an error, on standard error. */
@@ -72,7 +88,7 @@ export function note(text: string): void {
 }
 
 /** Writes one piece of a long output as it is, and waits while the reader is behind. */
-export async function stream(text: string): Promise<void> {
+export async function stream(text: string | Uint8Array): Promise<void> {
   const error = await new Promise((done) => process.stdout.write(text, done));
   if (error) throw new OutputClosed();
 }

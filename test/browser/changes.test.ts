@@ -35,6 +35,38 @@ describe.runIf(hasChromium)("changes in the console", () => {
     expect(read()).toBe(content);
   });
 
+  it("are a list of files, of which one diff at a time is fetched, and only its start", async () => {
+    const command = "echo first > a.txt; seq 400000 > 'b & #long.txt'; head -c 300000 /dev/urandom > c.bin";
+    const { page, open, startRun, button, status } = await consoleScene(
+      { roles: { coder: { tools: ["bash"] } } },
+      { coder: byTurn(call("bash", { command }), say("Done.")) },
+    );
+    const fetched: (string | null)[] = [];
+    page.on("request", (request) => {
+      const { pathname, searchParams } = new URL(request.url());
+      if (pathname.endsWith("/changes") && searchParams.get("only") !== "files") fetched.push(searchParams.get("path"));
+    });
+    const added = page.locator('.stage [data-line="added"]');
+    await startRun();
+    await open("runs/r1");
+    await shows(status, "completed");
+    await button("changes").click();
+    await shows(page.getByLabel("Changed files"), /a\.txt\s*added\s*b & #long\.txt\s*added\s*c\.bin/);
+    await shows(added, /^\+first\s+$/);
+
+    await button("b & #long.txt").click();
+    await button("Show more").waitFor();
+    const lines = await added.count();
+    expect(lines).toBeLessThan(20_000);
+    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "changed-files.png") });
+    await button("Show more").click();
+    await added.nth(2 * lines).waitFor();
+
+    await button("c.bin").click();
+    await shows(page.locator(".stage .diff"), "Binary files differ");
+    expect([...new Set(fetched)]).toEqual(["a.txt", "b & #long.txt", "c.bin"]);
+  });
+
   it("follow the slider, for the run and for each task", async () => {
     const writes = (word: string) => byTurn(call("bash", { command: `echo ${word} >> list.txt` }), say("Done."));
     const { page, open, startRun, button, status, slider, world } = await consoleScene(

@@ -44,6 +44,13 @@ export async function expectChangesServed(world: Scene, gateway: Awaited<ReturnT
   });
   expect((await remote("changes", "r1", "a")).stdout).toMatch(/\+\+\+ b\/f\n.*\n\+one\n$/);
 
+  const { patch, ...list } = await gateway.read("/v1/runs/r1/changes");
+  const bytes = await (await gateway.get("/v1/runs/r1/changes?only=patch")).arrayBuffer();
+  expect(Buffer.from(bytes).toString("base64")).toBe(patch.base64);
+  expect(await gateway.read("/v1/runs/r1/changes?only=files")).toEqual(list);
+  expect(JSON.parse((await remote("changes", "r1", "--json")).stdout)).toEqual({ patch, ...list });
+  expect((await gateway.read("/v1/runs/r1/changes?path=given")).patch).toMatch(/^diff --git a\/given.*\n-given\n$/s);
+
   const log = jsonLines(await (await gateway.get("/v1/runs/r1/log")).text());
   const at = log.find(({ type }) => type === "tool.completed").seq;
   expect((await gateway.post("/v1/runs/r1/fork", { at, id: "r2" })).status).toBe(201);

@@ -84,12 +84,11 @@ test("a fork from the console of a local run has the files of its point, and lea
   expect(readdirSync(fork)).toEqual([".git", "given"]);
   world.write("f", "mine\n");
   await post("r2/resume");
-  // It writes its file, and then asks before it repeats the command that its parent ran.
   await until(
-    async () => ((await (await fetch(`${api}/r2`, { headers })).json()) as { status: string }).status === "waiting",
+    async () => ((await (await fetch(`${api}/r2`, { headers })).json()) as { status: string }).status === "completed",
   );
   expect([readFileSync(join(fork, "f"), "utf8"), world.read("f"), readdirSync(world.workspace)]).toEqual([
-    "one\n",
+    "one\ntwo\n",
     "mine\n",
     names,
   ]);

@@ -66,6 +66,17 @@ export class Connection {
     return parsed.data;
   }
 
+  /** The body of an answer of any length, as it arrives. */
+  async *bytes(path: string, mediaType: string, signal: AbortSignal): AsyncGenerator<Uint8Array, void> {
+    const response = await this.send("GET", path, { signal });
+    if (!response.headers.get("content-type")?.includes(mediaType)) throw this.stranger(response);
+    try {
+      yield* response.body ?? [];
+    } catch (error) {
+      throw this.unreachable(error);
+    }
+  }
+
   /** Resolves with a successful answer. With a `signal`, the caller keeps the time. */
   async send(
     method: Method,

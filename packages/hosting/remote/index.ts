@@ -1,4 +1,4 @@
-import { Accepted, API_CAPS, Changes, type StartRequest, Undone } from "../../../schemas/api.ts";
+import { Accepted, API_CAPS, ChangeList, PATCH_TYPE, type StartRequest, Undone } from "../../../schemas/api.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { RunPage, Summary } from "../../../schemas/summary.ts";
 import type { Command, CommandOf, Signal } from "../../../schemas/types.ts";
@@ -68,9 +68,11 @@ export function connectRemote(options: RemoteOptions): RemoteRuns {
       connection.json(Undone, "POST", path`/v1/runs/${run}/undo`, { redo, last }),
     close: async () => closing.abort(),
 
-    async changes(run, step) {
-      const query = new URLSearchParams(step === undefined ? {} : { step });
-      return connection.json(Changes, "GET", `${path`/v1/runs/${run}/changes`}?${query}`);
+    async changes(run, { step } = {}) {
+      const address = (only: string): string =>
+        `${path`/v1/runs/${run}/changes`}?${new URLSearchParams({ ...(step !== undefined && { step }), only })}`;
+      const list = await connection.json(ChangeList, "GET", address("files"));
+      return { ...list, patch: () => connection.bytes(address("patch"), PATCH_TYPE, closing.signal) };
     },
 
     list({ limit, context = {}, ...rest }) {

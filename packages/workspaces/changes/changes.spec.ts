@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
 import type { EquipmentRequest, ToolInvocation } from "../../core/index.ts";
 import { Worktree } from "../isolation/worktree.ts";
@@ -25,7 +26,9 @@ function recording(setting?: Parameters<typeof setUp>[0]) {
     a: world.task("a", "exclusive"),
     changed: async () => (await net()).changes.map(({ path }) => path),
     patch: async () =>
-      patchToApply((await files()).store, (await net()).changes, (await files()).repository?.prefix ?? ""),
+      buffer(
+        (await patchToApply((await files()).store, (await net()).changes, (await files()).repository?.prefix ?? ""))(),
+      ),
     diff: (...reviewed: string[]) => world.port().diff({ ...world.run, reviewed } as unknown as EquipmentRequest),
     call: (tool: object, args: object, work: () => unknown) =>
       world.port().track(

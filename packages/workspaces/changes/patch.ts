@@ -1,7 +1,7 @@
 import type { ChangedFile } from "../../../schemas/types.ts";
 import { encodingOf } from "../../runtime/encoding.ts";
 import { type Change, type Entry, idOf, modeOf } from "../git/entries.ts";
-import { fields, type GitResult } from "../git/run-git.ts";
+import { fields, type GitResult, outputOf } from "../git/run-git.ts";
 import { EMPTY_TREE, type Store } from "../git/store.ts";
 import { listed, readable } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
@@ -11,6 +11,12 @@ import { netOf } from "./net.ts";
 
 const MAX_SHOWN_BYTES = 1024 * 1024;
 const FOR_READING = { "core.quotePath": "false", "core.bigFileThreshold": String(MAX_SHOWN_BYTES) };
+/** Git would keep all of a pack that it has read. */
+const IN_LITTLE_MEMORY = {
+  "core.packedGitWindowSize": "1m",
+  "core.packedGitLimit": "16m",
+  "core.deltaBaseCacheLimit": "16m",
+};
 /** Each file that is tried costs a few processes. */
 const MAX_DECODED_FILES = 50;
 
@@ -19,27 +25,36 @@ export const changedFile = ({ path, before, after }: Change): ChangedFile => ({
   change: before === null ? "added" : after === null ? "deleted" : "changed",
 });
 
-async function diff(
-  store: Store,
-  changes: readonly Change[],
-  flags: readonly string[],
-  config = {},
-): Promise<GitResult> {
+async function diffCommand(store: Store, changes: readonly Change[], flags: readonly string[]): Promise<string[]> {
   const treeOf = (side: "before" | "after"): Promise<string> =>
     store.amend(
       EMPTY_TREE,
       changes.flatMap((change) => (change[side] ? [[change.path, change[side]] as const] : [])),
     );
-  return store.git(["diff-tree", "-r", ...flags, ...(await Promise.all([treeOf("before"), treeOf("after")]))], {
-    config,
-  });
+  return ["diff-tree", "-r", ...flags, ...(await Promise.all([treeOf("before"), treeOf("after")]))];
 }
 
-/** `prefix` leads from the top of the repository to the workspace: `git apply` passes over any other path in silence. */
-export async function patchToApply(store: Store, changes: readonly Change[], prefix: string): Promise<Buffer> {
-  if (changes.length === 0) return Buffer.alloc(0);
+const diff = async (
+  store: Store,
+  changes: readonly Change[],
+  flags: readonly string[],
+  config = {},
+): Promise<GitResult> => store.git(await diffCommand(store, changes, flags), { config });
+
+/**
+ * Gives the function that reads the patch. Content that is missing shows here, before any of it has been sent.
+ * `prefix` leads from the top of the repository to the workspace: `git apply` passes over any other path in silence.
+ */
+export async function patchToApply(
+  store: Store,
+  changes: readonly Change[],
+  prefix: string,
+): Promise<() => AsyncGenerator<Buffer, void>> {
   const flags = ["-p", "--binary", "--no-renames", `--src-prefix=a/${prefix}`, `--dst-prefix=b/${prefix}`];
-  return Buffer.from((await diff(store, changes, flags)).bytes, "latin1");
+  const command = await diffCommand(store, changes, flags);
+  return async function* () {
+    if (changes.length > 0) yield* outputOf((options) => store.git(command, { ...options, config: IN_LITTLE_MEMORY }));
+  };
 }
 
 export async function withoutSecrets(

@@ -2,10 +2,13 @@ import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { devNull } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
+import { PassThrough, type Writable } from "node:stream";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { isInside } from "../paths.ts";
 
 const TIMEOUT_MS = 10 * 60_000;
+/** The reader sets the pace, and may be a person at a pager. */
+const READING_TIMEOUT_MS = 24 * 60 * 60_000;
 const SHOWN_ERROR_CHARS = 2000;
 
 /** Each of these could name a program, and that program could be a file that an agent wrote. */
@@ -28,6 +31,8 @@ export interface GitOptions {
   /** For a command that answers through its exit code. */
   readonly mayFail?: boolean;
   readonly timeoutMs?: number | undefined;
+  /** Gets the output, which is then not kept. Closing it stops git. */
+  readonly output?: Writable;
 }
 
 export interface GitResult {
@@ -79,7 +84,12 @@ function run(program: string, args: readonly string[], options: GitOptions): Pro
     const chunks: Buffer[] = [];
     let error = "";
     child.on("error", (cause) => reject(gitFailure(command, `${cause.message}.`)));
-    child.stdout.on("data", (chunk: Buffer) => chunks.push(chunk));
+    if (options.output) child.stdout.pipe(options.output, { end: false });
+    else child.stdout.on("data", (chunk: Buffer) => chunks.push(chunk));
+    options.output?.once("close", () => {
+      child.stdout.destroy();
+      child.kill();
+    });
     child.stderr.on("data", (chunk: Buffer) => {
       error = `${error}${chunk}`.slice(-SHOWN_ERROR_CHARS);
     });
@@ -118,6 +128,18 @@ export function gitFor(workspace: string): Git | undefined {
 export const gitOrRefusal = (workspace: string): Git =>
   gitFor(workspace) ??
   (() => Promise.reject(new ArtelError("workspace_unusable", "Git is not installed.", "Install it.")));
+
+/** A command's output, which git makes only as fast as it is read. */
+export async function* outputOf(
+  start: (options: Pick<GitOptions, "output" | "timeoutMs">) => Promise<GitResult>,
+): AsyncGenerator<Buffer, void> {
+  const output = new PassThrough();
+  start({ output, timeoutMs: READING_TIMEOUT_MS }).then(
+    () => output.end(),
+    (error) => output.destroy(error),
+  );
+  yield* output;
+}
 
 export const fields = ({ bytes }: GitResult): string[] => bytes.split("\0").slice(0, -1);
 

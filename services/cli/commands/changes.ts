@@ -1,7 +1,8 @@
+import { changesAsJson } from "../../../packages/hosting/patches.ts";
 import type { ChangeService, UndoOptions } from "../../../packages/hosting/run-service.ts";
 import type { Command, GlobalOptions } from "../action.ts";
 import { openLocal, openServer } from "../open-runs.ts";
-import { note, print, printJson, printPatch, table } from "../output.ts";
+import { note, print, printJson, printPatch, streamJson, table } from "../output.ts";
 
 async function withChanges<Result>(
   options: GlobalOptions,
@@ -13,15 +14,18 @@ async function withChanges<Result>(
   return use(new RunChanges(runs, { data: options.data })).finally(() => runs.close());
 }
 
-async function changes(options: GlobalOptions, run: string, step?: string): Promise<void> {
-  const found = await withChanges(options, (service) => service.changes(run, step));
-  if (options.json) return printJson(found);
+async function printChanges(options: GlobalOptions, service: ChangeService, run: string, step?: string): Promise<void> {
+  const found = await service.changes(run, { step });
+  if (options.json) return streamJson(changesAsJson(found));
   const { files, patch, notes } = found;
-  printPatch(typeof patch === "string" ? Buffer.from(patch) : Buffer.from(patch.base64, "base64"));
+  await printPatch(patch());
   for (const text of notes) note(`warning: ${text}`);
   if (files.length + notes.length === 0)
     note(`${step === undefined ? `Run ${run}` : `Step ${step}`} has changed no file.`);
 }
+
+const changes = (options: GlobalOptions, run: string, step?: string): Promise<void> =>
+  withChanges(options, (service) => printChanges(options, service, run, step));
 
 async function undo(options: GlobalOptions & UndoOptions, run: string): Promise<void> {
   const { redo, last } = options;

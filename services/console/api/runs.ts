@@ -1,7 +1,6 @@
 import {
   Accepted,
   API_CAPS,
-  type Changes,
   type ForkRequest,
   type ResumeRequest,
   type ReworkRequest,
@@ -34,11 +33,6 @@ export const replyTo = (run: string, question: string, reply: Reply, key: string
 export const undoRun = async (run: string, undo: UndoRequest, key: string): Promise<Undone> =>
   (await send("POST", runPath(run, "undo"), undo, key)).json();
 
-export const loadChanges = (
-  run: string,
-  { step, at }: { step: string | undefined; at: number | undefined },
-  signal: AbortSignal,
-): Promise<Changes> => getJson(`${runPath(run, "changes")}?${queryOf({ step, at: at?.toString() })}`, signal);
 export const loadTeams = (signal: AbortSignal): Promise<TeamList> => getJson("teams", signal);
 export const loadSummary = (run: string, signal: AbortSignal): Promise<Summary> => getJson(runPath(run), signal);
 

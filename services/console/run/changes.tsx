@@ -1,19 +1,17 @@
 import { FileDiff, Redo2, Undo2 } from "lucide-react";
-import { type ReactNode, useCallback, useMemo, useState } from "react";
-import { sliceWhole } from "../../../packages/core/text.ts";
-import type { Changes as RunChanges } from "../../../schemas/api.ts";
+import { type ReactNode, useCallback, useState } from "react";
 import { useMay } from "../api/caller.ts";
-import { loadChanges, undoRun } from "../api/runs.ts";
+import { loadChangeList } from "../api/changes.ts";
+import { undoRun } from "../api/runs.ts";
 import { useResource } from "../api/use-resource.ts";
-import { formatCount, plural } from "../format.ts";
+import { plural } from "../format.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { amendQuery } from "../route.ts";
 import { FormDialog } from "../ui/form-dialog.tsx";
-import { QuestionText } from "../ui/question-card.tsx";
 import { Empty, Loading, Problem } from "../ui/states.tsx";
+import { ChangedFiles } from "./changed-files.tsx";
 import type { ViewProps } from "./view-props.ts";
 
-const FIRST_CHARS = 100_000;
 /** The server makes each patch anew, so it is asked once the slider has stood still for this long. */
 const SETTLE_MS = 150;
 /** A change counts from the end of the call or merge that made it. */
@@ -27,29 +25,6 @@ const ENDINGS: ReadonlySet<string> = new Set([
   "task.invalidated",
   "task.cancelled",
 ]);
-
-function readable(patch: RunChanges["patch"]): string {
-  const text =
-    typeof patch === "string"
-      ? patch
-      : new TextDecoder().decode(Uint8Array.from(atob(patch.base64), (char) => char.charCodeAt(0)));
-  return text.replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, "Binary files differ\n");
-}
-
-function Patch({ patch }: Pick<RunChanges, "patch">): ReactNode {
-  const text = useMemo(() => readable(patch), [patch]);
-  const [shownChars, setShownChars] = useState(FIRST_CHARS);
-  return (
-    <>
-      <QuestionText text={sliceWhole(text, 0, shownChars).replace(/\n$/, "")} />
-      {text.length > shownChars && (
-        <button type="button" className="button small" onClick={() => setShownChars(shownChars * 4)}>
-          Show more ({formatCount(text.length - shownChars)} characters left)
-        </button>
-      )}
-    </>
-  );
-}
 
 function UndoButtons({ run }: { readonly run: string }): ReactNode {
   const [opened, setOpened] = useState<"undo" | "redo">();
@@ -125,17 +100,18 @@ export function Changes({ view, selected }: ViewProps): ReactNode {
   const load = useCallback(
     async (signal: AbortSignal) => {
       if (at !== undefined) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
-      return { ...(await loadChanges(id, { step, at }, signal)), step, at };
+      const asked = { step, at };
+      return { ...(await loadChangeList(id, asked, signal)), asked };
     },
     [id, step, at, version],
   );
   const { value, error } = useResource(load);
   if (!value) return error ? <Problem text={error} /> : <Loading what="the changes" />;
-  const { files, patch, notes } = value;
-  const who = value.step ?? "The run";
-  const when = value.at === undefined ? "" : " up to this event";
+  const { files, notes, asked } = value;
+  const who = asked.step ?? "The run";
+  const when = asked.at === undefined ? "" : " up to this event";
   return (
-    <div className="sheet stack" aria-busy={value.step !== step || value.at !== at}>
+    <div className="sheet stack" aria-busy={asked.step !== step || asked.at !== at}>
       <Problem text={error} />
       <div className="row wrap">
         <TaskChoice view={view} step={step} />
@@ -153,7 +129,7 @@ export function Changes({ view, selected }: ViewProps): ReactNode {
       ) : (
         <section className="stack tight">
           <h2 className="plain-text">{`${who} changed ${plural(files.length, "file")}${when}`}</h2>
-          <Patch patch={patch} />
+          <ChangedFiles run={id} asked={asked} files={files} />
         </section>
       )}
     </div>

@@ -1,4 +1,5 @@
-import { Changes, ChangesQuery, Undone, UndoRequest } from "../../../schemas/api.ts";
+import { changesAsJson } from "../../../packages/hosting/patches.ts";
+import { Changes, ChangesQuery, PATCH_TYPE, Undone, UndoRequest } from "../../../schemas/api.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 import { commandIdOf, KeyHeader } from "../idempotency.ts";
@@ -6,7 +7,15 @@ import { commandIdOf, KeyHeader } from "../idempotency.ts";
 const show = route("get", "/v1/runs/{id}/changes", "showChanges", {
   summary: "Read what a run, or one of its steps, changed in the workspace.",
   request: { params: RunParams, query: ChangesQuery },
-  responses: { 200: json(Changes, "The files, and a patch for `git apply`.") },
+  responses: {
+    200: {
+      description: "The files, and a patch for `git apply`. With `only`, one of the two.",
+      content: {
+        "application/json": { schema: Changes.partial({ patch: true }) },
+        [PATCH_TYPE]: { schema: { type: "string" } },
+      },
+    },
+  },
 });
 
 const undo = route("post", "/v1/runs/{id}/undo", "undoRun", {
@@ -15,10 +24,13 @@ const undo = route("post", "/v1/runs/{id}/undo", "undoRun", {
   responses: { 200: json(Undone, "The files that were written.") },
 });
 
-export function addChangeRoutes(api: Api, { changes }: Backend): void {
+export function addChangeRoutes(api: Api, { changes, streams }: Backend): void {
   api.openapi(show, async (c) => {
-    const { step, at } = c.req.valid("query");
-    return c.json(await changes.changes(c.req.valid("param").id, step, at), 200);
+    const { only, ...query } = c.req.valid("query");
+    const found = await changes.changes(c.req.valid("param").id, query);
+    if (only === "files") return c.json({ files: found.files, notes: found.notes }, 200);
+    if (only === "patch") return streams.answer(c, { "Content-Type": PATCH_TYPE }, found.patch);
+    return streams.answer(c, { "Content-Type": "application/json" }, () => changesAsJson(found));
   });
   api.openapi(undo, async (c) => {
     const { id } = c.req.valid("param");
