@@ -9,6 +9,7 @@ export const FindingKind = z.enum([
   "ping_pong",
   "retyped",
   "ignored_feedback",
+  "stuck_check",
   "overstepped",
   "malformed",
   "out_of_turns",

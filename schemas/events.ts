@@ -39,7 +39,7 @@ const notDone = z.literal(true).optional();
 export const Basis = z.record(text, Seq);
 export type Basis = z.infer<typeof Basis>;
 
-export const WaitReason = z.enum(["children", "answer", "person", "workspace", "budget"]);
+export const WaitReason = z.enum(["children", "answer", "person", "workspace", "budget", "checks"]);
 export type WaitReason = z.infer<typeof WaitReason>;
 
 export const NoteSubject = z.enum([
@@ -100,6 +100,8 @@ export const EVENT_DATA = {
     workspace: text,
     fresh,
     made,
+    /** Its folder does not hold the files as they were at `at`. */
+    hasLaterFiles: z.literal(true).optional(),
     /** The guarded calls that its parent made, or saw end, after `at`. */
     parentCalls: z.array(LedgerLine).optional(),
     /** Its parent can pay under these keys too, so a call that has one repeats nothing. Each is `TOOL KEY`. */
@@ -147,7 +149,8 @@ export const EVENT_DATA = {
 
   "task.queued": z.object({}),
   "task.dequeued": z.object({}),
-  "task.started": z.object({ attempt: Seq, role: text.optional(), basis: Basis }),
+  /** With `again`, a check or review is made again, and keeps its result unless it now finds fault. It says who changed what. */
+  "task.started": z.object({ attempt: Seq, role: text.optional(), basis: Basis, again: text.optional() }),
   "task.preparing": z.object({ queue }),
   "task.equipped": z.object({
     tools: z.array(Tool),
@@ -247,8 +250,12 @@ export const EVENT_DATA = {
   }),
   "agent.spent": z.object({ usage: Usage, sessionCost: z.number() }),
 
-  /** A tool step's call, which no model made. */
-  "tool.requested": z.object({ call: ToolCall, approved: z.boolean().optional() }),
+  /** A tool step's call, which no model made. With `onFoundFiles`, it is made on a copy of the files as the run found them. */
+  "tool.requested": z.object({
+    call: ToolCall,
+    approved: z.boolean().optional(),
+    onFoundFiles: z.literal(true).optional(),
+  }),
   /** With `args`, the runtime runs `tool` in place of the call, as it does a playbook's check. */
   "tool.started": z.object({
     call: text,

@@ -15,6 +15,8 @@ export const Topic = z.enum([
   "unconfined",
   /** A tool step whose outcome is unknown. */
   "doubt",
+  /** A check that fails, as it did before the run. */
+  "check",
   "plan",
   /** How an agent means to go about its playbook. */
   "approach",

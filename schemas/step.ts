@@ -14,6 +14,7 @@ export const Step = z.strictObject({
   input: Json.optional(),
   tool: z.string().optional(),
   args: JsonObject.optional(),
+  baseline: z.boolean().optional(),
   ask: z.string().optional(),
   ...ReplyTerms.shape,
   needs: z.array(z.string()).optional(),

@@ -7,7 +7,7 @@ plan:
   - { id: port, role: coder, task: Port this module., each: { $from: find, path: /modules } }
   # What is installed in a coder's copy stays there, so the dependencies that the coders named are installed here.
   - { id: install, tool: install, reviews: [port] }
-  # A failure sends every coder back with the output. The reviewer can send back single ones.
+  # A failure sends back the coders whose modules it names. The reviewer can send back single ones too.
   - { id: test, tool: run_tests, needs: [install], reviews: [port] }
   - { id: review, role: reviewer, task: Review the port., needs: [test], reviews: [port] }
   - id: warn

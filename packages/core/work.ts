@@ -61,6 +61,10 @@ export interface ToolInvocation extends Place {
   readonly seen?: SeenFiles | undefined;
   /** The MCP tools that the task has now. */
   readonly mcpTools?: readonly Tool[] | undefined;
+  /** Set if it is to be made on a copy of the files as the run found them. The team's `setup` runs there first. */
+  readonly onFoundFiles?:
+    | { readonly snapshot: string | undefined; readonly setup: ToolInvocation | undefined }
+    | undefined;
 }
 
 export interface EquipmentRequest extends Place {
@@ -70,6 +74,8 @@ export interface EquipmentRequest extends Place {
   readonly include?: readonly string[] | undefined;
   /** The tasks whose changes it is to be shown. */
   readonly reviewed?: readonly string[] | undefined;
+  /** The checks and reviewers whose changes it is shown too. */
+  readonly judges?: readonly string[] | undefined;
   readonly origins?: readonly Origin[] | undefined;
   readonly context?: Context | undefined;
   readonly timeoutMs: number;

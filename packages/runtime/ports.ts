@@ -131,6 +131,10 @@ export interface Workspaces {
   folder(place: Place): Promise<string>;
   /** Resolves when the task may work. If aborted before that, it rejects and keeps nothing. */
   acquire(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease>;
+  /** Keeps other runs out of the run's workspace until `signal` aborts. Resolves once it is the run's turn. */
+  keepFolder(run: Pick<Place, "nonce" | "workspace" | "team">, signal: AbortSignal): Promise<void>;
+  /** Makes a call in a copy of the files as the run found them. Rejects if there can be none. */
+  onFoundFiles(invocation: ToolInvocation, call: (folder: string) => Promise<ToolOutcome>): Promise<ToolOutcome>;
   /** Runs a tool call, and records what it does to the files. */
   track(invocation: ToolInvocation, call: () => Promise<ToolOutcome>): Promise<Tracked>;
   /** What the request's `reviewed` tasks have changed, as a patch to read. It never rejects: it says what it lacks. */

@@ -12,6 +12,8 @@ import {
   type Task,
 } from "../core/index.ts";
 import { isSuspect } from "../core/run/recovery.ts";
+import { keepsFolder } from "../core/verdicts/folder-turn.ts";
+import { FolderTurn } from "./effects/folder-turn.ts";
 import { TaskEffects } from "./effects/task-effects.ts";
 import { GuardedDecider } from "./guarded-decider.ts";
 import type { Journal, Ports } from "./ports.ts";
@@ -79,6 +81,7 @@ export class RunHost {
   readonly #ports: Ports;
   readonly #options: HostOptions;
   readonly #effects: Map<Task, TaskEffects> = new Map();
+  readonly #folderTurn: FolderTurn;
   readonly #windingDown: Set<Promise<unknown>> = new Set();
   #decider: GuardedDecider | undefined;
   #mailbox: Letter[] = [];
@@ -98,6 +101,7 @@ export class RunHost {
     this.#run = run;
     this.#journal = journal;
     this.#ports = ports;
+    this.#folderTurn = new FolderTurn(ports.workspaces);
     this.#options = options;
     this.#phase = options.mode === "record" ? "recording" : "working";
     if (journal.history.length === 0) return;
@@ -182,6 +186,7 @@ export class RunHost {
     this.#phase = "stopped";
     this.#endTrial?.();
     this.#endPause?.();
+    this.#folderTurn.letGo();
     for (const [task, effects] of this.#effects) this.#retire(task, effects);
     this.#onDrained?.();
   }
@@ -311,8 +316,12 @@ export class RunHost {
   /** A `once` call that the log says has started is made even if a drain began meanwhile, or it would be in doubt. */
   #reconcile(events: readonly Event[], mayStart: boolean): void {
     const state = this.#decider?.state;
-    if (state && mayStart && this.#phase !== "stopped")
+    if (state && mayStart && this.#phase !== "stopped") {
+      // Before any task lets go of its own turn.
+      if (keepsFolder(state)) this.#folderTurn.keep(state);
+      else this.#folderTurn.letGo();
       for (const task of this.#changedBy(events, state)) this.#reconcileTask(state, task);
+    }
     if (this.#phase === "draining" && ![...this.#effects.values()].map((each) => each.keepOnceCalls()).includes(true))
       this.#onDrained?.();
     // Its last owner may have died before it had tidied up.
@@ -339,6 +348,7 @@ export class RunHost {
     effects ??= new TaskEffects(this.#ports, state, task, {
       isService: this.#options.isService === true,
       beforeWaking: this.#options.beforeWaking,
+      folderTurn: () => this.#folderTurn.taken,
       post: (input) => this.#post({ input }),
       emptied: () => this.#loop,
     });

@@ -7,10 +7,11 @@ import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, T
 import { draftName } from "../core/toolset/drafts.ts";
 import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
 import { makeDataFolder } from "../sqlite/index.ts";
-import { History, noticeOf, stepsOf } from "./changes/history.ts";
+import { History, noticeOf } from "./changes/history.ts";
 import { forgetBaselines } from "./changes/look.ts";
 import { packOldVersions } from "./changes/packing.ts";
 import { diffToRead } from "./changes/patch.ts";
+import { stepsToReview } from "./changes/review.ts";
 import { closeAbandonedCalls, openCalls, track } from "./changes/tracking.ts";
 import { settleUndo } from "./changes/undo-record.ts";
 import { isUnconfined, namedFile, watchFor } from "./changes/watch.ts";
@@ -108,7 +109,7 @@ export class LocalWorkspaces implements Workspaces {
     const worktree = files && isolated ? new Worktree(files, claim.isolation) : undefined;
     const isNewCopy = worktree !== undefined && !worktree.exists && !worktree.outer;
     const folder = await this.folder(claim);
-    const end = claim.mode === "shared" ? undefined : await this.#turns.take(folder, signal);
+    const end = claim.mode === "shared" ? undefined : await this.#turns.takeWithinRun(claim.nonce, folder, signal);
     try {
       await this.#closeCalls(claim);
       const release = async (): Promise<void> => {
@@ -129,6 +130,25 @@ export class LocalWorkspaces implements Workspaces {
     } catch (error) {
       end?.();
       throw error;
+    }
+  }
+
+  async keepFolder({ nonce, workspace }: Run, signal: AbortSignal): Promise<void> {
+    await this.#turns.shareUntil(nonce, realFolder(workspace), signal);
+  }
+
+  async onFoundFiles(invocation: ToolInvocation, call: (folder: string) => Promise<ToolOutcome>): Promise<ToolOutcome> {
+    const files = await this.#filesOf(invocation);
+    const { snapshot } = invocation.onFoundFiles ?? {};
+    if (!files) throw new Error("The workspace is in no git repository.");
+    if (!snapshot) throw new Error("They were too large to keep.");
+    // No task can have this name.
+    const copy = new Worktree(files, [`(found files for ${invocation.task})`]);
+    try {
+      await copy.create(snapshot);
+      return await call(copy.site.folder);
+    } finally {
+      await copy.remove();
     }
   }
 
@@ -167,9 +187,8 @@ export class LocalWorkspaces implements Workspaces {
   }
 
   async diff(request: EquipmentRequest): Promise<string> {
-    const { nonce, origins = [], reviewed } = request;
     try {
-      const steps = stepsOf(this.#data, nonce, origins, reviewed);
+      const steps = stepsToReview(this.#data, request);
       return steps.length === 0 ? "" : await diffToRead(this.#plainFilesOf(request), steps);
     } catch (error) {
       return `The changes cannot be shown: ${messageOf(error)}`;

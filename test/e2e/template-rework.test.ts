@@ -96,7 +96,8 @@ describe.for(["the template's sandbox", "--sandbox none"])("with %s, rework asks
     execFileSync("git", ["-C", join(workspace, "units"), "init", "-q"]);
     await run(["--workspace", "units"]);
     await rework("port");
-    expect(await statuses("run_tests")).toEqual(["failed", "ok", "ok", "ok"]);
+    // An import stops at the first module that is not ported, so each failure names one.
+    expect(await statuses("run_tests")).toEqual(["failed", "failed", "failed", "ok", "ok", "ok"]);
     await rework("find");
     expect(read("units/BREAKING.md")).toBe("Import.");
     expect(await askers()).toEqual([]);

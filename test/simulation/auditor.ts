@@ -1,10 +1,7 @@
 import type { Basis, Event } from "../../schemas/events.ts";
 import type { Team } from "../../schemas/team.ts";
-
-/** Each check has a name, which a failure starts with. */
-export function check(holds: unknown, name: string, detail: string): asserts holds {
-  if (!holds) throw new Error(`${name}: ${detail}`);
-}
+import { check } from "./check.ts";
+import { Verdicts } from "./verdicts.ts";
 
 interface Audited {
   parent: string | undefined;
@@ -25,14 +22,22 @@ interface Audited {
   failures: number;
   reworks: number;
   hasFailed?: boolean;
+  /** Its verdict is being made again, and its result stands meanwhile. */
+  isRepeating?: boolean;
 }
 
 const STOPS = ["task.completed", "task.failed", "task.cancelled", "task.invalidated", "task.sent_back"];
+
+const keepsResult = ({ type, data }: Event) =>
+  type === "task.cancelled" ||
+  (type === "task.completed" && !data.rework) ||
+  (type === "task.failed" && !data.feedback);
 
 /** Judges a log by the promises made to users. It shares no code with the core, so it cannot share its mistakes. */
 export class Auditor {
   readonly #tasks = new Map<string, Audited>();
   readonly #openQuestions = new Set<string>();
+  readonly #verdicts = new Verdicts();
   #team!: Team;
   #tokens = 0;
   #words = 0;
@@ -44,6 +49,7 @@ export class Auditor {
     if (event.type === "task.completed" && event.data.rework?.byPerson) this.#words++;
     this.#followTasks(event, at);
     this.#followQuestions(event, at);
+    this.#verdicts.see(event, at);
     if (event.type === "model.requested")
       check(this.#tokens < (this.#team.limits.tokens ?? Number.POSITIVE_INFINITY), "caps", `${at} is over budget`);
     if ("usage" in event.data && event.data.usage)
@@ -97,9 +103,16 @@ export class Auditor {
     const role = roles[task.role ?? ""];
     if (event.type === "task.started") {
       this.#checkBasis(event.data.basis, at);
+      task.isRepeating = event.data.again !== undefined;
+      check(
+        task.isRepeating === (task.version !== undefined),
+        "currency",
+        `${at} keeps a result, or repeats without one`,
+      );
       Object.assign(task, { isActive: true, basis: event.data.basis, turns: 0, hearings: 0, failures: 0 });
       const working = [...this.#tasks.values()].filter(
-        (other) => other.parent === task.parent && other.isActive && !other.isAsk && !other.isList,
+        (other) =>
+          other.parent === task.parent && other.isActive && !other.isAsk && !other.isList && !other.isRepeating,
       );
       check(working.length <= limits.children, "caps", `${at} makes ${working.length} children work at once`);
     }
@@ -114,9 +127,11 @@ export class Auditor {
     }
     if (event.type === "task.noted" && event.data.about === "told")
       check(++task.hearings <= this.#words, "caps", `${at} gives a turn for something that nobody said`);
-    if (STOPS.includes(event.type)) {
+    if (task.isRepeating && keepsResult(event)) Object.assign(task, { isActive: false, isRepeating: false });
+    else if (STOPS.includes(event.type)) {
       Object.assign(task, {
         isActive: false,
+        isRepeating: false,
         version: event.type === "task.completed" ? event.seq : undefined,
         hasFailed: event.type === "task.failed",
       });
@@ -150,6 +165,7 @@ export class Auditor {
       event.type === "run.completed" ||
       event.type === "run.cancelled" ||
       (event.type === "run.failed" &&
+        !/had to be done again|keep changing/.test(event.data.error.message) &&
         !["budget_exceeded", "crash_loop", "internal_error"].includes(event.data.error.code));
     if (isOver) check(open.size === 0, "questions", `${at} leaves ${[...open]} open`);
   }

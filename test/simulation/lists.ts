@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Event } from "../../schemas/events.ts";
 import type { PlannedStep } from "../../schemas/step.ts";
-import { check } from "./auditor.ts";
+import { check } from "./check.ts";
 
 interface Listed {
   readonly step: PlannedStep;

@@ -1,6 +1,6 @@
 import type { Event } from "../../schemas/events.ts";
 import type { Team } from "../../schemas/team.ts";
-import { check } from "./auditor.ts";
+import { check } from "./check.ts";
 
 const SERVICE_PATIENCE_MS = 60 * 60_000;
 

@@ -1,7 +1,7 @@
 import { PERMISSION } from "../../packages/core/toolset/builtins.ts";
 import type { Agents } from "../../packages/runtime/ports.ts";
 import type { Team } from "../../schemas/team.ts";
-import { check } from "./auditor.ts";
+import { check } from "./check.ts";
 import type { Dice } from "./dice.ts";
 import { erraticReply } from "./erratic-model.ts";
 import type { World } from "./world.ts";

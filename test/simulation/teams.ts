@@ -64,6 +64,7 @@ const plan = fc.array(step, { minLength: 1, maxLength: 6, size: "max" }).map((st
       ...work,
       needs: linked(1),
       reviews: linked(2),
+      ...("tool" in work && linked(2).length > 0 && index % 2 === 1 && { baseline: true }),
       ...(list && !("ask" in work) && { each: list }),
       ...(list && "tool" in work && work.tool === "put" && { args: { order: { $item: "" } } }),
       ...(when && hasParts(when.back) && { when: { ...from(when.back, "/flag"), equals: when.equals } }),

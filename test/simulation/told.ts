@@ -1,5 +1,5 @@
 import type { Event } from "../../schemas/events.ts";
-import { check } from "./auditor.ts";
+import { check } from "./check.ts";
 
 interface Listener {
   /** Its own id and, for an item, that of its step. */

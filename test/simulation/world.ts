@@ -5,7 +5,7 @@ import { Slots } from "../../packages/runtime/index.ts";
 import type { Event } from "../../schemas/events.ts";
 import { Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
-import { check } from "./auditor.ts";
+import { check } from "./check.ts";
 import type { Dice } from "./dice.ts";
 import { erraticReply, someResult } from "./erratic-model.ts";
 import type { Family } from "./family.ts";
@@ -120,6 +120,8 @@ export class World {
           holders.add(task);
           return { release: async () => void [holders.delete(task), giveBack()] };
         },
+        keepFolder: async () => {},
+        onFoundFiles: (_, call) => call("/"),
         track: async (_, call) => ({ result: await call(), changed: someChange() }),
         diff: async () => (chance(0.5) ? "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-old\n+new\n" : ""),
         land: ({ mode }, signal) =>

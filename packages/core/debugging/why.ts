@@ -5,6 +5,7 @@ import type { RunState } from "../run/run-state.ts";
 import { effectsOf } from "../task/advance.ts";
 import type { Task } from "../task/task.ts";
 import { choices, quote } from "../text.ts";
+import { staleVerdicts } from "../verdicts/stale.ts";
 import { Causes, type Link } from "./causes.ts";
 import { brief, names, takesTurns, unfinishedChildren } from "./wording.ts";
 
@@ -75,6 +76,7 @@ function presentOf(state: RunState, task: Task): string {
     answer: `is waiting for an answer from ${blockers}.`,
     person: `is waiting for a person to reply to ${questions.map(({ id }) => id).join(", ")}.`,
     workspace: `is waiting for the workspace, which ${blockers ? `${blockers} has` : "no task of this run has"}.`,
+    checks: `is waiting for ${names(staleVerdicts(state))} to judge the files again, which have changed.`,
     budget:
       state.reserved.size > 0
         ? `is waiting for the calls of ${names(state.reserved.keys())}, which have the budget reserved.`

@@ -43,9 +43,11 @@ export function whatHappened(state: RunState, task: Task, event: Event): string 
     case "task.queued":
       return `was queued behind ${names(task.plan?.siblings.working ?? []) || "others"}: limits.children is ${state.team.limits.children}.`;
     case "task.started":
+      if (data.again !== undefined) return `started again, since files had changed: ${brief(data.again)}`;
       return data.attempt === 1 ? "started." : `started attempt ${data.attempt}.`;
     case "task.waiting":
       if (data.for === "children") return `waited for ${names(unfinishedChildren(task)) || "the work it handed out"}.`;
+      if (data.for === "checks") return "waited for checks and reviews to be made again on the changed files.";
       // Every other wait has an event of its own that says more.
       return data.for === "budget"
         ? state.reserved.size > 0

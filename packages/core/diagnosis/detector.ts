@@ -10,9 +10,3 @@ export type Detector = (state: RunState) => {
   /** Asked once, after the last event. */
   findings(): Finding[];
 };
-
-export function kept<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = map.get(key) ?? make();
-  map.set(key, value);
-  return value;
-}

@@ -93,7 +93,8 @@ describe("repetition", () => {
 
 describe("unchecked", () => {
   function polished(first: string, second: string) {
-    const run = team([step("code"), { id: "test", tool: "suite", reviews: ["code"] }, step("a", { needs: ["test"] })]);
+    // With `reviews`, it would be run again.
+    const run = team([step("code"), { id: "test", tool: "suite", needs: ["code"] }, step("a", { needs: ["test"] })]);
     change(run, "code", first);
     run.says("code", "Done.");
     run.toolReturns("test");
@@ -128,6 +129,25 @@ describe("unchecked", () => {
   test("is Markdown only where Markdown is what was checked", () => {
     expect(kinds(ended(polished("a.js", "NOTES.md")))).toEqual([]);
     expect(kinds(ended(polished("a.md", "NOTES.md")))).toEqual(["unchecked"]);
+  });
+});
+
+describe("stuck_check", () => {
+  function failing(between: (run: ReturnType<typeof team>) => void, second = "not ok 1 (14 ms)") {
+    const run = team([step("code"), { id: "test", tool: "suite", reviews: ["code"] }]);
+    change(run, "code", "a.js");
+    run.says("code", "Done.");
+    run.toolReturns("test", { status: "failed", output: "not ok 1 (12 ms)" });
+    between(run);
+    run.says("code", "It is not mine.");
+    run.toolReturns("test", { status: "failed", output: second });
+    return kinds(run);
+  }
+
+  test("is the same failure twice, but for its numbers, with no file changed", () => {
+    expect(failing(() => {})).toEqual(["stuck_check"]);
+    expect(failing((run) => change(run, "code", "b.js"))).toEqual([]);
+    expect(failing(() => {}, "not ok 2 other")).toEqual([]);
   });
 });
 

@@ -9,6 +9,7 @@ import { overstepped } from "./overstepped.ts";
 import { repetition } from "./repetition.ts";
 import { retyped } from "./retyped.ts";
 import { rework } from "./rework.ts";
+import { stuckCheck } from "./stuck-check.ts";
 import { unanswered } from "./unanswered.ts";
 import { unchecked } from "./unchecked.ts";
 import { unconfirmed } from "./unconfirmed.ts";
@@ -20,6 +21,7 @@ const DETECTORS: readonly Detector[] = [
   lostContext,
   unanswered,
   rework,
+  stuckCheck,
   retyped,
   overstepped,
   failures,

@@ -1,8 +1,9 @@
 import type { Finding } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import type { Task } from "../task/task.ts";
 import { shortList } from "../text.ts";
 import { servesSideTurns as onlyFetches } from "../toolset/builtins.ts";
-import { type Detector, kept } from "./detector.ts";
+import type { Detector } from "./detector.ts";
 import { type EndedCall, hasEffect, showCall } from "./ended-call.ts";
 
 interface Conversation {

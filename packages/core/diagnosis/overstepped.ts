@@ -1,9 +1,10 @@
 import type { Finding } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import type { Agent } from "../kinds/agent/context.ts";
 import type { Task } from "../task/task.ts";
 import { quote, shortList } from "../text.ts";
 import { findTool } from "../toolset/look-up.ts";
-import { type Detector, kept } from "./detector.ts";
+import type { Detector } from "./detector.ts";
 import type { EndedCall } from "./ended-call.ts";
 
 /** One or two are slips, which the refusal mends. */

@@ -1,7 +1,8 @@
 import type { Event, EventType, Finding } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import { isolationOf } from "../task/place.ts";
 import type { Task } from "../task/task.ts";
-import { type Detector, kept } from "./detector.ts";
+import type { Detector } from "./detector.ts";
 import { type EndedCall, hasEffect, showCall } from "./ended-call.ts";
 
 const MIN_TIMES = 3;

@@ -1,8 +1,9 @@
 import type { Finding } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
 import { lineOf } from "../task/under-review.ts";
-import { type Detector, kept } from "./detector.ts";
+import type { Detector } from "./detector.ts";
 import { hasEffect } from "./ended-call.ts";
 import { type Version, Versions } from "./versions.ts";
 
@@ -66,7 +67,7 @@ export const rework: Detector = (state) => {
       else if (event.type === "task.invalidated") work.delete(task);
       else if (event.type === "task.sent_back" || event.type === "task.failed") {
         if (isSingledOut(state, task)) noteVerdict(task, event.seq);
-      } else if (event.type === "task.completed") {
+      } else if (event.type === "task.completed" && !task.isRepeating) {
         const before = [...of(task).all];
         const earlier = broughtBack(before, of(task).add(event));
         const between = before.at(-1);

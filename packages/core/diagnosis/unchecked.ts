@@ -1,12 +1,13 @@
 import { own } from "../../../schemas/json.ts";
 import type { Event, Finding } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import { referencesOf } from "../plan/references.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
 import { lineOf } from "../task/under-review.ts";
 import { shortList } from "../text.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
-import { type Detector, kept } from "./detector.ts";
+import type { Detector } from "./detector.ts";
 import type { EndedCall } from "./ended-call.ts";
 
 type Change = Event<"workspace.changed">;

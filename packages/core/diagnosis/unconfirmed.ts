@@ -1,7 +1,8 @@
 import type { Finding } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import { resultStep } from "../plan/planned-steps.ts";
 import { excerpt, shortList } from "../text.ts";
-import { type Detector, kept } from "./detector.ts";
+import type { Detector } from "./detector.ts";
 
 const SHOWN_CHARS = 200;
 

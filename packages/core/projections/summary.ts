@@ -22,6 +22,8 @@ export function statusOf({ phase, questions, busy }: RunState): RunStatus {
 
 export function taskStatus(state: RunState, task: Task): TaskStatus {
   if (task.isPassedOver) return "skipped";
+  // Its verdict had to be made again, and could not be.
+  if (task.state === "completed" && task.context.error) return "failed";
   if (task.hasEnded) return task.state as TaskStatus;
   // A spent budget ends the run around its unfinished tasks.
   if (state.hasEnded) return task.isUnstarted ? "skipped" : "failed";

@@ -1,14 +1,13 @@
 import type { Result } from "../task/result.ts";
 import type { Task } from "../task/task.ts";
 import { asText } from "../text.ts";
+import { isCheck } from "../verdicts/judges.ts";
 import { cutOutput, lastLines, page, withoutPasses } from "./cutting.ts";
 import { section } from "./notes.ts";
 
 /** Enough for a test runner's summary. */
 const SHORT_CHARS = 1000;
 const FAILED_CHECK_CHARS = 12_000;
-
-const isCheck = ({ kind, step }: Task): boolean => kind.givesLog && !!step.reviews?.length;
 
 export const failedCheckText = ({ id }: Task, output: string): string =>
   (output.length > SHORT_CHARS ? withoutPasses(output, id, FAILED_CHECK_CHARS) : undefined) ??

@@ -47,6 +47,11 @@ export class Agenda {
     this.#reservations = state.reserved.size;
     const task = state.tasks.get(event.task ?? "");
     if (task) this.#addAround(task, TURNING_POINTS.has(event.type));
+    if (TURNING_POINTS.has(event.type) && task) {
+      for (const waiting of state.awaitingVerdicts) this.#add(waiting);
+      // What has ended may be far above a task that is being repeated.
+      for (const repeating of state.repeating) this.#add(repeating);
+    }
     if (event.type === "task.started") for (const plan of task?.everyPlan ?? []) this.#addPlan(plan);
     if ("plan" in event.data) this.#addPlan(state.plans.get(event.data.plan));
     if (event.type === "message.asked" || event.type === "message.answered" || event.type === "message.undeliverable") {

@@ -3,6 +3,7 @@ import type { Plan } from "../plan/plan.ts";
 import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
 import { event } from "../task/rule.ts";
 import { amendmentsOf, followUp } from "../task/words.ts";
+import { owesVerdicts, repeatVerdicts } from "../verdicts/repeating.ts";
 import { budgetShortfall } from "./budget.ts";
 import { resultAgent } from "./commands/tell.ts";
 import type { RunState } from "./run-state.ts";
@@ -46,7 +47,7 @@ function lateAmendment(state: RunState, root: Plan): Draft | undefined {
   return hearers.some(({ context }) => context.heardSeq > last.seq) ? undefined : followUp(agent);
 }
 
-/** Starts the run's own plan, and ends the run. */
+/** Starts the run's own plan, has stale verdicts made again, and ends the run. */
 export function concludeRun(state: RunState): Draft[] | undefined {
   const { root } = state;
   if (state.phase === "cancelling") return [event("run.cancelled", undefined, {})];
@@ -54,7 +55,13 @@ export function concludeRun(state: RunState): Draft[] | undefined {
     return [
       event("plan.started", undefined, { plan: "run", mode: "full", steps: planSteps(state, rootSteps(state.team)) }),
     ];
-  if (root.unfinished.size === 0) return [lateAmendment(state, root) ?? verdict(state, root)];
+  const isDone = root.unfinished.size === 0 && state.repeating.size === 0;
+  const amended = isDone ? lateAmendment(state, root) : undefined;
+  if (amended) return [amended];
+  const repeat = repeatVerdicts(state);
+  if (repeat) return repeat;
+  const ending = isDone ? verdict(state, root) : undefined;
+  if (ending && (ending.type === "run.failed" || !owesVerdicts(state))) return [ending];
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
   const spent = state.overBudget.size > 0 && state.busy.size === 0 && budgetShortfall(state);
   if (!spent) return undefined;

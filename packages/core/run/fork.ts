@@ -4,6 +4,7 @@ import { Decider } from "../decider.ts";
 import { inheritanceOf } from "../ledger/inheritance.ts";
 import { entryOf } from "../projections/summary.ts";
 import type { RuleEnv } from "../task/rule.ts";
+import { WORKSPACE } from "../verdicts/file-log.ts";
 import { RunState } from "./run-state.ts";
 
 export interface ForkRequest {
@@ -48,6 +49,10 @@ export function forkRun(
   // A folder that was made for the parent may still lack its `setup`.
   const { context } = decider.state;
   const fresh = isRestored || (context.isFresh && workspace === context.workspace);
-  const own = decider.accept({ type: "fork", id: command, by, from, workspace, fresh, made, team, ...inherited }, env);
+  const hasLaterFiles = !isRestored && (workspace !== context.workspace || latest.files.changedSeq(WORKSPACE) > at);
+  const own = decider.accept(
+    { type: "fork", id: command, by, from, workspace, fresh, made, hasLaterFiles, team, ...inherited },
+    env,
+  );
   return { events: [...shared, ...own], entry: entryOf(decider.state) };
 }

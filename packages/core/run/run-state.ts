@@ -18,6 +18,7 @@ import { type Result, resultOf } from "../task/result.ts";
 import { newSiblings, type Siblings, Task } from "../task/task.ts";
 import type { TaskEvent } from "../task/updates.ts";
 import { type Word, wordIn } from "../task/words.ts";
+import { FileLog } from "../verdicts/file-log.ts";
 import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
 import { type Notice, noteNotices } from "./chores.ts";
 import { CommandIds } from "./command-ids.ts";
@@ -65,6 +66,12 @@ export class RunState {
   readonly verdicts: Map<Task, Result> = new Map();
   readonly busy: Set<Task> = new Set();
   readonly overBudget: Set<Task> = new Set();
+  readonly awaitingVerdicts: Set<Task> = new Set();
+  /** The checks and reviews that are being made again. */
+  readonly repeating: Set<Task> = new Set();
+  /** Tool steps with `reviews`, and their items. */
+  readonly checks: Set<Task> = new Set();
+  readonly files: FileLog = new FileLog();
   /** The busy tasks that wait for a model service. */
   readonly parked: Set<Task> = new Set();
   /** What the model calls in flight could spend, under `limits.reserve`. */
@@ -172,6 +179,7 @@ export class RunState {
     const hadEnded = this.hasEnded;
     this.ledger.noteBefore(this, event, task);
     this.decisions.note(this, event, task);
+    this.files.note(this, event, task);
     this.#route(event);
     this.ledger.noteAfter(this, event, task);
     if (event.type === "task.started" && task && this.ledger.entries.size > 0)
@@ -311,8 +319,11 @@ export class RunState {
     if (!task.is("thinking")) this.reserved.delete(task);
     toggle(this.parked, task, task.context.waitingFor === "model");
     toggle(this.overBudget, task, task.context.waitingFor === "budget");
+    toggle(this.awaitingVerdicts, task, task.context.waitingFor === "checks");
+    toggle(this.repeating, task, task.isRepeating);
     const { plan, state, isActive } = task;
-    if (!plan) return;
+    // To its plan, a task whose verdict is being made again is still done.
+    if (!plan || task.isRepeating) return;
     toggle(plan.unfinished, task, !task.hasEnded);
     toggle(plan.lost, task, task.isLost);
     toggle(plan.underWay, task, isActive || state === "queued");
@@ -340,6 +351,7 @@ export class RunState {
       const task = plan.tasks.get(step.taskId) ?? new Task(kind, step, { plan, parent: plan.owner });
       if (!plan.tasks.has(task.id)) this.taskCount++;
       task.revise(step, kind);
+      toggle(this.checks, task, step.tool !== undefined && !!step.reviews?.length);
       plan.tasks.set(task.id, task);
       this.tasks.set(task.id, task);
       this.#index(task);
@@ -353,7 +365,10 @@ export class RunState {
   }
 
   #complete(event: Event<"task.completed" | "task.passed_over">): void {
+    const wasRepeating = this.#find(this.tasks, event.task, event).isRepeating;
     const task = this.#send(event);
+    // A repeat that passes keeps the result, so nothing that rests on it is done again.
+    if (wasRepeating && !("rework" in event.data && event.data.rework)) return;
     const result = resultOf(task, event, this.resultsOf(task.context.basis));
     task.lastResult = result;
     this.#results.set(result.version, result);

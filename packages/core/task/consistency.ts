@@ -3,7 +3,9 @@ import { whyUndecidable } from "../plan/condition.ts";
 import type { Plan } from "../plan/plan.ts";
 import { failureExcerpt } from "../prompts/cutting.ts";
 import type { RunState } from "../run/run-state.ts";
+import { counts, stepOf } from "../verdicts/judges.ts";
 import { dropMessage } from "./inbox.ts";
+import { reopenAround } from "./reopening.ts";
 import { event } from "./rule.ts";
 import { fail, stop } from "./stopping.ts";
 import type { Task } from "./task.ts";
@@ -17,12 +19,15 @@ export function applyVerdict(state: RunState): Draft[] | undefined {
     if (!rework) continue;
     const { feedback, byPerson } = rework;
     const { reworks } = state.team.limits;
+    // A verdict that was made again may come after its plan has ended.
+    const reopened = reopenAround(stepOf(reviewer), `"${reviewer.id}" sent back "${task.id}"`);
     if (byPerson || task.context.reworks < reworks) {
-      return [event("task.sent_back", task, { feedback, by: reviewer.id, counted: !byPerson })];
+      const sentBack = event("task.sent_back", task, { feedback, by: reviewer.id, counted: !byPerson });
+      return [...reopened, ...stop(task, sentBack)];
     }
     const message = `"${reviewer.id}" still does not accept "${task.id}" after ${reworks} reworks (limits.reworks). ${failureExcerpt(feedback, QUOTED_FEEDBACK_CHARS)}`;
     const code = reviewer.step.verifies ? "unmet_requirements" : "rework_limit";
-    return [event("task.failed", task, { error: { code, message }, feedback })];
+    return [...reopened, ...stop(task, event("task.failed", task, { error: { code, message }, feedback }))];
   }
   return undefined;
 }
@@ -59,6 +64,7 @@ function invalidate(state: RunState, task: Task, plan: Plan): Draft[] | undefine
 function dismiss(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
   if (task.hasEnded) return undefined;
   if (state.phase === "cancelling") return stop(task, event("task.cancelled", task, {}));
+  if (task.isRepeating) return counts(task) ? undefined : stop(task, event("task.cancelled", task, {}));
   if (plan.isAbandoned || plan.state === "stopping" || !plan.includes(task)) {
     return stop(task, event(task.isUnstarted ? "task.skipped" : "task.cancelled", task, {}));
   }

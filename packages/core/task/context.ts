@@ -90,6 +90,10 @@ export interface Attempt {
   /** Its questions to other agents whose outcome it has yet to hear. */
   readonly messages: readonly string[];
   readonly delivery: Delivery | undefined;
+  /** If it is making its verdict again: who has changed which files. */
+  readonly again: string | undefined;
+  /** Its call is made on the files as the run found them. */
+  readonly isOnFoundFiles: boolean;
 }
 
 export interface TaskContext extends Conversation, Attempt {
@@ -106,6 +110,8 @@ export interface TaskContext extends Conversation, Attempt {
   readonly workedMs: number;
   readonly workingSinceMs: number;
   readonly reworks: number;
+  /** When it began to make its verdict again, each time in its present conversation. */
+  readonly repeatSeqs: readonly number[];
   /** Why it was sent back. Kept until it delivers again, even through an invalidation. */
   readonly feedback: string | undefined;
   readonly sentBackSeq: number;
@@ -137,6 +143,8 @@ export const NO_WORK: Attempt = {
   plans: [],
   messages: [],
   delivery: undefined,
+  again: undefined,
+  isOnFoundFiles: false,
 };
 
 export const NEW_TASK: TaskContext = {
@@ -151,6 +159,7 @@ export const NEW_TASK: TaskContext = {
   workedMs: 0,
   workingSinceMs: 0,
   reworks: 0,
+  repeatSeqs: [],
   feedback: undefined,
   sentBackSeq: 0,
   error: undefined,

@@ -28,6 +28,8 @@ export interface Effect extends EffectId {
   readonly queue?: Queued | undefined;
   /** It cannot be made again, so a process that is shutting down lets it finish. */
   readonly isOnce?: boolean;
+  /** It has no turn of its own on the folder, and must not see another run's changes half made. */
+  readonly readsFolder?: boolean;
   /** What is to be done, as plain data. */
   work(env: Pick<RuleEnv, "isService">): Work;
   /** Turns what became of the work into events. */

@@ -12,7 +12,7 @@ import { event } from "./rule.ts";
 import { fail } from "./stopping.ts";
 import type { Task } from "./task.ts";
 
-type Wanted = Partial<Pick<EquipmentRequest, "tools" | "playbook" | "include" | "reviewed">>;
+type Wanted = Partial<Pick<EquipmentRequest, "tools" | "playbook" | "include" | "reviewed" | "judges">>;
 
 /** Each attempt is prepared anew, and so is one whose team has changed. */
 export const isPrepared = (state: RunState, { context }: Task): boolean =>

@@ -22,6 +22,7 @@ import { placeOf, timeoutOf } from "./place.ts";
 import { patienceOf, roleBehind, sentTo } from "./queues.ts";
 import type { RuleEnv } from "./rule.ts";
 import { event } from "./rule.ts";
+import { setupInvocation } from "./setup.ts";
 import type { Task } from "./task.ts";
 import { unheardBy } from "./words.ts";
 import { recordChanges } from "./workspace.ts";
@@ -107,6 +108,9 @@ function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Ext
     playbook,
     seen: task.context.seen,
     mcpTools: task.context.equipment?.filter(({ kind }) => kind === "mcp"),
+    ...(task.context.isOnFoundFiles && {
+      onFoundFiles: { snapshot: state.files.found, setup: setupInvocation(state, task) },
+    }),
   };
 }
 
@@ -209,6 +213,7 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
     return {
       ...effectId(task, "tool", seq),
       isOnce,
+      readsFolder: extras.isCheck === true,
       queue:
         queue === undefined ? undefined : { name: queue, timeoutMs, needsClaim: started.effect !== "none", claimedBy },
       work: () => ({ type: "tool", invocation: invocationOf(state, task, call, extras) }),

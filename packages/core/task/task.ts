@@ -97,7 +97,12 @@ export class Task {
   }
 
   get result(): Result | undefined {
-    return this.state === "completed" ? this.lastResult : undefined;
+    return this.state === "completed" || this.isRepeating ? this.lastResult : undefined;
+  }
+
+  /** Its verdict is being made again, since files have changed. Its result stands meanwhile. */
+  get isRepeating(): boolean {
+    return this.context.again !== undefined;
   }
 
   /** The role that it plays itself, which a step with `each` leaves to its items. */

@@ -18,6 +18,8 @@ export type Entry = { readonly seq: number } & (
       /** Set when the attempt continues a conversation: the basis that the agent was last told of. */
       readonly known: Basis | undefined;
       readonly feedback: string | undefined;
+      /** Set when a review is made again: who has changed which files. */
+      readonly again?: string | undefined;
       /** The included files that it has not been given before. */
       readonly files?: readonly IncludedFile[] | undefined;
       readonly diff?: string | undefined;

@@ -101,6 +101,9 @@ const UPDATES: Updates<TaskContext> = {
     startedSeq: seq,
     openedSeq: context.transcript ? context.openedSeq : seq,
     heardSeq: context.transcript ? context.heardSeq : seq,
+    again: data.again,
+    repeatSeqs: data.again === undefined ? context.repeatSeqs : [...context.repeatSeqs, seq],
+    error: undefined,
     workedMs: 0,
     workingSinceMs: Date.parse(at),
     transcript: extend(context.transcript, {
@@ -109,6 +112,7 @@ const UPDATES: Updates<TaskContext> = {
       basis: data.basis,
       known: context.transcript && context.basis,
       feedback: context.feedback,
+      again: data.again,
     }),
   }),
   "task.preparing": (_, { seq, data }) => ({ enteredSeq: seq, queue: data.queue }),
@@ -151,6 +155,7 @@ const UPDATES: Updates<TaskContext> = {
     ...stop(context, seq),
     ...NEW_CONVERSATION,
     basis: {},
+    repeatSeqs: [],
     generation: context.generation + 1,
   }),
   "task.skipped": (context, { seq, data }) => ({ ...stop(context, seq), skippedBecause: data.because }),
@@ -169,6 +174,7 @@ const UPDATES: Updates<TaskContext> = {
   }),
   "tool.requested": (_, { seq, data }) => ({
     calls: [openCall(data.call, data.approved ? seq : 0)],
+    isOnFoundFiles: data.onFoundFiles === true,
     questions: NO_WORK.questions,
   }),
   "tool.started": (context, { seq, data: { call, tool, effect, key, args, queue } }) => ({

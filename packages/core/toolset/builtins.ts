@@ -10,7 +10,7 @@ const text = z.string();
 const words = z.string().regex(/\S/, "it cannot be empty");
 const offset = z.number().min(0).transform(Math.floor).optional();
 const count = offset;
-const steps = z.array(Step.omit({ groups: true, expires: true })).max(CAPS.planSteps);
+const steps = z.array(Step.omit({ groups: true, expires: true, baseline: true })).max(CAPS.planSteps);
 
 const tool = <Shape extends z.ZodRawShape>(effect: ToolEffect, description: string, shape: Shape) => ({
   effect,

@@ -2,6 +2,7 @@ import { messageOf } from "../../../schemas/errors.ts";
 import type { IncludedFile } from "../../../schemas/types.ts";
 import type { Equipment, EquipmentRequest } from "../../core/index.ts";
 import { REPOSITORY_RULES } from "../../core/team/included-files.ts";
+import { hasDiff } from "../../core/verdicts/diff.ts";
 import type { Ports } from "../ports.ts";
 
 async function readIncluded(ports: Ports, request: EquipmentRequest, signal: AbortSignal): Promise<IncludedFile[]> {
@@ -25,7 +26,7 @@ export async function equip(ports: Ports, request: EquipmentRequest, signal: Abo
   const [equipment, files, diff] = await Promise.all([
     ports.tools.equip(request, signal),
     readIncluded(ports, request, signal),
-    request.reviewed?.length ? ports.workspaces.diff(request) : undefined,
+    hasDiff(request) ? ports.workspaces.diff(request) : undefined,
   ]);
   return { ...equipment, files, diff };
 }

@@ -19,6 +19,8 @@ import { runTool } from "./tool.ts";
 export interface Mailbox {
   readonly isService: boolean;
   readonly beforeWaking: (() => Promise<void>) | undefined;
+  /** Resolves once the run has the turn on its folder that it wants. */
+  folderTurn(): Promise<void> | undefined;
   post(outcome: Outcome): void;
   /** Resolves once the state has taken in all that was posted. */
   emptied(): Promise<unknown> | undefined;
@@ -152,7 +154,7 @@ export class TaskEffects {
     } else if (work.type === "timer") setTimer(work.dueMs, scope);
     else if (work.type === "acquire") this.#keep(() => acquireWorkspace(work, scope), running.control.signal);
     else {
-      const done = this.#perform(work, scope).then((result) => {
+      const done = this.#perform(work, scope, effect).then((result) => {
         this.#unfinished.delete(done);
         if (result) scope.report(result);
         for (const step of steps) step();
@@ -162,11 +164,12 @@ export class TaskEffects {
     }
   }
 
-  async #perform(work: Call, scope: Scope): Promise<WorkResult | undefined> {
+  async #perform(work: Call, scope: Scope, { readsFolder }: Effect): Promise<WorkResult | undefined> {
     try {
       // An outside agent must have stopped writing before its files are taken.
       if (work.type === "land" && this.#unfinished.size > 0) await Promise.all(this.#unfinished);
       if (this.#lease && !(await this.#lease)) return undefined;
+      if (readsFolder) await this.#mailbox.folderTurn();
       const result = scope.control.signal.aborted ? undefined : await carryOut(work, scope);
       if (result?.type === "available") await this.#mailbox.beforeWaking?.();
       return result;

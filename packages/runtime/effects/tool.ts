@@ -27,6 +27,7 @@ export async function runTool(
   const held = mayNeedApproval ? await holdForApproval(invocation, own) : undefined;
   if (held) return { result: held };
   if (invocation.standIn) return { result: invocation.standIn };
+  if (invocation.onFoundFiles) return { result: await callOnFoundFiles(ports, invocation, control).catch(broken) };
   let result: ToolOutcome | undefined;
   try {
     // This machine need not have the workspace at all.
@@ -39,6 +40,15 @@ export async function runTool(
     // A call that has been made keeps its outcome.
     return result ? { result, changed: { paths: [], count: 0, gap: messageOf(error) } } : { result: broken(error) };
   }
+}
+
+function callOnFoundFiles(ports: Ports, invocation: ToolInvocation, control: AbortController): Promise<ToolOutcome> {
+  const setup = invocation.onFoundFiles?.setup;
+  return ports.workspaces.onFoundFiles(invocation, async (folder) => {
+    const isSetUp = !setup || (await callTool(ports, setup, folder, control)).status === "ok";
+    if (!isSetUp) throw new Error(`The setup command "${setup.tool.name}" did not succeed there.`);
+    return callTool(ports, invocation, folder, control);
+  });
 }
 
 export async function callTool(

@@ -30,12 +30,14 @@ export class Landings {
       const paths = offer.offered.map(({ path }) => path);
       await this.#line.join(worktree, paths, signal);
     }
-    const landing = await files.turns.during(worktree.outerSite.folder, signal, async () => {
+    const mergeNow = async (): Promise<Landing> => {
       await closeAbandonedCalls(files);
       await finishMerges(files);
       const conflicts = await merge(worktree, offer, this.#told.has(folder), claim.seq);
       return conflicts.length > 0 ? { conflict: conflictNote(conflicts) } : conclude();
-    });
+    };
+    const endTurn = await files.turns.takeWithinRun(claim.nonce, worktree.outerSite.folder, signal);
+    const landing = await mergeNow().finally(endTurn);
     if ("conflict" in landing) {
       this.#told.add(folder);
       return landing;

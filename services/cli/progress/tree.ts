@@ -25,6 +25,7 @@ const WAITS: Record<WaitReason, string> = {
   answer: "waits for an answer",
   person: "waits for a person",
   workspace: "waits for the workspace",
+  checks: "waits for checks",
   budget: "waits for budget",
 };
 

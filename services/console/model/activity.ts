@@ -26,6 +26,8 @@ function wait(task: Task): Activity {
       const { model = "", retryAt = "" } = task.context.outage ?? {};
       return waitingFor(`${model}, which is away. Next try from ${formatClock(retryAt)}`);
     }
+    case "checks":
+      return waitingFor("the changed files to be checked again");
     case "budget":
       return waitingFor("more budget");
     default:

@@ -1,6 +1,6 @@
 import type { ToolInvocation, ToolOutcome } from "../../../packages/core/index.ts";
 import type { JsonObject } from "../../../schemas/json.ts";
-import { check } from "../auditor.ts";
+import { check } from "../check.ts";
 import type { Dice } from "../dice.ts";
 
 /** One try of a call. */

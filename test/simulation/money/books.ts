@@ -1,6 +1,6 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { Summary } from "../../../schemas/summary.ts";
-import { check } from "../auditor.ts";
+import { check } from "../check.ts";
 import type { Transfer, Try } from "./bank.ts";
 
 /** A judge of what the bank does for a run and its forks. It sees no key, and shares no code with the core. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Event } from "../../../schemas/events.ts";
 import type { Summary } from "../../../schemas/summary.ts";
 import type { Team } from "../../../schemas/team.ts";
-import { check } from "../auditor.ts";
+import { check } from "../check.ts";
 import type { Bank, Transfer, Try } from "./bank.ts";
 import { type Books, checkRecorded, describe } from "./books.ts";
 import { People } from "./people.ts";

@@ -1,6 +1,6 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { Summary } from "../../../schemas/summary.ts";
-import { check } from "../auditor.ts";
+import { check } from "../check.ts";
 import type { Bank, Transfer, Try } from "./bank.ts";
 import { type Books, checkRecorded, describe, teamAt } from "./books.ts";
 import { jobIn } from "./clerks.ts";

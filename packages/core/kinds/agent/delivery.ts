@@ -69,7 +69,7 @@ export function passOnNews(state: RunState, task: Agent): Move {
   const sentBack = sentBackUnheard(task).map(({ step, context }) => `${step.id}: ${context.feedback}`);
   if (sentBack.length > 0)
     return [
-      note(task, "plan", `A person sent back steps of your plan. continue_plan runs them again.\n${bullets(sentBack)}`),
+      note(task, "plan", `Steps of your plan were sent back. continue_plan runs them again.\n${bullets(sentBack)}`),
     ];
   const [id] = task.context.plans;
   const plan = state.plans.get(id ?? "");

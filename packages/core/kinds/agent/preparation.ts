@@ -5,12 +5,10 @@ import type { Effect } from "../../task/effect.ts";
 import { equipment, isPrepared, recordEquipment } from "../../task/preparation.ts";
 import { event } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import { tasksUnderReview } from "../../task/under-review.ts";
 import { playbookMisfits } from "../../team/playbook-misfits.ts";
 import { splitMcpName } from "../../toolset/look-up.ts";
+import { diffFor, hasDiff } from "../../verdicts/diff.ts";
 import type { Agent } from "./context.ts";
-
-const reviewed = (state: RunState, task: Agent): string[] => tasksUnderReview(state, task, task.step.verifies);
 
 /** Whether tools, a playbook, files or a diff must be fetched from outside. */
 export function needsEquipment(state: RunState, task: Agent): boolean {
@@ -20,7 +18,7 @@ export function needsEquipment(state: RunState, task: Agent): boolean {
     playbook !== undefined ||
     include.length > 0 ||
     tools.some((name) => name === "save_script" || splitMcpName(name)) ||
-    reviewed(state, task).length > 0
+    (task.context.turns === 0 && hasDiff(diffFor(state, task, task.step.verifies)))
   );
 }
 
@@ -29,7 +27,12 @@ export function preparation(state: RunState, task: Agent): Effect {
   const role = state.roleOf(task);
   const { tools = [], playbook: named } = role ?? {};
   const include = role?.include?.filter((path) => !isUploaded(state, path));
-  const equip = equipment(state, task, { tools, playbook: named, include, reviewed: reviewed(state, task) });
+  const equip = equipment(state, task, {
+    tools,
+    playbook: named,
+    include,
+    ...diffFor(state, task, task.step.verifies),
+  });
   const { playbook, stepsDone } = task.context;
   const step = playbook?.steps[stepsDone]?.id ?? "";
   return {

@@ -11,12 +11,15 @@ import { extendUpdate } from "../../task/updates.ts";
 export interface AskContext extends TaskContext {
   /** Its last reply was text, and no yes. */
   readonly wasAnswered: boolean;
+  /** When it last began to wait. */
+  readonly waitedSeq: number;
 }
 
 export const ASK_MEMORY: Memory<AskContext> = {
-  initial: { ...NEW_TASK, wasAnswered: false },
+  initial: { ...NEW_TASK, wasAnswered: false, waitedSeq: 0 },
   update: extendUpdate<AskContext>({
     "person.replied": (_, { data }) => ({ wasAnswered: "text" in data.reply }),
+    "task.waiting": (_, { seq }) => ({ waitedSeq: seq }),
     "task.passed_over": () => ({ wasAnswered: false }),
   }),
 };

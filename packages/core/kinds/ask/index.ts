@@ -11,8 +11,12 @@ export const ask: StepKind = {
   chart: stepChart(
     "ask",
     {
-      ready: { on: { "task.preparing": "preparing", "person.asked": "asked" }, rule: putQuestion },
-      preparing: preparing((state, task) => equipment(state, task, { reviewed: shownChanges(state, task) })),
+      ready: {
+        on: { "task.preparing": "preparing", "person.asked": "asked", "task.completed": "completed" },
+        mayWait: true,
+        rule: putQuestion,
+      },
+      preparing: preparing((state, task) => equipment(state, task, shownChanges(state, task))),
       asked: { on: { "task.completed": "completed" }, mayWait: true, rule: takeReply },
     },
     ASK_MEMORY,

@@ -9,9 +9,11 @@ import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
-import { reviewedTasks, tasksUnderReview } from "../../task/under-review.ts";
+import { reviewedTasks } from "../../task/under-review.ts";
 import { asText, clip } from "../../text.ts";
-import { gatedSteps } from "./gate.ts";
+import { type DiffWanted, diffFor, hasDiff } from "../../verdicts/diff.ts";
+import { awaitsVerdicts } from "../../verdicts/repeating.ts";
+import { type AskContext, gatedSteps } from "./gate.ts";
 
 function questionText(state: RunState, { step, context }: Task): string {
   const results = state.resultsOf(context.basis);
@@ -19,6 +21,7 @@ function questionText(state: RunState, { step, context }: Task): string {
   const diff = lastEntry(context.transcript, "briefing")?.diff;
   return paragraphs([
     step.ask,
+    context.again !== undefined && `You have accepted this before, and files have changed since:\n${context.again}`,
     step.item && `The item:\n${asText(step.item.value)}`,
     ...results.map((result) => `Result of "${result.task.step.id}":\n${resultText(result)}`),
     diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars).trimEnd()}`,
@@ -31,11 +34,24 @@ function questionText(state: RunState, { step, context }: Task): string {
 }
 
 /** A person who only gates judges all that led up to the step. */
-export const shownChanges = (state: RunState, task: Task): string[] =>
-  tasksUnderReview(state, task, !task.step.reviews?.length);
+export const shownChanges = (state: RunState, task: Task): DiffWanted =>
+  diffFor(state, task, !task.step.reviews?.length);
 
-export const putQuestion = (state: RunState, task: Task): Move =>
-  !isPrepared(state, task) && shownChanges(state, task).length > 0 ? prepare(task) : takeReply(state, task);
+/** The log does not name every file, so a review may have been taken up again for a change that is not in its diff. */
+function isAsAccepted({ isRepeating, context: { transcript } }: Task): boolean {
+  const now = isRepeating ? lastEntry(transcript, "briefing") : undefined;
+  const accepted = now && lastEntry(transcript, "briefing", ({ again }) => again === undefined);
+  return !!now && now.diff === accepted?.diff && (now.diff?.length ?? 0) < CAPS.storedResultChars;
+}
+
+export function putQuestion(state: RunState, task: Task): Move {
+  if (awaitsVerdicts(state, task, false)) return "checks";
+  // If it has waited for checks, the files have changed.
+  const isCurrent = isPrepared(state, task) && task.context.equippedSeq > (task.context as AskContext).waitedSeq;
+  if (!isCurrent && hasDiff(shownChanges(state, task))) return prepare(task);
+  if (isAsAccepted(task)) return [event("task.completed", task, { output: task.result?.output ?? null })];
+  return takeReply(state, task);
+}
 
 export function takeReply(state: RunState, task: Task): Move {
   const isReview = !!task.step.reviews?.length;

@@ -1,11 +1,11 @@
 import type { Json, Tool } from "../../../../schemas/types.ts";
 import { binds } from "../../ledger/binding.ts";
 import type { Entry } from "../../ledger/entry.ts";
+import { isGuarded } from "../../ledger/guarded.ts";
 import { forkText, listCalls } from "../../ledger/wording.ts";
 import { resolveAgainst } from "../../plan/inputs.ts";
 import { failureExcerpt } from "../../prompts/cutting.ts";
 import { paragraphs } from "../../prompts/notes.ts";
-import { failedCheckText } from "../../prompts/results.ts";
 import type { RunState } from "../../run/run-state.ts";
 import { argumentsOf, lacking, refuse } from "../../task/calling.ts";
 import { approves, consult, denial } from "../../task/people.ts";
@@ -16,10 +16,12 @@ import { fail } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
 import { callId, execute } from "../../task/tool-call.ts";
 import { type EntryOf, lastEntry } from "../../task/transcript.ts";
-import { reviewedTasks } from "../../task/under-review.ts";
 import { handIn } from "../../task/workspace.ts";
 import { asText } from "../../text.ts";
 import { findTool, lookUpTool } from "../../toolset/look-up.ts";
+import { isCheck } from "../../verdicts/judges.ts";
+import { awaitsVerdicts } from "../../verdicts/repeating.ts";
+import { concludeFailedCheck, ownResult } from "./check.ts";
 
 const ERROR_CHARS = 4000;
 
@@ -41,6 +43,10 @@ export function requestCall(state: RunState, task: Task, env: RuleEnv): Move {
   });
 }
 
+/** What cannot be taken back is not done on the word of a stale verdict. */
+const waitsForVerdicts = (state: RunState, task: Task, tool: Tool): boolean =>
+  task.questions.size === 0 && !isCheck(task) && awaitsVerdicts(state, task, true) && isGuarded(state.team, tool);
+
 export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
   const [call] = task.context.calls;
   if (!call || call.running) return undefined;
@@ -50,6 +56,7 @@ export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
   // The steps of a team file are no model's, and nobody is there to mend them.
   const checked = argumentsOf(calling, tool, task.depth > 0);
   if ("problem" in checked) return refuse(calling, checked.problem);
+  if (waitsForVerdicts(state, task, tool)) return "checks";
   return execute(calling, tool, checked.args);
 }
 
@@ -76,19 +83,18 @@ function askWhatHappened(state: RunState, task: Task, result: EntryOf<"result">,
     if ("text" in reply) return handIn(state, task, { output: reply.text });
     if (!approves(reply)) return fail(task, "denied", denial(reply));
     const call = { id: result.call, name: result.tool, arguments: JSON.stringify(args) };
-    return [event("tool.requested", task, { call, approved: true })];
+    const onFoundFiles = task.context.isOnFoundFiles || undefined;
+    return [event("tool.requested", task, { call, approved: true, ...(onFoundFiles && { onFoundFiles }) })];
   });
 }
 
 export function conclude(state: RunState, task: Task): Move {
-  const result = lastEntry(task.context.transcript, "result");
+  const result = ownResult(task);
   if (!result) return undefined;
   const { tool, status, output } = result;
   if (status === "ok") return handIn(state, task, { output });
-  if (status === "failed" && task.step.reviews?.length) {
-    const feedback = `The check ${tool} failed:\n${failedCheckText(task, asText(output))}`;
-    return handIn(state, task, { output, rework: { tasks: reviewedTasks(task), feedback, byPerson: false } });
-  }
+  if (status === "failed" && isCheck(task))
+    return withArguments(state, task, (args) => concludeFailedCheck(state, task, result, args));
   const code = status === "denied" ? "denied" : status === "refused" ? "invalid_input" : "tool_failed";
   return fail(task, code, `${tool}: ${failureExcerpt(asText(output), ERROR_CHARS)}`);
 }

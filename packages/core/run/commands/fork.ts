@@ -15,6 +15,7 @@ export interface Fork extends Inheritance {
   readonly from: string;
   readonly workspace: string;
   readonly fresh?: boolean | undefined;
+  readonly hasLaterFiles?: boolean | undefined;
   readonly made?: boolean | undefined;
   readonly team?: Team | undefined;
 }
@@ -35,7 +36,12 @@ export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
   const data = { from, at: state.seq, workspace, parentCalls, sharedKeys, nonce: newNonce(env.random), command: id };
   const active = [...state.tasks.values()].filter(({ isActive }) => isActive);
   return [
-    event("run.forked", undefined, { ...data, ...(fresh && { fresh }), ...(made && { made }) }),
+    event("run.forked", undefined, {
+      ...data,
+      ...(fresh && { fresh }),
+      ...(made && { made }),
+      ...(given.hasLaterFiles && { hasLaterFiles: true }),
+    }),
     ...(team ? changeTeam(state, team, id) : []),
     ...active.flatMap((task) => holdCalls(state, task, sharedKeys)),
     // They are the parent's. The fork asks its own once it is resumed.

@@ -6,7 +6,7 @@ import { hasExpired } from "../chores.ts";
 import type { RunState } from "../run-state.ts";
 
 /** Here free text could be taken for a yes or for a no, and a guess might let an effect through. */
-const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined"];
+const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined", "check"];
 
 export function reply(
   state: RunState,

@@ -1,5 +1,6 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft } from "../../../../schemas/types.ts";
+import { reopenAround } from "../../task/reopening.ts";
 import { event } from "../../task/rule.ts";
 import { stop } from "../../task/stopping.ts";
 import type { Task } from "../../task/task.ts";
@@ -15,24 +16,6 @@ export const canGoBack = (task: Task): boolean =>
   !!task.plan?.includes(task) &&
   isCurrent(task) &&
   (!task.parent || canGoBack(task.parent));
-
-/** A step with `each` would pass feedback on to all its items. */
-function goBack(parent: Task, child: string): Draft {
-  if (parent.step.each)
-    return parent.isLost ? event("task.reopened", parent, {}) : event("task.invalidated", parent, { because: child });
-  const feedback = `A person sent back "${child}", which your work built on. Use its new result.`;
-  return event("task.sent_back", parent, { feedback, counted: false });
-}
-
-/** A child's new result must reach the run's, so each parent that has already ended goes back too, from the top down. */
-function reopenAround({ id, plan, parent }: Task): Draft[] {
-  if (!plan || !parent) return [];
-  return [
-    ...reopenAround(parent),
-    ...(parent.hasEnded ? [goBack(parent, id)] : []),
-    ...(plan.state === "ended" ? [event("plan.reopened", parent, { plan: plan.id })] : []),
-  ];
-}
 
 export function refuseWhileCancelling({ id, phase }: RunState): void {
   if (phase === "cancelling")
@@ -50,7 +33,7 @@ export function rework(state: RunState, { id, step, feedback }: Omit<CommandOf<"
   }
   return [
     ...(state.hasEnded ? [event("run.resumed", undefined, {})] : []),
-    ...reopenAround(task),
+    ...reopenAround(task, `A person sent back "${task.id}"`),
     ...stop(task, event("task.sent_back", task, { feedback, counted: false, command: id })),
   ];
 }

@@ -115,23 +115,27 @@ function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit:
   ]);
 }
 
+function whyGoOn({ feedback, again }: EntryOf<"briefing">): string {
+  if (again !== undefined)
+    return `Files have changed since your verdict:\n${again}\nJudge the work as it is now, and give your verdict again.`;
+  if (feedback === undefined) return "Your task was interrupted, and has been resumed. Go on with it.";
+  if (feedback === FOLLOW_UP) return "There is more from the user. Take it in, then hand in the whole result again.";
+  return `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`;
+}
+
 function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
-  const { seq, basis, known = {}, feedback, diff } = entry;
+  const { seq, basis, known = {}, diff, again } = entry;
   const seen = new Set(Object.values(known));
   const changed = state.resultsOf(basis).filter(({ version }) => !seen.has(version));
   return paragraphs([
     includedFiles(entry, limit),
     changed.length > 0 && "Results that you build on have changed. These replace them:",
     ...changed.map((result) => resultSection(result, limit)),
-    changed.length > 0 && diff !== undefined && diffSection(diff, limit),
+    (changed.length > 0 || again !== undefined) && diff !== undefined && diffSection(diff, limit),
     changed.length > 0 && inputSection(state, task, basis),
     assumptionsNote(mergeAssumptions(changed.map((result) => result.restsOn))),
     openCallsNote(state.openAtStart.get(seq) ?? []),
-    feedback === undefined
-      ? "Your task was interrupted, and has been resumed. Go on with it."
-      : feedback === FOLLOW_UP
-        ? "There is more from the user. Take it in, then hand in the whole result again."
-        : `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`,
+    whyGoOn(entry),
     rankNote(state, task, entry),
   ]);
 }

@@ -1,0 +1,21 @@
+import type { Draft } from "../../../schemas/types.ts";
+import { event } from "./rule.ts";
+import type { Task } from "./task.ts";
+
+/** A step with `each` would pass feedback on to all its items. */
+function goBack(parent: Task, child: string, cause: string): Draft {
+  if (parent.step.each)
+    return parent.isLost ? event("task.reopened", parent, {}) : event("task.invalidated", parent, { because: child });
+  const feedback = `${cause}, which your work built on. Use its new result.`;
+  return event("task.sent_back", parent, { feedback, counted: false });
+}
+
+/** A child's new result must reach the run's, so each parent that has already ended goes back too, from the top down. */
+export function reopenAround({ id, plan, parent }: Task, cause: string): Draft[] {
+  if (!plan || !parent) return [];
+  return [
+    ...reopenAround(parent, cause),
+    ...(parent.hasEnded ? [goBack(parent, id, cause)] : []),
+    ...(plan.state === "ended" ? [event("plan.reopened", parent, { plan: plan.id })] : []),
+  ];
+}

@@ -1,0 +1,65 @@
+import type { RunState } from "../run/run-state.ts";
+import type { Task } from "../task/task.ts";
+import { lineOf, tasksUnderReview } from "../task/under-review.ts";
+import { type Change, type Sight, siteOf } from "./file-log.ts";
+import { counts, isCheck, isJudge, stepOf } from "./judges.ts";
+
+const isBy = ({ by }: Change, step: Task | undefined): boolean => typeof by !== "string" && stepOf(by) === step;
+
+/** The changes since `sight` to the files that the task went by, or would go by now. */
+function laterChanges(state: RunState, task: Task, sight: Sight): Change[] {
+  const site = siteOf(state, task.parent);
+  const around = lineOf(task.parent);
+  // The merge of the copy that it looked at brings nothing new.
+  return state.files
+    .changesSince(sight.seq)
+    .filter((change) => change.site === sight.site || (change.site === site && !around.includes(change.by as Task)));
+}
+
+/** What has changed a review's diff since `sight`, but for the reviewer and checks. */
+export function changesToDiff(state: RunState, task: Task, sight: Sight): Change[] {
+  const others = laterChanges(state, task, sight).filter(
+    ({ by }) => typeof by === "string" || !lineOf(by).map(stepOf).includes(stepOf(task)),
+  );
+  if (others.length === 0) return others;
+  const reviewed = new Set(
+    tasksUnderReview(state, task, task.step.verifies).flatMap((id) => state.tasks.get(id) ?? []),
+  );
+  const made = [...reviewed].flatMap((each) => state.files.byTask.get(each) ?? []);
+  const paths = new Set(made.flatMap((change) => change.paths));
+  const knowsAll = !made.some(({ isPartial }) => isPartial);
+  return others.filter(({ by, paths: changed, isPartial }) => {
+    if (typeof by !== "string" && (reviewed.has(by) || lineOf(by).some(isJudge)))
+      return isPartial || changed.length > 0;
+    if (made.length === 0) return false;
+    return isPartial || changed.some((path) => !knowsAll || paths.has(path));
+  });
+}
+
+function isStaleCheck(state: RunState, task: Task, sight: Sight, except: Task | undefined): boolean {
+  const site = siteOf(state, task.parent);
+  const ownSeq = site === sight.site ? sight.seq : 0;
+  return state.files.changedSeq(site, except) > Math.max(ownSeq, state.files.passedSeq(site, sight.call));
+}
+
+/** Whether it has accepted files that are no longer there. What the step `except` has changed does not count. */
+export function isStale(state: RunState, task: Task, except?: Task): boolean {
+  const sight = state.files.sights.get(task);
+  if (!sight || !task.result || task.result.rework || task.isPassedOver) return false;
+  const hasChanged = isCheck(task)
+    ? isStaleCheck(state, task, sight, except)
+    : changesToDiff(state, task, sight).some((change) => !isBy(change, except));
+  return hasChanged && counts(task);
+}
+
+export const staleVerdicts = (state: RunState, except?: Task): Task[] =>
+  state.files.changes.length === 0 ? [] : [...state.files.sights.keys()].filter((task) => isStale(state, task, except));
+
+/** The changes that have outdated its verdict. */
+export function outdatedBy(state: RunState, task: Task): Change[] {
+  const sight = state.files.sights.get(task);
+  if (!sight) return [];
+  if (!isCheck(task)) return changesToDiff(state, task, sight);
+  const site = siteOf(state, task.parent);
+  return state.files.changesSince(sight.seq).filter((change) => change.site === site);
+}
