@@ -69,6 +69,7 @@ export class WorkspaceFiles {
         repository
           ? gitIn(repository)(args, { cwd: workspace, ...options })
           : this.store.git([...args, ...NEVER_WORK], { ...plain, env: { ...plain.env, ...options?.env } }),
+      repository,
       index: join(this.store.gitDir, "indexes", nameFor(workspace)),
       leftOut: data === workspace ? ["snapshots", "worktrees"] : within(workspace, data),
     };

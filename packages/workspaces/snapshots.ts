@@ -1,25 +1,18 @@
-import { existsSync, readdirSync, rmSync, type Stats, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
-import { capture } from "./git/capture.ts";
+import { captureWorkspace } from "./changes/look.ts";
 import { startRepository } from "./git/repository.ts";
 import { gitFor } from "./git/run-git.ts";
 import { Store, storeFolder } from "./git/store.ts";
 import type { RunFiles } from "./run-files.ts";
 
-const MAX_NEW_BYTES = 256 * 1024 * 1024;
-const MAX_NEW_FILES = 100_000;
 /** An index only saves time, so those of the workspaces that were used longest ago can go. */
 const MAX_INDEXES = 64;
 
-export function refuseLarge(files: readonly Stats[]): void {
-  if (files.length > MAX_NEW_FILES || files.reduce((bytes, { size }) => bytes + size, 0) > MAX_NEW_BYTES)
-    throw new RangeError("The workspace is too large: it has over 100,000 files or 256 MB that are not ignored.");
-}
-
 /** A snapshot serves only a later fork, so no task waits long for one, or fails for want of one. */
-export const takeSnapshot = ({ store, workspace }: RunFiles): Promise<string | undefined> =>
-  capture(store, workspace, { inspect: refuseLarge }).catch(() => undefined);
+export const takeSnapshot = (files: RunFiles): Promise<string | undefined> =>
+  captureWorkspace(files).catch(() => undefined);
 
 export function dropOldIndexes(data: string): void {
   const folder = join(storeFolder(data), "indexes");

@@ -30,7 +30,7 @@ export default async function ({ scratch }) {
   for (const command of ["init -q", "add -A", "commit -qm Start"]) git(...command.split(" "));
 
   const workspaces = createWorkspaces({ data: join(scratch, "data") });
-  const team = { roles: {}, protect: [], commit: false };
+  const team = { roles: {}, protect: [], commit: false, sandbox: { mounts: [] } };
   const claim = { nonce: "bench", task: "coder", team, workspace, isolation: [], mode: "exclusive" };
   async function recordingMs(seq) {
     let [ownMs, tracked] = [0, undefined];

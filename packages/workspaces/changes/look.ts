@@ -3,12 +3,12 @@ import { existsSync, rmSync, type Stats } from "node:fs";
 import { readFile, readlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { capture, listFiles, type Site, storable } from "../git/capture.ts";
-import { type Change, type Entry, parseChanges, type Version } from "../git/entries.ts";
+import { capture, listFiles, refuseLarge, type Site, storable } from "../git/capture.ts";
+import { type Change, type Entry, idOf, parseChanges, type Version } from "../git/entries.ts";
+import { type IndexEntry, IndexFile } from "../git/index-file.ts";
 import type { Store } from "../git/store.ts";
 import { isInside, onDisk, realOrGiven, statIn, type TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
-import { refuseLarge } from "../snapshots.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 /** Past these, the files that differ from the baseline are no longer read one by one: a new baseline is taken. */
@@ -27,11 +27,41 @@ export interface Look {
 interface Baseline {
   readonly tree: string;
   readonly index: string;
-  readonly entries: ReadonlyMap<TreePath, string>;
+  /** Read from the index at the first look. */
+  entries?: Entries;
 }
+
+type Entries = Pick<ReadonlyMap<TreePath, string>, "get" | "has">;
 
 /** By the run's folder and the site's. A folder that could not be captured is not tried again at every call. */
 const baselines = new Map<string, Baseline | { readonly failure: unknown }>();
+
+const keyOf = (files: WorkspaceFiles, site: Site): string => `${files.folder}\0${site.folder}`;
+
+function remember(key: string, baseline: Baseline): void {
+  for (const oldest of [...baselines.keys()].slice(0, -MAX_BASELINES)) baselines.delete(oldest);
+  baselines.set(key, baseline);
+}
+
+function entriesIn(file: string): Entries {
+  // A folder with no files has no index.
+  if (!existsSync(file)) return new Map();
+  const index = new IndexFile(file);
+  const byPath = new Map<TreePath, IndexEntry>();
+  for (const entry of index.entries) byPath.set(entry.path, entry);
+  return {
+    has: (path) => byPath.has(path),
+    get(path) {
+      const entry = byPath.get(path);
+      return entry && index.versionOf(entry);
+    },
+  };
+}
+
+async function entriesOf(baseline: Baseline): Promise<Entries> {
+  baseline.entries ??= entriesIn(baseline.index);
+  return baseline.entries;
+}
 
 export function forgetBaselines(runFolder: string): void {
   for (const key of baselines.keys()) if (key.startsWith(`${runFolder}\0`)) baselines.delete(key);
@@ -71,21 +101,33 @@ async function takeBaseline(files: WorkspaceFiles, site: Site, include: readonly
   // A commit must have all of a task's files, however long that takes.
   const limits = files.commits ? {} : { inspect: refuseLarge, maxFileBytes: MAX_FILE_BYTES };
   const tree = await capture(files.store, site, { include, keepIndexAs: index, ...limits });
-  return { tree, index, entries: await files.store.entries(tree) };
+  return { tree, index };
+}
+
+/** Stores the workspace, and returns its tree. The run's first look then has a baseline already. */
+export async function captureWorkspace(files: WorkspaceFiles): Promise<string> {
+  const { store, workspace } = files;
+  const key = keyOf(files, workspace);
+  const index = baselines.has(key) ? undefined : join(files.folder, `${randomUUID()}.index`);
+  const tree = await capture(store, workspace, { inspect: refuseLarge, ...(index && { keepIndexAs: index }) });
+  if (index && !baselines.has(key)) remember(key, { tree, index });
+  return tree;
 }
 
 /** The paths that may differ from the baseline. */
 async function suspects(
   { store, repository }: WorkspaceFiles,
   site: Site,
-  { index, entries }: Baseline,
+  baseline: Baseline,
   include: readonly TreePath[],
 ): Promise<TreePath[]> {
+  const { index } = baseline;
   const options = { cwd: site.folder, env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: site.folder } };
-  const [touched, present] = await Promise.all([
-    store.git(["diff-files", "-z", "--no-renames"], options).then(parseChanges),
+  const [touched, present, entries] = await Promise.all([
+    store.gitAtOnce(["diff-files", "-z", "--no-renames"], options).then(parseChanges),
     // A repository can read our index only if its paths start at the same place, and its ids are of the same kind.
     listFiles(store, site, repository?.prefix || repository?.isSha256 ? undefined : index),
+    entriesOf(baseline),
   ]);
   const added = present.concat(include).filter((path) => !entries.has(path));
   return [...new Set([...added, ...touched.map(({ path }) => path)])];
@@ -99,7 +141,7 @@ function isTooMuch({ commits }: WorkspaceFiles, { folder }: Site, paths: readonl
 
 /** Stores all of a site's files that are not ignored, and those in `include`. One look at a time. */
 export async function look(files: WorkspaceFiles, site: Site, include: readonly TreePath[]): Promise<Look> {
-  const key = `${files.folder}\0${site.folder}`;
+  const key = keyOf(files, site);
   const known = baselines.get(key);
   if (known && "failure" in known) throw known.failure;
   let baseline = known && existsSync(known.index) ? known : undefined;
@@ -107,12 +149,11 @@ export async function look(files: WorkspaceFiles, site: Site, include: readonly 
   if (!baseline || !paths || isTooMuch(files, site, paths)) {
     if (known) rmSync(known.index, { force: true });
     baselines.delete(key);
-    for (const oldest of [...baselines.keys()].slice(0, -MAX_BASELINES)) baselines.delete(oldest);
     baseline = await takeBaseline(files, site, include).catch((failure: unknown) => {
       if (!files.commits) baselines.set(key, { failure });
       throw failure;
     });
-    baselines.set(key, baseline);
+    remember(key, baseline);
     paths = await suspects(files, site, baseline, include);
   }
   const read = async (path: TreePath): Promise<Version> => [path, await entryOnDisk(files.store, site.folder, path)];
@@ -125,12 +166,15 @@ export async function changesBetween(store: Store, first: Look, second: Look): P
     if (!before.has(change.path)) before.set(change.path, change.before);
     if (!after.has(change.path)) after.set(change.path, change.after);
   }
-  const kept = [...baselines.values()].find((each): each is Baseline => "tree" in each && each.tree === second.tree);
+  const kept = [...baselines.values()].find((each): each is Baseline => "entries" in each && each.tree === second.tree);
   const common = kept?.entries ?? (second.tree ? await store.entries(second.tree) : undefined);
   const entry = (side: Map<TreePath, Entry>, path: TreePath): Entry =>
     (side.has(path) ? side.get(path) : common?.get(path)) ?? null;
-  return [...new Set([...before.keys(), ...after.keys()])]
+  const changes = [...new Set([...before.keys(), ...after.keys()])]
     .sort()
     .map((path) => ({ path, before: entry(before, path), after: entry(after, path) }))
     .filter((change) => change.before !== change.after);
+  const versions = changes.flatMap((change) => [change.before, change.after]);
+  await store.secure(versions.flatMap((version) => (version && !isUnstored(version) ? idOf(version) : [])));
+  return changes;
 }

@@ -1,10 +1,9 @@
 import type { Origin } from "../../core/index.ts";
-import { capture } from "../git/capture.ts";
+import { capture, refuseLarge } from "../git/capture.ts";
 import type { Change, Entry } from "../git/entries.ts";
 import { writeFiles } from "../isolation/write-files.ts";
 import type { TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
-import { refuseLarge } from "../snapshots.ts";
 import { isInherited, type Step } from "./history.ts";
 import { entryOnDisk } from "./look.ts";
 

@@ -1,13 +1,18 @@
-import { accessSync, constants, existsSync, linkSync, renameSync, type Stats } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { accessSync, constants, existsSync, linkSync, renameSync, rmSync, type Stats } from "node:fs";
 import { copyFile, link } from "node:fs/promises";
 import { join } from "node:path";
 import { isDraft } from "../../core/toolset/drafts.ts";
 import { isAtOrUnder, onDisk, readable, statIn, type TreePath } from "../paths.ts";
-import type { GitIn } from "./repository.ts";
+import { type HeadStart, headStart } from "./head-start.ts";
+import { IndexFile } from "./index-file.ts";
+import type { GitIn, Repository } from "./repository.ts";
 import { asInput, fields, type GitResult } from "./run-git.ts";
 import type { Store } from "./store.ts";
 
 const MAX_REPOSITORY_NESTING = 4;
+const MAX_NEW_BYTES = 256 * 1024 * 1024;
+const MAX_NEW_FILES = 100_000;
 
 /** A folder whose files can be captured: the workspace, or its copy in a worktree. */
 export interface Site {
@@ -17,17 +22,24 @@ export interface Site {
   /** Remembers the size and time of each file, so that only changed ones are read again. */
   readonly index: string;
   readonly leftOut: readonly TreePath[];
+  /** The repository whose own index knows these files. */
+  readonly repository?: Repository | undefined;
 }
 
 export interface CaptureOptions {
   /** These count even if they are ignored. */
   readonly include?: Iterable<TreePath>;
-  /** Sees the files that would have to be read, and may throw. */
-  readonly inspect?: ((files: readonly Stats[]) => void) | undefined;
+  /** Sees the files that are new to the store, and may throw. */
+  readonly inspect?: ((files: readonly Pick<Stats, "size">[]) => void) | undefined;
   /** A larger file is left out, unless it is stored already. */
   readonly maxFileBytes?: number | undefined;
   /** A new path, which gets the index that goes with the tree. */
   readonly keepIndexAs?: string;
+}
+
+export function refuseLarge(files: readonly Pick<Stats, "size">[]): void {
+  if (files.length > MAX_NEW_FILES || files.reduce((bytes, { size }) => bytes + size, 0) > MAX_NEW_BYTES)
+    throw new RangeError("The workspace is too large: it has over 100,000 files or 256 MB that are not ignored.");
 }
 
 const LIST_UNTRACKED = ["ls-files", "-z", "-t", "-o", "--exclude-standard"];
@@ -56,7 +68,7 @@ async function filesIn(
       paths.push(path);
     } else if (depth < MAX_REPOSITORY_NESTING && statIn(site.folder, path)?.isDirectory()) {
       const cwd = join(site.folder, readable(path));
-      const inner = await store.git(LIST_ALL, { cwd, env: { GIT_WORK_TREE: cwd } });
+      const inner = await store.gitAtOnce(LIST_ALL, { cwd, env: { GIT_WORK_TREE: cwd } });
       for (const found of await filesIn(store, site, inner, `${path}/`, depth + 1)) paths.push(found);
     }
   }
@@ -75,41 +87,73 @@ export function storable(folder: string, path: TreePath): Stats | undefined {
   }
 }
 
+/** Gives a capture an index to begin with. Without one, every file is read. */
+async function begin(store: Store, site: Site, index: string, maxFileBytes: number): Promise<HeadStart | undefined> {
+  await store.settled();
+  try {
+    // Git replaces an index and never edits it, so a link is a private copy, and one that keeps the file's time.
+    linkSync(site.index, index);
+    return undefined;
+  } catch {
+    // A repository need have no index yet.
+    return site.repository && headStart(store, site.repository, index, maxFileBytes).catch(() => undefined);
+  }
+}
+
+/** Makes `index` hold the site's files, and returns their tree. */
+async function update(
+  store: Store,
+  site: Site,
+  index: string,
+  start: HeadStart | undefined,
+  { include = [], inspect, maxFileBytes = Number.POSITIVE_INFINITY }: CaptureOptions,
+): Promise<string> {
+  const git = start?.git ?? store.git;
+  const options = { cwd: site.folder, env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: site.folder } };
+  const [found, touched] = await Promise.all([
+    listFiles(store, site),
+    git(["diff-files", "-z", "--name-only", "--no-renames"], options).then((listing) => new Set(fields(listing))),
+  ]);
+  const wanted = new Set([...found, ...include]);
+  const stale: TreePath[] = [];
+  for (const { path } of existsSync(index) ? new IndexFile(index).entries : []) {
+    if (touched.has(path) || !wanted.has(path)) stale.push(path);
+    else wanted.delete(path);
+  }
+  const fresh = [...wanted].flatMap((path) => {
+    const stats = storable(site.folder, path);
+    return stats && stats.size <= maxFileBytes ? { path, stats } : [];
+  });
+  inspect?.([...(start?.sizes ?? []), ...fresh.map(({ stats }) => stats)]);
+  if (stale.length > 0)
+    await git(["update-index", "--force-remove", "-z", "--stdin"], { ...options, input: asInput(stale) });
+  if (fresh.length > 0) {
+    const input = asInput(fresh.map(({ path }) => path));
+    // Not with the repository's objects in reach, since git does not store what it finds there.
+    await store.gitAtOnce(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...options, input });
+  }
+  return (await git(["write-tree", ...(start ? ["--missing-ok"] : [])], options)).text;
+}
+
 /** Stores the site's files as they are now, tracked or not, but not the ignored ones. Returns the id of their tree. */
-export function capture(store: Store, site: Site, given: CaptureOptions = {}): Promise<string> {
-  const { include = [], inspect, maxFileBytes = Number.POSITIVE_INFINITY, keepIndexAs } = given;
-  return store.holdFromScratch(async (scratch) => {
+export async function capture(store: Store, site: Site, given: CaptureOptions = {}): Promise<string> {
+  const { maxFileBytes = Number.POSITIVE_INFINITY, keepIndexAs } = given;
+  // Other runs count on the objects that the site's index names, so it waits here until those are the store's own.
+  const waiting = `${site.index}-${randomUUID()}`;
+  let start: HeadStart | undefined;
+  const tree = await store.holdFromScratch(async (scratch) => {
     const index = join(scratch, "index");
-    try {
-      // Git replaces an index and never edits it, so a link is a private copy, and one that keeps the file's time.
-      linkSync(site.index, index);
-    } catch {
-      // Without it, every file is read.
-    }
-    const options = { cwd: site.folder, env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: site.folder } };
-    const [found, known] = await Promise.all([
-      listFiles(store, site),
-      store.git(["ls-files", "-z", "-t", "-c", "-m"], options).then(fields),
-    ]);
-    const wanted = new Set([...found, ...include]);
-    const stale = new Set(
-      known.flatMap((line) => (line[0] === "C" || !wanted.has(line.slice(2)) ? line.slice(2) : [])),
-    );
-    for (const line of known) if (!stale.has(line.slice(2))) wanted.delete(line.slice(2));
-    const fresh = [...wanted].flatMap((path) => {
-      const stats = storable(site.folder, path);
-      return stats && stats.size <= maxFileBytes ? { path, stats } : [];
-    });
-    inspect?.(fresh.map(({ stats }) => stats));
-    if (stale.size > 0)
-      await store.git(["update-index", "--force-remove", "-z", "--stdin"], { ...options, input: asInput([...stale]) });
-    if (fresh.length > 0) {
-      const input = asInput(fresh.map(({ path }) => path));
-      await store.git(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { ...options, input });
-    }
-    const tree = (await store.git(["write-tree"], options)).text;
+    start = await begin(store, site, index, maxFileBytes);
+    const tree = await update(store, site, index, start, given);
     if (keepIndexAs && existsSync(index)) await link(index, keepIndexAs).catch(() => copyFile(index, keepIndexAs));
-    if (existsSync(index)) renameSync(index, site.index);
+    if (existsSync(index)) renameSync(index, start ? waiting : site.index);
     return tree;
   });
+  if (start)
+    store.copyIn(tree, start.git, (isOwn) => {
+      if (isOwn && existsSync(waiting)) renameSync(waiting, site.index);
+      rmSync(waiting, { force: true });
+      if (!isOwn && keepIndexAs) rmSync(keepIndexAs, { force: true });
+    });
+  return tree;
 }

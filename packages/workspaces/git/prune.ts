@@ -55,7 +55,8 @@ export async function pruneRun(data: string, nonce: string, workspace: string): 
   const reach = async (lines: Iterable<string>): Promise<string[]> =>
     hasGit ? withContent(store, lines) : [...lines].filter(isObjectId);
   // It names the run's files, and would let the next capture count on objects that are gone.
-  rmSync(join(gitDir, "indexes", nameFor(workspace)), { force: true });
+  for (const name of namesIn(join(gitDir, "indexes")).filter((each) => each.startsWith(nameFor(workspace))))
+    rmSync(join(gitDir, "indexes", name), { force: true });
   mkdirSync(join(gitDir, "deleted"), { recursive: true });
   writeFileSync(join(gitDir, "deleted", own), "");
 

@@ -8,7 +8,7 @@ import { deflate } from "node:zlib";
 import type { TreePath } from "../paths.ts";
 import { type Change, indexInfo, parseChanges, parseEntries, type Version } from "./entries.ts";
 import { whileStoring } from "./gate.ts";
-import { addHold, holdEarlier } from "./holds.ts";
+import { addHold, holdEarlier, namesIn } from "./holds.ts";
 import type { GitIn } from "./repository.ts";
 import type { Git } from "./run-git.ts";
 
@@ -44,13 +44,27 @@ export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
 export const storeFolder = (data: string): string => join(data, "snapshots");
 
+/** Objects that are being copied in from the user's repository. */
+interface Loan {
+  readonly git: GitIn;
+  /** It never rejects. */
+  readonly ended: Promise<void>;
+}
+
+/** By the store and the run. One whose copying failed stays. */
+const loans = new Map<string, Loan>();
+
 /**
- * A git object store of our own, in the data folder. It borrows nothing from the user's repository and reads none of
- * the user's settings, so their `git gc` cannot harm a snapshot, and no attribute can make git run a program.
+ * A git object store of our own, in the data folder. It keeps no tie to the user's repository and reads none of the
+ * user's settings, so their `git gc` cannot harm a snapshot, and no attribute can make git run a program.
  */
 export class Store {
   readonly gitDir: string;
+  /** It waits until what the run has borrowed is the store's own. */
   readonly git: GitIn;
+  /** For a command that reads no object. */
+  readonly gitAtOnce: GitIn;
+  readonly #loanKey: string;
   readonly #scratch: string;
   readonly #nonce: string | undefined;
 
@@ -61,9 +75,58 @@ export class Store {
     holdEarlier(gitDir);
     const env = { GIT_DIR: gitDir, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
     this.gitDir = gitDir;
-    this.git = (args, options) => git(args, { cwd: gitDir, ...options, env: { ...env, ...options?.env } });
+    this.gitAtOnce = (args, options) => git(args, { cwd: gitDir, ...options, env: { ...env, ...options?.env } });
+    this.git = (args, options) => this.settled().then(() => this.gitAtOnce(args, options));
+    this.#loanKey = `${gitDir}\0${nonce}`;
     this.#scratch = scratch;
     this.#nonce = nonce;
+  }
+
+  async settled(): Promise<void> {
+    await loans.get(this.#loanKey)?.ended;
+  }
+
+  get mayBorrow(): boolean {
+    return !loans.has(this.#loanKey);
+  }
+
+  /** Runs git with the objects of another folder in reach. What is made so must be given to `copyIn`. */
+  borrowing(objects: string): GitIn {
+    const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: `"${objects.replace(/["\\]/g, "\\$&")}"` };
+    return (args, options) => this.gitAtOnce(args, { ...options, env: { ...env, ...options?.env } });
+  }
+
+  /** Makes a held tree the store's own, while the run goes on. `ended` is told whether that succeeded. */
+  copyIn(tree: string, git: GitIn, ended: (isOwn: boolean) => void): void {
+    const copy = async (earlier: Promise<void>): Promise<void> => {
+      await earlier;
+      const isOwn = await this.#pack(git, [tree]).then(
+        () => true,
+        () => false,
+      );
+      ended(isOwn);
+      if (isOwn && loans.get(this.#loanKey) === loan) loans.delete(this.#loanKey);
+    };
+    const loan: Loan = { git, ended: copy(this.settled()).catch(() => {}) };
+    loans.set(this.#loanKey, loan);
+  }
+
+  /** Makes these objects of a held tree the store's own now, ahead of the rest. */
+  async secure(ids: readonly string[]): Promise<void> {
+    const loan = loans.get(this.#loanKey);
+    const borrowed = loan ? ids.filter((id) => !existsSync(this.looseFile(id))) : [];
+    if (loan && borrowed.length > 0) await this.#pack(loan.git, borrowed);
+  }
+
+  /** One pack, in which git reuses what the repository has compressed. It leaves out what the store's packs have. */
+  #pack(git: GitIn, ids: readonly string[]): Promise<unknown> {
+    return whileStoring(this.gitDir, () => {
+      const packs = join(this.gitDir, "objects", "pack");
+      mkdirSync(packs, { recursive: true });
+      const own = namesIn(packs).flatMap((name) => (name.endsWith(".pack") ? `--keep-pack=${name}` : []));
+      const flags = ["-q", "--revs", "--non-empty", "--window=0", "--delta-base-offset", ...own];
+      return git(["pack-objects", ...flags, join(packs, "run-found")], { input: `${ids.join("\n")}\n` });
+    });
   }
 
   /** All that stores an object goes through here, and returns its id, so that it stays for as long as the run. */

@@ -36,7 +36,11 @@ test("worktrees start from the uncommitted files, and merge without touching ind
     "new/b": "b",
   });
   expect(repository()).toEqual(before);
-  expect(readdirSync(join(data, "worktrees"), { recursive: true })).toHaveLength(1);
+  // The run's folder, and the index against which its commands would be recorded.
+  expect(readdirSync(join(data, "worktrees"), { recursive: true })).toEqual([
+    expect.stringMatching(/^\w+$/),
+    expect.stringMatching(/\.index$/),
+  ]);
 });
 
 test("a conflict merges nothing, and goes back with markers until they are gone", async () => {

@@ -1,0 +1,85 @@
+// A clean repository has 50,000 committed files in 1,000 folders, and Artel has never seen it. A task takes the folder,
+// which is all that its first model call waits for, and at once makes a command call that changes ten files. That call's
+// delay is all the time that it takes beyond its own writing. Each round has a new data folder, and times
+// `git status --porcelain` too. The figures are medians of five rounds: first with loose objects, then packed, as in a clone.
+import { execFileSync } from "node:child_process";
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createWorkspaces } from "../../dist/packages/workspaces/index.js";
+import { atMost, folderBytes, median, medianOf, timeMs } from "./support/figures.mjs";
+
+const [FOLDERS, FILES_IN_EACH, CHANGED, ROUNDS] = [1000, 50, 10, 5];
+
+const pathOf = (folder, file) => join(`part-${folder % 25}`, `folder-${folder}`, `file-${file}.txt`);
+const team = { roles: {}, protect: [], commit: false, sandbox: { mounts: [] } };
+
+async function firstRun(workspace, data) {
+  const workspaces = createWorkspaces({ data });
+  const claim = { nonce: data, task: "coder", team, workspace, isolation: [], mode: "exclusive" };
+  let lease;
+  let tracked;
+  let ownMs = 0;
+  const write = () => {
+    for (let folder = 0; folder < CHANGED; folder++) appendFileSync(join(workspace, pathOf(folder, 0)), "More.\n");
+  };
+  const modelMs = await timeMs(async () => {
+    lease = await workspaces.acquire(claim, new AbortController().signal);
+  });
+  const callMs = await timeMs(async () => {
+    tracked = await workspaces.track({ ...claim, seq: 1, tool: { kind: "command", effect: "once" } }, async () => {
+      ownMs = await timeMs(write);
+      return { status: "ok", output: "" };
+    });
+  });
+  if (!lease.snapshot) throw new Error("It took no snapshot.");
+  if (tracked.changed.count !== CHANGED) throw new Error(`It recorded ${JSON.stringify(tracked.changed)}.`);
+  const endMs = await timeMs(() => workspaces.land(claim));
+  await lease.release();
+  await workspaces.tidy(claim, "completed");
+  return { modelMs, commandMs: callMs - ownMs, endMs, bytes: folderBytes(data) };
+}
+
+export default async function ({ scratch }) {
+  const workspace = join(scratch, "workspace");
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], {
+      cwd: workspace,
+    });
+  for (let folder = 0; folder < FOLDERS; folder++) {
+    mkdirSync(join(workspace, pathOf(folder, 0), ".."), { recursive: true });
+    for (let file = 0; file < FILES_IN_EACH; file++)
+      writeFileSync(join(workspace, pathOf(folder, file)), `Line of ${folder} and ${file}.\n`.repeat(40));
+  }
+  // Git reads a file again for as long as it is as new as the index.
+  await sleep(1100);
+  for (const command of ["init -q", "add -A", "commit -qm Start"]) git(...command.split(" "));
+
+  const rows = [];
+  for (const kind of ["loose", "packed"]) {
+    if (kind === "packed") git("repack", "-adq", "--window=0");
+    const rounds = [];
+    for (let round = 0; round < ROUNDS; round++) {
+      const statusMs = await medianOf(3, () => timeMs(() => git("status", "--porcelain")));
+      rounds.push({ statusMs, ...(await firstRun(workspace, join(scratch, `${kind}-${round}`))) });
+      git("checkout", "-q", "--", ".");
+    }
+    const of = (figure) => median(rounds.map(figure));
+    rows.push(
+      { measure: `git status on 50,000 files, ${kind}`, value: of((it) => it.statusMs), unit: "ms" },
+      atMost(
+        "The first model call's delay, against that",
+        of((it) => it.modelMs / it.statusMs),
+        5,
+      ),
+      atMost(
+        "The first command's delay, against that",
+        of((it) => it.commandMs / it.statusMs),
+        5,
+      ),
+      { measure: "The task's end, if it comes at once", value: of((it) => it.endMs), unit: "ms" },
+      { measure: "Stored", value: of((it) => it.bytes / 1e6), unit: "MB" },
+    );
+  }
+  return rows;
+}
