@@ -64,7 +64,6 @@ const plan = fc.array(step, { minLength: 1, maxLength: 6, size: "max" }).map((st
       ...work,
       needs: linked(1),
       reviews: linked(2),
-      ...("tool" in work && linked(2).length > 0 && index % 2 === 1 && { baseline: true }),
       ...(list && !("ask" in work) && { each: list }),
       ...(list && "tool" in work && work.tool === "put" && { args: { order: { $item: "" } } }),
       ...(when && hasParts(when.back) && { when: { ...from(when.back, "/flag"), equals: when.equals } }),
@@ -80,6 +79,17 @@ const reviewedList = fc
     { id: "s0", ...finder.work, each: undefined },
     { id: "s1", ...worker.work, each: { $from: "s0", path: "/list" } },
     { id: "s2", role, reviews, each: undefined },
+  ]);
+
+/** Work that is checked and reviewed, and then worked on further. They come to this too rarely as well. */
+const checkedWork = fc
+  .tuple(step, step, step, fc.constantFrom("look", "put"), fc.boolean())
+  .map(([judge, later, last, tool, baseline]) => [
+    { id: "s0", role: "ann", each: undefined },
+    { id: "s1", tool, reviews: ["s0"], baseline },
+    { id: "s2", ...judge.work, needs: ["s1"], reviews: ["s0"] },
+    { id: "s3", ...later.work, needs: [later.when ? "s1" : "s2"] },
+    { id: "s4", ...last.work, needs: ["s3"] },
   ]);
 
 const command = (effect: string, approval: boolean | object = false) => ({
@@ -105,6 +115,7 @@ const teams = fc
       fc.record({ plan }),
       fc.record({ plan }),
       fc.record({ plan: reviewedList }),
+      fc.record({ plan: checkedWork }),
     ),
     verify: rarely(fc.constantFrom(...ROLES)),
     retries: fc.integer({ min: 0, max: 2 }),

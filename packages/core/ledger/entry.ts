@@ -37,6 +37,8 @@ export class Entry {
   endedSeq = 0;
   /** The attempt that made it was sent back or invalidated. */
   isWithdrawn = false;
+  /** It was withdrawn only because children were taken up again. The agent that made it has not been told to do it anew. */
+  isStillMeant = false;
   /** A later call has succeeded under its key, and stands for both. */
   isSettled = false;
   /** A person has said that it took effect. */

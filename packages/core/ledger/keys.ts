@@ -29,7 +29,9 @@ function keyToGoOnWith({ ledger }: RunState, caller: Task, identity: string): st
   const isFree = ({ tool, key }: Entry): boolean => !ledger.underKey(tool, key).some(({ isUnderWay }) => isUnderWay);
   const equal = ledger.looseEnds
     .equalTo(identity, caller)
-    .filter((entry) => hasKey(entry) && binds(entry, caller) && succeeds(caller, entry) && isFree(entry));
+    .filter((entry) => hasKey(entry) && binds(entry, caller) && succeeds(caller, entry) && isFree(entry))
+    // Its equal call is a further one, which the same key would make the service drop.
+    .filter((entry) => !(entry.isStillMeant && entry.task === caller));
   const rank = (entry: Entry): number => (entry.isClosed ? 2 : 0) + (entry.task === caller ? 0 : 1);
   return equal.sort((a, b) => rank(a) - rank(b) || a.seq - b.seq)[0]?.key;
 }

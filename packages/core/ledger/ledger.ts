@@ -205,12 +205,16 @@ export class Ledger {
       const child = lineOf(task).find(({ parent }) => parent === owner);
       return child ? joinedAfter(child, endedSeq) : seq > endedSeq;
     };
-    this.#withdraw(this.madeUnder(owner).filter(isLater));
+    const later = this.madeUnder(owner).filter(isLater);
+    const meant = later.filter((entry) => entry.task === owner && (entry.isStillMeant || !entry.isWithdrawn));
+    this.#withdraw(later);
+    for (const entry of meant) entry.isStillMeant = entry.outcome === "done";
   }
 
   #withdraw(entries: readonly Entry[]): void {
     for (const entry of entries) {
       entry.isWithdrawn = true;
+      entry.isStillMeant = false;
       this.looseEnds.note(entry);
     }
   }

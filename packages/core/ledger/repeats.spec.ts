@@ -339,3 +339,14 @@ describe("which tools are guarded", () => {
     expect(run.summary().status).toBe(status);
   });
 });
+
+test("a parent's further equal call is not dropped under its first one's key because a child was sent back", () => {
+  const run = story(shop({ effect: "idempotent" }));
+  const child = delegate(run);
+  run.says(child, "Done.");
+  refund(run, "a");
+  rework(run, child);
+  expect(refund(run, "a")).toBe("held");
+  run.person(YES);
+  expect(new Set(run.all("tool.started").map(({ data }) => data.key)).size).toBe(2);
+});
