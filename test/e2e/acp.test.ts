@@ -34,6 +34,19 @@ test("isolated, its files are merged and shown, and its calls and usage are in t
   expect(deeds).toEqual(["Write a.txt started", "Write a.txt completed"]);
 });
 
+test("isolated, it is told that it works in a copy, and once what will not be merged", async () => {
+  const prompts = [[{ write: "a.log" }, { say: "Written." }], [{ say: "It is in a.log." }]];
+  const world = await hiring({ prompts }, { role: { workspace: "isolated" } });
+  world.write(".gitignore", "*.log\n");
+  repository(world.workspace);
+  expect((await world.run()).output).toBe("It is in a.log.");
+  expect(world.prompts().map(({ prompt }) => prompt)).toEqual([
+    expect.stringContaining("You work in a copy"),
+    expect.stringContaining("- a.log: git ignores it"),
+  ]);
+  expect((await world.artel(["changes", "r1", "code"])).stdout).toContain("+Prompt 0");
+});
+
 test("what it changes in the workspace itself can be undone", async () => {
   const world = await hiring({ prompts: [[{ write: "a.txt" }, { say: "Written." }]] });
   repository(world.workspace);

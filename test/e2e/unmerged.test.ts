@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { type Asked, byTurn, call, type Scene, say, scene } from "../support/scene.ts";
+import { type Asked, byTurn, call, type Scene, say, scene, until } from "../support/scene.ts";
 
 const done = say("Done.");
 const bash = (command: string) => call("bash", { command });
@@ -73,6 +73,18 @@ test("the work of a task that failed is printed too", async () => {
   const world = await scene({ plan, roles: { agent: role } }, { agent });
   start(world, {});
   await world.run(1);
+  expect((await world.artel(["changes", "r1", "coder"])).stdout).toContain("+DRAFT");
+});
+
+test("a kill in the middle of a command, and then a cancel, lose nothing", async () => {
+  const agent = bash('echo DRAFT > draft.txt; touch "$HOME/began"; until test -e "$HOME/end"; do sleep 0.05; done');
+  const world = await scene({ plan, sandbox: "none", roles: { agent: role } }, { agent });
+  start(world, {});
+  const dying = world.start(world.runArgs(), { HOME: world.root });
+  await until(() => has(world, "../began"));
+  await dying.kill();
+  world.write("../end", "");
+  await world.artel(["cancel", "r1"]);
   expect((await world.artel(["changes", "r1", "coder"])).stdout).toContain("+DRAFT");
 });
 

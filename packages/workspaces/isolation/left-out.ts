@@ -1,12 +1,13 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as pause } from "node:timers/promises";
 import { isDraft } from "../../core/toolset/drafts.ts";
 import { entryOnDisk, isUnstored } from "../changes/look.ts";
 import type { LeftOut } from "../changes/unmerged.ts";
 import { storable } from "../git/capture.ts";
 import type { Change } from "../git/entries.ts";
 import { fields } from "../git/run-git.ts";
-import { isAmongPackages, readable, type TreePath, toTreePath } from "../paths.ts";
+import { isAmongPackages, onDisk, readable, type TreePath, toTreePath } from "../paths.ts";
 import type { Offer } from "./plan-merge.ts";
 import { SET_ASIDE, type Worktree } from "./worktree.ts";
 
@@ -16,6 +17,8 @@ const MAX_KEPT_BYTES = 256 * 1024 * 1024;
 const MAX_KEPT_AMONG_PACKAGES = 20;
 const MAX_NAMED_IN_FOLDER = 10;
 const MAX_LINES = 50;
+/** Installed packages are very many files. Other work gets a turn this often. */
+const FILES_AT_ONCE = 1000;
 
 /** Running the tests fills these, and nobody misses them. */
 const CACHE = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache|node_modules\/\.(cache|vite|vite-temp))\//;
@@ -38,9 +41,13 @@ async function writtenIgnored(worktree: Worktree, { incoming }: Offer): Promise<
   const { site, files } = worktree;
   const ignored = fields(await site.git(["ls-files", "-z", "-o", "-i", "--exclude-standard"]));
   const readyAtMs = worktree.readyAtMs();
-  const written = ignored.filter(
-    (path) => !CACHE.test(path) && !isDraft(path) && (storable(site.folder, path)?.ctimeMs ?? 0) > readyAtMs,
-  );
+  const written: TreePath[] = [];
+  for (const [index, path] of ignored.entries()) {
+    if (index % FILES_AT_ONCE === 0) await pause();
+    if (CACHE.test(path) || isDraft(path)) continue;
+    const changedAtMs = lstatSync(onDisk(site.folder, path), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+    if (changedAtMs > readyAtMs) written.push(path);
+  }
   const captured = written.length > 0 ? await files.store.entries(incoming) : undefined;
   return written.filter((path) => !captured?.has(path) && !path.startsWith(`${SET_ASIDE}/`));
 }
@@ -82,6 +89,8 @@ export function leftOutNote(groups: readonly Group[]): string {
 }
 
 function isWorthKeeping({ site }: Worktree, { reason, paths }: Group): boolean {
+  // Git lists a repository of its own as one folder.
+  if (paths.some((path) => path.endsWith("/"))) return false;
   if (paths.length > (reason === "packages" ? MAX_KEPT_AMONG_PACKAGES : MAX_KEPT_FILES)) return false;
   return paths.reduce((bytes, path) => bytes + (storable(site.folder, path)?.size ?? 0), 0) <= MAX_KEPT_BYTES;
 }

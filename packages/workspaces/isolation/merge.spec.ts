@@ -159,6 +159,19 @@ test("a failed run keeps its worktrees, and any other end removes them", async (
   expect(readdirSync(join(data, "worktrees"))).toEqual([]);
 });
 
+test("a conflict, and a child's work, outlast the worktrees", async () => {
+  const { task, port, run, workspace } = setUp({ files: { f: "\0base" } });
+  const [parent, child] = [task("p", "isolated"), task("c", "isolated", ["p"])];
+  await parent.work({ f: "\0mine" });
+  writeAll(workspace, { f: "\0theirs" });
+  expect(await parent.land()).toEqual(conflict("f"));
+  await child.work({ c: "c" });
+  await port().tidy(run, "cancelled");
+  expect(await child.land()).toEqual(landed);
+  expect(readAll(await parent.folder())).toEqual({ f: "\0theirs", ".artel-yours/f": "\0mine", c: "c" });
+  expect(await parent.land()).toEqual(conflict("f"));
+});
+
 test("a task keeps its place while it resolves a conflict, until it lets go, and holds up only the same files", async () => {
   const { task, workspace } = setUp({ files: { f: "0\n" } });
   const [a, b, other] = [task("a", "isolated"), task("b", "isolated"), task("other", "isolated")];
