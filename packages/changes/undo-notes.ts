@@ -3,7 +3,7 @@ import type { RunState } from "../core/index.ts";
 import type { Step } from "../workspaces/changes/history.ts";
 import { changedFile } from "../workspaces/changes/patch.ts";
 import type { UndoPlan } from "../workspaces/changes/undo.ts";
-import { listed, readable, statIn } from "../workspaces/paths.ts";
+import { isAtOrUnder, listed, readable, statIn } from "../workspaces/paths.ts";
 import type { WorkspaceFiles } from "../workspaces/run-files.ts";
 
 const COMMITS_STAY = "The run's commits stay, so the undo is an uncommitted change.";
@@ -16,29 +16,33 @@ export function filesOf({ workspace: { folder } }: WorkspaceFiles, step: UndoPla
   for (const { path, before, after } of modes)
     if (before !== undefined && after !== undefined) add({ path: readable(path), change: "changed" });
   for (const { from, to } of moves) {
-    if (!statIn(folder, from) && !files.delete(readable(from))) continue;
-    if (statIn(folder, from)) add({ path: readable(from), change: "deleted" });
+    // A file that is moved on at once was never there for the person.
+    if (!files.delete(readable(from)) || statIn(folder, from)) add({ path: readable(from), change: "deleted" });
     add({ path: readable(to), change: "added" });
   }
   for (const change of changes) add(changedFile(change));
   return [...files.values()];
 }
 
-export function lostNotes({ workspace: { folder } }: WorkspaceFiles, steps: readonly Step[]): string[] {
+/** Names the files of these steps that were never stored, and that an undo so cannot put where they were. */
+export function unstoredNotes({ workspace: { folder } }: WorkspaceFiles, steps: readonly Step[]): string[] {
   const lost = [...new Set(steps.flatMap((step) => step.lost ?? []))].filter((path) => !statIn(folder, path));
-  if (lost.length === 0) return [];
+  const kept = steps
+    .flatMap(({ brought = [], moves = [] }) => brought.filter((path) => !moves.some(({ to }) => isAtOrUnder(to, path))))
+    .filter((path) => statIn(folder, path));
   return [
-    `A command removed these, which git ignores. They were not stored, and cannot be brought back: ${listed(lost)}.`,
+    ...(lost.length > 0
+      ? [`A command removed these, which git ignores, so they cannot be brought back: ${listed(lost)}.`]
+      : []),
+    ...(kept.length > 0
+      ? [`A command moved these in from elsewhere, and they stay, since there may be no other copy: ${listed(kept)}.`]
+      : []),
   ];
 }
 
 /** What the person should know of an undo that is about to be written. */
-export function notesOn({ id, team }: RunState, { workspace }: WorkspaceFiles, { step, steps }: UndoPlan): string[] {
-  const { changes, moves = [], isRedo } = step;
-  const removed = new Set(changes.flatMap(({ path, after }) => (after === null ? path : [])));
-  const isTaken = (path: string): boolean =>
-    statIn(workspace.folder, path)?.isDirectory() === false && !removed.has(path);
-  const stuck = moves.filter(({ from, to }) => statIn(workspace.folder, from) && isTaken(to)).map(({ from }) => from);
+export function notesOn({ id, team }: RunState, { step, steps, stuck }: UndoPlan): string[] {
+  const { changes, isRedo } = step;
   const notes = stuck.length > 0 ? [`These were not moved, since another file has their place: ${listed(stuck)}.`] : [];
   if (isRedo || changes.length === 0) return notes;
   const byCommand = new Set(steps.flatMap((each) => (each.isCommand ? each.changes.map(({ path }) => path) : [])));

@@ -15,7 +15,7 @@ import { write } from "../workspaces/changes/writing.ts";
 import type { LocalWorkspaces } from "../workspaces/index.ts";
 import { listed } from "../workspaces/paths.ts";
 import type { WorkspaceFiles } from "../workspaces/run-files.ts";
-import { filesOf, lostNotes, notesOn } from "./undo-notes.ts";
+import { filesOf, notesOn, unstoredNotes } from "./undo-notes.ts";
 import { unrecorded } from "./unrecorded.ts";
 
 export type UndoneRuns = Pick<Runs, "state" | "catchUp" | "submit" | "events">;
@@ -75,7 +75,7 @@ export class RunUndoer {
     }
     const { step } = plan;
     const id = command ?? randomUUID();
-    const answer = { files: filesOf(files, step), notes: [...lacks, ...notesOn(state, files, plan)] };
+    const answer = { files: filesOf(files, step), notes: [...lacks, ...notesOn(state, plan)] };
     noteUndo(files.history, { command: id, step, answer });
     try {
       await writeAll(files, plan);
@@ -105,7 +105,7 @@ export class RunUndoer {
       steps.map((step) => ({ ...step, changes: [] })),
     );
     const events = await readLog(this.#runs, state.id);
-    return [...gaps, ...unrecorded(state, events.slice(from), all), ...lostNotes(files, steps)];
+    return [...gaps, ...unrecorded(state, events.slice(from), all), ...unstoredNotes(files, steps)];
   }
 }
 

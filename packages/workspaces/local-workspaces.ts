@@ -12,8 +12,9 @@ import { forgetBaselines } from "./changes/look.ts";
 import { packOldVersions } from "./changes/packing.ts";
 import { diffToRead } from "./changes/patch.ts";
 import { stepsToReview } from "./changes/review.ts";
+import { forgetSurvey } from "./changes/survey.ts";
 import { closeAbandonedCalls, openCalls, track } from "./changes/tracking.ts";
-import { settleUndo } from "./changes/undo-record.ts";
+import { dropUndo, settleUndo } from "./changes/undo-record.ts";
 import { isUnconfined, namedFile, watchFor } from "./changes/watch.ts";
 import { gitSetting, refuseDirty, withoutGit } from "./check.ts";
 import { commit, recoverCommit } from "./commits/commit.ts";
@@ -238,6 +239,7 @@ export class LocalWorkspaces implements Workspaces {
   /** Removes a deleted run's worktrees, snapshots and record of changes. */
   async forget(run: Run): Promise<void> {
     await this.tidy(run, "cancelled");
+    dropUndo(new History(this.#data, run.nonce), realOrGiven(run.workspace));
     await rm(runFolder(this.#data, run.nonce), { recursive: true, force: true, maxRetries: 3 });
     await pruneRun(this.#data, run.nonce, realOrGiven(run.workspace));
   }
@@ -253,6 +255,7 @@ export class LocalWorkspaces implements Workspaces {
       () => false,
     );
     forgetBaselines(folder);
+    forgetSurvey(folder);
     if (isStored && !isKept) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
     dropOldIndexes(this.#data);
   }

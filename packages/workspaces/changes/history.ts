@@ -45,6 +45,8 @@ export interface Step {
   readonly changes: readonly Change[];
   readonly modes?: readonly ModeChange[] | undefined;
   readonly moves?: readonly Move[] | undefined;
+  /** Of the files that it added, those that it did not write: it moved them here from where nothing is stored. */
+  readonly brought?: readonly TreePath[] | undefined;
   /** The ignored files and folders that it removed. */
   readonly lost?: readonly TreePath[] | undefined;
   /** Why this is not all that it may have changed. */
@@ -121,9 +123,15 @@ export function stepsOf(data: string, nonce: string, origins: readonly Origin[],
   );
 }
 
+const pathsOf = ({ changes, modes = [], moves = [] }: Omit<Step, "seq">): TreePath[] => [
+  ...changes.map(({ path }) => path),
+  ...modes.flatMap(({ path, before, after }) => (before === undefined || after === undefined ? [] : path)),
+  ...moves.flatMap(({ from, to }) => [from, to]),
+];
+
 /** What the log is told of one call or merge. */
-export function noticeOf(steps: readonly Pick<Step, "changes" | "gap">[]): FilesChanged {
-  const paths = [...new Set(steps.flatMap(({ changes }) => changes.map(({ path }) => path)))];
+export function noticeOf(steps: readonly Omit<Step, "seq">[]): FilesChanged {
+  const paths = [...new Set(steps.flatMap(pathsOf))];
   const gap = steps.find((step) => step.gap)?.gap;
   return { paths: paths.slice(0, MAX_LOGGED_PATHS).map(readable), count: paths.length, ...(gap && { gap }) };
 }

@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, rmSync, type Stats } from "node:fs";
-import { readFile, readlink } from "node:fs/promises";
+import { readlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { capture, listFiles, refuseLarge, type Site, storable } from "../git/capture.ts";
 import { type Change, type Entry, idOf, parseChanges, type Version } from "../git/entries.ts";
 import { type IndexEntry, IndexFile } from "../git/index-file.ts";
 import type { Store } from "../git/store.ts";
+import { putFile } from "../git/streams.ts";
 import { isInside, onDisk, realOrGiven, statIn, type TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 
@@ -89,9 +90,8 @@ export async function entryOnDisk(
   const stats = statOrNothing(folder, path);
   if (stats?.isSymbolicLink()) return `120000 ${await store.put(await readlink(onDisk(folder, path), "buffer"))}`;
   if (!stats?.isFile()) return null;
-  const content = stats.size > maxBytes ? undefined : await readFile(onDisk(folder, path)).catch(() => undefined);
-  if (!content) return `${UNSTORED} ${stats.size} ${stats.mtimeMs}`;
-  return `${stats.mode & 0o100 ? "100755" : "100644"} ${await store.put(content)}`;
+  const id = stats.size > maxBytes ? undefined : await putFile(store, onDisk(folder, path), stats.size);
+  return id ? `${stats.mode & 0o100 ? "100755" : "100644"} ${id}` : `${UNSTORED} ${stats.size} ${stats.mtimeMs}`;
 }
 
 async function takeBaseline(files: WorkspaceFiles, site: Site, include: readonly TreePath[]): Promise<Baseline> {

@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { idOf } from "../git/entries.ts";
+import { isLargeObject } from "../git/streams.ts";
 import { nameFor } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 import type { Step } from "./history.ts";
@@ -24,7 +25,8 @@ async function pack({ store, history, folder }: WorkspaceFiles): Promise<void> {
   const [packs, name] = [join(store.gitDir, "objects", "pack"), `run-${basename(folder)}`];
   mkdirSync(packs, { recursive: true });
   const older = readdirSync(packs).flatMap((file) => (file.startsWith(name) ? join(packs, file) : []));
-  const versions = replacedIn(history.steps());
+  // Git would hold a large version in memory, to pack it and to unpack it.
+  const versions = new Map([...replacedIn(history.steps())].filter(([id]) => !isLargeObject(store, id)));
   const loose = [...versions.keys()].map((id) => store.looseFile(id));
   // So the time spent packing keeps in step with what is written.
   if (total(loose) < Math.max(MAX_LOOSE_BYTES, total(older))) return;

@@ -1,10 +1,11 @@
 import type { EquipmentRequest } from "../../core/index.ts";
 import { allSteps, type Step } from "./history.ts";
+import { standing } from "./standing.ts";
 
 /** What the reviewed tasks and the judges did, and whatever else the run has done to the same files. */
 export function stepsToReview(data: string, request: EquipmentRequest): Step[] {
   const { nonce, origins = [], reviewed = [], judges = [], isolation } = request;
-  const steps = allSteps(data, nonce, origins);
+  const { steps } = standing(allSteps(data, nonce, origins));
   const isHere = ({ within }: Step): boolean => within === isolation.at(-1);
   const wanted = new Set(reviewed);
   const judging = new Set(judges);

@@ -13,6 +13,7 @@ import type { WorkspaceFiles } from "../run-files.ts";
 import { noticeOf, type Step } from "./history.ts";
 import { changesBetween, entryOnDisk, isUnstored, type Look, look } from "./look.ts";
 import { packOldVersions } from "./packing.ts";
+import { type Survey, sinceSurvey, withSurvey } from "./survey.ts";
 
 const SIGN_OF_LIFE_MS = 100;
 /** A call that a crash cut off may have written for this long after its last sign of life. */
@@ -33,6 +34,7 @@ interface OpenCall extends Watched, Look {
   readonly startedAtMs?: number;
   /** Where the run's history ended then. */
   readonly since?: number;
+  readonly survey?: Survey;
 }
 
 const running = new Set<string>();
@@ -86,10 +88,14 @@ function gapFor(files: WorkspaceFiles, { task, seq, within }: Watched, error: un
 }
 
 async function stepOf(files: WorkspaceFiles, site: Site, call: OpenCall, endedAtMs: number): Promise<Step> {
-  const all = await changesBetween(files.store, call, await lookFor(files, site, call, call.since));
-  const found = withoutRecorded(files, withoutRevealed(site, all, call), call).filter(
-    ({ path }) => endedAtMs === Number.POSITIVE_INFINITY || (statIn(site.folder, path)?.ctimeMs ?? 0) <= endedAtMs,
-  );
+  const look = await lookFor(files, site, call, call.since);
+  const all = await changesBetween(files.store, call, look);
+  const isInTime = ({ path }: Pick<Change, "path">): boolean =>
+    endedAtMs === Number.POSITIVE_INFINITY || (statIn(site.folder, path)?.ctimeMs ?? 0) <= endedAtMs;
+  const found = withoutRecorded(files, withoutRevealed(site, all, call), call).filter(isInTime);
+  const { survey, startedAtMs = 0 } = call;
+  const besides = survey && (await sinceSurvey(files, survey, { look, changes: all, startedAtMs }));
+  const recorded = new Set(found.map(({ path }) => path));
   const isLost = ({ before, after }: Change): boolean => isUnstored(before) || isUnstored(after);
   const lost = found.filter(isLost).map(({ path }) => path);
   const gap = lost.length > 0 ? `Files over 64 MB, or that cannot be read, are left out: ${listed(lost)}.` : undefined;
@@ -101,6 +107,9 @@ async function stepOf(files: WorkspaceFiles, site: Site, call: OpenCall, endedAt
     within,
     isCommand: call.path === undefined || undefined,
     changes: found.filter((change) => !isLost(change)),
+    ...besides,
+    modes: besides?.modes?.filter(isInTime),
+    brought: besides?.brought?.filter((path) => recorded.has(path)),
     gap,
   };
 }
@@ -157,7 +166,11 @@ async function closeAbandoned(files: WorkspaceFiles): Promise<void> {
 
 async function open(files: WorkspaceFiles, site: Site, record: string, watched: Watched): Promise<OpenCall> {
   await closeAbandoned(files);
-  const call = { ...watched, since: files.history.end, ...(await lookFor(files, site, watched)) };
+  const since = files.history.end;
+  const looking = lookFor(files, site, watched);
+  // Only what a command does in the workspace itself is ever undone as it was done.
+  const isSurveyed = watched.path === undefined && watched.within === undefined;
+  const call = { ...watched, since, ...(await (isSurveyed ? withSurvey(files, looking) : looking)) };
   writeRecord(record, call);
   running.add(record);
   return { ...call, startedAtMs: statSync(record).ctimeMs };

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import type { Undone } from "../../../schemas/api.ts";
 import type { UndoMark } from "../../core/run/commands/undo.ts";
+import { dropDrafts } from "../isolation/write-files.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 import type { History, Step } from "./history.ts";
@@ -33,4 +34,10 @@ export async function settleUndo(files: WorkspaceFiles, logged: UndoMark | undef
   const unlogged = followLog(history, logged) ? undefined : readRecord<BegunUndo>(history.undoFile);
   if (unlogged) await unwrite(files, unlogged.step);
   rmSync(history.undoFile, { force: true });
+}
+
+/** For a run that is deleted, and has no log to go by. The files stay as they are, but for the drafts among them. */
+export function dropUndo({ undoFile }: History, folder: string): void {
+  dropDrafts(folder, readRecord<BegunUndo>(undoFile)?.step.changes ?? []);
+  rmSync(undoFile, { force: true });
 }

@@ -1,17 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { type Change, reversed } from "../git/entries.ts";
-import { mergeFile } from "../git/merge-file.ts";
-import { isBlocked } from "../isolation/write-files.ts";
-import { isAtOrUnder, listed, statIn, type TreePath } from "../paths.ts";
+import { type Change, type Entry, idOf, reversed } from "../git/entries.ts";
+import { listed, type TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
-import type { ModeChange, Move, Step } from "./history.ts";
-import { entryOnDisk, isUnstored } from "./look.ts";
-import { netOf } from "./net.ts";
+import { fit, fitModes, fitMoves } from "./fitting.ts";
+import type { ModeChange, Step } from "./history.ts";
+import { type Net, netOf } from "./net.ts";
 import { UNLOGGED } from "./old-undos.ts";
 import { standing } from "./standing.ts";
 import { closeAbandonedCalls, openCalls } from "./tracking.ts";
-import { modeOnDisk, movedBack, reversedMode } from "./writing.ts";
+import { movedBack, reversedMode } from "./writing.ts";
 
 const POLL_MS = 100;
 const MAX_POLLS = 30;
@@ -21,6 +19,8 @@ export interface UndoPlan {
   readonly step: Omit<Step, "seq">;
   /** The steps that it takes back, or brings back. */
   readonly steps: readonly Step[];
+  /** The ignored files that cannot be moved, since their place is taken. */
+  readonly stuck: readonly TreePath[];
 }
 
 /** A cancelled run has ended before its calls have, and a server's worker takes no turn that would show it. */
@@ -29,46 +29,44 @@ export async function awaitLastCalls(files: WorkspaceFiles): Promise<void> {
   await closeAbandonedCalls(files);
 }
 
-/** Where a file lies before the moves are made. */
-const placeBefore = (moves: readonly Move[], path: TreePath): TreePath =>
-  moves.reduceRight((at, { from, to }) => (isAtOrUnder(to, at) ? from + at.slice(to.length) : at), path);
-
-/** Works out how `wanted` go into the files as they will be after `moves`, and writes none of them. */
-async function fit(
-  { store, workspace: { folder } }: WorkspaceFiles,
-  wanted: readonly Change[],
-  moves: readonly Move[] = [],
-): Promise<{ changes: Change[]; overlaps: TreePath[] }> {
-  const changes: Change[] = [];
-  const overlaps: TreePath[] = [];
-  const removed = new Set<TreePath>();
-  for (const { path, before, after } of wanted.toSorted((a, b) => Number(!!a.after) - Number(!!b.after))) {
-    const place = statIn(folder, path) ? path : placeBefore(moves, path);
-    const current = await entryOnDisk(store, folder, place, Number.POSITIVE_INFINITY);
-    const isInTheWay = isUnstored(current) || (after !== null && isBlocked(folder, path, removed));
-    const merged = isInTheWay
-      ? undefined
-      : await mergeFile(store, store.git, { current, base: before, incoming: after });
-    if (merged?.kind !== "clean") overlaps.push(path);
-    else if (merged.entry !== current) {
-      changes.push({ path, before: current, after: merged.entry });
-      if (merged.entry === null) removed.add(path);
-    }
-  }
-  return { changes, overlaps };
+/** A file that a command only brought into view is moved back, or else stays. It is never removed. */
+function withoutBrought(step: Step): Step {
+  const brought = new Set(step.brought);
+  return { ...step, changes: step.changes.filter(({ path, before }) => before !== null || !brought.has(path)) };
 }
 
-/** A mode that someone has set since stays. That of a file which is to go is noted, for when it comes back. */
-function fitModes(folder: string, wanted: readonly ModeChange[], changes: readonly Change[]): ModeChange[] {
-  const modes = new Map<TreePath, ModeChange>();
-  for (const { path, before, after } of wanted) {
-    const current = modeOnDisk(folder, path);
-    if (current !== after && (current === undefined || current === before))
-      modes.set(path, { path, before: current, after });
+/** By path, the first of the steps' edits that came after the last edit by someone else. */
+function afterOthers(steps: readonly Step[]): Map<TreePath, Change> {
+  const left = new Map<TreePath, Entry>();
+  const edits = new Map<TreePath, Change>();
+  for (const change of steps.flatMap(({ changes }) => changes)) {
+    if (left.get(change.path) !== change.before) edits.set(change.path, change);
+    left.set(change.path, change.after);
   }
-  for (const { path, after } of changes)
-    if (after === null) modes.set(path, { path, before: modeOnDisk(folder, path) });
-  return [...modes.values()];
+  return edits;
+}
+
+/**
+ * Where others' edits cannot be told from the run's, and the run then removed the file, it comes back as they left it.
+ * The other such files are `entangled`, each with their version as `before`.
+ */
+function untangled(steps: readonly Step[], net: Net): { made: Change[]; entangled: Change[] } {
+  const theirs = afterOthers(steps);
+  const made = new Map(net.changes.map((change) => [change.path, change]));
+  const last = new Map(steps.flatMap(({ changes }) => changes.map(({ path, after }) => [path, after] as const)));
+  const entangled: Change[] = [];
+  for (const edit of net.entangled.flatMap((path) => theirs.get(path) ?? [])) {
+    if (last.get(edit.path) === null && edit.before !== null) made.set(edit.path, { ...edit, after: null });
+    else entangled.push(edit);
+  }
+  return { made: [...made.values()], entangled };
+}
+
+function remedyFor(entangled: readonly Change[]): string {
+  const versions = entangled.flatMap(({ path, before }) => (before ? `${idOf(before)} for ${listed([path])}` : []));
+  const remedy = "Take those edits back first, or take the run's out by hand: `artel changes` prints them.";
+  if (versions.length === 0) return remedy;
+  return `${remedy} What the run wrote over is kept. In the data folder, \`git -C snapshots show ID\` prints it: ${versions.join(", ")}.`;
 }
 
 function netModes(steps: readonly Step[]): ModeChange[] {
@@ -97,22 +95,21 @@ export async function planUndo(
   const stand = standing(begun ? all.slice(0, -1) : all).steps;
   for (const undoesFrom of begun ? [0] : starts) {
     const steps = stand.filter(({ seq }) => seq >= undoesFrom);
-    const { changes: made, entangled } = await netOf(files.store, steps);
+    const net = await netOf(files.store, steps.map(withoutBrought));
+    const { made, entangled } = untangled(steps, net);
     const madeModes = netModes(steps);
-    const moves = movedBack(steps.flatMap((step) => step.moves ?? []));
-    if (made.length + madeModes.length + moves.length === 0) continue;
+    const madeMoves = steps.flatMap((step) => step.moves ?? []);
+    if (made.length + madeModes.length + madeMoves.length === 0) continue;
     const wanted = made.map((change) => {
       const result = done.get(change.path);
       return result === undefined ? reversed(change) : { path: change.path, before: change.after, after: result };
     });
     const { changes, overlaps } = await fit(files, wanted);
-    const atStake = entangled.filter((path) => changes.some((change) => change.path === path));
-    refuseOverlaps(
-      [...overlaps, ...atStake],
-      "Take those edits back first, or take the run's out by hand: `artel changes` prints them.",
-    );
+    const atStake = entangled.filter(({ path }) => changes.some((change) => change.path === path));
+    refuseOverlaps([...overlaps, ...atStake.map(({ path }) => path)], remedyFor(atStake));
     const modes = fitModes(files.workspace.folder, madeModes.map(reversedMode), changes);
-    return { steps, step: { task: "", undoesFrom, changes, modes, moves } };
+    const { moves, stuck } = fitMoves(files.workspace.folder, movedBack(madeMoves), changes);
+    return { steps, stuck, step: { task: "", undoesFrom, changes, modes, moves } };
   }
   return undefined;
 }
@@ -122,12 +119,12 @@ export async function planRedo(files: WorkspaceFiles, all: readonly Step[]): Pro
   const latest = standing(all).undone.at(-1);
   if (!latest) return undefined;
   const { undo, takenBack } = latest;
-  const moves = movedBack(undo.moves ?? []);
+  const { moves, stuck } = fitMoves(files.workspace.folder, movedBack(undo.moves ?? []), []);
   const { changes, overlaps } = await fit(files, undo.changes.map(reversed), moves);
   refuseOverlaps(
     overlaps,
     "Take those edits out of the files first, or move the files aside. What was undone is kept.",
   );
   const modes = fitModes(files.workspace.folder, (undo.modes ?? []).map(reversedMode), changes);
-  return { steps: takenBack, step: { task: "", isRedo: true, changes, modes, moves } };
+  return { steps: takenBack, stuck, step: { task: "", isRedo: true, changes, modes, moves } };
 }

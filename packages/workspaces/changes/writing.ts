@@ -3,6 +3,7 @@ import { takeBack, writeFiles } from "../isolation/write-files.ts";
 import { onDisk, parentsOf, statIn, type TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 import type { ModeChange, Move, Step } from "./history.ts";
+import { permissionsOf } from "./modes.ts";
 
 /** An undo moves files back after it has written them, and a redo moves them first. */
 export type Writing = Pick<Step, "changes" | "modes" | "moves" | "isRedo">;
@@ -16,11 +17,7 @@ export const reversedMode = ({ path, before, after }: ModeChange): ModeChange =>
   after: before,
 });
 
-/** Undefined for a link, which has none of its own. */
-export function modeOnDisk(folder: string, path: TreePath): number | undefined {
-  const stats = statIn(folder, path);
-  return stats?.isFile() || stats?.isDirectory() ? stats.mode & 0o7777 : undefined;
-}
+export const modeOnDisk = (folder: string, path: TreePath): number | undefined => permissionsOf(statIn(folder, path));
 
 /** Nothing is ever replaced: a folder is merged into one that is there, and a file whose place is taken stays. */
 function move(folder: string, { from, to }: Move): void {

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
+import { modesRemoved, modesSince } from "../changes/modes.ts";
 import { keepUnmerged, unmergedIn } from "../changes/unmerged.ts";
 import { CONFLICT_MARKER, readText } from "../git/merge-file.ts";
 import type { RunFiles } from "../run-files.ts";
@@ -21,15 +22,14 @@ async function carryOut(worktree: Worktree, { journal, ...state }: WorktreeState
   if (!journal) return true;
   const { files } = worktree;
   const isOutward = journal.into === "outer";
-  const strayed = await writeFiles(
-    files.store,
-    (isOutward ? worktree.outerSite : worktree.site).folder,
-    journal.changes,
-  );
+  const { folder } = isOutward ? worktree.outerSite : worktree.site;
+  const noted = modesRemoved(folder, journal.changes);
+  const strayed = await writeFiles(files.store, folder, journal.changes);
   const written = journal.changes.filter(({ path }) => !strayed.has(path));
   if (isOutward) {
     const within = worktree.outer?.task;
-    files.history.add({ task: worktree.task, seq: journal.seq ?? 0, within, isMerge: true, changes: written });
+    const modes = modesSince(folder, noted, [], [], 0);
+    files.history.add({ task: worktree.task, seq: journal.seq ?? 0, within, isMerge: true, changes: written, modes });
   }
   const old = strayed.size > 0 ? await files.store.entries(state.base) : undefined;
   const base = await files.store.amend(

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import {
   chmodSync,
-  createReadStream,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -14,21 +13,25 @@ import {
 import { copyFile, open } from "node:fs/promises";
 import { posix } from "node:path";
 import { draftName } from "../../core/toolset/drafts.ts";
-import { type Change, type Entry, idOf, reversed } from "../git/entries.ts";
+import { type Change, type Entry, idOf, modeOf, reversed } from "../git/entries.ts";
 import type { Store } from "../git/store.ts";
+import { idOfFile, isLargeObject, unpack } from "../git/streams.ts";
 import { nameFor, onDisk, parentsOf, statIn, type TreePath } from "../paths.ts";
 
 /** The permissions that files are to have, where they are known. */
 type Modes = ReadonlyMap<TreePath, number | undefined>;
 
+type Written = Change & { readonly after: string };
+
 /** The id that git would give the content at `path`; null if no file is there. */
 async function idOnDisk(folder: string, path: TreePath): Promise<string | null> {
   const stats = statIn(folder, path);
   if (!stats?.isFile() && !stats?.isSymbolicLink()) return null;
-  const hash = createHash("sha1").update(`blob ${stats.size}\0`);
-  if (stats.isSymbolicLink()) hash.update(readlinkSync(onDisk(folder, path), "buffer"));
-  else for await (const chunk of createReadStream(onDisk(folder, path))) hash.update(chunk);
-  return hash.digest("hex");
+  if (stats.isFile()) return idOfFile(onDisk(folder, path));
+  return createHash("sha1")
+    .update(`blob ${stats.size}\0`)
+    .update(readlinkSync(onDisk(folder, path), "buffer"))
+    .digest("hex");
 }
 
 function filesUnder(folder: string, path: TreePath): TreePath[] {
@@ -58,27 +61,39 @@ function remove(folder: string, path: TreePath): void {
 const draftsOf = (path: TreePath): TreePath[] =>
   ["", ...parentsOf(path)].map((parent) => posix.join(parent, draftName(nameFor(path), 0)));
 
-function dropDrafts(folder: string, changes: readonly Change[]): void {
+export function dropDrafts(folder: string, changes: readonly Change[]): void {
   for (const { path } of changes)
     for (const draft of [...draftsOf(path), path.replace(/[^/]*$/, ".artel-merging")])
       if (statIn(folder, draft)) rmSync(onDisk(folder, draft));
 }
 
 /** Takes the room that a file needs, in the nearest folder that exists, and changes nothing of the user's. */
-async function writeDraft(source: Buffer, folder: string, path: TreePath, mode?: number): Promise<Buffer> {
+async function writeDraft(
+  store: Store,
+  staged: string,
+  folder: string,
+  { path, after }: Written,
+  mode?: number,
+): Promise<Buffer> {
   const depth = parentsOf(path).findLastIndex((parent) => statIn(folder, parent)?.isDirectory()) + 1;
   const draft = onDisk(folder, draftsOf(path)[depth] as TreePath);
-  const [old, fresh] = [statIn(folder, path), lstatSync(source)];
-  if (fresh.isSymbolicLink()) {
-    symlinkSync(readlinkSync(source, "buffer"), draft);
+  const old = statIn(folder, path);
+  const fresh = statIn(staged, path);
+  if (fresh?.isSymbolicLink()) {
+    symlinkSync(readlinkSync(onDisk(staged, path), "buffer"), draft);
     return draft;
   }
-  await copyFile(source, draft);
-  const file = await open(draft);
-  await file.sync().finally(() => file.close());
-  // Git knows only the executable bit. A private file stays private.
-  if (mode !== undefined) chmodSync(draft, mode);
-  else if (old?.isFile()) chmodSync(draft, (old.mode & 0o666) | (fresh.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0));
+  const isExecutable = modeOf(after) === "100755";
+  // Git knows only the executable bit. A private file stays private, and so is its draft.
+  const kept = old?.isFile() ? (old.mode & 0o666) | (isExecutable ? (old.mode & 0o444) >> 2 : 0) : undefined;
+  const wanted = mode ?? kept;
+  if (fresh) {
+    if (wanted !== undefined) chmodSync(onDisk(staged, path), 0o600);
+    await copyFile(onDisk(staged, path), draft);
+    const file = await open(draft);
+    await file.sync().finally(() => file.close());
+  } else await unpack(store, idOf(after), draft, wanted ?? (isExecutable ? 0o777 : 0o666));
+  if (wanted !== undefined) chmodSync(draft, wanted);
   return draft;
 }
 
@@ -111,17 +126,19 @@ export async function writeFiles(
   dropDrafts(folder, changes);
   const done = new Set(await writtenOf(folder, changes));
   const open = changes.filter((change) => !done.has(change) || idIn(change.before) === idIn(change.after));
-  const [removed, written] = [open.filter(({ after }) => after === null), open.filter(({ after }) => after !== null)];
+  const removed = open.filter(({ after }) => after === null);
+  const written = open.filter((change): change is Written => change.after !== null);
   const [drafts, strayed] = [new Map<TreePath, Buffer>(), new Set<TreePath>()];
   try {
     if (written.length > 0)
       await store.inScratch(async (staged) => {
+        const small = written.filter(({ after }) => !isLargeObject(store, idOf(after)));
         await store.checkOut(
-          written.map(({ path, after }) => [path, after]),
+          small.map(({ path, after }) => [path, after]),
           staged,
         );
-        for (const { path } of written)
-          drafts.set(path, await writeDraft(onDisk(staged, path), folder, path, modes?.get(path)));
+        for (const change of written)
+          drafts.set(change.path, await writeDraft(store, staged, folder, change, modes?.get(change.path)));
       });
     for (const { path, before, after } of [...removed, ...written]) {
       const [found, draft] = [await idOnDisk(folder, path), drafts.get(path)];
