@@ -1,33 +1,19 @@
 // A repository has 20,000 committed files in 1,000 folders. In each round a task makes one command call that changes ten
 // of them. Recording is all the time that the call takes beyond its own writing: the look before it, the look after it,
 // storing the contents, and syncing the record. Then `git status --porcelain` is timed on the same files. The figures are
-// medians of 21 rounds. A workspace's first call stores all of its files, so it is given apart, and so is the snapshot
+// medians of 21 rounds. A workspace's first call stores its files, so it is given apart, and so is the snapshot
 // that a task takes for forks when it gets the folder and when it ends.
-import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createWorkspaces } from "../../dist/packages/workspaces/index.js";
 import { atMost, median, timeMs } from "./support/figures.mjs";
+import { makeRepository, pathOf } from "./support/repository.mjs";
 
 const [FOLDERS, FILES_IN_EACH, CHANGED, ROUNDS] = [1000, 20, 10, 21];
 
-const pathOf = (folder, file) => join(`part-${folder % 25}`, `folder-${folder}`, `file-${file}.txt`);
-
 export default async function ({ scratch }) {
   const workspace = join(scratch, "workspace");
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], {
-      cwd: workspace,
-    });
-  for (let folder = 0; folder < FOLDERS; folder++) {
-    mkdirSync(join(workspace, pathOf(folder, 0), ".."), { recursive: true });
-    for (let file = 0; file < FILES_IN_EACH; file++)
-      writeFileSync(join(workspace, pathOf(folder, file)), `Line of ${folder} and ${file}.\n`.repeat(40));
-  }
-  // Git reads a file again for as long as it is as new as the index.
-  await sleep(1100);
-  for (const command of ["init -q", "add -A", "commit -qm Start"]) git(...command.split(" "));
+  const git = await makeRepository(workspace, FOLDERS, FILES_IN_EACH);
 
   const workspaces = createWorkspaces({ data: join(scratch, "data") });
   const team = { roles: {}, protect: [], commit: false, sandbox: { mounts: [] } };

@@ -2,16 +2,14 @@
 // which is all that its first model call waits for, and at once makes a command call that changes ten files. That call's
 // delay is all the time that it takes beyond its own writing. Each round has a new data folder, and times
 // `git status --porcelain` too. The figures are medians of five rounds: first with loose objects, then packed, as in a clone.
-import { execFileSync } from "node:child_process";
-import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { createWorkspaces } from "../../dist/packages/workspaces/index.js";
 import { atMost, folderBytes, median, medianOf, timeMs } from "./support/figures.mjs";
+import { makeRepository, pathOf } from "./support/repository.mjs";
 
 const [FOLDERS, FILES_IN_EACH, CHANGED, ROUNDS] = [1000, 50, 10, 5];
 
-const pathOf = (folder, file) => join(`part-${folder % 25}`, `folder-${folder}`, `file-${file}.txt`);
 const team = { roles: {}, protect: [], commit: false, sandbox: { mounts: [] } };
 
 async function firstRun(workspace, data) {
@@ -42,18 +40,7 @@ async function firstRun(workspace, data) {
 
 export default async function ({ scratch }) {
   const workspace = join(scratch, "workspace");
-  const git = (...args) =>
-    execFileSync("git", ["-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", ...args], {
-      cwd: workspace,
-    });
-  for (let folder = 0; folder < FOLDERS; folder++) {
-    mkdirSync(join(workspace, pathOf(folder, 0), ".."), { recursive: true });
-    for (let file = 0; file < FILES_IN_EACH; file++)
-      writeFileSync(join(workspace, pathOf(folder, file)), `Line of ${folder} and ${file}.\n`.repeat(40));
-  }
-  // Git reads a file again for as long as it is as new as the index.
-  await sleep(1100);
-  for (const command of ["init -q", "add -A", "commit -qm Start"]) git(...command.split(" "));
+  const git = await makeRepository(workspace, FOLDERS, FILES_IN_EACH);
 
   const rows = [];
   for (const kind of ["loose", "packed"]) {

@@ -89,7 +89,6 @@ export function storable(folder: string, path: TreePath): Stats | undefined {
 
 /** Gives a capture an index to begin with. Without one, every file is read. */
 async function begin(store: Store, site: Site, index: string, maxFileBytes: number): Promise<HeadStart | undefined> {
-  await store.settled();
   try {
     // Git replaces an index and never edits it, so a link is a private copy, and one that keeps the file's time.
     linkSync(site.index, index);
@@ -100,23 +99,29 @@ async function begin(store: Store, site: Site, index: string, maxFileBytes: numb
   }
 }
 
+const pathsIn = async (index: string): Promise<TreePath[]> =>
+  existsSync(index) ? new IndexFile(index).entries.map(({ path }) => path) : [];
+
 /** Makes `index` hold the site's files, and returns their tree. */
 async function update(
   store: Store,
   site: Site,
   index: string,
   start: HeadStart | undefined,
+  listing: Promise<TreePath[]>,
   { include = [], inspect, maxFileBytes = Number.POSITIVE_INFINITY }: CaptureOptions,
 ): Promise<string> {
   const git = start?.git ?? store.git;
   const options = { cwd: site.folder, env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: site.folder } };
-  const [found, touched] = await Promise.all([
-    listFiles(store, site),
-    git(["diff-files", "-z", "--name-only", "--no-renames"], options).then((listing) => new Set(fields(listing))),
+  const [found, touched, known] = await Promise.all([
+    listing,
+    git(["diff-files", "-z", "--name-only", "--no-renames"], options).then((result) => new Set(fields(result))),
+    pathsIn(index),
   ]);
-  const wanted = new Set([...found, ...include]);
+  const wanted = new Set(found);
+  for (const path of include) wanted.add(path);
   const stale: TreePath[] = [];
-  for (const { path } of existsSync(index) ? new IndexFile(index).entries : []) {
+  for (const path of known) {
     if (touched.has(path) || !wanted.has(path)) stale.push(path);
     else wanted.delete(path);
   }
@@ -143,8 +148,12 @@ export async function capture(store: Store, site: Site, given: CaptureOptions = 
   let start: HeadStart | undefined;
   const tree = await store.holdFromScratch(async (scratch) => {
     const index = join(scratch, "index");
+    await store.settled();
+    // Git lists the files while the index is read here. A failure is thrown where the listing is used.
+    const listing = listFiles(store, site);
+    listing.catch(() => {});
     start = await begin(store, site, index, maxFileBytes);
-    const tree = await update(store, site, index, start, given);
+    const tree = await update(store, site, index, start, listing, given);
     if (keepIndexAs && existsSync(index)) await link(index, keepIndexAs).catch(() => copyFile(index, keepIndexAs));
     if (existsSync(index)) renameSync(index, start ? waiting : site.index);
     return tree;
