@@ -20,7 +20,7 @@ const Seq = z.int().min(1);
 const command = text.optional();
 /** Random. It makes call ids, idempotency keys and the trace id unique across runs, forks and data folders. */
 const nonce = text;
-/** A git object that holds the workspace's files at that moment. */
+/** A git object that holds the workspace's files at that moment. Only a run's first is needed; stored runs may have more. */
 const snapshot = text.optional();
 /** The workspace was made for this run, as on a server, so the team's `setup` runs in it. */
 const fresh = z.boolean().optional();

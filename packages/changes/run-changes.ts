@@ -6,11 +6,10 @@ import { withChildren } from "../core/task/under-review.ts";
 import type { OpenChanges } from "../hosting/patches.ts";
 import { readLog } from "../hosting/read-log.ts";
 import type { ChangeService, UndoOptions } from "../hosting/run-service.ts";
-import { isInherited } from "../workspaces/changes/history.ts";
 import * as recorded from "../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../workspaces/index.ts";
 import { listed, readable } from "../workspaces/paths.ts";
-import { pointAt } from "./point.ts";
+import { stepsBy } from "./point.ts";
 import { RunUndoer, type UndoneRuns } from "./undo-run.ts";
 import { unrecorded } from "./unrecorded.ts";
 
@@ -37,8 +36,8 @@ export class RunChanges implements ChangeService {
     const state = RunState.from(events);
     const tasks = step === undefined ? undefined : withChildren(findTask(state, step)).map(({ id }) => id);
     const files = await this.#workspaces.anyFilesOf(state.context);
-    const origin = at === undefined ? undefined : pointAt(events, at).origin;
-    const steps = this.#steps(state, tasks).filter((each) => !origin || isInherited(origin, each));
+    const all = this.#steps(state, tasks);
+    const steps = at === undefined ? all : stepsBy(events, at, all);
     const unmerged = recorded.unmergedToShow(files.history, state.id, tasks, at);
     const { changes, entangled, gaps } = await recorded.netOf(files.store, [...steps, ...unmerged.steps]);
     const { shown, notes } = this.#options.hidesSecrets
@@ -62,17 +61,6 @@ export class RunChanges implements ChangeService {
 
   undo(run: string, options: UndoOptions = {}): Promise<Undone> {
     return new RunUndoer(this.#runs, this.#workspaces, this.#options.data).undo(run, options);
-  }
-
-  /** Turns `copy`, a copy of the run's workspace as it is now, into the workspace as it was at event `at`. */
-  async rewind(events: readonly Event[], at: number, copy: string): Promise<void> {
-    const state = RunState.from(events);
-    await recorded.rewind(
-      await this.#workspaces.anyFilesOf(state.context),
-      this.#steps(state),
-      pointAt(events, at),
-      copy,
-    );
   }
 
   #steps({ context, origins }: RunState, tasks?: readonly string[]): recorded.Step[] {

@@ -93,9 +93,7 @@ export interface Equipment {
 
 /** `conflict` goes back to the agent, who resolves it in its own worktree. So does `unmerged`: what no merge would take. */
 export type Landing =
-  | { readonly snapshot?: string | undefined; readonly changed?: FilesChanged | undefined }
-  | { readonly conflict: string }
-  | { readonly unmerged: string };
+  { readonly changed?: FilesChanged | undefined } | { readonly conflict: string } | { readonly unmerged: string };
 
 export type Outcome = { readonly effect: EffectId } & WorkResult;
 

@@ -25,6 +25,8 @@ export interface Place {
 export interface Claim extends Place {
   readonly mode: WorkspaceMode;
   readonly attempt: number;
+  /** A task has had the workspace before, so no snapshot is wanted of the files as the run found them. */
+  readonly isFollower?: boolean | undefined;
   /** The seq that asked for the landing. */
   readonly seq: number;
   /** One line that says what the task is, for the body of its commit. */

@@ -1,6 +1,5 @@
 import { LocalWorkspaces, type WorkspacesOptions } from "./local-workspaces.ts";
 
-export { restoreSnapshot } from "./snapshots.ts";
 export type { LocalWorkspaces, WorkspacesOptions };
 
 export const createWorkspaces = (options: WorkspacesOptions): LocalWorkspaces => new LocalWorkspaces(options);

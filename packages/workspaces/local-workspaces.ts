@@ -120,7 +120,8 @@ export class LocalWorkspaces implements Workspaces {
       if (!files) return { release };
       await finishMerges(files);
       if (worktree) await startAttempt(worktree, claim.attempt);
-      const snapshot = isNewCopy ? worktree.read()?.base : await takeSnapshot(files);
+      const found = async (): Promise<string | undefined> => (isNewCopy ? worktree.read()?.base : takeSnapshot(files));
+      const snapshot = claim.isFollower ? undefined : await found();
       if (setUp && claim.isolation.length > 0) {
         // A fork may begin with a task that works inside another's worktree, which is then new.
         const inside = new Worktree(files, claim.isolation);
@@ -215,7 +216,7 @@ export class LocalWorkspaces implements Workspaces {
       if (files.commits) await commit(files, claim);
       const merged = claim.mode === "isolated" ? files.history.steps().filter(({ seq }) => seq === claim.seq) : [];
       await packOldVersions(files, merged);
-      return { snapshot: await takeSnapshot(files), ...(merged.length > 0 && { changed: noticeOf(merged) }) };
+      return merged.length > 0 ? { changed: noticeOf(merged) } : {};
     };
     return claim.mode === "isolated" ? this.#landings.land(files, claim, signal, conclude) : conclude();
   }

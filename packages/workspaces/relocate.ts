@@ -1,6 +1,6 @@
-import { readlinkSync, type Stats } from "node:fs";
+import { readFileSync, readlinkSync, rmSync, type Stats, symlinkSync, writeFileSync } from "node:fs";
 import { posix } from "node:path";
-import { isAtOrUnder, onDisk, type TreePath, toTreePath } from "./paths.ts";
+import { isAtOrUnder, onDisk, realOrGiven, statIn, type TreePath, toTreePath } from "./paths.ts";
 
 const MAX_BYTES = 1024 * 1024;
 /** Where package managers write the workspace's absolute path: launchers, and the pointers of editable installs. */
@@ -30,4 +30,27 @@ export function relocated(content: Buffer, from: string, to: string): Buffer | u
     text.replace(whole, () => toTreePath(to)),
     "latin1",
   );
+}
+
+function mendLink(originals: readonly string[], to: string, path: TreePath): void {
+  const link = onDisk(to, path);
+  const target = readlinkSync(link, "latin1");
+  const old = originals.map(toTreePath).find((folder) => isAtOrUnder(folder, target));
+  if (old === undefined) return;
+  rmSync(link);
+  symlinkSync(Buffer.from(toTreePath(to) + target.slice(old.length), "latin1"), link);
+}
+
+/** Makes the links and launchers among `paths` name the folder `to`. They were stored in one of the `folders`. */
+export function mendPaths(folders: readonly string[], to: string, paths: readonly TreePath[]): void {
+  // A fork's folder may lie inside its parent's.
+  const originals = [...new Set(folders.map(realOrGiven))].sort((a, b) => b.length - a.length);
+  for (const path of paths) {
+    const stats = statIn(to, path);
+    if (stats?.isSymbolicLink()) mendLink(originals, to, path);
+    if (!stats?.isFile() || !namesItsPlace(path, stats)) continue;
+    const content = readFileSync(onDisk(to, path));
+    const mended = originals.map((from) => relocated(content, from, to)).find((each) => each && !each.equals(content));
+    if (mended) writeFileSync(onDisk(to, path), mended);
+  }
 }

@@ -1,12 +1,12 @@
 import { rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { restoreSnapshot } from "./index.ts";
+import { filesAt } from "./changes/index.ts";
 import { never, readAll, setUp, writeAll } from "./workspace.fixture.ts";
 
 test("a snapshot restores every byte, even once the repository is gone", async () => {
   const files = { ".gitignore": "*.log\n", ".gitattributes": "* text=auto\n", "a.txt": "old" };
-  const { task, port, workspace, data, root, git } = setUp({ files });
+  const { task, port, workspace, run, root, git } = setUp({ files });
   const changes = { "a.txt": "one\r\ntwo\r\n", "new/ü.txt": "untracked" };
   writeAll(workspace, { ...changes, "debug.log": "ignored" });
   const refs = git("for-each-ref");
@@ -14,15 +14,15 @@ test("a snapshot restores every byte, even once the repository is gone", async (
   await release();
   expect(git("for-each-ref")).toBe(refs);
   rmSync(join(workspace, ".git"), { recursive: true });
-  await restoreSnapshot(data, snapshot, join(root, "copy"));
+  await filesAt(await port().anyFilesOf(run), [], { snapshot, steps: [] }, join(root, "copy"));
   expect(readAll(join(root, "copy"))).toEqual({ ...files, ...changes });
-  await expect(restoreSnapshot(data, snapshot, join(root, "copy"))).rejects.toThrow(/is not empty/);
-  await expect(restoreSnapshot(data, "0".repeat(40), join(root, "other"))).rejects.toThrow(/is not in/);
 });
 
 test("a huge file costs the snapshot, not the task", async () => {
-  const { task, workspace } = setUp({ files: {} });
+  const { task, port, workspace } = setUp({ files: {} });
   writeFileSync(join(workspace, "huge"), "");
   truncateSync(join(workspace, "huge"), 2 ** 30);
-  expect(await task("a", "exclusive").land()).toEqual({ snapshot: undefined });
+  const { snapshot, release } = await port().acquire(task("a", "exclusive").claim, never);
+  await release();
+  expect(snapshot).toBeUndefined();
 });

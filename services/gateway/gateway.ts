@@ -4,6 +4,7 @@ import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getRequestListener } from "@hono/node-server";
+import { PastFiles } from "../../packages/changes/past-files.ts";
 import { RunChanges } from "../../packages/changes/run-changes.ts";
 import type { Telemetry } from "../../packages/telemetry/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
@@ -108,7 +109,12 @@ export class Gateway {
     const streams = new Streams(capacity.streams, metrics);
     const data = resolve(services.data);
     const changes = new RunChanges(runs, { data: services.worktrees ?? data, hidesSecrets: true });
-    const workspaces = new RunWorkspaces(runs, changes, resolve(services.workspaces), data);
+    const workspaces = new RunWorkspaces(
+      runs,
+      new PastFiles(services.worktrees ?? data),
+      resolve(services.workspaces),
+      data,
+    );
     const trace = requestTracer(runs, services.telemetry);
     const backend: Backend = { ...services, changes, workspaces, data, terms, streams, metrics, trace, ready };
     this.#streams = streams;

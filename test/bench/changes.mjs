@@ -1,8 +1,7 @@
 // A repository has 20,000 committed files in 1,000 folders. In each round a task makes one command call that changes ten
 // of them. Recording is all the time that the call takes beyond its own writing: the look before it, the look after it,
 // storing the contents, and syncing the record. Then `git status --porcelain` is timed on the same files. The figures are
-// medians of 21 rounds. A workspace's first call stores its files, so it is given apart, and so is the snapshot
-// that a task takes for forks when it gets the folder and when it ends.
+// medians of 21 rounds. A workspace's first call stores its files, so it is given apart.
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { createWorkspaces } from "../../dist/packages/workspaces/index.js";
@@ -34,17 +33,15 @@ export default async function ({ scratch }) {
   }
 
   const firstMs = await recordingMs(0);
-  const [recording, status, snapshot] = [[], [], []];
+  const [recording, status] = [[], []];
   for (let round = 1; round <= ROUNDS; round++) {
     recording.push(await recordingMs(round));
     status.push(await timeMs(() => git("status", "--porcelain")));
-    snapshot.push(await timeMs(() => workspaces.land(claim)));
   }
   return [
     { measure: "git status on 20,000 files", value: median(status), unit: "ms" },
     { measure: "Recording a command's changes there", value: median(recording), unit: "ms" },
     atMost("Recording against git status", median(recording) / median(status), 2),
     { measure: "The first recording in that workspace", value: firstMs, unit: "ms" },
-    { measure: "A snapshot for forks, against git status", value: median(snapshot) / median(status), unit: "times" },
   ];
 }

@@ -78,7 +78,7 @@ test("an evaluation's folder goes with the last run that works in it", async () 
 const hasPython = needs("Python with venv", canRun("python3", "-c", "import venv"));
 
 test.runIf(hasPython)(
-  "a virtual environment works on the copy: in an evaluation, on a server, and in a fork",
+  "a virtual environment works on the copy: in an evaluation, on a server, and in a fork of a fork",
   async () => {
     const team = { roles: { agent: { tools: ["write_file"] } } };
     const world = await scene(team, {
@@ -101,7 +101,8 @@ test.runIf(hasPython)(
     await gateway.start("r1");
     await gateway.reaches("completed");
     await gateway.post("/v1/runs/r1/fork", { at: (await world.events()).length, id: "r2" });
-    for (const [id, answer] of Object.entries({ r1: 42, r2: 42 })) {
+    await gateway.post("/v1/runs/r2/fork", { at: 1, id: "r3" });
+    for (const [id, answer] of Object.entries({ r1: 42, r2: 42, r3: 0 })) {
       const folder = join(gateway.workspaces, id);
       expect(inFolder(folder, ".venv/bin/answer")).toBe(`${answer} ${folder}/src/shop.py ${folder}/.venv\n`);
     }

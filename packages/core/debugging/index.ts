@@ -1,4 +1,3 @@
 export { type Difference, diffRuns, type RunDiff } from "./diff.ts";
 export { modelCallAt } from "./model-call.ts";
-export { type SnapshotMark, snapshotAt } from "./snapshot.ts";
 export { explain } from "./why.ts";

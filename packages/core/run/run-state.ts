@@ -93,6 +93,8 @@ export class RunState {
   /** Whether it has only just been taken over from a process that stopped in the middle of its work. */
   wasCutOff = false;
   readonly commands: CommandIds = new CommandIds();
+  /** The first task to get the workspace takes the run's one snapshot. */
+  hasHadWorkspace = false;
   /** It is a fork that nobody has set going. */
   isDormant = false;
   /** The runs whose first events a fork shares, oldest first. */
@@ -190,6 +192,7 @@ export class RunState {
     if (!hadEnded || event.type === "run.forked") this.endedAt = event.at;
     const word = wordIn(event);
     if (word) this.words.push(word);
+    if (event.type === "workspace.acquired") this.hasHadWorkspace = true;
     if (PROGRESS.has(event.type)) this.crashes = 0;
     // A cancellation starts nothing, and no `resume` could end it.
     const isNewFork = event.type === "run.forked" && this.phase !== "cancelling";

@@ -30,6 +30,7 @@ function claimFor(state: RunState, task: Task): Claim {
     ...placeOf(state, task),
     mode: claimOf(state, task) ?? "shared",
     attempt: task.context.attempts,
+    isFollower: state.hasHadWorkspace,
     seq: enteredSeq,
     lastUndo: lastUndoOf(state),
     warnsOfUnmerged: delivery && !wasWarnedOfUnmerged(task),
@@ -50,7 +51,12 @@ export const acquire = (state: RunState, task: Task, lease: number): Effect => (
     acquired: ({ snapshot, lacks }) =>
       task.context.hasWorkspace
         ? []
-        : [event("workspace.acquired", task, { snapshot, ...(lacks?.length && { lacks: [...lacks] }) })],
+        : [
+            event("workspace.acquired", task, {
+              ...(!state.hasHadWorkspace && { snapshot }),
+              ...(lacks?.length && { lacks: [...lacks] }),
+            }),
+          ],
   },
 });
 
@@ -71,11 +77,10 @@ function recordLanding(state: RunState, task: Task, landing: Landing): Draft[] {
   if ("unmerged" in landing)
     return [note(task, "unmerged", `${landing.unmerged}\nThen end your task again, with the whole of your result.`)];
   if (!("conflict" in landing)) {
-    const { changed, ...rest } = landing;
     const isBehind = unheardBy(state, task).length > 0;
     return [
-      ...recordChanges(task, changed),
-      isBehind ? followUp(task) : event("task.completed", task, { ...delivery, ...rest }),
+      ...recordChanges(task, landing.changed),
+      isBehind ? followUp(task) : event("task.completed", task, delivery),
     ];
   }
   return [

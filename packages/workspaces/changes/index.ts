@@ -1,5 +1,5 @@
+export { filesAt, type Point } from "./files-at.ts";
 export { allSteps, type Step, stepsOf } from "./history.ts";
-export { netOf } from "./net.ts";
+export { gapsIn, netOf } from "./net.ts";
 export { changedFile, patchToApply, withoutSecrets } from "./patch.ts";
-export { type Point, rewind } from "./rewind.ts";
 export { unmergedToShow } from "./unmerged.ts";

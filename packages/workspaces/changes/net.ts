@@ -13,6 +13,10 @@ export interface Net {
   readonly gaps: readonly string[];
 }
 
+export const gapsIn = (steps: readonly Step[]): string[] => [
+  ...new Set(steps.flatMap(({ task, gap }) => (gap ? `Not all that "${task}" changed was recorded. ${gap}` : []))),
+];
+
 /** What the steps come to. Their edits are taken out of each file from the last to the first, so that others' stay. */
 export async function netOf(store: Store, steps: readonly Step[]): Promise<Net> {
   const net = new Map<TreePath, Change>();
@@ -32,8 +36,6 @@ export async function netOf(store: Store, steps: readonly Step[]): Promise<Net> 
       .filter(({ before, after }) => before !== after)
       .sort((a, b) => (a.path < b.path ? -1 : 1)),
     entangled: [...entangled],
-    gaps: [
-      ...new Set(steps.flatMap(({ task, gap }) => (gap ? `Not all that "${task}" changed was recorded. ${gap}` : []))),
-    ],
+    gaps: gapsIn(steps),
   };
 }

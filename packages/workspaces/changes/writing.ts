@@ -37,12 +37,12 @@ function move(folder: string, { from, to }: Move): void {
   }
 }
 
-function moveAll(folder: string, moves: readonly Move[]): void {
+export function moveAll(folder: string, moves: readonly Move[]): void {
   for (const each of moves) move(folder, each);
 }
 
 /** What lies deepest comes first, since a folder's mode may bar the way. */
-function setModes(folder: string, modes: readonly ModeChange[]): void {
+export function setModes(folder: string, modes: readonly ModeChange[]): void {
   for (const { path, after } of modes.toSorted((a, b) => b.path.length - a.path.length))
     if (after !== undefined && modeOnDisk(folder, path) !== undefined) chmodSync(onDisk(folder, path), after);
 }

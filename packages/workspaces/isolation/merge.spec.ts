@@ -13,7 +13,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { lines, readAll, setUp, writeAll } from "../workspace.fixture.ts";
 
-const landed = expect.objectContaining({ snapshot: expect.any(String) });
+const landed = expect.not.objectContaining({ conflict: expect.anything() });
 const conflict = (path: string) => ({ conflict: expect.stringContaining(`- ${path}`) });
 
 test("worktrees start from the uncommitted files, and merge without touching index, stash or branch", async () => {

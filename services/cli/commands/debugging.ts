@@ -89,9 +89,9 @@ async function forkHere(options: ForkOptions, from: string): Promise<void> {
       note(`The fork works in ${await runs.workspace(id)}, on the files as they are now.`);
     } else {
       const { forkRestoring } = await import("../../../packages/changes/restoring-fork.ts");
-      const { event } = await forkRestoring(runs, wanted, { data, folder: restore });
-      const moment = `${event.task} ${event.type === "task.completed" ? "left" : "found"} them (event ${event.seq})`;
-      note(`The fork works in ${await runs.workspace(id)}, on the files as ${moment}.`);
+      const notes = await forkRestoring(runs, wanted, { data, folder: restore });
+      note(`The fork works in ${await runs.workspace(id)}, on the files as they were at event ${at}.`);
+      for (const text of notes) note(`warning: ${text}`);
     }
     if (options.json) printJson(await runs.summary(id));
   });

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
-import { RunChanges } from "../../../packages/changes/run-changes.ts";
+import { PastFiles } from "../../../packages/changes/past-files.ts";
 import { RunState } from "../../../packages/core/index.ts";
 import { refuseUnknownTools } from "../../../packages/evaluation/cases.ts";
 import { Recording, replyFor } from "../../../packages/evaluation/recording.ts";
@@ -58,7 +58,7 @@ export class Trials {
         return reply;
       },
     });
-    this.#workspaces = new RunWorkspaces(this.#runs, new RunChanges(this.#runs, { data }), join(data, "forks"), data);
+    this.#workspaces = new RunWorkspaces(this.#runs, new PastFiles(data), join(data, "forks"), data);
   }
 
   /** Refuses what is wrong before anything is paid for. */

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { RunChanges } from "../../../packages/changes/run-changes.ts";
+import type { PastFiles } from "../../../packages/changes/past-files.ts";
 import { type ForkRequest, forkRun, RunState } from "../../../packages/core/index.ts";
 import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/builtins.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
@@ -61,15 +61,15 @@ const usesFiles = ({ roles, plan = [], commit }: Team): boolean =>
  */
 export class RunWorkspaces {
   readonly #runs: KnownRuns;
-  readonly #changes: RunChanges;
+  readonly #past: PastFiles;
   readonly #root: string;
   readonly #forks: string;
   readonly #data: string;
   readonly #unsettled: Unsettled;
 
   /** `root` is made when the first run needs it. */
-  constructor(runs: KnownRuns, changes: RunChanges, root: string, data: string) {
-    this.#changes = changes;
+  constructor(runs: KnownRuns, past: PastFiles, root: string, data: string) {
+    this.#past = past;
     this.#forks = join(data, "forks");
     this.#runs = runs;
     this.#root = root;
@@ -129,7 +129,7 @@ export class RunWorkspaces {
 
   /** A new run, with the files that an earlier one began with. */
   async startAs(run: string, team: Team, from: string, record: (workspace: string) => Promise<void>): Promise<void> {
-    await this.#propose(run, await this.#restore(run, team, from, await readLog(this.#runs, from), 1), record);
+    await this.#propose(run, await this.#restore(run, team, from, await readLog(this.#runs, from), 0), record);
   }
 
   async #restore(id: string, team: Team, from: string, events: readonly Event[], at: number): Promise<Prepared> {
@@ -139,7 +139,7 @@ export class RunWorkspaces {
       if (isOwn) await this.#copy(original, folder);
       else if (usesFiles(team)) await this.#copy(original, folder, { isPersonal: true });
       else return;
-      await this.#changes.rewind(events, at, folder);
+      await this.#past.filesAt(events, at, folder);
       // Or a `git` command in the fork would find no repository, or that of its parent.
       if (!isOwn && topOf(original) !== undefined)
         await startRepository(folder, "Restore the files for a fork", original);
