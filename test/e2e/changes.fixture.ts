@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { byTurn, call, jsonLines, type Scene, say, scene, shellTool } from "../support/scene.ts";
 import { type startGateway, TOKEN } from "./gateway.fixture.ts";
@@ -62,4 +64,7 @@ export async function expectChangesServed(world: Scene, gateway: Awaited<ReturnT
   expect(await filesOf("r1")).toEqual([null, "given\n", "ready\n"]);
   await remote("undo", "r1", "--redo");
   expect(await filesOf("r1")).toEqual(["one\ntwo\n", null, "ready\n"]);
+
+  expect((await gateway.send("DELETE", "/v1/runs/r1")).status).toBe(204);
+  expect(["r1", "r2"].map((run) => existsSync(join(gateway.workspaces, run)))).toEqual([false, true]);
 }
