@@ -99,7 +99,7 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     task.error ? `${task.id}: ${task.error.code}: ${excerpt(task.error.message, ERROR_CHARS)}` : [],
   );
   return [
-    `Run ${id} of team ${team}: ${status}\n${usageLine(usage)}`,
+    `Run ${id} of team ${team}: ${status}${summary.undone ? ", undone" : ""}\n${usageLine(usage)}`,
     `Request:\n${quoted(request.length > REQUEST_CHARS ? excerpt(request, REQUEST_CHARS) : request)}`,
     constraints.length > 0 && `Constraints:\n${quoted(constraints.map((text) => `- ${text}`).join("\n"))}`,
     attachments && `Attachments:\n${quoted(attachments.map((name) => `- ${name}`).join("\n"))}`,

@@ -28,6 +28,7 @@ describe.runIf(hasChromium)("changes in the console", () => {
     await button("Undo changes").click();
     await shows(page.locator(".stage"), "Undid the changes to 1 file.");
     expect(read()).toBe("old\n");
+    await shows(page.locator(".stage"), "The run has no recorded change to a file.");
     if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "changes.png") });
     await button("Redo").click();
     await button("Redo changes").click();
@@ -65,6 +66,27 @@ describe.runIf(hasChromium)("changes in the console", () => {
     await button("c.bin").click();
     await shows(page.locator(".stage .diff"), "Binary files differ");
     expect([...new Set(fetched)]).toEqual(["a.txt", "b & #long.txt", "c.bin"]);
+  });
+
+  it("can be undone for the latest follow-up alone", async () => {
+    const adds = (word: string) => [call("bash", { command: `echo ${word} >> list.txt` }), say("Done.")];
+    const { page, open, startRun, button, status, world } = await consoleScene(
+      { roles: { coder: { tools: ["bash"] } } },
+      { coder: byTurn(...adds("apple"), ...adds("pear")) },
+    );
+    const added = page.locator('.stage [data-line="added"]');
+    await startRun("r1", "Do the job.");
+    await open("runs/r1?view=changes");
+    await shows(status, "completed");
+    await world.artel(["tell", "r1", "One more."]);
+    await world.resume();
+    await page.reload();
+    await shows(added, /^\+apple\s+\+pear\s+$/);
+    await button("Undo").click();
+    await page.getByLabel("Only the latest follow-up").check();
+    await button("Undo changes").click();
+    await shows(added, /^\+apple\s+$/);
+    expect(readFileSync(join(world.workspace, "workspaces/r1/list.txt"), "utf8")).toBe("apple\n");
   });
 
   it("follow the slider, for the run and for each task", async () => {

@@ -73,6 +73,8 @@ function gist(event: Event): string {
       return event.data.worker;
     case "call.undelivered":
       return event.data.reason;
+    case "run.undone":
+    case "run.redone":
     case "workspace.changed":
       return event.data.gap ?? event.data.paths.join(", ");
     case "workspace.set_up":

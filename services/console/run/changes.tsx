@@ -1,15 +1,14 @@
-import { FileDiff, Redo2, Undo2 } from "lucide-react";
-import { type ReactNode, useCallback, useState } from "react";
+import { FileDiff } from "lucide-react";
+import { type ReactNode, useCallback } from "react";
 import { useMay } from "../api/caller.ts";
 import { loadChangeList } from "../api/changes.ts";
-import { undoRun } from "../api/runs.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { amendQuery } from "../route.ts";
-import { FormDialog } from "../ui/form-dialog.tsx";
 import { Empty, Loading, Problem } from "../ui/states.tsx";
 import { ChangedFiles } from "./changed-files.tsx";
+import { UndoButtons } from "./undo-buttons.tsx";
 import type { ViewProps } from "./view-props.ts";
 
 /** The server makes each patch anew, so it is asked once the slider has stood still for this long. */
@@ -24,43 +23,9 @@ const ENDINGS: ReadonlySet<string> = new Set([
   "task.sent_back",
   "task.invalidated",
   "task.cancelled",
+  "run.undone",
+  "run.redone",
 ]);
-
-function UndoButtons({ run }: { readonly run: string }): ReactNode {
-  const [opened, setOpened] = useState<"undo" | "redo">();
-  const [said, setSaid] = useState<string>();
-  const redo = opened === "redo";
-  const submit = async (_: unknown, key: string): Promise<void> => {
-    const { files, notes } = await undoRun(run, { redo }, key);
-    const count = plural(files.length, "file");
-    const done = redo ? `Put back ${count}.` : `Undid the changes to ${count}. Redo puts them back.`;
-    setSaid([files.length > 0 ? done : `There was nothing to ${opened}.`, ...notes].join(" "));
-  };
-  return (
-    <>
-      <button type="button" className="button" onClick={() => setOpened("undo")}>
-        <Undo2 /> Undo
-      </button>
-      <button type="button" className="button" onClick={() => setOpened("redo")}>
-        <Redo2 /> Redo
-      </button>
-      <span role="status">{said}</span>
-      {opened && (
-        <FormDialog
-          title={redo ? "Put this run's changes back?" : "Undo this run's changes?"}
-          action={redo ? "Redo changes" : "Undo changes"}
-          onSubmit={submit}
-          onClose={() => setOpened(undefined)}
-        >
-          <p>
-            What was edited since is kept. If such an edit overlaps the run's, no file is changed. Commits stay as they
-            are.
-          </p>
-        </FormDialog>
-      )}
-    </>
-  );
-}
 
 function TaskChoice({ view: { history, state }, step }: { view: RunView; step: string | undefined }): ReactNode {
   const writers = history.events.flatMap(
@@ -83,7 +48,7 @@ function TaskChoice({ view: { history, state }, step }: { view: RunView; step: s
 }
 
 /** What the run, or the selected task, had changed by the event that the slider is on. */
-export function Changes({ view, selected }: ViewProps): ReactNode {
+export function Changes({ feed, view, selected }: ViewProps): ReactNode {
   const { history, state, isReplay } = view;
   const { id, hasEnded, tasks } = state;
   const maySteer = useMay("steer", history.state);
@@ -108,6 +73,8 @@ export function Changes({ view, selected }: ViewProps): ReactNode {
   const { value, error } = useResource(load);
   if (!value) return error ? <Problem text={error} /> : <Loading what="the changes" />;
   const { files, notes, asked } = value;
+  // A run that is undone has no changes left, and can still be redone.
+  const hasWritten = files.length > 0 || history.events.some(({ type }) => type === "workspace.changed");
   const who = asked.step ?? "The run";
   const when = asked.at === undefined ? "" : " up to this event";
   return (
@@ -115,7 +82,9 @@ export function Changes({ view, selected }: ViewProps): ReactNode {
       <Problem text={error} />
       <div className="row wrap">
         <TaskChoice view={view} step={step} />
-        {maySteer && hasEnded && !isReplay && step === undefined && files.length > 0 && <UndoButtons run={id} />}
+        {maySteer && hasEnded && !isReplay && step === undefined && hasWritten && (
+          <UndoButtons feed={feed} state={state} />
+        )}
       </div>
       {notes.map((text) => (
         <p key={text} className="problem plain-text" data-tone="warn">

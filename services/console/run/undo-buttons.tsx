@@ -1,0 +1,50 @@
+import { Redo2, Undo2 } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { RunState } from "../../../packages/core/index.ts";
+import { followUpsOf } from "../../../packages/core/run/commands/undo.ts";
+import { undoRun } from "../api/runs.ts";
+import { plural } from "../format.ts";
+import type { RunFeed } from "../model/run-feed.ts";
+import { FormDialog } from "../ui/form-dialog.tsx";
+
+export function UndoButtons({ feed, state }: { readonly feed: RunFeed; readonly state: RunState }): ReactNode {
+  const [opened, setOpened] = useState<"undo" | "redo">();
+  const [said, setSaid] = useState<string>();
+  const redo = opened === "redo";
+  const submit = async (field: (name: string) => string, key: string): Promise<void> => {
+    const { files, notes } = await undoRun(state.id, { redo, last: field("last") !== "" }, key);
+    const count = plural(files.length, "file");
+    const done = redo ? `Put back ${count}.` : `Undid the changes to ${count}. Redo puts them back.`;
+    setSaid([files.length > 0 ? done : `There was nothing to ${opened}.`, ...notes].join(" "));
+    feed.catchUp();
+  };
+  return (
+    <>
+      <button type="button" className="button" onClick={() => setOpened("undo")}>
+        <Undo2 /> Undo
+      </button>
+      <button type="button" className="button" onClick={() => setOpened("redo")}>
+        <Redo2 /> Redo
+      </button>
+      <span role="status">{said}</span>
+      {opened && (
+        <FormDialog
+          title={redo ? "Put back what the latest undo took out?" : "Undo this run's changes?"}
+          action={redo ? "Redo changes" : "Undo changes"}
+          onSubmit={submit}
+          onClose={() => setOpened(undefined)}
+        >
+          <p>
+            What was edited since is kept. If such an edit overlaps the run's, no file is changed. Commits stay as they
+            are.
+          </p>
+          {!redo && followUpsOf(state).length > 1 && (
+            <label className="row">
+              <input type="checkbox" name="last" /> Only the latest follow-up
+            </label>
+          )}
+        </FormDialog>
+      )}
+    </>
+  );
+}
