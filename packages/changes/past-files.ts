@@ -4,6 +4,7 @@ import { RunState } from "../core/index.ts";
 import * as recorded from "../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../workspaces/index.ts";
 import { pointAt } from "./point.ts";
+import { recordedSteps } from "./recorded-steps.ts";
 import { unrecorded } from "./unrecorded.ts";
 
 /** The files of runs as they were at an event. Event 0 is before the run. */
@@ -21,7 +22,7 @@ export class PastFiles {
   async filesAt(events: readonly Event[], at: number, folder: string): Promise<string[]> {
     const state = RunState.from(events);
     const { context, origins } = state;
-    const all = recorded.stepsOf(this.#data, context.nonce, origins);
+    const all = recordedSteps(this.#data, state);
     const point = pointAt(events, at, all);
     await recorded.filesAt(await this.#workspaces.anyFilesOf(context), all, point, folder);
     // A stored run that recorded no changes has all in its snapshots.

@@ -10,6 +10,7 @@ import * as recorded from "../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../workspaces/index.ts";
 import { listed, readable } from "../workspaces/paths.ts";
 import { stepsBy } from "./point.ts";
+import { recordedSteps } from "./recorded-steps.ts";
 import { RunUndoer, type UndoneRuns } from "./undo-run.ts";
 import { unrecorded } from "./unrecorded.ts";
 
@@ -36,7 +37,7 @@ export class RunChanges implements ChangeService {
     const state = RunState.from(events);
     const tasks = step === undefined ? undefined : withChildren(findTask(state, step)).map(({ id }) => id);
     const files = await this.#workspaces.anyFilesOf(state.context);
-    const all = this.#steps(state, tasks);
+    const all = recordedSteps(this.#options.data, state, tasks);
     const steps = at === undefined ? all : stepsBy(events, at, all);
     const unmerged = recorded.unmergedToShow(files.history, state.id, tasks, at);
     const { changes, entangled, gaps } = await recorded.netOf(files.store, [...steps, ...unmerged.steps]);
@@ -61,10 +62,6 @@ export class RunChanges implements ChangeService {
 
   undo(run: string, options: UndoOptions = {}): Promise<Undone> {
     return new RunUndoer(this.#runs, this.#workspaces, this.#options.data).undo(run, options);
-  }
-
-  #steps({ context, origins }: RunState, tasks?: readonly string[]): recorded.Step[] {
-    return recorded.stepsOf(this.#options.data, context.nonce, origins, tasks);
   }
 
   #unrecorded(state: RunState, events: readonly Event[], tasks?: readonly string[]): string[] {

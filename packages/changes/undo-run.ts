@@ -8,7 +8,7 @@ import { readLog } from "../hosting/read-log.ts";
 import type { UndoOptions } from "../hosting/run-service.ts";
 import type { Runs } from "../hosting/runs.ts";
 import { allSteps, noticeOf, stepsOf } from "../workspaces/changes/history.ts";
-import { netOf } from "../workspaces/changes/net.ts";
+import { gapsIn } from "../workspaces/changes/net.ts";
 import { awaitLastCalls, planRedo, planUndo, type UndoPlan } from "../workspaces/changes/undo.ts";
 import { noteUndo, settleUndo } from "../workspaces/changes/undo-record.ts";
 import { write } from "../workspaces/changes/writing.ts";
@@ -100,12 +100,8 @@ export class RunUndoer {
     const from = plan?.step.undoesFrom ?? 0;
     const all = allSteps(this.#data, state.context.nonce, state.origins);
     const steps = all.filter(({ seq, within }) => seq >= from && within === undefined);
-    const { gaps } = await netOf(
-      files.store,
-      steps.map((step) => ({ ...step, changes: [] })),
-    );
     const events = await readLog(this.#runs, state.id);
-    return [...gaps, ...unrecorded(state, events.slice(from), all), ...unstoredNotes(files, steps)];
+    return [...gapsIn(steps), ...unrecorded(state, events.slice(from), all), ...unstoredNotes(files, steps)];
   }
 }
 
