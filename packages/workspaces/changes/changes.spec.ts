@@ -29,7 +29,8 @@ function recording(setting?: Parameters<typeof setUp>[0]) {
       buffer(
         (await patchToApply((await files()).store, (await net()).changes, (await files()).repository?.prefix ?? ""))(),
       ),
-    diff: (...reviewed: string[]) => world.port().diff({ ...world.run, reviewed } as unknown as EquipmentRequest),
+    diff: (...reviewed: string[]) =>
+      world.port().diff({ ...world.run, isolation: [], reviewed } as unknown as EquipmentRequest),
     call: (tool: object, args: object, work: () => unknown) =>
       world.port().track(
         {
