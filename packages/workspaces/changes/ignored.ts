@@ -16,7 +16,9 @@ export type Inventory = readonly (readonly [path: TreePath, identity: string])[]
 /** Undefined for what is gone, or closed to us. */
 export function statOf(folder: string, path: TreePath): Stats | undefined {
   try {
-    return lstatSync(onDisk(folder, path), { throwIfNoEntry: false });
+    // A whole workspace passes through here, and a name that needs no bytes is quicker as text.
+    const file = /[\x80-\xff]/.test(path) ? onDisk(folder, path) : `${folder}/${path}`;
+    return lstatSync(file, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }
