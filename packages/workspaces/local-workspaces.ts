@@ -250,6 +250,8 @@ export class LocalWorkspaces implements Workspaces {
     await this.#closeCalls(run).catch(() => {});
     if (files) await withdrawMerges(files).catch(() => {});
     if (files?.commits) await recoverCommit(files).catch(() => {});
+    // Once the run has ended, its snapshot must owe the repository nothing.
+    await files?.store.settled();
     // A worktree whose work could not be stored is the only copy of it.
     const isStored = await (files ? keepUnfinished(files) : Promise.resolve()).then(
       () => files !== undefined || !hasWorktrees(folder),

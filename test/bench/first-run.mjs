@@ -32,9 +32,8 @@ async function firstRun(workspace, data) {
   });
   if (!lease.snapshot) throw new Error("It took no snapshot.");
   if (tracked.changed.count !== CHANGED) throw new Error(`It recorded ${JSON.stringify(tracked.changed)}.`);
-  const endMs = await timeMs(() => workspaces.land(claim));
   await lease.release();
-  await workspaces.tidy(claim, "completed");
+  const endMs = await timeMs(() => workspaces.tidy(claim, "completed"));
   return { modelMs, commandMs: callMs - ownMs, endMs, bytes: folderBytes(data) };
 }
 
@@ -64,7 +63,7 @@ export default async function ({ scratch }) {
         of((it) => it.commandMs / it.statusMs),
         5,
       ),
-      { measure: "The task's end, if it comes at once", value: of((it) => it.endMs), unit: "ms" },
+      { measure: "The run's end, if it comes at once", value: of((it) => it.endMs), unit: "ms" },
       { measure: "Stored", value: of((it) => it.bytes / 1e6), unit: "MB" },
     );
   }

@@ -1,7 +1,6 @@
 import { chmodSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { restoreSnapshot } from "../index.ts";
 import { never, readAll, setUp, writeAll } from "../workspace.fixture.ts";
 import { IndexFile } from "./index-file.ts";
 
@@ -21,13 +20,12 @@ const looseObjects = ({ data }: World) =>
   readdirSync(join(data, "snapshots/objects"), { recursive: true }).filter((name) => /^..\/.{38}$/.test(`${name}`));
 
 /** The first snapshot, as it is restored once the repository is gone. */
-async function restored({ task, port, top, data, root }: World) {
-  const a = task("a", "exclusive");
-  const { snapshot = "", release } = await port().acquire(a.claim, never);
-  await a.landHeld();
+async function restored({ task, port, run, top, root }: World) {
+  const { snapshot = "", release } = await port().acquire(task("a", "exclusive").claim, never);
   await release();
+  await port().tidy(run, "completed");
   rmSync(join(top, ".git"), { recursive: true });
-  await restoreSnapshot(data, snapshot, join(root, "copy"));
+  await (await port().anyFilesOf(run)).store.checkOut(snapshot, join(root, "copy"));
   return readAll(join(root, "copy"));
 }
 
@@ -93,7 +91,7 @@ test("what the first command replaced is the store's own when it is recorded, an
   const a = task("a", "exclusive");
   await a.work({ "src/0/ü0": "new\n", "src/1/ü1": null });
   git("gc", "-q");
-  await a.land();
+  await port().tidy(run, "completed");
   rmSync(join(top, ".git"), { recursive: true });
   expect(await port().diff({ ...a.claim, reviewed: ["a"] })).toMatch(/-text 0\n\+new.*-text 1\n/s);
   await port().forget(run);
