@@ -10,7 +10,7 @@ import type { Runs } from "../hosting/runs.ts";
 import { allSteps, noticeOf, stepsOf } from "../workspaces/changes/history.ts";
 import { gapsIn } from "../workspaces/changes/net.ts";
 import { awaitLastCalls, planRedo, planUndo, type UndoPlan } from "../workspaces/changes/undo.ts";
-import { noteUndo, settleUndo } from "../workspaces/changes/undo-record.ts";
+import { dropOldDrafts, noteUndo, settleUndo } from "../workspaces/changes/undo-record.ts";
 import { write } from "../workspaces/changes/writing.ts";
 import type { LocalWorkspaces } from "../workspaces/index.ts";
 import { listed } from "../workspaces/paths.ts";
@@ -60,6 +60,7 @@ export class RunUndoer {
     const { id: run, seq: seen, context, origins } = state;
     await awaitLastCalls(files);
     const steps = stepsOf(this.#data, context.nonce, origins);
+    dropOldDrafts(files, steps);
     const plan = await (redo ? planRedo(files, steps) : planUndo(files, steps, last ? followUpsOf(state) : [0]));
     const lacks = redo ? [] : await this.#lacks(state, files, plan);
     if (!plan) {

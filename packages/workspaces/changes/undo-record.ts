@@ -5,6 +5,7 @@ import { dropDrafts } from "../isolation/write-files.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 import type { History, Step } from "./history.ts";
+import { UNLOGGED } from "./old-undos.ts";
 import { unwrite } from "./writing.ts";
 
 // An undo or a redo is noted, then written to the files, and counts once its event is in the log. Whoever finds the
@@ -34,6 +35,11 @@ export async function settleUndo(files: WorkspaceFiles, logged: UndoMark | undef
   const unlogged = followLog(history, logged) ? undefined : readRecord<BegunUndo>(history.undoFile);
   if (unlogged) await unwrite(files, unlogged.step);
   rmSync(history.undoFile, { force: true });
+}
+
+/** The first releases noted nothing by which to tell that an undo or a redo of theirs was killed. */
+export function dropOldDrafts({ workspace }: WorkspaceFiles, steps: readonly Step[]): void {
+  for (const { seq, changes } of steps) if (seq === UNLOGGED) dropDrafts(workspace.folder, changes);
 }
 
 /** For a run that is deleted, and has no log to go by. The files stay as they are, but for the drafts among them. */
