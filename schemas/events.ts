@@ -128,6 +128,8 @@ export const EVENT_DATA = {
   "run.completed": z.object({ output: Json }),
   "run.failed": z.object({ error: Failure, output: Json.optional() }),
   "run.cancelled": z.object({}),
+  /** After a wait, it has looked for what others changed since its checks passed. */
+  "run.compared": FilesChanged,
   /** A person took its changes out of the files: with `last`, only those of the latest follow-up. */
   "run.undone": z.object({ ...FilesChanged.shape, last: z.literal(true).optional(), command: text }),
   /** What the latest undo that still stood had taken out is back. */
@@ -276,6 +278,8 @@ export const EVENT_DATA = {
     output: Json,
     notDone,
     seen: SeenFiles.optional(),
+    /** Of the files on which a check has passed. */
+    snapshot,
     /** The ids of the pictures that go with the output. */
     media: z.array(text).optional(),
   }),

@@ -55,6 +55,8 @@ export interface Away {
 export interface ToolNews {
   /** Only the files whose hash is new. */
   readonly seen?: SeenFiles | undefined;
+  /** Of the files on which a check has passed. */
+  readonly snapshot?: string | undefined;
   /** All of the task's MCP tools, if a server has changed its list. */
   readonly mcpTools?: readonly Tool[] | undefined;
 }
@@ -117,6 +119,7 @@ export type WorkResult =
   /** No worker of its queue could make the call or, if it `wasTaken`, the one that had it was lost. */
   | { readonly type: "undelivered"; readonly reason: string; readonly wasTaken: boolean }
   | { readonly type: "due" }
+  | { readonly type: "compared"; readonly changed: FilesChanged }
   | { readonly type: "equipped"; readonly equipment: Equipment }
   | { readonly type: "memories"; readonly memories: readonly MemoryHint[] }
   /** The team's `setup` has run, on the way to the workspace. */

@@ -63,6 +63,8 @@ export interface ToolInvocation extends Place {
   readonly seen?: SeenFiles | undefined;
   /** The MCP tools that the task has now. */
   readonly mcpTools?: readonly Tool[] | undefined;
+  /** Its success is a verdict on the files, so a snapshot of them is wanted with it. */
+  readonly isCheck?: boolean | undefined;
   /** Set if it is to be made on a copy of the files as the run found them. The team's `setup` runs there first. */
   readonly onFoundFiles?:
     | { readonly snapshot: string | undefined; readonly setup: ToolInvocation | undefined }
@@ -155,6 +157,7 @@ export type Work =
       readonly notBeforeMs: number;
       readonly untilMs: number;
     }
+  | { readonly type: "compare"; readonly place: Place; readonly snapshot: string }
   | { readonly type: "timer"; readonly dueMs: number }
   | { readonly type: "equip"; readonly request: EquipmentRequest }
   | ({ readonly type: "memories" } & MemoriesRequest)

@@ -133,6 +133,9 @@ export interface Workspaces {
   acquire(claim: Claim, signal: AbortSignal, setUp?: SetUp): Promise<Lease>;
   /** Keeps other runs out of the run's workspace until `signal` aborts. Resolves once it is the run's turn. */
   keepFolder(run: Pick<Place, "nonce" | "workspace" | "team">, signal: AbortSignal): Promise<void>;
+  /** The workspace's files as they are now, where others than the run may change them. It never rejects. */
+  snapshot(place: Place): Promise<string | undefined>;
+  changedSince(place: Place, snapshot: string): Promise<FilesChanged>;
   /** Makes a call in a copy of the files as the run found them. Rejects if there can be none. */
   onFoundFiles(invocation: ToolInvocation, call: (folder: string) => Promise<ToolOutcome>): Promise<ToolOutcome>;
   /** Runs a tool call, and records what it does to the files. */

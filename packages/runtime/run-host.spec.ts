@@ -37,6 +37,8 @@ async function hosted(team: object, equipment: Tool[] = [], more: Partial<Ports>
     workspaces: {
       folder: async () => "/",
       acquire: async () => ({ release: async () => {} }),
+      snapshot: async () => undefined,
+      changedSince: async () => ({ paths: [], count: 0 }),
       keepFolder: async () => {},
       onFoundFiles: (_, call) => call("/"),
       track: async (_, call) => ({ result: await call() }),

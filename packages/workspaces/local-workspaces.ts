@@ -2,7 +2,7 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
-import type { RunStatus, Team } from "../../schemas/types.ts";
+import type { FilesChanged, RunStatus, Team } from "../../schemas/types.ts";
 import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { draftName } from "../core/toolset/drafts.ts";
 import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
@@ -137,6 +137,20 @@ export class LocalWorkspaces implements Workspaces {
 
   async keepFolder({ nonce, workspace }: Run, signal: AbortSignal): Promise<void> {
     await this.#turns.shareUntil(nonce, realFolder(workspace), signal);
+  }
+
+  async snapshot(place: Place): Promise<string | undefined> {
+    // On a server, and in a worktree, the folder is the run's alone.
+    if (!this.#isShared || place.isolation.length > 0) return undefined;
+    const files = await this.#filesOf(place).catch(() => undefined);
+    return files && takeSnapshot(files);
+  }
+
+  async changedSince(place: Place, snapshot: string): Promise<FilesChanged> {
+    const files = await this.#filesOf(place);
+    const now = files && (await takeSnapshot(files));
+    if (!now) throw new Error("The files cannot be compared.");
+    return noticeOf([{ task: place.task, changes: await files.store.changes(snapshot, now) }]);
   }
 
   async onFoundFiles(invocation: ToolInvocation, call: (folder: string) => Promise<ToolOutcome>): Promise<ToolOutcome> {

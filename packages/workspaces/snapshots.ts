@@ -7,7 +7,7 @@ import type { RunFiles } from "./run-files.ts";
 /** An index only saves time, so those of the workspaces that were used longest ago can go. */
 const MAX_INDEXES = 64;
 
-/** A snapshot serves only a later fork, so no task waits long for one, or fails for want of one. */
+/** No task waits long for a snapshot, or fails for want of one. */
 export const takeSnapshot = (files: RunFiles): Promise<string | undefined> =>
   captureWorkspace(files).catch(() => undefined);
 

@@ -95,3 +95,26 @@ test("a baseline is tried on the files as found, with the uncommitted and the ig
   expect(JSON.parse(stdout).questions[0].text).toMatch(/not ok: old uncommitted ignored.*not ok: new ignored/s);
   expect(readFileSync(join(world.workspace, "trace"), "utf8")).toBe("new\nnew\n");
 });
+
+test("an edit that is made while the run waits has the check run again before a guarded step", async () => {
+  const world = await scene(
+    {
+      plan: [
+        code,
+        check,
+        { id: "ship", ask: "Ship it?", needs: ["test"] },
+        { id: "push", tool: "push", needs: ["ship"] },
+      ],
+      roles: { coder: shell },
+      tools: { suite: shellTool("! grep broken f"), push: { ...shellTool("cp f pushed"), effect: "once" } },
+    },
+    { coder: inOrder(bash("echo good > f"), done, bash("echo mended > f"), done) },
+  );
+  commit(world, { f: "" });
+  const { stdout } = await world.artel(["run", "Go.", "-t", world.teamFile, "--id", "r1", "--json"], 3);
+  writeFileSync(join(world.workspace, "f"), "broken\n");
+  await world.artel(["approve", "r1", JSON.parse(stdout).questions[0].id]);
+  await world.resume(3);
+  expect(world.requests()[2].latest).toContain('someone outside this run changed "f"');
+  expect((await world.events()).filter(({ type, task }) => type === "tool.started" && task === "push")).toEqual([]);
+});

@@ -10,6 +10,7 @@ interface Listed {
   items?: readonly PlannedStep[] | undefined;
   output?: unknown;
   isPassedOver?: boolean;
+  isRepeating?: boolean;
 }
 
 function parsed(output: unknown): unknown {
@@ -45,7 +46,9 @@ export class ListAuditor {
       check(!this.#isDue(task), "when", `${at} passes over a step that was to run`);
       Object.assign(task, { output: null, items: undefined, isPassedOver: true });
     }
-    if (event.type !== "task.completed") return;
+    if (event.type === "task.started") task.isRepeating = event.data.again !== undefined;
+    // A repeat that passes keeps the earlier result.
+    if (event.type !== "task.completed" || (task.isRepeating && !event.data.rework)) return;
     Object.assign(task, { output: event.data.output, isPassedOver: false });
     const { step, items = [] } = task;
     if (!step.each) return;

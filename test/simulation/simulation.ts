@@ -38,7 +38,8 @@ const MAX_INTERVENTIONS = 3;
 const MAX_SHOP_INTERVENTIONS = 4;
 const MAX_TELLS = 5;
 const MAX_STOPS = 12;
-const WAKINGS = ["run.nudged", "run.resumed", "task.sent_back"];
+/** A crash may leave only the first events of a person's rework. */
+const WAKINGS = ["run.nudged", "run.resumed", "task.sent_back", "plan.reopened", "task.reopened", "task.invalidated"];
 const DEEDS = ["model.requested", "tool.started", "person.asked"];
 const GHOST = "An outcome that nobody waits for.";
 

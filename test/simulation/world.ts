@@ -120,6 +120,8 @@ export class World {
           holders.add(task);
           return { release: async () => void [holders.delete(task), giveBack()] };
         },
+        snapshot: async () => "tree",
+        changedSince: () => flaky(someChange() ?? { paths: [], count: 0 }),
         keepFolder: async () => {},
         onFoundFiles: (_, call) => call("/"),
         track: async (_, call) => ({ result: await call(), changed: someChange() }),

@@ -4,20 +4,13 @@ import type { Task } from "../task/task.ts";
 import { asText } from "../text.ts";
 import { siteOf } from "../verdicts/file-log.ts";
 import { isCheck } from "../verdicts/judges.ts";
+import { withoutNoise } from "../verdicts/noise.ts";
 import type { Detector } from "./detector.ts";
 
 interface Streak {
   readonly output: string;
   readonly seqs: number[];
 }
-
-/** Times and process ids differ from run to run, and so may the order of tests that run side by side. */
-const withoutNoise = (output: string): string =>
-  output
-    .replace(/[\d.]+/g, "")
-    .split("\n")
-    .sort()
-    .join("\n");
 
 const finding = ({ id, step }: Task, { seqs }: Streak): Finding => ({
   kind: "stuck_check",

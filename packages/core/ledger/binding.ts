@@ -14,6 +14,9 @@ export const itemAround = (task: Task): Task | undefined => lineOf(task).find(({
 export const joinedAfter = (task: Task, seq: number): boolean =>
   (task.plan?.context.joined.get(task.step.id) ?? 0) > seq;
 
+/** An item that has come back may find that another has gone on from its calls meanwhile. */
+export const leftAfter = (item: Task, seq: number): boolean => hasLeftItsList(item) || joinedAfter(item, seq);
+
 /** Rework can turn a `when` around, and hand a step's work to another step. */
 const mayHaveLeft = (step: Task): boolean => step.step.when !== undefined && (step.isPassedOver || step.isUnstarted);
 
@@ -29,7 +32,7 @@ export function binds({ task, seq }: Act, caller: Task): boolean {
   const other = later[depth];
   if (!one || !other) return true;
   if (depth === 0) return mayHaveLeft(one);
-  return !one.step.item || (hasLeftItsList(one) && joinedAfter(other, seq));
+  return !one.step.item || (leftAfter(one, seq) && joinedAfter(other, seq));
 }
 
 /** Whether the caller goes on from that call. One that worked beside it may mean an equal call as another one. */

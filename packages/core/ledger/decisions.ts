@@ -10,6 +10,8 @@ export interface ListQuestion {
   readonly id: string;
   readonly seq: number;
   readonly earlier: ReadonlySet<Entry>;
+  /** The items that it names. One that had ended then is not among them, even if it is taken up again. */
+  readonly items: ReadonlySet<Task>;
   reply?: Reply;
   /** Each item gets the reply for one call. This has that call's id. */
   readonly usedBy: Map<Task, string>;
@@ -51,7 +53,8 @@ export class Decisions {
       // The item that asks is answered for that call alone, even if it never makes it.
       const asker = task && itemAround(task);
       const usedBy = new Map(asker ? [[asker, call]] : []);
-      this.#ofLists.set(`${list} ${tool}`, { id, seq: event.seq, earlier: shown, usedBy });
+      const items = new Set(asker?.plan?.steps.filter(({ hasEnded }) => !hasEnded));
+      this.#ofLists.set(`${list} ${tool}`, { id, seq: event.seq, earlier: shown, items, usedBy });
     }
     if (event.type === "person.replied") this.#takeReply(state, event);
     const isUse = event.type === "tool.started" || (event.type === "tool.completed" && event.data.status === "denied");

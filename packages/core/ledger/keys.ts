@@ -24,14 +24,19 @@ function pathOf({ parent, step }: Task): string {
 
 const hasKey = (entry: Entry): boolean => entry.tool.effect === "idempotent" && entry.outcome !== "not_done";
 
+/** An agent that knows the call to have succeeded may mean a further one, which the same key would make the service drop. */
+function mayMeanAnother(caller: Task, entry: Entry): boolean {
+  if (entry.isStillMeant) return entry.task === caller;
+  return caller.role !== undefined && entry.isOfFailedPlan && !entry.isOpen && !entry.isClosed;
+}
+
 /** The key of an equal call that this one makes again: its own task's if there is one, or else the oldest. */
 function keyToGoOnWith({ ledger }: RunState, caller: Task, identity: string): string | undefined {
   const isFree = ({ tool, key }: Entry): boolean => !ledger.underKey(tool, key).some(({ isUnderWay }) => isUnderWay);
   const equal = ledger.looseEnds
     .equalTo(identity, caller)
     .filter((entry) => hasKey(entry) && binds(entry, caller) && succeeds(caller, entry) && isFree(entry))
-    // Its equal call is a further one, which the same key would make the service drop.
-    .filter((entry) => !(entry.isStillMeant && entry.task === caller));
+    .filter((entry) => !mayMeanAnother(caller, entry));
   const rank = (entry: Entry): number => (entry.isClosed ? 2 : 0) + (entry.task === caller ? 0 : 1);
   return equal.sort((a, b) => rank(a) - rank(b) || a.seq - b.seq)[0]?.key;
 }

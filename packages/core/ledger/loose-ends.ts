@@ -1,6 +1,6 @@
 import type { Task } from "../task/task.ts";
-import { itemAround } from "./binding.ts";
-import { type Entry, hasLeftItsList } from "./entry.ts";
+import { itemAround, leftAfter } from "./binding.ts";
+import type { Entry } from "./entry.ts";
 
 /** Calls, shelved so that an item of a long list need not look through those of all the others. */
 class Shelves {
@@ -16,7 +16,7 @@ class Shelves {
     const items = this.#ofLists.get(item.parent) ?? new Map<Task, Set<Entry>>();
     const shelf = items.get(item) ?? new Set<Entry>();
     this.#ofLists.set(item.parent, items.set(item, shelf));
-    const hasLeft = hasLeftItsList(item);
+    const hasLeft = leftAfter(item, entry.seq);
     (hasLeft ? shelf : this.#others).delete(entry);
     (hasLeft ? this.#others : shelf).add(entry);
   }

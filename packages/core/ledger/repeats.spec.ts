@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { step, story, teamOf, tool } from "../story.fixture.ts";
+import { forkOf, step, story, teamOf, tool } from "../story.fixture.ts";
 import { guardedTools } from "./guarded.ts";
 import {
   BAD_GATEWAY,
@@ -349,4 +349,26 @@ test("a parent's further equal call is not dropped under its first one's key bec
   expect(refund(run, "a")).toBe("held");
   run.person(YES);
   expect(new Set(run.all("tool.started").map(({ data }) => data.key)).size).toBe(2);
+});
+
+test("a lead's own equal call after its plan has failed is put to a person, and not dropped under the child's key", () => {
+  const run = story(shop({ effect: "idempotent" }));
+  run.calls("a", ["plan", { steps: ["pay", "other"].map((id) => ({ id, role: "helper", task: "Do." })) }]);
+  refund(run, "pay");
+  run.says("pay", "Done.");
+  run.calls("other", ["give_up", { reason: "No." }]);
+  expect(refund(run, "a")).toBe("held");
+});
+
+test("a list's reply does not hold for an item that had ended when it was asked for", () => {
+  const run = story(shop({}, { plan: [{ id: "pay", role: "helper", each: [1, 2] }] }));
+  refund(run, "pay.2");
+  run.says("pay.2", "Done.");
+  const fork = forkOf(run);
+  fork.order({ type: "resume" });
+  refund(fork, "pay.1", 18);
+  fork.person(YES);
+  fork.toolReturns("pay.1");
+  rework(fork, "pay.2");
+  expect(refund(fork, "pay.2", 19)).toBe("held");
 });

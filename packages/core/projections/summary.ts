@@ -15,9 +15,9 @@ const TITLE_CHARS = 100;
 const starterOf = ({ context: { startedBy } }: RunState): Pick<RunEntry, "startedBy"> =>
   startedBy === undefined ? {} : { startedBy };
 
-export function statusOf({ phase, questions, busy }: RunState): RunStatus {
+export function statusOf({ phase, questions, busy, comparison }: RunState): RunStatus {
   if (phase === "cancelling") return "running";
-  return phase === "running" && questions.size > 0 && busy.size === 0 ? "waiting" : phase;
+  return phase === "running" && questions.size > 0 && busy.size === 0 && !comparison ? "waiting" : phase;
 }
 
 export function taskStatus(state: RunState, task: Task): TaskStatus {

@@ -18,6 +18,7 @@ import { type Result, resultOf } from "../task/result.ts";
 import { newSiblings, type Siblings, Task } from "../task/task.ts";
 import type { TaskEvent } from "../task/updates.ts";
 import { type Word, wordIn } from "../task/words.ts";
+import { type Comparison, comparisonFor, ENDS_ABSENCE } from "../verdicts/comparison.ts";
 import { FileLog } from "../verdicts/file-log.ts";
 import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
 import { type Notice, noteNotices } from "./chores.ts";
@@ -72,6 +73,8 @@ export class RunState {
   /** Tool steps with `reviews`, and their items. */
   readonly checks: Set<Task> = new Set();
   readonly files: FileLog = new FileLog();
+  /** Set until it has looked for what others changed while it was away. */
+  comparison: Comparison | undefined;
   /** The busy tasks that wait for a model service. */
   readonly parked: Set<Task> = new Set();
   /** What the model calls in flight could spend, under `limits.reserve`. */
@@ -184,6 +187,8 @@ export class RunState {
     this.files.note(this, event, task);
     this.#route(event);
     this.ledger.noteAfter(this, event, task);
+    if (event.type === "run.compared") this.comparison = undefined;
+    else if (ENDS_ABSENCE.has(event.type)) this.comparison = comparisonFor(this, event.seq);
     if (event.type === "task.started" && task && this.ledger.entries.size > 0)
       this.openAtStart.set(event.seq, openCallsFor(this, task));
     if (!this.context.trial) noteNotices(this.notices, this.team, event);
@@ -225,6 +230,7 @@ export class RunState {
         this.#recover({ ...event, type: "run.recovered", data: {}, lastAliveAt: this.updatedAt });
         return this.#sendToRun(event);
       case "run.suspended":
+      case "run.compared":
       case "run.told":
       case "run.notified":
         return undefined;

@@ -6,6 +6,7 @@ import type { ModelRequest } from "../kinds/agent/prompt/request.ts";
 import type { Outcome } from "../outcomes.ts";
 import type { RunState } from "../run/run-state.ts";
 import { priced } from "../team/prices.ts";
+import { compare } from "../verdicts/comparison.ts";
 import { type Effect, effectId, timer } from "./effect.ts";
 import { takeQuestion } from "./inbox.ts";
 import { event, type RuleEnv } from "./rule.ts";
@@ -38,14 +39,16 @@ function deadline(task: Task, deadlineMs: number): Effect {
 
 /** What should be running for a task. The runtime starts what is missing and aborts what is not listed. */
 export function effectsOf(state: RunState, task: Task): Effect[] {
-  if (!task.isActive || state.phase !== "running" || state.isDormant) return [];
+  if (state.phase !== "running" || state.isDormant) return [];
+  const comparing = state.comparison?.check === task ? [compare(state, state.comparison)] : [];
+  if (!task.isActive) return comparing;
   const { lease } = task.context;
   const effects = task.now.awaits?.(state, task) ?? [];
   if (lease !== undefined && !task.awaitsConsent) effects.unshift(acquire(state, task, lease));
   const deadlineMs = state.roleOf(task)?.deadlineMs;
   if (deadlineMs !== undefined && !task.is("waiting") && !task.is("delivered"))
     effects.push(deadline(task, deadlineMs));
-  return effects;
+  return comparing.length > 0 ? [...effects, ...comparing] : effects;
 }
 
 /** The outcome of an effect that nobody awaits any more is dropped, but what it cost still counts. */

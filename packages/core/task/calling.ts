@@ -19,7 +19,7 @@ export const answer = (
   { task, call }: Pick<Calling, "task" | "call">,
   status: CallStatus,
   output: Json,
-  { seen, notDone }: Pick<EventData<"tool.completed">, "seen" | "notDone"> = {},
+  { seen, notDone, snapshot }: Pick<EventData<"tool.completed">, "seen" | "notDone" | "snapshot"> = {},
 ): Draft[] => [
   event("tool.completed", task, {
     call: call.id,
@@ -28,6 +28,7 @@ export const answer = (
     output,
     ...(notDone && { notDone }),
     ...(seen && { seen }),
+    ...(snapshot && { snapshot }),
   }),
 ];
 

@@ -35,7 +35,7 @@ export function replyForList(
   const { state, task, call } = calling;
   const item = itemAround(task);
   const question = item?.parent && state.decisions.questionOf(item.parent, intent.tool.name);
-  if (!item || !question) return undefined;
+  if (!item || !question?.items.has(item)) return undefined;
   const isUsedUp = (question.usedBy.get(item) ?? call.id) !== call.id;
   return !isUsedUp && isCovered(calling, intent, repeat, question) ? (question.reply ?? "person") : undefined;
 }

@@ -36,6 +36,12 @@ export function approvalOf({ context }: Task, call: Call, { approval }: Tool): T
   return asked?.reply && approves(asked.reply) ? { groups: asked.groups } : undefined;
 }
 
+/** Without it, the question would look like one that has been answered already. */
+function occasionOf({ context: { again, isOnFoundFiles } }: Task): string | false {
+  if (isOnFoundFiles) return "It has failed, and is to be tried on a copy of the files as the run found them.";
+  return again !== undefined && `It is done again, since files have changed:\n${again}`;
+}
+
 /** Goes on with a call once a person has allowed it, if it needs that: for its tool's sake, or because it may repeat another. */
 export function withPermission(calling: Calling, intent: Intent, proceed: () => Move): Move {
   const { state, task, call } = calling;
@@ -61,7 +67,12 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
     const question = `May "${task.id}" run ${tool.name} with these arguments?\n${JSON.stringify(args, null, 2)}`;
     // Even a call that has a key of the parent's: its key may change before it starts, or another item use the reply.
     const ofFork = mayRepeat && forkText(state, tool.name);
-    return paragraphs([question, ofFork, why && repeatText(tool, why, list ? otherItems(state, task) : [])]);
+    return paragraphs([
+      question,
+      occasionOf(task),
+      ofFork,
+      why && repeatText(tool, why, list ? otherItems(state, task) : []),
+    ]);
   };
   // An approval has closed all that it showed.
   const hasUnshown = repeat !== undefined && (repeat.open.length > 0 || !asked?.mayRepeat);

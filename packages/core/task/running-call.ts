@@ -85,7 +85,12 @@ function awaitWorker({ state, task, call, env }: Calling, reason: string, wasTak
   return [event("call.undelivered", task, { call: call.id, reason, retryAt, ...(!wasTaken && { notDone: true }) })];
 }
 
-function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Extras): ToolInvocation | undefined {
+function invocationOf(
+  state: RunState,
+  task: Task,
+  call: Call,
+  { playbook, isCheck }: Extras,
+): ToolInvocation | undefined {
   const { running, held } = call;
   if (!running) return undefined;
   const tool = toolOf(state, task, running);
@@ -106,6 +111,7 @@ function invocationOf(state: RunState, task: Task, call: Call, { playbook }: Ext
     approval: approvalOf(task, call, tool),
     approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
     playbook,
+    isCheck,
     seen: task.context.seen,
     mcpTools: task.context.equipment?.filter(({ kind }) => kind === "mcp"),
     ...(task.context.isOnFoundFiles && {
@@ -175,7 +181,7 @@ function recordToolOutcome(
       { task, call },
       result.status === "unknown" ? "failed" : result.status === "unavailable" ? "broken" : result.status,
       output,
-      { seen: result.seen, ...("notDone" in result && { notDone: true }) },
+      { seen: result.seen, snapshot: result.snapshot, ...("notDone" in result && { notDone: true }) },
     ),
   ];
 }

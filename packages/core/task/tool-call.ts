@@ -1,8 +1,11 @@
 import type { JsonObject, Tool } from "../../../schemas/types.ts";
+import { isGuarded } from "../ledger/guarded.ts";
 import { intentOf } from "../ledger/keys.ts";
 import type { RunState } from "../run/run-state.ts";
 import { standInFor } from "../run/trial.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
+import { isCheck } from "../verdicts/judges.ts";
+import { awaitsVerdicts } from "../verdicts/repeating.ts";
 import { answer, type Calling, refuse } from "./calling.ts";
 import { approves, askPerson, consult, denial } from "./people.ts";
 import { withPermission } from "./permission.ts";
@@ -41,12 +44,22 @@ function afterHold(calling: Calling, tool: Tool, proceed: () => Move): Move {
   );
 }
 
+/**
+ * What cannot be taken back is not done on the word of a stale verdict. An agent may be half way through its work, which
+ * is not worth a check before each call that it could make again.
+ */
+function waitsForVerdicts({ state, task }: Calling, tool: Tool): boolean {
+  const isFinal = task.role === undefined ? !isCheck(task) : tool.effect === "once";
+  return isFinal && task.questions.size === 0 && isGuarded(state.team, tool) && awaitsVerdicts(state, task, true);
+}
+
 /** Starts a tool that an adapter runs, once every approval is in and the task has the workspace. */
 export function execute(calling: Calling, tool: Tool, args: JsonObject): Move {
   const { state, task, call } = calling;
   const inPlace = tool.name !== call.name && isBuiltin(call.name);
   const intent = intentOf(calling, tool, args);
   if ("problem" in intent) return refuse(calling, `${tool.name} was not run. ${intent.problem}`);
+  if (waitsForVerdicts(calling, tool)) return "checks";
   const start = (): Move => {
     const standIn = standInFor(state, tool, args, call);
     if (standIn?.status === "broken") return fail(task, "not_given", standIn.output);

@@ -1,7 +1,9 @@
 import { reportsFailure, reportsPass } from "../prompts/failure-lines.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
-import { reviewedTasks, withChildren } from "../task/under-review.ts";
+import { lineOf, reviewedTasks, withChildren } from "../task/under-review.ts";
+import { counts } from "./judges.ts";
+import { outdatedBy } from "./stale.ts";
 
 const NAME = /[\p{L}\p{N}_@.-]+/gu;
 
@@ -38,4 +40,13 @@ export function blamedTasks(state: RunState, check: Task, output: string): strin
     return named.length > 0 && named.length < items.length ? named.map((item) => item.step.id) : [id];
   });
   return reviewedTasks(check, names);
+}
+
+/** The agents of its plan whose changes made a check run again. If they were not told, they would do the same once more. */
+export function laterWriters(state: RunState, check: Task): string[] {
+  const authors = check.isRepeating
+    ? outdatedBy(state, check).flatMap(({ by }) => (typeof by === "string" ? [] : by))
+    : [];
+  const steps = new Set(authors.flatMap((author) => lineOf(author).find(({ home }) => home === check.home) ?? []));
+  return [...steps].filter((step) => step.role !== undefined && counts(step)).map(({ id }) => id);
 }

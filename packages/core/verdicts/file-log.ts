@@ -21,6 +21,8 @@ export interface Change {
   readonly paths: readonly string[];
   /** Whether it may have changed files that `paths` does not name. */
   readonly isPartial: boolean;
+  /** It is none of the run's changes, and so in no diff. */
+  readonly isForeign?: boolean;
 }
 
 /** The files that a check or review went by. */
@@ -29,6 +31,7 @@ export interface Sight {
   readonly site: Site;
   /** Equal for checks that make the same call. */
   readonly call?: string | undefined;
+  readonly snapshot?: string | undefined;
 }
 
 const CUTS_WORK_SHORT: ReadonlySet<EventType> = new Set([
@@ -84,11 +87,6 @@ export class FileLog {
     return this.#passes.get(`${site} ${call}`) ?? 0;
   }
 
-  /** What it has seen in its present attempt. */
-  lookingAt(task: Task): Sight | undefined {
-    return this.#looking.get(task);
-  }
-
   /** Call it before the event is applied. */
   note(state: RunState, event: Event, task: Task | undefined): void {
     const { type, data, seq } = event;
@@ -99,6 +97,16 @@ export class FileLog {
     } else if ((type === "run.undone" || type === "run.redone") && data.count > 0) {
       const by = type === "run.undone" ? "an undo" : "a redo";
       this.#add({ seq, by, site: WORKSPACE, paths: data.paths, isPartial: data.count > data.paths.length });
+    } else if (type === "run.compared" && (data.count > 0 || data.gap)) {
+      const isPartial = data.count > data.paths.length;
+      this.#add({
+        seq,
+        by: "someone outside this run",
+        site: WORKSPACE,
+        paths: data.paths,
+        isPartial,
+        isForeign: true,
+      });
     }
     if (!task) return;
     if (type === "workspace.changed") {
@@ -129,7 +137,13 @@ export class FileLog {
     else if (type === "task.preparing" && task.context.transcript?.last.kind === "briefing") look();
     else if (type === "tool.started" && isCheck(task) && !task.context.isOnFoundFiles)
       look(`${data.tool} ${task.context.calls[0]?.arguments}`);
+    else if (type === "tool.completed" && data.snapshot) this.#noteSnapshot(task, data.snapshot);
     else if (type === "task.completed" && !data.rework) this.#noteVerdict(task);
+  }
+
+  #noteSnapshot(task: Task, snapshot: string): void {
+    const sight = this.#looking.get(task);
+    if (sight) this.#looking.set(task, { ...sight, snapshot });
   }
 
   #noteVerdict(task: Task): void {

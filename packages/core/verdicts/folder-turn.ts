@@ -13,7 +13,9 @@ const hasYetToPass = (state: RunState, check: Task): boolean => (check.result ? 
 
 /** From a change until its checks pass, no other run may change the folder. A person may take days, so not meanwhile. */
 export function keepsFolder(state: RunState): boolean {
-  if (state.checks.size === 0 || state.phase !== "running" || state.isDormant || state.busy.size === 0) return false;
+  if (state.checks.size === 0 || state.phase !== "running" || state.isDormant) return false;
+  if (state.comparison) return true;
+  if (state.busy.size === 0) return false;
   if ([...state.busy].some((task) => isMerging(state, task))) return true;
   if (state.files.changedSeq(WORKSPACE) === 0) return false;
   for (const check of state.checks) if (hasYetToPass(state, check)) return true;

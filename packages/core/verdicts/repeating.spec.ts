@@ -36,6 +36,36 @@ describe("a check whose files have changed", () => {
     run.toolReturns("test", FAILS);
     expect(run.news("code")).toMatch(/"polish" changed "b\.js".*not ok - adds/s);
     expect(run.statuses()).toMatchObject({ polish: "pending", push: "pending" });
+    works(run, "code", "b.js");
+    run.toolReturns("test");
+    expect(run.prompt("polish")).toMatch(/sent back.*"polish" changed/s);
+  });
+
+  test("runs again before an agent makes a call that cannot be made twice", () => {
+    const roles = { worker: { instructions: "Work.", tools: ["bash", "push"] } };
+    const run = repo([step("code"), check, step("polish", { needs: ["test"] })], { roles });
+    works(run, "code", "a.js");
+    run.toolReturns("test");
+    writes(run, "polish", "a.js");
+    run.calls("polish", ["push"]);
+    expect(running(run)).toEqual(["test"]);
+    run.toolReturns("test");
+    expect(running(run)).toEqual(["polish"]);
+  });
+
+  test.each([
+    [["a.js"], "test"],
+    [["a.snap"], "push"],
+    [[], "push"],
+  ])("looks at the folder after a wait, and with changes to %j goes on with %s", (paths, next) => {
+    const run = repo([step("code"), check, { ...ship, needs: ["test"] }, { ...push, needs: ["ship"] }]);
+    works(run, "code", "a.js");
+    const result = { status: "ok", output: "", snapshot: "tree" } as const;
+    run.when({ type: "tool", effect: run.effect("test", "tool"), result, changed: { paths: ["a.snap"], count: 1 } });
+    run.person({ approve: true });
+    expect([running(run), run.summary().status]).toEqual([[], "running"]);
+    run.when({ type: "compared", effect: run.effect("test", "compare"), changed: { paths, count: paths.length } });
+    expect(running(run)).toEqual([next]);
   });
 
   test("fails the run if it cannot be run, keeps all results, and is tried again by resume", () => {
@@ -170,6 +200,17 @@ describe("a review", () => {
     }
     expect(run.summary().error).toMatchObject({ code: "rework_limit", message: /keep changing/ });
   });
+});
+
+test("a gate is asked again if its diff changed while it was open", () => {
+  const run = repo([step("code"), step("other"), { ...ship, needs: ["code"] }, { ...push, needs: ["ship"] }]);
+  works(run, "code", "a.js");
+  run.workspace.diff = "+other";
+  works(run, "other", "a.js");
+  run.person({ approve: true });
+  expect(run.summary().questions[0]?.text).toMatch(/changed while this question was open.*\+other/s);
+  run.person({ approve: true });
+  expect(running(run)).toEqual(["push"]);
 });
 
 test("a run keeps its folder from a change until its checks pass, but not while it waits for a person", () => {

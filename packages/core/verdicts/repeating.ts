@@ -9,13 +9,15 @@ import { outdatedBy, staleVerdicts } from "./stale.ts";
 import { whoChangedWhat } from "./wording.ts";
 
 /**
- * Whether a step must wait for verdicts to be made again. People do not wait for one another, and nothing waits for a
+ * Whether a task must wait for verdicts to be made again. People do not wait for one another, and nothing waits for a
  * review from within one, which could be its own.
  */
 export function awaitsVerdicts(state: RunState, task: Task, includingPeople: boolean): boolean {
-  const stale = staleVerdicts(state, stepOf(task));
+  if (state.comparison) return true;
+  // What a tool step does to the files is the very effect that it was cleared for.
+  const stale = staleVerdicts(state, task.role === undefined ? stepOf(task) : undefined);
   if (stale.length === 0) return false;
-  const isInReview = lineOf(task.parent).some(isJudge);
+  const isInReview = lineOf(task).some(({ isRepeating, role }) => isRepeating && role !== undefined);
   const highest = isInReview ? 0 : includingPeople ? 2 : 1;
   const site = siteOf(state, task);
   return stale.some((each) => rankOf(each) <= highest && siteOf(state, each.parent) === site);
@@ -86,4 +88,4 @@ export function repeatVerdicts(state: RunState): Draft[] | undefined {
 }
 
 /** Whether the run may not complete yet, though its steps are done. */
-export const owesVerdicts = (state: RunState): boolean => staleVerdicts(state).length > 0;
+export const owesVerdicts = (state: RunState): boolean => !!state.comparison || staleVerdicts(state).length > 0;

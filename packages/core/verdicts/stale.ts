@@ -18,12 +18,12 @@ function laterChanges(state: RunState, task: Task, sight: Sight): Change[] {
 
 /** What has changed a review's diff since `sight`, but for the reviewer and checks. */
 export function changesToDiff(state: RunState, task: Task, sight: Sight): Change[] {
-  const others = laterChanges(state, task, sight).filter(
-    ({ by }) => typeof by === "string" || !lineOf(by).map(stepOf).includes(stepOf(task)),
+  const others = laterChanges(state, task, sight).filter(({ by, isForeign }) =>
+    typeof by === "string" ? !isForeign : !lineOf(by).map(stepOf).includes(stepOf(task)),
   );
   if (others.length === 0) return others;
   const reviewed = new Set(
-    tasksUnderReview(state, task, task.step.verifies).flatMap((id) => state.tasks.get(id) ?? []),
+    tasksUnderReview(state, task, task.step.verifies || !isJudge(task)).flatMap((id) => state.tasks.get(id) ?? []),
   );
   const made = [...reviewed].flatMap((each) => state.files.byTask.get(each) ?? []);
   const paths = new Set(made.flatMap((change) => change.paths));

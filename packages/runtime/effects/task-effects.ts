@@ -59,6 +59,8 @@ export async function carryOut(work: Call, scope: Scope): Promise<WorkResult | u
       return { type: "equipped", equipment: await equip(ports, work.request, control.signal) };
     case "memories":
       return { type: "memories", memories: await ports.tools.memories(work) };
+    case "compare":
+      return { type: "compared", changed: await ports.workspaces.changedSince(work.place, work.snapshot) };
     case "land":
       return { type: "landed", landing: await ports.workspaces.land(work.claim, control.signal) };
   }

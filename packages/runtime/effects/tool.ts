@@ -32,10 +32,12 @@ export async function runTool(
   try {
     // This machine need not have the workspace at all.
     const folder = usesFolder(invocation) ? await ports.workspaces.folder(invocation) : invocation.workspace;
-    return await ports.workspaces.track(invocation, async () => {
+    const tracked = await ports.workspaces.track(invocation, async () => {
       result = await callTool(ports, invocation, folder, control);
       return result;
     });
+    if (!invocation.isCheck || tracked.result.status !== "ok") return tracked;
+    return { ...tracked, result: { ...tracked.result, snapshot: await ports.workspaces.snapshot(invocation) } };
   } catch (error) {
     // A call that has been made keeps its outcome.
     return result ? { result, changed: { paths: [], count: 0, gap: messageOf(error) } } : { result: broken(error) };

@@ -36,6 +36,7 @@ export class CallBooks implements Books {
   readonly #payers = new Map<string, Payer>();
   readonly #latest = new Map<string, Try>();
   readonly #answers = new Map<Try, "ok" | "other">();
+  readonly #doubts = new Set<string>();
   /** By run and call: those that are being tried, which are not decided again. */
   readonly #decided = new Set<string>();
 
@@ -103,6 +104,12 @@ export class CallBooks implements Books {
     if (event.type === "tool.completed" || event.type === "tool.in_doubt") {
       const made = this.#latest.get(event.data.call);
       if (made) this.#answers.set(made, "status" in event.data && event.data.status === "ok" ? "ok" : "other");
+    }
+    if (event.type === "person.asked" && event.data.topic === "doubt") this.#doubts.add(event.data.id);
+    // An answer says that the call took effect, and is its output.
+    if (event.type === "person.replied" && "text" in event.data.reply && this.#doubts.has(event.data.question)) {
+      const made = [...this.#latest.values()].findLast(({ task }) => task === event.task);
+      if (made) this.#answers.set(made, "ok");
     }
     if (!payer) return;
     const isRework = event.type === "task.sent_back" && (event.data.by ?? event.data.command) !== undefined;

@@ -17,7 +17,7 @@ export const ask: StepKind = {
         rule: putQuestion,
       },
       preparing: preparing((state, task) => equipment(state, task, shownChanges(state, task))),
-      asked: { on: { "task.completed": "completed" }, mayWait: true, rule: takeReply },
+      asked: { on: { "task.completed": "completed", "task.preparing": "preparing" }, mayWait: true, rule: takeReply },
     },
     ASK_MEMORY,
   ),

@@ -12,7 +12,9 @@ import { lastEntry } from "../../task/transcript.ts";
 import { reviewedTasks } from "../../task/under-review.ts";
 import { asText, clip } from "../../text.ts";
 import { type DiffWanted, diffFor, hasDiff } from "../../verdicts/diff.ts";
+import { siteOf } from "../../verdicts/file-log.ts";
 import { awaitsVerdicts } from "../../verdicts/repeating.ts";
+import { changesToDiff } from "../../verdicts/stale.ts";
 import { type AskContext, gatedSteps } from "./gate.ts";
 
 function questionText(state: RunState, { step, context }: Task): string {
@@ -22,6 +24,8 @@ function questionText(state: RunState, { step, context }: Task): string {
   return paragraphs([
     step.ask,
     context.again !== undefined && `You have accepted this before, and files have changed since:\n${context.again}`,
+    context.questions.some(({ reply }) => reply && approves(reply)) &&
+      "The files changed while this question was open, so it is asked again.",
     step.item && `The item:\n${asText(step.item.value)}`,
     ...results.map((result) => `Result of "${result.task.step.id}":\n${resultText(result)}`),
     diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars).trimEnd()}`,
@@ -53,6 +57,12 @@ export function putQuestion(state: RunState, task: Task): Move {
   return takeReply(state, task);
 }
 
+/** Whether the diff that a question showed has changed while it was open. */
+function hasMovedOn(state: RunState, task: Task): boolean {
+  const sight = { seq: task.context.enteredSeq, site: siteOf(state, task) };
+  return task.context.equippedSeq > task.context.startedSeq && changesToDiff(state, task, sight).length > 0;
+}
+
 export function takeReply(state: RunState, task: Task): Move {
   const isReview = !!task.step.reviews?.length;
   const isGate = gatedSteps(state, task).length > 0;
@@ -60,11 +70,13 @@ export function takeReply(state: RunState, task: Task): Move {
     topic: "step",
     kind: isGate ? "approval" : "question",
     text: () => questionText(state, task),
+    isOutdated: task.context.questions.some(({ seq }) => seq < task.context.equippedSeq),
   } as const;
   return consult(state, task, asking, (reply) => {
     // It has become a gate since it was asked.
     if (isGate && "text" in reply) return [askPerson(state, task, asking)];
     const words = wordsOf(reply);
+    if (approves(reply) && isGate && hasMovedOn(state, task)) return prepare(task);
     if (approves(reply)) return [event("task.completed", task, { output: words ?? "Approved." })];
     if (words === undefined || !(isReview || "text" in reply)) return fail(task, "denied", denial(reply));
     const rework = { tasks: reviewedTasks(task), feedback: words, byPerson: true };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { step } from "../../story.fixture.ts";
+import { step, tool } from "../../story.fixture.ts";
 import { attempts, check, FAILS, repo, running, works } from "../../verdicts/verdicts.fixture.ts";
 
 const OLD = { status: "failed", output: "not ok - old" } as const;
@@ -51,6 +51,40 @@ describe("a check with a baseline", () => {
     const run = red(before);
     expect(run.news("code")).toMatch(told);
     expect(unchanged(run).thinking()).toEqual(["code"]);
+  });
+
+  test("stays accepted while it fails in the same way, and no longer", () => {
+    const later = (output: string) => {
+      const run = repo([step("code"), { ...check, baseline: true }, step("docs", { needs: ["test"] })]);
+      works(run, "code", "a.js");
+      run.toolReturns("test", OLD);
+      run.toolReturns("test", OLD);
+      run.says("code", "Not mine.");
+      run.toolReturns("test", { status: "failed", output: "4 failed in 0.31s" });
+      run.person({ approve: true });
+      works(run, "docs", "DOC.md");
+      run.toolReturns("test", { status: "failed", output });
+      return run.summary().status;
+    };
+    expect([later("4 failed in 0.47s"), later("5 failed in 0.31s")]).toEqual(["completed", "running"]);
+  });
+
+  test("is tried anew once the team has changed", () => {
+    const run = unchanged();
+    run.person({ approve: false });
+    const { team } = run.all("run.started")[0].data;
+    run.order({ type: "resume", team: { ...team, name: "mended" } });
+    run.toolReturns("test", FAILS);
+    run.toolReturns("test");
+    expect(run.news("code")).toContain("passed on the files as the run found them");
+  });
+
+  test("asks nobody what became of a try on the old files, whose answer would pass for a verdict", () => {
+    const run = repo([step("code"), { ...check, baseline: true }], { tools: { suite: tool("once") } });
+    works(run, "code", "a.js");
+    run.toolReturns("test", FAILS);
+    run.crash();
+    expect([run.summary().questions, run.thinking()]).toEqual([[], ["code"]]);
   });
 
   test("does not take the outcome on the old files for its own after a crash", () => {

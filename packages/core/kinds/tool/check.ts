@@ -15,8 +15,9 @@ import { reviewedTasks } from "../../task/under-review.ts";
 import { extendUpdate } from "../../task/updates.ts";
 import { handIn } from "../../task/workspace.ts";
 import { asText, shortList } from "../../text.ts";
-import { blamedTasks } from "../../verdicts/blame.ts";
+import { blamedTasks, laterWriters } from "../../verdicts/blame.ts";
 import { siteOf } from "../../verdicts/file-log.ts";
+import { withoutNoise } from "../../verdicts/noise.ts";
 
 const QUOTED_CHARS = 4000;
 /** With the words before it, others are shown it whole. */
@@ -25,37 +26,59 @@ const ACCEPTED_CHARS = 800;
 /** It outlasts an invalidation, since each rework is one. */
 interface CheckContext extends TaskContext {
   /** How its call ended on the files as the run found them. */
-  readonly onFoundFiles: (CallResult & { readonly seq: number }) | undefined;
+  readonly onFoundFiles: (CallResult & { readonly seq: number; readonly args: string | undefined }) | undefined;
   /** When it last sent work back, or 0. */
   readonly failedSeq: number;
+  /** The failure that a person has accepted. */
+  readonly accepted: { readonly seq: number; readonly output: Json } | undefined;
 }
 
+const noteTry = ({ isOnFoundFiles, calls }: CheckContext, seq: number, result: CallResult): Partial<CheckContext> =>
+  isOnFoundFiles ? { onFoundFiles: { ...result, seq, args: calls[0]?.arguments } } : {};
+
 export const CHECK_MEMORY: Memory<CheckContext> = {
-  initial: { ...NEW_TASK, onFoundFiles: undefined, failedSeq: 0 },
+  initial: { ...NEW_TASK, onFoundFiles: undefined, failedSeq: 0, accepted: undefined },
   update: extendUpdate<CheckContext>({
-    "tool.completed": ({ isOnFoundFiles }, { seq, data: { status, output } }) =>
-      isOnFoundFiles ? { onFoundFiles: { status, output, seq } } : {},
+    "tool.completed": (context, { seq, data: { status, output } }) => noteTry(context, seq, { status, output }),
+    "tool.in_doubt": (context, { seq, data }) => noteTry(context, seq, { status: "in_doubt", output: data.reason }),
     "task.completed": (_, { seq, data }) => ({ failedSeq: data.rework ? seq : 0 }),
+    "person.replied": (context, { seq, data }) => {
+      const isAbout = context.questions.some(({ id, topic }) => id === data.question && topic === "check");
+      return isAbout && approves(data.reply) ? { accepted: { seq, output: ownResult(context)?.output ?? null } } : {};
+    },
   }),
 };
 
 const memoryOf = ({ context }: Task): CheckContext => context as CheckContext;
 
 /** How its call ended on the files that it is to judge. */
-export const ownResult = (task: Task): EntryOf<"result"> | undefined =>
-  lastEntry(task.context.transcript, "result", ({ seq, status }) =>
-    task.context.isOnFoundFiles ? seq !== memoryOf(task).onFoundFiles?.seq && status !== "in_doubt" : true,
-  );
+export const ownResult = (context: TaskContext): EntryOf<"result"> | undefined =>
+  lastEntry(context.transcript, "result", ({ seq }) => seq !== (context as CheckContext).onFoundFiles?.seq);
 
-/** It has sent work back, and no file has changed since. */
-function failedInVain(state: RunState, task: Task): boolean {
-  const { failedSeq } = memoryOf(task);
-  return failedSeq > 0 && state.files.changedSeq(siteOf(state, task)) < failedSeq;
+/** A try holds for the same call of the same team. One that was cut off is made again with the next failure. */
+function triedOnFoundFiles(state: RunState, task: Task, args: Json): CallResult | undefined {
+  const tried = task.step.baseline ? memoryOf(task).onFoundFiles : undefined;
+  if (!tried || tried.seq > task.context.startedSeq) return tried;
+  const isSameCall = tried.args === JSON.stringify(args) && tried.seq > state.context.teamChangedSeq;
+  return isSameCall && tried.status !== "in_doubt" ? tried : undefined;
 }
 
-function foundFilesNote(task: Task): string | undefined {
-  const found = task.step.baseline ? memoryOf(task).onFoundFiles : undefined;
-  if (!found) return undefined;
+/** It has sent work back, and neither a file nor the team has changed since. */
+function failedInVain(state: RunState, task: Task): boolean {
+  const changedSeq = Math.max(state.files.changedSeq(siteOf(state, task)), state.context.teamChangedSeq);
+  return memoryOf(task).failedSeq > changedSeq;
+}
+
+function failsAsAccepted(state: RunState, task: Task, output: Json): boolean {
+  const { accepted } = memoryOf(task);
+  if (!accepted || accepted.seq < Math.max(state.forkedSeq, state.context.teamChangedSeq)) return false;
+  return withoutNoise(asText(accepted.output)) === withoutNoise(asText(output));
+}
+
+const occasionOf = ({ context: { again } }: Task): string | false =>
+  again !== undefined && `The check was run again, because files changed after its last run:\n${again}`;
+
+function foundFilesNote(found: CallResult): string {
   if (found.status === "ok") return "It passed on the files as the run found them, so the failure comes from this run.";
   const output = failureExcerpt(asText(found.output), QUOTED_CHARS);
   if (found.status !== "failed") return `It could not be tried on the files as the run found them: ${output}`;
@@ -65,34 +88,28 @@ function foundFilesNote(task: Task): string | undefined {
   ]);
 }
 
-function sendBack(state: RunState, task: Task, { tool, output }: EntryOf<"result">, tasks: string[]): Move {
-  const { again } = task.context;
-  const feedback = paragraphs([
-    again !== undefined &&
-      `The check ${tool} had passed, and was run again because files changed afterwards:\n${again}`,
-    `The check ${tool} failed:\n${failedCheckText(task, asText(output))}`,
-    foundFilesNote(task),
-  ]);
-  return handIn(state, task, { output, rework: { tasks, feedback, byPerson: false } });
+function accept(state: RunState, task: Task, { tool, output }: EntryOf<"result">): Move {
+  const accepted = `The check ${tool} fails, as it did before the run, and a person accepted that.`;
+  const log = `${accepted} The end of its output:\n${lastLines(asText(output), ACCEPTED_CHARS)}`;
+  return handIn(state, task, { output: log, assumptions: [accepted] });
 }
 
-function askToAccept(state: RunState, task: Task, { tool, output }: EntryOf<"result">, before: Json): Move {
-  const now = failureExcerpt(asText(output), QUOTED_CHARS);
+function askToAccept(state: RunState, task: Task, result: EntryOf<"result">, before: Json): Move {
+  const now = failureExcerpt(asText(result.output), QUOTED_CHARS);
   const reviewed = shortList(task.step.reviews ?? []);
   const text = (): string =>
     paragraphs([
-      `The check "${task.id}" (${tool}) fails, and it failed before this run too. The work of ${reviewed} has not mended it.`,
+      `The check "${task.id}" (${result.tool}) fails, and it failed before this run too. The work of ${reviewed} has not mended it.`,
+      occasionOf(task),
       `On the files as the run found them:\n${failureExcerpt(asText(before), QUOTED_CHARS)}`,
       `Now:\n${now}`,
       "Approve to go on with the check failing, or deny to fail the run.",
     ]);
-  return consult(state, task, { topic: "check", text }, (reply) => {
-    if (!approves(reply))
-      return fail(task, "rework_limit", `"${task.id}" still does not accept ${reviewed}. ${denial(reply)}\n${now}`);
-    const accepted = `The check ${tool} fails, as it did before the run, and a person accepted that.`;
-    const log = `${accepted} The end of its output:\n${lastLines(asText(output), ACCEPTED_CHARS)}`;
-    return handIn(state, task, { output: log, assumptions: [accepted] });
-  });
+  return consult(state, task, { topic: "check", text }, (reply) =>
+    approves(reply)
+      ? accept(state, task, result)
+      : fail(task, "rework_limit", `"${task.id}" still does not accept ${reviewed}. ${denial(reply)}\n${now}`),
+  );
 }
 
 function tryOnFoundFiles(state: RunState, task: Task, args: Json): Draft[] {
@@ -102,14 +119,20 @@ function tryOnFoundFiles(state: RunState, task: Task, args: Json): Draft[] {
 
 /** A check that has failed sends work back, unless that cannot help. */
 export function concludeFailedCheck(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
-  const found = memoryOf(task).onFoundFiles;
+  const { tool, output } = result;
+  const found = triedOnFoundFiles(state, task, args);
   if (task.step.baseline && !found) return tryOnFoundFiles(state, task, args);
+  if (failsAsAccepted(state, task, output)) return accept(state, task, result);
   const wasInVain = failedInVain(state, task);
   // Items that were singled out, and found nothing to change, may have been the wrong ones.
-  const tasks = wasInVain ? reviewedTasks(task) : blamedTasks(state, task, asText(result.output));
-  const isSpent = tasks.some((id) => (state.tasks.get(id)?.context.reworks ?? 0) >= state.team.limits.reworks);
-  const isOld = task.step.baseline && found?.status === "failed";
-  return isOld && (wasInVain || isSpent)
-    ? askToAccept(state, task, result, found.output)
-    : sendBack(state, task, result, tasks);
+  const blamed = wasInVain ? reviewedTasks(task) : blamedTasks(state, task, asText(output));
+  const isSpent = blamed.some((id) => (state.tasks.get(id)?.context.reworks ?? 0) >= state.team.limits.reworks);
+  if (found?.status === "failed" && (wasInVain || isSpent)) return askToAccept(state, task, result, found.output);
+  const feedback = paragraphs([
+    occasionOf(task),
+    `The check ${tool} failed:\n${failedCheckText(task, asText(output))}`,
+    found && foundFilesNote(found),
+  ]);
+  const tasks = [...new Set([...blamed, ...laterWriters(state, task)])];
+  return handIn(state, task, { output, rework: { tasks, feedback, byPerson: false } });
 }

@@ -1,7 +1,6 @@
 import type { Json, Tool } from "../../../../schemas/types.ts";
 import { binds } from "../../ledger/binding.ts";
 import type { Entry } from "../../ledger/entry.ts";
-import { isGuarded } from "../../ledger/guarded.ts";
 import { forkText, listCalls } from "../../ledger/wording.ts";
 import { resolveAgainst } from "../../plan/inputs.ts";
 import { failureExcerpt } from "../../prompts/cutting.ts";
@@ -20,7 +19,6 @@ import { handIn } from "../../task/workspace.ts";
 import { asText } from "../../text.ts";
 import { findTool, lookUpTool } from "../../toolset/look-up.ts";
 import { isCheck } from "../../verdicts/judges.ts";
-import { awaitsVerdicts } from "../../verdicts/repeating.ts";
 import { concludeFailedCheck, ownResult } from "./check.ts";
 
 const ERROR_CHARS = 4000;
@@ -43,10 +41,6 @@ export function requestCall(state: RunState, task: Task, env: RuleEnv): Move {
   });
 }
 
-/** What cannot be taken back is not done on the word of a stale verdict. */
-const waitsForVerdicts = (state: RunState, task: Task, tool: Tool): boolean =>
-  task.questions.size === 0 && !isCheck(task) && awaitsVerdicts(state, task, true) && isGuarded(state.team, tool);
-
 export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
   const [call] = task.context.calls;
   if (!call || call.running) return undefined;
@@ -56,12 +50,13 @@ export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
   // The steps of a team file are no model's, and nobody is there to mend them.
   const checked = argumentsOf(calling, tool, task.depth > 0);
   if ("problem" in checked) return refuse(calling, checked.problem);
-  if (waitsForVerdicts(state, task, tool)) return "checks";
   return execute(calling, tool, checked.args);
 }
 
 /** Only a person can find out what became of the call. Running it again keeps its idempotency key. */
 export function settleDoubt(state: RunState, task: Task): Move {
+  // Whatever became of a try on the found files, the check's own outcome is known.
+  if (task.context.isOnFoundFiles) return conclude(state, task);
   const result = lastEntry(task.context.transcript, "result");
   return result && withArguments(state, task, (args) => askWhatHappened(state, task, result, args));
 }
@@ -83,13 +78,12 @@ function askWhatHappened(state: RunState, task: Task, result: EntryOf<"result">,
     if ("text" in reply) return handIn(state, task, { output: reply.text });
     if (!approves(reply)) return fail(task, "denied", denial(reply));
     const call = { id: result.call, name: result.tool, arguments: JSON.stringify(args) };
-    const onFoundFiles = task.context.isOnFoundFiles || undefined;
-    return [event("tool.requested", task, { call, approved: true, ...(onFoundFiles && { onFoundFiles }) })];
+    return [event("tool.requested", task, { call, approved: true })];
   });
 }
 
 export function conclude(state: RunState, task: Task): Move {
-  const result = ownResult(task);
+  const result = ownResult(task.context);
   if (!result) return undefined;
   const { tool, status, output } = result;
   if (status === "ok") return handIn(state, task, { output });

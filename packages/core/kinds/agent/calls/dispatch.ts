@@ -44,7 +44,7 @@ const HANDLERS: { readonly [Name in BuiltinName]?: Handler<Name> } = {
 };
 
 /** The wait that a task reports when its calls wait for different things. */
-const WAIT_ORDER: readonly WaitReason[] = ["workspace", "person", "children", "answer"];
+const WAIT_ORDER: readonly WaitReason[] = ["workspace", "person", "checks", "children", "answer"];
 
 function takenName({ state, task }: Calling<Agent>, name: string): boolean {
   const isOfServer = task.context.equipment?.some((tool) => tool.name === name && tool.kind !== "script");

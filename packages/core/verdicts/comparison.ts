@@ -1,0 +1,49 @@
+import type { Draft, EventType, FilesChanged } from "../../../schemas/types.ts";
+import type { RunState } from "../run/run-state.ts";
+import { type Effect, effectId } from "../task/effect.ts";
+import { placeOf } from "../task/place.ts";
+import { event } from "../task/rule.ts";
+import type { Task } from "../task/task.ts";
+import { counts } from "./judges.ts";
+import { isStale } from "./stale.ts";
+
+/** While a run is away from its folder, a person or another run may change the files, and its log would not know. */
+export interface Comparison {
+  /** Of the event that brought the run back. */
+  readonly seq: number;
+  /** The check that passed longest ago, and still stands. */
+  readonly check: Task;
+  readonly snapshot: string;
+}
+
+export const ENDS_ABSENCE: ReadonlySet<EventType> = new Set([
+  ...(["person.replied", "run.resumed", "run.recovered", "run.forked"] as const),
+]);
+
+export function comparisonFor(state: RunState, seq: number): Comparison | undefined {
+  const standing = [...state.files.sights].filter(
+    ([check, { snapshot }]) => snapshot && check.result && counts(check) && !isStale(state, check),
+  );
+  const [oldest] = standing.sort(([, a], [, b]) => a.seq - b.seq);
+  return oldest && { seq, check: oldest[0], snapshot: oldest[1].snapshot ?? "" };
+}
+
+function recordComparison({ files }: RunState, check: Task, found: FilesChanged): Draft[] {
+  const sinceSeq = files.sights.get(check)?.seq ?? 0;
+  const ours = [...files.byTask.values()].flat().filter(({ seq }) => seq > sinceSeq);
+  const known = new Set(ours.flatMap(({ paths }) => paths));
+  const paths = found.paths.filter((path) => !known.has(path));
+  return [
+    event("run.compared", undefined, { ...found, paths, count: found.count - found.paths.length + paths.length }),
+  ];
+}
+
+export const compare = (state: RunState, { seq, check, snapshot }: Comparison): Effect => ({
+  ...effectId(check, "compare", seq),
+  readsFolder: true,
+  work: () => ({ type: "compare", place: placeOf(state, check), snapshot }),
+  on: {
+    compared: ({ changed }) => recordComparison(state, check, changed),
+    broke: ({ message }) => recordComparison(state, check, { paths: [], count: 0, gap: message }),
+  },
+});
