@@ -5,8 +5,8 @@ model: anthropic/claude-sonnet-5-6
 plan:
   - { id: study, role: researcher, task: "Find the code, data and tests that the request touches." }
   - { id: code, role: coder, task: "Make the change, with tests for it.", needs: [study] }
-  # A failing run sends `code` back with its output.
-  - { id: test, tool: run_tests, reviews: [code] }
+  # A failing run sends `code` back with its output. You are asked about failures that were there before.
+  - { id: test, tool: run_tests, reviews: [code], baseline: true }
   # So does a rework verdict, and then the tests run again, since they passed on code that is gone.
   - { id: review, role: reviewer, task: Review the change., needs: [test], reviews: [code] }
 result: code

@@ -67,7 +67,11 @@ export interface ToolInvocation extends Place {
   readonly isCheck?: boolean | undefined;
   /** Set if it is to be made on a copy of the files as the run found them. The team's `setup` runs there first. */
   readonly onFoundFiles?:
-    | { readonly snapshot: string | undefined; readonly setup: ToolInvocation | undefined }
+    | {
+        readonly snapshot: string | undefined;
+        readonly origins: readonly Origin[];
+        readonly setup: ToolInvocation | undefined;
+      }
     | undefined;
 }
 

@@ -7,7 +7,7 @@ import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, T
 import { draftName } from "../core/toolset/drafts.ts";
 import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
 import { makeDataFolder } from "../sqlite/index.ts";
-import { History, noticeOf } from "./changes/history.ts";
+import { History, noticeOf, stepsOf } from "./changes/history.ts";
 import { forgetBaselines } from "./changes/look.ts";
 import { packOldVersions } from "./changes/packing.ts";
 import { diffToRead } from "./changes/patch.ts";
@@ -22,6 +22,7 @@ import { holdOrigins } from "./git/holds.ts";
 import { pruneRun } from "./git/prune.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
 import { storeFolder } from "./git/store.ts";
+import { inPlainCopy, inWorktree } from "./isolation/found-files.ts";
 import { noteIntent } from "./isolation/intents.ts";
 import { keepUnfinished, Landings } from "./isolation/landings.ts";
 import { ensure, finishMerges, startAttempt, withdrawMerges } from "./isolation/merge.ts";
@@ -155,14 +156,14 @@ export class LocalWorkspaces implements Workspaces {
 
   async onFoundFiles(invocation: ToolInvocation, call: (folder: string) => Promise<ToolOutcome>): Promise<ToolOutcome> {
     const files = await this.#filesOf(invocation);
-    const { snapshot } = invocation.onFoundFiles ?? {};
-    if (!files) throw new Error("The workspace is in no git repository.");
-    if (!snapshot) throw new Error("They were too large to keep.");
-    // No task can have this name.
-    const copy = new Worktree(files, [`(found files for ${invocation.task})`]);
+    const { nonce, task, onFoundFiles: { snapshot, origins = [] } = {} } = invocation;
+    const copy =
+      files && snapshot
+        ? inWorktree(files, task, snapshot)
+        : inPlainCopy(this.#plainFilesOf(invocation), task, stepsOf(this.#data, nonce, origins));
     try {
-      await copy.create(snapshot);
-      return await call(copy.site.folder);
+      await copy.fill();
+      return await call(copy.folder);
     } finally {
       await copy.remove();
     }

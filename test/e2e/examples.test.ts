@@ -38,7 +38,8 @@ test("with no model, the demo says that it is scripted, and real tests send a re
   expect(stdout).toContain('1004;2025-03-31;"Nuts; Bolts & Co";7.05');
   expect(stderr).toMatch(/sent back by test[\s\S]*sent back by review/);
   const testRuns = (await demoEvents(world)).filter(({ type, task }) => type === "tool.completed" && task === "test");
-  expect(testRuns.map(({ data }) => data.status)).toEqual(["failed", "ok", "ok"]);
+  // The second is on the files as the run found them.
+  expect(testRuns.map(({ data }) => data.status)).toEqual(["failed", "ok", "ok", "ok"]);
   expect(await findingsOf(world.artel, "demo", "--data", join(demoFolder(world), ".artel"))).toEqual([]);
   expect(existsSync(join(EXAMPLES, "feature/shop/src/export.js"))).toBe(false);
 });

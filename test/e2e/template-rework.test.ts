@@ -69,7 +69,7 @@ describe.for(["the template's sandbox", "--sandbox none"])("with %s, rework asks
     await run(["--workspace", "shop"]);
     await rework("code");
     await rework("study");
-    expect(await statuses("run_tests")).toEqual(["failed", "failed", ...Array(8).fill("ok")]);
+    expect(await statuses("run_tests")).toEqual(["failed", "failed", ...Array(9).fill("ok")]);
     expect(await askers()).toEqual([]);
   });
 

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { byTurn, call, inOrder, type Scene, say, scene, shellTool, until } from "../support/scene.ts";
@@ -80,21 +80,25 @@ test.each(["idempotent", "none"])(
   },
 );
 
-test("a baseline is tried on the files as found, with the uncommitted and the ignored ones, and leaves the folder alone", async () => {
-  const world = await scene(
-    {
-      plan: [code, { ...check, baseline: true }],
-      roles: { coder: shell },
-      tools: { suite: shellTool("echo not ok: $(cat f dirty lib); cat f >> trace; exit 1") },
-    },
-    { coder: inOrder(bash("echo new > f; rm dirty"), done, say("Not mine.")) },
-  );
-  commit(world, { f: "old\n", ".gitignore": "lib\ntrace\n", lib: "ignored\n" });
-  writeFileSync(join(world.workspace, "dirty"), "uncommitted\n");
-  const { stdout } = await world.artel(["run", "Go.", "-t", world.teamFile, "--id", "r1", "--json"], 3);
-  expect(JSON.parse(stdout).questions[0].text).toMatch(/not ok: old uncommitted ignored.*not ok: new ignored/s);
-  expect(readFileSync(join(world.workspace, "trace"), "utf8")).toBe("new\nnew\n");
-});
+test.each(["a repository", "a plain folder"])(
+  "in %s, a baseline is tried on a copy of all the files as found",
+  async (place) => {
+    const world = await scene(
+      {
+        plan: [code, { ...check, baseline: true }],
+        roles: { coder: shell },
+        tools: { suite: shellTool("echo not ok: $(cat f dirty lib); cat f >> trace; exit 1") },
+      },
+      { coder: inOrder(bash("echo new > f; rm dirty"), done, say("Not mine.")) },
+    );
+    commit(world, { f: "old\n", ".gitignore": "lib\ntrace\n", lib: "ignored\n" });
+    if (place === "a plain folder") rmSync(join(world.workspace, ".git"), { recursive: true });
+    writeFileSync(join(world.workspace, "dirty"), "uncommitted\n");
+    const { stdout } = await world.artel(["run", "Go.", "-t", world.teamFile, "--id", "r1", "--json"], 3);
+    expect(JSON.parse(stdout).questions[0].text).toMatch(/not ok: old uncommitted ignored.*not ok: new ignored/s);
+    expect(readFileSync(join(world.workspace, "trace"), "utf8")).toBe("new\nnew\n");
+  },
+);
 
 test("an edit that is made while the run waits has the check run again before a guarded step", async () => {
   const world = await scene(

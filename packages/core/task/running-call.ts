@@ -115,7 +115,7 @@ function invocationOf(
     seen: task.context.seen,
     mcpTools: task.context.equipment?.filter(({ kind }) => kind === "mcp"),
     ...(task.context.isOnFoundFiles && {
-      onFoundFiles: { snapshot: state.files.found, setup: setupInvocation(state, task) },
+      onFoundFiles: { snapshot: state.files.found, origins: state.origins, setup: setupInvocation(state, task) },
     }),
   };
 }
