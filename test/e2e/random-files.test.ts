@@ -13,7 +13,7 @@ import {
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { call, say, scene, until } from "../support/scene.ts";
+import { call, say, scene, shellTool, until } from "../support/scene.ts";
 import { startGateway } from "./gateway.fixture.ts";
 
 // A run and a person take random turns on one repository. Each line that the person writes is unlike any other.
@@ -23,6 +23,12 @@ const SEEDS = Array.from({ length: Number(process.env.ARTEL_SEEDS ?? 3) }, (_, i
 const MOVES = 14;
 const FOLDERS = ["app", "lib", "web"];
 const NAMES = ["a", "b", "c"];
+
+/** Of all the files that are not ignored. */
+const DIGEST = "git ls-files -coz --exclude-standard | sort -z | xargs -0 sha1sum 2>/dev/null | sha1sum";
+
+const worksThrough = (commands: string[]) => () =>
+  commands.length > 0 ? call("bash", { command: commands.shift() }) : say("Done.");
 
 type Files = Record<string, { text: string; mode: number }>;
 
@@ -50,9 +56,18 @@ function dice(seed: number) {
 async function game(seed: number) {
   const { below, pick } = dice(seed);
   const commands: string[] = [];
+  const laterCommands: string[] = [];
   const world = await scene(
-    { plan: [{ id: "coder", role: "coder" }], roles: { coder: { tools: ["bash"] } } },
-    { coder: () => (commands.length > 0 ? call("bash", { command: commands.shift() }) : say("Done.")) },
+    {
+      plan: [
+        { id: "coder", role: "coder" },
+        { id: "test", tool: "suite", reviews: ["coder"] },
+        { id: "polisher", role: "polisher", needs: ["test"] },
+      ],
+      roles: { coder: { tools: ["bash"] }, polisher: { tools: ["bash"] } },
+      tools: { suite: { ...shellTool(`${DIGEST} > ../checked`), effect: "idempotent" } },
+    },
+    { coder: worksThrough(commands), polisher: worksThrough(laterCommands) },
   );
   const { workspace, root, data, artel, start } = world;
   const git = (cwd: string, ...args: string[]) =>
@@ -122,6 +137,7 @@ async function game(seed: number) {
     story.push(`run, with ${meanwhile}: ${command}`);
     const [reached, go] = [join(root, `reached-${++count}`), join(root, `go-${count}`)];
     commands.push(`${command}; touch ${reached}; for n in $(seq 1500); do [ -e ${go} ] && break; sleep 0.02; done`);
+    if (below(2) > 0) laterCommands.push(`echo RUN ${++count} >> polished`);
     const ignored = ignoredLines();
     if (!isFirst) await artel(["rework", "r1", "coder", "Go on."]);
     const running = start(isFirst ? world.runArgs() : ["resume", "r1"]);
@@ -137,6 +153,10 @@ async function game(seed: number) {
     writeFileSync(go, "");
     await running.done;
     if (meanwhile === "kill") await world.resume();
+    if (meanwhile !== "cancel") {
+      const now = execFileSync("sh", ["-c", DIGEST], { cwd: workspace, encoding: "utf8" });
+      expect(readFileSync(join(workspace, "../checked"), "utf8"), "the check saw other files").toBe(now);
+    }
     const present = linesIn(files());
     for (const line of ignored) if (!present.has(line)) forfeited.add(line);
   }
@@ -233,7 +253,7 @@ async function game(seed: number) {
 }
 
 test.each(SEEDS)(
-  "with seed %i, nothing that a person wrote is lost, and forks have the files of their event",
+  "with seed %i, nothing that a person wrote is lost, forks have the files of their event, and no check is stale",
   async (seed) => {
     const { play, story } = await game(seed);
     await play().catch((error) => {
