@@ -40,3 +40,7 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 export const hasCode = (error: unknown, ...codes: ErrorCode[]): boolean =>
   error instanceof ArtelError && codes.includes(error.code);
+
+/** After such an error, a command may be in the log all the same. */
+export const leavesInDoubt = (error: unknown): boolean =>
+  error instanceof ArtelError && ["unavailable", "storage_failed", "fenced", "interrupted"].includes(error.code);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Undone } from "../../schemas/api.ts";
-import { ArtelError, messageOf } from "../../schemas/errors.ts";
+import { ArtelError, leavesInDoubt, messageOf } from "../../schemas/errors.ts";
 import type { RunState } from "../core/index.ts";
 import { CommandIds } from "../core/run/command-ids.ts";
 import { followUpsOf, lastUndoOf, refuseUnlessEnded } from "../core/run/commands/undo.ts";
@@ -90,9 +90,12 @@ export class RunUndoer {
         seen,
         written: noticeOf([step]),
       });
-    } finally {
-      await settleUndo(files, lastUndoOf(await this.#state(run)));
+    } catch (error) {
+      // The note stays, and whoever next works on the files goes by what the log says then.
+      if (!leavesInDoubt(error)) await settleUndo(files, lastUndoOf(await this.#state(run)));
+      throw error;
     }
+    await settleUndo(files, lastUndoOf(await this.#state(run)));
     return answer;
   }
 

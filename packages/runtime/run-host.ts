@@ -336,7 +336,7 @@ export class RunHost {
     // Whatever wakes a fork sets all its tasks going.
     this.#isFresh = state.isDormant;
     if (isAboutAll) return state.tasks.values();
-    const tasks = new Set<Task>();
+    const tasks = new Set<Task>(state.comparison && [state.comparison.check]);
     for (const event of events) for (const task of state.tasksOf(event)) tasks.add(task);
     return tasks;
   }

@@ -119,6 +119,7 @@ export class LocalWorkspaces implements Workspaces {
         await this.#closeCalls(claim).finally(end);
       };
       if (!files) return { release };
+      files.store.resumeCopying();
       await finishMerges(files);
       if (worktree) await startAttempt(worktree, claim.attempt);
       const found = async (): Promise<string | undefined> => (isNewCopy ? worktree.read()?.base : takeSnapshot(files));
@@ -143,13 +144,12 @@ export class LocalWorkspaces implements Workspaces {
   async snapshot(place: Place): Promise<string | undefined> {
     // On a server, and in a worktree, the folder is the run's alone.
     if (!this.#isShared || place.isolation.length > 0) return undefined;
-    const files = await this.#filesOf(place).catch(() => undefined);
-    return files && takeSnapshot(files);
+    return takeSnapshot(await this.anyFilesOf(place));
   }
 
   async changedSince(place: Place, snapshot: string): Promise<FilesChanged> {
-    const files = await this.#filesOf(place);
-    const now = files && (await takeSnapshot(files));
+    const files = await this.anyFilesOf(place);
+    const now = await takeSnapshot(files);
     if (!now) throw new Error("The files cannot be compared.");
     return noticeOf([{ task: place.task, changes: await files.store.changes(snapshot, now) }]);
   }
@@ -266,6 +266,7 @@ export class LocalWorkspaces implements Workspaces {
     if (files) await withdrawMerges(files).catch(() => {});
     if (files?.commits) await recoverCommit(files).catch(() => {});
     // Once the run has ended, its snapshot must owe the repository nothing.
+    files?.store.resumeCopying();
     await files?.store.settled();
     // A worktree whose work could not be stored is the only copy of it.
     const isStored = await (files ? keepUnfinished(files) : Promise.resolve()).then(
@@ -279,10 +280,11 @@ export class LocalWorkspaces implements Workspaces {
   }
 
   /** The files of an undo that a crash cut off are neither as before nor as after. */
-  async #settleUndo(run: Run, logged: Claim["lastUndo"], signal?: AbortSignal): Promise<void> {
+  async #settleUndo(run: Run, logged: Claim["lastUndo"], signal: AbortSignal): Promise<void> {
     if (!existsSync(new History(this.#data, run.nonce).undoFile)) return;
     const files = await this.anyFilesOf(run);
-    await this.#turns.during(files.workspace.folder, signal, () => settleUndo(files, logged));
+    const endTurn = await this.#turns.takeWithinRun(run.nonce, files.workspace.folder, signal);
+    await settleUndo(files, logged).finally(endTurn);
   }
 
   async #closeCalls(run: Run): Promise<void> {

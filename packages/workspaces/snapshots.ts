@@ -2,13 +2,13 @@ import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { captureWorkspace } from "./changes/look.ts";
 import { storeFolder } from "./git/store.ts";
-import type { RunFiles } from "./run-files.ts";
+import type { WorkspaceFiles } from "./run-files.ts";
 
 /** An index only saves time, so those of the workspaces that were used longest ago can go. */
 const MAX_INDEXES = 64;
 
 /** No task waits long for a snapshot, or fails for want of one. */
-export const takeSnapshot = (files: RunFiles): Promise<string | undefined> =>
+export const takeSnapshot = (files: WorkspaceFiles): Promise<string | undefined> =>
   captureWorkspace(files).catch(() => undefined);
 
 export function dropOldIndexes(data: string): void {

@@ -18,7 +18,7 @@ import { type Result, resultOf } from "../task/result.ts";
 import { newSiblings, type Siblings, Task } from "../task/task.ts";
 import type { TaskEvent } from "../task/updates.ts";
 import { type Word, wordIn } from "../task/words.ts";
-import { type Comparison, comparisonFor, ENDS_ABSENCE } from "../verdicts/comparison.ts";
+import { type Comparison, comparisonFor, endsAbsence } from "../verdicts/comparison.ts";
 import { FileLog } from "../verdicts/file-log.ts";
 import { type RunActor, type RunContext, type RunPhase, runMachine } from "./chart.ts";
 import { type Notice, noteNotices } from "./chores.ts";
@@ -188,7 +188,7 @@ export class RunState {
     this.#route(event);
     this.ledger.noteAfter(this, event, task);
     if (event.type === "run.compared") this.comparison = undefined;
-    else if (ENDS_ABSENCE.has(event.type)) this.comparison = comparisonFor(this, event.seq);
+    else if (endsAbsence(event)) this.comparison = comparisonFor(this, event.seq);
     if (event.type === "task.started" && task && this.ledger.entries.size > 0)
       this.openAtStart.set(event.seq, openCallsFor(this, task));
     if (!this.context.trial) noteNotices(this.notices, this.team, event);

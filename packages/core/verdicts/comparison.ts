@@ -1,4 +1,4 @@
-import type { Draft, EventType, FilesChanged } from "../../../schemas/types.ts";
+import type { Draft, Event, FilesChanged } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
 import { type Effect, effectId } from "../task/effect.ts";
 import { placeOf } from "../task/place.ts";
@@ -11,25 +11,25 @@ import { isStale } from "./stale.ts";
 export interface Comparison {
   /** Of the event that brought the run back. */
   readonly seq: number;
-  /** The check that passed longest ago, and still stands. */
+  /** The check that passed last, and still stands. */
   readonly check: Task;
   readonly snapshot: string;
 }
 
-export const ENDS_ABSENCE: ReadonlySet<EventType> = new Set([
-  ...(["person.replied", "run.resumed", "run.recovered", "run.forked"] as const),
-]);
+/** A run that waits or has stopped is brought back by a command, an expiry or a new owner. */
+export const endsAbsence = ({ type, data }: Event): boolean =>
+  ["person.replied", "run.resumed", "run.recovered"].includes(type) || "command" in data;
 
 export function comparisonFor(state: RunState, seq: number): Comparison | undefined {
   const standing = [...state.files.sights].filter(
     ([check, { snapshot }]) => snapshot && check.result && counts(check) && !isStale(state, check),
   );
-  const [oldest] = standing.sort(([, a], [, b]) => a.seq - b.seq);
-  return oldest && { seq, check: oldest[0], snapshot: oldest[1].snapshot ?? "" };
+  const [latest] = standing.sort(([, a], [, b]) => b.seq - a.seq);
+  return latest && { seq, check: latest[0], snapshot: latest[1].snapshot ?? "" };
 }
 
 function recordComparison({ files }: RunState, check: Task, found: FilesChanged): Draft[] {
-  const sinceSeq = files.sights.get(check)?.seq ?? 0;
+  const sinceSeq = check.context.enteredSeq;
   const ours = [...files.byTask.values()].flat().filter(({ seq }) => seq > sinceSeq);
   const known = new Set(ours.flatMap(({ paths }) => paths));
   const paths = found.paths.filter((path) => !known.has(path));

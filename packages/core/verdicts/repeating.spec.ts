@@ -55,7 +55,7 @@ describe("a check whose files have changed", () => {
 
   test.each([
     [["a.js"], "test"],
-    [["a.snap"], "push"],
+    [["a.snap"], "test"],
     [[], "push"],
   ])("looks at the folder after a wait, and with changes to %j goes on with %s", (paths, next) => {
     const run = repo([step("code"), check, { ...ship, needs: ["test"] }, { ...push, needs: ["ship"] }]);

@@ -1,3 +1,4 @@
+import { remembering } from "../remember.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../task/task.ts";
 import { lineOf, tasksUnderReview } from "../task/under-review.ts";
@@ -16,24 +17,43 @@ function laterChanges(state: RunState, task: Task, sight: Sight): Change[] {
     .filter((change) => change.site === sight.site || (change.site === site && !around.includes(change.by as Task)));
 }
 
+interface Reviewed {
+  readonly tasks: ReadonlySet<Task>;
+  readonly made: readonly Change[];
+  readonly paths: ReadonlySet<string>;
+  readonly knowsAll: boolean;
+}
+
+// A list of reviews of a list would otherwise go through every item for every item, at every decision.
+const reviewedByStep = remembering<Task, Reviewed>();
+const changesByReview = remembering<Task, Change[]>();
+
+function reviewedBy(state: RunState, task: Task): Reviewed {
+  return reviewedByStep(stepOf(task), [state.files.changes.length, state.taskCount, state.team], () => {
+    const ids = tasksUnderReview(state, task, task.step.verifies || !isJudge(task));
+    const tasks = new Set(ids.flatMap((id) => state.tasks.get(id) ?? []));
+    const made = [...tasks].flatMap((each) => state.files.byTask.get(each) ?? []);
+    const paths = new Set(made.flatMap((change) => change.paths));
+    return { tasks, made, paths, knowsAll: !made.some(({ isPartial }) => isPartial) };
+  });
+}
+
+function isInDiff({ tasks, made, paths, knowsAll }: Reviewed, { by, paths: changed, isPartial }: Change): boolean {
+  const isShownWhole = typeof by !== "string" && (tasks.has(by) || lineOf(by).some(isJudge));
+  if (isShownWhole) return isPartial || changed.length > 0;
+  return made.length > 0 && (isPartial || changed.some((path) => !knowsAll || paths.has(path)));
+}
+
+const isOfAnother = (task: Task, { by, isForeign }: Change): boolean =>
+  typeof by === "string" ? !isForeign : !lineOf(by).map(stepOf).includes(stepOf(task));
+
 /** What has changed a review's diff since `sight`, but for the reviewer and checks. */
 export function changesToDiff(state: RunState, task: Task, sight: Sight): Change[] {
-  const others = laterChanges(state, task, sight).filter(({ by, isForeign }) =>
-    typeof by === "string" ? !isForeign : !lineOf(by).map(stepOf).includes(stepOf(task)),
+  return changesByReview(task, [sight, state.files.changes.length, siteOf(state, task.parent)], () =>
+    laterChanges(state, task, sight).filter(
+      (change) => isOfAnother(task, change) && isInDiff(reviewedBy(state, task), change),
+    ),
   );
-  if (others.length === 0) return others;
-  const reviewed = new Set(
-    tasksUnderReview(state, task, task.step.verifies || !isJudge(task)).flatMap((id) => state.tasks.get(id) ?? []),
-  );
-  const made = [...reviewed].flatMap((each) => state.files.byTask.get(each) ?? []);
-  const paths = new Set(made.flatMap((change) => change.paths));
-  const knowsAll = !made.some(({ isPartial }) => isPartial);
-  return others.filter(({ by, paths: changed, isPartial }) => {
-    if (typeof by !== "string" && (reviewed.has(by) || lineOf(by).some(isJudge)))
-      return isPartial || changed.length > 0;
-    if (made.length === 0) return false;
-    return isPartial || changed.some((path) => !knowsAll || paths.has(path));
-  });
 }
 
 function isStaleCheck(state: RunState, task: Task, sight: Sight, except: Task | undefined): boolean {

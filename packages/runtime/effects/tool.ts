@@ -36,7 +36,7 @@ export async function runTool(
       result = await callTool(ports, invocation, folder, control);
       return result;
     });
-    if (!invocation.isCheck || tracked.result.status !== "ok") return tracked;
+    if (!invocation.isCheck || !usesFolder(invocation) || tracked.result.status !== "ok") return tracked;
     return { ...tracked, result: { ...tracked.result, snapshot: await ports.workspaces.snapshot(invocation) } };
   } catch (error) {
     // A call that has been made keeps its outcome.

@@ -94,9 +94,13 @@ export async function entryOnDisk(
   return id ? `${stats.mode & 0o100 ? "100755" : "100644"} ${id}` : `${UNSTORED} ${stats.size} ${stats.mtimeMs}`;
 }
 
-async function takeBaseline(files: WorkspaceFiles, site: Site, include: readonly TreePath[]): Promise<Baseline> {
+function refuseHome(files: WorkspaceFiles, site: Site): void {
   if (!files.repository && isInside(site.folder, realOrGiven(homedir())))
     throw new RangeError("The workspace is the home folder, or holds it, and so is not copied.");
+}
+
+async function takeBaseline(files: WorkspaceFiles, site: Site, include: readonly TreePath[]): Promise<Baseline> {
+  refuseHome(files, site);
   const index = join(files.folder, `${randomUUID()}.index`);
   // A commit must have all of a task's files, however long that takes.
   const limits = files.commits ? {} : { inspect: refuseLarge, maxFileBytes: MAX_FILE_BYTES };
@@ -108,6 +112,7 @@ async function takeBaseline(files: WorkspaceFiles, site: Site, include: readonly
 export async function captureWorkspace(files: WorkspaceFiles): Promise<string> {
   const { store, workspace } = files;
   const key = keyOf(files, workspace);
+  refuseHome(files, workspace);
   const index = baselines.has(key) ? undefined : join(files.folder, `${randomUUID()}.index`);
   const tree = await capture(store, workspace, { inspect: refuseLarge, ...(index && { keepIndexAs: index }) });
   if (index && !baselines.has(key)) remember(key, { tree, index });

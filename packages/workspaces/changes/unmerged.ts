@@ -65,7 +65,8 @@ function noteOn(run: string, unmerged: Unmerged, isShown: boolean): string[] {
   const where = isShown ? "The patch has them all the same." : `\`artel changes ${run} ${task}\` prints them.`;
   return [
     paths.length > 0 && `What "${task}" wrote in its copy was not merged for these files: ${listed(paths)}. ${where}`,
-    tooLarge.length > 0 && `What "${task}" built or installed in its copy was not merged or kept: ${listed(tooLarge)}.`,
+    tooLarge.length > 0 &&
+      `What "${task}" built or installed in its copy was not merged, and was too much to keep whole: ${listed(tooLarge)}.`,
   ].filter((note) => note !== false);
 }
 

@@ -159,7 +159,7 @@ export async function capture(store: Store, site: Site, given: CaptureOptions = 
     return tree;
   });
   if (start)
-    store.copyIn(tree, start.git, (isOwn) => {
+    store.copyIn(tree, start.objects, (isOwn) => {
       if (isOwn && existsSync(waiting)) renameSync(waiting, site.index);
       rmSync(waiting, { force: true });
       if (!isOwn && keepIndexAs) rmSync(keepIndexAs, { force: true });

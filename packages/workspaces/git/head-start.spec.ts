@@ -1,6 +1,7 @@
-import { chmodSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createWorkspaces } from "../index.ts";
 import { never, readAll, setUp, writeAll } from "../workspace.fixture.ts";
 import { IndexFile } from "./index-file.ts";
 
@@ -114,4 +115,20 @@ test.each([2, 3, 4])("an index of version %i is read as git reads it", (version)
   const index = new IndexFile(join(top, ".git/index"));
   const lines = index.entries.map((entry) => `${index.versionOf(entry)} 0\t${entry.path}`);
   expect(lines.join("\n")).toBe(git("ls-files", "-s"));
+});
+
+test("a first snapshot whose copying a crash cut off is made whole by the run's next owner", async () => {
+  const world = setUp({ files: many() });
+  const { task, port, run, data, root, top, workspace } = world;
+  age(world);
+  const { snapshot = "", release } = await port().acquire(task("a", "exclusive").claim, never);
+  const afterCrash = join(root, "after-crash");
+  cpSync(data, afterCrash, { recursive: true, filter: (path) => !path.includes("objects/pack") });
+  await release();
+  await port().tidy(run, "cancelled");
+  const next = createWorkspaces({ data: afterCrash });
+  await next.tidy(run, "cancelled");
+  rmSync(join(top, ".git"), { recursive: true });
+  await (await next.anyFilesOf(run)).store.checkOut(snapshot, join(root, "copy"));
+  expect(readAll(join(root, "copy"))).toEqual(readAll(workspace));
 });

@@ -17,6 +17,7 @@ const LINE_ENDINGS = ["text", "eol", "crlf"];
 export interface HeadStart {
   /** Runs git in the store, with the repository's objects in reach. */
   readonly git: GitIn;
+  readonly objects: string;
   /** Of the files that need not be read. */
   readonly sizes: readonly { readonly size: number }[];
 }
@@ -76,8 +77,9 @@ export async function headStart(
     (entry) => entry.path.startsWith(prefix) && index.isOrdinary(entry) && index.sizeOf(entry) <= maxFileBytes,
   );
   if (!index.isWhole || inside.length < MIN_FILES) return undefined;
-  const git = store.borrowing(join(repository.commonDir, "objects"));
+  const objects = join(repository.commonDir, "objects");
+  const git = store.borrowing(objects);
   const entries = await unconverted(git, repository, index, inside);
   index.writePart(file, entries, prefix.length);
-  return { git, sizes: entries.map((entry) => ({ size: index.sizeOf(entry) })) };
+  return { git, objects, sizes: entries.map((entry) => ({ size: index.sizeOf(entry) })) };
 }

@@ -1,11 +1,12 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { mkdir, mkdtemp, rename, rm, writeFile } from "node:fs/promises";
 import { devNull } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { deflate } from "node:zlib";
-import type { TreePath } from "../paths.ts";
+import { nameFor, type TreePath } from "../paths.ts";
+import { readRecord, writeRecord } from "../records.ts";
 import { type Change, indexInfo, parseChanges, parseEntries, type Version } from "./entries.ts";
 import { whileStoring } from "./gate.ts";
 import { addHold, holdEarlier, namesIn } from "./holds.ts";
@@ -51,6 +52,12 @@ interface Loan {
   readonly ended: Promise<void>;
 }
 
+/** Lies among the run's passing files for as long as the copying takes. */
+interface LoanNote {
+  readonly tree: string;
+  readonly objects: string;
+}
+
 /** By the store and the run. One whose copying failed stays. */
 const loans = new Map<string, Loan>();
 
@@ -65,6 +72,7 @@ export class Store {
   /** For a command that reads no object. */
   readonly gitAtOnce: GitIn;
   readonly #loanKey: string;
+  readonly #loanFile: string;
   readonly #scratch: string;
   readonly #nonce: string | undefined;
 
@@ -78,6 +86,7 @@ export class Store {
     this.gitAtOnce = (args, options) => git(args, { cwd: gitDir, ...options, env: { ...env, ...options?.env } });
     this.git = (args, options) => this.settled().then(() => this.gitAtOnce(args, options));
     this.#loanKey = `${gitDir}\0${nonce}`;
+    this.#loanFile = join(scratch, `${nameFor(nonce ?? "")}.loan`);
     this.#scratch = scratch;
     this.#nonce = nonce;
   }
@@ -97,7 +106,9 @@ export class Store {
   }
 
   /** Makes a held tree the store's own, while the run goes on. `ended` is told whether that succeeded. */
-  copyIn(tree: string, git: GitIn, ended: (isOwn: boolean) => void): void {
+  copyIn(tree: string, objects: string, ended: (isOwn: boolean) => void): void {
+    const git = this.borrowing(objects);
+    writeRecord<LoanNote>(this.#loanFile, { tree, objects });
     const copy = async (earlier: Promise<void>): Promise<void> => {
       await earlier;
       const isOwn = await this.#pack(git, [tree]).then(
@@ -105,10 +116,18 @@ export class Store {
         () => false,
       );
       ended(isOwn);
-      if (isOwn && loans.get(this.#loanKey) === loan) loans.delete(this.#loanKey);
+      if (loans.get(this.#loanKey) !== loan) return;
+      rmSync(this.#loanFile, { force: true });
+      if (isOwn) loans.delete(this.#loanKey);
     };
     const loan: Loan = { git, ended: copy(this.settled()).catch(() => {}) };
     loans.set(this.#loanKey, loan);
+  }
+
+  /** Takes up the copying that a crash cut off. */
+  resumeCopying(): void {
+    const note = this.mayBorrow ? readRecord<LoanNote>(this.#loanFile) : undefined;
+    if (note) this.copyIn(note.tree, note.objects, () => {});
   }
 
   /** Makes these objects of a held tree the store's own now, ahead of the rest. */

@@ -7,7 +7,7 @@ import type { LeftOut } from "../changes/unmerged.ts";
 import { storable } from "../git/capture.ts";
 import type { Change } from "../git/entries.ts";
 import { fields } from "../git/run-git.ts";
-import { isAmongPackages, onDisk, readable, type TreePath, toTreePath } from "../paths.ts";
+import { isAmongPackages, onDisk, parentsOf, readable, type TreePath, toTreePath } from "../paths.ts";
 import type { Offer } from "./plan-merge.ts";
 import { SET_ASIDE, type Worktree } from "./worktree.ts";
 
@@ -88,17 +88,31 @@ export function leftOutNote(groups: readonly Group[]): string {
   ].join("\n");
 }
 
-function isWorthKeeping({ site }: Worktree, { reason, paths }: Group): boolean {
+/** Of a folder with too much in it, what lies nearest its top: a report does, and the output of a build seldom. */
+function worthKeeping({ site }: Worktree, { reason, paths }: Group): TreePath[] {
+  if (reason === "packages" && paths.length > MAX_KEPT_AMONG_PACKAGES) return [];
   // Git lists a repository of its own as one folder.
-  if (paths.some((path) => path.endsWith("/"))) return false;
-  if (paths.length > (reason === "packages" ? MAX_KEPT_AMONG_PACKAGES : MAX_KEPT_FILES)) return false;
-  return paths.reduce((bytes, path) => bytes + (storable(site.folder, path)?.size ?? 0), 0) <= MAX_KEPT_BYTES;
+  const files = paths.filter((path) => !path.endsWith("/"));
+  const sized = files.map((path) => ({
+    path,
+    depth: parentsOf(path).length,
+    size: storable(site.folder, path)?.size ?? 0,
+  }));
+  const kept: TreePath[] = [];
+  let room = MAX_KEPT_BYTES;
+  for (const { path, size } of sized.sort((a, b) => a.depth - b.depth || a.size - b.size)) {
+    if (size > room || kept.length === MAX_KEPT_FILES) continue;
+    room -= size;
+    kept.push(path);
+  }
+  return kept;
 }
 
 /** Stores the files, as changes to those of the folder that the worktree came from. */
 export async function storeLeftOut(worktree: Worktree, groups: readonly Group[]): Promise<LeftOut> {
-  const kept = groups.filter((group) => isWorthKeeping(worktree, group));
-  const paths = kept.flatMap((group) => group.paths);
+  const kept = groups.map((group) => worthKeeping(worktree, group));
+  const paths = kept.flat();
+  const tooLarge = groups.flatMap((group, index) => (kept[index]?.length === group.paths.length ? [] : group.top));
   const entries = paths.length > 0 ? await worktree.entriesOnDisk(paths) : undefined;
   const lent = worktree.lent();
   const base = paths.length > 0 ? await worktree.baseEntries() : undefined;
@@ -109,5 +123,5 @@ export async function storeLeftOut(worktree: Worktree, groups: readonly Group[])
     const after = entries?.get(path) ?? null;
     if (before !== after) leftOut.push({ path, before, after });
   }
-  return { leftOut, tooLarge: groups.filter((group) => !kept.includes(group)).map(({ top }) => top) };
+  return { leftOut, tooLarge };
 }

@@ -14,7 +14,7 @@ import { makeDataFolder } from "../../../packages/sqlite/index.ts";
 import { isWithin } from "../../../packages/tools/files/paths.ts";
 import { startRepository, topOf } from "../../../packages/workspaces/git/repository.ts";
 import { createWorkspaces } from "../../../packages/workspaces/index.ts";
-import { ArtelError, type ErrorCode, hasCode, messageOf } from "../../../schemas/errors.ts";
+import { ArtelError, hasCode, leavesInDoubt, messageOf } from "../../../schemas/errors.ts";
 import type { Event, Team } from "../../../schemas/types.ts";
 import { badField } from "../failures.ts";
 import { type CopyOptions, copyTree } from "./fill.ts";
@@ -27,8 +27,6 @@ import { WorkspaceView } from "./view.ts";
 const SPARE_MARK = "~";
 const SPARE_BYTES = 6;
 const ERASE_RETRIES = 3;
-/** After these the command may be in the log all the same, and then its folder is needed. */
-const IN_DOUBT: readonly ErrorCode[] = ["unavailable", "storage_failed", "fenced", "interrupted"];
 
 type KnownRuns = RunService & Pick<Runs, "state" | "isInUse">;
 
@@ -248,7 +246,7 @@ export class RunWorkspaces {
     try {
       await record(folder);
     } catch (error) {
-      if (error instanceof ArtelError && !IN_DOUBT.includes(error.code)) await erase(folder).then(() => unmark());
+      if (error instanceof ArtelError && !leavesInDoubt(error)) await erase(folder).then(() => unmark());
       else unmark({ isInDoubt: true });
       throw error;
     }
