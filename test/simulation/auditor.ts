@@ -45,7 +45,8 @@ export class Auditor {
   see(event: Event) {
     const at = `event ${event.seq} (${event.type} ${event.task ?? ""})`;
     if (event.type === "run.started" || event.type === "run.team_changed") this.#team = event.data.team;
-    if (["run.told", "task.sent_back"].includes(event.type) && "command" in event.data) this.#words++;
+    if (["run.told", "task.sent_back", "run.undone", "run.redone"].includes(event.type) && "command" in event.data)
+      this.#words++;
     if (event.type === "task.completed" && event.data.rework?.byPerson) this.#words++;
     this.#followTasks(event, at);
     this.#followQuestions(event, at);

@@ -151,6 +151,7 @@ export class Simulation {
       return true;
     }
     if (chance(0.3)) this.#restart("record");
+    if (hasEnded(summary.status) && !this.#family.shop && chance(0.1)) this.#undo(summary);
     if (this.#family.counts.tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1))
       this.#tell(summary);
     else if (this.#replayed.isDormant) this.#send({ type: "resume" });
@@ -271,6 +272,11 @@ export class Simulation {
       step: this.#dice.pick(tasks)?.id ?? "none",
       feedback: `Again, ${this.#family.counts.commands}.`,
     });
+  }
+
+  #undo({ undone }: Summary) {
+    const written = { paths: ["f"], count: 1 };
+    this.#send({ type: "undo", redo: !!undone && this.#dice.chance(0.7), last: false, written, seen: this.log.length });
   }
 
   /** No two texts are alike, so that the auditor can look for each in a request. */

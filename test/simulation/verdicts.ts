@@ -22,6 +22,8 @@ export class Verdicts {
     if (type === "task.landing") this.#landing.add(task);
     else if (type !== "workspace.changed") this.#landing.delete(task);
     if (type === "workspace.changed" && !this.#isCheck(task) && this.#isInWorkspace(task)) this.#changedSeq = seq;
+    if (["run.undone", "run.redone", "run.compared"].includes(type) && "count" in data && data.count > 0)
+      this.#changedSeq = seq;
     if (this.#isCheck(task)) this.#followCheck(event, task);
     const isAsked = type === "person.asked" && data.topic === "step" && this.#steps.get(task)?.parent === undefined;
     if (type === "run.completed" || (isAsked && !this.#calls.has(task))) this.#checkPasses(at);
