@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Undone } from "../../schemas/api.ts";
 import { ArtelError, leavesInDoubt, messageOf } from "../../schemas/errors.ts";
+import type { Event } from "../../schemas/types.ts";
 import type { RunState } from "../core/index.ts";
 import { CommandIds } from "../core/run/command-ids.ts";
 import { followUpsOf, lastUndoOf, refuseUnlessEnded } from "../core/run/commands/undo.ts";
@@ -8,6 +9,7 @@ import { readLog } from "../hosting/read-log.ts";
 import type { UndoOptions } from "../hosting/run-service.ts";
 import type { Runs } from "../hosting/runs.ts";
 import { allSteps, noticeOf, stepsOf } from "../workspaces/changes/history.ts";
+import { withLastCopies } from "../workspaces/changes/last-copies.ts";
 import { gapsIn } from "../workspaces/changes/net.ts";
 import { awaitLastCalls, planRedo, planUndo, type UndoPlan } from "../workspaces/changes/undo.ts";
 import { dropOldDrafts, noteUndo, settleUndo } from "../workspaces/changes/undo-record.ts";
@@ -61,16 +63,19 @@ export class RunUndoer {
     await awaitLastCalls(files);
     const steps = stepsOf(this.#data, context.nonce, origins);
     dropOldDrafts(files, steps);
-    const plan = await (redo ? planRedo(files, steps) : planUndo(files, steps, last ? followUpsOf(state) : [0]));
-    const lacks = redo ? [] : await this.#lacks(state, files, plan);
-    if (!plan) {
-      if (lacks.length > 0 && state.undos.length === 0)
+    const events = redo ? [] : await readLog(this.#runs, run);
+    const plan = await (redo
+      ? planRedo(files, steps)
+      : planUndo(files, steps, last ? followUpsOf(state) : [0], startOf(events)));
+    const lacks = redo ? [] : this.#lacks(state, events, files, plan);
+    if (!plan || plan.isIdle) {
+      if (!plan && lacks.length > 0 && state.undos.length === 0)
         throw new ArtelError(
           "conflict",
           `Run ${run} has no recorded changes to undo. ${lacks.join(" ")}`,
           "Take them back by hand.",
         );
-      const answer = { files: [], notes: [] };
+      const answer = { files: [], notes: plan ? [...lacks, ...notesOn(state, plan)] : [] };
       if (command) files.history.add({ command, answer });
       return answer;
     }
@@ -100,14 +105,16 @@ export class RunUndoer {
   }
 
   /** What the run did, or may have done, that no undo takes back. */
-  async #lacks(state: RunState, files: WorkspaceFiles, plan: UndoPlan | undefined): Promise<string[]> {
+  #lacks(state: RunState, events: readonly Event[], files: WorkspaceFiles, plan: UndoPlan | undefined): string[] {
     const from = plan?.step.undoesFrom ?? 0;
     const all = allSteps(this.#data, state.context.nonce, state.origins);
-    const steps = all.filter(({ seq, within }) => seq >= from && within === undefined);
-    const events = await readLog(this.#runs, state.id);
+    const inWorkspace = all.filter(({ within }) => within === undefined);
+    const steps = withLastCopies(files.workspace.folder, inWorkspace, startOf(events)).filter(({ seq }) => seq >= from);
     return [...gapsIn(steps), ...unrecorded(state, events.slice(from), all), ...unstoredNotes(files, steps)];
   }
 }
+
+const startOf = ([first]: readonly Event[]): number => (first ? Date.parse(first.at) : 0);
 
 /** @throws ArtelError if the command's key was used for another request. */
 function answerTo({ history }: WorkspaceFiles, command: string | undefined): Undone | undefined {

@@ -121,8 +121,8 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
   const follow = async (plan: (files: WorkspaceFiles, steps: Step[]) => Promise<UndoPlan | undefined>) => {
     const files = await port.anyFilesOf(run);
     await settleUndo(files, logged);
-    const { step } = (await plan(files, stepsOf(data, run.nonce, []))) ?? {};
-    if (!step) return [];
+    const { step, isIdle } = (await plan(files, stepsOf(data, run.nonce, []))) ?? {};
+    if (!step || isIdle) return [];
     const mark = { command: `undo ${++seq}`, seq };
     noteUndo(files.history, { command: mark.command, step, answer: { files: [], notes: [] } });
     expect(await write(files, step)).toEqual([]);
@@ -132,7 +132,7 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
   };
 
   return {
-    undo: (from = 0) => follow((files, steps) => planUndo(files, steps, [from])),
+    undo: (from = 0, runStartMs = 0) => follow((files, steps) => planUndo(files, steps, [from], runStartMs)),
     redo: () => follow(planRedo),
     ...{ root, top, workspace, data, git, run, task },
     port: () => port,

@@ -1,6 +1,7 @@
 import { readdirSync, type Stats } from "node:fs";
-import type { Change } from "../git/entries.ts";
-import { mergeFile } from "../git/merge-file.ts";
+import type { Change, Entry } from "../git/entries.ts";
+import { type Merged, mergeFile, readText, type Sides } from "../git/merge-file.ts";
+import type { Store } from "../git/store.ts";
 import { isBlocked } from "../isolation/write-files.ts";
 import { isAtOrUnder, onDisk, parentsOf, statIn, type TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
@@ -10,9 +11,26 @@ import { modeOnDisk } from "./writing.ts";
 
 // How what an undo or a redo wants goes into the files as they are now.
 
-/** Where a file lies before the moves are made. */
-const placeBefore = (moves: readonly Move[], path: TreePath): TreePath =>
-  moves.reduceRight((at, { from, to }) => (isAtOrUnder(to, at) ? from + at.slice(to.length) : at), path);
+/** Where a file lies before the moves are made. Undefined if they leave its place empty. */
+function placeBefore(moves: readonly Move[], path: TreePath): TreePath | undefined {
+  let at = path;
+  for (const { from, to } of moves.toReversed()) {
+    if (isAtOrUnder(to, at)) at = from + at.slice(to.length);
+    else if (isAtOrUnder(from, at)) return undefined;
+  }
+  return at;
+}
+
+/** Git may have written the file anew with other line endings, which is nobody's edit. */
+async function merge(store: Store, sides: Sides): Promise<Merged> {
+  const merged = await mergeFile(store, store.git, sides);
+  if (merged.kind === "clean" || sides.current === null || sides.base === null) return merged;
+  const plain = async (entry: Entry): Promise<string | undefined> =>
+    (await readText(store.git, entry))?.replaceAll("\r\n", "\n");
+  const current = await plain(sides.current);
+  const isUnedited = current !== undefined && current === (await plain(sides.base));
+  return isUnedited ? { kind: "clean", entry: sides.incoming } : merged;
+}
 
 /** Works out how `wanted` go into the files as they will be after `moves`, and writes none of them. */
 export async function fit(
@@ -24,12 +42,11 @@ export async function fit(
   const overlaps: TreePath[] = [];
   const removed = new Set<TreePath>();
   for (const { path, before, after } of wanted.toSorted((a, b) => Number(!!a.after) - Number(!!b.after))) {
-    const place = statIn(folder, path) ? path : placeBefore(moves, path);
-    const current = await entryOnDisk(store, folder, place, Number.POSITIVE_INFINITY);
-    const isInTheWay = isUnstored(current) || (after !== null && isBlocked(folder, path, removed));
-    const merged = isInTheWay
-      ? undefined
-      : await mergeFile(store, store.git, { current, base: before, incoming: after });
+    const place = placeBefore(moves, path);
+    const current = place === undefined ? null : await entryOnDisk(store, folder, place, Number.POSITIVE_INFINITY);
+    const isInTheWay =
+      isUnstored(current) || (after !== null && place !== undefined && isBlocked(folder, path, removed));
+    const merged = isInTheWay ? undefined : await merge(store, { current, base: before, incoming: after });
     if (merged?.kind !== "clean") overlaps.push(path);
     else if (merged.entry !== current) {
       changes.push({ path, before: current, after: merged.entry });
@@ -57,23 +74,22 @@ export function fitMoves(
   folder: string,
   wanted: readonly Move[],
   changes: readonly Change[],
-): { moves: Move[]; stuck: TreePath[] } {
+): { moves: Move[]; stuck: Move[] } {
   const moves: Move[] = [];
-  const stuck: TreePath[] = [];
+  const stuck: Move[] = [];
   const removed = new Set(changes.flatMap(({ path, after }) => (after === null ? path : [])));
   const there = (path: TreePath): Stats | undefined => {
     const place = placeBefore(moves, path);
-    const isLeft = place === path && moves.some(({ from }) => isAtOrUnder(from, path));
-    return isLeft || removed.has(place) ? undefined : statIn(folder, place);
+    return place === undefined || removed.has(place) ? undefined : statIn(folder, place);
   };
   const fitOne = ({ from, to }: Move): void => {
     const source = there(from);
     const target = there(to);
     if (source?.isDirectory() && target?.isDirectory()) {
-      for (const name of readdirSync(onDisk(folder, placeBefore(moves, from)), "latin1"))
+      for (const name of readdirSync(onDisk(folder, placeBefore(moves, from) ?? from), "latin1"))
         fitOne({ from: `${from}/${name}`, to: `${to}/${name}` });
     } else if (source && (target || parentsOf(to).some((parent) => there(parent)?.isDirectory() === false)))
-      stuck.push(from);
+      stuck.push({ from, to });
     else if (source || changes.some(({ path, after }) => after !== null && isAtOrUnder(from, path)))
       moves.push({ from, to });
   };

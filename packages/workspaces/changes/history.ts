@@ -45,10 +45,14 @@ export interface Step {
   readonly changes: readonly Change[];
   readonly modes?: readonly ModeChange[] | undefined;
   readonly moves?: readonly Move[] | undefined;
-  /** Of the files that it added, those that it did not write: it moved them here from where nothing is stored. */
+  /** Of the files that it added, those that it did not write: it brought them into view from where nothing is stored. */
   readonly brought?: readonly TreePath[] | undefined;
   /** The ignored files and folders that it removed. */
   readonly lost?: readonly TreePath[] | undefined;
+  /** The ignored files, outside ignored folders, that it wrote over. */
+  readonly overwritten?: readonly TreePath[] | undefined;
+  /** By which a copy of what it removed or wrote over may be known. */
+  readonly traces?: { readonly names: readonly string[]; readonly sizes: readonly number[] } | undefined;
   /** Why this is not all that it may have changed. */
   readonly gap?: string | undefined;
 }

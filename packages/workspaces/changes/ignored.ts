@@ -1,4 +1,5 @@
 import { lstatSync, readdirSync, type Stats } from "node:fs";
+import { posix } from "node:path";
 import type { Site } from "../git/capture.ts";
 import type { Change } from "../git/entries.ts";
 import { fields } from "../git/run-git.ts";
@@ -10,8 +11,13 @@ import type { Move, Step } from "./history.ts";
 /** Past this many, what lies inside ignored folders is known only by those folders. */
 const MAX_INNER_ENTRIES = 1000;
 
-/** A folder comes before what is in it. */
-export type Inventory = readonly (readonly [path: TreePath, identity: string])[];
+/** What tools write anew all the time, and nobody misses. */
+const BY_PRODUCT = /\.(pyc|o|class|log|tsbuildinfo)$/;
+
+/** A folder comes before what is in it. Only a file that lies in no ignored folder has a size and a time. */
+export type Inventory = readonly (readonly [path: TreePath, identity: string, size?: number, mtimeMs?: number])[];
+
+export type Unstored = Pick<Step, "moves" | "lost" | "overwritten" | "traces" | "brought">;
 
 /** Undefined for what is gone, or closed to us. */
 export function statOf(folder: string, path: TreePath): Stats | undefined {
@@ -36,6 +42,10 @@ export function pathsIn(folder: string, parent: TreePath): TreePath[] {
 /** A new file may get the inode of a removed one, but not its time of birth. */
 const identityOf = (stats: Stats | undefined): string | undefined => stats && `${stats.ino} ${stats.birthtimeMs}`;
 
+/** A hard link looks as old as a file that was moved, and some file systems know no time of birth. */
+export const isOlder = ({ nlink, birthtimeMs }: Stats, thanMs: number): boolean =>
+  nlink === 1 && birthtimeMs > 0 && birthtimeMs < thanMs;
+
 /** The outermost files and folders that git ignores. */
 export async function listIgnored({ git, leftOut }: Site): Promise<TreePath[]> {
   const listing = await git(["ls-files", "-z", "-o", "-i", "--exclude-standard", "--directory"]);
@@ -46,24 +56,27 @@ export async function listIgnored({ git, leftOut }: Site): Promise<TreePath[]> {
 
 export function inventoryOf(folder: string, outermost: readonly TreePath[]): Inventory {
   const paths = new Set(outermost);
+  const outer = new Set(outermost);
   const room = paths.size + MAX_INNER_ENTRIES;
-  const found: [TreePath, string][] = [];
+  const found: Inventory[number][] = [];
   for (const path of paths) {
     const stats = statOf(folder, path);
     const identity = identityOf(stats);
-    if (identity) found.push([path, identity]);
-    if (!stats?.isDirectory() || isAmongPackages(`${path}/`) || paths.size >= room) continue;
+    if (!stats || !identity) continue;
+    found.push(stats.isFile() && outer.has(path) ? [path, identity, stats.size, stats.mtimeMs] : [path, identity]);
+    if (!stats.isDirectory() || isAmongPackages(`${path}/`) || path.endsWith("/.git") || paths.size >= room) continue;
     for (const inner of pathsIn(folder, path).slice(0, room - paths.size)) paths.add(inner);
   }
   return found;
 }
 
-const isUnderAny = (folders: ReadonlySet<TreePath>, path: TreePath): boolean =>
+export const isUnderAny = (folders: ReadonlySet<TreePath>, path: TreePath): boolean =>
   [...parentsOf(path), path].some((part) => folders.has(part));
 
 /** By identity, all that may be an ignored entry in a new place: what is ignored now, and what came into view. */
 async function placesIn(site: Site, added: readonly TreePath[]): Promise<Map<string | undefined, TreePath>> {
-  const inView = [...new Set(added.flatMap((path) => [...parentsOf(path), path]))];
+  const folders = [...new Set(added.flatMap(parentsOf))];
+  const inView = [...folders, ...folders.map((path) => `${path}/.git`), ...added];
   return new Map([
     ...inView.map((path) => [identityOf(statOf(site.folder, path)), path] as const),
     ...inventoryOf(site.folder, await listIgnored(site)).map(([path, identity]) => [identity, path] as const),
@@ -93,32 +106,61 @@ async function whereTheyWent(
   return { moves, lost: [...lost] };
 }
 
-/** What a command that began at `startedAtMs` did to files whose content was not stored before it. */
+/** Of the entries that were not moved, the files that were written over, and the traces of all that is no more. */
+function destroyed(folder: string, unmoved: Inventory): Pick<Step, "overwritten" | "traces"> {
+  const overwritten: TreePath[] = [];
+  const names = new Set<string>();
+  const sizes = new Set<number>();
+  for (const [path, identity, size, mtimeMs] of unmoved) {
+    if (BY_PRODUCT.test(path)) continue;
+    const stats = statOf(folder, path);
+    const isSame = identityOf(stats) === identity && stats?.size === size && stats?.mtimeMs === mtimeMs;
+    if (stats && (!size || isSame)) continue;
+    if (stats) overwritten.push(path);
+    names.add(posix.basename(path));
+    if (size) sizes.add(size);
+  }
+  return {
+    ...(overwritten.length > 0 && { overwritten }),
+    ...(names.size > 0 && { traces: { names: [...names], sizes: [...sizes] } }),
+  };
+}
+
+/**
+ * What a command that began at `startedAtMs` did to files whose content was not stored before it. `places` has the
+ * files that were in view then, by inode.
+ */
 export async function ignoredSince(
   site: Site,
   before: Inventory,
   changes: readonly Change[],
   startedAtMs: number,
-): Promise<Pick<Step, "moves" | "lost" | "brought">> {
+  places?: ReadonlyMap<number, TreePath>,
+): Promise<Unstored> {
   const { folder } = site;
   const stored = new Set(changes.flatMap(({ path, before }) => (before === null ? [] : path)));
-  const gone = before.filter(([path, identity]) => !stored.has(path) && identityOf(statOf(folder, path)) !== identity);
+  const unstored = before.filter(([path]) => !stored.has(path));
+  const gone = unstored.filter(([path, identity]) => identityOf(statOf(folder, path)) !== identity);
   const additions = changes.filter((change) => change.before === null);
   const added = additions.map(({ path }) => path);
   const { moves, lost } = await whereTheyWent(site, gone, added);
+  const sources = new Set(moves.map(({ from }) => from));
   const targets = new Set(moves.map(({ to }) => to));
+  const unmoved = unstored.filter(([path]) => !isUnderAny(sources, path));
+  const ignored = new Set(unmoved.map(([path]) => path));
   const versions = new Set(changes.map((change) => change.before));
   const isBrought = ({ path, after }: Change): boolean => {
+    if (isUnderAny(ignored, path) && !isUnderAny(sources, path)) return true;
     const stats = versions.has(after) ? undefined : statOf(folder, path);
-    if (!stats || stats.birthtimeMs >= startedAtMs) return false;
-    if (isUnderAny(targets, path)) return true;
-    // A hard link looks as old as a file that was moved. Without a time of birth, so does one that was unpacked.
-    return stats.nlink === 1 && stats.birthtimeMs > 0 && stats.mtimeMs < startedAtMs;
+    if (!stats) return false;
+    const isRenamed = stored.has(places?.get(stats.ino) ?? "");
+    return isUnderAny(targets, path) || (isOlder(stats, startedAtMs) && !isRenamed);
   };
   const brought = additions.filter(isBrought).map(({ path }) => path);
   return {
     ...(moves.length > 0 && { moves }),
     ...(lost.length > 0 && { lost }),
+    ...destroyed(folder, unmoved),
     ...(brought.length > 0 && { brought }),
   };
 }

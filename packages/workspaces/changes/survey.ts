@@ -4,7 +4,7 @@ import type { Change } from "../git/entries.ts";
 import type { TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 import type { Step } from "./history.ts";
-import { type Inventory, ignoredSince, inventoryOf, listIgnored, pathsIn, statOf } from "./ignored.ts";
+import { type Inventory, ignoredSince, inventoryOf, listIgnored, pathsIn, statOf, type Unstored } from "./ignored.ts";
 import type { Look } from "./look.ts";
 import { type Modes, modesSince, unusualMode } from "./modes.ts";
 
@@ -26,7 +26,10 @@ interface Walk {
   /** Those whose mode is looked at: all in a small workspace, and otherwise the unusual and the young. */
   readonly watched: readonly TreePath[];
   readonly modes: Modes;
+  /** With the histories of nested repositories, which are not stored either. */
   readonly outermostIgnored: readonly TreePath[];
+  /** By inode, which tells a file that was renamed and edited from one that came from elsewhere. */
+  readonly places: Map<number, TreePath>;
 }
 
 /** By the run's folder, with the baseline that it goes with. */
@@ -35,11 +38,16 @@ const walks = new Map<string, Walk & Pick<Look, "tree">>();
 export const forgetSurvey = (runFolder: string): unknown => walks.delete(runFolder);
 
 /** Collects the unusual modes of the entries that it is shown, and the entries that are worth watching. */
-function sieve(): { modes: [TreePath, number][]; notable: TreePath[]; sift(path: TreePath, stats?: Stats): void } {
+function sieve(places: Walk["places"]): {
+  modes: [TreePath, number][];
+  notable: TreePath[];
+  sift(path: TreePath, stats?: Stats): void;
+} {
   const modes: [TreePath, number][] = [];
   const notable: TreePath[] = [];
   const youngFromMs = Date.now() - YOUNG_MS;
   const sift = (path: TreePath, stats?: Stats): void => {
+    if (stats) places.set(stats.ino, path);
     const mode = unusualMode(stats);
     if (mode !== undefined) modes.push([path, mode]);
     if (mode !== undefined || (stats?.ctimeMs ?? 0) > youngFromMs) notable.push(path);
@@ -52,21 +60,25 @@ async function walk({ workspace }: WorkspaceFiles): Promise<Walk> {
   const outermostIgnored = await listIgnored(workspace);
   const closed = new Set([...leftOut, ...outermostIgnored]);
   const paths = pathsIn(folder, "");
-  const { modes, notable, sift } = sieve();
+  const places = new Map<number, TreePath>();
+  const { modes, notable, sift } = sieve(places);
   for (const [index, path] of paths.entries()) {
     const stats = statOf(folder, path);
     sift(path, stats);
-    if (stats?.isDirectory() && !closed.has(path)) for (const inner of pathsIn(folder, path)) paths.push(inner);
+    if (stats?.isDirectory() && !closed.has(path)) {
+      for (const inner of pathsIn(folder, path)) paths.push(inner);
+      if (statOf(folder, `${path}/.git`)?.isDirectory()) outermostIgnored.push(`${path}/.git`);
+    }
     if ((index + 1) % ENTRIES_AT_ONCE === 0) await pause();
   }
   const isLarge = paths.length > MAX_WALKED_AGAIN;
-  return { isLarge, watched: isLarge ? notable : paths, modes, outermostIgnored };
+  return { isLarge, watched: isLarge ? notable : paths, modes, outermostIgnored, places };
 }
 
 const touched = ({ versions = [] }: Look): TreePath[] => versions.map(([path]) => path);
 
 function refreshed(folder: string, known: Walk, look: Look): Walk {
-  const { modes, notable, sift } = sieve();
+  const { modes, notable, sift } = sieve(known.places);
   for (const path of new Set([...known.watched, ...touched(look)])) sift(path, statOf(folder, path));
   return { ...known, modes, watched: notable };
 }
@@ -90,12 +102,13 @@ export async function sinceSurvey(
   files: WorkspaceFiles,
   survey: Survey,
   { look, changes, startedAtMs }: { look: Look; changes: readonly Change[]; startedAtMs: number },
-): Promise<Pick<Step, "modes" | "moves" | "lost" | "brought">> {
+): Promise<Pick<Step, "modes"> & Unstored> {
   const { workspace } = files;
-  const watched = [...(walks.get(files.folder)?.watched ?? []), ...touched(look)];
+  const known = walks.get(files.folder);
+  const watched = [...(known?.watched ?? []), ...touched(look)];
   const modes = modesSince(workspace.folder, survey.modes, watched, changes, startedAtMs);
   return {
     ...(modes.length > 0 && { modes }),
-    ...(await ignoredSince(workspace, survey.ignored, changes, startedAtMs)),
+    ...(await ignoredSince(workspace, survey.ignored, changes, startedAtMs, known?.places)),
   };
 }

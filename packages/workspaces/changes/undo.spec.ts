@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { chmodSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { lines, readAll, setUp, writeAll } from "../workspace.fixture.ts";
@@ -106,6 +106,92 @@ test("the ignored files that a command removed are noted, and not those that it 
   writeAll(workspace, { "data/a": "a", "data/b": "b", "cache/c": "c", "dist/d": "d" });
   await shell("rm -r data/a cache dist; mkdir dist; echo d > dist/d");
   expect(steps()[0]?.lost).toEqual(["cache", "data/a"]);
+});
+
+test.each([
+  [["echo dist > .gitignore; echo k >> cfg.local"], { "cfg.local": "MINE\nk\n" }],
+  [["echo dist > .gitignore; sed -i s/UP/up/ server/up/u"], { "server/up/u": "up\n" }],
+  [["mv ../outside .; echo m >> outside"], { outside: "OUT\nm\n" }],
+  [["mv server backend; sed -i s/old/new/ backend/key"], { "backend/key": "KEY new\n" }],
+  [["mv server backend; sed -i s/UP/up/ backend/up/u"], { "server/up/u": "up\n" }],
+  [["cp -r server backend", "rm -r server"], { "backend/key": "KEY old\n", "backend/up/u": "UP\n" }],
+  [["cp cfg.local saved", "echo other > cfg.local"], { saved: "MINE\n" }],
+])("after %j, undo keeps the last copy", async (commands, kept) => {
+  const files = { ".gitignore": "*.local\n/server/key\n/server/up\n", "server/app": "app" };
+  const { root, workspace, shell, undo } = undoing({ files });
+  writeAll(workspace, { "cfg.local": "MINE\n", "server/key": "KEY old\n", "server/up/u": "UP\n" });
+  writeAll(root, { outside: "OUT\n" });
+  for (const command of commands) await shell(`${command}; echo the run wrote this > made`);
+  await undo();
+  const left = readAll(workspace);
+  expect(left).toMatchObject({ ...files, ...kept });
+  expect([left.made, left["backend/app"]]).toEqual([undefined, undefined]);
+});
+
+test("a file that is older than the run stays, though an earlier release noted it as added", async () => {
+  const { workspace, data, a, steps, undo } = undoing({ files: { ".gitignore": "/local\n" } });
+  writeAll(workspace, { local: "ONLY" });
+  const runStartMs = statSync(join(workspace, "local")).birthtimeMs + 1;
+  await a.work((cwd) => execFileSync("sh", ["-c", "mv local shown; echo new > made"], { cwd }));
+  const old = steps().map(({ task, seq, changes }) => ({ task, seq, changes }));
+  rmSync(join(data, "snapshots", "changes"), { recursive: true });
+  for (const step of old) new History(data, "nonce").add(step);
+  await undo(0, runStartMs);
+  expect(readAll(workspace)).toEqual({ ".gitignore": "/local\n", shown: "ONLY" });
+});
+
+test("an undo while the work is stashed does not count, and the line endings that git then gives are no edit", async () => {
+  const { workspace, git, shell, undo } = undoing({ files: { f: "a\n" } });
+  git("config", "core.autocrlf", "true");
+  await shell("echo b >> f; echo n > n");
+  git("stash", "-u");
+  git("config", "core.autocrlf", "false");
+  writeAll(workspace, { f: "a\n" });
+  expect(await undo()).toEqual([]);
+  git("config", "core.autocrlf", "true");
+  git("checkout", "f");
+  git("stash", "pop");
+  expect(readAll(workspace).n).toBe("n\r\n");
+  await undo();
+  expect(readAll(workspace)).toEqual({ f: "a\n" });
+});
+
+test("the ignored files that a command wrote over are noted, and not a build's output", async () => {
+  const { workspace, shell, steps } = undoing({ files: { ".gitignore": "*.local\n*.log\ndist/\n", new: "new" } });
+  writeAll(workspace, { "a.local": "a", "b.local": "b", "c.local": "c", "d.local": "d", "x.log": "x", "dist/d": "d" });
+  await shell("cp new a.local; mv new b.local; sed -i s/c/C/ c.local; echo more | tee x.log dist/d");
+  expect(steps()[0]?.overwritten).toEqual(["a.local", "b.local", "c.local"]);
+});
+
+test("redo writes a file where it has just moved an ignored one away", async () => {
+  const { workspace, a, shell, undo, redo } = undoing({ files: { ".gitignore": "/local\n" } });
+  writeAll(workspace, { local: "MINE" });
+  await shell("mv local saved; echo other > .gitignore");
+  await a.work({ local: "RUN" });
+  await undo();
+  expect(readAll(workspace)).toEqual({ ".gitignore": "/local\n", local: "MINE" });
+  await redo();
+  expect(readAll(workspace)).toMatchObject({ local: "RUN", saved: "MINE" });
+});
+
+test("a nested repository's history is moved back, or noted as lost", async () => {
+  const { workspace, git, shell, steps, undo } = undoing({ files: {} });
+  writeAll(workspace, { "lib/l": "l", "other/o": "o" });
+  for (const name of ["lib", "other"]) git("init", "-q", join(workspace, name));
+  await shell("mv lib vendor; rm -rf other");
+  await undo();
+  expect(["lib/.git/HEAD", "vendor"].map((path) => existsSync(join(workspace, path)))).toEqual([true, false]);
+  expect(steps()[0]?.lost).toEqual(["other/.git"]);
+});
+
+test("a commit leaves out the ignored files that a move brought into view", async () => {
+  const files = { ".gitignore": "/server/up\n", "server/app": "app" };
+  const { workspace, a, git, shell } = undoing({ files, team: { commit: true } });
+  writeAll(workspace, { "server/up/u": "PRIVATE" });
+  await shell("mv server backend");
+  await shell("mv backend api");
+  await a.land();
+  expect(git("ls-tree", "-r", "--name-only", "HEAD")).toBe(".gitignore\napi/app");
 });
 
 test("redo works after later work in the same file, and each task's changes follow", async () => {

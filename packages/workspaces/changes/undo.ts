@@ -4,7 +4,8 @@ import { type Change, type Entry, idOf, reversed } from "../git/entries.ts";
 import { listed, type TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 import { fit, fitModes, fitMoves } from "./fitting.ts";
-import type { ModeChange, Step } from "./history.ts";
+import { type ModeChange, type Move, noticeOf, type Step } from "./history.ts";
+import { withLastCopies } from "./last-copies.ts";
 import { type Net, netOf } from "./net.ts";
 import { UNLOGGED } from "./old-undos.ts";
 import { standing } from "./standing.ts";
@@ -20,7 +21,9 @@ export interface UndoPlan {
   /** The steps that it takes back, or brings back. */
   readonly steps: readonly Step[];
   /** The ignored files that cannot be moved, since their place is taken. */
-  readonly stuck: readonly TreePath[];
+  readonly stuck: readonly Move[];
+  /** The work is not in the files just now. It may come back, as from a stash, so this is not to count as an undo. */
+  readonly isIdle?: boolean;
 }
 
 /** A cancelled run has ended before its calls have, and a server's worker takes no turn that would show it. */
@@ -87,12 +90,13 @@ export async function planUndo(
   files: WorkspaceFiles,
   all: readonly Step[],
   starts: readonly number[],
+  runStartMs: number,
 ): Promise<UndoPlan | undefined> {
   // An old undo may have been cut short, and is then finished.
   const last = all.at(-1);
   const begun = last?.seq === UNLOGGED && !last.isRedo ? last : undefined;
   const done = new Map(begun?.changes.map(({ path, after }) => [path, after]));
-  const stand = standing(begun ? all.slice(0, -1) : all).steps;
+  const stand = standing(withLastCopies(files.workspace.folder, begun ? all.slice(0, -1) : all, runStartMs)).steps;
   for (const undoesFrom of begun ? [0] : starts) {
     const steps = stand.filter(({ seq }) => seq >= undoesFrom);
     const net = await netOf(files.store, steps.map(withoutBrought));
@@ -109,7 +113,8 @@ export async function planUndo(
     refuseOverlaps([...overlaps, ...atStake.map(({ path }) => path)], remedyFor(atStake));
     const modes = fitModes(files.workspace.folder, madeModes.map(reversedMode), changes);
     const { moves, stuck } = fitMoves(files.workspace.folder, movedBack(madeMoves), changes);
-    return { steps, stuck, step: { task: "", undoesFrom, changes, modes, moves } };
+    const step = { task: "", undoesFrom, changes, modes, moves };
+    return { steps, stuck, step, isIdle: !begun && noticeOf([step]).count === 0 };
   }
   return undefined;
 }

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { isUndoOrRedo } from "../changes/history.ts";
+import { isUndoOrRedo, type Step } from "../changes/history.ts";
 import type { Change } from "../git/entries.ts";
-import type { TreePath } from "../paths.ts";
+import { isAtOrUnder, type TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { RunFiles } from "../run-files.ts";
 
@@ -32,6 +32,17 @@ interface Stored {
 const fileOf = ({ folder }: RunFiles): string => join(folder, "edits.json");
 const readStored = (files: RunFiles): Stored => readRecord<Stored>(fileOf(files)) ?? { edits: [] };
 
+/** A step's changes, without those to ignored files that a move brought into view. `exposed` follows these files. */
+function withoutExposed({ changes, brought = [], moves = [] }: Step, exposed: Set<TreePath>): Change[] {
+  for (const path of brought) if (moves.some(({ to }) => isAtOrUnder(to, path))) exposed.add(path);
+  const left = changes.filter(({ path, after }) => after === null && exposed.has(path));
+  const movedOn = new Set(left.map(({ before }) => before));
+  for (const { path, before, after } of changes) if (before === null && movedOn.has(after)) exposed.add(path);
+  const others = changes.filter(({ path }) => !exposed.has(path));
+  for (const { path } of left) exposed.delete(path);
+  return others;
+}
+
 /** What a run's tasks have done to the workspace and not yet committed, as of the first `through` lines of its history. */
 export function readLedger(files: RunFiles): Stored & { readonly through: number } {
   const { edits: old, pending } = readStored(files);
@@ -44,9 +55,10 @@ export function readLedger(files: RunFiles): Stored & { readonly through: number
   }
   const edits = old.filter(({ path }) => !settled.has(path));
   const latest = new Map(edits.map(({ path }, index) => [path, index]));
+  const exposed = new Set<TreePath>();
   for (const [index, line] of lines.entries()) {
     if (!("task" in line) || line.within !== undefined || isUndoOrRedo(line)) continue;
-    for (const change of line.changes.filter(({ path }) => index >= (settled.get(path) ?? 0))) {
+    for (const change of withoutExposed(line, exposed).filter(({ path }) => index >= (settled.get(path) ?? 0))) {
       const place = latest.get(change.path) ?? -1;
       const last = edits[place];
       // An edit that goes on from the last one of its file joins it, and so does one that a crash had recorded twice.

@@ -40,7 +40,9 @@ async function undo(options: GlobalOptions & UndoOptions, run: string): Promise<
     undo:
       files.length > 0
         ? `${last ? `The latest work of run ${run}` : `Run ${run}`} is undone. What was replaced is kept; get it back with: ${commandLine(options, `undo ${run} --redo`)}`
-        : `The files hold no changes of run ${run}, so there is nothing to undo.`,
+        : notes.length > 0
+          ? "Nothing was undone."
+          : `The files hold no changes of ${last ? "the latest work of " : ""}run ${run}, so there is nothing to undo.`,
   }[redo ? "redo" : "undo"];
   if (options.json) printJson(undone);
   else if (files.length > 0) print(table(files.map(({ change, path }) => [change, path])));
