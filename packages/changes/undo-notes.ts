@@ -25,6 +25,7 @@ export function filesOf({ workspace: { folder } }: WorkspaceFiles, step: UndoPla
   for (const change of changes)
     if (statIn(folder, change.path) || !passed.some((place) => isAtOrUnder(place, change.path)))
       add(changedFile(change));
+  for (const { to } of moves) if (statIn(folder, to)?.isFile()) add({ path: readable(to), change: "changed" });
   return [...files.values()];
 }
 

@@ -149,8 +149,10 @@ export async function ignoredSince(
   const unmoved = unstored.filter(([path]) => !isUnderAny(sources, path));
   const ignored = new Set(unmoved.map(([path]) => path));
   const versions = new Set(changes.map((change) => change.before));
+  // Git also lists a folder that holds only ignored files, and a new file in that is in view by the old rules.
+  const hasNewRules = changes.some(({ path }) => posix.basename(path) === ".gitignore");
   const isBrought = ({ path, after }: Change): boolean => {
-    if (isUnderAny(ignored, path) && !isUnderAny(sources, path)) return true;
+    if (ignored.has(path) || (hasNewRules && isUnderAny(ignored, path) && !isUnderAny(sources, path))) return true;
     const stats = versions.has(after) ? undefined : statOf(folder, path);
     if (!stats) return false;
     const isRenamed = stored.has(places?.get(stats.ino) ?? "");

@@ -128,6 +128,15 @@ test.each([
   expect([left.made, left["backend/app"]]).toEqual([undefined, undefined]);
 });
 
+test("a new file beside ignored ones is removed", async () => {
+  const { workspace, shell, undo } = undoing({ files: { ".gitignore": "*.local\n" } });
+  writeAll(workspace, { "config/a.local": "MINE" });
+  const before = readAll(workspace);
+  await shell("echo new > config/new");
+  await undo();
+  expect(readAll(workspace)).toEqual(before);
+});
+
 test("a file that is older than the run stays, though an earlier release noted it as added", async () => {
   const { workspace, data, a, steps, undo } = undoing({ files: { ".gitignore": "/local\n" } });
   writeAll(workspace, { local: "ONLY" });
