@@ -8,6 +8,8 @@ const ALL = ["{schemas,packages,services}/**/*.spec.ts", "test/**/*.test.ts"];
 /** These download a server, a client or a model, or start three brokers, and have commands of their own. */
 const APART = ["**/node_modules/**", "test/{agents,model,jaeger,chaos,interop}/**"];
 
+const FIXED_SEED = ["test/support/fixed-seed.ts"];
+
 export default defineConfig({
   test: {
     // Only a guard against hangs: no test asserts on speed.
@@ -16,11 +18,21 @@ export default defineConfig({
     // Most tests wait on a process for part of their time.
     maxWorkers: "150%",
     projects: [
-      { extends: true, test: { name: "quick", include: ALL, exclude: [...COMMAND, ...ALONE, ...APART] } },
+      {
+        extends: true,
+        test: { name: "quick", setupFiles: FIXED_SEED, include: ALL, exclude: [...COMMAND, ...ALONE, ...APART] },
+      },
       { extends: true, test: { name: "command", include: COMMAND, exclude: APART } },
       {
         extends: true,
-        test: { name: "alone", include: ALONE, exclude: APART, maxWorkers: 1, sequence: { groupOrder: 1 } },
+        test: {
+          name: "alone",
+          setupFiles: FIXED_SEED,
+          include: ALONE,
+          exclude: APART,
+          maxWorkers: 1,
+          sequence: { groupOrder: 1 },
+        },
       },
     ],
   },

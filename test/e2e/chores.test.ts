@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -53,6 +53,30 @@ test("of the ticks that a stopped server missed, the last is made up, though ear
       .sort();
   const [earliest, next] = await until(async () => (await ticks()).length >= 2 && ticks());
   expect([earliest > stoppedMs - 1000, next - earliest]).toEqual([true, 1000]);
+});
+
+test("a schedule makes up one tick after a long suspend, and ticks again once a clock that ran ahead is put right", async () => {
+  const world = await scene({ triggers: [{ cron: "* * * * * *", request: "Report." }] }, { agent: say("Done.") });
+  const [offset, clock] = [join(world.root, "offset"), join(world.root, "clock.cjs")];
+  const read = `Number(require("fs").readFileSync(${JSON.stringify(offset)}, "utf8"))`;
+  writeFileSync(clock, `const now = Date.now; Date.now = () => now() + ${read};`);
+  const setClock = (ms: number) => {
+    writeFileSync(`${offset}.new`, String(ms));
+    renameSync(`${offset}.new`, offset);
+    return Date.now() + ms;
+  };
+  setClock(0);
+  const gateway = await startGateway(world, { env: { NODE_OPTIONS: `--require ${clock}` } });
+  const ticks = async (): Promise<number[]> =>
+    (await gateway.read("/v1/runs")).runs.map(({ id }) =>
+      Date.parse(id.replace(/.*-(\d{4})(..)(..T..)(..)(..Z).*/, "$1-$2-$3:$4:$5")),
+    );
+  await until(async () => (await ticks()).length > 0);
+  const wokenMs = setClock(3_600_000);
+  await until(async () => (await ticks()).some((ms) => ms > wokenMs));
+  const rightMs = setClock(0);
+  expect((await ticks()).filter((ms) => ms > rightMs + 60_000 && ms < wokenMs - 2000)).toEqual([]);
+  await until(async () => (await ticks()).some((ms) => ms > rightMs && ms < wokenMs - 2000));
 });
 
 /** A yearly schedule. `miss` makes its last tick one that the servers have missed, and waits until it is made up. */

@@ -149,3 +149,17 @@ test("no shell reads the user's start-up files", async () => {
   expect(world.requests()[1]?.latest).toContain("ARTEL_IDEMPOTENCY_KEY");
   expect(world.requests()[1]?.latest).not.toContain("HIDDEN");
 });
+
+test("a run whose events are damaged can be deleted over HTTP, and its neighbour stays", async () => {
+  const world = await scene({}, { agent: inOrder(say("WORDS-THAT-ROT"), say("Sound.")) });
+  for (const id of ["r1", "r2"]) await world.artel(["run", "Go.", "-t", world.teamFile, "--id", id]);
+  const log = join(world.data, "log.db");
+  writeFileSync(log, readFileSync(log, "latin1").replaceAll("WORDS-THAT-ROT", "WORDS-THAT-RAT"), "latin1");
+  expect((await world.start(["log", "r1"]).done).stderr).toContain("damaged");
+  const gateway = await startGateway(world);
+  expect((await gateway.send("DELETE", "/v1/runs/r1")).status).toBe(204);
+  expect([(await gateway.get("/v1/runs/r1")).status, (await gateway.read("/v1/runs/r2")).output]).toEqual([
+    404,
+    "Sound.",
+  ]);
+});

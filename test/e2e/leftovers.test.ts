@@ -162,7 +162,7 @@ test(`after ${KILLS} kills at random moments, the files and commits are those of
     const [startMs, moments] = [Date.now(), []];
     for (let code = null; code === null; ) {
       const process = world.start(world.runArgs());
-      moments.push(Math.round(wholeMs * (0.15 + 0.6 * Math.random())));
+      moments.push(Math.round(wholeMs * (0.15 + 0.6 * ((kills * 0.618) % 1))));
       const timer = wholeMs > 0 && kills < KILLS ? setTimeout(() => process.kill(), moments.at(-1)) : undefined;
       ({ code } = await process.done);
       clearTimeout(timer);

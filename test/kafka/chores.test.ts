@@ -44,7 +44,7 @@ describe.skipIf(lacksKafka())("chores on Kafka", () => {
     for (let n = 0; n < ORDERS; n++) {
       await order(n % 2, Buffer.from(`Order ${n}.`));
       if (n % 4 !== 3) continue;
-      await sleep(Math.random() * 1500);
+      await sleep(((n * 0.618) % 1) * 1500);
       await gateways.shift()?.process.kill();
       gateways.push(await newGateway());
     }

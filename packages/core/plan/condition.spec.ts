@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { step, story } from "../story.fixture.ts";
+import { step, story, tool } from "../story.fixture.ts";
 
 function found(flag: unknown, when = {}) {
   const warn = step("warn", { when: { $from: "find", path: "/flag", ...when } });
@@ -33,4 +33,37 @@ test("it is decided again after rework", () => {
   run.order({ type: "rework", step: "find", feedback: "Look again." });
   run.says("find", '{"flag":true}');
   expect(run.thinking()).toEqual(["warn"]);
+});
+
+test.each([
+  ["False\n", undefined, "skipped"],
+  ["FALSE\r\n", undefined, "skipped"],
+  ["None\n", undefined, "skipped"],
+  ["\ufefffalse", undefined, "skipped"],
+  ["True\n", undefined, "running"],
+  ["True\n", true, "running"],
+  ["False\n", false, "running"],
+  ["Falsely billed", undefined, "running"],
+])("a command that prints %j, against %j, leaves the step %s", (output, equals, status) => {
+  const plan = [{ id: "ask", tool: "ask" }, step("act", { when: { $from: "ask", equals } })];
+  const run = story({ plan, roles: { worker: {} }, tools: { ask: tool("none") } });
+  run.toolReturns("ask", { status: "ok", output });
+  expect(run.statuses().act).toBe(status);
+});
+
+test("an amendment is refused if its only agent may be passed over, and fails the run if a list had no items to hear it", () => {
+  const after = (rest: object) =>
+    story({
+      plan: [{ id: "ask", tool: "ask" }, step("act", rest)],
+      roles: { worker: {} },
+      tools: { ask: tool("none") },
+    });
+  const tell = { type: "tell", text: "In French." } as const;
+  expect(() => after({ when: { $from: "ask" } }).order(tell)).toThrow(/may be passed over/);
+  const run = after({ each: { $from: "ask" } });
+  run.order(tell);
+  run.toolReturns("ask", { status: "ok", output: "[]" });
+  expect(run.summary()).toMatchObject({ status: "failed", output: [], error: { code: "unmet_requirements" } });
+  run.order({ type: "resume" });
+  expect(run.summary().status).toBe("completed");
 });

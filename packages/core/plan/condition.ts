@@ -12,11 +12,24 @@ export const shown = (value: Json): string => excerpt(JSON.stringify(value), SHO
 
 export const placeIn = (from: string, path = ""): string => (path ? `${path} of "${from}"` : `the result of "${from}"`);
 
+/** As Python, R, Ruby and PowerShell print them. */
+const WORDS: ReadonlyMap<string, Json> = new Map([
+  ["true", true],
+  ["false", false],
+  ["null", null],
+  ["none", null],
+  ["nil", null],
+]);
+
 /** A whole result that is text may be JSON that a command printed, or a word with a line break after it. */
-export const readingsOf = (value: Json, path = ""): Json[] =>
-  typeof value === "string" && path === ""
-    ? [value, value.trim(), ...[parseJson(value)].filter((it) => it !== undefined)]
-    : [value];
+export function readingsOf(value: Json, path = ""): Json[] {
+  if (typeof value !== "string") return [value];
+  const trimmed = value.trim();
+  const word = WORDS.get(trimmed.toLowerCase());
+  // In data, "none" may well be a choice among others.
+  if (path !== "") return typeof word === "boolean" ? [value, word] : [value];
+  return [value, trimmed, word, parseJson(trimmed)].filter((reading) => reading !== undefined);
+}
 
 const isEmpty = (value: Json): boolean =>
   value === null || value === false || value === "" || (typeof value === "object" && Object.keys(value).length === 0);

@@ -1,8 +1,9 @@
-import type { Draft } from "../../../schemas/types.ts";
+import type { Draft, Json } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
 import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
 import { event } from "../task/rule.ts";
 import { amendmentsOf, followUp } from "../task/words.ts";
+import { quote } from "../text.ts";
 import { owesVerdicts, repeatVerdicts } from "../verdicts/repeating.ts";
 import { budgetShortfall } from "./budget.ts";
 import { resultAgent } from "./commands/tell.ts";
@@ -23,6 +24,15 @@ export function concludePlan(plan: Plan): Draft[] | undefined {
   return isBetweenWaves && !plan.owner.isUnstarted ? [event("plan.paused", plan.owner, { plan: plan.id })] : undefined;
 }
 
+/** Every agent that was to hear it may have been passed over, or have had an empty list. A `resume` lets that stand. */
+function unheardAmendment(state: RunState, output: Json): Draft | undefined {
+  const last = amendmentsOf(state).at(-1);
+  if (!last || last.seq < state.context.resumedSeq) return undefined;
+  if (state.steps.some(({ kind, context }) => kind.listens && context.heardSeq > last.seq)) return undefined;
+  const message = `No agent had work left in which to hear the amendment ${quote(last.text)}. Send a step back with rework, or resume the run to complete it as it is.`;
+  return event("run.failed", undefined, { error: { code: "unmet_requirements", message }, output });
+}
+
 function verdict(state: RunState, root: Plan): Draft {
   const { steps } = root;
   const result = root.taskOf(resultStep(state.team));
@@ -30,7 +40,8 @@ function verdict(state: RunState, root: Plan): Draft {
     .filter((task) => task.state === "failed")
     .sort((a, b) => a.context.enteredSeq - b.context.enteredSeq);
   const error = failed?.context.error;
-  if (!error) return event("run.completed", undefined, { output: result?.result?.output ?? null });
+  const output = result?.result?.output ?? null;
+  if (!error) return unheardAmendment(state, output) ?? event("run.completed", undefined, { output });
   const message =
     error.code === "rework_limit" || error.code === "unmet_requirements"
       ? error.message

@@ -22,7 +22,10 @@ export class Bookmarks {
 
   /** Never back, since another gateway may be further on. */
   advance(name: string, place: number): void {
-    if ((this.read(name) ?? 0) >= place) return;
+    if ((this.read(name) ?? 0) < place) this.set(name, place);
+  }
+
+  set(name: string, place: number): void {
     const draft = join(this.#folder, `${name}.${crypto.randomUUID()}`);
     makeDataFolder(dirname(this.#folder));
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });

@@ -12,6 +12,9 @@ import type { ChoreSettings } from "./index.ts";
 import { fire } from "./trigger-runs.ts";
 
 const TEAM_CHARS = 24;
+const MAX_PAUSE_MS = 30_000;
+/** Between the clocks of two gateways. */
+const MAX_CLOCK_GAP_MS = 60_000;
 
 /** A team's name can have letters that a run's id cannot. */
 const prefixOf = (team: string): string => team.slice(0, TEAM_CHARS).replace(/^_|[^\w.-]/g, "x");
@@ -40,6 +43,7 @@ export class Triggers {
   readonly #signal: AbortSignal;
   /** By schedule: since when this process has had it. */
   #upMs: Map<string, number> = new Map();
+  #roundMs = 0;
   readonly #consumers: Map<string, { readonly control: AbortController; readonly done: Promise<void> }> = new Map();
 
   constructor(backend: Backend, { topics, shared }: ChoreSettings, signal: AbortSignal) {
@@ -58,7 +62,11 @@ export class Triggers {
         name: hashOf(team, trigger.topic, trigger.cron, trigger.timezone, trigger.request),
       })),
     );
-    this.#upMs = new Map(all.map(({ name }) => [name, this.#upMs.get(name) ?? Date.now()]));
+    const nowMs = Date.now();
+    // A process that was suspended, or whose clock has jumped, is as one that has just started.
+    if (Math.abs(nowMs - this.#roundMs) > MAX_PAUSE_MS) this.#upMs.clear();
+    this.#roundMs = nowMs;
+    this.#upMs = new Map(all.map(({ name }) => [name, this.#upMs.get(name) ?? nowMs]));
     for (const [name, { control, done }] of this.#consumers) {
       if (this.#upMs.has(name)) continue;
       control.abort();
@@ -83,6 +91,8 @@ export class Triggers {
     const afterMs = this.#bookmarks.read(name);
     // A new schedule has missed nothing.
     if (afterMs === undefined) return this.#bookmarks.advance(name, upMs);
+    // A clock that ran ahead has left it. The ticks that it made early keep their runs, which have their ids.
+    if (afterMs > Date.now() + MAX_CLOCK_GAP_MS) return this.#bookmarks.set(name, this.#roundMs);
     for (const tick of ticksDue(trigger, afterMs, upMs, Date.now())) {
       if (this.#signal.aborted) return;
       const id = `${prefixOf(team)}-${tick.toISOString().replace(/[-:]|\.\d+/g, "")}-${name}`;

@@ -24,10 +24,21 @@ export function resultAgent({ root, team }: RunState): Task | undefined {
   return task?.kind.listens && !task.isPassedOver ? task : undefined;
 }
 
+const mayBePassedOver = ({ step, isUnstarted }: Task): boolean => isUnstarted && step.when !== undefined;
+
 function amend(state: RunState, told: Draft): Draft[] {
   const agent = resultAgent(state);
-  const willBeHeard = agent || !state.root || state.steps.some((task) => canBeTold(task) && !task.result);
-  if (state.phase !== "completed" && willBeHeard) return [told];
+  const hearers = state.steps.filter((task) => task === agent || (canBeTold(task) && !task.result));
+  if (state.phase !== "completed" && (!state.root || !hearers.every(mayBePassedOver))) return [told];
+  if (state.phase !== "completed" && hearers.length > 0)
+    throw new ArtelError(
+      "conflict",
+      `Run ${state.id} may never hear that: its only agents with work left have a \`when\`, and may be passed over.`,
+      `Tell one of them with --to, in case it runs: ${shortList(
+        hearers.map(({ id }) => id),
+        MAX_NAMED,
+      )}. Or cancel the run.`,
+    );
   if (agent) return [event("run.resumed", undefined, {}), told, followUp(agent)];
   const ids = state.steps
     .filter((task) => canBeTold(task) && !task.step.verifies && !task.step.item)
