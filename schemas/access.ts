@@ -9,14 +9,25 @@ export const ALL_TEAMS = "*";
 export const Right = z.enum(["start", "read", "reply", "steer", "admin"]);
 export type Right = z.infer<typeof Right>;
 
-const Word = z.string().min(1, "it cannot be empty");
+/** Each is compared with a token's text exactly, so a slip in one would grant nothing and say nothing. */
+const Word = z
+  .string()
+  .min(1, "it cannot be empty")
+  .refine((text) => text === text.trim(), "remove the space at its start or end")
+  .refine((text) => !/^[“”„‘’].*[“”‘’]$/.test(text), "use straight quotes, since curly ones become part of the text");
 
 /** The caller chooses this key's value, or leaves the key out. */
 export const ANY_VALUE = "any";
 
 const FromClaim = z.strictObject({ claim: Word });
 
-const KeyRule = z.union([z.literal(ANY_VALUE), FromClaim], 'write "any", or name a claim like { claim: org_id }');
+/** A bare literal would answer other text with "any" as the only choice. */
+const AnyValue = z
+  .string()
+  .regex(/^any$/, 'write "any", or name a claim like { claim: org_id }')
+  .pipe(z.literal(ANY_VALUE));
+
+const KeyRule = z.union([AnyValue, FromClaim]);
 
 /** As the access file has it. */
 export const WrittenGrant = z.strictObject({
@@ -47,6 +58,11 @@ const Origin = z
     "write it like https://app.example.com, with no path and no wildcard",
   );
 
+/** Fits a token that has, in each of these claims, one of the values. */
+const Members = z
+  .record(Word, z.array(Word).min(1, "name a value"))
+  .refine((claims) => Object.keys(claims).length > 0, "name a claim, like { email: [ann@example.com] }");
+
 /** The file of `--access`. */
 export const AccessFile = z.strictObject({
   oidc: z.strictObject({
@@ -55,8 +71,12 @@ export const AccessFile = z.strictObject({
     groupsClaim: Word.default("groups"),
     /** Of the console. Without it, the console asks for a token. */
     clientId: Word.optional(),
+    /** The variable with that client's secret, for a provider that has no public clients. */
+    clientSecretEnv: Word.optional(),
     scope: Word.default("openid profile"),
   }),
+  /** By group: who is in it, beside those whose token names it. */
+  members: z.record(Word, Members).default({}),
   grants: z.array(WrittenGrant.extend({ group: Word })),
   /** Pages from these may call the API. */
   origins: z.array(Origin).default([]),
@@ -69,10 +89,19 @@ export const Caller = z.object({
   name: z.string().optional(),
   groups: z.array(z.string()),
   grants: z.array(Grant),
+  /** Why they have no grant, or may lack some. */
+  problem: z.string().optional(),
 });
 export type Caller = z.infer<typeof Caller>;
 
-export const Provider = z.object({ issuer: z.string(), audience: z.string(), clientId: z.string(), scope: z.string() });
+export const Provider = z.object({
+  issuer: z.string(),
+  audience: z.string(),
+  clientId: z.string(),
+  scope: z.string(),
+  /** Where the gateway trades codes for tokens, if that takes a secret. Relative to the console. */
+  tokenPath: z.string().optional(),
+});
 export type Provider = z.infer<typeof Provider>;
 
 /** `GET /sign-in.json`. */

@@ -14,7 +14,7 @@ import { href, type Route, useRoute } from "./route.ts";
 import { RunPage } from "./run/run-page.tsx";
 import { useStore } from "./store.ts";
 import { FailedReplies } from "./ui/failed-replies.tsx";
-import { Boundary, Empty } from "./ui/states.tsx";
+import { Boundary, Empty, Problem } from "./ui/states.tsx";
 import { ThemeSwitch } from "./ui/theme-switch.tsx";
 
 const INBOX_REFRESH_MS = 4000;
@@ -75,6 +75,7 @@ function Console(): ReactNode {
       </header>
       <FailedReplies />
       <main>
+        <Problem text={caller.problem} />
         <Boundary key={route.path.join("/")}>{pageFor(route, inbox)}</Boundary>
       </main>
     </>

@@ -20,6 +20,7 @@ import { addImportRoutes } from "./routes/import.ts";
 import { addOperationRoutes } from "./routes/operations.ts";
 import { addPeopleRoutes } from "./routes/people.ts";
 import { addPlaybookRoutes } from "./routes/playbooks.ts";
+import { pointToSignIn } from "./routes/protected-resource.ts";
 import { addProtocolRoutes } from "./routes/protocols.ts";
 import { addRunRoutes } from "./routes/runs.ts";
 import { addTeamRoutes } from "./routes/teams.ts";
@@ -83,6 +84,7 @@ export function createApp(backend: Backend, settings: AppSettings): Api {
   api.use(observe(backend), safeHeaders);
   if (!wantsToken(settings)) api.use(requireLocalCaller);
   if (people?.file.origins.length) api.use(allowOrigins(people.file.origins));
+  if (people) api.use("/mcp", pointToSignIn);
   api.use(guard(backend.runs, identifier(settings), new Set(pages.keys())));
   const admission = admit(capacity);
   for (const path of ADMITTED) api.use(path, admission);

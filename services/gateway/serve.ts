@@ -44,7 +44,7 @@ export async function serve(options: ServeOptions, openLog: OpenLog): Promise<vo
   for (const { secretEnv } of (await teams.all()).flatMap(({ notify = [] }) => notify))
     if (secretEnv) await signerOf(secretEnv, env);
   const people = options.access
-    ? await (await import("./access/people.ts")).People.open(options.access, logger)
+    ? await (await import("./access/people.ts")).People.open(options.access, env, logger)
     : undefined;
   // A secret that was read from a file often ends in a newline.
   const entrances = { people, token: env.ARTEL_TOKEN?.trim() || undefined };

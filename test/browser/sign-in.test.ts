@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { startIssuer } from "../support/issuer.ts";
 import { consoleScene, hasChromium, shows } from "./console-scene.ts";
@@ -51,6 +52,51 @@ test.runIf(hasChromium)("people sign in at the provider, and are offered only wh
   await button("Sign in").click();
   await shows(status, /completed/i);
   expect(await button("Delete").count()).toBe(0);
+});
+
+test.runIf(hasChromium)("people sign in where access tokens are opaque, and the client has a secret", async () => {
+  const provider = await startIssuer();
+  const oidc = { issuer: provider.issuer, audience: "console", clientId: "console", clientSecretEnv: "SECRET" };
+  const members = { finance: { email: ["fay@example.com"] } };
+  const grants = [{ group: "finance", teams: ["*"], may: ["read", "reply"] }];
+  writeFileSync(provider.file, JSON.stringify({ oidc, members, grants }));
+  const team = { plan: [{ id: "ok", ask: "Go on?", groups: ["finance"] }] };
+  const scene = await consoleScene(team, {}, { SECRET: "hush" }, provider);
+  const { world, page, url, open, button, status } = scene;
+  scene.expectFailedRequests(/401/);
+  await world.run(3, "r2");
+  let email = "gus@example.com";
+  const exchanges: unknown[] = [];
+  provider.server.service.on("beforeTokenSigning", ({ payload }) =>
+    Object.assign(payload, { email, email_verified: true }),
+  );
+  provider.server.service.on("beforeResponse", ({ body }, request) => {
+    body.access_token = "ya29.opaque";
+    exchanges.push(request.body);
+  });
+  const signIn = () => page.getByRole("button", { name: /^Sign in with/ }).click();
+
+  await open("runs");
+  await signIn();
+  await shows(page.getByRole("main"), /No grant fits your token.*"email": "gus@example.com"/);
+  email = "fay@example.com";
+  await button("Sign out").click();
+  await open("runs/r2");
+  await signIn();
+  await button("Approve").waitFor();
+  await page.evaluate(`sessionStorage.setItem("artel.token", "stale")`);
+  await button("Approve").click();
+  await shows(status, /completed/i);
+
+  for (const body of ["grant_type=client_credentials", "grant_type=authorization_code&code=c&redirect_uri=r"])
+    expect((await fetch(`${url}/sign-in/token`, { method: "POST", body })).status).toBe(400);
+  expect(exchanges).toMatchObject(
+    ["authorization_code", "authorization_code", "refresh_token"].map((grant_type) => ({
+      grant_type,
+      client_secret: "hush",
+    })),
+  );
+  expect(await (await fetch(`${url}/sign-in.json`)).text()).not.toContain("hush");
 });
 
 test.runIf(hasChromium)("the form for a new run asks for the keys that a grant leaves to its caller", async () => {

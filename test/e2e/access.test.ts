@@ -1,5 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { discoverOAuthServerInfo, extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import { SignJWT, UnsecuredJWT } from "jose";
 import { expect, test } from "vitest";
 import { PAGE_ORIGIN, startIssuer } from "../support/issuer.ts";
@@ -216,6 +217,19 @@ test("only the issuer's tokens for this audience hold, until they expire, and al
   await expect.poll(() => brief.get("/v1/runs/r1")).toBe(401);
 });
 
+test("an MCP client finds where to sign in, and a refusal names the groups that came", async () => {
+  const { gateway, provider, holder, fay } = await company();
+  const { resourceMetadataUrl } = extractWWWAuthenticateParams(await holder("").send("POST", "/mcp", {}));
+  expect(String(resourceMetadataUrl)).toBe(`${gateway.url}/.well-known/oauth-protected-resource/mcp`);
+  expect(await discoverOAuthServerInfo(`${gateway.url}/mcp`, { resourceMetadataUrl })).toMatchObject({
+    resourceMetadata: { resource: `${gateway.url}/mcp`, scopes_supported: ["openid", "profile"] },
+    authorizationServerMetadata: { authorization_endpoint: `${provider.issuer}/authorize` },
+  });
+  const behindTls = await holder("").send("POST", "/mcp", {}, { "x-forwarded-proto": "https" });
+  expect(behindTls.headers.get("www-authenticate")).toContain('"https://127.0.0.1:');
+  expect(JSON.parse(await fay.text("/v1/runs", JOB)).error.problem).toContain('Your groups are "finance".');
+});
+
 test("a mistake in the access file stops the server, and is named", async () => {
   const world = await scene(ASKING, {});
   world.write(
@@ -223,6 +237,6 @@ test("a mistake in the access file stops the server, and is named", async () => 
     "oidc: { issuer: nowhere, audience: a }\ngrants: [{ group: g, teams: [t], may: [write], context: { a: acme, 1b: any } }]",
   );
   const { stderr } = await world.artel(["serve", "--teams", world.teams, "--port", "0", "--access", "access.yaml"], 2);
-  expect(stderr).toMatch(/oidc\.issuer[\s\S]*grants\.0\.may\.0/);
-  expect(stderr).toMatch(/context\.a: write "any", or name a claim[\s\S]*context\.1b: .*starts with a letter/);
+  expect(stderr).toMatch(/oidc\.issuer[\s\S]*grants\[0\]\.may\[0\]/);
+  expect(stderr).toMatch(/context\.a: Write "any", or name a claim[\s\S]*context\.1b: .*starts with a letter/);
 });

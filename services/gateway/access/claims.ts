@@ -4,13 +4,10 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { isJsonObject } from "../../../schemas/json.ts";
 
 /** A claim's name may hold dots, as an address does, or lead inside another, as `realm_access.roles` does. */
-function claimIn(payload: JWTPayload, claim: string): unknown {
+export function claimIn(payload: JWTPayload, claim: string): unknown {
   const inside = (value: unknown, key: string): unknown => (isJsonObject(value) ? value[key] : undefined);
   return payload[claim] ?? claim.split(".").reduce(inside, payload);
 }
-
-export const groupsIn = (payload: JWTPayload, claim: string): string[] =>
-  [claimIn(payload, claim)].flat().filter((group) => typeof group === "string");
 
 /** An empty text, or a number that was rounded, could be that of two tenants. */
 function valueIn(payload: JWTPayload, claim: string): string | undefined {

@@ -26,10 +26,10 @@ async function demand(permit: Permit, need: Need, path: string): Promise<void> {
   const { caller } = permit;
   const [, , team = "", run = ""] = path.split("/", 4);
   if (need.on === "run") return permit.demand(need.right, run);
-  if (need.on === "team" && !knowsTeam(caller, team)) throw forbidden(`a grant on the team ${quote(team)}`);
-  if (need.on === "some" && !maySomewhere(caller, need.right)) throw forbidden(`"${need.right}" on a team`);
+  if (need.on === "team" && !knowsTeam(caller, team)) throw forbidden(caller, `a grant on the team ${quote(team)}`);
+  if (need.on === "some" && !maySomewhere(caller, need.right)) throw forbidden(caller, `"${need.right}" on a team`);
   if (need.on === "all" && !mayEverywhere(caller, need.right))
-    throw forbidden(`"${need.right}" on all runs of all teams`);
+    throw forbidden(caller, `"${need.right}" on all runs of all teams`);
 }
 
 /** Every request passes through here. `pages` are the paths of the console's own files. */

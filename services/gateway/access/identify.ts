@@ -30,7 +30,7 @@ const digest = (text: string): Buffer => createHash("sha256").update(text).diges
 
 function remedyOf({ people, isTokenMade }: Entrances): string {
   if (people)
-    return `Send an access token from ${people.file.oidc.issuer} as a bearer token; the command line reads it from ARTEL_TOKEN.`;
+    return `Send a token from ${people.file.oidc.issuer} as a bearer token; the command line reads it from ARTEL_TOKEN.`;
   return isTokenMade
     ? "Send the one in the address that it printed as a bearer token; the command line finds it in the server's data folder."
     : "Send its ARTEL_TOKEN as a bearer token; the command line reads it from that variable.";

@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } from "jose";
+import { fetch, type RequestInit } from "undici";
 import { z } from "zod";
+import { Connections } from "../../../packages/models/http/connections.ts";
+import type { Environment } from "../../../packages/models/providers.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
 import { isSafeAddress } from "./local.ts";
 
 const TIMEOUT_MS = 5000;
@@ -11,6 +15,11 @@ const PAUSE_MS = 1000;
 
 const Address = z.string().refine(isSafeAddress, "it is not an https address");
 const Discovery = z.object({ issuer: z.string(), jwks_uri: Address, token_endpoint: z.url().optional() });
+
+interface Answer {
+  readonly status: number;
+  readonly text: string;
+}
 
 /**
  * An OpenID provider's keys, as they last were. jose's own remote set forgets them when it cannot renew them, which
@@ -24,6 +33,7 @@ export class Issuer {
   /** Where a browser trades its code for a token. */
   tokenEndpoint: string | undefined;
   readonly #url: string;
+  readonly #connections: Connections;
   readonly #onProblem: (error: unknown) => void;
   readonly #closing: AbortController = new AbortController();
   readonly #timer: NodeJS.Timeout;
@@ -32,7 +42,8 @@ export class Issuer {
   #nextTryMs = 0;
   #refreshing: Promise<void> | undefined;
 
-  constructor(url: string, onProblem: (error: unknown) => void) {
+  constructor(url: string, env: Environment, onProblem: (error: unknown) => void) {
+    this.#connections = new Connections(env);
     this.#url = url;
     this.#onProblem = onProblem;
     this.#timer = setInterval(() => this.refresh(), REFRESH_MS).unref();
@@ -63,9 +74,21 @@ export class Issuer {
     return this.#refreshing;
   }
 
+  /** Posts to the token endpoint. The answer is the provider's own, a refusal too. */
+  async trade(form: URLSearchParams): Promise<Answer> {
+    if (this.tokenEndpoint === undefined) await this.refresh();
+    try {
+      return await this.#ask(Address.parse(this.tokenEndpoint), { method: "POST", body: form });
+    } catch (error) {
+      this.#onProblem(error);
+      throw new ArtelError("unavailable", `${this.#url} cannot be reached.`, "The gateway's log has the cause.");
+    }
+  }
+
   close(): void {
     clearInterval(this.#timer);
     this.#closing.abort();
+    void this.#connections.close();
   }
 
   async #load(): Promise<void> {
@@ -85,9 +108,19 @@ export class Issuer {
   }
 
   async #get(url: string): Promise<unknown> {
-    const response = await fetch(url, { redirect: "error", signal: AbortSignal.timeout(TIMEOUT_MS) });
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${url} answered with status ${response.status}.`);
+    const { status, text } = await this.#ask(url);
+    if (status !== 200) throw new Error(`${url} answered with status ${status}.`);
     return JSON.parse(text);
+  }
+
+  async #ask(url: string, init: RequestInit = {}): Promise<Answer> {
+    const { dispatcher } = this.#connections;
+    const response = await fetch(url, {
+      ...init,
+      dispatcher,
+      redirect: "error",
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    return { status: response.status, text: await response.text() };
   }
 }

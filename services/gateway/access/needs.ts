@@ -16,6 +16,14 @@ const ROUTES: readonly (readonly [Need, readonly string[]])[] = [
     { on: "nothing" },
     ["GET /", "GET /healthz", "GET /readyz", "GET /metrics", "GET /openapi.json", "GET /sign-in.json"],
   ],
+  [
+    { on: "nothing" },
+    [
+      "POST /sign-in/token",
+      "GET /.well-known/oauth-protected-resource",
+      "GET /.well-known/oauth-protected-resource/mcp",
+    ],
+  ],
   [{ on: "permit" }, ["GET /v1/me", "GET /v1/teams", "GET /v1/runs", "POST /v1/runs", "GET /v1/runs/:id"]],
   [{ on: "permit" }, ["POST /mcp", "GET /mcp", "DELETE /mcp"]],
   [{ on: "team" }, ["POST /a2a/:team", "POST /a2a/:team/", "GET /a2a/:team/.well-known/agent-card.json"]],

@@ -1,12 +1,15 @@
 import { errors, type JWTPayload, jwtVerify } from "jose";
 import type { Logger } from "pino";
+import type { Environment } from "../../../packages/models/providers.ts";
 import type { AccessFile } from "../../../schemas/access.ts";
 import { Author } from "../../../schemas/commands.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { groupsIn, withClaims } from "./claims.ts";
+import { withClaims } from "./claims.ts";
 import { readAccessFile } from "./file.ts";
+import { groupsOf, problemWith } from "./groups.ts";
 import type { Identity } from "./identify.ts";
 import { Issuer } from "./issuer.ts";
+import { mismatchOf, namesOf } from "./mismatch.ts";
 
 /** Only those with a public key. With a shared secret, whoever can check a token can make one. */
 const ALGORITHMS = [
@@ -27,24 +30,34 @@ const SKEW_SECONDS = 30;
 const KEPT_TOKENS = 2000;
 const EXPIRED = "it has expired";
 
-const refused = (cause: string, remedy = "Sign in again, and send the new access token."): ArtelError =>
+const refused = (cause: string, remedy = "Sign in again, and send the new token."): ArtelError =>
   new ArtelError("unauthorized", `The token is not accepted: ${cause}.`, remedy);
+
+function secretIn(env: Environment, variable: string): string {
+  const secret = env[variable]?.trim();
+  if (secret) return secret;
+  const problem = "The variable that oidc.clientSecretEnv names is not set.";
+  throw new ArtelError("missing_key", problem, "Give the variable's name there, and set it to the client's secret.");
+}
 
 /** Tells from a token of the company's provider who is calling, and what the access file grants them. */
 export class People {
   readonly file: AccessFile;
   readonly issuer: Issuer;
+  /** Of the console's client. It goes only to the issuer. */
+  readonly clientSecret: string | undefined;
   /** Checking a signature costs about as much as a whole request, so it is done once for a token. */
   readonly #checked: Map<string, { readonly identity: Identity; readonly keys: number }> = new Map();
 
-  private constructor(file: AccessFile, logger: Logger) {
-    const { issuer } = file.oidc;
+  private constructor(file: AccessFile, env: Environment, logger: Logger) {
+    const { issuer, clientSecretEnv } = file.oidc;
+    this.clientSecret = clientSecretEnv && secretIn(env, clientSecretEnv);
     this.file = file;
-    this.issuer = new Issuer(issuer, (err) => logger.warn({ err, issuer }, "the issuer's keys could not be read"));
+    this.issuer = new Issuer(issuer, env, (err) => logger.warn({ err, issuer }, "a request to the issuer failed"));
   }
 
-  static async open(path: string, logger: Logger): Promise<People> {
-    return new People(await readAccessFile(path), logger);
+  static async open(path: string, env: Environment, logger: Logger): Promise<People> {
+    return new People(await readAccessFile(path), env, logger);
   }
 
   /** Who a token that has been checked before stands for, if it still holds. */
@@ -58,12 +71,13 @@ export class People {
     const [sub, untilMs] = [Author.safeParse(payload.sub).data, (payload.exp ?? 0) * 1000];
     if (untilMs <= Date.now()) throw refused(EXPIRED);
     if (sub === undefined) throw refused('its "sub" is not a name of 1 to 256 characters');
-    const groups = groupsIn(payload, this.file.oidc.groupsClaim);
+    const groups = groupsOf(payload, this.file);
     const grants = this.file.grants.flatMap(({ group, ...grant }) =>
       groups.includes(group) ? withClaims(grant, payload) : [],
     );
     const name = [payload.name, payload.preferred_username, payload.email].find((each) => typeof each === "string");
-    const identity = { caller: { sub, name, groups, grants }, untilMs };
+    const problem = problemWith(payload, this.file, grants.length > 0);
+    const identity = { caller: { sub, name, groups, grants, problem }, untilMs };
     this.#checked.set(token, { identity, keys });
     const [oldest] = this.#checked.keys();
     if (oldest !== undefined && this.#checked.size > KEPT_TOKENS) this.#checked.delete(oldest);
@@ -72,16 +86,16 @@ export class People {
 
   async #verify(token: string): Promise<JWTPayload> {
     const { issuer, audience } = this.file.oidc;
-    const demands = { issuer, audience, algorithms: ALGORITHMS, requiredClaims: ["exp", "sub"] };
+    const demands = { issuer: namesOf(issuer), audience, algorithms: ALGORITHMS, requiredClaims: ["exp", "sub"] };
     try {
       return (await jwtVerify(token, this.issuer.keyFor, { ...demands, clockTolerance: SKEW_SECONDS })).payload;
     } catch (error) {
+      const mismatch = mismatchOf(token, this.file.oidc);
+      const remedy = `Get one from ${issuer} for the audience ${audience}. docs/access.md has each provider's set-up.`;
+      if (mismatch) throw refused(mismatch, remedy);
       if (error instanceof errors.JWTExpired) throw refused(EXPIRED);
       if (error instanceof errors.JWTClaimValidationFailed)
-        throw refused(
-          `its "${error.claim}" is missing or wrong`,
-          `Get one from ${issuer} for the audience ${audience}.`,
-        );
+        throw refused(`its "${error.claim}" is missing or wrong`, remedy);
       if (error instanceof errors.JWKSNoMatchingKey && this.issuer.isAway)
         throw refused(
           "its key is unknown, and the issuer's keys cannot be read",

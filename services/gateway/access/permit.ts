@@ -52,7 +52,7 @@ export class Permit {
     if (mayEverywhere(this.caller, "read") && mayEverywhere(this.caller, right)) return;
     const entry = await this.#runs.entry(run);
     if (!this.#mayRead(entry)) throw unknownRun(run);
-    if (!mayOnRun(this.caller, right, entry)) throw forbidden(`"${right}" on run ${run}`);
+    if (!mayOnRun(this.caller, right, entry)) throw forbidden(this.caller, `"${right}" on run ${run}`);
     this.#cleared = run;
   }
 
@@ -67,7 +67,7 @@ export class Permit {
     const entry = await this.#runs.entry(run);
     if (entry.team === team || mayGiveRunTo(this.caller, team, entry.context)) return;
     const scope = mayStart(this.caller, team) ? ` with the context of run ${run}` : "";
-    throw forbidden(`"start" on the team ${quote(team)}${scope}`);
+    throw forbidden(this.caller, `"start" on the team ${quote(team)}${scope}`);
   }
 
   /** A fork that names no team has the one of its point, which its parent may since have left. */
@@ -157,6 +157,6 @@ export class Permit {
         `Run ${run} has no open question ${quote(id)}.`,
         "Its summary lists the open ones.",
       );
-    if (!isAsked(this.caller, question)) throw forbidden(`a member of ${question.groups?.join(" or ")}`);
+    if (!isAsked(this.caller, question)) throw forbidden(this.caller, `a member of ${question.groups?.join(" or ")}`);
   }
 }

@@ -22,10 +22,10 @@ function lackOf(grant: Grant, given: Context): string {
 export function contextToStart(caller: Caller, team: string, given: Context | undefined): Context | undefined {
   const grants = grantsToStart(caller, team);
   const [closest] = grants;
-  if (!closest) throw forbidden(`"start" on the team ${quote(team)}`);
+  if (!closest) throw forbidden(caller, `"start" on the team ${quote(team)}`);
   for (const grant of grants) {
     const context = { ...fixedBy(grant), ...given };
     if (allowsContext(grant, context)) return Object.keys(context).length > 0 ? context : given;
   }
-  throw forbidden(lackOf(closest, given ?? {}));
+  throw forbidden(caller, lackOf(closest, given ?? {}));
 }

@@ -1,6 +1,8 @@
 import { Caller, SignInOptions } from "../../../schemas/access.ts";
 import type { People } from "../access/people.ts";
 import { type Api, json, route } from "../api.ts";
+import { addProtectedResourceRoutes } from "./protected-resource.ts";
+import { addTokenTradeRoute, TOKEN_PATH } from "./token-trade.ts";
 
 const me = route("get", "/v1/me", "showCaller", {
   summary: "Read who the token stands for, and what they may do.",
@@ -18,6 +20,11 @@ export function addPeopleRoutes(api: Api, people: People | undefined): void {
   api.openapi(signIn, (c) => {
     if (!people?.file.oidc.clientId) return c.json({}, 200);
     const { issuer, audience, clientId, scope } = people.file.oidc;
-    return c.json({ provider: { issuer, audience, clientId, scope } }, 200);
+    const tokenPath = people.clientSecret && TOKEN_PATH;
+    return c.json({ provider: { issuer, audience, clientId, scope, tokenPath } }, 200);
   });
+  if (!people) return;
+  const { oidc } = people.file;
+  addProtectedResourceRoutes(api, oidc);
+  if (oidc.clientId && people.clientSecret) addTokenTradeRoute(api, people.issuer, oidc.clientId, people.clientSecret);
 }

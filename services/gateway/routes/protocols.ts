@@ -8,6 +8,7 @@ import type { Exchange } from "../../protocols/exchange.ts";
 import type { Api } from "../api.ts";
 import type { Backend } from "../backend.ts";
 import { deskOf } from "../desk.ts";
+import { publicOrigin } from "../public-origin.ts";
 
 const MCP = "/mcp";
 const A2A = "/a2a/:team";
@@ -20,9 +21,7 @@ async function agentOf(c: Context, desk: Desk, wantsToken: boolean): Promise<Age
     const remedy = names.length > 0 ? choices(name, names) : "Put its file in the folder of --teams.";
     throw new ArtelError("not_found", `This server has no team ${quote(name)}.`, remedy);
   }
-  // The gateway speaks plain HTTP, so only a proxy in front of it knows of TLS.
-  const scheme = c.req.header("x-forwarded-proto")?.startsWith("https") ? "https" : "http";
-  return { team, wantsToken, url: `${scheme}://${new URL(c.req.url).host}/a2a/${encodeURIComponent(name)}` };
+  return { team, wantsToken, url: `${publicOrigin(c)}/a2a/${encodeURIComponent(name)}` };
 }
 
 /** Through the context, the answer gets the headers that all of the gateway's have. */
