@@ -91,7 +91,7 @@ describe.skipIf(lacksKafka())("on Kafka", () => {
 
   test("a waiting run is imported, and goes on", async () => {
     const world = await scene(ASKING, { agent: say("Done.") });
-    const { questions } = await world.run(3);
+    await world.run(3);
     const { flags, env, worker } = await clusterOf(world, broker.brokers, { ARTEL_KAFKA_PARTITIONS: "1" });
     worker();
     const { post, reaches } = await startGateway(world, { command: ["gateway", ...flags], env });
@@ -99,6 +99,9 @@ describe.skipIf(lacksKafka())("on Kafka", () => {
     expect([(await post("/v1/runs/import", body)).status, (await post("/v1/runs/import", body)).status]).toEqual([
       201, 409,
     ]);
+    // As any fork, it asks anew once it is resumed.
+    await post("/v1/runs/r1/resume", {});
+    const { questions } = await reaches("waiting");
     await post(`/v1/runs/r1/questions/${questions[0]?.id}`, { text: "Yes." });
     expect((await reaches("completed")).output).toBe("Done.");
   });
