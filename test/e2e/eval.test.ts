@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { EVERYTHING } from "../../packages/tools/mcp/servers.fixture.ts";
 import { repository } from "../support/repository.ts";
 import { byTurn, call, type Scene, say, scene, scratchFolder, shellTool } from "../support/scene.ts";
 
@@ -119,6 +120,29 @@ test("mistakes in the file are named before any run", async () => {
   const misspelt = { name: "a", request: "Go.", expect: { calls: { refnud: 0 } } };
   expect((await evaluate(world, { cases: [misspelt] }, 2)).stderr).toContain("refnud");
   expect(world.requests()).toEqual([]);
+});
+
+test("a case cannot forbid what could never be counted", async () => {
+  const team = {
+    mcp: { desk: { command: EVERYTHING } },
+    roles: { agent: { tools: ["desk.echo", "save_script"] } },
+  };
+  const world = await scene(team, { agent: byTurn(call("desk__echo", { message: "Hi." }), say("Done.")) });
+  const counting = (calls) => ({
+    cases: [{ name: "a", request: "Go.", tools: { desk__echo: "Hi." }, expect: { calls } }],
+  });
+  for (const name of ["desk_echo", "desk__ecko", "desk.echo"])
+    expect((await evaluate(world, counting({ [name]: 0 }), 2)).stderr).toMatch(/which no team has.*desk__echo/s);
+  expect((await evaluate(world, counting({ give_up: 0 }), 2)).stderr).toContain("cannot be counted");
+  expect(world.requests()).toEqual([]);
+  expect((await evaluate(world, counting({ desk__echo: 0 }), 1)).stdout).toContain("1 calls of desk__echo");
+});
+
+test("a table of cases is run", async () => {
+  const world = await scene({}, { agent: say("Done.") });
+  world.write("cases.csv", "name,request,expect.contains\nright,Go.,Done\nwrong,Go.,Paid\n");
+  const { stdout } = await world.artel(["eval", "cases.csv", "-t", world.teamFile], 1);
+  expect(stdout).toMatch(/right +1\/1.*wrong +0\/1/s);
 });
 
 test.each(["minimal", "feature", "content", "notes", "migrate"])(

@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
 import { PastFiles } from "../../../packages/changes/past-files.ts";
 import { RunState } from "../../../packages/core/index.ts";
-import { refuseUnknownTools } from "../../../packages/evaluation/cases.ts";
 import { Recording, replyFor } from "../../../packages/evaluation/recording.ts";
 import type { Attempt } from "../../../packages/evaluation/report.ts";
 import { PaidReplies } from "../../../packages/evaluation/reuse.ts";
 import { askJudge, runCheck, shortfalls } from "../../../packages/evaluation/scoring.ts";
+import { refuseUnknownTools } from "../../../packages/evaluation/tool-names.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId } from "../../../packages/hosting/run-id.ts";
 import { type EmbeddedRuns, openEmbedded } from "../../../packages/sdk/embedded.ts";
@@ -42,11 +42,13 @@ const labelsOf = ({ name }: Case, round: number): Record<string, string> => ({
 export class Trials {
   readonly #runs: EmbeddedRuns;
   readonly #workspaces: RunWorkspaces;
+  readonly #forks: string;
   readonly #judge: string | undefined;
   readonly #reusing: Map<string, { readonly paid: PaidReplies; count: number }> = new Map();
 
   constructor(folder: string, teams: readonly TeamParts[], judge: string | undefined) {
     const data = resolve(folder);
+    this.#forks = join(data, "forks");
     this.#judge = judge;
     this.#runs = openEmbedded({
       data,
@@ -58,7 +60,7 @@ export class Trials {
         return reply;
       },
     });
-    this.#workspaces = new RunWorkspaces(this.#runs, new PastFiles(data), join(data, "forks"), data);
+    this.#workspaces = new RunWorkspaces(this.#runs, new PastFiles(data), this.#forks, data);
   }
 
   /** Refuses what is wrong before anything is paid for. */
@@ -71,9 +73,9 @@ export class Trials {
         "A case has a `judge`, and no team has a model.",
         'Name one as "judgeModel".',
       );
+    await refuseUnknownTools(adapters.ports, cases, teams, this.#forks);
     const plans: Plan[] = [];
     for (const [caseAt, given] of cases.entries()) {
-      refuseUnknownTools(given, teams);
       const recording = given.from === undefined ? undefined : new Recording(await readLog(this.#runs, given.from));
       for (let round = 0; round < repeat; round++) {
         const { runs: earlier } = reuses
