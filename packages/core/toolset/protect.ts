@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { asTyped } from "./typed-name.ts";
 
 /** One line of a team's `protect`. Paths here are relative to the workspace, with `/` between their parts. */
 export interface Pattern {
@@ -19,8 +20,8 @@ export function compilePattern(written: string, workspace: string, ignoresCase: 
   const normal = parts.join("/") + (written.endsWith("/") ? "/" : "");
   const glob = normal.replace(/\/(\*\*(\/\*)?)?$/, "");
   const { base, isGlob } = picomatch.scan(glob, { unescape: true });
-  const isMatch = picomatch(glob.normalize() || "**", { dot: true, nocase: ignoresCase });
-  return { base, isFolder: glob !== normal && !isGlob, matches: (path) => isMatch(path.normalize()) };
+  const isMatch = picomatch(asTyped(glob) || "**", { dot: true, nocase: ignoresCase });
+  return { base, isFolder: glob !== normal && !isGlob, matches: (path) => isMatch(asTyped(path)) };
 }
 
 /** What protects a folder protects all that is in it. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import picomatch from "picomatch";
+import { asTyped } from "../../core/toolset/typed-name.ts";
 import { withinTime } from "../../runtime/within-time.ts";
 import { Refusal } from "../refusal.ts";
 import type { Territory } from "./territory.ts";
@@ -23,15 +24,14 @@ export interface Glob {
 export function compileGlob(written: string | undefined, territory: Territory, top: string): Glob {
   if ((written?.length ?? 0) > MAX_GLOB_CHARS)
     throw new Refusal(`A glob can have at most ${MAX_GLOB_CHARS} characters.`);
-  const globs = (written ?? "")
-    .normalize()
+  const globs = asTyped(written ?? "")
     .replace(/\{([^{},.]*)\}/g, "$1")
     .split(/,(?![^{]*\})/)
     .map((glob) => glob.trim())
     .filter(Boolean);
-  const from = territory.nameOf(top).normalize();
+  const from = asTyped(territory.nameOf(top));
   const compile = (glob: string): ((name: string) => boolean) => {
-    const bare = glob.replace(`${territory.root.normalize()}/`, "/").replace(/^\.?\/|\/$/g, "") || "**";
+    const bare = glob.replace(`${asTyped(territory.root)}/`, "/").replace(/^\.?\/|\/$/g, "") || "**";
     const isMatch = picomatch(glob.endsWith("/") || !/[*?]/.test(bare) ? [bare, `${bare}/**`] : bare, { dot: true });
     const isAnchored = /^\.?\//.test(glob);
     return (name) =>
@@ -42,7 +42,8 @@ export function compileGlob(written: string | undefined, territory: Territory, t
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
   const [any, none] = [wanted.map(compile), globs.flatMap((glob) => (glob[0] === "!" ? compile(glob.slice(1)) : []))];
   const matches = (name: string): boolean => {
-    const fits = (isMatch: (name: string) => boolean): boolean => isMatch(name.normalize());
+    const typed = asTyped(name);
+    const fits = (isMatch: (name: string) => boolean): boolean => isMatch(typed);
     return (any.length === 0 || any.some(fits)) && !none.some(fits);
   };
   return {

@@ -1,7 +1,9 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir, readlink, realpath } from "node:fs/promises";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { codeOf } from "../refusal.ts";
+import { quote } from "../../core/text.ts";
+import { asTyped } from "../../core/toolset/typed-name.ts";
+import { codeOf, Refusal } from "../refusal.ts";
 
 const MAX_LINKS = 40;
 
@@ -13,16 +15,27 @@ export const isWithin = (folder: string, path: string): boolean =>
 export const lookAt = (path: string): Promise<Stats | undefined> => lstat(path).catch(() => undefined);
 
 /**
- * An absolute path as the disk spells it. A model types "é" as one character, and a name from a Mac may have it as two.
+ * An absolute path as the disk spells it, which may not be as a model types it.
  * A part that exists as written, or in no form, stays as it is.
  */
 export async function asStored(path: string): Promise<string> {
-  if (!/[\x80-\uffff]/.test(path) || (await lookAt(path))) return path;
-  const [folder, name] = [await asStored(dirname(path)), basename(path)];
+  if (dirname(path) === path || (await lookAt(path))) return path;
+  const folder = await asStored(dirname(path));
+  const name = basename(path);
+  if (await lookAt(join(folder, name))) return join(folder, name);
   const names = await readdir(folder).catch((): string[] => []);
-  const stored = names.includes(name) ? name : names.find((other) => other.normalize() === name.normalize());
-  return join(folder, stored ?? name);
+  const typed = asTyped(name);
+  const alike = names.filter((other) => asTyped(other) === typed);
+  const same = alike.find((other) => other.normalize() === name.normalize());
+  if (same === undefined && alike.length > 1)
+    throw new Refusal(
+      `${quote(name)} could mean ${alike.map(spelledOut).join(" or ")}. Give the very characters of one.`,
+    );
+  return join(folder, same ?? alike[0] ?? name);
 }
+
+const spelledOut = (name: string): string =>
+  JSON.stringify(name).replace(/[\x80-\uffff]/g, (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /** Like `realpath`, for a path whose end may not exist yet. A dangling link leads to where it points. */
 export async function resolveLinks(path: string, linksLeft: number = MAX_LINKS): Promise<string> {

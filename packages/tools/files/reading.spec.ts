@@ -64,6 +64,32 @@ test.each([
     expect((await call("write_file", { path, content: "x" })).output).toContain("is protected");
 });
 
+test.each([
+  ["9.41\u202fAM", "9.41 AM"],
+  ["a\u00a0b", "a b"],
+  ["a b", "a\u00a0b"],
+  ["Ann’s", "Ann's"],
+  ["\u200eplan", "plan"],
+])("a name stored as %j opens when typed as %j, with no twin and the same guards", async (stored, typed) => {
+  const { call, write, read, workspace } = bench({ protect: [`${typed}.lock`, `*${typed}.key`] });
+  for (const path of [`${stored}/${stored}.txt`, `${stored}.lock`, `${stored}.key`]) write(path, "old");
+  const entries = readdirSync(workspace).length;
+  const path = `${typed}/${typed}.txt`;
+  expect((await call("read_file", { path })).output).toBe("old");
+  await call("write_file", { path, content: "new" });
+  expect([read(`${stored}/${stored}.txt`), readdirSync(workspace).length]).toEqual(["new", entries]);
+  expect((await call("list_files", { glob: `${typed}.t*` })).output).toContain(`${stored}.txt`);
+  for (const path of [typed, stored].flatMap((name) => [`${name}.lock`, `${name}.key`]))
+    expect((await call("write_file", { path, content: "x" })).output).toContain("is protected");
+});
+
+test("the very name wins over one that looks like it, and between two of those nothing is guessed", async () => {
+  const { call, write } = bench();
+  for (const name of ["a\u00a0b", "a\u202fb"]) write(name, name);
+  expect((await call("read_file", { path: "a b" })).output).toMatch(/could mean.*u00a0.*u202f/);
+  expect((await call("read_file", { path: "a\u202fb" })).output).toBe("a\u202fb");
+});
+
 test("templates are ordinary files, but not a file that a .env links to", async () => {
   const { call, write, workspace } = bench();
   const open = [".env.example", ".env.local.sample", "api/.env.dist"];

@@ -182,8 +182,11 @@ export class Territory {
   async locate(written: string, access: Access): Promise<string> {
     const refusal = (reason: string): Refusal => new Refusal(`${quote(written)} ${reason}`);
     if (written.includes("\0")) throw refusal("is not a valid path.");
-    const asWritten = await asStored(resolve(this.root, written));
     const outside = refusal("is outside the workspace. Give a path inside it, relative to its top folder.");
+    const typed = resolve(this.root, written);
+    const asWritten = await asStored(typed).catch((error: unknown) => {
+      throw isWithin(this.root, typed) ? error : outside;
+    });
     const real = await resolveLinks(asWritten).catch((error: unknown) => {
       throw isWithin(this.root, asWritten) ? error : outside;
     });
