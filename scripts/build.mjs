@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, rmSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { build } from "rolldown";
 
@@ -41,5 +41,8 @@ run("node_modules/typescript/bin/tsc", "--emitDeclarationOnly");
 await bundle(COMMAND, "services/chunks");
 await bundle(LIBRARY, "packages/chunks");
 chmodSync("dist/services/cli/main.js", 0o755);
+
+// unpdf lacks the character maps of Chinese, Japanese and Korean. They are a small part of a package that users can do without.
+cpSync("node_modules/pdfjs-dist/cmaps", "dist/cmaps", { recursive: true });
 
 run("node_modules/vite/bin/vite.js", "build", "services/console", "--logLevel", "warn");

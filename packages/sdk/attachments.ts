@@ -8,6 +8,7 @@ import { quote } from "../core/text.ts";
 import { readUpTo, textOf } from "../teams/text-file.ts";
 import { isBinary } from "../tools/files/encoding.ts";
 import { isPdf, pdfPages, underNumbers } from "../tools/pdf.ts";
+import { NO_TEXT } from "../tools/pdf-page.ts";
 import { mediaFrom, pictureOf } from "../tools/pictures.ts";
 import { Refusal } from "../tools/refusal.ts";
 
@@ -57,7 +58,8 @@ async function contentOf({ name, bytes }: LoadedFile, subject: string): Promise<
         `${subject} has ${pages.length} pages, and the most is ${CAPS.pdfPages}.`,
         "Put it into the workspace.",
       );
-    const text = pages.some(Boolean) ? underNumbers(pages) : undefined;
+    // A scan is shown as it is, also one with a few notes on it.
+    const text = pages.some((page) => page !== "" && !page.startsWith(NO_TEXT)) ? underNumbers(pages) : undefined;
     const media = mediaFrom(bytes, "application/pdf", pages.length * TOKENS_PER_PAGE + estimateTokens(text ?? ""));
     return text === undefined ? { media } : { text, media };
   }

@@ -12,6 +12,24 @@ export function pdfOf(pages, trailer = "") {
       ];
     }),
   ];
+  return fileOf(objects, trailer);
+}
+
+/** A page with these `[x, y, text]` in the font `/F`, and these annotations. The `objects` are numbered from 5. */
+export function pageOf(texts, { annotations = [], font = "/Subtype/Type1/BaseFont/Helvetica", objects = [] }) {
+  const stream = texts.map(([x, y, text]) => `BT /F 12 Tf ${x} ${y} Td ${text} Tj ET`).join("\n");
+  const listed = annotations.map((_, n) => `${5 + objects.length + n} 0 R`).join(" ");
+  return fileOf([
+    `<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[${listed}]>>>>`,
+    "<</Type/Pages/Count 1/Kids[3 0 R]>>",
+    `<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F<</Type/Font${font}>>>>>>/Contents 4 0 R/Annots[${listed}]>>`,
+    `<</Length ${stream.length}>>\nstream\n${stream}\nendstream`,
+    ...objects,
+    ...annotations.map((entries) => `<</Type/Annot${entries}>>`),
+  ]);
+}
+
+function fileOf(objects, trailer = "") {
   let [body, table] = ["%PDF-1.4\n", `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`];
   for (const [index, object] of objects.entries()) {
     table += `${String(body.length).padStart(10, "0")} 00000 n \n`;

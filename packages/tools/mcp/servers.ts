@@ -109,12 +109,13 @@ export class McpServers {
       connection = await this.#connection(invocation, server, signal);
       await connection.prepareForCall(signal);
       isSent = true;
-      return outcomeOfResult(
+      return await outcomeOfResult(
         await connection.callTool(remoteName, invocation.args, signal, {
           ...(invocation.context && { "artel/context": invocation.context }),
           ...(invocation.traceparent && { traceparent: invocation.traceparent }),
         }),
         invocation.role === undefined,
+        signal,
       );
     } catch (error) {
       const said = (what: string): string => this.#explain(invocation, server, what, error, connection);

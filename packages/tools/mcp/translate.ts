@@ -2,13 +2,12 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { CallToolResult, ContentBlock, Tool as RemoteTool } from "@modelcontextprotocol/client";
 import { CAPS } from "../../../schemas/caps.ts";
-import { messageOf } from "../../../schemas/errors.ts";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../../../schemas/json.ts";
 import type { Media, ToolEffect, ToolOf } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../../core/index.ts";
 import { clip } from "../../core/text.ts";
 import { capped } from "../output.ts";
-import { pictureOf } from "../pictures.ts";
+import { textOfBlock } from "./content.ts";
 
 const NAME_CHARS = 64;
 const HASH_CHARS = 8;
@@ -44,35 +43,6 @@ export function describeTool(server: string, remote: RemoteTool, taken: readonly
   };
 }
 
-function textOf(block: ContentBlock): string {
-  if (block.type === "text") return block.text;
-  if (block.type === "resource_link") return `[${block.name}: ${block.uri}]`;
-  if (block.type !== "resource") return `[${block.mimeType} data, which cannot be shown as text]`;
-  return "text" in block.resource
-    ? block.resource.text
-    : `[${block.resource.uri}: binary data, which cannot be shown as text]`;
-}
-
-/** Moves a block's picture into `pictures`, and says so in its place. */
-function takePicture(block: ContentBlock, pictures: Media[]): ContentBlock {
-  const base64 =
-    block.type === "image"
-      ? block.data
-      : block.type === "resource" && "blob" in block.resource
-        ? block.resource.blob
-        : undefined;
-  const note = (text: string): ContentBlock => ({ type: "text", text: `[${text}]` });
-  try {
-    const picture = base64 === undefined ? undefined : pictureOf(Buffer.from(base64, "base64"), "What the tool gave");
-    if (!picture) return block;
-    if (pictures.length === CAPS.picturesPerResult) return note("A further picture is left out.");
-    pictures.push(picture.media);
-    return note(`Shown: ${picture.caption}.`);
-  } catch (error) {
-    return note(messageOf(error));
-  }
-}
-
 function parsed(text: string): Json | undefined {
   const value = text.length <= CAPS.storedResultChars ? parseJson(text) : undefined;
   return nestsDeeperThan(value, CAPS.nestingLevels) ? undefined : value;
@@ -91,14 +61,16 @@ function onlyWraps(data: unknown, content: readonly ContentBlock[]): boolean {
 }
 
 /** `isStep` is for a tool step, into whose result later steps may point. */
-export function outcomeOfResult(
-  { content: given, structuredContent, isError }: CallToolResult,
+export async function outcomeOfResult(
+  { content, structuredContent, isError }: CallToolResult,
   isStep: boolean,
-): ToolOutcome {
+  signal: AbortSignal,
+): Promise<ToolOutcome> {
   const pictures: Media[] = [];
-  const content = isStep || isError ? given : given.map((block) => takePicture(block, pictures));
+  const texts: string[] = [];
+  for (const block of content) texts.push(await textOfBlock(block, isStep || isError ? undefined : pictures, signal));
   const data = nestsDeeperThan(structuredContent, CAPS.nestingLevels) ? undefined : structuredContent;
-  const text = content.map(textOf).join("\n") || (data === undefined ? "" : JSON.stringify(data));
+  const text = texts.join("\n") || (data === undefined ? "" : JSON.stringify(data));
   const json = data === undefined ? undefined : parsed(text);
   // Where the text only spells out the data, the data is the result.
   const isData = json !== undefined && isDeepStrictEqual(json, data);
