@@ -36,6 +36,7 @@ services:
     environment:
       ANTHROPIC_API_KEY:
       ANTHROPIC_BASE_URL:
+      GEMINI_API_KEY:
       OPENAI_API_KEY:
       OPENAI_BASE_URL:
       OLLAMA_HOST:

@@ -25,7 +25,7 @@ const WorkspaceFile = z
 export const WorkspaceMode = z.enum(["shared", "exclusive", "isolated"]);
 export type WorkspaceMode = z.infer<typeof WorkspaceMode>;
 
-export const Effort = z.enum(["low", "medium", "high"]);
+export const Effort = z.enum(["low", "medium", "high", "xhigh", "max"]);
 export type Effort = z.infer<typeof Effort>;
 
 /** A program that plays a role: a `command` that speaks the Agent Client Protocol, or the address of an `a2a` agent. */
@@ -63,7 +63,7 @@ export const RoleFile = z.strictObject({
   approvePlans: z.boolean().default(false),
   playbook: z.string().min(1).optional(),
   contextTokens: Count.optional(),
-  maxOutputTokens: Count.default(16_000),
+  maxOutputTokens: Count.optional(),
   temperature: z.number().min(0).max(2).optional(),
   effort: Effort.optional(),
   queue: QueueName.optional(),

@@ -8,6 +8,7 @@ import type { ModelFailure, ModelOutcome } from "../core/index.ts";
 import type { ModelCall } from "../runtime/index.ts";
 import { AiSdkReader } from "./apis/ai-sdk-reader.ts";
 import { ABORTED, ENDED_EARLY, MAX_REPLY_CHARS, serviceFailure, TOO_LARGE } from "./failures.ts";
+import { atMostHigh } from "./format.ts";
 import { asCount, asList, asObject, asString } from "./json.ts";
 import type { SuppliedModel } from "./supplied.ts";
 
@@ -46,7 +47,7 @@ function optionsFor({ specificationVersion, provider }: SuppliedModel, body: str
     [vendor]: { reasoningEffort: effort },
     openai: { reasoningEffort: effort },
     anthropic: { effort },
-    google: { thinkingConfig: { thinkingLevel: effort } },
+    google: { thinkingConfig: { thinkingLevel: atMostHigh(effort) } },
   };
   return { ...options, providerOptions };
 }

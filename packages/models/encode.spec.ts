@@ -55,7 +55,8 @@ describe.each([...PROVIDERS, "lab", "ai-sdk"])("a request to %s", (provider) => 
     }
     // Each look reads it once for its text and once for its pictures.
     // Anthropic's is written twice with a cache mark and once without, and read once for its fingerprint.
-    expect(reads).toBe(provider === "anthropic" ? 8 : 2);
+    // Its pictures are also counted, once.
+    expect(reads).toBe(provider === "anthropic" ? 9 : 2);
   });
 
   test("holds no lone surrogate, and keeps whole pairs and backslashes", () => {

@@ -4,6 +4,7 @@ import type { Team } from "../../schemas/types.ts";
 import type { Message, ModelRequest } from "../core/index.ts";
 import type { Format } from "./format.ts";
 import { withPicturesApart } from "./media.ts";
+import { withinPictureLimits } from "./picture-limits.ts";
 import { formatsOf } from "./providers.ts";
 import { type Sifted, sift } from "./reasoning.ts";
 import { plainOffer } from "./tool-schema.ts";
@@ -73,7 +74,7 @@ function serialise(team: Team, request: ModelRequest, format: Format): Body {
 
 /** The request as a service will take it. `afresh` leaves all earlier reasoning out. */
 export function encode(team: Team, request: ModelRequest, format: Format, afresh = false): Body & Pick<Sifted, "mark"> {
-  const { messages: sifted, mark } = sift(request, afresh);
+  const { messages: sifted, mark } = sift(withinPictureLimits(request), afresh);
   const messages = format.takesPicturesInResults ? sifted : withPicturesApart(sifted);
   return { ...serialise(team, { ...request, messages, tools: request.tools.map(plainOffer) }, format), mark };
 }

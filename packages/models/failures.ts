@@ -98,7 +98,9 @@ export function serviceFailure(
     return failure("overflow", 'Set the role\'s "contextTokens" and "maxOutputTokens" to what the model can hold.');
   }
   const mayPass = effective === undefined ? !REFUSED_TYPES.test(labels) : isPassing(effective);
-  return failure(mayPass ? "transient" : "fatal", remedyFor(effective, evidence, callee));
+  const advice = headers["x-should-retry"];
+  const isRetried = advice === "true" || (mayPass && advice !== "false");
+  return failure(isRetried ? "transient" : "fatal", remedyFor(effective, evidence, callee));
 }
 
 /** Only the service's own words tell this from its other refusals. A wrong guess costs one more refused request. */

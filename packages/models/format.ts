@@ -31,6 +31,8 @@ export interface Api extends Format {
   /** The address of the chat endpoint below a base URL's path, which has no slash at its end. */
   path(basePath: string): string;
   headers(key: string | undefined): Record<string, string>;
+  /** Those that depend on the request. A header of the provider wins over them. */
+  headersFor?(request: ModelRequest): Record<string, string>;
   reader(): ReplyReader;
   /** It heeds a request's `webSearch`. */
   readonly searches?: boolean;
@@ -65,6 +67,31 @@ export const sendableArguments = (args: string): string =>
 /** Why a service stopped a reply comes first, since a message quotes only the start. */
 export const explained = (explanation: string, text: string): string =>
   explanation && text ? `${explanation}\n\n${text}` : explanation || text;
+
+/** What a service counts beside input and output. `cache` is what it read from its cache and wrote to it. */
+interface OtherCounts {
+  readonly total: number | undefined;
+  readonly reasoning: number | undefined;
+  readonly cache: number;
+}
+
+/** Most services count reasoning within the output. Gemini and xAI count it beside that, or only in the total. */
+export function outputWithReasoning(
+  input: number | undefined,
+  output: number | undefined,
+  { total, reasoning = 0, cache }: OtherCounts,
+): number | undefined {
+  const said = output ?? 0;
+  const rest = input && total ? total - input - said : 0;
+  // Some gateways leave the cache out of the input, but not out of the total.
+  const inTotal = rest === cache && rest !== reasoning ? 0 : rest;
+  const beside = Math.max(inTotal, reasoning > said ? reasoning : 0);
+  return beside > 0 ? said + beside : output;
+}
+
+/** For services that know nothing above `high`. */
+export const atMostHigh = <Effort>(effort: Effort): Effort | "high" =>
+  effort === "xhigh" || effort === "max" ? "high" : effort;
 
 /** A reply always costs input, so a count of none is a server's way of not counting. */
 export function usageFrom(

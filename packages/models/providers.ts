@@ -3,7 +3,7 @@ import { ArtelError } from "../../schemas/errors.ts";
 import { own } from "../../schemas/json.ts";
 import type { ApiName, Team } from "../../schemas/types.ts";
 import { AI_SDK, aiSdk } from "./apis/ai-sdk.ts";
-import { anthropic } from "./apis/anthropic.ts";
+import { anthropic, anthropicBuffered } from "./apis/anthropic.ts";
 import { ollama } from "./apis/ollama.ts";
 import { openAiChat } from "./apis/openai.ts";
 import { openAiResponses } from "./apis/responses.ts";
@@ -22,7 +22,7 @@ const APIS: Readonly<Record<ApiName, Api>> = {
 interface Builtin {
   readonly api: ApiName;
   readonly baseUrl: string;
-  readonly urlVariable: string;
+  readonly urlVariable?: string;
   readonly keyVariable?: string;
 }
 
@@ -38,6 +38,11 @@ const BUILTINS: Readonly<Record<string, Builtin>> = {
     baseUrl: "https://api.anthropic.com",
     urlVariable: "ANTHROPIC_BASE_URL",
     keyVariable: "ANTHROPIC_API_KEY",
+  },
+  google: {
+    api: "openai-chat",
+    baseUrl: "https://generativelanguage.googleapis.com/v1beta/openai",
+    keyVariable: "GEMINI_API_KEY",
   },
   ollama: { api: "ollama", baseUrl: "http://127.0.0.1:11434", urlVariable: "OLLAMA_HOST" },
 };
@@ -82,6 +87,7 @@ export function canSearch(team: Team, name: string, env: Environment): boolean {
 export function formatsOf(team: Team, name: string): readonly [Format, ...Format[]] {
   const api = apiOf(team, name, {});
   if (!api) return [aiSdk];
+  if (api === "anthropic") return [anthropic, anthropicBuffered];
   return leavesApiOpen(team, name) ? [APIS[api], api === "openai-chat" ? openAiResponses : openAiChat] : [APIS[api]];
 }
 
@@ -114,8 +120,8 @@ export interface Endpoint {
 
 function locate(team: Team, name: string, env: Environment): { url: URL; setting: string } {
   const [declared, builtin] = [own(team.providers, name)?.baseUrl, own(BUILTINS, name)];
-  const setting = declared || !builtin ? `providers.${name}.baseUrl` : builtin.urlVariable;
-  const fromEnv = builtin && env[builtin.urlVariable]?.trim();
+  const setting = declared || !builtin?.urlVariable ? `providers.${name}.baseUrl` : builtin.urlVariable;
+  const fromEnv = builtin?.urlVariable && env[builtin.urlVariable]?.trim();
   const text = declared ?? (fromEnv ? (name === "ollama" ? ollamaUrl(fromEnv) : fromEnv) : (builtin?.baseUrl ?? ""));
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol === "http:" || url?.protocol === "https:") return { url, setting };

@@ -54,6 +54,7 @@ const NO_SUCH_MODEL = /model_not_found|model_decommissioned|invalid_model/;
 const MAKERS = [
   [/claude|^anthropic\b/i, CURRENT_MODELS.anthropic],
   [/gpt|^openai\b/i, CURRENT_MODELS.openai],
+  [/gemini|^google\b/i, CURRENT_MODELS.google],
 ] as const;
 
 function modelRemedy(model: string, provider = ""): string {
@@ -70,7 +71,8 @@ function modelRemedy(model: string, provider = ""): string {
 export function remedyFor(status: number | undefined, text: string, { keyVariable, provider, model }: Callee): string {
   const isGone = (status === 404 || status === 410) && /\bmodels?\b/i.test(text);
   if (model && (isGone || NO_SUCH_MODEL.test(text))) return modelRemedy(model, provider);
-  if (status === 401 || status === 403) {
+  // Google answers a wrong key with 400.
+  if (status === 401 || status === 403 || /API_KEY_INVALID|valid API key/.test(text)) {
     return keyVariable
       ? `Check the key in ${keyVariable}.`
       : 'Check the provider\'s key (in a team file, "apiKeyEnv").';

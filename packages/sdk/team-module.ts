@@ -2,21 +2,27 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
+import { defaultOutputTokens } from "../../schemas/model-names.ts";
 import { ModelName } from "../../schemas/names.ts";
-import type { Team } from "../../schemas/team.ts";
+import { modelsOf, type Role, type Team } from "../../schemas/team.ts";
 import { knownModel } from "../teams/known-models.ts";
 import { partsIn, type TeamParts } from "./team-parts.ts";
 
 export const isTeamModule = (path: string): boolean => /\.team\.(m?js|ts)$/.test(path);
 
+/** A limit that came with the role's own models may be more than another allows. */
+const outputTokensOn = (model: string, role: Role): number =>
+  role.maxOutputTokens === defaultOutputTokens(modelsOf(role)) ? defaultOutputTokens([model]) : role.maxOutputTokens;
+
 function withModel(team: Team, model: string): Team {
   if (!ModelName.safeParse(model).success)
     throw new ArtelError("invalid_team", `"${model}" is not the name of a model.`, "Write it as PROVIDER/MODEL.");
   const { price, contextTokens = Number.POSITIVE_INFINITY } = knownModel(model, team.providers);
-  const roles = Object.entries(team.roles).map(([name, { fallback: _, ...role }]) => [
-    name,
-    { ...role, model, contextTokens: Math.min(role.contextTokens, contextTokens) },
-  ]);
+  const roles = Object.entries(team.roles).map(([name, role]) => {
+    const { fallback: _, ...kept } = role;
+    const maxOutputTokens = outputTokensOn(model, role);
+    return [name, { ...kept, model, maxOutputTokens, contextTokens: Math.min(role.contextTokens, contextTokens) }];
+  });
   return {
     ...team,
     roles: Object.fromEntries(roles),

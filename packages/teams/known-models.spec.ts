@@ -65,3 +65,22 @@ test("a model that only its maker can serve keeps its price behind a proxy", () 
   vi.stubEnv("ANTHROPIC_BASE_URL", "http://127.0.0.1:4000");
   expect(Object.values(teamOn("anthropic/claude-haiku-4-5").prices)).toEqual([HAIKU]);
 });
+
+test.each(["anthropic/claude-sonnet-5-6", "ai-sdk/anthropic.messages:claude-sonnet-5-6", "openai/gpt-6.2-sol"])(
+  "%s is priced, though the library lacks it",
+  (model) => {
+    const team = teamOn(model, { limits: { cost: 1 } });
+    expect(priceOf(team, model, 272_000)).toMatchObject({ input: 2, output: 10, cachedInput: 0.1, cacheWrite: 2.5 });
+    expect(priceOf(team, model, 272_001)?.output).toBe(model.includes("gpt") ? 15 : 10);
+  },
+);
+
+test.each([
+  ["anthropic/claude-sonnet-5-6", {}, 32_000],
+  ["openai/gpt-6.2-sol", { effort: "max", fallback: ["google/gemini-3.8-flash"] }, 32_000],
+  ["openai/gpt-6.2-sol", { effort: "xhigh", maxOutputTokens: 900 }, 900],
+  ["openai/gpt-6.2-sol", { fallback: ["openai/gpt-4o"] }, 16_000],
+  ["ollama/gpt-oss:20b", {}, 16_000],
+])("%s with %j may write %i tokens", (model, a, tokens) => {
+  expect(teamOn(model, { roles: { a } }).roles.a.maxOutputTokens).toBe(tokens);
+});

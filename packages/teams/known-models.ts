@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Library from "@pydantic/genai-prices";
 import { own } from "../../schemas/json.ts";
-import { undated } from "../../schemas/model-names.ts";
+import { NEWEST_MODELS, undated } from "../../schemas/model-names.ts";
 import { splitModelName } from "../../schemas/names.ts";
 import type { Price, Provider, TieredPrice } from "../../schemas/types.ts";
 import type { ModelFacts } from "../core/team/resolve-team.ts";
@@ -10,7 +10,11 @@ import type { ModelFacts } from "../core/team/resolve-team.ts";
 const library = (): typeof Library => createRequire(import.meta.url)("@pydantic/genai-prices");
 
 /** What only the maker can serve, so that a proxy at any address passes its price on. */
-const CLOSED_MODELS: Readonly<Record<string, RegExp>> = { anthropic: /^claude-/, openai: /^((chat)?gpt-|o)\d/ };
+const CLOSED_MODELS: Readonly<Record<string, RegExp>> = {
+  anthropic: /^claude-/,
+  openai: /^((chat)?gpt-|o)\d/,
+  google: /^gemini-/,
+};
 const ADDRESS_VARIABLES: Readonly<Record<string, string>> = {
   anthropic: "ANTHROPIC_BASE_URL",
   openai: "OPENAI_BASE_URL",
@@ -94,5 +98,7 @@ export function knownModel(name: string, providers: Providers): ModelFacts {
   const { provider, model } =
     suppliedBy && suppliedModel ? { provider: suppliedBy, model: suppliedModel } : splitModelName(name);
   const seller = suppliedBy ? sellerOfSupplied(provider, model) : sellerOf(provider, model, providers);
-  return seller ? factsAt(seller, model) : {};
+  if (!seller) return {};
+  const listed = factsAt(seller, model);
+  return listed.price ? listed : (own(NEWEST_MODELS, `${seller.id}/${undated(model)}`) ?? listed);
 }

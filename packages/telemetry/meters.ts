@@ -8,6 +8,18 @@ const SECOND_BUCKETS = Array.from({ length: 24 }, (_, power) => 0.01 * 2 ** powe
 
 const OPERATION = ["gen_ai.operation.name", "gen_ai.provider.name", "gen_ai.request.model", "gen_ai.agent.name"];
 
+/** The histogram that times each `gen_ai.operation.name`. */
+const DURATIONS = {
+  chat: "gen_ai.client.inference.duration",
+  execute_tool: "gen_ai.execute_tool.duration",
+  invoke_agent: "gen_ai.invoke_agent.duration",
+  invoke_workflow: "gen_ai.invoke_agent.duration",
+};
+
+/** How a span's `gen_ai.usage.*` attributes end, and so the metrics that are made of them. */
+const TOKENS = ["input_tokens", "output_tokens"];
+const CACHE_TOKENS = ["cache_read.input_tokens", "cache_write.input_tokens"];
+
 function pick({ attributes }: Span, names: readonly string[]): Attributes {
   const picked: Attributes = {};
   for (const name of names) if (attributes[name] !== undefined) picked[name] = attributes[name];
@@ -16,8 +28,9 @@ function pick({ attributes }: Span, names: readonly string[]): Attributes {
 
 /** Measures spans as they end, whether or not their trace is sampled. No attribute names a run or a task. */
 export class Meters {
-  readonly #tokens: Histogram;
-  readonly #duration: Histogram;
+  readonly #tokensInAll: Map<string, Counter> = new Map();
+  readonly #tokensOfCall: Map<string, Histogram> = new Map();
+  readonly #durations: Map<unknown, Histogram> = new Map();
   readonly #waits: Histogram;
   readonly #retries: Counter;
   readonly #reruns: Counter;
@@ -27,8 +40,16 @@ export class Meters {
     const meter = api().metrics.getMeter("artel");
     const histogram = (name: string, unit: string, description: string, buckets: number[]): Histogram =>
       meter.createHistogram(name, { unit, description, advice: { explicitBucketBoundaries: buckets } });
-    this.#tokens = histogram("gen_ai.client.token.usage", "{token}", "Tokens of a model call.", TOKEN_BUCKETS);
-    this.#duration = histogram("gen_ai.client.operation.duration", "s", "Time of an operation.", SECOND_BUCKETS);
+    for (const type of [...TOKENS, ...CACHE_TOKENS]) {
+      const options = { unit: "{token}", description: "Tokens of all model calls." };
+      this.#tokensInAll.set(type, meter.createCounter(`gen_ai.client.inference.usage.${type}`, options));
+    }
+    for (const type of TOKENS) {
+      const name = `gen_ai.client.inference.operation.${type}`;
+      this.#tokensOfCall.set(type, histogram(name, "{token}", "Tokens of a model call.", TOKEN_BUCKETS));
+    }
+    for (const [operation, name] of Object.entries(DURATIONS))
+      this.#durations.set(operation, histogram(name, "s", "Time of an operation.", SECOND_BUCKETS));
     this.#waits = histogram("artel.wait.duration", "s", "Time that a task waited.", SECOND_BUCKETS);
     this.#retries = meter.createCounter("artel.model.retries", { description: "Failed model calls that are retried." });
     this.#reruns = meter.createCounter("artel.task.reruns", { description: "Attempts after rework or invalidation." });
@@ -42,17 +63,15 @@ export class Meters {
     if (!attributes["gen_ai.operation.name"]) return;
 
     // The name of a tool that was refused may be a model's invention.
-    const operation = pick(span, [
-      ...OPERATION,
-      outcome === "refused" ? "" : "gen_ai.tool.name",
-      "gen_ai.workflow.name",
-    ]);
+    const operation = pick(span, [...OPERATION, outcome === "refused" ? "" : "gen_ai.tool.name"]);
     const withError = error ? { ...operation, "error.type": error.type } : operation;
-    if (outcome !== "discarded") this.#duration.record(seconds, withError);
+    if (outcome !== "discarded") this.#durations.get(attributes["gen_ai.operation.name"])?.record(seconds, withError);
     if (outcome === "retried") this.#retries.add(1, withError);
-    for (const type of kind === "model" ? ["input", "output"] : []) {
-      const tokens = attributes[`gen_ai.usage.${type}_tokens`];
-      if (typeof tokens === "number") this.#tokens.record(tokens, { ...operation, "gen_ai.token.type": type });
+    if (kind !== "model") return;
+    for (const [type, counter] of this.#tokensInAll) {
+      const tokens = Number(attributes[`gen_ai.usage.${type}`] ?? 0);
+      this.#tokensOfCall.get(type)?.record(tokens, withError);
+      if (tokens > 0) counter.add(tokens, { ...operation, "gen_ai.token.modality": "unknown" });
     }
   }
 }

@@ -102,7 +102,7 @@ export class RunSpans {
   }
 
   #beginStretch(): void {
-    const attributes = { "gen_ai.operation.name": "invoke_workflow", "gen_ai.workflow.name": this.#team };
+    const attributes = { "gen_ai.operation.name": "invoke_workflow", "gen_ai.agent.name": this.#team };
     const name = `invoke_workflow ${this.#team}`;
     this.#stretch = this.#spans.open({ kind: "run", name, parent: this.root, attributes });
     this.#spans.quote(this.#stretch);

@@ -14,7 +14,7 @@ const usageAttributes = (usage: Usage | undefined): Attributes => ({
   "gen_ai.usage.input_tokens": usage?.inputTokens,
   "gen_ai.usage.output_tokens": usage?.outputTokens,
   "gen_ai.usage.cache_read.input_tokens": usage?.cachedInputTokens,
-  "gen_ai.usage.cache_creation.input_tokens": usage?.cacheWriteTokens,
+  "gen_ai.usage.cache_write.input_tokens": usage?.cacheWriteTokens,
   "artel.usage.cost": usage?.cost,
   "artel.usage.estimated": usage?.estimated,
 });
@@ -44,7 +44,6 @@ export class TaskSpans {
     this.stop("superseded");
     const agent = role !== undefined && {
       "gen_ai.operation.name": "invoke_agent",
-      "gen_ai.agent.id": taskId,
       "gen_ai.agent.name": role,
     };
     const span = this.#spans.open({
@@ -163,7 +162,7 @@ export class TaskSpans {
     const { provider, model } = splitModelName(name);
     const attributes = {
       "gen_ai.operation.name": "chat",
-      "gen_ai.provider.name": provider,
+      "gen_ai.provider.name": provider === "google" ? "gcp.gemini" : provider,
       "gen_ai.request.model": model,
       "gen_ai.agent.name": this.step.role,
     };

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { knownModel } from "../../packages/teams/known-models.ts";
 import { CURRENT_MODELS, successorOf } from "../../schemas/model-names.ts";
 import { splitModelName } from "../../schemas/names.ts";
 
@@ -29,4 +30,17 @@ test("the manual, the examples and the source name no hosted model but the curre
 
 test("no current model is listed as retired", () => {
   expect(CURRENT.filter(successorOf)).toEqual([]);
+});
+
+test("every model that the manual, a template or a message names has a price and a context size", () => {
+  for (const name of ["OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"]) vi.stubEnv(name, "");
+  const successors = ["claude-3-opus", "claude-3-haiku", "gpt-5-mini", "gpt-5-nano"].flatMap(
+    (old) => successorOf(old) ?? [],
+  );
+  // The first test holds the manual and the templates to the current models.
+  for (const name of [...Object.values(CURRENT_MODELS), ...successors]) {
+    const { price, contextTokens } = knownModel(name, {});
+    expect(price?.output, name).toBeGreaterThan(0);
+    expect(contextTokens, name).toBeGreaterThanOrEqual(1_000_000);
+  }
 });

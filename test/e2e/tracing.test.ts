@@ -59,12 +59,25 @@ test("a run is one tree with links and metrics, without anyone's text; `trace` s
       "invoke_agent reviewer: invalidation: invoke_agent writer",
     ]),
   );
-  const points = live.metrics.get("gen_ai.client.token.usage").histogram.dataPoints as { sum: number }[];
   const { usage } = await world.show();
-  expect(points.reduce((total, { sum }) => total + sum, 0)).toBe(usage.inputTokens + usage.outputTokens);
+  for (const [type, tokens] of Object.entries({ input: usage.inputTokens, output: usage.outputTokens })) {
+    const counts = live.metrics.get(`gen_ai.client.inference.usage.${type}_tokens`).sum.dataPoints as {
+      asDouble: number;
+    }[];
+    const calls = live.metrics.get(`gen_ai.client.inference.operation.${type}_tokens`).histogram.dataPoints as {
+      sum: number;
+    }[];
+    expect(counts.reduce((total, { asDouble }) => total + asDouble, 0)).toBe(tokens);
+    expect(calls.reduce((total, { sum }) => total + sum, 0)).toBe(tokens);
+  }
   expect(live.metrics.get("artel.model.retries").sum.dataPoints).toMatchObject([{ asDouble: 1 }]);
   expect([...live.metrics.keys()]).toEqual(
-    expect.arrayContaining(["gen_ai.client.operation.duration", "artel.wait.duration"]),
+    expect.arrayContaining([
+      "gen_ai.client.inference.duration",
+      "gen_ai.invoke_agent.duration",
+      "gen_ai.execute_tool.duration",
+      "artel.wait.duration",
+    ]),
   );
 
   const { stdout } = await world.artel(["trace", "r1", "--json"], 0, later.env);
@@ -202,5 +215,5 @@ test("nothing is loaded unless a variable asks, and nothing is sent of a trace t
   expect(await loads("unasked", {})).toBe(false);
   expect(await loads("disabled", { ...collector.env, OTEL_SDK_DISABLED: "true" })).toBe(false);
   expect(await loads("unsampled", { ...collector.env, OTEL_TRACES_SAMPLER: "parentbased_always_off" })).toBe(true);
-  expect([collector.spans, collector.metrics.has("gen_ai.client.token.usage")]).toEqual([[], true]);
+  expect([collector.spans, collector.metrics.has("gen_ai.client.inference.usage.input_tokens")]).toEqual([[], true]);
 });

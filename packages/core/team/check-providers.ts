@@ -2,7 +2,7 @@ import { ApiName } from "../../../schemas/model.ts";
 import type { Team } from "../../../schemas/types.ts";
 import type { Problem } from "../plan/check-steps.ts";
 
-export const BUILTIN_PROVIDERS = ["openai", "anthropic", "ollama"];
+export const BUILTIN_PROVIDERS = ["openai", "anthropic", "google", "ollama"];
 
 const SECRET_NAME =
   /(^|[-_])(auth|authori[sz]ation|(api)?(?<!(idempotency|cache|routing|partition)[-_])key|(api|auth|access)?token|secret|password|cookie|credentials?|jwt)$/i;

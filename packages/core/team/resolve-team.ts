@@ -1,5 +1,6 @@
 import { durationMs } from "../../../schemas/duration.ts";
 import { own } from "../../../schemas/json.ts";
+import { defaultOutputTokens } from "../../../schemas/model-names.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import { modelsOf } from "../../../schemas/team.ts";
 import { Sandbox, type TeamFile } from "../../../schemas/team-file.ts";
@@ -54,6 +55,7 @@ function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras:
     files: role.agent.files && mapValues(role.agent.files, (path) => own(extras.agentFiles ?? {}, path) ?? path),
   };
   const model = agent ? (role.model ?? labelOf(agent)) : (extras.model ?? role.model ?? file.model ?? "");
+  const spares = extras.model ? undefined : fallback;
   const contextOf = (name: string): number => {
     const { provider } = splitModelName(name);
     const isOllama = (own(file.providers, provider)?.api ?? provider) === "ollama";
@@ -73,7 +75,8 @@ function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras:
     backoffMs: durationMs(backoff),
     playbook: playbook && (own(extras.playbooks ?? {}, playbook) ?? playbook),
     contextTokens: contextOf(model),
-    fallback: extras.model ? undefined : fallback?.map((spare) => ({ model: spare, contextTokens: contextOf(spare) })),
+    maxOutputTokens: role.maxOutputTokens ?? defaultOutputTokens([model, ...(spares ?? [])]),
+    fallback: spares?.map((spare) => ({ model: spare, contextTokens: contextOf(spare) })),
     patienceMs: optionalMs(patience),
   };
 }

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject, parseJson } from "../../../schemas/json.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
-import { explained, type ReplyReader, usageFrom } from "../format.ts";
+import { explained, outputWithReasoning, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asObject, asString } from "../json.ts";
 import { AI_SDK } from "./ai-sdk.ts";
 
@@ -66,20 +66,29 @@ export class AiSdkReader implements ReplyReader {
   }
 
   usage(): ReportedUsage | undefined {
-    const { inputTokens: input, outputTokens: output, cachedInputTokens } = asObject(this.#finish.usage);
+    const usage = asObject(this.#finish.usage);
+    const { inputTokens: input, outputTokens: output, cachedInputTokens } = usage;
     if (isJsonObject(input)) {
-      return usageFrom(
-        asCount(input.total),
-        asCount(asObject(output).total),
-        asCount(input.cacheRead),
-        asCount(input.cacheWrite),
-      );
+      const read = asCount(input.cacheRead) ?? 0;
+      const written = asCount(input.cacheWrite) ?? 0;
+      const made = outputWithReasoning(asCount(input.total), asCount(asObject(output).total), {
+        total: asCount(asObject(usage.raw).total_tokens),
+        reasoning: asCount(asObject(output).reasoning),
+        cache: read + written,
+      });
+      return usageFrom(asCount(input.total), made, read, written);
     }
     // Under v2, Anthropic's provider hands on its service's count, which leaves out the cache.
     const { anthropic } = asObject(this.#finish.providerMetadata);
     const cached = asCount(cachedInputTokens) ?? 0;
     const written = asCount(asObject(anthropic).cacheCreationInputTokens) ?? 0;
-    return usageFrom((asCount(input) ?? 0) + (anthropic ? cached + written : 0), asCount(output), cached, written);
+    const taken = (asCount(input) ?? 0) + (anthropic ? cached + written : 0);
+    const made = outputWithReasoning(taken, asCount(output), {
+      total: asCount(usage.totalTokens),
+      reasoning: asCount(usage.reasoningTokens),
+      cache: cached + written,
+    });
+    return usageFrom(taken, made, cached, written);
   }
 
   reply(): ModelReply | undefined {

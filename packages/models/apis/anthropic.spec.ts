@@ -27,13 +27,20 @@ test("a turn's results and notes go in one message, and the prompt is marked for
   });
   expect(seen[0]).toMatchObject({
     url: "/v1/messages",
-    headers: { "x-api-key": KEY, "anthropic-version": "2023-06-01" },
+    headers: { "x-api-key": KEY, "anthropic-version": "2026-10-21" },
   });
   expect(JSON.parse(seen[0].body)).toEqual({
     model: "small",
     stream: true,
     max_tokens: 500,
-    tools: [{ name: "look", description: "Looks.", input_schema: { type: "object", properties: {} } }],
+    tools: [
+      {
+        name: "look",
+        description: "Looks.",
+        input_schema: { type: "object", properties: {} },
+        eager_input_streaming: true,
+      },
+    ],
     system: [{ type: "text", text: "Be brief.", cache_control }],
     messages: [
       { role: "user", content: [{ type: "text", text: "Hello.", cache_control }] },

@@ -1,7 +1,7 @@
 import { parseJson } from "../../../schemas/json.ts";
 import type { Json, JsonObject, Opaque } from "../../../schemas/types.ts";
-import { type Message, type ModelRequest, mediaOf, type Part, textOf } from "../../core/index.ts";
-import { type Api, schemaOf, sendableName, toolsWriter } from "../format.ts";
+import { type Message, type ModelRequest, mediaOf, type Part, type ToolOffer, textOf } from "../../core/index.ts";
+import { type Api, type Format, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
 import { isPdf } from "../media.ts";
 import { ANTHROPIC, AnthropicReader, isThinking } from "./anthropic-reader.ts";
@@ -9,11 +9,20 @@ import { SEARCH_TOOL, withoutOpenQueries } from "./anthropic-search.ts";
 
 const CACHE_MARK = { cache_control: { type: "ephemeral" } };
 
-const writeTools = toolsWriter((tool) => ({
-  name: tool.name,
-  description: tool.description,
-  input_schema: schemaOf(tool),
-}));
+function headWith(ofEachTool: object): Format["head"] {
+  const writeTools = toolsWriter((tool: ToolOffer) => ({
+    name: tool.name,
+    description: tool.description,
+    input_schema: schemaOf(tool),
+    ...ofEachTool,
+  }));
+  return ({ model, maxOutputTokens, temperature, effort, tools, webSearch, system }) => {
+    const settings = { max_tokens: maxOutputTokens, temperature, output_config: effort && { effort } };
+    const opening = toJson({ model, stream: true, ...settings }).slice(0, -1);
+    const prompt = toJson([{ type: "text", text: system, ...CACHE_MARK }]);
+    return `${opening},${writeTools(tools, webSearch && SEARCH_TOOL)}"system":${prompt},"messages":[`;
+  };
+}
 
 type Reply = Extract<Message, { role: "assistant" }>;
 
@@ -75,12 +84,8 @@ const previousEnd = ({ messages }: ModelRequest): number =>
 const sideOf = ({ role }: Message): string => (role === "assistant" ? "assistant" : "user");
 
 export const anthropic: Api = {
-  head({ model, maxOutputTokens, temperature, effort, tools, webSearch, system }) {
-    const settings = { max_tokens: maxOutputTokens, temperature, output_config: effort && { effort } };
-    const opening = toJson({ model, stream: true, ...settings }).slice(0, -1);
-    const prompt = toJson([{ type: "text", text: system, ...CACHE_MARK }]);
-    return `${opening},${writeTools(tools, webSearch && SEARCH_TOOL)}"system":${prompt},"messages":[`;
-  },
+  // Otherwise the service is silent while the model writes a long argument, which looks like a stall.
+  head: headWith({ eager_input_streaming: true }),
   message(request, index) {
     const { messages } = request;
     const [message, before] = [messages[index] as Message, messages[index - 1]];
@@ -97,6 +102,11 @@ export const anthropic: Api = {
   takesPicturesInResults: true,
   searches: true,
   path: (base) => `${base.replace(/\/v1(?:\/messages)?$/, "")}/v1/messages`,
-  headers: (key) => ({ "anthropic-version": "2023-06-01", ...(key && { "x-api-key": key }) }),
+  headers: (key): Record<string, string> => (key ? { "x-api-key": key } : {}),
+  // The newer version refuses a temperature, even for the models that take one.
+  headersFor: ({ temperature }) => ({ "anthropic-version": temperature === undefined ? "2026-10-21" : "2023-06-01" }),
   reader: () => new AnthropicReader(),
 };
+
+/** Stored runs hold the hashes of requests in this form, which `artel request` rebuilds. */
+export const anthropicBuffered: Format = { ...anthropic, head: headWith({}) };

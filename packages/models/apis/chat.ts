@@ -20,7 +20,7 @@ function userRun(messages: readonly Message[], from: number): Part[] {
 /** The layout that OpenAI's and Ollama's APIs share. */
 export function chatFormat(
   settings: (request: ModelRequest, baseUrl: string | undefined) => object,
-  shape: (message: Exclude<Message, { role: "user" }>) => object,
+  shape: (message: Exclude<Message, { role: "user" }>, request: ModelRequest) => object,
   withMedia: (content: readonly Part[]) => object,
 ): Format {
   return {
@@ -28,9 +28,10 @@ export function chatFormat(
       const opening = toJson({ model: request.model, stream: true, ...settings(request, baseUrl) }).slice(0, -1);
       return `${opening},${writeTools(request.tools)}"messages":[${toJson({ role: "system", content: request.system })}`;
     },
-    message({ messages }, index) {
+    message(request, index) {
+      const { messages } = request;
       const message = messages[index] as Message;
-      if (message.role !== "user") return `,${toJson(shape(message))}`;
+      if (message.role !== "user") return `,${toJson(shape(message, request))}`;
       if (messages[index - 1]?.role === "user") return "";
       const run = { content: userRun(messages, index) };
       return `,${toJson({ role: "user", ...(mediaOf(run).length > 0 ? withMedia(run.content) : { content: textOf(run) }) })}`;

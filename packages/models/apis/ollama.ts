@@ -9,7 +9,7 @@ import {
   type ReportedUsage,
   textOf,
 } from "../../core/index.ts";
-import { type Api, type ReplyReader, usageFrom } from "../format.ts";
+import { type Api, atMostHigh, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asList, asObject, asString } from "../json.ts";
 import { isPdf } from "../media.ts";
 import { bearer, chatFormat } from "./chat.ts";
@@ -20,7 +20,7 @@ const OLLAMA = "ollama";
 const settings = ({ contextTokens, maxOutputTokens, temperature, effort }: ModelRequest): object => ({
   truncate: false,
   shift: false,
-  think: effort,
+  think: atMostHigh(effort),
   options: { num_ctx: contextTokens, num_predict: maxOutputTokens, temperature },
 });
 

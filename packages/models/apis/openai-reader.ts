@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, type JsonObject } from "../../../schemas/json.ts";
 import type { FinishReason } from "../../../schemas/types.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
-import { type ReplyReader, usageFrom } from "../format.ts";
+import { outputWithReasoning, type ReplyReader, usageFrom } from "../format.ts";
 import { asCount, asList, asObject, asString } from "../json.ts";
 import { CallFragments } from "./openai-calls.ts";
 
@@ -52,7 +52,12 @@ export class OpenAiReader implements ReplyReader {
     const details = asObject(usage.prompt_tokens_details);
     const cached = asCount(details.cached_tokens ?? usage.prompt_cache_hit_tokens);
     const written = asCount(details.cache_write_tokens ?? usage.cache_creation_input_tokens);
-    const [input, output] = [asCount(usage.prompt_tokens), asCount(usage.completion_tokens)];
+    const input = asCount(usage.prompt_tokens);
+    const output = outputWithReasoning(input, asCount(usage.completion_tokens), {
+      total: asCount(usage.total_tokens),
+      reasoning: asCount(asObject(usage.completion_tokens_details).reasoning_tokens ?? usage.reasoning_tokens),
+      cache: (cached ?? 0) + (written ?? 0),
+    });
     this.#usage = usageFrom(input, output, cached, written) ?? this.#usage;
     this.#hasClosingUsage = isClosing;
   }

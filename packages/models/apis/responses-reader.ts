@@ -1,6 +1,6 @@
 import type { FinishReason, Json, JsonObject, Source } from "../../../schemas/types.ts";
 import type { ModelReply, ReportedUsage } from "../../core/index.ts";
-import { type ReplyReader, usageFrom } from "../format.ts";
+import { outputWithReasoning, type ReplyReader, usageFrom } from "../format.ts";
 import { asArguments, asCount, asList, asObject, asString } from "../json.ts";
 import { sourcesFrom } from "../sources.ts";
 
@@ -71,14 +71,18 @@ export class ResponsesReader implements ReplyReader {
   }
 
   usage(): ReportedUsage | undefined {
-    const {
-      input_tokens: input,
-      output_tokens: output,
-      input_tokens_details: details,
-    } = asObject(this.#response.usage);
-    const { cached_tokens: read, cache_write_tokens: written } = asObject(details);
+    const usage = asObject(this.#response.usage);
+    const details = asObject(usage.input_tokens_details);
+    const read = asCount(details.cached_tokens) ?? 0;
+    const written = asCount(details.cache_write_tokens) ?? 0;
+    const input = asCount(usage.input_tokens);
+    const output = outputWithReasoning(input, asCount(usage.output_tokens), {
+      total: asCount(usage.total_tokens),
+      reasoning: asCount(asObject(usage.output_tokens_details).reasoning_tokens),
+      cache: read + written,
+    });
     const searches = this.#items().filter(isCharged).length;
-    return usageFrom(asCount(input), asCount(output), asCount(read), asCount(written), searches);
+    return usageFrom(input, output, read, written, searches);
   }
 
   /** Some gateways leave the output out of the last event, and an item that was cut off may never be closed. */

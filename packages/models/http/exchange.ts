@@ -168,7 +168,7 @@ export function post(
 ): Promise<ModelOutcome> {
   const { origin, path } = endpoint;
   const length = parts.reduce((sum, part) => sum + part.length, 0);
-  const headers = { ...endpoint.headers, "content-length": String(length) };
+  const headers = { ...endpoint.api.headersFor?.(call.request), ...endpoint.headers, "content-length": String(length) };
   // undici takes any iterable, though its types do not say so.
   const body = length < COPIED_BYTES ? Buffer.concat(parts) : (parts as unknown as Buffer);
   const { dispatcher } = connections;
