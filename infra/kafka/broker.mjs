@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { promisify } from "node:util";
 import { kafkaClassPath } from "./jars.mjs";
@@ -73,6 +73,7 @@ export class Broker {
   /**
    * `folder` keeps its data between starts. `onLog` gets each line that Kafka prints.
    * `secure` is `{ port, properties, scram }` of a second listener, with SASL over TLS.
+   * It may add `javaOptions`, and a folder of `classes` that its properties name.
    * One of several has the `cluster`'s `{ id, controllerPorts }`, and its own index there as `node`.
    */
   constructor({ folder, port, secure, onLog, cluster, node = 0 }) {
@@ -87,7 +88,8 @@ export class Broker {
   /** Resolves once it takes requests. It may be started again after `stop`. */
   async start() {
     const { folder, secure, cluster = await newCluster(1) } = this.#options;
-    const java = [...JAVA_OPTIONS, "-cp", await kafkaClassPath()];
+    const classPath = [await kafkaClassPath(), secure?.classes ?? []].flat().join(delimiter);
+    const java = [...JAVA_OPTIONS, ...(secure?.javaOptions ?? []), "-cp", classPath];
     const file = join(folder, "server.properties");
     const properties = propertiesOf({ ...this.#options, ...cluster });
     const lines = Object.entries(properties).map(([key, value]) => `${key}=${value}\n`);

@@ -1,7 +1,7 @@
 import type { Link } from "./link.ts";
+import { TOPIC_RESOURCE } from "./protocol.ts";
 import { edgeOf, type Place } from "./reading.ts";
 
-const TOPIC_RESOURCE = 2;
 const SET_ON_TOPIC = 1;
 
 /** Kafka cuts only a topic whose policy has `delete`. With no limits, that deletes nothing by itself. */

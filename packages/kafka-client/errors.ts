@@ -38,6 +38,7 @@ export function unreachable(brokers: readonly string[], problem: string, cause?:
 export function kafkaError(brokers: readonly string[], cause: unknown): ArtelError {
   if (cause instanceof ArtelError) return cause;
   const root = rootOf(cause);
+  if (root instanceof ArtelError) return root;
   if (FENCED.includes(root.type ?? ""))
     return new ArtelError("fenced", "Another worker has taken these runs over.", "They go on there.", { cause });
   return unreachable(brokers, messageOf(root).replace(/\.$/, ""), cause);

@@ -1,7 +1,10 @@
 /** The requests of kafkajs's `Broker` that this log makes. Its own declarations leave most of them out. */
 export interface Broker {
-  createTopics(request: { topics: readonly NewTopic[]; timeout: number }): Promise<unknown>;
-  metadata(topics: readonly string[]): Promise<{ topicMetadata: { topic: string }[] }>;
+  lookupRequest(...api: unknown[]): (request: unknown) => { response: { parse(reply: never): Promise<unknown> } };
+  createTopics(request: { topics: readonly NewTopic[]; timeout: number; validateOnly: boolean }): Promise<unknown>;
+  metadata(
+    topics: readonly string[],
+  ): Promise<{ topicMetadata: { topic: string; partitionMetadata: { replicas: number[] }[] }[] }>;
   describeConfigs(request: { resources: Resource[] }): Promise<{
     resources: { configEntries: { configName: string; configValue: string; configSource: number }[] }[];
   }>;
@@ -87,6 +90,8 @@ export interface NewTopic {
   readonly replicationFactor: number;
   readonly configEntries: readonly { name: string; value: string }[];
 }
+
+export const TOPIC_RESOURCE = 2;
 
 export interface Producer {
   readonly transactionalId: string;

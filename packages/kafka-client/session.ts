@@ -1,12 +1,15 @@
 import { connect, isIP, type Socket } from "node:net";
 import { connect as connectTls } from "node:tls";
 import kafkajs, { type Cluster, type ISocketFactoryArgs, type PartitionAssigner } from "kafkajs";
+import { addCodecs } from "./codecs.ts";
 import type { Broker } from "./protocol.ts";
 import type { Settings } from "./settings.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 const KEEP_ALIVE_MS = 60_000;
 const COORDINATOR_TYPES = { group: 0, transaction: 1 } as const;
+
+addCodecs();
 
 interface RequestQueue {
   readonly pending: readonly unknown[];

@@ -24,6 +24,7 @@ test.each([
   [{ env: { ARTEL_KAFKA_TLS: "yes please" } }, /true or false/],
   [{ env: { ARTEL_KAFKA_TLS_CA: "no-such-file.pem" } }, /ARTEL_KAFKA_TLS_CA cannot be read/],
   [{ env: { ...sasl, ARTEL_KAFKA_SASL: "gssapi" } }, /scram-sha-256/],
+  [{ env: { ARTEL_KAFKA_SASL: "oauthbearer" } }, /needs a token/],
   [{ env: { ...sasl, ARTEL_KAFKA_PASSWORD: "" } }, /ARTEL_KAFKA_PASSWORD/],
 ])("refuses %j", (wrong, message) => {
   expect(() => readSettings({ ...good, ...wrong })).toThrow(message);

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { ConnectionOptions } from "node:tls";
 import type { SASLOptions } from "kafkajs";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
+import { bearerSasl } from "./bearer.ts";
 
 type Env = Readonly<Record<string, string | undefined>>;
 
@@ -25,7 +26,7 @@ export interface Settings {
 
 const MAX_PARTITIONS = 1024;
 const MAX_REPLICAS = 9;
-const MECHANISMS = ["plain", "scram-sha-256", "scram-sha-512"] as const;
+const MECHANISMS = ["plain", "scram-sha-256", "scram-sha-512", "oauthbearer"] as const;
 
 const wrong = (problem: string, remedy: string): ArtelError => new ArtelError("invalid_request", problem, remedy);
 
@@ -61,12 +62,12 @@ function readCount(env: Env, name: string, most: number): number | undefined {
   throw wrong(`${name} is ${JSON.stringify(env[name])}.`, `Give a whole number from 1 to ${most}.`);
 }
 
-function readFile(env: Env, name: string): Buffer | undefined {
+function readFile(env: Env, name: string, kind = "a PEM file"): Buffer | undefined {
   const path = env[name];
   try {
     return path ? readFileSync(path) : undefined;
   } catch (error) {
-    throw wrong(`The file in ${name} cannot be read: ${messageOf(error)}.`, "Give the path of a PEM file.");
+    throw wrong(`The file in ${name} cannot be read: ${messageOf(error)}.`, `Give the path of ${kind}.`);
   }
 }
 
@@ -80,12 +81,31 @@ function readTls(env: Env): ConnectionOptions | undefined {
   return flag || ca || cert ? { ca, cert, key } : undefined;
 }
 
+/** The file is read at each sign-in, since tokens expire. */
+function readBearer(env: Env): SASLOptions {
+  const readToken = (): string => {
+    const token = readFile(env, "ARTEL_KAFKA_TOKEN_FILE", "a file that holds the token")?.toString().trim() ?? "";
+    if (/^[!-~]+$/.test(token)) return token;
+    throw wrong("OAUTHBEARER needs a token.", "Set ARTEL_KAFKA_TOKEN_FILE to a file that holds only the token.");
+  };
+  readToken();
+  const listed = env.ARTEL_KAFKA_SASL_EXTENSIONS;
+  const extensions = listed ? listed.split(",").map((each) => each.trim()) : [];
+  if (!extensions.every((each) => /^[A-Za-z]+=[ -~]+$/.test(each)))
+    throw wrong(
+      `ARTEL_KAFKA_SASL_EXTENSIONS is ${JSON.stringify(listed)}.`,
+      "Write NAME=VALUE, with commas between several.",
+    );
+  return bearerSasl(readToken, extensions);
+}
+
 function readSasl(env: Env): SASLOptions | undefined {
   const { ARTEL_KAFKA_SASL: name, ARTEL_KAFKA_USERNAME: username, ARTEL_KAFKA_PASSWORD: password } = env;
-  if (!name && !username && !password) return undefined;
+  if (!name && !username && !password && !env.ARTEL_KAFKA_TOKEN_FILE) return undefined;
   const mechanism = MECHANISMS.find((each) => each === name?.toLowerCase());
   if (!mechanism)
     throw wrong(`ARTEL_KAFKA_SASL is ${name ? JSON.stringify(name) : "not set"}.`, `Choose ${MECHANISMS.join(", ")}.`);
+  if (mechanism === "oauthbearer") return readBearer(env);
   if (!username || !password)
     throw wrong("SASL needs a user and a password.", "Set ARTEL_KAFKA_USERNAME and ARTEL_KAFKA_PASSWORD.");
   return { mechanism, username, password };

@@ -1,9 +1,27 @@
 import kafkajs, { type PartitionMetadata } from "kafkajs";
+import { ArtelError } from "../../schemas/errors.ts";
 import { kafkaType } from "./errors.ts";
 import type { Link } from "./link.ts";
-import type { NewTopic } from "./protocol.ts";
+import { type Broker, type NewTopic, TOPIC_RESOURCE } from "./protocol.ts";
 
 const CREATE_TIMEOUT_MS = 10_000;
+const ALREADY_EXISTS = 36;
+/** Kafka's codes for a partition count, a replication factor, a setting or a request that is invalid, and for a policy's veto. */
+const REFUSALS = [37, 38, 40, 42, 44];
+
+export interface WantedTopic extends NewTopic {
+  /** Settings that it goes without where the cluster does not allow them. */
+  readonly wishes: NewTopic["configEntries"];
+}
+
+export interface TopicState {
+  readonly config: Readonly<Record<string, string | undefined>>;
+  readonly replicas: number;
+}
+
+interface Creation {
+  readonly topicErrors: readonly { topic: string; errorCode: number; errorMessage?: string | null }[];
+}
 
 /** The leader's node id, for each partition. It waits for a topic that has just been created. */
 export const leadersOf = (link: Link, topic: string): Promise<readonly number[]> =>
@@ -24,13 +42,81 @@ export function countPartitions(link: Link, topics: readonly string[], retryMs: 
   );
 }
 
-/** Another process may create them first. */
-export function createTopics(link: Link, topicsFor: (brokerCount: number) => readonly NewTopic[]): Promise<void> {
+/** With the settings that it inherits from the brokers. */
+export function describeTopic(link: Link, topic: string): Promise<TopicState> {
   return link.call(async (session) => {
-    const { broker, brokerCount } = await session.controller();
-    await broker.createTopics({ topics: topicsFor(brokerCount), timeout: CREATE_TIMEOUT_MS }).catch((error) => {
-      if (kafkaType(error) !== "TOPIC_ALREADY_EXISTS") throw error;
-    });
+    const broker = await session.leader(topic, 0);
+    const { resources } = await broker.describeConfigs({ resources: [{ type: TOPIC_RESOURCE, name: topic }] });
+    const { topicMetadata } = await broker.metadata([topic]);
+    const entries = resources[0]?.configEntries ?? [];
+    const partitions = topicMetadata[0]?.partitionMetadata ?? [];
+    return {
+      config: Object.fromEntries(entries.map(({ configName, configValue }) => [configName, configValue ?? undefined])),
+      // A partition that is being moved lists its old replicas and its new ones.
+      replicas: Math.min(...partitions.map(({ replicas }) => replicas.length)),
+    };
+  });
+}
+
+/** Another process may create them first. */
+export async function createTopics(
+  link: Link,
+  topicsFor: (brokerCount: number) => readonly WantedTopic[],
+): Promise<void> {
+  const { brokerCount } = await link.call((session) => session.controller());
+  const topics = topicsFor(brokerCount);
+  const whole = topics.map((topic) => withSettings(topic, topic.wishes));
+  const refused = await askToCreate(link, whole);
+  for (const topic of topics.filter(({ topic }) => refused.has(topic))) {
+    const refusals = await askToCreate(link, [await allowedOf(link, topic)]);
+    if (refusals.size > 0)
+      throw new ArtelError(
+        "conflict",
+        `Kafka refuses to create ${topic.topic}: ${refusals.get(topic.topic)?.replace(/\.$/, "")}.`,
+        "Have the cluster allow that, or check ARTEL_KAFKA_PARTITIONS and ARTEL_KAFKA_REPLICAS.",
+      );
+  }
+}
+
+const withSettings = (topic: NewTopic, more: NewTopic["configEntries"]): NewTopic => ({
+  ...topic,
+  configEntries: [...topic.configEntries, ...more],
+});
+
+/** Each vendor words its refusals differently, so the wishes are tried one by one, creating nothing. */
+async function allowedOf(link: Link, topic: WantedTopic): Promise<NewTopic> {
+  let allowed: NewTopic = topic;
+  for (const wish of topic.wishes) {
+    const wider = withSettings(allowed, [wish]);
+    const refusals = await askToCreate(link, [wider], true);
+    if (refusals.size === 0) allowed = wider;
+  }
+  return allowed;
+}
+
+/** Returns the broker's words for each topic that it refuses. */
+function askToCreate(link: Link, topics: readonly NewTopic[], validateOnly = false): Promise<Map<string, string>> {
+  return link.call(async (session) => {
+    const { broker } = await session.controller();
+    const refusals = new Map<string, string>();
+    // kafkajs decodes those words and then drops them, so this request gets a parser of its own.
+    const lookupRequest: Broker["lookupRequest"] =
+      (...api) =>
+      (request) => {
+        const protocol = broker.lookupRequest(...api)(request);
+        const parse = (reply: Creation): Promise<unknown> => {
+          for (const { topic, errorCode, errorMessage } of reply.topicErrors)
+            if (REFUSALS.includes(errorCode)) refusals.set(topic, errorMessage ?? `error ${errorCode}`);
+          const topicErrors = reply.topicErrors.filter(
+            ({ topic, errorCode }) => errorCode !== ALREADY_EXISTS && !refusals.has(topic),
+          );
+          return protocol.response.parse({ ...reply, topicErrors } as never);
+        };
+        return { ...protocol, response: { ...protocol.response, parse } };
+      };
+    const heeding: Broker = Object.assign(Object.create(broker), { lookupRequest });
+    await heeding.createTopics({ topics, validateOnly, timeout: CREATE_TIMEOUT_MS });
+    return refusals;
   });
 }
 

@@ -1,3 +1,4 @@
+import { kafkaType } from "./errors.ts";
 import type { CallOptions, Link } from "./link.ts";
 import type { Broker, NewRecord, Producer } from "./protocol.ts";
 import type { Place } from "./reading.ts";
@@ -71,6 +72,8 @@ export function plainSend(link: Link, options: CallOptions = {}): Send {
  * the writer must be dropped. Its methods are called one at a time.
  */
 export class FencedWriter {
+  /** Set it only where `partitionsFence` holds. Until then `sendAlone` uses a transaction. */
+  maySendAlone = false;
   readonly #link: Link;
   readonly #producer: Producer;
   readonly #coordinator: (session: Session) => Promise<Broker>;
@@ -93,6 +96,25 @@ export class FencedWriter {
       (await coordinator(session)).initProducerId({ transactionalId, transactionTimeout: TRANSACTION_TIMEOUT_MS }),
     );
     return new FencedWriter(link, { transactionalId, producerId, producerEpoch }, coordinator);
+  }
+
+  /**
+   * Whether a partition refuses an earlier writer's batch outside a transaction, as Apache Kafka does and Redpanda may not.
+   * It is tried on `place`, which gets empty records, under an id that nobody else uses.
+   */
+  static async partitionsFence(link: Link, transactionalId: string, place: Place): Promise<boolean> {
+    const former = await FencedWriter.open(link, transactionalId, place.topic);
+    const { producerId, producerEpoch } = former.#producer;
+    const send = (): Promise<unknown> =>
+      former.#produce(place, [{ key: "", value: null }], { producerId, producerEpoch });
+    await former.fence(place);
+    await send();
+    const next = await FencedWriter.open(link, transactionalId, place.topic);
+    await next.fence(place);
+    return send().then(
+      () => false,
+      (error) => kafkaType(error) === "INVALID_PRODUCER_EPOCH" || Promise.reject(error),
+    );
   }
 
   /** From then on the partition refuses `sendAlone` from earlier writers. Where that matters, call it before reading. */
@@ -127,7 +149,8 @@ export class FencedWriter {
   readonly sendAlone: Send = async (place, records) => {
     const [batch, ...more] = batchesOf(records);
     const { producerId, producerEpoch } = this.#producer;
-    const isTrusted = Date.now() < this.#committedMs + TRUSTED_MS && producerEpoch <= LAST_TRUSTED_EPOCH;
+    const isTrusted =
+      this.maySendAlone && Date.now() < this.#committedMs + TRUSTED_MS && producerEpoch <= LAST_TRUSTED_EPOCH;
     if (!batch || more.length > 0 || this.#included.size > 0 || !isTrusted) return this.send(place, records);
     await this.#awaitMarkers();
     return this.#produce(place, batch, { producerId, producerEpoch });

@@ -7,6 +7,14 @@ import { edgeOf, nextPage, type Place } from "../../kafka-client/reading.ts";
 import { countPartitions, createTopics, leadersOf, partitionerOver } from "../../kafka-client/topics.ts";
 import { plainSend, toJson } from "../../kafka-client/writing.ts";
 import { RECORD_VERSION, readRecord } from "./format.ts";
+import {
+  checkTopics,
+  keepsTombstones,
+  keptForEver,
+  keptThroughOutage,
+  type Rule,
+  uncompacted,
+} from "./topic-safety.ts";
 
 const DEFAULT_PARTITIONS = 12;
 const DEFAULT_REPLICAS = 3;
@@ -14,11 +22,16 @@ const DEFAULT_REPLICAS = 3;
 const CONNECT_RETRY_MS = 2000;
 /** Kafka's default, which a cluster may have lowered. */
 const MAX_BATCH_BYTES = 1_048_588;
-/** kafkajs reads only gzip, and could never get past a batch that another producer, or the broker, has packed otherwise. */
+/** The brokers then unpack what other producers send, so that no batch is too large for a reader to unpack. */
 const READABLE = { "compression.type": "uncompressed" };
+/** A topic is not created without these. The rest of its settings are left out where a hosted cluster forbids them. */
+const ESSENTIAL = ["cleanup.policy", "retention.ms", "retention.bytes"];
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
-const SMALL_SEGMENT = { "segment.bytes": 16 * 1024 * 1024, "segment.ms": DAY_MS };
+// Confluent Cloud allows no smaller or shorter segments, and keeps tombstones no longer.
+const TOMBSTONE_MS = 701 * DAY_MS;
+const SHORT_SEGMENT = { "segment.ms": 10 * MINUTE_MS };
+const SMALL_SEGMENT = { "segment.bytes": 50 * 1024 * 1024, "segment.ms": DAY_MS };
 const KEPT = { "cleanup.policy": "delete", "retention.ms": -1, "retention.bytes": -1 };
 const COMPACTED = { "cleanup.policy": "compact", ...SMALL_SEGMENT };
 
@@ -30,8 +43,8 @@ const TOPICS = {
   index: { byRun: true, config: { ...COMPACTED, ...COMPACTED_AND_CUT } },
   payloads: { byRun: true, config: { ...COMPACTED, ...COMPACTED_AND_CUT, "max.compaction.lag.ms": 7 * DAY_MS } },
   // A projection that was away for long must still learn what has been removed.
-  library: { byRun: false, config: { ...COMPACTED, "delete.retention.ms": 36_500 * DAY_MS } },
-  signals: { byRun: false, config: { "cleanup.policy": "delete", "retention.ms": MINUTE_MS, "segment.ms": MINUTE_MS } },
+  library: { byRun: false, config: { ...COMPACTED, "delete.retention.ms": TOMBSTONE_MS } },
+  signals: { byRun: false, config: { "cleanup.policy": "delete", "retention.ms": MINUTE_MS, ...SHORT_SEGMENT } },
   "dead-letters": { byRun: false, config: { "cleanup.policy": "delete", "retention.ms": 30 * DAY_MS } },
   meta: { byRun: false, config: KEPT },
 } as const;
@@ -39,11 +52,22 @@ const TOPICS = {
 /** Each queue has these two, which are `byRun`. */
 const OF_QUEUE = {
   queue: { "cleanup.policy": "delete", "retention.ms": 7 * DAY_MS, ...SMALL_SEGMENT },
-  answers: { "cleanup.policy": "delete", "retention.ms": 10 * MINUTE_MS, "segment.ms": 10 * MINUTE_MS },
+  answers: { "cleanup.policy": "delete", "retention.ms": 10 * MINUTE_MS, ...SHORT_SEGMENT },
 } as const;
 
 export type TopicName = keyof typeof TOPICS;
 const NAMES = Object.keys(TOPICS) as TopicName[];
+
+const RULES: Record<TopicName, readonly Rule[]> = {
+  commands: [uncompacted, keptThroughOutage],
+  events: [uncompacted, keptForEver],
+  index: [keptForEver],
+  payloads: [keptForEver],
+  library: [keptForEver, keepsTombstones],
+  signals: [],
+  "dead-letters": [],
+  meta: [keptForEver],
+};
 
 /** The first record of the meta topic. `id` tells these topics from earlier ones of the same name. */
 const Meta = z.object({ v: z.literal(RECORD_VERSION), id: z.string(), partitions: z.int().min(1) });
@@ -72,13 +96,14 @@ export class Layout {
   }
 }
 
-/** Creates the topics that are missing, and refuses those that runs could not be found in. */
+/** Creates the topics that are missing, and refuses those that runs could not be found in, or would be lost from. */
 export async function openLayout(link: Link): Promise<Layout> {
   const { prefix, partitions: wanted } = link.settings;
   const topics = NAMES.map((name) => `${prefix}.${name}`);
   const found = await countPartitions(link, topics, CONNECT_RETRY_MS);
   const counts = new Map(NAMES.flatMap((name, at) => (found[at] ? [[name, found[at]]] : [])));
   if (counts.size < NAMES.length) await createMissing(link, counts);
+  await checkTopics(link, new Map(NAMES.map((name) => [`${prefix}.${name}`, RULES[name]])));
   const meta = await readMeta(link, counts.get("commands") as number);
   if (wanted !== undefined && wanted !== meta.partitions)
     throw recounted(prefix, "ARTEL_KAFKA_PARTITIONS asks for", wanted, meta);
@@ -102,15 +127,23 @@ function create(
 ): Promise<void> {
   return createTopics(link, (brokerCount) => {
     const replicationFactor = link.settings.replicas ?? Math.min(DEFAULT_REPLICAS, brokerCount);
-    const safety = { "min.insync.replicas": Math.ceil(replicationFactor / 2), "max.message.bytes": MAX_BATCH_BYTES };
-    return topics.map(({ config, ...topic }) => ({
-      ...topic,
-      replicationFactor,
-      configEntries: Object.entries({ ...config, ...READABLE, ...safety }).map(([name, value]) => ({
+    const safety = {
+      "min.insync.replicas": Math.ceil(replicationFactor / 2),
+      "unclean.leader.election.enable": false,
+      "max.message.bytes": MAX_BATCH_BYTES,
+    };
+    return topics.map(({ config, ...topic }) => {
+      const entries = Object.entries({ ...config, ...READABLE, ...safety }).map(([name, value]) => ({
         name,
         value: String(value),
-      })),
-    }));
+      }));
+      return {
+        ...topic,
+        replicationFactor,
+        configEntries: entries.filter(({ name }) => ESSENTIAL.includes(name)),
+        wishes: entries.filter(({ name }) => !ESSENTIAL.includes(name)),
+      };
+    });
   });
 }
 
@@ -129,6 +162,12 @@ export async function openQueue(link: Link, layout: Layout, queue: string): Prom
         "Give it as many.",
       );
   }
+}
+
+/** For the owner of runs. A queue's own workers need no right to read settings. */
+export function checkQueue(link: Link, layout: Layout, queue: string): Promise<void> {
+  const topics = [layout.ofQueue("queue", queue).topic, layout.ofQueue("answers", queue).topic];
+  return checkTopics(link, new Map(topics.map((topic) => [topic, [uncompacted]])));
 }
 
 /** For a worker of a queue, which may have no right to the other topics. */

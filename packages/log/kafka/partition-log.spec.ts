@@ -6,6 +6,7 @@ import { until } from "../../../test/support/scratch.ts";
 import { teamOf } from "../../core/story.fixture.ts";
 import { asAdmin } from "../../kafka-client/admin.fixture.ts";
 import { FencedWriter, Link, plainSend, readSettings, toJson } from "../../kafka-client/index.ts";
+import { Session } from "../../kafka-client/session.ts";
 import type { Journal } from "../../runtime/index.ts";
 import { sendCommand } from "./commands.ts";
 import { recordsOf, useBroker } from "./kafka.fixture.ts";
@@ -131,6 +132,39 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     await expect(append(former, [noted("r", 5, "Late.")])).rejects.toMatchObject({ code: "fenced" });
     await append(await next.journal("r"), notes("r", 5, 1));
     expect((await (await takeOver()).load("r")).events).toEqual(notes("r", 1, 5));
+  });
+
+  test("where a partition takes a former owner's batch, every turn is a transaction", async () => {
+    const { takeOver, link, layout } = await newTopics();
+    // Without its producer's id, a batch outside a transaction passes whatever its epoch.
+    const { leader } = Session.prototype;
+    const lax = vi.spyOn(Session.prototype, "leader").mockImplementation(async function (this: Session, ...place) {
+      const broker = await leader.apply(this, place);
+      const produce: typeof broker.produce = (request) =>
+        broker.produce(request.transactionalId ? request : { acks: request.acks, topicData: request.topicData });
+      return Object.assign(Object.create(broker), { produce });
+    });
+    onTestFinished(() => lax.mockRestore());
+    const former = await (await takeOver()).journal("r");
+    for (const seq of [1, 2, 3]) await append(former, notes("r", seq, 1));
+    await takeOver();
+    await expect(append(former, [noted("r", 4, "Late.")])).rejects.toMatchObject({ code: "fenced" });
+    expect((await recordsOf(link, layout.place("events"))).map(({ offset }) => offset)).toEqual([1, 3, 5]);
+  });
+
+  test("a queue that could not be opened gets its request as soon as it can", async () => {
+    const { takeOver, address, link, layout } = await newTopics();
+    const place = layout.ofQueue("queue", "bank", 0);
+    const configEntries = [{ name: "cleanup.policy", value: "compact" }];
+    const topics = [{ topic: place.topic, numPartitions: 1, configEntries }];
+    await asAdmin(address.brokers, (admin) => admin.createTopics({ topics, waitForLeaders: false }));
+    await append(await (await takeOver()).journal("r"), [queued("r", 1)]);
+    expect(await recordsOf(link, place)).toEqual([]);
+
+    const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name: place.topic, configEntries: [] }];
+    await asAdmin(address.brokers, (admin) => admin.alterConfigs({ validateOnly: false, resources }));
+    const request = await until(async () => (await recordsOf(link, place))[0]);
+    expect(JSON.parse(String(request.value))).toMatchObject({ run: "r", spans: [[1, 2]] });
   });
 
   test("each call through a queue gets its request, with a transaction or without", async () => {

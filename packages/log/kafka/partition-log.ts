@@ -11,6 +11,7 @@ import type { Journal } from "../../runtime/index.ts";
 import { listingOf } from "../listing.ts";
 import { CommandWindow } from "./command-window.ts";
 import { acceptedMsOf, type LogCommand, readLetter } from "./commands.ts";
+import { isFencingProven } from "./fencing.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
 import { PartitionWriter, type Write, type WriterParts } from "./partition-writer.ts";
@@ -34,7 +35,7 @@ export interface PartitionOptions {
   readonly reads: Link;
   readonly layout: Layout;
   readonly partition: number;
-  readonly queues?: Pick<QueueClient, "prepare"> | undefined;
+  readonly queues?: Pick<QueueClient, "prepare" | "whenOpen"> | undefined;
   /** Nothing more can be written. Only a new owner can tell what became of the last transaction. */
   readonly onFailure: (error: unknown) => void;
   readonly onDeadLetter: (reason: string) => void;
@@ -73,10 +74,13 @@ export class PartitionLog implements Share {
   static async open(options: PartitionOptions): Promise<PartitionLog> {
     const { reads, layout, partition } = options;
     const events = layout.place("events", partition);
+    // Not beside the fence below: Kafka 4.4 can stall for a minute on the markers of both.
+    const maySendAlone = await isFencingProven(reads, layout);
     // A broker takes one request at a time from a connection, so each writer has its own.
     const link = new Link(reads.settings);
     try {
       const writer = await FencedWriter.open(link, `${layout.prefix}.writer-${partition}`, events.topic);
+      writer.maySendAlone = maySendAlone;
       await writer.fence(events);
       const [eventsEnd, { index, checkpoint }] = await Promise.all([
         edgeOf(link, events, "end"),
@@ -135,13 +139,18 @@ export class PartitionLog implements Share {
         const queues: string[] = [];
         // A fork has calls open that no request of its own has announced.
         const asking = events.some(({ type }) => type === "run.recovered") ? [...history, ...events] : events;
-        for (const queue of queuesOf(asking)) if (await this.#options.queues?.prepare(queue, run)) queues.push(queue);
+        const closed: string[] = [];
+        for (const queue of queuesOf(asking)) {
+          const isOpen = await this.#options.queues?.prepare(queue, run);
+          (isOpen ? queues : closed).push(queue);
+        }
         const change = { run, becomes: "live", events, queues, entry: listing === listed ? undefined : entry } as const;
         if (events.length > 0) listed = listing;
         await this.#write(
           { change },
           this.#take(run, ({ command }) => commands.includes(command.id)),
         );
+        for (const queue of closed) this.#options.queues?.whenOpen(queue, run, () => this.#askLate(queue, run));
       },
     };
   }
@@ -200,6 +209,14 @@ export class PartitionLog implements Share {
   /** What is still being written fails. */
   close(): void {
     this.#link.close();
+  }
+
+  /** Sends the request that could not go with its event. After a crash, the run's recovery does. */
+  #askLate(queue: string, run: string): void {
+    const request = async (): Promise<Write> =>
+      this.#index.isLive(run) ? { change: { run, becomes: "live", queues: [queue] } } : {};
+    // A failure is reported through `onFailure`.
+    this.#writer.writeAlone(request).catch(() => {});
   }
 
   async #fetchCommands(): Promise<{ records: readonly StoredRecord[]; next: number }> {

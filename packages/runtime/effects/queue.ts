@@ -1,10 +1,18 @@
 import { formatDuration } from "../../../schemas/duration.ts";
-import type { Queued } from "../../core/index.ts";
+import type { Queued, WorkResult } from "../../core/index.ts";
 import type { QueuedCall, QueueNews, Queues } from "../ports.ts";
 import type { Scope } from "./scope.ts";
 
 /** A worker says every second that it still has a call. Its group takes about half of this to replace a dead one. */
 export const SILENCE_MS = 15_000;
+
+/** With no claim the call has not been made: a failure means that it can be asked for again, and nothing else counts. */
+function beforeClaim(result: WorkResult, worker: string, queue: string): WorkResult | undefined {
+  if (result.type === "undelivered") return result;
+  if (result.type !== "broke") return undefined;
+  const reason = `The worker ${worker} of the queue "${queue}" failed before it made the call. ${result.message}`;
+  return { type: "undelivered", reason, wasTaken: false };
+}
 
 /** Waits for a worker of a queue to make a call. */
 export function awaitQueue(queues: Queues, call: QueuedCall, terms: Queued, scope: Scope): void {
@@ -27,9 +35,10 @@ export function awaitQueue(queues: Queues, call: QueuedCall, terms: Queued, scop
   const hear = ({ worker, receivedChars = 0, result }: QueueNews): void => {
     if (claimant !== undefined && worker !== claimant) return;
     if (result) {
-      if (terms.needsClaim && claimant === undefined && result.type !== "undelivered") return;
+      const outcome = terms.needsClaim && claimant === undefined ? beforeClaim(result, worker, call.queue) : result;
+      if (!outcome) return;
       stop();
-      scope.report(result);
+      scope.report(outcome);
       return;
     }
     shared.receivedChars = receivedChars;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { edgeOf, fetchPage, Link, type Place } from "../../../kafka-client/index.ts";
 import type { QueuedCall, QueueNews, Queues } from "../../../runtime/index.ts";
-import { type Layout, openQueue } from "../layout.ts";
+import { checkQueue, type Layout, openQueue } from "../layout.ts";
 import { AnswerReader } from "./records.ts";
 
 const WAIT_MS = 10_000;
@@ -21,6 +21,8 @@ interface Line {
   readonly waiters: Map<string, Waiter>;
   /** Resolves with whether the queue's topics are there, and every answer from now on will be read. */
   isReady: Promise<boolean>;
+  /** By run, what is to be done once it is ready. Undefined from then on. */
+  onOpen: Map<string, () => void> | undefined;
   usedMs: number;
 }
 
@@ -50,6 +52,13 @@ export class QueueClient implements Queues {
   /** Call it before a request is written. A queue that cannot be used holds up only its own calls. */
   prepare(queue: string, run: string): Promise<boolean> {
     return this.#lineOf(queue, run).isReady;
+  }
+
+  /** For a queue that `prepare` could not open. It is tried for as long as a call waits for it. */
+  whenOpen(queue: string, run: string, act: () => void): void {
+    const { onOpen } = this.#lineOf(queue, run);
+    if (onOpen) onOpen.set(run, act);
+    else act();
   }
 
   listen(call: QueuedCall, hear: (news: QueueNews) => void): () => void {
@@ -84,12 +93,17 @@ export class QueueClient implements Queues {
       const isReady = new Promise<boolean>((resolve) => {
         onReady = resolve;
       });
-      line = { queue, link: new Link(this.#reads.settings), waiters: new Map(), isReady, usedMs: 0 };
+      line = { queue, link: new Link(this.#reads.settings), waiters: new Map(), isReady, onOpen: new Map(), usedMs: 0 };
       this.#lines.set(name, line);
       void this.#follow(line, place, onReady, () => this.#lines.delete(name));
     }
     line.usedMs = Date.now();
     return line;
+  }
+
+  async #open(queue: string): Promise<void> {
+    await openQueue(this.#reads, this.#layout, queue);
+    await checkQueue(this.#reads, this.#layout, queue);
   }
 
   async #follow(line: Line, place: Place, onReady: (isReady: boolean) => void, onIdle: () => void): Promise<void> {
@@ -99,11 +113,13 @@ export class QueueClient implements Queues {
     await undefined;
     while (!this.#isClosed && (waiters.size > 0 || Date.now() - line.usedMs < IDLE_MS)) {
       try {
-        if (!this.#opened.has(queue)) this.#opened.set(queue, openQueue(this.#reads, this.#layout, queue));
+        if (!this.#opened.has(queue)) this.#opened.set(queue, this.#open(queue));
         await this.#opened.get(queue);
         offset ??= await edgeOf(link, place, "end");
         onReady(true);
         line.isReady = Promise.resolve(true);
+        for (const act of line.onOpen?.values() ?? []) act();
+        line.onOpen = undefined;
         const page = await fetchPage(link, { ...place, offset }, { waitMs: WAIT_MS, isUncommitted: true });
         offset = page.next;
         for (const answer of page.records.flatMap((record) => reader.take(record) ?? [])) {

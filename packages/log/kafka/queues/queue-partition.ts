@@ -9,6 +9,7 @@ import {
   edgeOf,
   fetchPage,
   type Group,
+  isPassing,
   Link,
   type NewRecord,
   plainSend,
@@ -24,6 +25,7 @@ import { answerRecords, Request } from "./records.ts";
 
 const WAIT_MS = 5000;
 const POLL_MS = 20;
+const RETRY_MS = 1000;
 const IDLE_MS = 60_000;
 /** A request may come before its event, which is late if this worker is behind, and never comes if its writer died. */
 const EVENT_WAIT_MS = 15 * 60_000;
@@ -166,9 +168,12 @@ export class QueuePartition {
       const history = [...events, ...following.early.splice(0).filter(({ seq }) => seq > events.length)];
       following.run = new FollowedRun(history, { ...this.#parts, send });
     } catch (error) {
+      // No other request may come for this call, so trouble that passes is waited out.
+      const mayPass = isPassing(error);
+      if (mayPass) await sleep(RETRY_MS, undefined, { ref: false });
       if (this.#runs.get(id) !== following) return;
       // A sweep may have moved the run, and then a later request says where to.
-      if (following.spans !== spans) return this.#load(id, following);
+      if (mayPass || following.spans !== spans) return this.#load(id, following);
       this.#fail(id, error);
     }
   }
