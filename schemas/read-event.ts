@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ArtelError } from "./errors.ts";
+import { ArtelError, messageOf } from "./errors.ts";
 import { Envelope, EVENT_DATA, type Event, FORMAT_VERSION } from "./events.ts";
 import { isJsonObject, own } from "./json.ts";
 
@@ -48,6 +48,21 @@ export function readEvent(value: unknown, place: () => string): Event {
   const ofData = errorIn(schema, event.data);
   if (ofData) throw damagedLog(`${place()} is not a valid ${event.type} (${firstIssue(ofData)})`);
   return event;
+}
+
+/** Why one of these events, once stored as JSON, could not be read again. */
+export function flawIn(events: readonly Event[]): string | undefined {
+  for (const event of events) {
+    let stored: Event;
+    try {
+      stored = JSON.parse(JSON.stringify(event));
+    } catch (error) {
+      return `${event.type} would not be JSON (${messageOf(error)})`;
+    }
+    const error = errorIn(Envelope, stored) ?? errorIn(EVENT_DATA[event.type], stored.data);
+    if (error) return `${event.type} would not be valid (${firstIssue(error)})`;
+  }
+  return undefined;
 }
 
 export function firstIssue({ issues: [issue] }: z.ZodError): string {

@@ -4,8 +4,6 @@ import {
   type Artifact,
   GetTaskRequest,
   ListTasksRequest,
-  type Part,
-  Role,
   SendMessageRequest,
   type StreamResponse,
   type Task,
@@ -25,6 +23,7 @@ import type { AgentWork, ModelOutcome } from "../core/index.ts";
 import type { AgentCall, AgentEnding } from "../runtime/ports.ts";
 import { agentFor } from "../tools/http-agent.ts";
 import type { Environment } from "../tools/process/environment.ts";
+import { outcomeOf, outcomeOfMessage, textOf } from "./a2a-answer.ts";
 
 const [FIRST_POLL_MS, LAST_POLL_MS] = [100, 2000];
 const CANCEL_LIMIT_MS = 3000;
@@ -33,36 +32,7 @@ const AT_WORK = [TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTE
 /** The service, or the way to it, is down and may come back. */
 class Outage extends Error {}
 
-const textOf = (parts: readonly Part[] = []): string =>
-  parts
-    .map(({ content, filename }) => {
-      if (content?.$case === "data") return JSON.stringify(content.value);
-      return content?.$case === "raw" ? `[The file ${filename}, which is not kept.]` : (content?.value ?? "");
-    })
-    .join("");
-
 const isAtWork = (task: Task): boolean => AT_WORK.includes(task.status?.state ?? TaskState.TASK_STATE_UNSPECIFIED);
-const reply = (text: string): ModelOutcome => ({ kind: "reply", text, calls: [], finish: "stop" });
-
-function outcomeOf({ status, artifacts, history }: Task): ModelOutcome {
-  const said = textOf(status?.message?.parts);
-  if (status?.state === TaskState.TASK_STATE_INPUT_REQUIRED) {
-    const words = textOf(status.message?.parts.filter(({ content }) => content?.$case === "text"));
-    const question = (words || said).trim() || "The agent needs more from you, and does not say what.";
-    return {
-      kind: "reply",
-      text: "",
-      calls: [{ name: "ask_user", arguments: JSON.stringify({ question }) }],
-      finish: "stop",
-    };
-  }
-  if (status?.state === TaskState.TASK_STATE_COMPLETED) {
-    const last = history.findLast(({ role }) => role === Role.ROLE_AGENT);
-    return reply(artifacts.map(({ parts }: Artifact) => textOf(parts)).join("\n\n") || said || textOf(last?.parts));
-  }
-  const state = TaskState[status?.state ?? 0]?.replace("TASK_STATE_", "").replace("_", " ").toLowerCase();
-  return { kind: "fatal", message: `Its task ended as "${state}". ${said}`.trim() };
-}
 
 function requestOf({ prompt, answer, media, session, sending }: AgentWork): SendMessageRequest {
   const files = media.map(({ media: { base64, mediaType }, name }) => ({ raw: base64, mediaType, filename: name }));
@@ -157,10 +127,18 @@ export class A2aAgents {
       if (!isAccepted) report({ type: "accepted", remoteTask, session: session || (work.session ?? "") });
       [followed.id, isAccepted] = [remoteTask, true];
     };
-    /** Gives the text of an answer that needed no task. */
-    const read = async (stream: AsyncIterable<StreamResponse>): Promise<string | undefined> => {
+    /** A service need not store what it streams. */
+    const streamed = new Map<string, Artifact>();
+    /** Gives an answer that needed no task. */
+    const read = async (stream: AsyncIterable<StreamResponse>): Promise<ModelOutcome | undefined> => {
       for await (const { payload } of stream) {
-        if (payload?.$case === "message") return textOf(payload.value.parts);
+        if (payload?.$case === "message" && !isAccepted) return outcomeOfMessage(payload.value.parts, work.wantsJson);
+        if (payload?.$case === "artifactUpdate" && payload.value.artifact) {
+          const { artifact, append } = payload.value;
+          const begun = append ? streamed.get(artifact.artifactId) : undefined;
+          if (begun) begun.parts.push(...artifact.parts);
+          else streamed.set(artifact.artifactId, artifact);
+        }
         if (payload)
           accept(payload.$case === "task" ? payload.value.id : payload.value.taskId, payload.value.contextId);
         onProgress(payload?.$case === "artifactUpdate" ? textOf(payload.value.artifact?.parts) : "");
@@ -173,12 +151,13 @@ export class A2aAgents {
     const found = isAccepted || isNew ? undefined : await this.#find(client, call, get);
     if (found) accept(found.id, found.contextId);
     const direct = isAccepted ? undefined : await read(client.sendMessageStream(requestOf(work), { signal }));
-    if (direct !== undefined) return reply(direct);
+    if (direct) return direct;
     const { id } = followed;
     if (!id) throw new Outage("It ended its answer without a task or a message.");
     for (let [pauseMs, last] = [FIRST_POLL_MS, ""]; ; pauseMs = Math.min(2 * pauseMs, LAST_POLL_MS)) {
       const task = await get(id);
-      const outcome = isAtWork(task) ? undefined : outcomeOf(task);
+      const artifacts = task.artifacts.length > 0 ? task.artifacts : [...streamed.values()];
+      const outcome = isAtWork(task) ? undefined : outcomeOf({ ...task, artifacts }, work.wantsJson);
       if (outcome && outcome.kind !== "reply") report({ type: "released" });
       if (outcome) return outcome;
       if (JSON.stringify(task) !== last) onProgress("");

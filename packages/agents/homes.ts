@@ -1,9 +1,12 @@
 import { constants } from "node:fs";
-import { copyFile, mkdir, realpath, rm } from "node:fs/promises";
+import { copyFile, mkdir, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { AgentWork } from "../core/index.ts";
 import { makeDataFolder } from "../sqlite/index.ts";
 import { isInside, nameFor } from "../workspaces/paths.ts";
+
+/** Codex runs commands in a login shell, where the system's profile resets PATH. */
+const PROFILE = 'export PATH="$ARTEL_PATH:$PATH"\n';
 
 export const homesOf = (data: string, nonce: string): string => join(data, "homes", nameFor(nonce));
 
@@ -13,6 +16,10 @@ export async function makeHome(data: string, { nonce, task, agent }: AgentWork):
   const wanted = join(homesOf(data, nonce), nameFor(task));
   await mkdir(wanted, { recursive: true, mode: 0o700 });
   const home = await realpath(wanted);
+  for (const name of [".profile", ".zprofile"]) {
+    await rm(join(home, name), { force: true, recursive: true });
+    await writeFile(join(home, name), PROFILE, { flag: "wx" });
+  }
   for (const [path, source] of Object.entries(agent.files ?? {})) {
     const target = join(home, path);
     // The agent has had this folder, and could have left links that lead out of it.

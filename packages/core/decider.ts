@@ -1,4 +1,6 @@
+import { ArtelError } from "../../schemas/errors.ts";
 import { type Draft, type Event, FORMAT_VERSION } from "../../schemas/events.ts";
+import { flawIn } from "../../schemas/read-event.ts";
 import type { Command, CommandOf } from "../../schemas/types.ts";
 import type { Outcome } from "./outcomes.ts";
 import { remembering } from "./remember.ts";
@@ -15,7 +17,7 @@ import { undo } from "./run/commands/undo.ts";
 import { concludePlan, concludeRun } from "./run/conclusion.ts";
 import { abandon, recover, suspend } from "./run/recovery.ts";
 import { RunState } from "./run/run-state.ts";
-import { advance, recordOutcome } from "./task/advance.ts";
+import { advance, recordOutcome, standInsFor } from "./task/advance.ts";
 import { applyVerdict, makeConsistent } from "./task/consistency.ts";
 import type { RuleEnv } from "./task/rule.ts";
 
@@ -76,8 +78,15 @@ function stamp(run: string, seq: number, at: string, draft: Draft, by: string | 
   return by === undefined ? { v, run, seq, at, ...draft } : { v, run, seq, at, by, ...draft };
 }
 
-export const firstEvent = (command: CommandOf<"start">, { nowMs, random }: RuleEnv): Event =>
-  stamp(command.run, 1, instantOf(nowMs), start(command, random), command.by);
+const unfitCommand = (flaw: string): ArtelError =>
+  new ArtelError("invalid_request", `The command cannot be recorded: ${flaw}.`, "Correct that value, and try again.");
+
+export function firstEvent(command: CommandOf<"start">, { nowMs, random }: RuleEnv): Event {
+  const event = stamp(command.run, 1, instantOf(nowMs), start(command, random), command.by);
+  const flaw = flawIn([event]);
+  if (flaw) throw unfitCommand(flaw);
+  return event;
+}
 
 /** Takes items off `pending` until `rule` has something to say about one. */
 function firstMove<Item>(
@@ -113,7 +122,7 @@ export class Decider {
   /** Records an input, and starts nothing. */
   accept(input: Input, env: RuleEnv): Event[] {
     const by = "by" in input ? input.by : undefined;
-    const events = this.#apply(decide(this.state, input, env), env, by);
+    const events = this.#take(this.#eventsOf(input, env, by));
     // Where commands queue, settling cannot tell that a question is overdue.
     if (input.type === "resume") events.push(...this.#apply(expire(this.state, env), env));
     // No process may be there to settle the run, and until then it would show stale results as current.
@@ -172,15 +181,38 @@ export class Decider {
     return reviseRoot(this.state);
   }
 
-  #apply(drafts: readonly Draft[], { nowMs }: RuleEnv, by?: string): Event[] {
-    const { state } = this;
+  /** An input that would make an event that replay refuses is itself refused or, if it is an outcome, replaced. */
+  #eventsOf(input: Input, env: RuleEnv, by: string | undefined): Event[] {
+    const events = this.#stamp(decide(this.state, input, env), env, by);
+    const flaw = flawIn(events);
+    if (!flaw) return events;
+    if ("id" in input) throw unfitCommand(flaw);
+    for (const standIn of "effect" in input ? standInsFor(this.state, input, flaw) : []) {
+      const others = this.#stamp(decide(this.state, standIn, env), env, by);
+      if (!flawIn(others)) return others;
+    }
+    throw new Error(flaw);
+  }
+
+  #apply(drafts: readonly Draft[], env: RuleEnv, by?: string): Event[] {
+    const events = this.#stamp(drafts, env, by);
+    const flaw = flawIn(events);
+    if (flaw) throw new Error(flaw);
+    return this.#take(events);
+  }
+
+  #stamp(drafts: readonly Draft[], { nowMs }: RuleEnv, by: string | undefined): Event[] {
+    const { id, seq } = this.state;
     const at = instantOf(nowMs);
-    return drafts.map((draft) => {
-      const event = stamp(state.id, state.seq + 1, at, draft, by);
-      state.apply(event);
+    return drafts.map((draft, index) => stamp(id, seq + 1 + index, at, draft, by));
+  }
+
+  #take(events: Event[]): Event[] {
+    for (const event of events) {
+      this.state.apply(event);
       this.#agenda.addAffectedBy(event);
       this.#mayNeedRevision ||= event.type === "run.team_changed";
-      return event;
-    });
+    }
+    return events;
   }
 }

@@ -132,6 +132,8 @@ export interface AgentWork extends Place, Pick<ModelWork, "seq" | "timeoutMs" | 
   readonly speaker: string;
   readonly session: string | undefined;
   readonly sending: Sending;
+  /** Its last message must be JSON. */
+  readonly wantsJson?: boolean | undefined;
   readonly tools: ModelRequest["tools"];
   readonly prompt: string;
   readonly media: readonly MediaPart[];

@@ -1,12 +1,20 @@
-// Real pi and real opencode, inside bubblewrap. Only their model is scripted.
+// Real pi, opencode, Codex, Gemini CLI and Claude Code, inside bubblewrap. Only their model is scripted.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { CACHE, run } from "../model/downloads.ts";
 import { repository } from "../support/repository.ts";
 import { all, call, hang, inOrder, type Script, say, scene, until } from "../support/scene.ts";
+import { type Move, startVendorModel } from "./vendor-models.ts";
 
-const PACKAGES = ["@earendil-works/pi-coding-agent@1.10.0", "pi-acp@0.0.34", "opencode-ai@1.19.5"];
+const PACKAGES = [
+  "@earendil-works/pi-coding-agent@1.10.0",
+  "pi-acp@0.0.34",
+  "opencode-ai@1.19.5",
+  "@agentclientprotocol/codex-acp@2.14.1",
+  "@google/gemini-cli@0.72.0",
+  "@agentclientprotocol/claude-agent-acp@0.117.1",
+];
 const [node, agents] = [join(CACHE, "node-24"), join(CACHE, "agents")];
 const PATH = [join(agents, "node_modules/.bin"), join(node, "bin"), process.env.PATH].join(delimiter);
 
@@ -14,7 +22,7 @@ beforeAll(async () => {
   // pi needs Node 22.19.
   if (!existsSync(node)) await run("micromamba", ["create", "-y", "-p", node, "-c", "conda-forge", "nodejs=24"]);
   mkdirSync(agents, { recursive: true });
-  if (!existsSync(join(agents, "node_modules/.bin/pi")))
+  if (!PACKAGES.every((each) => existsSync(join(agents, "node_modules", each.replace(/@[\d.]+$/, "")))))
     await run("npm", ["install", "--prefix", agents, ...PACKAGES], { env: { ...process.env, PATH } });
 });
 
@@ -141,3 +149,82 @@ test("pi follows the notes template's playbook, with its memories, and saves wha
   expect([/mirror/.test(first), /Bring the notes into/.test(first)]).toEqual([true, false]);
   expect((await world.artel(["memory", "list"])).stdout).toContain("Fetch one at a time.");
 });
+
+/** Each is set to speak to its scripted model alone. */
+const VENDORS = {
+  Codex: (url: string) => ({
+    command: ["codex-acp"],
+    env: { OPENAI_API_KEY: "scripted" },
+    files: {
+      ".codex/config.toml": [
+        'model = "coder"',
+        `openai_base_url = "${url}/v1"`,
+        `chatgpt_base_url = "${url}"`,
+        "check_for_update_on_startup = false",
+        "analytics.enabled = false",
+        "features = { plugins = false, apps = false, enable_request_compression = false }",
+      ].join("\n"),
+    },
+    count: { namespace: "mcp__artel", name: "count", args: {} },
+    shell: (cmd: string) => ({ name: "exec_command", args: { cmd } }),
+  }),
+  "Gemini CLI": (url: string) => ({
+    command: ["gemini", "--acp", "--model", "gemini-2.5-pro"],
+    env: { GEMINI_API_KEY: "scripted", GOOGLE_GEMINI_BASE_URL: url },
+    files: {
+      ".gemini/settings.json": JSON.stringify({
+        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+        privacy: { usageStatisticsEnabled: false },
+      }),
+    },
+    count: { name: "mcp_artel_count", args: {} },
+    shell: (command: string) => ({ name: "run_shell_command", args: { command } }),
+  }),
+  "Claude Code": (url: string) => ({
+    command: ["claude-agent-acp"],
+    env: { ANTHROPIC_API_KEY: "scripted", ANTHROPIC_BASE_URL: url, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
+    files: {},
+    count: { name: "mcp__artel__count", args: {} },
+    shell: (command: string) => ({ name: "Bash", args: { command } }),
+  }),
+};
+
+test.each(Object.keys(VENDORS))(
+  "%s works with its key, the team's tools and its shell, and is reworked",
+  async (name) => {
+    const model = await startVendorModel((request): Move => {
+      // It also asks its model for titles and the like.
+      if (!request.includes(`"${shell("").name}"`)) return { text: "A title" };
+      return moves.shift() ?? { text: request.includes("Add a header.") ? "Mended." : "Written." };
+    });
+    const { command, env, files, count, shell } = VENDORS[name](model.url);
+    const moves = [count, shell("command -v artel-tool > found.txt")];
+    const world = await scene({}, { coder: say(""), critic: inOrder(verdict("rework"), verdict("accept")) });
+    const settings = Object.entries<string>(files).map(([place, content], at) => {
+      writeFileSync(join(world.root, `${at}.settings`), content);
+      return [place, `../${at}.settings`];
+    });
+    // Whatever else it would reach ends at the scripted server too.
+    const passed = { ...env, HTTPS_PROXY: model.url, NO_PROXY: "127.0.0.1" };
+    const agent = { command, env: Object.keys(passed), files: Object.fromEntries(settings) };
+    world.writeTeam({
+      sandbox: "bubblewrap",
+      plan: [
+        { id: "code", role: "coder" },
+        { id: "review", role: "critic", reviews: ["code"] },
+      ],
+      result: "code",
+      tools: { count: { command: ["expr", "471100000", "+", "815"], effect: "none" } },
+      roles: { coder: { model: undefined, stall: "90s", tools: ["count"], agent } },
+    });
+    repository(world.workspace);
+    Object.assign(world.env, { PATH, ...passed });
+    expect((await world.run()).output).toBe("Mended.");
+    expect(world.read("found.txt")).toContain("/artel-tool");
+    expect(model.requests.findLast((request) => request.includes("Add a header."))).toMatch(/471100815.*Written\./s);
+    const events = await world.events();
+    expect(events.filter(({ type }) => type === "agent.opened")).toHaveLength(1);
+    const { usage } = events.findLast(({ type, task }) => type === "model.replied" && task === "code").data;
+    expect(usage).toMatchObject({ inputTokens: 100, outputTokens: 50 });
+  },
+);

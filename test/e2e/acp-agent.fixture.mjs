@@ -7,9 +7,22 @@ import { agent, methods, ndJsonStream, RequestError } from "@agentclientprotocol
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 
-const { prompts, canLoad = true, wantsLogin, record = join(process.env.HOME, "record") } = JSON.parse(process.argv[2]);
+const {
+  prompts,
+  canLoad = true,
+  wantsLogin,
+  key,
+  sessionId,
+  usage = { inputTokens: 70, outputTokens: 7, totalTokens: 77 },
+  record = join(process.env.HOME, "record"),
+} = JSON.parse(process.argv[2]);
 const note = (entry) => appendFileSync(record, `${JSON.stringify({ ...entry, pid: process.pid })}\n`);
 let place;
+let isSignedIn = !wantsLogin;
+const authMethods = [
+  { id: "browser", name: "Browser" },
+  { id: "api-key", name: "API Key" },
+];
 
 async function prompt({ params: { sessionId, prompt: blocks }, client }) {
   const nth = existsSync(record) ? readFileSync(record, "utf8").split('"prompt":').length - 1 : 0;
@@ -18,6 +31,7 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
   const say = (text) => update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
   const moves = {
     say,
+    sayLate: (text) => void setTimeout(() => say(text), 100),
     async write(path) {
       const toolCall = { toolCallId: `${process.pid}-${nth}`, title: `Write ${path}`, rawInput: { path } };
       await update({ sessionUpdate: "tool_call", ...toolCall });
@@ -50,17 +64,28 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
   };
   for (const move of prompts[nth] ?? prompts.at(-1))
     for (const [name, given] of Object.entries(move)) await moves[name](given);
-  return { stopReason: "end_turn", usage: { inputTokens: 70, outputTokens: 7, totalTokens: 77 } };
+  return { stopReason: "end_turn", usage };
 }
 
 agent({ name: "scripted" })
-  .onRequest(methods.agent.initialize, () => ({ protocolVersion: 1, agentCapabilities: { loadSession: canLoad } }))
+  .onRequest(methods.agent.initialize, () => ({
+    protocolVersion: 1,
+    agentCapabilities: { loadSession: canLoad },
+    authMethods,
+  }))
+  .onRequest(methods.agent.authenticate, ({ params }) => {
+    if (params.methodId !== "api-key") process.exit(9);
+    if (!process.env[key]) throw RequestError.internalError();
+    isSignedIn = true;
+    return {};
+  })
   .onRequest(methods.agent.session.new, ({ params }) => {
-    if (wantsLogin) throw RequestError.authRequired();
+    if (!isSignedIn) throw RequestError.authRequired();
     place = params;
-    return { sessionId: crypto.randomUUID() };
+    return { sessionId: sessionId ?? crypto.randomUUID() };
   })
   .onRequest(methods.agent.session.load, ({ params }) => {
+    if (!isSignedIn) throw RequestError.authRequired();
     place = params;
     return {};
   })

@@ -139,6 +139,29 @@ test("one that cannot load its session is kept for rework, and invalidation begi
   expect([second === first, third === first]).toEqual([true, false]);
 });
 
+test("text that comes just after the end of its turn is in its result, and odd usage is estimated", async () => {
+  const prompts = [[{ say: "The total is 12" }, { sayLate: "50 euros." }]];
+  const world = await hiring({ prompts, usage: { inputTokens: "many" } });
+  expect((await world.run()).output).toBe("The total is 1250 euros.");
+  expect((await world.events()).find(({ type }) => type === "model.replied").data.usage.estimated).toBe(true);
+});
+
+test("it is signed in with its key, for a new session and for one that is loaded", async () => {
+  const prompts = [[{ write: "a.txt" }, { say: "Done." }]];
+  const agent = { env: ["AGENT_KEY"], approval: true };
+  const world = await hiring({ prompts, wantsLogin: true, key: "AGENT_KEY" }, { agent });
+  Object.assign(world.env, { AGENT_KEY: "scripted" });
+  await world.artel(["approve", "r1", (await world.run(3)).questions[0].id]);
+  expect((await world.resume()).output).toBe("Done.");
+  expect(new Set(world.prompts().map(({ sessionId }) => sessionId)).size).toBe(1);
+});
+
+test("a login shell of its own finds the team's tools", async () => {
+  const team = { tools: { count: { command: ["echo", "17"], effect: "none" } } };
+  const prompts = [[{ shell: "sh -lc 'artel-tool count'" }]];
+  expect((await (await hiring({ prompts }, { team, role: { tools: ["count"] } })).run()).output).toMatch(/17\s*$/);
+});
+
 test("cancelling ends it", async () => {
   const world = await hiring({ prompts: [[{ hang: true }]] });
   const running = world.start(world.runArgs());
@@ -150,6 +173,7 @@ test("cancelling ends it", async () => {
 
 test.each([
   ["is missing", {}, { agent: { command: ["no-such-agent"] } }, "agent_error", /no-such-agent was not found/],
+  ["numbers its session", { sessionId: 7 }, {}, "agent_error", /"sessionId" is 7/],
   ["wants a login", { wantsLogin: true }, {}, "agent_error", /wants a login.*agent\.env/],
   [
     "exits",

@@ -3,6 +3,7 @@ import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
 import { createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import type { AgentWork } from "../../core/index.ts";
 import { TOOL_COMMAND } from "../../core/kinds/outside/prompt.ts";
 
@@ -67,7 +68,10 @@ export async function openDesk(
       }));
       server.setRequestHandler("tools/call", async ({ params }) => {
         const { text, isOk } = await call(params.name, params.arguments ?? {});
-        return { content: [{ type: "text", text }], isError: !isOk };
+        // Gemini CLI takes text that is JSON for structured content, and then fails the call unless that is an object.
+        const json = parseStored(text);
+        const isBare = json !== undefined && !isJsonObject(json);
+        return { content: [{ type: "text", text }], isError: !isOk, ...(isBare && { structuredContent: { text } }) };
       });
       return server;
     };

@@ -1,16 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as acp from "@agentclientprotocol/sdk/unstable";
 import { messageOf } from "../../../schemas/errors.ts";
+import { own } from "../../../schemas/json.ts";
 import type { AgentWork, ModelReply } from "../../core/index.ts";
+import { excerpt } from "../../core/text.ts";
 import { PERMISSION } from "../../core/toolset/builtins.ts";
 import type { AgentCall, AgentProgram } from "../../runtime/ports.ts";
 import type { ToolRunner } from "../../tools/index.ts";
+import { defaultsFor } from "./defaults.ts";
 import { type Answer, type Desk, openDesk } from "./desk.ts";
 import { Program } from "./program.ts";
+import { AUTH_REQUIRED, signedIn } from "./sign-in.ts";
 import { Updates } from "./updates.ts";
+import { tokensOf } from "./usage.ts";
 
 const CANCEL_GRACE_MS = 300;
-const AUTH_REQUIRED = -32_000;
+/** Some agents end their turn before they have sent all their text. It is whole after so long a silence. */
+const LATE_TEXT_MS = 500;
 const TAKEN: Answer = {
   isOk: true,
   text: "The team has your call. Stop here: you will be told if there is more to do.",
@@ -24,15 +30,6 @@ interface Asked {
   answer(answer: Answer): void;
 }
 
-const tokensOf = (usage: acp.Usage | null | undefined): ModelReply["usage"] =>
-  usage
-    ? {
-        inputTokens: usage.inputTokens + (usage.cachedReadTokens ?? 0) + (usage.cachedWriteTokens ?? 0),
-        outputTokens: usage.outputTokens + (usage.thoughtTokens ?? 0),
-        cachedInputTokens: usage.cachedReadTokens ?? undefined,
-      }
-    : undefined;
-
 /** One process of an agent, with one session. A prompt is cut into turns wherever the agent calls on the team. */
 export class Session {
   id = "";
@@ -41,10 +38,12 @@ export class Session {
   readonly #folder: string;
   readonly #parts: Promise<{ desk: Desk; program: Program; agent: acp.ClientContext }>;
   #program: Program | undefined;
+  #name: string | undefined;
   #takesPictures = false;
   #wasPrompted = false;
   #call: AgentCall | undefined;
   #updates = new Updates();
+  #chunks = 0;
   /** What came between two turns. */
   readonly #unheard: acp.SessionUpdate[] = [];
   #prompting: Promise<ModelReply> | undefined;
@@ -59,7 +58,11 @@ export class Session {
       () => this.#work.tools,
       (name, args) => this.#ask(name, args),
     ).then((desk) => {
-      const program = new Program(place, { home, bin: desk.folder }, keep);
+      const program = new Program(
+        place,
+        { home, bin: desk.folder, defaults: (isConfined) => defaultsFor(work.agent, isConfined) },
+        keep,
+      );
       this.#program = program;
       const { agent } = acp
         .client({ name: "artel" })
@@ -84,7 +87,12 @@ export class Session {
   async open({ work: { session: sessionId }, signal }: AgentCall): Promise<void> {
     const { desk, agent } = await this.#parts;
     const { initialize, session } = acp.methods.agent;
-    const { protocolVersion, agentCapabilities: can } = await this.#until(
+    const {
+      protocolVersion,
+      agentCapabilities: can,
+      authMethods,
+      agentInfo,
+    } = await this.#until(
       agent.request(initialize, { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} }),
       signal,
     );
@@ -93,17 +101,25 @@ export class Session {
         `It speaks version ${protocolVersion} of the protocol, and Artel version ${acp.PROTOCOL_VERSION}.`,
       );
     [this.canLoad, this.#takesPictures] = [!!can?.loadSession, !!can?.promptCapabilities?.image];
+    this.#name = agentInfo?.name;
     const place: acp.NewSessionRequest = {
       cwd: this.#folder,
       mcpServers: [{ name: "artel", command: desk.command, args: ["--mcp"], env: [] }],
     };
+    const ways = authMethods ?? [];
     const load = (id: string): Promise<string | undefined> =>
-      agent.request(session.load, { ...place, sessionId: id }).then(
+      signedIn(agent, ways, () => agent.request(session.load, { ...place, sessionId: id })).then(
         () => id,
         () => undefined,
       );
     const loaded = sessionId && this.canLoad ? await this.#until(load(sessionId), signal) : undefined;
-    this.id = loaded ?? (await this.#until(agent.request(session.new, place), signal)).sessionId;
+    const begin = (): Promise<acp.NewSessionResponse> => agent.request(session.new, place);
+    const id: unknown = loaded ?? (await this.#until(signedIn(agent, ways, begin), signal))?.sessionId;
+    if (typeof id !== "string")
+      throw new Error(
+        `Its "sessionId" is ${excerpt(String(JSON.stringify(id)), 100)}, and the protocol demands a string.`,
+      );
+    this.id = id;
   }
 
   async talk(call: AgentCall): Promise<ModelReply> {
@@ -157,8 +173,8 @@ export class Session {
   async #prompt({ prompt: text, media }: AgentWork): Promise<ModelReply> {
     [this.#updates, this.#wasPrompted] = [new Updates(), true];
     const blocks = media.map(
-      ({ media: { mediaType: mimeType, base64: data }, text: own, name = "A picture" }): acp.ContentBlock => {
-        if (own !== undefined) return { type: "text", text: `${name}:\n${own}` };
+      ({ media: { mediaType: mimeType, base64: data }, text: words, name = "A picture" }): acp.ContentBlock => {
+        if (words !== undefined) return { type: "text", text: `${name}:\n${words}` };
         return this.#takesPictures
           ? { type: "image", mimeType, data }
           : { type: "text", text: `[${name} cannot be shown to you.]` };
@@ -168,15 +184,24 @@ export class Session {
     const prompt = [{ type: "text" as const, text }, ...blocks];
     const { stopReason, usage } = await agent.request(acp.methods.agent.session.prompt, { sessionId: this.id, prompt });
     if (stopReason === "cancelled") throw new Error("It called its own work off.");
-    // The SDK hands a response on sooner than the notifications that came just before it.
-    await sleep(0);
-    const finish = stopReason === "end_turn" ? "stop" : (FINISH[stopReason] ?? "stop");
-    return { kind: "reply", text: this.#updates.text, calls: [], finish, usage: tokensOf(usage) };
+    await this.#hearOut();
+    const finish = own(FINISH, stopReason) ?? "stop";
+    return { kind: "reply", text: this.#updates.text, calls: [], finish, usage: tokensOf(usage, this.#name) };
+  }
+
+  async #hearOut(): Promise<void> {
+    for (let heard = -1; heard !== this.#chunks && !this.#isEnding; ) {
+      heard = this.#chunks;
+      await sleep(LATE_TEXT_MS);
+      // A busy process runs its timers before it reads what has come meanwhile.
+      await sleep(1);
+    }
   }
 
   /** A session that is being loaded says all its history again, which is not heard. */
   #hear({ sessionId, update }: acp.SessionNotification): void {
     if (sessionId !== this.id || !this.#prompting) return;
+    if (update.sessionUpdate === "agent_message_chunk") this.#chunks += 1;
     if (this.#call) this.#updates.take(update, this.#call);
     else this.#unheard.push(update);
   }

@@ -1,6 +1,6 @@
-import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
+import type { ContentBlock, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import type { EventData } from "../../../schemas/types.ts";
-import { excerpt } from "../../core/text.ts";
+import { excerpt, sliceWhole } from "../../core/text.ts";
 import type { AgentCall } from "../../runtime/ports.ts";
 
 const TITLE_CHARS = 500;
@@ -21,13 +21,26 @@ const outputOf = ({ content, rawOutput }: ToolCallUpdate): string | undefined =>
       .join("\n") || rawOutput,
   );
 
+function wordsOf(block: ContentBlock): string {
+  if (block.type === "text") return block.text;
+  if (block.type === "resource_link") return `[${block.name}](${block.uri})`;
+  if (block.type !== "resource") return `\n[A file of type ${block.mimeType}, which is not kept.]\n`;
+  const { resource } = block;
+  return "text" in resource ? `\n${resource.text}\n` : `\n[The file ${resource.uri}, which is not kept.]\n`;
+}
+
 /** What an agent says and does during one prompt. */
 export class Updates {
-  /** Its latest message. */
-  text = "";
+  #kept = "";
+  #charsLeftOut = 0;
   #message: string | null | undefined;
   #hasActedSince = false;
   readonly #open: Map<string, Deed> = new Map();
+
+  /** Its latest message. */
+  get text(): string {
+    return this.#charsLeftOut > 0 ? `${this.#kept}\n[${this.#charsLeftOut} characters left out]` : this.#kept;
+  }
 
   /** As it was announced, since a request for permission may give only its id. */
   callOf({ toolCallId, title, rawInput }: ToolCallUpdate): { title: string; input: unknown } {
@@ -36,11 +49,10 @@ export class Updates {
   }
 
   take(update: SessionUpdate, { onProgress, report }: Pick<AgentCall, "onProgress" | "report">): void {
-    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
-      const isNew = this.#hasActedSince || update.messageId !== this.#message;
-      this.text = ((isNew ? "" : this.text) + update.content.text).slice(0, MAX_MESSAGE_CHARS);
-      [this.#message, this.#hasActedSince] = [update.messageId, false];
-      onProgress(update.content.text);
+    if (update.sessionUpdate === "agent_message_chunk") {
+      const words = wordsOf(update.content);
+      if (words) this.#add(words, update.messageId);
+      onProgress(words);
       return;
     }
     onProgress("");
@@ -49,6 +61,20 @@ export class Updates {
     if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
     const deed = this.#deedOf(update);
     if (deed) report({ type: "acted", deed });
+  }
+
+  #add(words: string, message: string | null | undefined): void {
+    // A chunk that names no message goes on with the one before.
+    const isNew = this.#hasActedSince || (!!message && message !== this.#message);
+    if (isNew) {
+      this.#kept = "";
+      this.#charsLeftOut = 0;
+    }
+    const fitting = this.#charsLeftOut > 0 ? "" : sliceWhole(words, 0, MAX_MESSAGE_CHARS - this.#kept.length);
+    this.#kept += fitting;
+    this.#charsLeftOut += words.length - fitting.length;
+    this.#message = message ?? this.#message;
+    this.#hasActedSince = false;
   }
 
   /** One for a call's start and one for its end, however many updates lie between. */

@@ -60,16 +60,26 @@ export function recordOutcome(state: RunState, outcome: Outcome, env: RuleEnv): 
     const [role, usage] = [state.roleOf(task), outcome.type === "model" && outcome.result.usage];
     return role && usage ? [event("model.discarded", task, { usage: priced(state.team, role.model, usage) })] : [];
   }
-  const kept = nestsDeeperThan(outcome, CAPS.dataLevels + WRAPPING_LEVELS) ? insteadOfDeep(outcome, effect) : outcome;
+  const isTooDeep = nestsDeeperThan(outcome, CAPS.dataLevels + WRAPPING_LEVELS);
+  const kept = isTooDeep ? insteadOf(outcome, effect, `What came back ${TOO_DEEP}, and cannot be kept.`) : outcome;
   const record = effect.on[kept.type] as ((outcome: Outcome, env: RuleEnv) => Draft[]) | undefined;
   if (record) return record(kept, env);
   return kept.type === "broke" ? fail(task, "workspace_error", kept.message) : [];
 }
 
+/** What may be recorded in place of an outcome whose events have a flaw, the least loss first. */
+export function standInsFor(state: RunState, outcome: Outcome, flaw: string): Outcome[] {
+  const task = state.tasks.get(outcome.effect.task);
+  const effect = task && effectsOf(state, task).find(({ key }) => key === outcome.effect.key);
+  const uncounted = outcome.type === "model" ? [{ ...outcome, result: { ...outcome.result, usage: undefined } }] : [];
+  return effect ? [...uncounted, insteadOf(outcome, effect, `What came back cannot be kept: ${flaw}.`)] : uncounted;
+}
+
 /** Whatever adapter it came through, it could not be written to the log. A `once` call that succeeded has acted. */
-function insteadOfDeep(outcome: Outcome, { isOnce }: Effect): Outcome {
-  const [{ effect }, message] = [outcome, `What came back ${TOO_DEEP}, and cannot be kept.`];
-  if (outcome.type === "model") return { effect, type: "model", result: { kind: "fatal", message } };
+function insteadOf(outcome: Outcome, { isOnce, kind }: Effect, message: string): Outcome {
+  const { effect } = outcome;
+  const changed = outcome.type === "model" ? outcome.changed : undefined;
+  if (kind === "model") return { effect, type: "model", result: { kind: "fatal", message }, changed };
   if (outcome.type !== "tool") return { effect, type: "broke", message };
   const { status } = outcome.result;
   return { ...outcome, result: { status: isOnce && status !== "held" ? status : "failed", output: message } };

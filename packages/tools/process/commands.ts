@@ -28,6 +28,8 @@ export interface Lodging {
   readonly home: string;
   /** Goes first on its PATH. */
   readonly bin: string;
+  /** Variables that it has unless it is passed others of those names. */
+  readonly defaults: (isConfined: boolean) => Readonly<Record<string, string>>;
 }
 
 /** Starts the program, and resolves once it has ended, with whether it was found. */
@@ -59,7 +61,7 @@ export class Commands {
   async #keep(
     invocation: ToolInvocation,
     folder: string,
-    { home, bin }: Lodging,
+    { home, bin, defaults }: Lodging,
     attend: Attend,
   ): Promise<ToolOutcome> {
     const { tool, team } = invocation;
@@ -67,12 +69,14 @@ export class Commands {
     if (engine && "status" in engine) return engine;
     const { command = [], env: names = [] } = tool.kind === "command" ? tool : {};
     const passed = passedEnvironment(this.#options.env, [...team.sandbox.env, ...names]);
-    const launch = { argv: announced(command), cwd: folder, env: { ...UNATTENDED, ...passed } };
+    const launch = { argv: announced(command), cwd: folder, env: { ...UNATTENDED, ...defaults(!!engine), ...passed } };
     const run = async (cell: Launch): Promise<ToolOutcome> => {
       const isFound = this.#isClosed || (await attend(() => this.#groups.start(cell)));
       return { status: isFound ? "ok" : "broken", output: "" };
     };
-    const env = { HOME: home, PATH: [bin, passed.PATH].filter(Boolean).join(delimiter) };
+    const path = [bin, passed.PATH].filter(Boolean).join(delimiter);
+    // The profile in its home folder reads the copy.
+    const env = { HOME: home, PATH: path, ARTEL_PATH: path };
     if (!engine) return run({ ...launch, env: { ...launch.env, ...env } });
     const mounts = [{ kind: "writable", path: home, source: home } as const, readable(process.execPath)];
     return confined({ engine, hideouts: this.#options, invocation, launch, scratch: bin, more: { env, mounts } }, run);

@@ -65,6 +65,7 @@ function workOf(state: RunState, task: Outsider, role: Role): AgentWork {
     ...placeOf(state, task.actsFor),
     ...promptOf(state, task, role, tools),
     ...{ seq, tools, agent: role.agent ?? {}, speaker: task.id, timeoutMs: role.timeoutMs, stallMs: role.stallMs },
+    wantsJson: task.actsFor === task && (!!role.output || endingTool(task) !== "finish"),
     session: isOwn ? session.id : undefined,
     sending: isOwn ? sending : {},
   };
