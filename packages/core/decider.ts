@@ -136,7 +136,9 @@ export class Decider {
    */
   settle(env: RuleEnv, isOverdue: () => boolean = () => false): Event[] {
     const from = this.state.seq;
-    const mustPause = (): boolean => this.state.seq > from && this.state.busy.size > 0 && isOverdue();
+    // A task that has only just asked a person still counts as busy, though it is about to wait.
+    const isAtWork = (): boolean => [...this.state.busy].some(({ questions }) => questions.size === 0);
+    const mustPause = (): boolean => this.state.seq > from && isOverdue() && isAtWork();
     this.isPaused = false;
     const expired = this.state.questions.size > 0 ? this.#apply(expire(this.state, env), env) : [];
     return expired.concat(this.#follow(() => this.#next(env, mustPause), env));

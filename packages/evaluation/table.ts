@@ -68,7 +68,10 @@ export class CasesTable {
   #split(text: string): Row[] {
     const header = HEADER.exec(text);
     if (!header)
-      throw this.#errorAt(1, `No row names the columns. Begin with one such as "name,request,expect.contains".`);
+      throw this.#errorAt(
+        1,
+        `No row names the columns, with "name" among them. Begin with one such as "name,request,expect.contains".`,
+      );
     const titleLines = text.slice(0, header.index).split("\n").length - 1;
     const options = {
       delimiter: header[1] ?? header[2] ?? ",",

@@ -1,8 +1,6 @@
 import type { Link } from "./link.ts";
-import { TOPIC_RESOURCE } from "./protocol.ts";
 import { edgeOf, type Place } from "./reading.ts";
-
-const SET_ON_TOPIC = 1;
+import { changeSettings } from "./topics.ts";
 
 /** Kafka cuts only a topic whose policy has `delete`. With no limits, that deletes nothing by itself. */
 export const COMPACTED_AND_CUT = { "cleanup.policy": "compact,delete", "retention.ms": -1, "retention.bytes": -1 };
@@ -28,21 +26,8 @@ export async function cutOlder(link: Link, place: Place, atMs: number): Promise<
 }
 
 /** Lets a topic that is only compacted be cut too. */
-export function allowCutting(link: Link, topic: string): Promise<void> {
-  return link.call(async (session) => {
-    const broker = await session.leader(topic, 0);
-    const resource = { type: TOPIC_RESOURCE, name: topic };
-    const entries = (await broker.describeConfigs({ resources: [resource] })).resources[0]?.configEntries ?? [];
-    if (entries.find(({ configName }) => configName === "cleanup.policy")?.configValue !== "compact") return;
-    // This request replaces all of a topic's settings, so the others are sent again.
-    const own = entries.filter(({ configSource }) => configSource === SET_ON_TOPIC);
-    const config = {
-      ...Object.fromEntries(own.map((each) => [each.configName, each.configValue])),
-      ...COMPACTED_AND_CUT,
-    };
-    const configEntries = Object.entries(config).map(([name, value]) => ({ name, value: String(value) }));
-    await broker.alterConfigs({ resources: [{ ...resource, configEntries }] });
-  });
+export async function allowCutting(link: Link, topic: string): Promise<void> {
+  await changeSettings(link, topic, (all) => (all["cleanup.policy"] === "compact" ? COMPACTED_AND_CUT : {}));
 }
 
 /** Of those that this user may see. */

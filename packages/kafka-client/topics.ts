@@ -6,6 +6,7 @@ import { type Broker, type NewTopic, TOPIC_RESOURCE } from "./protocol.ts";
 
 const CREATE_TIMEOUT_MS = 10_000;
 const ALREADY_EXISTS = 36;
+const SET_ON_TOPIC = 1;
 /** Kafka's codes for a partition count, a replication factor, a setting or a request that is invalid, and for a policy's veto. */
 const REFUSALS = [37, 38, 40, 42, 44];
 
@@ -55,6 +56,33 @@ export function describeTopic(link: Link, topic: string): Promise<TopicState> {
       // A partition that is being moved lists its old replicas and its new ones.
       replicas: Math.min(...partitions.map(({ replicas }) => replicas.length)),
     };
+  });
+}
+
+type Settings = Readonly<Record<string, string | number>>;
+
+/** `changesTo` gets all of the topic's settings, and those that it does not inherit. Resolves with what was changed. */
+export function changeSettings(
+  link: Link,
+  topic: string,
+  changesTo: (all: TopicState["config"], own: TopicState["config"]) => Settings,
+): Promise<Settings> {
+  return link.call(async (session) => {
+    const broker = await session.leader(topic, 0);
+    const resource = { type: TOPIC_RESOURCE, name: topic };
+    const entries = (await broker.describeConfigs({ resources: [resource] })).resources[0]?.configEntries ?? [];
+    const byName = (some: typeof entries): TopicState["config"] =>
+      Object.fromEntries(some.map((each) => [each.configName, each.configValue ?? undefined]));
+    const own = byName(entries.filter(({ configSource }) => configSource === SET_ON_TOPIC));
+    const changes = changesTo(byName(entries), own);
+    if (Object.keys(changes).length === 0) return changes;
+    // This request replaces all of a topic's settings, so the others are sent again.
+    const configEntries = Object.entries({ ...own, ...changes }).map(([name, value]) => ({
+      name,
+      value: String(value),
+    }));
+    await broker.alterConfigs({ resources: [{ ...resource, configEntries }] });
+    return changes;
   });
 }
 

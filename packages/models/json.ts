@@ -13,8 +13,11 @@ export function toJson(value: unknown): string {
 export const asObject = (value: unknown): JsonObject => (isJsonObject(value) ? value : {});
 export const asList = (value: unknown): readonly Json[] => (Array.isArray(value) ? value : []);
 export const asString = (value: unknown): string => (typeof value === "string" ? value : "");
-export const asCount = (value: unknown): number | undefined =>
-  typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
+export function asCount(value: unknown): number | undefined {
+  // Services that turn protocol buffers into JSON write large integers as text.
+  if (typeof value === "string") return /^\d{1,15}$/.test(value) ? Number(value) : undefined;
+  return typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
+}
 
 /** A call's arguments as text, whether they came as text or already parsed. */
 export const asArguments = (value: unknown): string =>

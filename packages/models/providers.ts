@@ -131,13 +131,16 @@ function locate(team: Team, name: string, env: Environment): { url: URL; setting
 
 function keyFor(team: Team, name: string, url: URL, env: Environment): Pick<Endpoint, "key" | "keyVariable"> {
   const [named, builtin] = [own(team.providers, name)?.apiKeyEnv, own(BUILTINS, name)];
-  const keyVariable = named ?? builtin?.keyVariable;
+  // Stored teams may have a `google` of their own, at an address that was never meant to get this key.
+  const isOwnGoogle = name === "google" && own(team.providers, name)?.api !== undefined;
+  const isBuiltinAddress = builtin !== undefined && url.origin === new URL(builtin.baseUrl).origin;
+  const keyVariable = named ?? (isOwnGoogle && !isBuiltinAddress ? undefined : builtin?.keyVariable);
   const key = (keyVariable && own(env, keyVariable)?.trim()) || undefined;
   if (key && /[^ -~]/.test(key)) {
     const problem = `The key in ${keyVariable} holds a line break or another character that no key has.`;
     throw new ArtelError("missing_key", problem, "Copy the key again.");
   }
-  const isNeeded = named !== undefined || (builtin?.keyVariable && url.origin === new URL(builtin.baseUrl).origin);
+  const isNeeded = named !== undefined || (builtin?.keyVariable && isBuiltinAddress);
   if (key || !isNeeded) return { key, keyVariable };
   throw new ArtelError(
     "missing_key",

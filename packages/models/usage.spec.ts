@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { AiSdkReader } from "./apis/ai-sdk-reader.ts";
 import { OpenAiReader } from "./apis/openai-reader.ts";
 import { openAiResponses } from "./apis/responses.ts";
+import { asCount } from "./json.ts";
 
 type Counts = { output?: number; reasoning?: number; total?: number; cached?: number };
 
@@ -69,4 +70,8 @@ test.each([
     reader.take(value);
     expect(reader.usage(), api).toMatchObject({ inputTokens: 500, outputTokens });
   }
+});
+
+test("a count may come as digits in text, and as nothing else that is no number", () => {
+  expect(["4050", 4050, "", "-1", "many"].map(asCount)).toEqual([4050, 4050, undefined, undefined, undefined]);
 });

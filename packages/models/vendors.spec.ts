@@ -75,3 +75,8 @@ test.each([
 ])("%i with x-should-retry: %s is %s", (status, advice, kind) => {
   expect(serviceFailure(status, "No.", { "x-should-retry": advice }).kind).toBe(kind);
 });
+
+test("a team's own provider that is named google is not sent Google's key", () => {
+  const team = teamWith({ google: { api: "openai-chat", baseUrl: "http://127.0.0.1:9/v1" } });
+  expect(endpointOf(team, "google", "openai-chat", { GEMINI_API_KEY: KEY }).key).toBeUndefined();
+});

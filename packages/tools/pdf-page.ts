@@ -50,6 +50,8 @@ function noteOf(annotation: Annotation): string {
   const isField = subtype === "Widget";
   const text = (isField ? filledIn(annotation) : (contentsObj?.str ?? "")).replace(/\r\n?/g, "\n").trim();
   const label = isField ? alternativeText || fieldName || "Field" : "Note";
+  if (subtype === "StrikeOut") return `[Some of this line is struck out${text && `: ${text}`}]`;
+  if (subtype === "Stamp") return `[Stamp${text ? `: ${text}` : ", whose words cannot be read"}]`;
   return text && `[${label}: ${text}]`;
 }
 

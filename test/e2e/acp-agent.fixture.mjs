@@ -29,8 +29,14 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
   note({ prompt: blocks.map(({ text }) => text).join("\n"), sessionId });
   const update = (update) => client.notify(methods.client.session.update, { sessionId, update });
   const say = (text) => update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
+  let stopReason = "end_turn";
   const moves = {
     say,
+    sayApart: (text) =>
+      update({ sessionUpdate: "agent_message_chunk", messageId: crypto.randomUUID(), content: { type: "text", text } }),
+    stop(reason) {
+      stopReason = reason;
+    },
     sayLate: (text) => void setTimeout(() => say(text), 100),
     async write(path) {
       const toolCall = { toolCallId: `${process.pid}-${nth}`, title: `Write ${path}`, rawInput: { path } };
@@ -64,7 +70,7 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
   };
   for (const move of prompts[nth] ?? prompts.at(-1))
     for (const [name, given] of Object.entries(move)) await moves[name](given);
-  return { stopReason: "end_turn", usage };
+  return { stopReason, usage };
 }
 
 agent({ name: "scripted" })

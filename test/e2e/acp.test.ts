@@ -79,6 +79,17 @@ test.each([
   expect(world.requests("writer")[1]?.latest).toContain("Shorter.");
 });
 
+test("chunks with ids of their own make one sentence, which a blank message does not wipe", async () => {
+  const chunks = ["Let me see.", "The total ", "is 12", "50 euros.", "\n"];
+  const world = await hiring({ prompts: [chunks.map((sayApart) => ({ sayApart }))] });
+  expect((await world.run()).output).toBe("The total is 1250 euros.");
+});
+
+test("a turn that ends for an unknown reason gives no result", async () => {
+  const world = await hiring({ prompts: [[{ say: "The total is 12" }, { stop: "error" }]] }, { role: { retries: 0 } });
+  expect((await world.run(1)).error.message).toContain('stop reason "error"');
+});
+
 test("a team's tool answers it within one prompt", async () => {
   const team = { tools: { count: { command: ["echo", "17"], effect: "none" } } };
   const world = await hiring({ prompts: [[{ mcp: ["count", {}] }]] }, { team, role: { tools: ["count"] } });

@@ -21,7 +21,7 @@ const TAKEN: Answer = {
   isOk: true,
   text: "The team has your call. Stop here: you will be told if there is more to do.",
 };
-const FINISH = { max_tokens: "length", max_turn_requests: "length", refusal: "refusal" } as const;
+const FINISH = { end_turn: "stop", max_tokens: "length", max_turn_requests: "length", refusal: "refusal" } as const;
 
 /** A call of the agent's that the run must answer. */
 interface Asked {
@@ -182,10 +182,13 @@ export class Session {
     );
     const { agent } = await this.#parts;
     const prompt = [{ type: "text" as const, text }, ...blocks];
-    const { stopReason, usage } = await agent.request(acp.methods.agent.session.prompt, { sessionId: this.id, prompt });
+    const ending = await agent.request(acp.methods.agent.session.prompt, { sessionId: this.id, prompt });
+    const { stopReason = "", usage } = ending ?? {};
     if (stopReason === "cancelled") throw new Error("It called its own work off.");
+    const finish = own(FINISH, stopReason);
+    if (!finish)
+      throw new Error(`Its turn ended with the stop reason ${JSON.stringify(stopReason)}, which ACP does not have.`);
     await this.#hearOut();
-    const finish = own(FINISH, stopReason) ?? "stop";
     return { kind: "reply", text: this.#updates.text, calls: [], finish, usage: tokensOf(usage, this.#name) };
   }
 

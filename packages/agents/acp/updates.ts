@@ -65,7 +65,10 @@ export class Updates {
 
   #add(words: string, message: string | null | undefined): void {
     // A chunk that names no message goes on with the one before.
-    const isNew = this.#hasActedSince || (!!message && message !== this.#message);
+    const hasNewId = !!message && message !== this.#message;
+    // Some agents give each chunk an id of its own, so a sentence that has not ended goes on too.
+    const isNew = this.#hasActedSince || (hasNewId && /[.!?:…。]\s*$|\n$/.test(this.#kept.slice(-10)));
+    if (isNew && words.trim() === "") return;
     if (isNew) {
       this.#kept = "";
       this.#charsLeftOut = 0;

@@ -38,6 +38,9 @@ test("it is decided again after rework", () => {
 test.each([
   ["False\n", undefined, "skipped"],
   ["FALSE\r\n", undefined, "skipped"],
+  ["No.", undefined, "skipped"],
+  ["[1] FALSE\n", undefined, "skipped"],
+  ["f\n", undefined, "skipped"],
   ["None\n", undefined, "skipped"],
   ["\ufefffalse", undefined, "skipped"],
   ["True\n", undefined, "running"],
@@ -62,8 +65,25 @@ test("an amendment is refused if its only agent may be passed over, and fails th
   expect(() => after({ when: { $from: "ask" } }).order(tell)).toThrow(/may be passed over/);
   const run = after({ each: { $from: "ask" } });
   run.order(tell);
+  run.toolReturns("ask", { status: "failed", output: "Not now." });
+  run.order({ type: "resume" });
   run.toolReturns("ask", { status: "ok", output: "[]" });
   expect(run.summary()).toMatchObject({ status: "failed", output: [], error: { code: "unmet_requirements" } });
   run.order({ type: "resume" });
+  expect(run.summary().status).toBe("completed");
+});
+
+test("a guarded step is not run past an amendment that nobody has heard", () => {
+  const plan = [
+    { id: "ask", tool: "ask" },
+    step("act", { each: { $from: "ask" } }),
+    { id: "pay", tool: "pay", needs: ["act"] },
+  ];
+  const run = story({ plan, roles: { worker: {} }, tools: { ask: tool("none"), pay: tool() } });
+  run.order({ type: "tell", text: "Do not pay." });
+  run.toolReturns("ask", { status: "ok", output: "[]" });
+  expect(run.summary()).toMatchObject({ status: "failed", effects: [] });
+  run.order({ type: "resume" });
+  run.toolReturns("pay");
   expect(run.summary().status).toBe("completed");
 });

@@ -12,10 +12,15 @@ export const shown = (value: Json): string => excerpt(JSON.stringify(value), SHO
 
 export const placeIn = (from: string, path = ""): string => (path ? `${path} of "${from}"` : `the result of "${from}"`);
 
-/** As Python, R, Ruby and PowerShell print them. */
+/** As Python, R, Ruby, PowerShell, psql and people write them. */
 const WORDS: ReadonlyMap<string, Json> = new Map([
   ["true", true],
   ["false", false],
+  ["yes", true],
+  ["no", false],
+  ["t", true],
+  ["f", false],
+  ["undefined", null],
   ["null", null],
   ["none", null],
   ["nil", null],
@@ -25,9 +30,9 @@ const WORDS: ReadonlyMap<string, Json> = new Map([
 export function readingsOf(value: Json, path = ""): Json[] {
   if (typeof value !== "string") return [value];
   const trimmed = value.trim();
-  const word = WORDS.get(trimmed.toLowerCase());
-  // In data, "none" may well be a choice among others.
-  if (path !== "") return typeof word === "boolean" ? [value, word] : [value];
+  const word = WORDS.get(trimmed.toLowerCase().replace(/^\[1\] |\.$/g, ""));
+  // In data, "none" or "NO" may well be a choice among others.
+  if (path !== "") return /^(true|false)$/i.test(trimmed) ? [value, word === true] : [value];
   return [value, trimmed, word, parseJson(trimmed)].filter((reading) => reading !== undefined);
 }
 

@@ -2,8 +2,8 @@ import type { Draft, Json } from "../../../schemas/types.ts";
 import type { Plan } from "../plan/plan.ts";
 import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
 import { event } from "../task/rule.ts";
+import { whyUnheard } from "../task/unheard.ts";
 import { amendmentsOf, followUp } from "../task/words.ts";
-import { quote } from "../text.ts";
 import { owesVerdicts, repeatVerdicts } from "../verdicts/repeating.ts";
 import { budgetShortfall } from "./budget.ts";
 import { resultAgent } from "./commands/tell.ts";
@@ -24,12 +24,9 @@ export function concludePlan(plan: Plan): Draft[] | undefined {
   return isBetweenWaves && !plan.owner.isUnstarted ? [event("plan.paused", plan.owner, { plan: plan.id })] : undefined;
 }
 
-/** Every agent that was to hear it may have been passed over, or have had an empty list. A `resume` lets that stand. */
-function unheardAmendment(state: RunState, output: Json): Draft | undefined {
-  const last = amendmentsOf(state).at(-1);
-  if (!last || last.seq < state.context.resumedSeq) return undefined;
-  if (state.steps.some(({ kind, context }) => kind.listens && context.heardSeq > last.seq)) return undefined;
-  const message = `No agent had work left in which to hear the amendment ${quote(last.text)}. Send a step back with rework, or resume the run to complete it as it is.`;
+function completion(state: RunState, output: Json): Draft {
+  const message = whyUnheard(state);
+  if (message === undefined) return event("run.completed", undefined, { output });
   return event("run.failed", undefined, { error: { code: "unmet_requirements", message }, output });
 }
 
@@ -41,7 +38,7 @@ function verdict(state: RunState, root: Plan): Draft {
     .sort((a, b) => a.context.enteredSeq - b.context.enteredSeq);
   const error = failed?.context.error;
   const output = result?.result?.output ?? null;
-  if (!error) return unheardAmendment(state, output) ?? event("run.completed", undefined, { output });
+  if (!error) return completion(state, output);
   const message =
     error.code === "rework_limit" || error.code === "unmet_requirements"
       ? error.message

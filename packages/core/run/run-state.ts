@@ -107,6 +107,8 @@ export class RunState {
   readonly kinds: readonly StepKind[] = STEP_KINDS;
   /** What was asked for before this was asked for by the run that it was forked from. */
   forkedSeq = 0;
+  /** When it last failed with `unmet_requirements`, or 0. */
+  unmetSeq = 0;
   /** It means something only while the run has ended. */
   endedAt = "";
   readonly trialCalls: TrialCalls = new TrialCalls();
@@ -195,6 +197,7 @@ export class RunState {
     else if (event.type === "tool.started") this.trialCalls.note(event, task);
     if (event.type === "person.replied" && event.by) this.replies.push(event);
     if (!hadEnded || event.type === "run.forked") this.endedAt = event.at;
+    if (event.type === "run.failed" && event.data.error.code === "unmet_requirements") this.unmetSeq = event.seq;
     const word = wordIn(event);
     if (word) this.words.push(word);
     if (event.type === "workspace.acquired") this.hasHadWorkspace = true;

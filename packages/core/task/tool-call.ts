@@ -1,6 +1,7 @@
 import type { JsonObject, Tool } from "../../../schemas/types.ts";
 import { isGuarded } from "../ledger/guarded.ts";
 import { intentOf } from "../ledger/keys.ts";
+import { resultAgent } from "../run/commands/tell.ts";
 import type { RunState } from "../run/run-state.ts";
 import { standInFor } from "../run/trial.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
@@ -12,6 +13,7 @@ import { withPermission } from "./permission.ts";
 import { sentTo } from "./queues.ts";
 import { event, type Move } from "./rule.ts";
 import { fail } from "./stopping.ts";
+import { whyUnheard } from "./unheard.ts";
 import { lacksWorkspace } from "./workspace.ts";
 
 /** Unique across runs, forks and data folders, and short enough for every provider. */
@@ -59,6 +61,9 @@ export function execute(calling: Calling, tool: Tool, args: JsonObject): Move {
   const inPlace = tool.name !== call.name && isBuiltin(call.name);
   const intent = intentOf(calling, tool, args);
   if ("problem" in intent) return refuse(calling, `${tool.name} was not run. ${intent.problem}`);
+  // The result's agent hears it as a follow-up in the end.
+  const unheard = task.role === undefined && isGuarded(state.team, tool) && !resultAgent(state) && whyUnheard(state);
+  if (unheard) return fail(task, "unmet_requirements", `"${task.id}" was not run. ${unheard}`);
   if (waitsForVerdicts(calling, tool)) return "checks";
   const start = (): Move => {
     const standIn = standInFor(state, tool, args, call);

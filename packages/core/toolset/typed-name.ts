@@ -7,4 +7,6 @@ export const asTyped = (name: string): string =>
     .replace(/\p{Cf}/gu, "")
     .replace(/\p{Zs}/gu, " ")
     .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/[‐‑–—−]/g, "-")
     .normalize();

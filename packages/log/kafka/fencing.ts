@@ -13,7 +13,11 @@ export function isFencingProven(reads: Link, layout: Layout): Promise<boolean> {
 
 async function prove(link: Link, layout: Layout): Promise<boolean> {
   try {
-    return await FencedWriter.partitionsFence(link, `${layout.prefix}.trial-${randomUUID()}`, layout.place("signals"));
+    return await FencedWriter.partitionsFence(
+      link,
+      `${layout.prefix}.writer-trial-${randomUUID()}`,
+      layout.place("signals"),
+    );
   } catch {
     // Transactions are safe on any broker.
     proofs.delete(layout);

@@ -13,6 +13,7 @@ import {
   keptForEver,
   keptThroughOutage,
   type Rule,
+  timedByBroker,
   uncompacted,
 } from "./topic-safety.ts";
 
@@ -59,7 +60,7 @@ export type TopicName = keyof typeof TOPICS;
 const NAMES = Object.keys(TOPICS) as TopicName[];
 
 const RULES: Record<TopicName, readonly Rule[]> = {
-  commands: [uncompacted, keptThroughOutage],
+  commands: [uncompacted, keptThroughOutage, timedByBroker],
   events: [uncompacted, keptForEver],
   index: [keptForEver],
   payloads: [keptForEver],
@@ -166,8 +167,10 @@ export async function openQueue(link: Link, layout: Layout, queue: string): Prom
 
 /** For the owner of runs. A queue's own workers need no right to read settings. */
 export function checkQueue(link: Link, layout: Layout, queue: string): Promise<void> {
-  const topics = [layout.ofQueue("queue", queue).topic, layout.ofQueue("answers", queue).topic];
-  return checkTopics(link, new Map(topics.map((topic) => [topic, [uncompacted]])));
+  const rules = new Map<string, Rule[]>();
+  rules.set(layout.ofQueue("queue", queue).topic, [uncompacted, keptThroughOutage]);
+  rules.set(layout.ofQueue("answers", queue).topic, [uncompacted]);
+  return checkTopics(link, rules);
 }
 
 /** For a worker of a queue, which may have no right to the other topics. */

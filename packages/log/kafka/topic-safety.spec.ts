@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksKafka } from "../../../test/kafka/broker.mjs";
 import { asAdmin } from "../../kafka-client/admin.fixture.ts";
-import { Link } from "../../kafka-client/index.ts";
+import { describeTopic, Link } from "../../kafka-client/index.ts";
 import { useBroker } from "./kafka.fixture.ts";
 import { openLayout } from "./layout.ts";
 import { keptForEver } from "./topic-safety.ts";
@@ -46,5 +46,18 @@ describe.skipIf(lacksKafka())("a topic made by hand", () => {
     ["index", { "cleanup.policy": "compact" }],
   ])("%s with %j is used", async (name, config) => {
     expect((await openWith(name, config)).partitions).toEqual([0]);
+  });
+
+  test("a commands topic of an earlier release comes to be timed by the broker, and keeps its settings", async () => {
+    const { settings, address } = await newTopics();
+    const topic = `${settings.prefix}-old.commands`;
+    const topics = [{ topic, numPartitions: 1, configEntries: [{ name: "retention.ms", value: "-1" }] }];
+    await asAdmin(address.brokers, (admin) => admin.createTopics({ topics, waitForLeaders: false }));
+    const link = new Link({ ...settings, prefix: `${settings.prefix}-old` });
+    onTestFinished(() => link.close());
+    await openLayout(link);
+    await expect
+      .poll(async () => (await describeTopic(link, topic)).config, { timeout: 30_000 })
+      .toMatchObject({ "message.timestamp.type": "LogAppendTime", "retention.ms": "-1" });
   });
 });

@@ -1,5 +1,6 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import { describeTopic, kafkaType, type Link, type TopicState } from "../../kafka-client/index.ts";
+import { changeSettings } from "../../kafka-client/topics.ts";
 
 /** What is wrong with a topic's settings, each with the value that mends it. */
 export type Rule = (topic: TopicState) => Fault[];
@@ -7,6 +8,10 @@ export type Rule = (topic: TopicState) => Fault[];
 interface Fault {
   readonly setting: string;
   readonly needed: string | number;
+  /** Topics of earlier releases inherit it from the brokers, so Artel sets it where nobody has chosen otherwise. */
+  readonly isAdopted?: boolean;
+  /** It is not worth refusing a cluster that forbids it. */
+  readonly isWish?: boolean;
 }
 
 const DAY_MS = 86_400_000;
@@ -35,7 +40,7 @@ export const uncompacted: Rule = (topic) =>
 /** What has been acknowledged outlives the loss of a broker. */
 const durable: Rule = (topic) => {
   const setting = "unclean.leader.election.enable";
-  const elections = topic.config[setting] === "true" ? [{ setting, needed: "false" }] : [];
+  const elections = topic.config[setting] === "true" ? [{ setting, needed: "false", isAdopted: true }] : [];
   return [...elections, ...atLeast(topic, "min.insync.replicas", Math.ceil(topic.replicas / 2))];
 };
 
@@ -47,6 +52,12 @@ export const keptForEver: Rule = keptFor();
 
 /** For what is needed only until a worker has read it. */
 export const keptThroughOutage: Rule = keptFor(DAY_MS);
+
+/** A reply counts from its record's time, which would otherwise be by its gateway's clock. */
+export const timedByBroker: Rule = ({ config }) => {
+  const setting = "message.timestamp.type";
+  return config[setting] === "CreateTime" ? [{ setting, needed: "LogAppendTime", isAdopted: true, isWish: true }] : [];
+};
 
 /** A reader that was away must still learn what has been removed. */
 export const keepsTombstones: Rule = (topic) =>
@@ -71,5 +82,17 @@ async function faultsOf(link: Link, topic: string, rules: readonly Rule[]): Prom
     throw new ArtelError("conflict", problem, "Give it the right DescribeConfigs on the topic.");
   });
   const faults = [takesBatches, ...rules].flatMap((rule) => rule(state));
-  return faults.map(({ setting, needed }) => `${topic} has ${setting}=${state.config[setting]} and needs ${needed}`);
+  const adopted = await adopt(link, topic, faults);
+  const left = faults.filter(({ setting, isWish }) => !isWish && !adopted.includes(setting));
+  return left.map(({ setting, needed }) => `${topic} has ${setting}=${state.config[setting]} and needs ${needed}`);
+}
+
+/** Resolves with the settings that it has mended. What this user or cluster may not set is then named as a fault. */
+async function adopt(link: Link, topic: string, faults: readonly Fault[]): Promise<string[]> {
+  const wanted = faults.filter(({ isAdopted }) => isAdopted);
+  if (wanted.length === 0) return [];
+  const changed = await changeSettings(link, topic, (_, own) =>
+    Object.fromEntries(wanted.flatMap(({ setting, needed }) => (setting in own ? [] : [[setting, needed]]))),
+  ).catch(() => ({}));
+  return Object.keys(changed);
 }

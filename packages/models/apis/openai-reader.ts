@@ -52,8 +52,8 @@ export class OpenAiReader implements ReplyReader {
     const details = asObject(usage.prompt_tokens_details);
     const cached = asCount(details.cached_tokens ?? usage.prompt_cache_hit_tokens);
     const written = asCount(details.cache_write_tokens ?? usage.cache_creation_input_tokens);
-    const input = asCount(usage.prompt_tokens);
-    const output = outputWithReasoning(input, asCount(usage.completion_tokens), {
+    const input = asCount(usage.prompt_tokens ?? usage.input_tokens);
+    const output = outputWithReasoning(input, asCount(usage.completion_tokens ?? usage.output_tokens), {
       total: asCount(usage.total_tokens),
       reasoning: asCount(asObject(usage.completion_tokens_details).reasoning_tokens ?? usage.reasoning_tokens),
       cache: (cached ?? 0) + (written ?? 0),

@@ -69,6 +69,8 @@ test.each([
   ["a\u00a0b", "a b"],
   ["a b", "a\u00a0b"],
   ["Ann’s", "Ann's"],
+  ["The “plan”", 'The "plan"'],
+  ["Q1\u2011Q2", "Q1-Q2"],
   ["\u200eplan", "plan"],
 ])("a name stored as %j opens when typed as %j, with no twin and the same guards", async (stored, typed) => {
   const { call, write, read, workspace } = bench({ protect: [`${typed}.lock`, `*${typed}.key`] });

@@ -12,6 +12,7 @@ import type { ChoreSettings } from "./index.ts";
 import { fire } from "./trigger-runs.ts";
 
 const TEAM_CHARS = 24;
+const PULSE_MS = 5000;
 const MAX_PAUSE_MS = 30_000;
 /** Between the clocks of two gateways. */
 const MAX_CLOCK_GAP_MS = 60_000;
@@ -43,7 +44,9 @@ export class Triggers {
   readonly #signal: AbortSignal;
   /** By schedule: since when this process has had it. */
   #upMs: Map<string, number> = new Map();
-  #roundMs = 0;
+  #aliveMs = Date.now();
+  /** Apart from the rounds, which a stalled broker can hold up while the process is well. */
+  readonly #pulse: NodeJS.Timeout = setInterval(() => this.#notePause(), PULSE_MS).unref();
   readonly #consumers: Map<string, { readonly control: AbortController; readonly done: Promise<void> }> = new Map();
 
   constructor(backend: Backend, { topics, shared }: ChoreSettings, signal: AbortSignal) {
@@ -62,13 +65,10 @@ export class Triggers {
         name: hashOf(team, trigger.topic, trigger.cron, trigger.timezone, trigger.request),
       })),
     );
-    const nowMs = Date.now();
-    // A process that was suspended, or whose clock has jumped, is as one that has just started.
-    if (Math.abs(nowMs - this.#roundMs) > MAX_PAUSE_MS) this.#upMs.clear();
-    this.#roundMs = nowMs;
-    this.#upMs = new Map(all.map(({ name }) => [name, this.#upMs.get(name) ?? nowMs]));
+    this.#notePause();
+    this.#upMs = new Map(all.map(({ name }) => [name, this.#upMs.get(name) ?? Date.now()]));
     for (const [name, { control, done }] of this.#consumers) {
-      if (this.#upMs.has(name)) continue;
+      if (all.some((each) => each.name === name)) continue;
       control.abort();
       await done;
       this.#consumers.delete(name);
@@ -81,7 +81,14 @@ export class Triggers {
     for (const result of results) if (result.status === "rejected") throw result.reason;
   }
 
+  /** A process that was suspended, or whose clock has jumped, is as one that has just started. */
+  #notePause(): void {
+    if (Math.abs(Date.now() - this.#aliveMs) > MAX_PAUSE_MS) this.#upMs.clear();
+    this.#aliveMs = Date.now();
+  }
+
   async finish(): Promise<void> {
+    clearInterval(this.#pulse);
     for (const { control } of this.#consumers.values()) control.abort();
     await Promise.all([...this.#consumers.values()].map(({ done }) => done));
   }
@@ -92,7 +99,7 @@ export class Triggers {
     // A new schedule has missed nothing.
     if (afterMs === undefined) return this.#bookmarks.advance(name, upMs);
     // A clock that ran ahead has left it. The ticks that it made early keep their runs, which have their ids.
-    if (afterMs > Date.now() + MAX_CLOCK_GAP_MS) return this.#bookmarks.set(name, this.#roundMs);
+    if (afterMs > Date.now() + MAX_CLOCK_GAP_MS) return this.#bookmarks.set(name, Date.now());
     for (const tick of ticksDue(trigger, afterMs, upMs, Date.now())) {
       if (this.#signal.aborted) return;
       const id = `${prefixOf(team)}-${tick.toISOString().replace(/[-:]|\.\d+/g, "")}-${name}`;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { checkTeam } from "../../index.ts";
+import { checkTeam, Decider } from "../../index.ts";
 import { paying, question, refund, shop } from "../../ledger/payments.fixture.ts";
 import { step, story, teamOf, tool } from "../../story.fixture.ts";
 
@@ -95,4 +95,15 @@ describe("the verifier", () => {
       { path: ["plan", 1], message: expect.stringContaining("cannot wait") },
     ]);
   });
+});
+
+test("a slow process does not stop between a question and the wait for its reply", () => {
+  const { log, env } = story({ plan: [{ id: "ok", ask: "Well?" }], roles: { worker: {} } });
+  const decider = new Decider(
+    log.slice(
+      0,
+      log.findIndex(({ type }) => type === "person.asked"),
+    ),
+  );
+  expect(decider.settle(env, () => true).map(({ type }) => type)).toEqual(["person.asked", "task.waiting"]);
 });
