@@ -194,10 +194,11 @@ test.each(Object.keys(VENDORS))(
   async (name) => {
     const model = await startVendorModel((request): Move => {
       // It also asks its model for titles and the like.
-      if (!request.includes(`"${shell("").name}"`)) return { text: "A title" };
+      if (!isOfWork(request)) return { text: "A title" };
       return moves.shift() ?? { text: request.includes("Add a header.") ? "Mended." : "Written." };
     });
     const { command, env, files, count, shell } = VENDORS[name](model.url);
+    const isOfWork = (request: string) => request.includes(`"${shell("").name}"`);
     const moves = [count, shell("command -v artel-tool > found.txt")];
     const world = await scene({}, { coder: say(""), critic: inOrder(verdict("rework"), verdict("accept")) });
     const settings = Object.entries<string>(files).map(([place, content], at) => {
@@ -221,7 +222,8 @@ test.each(Object.keys(VENDORS))(
     Object.assign(world.env, { PATH, ...passed });
     expect((await world.run()).output).toBe("Mended.");
     expect(world.read("found.txt")).toContain("/artel-tool");
-    expect(model.requests.findLast((request) => request.includes("Add a header."))).toMatch(/471100815.*Written\./s);
+    const rework = model.requests.findLast((request) => isOfWork(request) && request.includes("Add a header."));
+    expect(rework).toMatch(/471100815.*Written\./s);
     const events = await world.events();
     expect(events.filter(({ type }) => type === "agent.opened")).toHaveLength(1);
     const { usage } = events.findLast(({ type, task }) => type === "model.replied" && task === "code").data;
