@@ -63,7 +63,8 @@ test("a task is told once which of its files will not be merged, and they are ke
   ]);
   const { stdout, stderr } = await world.artel(["changes", "r1", "coder"]);
   expect(stdout).toMatch(/\+code.*-old\n\+PATCHED.*\+FINDINGS.*-t\n\+EDITED/s);
-  expect(stderr).toContain('not merged or kept: "build/"');
+  expect(stderr).toMatch(/"reports\/audit\.md".*too much to keep whole: "build\/"/s);
+  expect(stdout.match(/^diff --git a\/build\//gm)).toHaveLength(1000);
   await world.artel(["undo", "r1"]);
   expect([has(world, "code"), world.read("node_modules/old/index.js")]).toEqual([false, "old\n"]);
 });

@@ -61,7 +61,9 @@ const changesOf = ({ leftOut, unfinished }: Unmerged): Change[] => [...leftOut, 
 
 function noteOn(run: string, unmerged: Unmerged, isShown: boolean): string[] {
   const { task, tooLarge } = unmerged;
-  const paths = [...new Set(changesOf(unmerged).map(({ path }) => path))];
+  // The files of a build would crowd the others out of the message.
+  const named = changesOf(unmerged).map(({ path }) => tooLarge.find((top) => path.startsWith(top)) ?? path);
+  const paths = [...new Set(named)];
   const where = isShown ? "The patch has them all the same." : `\`artel changes ${run} ${task}\` prints them.`;
   return [
     paths.length > 0 && `What "${task}" wrote in its copy was not merged for these files: ${listed(paths)}. ${where}`,
