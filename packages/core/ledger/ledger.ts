@@ -1,4 +1,5 @@
 import type { CallOutcome, Event, LedgerLine, Tool } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import type { RunState } from "../run/run-state.ts";
 import { standInFor } from "../run/trial.ts";
 import type { Task } from "../task/task.ts";
@@ -10,12 +11,6 @@ import { joinedAfter } from "./binding.ts";
 import { Entry, toolAndKey } from "./entry.ts";
 import { actsOutside, isConfined, isGuarded } from "./guarded.ts";
 import { LooseEnds } from "./loose-ends.ts";
-
-function append<Key>(lists: Map<Key, Entry[]>, key: Key, entry: Entry): void {
-  const list = lists.get(key);
-  if (list) list.push(entry);
-  else lists.set(key, [entry]);
-}
 
 function endTry(entry: Entry, outcome: CallOutcome): void {
   if (outcome !== "not_done") entry.result = outcome;
@@ -108,8 +103,9 @@ export class Ledger {
     const entry = new Entry(start, data.args ? JSON.stringify(data.args) : call.arguments);
     this.entries.set(seq, entry);
     this.#underWay.set(data.call, entry);
-    append(this.#byTask, task, entry);
-    if (tool.effect === "idempotent") append(this.#byKey, toolAndKey(tool.name, entry.key), entry);
+    kept(this.#byTask, task, (): Entry[] => []).push(entry);
+    if (tool.effect === "idempotent")
+      kept(this.#byKey, toolAndKey(tool.name, entry.key), (): Entry[] => []).push(entry);
     return entry;
   }
 

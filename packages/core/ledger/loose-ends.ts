@@ -1,3 +1,4 @@
+import { kept } from "../kept.ts";
 import type { Task } from "../task/task.ts";
 import { itemAround, leftAfter } from "./binding.ts";
 import type { Entry } from "./entry.ts";
@@ -13,9 +14,8 @@ class Shelves {
       this.#others.add(entry);
       return;
     }
-    const items = this.#ofLists.get(item.parent) ?? new Map<Task, Set<Entry>>();
-    const shelf = items.get(item) ?? new Set<Entry>();
-    this.#ofLists.set(item.parent, items.set(item, shelf));
+    const items = kept(this.#ofLists, item.parent, () => new Map<Task, Set<Entry>>());
+    const shelf = kept(items, item, () => new Set<Entry>());
     const hasLeft = leftAfter(item, entry.seq);
     (hasLeft ? shelf : this.#others).delete(entry);
     (hasLeft ? this.#others : shelf).add(entry);
@@ -37,9 +37,7 @@ class Shelves {
 }
 
 function shelve(all: Map<string, Shelves>, name: string, entry: Entry): void {
-  const shelves = all.get(name) ?? new Shelves();
-  all.set(name, shelves);
-  shelves.add(entry);
+  kept(all, name, () => new Shelves()).add(entry);
 }
 
 /** Finds a ledger's open calls, and the others that are loose. With a caller, it may leave out those that cannot bind that. */

@@ -1,4 +1,5 @@
 import type { PlannedStep, Step, Team } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import { namesGuardedTool } from "../ledger/guarded.ts";
 import type { RunState } from "../run/run-state.ts";
 import { excerpt } from "../text.ts";
@@ -33,11 +34,7 @@ export const resultStep = ({ lead, plan, result }: Team): string => lead ?? resu
 function withDependents(steps: readonly Step[], ids: readonly string[]): Set<string> {
   const dependents = new Map<string, string[]>();
   for (const step of steps) {
-    for (const need of needsOf(step)) {
-      const known = dependents.get(need) ?? [];
-      known.push(step.id);
-      dependents.set(need, known);
-    }
+    for (const need of needsOf(step)) kept(dependents, need, (): string[] => []).push(step.id);
   }
   const found = new Set(ids);
   for (const id of found) for (const dependent of dependents.get(id) ?? []) found.add(dependent);

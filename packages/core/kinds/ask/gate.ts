@@ -7,6 +7,7 @@ import type { Task } from "../../task/task.ts";
 import { lastEntry } from "../../task/transcript.ts";
 import { withChildren } from "../../task/under-review.ts";
 import { extendUpdate } from "../../task/updates.ts";
+import { stepOf } from "../../verdicts/judges.ts";
 
 export interface AskContext extends TaskContext {
   /** Its last reply was text, and no yes. */
@@ -34,7 +35,7 @@ function takesResultOf(step: Step, id: string): boolean {
 /** The steps with an effect that would go ahead whatever a person answers, since no agent and no argument reads it. */
 export function gatedSteps(state: RunState, task: Task): Task[] {
   if (task.step.reviews?.length) return [];
-  const asking = (task.step.item && task.parent) || task;
+  const asking = stepOf(task);
   const reached = new Set([asking]);
   for (const each of reached) {
     for (const next of each.dependents)

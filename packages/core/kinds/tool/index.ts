@@ -6,6 +6,7 @@ import { CALLS, runningCalls, showCalls } from "../../task/running-call.ts";
 import { HANDS_IN, landing } from "../../task/workspace.ts";
 import { choices, quote } from "../../text.ts";
 import { lookUpTool } from "../../toolset/look-up.ts";
+import { isCheck } from "../../verdicts/judges.ts";
 import { CHECK_MEMORY } from "./check.ts";
 import { conclude, makeCall, ownTool, requestCall, settleDoubt } from "./rules.ts";
 
@@ -26,7 +27,7 @@ export const toolStep: StepKind = {
         on: { ...CALLS, "tool.completed": "concluding", "tool.in_doubt": "inDoubt" },
         mayWait: true,
         rule: makeCall,
-        awaits: (state, task) => runningCalls(state, task, { isCheck: !!task.step.reviews?.length }),
+        awaits: (state, task) => runningCalls(state, task, { isCheck: isCheck(task) }),
         shows: showCalls,
       },
       inDoubt: { on: { ...AFTER_CALL, "tool.requested": "calling" }, mayWait: true, rule: settleDoubt },
