@@ -7,13 +7,13 @@ const COMMAND = ["services/cli/main"];
 /** The package's exports, and after them what only scripts and benchmarks import. */
 const LIBRARY = [
   "packages/sdk/index",
-  "packages/testkit/index",
+  "packages/sdk/testing/index",
   "packages/sdk/kafka",
   "packages/sdk/knowledge",
   "packages/sdk/team-parts",
   "packages/core/diagnosis/index",
   "packages/teams/index",
-  "packages/sqlite/index",
+  "packages/log/sqlite/driver/index",
   "packages/workspaces/index",
   "schemas/model-names",
   "schemas/published",

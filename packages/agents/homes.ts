@@ -2,7 +2,7 @@ import { constants } from "node:fs";
 import { copyFile, mkdir, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { AgentWork } from "../core/index.ts";
-import { makeDataFolder } from "../sqlite/index.ts";
+import { makeDataFolder } from "../log/sqlite/driver/index.ts";
 import { isInside, nameFor } from "../workspaces/paths.ts";
 
 /** Codex runs commands in a login shell, where the system's profile resets PATH. */

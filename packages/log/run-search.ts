@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Event, RunEntry, RunFilter } from "../../schemas/types.ts";
 import type { RunScope, ScopedFilter } from "../hosting/run-service.ts";
-import type { Database } from "../sqlite/index.ts";
+import type { Database } from "./sqlite/driver/index.ts";
 
 // Both logs have the tables `runs`, with a `position` and an index on `status`, and `run_search`, whose rowid is that position.
 

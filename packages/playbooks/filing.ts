@@ -3,7 +3,7 @@ import { ArtelError } from "../../schemas/errors.ts";
 import type { Memory, NewMemory, Tally } from "../../schemas/types.ts";
 import { quote } from "../core/text.ts";
 import type { KnowledgeRecord } from "../runtime/knowledge-log.ts";
-import type { Database } from "../sqlite/index.ts";
+import type { Database } from "../log/sqlite/driver/index.ts";
 import { memoriesAt, memoryInSlot, memoryWithId, newestMatches } from "./queries.ts";
 import { digest, lineOf, record, storable, tombstone } from "./records.ts";
 import { NO_CONTEXT_TERM } from "./scope.ts";

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { KnowledgeLog } from "../runtime/knowledge-log.ts";
-import { type Database, makeDataFolder, tryLock } from "../sqlite/index.ts";
+import { type Database, makeDataFolder, tryLock } from "../log/sqlite/driver/index.ts";
 import { applyPage, openTables, positionOf } from "./tables.ts";
 
 /** How long another process may hold the file without getting anywhere before it is taken to be frozen. */

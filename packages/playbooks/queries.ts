@@ -8,7 +8,7 @@ import type {
   SavedScript,
   Scope,
 } from "../../schemas/types.ts";
-import type { Database } from "../sqlite/index.ts";
+import type { Database } from "../log/sqlite/driver/index.ts";
 import { savedByTeam, type View } from "./scope.ts";
 import { placeTerm } from "./tables.ts";
 

@@ -1,6 +1,6 @@
 import { own } from "../../schemas/json.ts";
 import type { Context, Scope, Team } from "../../schemas/types.ts";
-import type { Database } from "../sqlite/index.ts";
+import type { Database } from "../log/sqlite/driver/index.ts";
 import { digest } from "./records.ts";
 
 /*

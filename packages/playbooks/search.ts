@@ -1,5 +1,5 @@
 import type { Instruction, Memory, Playbook } from "../../schemas/types.ts";
-import type { Database } from "../sqlite/index.ts";
+import type { Database } from "../log/sqlite/driver/index.ts";
 import { memoriesAt, newestMatches } from "./queries.ts";
 import type { View } from "./scope.ts";
 import { placeTerm } from "./tables.ts";

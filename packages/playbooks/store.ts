@@ -16,7 +16,7 @@ import type { Playbook } from "../../schemas/types.ts";
 import type { Problem } from "../core/index.ts";
 import { choices, quote } from "../core/text.ts";
 import type { KnowledgeLog, KnowledgeRecord } from "../runtime/knowledge-log.ts";
-import type { Database } from "../sqlite/index.ts";
+import type { Database } from "../log/sqlite/driver/index.ts";
 import { memoryProblems, repeatedSteps } from "./checks.ts";
 import { filing, memoryOf } from "./filing.ts";
 import { Projection } from "./projection.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { ModelOutcome } from "../core/index.ts";
-import { fakeClock } from "../testkit/index.ts";
+import { fakeClock } from "../sdk/testing/index.ts";
 import { ModelService, type Report } from "./model-service.ts";
 
 const patient = { canStandAside: true, lastTry: undefined };

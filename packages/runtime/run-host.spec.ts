@@ -4,7 +4,7 @@ import type { Event } from "../../schemas/events.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import { forkRun, type ModelOutcome, type ToolOutcome } from "../core/index.ts";
 import { step, teamOf, tool } from "../core/story.fixture.ts";
-import { fakeClock } from "../testkit/index.ts";
+import { fakeClock } from "../sdk/testing/index.ts";
 import { type Batch, type Ports, RunHost, ruleEnvOf } from "./index.ts";
 
 const reply = (rest: object): ModelOutcome => ({ kind: "reply", text: "", calls: [], finish: "stop", ...rest });

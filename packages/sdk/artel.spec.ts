@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { scratchFolder, until } from "../../test/support/scratch.ts";
-import { fakeClock, scriptedModel } from "../testkit/index.ts";
+import { fakeClock, scriptedModel } from "./testing/index.ts";
 import * as library from "./index.ts";
 import {
   type ArtelOptions,

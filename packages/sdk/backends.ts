@@ -96,7 +96,7 @@ export function inFolder(folder: string, teams: readonly TeamParts[], clock: Clo
   };
   return {
     runs,
-    changes: async () => new (await import("../changes/run-changes.ts")).RunChanges(runs, { data }),
+    changes: async () => new (await import("./changes/run-changes.ts")).RunChanges(runs, { data }),
     start: starting((command) => host.begin(command)),
     run: starting((command) => host.work(command)),
     resume: (run, team) => host.work(resuming(run, team)),
@@ -125,7 +125,7 @@ export function inFolder(folder: string, teams: readonly TeamParts[], clock: Clo
 }
 
 export async function onServer(url: string, token: string | undefined): Promise<Backend> {
-  const runs = (await import("../hosting/remote/index.ts")).connectRemote({ url, token });
+  const runs = (await import("../client/index.ts")).connectRemote({ url, token });
   const named = (name: string | undefined): { name: string } | undefined => (name === undefined ? undefined : { name });
   const wait: Backend["wait"] = (run, signal) => untilAtRest(() => runs.summary(run), signal, true);
   const start: Backend["start"] = async ({ workspace, traceparent, attachments: sources, ...request }) => {

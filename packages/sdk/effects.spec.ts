@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { scratchFolder } from "../../test/support/scratch.ts";
-import { scriptedModel } from "../testkit/index.ts";
+import { scriptedModel } from "./testing/index.ts";
 import { defineTeam, defineTool, NotDone, openArtel, type TeamDefinition, type ToolDefinition } from "./index.ts";
 
 async function paying(

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import type { Place } from "../core/index.ts";
-import { Owners } from "../sqlite/index.ts";
+import { Owners } from "../log/sqlite/driver/index.ts";
 import { nameFor } from "../workspaces/paths.ts";
 import { dropSetAside, removeFolder } from "./leftovers.ts";
 

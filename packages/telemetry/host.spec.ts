@@ -3,7 +3,7 @@ import { NodeSDK, tracing } from "@opentelemetry/sdk-node";
 import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../test/support/scratch.ts";
 import { defineTeam, openArtel } from "../sdk/index.ts";
-import { scriptedModel } from "../testkit/index.ts";
+import { scriptedModel } from "../sdk/testing/index.ts";
 
 test("the library puts a run under its host's active span, and carries on there after a wait for a person", async () => {
   const model = scriptedModel([{ tool: "ask_user", args: { question: "PRIVATE" } }, "Done."]);

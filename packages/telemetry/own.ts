@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { messageOf } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/types.ts";
 import type { Observer } from "../runtime/index.ts";
-import { makeDataFolder } from "../sqlite/data-folder.ts";
+import { makeDataFolder } from "../log/sqlite/driver/data-folder.ts";
 import { Bookmark, pruneBookmarks } from "./bookmark.ts";
 import { farewell } from "./farewell.ts";
 import { hex } from "./ids.ts";

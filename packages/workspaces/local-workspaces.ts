@@ -6,7 +6,7 @@ import type { FilesChanged, RunStatus, Team } from "../../schemas/types.ts";
 import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { draftName } from "../core/toolset/drafts.ts";
 import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
-import { makeDataFolder } from "../sqlite/index.ts";
+import { makeDataFolder } from "../log/sqlite/driver/index.ts";
 import { History, noticeOf, stepsOf } from "./changes/history.ts";
 import { forgetBaselines } from "./changes/look.ts";
 import { packOldVersions } from "./changes/packing.ts";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../schemas/errors.ts";
-import { type FileLock, tryLock } from "../sqlite/index.ts";
+import { type FileLock, tryLock } from "../log/sqlite/driver/index.ts";
 
 const POLL_MS = 25;
 

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { tryLock } from "../sqlite/index.ts";
+import { tryLock } from "../log/sqlite/driver/index.ts";
 import { createWorkspaces } from "./index.ts";
 import { lockFileOf } from "./machine-lock.ts";
 import { never, setUp } from "./workspace.fixture.ts";

@@ -30,7 +30,7 @@ async function onServer(url: string, options: McpOptions): Promise<Source> {
     const problem = "--teams has no effect with a server, which runs its own teams.";
     throw new ArtelError("invalid_request", problem, "Leave out either --teams, or --server and ARTEL_SERVER.");
   }
-  const { Connection } = await import("../../packages/hosting/remote/connection.ts");
+  const { Connection } = await import("../../packages/client/connection.ts");
   const [runs, connection] = [await openServer(url, options.data), new Connection(remoteOf(url, options.data))];
   return {
     runs,

@@ -1,4 +1,4 @@
-import type { RemoteRuns } from "../../packages/hosting/remote/index.ts";
+import type { RemoteRuns } from "../../packages/client/index.ts";
 import type { RunService } from "../../packages/hosting/run-service.ts";
 import type { Observer } from "../../packages/runtime/ports.ts";
 import type { EmbeddedRuns } from "../../packages/sdk/embedded.ts";
@@ -9,7 +9,7 @@ import type { GlobalOptions } from "./action.ts";
 import { remoteOf } from "./remote.ts";
 
 export async function openServer(url: string, data: string): Promise<RemoteRuns> {
-  const { connectRemote } = await import("../../packages/hosting/remote/index.ts");
+  const { connectRemote } = await import("../../packages/client/index.ts");
   return connectRemote(remoteOf(url, data));
 }
 

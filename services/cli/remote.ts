@@ -1,4 +1,4 @@
-import type { RemoteOptions } from "../../packages/hosting/remote/connection.ts";
+import type { RemoteOptions } from "../../packages/client/connection.ts";
 import { readToken } from "../gateway/access/token-file.ts";
 
 /** How the command line reaches `--server`. */

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { RunChanges } from "../../packages/changes/run-changes.ts";
+import type { RunChanges } from "../../packages/sdk/changes/run-changes.ts";
 import type { RunService } from "../../packages/hosting/run-service.ts";
 import type { Runs } from "../../packages/hosting/runs.ts";
 import type { KnowledgeService } from "../../packages/sdk/knowledge.ts";

@@ -4,7 +4,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { get, request } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { connectRemote } from "../../packages/hosting/remote/index.ts";
+import { connectRemote } from "../../packages/client/index.ts";
 import { openEmbedded } from "../../packages/sdk/embedded.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Signal } from "../../schemas/signals.ts";

@@ -10,7 +10,7 @@ import { getEncoding } from "js-tiktoken";
 import { z } from "zod";
 import { defineTeam, defineTool, openArtel } from "../../dist/packages/sdk/index.js";
 import { openKnowledge } from "../../dist/packages/sdk/knowledge.js";
-import { scriptedModel } from "../../dist/packages/testkit/index.js";
+import { scriptedModel } from "../../dist/packages/sdk/testing/index.js";
 import { writer } from "./support/prose.mjs";
 
 const encoding = getEncoding("o200k_base");

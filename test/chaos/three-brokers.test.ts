@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
+import { asAdmin } from "../../packages/log/kafka/driver/admin.fixture.ts";
 import { startGateway } from "../e2e/gateway.fixture.ts";
 import { ownBrokers } from "../kafka/broker.mjs";
 import { clusterOf } from "../kafka/cluster.ts";

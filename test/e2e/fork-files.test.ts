@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { pointAt } from "../../packages/changes/point.ts";
+import { pointAt } from "../../packages/sdk/changes/point.ts";
 import { readAll } from "../../packages/workspaces/workspace.fixture.ts";
 import { repository } from "../support/repository.ts";
 import { byTurn, call, say, scene } from "../support/scene.ts";

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { get } from "node:http";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { connectRemote } from "../../packages/hosting/remote/index.ts";
+import { connectRemote } from "../../packages/client/index.ts";
 import { API_CAPS } from "../../schemas/api.ts";
 import { byTurn, call, hang, httpError, inOrder, jsonLines, say, scene, shellTool, until } from "../support/scene.ts";
 import { listen, startGateway, TOKEN } from "./gateway.fixture.ts";

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { MIGRATIONS } from "../../packages/log/sqlite/tables.ts";
-import { Database } from "../../packages/sqlite/index.ts";
+import { Database } from "../../packages/log/sqlite/driver/index.ts";
 import { hasBubblewrap } from "../../packages/tools/tools.fixture.ts";
 import { runFolder } from "../../packages/workspaces/run-files.ts";
 import { readAll } from "../../packages/workspaces/workspace.fixture.ts";

@@ -5,7 +5,7 @@ import { RunState } from "../../packages/core/index.ts";
 import { awaitedRequest } from "../../packages/core/task/advance.ts";
 import { encodeRequest } from "../../packages/models/index.ts";
 import { defineTeam, openArtel } from "../../packages/sdk/index.ts";
-import { scriptedModel } from "../../packages/testkit/index.ts";
+import { scriptedModel } from "../../packages/sdk/testing/index.ts";
 import { EVERYTHING } from "../../packages/tools/mcp/servers.fixture.ts";
 import { pdfOf } from "../../packages/tools/pdf.fixture.ts";
 import { byTurn, call, inOrder, type Scene, say, scene, scratchFolder } from "../support/scene.ts";

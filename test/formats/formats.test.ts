@@ -5,7 +5,7 @@ import { crc32, gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { MIGRATIONS } from "../../packages/log/sqlite/tables.ts";
 import { replay } from "../../packages/sdk/index.ts";
-import { Database } from "../../packages/sqlite/index.ts";
+import { Database } from "../../packages/log/sqlite/driver/index.ts";
 import { scene } from "../support/scene.ts";
 import { asScript, exampleReply } from "./replies.mjs";
 

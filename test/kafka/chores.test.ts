@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
-import { Link, plainSend, readSettings } from "../../packages/kafka-client/index.ts";
+import { asAdmin } from "../../packages/log/kafka/driver/admin.fixture.ts";
+import { Link, plainSend, readSettings } from "../../packages/log/kafka/driver/index.ts";
 import { recordsOf } from "../../packages/log/kafka/kafka.fixture.ts";
 import { startReceiver } from "../e2e/chores.fixture.ts";
 import { startGateway } from "../e2e/gateway.fixture.ts";

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
-import { Link, readSettings } from "../../packages/kafka-client/index.ts";
+import { Link, readSettings } from "../../packages/log/kafka/driver/index.ts";
 import { recordsOf } from "../../packages/log/kafka/kafka.fixture.ts";
 import { openLayout } from "../../packages/log/kafka/layout.ts";
 import { type KafkaRuns, type KafkaRunsOptions, openKafkaRuns } from "../../packages/sdk/kafka.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
-import { readEverything } from "../../packages/kafka-client/consumer.fixture.ts";
-import { edgeOf, isOutOfRange, Link, plainSend, readSettings } from "../../packages/kafka-client/index.ts";
+import { asAdmin } from "../../packages/log/kafka/driver/admin.fixture.ts";
+import { readEverything } from "../../packages/log/kafka/driver/consumer.fixture.ts";
+import { edgeOf, isOutOfRange, Link, plainSend, readSettings } from "../../packages/log/kafka/driver/index.ts";
 import { recordsOf } from "../../packages/log/kafka/kafka.fixture.ts";
 import { openLayout, openQueue } from "../../packages/log/kafka/layout.ts";
 import { lastCheckpoint, type SweepState } from "../../packages/log/kafka/run-index.ts";

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { kafkaClassPath } from "../../infra/kafka/jars.mjs";
-import { describeTopic, isPassing, Link, readSettings } from "../../packages/kafka-client/index.ts";
+import { describeTopic, isPassing, Link, readSettings } from "../../packages/log/kafka/driver/index.ts";
 import { checkQueue, openLayout, openQueue } from "../../packages/log/kafka/layout.ts";
 import { canRun, needs } from "../support/needs.ts";
 import { freePort, say, scene, until } from "../support/scene.ts";

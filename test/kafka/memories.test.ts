@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { tryLock } from "../../packages/sqlite/index.ts";
+import { tryLock } from "../../packages/log/sqlite/driver/index.ts";
 import { all, byTurn, call, freePort, say, scene, until } from "../support/scene.ts";
 import { anyBroker, lacksKafka, newPrefix } from "./broker.mjs";
 

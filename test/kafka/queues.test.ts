@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
-import { Link, plainSend, readSettings } from "../../packages/kafka-client/index.ts";
+import { asAdmin } from "../../packages/log/kafka/driver/admin.fixture.ts";
+import { Link, plainSend, readSettings } from "../../packages/log/kafka/driver/index.ts";
 import { recordsOf } from "../../packages/log/kafka/kafka.fixture.ts";
 import { openLayout } from "../../packages/log/kafka/layout.ts";
 import { startCollector } from "../e2e/collector.fixture.ts";

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { asAdmin } from "../../packages/kafka-client/admin.fixture.ts";
+import { asAdmin } from "../../packages/log/kafka/driver/admin.fixture.ts";
 import type { Signal } from "../../schemas/signals.ts";
 import { canRun, needs } from "../support/needs.ts";
 import { byTurn, call, freePort, hang, jsonLines, type Script, say, scene, until } from "../support/scene.ts";

@@ -1,4 +1,4 @@
-import { fakeClock } from "../../packages/testkit/index.ts";
+import { fakeClock } from "../../packages/sdk/testing/index.ts";
 
 /** Every choice of a simulation comes from here, so one seed repeats it exactly. */
 export function diceFor(seed: number) {

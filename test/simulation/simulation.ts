@@ -12,7 +12,7 @@ import {
 } from "../../packages/core/index.ts";
 import { isSuspect } from "../../packages/core/run/recovery.ts";
 import { type Batch, RunHost, ruleEnvOf } from "../../packages/runtime/index.ts";
-import { fakeClock } from "../../packages/testkit/index.ts";
+import { fakeClock } from "../../packages/sdk/testing/index.ts";
 import type { Command } from "../../schemas/commands.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";

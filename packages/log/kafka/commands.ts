@@ -8,7 +8,7 @@ import { firstIssue, readEvent } from "../../../schemas/read-event.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { RunState } from "../../core/index.ts";
 import { whyUnrunnable } from "../../core/team/check-team.ts";
-import { type Link, type Send, type StoredRecord, toJson } from "../../kafka-client/index.ts";
+import { type Link, type Send, type StoredRecord, toJson } from "./driver/index.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
 import { CHUNK_BYTES, loadPayload, MAX_CHUNKS, type Payload, payloadOf, storePayload } from "./payloads.ts";

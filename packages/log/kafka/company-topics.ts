@@ -12,7 +12,7 @@ import {
   type Settings,
   type StoredRecord,
   toJson,
-} from "../../kafka-client/index.ts";
+} from "./driver/index.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
 import { type Holder, WorkerPartitions } from "./worker-partitions.ts";

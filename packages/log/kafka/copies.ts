@@ -6,7 +6,7 @@ import {
   type Send,
   type StoredRecord,
   toJson,
-} from "../../kafka-client/index.ts";
+} from "./driver/index.ts";
 import { ENTRY_HEADER } from "./event-records.ts";
 import { loadPayload, payloadOf, storePayload } from "./payloads.ts";
 

@@ -1,5 +1,5 @@
 import type { Event, RunEntry } from "../../../schemas/types.ts";
-import { type NewRecord, type Place, type Send, toJson } from "../../kafka-client/index.ts";
+import { type NewRecord, type Place, type Send, toJson } from "./driver/index.ts";
 import { CHUNK_BYTES, storePayload } from "./payloads.ts";
 
 /** On the last event of a batch that changes the run's line in the list, so that projections need not replay runs. */

@@ -1,7 +1,7 @@
 import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import { RunEntry } from "../../../schemas/summary.ts";
-import type { Link, Page, StoredRecord } from "../../kafka-client/index.ts";
+import type { Link, Page, StoredRecord } from "./driver/index.ts";
 import { acceptedMsOf, readLetter } from "./commands.ts";
 import { isCopy } from "./copies.ts";
 import { ENTRY_HEADER } from "./event-records.ts";

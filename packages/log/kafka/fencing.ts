@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { FencedWriter, Link } from "../../kafka-client/index.ts";
+import { FencedWriter, Link } from "./driver/index.ts";
 import type { Layout } from "./layout.ts";
 
 const proofs: WeakMap<Layout, Promise<boolean>> = new WeakMap();

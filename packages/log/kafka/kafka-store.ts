@@ -13,7 +13,7 @@ import {
   plainSend,
   type Settings,
   unreachable,
-} from "../../kafka-client/index.ts";
+} from "./driver/index.ts";
 import { isFiltered } from "../run-search.ts";
 import { type LogCommand, sendCommand } from "./commands.ts";
 import type { Layout } from "./layout.ts";

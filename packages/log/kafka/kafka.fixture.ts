@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { anyBroker, newPrefix } from "../../../test/kafka/broker.mjs";
-import { edgeOf, Link, type Place, readCompacted, readSettings, type StoredRecord } from "../../kafka-client/index.ts";
+import { edgeOf, Link, type Place, readCompacted, readSettings, type StoredRecord } from "./driver/index.ts";
 import { openLayout } from "./layout.ts";
 import { PartitionLog } from "./partition-log.ts";
 import { QueueClient } from "./queues/queue-client.ts";

@@ -10,7 +10,7 @@ import {
   plainSend,
   type Settings,
   toJson,
-} from "../../kafka-client/index.ts";
+} from "./driver/index.ts";
 import type { KnowledgeLog, KnowledgePage, KnowledgeRecord, ReadRuns, RunLog } from "../../runtime/knowledge-log.ts";
 import type { Layout } from "./layout.ts";
 import { readPastRuns } from "./past-runs.ts";

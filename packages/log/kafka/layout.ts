@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { COMPACTED_AND_CUT } from "../../kafka-client/cutting.ts";
-import type { Group, Link } from "../../kafka-client/index.ts";
-import { edgeOf, nextPage, type Place } from "../../kafka-client/reading.ts";
-import { countPartitions, createTopics, leadersOf, partitionerOver } from "../../kafka-client/topics.ts";
-import { plainSend, toJson } from "../../kafka-client/writing.ts";
+import { COMPACTED_AND_CUT } from "./driver/cutting.ts";
+import type { Group, Link } from "./driver/index.ts";
+import { edgeOf, nextPage, type Place } from "./driver/reading.ts";
+import { countPartitions, createTopics, leadersOf, partitionerOver } from "./driver/topics.ts";
+import { plainSend, toJson } from "./driver/writing.ts";
 import { RECORD_VERSION, readRecord } from "./format.ts";
 import {
   checkTopics,

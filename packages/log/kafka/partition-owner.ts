@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ShareContext, WorkerHost } from "../../hosting/worker-host.ts";
-import type { Link, Membership } from "../../kafka-client/index.ts";
+import type { Link, Membership } from "./driver/index.ts";
 import { Holding } from "./holding.ts";
 import type { Layout } from "./layout.ts";
 import { PartitionLog, type PartitionOptions } from "./partition-log.ts";

@@ -1,5 +1,5 @@
 import type { Event, RunEntry } from "../../../schemas/types.ts";
-import type { FencedWriter, NewRecord, Place, Send } from "../../kafka-client/index.ts";
+import type { FencedWriter, NewRecord, Place, Send } from "./driver/index.ts";
 import type { CommandWindow } from "./command-window.ts";
 import { eventRecords } from "./event-records.ts";
 import type { Layout, TopicName } from "./layout.ts";

@@ -1,5 +1,5 @@
 import { isDamage } from "../../hosting/refusals.ts";
-import { edgeOf, type Link } from "../../kafka-client/index.ts";
+import { edgeOf, type Link } from "./driver/index.ts";
 import type { RunLog } from "../../runtime/knowledge-log.ts";
 import type { Layout } from "./layout.ts";
 import { RunIndex } from "./run-index.ts";

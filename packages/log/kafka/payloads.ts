@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { z } from "zod";
 import { isJsonObject, parseStored } from "../../../schemas/json.ts";
-import { fetchPage, isOutOfRange, type Link, type NewRecord, type Place, type Send } from "../../kafka-client/index.ts";
+import { fetchPage, isOutOfRange, type Link, type NewRecord, type Place, type Send } from "./driver/index.ts";
 
 /** JSON that is larger goes to the payloads topic, in chunks of this size. */
 export const CHUNK_BYTES = 512 * 1024;

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { Database, makeDataFolder, tryLock } from "../../sqlite/index.ts";
+import { Database, makeDataFolder, tryLock } from "../sqlite/driver/index.ts";
 
 const MAX_FILES = 256;
 

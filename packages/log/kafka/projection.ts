@@ -2,7 +2,7 @@ import { parseStored } from "../../../schemas/json.ts";
 import { readEvent } from "../../../schemas/read-event.ts";
 import type { Event, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import type { PendingCommand } from "../../hosting/store.ts";
-import type { Database } from "../../sqlite/index.ts";
+import type { Database } from "../sqlite/driver/index.ts";
 import { addToSearch, dropFromSearch, dueRuns, relabel, runsNear, searchRuns } from "../run-search.ts";
 import type { LogCommand } from "./commands.ts";
 import { TABLE_NAMES } from "./projection-file.ts";

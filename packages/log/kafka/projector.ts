@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { damagedLog } from "../../../schemas/read-event.ts";
-import { isOutOfRange, isPassing, kafkaType } from "../../kafka-client/errors.ts";
-import { Link } from "../../kafka-client/link.ts";
-import { type Cursor, edgeOf, fetchPage, fetchPages, type Page } from "../../kafka-client/reading.ts";
-import { leadersOf } from "../../kafka-client/topics.ts";
+import { isOutOfRange, isPassing, kafkaType } from "./driver/errors.ts";
+import { Link } from "./driver/link.ts";
+import { type Cursor, edgeOf, fetchPage, fetchPages, type Page } from "./driver/reading.ts";
+import { leadersOf } from "./driver/topics.ts";
 import { type FactContext, factsOf } from "./facts.ts";
 import { type Layout, openLayout } from "./layout.ts";
 import type { News, Projection, Source } from "./projection.ts";

@@ -7,7 +7,7 @@ import {
   readCompacted,
   type StoredRecord,
   toJson,
-} from "../../kafka-client/index.ts";
+} from "./driver/index.ts";
 import { RECORD_VERSION, readRecord } from "./format.ts";
 import type { Span } from "./spans.ts";
 import { extend } from "./spans.ts";

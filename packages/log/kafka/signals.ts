@@ -3,7 +3,7 @@ import { z } from "zod";
 import { parseStored } from "../../../schemas/json.ts";
 import { Signal } from "../../../schemas/signals.ts";
 import { Listeners } from "../../hosting/listeners.ts";
-import { edgeOf, fetchPage, Link, plainSend, type Settings, toJson } from "../../kafka-client/index.ts";
+import { edgeOf, fetchPage, Link, plainSend, type Settings, toJson } from "./driver/index.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
 

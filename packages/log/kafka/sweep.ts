@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { allowCutting, cutBefore, cutOlder, topicsUnder } from "../../kafka-client/cutting.ts";
-import { edgeOf, type Link, type Place } from "../../kafka-client/index.ts";
+import { allowCutting, cutBefore, cutOlder, topicsUnder } from "./driver/cutting.ts";
+import { edgeOf, type Link, type Place } from "./driver/index.ts";
 import { copiesOf } from "./copies.ts";
 import type { Layout } from "./layout.ts";
 import type { Move, PartitionWriter } from "./partition-writer.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksKafka } from "../../../test/kafka/broker.mjs";
-import { asAdmin } from "../../kafka-client/admin.fixture.ts";
-import { describeTopic, Link } from "../../kafka-client/index.ts";
+import { asAdmin } from "./driver/admin.fixture.ts";
+import { describeTopic, Link } from "./driver/index.ts";
 import { useBroker } from "./kafka.fixture.ts";
 import { openLayout } from "./layout.ts";
 import { keptForEver } from "./topic-safety.ts";

@@ -1,6 +1,6 @@
 import { ArtelError } from "../../../schemas/errors.ts";
-import { describeTopic, kafkaType, type Link, type TopicState } from "../../kafka-client/index.ts";
-import { changeSettings } from "../../kafka-client/topics.ts";
+import { describeTopic, kafkaType, type Link, type TopicState } from "./driver/index.ts";
+import { changeSettings } from "./driver/topics.ts";
 
 /** What is wrong with a topic's settings, each with the value that mends it. */
 export type Rule = (topic: TopicState) => Fault[];

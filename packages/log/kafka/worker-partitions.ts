@@ -1,4 +1,4 @@
-import { type Group, Membership, type Settings } from "../../kafka-client/index.ts";
+import { type Group, Membership, type Settings } from "./driver/index.ts";
 
 /** Works on one partition, from its assignment to its release. */
 export interface Holder {

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
 import type { Event } from "../../../schemas/types.ts";
-import type { Database } from "../../sqlite/index.ts";
+import type { Database } from "./driver/index.ts";
 
 const LARGE_CHARS = 4096;
 const PAGE_EVENTS = 500;

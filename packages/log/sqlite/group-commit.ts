@@ -1,4 +1,4 @@
-import { type Database, lockedOut } from "../../sqlite/index.ts";
+import { type Database, lockedOut } from "./driver/index.ts";
 
 const PATIENCE_MS = 5000;
 const MAX_RETRY_MS = 50;

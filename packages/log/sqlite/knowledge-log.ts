@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { JsonObject } from "../../../schemas/types.ts";
 import { isDamage } from "../../hosting/refusals.ts";
 import type { KnowledgeLog, KnowledgePage, KnowledgeRecord, ReadRuns, RunLog } from "../../runtime/knowledge-log.ts";
-import { Database } from "../../sqlite/index.ts";
+import { Database } from "./driver/index.ts";
 import { selectEvents } from "./event-rows.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { MIGRATIONS as LOG_MIGRATIONS } from "./tables.ts";

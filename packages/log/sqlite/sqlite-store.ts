@@ -12,7 +12,7 @@ import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
 import type { Claim, ClaimStore, OtherOwner, Posted, Purpose, Replayed, Store } from "../../hosting/store.ts";
 import type { Batch } from "../../runtime/index.ts";
-import { Database, lockedOut, makeDataFolder, Owners } from "../../sqlite/index.ts";
+import { Database, lockedOut, makeDataFolder, Owners } from "./driver/index.ts";
 import { listingOf } from "../listing.ts";
 import { addToSearch, dropFromSearch, dueRuns, relabel, runsNear, searchRuns } from "../run-search.ts";
 import { ChangeWatch } from "./change-watch.ts";

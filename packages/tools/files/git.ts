@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { delimiter } from "node:path";
 import { promisify } from "node:util";
-import type { ReadGit } from "../../secrets/index.ts";
+import type { ReadGit } from "../../workspaces/secrets/index.ts";
 import { type Environment, passedEnvironment, trustedPath } from "../process/environment.ts";
 
 /** A repository's settings can name a program for git to run. */

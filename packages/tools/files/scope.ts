@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
-import { repositoryAround } from "../../secrets/index.ts";
+import { repositoryAround } from "../../workspaces/secrets/index.ts";
 import { passedEnvironment } from "../process/environment.ts";
 import { stepsDown } from "../sandbox/placeholders.ts";
 import type { FileCall } from "./file-call.ts";

@@ -4,7 +4,7 @@ import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
-import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../secrets/index.ts";
+import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../workspaces/secrets/index.ts";
 import type { Environment } from "../process/environment.ts";
 import { Refusal } from "../refusal.ts";
 import { gitOutside } from "./git.ts";

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
-import { makeDataFolder } from "../../sqlite/index.ts";
+import { makeDataFolder } from "../../log/sqlite/driver/index.ts";
 import { type Hideouts, Territory } from "../files/territory.ts";
 import { cappedOutput } from "../output.ts";
 import type { Launch } from "../process/groups.ts";

@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { gitFoldersOf } from "../../secrets/index.ts";
+import { gitFoldersOf } from "../../workspaces/secrets/index.ts";
 import { isWithin, lookAt } from "../files/paths.ts";
 import type { Territory } from "../files/territory.ts";
 import { stepsDown } from "./placeholders.ts";

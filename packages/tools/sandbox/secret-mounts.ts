@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { gitFoldersOf, repositoryAround, type Settings, settingsIn } from "../../secrets/index.ts";
+import { gitFoldersOf, repositoryAround, type Settings, settingsIn } from "../../workspaces/secrets/index.ts";
 import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
 import type { Layout, Mount } from "./mounts.ts";
 

@@ -5,7 +5,7 @@ import { fields, type GitResult, outputOf } from "../git/run-git.ts";
 import { EMPTY_TREE, type Store } from "../git/store.ts";
 import { listed, readable } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
-import { secretTreePaths } from "../secrets.ts";
+import { secretTreePaths } from "../secrets/left-out.ts";
 import type { Step } from "./history.ts";
 import { netOf } from "./net.ts";
 

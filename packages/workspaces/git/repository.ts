@@ -1,7 +1,7 @@
 import { appendFileSync, existsSync, lstatSync, mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { secretTreePaths } from "../secrets.ts";
+import { secretTreePaths } from "../secrets/left-out.ts";
 import { fields, type Git, type GitOptions, type GitResult, gitFor } from "./run-git.ts";
 
 /** The user's repository, as seen from a workspace in it. */

@@ -1,6 +1,6 @@
 import type { Change, Entry } from "../git/entries.ts";
 import { mergeFile } from "../git/merge-file.ts";
-import { secretTreePaths } from "../secrets.ts";
+import { secretTreePaths } from "../secrets/left-out.ts";
 import { readIntents } from "./intents.ts";
 import type { Conflict, Worktree } from "./worktree.ts";
 import { isBlocked } from "./write-files.ts";

@@ -9,7 +9,7 @@ async function withChanges<Result>(
   use: (service: ChangeService) => Promise<Result>,
 ): Promise<Result> {
   if (options.server) return use(await openServer(options.server, options.data));
-  const { RunChanges } = await import("../../../packages/changes/run-changes.ts");
+  const { RunChanges } = await import("../../../packages/sdk/changes/run-changes.ts");
   const runs = await openLocal(options.data);
   return use(new RunChanges(runs, { data: options.data })).finally(() => runs.close());
 }

@@ -88,7 +88,7 @@ async function forkHere(options: ForkOptions, from: string): Promise<void> {
       await runs.fork(wanted);
       note(`The fork works in ${await runs.workspace(id)}, on the files as they are now.`);
     } else {
-      const { forkRestoring } = await import("../../../packages/changes/restoring-fork.ts");
+      const { forkRestoring } = await import("../../../packages/sdk/changes/restoring-fork.ts");
       const notes = await forkRestoring(runs, wanted, { data, folder: restore });
       note(`The fork works in ${await runs.workspace(id)}, on the files as they were at event ${at}.`);
       for (const text of notes) note(`warning: ${text}`);

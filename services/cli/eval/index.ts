@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { loadCases } from "../../../packages/evaluation/cases.ts";
-import { type Attempt, asJunit, reportOf } from "../../../packages/evaluation/report.ts";
+import { loadCases } from "./cases.ts";
+import { type Attempt, asJunit, reportOf } from "./report.ts";
 import { modelsOf } from "../../../schemas/team.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { EXIT } from "../exit.ts";

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { TeamReport } from "../../../packages/evaluation/report.ts";
+import type { TeamReport } from "./report.ts";
 import { count, dollars, elapsed, grouped } from "../format.ts";
 import { oneLine, table } from "../output.ts";
 

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
-import { PastFiles } from "../../../packages/changes/past-files.ts";
+import { PastFiles } from "../../../packages/sdk/changes/past-files.ts";
 import { RunState } from "../../../packages/core/index.ts";
-import { Recording, replyFor } from "../../../packages/evaluation/recording.ts";
-import type { Attempt } from "../../../packages/evaluation/report.ts";
-import { PaidReplies } from "../../../packages/evaluation/reuse.ts";
-import { askJudge, runCheck, shortfalls } from "../../../packages/evaluation/scoring.ts";
-import { refuseUnknownTools } from "../../../packages/evaluation/tool-names.ts";
+import { Recording, replyFor } from "./recording.ts";
+import type { Attempt } from "./report.ts";
+import { PaidReplies } from "./reuse.ts";
+import { askJudge, runCheck, shortfalls } from "./scoring.ts";
+import { refuseUnknownTools } from "./tool-names.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId } from "../../../packages/hosting/run-id.ts";
 import { type EmbeddedRuns, openEmbedded } from "../../../packages/sdk/embedded.ts";

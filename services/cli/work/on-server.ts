@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RemoteRuns } from "../../../packages/hosting/remote/index.ts";
+import type { RemoteRuns } from "../../../packages/client/index.ts";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import type { Brief, Event } from "../../../schemas/types.ts";
 import { stopSignal } from "../action.ts";

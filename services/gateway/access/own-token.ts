@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { makeDataFolder } from "../../../packages/sqlite/index.ts";
+import { makeDataFolder } from "../../../packages/log/sqlite/driver/index.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { couldReach } from "./reach.ts";
 import { tokenFile } from "./token-file.ts";

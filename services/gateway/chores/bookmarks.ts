@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { makeDataFolder } from "../../../packages/sqlite/index.ts";
+import { makeDataFolder } from "../../../packages/log/sqlite/driver/index.ts";
 
 /** How far each trigger has come. The runs cannot say, since they may have been deleted. */
 export class Bookmarks {

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import type { StoredRecord } from "../../../packages/kafka-client/index.ts";
+import type { StoredRecord } from "../../../packages/log/kafka/driver/index.ts";
 import { scheduleOf } from "../../../packages/teams/check-upkeep.ts";
 import { StartRequest } from "../../../schemas/api.ts";
 import { firstIssue } from "../../../schemas/read-event.ts";

@@ -38,7 +38,7 @@ export function addTeamRoutes(api: Api, { teams, data }: Backend): void {
   api.openapi(doctor, async (c) => {
     const { team: name } = c.req.valid("json");
     const team = name === undefined ? undefined : await teams.named(name);
-    const { examine, reportOf } = await import("../../../packages/doctor/index.ts");
+    const { examine, reportOf } = await import("../../../packages/sdk/doctor/index.ts");
     return c.json(reportOf(await examine({ team, data, signal: c.req.raw.signal })), 200);
   });
 }

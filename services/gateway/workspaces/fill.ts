@@ -5,7 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { isEnvFile } from "../../../packages/core/toolset/secret-files.ts";
 import { toTreePath } from "../../../packages/workspaces/paths.ts";
 import { linkTarget, namesItsPlace, relocated } from "../../../packages/workspaces/relocate.ts";
-import { secretsIn } from "../../../packages/workspaces/secrets.ts";
+import { secretsIn } from "../../../packages/workspaces/secrets/left-out.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { isAbsence, openResolved } from "./paths.ts";
 

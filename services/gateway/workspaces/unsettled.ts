@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { makeDataFolder, Owners } from "../../../packages/sqlite/index.ts";
+import { makeDataFolder, Owners } from "../../../packages/log/sqlite/driver/index.ts";
 import { parseJson } from "../../../schemas/json.ts";
 
 const Mark = z.object({ owner: z.string(), run: z.string(), folder: z.string(), identity: z.string().optional() });

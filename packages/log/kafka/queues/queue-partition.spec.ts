@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { lacksKafka } from "../../../../test/kafka/broker.mjs";
 import { until } from "../../../../test/support/scratch.ts";
 import { story } from "../../../core/story.fixture.ts";
-import { plainSend, toJson } from "../../../kafka-client/index.ts";
+import { plainSend, toJson } from "../driver/index.ts";
 import { useBroker } from "../kafka.fixture.ts";
 import { openQueue } from "../layout.ts";
 import { QueuePartition } from "./queue-partition.ts";

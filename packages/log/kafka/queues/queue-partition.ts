@@ -14,7 +14,7 @@ import {
   type NewRecord,
   plainSend,
   type StoredRecord,
-} from "../../../kafka-client/index.ts";
+} from "../driver/index.ts";
 import { isCopy } from "../copies.ts";
 import { RECORD_VERSION } from "../format.ts";
 import type { Layout } from "../layout.ts";

@@ -8,7 +8,7 @@ import { Playbook } from "../../../../schemas/playbook.ts";
 import { Tool } from "../../../../schemas/tool.ts";
 import type { Event } from "../../../../schemas/types.ts";
 import { ReplyTerms } from "../../../../schemas/upkeep.ts";
-import { type NewRecord, type StoredRecord, toJson } from "../../../kafka-client/index.ts";
+import { type NewRecord, type StoredRecord, toJson } from "../driver/index.ts";
 import { RECORD_VERSION } from "../format.ts";
 import { CHUNK_BYTES } from "../payloads.ts";
 import { fewSpans, type Span } from "../spans.ts";

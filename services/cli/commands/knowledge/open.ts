@@ -9,7 +9,7 @@ import { remoteOf } from "../../remote.ts";
 /** That of `--server`, or else the one in `--data`. */
 export async function knowledgeOf({ data, server }: GlobalOptions): Promise<KnowledgeService> {
   if (server) {
-    const { connectKnowledge } = await import("../../../../packages/hosting/remote/knowledge.ts");
+    const { connectKnowledge } = await import("../../../../packages/client/knowledge.ts");
     return connectKnowledge(remoteOf(server, data));
   }
   const { openKnowledge } = await import("../../../../packages/sdk/knowledge.ts");

@@ -1,0 +1,71 @@
+import type { ChangesQuery, Undone } from "../../../schemas/api.ts";
+import type { Event } from "../../../schemas/types.ts";
+import { findTask } from "../../core/debugging/why.ts";
+import { RunState } from "../../core/index.ts";
+import { withChildren } from "../../core/task/under-review.ts";
+import type { OpenChanges } from "../../hosting/patches.ts";
+import { readLog } from "../../hosting/read-log.ts";
+import type { ChangeService, UndoOptions } from "../../hosting/run-service.ts";
+import * as recorded from "../../workspaces/changes/index.ts";
+import { createWorkspaces, type LocalWorkspaces } from "../../workspaces/index.ts";
+import { listed, readable } from "../../workspaces/paths.ts";
+import { stepsBy } from "./point.ts";
+import { recordedSteps } from "./recorded-steps.ts";
+import { RunUndoer, type UndoneRuns } from "./undo-run.ts";
+import { unrecorded } from "./unrecorded.ts";
+
+export interface RunChangesOptions {
+  /** The folder that holds the store: that of whoever does the runs' work. */
+  readonly data: string;
+  /** A gateway serves no secret file, and so no patch of one. */
+  readonly hidesSecrets?: boolean;
+}
+
+export class RunChanges implements ChangeService {
+  readonly #runs: UndoneRuns;
+  readonly #options: RunChangesOptions;
+  readonly #workspaces: LocalWorkspaces;
+
+  constructor(runs: UndoneRuns, options: RunChangesOptions) {
+    this.#runs = runs;
+    this.#options = options;
+    this.#workspaces = createWorkspaces({ data: options.data, isVisitor: true });
+  }
+
+  async changes(run: string, { step, at, path }: Omit<ChangesQuery, "only"> = {}): Promise<OpenChanges> {
+    const events = await readLog(this.#runs, run);
+    const state = RunState.from(events);
+    const tasks = step === undefined ? undefined : withChildren(findTask(state, step)).map(({ id }) => id);
+    const files = await this.#workspaces.anyFilesOf(state.context);
+    const all = recordedSteps(this.#options.data, state, tasks);
+    const steps = at === undefined ? all : stepsBy(events, at, all);
+    const unmerged = recorded.unmergedToShow(files.history, state.id, tasks, at);
+    const { changes, entangled, gaps } = await recorded.netOf(files.store, [...steps, ...unmerged.steps]);
+    const { shown, notes } = this.#options.hidesSecrets
+      ? await recorded.withoutSecrets(files, changes)
+      : { shown: changes, notes: [] };
+    const prefix = state.context.isFresh ? "" : (files.repository?.prefix ?? "");
+    const wanted = path === undefined ? shown : shown.filter((change) => readable(change.path) === path);
+    const mixed = `Someone else changed the same lines in between, so their edits show too in: ${listed(entangled)}.`;
+    return {
+      files: wanted.map(recorded.changedFile),
+      patch: await recorded.patchToApply(files.store, wanted, prefix),
+      notes: [
+        ...gaps,
+        ...unmerged.notes,
+        ...this.#unrecorded(state, events.slice(0, at), tasks),
+        ...notes,
+        ...(entangled.length > 0 ? [mixed] : []),
+      ],
+    };
+  }
+
+  undo(run: string, options: UndoOptions = {}): Promise<Undone> {
+    return new RunUndoer(this.#runs, this.#workspaces, this.#options.data).undo(run, options);
+  }
+
+  #unrecorded(state: RunState, events: readonly Event[], tasks?: readonly string[]): string[] {
+    const own = tasks ? events.filter(({ task = "" }) => tasks.includes(task)) : events;
+    return unrecorded(state, own, recorded.allSteps(this.#options.data, state.context.nonce, state.origins));
+  }
+}

@@ -1,0 +1,79 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { type SandboxKind, TeamFile } from "../../../schemas/team-file.ts";
+import type { DoctorCheck, DoctorReport, Team } from "../../../schemas/types.ts";
+import { resolveTeam } from "../../core/index.ts";
+import { createModels } from "../../models/index.ts";
+import { createTools } from "../../tools/index.ts";
+import { gitSetting } from "../../workspaces/check.ts";
+import { createWorkspaces } from "../../workspaces/index.ts";
+import { checkAgent } from "./agents.ts";
+import { checkData, checkGit, checkNode } from "./machine.ts";
+import { checkModel, distinctModels } from "./models.ts";
+import { checkMcpServer, checkSandbox, type ToolBench } from "./tools.ts";
+import { faultOf, ok, type Verdict } from "./verdict.ts";
+
+export { faultOf };
+
+export interface Examination {
+  /** Without one, the machine alone is checked. */
+  readonly team?: Team | undefined;
+  /** Replaces the team's kind of sandbox. */
+  readonly sandbox?: SandboxKind | undefined;
+  /** Left out on a server, which makes each run's workspace itself. */
+  readonly workspace?: string | undefined;
+  readonly data: string;
+  readonly env?: NodeJS.ProcessEnv | undefined;
+  readonly signal: AbortSignal;
+}
+
+export const reportOf = (checks: DoctorCheck[]): DoctorReport => ({
+  ok: checks.every(({ status }) => status !== "failed"),
+  checks,
+});
+
+async function attempt(
+  kind: DoctorCheck["kind"],
+  check: () => Verdict | Promise<Verdict>,
+  name?: string,
+): Promise<DoctorCheck> {
+  return { kind, name, ...(await Promise.resolve().then(check).catch(faultOf)) };
+}
+
+async function checkRepository(team: Team, workspace: string, data: string): Promise<Verdict> {
+  await createWorkspaces({ data }).check(team, workspace);
+  return ok(`${workspace} is fit for ${gitSetting(team)}.`);
+}
+
+/** Tries all that a run of the team would need, side by side, and records nothing. */
+export async function examine({ env = process.env, signal, workspace, ...given }: Examination): Promise<DoctorCheck[]> {
+  const written = given.team ?? resolveTeam(TeamFile.parse({ name: "doctor" }));
+  const team = { ...written, sandbox: { ...written.sandbox, kind: given.sandbox ?? written.sandbox.kind } };
+  const [data, trial] = [resolve(given.data), realpathSync(mkdtempSync(join(tmpdir(), "artel-doctor-")))];
+  const scratch = join(trial, "workspace");
+  mkdirSync(scratch);
+  const [models, tools] = [createModels({ env }), createTools({ data: join(trial, "data"), env })];
+  const place = { run: "doctor", nonce: "doctor", task: "doctor", role: undefined, isolation: [] };
+  const bench: ToolBench = { tools, env, scratch, signal, place: { ...place, team, workspace: workspace ?? scratch } };
+  const needsGit = gitSetting(team);
+  try {
+    return await Promise.all([
+      attempt("node", () => checkNode(process.versions.node)),
+      attempt("data", () => checkData(data)),
+      attempt("git", () => checkGit(bench.place.workspace, needsGit)),
+      ...(workspace && needsGit ? [attempt("repository", () => checkRepository(team, workspace, data))] : []),
+      attempt("sandbox", () => checkSandbox(bench)),
+      ...[...distinctModels(team)].map(([name, roles]) =>
+        attempt("model", () => checkModel(models, team, roles, signal), name),
+      ),
+      ...Object.entries(team.roles).flatMap(([name, role]) =>
+        role.agent ? attempt("agent", () => checkAgent(bench, name, role), name) : [],
+      ),
+      ...Object.keys(team.mcp).map((name) => attempt("mcp", () => checkMcpServer(bench, name), name)),
+    ]);
+  } finally {
+    await Promise.all([models.close(), tools.close()]);
+    rmSync(trial, { recursive: true, force: true });
+  }
+}
