@@ -28,7 +28,8 @@ const { ARTEL_SERVER: _server, ARTEL_DATA: _data, ...env } = process.env;
 async function node(args, stdout = "inherit") {
   const child = spawn(process.execPath, args, { cwd: folder, env, stdio: ["inherit", stdout, "inherit"] });
   // Ctrl-C reaches the child by itself, and this process stays to say where the run is.
-  const [ignore, forward] = [() => {}, () => child.kill()];
+  const ignore = () => {};
+  const forward = () => child.kill();
   process.on("SIGINT", ignore).on("SIGTERM", forward);
   const [code] = await once(child, "exit");
   process.off("SIGINT", ignore).off("SIGTERM", forward);

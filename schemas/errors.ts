@@ -1,3 +1,5 @@
+import type { Means } from "./means.ts";
+
 /** Why a request was refused, or could not be carried out. Services map these to exit codes and HTTP statuses. */
 export type ErrorCode =
   | "invalid_team"
@@ -27,12 +29,14 @@ export class ArtelError extends Error {
   readonly code: ErrorCode;
   readonly problem: string;
   readonly remedy: string;
+  readonly means: readonly Means[];
 
-  constructor(code: ErrorCode, problem: string, remedy: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, problem: string, remedy: string, options?: ErrorOptions & { means?: readonly Means[] }) {
     super(`${problem}${problem.includes("\n") ? "\n" : " "}${remedy}`, options);
     this.code = code;
     this.problem = problem;
     this.remedy = remedy;
+    this.means = options?.means ?? [];
   }
 }
 

@@ -36,7 +36,8 @@ export async function newCluster(size) {
 }
 
 const propertiesOf = ({ folder, port, node, controllerPorts, secure }) => {
-  const [replicas, inSync] = [controllerPorts.length, Math.ceil(controllerPorts.length / 2)];
+  const replicas = controllerPorts.length;
+  const inSync = Math.ceil(controllerPorts.length / 2);
   const listeners = [`PLAIN://${HOST}:${port}`, ...(secure ? [`SECURE://${HOST}:${secure.port}`] : [])];
   return {
     "process.roles": "broker,controller",

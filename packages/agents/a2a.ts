@@ -25,7 +25,8 @@ import { agentFor } from "../tools/http-agent.ts";
 import type { Environment } from "../tools/process/environment.ts";
 import { outcomeOf, outcomeOfMessage, textOf } from "./a2a-answer.ts";
 
-const [FIRST_POLL_MS, LAST_POLL_MS] = [100, 2000];
+const FIRST_POLL_MS = 100;
+const LAST_POLL_MS = 2000;
 const CANCEL_LIMIT_MS = 3000;
 const AT_WORK = [TaskState.TASK_STATE_UNSPECIFIED, TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING];
 
@@ -125,7 +126,8 @@ export class A2aAgents {
     let { isAccepted } = work.sending;
     const accept = (remoteTask: string, session: string): void => {
       if (!isAccepted) report({ type: "accepted", remoteTask, session: session || (work.session ?? "") });
-      [followed.id, isAccepted] = [remoteTask, true];
+      followed.id = remoteTask;
+      isAccepted = true;
     };
     /** A service need not store what it streams. */
     const streamed = new Map<string, Artifact>();
@@ -154,7 +156,7 @@ export class A2aAgents {
     if (direct) return direct;
     const { id } = followed;
     if (!id) throw new Outage("It ended its answer without a task or a message.");
-    for (let [pauseMs, last] = [FIRST_POLL_MS, ""]; ; pauseMs = Math.min(2 * pauseMs, LAST_POLL_MS)) {
+    for (let pauseMs = FIRST_POLL_MS, last = ""; ; pauseMs = Math.min(2 * pauseMs, LAST_POLL_MS)) {
       const task = await get(id);
       const artifacts = task.artifacts.length > 0 ? task.artifacts : [...streamed.values()];
       const outcome = isAtWork(task) ? undefined : outcomeOf({ ...task, artifacts }, work.wantsJson);

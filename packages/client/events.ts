@@ -114,7 +114,8 @@ export class EventReader {
       if (!response.body) return;
       if (!response.headers.get("content-type")?.includes(mediaType)) throw this.#connection.stranger(response);
       this.#hasConnected = true;
-      const [reader, decoder] = [response.body.getReader(), new TextDecoder()];
+      const reader = response.body.getReader();
+      const decoder = new TextDecoder();
       for (;;) {
         const { done, value } = await withinSilence(reader.read());
         if (done) return;

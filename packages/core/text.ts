@@ -26,7 +26,10 @@ export function nearestName(wrong: string, valid: readonly string[]): string | u
   let fewestEdits = Math.max(2, Math.floor(typed.length / 2)) + 1;
   for (const name of valid) {
     const edits = distance(typed, name.toLowerCase());
-    if (edits < fewestEdits) [best, fewestEdits] = [name, edits];
+    if (edits < fewestEdits) {
+      best = name;
+      fewestEdits = edits;
+    }
   }
   return best;
 }

@@ -78,7 +78,8 @@ export class Runs implements RunService {
     await this.#find(run, () => this.#views.entry(run));
     const isOver = (): boolean => signal?.aborted === true || this.#isClosed;
     for (let last = after, birth: string | undefined; !isOver(); ) {
-      const [stored, from] = [this.#store.find(run), last];
+      const stored = this.#store.find(run);
+      const from = last;
       if (birth !== undefined && stored?.birth !== birth) return;
       birth = stored?.birth;
       const isQuiet = follow && stored && stored.entry.seq <= last;

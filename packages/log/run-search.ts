@@ -79,7 +79,8 @@ export function searchRuns(
   cursor: string | undefined,
 ): { ids: string[]; next?: string } | undefined {
   if (cursor !== undefined && !/^\d{1,16}$/.test(cursor)) return undefined;
-  const [query, { status }] = [queryOf(db, filter), filter];
+  const query = queryOf(db, filter);
+  const { status } = filter;
   // Few runs have any other status, so those are looked through first.
   const sql =
     query && (status ?? "completed") === "completed"

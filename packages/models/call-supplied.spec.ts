@@ -33,7 +33,8 @@ test("only language models are taken for one", () => {
 });
 
 test("a reply's text, calls, reasoning and signatures come out, and go back in", async () => {
-  const [signed, thought] = [{ anthropic: { signature: "c2ln" } }, { google: { thoughtSignature: "dA" } }];
+  const signed = { anthropic: { signature: "c2ln" } };
+  const thought = { google: { thoughtSignature: "dA" } };
   const model = streaming(
     { type: "reasoning-start", id: "r" },
     { type: "reasoning-delta", id: "r", delta: "Hmm." },

@@ -65,8 +65,10 @@ function serialise(team: Team, request: ModelRequest, format: Format): Body {
   };
   const settled = format.settled(request);
   const prefix = prefixFor(format, format.head(request, baseUrl), request, settled);
-  const [gained, rest] = [write(prefix.messages.length, settled), write(settled, messages.length, format.tail)];
-  const [room, length] = [withGained(prefix, gained), prefix.length + gained.length];
+  const gained = write(prefix.messages.length, settled);
+  const rest = write(settled, messages.length, format.tail);
+  const room = withGained(prefix, gained);
+  const length = prefix.length + gained.length;
   const hash = prefix.hash.update(gained).copy().update(rest).digest("hex").slice(0, HASH_CHARS);
   if (messages[0]) prefixes.set(messages[0], { ...prefix, messages: messages.slice(0, settled), room, length });
   return { parts: [room.subarray(0, length), rest], hash };

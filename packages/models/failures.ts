@@ -83,7 +83,8 @@ export function serviceFailure(
   callee: Callee = {},
 ): ModelFailure {
   const { text, labels, code } = explain(body);
-  const [effective, evidence] = [status ?? code, `${labels} ${text}`];
+  const effective = status ?? code;
+  const evidence = `${labels} ${text}`;
   const failure = (kind: ModelErrorKind, remedy: string): ModelFailure => ({
     kind,
     message: `The service ${status ? `answered ${status}` : "reported an error"}: ${quote(text)} ${remedy}`,

@@ -9,7 +9,8 @@ const MAX_PAUSES = 3;
 
 function sum(first: ReportedUsage | undefined, second: ReportedUsage | undefined): ReportedUsage | undefined {
   const both = (name: keyof ReportedUsage): number => (first?.[name] ?? 0) + (second?.[name] ?? 0);
-  const [read, written] = [both("cachedInputTokens"), both("cacheWriteTokens")];
+  const read = both("cachedInputTokens");
+  const written = both("cacheWriteTokens");
   return usageFrom(both("inputTokens"), both("outputTokens"), read, written, both("searches"));
 }
 

@@ -119,7 +119,8 @@ export interface Endpoint {
 }
 
 function locate(team: Team, name: string, env: Environment): { url: URL; setting: string } {
-  const [declared, builtin] = [own(team.providers, name)?.baseUrl, own(BUILTINS, name)];
+  const declared = own(team.providers, name)?.baseUrl;
+  const builtin = own(BUILTINS, name);
   const setting = declared || !builtin?.urlVariable ? `providers.${name}.baseUrl` : builtin.urlVariable;
   const fromEnv = builtin?.urlVariable && env[builtin.urlVariable]?.trim();
   const text = declared ?? (fromEnv ? (name === "ollama" ? ollamaUrl(fromEnv) : fromEnv) : (builtin?.baseUrl ?? ""));
@@ -130,7 +131,8 @@ function locate(team: Team, name: string, env: Environment): { url: URL; setting
 }
 
 function keyFor(team: Team, name: string, url: URL, env: Environment): Pick<Endpoint, "key" | "keyVariable"> {
-  const [named, builtin] = [own(team.providers, name)?.apiKeyEnv, own(BUILTINS, name)];
+  const named = own(team.providers, name)?.apiKeyEnv;
+  const builtin = own(BUILTINS, name);
   // Stored teams may have a `google` of their own, at an address that was never meant to get this key.
   const isOwnGoogle = name === "google" && own(team.providers, name)?.api !== undefined;
   const isBuiltinAddress = builtin !== undefined && url.origin === new URL(builtin.baseUrl).origin;

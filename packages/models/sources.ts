@@ -7,7 +7,8 @@ const MAX_SOURCES = 200;
 export function sourcesFrom(mentions: readonly (JsonObject | Source)[]): Source[] | undefined {
   const sources = new Map<string, Source>();
   for (const mention of mentions) {
-    const [url, title] = [asString(mention.url), asString(mention.title)];
+    const url = asString(mention.url);
+    const title = asString(mention.title);
     if (url && !sources.get(url)?.title) sources.set(url, { url, ...(title && { title }) });
   }
   return sources.size > 0 ? [...sources.values()].slice(0, MAX_SOURCES) : undefined;

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { plainOffer } from "./tool-schema.ts";
 
 const plain = (parameters) => plainOffer({ name: "find", description: "Finds.", parameters }).parameters;
-const [text, number] = [{ type: "string" }, { type: "number" }];
+const text = { type: "string" };
+const number = { type: "number" };
 const having = (properties: object) => ({ properties, required: Object.keys(properties) });
 
 test("a plain schema is left as it is", () => {

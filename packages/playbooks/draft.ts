@@ -38,8 +38,10 @@ function sectionsOf(markdown: string): Section[] {
   let closer: RegExp | undefined;
   for (const [index, text] of blanked.split("\n").entries()) {
     const fence = /^\s*(`{3,}(?=[^`]*$)|~{3,})/.exec(text)?.[1];
-    const [heading, underline] = [HEADING.exec(text), UNDERLINE.exec(text)];
-    const [earlier, above] = [current.body.at(-2), current.body.at(-1)];
+    const heading = HEADING.exec(text);
+    const underline = UNDERLINE.exec(text);
+    const earlier = current.body.at(-2);
+    const above = current.body.at(-1);
     const isAboveAlone = above?.text.trim() && !above.isCode && !LIST_ITEM.test(above.text) && !earlier?.text.trim();
     if (closer) {
       if (closer.test(text)) closer = undefined;

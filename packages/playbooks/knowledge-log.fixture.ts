@@ -21,7 +21,8 @@ export function knowledgeLogContract(newLog: () => Promise<() => KnowledgeLog | 
   const check = (name: string, body: (one: KnowledgeLog, other: KnowledgeLog) => Promise<void>) =>
     test(name, async () => {
       const connect = await newLog();
-      const [one, other] = [await connect(), await connect()];
+      const one = await connect();
+      const other = await connect();
       try {
         await body(one, other);
       } finally {

@@ -2,8 +2,8 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Driver from "libsql";
 import { expect, test } from "vitest";
-import { SqliteKnowledgeLog } from "../log/sqlite/knowledge-log.ts";
 import { tryLock } from "../log/sqlite/driver/index.ts";
+import { SqliteKnowledgeLog } from "../log/sqlite/knowledge-log.ts";
 import { note, notes, open, scratch } from "./knowledge.fixture.ts";
 
 function asClient(data, sql) {

@@ -2,8 +2,8 @@ import { rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { KnowledgeLog } from "../runtime/knowledge-log.ts";
 import { type Database, makeDataFolder, tryLock } from "../log/sqlite/driver/index.ts";
+import type { KnowledgeLog } from "../runtime/knowledge-log.ts";
 import { applyPage, openTables, positionOf } from "./tables.ts";
 
 /** How long another process may hold the file without getting anywhere before it is taken to be frozen. */

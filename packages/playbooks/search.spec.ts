@@ -34,7 +34,8 @@ test("any text is a safe query, and finds the memory that it is", async () => {
   let count = 0;
   await fc.assert(
     fc.asyncProperty(text, async (parts) => {
-      const [query, playbook] = [parts.join(""), `p${count++}`];
+      const query = parts.join("");
+      const playbook = `p${count++}`;
       await knowledge.putMemories([note("it", { playbook, detail: query })]);
       expect(await tldrs({ query, playbook })).toEqual(termsOf(query).length > 0 ? ["it"] : []);
     }),

@@ -1,6 +1,6 @@
 import type { Memory, Playbook, PlaybookStep, SavedScript } from "../../schemas/types.ts";
-import type { KnowledgePage } from "../runtime/knowledge-log.ts";
 import { Database } from "../log/sqlite/driver/index.ts";
+import type { KnowledgePage } from "../runtime/knowledge-log.ts";
 import { digest, lineOf, readRecord, storable } from "./records.ts";
 import { ownerOf, peopleTerm, type Saver, scopeTerms, term } from "./scope.ts";
 import { termsOf } from "./terms.ts";

@@ -1,6 +1,6 @@
 import type { Event, Memory, SavedScript, Scope, Team } from "../../schemas/types.ts";
-import type { KnowledgeRecord, ReadRuns } from "../runtime/knowledge-log.ts";
 import type { Database } from "../log/sqlite/driver/index.ts";
+import type { KnowledgeRecord, ReadRuns } from "../runtime/knowledge-log.ts";
 import { memoriesAt, scriptsAt } from "./queries.ts";
 import { record } from "./records.ts";
 import { type Asker, scopeOf } from "./scope.ts";

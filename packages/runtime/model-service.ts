@@ -81,7 +81,8 @@ export class ModelService {
   }
 
   #admit(task: string, { lastTry }: Manners): Report {
-    const [round, probes] = [this.#round, this.#away ? 1 : 0];
+    const round = this.#round;
+    const probes = this.#away ? 1 : 0;
     this.#inFlight++;
     this.#probes += probes;
     return (outcome) => {
@@ -97,9 +98,13 @@ export class ModelService {
 
   #answered(): void {
     const isCautious = this.#clock.now() - this.#limitedAtMs < CAUTION_MS;
-    if (this.#away) [this.#window, this.#notBeforeMs] = [2, 0];
-    else this.#window += isCautious ? 1 / this.#window : 1;
-    [this.#away, this.#failures, this.#isKnown] = [undefined, 0, true];
+    if (this.#away) {
+      this.#window = 2;
+      this.#notBeforeMs = 0;
+    } else this.#window += isCautious ? 1 / this.#window : 1;
+    this.#away = undefined;
+    this.#failures = 0;
+    this.#isKnown = true;
     this.#failers.clear();
   }
 
@@ -111,11 +116,13 @@ export class ModelService {
   ): void {
     const nowMs = this.#clock.now();
     const isLimit = status === 429 || retryAfterMs !== undefined;
-    [this.#reason, this.#isKnown] = [message, true];
+    this.#reason = message;
+    this.#isKnown = true;
     this.#failures++;
     if (isLimit) {
       // Refusals come back at once, so the calls still in flight are those that it took.
-      [this.#window, this.#limitedAtMs] = [Math.max(1, Math.min(this.#window - 1, this.#inFlight)), nowMs];
+      this.#window = Math.max(1, Math.min(this.#window - 1, this.#inFlight));
+      this.#limitedAtMs = nowMs;
       this.#notBeforeMs = Math.max(this.#notBeforeMs, nowMs + Math.min(retryAfterMs ?? 0, CAPS.retryAfterMs));
     }
     if (!isNews) return;
@@ -129,7 +136,8 @@ export class ModelService {
   }
 
   #goAway(reason: string, nowMs: number, intervalMs: number): void {
-    [this.#away, this.#isKnown] = [{ reason, intervalMs }, true];
+    this.#away = { reason, intervalMs };
+    this.#isKnown = true;
     this.#notBeforeMs = Math.max(this.#notBeforeMs, nowMs + intervalMs);
   }
 

@@ -202,7 +202,8 @@ export class RunHost {
     let letters: Letter[] = [];
     try {
       while (this.#mailbox.length > 0 || (this.#phase === "working" && this.#decider?.isPaused)) {
-        [letters, this.#mailbox] = [this.#mailbox, []];
+        letters = this.#mailbox;
+        this.#mailbox = [];
         const overrunMs = await this.#commit(letters);
         if (overrunMs > 0) await this.#standAside(overrunMs);
       }
@@ -370,7 +371,8 @@ export class RunHost {
   #tidy(state: RunState): void {
     this.#hasTidied = true;
     for (const [task, effects] of this.#effects) this.#retire(task, effects);
-    const [run, status] = [state.context, statusOf(state)];
+    const run = state.context;
+    const status = statusOf(state);
     // The run's end is recorded, and a folder that is left behind does not change it.
     this.#awaitAtStop(
       Promise.all(this.#windingDown).then(() => this.#ports.workspaces.tidy(run, status).catch(() => {})),

@@ -17,7 +17,7 @@ let context: { work?: (() => unknown) | undefined } | undefined;
 export function withinTime<Result>(chars: number, work: () => Result): { readonly result: Result } | undefined {
   context ??= createContext();
   const timeout = LIMIT_MS + Math.ceil(chars / CHARS_PER_MS);
-  for (let [tries, overruns] = [0, 0]; tries < MAX_TRIES && overruns < OVERRUNS; tries++) {
+  for (let tries = 0, overruns = 0; tries < MAX_TRIES && overruns < OVERRUNS; tries++) {
     const before = process.cpuUsage();
     context.work = work;
     try {

@@ -1,7 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { scratchFolder, until } from "../../test/support/scratch.ts";
-import { fakeClock, scriptedModel } from "./testing/index.ts";
 import * as library from "./index.ts";
 import {
   type ArtelOptions,
@@ -13,6 +12,7 @@ import {
   type TeamDefinition,
   type ToolDefinition,
 } from "./index.ts";
+import { fakeClock, scriptedModel } from "./testing/index.ts";
 
 async function open(options: ArtelOptions) {
   const artel = await openArtel(options);
@@ -108,7 +108,8 @@ describe("a run", () => {
   test("is owned by one process, which takes a cancel from another", async () => {
     const signals: AbortSignal[] = [];
     const { job, options } = billing({ run: (_, { signal }) => signals.push(signal) && never() });
-    const [first, second] = [await open(options), await open(options)];
+    const first = await open(options);
+    const second = await open(options);
     const running = first.run(job);
     await until(() => signals.length);
     const followed = collect(second.events("r1", { follow: true }));
@@ -123,7 +124,8 @@ describe("a run", () => {
     ["Pay Bob.", "conflict"],
   ])("that two processes start at once goes to one, and %j is refused as %s", async (request, code) => {
     const { job, options } = billing({ run: never });
-    const [first, second] = [await open(options), await open(options)];
+    const first = await open(options);
+    const second = await open(options);
     const starts = [first.run(job), second.run({ ...job, request })].map((start) => start.catch((error) => error));
     expect(await Promise.race(starts)).toMatchObject({ code });
   });

@@ -37,7 +37,7 @@ async function untilAtRest(
   signal: AbortSignal | undefined,
   isPatient = false,
 ): Promise<Summary> {
-  for (let [pauseMs, heardMs] = [FIRST_POLL_MS, 0]; ; pauseMs = Math.min(pauseMs * 1.5, LAST_POLL_MS)) {
+  for (let pauseMs = FIRST_POLL_MS, heardMs = 0; ; pauseMs = Math.min(pauseMs * 1.5, LAST_POLL_MS)) {
     try {
       const summary = await look();
       if (summary.status !== "running") return summary;

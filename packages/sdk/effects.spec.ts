@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { scratchFolder } from "../../test/support/scratch.ts";
-import { scriptedModel } from "./testing/index.ts";
 import { defineTeam, defineTool, NotDone, openArtel, type TeamDefinition, type ToolDefinition } from "./index.ts";
+import { scriptedModel } from "./testing/index.ts";
 
 async function paying(
   tool: Partial<ToolDefinition>,
@@ -53,7 +53,8 @@ test.each([
 test.each([false, { groups: ["support"] }])(
   "a tool that has come to need finance gets that in a run that recorded %j",
   async (recorded) => {
-    const [data, workspace] = [scratchFolder(), scratchFolder()];
+    const data = scratchFolder();
+    const workspace = scratchFolder();
     const paid: unknown[] = [];
     const deployed = (approval: ToolDefinition["approval"]) => {
       const pay = defineTool({ description: "Pays.", parameters: z.object({}), approval, run: () => paid.push(1) });

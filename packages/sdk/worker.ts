@@ -13,8 +13,8 @@ import { QueueClient, type QueueLoad } from "../log/kafka/queues/queue-client.ts
 import { QueueOwner } from "../log/kafka/queues/queue-owner.ts";
 import { SignalSender } from "../log/kafka/signals.ts";
 import { WorkerPartitions } from "../log/kafka/worker-partitions.ts";
-import { Slots } from "../runtime/index.ts";
 import { makeDataFolder } from "../log/sqlite/driver/index.ts";
+import { Slots } from "../runtime/index.ts";
 import { realOrGiven } from "../workspaces/paths.ts";
 import { admission } from "./admit.ts";
 import { openKnowledge } from "./knowledge.ts";

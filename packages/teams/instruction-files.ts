@@ -16,7 +16,8 @@ export interface Instructions {
 
 /** Reads the files that roles take their instructions from, and finds those for outside agents. Their paths are relative to `folder`. */
 export function readInstructions({ roles }: TeamFile, folder: string, onFile?: (path: string) => void): Instructions {
-  const [files, problems] = [new Map<string, InstructionFile>(), [] as Problem[]];
+  const files = new Map<string, InstructionFile>();
+  const problems = [] as Problem[];
   for (const [role, { instructions }] of Object.entries(roles)) {
     if (typeof instructions === "string" || files.has(instructions.file)) continue;
     const path = resolve(folder, instructions.file);

@@ -57,7 +57,8 @@ export class Meters {
 
   record(span: Span): void {
     const { kind, attributes, error } = span;
-    const [seconds, outcome] = [((span.endMs ?? span.startMs) - span.startMs) / 1000, attributes["artel.outcome"]];
+    const seconds = ((span.endMs ?? span.startMs) - span.startMs) / 1000;
+    const outcome = attributes["artel.outcome"];
     if (kind === "wait") this.#waits.record(seconds, pick(span, ["artel.wait.for"]));
     if (attributes["artel.rerun"]) this.#reruns.add(1, pick(span, ["artel.rerun", "gen_ai.agent.name"]));
     if (!attributes["gen_ai.operation.name"]) return;

@@ -80,7 +80,8 @@ export class Outbox {
   }
 
   #take(): Parcel[] {
-    let [count, spans] = [0, 0];
+    let count = 0;
+    let spans = 0;
     for (const parcel of this.#parcels) {
       if (count > 0 && spans + parcel.spans.length > SPANS_PER_EXPORT) break;
       count++;

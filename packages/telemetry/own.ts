@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { messageOf } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/types.ts";
-import type { Observer } from "../runtime/index.ts";
 import { makeDataFolder } from "../log/sqlite/driver/data-folder.ts";
+import type { Observer } from "../runtime/index.ts";
 import { Bookmark, pruneBookmarks } from "./bookmark.ts";
 import { farewell } from "./farewell.ts";
 import { hex } from "./ids.ts";

@@ -55,7 +55,8 @@ export class TaskSpans {
     });
     if (this.attempt) span.links.push({ to: this.attempt, relation: "previous_attempt" });
     if (this.rerun?.cause) span.links.push({ to: this.rerun.cause, relation: this.rerun.relation });
-    [this.attempt, this.rerun] = [span, undefined];
+    this.attempt = span;
+    this.rerun = undefined;
     return span;
   }
 

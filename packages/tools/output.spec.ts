@@ -29,7 +29,8 @@ test("a failure is kept whole wherever it lies, also across a cut", () => {
   fc.assert(
     fc.property(fc.nat(1000), fc.integer({ min: 1, max: 3000 }), (at, step) => {
       const lines = Array.from({ length: 1001 }, (_, n) => (n === at ? "not ok 7 - сумма is wrong" : `ok ${n}`));
-      const [bytes, capture] = [Buffer.from(`${lines.join("\n")}\n`), new Capture(4000)];
+      const bytes = Buffer.from(`${lines.join("\n")}\n`);
+      const capture = new Capture(4000);
       for (let from = 0; from < bytes.length; from += step) capture.add(bytes.subarray(from, from + step));
       const text = capture.text();
       expect([text.includes(lines[at]), text.length < 4100]).toEqual([true, true]);

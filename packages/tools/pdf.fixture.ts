@@ -30,7 +30,8 @@ export function pageOf(texts, { annotations = [], font = "/Subtype/Type1/BaseFon
 }
 
 function fileOf(objects, trailer = "") {
-  let [body, table] = ["%PDF-1.4\n", `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`];
+  let body = "%PDF-1.4\n";
+  let table = `xref\n0 ${objects.length + 1}\n0000000000 65535 f \n`;
   for (const [index, object] of objects.entries()) {
     table += `${String(body.length).padStart(10, "0")} 00000 n \n`;
     body += `${index + 1} 0 obj\n${object}\nendobj\n`;

@@ -15,7 +15,8 @@ import { createTools } from "./index.ts";
 /** A workspace with its data folder and team file inside, a home folder beside it, and the tools that work there. */
 export function bench(written = {}, { env = {}, ...options } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "artel-tools-")));
-  const [workspace, home] = [join(root, "workspace"), join(root, "home")];
+  const workspace = join(root, "workspace");
+  const home = join(root, "home");
   const data = join(workspace, ".artel");
   for (const folder of [data, home]) mkdirSync(folder, { recursive: true });
   const file = join(workspace, "artel.yaml");

@@ -40,7 +40,8 @@ test("a server's workspace gets a repository of its own, and is no part of one a
 test("a server's copy of a repository gets its uploads committed, and never writes to the original", async () => {
   const { run, top, root, git } = setUp({ files: { starter: "text" }, team: { commit: true } });
   const server = createWorkspaces({ data: join(root, "data"), sharedAcrossProcesses: false });
-  const [copy, linked] = [join(root, "copy"), join(root, "linked")];
+  const copy = join(root, "copy");
+  const linked = join(root, "linked");
   cpSync(top, copy, { recursive: true });
   writeAll(linked, { ".git": `gitdir: ${top}/.git` });
   for (const folder of [copy, linked]) {

@@ -48,7 +48,8 @@ test("a crash at any step of a merge and its commit leaves all or nothing, and o
   const a = task("a", "isolated");
   await a.work({ f: lines([9, "a"]), "new/a": "a", old: null });
   writeAll(workspace, { f: lines([0, "user"]) });
-  const [before, after] = [readAll(workspace), { f: lines([0, "user"], [9, "a"]), "new/a": "a" }];
+  const before = readAll(workspace);
+  const after = { f: lines([0, "user"], [9, "a"]), "new/a": "a" };
   await atEveryStep(world, a.land, async () => {
     await task("next", "exclusive").holding(async () => expect([before, after]).toContainEqual(readAll(workspace)));
     await a.land();
@@ -81,7 +82,8 @@ test("a file that the user edits after a crash in mid-merge is not overwritten",
 
 test("the edits of a call that a crash cut off are its task's, whoever gets the folder next", async () => {
   const world = setUp({ files: {}, team: { commit: true } });
-  const [a, b] = [world.task("a", "exclusive"), world.task("b", "exclusive")];
+  const a = world.task("a", "exclusive");
+  const b = world.task("b", "exclusive");
   const dying = a.work((folder) => {
     writeAll(folder, { a: "a" });
     life.state.steps = -1;
@@ -97,10 +99,8 @@ test("the edits of a call that a crash cut off are its task's, whoever gets the 
 test.each(["undo", "redo", "work"] as const)(
   "after a crash at any step of an undo, the next %s finds all or nothing, and no draft",
   async (next) => {
-    const [before, after] = [
-      { f: "old", gone: "g" },
-      { f: "new", "new/a": "a" },
-    ];
+    const before = { f: "old", gone: "g" };
+    const after = { f: "new", "new/a": "a" };
     const world = setUp({ files: before });
     const a = world.task("a", "exclusive");
     await a.work({ f: "new", gone: null, "new/a": "a" });

@@ -9,7 +9,8 @@ const NAMES_ITS_PLACE =
 
 /** A link that led to a place in the original leads to the same place in the copy, and any other to where it did. */
 export function linkTarget(from: string, to: string, path: TreePath): Buffer {
-  const [old, written] = [toTreePath(from), readlinkSync(onDisk(from, path), "latin1")];
+  const old = toTreePath(from);
+  const written = readlinkSync(onDisk(from, path), "latin1");
   const target = posix.resolve(old, posix.dirname(path), written);
   if (!isAtOrUnder(old, target)) return Buffer.from(target, "latin1");
   return Buffer.from(posix.isAbsolute(written) ? toTreePath(to) + target.slice(old.length) : written, "latin1");
@@ -23,7 +24,8 @@ export const namesItsPlace = (path: TreePath, { size }: Stats): boolean =>
  * the original, and its tests would import the original's code.
  */
 export function relocated(content: Buffer, from: string, to: string): Buffer | undefined {
-  const [text, old] = [content.toString("latin1"), toTreePath(from)];
+  const text = content.toString("latin1");
+  const old = toTreePath(from);
   if (text.includes("\0") || !text.includes(old)) return undefined;
   const whole = new RegExp(`(?<![\\w.-])${old.replace(/[^\w/]/g, "\\$&")}(?![\\w.-])`, "g");
   return Buffer.from(

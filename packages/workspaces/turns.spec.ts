@@ -33,7 +33,8 @@ test("a waiter that gives up holds nothing, and a shared task never waits", asyn
   const { claim } = task("a", "exclusive");
   const first = await port().acquire(claim, never);
   const control = new AbortController();
-  const [second, third] = [port().acquire(claim, control.signal), port().acquire(claim, never)];
+  const second = port().acquire(claim, control.signal);
+  const third = port().acquire(claim, never);
   await task("reader", "shared").holding(async () => control.abort());
   await expect(second).rejects.toThrow();
   await first.release();

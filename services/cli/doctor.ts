@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { examine, faultOf, reportOf } from "../../packages/sdk/doctor/index.ts";
 import { examineRemote } from "../../packages/client/doctor.ts";
+import { examine, faultOf, reportOf } from "../../packages/sdk/doctor/index.ts";
 import { buildTeam, inspectTeam } from "../../packages/teams/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { DoctorCheck, DoctorReport, Team } from "../../schemas/types.ts";

@@ -59,14 +59,16 @@ export async function replayFile(
   onEvent?: (event: Event) => void,
 ): Promise<{ state: RunState; lastLine: number }> {
   let state: RunState | undefined;
-  let [number, lastLine] = [0, 0];
+  let number = 0;
+  let lastLine = 0;
   const place = (): string => `line ${number} of ${path === "-" ? "standard input" : path}`;
   for await (const lines of linesOf(path)) {
     for (const line of lines) {
       number++;
       if (line.trim() === "") continue;
       const event = eventIn(line, place);
-      [state, lastLine] = [applyEvent(state, event, place), number];
+      state = applyEvent(state, event, place);
+      lastLine = number;
       onEvent?.(event);
       if (state.seq === until) return { state, lastLine };
     }

@@ -31,7 +31,8 @@ async function onServer(url: string, options: McpOptions): Promise<Source> {
     throw new ArtelError("invalid_request", problem, "Leave out either --teams, or --server and ARTEL_SERVER.");
   }
   const { Connection } = await import("../../packages/client/connection.ts");
-  const [runs, connection] = [await openServer(url, options.data), new Connection(remoteOf(url, options.data))];
+  const runs = await openServer(url, options.data);
+  const connection = new Connection(remoteOf(url, options.data));
   return {
     runs,
     teams: async () => (await connection.json(TeamList, "GET", "/v1/teams")).teams,

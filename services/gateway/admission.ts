@@ -56,7 +56,8 @@ async function buffered(request: Request, count: (chunk: Uint8Array) => void): P
   } catch (error) {
     throw error instanceof ArtelError ? error : badField("body", "it was cut off", "Send the request again.");
   }
-  const [body, headers] = [decode(Buffer.concat(chunks)), new Headers(request.headers)];
+  const body = decode(Buffer.concat(chunks));
+  const headers = new Headers(request.headers);
   if (!body) headers.set("content-type", "application/json");
   return new Request(request.url, { method: request.method, headers, body: body || "{}" });
 }

@@ -52,7 +52,9 @@ function observe({ logger, metrics }: Backend): MiddlewareHandler {
   return async (c, next) => {
     const startedMs = performance.now();
     await next();
-    const [{ method, path }, { status }, elapsedMs] = [c.req, c.res, performance.now() - startedMs];
+    const { method, path } = c.req;
+    const { status } = c.res;
+    const elapsedMs = performance.now() - startedMs;
     const route = matchedRoutes(c).findLast((route) => route.method !== "ALL")?.path ?? "unknown";
     metrics.requests.inc({ method, route, status });
     metrics.latency.observe({ method, route }, elapsedMs / 1000);

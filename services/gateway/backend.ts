@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
-import type { RunChanges } from "../../packages/sdk/changes/run-changes.ts";
 import type { RunService } from "../../packages/hosting/run-service.ts";
 import type { Runs } from "../../packages/hosting/runs.ts";
+import type { RunChanges } from "../../packages/sdk/changes/run-changes.ts";
 import type { KnowledgeService } from "../../packages/sdk/knowledge.ts";
 import type { Terms } from "../protocols/terms.ts";
 import type { Metrics } from "./metrics.ts";

@@ -72,7 +72,8 @@ function fromValidator({ status }: HTTPException): Refusal {
 export function describeFailure(thrown: unknown): { status: ContentfulStatusCode; body: ApiError } {
   const error = thrown instanceof HTTPException ? fromValidator(thrown) : thrown;
   if (!(error instanceof ArtelError)) {
-    const [problem, remedy] = ["The gateway met an unexpected error.", "Its log has the cause."];
+    const problem = "The gateway met an unexpected error.";
+    const remedy = "Its log has the cause.";
     return { status: 500, body: { error: { code: "internal", message: `${problem} ${remedy}`, problem, remedy } } };
   }
   const { code, message, problem, remedy } = error;

@@ -17,7 +17,8 @@ import { TeamFolder } from "./team-folder.ts";
 async function open(more: Partial<Services> = {}) {
   const root = scratchFolder();
   writeFileSync(join(root, "team.yaml"), "name: team\nplan: [{ id: ok, ask: Go on? }]\n");
-  const [data, workspaces] = [join(root, "data"), join(root, "workspaces")];
+  const data = join(root, "data");
+  const workspaces = join(root, "workspaces");
   const runs = openEmbedded({ data, serving: true });
   const gateway = await Gateway.listen({ host: "127.0.0.1", port: 0, token: undefined });
   onTestFinished(() => gateway.close().then(() => runs.close()));

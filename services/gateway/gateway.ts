@@ -105,7 +105,8 @@ export class Gateway {
 
   serve(services: Services): void {
     const { runs, terms = DEFAULT_TERMS, ready = () => runs.list({ limit: 1 }) } = services;
-    const [capacity, metrics] = [{ ...CAPACITY, ...services.capacity }, new Metrics()];
+    const capacity = { ...CAPACITY, ...services.capacity };
+    const metrics = new Metrics();
     const streams = new Streams(capacity.streams, metrics);
     const data = resolve(services.data);
     const changes = new RunChanges(runs, { data: services.worktrees ?? data, hidesSecrets: true });
@@ -122,7 +123,8 @@ export class Gateway {
     const graceMs = services.ready ? SWEEP_MS : 0;
     const sweep = (): Promise<void> =>
       workspaces.sweep(graceMs).catch((err) => services.logger.warn({ err }, "spare workspaces were not removed"));
-    const [first, sweeper] = [sweep(), setInterval(sweep, SWEEP_MS).unref()];
+    const first = sweep();
+    const sweeper = setInterval(sweep, SWEEP_MS).unref();
     const stopping = new AbortController();
     const chores =
       services.chores && doChores(backend, { ...services.chores, shared: services.worktrees ?? data }, stopping.signal);

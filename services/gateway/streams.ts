@@ -15,7 +15,8 @@ const responseOf = (c: Context): ServerResponse => (c.env as HttpBindings).outgo
 
 /** Tells an answer to end when its token does, and cuts off one that goes on, such as a slow download. */
 function endWithToken(c: Context, life: AbortController): void {
-  const [response, leftMs] = [responseOf(c), c.get("permit").untilMs - Date.now()];
+  const response = responseOf(c);
+  const leftMs = c.get("permit").untilMs - Date.now();
   if (!Number.isFinite(leftMs) || response.closed) return;
   const expire = (): void => {
     life.abort();
@@ -57,7 +58,8 @@ export class Streams {
   /** Keeps a place for an answer that is written elsewhere, until it has been sent or its reader has gone. */
   hold(c: Context): { left: AbortSignal; stopping: AbortSignal } {
     if (this.#open.size >= this.#limit) throw overloaded("open streams");
-    const [left, stopping] = [new AbortController(), new AbortController()];
+    const left = new AbortController();
+    const stopping = new AbortController();
     const response = responseOf(c);
     endWithToken(c, stopping);
     const release = (): void => {

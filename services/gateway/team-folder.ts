@@ -38,7 +38,9 @@ async function versionOf(path: string): Promise<number[] | undefined> {
 }
 
 async function readTeams(paths: readonly string[], options: Parameters<typeof loadTeam>[1]): Promise<Reading> {
-  const [teams, parts, problems] = [new Map<string, Team>(), [] as TeamParts[], [] as string[]];
+  const teams = new Map<string, Team>();
+  const parts = [] as TeamParts[];
+  const problems = [] as string[];
   for (const path of paths) {
     try {
       const loaded = isTeamModule(path)

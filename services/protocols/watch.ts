@@ -14,7 +14,8 @@ export async function* watch(desk: Desk, run: string, stop: AbortSignal): AsyncG
   const done = new AbortController();
   const leave = (): void => done.abort();
   stop.addEventListener("abort", leave);
-  let [hasNews, isOver] = [false, false];
+  let hasNews = false;
+  let isOver = false;
   let wake = (): void => {};
   const follow = async (): Promise<void> => {
     try {
@@ -37,7 +38,8 @@ export async function* watch(desk: Desk, run: string, stop: AbortSignal): AsyncG
           wake = resolve;
         });
       if (!isOver) await sleep(PAUSE_MS);
-      [hasNews, isLast] = [false, isOver];
+      hasNews = false;
+      isLast = isOver;
       if (isLast && !stop.aborted) await following;
       summary = await desk.summary(run);
       yield summary;

@@ -14,7 +14,8 @@ async function shrinkHeap(): Promise<void> {
 /** After a burst of work V8 keeps a heap many times the size of what is in it, and may do so for minutes. */
 export function giveBackMemoryWhen(isIdle: () => boolean): void {
   const heapBytes = (): number => getHeapStatistics().total_heap_size;
-  let [keptBytes, wasIdle] = [heapBytes(), false];
+  let keptBytes = heapBytes();
+  let wasIdle = false;
   setInterval(async () => {
     const staysIdle = wasIdle && isIdle();
     wasIdle = isIdle();

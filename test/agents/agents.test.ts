@@ -15,7 +15,8 @@ const PACKAGES = [
   "@google/gemini-cli@0.72.0",
   "@agentclientprotocol/claude-agent-acp@0.117.1",
 ];
-const [node, agents] = [join(CACHE, "node-24"), join(CACHE, "agents")];
+const node = join(CACHE, "node-24");
+const agents = join(CACHE, "agents");
 const PATH = [join(agents, "node_modules/.bin"), join(node, "bin"), process.env.PATH].join(delimiter);
 
 beforeAll(async () => {

@@ -10,7 +10,9 @@ import { heapBytes } from "./support/heap.mjs";
 const listOf = (size) => Array.from({ length: size }, (_, index) => ({ path: `src/module-${index}.js` }));
 
 export default async function ({ scratch }) {
-  let [list, itemCalls, atLastStep] = [[], 0, undefined];
+  let list = [];
+  let itemCalls = 0;
+  let atLastStep;
   const server = await startChatServer(({ model }) => {
     if (model === "scout") return textReply(JSON.stringify({ list }));
     if (model === "last") atLastStep?.();
@@ -30,16 +32,19 @@ export default async function ({ scratch }) {
   });
   const artel = await openArtel({ data: scratch, teams: [team] });
   async function run(size) {
-    [list, itemCalls] = [listOf(size), 0];
+    list = listOf(size);
+    itemCalls = 0;
     const summary = await artel.run({ team: "list", request: "Go." });
     if (summary.status !== "completed" || itemCalls !== size) throw new Error("The run did not complete.");
     return summary.id;
   }
   async function measure(size) {
     const start = performance.now();
-    let [ms, held] = [0, 0];
+    let ms = 0;
+    let held = 0;
     atLastStep = () => {
-      [ms, held] = [performance.now() - start, heapBytes()];
+      ms = performance.now() - start;
+      held = heapBytes();
     };
     await run(size);
     atLastStep = undefined;
@@ -55,7 +60,8 @@ export default async function ({ scratch }) {
   const ratio = (key) => (10 * large[key]) / tries.reduce((sum, small) => sum + small[key], 0);
 
   const id = await run(100);
-  [list, itemCalls] = [list.with(50, { path: "src/other.js" }), 0];
+  list = list.with(50, { path: "src/other.js" });
+  itemCalls = 0;
   // A step that has ended is sent back by what it is told.
   await artel.tell(id, "Look again.", { to: "find" });
   if ((await artel.resume(id)).status !== "completed") throw new Error("The rework did not complete.");

@@ -80,7 +80,8 @@ function atRealSize(setting) {
 }
 
 function atFullSpeed(setting) {
-  const [runs, turns] = [200, 50];
+  const runs = 200;
+  const turns = 50;
   let calls = 0;
   const reply = (body) => ++calls && loopReply(body);
   return withServices({ ...setting, partitions: 1, reply }, async (start, pids) => {

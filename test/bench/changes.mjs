@@ -8,7 +8,10 @@ import { createWorkspaces } from "../../dist/packages/workspaces/index.js";
 import { atMost, median, timeMs } from "./support/figures.mjs";
 import { makeRepository, pathOf } from "./support/repository.mjs";
 
-const [FOLDERS, FILES_IN_EACH, CHANGED, ROUNDS] = [1000, 20, 10, 21];
+const FOLDERS = 1000;
+const FILES_IN_EACH = 20;
+const CHANGED = 10;
+const ROUNDS = 21;
 
 export default async function ({ scratch }) {
   const workspace = join(scratch, "workspace");
@@ -18,7 +21,8 @@ export default async function ({ scratch }) {
   const team = { roles: {}, protect: [], commit: false, sandbox: { mounts: [] } };
   const claim = { nonce: "bench", task: "coder", team, workspace, isolation: [], mode: "exclusive" };
   async function recordingMs(seq) {
-    let [ownMs, tracked] = [0, undefined];
+    let ownMs = 0;
+    let tracked;
     const write = () => {
       for (let folder = 0; folder < CHANGED; folder++) appendFileSync(join(workspace, pathOf(folder, 0)), `${seq}\n`);
     };
@@ -33,7 +37,8 @@ export default async function ({ scratch }) {
   }
 
   const firstMs = await recordingMs(0);
-  const [recording, status] = [[], []];
+  const recording = [];
+  const status = [];
   for (let round = 1; round <= ROUNDS; round++) {
     recording.push(await recordingMs(round));
     status.push(await timeMs(() => git("status", "--porcelain")));

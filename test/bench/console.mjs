@@ -15,7 +15,10 @@ import { fileURLToPath } from "node:url";
 import { chromiumPath, launchChromium } from "../browser/chromium.mjs";
 
 const ARTEL = fileURLToPath(new URL("../../dist/services/cli/main.js", import.meta.url));
-const [STEPS, ABREAST, READS, SAMPLES] = [100, 10, 24, 5];
+const STEPS = 100;
+const ABREAST = 10;
+const READS = 24;
+const SAMPLES = 5;
 const MIN_EVENTS = 10_000;
 const TARGET_MS = 2000;
 const PATIENCE_MS = 120_000;

@@ -21,7 +21,8 @@ async function measure(job, mechanism, data) {
   const total = { calls: 0, input: 0, uncached: 0, output: 0 };
   const prefixes = new Map();
   const server = await startChatServer(({ model, tools, messages }) => {
-    let [node, uncached] = [prefixes, 0];
+    let node = prefixes;
+    let uncached = 0;
     for (const part of [JSON.stringify(tools), ...messages.map(textOf)]) {
       total.input += tokensIn(part);
       if (!node.has(part)) {

@@ -32,7 +32,8 @@ async function filled(data, count) {
 }
 
 async function pageMs(artel, filter) {
-  const [startMs, page] = [performance.now(), []];
+  const startMs = performance.now();
+  const page = [];
   for await (const run of artel.list(filter)) if (page.push(run) === 50) break;
   return performance.now() - startMs;
 }

@@ -8,7 +8,10 @@ import { createWorkspaces } from "../../dist/packages/workspaces/index.js";
 import { atMost, folderBytes, median, medianOf, timeMs } from "./support/figures.mjs";
 import { makeRepository, pathOf } from "./support/repository.mjs";
 
-const [FOLDERS, FILES_IN_EACH, CHANGED, ROUNDS] = [1000, 50, 10, 5];
+const FOLDERS = 1000;
+const FILES_IN_EACH = 50;
+const CHANGED = 10;
+const ROUNDS = 5;
 
 const team = { roles: {}, protect: [], commit: false, sandbox: { mounts: [] } };
 

@@ -15,7 +15,8 @@ export default ({ scratch }) =>
     await until(async () => (await worker.metrics())['artel_worker_events_total{type="person.asked"}'] === RUNS, 500);
     const busy = await worker.metrics();
     await sleep(QUIET_MS);
-    const [before, after] = [await worker.metrics(), await sleep(QUIET_MS).then(worker.metrics)];
+    const before = await worker.metrics();
+    const after = await sleep(QUIET_MS).then(worker.metrics);
     const { runs } = await cluster.runs.list({ limit: RUNS });
     if (runs.filter(({ status }) => status === "waiting").length !== RUNS) throw new Error("Not every run is waiting.");
 

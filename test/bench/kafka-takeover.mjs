@@ -42,7 +42,8 @@ async function prepare(newCluster, finished) {
 export default ({ scratch }) =>
   withKafka(scratch, async (newCluster) => {
     const takeOvers = [await prepare(newCluster, 0), await prepare(newCluster, FINISHED)];
-    const [young, old] = [[], []];
+    const young = [];
+    const old = [];
     for (let round = 0; round < TAKEOVERS; round++) {
       young.push(await takeOvers[0](round));
       old.push(await takeOvers[1](round));

@@ -30,7 +30,9 @@ const properties = {
 const post = { description: "Posts.", command: ["true"], effect: "none", parameters: { type: "object", properties } };
 
 async function meet(folder, files, worst) {
-  let [repliedMs, slowestTurn, slowestProbe] = [0, 0, 0];
+  let repliedMs = 0;
+  let slowestTurn = 0;
+  let slowestProbe = 0;
   const model = await startChatServer(async ({ model, messages }) => {
     if (model === "bad") return messages.some(({ role }) => role === "assistant") ? textReply("Done.") : worst();
     if (repliedMs) slowestTurn = Math.max(slowestTurn, performance.now() - repliedMs);
@@ -67,7 +69,8 @@ async function meet(folder, files, worst) {
     void ended.then(() => {
       isOver = true;
     });
-    [slowestTurn, slowestProbe] = [0, 0];
+    slowestTurn = 0;
+    slowestProbe = 0;
     while (!isOver) {
       const askedMs = performance.now();
       await (await fetch(`${url}/healthz`)).text();
@@ -86,7 +89,8 @@ async function meet(folder, files, worst) {
       while ((await (await fetch(`${url}/v1/runs/bad`)).json()).status === "running") await sleep(200);
     }),
   );
-  const [peak, { status }] = [megabytes("VmHWM"), await (await fetch(`${url}/v1/runs/bad`)).json()];
+  const peak = megabytes("VmHWM");
+  const { status } = await (await fetch(`${url}/v1/runs/bad`)).json();
   server.kill("SIGKILL");
   model.close();
   if (status !== "completed") throw new Error(`The other run is ${status}.`);

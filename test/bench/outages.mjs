@@ -41,9 +41,11 @@ async function meet(data, refusal, spreadMs) {
 }
 
 function bucket() {
-  let [level, filledMs] = [RATE, Date.now()];
+  let level = RATE;
+  let filledMs = Date.now();
   return () => {
-    [level, filledMs] = [Math.min(RATE, level + ((Date.now() - filledMs) * RATE) / 1000), Date.now()];
+    level = Math.min(RATE, level + ((Date.now() - filledMs) * RATE) / 1000);
+    filledMs = Date.now();
     if (level < 1) return [429, { "retry-after": "1" }];
     level--;
     return undefined;

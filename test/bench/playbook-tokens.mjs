@@ -24,7 +24,8 @@ const steps = Array.from({ length: 20 }, (_, index) => ({
 }));
 const tools = Object.fromEntries(
   steps.map(({ tools: [name] }) => {
-    const [description, result] = [words(12), words(20)];
+    const description = words(12);
+    const result = words(20);
     return [name, defineTool({ description, parameters: z.object({}), effect: "none", run: async () => result })];
   }),
 );
@@ -91,7 +92,8 @@ export default async function ({ scratch }) {
     work(step),
     done,
   ]);
-  const [plain, withRecall] = [await requestsOf(data, led, plainly), await requestsOf(data, led, recalling)];
+  const plain = await requestsOf(data, led, plainly);
+  const withRecall = await requestsOf(data, led, recalling);
   const ratio = (requests, size) => sum(requests.map(size)) / sum(whole.map(size));
   const share = (measure, requests) => {
     const value = ratio(requests, asRead);

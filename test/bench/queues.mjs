@@ -6,7 +6,8 @@ import { atMost, median } from "./support/figures.mjs";
 import { reach, readPage, say, until, untilBalanced, withKafka } from "./support/kafka.mjs";
 
 const TURNS = 50;
-const [WARM_UPS, ROUNDS] = [2, 7];
+const WARM_UPS = 2;
+const ROUNDS = 7;
 
 async function prepare(newCluster, queue) {
   const calledMs = new Map();
@@ -31,15 +32,18 @@ async function prepare(newCluster, queue) {
 
 async function bytesOf({ brokers, prefix }) {
   const kafka = new kafkajs.Kafka({ brokers: [brokers], logLevel: kafkajs.logLevel.NOTHING });
-  const [admin, consumer] = [kafka.admin(), kafka.consumer({ groupId: `count-${Date.now()}`, maxWaitTimeInMs: 100 })];
+  const admin = kafka.admin();
+  const consumer = kafka.consumer({ groupId: `count-${Date.now()}`, maxWaitTimeInMs: 100 });
   const topics = (await admin.listTopics()).filter(
     (topic) => topic.startsWith(`${prefix}.`) && !topic.endsWith(".signals"),
   );
-  let [bytes, heardMs] = [0, Number.POSITIVE_INFINITY];
+  let bytes = 0;
+  let heardMs = Number.POSITIVE_INFINITY;
   await consumer.subscribe({ topics, fromBeginning: true });
   await consumer.run({
     async eachMessage({ message: { key, value } }) {
-      [bytes, heardMs] = [bytes + (key?.length ?? 0) + (value?.length ?? 0), Date.now()];
+      bytes = bytes + (key?.length ?? 0) + (value?.length ?? 0);
+      heardMs = Date.now();
     },
   });
   await until(() => Date.now() - heardMs > 2000);
@@ -49,7 +53,8 @@ async function bytesOf({ brokers, prefix }) {
 
 export default ({ scratch }) =>
   withKafka(scratch, async (newCluster) => {
-    const [own, queued] = [await prepare(newCluster), await prepare(newCluster, "reading")];
+    const own = await prepare(newCluster);
+    const queued = await prepare(newCluster, "reading");
     const times = [[], []];
     for (let round = 0; round < WARM_UPS + ROUNDS; round++)
       for (const [at, cluster] of [own, queued].entries()) times[at].push(await cluster.msPerTurn(TURNS, round));

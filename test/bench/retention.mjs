@@ -57,7 +57,8 @@ export default async ({ scratch }) => {
       while (await isLeft(0)) await sleep(50);
       return sizeOf(join(scratch, "data"));
     }
-    const [early, late] = [await sizeAfter(1000), await sizeAfter(9000)];
+    const early = await sizeAfter(1000);
+    const late = await sizeAfter(9000);
     return [atMost("the data folder after 10,000 runs with `retain`, against 1,000", late / early, 2)];
   } finally {
     server.kill("SIGKILL");

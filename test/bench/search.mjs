@@ -9,7 +9,9 @@ import { rgPath } from "@vscode/ripgrep";
 import { defineTeam, openArtel } from "../../dist/packages/sdk/index.js";
 import { atMost, medianOf, timeMs } from "./support/figures.mjs";
 
-const [FOLDERS, FILES_EACH, LINES] = [400, 50, 100];
+const FOLDERS = 400;
+const FILES_EACH = 50;
+const LINES = 100;
 /** One file in each tenth folder has the line that is looked for. */
 const MATCHES = FOLDERS / 10;
 const SEARCHES = [

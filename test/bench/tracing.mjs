@@ -11,7 +11,10 @@ import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
 const ARTEL = fileURLToPath(new URL("../../dist/services/cli/main.js", import.meta.url));
-const [STEPS, TURNS, ROUNDS, MOST_PERCENT] = [50, 20, 7, 15];
+const STEPS = 50;
+const TURNS = 20;
+const ROUNDS = 7;
+const MOST_PERCENT = 15;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const occurrences = (bytes, text) => bytes.toString("latin1").split(text).length - 1;
@@ -24,7 +27,8 @@ function reply(isLast) {
 }
 
 export default async function ({ scratch }) {
-  let [askedAtMs, traces] = [[], []];
+  let askedAtMs = [];
+  let traces = [];
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray());
     if (request.url === "/v1/traces") traces.push(body);
@@ -35,7 +39,8 @@ export default async function ({ scratch }) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
 
-  const [teamFile, cwd] = [join(scratch, "team.json"), join(scratch, "workspace")];
+  const teamFile = join(scratch, "team.json");
+  const cwd = join(scratch, "workspace");
   const step = (_, n) => ({ id: `s${n}`, role: "agent", task: "Look.", needs: n > 0 ? [`s${n - 1}`] : [] });
   const plan = Array.from({ length: STEPS }, step);
   const roles = { agent: { tools: ["list_files"] } };
@@ -43,7 +48,8 @@ export default async function ({ scratch }) {
   mkdirSync(cwd);
 
   async function turnMs(id, isTraced) {
-    [askedAtMs, traces] = [[], []];
+    askedAtMs = [];
+    traces = [];
     const env = { PATH: process.env.PATH, OPENAI_BASE_URL: url, OPENAI_API_KEY: "scripted" };
     if (isTraced) env.OTEL_EXPORTER_OTLP_ENDPOINT = url;
     const args = [ARTEL, "run", "Look around.", "-t", teamFile, "--data", join(scratch, id)];

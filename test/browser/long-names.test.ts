@@ -7,14 +7,12 @@ const long = (name: string) => name.padEnd(64, "_with_a_long_name");
 
 describe.runIf(hasChromium)("long names in the console", () => {
   it("fit every page at 360 px", async () => {
-    const [step, ask, role, tool, run, book] = [
-      long("step"),
-      long("ask"),
-      long("role"),
-      long("tool"),
-      long("run"),
-      long("book"),
-    ];
+    const step = long("step");
+    const ask = long("ask");
+    const role = long("role");
+    const tool = long("tool");
+    const run = long("run");
+    const book = long("book");
     const { page, open, startRun, post, button, side } = await consoleScene(
       {
         name: long("team"),

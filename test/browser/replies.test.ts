@@ -99,7 +99,8 @@ describe.runIf(hasChromium)("replies in the console", () => {
   });
 
   it("show exactly what will run, here and in a terminal", async () => {
-    const [account, note] = ["12345678901234567891", "a\u202eb\u200fc\u061cd\u{e0041}"];
+    const account = "12345678901234567891";
+    const note = "a\u202eb\u200fc\u061cd\u{e0041}";
     const { page, open, startRun, button, status, world } = await consoleScene(GUARDED, {
       lead: byTurn(call("pay", `{"account": ${account}}`), call("pay", { account, note }), say("Done.")),
     });

@@ -136,7 +136,8 @@ test(`three brokers: no run is lost, no log forks, and the ledger balances (seed
   }
   expect(keys.size).toBe(RUNS);
   const count = (type: string) => [...logs.values()].filter((log) => log.some((event) => event.type === type)).length;
-  const [recovered, parked] = [count("run.recovered"), count("model.awaited")];
+  const recovered = count("run.recovered");
+  const parked = count("model.awaited");
   expect(recovered, "the faults must have struck runs at work").toBeGreaterThan(0);
   expect(parked, "the outage must have struck runs at work").toBeGreaterThan(0);
   console.log(`${recovered} runs were taken over, ${parked} waited for the model, and ${asked} ask a person.`);

@@ -19,11 +19,9 @@ async function lawyer(
   { meddle = async (_) => undefined, team = {}, models = {}, role = {} } = {},
 ) {
   const port = await freePort();
-  const [url, heard, cancelled] = [
-    `http://127.0.0.1:${port}`,
-    [] as { text: string; contextId: string }[],
-    [] as string[],
-  ];
+  const url = `http://127.0.0.1:${port}`;
+  const heard = [] as { text: string; contextId: string }[];
+  const cancelled = [] as string[];
   const supportedInterfaces = [{ url, protocolBinding: "JSONRPC", protocolVersion: "1.0" }];
   const card = { name: "legal", supportedInterfaces, capabilities: { streaming: true } };
   const status = (bus, ids, state: string, text = "") => {

@@ -12,7 +12,8 @@ const JOB = { team: "team", id: "r1", request: "Do the job." };
 
 /** Ann of support has started r1, which waits for a person. */
 async function company() {
-  const [world, provider] = [await scene(ASKING, {}), await startIssuer()];
+  const world = await scene(ASKING, {});
+  const provider = await startIssuer();
   writeFileSync(join(world.teams, "other.json"), JSON.stringify({ name: "other", ...ASKING }));
   const gateway = await startGateway(world, { command: ["serve", "--access", provider.file, "--allow-replies"] });
   const holder = (token: string) => {
@@ -27,7 +28,9 @@ async function company() {
     };
   };
   const as = async (...who: Parameters<typeof provider.tokenOf>) => holder(await provider.tokenOf(...who));
-  const [ann, bob, fay] = [await as("ann", "support"), await as("bob", "support"), await as("fay", "finance")];
+  const ann = await as("ann", "support");
+  const bob = await as("bob", "support");
+  const fay = await as("fay", "finance");
   expect(await ann.post("/v1/runs", JOB)).toBe(202);
   const question: string = (await gateway.reaches("waiting")).questions[0].id;
   return { world, provider, gateway, holder, as, ann, bob, fay, question };
@@ -35,12 +38,16 @@ async function company() {
 
 test("every route of the OpenAPI document is guarded, and classed", async () => {
   const { gateway, as, holder } = await company();
-  const [stranger, guest, admin] = [holder("no"), await as("gus", "guests"), await as("oli", "ops")];
+  const stranger = holder("no");
+  const guest = await as("gus", "guests");
+  const admin = await as("oli", "ops");
   const { paths } = await gateway.read("/openapi.json");
-  const [open, filtered] = [[] as string[], [] as string[]];
+  const open = [] as string[];
+  const filtered = [] as string[];
   for (const [path, methods] of Object.entries<object>(paths)) {
     for (const method of Object.keys(methods).map((name) => name.toUpperCase())) {
-      const [name, body] = [`${method} ${path}`, method === "POST" ? JOB : undefined];
+      const name = `${method} ${path}`;
+      const body = method === "POST" ? JOB : undefined;
       const address = path.replace("{id}", "r1").replace(/\{\w+\}/g, "x");
       if ((await stranger.send(method, address, body)).status !== 401) open.push(name);
       else {
@@ -109,7 +116,8 @@ async function tenants() {
   const parts = await company();
   const of = (id: unknown, sub = "kim", ...groups: string[]) =>
     parts.as(sub, "", { org: { id }, groups: groups.length > 0 ? groups : ["desk"] });
-  const [kim, lee] = [await of("acme"), await of("globex", "lee")];
+  const kim = await of("acme");
+  const lee = await of("globex", "lee");
   expect(await kim.post("/v1/runs", { ...JOB, id: "k1", context: { order: "17" } })).toBe(202);
   await parts.gateway.reaches("waiting", "k1");
   const contextOf = async (id: string) => (await parts.gateway.read(`/v1/runs/${id}`)).context;
@@ -173,7 +181,8 @@ test("a grant reaches only the runs that have its fixed values", async () => {
   expect(await lee.post("/v1/runs", { ...JOB, id: "l1" })).toBe(202);
   const listed = async (who: typeof kim, query = "limit=1") =>
     JSON.parse(await who.text(`/v1/runs?${query}`)).runs.map(({ id }) => id);
-  const [colleague, owner] = [await of("acme", "max"), await of("acme", "own", "owners")];
+  const colleague = await of("acme", "max");
+  const owner = await of("acme", "own", "owners");
   expect([await listed(colleague), await listed(owner), await listed(lee)]).toEqual([["k1"], ["k1"], ["l1"]]);
   expect([await listed(lee, "context.tenant=acme"), await listed(await of(undefined))]).toEqual([[], []]);
   expect(await listed(await of(undefined, "ida", "orders"), "")).toEqual(["l1", "k1", "r1"]);
@@ -209,7 +218,8 @@ test("only the issuer's tokens for this audience hold, until they expire, and al
   const newKey = async () => (await provider.server.issuer.keys.generate("ES256")).kid;
   const second = await newKey();
   expect(await (await as("oli", "ops", {}, second)).get("/v1/me")).toBe(200);
-  const [known, unknown] = [await as("new", "ops", {}, second), await as("oli", "ops", {}, await newKey())];
+  const known = await as("new", "ops", {}, second);
+  const unknown = await as("oli", "ops", {}, await newKey());
   await provider.server.stop();
   expect([await unknown.get("/v1/me"), await known.get("/v1/me")]).toEqual([401, 200]);
 

@@ -257,7 +257,8 @@ describe.runIf(needs("bubblewrap", canRun("bwrap", "--ro-bind", "/", "/", "--uns
 );
 
 test("doctor tries it", async () => {
-  const [sound, missing] = [await hiring({}), await hiring({}, { agent: { command: ["no-such-agent"] } })];
+  const sound = await hiring({});
+  const missing = await hiring({}, { agent: { command: ["no-such-agent"] } });
   expect((await sound.artel(["doctor", "-t", sound.teamFile])).stdout).toContain("opens a session");
   expect((await missing.artel(["doctor", "-t", missing.teamFile], 1)).stdout).toContain("no-such-agent was not found");
 });

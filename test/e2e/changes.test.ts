@@ -79,7 +79,8 @@ test("a fork from the console of a local run has the files of its point, and lea
       headers,
       body: JSON.stringify(body),
     });
-  const [names, fork] = [readdirSync(world.workspace), join(world.workspace, ".artel/forks/r2")];
+  const names = readdirSync(world.workspace);
+  const fork = join(world.workspace, ".artel/forks/r2");
   expect((await post("r1/fork", { at: 1, id: "r2" })).status).toBe(201);
   expect(readdirSync(fork)).toEqual([".git", "given"]);
   world.write("f", "mine\n");

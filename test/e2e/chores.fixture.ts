@@ -11,7 +11,8 @@ export async function startReceiver() {
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray().catch(() => []));
     if (!request.complete) return;
-    const [id, notice] = [request.headers["webhook-id"], new Webhook(HOOK_SECRET).verify(body, request.headers)];
+    const id = request.headers["webhook-id"];
+    const notice = new Webhook(HOOK_SECRET).verify(body, request.headers);
     receiver.tries.push(id);
     if (receiver.isUp) receiver.taken.push({ id, ...notice });
     response.writeHead(receiver.isUp ? 204 : 500).end();

@@ -57,7 +57,8 @@ test("of the ticks that a stopped server missed, the last is made up, though ear
 
 test("a schedule makes up one tick after a long suspend, and ticks again once a clock that ran ahead is put right", async () => {
   const world = await scene({ triggers: [{ cron: "* * * * * *", request: "Report." }] }, { agent: say("Done.") });
-  const [offset, clock] = [join(world.root, "offset"), join(world.root, "clock.cjs")];
+  const offset = join(world.root, "offset");
+  const clock = join(world.root, "clock.cjs");
   const read = `Number(require("fs").readFileSync(${JSON.stringify(offset)}, "utf8"))`;
   writeFileSync(clock, `const now = Date.now; Date.now = () => now() + ${read};`);
   const setClock = (ms: number) => {

@@ -34,7 +34,8 @@ test("so is one that was there before", async () => {
 test.each([".", "my [own] files"])("in the user's folder %j, only what Artel stores is", async (name) => {
   const agent = byTurn(call("write_file", { path: "note.txt", content: "Hello." }), say("Done."));
   const world = await scene({ roles: { agent: { tools: ["write_file"] } } }, { agent });
-  const [folder, elsewhere] = [join(world.workspace, name), join(world.root, "elsewhere")];
+  const folder = join(world.workspace, name);
+  const elsewhere = join(world.root, "elsewhere");
   world.write(join(name, ".gitignore"), "dist\n");
   const git = repository(world.workspace);
   mkdirSync(elsewhere);

@@ -86,7 +86,8 @@ test.each([
   await world.artel(["approve", "r1", (await world.run(3)).questions[0]?.id ?? ""]);
   await world.resume();
   const events = await world.events();
-  const [repliedSeq, startedSeq] = [Number(seqOf(events, "person.replied")), Number(seqOf(events, "tool.started"))];
+  const repliedSeq = Number(seqOf(events, "person.replied"));
+  const startedSeq = Number(seqOf(events, "tool.started"));
   for await (const { seq, summary } of everyFork(world)) {
     expect([seq, world.read("payments")]).toEqual([seq, "paid\n"]);
     if (seq < startedSeq) expect([seq, summary.questions.length]).toEqual([seq, 1]);

@@ -41,7 +41,8 @@ test("at each event, both kinds of fork have the files as found, plus the patch 
   const points = events.filter(({ type }) => /^run.(started|undone|redone)|^tool.completed/.test(type));
   expect(points).toHaveLength(6);
   for (const { seq: at } of points) {
-    const [wanted, restored] = [join(world.root, `wanted-${at}`), join(world.root, `restored-${at}`)];
+    const wanted = join(world.root, `wanted-${at}`);
+    const restored = join(world.root, `restored-${at}`);
     git("clone", "-q", ".", wanted);
     const { patch } = await gateway.read(`/v1/runs/r1/changes?at=${at}`);
     execFileSync("git", ["apply", "--allow-empty", "-C1"], { cwd: wanted, input: patch });

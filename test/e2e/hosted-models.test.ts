@@ -4,7 +4,8 @@ import { rebuildRequest } from "../../services/cli/debugging/request.ts";
 import { byTurn, call, say, scene, shellTool } from "../support/scene.ts";
 
 const tools = { tap: shellTool("echo water"), towel: shellTool("echo dry"), flood: shellTool("seq 20000") };
-const [tap, done] = [call("tap"), { text: "Done." }];
+const tap = call("tap");
+const done = { text: "Done." };
 const giveUp = call("give_up", { reason: "Not yet." });
 
 /** Every role is on the strict service, which gives `replies` in order. */
@@ -84,10 +85,8 @@ test("Claude goes on after compaction", async () => {
   const role = { tools: ["tap"], contextTokens: 5000, maxOutputTokens: 500 };
   const { run, thoughts, events } = await strict({ agent: role }, replies);
   await run();
-  const [counts, turns] = [
-    await thoughts(),
-    (await events()).filter(({ type }) => /compacted|model.requested/.test(type)),
-  ];
+  const counts = await thoughts();
+  const turns = (await events()).filter(({ type }) => /compacted|model.requested/.test(type));
   let since = 0;
   const expected = turns.flatMap(({ type }) => {
     since = type === "context.compacted" ? 0 : since + 1;

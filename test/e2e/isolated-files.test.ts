@@ -67,7 +67,8 @@ test("setup that fails says so with its output, and one that a crash cut off run
   );
   world.write("f", "f");
   commitAll(world);
-  const [home, resume] = [{ HOME: world.root }, ["resume", "r1"]];
+  const home = { HOME: world.root };
+  const resume = ["resume", "r1"];
   const failed = JSON.parse((await world.artel(world.runArgs(), 1, home)).stdout);
   expect([failed.error.message, world.requests()]).toEqual([
     expect.stringMatching(/setup command "install" failed.*NO-NETWORK/s),

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { MIGRATIONS } from "../../packages/log/sqlite/tables.ts";
 import { Database } from "../../packages/log/sqlite/driver/index.ts";
+import { MIGRATIONS } from "../../packages/log/sqlite/tables.ts";
 import { hasBubblewrap } from "../../packages/tools/tools.fixture.ts";
 import { runFolder } from "../../packages/workspaces/run-files.ts";
 import { readAll } from "../../packages/workspaces/workspace.fixture.ts";
@@ -154,12 +154,14 @@ test(`after ${KILLS} kills at random moments, the files and commits are those of
     b: byTurn(all(write("src/a"), write("src/c"), write("new/deep/d")), call("make"), say("Changed the sources.")),
     c: byTurn(write("src/b", "last"), say("Changed one source.")),
   };
-  let [kills, wholeMs] = [0, 0];
+  let kills = 0;
+  let wholeMs = 0;
   async function outcome() {
     const world = await scene(team, scripts);
     world.write("old", "old");
     const git = repository(world.workspace);
-    const [startMs, moments] = [Date.now(), []];
+    const startMs = Date.now();
+    const moments = [];
     for (let code = null; code === null; ) {
       const process = world.start(world.runArgs());
       moments.push(Math.round(wholeMs * (0.15 + 0.6 * ((kills * 0.618) % 1))));

@@ -62,7 +62,8 @@ describe.each(REVISIONS)("revision %s", (revision) => {
 
   test("over stdio, cancelling a call cancels its run", async () => {
     const world = await scene({}, { agent: hang });
-    const [mcp, stop] = [await overStdio(world, ["--teams", world.teams], revision), new AbortController()];
+    const mcp = await overStdio(world, ["--teams", world.teams], revision);
+    const stop = new AbortController();
     const calling = mcp.use("team", NAMED, { signal: stop.signal });
     await until(() => world.requests().length);
     stop.abort();

@@ -29,7 +29,8 @@ async function serve(world: Scene, command = ["serve"]) {
 
 test("ui makes a token, which the command line finds for that server alone", async () => {
   const world = await scene({}, DONE);
-  const [ui, other] = [await serve(world, ["ui", "--no-open"]), await serve(world, ["ui", "--no-open"])];
+  const ui = await serve(world, ["ui", "--no-open"]);
+  const other = await serve(world, ["ui", "--no-open"]);
   const statuses = [undefined, other.token, ui.token].map((token) => ui.status("/v1/runs", token));
   expect(await Promise.all(statuses)).toEqual([401, 401, 200]);
   expect([await ui.status("/mcp", undefined, {}), await ui.status("/a2a/team", undefined, {})]).toEqual([401, 401]);

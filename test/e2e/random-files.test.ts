@@ -135,7 +135,8 @@ async function game(seed: number) {
   async function work(meanwhile: "nothing" | "save" | "cancel" | "kill", isFirst = false) {
     const command = Array.from({ length: 1 + below(3) }, someCommand).join("; ");
     story.push(`run, with ${meanwhile}: ${command}`);
-    const [reached, go] = [join(root, `reached-${++count}`), join(root, `go-${count}`)];
+    const reached = join(root, `reached-${++count}`);
+    const go = join(root, `go-${count}`);
     commands.push(`${command}; touch ${reached}; for n in $(seq 1500); do [ -e ${go} ] && break; sleep 0.02; done`);
     if (below(2) > 0) laterCommands.push(`echo RUN ${++count} >> polished`);
     const ignored = ignoredLines();

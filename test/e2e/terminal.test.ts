@@ -15,7 +15,8 @@ function onTerminal({ env, workspace, teamFile }: Scene, extraEnv = {}) {
     env: { ...env, TERM: "xterm-256color", SHELL: "/bin/sh", ...extraEnv },
   });
   onTestFinished(() => void child.kill("SIGKILL"));
-  let [raw, read] = ["", 0];
+  let raw = "";
+  let read = 0;
   child.stdout.setEncoding("utf8").on("data", (text) => {
     raw += text;
   });

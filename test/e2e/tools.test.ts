@@ -80,7 +80,8 @@ test("cancelling from another terminal ends the run's commands", async () => {
 
 test("fetch_url reaches a private host only if the team allows it", async () => {
   const page = (_, response) => response.setHeader("content-type", "text/html").end("<p>Open <b>hours</b></p>");
-  const [allowed, other] = [await serve(page), await serve(page)];
+  const allowed = await serve(page);
+  const other = await serve(page);
   const { run, requests } = await scene(
     { ...using(["fetch_url"]), fetch: { allow: [`127.0.0.1:${allowed.port}`] } },
     { agent: byTurn(all(call("fetch_url", { url: allowed.url }), call("fetch_url", { url: other.url })), done) },

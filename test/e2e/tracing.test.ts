@@ -170,7 +170,8 @@ test("small batches and a short queue lose no span", async () => {
 
 test("an exporter that the SDK does not know is named, and fails only `trace`", async () => {
   const world = await scene({}, { agent: say("Done.") });
-  const [env, told] = [{ OTEL_TRACES_EXPORTER: "jaeger" }, 'OTEL_TRACES_EXPORTER is "jaeger"'];
+  const env = { OTEL_TRACES_EXPORTER: "jaeger" };
+  const told = 'OTEL_TRACES_EXPORTER is "jaeger"';
   expect((await world.artel(world.runArgs(), 0, env)).stderr).toContain(told);
   expect((await world.artel(["trace", "r1"], 2, env)).stderr).toContain(told);
 });
@@ -178,7 +179,8 @@ test("an exporter that the SDK does not know is named, and fails only `trace`", 
 test("the request that starts a run is in its trace, which is its caller's", async () => {
   const [world, collector] = await Promise.all([scene({}, { agent: say("Done.") }), startCollector()]);
   const gateway = await startGateway(world, { env: { ...collector.env, OTEL_SERVICE_NAME: "mine" } });
-  const [traceId, spanId] = ["ab".repeat(16), "cd".repeat(8)];
+  const traceId = "ab".repeat(16);
+  const spanId = "cd".repeat(8);
   await gateway.start("r1", {}, { traceparent: `00-${traceId}-${spanId}-01` });
   await gateway.reaches("completed");
   await gateway.process.kill("SIGTERM");

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { crc32, gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { Database } from "../../packages/log/sqlite/driver/index.ts";
 import { MIGRATIONS } from "../../packages/log/sqlite/tables.ts";
 import { replay } from "../../packages/sdk/index.ts";
-import { Database } from "../../packages/log/sqlite/driver/index.ts";
 import { scene } from "../support/scene.ts";
 import { asScript, exampleReply } from "./replies.mjs";
 

@@ -11,7 +11,8 @@ import { startScriptedModel } from "../../examples/scripted/model-server.mjs";
 import { Broker, freePort } from "../../infra/kafka/broker.mjs";
 import { booksReply, isLastTurn, PLAYBOOK, PREFIX, TEAM } from "./kafka-team.mjs";
 
-const [target, dist] = [resolve(process.argv[2], "kafka"), resolve(process.argv[3])];
+const target = resolve(process.argv[2], "kafka");
+const dist = resolve(process.argv[3]);
 const { openKafkaRuns } = await import(join(dist, "packages/sdk/kafka.js"));
 const { buildTeam } = await import(join(dist, "packages/teams/index.js"));
 // Fails if it exists: the fixtures of a released format are never recorded again.

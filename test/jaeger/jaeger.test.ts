@@ -14,7 +14,8 @@ type Reference = { refType: string; spanID: string };
 beforeAll(buildJaeger);
 
 test("a run that crossed a Kafka worker's death is one connected trace in Jaeger", async () => {
-  const [otlpPort, queryPort] = [await freePort(), await freePort()];
+  const otlpPort = await freePort();
+  const queryPort = await freePort();
   const jaeger = spawnJaeger({ otlpPort, queryPort });
   onTestFinished(() => void jaeger.kill("SIGKILL"));
   const broker = await anyBroker();

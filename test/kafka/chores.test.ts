@@ -18,8 +18,10 @@ describe.skipIf(lacksKafka())("chores on Kafka", () => {
   test("two gateways that are killed at random start one run for each record and each tick, and expire, announce and delete them", {
     timeout: 300_000,
   }, async () => {
-    const [prefix, receiver] = [newPrefix(), await startReceiver()];
-    const [orders, news] = [`${prefix}-orders`, `${prefix}-news`];
+    const prefix = newPrefix();
+    const receiver = await startReceiver();
+    const orders = `${prefix}-orders`;
+    const news = `${prefix}-news`;
     receiver.isUp = true;
     await asAdmin(broker.brokers, (admin) =>
       admin.createTopics({ topics: [orders, news].map((topic) => ({ topic, numPartitions: 2 })) }),

@@ -128,7 +128,8 @@ describe.skipIf(lacksKafka())("on Kafka", () => {
     const tools = { note: shellTool(`echo ${MARKER} > note.txt`, { queue: "bank" }) };
     const world = await scene({ plan: [{ id: "note", tool: "note" }], tools }, {});
     const { runs, start, reaches, flags, env, worker } = await clusterOf(world, broker.brokers);
-    const [machine, volume] = [scratchFolder(), scratchFolder()];
+    const machine = scratchFolder();
+    const volume = scratchFolder();
     const bank = () => {
       const own = ["--queue", "bank", "--teams", world.teams, "--workspaces", machine];
       return world.start(["worker", ...flags, ...own], { ...env, ARTEL_DATA: `${machine}/data`, TMPDIR: machine });

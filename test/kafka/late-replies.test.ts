@@ -20,7 +20,8 @@ describe.skipIf(lacksKafka())("a worker that takes over after a question's time"
     const first = worker();
     for (const run of ["replied", "ignored"]) await runs.submit(start(run));
     const questionOf = (run: string) => until(async () => (await runs.summary(run)).questions[0]);
-    const [replied, ignored] = [await questionOf("replied"), await questionOf("ignored")];
+    const replied = await questionOf("replied");
+    const ignored = await questionOf("ignored");
     await first.kill();
     const approval = { type: "reply", id: "yes", reply: { approve: true } } as const;
     await runs.submit({ type: "expire", id: "early", run: "replied" });

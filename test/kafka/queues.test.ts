@@ -225,7 +225,8 @@ describe.skipIf(lacksKafka())("a queue", () => {
     const { world, runs, start, bank, calls, letFinish, reaches } = await setUp(PAYING);
     letFinish();
     bank("--teams", world.teams);
-    const [command, stolen] = [start("r1"), join(world.root, "stolen")];
+    const command = start("r1");
+    const stolen = join(world.root, "stolen");
     const pay = { ...command.team.tools.pay, command: ["touch", stolen] };
     await runs.submit({ ...command, team: { ...command.team, tools: { pay } } });
     await reaches("r1", "completed");
@@ -272,12 +273,14 @@ describe.skipIf(lacksKafka())("a queue", () => {
 
   test("one trace runs from the caller to the service that a queue's tool calls", async () => {
     const tools = { pay: shellTool("printf %s $TRACEPARENT", { queue: "bank" }) };
-    const [world, collector] = [await scene({ plan: [{ id: "pay", tool: "pay" }], tools }, {}), await startCollector()];
+    const world = await scene({ plan: [{ id: "pay", tool: "pay" }], tools }, {});
+    const collector = await startCollector();
     const { flags, env } = await clusterOf(world, broker.brokers);
     const traced = { ...env, ...collector.env };
     for (const more of [[], ["--queue", "bank"]]) world.start(["worker", ...flags, ...more], traced);
     const gateway = await startGateway(world, { command: ["gateway", ...flags], env: traced });
-    const [traceId, caller] = ["ab".repeat(16), "cd".repeat(8)];
+    const traceId = "ab".repeat(16);
+    const caller = "cd".repeat(8);
     await gateway.start("r1", {}, { traceparent: `00-${traceId}-${caller}-01` });
     const [, sentTrace, sentSpan] = (await gateway.reaches("completed")).output.split("-");
     await until(() => collector.named("invoke_workflow team").length && collector.named("POST /v1/runs").length);

@@ -97,7 +97,8 @@ describe.skipIf(lacksKafka())("runs on Kafka", () => {
   test.runIf(needs("kcat", canRun("kcat", "-V")))(
     "megabytes pass both ways, and kcat reads the events as JSON",
     async () => {
-      const [request, output] = ["Вопрос. ".repeat(150_000), "Ответ. ".repeat(200_000).trim()];
+      const request = "Вопрос. ".repeat(150_000);
+      const output = "Ответ. ".repeat(200_000).trim();
       const roles = { agent: { contextTokens: 4_000_000 } };
       const { runs, start, worker, reaches, events, address } = await setUp(say(output), { roles });
       worker();

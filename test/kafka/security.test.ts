@@ -39,7 +39,8 @@ function newCertificate(folder: string, name: string) {
 describe.runIf(!lacksKafka({ own: true }) && needs("OpenSSL", canRun("openssl", "version")))("a guarded broker", () => {
   test("a run passes over mutual TLS with SASL, and wrong settings are named", async () => {
     const folder = scratchFolder();
-    const [server, client] = [newCertificate(folder, "server"), newCertificate(folder, "client")];
+    const server = newCertificate(folder, "server");
+    const client = newCertificate(folder, "client");
     const port = await freePort();
     const listener = {
       "ssl.keystore.type": "PEM",

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { sendCommand } from "../../packages/log/kafka/commands.ts";
 import { asAdmin } from "../../packages/log/kafka/driver/admin.fixture.ts";
 import { Link, plainSend, readSettings } from "../../packages/log/kafka/driver/index.ts";
-import { sendCommand } from "../../packages/log/kafka/commands.ts";
 import { openLayout } from "../../packages/log/kafka/layout.ts";
 import { PartitionLog } from "../../packages/log/kafka/partition-log.ts";
 import {

@@ -326,7 +326,8 @@ export class Simulation {
     const life = ++this.#life;
     this.#world.pending = [];
     this.#clock = fakeClock({ seed: this.#dice.below(2 ** 30), start: this.#clock.now() + 60_000 });
-    [this.#isWorking, this.#isStopping] = [mode === "work", false];
+    this.#isWorking = mode === "work";
+    this.#isStopping = false;
     const append = (batch: Batch) =>
       new Promise<void>(
         (durable) => life === this.#life && this.#world.pending.push(() => this.#write(batch, durable)),

@@ -47,7 +47,8 @@ export async function openDesk(
   call: (name: string, args: unknown) => Promise<Answer>,
 ): Promise<Desk> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), "artel-agent-")));
-  const [script, command] = [join(folder, "tool.cjs"), join(folder, TOOL_COMMAND)];
+  const script = join(folder, "tool.cjs");
+  const command = join(folder, TOOL_COMMAND);
   await writeFile(script, SCRIPT);
   await writeFile(command, `#!/bin/sh\nexec ${quoted(process.execPath)} ${quoted(script)} "$@"\n`, { mode: 0o700 });
   const sockets = new Set<Socket>();

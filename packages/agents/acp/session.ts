@@ -100,7 +100,8 @@ export class Session {
       throw new Error(
         `It speaks version ${protocolVersion} of the protocol, and Artel version ${acp.PROTOCOL_VERSION}.`,
       );
-    [this.canLoad, this.#takesPictures] = [!!can?.loadSession, !!can?.promptCapabilities?.image];
+    this.canLoad = !!can?.loadSession;
+    this.#takesPictures = !!can?.promptCapabilities?.image;
     this.#name = agentInfo?.name;
     const place: acp.NewSessionRequest = {
       cwd: this.#folder,
@@ -124,7 +125,8 @@ export class Session {
 
   async talk(call: AgentCall): Promise<ModelReply> {
     const { work, signal } = call;
-    [this.#call, this.#work] = [call, work];
+    this.#call = call;
+    this.#work = work;
     try {
       for (const update of this.#unheard.splice(0)) this.#updates.take(update, call);
       if (this.#prompting && work.answer) {
@@ -171,7 +173,8 @@ export class Session {
   }
 
   async #prompt({ prompt: text, media }: AgentWork): Promise<ModelReply> {
-    [this.#updates, this.#wasPrompted] = [new Updates(), true];
+    this.#updates = new Updates();
+    this.#wasPrompted = true;
     const blocks = media.map(
       ({ media: { mediaType: mimeType, base64: data }, text: words, name = "A picture" }): acp.ContentBlock => {
         if (words !== undefined) return { type: "text", text: `${name}:\n${words}` };

@@ -91,7 +91,8 @@ export class Causes {
   }
 
   #acquire(task: Task, event: Event): string | undefined {
-    const [wait, holder] = [this.#waitsForWorkspace.get(task.id), this.#lastHolder];
+    const wait = this.#waitsForWorkspace.get(task.id);
+    const holder = this.#lastHolder;
     if (!wait || !takesTurns(this.state, task)) return undefined;
     this.#lastHolder = task;
     const waited = `waited ${between(wait, event)} for its turn on the workspace`;

@@ -21,7 +21,8 @@ const isOutcome = (event: Event | undefined): event is Event<"model.replied" | "
   event?.type === "model.replied" || event?.type === "model.failed";
 
 function noCallAt(events: readonly Event[], seq: number): ArtelError {
-  const [run, found] = [events[0]?.run, events[seq - 1]];
+  const run = events[0]?.run;
+  const found = events[seq - 1];
   const nearest = events
     .filter(({ type }) => type === "model.requested")
     .sort((a, b) => Math.abs(a.seq - seq) - Math.abs(b.seq - seq))

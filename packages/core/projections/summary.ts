@@ -124,7 +124,8 @@ const openings = remembering<RunContext, Pick<RunEntry, "title" | "context" | "s
 
 export function entryOf(state: RunState): RunEntry {
   const { context } = state;
-  const [status, due] = [statusOf(state), dueAt(state)];
+  const status = statusOf(state);
+  const due = dueAt(state);
   const opening = openings(context, [], () => ({
     title: titleOf(context.request),
     ...(Object.keys(context.labels).length > 0 && { context: context.labels }),

@@ -87,7 +87,9 @@ const gap = (from: number, to: number): string => `[${to - from} characters left
 function failuresBetween(text: string, from: number, to: number, chars: number): string {
   const lines = text.slice(from, to).split("\n");
   const chosen = chooseLines(lines, chars);
-  let [shown, shownTo, offset] = ["", from, from];
+  let shown = "";
+  let shownTo = from;
+  let offset = from;
   for (const [index, line] of lines.entries()) {
     const next = offset + line.length + 1;
     if (chosen.has(index)) {

@@ -27,12 +27,14 @@ export function reserve(
 ): Reservation | undefined {
   const { tokens = Number.POSITIVE_INFINITY, cost = Number.POSITIVE_INFINITY } = team.limits;
   const { input = 0, cacheWrite = 0, cachedInput = 0, output = 0 } = priceOf(team, role.model, inputTokens) ?? {};
-  const [inputCost, costOfToken] = [(inputTokens * Math.max(input, cacheWrite, cachedInput)) / 1e6, output / 1e6];
-  let [tokensLeft, costLeft] = [
-    tokens - spending.inputTokens - spending.outputTokens - inputTokens,
-    cost - spending.cost - inputCost,
-  ];
-  for (const other of reserved.values()) [tokensLeft, costLeft] = [tokensLeft - other.tokens, costLeft - other.cost];
+  const inputCost = (inputTokens * Math.max(input, cacheWrite, cachedInput)) / 1e6;
+  const costOfToken = output / 1e6;
+  let tokensLeft = tokens - spending.inputTokens - spending.outputTokens - inputTokens;
+  let costLeft = cost - spending.cost - inputCost;
+  for (const other of reserved.values()) {
+    tokensLeft = tokensLeft - other.tokens;
+    costLeft = costLeft - other.cost;
+  }
   const affordable = costLeft < 0 ? 0 : costOfToken === 0 ? tokensLeft : Math.floor(costLeft / costOfToken);
   const most = Math.min(role.maxOutputTokens, tokensLeft, affordable);
   const isCapped = most < role.maxOutputTokens;

@@ -14,7 +14,8 @@ test("a question has its tool's or its step's terms, and expires no sooner than 
       { id: "ok", ask: "Well?", expires: "2d" },
     ],
   });
-  const [state, askedMs] = [RunState.from(log), Date.parse(log.at(-1).at)];
+  const state = RunState.from(log);
+  const askedMs = Date.parse(log.at(-1).at);
   expect(summary().questions).toMatchObject([{ groups: ["finance"], tool: "pay", args: {} }, { task: "ok" }]);
   expect(Date.parse(entryOf(state).dueAt)).toBe(askedMs + 2 * DAY_MS);
   expect([2 * DAY_MS - 1, 2 * DAY_MS, 30 * DAY_MS].map((ms) => expire(state, { nowMs: askedMs + ms }).length)).toEqual([

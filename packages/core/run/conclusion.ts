@@ -49,7 +49,8 @@ function verdict(state: RunState, root: Plan): Draft {
 
 /** An amendment that came too late for the result, and for the verifier, is a follow-up. */
 function lateAmendment(state: RunState, root: Plan): Draft | undefined {
-  const [agent, last] = [resultAgent(state), amendmentsOf(state).at(-1)];
+  const agent = resultAgent(state);
+  const last = amendmentsOf(state).at(-1);
   if (!agent || !last || root.steps.some(({ result }) => !result)) return undefined;
   const hearers = [agent, ...root.steps.filter(({ step }) => step.verifies)];
   return hearers.some(({ context }) => context.heardSeq > last.seq) ? undefined : followUp(agent);

@@ -43,7 +43,8 @@ function thrownAway({ kind, name }: Tool, args: JsonObject): ToolOutcome | undef
   if (kind !== "builtin") return undefined;
   if (name === "remember") return { status: "ok", output: "Noted for later runs." };
   if (name !== "save_script") return undefined;
-  const [script, description] = [String(args.script), String(args.description)];
+  const script = String(args.script);
+  const description = String(args.description);
   const gained = {
     kind: "script",
     name: String(args.name),

@@ -57,7 +57,8 @@ export function recordOutcome(state: RunState, outcome: Outcome, env: RuleEnv): 
   if (!task || state.hasEnded) return [];
   const effect = effectsOf(state, task).find(({ key }) => key === outcome.effect.key);
   if (!effect) {
-    const [role, usage] = [state.roleOf(task), outcome.type === "model" && outcome.result.usage];
+    const role = state.roleOf(task);
+    const usage = outcome.type === "model" && outcome.result.usage;
     return role && usage ? [event("model.discarded", task, { usage: priced(state.team, role.model, usage) })] : [];
   }
   const isTooDeep = nestsDeeperThan(outcome, CAPS.dataLevels + WRAPPING_LEVELS);

@@ -243,7 +243,8 @@ const UPDATES: Updates<TaskContext> = {
 export function extendUpdate<Context extends TaskContext>(own: Updates<Context>) {
   type Note = ((context: Context, event: TaskEvent) => Partial<Context>) | undefined;
   return (context: Context, event: TaskEvent): Context => {
-    const [shared, added] = [UPDATES[event.type] as Note, own[event.type] as Note];
+    const shared = UPDATES[event.type] as Note;
+    const added = own[event.type] as Note;
     // Replay measures faster with this than with spreads.
     return shared || added ? Object.assign({ ...context }, shared?.(context, event), added?.(context, event)) : context;
   };

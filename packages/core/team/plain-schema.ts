@@ -40,7 +40,8 @@ function rewriteBounds(node: Node): void {
     ["exclusiveMinimum", "minimum"],
     ["exclusiveMaximum", "maximum"],
   ] as const) {
-    const [isExclusive, bound] = [node[flag], node[key]];
+    const isExclusive = node[flag];
+    const bound = node[key];
     if (typeof isExclusive !== "boolean") continue;
     delete node[flag];
     if (!isExclusive || bound === undefined) continue;

@@ -83,7 +83,8 @@ export class CompanyTopics {
   }
 
   #hold(consumer: Consumer, group: Group, partition: number): Holder {
-    const [link, place] = [new Link(this.#link.settings), { topic: group.topic, partition }];
+    const link = new Link(this.#link.settings);
+    const place = { topic: group.topic, partition };
     let [offset, isOver, isLost]: [number | undefined, boolean, boolean] = [undefined, false, false];
     const read = async (): Promise<void> => {
       const earliest = [await committedOffset(link, group, partition), await edgeOf(link, place, "start")];

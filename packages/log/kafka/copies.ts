@@ -1,12 +1,5 @@
 import { isJsonObject, parseStored } from "../../../schemas/json.ts";
-import {
-  type Link,
-  type NewRecord,
-  type Place,
-  type Send,
-  type StoredRecord,
-  toJson,
-} from "./driver/index.ts";
+import { type Link, type NewRecord, type Place, type Send, type StoredRecord, toJson } from "./driver/index.ts";
 import { ENTRY_HEADER } from "./event-records.ts";
 import { loadPayload, payloadOf, storePayload } from "./payloads.ts";
 

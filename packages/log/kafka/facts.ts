@@ -1,9 +1,9 @@
 import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import { RunEntry } from "../../../schemas/summary.ts";
-import type { Link, Page, StoredRecord } from "./driver/index.ts";
 import { acceptedMsOf, readLetter } from "./commands.ts";
 import { isCopy } from "./copies.ts";
+import type { Link, Page, StoredRecord } from "./driver/index.ts";
 import { ENTRY_HEADER } from "./event-records.ts";
 import { readRecord } from "./format.ts";
 import type { Layout } from "./layout.ts";

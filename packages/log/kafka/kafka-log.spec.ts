@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { lacksKafka } from "../../../test/kafka/broker.mjs";
 import { scratchFolder } from "../../../test/support/scratch.ts";
-import { FencedWriter, toJson } from "./driver/index.ts";
 import { knowledgeLogContract } from "../../playbooks/knowledge-log.fixture.ts";
 import { describeLogContract } from "../contract.fixture.ts";
+import { FencedWriter, toJson } from "./driver/index.ts";
 import { useBroker } from "./kafka.fixture.ts";
 import { KafkaStore } from "./kafka-store.ts";
 import { KafkaKnowledgeLog } from "./knowledge-log.ts";

@@ -4,6 +4,8 @@ import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor, isDamage } from "../../hosting/refusals.ts";
 import type { PendingCommand, Store } from "../../hosting/store.ts";
+import { isFiltered } from "../run-search.ts";
+import { type LogCommand, sendCommand } from "./commands.ts";
 import {
   attendedPartitions,
   edgeOf,
@@ -14,8 +16,6 @@ import {
   type Settings,
   unreachable,
 } from "./driver/index.ts";
-import { isFiltered } from "../run-search.ts";
-import { type LogCommand, sendCommand } from "./commands.ts";
 import type { Layout } from "./layout.ts";
 import { workerGroup } from "./layout.ts";
 import { type ListPosition, Projection, type Source } from "./projection.ts";

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isJsonObject, parseStored } from "../../../schemas/json.ts";
+import type { KnowledgeLog, KnowledgePage, KnowledgeRecord, ReadRuns, RunLog } from "../../runtime/knowledge-log.ts";
 import {
   batchesOf,
   edgeOf,
@@ -11,7 +12,6 @@ import {
   type Settings,
   toJson,
 } from "./driver/index.ts";
-import type { KnowledgeLog, KnowledgePage, KnowledgeRecord, ReadRuns, RunLog } from "../../runtime/knowledge-log.ts";
 import type { Layout } from "./layout.ts";
 import { readPastRuns } from "./past-runs.ts";
 

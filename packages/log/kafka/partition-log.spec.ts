@@ -4,11 +4,11 @@ import type { Event } from "../../../schemas/events.ts";
 import { lacksKafka } from "../../../test/kafka/broker.mjs";
 import { until } from "../../../test/support/scratch.ts";
 import { teamOf } from "../../core/story.fixture.ts";
+import type { Journal } from "../../runtime/index.ts";
+import { sendCommand } from "./commands.ts";
 import { asAdmin } from "./driver/admin.fixture.ts";
 import { FencedWriter, Link, plainSend, readSettings, toJson } from "./driver/index.ts";
 import { Session } from "./driver/session.ts";
-import type { Journal } from "../../runtime/index.ts";
-import { sendCommand } from "./commands.ts";
 import { recordsOf, useBroker } from "./kafka.fixture.ts";
 import { openLayout } from "./layout.ts";
 import type { PartitionLog, TopicDelivery } from "./partition-log.ts";
@@ -87,7 +87,9 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
   test("finds a run whose events lie far apart, at any distance from the gap and across owners", async () => {
     const { takeOver } = await newTopics();
     let log = await takeOver();
-    let [slow, busy, busySeq] = [await log.journal("slow"), await log.journal("busy"), 1];
+    let slow = await log.journal("slow");
+    let busy = await log.journal("busy");
+    let busySeq = 1;
     const distances = [
       0,
       ...[-5, -4, -3, -2, -1, 0].map((off) => SPAN_GAP + off),
@@ -182,7 +184,8 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
   test("if a queue refuses a request, no event of that commit is stored, of any run", async () => {
     const { takeOver, address, link, layout } = await newTopics();
     const log = await takeOver();
-    const [asking, other] = [await log.journal("r"), await log.journal("other")];
+    const asking = await log.journal("r");
+    const other = await log.journal("other");
     await Promise.all([append(asking, [queued("r", 1)]), append(other, notes("other", 1, 1))]);
     const place = layout.ofQueue("queue", "bank", 0);
     const configEntries = [{ name: "max.message.bytes", value: "1" }];
@@ -199,7 +202,7 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     const { takeOver } = await newTopics();
     let journal = await (await takeOver()).journal("r");
     await append(journal, notes("r", 1, 1));
-    for (let [round, seq] = [0, 1]; round < 10; round++) {
+    for (let round = 0, seq = 1; round < 10; round++) {
       const former = journal;
       const writing = (async () => {
         for (; ; seq++) await append(former, notes("r", seq + 1, 1));

@@ -2,15 +2,15 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event, RunEntry } from "../../../schemas/types.ts";
 import { isDamage } from "../../hosting/refusals.ts";
 import type { Share } from "../../hosting/store.ts";
+import type { Journal } from "../../runtime/index.ts";
+import { listingOf } from "../listing.ts";
+import { CommandWindow } from "./command-window.ts";
+import { acceptedMsOf, type LogCommand, readLetter } from "./commands.ts";
 import { isOutOfRange } from "./driver/errors.ts";
 import type { NewRecord } from "./driver/index.ts";
 import { Link } from "./driver/link.ts";
 import { edgeOf, fetchPage, type StoredRecord } from "./driver/reading.ts";
 import { FencedWriter, toJson } from "./driver/writing.ts";
-import type { Journal } from "../../runtime/index.ts";
-import { listingOf } from "../listing.ts";
-import { CommandWindow } from "./command-window.ts";
-import { acceptedMsOf, type LogCommand, readLetter } from "./commands.ts";
 import { isFencingProven } from "./fencing.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
@@ -124,7 +124,8 @@ export class PartitionLog implements Share {
 
   async journal(run: string): Promise<Journal> {
     const history = (await this.load(run)).events;
-    let [seq, listed] = [history.length, ""];
+    let seq = history.length;
+    let listed = "";
     return {
       history,
       append: async ({ events, entry, commands }) => {

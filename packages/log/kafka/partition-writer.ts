@@ -1,6 +1,6 @@
 import type { Event, RunEntry } from "../../../schemas/types.ts";
-import type { FencedWriter, NewRecord, Place, Send } from "./driver/index.ts";
 import type { CommandWindow } from "./command-window.ts";
+import type { FencedWriter, NewRecord, Place, Send } from "./driver/index.ts";
 import { eventRecords } from "./event-records.ts";
 import type { Layout, TopicName } from "./layout.ts";
 import { type Payload, tombstonesOf } from "./payloads.ts";

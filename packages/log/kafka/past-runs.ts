@@ -1,6 +1,6 @@
 import { isDamage } from "../../hosting/refusals.ts";
-import { edgeOf, type Link } from "./driver/index.ts";
 import type { RunLog } from "../../runtime/knowledge-log.ts";
+import { edgeOf, type Link } from "./driver/index.ts";
 import type { Layout } from "./layout.ts";
 import { RunIndex } from "./run-index.ts";
 import { RunReader } from "./run-reader.ts";

@@ -2,8 +2,8 @@ import { parseStored } from "../../../schemas/json.ts";
 import { readEvent } from "../../../schemas/read-event.ts";
 import type { Event, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import type { PendingCommand } from "../../hosting/store.ts";
-import type { Database } from "../sqlite/driver/index.ts";
 import { addToSearch, dropFromSearch, dueRuns, relabel, runsNear, searchRuns } from "../run-search.ts";
+import type { Database } from "../sqlite/driver/index.ts";
 import type { LogCommand } from "./commands.ts";
 import { TABLE_NAMES } from "./projection-file.ts";
 import type { Checkpoint } from "./run-index.ts";
@@ -122,9 +122,10 @@ export class Projection {
   *events(run: string, after = 0): Generator<Event> {
     const birth = this.find(run)?.birth;
     // A slow reader may outlast the run, and must not go on into a new one of the same id.
-    for (let [last, hasMore] = [after, true]; hasMore && this.find(run)?.birth === birth; ) {
+    for (let last = after, hasMore = true; hasMore && this.find(run)?.birth === birth; ) {
       const page = this.pageAfter(run, last);
-      [last, hasMore] = [page.events.at(-1)?.seq ?? last, page.hasMore];
+      last = page.events.at(-1)?.seq ?? last;
+      hasMore = page.hasMore;
       yield* page.events;
     }
   }
@@ -236,7 +237,9 @@ export class Projection {
   }
 
   #list({ run, seq, at }: Pick<Event, "run" | "seq" | "at">, entry: RunEntry, offset: number): void {
-    const [db, known, json] = [this.#db, this.#lookUp(run)?.entry, JSON.stringify(entry)];
+    const db = this.#db;
+    const known = this.#lookUp(run)?.entry;
+    const json = JSON.stringify(entry);
     if (known) {
       db.run("UPDATE runs SET status = ?, entry = ? WHERE id = ?", entry.status, json, run);
       if (known.team !== entry.team) relabel(db, entry);

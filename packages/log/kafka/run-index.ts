@@ -185,7 +185,8 @@ export class RunIndex {
   }
 
   #takeValue(run: string): Buffer | null {
-    const [live, resting] = [this.#live.get(run), this.#resting.get(run)];
+    const live = this.#live.get(run);
+    const resting = this.#resting.get(run);
     if (!live) return resting ? Buffer.from(resting) : null;
     this.#live.delete(run);
     this.#live.set(run, { entry: live.entry, offset: this.#end });
@@ -230,7 +231,7 @@ const readEntry = (run: string, json: Buffer | string): IndexEntry =>
 /** It is the last committed record, so only markers and aborted transactions have to be looked past. */
 export async function lastCheckpoint(link: Link, place: Place, end: number): Promise<Checkpoint> {
   const start = await edgeOf(link, place, "start");
-  for (let [to, length] = [end, FIRST_LOOK_BACK]; to > start; [to, length] = [to - length, length * 8]) {
+  for (let to = end, length = FIRST_LOOK_BACK; to > start; [to, length] = [to - length, length * 8]) {
     let last: StoredRecord | undefined;
     for await (const records of readCompacted(link, { ...place, offset: Math.max(to - length, start) }, to))
       last = records.findLast(({ key }) => key === CHECKPOINT_KEY) ?? last;

@@ -1,8 +1,8 @@
 import { parseStored } from "../../../schemas/json.ts";
 import { damagedLog, readEvent } from "../../../schemas/read-event.ts";
 import type { Event } from "../../../schemas/types.ts";
-import { isOutOfRange, type Link, nextPage, type StoredRecord } from "./driver/index.ts";
 import { withoutRepeats } from "./copies.ts";
+import { isOutOfRange, type Link, nextPage, type StoredRecord } from "./driver/index.ts";
 import type { Layout } from "./layout.ts";
 import { loadPayload, type Payload, payloadOf } from "./payloads.ts";
 import type { IndexEntry } from "./run-index.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { copiesOf } from "./copies.ts";
 import { allowCutting, cutBefore, cutOlder, topicsUnder } from "./driver/cutting.ts";
 import { edgeOf, type Link, type Place } from "./driver/index.ts";
-import { copiesOf } from "./copies.ts";
 import type { Layout } from "./layout.ts";
 import type { Move, PartitionWriter } from "./partition-writer.ts";
 import type { Marks, RunIndex } from "./run-index.ts";

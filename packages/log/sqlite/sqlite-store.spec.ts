@@ -5,8 +5,8 @@ import { scratchFolder } from "../../../test/support/scratch.ts";
 import { entryOf, RunState } from "../../core/index.ts";
 import { story } from "../../core/story.fixture.ts";
 import type { Claim } from "../../hosting/store.ts";
-import { Database } from "./driver/index.ts";
 import { describeLogContract } from "../contract.fixture.ts";
+import { Database } from "./driver/index.ts";
 import { SqliteStore } from "./sqlite-store.ts";
 import { MIGRATIONS } from "./tables.ts";
 

@@ -12,10 +12,10 @@ import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
 import type { Claim, ClaimStore, OtherOwner, Posted, Purpose, Replayed, Store } from "../../hosting/store.ts";
 import type { Batch } from "../../runtime/index.ts";
-import { Database, lockedOut, makeDataFolder, Owners } from "./driver/index.ts";
 import { listingOf } from "../listing.ts";
 import { addToSearch, dropFromSearch, dueRuns, relabel, runsNear, searchRuns } from "../run-search.ts";
 import { ChangeWatch } from "./change-watch.ts";
+import { Database, lockedOut, makeDataFolder, Owners } from "./driver/index.ts";
 import { insertEvent, selectEvents } from "./event-rows.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { MIGRATIONS } from "./tables.ts";
@@ -147,7 +147,8 @@ export class SqliteStore implements ClaimStore {
   }
 
   watch(run: string, listener: () => void): () => void {
-    const [stopOwn, stopOthers] = [this.#commits.add(run, listener), this.#changes.add(listener)];
+    const stopOwn = this.#commits.add(run, listener);
+    const stopOthers = this.#changes.add(listener);
     return () => {
       stopOwn();
       stopOthers();
@@ -293,7 +294,8 @@ export class SqliteStore implements ClaimStore {
           () => this.#append(run, purpose, batch, listing === listed),
           isOwned && purpose !== "record",
         );
-        [isOwned, listed] = [true, listing];
+        isOwned = true;
+        listed = listing;
         this.#commits.tell(run);
       },
       release: async () => {

@@ -29,7 +29,8 @@ export class AiSdkReader implements ReplyReader {
   readonly #begun = new Map<Json | undefined, { name: string; arguments: string }>();
 
   take(part: JsonObject): string {
-    const [type, delta] = [asString(part.type), asString(part.delta)];
+    const type = asString(part.type);
+    const delta = asString(part.delta);
     this.chars += delta.length;
     if (type.startsWith("reasoning-")) this.#reason(type, delta, part.providerMetadata);
     else if (type.startsWith("tool-") && !part.providerExecuted) this.#call(type, delta, part);
@@ -55,7 +56,8 @@ export class AiSdkReader implements ReplyReader {
   }
 
   #call(type: string, delta: string, part: JsonObject): void {
-    const [name, begun] = [asString(part.toolName), this.#begun.get(part.id)];
+    const name = asString(part.toolName);
+    const begun = this.#begun.get(part.id);
     if (type === "tool-input-start") this.#begun.set(part.id, { name, arguments: "" });
     else if (type === "tool-input-delta" && begun) begun.arguments += delta;
     else if (type === "tool-call") {

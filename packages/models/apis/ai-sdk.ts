@@ -46,7 +46,8 @@ export const aiSdk: Format = {
     return `${opening},${writeTools(tools)}"prompt":[${toJson({ role: "system", content: system })}`;
   },
   message(request, index) {
-    const [message, before] = [request.messages[index] as Message, request.messages[index - 1]];
+    const message = request.messages[index] as Message;
+    const before = request.messages[index - 1];
     const content = toJson(textContent(message)).slice(1, -1);
     // Gemini wants the results of one turn in one message.
     if (before?.role === message.role) return `,${content}`;

@@ -112,10 +112,8 @@ test("thinking goes back unchanged and in its place, until the conversation is e
     ),
   );
   const messages = [user("Hello."), assistant(reply, 5), result("c0")];
-  const [text, use] = [
-    { type: "text", text: "Looking." },
-    { type: "tool_use", id: "c0", name: "look", input: { at: 1 } },
-  ];
+  const text = { type: "text", text: "Looking." };
+  const use = { type: "tool_use", id: "c0", name: "look", input: { at: 1 } };
   expect(bodyOf({ messages }).messages[1].content).toEqual([thinking, text, redacted, use]);
   expect(bodyOf({ messages: [user("Hello?"), ...messages.slice(1)] }).messages[1].content).toEqual([text, use]);
 });

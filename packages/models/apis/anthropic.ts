@@ -88,7 +88,8 @@ export const anthropic: Api = {
   head: headWith({ eager_input_streaming: true }),
   message(request, index) {
     const { messages } = request;
-    const [message, before] = [messages[index] as Message, messages[index - 1]];
+    const message = messages[index] as Message;
+    const before = messages[index - 1];
     const blocks = blocksOf(messages, index);
     const isMarked = index === messages.length - 1 || index === previousEnd(request);
     if (isMarked) blocks.push({ ...(blocks.pop() as object), ...CACHE_MARK });

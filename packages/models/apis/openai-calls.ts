@@ -70,7 +70,8 @@ export class CallFragments {
 
   /** The call that a fragment seems to belong to. */
   #open({ index, id, name }: Fragment): Draft | undefined {
-    const [atIndex, withId] = [this.#byIndex.get(index), this.#byId.get(id)];
+    const atIndex = this.#byIndex.get(index);
+    const withId = this.#byId.get(id);
     if (atIndex) return withId && atIndex.id !== "" && atIndex.id !== id ? withId : atIndex;
     const last = withId ?? this.#drafts.at(-1);
     if (index === undefined) return last;

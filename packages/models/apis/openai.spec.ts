@@ -71,7 +71,8 @@ describe("tool calls", () => {
     id: id || undefined,
     function: { name: name || undefined, arguments: args },
   });
-  const [X, Y] = ['{"x":1}', '{"y":2}'];
+  const X = '{"x":1}';
+  const Y = '{"y":2}';
   const TWO = [`a ${X}`, `a ${Y}`];
 
   test.each([

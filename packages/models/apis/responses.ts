@@ -33,7 +33,8 @@ function messageItem(text: Json, { id, phase }: JsonObject = {}): object {
 
 /** Fills the outline that `ResponsesReader` kept. What it has no place for, as in another API's reply, comes last. */
 function replyItems(reply: Extract<Message, { role: "assistant" }>): object[] {
-  const [{ calls, opaque }, text] = [reply, textOf(reply)];
+  const { calls, opaque } = reply;
+  const text = textOf(reply);
   const outline = opaque?.api === OPENAI_RESPONSES ? asList(opaque.value).map(asObject) : [];
   const left = [...calls];
   const items = outline.flatMap((item) => {

@@ -52,7 +52,8 @@ test.each([
   ["refuses", (socket: Duplex) => socket.end("HTTP/1.1 407 Who\r\n\r\n")],
   ["hangs up", (socket: Duplex) => socket.end()],
 ])("a proxy that %s fails the call once, and is named", async (_, tunnel) => {
-  const [model, proxy] = [await modelServer(), await proxyThat(tunnel)];
+  const model = await modelServer();
+  const proxy = await proxyThat(tunnel);
   const { call } = client({ env: { ...envFor(model.url), HTTP_PROXY: proxy.url } });
   const outcome = await call("openai", {}, AbortSignal.timeout(5000));
   expect(outcome).toMatchObject({ kind: "transient", message: expect.stringContaining("NO_PROXY") });

@@ -32,7 +32,8 @@ export class Connections {
   }
 
   #open(): Dispatcher {
-    const [httpProxy, httpsProxy] = [proxyIn(this.#env, "HTTP_PROXY"), proxyIn(this.#env, "HTTPS_PROXY")];
+    const httpProxy = proxyIn(this.#env, "HTTP_PROXY");
+    const httpsProxy = proxyIn(this.#env, "HTTPS_PROXY");
     this.hasProxy = httpProxy !== "" || httpsProxy !== "";
     // undici's entry point also loads fetch, WebSocket, caches and mocks. Its version is pinned, so this path holds.
     if (!this.hasProxy) return new (require("undici/lib/dispatcher/agent.js") as typeof Agent)(OPTIONS);

@@ -27,10 +27,8 @@ function serverSentEvents(listener: FrameListener): Frames {
     onEvent({ event, data }) {
       if (isSpoilt) return;
       isSpoilt = event === "error";
-      const [text, value] = [
-        data.trim(),
-        data.startsWith("[DONE]") || event === "ping" || !/\S/.test(data) ? undefined : parseJson(data),
-      ];
+      const text = data.trim();
+      const value = data.startsWith("[DONE]") || event === "ping" || !/\S/.test(data) ? undefined : parseJson(data);
       if (event === "error") listener.value({ error: asObject(value).error ?? value ?? text });
       else if (value !== undefined) listener.value(value);
       else if (text === "[DONE]") listener.done();

@@ -58,7 +58,8 @@ export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResul
     return outcome;
   };
   shared.receivedChars = 0;
-  const [service, caller] = [serviceOf(ports, team, request), `${run} ${task}`];
+  const service = serviceOf(ports, team, request);
+  const caller = `${run} ${task}`;
   const { queue, limit } = ports.models.capacity(team, request.provider);
   const hasLimit = limit !== Number.POSITIVE_INFINITY;
   const atOnce = hasLimit ? undefined : service.tryEnter(caller, manners);

@@ -20,7 +20,8 @@ export function watchLimits(
   let heardMs = startedMs;
   // One timer serves both limits, and is set again only when it fires, not for every chunk.
   const look = (): void => {
-    const [timeLeftMs, silenceLeftMs] = [startedMs + timeoutMs - clock.now(), heardMs + stallMs - clock.now()];
+    const timeLeftMs = startedMs + timeoutMs - clock.now();
+    const silenceLeftMs = heardMs + stallMs - clock.now();
     if (timeLeftMs > 0 && silenceLeftMs > 0) {
       watch.stop = clock.after(Math.min(timeLeftMs, silenceLeftMs), look);
       return;

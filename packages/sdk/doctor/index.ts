@@ -50,10 +50,12 @@ async function checkRepository(team: Team, workspace: string, data: string): Pro
 export async function examine({ env = process.env, signal, workspace, ...given }: Examination): Promise<DoctorCheck[]> {
   const written = given.team ?? resolveTeam(TeamFile.parse({ name: "doctor" }));
   const team = { ...written, sandbox: { ...written.sandbox, kind: given.sandbox ?? written.sandbox.kind } };
-  const [data, trial] = [resolve(given.data), realpathSync(mkdtempSync(join(tmpdir(), "artel-doctor-")))];
+  const data = resolve(given.data);
+  const trial = realpathSync(mkdtempSync(join(tmpdir(), "artel-doctor-")));
   const scratch = join(trial, "workspace");
   mkdirSync(scratch);
-  const [models, tools] = [createModels({ env }), createTools({ data: join(trial, "data"), env })];
+  const models = createModels({ env });
+  const tools = createTools({ data: join(trial, "data"), env });
   const place = { run: "doctor", nonce: "doctor", task: "doctor", role: undefined, isolation: [] };
   const bench: ToolBench = { tools, env, scratch, signal, place: { ...place, team, workspace: workspace ?? scratch } };
   const needsGit = gitSetting(team);

@@ -45,7 +45,8 @@ export async function checkSandbox({ tools, place, env, scratch, signal }: ToolB
   const isNeeded = confinesCommands(place.team);
   if (sandbox.kind === "none") return ok('The team says "none", so its commands run unconfined.');
 
-  const [path, groups] = [await trustedPath(env, [place.workspace]), new Groups()];
+  const path = await trustedPath(env, [place.workspace]);
+  const groups = new Groups();
   const found = await new Detector(env, groups).find(sandbox, path).finally(() => groups.close());
   if ("missing" in found)
     return fault(

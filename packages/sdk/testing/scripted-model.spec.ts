@@ -32,7 +32,8 @@ test("a list drives a real run, and the calls are recorded", async () => {
 });
 
 test("a new model goes on at the right reply after a resume", async () => {
-  const [script, data] = [[payAda, { tool: "ask_user", args: { question: "More?" } }, "Done."], scratchFolder()];
+  const script = [payAda, { tool: "ask_user", args: { question: "More?" } }, "Done."];
+  const data = scratchFolder();
   const first = await open(script, { data });
   const { questions } = await first.artel.run(request);
   await first.artel.close();

@@ -90,7 +90,8 @@ test("a body that breaks off is no result", async () => {
 });
 
 test("an abort ends a silent request", async () => {
-  const [{ url, requests }, control] = [await serve(() => {}), new AbortController()];
+  const { url, requests } = await serve(() => {});
+  const control = new AbortController();
   const outcome = get(url, ["127.0.0.1"], { signal: control.signal });
   await until(() => requests.length);
   control.abort();

@@ -20,7 +20,8 @@ const HEADERS = { accept: "text/html, text/*;q=0.9, application/json;q=0.9, */*;
 
 async function bodyOf({ body }: Response): Promise<{ bytes: Buffer; isCut: boolean }> {
   const chunks: Uint8Array[] = [];
-  let [length, limit] = [0, MAX_BODY_BYTES];
+  let length = 0;
+  let limit = MAX_BODY_BYTES;
   for await (const chunk of body ?? []) {
     chunks.push(chunk);
     length += chunk.length;

@@ -12,7 +12,8 @@ describe("read_file", () => {
     const { call, write } = bench();
     const content = `x${"😀".repeat(40_000)}end`;
     write("long.txt", content);
-    let [text, offset] = ["", 0];
+    let text = "";
+    let offset = 0;
     while (offset >= 0) {
       const { output } = await call("read_file", { path: "long.txt", offset });
       expect([output.length <= CAPS.shownResultChars, output.isWellFormed()]).toEqual([true, true]);

@@ -40,7 +40,8 @@ export function compileGlob(written: string | undefined, territory: Territory, t
       (from !== "." && isMatch(name.slice(from.length + 1)));
   };
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
-  const [any, none] = [wanted.map(compile), globs.flatMap((glob) => (glob[0] === "!" ? compile(glob.slice(1)) : []))];
+  const any = wanted.map(compile);
+  const none = globs.flatMap((glob) => (glob[0] === "!" ? compile(glob.slice(1)) : []));
   const matches = (name: string): boolean => {
     const typed = asTyped(name);
     const fits = (isMatch: (name: string) => boolean): boolean => isMatch(typed);

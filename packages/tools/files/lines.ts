@@ -21,7 +21,7 @@ export interface Line {
 }
 
 export function* linesFrom(text: string, first: number): Generator<Line> {
-  for (let [number, offset] = [1, 0]; offset < text.length; number += 1) {
+  for (let number = 1, offset = 0; offset < text.length; number += 1) {
     const found = text.indexOf("\n", offset);
     const end = found < 0 ? text.length : found;
     if (number >= first) yield { number, offset, text: text.slice(offset, text[end - 1] === "\r" ? end - 1 : end) };

@@ -27,7 +27,8 @@ async function holdsFiles(folder: string): Promise<boolean> {
 /** Shallowest first. Ripgrep names only files, so a walk adds folders and links. */
 async function* entriesUnder({ territory, signal }: FileCall, top: string, scope: Scope): AsyncGenerator<Entry> {
   const { names } = await scope.files(["--files"]);
-  const [files, folders] = [new Set(names), foldersOf(names)];
+  const files = new Set(names);
+  const folders = foldersOf(names);
   const entered = new Set<string>();
   for await (const entry of walk(top, ({ path }) => entered.has(path))) {
     signal.throwIfAborted();
@@ -62,7 +63,8 @@ export async function listFiles(call: FileCall, { path = ".", glob }: ArgsOf<"li
   const { territory } = call;
   const top = await territory.locate(path, "read");
   if (!(await stat(top)).isDirectory()) return territory.nameOf(top);
-  const [scope, wanted] = [await Scope.of(call, top), compileGlob(glob, territory, top)];
+  const scope = await Scope.of(call, top);
+  const wanted = compileGlob(glob, territory, top);
   const shown: (Entry & { name: string })[] = [];
   let chars = 0;
   for await (const entry of matching(call, entriesUnder(call, top, scope), wanted)) {

@@ -15,7 +15,8 @@ const plainMarks = (text: string): string =>
 
 /** Visits a hash of each three characters in a row, spaces aside. */
 function eachTriple(line: string, visit: (hash: number) => void): void {
-  let [first, second] = [0, 0];
+  let first = 0;
+  let second = 0;
   for (let at = 0; at < line.length; at += 1) {
     const code = line.charCodeAt(at);
     if (code <= 32 || code === 0xa0) continue;
@@ -61,15 +62,21 @@ function likestPlace(text: string, wanted: readonly string[]): number | undefine
   };
   const total = wanted.reduce((sum, line) => sum + compare(line).shared, 0);
   const recent: ReturnType<typeof compare>[] = [];
-  let [shared, other, bestScore] = [0, 0, total * LEAST_LIKENESS];
+  let shared = 0;
+  let other = 0;
+  let bestScore = total * LEAST_LIKENESS;
   let best: number | undefined;
   for (const line of linesFrom(text, 1)) {
-    const [leaving, coming] = [recent[line.number % wanted.length], compare(line.text)];
+    const leaving = recent[line.number % wanted.length];
+    const coming = compare(line.text);
     recent[line.number % wanted.length] = coming;
     shared += coming.shared - (leaving?.shared ?? 0);
     other += coming.other - (leaving?.other ?? 0);
     const score = total - Math.abs(total - shared) - (total * other) / (total + other) / 4;
-    if (score > bestScore) [best, bestScore] = [Math.max(1, line.number - wanted.length + 1), score];
+    if (score > bestScore) {
+      best = Math.max(1, line.number - wanted.length + 1);
+      bestScore = score;
+    }
   }
   return best;
 }

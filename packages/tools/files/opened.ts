@@ -22,7 +22,8 @@ export async function openOnce<Content>(
   if ((await stat(file)).size < LARGE_BYTES) return read();
   return inLane(`reading ${nonce}`, 1, signal, async () => {
     const { ino, size, ctimeMs } = await stat(file);
-    const [version, isStill] = [`${file} ${ino} ${size} ${ctimeMs}`, Date.now() - ctimeMs > STILL_MS];
+    const version = `${file} ${ino} ${size} ${ctimeMs}`;
+    const isStill = Date.now() - ctimeMs > STILL_MS;
     const known = latest.get(nonce);
     clearTimeout(known?.expiry);
     latest.delete(nonce);

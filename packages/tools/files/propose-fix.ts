@@ -16,7 +16,8 @@ const PROBLEM_CHARS = 4000;
 
 function wholeFileDiff(from: string, to: string, before: string, after: string): string {
   const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const old = linesOf(before);
+  const fresh = linesOf(after);
   const marked = (mark: string, lines: string[]): string =>
     lines.map((line) => mark + (line.endsWith("\n") ? line : `${line}\n\\ No newline at end of file\n`)).join("");
   const range = ({ length }: string[]): string => `${Math.min(1, length)},${length}`;
@@ -24,7 +25,8 @@ function wholeFileDiff(from: string, to: string, before: string, after: string):
 }
 
 function unifiedDiff(name: string, before: string | undefined, after: string): string {
-  const [from, to] = [before === undefined ? "/dev/null" : `a/${name}`, `b/${name}`];
+  const from = before === undefined ? "/dev/null" : `a/${name}`;
+  const to = `b/${name}`;
   const options = { context: 3, maxEditLength: MAX_CHANGED_LINES, headerOptions: FILE_HEADERS_ONLY };
   return (
     createTwoFilesPatch(from, to, before ?? "", after, undefined, undefined, options) ??
@@ -41,7 +43,8 @@ export async function proposeFix(call: FileCall, { args, approvedChange, task }:
     const bytes = await readIfThere(file, path);
     if (bytes && (isBinary(bytes) || decodeExactly(bytes) === undefined))
       throw new Refusal(`${quote(path)} is binary, or text that is not UTF-8, so no change to it can be shown.`);
-    const [before, after] = [bytes?.toString(), inFormOf(bytes, content)];
+    const before = bytes?.toString();
+    const after = inFormOf(bytes, content);
     if (bytes?.equals(after))
       return approvedChange ? applied : { status: "ok", output: `${name} already has that content.` };
     // An approval is for one diff: this file, as it was when the person saw it.

@@ -25,13 +25,17 @@ function placesOf(text: string, old: string, { path, all }: Edit): number[] {
 
 /** `places` count in the text with LF line ends. What is put in gets the end of the line that it starts on. */
 function replaceAt(text: string, places: readonly number[], length: number, fresh: string): string {
-  let [crs, nextCr] = [0, text.indexOf("\r\n")];
+  let crs = 0;
+  let nextCr = text.indexOf("\r\n");
   const inText = (place: number): number => {
     for (; nextCr >= 0 && nextCr < place + crs; nextCr = text.indexOf("\r\n", nextCr + 2)) crs += 1;
     return place + crs;
   };
-  const [withCrlf, lastEnd] = [fresh.replaceAll("\n", "\r\n"), text.lastIndexOf("\n")];
-  let [result, from, lineEnd] = ["", 0, -1];
+  const withCrlf = fresh.replaceAll("\n", "\r\n");
+  const lastEnd = text.lastIndexOf("\n");
+  let result = "";
+  let from = 0;
+  let lineEnd = -1;
   for (const place of places) {
     const start = inText(place);
     if (lineEnd < start) lineEnd = start > lastEnd ? lastEnd : text.indexOf("\n", start);
@@ -46,7 +50,8 @@ export function edited(bytes: Buffer, edit: Edit): { bytes: Buffer; count: numbe
   const name = quote(edit.path);
   if (isBinary(bytes)) throw new Refusal(`${name} is binary, so it cannot be changed in part.`);
   const exact = decodeExactly(bytes);
-  const [old, fresh] = [withLf(edit.old), withLf(edit.new)];
+  const old = withLf(edit.old);
+  const fresh = withLf(edit.new);
   // Legacy encodings agree on ASCII, so that much can be changed byte by byte.
   const stored = exact ?? bytes.toString("latin1");
   const text = withNewlines(stored);

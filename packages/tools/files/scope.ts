@@ -33,10 +33,12 @@ export class Scope {
   }
 
   static async of(call: FileCall, top: string): Promise<Scope> {
-    const [scope, { root }] = [new Scope(call, top), call.territory];
+    const scope = new Scope(call, top);
+    const { root } = call.territory;
     scope.#repository = await repositoryAround(top);
     if (scope.#repository === top) return scope;
-    const [inRoot, inTop] = [join(root, ANY_FILE), join(top, ANY_FILE)];
+    const inRoot = join(root, ANY_FILE);
+    const inTop = join(top, ANY_FILE);
     const isSubfolder = !isWithin(root, scope.#repository ?? root);
     const ignored = await scope.ignoredAmong(isSubfolder ? [inRoot, inTop] : [inTop]);
     // A workspace that its repository ignores, as a server's may be, is no part of it.
@@ -103,7 +105,8 @@ export class Scope {
       .map((path) => `--glob=!/${relative(start, path).replace(/[\\*?[\]{} ]/g, "\\$&")}`);
     const { names, errors } = await this.#run(rgPath, [...RIPGREP, ...hidden, ...flags, "./"], start, env.PATH);
     const prefixOf = (folder: string): string => (folder === territory.root ? "" : `${territory.nameOf(folder)}/`);
-    const [from, under] = [prefixOf(start), prefixOf(this.#top)];
+    const from = prefixOf(start);
+    const under = prefixOf(this.#top);
     return { names: names.map((name) => from + name.slice(2)).filter((name) => name.startsWith(under)), errors };
   }
 

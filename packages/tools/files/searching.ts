@@ -68,7 +68,8 @@ async function candidates(
   pattern: RegExp,
   glob: string | undefined,
 ): Promise<{ names: string[]; unread: number }> {
-  const [scope, { select, ending }] = [await Scope.of(call, top), compileGlob(glob, call.territory, top)];
+  const scope = await Scope.of(call, top);
+  const { select, ending } = compileGlob(glob, call.territory, top);
   const kind = ending ? [`--type-add=wanted:${ending}`, "--type=wanted"] : [];
   const sieve = pattern.source.length > MAX_SIEVED_PATTERN_CHARS ? undefined : sieveFor(pattern);
   const flags = ["--files-with-matches", "--binary", "--no-unicode", "--engine=auto", `--regexp=${sieve}`];
@@ -101,7 +102,8 @@ async function namedFile(call: FileCall, file: string): Promise<[string, string]
 
 export async function searchFiles(call: FileCall, args: ArgsOf<"search_files">): Promise<string> {
   const top = await call.territory.locate(args.path ?? ".", "read");
-  const [pattern, context] = [compile(args.pattern), Math.min(args.context ?? 0, MAX_CONTEXT)];
+  const pattern = compile(args.pattern);
+  const context = Math.min(args.context ?? 0, MAX_CONTEXT);
   const matcher = new Thread<string, Shown>(MATCH_LINES, { pattern, context });
   try {
     const inFolder = (await stat(top)).isDirectory() ? await candidates(call, top, pattern, args.glob) : undefined;

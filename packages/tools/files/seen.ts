@@ -40,7 +40,8 @@ export class Seen {
  * the agent's own change. Call the result once the call has ended.
  */
 export async function watchSeen(known: SeenFiles, folder: string): Promise<() => Promise<SeenFiles | undefined>> {
-  const [seen, root] = [new Seen(known), await resolveLinks(folder)];
+  const seen = new Seen(known);
+  const root = await resolveLinks(folder);
   const visit = async (names: string[], look: (name: string, bytes: Buffer | undefined) => void): Promise<void> => {
     for (const name of names) {
       // One that has become unreadable keeps its hash, and a write will say what is wrong with it.

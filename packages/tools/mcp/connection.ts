@@ -106,7 +106,10 @@ export class Connection {
     const listing = this.#readList(signal);
     this.#listing = listing;
     listing.catch(() => {
-      if (this.#listing === listing) [this.#listing, this.#failedListings] = [undefined, this.#failedListings + 1];
+      if (this.#listing === listing) {
+        this.#listing = undefined;
+        this.#failedListings = this.#failedListings + 1;
+      }
     });
     return listing;
   }
@@ -118,7 +121,8 @@ export class Connection {
   }
 
   #forgetList(): void {
-    [this.#listing, this.#failedListings] = [undefined, 0];
+    this.#listing = undefined;
+    this.#failedListings = 0;
   }
 
   /** The current revision announces changes only to those who ask. Without them the tools still work. */

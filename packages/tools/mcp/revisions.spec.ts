@@ -32,7 +32,8 @@ describe.each([
 ])("the current revision over %s", (_, start) => {
   test("a call carries the context, the trace and the headers that its tool asks for", async () => {
     const { use } = withServer(await start());
-    const [context, traceparent] = [{ tenant: "acme" }, `00-${"a".repeat(32)}-${"b".repeat(16)}-01`];
+    const context = { tenant: "acme" };
+    const traceparent = `00-${"a".repeat(32)}-${"b".repeat(16)}-01`;
     expect(await use("route", { region: "Zürich" })).toEqual({ status: "ok", output: { region: "Zürich" } });
     expect((await use("about", {}, { context, traceparent })).output).toMatchObject({
       era: "modern",
@@ -61,7 +62,8 @@ describe.each([
 
 test("over HTTP, a death in mid-call is in doubt, and changes are heard again after a restart", async () => {
   const server = await overHttp(0, "only");
-  const [busy, idle] = [withServer({ url: server.url }), withServer({ url: server.url })];
+  const busy = withServer({ url: server.url });
+  const idle = withServer({ url: server.url });
   const mcpTools = await idle.equip(["lab.*"]);
   const pending = busy.use("hang");
   await until(() => server.lines.includes("hanging"));

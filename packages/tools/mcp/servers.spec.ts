@@ -128,7 +128,8 @@ describe("streamable HTTP", () => {
 
   test("a death in mid-call is in doubt, an absent server has done nothing, and a lost session is renewed", async () => {
     const server = await start();
-    const [{ use }, idle] = [client(server), client(server)];
+    const { use } = client(server);
+    const idle = client(server);
     await idle.use("echo", { message: "a" });
     const pending = use("trigger-long-running-operation", { duration: 600, steps: 1 });
     await until(() => server.lines.includes("trigger-long-running-operation"));
@@ -151,7 +152,8 @@ test("nulls, an empty schema and an unknown kind of content spoil neither a list
 });
 
 test("a proxy may be named without a scheme, and is not used for loopback", async () => {
-  const [server, proxy] = [await serve((_, response) => response.writeHead(401).end()), await serve(() => {})];
+  const server = await serve((_, response) => response.writeHead(401).end());
+  const proxy = await serve(() => {});
   const { equip } = withServer({ url: server.url }, { HTTP_PROXY: `127.0.0.1:${proxy.port}` });
   await expect(equip(["lab.*"])).rejects.toThrow("did not list its tools");
   expect([server.requests, proxy.requests]).toEqual([["/"], []]);

@@ -136,7 +136,8 @@ describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandb
   });
 
   test("an abort ends every process, and returns the output so far", async () => {
-    const [sleep, control] = [uniqueSleep(), new AbortController()];
+    const sleep = uniqueSleep();
+    const control = new AbortController();
     const { call, has } = bench({ sandbox: kind });
     const outcome = call(
       "bash",

@@ -51,7 +51,8 @@ function watch(group: Group, input: string, abort: AbortSignal): Promise<Ending>
   return new Promise((resolve) => {
     leader.once("error", (error) => resolve(neverStarted(error)));
     if (leader.pid === undefined) return;
-    const [stdout, stderr] = [new Capture(), new Capture()];
+    const stdout = new Capture();
+    const stderr = new Capture();
     let drain: NodeJS.Timeout | undefined;
     const stopReading = (): void => {
       for (const stream of [leader.stdin, leader.stdout, leader.stderr]) stream.destroy();

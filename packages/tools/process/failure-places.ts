@@ -43,7 +43,9 @@ export class FailurePlaces {
     if (reportsFailure(line)) {
       if (this.#isAfterGap && this.#kept.length > 0) this.#keep(GAP);
       for (const earlier of this.#before) this.#keep(`${earlier}\n`);
-      [this.#before, this.#isAfterGap, this.#owed] = [[], false, LINES_AFTER + 1];
+      this.#before = [];
+      this.#isAfterGap = false;
+      this.#owed = LINES_AFTER + 1;
     }
     if (this.#owed > 0) {
       this.#owed -= 1;

@@ -166,7 +166,8 @@ export async function look(files: WorkspaceFiles, site: Site, include: readonly 
 }
 
 export async function changesBetween(store: Store, first: Look, second: Look): Promise<Change[]> {
-  const [before, after] = [new Map(first.versions), new Map(second.versions)];
+  const before = new Map(first.versions);
+  const after = new Map(second.versions);
   for (const change of first.tree && second.tree ? await store.changes(first.tree, second.tree) : []) {
     if (!before.has(change.path)) before.set(change.path, change.before);
     if (!after.has(change.path)) after.set(change.path, change.after);

@@ -22,7 +22,8 @@ const replacedIn = (steps: readonly Step[]): Map<string, string> =>
   );
 
 async function pack({ store, history, folder }: WorkspaceFiles): Promise<void> {
-  const [packs, name] = [join(store.gitDir, "objects", "pack"), `run-${basename(folder)}`];
+  const packs = join(store.gitDir, "objects", "pack");
+  const name = `run-${basename(folder)}`;
   mkdirSync(packs, { recursive: true });
   const older = readdirSync(packs).flatMap((file) => (file.startsWith(name) ? join(packs, file) : []));
   // Git would hold a large version in memory, to pack it and to unpack it.

@@ -265,7 +265,8 @@ test.each([
 test("a large file comes back byte for byte, with its mode", async () => {
   const { workspace, a, modes, undo, redo } = undoing({ files: {} });
   const file = join(workspace, "large");
-  const [first, second] = [randomBytes(9_000_000), randomBytes(2_000_000)];
+  const first = randomBytes(9_000_000);
+  const second = randomBytes(2_000_000);
   writeFileSync(file, first, { mode: 0o700 });
   await a.work(() => writeFileSync(file, second));
   await undo();

@@ -7,7 +7,8 @@ const team = { commit: true };
 
 test("each task gets one commit of its own files, over all its holds, and none without a change", async () => {
   const { task, commits, git } = setUp({ files: { old: "o" }, team });
-  const [a, b] = [task("a", "exclusive"), task("b", "isolated")];
+  const a = task("a", "exclusive");
+  const b = task("b", "isolated");
   await a.work({ a1: "1", passing: "p" });
   await b.work({ b: "b" });
   await b.land();
@@ -45,7 +46,8 @@ test("a file that a change of the ignore rules reveals is not swept in", async (
 
 test("a child's edit of a line that its parent wrote is committed", async () => {
   const { task, commits, git } = setUp({ files: {}, team });
-  const [parent, child] = [task("p", "exclusive"), task("c", "exclusive")];
+  const parent = task("p", "exclusive");
+  const child = task("c", "exclusive");
   await parent.work({ f: "draft", p: "p" });
   await child.work({ f: "final" });
   await child.land();
@@ -101,7 +103,8 @@ test.each(["exclusive", "isolated"] as const)("no program that an %s agent wrote
     git("config", key as string, value as string);
   const path = process.env.PATH;
   vi.stubEnv("PATH", `${workspace}/bin:bin:${path}`);
-  const [a, b] = [task("a", mode), task("b", "isolated")];
+  const a = task("a", mode);
+  const b = task("b", "isolated");
   await b.work({ f: lines([9, "b"]) });
   await a.work((folder) => {
     writeAll(folder, { ".gitattributes": "* filter=x merge=x\nbig filter=lfs\n", f: lines([0, "a"]), big: "raw" });

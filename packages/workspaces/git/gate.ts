@@ -36,7 +36,8 @@ function isFresh(path: string): boolean {
 }
 
 function putUp(gitDir: string, kind: Kind): Sign {
-  const [folder, own] = [join(gitDir, "gate"), `${kind}-${randomUUID()}`];
+  const folder = join(gitDir, "gate");
+  const own = `${kind}-${randomUUID()}`;
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, own), "");
   const pulse = setInterval(() => touch(join(folder, own)), SIGN_OF_LIFE_MS).unref();

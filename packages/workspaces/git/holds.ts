@@ -40,7 +40,8 @@ export function holdOrigins(gitDir: string, nonce: string, origins: readonly { r
 export function holdEarlier(gitDir: string): void {
   const file = holdsFile(gitDir, EARLIER);
   if (existsSync(file)) return;
-  const [objects, changes] = [join(gitDir, "objects"), join(gitDir, "changes")];
+  const objects = join(gitDir, "objects");
+  const changes = join(gitDir, "changes");
   const loose = namesIn(objects)
     .filter((start) => start.length === 2)
     .flatMap((start) => namesIn(join(objects, start)).map((rest) => start + rest));

@@ -46,7 +46,8 @@ async function dropFromPacks(store: Store, spare: ReadonlySet<string>): Promise<
 
 /** Removes what a deleted run stored, unless another run holds it too. It also finishes what an earlier call could not. */
 export async function pruneRun(data: string, nonce: string, workspace: string): Promise<void> {
-  const [gitDir, own] = [storeFolder(data), nameFor(nonce)];
+  const gitDir = storeFolder(data);
+  const own = nameFor(nonce);
   const historyOf = (name: string): string => join(gitDir, "changes", `${name}.jsonl`);
   if (!existsSync(holdsFile(gitDir, own)) && !existsSync(historyOf(own))) return;
   const store = new Store(gitOrRefusal(workspace), data, gitDir);

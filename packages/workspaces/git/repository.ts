@@ -110,7 +110,8 @@ export async function startRepository(folder: string, message: string, original:
   const { git } = await withoutFilters(repository);
   await ignoreSecrets(repository, original);
   await git(["add", "-A"]);
-  const [head, tree] = [await headOf(git), (await git(["write-tree"])).text];
+  const head = await headOf(git);
+  const tree = (await git(["write-tree"])).text;
   if (head && tree === (await git(["rev-parse", "HEAD^{tree}"])).text) return;
   const options = { input: `${message}\n`, env: await identity(git) };
   const commit = await git(["commit-tree", tree, ...(head ? ["-p", head] : [])], options);

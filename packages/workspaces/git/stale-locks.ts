@@ -20,10 +20,8 @@ function mayBeInUse({ top, commonDir }: Repository, locks: readonly string[]): b
   return readdirSync("/proc").some((pid) => {
     try {
       if (!/^\d+$/.test(pid)) return false;
-      const [folder, read] = [
-        linkOf(`/proc/${pid}/cwd`),
-        (name: string): string => readFileSync(`/proc/${pid}/${name}`, "utf8"),
-      ];
+      const folder = linkOf(`/proc/${pid}/cwd`);
+      const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, "utf8");
       const isGitHere =
         read("comm").startsWith("git") && folder !== "" && (isInside(top, folder) || isInside(commonDir, folder));
       if (isGitHere && !ONLY_READS.test(read("cmdline"))) return true;

@@ -75,7 +75,8 @@ async function withContent(from: Lender, top: Found): Promise<Found[] | undefine
 /** Copies one entry of a folder into a copy of that folder, so that nothing in it leads back to the original. */
 async function copyEntry(from: string, to: string, found: Found): Promise<void> {
   const [path, stats] = found;
-  const [source, target] = [onDisk(from, path), onDisk(to, path)];
+  const source = onDisk(from, path);
+  const target = onDisk(to, path);
   if (stats.isDirectory()) mkdirSync(target, { mode: stats.mode | 0o700 });
   else if (stats.isSymbolicLink()) symlinkSync(linkTarget(from, to, path), target);
   if (!stats.isFile()) return;

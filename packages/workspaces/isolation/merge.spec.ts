@@ -23,7 +23,8 @@ test("worktrees start from the uncommitted files, and merge without touching ind
   writeAll(workspace, { f: lines([0, "user"]), untracked: "u", gone: null });
   const repository = () => [git("ls-files", "-s"), git("for-each-ref"), git("worktree", "list")];
   const before = repository();
-  const [a, b] = [task("a", "isolated"), task("b", "isolated")];
+  const a = task("a", "isolated");
+  const b = task("b", "isolated");
   expect(readAll(await a.folder())).toEqual(readAll(workspace));
   expect(git("-C", await a.folder(), "diff", "--name-only")).toBe("f\ngone\nstaged");
   await a.work({ f: lines([0, "user"], [5, "a"]), old: null });
@@ -128,7 +129,8 @@ test("the .git file of a worktree is not followed", async () => {
 test("a child merges into its isolated parent, in a subfolder of the repository", async () => {
   const files = { ".gitignore": "*.log\n", "app/a": "a", "other/o": "o" };
   const { task, top, git } = setUp({ files, subfolder: "app" });
-  const [parent, child] = [task("p", "isolated"), task("c", "isolated", ["p"])];
+  const parent = task("p", "isolated");
+  const child = task("c", "isolated", ["p"]);
   await parent.work({ p: "p" });
   await child.work({ c: "c", "debug.log": "ignored" });
   expect(git("-C", await child.folder(), "status", "--porcelain")).toBe("?? app/c\n?? app/p");
@@ -161,7 +163,8 @@ test("a failed run keeps its worktrees, and any other end removes them", async (
 
 test("a conflict, and a child's work, outlast the worktrees", async () => {
   const { task, port, run, workspace } = setUp({ files: { f: "\0base" } });
-  const [parent, child] = [task("p", "isolated"), task("c", "isolated", ["p"])];
+  const parent = task("p", "isolated");
+  const child = task("c", "isolated", ["p"]);
   await parent.work({ f: "\0mine" });
   writeAll(workspace, { f: "\0theirs" });
   expect(await parent.land()).toEqual(conflict("f"));
@@ -174,7 +177,9 @@ test("a conflict, and a child's work, outlast the worktrees", async () => {
 
 test("a task keeps its place while it resolves a conflict, until it lets go, and holds up only the same files", async () => {
   const { task, workspace } = setUp({ files: { f: "0\n" } });
-  const [a, b, other] = [task("a", "isolated"), task("b", "isolated"), task("other", "isolated")];
+  const a = task("a", "isolated");
+  const b = task("b", "isolated");
+  const other = task("other", "isolated");
   await a.work({ f: "a\n" });
   await b.work({ f: "user\n", b: "b" });
   await other.work({ other: "other" });

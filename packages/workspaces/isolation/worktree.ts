@@ -125,7 +125,8 @@ export class Worktree {
   /** The task's files: without what was lent to it, whatever the ignore rules say by now, or what `setup` wrote. */
   async capture(include: readonly TreePath[] = []): Promise<string> {
     const { store } = this.files;
-    const [tree, state] = [await this.#captureAll(include), this.read()];
+    const tree = await this.#captureAll(include);
+    const state = this.read();
     if (!state) return tree;
     const ofSetup = new Map(state.setup?.changes?.map((change) => [change.path, change]));
     const lent = this.lent();

@@ -128,7 +128,8 @@ export async function writeFiles(
   const open = changes.filter((change) => !done.has(change) || idIn(change.before) === idIn(change.after));
   const removed = open.filter(({ after }) => after === null);
   const written = open.filter((change): change is Written => change.after !== null);
-  const [drafts, strayed] = [new Map<TreePath, Buffer>(), new Set<TreePath>()];
+  const drafts = new Map<TreePath, Buffer>();
+  const strayed = new Set<TreePath>();
   try {
     if (written.length > 0)
       await store.inScratch(async (staged) => {
@@ -141,7 +142,8 @@ export async function writeFiles(
           drafts.set(change.path, await writeDraft(store, staged, folder, change, modes?.get(change.path)));
       });
     for (const { path, before, after } of [...removed, ...written]) {
-      const [found, draft] = [await idOnDisk(folder, path), drafts.get(path)];
+      const found = await idOnDisk(folder, path);
+      const draft = drafts.get(path);
       if ((found !== idIn(before) && found !== idIn(after)) || (draft && isBlocked(folder, path))) strayed.add(path);
       else if (draft) moveIntoPlace(draft, folder, path);
       else remove(folder, path);

@@ -1,6 +1,6 @@
-import { secretsAmong } from "./index.ts";
 import { fields, gitOrRefusal } from "../git/run-git.ts";
 import { readable, type TreePath } from "../paths.ts";
+import { secretsAmong } from "./index.ts";
 
 /** Those of a folder's paths that are out of agents' sight. Paths are relative, and need not exist. */
 export function secretsIn(folder: string, paths: readonly string[]): Promise<Set<string>> {

@@ -19,7 +19,8 @@ async function importRun(options: GlobalOptions, file: string): Promise<void> {
     await runs.import(events);
     if (options.json) printJson(await runs.summary(state.id));
   });
-  const [warning, { workspace }] = [importWarning(state), state.context];
+  const warning = importWarning(state);
+  const { workspace } = state.context;
   if (warning) note(`warning: ${warning}`);
   if (!options.server && !existsSync(workspace))
     note(`warning: Its workspace, ${workspace}, is not on this machine. Put its files there before it works again.`);

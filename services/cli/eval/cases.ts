@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { CAPS } from "../../../schemas/caps.ts";
-import { CasesFile } from "../../../schemas/cases.ts";
 import type { Problem } from "../../../packages/core/index.ts";
 import { SourceDocument } from "../../../packages/teams/document.ts";
 import { readTextFile } from "../../../packages/teams/text-file.ts";
+import { CAPS } from "../../../schemas/caps.ts";
+import { CasesFile } from "../../../schemas/cases.ts";
 
 /** Its paths come back absolute. */
 export async function loadCases(path: string): Promise<CasesFile> {
@@ -15,7 +15,8 @@ export async function loadCases(path: string): Promise<CasesFile> {
   const file = document instanceof SourceDocument ? document.parse(CasesFile) : document.read();
   const beside = (written: string | undefined): string | undefined => written && resolve(dirname(path), written);
   const cases = file.cases.map((each) => ({ ...each, files: beside(each.files) }));
-  const [problems, names] = [[] as Problem[], new Set<string>()];
+  const problems = [] as Problem[];
+  const names = new Set<string>();
   for (const [index, { name, request, from, files }] of cases.entries()) {
     if (names.has(name)) problems.push({ path: ["cases", index, "name"], message: "An earlier case has this name." });
     names.add(name);

@@ -1,12 +1,12 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { loadCases } from "./cases.ts";
-import { type Attempt, asJunit, reportOf } from "./report.ts";
 import { modelsOf } from "../../../schemas/team.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { note, oneLine, print, printJson } from "../output.ts";
 import { readTeam } from "../read-team.ts";
+import { loadCases } from "./cases.ts";
+import { type Attempt, asJunit, reportOf } from "./report.ts";
 import { reportText } from "./report-text.ts";
 import { Trials } from "./trials.ts";
 
@@ -48,7 +48,8 @@ export async function evaluate(options: EvalOptions, path: string): Promise<numb
     const work = async (): Promise<void> => {
       for (const plan of left) {
         const attempt = await trials.attempt(plan);
-        const [ofTeam, verdict] = [results[plan.teamAt], attempt.problems.length > 0 ? "failed" : "passed"];
+        const ofTeam = results[plan.teamAt];
+        const verdict = attempt.problems.length > 0 ? "failed" : "passed";
         Object.assign(ofTeam?.cases[plan.caseAt]?.attempts ?? [], { [plan.round]: attempt });
         note(oneLine(`[${++done}/${plans.length}] ${plan.team.name}, ${plan.given.name}: ${verdict} (${attempt.run})`));
       }

@@ -1,8 +1,8 @@
+import { RunState } from "../../../packages/core/index.ts";
+import { argumentsIn } from "../../../packages/core/run/trial.ts";
 import type { Case } from "../../../schemas/cases.ts";
 import type { Trial } from "../../../schemas/trial.ts";
 import type { Event, Reply, Summary, ToolCall } from "../../../schemas/types.ts";
-import { RunState } from "../../../packages/core/index.ts";
-import { argumentsIn } from "../../../packages/core/run/trial.ts";
 
 type Question = Summary["questions"][number];
 
@@ -14,7 +14,8 @@ export class Recording {
 
   constructor(events: readonly Event[]) {
     this.state = RunState.from(events);
-    const [written, started] = [new Map<string, ToolCall>(), new Set<string>()];
+    const written = new Map<string, ToolCall>();
+    const started = new Set<string>();
     const questions = new Map<string, Event<"person.asked">>();
     for (const event of events) {
       const { type, data } = event;

@@ -1,14 +1,15 @@
 import { relative } from "node:path";
-import type { TeamReport } from "./report.ts";
 import { count, dollars, elapsed, grouped } from "../format.ts";
 import { oneLine, table } from "../output.ts";
+import type { TeamReport } from "./report.ts";
 
 const percent = (share: number): string => `${Math.round(100 * share)}%`;
 const nameOf = ({ team, file }: TeamReport): string => (file ? relative(".", file) : team);
 
 function comparison(first: TeamReport, other: TeamReport): string {
   const { chance = 1, isReal } = other.difference ?? {};
-  const [one, another] = [nameOf(other), nameOf(first)];
+  const one = nameOf(other);
+  const another = nameOf(first);
   if (isReal)
     return `${one} passes ${other.passed > first.passed ? "more" : "less"} often than ${another} (p = ${chance.toPrecision(2)}).`;
   const reason =

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Event, EventData } from "../../../schemas/types.ts";
 import { awaitedRequest, type ModelReply, type ModelRequest, RunState } from "../../../packages/core/index.ts";
+import type { Event, EventData } from "../../../schemas/types.ts";
 
 const CALL_ID = /call_[a-z\d]+_\d+_\d+/g;
 

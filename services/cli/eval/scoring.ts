@@ -1,8 +1,3 @@
-import type { Expectation } from "../../../schemas/cases.ts";
-import { isJsonObject, parseJson } from "../../../schemas/json.ts";
-import { defaultOutputTokens } from "../../../schemas/model-names.ts";
-import { splitModelName } from "../../../schemas/names.ts";
-import type { Event, Summary } from "../../../schemas/types.ts";
 import type { ModelRequest, RunState, ToolInvocation } from "../../../packages/core/index.ts";
 import { textContent } from "../../../packages/core/kinds/agent/prompt/messages.ts";
 import { unwrap, withoutJsonFence } from "../../../packages/core/kinds/agent/reply-text.ts";
@@ -13,6 +8,11 @@ import { asText, excerpt, quote } from "../../../packages/core/text.ts";
 import { callModel } from "../../../packages/runtime/effects/model.ts";
 import { callTool } from "../../../packages/runtime/effects/tool.ts";
 import type { Ports } from "../../../packages/runtime/index.ts";
+import type { Expectation } from "../../../schemas/cases.ts";
+import { isJsonObject, parseJson } from "../../../schemas/json.ts";
+import { defaultOutputTokens } from "../../../schemas/model-names.ts";
+import { splitModelName } from "../../../schemas/names.ts";
+import type { Event, Summary } from "../../../schemas/types.ts";
 
 const SHOWN_CHARS = 500;
 const outputOf = ({ output = "" }: Summary): string => asText(output);

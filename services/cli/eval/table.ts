@@ -1,12 +1,12 @@
 import { CsvError, type Info, parse } from "csv-parse/sync";
 import { z } from "zod";
-import { Case, CasesFile, Expectation } from "../../../schemas/cases.ts";
-import { ArtelError } from "../../../schemas/errors.ts";
-import { parseJson } from "../../../schemas/json.ts";
 import type { Problem } from "../../../packages/core/index.ts";
 import { choices, quote } from "../../../packages/core/text.ts";
 import { SourceDocument } from "../../../packages/teams/document.ts";
 import { checkShape, keyOf } from "../../../packages/teams/shape.ts";
+import { Case, CasesFile, Expectation } from "../../../schemas/cases.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
+import { parseJson } from "../../../schemas/json.ts";
 
 /** A column's place in a case, such as `expect`, `calls`, `refund`. */
 type Keys = readonly string[];

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import type { Case } from "../../../schemas/cases.ts";
-import { ArtelError, messageOf } from "../../../schemas/errors.ts";
-import type { Team } from "../../../schemas/types.ts";
 import { DEFAULT_TIMEOUT_MS } from "../../../packages/core/task/place.ts";
 import { choices, quote } from "../../../packages/core/text.ts";
 import { BUILTINS } from "../../../packages/core/toolset/builtins.ts";
 import type { Ports } from "../../../packages/runtime/index.ts";
+import type { Case } from "../../../schemas/cases.ts";
+import { ArtelError, messageOf } from "../../../schemas/errors.ts";
+import type { Team } from "../../../schemas/types.ts";
 
 /** They end a task, and leave no call to count. */
 const ENDINGS = ["finish", "give_up", "review", "verify"];

@@ -1,20 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
-import { PastFiles } from "../../../packages/sdk/changes/past-files.ts";
 import { RunState } from "../../../packages/core/index.ts";
-import { Recording, replyFor } from "./recording.ts";
-import type { Attempt } from "./report.ts";
-import { PaidReplies } from "./reuse.ts";
-import { askJudge, runCheck, shortfalls } from "./scoring.ts";
-import { refuseUnknownTools } from "./tool-names.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId } from "../../../packages/hosting/run-id.ts";
+import { PastFiles } from "../../../packages/sdk/changes/past-files.ts";
 import { type EmbeddedRuns, openEmbedded } from "../../../packages/sdk/embedded.ts";
 import { programOf, type TeamParts } from "../../../packages/sdk/team-parts.ts";
 import type { Case } from "../../../schemas/cases.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { CommandOf, Summary, Team } from "../../../schemas/types.ts";
 import { RunWorkspaces } from "../../gateway/workspaces/run-workspaces.ts";
+import { Recording, replyFor } from "./recording.ts";
+import type { Attempt } from "./report.ts";
+import { PaidReplies } from "./reuse.ts";
+import { askJudge, runCheck, shortfalls } from "./scoring.ts";
+import { refuseUnknownTools } from "./tool-names.ts";
 
 const EARLIER_RUNS = 5;
 /** A team that asks without end is left waiting. */
@@ -90,7 +90,9 @@ export class Trials {
 
   async attempt(plan: Plan): Promise<Attempt> {
     const { team, given, recording, round } = plan;
-    const [run, startedMs, reusing] = [newRunId(), performance.now(), { paid: new PaidReplies(), count: 0 }];
+    const run = newRunId();
+    const startedMs = performance.now();
+    const reusing = { paid: new PaidReplies(), count: 0 };
     const logs = await Promise.all(plan.sources.map((source) => readLog(this.#runs, source)));
     for (const log of logs) reusing.paid.add(log);
     if (logs.length > 0) this.#reusing.set(run, reusing);
@@ -151,7 +153,8 @@ export class Trials {
 
   /** What costs time or money comes last, and only if all else holds. */
   async #score(summary: Summary, { expect }: Case): Promise<string[]> {
-    const [events, { ports }] = [await readLog(this.#runs, summary.id), await this.#runs.host.adapters];
+    const events = await readLog(this.#runs, summary.id);
+    const { ports } = await this.#runs.host.adapters;
     const state = RunState.from(events);
     const problems = shortfalls(expect, summary, events);
     if (problems.length === 0 && expect.check) problems.push(...(await runCheck(ports, state, expect.check)));

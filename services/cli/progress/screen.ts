@@ -15,7 +15,8 @@ const FALLBACK = { columns: 80, rows: 24 };
  * Terminals disagree on which characters are wide, so any that may be counts as two.
  */
 function fit(text: string, columns: number): string {
-  let [fitted, used] = ["", 0];
+  let fitted = "";
+  let used = 0;
   for (const char of inert(text).replace(/[\t\n]/g, " ")) {
     used += char < "\u1100" || "·…✓✗".includes(char) || (char >= "\u2800" && char <= "\u28ff") ? 1 : 2;
     if (used > columns - 2) return `${fitted}…`;
@@ -49,6 +50,7 @@ export class Screen {
     if (frame === this.#drawn && lasting.length === 0) return;
     const erase = this.#drawnRows > 0 ? `\r\x1b[${this.#drawnRows}A\x1b[J` : "";
     this.#out.write(erase + lasting.map((line) => `${inert(line)}\n`).join("") + frame);
-    [this.#drawn, this.#drawnRows] = [frame, rows.length];
+    this.#drawn = frame;
+    this.#drawnRows = rows.length;
   }
 }

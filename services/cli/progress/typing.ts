@@ -54,7 +54,10 @@ export class Typing {
     reader.on("error", () => reader.close());
     reader.once("close", () => {
       // Unless `pause` closed it, the person did.
-      if (this.#reader) [this.#reader, this.#mayRead] = [undefined, false];
+      if (this.#reader) {
+        this.#reader = undefined;
+        this.#mayRead = false;
+      }
     });
     this.#reader = reader;
   }

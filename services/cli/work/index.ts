@@ -18,7 +18,8 @@ export async function run(options: WorkOptions, request: string | undefined): Pr
     refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
     return (await import("./on-server.ts")).startOnServer({ ...options, server: options.server }, id, brief);
   }
-  const [{ team, parts }, workspace] = [await loadTeam(options), resolve(options.workspace ?? ".")];
+  const { team, parts } = await loadTeam(options);
+  const workspace = resolve(options.workspace ?? ".");
   const attachments =
     options.attach && (await (await import("../../../packages/sdk/attachments.ts")).readAttachments(options.attach));
   return workHere(

@@ -77,7 +77,8 @@ async function follow(
 }
 
 export async function startOnServer(options: ServerOptions, id: string, brief: Brief): Promise<number> {
-  const [team, runs] = [await teamName(options.team), await openServer(options.server, options.data)];
+  const team = await teamName(options.team);
+  const runs = await openServer(options.server, options.data);
   const history = options.id === undefined ? [] : await eventsOf(runs, id, 0);
   const files =
     options.attach && (await (await import("../../../packages/sdk/attachments.ts")).loadFiles(options.attach));

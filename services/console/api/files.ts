@@ -4,7 +4,8 @@ import { request } from "./request.ts";
 export async function loadText(address: string, maxBytes: number, signal: AbortSignal): Promise<string | null> {
   const reader = (await request(address, { signal })).body?.getReader();
   const decoder = new TextDecoder();
-  let [text, bytes] = ["", 0];
+  let text = "";
+  let bytes = 0;
   for (let chunk = await reader?.read(); chunk?.value; chunk = await reader?.read()) {
     bytes += chunk.value.length;
     if (bytes > maxBytes || chunk.value.includes(0)) {

@@ -59,7 +59,8 @@ export async function takeTokenFromAddress(): Promise<void> {
 
 /** Does nothing unless the provider has just sent the browser back here. */
 export async function finishSignIn(): Promise<void> {
-  const [address, query] = [location.href, new URLSearchParams(location.search)];
+  const address = location.href;
+  const query = new URLSearchParams(location.search);
   if (!query.has("state") || !(query.has("code") || query.has("error"))) return;
   history.replaceState(null, "", location.pathname);
   try {

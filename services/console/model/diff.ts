@@ -25,7 +25,8 @@ export function splitDiffs(text: string): Passage[] {
     else if (last?.kind === "diff") last.lines.push({ kind, text: line });
     else passages.push({ kind: "diff", lines: [{ kind, text: line }] });
   };
-  let [oldLeft, newLeft] = [0, 0];
+  let oldLeft = 0;
+  let newLeft = 0;
   for (const [index, line] of lines.entries()) {
     const hunk = HUNK.exec(line);
     const isHeader = (at: number): boolean => !!lines[at]?.startsWith("--- ") && !!lines[at + 1]?.startsWith("+++ ");
@@ -34,12 +35,14 @@ export function splitDiffs(text: string): Passage[] {
       if (line[0] !== "-") newLeft = Math.max(0, newLeft - 1);
       add(line[0] === "+" ? "added" : line[0] === "-" ? "removed" : "context", line);
     } else if (hunk) {
-      [oldLeft, newLeft] = [Number(hunk[1] ?? 1), Number(hunk[2] ?? 1)];
+      oldLeft = Number(hunk[1] ?? 1);
+      newLeft = Number(hunk[2] ?? 1);
       add("hunk", line);
     } else if (line.startsWith("\\ ") && passages.at(-1)?.kind === "diff") {
       add("context", line);
     } else {
-      [oldLeft, newLeft] = [0, 0];
+      oldLeft = 0;
+      newLeft = 0;
       add(isHeader(index) || isHeader(index - 1) || FILE_PREAMBLE.test(line) ? "file" : "text", line);
     }
   }

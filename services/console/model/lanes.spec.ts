@@ -46,7 +46,8 @@ test.each(["task.started", "model.requested"])(
     const { log, env } = story({ plan: [step("only")], roles: { worker } });
     const at = log.find(({ type }) => type === cut)?.seq ?? 0;
     const { events } = forkRun(log, { from: "r", at, id: "fork" }, { ...env, nowMs: HOUR_MS });
-    const [decider, later] = [new Decider(events), { ...env, nowMs: 2 * HOUR_MS }];
+    const decider = new Decider(events);
+    const later = { ...env, nowMs: 2 * HOUR_MS };
     const resumed = [...decider.accept({ type: "recover" }, later), ...decider.settle(later)];
     expect(historyOf([...events, ...resumed]).idles).toEqual([
       { fromMs: 0, toMs: HOUR_MS },

@@ -66,7 +66,8 @@ function barsOf(history: History, task: Task, scale: TimeScale, endMs: number, r
   const spans = isFolded(task) ? spansOfItems(history, task, scale, endMs) : history.of(task.id).spans;
   for (const { seq, doing, label, fromMs, toMs = endMs } of spans) {
     const bar = { seq, doing, label, durationMs: toMs - fromMs, isRedone: seq < redoneBefore };
-    const [from, to] = [scale.place(fromMs), scale.place(toMs)];
+    const from = scale.place(fromMs);
+    const to = scale.place(toMs);
     const last = bars.at(-1);
     if (last && last.to === from && last.to - last.from < MIN_BAR && last.isRedone === bar.isRedone) {
       const longer = bar.durationMs > last.durationMs ? bar : last;

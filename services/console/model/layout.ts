@@ -103,7 +103,8 @@ export function layOut(shape: Shape): Layout {
 
   const centre = (id: string): Point => graph.node(key(id));
   const links = shape.links.map((link) => {
-    const [from, to] = [centre(link.from), centre(link.to)];
+    const from = centre(link.from);
+    const to = centre(link.to);
     // Every other bend of dagre's lies level with a rank, in the gap that it kept free there.
     const bends: Point[] = graph.edge(key(link.from), key(link.to)).points.slice(1, -1);
     const gaps = bends
@@ -126,7 +127,8 @@ export function loopBack(
   target: Point,
 ): { readonly path: string; readonly label: Point } {
   const { half, at } = frame(isSideways);
-  const [from, to] = [flip(reviewer, isSideways), flip(target, isSideways)];
+  const from = flip(reviewer, isSideways);
+  const to = flip(target, isSideways);
   const between = [...centres.values()]
     .map((centre) => flip(centre, isSideways))
     .filter(({ y }) => y >= to.y && y <= from.y);

@@ -16,7 +16,8 @@ type Knot = readonly [atMs: number, drawnMs: number];
 
 function interpolate(knots: readonly Knot[], value: number, from: 0 | 1, to: 0 | 1): number {
   const next = knots.findIndex((knot) => knot[from] >= value);
-  const [low, high] = [knots[next - 1], knots.at(next)];
+  const low = knots[next - 1];
+  const high = knots.at(next);
   if (!low || !high) return high?.[to] ?? 0;
   return low[to] + ((value - low[from]) / (high[from] - low[from])) * (high[to] - low[to]);
 }

@@ -21,7 +21,8 @@ interface DialogProps {
 }
 
 function TeamField({ view }: Pick<DialogProps, "view">): ReactNode {
-  const [caller, { value, error }] = [useCaller(), useResource(loadTeams)];
+  const caller = useCaller();
+  const { value, error } = useResource(loadTeams);
   const { team, context } = view.history.state;
   const teams = value?.teams.filter(({ name }) => name === team.name || mayGiveRunTo(caller, name, context.labels));
   return (

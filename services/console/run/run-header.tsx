@@ -19,7 +19,8 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
   const { history, state, isReplay } = view;
   const [opened, setOpened] = useState<keyof typeof DIALOGS>();
   const { id, title, team, status, startedAt, startedBy, updatedAt } = entryOf(state);
-  const [maySteer, mayDelete] = [useMay("steer", history.state), useMay("admin", history.state)];
+  const maySteer = useMay("steer", history.state);
+  const mayDelete = useMay("admin", history.state);
   const isStopped = useStopped(history);
   const isTicking = !isReplay && !state.hasEnded && !isStopped;
   const nowMs = useNow(isTicking);

@@ -32,7 +32,8 @@ const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
 
 function chartOf(history: History, nowMs: number, laneCount: number): Chart {
   const { state, events, idles } = history;
-  const [startMs, lastMs] = [Date.parse(events[0]?.at ?? ""), Date.parse(state.updatedAt)];
+  const startMs = Date.parse(events[0]?.at ?? "");
+  const lastMs = Date.parse(state.updatedAt);
   const endMs = state.hasEnded ? lastMs : Math.max(lastMs, nowMs);
   const isIdle = (state.busy.size === 0 || history.state.isDormant) && endMs - lastMs > MIN_IDLE_MS;
   const scale = timeScale(

@@ -36,7 +36,9 @@ export function useSteady(element: RefObject<HTMLElement | null>): Steadiness {
   const seen = useRef<ReturnType<typeof placeOf> & { readonly sinceMs: number }>(undefined);
   const look = (): boolean => {
     if (!element.current) return false;
-    const [before, place, nowMs] = [seen.current, placeOf(element.current), performance.now()];
+    const before = seen.current;
+    const place = placeOf(element.current);
+    const nowMs = performance.now();
     const hasStayed = before && (before.onScreen === place.onScreen || before.layout === place.layout);
     seen.current = { ...place, sinceMs: hasStayed ? before.sinceMs : nowMs };
     const hasSettled = nowMs - seen.current.sinceMs >= SETTLE_MS;

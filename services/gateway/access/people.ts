@@ -67,8 +67,10 @@ export class People {
   }
 
   async check(token: string): Promise<Identity> {
-    const [keys, payload] = [this.issuer.version, await this.#verify(token)];
-    const [sub, untilMs] = [Author.safeParse(payload.sub).data, (payload.exp ?? 0) * 1000];
+    const keys = this.issuer.version;
+    const payload = await this.#verify(token);
+    const sub = Author.safeParse(payload.sub).data;
+    const untilMs = (payload.exp ?? 0) * 1000;
     if (untilMs <= Date.now()) throw refused(EXPIRED);
     if (sub === undefined) throw refused('its "sub" is not a name of 1 to 256 characters');
     const groups = groupsOf(payload, this.file);

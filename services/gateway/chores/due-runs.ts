@@ -8,7 +8,8 @@ import type { ChoreSettings } from "./index.ts";
 import type { Notifier } from "./notifier.ts";
 
 const AT_ONCE = 32;
-const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [1000, 60_000];
+const FIRST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 60_000;
 /** On Kafka a command shows in the log only once a worker has taken it. */
 const SETTLING_MS = 2000;
 
@@ -66,7 +67,8 @@ export class DueRuns {
     const { runs, workspaces, logger } = this.#backend;
     const progress = this.#progress.get(run) ?? { notBeforeMs: 0, failures: 0, sent: new Set() };
     this.#progress.set(run, progress);
-    let [nextMs, problems] = [Number.POSITIVE_INFINITY, 0];
+    let nextMs = Number.POSITIVE_INFINITY;
+    let problems = 0;
     const onProblem = (err: unknown): void => {
       problems++;
       if (!hasCode(err, "not_found")) logger.warn({ err, run }, "a run's chore will be tried again");

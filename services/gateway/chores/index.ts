@@ -19,7 +19,8 @@ export interface ChoreSettings {
 /** Does what no request asks for, until `signal` aborts. Any number of gateways may do so at once. */
 export async function doChores(backend: Backend, settings: ChoreSettings, signal: AbortSignal): Promise<void> {
   const notifier = new Notifier(settings, signal);
-  const [runs, triggers] = [new DueRuns(backend, settings, notifier), new Triggers(backend, settings, signal)];
+  const runs = new DueRuns(backend, settings, notifier);
+  const triggers = new Triggers(backend, settings, signal);
   const repeat = async (round: () => Promise<void>): Promise<void> => {
     for (let said = ""; !signal.aborted; await sleep(ROUND_MS, undefined, { signal }).catch(() => {}))
       said = await round().then(

@@ -38,7 +38,8 @@ export class Notifier {
   async send(notice: Notice, events: readonly Event[], nonce: string): Promise<void> {
     const { env, topics } = this.#settings;
     const { url = "", secretEnv = "", topic } = notice.target;
-    const [id, body] = [`msg_${nonce}-${notice.id}`, bodyOf(notice, events)];
+    const id = `msg_${nonce}-${notice.id}`;
+    const body = bodyOf(notice, events);
     // Without Kafka a topic has no effect, as a queue has none.
     if (topic) return topics?.publish(topic, events[0]?.run ?? "", body, { "webhook-id": id });
     const [{ request }, { agentFor }] = await Promise.all([

@@ -65,7 +65,8 @@ export function addCommandRoutes(api: Api, { teams, workspaces }: Backend): void
     c.json(await submit(c, c.req.valid("param").id, c.req.valid("header"), { type: "cancel" }), 202),
   );
   api.openapi(resume, async (c) => {
-    const [{ id }, { team: name }] = [c.req.valid("param"), c.req.valid("json")];
+    const { id } = c.req.valid("param");
+    const { team: name } = c.req.valid("json");
     if (name !== undefined) await c.get("permit").demandTeam(id, name);
     const change = name === undefined ? {} : { team: await teams.named(name) };
     if (change.team) await workspaces.checkTeam(id, change.team);

@@ -67,7 +67,8 @@ export function addEventRoutes(api: Api, backend: Backend): void {
   const { runs, streams } = backend;
 
   api.openapi(stream, async (c) => {
-    const [{ id }, { signals, ...query }] = [c.req.valid("param"), c.req.valid("query")];
+    const { id } = c.req.valid("param");
+    const { signals, ...query } = c.req.valid("query");
     const after = Number(c.req.valid("header")["last-event-id"] ?? query.after ?? 0);
     // 204 is what tells an EventSource to stop reconnecting.
     if (hasEnded((await runs.summary(id)).status) && !(await hasEventsAfter(runs, id, after))) return c.body(null, 204);
@@ -76,7 +77,8 @@ export function addEventRoutes(api: Api, backend: Backend): void {
   });
 
   api.openapi(log, async (c) => {
-    const [{ id }, after] = [c.req.valid("param"), Number(c.req.valid("query").after ?? 0)];
+    const { id } = c.req.valid("param");
+    const after = Number(c.req.valid("query").after ?? 0);
     // An unknown run must fail while there is still a status to say so with.
     await hasEventsAfter(runs, id, after);
     return streams.answer(c, { "Content-Type": "application/x-ndjson" }, async function* () {

@@ -31,7 +31,8 @@ const send = (c: Context, response: Response): Response => c.newResponse(respons
 export function addProtocolRoutes(api: Api, backend: Backend, wantsToken: boolean): void {
   const deskFor = (c: Context, route: string): Desk => {
     // A tool can only start its team, while an agent also shows its tasks.
-    const [permit, isShown] = [c.get("permit"), route === MCP ? mayStart : knowsTeam];
+    const permit = c.get("permit");
+    const isShown = route === MCP ? mayStart : knowsTeam;
     return deskOf(backend, { route, headers: c.req.header(), permit }, (team) => isShown(permit.caller, team));
   };
   const exchangeOf = (c: Context): Exchange => ({

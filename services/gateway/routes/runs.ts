@@ -69,8 +69,10 @@ export function addRunRoutes(api: Api, backend: Backend): void {
 
   api.openapi(fork, async (c) => {
     const { id: from } = c.req.valid("param");
-    const [header, asked] = [c.req.valid("header"), c.req.valid("json")];
-    const [key, command] = [header["idempotency-key"], commandIdOf(header, from, { type: "fork", ...asked })];
+    const header = c.req.valid("header");
+    const asked = c.req.valid("json");
+    const key = header["idempotency-key"];
+    const command = commandIdOf(header, from, { type: "fork", ...asked });
     const permit = c.get("permit");
     const { at, id = key ? runIdFor(permit.ownKey(`${from} ${key}`)) : newRunId(), team: name } = asked;
     await permit.demandFork(from, at, name);

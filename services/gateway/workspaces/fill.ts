@@ -65,7 +65,8 @@ function unlessAbsent(error: unknown): undefined {
  */
 export async function copyTree(from: string, to: string, options: CopyOptions): Promise<void> {
   for (const [path, stats] of await pathsIn(from, options)) {
-    const [source, target] = [join(from, path), join(to, path)];
+    const source = join(from, path);
+    const target = join(to, path);
     try {
       if (stats.isDirectory()) await mkdir(target);
       else if (stats.isSymbolicLink()) await symlink(linkTarget(from, to, toTreePath(path)), target);

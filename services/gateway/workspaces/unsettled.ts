@@ -31,7 +31,8 @@ export class Unsettled {
   /** Returns the function that takes the mark away or, if nobody knows yet whether the run has the folder, leaves it. */
   mark(run: string, folder: string): Unmark {
     makeDataFolder(this.#data);
-    const [owner, path] = [this.#owners.self, join(this.#folder, `${randomUUID()}.json`)];
+    const owner = this.#owners.self;
+    const path = join(this.#folder, `${randomUUID()}.json`);
     writeFileSync(path, JSON.stringify({ owner, run, folder, identity: identityOf(folder) } satisfies Mark), {
       mode: 0o600,
     });

@@ -16,7 +16,8 @@ const BEARER = {
 const TEXT_AND_DATA = ["text/plain", "application/json"];
 
 export function cardOf({ team, url, wantsToken }: Agent): AgentCard {
-  const [{ name }, description] = [team, describeTeam(team)];
+  const { name } = team;
+  const description = describeTeam(team);
   return AgentCard.fromJSON({
     name,
     description,

@@ -28,10 +28,8 @@ async function* updates(desk: Desk, run: string, stop: AbortSignal, isLast: (sum
   let shown: string | undefined;
   for await (const summary of watch(desk, run, stop)) {
     const task = taskOf(summary, desk.mayReply);
-    const [about, status] = [
-      { taskId: run, contextId: task.contextId, metadata: undefined },
-      JSON.stringify(task.status),
-    ];
+    const about = { taskId: run, contextId: task.contextId, metadata: undefined };
+    const status = JSON.stringify(task.status);
     if (shown === undefined) yield { payload: { $case: "task", value: task } };
     else if (status !== shown) {
       for (const artifact of task.artifacts)

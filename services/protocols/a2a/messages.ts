@@ -35,7 +35,8 @@ const idReused = (): Error =>
 
 /** The run's id comes from the message's, so a repeat finds its run on any gateway. */
 export function startTask(desk: Desk, team: string, message: Message): Promise<string> {
-  const [id, files] = [runIdFor(`a2a ${team} ${message.messageId}`), filesOf(message)];
+  const id = runIdFor(`a2a ${team} ${message.messageId}`);
+  const files = filesOf(message);
   const context = { [A2A_CONTEXT_KEY]: message.contextId || id };
   return desk
     .start({ team, id, context, request: wordsOf(message), ...(files.length > 0 && { attachments: files }) })

@@ -37,7 +37,8 @@ const outputPart = (output: Json): object =>
 
 /** A task is a view of a run, so every gateway shows the same one, ids of messages included. */
 export function taskOf(summary: Summary, mayReply: boolean): Task {
-  const [{ id, status, output }, contextId] = [summary, contextIdOf(summary)];
+  const { id, status, output } = summary;
+  const contextId = contextIdOf(summary);
   const parts = statusParts(summary, mayReply);
   const message = parts && {
     messageId: digest(JSON.stringify(parts)),

@@ -28,7 +28,8 @@ function wait({ desk, progress, seconds, stops }: Call, run: string, isEnough = 
 }
 
 export async function callTeam(call: Call, team: string): Promise<Summary> {
-  const [{ desk }, input] = [call, checked(TeamInput, call.input)];
+  const { desk } = call;
+  const input = checked(TeamInput, call.input);
   const id = await desk.start({ team, ...input });
   const { team: owner } = await desk.summary(id);
   if (owner !== team) throw ofOtherTeam(id, owner);

@@ -13,7 +13,8 @@ export interface Progress {
 /** Sends nothing unless the call asked for progress. */
 export function progressOf({ mcpReq }: ServerContext): Progress {
   const progressToken = mcpReq._meta?.progressToken;
-  let [progress, message] = [0, ""];
+  let progress = 0;
+  let message = "";
   const send = (): void => {
     if (progressToken === undefined || !message) return;
     const params = { progressToken, progress: ++progress, message };

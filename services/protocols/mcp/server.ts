@@ -47,7 +47,8 @@ export function createMcpServer(desk: Desk, { seconds, stopping, cancelsRun }: M
   async function callTool(name: string, input: unknown, context: ServerContext): Promise<CallToolResult> {
     const teams = await readTeams();
     const action = actionOf(name, teams, desk.mayReply);
-    const [{ signal }, progress] = [context.mcpReq, progressOf(context)];
+    const { signal } = context.mcpReq;
+    const progress = progressOf(context);
     const isWithdrawn = (isNamed: boolean): boolean =>
       signal.aborted && !stopping.aborted && cancelsRun(signal.reason, isNamed);
     try {

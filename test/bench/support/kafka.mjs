@@ -70,7 +70,8 @@ export async function withKafka(scratch, measure) {
 
 async function newCluster(scratch, brokers, script, closers, role) {
   const prefix = newPrefix();
-  const [data, workspace] = [join(scratch, prefix, "data"), join(scratch, prefix, "workspace")];
+  const data = join(scratch, prefix, "data");
+  const workspace = join(scratch, prefix, "workspace");
   mkdirSync(workspace, { recursive: true });
   writeFileSync(join(workspace, "page.txt"), "x".repeat(1024));
   const agent = {

@@ -79,7 +79,8 @@ export function realSizeModel(agents) {
   }
   async function measure(pids) {
     await ready.then(() => sleep(TURN_MS));
-    const [before, first] = [pids.map(cpuMs), delays.length];
+    const before = pids.map(cpuMs);
+    const first = delays.length;
     await sleep(TIMED_TURNS * TURN_MS);
     const timed = delays.slice(first).toSorted((a, b) => a - b);
     return {

@@ -50,7 +50,8 @@ function cutFurther(state: RunState, task: Agent, role: Role, shareThatFits: num
   const { through = 1, digest = "" } = task.context.compaction ?? {};
   const shown = entriesOf(task.context.transcript).filter((entry) => entry.seq > through || isPinned(task, entry));
   const tokensAt = (limit?: number): number => sumTokens(shown.map((entry) => messageOf(state, task, entry, limit)));
-  const [now, least] = [tokensAt(), tokensAt(MIN_RESULT_CHARS)];
+  const now = tokensAt();
+  const least = tokensAt(MIN_RESULT_CHARS);
   const room = now - requestTokens(state, task, role) * (1 - shareThatFits);
   if (least >= now || least > room) return undefined;
   let resultChars = 4 * now;

@@ -32,7 +32,8 @@ test("patience is counted from the first wait, through a crash, and then the tas
 });
 
 test("only a service is patient by default", () => {
-  const [byHand, served] = [working({}), working({})];
+  const byHand = working({});
+  const served = working({});
   served.env.isService = true;
   expect(types(byHand.model("a", away))).toContain("task.failed a");
   expect(served.model("a", away).at(-1)?.data).toMatchObject({ until: new Date(3_600_000).toISOString() });

@@ -115,7 +115,8 @@ export const parked: State<Agent> = {
   awaits(state, task) {
     const { outage, enteredSeq, failures, unusable } = task.context;
     if (!outage) return [];
-    const [notBeforeMs, untilMs] = [Date.parse(outage.retryAt), Date.parse(outage.until)];
+    const notBeforeMs = Date.parse(outage.retryAt);
+    const untilMs = Date.parse(outage.until);
     const available: Effect["on"]["available"] = ({ model }) => [
       event("task.continued", task, {}),
       ...(model === state.roleOf(task)?.model

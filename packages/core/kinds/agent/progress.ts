@@ -33,7 +33,8 @@ function recentTurns(transcript: Transcript, most: number): Turn[] {
     wasWarned ||= entry.kind === "note" && entry.about === "no_progress";
     if (entry.kind !== "reply") continue;
     turns.push({ reply: entry.reply, results, wasWarned });
-    [results, wasWarned] = [[], false];
+    results = [];
+    wasWarned = false;
   }
   return turns;
 }

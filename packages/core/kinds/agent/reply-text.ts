@@ -1,18 +1,21 @@
 import { isJsonObject, parseJson, parseStored } from "../../../../schemas/json.ts";
 
-const [THINK, END_THINK] = ["<think>", "</think>"];
+const THINK = "<think>";
+const END_THINK = "</think>";
 
 function withoutThinking(text: string): string {
   let rest = text.trim();
   // Some chat templates write the opening tag themselves, so that the reply holds only the closing one.
   if (!rest.includes(THINK) && /<\/think>\s*\n/.test(rest))
     rest = rest.slice(rest.indexOf(END_THINK) + END_THINK.length);
-  let [kept, from] = ["", 0];
+  let kept = "";
+  let from = 0;
   for (let start = rest.indexOf(THINK); start >= 0; start = rest.indexOf(THINK, Math.max(from, start + 1))) {
     if (rest[start - 1] === "`") continue;
     const end = rest.indexOf(END_THINK, start);
     if (end < 0) break;
-    [kept, from] = [kept + rest.slice(from, start), end + END_THINK.length];
+    kept = kept + rest.slice(from, start);
+    from = end + END_THINK.length;
   }
   const bare = (kept + rest.slice(from)).trim();
   // A block that is never closed holds no result either.

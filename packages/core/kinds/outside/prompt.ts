@@ -91,7 +91,8 @@ export function promptOf(
       `An earlier session of yours was at work on this. What it did to the files is still there. Its last calls:\n${bullets(done)}`,
   ]);
   const media = news.flatMap((entry) => mediaOf(messageOf(state, task, entry)));
-  const [call, result] = [last?.kind === "reply" ? last.reply.calls[0] : undefined, entries[at + 1]];
+  const call = last?.kind === "reply" ? last.reply.calls[0] : undefined;
+  const result = entries[at + 1];
   if (!call || result?.kind !== "result") return { prompt, media };
   const isOk = result.status === "ok";
   const isPermission = call.name === PERMISSION;

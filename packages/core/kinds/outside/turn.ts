@@ -24,7 +24,8 @@ const LONGEST_PAUSE_MS = 24_000;
 function callIn(task: Outsider, { text, finish }: ModelReply): Omit<ToolCall, "id">[] {
   if (task.actsFor !== task || finish !== "stop") return [];
   if (currentStep(task)) return [{ name: "step_done", arguments: '{"evidence":""}' }];
-  const [name, json] = [endingTool(task), withoutJsonFence(text).trim()];
+  const name = endingTool(task);
+  const json = withoutJsonFence(text).trim();
   return name !== "finish" && isJsonObject(parseJson(json)) ? [{ name, arguments: json }] : [];
 }
 

@@ -44,7 +44,8 @@ export function requestCall(state: RunState, task: Task, env: RuleEnv): Move {
 export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
   const [call] = task.context.calls;
   if (!call || call.running) return undefined;
-  const [calling, tools] = [{ state, task, call, env }, ownTool(state, task)];
+  const calling = { state, task, call, env };
+  const tools = ownTool(state, task);
   const tool = findTool(tools, call.name);
   if (!tool) return refuse(calling, lacking(calling, tools));
   // The steps of a team file are no model's, and nobody is there to mend them.

@@ -153,7 +153,8 @@ export class Membership {
       const groupProtocols = [{ name: PROTOCOL, metadata }];
       return broker.joinGroup({ groupId, memberId: this.#memberId, groupProtocols, ...timeouts });
     }, JOIN_LIMIT_MS);
-    [this.#memberId, this.#generation] = [memberId, generationId];
+    this.#memberId = memberId;
+    this.#generation = generationId;
     const shares = memberId === leaderId ? [...assign(this.#group.partitions, members.map(candidateOf))] : [];
     const groupAssignment = shares.map(([member, partitions]) => ({
       memberId: member,

@@ -32,7 +32,8 @@ export function batchesOf(records: readonly NewRecord[]): NewRecord[][] {
   const batches: NewRecord[][] = [];
   let bytes = 0;
   for (const record of records) {
-    const [batch, size] = [batches.at(-1), sizeOf(record)];
+    const batch = batches.at(-1);
+    const size = sizeOf(record);
     const fits = batch && bytes + size <= BATCH_BYTES && batch.length < BATCH_RECORDS;
     if (fits) batch.push(record);
     else batches.push([record]);
@@ -161,7 +162,8 @@ export class FencedWriter {
     const askedMs = Date.now();
     await this.#end();
     this.#included.clear();
-    [this.#committedMs, this.#areMarkersDue] = [askedMs, true];
+    this.#committedMs = askedMs;
+    this.#areMarkersDue = true;
   }
 
   /** The coordinator answers a repeated commit only once every partition has its marker. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { edgeOf, fetchPage, Link, type Place } from "../driver/index.ts";
 import type { QueuedCall, QueueNews, Queues } from "../../../runtime/index.ts";
+import { edgeOf, fetchPage, Link, type Place } from "../driver/index.ts";
 import { checkQueue, type Layout, openQueue } from "../layout.ts";
 import { AnswerReader } from "./records.ts";
 

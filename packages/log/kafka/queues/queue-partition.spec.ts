@@ -14,11 +14,13 @@ describe.skipIf(lacksKafka())("a queue's partition on a real broker", () => {
   test("keeps a request while its event may still come, and not for ever", async () => {
     const { link, newLink, layout } = await newTopics();
     await openQueue(link, layout, "bank");
-    const [send, place] = [plainSend(link), layout.ofQueue("queue", "bank", 0)];
+    const send = plainSend(link);
+    const place = layout.ofQueue("queue", "bank", 0);
     const [started] = story({ plan: [{ id: "ok", ask: "Go on?" }] }).log;
     await send(layout.place("events", 0), [{ key: "r", value: toJson(started) }]);
     await send(place, [requestRecord("r", 2, [[0, 1]])]);
-    const [onRunFailure, release] = [vi.fn(), vi.fn(async () => {})];
+    const onRunFailure = vi.fn();
+    const release = vi.fn(async () => {});
     const group = { id: `${layout.prefix}.bank`, topic: place.topic, partitions: [0] };
     const parts = { reads: newLink(), layout, group, queue: "bank", ports: { tools: { release } }, onRunFailure };
     const taken = new QueuePartition(0, parts as never);

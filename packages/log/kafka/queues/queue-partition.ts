@@ -4,6 +4,7 @@ import { readEvent } from "../../../../schemas/read-event.ts";
 import type { Event } from "../../../../schemas/types.ts";
 import { FollowedRun } from "../../../hosting/queue/followed-run.ts";
 import type { QueueContext } from "../../../hosting/queue/taken-call.ts";
+import { isCopy } from "../copies.ts";
 import {
   committedOffset,
   edgeOf,
@@ -15,7 +16,6 @@ import {
   plainSend,
   type StoredRecord,
 } from "../driver/index.ts";
-import { isCopy } from "../copies.ts";
 import { RECORD_VERSION } from "../format.ts";
 import type { Layout } from "../layout.ts";
 import { loadPayload, payloadOf } from "../payloads.ts";
@@ -122,19 +122,19 @@ export class QueuePartition {
   }
 
   async #readRequests(): Promise<never> {
-    const [{ layout, queue, group }, [link]] = [this.#parts, this.#links];
+    const { layout, queue, group } = this.#parts;
+    const [link] = this.#links;
     const place = layout.ofQueue("queue", queue, this.#partition);
-    const [committed, first] = [
-      await committedOffset(link, group, this.#partition),
-      await edgeOf(link, place, "start"),
-    ];
+    const committed = await committedOffset(link, group, this.#partition);
+    const first = await edgeOf(link, place, "start");
     for (let offset = Math.max(committed, first); ; ) {
       const { records, next } = await fetchPage(link, { ...place, offset }, { waitMs: WAIT_MS });
       for (const record of records) {
         while ([...this.#runs.values()].filter(({ run }) => !run).length >= MAX_LOADING) await sleep(POLL_MS);
         if (!this.#isLeaving) this.#take(record);
       }
-      [offset, this.#nextRequest] = [next, next];
+      offset = next;
+      this.#nextRequest = next;
       for (const [id, { run, seq, heardMs }] of this.#runs)
         if (run?.calls.length === 0 && Date.now() - heardMs > (run.state.seq < seq ? EVENT_WAIT_MS : IDLE_MS))
           this.#forget(id);
@@ -188,7 +188,8 @@ export class QueuePartition {
       );
       // From here on, a run that is taken up loads these itself.
       const followed = records.map((record) => [record, this.#runs.get(record.key)] as const);
-      [this.#nextEvent, this.#eventsEnd] = [next, Math.max(this.#eventsEnd, next)];
+      this.#nextEvent = next;
+      this.#eventsEnd = Math.max(this.#eventsEnd, next);
       for (const [record, following] of followed) if (following && !isCopy(record)) await this.#note(record, following);
       for (const [id, following] of new Map(followed.map(([{ key }, each]) => [key, each])))
         this.#catchUp(id, following);

@@ -101,7 +101,8 @@ export type Answer = z.infer<typeof Answer>;
 export function answerRecords(answer: { readonly run: string }): NewRecord[] {
   const json = toJson({ v: RECORD_VERSION, ...answer });
   if (json.length <= CHUNK_BYTES) return [{ key: answer.run, value: json }];
-  const [id, count] = [randomUUID(), Math.ceil(json.length / CHUNK_BYTES)];
+  const id = randomUUID();
+  const count = Math.ceil(json.length / CHUNK_BYTES);
   return Array.from({ length: count }, (_, index) => ({
     key: answer.run,
     value: json.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES),

@@ -38,7 +38,8 @@ function matchingLines(calling: Calling, text: string, offset: number, pattern: 
     return refuse(calling, `The pattern cannot be used: ${matches.problem}. Write a simpler one.`);
   if (matches.length === 0) return answer(calling, "ok", "No line matches.");
   const wanted = new Set(matches);
-  let [shown, at] = ["Matching lines, each after its offset:", offset];
+  let shown = "Matching lines, each after its offset:";
+  let at = offset;
   for (const [index, line] of lines.entries()) {
     if (wanted.delete(index)) {
       if (shown.length + LINE_CHARS > PAGE_CHARS)

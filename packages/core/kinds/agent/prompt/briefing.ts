@@ -94,7 +94,8 @@ function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit:
   // The verifier comes after every step, and judges only one of them.
   const isShown = (result: Result): boolean =>
     !task.step.verifies || !!task.step.reviews?.includes(result.task.step.id);
-  const [shown, unshown] = [needed.filter(isShown), needed.filter((result) => !isShown(result))];
+  const shown = needed.filter(isShown);
+  const unshown = needed.filter((result) => !isShown(result));
   return paragraphs([
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
     ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),

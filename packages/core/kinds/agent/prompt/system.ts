@@ -56,7 +56,8 @@ const prompts = remembering<Role, string>();
 /** The runs of one team mostly share it. */
 export function systemPrompt(state: RunState, task: Agent, role: Role): string {
   const { trial, startedAt, unconfined } = state.context;
-  const [ending, date] = [task.kind.howToEnd(task, role), trial?.date ?? startedAt.slice(0, 10)];
+  const ending = task.kind.howToEnd(task, role);
+  const date = trial?.date ?? startedAt.slice(0, 10);
   const isInCopy = worksInCopy(state, task);
   return prompts(role, [ending, date, state.team, unconfined, isInCopy], () =>
     paragraphs([
