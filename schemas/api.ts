@@ -2,6 +2,7 @@ import { z } from "zod";
 import { CAPS } from "./caps.ts";
 import { Brief, Feedback } from "./commands.ts";
 import { Context } from "./context.ts";
+import { Means } from "./means.ts";
 import { Name, RunId } from "./names.ts";
 import { Playbook } from "./playbook.ts";
 import { RunFilter } from "./summary.ts";
@@ -124,6 +125,8 @@ export const ApiError = z.object({
     message: z.string(),
     problem: z.string(),
     remedy: z.string(),
+    /** How the remedy is carried out. */
+    means: z.array(Means).optional(),
     /** The part of the request that is at fault, such as `constraints.0`. */
     field: z.string().optional(),
   }),

@@ -12,7 +12,7 @@ export const Means = z.union([
   }),
   z.object({
     /** Something that a user chooses. */
-    setting: z.enum(["data", "server", "prefix", "to", "until", "model"]),
+    setting: z.enum(["data", "server", "prefix", "to", "until", "model", "token", "workspace"]),
   }),
 ]);
 export type Means = z.infer<typeof Means>;

@@ -1,105 +1,149 @@
-import { Accepted, API_CAPS, ChangeList, PATCH_TYPE, type StartRequest, Undone } from "../../schemas/api.ts";
+import { Caller, SignInOptions } from "../../schemas/access.ts";
+import {
+  Accepted,
+  API_CAPS,
+  ChangeList,
+  type ChangesQuery,
+  type ForkRequest,
+  Listing,
+  PATCH_TYPE,
+  type ResumeRequest,
+  type ReworkRequest,
+  type StartRequest,
+  TeamList,
+  type TellRequest,
+  Undone,
+  type UndoRequest,
+} from "../../schemas/api.ts";
+import { DoctorReport } from "../../schemas/doctor.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { RunPage, Summary } from "../../schemas/summary.ts";
-import type { Command, CommandOf, Signal } from "../../schemas/types.ts";
-import type { ForkRequest } from "../core/index.ts";
-import { Listeners } from "../hosting/listeners.ts";
-import type { ChangeService, RunService } from "../hosting/run-service.ts";
-import { Connection, path, type RemoteOptions } from "./connection.ts";
-import { EventReader } from "./events.ts";
+import type { Event, Reply } from "../../schemas/types.ts";
+import type { ListOptions } from "../hosting/run-service.ts";
+import { type ClientOptions, Connection, path, queryOf, type RequestOptions, segment } from "./connection.ts";
+import { type EventOptions, EventReader } from "./events.ts";
+import { RemoteKnowledge } from "./knowledge.ts";
 
-type Named = { readonly name: string };
-type RemoteCommand = Command | (Omit<CommandOf<"resume">, "team"> & { readonly team?: Named | undefined });
+export type { ClientOptions, EventReader };
 
-/** A gateway takes teams only from its own folder, so of a team in a command or a fork only the name is sent. */
-export interface RemoteRuns extends RunService, ChangeService {
-  /** Resolves with the run's id once it is durable. */
-  start(request: StartRequest, traceparent?: string): Promise<string>;
-  submit(command: RemoteCommand): Promise<void>;
-  fork(request: Omit<ForkRequest, "team"> & { readonly team?: Named | undefined }): Promise<void>;
-}
+export type ChangesAsked = Omit<ChangesQuery, "only">;
 
-function requestOf(command: RemoteCommand): [path: string, body: object] {
-  const run = path`/v1/runs/${command.run}`;
-  switch (command.type) {
-    case "start": {
-      const { run: id, team, request, constraints, context } = command;
-      return ["/v1/runs", { id, team: team.name, request, constraints, context }];
-    }
-    case "reply":
-      return [run + path`/questions/${command.question}`, command.reply];
-    case "expire":
-    case "notified":
-    case "undo":
-      throw new Error(`A gateway sends ${command.type} by itself.`);
-    case "cancel":
-      return [`${run}/cancel`, {}];
-    case "resume":
-      return [`${run}/resume`, { team: command.team?.name }];
-    case "tell":
-      return [`${run}/tell`, { text: command.text, to: command.to }];
-    case "rework":
-      return [`${run}/rework`, { step: command.step, feedback: command.feedback }];
+const filePath = (run: string, names: readonly string[]): string =>
+  [path`/v1/runs/${run}/files`, ...names.map(segment)].join("/");
+
+const changesPath = (run: string, query: ChangesQuery): string => `${path`/v1/runs/${run}/changes`}?${queryOf(query)}`;
+
+/**
+ * A gateway's HTTP API, for Node and the browser. Every request that changes something has an idempotency key.
+ * A caller that may send one again, after its answer was lost, gives the `key` itself.
+ */
+export class Client {
+  readonly knowledge: RemoteKnowledge;
+  readonly #connection: Connection;
+
+  constructor(options: ClientOptions) {
+    this.#connection = new Connection(options);
+    this.knowledge = new RemoteKnowledge(this.#connection);
   }
-}
 
-/** The runs of a gateway. Signals of a run arrive while its events are being followed. */
-export function connectRemote(options: RemoteOptions): RemoteRuns {
-  const connection = new Connection(options);
-  const listeners = new Listeners<Signal>();
-  const closing = new AbortController();
-  const post = async (path: string, body: object): Promise<string> =>
-    (await connection.json(Accepted, "POST", path, body)).id;
+  /** Resolves with the run's id once it is durable. */
+  start(body: StartRequest, traceparent?: string): Promise<string> {
+    return this.#post("/v1/runs", { body, traceparent });
+  }
 
-  const events: RunService["events"] = (run, options = {}) => {
-    const signal = options.signal ? AbortSignal.any([options.signal, closing.signal]) : closing.signal;
-    return new EventReader(connection, run, { ...options, signal }, listeners);
-  };
+  async reply(run: string, question: string, body: Reply, key?: string): Promise<void> {
+    await this.#post(path`/v1/runs/${run}/questions/${question}`, { body, key });
+  }
 
-  return {
-    events,
-    onSignal: (run, listener) => listeners.add(run, listener),
-    start: async (request, traceparent) =>
-      (await connection.json(Accepted, "POST", "/v1/runs", request, traceparent ? { traceparent } : {})).id,
-    submit: async (command) => void (await post(...requestOf(command))),
-    summary: async (run) => connection.json(Summary, "GET", path`/v1/runs/${run}`),
-    delete: async (run) => void (await connection.send("DELETE", path`/v1/runs/${run}`)),
-    undo: async (run, { redo, last } = {}) =>
-      connection.json(Undone, "POST", path`/v1/runs/${run}/undo`, { redo, last }),
-    close: async () => closing.abort(),
+  async cancel(run: string, key?: string): Promise<void> {
+    await this.#post(path`/v1/runs/${run}/cancel`, { body: {}, key });
+  }
 
-    async changes(run, { step } = {}) {
-      const address = (only: string): string =>
-        `${path`/v1/runs/${run}/changes`}?${new URLSearchParams({ ...(step !== undefined && { step }), only })}`;
-      const list = await connection.json(ChangeList, "GET", address("files"));
-      return { ...list, patch: () => connection.bytes(address("patch"), PATCH_TYPE, closing.signal) };
-    },
+  async resume(run: string, body: ResumeRequest, key?: string): Promise<void> {
+    await this.#post(path`/v1/runs/${run}/resume`, { body, key });
+  }
 
-    list({ limit, context = {}, ...rest }) {
-      const query = new URLSearchParams({ limit: String(Math.min(limit, API_CAPS.pageEntries)) });
-      for (const [key, value] of Object.entries(rest)) if (value !== undefined) query.set(key, value);
-      for (const [key, value] of Object.entries(context)) query.set(`context.${key}`, value);
-      return connection.json(RunPage, "GET", `/v1/runs?${query}`);
-    },
+  async tell(run: string, body: TellRequest, key?: string): Promise<void> {
+    await this.#post(path`/v1/runs/${run}/tell`, { body, key });
+  }
 
-    async workspace(run) {
-      const problem = `The workspace of run ${run} lies on the server.`;
-      throw new ArtelError("invalid_request", problem, `Read its files at /v1/runs/${run}/files.`);
-    },
+  async rework(run: string, body: ReworkRequest, key?: string): Promise<void> {
+    await this.#post(path`/v1/runs/${run}/rework`, { body, key });
+  }
 
-    async import(events) {
-      const bytes = Buffer.byteLength(JSON.stringify({ events }));
-      if (bytes > API_CAPS.bodyBytes) {
-        const problem = `Nothing was imported: the log has ${bytes} bytes, and a server takes ${API_CAPS.bodyBytes}.`;
-        throw new ArtelError("invalid_request", problem, "Import it into a data folder.");
-      }
-      await post("/v1/runs/import", { events });
-    },
+  /** Resolves with the new run's id. */
+  async fork(run: string, body: ForkRequest, key?: string): Promise<string> {
+    return this.#post(path`/v1/runs/${run}/fork`, { body, key });
+  }
 
-    async fork({ from, at, id, team, workspace }) {
-      if (workspace !== undefined)
-        throw new ArtelError("invalid_request", "A server chooses the workspace of a fork.", "Leave the folder out.");
-      await post(path`/v1/runs/${from}/fork`, { at, id, team: team?.name });
-    },
-  };
+  async undo(run: string, body: UndoRequest, key?: string): Promise<Undone> {
+    return this.#connection.json(Undone, "POST", path`/v1/runs/${run}/undo`, { body, key });
+  }
+
+  async import(events: readonly Event[]): Promise<void> {
+    const body = { events };
+    const { size } = new Blob([JSON.stringify(body)]);
+    if (size > API_CAPS.bodyBytes) {
+      const problem = `Nothing was imported: the log has ${size} bytes, and a server takes ${API_CAPS.bodyBytes}.`;
+      throw new ArtelError("invalid_request", problem, "Import it into a data folder.");
+    }
+    await this.#post("/v1/runs/import", { body });
+  }
+
+  async delete(run: string): Promise<void> {
+    await this.#connection.send("DELETE", path`/v1/runs/${run}`);
+  }
+
+  list({ limit, context = {}, ...filter }: ListOptions): Promise<RunPage> {
+    const query = queryOf({ limit: Math.min(limit, API_CAPS.pageEntries), ...filter });
+    for (const [key, value] of Object.entries(context)) query.set(`context.${key}`, value);
+    return this.#connection.json(RunPage, "GET", `/v1/runs?${query}`);
+  }
+
+  async summary(run: string): Promise<Summary> {
+    return this.#connection.json(Summary, "GET", path`/v1/runs/${run}`);
+  }
+
+  events(run: string, options: EventOptions = {}): EventReader {
+    return new EventReader(this.#connection, run, options);
+  }
+
+  async changedFiles(run: string, asked: ChangesAsked): Promise<ChangeList> {
+    return this.#connection.json(ChangeList, "GET", changesPath(run, { ...asked, only: "files" }));
+  }
+
+  async *patch(run: string, asked: ChangesAsked, signal?: AbortSignal): AsyncGenerator<Uint8Array, void> {
+    yield* this.#connection.bytes(changesPath(run, { ...asked, only: "patch" }), PATCH_TYPE, signal);
+  }
+
+  /** `names` lead from the run's workspace to the folder. */
+  async folder(run: string, names: readonly string[]): Promise<Listing> {
+    return this.#connection.json(Listing, "GET", filePath(run, names));
+  }
+
+  async *file(run: string, names: readonly string[]): AsyncGenerator<Uint8Array, void> {
+    yield* this.#connection.bytes(filePath(run, names));
+  }
+
+  teams(): Promise<TeamList> {
+    return this.#connection.json(TeamList, "GET", "/v1/teams");
+  }
+
+  /** Has the gateway check its machine and, if one is named, its own team of that name. */
+  doctor(team: string | undefined): Promise<DoctorReport> {
+    return this.#connection.json(DoctorReport, "POST", "/v1/doctor", { body: { team } });
+  }
+
+  caller(): Promise<Caller> {
+    return this.#connection.json(Caller, "GET", "/v1/me");
+  }
+
+  signInOptions(): Promise<SignInOptions> {
+    return this.#connection.json(SignInOptions, "GET", "/sign-in.json");
+  }
+
+  async #post(path: string, options: RequestOptions): Promise<string> {
+    const { id } = await this.#connection.json(Accepted, "POST", path, options);
+    return id;
+  }
 }

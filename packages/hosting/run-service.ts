@@ -1,7 +1,5 @@
-import type { Undone } from "../../schemas/api.ts";
 import type { Command, Event, RunEntry, RunFilter, RunPage, Signal, Summary } from "../../schemas/types.ts";
 import type { ForkRequest } from "../core/index.ts";
-import type { OpenChanges } from "./patches.ts";
 
 /** The runs that have all of these: a team, a person who started them, values in their context. */
 export type RunScope = Partial<Pick<RunEntry, "team" | "startedBy" | "context">>;
@@ -41,20 +39,4 @@ export interface RunService {
   /** Erases a run that has ended. */
   delete(run: string): Promise<void>;
   close(): Promise<void>;
-}
-
-export interface UndoOptions {
-  readonly redo?: boolean | undefined;
-  /** Only the latest message or follow-up that changed files. */
-  readonly last?: boolean | undefined;
-  /** Who asks for it. */
-  readonly by?: string | undefined;
-  /** An undo that is asked for again under this id does nothing. */
-  readonly command?: string | undefined;
-}
-
-/** What runs did to their files, as the command line sees it, whether they are local or a gateway's. */
-export interface ChangeService {
-  changes(run: string, query?: { readonly step?: string | undefined }): Promise<OpenChanges>;
-  undo(run: string, options?: UndoOptions): Promise<Undone>;
 }

@@ -1,17 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Unaddressed } from "../../schemas/types.ts";
-import { type OpenChanges, wholeChanges } from "../hosting/patches.ts";
 import { readLog } from "../hosting/read-log.ts";
 import { newRunId } from "../hosting/run-id.ts";
 import { activeSpan } from "../telemetry/api.ts";
 import { asTraceparent } from "../telemetry/ids.ts";
 import type { Artel, ArtelOptions } from "./artel.ts";
-import { type Backend, inFolder, onServer, type Start } from "./backends.ts";
+import type { Backend, Start } from "./backends/backend.ts";
+import { inFolder } from "./backends/in-folder.ts";
+import { type OpenChanges, wholeChanges } from "./changes/patches.ts";
 import { optionsOf } from "./options.ts";
 import type { Team } from "./program-team.ts";
 import { inLibraryWords } from "./remedies.ts";
-import { partsOf, type TeamParts } from "./team-parts.ts";
+import { partsOf, programOf, type TeamParts } from "./team-parts.ts";
 
 const PAGE_RUNS = 100;
 
@@ -127,9 +128,15 @@ export async function openArtel<const Teams extends readonly Team<string, unknow
       "Give only one pair.",
     );
   const parts = distinctParts(teams);
-  const backend =
-    server === undefined
-      ? inFolder(data ?? (process.env.ARTEL_DATA || ".artel"), parts, clock)
-      : await onServer(server, token).catch((error) => Promise.reject(inLibraryWords(error)));
-  return methodsOver(backend) as Artel<Teams>;
+  if (server === undefined) {
+    const folder = { data: data ?? (process.env.ARTEL_DATA || ".artel"), clock, program: programOf(() => parts) };
+    const recorded = parts.map((each) => each.recorded);
+    return methodsOver(inFolder(folder, recorded)) as Artel<Teams>;
+  }
+  const { ServerBackend } = await import("./backends/on-server.ts");
+  try {
+    return methodsOver(new ServerBackend({ url: server, token })) as Artel<Teams>;
+  } catch (error) {
+    throw inLibraryWords(error);
+  }
 }

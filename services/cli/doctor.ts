@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { examineRemote } from "../../packages/client/doctor.ts";
 import { examine, faultOf, reportOf } from "../../packages/sdk/doctor/index.ts";
 import { buildTeam, inspectTeam } from "../../packages/teams/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
@@ -8,9 +7,9 @@ import type { DoctorCheck, DoctorReport, Team } from "../../schemas/types.ts";
 import { type GlobalOptions, stopSignal } from "./action.ts";
 import { EXIT } from "./exit.ts";
 import { count } from "./format.ts";
+import { openServer } from "./open-runs.ts";
 import { note, print, printJson } from "./output.ts";
 import type { TeamOptions } from "./read-team.ts";
-import { remoteOf } from "./remote.ts";
 import { DEFAULT_TEAM_FILE, refuseOptions, SERVER_DECIDES, teamName } from "./team-options.ts";
 
 export interface DoctorOptions extends GlobalOptions, TeamOptions {
@@ -55,7 +54,8 @@ async function examineHere(path: string | undefined, options: DoctorOptions): Pr
 
 async function examineThere(url: string, team: string | undefined, options: DoctorOptions): Promise<DoctorReport> {
   refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
-  return examineRemote(remoteOf(url, options.data), team && (await teamName(team)));
+  const { client } = await openServer(url, options.data);
+  return client.doctor(team && (await teamName(team)));
 }
 
 function describe({ kind, name, status, text, remedy }: DoctorCheck): string {

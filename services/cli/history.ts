@@ -1,6 +1,6 @@
 import { RunState, summarize } from "../../packages/core/index.ts";
 import { choices, quote } from "../../packages/core/text.ts";
-import type { RunService } from "../../packages/hosting/run-service.ts";
+import type { BackendRuns } from "../../packages/sdk/backends/backend.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { EVENT_DATA, type Event } from "../../schemas/events.ts";
 import type { Summary } from "../../schemas/types.ts";
@@ -26,7 +26,7 @@ function typesNamed(name: string): string[] {
 const tasksNamedIn = (event: Event): string[] =>
   event.type === "plan.started" || event.type === "plan.revised" ? event.data.steps.map(({ taskId }) => taskId) : [];
 
-export async function printLog(runs: RunService, run: string, filter: LogFilter): Promise<void> {
+export async function printLog(runs: BackendRuns, run: string, filter: LogFilter): Promise<void> {
   const { after = 0, follow, task: tasks, type: typeNames } = filter;
   const types = typeNames && new Set(typeNames.flatMap(typesNamed));
   const known = new Set<string>();
@@ -55,7 +55,7 @@ export async function printLog(runs: RunService, run: string, filter: LogFilter)
   }
 }
 
-export async function replayRun(runs: RunService, run: string, until: number | undefined): Promise<Summary> {
+export async function replayRun(runs: BackendRuns, run: string, until: number | undefined): Promise<Summary> {
   let state: RunState | undefined;
   for await (const event of runs.events(run)) {
     if (state) state.apply(event);

@@ -1,9 +1,7 @@
 import { Console } from "node:console";
-import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { newRunId } from "../../packages/hosting/run-id.ts";
-import { TeamList } from "../../schemas/api.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { type DeskParts, openDesk } from "../protocols/desk.ts";
 import { serveMcpOverStdio } from "../protocols/mcp/stdio.ts";
@@ -12,7 +10,6 @@ import type { Terms } from "../protocols/terms.ts";
 import { type GlobalOptions, stopSignal } from "./action.ts";
 import { openServer } from "./open-runs.ts";
 import { note } from "./output.ts";
-import { remoteOf } from "./remote.ts";
 import { refuseOptions, SERVER_DECIDES } from "./team-options.ts";
 
 export interface McpOptions extends GlobalOptions, Terms {
@@ -30,13 +27,11 @@ async function onServer(url: string, options: McpOptions): Promise<Source> {
     const problem = "--teams has no effect with a server, which runs its own teams.";
     throw new ArtelError("invalid_request", problem, "Leave out either --teams, or --server and ARTEL_SERVER.");
   }
-  const { Connection } = await import("../../packages/client/connection.ts");
-  const runs = await openServer(url, options.data);
-  const connection = new Connection(remoteOf(url, options.data));
+  const { runs, client } = await openServer(url, options.data);
   return {
     runs,
-    teams: async () => (await connection.json(TeamList, "GET", "/v1/teams")).teams,
-    start: (request) => runs.start(request),
+    teams: async () => (await client.teams()).teams,
+    start: ({ id = newRunId(), ...request }) => client.start({ id, ...request }),
   };
 }
 
@@ -46,23 +41,23 @@ async function here({ data, teams: folder, workspace: given = "." }: McpOptions)
   const workspace = resolve(given);
   if (!statSync(workspace, { throwIfNoEntry: false })?.isDirectory())
     throw new ArtelError("workspace_unusable", `${workspace} is not a folder.`, "Make it, or change --workspace.");
-  const [{ TeamFolder }, { openEmbedded }, { programOf }] = await Promise.all([
+  const [{ TeamFolder }, { inFolder }, { programOf }] = await Promise.all([
     import("../gateway/team-folder.ts"),
-    import("../../packages/sdk/embedded.ts"),
+    import("../../packages/sdk/backends/in-folder.ts"),
     import("../../packages/sdk/team-parts.ts"),
   ]);
   const teams = new TeamFolder(folder, process.env.ARTEL_MODEL);
   await teams.check();
   // As a server, it goes on with a run after the call has returned, and with those that an earlier process left.
   const program = programOf(() => teams.parts);
-  const runs = openEmbedded({ data, service: "artel-mcp", serving: true, program, onError, onWarning: note });
+  const backend = inFolder({ data, service: "artel-mcp", serving: true, program, onError, onWarning: note });
   return {
-    runs,
+    runs: backend.runs,
     teams: async () => (await teams.all()).map(outlineOf),
-    async start({ id: run = newRunId(), team: name, request, constraints }) {
+    async start({ id = newRunId(), team: name, request, constraints }) {
       const team = await teams.named(name);
-      await runs.submit({ type: "start", id: randomUUID(), run, request, constraints, team, workspace });
-      return run;
+      await backend.start({ id, team, request, constraints, workspace });
+      return id;
     },
   };
 }

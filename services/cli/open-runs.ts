@@ -1,16 +1,15 @@
-import type { RemoteRuns } from "../../packages/client/index.ts";
-import type { RunService } from "../../packages/hosting/run-service.ts";
-import type { Observer } from "../../packages/runtime/ports.ts";
-import type { EmbeddedRuns } from "../../packages/sdk/embedded.ts";
+import type { Backend, BackendRuns, Viewer } from "../../packages/sdk/backends/backend.ts";
+import type { FolderBackend } from "../../packages/sdk/backends/in-folder.ts";
+import type { ServerBackend } from "../../packages/sdk/backends/on-server.ts";
 import type { TeamParts } from "../../packages/sdk/team-parts.ts";
 import type { Program } from "../../packages/sdk/wiring.ts";
 import type { Team } from "../../schemas/types.ts";
+import { readToken } from "../gateway/access/token-file.ts";
 import type { GlobalOptions } from "./action.ts";
-import { remoteOf } from "./remote.ts";
 
-export async function openServer(url: string, data: string): Promise<RemoteRuns> {
-  const { connectRemote } = await import("../../packages/client/index.ts");
-  return connectRemote(remoteOf(url, data));
+export async function openServer(url: string, data: string, viewer?: Viewer): Promise<ServerBackend> {
+  const { ServerBackend } = await import("../../packages/sdk/backends/on-server.ts");
+  return new ServerBackend({ url, token: process.env.ARTEL_TOKEN, findToken: () => readToken(data, url) }, viewer);
 }
 
 /** A run keeps its team, but a tool that has come to need approval in the team's file gets that. */
@@ -24,32 +23,36 @@ function teamFiles(): Program {
     async team({ file, name }) {
       if (file === undefined) return undefined;
       // The run needs no file, so one that is gone or being edited holds nothing up.
-      if (!loaded.has(file))
-        loaded.set(
-          file,
-          load(file).catch(() => undefined),
-        );
-      const present = await loaded.get(file);
+      const loading = loaded.get(file) ?? load(file).catch(() => undefined);
+      loaded.set(file, loading);
+      const present = await loading;
       return present?.name === name ? present : undefined;
     },
   };
 }
 
-export async function openLocal(data: string, observer?: Observer, team?: TeamParts): Promise<EmbeddedRuns> {
-  const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
-  const program = team ? (await import("../../packages/sdk/team-parts.ts")).programOf(() => [team]) : teamFiles();
-  return openEmbedded({ data, observer, program, service: "artel" });
+/** `module` is the team of a module, whose functions only this process has. */
+export async function openFolder(data: string, observer?: Viewer, module?: TeamParts): Promise<FolderBackend> {
+  const { inFolder } = await import("../../packages/sdk/backends/in-folder.ts");
+  const program = module ? (await import("../../packages/sdk/team-parts.ts")).programOf(() => [module]) : teamFiles();
+  return inFolder({ data, observer, program, service: "artel" });
 }
 
-/** The runs of `--server`, or else those in `--data`. The caller closes them. */
-export async function openRuns({ server, data }: GlobalOptions): Promise<RunService> {
-  return server ? openServer(server, data) : openLocal(data);
-}
+/** That of `--server`, or else that of `--data`. The caller closes its runs. */
+export const openBackend = ({ server, data }: GlobalOptions, viewer?: Viewer, module?: TeamParts): Promise<Backend> =>
+  server ? openServer(server, data, viewer) : openFolder(data, viewer, module);
 
-export async function withRuns<Result>(
+export async function withBackend<Result>(
   options: GlobalOptions,
-  use: (runs: RunService) => Promise<Result>,
+  use: (backend: Backend) => Promise<Result>,
 ): Promise<Result> {
-  const runs = await openRuns(options);
-  return use(runs).finally(() => runs.close());
+  const backend = await openBackend(options);
+  return use(backend).finally(() => backend.runs.close());
 }
+
+export const openRuns = async (options: GlobalOptions): Promise<BackendRuns> => (await openBackend(options)).runs;
+
+export const withRuns = <Result>(
+  options: GlobalOptions,
+  use: (runs: BackendRuns) => Promise<Result>,
+): Promise<Result> => withBackend(options, ({ runs }) => use(runs));

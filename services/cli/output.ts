@@ -1,7 +1,7 @@
 /** Results go to standard output, progress and errors to standard error. Text from a run never drives the terminal. */
 
 import { undisguised } from "../../packages/core/disguises.ts";
-import { recut, wholeCharacters } from "../../packages/hosting/patches.ts";
+import { recut, wholeCharacters } from "../../packages/sdk/changes/patches.ts";
 
 /** Spells out whatever a terminal would act on. */
 export const inert = (text: string): string => undisguised(text.replaceAll("\r\n", "\n"));

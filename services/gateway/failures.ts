@@ -77,8 +77,9 @@ export function describeFailure(thrown: unknown): { status: ContentfulStatusCode
     return { status: 500, body: { error: { code: "internal", message: `${problem} ${remedy}`, problem, remedy } } };
   }
   const { code, message, problem, remedy } = error;
+  const means = error.means.length > 0 ? [...error.means] : undefined;
   const { status, field } = error instanceof Refusal ? error : { status: STATUS[code], field: undefined };
-  return { status, body: { error: { code, message, problem, remedy, field } } };
+  return { status, body: { error: { code, message, problem, remedy, means, field } } };
 }
 
 export function answerFailure(error: unknown, c: Context): Response {

@@ -4,7 +4,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { get, request } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { connectRemote } from "../../packages/client/index.ts";
+import { Client } from "../../packages/client/index.ts";
 import { openEmbedded } from "../../packages/sdk/embedded.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Signal } from "../../schemas/signals.ts";
@@ -77,7 +77,7 @@ test("past its capacity it answers 429, and takes requests again once there is r
   const refused = await until(() => start().then((response) => response.status === 429 && response));
   expect(refused.headers.get("retry-after")).toBe("1");
   upload.destroy();
-  await connectRemote({ url }).start({ team: "team", request: "Ask." });
+  await new Client({ url }).start({ team: "team", request: "Ask." });
 
   await fetch(`${url}/v1/runs/r1/events`, { method: "HEAD" });
   const stream = await fetch(`${url}/v1/runs/r1/events`);

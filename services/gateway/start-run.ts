@@ -70,7 +70,8 @@ export async function startRun(
     const recorded = known.attachments
       ? briefOf(RunState.from(await readLog(runs, id)))
       : { ...known, attachments: [] };
-    if (key && (known.team !== name || !isSameBrief(recorded, brief))) throw keyReused();
+    const isNamedByKey = key && request.id === undefined;
+    if (isNamedByKey && (known.team !== name || !isSameBrief(recorded, brief))) throw keyReused();
     assertSameBrief(id, recorded, brief);
     await assertSameTeam(runs, known, name);
     return id;

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { get } from "node:http";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { connectRemote } from "../../packages/client/index.ts";
+import { Client } from "../../packages/client/index.ts";
 import { API_CAPS } from "../../schemas/api.ts";
 import { byTurn, call, hang, httpError, inOrder, jsonLines, say, scene, shellTool, until } from "../support/scene.ts";
 import { listen, startGateway, TOKEN } from "./gateway.fixture.ts";
@@ -283,7 +283,7 @@ describe("the client", () => {
   test("follows a run across the server's death, with no gap and no double", async () => {
     const world = await scene({}, { agent: inOrder(hang, say("Done.")) });
     const first = await startGateway(world);
-    const remote = connectRemote({ url: `${first.url}/`, token: TOKEN });
+    const remote = new Client({ url: `${first.url}/`, token: TOKEN });
     const id = await remote.start({ team: "team", request: "Do the job." });
     const followed = [];
     for await (const event of remote.events(id, { follow: true })) {
@@ -301,10 +301,10 @@ describe("the client", () => {
 
   test("rejects with the server's errors, and names a server that is not there", async () => {
     const { url, process } = await startGateway(await scene({}, DONE));
-    const remote = connectRemote({ url, token: TOKEN });
+    const remote = new Client({ url, token: TOKEN });
     await expect(remote.summary("r9")).rejects.toMatchObject({ name: "ArtelError", code: "not_found" });
     await expect(remote.summary("..")).rejects.toMatchObject({ code: "not_found" });
-    await expect(connectRemote({ url }).list({ limit: 1 })).rejects.toMatchObject({ code: "unauthorized" });
+    await expect(new Client({ url }).list({ limit: 1 })).rejects.toMatchObject({ code: "unauthorized" });
     await process.kill();
     const following = remote.events("r1", { follow: true })[Symbol.asyncIterator]();
     await expect(following.next()).rejects.toMatchObject({

@@ -6,7 +6,6 @@ import type { RunState } from "../../core/index.ts";
 import { CommandIds } from "../../core/run/command-ids.ts";
 import { followUpsOf, lastUndoOf, refuseUnlessEnded } from "../../core/run/commands/undo.ts";
 import { readLog } from "../../hosting/read-log.ts";
-import type { UndoOptions } from "../../hosting/run-service.ts";
 import type { Runs } from "../../hosting/runs.ts";
 import { allSteps, noticeOf, stepsOf } from "../../workspaces/changes/history.ts";
 import { withLastCopies } from "../../workspaces/changes/last-copies.ts";
@@ -17,6 +16,7 @@ import { write } from "../../workspaces/changes/writing.ts";
 import type { LocalWorkspaces } from "../../workspaces/index.ts";
 import { listed } from "../../workspaces/paths.ts";
 import type { WorkspaceFiles } from "../../workspaces/run-files.ts";
+import type { UndoOptions } from "./change-service.ts";
 import { filesOf, notesOn, unstoredNotes } from "./undo-notes.ts";
 import { unrecorded } from "./unrecorded.ts";
 

@@ -1,18 +1,13 @@
-import { changesAsJson } from "../../../packages/hosting/patches.ts";
-import type { ChangeService, UndoOptions } from "../../../packages/hosting/run-service.ts";
+import type { ChangeService, UndoOptions } from "../../../packages/sdk/changes/change-service.ts";
+import { changesAsJson } from "../../../packages/sdk/changes/patches.ts";
 import type { Command, GlobalOptions } from "../action.ts";
-import { openLocal, openServer } from "../open-runs.ts";
+import { withBackend } from "../open-runs.ts";
 import { note, print, printJson, printPatch, streamJson, table } from "../output.ts";
 
-async function withChanges<Result>(
+const withChanges = <Result>(
   options: GlobalOptions,
   use: (service: ChangeService) => Promise<Result>,
-): Promise<Result> {
-  if (options.server) return use(await openServer(options.server, options.data));
-  const { RunChanges } = await import("../../../packages/sdk/changes/run-changes.ts");
-  const runs = await openLocal(options.data);
-  return use(new RunChanges(runs, { data: options.data })).finally(() => runs.close());
-}
+): Promise<Result> => withBackend(options, async (backend) => use(await backend.changes()));
 
 async function printChanges(options: GlobalOptions, service: ChangeService, run: string, step?: string): Promise<void> {
   const found = await service.changes(run, { step });

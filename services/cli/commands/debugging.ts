@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { Argument } from "commander";
-import type { RunService } from "../../../packages/hosting/run-service.ts";
+import type { BackendRuns } from "../../../packages/sdk/backends/backend.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { type Command, type GlobalOptions, notBlank, wholeNumber } from "../action.ts";
 import { EXIT } from "../exit.ts";
-import { openRuns, openServer, withRuns } from "../open-runs.ts";
+import { openFolder, openRuns, openServer } from "../open-runs.ts";
 import { note, print, printExact, printJson, table } from "../output.ts";
 import type { TeamOptions } from "../read-team.ts";
 import { modelOption, sandboxOption, teamOption } from "../team-options.ts";
@@ -16,10 +16,10 @@ interface ForkOptions extends GlobalOptions, TeamOptions {
   readonly restore?: string | undefined;
 }
 
-const logOf = async (runs: RunService, run: string): Promise<Event[]> =>
+const logOf = async (runs: BackendRuns, run: string): Promise<Event[]> =>
   (await import("../../../packages/hosting/read-log.ts")).readLog(runs, run);
 
-async function why(runs: RunService, options: GlobalOptions, run: string, task: string): Promise<void> {
+async function why(runs: BackendRuns, options: GlobalOptions, run: string, task: string): Promise<void> {
   const { explain } = await import("../../../packages/core/debugging/index.ts");
   const explanation = explain(await logOf(runs, run), task);
   if (options.json) return printJson(explanation);
@@ -28,11 +28,11 @@ async function why(runs: RunService, options: GlobalOptions, run: string, task: 
   if (rows.length > 0) print(`\n${table([["SEQ", "UTC", "DUE TO", "WHAT HAPPENED"], ...rows])}`);
 }
 
-async function diagnose(runs: RunService, options: GlobalOptions, run: string): Promise<void> {
+async function diagnose(runs: BackendRuns, options: GlobalOptions, run: string): Promise<void> {
   await (await import("../debugging/findings.ts")).printDiagnosis(runs, options, run);
 }
 
-async function diff(runs: RunService, options: GlobalOptions, one: string, other: string): Promise<void> {
+async function diff(runs: BackendRuns, options: GlobalOptions, one: string, other: string): Promise<void> {
   const { diffRuns } = await import("../../../packages/core/debugging/index.ts");
   const { diffText } = await import("../debugging/diff-text.ts");
   const found = diffRuns(await logOf(runs, one), await logOf(runs, other));
@@ -40,7 +40,7 @@ async function diff(runs: RunService, options: GlobalOptions, one: string, other
   else print(diffText(found));
 }
 
-async function request(runs: RunService, options: GlobalOptions, run: string, seq: number): Promise<number> {
+async function request(runs: BackendRuns, options: GlobalOptions, run: string, seq: number): Promise<number> {
   const { rebuildRequest } = await import("../debugging/request.ts");
   const rebuilt = rebuildRequest(await logOf(runs, run), seq);
   const { task, model, hash, recordedHash, matches } = rebuilt;
@@ -74,27 +74,31 @@ async function forkOnServer(options: ForkOptions, server: string, from: string):
   // A server has its own copy of the team, so only the name is sent.
   const { readTeamName } = await import("../../../packages/teams/index.ts");
   const name = team && statSync(team, { throwIfNoEntry: false })?.isFile() ? await readTeamName(team) : team;
-  const runs = await openServer(server, options.data);
-  await runs.fork({ from, at, id, team: name === undefined ? undefined : { name } });
-  if (options.json) printJson(await runs.summary(id));
+  const backend = await openServer(server, options.data);
+  await backend.fork(from, at, id, name);
+  if (options.json) printJson(await backend.runs.summary(id));
 }
 
 async function forkHere(options: ForkOptions, from: string): Promise<void> {
   const { at, id, restore, data } = options;
   const read = options.team === undefined ? undefined : await (await import("../read-team.ts")).readTeam(options);
-  const wanted = { from, at, id, team: read?.team };
-  await withRuns(options, async (runs) => {
+  const team = read?.team;
+  const backend = await openFolder(data);
+  const { runs } = backend;
+  try {
     if (restore === undefined) {
-      await runs.fork(wanted);
+      await backend.fork(from, at, id, team);
       note(`The fork works in ${await runs.workspace(id)}, on the files as they are now.`);
     } else {
       const { forkRestoring } = await import("../../../packages/sdk/changes/restoring-fork.ts");
-      const notes = await forkRestoring(runs, wanted, { data, folder: restore });
+      const notes = await forkRestoring(runs, { from, at, id, team }, { data, folder: restore });
       note(`The fork works in ${await runs.workspace(id)}, on the files as they were at event ${at}.`);
       for (const text of notes) note(`warning: ${text}`);
     }
     if (options.json) printJson(await runs.summary(id));
-  });
+  } finally {
+    await runs.close();
+  }
 }
 
 async function fork(options: ForkOptions, from: string): Promise<void> {

@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import type { RunService } from "../../../packages/hosting/run-service.ts";
+import type { BackendRuns } from "../../../packages/sdk/backends/backend.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { RunEntry, RunFilter } from "../../../schemas/types.ts";
 import { type Command, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
@@ -17,7 +17,7 @@ interface ListOptions extends GlobalOptions, Pick<RunFilter, "team" | "status"> 
   readonly search?: string;
 }
 
-async function listRuns(runs: RunService, options: ListOptions): Promise<void> {
+async function listRuns(runs: BackendRuns, options: ListOptions): Promise<void> {
   const { limit = Number.POSITIVE_INFINITY, team, status, search: q } = options;
   const context = options.context && (await import("../work/brief.ts")).contextOf(options.context);
   const filter = { team, status, context, q };

@@ -1,6 +1,6 @@
 import { diagnose } from "../../../packages/core/diagnosis/index.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
-import type { RunService } from "../../../packages/hosting/run-service.ts";
+import type { BackendRuns } from "../../../packages/sdk/backends/backend.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Finding } from "../../../schemas/types.ts";
 import type { GlobalOptions } from "../action.ts";
@@ -14,7 +14,7 @@ const SHOWN_AFTER_FAILURE = 5;
 const findingText = ({ kind, seqs, text, remedy }: Finding): string =>
   `${kind}: ${oneLine(text)}\n  Events: ${seqs.join(", ")}\n  Remedy: ${oneLine(remedy)}`;
 
-export async function printDiagnosis(runs: RunService, options: GlobalOptions, run: string): Promise<void> {
+export async function printDiagnosis(runs: BackendRuns, options: GlobalOptions, run: string): Promise<void> {
   const diagnosis = diagnose(await readLog(runs, run));
   if (options.json) printJson(diagnosis);
   else print(diagnosis.findings.map(findingText).join("\n\n") || `The log of run ${run} shows no known fault.`);

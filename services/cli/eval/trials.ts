@@ -3,8 +3,9 @@ import { join, resolve } from "node:path";
 import { RunState } from "../../../packages/core/index.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId } from "../../../packages/hosting/run-id.ts";
+import { type FolderBackend, inFolder } from "../../../packages/sdk/backends/in-folder.ts";
 import { PastFiles } from "../../../packages/sdk/changes/past-files.ts";
-import { type EmbeddedRuns, openEmbedded } from "../../../packages/sdk/embedded.ts";
+import type { EmbeddedRuns } from "../../../packages/sdk/embedded.ts";
 import { programOf, type TeamParts } from "../../../packages/sdk/team-parts.ts";
 import type { Case } from "../../../schemas/cases.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
@@ -40,6 +41,7 @@ const labelsOf = ({ name }: Case, round: number): Record<string, string> => ({
 
 /** Makes the runs of an evaluation in a data folder, each in a workspace of its own. */
 export class Trials {
+  readonly #backend: FolderBackend;
   readonly #runs: EmbeddedRuns;
   readonly #workspaces: RunWorkspaces;
   readonly #forks: string;
@@ -50,7 +52,7 @@ export class Trials {
     const data = resolve(folder);
     this.#forks = join(data, "forks");
     this.#judge = judge;
-    this.#runs = openEmbedded({
+    this.#backend = inFolder({
       data,
       program: programOf(() => teams),
       paidReply: ({ run = "", request }) => {
@@ -60,6 +62,7 @@ export class Trials {
         return reply;
       },
     });
+    this.#runs = this.#backend.runs;
     this.#workspaces = new RunWorkspaces(this.#runs, new PastFiles(data), this.#forks, data);
   }
 
@@ -136,7 +139,7 @@ export class Trials {
   async #work(run: string, { given, recording }: Plan): Promise<Summary> {
     const asked: string[] = [];
     for (;;) {
-      const summary = await this.#runs.host.work({ type: "resume", id: randomUUID(), run });
+      const summary = await this.#backend.resume(run);
       const [next] = summary.questions.flatMap((question) => {
         const sort = `${question.task} ${question.topic}`;
         const reply = replyFor(
@@ -146,7 +149,8 @@ export class Trials {
         );
         return reply ? { question: question.id, reply, sort } : [];
       });
-      if (!next || asked.push(next.sort) > MAX_REPLIES) return summary;
+      if (!next || asked.length >= MAX_REPLIES) return summary;
+      asked.push(next.sort);
       await this.#runs.submit({ type: "reply", id: randomUUID(), run, question: next.question, reply: next.reply });
     }
   }

@@ -1,14 +1,12 @@
-import type { Command, Event, Signal } from "../../../schemas/types.ts";
+import type { Viewer } from "../../../packages/sdk/backends/backend.ts";
+import type { Command, Event } from "../../../schemas/types.ts";
 import { note } from "../output.ts";
 import { eventLine, heartbeatLine, resumeLine } from "./lines.ts";
 
 /** Shows a run as it goes. It needs only events and signals, so it serves for a run on a server too. */
-export interface Watcher {
+export interface Watcher extends Viewer {
   /** Whether it puts the run's questions to the person. */
   readonly canAsk: boolean;
-  opened(history: readonly Event[]): void;
-  committed(events: readonly Event[]): void;
-  signalled(signal: Signal): void;
   close(): void;
 }
 

@@ -2,9 +2,9 @@ import { type Context, createContext, useContext } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
 import type { Caller, Right } from "../../../schemas/access.ts";
 import { mayOnRun, NOBODY, type Ownership } from "../../../schemas/rights.ts";
-import { getJson } from "./request.ts";
+import { gateway } from "./gateway.ts";
 
-export const loadCaller = (signal: AbortSignal): Promise<Caller> => getJson("me", signal);
+export const loadCaller = (signal: AbortSignal): Promise<Caller> => gateway(signal).caller();
 
 export const CallerContext: Context<Caller> = createContext(NOBODY);
 

@@ -1,19 +1,7 @@
-import type { ChangeList } from "../../../schemas/api.ts";
-import { getJson, queryOf, request, runPath } from "./request.ts";
+import type { ChangesAsked } from "../../../packages/client/index.ts";
+import { gateway } from "./gateway.ts";
 
 const BINARY = "\nGIT binary patch\n";
-
-export interface ChangesAsked {
-  readonly step: string | undefined;
-  readonly at: number | undefined;
-  readonly path?: string;
-}
-
-const addressOf = (run: string, { step, at, path }: ChangesAsked, only: "files" | "patch"): string =>
-  `${runPath(run, "changes")}?${queryOf({ step, at: at?.toString(), path, only })}`;
-
-export const loadChangeList = (run: string, asked: ChangesAsked, signal: AbortSignal): Promise<ChangeList> =>
-  getJson(addressOf(run, asked, "files"), signal);
 
 /** The start of one file's patch, for reading. The rest is never fetched. */
 export async function loadPatch(
@@ -22,17 +10,14 @@ export async function loadPatch(
   maxBytes: number,
   signal: AbortSignal,
 ): Promise<{ text: string; isCut: boolean }> {
-  const reader = (await request(addressOf(run, asked, "patch"), { signal })).body?.getReader();
   const decoder = new TextDecoder();
   let text = "";
   let bytes = 0;
-  while (bytes <= maxBytes) {
-    const chunk = (await reader?.read())?.value;
-    if (!chunk) break;
+  for await (const chunk of gateway(signal).patch(run, asked)) {
     text += decoder.decode(chunk.subarray(0, maxBytes - bytes), { stream: true });
     bytes += chunk.length;
+    if (bytes > maxBytes) break;
   }
-  await reader?.cancel();
   if (!text.includes(BINARY)) return { text, isCut: bytes > maxBytes };
   return { text: `${text.slice(0, text.indexOf(BINARY))}\nBinary files differ\n`, isCut: false };
 }

@@ -1,6 +1,10 @@
-import { type Provider, SignInOptions } from "../../../schemas/access.ts";
+import { Client } from "../../../packages/client/index.ts";
+import type { Provider, SignInOptions } from "../../../schemas/access.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import { Store } from "../store.ts";
+
+/** The folder of this page, which a proxy may serve under any path. */
+export const GATEWAY_URL: string = location.origin + new URL(".", location.href).pathname;
 
 const TOKEN_KEY = "artel.token";
 /** What the OpenID library stores begins with this. */
@@ -11,7 +15,7 @@ export const access = new Store<"open" | "wanted" | "refused">("open");
 /** Why the last sign-in failed, where more is known than that. */
 export const signInProblem = new Store<string | undefined>(undefined);
 
-export const currentToken = (): string | null => sessionStorage.getItem(TOKEN_KEY);
+export const currentToken = (): string | undefined => sessionStorage.getItem(TOKEN_KEY) ?? undefined;
 
 const libraryKeys = (): string[] => Object.keys(sessionStorage).filter((key) => key.startsWith(LIBRARY_KEYS));
 
@@ -27,11 +31,14 @@ export function signOut(reason: "wanted" | "refused", problem?: string): void {
   access.set(reason);
 }
 
-export async function loadSignInOptions(): Promise<SignInOptions> {
-  const response = await fetch("sign-in.json").catch(() => undefined);
-  if (!response?.ok) throw new Error("The gateway cannot be reached. Check that it is running.");
-  return SignInOptions.parse(await response.json());
+/** A refusal of an earlier token says nothing of the present one. */
+export function onRefused(token: string | undefined, error: Error): void {
+  if (token !== currentToken()) return;
+  if (token === undefined) signOut("wanted");
+  else signOut("refused", error.message);
 }
+
+export const loadSignInOptions = (): Promise<SignInOptions> => new Client({ url: GATEWAY_URL }).signInOptions();
 
 /** The library is loaded only where there is a provider. */
 async function withProvider<Result>(
@@ -85,5 +92,5 @@ export async function renewToken(refused: string): Promise<boolean> {
       });
     await renewal;
   }
-  return currentToken() !== null && currentToken() !== refused;
+  return currentToken() !== undefined && currentToken() !== refused;
 }

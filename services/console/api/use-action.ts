@@ -1,9 +1,8 @@
 import { useRef, useState } from "react";
+import { randomKey } from "../../../packages/client/random-key.ts";
 import { keyReused } from "../../../packages/core/run/command-ids.ts";
 import { messageOf } from "../../../schemas/errors.ts";
-import { randomId } from "./random-id.ts";
 
-const KEY_BYTES = 16;
 const WENT_THROUGH = "Your earlier try did go through, so this changed one was not carried out.";
 
 export interface Action {
@@ -26,7 +25,7 @@ export function useAction(): Action {
     if (isBusy) return;
     setBusy(true);
     setError(undefined);
-    key.current ??= randomId(KEY_BYTES);
+    key.current ??= randomKey();
     work(key.current)
       .then(() => {
         key.current = undefined;

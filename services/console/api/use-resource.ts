@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState } from "react";
 import { messageOf } from "../../../schemas/errors.ts";
-import { mayPass } from "./request.ts";
+import { mayPass } from "./gateway.ts";
 
 const RETRY_MS = 3000;
 

@@ -1,7 +1,9 @@
+import type { EventReader } from "../../../packages/client/index.ts";
 import { RunState } from "../../../packages/core/index.ts";
 import { messageOf } from "../../../schemas/errors.ts";
+import { EVENT_DATA, FORMAT_VERSION } from "../../../schemas/events.ts";
 import type { Event, Signal } from "../../../schemas/types.ts";
-import { RunStream } from "../api/run-stream.ts";
+import { gateway } from "../api/gateway.ts";
 import { Store } from "../store.ts";
 import { History } from "./history.ts";
 
@@ -28,7 +30,8 @@ export class RunFeed {
   readonly isConnected: Store<boolean> = new Store(true);
   readonly failure: Store<string | undefined> = new Store<string | undefined>(undefined);
 
-  readonly #stream: RunStream;
+  readonly #events: EventReader;
+  readonly #closing: AbortController = new AbortController();
   readonly #openedAtMs: number = performance.now();
   readonly #texts: Map<number, string> = new Map();
   #arrived: Event[] = [];
@@ -39,21 +42,19 @@ export class RunFeed {
   #isDamaged = false;
 
   constructor(run: string) {
-    this.#stream = new RunStream(run, {
-      onEvent: (event) => {
-        this.#arrived.push(event);
-        // While nothing is on the page, nothing can be seen half changed, and replay can keep pace with the download.
-        if (!this.view.get()) this.#takeIn();
-        this.#drawSoon();
-      },
+    this.#events = gateway().events(run, {
+      follow: true,
+      isEndless: true,
+      signal: this.#closing.signal,
+      readEvent: asKnownEvent,
       onSignal: (signal) => this.#hear(signal),
       onConnection: (isUp) => {
         this.isConnected.set(isUp);
         // Signals are not sent again, and text with a hole in it would mislead.
         if (!isUp) for (const request of this.#texts.keys()) this.#texts.set(request, "…");
       },
-      onFailure: (error) => this.failure.set(messageOf(error)),
     });
+    this.#read().catch((error: unknown) => this.failure.set(messageOf(error)));
   }
 
   seek(seq: number | undefined): void {
@@ -65,12 +66,21 @@ export class RunFeed {
   /** After a command: shows what comes of it, without waiting for the next poll. */
   catchUp(): void {
     this.seek(undefined);
-    this.#stream.wake();
+    this.#events.wake();
   }
 
   close(): void {
-    this.#stream.close();
+    this.#closing.abort();
     clearTimeout(this.#timer);
+  }
+
+  async #read(): Promise<void> {
+    for await (const event of this.#events) {
+      this.#arrived.push(event);
+      // While nothing is on the page, nothing can be seen half changed, and replay can keep pace with the download.
+      if (!this.view.get()) this.#takeIn();
+      this.#drawSoon();
+    }
   }
 
   #hear(signal: Signal): void {
@@ -115,7 +125,7 @@ export class RunFeed {
     } catch (error) {
       // What came before the damage stays on the page.
       this.#isDamaged = true;
-      this.#stream.close();
+      this.#closing.abort();
       this.failure.set(messageOf(error));
     }
   }
@@ -126,6 +136,13 @@ export class RunFeed {
     for (const event of events.slice(this.#replayed.seq, seq)) this.#replayed.apply(event);
     return this.#replayed;
   }
+}
+
+/** The gateway has checked it against its schema, which may be newer than this page's. */
+function asKnownEvent(value: unknown): Event {
+  const event = value as Event;
+  if (event.v === FORMAT_VERSION && Object.hasOwn(EVENT_DATA, event.type)) return event;
+  throw new Error("The gateway runs a newer release of Artel than this page. Reload the page.");
 }
 
 /** A signal can overtake the event that it belongs to, so a call that is not known yet is not over. */

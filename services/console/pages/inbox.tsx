@@ -1,7 +1,7 @@
 import { Inbox as InboxIcon } from "lucide-react";
 import { type ReactNode, useCallback, useEffect, useState } from "react";
 import type { RunEntry } from "../../../schemas/types.ts";
-import { loadRuns, loadSummary, replyTo } from "../api/runs.ts";
+import { gateway, loadRuns } from "../api/gateway.ts";
 import { type Resource, useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";
 import { href } from "../route.ts";
@@ -40,7 +40,7 @@ function useInOrderOfArrival(runs: readonly RunEntry[]): RunEntry[] {
 
 function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onReplied: () => void }): ReactNode {
   // The questions are loaded again when the run has moved on.
-  const load = useCallback((signal: AbortSignal) => loadSummary(run.id, signal), [run.id, run.seq]);
+  const load = useCallback((signal: AbortSignal) => gateway(signal).summary(run.id), [run.id, run.seq]);
   return (
     <section className="stack tight">
       <div>
@@ -61,7 +61,7 @@ function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onR
               question={question}
               asker={<a href={href(["runs", run.id], { task: question.task })}>{question.task}</a>}
               isToolStep={tasks.some(({ id, tool }) => id === question.task && tool !== undefined)}
-              onReply={(reply, key) => replyTo(run.id, question.id, reply, key).finally(onReplied)}
+              onReply={(reply, key) => gateway().reply(run.id, question.id, reply, key).finally(onReplied)}
             />
           ))
         }

@@ -1,12 +1,12 @@
 import { Plus } from "lucide-react";
 import { type ReactNode, useCallback, useState } from "react";
+import { hasCode } from "../../../schemas/errors.ts";
 import { KNOWLEDGE_CAPS, type Memory } from "../../../schemas/knowledge.ts";
 import { mayEverywhere } from "../../../schemas/rights.ts";
 import { scopeText } from "../../../schemas/scope-text.ts";
 import type { Playbook } from "../../../schemas/types.ts";
 import { useCaller } from "../api/caller.ts";
-import { addMemory, loadMemories, removeMemory } from "../api/knowledge.ts";
-import { hasStatus } from "../api/request.ts";
+import { gateway, unlessGone } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";
 import { href } from "../route.ts";
@@ -22,10 +22,12 @@ function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonl
   const [isTaken, setTaken] = useState(false);
   const add = (field: (name: string) => string): Promise<unknown> => {
     const memory = { playbook: playbook.name, step: field("step"), tldr: field("tldr"), detail: field("detail") };
-    return addMemory(memory, isTaken).catch((error: unknown) => {
-      if (hasStatus(error, 409)) setTaken(true);
-      throw error;
-    });
+    return gateway()
+      .knowledge.putMemories([memory], { mayReplace: isTaken })
+      .catch((error: unknown) => {
+        if (hasCode(error, "conflict")) setTaken(true);
+        throw error;
+      });
   };
   return (
     <FormDialog
@@ -102,7 +104,12 @@ export function Memories({ playbook }: { readonly playbook?: Playbook }): ReactN
   const [removing, setRemoving] = useState<Memory>();
   const name = playbook?.name;
   const load = useCallback(
-    (signal: AbortSignal) => loadMemories({ playbook: name, query: query.trim(), limit: `${MEMORIES_SHOWN}` }, signal),
+    (signal: AbortSignal) =>
+      gateway(signal).knowledge.listMemories({
+        playbook: name,
+        query: query.trim() || undefined,
+        limit: MEMORIES_SHOWN,
+      }),
     [name, query],
   );
   const page = useResource(load);
@@ -155,7 +162,7 @@ export function Memories({ playbook }: { readonly playbook?: Playbook }): ReactN
           title="Remove this memory?"
           action="Remove memory"
           isDangerous
-          onSubmit={() => removeMemory(removing.id)}
+          onSubmit={() => gateway().knowledge.removeMemory(removing.id).catch(unlessGone)}
           onClose={closeDialog}
         >
           <p className="plain-text">{removing.tldr}</p>

@@ -1,11 +1,11 @@
 import { Play, Users } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
+import { randomKey } from "../../../packages/client/random-key.ts";
 import { mayStart } from "../../../schemas/rights.ts";
 import type { TeamEntry } from "../../../schemas/types.ts";
 import { attachmentsOf } from "../api/attachments.ts";
 import { useCaller } from "../api/caller.ts";
-import { randomId } from "../api/random-id.ts";
-import { loadTeams, startRun } from "../api/runs.ts";
+import { gateway, loadTeams } from "../api/gateway.ts";
 import { useAction } from "../api/use-action.ts";
 import { useResource } from "../api/use-resource.ts";
 import { navigate } from "../route.ts";
@@ -27,7 +27,7 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
   const caller = useCaller();
   const [team, setTeam] = useState(teams[0]);
   // Chosen here, so that trying again after a lost answer cannot start the run twice.
-  const [ownId] = useState(() => randomId(ID_BYTES));
+  const [ownId] = useState(() => randomKey(ID_BYTES));
   const [files, setFiles] = useState<readonly File[]>([]);
   const picker = useRef<HTMLInputElement>(null);
   const removeFiles = (): void => {
@@ -42,10 +42,8 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
     const id = field("id").trim() || ownId;
     const attachments = await attachmentsOf(files);
     const context = contextIn(field, caller, field("team"));
-    navigate([
-      "runs",
-      await startRun({ team: field("team"), request: field("request"), constraints, attachments, context, id }),
-    ]);
+    await gateway().start({ team: field("team"), request: field("request"), constraints, attachments, context, id });
+    navigate(["runs", id]);
   };
   return (
     <form

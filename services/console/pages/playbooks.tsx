@@ -2,10 +2,9 @@ import { BookOpen, ScrollText } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
 import { mayEverywhere } from "../../../schemas/rights.ts";
 import { scopeText } from "../../../schemas/scope-text.ts";
-import type { Playbook, PlaybookStep } from "../../../schemas/types.ts";
+import type { Playbook, PlaybookStep, SavedScript } from "../../../schemas/types.ts";
 import { useCaller } from "../api/caller.ts";
-import { loadPlaybook, loadPlaybooks, loadScripts } from "../api/knowledge.ts";
-import { loadTeams } from "../api/runs.ts";
+import { gateway, loadTeams } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo } from "../format.ts";
 import { href, type Route } from "../route.ts";
@@ -54,7 +53,7 @@ interface Shelved {
 }
 
 async function loadShelf(signal: AbortSignal): Promise<Shelved[]> {
-  const [{ playbooks }, { teams }] = await Promise.all([loadPlaybooks(signal), loadTeams(signal)]);
+  const [playbooks, { teams }] = await Promise.all([gateway(signal).knowledge.listPlaybooks(), loadTeams(signal)]);
   const files = teams.flatMap(({ name: team, playbooks = [] }) =>
     playbooks.map((file) => ({ name: file.name, team, file })),
   );
@@ -62,7 +61,10 @@ async function loadShelf(signal: AbortSignal): Promise<Shelved[]> {
 }
 
 function PlaybookView({ name, team, file }: Shelved): ReactNode {
-  const load = useCallback(async (signal: AbortSignal) => file ?? loadPlaybook(name, signal), [name, file]);
+  const load = useCallback(
+    async (signal: AbortSignal) => file ?? gateway(signal).knowledge.playbook(name),
+    [name, file],
+  );
   const readsAll = mayEverywhere(useCaller(), "read");
   return (
     <Loaded resource={useResource(load)} what="the playbook">
@@ -84,10 +86,12 @@ function PlaybookView({ name, team, file }: Shelved): ReactNode {
   );
 }
 
+const loadScripts = (signal: AbortSignal): Promise<SavedScript[]> => gateway(signal).knowledge.listScripts();
+
 function Scripts(): ReactNode {
   return (
     <Loaded resource={useResource(loadScripts)} what="the scripts">
-      {({ scripts }) =>
+      {(scripts) =>
         scripts.length === 0 ? (
           <Empty icon={ScrollText} title="No saved scripts">
             <p>An agent keeps a fix that it needs often with the save_script tool.</p>

@@ -3,7 +3,7 @@ import { type ReactNode, useCallback, useState } from "react";
 import { maySomewhere } from "../../../schemas/rights.ts";
 import { hasEnded, type RunEntry, type RunFilter, type RunPage, RunStatus } from "../../../schemas/summary.ts";
 import { useCaller } from "../api/caller.ts";
-import { loadRuns, loadTeams } from "../api/runs.ts";
+import { loadRuns, loadTeams } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount, formatDate, formatDuration, plural } from "../format.ts";
 import { href } from "../route.ts";

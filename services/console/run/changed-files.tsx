@@ -1,7 +1,8 @@
 import { type ReactNode, useCallback, useState } from "react";
+import type { ChangesAsked } from "../../../packages/client/index.ts";
 import { undisguised } from "../../../packages/core/disguises.ts";
 import type { ChangedFile } from "../../../schemas/types.ts";
-import { type ChangesAsked, loadPatch } from "../api/changes.ts";
+import { loadPatch } from "../api/changes.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";
 import { QuestionText } from "../ui/question-card.tsx";

@@ -1,7 +1,7 @@
 import { FileDiff } from "lucide-react";
 import { type ReactNode, useCallback } from "react";
 import { useMay } from "../api/caller.ts";
-import { loadChangeList } from "../api/changes.ts";
+import { gateway } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";
 import type { RunView } from "../model/run-feed.ts";
@@ -66,7 +66,7 @@ export function Changes({ feed, view, selected }: ViewProps): ReactNode {
     async (signal: AbortSignal) => {
       if (at !== undefined) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
       const asked = { step, at };
-      return { ...(await loadChangeList(id, asked, signal)), asked };
+      return { ...(await gateway(signal).changedFiles(id, asked)), asked };
     },
     [id, step, at, version],
   );

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from "react";
 import type { Task } from "../../../packages/core/index.ts";
 import { mayGiveRunTo } from "../../../schemas/rights.ts";
 import { useCaller } from "../api/caller.ts";
-import { cancelRun, deleteRun, forkRun, loadTeams, resumeRun, reworkRun } from "../api/runs.ts";
+import { gateway, loadTeams, unlessGone } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import type { RunFeed, RunView } from "../model/run-feed.ts";
 import { navigate } from "../route.ts";
@@ -46,7 +46,10 @@ function TeamField({ view }: Pick<DialogProps, "view">): ReactNode {
 }
 
 export function CancelDialog({ feed, view, onClose }: DialogProps): ReactNode {
-  const cancel = (_: unknown, key: string): Promise<void> => cancelRun(view.state.id, key).then(() => feed.catchUp());
+  const cancel = (_: unknown, key: string): Promise<void> =>
+    gateway()
+      .cancel(view.state.id, key)
+      .then(() => feed.catchUp());
   return (
     <FormDialog title="Cancel this run?" action="Cancel run" isDangerous onSubmit={cancel} onClose={onClose}>
       <p>Its agents, model calls and processes are stopped. What they have done so far is kept.</p>
@@ -55,7 +58,11 @@ export function CancelDialog({ feed, view, onClose }: DialogProps): ReactNode {
 }
 
 export function DeleteDialog({ view, onClose }: DialogProps): ReactNode {
-  const erase = (): Promise<void> => deleteRun(view.state.id).then(() => navigate(["runs"]));
+  const erase = (): Promise<void> =>
+    gateway()
+      .delete(view.state.id)
+      .catch(unlessGone)
+      .then(() => navigate(["runs"]));
   return (
     <FormDialog title="Delete this run?" action="Delete run" isDangerous onSubmit={erase} onClose={onClose}>
       <p>
@@ -69,7 +76,9 @@ export function DeleteDialog({ view, onClose }: DialogProps): ReactNode {
 
 export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
   const resume = (field: (name: string) => string, key: string): Promise<void> =>
-    resumeRun(view.state.id, { team: field("team") || undefined }, key).then(() => feed.catchUp());
+    gateway()
+      .resume(view.state.id, { team: field("team") || undefined }, key)
+      .then(() => feed.catchUp());
   return (
     <FormDialog title="Resume this run" action="Resume run" onSubmit={resume} onClose={onClose}>
       <p>
@@ -85,7 +94,7 @@ export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
   const [at] = useState(view.state.seq);
   const fork = async (field: (name: string) => string, key: string): Promise<void> => {
     const wanted = { at, id: field("id").trim() || undefined, team: field("team") || undefined };
-    navigate(["runs", await forkRun(view.state.id, wanted, key)]);
+    navigate(["runs", await gateway().fork(view.state.id, wanted, key)]);
   };
   return (
     <FormDialog title={`Fork at event ${at}`} action="Fork run" onSubmit={fork} onClose={onClose}>
@@ -106,7 +115,9 @@ export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { read
   const { tool, ask } = task.step;
   const rework = (field: (name: string) => string, key: string): Promise<void> => {
     const feedback = tool === undefined ? field("feedback") : RUN_AGAIN;
-    return reworkRun(id, { step: task.id, feedback }, key).then(() => feed.catchUp());
+    return gateway()
+      .rework(id, { step: task.id, feedback }, key)
+      .then(() => feed.catchUp());
   };
   const goesOn =
     ask === undefined

@@ -1,8 +1,8 @@
 import { File, Folder, FolderOpen } from "lucide-react";
-import { Fragment, type ReactNode, useCallback, useState } from "react";
+import { Fragment, type ReactNode, useCallback, useMemo, useState } from "react";
 import type { Listing } from "../../../schemas/types.ts";
-import { download, loadText } from "../api/files.ts";
-import { getJson, runPath } from "../api/request.ts";
+import { download, loadText, type Place } from "../api/files.ts";
+import { gateway } from "../api/gateway.ts";
 import { useAction } from "../api/use-action.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";
@@ -15,8 +15,8 @@ const MAX_SHOWN_BYTES = 2_000_000;
 
 type Entry = Listing["entries"][number];
 
-function FolderView({ address, onOpen }: { address: string; onOpen: (entry: Entry) => void }): ReactNode {
-  const load = useCallback((signal: AbortSignal) => getJson<Listing>(address, signal), [address]);
+function FolderView({ place, onOpen }: { place: Place; onOpen: (entry: Entry) => void }): ReactNode {
+  const load = useCallback((signal: AbortSignal) => gateway(signal).folder(place.run, place.names), [place]);
   return (
     <Loaded resource={useResource(load, REFRESH_MS)} what="the folder">
       {({ entries, truncated }) =>
@@ -42,20 +42,15 @@ function FolderView({ address, onOpen }: { address: string; onOpen: (entry: Entr
 }
 
 /** A file is only ever shown as text, whatever its name says that it is. */
-function FileView({ address, name }: { address: string; name: string }): ReactNode {
-  const load = useCallback((signal: AbortSignal) => loadText(address, MAX_SHOWN_BYTES, signal), [address]);
+function FileView({ place }: { place: Place }): ReactNode {
+  const load = useCallback((signal: AbortSignal) => loadText(place, MAX_SHOWN_BYTES, signal), [place]);
   const { isBusy, error, perform } = useAction();
   return (
     <Loaded resource={useResource(load, REFRESH_MS)} what="the file">
       {(text) =>
         text === null ? (
           <Empty icon={File} title="This file is too big to show, or is not text">
-            <button
-              type="button"
-              className="button"
-              disabled={isBusy}
-              onClick={() => perform(() => download(address, name))}
-            >
+            <button type="button" className="button" disabled={isBusy} onClick={() => perform(() => download(place))}>
               Download
             </button>
             <Problem text={error} />
@@ -70,7 +65,8 @@ function FileView({ address, name }: { address: string; name: string }): ReactNo
 
 export function Files({ view: { state, isReplay } }: ViewProps): ReactNode {
   const [trail, setTrail] = useState<readonly Entry[]>([]);
-  const address = runPath(state.id, "files", ...trail.map(({ name }) => name));
+  const place = useMemo(() => ({ run: state.id, names: trail.map(({ name }) => name) }), [state.id, trail]);
+  const address = JSON.stringify(place);
   const opened = trail.at(-1);
   return (
     <div className="sheet wide">
@@ -89,9 +85,9 @@ export function Files({ view: { state, isReplay } }: ViewProps): ReactNode {
       </nav>
       {isReplay && <p className="muted small">These are the files as they are now. The slider does not change them.</p>}
       {opened?.kind === "file" ? (
-        <FileView key={address} address={address} name={opened.name} />
+        <FileView key={address} place={place} />
       ) : (
-        <FolderView key={address} address={address} onOpen={(entry) => setTrail([...trail, entry])} />
+        <FolderView key={address} place={place} onOpen={(entry) => setTrail([...trail, entry])} />
       )}
     </div>
   );

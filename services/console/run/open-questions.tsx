@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
 import type { OpenQuestion } from "../../../packages/core/run/run-state.ts";
 import { ownershipOf } from "../api/caller.ts";
-import { replyTo } from "../api/runs.ts";
+import { gateway } from "../api/gateway.ts";
 import type { RunFeed } from "../model/run-feed.ts";
 import { QuestionCard } from "../ui/question-card.tsx";
 import { TaskLink } from "./task-link.tsx";
@@ -25,7 +25,11 @@ export function RunQuestion({ feed, state, question }: QuestionProps): ReactNode
       question={question}
       asker={<TaskLink task={question.task.id} />}
       isToolStep={question.task.step.tool !== undefined}
-      onReply={(reply, key) => replyTo(run, question.id, reply, key).then(() => feed.catchUp())}
+      onReply={(reply, key) =>
+        gateway()
+          .reply(run, question.id, reply, key)
+          .then(() => feed.catchUp())
+      }
     />
   );
 }

@@ -1,15 +1,13 @@
 import { Check, SendHorizontal } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { randomKey } from "../../../packages/client/random-key.ts";
 import type { Task } from "../../../packages/core/index.ts";
-import { randomId } from "../api/random-id.ts";
-import { tellRun } from "../api/runs.ts";
+import { gateway } from "../api/gateway.ts";
 import { useAction } from "../api/use-action.ts";
 import { tellingOf } from "../model/telling.ts";
 import { Field, submitOnControlEnter } from "../ui/field.tsx";
 import { Problem } from "../ui/states.tsx";
 import type { ViewProps } from "./view-props.ts";
-
-const KEY_BYTES = 16;
 
 /** The key stays with the text, so that sending it again after a lost answer acts once. */
 interface Draft {
@@ -29,13 +27,13 @@ export function TellBox({ feed, view: { state }, task }: ViewProps & { readonly 
   const { label, hint, action } = tellingOf(state, task);
   const hasWords = !!draft?.text.trim();
   const type = (text: string): void => {
-    const typed = { text, key: randomId(KEY_BYTES) };
+    const typed = { text, key: randomKey() };
     unsent.set(place, typed);
     setDraft(typed);
     setSent(false);
   };
   const tell = async (sent: Draft): Promise<void> => {
-    await tellRun(state.id, { text: sent.text, to: task?.id }, sent.key);
+    await gateway().tell(state.id, { text: sent.text, to: task?.id }, sent.key);
     if (unsent.get(place) === sent) unsent.delete(place);
     setDraft(undefined);
     setSent(true);

@@ -2,7 +2,7 @@ import { Redo2, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
 import { followUpsOf } from "../../../packages/core/run/commands/undo.ts";
-import { undoRun } from "../api/runs.ts";
+import { gateway } from "../api/gateway.ts";
 import { plural } from "../format.ts";
 import type { RunFeed } from "../model/run-feed.ts";
 import { FormDialog } from "../ui/form-dialog.tsx";
@@ -12,7 +12,7 @@ export function UndoButtons({ feed, state }: { readonly feed: RunFeed; readonly 
   const [said, setSaid] = useState<string>();
   const redo = opened === "redo";
   const submit = async (field: (name: string) => string, key: string): Promise<void> => {
-    const { files, notes } = await undoRun(state.id, { redo, last: field("last") !== "" }, key);
+    const { files, notes } = await gateway().undo(state.id, { redo, last: field("last") !== "" }, key);
     const count = plural(files.length, "file");
     const done = redo ? `Put back ${count}.` : `Undid the changes to ${count}. Redo puts them back.`;
     setSaid([files.length > 0 ? done : `There was nothing to ${opened}.`, ...notes].join(" "));

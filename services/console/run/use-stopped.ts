@@ -1,6 +1,6 @@
 import { useCallback } from "react";
 import { statusOf } from "../../../packages/core/projections/summary.ts";
-import { loadSummary } from "../api/runs.ts";
+import { gateway } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import type { History } from "../model/history.ts";
 
@@ -13,7 +13,7 @@ export function useStopped({ state }: History): boolean {
     async (signal: AbortSignal): Promise<number | undefined> => {
       if (!isRunning) return undefined;
       const { seq } = state;
-      const { status, live } = await loadSummary(state.id, signal);
+      const { status, live } = await gateway(signal).summary(state.id);
       return status === "running" && !live ? seq : undefined;
     },
     [state, isRunning],

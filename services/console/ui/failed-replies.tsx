@@ -1,7 +1,7 @@
 import { CircleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Reply } from "../../../schemas/types.ts";
-import { mayPass } from "../api/request.ts";
+import { mayPass } from "../api/gateway.ts";
 import { describeFailure } from "../api/use-action.ts";
 import { Store, useStore } from "../store.ts";
 

@@ -1,4 +1,4 @@
-import { changesAsJson } from "../../../packages/hosting/patches.ts";
+import { changesAsJson } from "../../../packages/sdk/changes/patches.ts";
 import { Changes, ChangesQuery, PATCH_TYPE, Undone, UndoRequest } from "../../../schemas/api.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";

@@ -7,11 +7,12 @@ import {
 } from "@a2a-js/sdk/errors";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { unknownRun } from "../../../packages/runtime/index.ts";
+import { isAtRest } from "../../../packages/sdk/backends/following.ts";
 import { hasCode } from "../../../schemas/errors.ts";
 import { RunId } from "../../../schemas/names.ts";
 import { hasEnded, type Summary } from "../../../schemas/summary.ts";
 import type { Desk } from "../desk.ts";
-import { cancelRun, isAtRest, waitFor, watch } from "../watch.ts";
+import { cancelRun, summariesOf, waitFor } from "../waiting.ts";
 import { type Agent, cardOf } from "./card.ts";
 import { protocolError } from "./failures.ts";
 import { listTasks } from "./list.ts";
@@ -26,7 +27,7 @@ const noPush = (): Promise<never> =>
 /** The task, and then each change to it. */
 async function* updates(desk: Desk, run: string, stop: AbortSignal, isLast: (summary: Summary) => boolean): Updates {
   let shown: string | undefined;
-  for await (const summary of watch(desk, run, stop)) {
+  for await (const summary of summariesOf(desk, run, stop)) {
     const task = taskOf(summary, desk.mayReply);
     const about = { taskId: run, contextId: task.contextId, metadata: undefined };
     const status = JSON.stringify(task.status);

@@ -1,9 +1,10 @@
 import { ofOtherTeam } from "../../../packages/hosting/refusals.ts";
+import { isAtRest } from "../../../packages/sdk/backends/following.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { Reply } from "../../../schemas/question.ts";
 import type { Summary } from "../../../schemas/types.ts";
 import { checked, type Desk } from "../desk.ts";
-import { cancelRun, isAtRest, waitFor } from "../watch.ts";
+import { cancelRun, waitFor } from "../waiting.ts";
 import { CancelInput, ReplyInput, TeamInput, WaitInput } from "./catalog.ts";
 import type { Progress } from "./progress.ts";
 

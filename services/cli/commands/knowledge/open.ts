@@ -3,15 +3,12 @@ import type { KnowledgeService } from "../../../../packages/sdk/knowledge.ts";
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { Removal, Tally } from "../../../../schemas/knowledge.ts";
 import type { GlobalOptions } from "../../action.ts";
+import { openServer } from "../../open-runs.ts";
 import { print, printJson } from "../../output.ts";
-import { remoteOf } from "../../remote.ts";
 
 /** That of `--server`, or else the one in `--data`. */
 export async function knowledgeOf({ data, server }: GlobalOptions): Promise<KnowledgeService> {
-  if (server) {
-    const { connectKnowledge } = await import("../../../../packages/client/knowledge.ts");
-    return connectKnowledge(remoteOf(server, data));
-  }
+  if (server) return (await openServer(server, data)).client.knowledge;
   const { openKnowledge } = await import("../../../../packages/sdk/knowledge.ts");
   return openKnowledge({ data });
 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import type { Changes } from "../../schemas/api.ts";
-import { ArtelError } from "../../schemas/errors.ts";
+import type { Changes } from "../../../schemas/api.ts";
+import { ArtelError } from "../../../schemas/errors.ts";
 
 /** A string cannot be much longer, once it is base64. */
 const MAX_WHOLE_BYTES = 256 * 1024 * 1024;

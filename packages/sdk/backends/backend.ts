@@ -1,0 +1,50 @@
+import type { Context } from "../../../schemas/context.ts";
+import type { Event, Signal, Summary, Team } from "../../../schemas/types.ts";
+import type { RunService } from "../../hosting/run-service.ts";
+import type { AttachmentSource } from "../attachments.ts";
+import type { ChangeService } from "../changes/change-service.ts";
+
+/** A team's name or, for a data folder, the team itself. A server takes teams only from its own folder. */
+export type TeamChoice = string | Team;
+
+export interface Start {
+  readonly id: string;
+  readonly team: TeamChoice;
+  readonly request: string;
+  readonly constraints: string[];
+  readonly attachments?: readonly AttachmentSource[] | undefined;
+  readonly context?: Context | undefined;
+  readonly workspace?: string | undefined;
+  readonly traceparent?: string | undefined;
+}
+
+export interface Attendance {
+  /** Someone is there to reply, so the call goes on while the run waits for a person. */
+  readonly staysWhenWaiting?: boolean;
+}
+
+/** Is shown the runs that `run` and `resume` follow. */
+export interface Viewer {
+  opened(history: readonly Event[]): void;
+  committed(events: readonly Event[]): void;
+  signalled(signal: Signal): void;
+}
+
+/** What can be asked of the runs of a data folder and of a server alike. */
+export type BackendRuns = Omit<RunService, "fork" | "workspace" | "onSignal">;
+
+/** Starts and follows runs, for the library and the command line, in a data folder or on a server. */
+export interface Backend {
+  /** To close them closes the backend. A server's runs then go on, and a folder's can be resumed. */
+  readonly runs: BackendRuns;
+  changes(): Promise<ChangeService>;
+  /** Resolves once the run is durable. */
+  start(start: Start): Promise<void>;
+  /** These three resolve when the run has ended, or can only wait for a person. */
+  run(start: Start, attendance?: Attendance): Promise<Summary>;
+  resume(run: string, team?: TeamChoice, attendance?: Attendance): Promise<Summary>;
+  wait(run: string, signal?: AbortSignal): Promise<Summary>;
+  fork(from: string, at: number, id: string, team?: TeamChoice): Promise<void>;
+  /** Takes up the runs that dead processes left, and gives their ids. */
+  recover(): Promise<string[]>;
+}
