@@ -17,6 +17,7 @@ import {
   summarize,
   type ToolOutcome,
   textOf,
+  wakeMs,
 } from "./index.ts";
 import type { Agent } from "./kinds/agent/context.ts";
 import { modelRequest } from "./kinds/agent/prompt/request.ts";
@@ -113,6 +114,11 @@ function storyFrom(log: Event[]) {
       when({ type: "tool", effect: effect(task, "tool"), result }),
     person: (given: { text: string } | { approve: boolean; reason?: string; always?: boolean }) =>
       order({ type: "reply", question: summarize(decider.state).questions[0]?.id ?? "", reply: given }),
+    /** Moves the time on to the end of the next wait. */
+    waitsOut() {
+      env.nowMs = wakeMs(decider.state, env.nowMs);
+      return when({ type: "wake" });
+    },
     crash() {
       decider = new Decider(log);
       return when({ type: "recover" });

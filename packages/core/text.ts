@@ -56,3 +56,8 @@ export function shortList(names: readonly string[], most = 3): string {
   const more = distinct.length - most;
   return distinct.slice(0, most).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
+
+export const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${line}`).join("\n");
+
+export const paragraphs = (parts: readonly (string | false | undefined)[]): string =>
+  parts.filter(Boolean).join("\n\n");

@@ -3,9 +3,9 @@ import { nestsDeeperThan } from "../../schemas/json.ts";
 import { RunId } from "../../schemas/names.ts";
 import { firstIssue, readEvent } from "../../schemas/read-event.ts";
 import type { Event, Team } from "../../schemas/types.ts";
+import { whyUnrunnable } from "../core/checks/check-team.ts";
 import { forkRun, RunState, statusOf } from "../core/index.ts";
-import { guardedTools } from "../core/ledger/guarded.ts";
-import { whyUnrunnable } from "../core/team/check-team.ts";
+import { guardedTools } from "../core/team/guarded.ts";
 import { systemClock } from "../runtime/clock.ts";
 import { ruleEnvOf } from "../runtime/rule-env.ts";
 
@@ -16,10 +16,11 @@ const reasonOf = (error: unknown): string => (error instanceof ArtelError ? erro
 
 /** The fault lies in what was given, and not in the log that takes it. */
 export function notImportable(error: unknown): ArtelError {
-  const remedy = hasCode(error, "log_too_new")
-    ? "Upgrade Artel to import it."
-    : "Export the whole run again, with `artel log RUN > FILE` and no filter.";
-  return new ArtelError("invalid_request", `Nothing was imported. ${reasonOf(error)}`, remedy);
+  const problem = `Nothing was imported. ${reasonOf(error)}`;
+  if (hasCode(error, "log_too_new")) return new ArtelError("invalid_request", problem, "Upgrade Artel to import it.");
+  return new ArtelError("invalid_request", problem, "Export the whole run again, with no filter.", {
+    means: [{ action: "export" }],
+  });
 }
 
 export const alreadyThere = (run: string): ArtelError =>

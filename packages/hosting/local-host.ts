@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode } from "../../schemas/errors.ts";
+import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import type { Command, CommandOf, Summary } from "../../schemas/types.ts";
 import { RunState, summarize } from "../core/index.ts";
-import { interrupted, unknownRun } from "../runtime/index.ts";
+import { interrupted, Line, unknownRun } from "../runtime/index.ts";
 import type { Adapters, Remains } from "./adapters.ts";
 import { Arrivals } from "./arrivals.ts";
-import { OwnedRun } from "./owned-run.ts";
-import { assertValid, busy, wouldChange } from "./refusals.ts";
+import { type Custody, Obstacle, type Purpose, type Replayed } from "./custody.ts";
+import type { OwnDelivery, Turn } from "./owned-run.ts";
+import { Owner } from "./owner.ts";
+import { assertValid, wouldChange } from "./refusals.ts";
 import { RunViews } from "./run-views.ts";
-import type { ClaimStore, OtherOwner, Purpose, Replayed } from "./store.ts";
+import { isForRun, type Store, type StoreCommand } from "./store.ts";
 
 export interface LocalOptions {
   /** Does the work of the runs that it is sent commands for, and takes up those that an earlier server left. */
@@ -19,39 +21,53 @@ export interface LocalOptions {
   readonly onError?: ((error: unknown, run: string | undefined) => void) | undefined;
 }
 
+/** A custody of all a store's runs, which every process that opens the store has. */
+export interface SharedCustody extends Custody {
+  /** Undefined unless another process is in the middle of a write. One that is suspended there may stay so for long. */
+  findLock(): Obstacle | undefined;
+  /** This process is stopping, so appends no longer wait without end for such a process. */
+  hurry(): void;
+  /** The runs that have ended, and whose owner died before it had let go of them. */
+  untidyRuns(): string[];
+  /** Removes what erased runs have left, where their eraser died or failed first. */
+  finishErasing(removeRemains: (remains: Remains) => Promise<void>): Promise<void>;
+}
+
 const POLL_MS = 20;
-/** An owner that has not answered by then is frozen. What was posted stays in its inbox. */
+/** An owner that has not answered by then is frozen. What was posted stays for it. */
 const MAX_POLLS = 250;
 const ADOPTION_MS = 1000;
 const DEFAULT_MAX_RUNS = 1000;
 /** A run that waits for a model service holds no slot, but it does take memory. */
 const RUNS_PER_SLOT = 10;
 
-/** Claims the runs that this process is asked about. Any number of processes may do so on one store. */
+/** Gives this process's commands to its own `Owner`, or posts them to the process that has their run. */
 export class LocalHost<Wired extends Adapters = Adapters> {
   readonly views: RunViews;
-  readonly #store: ClaimStore;
+  readonly #store: Store;
+  readonly #custody: SharedCustody;
   readonly #wire: () => Promise<Wired>;
   readonly #options: LocalOptions;
-  /** `taken` has the ids of the posted commands that the run has been handed. */
-  readonly #runs: Map<string, { readonly owned: OwnedRun; readonly taken: Set<string> }> = new Map();
+  readonly #line: Line = new Line();
   readonly #arrivals: Arrivals = new Arrivals();
   readonly #adoption: NodeJS.Timeout | undefined;
-  readonly #finishingDeletes: Promise<void>;
+  readonly #erasing: Promise<void>;
   #adapters: Promise<Wired> | undefined;
-  #stopWatching: (() => void) | undefined;
+  #owner: Owner | undefined;
   #isClosing = false;
   #hasTidied = false;
 
-  constructor(store: ClaimStore, wire: () => Promise<Wired>, options: LocalOptions) {
+  constructor(store: Store, custody: SharedCustody, wire: () => Promise<Wired>, options: LocalOptions) {
     this.views = new RunViews(store);
     this.#store = store;
+    this.#custody = custody;
     this.#wire = wire;
     this.#options = options;
-    this.#finishingDeletes = this.#finishDeletes().catch((error) => this.#report(error, undefined));
+    this.#erasing = custody.finishErasing((remains) => this.#forget(remains)).catch((error) => this.#report(error));
     if (!options.serving) return;
-    this.#adoption = setInterval(() => void this.#adopt(), ADOPTION_MS);
-    void this.#adopt();
+    const adopt = (): void => void this.#adopt().catch((error) => this.#report(error));
+    this.#adoption = setInterval(adopt, ADOPTION_MS);
+    adopt();
   }
 
   /** Loaded on first use, since reading a run needs none. */
@@ -61,18 +77,15 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   get isFull(): boolean {
-    const { serving = false, maxRuns = DEFAULT_MAX_RUNS } = this.#options;
-    if (!serving || this.#runs.size < maxRuns) return false;
-    const working = [...this.#runs.values()].filter(({ owned }) => !owned.host.isParked);
-    return working.length >= maxRuns || this.#runs.size >= maxRuns * RUNS_PER_SLOT;
+    return this.#line.granted >= this.#maxRuns || (this.#owner?.size ?? 0) >= this.#maxRuns * RUNS_PER_SLOT;
   }
 
   owns(run: string): boolean {
-    return this.#runs.has(run);
+    return this.#owner?.turnOf(run) !== undefined;
   }
 
   whenReleased(run: string): Promise<unknown> | undefined {
-    return this.#runs.get(run)?.owned.done;
+    return this.#owner?.turnOf(run)?.ended;
   }
 
   /** Resolves once what `work` was given for the run is in the log. */
@@ -82,111 +95,127 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /**
-   * Does a run's work in this process, until it ends or, unless told to stay, until it can only wait for a person.
+   * Does a run's work in this process, until it ends or, unless told to stay, until it rests.
    * @throws ArtelError `run_busy` if another process is at it, and `interrupted` if this is closed first.
    */
   async work(command: CommandOf<"start" | "resume">, { staysWhenWaiting = false } = {}): Promise<Summary> {
-    assertValid(command);
-    const { done, host } = await this.#arrivals.add(command.run, this.#beginWork(command, staysWhenWaiting));
-    this.#tidyAfterDeaths(await this.adapters);
-    const error = await done;
+    const { ended, host } = await this.#begin(command, staysWhenWaiting);
+    const error = await ended;
     if (error) throw error;
-    return host.summary ?? summarize(this.views.known(command.run));
+    return host?.summary ?? summarize(this.views.known(command.run));
   }
 
   /** As `work`, but resolves once the command is durable. */
   async begin(command: CommandOf<"start" | "resume">): Promise<void> {
+    await this.#begin(command, false);
+  }
+
+  async #begin(command: CommandOf<"start" | "resume">, staysWhenWaiting: boolean): Promise<Turn> {
     assertValid(command);
-    await this.#arrivals.add(command.run, this.#beginWork(command, false));
-    this.#tidyAfterDeaths(await this.adapters);
+    const turn = await this.#arrivals.add(command.run, this.#claimForWork(command, staysWhenWaiting));
+    this.#tidyAfterDeaths();
+    return turn;
   }
 
   /** Records the command as the run's owner, or else posts it to the owner and waits until that has. */
-  async send(command: Command): Promise<void> {
+  async send(command: StoreCommand): Promise<void> {
     const { run, type } = command;
     const adapters = await this.adapters;
     const acceptedMs = adapters.ports.clock.now();
-    this.#assertOpen(run);
-    if (!this.owns(run) && !this.#store.find(run))
-      await this.#checkBeforeWork(command, adapters, this.views.state(run));
-    for (let polls = 0, isPosted = false; polls < MAX_POLLS; polls++) {
+    if (isForRun(command) && !this.owns(run) && !this.#store.find(run)) await this.#checkBeforeWork(command, undefined);
+    let isPosted = false;
+    for (let polls = 1; ; polls++) {
       this.#assertOpen(run);
-      // Refuses here what the run would refuse, and shows when another process has taken the command.
-      const state = this.owns(run) ? undefined : this.views.state(run);
-      if (state && !wouldChange(state, command, acceptedMs) && (isPosted || type === "start")) return;
-      const owner = this.#own(run, this.#purposeFor(command, adapters), adapters);
-      if (owner instanceof OwnedRun) {
-        const isDelivered = !owner.isLeaving && (await this.#deliver(command, owner, acceptedMs));
-        if (!isDelivered || owner.purpose === "record") await owner.done;
-        if (isDelivered) return;
-        continue;
+      const changesNothing = isForRun(command) && this.#changesNothing(command, acceptedMs);
+      if (changesNothing && (isPosted || type === "start")) return;
+      const turn = await this.#deliver({ command, acceptedMs, purpose: this.#purposeFor(command, adapters) });
+      if (!(turn instanceof Obstacle)) {
+        if (turn.purpose === "record") await turn.ended;
+        return;
       }
+      const { otherPurpose } = turn;
       // A resume is for this process to carry out, so it is never left for another.
-      if (!owner) {
-        if (!isPosted && polls === MAX_POLLS - 1) throw this.#store.lockedOut();
-      } else if (type === "resume" && (owner.purpose !== "record" || polls === MAX_POLLS - 1)) throw busy(run, owner);
-      else if (type !== "resume" && !isPosted) isPosted = await this.#store.post(command, acceptedMs).then(() => true);
+      if (type === "resume" && otherPurpose && otherPurpose !== "record") throw turn;
+      if (type !== "resume" && isForRun(command) && otherPurpose && !isPosted) {
+        await this.#store.post(command, acceptedMs);
+        isPosted = true;
+      }
+      if (polls === MAX_POLLS && isPosted) return;
+      if (polls === MAX_POLLS) throw turn;
       await sleep(POLL_MS);
     }
-  }
-
-  /** Removes what a run that has been erased has left outside the log. */
-  async forget(remains: Remains): Promise<void> {
-    const { id } = remains;
-    const isTaken = id !== undefined && this.#store.find(id) !== undefined;
-    const isSpare = remains.isMade && !this.views.isInUse(remains.workspace);
-    await (await this.adapters).forget(isTaken ? { ...remains, id: undefined } : remains, { isSpare });
-    await this.#store.dropRemains(remains);
   }
 
   /** A server first lets the `once` calls in flight finish. */
   async close(): Promise<void> {
     this.#isClosing = true;
     clearInterval(this.#adoption);
-    this.#store.hurry();
-    const runs = [...this.#runs];
-    for (const [run, { owned }] of runs) owned.leave(this.#options.serving ? "drain" : "stop", interrupted(run));
-    await Promise.all(runs.map(([, { owned }]) => owned.done));
-    await this.#finishingDeletes;
-    await (await this.#adapters?.catch(() => undefined))?.close();
+    this.#custody.hurry();
+    await this.#owner?.leave(this.#options.serving ? "drain" : "stop");
+    await this.#erasing;
+    const adapters = await this.#adapters?.catch(() => undefined);
+    await adapters?.close();
   }
 
-  async #finishDeletes(): Promise<void> {
-    for (const remains of this.#store.leftRemains())
-      await this.forget(remains).catch((error) => this.#report(error, remains.id));
+  get #maxRuns(): number {
+    return this.#options.serving ? (this.#options.maxRuns ?? DEFAULT_MAX_RUNS) : Number.POSITIVE_INFINITY;
   }
 
-  #assertOpen(run: string): void {
-    if (this.#isClosing) throw interrupted(run);
+  #ownerWith(adapters: Adapters): Owner {
+    this.#owner ??= new Owner({
+      custody: this.#custody,
+      adapters: { ...adapters, forget: (remains) => this.#forget(remains) },
+      line: this.#line,
+      maxRuns: this.#maxRuns,
+      isService: this.#options.serving === true,
+      onError: (error, run) => this.#report(error, run),
+    });
+    return this.#owner;
   }
 
-  /** Resolves once this process owns the run, and the command is durable. */
-  async #beginWork(command: CommandOf<"start" | "resume">, staysWhenWaiting: boolean): Promise<OwnedRun> {
+  /** Resolves once this process has the run, and the command is durable. */
+  async #claimForWork(command: CommandOf<"start" | "resume">, staysWhenWaiting: boolean): Promise<Turn> {
     const { run } = command;
-    this.#assertOpen(run);
-    const adapters = await this.adapters;
-    for (let polls = 0; ; polls++) {
+    for (let polls = 1; ; polls++) {
       this.#assertOpen(run);
-      const known = polls === 0 && !this.owns(run) ? this.#replay(run) : undefined;
+      const known = polls === 1 && !this.owns(run) ? this.#replay(run) : undefined;
       // Each time, since another process may meanwhile have started the run with another brief.
-      if (!this.owns(run)) await this.#checkBeforeWork(command, adapters, known?.state ?? this.views.state(run));
-      const owner = this.#own(run, "work", adapters, known);
-      if (owner instanceof OwnedRun) {
-        if (owner.purpose !== "record" && !owner.isLeaving) {
-          owner.staysWhenWaiting ||= staysWhenWaiting;
-          if (await this.#deliver(command, owner)) return owner;
-        }
-        await owner.done;
-        continue;
-      }
-      if (owner) {
+      if (!this.owns(run)) await this.#checkBeforeWork(command, known?.state ?? this.views.state(run));
+      const turn = await this.#deliver({ command, acceptedMs: undefined, purpose: "work", known, staysWhenWaiting });
+      if (!(turn instanceof Obstacle)) return turn;
+      if (turn.otherPurpose) {
         const state = this.views.known(run);
         // What the run would refuse is the better reason to give. Whoever owns an ended run is only tidying up.
         wouldChange(state, command);
-        if (!(owner.purpose === "record" || state.hasEnded) || polls >= MAX_POLLS) throw busy(run, owner);
-      } else if (polls >= MAX_POLLS) throw this.#store.lockedOut();
+        if (turn.otherPurpose !== "record" && !state.hasEnded) throw turn;
+      }
+      if (polls === MAX_POLLS) throw turn;
       await sleep(POLL_MS);
     }
+  }
+
+  async #deliver(delivery: Omit<OwnDelivery, "accept" | "refuse">): Promise<Turn | Obstacle> {
+    const { run, type } = delivery.command;
+    const adapters = await this.adapters;
+    this.#assertOpen(run);
+    // A command that has been given to a run can no longer be refused for that.
+    const lock = this.owns(run) ? this.#custody.findLock() : undefined;
+    if (lock) return lock;
+    try {
+      return await new Promise((accept, refuse) => this.#ownerWith(adapters).deliver({ ...delivery, accept, refuse }));
+    } catch (error) {
+      if (error instanceof Obstacle) return error;
+      // A new run is claimed by its first append, and another process may win that race.
+      const hasLostRace = hasCode(error, "fenced") && (type === "start" || type === "fork") && this.#store.find(run);
+      if (hasLostRace && error instanceof ArtelError) return new Obstacle(error);
+      throw error;
+    }
+  }
+
+  /** Throws what the run would refuse. It also shows when another process has taken a command that was posted. */
+  #changesNothing(command: Command, acceptedMs: number): boolean {
+    const state = this.owns(command.run) ? undefined : this.views.state(command.run);
+    return state !== undefined && !wouldChange(state, command, acceptedMs);
   }
 
   /** Not a view's state, since the run's owner takes it ahead of the log. */
@@ -197,78 +226,19 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     return { birth, events, state: RunState.from(events) };
   }
 
-  /** A new run is claimed by its first append. Returns false if another process won that race, and so has the run. */
-  async #deliver(command: Command, { host }: OwnedRun, acceptedMs?: number): Promise<boolean> {
-    try {
-      await host.send(command, acceptedMs);
-      return true;
-    } catch (error) {
-      if (hasCode(error, "fenced") && command.type === "start" && this.#store.find(command.run)) return false;
-      throw error;
-    }
-  }
-
-  /** Undefined while the store is locked: a command that is given to a run can no longer be refused for that. */
-  #own(run: string, purpose: Purpose, { ports }: Adapters, known?: Replayed): OwnedRun | OtherOwner | undefined {
-    this.#assertOpen(run);
-    const here = this.#runs.get(run)?.owned;
-    if (here) return this.#store.isWritable() ? here : undefined;
-    const claim = this.#store.claim(run, purpose, known);
-    if (!claim || !("append" in claim)) return claim;
-    let owned: OwnedRun;
-    try {
-      owned = new OwnedRun(run, claim, purpose, ports, {
-        isService: this.#options.serving,
-        heardUntil: (taken) => this.#oldestReplyMs(run, taken),
-      });
-    } catch (error) {
-      claim.release?.().catch(() => {});
-      throw error;
-    }
-    if (this.#runs.size === 0) this.#stopWatching = this.#store.watchInbox(() => this.#readInbox());
-    this.#runs.set(run, { owned, taken: new Set() });
-    void owned.done.then((error) => {
-      this.#runs.delete(run);
-      if (this.#runs.size === 0) this.#stopWatching?.();
-      if (error && purpose === "serve") this.#report(error, run);
-    });
-    if (claim.history.length > 0) this.#readInbox();
-    return owned;
-  }
-
-  /** Of those that wait in the inbox. A process that was suspended, or is busy, has not seen them yet. */
-  #oldestReplyMs(run: string, taken: readonly string[]): number {
-    const waiting = this.#store
-      .inbox()
-      .filter(({ command }) => command.run === run && command.type === "reply" && !taken.includes(command.id));
-    return Math.min(...waiting.flatMap(({ acceptedMs }) => acceptedMs ?? []));
-  }
-
-  #readInbox(): void {
-    try {
-      for (const { command, acceptedMs } of this.#store.inbox()) {
-        const here = this.#runs.get(command.run);
-        if (!here || here.owned.isLeaving || here.taken.has(command.id)) continue;
-        here.taken.add(command.id);
-        // Its sender learns of a refusal from the log.
-        here.owned.host.send(command, acceptedMs).catch(() => {});
-      }
-    } catch (error) {
-      for (const { owned } of this.#runs.values()) if (!owned.isLeaving) owned.leave("stop", error);
-    }
-  }
-
   /** A server cannot do the work of a run that has function tools, but it can record a reply to one. */
-  #purposeFor({ run, type }: Command, adapters: Adapters): Purpose {
-    if (!this.#options.serving || ((type === "notified" || type === "undo") && !this.owns(run))) return "record";
-    if (type === "start" || this.owns(run)) return "serve";
+  #purposeFor({ run, type }: StoreCommand, adapters: Adapters): Purpose {
+    if (!this.#options.serving || ["notified", "undo", "fork", "delete"].includes(type)) return "record";
+    const turn = this.#owner?.turnOf(run);
+    if (type === "start" || (turn && turn.purpose !== "record")) return "serve";
     const missing = adapters.missingFromProgram(this.views.known(run).team);
     if (missing && type === "resume") throw missing;
     return missing ? "record" : "serve";
   }
 
   /** Refuses, before anything is recorded, what the run would refuse and what could only fail for want of a key or a tool. */
-  async #checkBeforeWork(command: Command, adapters: Adapters, state: RunState | undefined): Promise<void> {
+  async #checkBeforeWork(command: Command, state: RunState | undefined): Promise<void> {
+    const adapters = await this.adapters;
     if (!state) {
       if (command.type !== "start") throw unknownRun(command.run);
       await adapters.checkNewRun(command.team, command.workspace);
@@ -276,36 +246,33 @@ export class LocalHost<Wired extends Adapters = Adapters> {
       adapters.check((command.type === "resume" && command.team) || state.team);
   }
 
+  /** Removes what a run that has been erased has left outside the log. */
+  async #forget(remains: Remains): Promise<void> {
+    const adapters = await this.adapters;
+    const isTaken = remains.id !== undefined && this.#store.find(remains.id) !== undefined;
+    const isSpare = remains.isMade && !this.views.isInUse(remains.workspace);
+    await adapters.forget(isTaken ? { ...remains, id: undefined } : remains, { isSpare });
+  }
+
   async #adopt(): Promise<void> {
-    try {
-      const adapters = await this.adapters;
-      this.#tidyAfterDeaths(adapters);
-      for (const run of this.#isClosing ? [] : this.#store.servedRuns()) {
-        try {
-          if (!this.owns(run) && !this.isFull) this.#own(run, "serve", adapters);
-        } catch (error) {
-          this.#report(error, run);
-        }
-      }
-    } catch (error) {
-      this.#report(error, undefined);
-    }
+    const adapters = await this.adapters;
+    if (this.#isClosing) return;
+    this.#ownerWith(adapters).takeUp(this.#custody.leftRuns(), "serve");
+    this.#tidyAfterDeaths();
   }
 
   /** To open a run that has ended is to tidy up after it. */
-  #tidyAfterDeaths(adapters: Adapters): void {
+  #tidyAfterDeaths(): void {
     if (this.#hasTidied || this.#isClosing) return;
     this.#hasTidied = true;
-    for (const run of this.#store.untidyRuns()) {
-      try {
-        this.#own(run, "record", adapters);
-      } catch (error) {
-        this.#report(error, run);
-      }
-    }
+    this.#owner?.takeUp(this.#custody.untidyRuns(), "record");
   }
 
-  #report(error: unknown, run: string | undefined): void {
-    if (!this.#isClosing) this.#options.onError?.(error, run);
+  #assertOpen(run: string): void {
+    if (this.#isClosing) throw interrupted(run);
+  }
+
+  #report(error: unknown, run?: string): void {
+    if (!this.#isClosing && !(error instanceof Obstacle)) this.#options.onError?.(error, run);
   }
 }

@@ -7,17 +7,17 @@ import { refuseUnseen } from "../core/run/commands/start.ts";
 import { quote } from "../core/text.ts";
 import { systemClock } from "../runtime/clock.ts";
 import { ruleEnvOf } from "../runtime/rule-env.ts";
-import type { OtherOwner } from "./store.ts";
 
-export const busy = (run: string, { pid }: OtherOwner): ArtelError =>
+export const busy = (run: string, pid: string): ArtelError =>
   new ArtelError(
     "run_busy",
     `Run ${run} is owned by the live process ${pid}.`,
-    `Watch it with \`artel log ${run} --follow\`, or stop that process first.`,
+    "Stop that process first, or watch the run.",
+    { means: [{ action: "follow", run }] },
   );
 
 export const notEnded = (run: string): ArtelError =>
-  new ArtelError("conflict", `Run ${run} has not ended.`, `Cancel it first: \`artel cancel ${run}\`.`);
+  new ArtelError("conflict", `Run ${run} has not ended.`, "Cancel it first.", { means: [{ action: "cancel", run }] });
 
 export const idTaken = (run: string): ArtelError =>
   new ArtelError("conflict", `Run ${run} exists.`, "Choose another id for the fork.");

@@ -2,10 +2,11 @@ import { sep } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Event, RunEntry } from "../../schemas/types.ts";
 import { Decider, entryOf, firstEvent, RunState } from "../core/index.ts";
+import { unknownRun } from "../runtime/errors.ts";
 import { ruleEnvOf, systemClock } from "../runtime/index.ts";
-import { unknownRun } from "../runtime/run-host.ts";
 import { isDamage } from "./refusals.ts";
 import type { PendingCommand, Store } from "./store.ts";
+import { isUnreadable } from "./whole-runs.ts";
 
 const MAX_CACHED_STATES = 32;
 
@@ -44,7 +45,7 @@ export class RunViews {
       const state = this.state(run);
       return state && entryOf(state);
     } catch (error) {
-      if (error instanceof ArtelError && error.code.startsWith("log_")) return stored;
+      if (isUnreadable(error)) return stored;
       throw error;
     }
   }

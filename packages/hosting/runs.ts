@@ -1,18 +1,19 @@
-import { ArtelError } from "../../schemas/errors.ts";
+import { randomUUID } from "node:crypto";
+import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import type { RunEntry } from "../../schemas/summary.ts";
 import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
-import { remainsOf } from "./adapters.ts";
 import { alreadyThere, asCopy, readImport } from "./importing.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
 import { readLog } from "./read-log.ts";
-import { assertForkId, assertValid, idTaken, notEnded, wouldChange } from "./refusals.ts";
+import { assertForkId, assertValid, idTaken, isDamage, notEnded, wouldChange } from "./refusals.ts";
 import type { ListOptions, ReadOptions, RunService, ScopedFilter } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";
-import type { Store } from "./store.ts";
+import type { Store, StoreCommand } from "./store.ts";
+import { isUnreadable } from "./whole-runs.ts";
 
 /** The runs of any store. With a host this process owns the runs that it commands; without one, workers do. */
 export class Runs implements RunService {
@@ -35,16 +36,17 @@ export class Runs implements RunService {
     assertValid(command);
     const { run } = command;
     await this.#host?.arrival(run);
-    if (!this.#host?.owns(run) && !(await this.#admit(command))) return;
-    if (this.#host) return this.#host.send(command);
-    await this.#store.post(command);
+    const isNew = this.#host?.owns(run) || (await this.#admit(command));
+    if (!isNew) return;
+    await this.#send(command);
+    if (this.#host) return;
     // Another gateway's command may have come first. One that took effect is known by its id, and decides nothing more.
     if (wouldChange(this.#views.known(run), command))
       throw new ArtelError("conflict", `Run ${run} changed before the command reached it.`, "Send it again.");
   }
 
   async list({ limit, cursor, ...filter }: ListOptions & ScopedFilter): Promise<RunPage> {
-    await this.#store.readable?.();
+    await this.#store.catchUp?.();
     const { ids, ...more } = this.#store.list(limit, cursor, filter);
     const entries = ids.flatMap((id) => this.#views.entry(id) ?? []);
     const runs = await Promise.all(
@@ -107,7 +109,7 @@ export class Runs implements RunService {
 
   /** Whether any run works in the folder. */
   async isInUse(folder: string): Promise<boolean> {
-    await this.#store.readable?.();
+    await this.#store.catchUp?.();
     return this.#views.isInUse(folder);
   }
 
@@ -129,20 +131,9 @@ export class Runs implements RunService {
     await this.#store.catchUp?.(run);
     const { startedAt, status } = await this.#find(run, () => this.#views.entry(run));
     if (hasEnded(status)) await this.#host?.whenReleased(run);
-    let state: RunState | undefined;
-    let unreadable: unknown;
-    try {
-      state = this.#views.state(run);
-    } catch (error) {
-      // A damaged run can be erased too. Only its worktrees, if it has any, are then left behind.
-      unreadable = error;
-    }
-    if (state && !state.hasEnded) throw notEnded(run);
-    if (state) await (await this.#host?.adapters)?.beforeErase(state);
-    const remains = state && remainsOf(state);
-    await this.#store.erase(run, unreadable, remains);
+    this.#refuseUnlessEnded(run);
+    await this.#send({ type: "delete", id: randomUUID(), run });
     if (this.#views.entry(run)?.startedAt === startedAt) throw notEnded(run);
-    if (remains) await this.#host?.forget(remains);
   }
 
   /** Leaves every run resumable. */
@@ -162,9 +153,24 @@ export class Runs implements RunService {
     const { id } = state;
     await this.#store.catchUp?.(id);
     if (this.#views.entry(id)) throw taken(id);
-    await this.#store.addFork(id, events);
+    await this.#send({ type: "fork", id: randomUUID(), run: id, events }).catch((error) => {
+      if (!hasCode(error, "conflict")) throw error;
+    });
     if (this.#views.state(id)?.context.nonce !== state.context.nonce) throw taken(id);
-    if (state.origins.length > 0) (await this.#host?.adapters)?.inherit(state);
+  }
+
+  #send(command: StoreCommand): Promise<void> {
+    return this.#host ? this.#host.send(command) : this.#store.post(command);
+  }
+
+  /** A damaged run can be erased too. Of one in a newer format, only an owner in this process can be asked. */
+  #refuseUnlessEnded(run: string): void {
+    try {
+      if (this.#views.state(run)?.hasEnded === false) throw notEnded(run);
+    } catch (error) {
+      const mayBeErased = this.#host ? isUnreadable(error) : isDamage(error);
+      if (!mayBeErased) throw error;
+    }
   }
 
   /** Refuses what the run would refuse, and new runs that there is no room for. Returns false for a repeat. */
@@ -186,7 +192,7 @@ export class Runs implements RunService {
 
   /** Another gateway may have accepted the run a moment ago. */
   async #find<Found>(run: string, look: () => Found | undefined): Promise<Found> {
-    await this.#store.readable?.();
+    await this.#store.catchUp?.();
     const found = look() ?? (await this.#store.catchUp?.(run).then(look));
     if (!found) throw unknownRun(run);
     return found;

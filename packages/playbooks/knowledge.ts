@@ -3,7 +3,8 @@ import { KNOWLEDGE_CAPS, type Memory, NewMemory, type SavedScript } from "../../
 import { scriptPath } from "../../schemas/scope-text.ts";
 import type { MemoryHint, Scope, Tool } from "../../schemas/types.ts";
 import type { MemoriesRequest, ToolInvocation, ToolOutcome } from "../core/index.ts";
-import { memoriesNote, paragraphs } from "../core/prompts/notes.ts";
+import { memoriesNote } from "../core/prompts/notes.ts";
+import { paragraphs } from "../core/text.ts";
 import { type ArgsOf, isBuiltin } from "../core/toolset/builtins.ts";
 import type { KnowledgeRecord } from "../runtime/knowledge-log.ts";
 import { memoryOf } from "./filing.ts";

@@ -6,7 +6,7 @@ import { GuardedDecider } from "./guarded-decider.ts";
 
 test("an exception in the rules fails the run with a log that replays, and it can be resumed", () => {
   const run = story({ plan: [step("a")], roles: { worker: { output: { type: "object" } } } });
-  const decider = new GuardedDecider(run.log);
+  const decider = new GuardedDecider("r", run.log);
   const validate = () => {
     throw new RangeError("Too deep");
   };

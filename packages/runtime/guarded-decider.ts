@@ -1,41 +1,48 @@
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";
-import type { Input } from "../core/decider.ts";
-import { Decider } from "../core/decider.ts";
-import type { RunState } from "../core/run/run-state.ts";
-import type { RuleEnv } from "../core/task/rule.ts";
+import { Decider, firstEvent, type Input, type RuleEnv, type RunState } from "../core/index.ts";
+import { unknownRun } from "./errors.ts";
+
 /** A decider whose rules may throw. It then goes back to the events that it had made until then, and fails its run. */
 export class GuardedDecider {
-  #decider: Decider;
+  readonly #run: string;
   readonly #events: Event[];
+  /** Undefined until the run has been started. */
+  #decider: Decider | undefined;
   #fault: string | undefined;
 
-  constructor(history: readonly Event[], state?: RunState) {
+  constructor(run: string, history: readonly Event[], state?: RunState) {
+    this.#run = run;
     this.#events = [...history];
-    this.#decider = new Decider(state ?? history);
+    if (history.length > 0) this.#decider = new Decider(state ?? history);
   }
 
   /** Another object after a fault. */
-  get state(): RunState {
-    return this.#decider.state;
+  get state(): RunState | undefined {
+    return this.#decider?.state;
   }
 
   get isPaused(): boolean {
-    return this.#decider.isPaused && !this.state.hasEnded;
+    return this.#decider?.isPaused === true && !this.#decider.state.hasEnded;
   }
 
   /** @throws ArtelError if the input is a command that the run refuses. */
   accept(input: Input, env: RuleEnv): Event[] {
-    return this.#guard(() => this.#decider.accept(input, env), "id" in input);
+    const decider = this.#decider;
+    if (decider) return this.#guard(() => decider.accept(input, env), "id" in input);
+    if (input.type !== "start") throw unknownRun(this.#run);
+    const started = firstEvent(input, env);
+    this.#decider = new Decider([started]);
+    return this.#keep([started]);
   }
 
   /** Ends a batch. */
   settle(env: RuleEnv, mayStart: boolean, isOverdue?: () => boolean): Event[] {
-    const events =
-      mayStart && this.#fault === undefined ? this.#guard(() => this.#decider.settle(env, isOverdue), false) : [];
+    const settle = (): Event[] => this.#decider?.settle(env, isOverdue) ?? [];
+    const events = mayStart && this.#fault === undefined ? this.#guard(settle, false) : [];
     const cause = this.#fault;
     this.#fault = undefined;
-    return cause === undefined ? events : this.#keep(this.#decider.accept({ type: "fault", cause }, env));
+    return cause === undefined ? events : this.#keep(this.#decider?.accept({ type: "fault", cause }, env) ?? []);
   }
 
   #guard(decide: () => Event[], isCommand: boolean): Event[] {

@@ -1,7 +1,7 @@
 import { CAPS } from "../../schemas/caps.ts";
 import type { Team } from "../../schemas/team.ts";
-import type { Away, ModelFailure, ModelOutcome } from "../core/outcomes.ts";
-import type { Manners } from "../core/work.ts";
+import type { Away, ModelFailure, ModelOutcome } from "../core/state/outcomes.ts";
+import type { Manners } from "../core/state/work.ts";
 import type { Clock, Models, Ports } from "./ports.ts";
 
 const FIRST_INTERVAL_MS = 1000;

@@ -29,6 +29,8 @@ export interface Batch {
   readonly entry: RunEntry;
   /** The ids of the commands that this batch settles, accepted or refused. */
   readonly commands: readonly string[];
+  /** It brings a whole run from elsewhere, which is left alone until a command comes for it. */
+  readonly isCopy?: boolean;
 }
 
 /** The right to write one run's log. */
@@ -41,6 +43,11 @@ export interface Journal {
    * the batch is stored whole or not at all, and only opening the run again tells which.
    */
   append(batch: Batch): Promise<void>;
+  /**
+   * Up to when the run has been given every reply that was accepted. `taken` has the ids of this batch's commands so far,
+   * and `acceptedMs` is of the one at hand.
+   */
+  readonly heardUntilMs?: ((taken: readonly string[], acceptedMs: number | undefined) => number) | undefined;
 }
 
 export interface ModelCall {

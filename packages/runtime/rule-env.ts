@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { RuleEnv } from "../core/task/rule.ts";
+import type { RuleEnv } from "../core/state/rule.ts";
 import { validate } from "./json-schema.ts";
 import { matchLines } from "./match-lines.ts";
 import type { Clock } from "./ports.ts";

@@ -1,149 +1,107 @@
-import { ArtelError, messageOf } from "../../schemas/errors.ts";
-import type { Command, Event, RunStatus, Summary } from "../../schemas/types.ts";
-import {
-  effectsOf,
-  entryOf,
-  firstEvent,
-  type Input,
-  type RuleEnv,
-  type RunState,
-  statusOf,
-  summarize,
-  type Task,
-} from "../core/index.ts";
-import { isSuspect } from "../core/run/recovery.ts";
-import { keepsFolder } from "../core/verdicts/folder-turn.ts";
-import { FolderTurn } from "./effects/folder-turn.ts";
-import { TaskEffects } from "./effects/task-effects.ts";
+import type { Command, Summary } from "../../schemas/types.ts";
+import { entryOf, type RunState, statusOf, summarize, wakeMs } from "../core/index.ts";
+import { NEVER } from "../core/state/wait.ts";
+import { Alarm } from "./alarm.ts";
+import { type Letter, OpenBatch } from "./batch.ts";
+import { pause } from "./clock.ts";
+import { RunEffects } from "./effects/run-effects.ts";
+import { interrupted } from "./errors.ts";
 import { GuardedDecider } from "./guarded-decider.ts";
 import type { Journal, Ports } from "./ports.ts";
 import { ruleEnvOf } from "./rule-env.ts";
-import { Slots } from "./slots.ts";
+import { Suspicion } from "./suspicion.ts";
 
 export interface HostOptions {
-  /** `record` takes commands and starts nothing, for a process that is not going to do the run's work. */
+  /** `record` takes commands and starts nothing, for a process that is not going to do the run's work now. */
   readonly mode?: "work" | "record";
   /** Whether this is `serve` or a worker. There, tasks are patient by default, and crashes are counted. */
   readonly isService?: boolean | undefined;
   /** Resolves when a run that was parked may work again. */
-  readonly beforeWaking?: (() => Promise<void>) | undefined;
+  readonly beforeWaking?: (() => Promise<void> | undefined) | undefined;
   /** While it holds, no `once` call is started. */
   readonly isHandingOn?: (() => boolean) | undefined;
-  /**
-   * Up to when it has been given every reply that was accepted. `taken` has the ids of this batch's commands so far, and
-   * `acceptedMs` is of the one at hand.
-   */
-  readonly heardUntil?: ((taken: readonly string[], acceptedMs: number | undefined) => number) | undefined;
   /** How long its decisions may keep other runs waiting. */
   readonly sliceMs?: number | undefined;
-  /** Called after each batch that leaves the run ended, or waiting for a person. */
-  readonly onRest?: (status: RunStatus) => void;
-  /** Called whenever the mailbox has been emptied. There is no status if the run has not been started. */
-  readonly onIdle?: (status: RunStatus | undefined) => void;
-  /** The log could not be written. The host has aborted its effects, and is of no more use. */
-  readonly onFailure?: (error: unknown) => void;
+  /** Called whenever the mailbox has been emptied, or the log could not be written. */
+  readonly onIdle?: () => void;
 }
 
 const SLICE_MS = 30;
 const MAX_PAUSE_MS = 100;
-
-interface Letter {
-  readonly input: Input;
-  readonly acceptedMs?: number | undefined;
-  readonly resolve?: () => void;
-  readonly reject?: (error: unknown) => void;
-}
-
-/** In one process, the runs that may have caused its crashes work one at a time, so that only a culprit is blamed. */
-const trials = new WeakMap<Ports, Slots>();
-
-export const unknownRun = (run: string): ArtelError =>
-  new ArtelError(
-    "not_found",
-    `There is no run ${JSON.stringify(run)}.`,
-    "List the runs with `artel runs`, and check --data or --server.",
-  );
-
-export const interrupted = (run: string): ArtelError =>
-  new ArtelError(
-    "interrupted",
-    `Run ${run} was interrupted, and nothing recorded is lost.`,
-    `Go on with \`artel resume ${run}\`.`,
-  );
 
 /**
  * The one writer of a run: decide, append, reconcile. Inputs that arrive during an append wait for the next batch, so
  * effects and observers only ever see a state that is durable.
  */
 export class RunHost {
+  /** Why the log could not be written, if it could not. The host has then aborted its effects, and is of no more use. */
+  failure: unknown;
   readonly #run: string;
   readonly #journal: Journal;
   readonly #ports: Ports;
   readonly #options: HostOptions;
-  readonly #effects: Map<Task, TaskEffects> = new Map();
-  readonly #folderTurn: FolderTurn;
-  readonly #windingDown: Set<Promise<unknown>> = new Set();
-  #decider: GuardedDecider | undefined;
-  #mailbox: Letter[] = [];
+  readonly #decider: GuardedDecider;
+  readonly #effects: RunEffects;
+  readonly #alarm: Alarm;
+  readonly #suspicion: Suspicion;
+  readonly #mailbox: Letter[] = [];
+  /** Whoever waits for the drain to end. */
+  readonly #draining: (() => void)[] = [];
   #loop: Promise<void> | undefined;
-  #phase: "working" | "recording" | "suspected" | "draining" | "stopped";
-  /** Gives up its turn, or its place in line, among the runs that may be taking this process down. */
-  #endTrial: (() => void) | undefined;
-  #endPause: (() => void) | undefined;
-  #isFresh = true;
-  #hasTidied = false;
-  #failure: unknown;
+  #mode: "work" | "record" | "drain" | "stopped";
   #stopping: Promise<void> | undefined;
-  #onDrained: (() => void) | undefined;
+  #endPause: (() => void) | undefined;
 
   /** Recovers the run, if the journal has a history. Commands sent before the next `await` join that first batch. */
   constructor(run: string, journal: Journal, ports: Ports, options: HostOptions = {}) {
     this.#run = run;
     this.#journal = journal;
     this.#ports = ports;
-    this.#folderTurn = new FolderTurn(ports.workspaces);
     this.#options = options;
-    this.#phase = options.mode === "record" ? "recording" : "working";
+    this.#mode = options.mode ?? "work";
+    this.#decider = new GuardedDecider(run, journal.history, journal.state);
+    this.#alarm = new Alarm(ports.clock, () => void this.#wake());
+    this.#suspicion = new Suspicion(ports, () => this.#post({ input: { type: "recover" } }));
+    this.#effects = new RunEffects(ports, {
+      isService: options.isService === true,
+      beforeWaking: options.beforeWaking,
+      post: (input) => this.#post({ input }),
+      emptied: () => this.#loop,
+    });
     if (journal.history.length === 0) return;
-    this.#decider = new GuardedDecider(journal.history, journal.state);
     ports.observer.opened?.(journal.history);
     this.#post({ input: { type: "recover" } });
   }
 
-  /** Whether the run has ended, waits for a person or is a fork that nobody has resumed, with nothing on its way to the log. */
-  get isResting(): boolean {
-    const state = this.#decider?.state;
-    return !this.#loop && (!state || state.isDormant || statusOf(state) !== "running");
+  /** Undefined until the run has been started. It is ahead of the log unless the host `isIdle`. */
+  get state(): RunState | undefined {
+    return this.#decider.state;
   }
 
-  /** Whether all that it could do waits for a model service. */
-  get isParked(): boolean {
-    const state = this.#decider?.state;
-    return state?.phase === "running" && state.parked.size > 0 && state.parked.size === state.busy.size;
+  get summary(): Summary | undefined {
+    return this.state && summarize(this.state);
   }
 
   get isIdle(): boolean {
     return !this.#loop;
   }
 
-  get hasEnded(): boolean {
-    return this.#decider?.state.hasEnded ?? false;
+  /** Whether the run needs no process: it has ended, all its waits rest, or it is a fork that nobody has resumed. */
+  get isResting(): boolean {
+    const { state } = this;
+    return this.isIdle && (!state || state.isDormant || statusOf(state) !== "running");
   }
 
-  /** Why the log could not be written, if it could not. */
-  get failure(): unknown {
-    return this.#failure;
-  }
-
-  /** Ahead of the log while a batch is being written: read it in `onRest`, or after `stop`. */
-  get summary(): Summary | undefined {
-    return this.#decider && summarize(this.#decider.state);
+  /** Whether it needs a process, but only to wait in. */
+  get isParked(): boolean {
+    const { state } = this;
+    return state?.phase === "running" && state.parked.size > 0 && state.parked.size === state.busy.size;
   }
 
   /** Resolves once the command's events are durable. Rejects with an `ArtelError` if the run refuses it. */
   send(command: Command, acceptedMs?: number): Promise<void> {
     return new Promise((resolve, reject) => {
-      if (this.#phase === "stopped") reject(this.#failure ?? interrupted(this.#run));
+      if (this.#mode === "stopped") reject(this.failure ?? interrupted(this.#run));
       else this.#post({ input: command, acceptedMs, resolve, reject });
     });
   }
@@ -151,16 +109,16 @@ export class RunHost {
   /** Resolves once the `once` calls that are in flight now have ended. */
   async afterOnceCalls(): Promise<void> {
     await this.#loop;
-    await Promise.all([...this.#effects.values()].flatMap((effects) => effects.onceCalls));
+    await Promise.all(this.#effects.onceCalls);
   }
 
   /** Starts nothing new, lets the `once` calls in flight finish and records them, and then stops. */
   async drain(): Promise<void> {
-    if (this.#phase === "working") {
-      this.#phase = "draining";
+    if (this.#mode === "work") this.#mode = "drain";
+    if (this.#mode === "drain") {
       await new Promise<void>((resolve) => {
-        this.#onDrained = resolve;
-        if (!this.#loop) this.#reconcile([], false);
+        this.#draining.push(resolve);
+        if (this.isIdle) this.#goOnDraining();
       });
     }
     await this.stop();
@@ -172,215 +130,110 @@ export class RunHost {
     return this.#stopping;
   }
 
-  async #shutDown(): Promise<void> {
-    this.#halt();
-    await this.#loop;
-    await Promise.all(this.#windingDown);
-    // If this cannot be written, the next owner counts one crash too many.
-    if (this.#options.isService && this.#decider && !this.#failure) await this.#commit([]).catch(() => {});
-    if (this.#decider) await this.#ports.tools.release(this.#decider.state.context.nonce);
-    this.#ports.observer.closed?.(this.#run);
-  }
-
-  #halt(): void {
-    this.#phase = "stopped";
-    this.#endTrial?.();
-    this.#endPause?.();
-    this.#folderTurn.letGo();
-    for (const [task, effects] of this.#effects) this.#retire(task, effects);
-    this.#onDrained?.();
-  }
-
   #post(letter: Letter): void {
-    if (this.#phase === "stopped") return;
+    if (this.#mode === "stopped") return;
     this.#mailbox.push(letter);
     this.#loop ??= this.#work();
+  }
+
+  async #wake(): Promise<void> {
+    await this.#options.beforeWaking?.();
+    this.#post({ input: { type: "wake" } });
   }
 
   async #work(): Promise<void> {
     await undefined;
     let letters: Letter[] = [];
     try {
-      while (this.#mailbox.length > 0 || (this.#phase === "working" && this.#decider?.isPaused)) {
-        letters = this.#mailbox;
-        this.#mailbox = [];
+      while (this.#mailbox.length > 0 || (this.#isWorking && this.#decider.isPaused)) {
+        letters = this.#mailbox.splice(0);
         const overrunMs = await this.#commit(letters);
-        if (overrunMs > 0) await this.#standAside(overrunMs);
+        if (overrunMs > 0 && this.#isWorking) await this.#standAside(overrunMs);
       }
     } catch (error) {
-      this.#failure = error;
+      this.failure = error;
       this.#halt();
       for (const letter of [...letters, ...this.#mailbox.splice(0)]) letter.reject?.(error);
     }
     this.#loop = undefined;
-    if (this.#failure) {
-      this.#options.onFailure?.(this.#failure);
-      return;
-    }
-    const status = this.#decider && statusOf(this.#decider.state);
-    if (status && status !== "running") this.#options.onRest?.(status);
-    this.#options.onIdle?.(status);
+    this.#options.onIdle?.();
   }
 
-  /** A run that has kept the process to itself lets the others catch up. */
-  async #standAside(overrunMs: number): Promise<void> {
-    if (this.#phase !== "working") return;
-    await new Promise<void>((resolve) => {
-      const stopTimer = this.#ports.clock.after(Math.min(overrunMs, MAX_PAUSE_MS), resolve);
-      this.#endPause = () => resolve(void stopTimer());
-    });
-    // A drain may have begun meanwhile.
-    this.#reconcile([], false);
+  get #isWorking(): boolean {
+    return this.#mode === "work" && !this.#suspicion.isHeldBack;
   }
 
   /** Returns by how much its decisions overran their slice of time. */
   async #commit(letters: readonly Letter[]): Promise<number> {
-    const { isService, isHandingOn, heardUntil, sliceMs = SLICE_MS } = this.#options;
-    const { clock, queues } = this.#ports;
+    const { isService, isHandingOn, sliceMs = SLICE_MS } = this.#options;
+    const { clock, queues, observer } = this.#ports;
+    const decider = this.#decider;
     const env = Object.assign(ruleEnvOf(clock), { isService, isHandingOn: isHandingOn?.(), hasQueues: !!queues });
     const overrun = (): number => clock.now() - env.nowMs - sliceMs;
-    let overrunMs = 0;
-    const refusals = new Map<Letter, ArtelError>();
-    const commands: string[] = [];
-    const events: Event[] = [];
-    const envAt = (acceptedMs?: number): RuleEnv => ({
-      ...env,
-      acceptedMs,
-      heardUntilMs: heardUntil && (() => heardUntil(commands, acceptedMs)),
-    });
-    for (const letter of letters) {
-      if ("id" in letter.input) commands.push(letter.input.id);
-      try {
-        for (const event of this.#accept(letter.input, "id" in letter.input ? envAt(letter.acceptedMs) : env))
-          events.push(event);
-      } catch (error) {
-        if (!(letter.reject && error instanceof ArtelError)) throw error;
-        refusals.set(letter, error);
-      }
+
+    // Decide.
+    const batch = new OpenBatch(env, this.#journal);
+    for (const letter of letters) batch.take(letter, decider);
+    if (decider.state && isService && this.#mode === "work") this.#suspicion.follow(decider.state);
+    const isWorking = this.#isWorking;
+    // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.
+    const maySettle = isWorking || decider.state?.phase === "cancelling";
+    batch.add(decider.settle(batch.envAt(), maySettle, () => overrun() > 0));
+    const overrunMs = decider.isPaused ? overrun() : 0;
+    const { state } = decider;
+    if (!state) {
+      batch.answerSenders();
+      return 0;
     }
-    const decider = this.#decider;
-    if (decider) {
-      this.#followTrial(decider.state);
-      // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.
-      const wasWorking = this.#phase === "working";
-      const settled = decider.settle(envAt(), wasWorking || decider.state.phase === "cancelling", () => overrun() > 0);
-      overrunMs = decider.isPaused ? overrun() : 0;
-      // A call that the log has in flight, and that nobody is making, must not be blamed for a crash.
-      const isAside = env.isService && !wasWorking && this.#phase !== "draining";
-      const batch = events.concat(settled, isAside ? decider.accept({ type: "suspend" }, env) : []);
-      if (batch.length + commands.length > 0)
-        await this.#journal.append({ events: batch, entry: entryOf(decider.state), commands });
-      if (batch.length > 0) this.#ports.observer.committed?.(batch, decider.state);
-      this.#reconcile(batch, wasWorking);
+    // A call that the log has in flight, and that nobody is making, must not be blamed for a crash.
+    if (isService && !isWorking && this.#mode !== "drain") batch.add(decider.accept({ type: "suspend" }, env));
+
+    // Append.
+    const { events, commands } = batch;
+    if (events.length + commands.length > 0) await this.#journal.append({ events, commands, entry: entryOf(state) });
+    if (events.length > 0) observer.committed?.(events, state);
+
+    // Reconcile. A `once` call that the log has is made even if a drain began meanwhile, or it would be in doubt.
+    if (isWorking && this.#mode !== "stopped") {
+      this.#effects.reconcile(state, events);
+      this.#alarm.set(wakeMs(state, env.nowMs));
     }
-    for (const letter of letters) {
-      if (refusals.has(letter)) letter.reject?.(refusals.get(letter));
-      else letter.resolve?.();
-    }
+    this.#goOnDraining();
+    if (state.hasEnded) this.#effects.tidy(state, events.length > 0);
+    batch.answerSenders();
     return overrunMs;
   }
 
-  /** A run that is under suspicion waits for its turn, and keeps that until it has made progress. */
-  #followTrial(state: RunState): void {
-    if (!isSuspect(state) || state.phase !== "running") {
-      this.#endTrial?.();
-      if (this.#phase === "suspected") this.#begin();
-    } else if (!this.#endTrial && this.#phase === "working" && this.#options.isService) {
-      const line = trials.get(this.#ports) ?? new Slots();
-      trials.set(this.#ports, line);
-      const control = new AbortController();
-      const turn = line.take("trial", 1, control.signal);
-      this.#phase = "suspected";
-      this.#endTrial = () => {
-        this.#endTrial = undefined;
-        control.abort();
-        void turn.then((giveBack) => giveBack?.());
-      };
-      void turn.then((giveBack) => giveBack && this.#phase === "suspected" && this.#begin());
-    }
+  /** A run that has kept the process to itself lets the others catch up. */
+  async #standAside(overrunMs: number): Promise<void> {
+    const control = new AbortController();
+    this.#endPause = () => control.abort();
+    await pause(this.#ports.clock, Math.min(overrunMs, MAX_PAUSE_MS), control.signal);
+    this.#goOnDraining();
   }
 
-  #begin(): void {
-    this.#phase = "working";
-    this.#isFresh = true;
-    this.#post({ input: { type: "recover" } });
+  #goOnDraining(): void {
+    if (this.#mode !== "drain") return;
+    const hasOnceCalls = this.#effects.keepOnceCalls();
+    if (!hasOnceCalls) for (const resolve of this.#draining) resolve();
   }
 
-  #accept(input: Input, env: RuleEnv): Event[] {
-    if (this.#decider) return this.#decider.accept(input, env);
-    if (input.type !== "start") throw unknownRun(this.#run);
-    const started = firstEvent(input, env);
-    this.#decider = new GuardedDecider([started]);
-    return [started];
+  #halt(): void {
+    this.#mode = "stopped";
+    this.#suspicion.end();
+    this.#alarm.set(NEVER);
+    this.#endPause?.();
+    this.#effects.abort();
+    for (const resolve of this.#draining) resolve();
   }
 
-  /** A `once` call that the log says has started is made even if a drain began meanwhile, or it would be in doubt. */
-  #reconcile(events: readonly Event[], mayStart: boolean): void {
-    const state = this.#decider?.state;
-    if (state && mayStart && this.#phase !== "stopped") {
-      // Before any task lets go of its own turn.
-      if (keepsFolder(state)) this.#folderTurn.keep(state);
-      else this.#folderTurn.letGo();
-      for (const task of this.#changedBy(events, state)) this.#reconcileTask(state, task);
-    }
-    if (this.#phase === "draining" && ![...this.#effects.values()].map((each) => each.keepOnceCalls()).includes(true))
-      this.#onDrained?.();
-    // Its last owner may have died before it had tidied up.
-    if (state?.hasEnded && (events.length > 0 || !this.#hasTidied)) this.#tidy(state);
-  }
-
-  #changedBy(events: readonly Event[], state: RunState): Iterable<Task> {
-    // The question about the sandbox may hold up the setup of any task.
-    const isAboutAll =
-      this.#isFresh ||
-      events.some(({ task, type }) => task === undefined || type === "person.replied" || type === "person.released");
-    // Whatever wakes a fork sets all its tasks going.
-    this.#isFresh = state.isDormant;
-    if (isAboutAll) return state.tasks.values();
-    const tasks = new Set<Task>(state.comparison && [state.comparison.check]);
-    for (const event of events) for (const task of state.tasksOf(event)) tasks.add(task);
-    return tasks;
-  }
-
-  #reconcileTask(state: RunState, task: Task): void {
-    const wanted = effectsOf(state, task);
-    let effects = this.#effects.get(task);
-    if (!effects && wanted.length === 0) return;
-    effects ??= new TaskEffects(this.#ports, state, task, {
-      isService: this.#options.isService === true,
-      beforeWaking: this.#options.beforeWaking,
-      folderTurn: () => this.#folderTurn.taken,
-      post: (input) => this.#post({ input }),
-      emptied: () => this.#loop,
-    });
-    this.#effects.set(task, effects);
-    try {
-      effects.reconcile(wanted);
-    } catch (error) {
-      // Describing the work is a rule too.
-      this.#post({ input: { type: "fault", cause: messageOf(error) } });
-    }
-  }
-
-  #retire(task: Task, effects: TaskEffects): void {
-    effects.reconcile([]);
-    this.#effects.delete(task);
-    this.#awaitAtStop(effects.windDown());
-  }
-
-  #tidy(state: RunState): void {
-    this.#hasTidied = true;
-    for (const [task, effects] of this.#effects) this.#retire(task, effects);
-    const run = state.context;
-    const status = statusOf(state);
-    // The run's end is recorded, and a folder that is left behind does not change it.
-    this.#awaitAtStop(
-      Promise.all(this.#windingDown).then(() => this.#ports.workspaces.tidy(run, status).catch(() => {})),
-    );
-  }
-
-  #awaitAtStop(work: Promise<unknown>): void {
-    this.#windingDown.add(work);
-    void work.then(() => this.#windingDown.delete(work));
+  async #shutDown(): Promise<void> {
+    this.#halt();
+    await this.#loop;
+    await this.#effects.ended();
+    // If this cannot be written, the next owner counts one crash too many.
+    if (this.#options.isService && !this.failure) await this.#commit([]).catch(() => {});
+    if (this.state) await this.#ports.tools.release(this.state.context.nonce);
+    this.#ports.observer.closed?.(this.#run);
   }
 }

@@ -1,34 +1,75 @@
-interface Queue {
-  taken: number;
-  readonly waiting: Set<() => void>;
+/** A place in line, and then the right to go on. */
+export interface Slot {
+  readonly isGranted: boolean;
+  /** Resolves when it is granted, or given up. */
+  readonly decided: Promise<void>;
+  /** Leaves the line, or hands the right on. */
+  release(): void;
 }
 
-/** Named counting semaphores, first come first served. */
+/** A counting semaphore, first come first served. */
+export class Line {
+  /** Each grants its slot. */
+  readonly #urgent: Set<() => void> = new Set();
+  readonly #others: Set<() => void> = new Set();
+  #granted = 0;
+
+  get granted(): number {
+    return this.#granted;
+  }
+
+  get waiting(): number {
+    return this.#urgent.size + this.#others.size;
+  }
+
+  join(limit: number, { isUrgent = false } = {}): Slot {
+    const waiting = isUrgent ? this.#urgent : this.#others;
+    let decide = (): void => {};
+    const slot = {
+      isGranted: false,
+      decided: new Promise<void>((resolve) => {
+        decide = resolve;
+      }),
+      release: (): void => {
+        waiting.delete(grant);
+        decide();
+        if (!slot.isGranted) return;
+        slot.isGranted = false;
+        this.#granted--;
+        const [next] = this.#urgent.size > 0 ? this.#urgent : this.#others;
+        next?.();
+      },
+    };
+    const grant = (): void => {
+      waiting.delete(grant);
+      slot.isGranted = true;
+      this.#granted++;
+      decide();
+    };
+    if (this.#granted < limit) grant();
+    else waiting.add(grant);
+    return slot;
+  }
+}
+
+/** Lines by name. */
 export class Slots {
-  readonly #queues: Map<string, Queue> = new Map();
+  readonly #lines: Map<string, Line> = new Map();
 
   /** Resolves with the function that gives the slot back, or with undefined if aborted first. */
   async take(name: string, limit: number, signal?: AbortSignal): Promise<(() => void) | undefined> {
     if (signal?.aborted) return undefined;
-    const queue = this.#queues.get(name) ?? { taken: 0, waiting: new Set() };
-    this.#queues.set(name, queue);
+    const line = this.#lines.get(name) ?? new Line();
+    this.#lines.set(name, line);
+    const slot = line.join(limit);
     const giveBack = (): void => {
-      const [next] = queue.waiting;
-      if (next) next();
-      else if (--queue.taken === 0) this.#queues.delete(name);
+      slot.release();
+      if (line.granted === 0 && this.#lines.get(name) === line) this.#lines.delete(name);
     };
-    if (queue.taken < limit) {
-      queue.taken++;
-      return giveBack;
-    }
-    return new Promise((resolve) => {
-      const leave = (): void => {
-        queue.waiting.delete(leave);
-        signal?.removeEventListener("abort", leave);
-        resolve(signal?.aborted ? undefined : giveBack);
-      };
-      queue.waiting.add(leave);
-      signal?.addEventListener("abort", leave);
-    });
+    if (slot.isGranted) return giveBack;
+    signal?.addEventListener("abort", giveBack);
+    await slot.decided;
+    signal?.removeEventListener("abort", giveBack);
+    return slot.isGranted ? giveBack : undefined;
   }
 }

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { own } from "../../schemas/json.ts";
 import type { Role, Team, Tool } from "../../schemas/types.ts";
 import type { Place, ToolInvocation } from "../core/index.ts";
-import { worksWithoutFolder } from "../core/task/place.ts";
+import { worksWithoutFolder } from "../core/state/place.ts";
 import { quote } from "../core/text.ts";
 import { builtinTool, isBuiltin, touchesWorkspace } from "../core/toolset/builtins.ts";
 import type { QueueContext, QueuedWork } from "../hosting/queue/taken-call.ts";

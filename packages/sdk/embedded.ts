@@ -18,6 +18,6 @@ export function openEmbedded(options: WiringOptions & LocalOptions): EmbeddedRun
       { ...options, data },
       { signalled: (news) => store.signals.tell(news.run, news) },
     );
-  const host = new LocalHost(store, wire, options);
+  const host = new LocalHost(store, store.custody, wire, options);
   return Object.assign(new Runs(store, host, options.clock), { store, host });
 }

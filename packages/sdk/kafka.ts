@@ -2,12 +2,12 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
 import { Runs } from "../hosting/runs.ts";
-import { CompanyTopics } from "../log/kafka/company-topics.ts";
 import { type KafkaAddress, readSettings } from "../log/kafka/driver/index.ts";
 import { KafkaStore, type KafkaStoreOptions } from "../log/kafka/kafka-store.ts";
 import { KafkaKnowledgeLog } from "../log/kafka/knowledge-log.ts";
 import { replaceProjectionFiles } from "../log/kafka/projection-file.ts";
 import { makeDataFolder, tryLock } from "../log/sqlite/driver/index.ts";
+import { CompanyTopics } from "./company-topics.ts";
 import { type Knowledge, openKnowledge } from "./knowledge.ts";
 
 export { sharedData, startWorker, type Worker, type WorkerOptions } from "./worker.ts";

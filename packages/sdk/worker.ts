@@ -3,18 +3,23 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../schemas/errors.ts";
-import { Admission } from "../hosting/admission.ts";
-import { WorkerHost } from "../hosting/worker-host.ts";
+import type { Shift, ShiftStart, WorkerNews } from "../hosting/held-partition.ts";
+import type { Member } from "../hosting/partitions.ts";
+import { Partitions } from "../hosting/partitions.ts";
+import { QueueWorker } from "../hosting/queue/queue-worker.ts";
+import { runShifts } from "../hosting/run-shift.ts";
 import { isPassing, type KafkaAddress, kafkaType, Link, readSettings } from "../log/kafka/driver/index.ts";
+import { Membership } from "../log/kafka/driver/membership.ts";
 import { KafkaKnowledgeLog } from "../log/kafka/knowledge-log.ts";
 import { type Layout, openLayout, openQueue, queueGroup, readLayout, workerGroup } from "../log/kafka/layout.ts";
-import { type OwnerContext, PartitionOwner, type WorkerNews } from "../log/kafka/partition-owner.ts";
+import { PartitionLog } from "../log/kafka/partition-log.ts";
 import { QueueClient, type QueueLoad } from "../log/kafka/queues/queue-client.ts";
-import { QueueOwner } from "../log/kafka/queues/queue-owner.ts";
+import { QueuePartition, type QueueParts } from "../log/kafka/queues/queue-partition.ts";
 import { SignalSender } from "../log/kafka/signals.ts";
-import { WorkerPartitions } from "../log/kafka/worker-partitions.ts";
 import { makeDataFolder } from "../log/sqlite/driver/index.ts";
+import { systemClock } from "../runtime/clock.ts";
 import { Slots } from "../runtime/index.ts";
+import { Line } from "../runtime/slots.ts";
 import { realOrGiven } from "../workspaces/paths.ts";
 import { admission } from "./admit.ts";
 import { openKnowledge } from "./knowledge.ts";
@@ -72,51 +77,86 @@ interface Common {
 
 type Duty = Omit<Worker, "queues">;
 
-function ownRuns({ wiring: adapters, maxRuns, ...common }: Common, queues: QueueClient): Duty {
-  const admission = new Admission(maxRuns);
-  const host: OwnerContext["host"] = (given) => new WorkerHost({ ...given, adapters, admission });
-  const partitions = new WorkerPartitions(
-    common.reads.settings,
-    workerGroup(common.layout),
-    (partition, membership) => new PartitionOwner(partition, { ...common, host, membership, queues }),
-    (error) => common.report({ type: "problem", error }),
-  );
+function ownRuns(
+  { wiring, maxRuns, reads, layout, drainLimitMs, eraseLimitMs, report }: Common,
+  queues: QueueClient,
+): Duty {
+  const line = new Line();
+  const clock = systemClock;
+  const open = async ({ partition, fail, signal }: ShiftStart): Promise<PartitionLog> => {
+    const log = await PartitionLog.open({
+      reads,
+      layout,
+      partition,
+      queues,
+      onFailure: fail,
+      onDeadLetter: (reason) => report({ type: "dead_letter", partition, reason }),
+      onProblem: (error, run) => report({ type: "problem", error, partition, run }),
+    });
+    log.keepUp(eraseLimitMs, signal);
+    return log;
+  };
+  const partitions = new Partitions({
+    join: (member) => new Membership(reads.settings, workerGroup(layout), member),
+    begin: runShifts({ open, adapters: wiring, line, maxRuns, isService: true, clock, drainLimitMs, report }),
+    clock,
+    report,
+  });
   return {
     isReady: () => partitions.isReady,
-    load: () => ({ partitions: partitions.count, workingRuns: admission.working, queuedRuns: admission.queued }),
+    load: () => ({ partitions: partitions.count, workingRuns: line.granted, queuedRuns: line.waiting }),
     close: () => partitions.close(),
   };
 }
 
 function serveQueue(
-  { wiring, maxRuns, ...common }: Common,
+  { wiring, maxRuns, reads, layout, drainLimitMs, report }: Common,
   queue: string,
   standIns: StandIns,
   { teams, workspaces = "workspaces" }: WorkerOptions,
 ): Duty {
   const own = teams && new Map(teams.map(({ recorded }) => [recorded.name, recorded]));
+  const group = queueGroup(layout, queue);
   const context = {
-    ...common,
     queue,
-    group: queueGroup(common.layout, queue),
     worker: `${hostname()}-${process.pid}-${randomBytes(3).toString("hex")}`,
     ports: wiring.ports,
     slots: new Slots(),
     maxCalls: maxRuns,
     admit: admission({ queue, teams: own, standIns, workspaces: realOrGiven(workspaces) }, wiring),
-    kept: standIns,
-    onRunFailure: (error: unknown, run: string): void => common.report({ type: "problem", error, run }),
   };
-  const partitions = new WorkerPartitions(
-    common.reads.settings,
-    context.group,
-    (partition) => new QueueOwner(partition, context),
-    (error) => common.report({ type: "problem", error }),
-  );
+  const parts: QueueParts = {
+    queue,
+    reads,
+    layout,
+    group,
+    onErased: (run) => standIns.dropRun(run),
+    onRunFailure: (error, run) => report({ type: "problem", error, run }),
+  };
+  const begin = async ({ partition, fail }: ShiftStart): Promise<Shift & { readonly worker: QueueWorker }> => {
+    report({ type: "took", partition, liveRuns: 0, elapsedMs: 0 });
+    const worker: QueueWorker = new QueueWorker({ ...context, send: (call, news) => taken.send(call, news) });
+    const taken = new QueuePartition(partition, parts, worker);
+    taken.follow().catch(fail);
+    return {
+      worker,
+      get progress() {
+        return taken.progress;
+      },
+      drain: () => worker.drain(drainLimitMs),
+      async stop() {
+        taken.close();
+        await worker.stop();
+        await standIns.dropPartition(partition).catch((error) => report({ type: "problem", error, partition }));
+      },
+    };
+  };
+  const join = (member: Member): Membership => new Membership(reads.settings, group, member);
+  const partitions = new Partitions({ join, begin, clock: systemClock, report });
   return {
     isReady: () => partitions.isReady,
     load() {
-      const calls = partitions.owners.reduce((sum, { openCalls }) => sum + openCalls, 0);
+      const calls = partitions.shifts.reduce((sum, { worker }) => sum + worker.openCalls, 0);
       return {
         partitions: partitions.count,
         workingRuns: Math.min(calls, maxRuns),

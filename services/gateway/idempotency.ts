@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { repeatableId } from "../../packages/core/run/command-ids.ts";
+import { repeatableId } from "../../packages/core/state/command-ids.ts";
 import { digest } from "../../packages/runtime/rule-env.ts";
 
 const MAX_KEY_CHARS = 255;

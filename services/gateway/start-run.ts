@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { z } from "zod";
 import { RunState } from "../../packages/core/index.ts";
-import { keyReused } from "../../packages/core/run/command-ids.ts";
 import { assertSameBrief, briefOf, isSameBrief } from "../../packages/core/run/commands/start.ts";
+import { keyReused } from "../../packages/core/state/command-ids.ts";
 import { readLog } from "../../packages/hosting/read-log.ts";
 import { ofOtherTeam } from "../../packages/hosting/refusals.ts";
 import { newRunId, runIdFor } from "../../packages/hosting/run-id.ts";

@@ -1,5 +1,5 @@
 import { undisguised } from "../../packages/core/disguises.ts";
-import { unknownCallsText } from "../../packages/core/ledger/wording.ts";
+import { unknownCallsText } from "../../packages/core/repeats/wording.ts";
 import { shortList } from "../../packages/core/text.ts";
 import { hasEnded } from "../../schemas/summary.ts";
 import type { Summary } from "../../schemas/types.ts";

@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { WorkerNews } from "../../packages/log/kafka/partition-owner.ts";
+import type { WorkerNews } from "../../packages/hosting/held-partition.ts";
 import type { QueueLoad } from "../../packages/log/kafka/queues/queue-client.ts";
 import type { Observer } from "../../packages/runtime/index.ts";
 import type { Worker } from "../../packages/sdk/kafka.ts";

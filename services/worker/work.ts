@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
-import type { WorkerNews } from "../../packages/log/kafka/partition-owner.ts";
+import type { WorkerNews } from "../../packages/hosting/held-partition.ts";
 import { startWorker, type Worker } from "../../packages/sdk/kafka.ts";
 import type { WorkerOptions } from "../../packages/sdk/worker.ts";
 import { ArtelError } from "../../schemas/errors.ts";

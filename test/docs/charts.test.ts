@@ -4,8 +4,8 @@ import { expect, test } from "vitest";
 import { sideTurn } from "../../packages/core/kinds/answer/index.ts";
 import { eachOf } from "../../packages/core/kinds/each/index.ts";
 import { STEP_KINDS } from "../../packages/core/kinds/index.ts";
-import { planMachine } from "../../packages/core/plan/chart.ts";
-import { runMachine } from "../../packages/core/run/chart.ts";
+import { planMachine } from "../../packages/core/state/plan-chart.ts";
+import { runMachine } from "../../packages/core/state/run-chart.ts";
 import { LIFECYCLE, STOPS } from "../../packages/core/task/lifecycle.ts";
 
 const PAGE = fileURLToPath(new URL("../../docs/architecture.md", import.meta.url));

@@ -28,10 +28,10 @@ test("isolated, its files are merged and shown, and its calls and usage are in t
     usage: { inputTokens: 70, outputTokens: 7, cost: 0.25 },
   });
   expect((await world.artel(["changes", "r1"])).stdout).toContain("+Prompt 0");
-  const deeds = (await world.events()).flatMap(({ type, data }) =>
+  const actions = (await world.events()).flatMap(({ type, data }) =>
     type === "agent.acted" ? `${data.title} ${data.status}` : [],
   );
-  expect(deeds).toEqual(["Write a.txt started", "Write a.txt completed"]);
+  expect(actions).toEqual(["Write a.txt started", "Write a.txt completed"]);
 });
 
 test("isolated, it is told that it works in a copy, and once what will not be merged", async () => {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { entryOf, RunState } from "../../packages/core/index.ts";
 import { story } from "../../packages/core/story.fixture.ts";
 import { SqliteStore } from "../../packages/log/sqlite/sqlite-store.ts";
 import type { Event } from "../../schemas/events.ts";
@@ -67,8 +68,14 @@ test("an open log keeps nothing of deleted runs, and does not grow with them", a
           run: id,
         }),
       );
-    await Promise.all(ids.map((id) => store.addFork(id, logOf(id))));
-    await Promise.all(ids.map((id) => store.erase(id, undefined)));
+    const addAndErase = async (id: string) => {
+      const events = logOf(id);
+      const claim = await store.custody.claim(id, "record");
+      await (await claim.open()).append({ events, entry: entryOf(RunState.from(events)), commands: [] });
+      await claim.erase("delete", undefined, async () => {});
+      await claim.release({ rests: true });
+    };
+    await Promise.all(ids.map(addAndErase));
     sizes.push(statSync(join(data, "log.db")).size);
   }
   expect(filesWith(data, MARKER)).toEqual([]);

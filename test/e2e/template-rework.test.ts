@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { guardedTools } from "../../packages/core/ledger/guarded.ts";
+import { guardedTools } from "../../packages/core/team/guarded.ts";
 import { loadTeam } from "../../packages/teams/index.ts";
 import { canRun, needs } from "../support/needs.ts";
 import { type Asked, all, byTurn, call, type Script, say, scene } from "../support/scene.ts";

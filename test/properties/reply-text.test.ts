@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import { unwrap } from "../../packages/core/kinds/agent/reply-text.ts";
-import { commitSubject, SUBJECT_CHARS } from "../../packages/core/projections/commit-subject.ts";
 import { story } from "../../packages/core/story.fixture.ts";
+import { commitSubject, SUBJECT_CHARS } from "../../packages/core/task/commit-subject.ts";
 import { holds, soup } from "./holds.ts";
 
 const TOKENS = [

@@ -20,6 +20,7 @@ export class Family {
   /** Odd seeds are about money. */
   readonly shop: Shop | undefined;
   readonly isService: boolean;
+  readonly queues: readonly string[];
   readonly crashOdds: number;
   /** Long outages, many stops in a row, and a word at just the wrong moment would be too rare at the usual odds. */
   readonly theme: "outages" | "stops" | "talk" | undefined;
@@ -41,7 +42,8 @@ export class Family {
     this.theme = pick([...(this.shop ? [] : ["outages"]), "stops", "talk", "talk", ...Array(4)]);
     let team = this.shop?.team ?? someTeam(seed);
     if (!this.shop && chance(0.3)) team = withSetup(team);
-    if (this.isService && chance(0.4)) team = withQueues(team);
+    this.queues = this.isService && chance(0.4) ? ["bobs", "bank"] : [];
+    if (this.queues.length > 0) team = withQueues(team);
     else if (!this.shop && chance(0.25)) team = withOutsider(team);
     this.#team = team;
     this.bank = new Bank(this.dice);

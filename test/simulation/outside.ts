@@ -4,6 +4,7 @@ import type { Team } from "../../schemas/team.ts";
 import { check } from "./check.ts";
 import type { Dice } from "./dice.ts";
 import { erraticReply } from "./erratic-model.ts";
+import type { Process } from "./process.ts";
 import type { World } from "./world.ts";
 
 /** One role is played by another program. */
@@ -14,12 +15,12 @@ export function withOutsider(team: Team): Team {
 }
 
 /** Agents that are as erratic as the model, ask for permission, and sometimes cannot load their session. */
-export function simulatedAgents(world: World, dice: Dice, request: string): Agents {
+export function simulatedAgents(world: World, process: Process, dice: Dice, request: string): Agents {
   return {
     leave: async () => {},
     async turn({ work, report, signal }) {
       const { session, prompt, tools, speaker } = work;
-      await world.later(() => {}, signal);
+      await process.later(() => {}, signal);
       if (signal.aborted) return { kind: "fatal", message: "Aborted." };
       if (!session || dice.chance(0.05)) return { kind: "opened", session: `session-${dice.below(2 ** 30)}` };
       world.watch(() => {
@@ -32,7 +33,7 @@ export function simulatedAgents(world: World, dice: Dice, request: string): Agen
       world.family.briefed.add(session);
       if (dice.chance(0.2)) report({ type: "accepted", session, remoteTask: "remote" });
       if (dice.chance(0.1)) report({ type: "released" });
-      if (dice.chance(0.3)) report({ type: "acted", deed: { id: "t", title: "Edit", status: "completed" } });
+      if (dice.chance(0.3)) report({ type: "acted", action: { id: "t", title: "Edit", status: "completed" } });
       if (dice.chance(0.2)) report({ type: "spent", dollars: dice.below(5) });
       if (dice.chance(0.1))
         return {

@@ -1,12 +1,10 @@
-import { effectsOf, type RunState } from "../../packages/core/index.ts";
-import { carryOut } from "../../packages/runtime/effects/task-effects.ts";
-import type { Ports, QueuedCall, QueueNews, Queues } from "../../packages/runtime/ports.ts";
+import { RunState } from "../../packages/core/index.ts";
+import { QueueWorker } from "../../packages/hosting/queue/queue-worker.ts";
+import { type QueuedCall, type QueueNews, type Queues, Slots } from "../../packages/runtime/index.ts";
 import type { Team } from "../../schemas/team.ts";
-import type { Dice } from "./dice.ts";
+import { check } from "./check.ts";
+import { Process } from "./process.ts";
 import type { World } from "./world.ts";
-
-// A host that stops grants no claim, and its clock moves only once no worker is busy looking.
-const MOST_LOOKS = 200;
 
 const onQueue = <Part>(parts: Record<string, Part>, names: readonly string[], queue: string): Record<string, Part> =>
   Object.fromEntries(
@@ -20,46 +18,127 @@ export const withQueues = (team: Team): Team => ({
   tools: onQueue(team.tools, ["pay", "refund"], "bank"),
 });
 
-/** Workers that follow the durable log. Rivals take one call, some lack it or are lost, and news comes twice. */
-export function simulatedQueues(world: World, ports: Ports, dice: Dice, durable: () => RunState | undefined): Queues {
-  let workers = 0;
+const DRAIN_LIMIT_MS = 60 * 60_000;
 
-  async function take(call: QueuedCall, hear: (news: QueueNews) => void, control: AbortController) {
-    const worker = `worker-${dice.below(2 ** 30)}-${++workers}`;
-    const pause = () => new Promise<void>((go) => world.pending.push(go));
-    const look = () => {
-      const state = durable();
-      const task = state?.tasks.get(call.task);
-      return state && task && !control.signal.aborted
-        ? effectsOf(state, task).find(({ key }) => key === call.key)
-        : undefined;
-    };
-    await pause();
-    const effect = look();
-    if (!effect?.queue || effect.queue.claimedBy) return;
-    if (dice.chance(0.05))
-      return hear({ worker, result: { type: "undelivered", reason: "It lacks that.", wasTaken: false } });
-    hear({ worker });
-    if (dice.chance(0.05)) return;
-    if (effect.queue.needsClaim) {
-      for (let looks = 0; looks < MOST_LOOKS && look() && !look()?.queue?.claimedBy; looks++) await pause();
-      if (look()?.queue?.claimedBy !== worker) return;
+const nameOf = ({ task, key }: QueuedCall) => `${task} ${key}`;
+
+interface Worker {
+  readonly name: string;
+  readonly process: Process;
+  readonly calls: QueueWorker;
+  isBehind: boolean;
+  isDraining: boolean;
+}
+
+/** The real workers of one run's queues. Rivals take one call, some lack it, and their news is lost, doubled or late. */
+export class QueueWorkers {
+  /** The tasks that had the workspace when the log got a claim on their call. */
+  readonly holders = new Set<string>();
+  readonly #world: World;
+  readonly #run: string;
+  readonly #workers = new Map<Worker, string>();
+  readonly #listeners = new Set<{ process: Process; name: string; hear: (news: QueueNews) => void; isLate: boolean }>();
+  #started = 0;
+
+  constructor(world: World, run: string) {
+    this.#world = world;
+    this.#run = run;
+    for (const queue of world.family.queues) {
+      this.#start(queue);
+      if (world.family.dice.chance(0.3)) this.#start(queue);
     }
-    const scope = { ports, control, shared: { receivedChars: 0 }, isDropped: () => control.signal.aborted };
-    const steps: (() => void)[] = [];
-    const result = await carryOut(effect.work({ isService: true }) as never, {
-      ...{ ...scope, report() {}, afterwards: (step) => steps.push(step), isBudgetSpent: async () => false },
-    }).catch((error) => ({ type: "broke", message: String(error) }) as const);
-    for (const step of steps) step();
-    for (let times = dice.pick([0, 1, 1, 1, 1, 1, 1, 1, 1, 2]); result && times > 0; times--) hear({ worker, result });
   }
 
-  return {
-    listen(call, hear) {
-      const control = new AbortController();
-      const tell = (news: QueueNews) => void (control.signal.aborted || hear(news));
-      for (let rivals = dice.pick([1, 1, 1, 2]); rivals > 0; rivals--) void take(call, tell, control);
-      return () => control.abort();
-    },
-  };
+  /** How the owner in this process hears from them. */
+  portFor(process: Process): Queues {
+    return {
+      listen: (call, hear) => {
+        const listener = { process, name: nameOf(call), hear, isLate: false };
+        this.#listeners.add(listener);
+        return () => this.#listeners.delete(listener);
+      },
+    };
+  }
+
+  /** Each reads the log in its own time. */
+  noteAppend() {
+    for (const worker of this.#workers.keys()) this.#fallBehind(worker);
+  }
+
+  upset() {
+    const { pick } = this.#world.family.dice;
+    const worker = pick([...this.#workers.keys()]);
+    if (!worker) return;
+    if (worker.process.state === "frozen") worker.process.state = "running";
+    else if (!worker.isDraining)
+      pick([() => this.#replace(worker), () => this.#freeze(worker), () => this.#drain(worker)])();
+  }
+
+  #start(queue: string) {
+    const { dice } = this.#world.family;
+    const process = new Process(this.#world);
+    const name = `worker-${this.#run}-${++this.#started}`;
+    const calls = new QueueWorker({
+      queue,
+      worker: name,
+      ports: this.#world.ports(process, this.holders),
+      slots: new Slots(),
+      maxCalls: dice.pick([1, 10]),
+      admit: (work) => (dice.chance(0.05) ? { lacks: "It lacks that." } : work),
+      send: (call, news) => this.#send(call, news),
+    });
+    const worker = { name, process, calls, isBehind: false, isDraining: false };
+    this.#workers.set(worker, queue);
+    this.#fallBehind(worker);
+  }
+
+  #fallBehind(worker: Worker) {
+    if (worker.isBehind) return;
+    worker.isBehind = true;
+    worker.process.schedule(() => {
+      const { log } = this.#world;
+      const seq = worker.calls.progressOf(this.#run)?.seq;
+      worker.isBehind = false;
+      if (seq !== undefined) worker.calls.apply(this.#run, log.slice(seq));
+      else if (log.length > 0) worker.calls.begin(this.#run, log);
+    });
+  }
+
+  #send(call: QueuedCall, news: QueueNews) {
+    const { chance, pick } = this.#world.family.dice;
+    for (const listener of [...this.#listeners]) {
+      if (listener.name !== nameOf(call) || listener.process.state !== "running") continue;
+      const hear = () => this.#listeners.has(listener) && listener.hear(news);
+      for (let times = pick([0, 1, 1, 1, 1, 1, 1, 1, 1, 2]); times > 0; times--) {
+        if (listener.isLate || chance(0.7)) hear();
+        else listener.process.schedule(hear);
+        listener.isLate = true;
+      }
+    }
+  }
+
+  #replace(worker: Worker) {
+    const queue = this.#workers.get(worker) as string;
+    worker.process.kill();
+    this.#workers.delete(worker);
+    this.#start(queue);
+  }
+
+  /** Its group gives the partition to another, and it may wake up later with no idea of that. */
+  #freeze(worker: Worker) {
+    worker.process.state = "frozen";
+    this.#start(this.#workers.get(worker) as string);
+  }
+
+  async #drain(worker: Worker) {
+    const { clock } = this.#world;
+    const limitMs = clock.now() + DRAIN_LIMIT_MS;
+    worker.isDraining = true;
+    await worker.calls.drain(DRAIN_LIMIT_MS);
+    const calls = RunState.from(this.#world.log).steps.flatMap(({ context }) => context.calls);
+    const isLeft = calls.some(({ running }) => running?.claimedBy === worker.name) && worker.calls.openCalls > 0;
+    this.#world.watch(() => check(!isLeft || clock.now() >= limitMs, "draining", `${worker.name} left a claimed call`));
+    await worker.calls.stop();
+    this.#replace(worker);
+  }
 }

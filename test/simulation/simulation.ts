@@ -1,51 +1,29 @@
 import { isDeepStrictEqual } from "node:util";
-import {
-  awaitedRequest,
-  type Effect,
-  effectsOf,
-  forkRun,
-  type ModelRequest,
-  type Outcome,
-  RunState,
-  summarize,
-  textOf,
-} from "../../packages/core/index.ts";
-import { isSuspect } from "../../packages/core/run/recovery.ts";
-import { type Batch, RunHost, ruleEnvOf } from "../../packages/runtime/index.ts";
-import { fakeClock } from "../../packages/sdk/testing/index.ts";
+import { effectsOf, forkRun, type Outcome, summarize } from "../../packages/core/index.ts";
+import type { Adapters } from "../../packages/hosting/adapters.ts";
+import { addCopy } from "../../packages/hosting/whole-runs.ts";
+import { MemoryStore } from "../../packages/log/memory/memory-store.ts";
+import { ruleEnvOf } from "../../packages/runtime/index.ts";
 import type { Command } from "../../schemas/commands.ts";
-import { ArtelError } from "../../schemas/errors.ts";
 import type { Event } from "../../schemas/events.ts";
-import { readEvent } from "../../schemas/read-event.ts";
 import { hasEnded, type Summary } from "../../schemas/summary.ts";
 import type { Team } from "../../schemas/team.ts";
-import { Auditor } from "./auditor.ts";
 import { check } from "./check.ts";
+import { Cluster } from "./cluster.ts";
 import type { Dice } from "./dice.ts";
 import type { Family } from "./family.ts";
-import { ListAuditor } from "./lists.ts";
-import { reachesBank } from "./money/bank.ts";
-import { followUpText } from "./money/clerks.ts";
-import { OutageAuditor } from "./outages.ts";
-import { simulatedQueues } from "./queues.ts";
 import { MODELS } from "./teams.ts";
-import { ToldAuditor } from "./told.ts";
+import { MAX_TELLS, Users } from "./users.ts";
+import { GHOST, Witness } from "./witness.ts";
 import { BRIEF, World } from "./world.ts";
 
-const MAX_STEPS = 20_000;
+const MAX_STEPS = 40_000;
 /** How often people resume, rework or fork, so that each simulation ends. */
 const MAX_INTERVENTIONS = 3;
 const MAX_SHOP_INTERVENTIONS = 4;
-const MAX_TELLS = 5;
 const MAX_STOPS = 12;
-/** A crash may leave only the first events of a person's rework. */
-const WAKINGS = ["run.nudged", "run.resumed", "task.sent_back", "plan.reopened", "task.reopened", "task.invalidated"];
-const DEEDS = ["model.requested", "tool.started", "person.asked"];
-const GHOST = "An outcome that nobody waits for.";
 
-type Order = Command extends infer Each ? (Each extends Command ? Omit<Each, "id" | "run"> : never) : never;
-
-/** One run of the real core and runtime, in a world where anything that can go wrong sometimes does. */
+/** One run of the real core, runtime and hosting, in a world where anything that can go wrong sometimes does. */
 export class Simulation {
   /** Nothing more is done to it. */
   isOver = false;
@@ -53,31 +31,21 @@ export class Simulation {
   readonly #run: string;
   readonly #dice: Dice;
   readonly #world: World;
-  readonly #auditor = new Auditor();
-  readonly #told = new ToldAuditor();
-  readonly #lists = new ListAuditor();
-  readonly #outages: OutageAuditor;
-  #firstTeam: Team | undefined;
-  /** Rebuilt from what is durable, as it would be read back. */
-  #replayed: RunState | undefined;
-  readonly #replayedRequests = new Set<string>();
-  readonly #pastEffects = new Map<string, Effect>();
-  #clock = fakeClock();
-  #host!: RunHost;
-  #isWorking = true;
-  #isStopping = false;
-  /** It is a fork, and nobody has resumed it or sent a task of it back. */
-  #isAsleep = false;
-  #life = 0;
+  readonly #store: MemoryStore;
+  readonly #witness: Witness;
+  readonly #users: Users;
+  readonly #cluster: Cluster;
   #steps = 0;
-  #heard = "";
 
-  constructor(family: Family, run: string) {
+  constructor(family: Family, run: string, startMs?: number) {
     this.#family = family;
     this.#run = run;
     this.#dice = family.dice;
-    this.#world = new World(family);
-    this.#outages = new OutageAuditor(family.isService);
+    this.#world = new World(family, startMs);
+    this.#store = new MemoryStore(this.#world.clock);
+    this.#witness = new Witness(this.#world);
+    this.#users = new Users(family, run, this.#store, this.#witness);
+    this.#cluster = new Cluster(run, this.#world, this.#store, this.#witness);
     family.runs.push(this);
   }
 
@@ -90,8 +58,7 @@ export class Simulation {
   }
 
   start(team: Team) {
-    this.#firstTeam = team;
-    this.#restart();
+    this.#users.send({ type: "start", ...BRIEF, team, workspace: "/", fresh: true });
   }
 
   step() {
@@ -104,45 +71,40 @@ export class Simulation {
   }
 
   checkRequests() {
-    for (const request of this.#world.requests) {
-      check(
-        this.#replayedRequests.has(fingerprint(request)),
-        "replay",
-        "a model was sent a request that the log does not give back",
-      );
-    }
+    this.#witness.checkRequests();
   }
 
   /** Returns false once there is nothing more to do. */
   #step(): boolean {
-    const { chance, below } = this.#dice;
-    const { pending } = this.#world;
-    if (this.#isStopping) {
-      if (pending.length > 0) pending.shift()?.();
-      else this.#clock.next();
-    } else if (!this.#isWorking && this.#host.isIdle) this.#restart();
-    else if (this.#host.isResting) return this.#atRest(this.#host.summary as Summary);
-    else if (chance(0.08)) this.#meddle();
-    else if (this.#family.theme === "outages" && chance(this.#world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
-    else if (this.#family.theme === "stops" && this.#life < MAX_STOPS && chance(0.4)) this.#shutDown();
-    else if (this.#family.theme === "talk" && this.#replayed && chance(0.05)) this.#tell(summarize(this.#replayed));
-    else if (pending.length > 0 && chance(0.98)) pending.splice(below(pending.length), 1)[0]?.();
-    else if (pending.length > 0) this.#clock.advance(chance(0.2) ? 16 * 60_000 : 8000);
-    else check(this.#clock.next(), "progress", "the run is stuck: nothing is under way, and no person is asked");
+    const { chance } = this.#dice;
+    const { theme } = this.#family;
+    const { replayed } = this.#witness;
+    const world = this.#world;
+    const cluster = this.#cluster;
+    if (replayed && cluster.isAtRest) return this.#atRest(summarize(replayed));
+    // Most steps are the network's, so what is to hit a run at work has its odds while the run awaits something.
+    const isExposed = replayed !== undefined && cluster.isExposed;
+    if (isExposed && chance(0.08)) this.#meddle();
+    else if (isExposed && theme === "outages" && chance(world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
+    else if (isExposed && theme === "stops" && cluster.lives < MAX_STOPS && chance(0.3)) cluster.handOver();
+    else if (isExposed && theme === "talk" && chance(0.05)) this.#users.tell(summarize(replayed));
+    else if (isExposed && !world.isQuiet && chance(0.02)) world.clock.advance(chance(0.2) ? 16 * 60_000 : 8000);
+    else if (!world.goOn())
+      check(world.clock.next(), "progress", "the run is stuck: nothing is under way, and no person is asked");
     return true;
   }
 
   #atRest(summary: Summary): boolean {
-    check(
-      this.#replayed && isDeepStrictEqual(summarize(this.#replayed), summary),
-      "replay",
-      "the replayed summary is not the live one",
-    );
+    const live = this.#cluster.liveState;
+    const isSame = live?.seq !== this.log.length || isDeepStrictEqual(summarize(live), summary);
+    check(isSame, "replay", "the replayed summary is not the live one");
+    const { status } = summary;
+    check(status !== "running" || this.#witness.replayed?.isDormant, "progress", "a run with work to do was let go");
     this.#family.books.seeRest(summary, this.log);
     const { chance } = this.#dice;
-    const [notice] = this.#replayed?.notices.keys() ?? [];
+    const [notice] = this.#witness.replayed?.notices.keys() ?? [];
     if (notice && chance(0.5)) {
-      this.#send({ type: "notified", notice });
+      this.#users.send({ type: "notified", notice });
       return true;
     }
     if (hasEnded(summary.status) && (!this.#mayIntervene || chance(0.4))) return false;
@@ -150,42 +112,44 @@ export class Simulation {
       this.#fork();
       return true;
     }
-    if (chance(0.3)) this.#restart("record");
-    if (hasEnded(summary.status) && !this.#family.shop && chance(0.1)) this.#undo(summary);
+    if (chance(0.3)) this.#cluster.fillUp();
+    if (hasEnded(summary.status) && !this.#family.shop && chance(0.1)) this.#users.undo(summary);
     if (this.#family.counts.tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1))
-      this.#tell(summary);
-    else if (this.#replayed.isDormant) this.#send({ type: "resume" });
-    else if (this.#family.shop && this.#mayIntervene && chance(0.1)) this.#changeTeam();
-    else if (summary.questions.some(({ expiresAt = "" }) => Date.parse(expiresAt) <= this.#clock.now()))
-      this.#send({ type: "expire" });
-    else if (!hasEnded(summary.status)) this.#reply(summary);
-    else if (summary.status === "failed" && chance(0.7)) this.#resume();
-    else this.#rework(summary);
+      this.#users.tell(summary);
+    else if (this.#witness.replayed?.isDormant) this.#users.send({ type: "resume" });
+    else if (this.#family.shop && this.#mayIntervene && chance(0.1)) this.#users.changeTeam();
+    else if (summary.questions.some(({ expiresAt = "" }) => Date.parse(expiresAt) <= this.#world.clock.now()))
+      this.#users.send({ type: "expire" });
+    else if (!hasEnded(summary.status)) this.#users.reply(summary);
+    else if (summary.status === "failed" && chance(0.7)) this.#users.resume();
+    else this.#users.rework(summary);
     return true;
   }
 
   #meddle() {
     const { chance } = this.#dice;
-    const summary = this.#replayed && summarize(this.#replayed);
+    const summary = this.#witness.replayed && summarize(this.#witness.replayed);
     if (!summary) return;
-    if (summary.questions.length > 0 && chance(0.1)) this.#send({ type: "expire" });
-    else if (summary.questions.length > 0 && chance(0.6)) this.#reply(summary);
-    else if (chance(0.01)) this.#send({ type: "cancel" });
-    else if (chance(0.04) && this.#mayIntervene) this.#rework(summary);
-    else if (chance(0.05)) this.#tell(summary);
+    if (summary.questions.length > 0 && chance(0.1)) this.#users.send({ type: "expire" });
+    else if (summary.questions.length > 0 && chance(0.6)) this.#users.reply(summary);
+    else if (chance(0.01)) this.#users.send({ type: "cancel" });
+    else if (chance(0.04) && this.#mayIntervene) this.#users.rework(summary);
+    else if (chance(0.05)) this.#users.tell(summary);
     else if (chance(0.012) && this.#mayIntervene) this.#fork();
     else if (this.#family.shop && this.#mayIntervene && chance(0.1)) this.#upset(summary);
-    else if (chance(this.#family.crashOdds)) this.#kill();
-    else if (chance(0.02)) this.#shutDown();
+    else if (chance(this.#family.crashOdds)) this.#cluster.kill();
+    else if (chance(this.#family.crashOdds) || this.#cluster.hasFrozenWorker) this.#cluster.freezeOrThaw();
+    else if (chance(0.02)) this.#cluster.handOver();
+    else if (this.#family.queues.length > 0 && chance(0.2)) this.#cluster.upsetQueues();
     else if (chance(this.#world.away.size > 0 ? 0.3 : 0.06)) this.#changeWeather();
     else if (summary.status === "running" && chance(0.015))
-      this.#send({ type: "resume" }, `key-${++this.#family.counts.commands}#resume`);
+      this.#users.send({ type: "resume" }, `key-${++this.#family.counts.commands}#resume`);
     else this.#haunt();
   }
 
   /** A shop's runs are short, so at the usual odds little would happen while a payment is under way. */
   #upset(summary: Summary) {
-    this.#dice.pick([() => this.#fork(), () => this.#rework(summary), () => this.#changeTeam()])();
+    this.#dice.pick([() => this.#fork(), () => this.#users.rework(summary), () => this.#users.changeTeam()])();
   }
 
   #changeWeather() {
@@ -206,97 +170,27 @@ export class Simulation {
         from: this.#run,
         at,
         id: `fork-${runs.length}`,
-        team: chance(0.2) ? this.#editedTeam() : undefined,
+        team: chance(0.2) ? this.#users.editedTeam() : undefined,
       };
-      const { events } = forkRun(this.log, request, ruleEnvOf(this.#clock));
-      const fork = new Simulation(this.#family, request.id);
-      fork.#heard = this.#heard;
-      fork.#clock = fakeClock({ start: this.#clock.now() });
-      for (const event of events) fork.#store(event, event.seq <= at);
-      fork.#outages.kills = this.#outages.kills;
-      fork.#isAsleep = true;
-      fork.#restart();
+      const { events } = forkRun(this.log, request, ruleEnvOf(this.#world.clock));
+      const fork = new Simulation(this.#family, request.id, this.#world.clock.now() + 60_000);
+      fork.#witness.heard = this.#witness.heard;
+      for (const event of events) fork.#witness.see(event, event.seq <= at);
+      fork.#witness.outages.kills = this.#witness.outages.kills;
+      fork.#witness.isAsleep = true;
+      const copy = { type: "fork", id: "fork", run: request.id, events } as const;
+      const claimed = fork.#store.takeOver().claim(request.id);
+      void claimed.then((claim) => addCopy(claim, copy, { inherit() {} } as Adapters));
     }
     this.isOver = chance(shop ? 0.3 : 0.8);
   }
 
-  #kill() {
-    this.#outages.kills++;
-    this.#restart();
-  }
-
-  /** As on SIGTERM. The next process starts once this one has let go. */
-  #shutDown() {
-    const life = this.#life;
-    this.#isStopping = true;
-    void this.#host.drain().then(() => life === this.#life && this.#restart());
-  }
-
-  #reply({ questions }: Summary) {
-    const { pick, chance } = this.#dice;
-    const reply = pick([
-      { approve: true },
-      { approve: true },
-      { approve: true },
-      { approve: false, reason: "No." },
-      { approve: false },
-      { text: "No, do not pay this." },
-      { approve: true, ...(chance(0.3) && { always: true }) },
-    ]);
-    const order = { type: "reply", question: pick(questions).id, reply } as const;
-    const id = this.#send(order);
-    if (chance(0.1)) this.#send(order, id);
-  }
-
-  #editedTeam(): Team {
-    const { team } = this.#replayed as RunState;
-    const richer = { ...team, limits: { ...team.limits, tokens: undefined, reserve: undefined } };
-    const { shop, runs } = this.#family;
-    return JSON.parse(JSON.stringify(shop?.edited(team, runs[0] === this && runs.length > 1) ?? richer));
-  }
-
-  #changeTeam() {
-    this.#send({ type: "resume", team: this.#editedTeam() });
-  }
-
-  #resume() {
-    this.#family.counts.interventions++;
-    if (this.#dice.chance(0.6)) this.#changeTeam();
-    else this.#send({ type: "resume" });
-  }
-
-  #rework({ tasks }: Summary) {
-    this.#family.counts.interventions++;
-    this.#send({
-      type: "rework",
-      step: this.#dice.pick(tasks)?.id ?? "none",
-      feedback: `Again, ${this.#family.counts.commands}.`,
-    });
-  }
-
-  #undo({ undone }: Summary) {
-    const written = { paths: ["f"], count: 1 };
-    this.#send({ type: "undo", redo: !!undone && this.#dice.chance(0.7), last: false, written, seen: this.log.length });
-  }
-
-  /** No two texts are alike, so that the auditor can look for each in a request. */
-  #tell({ tasks }: Summary) {
-    if (this.#family.counts.tells >= MAX_TELLS) return;
-    const { chance, pick } = this.#dice;
-    const to = chance(0.4) ? pick(tasks)?.id : undefined;
-    const count = ++this.#family.counts.tells;
-    const text = this.#family.shop ? followUpText(count) : `Mind point ${count}.`;
-    const order = { type: "tell", text, ...(to && { to }) } as const;
-    const id = this.#send(order);
-    if (chance(0.1)) this.#send(order, id);
-  }
-
   /** Delivers a second outcome of an effect that is over, as a confused network might. */
   #haunt() {
-    const effect = this.#dice.pick([...this.#pastEffects.values()]);
-    const task = effect && this.#replayed?.tasks.get(effect.task);
-    if (this.#isAsleep || !task || !this.#replayed) return;
-    if (effectsOf(this.#replayed, task).some(({ key }) => key === effect.key)) return;
+    const effect = this.#dice.pick([...this.#witness.pastEffects.values()]);
+    const task = effect && this.#witness.replayed?.tasks.get(effect.task);
+    if (this.#witness.isAsleep || !task || !this.#witness.replayed) return;
+    if (effectsOf(this.#witness.replayed, task).some(({ key }) => key === effect.key)) return;
     const outcome: Outcome =
       effect.kind === "model"
         ? {
@@ -311,122 +205,6 @@ export class Simulation {
             },
           }
         : { type: "tool", effect, result: { status: "ok", output: GHOST } };
-    this.#host.send(outcome as unknown as Command).catch(() => {});
-  }
-
-  #send(order: Order, id = `command-${++this.#family.counts.commands}`): string {
-    this.#host.send({ ...order, id, run: this.#run } as Command).catch((error) => {
-      if (!(error instanceof ArtelError)) this.#world.violation ??= error;
-    });
-    return id;
-  }
-
-  /** Like kill -9: nothing of the old process runs again, and nothing is cleaned up. */
-  #restart(mode: "work" | "record" = "work") {
-    const life = ++this.#life;
-    this.#world.pending = [];
-    this.#clock = fakeClock({ seed: this.#dice.below(2 ** 30), start: this.#clock.now() + 60_000 });
-    this.#isWorking = mode === "work";
-    this.#isStopping = false;
-    const append = (batch: Batch) =>
-      new Promise<void>(
-        (durable) => life === this.#life && this.#world.pending.push(() => this.#write(batch, durable)),
-      );
-    const onFailure = (error: unknown) => {
-      this.#world.violation ??= new Error(`statechart: ${error}`, { cause: error });
-    };
-    const ports = this.#world.ports(this.#clock);
-    const queues = simulatedQueues(this.#world, ports, this.#dice, () => this.#replayed);
-    this.#host = new RunHost(
-      this.#run,
-      { history: [...this.log], append },
-      { ...ports, queues },
-      {
-        mode,
-        isService: this.#family.isService,
-        // Its clock stands still while it decides, so this pauses it after every move.
-        sliceMs: this.#dice.chance(0.1) ? -1 : undefined,
-        onFailure,
-      },
-    );
-    if (this.log.length === 0)
-      this.#send({ type: "start", ...BRIEF, team: this.#firstTeam as Team, workspace: "/", fresh: true });
-  }
-
-  /** A crash may lose the batch, or its acknowledgement. Cutting it short is what a fork does. */
-  #write({ events }: Batch, durable: () => void) {
-    const crashes = this.#dice.chance(this.#family.crashOdds);
-    for (const written of crashes ? events.slice(0, this.#dice.below(events.length + 1)) : events) {
-      const text = JSON.stringify(written);
-      check(!text.includes(GHOST), "stale-outcome", `event ${written.seq} records the outcome of a superseded effect`);
-      this.#store(readEvent(JSON.parse(text), () => `event ${written.seq}`));
-    }
-    if (crashes) {
-      this.#kill();
-      return;
-    }
-    if (
-      this.#isWorking &&
-      !this.#isStopping &&
-      !this.#replayed?.isDormant &&
-      !isSuspect(this.#replayed as RunState) &&
-      events.length > 0 &&
-      this.#replayed?.phase === "running"
-    )
-      this.#auditor.checkCurrency();
-    durable();
-  }
-
-  #store(event: Event, isInherited = false) {
-    this.#world.log.push(event);
-    if (WAKINGS.includes(event.type)) this.#isAsleep = false;
-    check(
-      !this.#isAsleep || !DEEDS.includes(event.type),
-      "fork",
-      `event ${event.seq} comes before the fork is resumed`,
-    );
-    this.#auditor.see(event);
-    this.#told.see(event);
-    this.#lists.see(event);
-    if (isInherited) this.#outages.kills = Number.POSITIVE_INFINITY;
-    this.#outages.see(event);
-    if (!isInherited) this.#family.books.see(event, this.log);
-    if (this.#replayed) this.#replayed.apply(event);
-    const state = this.#replayed ?? new RunState(event);
-    this.#replayed = state;
-    const task = state.tasks.get(event.task ?? "");
-    if (!task || (event.type !== "model.requested" && event.type !== "tool.started")) return;
-    const effects = effectsOf(state, task);
-    for (const effect of effects)
-      if (effect.kind === "model" || effect.kind === "tool") this.#pastEffects.set(effect.key, effect);
-    if (event.type === "tool.started") {
-      if (!isInherited) this.#announce(effects, event.seq);
-      return;
-    }
-    const work = effects.find(({ kind }) => kind === "model")?.work({});
-    // A session remembers what it was told before.
-    if (work?.type === "agent") {
-      this.#heard += work.prompt;
-      this.#told.seeRequest(task.id, this.#heard);
-    }
-    const request = awaitedRequest(state, task);
-    if (!request) return;
-    const text = fingerprint(request);
-    this.#replayedRequests.add(text);
-    this.#told.seeRequest(task.id, text);
-  }
-
-  /** The books hear of a call once its start is durable, since people may be asked about one that never arrives. */
-  #announce(effects: readonly Effect[], seq: number) {
-    const { bank, books } = this.#family;
-    for (const effect of effects) {
-      const work = effect.kind === "tool" && effect.work({});
-      const invocation = work && work.type === "tool" && work.invocation;
-      if (invocation && invocation.seq === seq && reachesBank(invocation))
-        books.seeStart?.(bank.expect(invocation), this.log);
-    }
+    this.#cluster.host?.send(outcome as unknown as Command).catch(() => {});
   }
 }
-
-const fingerprint = ({ system, messages, tools }: ModelRequest) =>
-  [system, ...messages.map((message) => message.seq + textOf(message)), ...tools.map(({ name }) => name)].join("\n");

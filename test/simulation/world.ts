@@ -1,7 +1,8 @@
 import type { ModelOutcome, ModelRequest, ToolInvocation, ToolOutcome } from "../../packages/core/index.ts";
 import { textOf } from "../../packages/core/index.ts";
-import type { Clock, Ports } from "../../packages/runtime/index.ts";
+import type { Ports } from "../../packages/runtime/index.ts";
 import { Slots } from "../../packages/runtime/index.ts";
+import { type FakeClock, fakeClock } from "../../packages/sdk/testing/index.ts";
 import type { Event } from "../../schemas/events.ts";
 import { Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
@@ -13,6 +14,7 @@ import { RECEIPT, reachesBank } from "./money/bank.ts";
 import { shopReply } from "./money/clerks.ts";
 import { needsApproval } from "./money/shop.ts";
 import { simulatedAgents } from "./outside.ts";
+import type { Process } from "./process.ts";
 
 export const BRIEF = { request: "Do the simulated job.", constraints: ["Do it well."], context: { order: "17" } };
 
@@ -54,42 +56,56 @@ export class World {
   /** The models whose service is away, and the status that it answers with. */
   readonly away = new Map<string, number>();
   readonly requests: ModelRequest[] = [];
-  pending: (() => void)[] = [];
+  readonly pending = new Set<{ readonly process: Process; readonly happen: () => void }>();
+  readonly clock: FakeClock;
   /** A broken promise, noticed where the runtime would swallow the exception. */
   violation: unknown;
   /** The refund as the program has it, once that has come to need approval. */
   #stricter: Tool | undefined;
   readonly #dice: Dice;
 
-  constructor(family: Family) {
+  constructor(family: Family, startMs?: number) {
+    this.clock = fakeClock({ seed: family.dice.below(2 ** 30), start: startMs });
     this.family = family;
     this.#dice = family.dice;
   }
 
-  /** For one life of the process. Its locks die with it. */
-  ports(clock: Clock): Ports {
+  /** Lets one of the things happen that a running process waits for. Returns false if there is none. */
+  goOn(): boolean {
+    const ready = [...this.pending].filter(({ process }) => process.state === "running");
+    if (ready.length === 0) return false;
+    const item = this.#dice.pick(ready);
+    this.pending.delete(item);
+    item.happen();
+    return true;
+  }
+
+  get isQuiet(): boolean {
+    return ![...this.pending].some(({ process }) => process.state === "running");
+  }
+
+  ports(process: Process, holders = process.holders): Ports {
     const { chance } = this.#dice;
     const { shop } = this.family;
     if (shop && this.log.length > 0 && chance(0.04)) this.#stricter = shop.stricter(shop.team.tools.refund as Tool);
     const own = this.#stricter;
     const locks = new Slots();
-    const holders = new Set<string>();
     const someChange = () =>
       chance(0.3) ? { paths: ["f"], count: 1, ...(chance(0.2) && { gap: "Too large." }) } : undefined;
     const flaky = <Value>(value: Value, signal?: AbortSignal) =>
-      this.later(() => (chance(0.02) ? Promise.reject(new Error("It broke.")) : value), signal).then(
-        (result) => result ?? Promise.reject(new Error("Aborted.")),
-      );
+      process
+        .later(() => (chance(0.02) ? Promise.reject(new Error("It broke.")) : value), signal)
+        .then((result) => result ?? Promise.reject(new Error("Aborted.")));
     return {
-      clock,
+      clock: process.clock,
       observer: {},
-      agents: simulatedAgents(this, this.#dice, BRIEF.request),
+      agents: simulatedAgents(this, process, this.#dice, BRIEF.request),
       models: {
         capacity: () => ({ queue: "models", limit: 3 }),
         call: async ({ request, signal }) => {
           this.watch(() => checkRequest(request));
           this.requests.push(request);
-          const outcome = await this.later(() => this.#answer(request), signal);
+          const outcome = await process.later(() => this.#answer(request), signal);
           return outcome ?? { kind: "transient", message: "Aborted." };
         },
       },
@@ -98,7 +114,7 @@ export class World {
         run: async (invocation, _, signal) => {
           this.watch(() => this.#checkInvocation(invocation, holders));
           const outcome = this.#outcomeOf(invocation, own);
-          return (await this.later(() => outcome, signal)) ?? { status: "unknown", output: "" };
+          return (await process.later(() => outcome, signal)) ?? { status: "unknown", output: "" };
         },
         equip: ({ tools, playbook }, signal) =>
           flaky({ tools: tools.includes("far.*") ? [FAR] : [], playbook: playbook ? BOOK : undefined }, signal),
@@ -138,19 +154,6 @@ export class World {
     const { shop } = this.family;
     if (!status) return shop ? shopReply(request, shop, this.#dice) : erraticReply(request, this.#dice);
     return { kind: "transient", message: "It is away.", status, ...(status === 429 && { retryAfterMs: 7000 }) };
-  }
-
-  /** After an abort it mostly gives up at once, but sometimes its outcome still arrives, late. */
-  later<Value>(make: () => Value, signal?: AbortSignal): Promise<Awaited<Value> | undefined> {
-    return new Promise((resolve) => {
-      const happen = () => resolve(make() as Awaited<Value>);
-      this.pending.push(happen);
-      signal?.addEventListener("abort", () => {
-        if (this.#dice.chance(0.3)) return;
-        this.pending = this.pending.filter((other) => other !== happen);
-        resolve(undefined);
-      });
-    });
   }
 
   watch(look: () => void) {

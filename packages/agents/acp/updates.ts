@@ -7,7 +7,7 @@ const TITLE_CHARS = 500;
 const DETAIL_CHARS = 4000;
 const MAX_MESSAGE_CHARS = 4_000_000;
 
-type Deed = EventData<"agent.acted">;
+type Action = EventData<"agent.acted">;
 
 const detail = (value: unknown): string | undefined =>
   value === undefined || value === null || value === ""
@@ -35,7 +35,7 @@ export class Updates {
   #charsLeftOut = 0;
   #message: string | null | undefined;
   #hasActedSince = false;
-  readonly #open: Map<string, Deed> = new Map();
+  readonly #open: Map<string, Action> = new Map();
 
   /** Its latest message. */
   get text(): string {
@@ -59,8 +59,8 @@ export class Updates {
     if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD" && update.cost.amount >= 0)
       report({ type: "spent", dollars: update.cost.amount });
     if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
-    const deed = this.#deedOf(update);
-    if (deed) report({ type: "acted", deed });
+    const action = this.#deedOf(update);
+    if (action) report({ type: "acted", action });
   }
 
   #add(words: string, message: string | null | undefined): void {
@@ -81,11 +81,11 @@ export class Updates {
   }
 
   /** One for a call's start and one for its end, however many updates lie between. */
-  #deedOf(update: ToolCallUpdate): Deed | undefined {
+  #deedOf(update: ToolCallUpdate): Action | undefined {
     const { toolCallId: id, status } = update;
     const known = this.#open.get(id);
     const hasEnded = status === "completed" || status === "failed";
-    const deed: Deed = {
+    const action: Action = {
       id: excerpt(id, TITLE_CHARS),
       title: excerpt(update.title ?? known?.title ?? "a call", TITLE_CHARS),
       status: hasEnded ? status : "started",
@@ -94,7 +94,7 @@ export class Updates {
     };
     this.#hasActedSince ||= !known;
     if (hasEnded) this.#open.delete(id);
-    else this.#open.set(id, deed);
-    return hasEnded || !known ? deed : undefined;
+    else this.#open.set(id, action);
+    return hasEnded || !known ? action : undefined;
   }
 }

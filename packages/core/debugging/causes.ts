@@ -1,6 +1,6 @@
 import type { Event, EventType } from "../../../schemas/types.ts";
 import { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
+import type { Task } from "../state/task.ts";
 import { between, takesTurns, whatHappened, whatHappenedToRun } from "./wording.ts";
 
 /** A wait for the workspace that is shorter, and that no task of the run explains, is the time it takes to get it. */

@@ -1,8 +1,8 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Event, Team } from "../../../schemas/types.ts";
-import type { ModelRequest } from "../kinds/agent/prompt/request.ts";
 import { RunState } from "../run/run-state.ts";
+import type { ModelRequest } from "../state/model-request.ts";
 import { awaitedRequest } from "../task/advance.ts";
 
 const NEAREST_CALLS = 10;

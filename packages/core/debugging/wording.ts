@@ -1,7 +1,7 @@
 import type { Event, Reply } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
-import { claimOf } from "../task/place.ts";
-import type { Task } from "../task/task.ts";
+import { claimOf } from "../state/place.ts";
+import type { Task } from "../state/task.ts";
 import { asText, excerpt, shortList } from "../text.ts";
 
 const QUOTED_CHARS = 300;

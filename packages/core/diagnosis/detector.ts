@@ -1,6 +1,6 @@
 import type { Event, Finding } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
+import type { Task } from "../state/task.ts";
 import type { EndedCall } from "./ended-call.ts";
 
 /** Looks for one kind of finding, or a family of them, while a log is replayed. */

@@ -1,5 +1,5 @@
 import type { CallStatus, Event, ToolEffect } from "../../../schemas/types.ts";
-import type { Task } from "../task/task.ts";
+import type { Task } from "../state/task.ts";
 import { asText, excerpt } from "../text.ts";
 import { parseArguments } from "../toolset/arguments.ts";
 

@@ -1,5 +1,5 @@
 import type { Finding } from "../../../schemas/types.ts";
-import type { Task } from "../task/task.ts";
+import type { Task } from "../state/task.ts";
 import type { Detector } from "./detector.ts";
 
 function findingsOf({ id, role, context }: Task): Finding[] {

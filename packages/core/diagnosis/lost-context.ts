@@ -1,6 +1,6 @@
 import type { Finding } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
-import type { Task } from "../task/task.ts";
+import type { Task } from "../state/task.ts";
 import { shortList } from "../text.ts";
 import { servesSideTurns as onlyFetches } from "../toolset/builtins.ts";
 import type { Detector } from "./detector.ts";

@@ -1,7 +1,7 @@
 import type { Finding } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
 import type { Agent } from "../kinds/agent/context.ts";
-import type { Task } from "../task/task.ts";
+import type { Task } from "../state/task.ts";
 import { quote, shortList } from "../text.ts";
 import { findTool } from "../toolset/look-up.ts";
 import type { Detector } from "./detector.ts";

@@ -1,7 +1,7 @@
 import type { Event, EventType, Finding } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
-import { isolationOf } from "../task/place.ts";
-import type { Task } from "../task/task.ts";
+import { isolationOf } from "../state/place.ts";
+import type { Task } from "../state/task.ts";
 import type { Detector } from "./detector.ts";
 import { type EndedCall, hasEffect, showCall } from "./ended-call.ts";
 

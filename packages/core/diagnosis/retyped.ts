@@ -1,7 +1,7 @@
 import type { EventData, Finding, Json } from "../../../schemas/types.ts";
 import type { RunState } from "../run/run-state.ts";
-import type { Result } from "../task/result.ts";
-import type { Task } from "../task/task.ts";
+import type { Result } from "../state/result.ts";
+import type { Task } from "../state/task.ts";
 import { parseArguments } from "../toolset/arguments.ts";
 import { handsOutWork } from "../toolset/builtins.ts";
 import type { Detector } from "./detector.ts";

@@ -1,8 +1,8 @@
 import type { Finding } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
 import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
-import { lineOf } from "../task/under-review.ts";
+import type { Task } from "../state/task.ts";
+import { lineOf } from "../state/under-review.ts";
 import type { Detector } from "./detector.ts";
 import { hasEffect } from "./ended-call.ts";
 import { type Version, Versions } from "./versions.ts";

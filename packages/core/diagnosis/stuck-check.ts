@@ -1,9 +1,9 @@
 import type { Finding } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
-import type { Task } from "../task/task.ts";
+import { siteOf } from "../state/file-log.ts";
+import { isCheck } from "../state/judges.ts";
+import type { Task } from "../state/task.ts";
 import { asText } from "../text.ts";
-import { siteOf } from "../verdicts/file-log.ts";
-import { isCheck } from "../verdicts/judges.ts";
 import { withoutNoise } from "../verdicts/noise.ts";
 import type { Detector } from "./detector.ts";
 

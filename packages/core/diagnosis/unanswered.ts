@@ -1,5 +1,5 @@
 import type { Event, Finding } from "../../../schemas/types.ts";
-import type { Task } from "../task/task.ts";
+import type { Task } from "../state/task.ts";
 import { excerpt, quote } from "../text.ts";
 import type { Detector } from "./detector.ts";
 

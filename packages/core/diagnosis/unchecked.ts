@@ -1,10 +1,10 @@
 import { own } from "../../../schemas/json.ts";
 import type { Event, Finding } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
-import { referencesOf } from "../plan/references.ts";
 import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
-import { lineOf } from "../task/under-review.ts";
+import type { Task } from "../state/task.ts";
+import { lineOf } from "../state/under-review.ts";
+import { referencesOf } from "../team/references.ts";
 import { shortList } from "../text.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
 import type { Detector } from "./detector.ts";
@@ -51,7 +51,7 @@ export const unchecked: Detector = (state) => {
     see(event, task, call) {
       if (call) {
         const identity = identityOf(call);
-        if (task.step.tool !== undefined && (task.step.reviews?.length || onlyTries(state, task, call, writers)))
+        if (task.tool !== undefined && (task.step.reviews?.length || onlyTries(state, task, call, writers)))
           checks.add(identity);
         if (call.status === "ok" && call.effect) successes.push({ seq: call.seq, task, tool: call.name, identity });
       } else if (event.type === "playbook.step_done") {

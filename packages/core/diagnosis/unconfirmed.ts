@@ -11,7 +11,9 @@ export const unconfirmed: Detector = (state) => ({
     const output = state.phase === "completed" ? state.root?.taskOf(resultStep(state.team))?.result : undefined;
     if (!output) return [];
     // A person and the verifier are shown the assumptions behind what they accept.
-    const judges = state.steps.filter(({ step, isPassedOver }) => (step.ask || step.verifies) && !isPassedOver);
+    const judges = state.steps.filter(
+      ({ step, kind, isPassedOver }) => (kind.isDoneByPerson || step.verifies) && !isPassedOver,
+    );
     const accepted = new Set(judges.flatMap(({ result }) => (result && !result.rework ? result.restsOn : [])));
     const byTask = new Map<string, string[]>();
     for (const assumption of output.restsOn) {

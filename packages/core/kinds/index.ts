@@ -1,7 +1,7 @@
 import { own } from "../../../schemas/json.ts";
 import { Step } from "../../../schemas/step.ts";
 import type { Team } from "../../../schemas/types.ts";
-import type { StepKind } from "../task/kind.ts";
+import type { StepKind } from "../state/kind.ts";
 import { eachOf } from "./each/index.ts";
 import { outside } from "./outside/index.ts";
 import * as listed from "./steps.ts";

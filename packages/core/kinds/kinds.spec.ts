@@ -8,7 +8,7 @@ const tools = { pay: tool() };
 test("the work of every effect is plain data, and its outcome may come back as such", () => {
   const run = story({ roles, tools, plan: [step("a"), { id: "b", tool: "pay" }] });
   const works = run.effects().map((effect) => effect.work({}));
-  expect(works.map(({ type }) => type)).toEqual(["model", "timer", "acquire", "tool"]);
+  expect(works.map(({ type }) => type)).toEqual(["model", "deadline", "acquire", "tool"]);
   expect(JSON.parse(JSON.stringify(works))).toEqual(works);
   const { task, kind, key } = run.effect("b", "tool");
   run.when({ type: "tool", effect: { task, kind, key }, result: { status: "ok", output: "Paid." } });

@@ -1,10 +1,10 @@
 import { inKeyOrder, parseJson } from "../../../schemas/json.ts";
 import type { Basis, Json } from "../../../schemas/types.ts";
-import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { sourceOf } from "../team/references.ts";
 import { excerpt } from "../text.ts";
 import { lookUpIn } from "./inputs.ts";
-import { sourceOf } from "./references.ts";
 
 const SHOWN_CHARS = 100;
 
@@ -42,7 +42,7 @@ const isEmpty = (value: Json): boolean =>
 const areEqual = (a: Json, b: Json): boolean => JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);
 
 /** Why a step whose needs are met is not to run, if it is not. */
-export function whyPassedOver(state: RunState, { step, plan }: Task, basis: Basis): string | undefined {
+export function whyPassedOver(state: Run, { step, plan }: Task, basis: Basis): string | undefined {
   const source = sourceOf(step);
   if (source !== undefined && plan?.taskOf(source)?.isPassedOver)
     return `its list was to come from "${source}", which was passed over`;
@@ -57,7 +57,7 @@ export function whyPassedOver(state: RunState, { step, plan }: Task, basis: Basi
 }
 
 /** Prose where data was expected says neither yes nor no. */
-export function whyUndecidable(state: RunState, { step: { when } }: Task, basis: Basis): string | undefined {
+export function whyUndecidable(state: Run, { step: { when } }: Task, basis: Basis): string | undefined {
   const whole = when?.path ? lookUpIn(state, basis)(when.$from, "") : undefined;
   if (!when || !whole || "problem" in whole || typeof whole.value !== "string") return undefined;
   if (parseJson(whole.value) !== undefined || !("problem" in lookUpIn(state, basis)(when.$from, when.path ?? "")))

@@ -1,11 +1,12 @@
 import { own } from "../../../schemas/json.ts";
 import type { Basis, Json } from "../../../schemas/types.ts";
-import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
-import { partOf, REQUEST, type Resolved, resolveReferences, sourceOf } from "./references.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { partOf, REQUEST, type Resolved, resolveReferences, sourceOf } from "../team/references.ts";
+import { resultStep } from "./planned-steps.ts";
 
 /** Finds what a `$from` stands for. Every part of a step that was passed over is null. */
-export function lookUpIn(state: RunState, basis: Basis): (from: string, path: string) => Resolved {
+export function lookUpIn(state: Run, basis: Basis): (from: string, path: string) => Resolved {
   const results = state.resultsOf(basis);
   const byName = new Map(results.map((result) => [result.task.id, result]));
   for (const result of results)
@@ -18,9 +19,9 @@ export function lookUpIn(state: RunState, basis: Basis): (from: string, path: st
 }
 
 /** Fills in `$from` and `$item` in a task's `args` or `input`. */
-export function resolveAgainst(state: RunState, { step, parent }: Task, basis: Basis, template: Json): Resolved {
+export function resolveAgainst(state: Run, { step, partOf: whole }: Task, basis: Basis, template: Json): Resolved {
   const lookUp = lookUpIn(state, basis);
-  const source = step.item && parent && sourceOf(parent.step);
+  const source = whole && sourceOf(whole.step);
   const withParts: typeof lookUp = (from, path) => {
     const value = from === source ? own(step.item?.parts ?? {}, path) : undefined;
     return value === undefined ? lookUp(from, path) : { value };
@@ -29,7 +30,7 @@ export function resolveAgainst(state: RunState, { step, parent }: Task, basis: B
 }
 
 /** What a step offers to its role's `input` schema. */
-export function inputOf(state: RunState, task: Task): Resolved {
+export function inputOf(state: Run, task: Task): Resolved {
   const { step, context } = task;
   if (step.input !== undefined) return resolveAgainst(state, task, context.basis, step.input);
   if (step.item) return { value: step.item.value };
@@ -38,5 +39,11 @@ export function inputOf(state: RunState, task: Task): Resolved {
   };
 }
 
-export const isLead = (state: RunState, task: Task): boolean =>
+export const isLead = (state: Run, task: Task): boolean =>
   state.team.lead !== undefined && task.plan === state.root && !task.step.verifies;
+
+/** The agent whose result is the run's, which takes up what is said once the work is done. */
+export function resultAgent({ root, team }: Run): Task | undefined {
+  const task = root?.taskOf(resultStep(team));
+  return task?.kind.listens && !task.isPassedOver ? task : undefined;
+}

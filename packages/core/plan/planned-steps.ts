@@ -1,10 +1,10 @@
 import type { PlannedStep, Step, Team } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
-import { namesGuardedTool } from "../ledger/guarded.ts";
-import type { RunState } from "../run/run-state.ts";
+import type { Plan } from "../state/plan.ts";
+import type { Run } from "../state/run.ts";
+import { namesGuardedTool } from "../team/guarded.ts";
+import { needsOf } from "../team/references.ts";
 import { excerpt } from "../text.ts";
-import type { Plan } from "./plan.ts";
-import { needsOf, sourceOf } from "./references.ts";
 
 type RootStep = Step & Pick<PlannedStep, "verifies" | "holdsBack">;
 
@@ -17,7 +17,7 @@ export function freeName(wanted: string, isTaken: (name: string) => boolean, fir
 }
 
 /** Gives each step a task id: its own id where that is free in the run. A step of `plan` keeps the task that it has. */
-export function planSteps(state: RunState, steps: readonly RootStep[], plan?: Plan): PlannedStep[] {
+export function planSteps(state: Run, steps: readonly RootStep[], plan?: Plan): PlannedStep[] {
   const given = new Set<string>();
   const isTaken = (name: string): boolean => state.tasks.has(name) || given.has(name);
   return steps.map((step) => {
@@ -71,17 +71,4 @@ export function rootSteps(team: Team): RootStep[] {
   const holdsBack = steps.filter((step) => later.has(step.id)).map(inALine);
   const verifier: RootStep = { id, role: team.verify, needs, reviews: [resultStep(team)], verifies: true };
   return [...steps, { ...verifier, ...(holdsBack.length > 0 && { holdsBack }) }];
-}
-
-/** An item's whole step. It rests on the list's other needs, and on the list itself only if it reviews that. */
-export function itemOf(owner: PlannedStep, { id, taskId, item }: PlannedStep): PlannedStep {
-  const { each: _, when: __, needs, ...shared } = owner;
-  const source = sourceOf(owner);
-  return {
-    ...shared,
-    id,
-    taskId,
-    item,
-    needs: needs.filter((need) => need !== source || owner.reviews?.includes(need)),
-  };
 }

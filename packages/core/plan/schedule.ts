@@ -1,7 +1,7 @@
 import type { Basis } from "../../../schemas/types.ts";
-import type { RunState } from "../run/run-state.ts";
-import { event, type Move } from "../task/rule.ts";
-import type { Task } from "../task/task.ts";
+import { event, type Move } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
 import { whyPassedOver, whyUndecidable } from "./condition.ts";
 
 // From the last, which is the likeliest to be missing: a step with a thousand needs is looked at a thousand times.
@@ -11,18 +11,18 @@ function isReleased({ id, plan, context }: Task): boolean {
   // A reopened plan's owner may have to wait, and the run could end meanwhile with this step still at work.
   if (plan?.state !== "running" || plan.owner?.isUnstarted) return false;
   const { mode, wave, waveSeq } = plan.context;
-  if (mode === "each") return plan.isListed;
+  if (plan.isOfParts) return plan.isListed;
   return mode !== "wave" || (wave.has(id) && context.startedSeq < waveSeq);
 }
 
 /** Starts a step whose needs are met, or queues it while its parent has its fill of children. */
-export function schedule(state: RunState, task: Task, isQueued: boolean): Move {
+export function schedule(state: Run, task: Task, isQueued: boolean): Move {
   const { plan, step, needs } = task;
   if (!plan || !hasItsNeeds(task) || !isReleased(task))
     return isQueued ? [event("task.dequeued", task, {})] : undefined;
   const basisNow = (): Basis => Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
   // One that cannot be decided starts, and fails before it does anything.
-  const isConditional = (step.when || step.each) && !whyUndecidable(state, task, basisNow());
+  const isConditional = (step.when || task.kind.hasParts) && !whyUndecidable(state, task, basisNow());
   const reason = isConditional ? whyPassedOver(state, task, basisNow()) : undefined;
   if (reason !== undefined) return [event("task.passed_over", task, { basis: basisNow(), reason })];
   if (task.kind.takesSlot) {

@@ -1,26 +1,27 @@
 import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../../../schemas/types.ts";
 import { remembering } from "../remember.ts";
-import type { RunContext } from "../run/chart.ts";
-import { dueAt } from "../run/chores.ts";
-import { isUndone } from "../run/commands/undo.ts";
-import type { OpenQuestion, RunState } from "../run/run-state.ts";
-import { usageTotal } from "../run/spending.ts";
-import type { Task } from "../task/task.ts";
-import { amendmentsOf } from "../task/words.ts";
+import type { OpenQuestion, Run } from "../state/run.ts";
+import type { RunContext } from "../state/run-chart.ts";
+import { usageTotal } from "../state/spending.ts";
+import type { Task } from "../state/task.ts";
+import { isUndone } from "../state/undo.ts";
+import { dueAt } from "../state/wait.ts";
+import { amendmentsOf } from "../state/words.ts";
 import { excerpt } from "../text.ts";
 import { parseArguments } from "../toolset/arguments.ts";
 
 const TITLE_CHARS = 100;
 
-const starterOf = ({ context: { startedBy } }: RunState): Pick<RunEntry, "startedBy"> =>
+const starterOf = ({ context: { startedBy } }: Run): Pick<RunEntry, "startedBy"> =>
   startedBy === undefined ? {} : { startedBy };
 
-export function statusOf({ phase, questions, busy, comparison }: RunState): RunStatus {
+export function statusOf({ phase, waits, busy, comparison }: Run): RunStatus {
   if (phase === "cancelling") return "running";
-  return phase === "running" && questions.size > 0 && busy.size === 0 && !comparison ? "waiting" : phase;
+  // A task whose wait does not rest is busy.
+  return phase === "running" && waits.size > 0 && busy.size === 0 && !comparison ? "waiting" : phase;
 }
 
-export function taskStatus(state: RunState, task: Task): TaskStatus {
+export function taskStatus(state: Run, task: Task): TaskStatus {
   if (task.isPassedOver) return "skipped";
   // Its verdict had to be made again, and could not be.
   if (task.state === "completed" && task.context.error) return "failed";
@@ -30,15 +31,15 @@ export function taskStatus(state: RunState, task: Task): TaskStatus {
   return task.isUnstarted ? "pending" : task.is("waiting") ? "waiting" : "running";
 }
 
-function summarizeTask(state: RunState, task: Task): TaskSummary {
+function summarizeTask(state: Run, task: Task): TaskSummary {
   const { id, step, role, plan, parent, context, spending } = task;
-  const isStep = plan?.owner ? !task.isDelegated && !step.item : state.team.plan !== undefined && !step.verifies;
+  const isStep = plan?.owner ? !task.isDelegated && !task.partOf : state.team.plan !== undefined && !step.verifies;
   return {
     id,
     ...(isStep && { step: step.id }),
     ...(role !== undefined && { role }),
-    ...(step.tool !== undefined && !step.each && { tool: step.tool }),
-    ...(step.each && { items: task.everyPlan[0]?.context.steps.size ?? 0 }),
+    ...(task.tool !== undefined && { tool: task.tool }),
+    ...(task.kind.hasParts && { items: task.everyPlan[0]?.context.steps.size ?? 0 }),
     ...(parent && { parent: parent.id }),
     attempts: context.attempts,
     status: taskStatus(state, task),
@@ -74,7 +75,7 @@ function summarizeQuestion({
 }
 
 /** A log cannot tell whether a process is at work, so `live` is for the caller to set. */
-export function summarize(state: RunState): Summary {
+export function summarize(state: Run): Summary {
   const { request, constraints, attachments, team, output, error } = state.context;
   const tasks = state.steps;
   // The result that was kept of a run with unmet requirements is no longer current, but it is what the user gets.
@@ -122,7 +123,7 @@ const titleOf = (request: string): string =>
 
 const openings = remembering<RunContext, Pick<RunEntry, "title" | "context" | "startedAt" | "startedBy">>();
 
-export function entryOf(state: RunState): RunEntry {
+export function entryOf(state: Run): RunEntry {
   const { context } = state;
   const status = statusOf(state);
   const due = dueAt(state);

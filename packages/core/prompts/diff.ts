@@ -1,6 +1,7 @@
 import { CAPS } from "../../../schemas/caps.ts";
+import { bullets, paragraphs } from "../text.ts";
 import { page } from "./cutting.ts";
-import { bullets, paragraphs, section } from "./notes.ts";
+import { section } from "./notes.ts";
 
 /** What `read_result` calls the diff. No task can have this id. */
 export const DIFF = "(diff)";

@@ -1,17 +1,12 @@
 import type { Playbook, PlaybookStep } from "../../../schemas/types.ts";
-import type { AgentQuestion } from "../task/inbox.ts";
-import type { Assumption } from "../task/result.ts";
-import type { EntryOf } from "../task/transcript.ts";
-import { excerpt } from "../text.ts";
+import type { AgentQuestion } from "../state/agent-question.ts";
+import type { Assumption } from "../state/result.ts";
+import type { EntryOf } from "../state/transcript.ts";
+import { bullets, excerpt, paragraphs } from "../text.ts";
 
 /** Marks off a part of a prompt. The text is never escaped, since agents must get it word for word. */
 export const section = (tag: string, text: string, of?: string): string =>
   `<${tag}${of === undefined ? "" : ` of="${of}"`}>\n${text}\n</${tag}>`;
-
-export const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${line}`).join("\n");
-
-export const paragraphs = (parts: readonly (string | false | undefined)[]): string =>
-  parts.filter(Boolean).join("\n\n");
 
 export const assumptionsNote = (assumptions: readonly Assumption[]): string | false =>
   assumptions.length > 0 &&

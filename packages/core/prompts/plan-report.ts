@@ -1,11 +1,11 @@
 import type { CallStatus } from "../../../schemas/types.ts";
-import { listCalls } from "../ledger/wording.ts";
-import type { Plan } from "../plan/plan.ts";
-import type { RunState } from "../run/run-state.ts";
-import { mergeAssumptions } from "../task/result.ts";
-import type { Task } from "../task/task.ts";
-import { asText } from "../text.ts";
-import { assumptionsNote, bullets, paragraphs } from "./notes.ts";
+import { listCalls } from "../repeats/wording.ts";
+import type { Plan } from "../state/plan.ts";
+import { mergeAssumptions } from "../state/result.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { asText, bullets, paragraphs } from "../text.ts";
+import { assumptionsNote } from "./notes.ts";
 import { resultSection } from "./results.ts";
 
 export function standing({
@@ -24,7 +24,7 @@ export const planStanding = (plan: Plan): string =>
   bullets(plan.steps.map((task) => `${task.step.id}: ${standing(task)}`));
 
 /** Or its owner would hand the same work out again. A child's result need not mention a call that went wrong. */
-function actedAllTheSame({ ledger }: RunState, task: Task): string | false {
+function actedAllTheSame({ ledger }: Run, task: Task): string | false {
   const told = task.plan?.lost.size ? ["done", "unknown"] : ["unknown"];
   const calls = ledger
     .madeUnder(task)
@@ -35,7 +35,7 @@ function actedAllTheSame({ ledger }: RunState, task: Task): string | false {
   );
 }
 
-function reportTask(state: RunState, task: Task): { status: CallStatus; output: string } {
+function reportTask(state: Run, task: Task): { status: CallStatus; output: string } {
   const { result } = task;
   if (!result)
     return {
@@ -54,7 +54,7 @@ function reportTask(state: RunState, task: Task): { status: CallStatus; output: 
 }
 
 /** What a plan's owner is told when the plan ends or pauses. Failures and assumptions come first, as a long report is cut. */
-export function planReport(state: RunState, plan: Plan): { status: CallStatus; output: string } {
+export function planReport(state: Run, plan: Plan): { status: CallStatus; output: string } {
   const { steps, context } = plan;
   if (context.mode === "single" && steps[0]) return reportTask(state, steps[0]);
   // A review that sent work back is invalidated at once, but the owner should still hear its verdict.

@@ -1,5 +1,5 @@
-import type { RunState } from "../run/run-state.ts";
-import { amendmentsOf } from "../task/words.ts";
+import type { Run } from "../state/run.ts";
+import { amendmentsOf } from "../state/words.ts";
 
 export interface Requirement {
   readonly id: string;
@@ -35,7 +35,7 @@ export function requirementsOf(brief: {
 }
 
 /** With the amendments that came before the seq `before`. */
-export function requirementsNow(state: RunState, before: number = Number.POSITIVE_INFINITY): Requirement[] {
+export function requirementsNow(state: Run, before: number = Number.POSITIVE_INFINITY): Requirement[] {
   const amendments = amendmentsOf(state).flatMap(({ seq, text }) => (seq < before ? text : []));
   return requirementsOf({ ...state.context, amendments });
 }

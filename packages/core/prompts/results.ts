@@ -1,7 +1,7 @@
-import type { Result } from "../task/result.ts";
-import type { Task } from "../task/task.ts";
+import { isCheck } from "../state/judges.ts";
+import type { Result } from "../state/result.ts";
+import type { Task } from "../state/task.ts";
 import { asText } from "../text.ts";
-import { isCheck } from "../verdicts/judges.ts";
 import { cutOutput, lastLines, page, withoutPasses } from "./cutting.ts";
 import { section } from "./notes.ts";
 

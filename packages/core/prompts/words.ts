@@ -1,7 +1,8 @@
-import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
-import { isAmendment, type Word } from "../task/words.ts";
-import { paragraphs, section } from "./notes.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { isAmendment, type Word } from "../state/words.ts";
+import { paragraphs } from "../text.ts";
+import { section } from "./notes.ts";
 import { requirementsNow } from "./requirements.ts";
 
 const tagOf = ({ to, about }: Word): string => (about ? "sent_back" : to === undefined ? "amendment" : "message");
@@ -28,7 +29,7 @@ function saidNote(words: readonly Word[]): string {
 export const SUPERSEDED = "A requirement that the user has since changed or withdrawn counts as met.";
 
 /** The same, for a conversation that is under way. */
-export function newWordsNote(state: RunState, task: Task, words: readonly Word[]): string {
+export function newWordsNote(state: Run, task: Task, words: readonly Word[]): string {
   const added = task.step.verifies ? words.filter(isAmendment).length : 0;
   const all = requirementsNow(state);
   const further = all.slice(all.length - added).map(({ id, text }) => `${id}: ${text}`);

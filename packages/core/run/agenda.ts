@@ -1,6 +1,7 @@
 import type { Event, EventType } from "../../../schemas/types.ts";
-import type { Plan } from "../plan/plan.ts";
-import type { Task } from "../task/task.ts";
+import type { Plan } from "../state/plan.ts";
+import type { Task } from "../state/task.ts";
+import { earliestMs } from "../state/wait.ts";
 import type { RunState } from "./run-state.ts";
 
 /** After these, the tasks around the one concerned may have something to do. */
@@ -31,6 +32,10 @@ export class Agenda {
   addEverything(): void {
     for (const task of this.#state.tasks.values()) this.#add(task);
     for (const plan of this.#state.plans.values()) this.plans.add(plan);
+  }
+
+  addDue(nowMs: number): void {
+    for (const [task, waits] of this.#state.waits) if (earliestMs(waits) <= nowMs) this.toAdvance.add(task);
   }
 
   /** Call it once the event has been applied. */
@@ -84,7 +89,7 @@ export class Agenda {
       this.#add(next);
     }
     if (!isTurningPoint) return;
-    if (task.step.item && task.parent?.state === "completed") this.#add(task.parent);
+    if (task.partOf?.state === "completed") this.#add(task.partOf);
     for (const dependent of task.dependents) this.#add(dependent);
     for (const plan of task.everyPlan) this.#addPlan(plan);
   }

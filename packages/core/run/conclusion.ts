@@ -1,12 +1,12 @@
 import type { Draft, Json } from "../../../schemas/types.ts";
-import type { Plan } from "../plan/plan.ts";
+import { resultAgent } from "../plan/inputs.ts";
 import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
-import { event } from "../task/rule.ts";
+import type { Plan } from "../state/plan.ts";
+import { event } from "../state/rule.ts";
+import { amendmentsOf, followUp } from "../state/words.ts";
+import { budgetShortfall } from "../task/budget.ts";
 import { whyUnheard } from "../task/unheard.ts";
-import { amendmentsOf, followUp } from "../task/words.ts";
 import { owesVerdicts, repeatVerdicts } from "../verdicts/repeating.ts";
-import { budgetShortfall } from "./budget.ts";
-import { resultAgent } from "./commands/tell.ts";
 import type { RunState } from "./run-state.ts";
 
 /** A failure in this wave has cost later steps. The owner may want to replace those, so the plan is not over yet. */
@@ -74,6 +74,6 @@ export function concludeRun(state: RunState): Draft[] | undefined {
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
   const spent = state.overBudget.size > 0 && state.busy.size === 0 && budgetShortfall(state);
   if (!spent) return undefined;
-  const message = `${spent}. Raise the limit, then resume the run with -t.`;
+  const message = `${spent}. Raise the limit, then resume the run with the changed team.`;
   return [event("run.failed", undefined, { error: { code: "budget_exceeded", message } })];
 }

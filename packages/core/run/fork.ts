@@ -1,10 +1,10 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event, RunEntry, Team } from "../../../schemas/types.ts";
-import { Decider } from "../decider.ts";
-import { inheritanceOf } from "../ledger/inheritance.ts";
 import { entryOf } from "../projections/summary.ts";
-import type { RuleEnv } from "../task/rule.ts";
-import { WORKSPACE } from "../verdicts/file-log.ts";
+import { inheritanceOf } from "../repeats/inheritance.ts";
+import { WORKSPACE } from "../state/file-log.ts";
+import type { RuleEnv } from "../state/rule.ts";
+import { Decider } from "./decider.ts";
 import { RunState } from "./run-state.ts";
 
 export interface ForkRequest {
@@ -54,5 +54,7 @@ export function forkRun(
     { type: "fork", id: command, by, from, workspace, fresh, made, hasLaterFiles, team, ...inherited },
     env,
   );
-  return { events: [...shared, ...own], entry: entryOf(decider.state) };
+  // Nobody would take it up to finish a cancellation that the cut fell into.
+  const ending = decider.state.phase === "cancelling" ? decider.settle(env) : [];
+  return { events: [...shared, ...own, ...ending], entry: entryOf(decider.state) };
 }

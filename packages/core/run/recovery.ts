@@ -1,7 +1,7 @@
 import type { Draft } from "../../../schemas/types.ts";
+import type { RuleEnv } from "../state/rule.ts";
+import { event } from "../state/rule.ts";
 import { effectsOf } from "../task/advance.ts";
-import type { RuleEnv } from "../task/rule.ts";
-import { event } from "../task/rule.ts";
 import { diesWithOwner, doubts } from "../task/stopping.ts";
 import type { RunState } from "./run-state.ts";
 
@@ -25,7 +25,7 @@ function takeOver(state: RunState, reason: string, crashed: boolean, isCutOff?: 
 /** The last owner is gone, and so is whatever it had in flight. What may be repeated, reconciliation starts again. */
 export function recover(state: RunState, { isService = false, hasQueues }: RuleEnv): Draft[] {
   if (state.hasEnded) return [];
-  const crashed = isService && !state.isSuspended && hasCallInFlight(state);
+  const crashed = isService && state.modes.handOver !== "suspended" && hasCallInFlight(state);
   const drafts = takeOver(
     state,
     "The process that ran it stopped first.",
@@ -39,7 +39,7 @@ export function recover(state: RunState, { isService = false, hasQueues }: RuleE
 
 /** Marks a stop in good order, so that the next owner does not take it for a crash. */
 export const suspend = (state: RunState): Draft[] =>
-  !state.isSuspended && hasCallInFlight(state) ? [event("run.suspended", undefined, {})] : [];
+  state.modes.handOver !== "suspended" && hasCallInFlight(state) ? [event("run.suspended", undefined, {})] : [];
 
 /** The rules threw. The run's tasks stay as they are, for a release that has the fault mended. */
 export function abandon(state: RunState, cause: string): Draft[] {

@@ -2,48 +2,54 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { formatDuration } from "../../../schemas/duration.ts";
 import { nestsDeeperThan, TOO_DEEP } from "../../../schemas/json.ts";
 import type { Draft } from "../../../schemas/types.ts";
-import type { ModelRequest } from "../kinds/agent/prompt/request.ts";
-import type { Outcome } from "../outcomes.ts";
-import type { RunState } from "../run/run-state.ts";
+import { type Effect, effectId } from "../state/effect.ts";
+import type { ModelRequest } from "../state/model-request.ts";
+import type { Outcome } from "../state/outcomes.ts";
+import { event, type RuleEnv } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { isOver } from "../state/wait.ts";
 import { priced } from "../team/prices.ts";
 import { compare } from "../verdicts/comparison.ts";
-import { type Effect, effectId, timer } from "./effect.ts";
 import { takeQuestion } from "./inbox.ts";
-import { event, type RuleEnv } from "./rule.ts";
 import { fail } from "./stopping.ts";
-import type { Task } from "./task.ts";
 import { acquire } from "./workspace.ts";
 
 /** An outcome's own, around the data that it carries. */
 const WRAPPING_LEVELS = 8;
 
-/** Moves a task one step forward, by the rule of the state that it is in. */
-export function advance(state: RunState, task: Task, env: RuleEnv): readonly Draft[] | undefined {
+/** Moves a task one step forward: ends a wait whose time has come, or follows the rule of the state that it is in. */
+export function advance(state: Run, task: Task, env: RuleEnv): readonly Draft[] | undefined {
   const delivered = takeQuestion(task);
   if (delivered) return delivered;
-  const move = task.now.rule?.(state, task, env);
+  const waits = state.waits.get(task);
+  const ended = waits?.find((wait) => isOver(wait, env))?.atTime?.(env);
+  if (ended || !task.now.rule) return ended;
+  const move = task.now.rule(state, task, env);
   // A wait ends as soon as the rule has anything else to say.
   if (typeof move !== "string") return task.is("waiting") ? [event("task.continued", task, {})] : move;
-  return task.context.waitingFor === move || move === "model"
-    ? undefined
-    : [event("task.waiting", task, { for: move })];
+  return task.context.waitingFor === move ? undefined : [event("task.waiting", task, { for: move })];
 }
 
 function deadline(task: Task, deadlineMs: number): Effect {
   const { startedSeq, workedMs, workingSinceMs } = task.context;
   const dueMs = workingSinceMs + deadlineMs - workedMs;
   const message = `It worked for ${formatDuration(deadlineMs)} without a result. Raise "deadline", or resume the run.`;
-  const id = effectId(task, "deadline", `${startedSeq} ${dueMs}`);
-  return timer(id, dueMs, () => fail(task, "deadline_exceeded", message));
+  return {
+    ...effectId(task, "deadline", `${startedSeq} ${dueMs}`),
+    work: () => ({ type: "deadline", dueMs }),
+    on: { due: () => fail(task, "deadline_exceeded", message) },
+  };
 }
 
 /** What should be running for a task. The runtime starts what is missing and aborts what is not listed. */
-export function effectsOf(state: RunState, task: Task): Effect[] {
-  if (state.phase !== "running" || state.isDormant) return [];
+export function effectsOf(state: Run, task: Task): Effect[] {
+  if (!state.isUnderWay) return [];
   const comparing = state.comparison?.check === task ? [compare(state, state.comparison)] : [];
   if (!task.isActive) return comparing;
   const { lease } = task.context;
   const effects = task.now.awaits?.(state, task) ?? [];
+  if (task.kind.keepsRunning) effects.unshift(...task.kind.keepsRunning(state, task));
   if (lease !== undefined && !task.awaitsConsent) effects.unshift(acquire(state, task, lease));
   const deadlineMs = state.roleOf(task)?.deadlineMs;
   if (deadlineMs !== undefined && !task.is("waiting") && !task.is("delivered"))
@@ -52,7 +58,7 @@ export function effectsOf(state: RunState, task: Task): Effect[] {
 }
 
 /** The outcome of an effect that nobody awaits any more is dropped, but what it cost still counts. */
-export function recordOutcome(state: RunState, outcome: Outcome, env: RuleEnv): Draft[] {
+export function recordOutcome(state: Run, outcome: Outcome, env: RuleEnv): Draft[] {
   const task = state.tasks.get(outcome.effect.task);
   if (!task || state.hasEnded) return [];
   const effect = effectsOf(state, task).find(({ key }) => key === outcome.effect.key);
@@ -69,7 +75,7 @@ export function recordOutcome(state: RunState, outcome: Outcome, env: RuleEnv): 
 }
 
 /** What may be recorded in place of an outcome whose events have a flaw, the least loss first. */
-export function standInsFor(state: RunState, outcome: Outcome, flaw: string): Outcome[] {
+export function standInsFor(state: Run, outcome: Outcome, flaw: string): Outcome[] {
   const task = state.tasks.get(outcome.effect.task);
   const effect = task && effectsOf(state, task).find(({ key }) => key === outcome.effect.key);
   const uncounted = outcome.type === "model" ? [{ ...outcome, result: { ...outcome.result, usage: undefined } }] : [];
@@ -87,7 +93,7 @@ function insteadOf(outcome: Outcome, { isOnce, kind }: Effect, message: string):
 }
 
 /** The request of the model call that a task awaits, if it awaits one. */
-export function awaitedRequest(state: RunState, task: Task): ModelRequest | undefined {
+export function awaitedRequest(state: Run, task: Task): ModelRequest | undefined {
   const work = task.now
     .awaits?.(state, task)
     .find(({ kind }) => kind === "model")

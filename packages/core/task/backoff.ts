@@ -1,4 +1,4 @@
-import type { RuleEnv } from "./rule.ts";
+import type { RuleEnv } from "../state/rule.ts";
 
 const JITTER = 0.25;
 const MAX_BACKOFF_MS = 5 * 60_000;

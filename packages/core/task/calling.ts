@@ -1,19 +1,9 @@
 import type { CallStatus, Draft, EventData, Json, JsonObject, Tool } from "../../../schemas/types.ts";
-import type { RunState } from "../run/run-state.ts";
+import type { Calling } from "../state/rule.ts";
+import { event } from "../state/rule.ts";
 import { choices, quote } from "../text.ts";
 import { checkArguments, unknownArgument } from "../toolset/arguments.ts";
 import { roundedInteger, tooLong } from "../toolset/long-integers.ts";
-import type { Call } from "./context.ts";
-import { event, type RuleEnv } from "./rule.ts";
-import type { Task } from "./task.ts";
-
-/** A call whose turn has come. */
-export interface Calling<Own extends Task = Task> {
-  readonly state: RunState;
-  readonly task: Own;
-  readonly call: Call;
-  readonly env: RuleEnv;
-}
 
 export const answer = (
   { task, call }: Pick<Calling, "task" | "call">,

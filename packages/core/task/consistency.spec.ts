@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { Decider } from "../decider.ts";
+import { Decider } from "../run/decider.ts";
 import { step, story, teamOf, tool, types } from "../story.fixture.ts";
 
 const roles = { worker: {} };

@@ -1,20 +1,20 @@
 import type { Draft } from "../../../schemas/types.ts";
 import { whyUndecidable } from "../plan/condition.ts";
-import type { Plan } from "../plan/plan.ts";
 import { failureExcerpt } from "../prompts/cutting.ts";
-import type { RunState } from "../run/run-state.ts";
-import { counts, stepOf } from "../verdicts/judges.ts";
+import { counts, stepOf } from "../state/judges.ts";
+import type { Plan } from "../state/plan.ts";
+import { event } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { lastEntry } from "../state/transcript.ts";
 import { dropMessage } from "./inbox.ts";
 import { reopenAround } from "./reopening.ts";
-import { event } from "./rule.ts";
 import { fail, stop } from "./stopping.ts";
-import type { Task } from "./task.ts";
-import { lastEntry } from "./transcript.ts";
 
 const QUOTED_FEEDBACK_CHARS = 4000;
 
 /** Carries out a review's verdict on one of the tasks that it sends back. */
-export function applyVerdict(state: RunState): Draft[] | undefined {
+export function applyVerdict(state: Run): Draft[] | undefined {
   for (const [task, { task: reviewer, rework }] of state.verdicts) {
     if (!rework) continue;
     const { feedback, byPerson } = rework;
@@ -45,14 +45,14 @@ const undoneItem = ({ result, everyPlan: [items] }: Task): Task | undefined =>
 
 /** What a step with `each` is sent back for, each of its items is. */
 function passFeedbackOn(task: Task, plan: Plan): Draft[] | undefined {
-  const { feedback, sentBackSeq = 0 } = (task.step.item && plan.owner?.context) || {};
+  const { feedback, sentBackSeq = 0 } = task.partOf?.context ?? {};
   const isDue = feedback !== undefined && task.context.sentBackSeq < sentBackSeq && task.state !== "skipped";
   if (!isDue || plan.isAbandoned || !plan.includes(task)) return undefined;
   return stop(task, event("task.sent_back", task, { feedback, by: plan.owner?.id, counted: false }));
 }
 
 /** A result is current exactly while those that it was made from are, and while its parent's conversation is. */
-function invalidate(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+function invalidate(state: Run, task: Task, plan: Plan): Draft[] | undefined {
   if (!task.isActive && task.state !== "completed" && task.state !== "failed") return undefined;
   const stale = state.resultsOf(task.context.basis).find((used) => used.task.result !== used)?.task;
   const outdated = task.result && task.kind.isOutdated?.(state, task) ? task : undefined;
@@ -61,7 +61,7 @@ function invalidate(state: RunState, task: Task, plan: Plan): Draft[] | undefine
   return cause && stop(task, event("task.invalidated", task, { because: cause.id }));
 }
 
-function dismiss(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+function dismiss(state: Run, task: Task, plan: Plan): Draft[] | undefined {
   if (task.hasEnded) return undefined;
   if (state.phase === "cancelling") return stop(task, event("task.cancelled", task, {}));
   if (task.isRepeating) return counts(task) ? undefined : stop(task, event("task.cancelled", task, {}));
@@ -72,7 +72,7 @@ function dismiss(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
   return lost && [event("task.skipped", task, { because: lost.id })];
 }
 
-function failUndecidable(state: RunState, task: Task): Draft[] | undefined {
+function failUndecidable(state: Run, task: Task): Draft[] | undefined {
   const problem = task.isActive && whyUndecidable(state, task, task.context.basis);
   return problem ? fail(task, "invalid_input", problem) : undefined;
 }
@@ -89,7 +89,7 @@ function plansToRetry(owner: Task): Plan[] {
   );
 }
 
-function revive(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
+function revive(state: Run, task: Task, plan: Plan): Draft[] | undefined {
   if (
     !task.isLost ||
     state.phase !== "running" ||
@@ -105,13 +105,13 @@ function revive(state: RunState, task: Task, plan: Plan): Draft[] | undefined {
       ? skippedBecause !== undefined && !plan.lostNeedOf(task)
       : enteredSeq < state.context.resumedSeq;
   // An item that was stopped with its list goes on with the next list that has it.
-  if (!hasAnotherGo && !(task.step.item && task.state !== "failed")) return undefined;
+  if (!hasAnotherGo && !(task.partOf && task.state !== "failed")) return undefined;
   const reopened = plansToRetry(task).map(({ id }) => event("plan.reopened", task, { plan: id }));
   return [...reopened, event("task.reopened", task, {})];
 }
 
 /** Undoes whatever about a task no longer holds. All of this is done before any task moves forward. */
-export function makeConsistent(state: RunState, task: Task): Draft[] | undefined {
+export function makeConsistent(state: Run, task: Task): Draft[] | undefined {
   const { plan } = task;
   return (
     dropMessage(state, task) ??

@@ -1,29 +1,14 @@
 import type { Draft } from "../../../schemas/types.ts";
-import type { RunState } from "../run/run-state.ts";
+import type { AgentQuestion } from "../state/agent-question.ts";
+import { event } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
 import { choices, quote } from "../text.ts";
-import { event } from "./rule.ts";
-import type { Task } from "./task.ts";
-
-/** A question from one agent to another. */
-export interface AgentQuestion {
-  readonly id: string;
-  readonly asker: Task;
-  readonly to: string;
-  readonly addressee: Task | undefined;
-  /** Of the addressee when it was asked. An answer from a conversation that has been invalidated would be stale. */
-  readonly generation: number | undefined;
-  readonly question: string;
-  sideTurn?: Task;
-  outcome?: { readonly answer: string } | { readonly reason: string };
-}
 
 export const canBeAsked = (task: Task, asker: Task): boolean =>
   task !== asker && task.kind.takesQuestions && task.context.transcript !== undefined;
 
-function whyUndeliverable(
-  state: RunState,
-  { id, asker, to, addressee, generation }: AgentQuestion,
-): string | undefined {
+function whyUndeliverable(state: Run, { id, asker, to, addressee, generation }: AgentQuestion): string | undefined {
   if (!asker.context.messages.includes(id)) return "the asker was stopped.";
   if (addressee && addressee.context.generation !== generation)
     return `the work of "${to}" was invalidated before it answered.`;
@@ -33,7 +18,7 @@ function whyUndeliverable(
 }
 
 /** Ends a question of this task's, or to it, that can no longer be answered. */
-export function dropMessage(state: RunState, task: Task): Draft[] | undefined {
+export function dropMessage(state: Run, task: Task): Draft[] | undefined {
   for (const message of task.messages) {
     const reason = whyUndeliverable(state, message);
     if (reason) return [event("message.undeliverable", message.asker, { message: message.id, reason })];

@@ -1,42 +1,65 @@
 import { schedule } from "../plan/schedule.ts";
-import { type Chart, chartOf, type Memory, STAY, type States, type Transitions, workingStates } from "./chart.ts";
+import type { TaskContext } from "../state/context.ts";
+import {
+  type Chart,
+  chartOf,
+  type Memory,
+  outTo,
+  STAY,
+  type States,
+  type Transitions,
+  to,
+  working,
+} from "../state/task-chart.ts";
 
-const GOES_BACK: Transitions = { "task.sent_back": "pending", "task.invalidated": "pending" };
+const GOES_BACK: Transitions = { "task.sent_back": outTo("pending"), "task.invalidated": outTo("pending") };
 
-/** A repeat that comes to no verdict leaves the result in place, and stale. A failure with feedback is another's verdict. */
-const unlessRepeat = (to: string): Transitions["task.failed"] => [
-  { when: ({ again }, { data }) => again !== undefined && !("feedback" in data), to: "completed" },
-  { to },
-];
+const isRepeat = ({ again }: TaskContext): boolean => again !== undefined;
 
-/** The ways in which a step's work is cut short. */
-export const STOPS: Transitions = {
+/**
+ * The ways in which a step's work is cut short. A repeat that comes to no verdict leaves the result in place, and
+ * stale. A failure with feedback is another's verdict.
+ */
+const STOPS: Transitions = {
   ...GOES_BACK,
-  "task.failed": unlessRepeat("failed"),
-  "task.cancelled": unlessRepeat("cancelled"),
+  "task.failed": [
+    { guard: ({ context, event }) => isRepeat(context.task) && !("feedback" in event.data), ...outTo("completed") },
+    outTo("failed"),
+  ],
+  "task.cancelled": [{ guard: ({ context }) => isRepeat(context.task), ...outTo("completed") }, outTo("cancelled")],
 };
 
 const UNSTARTED: Transitions = {
-  "task.started": "ready",
+  "task.started": to("ready"),
   "task.sent_back": STAY,
-  "task.skipped": "skipped",
-  "task.passed_over": "completed",
-  "task.cancelled": "cancelled",
+  "task.skipped": outTo("skipped"),
+  "task.passed_over": outTo("completed"),
+  "task.cancelled": outTo("cancelled"),
 };
 
-/** The states that every step has, before and after its work. */
-export const LIFECYCLE: States = {
-  pending: { on: { ...UNSTARTED, "task.queued": "queued" }, rule: (state, task) => schedule(state, task, false) },
-  queued: { on: { ...UNSTARTED, "task.dequeued": "pending" }, rule: (state, task) => schedule(state, task, true) },
-  completed: { on: { ...GOES_BACK, "task.failed": "failed", "task.started": "ready" } },
-  failed: { on: { ...GOES_BACK, "task.reopened": "pending" } },
-  skipped: { on: { "task.reopened": "pending" } },
-  cancelled: { on: { "task.reopened": "pending", "task.sent_back": "pending" } },
-};
-
-/** The chart of a kind of step. Its own `states` begin with `ready`, and lead to `completed`. */
-export function stepChart(id: string, states: States, memory?: Memory): Chart {
-  const all = Object.entries({ ...LIFECYCLE, ...workingStates(states, STOPS) });
-  const reopenable = all.map(([name, state]) => [name, { ...state, on: { ...state.on, "plan.reopened": STAY } }]);
-  return chartOf(id, Object.fromEntries(reopenable), memory);
-}
+/** The chart of a kind of step. Its own `states` begin with `ready`, and lead out to `completed`. */
+export const stepChart = (description: string, states: States, memory?: Memory): Chart =>
+  chartOf(
+    {
+      description,
+      on: { "plan.reopened": STAY },
+      states: {
+        pending: {
+          description: "It lacks a result that it needs, or its plan has not let it go.",
+          meta: { rule: (state, task) => schedule(state, task, false) },
+          on: { ...UNSTARTED, "task.queued": outTo("queued") },
+        },
+        queued: {
+          description: "It could start, but its parent has its fill of children.",
+          meta: { rule: (state, task) => schedule(state, task, true) },
+          on: { ...UNSTARTED, "task.dequeued": outTo("pending") },
+        },
+        working: working(states, STOPS),
+        completed: { on: { ...GOES_BACK, "task.failed": outTo("failed"), "task.started": to("ready") } },
+        failed: { on: { ...GOES_BACK, "task.reopened": outTo("pending") } },
+        skipped: { on: { "task.reopened": outTo("pending") } },
+        cancelled: { on: { "task.reopened": outTo("pending"), "task.sent_back": outTo("pending") } },
+      },
+    },
+    memory,
+  );

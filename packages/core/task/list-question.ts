@@ -1,14 +1,14 @@
 import type { Reply } from "../../../schemas/types.ts";
-import { binds, itemAround } from "../ledger/binding.ts";
-import type { ListQuestion } from "../ledger/decisions.ts";
-import type { Intent } from "../ledger/keys.ts";
-import type { Repeat } from "../ledger/repeats.ts";
 import { resolveAgainst } from "../plan/inputs.ts";
-import type { RunState } from "../run/run-state.ts";
-import type { Calling } from "./calling.ts";
+import type { Intent } from "../repeats/keys.ts";
+import type { Repeat } from "../repeats/repeats.ts";
+import { binds, itemAround } from "../state/ledger/binding.ts";
+import type { ListQuestion } from "../state/ledger/decisions.ts";
+import type { Calling } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { lineOf } from "../state/under-review.ts";
 import { approves } from "./people.ts";
-import type { Task } from "./task.ts";
-import { lineOf } from "./under-review.ts";
 
 // A list asks once about repeats. The first item that needs a person asks, and each other gets the reply for one call.
 
@@ -41,19 +41,19 @@ export function replyForList(
 }
 
 /** The asker's own come first. */
-export function forWholeList(state: RunState, list: Task, { tool }: Intent, repeat: Repeat): Repeat {
+export function forWholeList(state: Run, list: Task, { tool }: Intent, repeat: Repeat): Repeat {
   const ofList = [...state.ledger.looseEnds.open(tool.name)].filter((entry) => lineOf(entry.task).includes(list));
   const open = new Set([...repeat.open, ...ofList.filter(({ outcome }) => outcome === "unknown"), ...ofList]);
   return { ...repeat, open: [...open] };
 }
 
 /** The items that the reply also holds for: the arguments of a tool step's, and what an agent's is about. */
-export function otherItems(state: RunState, asker: Task): string[] {
+export function otherItems(state: Run, asker: Task): string[] {
   const own = itemAround(asker);
   const others = own?.plan?.steps.filter((item) => item !== own && !item.hasEnded) ?? [];
   return others.map((item) => {
-    const { args, tool } = item.step;
-    if (tool === undefined) return `${item.id}, for ${JSON.stringify(item.step.item?.value)}, with any arguments`;
+    const { args } = item.step;
+    if (item.tool === undefined) return `${item.id}, for ${JSON.stringify(item.step.item?.value)}, with any arguments`;
     const made = resolveAgainst(state, item, item.parent?.context.basis ?? {}, args ?? {});
     return `${item.id}, with ${"value" in made ? JSON.stringify(made.value) : "arguments that cannot be made"}`;
   });

@@ -2,12 +2,12 @@ import { durationMs } from "../../../schemas/duration.ts";
 import { own } from "../../../schemas/json.ts";
 import type { Draft, Question, Reply, Topic } from "../../../schemas/types.ts";
 import { type ReplyTerms, termsIn } from "../../../schemas/upkeep.ts";
-import type { Entry } from "../ledger/entry.ts";
-import type { RunState } from "../run/run-state.ts";
-import type { Asked } from "./context.ts";
-import { event, type Move } from "./rule.ts";
-import type { Task } from "./task.ts";
-import { lineOf, withUpstream } from "./under-review.ts";
+import type { Asked } from "../state/context.ts";
+import type { Entry } from "../state/ledger/entry.ts";
+import { event, type Move } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { lineOf, withUpstream } from "../state/under-review.ts";
 
 export interface Asking {
   readonly topic: Topic;
@@ -26,7 +26,7 @@ export interface Asking {
 }
 
 /** Whatever lets a tool run is held to that tool's terms. A repeat is for those who let the step run at all. */
-function termsOf({ team }: RunState, task: Task, { topic, tool = task.step.tool, terms, repeats }: Asking): ReplyTerms {
+function termsOf({ team }: Run, task: Task, { topic, tool = task.tool, terms, repeats }: Asking): ReplyTerms {
   if (topic === "step") return task.step;
   if (!["call", "change", "doubt"].includes(topic)) return {};
   const { groups, expires } = terms ?? termsIn(own(team.tools, tool ?? "")?.approval);
@@ -35,7 +35,7 @@ function termsOf({ team }: RunState, task: Task, { topic, tool = task.step.tool,
   return { groups: upstream.find(({ step }) => step.groups)?.step.groups, expires };
 }
 
-export function askPerson(state: RunState, task: Task, asking: Asking): Draft {
+export function askPerson(state: Run, task: Task, asking: Asking): Draft {
   const { topic, call, tool, kind = "approval", text, options = [], repeats } = asking;
   const { groups, expires } = termsOf(state, task, asking);
   return event("person.asked", task, {
@@ -54,14 +54,14 @@ export function askPerson(state: RunState, task: Task, asking: Asking): Draft {
 }
 
 /** A fork asks anew what was still open, and inherits no approval that it has yet to use. */
-export function standingQuestion(state: RunState, task: Task, topic: Topic, call?: string): Asked | undefined {
+export function standingQuestion(state: Run, task: Task, topic: Topic, call?: string): Asked | undefined {
   const asked = task.context.questions.findLast((each) => each.topic === topic && each.call === call);
   if (!asked || asked.seq > state.forkedSeq) return asked;
   return asked.reply && (topic === "question" || !approves(asked.reply)) ? asked : undefined;
 }
 
 /** Asks a person, waits for the reply, and then goes on with it. */
-export function consult(state: RunState, task: Task, asking: Asking, proceed: (reply: Reply) => Move): Move {
+export function consult(state: Run, task: Task, asking: Asking, proceed: (reply: Reply) => Move): Move {
   const asked = standingQuestion(state, task, asking.topic, asking.call);
   // A change of team may have given the question to other people.
   if (!asked || asking.isOutdated || String(asked.groups) !== String(termsOf(state, task, asking).groups))

@@ -1,18 +1,18 @@
 import type { JsonObject, Reply, Tool } from "../../../schemas/types.ts";
 import { BY_FUNCTION, type ReplyTerms, termsIn } from "../../../schemas/upkeep.ts";
-import { itemAround } from "../ledger/binding.ts";
-import type { Intent } from "../ledger/keys.ts";
-import { asksBeforeRepeat, type Repeat, repeatOf } from "../ledger/repeats.ts";
-import { forkText, repeatText } from "../ledger/wording.ts";
-import { paragraphs } from "../prompts/notes.ts";
+import type { Intent } from "../repeats/keys.ts";
+import { asksBeforeRepeat, type Repeat, repeatOf } from "../repeats/repeats.ts";
+import { forkText, repeatText } from "../repeats/wording.ts";
+import type { Call } from "../state/context.ts";
+import { itemAround } from "../state/ledger/binding.ts";
+import type { Calling, Move } from "../state/rule.ts";
+import type { Task } from "../state/task.ts";
+import type { ToolInvocation } from "../state/work.ts";
+import { paragraphs } from "../text.ts";
 import type { Validate } from "../toolset/arguments.ts";
-import type { ToolInvocation } from "../work.ts";
-import { answer, type Calling } from "./calling.ts";
-import type { Call } from "./context.ts";
+import { answer } from "./calling.ts";
 import { forWholeList, otherItems, replyForList } from "./list-question.ts";
 import { approves, consult, denial, standingQuestion } from "./people.ts";
-import type { Move } from "./rule.ts";
-import type { Task } from "./task.ts";
 
 /** A function is judged by the process that makes the call, which holds it if need be. */
 export function fitsApproval({ approval }: Tool, args: JsonObject, validate: Validate): boolean {

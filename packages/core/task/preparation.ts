@@ -1,21 +1,22 @@
 import { CAPS } from "../../../schemas/caps.ts";
 import type { Draft } from "../../../schemas/types.ts";
-import type { Equipment } from "../outcomes.ts";
-import type { RunState } from "../run/run-state.ts";
+import { type Effect, effectId } from "../state/effect.ts";
+import type { Equipment } from "../state/outcomes.ts";
+import { isolationOf, placeOf, timeoutOf } from "../state/place.ts";
+import { event } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import type { Behaviour, State } from "../state/task-chart.ts";
+import { to } from "../state/task-chart.ts";
+import type { EquipmentRequest } from "../state/work.ts";
 import { clip } from "../text.ts";
-import type { EquipmentRequest } from "../work.ts";
-import type { State } from "./chart.ts";
-import { type Effect, effectId } from "./effect.ts";
-import { isolationOf, placeOf, timeoutOf } from "./place.ts";
 import { patienceOf, roleBehind } from "./queues.ts";
-import { event } from "./rule.ts";
 import { fail } from "./stopping.ts";
-import type { Task } from "./task.ts";
 
 type Wanted = Partial<Pick<EquipmentRequest, "tools" | "playbook" | "include" | "reviewed" | "judges">>;
 
 /** Each attempt is prepared anew, and so is one whose team has changed. */
-export const isPrepared = (state: RunState, { context }: Task): boolean =>
+export const isPrepared = (state: Run, { context }: Task): boolean =>
   context.equippedSeq > Math.max(context.startedSeq, state.context.teamChangedSeq);
 
 export const prepare = (task: Task, sent: { queue?: string } = {}): Draft[] => [event("task.preparing", task, sent)];
@@ -31,7 +32,7 @@ export const recordEquipment = (task: Task, { tools, playbook, files, diff }: Eq
 ];
 
 /** Fetches tools, a playbook, files or a diff from outside. */
-export const equipment = (state: RunState, task: Task, wanted: Wanted): Effect => ({
+export const equipment = (state: Run, task: Task, wanted: Wanted): Effect => ({
   ...effectId(task, "prepare"),
   queue: task.context.queue === undefined ? undefined : { name: task.context.queue, timeoutMs: timeoutOf(state, task) },
   work: () => ({
@@ -58,8 +59,9 @@ export const equipment = (state: RunState, task: Task, wanted: Wanted): Effect =
   },
 });
 
-export const preparing = <Own extends Task>(effect: (state: RunState, task: Own) => Effect): State<Own> => ({
-  on: { "task.equipped": "ready", "playbook.step_started": "ready", "call.undelivered": "ready" },
-  shows: () => ({ doing: "tool", label: "Getting ready" }),
-  awaits: (state, task) => [effect(state, task)],
+export const preparing = (awaits: Behaviour["awaits"]): State => ({
+  description: "What it needs from outside is being fetched.",
+  tags: "conversing",
+  meta: { awaits, shows: () => ({ doing: "tool", label: "Getting ready" }) },
+  on: { "task.equipped": to("ready"), "playbook.step_started": to("ready"), "call.undelivered": to("ready") },
 });

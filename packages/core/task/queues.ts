@@ -1,7 +1,7 @@
 import type { Role, Tool } from "../../../schemas/types.ts";
-import type { RunState } from "../run/run-state.ts";
-import type { RuleEnv } from "./rule.ts";
-import type { Task } from "./task.ts";
+import type { RuleEnv } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
 
 const SERVICE_PATIENCE_MS = 60 * 60_000;
 /** These need the library, which a queue's workers may not write. */
@@ -10,7 +10,7 @@ const OF_KNOWLEDGE = ["recall", "remember", "save_script"];
 export const isOfKnowledge = ({ kind, name }: Tool): boolean => kind === "builtin" && OF_KNOWLEDGE.includes(name);
 
 /** The role whose tools a task uses: its own or, for a tool step, that of the agent who planned it. */
-export const roleBehind = (state: RunState, task: Task | undefined): Role | undefined =>
+export const roleBehind = (state: Run, task: Task | undefined): Role | undefined =>
   task && (state.roleOf(task) ?? roleBehind(state, task.parent));
 
 /** How long a task waits for a service that is away. */
@@ -18,7 +18,7 @@ export const patienceOf = (role: Role | undefined, { isService }: Pick<RuleEnv, 
   role?.patienceMs ?? (isService ? SERVICE_PATIENCE_MS : 0);
 
 /** The part of a request's event that sends the call of `tool`, or else of the task's model, to a queue. */
-export function sentTo(state: RunState, task: Task, { hasQueues }: RuleEnv, tool?: Tool): { queue?: string } {
+export function sentTo(state: Run, task: Task, { hasQueues }: RuleEnv, tool?: Tool): { queue?: string } {
   const queue = hasQueues && !(tool && isOfKnowledge(tool)) && (tool?.queue ?? roleBehind(state, task)?.queue);
   return queue ? { queue } : {};
 }

@@ -1,10 +1,10 @@
 import type { Draft } from "../../../schemas/types.ts";
-import { event } from "./rule.ts";
-import type { Task } from "./task.ts";
+import { event } from "../state/rule.ts";
+import type { Task } from "../state/task.ts";
 
-/** A step with `each` would pass feedback on to all its items. */
+/** A task with parts would pass feedback on to all of them. */
 function goBack(parent: Task, child: string, cause: string): Draft {
-  if (parent.step.each)
+  if (parent.kind.hasParts)
     return parent.isLost ? event("task.reopened", parent, {}) : event("task.invalidated", parent, { because: child });
   const feedback = `${cause}, which your work built on. Use its new result.`;
   return event("task.sent_back", parent, { feedback, counted: false });

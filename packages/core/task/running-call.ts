@@ -2,29 +2,30 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { own } from "../../../schemas/json.ts";
 import type { Tool } from "../../../schemas/tool.ts";
 import type { Draft } from "../../../schemas/types.ts";
-import { cautionFor, keyReusedNote } from "../ledger/wording.ts";
-import type { ToolOutcome } from "../outcomes.ts";
-import type { RunState } from "../run/run-state.ts";
-import { standInFor } from "../run/trial.ts";
+import { cautionFor, keyReusedNote } from "../repeats/wording.ts";
+import type { Call } from "../state/context.ts";
+import { type Effect, effectId } from "../state/effect.ts";
+import type { ToolOutcome } from "../state/outcomes.ts";
+import { placeOf, timeoutOf } from "../state/place.ts";
+import type { Calling, RuleEnv } from "../state/rule.ts";
+import { event } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import type { Behaviour } from "../state/task-chart.ts";
+import { STAY, type Transitions } from "../state/task-chart.ts";
+import { standInFor } from "../state/trial.ts";
+import type { Wait } from "../state/wait.ts";
+import { unheardBy } from "../state/words.ts";
+import type { ToolInvocation } from "../state/work.ts";
 import { optionalMs } from "../team/resolve-team.ts";
 import { asText, clip, shortList } from "../text.ts";
 import { checkArguments } from "../toolset/arguments.ts";
 import { findTool } from "../toolset/look-up.ts";
-import type { ToolInvocation } from "../work.ts";
 import { backoffMs, timeAt } from "./backoff.ts";
-import type { Calling } from "./calling.ts";
 import { answer } from "./calling.ts";
-import { STAY, type State, type Transitions } from "./chart.ts";
-import type { Call } from "./context.ts";
-import { type Effect, effectId, timer } from "./effect.ts";
 import { approvalOf } from "./permission.ts";
-import { placeOf, timeoutOf } from "./place.ts";
 import { patienceOf, roleBehind, sentTo } from "./queues.ts";
-import type { RuleEnv } from "./rule.ts";
-import { event } from "./rule.ts";
 import { setupInvocation } from "./setup.ts";
-import type { Task } from "./task.ts";
-import { unheardBy } from "./words.ts";
 import { recordChanges } from "./workspace.ts";
 
 /** What a kind adds to its calls. */
@@ -45,7 +46,7 @@ const REASON_CHARS = 2000;
 const NOT_RETRIED =
   "It failed, and was not tried again because the user has said something since. It may have taken effect, and is safe to repeat with exactly the same arguments.";
 
-const toolOf = (state: RunState, task: Task, { tool, args }: NonNullable<Call["running"]>): Tool | undefined =>
+const toolOf = (state: Run, task: Task, { tool, args }: NonNullable<Call["running"]>): Tool | undefined =>
   args ? own(state.team.tools, tool) : findTool(task.kind.tools(state, task), tool);
 
 /** Another try of a call that failed or timed out, if its tool is safe to repeat and has one left. */
@@ -85,12 +86,7 @@ function awaitWorker({ state, task, call, env }: Calling, reason: string, wasTak
   return [event("call.undelivered", task, { call: call.id, reason, retryAt, ...(!wasTaken && { notDone: true }) })];
 }
 
-function invocationOf(
-  state: RunState,
-  task: Task,
-  call: Call,
-  { playbook, isCheck }: Extras,
-): ToolInvocation | undefined {
+function invocationOf(state: Run, task: Task, call: Call, { playbook, isCheck }: Extras): ToolInvocation | undefined {
   const { running, held } = call;
   if (!running) return undefined;
   const tool = toolOf(state, task, running);
@@ -121,7 +117,7 @@ function invocationOf(
 }
 
 /** Adds what an agent could not tell from the result, and would get wrong. */
-function withCaution(state: RunState, task: Task, call: Call, result: ToolOutcome): ToolOutcome {
+function withCaution(state: Run, task: Task, call: Call, result: ToolOutcome): ToolOutcome {
   const entry = task.kind.givesLog ? undefined : state.ledger.underWay(call.id);
   if (!entry || result.status === "held") return result;
   const { tool, key, identity } = entry;
@@ -141,13 +137,7 @@ function withCaution(state: RunState, task: Task, call: Call, result: ToolOutcom
     : result;
 }
 
-function recordToolOutcome(
-  state: RunState,
-  task: Task,
-  call: Call,
-  result: ToolOutcome,
-  { end = answer }: Extras,
-): Draft[] {
+function recordToolOutcome(state: Run, task: Task, call: Call, result: ToolOutcome, { end = answer }: Extras): Draft[] {
   const { id, running } = call;
   if (result.status === "held") {
     const { topic, text, token, terms } = result;
@@ -186,22 +176,16 @@ function recordToolOutcome(
   ];
 }
 
-export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): Effect[] =>
+export const runningCalls = (state: Run, task: Task, extras: Extras = {}): Effect[] =>
   task.context.calls.flatMap((call): Effect | [] => {
-    if (!call.running) return [];
-    const { seq, retryAtMs, queue, claimedBy, ...started } = call.running;
-    const tool = call.running.queue || retryAtMs !== undefined ? toolOf(state, task, call.running) : undefined;
-    if (retryAtMs !== undefined)
-      return timer(effectId(task, "retry", seq), retryAtMs, (env) =>
-        started.effect !== "none" && unheardBy(state, task).length > 0
-          ? answer({ task, call }, "failed", NOT_RETRIED)
-          : [event("tool.started", task, { call: call.id, ...started, ...sentTo(state, task, env, tool) })],
-      );
+    if (!call.running || call.running.retryAtMs !== undefined) return [];
+    const { seq, queue, claimedBy, effect } = call.running;
+    const tool = queue ? toolOf(state, task, call.running) : undefined;
     const conclude = (result: ToolOutcome, env: RuleEnv): Draft[] =>
       (result.status === "unavailable" ? awaitWorker({ state, task, call, env }, result.output, false) : undefined) ??
       retry({ state, task, call, env }, result, extras) ??
       recordToolOutcome(state, task, call, withCaution(state, task, call, result), extras);
-    const isOnce = started.effect === "once";
+    const isOnce = effect === "once";
     const on: Effect["on"] = {
       tool: ({ result, changed }, env) => [
         ...(result.mcpTools ? [event("task.equipped", task, { tools: [...result.mcpTools], listsAllMcp: true })] : []),
@@ -220,11 +204,24 @@ export const runningCalls = (state: RunState, task: Task, extras: Extras = {}): 
       ...effectId(task, "tool", seq),
       isOnce,
       readsFolder: extras.isCheck === true,
-      queue:
-        queue === undefined ? undefined : { name: queue, timeoutMs, needsClaim: started.effect !== "none", claimedBy },
+      queue: queue === undefined ? undefined : { name: queue, timeoutMs, needsClaim: effect !== "none", claimedBy },
       work: () => ({ type: "tool", invocation: invocationOf(state, task, call, extras) }),
       on,
     };
+  });
+
+/** The calls that failed, or that no worker of their queue made, each until its next try. */
+export const callRetries = (state: Run, task: Task): Wait[] =>
+  task.context.calls.flatMap((call): Wait | [] => {
+    const { running } = call;
+    if (running?.retryAtMs === undefined) return [];
+    const { tool, effect, key, args } = running;
+    const atTime = (env: RuleEnv): Draft[] => {
+      if (effect !== "none" && unheardBy(state, task).length > 0) return answer({ task, call }, "failed", NOT_RETRIED);
+      const sent = sentTo(state, task, env, toolOf(state, task, running));
+      return [event("tool.started", task, { call: call.id, tool, effect, key, args, ...sent })];
+    };
+    return { untilMs: running.retryAtMs, rests: false, atTime };
   });
 
 /** What may happen in the course of a call. */
@@ -238,7 +235,7 @@ export const CALLS: Transitions = {
   "task.equipped": STAY,
 };
 
-export const showCalls: State["shows"] = ({ context }) => ({
+export const showCalls: Behaviour["shows"] = ({ context }) => ({
   doing: "tool",
   label: `Running ${shortList(context.calls.flatMap(({ name, result }) => (result ? [] : name)))}`,
 });

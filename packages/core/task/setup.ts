@@ -1,21 +1,21 @@
 import { own } from "../../../schemas/json.ts";
 import type { Draft } from "../../../schemas/types.ts";
-import type { ToolOutcome } from "../outcomes.ts";
-import type { RunState } from "../run/run-state.ts";
-import { standInFor } from "../run/trial.ts";
+import type { ToolOutcome } from "../state/outcomes.ts";
+import { DEFAULT_TIMEOUT_MS, placeOf } from "../state/place.ts";
+import { event } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { standInFor } from "../state/trial.ts";
+import type { ToolInvocation } from "../state/work.ts";
 import { asText, clip } from "../text.ts";
-import type { ToolInvocation } from "../work.ts";
 import { askPerson } from "./people.ts";
-import { DEFAULT_TIMEOUT_MS, placeOf } from "./place.ts";
-import { event } from "./rule.ts";
 import { fail } from "./stopping.ts";
-import type { Task } from "./task.ts";
 
 const KEPT_CHARS = 30_000;
 const ERROR_CHARS = 4000;
 
 /** The call of the team's `setup`, if it has one. */
-export function setupInvocation(state: RunState, task: Task): ToolInvocation | undefined {
+export function setupInvocation(state: Run, task: Task): ToolInvocation | undefined {
   const { team, nonce, unconfined } = state.context;
   const tool = team.setup === undefined ? undefined : own(team.tools, team.setup);
   return (
@@ -34,7 +34,7 @@ export function setupInvocation(state: RunState, task: Task): ToolInvocation | u
 }
 
 /** Records how the team's `setup` ended. Unless it succeeded, the task does not get its folder. */
-export function recordSetup(state: RunState, task: Task, result: ToolOutcome): Draft[] {
+export function recordSetup(state: Run, task: Task, result: ToolOutcome): Draft[] {
   const tool = state.team.setup ?? "";
   const output = result.status === "held" ? result.text : asText(result.output);
   const ended = (status: "ok" | "failed" | "held"): Draft =>

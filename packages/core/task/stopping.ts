@@ -1,7 +1,7 @@
 import type { Draft, FailureCode } from "../../../schemas/types.ts";
-import type { Call } from "./context.ts";
-import { event } from "./rule.ts";
-import type { Task } from "./task.ts";
+import type { Call } from "../state/context.ts";
+import { event } from "../state/rule.ts";
+import type { Task } from "../state/task.ts";
 
 type Running = NonNullable<Call["running"]>;
 

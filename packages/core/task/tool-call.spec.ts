@@ -55,10 +55,11 @@ describe("a tool's retries", () => {
     for (const result of [failure, { status: "unknown", output: "Timed out." } as const]) {
       run.toolReturns("a", result);
       run.crash();
-      run.when({ type: "due", effect: run.effect("a", "retry") });
+      run.waitsOut();
     }
     run.toolReturns("a", failure);
-    expect(run.all("tool.retrying").map(({ data }) => Date.parse(data.retryAt))).toEqual([2250, 4500]);
+    const pauses = run.all("tool.retrying").map(({ at, data }) => Date.parse(data.retryAt) - Date.parse(at));
+    expect(pauses).toEqual([2250, 4500]);
     expect(run.all("tool.started")).toHaveLength(3);
     expect(new Set(run.all("tool.started").map(({ data }) => data.key)).size).toBe(1);
     expect(run.summary().status).toBe("failed");
@@ -69,7 +70,7 @@ describe("a tool's retries", () => {
     const run = story({ plan, roles: { worker: {} }, tools: { flaky } });
     run.says("a", "Done.");
     run.toolReturns("check", { status: "broken", output: "No such program." });
-    run.when({ type: "due", effect: run.effect("check", "retry") });
+    run.waitsOut();
     expect(types(run.toolReturns("check", failure))).toContain("task.sent_back a");
     expect(run.all("tool.retrying")).toHaveLength(1);
   });

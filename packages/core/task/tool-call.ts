@@ -1,23 +1,24 @@
 import type { JsonObject, Tool } from "../../../schemas/types.ts";
-import { isGuarded } from "../ledger/guarded.ts";
-import { intentOf } from "../ledger/keys.ts";
-import { resultAgent } from "../run/commands/tell.ts";
-import type { RunState } from "../run/run-state.ts";
-import { standInFor } from "../run/trial.ts";
+import { resultAgent } from "../plan/inputs.ts";
+import { intentOf } from "../repeats/keys.ts";
+import { isCheck } from "../state/judges.ts";
+import type { Calling } from "../state/rule.ts";
+import { event, type Move } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import { standInFor } from "../state/trial.ts";
+import { isGuarded } from "../team/guarded.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
-import { isCheck } from "../verdicts/judges.ts";
 import { awaitsVerdicts } from "../verdicts/repeating.ts";
-import { answer, type Calling, refuse } from "./calling.ts";
+import { answer, refuse } from "./calling.ts";
 import { approves, askPerson, consult, denial } from "./people.ts";
 import { withPermission } from "./permission.ts";
 import { sentTo } from "./queues.ts";
-import { event, type Move } from "./rule.ts";
 import { fail } from "./stopping.ts";
 import { whyUnheard } from "./unheard.ts";
 import { lacksWorkspace } from "./workspace.ts";
 
 /** Unique across runs, forks and data folders, and short enough for every provider. */
-export const callId = (state: RunState, index: number, eventsBefore = 0): string =>
+export const callId = (state: Run, index: number, eventsBefore = 0): string =>
   `call_${state.context.nonce}_${state.seq + 1 + eventsBefore}_${index}`;
 
 /** One question serves the whole run, however many commands are waiting on it. */

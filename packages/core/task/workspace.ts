@@ -1,22 +1,22 @@
 import type { Delivery, Draft, FilesChanged } from "../../../schemas/types.ts";
-import type { Landing } from "../outcomes.ts";
-import { commitSubject } from "../projections/commit-subject.ts";
-import { lastUndoOf } from "../run/commands/undo.ts";
-import type { RunState } from "../run/run-state.ts";
+import { type Effect, effectId } from "../state/effect.ts";
+import type { Landing } from "../state/outcomes.ts";
+import { claimOf, placeOf } from "../state/place.ts";
+import { event, type Move, note } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { outTo, STAY, type State, type Transitions, to } from "../state/task-chart.ts";
+import { lastEntry } from "../state/transcript.ts";
+import { lastUndoOf } from "../state/undo.ts";
+import { followUp, unheardBy } from "../state/words.ts";
+import type { Claim } from "../state/work.ts";
 import { asText, excerpt } from "../text.ts";
-import type { Claim } from "../work.ts";
-import { STAY, type State, type Transitions } from "./chart.ts";
-import { type Effect, effectId } from "./effect.ts";
-import { claimOf, placeOf } from "./place.ts";
-import { event, type Move, note } from "./rule.ts";
+import { commitSubject } from "./commit-subject.ts";
 import { recordSetup, setupInvocation } from "./setup.ts";
-import type { Task } from "./task.ts";
-import { lastEntry } from "./transcript.ts";
-import { followUp, unheardBy } from "./words.ts";
 
 const TITLE_CHARS = 300;
 
-export const lacksWorkspace = (state: RunState, task: Task): boolean =>
+export const lacksWorkspace = (state: Run, task: Task): boolean =>
   !task.context.hasWorkspace && claimOf(state, task) !== undefined;
 
 function wasWarnedOfUnmerged({ context: { transcript, startedSeq } }: Task): boolean {
@@ -24,7 +24,7 @@ function wasWarnedOfUnmerged({ context: { transcript, startedSeq } }: Task): boo
   return warning !== undefined && warning.seq > startedSeq;
 }
 
-function claimFor(state: RunState, task: Task): Claim {
+function claimFor(state: Run, task: Task): Claim {
   const { delivery, enteredSeq } = task.context;
   return {
     ...placeOf(state, task),
@@ -42,7 +42,7 @@ function claimFor(state: RunState, task: Task): Claim {
   };
 }
 
-export const acquire = (state: RunState, task: Task, lease: number): Effect => ({
+export const acquire = (state: Run, task: Task, lease: number): Effect => ({
   ...effectId(task, "acquire", lease),
   work: () => ({ type: "acquire", claim: claimFor(state, task), setup: setupInvocation(state, task) }),
   on: {
@@ -61,17 +61,17 @@ export const acquire = (state: RunState, task: Task, lease: number): Effect => (
 });
 
 /** Hands a result on. A task that claimed the workspace first has its files merged or committed. */
-export function handIn(state: RunState, task: Task, delivery: Delivery): Move {
+export function handIn(state: Run, task: Task, delivery: Delivery): Move {
   if (claimOf(state, task) === undefined) return [event("task.completed", task, delivery)];
   return task.context.hasWorkspace ? [event("task.landing", task, delivery)] : "workspace";
 }
 
-export const HANDS_IN: Transitions = { "task.landing": "landing", "task.completed": "completed" };
+export const HANDS_IN: Transitions = { "task.landing": to("landing"), "task.completed": outTo("completed") };
 
 export const recordChanges = (task: Task, changed: FilesChanged | undefined): Draft[] =>
   changed && (changed.count > 0 || changed.gap) ? [event("workspace.changed", task, changed)] : [];
 
-function recordLanding(state: RunState, task: Task, landing: Landing): Draft[] {
+function recordLanding(state: Run, task: Task, landing: Landing): Draft[] {
   const { delivery } = task.context;
   if (!delivery) return [];
   if ("unmerged" in landing)
@@ -88,16 +88,18 @@ function recordLanding(state: RunState, task: Task, landing: Landing): Draft[] {
   ];
 }
 
-/** The state in which a task's files are merged or committed. A conflict or a warning sends it back to `mending`. */
+const land = (state: Run, task: Task): Effect[] => [
+  {
+    ...effectId(task, "land"),
+    work: () => ({ type: "land", claim: claimFor(state, task) }),
+    on: { landed: ({ landing }) => recordLanding(state, task, landing) },
+  },
+];
+
+/** A conflict or a warning sends the task back to the state `mending`. */
 export const landing = (mending: string): State => ({
-  on: { "workspace.changed": STAY, "task.completed": "completed", "task.noted": mending },
-  tags: ["delivered"],
-  shows: () => ({ doing: "tool", label: "Handing in" }),
-  awaits: (state, task) => [
-    {
-      ...effectId(task, "land"),
-      work: () => ({ type: "land", claim: claimFor(state, task) }),
-      on: { landed: ({ landing }) => recordLanding(state, task, landing) },
-    },
-  ],
+  description: "Its files are being merged or committed.",
+  tags: "delivered",
+  meta: { awaits: land, shows: () => ({ doing: "tool", label: "Handing in" }) },
+  on: { "workspace.changed": STAY, "task.completed": outTo("completed"), "task.noted": to(mending) },
 });

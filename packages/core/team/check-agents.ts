@@ -1,6 +1,6 @@
 import type { OutsideAgent } from "../../../schemas/team-file.ts";
 import type { Team } from "../../../schemas/types.ts";
-import type { Problem } from "../plan/check-steps.ts";
+import type { Problem } from "./check-steps.ts";
 
 /** Stands where a model's name would, in the log and in traces. */
 export const labelOf = ({ command = [], a2a }: OutsideAgent): string =>

@@ -1,9 +1,9 @@
 import { isJsonObject } from "../../../schemas/json.ts";
 import type { Team } from "../../../schemas/team.ts";
 import type { Tool } from "../../../schemas/tool.ts";
-import type { Problem } from "../plan/check-steps.ts";
 import { choices, quote } from "../text.ts";
 import { isOfContext, partsOfKey } from "../toolset/key-template.ts";
+import type { Problem } from "./check-steps.ts";
 
 function* checkTool({ name, effect, retries, key, parameters }: Tool): Generator<Problem> {
   if (effect === "once" && retries) {

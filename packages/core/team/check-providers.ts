@@ -1,6 +1,6 @@
 import { ApiName } from "../../../schemas/model.ts";
 import type { Team } from "../../../schemas/types.ts";
-import type { Problem } from "../plan/check-steps.ts";
+import type { Problem } from "./check-steps.ts";
 
 export const BUILTIN_PROVIDERS = ["openai", "anthropic", "google", "ollama"];
 

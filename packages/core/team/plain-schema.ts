@@ -1,5 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "../../../schemas/json.ts";
-import { follow } from "../plan/references.ts";
+import { follow } from "../toolset/pointer.ts";
 
 /** Only these hold schemas. Elsewhere, as in `default` or among the names of properties, a keyword is a mere word. */
 const HOLDS_BY_NAME = ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];

@@ -1,6 +1,6 @@
 import { CAPS } from "../../../schemas/caps.ts";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, own, parseJson } from "../../../schemas/json.ts";
-import { follow } from "../plan/references.ts";
+import { follow } from "./pointer.ts";
 
 const MAY_BE_JSON = /^\s*(?:[[{"]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
 

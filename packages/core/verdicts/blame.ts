@@ -1,8 +1,8 @@
 import { reportsFailure, reportsPass } from "../prompts/failure-lines.ts";
-import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
-import { lineOf, reviewedTasks, withChildren } from "../task/under-review.ts";
-import { counts } from "./judges.ts";
+import { counts } from "../state/judges.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { lineOf, reviewedTasks, withChildren } from "../state/under-review.ts";
 import { outdatedBy } from "./stale.ts";
 
 const NAME = /[\p{L}\p{N}_@.-]+/gu;
@@ -24,18 +24,18 @@ function mentionsIn(output: string): (path: string) => boolean {
 }
 
 /** The files that an item has changed, and the one that it stands for. */
-function filesOf(state: RunState, item: Task): string[] {
+function filesOf(state: Run, item: Task): string[] {
   const changes = withChildren(item).flatMap((task) => state.files.byTask.get(task) ?? []);
   const { value } = item.step.item ?? {};
   return [...changes.flatMap(({ paths }) => paths), ...(typeof value === "string" ? [value] : [])];
 }
 
 /** The ids of the tasks that a failed check sends back. Of a list, only the items whose files it names, if it names any. */
-export function blamedTasks(state: RunState, check: Task, output: string): string[] {
+export function blamedTasks(state: Run, check: Task, output: string): string[] {
   const isMentioned = mentionsIn(output);
   const names = (check.step.reviews ?? []).flatMap((id) => {
     const step = check.home?.taskOf(id);
-    const items = (step?.step.each && step.everyPlan[0]?.steps) || [];
+    const items = step?.parts ?? [];
     const named = items.filter((item) => filesOf(state, item).some(isMentioned));
     return named.length > 0 && named.length < items.length ? named.map((item) => item.step.id) : [id];
   });
@@ -43,7 +43,7 @@ export function blamedTasks(state: RunState, check: Task, output: string): strin
 }
 
 /** The agents of its plan whose changes made a check run again. If they were not told, they would do the same once more. */
-export function laterWriters(state: RunState, check: Task): string[] {
+export function laterWriters(state: Run, check: Task): string[] {
   const authors = check.isRepeating
     ? outdatedBy(state, check).flatMap(({ by }) => (typeof by === "string" ? [] : by))
     : [];

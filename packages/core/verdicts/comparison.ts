@@ -1,26 +1,17 @@
 import type { Draft, Event, FilesChanged } from "../../../schemas/types.ts";
-import type { RunState } from "../run/run-state.ts";
-import { type Effect, effectId } from "../task/effect.ts";
-import { placeOf } from "../task/place.ts";
-import { event } from "../task/rule.ts";
-import type { Task } from "../task/task.ts";
-import { counts } from "./judges.ts";
+import { type Effect, effectId } from "../state/effect.ts";
+import { counts } from "../state/judges.ts";
+import { placeOf } from "../state/place.ts";
+import { event } from "../state/rule.ts";
+import type { Comparison, Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
 import { isStale } from "./stale.ts";
-
-/** While a run is away from its folder, a person or another run may change the files, and its log would not know. */
-export interface Comparison {
-  /** Of the event that brought the run back. */
-  readonly seq: number;
-  /** The check that passed last, and still stands. */
-  readonly check: Task;
-  readonly snapshot: string;
-}
 
 /** A run that waits or has stopped is brought back by a command, an expiry or a new owner. */
 export const endsAbsence = ({ type, data }: Event): boolean =>
   ["person.replied", "run.resumed", "run.recovered"].includes(type) || "command" in data;
 
-export function comparisonFor(state: RunState, seq: number): Comparison | undefined {
+export function comparisonFor(state: Run, seq: number): Comparison | undefined {
   const standing = [...state.files.sights].filter(
     ([check, { snapshot }]) => snapshot && check.result && counts(check) && !isStale(state, check),
   );
@@ -28,7 +19,7 @@ export function comparisonFor(state: RunState, seq: number): Comparison | undefi
   return latest && { seq, check: latest[0], snapshot: latest[1].snapshot ?? "" };
 }
 
-function recordComparison({ files }: RunState, check: Task, found: FilesChanged): Draft[] {
+function recordComparison({ files }: Run, check: Task, found: FilesChanged): Draft[] {
   const sinceSeq = check.context.enteredSeq;
   const ours = [...files.byTask.values()].flat().filter(({ seq }) => seq > sinceSeq);
   const known = new Set(ours.flatMap(({ paths }) => paths));
@@ -38,7 +29,7 @@ function recordComparison({ files }: RunState, check: Task, found: FilesChanged)
   ];
 }
 
-export const compare = (state: RunState, { seq, check, snapshot }: Comparison): Effect => ({
+export const compare = (state: Run, { seq, check, snapshot }: Comparison): Effect => ({
   ...effectId(check, "compare", seq),
   readsFolder: true,
   work: () => ({ type: "compare", place: placeOf(state, check), snapshot }),

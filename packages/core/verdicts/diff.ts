@@ -1,13 +1,13 @@
-import type { RunState } from "../run/run-state.ts";
-import type { Task } from "../task/task.ts";
-import { lineOf, tasksUnderReview } from "../task/under-review.ts";
-import type { EquipmentRequest } from "../work.ts";
-import { isJudge } from "./judges.ts";
+import { isJudge } from "../state/judges.ts";
+import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
+import { lineOf, tasksUnderReview } from "../state/under-review.ts";
+import type { EquipmentRequest } from "../state/work.ts";
 
 export type DiffWanted = Pick<EquipmentRequest, "reviewed" | "judges">;
 
 /** Whose changes a task is shown. What checks and reviewers write is reviewed by no step of its own, so it is shown too. */
-export function diffFor(state: RunState, task: Task, judgesNeeds = false): DiffWanted {
+export function diffFor(state: Run, task: Task, judgesNeeds = false): DiffWanted {
   if (!judgesNeeds && !isJudge(task)) return {};
   const writers = [...state.files.byTask.keys()].filter((each) => lineOf(each).some(isJudge));
   return { reviewed: tasksUnderReview(state, task, judgesNeeds), judges: writers.map(({ id }) => id) };

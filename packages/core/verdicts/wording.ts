@@ -1,7 +1,6 @@
 import { kept } from "../kept.ts";
-import { bullets } from "../prompts/notes.ts";
-import { quote, shortList } from "../text.ts";
-import type { Change } from "./file-log.ts";
+import type { Change } from "../state/file-log.ts";
+import { bullets, quote, shortList } from "../text.ts";
 
 const MAX_AUTHORS = 20;
 const MAX_PATHS = 20;

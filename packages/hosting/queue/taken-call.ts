@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { Effect, Work, WorkResult } from "../../core/index.ts";
+import { pause } from "../../runtime/clock.ts";
 import {
   carryOut,
   type Ports,
@@ -11,7 +11,7 @@ import {
   type Slots,
 } from "../../runtime/index.ts";
 
-export type QueuedWork = Exclude<Work, { type: "timer" | "acquire" }>;
+export type QueuedWork = Exclude<Work, { type: "deadline" | "acquire" }>;
 
 export interface QueueContext {
   readonly queue: string;
@@ -40,8 +40,9 @@ export class TakenCall {
   readonly #control = new AbortController();
   readonly #dropped = new AbortController();
   readonly #shared: Scope["shared"] = { receivedChars: 0 };
-  #pulse: NodeJS.Timeout | undefined;
-  #pulsedMs = performance.now();
+  #stopPulse: (() => void) | undefined;
+  #pulses = 0;
+  #pulsedMs = 0;
   #hasStalled = false;
   #hasClaimed = false;
   #result: WorkResult | undefined;
@@ -64,7 +65,7 @@ export class TakenCall {
   }
 
   drop(): void {
-    clearInterval(this.#pulse);
+    this.#stopPulse?.();
     this.#dropped.abort();
     if (!this.#result) this.#control.abort();
     this.#onGranted();
@@ -75,7 +76,7 @@ export class TakenCall {
     const { signal } = this.#dropped;
     const work = admit(this.#effect.work({ isService: true }) as QueuedWork);
     if ("lacks" in work) {
-      if (this.#effect.kind === "prepare") await sleep(LACKING_PAUSE_MS, undefined, { signal });
+      if (this.#effect.kind === "prepare") await pause(ports.clock, LACKING_PAUSE_MS, signal);
       const reason = `The worker ${worker} of the queue "${queue}" cannot make the call. ${work.lacks}`;
       return this.#answer({ type: "undelivered", reason, wasTaken: false });
     }
@@ -84,7 +85,8 @@ export class TakenCall {
     try {
       if (signal.aborted) return;
       this.#beginPulse();
-      if (this.#effect.queue?.needsClaim && !(await this.#claim())) return;
+      const mayGo = !this.#effect.queue?.needsClaim || (await this.#claim());
+      if (!mayGo) return;
       const result = await carryOut(work, {
         ports,
         control: this.#control,
@@ -108,24 +110,27 @@ export class TakenCall {
       this.#onGranted = resolve;
       this.#tell();
     });
-    const mayGo = !this.#dropped.signal.aborted && !this.#isOverdue();
-    if (!mayGo) clearInterval(this.#pulse);
+    this.#noteStall();
+    const mayGo = !this.#dropped.signal.aborted && !this.#hasStalled;
+    if (!mayGo) this.#stopPulse?.();
     return mayGo;
   }
 
-  #isOverdue(): boolean {
-    this.#hasStalled ||= performance.now() - this.#pulsedMs > SILENCE_MS / 2;
-    return this.#hasStalled;
+  #noteStall(): void {
+    this.#hasStalled ||= this.#context.ports.clock.now() - this.#pulsedMs > SILENCE_MS / 2;
   }
 
+  /** Says every second that it has the call and, less often, says its result again. */
   #beginPulse(): void {
-    let count = 0;
-    this.#pulsedMs = performance.now();
-    this.#pulse ??= setInterval(() => {
-      this.#isOverdue();
-      this.#pulsedMs = performance.now();
-      if (!this.#result || ++count % PULSES_PER_REPEAT === 0) this.#tell();
-    }, PULSE_MS);
+    const { clock } = this.#context.ports;
+    this.#stopPulse?.();
+    this.#pulsedMs = clock.now();
+    this.#stopPulse = clock.after(PULSE_MS, () => {
+      this.#noteStall();
+      this.#beginPulse();
+      this.#pulses++;
+      if (!this.#result || this.#pulses % PULSES_PER_REPEAT === 0) this.#tell();
+    });
   }
 
   #answer(result: WorkResult): void {

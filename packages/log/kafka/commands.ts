@@ -6,8 +6,9 @@ import { isJsonObject, nestsDeeperThan, parseStored } from "../../../schemas/jso
 import { RunId } from "../../../schemas/names.ts";
 import { firstIssue, readEvent } from "../../../schemas/read-event.ts";
 import type { Event } from "../../../schemas/types.ts";
+import { whyUnrunnable } from "../../core/checks/check-team.ts";
 import { RunState } from "../../core/index.ts";
-import { whyUnrunnable } from "../../core/team/check-team.ts";
+import type { StoreCommand } from "../../hosting/store.ts";
 import { type Link, type Send, type StoredRecord, toJson } from "./driver/index.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
@@ -32,7 +33,7 @@ export type Letter =
   { readonly command: LogCommand; readonly payload: Payload | undefined } | { readonly junk: string };
 
 /** Returns its offset. */
-export async function sendCommand(send: Send, layout: Layout, command: LogCommand): Promise<number> {
+export async function sendCommand(send: Send, layout: Layout, command: StoreCommand): Promise<number> {
   const { type, id, run } = command;
   const partition = layout.partitionOf(run);
   const problem = problemWith(command);
@@ -69,13 +70,13 @@ export async function readLetter(link: Link, layout: Layout, partition: number, 
   return problem ? { junk: problem } : { command, payload };
 }
 
-function problemWith(command: LogCommand): string | undefined {
+function problemWith(command: StoreCommand): string | undefined {
   if (nestsDeeperThan(command, MAX_NESTING_LEVELS)) return TOO_DEEP;
   const { error } = LogCommand.safeParse(command);
   return error ? firstIssue(error) : teamProblem(command);
 }
 
-function teamProblem(command: LogCommand): string | undefined {
+function teamProblem(command: StoreCommand): string | undefined {
   const problem = "team" in command && command.team ? whyUnrunnable(command.team) : undefined;
   return problem && `its team cannot run (${problem})`;
 }

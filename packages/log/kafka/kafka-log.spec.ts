@@ -13,19 +13,9 @@ describe.skipIf(lacksKafka())("on a real broker", () => {
 
   describeLogContract("Kafka", async () => {
     const { settings, takeOver } = await newTopics();
-    let log = await takeOver();
     const store = new KafkaStore(settings, { data: scratchFolder() });
     onTestFinished(() => store.close());
-    return {
-      journal: (run) => log.journal(run),
-      async takeOver() {
-        log = await takeOver();
-      },
-      async read(run) {
-        await store.catchUp(run);
-        return [...store.read(run)];
-      },
-    };
+    return { store, takeOver: () => takeOver() };
   });
 
   // To a reader, a commit whose markers are still on their way is an open transaction.

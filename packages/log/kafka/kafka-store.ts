@@ -1,11 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
-import { badCursor, isDamage } from "../../hosting/refusals.ts";
-import type { PendingCommand, Store } from "../../hosting/store.ts";
+import { badCursor } from "../../hosting/refusals.ts";
+import type { PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
 import { isFiltered } from "../run-search.ts";
-import { type LogCommand, sendCommand } from "./commands.ts";
+import { sendCommand } from "./commands.ts";
 import {
   attendedPartitions,
   edgeOf,
@@ -90,16 +89,16 @@ export class KafkaStore implements Store {
     throw this.#unready();
   }
 
-  /** Reading goes on while the brokers are away, from what was read before. */
-  async readable(): Promise<void> {
-    if (!this.#projector.isUsable || this.#isClosed) await this.ready();
-  }
-
   /**
    * Kafka acknowledges a commit before it writes the markers that move the stable offset. So the run's records past
    * that offset may be committed already, and their marker is waited for. Other runs' transactions delay nothing.
    */
-  async catchUp(run: string): Promise<void> {
+  async catchUp(run?: string): Promise<void> {
+    if (run === undefined) {
+      // Reading goes on while the brokers are away, from what was read before.
+      if (!this.#projector.isUsable || this.#isClosed) await this.ready();
+      return;
+    }
     const layout = await this.ready();
     const partition = layout.partitionOf(run);
     const stableOf = (source: Source): Promise<number> =>
@@ -172,20 +171,10 @@ export class KafkaStore implements Store {
     return this.projection.backlog >= this.#maxBacklog;
   }
 
-  async post(command: LogCommand): Promise<void> {
+  async post(command: StoreCommand): Promise<void> {
     const layout = await this.ready();
     const offset = await sendCommand(plainSend(this.#link, { limitMs: PATIENCE_MS }), layout, command);
     await this.#reach("commands", layout.partitionOf(command.run), offset + 1);
-  }
-
-  addFork(run: string, events: readonly Event[]): Promise<void> {
-    return this.post({ type: "fork", id: randomUUID(), run, events: [...events] });
-  }
-
-  async erase(run: string, unreadable: unknown): Promise<void> {
-    // Its worker could not tell whether a run of a newer format has ended.
-    if (unreadable && !isDamage(unreadable)) throw unreadable;
-    await this.post({ type: "delete", id: randomUUID(), run });
   }
 
   async close(): Promise<void> {

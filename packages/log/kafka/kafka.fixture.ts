@@ -33,6 +33,7 @@ export function useBroker() {
         queues,
         onFailure() {},
         onDeadLetter() {},
+        onProblem() {},
       });
       onTestFinished(() => log.close());
       return log;

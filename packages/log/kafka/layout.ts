@@ -119,7 +119,8 @@ const recounted = (prefix: string, subject: string, count: number, { partitions 
   new ArtelError(
     "conflict",
     `${subject} ${count} partitions, but the runs under the prefix ${prefix} are spread over ${partitions}.`,
-    `Set ARTEL_KAFKA_PARTITIONS=${partitions} to go on with the first ${partitions}, or use a new --prefix.`,
+    `Set ARTEL_KAFKA_PARTITIONS=${partitions} to go on with the first ${partitions}, or use a new prefix.`,
+    { means: [{ setting: "prefix" }] },
   );
 
 function create(

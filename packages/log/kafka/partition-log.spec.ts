@@ -44,7 +44,7 @@ function append(journal: Journal, events: Event[], commands: string[] = []) {
 
 async function finish(log: PartitionLog, run: string) {
   await append(await log.journal(run), notes(run, 1, 2));
-  await log.rest(run);
+  await (await log.claim(run)).release({ rests: true });
 }
 
 async function take(log: PartitionLog, count: number) {
@@ -67,7 +67,7 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     await append(await first.journal("new"), notes("new", 1, 1));
 
     const second = await takeOver();
-    expect(second.liveRuns.sort()).toEqual(["new", "old"]);
+    expect(second.leftRuns().sort()).toEqual(["new", "old"]);
     expect((await second.load("done-0-7")).events).toEqual(notes("done-0-7", 1, 2));
     expect((await second.load("old")).events).toEqual(notes("old", 1, 1));
     expect((await second.load("never")).events).toEqual([]);
@@ -288,7 +288,8 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     const first = await takeOver();
     await append(await first.journal("gone"), [noted("gone", 1, "x".repeat(600_000))]);
     await sendCommand(plainSend(link), layout, { type: "delete", id: "d", run: "gone" });
-    await first.erase((await take(first, 1))[0] as TopicDelivery);
+    const [{ command }] = await take(first, 1);
+    await (await first.claim(command.run)).erase(command.id, undefined, async () => {});
     await append(await first.journal("live"), notes("live", 1, 1));
 
     let count = 0;
@@ -303,7 +304,7 @@ describe.skipIf(lacksKafka())("a partition on a real broker", () => {
     }, 100_000);
 
     const last = await takeOver();
-    expect(last.liveRuns).toEqual(["live"]);
+    expect(last.leftRuns()).toEqual(["live"]);
     expect((await last.load("gone")).events).toEqual([]);
     for (let n = 0; n < count; n++) expect((await last.load(`done-${n}`)).events).toHaveLength(2);
   });

@@ -1,15 +1,20 @@
-import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event, RunEntry } from "../../../schemas/types.ts";
+import { ArtelError, messageOf } from "../../../schemas/errors.ts";
+import type { Claim, Delivery } from "../../hosting/custody.ts";
+import { isOfLog } from "../../hosting/custody.ts";
 import { isDamage } from "../../hosting/refusals.ts";
-import type { Share } from "../../hosting/store.ts";
+import type { PartitionCustody } from "../../hosting/run-shift.ts";
+import { isForRun } from "../../hosting/store.ts";
+import { isUnreadable } from "../../hosting/whole-runs.ts";
 import type { Journal } from "../../runtime/index.ts";
 import { listingOf } from "../listing.ts";
 import { CommandWindow } from "./command-window.ts";
 import { acceptedMsOf, type LogCommand, readLetter } from "./commands.ts";
 import { isOutOfRange } from "./driver/errors.ts";
+import { follow } from "./driver/following.ts";
 import type { NewRecord } from "./driver/index.ts";
 import { Link } from "./driver/link.ts";
-import { edgeOf, fetchPage, type StoredRecord } from "./driver/reading.ts";
+import type { Page } from "./driver/reading.ts";
+import { edgeOf, type StoredRecord } from "./driver/reading.ts";
 import { FencedWriter, toJson } from "./driver/writing.ts";
 import { isFencingProven } from "./fencing.ts";
 import { RECORD_VERSION } from "./format.ts";
@@ -39,16 +44,18 @@ export interface PartitionOptions {
   /** Nothing more can be written. Only a new owner can tell what became of the last transaction. */
   readonly onFailure: (error: unknown) => void;
   readonly onDeadLetter: (reason: string) => void;
+  readonly onProblem: (error: unknown, run?: string) => void;
 }
 
-const COMMAND_WAIT_MS = 10_000;
+/** The live runs of every partition come first. A command that needs the whole index does not wait for this. */
+const WARM_UP_DELAY_MS = 15_000;
 const MAX_OPEN_COMMANDS = 256;
 const DEAD_LETTER_BYTES = 64 * 1024;
 const REASON_CHARS = 2000;
 const NO_RUN: StoredRun = { events: [], payloads: [] };
 
 /** One partition of the log, in the hands of its only writer. The caller sees to it that a run has one journal at a time. */
-export class PartitionLog implements Share {
+export class PartitionLog implements PartitionCustody {
   readonly sweep: Sweep;
   readonly #options: PartitionOptions;
   readonly #link: Link;
@@ -94,21 +101,54 @@ export class PartitionLog implements Share {
     }
   }
 
-  get liveRuns(): string[] {
+  leftRuns(): string[] {
     return this.#index.liveRuns;
   }
 
-  isLive(run: string): boolean {
-    return this.#index.isLive(run);
+  /** All of the partition's runs are this writer's already. */
+  async claim(run: string): Promise<Claim> {
+    return {
+      posted: [],
+      open: () => this.journal(run),
+      erase: async (command, _, removeRemains) => {
+        // First, since after a crash only a command that is not settled comes again.
+        await removeRemains().catch((error) => this.#options.onProblem(error, run));
+        await this.#erase(run, command);
+      },
+      release: async ({ rests }) => {
+        if (rests && this.#index.isLive(run)) await this.#write({ change: { run, becomes: "resting" } });
+      },
+    };
+  }
+
+  follow(deliver: (delivery: Delivery) => void, fail: (error: unknown) => void): () => void {
+    let isFollowing = true;
+    const read = async (): Promise<void> => {
+      for await (const delivery of this.commands()) {
+        if (!isFollowing) return;
+        const { command, acceptedMs } = delivery;
+        const purpose = isForRun(command) ? "serve" : "record";
+        deliver({ command, acceptedMs, purpose, refuse: (error) => this.#refuse(delivery, error) });
+      }
+    };
+    read().catch((error) => {
+      if (isFollowing) fail(error);
+    });
+    return () => {
+      isFollowing = false;
+    };
   }
 
   get nextCommand(): number {
     return this.#writer.nextCommand;
   }
 
-  /** Reads the rest of the index now, so that the next new run need not wait for it. */
-  warmUp(): Promise<void> {
-    return this.#index.readOlder();
+  /** Until `signal` aborts, sweeps deleted runs away. It also reads the rest of the index, which a new run needs. */
+  keepUp(eraseLimitMs: number, signal: AbortSignal): void {
+    const { onFailure, onProblem } = this.#options;
+    const warmUp = setTimeout(() => this.#index.readOlder().catch(onFailure), WARM_UP_DELAY_MS).unref();
+    signal.addEventListener("abort", () => clearTimeout(warmUp));
+    void this.sweep.keepUp(eraseLimitMs, signal, onProblem);
   }
 
   /** It has no events if there is no such run. */
@@ -128,7 +168,9 @@ export class PartitionLog implements Share {
     let listed = "";
     return {
       history,
-      append: async ({ events, entry, commands }) => {
+      // Only a command, by its place in line, shows that no earlier reply is still on its way.
+      heardUntilMs: (_, acceptedMs = 0) => acceptedMs,
+      append: async ({ events, entry, commands, isCopy }) => {
         if (events.some((event, index) => event.run !== run || event.seq !== seq + index + 1))
           throw new ArtelError(
             "fenced",
@@ -136,6 +178,8 @@ export class PartitionLog implements Share {
             "Open the run again.",
           );
         seq += events.length;
+        if (isCopy)
+          return this.#write({ change: { run, becomes: "resting", events, entry } }, this.#takeByIds(run, commands));
         const listing = listingOf(entry);
         const queues: string[] = [];
         // A fork has calls open that no request of its own has announced.
@@ -147,47 +191,21 @@ export class PartitionLog implements Share {
         }
         const change = { run, becomes: "live", events, queues, entry: listing === listed ? undefined : entry } as const;
         if (events.length > 0) listed = listing;
-        await this.#write(
-          { change },
-          this.#take(run, ({ command }) => commands.includes(command.id)),
-        );
+        await this.#write({ change }, this.#takeByIds(run, commands));
         for (const queue of closed) this.#options.queues?.whenOpen(queue, run, () => this.#askLate(queue, run));
       },
     };
   }
 
-  rest(run: string): Promise<void> {
-    return this.#index.isLive(run) ? this.#write({ change: { run, becomes: "resting" } }) : Promise.resolve();
-  }
-
-  addFork(delivery: TopicDelivery, events: readonly Event[], entry: RunEntry): Promise<void> {
-    return this.#write({ change: { run: entry.id, becomes: "resting", events, entry } }, this.#takeOne(delivery));
-  }
-
-  async erase(delivery: TopicDelivery): Promise<void> {
-    const { payloads } = await this.load(delivery.command.run).catch((error) =>
-      isDamage(error) ? NO_RUN : Promise.reject(error),
-    );
-    const change = { run: delivery.command.run, becomes: "erased" } as const;
-    return this.#write({ change, erases: payloads }, this.#takeOne(delivery));
-  }
-
-  /** Settles the command, unless a batch has, and files it as a dead letter. */
-  refuse(delivery: TopicDelivery, reason: string): Promise<void> {
-    const { command, offset } = delivery;
-    const deadLetter = this.#deadLetter({ offset, key: command.run, value: toJson(command) }, reason);
-    return this.#write({ deadLetter }, this.#takeOne(delivery));
-  }
-
   /** The commands that no owner has settled, in order and without end. Junk goes to the dead letters. */
   async *commands(): AsyncGenerator<TopicDelivery> {
     const { reads, layout, partition } = this.#options;
-    for (;;) {
-      const { records, next } = await this.#fetchCommands();
+    for await (const { records, next } of this.#commandPages()) {
       for (const record of records) {
-        while (this.#window.size >= MAX_OPEN_COMMANDS) await new Promise<void>((resolve) => (this.#onRoom = resolve));
+        while (this.#window.size >= MAX_OPEN_COMMANDS) await this.#nextRoom();
         const { offset } = record;
-        if (!this.#window.admit(offset)) continue;
+        const isNew = this.#window.admit(offset);
+        if (!isNew) continue;
         const letter = await readLetter(reads, layout, partition, record);
         if ("junk" in letter) {
           // A failure is reported through `onFailure`.
@@ -220,18 +238,40 @@ export class PartitionLog implements Share {
     this.#writer.writeAlone(request).catch(() => {});
   }
 
-  async #fetchCommands(): Promise<{ records: readonly StoredRecord[]; next: number }> {
+  async *#commandPages(): AsyncGenerator<Page> {
     const place = this.#options.layout.place("commands", this.#options.partition);
-    const offset = this.#window.position;
-    try {
-      return await fetchPage(this.#link, { ...place, offset }, { waitMs: COMMAND_WAIT_MS });
-    } catch (error) {
-      const start = isOutOfRange(error) ? await edgeOf(this.#link, place, "start") : offset;
-      if (start <= offset) throw error;
-      const reason = `Kafka removed the commands from this offset up to ${start} before a worker had read them`;
-      await this.#write({ deadLetter: this.#deadLetter({ offset, key: "", value: null }, reason) });
-      return { records: [], next: start };
+    for (;;) {
+      try {
+        yield* follow(this.#link, { ...place, offset: this.#window.position });
+      } catch (error) {
+        const offset = this.#window.position;
+        const start = isOutOfRange(error) ? await edgeOf(this.#link, place, "start") : offset;
+        if (start <= offset) throw error;
+        const reason = `Kafka removed the commands from this offset up to ${start} before a worker had read them`;
+        await this.#write({ deadLetter: this.#deadLetter({ offset, key: "", value: null }, reason) });
+        this.#window.skipTo(start);
+      }
     }
+  }
+
+  #nextRoom(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onRoom = resolve;
+    });
+  }
+
+  async #erase(run: string, command: string): Promise<void> {
+    const { payloads } = await this.load(run).catch((error) => (isUnreadable(error) ? NO_RUN : Promise.reject(error)));
+    await this.#write({ change: { run, becomes: "erased" }, erases: payloads }, this.#takeByIds(run, [command]));
+  }
+
+  /** Settles the command, unless a batch has, and files it as a dead letter. */
+  async #refuse(delivery: TopicDelivery, error: unknown): Promise<void> {
+    if (isOfLog(error)) return;
+    const { command, offset } = delivery;
+    const deadLetter = this.#deadLetter({ offset, key: command.run, value: toJson(command) }, messageOf(error));
+    const settled = this.#take(command.run, (each) => each === delivery);
+    await this.#write({ deadLetter }, settled).catch(this.#options.onFailure);
   }
 
   async #write(write: Write, settled: readonly TopicDelivery[] = []): Promise<void> {
@@ -241,8 +281,8 @@ export class PartitionLog implements Share {
     this.#onRoom?.();
   }
 
-  #takeOne(delivery: TopicDelivery): TopicDelivery[] {
-    return this.#take(delivery.command.run, (each) => each === delivery);
+  #takeByIds(run: string, ids: readonly string[]): TopicDelivery[] {
+    return this.#take(run, ({ command }) => ids.includes(command.id));
   }
 
   #take(run: string, isTaken: (delivery: TopicDelivery) => boolean): TopicDelivery[] {

@@ -64,7 +64,9 @@ export function takeProjectionFile(data: string, prefix: string): ProjectionFile
       },
     };
   }
-  throw new ArtelError("storage_failed", `${MAX_FILES} gateways use ${data}.`, "Give this one another --data.");
+  throw new ArtelError("storage_failed", `${MAX_FILES} gateways use ${data}.`, "Give this one another data folder.", {
+    means: [{ setting: "data" }],
+  });
 }
 
 /** The file of a gateway that has stopped would keep a deleted run for as long as no other takes it. */

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import { isOutOfRange, isPassing, kafkaType } from "./driver/errors.ts";
+import type { FollowedCursor } from "./driver/following.ts";
+import { followAll, keepTrying } from "./driver/following.ts";
 import { Link } from "./driver/link.ts";
-import { type Cursor, edgeOf, fetchPage, fetchPages, type Page } from "./driver/reading.ts";
+import { edgeOf, type Page } from "./driver/reading.ts";
 import { leadersOf } from "./driver/topics.ts";
 import { type FactContext, factsOf } from "./facts.ts";
 import { type Layout, openLayout } from "./layout.ts";
@@ -15,13 +17,12 @@ export interface ProjectorEvents {
   onProblem(error: unknown): void;
 }
 
-interface Track extends Cursor {
+interface Track extends FollowedCursor {
   readonly source: Source;
   offset: number;
 }
 
 const SOURCES: readonly Source[] = ["commands", "events", "index"];
-const WAIT_MS = 5000;
 /** Under load, a short pause makes fetches and commits fewer and larger. */
 const GATHER_MS = 20;
 const RETRY_MS = 200;
@@ -62,19 +63,16 @@ export class Projector {
   }
 
   async #work(): Promise<void> {
-    const { signal } = this.#closing;
-    while (!signal.aborted) {
-      this.#polls = new Link(this.#reads.settings);
-      try {
-        await this.#follow(this.#polls);
-      } catch (error) {
-        if (signal.aborted) return;
-        this.#note(error);
-        await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
-      } finally {
-        this.#polls.close();
+    const connectAndFollow = async (): Promise<never> => {
+      for (;;) {
+        this.#closing.signal.throwIfAborted();
+        const polls = new Link(this.#reads.settings);
+        this.#polls = polls;
+        await this.#follow(polls).finally(() => polls.close());
       }
-    }
+    };
+    const onError = (error: unknown): void => this.#note(error);
+    await keepTrying(connectAndFollow, { signal: this.#closing.signal, onError, retryMs: RETRY_MS });
   }
 
   #note(error: unknown): void {
@@ -110,20 +108,20 @@ export class Projector {
       for (const partition of layout.partitions) {
         const offset = this.#projection.position(source, partition);
         const tracks = byLeader.get(leaders[partition]) ?? [];
-        byLeader.set(leaders[partition], [...tracks, { source, ...layout.place(source, partition), offset }]);
+        const track = { source, ...layout.place(source, partition), offset, isCompacted: source === "index" };
+        byLeader.set(leaders[partition], [...tracks, track]);
       }
     }
     return [...byLeader.values()];
   }
 
-  async #poll(polls: Link, context: FactContext, tracks: readonly Track[], behind: Set<Track>): Promise<never> {
+  async #poll(polls: Link, context: FactContext, tracks: readonly Track[], behind: Set<Track>): Promise<void> {
     let goals: number[] | undefined;
-    for (;;) {
-      const pages = await fetchPages(polls, tracks, { waitMs: goals ? WAIT_MS : 0, retryMs: 0 });
+    for await (const pages of followAll(polls, tracks, { retryMs: 0 })) {
       goals ??= pages.map(({ end }) => end);
       const news: News[] = [];
       for (const [at, track] of tracks.entries()) {
-        const page = await this.#pastHollows(track, pages[at] as Page);
+        const page = pages[at] as Page;
         if (page.next === track.offset) continue;
         const { source, partition } = track;
         news.push({ source, partition, facts: await factsOf(context, source, page), next: page.next });
@@ -140,19 +138,14 @@ export class Projector {
     }
   }
 
-  /** Only a fetch of the one partition tells a batch that compaction has emptied from a reply that was full. */
-  async #pastHollows(track: Track, page: Page): Promise<Page> {
-    const isStuck = track.source === "index" && page.next === track.offset && page.next < page.end;
-    return isStuck ? fetchPage(this.#reads, track, { isCompacted: true }) : page;
-  }
-
   /** A sweep or retention has removed records that were not read, or the brokers have lost some that were. */
   async #findBearings(layout: Layout, tracks: readonly Track[]): Promise<void> {
     for (const track of tracks) {
       const { source, partition, topic, offset } = track;
       if (offset > (await edgeOf(this.#reads, track, "end"))) {
         this.#events.onProblem(damagedLog(`partition ${partition} of ${topic} has become shorter`));
-        this.isUsable = this.isCaughtUp = false;
+        this.isUsable = false;
+        this.isCaughtUp = false;
         return this.#projection.reset(layout.id);
       }
       const next = await edgeOf(this.#reads, track, "start");
@@ -164,7 +157,8 @@ export class Projector {
           this.#events.onProblem(damagedLog(`partition ${partition} of ${topic} has lost its start`));
         else {
           // Runs are whole again only once their copies have been read.
-          this.isUsable = this.isCaughtUp = false;
+          this.isUsable = false;
+          this.isCaughtUp = false;
           this.#troubleSinceMs = performance.now();
           // What was swept away unread may have said that runs were deleted.
           if (offset > 0) return this.#projection.reset(layout.id);

@@ -1,15 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { parseStored } from "../../../schemas/json.ts";
 import { Signal } from "../../../schemas/signals.ts";
 import { Listeners } from "../../hosting/listeners.ts";
-import { edgeOf, fetchPage, Link, plainSend, type Settings, toJson } from "./driver/index.ts";
+import { follow, keepTrying } from "./driver/following.ts";
+import { edgeOf, Link, plainSend, type Settings, toJson } from "./driver/index.ts";
 import { RECORD_VERSION } from "./format.ts";
 import type { Layout } from "./layout.ts";
 
 const GATHER_MS = 100;
-const WAIT_MS = 10_000;
-const RETRY_MS = 1000;
 /** As JSON, even escaped, this fits one record. Signals past it are dropped. */
 const MAX_GATHERED_CHARS = 120_000;
 const ENVELOPE_CHARS = 50;
@@ -63,7 +61,7 @@ export class SignalReceiver {
 
   constructor(settings: Settings, layout: () => Promise<Layout>) {
     this.#link = new Link(settings);
-    void this.#receive(layout);
+    void keepTrying(() => this.#receive(layout), { signal: this.#closing.signal });
   }
 
   close(): void {
@@ -72,16 +70,9 @@ export class SignalReceiver {
   }
 
   async #receive(layout: () => Promise<Layout>): Promise<void> {
-    const { signal } = this.#closing;
-    while (!signal.aborted)
-      await this.#follow(layout).catch(() => sleep(RETRY_MS, undefined, { signal }).catch(() => {}));
-  }
-
-  async #follow(layout: () => Promise<Layout>): Promise<never> {
     const place = (await layout()).place("signals");
-    for (let offset = await edgeOf(this.#link, place, "end"); ; ) {
-      const { records, next } = await fetchPage(this.#link, { ...place, offset }, { waitMs: WAIT_MS });
-      offset = next;
+    const offset = await edgeOf(this.#link, place, "end");
+    for await (const { records } of follow(this.#link, { ...place, offset })) {
       if (this.listeners.byRun.size === 0) continue;
       for (const signal of records.flatMap(({ value }) => Signals.safeParse(parseStored(value)).data?.signals ?? []))
         this.listeners.tell(signal.run, signal);

@@ -71,7 +71,8 @@ export async function checkTopics(link: Link, rulesByTopic: ReadonlyMap<string, 
   throw new ArtelError(
     "conflict",
     `Kafka could lose or refuse records: ${faults.join("; ")}.`,
-    "Set them with kafka-configs.sh --alter --topic TOPIC --add-config NAME=VALUE, or use a new --prefix.",
+    "Set them with kafka-configs.sh --alter --topic TOPIC --add-config NAME=VALUE, or use a new prefix.",
+    { means: [{ setting: "prefix" }] },
   );
 }
 

@@ -4,7 +4,6 @@ import { expect, onTestFinished, test } from "vitest";
 import { scratchFolder } from "../../../test/support/scratch.ts";
 import { entryOf, RunState } from "../../core/index.ts";
 import { story } from "../../core/story.fixture.ts";
-import type { Claim } from "../../hosting/store.ts";
 import { describeLogContract } from "../contract.fixture.ts";
 import { Database } from "./driver/index.ts";
 import { SqliteStore } from "./sqlite-store.ts";
@@ -18,17 +17,17 @@ function open(data: string) {
 
 describeLogContract("embedded", async () => {
   const data = scratchFolder();
-  let writer = open(data);
   return {
-    journal: async (run) => writer.claim(run, "work") as Claim,
-    read: async (run) => [...open(data).read(run)],
+    store: open(data),
     async takeOver() {
       // With its lock file gone, a live owner looks dead: the one way to have two writers here.
       rmSync(join(data, "owners"), { recursive: true, force: true });
-      writer = open(data);
+      return open(data).custody;
     },
   };
 });
+
+const RESTING = { rests: true };
 
 /** A data folder with the finished run "r", and a way to reach behind the log's back. */
 async function withRun(output = "The result.") {
@@ -36,37 +35,39 @@ async function withRun(output = "The result.") {
   run.says("a", output);
   const data = scratchFolder();
   const log = open(data);
-  const claim = log.claim("r", "work") as Claim;
-  await claim.append({ events: run.log, entry: entryOf(RunState.from(run.log)), commands: [] });
+  const claim = await log.custody.claim("r", "work");
+  await (await claim.open()).append({ events: run.log, entry: entryOf(RunState.from(run.log)), commands: [] });
   const db = new Database(join(data, "log.db"), { migrations: MIGRATIONS });
   onTestFinished(() => db.close());
   return { data, log, claim, db, events: run.log, tamper: (sql: string) => db.write(() => db.run(sql)) };
 }
 
 test("a run has one owner at a time", async () => {
-  const { data, claim } = await withRun();
-  expect(open(data).claim("r", "work")).toEqual({ pid: String(process.pid), purpose: "work" });
-  await claim.release();
-  expect(open(data).claim("r", "work")).toHaveProperty("history");
+  const { data, claim, log } = await withRun();
+  const taken = { code: "run_busy", problem: expect.stringContaining(String(process.pid)), otherPurpose: "work" };
+  await expect(open(data).custody.claim("r", "work")).rejects.toMatchObject(taken);
+  expect(log.isAttended("r")).toBe(true);
+  await claim.release(RESTING);
+  await open(data).custody.claim("r", "work");
 });
 
 test("a run whose release could not be written can be claimed again by the same process", async () => {
   const { log, claim, tamper } = await withRun();
   tamper("CREATE TRIGGER no_room BEFORE UPDATE ON runs BEGIN SELECT RAISE(FAIL, 'disk is full'); END");
-  await expect(claim.release()).rejects.toMatchObject({ code: "storage_failed" });
+  await expect(claim.release(RESTING)).rejects.toMatchObject({ code: "storage_failed" });
   tamper("DROP TRIGGER no_room");
-  expect(log.claim("r", "work")).toHaveProperty("history");
-  expect(log.claim("r", "work")).toHaveProperty("pid");
+  await log.custody.claim("r", "work");
+  await expect(log.custody.claim("r", "work")).rejects.toMatchObject({ code: "run_busy" });
 });
 
 test("a claim goes on from a replay that has fallen behind, unless that is of a deleted run", async () => {
   const { log, claim, events } = await withRun();
-  await claim.release();
+  await claim.release(RESTING);
   const early = (birth: string) => ({ birth, events: events.slice(0, 3), state: RunState.from(events.slice(0, 3)) });
-  const caughtUp = log.claim("r", "work", early(log.find("r")?.birth)) as Claim;
+  const again = await log.custody.claim("r", "work");
+  const caughtUp = await again.open(early(log.find("r")?.birth));
   expect([caughtUp.history, caughtUp.state?.seq]).toEqual([events, events.length]);
-  await caughtUp.release();
-  const afresh = log.claim("r", "work", early("another")) as Claim;
+  const afresh = await again.open(early("another"));
   expect([afresh.history, afresh.state]).toEqual([events, undefined]);
 });
 
@@ -78,10 +79,10 @@ test("the list and the events are exact after every append, whatever an envelope
     ...[{ by: "ann" }, {}, { unknown: 1 }][index % 3],
   }));
   const log = open(scratchFolder());
-  const claim = log.claim("r", "work") as Claim;
+  const journal = await (await log.custody.claim("r", "work")).open();
   for (const [index, event] of events.entries()) {
     const entry = entryOf(RunState.from(events.slice(0, index + 1)));
-    await claim.append({ events: [event], entry, commands: [] });
+    await journal.append({ events: [event], entry, commands: [] });
     expect(log.find("r")?.entry).toEqual(entry);
   }
   expect([...log.read("r")]).toEqual(events);
@@ -115,15 +116,14 @@ test("the list of runs is rebuilt from the events", async () => {
 test("a damaged list of runs says how to mend it", async () => {
   const { log, tamper } = await withRun();
   tamper("UPDATE runs SET entry = substr(entry, 2)");
-  expect(() => log.find("r")).toThrow(/damaged.*artel rebuild/);
+  expect(() => log.find("r")).toThrow(expect.objectContaining({ code: "log_damaged", means: [{ action: "rebuild" }] }));
   log.rebuild();
   expect(log.find("r")?.entry.status).toBe("completed");
 });
 
 test("an erased run is gone from the disk too", async () => {
-  const { log, data, claim } = await withRun("CONFIDENTIAL");
-  await claim.release?.();
-  await log.erase("r", undefined);
+  const { data, claim } = await withRun("CONFIDENTIAL");
+  await claim.erase("delete", undefined, async () => {});
   for (const file of ["log.db", "log.db-wal"])
     expect(readFileSync(join(data, file), "latin1")).not.toContain("CONFIDENTIAL");
 });

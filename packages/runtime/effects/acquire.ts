@@ -1,5 +1,5 @@
 import { messageOf } from "../../../schemas/errors.ts";
-import type { Work } from "../../core/work.ts";
+import type { Work } from "../../core/state/work.ts";
 import type { Lease, SetUp } from "../ports.ts";
 import type { Scope } from "./scope.ts";
 import { callTool } from "./tool.ts";

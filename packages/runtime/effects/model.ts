@@ -1,8 +1,8 @@
 import { messageOf } from "../../../schemas/errors.ts";
 import type { Role } from "../../../schemas/types.ts";
 import type { ModelOutcome } from "../../core/index.ts";
-import type { WorkResult } from "../../core/outcomes.ts";
-import type { ModelWork } from "../../core/work.ts";
+import type { WorkResult } from "../../core/state/outcomes.ts";
+import type { ModelWork } from "../../core/state/work.ts";
 import type { Report } from "../model-service.ts";
 import { serviceOf } from "../model-service.ts";
 import type { ModelCall, Models, Ports } from "../ports.ts";

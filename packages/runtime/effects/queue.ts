@@ -51,7 +51,7 @@ export function awaitQueue(queues: Queues, call: QueuedCall, terms: Queued, scop
   control.signal.addEventListener("abort", stop);
   if (claimant !== undefined) expectSignOfLife(claimant);
   else {
-    const reason = `No worker of the queue "${call.queue}" took the call within ${formatDuration(terms.timeoutMs)}. Start one with --queue ${call.queue}, or more if they are busy.`;
+    const reason = `No worker of the queue "${call.queue}" took the call within ${formatDuration(terms.timeoutMs)}. Start one for that queue, or more if they are busy.`;
     giveUpAfter(terms.timeoutMs, reason, false);
   }
 }

@@ -1,4 +1,4 @@
-import type { WorkResult } from "../../core/outcomes.ts";
+import type { WorkResult } from "../../core/state/outcomes.ts";
 import type { Ports } from "../ports.ts";
 /** What the effects of one task know of one another. */
 export interface Shared {

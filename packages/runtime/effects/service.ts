@@ -1,14 +1,15 @@
 import { splitModelName } from "../../../schemas/names.ts";
-import type { WorkResult } from "../../core/outcomes.ts";
-import type { Work } from "../../core/work.ts";
+import type { WorkResult } from "../../core/state/outcomes.ts";
+import type { Work } from "../../core/state/work.ts";
 import { serviceOf } from "../model-service.ts";
 import type { Scope } from "./scope.ts";
-/** At the end of its patience a task gets one last try, since the service may have come back unnoticed. */
+
+/** Resolves once one of the models is worth a try. */
 export function awaitService(
   work: Extract<Work, { type: "service" }>,
   { ports, control }: Scope,
 ): Promise<WorkResult | undefined> {
-  const { team, models, failures, isElsewhere, notBeforeMs, untilMs } = work;
+  const { team, models, failures, isElsewhere, notBeforeMs } = work;
   const { clock } = ports;
   return new Promise((resolve) => {
     let isOver = false;
@@ -23,10 +24,7 @@ export function awaitService(
       for (const model of models)
         if (!isOver) stops.push(serviceOf(ports, team, splitModelName(model)).sleep(() => end(model), failures));
     };
-    stops.push(
-      clock.after(notBeforeMs - clock.now(), listen),
-      clock.after(untilMs - clock.now(), () => end(models[0])),
-    );
+    stops.push(clock.after(notBeforeMs - clock.now(), listen));
     control.signal.addEventListener("abort", () => end());
   });
 }

@@ -1,27 +1,28 @@
 import { messageOf } from "../../../schemas/errors.ts";
-import type { Outcome, WorkResult } from "../../core/outcomes.ts";
-import { spentBudget } from "../../core/run/budget.ts";
+import type { Input } from "../../core/run/decider.ts";
 import type { RunState } from "../../core/run/run-state.ts";
+import type { Effect } from "../../core/state/effect.ts";
+import type { WorkResult } from "../../core/state/outcomes.ts";
+import type { Task } from "../../core/state/task.ts";
+import type { Work } from "../../core/state/work.ts";
 import { effectsOf } from "../../core/task/advance.ts";
-import type { Effect } from "../../core/task/effect.ts";
-import type { Task } from "../../core/task/task.ts";
-import type { Work } from "../../core/work.ts";
+import { spentBudget } from "../../core/task/budget.ts";
 import type { Lease, Ports } from "../ports.ts";
 import { acquireWorkspace } from "./acquire.ts";
 import { askAgent, stayWithAgent } from "./agent.ts";
+import { watchDeadline } from "./deadline.ts";
 import { equip } from "./equip.ts";
 import { askModel } from "./model.ts";
 import { awaitQueue } from "./queue.ts";
 import type { Scope, Shared } from "./scope.ts";
 import { awaitService } from "./service.ts";
-import { setTimer } from "./timer.ts";
 import { runTool } from "./tool.ts";
 export interface Mailbox {
   readonly isService: boolean;
-  readonly beforeWaking: (() => Promise<void>) | undefined;
+  readonly beforeWaking: (() => Promise<void> | undefined) | undefined;
   /** Resolves once the run has the turn on its folder that it wants. */
   folderTurn(): Promise<void> | undefined;
-  post(outcome: Outcome): void;
+  post(input: Input): void;
   /** Resolves once the state has taken in all that was posted. */
   emptied(): Promise<unknown> | undefined;
 }
@@ -40,7 +41,7 @@ interface Running {
 const INTERIM: readonly WorkResult["type"][] = ["claimed", "accepted", "released", "acted", "spent"];
 
 /** Work that ends by itself, with one outcome. */
-type Call = Exclude<Work, { type: "timer" | "acquire" }>;
+type Call = Exclude<Work, { type: "deadline" | "acquire" }>;
 
 export async function carryOut(work: Call, scope: Scope): Promise<WorkResult | undefined> {
   const { ports, control } = scope;
@@ -89,7 +90,7 @@ export class TaskEffects {
   }
 
   /** Starts what is wanted and missing, and aborts the rest. */
-  reconcile(wanted: readonly Effect[]): void {
+  reconcile(wanted: readonly Effect[], isAtWork = wanted.length > 0): void {
     for (const [key, running] of this.#running) {
       if (wanted.some((effect) => effect.key === key)) continue;
       this.#running.delete(key);
@@ -98,7 +99,7 @@ export class TaskEffects {
       if (!running.hasReturned) running.control.abort();
     }
     for (const effect of wanted) if (!this.#running.has(effect.key)) this.#start(effect);
-    this.#keepHeartbeat(wanted.length > 0);
+    this.#keepHeartbeat(isAtWork);
   }
 
   /** Each resolves when its call has ended. */
@@ -153,7 +154,7 @@ export class TaskEffects {
     if (!work) {
       const call = { run: this.#state.id, task: effect.task, key: effect.key };
       if (queues && terms) awaitQueue(queues, { ...call, queue: terms.name }, terms, scope);
-    } else if (work.type === "timer") setTimer(work.dueMs, scope);
+    } else if (work.type === "deadline") watchDeadline(work.dueMs, scope);
     else if (work.type === "acquire") this.#keep(() => acquireWorkspace(work, scope), running.control.signal);
     else {
       const done = this.#perform(work, scope, effect).then((result) => {

@@ -1,9 +1,9 @@
 import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
-import { actsOutside } from "../../core/ledger/guarded.ts";
-import { worksWithoutFolder } from "../../core/task/place.ts";
+import { worksWithoutFolder } from "../../core/state/place.ts";
 import { isOfKnowledge } from "../../core/task/queues.ts";
+import { actsOutside } from "../../core/team/guarded.ts";
 import type { Ports, Tracked } from "../ports.ts";
 import { holdForApproval } from "./approval.ts";
 

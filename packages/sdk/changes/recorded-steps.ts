@@ -1,5 +1,5 @@
 import type { RunState } from "../../core/index.ts";
-import { lastUndoOf } from "../../core/run/commands/undo.ts";
+import { lastUndoOf } from "../../core/state/undo.ts";
 import { History, type Step, stepsOf } from "../../workspaces/changes/history.ts";
 import { followLog } from "../../workspaces/changes/undo-record.ts";
 

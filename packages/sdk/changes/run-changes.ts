@@ -2,7 +2,7 @@ import type { ChangesQuery, Undone } from "../../../schemas/api.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { findTask } from "../../core/debugging/why.ts";
 import { RunState } from "../../core/index.ts";
-import { withChildren } from "../../core/task/under-review.ts";
+import { withChildren } from "../../core/state/under-review.ts";
 import { readLog } from "../../hosting/read-log.ts";
 import * as recorded from "../../workspaces/changes/index.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../../workspaces/index.ts";

@@ -2,7 +2,7 @@ import { formatDuration } from "../../../schemas/duration.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import type { Role, Team } from "../../../schemas/types.ts";
 import type { ModelOutcome, ModelRequest } from "../../core/index.ts";
-import { textContent } from "../../core/kinds/agent/prompt/messages.ts";
+import { textContent } from "../../core/state/model-request.ts";
 import type { ModelServices } from "../../models/index.ts";
 import { fault, ok, patienceOf, type Verdict } from "./verdict.ts";
 

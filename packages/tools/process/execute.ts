@@ -1,6 +1,6 @@
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
-import { isConfined } from "../../core/ledger/guarded.ts";
+import { isConfined } from "../../core/team/guarded.ts";
 import { Capture, cappedOutput } from "../output.ts";
 import { codeOf } from "../refusal.ts";
 import type { Group, Groups, Launch } from "./groups.ts";

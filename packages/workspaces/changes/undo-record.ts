@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import type { Undone } from "../../../schemas/api.ts";
-import type { UndoMark } from "../../core/run/commands/undo.ts";
+import type { UndoMark } from "../../core/state/undo.ts";
 import { dropDrafts } from "../isolation/write-files.ts";
 import { readRecord, writeRecord } from "../records.ts";
 import type { WorkspaceFiles } from "../run-files.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Claim } from "../../core/index.ts";
-import { SUBJECT_CHARS } from "../../core/projections/commit-subject.ts";
+import { SUBJECT_CHARS } from "../../core/task/commit-subject.ts";
 import { excerpt } from "../../core/text.ts";
 import { changedFile } from "../changes/patch.ts";
 import type { Change } from "../git/entries.ts";

@@ -16,7 +16,7 @@ async function init(options: GlobalOptions, template: string): Promise<void> {
 async function check(options: GlobalOptions & TeamOptions): Promise<void> {
   const { readTeam } = await import("../read-team.ts");
   const { team, warnings } = await readTeam(options);
-  const guarded = (await import("../../../packages/core/ledger/guarded.ts")).guardedTools(team);
+  const guarded = (await import("../../../packages/core/team/guarded.ts")).guardedTools(team);
   if (options.json) return printJson({ name: team.name, file: team.file, valid: true, warnings, guarded });
   const entry = team.plan ? `a plan of ${count(team.plan.length, "step")}` : `led by ${team.lead}`;
   print(`Team ${team.name} is valid: ${count(Object.keys(team.roles).length, "role")}, ${entry}.`);

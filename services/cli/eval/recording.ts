@@ -1,5 +1,5 @@
 import { RunState } from "../../../packages/core/index.ts";
-import { argumentsIn } from "../../../packages/core/run/trial.ts";
+import { argumentsIn } from "../../../packages/core/state/trial.ts";
 import type { Case } from "../../../schemas/cases.ts";
 import type { Trial } from "../../../schemas/trial.ts";
 import type { Event, Reply, Summary, ToolCall } from "../../../schemas/types.ts";

@@ -1,10 +1,10 @@
 import type { ModelRequest, RunState, ToolInvocation } from "../../../packages/core/index.ts";
-import { textContent } from "../../../packages/core/kinds/agent/prompt/messages.ts";
 import { unwrap, withoutJsonFence } from "../../../packages/core/kinds/agent/reply-text.ts";
 import { failureExcerpt } from "../../../packages/core/prompts/cutting.ts";
-import { paragraphs, section } from "../../../packages/core/prompts/notes.ts";
-import { DEFAULT_TIMEOUT_MS } from "../../../packages/core/task/place.ts";
-import { asText, excerpt, quote } from "../../../packages/core/text.ts";
+import { section } from "../../../packages/core/prompts/notes.ts";
+import { textContent } from "../../../packages/core/state/model-request.ts";
+import { DEFAULT_TIMEOUT_MS } from "../../../packages/core/state/place.ts";
+import { asText, excerpt, paragraphs, quote } from "../../../packages/core/text.ts";
 import { callModel } from "../../../packages/runtime/effects/model.ts";
 import { callTool } from "../../../packages/runtime/effects/tool.ts";
 import type { Ports } from "../../../packages/runtime/index.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { DEFAULT_TIMEOUT_MS } from "../../../packages/core/task/place.ts";
+import { DEFAULT_TIMEOUT_MS } from "../../../packages/core/state/place.ts";
 import { choices, quote } from "../../../packages/core/text.ts";
 import { BUILTINS } from "../../../packages/core/toolset/builtins.ts";
 import type { Ports } from "../../../packages/runtime/index.ts";

@@ -1,6 +1,6 @@
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
 import { itemCounts, itemsOf, MAX_ITEMS_SHOWN } from "../../../packages/core/projections/items.ts";
-import { usageTotal } from "../../../packages/core/run/spending.ts";
+import { usageTotal } from "../../../packages/core/state/spending.ts";
 import type { TaskStatus, WaitReason } from "../../../schemas/types.ts";
 import { count, elapsed, usageLine } from "../format.ts";
 import { callText } from "./lines.ts";

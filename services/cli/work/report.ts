@@ -1,4 +1,4 @@
-import { unknownCallsText } from "../../../packages/core/ledger/wording.ts";
+import { unknownCallsText } from "../../../packages/core/repeats/wording.ts";
 import { hasEnded, type Summary } from "../../../schemas/summary.ts";
 import type { GlobalOptions } from "../action.ts";
 import { EXIT } from "../exit.ts";

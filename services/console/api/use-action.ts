@@ -1,6 +1,6 @@
 import { useRef, useState } from "react";
 import { randomKey } from "../../../packages/client/random-key.ts";
-import { keyReused } from "../../../packages/core/run/command-ids.ts";
+import { keyReused } from "../../../packages/core/state/command-ids.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 
 const WENT_THROUGH = "Your earlier try did go through, so this changed one was not carried out.";

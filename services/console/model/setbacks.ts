@@ -1,4 +1,4 @@
-import { FOLLOW_UP } from "../../../packages/core/task/words.ts";
+import { FOLLOW_UP } from "../../../packages/core/state/words.ts";
 import type { Event } from "../../../schemas/types.ts";
 import type { RunView } from "./run-feed.ts";
 

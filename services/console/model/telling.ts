@@ -1,5 +1,6 @@
 import type { RunState, Task } from "../../../packages/core/index.ts";
-import { resultAgent, willGoOn } from "../../../packages/core/run/commands/tell.ts";
+import { resultAgent } from "../../../packages/core/plan/inputs.ts";
+import { willGoOn } from "../../../packages/core/run/commands/tell.ts";
 
 /** What the box says of itself, so that nobody sets work going unawares. */
 export interface Telling {

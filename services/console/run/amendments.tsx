@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { amendmentsOf } from "../../../packages/core/task/words.ts";
+import { amendmentsOf } from "../../../packages/core/state/words.ts";
 import { formatClock } from "../format.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { Verbatim } from "../ui/text.tsx";

@@ -1,7 +1,7 @@
 import { type ReactNode, useMemo, useState } from "react";
 import { type RunState, summarize } from "../../../packages/core/index.ts";
 import { requirementsNow } from "../../../packages/core/prompts/requirements.ts";
-import { amendmentsOf } from "../../../packages/core/task/words.ts";
+import { amendmentsOf } from "../../../packages/core/state/words.ts";
 import type { RequirementCheck } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
 import { Badge } from "../ui/status.tsx";

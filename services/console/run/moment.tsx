@@ -12,7 +12,7 @@ import {
 } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import type { Task } from "../../../packages/core/index.ts";
-import type { CallResult } from "../../../packages/core/task/transcript.ts";
+import type { CallResult } from "../../../packages/core/state/transcript.ts";
 import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
 import { describeReply } from "../model/describe-event.ts";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
-import type { OpenQuestion } from "../../../packages/core/run/run-state.ts";
+import type { OpenQuestion } from "../../../packages/core/state/run.ts";
 import { ownershipOf } from "../api/caller.ts";
 import { gateway } from "../api/gateway.ts";
 import type { RunFeed } from "../model/run-feed.ts";

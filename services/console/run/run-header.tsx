@@ -1,7 +1,7 @@
 import { GitFork, Play, Square, Trash2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { entryOf } from "../../../packages/core/index.ts";
-import { usageTotal } from "../../../packages/core/run/spending.ts";
+import { usageTotal } from "../../../packages/core/state/spending.ts";
 import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, formatDate, formatDuration } from "../format.ts";
 import { href } from "../route.ts";

@@ -2,7 +2,7 @@ import { Undo2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import { canGoBack } from "../../../packages/core/run/commands/rework.ts";
-import { usageTotal } from "../../../packages/core/run/spending.ts";
+import { usageTotal } from "../../../packages/core/state/spending.ts";
 import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
 import { modelsOf } from "../model/models.ts";

@@ -1,7 +1,7 @@
 import { Wrench } from "lucide-react";
 import type { ReactNode } from "react";
 import { undisguised } from "../../../packages/core/disguises.ts";
-import type { CallResult } from "../../../packages/core/task/transcript.ts";
+import type { CallResult } from "../../../packages/core/state/transcript.ts";
 import { excerpt } from "../../../packages/core/text.ts";
 import { roundedInText } from "../../../packages/core/toolset/long-integers.ts";
 import { isJsonObject, parseJson } from "../../../schemas/json.ts";

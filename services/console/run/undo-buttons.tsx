@@ -1,7 +1,7 @@
 import { Redo2, Undo2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
-import { followUpsOf } from "../../../packages/core/run/commands/undo.ts";
+import { followUpsOf } from "../../../packages/core/state/undo.ts";
 import { gateway } from "../api/gateway.ts";
 import { plural } from "../format.ts";
 import type { RunFeed } from "../model/run-feed.ts";

@@ -1,7 +1,7 @@
 import { Coins } from "lucide-react";
 import type { ReactNode } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
-import { addUsage, NO_USAGE, type Spending, usageTotal } from "../../../packages/core/run/spending.ts";
+import { addUsage, NO_USAGE, type Spending, usageTotal } from "../../../packages/core/state/spending.ts";
 import { own } from "../../../schemas/json.ts";
 import { formatCost, formatCount } from "../format.ts";
 import { modelsOf } from "../model/models.ts";

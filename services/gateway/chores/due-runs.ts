@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { RunState } from "../../../packages/core/index.ts";
-import { erasureMs, expiryMs } from "../../../packages/core/run/chores.ts";
+import { earliestMs, waitsOf } from "../../../packages/core/state/wait.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { hasCode } from "../../../schemas/errors.ts";
 import type { Backend } from "../backend.ts";
@@ -20,7 +20,7 @@ interface Progress {
   readonly sent: Set<string>;
 }
 
-/** Expires questions, sends notifications, and deletes the runs whose time is up. */
+/** Wakes the runs that no process has, once a wait of theirs is over: it ends that, notifies, or deletes the run. */
 export class DueRuns {
   readonly #backend: Backend;
   readonly #due: ChoreSettings["due"];
@@ -76,11 +76,14 @@ export class DueRuns {
     try {
       const events = await readLog(runs, run);
       const state = RunState.from(events);
-      nextMs = Math.min(...[expiryMs(state), erasureMs(state)].filter((ms) => ms > Date.now()));
-      if (expiryMs(state) <= Date.now()) await runs.submit({ type: "expire", id: randomUUID(), run }).catch(onProblem);
+      const waits = waitsOf(state).filter(({ rests }) => rests);
+      const over = waits.filter(({ untilMs }) => untilMs <= Date.now());
+      nextMs = earliestMs(waits.filter((wait) => !over.includes(wait)));
+      if (over.some(({ atTime }) => atTime))
+        await runs.submit({ type: "expire", id: randomUUID(), run }).catch(onProblem);
       // Each receiver hears of things in their order.
       const stuck = new Set<string>();
-      for (const notice of state.notices.values()) {
+      for (const notice of over.flatMap(({ chore }) => (chore?.type === "notify" ? chore.notice : []))) {
         const receiver = JSON.stringify(notice.target);
         if (stuck.has(receiver) || progress.sent.has(notice.id)) continue;
         try {
@@ -94,7 +97,8 @@ export class DueRuns {
       }
       // It may have been set going again while a receiver took its time.
       const latest = state.notices.size > 0 ? RunState.from(await readLog(runs, run)) : state;
-      if (erasureMs(latest) <= Date.now()) await workspaces.delete(run);
+      const erasure = waitsOf(latest).find(({ chore }) => chore?.type === "erase");
+      if (erasure && erasure.untilMs <= Date.now()) await workspaces.delete(run);
     } catch (error) {
       onProblem(error);
     }

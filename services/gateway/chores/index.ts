@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { CompanyTopics } from "../../../packages/log/kafka/company-topics.ts";
+import type { CompanyTopics } from "../../../packages/sdk/company-topics.ts";
 import type { Backend } from "../backend.ts";
 import { DueRuns } from "./due-runs.ts";
 import { Notifier } from "./notifier.ts";

@@ -1,7 +1,7 @@
 import type { Webhook } from "standardwebhooks";
 import type { Dispatcher } from "undici";
 import { RunState, summarize } from "../../../packages/core/index.ts";
-import type { Notice } from "../../../packages/core/run/chores.ts";
+import type { Notice } from "../../../packages/core/state/notices.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/types.ts";
 import type { ChoreSettings } from "./index.ts";

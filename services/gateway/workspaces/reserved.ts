@@ -1,7 +1,7 @@
 // The paths of a workspace that are the team's to fill, so that a request can bring no file there.
 import { readlink, realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { foldPath } from "../../../packages/core/run/uploads.ts";
+import { foldPath } from "../../../packages/core/state/uploads.ts";
 import { REPOSITORY_RULES } from "../../../packages/core/team/included-files.ts";
 import { compilePattern, covers } from "../../../packages/core/toolset/protect.ts";
 import type { Team } from "../../../schemas/types.ts";

@@ -1,6 +1,6 @@
 import type { Message, Part } from "@a2a-js/sdk";
 import { ContentTypeNotSupportedError, RequestMalformedError, UnsupportedOperationError } from "@a2a-js/sdk/errors";
-import { repeatableId } from "../../../packages/core/run/command-ids.ts";
+import { repeatableId } from "../../../packages/core/state/command-ids.ts";
 import { runIdFor } from "../../../packages/hosting/run-id.ts";
 import { digest } from "../../../packages/runtime/rule-env.ts";
 import { type StartRequest, TellRequest } from "../../../schemas/api.ts";

@@ -1,85 +1,112 @@
-import { type Chart, STAY, type State, type States, type Transitions } from "../../task/chart.ts";
-import { isLastOpenCall } from "../../task/context.ts";
-import { effectId, timer } from "../../task/effect.ts";
+import type { TaskContext } from "../../state/context.ts";
+import { isLastOpenCall } from "../../state/context.ts";
+import {
+  type Behaviour,
+  type Chart,
+  mayWait,
+  STAY,
+  type State,
+  type States,
+  type Transitions,
+  to,
+} from "../../state/task-chart.ts";
 import { stepChart } from "../../task/lifecycle.ts";
 import { preparing } from "../../task/preparation.ts";
-import { event } from "../../task/rule.ts";
-import { CALLS, showCalls } from "../../task/running-call.ts";
+import { CALLS, callRetries, showCalls } from "../../task/running-call.ts";
 import { HANDS_IN, landing } from "../../task/workspace.ts";
-import { dispatch } from "./calls/dispatch.ts";
 import { agentCalls } from "./calls/step-done.ts";
 import { AGENT_MEMORY, type Agent, withRole } from "./context.ts";
-import { judgeReply } from "./judge.ts";
-import { modelCall } from "./model-call.ts";
-import { parked } from "./outage.ts";
+import { listenForModel, waitForModel, waitToRetry } from "./outage.ts";
 import { preparation } from "./preparation.ts";
-import { beginTurn } from "./turn.ts";
+import { beginTurn, dispatch, judgeReply, modelCall } from "./turn.ts";
 
-const closesCall = [{ when: isLastOpenCall, to: "ready" }, { to: STAY }];
-const shows: State["shows"] = () => ({ doing: "model", label: "Thinking" });
+// An agent's manual. The rules that it names are in turn.ts, in the same order.
 
-const STANDS_ASIDE: Transitions = { "model.switched": "ready", "model.awaited": "parked" };
+const shows: Behaviour["shows"] = () => ({ doing: "model", label: "Thinking" });
 
-/** A turn: a model call, and then its tool calls or a judgement of its text. */
-export const TURN = {
-  ready: {
-    on: { "task.noted": STAY, "context.compacted": STAY, "model.requested": "thinking", ...STANDS_ASIDE },
-    tags: ["betweenTurns"],
-    mayWait: true,
-    shows,
-  },
-  thinking: {
+export const ready = (rule: Behaviour["rule"], on?: Transitions): State =>
+  mayWait({
+    description: "It is between turns: it hears what is new, and then calls its model.",
+    tags: ["betweenTurns", "conversing"],
+    meta: { rule, shows },
     on: {
-      "model.replied": [
-        { when: (_, event) => event.type === "model.replied" && event.data.calls.length > 0, to: "acting" },
-        { to: "judging" },
-      ],
-      "model.failed": [
-        { when: (_, event) => event.type === "model.failed" && event.data.retryAt !== undefined, to: "backingOff" },
-        { to: "ready" },
-      ],
-      ...STANDS_ASIDE,
-      // A call on a queue outlives the run's owner.
-      "run.recovered": [{ when: ({ queue }) => queue !== undefined, to: STAY }, { to: "ready" }],
+      "task.noted": STAY,
+      "context.compacted": STAY,
+      "model.switched": STAY,
+      "model.requested": to("thinking"),
+      "model.awaited": to("parked"),
+      ...on,
     },
-    tags: ["thinking", "midTurn"],
-    awaits: modelCall,
-    shows,
-  },
-  backingOff: {
-    on: { "task.continued": "ready" },
-    tags: ["retrying"],
-    awaits: (_, task) => [
-      timer(effectId(task, "retry"), task.context.retryAtMs, () => [event("task.continued", task, {})]),
-    ],
-    shows: ({ context }) => ({ doing: "waiting", label: `Waiting to retry (${context.failures})` }),
-  },
-  parked,
-  acting: {
-    on: { ...CALLS, "tool.completed": closesCall, "tool.in_doubt": closesCall },
-    tags: ["midTurn"],
-    mayWait: true,
-    rule: dispatch,
-    awaits: agentCalls,
-    shows: showCalls,
-  },
-  judging: { on: { "task.noted": "ready" }, tags: ["midTurn"], mayWait: true, shows },
-} satisfies States<Agent>;
+  });
 
-const { ready, acting, judging } = TURN;
-const HANDS_OUT: Transitions = {
-  "plan.started": STAY,
-  "plan.continued": STAY,
-  "plan.stopped": STAY,
-  "message.asked": STAY,
+export const thinking: State = {
+  description: "A call of its model is in flight.",
+  tags: ["thinking", "midTurn", "conversing"],
+  meta: { awaits: modelCall, shows },
+  on: {
+    "model.replied": [{ guard: ({ event }) => event.data.calls.length > 0, ...to("acting") }, to("judging")],
+    "model.failed": [{ guard: ({ event }) => event.data.retryAt !== undefined, ...to("backingOff") }, to("ready")],
+    "model.switched": to("ready"),
+    "model.awaited": to("parked"),
+    // A call on a queue outlives the run's owner.
+    "run.recovered": [{ guard: ({ context }) => context.task.queue !== undefined, ...STAY }, to("ready")],
+  },
 };
 
-export const AGENT_STATES: States<Agent> = {
-  ...TURN,
-  ready: { ...ready, on: { ...ready.on, "task.preparing": "preparing" }, rule: withRole(beginTurn) },
-  preparing: preparing(preparation),
-  acting: { ...acting, on: { ...acting.on, ...HANDS_OUT, ...HANDS_IN, "playbook.step_done": closesCall } },
-  judging: { ...judging, on: { ...judging.on, ...HANDS_IN }, rule: withRole(judgeReply) },
+export const backingOff: State = {
+  description: "The call failed, and is made again after a pause.",
+  tags: "retrying",
+  meta: {
+    waits: waitToRetry,
+    shows: ({ context }) => ({ doing: "waiting", label: `Waiting to retry (${context.failures})` }),
+  },
+  on: { "task.continued": to("ready") },
+};
+
+export const parked: State = {
+  description: "None of its models can be had. It waits for one, as long as it has patience.",
+  tags: "waiting",
+  meta: { waits: waitForModel, awaits: listenForModel },
+  on: { "task.continued": to("ready") },
+};
+
+/** The turn is over once its last call has a result. */
+const CLOSES_CALL = [
+  { guard: ({ context }: { context: { task: TaskContext } }) => isLastOpenCall(context.task), ...to("ready") },
+  STAY,
+];
+
+export const acting = (on?: Transitions): State =>
+  mayWait({
+    description: "It carries out the calls in the reply.",
+    tags: ["midTurn", "conversing"],
+    meta: { rule: dispatch, awaits: agentCalls, waits: callRetries, shows: showCalls },
+    on: { ...CALLS, "tool.completed": CLOSES_CALL, "tool.in_doubt": CLOSES_CALL, ...on },
+  });
+
+export const judging = (rule: Behaviour["rule"], on: Transitions): State =>
+  mayWait({
+    description: "The reply is only text, which is either its result or goes back with a note.",
+    tags: "midTurn",
+    meta: { rule, shows },
+    on: { "task.noted": to("ready"), ...on },
+  });
+
+export const AGENT_STATES: States = {
+  ready: ready(withRole(beginTurn), { "task.preparing": to("preparing") }),
+  preparing: preparing((state, task: Agent) => [preparation(state, task)]),
+  thinking,
+  backingOff,
+  parked,
+  acting: acting({
+    "plan.started": STAY,
+    "plan.continued": STAY,
+    "plan.stopped": STAY,
+    "message.asked": STAY,
+    "playbook.step_done": CLOSES_CALL,
+    ...HANDS_IN,
+  }),
+  judging: judging(withRole(judgeReply), HANDS_IN),
   landing: landing("ready"),
 };
 

@@ -1,8 +1,8 @@
 import type { Role } from "../../../../schemas/types.ts";
-import type { RunState } from "../../run/run-state.ts";
-import { event, type Move } from "../../task/rule.ts";
+import { event, type Move } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import { entriesOf, lastEntry } from "../../state/transcript.ts";
 import { fail } from "../../task/stopping.ts";
-import { entriesOf, lastEntry } from "../../task/transcript.ts";
 import type { Agent } from "./context.ts";
 import { conversationOf, isPinned, messageOf } from "./prompt/conversation.ts";
 import { digestOf } from "./prompt/digest.ts";
@@ -15,7 +15,7 @@ const MIN_RESULT_CHARS = 200;
 const SHRINKING = 0.75;
 
 /** The estimate, or what the service counted last time plus what has been said since, whichever is more. */
-export function sizeOf(state: RunState, task: Agent, role: Role): number {
+export function sizeOf(state: Run, task: Agent, role: Role): number {
   const estimate = requestTokens(state, task, role);
   const last = lastEntry(task.context.transcript, "reply");
   // A service that searches reads the conversation again after each search, and counts every reading.
@@ -26,7 +26,7 @@ export function sizeOf(state: RunState, task: Agent, role: Role): number {
 }
 
 /** Drops the oldest exchanges, whole, but never the last. */
-function dropOldest(state: RunState, task: Agent, role: Role, tokens: number): Move {
+function dropOldest(state: Run, task: Agent, role: Role, tokens: number): Move {
   const { transcript, compaction } = task.context;
   const entries = entriesOf(transcript);
   let excess = tokens;
@@ -46,7 +46,7 @@ function dropOldest(state: RunState, task: Agent, role: Role, tokens: number): M
 }
 
 /** Cuts the results that are left to one length, so that they take half of the room that all else leaves. */
-function cutFurther(state: RunState, task: Agent, role: Role, shareThatFits: number): Move {
+function cutFurther(state: Run, task: Agent, role: Role, shareThatFits: number): Move {
   const { through = 1, digest = "" } = task.context.compaction ?? {};
   const shown = entriesOf(task.context.transcript).filter((entry) => entry.seq > through || isPinned(task, entry));
   const tokensAt = (limit?: number): number => sumTokens(shown.map((entry) => messageOf(state, task, entry, limit)));
@@ -61,7 +61,7 @@ function cutFurther(state: RunState, task: Agent, role: Role, shareThatFits: num
 }
 
 /** Makes room when the next request would come near the model's context size. */
-export function makeRoom(state: RunState, task: Agent, role: Role): Move {
+export function makeRoom(state: Run, task: Agent, role: Role): Move {
   const { overflowed } = task.context;
   const room = role.contextTokens - Math.min(role.maxOutputTokens, role.contextTokens / 4);
   const size = sizeOf(state, task, role);

@@ -1,14 +1,14 @@
 import { CAPS } from "../../../../schemas/caps.ts";
 import type { EventData, Json, Playbook, Role, Tool } from "../../../../schemas/types.ts";
-import type { RunState } from "../../run/run-state.ts";
-import type { Memory } from "../../task/chart.ts";
-import { isLastOpenCall, NEW_TASK, openCall, type TaskContext } from "../../task/context.ts";
-import type { Kind } from "../../task/kind.ts";
-import type { Move, RuleEnv } from "../../task/rule.ts";
+import { isLastOpenCall, NEW_TASK, openCall, type TaskContext } from "../../state/context.ts";
+import type { Kind } from "../../state/kind.ts";
+import type { Move, RuleEnv } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import type { Memory } from "../../state/task-chart.ts";
+import { type CallResult, extend, lastEntry } from "../../state/transcript.ts";
+import { beginWait, closeCall, extendUpdate, STOP_EVENTS } from "../../state/updates.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
-import { type CallResult, extend, lastEntry } from "../../task/transcript.ts";
-import { beginWait, closeCall, extendUpdate, STOP_EVENTS } from "../../task/updates.ts";
 import { asText } from "../../text.ts";
 import { readsWorkspace } from "../../toolset/builtins.ts";
 
@@ -48,10 +48,12 @@ export interface AgentContext extends TaskContext, Progress, Turns {}
 /** A kind whose tasks talk with a model. */
 export interface AgentKind extends Kind {
   /** All that it may call at this moment. The offer to the model and the check of each call both come from here. */
-  offers(state: RunState, task: Agent): Tool[];
+  offers(state: Run, task: Agent): Tool[];
   /** Why `offers` leaves out a tool that it may have had reason to expect, and what to do instead. */
-  whyWithheld(state: RunState, task: Agent, name: string): string | undefined;
+  whyWithheld(state: Run, task: Agent, name: string): string | undefined;
   howToEnd(task: Agent, role: Role): string;
+  /** Fails it, if it may not take a turn at all. */
+  checkRight?(state: Run, task: Agent): Move;
   /** Its conversation is not Artel's to compact. */
   readonly keepsOwnContext?: boolean;
   /** How it answers a question, and what that shares with its work, if not as a model does. */
@@ -66,11 +68,11 @@ export interface Agent extends Task {
 
 /** Gives a rule the agent's role. */
 export const withRole =
-  (rule: (state: RunState, task: Agent, role: Role, env: RuleEnv) => Move) =>
-  (state: RunState, task: Agent, env: RuleEnv): Move => {
+  (rule: (state: Run, task: Agent, role: Role, env: RuleEnv) => Move) =>
+  (state: Run, task: Agent, env: RuleEnv): Move => {
     const role = state.roleOf(task);
     if (role) return rule(state, task, role, env);
-    const problem = `The team has no role ${JSON.stringify(task.step.role)}. Add it, then resume the run with -t.`;
+    const problem = `The team has no role ${JSON.stringify(task.step.role)}. Add it, then resume the run with the changed team.`;
     return fail(task, "invalid_input", problem);
   };
 

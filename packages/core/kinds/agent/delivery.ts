@@ -1,15 +1,16 @@
 import { CAPS } from "../../../../schemas/caps.ts";
 import { type Json, nestsDeeperThan, parseJson } from "../../../../schemas/json.ts";
 import type { Role } from "../../../../schemas/types.ts";
-import { answerNote, bullets } from "../../prompts/notes.ts";
+import { answerNote } from "../../prompts/notes.ts";
 import { planReport } from "../../prompts/plan-report.ts";
 import { newWordsNote } from "../../prompts/words.ts";
-import type { RunState } from "../../run/run-state.ts";
-import { type Move, note } from "../../task/rule.ts";
+import { type Move, note } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import { lastEntry } from "../../state/transcript.ts";
+import { unheardBy } from "../../state/words.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
-import { lastEntry } from "../../task/transcript.ts";
-import { unheardBy } from "../../task/words.ts";
+import { bullets } from "../../text.ts";
 import type { Validate } from "../../toolset/arguments.ts";
 import { withJsonTextRead } from "../../toolset/json-text.ts";
 import { roundedInteger, tooLong } from "../../toolset/long-integers.ts";
@@ -61,7 +62,7 @@ function sentBackUnheard(task: Agent): Task[] {
 }
 
 /** Tells a task the next thing that has come in for it since its last turn. */
-export function passOnNews(state: RunState, task: Agent): Move {
+export function passOnNews(state: Run, task: Agent): Move {
   for (const id of task.context.messages) {
     const message = state.messages.get(id);
     if (message?.outcome) return [note(task, "answer", answerNote(message), id)];
@@ -86,7 +87,7 @@ export function passOnNews(state: RunState, task: Agent): Move {
 }
 
 /** No result counts while an answer or a rework that bears on it is on its way, or has yet to be read. */
-export function awaitedNews(state: RunState, task: Agent): "answer" | "children" | "unread" | undefined {
+export function awaitedNews(state: Run, task: Agent): "answer" | "children" | "unread" | undefined {
   const { context } = task;
   if (context.messages.some((id) => !state.messages.get(id)?.outcome)) return "answer";
   if (context.plans.some((id) => state.plans.get(id)?.state !== "ended")) return "children";
@@ -94,7 +95,7 @@ export function awaitedNews(state: RunState, task: Agent): "answer" | "children"
 }
 
 /** Shows a task what people have said since it last heard from them. */
-export function hear(state: RunState, task: Agent): Move {
+export function hear(state: Run, task: Agent): Move {
   const words = unheardBy(state, task);
   return words.length > 0 ? [note(task, "told", newWordsNote(state, task, words))] : undefined;
 }

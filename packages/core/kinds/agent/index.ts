@@ -1,10 +1,11 @@
 import { stepNote } from "../../prompts/notes.ts";
-import { type StepKind, USUAL } from "../../task/kind.ts";
+import type { StepKind } from "../../state/kind.ts";
+import { textOf } from "../../state/model-request.ts";
 import { choices, quote } from "../../text.ts";
+import { USUAL } from "../usual.ts";
 import { agentChart } from "./chart.ts";
 import type { Agent, AgentKind } from "./context.ts";
 import { messageOf } from "./prompt/conversation.ts";
-import { textOf } from "./prompt/messages.ts";
 import { howToEnd } from "./prompt/system.ts";
 import { listedTools, offers, whyWithheld } from "./rights.ts";
 /** A role, played by a model. */
@@ -16,6 +17,8 @@ export const agent: StepKind & AgentKind = {
   icon: "agent",
   takesQuestions: true,
   listens: true,
+  canBeTold: true,
+  role: ({ role }) => role,
   doer: ({ role = "" }) => role,
   gist: ({ task }) => task,
   describe: ({ role, task = "" }) => `${role}: ${task}`,

@@ -10,10 +10,10 @@ test("fallback comes after retries and before patience, and the next task starts
   for (const model of ["m", "spare"]) {
     expect(run.request("a").model).toBe(model);
     run.model("a", away);
-    run.when({ type: "due", effect: run.effect("a", "retry") });
+    run.waitsOut();
     run.model("a", away);
   }
-  expect(run.all("model.awaited")).toMatchObject([{ data: { until: new Date(60_000).toISOString() } }]);
+  expect(run.all("model.awaited")).toMatchObject([{ data: { until: new Date(run.env.nowMs + 60_000).toISOString() } }]);
   run.when({ type: "available", effect: run.effect("a", "service"), model: "anthropic/spare" });
   run.says("a", "Done.");
   expect(run.request("b").model).toBe("m");
@@ -25,7 +25,7 @@ test("patience is counted from the first wait, through a crash, and then the tas
     expect(run.summary().status).toBe("running");
     run.env.nowMs = nowMs;
     run.crash();
-    if (nowMs > 0) run.when({ type: "available", effect: run.effect("a", "service"), model: "openai/m" });
+    if (nowMs === 59_000) run.when({ type: "available", effect: run.effect("a", "service"), model: "openai/m" });
     run.model("a", away);
   }
   expect(run.summary().error).toMatchObject({ code: "model_error", message: expect.stringContaining("waited 1m") });
@@ -49,7 +49,7 @@ test("the try at the end of patience is sent, whatever is known of the service",
   run.model("a", away);
   const mayBeTurnedAway = [59_000, 60_000].map((nowMs) => {
     run.env.nowMs = nowMs;
-    run.when({ type: "available", effect: run.effect("a", "service"), model: "openai/m" });
+    if (nowMs === 59_000) run.when({ type: "available", effect: run.effect("a", "service"), model: "openai/m" });
     const { canStandAside } = run.effect("a", "model").work({}).manners;
     run.env.nowMs = 60_000;
     if (canStandAside) run.when({ type: "away", effect: run.effect("a", "model"), reason: "Down.", retryAtMs: 90_000 });

@@ -4,37 +4,37 @@ import type { Draft } from "../../../../schemas/events.ts";
 import { own } from "../../../../schemas/json.ts";
 import type { Role } from "../../../../schemas/team.ts";
 import { modelsOf } from "../../../../schemas/team.ts";
-import type { Away, ModelFailure } from "../../outcomes.ts";
-import type { RunState } from "../../run/run-state.ts";
+import type { Effect } from "../../state/effect.ts";
+import { effectId } from "../../state/effect.ts";
+import type { Away, ModelFailure } from "../../state/outcomes.ts";
+import type { RuleEnv } from "../../state/rule.ts";
+import { event } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import type { Wait } from "../../state/wait.ts";
+import type { Manners, Work } from "../../state/work.ts";
 import { backoffMs, timeAt } from "../../task/backoff.ts";
-import type { State } from "../../task/chart.ts";
-import type { Effect } from "../../task/effect.ts";
-import { effectId } from "../../task/effect.ts";
 import { patienceOf } from "../../task/queues.ts";
-import type { RuleEnv } from "../../task/rule.ts";
-import { event } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
 import { priced } from "../../team/prices.ts";
-import type { Manners, Work } from "../../work.ts";
 import type { Agent } from "./context.ts";
 
 const FIRST_PAUSE_MS = 1000;
 /** With its jitter, a pause is at most 30 s. */
 const LONGEST_PAUSE_MS = 24_000;
 
-const choicesOf = ({ team }: RunState, { step }: Task): string[] => {
+const choicesOf = ({ team }: Run, { step }: Task): string[] => {
   const role = own(team.roles, step.role ?? "");
   return role ? modelsOf(role) : [];
 };
 
 /** A task that has come to wait has tried them all. */
-function nextChoice(state: RunState, task: Task, { model }: Role): string | undefined {
+function nextChoice(state: Run, task: Task, { model }: Role): string | undefined {
   const all = choicesOf(state, task);
   return task.context.outage ? undefined : all[all.indexOf(model) + 1];
 }
 
-export function mannersOf(state: RunState, task: Task, role: Role, env: Pick<RuleEnv, "isService">): Manners {
+export function mannersOf(state: Run, task: Task, role: Role, env: Pick<RuleEnv, "isService">): Manners {
   const { failures, outage, workingSinceMs } = task.context;
   const isOutOfPatience = outage ? workingSinceMs >= Date.parse(outage.until) : patienceOf(role, env) === 0;
   return {
@@ -45,7 +45,7 @@ export function mannersOf(state: RunState, task: Task, role: Role, env: Pick<Rul
 
 /** The model cannot be had just now: the task goes on with the next, waits, or at last fails. */
 export function goAround(
-  state: RunState,
+  state: Run,
   task: Task,
   role: Role,
   { reason, retryAtMs }: Away,
@@ -68,7 +68,7 @@ export function goAround(
   return fail(task, "model_error", `${role.model}: ${reason}${waited}`);
 }
 
-export function recordFailure(state: RunState, task: Agent, role: Role, failure: ModelFailure, env: RuleEnv): Draft[] {
+export function recordFailure(state: Run, task: Agent, role: Role, failure: ModelFailure, env: RuleEnv): Draft[] {
   const { kind, message, status, retryAfterMs = 0, usage, requestHash, queuedMs } = failure;
   const { failures, outage, enteredSeq: request } = task.context;
   const data = {
@@ -107,31 +107,35 @@ export function recordFailure(state: RunState, task: Agent, role: Role, failure:
   return [failed, ...goAround(state, task, role, { reason, retryAtMs }, env, true)];
 }
 
-/** The state in which a task waits for any of its models. It has let go of the workspace, and its deadline does not run. */
-export const parked: State<Agent> = {
-  on: { "task.continued": "ready" },
-  tags: ["waiting"],
-  rule: () => "model",
-  awaits(state, task) {
-    const { outage, enteredSeq, failures, unusable } = task.context;
-    if (!outage) return [];
-    const notBeforeMs = Date.parse(outage.retryAt);
-    const untilMs = Date.parse(outage.until);
-    const available: Effect["on"]["available"] = ({ model }) => [
-      event("task.continued", task, {}),
-      ...(model === state.roleOf(task)?.model
-        ? []
-        : [event("model.switched", task, { model, reason: "It is the next to be tried." })]),
-    ];
-    const work = (): Work => ({
-      type: "service",
-      team: state.team,
-      models: choicesOf(state, task).filter((model, index) => index === 0 || !unusable.includes(model)),
-      failures,
-      isElsewhere: task.context.queue !== undefined,
-      notBeforeMs,
-      untilMs,
-    });
-    return [{ ...effectId(task, "service", enteredSeq), work, on: { available } }];
-  },
-};
+function goOnWith(state: Run, task: Task, model: string | undefined): Draft[] {
+  const continued = event("task.continued", task, {});
+  if (model === undefined || model === state.roleOf(task)?.model) return [continued];
+  return [continued, event("model.switched", task, { model, reason: "It is the next to be tried." })];
+}
+
+/** At the end of its patience a task gets one last try, since the service may have come back unnoticed. */
+export function waitForModel(state: Run, task: Task): Wait[] {
+  const { outage } = task.context;
+  if (!outage) return [];
+  const atTime = (): Draft[] => goOnWith(state, task, choicesOf(state, task)[0]);
+  return [{ for: "model", untilMs: Date.parse(outage.until), rests: false, atTime }];
+}
+
+/** Brings the message that ends that wait sooner. */
+export function listenForModel(state: Run, task: Task): Effect[] {
+  const { outage, failures, unusable, queue } = task.context;
+  if (!outage) return [];
+  const work = (): Work => ({
+    type: "service",
+    team: state.team,
+    models: choicesOf(state, task).filter((model, index) => index === 0 || !unusable.includes(model)),
+    failures,
+    isElsewhere: queue !== undefined,
+    notBeforeMs: Date.parse(outage.retryAt),
+  });
+  return [{ ...effectId(task, "service"), work, on: { available: ({ model }) => goOnWith(state, task, model) } }];
+}
+
+export const waitToRetry = (_: Run, task: Task): Wait[] => [
+  { untilMs: task.context.retryAtMs, rests: false, atTime: () => [event("task.continued", task, {})] },
+];

@@ -1,9 +1,9 @@
 import { CAPS } from "../../../../schemas/caps.ts";
-import type { RunState } from "../../run/run-state.ts";
-import { isUploaded } from "../../run/uploads.ts";
-import type { Effect } from "../../task/effect.ts";
+import type { Effect } from "../../state/effect.ts";
+import { event } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import { isUploaded } from "../../state/uploads.ts";
 import { equipment, isPrepared, recordEquipment } from "../../task/preparation.ts";
-import { event } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import { playbookMisfits } from "../../team/playbook-misfits.ts";
 import { splitMcpName } from "../../toolset/look-up.ts";
@@ -11,7 +11,7 @@ import { diffFor, hasDiff } from "../../verdicts/diff.ts";
 import type { Agent } from "./context.ts";
 
 /** Whether tools, a playbook, files or a diff must be fetched from outside. */
-export function needsEquipment(state: RunState, task: Agent): boolean {
+export function needsEquipment(state: Run, task: Agent): boolean {
   if (isPrepared(state, task)) return false;
   const { playbook, include = [], tools = [] } = state.roleOf(task) ?? {};
   return (
@@ -23,7 +23,7 @@ export function needsEquipment(state: RunState, task: Agent): boolean {
 }
 
 /** Fetches its equipment or, once it has that, the memories of its playbook's next step. */
-export function preparation(state: RunState, task: Agent): Effect {
+export function preparation(state: Run, task: Agent): Effect {
   const role = state.roleOf(task);
   const { tools = [], playbook: named } = role ?? {};
   const include = role?.include?.filter((path) => !isUploaded(state, path));

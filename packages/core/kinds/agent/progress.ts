@@ -1,7 +1,7 @@
 import type { Role } from "../../../../schemas/types.ts";
-import { type Move, note } from "../../task/rule.ts";
+import { type Move, note } from "../../state/rule.ts";
+import type { EntryOf, Transcript } from "../../state/transcript.ts";
 import { fail } from "../../task/stopping.ts";
-import type { EntryOf, Transcript } from "../../task/transcript.ts";
 import { asText, clip, excerpt } from "../../text.ts";
 import { parseArguments } from "../../toolset/arguments.ts";
 import type { Agent } from "./context.ts";
@@ -94,7 +94,7 @@ function checkCutOffs(task: Agent, role: Role, last: Turn, turns: readonly Turn[
   if (wasted >= WASTED_REPLIES.failed || inARow >= CUT_OFF_IN_A_ROW.failed) {
     const wasThinking = last.reply.calls.length === 0 && unwrap(last.reply.text).trim() === "";
     const problem = `${Math.max(wasted, inARow)} of its replies were cut off at the output limit of ${role.maxOutputTokens} tokens${wasThinking ? ", while it was still thinking" : ""}.`;
-    const remedy = `Raise "maxOutputTokens"${wasThinking ? ' or lower "effort"' : ""} for the role "${task.step.role}", then resume the run with -t.`;
+    const remedy = `Raise "maxOutputTokens"${wasThinking ? ' or lower "effort"' : ""} for the role "${task.step.role}", then resume the run with the changed team.`;
     return fail(task, "no_progress", `${problem} ${remedy}`);
   }
   if (last.wasWarned || (wasted < WASTED_REPLIES.warned && inARow < CUT_OFF_IN_A_ROW.warned)) return undefined;

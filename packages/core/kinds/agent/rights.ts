@@ -1,9 +1,9 @@
 import type { PlaybookStep, Role, Team, Tool } from "../../../../schemas/types.ts";
 import { isCutCheck } from "../../prompts/results.ts";
 import { remembering } from "../../remember.ts";
-import type { RunState } from "../../run/run-state.ts";
-import { furtherUpstream, type Result } from "../../task/result.ts";
-import type { Task } from "../../task/task.ts";
+import { furtherUpstream, type Result } from "../../state/result.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
 import { type BuiltinName, builtinTool, endsTask, handsOutWork, touchesWorkspace } from "../../toolset/builtins.ts";
 import { findTool, lookUpTool, names } from "../../toolset/look-up.ts";
 import type { Agent } from "./context.ts";
@@ -19,7 +19,7 @@ function lookUpTools(role: Role, team: Team, equipment: readonly Tool[] | undefi
 const lookedUp = remembering<object, readonly Tool[]>();
 
 /** The tools that the team file gives a task, whatever its playbook says. */
-export function listedTools(state: RunState, task: Agent): readonly Tool[] {
+export function listedTools(state: Run, task: Agent): readonly Tool[] {
   const role = state.roleOf(task);
   const { equipment } = task.context;
   return role ? lookedUp(equipment ?? role, [role, state.team], () => lookUpTools(role, state.team, equipment)) : [];
@@ -49,7 +49,7 @@ function allowedByPlaybook(task: Agent, tools: readonly Tool[]): readonly Tool[]
 export const endingTool = ({ step }: Agent): BuiltinName =>
   step.verifies ? "verify" : step.reviews?.length ? "review" : "finish";
 
-function givenTools(state: RunState, task: Agent, role: Role): BuiltinName[] {
+function givenTools(state: Run, task: Agent, role: Role): BuiltinName[] {
   const given: BuiltinName[] = [endingTool(task), "give_up"];
   if (role.delegates.length > 0 && task.depth < state.team.limits.depth)
     given.push("delegate", "plan", "continue_plan");
@@ -65,7 +65,7 @@ const childrenOf = (task: Agent): Result[] =>
   task.plans.flatMap((plan) => [...plan.tasks.values()].flatMap(({ result }) => result ?? []));
 
 /** An agent that is pointed to a result it was not shown whole can always open that one. */
-function isPointedToResults(state: RunState, task: Agent): boolean {
+function isPointedToResults(state: Run, task: Agent): boolean {
   const { wasCut, compaction } = task.context;
   const owner = task.actsFor;
   if (wasCut || compaction?.resultChars !== undefined || (compaction && owner.everyPlan.length > 0)) return true;
@@ -76,19 +76,19 @@ function isPointedToResults(state: RunState, task: Agent): boolean {
 }
 
 /** The listed tools that its playbook allows just now, and `read_result` where it needs that. */
-export function workingTools(state: RunState, task: Agent): readonly Tool[] {
+export function workingTools(state: Run, task: Agent): readonly Tool[] {
   const tools = allowedByPlaybook(task, listedTools(state, task));
   const needsReader = !state.roleOf(task)?.tools.includes("read_result") && isPointedToResults(state, task);
   return needsReader ? [...tools, builtinTool("read_result")] : tools;
 }
 
-export function offers(state: RunState, task: Agent): Tool[] {
+export function offers(state: Run, task: Agent): Tool[] {
   const role = state.roleOf(task);
   if (!role || owesApproach(task, role)) return [builtinTool("give_up")];
   return [...workingTools(state, task), ...givenTools(state, task, role).map(builtinTool)];
 }
 
-export function whyWithheld(state: RunState, task: Agent, name: string): string | undefined {
+export function whyWithheld(state: Run, task: Agent, name: string): string | undefined {
   const role = state.roleOf(task);
   if (!role) return undefined;
   if (owesApproach(task, role))

@@ -1,4 +1,4 @@
-import { lastEntry } from "../../task/transcript.ts";
+import { lastEntry } from "../../state/transcript.ts";
 import { endsTask } from "../../toolset/builtins.ts";
 import type { Agent } from "./context.ts";
 import { unwrap } from "./reply-text.ts";

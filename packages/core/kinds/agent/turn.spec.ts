@@ -80,10 +80,9 @@ describe("a failed model call", () => {
     const dueTimes = [1, 2].map(() => {
       run.model("a", broken);
       run.crash();
-      const effect = run.effect("a", "retry");
-      const work = effect.work();
-      run.when({ type: "due", effect });
-      return work.dueMs;
+      const failedMs = run.env.nowMs;
+      expect(types(run.waitsOut())).toContain("task.continued a");
+      return run.env.nowMs - failedMs;
     });
     expect(dueTimes).toEqual([1125, 2250]);
     run.model("a", broken);

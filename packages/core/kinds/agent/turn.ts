@@ -1,94 +1,48 @@
-import type { Role } from "../../../../schemas/types.ts";
-import { inputOf, isLead } from "../../plan/inputs.ts";
-import { approachNote } from "../../prompts/notes.ts";
-import type { Reservation } from "../../run/budget.ts";
-import { reserve, spentBudget } from "../../run/budget.ts";
-import type { RunState } from "../../run/run-state.ts";
-import { prepare } from "../../task/preparation.ts";
+import { CAPS } from "../../../../schemas/caps.ts";
+import type { Role, WaitReason } from "../../../../schemas/types.ts";
+import type { Effect } from "../../state/effect.ts";
+import { effectId } from "../../state/effect.ts";
+import type { Move, RuleEnv } from "../../state/rule.ts";
+import { event, note } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Work } from "../../state/work.ts";
 import { sentTo } from "../../task/queues.ts";
-import { event, type Move, note, type RuleEnv } from "../../task/rule.ts";
-import { fail } from "../../task/stopping.ts";
-import { lastEntry } from "../../task/transcript.ts";
-import { lacksWorkspace } from "../../task/workspace.ts";
-import { endsTask } from "../../toolset/builtins.ts";
-import { splitMcpName } from "../../toolset/look-up.ts";
-import { makeRoom, sizeOf } from "./compaction.ts";
+import { handIn, lacksWorkspace } from "../../task/workspace.ts";
+import { endsTask, waitsForOthers } from "../../toolset/builtins.ts";
+import { findTool } from "../../toolset/look-up.ts";
+import {
+  allowance,
+  checkInput,
+  checkTurns,
+  endPreparation,
+  fetchEquipment,
+  leadThroughPlaybook,
+} from "./before-turn.ts";
+import { carryOut } from "./calls/carry-out.ts";
+import { makeRoom } from "./compaction.ts";
 import type { Agent } from "./context.ts";
-import { hear, passOnNews } from "./delivery.ts";
-import { needsEquipment } from "./preparation.ts";
+import { awaitedNews, checkOutput, hear, passOnNews, unfinishedPlaybook } from "./delivery.ts";
+import { failForRefusal, sendBack, submitApproach, withText } from "./judge.ts";
+import { recordModelOutcome } from "./model-outcome.ts";
+import { goAround, mannersOf, recordFailure } from "./outage.ts";
 import { checkProgress } from "./progress.ts";
-import { currentStep, owesApproach, stepsLeft } from "./rights.ts";
+import { modelRequest } from "./prompt/request.ts";
+import { endingTool, owesApproach } from "./rights.ts";
+import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "./stray-report.ts";
 
-function checkInput(state: RunState, task: Agent, role: Role, { validate }: RuleEnv): Move {
-  if (task.context.turns > 0 || task.step.verifies || isLead(state, task)) return undefined;
-  if (!role.input && task.step.input === undefined) return undefined;
-  const input = inputOf(state, task);
-  const problem = "problem" in input ? input.problem : role.input && validate(role.input, input.value);
-  return problem === undefined
-    ? undefined
-    : fail(task, "invalid_input", `The input of "${task.step.id}" is not valid: ${problem}.`);
-}
+// One turn of an agent, in order: it gets ready, calls its model, and then acts on the reply or hands it in.
 
-/** An agent whose finish was held back for an answer is promised one more chance, even on its last turn. */
-function wasHeldBack({ context: { transcript } }: Agent): boolean {
-  const calls = lastEntry(transcript, "reply")?.reply.calls ?? [];
-  const last = transcript?.last;
+const UNSENT = "The call was not sent: the budget ran out while it queued.";
+
+/** The wait that a task reports when its calls wait for different things. */
+const WAIT_ORDER: readonly WaitReason[] = ["workspace", "person", "checks", "children", "answer"];
+
+/** Between turns: the first of these that has anything to say is what happens next. */
+export function beginTurn(state: Run, task: Agent, role: Role, env: RuleEnv): Move {
   return (
-    last?.kind === "note" && last.about === "answer" && (calls.length === 0 || calls.some(({ name }) => endsTask(name)))
-  );
-}
-
-function checkTurns(task: Agent, role: Role): Move {
-  const { turns } = task.context;
-  const limit = role.turns + task.context.extraTurns;
-  if (turns < limit || (turns === limit && wasHeldBack(task))) return undefined;
-  const remedy = ` Raise "turns" for the role "${task.step.role}", or resume the run.`;
-  return fail(task, "turn_limit", `It used its ${limit} turns without a result.${remedy}`);
-}
-
-function leadThroughPlaybook(task: Agent, role: Role): Move {
-  const { playbook, approach } = task.context;
-  if (!playbook) return undefined;
-  if (owesApproach(task, role))
-    return approach === "unasked" ? [note(task, "approach", approachNote(playbook))] : undefined;
-  return stepsLeft(task) > 0 && !currentStep(task) ? prepare(task) : undefined;
-}
-
-function endPreparation(task: Agent, { prepLimit, turns }: Role): Move {
-  const { context } = task;
-  if (prepLimit === undefined || context.preparation !== "reading" || context.turns / turns < prepLimit)
-    return undefined;
-  return [note(task, "prep_limit", "You have read enough. Start the work now: reading is refused until you have.")];
-}
-
-/** What its next call sets aside, or undefined if the budget does not allow that call now. */
-function allowance(state: RunState, task: Agent, role: Role): Reservation | undefined {
-  if (spentBudget(state) !== undefined) return undefined;
-  // What passes the context is compacted before it is sent.
-  return state.team.limits.reserve ? reserve(state, role, Math.min(sizeOf(state, task, role), role.contextTokens)) : {};
-}
-
-/** The budget comes before the workspace, which a task lets go of while it waits. */
-export function callModel(state: RunState, task: Agent, role: Role, env: RuleEnv): Move {
-  const allowed = allowance(state, task, role);
-  if (!allowed) return "budget";
-  if (task.isAnswering) return undefined;
-  if (lacksWorkspace(state, task)) return "workspace";
-  return (
-    (task.kind.keepsOwnContext ? undefined : makeRoom(state, task, role)) ?? [
-      event("model.requested", task, { model: role.model, ...allowed, ...sentTo(state, task, env) }),
-    ]
-  );
-}
-
-/** An agent between turns: whatever must come first, and then its next model call. */
-export function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv): Move {
-  return (
+    task.kind.checkRight?.(state, task) ??
     checkInput(state, task, role, env) ??
-    // Only the workers of its queue may have its MCP servers.
-    (needsEquipment(state, task)
-      ? prepare(task, role.tools.some(splitMcpName) ? sentTo(state, task, env) : {})
-      : undefined) ??
+    fetchEquipment(state, task, role, env) ??
     hear(state, task) ??
     passOnNews(state, task) ??
     checkProgress(task, role) ??
@@ -97,4 +51,82 @@ export function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv
     endPreparation(task, role) ??
     callModel(state, task, role, env)
   );
+}
+
+/** The budget comes before the workspace, which a task lets go of while it waits. */
+export function callModel(state: Run, task: Agent, role: Role, env: RuleEnv): Move {
+  const allowed = allowance(state, task, role);
+  if (!allowed) return "budget";
+  if (task.isAnswering) return undefined;
+  if (lacksWorkspace(state, task)) return "workspace";
+  const compaction = task.kind.keepsOwnContext ? undefined : makeRoom(state, task, role);
+  return compaction ?? [event("model.requested", task, { model: role.model, ...allowed, ...sentTo(state, task, env) })];
+}
+
+/** The call that is then in flight, and what each of its outcomes means. */
+export function modelCall(state: Run, task: Agent): Effect[] {
+  const role = state.roleOf(task);
+  if (!role) return [];
+  const { timeoutMs, stallMs } = role;
+  const seq = task.context.enteredSeq;
+  const work = (env: Pick<RuleEnv, "isService">): Work => {
+    const request = modelRequest(state, task, role);
+    const manners = mannersOf(state, task, role, env);
+    return { type: "model", manners, run: state.id, task: task.id, seq, team: state.team, request, timeoutMs, stallMs };
+  };
+  const on: Effect["on"] = {
+    model: ({ result }, env) => recordModelOutcome(state, task, role, result, env),
+    away: (away, env) => goAround(state, task, role, away, env),
+    undelivered: ({ reason }, env) => recordFailure(state, task, role, { kind: "transient", message: reason }, env),
+    unsent: () => [event("model.failed", task, { request: seq, kind: "transient", message: UNSENT })],
+  };
+  const { queue: name } = task.context;
+  return [{ ...effectId(task, "model"), queue: name === undefined ? undefined : { name, timeoutMs }, work, on }];
+}
+
+/**
+ * A reply with calls. Those that only read, delegate or ask run side by side. One with an effect waits for the
+ * tools before it and holds back all after it, so that a reply which writes and then reads gets what it wrote.
+ * A call that ends the task goes last.
+ */
+export function dispatch(state: Run, task: Agent, env: RuleEnv): Move {
+  const { reply } = task.context;
+  // The service's safeguards stopped the reply, and its calls with it.
+  if (reply?.finish === "refusal") return failForRefusal(task, reply.text);
+  const offered = task.kind.offers(state, task);
+  const open = task.context.calls.filter((call) => !call.result);
+  const others = open.filter((call) => !endsTask(call.name));
+  const waits = new Set<WaitReason>();
+  const running = open.filter((call) => call.running).length;
+  let isToolOpen = false;
+  for (const call of others.length > 0 ? others : open.slice(0, 1)) {
+    const tool = findTool(offered, call.name);
+    const hasEffect = (call.running?.effect ?? tool?.effect ?? "none") !== "none" || call.name === "step_done";
+    if ((hasEffect && isToolOpen) || (!call.running && running >= CAPS.callsAtOnce)) break;
+    const move = call.running ? undefined : carryOut({ state, task, call, env }, tool, offered);
+    if (typeof move === "object") return move;
+    if (move) waits.add(move);
+    if (hasEffect) break;
+    isToolOpen ||= !waitsForOthers(call.name);
+  }
+  return running > 0 ? undefined : WAIT_ORDER.find((reason) => waits.has(reason));
+}
+
+/** A reply that is only text. What a person has said meanwhile comes before its result. */
+export const judgeReply = (state: Run, task: Agent, role: Role, env: RuleEnv): Move =>
+  withText(state, task, (text) => hear(state, task) ?? judgeResult(state, task, role, text, env));
+
+function judgeResult(state: Run, task: Agent, role: Role, text: string, { validate }: RuleEnv): Move {
+  if (owesApproach(task, role)) return submitApproach(state, task, text);
+
+  const unfinished = unfinishedPlaybook(task);
+  if (unfinished) return [note(task, "playbook", unfinished)];
+  const news = awaitedNews(state, task);
+  if (news) return news === "unread" ? passOnNews(state, task) : news;
+  if (task.step.reviews?.length) {
+    return sendBack(task, `Text is no verdict. Call ${endingTool(task)} to end your task.`);
+  }
+  if (!role.output && leavesOutReport(task, text)) return [note(task, "report", ONLY_THE_RESULT)];
+  const checked = checkOutput(role, role.output ? text : withStrayReport(task, text), validate);
+  return "problem" in checked ? sendBack(task, checked.problem) : handIn(state, task, checked);
 }

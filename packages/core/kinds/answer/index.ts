@@ -1,16 +1,16 @@
 import type { Event, Role, Tool } from "../../../../schemas/types.ts";
 import { questionNote } from "../../prompts/notes.ts";
-import type { RunState } from "../../run/run-state.ts";
-import { chartOf, type Memory, type States, workingStates } from "../../task/chart.ts";
-import { withResults } from "../../task/context.ts";
-import type { AgentQuestion } from "../../task/inbox.ts";
-import type { RuleEnv } from "../../task/rule.ts";
-import { event, type Move } from "../../task/rule.ts";
+import type { AgentQuestion } from "../../state/agent-question.ts";
+import { withResults } from "../../state/context.ts";
+import type { RuleEnv } from "../../state/rule.ts";
+import { event, type Move } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import { Task } from "../../state/task.ts";
+import { chartOf, type Memory, outTo, type States, to, working } from "../../state/task-chart.ts";
+import { extend } from "../../state/transcript.ts";
 import { fail } from "../../task/stopping.ts";
-import { Task } from "../../task/task.ts";
-import { extend } from "../../task/transcript.ts";
 import { builtinTool, servesSideTurns } from "../../toolset/builtins.ts";
-import { TURN } from "../agent/chart.ts";
+import { acting, backingOff, judging, parked, ready, thinking } from "../agent/chart.ts";
 import { AGENT_MEMORY, type Agent, type AgentContext, type AgentKind, withRole } from "../agent/context.ts";
 import { hear } from "../agent/delivery.ts";
 import { agent } from "../agent/index.ts";
@@ -25,9 +25,10 @@ interface SideTurn extends Agent {
   readonly context: AgentContext & { readonly question: AgentQuestion };
 }
 
-function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv): Move {
+function beginTurn(state: Run, task: Agent, role: Role, env: RuleEnv): Move {
   const isSpent = task.context.turns >= MAX_TURNS;
   return (
+    task.kind.checkRight?.(state, task) ??
     hear(state, task) ??
     checkProgress(task, role) ??
     (isSpent ? fail(task, "turn_limit", `It used its ${MAX_TURNS} turns without a result.`) : undefined) ??
@@ -35,30 +36,35 @@ function beginTurn(state: RunState, task: Agent, role: Role, env: RuleEnv): Move
   );
 }
 
-function giveAnswer(state: RunState, task: SideTurn): Move {
+function giveAnswer(state: Run, task: SideTurn): Move {
   const { id, asker } = task.context.question;
   return withText(state, task, (answer) => [event("message.answered", asker, { message: id, answer })]);
 }
 
-const STATES: States<SideTurn> = {
-  ...TURN,
-  ready: { ...TURN.ready, rule: withRole(beginTurn) },
-  judging: { ...TURN.judging, on: { ...TURN.judging.on, "message.answered": "completed" }, rule: giveAnswer },
+export const SIDE_TURN_STATES: States = {
+  ready: ready(withRole(beginTurn)),
+  thinking,
+  backingOff,
+  parked,
+  acting: acting(),
+  judging: judging(giveAnswer, { "message.answered": outTo("completed") }),
 };
 
 const onlyReads = (tool: Tool): boolean =>
   tool.kind === "builtin" ? servesSideTurns(tool.name) : tool.effect === "none" && !tool.approval;
 
 /** A side turn: an agent answers another's question on a copy of its conversation, and its own work is not affected. */
-export const sideTurnOf = (id: string, vary: (states: States) => States, memory: Memory): AgentKind => ({
+export const sideTurnOf = (description: string, states: States, memory: Memory): AgentKind => ({
   ...agent,
   chart: chartOf(
-    id,
     {
-      pending: { on: { "message.delivered": "ready" } },
-      ...workingStates(vary(STATES), { "message.undeliverable": "failed" }),
-      completed: { on: {} },
-      failed: { on: {} },
+      description,
+      states: {
+        pending: { on: { "message.delivered": to("ready") } },
+        working: working(states, { "message.undeliverable": outTo("failed") }),
+        completed: {},
+        failed: {},
+      },
     },
     memory,
   ),
@@ -76,7 +82,7 @@ export const sideTurnOf = (id: string, vary: (states: States) => States, memory:
   ],
 });
 
-export const sideTurn: AgentKind = sideTurnOf("answer", (states) => states, AGENT_MEMORY);
+export const sideTurn: AgentKind = sideTurnOf("answer", SIDE_TURN_STATES, AGENT_MEMORY);
 
 /** It starts from the addressee's conversation as it stands, and then the question. */
 export function openSideTurn(addressee: Task, question: AgentQuestion, { seq, at, task }: Event): Task {

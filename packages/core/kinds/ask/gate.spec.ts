@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { checkTeam, Decider } from "../../index.ts";
-import { paying, question, refund, shop } from "../../ledger/payments.fixture.ts";
+import { paying, question, refund, shop } from "../../repeats/payments.fixture.ts";
 import { step, story, teamOf, tool } from "../../story.fixture.ts";
 
 const OK = { id: "ok", ask: "Pay?" };

@@ -1,13 +1,13 @@
 import type { Step } from "../../../../schemas/types.ts";
-import { dataReferencesOf, sourceOf } from "../../plan/references.ts";
-import type { RunState } from "../../run/run-state.ts";
-import type { Memory } from "../../task/chart.ts";
-import { NEW_TASK, type TaskContext } from "../../task/context.ts";
-import type { Task } from "../../task/task.ts";
-import { lastEntry } from "../../task/transcript.ts";
-import { withChildren } from "../../task/under-review.ts";
-import { extendUpdate } from "../../task/updates.ts";
-import { stepOf } from "../../verdicts/judges.ts";
+import { NEW_TASK, type TaskContext } from "../../state/context.ts";
+import { stepOf } from "../../state/judges.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import type { Memory } from "../../state/task-chart.ts";
+import { lastEntry } from "../../state/transcript.ts";
+import { withChildren } from "../../state/under-review.ts";
+import { extendUpdate } from "../../state/updates.ts";
+import { dataReferencesOf, sourceOf } from "../../team/references.ts";
 
 export interface AskContext extends TaskContext {
   /** Its last reply was text, and no yes. */
@@ -33,7 +33,7 @@ function takesResultOf(step: Step, id: string): boolean {
 }
 
 /** The steps with an effect that would go ahead whatever a person answers, since no agent and no argument reads it. */
-export function gatedSteps(state: RunState, task: Task): Task[] {
+export function gatedSteps(state: Run, task: Task): Task[] {
   if (task.step.reviews?.length) return [];
   const asking = stepOf(task);
   const reached = new Set([asking]);
@@ -52,7 +52,7 @@ function hasActed({ context }: Task): boolean {
 }
 
 /** A step that has yet to act stands behind an answer in words. A lead that adds such a step has read the answer. */
-export const hasBecomeGate = (state: RunState, task: Task): boolean =>
+export const hasBecomeGate = (state: Run, task: Task): boolean =>
   task.home === state.root &&
   (task.context as AskContext).wasAnswered &&
   gatedSteps(state, task).some((step) => !step.result && !withChildren(step).some(hasActed));

@@ -1,23 +1,22 @@
 import { CAPS } from "../../../../schemas/caps.ts";
-import { bullets, paragraphs } from "../../prompts/notes.ts";
 import { resultText } from "../../prompts/results.ts";
-import type { RunState } from "../../run/run-state.ts";
+import { siteOf } from "../../state/file-log.ts";
+import { mergeAssumptions } from "../../state/result.ts";
+import { event, type Move } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import { lastEntry } from "../../state/transcript.ts";
+import { reviewedTasks } from "../../state/under-review.ts";
 import { approves, askPerson, consult, denial, wordsOf } from "../../task/people.ts";
 import { isPrepared, prepare } from "../../task/preparation.ts";
-import { mergeAssumptions } from "../../task/result.ts";
-import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
-import { lastEntry } from "../../task/transcript.ts";
-import { reviewedTasks } from "../../task/under-review.ts";
-import { asText, clip } from "../../text.ts";
+import { asText, bullets, clip, paragraphs } from "../../text.ts";
 import { type DiffWanted, diffFor, hasDiff } from "../../verdicts/diff.ts";
-import { siteOf } from "../../verdicts/file-log.ts";
 import { awaitsVerdicts } from "../../verdicts/repeating.ts";
 import { changesToDiff } from "../../verdicts/stale.ts";
 import { type AskContext, gatedSteps } from "./gate.ts";
 
-function questionText(state: RunState, { step, context }: Task): string {
+function questionText(state: Run, { step, context }: Task): string {
   const results = state.resultsOf(context.basis);
   const assumed = mergeAssumptions(results.map((result) => result.restsOn));
   const diff = lastEntry(context.transcript, "briefing")?.diff;
@@ -38,8 +37,7 @@ function questionText(state: RunState, { step, context }: Task): string {
 }
 
 /** A person who only gates judges all that led up to the step. */
-export const shownChanges = (state: RunState, task: Task): DiffWanted =>
-  diffFor(state, task, !task.step.reviews?.length);
+export const shownChanges = (state: Run, task: Task): DiffWanted => diffFor(state, task, !task.step.reviews?.length);
 
 /** The log does not name every file, so a review may have been taken up again for a change that is not in its diff. */
 function isAsAccepted({ isRepeating, context: { transcript } }: Task): boolean {
@@ -48,7 +46,7 @@ function isAsAccepted({ isRepeating, context: { transcript } }: Task): boolean {
   return !!now && now.diff === accepted?.diff && (now.diff?.length ?? 0) < CAPS.storedResultChars;
 }
 
-export function putQuestion(state: RunState, task: Task): Move {
+export function putQuestion(state: Run, task: Task): Move {
   if (awaitsVerdicts(state, task, false)) return "checks";
   // If it has waited for checks, the files have changed.
   const isCurrent = isPrepared(state, task) && task.context.equippedSeq > (task.context as AskContext).waitedSeq;
@@ -58,12 +56,12 @@ export function putQuestion(state: RunState, task: Task): Move {
 }
 
 /** Whether the diff that a question showed has changed while it was open. */
-function hasMovedOn(state: RunState, task: Task): boolean {
+function hasMovedOn(state: Run, task: Task): boolean {
   const sight = { seq: task.context.enteredSeq, site: siteOf(state, task) };
   return task.context.equippedSeq > task.context.startedSeq && changesToDiff(state, task, sight).length > 0;
 }
 
-export function takeReply(state: RunState, task: Task): Move {
+export function takeReply(state: Run, task: Task): Move {
   const isReview = !!task.step.reviews?.length;
   const isGate = gatedSteps(state, task).length > 0;
   const asking = {

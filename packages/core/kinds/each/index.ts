@@ -1,15 +1,16 @@
-import type { Plan } from "../../plan/plan.ts";
-import type { RunState } from "../../run/run-state.ts";
-import { STAY } from "../../task/chart.ts";
-import { type StepKind, USUAL } from "../../task/kind.ts";
+import type { StepKind } from "../../state/kind.ts";
+import type { Plan } from "../../state/plan.ts";
+import { event, type Move, type RuleEnv } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import { mayWait, outTo, STAY } from "../../state/task-chart.ts";
 import { stepChart } from "../../task/lifecycle.ts";
-import { event, type Move, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
 import { shortList } from "../../text.ts";
+import { USUAL } from "../usual.ts";
 import { itemSteps } from "./items.ts";
 
-function list(state: RunState, task: Task, plan: Plan | undefined, env: RuleEnv): Move {
+function list(state: Run, task: Task, plan: Plan | undefined, env: RuleEnv): Move {
   const steps = itemSteps(state, task, env);
   if ("problem" in steps)
     return fail(task, "invalid_input", `The list of "${task.step.id}" cannot be used: ${steps.problem}.`);
@@ -30,7 +31,7 @@ function gather(task: Task, { steps }: Plan): Move {
 }
 
 /** Each attempt makes the list anew, has the items that lack a result run, and gathers the results. */
-function work(state: RunState, task: Task, env: RuleEnv): Move {
+function work(state: Run, task: Task, env: RuleEnv): Move {
   const [plan] = task.everyPlan;
   // The items of an attempt that was cut short are being stopped.
   if (plan?.isAbandoned && plan.state !== "ended") return "children";
@@ -42,7 +43,11 @@ function work(state: RunState, task: Task, env: RuleEnv): Move {
 }
 
 const chart = stepChart("each", {
-  ready: { on: { "plan.started": STAY, "task.completed": "completed" }, mayWait: true, rule: work },
+  ready: mayWait({
+    description: "It makes its list, waits for the items, and gathers their results.",
+    meta: { rule: work },
+    on: { "plan.started": STAY, "task.completed": outTo("completed") },
+  }),
 });
 
 /** A step with `each`. Its items are tasks of the kind `inner`, and it does nothing itself. */
@@ -52,6 +57,12 @@ export const eachOf = (inner: StepKind): StepKind => ({
   chart,
   icon: inner.icon,
   gist: inner.gist,
+  canBeTold: inner.canBeTold,
+  isDoneByPerson: inner.isDoneByPerson,
+  hasParts: true,
+  role: () => undefined,
+  tool: () => undefined,
+  keepsRunning: () => [],
   takesSlot: false,
   takesWorkspace: false,
   told: () => undefined,

@@ -4,10 +4,10 @@ import type { Item, Json, JsonObject, PlannedStep } from "../../../../schemas/ty
 import { placeIn, readingsOf, shown } from "../../plan/condition.ts";
 import { lookUpIn } from "../../plan/inputs.ts";
 import { freeName } from "../../plan/planned-steps.ts";
-import { dataReferencesOf, resolveReferences, sourceOf } from "../../plan/references.ts";
-import type { RunState } from "../../run/run-state.ts";
-import type { RuleEnv } from "../../task/rule.ts";
-import type { Task } from "../../task/task.ts";
+import type { RuleEnv } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import { dataReferencesOf, resolveReferences, sourceOf } from "../../team/references.ts";
 
 const KEY_CHARS = 16;
 
@@ -15,7 +15,7 @@ type Listing =
   { readonly list: readonly Json[]; readonly parts: JsonObject | undefined } | { readonly problem: string };
 
 /** An item does not rest on the result that holds its list, so it carries what else the step takes from there. */
-function listOf(state: RunState, { step, context }: Task): Listing {
+function listOf(state: Run, { step, context }: Task): Listing {
   const lookUp = lookUpIn(state, context.basis);
   const found = resolveReferences(step.each as Json, lookUp);
   if ("problem" in found) return found;
@@ -32,7 +32,7 @@ function listOf(state: RunState, { step, context }: Task): Listing {
 }
 
 /** A step for each item. One that was in an earlier list keeps its task. */
-export function itemSteps(state: RunState, task: Task, { digest }: RuleEnv): PlannedStep[] | { problem: string } {
+export function itemSteps(state: Run, task: Task, { digest }: RuleEnv): PlannedStep[] | { problem: string } {
   const listing = listOf(state, task);
   if ("problem" in listing) return listing;
   const { list, parts } = listing;
@@ -61,6 +61,19 @@ export function itemSteps(state: RunState, task: Task, { digest }: RuleEnv): Pla
   const left = Math.max(state.team.limits.tasks - state.taskCount, 0);
   if (added <= left) return steps;
   return {
-    problem: `it needs ${added} more tasks, and the run may make only ${left}. Raise limits.tasks, then resume the run with -t`,
+    problem: `it needs ${added} more tasks, and the run may make only ${left}. Raise limits.tasks, then resume the run with the changed team`,
+  };
+}
+
+/** An item's whole step. It rests on the list's other needs, and on the list itself only if it reviews that. */
+export function itemOf(owner: PlannedStep, { id, taskId, item }: PlannedStep): PlannedStep {
+  const { each: _, when: __, needs, ...shared } = owner;
+  const source = sourceOf(owner);
+  return {
+    ...shared,
+    id,
+    taskId,
+    item,
+    needs: needs.filter((need) => need !== source || owner.reviews?.includes(need)),
   };
 }

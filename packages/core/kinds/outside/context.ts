@@ -1,7 +1,7 @@
 import type { Event } from "../../../../schemas/types.ts";
-import type { Memory } from "../../task/chart.ts";
-import type { TaskEvent } from "../../task/updates.ts";
-import type { Sending } from "../../work.ts";
+import type { Memory } from "../../state/task-chart.ts";
+import type { TaskEvent } from "../../state/updates.ts";
+import type { Sending } from "../../state/work.ts";
 import { AGENT_MEMORY, type Agent, type AgentContext } from "../agent/context.ts";
 
 const MAX_DEEDS = 50;
@@ -15,7 +15,7 @@ interface Stay {
   /** How often it has been prompted since it last replied. */
   readonly prompts: number;
   /** Its latest calls of its own tools, for a session that must take over. */
-  readonly deeds: readonly Event<"agent.acted">["data"][];
+  readonly actions: readonly Event<"agent.acted">["data"][];
   /** In dollars, as its session last reported it. */
   readonly sessionCost: number | undefined;
 }
@@ -26,7 +26,14 @@ export interface Outsider extends Agent {
   readonly context: OutsideContext;
 }
 
-const NO_STAY: Stay = { session: undefined, sending: {}, openingSeq: 0, prompts: 0, deeds: [], sessionCost: undefined };
+const NO_STAY: Stay = {
+  session: undefined,
+  sending: {},
+  openingSeq: 0,
+  prompts: 0,
+  actions: [],
+  sessionCost: undefined,
+};
 
 function noteOf(context: OutsideContext, event: TaskEvent): Partial<Stay> | undefined {
   switch (event.type) {
@@ -48,7 +55,7 @@ function noteOf(context: OutsideContext, event: TaskEvent): Partial<Stay> | unde
         sending: { ...context.sending, task: event.data.remoteTask, isAccepted: true },
       };
     case "agent.acted":
-      return { deeds: [...context.deeds.filter(({ id }) => id !== event.data.id), event.data].slice(-MAX_DEEDS) };
+      return { actions: [...context.actions.filter(({ id }) => id !== event.data.id), event.data].slice(-MAX_DEEDS) };
     case "agent.spent":
       return { sessionCost: event.data.sessionCost };
     case "model.requested":

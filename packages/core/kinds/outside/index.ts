@@ -1,60 +1,56 @@
-import { STAY, type State, type States } from "../../task/chart.ts";
-import type { StepKind } from "../../task/kind.ts";
+import type { StepKind } from "../../state/kind.ts";
+import { STAY, type State } from "../../state/task-chart.ts";
 import { stepChart } from "../../task/lifecycle.ts";
 import { builtinTool, PERMISSION } from "../../toolset/builtins.ts";
-import { AGENT_STATES } from "../agent/chart.ts";
+import { AGENT_STATES, thinking } from "../agent/chart.ts";
 import type { AgentKind } from "../agent/context.ts";
 import { agent } from "../agent/index.ts";
-import { sideTurnOf } from "../answer/index.ts";
+import { SIDE_TURN_STATES, sideTurnOf } from "../answer/index.ts";
 import { OUTSIDE_MEMORY, type Outsider } from "./context.ts";
 import { howToEnd, wordsOf } from "./prompt.ts";
 import { keepToBudget, keepToTrial, outsideTurn, stay } from "./turn.ts";
 
-const staying = (state: State<Outsider>): State<Outsider> => ({
-  ...state,
-  awaits: (run, task) => [stay(run, task), ...(state.awaits?.(run, task) ?? [])],
-});
+/** In place of a model's call. */
+const atWork: State = {
+  ...thinking,
+  description: "The other program is at work, until it ends its message or calls one of the team's tools.",
+  meta: { rule: keepToBudget, awaits: outsideTurn, shows: showActivity },
+  on: {
+    ...thinking.on,
+    "agent.opened": STAY,
+    "agent.accepted": STAY,
+    "agent.released": STAY,
+    "agent.acted": STAY,
+    "agent.spent": STAY,
+    "workspace.changed": STAY,
+  },
+};
 
-/** An agent's states, with another program in the place of the model. Its process is ended whenever the task waits. */
-function playedOutside({ thinking, ready, ...others }: States<Outsider>): States<Outsider> {
-  const beginning = {
-    on: {},
-    ...ready,
-    rule: (...given) => keepToTrial(given[0], given[1]) ?? ready?.rule?.(...given),
-  } satisfies State<Outsider>;
-  const working: State<Outsider> = {
-    ...thinking,
-    on: {
-      ...thinking?.on,
-      "agent.opened": STAY,
-      "agent.accepted": STAY,
-      "agent.released": STAY,
-      "agent.acted": STAY,
-      "agent.spent": STAY,
-      "workspace.changed": STAY,
-    },
-    rule: keepToBudget,
-    awaits: outsideTurn,
-    shows({ context: { deeds } }) {
-      const deed = deeds.findLast(({ status }) => status === "started");
-      return deed ? { doing: "tool", label: `Running ${deed.title}` } : { doing: "model", label: "Working" };
-    },
-  };
-  const states = Object.entries({ ready: beginning, ...others, thinking: working });
-  const stays = ["ready", "preparing", "thinking", "acting"];
-  return Object.fromEntries(states.map(([name, state]) => [name, stays.includes(name) ? staying(state) : state]));
+function showActivity({ context }: Outsider): { doing: "model" | "tool"; label: string } {
+  const action = context.actions.findLast(({ status }) => status === "started");
+  return action ? { doing: "tool", label: `Running ${action.title}` } : { doing: "model", label: "Working" };
 }
 
-const answering: AgentKind = { ...sideTurnOf("outside answer", playedOutside, OUTSIDE_MEMORY), keepsOwnContext: true };
+/** Its process is ended whenever the task waits. */
+const PLAYED_OUTSIDE: Partial<AgentKind> = {
+  keepsOwnContext: true,
+  checkRight: keepToTrial,
+  keepsRunning: (state, task: Outsider) => (task.is("conversing") ? [stay(state, task)] : []),
+};
+
+const answering: AgentKind = {
+  ...sideTurnOf("outside answer", { ...SIDE_TURN_STATES, thinking: atWork }, OUTSIDE_MEMORY),
+  ...PLAYED_OUTSIDE,
+};
 
 /** A role that another program plays: a command that speaks ACP, or a service that speaks A2A. */
 export const outside: StepKind & AgentKind = {
   ...agent,
-  chart: stepChart("outside", playedOutside(AGENT_STATES), OUTSIDE_MEMORY),
-  keepsOwnContext: true,
-  sideTurn: ({ context: { session, deeds, sessionCost } }: Outsider) => ({
+  ...PLAYED_OUTSIDE,
+  chart: stepChart("outside", { ...AGENT_STATES, thinking: atWork }, OUTSIDE_MEMORY),
+  sideTurn: ({ context: { session, actions, sessionCost } }: Outsider) => ({
     kind: answering,
-    shared: { session, deeds, sessionCost },
+    shared: { session, actions, sessionCost },
   }),
   offers: (state, task) => [
     ...agent.offers(state, task),

@@ -1,13 +1,14 @@
 import type { Role } from "../../../../schemas/types.ts";
-import { bullets, paragraphs, section, stepNote } from "../../prompts/notes.ts";
-import type { RunState } from "../../run/run-state.ts";
-import { type Entry, entriesOf } from "../../task/transcript.ts";
-import { clip, excerpt } from "../../text.ts";
+import { section, stepNote } from "../../prompts/notes.ts";
+import type { ToolOffer } from "../../state/model-request.ts";
+import { mediaOf, textOf } from "../../state/model-request.ts";
+import type { Run } from "../../state/run.ts";
+import { type Entry, entriesOf } from "../../state/transcript.ts";
+import type { AgentWork } from "../../state/work.ts";
+import { bullets, clip, excerpt, paragraphs } from "../../text.ts";
 import { builtinTool, PERMISSION } from "../../toolset/builtins.ts";
-import type { AgentWork } from "../../work.ts";
 import { messageOf } from "../agent/prompt/conversation.ts";
-import { mediaOf, textOf } from "../agent/prompt/messages.ts";
-import { offerOf, type ToolOffer } from "../agent/prompt/offers.ts";
+import { offerOf } from "../agent/prompt/offers.ts";
 import { systemPrompt } from "../agent/prompt/system.ts";
 import { endingTool, stepsLeft } from "../agent/rights.ts";
 import type { Outsider } from "./context.ts";
@@ -28,7 +29,7 @@ export function howToEnd(task: Outsider, role: Role): string {
 }
 
 /** Those of every step, since an agent asks for the list only once. */
-export function toolsShown(state: RunState, task: Outsider, role: Role): ToolOffer[] {
+export function toolsShown(state: Run, task: Outsider, role: Role): ToolOffer[] {
   const all = new Map([...task.kind.tools(state, task), ...task.kind.offers(state, task)].map((it) => [it.name, it]));
   for (const name of ["step_done", PERMISSION, ...(role.output ? [] : ["finish"])]) all.delete(name);
   return [...all.values()].map((tool) => offerOf(tool, role, state.team));
@@ -45,7 +46,7 @@ const toolsNote = (tools: readonly ToolOffer[]): string =>
   ]);
 
 /** `isAnswer`: it goes to the call that is waiting for it, and needs no word of what it is. */
-export function wordsOf(state: RunState, task: Outsider, entry: Entry, isAnswer = false): string | false {
+export function wordsOf(state: Run, task: Outsider, entry: Entry, isAnswer = false): string | false {
   const { playbook, stepsDone } = task.context;
   if (entry.kind === "step")
     return (
@@ -64,19 +65,19 @@ export function wordsOf(state: RunState, task: Outsider, entry: Entry, isAnswer 
 
 /** What its session has not been told: all that the log knows, if that has not yet replied. */
 export function promptOf(
-  state: RunState,
+  state: Run,
   task: Outsider,
   role: Role,
   tools: readonly ToolOffer[],
 ): Pick<AgentWork, "prompt" | "media" | "answer" | "permission"> {
-  const { transcript, session, prompts, deeds } = task.context;
+  const { transcript, session, prompts, actions } = task.context;
   const entries = entriesOf(transcript);
   const at = entries.findLastIndex(({ kind }) => kind === "reply");
   const last = entries[at];
   // A service need not remember one task of a context in the next.
   const isKnown = !!last && !!session && session.seq < last.seq && (!role.agent?.a2a || !!task.context.sending.task);
   const news = isKnown ? entries.slice(at + 1) : entries;
-  const done = deeds.map(({ title, status }) => `${excerpt(title, 200)} (${status})`);
+  const done = actions.map(({ title, status }) => `${excerpt(title, 200)} (${status})`);
   const prompt = paragraphs([
     prompts > 1 && !role.agent?.a2a && INTERRUPTED,
     !isKnown && systemPrompt(state, task, role),

@@ -1,17 +1,17 @@
 import { isJsonObject, parseJson } from "../../../../schemas/json.ts";
 import type { Draft, Role, ToolCall } from "../../../../schemas/types.ts";
-import type { ModelFailure, ModelReply } from "../../outcomes.ts";
-import { spentBudget } from "../../run/budget.ts";
-import type { RunState } from "../../run/run-state.ts";
+import { type Effect, effectId } from "../../state/effect.ts";
+import type { ModelFailure, ModelReply } from "../../state/outcomes.ts";
+import { placeOf } from "../../state/place.ts";
+import { event, type Move, type RuleEnv } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { AgentWork } from "../../state/work.ts";
 import { backoffMs, timeAt } from "../../task/backoff.ts";
-import { type Effect, effectId } from "../../task/effect.ts";
-import { placeOf } from "../../task/place.ts";
+import { spentBudget } from "../../task/budget.ts";
 import { patienceOf } from "../../task/queues.ts";
-import { event, type Move, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
 import { callId } from "../../task/tool-call.ts";
 import { recordChanges } from "../../task/workspace.ts";
-import type { AgentWork } from "../../work.ts";
 import { estimateTokens } from "../agent/prompt/tokens.ts";
 import { withoutJsonFence } from "../agent/reply-text.ts";
 import { currentStep, endingTool } from "../agent/rights.ts";
@@ -29,7 +29,7 @@ function callIn(task: Outsider, { text, finish }: ModelReply): Omit<ToolCall, "i
   return name !== "finish" && isJsonObject(parseJson(json)) ? [{ name, arguments: json }] : [];
 }
 
-function recordReply(state: RunState, task: Outsider, reply: ModelReply, sent: string, before: number): Draft {
+function recordReply(state: Run, task: Outsider, reply: ModelReply, sent: string, before: number): Draft {
   const { enteredSeq: request, sessionCost } = task.context;
   const { text, finish } = reply;
   const calls = (reply.calls.length > 0 ? reply.calls : callIn(task, reply)).map((call, index) => ({
@@ -58,7 +58,7 @@ function recordFailure(task: Outsider, role: Role, { kind, message }: ModelFailu
   return [event("model.failed", task, { request, kind, message, retryAt })];
 }
 
-function workOf(state: RunState, task: Outsider, role: Role): AgentWork {
+function workOf(state: Run, task: Outsider, role: Role): AgentWork {
   const { session, sending, enteredSeq: seq } = task.context;
   const isOwn = session?.nonce === state.context.nonce;
   const tools = toolsShown(state, task, role);
@@ -73,7 +73,7 @@ function workOf(state: RunState, task: Outsider, role: Role): AgentWork {
 }
 
 /** The agent works until it ends its message, or calls one of the team's tools. Either is a reply, as a model's would be. */
-export function outsideTurn(state: RunState, task: Outsider): Effect[] {
+export function outsideTurn(state: Run, task: Outsider): Effect[] {
   const role = state.roleOf(task);
   if (!role) return [];
   const { enteredSeq, openingSeq, sessionCost = 0 } = task.context;
@@ -81,7 +81,7 @@ export function outsideTurn(state: RunState, task: Outsider): Effect[] {
     opened: ({ session, message }) => [event("agent.opened", task, { session, message, nonce: state.context.nonce })],
     accepted: ({ session, remoteTask }) => [event("agent.accepted", task, { session, remoteTask })],
     released: () => [event("agent.released", task, {})],
-    acted: ({ deed }) => [event("agent.acted", task, deed)],
+    acted: ({ action }) => [event("agent.acted", task, action)],
     spent({ dollars }) {
       // An agent that was started again may count from nothing.
       const cost = dollars < sessionCost ? dollars : dollars - sessionCost;
@@ -99,21 +99,21 @@ export function outsideTurn(state: RunState, task: Outsider): Effect[] {
 }
 
 /** Keeps the agent's process for as long as its task is at work. */
-export const stay = (state: RunState, task: Outsider): Effect => ({
+export const stay = (state: Run, task: Outsider): Effect => ({
   ...effectId(task, "stay", task.context.startedSeq),
   work: () => ({ type: "stay", nonce: state.context.nonce, task: task.actsFor.id, speaker: task.id }),
   on: {},
 });
 
 /** One prompt can be an hour's work, so the budget does not wait for its end. */
-export function keepToBudget(state: RunState, task: Outsider): Move {
+export function keepToBudget(state: Run, task: Outsider): Move {
   const message = task.context.sessionCost === undefined ? undefined : spentBudget(state);
   return message
     ? [event("model.failed", task, { request: task.context.enteredSeq, kind: "transient", message })]
     : undefined;
 }
 
-export function keepToTrial({ context: { trial } }: RunState, task: Outsider): Move {
+export function keepToTrial({ context: { trial } }: Run, task: Outsider): Move {
   const { role = "" } = task.step;
   if (!trial || trial.live.includes(role)) return undefined;
   return fail(

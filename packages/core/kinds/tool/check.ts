@@ -1,22 +1,21 @@
 import type { Draft, Json } from "../../../../schemas/types.ts";
 import { failureExcerpt, lastLines } from "../../prompts/cutting.ts";
-import { paragraphs } from "../../prompts/notes.ts";
 import { failedCheckText } from "../../prompts/results.ts";
-import type { RunState } from "../../run/run-state.ts";
-import type { Memory } from "../../task/chart.ts";
-import { NEW_TASK, type TaskContext } from "../../task/context.ts";
+import { NEW_TASK, type TaskContext } from "../../state/context.ts";
+import { siteOf } from "../../state/file-log.ts";
+import { event, type Move } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import type { Memory } from "../../state/task-chart.ts";
+import { type CallResult, type EntryOf, lastEntry } from "../../state/transcript.ts";
+import { reviewedTasks } from "../../state/under-review.ts";
+import { extendUpdate } from "../../state/updates.ts";
 import { approves, consult, denial } from "../../task/people.ts";
-import { event, type Move } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
 import { callId } from "../../task/tool-call.ts";
-import { type CallResult, type EntryOf, lastEntry } from "../../task/transcript.ts";
-import { reviewedTasks } from "../../task/under-review.ts";
-import { extendUpdate } from "../../task/updates.ts";
 import { handIn } from "../../task/workspace.ts";
-import { asText, shortList } from "../../text.ts";
+import { asText, paragraphs, shortList } from "../../text.ts";
 import { blamedTasks, laterWriters } from "../../verdicts/blame.ts";
-import { siteOf } from "../../verdicts/file-log.ts";
 import { withoutNoise } from "../../verdicts/noise.ts";
 
 const QUOTED_CHARS = 4000;
@@ -56,7 +55,7 @@ export const ownResult = (context: TaskContext): EntryOf<"result"> | undefined =
   lastEntry(context.transcript, "result", ({ seq }) => seq !== (context as CheckContext).onFoundFiles?.seq);
 
 /** A try holds for the same call of the same team. One that was cut off is made again with the next failure. */
-function triedOnFoundFiles(state: RunState, task: Task, args: Json): CallResult | undefined {
+function triedOnFoundFiles(state: Run, task: Task, args: Json): CallResult | undefined {
   const tried = task.step.baseline ? memoryOf(task).onFoundFiles : undefined;
   if (!tried || tried.seq > task.context.startedSeq) return tried;
   const isSameCall = tried.args === JSON.stringify(args) && tried.seq > state.context.teamChangedSeq;
@@ -64,12 +63,12 @@ function triedOnFoundFiles(state: RunState, task: Task, args: Json): CallResult 
 }
 
 /** It has sent work back, and neither a file nor the team has changed since. */
-function failedInVain(state: RunState, task: Task): boolean {
+function failedInVain(state: Run, task: Task): boolean {
   const changedSeq = Math.max(state.files.changedSeq(siteOf(state, task)), state.context.teamChangedSeq);
   return memoryOf(task).failedSeq > changedSeq;
 }
 
-function failsAsAccepted(state: RunState, task: Task, output: Json): boolean {
+function failsAsAccepted(state: Run, task: Task, output: Json): boolean {
   const { accepted } = memoryOf(task);
   if (!accepted || accepted.seq < Math.max(state.forkedSeq, state.context.teamChangedSeq)) return false;
   return withoutNoise(asText(accepted.output)) === withoutNoise(asText(output));
@@ -88,13 +87,13 @@ function foundFilesNote(found: CallResult): string {
   ]);
 }
 
-function accept(state: RunState, task: Task, { tool, output }: EntryOf<"result">): Move {
+function accept(state: Run, task: Task, { tool, output }: EntryOf<"result">): Move {
   const accepted = `The check ${tool} fails, as it did before the run, and a person accepted that.`;
   const log = `${accepted} The end of its output:\n${lastLines(asText(output), ACCEPTED_CHARS)}`;
   return handIn(state, task, { output: log, assumptions: [accepted] });
 }
 
-function askToAccept(state: RunState, task: Task, result: EntryOf<"result">, before: Json): Move {
+function askToAccept(state: Run, task: Task, result: EntryOf<"result">, before: Json): Move {
   const now = failureExcerpt(asText(result.output), QUOTED_CHARS);
   const reviewed = shortList(task.step.reviews ?? []);
   const text = (): string =>
@@ -112,13 +111,13 @@ function askToAccept(state: RunState, task: Task, result: EntryOf<"result">, bef
   );
 }
 
-function tryOnFoundFiles(state: RunState, task: Task, args: Json): Draft[] {
+function tryOnFoundFiles(state: Run, task: Task, args: Json): Draft[] {
   const call = { id: callId(state, 0), name: task.step.tool ?? "", arguments: JSON.stringify(args) };
   return [event("tool.requested", task, { call, onFoundFiles: true })];
 }
 
 /** A check that has failed sends work back, unless that cannot help. */
-export function concludeFailedCheck(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
+export function concludeFailedCheck(state: Run, task: Task, result: EntryOf<"result">, args: Json): Move {
   const { tool, output } = result;
   const found = triedOnFoundFiles(state, task, args);
   if (task.step.baseline && !found) return tryOnFoundFiles(state, task, args);

@@ -1,17 +1,23 @@
-import { STAY, type Transitions } from "../../task/chart.ts";
-import { type StepKind, USUAL } from "../../task/kind.ts";
+import { isCheck } from "../../state/judges.ts";
+import type { StepKind } from "../../state/kind.ts";
+import { mayWait, STAY, type Transitions, to } from "../../state/task-chart.ts";
 import { stepChart } from "../../task/lifecycle.ts";
 import { equipment, preparing } from "../../task/preparation.ts";
-import { CALLS, runningCalls, showCalls } from "../../task/running-call.ts";
+import { CALLS, callRetries, runningCalls, showCalls } from "../../task/running-call.ts";
 import { HANDS_IN, landing } from "../../task/workspace.ts";
 import { choices, quote } from "../../text.ts";
 import { lookUpTool } from "../../toolset/look-up.ts";
-import { isCheck } from "../../verdicts/judges.ts";
+import { USUAL } from "../usual.ts";
 import { CHECK_MEMORY } from "./check.ts";
 import { conclude, makeCall, ownTool, requestCall, settleDoubt } from "./rules.ts";
 
 /** Older logs have a step that looks its tool up again after the call, once its team has changed. */
-const AFTER_CALL: Transitions = { ...HANDS_IN, "task.preparing": STAY, "task.equipped": STAY };
+const AFTER_CALL: Transitions = {
+  ...HANDS_IN,
+  "task.preparing": STAY,
+  "task.equipped": STAY,
+  "tool.requested": to("calling"),
+};
 
 /** A step that is one tool call, with no model. */
 export const toolStep: StepKind = {
@@ -21,22 +27,39 @@ export const toolStep: StepKind = {
   chart: stepChart(
     "tool",
     {
-      ready: { on: { "task.preparing": "preparing", "tool.requested": "calling" }, rule: requestCall },
-      preparing: preparing((state, task) => equipment(state, task, { tools: [task.step.tool ?? ""] })),
-      calling: {
-        on: { ...CALLS, "tool.completed": "concluding", "tool.in_doubt": "inDoubt" },
-        mayWait: true,
-        rule: makeCall,
-        awaits: (state, task) => runningCalls(state, task, { isCheck: isCheck(task) }),
-        shows: showCalls,
+      ready: {
+        description: "It fills in its arguments.",
+        meta: { rule: requestCall },
+        on: { "task.preparing": to("preparing"), "tool.requested": to("calling") },
       },
-      inDoubt: { on: { ...AFTER_CALL, "tool.requested": "calling" }, mayWait: true, rule: settleDoubt },
-      concluding: { on: { ...AFTER_CALL, "tool.requested": "calling" }, mayWait: true, rule: conclude },
+      preparing: preparing((state, task) => [equipment(state, task, { tools: [task.step.tool ?? ""] })]),
+      calling: mayWait({
+        description: "It gets leave for its call, and makes it.",
+        meta: {
+          rule: makeCall,
+          awaits: (state, task) => runningCalls(state, task, { isCheck: isCheck(task) }),
+          waits: callRetries,
+          shows: showCalls,
+        },
+        on: { ...CALLS, "tool.completed": to("concluding"), "tool.in_doubt": to("inDoubt") },
+      }),
+      inDoubt: mayWait({
+        description: "A person says what became of the call.",
+        meta: { rule: settleDoubt },
+        on: AFTER_CALL,
+      }),
+      concluding: mayWait({
+        description: "The call's outcome is its result, or a verdict.",
+        meta: { rule: conclude },
+        on: AFTER_CALL,
+      }),
       landing: landing("concluding"),
     },
     CHECK_MEMORY,
   ),
   givesLog: true,
+  tool: ({ tool }) => tool,
+  checks: ({ reviews }) => !!reviews?.length,
   doer: ({ tool = "" }) => tool,
   gist: ({ tool }) => tool,
   describe: ({ tool, args = {} }) => `run ${tool} ${JSON.stringify(args)}`,

@@ -1,39 +1,38 @@
 import type { Json, Tool } from "../../../../schemas/types.ts";
-import { binds } from "../../ledger/binding.ts";
-import type { Entry } from "../../ledger/entry.ts";
-import { forkText, listCalls } from "../../ledger/wording.ts";
 import { resolveAgainst } from "../../plan/inputs.ts";
 import { failureExcerpt } from "../../prompts/cutting.ts";
-import { paragraphs } from "../../prompts/notes.ts";
-import type { RunState } from "../../run/run-state.ts";
+import { forkText, listCalls } from "../../repeats/wording.ts";
+import { isCheck } from "../../state/judges.ts";
+import { binds } from "../../state/ledger/binding.ts";
+import type { Entry } from "../../state/ledger/entry.ts";
+import { event, type Move, type RuleEnv } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import { type EntryOf, lastEntry } from "../../state/transcript.ts";
 import { argumentsOf, lacking, refuse } from "../../task/calling.ts";
 import { approves, consult, denial } from "../../task/people.ts";
 import { prepare } from "../../task/preparation.ts";
 import { sentTo } from "../../task/queues.ts";
-import { event, type Move, type RuleEnv } from "../../task/rule.ts";
 import { fail } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
 import { callId, execute } from "../../task/tool-call.ts";
-import { type EntryOf, lastEntry } from "../../task/transcript.ts";
 import { handIn } from "../../task/workspace.ts";
-import { asText } from "../../text.ts";
+import { asText, paragraphs } from "../../text.ts";
 import { findTool, lookUpTool } from "../../toolset/look-up.ts";
-import { isCheck } from "../../verdicts/judges.ts";
 import { concludeFailedCheck, ownResult } from "./check.ts";
 
 const ERROR_CHARS = 4000;
 
-export const ownTool = ({ team }: RunState, { step, context, parent }: Task): Tool[] =>
+export const ownTool = ({ team }: Run, { step, context, parent }: Task): Tool[] =>
   lookUpTool(step.tool ?? "", team, context.equipment ?? parent?.context.equipment);
 
-function withArguments(state: RunState, task: Task, proceed: (args: Json) => Move): Move {
+function withArguments(state: Run, task: Task, proceed: (args: Json) => Move): Move {
   const args = resolveAgainst(state, task, task.context.basis, task.step.args ?? {});
   return "problem" in args
     ? fail(task, "invalid_input", `The arguments of "${task.step.id}" cannot be made: ${args.problem}.`)
     : proceed(args.value);
 }
 
-export function requestCall(state: RunState, task: Task, env: RuleEnv): Move {
+export function requestCall(state: Run, task: Task, env: RuleEnv): Move {
   if (!task.context.equipment && ownTool(state, task).length === 0) return prepare(task, sentTo(state, task, env));
   return withArguments(state, task, (args) => {
     const call = { id: callId(state, 0), name: task.step.tool ?? "", arguments: JSON.stringify(args) };
@@ -41,7 +40,7 @@ export function requestCall(state: RunState, task: Task, env: RuleEnv): Move {
   });
 }
 
-export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
+export function makeCall(state: Run, task: Task, env: RuleEnv): Move {
   const [call] = task.context.calls;
   if (!call || call.running) return undefined;
   const calling = { state, task, call, env };
@@ -55,14 +54,14 @@ export function makeCall(state: RunState, task: Task, env: RuleEnv): Move {
 }
 
 /** Only a person can find out what became of the call. Running it again keeps its idempotency key. */
-export function settleDoubt(state: RunState, task: Task): Move {
+export function settleDoubt(state: Run, task: Task): Move {
   // Whatever became of a try on the found files, the check's own outcome is known.
   if (task.context.isOnFoundFiles) return conclude(state, task);
   const result = lastEntry(task.context.transcript, "result");
   return result && withArguments(state, task, (args) => askWhatHappened(state, task, result, args));
 }
 
-function askWhatHappened(state: RunState, task: Task, result: EntryOf<"result">, args: Json): Move {
+function askWhatHappened(state: Run, task: Task, result: EntryOf<"result">, args: Json): Move {
   const { tool } = result;
   const inDoubt = state.ledger.madeUnder(task).at(-1);
   const open = (): Entry[] => [...state.ledger.looseEnds.open(tool, task)].filter((each) => binds(each, task));
@@ -83,7 +82,7 @@ function askWhatHappened(state: RunState, task: Task, result: EntryOf<"result">,
   });
 }
 
-export function conclude(state: RunState, task: Task): Move {
+export function conclude(state: Run, task: Task): Move {
   const result = ownResult(task.context);
   if (!result) return undefined;
   const { tool, status, output } = result;

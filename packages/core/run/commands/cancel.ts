@@ -1,6 +1,6 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft } from "../../../../schemas/types.ts";
-import { event } from "../../task/rule.ts";
+import { event } from "../../state/rule.ts";
 import type { RunState } from "../run-state.ts";
 
 export function cancel(state: RunState, { id }: CommandOf<"cancel">): Draft[] {

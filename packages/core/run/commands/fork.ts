@@ -1,8 +1,8 @@
 import type { Draft, Team } from "../../../../schemas/types.ts";
-import { toolAndKey } from "../../ledger/entry.ts";
-import type { Inheritance } from "../../ledger/inheritance.ts";
-import { event, type RuleEnv } from "../../task/rule.ts";
-import type { Task } from "../../task/task.ts";
+import type { Inheritance } from "../../repeats/inheritance.ts";
+import { toolAndKey } from "../../state/ledger/entry.ts";
+import { event, type RuleEnv } from "../../state/rule.ts";
+import type { Task } from "../../state/task.ts";
 import type { RunState } from "../run-state.ts";
 import { changeTeam } from "./resume.ts";
 import { newNonce } from "./start.ts";

@@ -1,8 +1,7 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft, Topic } from "../../../../schemas/types.ts";
-import { event } from "../../task/rule.ts";
+import { event } from "../../state/rule.ts";
 import { quote } from "../../text.ts";
-import { hasExpired } from "../chores.ts";
 import type { RunState } from "../run-state.ts";
 
 /** Here free text could be taken for a yes or for a no, and a guess might let an effect through. */
@@ -25,7 +24,7 @@ export function reply(
       ids.length > 0 ? `Open questions: ${ids.join(", ")}.` : none,
     );
   }
-  if (hasExpired(question, acceptedMs))
+  if (question.expiresAt !== undefined && Date.parse(question.expiresAt) <= acceptedMs)
     throw new ArtelError(
       "conflict",
       `Question ${questionId} expired at ${question.expiresAt}, and counts as denied.`,

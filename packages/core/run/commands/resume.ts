@@ -3,8 +3,8 @@ import { inKeyOrder, own } from "../../../../schemas/json.ts";
 import type { CommandOf, Draft, Team } from "../../../../schemas/types.ts";
 import { kindOf } from "../../kinds/index.ts";
 import { planSteps, rootSteps } from "../../plan/planned-steps.ts";
-import { event } from "../../task/rule.ts";
-import { isRepeatable } from "../command-ids.ts";
+import { isRepeatable } from "../../state/command-ids.ts";
+import { event } from "../../state/rule.ts";
 import type { RunState } from "../run-state.ts";
 
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);
@@ -13,9 +13,9 @@ const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a, inKeyOrder
 function misfit(state: RunState, team: Team): string | undefined {
   if (team.lead !== state.team.lead) return "it has another lead";
   const steps = new Map(rootSteps(team).map((step) => [step.id, step]));
-  for (const { step, plan, hasBegun } of state.tasks.values()) {
+  for (const { step, plan, hasBegun, partOf } of state.tasks.values()) {
     const isRoot = plan === state.root;
-    if ((isRoot && !hasBegun) || step.item) continue;
+    if ((isRoot && !hasBegun) || partOf) continue;
     const successor = isRoot ? steps.get(step.id) : step;
     if (!successor) return `it lacks the step "${step.id}", which has started`;
     if (kindOf(successor, team) !== state.kindOf(step))
@@ -54,7 +54,8 @@ export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draf
   const changes = team ? changeTeam(state, team, id) : [];
   if (state.phase === "failed") return [...changes, event("run.resumed", undefined, { command: id })];
   // Otherwise the run would go on only to fail with the old error, and want a second `resume`.
-  const retries = state.wasCutOff && state.steps.some((task) => task.state === "failed" && !task.plan?.isAbandoned);
+  const retries =
+    state.modes.handOver === "cutOff" && state.steps.some((task) => task.state === "failed" && !task.plan?.isAbandoned);
   if (retries) return [...changes, event("run.nudged", undefined, { command: id, retries })];
   const isRecorded = state.isDormant || (changes.length === 0 && isRepeatable(id));
   return isRecorded ? [...changes, event("run.nudged", undefined, { command: id })] : changes;

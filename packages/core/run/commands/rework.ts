@@ -1,9 +1,9 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft } from "../../../../schemas/types.ts";
+import { event } from "../../state/rule.ts";
+import type { Task } from "../../state/task.ts";
 import { reopenAround } from "../../task/reopening.ts";
-import { event } from "../../task/rule.ts";
 import { stop } from "../../task/stopping.ts";
-import type { Task } from "../../task/task.ts";
 import { choices, quote } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
 

@@ -3,7 +3,7 @@ import { inKeyOrder } from "../../../../schemas/json.ts";
 import { cannotSee } from "../../../../schemas/model-names.ts";
 import { splitModelName } from "../../../../schemas/names.ts";
 import type { Brief, CommandOf, Context, Draft } from "../../../../schemas/types.ts";
-import { event } from "../../task/rule.ts";
+import { event } from "../../state/rule.ts";
 import { quote } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
 

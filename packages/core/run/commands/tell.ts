@@ -1,9 +1,10 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft } from "../../../../schemas/types.ts";
+import { resultAgent } from "../../plan/inputs.ts";
 import { resultStep } from "../../plan/planned-steps.ts";
-import { event } from "../../task/rule.ts";
-import type { Task } from "../../task/task.ts";
-import { followUp } from "../../task/words.ts";
+import { event } from "../../state/rule.ts";
+import type { Task } from "../../state/task.ts";
+import { followUp } from "../../state/words.ts";
 import { choices, quote, shortList } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
 import { canGoBack, refuseWhileCancelling, rework } from "./rework.ts";
@@ -12,17 +13,11 @@ const MAX_NAMED = 20;
 
 /** A step with `each` has no role of its own, but passes what it is told on to its items. */
 export const canBeTold = (task: Task): boolean =>
-  task.step.role !== undefined && (task.hasEnded ? canGoBack(task) : !!task.plan?.includes(task));
+  task.kind.canBeTold && (task.hasEnded ? canGoBack(task) : !!task.plan?.includes(task));
 
 /** Whether it has a turn ahead, if only once the run is resumed. */
 export const willGoOn = (state: RunState, task: Task): boolean =>
   !task.hasEnded || (task.isLost && state.phase === "failed" && task.plan === state.root);
-
-/** The agent whose result is the run's, which takes up what is said once the work is done. */
-export function resultAgent({ root, team }: RunState): Task | undefined {
-  const task = root?.taskOf(resultStep(team));
-  return task?.kind.listens && !task.isPassedOver ? task : undefined;
-}
 
 const mayBePassedOver = ({ step, isUnstarted }: Task): boolean => isUnstarted && step.when !== undefined;
 
@@ -34,19 +29,19 @@ function amend(state: RunState, told: Draft): Draft[] {
     throw new ArtelError(
       "conflict",
       `Run ${state.id} may never hear that: its only agents with work left have a \`when\`, and may be passed over.`,
-      `Tell one of them with --to, in case it runs: ${shortList(
+      `Name one of them to tell, in case it runs: ${shortList(
         hearers.map(({ id }) => id),
         MAX_NAMED,
       )}. Or cancel the run.`,
+      { means: [{ setting: "to" }] },
     );
   if (agent) return [event("run.resumed", undefined, {}), told, followUp(agent)];
-  const ids = state.steps
-    .filter((task) => canBeTold(task) && !task.step.verifies && !task.step.item)
-    .map(({ id }) => id);
+  const ids = state.steps.filter((task) => canBeTold(task) && !task.step.verifies && !task.partOf).map(({ id }) => id);
   throw new ArtelError(
     "conflict",
     `No agent of run ${state.id} has work left, and its result comes from "${resultStep(state.team)}", which is no agent that could go on.`,
-    ids.length > 0 ? `Name a step to reopen with --to: ${shortList(ids, MAX_NAMED)}.` : "Start a new run.",
+    ids.length > 0 ? `Name a step to reopen: ${shortList(ids, MAX_NAMED)}.` : "Start a new run.",
+    { means: ids.length > 0 ? [{ setting: "to" }] : [] },
   );
 }
 
@@ -68,11 +63,11 @@ function atWorkOn(task: Task): Task[] {
     for (const dependent of each.dependents) resting.add(dependent);
     if (each.parent?.hasEnded) resting.add(each.parent);
   }
-  return [...resting].filter(({ isActive, kind }) => isActive && kind.icon !== "person");
+  return [...resting].filter(({ isActive, kind }) => isActive && !kind.isDoneByPerson);
 }
 
-const finishedItems = ({ step, everyPlan: [plan] }: Task): Task[] =>
-  (step.each && plan?.state === "running" && plan.steps.filter(({ state }) => state === "completed")) || [];
+const finishedItems = ({ parts, everyPlan: [plan] }: Task): Task[] =>
+  plan?.state === "running" ? parts.filter(({ state }) => state === "completed") : [];
 
 export function tell(state: RunState, { id, run, text, to }: CommandOf<"tell">): Draft[] {
   refuseWhileCancelling(state);

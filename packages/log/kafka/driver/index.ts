@@ -1,4 +1,5 @@
 export { isOutOfRange, isPassing, kafkaType, unreachable } from "./errors.ts";
+export * from "./following.ts";
 export { Link } from "./link.ts";
 export { attendedPartitions, committedOffset, type Group, Membership } from "./membership.ts";
 export type { NewRecord } from "./protocol.ts";

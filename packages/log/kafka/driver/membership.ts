@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import kafkajs from "kafkajs";
 import { z } from "zod";
 import { parseJson } from "../../../../schemas/json.ts";
+import type { Member } from "../../../hosting/partitions.ts";
 import { assign, type Candidate } from "./assignment.ts";
 import { kafkaType } from "./errors.ts";
 import { Link } from "./link.ts";
@@ -15,18 +16,6 @@ export interface Group {
   readonly id: string;
   readonly topic: string;
   readonly partitions: readonly number[];
-}
-
-export interface Member {
-  /** The partitions that it works on, or is still draining. */
-  owned(): readonly number[];
-  /** For each partition, the offset of the oldest command that is not settled. */
-  progress(): ReadonlyMap<number, number>;
-  /** It should drain whatever else it owns, and then call `rejoin`. */
-  onAssigned(partitions: readonly number[]): void;
-  /** Others may have its partitions by now, so it must stop at once. */
-  onLost(): void;
-  onProblem(error: unknown): void;
 }
 
 /** How long a silent worker keeps its partitions. Brokers allow no less than 6 s. */

@@ -1,11 +1,9 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { QueuedCall, QueueNews, Queues } from "../../../runtime/index.ts";
-import { edgeOf, fetchPage, Link, type Place } from "../driver/index.ts";
+import { follow, keepTrying } from "../driver/following.ts";
+import { edgeOf, Link, type Place } from "../driver/index.ts";
 import { checkQueue, type Layout, openQueue } from "../layout.ts";
 import { AnswerReader } from "./records.ts";
 
-const WAIT_MS = 10_000;
-const RETRY_MS = 1000;
 const IDLE_MS = 60_000;
 
 interface Waiter {
@@ -15,7 +13,7 @@ interface Waiter {
 }
 
 /** One partition of one queue's answers. */
-interface Line {
+interface Answers {
   readonly queue: string;
   readonly link: Link;
   readonly waiters: Map<string, Waiter>;
@@ -39,9 +37,9 @@ export class QueueClient implements Queues {
   readonly #reads: Link;
   readonly #layout: Layout;
   readonly #onProblem: (error: unknown) => void;
-  readonly #lines: Map<string, Line> = new Map();
+  readonly #answers: Map<string, Answers> = new Map();
   readonly #opened: Map<string, Promise<void>> = new Map();
-  #isClosed = false;
+  readonly #closing = new AbortController();
 
   constructor(reads: Link, layout: Layout, onProblem: (error: unknown) => void) {
     this.#reads = reads;
@@ -51,26 +49,28 @@ export class QueueClient implements Queues {
 
   /** Call it before a request is written. A queue that cannot be used holds up only its own calls. */
   prepare(queue: string, run: string): Promise<boolean> {
-    return this.#lineOf(queue, run).isReady;
+    return this.#answersFor(queue, run).isReady;
   }
 
   /** For a queue that `prepare` could not open. It is tried for as long as a call waits for it. */
   whenOpen(queue: string, run: string, act: () => void): void {
-    const { onOpen } = this.#lineOf(queue, run);
+    const { onOpen } = this.#answersFor(queue, run);
     if (onOpen) onOpen.set(run, act);
     else act();
   }
 
   listen(call: QueuedCall, hear: (news: QueueNews) => void): () => void {
-    const { waiters } = this.#lineOf(call.queue, call.run);
+    const { waiters } = this.#answersFor(call.queue, call.run);
     const waiter = { hear, sinceMs: Date.now(), isTaken: false };
     waiters.set(nameOf(call), waiter);
-    return () => void (waiters.get(nameOf(call)) === waiter && waiters.delete(nameOf(call)));
+    return () => {
+      if (waiters.get(nameOf(call)) === waiter) waiters.delete(nameOf(call));
+    };
   }
 
   load(): Map<string, QueueLoad> {
     const loads = new Map([...this.#opened.keys()].map((queue) => [queue, { depth: 0, oldestWaitMs: 0 }]));
-    for (const { queue, waiters } of this.#lines.values())
+    for (const { queue, waiters } of this.#answers.values())
       for (const { isTaken, sinceMs } of waiters.values()) {
         const { depth = 0, oldestWaitMs = 0 } = loads.get(queue) ?? {};
         if (!isTaken)
@@ -80,25 +80,32 @@ export class QueueClient implements Queues {
   }
 
   close(): void {
-    this.#isClosed = true;
-    for (const { link } of this.#lines.values()) link.close();
+    this.#closing.abort();
+    for (const { link } of this.#answers.values()) link.close();
   }
 
-  #lineOf(queue: string, run: string): Line {
+  #answersFor(queue: string, run: string): Answers {
     const place = this.#layout.ofQueue("answers", queue, this.#layout.partitionOf(run));
     const name = `${place.topic} ${place.partition}`;
-    let line = this.#lines.get(name);
-    if (!line) {
+    let answers = this.#answers.get(name);
+    if (!answers) {
       let onReady = (_: boolean): void => {};
       const isReady = new Promise<boolean>((resolve) => {
         onReady = resolve;
       });
-      line = { queue, link: new Link(this.#reads.settings), waiters: new Map(), isReady, onOpen: new Map(), usedMs: 0 };
-      this.#lines.set(name, line);
-      void this.#follow(line, place, onReady, () => this.#lines.delete(name));
+      answers = {
+        queue,
+        link: new Link(this.#reads.settings),
+        waiters: new Map(),
+        isReady,
+        onOpen: new Map(),
+        usedMs: Date.now(),
+      };
+      this.#answers.set(name, answers);
+      void this.#follow(answers, place, onReady).then(() => this.#answers.delete(name));
     }
-    line.usedMs = Date.now();
-    return line;
+    answers.usedMs = Date.now();
+    return answers;
   }
 
   async #open(queue: string): Promise<void> {
@@ -106,37 +113,35 @@ export class QueueClient implements Queues {
     await checkQueue(this.#reads, this.#layout, queue);
   }
 
-  async #follow(line: Line, place: Place, onReady: (isReady: boolean) => void, onIdle: () => void): Promise<void> {
-    const { queue, link, waiters } = line;
+  async #follow(answers: Answers, place: Place, onReady: (isReady: boolean) => void): Promise<void> {
+    const { queue, link, waiters } = answers;
     const reader = new AnswerReader();
-    let offset: number | undefined;
-    await undefined;
-    while (!this.#isClosed && (waiters.size > 0 || Date.now() - line.usedMs < IDLE_MS)) {
-      try {
-        if (!this.#opened.has(queue)) this.#opened.set(queue, this.#open(queue));
-        await this.#opened.get(queue);
-        offset ??= await edgeOf(link, place, "end");
-        onReady(true);
-        line.isReady = Promise.resolve(true);
-        for (const act of line.onOpen?.values() ?? []) act();
-        line.onOpen = undefined;
-        const page = await fetchPage(link, { ...place, offset }, { waitMs: WAIT_MS, isUncommitted: true });
-        offset = page.next;
-        for (const answer of page.records.flatMap((record) => reader.take(record) ?? [])) {
+    const isIdle = (): boolean => waiters.size === 0 && Date.now() - answers.usedMs >= IDLE_MS;
+    const read = async (): Promise<void> => {
+      if (isIdle()) return;
+      if (!this.#opened.has(queue)) this.#opened.set(queue, this.#open(queue));
+      await this.#opened.get(queue);
+      const offset = await edgeOf(link, place, "end");
+      onReady(true);
+      answers.isReady = Promise.resolve(true);
+      for (const act of answers.onOpen?.values() ?? []) act();
+      answers.onOpen = undefined;
+      for await (const { records } of follow(link, { ...place, offset }, { isUncommitted: true })) {
+        for (const answer of records.flatMap((record) => reader.take(record) ?? [])) {
           const waiter = waiters.get(nameOf(answer));
           if (waiter) waiter.isTaken = true;
           waiter?.hear(answer);
         }
-      } catch (error) {
-        onReady(false);
-        this.#opened.delete(queue);
-        offset = undefined;
-        if (!this.#isClosed) this.#onProblem(error);
-        await sleep(RETRY_MS, undefined, { ref: false });
+        if (isIdle()) break;
       }
-    }
+    };
+    const onError = (error: unknown): void => {
+      onReady(false);
+      this.#opened.delete(queue);
+      this.#onProblem(error);
+    };
+    await keepTrying(read, { signal: this.#closing.signal, onError });
     onReady(false);
-    onIdle();
     link.close();
   }
 }

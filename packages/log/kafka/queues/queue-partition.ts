@@ -2,13 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isJsonObject, parseStored } from "../../../../schemas/json.ts";
 import { readEvent } from "../../../../schemas/read-event.ts";
 import type { Event } from "../../../../schemas/types.ts";
-import { FollowedRun } from "../../../hosting/queue/followed-run.ts";
-import type { QueueContext } from "../../../hosting/queue/taken-call.ts";
+import type { QueueListener } from "../../../hosting/queue/queue-worker.ts";
+import type { QueuedCall, QueueNews } from "../../../runtime/ports.ts";
 import { isCopy } from "../copies.ts";
+import { follow } from "../driver/following.ts";
 import {
   committedOffset,
   edgeOf,
-  fetchPage,
   type Group,
   isPassing,
   Link,
@@ -23,7 +23,6 @@ import { RunReader } from "../run-reader.ts";
 import type { Span } from "../spans.ts";
 import { answerRecords, Request } from "./records.ts";
 
-const WAIT_MS = 5000;
 const POLL_MS = 20;
 const RETRY_MS = 1000;
 const IDLE_MS = 60_000;
@@ -32,19 +31,18 @@ const EVENT_WAIT_MS = 15 * 60_000;
 /** Past this, no more requests are read until some runs have been loaded. */
 const MAX_LOADING = 200;
 
-export interface QueueParts extends Omit<QueueContext, "send"> {
+export interface QueueParts {
+  readonly queue: string;
   readonly reads: Link;
   readonly layout: Layout;
   readonly group: Group;
-  readonly drainLimitMs: number;
-  /** The folders that this worker keeps for runs. */
-  readonly kept: { dropRun(run: string): Promise<void>; dropPartition(partition: number): Promise<void> };
+  /** A run has been deleted. */
+  readonly onErased: (run: string) => Promise<void>;
   readonly onRunFailure: (error: unknown, run: string) => void;
 }
 
 interface Following {
-  /** Undefined while its history is being loaded. The events that come meanwhile wait in `early`. */
-  run?: FollowedRun;
+  /** The events that have come, and that the listener has yet to get. They wait while its history is being loaded. */
   readonly early: Event[];
   /** Of its latest request. The next owner starts there if a call is still open, since any request shows it all of them. */
   offset: number;
@@ -55,11 +53,12 @@ interface Following {
 
 /** One partition of a queue, on the worker that has it. It follows the same partition of the events. */
 export class QueuePartition {
-  /** Rejects once the partition must be taken afresh. */
-  readonly failure: Promise<never>;
   readonly #partition: number;
   readonly #parts: QueueParts;
-  readonly #links: readonly [requests: Link, events: Link, answers: Link];
+  readonly #listener: QueueListener;
+  readonly #requests: Link;
+  readonly #events: Link;
+  readonly #answers: Link;
   readonly #reader: RunReader;
   readonly #runs: Map<string, Following> = new Map();
   readonly #outbox: NewRecord[] = [];
@@ -68,76 +67,71 @@ export class QueuePartition {
   /** The end of all that a request or the events have shown to be committed. */
   #eventsEnd = 0;
   #isSending = false;
-  #isLeaving = false;
 
-  constructor(partition: number, parts: QueueParts) {
+  constructor(partition: number, parts: QueueParts, listener: QueueListener) {
     const { reads, layout } = parts;
     this.#partition = partition;
     this.#parts = parts;
-    this.#links = [new Link(reads.settings), new Link(reads.settings), new Link(reads.settings)];
+    this.#listener = listener;
+    this.#requests = new Link(reads.settings);
+    this.#events = new Link(reads.settings);
+    this.#answers = new Link(reads.settings);
     this.#reader = new RunReader(reads, layout, partition, () => this.#eventsEnd);
-    this.failure = this.#work();
   }
 
   /** Where the next owner must start. */
   get progress(): number | undefined {
-    const isOpen = ({ run, seq }: Following): boolean => !run || run.state.seq < seq || run.calls.length > 0;
     // What it has let go of in a drain is still to be done.
-    if (this.#isLeaving || this.#nextRequest === undefined) return undefined;
-    return [...this.#runs.values()]
-      .filter(isOpen)
-      .reduce((least, { offset }) => Math.min(least, offset), this.#nextRequest);
+    if (this.#listener.isLeaving || this.#nextRequest === undefined) return undefined;
+    let least = this.#nextRequest;
+    for (const [id, { seq, offset }] of this.#runs) {
+      const run = this.#listener.progressOf(id);
+      const isOpen = !run || run.seq < seq || run.hasCalls;
+      if (isOpen) least = Math.min(least, offset);
+    }
+    return least;
   }
 
-  get openCalls(): number {
-    return [...this.#runs.values()].reduce((sum, { run }) => sum + (run?.calls.length ?? 0), 0);
-  }
-
-  /** Resolves once its claimed calls have ended and are recorded, or `signal` aborts. */
-  async drain(signal: AbortSignal): Promise<void> {
-    // Nobody else can have the partition meanwhile, so it goes on taking calls. Not to the end, or a drain might have none.
-    const untilMs = Date.now() + this.#parts.drainLimitMs / 2;
-    const mustStay = (): boolean =>
-      [...this.#runs.values()].some(({ run }) => run?.calls.some((call) => call.mustFinish));
-    while (mustStay() && Date.now() < untilMs && !signal.aborted) await sleep(POLL_MS);
-    this.#isLeaving = true;
-    for (const { run } of this.#runs.values()) run?.drain();
-    while (this.openCalls > 0 && !signal.aborted) await sleep(POLL_MS);
-  }
-
-  async close(): Promise<void> {
-    this.#isLeaving = true;
-    for (const link of this.#links) link.close();
-    const runs = [...this.#runs.values()].flatMap(({ run }) => run ?? []);
-    const ending = runs.flatMap(({ calls }) => calls.map(({ done }) => done));
-    for (const id of [...this.#runs.keys()]) this.#forget(id);
-    await Promise.all(ending);
-  }
-
-  async #work(): Promise<never> {
-    const { layout } = this.#parts;
-    this.#nextEvent = await edgeOf(this.#links[1], layout.place("events", this.#partition), "stable");
+  /** Tells the listener of the runs that have calls, until it rejects. The partition must then be taken afresh. */
+  async follow(): Promise<void> {
+    this.#nextEvent = await edgeOf(this.#events, this.#parts.layout.place("events", this.#partition), "stable");
     this.#eventsEnd = this.#nextEvent;
-    return Promise.race([this.#readRequests(), this.#readEvents()]);
+    await Promise.race([this.#readRequests(), this.#readEvents()]);
   }
 
-  async #readRequests(): Promise<never> {
+  /** What is lost on the way is sent again by the call. */
+  send({ queue: _, ...call }: QueuedCall, news: QueueNews): void {
+    this.#outbox.push(...answerRecords({ ...call, ...news }));
+    if (!this.#isSending) void this.#flush();
+  }
+
+  close(): void {
+    this.#runs.clear();
+    for (const link of [this.#requests, this.#events, this.#answers]) link.close();
+  }
+
+  async #readRequests(): Promise<void> {
     const { layout, queue, group } = this.#parts;
-    const [link] = this.#links;
+    const link = this.#requests;
     const place = layout.ofQueue("queue", queue, this.#partition);
     const committed = await committedOffset(link, group, this.#partition);
     const first = await edgeOf(link, place, "start");
-    for (let offset = Math.max(committed, first); ; ) {
-      const { records, next } = await fetchPage(link, { ...place, offset }, { waitMs: WAIT_MS });
+    const loading = (): number => [...this.#runs.keys()].filter((id) => !this.#listener.progressOf(id)).length;
+    for await (const { records, next } of follow(link, { ...place, offset: Math.max(committed, first) })) {
       for (const record of records) {
-        while ([...this.#runs.values()].filter(({ run }) => !run).length >= MAX_LOADING) await sleep(POLL_MS);
-        if (!this.#isLeaving) this.#take(record);
+        while (loading() >= MAX_LOADING) await sleep(POLL_MS);
+        if (!this.#listener.isLeaving) this.#take(record);
       }
-      offset = next;
       this.#nextRequest = next;
-      for (const [id, { run, seq, heardMs }] of this.#runs)
-        if (run?.calls.length === 0 && Date.now() - heardMs > (run.state.seq < seq ? EVENT_WAIT_MS : IDLE_MS))
-          this.#forget(id);
+      this.#forgetIdle();
+    }
+  }
+
+  #forgetIdle(): void {
+    for (const [id, { seq, heardMs }] of this.#runs) {
+      const run = this.#listener.progressOf(id);
+      if (!run || run.hasCalls) continue;
+      if (Date.now() - heardMs > (run.seq < seq ? EVENT_WAIT_MS : IDLE_MS)) this.#forget(id);
     }
   }
 
@@ -145,12 +139,8 @@ export class QueuePartition {
     const request = Request.safeParse(parseStored(value)).data;
     if (!request) return;
     const known = this.#runs.get(request.run);
-    const following = Object.assign(known ?? { early: [] }, {
-      offset,
-      seq: request.seq,
-      spans: request.spans,
-      heardMs: Date.now(),
-    });
+    const latest = { offset, seq: request.seq, spans: request.spans, heardMs: Date.now() };
+    const following = Object.assign(known ?? { early: [] }, latest);
     this.#runs.set(request.run, following);
     if (!known) void this.#load(request.run, following);
   }
@@ -162,11 +152,10 @@ export class QueuePartition {
     this.#eventsEnd = Math.max(this.#eventsEnd, end);
     try {
       const { events } = await this.#reader.load(id, { v: RECORD_VERSION, live: false, spans: all });
-      if (this.#runs.get(id) !== following || this.#isLeaving) return;
-      const send: QueueContext["send"] = ({ queue: _, ...call }, news) => this.#send({ ...call, ...news });
+      if (this.#runs.get(id) !== following) return;
       // With what has come meanwhile, or a call that is already over would be begun.
-      const history = [...events, ...following.early.splice(0).filter(({ seq }) => seq > events.length)];
-      following.run = new FollowedRun(history, { ...this.#parts, send });
+      const since = following.early.splice(0).filter(({ seq }) => seq > events.length);
+      this.#listener.begin(id, [...events, ...since]);
     } catch (error) {
       // No other request may come for this call, so trouble that passes is waited out.
       const mayPass = isPassing(error);
@@ -178,23 +167,21 @@ export class QueuePartition {
     }
   }
 
-  async #readEvents(): Promise<never> {
-    const place = this.#parts.layout.place("events", this.#partition);
-    for (;;) {
-      const { records, next } = await fetchPage(
-        this.#links[1],
-        { ...place, offset: this.#nextEvent },
-        { waitMs: WAIT_MS },
-      );
+  async #readEvents(): Promise<void> {
+    const { layout, onErased, onRunFailure } = this.#parts;
+    const from = { ...layout.place("events", this.#partition), offset: this.#nextEvent };
+    for await (const { records, next } of follow(this.#events, from)) {
       // From here on, a run that is taken up loads these itself.
-      const followed = records.map((record) => [record, this.#runs.get(record.key)] as const);
+      const followed = new Map(records.map(({ key }) => [key, this.#runs.get(key)]));
       this.#nextEvent = next;
       this.#eventsEnd = Math.max(this.#eventsEnd, next);
-      for (const [record, following] of followed) if (following && !isCopy(record)) await this.#note(record, following);
-      for (const [id, following] of new Map(followed.map(([{ key }, each]) => [key, each])))
-        this.#catchUp(id, following);
+      for (const record of records) {
+        const following = followed.get(record.key);
+        if (following && !isCopy(record)) await this.#note(record, following);
+      }
+      for (const [id, following] of followed) this.#catchUp(id, following);
       for (const { key, value } of records)
-        if (value === null) await this.#parts.kept.dropRun(key).catch((error) => this.#parts.onRunFailure(error, key));
+        if (value === null) await onErased(key).catch((error) => onRunFailure(error, key));
     }
   }
 
@@ -212,11 +199,12 @@ export class QueuePartition {
   }
 
   #catchUp(id: string, following: Following | undefined): void {
-    if (!following?.run || this.#runs.get(id) !== following) return;
+    if (!following || this.#runs.get(id) !== following || !this.#listener.progressOf(id)) return;
     following.heardMs = Date.now();
     try {
-      following.run.apply(following.early.splice(0));
-      if (following.run.state.hasEnded && following.run.state.seq >= following.seq) this.#forget(id);
+      this.#listener.apply(id, following.early.splice(0));
+      const run = this.#listener.progressOf(id);
+      if (run?.hasEnded && run.seq >= following.seq) this.#forget(id);
     } catch (error) {
       this.#fail(id, error);
     }
@@ -229,20 +217,13 @@ export class QueuePartition {
   }
 
   #forget(id: string): void {
-    const run = this.#runs.get(id)?.run;
     this.#runs.delete(id);
-    run?.stop();
-    if (run) void this.#parts.ports.tools.release(run.state.context.nonce).catch(() => {});
-  }
-
-  #send(answer: { readonly run: string }): void {
-    this.#outbox.push(...answerRecords(answer));
-    if (!this.#isSending) void this.#flush();
+    this.#listener.forget(id);
   }
 
   async #flush(): Promise<void> {
     const { layout, queue } = this.#parts;
-    const send = plainSend(this.#links[2], { retryMs: 0 });
+    const send = plainSend(this.#answers, { retryMs: 0 });
     this.#isSending = true;
     while (this.#outbox.length > 0)
       await send(layout.ofQueue("answers", queue, this.#partition), this.#outbox.splice(0)).catch(() => {});

@@ -29,6 +29,6 @@ export function storageError(path: string, cause: unknown): ArtelError {
   if (isBusy(cause)) return lockedOut(path, cause);
   return failure(
     `${path} cannot be used: ${messageOf(cause)}.`,
-    "Nothing recorded is lost. Check that the disk has room and that you may write there, or choose another folder with --data.",
+    "Nothing recorded is lost. Check that the disk has room and that you may write there, or choose another data folder.",
   );
 }

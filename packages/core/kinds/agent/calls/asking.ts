@@ -1,16 +1,17 @@
-import { answerNote, paragraphs } from "../../../prompts/notes.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import { answer, type Calling } from "../../../task/calling.ts";
+import { answerNote } from "../../../prompts/notes.ts";
+import type { Calling } from "../../../state/rule.ts";
+import { event, type Move } from "../../../state/rule.ts";
+import type { Run } from "../../../state/run.ts";
+import type { Task } from "../../../state/task.ts";
+import { answer } from "../../../task/calling.ts";
 import { canBeAsked } from "../../../task/inbox.ts";
 import { approves, consult, denial, wordsOf } from "../../../task/people.ts";
-import { event, type Move } from "../../../task/rule.ts";
-import type { Task } from "../../../task/task.ts";
-import { asText } from "../../../text.ts";
+import { asText, paragraphs } from "../../../text.ts";
 import type { PERMISSION } from "../../../toolset/builtins.ts";
 import type { Handler } from "./handler.ts";
 
 /** What a name means to `task`: a step beside it, a task id, or else the latest step or role of that name. */
-export function findTask(state: RunState, task: Task, name: string, fits: (other: Task) => boolean): Task | undefined {
+export function findTask(state: Run, task: Task, name: string, fits: (other: Task) => boolean): Task | undefined {
   const near = [
     task.plan?.taskOf(name),
     ...task.plans.map((plan) => plan.taskOf(name)).reverse(),

@@ -1,12 +1,11 @@
 import type { Delivery } from "../../../../../schemas/types.ts";
-import { bullets } from "../../../prompts/notes.ts";
 import { requirementsNow } from "../../../prompts/requirements.ts";
-import { answer, type Calling, refuse } from "../../../task/calling.ts";
-import type { Move } from "../../../task/rule.ts";
+import type { Calling, Move } from "../../../state/rule.ts";
+import { reviewable, reviewedTasks } from "../../../state/under-review.ts";
+import { answer, refuse } from "../../../task/calling.ts";
 import { fail } from "../../../task/stopping.ts";
-import { reviewable, reviewedTasks } from "../../../task/under-review.ts";
 import { handIn } from "../../../task/workspace.ts";
-import { choices, quote } from "../../../text.ts";
+import { bullets, choices, quote } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { awaitedNews, checkOutput, reject, unfinishedPlaybook } from "../delivery.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "../stray-report.ts";

@@ -1,5 +1,4 @@
-import type { Calling } from "../../../task/calling.ts";
-import type { Move } from "../../../task/rule.ts";
+import type { Calling, Move } from "../../../state/rule.ts";
 import type { ArgsOf, BuiltinName } from "../../../toolset/builtins.ts";
 import type { Agent } from "../context.ts";
 /** Carries out a built-in tool that is a matter of the run itself, and so needs no adapter. */

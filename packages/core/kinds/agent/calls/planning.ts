@@ -1,18 +1,18 @@
 import { own } from "../../../../../schemas/json.ts";
 import type { Draft, PlannedStep, Step } from "../../../../../schemas/types.ts";
-import { checkSteps } from "../../../plan/check-steps.ts";
-import type { Plan } from "../../../plan/plan.ts";
 import { planSteps } from "../../../plan/planned-steps.ts";
-import { needsOf, referencesOf } from "../../../plan/references.ts";
 import { hasItsNeeds } from "../../../plan/schedule.ts";
-import { bullets } from "../../../prompts/notes.ts";
 import { planReport } from "../../../prompts/plan-report.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import { answer, type Calling, refuse } from "../../../task/calling.ts";
+import type { Plan } from "../../../state/plan.ts";
+import type { Calling } from "../../../state/rule.ts";
+import { event, type Move } from "../../../state/rule.ts";
+import type { Run } from "../../../state/run.ts";
+import type { Task } from "../../../state/task.ts";
+import { answer, refuse } from "../../../task/calling.ts";
 import { approves, consult, denial } from "../../../task/people.ts";
-import { event, type Move } from "../../../task/rule.ts";
-import type { Task } from "../../../task/task.ts";
-import { choices, quote } from "../../../text.ts";
+import { checkSteps } from "../../../team/check-steps.ts";
+import { needsOf, referencesOf } from "../../../team/references.ts";
+import { bullets, choices, quote } from "../../../text.ts";
 import { servesAsStep } from "../../../toolset/builtins.ts";
 import { withJsonTextRead } from "../../../toolset/json-text.ts";
 import { findTool } from "../../../toolset/look-up.ts";
@@ -62,7 +62,7 @@ function planProblems(calling: Calling<Agent>, steps: readonly Step[], started: 
     : steps.flatMap((step) => inputProblem(calling, step) ?? []).slice(0, MAX_PLAN_ARGUMENT_PROBLEMS);
 }
 
-function describe(state: RunState, step: Step): string {
+function describe(state: Run, step: Step): string {
   const { id, input, needs, reviews, each, when } = step;
   const links = [
     each && `for each of ${JSON.stringify(each)}`,

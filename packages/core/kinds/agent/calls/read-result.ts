@@ -1,14 +1,14 @@
 import { CAPS } from "../../../../../schemas/caps.ts";
 import { page } from "../../../prompts/cutting.ts";
 import { DIFF } from "../../../prompts/diff.ts";
-import { assumptionsNote, paragraphs } from "../../../prompts/notes.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import { answer, type Calling, refuse } from "../../../task/calling.ts";
-import { furtherUpstream, type Result } from "../../../task/result.ts";
-import type { Move } from "../../../task/rule.ts";
-import type { Task } from "../../../task/task.ts";
-import { lastEntry } from "../../../task/transcript.ts";
-import { asText, choices, quote, sliceWhole } from "../../../text.ts";
+import { assumptionsNote } from "../../../prompts/notes.ts";
+import { furtherUpstream, type Result } from "../../../state/result.ts";
+import type { Calling, Move } from "../../../state/rule.ts";
+import type { Run } from "../../../state/run.ts";
+import type { Task } from "../../../state/task.ts";
+import { lastEntry } from "../../../state/transcript.ts";
+import { answer, refuse } from "../../../task/calling.ts";
+import { asText, choices, paragraphs, quote, sliceWhole } from "../../../text.ts";
 import { verdictsAgainst } from "../rights.ts";
 import { findTask } from "./asking.ts";
 import type { Handler } from "./handler.ts";
@@ -18,7 +18,7 @@ const PAGE_CHARS = CAPS.shownResultChars - 500;
 const LINE_CHARS = 1000;
 
 /** A role that does not list `read_result` opens only what it has been pointed to. */
-function readableBy(state: RunState, reader: Task): (other: Task) => Result | undefined {
+function readableBy(state: Run, reader: Task): (other: Task) => Result | undefined {
   const mayReadAll = state.roleOf(reader)?.tools.includes("read_result");
   const needed = state.resultsOf(reader.context.basis);
   const upstream = new Set<Result | undefined>([...needed, ...furtherUpstream(needed)]);

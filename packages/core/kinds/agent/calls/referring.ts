@@ -1,8 +1,8 @@
 import { isJsonObject, parseJson } from "../../../../../schemas/json.ts";
 import type { Json } from "../../../../../schemas/types.ts";
-import { partOf, type Resolved, referencesIn, resolveReferences } from "../../../plan/references.ts";
-import type { Calling } from "../../../task/calling.ts";
-import type { Task } from "../../../task/task.ts";
+import type { Calling } from "../../../state/rule.ts";
+import type { Task } from "../../../state/task.ts";
+import { partOf, type Resolved, referencesIn, resolveReferences } from "../../../team/references.ts";
 import { choices, quote } from "../../../text.ts";
 import { findTask } from "./asking.ts";
 

@@ -1,8 +1,8 @@
 import { own } from "../../../../../schemas/json.ts";
-import type { RunState } from "../../../run/run-state.ts";
+import type { Effect } from "../../../state/effect.ts";
+import { event } from "../../../state/rule.ts";
+import type { Run } from "../../../state/run.ts";
 import { answer, refuse } from "../../../task/calling.ts";
-import type { Effect } from "../../../task/effect.ts";
-import { event } from "../../../task/rule.ts";
 import { runningCalls } from "../../../task/running-call.ts";
 import { execute } from "../../../task/tool-call.ts";
 import type { Agent } from "../context.ts";
@@ -30,7 +30,7 @@ export const stepDone: Handler<"step_done"> = (calling) => {
 };
 
 /** The check of a playbook step runs in place of `step_done`, which succeeds or fails with it. */
-export function agentCalls(state: RunState, task: Agent): Effect[] {
+export function agentCalls(state: Run, task: Agent): Effect[] {
   const { playbook, stepsShown } = task.context;
   const shown = playbook?.steps[stepsShown - 1];
   const end: typeof answer = (calling, status, output, facts) => {

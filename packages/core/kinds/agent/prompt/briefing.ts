@@ -1,17 +1,17 @@
 import type { Basis } from "../../../../../schemas/types.ts";
-import { openCallsNote } from "../../../ledger/wording.ts";
 import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
 import { diffSection } from "../../../prompts/diff.ts";
-import { assumptionsNote, bullets, paragraphs, section } from "../../../prompts/notes.ts";
+import { assumptionsNote, section } from "../../../prompts/notes.ts";
 import { requirementsNow } from "../../../prompts/requirements.ts";
 import { resultSection } from "../../../prompts/results.ts";
 import { SUPERSEDED, wordsNote } from "../../../prompts/words.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import { furtherUpstream, mergeAssumptions, type Result } from "../../../task/result.ts";
-import type { Task } from "../../../task/task.ts";
-import type { EntryOf } from "../../../task/transcript.ts";
-import { FOLLOW_UP, sendingsOf, wordsFor } from "../../../task/words.ts";
-import { asText, excerpt, shortList, sliceWhole } from "../../../text.ts";
+import { openCallsNote } from "../../../repeats/wording.ts";
+import { furtherUpstream, mergeAssumptions, type Result } from "../../../state/result.ts";
+import type { Run } from "../../../state/run.ts";
+import type { Task } from "../../../state/task.ts";
+import type { EntryOf } from "../../../state/transcript.ts";
+import { FOLLOW_UP, sendingsOf, wordsFor } from "../../../state/words.ts";
+import { asText, bullets, excerpt, paragraphs, shortList, sliceWhole } from "../../../text.ts";
 
 /** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
 const MAX_UPSTREAM_LISTED = 30;
@@ -29,7 +29,7 @@ function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): stri
 }
 
 /** So that a reviewer can send back single items. */
-function itemsNote({ tasks }: RunState, { step }: Task, { task, items }: Result): string | false {
+function itemsNote({ tasks }: Run, { step }: Task, { task, items }: Result): string | false {
   if (!items?.length || !step.reviews?.includes(task.step.id)) return false;
   const named = items.map(
     (id) => `${id} (${excerpt(JSON.stringify(tasks.get(id)?.step.item?.value ?? null), ITEM_CHARS)})`,
@@ -37,7 +37,7 @@ function itemsNote({ tasks }: RunState, { step }: Task, { task, items }: Result)
   return `The results of "${task.step.id}" came, in this order, from ${shortList(named, MAX_ITEMS_LISTED)}. To send back only some, name them in \`steps\`.`;
 }
 
-function taskText(state: RunState, task: Task, { seq, basis }: EntryOf<"briefing">): string {
+function taskText(state: Run, task: Task, { seq, basis }: EntryOf<"briefing">): string {
   const { verifies, holdsBack = [], reviews, task: text } = task.step;
   if (verifies) {
     const requirements = requirementsNow(state, seq).map(({ id, text }) => `${id}: ${text}`);
@@ -66,13 +66,13 @@ function upstreamList(shown: readonly Result[], unshown: readonly Result[]): str
   return lines.length > 0 && `Earlier results, which read_result opens:\n${bullets(lines)}`;
 }
 
-function inputSection(state: RunState, task: Task, basis: Basis): string | false {
+function inputSection(state: Run, task: Task, basis: Basis): string | false {
   const input = task.step.input !== undefined && resolveAgainst(state, task, basis, task.step.input);
   return input && "value" in input && section("input", asText(input.value));
 }
 
 /** Amendments that it has yet to hear are shown after the feedback, even when they are older. */
-function rankNote(state: RunState, task: Task, { seq, feedback }: EntryOf<"briefing">): string | false {
+function rankNote(state: Run, task: Task, { seq, feedback }: EntryOf<"briefing">): string | false {
   const sent = sendingsOf(state, task, seq).findLast(({ text }) => text === feedback);
   const last = wordsFor(state, task, 0, seq).findLast(({ isUndo }) => !isUndo);
   return (
@@ -83,7 +83,7 @@ function rankNote(state: RunState, task: Task, { seq, feedback }: EntryOf<"brief
   );
 }
 
-function opening(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
+function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): string {
   const { seq, basis, feedback, diff } = entry;
   const { request, constraints, attachments } = state.context;
   const { item } = task.step;
@@ -124,7 +124,7 @@ function whyGoOn({ feedback, again }: EntryOf<"briefing">): string {
   return `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`;
 }
 
-function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string {
+function continuation(state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): string {
   const { seq, basis, known = {}, diff, again } = entry;
   const seen = new Set(Object.values(known));
   const changed = state.resultsOf(basis).filter(({ version }) => !seen.has(version));
@@ -142,5 +142,5 @@ function continuation(state: RunState, task: Task, entry: EntryOf<"briefing">, l
 }
 
 /** What an agent is told at the start of an attempt. No result, file or diff in it passes `limit` characters. */
-export const briefing = (state: RunState, task: Task, entry: EntryOf<"briefing">, limit: number): string =>
+export const briefing = (state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): string =>
   (entry.known ? continuation : opening)(state, task, entry, limit);

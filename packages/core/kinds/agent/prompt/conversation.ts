@@ -2,12 +2,13 @@ import { CAPS } from "../../../../../schemas/caps.ts";
 import { own } from "../../../../../schemas/json.ts";
 import { stepNote } from "../../../prompts/notes.ts";
 import { remembering } from "../../../remember.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import { type Entry, entriesOf, entriesSince, type Transcript } from "../../../task/transcript.ts";
+import { type Message, textContent } from "../../../state/model-request.ts";
+import type { Run } from "../../../state/run.ts";
+import { type Entry, entriesOf, entriesSince, type Transcript } from "../../../state/transcript.ts";
 import type { Agent } from "../context.ts";
 import { briefing } from "./briefing.ts";
 import { attachedParts, resultParts } from "./media.ts";
-import { type Message, plainMessage, textContent } from "./messages.ts";
+import { plainMessage } from "./messages.ts";
 import { sumTokens } from "./tokens.ts";
 
 const rendered = remembering<object, Message>();
@@ -15,7 +16,7 @@ const rendered = remembering<object, Message>();
 const isCurrentStep = ({ context }: Agent, entry: Entry): boolean =>
   entry.kind === "step" && entry.index === context.stepsDone;
 
-function isCommand({ team }: RunState, { context }: Agent, tool: string): boolean {
+function isCommand({ team }: Run, { context }: Agent, tool: string): boolean {
   const kind = (own(team.tools, tool) ?? context.equipment?.find(({ name }) => name === tool))?.kind;
   return tool === "bash" || kind === "command" || kind === "script";
 }
@@ -24,7 +25,7 @@ function isCommand({ team }: RunState, { context }: Agent, tool: string): boolea
 const limitFor = ({ context: { compaction } }: Agent, { seq }: Entry): number =>
   (compaction && seq < compaction.seq ? compaction.resultChars : undefined) ?? Number.POSITIVE_INFINITY;
 
-export function messageOf(state: RunState, task: Agent, entry: Entry, limit: number = limitFor(task, entry)): Message {
+export function messageOf(state: Run, task: Agent, entry: Entry, limit: number = limitFor(task, entry)): Message {
   const { seq } = entry;
   if (entry.kind === "briefing") {
     const briefed = task.actsFor;
@@ -77,7 +78,7 @@ export const isPinned = (task: Agent, entry: Entry): boolean =>
   isCurrentStep(task, entry) ||
   (entry.kind === "note" && (entry.about === "question" || entry.about === "approved" || entry.about === "told"));
 
-function allMessages(state: RunState, task: Agent): Message[] {
+function allMessages(state: Run, task: Agent): Message[] {
   const { transcript, compaction } = task.context;
   const entries = entriesOf(transcript);
   const render = (entry: Entry): Message => messageOf(state, task, entry);
@@ -98,7 +99,7 @@ export interface Conversation {
 const latest = remembering<Agent, { shown?: Conversation & { readonly transcript: Transcript } }>();
 
 /** What a model is shown of a task's transcript. A turn pays only for the entries that it has added. */
-export function conversationOf(state: RunState, task: Agent): Conversation {
+export function conversationOf(state: Run, task: Agent): Conversation {
   const { transcript, compaction, isBlind, closedThrough, stepsDone, playbook, equipment } = task.context;
   // All that `messageOf` reads beside an entry.
   const sources = [state.team, task.actsFor.step, compaction, isBlind, closedThrough, stepsDone, playbook, equipment];

@@ -1,12 +1,11 @@
 import type { Role } from "../../../../../schemas/types.ts";
-import { listCalls } from "../../../ledger/wording.ts";
-import type { Plan } from "../../../plan/plan.ts";
-import { bullets, paragraphs } from "../../../prompts/notes.ts";
 import { planStanding, standing } from "../../../prompts/plan-report.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import type { Task } from "../../../task/task.ts";
-import type { Entry } from "../../../task/transcript.ts";
-import { asText, clip, excerpt } from "../../../text.ts";
+import { listCalls } from "../../../repeats/wording.ts";
+import type { Plan } from "../../../state/plan.ts";
+import type { Run } from "../../../state/run.ts";
+import type { Task } from "../../../state/task.ts";
+import type { Entry } from "../../../state/transcript.ts";
+import { asText, bullets, clip, excerpt, paragraphs } from "../../../text.ts";
 import { asks } from "../../../toolset/builtins.ts";
 import { estimateTokens } from "./tokens.ts";
 
@@ -47,7 +46,7 @@ function newestReplies(dropped: readonly Entry[], role: Role): string[] {
 }
 
 /** The tasks that it has handed out, but for the steps of `listed`. */
-function childrenNote(state: RunState, task: Task, listed: Plan | undefined): string | false {
+function childrenNote(state: Run, task: Task, listed: Plan | undefined): string | false {
   const children = task.plans.flatMap((plan) => (plan === listed ? [] : plan.steps));
   const lines = children.map((child) => {
     return `${child.id} (${excerpt(state.kindOf(child.step).describe(child.step), CHILD_CHARS)}): ${excerpt(standing(child), DIGEST_LINE_CHARS)}`;
@@ -56,7 +55,7 @@ function childrenNote(state: RunState, task: Task, listed: Plan | undefined): st
 }
 
 /** Says what was done, without a model call: a summary by a model would be one more retelling. */
-export function digestOf(state: RunState, task: Task, dropped: readonly Entry[], role: Role): string {
+export function digestOf(state: Run, task: Task, dropped: readonly Entry[], role: Role): string {
   const lines = dropped.flatMap((entry) =>
     entry.kind === "reply" ? entry.reply.calls.map((call) => `${call.name} ${call.arguments}`) : [],
   );

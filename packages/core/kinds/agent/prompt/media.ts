@@ -1,10 +1,10 @@
 import { section } from "../../../prompts/notes.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import type { EntryOf } from "../../../task/transcript.ts";
-import { type Part, textContent } from "./messages.ts";
+import { type Part, textContent } from "../../../state/model-request.ts";
+import type { Run } from "../../../state/run.ts";
+import type { EntryOf } from "../../../state/transcript.ts";
 
 /** The brief's pictures and PDFs, each after its name. Models read a request best when those come first. */
-export const attachedParts = ({ context }: RunState, isBlind: boolean): Part[] =>
+export const attachedParts = ({ context }: Run, isBlind: boolean): Part[] =>
   context.attachments.flatMap(({ name, text, media }): Part[] => {
     if (!media) return [];
     if (isBlind) return textContent(`${section("attachment", text ?? "", name)}\n\n`);
@@ -15,11 +15,7 @@ export const attachedParts = ({ context }: RunState, isBlind: boolean): Part[] =
   });
 
 /** The pictures of a tool's result. `whyNot` is said in their place. */
-export function resultParts(
-  state: RunState,
-  { media: ids = [] }: EntryOf<"result">,
-  whyNot: string | undefined,
-): Part[] {
+export function resultParts(state: Run, { media: ids = [] }: EntryOf<"result">, whyNot: string | undefined): Part[] {
   if (ids.length > 0 && whyNot) return textContent(`\n[The picture is left out: ${whyNot}.]`);
   return ids.flatMap((id): Part | [] => {
     const media = state.media.get(id);

@@ -1,47 +1,10 @@
-import type { Media, Opaque, ToolCall } from "../../../../../schemas/types.ts";
+import type { ToolCall } from "../../../../../schemas/types.ts";
 import { cutOutput, page } from "../../../prompts/cutting.ts";
-import type { Entry, EntryOf } from "../../../task/transcript.ts";
+import type { Message } from "../../../state/model-request.ts";
+import { textContent } from "../../../state/model-request.ts";
+import type { Entry, EntryOf } from "../../../state/transcript.ts";
 import { asText } from "../../../text.ts";
 import { parseArguments } from "../../../toolset/arguments.ts";
-
-export interface MediaPart {
-  readonly type: "media";
-  readonly media: Media;
-  /** Of an attachment. */
-  readonly name?: string | undefined;
-  /** A PDF's own text, for a service that takes no PDF. */
-  readonly text?: string | undefined;
-}
-
-/** A piece of what a message says. */
-export type Part = { readonly type: "text"; readonly text: string } | MediaPart;
-
-export const textContent = (text: string): Part[] => [{ type: "text", text }];
-
-export const textOf = ({ content }: Pick<Message, "content">): string =>
-  content.reduce((all, part) => (part.type === "text" ? all + part.text : all), "");
-
-export const mediaOf = ({ content }: Pick<Message, "content">): MediaPart[] =>
-  content.filter((part) => part.type === "media");
-
-/**
- * One message of a model request, in no vendor's shape. It is the same object in every request that holds it, so an
- * adapter can serialise it once. A call's `arguments` are always a JSON object.
- */
-export type Message = { readonly seq: number; readonly content: readonly Part[] } & (
-  | { readonly role: "user" }
-  | {
-      readonly role: "assistant";
-      readonly calls: readonly ToolCall[];
-      readonly opaque: Opaque | undefined;
-    }
-  | {
-      readonly role: "tool";
-      readonly call: string;
-      readonly tool: string;
-      readonly isError: boolean;
-    }
-);
 
 /** How a long tool result is cut. */
 export interface Cut {

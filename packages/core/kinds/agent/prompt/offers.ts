@@ -1,10 +1,8 @@
 import { type JsonObject, own } from "../../../../../schemas/json.ts";
 import type { Role, Team, Tool } from "../../../../../schemas/types.ts";
 import { type Remember, remembering } from "../../../remember.ts";
+import type { ToolOffer } from "../../../state/model-request.ts";
 import { plainSchema } from "../../../team/plain-schema.ts";
-
-/** A tool as a model is told of it. */
-export type ToolOffer = Pick<Tool, "name" | "description" | "parameters">;
 
 const withProperty = (tool: Tool, name: string, schema: JsonObject, description = tool.description): ToolOffer => ({
   name: tool.name,

@@ -1,35 +1,17 @@
 import { splitModelName } from "../../../../../schemas/names.ts";
 import type { Role } from "../../../../../schemas/types.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import { lastEntry } from "../../../task/transcript.ts";
+import type { ModelRequest, ToolOffer } from "../../../state/model-request.ts";
+import type { Run } from "../../../state/run.ts";
+import { lastEntry } from "../../../state/transcript.ts";
 import { WEB_SEARCH, wantsWebSearch } from "../../../toolset/web-search.ts";
 import type { Agent } from "../context.ts";
 import { owesApproach } from "../rights.ts";
 import { conversationOf } from "./conversation.ts";
-import type { Message } from "./messages.ts";
-import { offerOf, type ToolOffer } from "./offers.ts";
+import { offerOf } from "./offers.ts";
 import { systemPrompt } from "./system.ts";
 import { estimateTokens, sumTokens } from "./tokens.ts";
 
-/** What a model is sent: a projection of the log, never stored. */
-export interface ModelRequest {
-  readonly provider: string;
-  readonly model: string;
-  readonly system: string;
-  /** The first is the user's. Several of the user's may follow one another. */
-  readonly messages: readonly Message[];
-  readonly tools: readonly ToolOffer[];
-  /** The service may search the web, if its API can. */
-  readonly webSearch?: true | undefined;
-  readonly maxOutputTokens: number;
-  readonly contextTokens: number;
-  readonly temperature?: number | undefined;
-  readonly effort?: Role["effort"];
-  /** Replies before this seq were made to a conversation that has been edited since, which voids their signatures. */
-  readonly editedSeq: number;
-}
-
-const toolsOf = (state: RunState, task: Agent, role: Role): ToolOffer[] =>
+const toolsOf = (state: Run, task: Agent, role: Role): ToolOffer[] =>
   task.kind.offers(state, task).map((tool) => offerOf(tool, role, state.team));
 
 export function editedSeqOf({ context: { transcript, compaction, playbook } }: Agent): number {
@@ -38,12 +20,12 @@ export function editedSeqOf({ context: { transcript, compaction, playbook } }: A
   return Math.max(compaction?.seq ?? 0, stepSeq ?? 0);
 }
 
-export const requestTokens = (state: RunState, task: Agent, role: Role): number =>
+export const requestTokens = (state: Run, task: Agent, role: Role): number =>
   estimateTokens(systemPrompt(state, task, role)) +
   sumTokens(toolsOf(state, task, role)) +
   conversationOf(state, task).tokens;
 
-export function modelRequest(state: RunState, task: Agent, role: Role): ModelRequest {
+export function modelRequest(state: Run, task: Agent, role: Role): ModelRequest {
   const tools = toolsOf(state, task, role);
   // A saved script may have the name, and services refuse two tools of one name.
   const maySearch =

@@ -1,8 +1,8 @@
 import type { Role } from "../../../../../schemas/types.ts";
-import { paragraphs } from "../../../prompts/notes.ts";
 import { remembering } from "../../../remember.ts";
-import type { RunState } from "../../../run/run-state.ts";
-import type { Task } from "../../../task/task.ts";
+import type { Run } from "../../../state/run.ts";
+import type { Task } from "../../../state/task.ts";
+import { paragraphs } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { endingTool } from "../rights.ts";
 
@@ -11,7 +11,7 @@ const PLACE = "You are one agent of a team. The brief is the user's request to t
 const COPY =
   "You work in a copy of the workspace, and your changes are merged into the real one when the work ends. What git ignores stays behind, installed packages too: name a new dependency in the project's manifest, and say in your result that it must be installed.";
 
-const worksInCopy = (state: RunState, task: Task | undefined): boolean =>
+const worksInCopy = (state: Run, task: Task | undefined): boolean =>
   task !== undefined && (state.roleOf(task)?.workspace === "isolated" || worksInCopy(state, task.parent));
 
 export function howToEnd(task: Agent, role: Role): string {
@@ -32,7 +32,7 @@ function howToRepair({ tools }: Role): string | false {
 }
 
 /** An agent that is not told finds out by trying, and pays a turn for each install or commit that fails. */
-function sandboxRules({ team: { sandbox, protect }, context }: RunState): string {
+function sandboxRules({ team: { sandbox, protect }, context }: Run): string {
   const shell =
     "Each bash call is a fresh shell with no input, and what it leaves running in the background is stopped.";
   if (sandbox.kind === "none" || context.unconfined)
@@ -54,7 +54,7 @@ function sandboxRules({ team: { sandbox, protect }, context }: RunState): string
 const prompts = remembering<Role, string>();
 
 /** The runs of one team mostly share it. */
-export function systemPrompt(state: RunState, task: Agent, role: Role): string {
+export function systemPrompt(state: Run, task: Agent, role: Role): string {
   const { trial, startedAt, unconfined } = state.context;
   const ending = task.kind.howToEnd(task, role);
   const date = trial?.date ?? startedAt.slice(0, 10);

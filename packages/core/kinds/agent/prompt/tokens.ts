@@ -1,5 +1,5 @@
-import { type Message, mediaOf, textOf } from "./messages.ts";
-import type { ToolOffer } from "./offers.ts";
+import type { ToolOffer } from "../../../state/model-request.ts";
+import { type Message, mediaOf, textOf } from "../../../state/model-request.ts";
 
 const MESSAGE_OVERHEAD_TOKENS = 4;
 

@@ -1,0 +1,81 @@
+import { own } from "../../../schemas/json.ts";
+import { CURRENT_MODELS, retirementNotice } from "../../../schemas/model-names.ts";
+import { splitModelName } from "../../../schemas/names.ts";
+import { modelsOf } from "../../../schemas/team.ts";
+import type { Team } from "../../../schemas/types.ts";
+import { kindOf } from "../kinds/index.ts";
+import { rootSteps } from "../plan/planned-steps.ts";
+import type { Problem } from "../team/check-steps.ts";
+import { namesGuardedTool } from "../team/guarded.ts";
+import { needsOf } from "../team/references.ts";
+import { partsOfKey } from "../toolset/key-template.ts";
+
+function unreviewedEffects(team: Team): Problem[] {
+  const plan = rootSteps(team);
+  const needs = new Map(plan.map((step) => [step.id, needsOf(step)]));
+  const reviewers = plan.filter((step) => step.reviews?.length && !step.verifies);
+  return plan.flatMap((step, index) => {
+    if (reviewers.length === 0 || !kindOf(step, team).actsOnce?.(step, team)) return [];
+    const upstream = new Set(needs.get(step.id));
+    for (const id of upstream) for (const need of needs.get(id) ?? []) upstream.add(need);
+    return reviewers
+      .filter(({ id, reviews }) => !upstream.has(id) && reviews?.some((reviewed) => upstream.has(reviewed)))
+      .map(({ id }) => ({
+        path: ["plan", index],
+        message: `Step "${step.id}" has an effect that cannot be undone, and could start before "${id}" has reviewed its input. Add "${id}" to its needs.`,
+      }));
+  });
+}
+
+/** Says that `name` is retired, unless the team sends it to a service of its own, which may still know the name. */
+function retirementOf(team: Team, name: string): string | undefined {
+  const { provider, model } = splitModelName(name);
+  const address = own(team.providers, provider)?.baseUrl;
+  const isMakers = address
+    ? /^https:\/\/api\.(anthropic|openai)\.com(\/|$)/.test(address)
+    : Object.hasOwn(CURRENT_MODELS, provider);
+  return isMakers ? retirementNotice(model) : undefined;
+}
+
+/** Never a mistake: a proxy may serve the name, and a team file that was valid stays so. */
+const retiredModels = (team: Team): Problem[] =>
+  Object.entries(team.roles).flatMap(([name, role]) =>
+    modelsOf(role).flatMap((model, index) => {
+      const message = retirementOf(team, model);
+      return message
+        ? [{ path: ["roles", name, ...(index === 0 ? ["model"] : ["fallback", index - 1])], message }]
+        : [];
+    }),
+  );
+
+const fixedKeys = ({ tools }: Team): Problem[] =>
+  Object.values(tools).flatMap(({ name, key }) => {
+    const message = `The key of "${name}" has no part such as {order}, so its service will take all calls, of all runs, for one. Put an argument's name in braces.`;
+    return key !== undefined && partsOfKey(key).length === 0 ? { path: ["tools", name, "key"], message } : [];
+  });
+
+function unverifiedEffect(team: Team): Problem[] {
+  const last = team.plan?.at(-1);
+  if (team.verify === undefined || team.result !== undefined || !namesGuardedTool(team, last?.tool ?? "")) return [];
+  const message = `The verifier checks the last step, "${last?.id}", only after that has acted. To have it wait for the verifier, name the step whose work it sends as "result".`;
+  return [{ path: ["verify"], message }];
+}
+
+const checksThatReachOut = (team: Team): Problem[] =>
+  (team.plan ?? []).flatMap(({ id, tool: name = "", reviews }, index) => {
+    const tool = own(team.tools, name);
+    const reachesOut = tool?.kind === "function" || (tool?.kind === "command" && tool.network);
+    const message = `"${id}" is a check, so ${name} is called again without a question, wherever the team uses it. If that is harmless, give it "repeatable: true". If not, remove "reviews".`;
+    return reviews?.length && reachesOut && tool.effect === "once" && !tool.repeatable
+      ? { path: ["plan", index], message }
+      : [];
+  });
+
+/** What is legal in a valid team, and likely to be regretted. */
+export const teamWarnings = (team: Team): Problem[] => [
+  ...retiredModels(team),
+  ...unreviewedEffects(team),
+  ...unverifiedEffect(team),
+  ...checksThatReachOut(team),
+  ...fixedKeys(team),
+];

@@ -1,0 +1,41 @@
+import { CAPS } from "../../../../schemas/caps.ts";
+import type { Draft, Role, Usage } from "../../../../schemas/types.ts";
+import type { ModelOutcome, ModelReply } from "../../state/outcomes.ts";
+import { event, type RuleEnv } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import { callId } from "../../task/tool-call.ts";
+import { priced } from "../../team/prices.ts";
+import type { Agent } from "./context.ts";
+import { recordFailure } from "./outage.ts";
+import { requestTokens } from "./prompt/request.ts";
+import { estimateTokens } from "./prompt/tokens.ts";
+
+function usageOf(state: Run, task: Agent, role: Role, { usage, text, calls }: ModelReply): Usage {
+  if (usage) return priced(state.team, role.model, usage);
+  const inputTokens = requestTokens(state, task, role);
+  const outputTokens = estimateTokens(text + calls.map((call) => call.name + call.arguments).join(""));
+  return priced(state.team, role.model, { inputTokens, outputTokens, estimated: true });
+}
+
+export function recordModelOutcome(state: Run, task: Agent, role: Role, outcome: ModelOutcome, env: RuleEnv): Draft[] {
+  if (outcome.kind !== "reply") return recordFailure(state, task, role, outcome, env);
+  const { text, finish, opaque, sources, requestHash, queuedMs } = outcome;
+  if (outcome.calls.length > CAPS.callsPerReply) {
+    const message = `The reply has ${outcome.calls.length} tool calls, and the most is ${CAPS.callsPerReply}.`;
+    const failure = {
+      kind: "transient",
+      message,
+      isOfRequest: true,
+      usage: outcome.usage,
+      requestHash,
+      queuedMs,
+    } as const;
+    return recordFailure(state, task, role, failure, env);
+  }
+  const calls = outcome.calls.map((call, index) => ({ id: callId(state, index), ...call }));
+  const usage = usageOf(state, task, role, outcome);
+  const request = task.context.enteredSeq;
+  return [
+    event("model.replied", task, { request, text, calls, finish, opaque, sources, usage, requestHash, queuedMs }),
+  ];
+}

@@ -1,0 +1,227 @@
+import { damagedLog } from "../../../schemas/read-event.ts";
+import type { Event, PlannedStep, Usage } from "../../../schemas/types.ts";
+import { openSideTurn } from "../kinds/answer/index.ts";
+import { itemOf } from "../kinds/each/items.ts";
+import { Plan } from "../state/plan.ts";
+import { resultOf } from "../state/result.ts";
+import type { Run } from "../state/run.ts";
+import { addUsage } from "../state/spending.ts";
+import { Task } from "../state/task.ts";
+import type { TaskEvent } from "../state/updates.ts";
+import { index, toggle } from "./indexes.ts";
+
+/** Hands an event to the plans and tasks that it is meant for. */
+export function route(state: Run, event: Event): void {
+  switch (event.type) {
+    case "run.started":
+    case "run.forked":
+    case "run.cancelling":
+    case "run.completed":
+    case "run.failed":
+    case "run.cancelled":
+    case "run.suspended":
+    case "run.compared":
+    case "run.told":
+    case "run.notified":
+    case "run.nudged":
+    case "run.undone":
+    case "run.redone":
+    case "media.stored":
+      break;
+    case "run.team_changed":
+      for (const task of state.steps) if (!task.hasBegun) task.revise(task.step, state.kindOf(task.step));
+      break;
+    case "run.resumed":
+      // A run can end around its tasks, and the time since was no work of theirs.
+      recover(state, { ...event, type: "run.recovered", data: {}, lastAliveAt: state.updatedAt });
+      break;
+    case "run.recovered":
+      recover(state, { ...event, lastAliveAt: state.updatedAt });
+      break;
+    case "plan.started":
+      startPlan(state, event);
+      break;
+    case "plan.revised":
+      placeSteps(state, sendToPlan(state, event), event.data.steps);
+      break;
+    case "plan.paused":
+    case "plan.ended":
+      sendToPlan(state, event);
+      break;
+    case "plan.continued":
+    case "plan.stopped":
+    case "plan.reopened": {
+      const { owner } = sendToPlan(state, event);
+      if (owner) send(state, event);
+      break;
+    }
+    case "task.completed":
+    case "task.passed_over":
+      complete(state, event);
+      break;
+    case "task.sent_back":
+    case "task.failed":
+    case "task.cancelled":
+      state.verdicts.delete(send(state, event));
+      break;
+    case "model.requested": {
+      const task = send(state, event);
+      if (event.data.reserved) state.reserved.set(task, event.data.reserved);
+      break;
+    }
+    case "model.replied":
+      spend(state, send(state, event), event.data.usage, 1);
+      break;
+    case "model.failed":
+    case "agent.spent":
+      spend(state, send(state, event), event.data.usage, 0);
+      break;
+    case "model.discarded":
+      spend(state, find(state.tasks, event.task, event), event.data.usage, 0);
+      break;
+    case "workspace.set_up": {
+      const task = find(state.tasks, event.task, event);
+      task.awaitsConsent = event.data.status === "held" && state.asksAboutSandbox;
+      index(state, task);
+      break;
+    }
+    case "message.asked":
+      ask(state, event);
+      break;
+    case "message.delivered":
+      beginSideTurn(state, event);
+      break;
+    case "message.answered":
+    case "message.undeliverable":
+      closeMessage(state, event);
+      break;
+    case "person.asked":
+      openQuestion(state, event);
+      break;
+    case "person.replied":
+    case "person.released":
+      closeQuestion(state, event);
+      break;
+    default:
+      send(state, event);
+  }
+}
+
+function find<Item>(items: ReadonlyMap<string, Item>, id: string | undefined, { seq, type }: Event): Item {
+  const item = items.get(id ?? "");
+  if (!item) throw damagedLog(`event ${seq} (${type}) refers to ${JSON.stringify(id)}, which no earlier event made`);
+  return item;
+}
+
+function sendToPlan(state: Run, event: Event & { data: { plan: string } }): Plan {
+  const plan = find(state.plans, event.data.plan, event);
+  plan.send(event);
+  return plan;
+}
+
+function send(state: Run, event: TaskEvent, task: Task = find(state.tasks, event.task, event)): Task {
+  task.send(event);
+  index(state, task);
+  return task;
+}
+
+function recover(state: Run, recovery: TaskEvent): void {
+  for (const task of state.tasks.values()) if (task.isActive) send(state, recovery, task);
+}
+
+function startPlan(state: Run, event: Event<"plan.started">): void {
+  const owner = event.task === undefined ? undefined : send(state, event);
+  const plan = new Plan(event, owner, owner?.children ?? state.siblings);
+  state.plans.set(plan.id, plan);
+  if (owner) owner.everyPlan.push(plan);
+  else state.root = plan;
+  placeSteps(state, plan, event.data.steps);
+}
+
+function placeSteps(state: Run, plan: Plan, steps: readonly PlannedStep[]): void {
+  for (const written of steps) {
+    const step = written.item && plan.owner ? itemOf(plan.owner.step, written) : written;
+    const kind = state.kindOf(step);
+    const task = plan.tasks.get(step.taskId) ?? new Task(kind, step, { plan, parent: plan.owner });
+    if (!plan.tasks.has(task.id)) state.taskCount++;
+    task.revise(step, kind);
+    toggle(state.checks, task, kind.checks?.(step) ?? false);
+    plan.tasks.set(task.id, task);
+    state.tasks.set(task.id, task);
+    index(state, task);
+  }
+  for (const task of plan.steps) {
+    task.needs = task.step.needs.flatMap(
+      (id) => (task.isDelegated ? state.tasks.get(id) : task.home?.taskOf(id)) ?? [],
+    );
+    for (const need of task.needs) need.dependents.add(task);
+  }
+}
+
+function complete(state: Run, event: Event<"task.completed" | "task.passed_over">): void {
+  const wasRepeating = find(state.tasks, event.task, event).isRepeating;
+  const task = send(state, event);
+  // A repeat that passes keeps the result, so nothing that rests on it is done again.
+  if (wasRepeating && !("rework" in event.data && event.data.rework)) return;
+  const result = resultOf(task, event, state.resultsOf(task.context.basis));
+  task.lastResult = result;
+  state.results.set(result.version, result);
+  for (const id of result.rework?.tasks ?? []) state.verdicts.set(find(state.tasks, id, event), result);
+}
+
+function spend(state: Run, task: Task, usage: Usage | undefined, replies: number): void {
+  if (!usage) return;
+  const payer = task.actsFor;
+  payer.spending = addUsage(payer.spending, usage, replies);
+  state.spending = addUsage(state.spending, usage, replies);
+}
+
+function openQuestion(state: Run, event: Event<"person.asked">): void {
+  const task = find(state.tasks, event.task, event);
+  const { id, expiresMs } = event.data;
+  const expiresAt = expiresMs === undefined ? undefined : new Date(Date.parse(event.at) + expiresMs).toISOString();
+  state.questions.set(id, { ...event.data, task, expiresAt });
+  task.questions.add(id);
+  send(state, event, task);
+}
+
+function closeQuestion(state: Run, event: Event<"person.replied" | "person.released">): void {
+  const { id, topic, task } = find(state.questions, event.data.question, event);
+  state.questions.delete(id);
+  task.questions.delete(id);
+  if (event.type === "person.replied") send(state, event);
+  index(state, task);
+  if (topic !== "unconfined") return;
+  for (const each of state.tasks.values()) {
+    each.awaitsConsent = false;
+    index(state, each);
+  }
+}
+
+function ask(state: Run, event: Event<"message.asked">): void {
+  const { message: id, to, question } = event.data;
+  const addressee = state.tasks.get(to);
+  const asker = send(state, event);
+  const message = { id, asker, to, addressee, generation: addressee?.context.generation, question };
+  state.messages.set(id, message);
+  message.asker.messages.add(message);
+  addressee?.messages.add(message);
+}
+
+function beginSideTurn(state: Run, event: Event<"message.delivered">): void {
+  const message = find(state.messages, event.data.message, event);
+  const addressee = find(state.tasks, message.to, event);
+  message.sideTurn = openSideTurn(addressee, message, event);
+  state.tasks.set(message.sideTurn.id, message.sideTurn);
+  send(state, event, message.sideTurn);
+  index(state, addressee);
+}
+
+function closeMessage(state: Run, event: Event<"message.answered" | "message.undeliverable">): void {
+  const message = find(state.messages, event.data.message, event);
+  message.outcome = event.data;
+  message.asker.messages.delete(message);
+  message.addressee?.messages.delete(message);
+  if (message.sideTurn) send(state, event, message.sideTurn);
+  if (message.addressee) index(state, message.addressee);
+}

@@ -1,0 +1,58 @@
+import type { Draft, Failure, Step, Team, Tool } from "../../../schemas/types.ts";
+import type { StepForm } from "../team/check-steps.ts";
+import type { Effect } from "./effect.ts";
+import type { Run } from "./run.ts";
+import type { Task } from "./task.ts";
+import type { Chart } from "./task-chart.ts";
+import type { Entry } from "./transcript.ts";
+
+/** What differs from one kind of task to the next. The rules outside `kinds/` go through this. */
+export interface Kind {
+  readonly chart: Chart;
+  /** The picture that stands for it in the console. */
+  readonly icon: "agent" | "tool" | "person";
+  /** Whether it counts towards `limits.children`. */
+  readonly takesSlot: boolean;
+  readonly takesQuestions: boolean;
+  /** It is shown what people tell the run. */
+  readonly listens: boolean;
+  /** It listens, or its parts do. */
+  readonly canBeTold: boolean;
+  /** To do it again costs a person's time, and loses no work. */
+  readonly isDoneByPerson: boolean;
+  /** It does nothing itself, but has its work done by the tasks of one plan, which lasts as long as it does. */
+  readonly hasParts: boolean;
+  readonly takesWorkspace: boolean;
+  /** Its result is a program's output, and no account of its work. */
+  readonly givesLog: boolean;
+  /** The role that it plays itself. */
+  role?(step: Step): string | undefined;
+  /** The tool whose call is all its work. */
+  tool?(step: Step): string | undefined;
+  /** Whether a program's verdict on the files is the step's work, or that of its parts. */
+  checks?(step: Step): boolean;
+  /** What must be running for it, beside what its state awaits. */
+  keepsRunning?(state: Run, task: Task): Effect[];
+  /** The word that stands beside its id: its role, say. */
+  doer(step: Step): string;
+  /** What its step asks for, in the step's own words. */
+  gist(step: Step): string | undefined;
+  title(task: Task): string;
+  /** The tools that the team gives it. */
+  tools(state: Run, task: Task): readonly Tool[];
+  /** Gives the words in which a briefing or a playbook step, its newest entry, is put to it. */
+  told?(state: Run, task: Task, entry: Entry): (() => string) | undefined;
+  /** Whether its result no longer serves, though all that it was made from is current. */
+  isOutdated?(state: Run, task: Task): boolean;
+  /** Whether its step acts, with no agent to judge whether it should. */
+  hasEffect?(step: Step, team: Team): boolean;
+  fail(task: Task, error: Failure): Draft[];
+}
+
+/** A kind that a plan's step can be. */
+export interface StepKind extends Kind, StepForm {
+  /** The step in a line, for whoever approves or looks back on a plan. */
+  describe(step: Step): string;
+  /** Whether doing the step has an effect that cannot be undone. */
+  actsOnce?(step: Step, team: Team): boolean;
+}

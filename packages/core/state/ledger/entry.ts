@@ -1,0 +1,106 @@
+import { inKeyOrder } from "../../../../schemas/json.ts";
+import type { CallOutcome, JsonObject, LedgerLine, Tool } from "../../../../schemas/types.ts";
+import { checkArguments } from "../../toolset/arguments.ts";
+import type { Task } from "../task.ts";
+import { lineOf } from "../under-review.ts";
+
+/** The same for equal calls, however their arguments were ordered and spaced. */
+export const identityOf = (tool: Tool, args: JsonObject): string => `${tool.name} ${JSON.stringify(args, inKeyOrder)}`;
+
+/** A key means something only to the service behind its tool. */
+export const toolAndKey = (tool: string, key: string): string => `${tool} ${key}`;
+
+export const hasLeftItsList = (task: Task): boolean => task.partOf !== undefined && !task.plan?.includes(task);
+
+interface Start {
+  /** Of its first `tool.started`. */
+  readonly seq: number;
+  readonly task: Task;
+  readonly tool: Tool;
+  readonly key: string;
+  readonly isGuarded: boolean;
+}
+
+/** One call, over all its tries. */
+export class Entry {
+  readonly seq: number;
+  readonly task: Task;
+  readonly tool: Tool;
+  readonly key: string;
+  readonly isGuarded: boolean;
+
+  /** What its tries that have ended came to. It no longer changes once the call has ended. */
+  result: CallOutcome = "not_done";
+  /** A try may be acting just now. */
+  isActing = false;
+  /** 0 while it is under way. */
+  endedSeq = 0;
+  /** The attempt that made it was sent back or invalidated. */
+  isWithdrawn = false;
+  /** It was withdrawn only because children were taken up again. The agent that made it has not been told to do it anew. */
+  isStillMeant = false;
+  /** A later call has succeeded under its key, and stands for both. */
+  isSettled = false;
+  /** A person has said that it took effect. */
+  isConfirmed = false;
+  /** A person has approved another call with this one in view. */
+  isClosed = false;
+  /** It succeeded in a plan that failed, which its owner may well write out again. */
+  isOfFailedPlan = false;
+
+  readonly #written: string;
+  #args: JsonObject | undefined;
+  #identity: string | undefined;
+
+  constructor({ seq, task, tool, key, isGuarded }: Start, written: string) {
+    this.seq = seq;
+    this.task = task;
+    this.tool = tool;
+    this.key = key;
+    this.isGuarded = isGuarded;
+    this.#written = written;
+  }
+
+  /** Most replays never look at the arguments. */
+  get args(): JsonObject {
+    if (!this.#args) {
+      const checked = checkArguments(this.tool, this.#written);
+      this.#args = "args" in checked ? checked.args : {};
+    }
+    return this.#args;
+  }
+
+  get identity(): string {
+    this.#identity ??= identityOf(this.tool, this.args);
+    return this.#identity;
+  }
+
+  get outcome(): CallOutcome {
+    if (this.isConfirmed || (this.isSettled && this.result === "unknown")) return "done";
+    return this.isActing ? "unknown" : this.result;
+  }
+
+  get isUnderWay(): boolean {
+    return this.endedSeq === 0;
+  }
+
+  /** Whether the work that made it still counts. A step that failed goes on where it stood, and a child does not. */
+  get stands(): boolean {
+    return !this.isWithdrawn && !lineOf(this.task).some((task) => (task.parent && task.isLost) || hasLeftItsList(task));
+  }
+
+  /** It may have acted, and the run may not know that. */
+  get isOpen(): boolean {
+    if (this.isUnderWay || this.isSettled || this.isClosed) return false;
+    return this.outcome === "unknown" || (this.outcome === "done" && !this.stands);
+  }
+
+  /** A later call may be this one again, until one has succeeded under its key. */
+  get isLoose(): boolean {
+    return this.isOpen || (!this.isSettled && (this.isClosed || this.isOfFailedPlan));
+  }
+
+  get line(): LedgerLine {
+    return { task: this.task.id, tool: this.tool.name, args: this.args, key: this.key, outcome: this.outcome };
+  }
+}

@@ -1,0 +1,75 @@
+import { type ActorRefFrom, assign, setup } from "xstate";
+import type { Event, PlannedStep } from "../../../schemas/types.ts";
+
+export interface PlanContext {
+  /** `single` is one delegated task, and `each` the items of a step's list. */
+  readonly mode: Event<"plan.started">["data"]["mode"];
+  /** By step id, in the order written. */
+  readonly steps: ReadonlyMap<string, PlannedStep>;
+  /** By step id, the seq since which it has been among the steps. */
+  readonly joined: ReadonlyMap<string, number>;
+  /** In wave mode, the tasks that may each start once after `waveSeq`. */
+  readonly wave: ReadonlySet<string>;
+  readonly waveSeq: number;
+  /** When its steps were last written. */
+  readonly listedSeq: number;
+  readonly endedSeq: number;
+}
+
+const byId = (steps: readonly PlannedStep[]): PlanContext["steps"] => new Map(steps.map((step) => [step.id, step]));
+
+const joinedAt = (seq: number, steps: readonly PlannedStep[], before?: PlanContext["joined"]): PlanContext["joined"] =>
+  new Map(steps.map(({ id }) => [id, before?.get(id) ?? seq]));
+
+const types: { context?: PlanContext; input?: Event<"plan.started">; events?: Event } = {};
+
+/** A graph of steps: the run's own, an agent's `plan`, a `delegate`, which is a plan of one step, or a list's items. */
+export const planMachine = setup({ types }).createMachine({
+  id: "plan",
+  context: ({ input: { seq, data } }) => ({
+    mode: data.mode,
+    steps: byId(data.steps),
+    joined: joinedAt(seq, data.steps),
+    wave: new Set(data.steps.filter((step) => step.needs.length === 0).map((step) => step.taskId)),
+    waveSeq: seq,
+    listedSeq: seq,
+    endedSeq: 0,
+  }),
+  initial: "running",
+  on: {
+    "plan.revised": {
+      actions: assign(({ context, event: { seq, data } }) => ({
+        steps: byId(data.steps),
+        joined: joinedAt(seq, data.steps, context.joined),
+        listedSeq: seq,
+      })),
+    },
+  },
+  states: {
+    running: { on: { "plan.paused": "paused", "plan.ended": "ended" } },
+    paused: {
+      on: {
+        "plan.continued": {
+          target: "running",
+          actions: assign(({ event }) => ({ wave: new Set(event.data.wave), waveSeq: event.seq })),
+        },
+        "plan.stopped": "stopping",
+        "plan.ended": "ended",
+      },
+    },
+    stopping: { on: { "plan.ended": "ended" } },
+    ended: {
+      entry: assign({ endedSeq: ({ event }) => event.seq }),
+      on: {
+        // Nobody waits between waves any more, so what is done again runs to its end.
+        "plan.reopened": {
+          target: "running",
+          actions: assign({ mode: ({ context }) => (context.mode === "wave" ? "full" : context.mode) }),
+        },
+      },
+    },
+  },
+});
+
+export type PlanActor = ActorRefFrom<typeof planMachine>;
+export type PlanState = ReturnType<PlanActor["getSnapshot"]>["value"];

@@ -1,0 +1,180 @@
+import { type ActorRefFrom, assign, setup, stateIn } from "xstate";
+import type { Trial } from "../../../schemas/trial.ts";
+import type { Attachment, Context, Event, Failure, Json, LedgerLine, Team } from "../../../schemas/types.ts";
+
+/** What a fork knows of the run that it was made from. */
+export interface ForkFacts {
+  readonly from: string;
+  readonly parentCalls: readonly LedgerLine[];
+  readonly sharedKeys: ReadonlySet<string>;
+  /** The tools that its parent had called, where no more is known. */
+  readonly calledTools: readonly string[];
+}
+
+export interface RunContext {
+  readonly request: string;
+  readonly constraints: readonly string[];
+  readonly attachments: readonly Attachment[];
+  /** The run's `context`. */
+  readonly labels: Context;
+  /** The span that started it. A fork has a trace of its own. */
+  readonly traceparent: string | undefined;
+  readonly trial: Trial | undefined;
+  readonly team: Team;
+  readonly workspace: string;
+  /** The workspace was made for this run, as on a server. */
+  readonly isFresh: boolean;
+  /** Artel chose and made the workspace, which goes with the last run that works in it. */
+  readonly isMade: boolean;
+  /** The paths of the files that the request brought. */
+  readonly uploads: readonly string[];
+  readonly nonce: string;
+  /** The id of the command that started or forked it. */
+  readonly command: string | undefined;
+  readonly startedAt: string;
+  /** A fork belongs to whoever made it. */
+  readonly startedBy: string | undefined;
+  /** Tasks that failed before this seq get another go. */
+  readonly resumedSeq: number;
+  /** What was looked up for the team before this seq may be out of date. */
+  readonly teamChangedSeq: number;
+  readonly fork: ForkFacts | undefined;
+  /** The person's word on running commands without a sandbox, once it is given. */
+  readonly unconfined: boolean | undefined;
+  readonly output: Json | undefined;
+  readonly error: Failure | undefined;
+}
+
+/** Of a person's replies, only the one about the sandbox concerns the run. */
+export type RunEvent = Event & { readonly isAboutSandbox?: boolean };
+
+const types: { context?: RunContext; input?: Event<"run.started">; events?: RunEvent } = {};
+
+const charts = setup({
+  types,
+  guards: { isCancelling: stateIn({ phase: "cancelling" }) },
+  actions: { resume: assign(({ event }) => ({ resumedSeq: event.seq, output: undefined, error: undefined })) },
+});
+
+const ended = charts.createStateConfig({ on: { "run.resumed": { target: "running", actions: "resume" } } });
+
+/** An event that leaves a mode as it is. */
+const KEEP = {};
+
+/** A run is in one state of each region at once. */
+export const runMachine = charts.createMachine({
+  id: "run",
+  type: "parallel",
+  context: ({ input: { at, by, data } }) => ({
+    request: data.request,
+    constraints: data.constraints,
+    attachments: data.attachments ?? [],
+    labels: data.context ?? {},
+    traceparent: data.traceparent,
+    trial: data.trial,
+    team: data.team,
+    workspace: data.workspace,
+    isFresh: data.fresh === true,
+    isMade: data.made === true,
+    uploads: data.uploads ?? [],
+    nonce: data.nonce,
+    command: data.command,
+    startedAt: at,
+    startedBy: by,
+    resumedSeq: 0,
+    teamChangedSeq: 0,
+    fork: undefined,
+    unconfined: undefined,
+    output: undefined,
+    error: undefined,
+  }),
+  states: {
+    phase: {
+      initial: "running",
+      on: {
+        "run.team_changed": { actions: assign(({ event }) => ({ team: event.data.team, teamChangedSeq: event.seq })) },
+        "run.forked": {
+          actions: assign(({ event: { at, by, data } }) => ({
+            nonce: data.nonce,
+            traceparent: undefined,
+            workspace: data.workspace,
+            isFresh: data.fresh === true,
+            isMade: data.made === true,
+            command: data.command,
+            startedAt: at,
+            startedBy: by,
+            fork: {
+              from: data.from,
+              parentCalls: data.parentCalls ?? [],
+              sharedKeys: new Set(data.sharedKeys),
+              calledTools: data.pastEffects?.map(({ tool }) => tool) ?? [],
+            },
+          })),
+        },
+      },
+      states: {
+        running: {
+          on: {
+            "person.replied": {
+              guard: ({ event }) => event.isAboutSandbox === true,
+              actions: assign({ unconfined: ({ event: { data } }) => "approve" in data.reply && data.reply.approve }),
+            },
+            "run.nudged": { guard: ({ event }) => !!event.data.retries, actions: "resume" },
+            "run.cancelling": "cancelling",
+            "run.completed": { target: "completed", actions: assign({ output: ({ event }) => event.data.output }) },
+            "run.failed": {
+              target: "failed",
+              actions: assign(({ event: { data } }) => ({ error: data.error, output: data.output })),
+            },
+          },
+        },
+        cancelling: { on: { "run.cancelled": "cancelled" } },
+        completed: ended,
+        failed: ended,
+        cancelled: ended,
+      },
+    },
+    activity: {
+      initial: "awake",
+      states: {
+        // A cancellation starts nothing, and no `resume` could end it.
+        awake: { on: { "run.forked": [{ guard: "isCancelling" }, { target: "dormant" }] } },
+        dormant: {
+          description: "It is a fork that nobody has set going.",
+          on: {
+            "run.forked": KEEP,
+            "run.team_changed": KEEP,
+            "run.told": KEEP,
+            "run.undone": KEEP,
+            "run.redone": KEEP,
+            "run.recovered": KEEP,
+            "task.continued": KEEP,
+            "tool.requested": KEEP,
+            "tool.held": KEEP,
+            "tool.in_doubt": KEEP,
+            "person.released": KEEP,
+            "*": "awake",
+          },
+        },
+      },
+    },
+    handOver: {
+      initial: "none",
+      states: {
+        none: { on: { "run.suspended": "suspended", "run.recovered": "cutOff" } },
+        suspended: {
+          description: "Its last process let go of it in good order.",
+          on: { "run.suspended": KEEP, "run.notified": KEEP, "run.recovered": "cutOff", "*": "none" },
+        },
+        cutOff: {
+          description: "It has only just been taken over from a process that stopped in the middle of its work.",
+          on: { "run.recovered": KEEP, "tool.in_doubt": KEEP, "run.suspended": "suspended", "*": "none" },
+        },
+      },
+    },
+  },
+});
+
+export type RunActor = ActorRefFrom<typeof runMachine>;
+export type RunModes = ReturnType<RunActor["getSnapshot"]>["value"];
+export type RunPhase = RunModes["phase"];

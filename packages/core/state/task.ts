@@ -1,0 +1,193 @@
+import { createActor, type StateValue } from "xstate";
+import type { PlannedStep } from "../../../schemas/types.ts";
+import type { AgentQuestion } from "./agent-question.ts";
+import type { TaskContext } from "./context.ts";
+import { deliver } from "./deliver.ts";
+import type { Kind } from "./kind.ts";
+import type { Plan } from "./plan.ts";
+import type { Result } from "./result.ts";
+import { NO_USAGE, type Spending } from "./spending.ts";
+import type { Behaviour, Chart, Tag, TaskActor } from "./task-chart.ts";
+import type { TaskEvent } from "./updates.ts";
+
+/** The children of one parent, or the run's own steps: what `limits.children` is counted over. */
+export interface Siblings {
+  readonly working: Set<Task>;
+  readonly queued: Set<Task>;
+}
+
+export const newSiblings = (): Siblings => ({ working: new Set(), queued: new Set() });
+
+/** What is known of one innermost state of a chart. */
+interface Position {
+  /** Of the state itself or, if it is one of a state's children for waiting, of that state. */
+  readonly name: string;
+  readonly tags: readonly string[];
+  readonly behaviour: Behaviour;
+}
+
+const NO_BEHAVIOUR: Behaviour = {};
+
+function positionIn(node: Chart["root"], value: StateValue | undefined, name?: string): Position {
+  const key = typeof value === "string" ? value : Object.keys(value ?? {})[0];
+  const child = node.states[key ?? ""];
+  if (!child) return { name: name ?? node.key, tags: node.tags, behaviour: node.meta ?? NO_BEHAVIOUR };
+  const inner = typeof value === "string" ? undefined : value?.[child.key];
+  return positionIn(child, inner, name ?? (child.id === "working" ? undefined : child.key));
+}
+
+/** A task's actor, and its place in the run. */
+export class Task {
+  readonly id: string;
+  step: PlannedStep;
+  kind: Kind;
+  /** A side turn belongs to no plan. */
+  readonly plan: Plan | undefined;
+  /** The task that delegated to it or, for a side turn, that it answers for. */
+  readonly parent: Task | undefined;
+  /** The task whose step it does a part of, as an item does of a list. */
+  readonly partOf: Task | undefined;
+  readonly depth: number;
+  /** Whose conversation and results it works with, and who pays: itself or, for a side turn, its parent. */
+  readonly actsFor: Task;
+
+  needs: readonly Task[] = [];
+  readonly dependents: Set<Task> = new Set();
+  /** Those of invalidated conversations too. */
+  readonly everyPlan: Plan[] = [];
+  readonly children: Siblings = newSiblings();
+  /** Open questions that it asked, or was asked. */
+  readonly messages: Set<AgentQuestion> = new Set();
+  /** The ids of its open questions to a person. */
+  readonly questions: Set<string> = new Set();
+  /** Kept after an invalidation. `result` is the one that counts. */
+  lastResult: Result | undefined;
+  spending: Spending = NO_USAGE;
+  /** Its `setup` cannot run until a person has answered the open question about the sandbox. */
+  awaitsConsent = false;
+
+  context: TaskContext;
+  #actor: TaskActor;
+  #position: Position;
+
+  constructor(kind: Kind, step: PlannedStep, within: { plan?: Plan; parent: Task | undefined }, context?: TaskContext) {
+    const { plan, parent } = within;
+    this.id = step.taskId;
+    this.kind = kind;
+    this.step = step;
+    this.plan = plan;
+    this.parent = parent;
+    this.actsFor = (!plan && parent) || this;
+    this.partOf = plan?.isOfParts ? parent : undefined;
+    this.depth = parent ? parent.depth + (this.partOf ? 0 : 1) : 0;
+    this.#actor = createActor(kind.chart, { input: context }).start();
+    this.context = this.#actor.getSnapshot().context.task;
+    this.#position = positionIn(kind.chart.root, this.#actor.getSnapshot().value);
+  }
+
+  /** A step that has never started may be revised into another kind. It then stands where it stood. */
+  revise(step: PlannedStep, kind: Kind): void {
+    this.step = step;
+    if (kind === this.kind) return;
+    this.kind = kind;
+    const { context } = createActor(kind.chart, { input: this.context }).getSnapshot();
+    const snapshot = kind.chart.resolveState({ value: this.state, context });
+    this.#actor = createActor(kind.chart, { input: this.context, snapshot }).start();
+    this.context = context.task;
+    this.#position = positionIn(kind.chart.root, snapshot.value);
+  }
+
+  send(event: TaskEvent): void {
+    const { value, context } = deliver(this.#actor, event, this.state);
+    this.#position = positionIn(this.kind.chart.root, value);
+    this.context = context.task;
+    this.awaitsConsent &&= this.is("waiting");
+  }
+
+  /** Such as `pending`, `thinking` or `completed`. */
+  get state(): string {
+    return this.#position.name;
+  }
+
+  /** What its chart says of the state that it is in. */
+  get now(): Behaviour {
+    return this.#position.behaviour;
+  }
+
+  is(tag: Tag): boolean {
+    return this.#position.tags.includes(tag);
+  }
+
+  /** Whether a reply to this question of its own would still reach it. */
+  awaits(question: string): boolean {
+    return this.context.questions.some(({ id }) => id === question);
+  }
+
+  get result(): Result | undefined {
+    return this.state === "completed" || this.isRepeating ? this.lastResult : undefined;
+  }
+
+  /** Its verdict is being made again, since files have changed. Its result stands meanwhile. */
+  get isRepeating(): boolean {
+    return this.context.again !== undefined;
+  }
+
+  /** The role that it plays itself. */
+  get role(): string | undefined {
+    return this.kind.role?.(this.step);
+  }
+
+  /** The tool whose call is all its work. */
+  get tool(): string | undefined {
+    return this.kind.tool?.(this.step);
+  }
+
+  /** The tasks that do its step's work for it, once they have been made. */
+  get parts(): Task[] {
+    return (this.kind.hasParts && this.everyPlan[0]?.steps) || [];
+  }
+
+  get isDelegated(): boolean {
+    return this.plan?.context.mode === "single";
+  }
+
+  get isPassedOver(): boolean {
+    return this.result?.passedOver !== undefined;
+  }
+
+  /** It has started at some time, or has been passed over. */
+  get hasBegun(): boolean {
+    return this.context.startedSeq > 0;
+  }
+
+  /** The plan in which the names in its step mean something. */
+  get home(): Plan | undefined {
+    return (this.partOf ?? this).plan;
+  }
+
+  /** The plans of its current conversation. */
+  get plans(): Plan[] {
+    return this.everyPlan.filter((plan) => !plan.isStale);
+  }
+
+  get isUnstarted(): boolean {
+    return this.state === "pending" || this.state === "queued";
+  }
+
+  /** It ended without a result. */
+  get isLost(): boolean {
+    return this.state === "failed" || this.state === "skipped" || this.state === "cancelled";
+  }
+
+  get hasEnded(): boolean {
+    return this.state === "completed" || this.isLost;
+  }
+
+  get isActive(): boolean {
+    return !this.isUnstarted && !this.hasEnded;
+  }
+
+  get isAnswering(): boolean {
+    return this.messages.size > 0 && [...this.messages].some((message) => message.sideTurn?.parent === this);
+  }
+}

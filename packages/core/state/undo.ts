@@ -1,0 +1,34 @@
+import type { FilesChanged } from "../../../schemas/types.ts";
+import type { Run } from "./run.ts";
+
+const WHAT_HAPPENED = {
+  "run.undone": "The user has undone earlier work. Its changes were taken back out of these files",
+  "run.redone": "The user has redone the work that they last undid. Its changes are back in these files",
+};
+
+export function undoNote(type: keyof typeof WHAT_HAPPENED, { paths, count }: FilesChanged): string {
+  const named = paths.map((path) => JSON.stringify(path)).join(", ");
+  const more = count > paths.length ? ` and ${count - paths.length} more` : "";
+  return `${WHAT_HAPPENED[type]}: ${named}${more}. Read them again before you rely on them.`;
+}
+
+/** Tells whoever finds an undo that a crash cut off whether it is in the log. */
+export interface UndoMark {
+  readonly command: string;
+  readonly seq: number;
+}
+
+export function lastUndoOf({ undos }: Run): UndoMark | undefined {
+  const last = undos.at(-1);
+  return last && { command: last.data.command, seq: last.seq };
+}
+
+/** A redo may have no undo before it, since the first releases logged none. */
+export const isUndone = ({ undos }: Run): boolean =>
+  undos.reduce((open, { type }) => Math.max(0, open + (type === "run.undone" ? 1 : -1)), 0) > 0;
+
+/** The seqs at which a person's messages and follow-ups began, the latest first, and then the run's own. */
+export const followUpsOf = ({ words }: Run): number[] => [
+  ...words.flatMap(({ seq, isUndo }) => (isUndo ? [] : seq)).reverse(),
+  0,
+];

@@ -1,0 +1,78 @@
+import { durationMs } from "../../../schemas/duration.ts";
+import type { Draft } from "../../../schemas/types.ts";
+import type { Notice } from "./notices.ts";
+import { event, type RuleEnv } from "./rule.ts";
+import type { OpenQuestion, Run } from "./run.ts";
+import type { Task } from "./task.ts";
+
+export const NEVER = Number.POSITIVE_INFINITY;
+
+/** "Until this time, or this message." A state only says so. Whoever hosts the run does the waking. */
+export interface Wait {
+  readonly untilMs: number;
+  /** Whose message ends it sooner. */
+  readonly for?: "person" | "model";
+  /** No process need stay with the run meanwhile. A wait that does not rest leaves the run `running`. */
+  readonly rests: boolean;
+  /** What happens when its time comes first. */
+  atTime?(env: RuleEnv): Draft[];
+  /** In place of that, what a gateway then has to do outside the run. */
+  readonly chore?: { readonly type: "notify"; readonly notice: Notice } | { readonly type: "erase" };
+}
+
+/** What nobody replies to in time is denied. */
+function waitForReply({ id, task, expiresAt }: OpenQuestion): Wait {
+  return {
+    for: "person",
+    rests: true,
+    untilMs: expiresAt !== undefined && task.awaits(id) ? Date.parse(expiresAt) : NEVER,
+    atTime: () => [event("person.replied", task, { question: id, reply: { approve: false }, expired: true })],
+  };
+}
+
+/** Those of the state that it is in, and its questions to people. */
+export function waitsOfTask(state: Run, task: Task): Wait[] {
+  const waits = task.now.waits?.(state, task) ?? [];
+  for (const id of task.questions) {
+    const question = state.questions.get(id);
+    if (question) waits.push(waitForReply(question));
+  }
+  return waits;
+}
+
+/** All that the run waits for. The tasks of a fork that nobody has set going wait for nothing. */
+export function waitsOf(state: Run): Wait[] {
+  const waits = state.isUnderWay ? [...state.waits.values()].flat() : [];
+  for (const notice of state.notices.values())
+    waits.push({ untilMs: Date.parse(notice.at), rests: true, chore: { type: "notify", notice } });
+  const { retain } = state.team;
+  if (state.hasEnded && retain)
+    waits.push({ untilMs: Date.parse(state.endedAt) + durationMs(retain), rests: true, chore: { type: "erase" } });
+  return waits;
+}
+
+export const earliestMs = (waits: readonly Wait[]): number =>
+  waits.reduce((least, { untilMs }) => Math.min(least, untilMs), NEVER);
+
+/** When the run needs somebody, though no process is with it. */
+export function dueAt(state: Run): string | undefined {
+  const dueMs = earliestMs(waitsOf(state).filter(({ rests }) => rests));
+  return dueMs === NEVER ? undefined : new Date(dueMs).toISOString();
+}
+
+/** When the process that has the run must next wake it. */
+export const wakeMs = (state: Run, afterMs: number): number =>
+  earliestMs(waitsOf(state).filter(({ atTime, untilMs }) => atTime && untilMs > afterMs));
+
+/** A message that was accepted in time wins, so a wait stays open while one may still be on its way to the run. */
+export function isOver(wait: Wait, { nowMs, acceptedMs = nowMs, heardUntilMs }: RuleEnv): boolean {
+  if (wait.untilMs > acceptedMs) return false;
+  const endsByCommand = wait.rests && wait.for !== undefined;
+  return !endsByCommand || wait.untilMs <= (heardUntilMs?.() ?? acceptedMs);
+}
+
+/** Ends the waits that rest, and whose time has come. The others start work, so only a run that is at work ends them. */
+export const expire = (state: Run, env: RuleEnv): Draft[] =>
+  waitsOf(state)
+    .filter((wait) => wait.rests && isOver(wait, env))
+    .flatMap((wait) => wait.atTime?.(env) ?? []);

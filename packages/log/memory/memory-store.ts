@@ -1,0 +1,96 @@
+import type { Event, RunEntry, RunFilter, Signal } from "../../../schemas/types.ts";
+import { Listeners } from "../../hosting/listeners.ts";
+import { badCursor } from "../../hosting/refusals.ts";
+import type { PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
+import { type Clock, systemClock } from "../../runtime/index.ts";
+import { MemoryCustody, type MemoryLog } from "./memory-custody.ts";
+
+function matches(entry: RunEntry, { team, status, context = {}, q = "" }: RunFilter): boolean {
+  const text = `${entry.id} ${entry.title}`.toLowerCase();
+  return (
+    (team === undefined || entry.team === team) &&
+    (status === undefined || entry.status === status) &&
+    Object.entries(context).every(([key, value]) => entry.context?.[key] === value) &&
+    q
+      .toLowerCase()
+      .split(/\s+/)
+      .every((word) => text.includes(word))
+  );
+}
+
+/**
+ * A log that lasts as long as its object. It behaves as one partition of Kafka does: commands wait in it for its one
+ * owner, and a new owner fences the last. It has no timer and no I/O, so a simulation can run the real hosting on it.
+ */
+export class MemoryStore implements Store {
+  readonly signals: Listeners<Signal> = new Listeners();
+  readonly #log: MemoryLog = { runs: new Map(), commands: new Set(), changes: new Listeners(), births: 0 };
+  readonly #clock: Clock;
+  #custody: MemoryCustody | undefined;
+
+  constructor(clock: Clock = systemClock) {
+    this.#clock = clock;
+  }
+
+  /** Fences the former owner, which is not told. */
+  takeOver(): MemoryCustody {
+    this.#custody?.fence();
+    this.#custody = new MemoryCustody(this.#log);
+    return this.#custody;
+  }
+
+  find(run: string): ReturnType<Store["find"]> {
+    const stored = this.#log.runs.get(run);
+    return stored && { entry: stored.entry, birth: String(stored.birth) };
+  }
+
+  read(run: string, after = 0): Event[] {
+    return this.#log.runs.get(run)?.events.slice(after) ?? [];
+  }
+
+  list(limit: number, cursor: string | undefined, filter: RunFilter = {}): ReturnType<Store["list"]> {
+    const before = Number(cursor ?? Number.POSITIVE_INFINITY);
+    if (Number.isNaN(before)) throw badCursor();
+    const found = [...this.#log.runs.values()].filter(({ birth, entry }) => birth < before && matches(entry, filter));
+    const page = found.reverse().slice(0, limit);
+    const ids = page.map(({ entry }) => entry.id);
+    return found.length > limit ? { ids, next: String(page.at(-1)?.birth) } : { ids };
+  }
+
+  near(): string[] {
+    return [...this.#log.runs.keys()];
+  }
+
+  due(now: string): string[] {
+    return [...this.#log.runs].flatMap(([id, { entry }]) => (entry.dueAt && entry.dueAt <= now ? id : []));
+  }
+
+  /** Whether the next owner would take it up. */
+  isLive(run: string): boolean {
+    return this.#log.runs.get(run)?.isLive ?? false;
+  }
+
+  isAttended(): boolean {
+    return this.#custody?.isFollowed ?? false;
+  }
+
+  watch(run: string, listener: () => void): () => void {
+    return this.#log.changes.add(run, listener);
+  }
+
+  async post(command: StoreCommand, acceptedMs: number = this.#clock.now()): Promise<void> {
+    const posted = { command, acceptedMs };
+    this.#log.commands.add(posted);
+    this.#custody?.handOver(posted);
+    this.#log.changes.tell(command.run);
+  }
+
+  pending(run: string): PendingCommand[] {
+    const posted = [...this.#log.commands].filter(({ command }) => command.run === run);
+    return posted.map(({ command, acceptedMs }) => ({ command, at: new Date(acceptedMs).toISOString() }));
+  }
+
+  close(): void {
+    this.#custody?.close();
+  }
+}

@@ -1,0 +1,62 @@
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Event } from "../../schemas/types.ts";
+import type { Input, RuleEnv } from "../core/index.ts";
+import type { GuardedDecider } from "./guarded-decider.ts";
+import type { Journal } from "./ports.ts";
+
+/** An input on its way to a run. A command's sender hears what became of it. */
+export interface Letter {
+  readonly input: Input;
+  readonly acceptedMs?: number | undefined;
+  readonly resolve?: () => void;
+  readonly reject?: (error: unknown) => void;
+}
+
+/** What one commit is to carry, while it is being decided. */
+export class OpenBatch {
+  readonly events: Event[] = [];
+  /** The ids of its commands, accepted or refused. */
+  readonly commands: string[] = [];
+  readonly #env: RuleEnv;
+  readonly #journal: Journal;
+  readonly #letters: Letter[] = [];
+  readonly #refusals: Map<Letter, ArtelError> = new Map();
+
+  constructor(env: RuleEnv, journal: Journal) {
+    this.#env = env;
+    this.#journal = journal;
+  }
+
+  /** For a command that was accepted at that moment, or for settling the run. */
+  envAt(acceptedMs?: number): RuleEnv {
+    const { heardUntilMs } = this.#journal;
+    return { ...this.#env, acceptedMs, heardUntilMs: heardUntilMs && (() => heardUntilMs(this.commands, acceptedMs)) };
+  }
+
+  take(letter: Letter, decider: GuardedDecider): void {
+    const { input } = letter;
+    const isCommand = "id" in input;
+    this.#letters.push(letter);
+    if (isCommand) this.commands.push(input.id);
+    try {
+      this.add(decider.accept(input, isCommand ? this.envAt(letter.acceptedMs) : this.#env));
+    } catch (error) {
+      if (!(letter.reject && error instanceof ArtelError)) throw error;
+      this.#refusals.set(letter, error);
+    }
+  }
+
+  add(events: readonly Event[]): void {
+    // There may be more than a call takes as arguments.
+    for (const event of events) this.events.push(event);
+  }
+
+  /** Call it once the batch is durable. */
+  answerSenders(): void {
+    for (const letter of this.#letters) {
+      const refusal = this.#refusals.get(letter);
+      if (refusal) letter.reject?.(refusal);
+      else letter.resolve?.();
+    }
+  }
+}
