@@ -7,12 +7,38 @@ import { z } from "zod";
 export const Means = z.union([
   z.object({
     /** Something that Artel does on request. */
-    action: z.enum(["list", "show", "follow", "export", "resume", "cancel", "rebuild"]),
+    action: z.enum([
+      "list",
+      "show",
+      "follow",
+      "export",
+      "resume",
+      "cancel",
+      "rebuild",
+      "changes",
+      "fork",
+      "importPlaybook",
+      "listMemories",
+      "listScripts",
+    ]),
     run: z.string().optional(),
   }),
   z.object({
     /** Something that a user chooses. */
-    setting: z.enum(["data", "server", "prefix", "to", "until", "model", "token", "workspace"]),
+    setting: z.enum([
+      "data",
+      "server",
+      "prefix",
+      "to",
+      "until",
+      "model",
+      "token",
+      "workspace",
+      "workspaces",
+      "teams",
+      "program",
+      "restore",
+    ]),
   }),
 ]);
 export type Means = z.infer<typeof Means>;

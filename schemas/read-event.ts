@@ -3,12 +3,18 @@ import { ArtelError, messageOf } from "./errors.ts";
 import { Envelope, EVENT_DATA, type Event, FORMAT_VERSION } from "./events.ts";
 import { isJsonObject, own } from "./json.ts";
 
-export const damagedLog = (problem: string): ArtelError =>
-  new ArtelError(
-    "log_damaged",
-    `The log is damaged: ${problem}.`,
-    "Nothing was changed. Restore it from a copy; the events before that point still replay with --until.",
-  );
+export class DamagedLog extends ArtelError {
+  /** What is wrong, for a reader that can also say where. */
+  readonly damage: string;
+
+  constructor(damage: string) {
+    const remedy = "Nothing was changed. Restore it from a copy; the events before that point still replay.";
+    super("log_damaged", `The log is damaged: ${damage}.`, remedy, { means: [{ setting: "until" }] });
+    this.damage = damage;
+  }
+}
+
+export const damagedLog = (damage: string): ArtelError => new DamagedLog(damage);
 
 export const newerLog = (evidence: string): ArtelError =>
   new ArtelError(

@@ -147,7 +147,8 @@ function keyFor(team: Team, name: string, url: URL, env: Environment): Pick<Endp
   throw new ArtelError(
     "missing_key",
     `Provider "${name}" needs a key, and ${keyVariable} is not set.`,
-    `Set ${keyVariable}, or choose another model with --model PROVIDER/MODEL.`,
+    `Set ${keyVariable}, or choose another model.`,
+    { means: [{ setting: "model" }] },
   );
 }
 

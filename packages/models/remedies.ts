@@ -65,7 +65,7 @@ function modelRemedy(model: string, provider = ""): string {
   const cause =
     retirementNotice(model) ??
     `The model ${model} is retired or misspelt, or not open to this key. ${other ? `A current one is ${other}.` : "See which the service lists."}`;
-  return `${cause} Change "model" in the team, or give --model.`;
+  return `${cause} Change "model" in the team.`;
 }
 
 export function remedyFor(status: number | undefined, text: string, { keyVariable, provider, model }: Callee): string {

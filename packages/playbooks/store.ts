@@ -54,9 +54,11 @@ export class KnowledgeStore {
     const playbook = await this.read((database) => queries.playbookNamed(database, storable(name)));
     if (playbook) return playbook;
     const names = (await this.listPlaybooks()).map((entry) => entry.name);
-    const remedy = "Add it with `artel playbook import FILE`.";
+    const remedy = "Import it first.";
     const problem = `There is no playbook ${quote(name)}.`;
-    throw new ArtelError("not_found", problem, names.length > 0 ? `${choices(name, names)} ${remedy}` : remedy);
+    throw new ArtelError("not_found", problem, names.length > 0 ? `${choices(name, names)} ${remedy}` : remedy, {
+      means: [{ action: "importPlaybook" }],
+    });
   }
 
   async searchInstructions(query: string): Promise<Instruction[]> {
@@ -96,7 +98,12 @@ export class KnowledgeStore {
   async memory(id: string): Promise<Memory> {
     const memory = await this.read((database) => queries.memoryWithId(database, storable(id)));
     if (memory) return memory;
-    throw new ArtelError("not_found", `There is no memory ${quote(id)}.`, "`artel memory list` shows their ids.");
+    throw new ArtelError(
+      "not_found",
+      `There is no memory ${quote(id)}.`,
+      "It may have been removed. List the memories to see their ids.",
+      { means: [{ action: "listMemories" }] },
+    );
   }
 
   async putMemories(
@@ -144,7 +151,9 @@ export class KnowledgeStore {
     const wanted = scriptPath({ team, role, name });
     if (named.length > 0) {
       const problem = `The run ${quote(run ?? "")} has saved no script ${quote(wanted)}.`;
-      throw new ArtelError("not_found", problem, "`artel script list` shows them.");
+      throw new ArtelError("not_found", problem, "List the scripts to see which it has.", {
+        means: [{ action: "listScripts" }],
+      });
     }
     const paths = new Set((await this.listScripts()).map(scriptPath));
     throw new ArtelError("not_found", `There is no script ${quote(wanted)}.`, choices(wanted, [...paths]));

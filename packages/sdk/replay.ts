@@ -3,11 +3,13 @@ import { readEvent } from "../../schemas/read-event.ts";
 import type { Event, Summary } from "../../schemas/types.ts";
 import { RunState, summarize } from "../core/index.ts";
 import { optionsOf } from "./options.ts";
+import { inLibraryWords } from "./remedies.ts";
 
 function* checked(events: Iterable<unknown>, until: number): Generator<Event> {
   let count = 0;
   for (const event of events) {
-    if (++count > until) return;
+    count++;
+    if (count > until) return;
     yield readEvent(event, () => `event ${count}`);
   }
 }
@@ -25,5 +27,9 @@ export function replay(events: Iterable<Event>, options?: { readonly until?: num
     const remedy = "Collect those of `artel.events(id)` in an array first, or parse each line of an exported log.";
     throw new ArtelError("invalid_request", "`replay` takes a list of events.", remedy);
   }
-  return summarize(RunState.from(checked(events, until)));
+  try {
+    return summarize(RunState.from(checked(events, until)));
+  } catch (error) {
+    throw inLibraryWords(error);
+  }
 }

@@ -2,6 +2,7 @@ import { messageOf } from "../../schemas/errors.ts";
 import { distinctParts } from "./open-artel.ts";
 import { optionsOf } from "./options.ts";
 import type { Team } from "./program-team.ts";
+import { inLibraryWords } from "./remedies.ts";
 
 export interface WorkerOptions {
   /** The brokers, each as `HOST:PORT`. TLS and SASL come from the `ARTEL_KAFKA_*` variables. */
@@ -32,13 +33,16 @@ export interface Worker {
  */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const { kafka, teams, data = process.env.ARTEL_DATA || ".artel", ...rest } = optionsOf("startWorker", options);
-  const { close } = await (await import("./worker.ts")).startWorker({
+  const starting = (await import("./worker.ts")).startWorker({
     ...rest,
     data,
     brokers: kafka.join(","),
     teams: teams && distinctParts(teams),
     env: process.env,
-    report: (news) => news.type === "problem" && process.emitWarning(messageOf(news.error), "ArtelWarning"),
+    report(news) {
+      if (news.type === "problem") process.emitWarning(messageOf(inLibraryWords(news.error)), "ArtelWarning");
+    },
   });
+  const { close } = await starting.catch((error) => Promise.reject(inLibraryWords(error)));
   return { close };
 }

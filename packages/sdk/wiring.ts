@@ -78,7 +78,8 @@ function missingFrom(program: Program | undefined, team: Team): ArtelError | und
   return new ArtelError(
     "missing_tool",
     `Team "${team.name}" needs ${[...missing].join(" and ")}, which only a program can supply.`,
-    "Give this process the team: its module with -t or in --teams, or the team itself to openArtel.",
+    "Give this process the team.",
+    { means: [{ setting: "program" }] },
   );
 }
 

@@ -52,7 +52,9 @@ const MAX_REMEMBERED_REPOSITORIES = 256;
 function realFolder(workspace: string): string {
   if (existsSync(workspace) && statSync(workspace).isDirectory()) return realpathSync.native(workspace);
   const problem = `The workspace ${workspace} ${existsSync(workspace) ? "is not a folder" : "does not exist"}.`;
-  throw new ArtelError("workspace_unusable", problem, "Create that folder, or name another with --workspace.");
+  throw new ArtelError("workspace_unusable", problem, "Create that folder, or name another.", {
+    means: [{ setting: "workspace" }],
+  });
 }
 
 export class LocalWorkspaces implements Workspaces {

@@ -1,6 +1,7 @@
 import { CommanderError } from "commander";
-import { ArtelError, type ErrorCode, messageOf } from "../../schemas/errors.ts";
+import { ArtelError, type ErrorCode } from "../../schemas/errors.ts";
 import { flush, note, OutputClosed } from "./output.ts";
+import { errorText } from "./remedies.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, waiting: 3, interrupted: 130 } as const;
 
@@ -30,7 +31,7 @@ function report(error: unknown): number {
   // The reader has all that it wants, as in `artel log r1 | head`.
   if (error instanceof OutputClosed) return EXIT.ok;
   const isExpected = error instanceof ArtelError;
-  note(`error: ${messageOf(error)}`);
+  note(`error: ${errorText(error)}`);
   if (process.env.ARTEL_DEBUG && error instanceof Error) note(String(error.stack));
   else if (!isExpected) note("Nothing that was recorded is lost. Set ARTEL_DEBUG=1 to see where this came from.");
   return isExpected ? EXIT_OF_ERROR[error.code] : EXIT.failed;

@@ -3,7 +3,7 @@ import { RunState } from "../../packages/core/index.ts";
 import { encodingOf } from "../../packages/runtime/encoding.ts";
 import { strayNul, unreadable } from "../../packages/teams/text-file.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
-import { damagedLog, readEvent } from "../../schemas/read-event.ts";
+import { DamagedLog, damagedLog, readEvent } from "../../schemas/read-event.ts";
 import type { Event } from "../../schemas/types.ts";
 
 /** Above the largest event that the caps on briefs and teams allow, and below what a string can hold. */
@@ -47,7 +47,7 @@ function applyEvent(state: RunState | undefined, event: Event, place: () => stri
     state.apply(event);
     return state;
   } catch (error) {
-    const reason = error instanceof ArtelError ? error.problem.replace(/^.*?: |\.$/g, "") : messageOf(error);
+    const reason = error instanceof DamagedLog ? error.damage : messageOf(error);
     throw damagedLog(`at ${place()}, ${reason}`);
   }
 }

@@ -2,7 +2,7 @@ import { Console } from "node:console";
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { newRunId } from "../../packages/hosting/run-id.ts";
-import { ArtelError, messageOf } from "../../schemas/errors.ts";
+import { ArtelError } from "../../schemas/errors.ts";
 import { type DeskParts, openDesk } from "../protocols/desk.ts";
 import { serveMcpOverStdio } from "../protocols/mcp/stdio.ts";
 import { outlineOf } from "../protocols/team-outline.ts";
@@ -10,6 +10,7 @@ import type { Terms } from "../protocols/terms.ts";
 import { type GlobalOptions, stopSignal } from "./action.ts";
 import { openServer } from "./open-runs.ts";
 import { note } from "./output.ts";
+import { errorText } from "./remedies.ts";
 import { refuseOptions, SERVER_DECIDES } from "./team-options.ts";
 
 export interface McpOptions extends GlobalOptions, Terms {
@@ -19,7 +20,7 @@ export interface McpOptions extends GlobalOptions, Terms {
 
 type Source = Pick<DeskParts, "runs" | "teams" | "start"> & { readonly runs: { close(): Promise<void> } };
 
-const onError = (error: unknown): void => note(`error: ${messageOf(error)}`);
+const onError = (error: unknown): void => note(`error: ${errorText(error)}`);
 
 async function onServer(url: string, options: McpOptions): Promise<Source> {
   refuseOptions(options, ["workspace"], SERVER_DECIDES);

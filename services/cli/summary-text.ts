@@ -1,4 +1,5 @@
 import { excerpt } from "../../packages/core/text.ts";
+import type { FailureCode } from "../../schemas/outcome.ts";
 import type { Json, LedgerLine, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
 import type { GlobalOptions } from "./action.ts";
 import { count, dollars, grouped, quoted, shellWord, usageLine } from "./format.ts";
@@ -15,6 +16,25 @@ export function commandLine({ data, server }: GlobalOptions, words: string): str
   const { ARTEL_DATA = ".artel", ARTEL_SERVER } = process.env;
   if (server) return `artel ${words}${server === ARTEL_SERVER ? "" : ` --server ${shellWord(server)}`}`;
   return `artel ${words}${data === ARTEL_DATA ? "" : ` --data ${shellWord(data)}`}`;
+}
+
+/** The failures that a change to the team may mend. */
+const MENDED_IN_TEAM: readonly FailureCode[] = [
+  "budget_exceeded",
+  "context_overflow",
+  "deadline_exceeded",
+  "invalid_input",
+  "invalid_output",
+  "model_error",
+  "no_progress",
+  "rework_limit",
+  "turn_limit",
+];
+
+/** A run keeps its team, so a change to the file counts only with -t. */
+export function changedTeamText({ id, error }: Summary, where: GlobalOptions): string | false {
+  if (!error || !MENDED_IN_TEAM.includes(error.code)) return false;
+  return `To go on with a changed team: ${commandLine(where, `resume ${id} -t ${where.server ? "TEAM" : "FILE"}`)}`;
 }
 
 export function questionText(
@@ -52,7 +72,11 @@ function usageCells(usages: readonly (UsageTotal | undefined)[]): string[] {
 
 function groupBy(tasks: readonly TaskSummary[], key: "parent" | "role"): Map<string | undefined, TaskSummary[]> {
   const groups = new Map<string | undefined, TaskSummary[]>();
-  for (const task of tasks) groups.get(task[key])?.push(task) ?? groups.set(task[key], [task]);
+  for (const task of tasks) {
+    const group = groups.get(task[key]) ?? [];
+    group.push(task);
+    groups.set(task[key], group);
+  }
   return groups;
 }
 
@@ -114,6 +138,7 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     roleTable(tasks),
     failures.length > 0 && `Failed tasks:\n${quoted(failures.join("\n"))}`,
     error && `Error (${error.code}):\n${quoted(error.message)}`,
+    changedTeamText(summary, where),
     effectsTable(summary.effects),
     assumptionsText(summary),
     summary.replies &&

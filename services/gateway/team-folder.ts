@@ -101,7 +101,7 @@ export class TeamFolder {
     const team = teams.get(name);
     if (team) return team;
     const fault = `this server has no team ${quote(name)}`;
-    const remedy = teams.size > 0 ? choices(name, [...teams.keys()]) : "Put its file in the folder of --teams.";
+    const remedy = teams.size > 0 ? choices(name, [...teams.keys()]) : "Put its file among the server's teams.";
     if (problems.length === 0) throw badField("team", fault, remedy);
     const problem = `Invalid team: ${fault}, and some of its team files cannot be used:\n${problems.join("\n")}`;
     throw new Refusal(400, "invalid_team", problem, remedy, "team");
@@ -128,7 +128,9 @@ export class TeamFolder {
     if (folder === undefined) return [];
     const names = await readdir(folder).catch((error: NodeJS.ErrnoException) => {
       const problem = `${folder} cannot be read as a folder (${error.code}).`;
-      throw new ArtelError("invalid_team", problem, "Give --teams the folder that holds your team files.");
+      throw new ArtelError("invalid_team", problem, "Name the folder that holds your team files.", {
+        means: [{ setting: "teams" }],
+      });
     });
     const paths = names.filter((name) => CANDIDATE.test(name)).map((name) => join(folder, name));
     const files = await Promise.all(

@@ -34,7 +34,7 @@ export const onlyPeopleReply = (): ArtelError =>
   new ArtelError(
     "unauthorized",
     "Only a person may reply to what this run asks.",
-    "Have one do so in Artel's console, or with `artel answer`, `artel approve` or `artel deny`.",
+    "Have one do so in Artel's console or on its command line.",
   );
 
 export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {

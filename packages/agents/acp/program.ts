@@ -49,8 +49,7 @@ export class Program {
     this.stream = { writable, readable: readable.pipeThrough(heard) };
     this.gone = keep(invocation, folder, lodging, (group) => this.#attend(group, output)).then((outcome) => {
       if (outcome.status === "held")
-        this.#fate =
-          "There is no sandbox here. `artel doctor` says how to set one up, and `sandbox: none` does without.";
+        this.#fate = "There is no sandbox here. Set one up, or give the team `sandbox: none` to do without.";
       else if (outcome.status !== "ok") this.#fate = `${this.#fate} ${outcome.output}`.trim();
       clearTimeout(this.#junkTimer);
       output.end();

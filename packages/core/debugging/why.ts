@@ -65,7 +65,7 @@ function presentOf(state: RunState, task: Task): string {
   const queue = effectsOf(state, task).find((effect) => effect.queue)?.queue;
   if (queue?.claimedBy) return `has a call with the worker ${queue.claimedBy} of the queue "${queue.name}".`;
   if (queue)
-    return `is waiting for an answer from the queue "${queue.name}". If that lasts, see that a worker runs with --queue ${queue.name}.`;
+    return `is waiting for an answer from the queue "${queue.name}". If that lasts, see that a worker serves that queue.`;
   const undelivered = task.context.calls.find(({ running }) => running?.retryAtMs)?.undelivered;
   if (undelivered) return `is waiting for a worker that can make its call: ${brief(undelivered.reason)}`;
   const questions = [...state.questions.values()].filter(

@@ -39,7 +39,8 @@ export class PastFiles {
       throw new ArtelError(
         "invalid_request",
         `Run ${id} has no snapshot of its files. One is taken only in a git workspace that is not very large, when the first task that can write starts.`,
-        "Fork without --restore.",
+        "Fork it on the files as they are now.",
+        { means: [{ setting: "restore" }] },
       );
     const { store } = await this.#workspaces.anyFilesOf(context);
     if (await store.has(snapshot)) return;

@@ -82,7 +82,7 @@ export class Territory {
   ): Promise<Territory> {
     const [root, home] = await Promise.all([realpath(folder), resolveLinks(workspace)]);
     const hideouts = await Promise.all([data, ...hidden].map((path) => resolveLinks(resolve(path))));
-    if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give --data a folder of its own.");
+    if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give the data a folder of its own.");
     const teamFiles: string[] = [];
     for (const file of [...(team.file ? [team.file] : []), ...(team.instructionFiles ?? [])])
       teamFiles.push(await resolveLinks(file), join(await resolveLinks(dirname(file)), basename(file)));

@@ -67,7 +67,7 @@ function untangled(steps: readonly Step[], net: Net): { made: Change[]; entangle
 
 function remedyFor(entangled: readonly Change[]): string {
   const versions = entangled.flatMap(({ path, before }) => (before ? `${idOf(before)} for ${listed([path])}` : []));
-  const remedy = "Take those edits back first, or take the run's out by hand: `artel changes` prints them.";
+  const remedy = "Take those edits back first, or take the run's out by hand, going by its changes.";
   if (versions.length === 0) return remedy;
   return `${remedy} What the run wrote over is kept. In the data folder, \`git -C snapshots show ID\` prints it: ${versions.join(", ")}.`;
 }

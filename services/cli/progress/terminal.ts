@@ -1,7 +1,7 @@
 import { RunState, statusOf } from "../../../packages/core/index.ts";
-import { messageOf } from "../../../schemas/errors.ts";
 import type { Event, Reply, Signal } from "../../../schemas/types.ts";
 import { note } from "../output.ts";
+import { errorText } from "../remedies.ts";
 import { eventLine, heartbeatLine, notableLine, resumeLine } from "./lines.ts";
 import { ask, discardTyping } from "./prompt.ts";
 import { Screen } from "./screen.ts";
@@ -101,7 +101,7 @@ export class TerminalWatcher implements Watcher {
   async #tell(text: string): Promise<void> {
     const run = this.#state?.id ?? "";
     await this.#options.submit({ type: "tell", id: crypto.randomUUID(), run, text }).catch((error) => {
-      const line = `Not sent: ${text}\n${messageOf(error)}`;
+      const line = `Not sent: ${text}\n${errorText(error)}`;
       if (this.#isClosed) note(line);
       else this.#queue(line);
     });

@@ -4,7 +4,7 @@ import type { GlobalOptions } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { usageLine } from "../format.ts";
 import { note, printExact, printJson } from "../output.ts";
-import { assumptionsText, commandLine, outputText, questionText } from "../summary-text.ts";
+import { assumptionsText, changedTeamText, commandLine, outputText, questionText } from "../summary-text.ts";
 
 /** Prints where a run has come to and what the person can do next, and returns the exit code. */
 export async function reportEnd(summary: Summary, options: GlobalOptions, wasInterrupted: boolean): Promise<number> {
@@ -23,7 +23,13 @@ export async function reportEnd(summary: Summary, options: GlobalOptions, wasInt
   if (status === "failed") {
     const findings = await (await import("../debugging/findings.ts")).findingsOfFailure(options, id);
     const advice = `What succeeded is kept. Once the cause is mended, go on with: ${resume}`;
-    return conclude(EXIT.failed, `Run ${id} failed (${error?.code}): ${error?.message}`, ...findings, advice);
+    return conclude(
+      EXIT.failed,
+      `Run ${id} failed (${error?.code}): ${error?.message}`,
+      ...findings,
+      advice,
+      changedTeamText(summary, options),
+    );
   }
   if (status === "waiting" && !wasInterrupted) {
     const asked = questions.map((question) => questionText(id, question, options));

@@ -16,7 +16,6 @@ import type { CallResult } from "../../../packages/core/state/transcript.ts";
 import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
 import { describeReply } from "../model/describe-event.ts";
-import { forBrowser } from "../model/remedies.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { describeSetback } from "../model/setbacks.ts";
 import { Fold } from "../ui/fold.tsx";
@@ -204,7 +203,7 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
         <p className="muted">What it built on has changed, so it starts afresh.</p>,
       );
     case "task.failed":
-      return note(CircleAlert, "bad", `Failed: ${event.data.error.code}`, plain(forBrowser(event.data.error.message)));
+      return note(CircleAlert, "bad", `Failed: ${event.data.error.code}`, plain(event.data.error.message));
     case "task.skipped":
       return note(Info, "plain", event.data.because ? `Skipped: no result from ${event.data.because}` : "Skipped");
     case "task.cancelled":

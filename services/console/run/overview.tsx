@@ -4,7 +4,6 @@ import { taskStatus } from "../../../packages/core/index.ts";
 import { formatCount } from "../format.ts";
 import { rowLabel } from "../model/activity.ts";
 import { hasRow } from "../model/folding.ts";
-import { forBrowser } from "../model/remedies.ts";
 import { describeSetback } from "../model/setbacks.ts";
 import { StatusIcon } from "../ui/status.tsx";
 import { Output, Verbatim } from "../ui/text.tsx";
@@ -46,7 +45,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
           <h2 className="card-title">
             <CircleAlert /> Failed: {error.code}
           </h2>
-          <Verbatim text={forBrowser(error.message)} isCode={false} />
+          <Verbatim text={error.message} isCode={false} />
         </section>
       )}
       <Findings feed={feed} view={view} />

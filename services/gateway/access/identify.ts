@@ -29,26 +29,26 @@ export const wantsToken = ({ token, people }: Entrances): boolean => token !== u
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
 function remedyOf({ people, isTokenMade }: Entrances): string {
-  if (people)
-    return `Send a token from ${people.file.oidc.issuer} as a bearer token; the command line reads it from ARTEL_TOKEN.`;
+  if (people) return `Send a token from ${people.file.oidc.issuer} as a bearer token.`;
   return isTokenMade
-    ? "Send the one in the address that it printed as a bearer token; the command line finds it in the server's data folder."
-    : "Send its ARTEL_TOKEN as a bearer token; the command line reads it from that variable.";
+    ? "Send the one in the address that it printed as a bearer token."
+    : "Send its ARTEL_TOKEN as a bearer token.";
 }
 
 export function identifier(entrances: Entrances): Identify {
   if (!wantsToken(entrances)) return async () => AS_OPERATOR;
   const { token, people } = entrances;
   const expected = token === undefined ? undefined : digest(token);
-  const remedy = remedyOf(entrances);
+  const refusal = (problem: string): ArtelError =>
+    new ArtelError("unauthorized", problem, remedyOf(entrances), { means: [{ setting: "token" }] });
   return async (header = "") => {
     const [scheme] = /^Bearer +(?=\S)/i.exec(header) ?? [];
-    if (!scheme) throw new ArtelError("unauthorized", "This gateway wants a token.", remedy);
+    if (!scheme) throw refusal("This gateway wants a token.");
     const given = header.slice(scheme.length);
     const known = people?.recall(given);
     if (known) return known;
     if (expected && timingSafeEqual(digest(given), expected)) return AS_OPERATOR;
     if (people) return people.check(given);
-    throw new ArtelError("unauthorized", "The token is wrong.", remedy);
+    throw refusal("The token is wrong.");
   };
 }

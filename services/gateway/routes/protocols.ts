@@ -18,7 +18,7 @@ async function agentOf(c: Context, desk: Desk, wantsToken: boolean): Promise<Age
   const team = teams.find((each) => each.name === name);
   if (!team) {
     const names = teams.map((each) => each.name);
-    const remedy = names.length > 0 ? choices(name, names) : "Put its file in the folder of --teams.";
+    const remedy = names.length > 0 ? choices(name, names) : "Put its file among the server's teams.";
     throw new ArtelError("not_found", `This server has no team ${quote(name)}.`, remedy);
   }
   return { team, wantsToken, url: `${publicOrigin(c)}/a2a/${encodeURIComponent(name)}` };

@@ -51,7 +51,8 @@ const tooLarge = (folder: string): ArtelError =>
   new ArtelError(
     "invalid_request",
     `${folder} is too large to copy for a fork: it has over 200,000 files or 2 GB.`,
-    "Fork it with `artel fork`, which works in that folder, or with --restore in a new one.",
+    "Fork it in its data folder. The fork then works in the same folder, or on files restored to a new one.",
+    { means: [{ action: "fork" }, { setting: "restore" }] },
   );
 
 function unlessAbsent(error: unknown): undefined {

@@ -233,8 +233,8 @@ export class RunWorkspaces {
       prepared?.unmark();
       if (error instanceof ArtelError) throw error;
       const problem = `The workspace of run ${run} could not be made: ${messageOf(error)}.`;
-      const remedy = "Check that --workspaces is writable and has room, and that the team's `files` exist.";
-      throw new ArtelError("workspace_unusable", problem, remedy, { cause: error });
+      const remedy = "Check that the folder of workspaces is writable and has room, and that the team's `files` exist.";
+      throw new ArtelError("workspace_unusable", problem, remedy, { cause: error, means: [{ setting: "workspaces" }] });
     }
   }
 
