@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { count } from "../../packages/core/debugging/wording.ts";
 import { examine, faultOf, reportOf } from "../../packages/sdk/doctor/index.ts";
 import { buildTeam, inspectTeam } from "../../packages/teams/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { DoctorCheck, DoctorReport, Team } from "../../schemas/types.ts";
 import { type GlobalOptions, stopSignal } from "./action.ts";
 import { EXIT } from "./exit.ts";
-import { count } from "./format.ts";
 import { openServer } from "./open-runs.ts";
 import { note, print, printJson } from "./output.ts";
 import type { TeamOptions } from "./read-team.ts";

@@ -1,8 +1,9 @@
+import { count, grouped } from "../../packages/core/debugging/wording.ts";
 import { excerpt } from "../../packages/core/text.ts";
 import type { FailureCode } from "../../schemas/outcome.ts";
 import type { Json, LedgerLine, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
 import type { GlobalOptions } from "./action.ts";
-import { count, dollars, grouped, quoted, shellWord, usageLine } from "./format.ts";
+import { dollars, quoted, shellWord, usageLine } from "./format.ts";
 import { print, printJson, table } from "./output.ts";
 
 const REQUEST_CHARS = 2000;

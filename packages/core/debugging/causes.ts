@@ -1,7 +1,9 @@
 import type { Event, EventType } from "../../../schemas/types.ts";
 import { RunState } from "../run/run-state.ts";
 import type { Task } from "../state/task.ts";
-import { between, takesTurns, whatHappened, whatHappenedToRun } from "./wording.ts";
+import { takesTurns } from "./activity.ts";
+import { describeEvent } from "./describe-event.ts";
+import { brief } from "./wording.ts";
 
 /** A wait for the workspace that is shorter, and that no task of the run explains, is the time it takes to get it. */
 const NOTABLE_WAIT_MS = 2000;
@@ -30,6 +32,19 @@ export interface Link {
   readonly text: string;
   /** The seqs of the earlier links that led to it. */
   readonly because: readonly number[];
+}
+
+const between = (earlier: Event, later: Event): string =>
+  `${(Math.max(0, Date.parse(later.at) - Date.parse(earlier.at)) / 1000).toFixed(1)}s`;
+
+/** Without its subject, if that is a task. Undefined for ordinary work. */
+function sentenceOf(event: Event, state: RunState): string | undefined {
+  const description = describeEvent(event, state);
+  if (!description?.explains) return undefined;
+  const { what, isPassive, detail } = description;
+  // A reviewer's feedback is in the link before, which tells of its verdict.
+  const isRepeat = event.type === "task.sent_back" && event.data.by !== undefined;
+  return `${isPassive ? "was " : ""}${what}${detail && !isRepeat ? `: ${brief(detail)}` : "."}`;
 }
 
 /** Replays a log, and keeps for each turn of events what led to it. */
@@ -74,7 +89,7 @@ export class Causes {
   }
 
   #noteOfRun(event: Event): void {
-    const text = whatHappenedToRun(event);
+    const text = sentenceOf(event, this.state);
     if (text === undefined) return;
     const isStillOpen = (task: Task): boolean => (event.type === "run.failed" ? !task.hasEnded : task.isActive);
     this.#add(event, text, [], [...this.state.tasks.values()].filter(isStillOpen));
@@ -84,8 +99,7 @@ export class Causes {
     if (event.type === "task.waiting" && event.data.for === "workspace") this.#waitsForWorkspace.set(task.id, event);
     if (event.type === "task.completed")
       for (const id of event.data.rework?.tasks ?? []) this.#verdicts.set(id, event.seq);
-    const text =
-      event.type === "workspace.acquired" ? this.#acquire(task, event) : whatHappened(this.state, task, event);
+    const text = event.type === "workspace.acquired" ? this.#acquire(task, event) : sentenceOf(event, this.state);
     if (text !== undefined) this.#add(event, `${task.id} ${text}`, this.#causesOf(task, event));
     this.#lastEvents.set(task.id, event);
   }

@@ -82,7 +82,7 @@ function netModes(steps: readonly Step[]): ModeChange[] {
 function refuseOverlaps(paths: readonly TreePath[], remedy: string): void {
   if (paths.length === 0) return;
   const problem = `Nothing was changed, since other edits overlap the run's in: ${listed([...new Set(paths)].sort(), paths.length)}.`;
-  throw new ArtelError("conflict", problem, remedy);
+  throw new ArtelError("conflict", problem, remedy, { means: [{ action: "changes" }] });
 }
 
 /** Plans to take back the steps from the first of `starts` after which files changed. Undefined if none did. */

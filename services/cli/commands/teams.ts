@@ -1,6 +1,6 @@
+import { count } from "../../../packages/core/debugging/wording.ts";
 import { type Command, type GlobalOptions, notBlank } from "../action.ts";
 import type { DoctorOptions } from "../doctor.ts";
-import { count } from "../format.ts";
 import { print, printJson } from "../output.ts";
 import type { TeamOptions } from "../read-team.ts";
 import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamOption } from "../team-options.ts";

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
-import { count, dollars, elapsed, grouped } from "../format.ts";
+import { count, elapsed, grouped } from "../../../packages/core/debugging/wording.ts";
+import { dollars } from "../format.ts";
 import { oneLine, table } from "../output.ts";
 import type { TeamReport } from "./report.ts";
 

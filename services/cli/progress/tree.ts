@@ -1,9 +1,11 @@
+import { activityOf, itemsText } from "../../../packages/core/debugging/activity.ts";
+import { describeCall } from "../../../packages/core/debugging/describe-event.ts";
+import { count, elapsed } from "../../../packages/core/debugging/wording.ts";
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
-import { itemCounts, itemsOf, MAX_ITEMS_SHOWN } from "../../../packages/core/projections/items.ts";
+import { itemsOf, MAX_ITEMS_SHOWN } from "../../../packages/core/projections/items.ts";
 import { usageTotal } from "../../../packages/core/state/spending.ts";
-import type { TaskStatus, WaitReason } from "../../../schemas/types.ts";
-import { count, elapsed, usageLine } from "../format.ts";
-import { callText } from "./lines.ts";
+import type { TaskStatus } from "../../../schemas/types.ts";
+import { usageLine } from "../format.ts";
 import type { Row } from "./screen.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -20,15 +22,6 @@ const LOOKS: Record<TaskStatus, { readonly mark: string; readonly colour?: Row["
   cancelled: { mark: "-", colour: "dim" },
 };
 
-const WAITS: Record<WaitReason, string> = {
-  children: "waits for its team",
-  answer: "waits for an answer",
-  person: "waits for a person",
-  workspace: "waits for the workspace",
-  checks: "waits for checks",
-  budget: "waits for budget",
-};
-
 export interface TreeView {
   readonly nowMs: number;
   readonly maxRows: number;
@@ -36,26 +29,29 @@ export interface TreeView {
   readonly received: ReadonlyMap<string, number>;
 }
 
-function activity(task: Task, status: TaskStatus, { nowMs, received }: TreeView): string {
-  const { waitingFor, calls, retryAtMs, error, outage } = task.context;
+/** With the counters that only a live view has. */
+function activity(state: RunState, task: Task, status: TaskStatus, { nowMs, received }: TreeView): string {
+  const { waitingFor, calls, retryAtMs, error } = task.context;
   if (status === "failed") return error?.code ?? status;
-  if (waitingFor === "model") {
-    const leftMs = Date.parse(outage?.retryAt ?? "") - nowMs;
-    return `waits for ${outage?.model}, next try ${leftMs > 0 ? `in ${elapsed(leftMs + 999)}` : "within 30s"}`;
+  const { label, waitsFor, retryAt } = activityOf(state, task);
+  if (retryAt) {
+    const leftMs = Date.parse(retryAt) - nowMs;
+    return `waits for ${waitsFor}, next try ${leftMs > 0 ? `in ${elapsed(leftMs + 999)}` : "within 30s"}`;
   }
-  if (status === "waiting" && waitingFor) return WAITS[waitingFor];
-  if (status !== "running") return task.state === "queued" ? "queued" : status;
+  if (waitsFor) return `waits for ${waitingFor === "children" ? "its team" : waitsFor}`;
+  if (status !== "running") return label;
   if (task.is("thinking")) return `thinking, ${count(received.get(task.id) ?? 0, "character")}`;
   if (task.is("retrying")) return `tries again in ${elapsed(retryAtMs - nowMs + 999)}`;
   const call = calls.find(({ running, result }) => running && !result);
-  return call ? callText(call) : "working";
+  return call ? describeCall(call) : "working";
 }
 
 function details(state: RunState, task: Task, status: TaskStatus, view: TreeView): string {
-  if (itemsOf(task).length > 0 && !task.isPassedOver) return itemCounts(state, task);
+  const items = itemsText(state, task);
+  if (items) return items;
   const { attempts, workedMs, workingSinceMs } = task.context;
   const time = status === "running" && elapsed(workedMs + view.nowMs - workingSinceMs);
-  return [time, activity(task, status, view), attempts > 1 && `attempt ${attempts}`].filter(Boolean).join(" · ");
+  return [time, activity(state, task, status, view), attempts > 1 && `attempt ${attempts}`].filter(Boolean).join(" · ");
 }
 
 const indentOf = ({ parent }: Task): string => (parent ? `${indentOf(parent)}  ` : "");

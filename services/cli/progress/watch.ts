@@ -1,7 +1,8 @@
+import { describeEvent } from "../../../packages/core/debugging/describe-event.ts";
 import type { Viewer } from "../../../packages/sdk/backends/backend.ts";
 import type { Command, Event } from "../../../schemas/types.ts";
 import { note } from "../output.ts";
-import { eventLine, heartbeatLine, resumeLine } from "./lines.ts";
+import { eventLine, heartbeatLine, lineOf, resumeLine } from "./lines.ts";
 
 /** Shows a run as it goes. It needs only events and signals, so it serves for a run on a server too. */
 export interface Watcher extends Viewer {
@@ -25,10 +26,10 @@ function plainLines(): Watcher {
     clearTimeout(waits.get(event.task));
     waits.delete(event.task);
     if (event.type !== "task.waiting" || event.data.for !== "workspace") return;
-    waits.set(
-      event.task,
-      setTimeout(() => note(`[${event.task}] waits for its turn on the workspace`), NOTABLE_WAIT_MS),
-    );
+    const description = describeEvent(event);
+    if (!description) return;
+    const timer = setTimeout(() => note(lineOf(event, description)), NOTABLE_WAIT_MS);
+    waits.set(event.task, timer);
   };
   return {
     canAsk: false,

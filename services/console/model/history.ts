@@ -1,6 +1,7 @@
+import type { Doing } from "../../../packages/core/debugging/activity.ts";
 import { RunState, type Task } from "../../../packages/core/index.ts";
 import type { Event } from "../../../schemas/types.ts";
-import { activityOf, type Doing } from "./activity.ts";
+import { shownActivity } from "./activity.ts";
 
 /** A stretch of time in which a task did one thing. */
 export interface Span {
@@ -75,7 +76,7 @@ export class History {
 
   #trace(task: Task, { seq, at }: Event): void {
     const { spans } = this.#entry(task.id);
-    const { doing, label } = activityOf(this.state, task);
+    const { doing, label } = shownActivity(this.state, task);
     const last = spans.at(-1);
     const atMs = Date.parse(at);
     if (last && last.toMs === undefined) {

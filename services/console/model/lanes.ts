@@ -1,6 +1,6 @@
+import type { Doing } from "../../../packages/core/debugging/activity.ts";
 import type { Task } from "../../../packages/core/index.ts";
 import type { Event, EventType } from "../../../schemas/types.ts";
-import type { Doing } from "./activity.ts";
 import { isFolded, rowIdOf } from "./folding.ts";
 import type { History, Span } from "./history.ts";
 import { isSetback, type Setback } from "./setbacks.ts";

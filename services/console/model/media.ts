@@ -1,18 +1,5 @@
+import { describeMedia } from "../../../packages/core/debugging/describe-event.ts";
 import type { Event, Media } from "../../../schemas/types.ts";
-import { formatCount } from "../format.ts";
-
-const KINDS: Record<Media["mediaType"], string> = {
-  "image/png": "PNG picture",
-  "image/jpeg": "JPEG picture",
-  "image/webp": "WebP picture",
-  "application/pdf": "PDF",
-};
-
-const bytesOf = ({ base64 }: Media): number => Math.floor(((base64.length - paddingOf(base64)) * 3) / 4);
-const paddingOf = (base64: string): number => (base64.endsWith("==") ? 2 : base64.endsWith("=") ? 1 : 0);
-
-export const describeMedia = (media: Media): string =>
-  `${KINDS[media.mediaType]}, ${formatCount(bytesOf(media))} bytes`;
 
 const shortened = (media: Media): Media => ({ ...media, base64: `(left out: ${describeMedia(media)})` });
 

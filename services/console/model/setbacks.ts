@@ -1,4 +1,3 @@
-import { FOLLOW_UP } from "../../../packages/core/state/words.ts";
 import type { Event } from "../../../schemas/types.ts";
 import type { RunView } from "./run-feed.ts";
 
@@ -13,10 +12,3 @@ export const eventsOf = ({ history, state }: RunView, task: string): Event[] =>
 
 /** Each time that a task's work was sent back or invalidated, up to the slider. */
 export const setbacksOf = (view: RunView, task: string): Setback[] => eventsOf(view, task).filter(isSetback);
-
-export function describeSetback(setback: Setback): string {
-  if (setback.type === "task.invalidated") return `Invalidated by ${setback.data.because}`;
-  const { by, command, feedback } = setback.data;
-  const isFollowUp = by === undefined && command === undefined && feedback === FOLLOW_UP;
-  return isFollowUp ? "Reopened for a follow-up" : `Sent back by ${by ?? "a person"}`;
-}

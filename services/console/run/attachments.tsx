@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
+import { describeMedia } from "../../../packages/core/debugging/describe-event.ts";
 import type { Attachment } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
-import { describeMedia } from "../model/media.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Picture } from "../ui/picture.tsx";
 import { Verbatim } from "../ui/text.tsx";

@@ -1,7 +1,7 @@
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { Task } from "../../../packages/core/index.ts";
 import { formatJson } from "../format.ts";
-import { activityOf } from "../model/activity.ts";
+import { shownActivity } from "../model/activity.ts";
 import type { RunFeed } from "../model/run-feed.ts";
 import { eventsOf } from "../model/setbacks.ts";
 import { useStore } from "../store.ts";
@@ -67,7 +67,7 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
   const scene: Scene = { view, task, outcomes: callOutcomes(events), answerable: questions.map(({ id }) => id) };
   const instructions = state.roleOf(task)?.instructions;
   const { item } = task.step;
-  const activity = activityOf(state, task);
+  const activity = shownActivity(state, task);
   return (
     <Following staysAtTop={task.step.each !== undefined}>
       {task.step.task !== undefined && task.plan && <p className="plain-text assignment">{task.step.task}</p>}

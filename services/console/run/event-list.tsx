@@ -2,7 +2,7 @@ import { Search } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Event } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
-import { describeEvent } from "../model/describe-event.ts";
+import { eventLine } from "../model/event-line.ts";
 import { withoutBytes } from "../model/media.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Empty } from "../ui/states.tsx";
@@ -18,7 +18,7 @@ function EventLine({ event }: { readonly event: Event }): ReactNode {
       <span className="figures muted wide-only">{formatClock(event.at)}</span>
       <code className="event-type">{event.type}</code>
       {event.task !== undefined && <strong>{event.task}</strong>}
-      <span className="clipped muted">{describeEvent(event)}</span>
+      <span className="clipped muted">{eventLine(event)}</span>
     </>
   );
 }

@@ -11,13 +11,12 @@ import {
   Workflow,
 } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
+import { describeReply, headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import type { Task } from "../../../packages/core/index.ts";
 import type { CallResult } from "../../../packages/core/state/transcript.ts";
 import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
-import { describeReply } from "../model/describe-event.ts";
 import type { RunView } from "../model/run-feed.ts";
-import { describeSetback } from "../model/setbacks.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Picture } from "../ui/picture.tsx";
 import { QuestionText } from "../ui/question-card.tsx";
@@ -185,7 +184,7 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
     case "message.answered":
       return betweenAgents(event, scene);
     case "message.undeliverable":
-      return note(MessageCircle, "warn", "Its question was undeliverable", plain(event.data.reason));
+      return note(MessageCircle, "warn", headingOf(event), plain(event.data.reason));
     case "person.asked":
       if (scene.answerable.includes(event.data.id)) return null;
       return note(UserRound, "ask", "Asked a person", <QuestionText text={event.data.text} />);
@@ -194,20 +193,19 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
     case "task.completed":
       return result(event, scene);
     case "task.sent_back":
-      return note(Undo2, "warn", describeSetback(event), plain(event.data.feedback));
+      return note(Undo2, "warn", headingOf(event), plain(event.data.feedback));
     case "task.invalidated":
       return note(
         CircleSlash,
         "plain",
-        describeSetback(event),
+        headingOf(event),
         <p className="muted">What it built on has changed, so it starts afresh.</p>,
       );
     case "task.failed":
       return note(CircleAlert, "bad", `Failed: ${event.data.error.code}`, plain(event.data.error.message));
     case "task.skipped":
-      return note(Info, "plain", event.data.because ? `Skipped: no result from ${event.data.because}` : "Skipped");
     case "task.cancelled":
-      return note(Info, "plain", "Cancelled");
+      return note(Info, "plain", headingOf(event));
     default:
       return null;
   }

@@ -1,10 +1,10 @@
 import { CircleAlert, Flag } from "lucide-react";
 import type { ReactNode } from "react";
+import { headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import { taskStatus } from "../../../packages/core/index.ts";
 import { formatCount } from "../format.ts";
 import { rowLabel } from "../model/activity.ts";
 import { hasRow } from "../model/folding.ts";
-import { describeSetback } from "../model/setbacks.ts";
 import { StatusIcon } from "../ui/status.tsx";
 import { Output, Verbatim } from "../ui/text.tsx";
 import { Amendments } from "./amendments.tsx";
@@ -87,7 +87,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
                 <div className="fill">
                   <p className="row">
                     <TaskLink task={rework.task ?? ""} />
-                    <span className="muted small clipped">{describeSetback(rework)}</span>
+                    <span className="muted small clipped">{headingOf(rework)}</span>
                   </p>
                   <p className="plain-text few-lines">{rework.data.feedback}</p>
                 </div>

@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, Pause, Play } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { formatClock, formatCount } from "../format.ts";
-import { describeEvent } from "../model/describe-event.ts";
+import { eventLine } from "../model/event-line.ts";
 import { useStore } from "../store.ts";
 import type { ViewProps } from "./view-props.ts";
 
@@ -80,7 +80,7 @@ export function ReplayBar({ feed, view: { history, state } }: ViewProps): ReactN
             <span className="figures wide-only">{formatClock(event.at)}</span>
             <code className="wide-only">{event.type}</code>
             {event.task !== undefined && <strong className="wide-only">{event.task}</strong>}
-            <span className="clipped wide-only">{describeEvent(event)}</span>
+            <span className="clipped wide-only">{eventLine(event)}</span>
           </p>
         )}
       </div>

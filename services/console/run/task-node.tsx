@@ -1,6 +1,7 @@
 import { Handle, type Node, type NodeProps, Position, useReactFlow } from "@xyflow/react";
 import { Bot, CircleSlash, RotateCw, Undo2, UserRound, Wrench } from "lucide-react";
 import { type FocusEvent, memo, type ReactNode, useCallback } from "react";
+import { headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import type { TaskStatus } from "../../../schemas/types.ts";
 import { formatCount } from "../format.ts";
@@ -8,7 +9,7 @@ import { rowLabel } from "../model/activity.ts";
 import { failedItemCount, rowIdOf } from "../model/folding.ts";
 import { NODE } from "../model/layout.ts";
 import type { RunView } from "../model/run-feed.ts";
-import { describeSetback, setbacksOf } from "../model/setbacks.ts";
+import { setbacksOf } from "../model/setbacks.ts";
 import { Badge, StatusIcon } from "../ui/status.tsx";
 import { selectTask } from "./task-link.tsx";
 
@@ -40,7 +41,7 @@ export function cardOf(view: RunView, task: Task, selected: string | undefined):
     kind: task.kind.icon,
     doer: task.kind.doer(task.step),
     status: taskStatus(view.state, task),
-    activity: standing ? describeSetback(standing) : rowLabel(view.state, task),
+    activity: standing ? headingOf(standing) : rowLabel(view.state, task),
     isList: task.step.each !== undefined,
     failedItems: failedItemCount(view.state, task),
     sentBack,

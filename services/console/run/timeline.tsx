@@ -1,12 +1,12 @@
 import { ChartNoAxesGantt, CircleSlash, Undo2 } from "lucide-react";
 import { memo, type ReactNode, useMemo, useState } from "react";
+import { headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import { taskStatus } from "../../../packages/core/index.ts";
 import { formatDuration, plural } from "../format.ts";
 import { rowLabel } from "../model/activity.ts";
 import { isFolded, rowIdOf } from "../model/folding.ts";
 import { type History, MIN_IDLE_MS } from "../model/history.ts";
 import { inTreeOrder, type Lane, laneOf } from "../model/lanes.ts";
-import { describeSetback } from "../model/setbacks.ts";
 import { type TimeScale, timeScale } from "../model/time-scale.ts";
 import { Empty } from "../ui/states.tsx";
 import { StatusIcon } from "../ui/status.tsx";
@@ -86,7 +86,7 @@ const Bars = memo(function Bars({ chart: { lanes, scale } }: { readonly chart: C
               className="setback"
               data-tone={setback.type === "task.sent_back" ? "warn" : "plain"}
               role="img"
-              title={describeSetback(setback)}
+              title={headingOf(setback)}
               style={{ left: percent(scale.place(Date.parse(setback.at))) }}
             >
               {setback.type === "task.sent_back" ? <Undo2 /> : <CircleSlash />}

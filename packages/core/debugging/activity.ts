@@ -1,0 +1,160 @@
+import { itemCounts } from "../projections/items.ts";
+import { taskStatus } from "../projections/summary.ts";
+import type { RunState } from "../run/run-state.ts";
+import { claimOf } from "../state/place.ts";
+import type { Task } from "../state/task.ts";
+import { effectsOf } from "../task/advance.ts";
+import { shortList } from "../text.ts";
+import { staleVerdicts } from "../verdicts/stale.ts";
+import { brief, names, unfinishedChildren } from "./wording.ts";
+
+export type Doing = "model" | "tool" | "waiting" | "person";
+
+export interface Activity {
+  /** Undefined while the task has not started, and once it has ended. */
+  readonly doing?: Doing;
+  /** A few words. */
+  readonly label: string;
+  /** The end of the label, if that says what it waits for. */
+  readonly waitsFor?: string;
+  /** When a model that is away is next tried. */
+  readonly retryAt?: string | undefined;
+}
+
+interface Wait {
+  /** What it waits for, in a few words. It is asked after each event, so it must be quick. */
+  what(task: Task): string;
+  /** The tasks that it waits on just now. */
+  blockers?(state: RunState, task: Task): Task[];
+  /** A sentence that has the task as its subject. */
+  inFull(state: RunState, task: Task, blockers: string): string;
+}
+
+export const takesTurns = (state: RunState, task: Task): boolean => claimOf(state, task) === "exclusive";
+
+const askedBy = (task: Task) => [...task.messages].filter(({ asker }) => asker === task);
+
+const WAITS: Record<NonNullable<Task["context"]["waitingFor"]>, Wait> = {
+  children: {
+    what: (task) => (task.step.each ? "its items" : "its tasks"),
+    blockers: (_, task) => unfinishedChildren(task),
+    inFull: (_state, _task, blockers) => `is waiting for ${blockers || "the work it handed out"}.`,
+  },
+  answer: {
+    what(task) {
+      const addressees = askedBy(task).map(({ to }) => to);
+      return addressees.length > 0 ? `an answer from ${shortList(addressees)}` : "an answer";
+    },
+    blockers: (_, task) => askedBy(task).flatMap(({ addressee }) => addressee ?? []),
+    inFull: (_state, _task, blockers) => `is waiting for an answer from ${blockers}.`,
+  },
+  person: {
+    what: () => "a person",
+    inFull(state, task) {
+      const open = [...state.questions.values()].filter((asked) => asked.task === task || asked.topic === "unconfined");
+      return `is waiting for a person to reply to ${open.map(({ id }) => id).join(", ")}.`;
+    },
+  },
+  workspace: {
+    what: () => "the workspace",
+    blockers: (state, task) =>
+      [...state.busy].filter((other) => other !== task && other.context.hasWorkspace && takesTurns(state, other)),
+    inFull: (_state, _task, blockers) =>
+      `is waiting for the workspace, which ${blockers || "no task of this run"} has.`,
+  },
+  checks: {
+    what: () => "the changed files to be checked again",
+    inFull: (state) => `is waiting for ${names(staleVerdicts(state))} to judge the files again, which have changed.`,
+  },
+  budget: {
+    what: () => "more budget",
+    inFull: ({ reserved }) =>
+      reserved.size > 0
+        ? `is waiting for the calls of ${names(reserved.keys())}, which have the budget reserved.`
+        : "is stopped: the run's budget is spent.",
+  },
+  model: {
+    what: ({ context }) => `${context.outage?.model}, which is away`,
+    inFull: (_, { context: { outage } }) =>
+      `is waiting for ${outage?.model}, which is away: ${brief(outage?.reason ?? "")} Its next try is not before ${outage?.retryAt}. One of the waiting tasks tries the service at least every 30s, unless it asks for longer. This one waits until ${outage?.until}.`,
+  },
+};
+
+/** The tasks that it is waiting on just now. */
+export function blockersOf(state: RunState, task: Task): Task[] {
+  if (state.hasEnded || task.hasEnded) return [];
+  if (task.state === "queued") return [...(task.plan?.siblings.working ?? [])];
+  if (task.state === "pending") return task.needs.filter(({ result }) => !result);
+  const { waitingFor } = task.context;
+  return (waitingFor && WAITS[waitingFor].blockers?.(state, task)) ?? [];
+}
+
+function waiting(task: Task): Activity {
+  const reason = task.context.waitingFor ?? "workspace";
+  const waitsFor = WAITS[reason].what(task);
+  return {
+    doing: reason === "person" ? "person" : "waiting",
+    label: `waiting for ${waitsFor}`,
+    waitsFor,
+    retryAt: reason === "model" ? task.context.outage?.retryAt : undefined,
+  };
+}
+
+/** What a task is doing, in a few words. */
+export function activityOf(state: RunState, task: Task): Activity {
+  const { error, skippedBecause } = task.context;
+  if (state.hasEnded && !task.hasEnded) return { label: taskStatus(state, task) === "failed" ? "stopped" : "not run" };
+  if (task.isPassedOver) return { label: `passed over, since ${task.result?.passedOver}` };
+  if (task.is("waiting")) return waiting(task);
+  switch (task.state) {
+    case "pending": {
+      const needs = blockersOf(state, task).map(({ id }) => id);
+      return { label: needs.length > 0 ? `after ${shortList(needs)}` : "not started" };
+    }
+    case "queued":
+      return { doing: "waiting", label: "queued for a free place" };
+    case "completed":
+      return { label: task.result?.rework ? "asked for rework" : "completed" };
+    case "failed":
+      return { label: `failed: ${error?.code.replaceAll("_", " ") ?? "no answer"}` };
+    case "skipped":
+      return { label: skippedBecause === undefined ? "skipped" : `skipped: no result from ${skippedBecause}` };
+    case "cancelled":
+      return { label: "cancelled" };
+    default:
+      return task.now.shows?.(task) ?? { doing: "tool", label: "starting" };
+  }
+}
+
+/** How the items of a task's list stand, if it has one. Counting takes time, so it is no part of `activityOf`. */
+export function itemsText(state: RunState, task: Task): string | undefined {
+  const hasList = task.step.each && task.everyPlan[0]?.isListed && !task.isUnstarted && !task.isPassedOver;
+  return hasList ? itemCounts(state, task) : undefined;
+}
+
+function waitForWorker(state: RunState, task: Task): string | undefined {
+  const queue = effectsOf(state, task).find((effect) => effect.queue)?.queue;
+  if (queue?.claimedBy) return `has a call with the worker ${queue.claimedBy} of the queue "${queue.name}".`;
+  if (queue)
+    return `is waiting for an answer from the queue "${queue.name}". If that lasts, see that a worker serves that queue.`;
+  const undelivered = task.context.calls.find(({ running }) => running?.retryAtMs)?.undelivered;
+  return undelivered && `is waiting for a worker that can make its call: ${brief(undelivered.reason)}`;
+}
+
+/** Where a task stands, in a sentence that has it as its subject. */
+export function standingOf(state: RunState, task: Task): string {
+  const blockers = names(blockersOf(state, task));
+  const { waitingFor, attempts, error, skippedBecause, queue } = task.context;
+  if (task.isPassedOver) return `was passed over, since ${task.result?.passedOver}.`;
+  if (task.state === "completed") return attempts > 1 ? `completed, in ${attempts} attempts.` : "completed.";
+  if (task.state === "failed") return `failed with ${error?.code}: ${brief(error?.message ?? "")}`;
+  if (skippedBecause && task.state === "skipped") return `was skipped, as ${skippedBecause} has no result.`;
+  if (task.hasEnded) return `was ${task.state}.`;
+  if (state.hasEnded) return `did not finish before the run ended as ${state.phase}.`;
+  if (task.state === "queued") return `is queued behind ${blockers}.`;
+  if (task.state === "pending") return `has not started: it waits for ${blockers || "its plan to go on"}.`;
+  if (task.is("retrying"))
+    return `is waiting to try a failed model call again${queue ? `, on the queue "${queue}"` : ""}.`;
+  const wait = waitForWorker(state, task) ?? (waitingFor && WAITS[waitingFor].inFull(state, task, blockers));
+  return wait ?? `is working on attempt ${attempts}.`;
+}
