@@ -26,7 +26,10 @@ describe("playbooks", () => {
   test("a missing one names the nearest and the remedy", async () => {
     const { knowledge } = open();
     await knowledge.putPlaybook(notes);
-    await expect(knowledge.playbook("note")).rejects.toThrow(/Did you mean "notes".*playbook import/);
+    await expect(knowledge.playbook("note")).rejects.toMatchObject({
+      message: expect.stringMatching(/Did you mean "notes".*Import it/),
+      means: [{ action: "importPlaybook" }],
+    });
     await expect(knowledge.playbook("notes\0x")).rejects.toMatchObject({ code: "not_found" });
   });
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { count } from "../../packages/core/debugging/wording.ts";
+import { count } from "../../packages/core/debugging/figures.ts";
 import { examine, faultOf, reportOf } from "../../packages/sdk/doctor/index.ts";
 import { buildTeam, inspectTeam } from "../../packages/teams/index.ts";
 import { ArtelError } from "../../schemas/errors.ts";

@@ -1,4 +1,4 @@
-import { count, grouped } from "../../packages/core/debugging/wording.ts";
+import { count, grouped } from "../../packages/core/debugging/figures.ts";
 import type { UsageTotal } from "../../schemas/types.ts";
 
 export const dollars = (cost: number): string => `$${cost.toFixed(cost < 1 ? 4 : 2)}`;

@@ -1,4 +1,4 @@
-import { count, grouped } from "../../packages/core/debugging/wording.ts";
+import { count, grouped } from "../../packages/core/debugging/figures.ts";
 import { excerpt } from "../../packages/core/text.ts";
 import type { FailureCode } from "../../schemas/outcome.ts";
 import type { Json, LedgerLine, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";

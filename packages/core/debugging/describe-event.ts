@@ -3,7 +3,8 @@ import type { Event, EventType, Media, Reply, ToolCall } from "../../../schemas/
 import type { RunState } from "../run/run-state.ts";
 import { FOLLOW_UP } from "../state/words.ts";
 import { asText, excerpt } from "../text.ts";
-import { capitalized, count, elapsed, names, unfinishedChildren } from "./wording.ts";
+import { count, elapsed } from "./figures.ts";
+import { capitalized, names, unfinishedChildren } from "./wording.ts";
 
 const ARGUMENT_CHARS = 60;
 

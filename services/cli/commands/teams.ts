@@ -1,4 +1,4 @@
-import { count } from "../../../packages/core/debugging/wording.ts";
+import { count } from "../../../packages/core/debugging/figures.ts";
 import { type Command, type GlobalOptions, notBlank } from "../action.ts";
 import type { DoctorOptions } from "../doctor.ts";
 import { print, printJson } from "../output.ts";

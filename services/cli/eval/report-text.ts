@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { count, elapsed, grouped } from "../../../packages/core/debugging/wording.ts";
+import { count, elapsed, grouped } from "../../../packages/core/debugging/figures.ts";
 import { dollars } from "../format.ts";
 import { oneLine, table } from "../output.ts";
 import type { TeamReport } from "./report.ts";

@@ -1,5 +1,5 @@
 import { type Description, describeEvent } from "../../../packages/core/debugging/describe-event.ts";
-import { count, elapsed } from "../../../packages/core/debugging/wording.ts";
+import { count, elapsed } from "../../../packages/core/debugging/figures.ts";
 import { excerpt } from "../../../packages/core/text.ts";
 import type { Event, Signal } from "../../../schemas/types.ts";
 

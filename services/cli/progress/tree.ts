@@ -1,6 +1,6 @@
 import { activityOf, itemsText } from "../../../packages/core/debugging/activity.ts";
 import { describeCall } from "../../../packages/core/debugging/describe-event.ts";
-import { count, elapsed } from "../../../packages/core/debugging/wording.ts";
+import { count, elapsed } from "../../../packages/core/debugging/figures.ts";
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
 import { itemsOf, MAX_ITEMS_SHOWN } from "../../../packages/core/projections/items.ts";
 import { usageTotal } from "../../../packages/core/state/spending.ts";
