@@ -75,7 +75,9 @@ const linesUnder = ({ level, title, body }: Section): Line[] => [
 ];
 
 function stepOf(id: string, goal: string, body: readonly Line[]): PlaybookStep {
-  const [actions, success, tools]: [string[], string[], string[]] = [[], [], []];
+  const actions: string[] = [];
+  const success: string[] = [];
+  const tools: string[] = [];
   let check: string | undefined;
   for (const { text, isCode } of body) {
     const [, written, value = ""] = (isCode ? undefined : LABELLED.exec(text.trimEnd())) ?? [];

@@ -23,7 +23,7 @@ export class Projection {
   readonly #path: string;
   #shared: { readonly database: Database; readonly inode: number | undefined } | undefined;
   #private: Database | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  #lastTurn: Promise<unknown> = Promise.resolve();
   #isClosed = false;
 
   constructor(log: KnowledgeLog, data: string) {
@@ -58,7 +58,7 @@ export class Projection {
 
   async close(): Promise<void> {
     this.#isClosed = true;
-    await this.#queue;
+    await this.#lastTurn;
     this.#shared?.database.close();
     this.#private?.close();
   }
@@ -66,8 +66,8 @@ export class Projection {
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     if (this.#isClosed)
       return Promise.reject(new ArtelError("interrupted", "The knowledge store is closed.", "Open it again."));
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => {});
+    const result = this.#lastTurn.then(work);
+    this.#lastTurn = result.catch(() => {});
     return result;
   }
 

@@ -59,7 +59,8 @@ function recordTool(name: string, definition: unknown): Tool {
   const { timeout, backoff, parameters: schema, run: _run, ...settings } = parsed.data;
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
   if (parameters.type !== undefined && parameters.type !== "object") throw invalid("its parameters must be an object");
-  const [timeoutMs, backoffMs] = [timeout, backoff].map(optionalMs);
+  const timeoutMs = optionalMs(timeout);
+  const backoffMs = optionalMs(backoff);
   return { kind: "function", name, ...settings, parameters: parameters as JsonObject, timeoutMs, backoffMs };
 }
 

@@ -131,7 +131,9 @@ function joinTools(
     },
     readFile: tools.readFile,
     memories: (request) => knowledge.memories(request),
-    release: async (nonce) => void (await Promise.all([tools.release(nonce), agents.release(nonce)])),
+    async release(nonce) {
+      await Promise.all([tools.release(nonce), agents.release(nonce)]);
+    },
   };
 }
 

@@ -114,7 +114,8 @@ export class SourceDocument {
       Node: (_, node) => {
         const fail = (message: string, at: Node = node): never => this.#failAt(at.range?.[0], message);
         if (isAlias(node)) {
-          if (++aliases > CAPS.yamlAliases) fail(`A file can have at most ${CAPS.yamlAliases} aliases.`);
+          aliases++;
+          if (aliases > CAPS.yamlAliases) fail(`A file can have at most ${CAPS.yamlAliases} aliases.`);
           if (!node.resolve(this.#yaml))
             fail(`No anchor is named ${quote(node.source)}. Quote text that starts with "*".`);
         }

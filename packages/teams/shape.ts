@@ -122,7 +122,10 @@ function* reservedKeys(value: unknown, path: Path): Generator<Problem> {
 export function firstProblems(...sources: Iterable<Problem>[]): Problem[] {
   const problems: Problem[] = [];
   for (const source of sources)
-    for (const problem of source) if (problems.push(problem) === MAX_PROBLEMS) return problems;
+    for (const problem of source) {
+      problems.push(problem);
+      if (problems.length === MAX_PROBLEMS) return problems;
+    }
   return problems;
 }
 

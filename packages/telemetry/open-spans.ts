@@ -84,7 +84,8 @@ export class OpenSpans {
 
   /** Does nothing to a span that has ended. */
   end(span: Span | undefined, outcome: string, fault?: Fault): void {
-    if (!span || !this.#open.delete(span)) return;
+    if (!span || !this.#open.has(span)) return;
+    this.#open.delete(span);
     // Events may have been stamped by machines whose clocks differ.
     span.endMs = Math.max(span.startMs, this.nowMs);
     span.attributes["artel.outcome"] = outcome;

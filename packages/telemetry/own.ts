@@ -107,7 +107,8 @@ export class OwnTelemetry implements Telemetry {
   /** No one would make up for the spans of a run that has been let go, so they are sent at once. */
   #unwatch(run: string): void {
     this.#watched.get(run)?.bookmark?.release();
-    if (this.#watched.delete(run)) void this.#outbox.flush();
+    const wasWatched = this.#watched.delete(run);
+    if (wasWatched) void this.#outbox.flush();
   }
 
   #warn(cause: string): void {

@@ -7,7 +7,7 @@ import type { Span } from "./span.ts";
 
 export const SPANS_PER_EXPORT = 500;
 
-/** The SDK sends a full batch by itself, without telling how that went, and drops what its queue cannot hold. */
+/** The SDK sends a full batch by itself, without telling how that went, and drops what its buffer cannot hold. */
 function spansPerFlush(): number {
   const sizes = ["OTEL_BSP_MAX_EXPORT_BATCH_SIZE", "OTEL_BSP_MAX_QUEUE_SIZE"].map(core.getNumberFromEnv);
   return Math.max(1, Math.min(SPANS_PER_EXPORT, ...sizes.map((size) => (size ?? Number.POSITIVE_INFINITY) - 1)));

@@ -3,8 +3,8 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { newRunId } from "../../packages/hosting/run-id.ts";
 import { ArtelError } from "../../schemas/errors.ts";
-import { type DeskParts, openDesk } from "../protocols/desk.ts";
 import { serveMcpOverStdio } from "../protocols/mcp/stdio.ts";
+import { type ServingParts, serveTeams } from "../protocols/served-teams.ts";
 import { outlineOf } from "../protocols/team-outline.ts";
 import type { Terms } from "../protocols/terms.ts";
 import { type GlobalOptions, stopSignal } from "./action.ts";
@@ -18,7 +18,7 @@ export interface McpOptions extends GlobalOptions, Terms {
   readonly workspace?: string;
 }
 
-type Source = Pick<DeskParts, "runs" | "teams" | "start"> & { readonly runs: { close(): Promise<void> } };
+type Source = Pick<ServingParts, "runs" | "teams" | "start"> & { readonly runs: { close(): Promise<void> } };
 
 const onError = (error: unknown): void => note(`error: ${errorText(error)}`);
 
@@ -68,6 +68,6 @@ export async function serveMcp(options: McpOptions): Promise<void> {
   globalThis.console = new Console(process.stderr);
   const stop = stopSignal();
   const source = await (options.server ? onServer(options.server, options) : here(options));
-  const desk = openDesk({ ...source, mayReply: options.allowReplies, onError });
-  await serveMcpOverStdio(desk, { seconds: options.mcpWait, stop, onError }).finally(() => source.runs.close());
+  const served = serveTeams({ ...source, mayReply: options.allowReplies, onError });
+  await serveMcpOverStdio(served, { seconds: options.mcpWait, stop, onError }).finally(() => source.runs.close());
 }

@@ -119,7 +119,7 @@ export class Gateway {
     const trace = requestTracer(runs, services.telemetry);
     const backend: Backend = { ...services, changes, workspaces, data, terms, streams, metrics, trace, ready };
     this.#streams = streams;
-    // Where commands queue for workers, one that a dead gateway sent may still be on its way.
+    // Where commands wait for workers, one that a dead gateway sent may still be on its way.
     const graceMs = services.ready ? SWEEP_MS : 0;
     const sweep = (): Promise<void> =>
       workspaces.sweep(graceMs).catch((err) => services.logger.warn({ err }, "spare workspaces were not removed"));

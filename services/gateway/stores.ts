@@ -38,6 +38,8 @@ export const kafkaStore =
       chores: { env, due: (now) => runs.store.due(now), topics: runs.topics },
       worktrees: sharedData(workspaces),
       ready: (limitMs) => runs.store.ready(limitMs),
-      close: async () => void (await Promise.all([runs.close(), telemetry?.shutdown()])),
+      async close() {
+        await Promise.all([runs.close(), telemetry?.shutdown()]);
+      },
     };
   };

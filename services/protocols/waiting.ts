@@ -1,15 +1,15 @@
 import { byEvents, follow, followUntil, type Pace } from "../../packages/sdk/backends/following.ts";
 import { hasEnded, type Summary } from "../../schemas/summary.ts";
-import type { Desk } from "./desk.ts";
+import type { ServedTeams } from "./served-teams.ts";
 
 const CANCELLING_SECONDS = 30;
 
-const paceOf = (desk: Desk, run: string, stop: AbortSignal): Pace =>
-  byEvents((signal) => desk.events(run, { follow: true, signal }), stop);
+const paceOf = (served: ServedTeams, run: string, stop: AbortSignal): Pace =>
+  byEvents((signal) => served.events(run, { follow: true, signal }), stop);
 
 /** The run's summary now, and again after new events, until the run has ended or `stop` aborts. */
-export const summariesOf = (desk: Desk, run: string, stop: AbortSignal): AsyncIterable<Summary> =>
-  follow(() => desk.summary(run), paceOf(desk, run, stop));
+export const summariesOf = (served: ServedTeams, run: string, stop: AbortSignal): AsyncIterable<Summary> =>
+  follow(() => served.summary(run), paceOf(served, run, stop));
 
 export interface Waiting {
   /** Each aborts the wait, and never the run. */
@@ -19,7 +19,11 @@ export interface Waiting {
 }
 
 /** The first summary that is enough, or else the one at which the run ended or the wait did. */
-export async function waitFor(desk: Desk, run: string, { stops, seconds, isEnough }: Waiting): Promise<Summary> {
+export async function waitFor(
+  served: ServedTeams,
+  run: string,
+  { stops, seconds, isEnough }: Waiting,
+): Promise<Summary> {
   // By hand, since `AbortSignal.any` can lose a timeout to the garbage collector.
   const over = new AbortController();
   const end = (): void => over.abort();
@@ -27,7 +31,7 @@ export async function waitFor(desk: Desk, run: string, { stops, seconds, isEnoug
   for (const stop of stops) stop.addEventListener("abort", end);
   if (seconds === 0 || stops.some(({ aborted }) => aborted)) end();
   try {
-    return await followUntil(() => desk.summary(run), paceOf(desk, run, over.signal), isEnough);
+    return await followUntil(() => served.summary(run), paceOf(served, run, over.signal), isEnough);
   } finally {
     clearTimeout(timer);
     for (const stop of stops) stop.removeEventListener("abort", end);
@@ -35,7 +39,7 @@ export async function waitFor(desk: Desk, run: string, { stops, seconds, isEnoug
 }
 
 /** Cancels a run, and gives its processes time to end. */
-export async function cancelRun(desk: Desk, run: string, stops: readonly AbortSignal[]): Promise<Summary> {
-  await desk.steer(run, { type: "cancel" });
-  return waitFor(desk, run, { stops, seconds: CANCELLING_SECONDS, isEnough: ({ status }) => hasEnded(status) });
+export async function cancelRun(served: ServedTeams, run: string, stops: readonly AbortSignal[]): Promise<Summary> {
+  await served.steer(run, { type: "cancel" });
+  return waitFor(served, run, { stops, seconds: CANCELLING_SECONDS, isEnough: ({ status }) => hasEnded(status) });
 }

@@ -5,7 +5,7 @@ import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk/unstable";
 import { excerpt } from "../../core/text.ts";
 import type { AgentProgram } from "../../runtime/ports.ts";
 import type { ToolRunner } from "../../tools/index.ts";
-import type { Lodging } from "../../tools/process/commands.ts";
+import type { ProgramHome } from "../../tools/process/commands.ts";
 import { withoutMark } from "../../tools/process/execute.ts";
 import type { Group } from "../../tools/process/groups.ts";
 import { plainText } from "../../tools/process/plain-text.ts";
@@ -29,7 +29,7 @@ export class Program {
   #isEnding = false;
   readonly #input = new PassThrough();
 
-  constructor({ invocation, folder }: AgentProgram, lodging: Lodging, keep: ToolRunner["keep"]) {
+  constructor({ invocation, folder }: AgentProgram, programHome: ProgramHome, keep: ToolRunner["keep"]) {
     const output = new PassThrough();
     // The SDK answers a line that is no message with an error that has no id.
     const sink = new WritableStream<Uint8Array>({
@@ -47,7 +47,7 @@ export class Program {
       },
     });
     this.stream = { writable, readable: readable.pipeThrough(heard) };
-    this.gone = keep(invocation, folder, lodging, (group) => this.#attend(group, output)).then((outcome) => {
+    this.gone = keep(invocation, folder, programHome, (group) => this.#attend(group, output)).then((outcome) => {
       if (outcome.status === "held")
         this.#fate = "There is no sandbox here. Set one up, or give the team `sandbox: none` to do without.";
       else if (outcome.status !== "ok") this.#fate = `${this.#fate} ${outcome.output}`.trim();

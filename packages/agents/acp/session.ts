@@ -8,9 +8,9 @@ import { PERMISSION } from "../../core/toolset/builtins.ts";
 import type { AgentCall, AgentProgram } from "../../runtime/ports.ts";
 import type { ToolRunner } from "../../tools/index.ts";
 import { defaultsFor } from "./defaults.ts";
-import { type Answer, type Desk, openDesk } from "./desk.ts";
 import { Program } from "./program.ts";
 import { AUTH_REQUIRED, signedIn } from "./sign-in.ts";
+import { type Answer, openToolSocket, type ToolSocket } from "./tool-socket.ts";
 import { Updates } from "./updates.ts";
 import { tokensOf } from "./usage.ts";
 
@@ -36,7 +36,7 @@ export class Session {
   canLoad = false;
   #work: AgentWork;
   readonly #folder: string;
-  readonly #parts: Promise<{ desk: Desk; program: Program; agent: acp.ClientContext }>;
+  readonly #parts: Promise<{ toolSocket: ToolSocket; program: Program; agent: acp.ClientContext }>;
   #program: Program | undefined;
   #name: string | undefined;
   #takesPictures = false;
@@ -54,13 +54,13 @@ export class Session {
   constructor(work: AgentWork, place: AgentProgram, home: string, keep: ToolRunner["keep"]) {
     this.#work = work;
     this.#folder = place.folder;
-    this.#parts = openDesk(
+    this.#parts = openToolSocket(
       () => this.#work.tools,
       (name, args) => this.#ask(name, args),
-    ).then((desk) => {
+    ).then((toolSocket) => {
       const program = new Program(
         place,
-        { home, bin: desk.folder, defaults: (isConfined) => defaultsFor(work.agent, isConfined) },
+        { home, bin: toolSocket.folder, defaults: (isConfined) => defaultsFor(work.agent, isConfined) },
         keep,
       );
       this.#program = program;
@@ -69,7 +69,7 @@ export class Session {
         .onNotification(acp.methods.client.session.update, ({ params }) => this.#hear(params))
         .onRequest(acp.methods.client.session.requestPermission, ({ params }) => this.#permit(params))
         .connect(program.stream);
-      return { desk, program, agent };
+      return { toolSocket, program, agent };
     });
   }
 
@@ -85,7 +85,7 @@ export class Session {
 
   /** Loads the task's session, or else makes a new one. */
   async open({ work: { session: sessionId }, signal }: AgentCall): Promise<void> {
-    const { desk, agent } = await this.#parts;
+    const { toolSocket, agent } = await this.#parts;
     const { initialize, session } = acp.methods.agent;
     const {
       protocolVersion,
@@ -105,7 +105,7 @@ export class Session {
     this.#name = agentInfo?.name;
     const place: acp.NewSessionRequest = {
       cwd: this.#folder,
-      mcpServers: [{ name: "artel", command: desk.command, args: ["--mcp"], env: [] }],
+      mcpServers: [{ name: "artel", command: toolSocket.command, args: ["--mcp"], env: [] }],
     };
     const ways = authMethods ?? [];
     const load = (id: string): Promise<string | undefined> =>
@@ -151,14 +151,14 @@ export class Session {
 
   async end(): Promise<void> {
     this.#isEnding = true;
-    const { desk, program, agent } = await this.#parts;
+    const { toolSocket, program, agent } = await this.#parts;
     for (const { answer } of this.#asked.splice(0)) answer(TAKEN);
     if (this.#prompting) {
       void agent.notify(acp.methods.agent.session.cancel, { sessionId: this.id }).catch(() => {});
       await Promise.race([this.#prompting.catch(() => {}), sleep(CANCEL_GRACE_MS)]);
     }
     await program.end();
-    await desk.close();
+    await toolSocket.close();
   }
 
   explain(error: unknown, wasAborted: boolean): string {

@@ -61,7 +61,8 @@ export class AiSdkReader implements ReplyReader {
     if (type === "tool-input-start") this.#begun.set(part.id, { name, arguments: "" });
     else if (type === "tool-input-delta" && begun) begun.arguments += delta;
     else if (type === "tool-call") {
-      if (!this.#begun.delete(part.toolCallId)) this.chars += asArguments(part.input).length;
+      const wasBegun = this.#begun.delete(part.toolCallId);
+      if (!wasBegun) this.chars += asArguments(part.input).length;
       const opaque = part.providerMetadata && { api: AI_SDK, value: stored(part.providerMetadata) };
       this.#calls.push({ name, arguments: asArguments(part.input), ...(opaque && { opaque }) });
     }

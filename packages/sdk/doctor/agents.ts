@@ -15,8 +15,19 @@ export async function checkAgent(
   const { agent = {}, timeoutMs, stallMs } = role;
   const signal = AbortSignal.any([bench.signal, AbortSignal.timeout(patienceOf([role]))]);
   const work: AgentWork = {
-    ...{ ...place, task: name, speaker: name, workspace: scratch, agent, timeoutMs, stallMs },
-    ...{ seq: 1, session: undefined, sending: {}, tools: [], prompt: "", media: [] },
+    ...place,
+    task: name,
+    speaker: name,
+    workspace: scratch,
+    agent,
+    timeoutMs,
+    stallMs,
+    seq: 1,
+    session: undefined,
+    sending: {},
+    tools: [],
+    prompt: "",
+    media: [],
   };
   if (agent.a2a) {
     const services = new (await import("../../agents/a2a.ts")).A2aAgents(env);

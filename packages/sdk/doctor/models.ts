@@ -33,7 +33,10 @@ const requestFor = ({ model, maxOutputTokens, contextTokens, temperature, effort
   system: "This is a check of the connection. Do as you are asked, and write nothing else.",
   messages: [{ seq: 1, role: "user", content: textContent(`Call the tool ${TOOL.name} once, with the word "ready".`) }],
   tools: [TOOL],
-  ...{ maxOutputTokens, contextTokens, temperature, effort },
+  maxOutputTokens,
+  contextTokens,
+  temperature,
+  effort,
   editedSeq: 0,
 });
 

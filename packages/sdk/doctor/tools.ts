@@ -60,9 +60,16 @@ export async function checkSandbox({ tools, place, env, scratch, signal }: ToolB
   const timeoutMs = patienceOf([]);
   const outcome = await tools.run(
     {
-      ...{ ...place, team, workspace: scratch, args: {}, idempotencyKey: "trial", timeoutMs },
+      ...place,
+      team,
+      workspace: scratch,
+      args: {},
+      idempotencyKey: "trial",
+      timeoutMs,
       tool: trialCommand(namedTools(team).includes("bash") ? "bash" : "sh"),
-      ...{ mayRunUnconfined: false, approvedChange: undefined, playbook: undefined },
+      mayRunUnconfined: false,
+      approvedChange: undefined,
+      playbook: undefined,
     },
     scratch,
     AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]),

@@ -1,10 +1,10 @@
 import type { Environment } from "../process/environment.ts";
+import type { FileAccess } from "./file-access.ts";
 import type { Seen } from "./seen.ts";
-import type { Territory } from "./territory.ts";
 
 /** What a file tool works with, beside its arguments. */
 export interface FileCall {
-  readonly territory: Territory;
+  readonly fileAccess: FileAccess;
   readonly seen: Seen;
   /** Whether the agent has `read_file`. */
   readonly canRead: boolean;

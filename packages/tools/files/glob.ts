@@ -4,7 +4,7 @@ import picomatch from "picomatch";
 import { asTyped } from "../../core/toolset/typed-name.ts";
 import { withinTime } from "../../runtime/within-time.ts";
 import { Refusal } from "../refusal.ts";
-import type { Territory } from "./territory.ts";
+import type { FileAccess } from "./file-access.ts";
 
 const MAX_GLOB_CHARS = 2000;
 /** Other work gets a turn after so many. */
@@ -21,7 +21,7 @@ export interface Glob {
  * A glob as models write one. With no slash it matches at any depth, and otherwise from `top` or from the workspace.
  * Commas part several, and `!` leaves out.
  */
-export function compileGlob(written: string | undefined, territory: Territory, top: string): Glob {
+export function compileGlob(written: string | undefined, fileAccess: FileAccess, top: string): Glob {
   if ((written?.length ?? 0) > MAX_GLOB_CHARS)
     throw new Refusal(`A glob can have at most ${MAX_GLOB_CHARS} characters.`);
   const globs = asTyped(written ?? "")
@@ -29,9 +29,9 @@ export function compileGlob(written: string | undefined, territory: Territory, t
     .split(/,(?![^{]*\})/)
     .map((glob) => glob.trim())
     .filter(Boolean);
-  const from = asTyped(territory.nameOf(top));
+  const from = asTyped(fileAccess.nameOf(top));
   const compile = (glob: string): ((name: string) => boolean) => {
-    const bare = glob.replace(`${asTyped(territory.root)}/`, "/").replace(/^\.?\/|\/$/g, "") || "**";
+    const bare = glob.replace(`${asTyped(fileAccess.root)}/`, "/").replace(/^\.?\/|\/$/g, "") || "**";
     const isMatch = picomatch(glob.endsWith("/") || !/[*?]/.test(bare) ? [bare, `${bare}/**`] : bare, { dot: true });
     const isAnchored = /^\.?\//.test(glob);
     return (name) =>

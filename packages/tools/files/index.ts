@@ -3,10 +3,10 @@ import { quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { inLane } from "../lanes.ts";
 import { failure } from "../refusal.ts";
+import { FileAccess, type Hideouts } from "./file-access.ts";
 import type { FileCall } from "./file-call.ts";
 import { readFile } from "./reading.ts";
 import { Seen } from "./seen.ts";
-import { type Hideouts, Territory } from "./territory.ts";
 import { editFile, writeFile } from "./writing.ts";
 
 /** A search takes a thread, a process and whole files. */
@@ -52,8 +52,8 @@ export async function readWorkspaceFile(
   folder: string,
   signal: AbortSignal,
 ): Promise<string> {
-  const territory = await Territory.of(place, folder, options);
-  const call = { territory, seen: new Seen(), canRead: true, env: options.env, signal, nonce: place.nonce };
+  const fileAccess = await FileAccess.of(place, folder, options);
+  const call = { fileAccess, seen: new Seen(), canRead: true, env: options.env, signal, nonce: place.nonce };
   return readFile(call, { path }).then(
     ({ text }) => text,
     (error: unknown) => {
@@ -69,12 +69,12 @@ export async function runFileTool(
   signal: AbortSignal,
 ): Promise<ToolOutcome> {
   const { team, role, args, nonce, seq } = invocation;
-  const territory = await Territory.of(invocation, folder, options);
+  const fileAccess = await FileAccess.of(invocation, folder, options);
   signal.throwIfAborted();
   // A tool step that runs again has no agent to read what has changed.
   const seen = new Seen(role === undefined ? {} : invocation.seen);
   const canRead = team.roles[role ?? ""]?.tools.includes("read_file") ?? true;
-  const outcome = await dispatch({ territory, seen, canRead, env: options.env, signal, nonce, seq }, invocation).catch(
+  const outcome = await dispatch({ fileAccess, seen, canRead, env: options.env, signal, nonce, seq }, invocation).catch(
     (error: unknown) => failure(error, quote(String(args.path ?? "."))),
   );
   return seen.news && role !== undefined && invocation.seen ? { ...outcome, seen: seen.news } : outcome;

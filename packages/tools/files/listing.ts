@@ -3,10 +3,10 @@ import { posix } from "node:path";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { secrecyOf } from "../../core/toolset/secret-files.ts";
 import { PAGE_CHARS } from "../output.ts";
+import { isBulk } from "./file-access.ts";
 import type { FileCall } from "./file-call.ts";
 import { compileGlob, type Glob, NAMES_AT_ONCE } from "./glob.ts";
 import { Scope } from "./scope.ts";
-import { isBulk } from "./territory.ts";
 import { type Entry, walk } from "./walk.ts";
 
 export const IGNORED_NOTE = "What git ignores is left out, unless `path` points into it.";
@@ -25,7 +25,7 @@ async function holdsFiles(folder: string): Promise<boolean> {
 }
 
 /** Shallowest first. Ripgrep names only files, so a walk adds folders and links. */
-async function* entriesUnder({ territory, signal }: FileCall, top: string, scope: Scope): AsyncGenerator<Entry> {
+async function* entriesUnder({ fileAccess, signal }: FileCall, top: string, scope: Scope): AsyncGenerator<Entry> {
   const { names } = await scope.files(["--files"]);
   const files = new Set(names);
   const folders = foldersOf(names);
@@ -33,11 +33,11 @@ async function* entriesUnder({ territory, signal }: FileCall, top: string, scope
   for await (const entry of walk(top, ({ path }) => entered.has(path))) {
     signal.throwIfAborted();
     const { path, dirent } = entry;
-    if (territory.isHidden(path)) continue;
-    if (secrecyOf(dirent.name) && (await territory.isSecret(territory.nameOf(path)))) continue;
-    if (dirent.isFile() && !files.has(territory.nameOf(path))) continue;
+    if (fileAccess.isHidden(path)) continue;
+    if (secrecyOf(dirent.name) && (await fileAccess.isSecret(fileAccess.nameOf(path)))) continue;
+    if (dirent.isFile() && !files.has(fileAccess.nameOf(path))) continue;
     if (dirent.isDirectory() && !isBulk(dirent.name)) {
-      if (!folders.has(territory.nameOf(path)) && (await holdsFiles(path))) continue;
+      if (!folders.has(fileAccess.nameOf(path)) && (await holdsFiles(path))) continue;
       entered.add(path);
     }
     yield entry;
@@ -45,7 +45,7 @@ async function* entriesUnder({ territory, signal }: FileCall, top: string, scope
 }
 
 async function* matching(
-  { territory }: FileCall,
+  { fileAccess }: FileCall,
   entries: AsyncIterable<Entry>,
   { select }: Glob,
 ): AsyncGenerator<Entry> {
@@ -54,21 +54,23 @@ async function* matching(
     for (const name of await select([...batch.keys()])) yield batch.get(name) as Entry;
     batch.clear();
   }
-  for await (const entry of entries)
-    if (batch.set(territory.nameOf(entry.path), entry).size === NAMES_AT_ONCE) yield* flush();
+  for await (const entry of entries) {
+    batch.set(fileAccess.nameOf(entry.path), entry);
+    if (batch.size === NAMES_AT_ONCE) yield* flush();
+  }
   yield* flush();
 }
 
 export async function listFiles(call: FileCall, { path = ".", glob }: ArgsOf<"list_files">): Promise<string> {
-  const { territory } = call;
-  const top = await territory.locate(path, "read");
-  if (!(await stat(top)).isDirectory()) return territory.nameOf(top);
+  const { fileAccess } = call;
+  const top = await fileAccess.locate(path, "read");
+  if (!(await stat(top)).isDirectory()) return fileAccess.nameOf(top);
   const scope = await Scope.of(call, top);
-  const wanted = compileGlob(glob, territory, top);
+  const wanted = compileGlob(glob, fileAccess, top);
   const shown: (Entry & { name: string })[] = [];
   let chars = 0;
   for await (const entry of matching(call, entriesUnder(call, top, scope), wanted)) {
-    const name = territory.nameOf(entry.path);
+    const name = fileAccess.nameOf(entry.path);
     chars += name.length + 2;
     if (chars > PAGE_CHARS) break;
     shown.push({ ...entry, name: entry.dirent.isDirectory() ? `${name}/` : name });

@@ -36,8 +36,8 @@ function unifiedDiff(name: string, before: string | undefined, after: string): s
 
 export async function proposeFix(call: FileCall, { args, approvedChange, task }: ToolInvocation): Promise<ToolOutcome> {
   const { path, problem, content } = args as ArgsOf<"propose_fix">;
-  const file = await call.territory.locate(path, "mend");
-  const name = call.territory.nameOf(file);
+  const file = await call.fileAccess.locate(path, "mend");
+  const name = call.fileAccess.nameOf(file);
   const applied: ToolOutcome = { status: "ok", output: `The person approved the fix, and ${name} now has it.` };
   return inTurn(file, async () => {
     const bytes = await readIfThere(file, path);

@@ -81,12 +81,12 @@ export async function readFile(
   call: FileCall,
   { path, offset = 0, line = 0, lines = 0 }: ArgsOf<"read_file">,
 ): Promise<{ text: string; picture?: Media }> {
-  const { territory, seen } = call;
+  const { fileAccess, seen } = call;
   const isByLine = line > 0 || lines > 0;
   if (isByLine && offset > 0)
     throw new Refusal("`offset` counts characters, and does not go with `line` or `lines`. Give one or the other.");
-  const file = await territory.locate(path, "read");
-  const name = territory.nameOf(file);
+  const file = await fileAccess.locate(path, "read");
+  const name = fileAccess.nameOf(file);
   const { text, warning, hash, picture } = await readText(call, file, path).catch((error: unknown) => {
     if (codeOf(error) === "ENOENT") seen.note(name, undefined);
     throw error;

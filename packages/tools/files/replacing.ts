@@ -13,7 +13,8 @@ type Edit = ArgsOf<"edit_file">;
 function placesOf(text: string, old: string, { path, all }: Edit): number[] {
   const places: number[] = [];
   for (let at = text.indexOf(old); at >= 0; at = text.indexOf(old, at + (all ? old.length : 1))) {
-    if (places.push(at) > NAMED_PLACES && !all) break;
+    places.push(at);
+    if (places.length > NAMED_PLACES && !all) break;
   }
   if (all || places.length < 2) return places;
   const lines = [...new Set(places.slice(0, NAMED_PLACES).map((at) => lineAt(text, at)))];

@@ -5,10 +5,10 @@ import { rgPath } from "@vscode/ripgrep";
 import { repositoryAround } from "../../workspaces/secrets/index.ts";
 import { passedEnvironment } from "../process/environment.ts";
 import { stepsDown } from "../sandbox/placeholders.ts";
+import { isBulk } from "./file-access.ts";
 import type { FileCall } from "./file-call.ts";
 import { pathForGit, RUN_NOTHING } from "./git.ts";
 import { isWithin, lookAt } from "./paths.ts";
-import { isBulk } from "./territory.ts";
 
 /** No rule names it, so git ignores it only where it ignores a whole folder. */
 const ANY_FILE = "artel-any-file";
@@ -34,7 +34,7 @@ export class Scope {
 
   static async of(call: FileCall, top: string): Promise<Scope> {
     const scope = new Scope(call, top);
-    const { root } = call.territory;
+    const { root } = call.fileAccess;
     scope.#repository = await repositoryAround(top);
     if (scope.#repository === top) return scope;
     const inRoot = join(root, ANY_FILE);
@@ -62,12 +62,12 @@ export class Scope {
    */
   async files(flags: readonly string[]): Promise<Printed> {
     const [found, tracked] = await Promise.all([this.#found(flags), this.#trackedYetIgnored()]);
-    const { territory } = this.#call;
-    const hidden = territory.hidden
-      .filter((path) => territory.isHidden(path))
-      .map((path) => `${territory.nameOf(path)}/`);
+    const { fileAccess } = this.#call;
+    const hidden = fileAccess.hidden
+      .filter((path) => fileAccess.isHidden(path))
+      .map((path) => `${fileAccess.nameOf(path)}/`);
     const names = [...new Set([...found.names, ...tracked])];
-    const secrets = await territory.secretsAmong(names);
+    const secrets = await fileAccess.secretsAmong(names);
     const isVisible = (name: string): boolean =>
       !secrets.has(name) && !hidden.some((folder) => name.startsWith(folder));
     return { names: names.filter(isVisible), errors: found.errors };
@@ -77,7 +77,7 @@ export class Scope {
     if (this.#isIgnored) return this.#ripgrep([...flags, "--no-ignore"], this.#top);
     if (this.#repository) return this.#ripgrep(flags, this.#top);
     // Ripgrep reads the rules above its start up to `/`, or not at all. So it starts at the first that count.
-    const { root } = this.#call.territory;
+    const { root } = this.#call.fileAccess;
     const above = [root, ...stepsDown(root, this.#top)];
     const rules = await Promise.all(above.map((folder) => lookAt(join(folder, ".gitignore"))));
     const start = above[rules.findIndex(Boolean)] ?? this.#top;
@@ -95,16 +95,16 @@ export class Scope {
     const isPlainFile = async (path: string): Promise<boolean> =>
       (await lookAt(path))?.isFile() === true && (await realpath(path)) === path;
     const arePlain = await Promise.all(paths.map(isPlainFile));
-    return paths.filter((_, index) => arePlain[index]).map((path) => this.#call.territory.nameOf(path));
+    return paths.filter((_, index) => arePlain[index]).map((path) => this.#call.fileAccess.nameOf(path));
   }
 
   async #ripgrep(flags: readonly string[], start: string): Promise<Printed> {
-    const { territory, env } = this.#call;
-    const hidden = territory.hidden
-      .filter((path) => territory.isHidden(path) && isWithin(start, path))
+    const { fileAccess, env } = this.#call;
+    const hidden = fileAccess.hidden
+      .filter((path) => fileAccess.isHidden(path) && isWithin(start, path))
       .map((path) => `--glob=!/${relative(start, path).replace(/[\\*?[\]{} ]/g, "\\$&")}`);
     const { names, errors } = await this.#run(rgPath, [...RIPGREP, ...hidden, ...flags, "./"], start, env.PATH);
-    const prefixOf = (folder: string): string => (folder === territory.root ? "" : `${territory.nameOf(folder)}/`);
+    const prefixOf = (folder: string): string => (folder === fileAccess.root ? "" : `${fileAccess.nameOf(folder)}/`);
     const from = prefixOf(start);
     const under = prefixOf(this.#top);
     return { names: names.map((name) => from + name.slice(2)).filter((name) => name.startsWith(under)), errors };
@@ -112,8 +112,8 @@ export class Scope {
 
   /** Nothing, if git is missing or refuses the repository. Ripgrep still follows the rules then. */
   async #git(args: readonly string[], folder: string, input?: string): Promise<string[]> {
-    const { territory, env, signal } = this.#call;
-    const path = await pathForGit(env, [territory.root, territory.workspace, ...territory.hidden]);
+    const { fileAccess, env, signal } = this.#call;
+    const path = await pathForGit(env, [fileAccess.root, fileAccess.workspace, ...fileAccess.hidden]);
     const printed = await this.#run("git", [...RUN_NOTHING, ...args], folder, path, input).catch(() =>
       signal.throwIfAborted(),
     );

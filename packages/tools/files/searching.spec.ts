@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { pdfOf } from "../pdf.fixture.ts";
 import { bench } from "../tools.fixture.ts";
-import { sieveFor } from "./sieve.ts";
+import { prefilterFor } from "./prefilter.ts";
 
 const git = (cwd, ...args) =>
   execFileSync("git", ["-c", "user.name=T", "-c", "user.email=t@example.com", ...args], { cwd });
@@ -148,10 +148,10 @@ test("ripgrep never passes over a line that JavaScript would match", () => {
   fc.assert(
     fc.property(pieces, fc.constantFrom("", "i"), (parts, flags) => {
       const pattern = new RegExp(parts.join(""), flags);
-      const sieve = sieveFor(pattern);
-      fc.pre(sieve !== undefined);
+      const prefilter = prefilterFor(pattern);
+      fc.pre(prefilter !== undefined);
       const input = `${lines.join("\r\n")}\r\n`;
-      const { stdout, status } = spawnSync(rgPath, ["--no-unicode", "--engine=auto", "-e", sieve, "-"], { input });
+      const { stdout, status } = spawnSync(rgPath, ["--no-unicode", "--engine=auto", "-e", prefilter, "-"], { input });
       fc.pre(status !== 2);
       const found = new Set(String(stdout).split("\r\n"));
       expect(lines.filter((line) => pattern.test(line) && !found.has(line))).toEqual([]);

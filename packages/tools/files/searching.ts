@@ -12,9 +12,9 @@ import type { FileCall } from "./file-call.ts";
 import { compileGlob } from "./glob.ts";
 import { withNewlines } from "./lines.ts";
 import { IGNORED_NOTE } from "./listing.ts";
+import { prefilterFor } from "./prefilter.ts";
 import { readText } from "./reading.ts";
 import { Scope } from "./scope.ts";
-import { sieveFor } from "./sieve.ts";
 
 const MATCH_TIMEOUT_MS = 5000;
 const SHOWN_LINE_CHARS = 300;
@@ -69,23 +69,23 @@ async function candidates(
   glob: string | undefined,
 ): Promise<{ names: string[]; unread: number }> {
   const scope = await Scope.of(call, top);
-  const { select, ending } = compileGlob(glob, call.territory, top);
+  const { select, ending } = compileGlob(glob, call.fileAccess, top);
   const kind = ending ? [`--type-add=wanted:${ending}`, "--type=wanted"] : [];
-  const sieve = pattern.source.length > MAX_SIEVED_PATTERN_CHARS ? undefined : sieveFor(pattern);
-  const flags = ["--files-with-matches", "--binary", "--no-unicode", "--engine=auto", `--regexp=${sieve}`];
+  const prefilter = pattern.source.length > MAX_SIEVED_PATTERN_CHARS ? undefined : prefilterFor(pattern);
+  const flags = ["--files-with-matches", "--binary", "--no-unicode", "--engine=auto", `--regexp=${prefilter}`];
   let found =
-    sieve !== undefined && sieve.length < MAX_SIEVE_CHARS ? await scope.files([...kind, ...flags]) : undefined;
+    prefilter !== undefined && prefilter.length < MAX_SIEVE_CHARS ? await scope.files([...kind, ...flags]) : undefined;
   // Any error but the system's means that the pattern was beyond ripgrep.
   if (!found?.errors.every((error) => /\(os error \d+\)$/.test(error))) found = await scope.files([...kind, "--files"]);
   return { names: (await select(found.names)).sort(), unread: found.errors.length };
 }
 
 /** Each file with its text: empty if it is not to be searched, and undefined if it cannot be read. */
-async function* textsOf({ territory }: FileCall, names: string[]): AsyncGenerator<[string, string | undefined]> {
+async function* textsOf({ fileAccess }: FileCall, names: string[]): AsyncGenerator<[string, string | undefined]> {
   const read = async (name: string): Promise<string> => {
-    const file = join(territory.root, name);
+    const file = join(fileAccess.root, name);
     const bytes = await readBytes(file, name);
-    return isBinary(bytes) || (await territory.isLinkedSecret(file)) ? "" : withNewlines(decode(bytes));
+    return isBinary(bytes) || (await fileAccess.isLinkedSecret(file)) ? "" : withNewlines(decode(bytes));
   };
   for (let from = 0; from < names.length; from += FILES_AT_ONCE) {
     const batch = names.slice(from, from + FILES_AT_ONCE);
@@ -96,12 +96,12 @@ async function* textsOf({ territory }: FileCall, names: string[]): AsyncGenerato
 
 /** A file that is named is searched as `read_file` shows it, or refused for the same cause. */
 async function namedFile(call: FileCall, file: string): Promise<[string, string]> {
-  const name = call.territory.nameOf(file);
+  const name = call.fileAccess.nameOf(file);
   return [name, (await readText(call, file, name)).text];
 }
 
 export async function searchFiles(call: FileCall, args: ArgsOf<"search_files">): Promise<string> {
-  const top = await call.territory.locate(args.path ?? ".", "read");
+  const top = await call.fileAccess.locate(args.path ?? ".", "read");
   const pattern = compile(args.pattern);
   const context = Math.min(args.context ?? 0, MAX_CONTEXT);
   const matcher = new Thread<string, Shown>(MATCH_LINES, { pattern, context });

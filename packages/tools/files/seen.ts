@@ -52,7 +52,9 @@ export async function watchSeen(known: SeenFiles, folder: string): Promise<() =>
     }
   };
   const current: string[] = [];
-  await visit(Object.keys(known), (name, bytes) => seen.isStale(name, bytes) || current.push(name));
+  await visit(Object.keys(known), (name, bytes) => {
+    if (!seen.isStale(name, bytes)) current.push(name);
+  });
   return async () => {
     await visit(current, (name, bytes) => seen.note(name, bytes));
     return seen.news;

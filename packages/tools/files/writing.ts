@@ -34,11 +34,11 @@ function staleWrite({ seen, canRead }: FileCall, name: string, now: Buffer | und
 }
 
 export async function writeFile(call: FileCall, { path, content }: ArgsOf<"write_file">): Promise<string> {
-  const { territory, seen } = call;
+  const { fileAccess, seen } = call;
   if (path.endsWith("/"))
     throw new Refusal(`${quote(path)} names a folder. Name a file, and its folders will be made.`);
-  const file = await territory.locate(path, "write");
-  const name = territory.nameOf(file);
+  const file = await fileAccess.locate(path, "write");
+  const name = fileAccess.nameOf(file);
   return inTurn(file, async () => {
     const stats = await lookAt(file);
     const canCompare = stats?.isFile() && (stats.size <= MAX_FILE_BYTES || seen.has(name));
@@ -60,11 +60,11 @@ export async function writeFile(call: FileCall, { path, content }: ArgsOf<"write
 }
 
 export async function editFile(call: FileCall, edit: ArgsOf<"edit_file">): Promise<string> {
-  const { territory, seen } = call;
+  const { fileAccess, seen } = call;
   const { path, old } = edit;
   if (old === "") throw new Refusal("`old` is empty. Give the text to replace, or use write_file.");
-  const file = await territory.locate(path, "write");
-  const name = territory.nameOf(file);
+  const file = await fileAccess.locate(path, "write");
+  const name = fileAccess.nameOf(file);
   return inTurn(file, async () => {
     const before = await readBytes(file, path);
     const { bytes, count } = edited(before, edit);

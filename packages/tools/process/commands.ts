@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
-import type { Hideouts } from "../files/territory.ts";
+import type { Hideouts } from "../files/file-access.ts";
 import { confined } from "../sandbox/confine.ts";
 import { Detector } from "../sandbox/detect.ts";
 import type { Engine } from "../sandbox/engine.ts";
@@ -24,7 +24,7 @@ async function argvOf({ tool, args }: ToolInvocation, scratch: () => Promise<str
 }
 
 /** What a program that stays has beside the workspace. */
-export interface Lodging {
+export interface ProgramHome {
   readonly home: string;
   /** Goes first on its PATH. */
   readonly bin: string;
@@ -54,14 +54,14 @@ export class Commands {
   }
 
   /** Runs a declared command that is spoken to while it lives, in the same sandbox as any other. */
-  keep(invocation: ToolInvocation, folder: string, lodging: Lodging, attend: Attend): Promise<ToolOutcome> {
-    return this.#count(this.#keep(invocation, folder, lodging, attend));
+  keep(invocation: ToolInvocation, folder: string, programHome: ProgramHome, attend: Attend): Promise<ToolOutcome> {
+    return this.#count(this.#keep(invocation, folder, programHome, attend));
   }
 
   async #keep(
     invocation: ToolInvocation,
     folder: string,
-    { home, bin, defaults }: Lodging,
+    { home, bin, defaults }: ProgramHome,
     attend: Attend,
   ): Promise<ToolOutcome> {
     const { tool, team } = invocation;

@@ -50,9 +50,12 @@ export class FailurePlaces {
     if (this.#owed > 0) {
       this.#owed -= 1;
       this.#keep(`${line}\n`);
-    } else if (this.#before.push(line) > LINES_BEFORE) {
-      this.#before.shift();
-      this.#isAfterGap = true;
+    } else {
+      this.#before.push(line);
+      if (this.#before.length > LINES_BEFORE) {
+        this.#before.shift();
+        this.#isAfterGap = true;
+      }
     }
   }
 

@@ -5,7 +5,7 @@ import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { makeDataFolder } from "../../log/sqlite/driver/index.ts";
-import { type Hideouts, Territory } from "../files/territory.ts";
+import { FileAccess, type Hideouts } from "../files/file-access.ts";
 import { cappedOutput } from "../output.ts";
 import type { Launch } from "../process/groups.ts";
 import type { Engine } from "./engine.ts";
@@ -38,8 +38,8 @@ export async function confined(
   const { team, tool } = invocation;
   // Before the survey, or its making would look like the command's doing.
   makeDataFolder(hideouts.data);
-  const territory = await Territory.of(invocation, launch.cwd, hideouts);
-  const { workspace } = territory;
+  const fileAccess = await FileAccess.of(invocation, launch.cwd, hideouts);
+  const { workspace } = fileAccess;
   const home = launch.env.HOME ?? homedir();
   const granted = team.sandbox.mounts.map((path) =>
     resolve(
@@ -48,20 +48,20 @@ export async function confined(
     ),
   );
 
-  const removeFolders = await placeFolders(territory);
+  const removeFolders = await placeFolders(fileAccess);
   try {
-    const targets = await territory.linkedTargets();
-    const found = await survey(territory, targets);
+    const targets = await fileAccess.linkedTargets();
+    const found = await survey(fileAccess, targets);
     const mounts = [
       readable(scratch),
       ...(more?.mounts ?? []),
-      ...(await workspaceMounts({ territory, found, workspace, granted, scratch })),
+      ...(await workspaceMounts({ fileAccess, found, workspace, granted, scratch })),
     ];
     const network = team.sandbox.network || (tool.kind === "command" && tool.network);
     const cell = await engine.confine({
       ...launch,
       env: { ...launch.env, ...more?.env },
-      cwd: territory.root,
+      cwd: fileAccess.root,
       mounts,
       network,
       image: team.sandbox.image,
@@ -71,7 +71,7 @@ export async function confined(
       return withNote(outcome, "The sandbox hides the home and temporary folders, but for what sandbox.mounts names.");
     try {
       const aside = join(hideouts.data, "set-aside", `${invocation.run}-${randomBytes(4).toString("hex")}`);
-      const undone = await sweep(territory, found, await survey(territory, targets), aside);
+      const undone = await sweep(fileAccess, found, await survey(fileAccess, targets), aside);
       if (undone.length === 0) return outcome;
       const names = excerpt(undone.join(", "), 1000);
       return withNote(

@@ -1,8 +1,8 @@
 import { realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { gitFoldersOf } from "../../workspaces/secrets/index.ts";
+import type { FileAccess } from "../files/file-access.ts";
 import { isWithin, lookAt } from "../files/paths.ts";
-import type { Territory } from "../files/territory.ts";
 import { stepsDown } from "./placeholders.ts";
 import { secretMounts } from "./secret-mounts.ts";
 import type { Survey } from "./survey.ts";
@@ -32,9 +32,9 @@ async function repositoryOf(root: string): Promise<Mount[]> {
 }
 
 export interface Layout {
-  readonly territory: Territory;
+  readonly fileAccess: FileAccess;
   readonly found: Survey;
-  /** The run's workspace, links resolved. For an isolated task it is not the territory's root. */
+  /** The run's workspace, links resolved. For an isolated task it is not the root of its file access. */
   readonly workspace: string;
   /** The team's `sandbox.mounts`, as absolute paths. */
   readonly granted: readonly string[];
@@ -43,26 +43,26 @@ export interface Layout {
 }
 
 async function insideMounts(layout: Layout): Promise<Mount[]> {
-  const { territory, found } = layout;
+  const { fileAccess, found } = layout;
   const guarded = [...found.guarded].filter(([, target]) => target === undefined).map(([path]) => path);
   const closed = [...guarded.map((path) => readable(path)), ...(await secretMounts(layout))];
-  for (const path of territory.hidden) {
-    if (territory.isHidden(path) && (await lookAt(path))?.isDirectory()) closed.push({ kind: "hidden", path });
+  for (const path of fileAccess.hidden) {
+    if (fileAccess.isHidden(path) && (await lookAt(path))?.isDirectory()) closed.push({ kind: "hidden", path });
   }
   // A mount point cannot be renamed. Any other folder could be moved away with its mounts, and made afresh without.
   const closedPaths = new Set(closed.map(({ path }) => path));
   const pinned = [...closedPaths, ...found.guarded.keys()].flatMap((path) => {
-    const above = stepsDown(territory.root, dirname(path));
+    const above = stepsDown(fileAccess.root, dirname(path));
     const firstClosed = above.findIndex((folder) => closedPaths.has(folder));
     return firstClosed < 0 ? above : above.slice(0, firstClosed);
   });
-  return [writable(territory.root), ...pinned.map(writable), ...closed];
+  return [writable(fileAccess.root), ...pinned.map(writable), ...closed];
 }
 
 /** What a command sees of the workspace and of the team's mounts, in either sandbox. */
 export async function workspaceMounts(layout: Layout): Promise<Mount[]> {
-  const { territory, workspace, granted } = layout;
-  const { root } = territory;
+  const { fileAccess, workspace, granted } = layout;
+  const { root } = fileAccess;
   const outside = await repositoryOf(root);
   // In the workspace a path could be a link that an agent made, so there a mount only uncovers a secret file.
   for (const path of granted.filter((path) => !isWithin(root, path) && !isWithin(workspace, path))) {
@@ -72,7 +72,7 @@ export async function workspaceMounts(layout: Layout): Promise<Mount[]> {
     outside.push(readable(path, source));
   }
   const hidden: Mount[] = [];
-  for (const path of [...territory.hidden, workspace].filter((path) => !isWithin(root, path))) {
+  for (const path of [...fileAccess.hidden, workspace].filter((path) => !isWithin(root, path))) {
     if (await lookAt(path)) hidden.push({ kind: "hidden", path });
   }
   const mounts = inOrder([...outside, ...hidden, ...(await insideMounts(layout))]);

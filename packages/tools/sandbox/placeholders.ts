@@ -1,7 +1,7 @@
 import { mkdirSync, rmdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import type { FileAccess } from "../files/file-access.ts";
 import { isWithin, resolveLinks } from "../files/paths.ts";
-import type { Territory } from "../files/territory.ts";
 
 /** How many running commands rely on each. Removing a folder would take its mount away from all of them. */
 const users = new Map<string, number>();
@@ -35,7 +35,7 @@ export const stepsDown = (root: string, path: string): string[] =>
   path === root || !isWithin(root, path) ? [] : [...stepsDown(root, dirname(path)), path];
 
 /** Makes the protected folders that are missing, to have something to mount on. Returns what removes them again. */
-export async function placeFolders({ root, patterns }: Territory): Promise<() => void> {
+export async function placeFolders({ root, patterns }: FileAccess): Promise<() => void> {
   const bases = patterns.filter(({ isFolder }) => isFolder).map(({ base }) => resolve(root, base));
   const folders = await Promise.all([join(root, ".git"), ...bases].map((path) => resolveLinks(path).catch(() => root)));
   const kept = folders.flatMap((folder) => stepsDown(root, folder)).filter(hold);

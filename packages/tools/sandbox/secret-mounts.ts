@@ -4,14 +4,14 @@ import { gitFoldersOf, repositoryAround, type Settings, settingsIn } from "../..
 import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
 import type { Layout, Mount } from "./mounts.ts";
 
-async function fileMounts({ territory, found, workspace, granted, scratch }: Layout): Promise<Mount[]> {
+async function fileMounts({ fileAccess, found, workspace, granted, scratch }: Layout): Promise<Mount[]> {
   const blank = join(scratch, ".blank");
   await writeFile(blank, "");
-  const names = found.suspects.map((path) => territory.nameOf(path));
+  const names = found.suspects.map((path) => fileAccess.nameOf(path));
   const uncovered = granted.map((path) => relative(workspace, path));
   const mounts: Mount[] = [];
-  for (const name of await territory.secretsAmong(names.filter((each) => !uncovered.includes(each)))) {
-    const secret = join(territory.root, name);
+  for (const name of await fileAccess.secretsAmong(names.filter((each) => !uncovered.includes(each)))) {
+    const secret = join(fileAccess.root, name);
     const path = await resolveLinks(secret).catch(() => secret);
     const stats = await lookAt(path);
     if (stats?.isFile()) mounts.push({ kind: "readable", path, source: blank });
@@ -21,8 +21,8 @@ async function fileMounts({ territory, found, workspace, granted, scratch }: Lay
 }
 
 /** Of the repository that the task works in, and of those inside its folder. */
-async function gitSettings({ territory, found }: Layout): Promise<Settings[]> {
-  const { root, git } = territory;
+async function gitSettings({ fileAccess, found }: Layout): Promise<Settings[]> {
+  const { root, git } = fileAccess;
   const around = await repositoryAround(root);
   const folders = new Set(Object.values((around && (await gitFoldersOf(around))) || {}));
   for (const top of found.repositories.map(dirname).filter((each) => each !== root)) {

@@ -2,8 +2,8 @@ import type { Dirent } from "node:fs";
 import { chmod, lstat, readlink } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import { isEnvFile, secrecyOf } from "../../core/toolset/secret-files.ts";
+import { type FileAccess, isBulk, isGitFolder } from "../files/file-access.ts";
 import { isWithin } from "../files/paths.ts";
-import { isBulk, isGitFolder, type Territory } from "../files/territory.ts";
 import { type Entry, readFolder, walk } from "../files/walk.ts";
 import { codeOf } from "../refusal.ts";
 
@@ -28,20 +28,20 @@ async function readByForce(folder: string): Promise<Dirent[]> {
   }
 }
 
-/** `targets` are the territory's linked targets, as they were before the command. */
-export async function survey(territory: Territory, targets: readonly string[]): Promise<Survey> {
-  const { root, teamFiles, patterns } = territory;
+/** `targets` are its file access's linked targets, as they were before the command. */
+export async function survey(fileAccess: FileAccess, targets: readonly string[]): Promise<Survey> {
+  const { root, teamFiles, patterns } = fileAccess;
   const named = [...teamFiles, ...targets, ...patterns.map(({ base }) => resolve(root, base))];
   const leadsToNamed = (path: string): boolean => named.some((inner) => isWithin(path, inner));
   const isGuarded = ({ path, dirent }: Entry): boolean =>
     isGitFolder(basename(path)) ||
     teamFiles.includes(path) ||
     targets.includes(path) ||
-    territory.isHidden(path) ||
-    territory.isProtected(path) ||
+    fileAccess.isHidden(path) ||
+    fileAccess.isProtected(path) ||
     (dirent.isSymbolicLink() && leadsToNamed(path));
   const enters = ({ path, dirent: { name } }: Entry): boolean =>
-    !territory.isHidden(path) && (!(isBulk(name) || isEnvFile(name)) || leadsToNamed(path));
+    !fileAccess.isHidden(path) && (!(isBulk(name) || isEnvFile(name)) || leadsToNamed(path));
 
   const guarded = new Map<string, string | undefined>();
   const covered = new Set<string>();

@@ -1,7 +1,7 @@
 import { chmod, cp, lstat, mkdir, rename, rm, symlink } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { FileAccess } from "../files/file-access.ts";
 import { lookAt } from "../files/paths.ts";
-import type { Territory } from "../files/territory.ts";
 import { codeOf } from "../refusal.ts";
 import type { Survey } from "./survey.ts";
 
@@ -31,19 +31,19 @@ async function move(from: string, to: string): Promise<void> {
  * What is new is moved to `aside` rather than deleted, since a person may have made it while the command ran.
  * Returns the names that it put right.
  */
-export async function sweep(territory: Territory, before: Survey, after: Survey, aside: string): Promise<string[]> {
+export async function sweep(fileAccess: FileAccess, before: Survey, after: Survey, aside: string): Promise<string[]> {
   const undone = new Set<string>();
   for (const [path, target] of after.guarded) {
     if (before.guarded.has(path) && before.guarded.get(path) === target) continue;
-    await move(path, join(aside, territory.nameOf(path)));
-    undone.add(territory.nameOf(path));
+    await move(path, join(aside, fileAccess.nameOf(path)));
+    undone.add(fileAccess.nameOf(path));
   }
   for (const [path, target] of before.guarded) {
     if (!target || after.guarded.get(path) === target) continue;
-    await move(path, join(aside, territory.nameOf(path)));
+    await move(path, join(aside, fileAccess.nameOf(path)));
     await unlock(dirname(path));
     await symlink(target, path);
-    undone.add(territory.nameOf(path));
+    undone.add(fileAccess.nameOf(path));
   }
   return [...undone];
 }

@@ -1,5 +1,4 @@
 import type { ChangedFile } from "../../../schemas/types.ts";
-import { encodingOf } from "../../runtime/encoding.ts";
 import { type Change, type Entry, idOf, modeOf } from "../git/entries.ts";
 import { fields, type GitResult, outputOf } from "../git/run-git.ts";
 import { EMPTY_TREE, type Store } from "../git/store.ts";
@@ -78,7 +77,8 @@ export async function withoutSecrets(
 async function fromUtf16(store: Store, entry: string): Promise<{ entry: Entry; encoding: string } | undefined> {
   if (Number((await store.git(["cat-file", "-s", idOf(entry)])).text) > MAX_SHOWN_BYTES) return undefined;
   const bytes = Buffer.from((await store.git(["cat-file", "blob", idOf(entry)])).bytes, "latin1");
-  const encoding = encodingOf(bytes);
+  const { getEncoding } = await import("encoding-sniffer");
+  const encoding = getEncoding(bytes, { userEncoding: "utf-8" });
   if (encoding === "UTF-8") return undefined;
   const text = new TextDecoder(encoding).decode(bytes);
   if (text.includes("\ufffd")) return undefined;

@@ -38,7 +38,7 @@ const walks = new Map<string, Walk & Pick<Look, "tree">>();
 export const forgetSurvey = (runFolder: string): unknown => walks.delete(runFolder);
 
 /** Collects the unusual modes of the entries that it is shown, and the entries that are worth watching. */
-function sieve(places: Walk["places"]): {
+function sifter(places: Walk["places"]): {
   modes: [TreePath, number][];
   notable: TreePath[];
   sift(path: TreePath, stats?: Stats): void;
@@ -61,7 +61,7 @@ async function walk({ workspace }: WorkspaceFiles): Promise<Walk> {
   const closed = new Set([...leftOut, ...outermostIgnored]);
   const paths = pathsIn(folder, "");
   const places = new Map<number, TreePath>();
-  const { modes, notable, sift } = sieve(places);
+  const { modes, notable, sift } = sifter(places);
   for (const [index, path] of paths.entries()) {
     const stats = statOf(folder, path);
     sift(path, stats);
@@ -78,7 +78,7 @@ async function walk({ workspace }: WorkspaceFiles): Promise<Walk> {
 const touched = ({ versions = [] }: Look): TreePath[] => versions.map(([path]) => path);
 
 function refreshed(folder: string, known: Walk, look: Look): Walk {
-  const { modes, notable, sift } = sieve(known.places);
+  const { modes, notable, sift } = sifter(known.places);
   for (const path of new Set([...known.watched, ...touched(look)])) sift(path, statOf(folder, path));
   return { ...known, modes, watched: notable };
 }

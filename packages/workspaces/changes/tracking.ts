@@ -176,7 +176,7 @@ async function open(files: WorkspaceFiles, site: Site, record: string, watched: 
   return { ...call, startedAtMs: statSync(record).ctimeMs };
 }
 
-/** Not through the thread pool, where it could queue behind the very writes that it vouches for. */
+/** Not through the thread pool, where it could wait behind the very writes that it vouches for. */
 function showLife(record: string): void {
   try {
     utimesSync(record, new Date(), new Date());

@@ -98,7 +98,10 @@ async function tryCommit(files: RunFiles, claim: Claim): Promise<string | undefi
     branch,
     edits.filter(({ path }) => paths.has(path)),
   );
-  if (plan.changes.length === 0) return void settle(files, { settles: [...paths], through });
+  if (plan.changes.length === 0) {
+    settle(files, { settles: [...paths], through });
+    return undefined;
+  }
   const pending = {
     id: await writeCommit(files, branch, claim, plan),
     changes: plan.changes,
@@ -108,7 +111,9 @@ async function tryCommit(files: RunFiles, claim: Claim): Promise<string | undefi
   writePending(files, pending);
   const move = ["update-ref", "-m", `artel: ${claim.task}`, "HEAD", pending.id, branch.head ?? ""];
   const { ok, error } = await git(move, { mayFail: true, env: await identity(git) });
-  return ok ? void (await conclude(files, git, pending)) : error;
+  if (!ok) return error;
+  await conclude(files, git, pending);
+  return undefined;
 }
 
 /** Commits the task's noted edits, if it has any. After a crash it finishes the commit, and never makes it twice. */

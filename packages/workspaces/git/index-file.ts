@@ -50,7 +50,11 @@ export class IndexFile {
       if (version === 4) {
         // A path begins with how much to cut off the one before it.
         let cut = bytes.readUInt8(start) & 0x7f;
-        while (bytes.readUInt8(start++) & 0x80) cut = ((cut + 1) << 7) | (bytes.readUInt8(start) & 0x7f);
+        while (bytes.readUInt8(start) & 0x80) {
+          start++;
+          cut = ((cut + 1) << 7) | (bytes.readUInt8(start) & 0x7f);
+        }
+        start++;
         const previous = this.entries.at(-1)?.path ?? "";
         shared = previous.slice(0, previous.length - cut);
       }

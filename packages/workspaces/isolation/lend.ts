@@ -93,7 +93,9 @@ async function copyEntry(from: string, to: string, found: Found): Promise<void> 
  * let a command write to the originals. Returns the files that it copied, and the entries that were too large.
  */
 export async function lendIgnored(from: Lender, to: string): Promise<{ lent: TreePath[]; lacks: string[] }> {
-  const [lent, lacks, folders]: [TreePath[], string[], TreePath[]] = [[], [], [""]];
+  const lent: TreePath[] = [];
+  const lacks: string[] = [];
+  const folders: TreePath[] = [""];
   for (const folder of folders) {
     await pause();
     for (const found of entriesIn(from, folder)) {

@@ -44,10 +44,16 @@ async function carryOut(worktree: Worktree, { journal, ...state }: WorktreeState
 async function withdraw(worktree: Worktree, state: WorktreeState): Promise<void> {
   const { journal, ...rest } = state;
   // Half of a catching up would look like the task's own work.
-  if (journal?.into !== "outer") return void (await carryOut(worktree, state));
+  if (journal?.into !== "outer") {
+    await carryOut(worktree, state);
+    return;
+  }
   const { folder } = worktree.outerSite;
-  if ((await writtenOf(folder, journal.changes)).length === journal.changes.length)
-    return void (await carryOut(worktree, state));
+  const written = await writtenOf(folder, journal.changes);
+  if (written.length === journal.changes.length) {
+    await carryOut(worktree, state);
+    return;
+  }
   await takeBack(worktree.files.store, folder, journal.changes);
   worktree.write(rest);
 }

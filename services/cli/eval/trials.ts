@@ -102,7 +102,12 @@ export class Trials {
     const past = recording?.state.context;
     const dated = past ?? (logs[0] && RunState.from(logs[0]).context);
     const start = (workspace: string): CommandOf<"start"> => ({
-      ...{ type: "start", id: randomUUID(), run, team, workspace, fresh: true },
+      type: "start",
+      id: randomUUID(),
+      run,
+      team,
+      workspace,
+      fresh: true,
       request: given.request ?? past?.request ?? "",
       constraints: [...(given.constraints ?? past?.constraints ?? [])],
       attachments: past && [...past.attachments],

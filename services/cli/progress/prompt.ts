@@ -36,7 +36,9 @@ function readTyped(withdrawn: AbortSignal): Promise<string | undefined> {
 
 export async function discardTyping(): Promise<void> {
   process.stdin.setRawMode(true);
-  const onKeys = (keys: Buffer): unknown => keys.includes("\x03") && process.kill(process.pid, "SIGINT");
+  const onKeys = (keys: Buffer): void => {
+    if (keys.includes("\x03")) process.kill(process.pid, "SIGINT");
+  };
   process.stdin.on("data", onKeys).resume();
   await sleep(GRACE_MS);
   process.stdin.off("data", onKeys).pause();

@@ -36,7 +36,7 @@ export class TerminalWatcher implements Watcher {
 
   opened(history: readonly Event[]): void {
     if (history.length > 0) this.#state = RunState.from(history);
-    this.#queue(resumeLine(history));
+    this.#showSoon(resumeLine(history));
   }
 
   committed(events: readonly Event[]): void {
@@ -44,7 +44,7 @@ export class TerminalWatcher implements Watcher {
       if (this.#state) this.#state.apply(event);
       else this.#state = new RunState(event);
       if (event.type === "model.requested" || event.type === "model.replied") this.#received.delete(event.task ?? "");
-      this.#queue(this.#canRedraw ? notableLine(event) : eventLine(event));
+      this.#showSoon(this.#canRedraw ? notableLine(event) : eventLine(event));
     }
     if (this.#prompt && !this.#isOpen(this.#prompt.question)) this.#prompt.withdrawal.abort();
   }
@@ -55,7 +55,7 @@ export class TerminalWatcher implements Watcher {
       signal.task,
       signal.type === "text" ? sofar + signal.text.length : Math.max(sofar, signal.receivedChars),
     );
-    if (signal.type === "heartbeat" && !this.#canRedraw && !this.#prompt) this.#queue(heartbeatLine(signal));
+    if (signal.type === "heartbeat" && !this.#canRedraw && !this.#prompt) this.#showSoon(heartbeatLine(signal));
   }
 
   close(): void {
@@ -63,13 +63,15 @@ export class TerminalWatcher implements Watcher {
     this.#isClosed = true;
     this.#prompt?.withdrawal.abort();
     const unsent = this.#typing.line?.trim();
-    if (unsent) this.#queue(`Not sent, since the run stopped first: ${unsent}`);
+    if (unsent) this.#showSoon(`Not sent, since the run stopped first: ${unsent}`);
     this.#typing.close();
     this.#draw(true);
   }
 
-  #queue(line: string | undefined): void {
-    if (line !== undefined && this.#unshown.push(line) > MAX_UNSHOWN_LINES && this.#prompt) this.#unshown.shift();
+  #showSoon(line: string | undefined): void {
+    if (line === undefined) return;
+    this.#unshown.push(line);
+    if (this.#unshown.length > MAX_UNSHOWN_LINES && this.#prompt) this.#unshown.shift();
   }
 
   #isOpen(question: string): boolean {
@@ -91,7 +93,10 @@ export class TerminalWatcher implements Watcher {
     if (this.#prompt || !state) return;
     const next = [...state.questions.keys()].find((id) => this.#isOpen(id) && !this.#replied.has(id));
     // A question waits for the line that is being typed, whose keys must not answer it.
-    if (next !== undefined && this.#isAttended && !this.#typing.line) return void this.#ask(state, next);
+    if (next !== undefined && this.#isAttended && !this.#typing.line) {
+      void this.#ask(state, next);
+      return;
+    }
     if (this.#isAttended && this.#canRedraw) this.#typing.listen();
     this.#draw(true);
     if (next !== undefined && this.canAsk && !this.#isAttended && statusOf(state) === "waiting")
@@ -103,7 +108,7 @@ export class TerminalWatcher implements Watcher {
     await this.#options.submit({ type: "tell", id: crypto.randomUUID(), run, text }).catch((error) => {
       const line = `Not sent: ${text}\n${errorText(error)}`;
       if (this.#isClosed) note(line);
-      else this.#queue(line);
+      else this.#showSoon(line);
     });
   }
 
@@ -118,7 +123,8 @@ export class TerminalWatcher implements Watcher {
     const submit = (reply: Reply): Promise<void> =>
       this.#options.submit({ type: "reply", id: crypto.randomUUID(), run: state.id, question, reply });
 
-    if (await ask({ ...open, asker: open.task.id, isReview }, submit, withdrawal.signal)) this.#replied.add(question);
+    const hasReplied = await ask({ ...open, asker: open.task.id, isReview }, submit, withdrawal.signal);
+    if (hasReplied) this.#replied.add(question);
     else if (!withdrawal.signal.aborted) this.#isAttended = false;
     else if (!this.#isClosed) {
       note(`${question} is withdrawn: it was answered elsewhere, or is no longer needed.`);

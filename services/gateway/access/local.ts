@@ -16,7 +16,8 @@ export function isSafeAddress(address: string): boolean {
  * gives away, or by pointing its own name at 127.0.0.1, which `Host` does.
  */
 export const requireLocalCaller: MiddlewareHandler = async (c, next) => {
-  const [host = "", origin] = [c.req.header("host"), c.req.header("origin")];
+  const host = c.req.header("host") ?? "";
+  const origin = c.req.header("origin");
   if (!isLoopback(host.replace(/:\d+$/, ""))) throw foreign("Host");
   if (origin !== undefined && origin.toLowerCase() !== `http://${host.toLowerCase()}`) throw foreign("Origin");
   await next();

@@ -3,18 +3,19 @@ import { choices, quote } from "../../../packages/core/text.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { knowsTeam, mayStart } from "../../../schemas/rights.ts";
 import type { Agent } from "../../protocols/a2a/card.ts";
-import type { Desk } from "../../protocols/desk.ts";
 import type { Exchange } from "../../protocols/exchange.ts";
+import type { ServedTeams } from "../../protocols/served-teams.ts";
 import type { Api } from "../api.ts";
 import type { Backend } from "../backend.ts";
-import { deskOf } from "../desk.ts";
 import { publicOrigin } from "../public-origin.ts";
+import { servedTeamsOf } from "../served-teams.ts";
 
 const MCP = "/mcp";
 const A2A = "/a2a/:team";
 
-async function agentOf(c: Context, desk: Desk, wantsToken: boolean): Promise<Agent> {
-  const [name = "", teams] = [c.req.param("team"), await desk.teams()];
+async function agentOf(c: Context, served: ServedTeams, wantsToken: boolean): Promise<Agent> {
+  const name = c.req.param("team") ?? "";
+  const teams = await served.teams();
   const team = teams.find((each) => each.name === name);
   if (!team) {
     const names = teams.map((each) => each.name);
@@ -29,11 +30,11 @@ const send = (c: Context, response: Response): Response => c.newResponse(respons
 
 /** Each protocol's SDK is loaded by its first request. */
 export function addProtocolRoutes(api: Api, backend: Backend, wantsToken: boolean): void {
-  const deskFor = (c: Context, route: string): Desk => {
+  const servedFor = (c: Context, route: string): ServedTeams => {
     // A tool can only start its team, while an agent also shows its tasks.
     const permit = c.get("permit");
     const isShown = route === MCP ? mayStart : knowsTeam;
-    return deskOf(backend, { route, headers: c.req.header(), permit }, (team) => isShown(permit.caller, team));
+    return servedTeamsOf(backend, { route, headers: c.req.header(), permit }, (team) => isShown(permit.caller, team));
   };
   const exchangeOf = (c: Context): Exchange => ({
     request: c.req.raw,
@@ -43,19 +44,19 @@ export function addProtocolRoutes(api: Api, backend: Backend, wantsToken: boolea
   // The SDK answers GET and DELETE with the 405 that tells an older client to do without a session.
   api.on(["POST", "GET", "DELETE"], MCP, async (c) => {
     const { answerMcp } = await import("../../protocols/mcp/http.ts");
-    return send(c, await answerMcp(deskFor(c, MCP), exchangeOf(c), backend.terms.mcpWait));
+    return send(c, await answerMcp(servedFor(c, MCP), exchangeOf(c), backend.terms.mcpWait));
   });
 
   api.get(`${A2A}/.well-known/agent-card.json`, async (c) => {
-    const agent = await agentOf(c, deskFor(c, A2A), wantsToken);
+    const agent = await agentOf(c, servedFor(c, A2A), wantsToken);
     const { cardJson } = await import("../../protocols/a2a/http.ts");
     return c.json(cardJson(agent));
   });
 
   api.on("POST", [A2A, `${A2A}/`], async (c) => {
-    const desk = deskFor(c, A2A);
-    const agent = await agentOf(c, desk, wantsToken);
+    const served = servedFor(c, A2A);
+    const agent = await agentOf(c, served, wantsToken);
     const { answerA2a } = await import("../../protocols/a2a/http.ts");
-    return send(c, await answerA2a(desk, agent, exchangeOf(c)));
+    return send(c, await answerA2a(served, agent, exchangeOf(c)));
   });
 }

@@ -25,7 +25,8 @@ export async function pathsIn(
   from: string,
   { except, isPersonal }: CopyOptions,
 ): Promise<[path: string, stats: Stats][]> {
-  const [found, folders]: [[string, Stats][], string[]] = [[], [""]];
+  const found: [string, Stats][] = [];
+  const folders = [""];
   let bytes = 0;
   for (const folder of folders) {
     for (const name of (await readdir(join(from, folder)).catch(folder ? unlessAbsent : undefined)) ?? []) {
@@ -35,7 +36,8 @@ export async function pathsIn(
       if (!stats) continue;
       if (stats.isDirectory()) folders.push(path);
       bytes += stats.size;
-      if (found.push([path, stats]) > PERSONAL.entries && isPersonal) throw tooLarge(from);
+      found.push([path, stats]);
+      if (found.length > PERSONAL.entries && isPersonal) throw tooLarge(from);
       if (bytes > PERSONAL.bytes && isPersonal) throw tooLarge(from);
     }
   }

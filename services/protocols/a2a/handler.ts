@@ -11,7 +11,7 @@ import { isAtRest } from "../../../packages/sdk/backends/following.ts";
 import { hasCode } from "../../../schemas/errors.ts";
 import { RunId } from "../../../schemas/names.ts";
 import { hasEnded, type Summary } from "../../../schemas/summary.ts";
-import type { Desk } from "../desk.ts";
+import type { ServedTeams } from "../served-teams.ts";
 import { cancelRun, summariesOf, waitFor } from "../waiting.ts";
 import { type Agent, cardOf } from "./card.ts";
 import { protocolError } from "./failures.ts";
@@ -25,10 +25,15 @@ const noPush = (): Promise<never> =>
   Promise.reject(new PushNotificationNotSupportedError("This agent sends no notifications. Use SubscribeToTask."));
 
 /** The task, and then each change to it. */
-async function* updates(desk: Desk, run: string, stop: AbortSignal, isLast: (summary: Summary) => boolean): Updates {
+async function* updates(
+  served: ServedTeams,
+  run: string,
+  stop: AbortSignal,
+  isLast: (summary: Summary) => boolean,
+): Updates {
   let shown: string | undefined;
-  for await (const summary of summariesOf(desk, run, stop)) {
-    const task = taskOf(summary, desk.mayReply);
+  for await (const summary of summariesOf(served, run, stop)) {
+    const task = taskOf(summary, served.mayReply);
     const about = { taskId: run, contextId: task.contextId, metadata: undefined };
     const status = JSON.stringify(task.status);
     if (shown === undefined) yield { payload: { $case: "task", value: task } };
@@ -43,14 +48,14 @@ async function* updates(desk: Desk, run: string, stop: AbortSignal, isLast: (sum
 }
 
 /** The protocol's methods for one team. `stop` ends waits and streams, and never a run. */
-export function createHandler(desk: Desk, agent: Agent, stop: AbortSignal): A2ARequestHandler {
+export function createHandler(served: ServedTeams, agent: Agent, stop: AbortSignal): A2ARequestHandler {
   const team = agent.team.name;
-  const fail = (error: unknown): Promise<never> => Promise.reject(protocolError(desk, error));
-  const show = (summary: Summary): ReturnType<typeof taskOf> => taskOf(summary, desk.mayReply);
+  const fail = (error: unknown): Promise<never> => Promise.reject(protocolError(served, error));
+  const show = (summary: Summary): ReturnType<typeof taskOf> => taskOf(summary, served.mayReply);
 
   /** The run of another team is no task of this agent. */
   async function find(id: string): Promise<Summary> {
-    const summary = RunId.safeParse(id).success ? await desk.summary(id) : undefined;
+    const summary = RunId.safeParse(id).success ? await served.summary(id) : undefined;
     if (summary?.team !== team) throw unknownRun(id);
     return summary;
   }
@@ -59,40 +64,40 @@ export function createHandler(desk: Desk, agent: Agent, stop: AbortSignal): A2AR
     if (!message?.messageId || message.parts.length === 0)
       throw new RequestMalformedError("The message is incomplete. Give it a messageId and at least one part.");
     if (configuration?.taskPushNotificationConfig) return noPush();
-    if (!message.taskId) return (await find(await startTask(desk, team, message))).id;
-    await continueTask(desk, await find(message.taskId), message);
+    if (!message.taskId) return (await find(await startTask(served, team, message))).id;
+    await continueTask(served, await find(message.taskId), message);
     return message.taskId;
   }
 
   async function cancel(id: string): Promise<Summary> {
     await find(id);
-    return cancelRun(desk, id, [stop]).catch((error) => {
-      throw hasCode(error, "conflict") ? new TaskNotCancelableError(desk.explain(error)) : error;
+    return cancelRun(served, id, [stop]).catch((error) => {
+      throw hasCode(error, "conflict") ? new TaskNotCancelableError(served.explain(error)) : error;
     });
   }
 
   return {
     getAgentCard: async () => cardOf(agent),
     getTask: ({ id }) => find(id).then(show, fail),
-    listTasks: (query) => listTasks(desk, team, query).catch(fail),
+    listTasks: (query) => listTasks(served, team, query).catch(fail),
     cancelTask: ({ id }) => cancel(id).then(show, fail),
 
     sendMessage(request) {
       const seconds = request.configuration?.returnImmediately ? 0 : undefined;
       return take(request)
-        .then((id) => waitFor(desk, id, { stops: [stop], seconds, isEnough: isAtRest }))
+        .then((id) => waitFor(served, id, { stops: [stop], seconds, isEnough: isAtRest }))
         .then(show, fail);
     },
 
     async *sendMessageStream(request) {
-      yield* updates(desk, await take(request), stop, isAtRest);
+      yield* updates(served, await take(request), stop, isAtRest);
     },
 
     async *resubscribe({ id }) {
       if (hasEnded((await find(id)).status))
         throw new UnsupportedOperationError(`Task ${id} has ended. Read it with GetTask.`);
       // A caller that cannot reply has nothing to do at a question but to go on listening.
-      yield* updates(desk, id, stop, (summary) => desk.mayReply && isAtRest(summary));
+      yield* updates(served, id, stop, (summary) => served.mayReply && isAtRest(summary));
     },
 
     getAuthenticatedExtendedAgentCard: () =>

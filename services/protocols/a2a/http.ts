@@ -2,8 +2,8 @@ import { A2A_PROTOCOL_VERSION, A2A_VERSION_HEADER, AgentCard, formatSSEErrorEven
 import { A2A_ERROR_CODE, toJsonRpcError, VersionNotSupportedError } from "@a2a-js/sdk/errors";
 import { JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
 import { isJsonObject, parseJson } from "../../../schemas/json.ts";
-import type { Desk } from "../desk.ts";
 import type { Exchange } from "../exchange.ts";
+import type { ServedTeams } from "../served-teams.ts";
 import { type Agent, cardOf } from "./card.ts";
 import { protocolError } from "./failures.ts";
 import { createHandler } from "./handler.ts";
@@ -38,7 +38,11 @@ function slowJson(answer: Promise<unknown>): Response {
 }
 
 /** Answers one JSON-RPC request. */
-export async function answerA2a(desk: Desk, agent: Agent, { request, left, stopping }: Exchange): Promise<Response> {
+export async function answerA2a(
+  served: ServedTeams,
+  agent: Agent,
+  { request, left, stopping }: Exchange,
+): Promise<Response> {
   const text = await request.text();
   const call = parseJson(text);
   if (!isJsonObject(call)) {
@@ -49,7 +53,7 @@ export async function answerA2a(desk: Desk, agent: Agent, { request, left, stopp
   const failure = (error: unknown): object => ({
     jsonrpc: "2.0",
     id: call.id ?? null,
-    error: toJsonRpcError(protocolError(desk, error)),
+    error: toJsonRpcError(protocolError(served, error)),
   });
   try {
     const requestedVersion = request.headers.get(A2A_VERSION_HEADER);
@@ -60,7 +64,7 @@ export async function answerA2a(desk: Desk, agent: Agent, { request, left, stopp
     const over = new AbortController();
     for (const signal of [left, stopping]) signal.addEventListener("abort", () => over.abort());
     if (left.aborted || stopping.aborted) over.abort();
-    const transport = new JsonRpcTransportHandler(createHandler(desk, agent, over.signal));
+    const transport = new JsonRpcTransportHandler(createHandler(served, agent, over.signal));
     const answering = transport.handle(text, new ServerCallContext({ requestedVersion }));
     if (call.method === "SendMessage") return slowJson(answering);
     const answer = await answering;

@@ -3,14 +3,18 @@ import { RequestMalformedError } from "@a2a-js/sdk/errors";
 import { API_CAPS } from "../../../schemas/api.ts";
 import { A2A_CONTEXT_KEY } from "../../../schemas/context.ts";
 import { type RunEntry, RunFilter, RunStatus } from "../../../schemas/summary.ts";
-import { checked, type Desk } from "../desk.ts";
+import { checked, type ServedTeams } from "../served-teams.ts";
 import { STATES, taskOf } from "./task.ts";
 
 /** Both are the protocol's. */
 const PAGE_TASKS = 50;
 const MOST_PAGE_TASKS = 100;
 
-export async function listTasks(desk: Desk, team: string, query: ListTasksRequest): Promise<ListTasksResponse> {
+export async function listTasks(
+  served: ServedTeams,
+  team: string,
+  query: ListTasksRequest,
+): Promise<ListTasksResponse> {
   const { contextId, pageSize = PAGE_TASKS, pageToken, statusTimestampAfter, includeArtifacts } = query;
   if (!(pageSize >= 1 && pageSize <= MOST_PAGE_TASKS))
     throw new RequestMalformedError(`pageSize is out of range. Give 1 to ${MOST_PAGE_TASKS}.`);
@@ -24,11 +28,11 @@ export async function listTasks(desk: Desk, team: string, query: ListTasksReques
 
   const filter = checked(RunFilter, { team, status, ...(contextId && { context: { [A2A_CONTEXT_KEY]: contextId } }) });
   const isRecent = ({ updatedAt }: RunEntry): boolean => Date.parse(updatedAt) >= sinceMs;
-  const page = await desk.list({ ...filter, limit: pageSize, cursor: pageToken || undefined });
+  const page = await served.list({ ...filter, limit: pageSize, cursor: pageToken || undefined });
   // No store counts its runs, so the total goes only as far as the longest page.
-  const all = pageToken || page.next ? await desk.list({ ...filter, limit: API_CAPS.pageEntries }) : page;
-  const summaries = await Promise.all(page.runs.filter(isRecent).map(({ id }) => desk.summary(id)));
-  const tasks = summaries.map((summary) => taskOf(summary, desk.mayReply));
+  const all = pageToken || page.next ? await served.list({ ...filter, limit: API_CAPS.pageEntries }) : page;
+  const summaries = await Promise.all(page.runs.filter(isRecent).map(({ id }) => served.summary(id)));
+  const tasks = summaries.map((summary) => taskOf(summary, served.mayReply));
   return {
     tasks: includeArtifacts ? tasks : tasks.map((task) => ({ ...task, artifacts: [] })),
     nextPageToken: page.next ?? "",

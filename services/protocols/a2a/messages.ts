@@ -9,7 +9,7 @@ import { hasCode } from "../../../schemas/errors.ts";
 import { isJsonObject } from "../../../schemas/json.ts";
 import { Reply } from "../../../schemas/question.ts";
 import { hasEnded, type Summary } from "../../../schemas/summary.ts";
-import { checked, type Desk, onlyPeopleReply, type Steering } from "../desk.ts";
+import { checked, onlyPeopleReply, type ServedTeams, type Steering } from "../served-teams.ts";
 import { contextIdOf, HOW_TO_REPLY } from "./task.ts";
 
 function textOf({ content }: Part): string[] {
@@ -34,20 +34,20 @@ const idReused = (): Error =>
   new RequestMalformedError("That messageId was used for another message. Give each message an id of its own.");
 
 /** The run's id comes from the message's, so a repeat finds its run on any gateway. */
-export function startTask(desk: Desk, team: string, message: Message): Promise<string> {
+export function startTask(served: ServedTeams, team: string, message: Message): Promise<string> {
   const id = runIdFor(`a2a ${team} ${message.messageId}`);
   const files = filesOf(message);
   const context = { [A2A_CONTEXT_KEY]: message.contextId || id };
-  return desk
+  return served
     .start({ team, id, context, request: wordsOf(message), ...(files.length > 0 && { attachments: files }) })
     .catch((error) => Promise.reject(hasCode(error, "conflict") ? idReused() : error));
 }
 
-function commandOf(desk: Desk, message: Message, { status, questions }: Summary): Steering {
+function commandOf(served: ServedTeams, message: Message, { status, questions }: Summary): Steering {
   const data = message.parts.map(({ content }) => content?.$case === "data" && content.value).find(isJsonObject);
   const isReply = data !== undefined && (status === "waiting" || questions.some(({ id }) => id === data.question));
   if (!isReply && status !== "waiting") return { type: "tell", ...checked(TellRequest, { text: wordsOf(message) }) };
-  if (!desk.mayReply) throw onlyPeopleReply();
+  if (!served.mayReply) throw onlyPeopleReply();
   const { question = questions.length === 1 ? questions[0]?.id : undefined, ...reply } = data ?? {
     text: wordsOf(message),
   };
@@ -59,14 +59,14 @@ function commandOf(desk: Desk, message: Message, { status, questions }: Summary)
 }
 
 /** The id of the command that the run has taken under this name, if any. */
-async function commandNamed(desk: Desk, run: string, name: string): Promise<string | undefined> {
-  for await (const { data } of desk.events(run))
+async function commandNamed(served: ServedTeams, run: string, name: string): Promise<string | undefined> {
+  for await (const { data } of served.events(run))
     if ("command" in data && typeof data.command === "string" && data.command.startsWith(name)) return data.command;
   return undefined;
 }
 
 /** A message for a task that waits is a reply, and for one at work it adds to the brief. */
-export async function continueTask(desk: Desk, summary: Summary, message: Message): Promise<void> {
+export async function continueTask(served: ServedTeams, summary: Summary, message: Message): Promise<void> {
   const { id: run, status } = summary;
   if (message.contextId && message.contextId !== contextIdOf(summary))
     throw new RequestMalformedError(`Task ${run} has another contextId. Leave it out, or give the task's own.`);
@@ -75,13 +75,13 @@ export async function continueTask(desk: Desk, summary: Summary, message: Messag
   const name = digest(`a2a ${run} ${message.messageId}`);
   const id = repeatableId(name, digest(wordsOf(message)));
   // The run may have moved on since, and a repeat must be neither refused nor read as something else.
-  const taken = await commandNamed(desk, run, name);
+  const taken = await commandNamed(served, run, name);
   if (taken === id) return;
   if (taken) throw idReused();
   if (hasEnded(status))
     throw new UnsupportedOperationError(`Task ${run} has ended. Send the message without a taskId to start another.`);
-  await desk.steer(run, commandOf(desk, message, summary), id).catch((error) => {
+  await served.steer(run, commandOf(served, message, summary), id).catch((error) => {
     // It is the question that is missing, and not the task.
-    throw hasCode(error, "not_found") ? new RequestMalformedError(desk.explain(error)) : error;
+    throw hasCode(error, "not_found") ? new RequestMalformedError(served.explain(error)) : error;
   });
 }

@@ -3,14 +3,14 @@ import { isAtRest } from "../../../packages/sdk/backends/following.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { Reply } from "../../../schemas/question.ts";
 import type { Summary } from "../../../schemas/types.ts";
-import { checked, type Desk } from "../desk.ts";
+import { checked, type ServedTeams } from "../served-teams.ts";
 import { cancelRun, waitFor } from "../waiting.ts";
 import { CancelInput, ReplyInput, TeamInput, WaitInput } from "./catalog.ts";
 import type { Progress } from "./progress.ts";
 
 /** One call of a tool. */
 export interface Call {
-  readonly desk: Desk;
+  readonly served: ServedTeams;
   readonly input: unknown;
   readonly progress: Progress;
   readonly seconds: number;
@@ -19,36 +19,36 @@ export interface Call {
   isWithdrawn(isNamed: boolean): boolean;
 }
 
-function wait({ desk, progress, seconds, stops }: Call, run: string, isEnough = isAtRest): Promise<Summary> {
+function wait({ served, progress, seconds, stops }: Call, run: string, isEnough = isAtRest): Promise<Summary> {
   const look = (summary: Summary): boolean => {
     if (isEnough(summary)) return true;
     progress.show(summary);
     return false;
   };
-  return waitFor(desk, run, { stops, seconds, isEnough: look });
+  return waitFor(served, run, { stops, seconds, isEnough: look });
 }
 
 export async function callTeam(call: Call, team: string): Promise<Summary> {
-  const { desk } = call;
+  const { served } = call;
   const input = checked(TeamInput, call.input);
-  const id = await desk.start({ team, ...input });
-  const { team: owner } = await desk.summary(id);
+  const id = await served.start({ team, ...input });
+  const { team: owner } = await served.summary(id);
   if (owner !== team) throw ofOtherTeam(id, owner);
   const summary = await wait(call, id);
-  return call.isWithdrawn(input.id !== undefined) ? cancelRun(desk, id, call.stops) : summary;
+  return call.isWithdrawn(input.id !== undefined) ? cancelRun(served, id, call.stops) : summary;
 }
 
 export async function callWait(call: Call): Promise<Summary> {
   const { id, seconds = call.seconds } = checked(WaitInput, call.input);
   // To return at once with a question that only a person can answer would have the model call in a loop.
-  const known = call.desk.mayReply ? [] : (await call.desk.summary(id)).questions.map((question) => question.id);
+  const known = call.served.mayReply ? [] : (await call.served.summary(id)).questions.map((question) => question.id);
   const isEnough = (summary: Summary): boolean =>
     summary.status === "waiting" ? summary.questions.some(({ id }) => !known.includes(id)) : isAtRest(summary);
   return wait({ ...call, seconds }, id, isEnough);
 }
 
-export async function callCancel({ desk, input, stops }: Call): Promise<Summary> {
-  return cancelRun(desk, checked(CancelInput, input).id, stops);
+export async function callCancel({ served, input, stops }: Call): Promise<Summary> {
+  return cancelRun(served, checked(CancelInput, input).id, stops);
 }
 
 export async function callReply(call: Call): Promise<Summary> {
@@ -56,6 +56,6 @@ export async function callReply(call: Call): Promise<Summary> {
   if (text === undefined && approve === undefined)
     throw new ArtelError("invalid_request", "The reply is empty.", "Give `text` to answer, or `approve` to decide.");
   const reply = checked(Reply, approve === undefined ? { text } : { approve, ...(text && { reason: text }) });
-  await call.desk.steer(id, { type: "reply", question, reply });
+  await call.served.steer(id, { type: "reply", question, reply });
   return wait(call, id);
 }

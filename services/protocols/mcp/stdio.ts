@@ -1,7 +1,7 @@
 import { once, setMaxListeners } from "node:events";
 import { SdkError } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { Desk } from "../desk.ts";
+import type { ServedTeams } from "../served-teams.ts";
 import { createMcpServer } from "./server.ts";
 
 /** Tells when it closes, as it does at the end of its input or when nobody reads its output. */
@@ -16,7 +16,7 @@ class Pipes extends StdioServerTransport {
 
 /** Resolves once the client has left, or `stop` has aborted. */
 export async function serveMcpOverStdio(
-  desk: Desk,
+  served: ServedTeams,
   { seconds, stop, onError }: { seconds: number; stop: AbortSignal; onError(error: Error): void },
 ): Promise<void> {
   const transport = new Pipes();
@@ -25,7 +25,7 @@ export async function serveMcpOverStdio(
   setMaxListeners(0, stopping);
   // The SDK aborts with an error of its own when the connection ends, and with the client's reason when that cancels.
   const cancelsRun = (reason: unknown): boolean => !(reason instanceof SdkError);
-  const server = serveStdio(() => createMcpServer(desk, { seconds, stopping, cancelsRun }), {
+  const server = serveStdio(() => createMcpServer(served, { seconds, stopping, cancelsRun }), {
     transport,
     onerror: onError,
   });

@@ -44,7 +44,7 @@ interface Suspect {
 }
 
 /** What a task may read and write. File tools and the sandbox both go by it. All its paths are absolute. */
-export class Territory {
+export class FileAccess {
   /** The folder that the task works in, links resolved. */
   readonly root: string;
   /** The run's workspace, links resolved. For an isolated task it is not the root. */
@@ -79,7 +79,7 @@ export class Territory {
     { team, workspace }: Place,
     folder: string,
     { data, hidden = [], env }: Hideouts,
-  ): Promise<Territory> {
+  ): Promise<FileAccess> {
     const [root, home] = await Promise.all([realpath(folder), resolveLinks(workspace)]);
     const hideouts = await Promise.all([data, ...hidden].map((path) => resolveLinks(resolve(path))));
     if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give the data a folder of its own.");
@@ -98,7 +98,7 @@ export class Territory {
     for (const pattern of team.protect.map((written) => compilePattern(written, workspace, IGNORES_CASE)))
       patterns.push({ ...pattern, base: relative(root, await asStored(resolve(root, pattern.base))) });
     const teamFilesInside = withTwins(teamFiles).filter((path) => isWithin(root, path));
-    return new Territory(root, home, withTwins(hideouts), teamFilesInside, patterns, env);
+    return new FileAccess(root, home, withTwins(hideouts), teamFilesInside, patterns, env);
   }
 
   /** A path as an agent writes it. */

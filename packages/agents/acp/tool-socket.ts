@@ -9,7 +9,7 @@ import { TOOL_COMMAND } from "../../core/kinds/outside/prompt.ts";
 
 export type Answer = NonNullable<AgentWork["answer"]>;
 
-export interface Desk {
+export interface ToolSocket {
   /** Holds the command, and the socket that it speaks to. */
   readonly folder: string;
   readonly command: string;
@@ -42,10 +42,10 @@ else {
 const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
 
 /** Serves the team's tools to one agent, on a socket that its sandbox can see. */
-export async function openDesk(
+export async function openToolSocket(
   tools: () => AgentWork["tools"],
   call: (name: string, args: unknown) => Promise<Answer>,
-): Promise<Desk> {
+): Promise<ToolSocket> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), "artel-agent-")));
   const script = join(folder, "tool.cjs");
   const command = join(folder, TOOL_COMMAND);

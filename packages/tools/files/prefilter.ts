@@ -15,7 +15,8 @@ function bytesOf(piece: string, flags: string, isNegated: boolean, isRepeated: b
   const others: string[] = [];
   for (const [character] of everyCharacter.matchAll(new RegExp(piece, `${flags}g`))) {
     if (character < "\x80") ascii += character === "\n" || (isNegated && character === "\r") ? "" : hex(character);
-    else if (others.push(character) > MAX_SPELLED_OUT) break;
+    else others.push(character);
+    if (others.length > MAX_SPELLED_OUT) break;
   }
   const isOpen =
     others.length > MAX_SPELLED_OUT ||
@@ -29,11 +30,11 @@ function bytesOf(piece: string, flags: string, isNegated: boolean, isRepeated: b
  * A pattern for ripgrep, on bytes, that finds every line that `pattern` does and few others. Ripgrep only picks the
  * files: its dialects read `\w`, `\<`, `[[]` and much else in their own way. Undefined if there is no such pattern.
  */
-export function sieveFor({ source, flags }: RegExp): string | undefined {
+export function prefilterFor({ source, flags }: RegExp): string | undefined {
   const pieces = source.match(PIECE) ?? [];
   /** For each open group, whether finding more in it would find less in all. */
   const negated = [false];
-  let sieve = "";
+  let prefilter = "";
   for (const [index, piece] of pieces.entries()) {
     const isNegated = negated.at(-1) === true;
     const isLast = negated.length === 1 && (pieces[index + 1] ?? "|") === "|";
@@ -41,13 +42,13 @@ export function sieveFor({ source, flags }: RegExp): string | undefined {
     if (piece === "(?" || (!flags.includes("u") && /^\\(u\{|[pP]\{|c$|0\d)/.test(piece))) return undefined;
     if (piece.startsWith("(")) negated.push(isNegated !== piece.endsWith("!"));
     else if (piece === ")") negated.pop();
-    if (/^(\(.*|[)|^*+?]|\{\d.*|\\[bB])$/.test(piece)) sieve += piece;
-    else if (piece === "$") sieve += isLast ? "\\r?$" : "(?=\\r?$)";
+    if (/^(\(.*|[)|^*+?]|\{\d.*|\\[bB])$/.test(piece)) prefilter += piece;
+    else if (piece === "$") prefilter += isLast ? "\\r?$" : "(?=\\r?$)";
     // In JavaScript, a reference to a group that took no part matches nothing rather than fails.
-    else if (group && piece !== "\\0") sieve += `(?(${group[1] ?? group[2]})${piece})`;
-    else if (piece.length === 2 && piece >= "\ud800") sieve += `(?:${hex(piece)})`;
-    else sieve += bytesOf(piece, flags, isNegated, /^[*+]$/.test(pieces[index + 1] ?? ""));
+    else if (group && piece !== "\\0") prefilter += `(?(${group[1] ?? group[2]})${piece})`;
+    else if (piece.length === 2 && piece >= "\ud800") prefilter += `(?:${hex(piece)})`;
+    else prefilter += bytesOf(piece, flags, isNegated, /^[*+]$/.test(pieces[index + 1] ?? ""));
     if (group && (isNegated || flags.includes("i") || /\(\?<[=!]/.test(source))) return undefined;
   }
-  return sieve;
+  return prefilter;
 }

@@ -1,16 +1,16 @@
-import { type Desk, openDesk } from "../protocols/desk.ts";
+import { type ServedTeams, serveTeams } from "../protocols/served-teams.ts";
 import { outlineOf } from "../protocols/team-outline.ts";
 import type { Permit } from "./access/permit.ts";
 import type { Backend } from "./backend.ts";
 import { type Origin, startRun } from "./start-run.ts";
 
 /** What one MCP or A2A request can reach of the backend. */
-export const deskOf = (
+export const servedTeamsOf = (
   backend: Backend,
   origin: Origin & { permit: Permit },
   isShown: (team: string) => boolean,
-): Desk =>
-  openDesk({
+): ServedTeams =>
+  serveTeams({
     runs: origin.permit,
     mayReply: backend.terms.allowReplies,
     teams: async () => (await backend.teams.all()).filter(({ name }) => isShown(name)).map(outlineOf),

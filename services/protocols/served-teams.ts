@@ -10,7 +10,7 @@ import type { TeamOutline } from "./team-outline.ts";
 export type Steering = Extract<Unaddressed, { type: "reply" | "tell" | "cancel" }>;
 
 /** All that MCP and A2A can reach. A gateway opens one for each request, so it can hold the rights of one caller. */
-export interface Desk extends Pick<RunService, "summary" | "list" | "events"> {
+export interface ServedTeams extends Pick<RunService, "summary" | "list" | "events"> {
   readonly mayReply: boolean;
   teams(): Promise<TeamOutline[]>;
   /** Resolves with the run's id once it is durable. */
@@ -21,7 +21,7 @@ export interface Desk extends Pick<RunService, "summary" | "list" | "events"> {
   explain(error: unknown): string;
 }
 
-export interface DeskParts {
+export interface ServingParts {
   readonly runs: Pick<RunService, "summary" | "list" | "events" | "submit">;
   readonly mayReply: boolean;
   teams(): Promise<TeamOutline[]>;
@@ -43,7 +43,7 @@ export function checked<Schema extends z.ZodType>(schema: Schema, value: unknown
   throw new ArtelError("invalid_request", `Invalid input: ${firstIssue(result.error)}.`, "Mend it, and send it again.");
 }
 
-export const openDesk = ({ runs, mayReply, teams, start, onError }: DeskParts): Desk => ({
+export const serveTeams = ({ runs, mayReply, teams, start, onError }: ServingParts): ServedTeams => ({
   mayReply,
   teams,
   start: async (request) => start(checked(StartRequest, request)),
