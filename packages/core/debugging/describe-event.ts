@@ -208,7 +208,9 @@ const OF_MODELS: Describers = {
   "agent.opened": ({ data }) => ({ what: "opened a session", content: data.session }),
   "agent.accepted": ({ data }) => ({ what: "was taken on in a session", content: data.session }),
   "agent.acted": ({ data: { title, status } }) =>
-    status === "started" ? { ...WORK, what: title } : { what: title, content: status },
+    status === "started"
+      ? { ...WORK, what: "made its own call", detail: title }
+      : { what: `had its own call end as "${status}"`, detail: title },
   "playbook.step_started": ({ data }) => ({ ...WORK, what: `at step ${data.step} of its playbook` }),
   "playbook.step_done": ({ data }) => ({ what: `finished step ${data.step} of its playbook` }),
 };
@@ -224,7 +226,7 @@ const OF_TOOLS: Describers = {
   }),
   "tool.completed": ({ data: { tool, status, output, media } }) =>
     status === "ok"
-      ? { what: `${tool}: ok${media ? `, with ${count(media.length, "picture")}` : ""}` }
+      ? { what: `called ${tool}: ok${media ? `, with ${count(media.length, "picture")}` : ""}` }
       : { ...ROUTINE, what: `called ${tool}, which ended as "${status}"`, detail: asText(output) },
   "tool.in_doubt": ({ data: { tool, reason } }) => ({
     ...NOTABLE,

@@ -1,0 +1,23 @@
+import { expect, test } from "vitest";
+import { inLibraryWords } from "../../packages/sdk/remedies.ts";
+import { ArtelError } from "../../schemas/errors.ts";
+import { errorText } from "./remedies.ts";
+import { changedTeamText } from "./summary-text.ts";
+
+test("each front end words the means that it has, and leaves the remedy as it is", () => {
+  const means = [{ action: "cancel", run: "r1" }, { action: "rebuild" }, { setting: "data" }];
+  const error = new ArtelError("conflict", "It is busy.", "Mind `artel runs`.", { means });
+  expect(errorText(error)).toBe(
+    "It is busy. Mind `artel runs`. Use `artel cancel r1` or `artel rebuild`. The setting is --data.",
+  );
+  expect(inLibraryWords(error)).toMatchObject({
+    code: "conflict",
+    message: 'It is busy. Mind `artel runs`. Use `artel.cancel("r1")`. The setting is `data`.',
+  });
+});
+
+test("a failure's code says whether to offer a changed team", () => {
+  const textFor = (code: string) => changedTeamText({ id: "r1", error: { code } }, { data: "runs" });
+  expect(textFor("budget_exceeded")).toContain("artel resume r1 -t FILE --data runs");
+  expect(textFor("denied")).toBe(false);
+});
