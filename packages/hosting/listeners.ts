@@ -7,7 +7,8 @@ export class Listeners<News = void> {
     const listeners = this.byRun.get(run) ?? new Set();
     this.byRun.set(run, listeners.add(listener));
     return () => {
-      if (listeners.delete(listener) && listeners.size === 0) this.byRun.delete(run);
+      listeners.delete(listener);
+      if (listeners.size === 0 && this.byRun.get(run) === listeners) this.byRun.delete(run);
     };
   }
 

@@ -90,7 +90,7 @@ describe("capacity", () => {
 
   test("is shared by server, not by name", () => {
     const queue = (name: string, baseUrl: string) =>
-      capacity(teamWith({ [name]: { ...lab, baseUrl, concurrency: 2 } }), name).queue;
+      capacity(teamWith({ [name]: { ...lab, baseUrl, concurrency: 2 } }), name).line;
     expect(queue("a", "http://one/v1")).toBe(queue("b", "http://one/v1/"));
     expect(queue("a", "http://one/v1")).not.toBe(queue("a", "http://two/v1"));
   });

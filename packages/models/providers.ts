@@ -172,18 +172,18 @@ export function endpointOf(team: Team, name: string, apiName: ApiName, env: Envi
 }
 
 /** Two teams that call one server share its limit, whatever each has named it. */
-export function capacityOf(team: Team, name: string, env: Environment): { queue: string; limit: number } {
+export function capacityOf(team: Team, name: string, env: Environment): { line: string; limit: number } {
   const declared = own(team.providers, name);
   const api = declared?.api ?? own(BUILTINS, name)?.api;
   const limit = declared?.concurrency ?? (api === "ollama" ? 1 : Number.POSITIVE_INFINITY);
-  if (limit === Number.POSITIVE_INFINITY) return { queue: name, limit };
+  if (limit === Number.POSITIVE_INFINITY) return { line: name, limit };
   try {
     return {
-      queue: `${locate(team, name, env).url.href.replace(/\/+$/, "")} ${declared?.apiKeyEnv ?? ""} ${limit}`,
+      line: `${locate(team, name, env).url.href.replace(/\/+$/, "")} ${declared?.apiKeyEnv ?? ""} ${limit}`,
       limit,
     };
   } catch {
     // The call itself reports the unusable address.
-    return { queue: name, limit };
+    return { line: name, limit };
   }
 }

@@ -5,7 +5,7 @@ import type { GuardedDecider } from "./guarded-decider.ts";
 import type { Journal } from "./ports.ts";
 
 /** An input on its way to a run. A command's sender hears what became of it. */
-export interface Letter {
+export interface Message {
   readonly input: Input;
   readonly acceptedMs?: number | undefined;
   readonly resolve?: () => void;
@@ -19,8 +19,8 @@ export class OpenBatch {
   readonly commands: string[] = [];
   readonly #env: RuleEnv;
   readonly #journal: Journal;
-  readonly #letters: Letter[] = [];
-  readonly #refusals: Map<Letter, ArtelError> = new Map();
+  readonly #messages: Message[] = [];
+  readonly #refusals: Map<Message, ArtelError> = new Map();
 
   constructor(env: RuleEnv, journal: Journal) {
     this.#env = env;
@@ -33,16 +33,16 @@ export class OpenBatch {
     return { ...this.#env, acceptedMs, heardUntilMs: heardUntilMs && (() => heardUntilMs(this.commands, acceptedMs)) };
   }
 
-  take(letter: Letter, decider: GuardedDecider): void {
-    const { input } = letter;
+  take(message: Message, decider: GuardedDecider): void {
+    const { input } = message;
     const isCommand = "id" in input;
-    this.#letters.push(letter);
+    this.#messages.push(message);
     if (isCommand) this.commands.push(input.id);
     try {
-      this.add(decider.accept(input, isCommand ? this.envAt(letter.acceptedMs) : this.#env));
+      this.add(decider.accept(input, isCommand ? this.envAt(message.acceptedMs) : this.#env));
     } catch (error) {
-      if (!(letter.reject && error instanceof ArtelError)) throw error;
-      this.#refusals.set(letter, error);
+      if (!(message.reject && error instanceof ArtelError)) throw error;
+      this.#refusals.set(message, error);
     }
   }
 
@@ -53,10 +53,10 @@ export class OpenBatch {
 
   /** Call it once the batch is durable. */
   answerSenders(): void {
-    for (const letter of this.#letters) {
-      const refusal = this.#refusals.get(letter);
-      if (refusal) letter.reject?.(refusal);
-      else letter.resolve?.();
+    for (const message of this.#messages) {
+      const refusal = this.#refusals.get(message);
+      if (refusal) message.reject?.(refusal);
+      else message.resolve?.();
     }
   }
 }

@@ -1,12 +1,12 @@
 import { CAPS } from "../../schemas/caps.ts";
 import type { Team } from "../../schemas/team.ts";
 import type { Away, ModelFailure, ModelOutcome } from "../core/state/outcomes.ts";
-import type { Manners } from "../core/state/work.ts";
+import type { Tolerance } from "../core/state/work.ts";
 import type { Clock, Models, Ports } from "./ports.ts";
 
 const FIRST_INTERVAL_MS = 1000;
 const LONGEST_INTERVAL_MS = 30_000;
-/** A longer Retry-After is not waited out in the queue, where the log would not show the wait. */
+/** A longer Retry-After is not waited out in line, where the log would not show the wait. */
 const LONGEST_HOLD_MS = 5000;
 /** So many tasks, failing one after another with no success between, are no chance. */
 const TASKS_THAT_PROVE_AN_OUTAGE = 3;
@@ -18,7 +18,7 @@ const CAUTION_MS = 30_000;
 /** Reports how a call that was let through has ended. Without an outcome, it was stopped. */
 export type Report = (outcome?: ModelOutcome) => void;
 
-interface Queued {
+interface WaitingCall {
   readonly admit: () => void;
   readonly turnAway: (away: Away) => void;
 }
@@ -26,7 +26,7 @@ interface Queued {
 /** What one process knows of one model's service: whether it is there, and how many calls it takes at once. */
 export class ModelService {
   readonly #clock: Clock;
-  readonly #queue: Set<Queued> = new Set();
+  readonly #line: Set<WaitingCall> = new Set();
   /** Tasks that wait for it to be worth a try, each with its failures so far. */
   readonly #sleepers: Map<() => void, number> = new Map();
   #away: { readonly reason: string; readonly intervalMs: number } | undefined;
@@ -50,17 +50,20 @@ export class ModelService {
   }
 
   /** Lets a call through at once, if nothing speaks against that. */
-  tryEnter(task: string, manners: Manners): Report | undefined {
-    return !manners.canStandAside || (this.#queue.size === 0 && this.#hasRoom) ? this.#admit(task, manners) : undefined;
+  tryEnter(task: string, tolerance: Tolerance): Report | undefined {
+    return !tolerance.canStandAside || (this.#line.size === 0 && this.#hasRoom)
+      ? this.#admit(task, tolerance)
+      : undefined;
   }
 
-  /** Queues a call. Resolves with undefined if it is aborted first. */
-  enter(task: string, manners: Manners, signal: AbortSignal): Promise<Report | Away | undefined> {
+  /** Puts a call in line. Resolves with undefined if it is aborted first. */
+  enter(task: string, tolerance: Tolerance, signal: AbortSignal): Promise<Report | Away | undefined> {
     return new Promise((resolve) => {
-      const queued: Queued = { admit: () => resolve(this.#admit(task, manners)), turnAway: resolve };
-      this.#queue.add(queued);
+      const call: WaitingCall = { admit: () => resolve(this.#admit(task, tolerance)), turnAway: resolve };
+      this.#line.add(call);
       signal.addEventListener("abort", () => {
-        if (this.#queue.delete(queued)) this.#move();
+        const wasWaiting = this.#line.delete(call);
+        if (wasWaiting) this.#move();
         resolve(undefined);
       });
       this.#move();
@@ -73,14 +76,17 @@ export class ModelService {
     if (!this.#isKnown) this.#goAway("It was away when the run was last worked on.", this.#clock.now(), 0);
     this.#sleepers.set(wake, failures);
     this.#move();
-    return () => void (this.#sleepers.delete(wake) && this.#move());
+    return () => {
+      const wasAsleep = this.#sleepers.delete(wake);
+      if (wasAsleep) this.#move();
+    };
   }
 
   get #hasRoom(): boolean {
     return this.#clock.now() >= this.#notBeforeMs && (this.#away ? this.#probes === 0 : this.#inFlight < this.#window);
   }
 
-  #admit(task: string, { lastTry }: Manners): Report {
+  #admit(task: string, { lastTry }: Tolerance): Report {
     const round = this.#round;
     const probes = this.#away ? 1 : 0;
     this.#inFlight++;
@@ -145,15 +151,15 @@ export class ModelService {
   #move(): void {
     const leftMs = this.#notBeforeMs - this.#clock.now();
     const isShut = leftMs > (this.#away ? 0 : LONGEST_HOLD_MS);
-    for (const queued of this.#queue) {
+    for (const call of this.#line) {
       if (!isShut && !this.#hasRoom) break;
-      this.#queue.delete(queued);
-      if (isShut) queued.turnAway({ reason: this.#away?.reason ?? this.#reason, retryAtMs: this.#notBeforeMs });
-      else queued.admit();
+      this.#line.delete(call);
+      if (isShut) call.turnAway({ reason: this.#away?.reason ?? this.#reason, retryAtMs: this.#notBeforeMs });
+      else call.admit();
     }
     this.#callOff?.();
     this.#callOff = undefined;
-    if (this.#queue.size + this.#sleepers.size === 0) return;
+    if (this.#line.size + this.#sleepers.size === 0) return;
     const isBack = !this.#away && leftMs <= 0;
     const isTryDue = this.#away !== undefined && this.#hasRoom && this.#clock.now() >= this.#wakeAtMs;
     if (isTryDue) this.#wakeAtMs = this.#clock.now() + WAKE_AGAIN_MS;
@@ -177,7 +183,7 @@ export function serviceOf(
   { provider, model }: { provider: string; model: string },
 ): ModelService {
   const services = known.get(models) ?? new Map<string, ModelService>();
-  const name = `${models.capacity(team, provider).queue} ${model}`;
+  const name = `${models.capacity(team, provider).line} ${model}`;
   const service = services.get(name) ?? new ModelService(clock);
   known.set(models, services.set(name, service));
   return service;

@@ -60,8 +60,8 @@ export interface ModelCall {
 }
 
 export interface Models {
-  /** How many calls the provider takes at once. Calls with the same `queue` share that limit. */
-  capacity(team: Team, provider: string): { readonly queue: string; readonly limit: number };
+  /** How many calls the provider takes at once. Calls with the same `line` share that limit. */
+  capacity(team: Team, provider: string): { readonly line: string; readonly limit: number };
   /** Never rejects, and returns promptly once aborted. Timeouts and retries are the runtime's. */
   call(call: ModelCall): Promise<ModelOutcome>;
 }

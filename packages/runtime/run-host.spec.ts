@@ -24,7 +24,7 @@ async function hosted(team: object, equipment: Tool[] = [], more: Partial<Ports>
     clock,
     observer: {},
     models: {
-      capacity: () => ({ queue: "one", limit: 1 }),
+      capacity: () => ({ line: "one", limit: 1 }),
       call: ({ signal }) => wait<ModelOutcome>(signal, { kind: "transient", message: "Aborted." }),
     },
     tools: {
@@ -143,7 +143,7 @@ test("a fork that rework wakes sets all its tasks going", async () => {
   const { events } = forkRun(log, { from: "r", at: log.length, id: "fork" }, ruleEnvOf(ports.clock));
   let calls = 0;
   const call: Ports["models"]["call"] = () => new Promise(() => calls++);
-  const models = { capacity: () => ({ queue: "two", limit: 2 }), call };
+  const models = { capacity: () => ({ line: "two", limit: 2 }), call };
   const fork = new RunHost("fork", { history: events.concat(), append: async () => {} }, { ...ports, models });
   await nextTick();
   expect(calls).toBe(0);

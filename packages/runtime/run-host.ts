@@ -2,7 +2,7 @@ import type { Command, Summary } from "../../schemas/types.ts";
 import { entryOf, type RunState, statusOf, summarize, wakeMs } from "../core/index.ts";
 import { NEVER } from "../core/state/wait.ts";
 import { Alarm } from "./alarm.ts";
-import { type Letter, OpenBatch } from "./batch.ts";
+import { type Message, OpenBatch } from "./batch.ts";
 import { pause } from "./clock.ts";
 import { RunEffects } from "./effects/run-effects.ts";
 import { interrupted } from "./errors.ts";
@@ -44,7 +44,7 @@ export class RunHost {
   readonly #effects: RunEffects;
   readonly #alarm: Alarm;
   readonly #suspicion: Suspicion;
-  readonly #mailbox: Letter[] = [];
+  readonly #mailbox: Message[] = [];
   /** Whoever waits for the drain to end. */
   readonly #draining: (() => void)[] = [];
   #loop: Promise<void> | undefined;
@@ -130,9 +130,9 @@ export class RunHost {
     return this.#stopping;
   }
 
-  #post(letter: Letter): void {
+  #post(message: Message): void {
     if (this.#mode === "stopped") return;
-    this.#mailbox.push(letter);
+    this.#mailbox.push(message);
     this.#loop ??= this.#work();
   }
 
@@ -143,17 +143,17 @@ export class RunHost {
 
   async #work(): Promise<void> {
     await undefined;
-    let letters: Letter[] = [];
+    let messages: Message[] = [];
     try {
       while (this.#mailbox.length > 0 || (this.#isWorking && this.#decider.isPaused)) {
-        letters = this.#mailbox.splice(0);
-        const overrunMs = await this.#commit(letters);
+        messages = this.#mailbox.splice(0);
+        const overrunMs = await this.#commit(messages);
         if (overrunMs > 0 && this.#isWorking) await this.#standAside(overrunMs);
       }
     } catch (error) {
       this.failure = error;
       this.#halt();
-      for (const letter of [...letters, ...this.#mailbox.splice(0)]) letter.reject?.(error);
+      for (const message of [...messages, ...this.#mailbox.splice(0)]) message.reject?.(error);
     }
     this.#loop = undefined;
     this.#options.onIdle?.();
@@ -164,7 +164,7 @@ export class RunHost {
   }
 
   /** Returns by how much its decisions overran their slice of time. */
-  async #commit(letters: readonly Letter[]): Promise<number> {
+  async #commit(messages: readonly Message[]): Promise<number> {
     const { isService, isHandingOn, sliceMs = SLICE_MS } = this.#options;
     const { clock, queues, observer } = this.#ports;
     const decider = this.#decider;
@@ -173,7 +173,7 @@ export class RunHost {
 
     // Decide.
     const batch = new OpenBatch(env, this.#journal);
-    for (const letter of letters) batch.take(letter, decider);
+    for (const message of messages) batch.take(message, decider);
     if (decider.state && isService && this.#mode === "work") this.#suspicion.follow(decider.state);
     const isWorking = this.#isWorking;
     // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.

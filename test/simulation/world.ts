@@ -101,7 +101,7 @@ export class World {
       observer: {},
       agents: simulatedAgents(this, process, this.#dice, BRIEF.request),
       models: {
-        capacity: () => ({ queue: "models", limit: 3 }),
+        capacity: () => ({ line: "models", limit: 3 }),
         call: async ({ request, signal }) => {
           this.watch(() => checkRequest(request));
           this.requests.push(request);

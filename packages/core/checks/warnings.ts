@@ -4,10 +4,10 @@ import { splitModelName } from "../../../schemas/names.ts";
 import { modelsOf } from "../../../schemas/team.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { kindOf } from "../kinds/index.ts";
-import { rootSteps } from "../plan/planned-steps.ts";
 import type { Problem } from "../team/check-steps.ts";
 import { namesGuardedTool } from "../team/guarded.ts";
 import { needsOf } from "../team/references.ts";
+import { rootSteps } from "../team/root-steps.ts";
 import { partsOfKey } from "../toolset/key-template.ts";
 
 function unreviewedEffects(team: Team): Problem[] {

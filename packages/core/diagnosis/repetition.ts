@@ -9,8 +9,12 @@ const MIN_TIMES = 3;
 
 /** After one of these, an agent has a reason to look again. */
 const NEWS: ReadonlySet<EventType> = new Set([
-  ...(["workspace.changed", "context.compacted", "person.replied"] as const),
-  ...(["playbook.step_done", "plan.continued", "agent.acted"] as const),
+  "workspace.changed",
+  "context.compacted",
+  "person.replied",
+  "playbook.step_done",
+  "plan.continued",
+  "agent.acted",
 ]);
 
 const isNews = (event: Event): boolean =>

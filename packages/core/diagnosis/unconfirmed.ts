@@ -1,6 +1,6 @@
 import type { Finding } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
-import { resultStep } from "../plan/planned-steps.ts";
+import { resultStep } from "../team/root-steps.ts";
 import { excerpt, shortList } from "../text.ts";
 import type { Detector } from "./detector.ts";
 

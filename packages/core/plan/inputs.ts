@@ -3,7 +3,7 @@ import type { Basis, Json } from "../../../schemas/types.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { partOf, REQUEST, type Resolved, resolveReferences, sourceOf } from "../team/references.ts";
-import { resultStep } from "./planned-steps.ts";
+import { resultStep } from "../team/root-steps.ts";
 
 /** Finds what a `$from` stands for. Every part of a step that was passed over is null. */
 export function lookUpIn(state: Run, basis: Basis): (from: string, path: string) => Resolved {

@@ -63,7 +63,12 @@ function summarizeQuestion({
 }: OpenQuestion): Summary["questions"][number] {
   const made = topic === "call" ? task.context.calls.find((each) => each.id === call) : undefined;
   return {
-    ...{ id, kind, text, options, task: task.id, topic },
+    id,
+    kind,
+    text,
+    options,
+    task: task.id,
+    topic,
     ...(groups && { groups }),
     ...(mayRepeat && { mayRepeat }),
     ...(expiresAt && { expiresAt }),

@@ -1,11 +1,12 @@
 import type { Draft, Json } from "../../../schemas/types.ts";
 import { resultAgent } from "../plan/inputs.ts";
-import { planSteps, resultStep, rootSteps } from "../plan/planned-steps.ts";
+import { planSteps } from "../plan/planned-steps.ts";
 import type { Plan } from "../state/plan.ts";
 import { event } from "../state/rule.ts";
 import { amendmentsOf, followUp } from "../state/words.ts";
 import { budgetShortfall } from "../task/budget.ts";
 import { whyUnheard } from "../task/unheard.ts";
+import { resultStep, rootSteps } from "../team/root-steps.ts";
 import { owesVerdicts, repeatVerdicts } from "../verdicts/repeating.ts";
 import type { RunState } from "./run-state.ts";
 

@@ -35,7 +35,11 @@ export interface Sight {
 }
 
 const CUTS_WORK_SHORT: ReadonlySet<EventType> = new Set([
-  ...(["tool.in_doubt", "task.failed", "task.sent_back", "task.invalidated", "task.cancelled"] as const),
+  "tool.in_doubt",
+  "task.failed",
+  "task.sent_back",
+  "task.invalidated",
+  "task.cancelled",
   "call.undelivered",
 ] as const);
 

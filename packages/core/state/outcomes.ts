@@ -109,7 +109,7 @@ export type WorkResult =
   | { readonly type: "acted"; readonly action: EventData<"agent.acted"> }
   | { readonly type: "spent"; readonly dollars: number }
   | { readonly type: "tool"; readonly result: ToolOutcome; readonly changed?: FilesChanged | undefined }
-  /** The budget ran out while the call queued for its provider. */
+  /** The budget ran out while the call waited in line for its provider. */
   | { readonly type: "unsent" }
   /** The call was not sent. */
   | ({ readonly type: "away" } & Away)

@@ -88,8 +88,14 @@ type Updates<Context> = {
 
 /** After these, a task is no longer at work. */
 export const STOP_EVENTS: readonly EventType[] = [
-  ...(["task.completed", "task.failed", "task.sent_back", "task.invalidated", "task.skipped"] as const),
-  ...(["task.cancelled", "message.answered", "message.undeliverable"] as const),
+  "task.completed",
+  "task.failed",
+  "task.sent_back",
+  "task.invalidated",
+  "task.skipped",
+  "task.cancelled",
+  "message.answered",
+  "message.undeliverable",
 ];
 
 /** What every task notes of each event. Nothing here applies a limit or a rule: replay must never decide again. */

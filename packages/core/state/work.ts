@@ -95,8 +95,8 @@ export interface MemoriesRequest {
   readonly context: Context;
 }
 
-/** How a call behaves towards a service that is in trouble. */
-export interface Manners {
+/** How much trouble with its service a call can bear. */
+export interface Tolerance {
   /** Its task can wait or use another model, so it need not be sent to one that is away. */
   readonly canStandAside: boolean;
   /** The number of this try, once its task's retries are spent. */
@@ -104,7 +104,7 @@ export interface Manners {
 }
 
 export interface ModelWork {
-  readonly manners: Manners;
+  readonly tolerance: Tolerance;
   readonly run: string;
   readonly task: string;
   /** Of its `model.requested`. */

@@ -89,7 +89,9 @@ function findCycle(steps: readonly Step[]): string[] | undefined {
     blocked.delete(id);
     for (const dependent of dependents.get(id) ?? []) {
       const needs = blocked.get(dependent);
-      if (needs?.delete(id) && needs.size === 0) free.push(dependent);
+      if (!needs?.has(id)) continue;
+      needs.delete(id);
+      if (needs.size === 0) free.push(dependent);
     }
   }
   const walked = new Set<string>();
@@ -118,7 +120,10 @@ function* checkEach(steps: readonly Step[], started: readonly Step[], allowed: S
 /** Checks a plan whole. `started` are the steps that it already has, which the new ones may need. */
 export function checkSteps(steps: readonly Step[], allowed: StepChoices, started: readonly Step[] = []): Problem[] {
   const problems: Problem[] = [];
-  for (const problem of checkEach(steps, started, allowed)) if (problems.push(problem) === MAX_PROBLEMS) break;
+  for (const problem of checkEach(steps, started, allowed)) {
+    problems.push(problem);
+    if (problems.length === MAX_PROBLEMS) break;
+  }
   if (problems.length === 0) problems.push(...checkPaths(steps, started, allowed.outputOf).slice(0, MAX_PROBLEMS));
   const cycle = problems.length === 0 ? findCycle([...started, ...steps]) : undefined;
   if (!cycle) return problems;

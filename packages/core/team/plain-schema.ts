@@ -4,8 +4,21 @@ import { follow } from "../toolset/pointer.ts";
 /** Only these hold schemas. Elsewhere, as in `default` or among the names of properties, a keyword is a mere word. */
 const HOLDS_BY_NAME = ["properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"];
 const HOLDS_SCHEMAS = [
-  ...["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems", "contains"],
-  ...["additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties"],
+  "allOf",
+  "anyOf",
+  "oneOf",
+  "not",
+  "if",
+  "then",
+  "else",
+  "items",
+  "prefixItems",
+  "additionalItems",
+  "contains",
+  "additionalProperties",
+  "propertyNames",
+  "unevaluatedItems",
+  "unevaluatedProperties",
 ];
 /** Beside one of these, adding "null" to `type` would not let null through. */
 const COMBINES = ["$ref", "allOf", "anyOf", "oneOf", "not", "if", "const"];

@@ -48,5 +48,5 @@ export function laterWriters(state: Run, check: Task): string[] {
     ? outdatedBy(state, check).flatMap(({ by }) => (typeof by === "string" ? [] : by))
     : [];
   const steps = new Set(authors.flatMap((author) => lineOf(author).find(({ home }) => home === check.home) ?? []));
-  return [...steps].filter((step) => step.role !== undefined && counts(step)).map(({ id }) => id);
+  return [...steps].filter((task) => task.role !== undefined && counts(task)).map(({ id }) => id);
 }

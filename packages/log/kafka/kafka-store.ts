@@ -112,8 +112,11 @@ export class KafkaStore implements Store {
     // Only the wait for the marker may run out unremarked. Once it is there, a slow projection must not pass for a fresh one.
     const givesUpAt = Date.now() + MARKER_WAIT_MS;
     const isRead = (): boolean => this.projection.position("events", partition) > last;
-    while (!(await this.#until(isRead, MARKER_POLL_MS))) {
-      if ((await stableOf("events")) > last) return this.#reach("events", partition, last + 1);
+    for (;;) {
+      const hasCome = await this.#until(isRead, MARKER_POLL_MS);
+      if (hasCome) return;
+      const stableNow = await stableOf("events");
+      if (stableNow > last) return this.#reach("events", partition, last + 1);
       if (this.#isClosed || Date.now() > givesUpAt) return;
     }
   }
@@ -189,7 +192,8 @@ export class KafkaStore implements Store {
 
   async #reach(source: Source, partition: number, offset: number): Promise<void> {
     const isThere = (): boolean => this.projection.position(source, partition) >= offset;
-    if (!(await this.#until(isThere, PATIENCE_MS))) throw this.#unready();
+    const hasCome = await this.#until(isThere, PATIENCE_MS);
+    if (!hasCome) throw this.#unready();
   }
 
   async #until(condition: () => boolean, limitMs: number): Promise<boolean> {

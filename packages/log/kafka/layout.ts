@@ -204,7 +204,8 @@ async function createMissing(link: Link, counts: Map<TopicName, number>): Promis
 
 async function readMeta(link: Link, partitions: number): Promise<Meta> {
   const place = { topic: `${link.settings.prefix}.meta`, partition: 0 };
-  if ((await edgeOf(link, place, "end")) === 0) {
+  const end = await edgeOf(link, place, "end");
+  if (end === 0) {
     const meta: Meta = { v: RECORD_VERSION, id: randomUUID(), partitions };
     await plainSend(link)(place, [{ key: "meta", value: toJson(meta) }]);
   }

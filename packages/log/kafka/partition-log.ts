@@ -220,7 +220,7 @@ export class PartitionLog implements PartitionCustody {
     }
   }
 
-  /** Resolves once all that is queued has been committed, or has failed. */
+  /** Resolves once all that waits has been committed, or has failed. */
   flushed(): Promise<void> {
     return this.#writer.flushed();
   }

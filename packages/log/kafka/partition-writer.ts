@@ -49,7 +49,7 @@ export interface WriterParts {
   readonly onFailure: (error: unknown) => void;
 }
 
-interface Queued {
+interface WaitingWrite {
   readonly write: Write | (() => Promise<Write>);
   readonly resolve: () => void;
   readonly reject: (error: unknown) => void;
@@ -59,7 +59,7 @@ const queuesAskedBy = (writes: readonly Write[]): string[] => [
   ...new Set(writes.flatMap(({ change }) => change?.queues ?? [])),
 ];
 
-/** Makes one commit at a time, which carries whatever all the partition's runs queued during the last. */
+/** Makes one commit at a time, which carries whatever all the partition's runs brought during the last. */
 export class PartitionWriter {
   /** Past the last event that has been committed. */
   eventsEnd: number;
@@ -69,7 +69,7 @@ export class PartitionWriter {
   moved: Promise<void> = Promise.resolve();
   readonly #parts: WriterParts;
   /** It holds at most one batch of each open run, and what the command window lets in. */
-  readonly #queue: Queued[] = [];
+  readonly #waiting: WaitingWrite[] = [];
   #loop: Promise<void> | undefined;
   #failure: unknown;
 
@@ -80,32 +80,33 @@ export class PartitionWriter {
   }
 
   write(write: Write): Promise<void> {
-    return this.#enqueue(write);
+    return this.#add(write);
   }
 
   /** Nothing else is written from the moment that `prepare` is called until what it returns has been committed. */
   writeAlone(prepare: () => Promise<Write>): Promise<void> {
-    return this.#enqueue(prepare);
+    return this.#add(prepare);
   }
 
-  #enqueue(write: Queued["write"]): Promise<void> {
+  #add(write: WaitingWrite["write"]): Promise<void> {
     if (this.#failure) return Promise.reject(this.#failure);
     return new Promise((resolve, reject) => {
-      this.#queue.push({ write, resolve, reject });
+      this.#waiting.push({ write, resolve, reject });
       this.#loop ??= this.#work();
     });
   }
 
-  /** Resolves once all that is queued has been committed, or has failed. */
+  /** Resolves once all that waits has been committed, or has failed. */
   async flushed(): Promise<void> {
     await this.#loop;
   }
 
   async #work(): Promise<void> {
     // A turn of the event loop lets the runs that the last commit woke join the next.
-    for (await new Promise(setImmediate); this.#queue.length > 0; await new Promise(setImmediate)) {
-      const alone = this.#queue.findIndex(({ write }) => typeof write === "function");
-      const group = this.#queue.splice(0, alone < 0 ? this.#queue.length : Math.max(alone, 1));
+    await new Promise(setImmediate);
+    while (this.#waiting.length > 0) {
+      const alone = this.#waiting.findIndex(({ write }) => typeof write === "function");
+      const group = this.#waiting.splice(0, alone < 0 ? this.#waiting.length : Math.max(alone, 1));
       const writes: Write[] = [];
       for (const { write, reject } of group) {
         // A failure to prepare has written nothing, and so spoils no other write.
@@ -120,8 +121,9 @@ export class PartitionWriter {
       } catch (error) {
         this.#failure = error;
         this.#parts.onFailure(error);
-        for (const { reject } of [...group, ...this.#queue.splice(0)]) reject(error);
+        for (const { reject } of [...group, ...this.#waiting.splice(0)]) reject(error);
       }
+      await new Promise(setImmediate);
     }
     this.#loop = undefined;
   }

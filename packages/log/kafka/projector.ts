@@ -142,7 +142,8 @@ export class Projector {
   async #findBearings(layout: Layout, tracks: readonly Track[]): Promise<void> {
     for (const track of tracks) {
       const { source, partition, topic, offset } = track;
-      if (offset > (await edgeOf(this.#reads, track, "end"))) {
+      const end = await edgeOf(this.#reads, track, "end");
+      if (offset > end) {
         this.#events.onProblem(damagedLog(`partition ${partition} of ${topic} has become shorter`));
         this.isUsable = false;
         this.isCaughtUp = false;

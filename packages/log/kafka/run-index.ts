@@ -231,7 +231,7 @@ const readEntry = (run: string, json: Buffer | string): IndexEntry =>
 /** It is the last committed record, so only markers and aborted transactions have to be looked past. */
 export async function lastCheckpoint(link: Link, place: Place, end: number): Promise<Checkpoint> {
   const start = await edgeOf(link, place, "start");
-  for (let to = end, length = FIRST_LOOK_BACK; to > start; [to, length] = [to - length, length * 8]) {
+  for (let to = end, length = FIRST_LOOK_BACK; to > start; to -= length, length *= 8) {
     let last: StoredRecord | undefined;
     for await (const records of readCompacted(link, { ...place, offset: Math.max(to - length, start) }, to))
       last = records.findLast(({ key }) => key === CHECKPOINT_KEY) ?? last;

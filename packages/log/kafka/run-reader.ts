@@ -53,7 +53,8 @@ export class RunReader {
 
   /** As `records`, but read as events. */
   async load(run: string, entry: IndexEntry): Promise<StoredRun> {
-    const [events, payloads]: [Event[], Payload[]] = [[], []];
+    const events: Event[] = [];
+    const payloads: Payload[] = [];
     for (const { offset, value: bytes } of await this.records(run, entry)) {
       const value = parseStored(bytes);
       const payload = payloadOf(value);

@@ -38,8 +38,12 @@ export class Sweep {
   /** Until `signal` aborts, sees to it that a deleted run's records are gone after `limitMs`. */
   async keepUp(limitMs: number, signal: AbortSignal, onProblem: (error: unknown) => void): Promise<void> {
     const pauseMs = Math.min(limitMs / PAUSES_PER_LIMIT, LONGEST_PAUSE_MS);
-    const report = (error: unknown): void => void (signal.aborted || onProblem(error));
-    while (await sleep(pauseMs, true, { signal }).catch(() => false)) {
+    const report = (error: unknown): void => {
+      if (!signal.aborted) onProblem(error);
+    };
+    for (;;) {
+      await sleep(pauseMs, undefined, { signal }).catch(() => {});
+      if (signal.aborted) return;
       await this.#cutPassing(Date.now() - limitMs + 3 * pauseMs).catch(report);
       const { marks, erasedAtMs = Number.POSITIVE_INFINITY } = this.#parts.index.sweep;
       // The other half of the time is for the work.

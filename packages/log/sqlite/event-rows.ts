@@ -74,7 +74,8 @@ export function* selectEvents(db: Database, run: string, after: number): Generat
       last,
     );
     for (const { seq, crc, body } of rows) {
-      if (seq !== ++last) throw damagedLog(`event ${last} of run ${run} is missing from ${db.path}`);
+      last++;
+      if (seq !== last) throw damagedLog(`event ${last} of run ${run} is missing from ${db.path}`);
       yield restore(db, run, seq, crc, body);
     }
     isFull = rows.length === PAGE_EVENTS;

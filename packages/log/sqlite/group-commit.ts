@@ -16,7 +16,7 @@ export class GroupCommit {
   /** From then on no write waits without end. */
   isHurried = false;
   readonly #db: Database;
-  #queue: Write[] = [];
+  #waiting: Write[] = [];
   #lockedSinceMs: number | undefined;
 
   constructor(db: Database) {
@@ -26,14 +26,15 @@ export class GroupCommit {
   /** A write that `isPatient` holds paid work, and so waits for as long as the file is locked. */
   add(apply: Write["apply"], isPatient = false): Promise<void> {
     return new Promise((resolve, reject) => {
-      if (this.#queue.push({ apply, isPatient, resolve, reject }) === 1) setImmediate(() => this.flush());
+      this.#waiting.push({ apply, isPatient, resolve, reject });
+      if (this.#waiting.length === 1) setImmediate(() => this.flush());
     });
   }
 
   flush(): void {
-    const writes = this.#queue;
+    const writes = this.#waiting;
     if (writes.length === 0) return;
-    this.#queue = [];
+    this.#waiting = [];
     try {
       const refusals = this.#db.tryWrite(() => writes.map(({ apply }) => apply()))?.result;
       if (!refusals) {
@@ -54,10 +55,10 @@ export class GroupCommit {
     this.#lockedSinceMs ??= Date.now();
     const lockedMs = Date.now() - this.#lockedSinceMs;
     for (const write of writes) {
-      if (lockedMs < PATIENCE_MS || (write.isPatient && !this.isHurried)) this.#queue.push(write);
+      if (lockedMs < PATIENCE_MS || (write.isPatient && !this.isHurried)) this.#waiting.push(write);
       else write.reject(lockedOut(this.#db.path));
     }
-    if (this.#queue.length > 0) setTimeout(() => this.flush(), Math.min(1 + lockedMs / 8, MAX_RETRY_MS));
+    if (this.#waiting.length > 0) setTimeout(() => this.flush(), Math.min(1 + lockedMs / 8, MAX_RETRY_MS));
     else if (!this.isHurried) this.#lockedSinceMs = undefined;
   }
 }

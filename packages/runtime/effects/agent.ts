@@ -22,9 +22,22 @@ export function asCommand({
   const { command = [], env = [] } = agent;
   const about = { name: "agent", description: "", parameters: {}, effect: "once", approval: false } as const;
   return {
-    ...{ run, nonce, task, role, team, workspace, isolation, isFresh, seq, timeoutMs },
+    run,
+    nonce,
+    task,
+    role,
+    team,
+    workspace,
+    isolation,
+    isFresh,
+    seq,
+    timeoutMs,
     tool: { ...about, kind: "command", command, env, network: true, sandbox: true },
-    ...{ args: {}, idempotencyKey: "", mayRunUnconfined: false, approvedChange: undefined, playbook: undefined },
+    args: {},
+    idempotencyKey: "",
+    mayRunUnconfined: false,
+    approvedChange: undefined,
+    playbook: undefined,
   };
 }
 

@@ -23,7 +23,8 @@ export async function holdForApproval(
   own: Definition | undefined,
 ): Promise<ToolOutcome | undefined> {
   for (const tool of own ? [own.tool, invocation.tool] : [invocation.tool]) {
-    if (!(await wantsApproval(tool, invocation, own))) continue;
+    const isWanted = await wantsApproval(tool, invocation, own);
+    if (!isWanted) continue;
     const { groups, expires } = termsIn(tool.approval);
     const given = invocation.approval;
     if (given && (!groups || String(groups) === String(given.groups))) return undefined;

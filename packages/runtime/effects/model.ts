@@ -34,20 +34,19 @@ export async function callModel(
   }
 }
 
-/** Queues for a place at the provider, if that has a limit. Resolves with false if the call is aborted first. */
-async function takePlace(queue: string, limit: number, { ports, control, afterwards }: Scope): Promise<boolean> {
+/** Waits in line for a place at the provider, or until the call is aborted. */
+async function takePlace(line: string, limit: number, { ports, control, afterwards }: Scope): Promise<void> {
   const slots = slotsOf.get(ports.models) ?? new Slots();
   slotsOf.set(ports.models, slots);
-  const giveBack = await slots.take(queue, limit, control.signal);
-  // The next in the queue must see what this call cost, as this one must see what the last one did.
+  const giveBack = await slots.take(line, limit, control.signal);
+  // The next in line must see what this call cost, as this one must see what the last one did.
   if (giveBack) afterwards(giveBack);
-  return giveBack !== undefined;
 }
 
-/** The time that it queues for the provider, or for a service that is limiting, counts towards neither `timeout` nor `stall`. */
+/** The time that it waits in line for the provider, or for a service that is limiting, counts towards neither `timeout` nor `stall`. */
 export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResult | undefined> {
   const { ports, control, shared } = scope;
-  const { run, task, seq, team, request, manners } = work;
+  const { run, task, seq, team, request, tolerance } = work;
   const onProgress: ModelCall["onProgress"] = (text, receivedChars) => {
     shared.receivedChars = receivedChars;
     if (text) ports.observer.signalled?.({ type: "text", run, task, request: seq, text });
@@ -60,22 +59,22 @@ export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResul
   shared.receivedChars = 0;
   const service = serviceOf(ports, team, request);
   const caller = `${run} ${task}`;
-  const { queue, limit } = ports.models.capacity(team, request.provider);
+  const { line, limit } = ports.models.capacity(team, request.provider);
   const hasLimit = limit !== Number.POSITIVE_INFINITY;
-  const atOnce = hasLimit ? undefined : service.tryEnter(caller, manners);
+  const atOnce = hasLimit ? undefined : service.tryEnter(caller, tolerance);
   if (atOnce) return { type: "model", result: await call(atOnce) };
 
-  const queued: Shared["queued"] = { sinceMs: ports.clock.now() };
-  shared.queued = queued;
-  if (hasLimit && !(await takePlace(queue, limit, scope))) return undefined;
+  const inLine: Shared["inLine"] = { sinceMs: ports.clock.now() };
+  shared.inLine = inLine;
+  if (hasLimit) await takePlace(line, limit, scope);
   if (control.signal.aborted) return undefined;
-  const entry = service.tryEnter(caller, manners) ?? (await service.enter(caller, manners, control.signal));
+  const entry = service.tryEnter(caller, tolerance) ?? (await service.enter(caller, tolerance, control.signal));
   if (typeof entry !== "function") return entry && { type: "away", ...entry };
   const isSpent = await scope.isBudgetSpent();
   if (isSpent || control.signal.aborted) {
     entry();
     return control.signal.aborted ? undefined : { type: "unsent" };
   }
-  queued.untilMs = ports.clock.now();
-  return { type: "model", result: { ...(await call(entry)), queuedMs: queued.untilMs - queued.sinceMs } };
+  inLine.untilMs = ports.clock.now();
+  return { type: "model", result: { ...(await call(entry)), queuedMs: inLine.untilMs - inLine.sinceMs } };
 }

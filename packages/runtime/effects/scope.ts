@@ -4,8 +4,8 @@ import type { Ports } from "../ports.ts";
 export interface Shared {
   /** Of the model call in flight. */
   receivedChars: number;
-  /** When that call joined its provider's queue, and left it. */
-  queued?: { readonly sinceMs: number; untilMs?: number } | undefined;
+  /** When that call joined its provider's line, and left it. */
+  inLine?: { readonly sinceMs: number; untilMs?: number } | undefined;
 }
 
 /** All that a piece of work is given beside its own description. */

@@ -95,7 +95,7 @@ export class TaskEffects {
       if (wanted.some((effect) => effect.key === key)) continue;
       this.#running.delete(key);
       running.isDropped = true;
-      if (running.effect.kind === "model") this.#shared.queued = undefined;
+      if (running.effect.kind === "model") this.#shared.inLine = undefined;
       if (!running.hasReturned) running.control.abort();
     }
     for (const effect of wanted) if (!this.#running.has(effect.key)) this.#start(effect);
@@ -171,7 +171,8 @@ export class TaskEffects {
     try {
       // An outside agent must have stopped writing before its files are taken.
       if (work.type === "land" && this.#unfinished.size > 0) await Promise.all(this.#unfinished);
-      if (this.#lease && !(await this.#lease)) return undefined;
+      const mayWork = !this.#lease || (await this.#lease);
+      if (!mayWork) return undefined;
       if (readsFolder) await this.#mailbox.folderTurn();
       const result = scope.control.signal.aborted ? undefined : await carryOut(work, scope);
       if (result?.type === "available") await this.#mailbox.beforeWaking?.();

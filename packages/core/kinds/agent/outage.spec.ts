@@ -50,7 +50,7 @@ test("the try at the end of patience is sent, whatever is known of the service",
   const mayBeTurnedAway = [59_000, 60_000].map((nowMs) => {
     run.env.nowMs = nowMs;
     if (nowMs === 59_000) run.when({ type: "available", effect: run.effect("a", "service"), model: "openai/m" });
-    const { canStandAside } = run.effect("a", "model").work({}).manners;
+    const { canStandAside } = run.effect("a", "model").work({}).tolerance;
     run.env.nowMs = 60_000;
     if (canStandAside) run.when({ type: "away", effect: run.effect("a", "model"), reason: "Down.", retryAtMs: 90_000 });
     return canStandAside;

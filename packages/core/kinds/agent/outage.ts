@@ -12,7 +12,7 @@ import { event } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
 import type { Task } from "../../state/task.ts";
 import type { Wait } from "../../state/wait.ts";
-import type { Manners, Work } from "../../state/work.ts";
+import type { Tolerance, Work } from "../../state/work.ts";
 import { backoffMs, timeAt } from "../../task/backoff.ts";
 import { patienceOf } from "../../task/queues.ts";
 import { fail } from "../../task/stopping.ts";
@@ -34,7 +34,7 @@ function nextChoice(state: Run, task: Task, { model }: Role): string | undefined
   return task.context.outage ? undefined : all[all.indexOf(model) + 1];
 }
 
-export function mannersOf(state: Run, task: Task, role: Role, env: Pick<RuleEnv, "isService">): Manners {
+export function toleranceOf(state: Run, task: Task, role: Role, env: Pick<RuleEnv, "isService">): Tolerance {
   const { failures, outage, workingSinceMs } = task.context;
   const isOutOfPatience = outage ? workingSinceMs >= Date.parse(outage.until) : patienceOf(role, env) === 0;
   return {
@@ -91,7 +91,7 @@ export function recordFailure(state: Run, task: Agent, role: Role, failure: Mode
     return [failed, ...(isMended ? [] : fail(task, "model_error", `${role.model}: ${message}`))];
   }
   // A fallback that is of no use leaves the task no worse off than having none.
-  const hasOtherHope = role.model !== choicesOf(state, task)[0] && mannersOf(state, task, role, env).canStandAside;
+  const hasOtherHope = role.model !== choicesOf(state, task)[0] && toleranceOf(state, task, role, env).canStandAside;
   if (kind === "fatal" && hasOtherHope)
     return [failed, ...goAround(state, task, role, { reason: message, retryAtMs: env.nowMs }, env, true)];
   if (kind === "fatal") return [failed, ...fail(task, "model_error", `${role.model}: ${message}`)];

@@ -24,7 +24,7 @@ import type { Agent } from "./context.ts";
 import { awaitedNews, checkOutput, hear, passOnNews, unfinishedPlaybook } from "./delivery.ts";
 import { failForRefusal, sendBack, submitApproach, withText } from "./judge.ts";
 import { recordModelOutcome } from "./model-outcome.ts";
-import { goAround, mannersOf, recordFailure } from "./outage.ts";
+import { goAround, recordFailure, toleranceOf } from "./outage.ts";
 import { checkProgress } from "./progress.ts";
 import { modelRequest } from "./prompt/request.ts";
 import { endingTool, owesApproach } from "./rights.ts";
@@ -71,8 +71,18 @@ export function modelCall(state: Run, task: Agent): Effect[] {
   const seq = task.context.enteredSeq;
   const work = (env: Pick<RuleEnv, "isService">): Work => {
     const request = modelRequest(state, task, role);
-    const manners = mannersOf(state, task, role, env);
-    return { type: "model", manners, run: state.id, task: task.id, seq, team: state.team, request, timeoutMs, stallMs };
+    const tolerance = toleranceOf(state, task, role, env);
+    return {
+      type: "model",
+      tolerance,
+      run: state.id,
+      task: task.id,
+      seq,
+      team: state.team,
+      request,
+      timeoutMs,
+      stallMs,
+    };
   };
   const on: Effect["on"] = {
     model: ({ result }, env) => recordModelOutcome(state, task, role, result, env),

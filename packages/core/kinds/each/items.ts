@@ -3,11 +3,11 @@ import { inKeyOrder } from "../../../../schemas/json.ts";
 import type { Item, Json, JsonObject, PlannedStep } from "../../../../schemas/types.ts";
 import { placeIn, readingsOf, shown } from "../../plan/condition.ts";
 import { lookUpIn } from "../../plan/inputs.ts";
-import { freeName } from "../../plan/planned-steps.ts";
 import type { RuleEnv } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
 import type { Task } from "../../state/task.ts";
 import { dataReferencesOf, resolveReferences, sourceOf } from "../../team/references.ts";
+import { freeName } from "../../team/root-steps.ts";
 
 const KEY_CHARS = 16;
 
@@ -19,7 +19,8 @@ function listOf(state: Run, { step, context }: Task): Listing {
   const lookUp = lookUpIn(state, context.basis);
   const found = resolveReferences(step.each as Json, lookUp);
   if ("problem" in found) return found;
-  const [source = "", path] = [sourceOf(step), step.each && "path" in step.each ? step.each.path : ""];
+  const source = sourceOf(step) ?? "";
+  const path = step.each && "path" in step.each ? step.each.path : "";
   const list = readingsOf(found.value, path).find(Array.isArray);
   if (!list) return { problem: `${placeIn(source, path)} is ${shown(found.value)}, which is no list` };
   const parts: Record<string, Json> = {};

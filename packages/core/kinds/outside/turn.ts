@@ -65,7 +65,12 @@ function workOf(state: Run, task: Outsider, role: Role): AgentWork {
   return {
     ...placeOf(state, task.actsFor),
     ...promptOf(state, task, role, tools),
-    ...{ seq, tools, agent: role.agent ?? {}, speaker: task.id, timeoutMs: role.timeoutMs, stallMs: role.stallMs },
+    seq,
+    tools,
+    agent: role.agent ?? {},
+    speaker: task.id,
+    timeoutMs: role.timeoutMs,
+    stallMs: role.stallMs,
     wantsJson: task.actsFor === task && (!!role.output || endingTool(task) !== "finish"),
     session: isOwn ? session.id : undefined,
     sending: isOwn ? sending : {},

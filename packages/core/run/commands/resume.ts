@@ -2,9 +2,10 @@ import { ArtelError } from "../../../../schemas/errors.ts";
 import { inKeyOrder, own } from "../../../../schemas/json.ts";
 import type { CommandOf, Draft, Team } from "../../../../schemas/types.ts";
 import { kindOf } from "../../kinds/index.ts";
-import { planSteps, rootSteps } from "../../plan/planned-steps.ts";
+import { planSteps } from "../../plan/planned-steps.ts";
 import { isRepeatable } from "../../state/command-ids.ts";
 import { event } from "../../state/rule.ts";
+import { rootSteps } from "../../team/root-steps.ts";
 import type { RunState } from "../run-state.ts";
 
 const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);

@@ -1,10 +1,10 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft } from "../../../../schemas/types.ts";
 import { resultAgent } from "../../plan/inputs.ts";
-import { resultStep } from "../../plan/planned-steps.ts";
 import { event } from "../../state/rule.ts";
 import type { Task } from "../../state/task.ts";
 import { followUp } from "../../state/words.ts";
+import { resultStep } from "../../team/root-steps.ts";
 import { choices, quote, shortList } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
 import { canGoBack, refuseWhileCancelling, rework } from "./rework.ts";

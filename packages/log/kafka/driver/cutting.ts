@@ -7,7 +7,8 @@ export const COMPACTED_AND_CUT = { "cleanup.policy": "compact,delete", "retentio
 
 /** Removes a partition's records before `offset`, for good. */
 export async function cutBefore(link: Link, place: Place, offset: number): Promise<void> {
-  if (offset <= (await edgeOf(link, place, "start"))) return;
+  const start = await edgeOf(link, place, "start");
+  if (offset <= start) return;
   const { topic, partition } = place;
   const topics = [{ topic, partitions: [{ partition, offset: String(offset) }] }];
   await link.call(async (session) => (await session.leader(topic, partition)).deleteRecords({ topics }));

@@ -83,7 +83,9 @@ export class Link {
   }
 
   #retire(session: Session): void {
-    if (session.isStale && session.users === 0 && this.#sessions.delete(session)) session.close();
+    if (!session.isStale || session.users > 0 || !this.#sessions.has(session)) return;
+    this.#sessions.delete(session);
+    session.close();
   }
 }
 

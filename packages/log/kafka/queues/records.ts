@@ -127,7 +127,8 @@ export class AnswerReader {
     const parts = this.#parts.get(id) ?? [];
     if (Number(index) !== parts.length || !(Number(count) <= MAX_PARTS)) return undefined;
     this.#parts.delete(id);
-    if (parts.push(value) === Number(count)) return Buffer.concat(parts);
+    parts.push(value);
+    if (parts.length === Number(count)) return Buffer.concat(parts);
     this.#parts.set(id, parts);
     for (const oldest of [...this.#parts.keys()].slice(0, -MAX_UNFINISHED)) this.#parts.delete(oldest);
     return undefined;

@@ -31,7 +31,8 @@ export function tryLock(path: string): FileLock | undefined {
   locks.add(holder);
   return {
     release() {
-      if (!locks.delete(holder)) return;
+      if (!locks.has(holder)) return;
+      locks.delete(holder);
       holder.exec("ROLLBACK");
       holder.close();
     },

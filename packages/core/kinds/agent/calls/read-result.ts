@@ -41,7 +41,8 @@ function matchingLines(calling: Calling, text: string, offset: number, pattern: 
   let shown = "Matching lines, each after its offset:";
   let at = offset;
   for (const [index, line] of lines.entries()) {
-    if (wanted.delete(index)) {
+    if (wanted.has(index)) {
+      wanted.delete(index);
       if (shown.length + LINE_CHARS > PAGE_CHARS)
         return answer(calling, "ok", `${shown}\n[${wanted.size + 1} more match. For those, add offset ${at}.]`);
       shown += `\n${at}: ${sliceWhole(line, 0, LINE_CHARS)}${line.length > LINE_CHARS ? "…" : ""}`;

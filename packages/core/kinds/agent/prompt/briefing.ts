@@ -57,7 +57,10 @@ function taskText(state: Run, task: Task, { seq, basis }: EntryOf<"briefing">): 
 
 function upstreamList(shown: readonly Result[], unshown: readonly Result[]): string | false {
   const listed = [...unshown];
-  for (const result of furtherUpstream([...shown, ...unshown])) if (listed.push(result) > MAX_UPSTREAM_LISTED) break;
+  for (const result of furtherUpstream([...shown, ...unshown])) {
+    listed.push(result);
+    if (listed.length > MAX_UPSTREAM_LISTED) break;
+  }
   const lines = listed.slice(0, MAX_UPSTREAM_LISTED).map(({ task: { step, kind }, rework }) => {
     const verdict = step.reviews?.length && !rework ? ` (accepted ${step.reviews.join(", ")})` : "";
     return `${step.id}: ${excerpt(kind.gist(step) ?? "", 80)}${verdict}`;
