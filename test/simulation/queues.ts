@@ -135,8 +135,9 @@ export class QueueWorkers {
     const limitMs = clock.now() + DRAIN_LIMIT_MS;
     worker.isDraining = true;
     await worker.calls.drain(DRAIN_LIMIT_MS);
-    const calls = RunState.from(this.#world.log).steps.flatMap(({ context }) => context.calls);
-    const isLeft = calls.some(({ running }) => running?.claimedBy === worker.name) && worker.calls.openCalls > 0;
+    const state = RunState.from(this.#world.log);
+    const calls = state.isUnderWay ? state.steps.flatMap(({ context }) => context.calls) : [];
+    const isLeft = calls.some(({ running }) => running?.claimedBy === worker.name);
     this.#world.watch(() => check(!isLeft || clock.now() >= limitMs, "draining", `${worker.name} left a claimed call`));
     await worker.calls.stop();
     this.#replace(worker);

@@ -85,6 +85,7 @@ export class Simulation {
     // Most steps are the network's, so what is to hit a run at work has its odds while the run awaits something.
     const isExposed = replayed !== undefined && cluster.isExposed;
     if (isExposed && chance(0.08)) this.#meddle();
+    else if (!isExposed && chance(this.#family.crashOdds / 3)) this.#hitHandOver();
     else if (isExposed && theme === "outages" && chance(world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
     else if (isExposed && theme === "stops" && cluster.lives < MAX_STOPS && chance(0.3)) cluster.handOver();
     else if (isExposed && theme === "talk" && chance(0.05)) this.#users.tell(summarize(replayed));
@@ -145,6 +146,12 @@ export class Simulation {
     else if (summary.status === "running" && chance(0.015))
       this.#users.send({ type: "resume" }, `key-${++this.#family.counts.commands}#resume`);
     else this.#haunt();
+  }
+
+  /** While a worker takes the partition, or drains it. */
+  #hitHandOver() {
+    if (this.#dice.chance(0.3)) this.#cluster.kill();
+    else this.#cluster.freezeOrThaw();
   }
 
   /** A shop's runs are short, so at the usual odds little would happen while a payment is under way. */
