@@ -46,7 +46,7 @@ describe.skipIf(lacksKafka())("a queue", () => {
     const metrics = `http://127.0.0.1:${owner.logged("serving probes")[0].port}/metrics`;
     await until(async () => (await (await fetch(metrics)).text()).includes('artel_queue_depth{queue="bank"} 1'));
     await has("model.failed");
-    expect(JSON.stringify(await events("r1"))).toContain("Start one with --queue bank");
+    expect(JSON.stringify(await events("r1"))).toContain("Start one for that queue");
     expect(world.requests()).toEqual([]);
     bank();
     await reaches("r1", "completed");

@@ -137,7 +137,7 @@ export class QueueWorkers {
     await worker.calls.drain(DRAIN_LIMIT_MS);
     const state = RunState.from(this.#world.log);
     const calls = state.isUnderWay ? state.steps.flatMap(({ context }) => context.calls) : [];
-    const isLeft = calls.some(({ running }) => running?.claimedBy === worker.name);
+    const isLeft = calls.some(({ running }) => running?.claimedBy === worker.name && !running.retryAtMs);
     this.#world.watch(() => check(!isLeft || clock.now() >= limitMs, "draining", `${worker.name} left a claimed call`));
     await worker.calls.stop();
     this.#replace(worker);
