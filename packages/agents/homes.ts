@@ -24,7 +24,8 @@ export async function makeHome(data: string, { nonce, task, agent }: AgentWork):
     const target = join(home, path);
     // The agent has had this folder, and could have left links that lead out of it.
     for (const folder of foldersDown(home, dirname(target))) {
-      if ((await realpath(folder).catch(() => "")) !== folder) await rm(folder, { force: true });
+      const isReplaced = (await realpath(folder).catch(() => "")) !== folder;
+      if (isReplaced) await rm(folder, { force: true });
       await mkdir(folder, { recursive: true });
     }
     await rm(target, { force: true });

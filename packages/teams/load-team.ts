@@ -57,7 +57,8 @@ async function readPlaybooks(
     if (name === undefined || playbooks.has(name)) continue;
     const path = beside(teamPath, name);
     onFile?.(path);
-    if ((await statOf(path))?.isFile()) playbooks.set(name, parsePlaybook(await readSource(path, "playbook")));
+    const isFile = (await statOf(path))?.isFile();
+    if (isFile) playbooks.set(name, parsePlaybook(await readSource(path, "playbook")));
     else if (looksLikeFile(name))
       problems.push({ path: ["roles", role, "playbook"], message: `There is no file ${path}.` });
   }
@@ -68,7 +69,8 @@ async function readPlaybooks(
 async function unreadFiles({ roles }: TeamFile, teamPath: string): Promise<Problem[]> {
   const warnings: Problem[] = [];
   for (const [role, { instructions: text }] of Object.entries(roles)) {
-    if (typeof text !== "string" || !/^\S+\.\w+$/.test(text) || !(await statOf(beside(teamPath, text)))) continue;
+    const isNoFile = typeof text !== "string" || !/^\S+\.\w+$/.test(text) || !(await statOf(beside(teamPath, text)));
+    if (isNoFile) continue;
     const message = `Agents are told this path, and not what the file says. Write { file: ${text} }.`;
     warnings.push({ path: ["roles", role, "instructions"], message });
   }
@@ -111,8 +113,8 @@ export async function inspectTeam(
     ...(await unreadFiles(file, path)),
   ];
   // Only a server needs the folder.
-  if (files && !(await statOf(files))?.isDirectory())
-    warnings.push({ path: ["files"], message: `There is no folder ${files}.` });
+  const isNoFolder = files && !(await statOf(files))?.isDirectory();
+  if (isNoFolder) warnings.push({ path: ["files"], message: `There is no folder ${files}.` });
   return { team, warnings: [...new Set(warnings.map((warning) => source.describe(warning)))] };
 }
 

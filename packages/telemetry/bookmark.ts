@@ -90,6 +90,7 @@ export const dropBookmark = (data: string, nonce: string): Promise<void> =>
 export async function pruneBookmarks(folder: string): Promise<void> {
   for (const name of await readdir(folder)) {
     const path = join(folder, name);
-    if ((await stat(path)).mtimeMs < Date.now() - KEPT_MS) await rm(path);
+    const isOld = (await stat(path)).mtimeMs < Date.now() - KEPT_MS;
+    if (isOld) await rm(path);
   }
 }

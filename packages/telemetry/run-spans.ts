@@ -146,7 +146,7 @@ export class RunSpans {
   }
 
   #ask({ task, data: { message, to } }: Event<"message.asked">): void {
-    const role = this.#tasks.get(to)?.step.role;
+    const role = this.#tasks.get(to)?.role;
     const parent = this.#tasks.get(task ?? "")?.current;
     const attributes = { "artel.message": message };
     const span = this.#spans.open({ kind: "question", name: `ask ${role ?? "unknown"}`, parent, attributes });

@@ -1,6 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import { splitModelName } from "../../schemas/names.ts";
 import type { Event, PlannedStep, ToolCall, Usage } from "../../schemas/types.ts";
+import { kindOf } from "../core/kinds/index.ts";
 import type { Fault, OpenSpans } from "./open-spans.ts";
 import type { Span } from "./span.ts";
 
@@ -38,9 +39,15 @@ export class TaskSpans {
     this.#parent = parent;
   }
 
+  /** The team only tells who plays a role, and that makes no difference here. */
+  get role(): string | undefined {
+    return kindOf(this.step, { roles: {} }).role?.(this.step);
+  }
+
   /** `part` is for an event that may open another span too. */
   begin(number?: number, part?: string): Span {
-    const { id, taskId, role } = this.step;
+    const { id, taskId } = this.step;
+    const { role } = this;
     this.stop("superseded");
     const agent = role !== undefined && {
       "gen_ai.operation.name": "invoke_agent",
@@ -165,7 +172,7 @@ export class TaskSpans {
       "gen_ai.operation.name": "chat",
       "gen_ai.provider.name": provider === "google" ? "gcp.gemini" : provider,
       "gen_ai.request.model": model,
-      "gen_ai.agent.name": this.step.role,
+      "gen_ai.agent.name": this.role,
     };
     this.#chat = this.#spans.open({ kind: "model", name: `chat ${model}`, parent: this.attempt, attributes });
     this.#spans.quote(this.#chat);

@@ -54,8 +54,8 @@ async function readTeams(paths: readonly string[], options: Parameters<typeof lo
         parts.push(loaded);
       }
     } catch (error) {
-      if (isTeamModule(path) || !(await isSomethingElse(path)))
-        problems.push(error instanceof ArtelError ? error.problem : messageOf(error));
+      const mayBeTeam = isTeamModule(path) || !(await isSomethingElse(path));
+      if (mayBeTeam) problems.push(error instanceof ArtelError ? error.problem : messageOf(error));
     }
   }
   return { teams, parts, problems };

@@ -36,7 +36,7 @@ const askedBy = (task: Task) => [...task.messages].filter(({ asker }) => asker =
 
 const WAITS: Record<NonNullable<Task["context"]["waitingFor"]>, Wait> = {
   children: {
-    what: (task) => (task.step.each ? "its items" : "its tasks"),
+    what: (task) => (task.kind.hasParts ? "its items" : "its tasks"),
     blockers: (_, task) => unfinishedChildren(task),
     inFull: (_state, _task, blockers) => `is waiting for ${blockers || "the work it handed out"}.`,
   },
@@ -128,7 +128,7 @@ export function activityOf(state: RunState, task: Task): Activity {
 
 /** How the items of a task's list stand, if it has one. Counting takes time, so it is no part of `activityOf`. */
 export function itemsText(state: RunState, task: Task): string | undefined {
-  const hasList = task.step.each && task.everyPlan[0]?.isListed && !task.isUnstarted && !task.isPassedOver;
+  const hasList = task.kind.hasParts && task.everyPlan[0]?.isListed && !task.isUnstarted && !task.isPassedOver;
   return hasList ? itemCounts(state, task) : undefined;
 }
 

@@ -20,7 +20,9 @@ export interface Explanation {
 /** By its id, or else by its step or role if only one task has that. */
 export function findTask(state: RunState, name: string): Task {
   const all = state.steps;
-  const alike = all.filter(({ step }) => step.id === name || (step.role === name && !step.item));
+  const alike = all.filter(
+    ({ step, kind, partOf }) => step.id === name || (kind.canBeTold && kind.doer(step) === name && !partOf),
+  );
   const task = state.tasks.get(name) ?? (alike.length === 1 ? alike[0] : undefined);
   if (task) return task;
   const ids = (alike.length > 0 ? alike : all).map(({ id }) => id);

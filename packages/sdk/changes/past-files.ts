@@ -43,7 +43,8 @@ export class PastFiles {
         { means: [{ setting: "restore" }] },
       );
     const { store } = await this.#workspaces.anyFilesOf(context);
-    if (await store.has(snapshot)) return;
+    const isKept = await store.has(snapshot);
+    if (isKept) return;
     throw new ArtelError(
       "not_found",
       `The snapshot ${snapshot} is not in ${store.gitDir}.`,

@@ -134,8 +134,10 @@ export class FileAccess {
     const suspects = await known;
     const identity = suspects.length > 0 && (await identityOf(path));
     // Git is asked only about a match, which is rare.
-    for (const { isSecret } of suspects.filter((each) => identity && each.identity === identity))
-      if (await isSecret()) return true;
+    for (const { isSecret } of suspects.filter((each) => identity && each.identity === identity)) {
+      const isKeptSecret = await isSecret();
+      if (isKeptSecret) return true;
+    }
     return false;
   }
 
@@ -195,14 +197,16 @@ export class FileAccess {
     for (const path of names) {
       const reason = this.#closedBecause(path, access);
       if (reason) throw refusal(reason);
-      if (await this.isSecret(this.nameOf(path))) throw refusal(SECRET);
+      const isSecret = await this.isSecret(this.nameOf(path));
+      if (isSecret) throw refusal(SECRET);
     }
-    if (await this.isLinkedSecret(real))
+    const isLinkedSecret = await this.isLinkedSecret(real);
+    if (isLinkedSecret)
       throw refusal("may hold secrets: agents cannot reach .env files and their like, or what one links to.");
-    if (
+    const isProtected =
       access === "write" &&
-      (names.some((path) => this.isProtected(path)) || liesInAny(await this.linkedTargets(), real))
-    )
+      (names.some((path) => this.isProtected(path)) || liesInAny(await this.linkedTargets(), real));
+    if (isProtected)
       throw refusal("is protected: only a person may change it. If it is at fault and you have propose_fix, use that.");
     return real;
   }

@@ -34,10 +34,12 @@ async function* entriesUnder({ fileAccess, signal }: FileCall, top: string, scop
     signal.throwIfAborted();
     const { path, dirent } = entry;
     if (fileAccess.isHidden(path)) continue;
-    if (secrecyOf(dirent.name) && (await fileAccess.isSecret(fileAccess.nameOf(path)))) continue;
+    const isHiddenSecret = secrecyOf(dirent.name) && (await fileAccess.isSecret(fileAccess.nameOf(path)));
+    if (isHiddenSecret) continue;
     if (dirent.isFile() && !files.has(fileAccess.nameOf(path))) continue;
     if (dirent.isDirectory() && !isBulk(dirent.name)) {
-      if (!folders.has(fileAccess.nameOf(path)) && (await holdsFiles(path))) continue;
+      const holdsOnlyIgnored = !folders.has(fileAccess.nameOf(path)) && (await holdsFiles(path));
+      if (holdsOnlyIgnored) continue;
       entered.add(path);
     }
     yield entry;
@@ -64,7 +66,8 @@ async function* matching(
 export async function listFiles(call: FileCall, { path = ".", glob }: ArgsOf<"list_files">): Promise<string> {
   const { fileAccess } = call;
   const top = await fileAccess.locate(path, "read");
-  if (!(await stat(top)).isDirectory()) return fileAccess.nameOf(top);
+  const isNoFolder = !(await stat(top)).isDirectory();
+  if (isNoFolder) return fileAccess.nameOf(top);
   const scope = await Scope.of(call, top);
   const wanted = compileGlob(glob, fileAccess, top);
   const shown: (Entry & { name: string })[] = [];

@@ -19,7 +19,8 @@ export async function openOnce<Content>(
   file: string,
   read: () => Promise<Content>,
 ): Promise<Content> {
-  if ((await stat(file)).size < LARGE_BYTES) return read();
+  const isSmall = (await stat(file)).size < LARGE_BYTES;
+  if (isSmall) return read();
   return inLane(`reading ${nonce}`, 1, signal, async () => {
     const { ino, size, ctimeMs } = await stat(file);
     const version = `${file} ${ino} ${size} ${ctimeMs}`;

@@ -19,10 +19,12 @@ export const lookAt = (path: string): Promise<Stats | undefined> => lstat(path).
  * A part that exists as written, or in no form, stays as it is.
  */
 export async function asStored(path: string): Promise<string> {
-  if (dirname(path) === path || (await lookAt(path))) return path;
+  const isThere = dirname(path) === path || (await lookAt(path));
+  if (isThere) return path;
   const folder = await asStored(dirname(path));
   const name = basename(path);
-  if (await lookAt(join(folder, name))) return join(folder, name);
+  const isThereAsSpelt = await lookAt(join(folder, name));
+  if (isThereAsSpelt) return join(folder, name);
   const names = await readdir(folder).catch((): string[] => []);
   const typed = asTyped(name);
   const alike = names.filter((other) => asTyped(other) === typed);

@@ -208,7 +208,8 @@ export class Connection {
   async #checkAfterError(): Promise<void> {
     if (this.#isChecking || this.isClosed || this.#requestsOpen === 0) return;
     this.#isChecking = true;
-    if ((await this.#ping()) === "gone") await this.close().catch(() => {});
+    const isGone = (await this.#ping()) === "gone";
+    if (isGone) await this.close().catch(() => {});
     this.#isChecking = false;
   }
 }

@@ -173,7 +173,8 @@ export class McpServers {
     this.#runs.set(place.nonce, connections);
     const key = keyOf(place, name);
     const renew = async (last: Connection | undefined): Promise<Connection> => {
-      if (await last?.isUsable()) return last as Connection;
+      const isUsable = await last?.isUsable();
+      if (isUsable) return last as Connection;
       await last?.close();
       if (server.command) return new Connection(await stdioLink(server, place, this.#env, this.#groups));
       return new Connection((await import("./http.ts")).httpLink(server, this.#env));

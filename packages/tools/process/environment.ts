@@ -45,13 +45,11 @@ export async function trustedPath(env: Environment, writable: readonly string[])
 
 export async function findProgram(name: string, folders: readonly string[]): Promise<string | undefined> {
   for (const path of folders.map((folder) => join(folder, name))) {
-    if (
-      await access(path, constants.X_OK).then(
-        () => true,
-        () => false,
-      )
-    )
-      return path;
+    const isRunnable = await access(path, constants.X_OK).then(
+      () => true,
+      () => false,
+    );
+    if (isRunnable) return path;
   }
   return undefined;
 }

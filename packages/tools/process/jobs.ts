@@ -30,7 +30,9 @@ export async function hasJobs(id: number): Promise<boolean> {
   const processes = (await readdir("/proc").catch(() => [])).filter((name) => /^\d+$/.test(name));
   if (processes.length === 0) return signalGroup(id, 0);
   const atWork = new RegExp(`\\) [^Z] \\d+ ${id} `);
-  for (const pid of processes)
-    if (atWork.test(await readFile(`/proc/${pid}/stat`, "utf8").catch(() => ""))) return true;
+  for (const pid of processes) {
+    const isAtWork = atWork.test(await readFile(`/proc/${pid}/stat`, "utf8").catch(() => ""));
+    if (isAtWork) return true;
+  }
   return false;
 }

@@ -27,7 +27,8 @@ export function inOrder(mounts: readonly Mount[]): Mount[] {
 
 /** The repository of a worktree lies elsewhere, and `git diff` needs to read it. */
 async function repositoryOf(root: string): Promise<Mount[]> {
-  if (!(await lookAt(join(root, ".git")))?.isFile()) return [];
+  const isNoWorktree = !(await lookAt(join(root, ".git")))?.isFile();
+  if (isNoWorktree) return [];
   return Object.values((await gitFoldersOf(root)) ?? {}).map((folder) => readable(folder));
 }
 
@@ -47,7 +48,8 @@ async function insideMounts(layout: Layout): Promise<Mount[]> {
   const guarded = [...found.guarded].filter(([, target]) => target === undefined).map(([path]) => path);
   const closed = [...guarded.map((path) => readable(path)), ...(await secretMounts(layout))];
   for (const path of fileAccess.hidden) {
-    if (fileAccess.isHidden(path) && (await lookAt(path))?.isDirectory()) closed.push({ kind: "hidden", path });
+    const isHiddenFolder = fileAccess.isHidden(path) && (await lookAt(path))?.isDirectory();
+    if (isHiddenFolder) closed.push({ kind: "hidden", path });
   }
   // A mount point cannot be renamed. Any other folder could be moved away with its mounts, and made afresh without.
   const closedPaths = new Set(closed.map(({ path }) => path));
@@ -73,7 +75,8 @@ export async function workspaceMounts(layout: Layout): Promise<Mount[]> {
   }
   const hidden: Mount[] = [];
   for (const path of [...fileAccess.hidden, workspace].filter((path) => !isWithin(root, path))) {
-    if (await lookAt(path)) hidden.push({ kind: "hidden", path });
+    const isThere = await lookAt(path);
+    if (isThere) hidden.push({ kind: "hidden", path });
   }
   const mounts = inOrder([...outside, ...hidden, ...(await insideMounts(layout))]);
   if (mounts.length > MAX_MOUNTS)

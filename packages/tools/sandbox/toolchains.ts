@@ -29,7 +29,8 @@ async function linkedFrom(bin: string, homes: readonly string[]): Promise<string
   const targets = await Promise.all(links.map(({ name }) => realpath(join(bin, name)).catch(() => undefined)));
   const found: string[] = [];
   for (const target of targets) {
-    if (target === undefined || !(await lookAt(target))?.isFile()) continue;
+    const isNoFile = target === undefined || !(await lookAt(target))?.isFile();
+    if (isNoFile) continue;
     const folder = dirname(target);
     found.push(basename(folder) === "bin" ? folder : target, ...(await companionsOf(folder, homes)));
   }

@@ -75,7 +75,8 @@ export async function withoutSecrets(
 
 /** A version in UTF-16, stored anew as UTF-8. Undefined for any other. */
 async function fromUtf16(store: Store, entry: string): Promise<{ entry: Entry; encoding: string } | undefined> {
-  if (Number((await store.git(["cat-file", "-s", idOf(entry)])).text) > MAX_SHOWN_BYTES) return undefined;
+  const isTooLarge = Number((await store.git(["cat-file", "-s", idOf(entry)])).text) > MAX_SHOWN_BYTES;
+  if (isTooLarge) return undefined;
   const bytes = Buffer.from((await store.git(["cat-file", "blob", idOf(entry)])).bytes, "latin1");
   const { getEncoding } = await import("encoding-sniffer");
   const encoding = getEncoding(bytes, { userEncoding: "utf-8" });

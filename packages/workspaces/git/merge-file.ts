@@ -20,8 +20,9 @@ export type Merged = { readonly kind: "clean" | "marked"; readonly entry: Entry 
 /** Undefined unless it is text of a size worth merging. */
 export async function readText(git: GitIn, entry: Entry): Promise<string | undefined> {
   if (entry === null) return "";
-  if (!isPlainFile(entry) || Number((await git(["cat-file", "-s", idOf(entry)])).text) > MAX_MERGED_BYTES)
-    return undefined;
+  const cannotBeMerged =
+    !isPlainFile(entry) || Number((await git(["cat-file", "-s", idOf(entry)])).text) > MAX_MERGED_BYTES;
+  if (cannotBeMerged) return undefined;
   const { bytes } = await git(["cat-file", "blob", idOf(entry)]);
   return bytes.includes("\0") ? undefined : bytes;
 }

@@ -42,8 +42,8 @@ export async function openRepository(top: string, workspace: string): Promise<Re
   const [gitDir, commonDir, format] = found.text.split("\n");
   if (!found.ok || !gitDir || !commonDir) return `git cannot read the repository at ${top} (${found.error})`;
   const prefix = top === workspace ? "" : `${relative(top, workspace).replaceAll(sep, "/")}/`;
-  if (prefix && (await git(["check-ignore", "-q", `./${prefix}`], { cwd: top, env, mayFail: true })).ok)
-    return `the repository at ${top} ignores that folder`;
+  const isIgnored = prefix && (await git(["check-ignore", "-q", `./${prefix}`], { cwd: top, env, mayFail: true })).ok;
+  if (isIgnored) return `the repository at ${top} ignores that folder`;
   return { git, top, prefix, gitDir, commonDir: resolve(top, commonDir), isSha256: format === "sha256" };
 }
 
@@ -112,7 +112,8 @@ export async function startRepository(folder: string, message: string, original:
   await git(["add", "-A"]);
   const head = await headOf(git);
   const tree = (await git(["write-tree"])).text;
-  if (head && tree === (await git(["rev-parse", "HEAD^{tree}"])).text) return;
+  const isUnchanged = head && tree === (await git(["rev-parse", "HEAD^{tree}"])).text;
+  if (isUnchanged) return;
   const options = { input: `${message}\n`, env: await identity(git) };
   const commit = await git(["commit-tree", tree, ...(head ? ["-p", head] : [])], options);
   await git(["update-ref", "HEAD", commit.text], { env: options.env });

@@ -164,10 +164,11 @@ export function merge(
         await catchUp(worktree, state, plan);
         return plan.conflicts;
       }
-      if (
-        await begin(worktree, { ...state, journal: { into: "outer", changes: plan.changes, base: plan.incoming, seq } })
-      )
-        return [];
+      const hasBegun = await begin(worktree, {
+        ...state,
+        journal: { into: "outer", changes: plan.changes, base: plan.incoming, seq },
+      });
+      if (hasBegun) return [];
     }
     throw new ArtelError(
       "workspace_unusable",

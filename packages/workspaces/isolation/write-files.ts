@@ -108,7 +108,10 @@ const idIn = (entry: Entry): string | null => entry && idOf(entry);
 /** The changes whose content is on disk. */
 export async function writtenOf(folder: string, changes: readonly Change[]): Promise<Change[]> {
   const written: Change[] = [];
-  for (const change of changes) if ((await idOnDisk(folder, change.path)) === idIn(change.after)) written.push(change);
+  for (const change of changes) {
+    const isWritten = (await idOnDisk(folder, change.path)) === idIn(change.after);
+    if (isWritten) written.push(change);
+  }
   return written;
 }
 

@@ -14,7 +14,8 @@ export async function isRepository(folder: string): Promise<boolean> {
 
 /** The top of the nearest repository at or above a folder. */
 export async function repositoryAround(folder: string): Promise<string | undefined> {
-  if (await isRepository(folder)) return folder;
+  const isTop = await isRepository(folder);
+  if (isTop) return folder;
   return folder === dirname(folder) ? undefined : repositoryAround(dirname(folder));
 }
 
@@ -22,7 +23,8 @@ export async function repositoryAround(folder: string): Promise<string | undefin
 export async function gitFoldersOf(top: string): Promise<{ own: string; common: string } | undefined> {
   const pointer = /^gitdir: (.+)/.exec(await readFile(join(top, ".git"), "utf8").catch(() => ""))?.[1];
   const own = resolve(top, pointer?.trim() ?? ".git");
-  if (!(await exists(join(own, "HEAD")))) return undefined;
+  const hasNoHead = !(await exists(join(own, "HEAD")));
+  if (hasNoHead) return undefined;
   const common = resolve(own, (await readFile(join(own, "commondir"), "utf8").catch(() => ".")).trim());
   return { own: await realpath(own), common: await realpath(common).catch(() => common) };
 }

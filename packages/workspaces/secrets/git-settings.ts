@@ -58,7 +58,8 @@ export async function settingsIn(git: ReadGit, folder: string): Promise<Settings
       return !isGitFolder || ["modules", "worktrees"].includes(entry.name) ? settingsIn(git, path) : [];
     if (!isGitSettings(entry.name) || !(entry.isFile() || entry.isSymbolicLink())) return [];
     const file = await realpath(path).catch(() => undefined);
-    if (file === undefined || (entry.isSymbolicLink() && (await readdir(file).catch(() => false)))) return [];
+    const isNoSettingsFile = file === undefined || (entry.isSymbolicLink() && (await readdir(file).catch(() => false)));
+    if (isNoSettingsFile) return [];
     const harmless = await harmlessParts
       .of(file, () => harmlessPartOf(git, file).catch(() => ""))
       .catch(() => undefined);

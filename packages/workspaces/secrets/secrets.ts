@@ -27,7 +27,8 @@ async function trackedIn(git: ReadGit, top: string): Promise<Tracked | undefined
 export async function secretsAmong(git: ReadGit, folder: string, paths: readonly string[]): Promise<Set<string>> {
   const byFolder = new Map<string, Promise<Tracked | undefined>>();
   const look = async (at: string): Promise<Tracked | undefined> => {
-    if (await isRepository(at)) return trackedIn(git, at);
+    const isTop = await isRepository(at);
+    if (isTop) return trackedIn(git, at);
     return at === dirname(at) ? undefined : trackedAround(dirname(at));
   };
   const trackedAround = (at: string): Promise<Tracked | undefined> => {

@@ -3,8 +3,8 @@ import { itemsOf, MAX_ITEMS_SHOWN } from "../../../packages/core/projections/ite
 import type { TaskStatus } from "../../../schemas/types.ts";
 
 /** Whether its row stands for its items. Those that left the list are still tasks, and can be as many. */
-export function isFolded({ step, everyPlan: [plan] }: Task): boolean {
-  if (!step.each || !plan) return false;
+export function isFolded({ kind, everyPlan: [plan] }: Task): boolean {
+  if (!kind.hasParts || !plan) return false;
   const listed = plan.context.steps.size;
   return Math.max(listed, plan.tasks.size - listed) > MAX_ITEMS_SHOWN;
 }

@@ -31,7 +31,7 @@ function toTask(state: RunState, task: Task): Omit<Telling, "label"> {
       action: "Reopen",
     };
   }
-  const who = task.step.each ? "Each of its items gets this" : "Only this task gets this";
+  const who = task.kind.hasParts ? "Each of its items gets this" : "Only this task gets this";
   const hint = state.hasEnded || state.isDormant ? `${who}. ${ONCE_RESUMED}` : `${who}, at its next turn.`;
   return { hint, action: "Tell" };
 }

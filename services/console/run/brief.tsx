@@ -75,7 +75,7 @@ export function Brief({ view }: ViewProps): ReactNode {
         <p className="muted small">
           {!verifier && "This team has no verify role, so nothing checks the result against them."}
           {isOutdated && "The last check was of an earlier result, so its verdicts no longer hold."}
-          {verifier && !isOutdated && `The role ${verifier.step.role} checks the result against each.`}
+          {verifier && !isOutdated && `The role ${verifier.role} checks the result against each.`}
         </p>
         <ol className="card flush list requirements" aria-label="Requirements">
           {requirements.slice(0, shown).map(({ id, text }, index) => (

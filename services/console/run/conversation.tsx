@@ -69,14 +69,14 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
   const { item } = task.step;
   const activity = shownActivity(state, task);
   return (
-    <Following staysAtTop={task.step.each !== undefined}>
+    <Following staysAtTop={task.kind.hasParts}>
       {task.step.task !== undefined && task.plan && <p className="plain-text assignment">{task.step.task}</p>}
       {item && (
         <Fold summary="Its item" startsOpen>
           {() => <Verbatim text={formatJson(item.value)} />}
         </Fold>
       )}
-      {task.step.each && task.everyPlan.length > 0 && !task.isPassedOver && <ItemList state={state} task={task} />}
+      {task.kind.hasParts && task.everyPlan.length > 0 && !task.isPassedOver && <ItemList state={state} task={task} />}
       {instructions && <Fold summary="Instructions of its role">{() => <Verbatim text={instructions} />}</Fold>}
       {events.length > shown && (
         <button type="button" className="button small centred" onClick={() => setShown(shown * 3)}>

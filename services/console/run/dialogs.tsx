@@ -112,22 +112,24 @@ export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
 
 export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { readonly task: Task }): ReactNode {
   const { id, phase, hasEnded } = view.state;
-  const { tool, ask } = task.step;
+  const { canBeTold, isDoneByPerson } = task.kind;
+  const takesFeedback = canBeTold || isDoneByPerson;
   const rework = (field: (name: string) => string, key: string): Promise<void> => {
-    const feedback = tool === undefined ? field("feedback") : RUN_AGAIN;
+    const feedback = takesFeedback ? field("feedback") : RUN_AGAIN;
     return gateway()
       .rework(id, { step: task.id, feedback }, key)
       .then(() => feed.catchUp());
   };
-  const goesOn =
-    ask === undefined
-      ? "It goes on from its conversation with your feedback."
-      : "Its question is asked again, with your feedback.";
+  const goesOn = !isDoneByPerson
+    ? "It goes on from its conversation with your feedback."
+    : "Its question is asked again, with your feedback.";
   return (
     <FormDialog title={`Send back ${task.id}`} action="Send back" onSubmit={rework} onClose={onClose}>
       <p>
-        {tool === undefined ? goesOn : `It runs ${tool} again with the same arguments. A tool takes no feedback.`} Every
-        result that was built on it is made again.
+        {takesFeedback
+          ? goesOn
+          : `It runs ${task.kind.doer(task.step)} again with the same arguments. A tool takes no feedback.`}{" "}
+        Every result that was built on it is made again.
       </p>
       {hasEnded && (
         <p className="problem" data-tone="warn">
@@ -135,7 +137,7 @@ export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { read
           its unfinished work.
         </p>
       )}
-      {tool === undefined && (
+      {takesFeedback && (
         <Field label="Feedback">
           {(control) => <textarea {...control} name="feedback" rows={5} required onKeyDown={submitOnControlEnter} />}
         </Field>

@@ -168,7 +168,7 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
       );
     case "plan.started":
     case "plan.revised": {
-      if (scene.task.step.each) {
+      if (scene.task.kind.hasParts) {
         const made = event.type === "plan.started" ? "Made a list of" : "Made its list anew, with";
         return note(Workflow, "plain", `${made} ${plural(event.data.steps.length, "item")}`);
       }

@@ -24,7 +24,7 @@ export function RunQuestion({ feed, state, question }: QuestionProps): ReactNode
       ownership={ownershipOf(state)}
       question={question}
       asker={<TaskLink task={question.task.id} />}
-      isToolStep={question.task.step.tool !== undefined}
+      isToolStep={question.task.tool !== undefined}
       onReply={(reply, key) =>
         gateway()
           .reply(run, question.id, reply, key)

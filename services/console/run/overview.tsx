@@ -71,7 +71,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
           <div key={task.id} className="row">
             <StatusIcon status={taskStatus(state, task)} />
             <TaskLink task={task.id} />
-            <span className={task.step.each ? "muted fill" : "muted clipped"}>{rowLabel(state, task)}</span>
+            <span className={task.kind.hasParts ? "muted fill" : "muted clipped"}>{rowLabel(state, task)}</span>
           </div>
         ))}
         <p className="muted small">Choose a task to read its conversation.</p>

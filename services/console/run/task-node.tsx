@@ -42,7 +42,7 @@ export function cardOf(view: RunView, task: Task, selected: string | undefined):
     doer: task.kind.doer(task.step),
     status: taskStatus(view.state, task),
     activity: standing ? headingOf(standing) : rowLabel(view.state, task),
-    isList: task.step.each !== undefined,
+    isList: task.kind.hasParts,
     failedItems: failedItemCount(view.state, task),
     sentBack,
     invalidated: setbacks.length - sentBack,

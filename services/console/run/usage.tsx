@@ -13,10 +13,10 @@ const tokensOf = ({ inputTokens, outputTokens }: Spending): number => inputToken
 /** The biggest spender first. */
 function spendingByRole(state: RunState): [string, Spending][] {
   const roles = new Map<string, Spending>();
-  for (const { step, spending } of state.tasks.values()) {
-    if (step.role === undefined || spending === NO_USAGE) continue;
+  for (const { role, spending } of state.tasks.values()) {
+    if (role === undefined || spending === NO_USAGE) continue;
     const usage = { ...spending, cost: spending.hasUnpriced ? undefined : spending.cost };
-    roles.set(step.role, addUsage(roles.get(step.role) ?? NO_USAGE, usage, spending.modelCalls));
+    roles.set(role, addUsage(roles.get(role) ?? NO_USAGE, usage, spending.modelCalls));
   }
   return [...roles].sort(([, a], [, b]) => tokensOf(b) - tokensOf(a));
 }
@@ -45,7 +45,7 @@ export function Usage({ view }: ViewProps): ReactNode {
   const modelsOfRole = (role: string): string | undefined =>
     modelsOf(
       view,
-      tasks.filter(({ actsFor }) => actsFor.step.role === role),
+      tasks.filter(({ actsFor }) => actsFor.role === role),
     ) || own(state.team.roles, role)?.model;
   const costLimit = limits.cost === undefined ? "no budget set" : `of a budget of ${formatCost(limits.cost)}`;
   return (

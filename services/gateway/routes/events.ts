@@ -71,7 +71,8 @@ export function addEventRoutes(api: Api, backend: Backend): void {
     const { signals, ...query } = c.req.valid("query");
     const after = Number(c.req.valid("header")["last-event-id"] ?? query.after ?? 0);
     // 204 is what tells an EventSource to stop reconnecting.
-    if (hasEnded((await runs.summary(id)).status) && !(await hasEventsAfter(runs, id, after))) return c.body(null, 204);
+    const isOver = hasEnded((await runs.summary(id)).status) && !(await hasEventsAfter(runs, id, after));
+    if (isOver) return c.body(null, 204);
     const headers = { "Content-Type": "text/event-stream", "X-Accel-Buffering": "no" };
     return streams.answer(c, headers, (outlet) => follow(backend, c.get("permit"), { id, after, signals }, outlet));
   });

@@ -27,7 +27,8 @@ export async function openResolved(path: string): Promise<FileHandle> {
   try {
     const opened = await readlink(`/proc/self/fd/${file.fd}`).catch(() => realpath(path));
     // Linux adds the suffix when the file has been replaced since it was opened.
-    if ((opened === path || opened === `${path} (deleted)`) && (await file.stat()).isFile()) return file;
+    const isSameFile = (opened === path || opened === `${path} (deleted)`) && (await file.stat()).isFile();
+    if (isSameFile) return file;
     throw Object.assign(new Error(`${path} changed while it was being opened`), { code: "ENOENT" });
   } catch (error) {
     await file.close();

@@ -203,7 +203,8 @@ export class RunWorkspaces {
   }
 
   async #eraseIfSpare(folder: string): Promise<void> {
-    if (!(await this.#runs.isInUse(folder))) await erase(folder);
+    const isUnused = !(await this.#runs.isInUse(folder));
+    if (isUnused) await erase(folder);
   }
 
   async #copy(from: string, to: string, options: Omit<CopyOptions, "except"> = {}): Promise<void> {

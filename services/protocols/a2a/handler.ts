@@ -94,8 +94,8 @@ export function createHandler(served: ServedTeams, agent: Agent, stop: AbortSign
     },
 
     async *resubscribe({ id }) {
-      if (hasEnded((await find(id)).status))
-        throw new UnsupportedOperationError(`Task ${id} has ended. Read it with GetTask.`);
+      const isOver = hasEnded((await find(id)).status);
+      if (isOver) throw new UnsupportedOperationError(`Task ${id} has ended. Read it with GetTask.`);
       // A caller that cannot reply has nothing to do at a question but to go on listening.
       yield* updates(served, id, stop, (summary) => served.mayReply && isAtRest(summary));
     },

@@ -12,7 +12,7 @@ type Call = readonly [name: string, args: unknown];
 
 const JOB = /Job (\d+) for (\d+)/;
 const REPORT = /Task "([\w-]+)" (?:is done\..*Settled: (Job \d+ for \d+))?/gs;
-const REWORK = /Again, \d+\./g;
+const REWORK = /(?<!"evidence": ?")Again, \d+\./g;
 const UPHEAVAL = /Again, |sent back|taken up again/;
 const FURTHER = /(?<=Job \d+ for \d+\. )Further \d+/;
 const OPTIONAL_ORDER = 19;
