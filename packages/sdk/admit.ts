@@ -44,7 +44,7 @@ function withOwnTool(invocation: ToolInvocation, team: Team, queue: string): Too
   if (!tool) return { lacks: `Its team ${quote(team.name)} has no tool ${quote(invocation.tool.name)} on this queue.` };
   // The run retries by the definition in its log.
   if (tool.effect !== invocation.tool.effect)
-    return { lacks: `Its own ${tool.name} has another "effect" than the run's. Resume the run with -t.` };
+    return { lacks: `Its own ${tool.name} has another "effect" than the run's. Resume the run with the changed team.` };
   const problem = tool.kind === "command" ? validate(tool.parameters, invocation.args) : undefined;
   if (problem) return { lacks: `Its own ${tool.name} does not take these arguments: ${problem}.` };
   // The call needs the approval that the run wants, and that which this worker's own definition does.
@@ -89,7 +89,7 @@ function withFolder(invocation: ToolInvocation, { standIns }: AdmissionOptions):
   const { tool, team, role = "", workspace } = invocation;
   if (tool.name === "fetch_url" || worksWithoutFolder(tool, team) || existsSync(workspace)) return invocation;
   if (tool.kind === "builtin" || team.commit || own(team.roles, role)?.tools.some(touchesWorkspace))
-    return { lacks: "It cannot see the run's workspace. Give it the gateways' --workspaces, at the same path." };
+    return { lacks: "It cannot see the run's workspace. Give it the gateways' folder of workspaces, at the same path." };
   return { ...invocation, workspace: standIns.make(invocation), isFresh: false };
 }
 

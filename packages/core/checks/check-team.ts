@@ -32,7 +32,7 @@ function* checkModel(
   if (model === "") {
     yield {
       path,
-      message: `Role "${name}" has no model. Add "model: PROVIDER/MODEL" to it or to the team, or pass --model.`,
+      message: `Role "${name}" has no model. Add "model: PROVIDER/MODEL" to it or to the team.`,
     };
     return;
   }
