@@ -59,13 +59,14 @@ export function readEvent(value: unknown, place: () => string): Event {
 /** Why one of these events, once stored as JSON, could not be read again. */
 export function flawIn(events: readonly Event[]): string | undefined {
   for (const event of events) {
-    let stored: Event;
+    let stored: unknown;
     try {
-      stored = JSON.parse(JSON.stringify(event));
+      stored = JSON.parse(JSON.stringify(event.data));
     } catch (error) {
       return `${event.type} would not be JSON (${messageOf(error)})`;
     }
-    const error = errorIn(Envelope, stored) ?? errorIn(EVENT_DATA[event.type], stored.data);
+    // The envelope holds only texts and whole numbers, which JSON keeps as they are.
+    const error = errorIn(Envelope, event) ?? errorIn(EVENT_DATA[event.type], stored);
     if (error) return `${event.type} would not be valid (${firstIssue(error)})`;
   }
   return undefined;

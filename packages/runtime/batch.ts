@@ -30,7 +30,8 @@ export class OpenBatch {
   /** For a command that was accepted at that moment, or for settling the run. */
   envAt(acceptedMs?: number): RuleEnv {
     const { heardUntilMs } = this.#journal;
-    return { ...this.#env, acceptedMs, heardUntilMs: heardUntilMs && (() => heardUntilMs(this.commands, acceptedMs)) };
+    const heard = heardUntilMs && (() => heardUntilMs(this.commands, acceptedMs));
+    return { ...this.#env, acceptedMs, heardUntilMs: heard };
   }
 
   take(message: Message, decider: GuardedDecider): void {

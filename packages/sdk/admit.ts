@@ -89,7 +89,9 @@ function withFolder(invocation: ToolInvocation, { standIns }: AdmissionOptions):
   const { tool, team, role = "", workspace } = invocation;
   if (tool.name === "fetch_url" || worksWithoutFolder(tool, team) || existsSync(workspace)) return invocation;
   if (tool.kind === "builtin" || team.commit || own(team.roles, role)?.tools.some(touchesWorkspace))
-    return { lacks: "It cannot see the run's workspace. Give it the gateways' folder of workspaces, at the same path." };
+    return {
+      lacks: "It cannot see the run's workspace. Give it the gateways' folder of workspaces, at the same path.",
+    };
   return { ...invocation, workspace: standIns.make(invocation), isFresh: false };
 }
 

@@ -4,7 +4,7 @@ import { type Wait, waitsOfTask } from "../state/wait.ts";
 
 export function toggle<Item>(set: Set<Item>, item: Item, isIn: boolean): void {
   if (isIn) set.add(item);
-  else set.delete(item);
+  else if (set.size > 0) set.delete(item);
 }
 
 /** Something is under way that will move it on, with no help from another task of the run, a person or a gateway. */

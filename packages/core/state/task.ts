@@ -18,22 +18,15 @@ export interface Siblings {
 
 export const newSiblings = (): Siblings => ({ working: new Set(), queued: new Set() });
 
-/** What is known of one innermost state of a chart. */
-interface Position {
-  /** Of the state itself or, if it is one of a state's children for waiting, of that state. */
-  readonly name: string;
-  readonly tags: readonly string[];
-  readonly behaviour: Behaviour;
-}
+type StateNode = Chart["root"];
 
 const NO_BEHAVIOUR: Behaviour = {};
 
-function positionIn(node: Chart["root"], value: StateValue | undefined, name?: string): Position {
-  const key = typeof value === "string" ? value : Object.keys(value ?? {})[0];
-  const child = node.states[key ?? ""];
-  if (!child) return { name: name ?? node.key, tags: node.tags, behaviour: node.meta ?? NO_BEHAVIOUR };
-  const inner = typeof value === "string" ? undefined : value?.[child.key];
-  return positionIn(child, inner, name ?? (child.id === "working" ? undefined : child.key));
+/** The innermost state that a value names. A task's chart has no parallel regions, so there is one. */
+function innermost(node: StateNode, value: StateValue | undefined): StateNode {
+  if (typeof value === "string") return node.states[value] ?? node;
+  for (const key in value) return innermost(node.states[key] ?? node, value[key]);
+  return node;
 }
 
 /** A task's actor, and its place in the run. */
@@ -68,7 +61,7 @@ export class Task {
 
   context: TaskContext;
   #actor: TaskActor;
-  #position: Position;
+  #node: StateNode;
 
   constructor(kind: Kind, step: PlannedStep, within: { plan?: Plan; parent: Task | undefined }, context?: TaskContext) {
     const { plan, parent } = within;
@@ -82,7 +75,7 @@ export class Task {
     this.depth = parent ? parent.depth + (this.partOf ? 0 : 1) : 0;
     this.#actor = createActor(kind.chart, { input: context }).start();
     this.context = this.#actor.getSnapshot().context.task;
-    this.#position = positionIn(kind.chart.root, this.#actor.getSnapshot().value);
+    this.#node = innermost(kind.chart.root, this.#actor.getSnapshot().value);
   }
 
   /** A step that has never started may be revised into another kind. It then stands where it stood. */
@@ -94,28 +87,29 @@ export class Task {
     const snapshot = kind.chart.resolveState({ value: this.state, context });
     this.#actor = createActor(kind.chart, { input: this.context, snapshot }).start();
     this.context = context.task;
-    this.#position = positionIn(kind.chart.root, snapshot.value);
+    this.#node = innermost(kind.chart.root, snapshot.value);
   }
 
   send(event: TaskEvent): void {
     const { value, context } = deliver(this.#actor, event, this.state);
-    this.#position = positionIn(this.kind.chart.root, value);
+    this.#node = innermost(this.kind.chart.root, value);
     this.context = context.task;
     this.awaitsConsent &&= this.is("waiting");
   }
 
-  /** Such as `pending`, `thinking` or `completed`. */
+  /** Such as `pending`, `thinking` or `completed`. A wait within a state does not change it. */
   get state(): string {
-    return this.#position.name;
+    const { path } = this.#node;
+    return (path[0] === "working" ? path[1] : path[0]) ?? "";
   }
 
   /** What its chart says of the state that it is in. */
   get now(): Behaviour {
-    return this.#position.behaviour;
+    return this.#node.meta ?? NO_BEHAVIOUR;
   }
 
   is(tag: Tag): boolean {
-    return this.#position.tags.includes(tag);
+    return this.#node.tags.includes(tag);
   }
 
   /** Whether a reply to this question of its own would still reach it. */

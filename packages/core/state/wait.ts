@@ -42,7 +42,7 @@ export function waitsOfTask(state: Run, task: Task): Wait[] {
 
 /** All that the run waits for. The tasks of a fork that nobody has set going wait for nothing. */
 export function waitsOf(state: Run): Wait[] {
-  const waits = state.isUnderWay ? [...state.waits.values()].flat() : [];
+  const waits = state.waits.size > 0 && state.isUnderWay ? [...state.waits.values()].flat() : [];
   for (const notice of state.notices.values())
     waits.push({ untilMs: Date.parse(notice.at), rests: true, chore: { type: "notify", notice } });
   const { retain } = state.team;
