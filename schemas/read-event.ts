@@ -23,6 +23,7 @@ export const newerLog = (evidence: string): ArtelError =>
     "Nothing was changed. Upgrade Artel to open it.",
   );
 
+const PLAIN_LEVELS = 4;
 const USES_BEFORE_COMPILING = 50;
 const uses = new Map<z.ZodType, number>();
 const compiled = new Map<z.ZodType, z.ZodType>();
@@ -56,12 +57,28 @@ export function readEvent(value: unknown, place: () => string): Event {
   return event;
 }
 
+/** Whether JSON would surely give the value back as it is. To look costs far less than to write and read long texts. */
+function isKeptByJson(value: unknown, levels = PLAIN_LEVELS): boolean {
+  if (typeof value === "string" || typeof value === "boolean" || value === null) return true;
+  if (typeof value !== "object") return Number.isFinite(value);
+  if (levels === 0) return false;
+  if (Array.isArray(value)) return value.findIndex((item) => !isKeptByJson(item, levels - 1)) < 0;
+  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
+  return Object.values(value).every((inner) => isKeptByJson(inner, levels - 1));
+}
+
+function readBack(data: object): unknown {
+  const defined: Record<string, unknown> = {};
+  for (const [key, value] of Object.entries(data)) if (value !== undefined) defined[key] = value;
+  return isKeptByJson(defined) ? defined : JSON.parse(JSON.stringify(data));
+}
+
 /** Why one of these events, once stored as JSON, could not be read again. */
 export function flawIn(events: readonly Event[]): string | undefined {
   for (const event of events) {
     let stored: unknown;
     try {
-      stored = JSON.parse(JSON.stringify(event.data));
+      stored = readBack(event.data);
     } catch (error) {
       return `${event.type} would not be JSON (${messageOf(error)})`;
     }

@@ -7,10 +7,12 @@ export function toggle<Item>(set: Set<Item>, item: Item, isIn: boolean): void {
   else if (set.size > 0) set.delete(item);
 }
 
+const needsProcess = ({ rests }: Wait): boolean => !rests;
+
 /** Something is under way that will move it on, with no help from another task of the run, a person or a gateway. */
 function isBusy(task: Task, waits: readonly Wait[]): boolean {
   if (!task.isActive) return false;
-  if (waits.some(({ rests }) => !rests)) return true;
+  if (waits.some(needsProcess)) return true;
   if (task.is("waiting")) return task.context.waitingFor === "workspace" && !task.awaitsConsent;
   // One that has asked a person may have calls that go on meanwhile.
   const restsInItsState = waits.length > task.questions.size;
@@ -23,7 +25,7 @@ export function index(state: Run, task: Task): void {
   if (waits.length > 0) state.waits.set(task, waits);
   else state.waits.delete(task);
   toggle(state.busy, task, isBusy(task, waits));
-  toggle(state.parked, task, task.is("waiting") && waits.some(({ rests }) => !rests));
+  toggle(state.parked, task, task.is("waiting") && waits.some(needsProcess));
   toggle(state.overBudget, task, task.context.waitingFor === "budget");
   toggle(state.awaitingVerdicts, task, task.context.waitingFor === "checks");
   toggle(state.repeating, task, task.isRepeating);

@@ -59,6 +59,8 @@ export class Task {
   /** Its `setup` cannot run until a person has answered the open question about the sandbox. */
   awaitsConsent = false;
 
+  /** Such as `pending`, `thinking` or `completed`. A wait within a state does not change it. */
+  state = "pending";
   context: TaskContext;
   #actor: TaskActor;
   #node: StateNode;
@@ -93,14 +95,10 @@ export class Task {
   send(event: TaskEvent): void {
     const { value, context } = deliver(this.#actor, event, this.state);
     this.#node = innermost(this.kind.chart.root, value);
+    const { path } = this.#node;
+    this.state = (path[0] === "working" ? path[1] : path[0]) ?? "";
     this.context = context.task;
     this.awaitsConsent &&= this.is("waiting");
-  }
-
-  /** Such as `pending`, `thinking` or `completed`. A wait within a state does not change it. */
-  get state(): string {
-    const { path } = this.#node;
-    return (path[0] === "working" ? path[1] : path[0]) ?? "";
   }
 
   /** What its chart says of the state that it is in. */
