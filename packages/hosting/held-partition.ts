@@ -13,7 +13,7 @@ export interface Shift {
   readonly progress: number | undefined;
   /** Resolves as soon as stopping puts no `once` call in doubt, or once it has been stopped. */
   drain(): Promise<void>;
-  /** Ends every call now, and writes no more. It may be called again. */
+  /** Ends every call now, and writes no more. It is called once, at the end of every shift. */
   stop(): Promise<void>;
 }
 
@@ -47,6 +47,7 @@ export class HeldPartition<Work extends Shift = Shift> {
   readonly #parts: HoldingParts<Work>;
   readonly #ending = new AbortController();
   #endShift: () => void = () => {};
+  #stopShift: () => void = () => {};
 
   constructor(partition: number, parts: HoldingParts<Work>) {
     this.#partition = partition;
@@ -63,7 +64,7 @@ export class HeldPartition<Work extends Shift = Shift> {
   /** Ends every call now, and writes no more. */
   abandon(): void {
     this.isLost = true;
-    void this.shift?.stop();
+    this.#stopShift();
     this.drain();
   }
 
@@ -87,10 +88,15 @@ export class HeldPartition<Work extends Shift = Shift> {
     const failure = new AbortController();
     this.#endShift = () => end.abort();
     let shift: Work | undefined;
+    let stopped: Promise<void> | undefined;
+    const stop = (): void => {
+      stopped ??= shift?.stop();
+    };
+    this.#stopShift = stop;
     const fail = (error: unknown): void => {
       failure.abort(error);
       end.abort();
-      void shift?.stop();
+      stop();
     };
     const isStillMine = async (): Promise<boolean> => {
       await Promise.race([this.#parts.confirm(), whenAborted(end.signal)]);
@@ -104,7 +110,8 @@ export class HeldPartition<Work extends Shift = Shift> {
       failure.signal.throwIfAborted();
     } finally {
       end.abort();
-      await shift?.stop();
+      stop();
+      await stopped;
       this.shift = undefined;
     }
   }

@@ -124,26 +124,19 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const acceptedMs = adapters.ports.clock.now();
     if (isForRun(command) && !this.owns(run) && !this.#store.find(run)) await this.#checkBeforeWork(command, undefined);
     let isPosted = false;
-    for (let polls = 1; ; polls++) {
-      this.#assertOpen(run);
+    const outcome = await this.#insist(run, async () => {
       const changesNothing = isForRun(command) && this.#changesNothing(command, acceptedMs);
-      if (changesNothing && (isPosted || type === "start")) return;
+      if (changesNothing && (isPosted || type === "start")) return undefined;
       const turn = await this.#deliver({ command, acceptedMs, purpose: this.#purposeFor(command, adapters) });
-      if (!(turn instanceof Obstacle)) {
-        if (turn.purpose === "record") await turn.ended;
-        return;
-      }
-      const { otherPurpose } = turn;
+      if (!(turn instanceof Obstacle) || !turn.otherPurpose || isPosted) return turn;
       // A resume is for this process to carry out, so it is never left for another.
-      if (type === "resume" && otherPurpose && otherPurpose !== "record") throw turn;
-      if (type !== "resume" && isForRun(command) && otherPurpose && !isPosted) {
-        await this.#store.post(command, acceptedMs);
-        isPosted = true;
-      }
-      if (polls === MAX_POLLS && isPosted) return;
-      if (polls === MAX_POLLS) throw turn;
-      await sleep(POLL_MS);
-    }
+      if (type === "resume" && turn.otherPurpose !== "record") throw turn;
+      isPosted = type !== "resume" && isForRun(command);
+      if (isPosted) await this.#store.post(command, acceptedMs);
+      return turn;
+    });
+    if (outcome instanceof Obstacle && !isPosted) throw outcome;
+    if (!(outcome instanceof Obstacle) && outcome?.purpose === "record") await outcome.ended;
   }
 
   /** A server first lets the `once` calls in flight finish. */
@@ -166,7 +159,9 @@ export class LocalHost<Wired extends Adapters = Adapters> {
       custody: this.#custody,
       adapters: { ...adapters, forget: (remains) => this.#forget(remains) },
       line: this.#line,
-      maxRuns: this.#maxRuns,
+      // A run that waited for a slot would have no owner, and so look stopped. New runs are refused in place of that.
+      maxRuns: Number.POSITIVE_INFINITY,
+      mayEraseAfter: () => true,
       isService: this.#options.serving === true,
       onError: (error, run) => this.#report(error, run),
     });
@@ -176,20 +171,31 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   /** Resolves once this process has the run, and the command is durable. */
   async #claimForWork(command: CommandOf<"start" | "resume">, staysWhenWaiting: boolean): Promise<Turn> {
     const { run } = command;
-    for (let polls = 1; ; polls++) {
-      this.#assertOpen(run);
-      const known = polls === 1 && !this.owns(run) ? this.#replay(run) : undefined;
+    const outcome = await this.#insist(run, async (tries) => {
+      const known = tries === 1 && !this.owns(run) ? this.#replay(run) : undefined;
       // Each time, since another process may meanwhile have started the run with another brief.
       if (!this.owns(run)) await this.#checkBeforeWork(command, known?.state ?? this.views.state(run));
       const turn = await this.#deliver({ command, acceptedMs: undefined, purpose: "work", known, staysWhenWaiting });
-      if (!(turn instanceof Obstacle)) return turn;
-      if (turn.otherPurpose) {
-        const state = this.views.known(run);
-        // What the run would refuse is the better reason to give. Whoever owns an ended run is only tidying up.
-        wouldChange(state, command);
-        if (turn.otherPurpose !== "record" && !state.hasEnded) throw turn;
-      }
-      if (polls === MAX_POLLS) throw turn;
+      if (!(turn instanceof Obstacle) || !turn.otherPurpose) return turn;
+      const state = this.views.known(run);
+      // What the run would refuse is the better reason to give. Whoever owns an ended run is only tidying up.
+      wouldChange(state, command);
+      if (turn.otherPurpose !== "record" && !state.hasEnded) throw turn;
+      return turn;
+    });
+    if (outcome instanceof Obstacle) throw outcome;
+    return outcome;
+  }
+
+  /** Tries again while there is an obstacle, and gives the last one if it stays. */
+  async #insist<Result>(
+    run: string,
+    attempt: (tries: number) => Promise<Result | Obstacle>,
+  ): Promise<Result | Obstacle> {
+    for (let tries = 1; ; tries++) {
+      this.#assertOpen(run);
+      const outcome = await attempt(tries);
+      if (!(outcome instanceof Obstacle) || tries === MAX_POLLS) return outcome;
       await sleep(POLL_MS);
     }
   }
@@ -257,7 +263,8 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   async #adopt(): Promise<void> {
     const adapters = await this.adapters;
     if (this.#isClosing) return;
-    this.#ownerWith(adapters).takeUp(this.#custody.leftRuns(), "serve");
+    const room = this.isFull ? 0 : this.#maxRuns - this.#line.granted;
+    this.#ownerWith(adapters).takeUp(this.#custody.leftRuns().slice(0, room), "serve");
     this.#tidyAfterDeaths();
   }
 

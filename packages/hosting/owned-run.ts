@@ -1,8 +1,9 @@
 import { hasCode } from "../../schemas/errors.ts";
-import { interrupted, type Line, RunHost, type Slot } from "../runtime/index.ts";
+import { interrupted, type Line, RunHost } from "../runtime/index.ts";
 import type { Adapters } from "./adapters.ts";
 import type { Claim, Custody, Delivery, Purpose, Replayed } from "./custody.ts";
-import { idTaken, notEnded } from "./refusals.ts";
+import { idTaken, isDamage, notEnded } from "./refusals.ts";
+import { RunSlot } from "./run-slot.ts";
 import { isForRun } from "./store.ts";
 import { addCopy, erase } from "./whole-runs.ts";
 
@@ -13,6 +14,8 @@ export interface OwnerParts {
   readonly line: Line;
   readonly maxRuns: number;
   readonly isService: boolean;
+  /** Whether a run whose replay throws this may be erased unread. By default only a damaged one may. */
+  readonly mayEraseAfter?: ((error: unknown) => boolean) | undefined;
   readonly sliceMs?: number | undefined;
   /** A run had to be let go. Without `run`, commands may have been missed. */
   readonly onError: (error: unknown, run: string | undefined) => void;
@@ -35,6 +38,9 @@ export interface Turn {
   host?: RunHost;
 }
 
+/** Whether there is such a run, and it has not ended. */
+const isUnfinished = ({ state }: RunHost): boolean => state !== undefined && !state.hasEnded;
+
 /**
  * All that happens to one run in this process, in order, from a command or a takeover until it rests. A command is
  * recorded at once even if the process is full. Only the work that follows from it waits for a slot.
@@ -46,10 +52,10 @@ export class OwnedRun {
   isHandingOn = false;
   readonly #run: string;
   readonly #parts: OwnerParts;
+  readonly #slot: RunSlot;
   readonly #inbox: OwnDelivery[] = [];
   /** What it is to be claimed for, though no command asks for that. */
   #leftFor: Purpose | undefined;
-  #slot: Slot | undefined;
   #staysWhenWaiting = false;
   #leaving: { readonly how: "drain" | "stop"; readonly error: unknown } | undefined;
   #onChange: () => void = () => {};
@@ -58,6 +64,7 @@ export class OwnedRun {
   constructor(run: string, parts: OwnerParts, onEmpty: () => void) {
     this.#run = run;
     this.#parts = parts;
+    this.#slot = new RunSlot(parts.line, parts.maxRuns, () => this.#onChange());
     this.done = this.#work(onEmpty);
   }
 
@@ -74,7 +81,7 @@ export class OwnedRun {
   leave(how: "drain" | "stop", error: unknown = interrupted(this.#run)): void {
     if (this.#leaving?.how === "stop") return;
     this.#leaving = { how, error };
-    // A failure to stop is met where the turn waits for that.
+    // At once, so that it starts nothing more. The turn waits for that too.
     this.turn?.host?.[how]().catch(() => {});
     this.#onChange();
   }
@@ -91,13 +98,14 @@ export class OwnedRun {
       const purpose = first?.purpose ?? this.#leftFor;
       if (!purpose) break;
       // What a person has just steered goes before the runs that have yet to start.
-      if (purpose !== "record") this.#askForSlot(first !== undefined && first.command.type !== "start");
-      const canGoOn = first !== undefined || purpose === "record" || this.#slot?.isGranted;
+      if (purpose !== "record")
+        void this.#slot.ask({ isUrgent: first !== undefined && first.command.type !== "start" });
+      const canGoOn = first !== undefined || purpose === "record" || this.#slot.isGranted;
       await (canGoOn ? this.#takeTurn(purpose, first) : this.#nextChange());
     }
-    this.#releaseSlot();
+    this.#slot.release();
     onEmpty();
-    for (const delivery of this.#inbox.splice(0)) await delivery.refuse(this.#leaving?.error);
+    for (const delivery of this.#inbox.splice(0)) await delivery.refuse(interrupted(this.#run));
   }
 
   async #takeTurn(purpose: Purpose, first: OwnDelivery | undefined): Promise<void> {
@@ -129,9 +137,11 @@ export class OwnedRun {
 
   async #addOrErase(claim: Claim, turn: Turn, delivery: OwnDelivery): Promise<void> {
     const { command } = delivery;
-    const { adapters } = this.#parts;
+    const { adapters, mayEraseAfter = isDamage } = this.#parts;
     try {
-      await (command.type === "fork" ? addCopy(claim, command, adapters) : erase(claim, command, adapters));
+      await (command.type === "fork"
+        ? addCopy(claim, command, adapters)
+        : erase(claim, command, adapters, mayEraseAfter));
       delivery.accept?.(turn);
     } catch (error) {
       if (!hasCode(error, "conflict", "not_found")) throw error;
@@ -145,13 +155,13 @@ export class OwnedRun {
     const { adapters, isService, sliceMs } = this.#parts;
     const journal = await claim.open(known);
     if (this.#isLeaving) return false;
-    const isWorking = turn.purpose !== "record" && this.#slot?.isGranted === true;
+    const isWorking = turn.purpose !== "record" && this.#slot.isGranted;
     const host: RunHost = new RunHost(this.#run, journal, adapters.ports, {
       mode: isWorking ? "work" : "record",
       isService,
       sliceMs,
       isHandingOn: () => this.isHandingOn,
-      beforeWaking: () => this.#askForSlot(true)?.decided,
+      beforeWaking: () => this.#slot.ask({ isUrgent: true }),
       onIdle: () => {
         if (isWorking) this.#fitSlotTo(host);
         this.#onChange();
@@ -160,18 +170,21 @@ export class OwnedRun {
     turn.host = host;
     this.#inbox.unshift(...claim.posted);
     const hasRested = await this.#feed(host, turn, isWorking);
-    try {
-      await (this.#leaving?.how === "drain" ? host.drain() : host.stop());
-    } finally {
-      this.#staysWhenWaiting = false;
-      if (isWorking) this.#releaseSlot();
-    }
+    this.#staysWhenWaiting = false;
+    if (isWorking) await this.#slot.withoutWaiting(() => this.#stop(host));
+    else await this.#stop(host);
+    if (isWorking) this.#slot.release();
     if (host.failure) throw host.failure;
-    const rests = hasRested || host.state?.hasEnded !== false;
+    const rests = hasRested || !isUnfinished(host);
     // One that only records cannot tell whether a command has left work to do.
     if (turn.purpose !== "record") this.#leftFor = rests ? undefined : turn.purpose;
     else if (this.#leftFor === "record") this.#leftFor = undefined;
     return rests;
+  }
+
+  /** All is recorded by now, so a tool's server that could not be ended changes nothing. */
+  #stop(host: RunHost): Promise<void> {
+    return (this.#leaving?.how === "drain" ? host.drain() : host.stop()).catch(() => {});
   }
 
   /** Gives the host its commands for as long as it is needed. Returns whether it has run out of work. */
@@ -193,7 +206,7 @@ export class OwnedRun {
   #takeNext(host: RunHost, { purpose }: Turn): OwnDelivery | undefined {
     const [next] = this.#inbox;
     if (!next || (purpose === "record" && next.purpose !== "record")) return undefined;
-    const isRefused = host.isIdle && host.state?.hasEnded === false;
+    const isRefused = host.isIdle && isUnfinished(host);
     return isForRun(next.command) || isRefused ? this.#inbox.shift() : undefined;
   }
 
@@ -211,20 +224,8 @@ export class OwnedRun {
 
   /** A person's command sets a parked run going at once, and the next free slot makes up for that. */
   #fitSlotTo(host: RunHost): void {
-    if (host.isParked) this.#releaseSlot();
-    else this.#askForSlot(true);
-  }
-
-  #askForSlot(isUrgent: boolean): Slot | undefined {
-    if (this.#slot || this.#leaving) return this.#slot;
-    this.#slot = this.#parts.line.join(this.#parts.maxRuns, { isUrgent });
-    if (!this.#slot.isGranted) void this.#slot.decided.then(() => this.#onChange());
-    return this.#slot;
-  }
-
-  #releaseSlot(): void {
-    this.#slot?.release();
-    this.#slot = undefined;
+    if (host.isParked) this.#slot.release();
+    else void this.#slot.ask({ isUrgent: true });
   }
 
   #nextChange(): Promise<void> {

@@ -8,6 +8,8 @@ import { Owner } from "./owner.ts";
 export interface PartitionCustody extends Custody {
   /** The offset of the oldest command that is not settled. */
   readonly nextCommand: number;
+  /** Does the upkeep that the store needs of its writer, until `signal` aborts. */
+  keepUp?(signal: AbortSignal): void;
   /** Resolves once all that is being written has been committed, or has failed. */
   flushed(): Promise<void>;
   /** What is still being written fails. */
@@ -40,6 +42,7 @@ export const runShifts =
       custody.close();
       return undefined;
     }
+    custody.keepUp?.(start.signal);
     const left = custody.leftRuns();
     report({ type: "took", partition, liveRuns: left.length, elapsedMs: clock.now() - startedMs });
 

@@ -6,7 +6,6 @@ import { unknownRun } from "../runtime/errors.ts";
 import { ruleEnvOf, systemClock } from "../runtime/index.ts";
 import { isDamage } from "./refusals.ts";
 import type { PendingCommand, Store } from "./store.ts";
-import { isUnreadable } from "./whole-runs.ts";
 
 const MAX_CACHED_STATES = 32;
 
@@ -45,7 +44,7 @@ export class RunViews {
       const state = this.state(run);
       return state && entryOf(state);
     } catch (error) {
-      if (isUnreadable(error)) return stored;
+      if (error instanceof ArtelError && error.code.startsWith("log_")) return stored;
       throw error;
     }
   }

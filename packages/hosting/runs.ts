@@ -13,7 +13,6 @@ import { assertForkId, assertValid, idTaken, isDamage, notEnded, wouldChange } f
 import type { ListOptions, ReadOptions, RunService, ScopedFilter } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";
 import type { Store, StoreCommand } from "./store.ts";
-import { isUnreadable } from "./whole-runs.ts";
 
 /** The runs of any store. With a host this process owns the runs that it commands; without one, workers do. */
 export class Runs implements RunService {
@@ -163,14 +162,15 @@ export class Runs implements RunService {
     return this.#host ? this.#host.send(command) : this.#store.post(command);
   }
 
-  /** A damaged run can be erased too. Of one in a newer format, only an owner in this process can be asked. */
+  /** A run that cannot be read can be erased too. But a worker could not tell whether one of a newer format has ended. */
   #refuseUnlessEnded(run: string): void {
+    let state: RunState | undefined;
     try {
-      if (this.#views.state(run)?.hasEnded === false) throw notEnded(run);
+      state = this.#views.state(run);
     } catch (error) {
-      const mayBeErased = this.#host ? isUnreadable(error) : isDamage(error);
-      if (!mayBeErased) throw error;
+      if (!this.#host && !isDamage(error)) throw error;
     }
+    if (state && !state.hasEnded) throw notEnded(run);
   }
 
   /** Refuses what the run would refuse, and new runs that there is no room for. Returns false for a repeat. */

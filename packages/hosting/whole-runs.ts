@@ -1,4 +1,3 @@
-import { ArtelError } from "../../schemas/errors.ts";
 import { entryOf, RunState } from "../core/index.ts";
 import { unknownRun } from "../runtime/index.ts";
 import { type Adapters, remainsOf } from "./adapters.ts";
@@ -16,22 +15,29 @@ export async function addCopy(claim: Claim, { id, run, events }: CopyCommand, ad
   await journal.append({ events, entry: entryOf(state), commands: [id], isCopy: true });
 }
 
-export const isUnreadable = (error: unknown): boolean => error instanceof ArtelError && error.code.startsWith("log_");
-
-/** Undefined if the run is damaged. It can be erased too, and only its worktrees, if it has any, are then left behind. */
-async function replay(claim: Claim, run: string): Promise<RunState | undefined> {
+/** Undefined if the run may be erased unread. Only its worktrees, if it has any, are then left behind. */
+async function replay(
+  claim: Claim,
+  run: string,
+  mayEraseAfter: (error: unknown) => boolean,
+): Promise<RunState | undefined> {
   try {
     const { history } = await claim.open();
-    if (history.length === 0) throw unknownRun(run);
-    return RunState.from(history);
+    if (history.length > 0) return RunState.from(history);
   } catch (error) {
-    if (isUnreadable(error)) return undefined;
+    if (mayEraseAfter(error)) return undefined;
     throw error;
   }
+  throw unknownRun(run);
 }
 
-export async function erase(claim: Claim, { id, run }: StoreCommand, adapters: Adapters): Promise<void> {
-  const state = await replay(claim, run);
+export async function erase(
+  claim: Claim,
+  { id, run }: StoreCommand,
+  adapters: Adapters,
+  mayEraseAfter: (error: unknown) => boolean,
+): Promise<void> {
+  const state = await replay(claim, run, mayEraseAfter);
   if (state && !state.hasEnded) throw notEnded(run);
   if (state) await adapters.beforeErase(state);
   const remains = state && remainsOf(state);

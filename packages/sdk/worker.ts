@@ -3,10 +3,10 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Shift, ShiftStart, WorkerNews } from "../hosting/held-partition.ts";
+import type { ShiftStart, WorkerNews } from "../hosting/held-partition.ts";
 import type { Member } from "../hosting/partitions.ts";
 import { Partitions } from "../hosting/partitions.ts";
-import { QueueWorker } from "../hosting/queue/queue-worker.ts";
+import { queueShifts } from "../hosting/queue/queue-shift.ts";
 import { runShifts } from "../hosting/run-shift.ts";
 import { isPassing, type KafkaAddress, kafkaType, Link, readSettings } from "../log/kafka/driver/index.ts";
 import { Membership } from "../log/kafka/driver/membership.ts";
@@ -83,8 +83,9 @@ function ownRuns(
 ): Duty {
   const line = new Line();
   const clock = systemClock;
-  const open = async ({ partition, fail, signal }: ShiftStart): Promise<PartitionLog> => {
-    const log = await PartitionLog.open({
+  const open = ({ partition, fail }: ShiftStart): Promise<PartitionLog> =>
+    PartitionLog.open({
+      eraseLimitMs,
       reads,
       layout,
       partition,
@@ -93,9 +94,6 @@ function ownRuns(
       onDeadLetter: (reason) => report({ type: "dead_letter", partition, reason }),
       onProblem: (error, run) => report({ type: "problem", error, partition, run }),
     });
-    log.keepUp(eraseLimitMs, signal);
-    return log;
-  };
   const partitions = new Partitions({
     join: (member) => new Membership(reads.settings, workerGroup(layout), member),
     begin: runShifts({ open, adapters: wiring, line, maxRuns, isService: true, clock, drainLimitMs, report }),
@@ -133,24 +131,13 @@ function serveQueue(
     onErased: (run) => standIns.dropRun(run),
     onRunFailure: (error, run) => report({ type: "problem", error, run }),
   };
-  const begin = async ({ partition, fail }: ShiftStart): Promise<Shift & { readonly worker: QueueWorker }> => {
-    report({ type: "took", partition, liveRuns: 0, elapsedMs: 0 });
-    const worker: QueueWorker = new QueueWorker({ ...context, send: (call, news) => taken.send(call, news) });
-    const taken = new QueuePartition(partition, parts, worker);
-    taken.follow().catch(fail);
-    return {
-      worker,
-      get progress() {
-        return taken.progress;
-      },
-      drain: () => worker.drain(drainLimitMs),
-      async stop() {
-        taken.close();
-        await worker.stop();
-        await standIns.dropPartition(partition).catch((error) => report({ type: "problem", error, partition }));
-      },
-    };
-  };
+  const begin = queueShifts({
+    ...context,
+    open: (partition, listener) => new QueuePartition(partition, parts, listener),
+    dropFolders: (partition) => standIns.dropPartition(partition),
+    drainLimitMs,
+    report,
+  });
   const join = (member: Member): Membership => new Membership(reads.settings, group, member);
   const partitions = new Partitions({ join, begin, clock: systemClock, report });
   return {

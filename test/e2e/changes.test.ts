@@ -43,7 +43,7 @@ test.each(["SIGKILL", "none"] as const)("what a cancelled command wrote is undon
   await until(async () => (await world.show()).status === "cancelled");
   expect(JSON.parse((await world.artel(["undo", "r1", "--json"])).stdout)).toEqual({
     files: [{ path: "f", change: "deleted" }],
-    notes: [expect.stringContaining('too: "f". It is kept, and `artel undo r1 --redo`')],
+    notes: [expect.stringContaining('too: "f". It is kept, and a redo brings it back')],
   });
 });
 

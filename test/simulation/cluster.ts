@@ -53,8 +53,8 @@ export class Cluster {
     return this.host !== undefined && !this.#worker.isStopping;
   }
 
-  fillUp() {
-    this.#worker.fillUp();
+  fillUp(forMs?: number) {
+    this.#worker.fillUp(forMs);
   }
 
   upsetQueues() {
@@ -81,10 +81,13 @@ export class Cluster {
   /** The next worker starts once this one has let go. */
   async handOver() {
     const worker = this.#worker;
+    if (worker.isStopping) return;
     const { clock } = this.#world;
     const limitMs = clock.now() + DRAIN_LIMIT_MS;
     await worker.shutDown();
     if (worker !== this.#worker) return;
+    const isInTime = clock.now() < limitMs + DRAIN_LIMIT_MS;
+    this.#world.watch(() => check(isInTime, "draining", "a hand-over went on long past its limit"));
     if (!worker.hasFailed && clock.now() < limitMs) this.#world.watch(() => this.#checkNothingInDoubt());
     else this.#witness.outages.kills++;
     worker.process.kill();

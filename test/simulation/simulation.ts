@@ -84,7 +84,8 @@ export class Simulation {
     if (replayed && cluster.isAtRest) return this.#atRest(summarize(replayed));
     // Most steps are the network's, so what is to hit a run at work has its odds while the run awaits something.
     const isExposed = replayed !== undefined && cluster.isExposed;
-    if (isExposed && chance(0.08)) this.#meddle();
+    if (isExposed && cluster.host?.isParked && chance(0.05)) this.#crowdOut();
+    else if (isExposed && chance(0.08)) this.#meddle();
     else if (!isExposed && chance(this.#family.crashOdds / 3)) this.#hitHandOver();
     else if (isExposed && theme === "outages" && chance(world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
     else if (isExposed && theme === "stops" && cluster.lives < MAX_STOPS && chance(0.3)) cluster.handOver();
@@ -146,6 +147,12 @@ export class Simulation {
     else if (summary.status === "running" && chance(0.015))
       this.#users.send({ type: "resume" }, `key-${++this.#family.counts.commands}#resume`);
     else this.#haunt();
+  }
+
+  /** Its worker fills up for hours while it is parked, and is told to stop before that ends. */
+  #crowdOut() {
+    this.#cluster.fillUp(5 * 60 * 60_000);
+    this.#world.clock.after(60_000, () => this.#cluster.handOver());
   }
 
   /** While a worker takes the partition, or drains it. */

@@ -67,8 +67,8 @@ export class Worker {
     return this.#partitions.shifts[0]?.owner;
   }
 
-  /** Gives its only slot to another run for a while, so that it can only record commands. */
-  fillUp() {
+  /** Gives its only slot to another run for a while, as soon as that is free. It can then only record commands. */
+  fillUp(forMs = 1) {
     if (this.#otherRun) return;
     const slot = this.#line.join(1);
     this.#otherRun = slot;
@@ -76,7 +76,7 @@ export class Worker {
       slot.release();
       this.#otherRun = undefined;
     };
-    this.process.clock.after(1, end);
+    this.process.clock.after(forMs, end);
   }
 
   /** As on SIGTERM. */

@@ -126,7 +126,7 @@ export class Decider {
   accept(input: Input, env: RuleEnv): Event[] {
     const by = "by" in input ? input.by : undefined;
     const events = this.#take(this.#eventsOf(input, env, by));
-    // Where commands queue, settling cannot tell that a question is overdue.
+    // Where commands wait in line, settling cannot tell that a question is overdue.
     if (input.type === "resume") events.push(...this.#apply(expire(this.state, env), env));
     // No process may be there to settle the run, and until then it would show stale results as current.
     const isRework = events.some(({ type }) => type === "task.sent_back");

@@ -14,9 +14,9 @@ function isBusy(task: Task, waits: readonly Wait[]): boolean {
   if (!task.isActive) return false;
   if (waits.some(needsProcess)) return true;
   if (task.is("waiting")) return task.context.waitingFor === "workspace" && !task.awaitsConsent;
-  // One that has asked a person may have calls that go on meanwhile.
-  const restsInItsState = waits.length > task.questions.size;
-  return !restsInItsState && !(task.is("betweenTurns") && task.isAnswering);
+  // One that has asked a person may have calls that go on meanwhile, so only its rule can say that it waits.
+  if (waits.some((wait) => wait.for !== "person")) return false;
+  return !(task.is("betweenTurns") && task.isAnswering);
 }
 
 /** Puts a task that has changed into the indexes of its run and its plan, and takes it out of the others. */

@@ -1,7 +1,6 @@
 import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Event, PlannedStep, Usage } from "../../../schemas/types.ts";
 import { openSideTurn } from "../kinds/answer/index.ts";
-import { itemOf } from "../kinds/each/items.ts";
 import { Plan } from "../state/plan.ts";
 import { resultOf } from "../state/result.ts";
 import type { Run } from "../state/run.ts";
@@ -140,7 +139,7 @@ function startPlan(state: Run, event: Event<"plan.started">): void {
 
 function placeSteps(state: Run, plan: Plan, steps: readonly PlannedStep[]): void {
   for (const written of steps) {
-    const step = written.item && plan.owner ? itemOf(plan.owner.step, written) : written;
+    const step = plan.owner?.kind.stepOfPart?.(plan.owner.step, written) ?? written;
     const kind = state.kindOf(step);
     const task = plan.tasks.get(step.taskId) ?? new Task(kind, step, { plan, parent: plan.owner });
     if (!plan.tasks.has(task.id)) state.taskCount++;

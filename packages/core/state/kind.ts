@@ -1,4 +1,4 @@
-import type { Draft, Failure, Step, Team, Tool } from "../../../schemas/types.ts";
+import type { Draft, Failure, PlannedStep, Step, Team, Tool } from "../../../schemas/types.ts";
 import type { StepForm } from "../team/check-steps.ts";
 import type { Effect } from "./effect.ts";
 import type { Run } from "./run.ts";
@@ -25,6 +25,8 @@ export interface Kind {
   readonly takesWorkspace: boolean;
   /** Its result is a program's output, and no account of its work. */
   readonly givesLog: boolean;
+  /** The whole step of one of its parts, of which the log has only what differs from its own. */
+  stepOfPart?(own: PlannedStep, part: PlannedStep): PlannedStep;
   /** The role that it plays itself. */
   role?(step: Step): string | undefined;
   /** The tool whose call is all its work. */

@@ -14,8 +14,8 @@ export interface Wait {
   readonly for?: "person" | "model";
   /** No process need stay with the run meanwhile. A wait that does not rest leaves the run `running`. */
   readonly rests: boolean;
-  /** What happens when its time comes first. */
-  atTime?(env: RuleEnv): Draft[];
+  /** What happens when its time comes first. Undefined leaves it to the run's next owner. */
+  atTime?(env: RuleEnv): Draft[] | undefined;
   /** In place of that, what a gateway then has to do outside the run. */
   readonly chore?: { readonly type: "notify"; readonly notice: Notice } | { readonly type: "erase" };
 }

@@ -216,7 +216,8 @@ export const callRetries = (state: Run, task: Task): Wait[] =>
     const { running } = call;
     if (running?.retryAtMs === undefined) return [];
     const { tool, effect, key, args } = running;
-    const atTime = (env: RuleEnv): Draft[] => {
+    const atTime = (env: RuleEnv): Draft[] | undefined => {
+      if (effect === "once" && env.isHandingOn) return undefined;
       if (effect !== "none" && unheardBy(state, task).length > 0) return answer({ task, call }, "failed", NOT_RETRIED);
       const sent = sentTo(state, task, env, toolOf(state, task, running));
       return [event("tool.started", task, { call: call.id, tool, effect, key, args, ...sent })];

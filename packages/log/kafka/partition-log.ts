@@ -4,7 +4,6 @@ import { isOfLog } from "../../hosting/custody.ts";
 import { isDamage } from "../../hosting/refusals.ts";
 import type { PartitionCustody } from "../../hosting/run-shift.ts";
 import { isForRun } from "../../hosting/store.ts";
-import { isUnreadable } from "../../hosting/whole-runs.ts";
 import type { Journal } from "../../runtime/index.ts";
 import { listingOf } from "../listing.ts";
 import { CommandWindow } from "./command-window.ts";
@@ -40,6 +39,8 @@ export interface PartitionOptions {
   readonly reads: Link;
   readonly layout: Layout;
   readonly partition: number;
+  /** How long the records of a deleted run may stay in the topics. */
+  readonly eraseLimitMs: number;
   readonly queues?: Pick<QueueClient, "prepare" | "whenOpen"> | undefined;
   /** Nothing more can be written. Only a new owner can tell what became of the last transaction. */
   readonly onFailure: (error: unknown) => void;
@@ -144,8 +145,8 @@ export class PartitionLog implements PartitionCustody {
   }
 
   /** Until `signal` aborts, sweeps deleted runs away. It also reads the rest of the index, which a new run needs. */
-  keepUp(eraseLimitMs: number, signal: AbortSignal): void {
-    const { onFailure, onProblem } = this.#options;
+  keepUp(signal: AbortSignal): void {
+    const { eraseLimitMs, onFailure, onProblem } = this.#options;
     const warmUp = setTimeout(() => this.#index.readOlder().catch(onFailure), WARM_UP_DELAY_MS).unref();
     signal.addEventListener("abort", () => clearTimeout(warmUp));
     void this.sweep.keepUp(eraseLimitMs, signal, onProblem);
@@ -261,7 +262,7 @@ export class PartitionLog implements PartitionCustody {
   }
 
   async #erase(run: string, command: string): Promise<void> {
-    const { payloads } = await this.load(run).catch((error) => (isUnreadable(error) ? NO_RUN : Promise.reject(error)));
+    const { payloads } = await this.load(run).catch((error) => (isDamage(error) ? NO_RUN : Promise.reject(error)));
     await this.#write({ change: { run, becomes: "erased" }, erases: payloads }, this.#takeByIds(run, [command]));
   }
 

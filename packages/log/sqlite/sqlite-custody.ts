@@ -6,15 +6,10 @@ import type { SharedCustody } from "../../hosting/local-host.ts";
 import { busy } from "../../hosting/refusals.ts";
 import type { Journal } from "../../runtime/index.ts";
 import { listingOf } from "../listing.ts";
-import { dropFromSearch } from "../run-search.ts";
 import { append } from "./append.ts";
 import { lockedOut } from "./driver/index.ts";
+import { ERASED, eraseRun, finishErasing } from "./erasure.ts";
 import type { LogFile } from "./log-file.ts";
-
-/** What is left to do for an erased run waits in the inbox too, under this name, which no run can have. */
-const ERASED = "";
-
-const remainsId = ({ nonce }: Remains): string => `remains ${nonce}`;
 
 type ReadEvents = (run: string, after?: number) => Iterable<Event>;
 
@@ -51,7 +46,7 @@ export class SqliteCustody implements SharedCustody {
     const claim: Claim = {
       posted: [],
       open: async (known) => this.#journal(run, held, known),
-      erase: (_, remains, removeRemains) => this.#erase(run, held, remains, removeRemains),
+      erase: (_, remains, removeRemains) => eraseRun(this.#file, run, remains, removeRemains),
       release: () => this.#release(run, held),
     };
     try {
@@ -96,15 +91,8 @@ export class SqliteCustody implements SharedCustody {
     );
   }
 
-  async finishErasing(removeRemains: (remains: Remains) => Promise<void>): Promise<void> {
-    const rows = this.#file.ifThere()?.all<{ body: string }>("SELECT body FROM inbox WHERE run = ?", ERASED) ?? [];
-    const left = rows
-      .map(({ body }) => JSON.parse(body) as { eraser: string; remains: Remains })
-      .filter(({ eraser }) => !this.#file.owners.isAlive(eraser));
-    const failures: unknown[] = [];
-    for (const { remains } of left)
-      await this.#dropRemains(remains, () => removeRemains(remains)).catch((error) => failures.push(error));
-    if (failures.length > 0) throw failures[0];
+  finishErasing(removeRemains: (remains: Remains) => Promise<void>): Promise<void> {
+    return finishErasing(this.#file, removeRemains);
   }
 
   #unownedAmong(sql: string): string[] {
@@ -164,7 +152,8 @@ export class SqliteCustody implements SharedCustody {
       this.#stopWatching?.();
       this.#stopWatching = undefined;
     }
-    if (!held.isInRow) return;
+    // It has no row if it was never started, or has been erased.
+    if (!held.isInRow || !this.#file.row(run)) return;
     const { db, commits } = this.#file.connect();
     const sql = "UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?";
     try {
@@ -174,36 +163,6 @@ export class SqliteCustody implements SharedCustody {
       this.#file.abandoned.add(run);
       throw error;
     }
-  }
-
-  async #erase(
-    run: string,
-    held: Held,
-    remains: Remains | undefined,
-    removeRemains: () => Promise<void>,
-  ): Promise<void> {
-    const { db, commits } = this.#file.connect();
-    await commits.add(() => {
-      for (const table of ["events", "payloads", "inbox"]) db.run(`DELETE FROM ${table} WHERE run = ?`, run);
-      dropFromSearch(db, run);
-      db.run("DELETE FROM runs WHERE id = ?", run);
-      if (!remains) return undefined;
-      const body = JSON.stringify({ eraser: this.#file.owners.self, remains });
-      db.run("INSERT OR REPLACE INTO inbox (id, run, body) VALUES (?, ?, ?)", remainsId(remains), ERASED, body);
-      return undefined;
-    });
-    held.isInRow = false;
-    await db.scrub();
-    if (remains) await this.#dropRemains(remains, removeRemains);
-  }
-
-  async #dropRemains(remains: Remains, removeRemains: () => Promise<void>): Promise<void> {
-    await removeRemains();
-    const { db, commits } = this.#file.connect();
-    // The row brings the next start here, so it must outlast the run's text in the write-ahead log.
-    db.checkpoint();
-    await commits.add(() => void db.run("DELETE FROM inbox WHERE id = ?", remainsId(remains)));
-    await db.scrub();
   }
 
   /** What has been posted for one run, or for all. A command stays until a batch says that it has been taken. */

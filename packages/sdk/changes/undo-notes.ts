@@ -47,7 +47,7 @@ export function unstoredNotes({ workspace: { folder } }: WorkspaceFiles, steps: 
 }
 
 /** What the person should know of an undo that is about to be written. */
-export function notesOn({ id, team }: RunState, { step, steps, stuck }: UndoPlan): string[] {
+export function notesOn({ team }: RunState, { step, steps, stuck }: UndoPlan): string[] {
   const { changes, isRedo } = step;
   const sources = listed(stuck.map(({ from }) => from));
   const places = listed(stuck.map(({ to }) => to));
@@ -60,7 +60,7 @@ export function notesOn({ id, team }: RunState, { step, steps, stuck }: UndoPlan
   const doubtful = changes.flatMap(({ path, before }) => (before !== null && byCommand.has(path) ? path : []));
   if (doubtful.length > 0)
     notes.push(
-      `These changed while a command ran, so anything that you saved in them just then is taken back too: ${listed(doubtful)}. It is kept, and \`artel undo ${id} --redo\` brings it back.`,
+      `These changed while a command ran, so anything that you saved in them just then is taken back too: ${listed(doubtful)}. It is kept, and a redo brings it back.`,
     );
   return team.commit ? [...notes, COMMITS_STAY] : notes;
 }

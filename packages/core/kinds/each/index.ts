@@ -8,7 +8,7 @@ import { stepChart } from "../../task/lifecycle.ts";
 import { fail } from "../../task/stopping.ts";
 import { shortList } from "../../text.ts";
 import { USUAL } from "../usual.ts";
-import { itemSteps } from "./items.ts";
+import { itemOf, itemSteps } from "./items.ts";
 
 function list(state: Run, task: Task, plan: Plan | undefined, env: RuleEnv): Move {
   const steps = itemSteps(state, task, env);
@@ -60,6 +60,7 @@ export const eachOf = (inner: StepKind): StepKind => ({
   canBeTold: inner.canBeTold,
   isDoneByPerson: inner.isDoneByPerson,
   hasParts: true,
+  stepOfPart: itemOf,
   role: () => undefined,
   tool: () => undefined,
   keepsRunning: () => [],

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isJsonObject, parseStored } from "../../../../schemas/json.ts";
 import { readEvent } from "../../../../schemas/read-event.ts";
 import type { Event } from "../../../../schemas/types.ts";
+import type { QueueFeed } from "../../../hosting/queue/queue-shift.ts";
 import type { QueueListener } from "../../../hosting/queue/queue-worker.ts";
 import type { QueuedCall, QueueNews } from "../../../runtime/ports.ts";
 import { isCopy } from "../copies.ts";
@@ -52,7 +53,7 @@ interface Following {
 }
 
 /** One partition of a queue, on the worker that has it. It follows the same partition of the events. */
-export class QueuePartition {
+export class QueuePartition implements QueueFeed {
   readonly #partition: number;
   readonly #parts: QueueParts;
   readonly #listener: QueueListener;
