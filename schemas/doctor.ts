@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Means } from "./means.ts";
 import { Name } from "./names.ts";
 
 export const DoctorRequest = z.strictObject({ team: Name.optional() });
@@ -11,6 +12,7 @@ export const DoctorCheck = z.object({
   status: z.enum(["ok", "warning", "failed"]),
   text: z.string(),
   remedy: z.string().optional(),
+  means: z.array(Means).optional(),
 });
 export type DoctorCheck = z.infer<typeof DoctorCheck>;
 

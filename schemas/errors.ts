@@ -40,29 +40,24 @@ export class ArtelError extends Error {
   }
 }
 
-/** A front end's words for the means that it has. */
+/** A front end's sentences for the means that it has. Each says what its command or option is for. */
 export interface MeansWords {
-  readonly actions: { readonly [Action in Extract<Means, { action: string }>["action"]]?: (run: string) => string };
+  readonly actions: { readonly [Action in Extract<Means, { action: string }>["action"]]?: (run?: string) => string };
   readonly settings: { readonly [Setting in Extract<Means, { setting: string }>["setting"]]?: string };
 }
 
+export const sentencesFor = (words: MeansWords, all: readonly Means[]): string[] =>
+  all.flatMap(
+    (means) => ("action" in means ? words.actions[means.action]?.(means.run) : words.settings[means.setting]) ?? [],
+  );
+
 /** The error with its means put into those words, after its remedy. */
 export function remedyIn(words: MeansWords, error: ArtelError): ArtelError {
-  const actions: string[] = [];
-  const settings: string[] = [];
-  for (const means of error.means) {
-    const isAction = "action" in means;
-    const text = isAction ? words.actions[means.action]?.(means.run ?? "RUN") : words.settings[means.setting];
-    if (text === undefined) continue;
-    if (isAction) actions.push(`\`${text}\``);
-    else settings.push(text);
-  }
-  const sentences = [error.remedy];
-  if (actions.length > 0) sentences.push(`Use ${actions.join(" or ")}.`);
-  if (settings.length > 0)
-    sentences.push(`The ${settings.length > 1 ? "settings are" : "setting is"} ${settings.join(" and ")}.`);
-  if (sentences.length === 1) return error;
-  return new ArtelError(error.code, error.problem, sentences.join(" "), { cause: error.cause });
+  const { code, problem, remedy, means, cause } = error;
+  const sentences = sentencesFor(words, means);
+  return sentences.length === 0
+    ? error
+    : new ArtelError(code, problem, [remedy, ...sentences].join(" "), { cause, means });
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

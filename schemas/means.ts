@@ -38,6 +38,7 @@ export const Means = z.union([
       "teams",
       "program",
       "restore",
+      "noRestore",
     ]),
   }),
 ]);

@@ -78,7 +78,7 @@ function missingFrom(program: Program | undefined, team: Team): ArtelError | und
   return new ArtelError(
     "missing_tool",
     `Team "${team.name}" needs ${[...missing].join(" and ")}, which only a program can supply.`,
-    "Give this process the team.",
+    "Give the team's module to the process that does the run's work.",
     { means: [{ setting: "program" }] },
   );
 }

@@ -15,6 +15,7 @@ import {
 import type { z } from "zod";
 import { CAPS } from "../../schemas/caps.ts";
 import { ArtelError, type ErrorCode, messageOf } from "../../schemas/errors.ts";
+import type { Means } from "../../schemas/means.ts";
 import type { Problem } from "../core/index.ts";
 import { excerpt, quote } from "../core/text.ts";
 import { checkShape, keyOf, TOO_DEEP, wantsText } from "./shape.ts";
@@ -74,11 +75,13 @@ export class SourceDocument {
 
   error(problems: readonly Problem[]): ArtelError {
     const inOrder = problems.toSorted((a, b) => this.#find(a.path).offset - this.#find(b.path).offset);
-    return this.#error([...new Set(inOrder.map((problem) => this.describe(problem)))].join("\n"));
+    const lines = new Set(inOrder.map((problem) => this.describe(problem)));
+    const first = problems.find(({ means }) => means)?.means;
+    return this.#error([...lines].join("\n"), first && [first]);
   }
 
-  #error(problem: string): ArtelError {
-    return new ArtelError(this.#code, problem, "Mend the file, and try again.");
+  #error(problem: string, means?: readonly Means[]): ArtelError {
+    return new ArtelError(this.#code, problem, "Mend the file, and try again.", { means });
   }
 
   #place(offset: number): string {

@@ -10,6 +10,7 @@ import { EXIT } from "./exit.ts";
 import { openServer } from "./open-runs.ts";
 import { note, print, printJson } from "./output.ts";
 import type { TeamOptions } from "./read-team.ts";
+import { remedyText } from "./remedies.ts";
 import { DEFAULT_TEAM_FILE, refuseOptions, SERVER_DECIDES, teamName } from "./team-options.ts";
 
 export interface DoctorOptions extends GlobalOptions, TeamOptions {
@@ -58,8 +59,8 @@ async function examineThere(url: string, team: string | undefined, options: Doct
   return client.doctor(team && (await teamName(team)));
 }
 
-function describe({ kind, name, status, text, remedy }: DoctorCheck): string {
-  const lines = `${name ? `${kind} ${name}` : kind}: ${text}${remedy ? `\n${remedy}` : ""}`;
+function describe({ kind, name, status, text, remedy, means }: DoctorCheck): string {
+  const lines = `${name ? `${kind} ${name}` : kind}: ${text}${remedy ? `\n${remedyText(remedy, means)}` : ""}`;
   return status.padEnd(TEXT_INDENT.length) + lines.replaceAll("\n", `\n${TEXT_INDENT}`);
 }
 

@@ -8,11 +8,12 @@ test("each front end words the means that it has, and leaves the remedy as it is
   const means = [{ action: "cancel", run: "r1" }, { action: "rebuild" }, { setting: "data" }];
   const error = new ArtelError("conflict", "It is busy.", "Mind `artel runs`.", { means });
   expect(errorText(error)).toBe(
-    "It is busy. Mind `artel runs`. Use `artel cancel r1` or `artel rebuild`. The setting is --data.",
+    "It is busy. Mind `artel runs`. `artel cancel r1` cancels it. `artel rebuild` makes the list again. --data names the data folder.",
   );
   expect(inLibraryWords(error)).toMatchObject({
     code: "conflict",
-    message: 'It is busy. Mind `artel runs`. Use `artel.cancel("r1")`. The setting is `data`.',
+    message: 'It is busy. Mind `artel runs`. `artel.cancel("r1")` cancels it. `data` names the data folder.',
+    means,
   });
 });
 

@@ -28,7 +28,7 @@ test("what a cancelled task had not merged is named and printed, and is there ag
   await world.run(3);
   await world.artel(["cancel", "r1"]);
   const ofRun = await world.artel(["changes", "r1"]);
-  expect([ofRun.stdout, ofRun.stderr]).toEqual(["", expect.stringMatching(/draft\.txt.*changes of the task coder/)]);
+  expect([ofRun.stdout, ofRun.stderr]).toEqual(["", expect.stringMatching(/draft\.txt.*artel changes r1 coder/)]);
   expect((await world.artel(["changes", "r1", "coder"])).stdout).toMatch(/\+DRAFT.*\+one.*\+NAMED.*\+REPORT/s);
   expect([has(world, "draft.txt"), readdirSync(join(world.data, "worktrees"))]).toEqual([false, []]);
 

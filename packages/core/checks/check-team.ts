@@ -33,6 +33,7 @@ function* checkModel(
     yield {
       path,
       message: `Role "${name}" has no model. Add "model: PROVIDER/MODEL" to it or to the team.`,
+      means: { setting: "model" },
     };
     return;
   }

@@ -1,3 +1,4 @@
+import type { Means } from "../../../schemas/means.ts";
 import type { JsonObject, Step } from "../../../schemas/types.ts";
 import { choices, quote } from "../text.ts";
 import { checkPaths } from "./check-paths.ts";
@@ -7,6 +8,7 @@ import { itemsUsedBy, needsOf, REQUEST, referencesOf } from "./references.ts";
 export interface Problem {
   readonly path: readonly (string | number)[];
   readonly message: string;
+  readonly means?: Means;
 }
 
 /** How a step of one kind is written. */

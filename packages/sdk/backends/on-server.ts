@@ -66,7 +66,7 @@ export class ServerBackend implements Backend {
   async start({ team, workspace, traceparent, attachments: sources, ...brief }: Start): Promise<void> {
     if (workspace !== undefined) {
       const problem = "A server chooses the workspace of a run.";
-      throw new ArtelError("invalid_request", problem, "Name none.", { means: [{ setting: "workspace" }] });
+      throw new ArtelError("invalid_request", problem, "Leave the workspace out.");
     }
     const files = sources && (await (await import("../attachments.ts")).loadFiles(sources));
     const attachments = files?.map(({ name, bytes }) => ({ name, content: { base64: bytes.toString("base64") } }));

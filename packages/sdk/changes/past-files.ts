@@ -40,7 +40,7 @@ export class PastFiles {
         "invalid_request",
         `Run ${id} has no snapshot of its files. One is taken only in a git workspace that is not very large, when the first task that can write starts.`,
         "Fork it on the files as they are now.",
-        { means: [{ setting: "restore" }] },
+        { means: [{ setting: "noRestore" }] },
       );
     const { store } = await this.#workspaces.anyFilesOf(context);
     const isKept = await store.has(snapshot);

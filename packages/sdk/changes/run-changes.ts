@@ -39,7 +39,7 @@ export class RunChanges implements ChangeService {
     const files = await this.#workspaces.anyFilesOf(state.context);
     const all = recordedSteps(this.#options.data, state, tasks);
     const steps = at === undefined ? all : stepsBy(events, at, all);
-    const unmerged = recorded.unmergedToShow(files.history, tasks, at);
+    const unmerged = recorded.unmergedToShow(files.history, state.id, tasks, at);
     const { changes, entangled, gaps } = await recorded.netOf(files.store, [...steps, ...unmerged.steps]);
     const { shown, notes } = this.#options.hidesSecrets
       ? await recorded.withoutSecrets(files, changes)

@@ -1,7 +1,7 @@
 import { ArtelError, messageOf } from "../../../schemas/errors.ts";
 import type { DoctorCheck, Role } from "../../../schemas/types.ts";
 
-export type Verdict = Pick<DoctorCheck, "status" | "text" | "remedy">;
+export type Verdict = Pick<DoctorCheck, "status" | "text" | "remedy" | "means">;
 
 /** The checks run side by side, so this bounds them all. */
 const PATIENCE_MS = 60_000;
@@ -17,5 +17,7 @@ export const fault = (text: string, remedy: string | undefined, isNeeded: boolea
   remedy,
 });
 
-export const faultOf = (error: unknown): Verdict =>
-  error instanceof ArtelError ? fault(error.problem, error.remedy) : fault(messageOf(error), undefined);
+export function faultOf(error: unknown): Verdict {
+  if (!(error instanceof ArtelError)) return fault(messageOf(error), undefined);
+  return { ...fault(error.problem, error.remedy), ...(error.means.length > 0 && { means: [...error.means] }) };
+}

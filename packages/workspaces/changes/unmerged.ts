@@ -59,12 +59,12 @@ export function keepUnmerged(history: History, unmerged: Unmerged): void {
 
 const changesOf = ({ leftOut, unfinished }: Unmerged): Change[] => [...leftOut, ...(unfinished?.changes ?? [])];
 
-function noteOn(unmerged: Unmerged, isShown: boolean): string[] {
+function noteOn(run: string, unmerged: Unmerged, isShown: boolean): string[] {
   const { task, tooLarge } = unmerged;
   // The files of a build would crowd the others out of the message.
   const named = changesOf(unmerged).map(({ path }) => tooLarge.find((top) => path.startsWith(top)) ?? path);
   const paths = [...new Set(named)];
-  const where = isShown ? "The patch has them all the same." : `The changes of the task ${task} have them.`;
+  const where = isShown ? "The patch has them all the same." : `\`artel changes ${run} ${task}\` prints them.`;
   return [
     paths.length > 0 && `What "${task}" wrote in its copy was not merged for these files: ${listed(paths)}. ${where}`,
     tooLarge.length > 0 &&
@@ -75,6 +75,7 @@ function noteOn(unmerged: Unmerged, isShown: boolean): string[] {
 /** For `changes`. That of a whole run only names such work, since its patch is what the workspace got. */
 export function unmergedToShow(
   history: History,
+  run: string,
   tasks: readonly string[] | undefined,
   at: number | undefined,
 ): { steps: Step[]; notes: string[] } {
@@ -84,6 +85,6 @@ export function unmergedToShow(
   const wanted = all.filter(({ task }) => !tasks || tasks.includes(task));
   return {
     steps: tasks ? wanted.map((each) => ({ task: each.task, seq: 0, changes: changesOf(each) })) : [],
-    notes: wanted.flatMap((each) => noteOn(each, tasks !== undefined)),
+    notes: wanted.flatMap((each) => noteOn(run, each, tasks !== undefined)),
   };
 }

@@ -30,7 +30,7 @@ function questionText(state: Run, { step, context }: Task): string {
     diff !== undefined && `The changes:\n${clip(diff, CAPS.shownResultChars).trimEnd()}`,
     diff !== undefined &&
       diff.length > CAPS.shownResultChars &&
-      `They are cut here. The changes of run ${state.id} show them whole.`,
+      `\`artel changes ${state.id}\` prints them whole. So does the console's Changes view.`,
     assumed.length > 0 && `Unconfirmed assumptions:\n${bullets(assumed.map(({ task, text }) => `${task}: ${text}`))}`,
     context.feedback !== undefined && `The last answer was sent back:\n${context.feedback}`,
   ]);
