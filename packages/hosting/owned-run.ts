@@ -164,7 +164,8 @@ export class OwnedRun {
       beforeWaking: () => this.#slot.ask({ isUrgent: true }),
       onIdle: () => {
         if (isWorking) this.#fitSlotTo(host);
-        this.#onChange();
+        // Most batches leave it at work, and change nothing here.
+        if (!isWorking || host.failure || host.isResting || this.#inbox.length > 0) this.#onChange();
       },
     });
     turn.host = host;
@@ -225,7 +226,7 @@ export class OwnedRun {
   /** A person's command sets a parked run going at once, and the next free slot makes up for that. */
   #fitSlotTo(host: RunHost): void {
     if (host.isParked) this.#slot.release();
-    else void this.#slot.ask({ isUrgent: true });
+    else if (!this.#slot.isGranted) void this.#slot.ask({ isUrgent: true });
   }
 
   #nextChange(): Promise<void> {

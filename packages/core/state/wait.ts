@@ -5,6 +5,8 @@ import { event, type RuleEnv } from "./rule.ts";
 import type { OpenQuestion, Run } from "./run.ts";
 import type { Task } from "./task.ts";
 
+const NO_WAITS: readonly Wait[] = [];
+
 export const NEVER = Number.POSITIVE_INFINITY;
 
 /** "Until this time, or this message." A state only says so. Whoever hosts the run does the waking. */
@@ -41,7 +43,8 @@ export function waitsOfTask(state: Run, task: Task): Wait[] {
 }
 
 /** All that the run waits for. The tasks of a fork that nobody has set going wait for nothing. */
-export function waitsOf(state: Run): Wait[] {
+export function waitsOf(state: Run): readonly Wait[] {
+  if (state.waits.size + state.notices.size === 0 && !state.hasEnded) return NO_WAITS;
   const waits = state.waits.size > 0 && state.isUnderWay ? [...state.waits.values()].flat() : [];
   for (const notice of state.notices.values())
     waits.push({ untilMs: Date.parse(notice.at), rests: true, chore: { type: "notify", notice } });
