@@ -91,6 +91,8 @@ export const EVENT_DATA = {
     made,
     /** The paths of the files that the request brought, which are never read as instructions. */
     uploads: z.array(text).optional(),
+    /** Which wording its prompts have. Without it, the first. */
+    wording: z.int().optional(),
     nonce,
     command,
   }),

@@ -1,5 +1,7 @@
 import type { Run } from "../state/run.ts";
+import { FIRST_WORDING, WORDING } from "../state/wording.ts";
 import { amendmentsOf } from "../state/words.ts";
+import { askingParts } from "./request-parts.ts";
 
 export interface Requirement {
   readonly id: string;
@@ -9,6 +11,7 @@ export interface Requirement {
 const LIST_ITEM = /^\s*(?:[-*+•]|\d+[.)])\s+/;
 const FENCE = /^\s*(?:```|~~~)/;
 
+/** In the first wording, every part of a request is a requirement. */
 function paragraphsAndItems(request: string): string[] {
   const parts: string[][] = [[]];
   let inCode = false;
@@ -20,18 +23,18 @@ function paragraphsAndItems(request: string): string[] {
   return parts.map((lines) => lines.join("\n").trim()).filter(Boolean);
 }
 
-/** What the verifier checks: the request's paragraphs and list items, each constraint, and each amendment. */
+/** What the verifier checks: what the request asks for, each constraint, and each amendment. */
 export function requirementsOf(brief: {
   readonly request: string;
   readonly constraints: readonly string[];
   readonly amendments?: readonly string[];
+  readonly wording?: number;
 }): Requirement[] {
-  return [...paragraphsAndItems(brief.request), ...brief.constraints, ...(brief.amendments ?? [])].map(
-    (text, index) => ({
-      id: `R${index + 1}`,
-      text,
-    }),
-  );
+  const partsOf = (brief.wording ?? WORDING) === FIRST_WORDING ? paragraphsAndItems : askingParts;
+  return [...partsOf(brief.request), ...brief.constraints, ...(brief.amendments ?? [])].map((text, index) => ({
+    id: `R${index + 1}`,
+    text,
+  }));
 }
 
 /** With the amendments that came before the seq `before`. */

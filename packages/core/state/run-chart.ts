@@ -1,6 +1,7 @@
 import { type ActorRefFrom, assign, setup, stateIn } from "xstate";
 import type { Trial } from "../../../schemas/trial.ts";
 import type { Attachment, Context, Event, Failure, Json, LedgerLine, Team } from "../../../schemas/types.ts";
+import { FIRST_WORDING } from "./wording.ts";
 
 /** What a fork knows of the run that it was made from. */
 export interface ForkFacts {
@@ -28,6 +29,7 @@ export interface RunContext {
   readonly isMade: boolean;
   /** The paths of the files that the request brought. */
   readonly uploads: readonly string[];
+  readonly wording: number;
   readonly nonce: string;
   /** The id of the command that started or forked it. */
   readonly command: string | undefined;
@@ -77,6 +79,7 @@ export const runMachine = charts.createMachine({
     isFresh: data.fresh === true,
     isMade: data.made === true,
     uploads: data.uploads ?? [],
+    wording: data.wording ?? FIRST_WORDING,
     nonce: data.nonce,
     command: data.command,
     startedAt: at,

@@ -2,6 +2,7 @@ import { inKeyOrder, type JsonObject, own } from "../../../schemas/json.ts";
 import type { Event, Tool } from "../../../schemas/types.ts";
 import { asText, excerpt } from "../text.ts";
 import { parseArguments } from "../toolset/arguments.ts";
+import { isShell } from "../toolset/network.ts";
 import type { Call } from "./context.ts";
 import type { ToolOutcome } from "./outcomes.ts";
 import type { Run } from "./run.ts";
@@ -32,10 +33,10 @@ export class TrialCalls {
   }
 }
 
-function staysInside({ team: { sandbox }, context }: Run, tool: Tool): boolean {
+function staysInside({ team: { sandbox }, context }: Run, tool: Tool, args: JsonObject): boolean {
   if (tool.kind === "function" || tool.kind === "mcp" || tool.name === "fetch_url") return false;
   if (tool.kind === "builtin" && tool.name !== "bash") return true;
-  const isOpen = tool.kind === "command" && (tool.network || !tool.sandbox);
+  const isOpen = tool.kind === "command" ? tool.network || !tool.sandbox : isShell(tool) && args.network === true;
   return !isOpen && sandbox.kind !== "none" && !sandbox.network && !context.unconfined;
 }
 
@@ -62,7 +63,7 @@ export function standInFor(state: Run, tool: Tool, args: JsonObject, call?: Call
   if (!trial) return undefined;
   const given = own(trial.given, tool.name);
   if (given !== undefined) return { status: "ok", output: given };
-  if (staysInside(state, tool) || trial.live.includes(tool.name)) return thrownAway(tool, args);
+  if (staysInside(state, tool, args) || trial.live.includes(tool.name)) return thrownAway(tool, args);
   const asked = argumentsIn(call, tool.name);
   const same = trial.recorded.filter((each) => each.tool === tool.name && each.args === asked);
   const past = same[state.trialCalls.placeOf(call)] ?? same.at(-1);

@@ -6,10 +6,12 @@ import { forkText, repeatText } from "../repeats/wording.ts";
 import type { Call } from "../state/context.ts";
 import { itemAround } from "../state/ledger/binding.ts";
 import type { Calling, Move } from "../state/rule.ts";
+import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import type { ToolInvocation } from "../state/work.ts";
 import { paragraphs } from "../text.ts";
 import type { Validate } from "../toolset/arguments.ts";
+import { asksForNetwork } from "../toolset/network.ts";
 import { answer } from "./calling.ts";
 import { forWholeList, otherItems, replyForList } from "./list-question.ts";
 import { approves, consult, denial, standingQuestion } from "./people.ts";
@@ -20,9 +22,16 @@ export function fitsApproval({ approval }: Tool, args: JsonObject, validate: Val
   return approval.when !== BY_FUNCTION && validate(approval.when, args, "accept") === undefined;
 }
 
+const WITH_NETWORK = "This one command would have the network, and could reach any host, this machine too.";
+
+const needsNetwork = ({ team, context }: Run, { tool, args }: Intent): boolean =>
+  !context.unconfined && asksForNetwork(team, tool, args);
+
 /** The terms of the approval that a call needs for its tool's sake, if it needs one. */
-function approvalNeeded({ state, task, call, env }: Calling, { tool, args }: Intent): ReplyTerms | undefined {
+function approvalNeeded({ state, task, call, env }: Calling, intent: Intent): ReplyTerms | undefined {
+  const { tool, args } = intent;
   if (call.held?.terms) return call.held.terms;
+  if (needsNetwork(state, intent)) return {};
   // Or a refused payment could be made in parts.
   const denied = state.decisions.denialFor(task, tool.name);
   if (denied?.terms) return denied.terms;
@@ -69,6 +78,7 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
     const ofFork = mayRepeat && forkText(state, tool.name);
     return paragraphs([
       question,
+      needsNetwork(state, intent) && WITH_NETWORK,
       occasionOf(task),
       ofFork,
       why && repeatText(tool, why, list ? otherItems(state, task) : []),

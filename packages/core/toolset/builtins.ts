@@ -83,7 +83,7 @@ const LISTED = {
     new: text,
     all: z.boolean().optional(),
   }),
-  bash: tool("once", "Run a bash command in the workspace.", { command: words }),
+  bash: tool("once", "Run a bash command in the workspace.", { command: words, network: z.boolean().optional() }),
   fetch_url: tool("none", "Fetch a web page as text.", { url: text }),
   read_result: tool(
     "none",

@@ -5,6 +5,7 @@ import { Capture, cappedOutput } from "../output.ts";
 import { codeOf } from "../refusal.ts";
 import type { Group, Groups, Launch } from "./groups.ts";
 import { LEFT_JOBS, RUN_AND_MARK_JOBS } from "./jobs.ts";
+import { hasNetwork, OFFLINE_NOTE, seemsOffline } from "./offline.ts";
 import { plainText } from "./plain-text.ts";
 
 /** How long to wait for output after a program has exited, if one that left its session still holds the pipes. */
@@ -110,10 +111,12 @@ export function outcomeOf(
   const errors = code !== 0 || tool.kind === "builtin" ? stderr : "";
   // The result of a tool step may be data, which a note would spoil.
   const note = ending.leftJobs && (code !== 0 || role !== undefined) ? JOBS_NOTE : "";
-  if (code === 0) return { status: "ok", output: lines(stdout, errors, note) };
+  const couldAsk = isSandboxed && tool.kind === "builtin" && role !== undefined && !hasNetwork(invocation);
+  const advice = couldAsk && seemsOffline([stdout, stderr], code !== 0) ? OFFLINE_NOTE : "";
+  if (code === 0) return { status: "ok", output: lines(stdout, errors, note, advice) };
   return {
     status: "failed",
-    output: lines(signal ? `Ended by ${signal}.` : `Exit code ${code}.`, stdout, errors, note),
+    output: lines(signal ? `Ended by ${signal}.` : `Exit code ${code}.`, stdout, errors, note, advice),
     ...(isNotDone(ending, isSandboxed, invocation) && { notDone: true }),
   };
 }

@@ -30,6 +30,17 @@ describe.runIf(hasBubblewrap())("bubblewrap", () => {
     expect([read(".env"), read("app/.env.local")]).toEqual(["SECRET", "SECRET"]);
   });
 
+  test("a command has the network only with a person's approval, and is told how to ask for it", async () => {
+    const { call } = sandboxed();
+    const { url, requests } = await serve((_, response) => response.end());
+    const get = (path) => ({ command: `node -e 'fetch("${url}/${path}")'`, network: true });
+    expect((await call("bash", get("unasked"))).output).toContain("call bash again with `network: true`");
+    expect(await call("bash", get("allowed"), { approval: {} })).toEqual({ status: "ok", output: "" });
+    await call("bash", { ...get("plain"), network: false }, { approval: {} });
+    expect(requests).toEqual(["/allowed"]);
+    expect((await call("bash", { command: "false" })).output).toBe("Exit code 1.");
+  });
+
   test("toolchains on PATH work, and what lies beside them stays hidden", async () => {
     const env = ({ home }) => ({ PATH: `${home}/.nvm/v1/bin:${home}/.local/bin:${home}/bin:${process.env.PATH}` });
     const { bash, write, home } = sandboxed({}, { env });

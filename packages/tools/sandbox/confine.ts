@@ -8,6 +8,7 @@ import { makeDataFolder } from "../../log/sqlite/driver/index.ts";
 import { FileAccess, type Hideouts } from "../files/file-access.ts";
 import { cappedOutput } from "../output.ts";
 import type { Launch } from "../process/groups.ts";
+import { hasNetwork } from "../process/offline.ts";
 import type { Engine } from "./engine.ts";
 import { type Mount, readable, workspaceMounts } from "./mounts.ts";
 import { placeFolders } from "./placeholders.ts";
@@ -35,7 +36,7 @@ export async function confined(
   { engine, hideouts, invocation, launch, scratch, more }: Confinement,
   run: (launch: Launch) => Promise<ToolOutcome>,
 ): Promise<ToolOutcome> {
-  const { team, tool } = invocation;
+  const { team } = invocation;
   // Before the survey, or its making would look like the command's doing.
   makeDataFolder(hideouts.data);
   const fileAccess = await FileAccess.of(invocation, launch.cwd, hideouts);
@@ -57,13 +58,12 @@ export async function confined(
       ...(more?.mounts ?? []),
       ...(await workspaceMounts({ fileAccess, found, workspace, granted, scratch })),
     ];
-    const network = team.sandbox.network || (tool.kind === "command" && tool.network);
     const cell = await engine.confine({
       ...launch,
       env: { ...launch.env, ...more?.env },
       cwd: fileAccess.root,
       mounts,
-      network,
+      network: hasNetwork(invocation),
       image: team.sandbox.image,
     });
     const outcome = await run(cell.launch).finally(cell.end);

@@ -4,6 +4,7 @@ import { cannotSee } from "../../../../schemas/model-names.ts";
 import { splitModelName } from "../../../../schemas/names.ts";
 import type { Brief, CommandOf, Context, Draft } from "../../../../schemas/types.ts";
 import { event } from "../../state/rule.ts";
+import { WORDING } from "../../state/wording.ts";
 import { quote } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
 
@@ -39,6 +40,7 @@ export function start(
     workspace,
     ...(fresh && { fresh, made: true }),
     ...(uploads?.length && { uploads }),
+    wording: WORDING,
     nonce: newNonce(random),
     command: id,
   });

@@ -10,6 +10,7 @@ import { furtherUpstream, mergeAssumptions, type Result } from "../../../state/r
 import type { Run } from "../../../state/run.ts";
 import type { Task } from "../../../state/task.ts";
 import type { EntryOf } from "../../../state/transcript.ts";
+import { FIRST_WORDING } from "../../../state/wording.ts";
 import { FOLLOW_UP, sendingsOf, wordsFor } from "../../../state/words.ts";
 import { asText, bullets, excerpt, paragraphs, shortList, sliceWhole } from "../../../text.ts";
 
@@ -17,6 +18,7 @@ import { asText, bullets, excerpt, paragraphs, shortList, sliceWhole } from "../
 const MAX_UPSTREAM_LISTED = 30;
 const MAX_ITEMS_LISTED = 200;
 const ITEM_CHARS = 80;
+const BACKGROUND = "A fault that one reports must be gone, and one that only gives background counts as met.";
 
 function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): string | false {
   const cut = (text: string): string =>
@@ -41,8 +43,9 @@ function taskText(state: Run, task: Task, { seq, basis }: EntryOf<"briefing">): 
   const { verifies, holdsBack = [], reviews, task: text } = task.step;
   if (verifies) {
     const requirements = requirementsNow(state, seq).map(({ id, text }) => `${id}: ${text}`);
+    const background = state.context.wording > FIRST_WORDING ? ` ${BACKGROUND}` : "";
     return paragraphs([
-      `Check the result against each of these requirements, and give your evidence.${wordsFor(state, task, 0, seq).length > 0 ? ` ${SUPERSEDED}` : ""}\n${requirements.join("\n")}`,
+      `Check the result against each of these requirements, and give your evidence.${background}${wordsFor(state, task, 0, seq).length > 0 ? ` ${SUPERSEDED}` : ""}\n${requirements.join("\n")}`,
       holdsBack.length > 0 &&
         `These steps have not run, because they wait for your verdict. Take what they are to do as done, and judge what they would do it with:\n${bullets(holdsBack)}`,
     ]);

@@ -2,7 +2,10 @@ import { type JsonObject, own } from "../../../../../schemas/json.ts";
 import type { Role, Team, Tool } from "../../../../../schemas/types.ts";
 import { type Remember, remembering } from "../../../remember.ts";
 import type { ToolOffer } from "../../../state/model-request.ts";
+import type { Run } from "../../../state/run.ts";
+import { FIRST_WORDING } from "../../../state/wording.ts";
 import { plainSchema } from "../../../team/plain-schema.ts";
+import { isShell, keepsOffNetwork } from "../../../toolset/network.ts";
 
 const withProperty = (tool: Tool, name: string, schema: JsonObject, description = tool.description): ToolOffer => ({
   name: tool.name,
@@ -55,10 +58,19 @@ function tailor(tool: Tool, role: Role, team: Team): ToolOffer {
   return withProperty(tool, "steps", { type: "array", items: { type: "object" }, description: "As in plan." });
 }
 
+export const offersNetwork = ({ team, context }: Run): boolean =>
+  context.wording > FIRST_WORDING && keepsOffNetwork(team);
+
+function withoutNetwork({ name, description, parameters }: Tool): ToolOffer {
+  const { network: _, ...properties } = parameters.properties as JsonObject;
+  return { name, description, parameters: { ...parameters, properties } };
+}
+
 const offers = remembering<Role, Remember<Tool, ToolOffer>>();
 
 /** The same object each time, so that adapters serialise it once. */
-export function offerOf(tool: Tool, role: Role, team: Team): ToolOffer {
+export function offerOf(tool: Tool, role: Role, state: Run): ToolOffer {
   const ofRole = offers(role, [], remembering);
-  return ofRole(tool, [], () => tailor(tool, role, team));
+  const isPlainShell = isShell(tool) && !offersNetwork(state);
+  return ofRole(tool, [isPlainShell], () => (isPlainShell ? withoutNetwork(tool) : tailor(tool, role, state.team)));
 }

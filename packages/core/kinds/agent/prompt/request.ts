@@ -12,7 +12,7 @@ import { systemPrompt } from "./system.ts";
 import { estimateTokens, sumTokens } from "./tokens.ts";
 
 const toolsOf = (state: Run, task: Agent, role: Role): ToolOffer[] =>
-  task.kind.offers(state, task).map((tool) => offerOf(tool, role, state.team));
+  task.kind.offers(state, task).map((tool) => offerOf(tool, role, state));
 
 export function editedSeqOf({ context: { transcript, compaction, playbook } }: Agent): number {
   const stepSeq =

@@ -1,0 +1,8 @@
+/**
+ * A run keeps the wording that it started with, so that its requests can be rebuilt and their cached prefixes last.
+ * Since 2, `bash` can ask for the network, and what only informs is no requirement.
+ */
+export const WORDING = 2;
+
+/** That of a run which records none. */
+export const FIRST_WORDING = 1;

@@ -1,0 +1,9 @@
+import type { JsonObject, Team, Tool } from "../../../schemas/types.ts";
+
+export const isShell = ({ kind, name }: Tool): boolean => kind === "builtin" && name === "bash";
+
+export const keepsOffNetwork = ({ sandbox }: Team): boolean => sandbox.kind !== "none" && !sandbox.network;
+
+/** Whether this is a command that wants the network, which only a person can give it. */
+export const asksForNetwork = (team: Team, tool: Tool, args: JsonObject): boolean =>
+  isShell(tool) && args.network === true && keepsOffNetwork(team);
