@@ -6,6 +6,11 @@ import { ReplyTerms } from "./upkeep.ts";
 /** Another step's result, or a part of it. */
 const From = z.strictObject({ $from: z.string(), path: z.string().optional() });
 
+export const ResultCondition = From.extend({ equals: Json.optional() });
+
+/** Holds once that step, or a task that it handed work to, has changed a file. */
+const Changed = z.strictObject({ $changed: z.string() });
+
 /** One step of a plan, as written in a team file or by a lead. It has a `role`, a `tool` or an `ask`. */
 export const Step = z.strictObject({
   id: Name,
@@ -20,7 +25,7 @@ export const Step = z.strictObject({
   needs: z.array(z.string()).optional(),
   reviews: z.array(z.string()).optional(),
   each: z.union([z.array(Json), From], "give a list, or { $from: STEP, path: POINTER }").optional(),
-  when: From.extend({ equals: Json.optional() }).optional(),
+  when: z.union([ResultCondition, Changed], "give { $from: STEP } or { $changed: STEP }").optional(),
 });
 export type Step = z.infer<typeof Step>;
 

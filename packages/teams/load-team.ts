@@ -2,10 +2,8 @@ import { stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { z } from "zod";
 import { CAPS } from "../../schemas/caps.ts";
-import { ArtelError } from "../../schemas/errors.ts";
 import { own } from "../../schemas/json.ts";
-import { CURRENT_MODELS } from "../../schemas/model-names.ts";
-import { ModelName, Name } from "../../schemas/names.ts";
+import { Name } from "../../schemas/names.ts";
 import { Playbook } from "../../schemas/playbook.ts";
 import { TeamFile } from "../../schemas/team-file.ts";
 import type { Team } from "../../schemas/types.ts";
@@ -15,6 +13,7 @@ import { repeatedSteps } from "../playbooks/checks.ts";
 import { SourceDocument } from "./document.ts";
 import { readInstructions } from "./instruction-files.ts";
 import { knownModel } from "./known-models.ts";
+import { assertModelName } from "./model-name.ts";
 import { placeholderWarnings, teamProblems } from "./problems.ts";
 import { searchWarnings } from "./search-warnings.ts";
 import { firstProblems } from "./shape.ts";
@@ -93,10 +92,7 @@ export async function inspectTeam(
   options: LoadOptions = {},
 ): Promise<{ team: Team; warnings: string[] }> {
   const { model, otherProviders } = options;
-  if (model !== undefined && !ModelName.safeParse(model).success) {
-    const remedy = `Write it as PROVIDER/MODEL, such as ${CURRENT_MODELS.openai}.`;
-    throw new ArtelError("invalid_team", `${quote(model)} is not the name of a model.`, remedy);
-  }
+  if (model !== undefined) assertModelName(model);
   const source = await readSource(path, "team file");
   const file = source.parse(TeamFile);
   const { problems, ...read } = readInstructions(file, dirname(path), options.onFile);

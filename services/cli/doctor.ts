@@ -1,35 +1,29 @@
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { count } from "../../packages/core/debugging/figures.ts";
 import { examine, faultOf, reportOf } from "../../packages/sdk/doctor/index.ts";
-import { buildTeam, inspectTeam } from "../../packages/teams/index.ts";
-import { ArtelError } from "../../schemas/errors.ts";
+import { inspectTeam } from "../../packages/teams/index.ts";
+import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import type { DoctorCheck, DoctorReport, Team } from "../../schemas/types.ts";
 import { type GlobalOptions, stopSignal } from "./action.ts";
+import { builtInTeam, builtInText } from "./built-in-team.ts";
 import { EXIT } from "./exit.ts";
 import { openServer } from "./open-runs.ts";
 import { note, print, printJson } from "./output.ts";
 import type { TeamOptions } from "./read-team.ts";
 import { remedyText } from "./remedies.ts";
-import { DEFAULT_TEAM_FILE, refuseOptions, SERVER_DECIDES, teamName } from "./team-options.ts";
+import { refuseOptions, SERVER_DECIDES, teamFileOf, teamName, workspaceOf } from "./team-options.ts";
 
-export interface DoctorOptions extends GlobalOptions, TeamOptions {
-  readonly workspace?: string | undefined;
-}
+export type DoctorOptions = GlobalOptions & TeamOptions;
 
 const TEXT_INDENT = " ".repeat("warning  ".length);
 
 /** A team file with a mistake is one more failed check, and the machine is checked all the same. */
-async function checkTeam(path: string | undefined, model: string | undefined): Promise<[DoctorCheck[], Team?]> {
+async function checkTeam(path: string | undefined, options: TeamOptions): Promise<[DoctorCheck[], Team?]> {
+  const { model } = options;
   try {
     if (path === undefined) {
-      const team = model
-        ? buildTeam({ name: "doctor", model, lead: "any", roles: { any: { tools: ["read_result"] } } })
-        : undefined;
-      return [
-        [{ kind: "team", status: "ok", text: `There is no ${DEFAULT_TEAM_FILE} here, so no team is checked.` }],
-        team,
-      ];
+      const team = builtInTeam(options);
+      return [[{ kind: "team", name: team.name, status: "ok", text: builtInText(team) }], team];
     }
     const { team, warnings } = await inspectTeam(path, { model });
     const check = (status: DoctorCheck["status"], text: string): DoctorCheck => ({
@@ -40,15 +34,16 @@ async function checkTeam(path: string | undefined, model: string | undefined): P
     });
     return [[check("ok", `${path} is valid.`), ...warnings.map((text) => check("warning", text))], team];
   } catch (error) {
-    return [[{ kind: "team", ...faultOf(error) }]];
+    // A machine that has neither a team nor a key may be meant for a server's teams.
+    return [[{ kind: "team", ...faultOf(error), ...(hasCode(error, "missing_key") && { status: "warning" }) }]];
   }
 }
 
 async function examineHere(path: string | undefined, options: DoctorOptions): Promise<DoctorReport> {
-  const { model, sandbox, data, workspace = "." } = options;
-  const [ofTeam, team] = await checkTeam(path, model);
+  const { sandbox, data } = options;
+  const [ofTeam, team] = await checkTeam(path, options);
   const signal = stopSignal();
-  const checks = await examine({ team, sandbox, data, workspace: resolve(workspace), signal });
+  const checks = await examine({ team, sandbox, data, workspace: resolve(workspaceOf(options)), signal });
   if (signal.aborted) throw new ArtelError("interrupted", "The checks were stopped.", "Run them again.");
   return reportOf([...ofTeam, ...checks]);
 }
@@ -65,7 +60,7 @@ function describe({ kind, name, status, text, remedy, means }: DoctorCheck): str
 }
 
 export async function doctor(options: DoctorOptions): Promise<number> {
-  const team = options.team ?? (existsSync(DEFAULT_TEAM_FILE) ? DEFAULT_TEAM_FILE : undefined);
+  const team = teamFileOf(options);
   if (process.stderr.isTTY) note("Checking. This takes up to a minute.");
   const report = options.server ? await examineThere(options.server, team, options) : await examineHere(team, options);
   const failures = report.checks.filter(({ status }) => status === "failed").length;

@@ -17,12 +17,13 @@
  */
 import { readFileSync } from "node:fs";
 import { Option } from "commander";
+import { ArtelError } from "../../schemas/errors.ts";
 import { Command, notBlank } from "./action.ts";
+import { withRunCommand } from "./bare-request.ts";
 import { registerChanges } from "./commands/changes.ts";
 import { registerDebugging } from "./commands/debugging.ts";
 import { registerEval } from "./commands/eval.ts";
 import { registerImport } from "./commands/import.ts";
-
 import { registerInspect } from "./commands/inspect.ts";
 import { registerMemory } from "./commands/knowledge/memory.ts";
 import { registerPlaybook } from "./commands/knowledge/playbook.ts";
@@ -36,6 +37,7 @@ import { registerTeams } from "./commands/teams.ts";
 import { registerTrace } from "./commands/trace.ts";
 import { registerWorker } from "./commands/worker.ts";
 import { exitAfter } from "./exit.ts";
+import { defaultData } from "./team-options.ts";
 
 const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
 
@@ -52,8 +54,13 @@ process.once("SIGTSTP", suspend);
 
 const program = new Command("artel")
   .description("Runs teams of AI agents durably: every step is logged, and a run goes on after any crash.")
+  .usage('"REQUEST" | COMMAND [options]')
   .version(version)
-  .addOption(new Option("--data <dir>", "where runs are kept").env("ARTEL_DATA").default(".artel").argParser(notBlank))
+  .addOption(
+    new Option("--data <dir>", "where runs are kept (default: the project's .artel)")
+      .env("ARTEL_DATA")
+      .argParser(notBlank),
+  )
   .addOption(new Option("--server <url>", "use this gateway; its token is ARTEL_TOKEN").env("ARTEL_SERVER"))
   .option("--json", "print JSON")
   .configureHelp({ showGlobalOptions: true })
@@ -77,4 +84,11 @@ for (const [heading, registers] of Object.entries(SECTIONS)) {
 
 program.commandsGroup("Help:").helpCommand(true);
 
-await exitAfter(() => program.parseAsync());
+await exitAfter(async () => {
+  if (process.platform === "win32") {
+    const remedy = "Install it in WSL, and keep your repository there. `wsl --install` sets WSL up.";
+    throw new ArtelError("invalid_request", "Artel does not run on Windows itself.", remedy);
+  }
+  program.setOptionValueWithSource("data", defaultData(), "default");
+  await program.parseAsync(withRunCommand(program, process.argv.slice(2)), { from: "user" });
+});

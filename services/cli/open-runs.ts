@@ -3,6 +3,7 @@ import type { FolderBackend } from "../../packages/sdk/backends/in-folder.ts";
 import type { ServerBackend } from "../../packages/sdk/backends/on-server.ts";
 import type { TeamParts } from "../../packages/sdk/team-parts.ts";
 import type { Program } from "../../packages/sdk/wiring.ts";
+import { ArtelError } from "../../schemas/errors.ts";
 import type { Team } from "../../schemas/types.ts";
 import { readToken } from "../gateway/access/token-file.ts";
 import type { GlobalOptions } from "./action.ts";
@@ -56,3 +57,15 @@ export const withRuns = <Result>(
   options: GlobalOptions,
   use: (runs: BackendRuns) => Promise<Result>,
 ): Promise<Result> => withBackend(options, ({ runs }) => use(runs));
+
+export const NEWEST_BY_DEFAULT = "its id (default: the newest run)";
+
+/** The run that is named, or else the newest. */
+export async function runOrNewest(options: GlobalOptions, named: string | undefined): Promise<string> {
+  if (named !== undefined) return named;
+  const [newest] = (await withRuns(options, (runs) => runs.list({ limit: 1 }))).runs;
+  if (newest) return newest.id;
+  throw new ArtelError("not_found", "There are no runs yet.", "Start one, or name the folder that has them.", {
+    means: [{ setting: "data" }],
+  });
+}

@@ -5,6 +5,7 @@ import type { Json, LedgerLine, Question, Summary, TaskSummary, UsageTotal } fro
 import type { GlobalOptions } from "./action.ts";
 import { dollars, quoted, shellWord, usageLine } from "./format.ts";
 import { print, printJson, table } from "./output.ts";
+import { defaultData } from "./team-options.ts";
 
 const REQUEST_CHARS = 2000;
 const ERROR_CHARS = 200;
@@ -14,7 +15,7 @@ export const outputText = (output: Json): string =>
 
 /** A command to copy, with the `--data` or `--server` that it needs to find the same run. */
 export function commandLine({ data, server }: GlobalOptions, words: string): string {
-  const { ARTEL_DATA = ".artel", ARTEL_SERVER } = process.env;
+  const { ARTEL_DATA = defaultData(), ARTEL_SERVER } = process.env;
   if (server) return `artel ${words}${server === ARTEL_SERVER ? "" : ` --server ${shellWord(server)}`}`;
   return `artel ${words}${data === ARTEL_DATA ? "" : ` --data ${shellWord(data)}`}`;
 }

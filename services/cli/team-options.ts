@@ -1,8 +1,25 @@
 import { existsSync } from "node:fs";
+import { relative } from "node:path";
 import { Option } from "commander";
+import { DEFAULT_TEAM_FILE, findProject } from "../../packages/teams/project.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 
-export const DEFAULT_TEAM_FILE = "artel.yaml";
+export { DEFAULT_TEAM_FILE };
+
+export const defaultData = (): string => relative(".", findProject(".").data);
+
+/** That of `-t`, or else the project's. Without one, the team is the built-in one. */
+export function teamFileOf({ team }: { readonly team?: string | undefined }): string | undefined {
+  const found = team === undefined ? findProject(".").teamFile : undefined;
+  return found === undefined ? team : relative(".", found);
+}
+
+/** A team that `-t` names may lie anywhere, and works in the present folder. */
+export const workspaceOf = ({
+  team,
+  workspace,
+}: { readonly [Key in "team" | "workspace"]?: string | undefined }): string =>
+  workspace ?? (team === undefined ? findProject(".").workspace : ".");
 
 export const teamOption = (description: string): Option => new Option("-t, --team <file>", description);
 
@@ -18,7 +35,7 @@ export const sandboxOption = (): Option =>
   ]);
 
 /** A server has its own copy of the team, so of a file only the name counts. */
-export async function teamName(given: string = DEFAULT_TEAM_FILE): Promise<string> {
+export async function teamName(given: string = teamFileOf({}) ?? DEFAULT_TEAM_FILE): Promise<string> {
   if (/\.team\.(m?js|ts)$/.test(given))
     return (await (await import("../../packages/sdk/team-module.ts")).loadTeamModule(given)).recorded.name;
   if (!/\.(ya?ml|json)$|[/\\]/i.test(given)) return given;

@@ -48,7 +48,7 @@ describe.each(PAGES)("%s", (page) => {
       (code) => code.replaceAll("\\\n", " ").match(/(?<=(?:^|&& )(?:\w+=\S+ )*artel )[^#|&\n]*/gm) ?? [],
     );
     const unknown = lines.flatMap((line) => {
-      const [command = "", second = ""] = line.split(" ");
+      const [command = "", second = ""] = line.replace(/^"/, 'run "').split(" ");
       if (!helpOf().includes(`  ${command} `)) return [command];
       const help = helpOf() + (helpOf(command).includes("Commands:") ? helpOf(command, second) : helpOf(command));
       return (line.replace(/"[^"]*"/g, "").match(/(?<= )--?[a-z][\w-]*/g) ?? []).filter((flag) => !help.includes(flag));

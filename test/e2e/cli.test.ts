@@ -56,7 +56,7 @@ describe("usage", () => {
       [[...run, "Go.", "--id", "../up"], /cannot be a run's id/],
       [[...run, "Go.", "--model", "gpt"], /PROVIDER\/MODEL/],
       [[...run, "Go.", "--sandbox", "jail"], /bubblewrap/],
-      [["run", "Go."], /artel init/],
+      [["run", "Go.", "--model", "gpt"], /PROVIDER\/MODEL/],
       [["resume", "r1", "--model", "openai/other"], /unless -t/],
       [["ui", "--server", "http://127.0.0.1:1"], /does not take --server/],
       [["--server", "http://127.0.0.1:1", "worker", "--kafka", "127.0.0.1:1"], /does not take --server/],
@@ -100,7 +100,7 @@ describe("init", () => {
     const { artel, write, read, workspace } = await simple();
     write("README.md", "Mine.");
     symlinkSync("nowhere", join(workspace, "request.md"));
-    expect((await artel(["init", "feature"], 2)).stderr).toMatch(/README\.md, request\.md/);
+    expect((await artel(["init", "feature"], 2)).stderr).toMatch(/already has request\.md/);
     expect([readdirSync(workspace).sort(), read("README.md")]).toEqual([["README.md", "request.md"], "Mine."]);
     expect((await artel(["init", "featur"], 2)).stderr).toContain('Did you mean "feature"');
   });

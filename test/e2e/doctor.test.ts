@@ -99,7 +99,7 @@ test.runIf(hasBubblewrap())("a command is run in the sandbox", async () => {
 test("a missing sandbox or git fails only a team that needs it", async () => {
   const world = await scene({ sandbox: "auto", commit: true, tools: { t: shellTool("true") } }, { a: PING });
   const env = barePath(world);
-  expect(await doctor(world, 0, [], env)).toMatchObject({
+  expect(await doctor(world, 0, [], { ...env, OPENAI_API_KEY: "", GEMINI_API_KEY: "" })).toMatchObject({
     node: { status: "ok" },
     sandbox: { status: "warning" },
     git: { status: "warning" },

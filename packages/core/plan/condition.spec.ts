@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { step, story, tool } from "../story.fixture.ts";
+import { check, repo, running, works } from "../verdicts/verdicts.fixture.ts";
 
 function found(flag: unknown, when = {}) {
   const warn = step("warn", { when: { $from: "find", path: "/flag", ...when } });
@@ -86,4 +87,32 @@ test("a guarded step is not run past an amendment that nobody has heard", () => 
   run.order({ type: "resume" });
   run.toolReturns("pay");
   expect(run.summary().status).toBe("completed");
+});
+
+test("$changed holds from a step's first change on, in whichever attempt that is", () => {
+  const run = repo([step("code"), { ...check, when: { $changed: "code" } }]);
+  run.says("code", "Nothing to do.");
+  expect(run.statuses().test).toBe("skipped");
+  run.order({ type: "rework", step: "code", feedback: "Do it." });
+  works(run, "code", "a.js");
+  run.toolReturns("test", { status: "failed", output: "not ok" });
+  run.says("code", "I leave it so.");
+  expect(running(run)).toEqual(["test"]);
+});
+
+test("$changed waits for its step, and counts that step's children but no other step", () => {
+  const plan = [
+    step("other"),
+    step("code", { role: "lead", needs: ["other"] }),
+    step("after", { when: { $changed: "code" } }),
+  ];
+  const run = repo(plan);
+  works(run, "other", "a.js");
+  run.says("code", "Nothing to do.");
+  expect(run.statuses().after).toBe("skipped");
+  run.order({ type: "rework", step: "code", feedback: "Do it." });
+  run.calls("code", ["delegate", { role: "worker", task: "Do it." }]);
+  works(run, run.thinking()[0], "b.js");
+  run.says("code", "Done.");
+  expect(run.thinking()).toEqual(["after"]);
 });

@@ -2,7 +2,8 @@ import { inKeyOrder, parseJson } from "../../../schemas/json.ts";
 import type { Basis, Json } from "../../../schemas/types.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
-import { sourceOf } from "../team/references.ts";
+import { withChildren } from "../state/under-review.ts";
+import { changerOf, resultConditionOf, sourceOf } from "../team/references.ts";
 import { excerpt } from "../text.ts";
 import { lookUpIn } from "./inputs.ts";
 
@@ -41,13 +42,20 @@ const isEmpty = (value: Json): boolean =>
 
 const areEqual = (a: Json, b: Json): boolean => JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);
 
+/** In any attempt: work that a later one left as it was has still to be judged. */
+const hasChangedFiles = (state: Run, task: Task | undefined): boolean =>
+  task !== undefined && withChildren(task).some((each) => state.files.byTask.has(each));
+
 /** Why a step whose needs are met is not to run, if it is not. */
 export function whyPassedOver(state: Run, { step, plan }: Task, basis: Basis): string | undefined {
   const source = sourceOf(step);
   if (source !== undefined && plan?.taskOf(source)?.isPassedOver)
     return `its list was to come from "${source}", which was passed over`;
-  if (!step.when) return undefined;
-  const { $from, path = "", equals } = step.when;
+  const changer = changerOf(step);
+  if (changer !== undefined && !hasChangedFiles(state, plan?.taskOf(changer))) return `"${changer}" changed no file`;
+  const when = resultConditionOf(step);
+  if (!when) return undefined;
+  const { $from, path = "", equals } = when;
   const found = lookUpIn(state, basis)($from, path);
   if ("problem" in found) return equals === null ? undefined : found.problem;
   const readings = readingsOf(found.value, path);
@@ -57,7 +65,8 @@ export function whyPassedOver(state: Run, { step, plan }: Task, basis: Basis): s
 }
 
 /** Prose where data was expected says neither yes nor no. */
-export function whyUndecidable(state: Run, { step: { when } }: Task, basis: Basis): string | undefined {
+export function whyUndecidable(state: Run, { step }: Task, basis: Basis): string | undefined {
+  const when = resultConditionOf(step);
   const whole = when?.path ? lookUpIn(state, basis)(when.$from, "") : undefined;
   if (!when || !whole || "problem" in whole || typeof whole.value !== "string") return undefined;
   if (parseJson(whole.value) !== undefined || !("problem" in lookUpIn(state, basis)(when.$from, when.path ?? "")))

@@ -2,7 +2,7 @@ import type { Means } from "../../../schemas/means.ts";
 import type { JsonObject, Step } from "../../../schemas/types.ts";
 import { choices, quote } from "../text.ts";
 import { checkPaths } from "./check-paths.ts";
-import { itemsUsedBy, needsOf, REQUEST, referencesOf } from "./references.ts";
+import { changerOf, itemsUsedBy, needsOf, REQUEST, referencesOf } from "./references.ts";
 
 /** A mistake in a team or a plan. `path` leads to it, so that a loader can name the line. */
 export interface Problem {
@@ -60,6 +60,8 @@ function* checkLinks(step: Step, ids: ReadonlySet<string>): Generator<Problem> {
     for (const [index, id] of (step[key] ?? []).entries())
       if (!ids.has(id)) yield { path: [key, index], message: unknown(id) };
   }
+  const changer = changerOf(step);
+  if (changer !== undefined && !ids.has(changer)) yield { path: ["when", "$changed"], message: unknown(changer) };
   for (const { from, path, at } of referencesOf(step)) {
     if (typeof from !== "string") yield { path: [...at, "$from"], message: '"$from" takes a step id, or "request".' };
     else if (from !== REQUEST && !ids.has(from)) yield { path: [...at, "$from"], message: unknown(from) };

@@ -45,10 +45,18 @@ export const itemsUsedBy = ({ args, input }: Step): { pointer: Json | undefined;
 /** The step whose result holds the list of a step with `each`. */
 export const sourceOf = ({ each }: Step): string | undefined => (each && "$from" in each ? each.$from : undefined);
 
-/** `needs`, and the steps that `reviews` and `$from` imply. */
+/** Its `when`, if that reads a result. */
+export const resultConditionOf = ({ when }: Step): Extract<Step["when"], { $from: string }> | undefined =>
+  when && "$from" in when ? when : undefined;
+
+/** The step that must have changed files for this one to run. */
+export const changerOf = ({ when }: Step): string | undefined =>
+  when && "$changed" in when ? when.$changed : undefined;
+
+/** `needs`, and the steps that `reviews`, `$from` and `$changed` imply. */
 export function needsOf(step: Step): string[] {
   const referred = referencesOf(step).flatMap(({ from }) => (typeof from === "string" && from !== REQUEST ? from : []));
-  return [...new Set([...(step.needs ?? []), ...(step.reviews ?? []), ...referred])];
+  return [...new Set([...(step.needs ?? []), ...(step.reviews ?? []), ...referred].concat(changerOf(step) ?? []))];
 }
 
 export type Resolved = { readonly value: Json } | { readonly problem: string };

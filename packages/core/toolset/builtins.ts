@@ -3,14 +3,15 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { Json, type JsonObject } from "../../../schemas/json.ts";
 import { ToolName } from "../../../schemas/names.ts";
 import { RequirementCheck } from "../../../schemas/outcome.ts";
-import { Step } from "../../../schemas/step.ts";
+import { ResultCondition, Step } from "../../../schemas/step.ts";
 import type { ToolEffect, ToolOf } from "../../../schemas/types.ts";
 
 const text = z.string();
 const words = z.string().regex(/\S/, "it cannot be empty");
 const offset = z.number().min(0).transform(Math.floor).optional();
 const count = offset;
-const steps = z.array(Step.omit({ groups: true, expires: true, baseline: true })).max(CAPS.planSteps);
+const step = Step.omit({ groups: true, expires: true, baseline: true }).extend({ when: ResultCondition.optional() });
+const steps = z.array(step).max(CAPS.planSteps);
 
 const tool = <Shape extends z.ZodRawShape>(effect: ToolEffect, description: string, shape: Shape) => ({
   effect,

@@ -1,7 +1,7 @@
 import type { ChangeService, UndoOptions } from "../../../packages/sdk/changes/change-service.ts";
 import { changesAsJson } from "../../../packages/sdk/changes/patches.ts";
 import type { Command, GlobalOptions } from "../action.ts";
-import { withBackend } from "../open-runs.ts";
+import { NEWEST_BY_DEFAULT, runOrNewest, withBackend } from "../open-runs.ts";
 import { note, print, printJson, printPatch, streamJson, table } from "../output.ts";
 
 const withChanges = <Result>(
@@ -19,10 +19,13 @@ async function printChanges(options: GlobalOptions, service: ChangeService, run:
     note(`${step === undefined ? `Run ${run}` : `Step ${step}`} has changed no file.`);
 }
 
-const changes = (options: GlobalOptions, run: string, step?: string): Promise<void> =>
-  withChanges(options, (service) => printChanges(options, service, run, step));
+async function changes(options: GlobalOptions, named?: string, step?: string): Promise<void> {
+  const run = await runOrNewest(options, named);
+  await withChanges(options, (service) => printChanges(options, service, run, step));
+}
 
-async function undo(options: GlobalOptions & UndoOptions, run: string): Promise<void> {
+async function undo(options: GlobalOptions & UndoOptions, named?: string): Promise<void> {
+  const run = await runOrNewest(options, named);
   const { redo, last } = options;
   const undone = await withChanges(options, (service) => service.undo(run, { redo, last }));
   const { commandLine } = await import("../summary-text.ts");
@@ -47,12 +50,14 @@ async function undo(options: GlobalOptions & UndoOptions, run: string): Promise<
 
 export function registerChanges(program: Command): void {
   program
-    .command("changes <run>")
+    .command("changes")
+    .argument("[run]", NEWEST_BY_DEFAULT)
     .description("print what a run changed in the files, as a patch for `git apply`")
     .argument("[step]", "only this step or task, with those that it handed work to")
     .does(changes);
   program
-    .command("undo <run>")
+    .command("undo")
+    .argument("[run]", NEWEST_BY_DEFAULT)
     .description("take an ended run's changes out of the files, and keep your own")
     .option("--last", "only the latest message or follow-up that changed files")
     .option("--redo", "put back what the latest undo replaced")

@@ -4,7 +4,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { RunEntry, RunFilter } from "../../../schemas/types.ts";
 import { type Command, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
 import type { LogFilter } from "../history.ts";
-import { openRuns, withRuns } from "../open-runs.ts";
+import { NEWEST_BY_DEFAULT, openRuns, runOrNewest, withRuns } from "../open-runs.ts";
 import { note, print, printJson, table } from "../output.ts";
 
 const PAGE_ENTRIES = 500;
@@ -42,12 +42,14 @@ async function listRuns(runs: BackendRuns, options: ListOptions): Promise<void> 
   print(table([["RUN", "TEAM", "STATUS", "STARTED (UTC)", "REQUEST"], ...rows]));
 }
 
-async function show(options: GlobalOptions, run: string): Promise<void> {
+async function show(options: GlobalOptions, named?: string): Promise<void> {
+  const run = await runOrNewest(options, named);
   const { printSummary } = await import("../summary-text.ts");
   printSummary(await withRuns(options, (runs) => runs.summary(run)), options);
 }
 
-async function log(options: GlobalOptions & LogFilter, run: string): Promise<void> {
+async function log(options: GlobalOptions & LogFilter, named?: string): Promise<void> {
+  const run = await runOrNewest(options, named);
   const { printLog } = await import("../history.ts");
   await withRuns(options, (runs) => printLog(runs, run, options));
 }
@@ -85,11 +87,13 @@ export function registerInspect(program: Command): void {
     .option("--search <words>", "only those whose id or request has these words")
     .doesWith(openRuns, listRuns);
   program
-    .command("show <run>")
+    .command("show")
+    .argument("[run]", NEWEST_BY_DEFAULT)
     .description("summarize a run: tasks, cost by role and step, open questions, output")
     .does(show);
   program
-    .command("log <run>")
+    .command("log")
+    .argument("[run]", NEWEST_BY_DEFAULT)
     .description("print a run's events as JSON Lines")
     .option("-f, --follow", "go on with new events until the run ends")
     .option("--task <id>", "only this task's events; may be repeated", repeated)

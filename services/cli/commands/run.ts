@@ -1,4 +1,5 @@
 import { type Command, notBlank, repeated } from "../action.ts";
+import { NEWEST_BY_DEFAULT, runOrNewest } from "../open-runs.ts";
 import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamOption } from "../team-options.ts";
 import type { WorkOptions } from "../work/index.ts";
 
@@ -13,25 +14,33 @@ Exit codes:
 export function registerRun(program: Command): void {
   program
     .command("run")
-    .description("give a request to a team, and print its result")
+    .description('give a request to a team, and print its result; artel "REQUEST" does the same')
     .argument("[request]", "what you want done")
-    .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE}); with --server, a team's name will do`))
+    .addOption(
+      teamOption(
+        `the team file (default: ${DEFAULT_TEAM_FILE}, or else the built-in team); with --server, a team's name will do`,
+      ),
+    )
     .option("--request-file <file>", "read the request from a file; - is standard input")
     .option("--constraint <text>", "something the result must keep to; may be repeated", repeated)
     .option("--attach <file>", "add a picture, a PDF or a text file to the brief; may be repeated", repeated)
     .option("--context <key=value>", "for whom the run acts: tools get it, and no model; may be repeated", repeated)
     .option("--id <id>", "name the run; the same id and brief again continues or returns it")
-    .option("--workspace <dir>", "the folder that agents work in (default: this one)", notBlank)
+    .option("--workspace <dir>", "the folder that agents work in (default: the project's; with -t, this one)", notBlank)
     .addOption(modelOption())
     .addOption(sandboxOption())
     .addHelpText("after", EXIT_CODES)
     .does(async (options: WorkOptions, request?: string) => (await import("../work/index.ts")).run(options, request));
   program
-    .command("resume <run>")
+    .command("resume")
+    .argument("[run]", NEWEST_BY_DEFAULT)
     .description("go on with a run from its log")
     .addOption(teamOption("first record this team, to raise a budget or mend a model's name"))
     .addOption(modelOption())
     .addOption(sandboxOption())
     .addHelpText("after", EXIT_CODES)
-    .does(async (options: WorkOptions, run: string) => (await import("../work/index.ts")).resume(options, run));
+    .does(async (options: WorkOptions, named?: string) => {
+      const run = await runOrNewest(options, named);
+      return (await import("../work/index.ts")).resume(options, run);
+    });
 }

@@ -3,22 +3,25 @@ import { type Command, type GlobalOptions, notBlank } from "../action.ts";
 import type { DoctorOptions } from "../doctor.ts";
 import { print, printJson } from "../output.ts";
 import type { TeamOptions } from "../read-team.ts";
-import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamOption } from "../team-options.ts";
+import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamFileOf, teamOption } from "../team-options.ts";
 
 async function init(options: GlobalOptions, template: string): Promise<void> {
-  const { copyTemplate } = await import("../templates.ts");
-  const files = await copyTemplate(template);
+  const { writeTemplate } = await import("../templates.ts");
+  const files = await writeTemplate(template);
   if (options.json) return printJson({ template, files });
-  const next = files.includes("README.md") ? "README.md says how to run it." : 'Run it with: artel run "REQUEST"';
+  const guide = files.find((file) => /^README\b/.test(file));
+  const next = guide ? `${guide} says how to run it.` : 'Run it with: artel run "REQUEST"';
   print(`${files.map((file) => `Wrote ${file}\n`).join("")}${next}`);
 }
 
 async function check(options: GlobalOptions & TeamOptions): Promise<void> {
   const { readTeam } = await import("../read-team.ts");
-  const { team, warnings } = await readTeam(options);
+  const builtIn = teamFileOf(options) === undefined ? await import("../built-in-team.ts") : undefined;
+  const { team, warnings } = await readTeam({ ...options, model: options.model ?? builtIn?.likeliestModel() });
   const guarded = (await import("../../../packages/core/team/guarded.ts")).guardedTools(team);
   if (options.json) return printJson({ name: team.name, file: team.file, valid: true, warnings, guarded });
   const entry = team.plan ? `a plan of ${count(team.plan.length, "step")}` : `led by ${team.lead}`;
+  if (builtIn) print(builtIn.builtInText(team));
   print(`Team ${team.name} is valid: ${count(Object.keys(team.roles).length, "role")}, ${entry}.`);
   if (guarded.length === 0) return;
   print(
@@ -31,7 +34,11 @@ export function registerTeams(program: Command): void {
   program
     .command("init")
     .description(`write ${DEFAULT_TEAM_FILE} and the files that go with it; never overwrites`)
-    .argument("[template]", "minimal, feature, migrate, content or notes", "minimal")
+    .argument(
+      "[template]",
+      "code (the built-in team, for this repository), minimal, feature, migrate, content or notes",
+      "minimal",
+    )
     .does(init);
   program
     .command("check")
@@ -43,7 +50,11 @@ export function registerTeams(program: Command): void {
     .command("doctor")
     .description("try the team's models and MCP servers, the sandbox and git, and say what to mend")
     .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE}); with --server, a team's name will do`))
-    .option("--workspace <dir>", "the folder that agents would work in (default: this one)", notBlank)
+    .option(
+      "--workspace <dir>",
+      "the folder that agents would work in (default: the project's; with -t, this one)",
+      notBlank,
+    )
     .addOption(modelOption())
     .addOption(sandboxOption())
     .does(async (options: DoctorOptions) => (await import("../doctor.ts")).doctor(options));

@@ -6,13 +6,11 @@ import { type GlobalOptions, stopSignal } from "../action.ts";
 import { openBackend, withRuns } from "../open-runs.ts";
 import { watch } from "../progress/watch.ts";
 import type { TeamOptions } from "../read-team.ts";
-import { refuseOptions, SERVER_DECIDES, teamName } from "../team-options.ts";
+import { refuseOptions, SERVER_DECIDES, teamName, workspaceOf } from "../team-options.ts";
 import { type BriefOptions, readBrief, runIdOf } from "./brief.ts";
 import { reportEnd } from "./report.ts";
 
-export interface WorkOptions extends GlobalOptions, TeamOptions, BriefOptions {
-  readonly workspace?: string;
-}
+export type WorkOptions = GlobalOptions & TeamOptions & BriefOptions;
 
 async function chosenTeam(options: WorkOptions): Promise<{ team: TeamChoice; parts?: TeamParts | undefined }> {
   if (options.server) return { team: await teamName(options.team) };
@@ -56,7 +54,8 @@ export async function run(options: WorkOptions, request: string | undefined): Pr
   const brief = await readBrief(options, request);
   if (options.server) refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
   const { team, parts } = await chosenTeam(options);
-  const start = { id, team, ...brief, attachments: options.attach, workspace: options.workspace };
+  const workspace = options.server ? undefined : workspaceOf(options);
+  const start = { id, team, ...brief, attachments: options.attach, workspace };
   return attend(options, id, parts, (backend, attendance) => backend.run(start, attendance));
 }
 

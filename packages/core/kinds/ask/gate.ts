@@ -7,7 +7,7 @@ import type { Memory } from "../../state/task-chart.ts";
 import { lastEntry } from "../../state/transcript.ts";
 import { withChildren } from "../../state/under-review.ts";
 import { extendUpdate } from "../../state/updates.ts";
-import { dataReferencesOf, sourceOf } from "../../team/references.ts";
+import { dataReferencesOf, resultConditionOf, sourceOf } from "../../team/references.ts";
 
 export interface AskContext extends TaskContext {
   /** Its last reply was text, and no yes. */
@@ -27,7 +27,8 @@ export const ASK_MEMORY: Memory<AskContext> = {
 
 /** A `when` without `equals` holds for any words, "no" among them. */
 function takesResultOf(step: Step, id: string): boolean {
-  const compared = step.when?.equals === undefined ? undefined : step.when.$from;
+  const when = resultConditionOf(step);
+  const compared = when?.equals === undefined ? undefined : when.$from;
   const sources = [compared, sourceOf(step), ...dataReferencesOf(step).map(({ from }) => from)];
   return sources.includes(id);
 }
