@@ -15,5 +15,7 @@ export const Signal = z.discriminatedUnion("type", [
   }),
   /** A piece of the reply to the model call whose `model.requested` has the seq `request`. */
   z.object({ type: z.literal("text"), ...source, request: z.number(), text: z.string() }),
+  /** The end of what a running command has written so far. It replaces the task's last one. */
+  z.object({ type: z.literal("output"), ...source, text: z.string() }),
 ]);
 export type Signal = z.infer<typeof Signal>;

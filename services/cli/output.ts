@@ -23,14 +23,26 @@ process.stderr.on("error", () => {});
 
 const withNewline = (text: string): string => (text.endsWith("\n") ? text : `${text}\n`);
 
+let diverted: ((text: string) => void) | undefined;
+
+/** While a screen has the terminal, it is given what is for people. That is inert, but may be coloured. */
+export function divertOutput(to: typeof diverted): void {
+  diverted = to;
+}
+
+function write(to: NodeJS.WriteStream, text: string): void {
+  if (diverted) diverted(text);
+  else to.write(withNewline(text));
+}
+
 /** A line or more for people, on standard output. */
 export function print(text: string): void {
-  process.stdout.write(withNewline(inert(text)));
+  write(process.stdout, inert(text));
 }
 
 /** Content that may be piped to a file, where it must arrive unchanged. Only a terminal gets it made inert. */
 export function printExact(text: string): void {
-  process.stdout.write(withNewline(process.stdout.isTTY ? inert(text) : text));
+  write(process.stdout, diverted || process.stdout.isTTY ? inert(text) : text);
 }
 
 const TINTS: readonly (readonly [RegExp, number])[] = [
@@ -63,13 +75,15 @@ function tinter(margin = ""): (text: string) => string {
 export async function printPatch(patch: AsyncIterable<Uint8Array>): Promise<void> {
   const tinted = tinter();
   const wholeLines = (bytes: Buffer): number => bytes.lastIndexOf("\n") + 1 || wholeCharacters(bytes);
-  if (process.stdout.isTTY) for await (const lines of recut(patch, wholeLines)) await stream(tinted(lines.toString()));
+  if (diverted) for await (const lines of recut(patch, wholeLines)) write(process.stdout, tinted(lines.toString()));
+  else if (process.stdout.isTTY)
+    for await (const lines of recut(patch, wholeLines)) await stream(tinted(lines.toString()));
   else for await (const chunk of patch) await stream(chunk);
 }
 
 /** A question to a person, whose quoted lines may hold a patch. */
 export function noteQuestion(text: string, margin: string): void {
-  process.stderr.write(withNewline(process.stderr.isTTY ? tinter(margin)(text) : inert(text)));
+  write(process.stderr, process.stderr.isTTY ? tinter(margin)(text) : inert(text));
 }
 
 export function printJson(value: unknown): void {
@@ -84,7 +98,7 @@ export async function streamJson(pieces: AsyncIterable<string>): Promise<void> {
 
 /** Progress, a warning or an error, on standard error. */
 export function note(text: string): void {
-  process.stderr.write(withNewline(inert(text)));
+  write(process.stderr, inert(text));
 }
 
 /** Writes one piece of a long output as it is, and waits while the reader is behind. */

@@ -105,6 +105,9 @@ function roleTable(tasks: readonly TaskSummary[]): string | false {
   return rows.length > 0 && table([["ROLE", "TASKS", ...USAGE_HEADING], ...rows]);
 }
 
+export const costText = ({ tasks, usage }: Summary): string =>
+  [roleTable(tasks), usageLine(usage)].filter(Boolean).join("\n");
+
 const effectsTable = (effects: readonly LedgerLine[]): string | false =>
   effects.length > 0 &&
   table([

@@ -1,41 +1,18 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { stripVTControlCharacters } from "node:util";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { canRun, needs } from "../support/needs.ts";
-import { ARTEL, all, byTurn, call, hang, inOrder, type Scene, say, scene, shellTool, until } from "../support/scene.ts";
+import { all, byTurn, call, hang, inOrder, type Scene, say, scene, shellTool, until } from "../support/scene.ts";
+import { inTmux } from "../support/tmux.ts";
 
-const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+const running = (world: Scene, options = {}) =>
+  inTmux(world, ["run", "Do the job.", "-t", world.teamFile, "--id", "r1"], options);
 
-/** Runs the team on a real pseudo-terminal of 80 by 12, which `script` provides. */
-function onTerminal({ env, workspace, teamFile }: Scene, extraEnv = {}) {
-  const command = [process.execPath, ARTEL, "run", "Do the job.", "-t", teamFile, "--id", "r1"].map(quote).join(" ");
-  const child = spawn("script", ["-qefc", `stty cols 80 rows 12; exec ${command}`, "/dev/null"], {
-    cwd: workspace,
-    env: { ...env, TERM: "xterm-256color", SHELL: "/bin/sh", ...extraEnv },
-  });
-  onTestFinished(() => void child.kill("SIGKILL"));
-  let raw = "";
-  let read = 0;
-  child.stdout.setEncoding("utf8").on("data", (text) => {
-    raw += text;
-  });
-  const text = () => stripVTControlCharacters(raw).replaceAll("\r", "");
-  /** Waits for text that comes after what was last waited for. */
-  const sees = async (pattern: RegExp) => {
-    const match = await until(() => pattern.exec(text().slice(read))).catch(() =>
-      expect.fail(`No ${pattern} in:\n${text().slice(-2000)}`),
-    );
-    read += match.index + match[0].length;
-  };
-  return {
-    sees,
-    text,
-    raw: () => raw,
-    press: (keys: string) => child.stdin.write(keys),
-    types: (keys: string) => sees(/^> /m).then(() => child.stdin.write(keys)),
-    exit: once(child, "close").then(([code]) => code),
-  };
+/** Replies to the question that is on the screen, and waits until that has been taken. */
+async function reply(terminal: ReturnType<typeof inTmux>, text: string) {
+  await terminal.sees(/^Your reply to .*\n─+\n\s*\n/m);
+  const entered = () => terminal.text().match(/^> /gm)?.length ?? 0;
+  const before = entered();
+  terminal.enter(text);
+  await until(() => entered() > before);
 }
 
 const asking = (...questions: object[]) =>
@@ -44,24 +21,86 @@ const asking = (...questions: object[]) =>
     { agent: byTurn(...questions.map((question) => call("ask_user", question)), say("Done.")) },
   );
 
-describe.runIf(needs("script of util-linux", canRun("script", "-qec", "true", "/dev/null")))("on a terminal", () => {
-  test("a line that is typed while the run works amends the brief, and a long list is one row", async () => {
+/** A reply that begins, and never ends. */
+const begins = (content: string) => ({
+  respond: (response: import("node:http").ServerResponse) =>
+    response
+      .writeHead(200, { "content-type": "text/event-stream" })
+      .write(`data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`),
+});
+
+const CODER = { roles: { coder: { tools: ["read_file", "edit_file", "write_file", "bash"] } } };
+
+describe.runIf(needs("tmux", canRun("tmux", "-V")))("on a terminal", () => {
+  test("it shows words, calls, diffs and a running command's output, and ends with what matters", async () => {
+    const plan = [
+      { id: "code", role: "coder", task: "Work." },
+      { id: "test", tool: "tests", reviews: ["code"] },
+      { id: "review", role: "reviewer", task: "Review.", needs: ["test"], reviews: ["code"] },
+    ];
     const world = await scene(
-      { plan: [{ id: "port", role: "agent", each: [1, 2, 3, 4, 5, 6, 7] }] },
+      { ...CODER, plan, result: "code", tools: { tests: shellTool("echo 3 passed", { effect: "idempotent" }) } },
       {
-        agent: async ({ text }) => {
-          await until(() => terminal.text().includes("Added to the brief"));
-          return say(text.includes("Use tabs.\nAlways.") ? "Tabs." : "Spaces.");
-        },
+        coder: byTurn(
+          { text: "I will **read** it first.", ...call("read_file", { path: "a.js" }) },
+          call("edit_file", { path: "a.js", old: "one\ntwo\n", new: "one\n二\n" }),
+          call("bash", { command: "seq 9; until [ -e ../go ]; do sleep 0.1; done" }),
+          call("finish", { result: "It is in Chinese now.", assumptions: ["Simplified will do."] }),
+        ),
+        reviewer: call("review", { verdict: "accept", feedback: "No test covers it." }),
       },
     );
-    const terminal = onTerminal(world);
-    await terminal.sees(/port \(agent\) +7 items: 7 running\n[^\n]*\nType a line/);
-    terminal.press("Use tabz\x7fs.");
-    await terminal.sees(/tell: Use tabs\./);
-    terminal.press("\rAlways.\r");
-    expect(await terminal.exit).toBe(0);
-    expect(await world.show()).toMatchObject({ amendments: ["Use tabs.\nAlways."], output: Array(7).fill("Tabs.") });
+    world.write("a.js", "one\ntwo\n");
+    const terminal = running(world, { rows: 40 });
+    await terminal.sees(/^… bash seq 9.*\n {4}6\n {4}7\n {4}8\n {4}9\n/m);
+    expect(terminal.text()).toMatch(
+      /● I will read it first\.\n\n✓ read_file a\.js\n✓ edit_file a\.js\n +one\n +- two\n +\+ 二\n/,
+    );
+    expect(terminal.text()).toMatch(
+      /code \(coder\) .*bash seq.*\n· test .*\n· review .*\n3 model calls, 300 tokens in/,
+    );
+    expect(terminal.text("-e")).toContain("\x1b[32m+ 二");
+    world.write("../go", "");
+    expect(await terminal.exit()).toBe(0);
+    await terminal.sees(/1 file changed:\n {2}changed {2}a\.js\nChecks:\n {2}✓ test passed\n {2}✓ review accepted/);
+    await terminal.sees(/│ No test covers it\.\n.*\n.*Simplified will do\.\nRun r1 completed: 5 model calls.*\nbash/);
+    expect(terminal.text().match(/Chinese now/g)).toHaveLength(1);
+    expect(terminal.text()).not.toContain("───");
+  });
+
+  test("a reply streams, at any size of the window, and the scrollback stays", async () => {
+    const world = await scene({}, { agent: begins(`${"漢字 👩‍👩‍👧 wide ".repeat(20)}\n\nso far`) });
+    const terminal = running(world, { rows: 10, prefix: "seq 100; NO_COLOR=1" });
+    await terminal.sees(/so far/);
+    for (const columns of [31, 8, 120]) {
+      terminal.tmux("resize-window", "-x", `${columns}`, "-y", "20");
+      await terminal.sees(new RegExp(`so far\\n\\n─{${columns}}\\n.*\\n─{${columns}}\\n`));
+    }
+    expect(terminal.text()).toMatch(/^1\n2\n3\n/m);
+    expect(terminal.raw()).not.toMatch(/\[(3\d|[12])m/);
+    terminal.press("C-c");
+    expect(await terminal.exit()).toBe(130);
+  });
+
+  test("no text of an agent or a tool drives the terminal", async () => {
+    const evil = "\x1b]0;title\x07\x1b[2J\x9b2J &#27;[2J [label](https://example.com/real)\r";
+    const world = await scene(CODER, {
+      coder: byTurn(
+        { text: evil, ...call("write_file", { path: "a\x1b[2J", content: evil }) },
+        call("bash", { command: "cat a*; sleep 0.5" }),
+        call("finish", { result: evil, assumptions: [evil] }),
+      ),
+    });
+    const terminal = running(world, { prefix: "TERM_PROGRAM=ghostty TMUX= TERM=xterm" });
+    expect(await terminal.exit()).toBe(0);
+    await terminal.sees(/\\u001b\]0;title[\s\S]*example\.com\/real[\s\S]*completed/);
+    for (const sequence of ["\x9b", "\x1b]0", "\x1b[2J", "\x1b]8;;h"]) expect(terminal.raw()).not.toContain(sequence);
+  });
+
+  test("a redirected result is exact, and the screen keeps out of it", async () => {
+    const world = await scene({}, { agent: say("**Done.**") });
+    expect(await running(world, { suffix: "> out < /dev/null" }).exit()).toBe(0);
+    expect(world.read("out")).toBe("**Done.**\n");
   });
 
   test("the tree shows children under their parent, fits the window, and Ctrl-C leaves a run that resumes", async () => {
@@ -76,24 +115,36 @@ describe.runIf(needs("script of util-linux", canRun("script", "-qec", "true", "/
         worker: () => (isStuck ? hang : say("Worked.")),
       },
     );
-    const terminal = onTerminal(world);
-    await terminal.sees(
-      /^… lead +waits for its team\n. {3}worker.* thinking, 0 characters\n[\s\S]*?0 of 21 tasks ended/m,
-    );
-    terminal.press("\x03");
-    expect(await terminal.exit).toBe(130);
-    const rowsErased = [...terminal.raw().matchAll(/\[(\d+)A/g)].map(([, rows]) => Number(rows));
-    expect(Math.max(0, ...rowsErased)).toBeLessThan(12);
+    const terminal = running(world, { rows: 12 });
+    await terminal.sees(/^… lead +waits for its team\n. {3}worker.* thinking\n[\s\S]*?0 of 21 tasks ended/m);
+    terminal.press("C-c");
+    expect(await terminal.exit()).toBe(130);
+    expect(terminal.text()).not.toContain("waits for its team");
     isStuck = false;
     expect((await world.resume()).output).toBe("Done.");
+  });
+
+  test("Ctrl-Z gives the shell the terminal, and fg takes it back", async () => {
+    const terminal = running(await asking({ question: "Which?" }));
+    await terminal.sees(/Your reply/);
+    terminal.press("C-z");
+    await terminal.sees(/Stopped.*\nbash/);
+    terminal.enter("fg");
+    await reply(terminal, "This.");
+    expect(await terminal.exit()).toBe(0);
+    expect(terminal.text().match(/Which\?\n/g)).toHaveLength(2);
   });
 
   test("a question takes an option's number, free text, or several pasted lines", async () => {
     const question = { question: "Which?", options: ["Red", "Green"] };
     const world = await asking(question, question, question);
-    const terminal = onTerminal(world);
-    for (const keys of ["\r", "2\r", "neither, thanks\r", "one\rtwo\r"]) await terminal.types(keys);
-    expect(await terminal.exit).toBe(0);
+    const terminal = running(world);
+    for (const text of ["2", "neither, thanks"]) await reply(terminal, text);
+    await terminal.sees(/Your reply/);
+    terminal.paste("one\ntwo\n");
+    await terminal.sees(/^ one\n two\n/m);
+    terminal.press("Enter");
+    expect(await terminal.exit()).toBe(0);
     expect(
       world
         .requests()
@@ -106,76 +157,75 @@ describe.runIf(needs("script of util-linux", canRun("script", "-qec", "true", "/
     const publish = shellTool("echo ran >> runs.txt", { approval: true, parameters: { type: "object" } });
     const world = await scene(
       { tools: { publish }, roles: { agent: { tools: ["publish"] } } },
-      {
-        agent: byTurn(
-          call("publish", { to: "\u009b2Jall" }),
-          call("publish", { to: "staff" }),
-          say("\u001b]0;x\u0007Done."),
-        ),
-      },
+      { agent: byTurn(call("publish", { to: "\u009b2Jall" }), call("publish", { to: "staff" }), say("Done.")) },
     );
-    const terminal = onTerminal(world);
+    const terminal = running(world);
     await terminal.sees(/\\u009b2Jall/);
-    for (const keys of ["\r", "perhaps\r", "n: too wide\r", "y\r"]) await terminal.types(keys);
-    expect(await terminal.exit).toBe(0);
+    terminal.press("Enter");
+    for (const text of ["perhaps", "/yes", "n: too wide", "y"]) await reply(terminal, text);
+    expect(await terminal.exit()).toBe(0);
     expect(world.requests()[1]?.latest).toContain("too wide");
     expect(world.read("runs.txt")).toBe("ran\n");
-    for (const sequence of ["\u009b", "\u001b]"]) expect(terminal.raw()).not.toContain(sequence);
+    expect(terminal.raw()).not.toContain("\u009b");
   });
 
-  test("a review by a person sends the work back until it is accepted", async () => {
+  test("a review by a person shows the diff, and sends the work back until it is accepted", async () => {
     const plan = [
-      { id: "write", role: "writer", task: "Write." },
+      { id: "write", role: "coder", task: "Write." },
       { id: "ok", ask: "Ship it?", reviews: ["write"] },
     ];
-    const world = await scene({ plan, result: "write" }, { writer: inOrder(say("Long."), say("Short.")) });
-    const terminal = onTerminal(world);
-    for (const keys of ["no\r", "Cut it.\r", "y\r"]) await terminal.types(keys);
-    expect(await terminal.exit).toBe(0);
-    expect([(await world.show()).output, world.requests()[1]?.latest]).toEqual([
+    const world = await scene(
+      { ...CODER, plan, result: "write" },
+      { coder: inOrder(call("write_file", { path: "a", content: "new\n" }), say("Long."), say("Short.")) },
+    );
+    const terminal = running(world);
+    await terminal.sees(/│ \+new/);
+    expect(terminal.text("-e")).toContain("\x1b[32m+new");
+    for (const text of ["no", "Cut it.", "y"]) await reply(terminal, text);
+    expect(await terminal.exit()).toBe(0);
+    expect([(await world.show()).output, world.requests()[2]?.latest]).toEqual([
       "Short.",
       expect.stringContaining("Cut it."),
     ]);
   });
 
   test("other branches go on during a prompt, and a reply from elsewhere withdraws it", async () => {
-    let release = () => {};
-    const held = new Promise<void>((resolve) => {
-      release = resolve;
-    });
+    let isHeld = true;
     const plan = [
       { id: "first", role: "first", task: "Work." },
       { id: "second", role: "second", task: "Work.", needs: ["first"] },
       { id: "colour", ask: "Which colour?" },
       { id: "size", ask: "Which size?", needs: ["colour"] },
     ];
-    const world = await scene({ plan }, { first: () => held.then(() => say("1")), second: say("2") });
-    const terminal = onTerminal(world);
-    await terminal.types("half typ");
-    release();
+    const world = await scene({ plan }, { first: () => until(() => !isHeld).then(() => say("1")), second: say("2") });
+    const terminal = running(world);
+    await terminal.sees(/Your reply/);
+    terminal.type("half typ");
+    isHeld = false;
     await until(() => world.requests("second").length);
     await world.artel(["answer", "r1", (await world.show()).questions[0]?.id ?? "", "Green."]);
     await terminal.sees(/withdrawn/);
-    await terminal.types("Large.\r");
-    expect([await terminal.exit, (await world.show()).output]).toEqual([0, "Large."]);
+    await reply(terminal, "Large.");
+    expect([await terminal.exit(), (await world.show()).output]).toEqual([0, "Large."]);
   });
 
   test.each([
-    ["Ctrl-C", "\x03", 130],
-    ["Ctrl-D", "\x04", 3],
-  ])("%s at a prompt leaves the question open", async (_, key, code) => {
+    ["C-c", 130],
+    ["C-d", 3],
+  ])("%s at a prompt leaves the question open", async (key, code) => {
     const world = await asking({ question: "Which?" });
-    const terminal = onTerminal(world);
-    await terminal.types(key);
-    expect(await terminal.exit).toBe(code);
+    const terminal = running(world);
+    await terminal.sees(/Your reply/);
+    terminal.press(key);
+    expect(await terminal.exit()).toBe(code);
     expect((await world.show()).questions).toMatchObject([{ text: "Which?" }]);
   });
 
   test("one that cannot redraw gets plain lines, and still asks", async () => {
-    const terminal = onTerminal(await asking({ question: "Which?" }), { TERM: "dumb" });
-    await terminal.types("This.\r");
-    expect(await terminal.exit).toBe(0);
-    expect(terminal.text()).toContain("[agent] started");
-    expect(terminal.raw()).not.toContain("\x1b");
+    const terminal = running(await asking({ question: "Which?" }), { prefix: "TERM=dumb" });
+    await terminal.sees(/^>/m);
+    terminal.enter("This.");
+    expect(await terminal.exit()).toBe(0);
+    expect(/Run r1 started.*\[agent\] started.*completed/s.exec(terminal.raw())?.[0]).not.toContain("\x1b");
   });
 });

@@ -62,6 +62,8 @@ export interface ToolInvocation extends Place {
   readonly seen?: SeenFiles | undefined;
   /** The MCP tools that the task has now. */
   readonly mcpTools?: readonly Tool[] | undefined;
+  /** The runtime adds it to a command. It is given the end of the output so far. */
+  readonly onOutput?: ((text: string) => void) | undefined;
   /** Its success is a verdict on the files, so a snapshot of them is wanted with it. */
   readonly isCheck?: boolean | undefined;
   /** Set if it is to be made on a copy of the files as the run found them. The team's `setup` runs there first. */

@@ -4,7 +4,7 @@ import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { worksWithoutFolder } from "../../core/state/place.ts";
 import { isOfKnowledge } from "../../core/task/queues.ts";
 import { actsOutside } from "../../core/team/guarded.ts";
-import type { Ports, Tracked } from "../ports.ts";
+import type { Observer, Ports, Tracked } from "../ports.ts";
 import { holdForApproval } from "./approval.ts";
 
 /** How long an aborted tool has to end its processes. A user's function may never return at all. */
@@ -53,8 +53,14 @@ function callOnFoundFiles(ports: Ports, invocation: ToolInvocation, control: Abo
   });
 }
 
+function withOutputSignals(invocation: ToolInvocation, observer: Observer): ToolInvocation {
+  const { run, task, tool } = invocation;
+  if (tool.kind !== "command" && tool.kind !== "script" && tool.name !== "bash") return invocation;
+  return { ...invocation, onOutput: (text) => observer.signalled?.({ type: "output", run, task, text }) };
+}
+
 export async function callTool(
-  { clock, tools }: Ports,
+  { clock, tools, observer }: Ports,
   invocation: ToolInvocation,
   folder: string,
   control: AbortController,
@@ -83,6 +89,8 @@ export async function callTool(
     signal.addEventListener("abort", giveGrace);
     // Nobody knows how far an adapter had come when it threw.
     const status = actsOutside(invocation.tool) ? "unknown" : "broken";
-    void tools.run(invocation, folder, signal).then(settle, (error) => settle({ status, output: messageOf(error) }));
+    void tools
+      .run(withOutputSignals(invocation, observer), folder, signal)
+      .then(settle, (error) => settle({ status, output: messageOf(error) }));
   });
 }

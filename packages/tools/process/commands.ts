@@ -134,7 +134,7 @@ export class Commands {
     let outcome: ToolOutcome | undefined;
     const run = async (launch: Launch): Promise<ToolOutcome> => {
       if (this.#isClosed) return { status: "broken", output: "The process is stopping." };
-      const ending = await execute(this.#groups, launch, input, signal);
+      const ending = await execute(this.#groups, launch, input, signal, invocation.onOutput);
       outcome = outcomeOf(ending, { wasStopped: signal.aborted || this.#isClosed, isSandboxed: !!engine }, invocation);
       return outcome;
     };

@@ -5,6 +5,7 @@ import { Capture, cappedOutput } from "../output.ts";
 import { codeOf } from "../refusal.ts";
 import type { Group, Groups, Launch } from "./groups.ts";
 import { LEFT_JOBS, RUN_AND_MARK_JOBS } from "./jobs.ts";
+import { showEnd } from "./live-output.ts";
 import { hasNetwork, OFFLINE_NOTE, seemsOffline } from "./offline.ts";
 import { plainText } from "./plain-text.ts";
 
@@ -47,7 +48,9 @@ function neverStarted(error: unknown): Ending {
   return { hasStarted: false, code: null, signal: null, stdout: "", stderr, leftJobs: false };
 }
 
-function watch(group: Group, input: string, abort: AbortSignal): Promise<Ending> {
+type OnOutput = ToolInvocation["onOutput"];
+
+function watch(group: Group, input: string, abort: AbortSignal, onOutput: OnOutput): Promise<Ending> {
   const { leader, end } = group;
   return new Promise((resolve) => {
     leader.once("error", (error) => resolve(neverStarted(error)));
@@ -61,6 +64,8 @@ function watch(group: Group, input: string, abort: AbortSignal): Promise<Ending>
     abort.addEventListener("abort", end);
     leader.stdout.on("data", (chunk: Buffer) => stdout.add(chunk));
     leader.stderr.on("data", (chunk: Buffer) => stderr.add(chunk));
+    const stopShowing =
+      onOutput && showEnd([leader.stdout, leader.stderr], (text) => onOutput(plainText(withoutMark(text))));
     leader.stdin.end(input);
     leader.once("exit", () => {
       // Timers run before reads, so a busy process gets one more round in which to read what is waiting.
@@ -68,6 +73,7 @@ function watch(group: Group, input: string, abort: AbortSignal): Promise<Ending>
     });
     leader.once("close", async (code, signal) => {
       clearTimeout(drain);
+      stopShowing?.();
       abort.removeEventListener("abort", end);
       const errors = stderr.text();
       const hasStarted = errors.includes(STARTED);
@@ -78,11 +84,17 @@ function watch(group: Group, input: string, abort: AbortSignal): Promise<Ending>
 }
 
 /** Runs a program to its end, or until aborted. */
-export async function execute(groups: Groups, launch: Launch, input: string, abort: AbortSignal): Promise<Ending> {
+export async function execute(
+  groups: Groups,
+  launch: Launch,
+  input: string,
+  abort: AbortSignal,
+  onOutput?: OnOutput,
+): Promise<Ending> {
   try {
     abort.throwIfAborted();
     if (launch.argv.some((part) => part.includes("\0"))) throw new Error("An argument holds a NUL character.");
-    return await watch(groups.start(launch), input, abort);
+    return await watch(groups.start(launch), input, abort, onOutput);
   } catch (error) {
     return neverStarted(error);
   }

@@ -9,7 +9,12 @@ const withChanges = <Result>(
   use: (service: ChangeService) => Promise<Result>,
 ): Promise<Result> => withBackend(options, async (backend) => use(await backend.changes()));
 
-async function printChanges(options: GlobalOptions, service: ChangeService, run: string, step?: string): Promise<void> {
+export async function printChanges(
+  options: GlobalOptions,
+  service: ChangeService,
+  run: string,
+  step?: string,
+): Promise<void> {
   const found = await service.changes(run, { step });
   if (options.json) return streamJson(changesAsJson(found));
   const { files, patch, notes } = found;
@@ -19,12 +24,12 @@ async function printChanges(options: GlobalOptions, service: ChangeService, run:
     note(`${step === undefined ? `Run ${run}` : `Step ${step}`} has changed no file.`);
 }
 
-async function changes(options: GlobalOptions, named?: string, step?: string): Promise<void> {
+export async function changes(options: GlobalOptions, named?: string, step?: string): Promise<void> {
   const run = await runOrNewest(options, named);
   await withChanges(options, (service) => printChanges(options, service, run, step));
 }
 
-async function undo(options: GlobalOptions & UndoOptions, named?: string): Promise<void> {
+export async function undo(options: GlobalOptions & UndoOptions, named?: string): Promise<void> {
   const run = await runOrNewest(options, named);
   const { redo, last } = options;
   const undone = await withChanges(options, (service) => service.undo(run, { redo, last }));

@@ -11,12 +11,6 @@ export function lineOf({ task }: Event, { what, live = what, detail }: Descripti
   return detail ? text : `${text}.`;
 }
 
-/** What is worth keeping on the screen, beside the live tree. */
-export function notableLine(event: Event): string | undefined {
-  const description = describeEvent(event);
-  return description?.news === "notable" ? lineOf(event, description) : undefined;
-}
-
 export function eventLine(event: Event): string | undefined {
   const description = describeEvent(event);
   return description?.news ? lineOf(event, description) : undefined;

@@ -4,12 +4,10 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { Reply } from "../../../schemas/types.ts";
 import { QUOTE_MARGIN } from "../format.ts";
 import { note, noteQuestion } from "../output.ts";
-import { type Prompted, promptText, readReply } from "./typed-reply.ts";
+import { GRACE_MS, type Prompted, promptText, readReply } from "./typed-reply.ts";
 
 /** Lines that come closer together than this were pasted, and are one answer. */
-export const PASTE_MS = 40;
-/** After a prompt is withdrawn, keys that were meant for it must not answer the next one. */
-const GRACE_MS = 700;
+const PASTE_MS = 40;
 
 /** Resolves with what was typed, or with nothing at the end of input or once `withdrawn` aborts. */
 function readTyped(withdrawn: AbortSignal): Promise<string | undefined> {

@@ -1,3 +1,4 @@
+import type { OpenQuestion } from "../../../packages/core/state/run.ts";
 import type { Question, Reply } from "../../../schemas/types.ts";
 import { quoted } from "../format.ts";
 
@@ -6,6 +7,15 @@ export interface Prompted extends Question {
   /** It is an `ask` step that reviews others: a yes accepts them, and anything else sends them back. */
   readonly isReview: boolean;
 }
+
+export const promptedOf = (open: OpenQuestion): Prompted => ({
+  ...open,
+  asker: open.task.id,
+  isReview: open.topic === "step" && !!open.task.step.reviews?.length,
+});
+
+/** After a prompt is withdrawn, keys that were meant for it must not answer the next one. */
+export const GRACE_MS = 700;
 
 /** Past this the question itself has scrolled away above what it shows, so its first line is repeated. */
 const LONG_QUESTION_LINES = 20;

@@ -1,5 +1,6 @@
 import { describeEvent } from "../../../packages/core/debugging/describe-event.ts";
 import type { Viewer } from "../../../packages/sdk/backends/backend.ts";
+import type { ChangeService } from "../../../packages/sdk/changes/change-service.ts";
 import type { Command, Event } from "../../../schemas/types.ts";
 import { note } from "../output.ts";
 import { eventLine, heartbeatLine, lineOf, resumeLine } from "./lines.ts";
@@ -8,11 +9,14 @@ import { eventLine, heartbeatLine, lineOf, resumeLine } from "./lines.ts";
 export interface Watcher extends Viewer {
   /** Whether it puts the run's questions to the person. */
   readonly canAsk: boolean;
-  close(): void;
+  /** Waits for what the person has entered, and says whether a message was sent since it last said so. */
+  hasSent?(): Promise<boolean>;
+  close(): Promise<void> | void;
 }
 
 export interface WatchOptions {
-  readonly submit: (reply: Command) => Promise<void>;
+  readonly submit: (command: Command) => Promise<void>;
+  readonly changes: () => Promise<ChangeService>;
   /** The run can only wait, and the person has closed the terminal's input. */
   readonly onUnattended: () => void;
 }
@@ -51,7 +55,8 @@ function plainLines(): Watcher {
   };
 }
 
-export async function watch(options: WatchOptions): Promise<Watcher> {
-  if (!process.stderr.isTTY) return plainLines();
-  return new (await import("./terminal.ts")).TerminalWatcher(options);
+/** Where there is no screen to draw on. */
+export async function watchPlainly(options: WatchOptions): Promise<Watcher> {
+  if (!process.stderr.isTTY || !process.stdin.isTTY) return plainLines();
+  return (await import("./dumb-terminal.ts")).withPrompts(plainLines(), options);
 }

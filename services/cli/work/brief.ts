@@ -11,8 +11,8 @@ export interface BriefOptions {
   readonly requestFile?: string;
   readonly constraint?: readonly string[];
   readonly context?: readonly string[];
-  readonly attach?: readonly string[];
-  readonly id?: string;
+  readonly attach?: readonly string[] | undefined;
+  readonly id?: string | undefined;
 }
 
 /** A character takes at most three bytes in either encoding. The cap on characters is checked after decoding. */

@@ -1,14 +1,12 @@
-import type { Attendance, Backend, TeamChoice } from "../../../packages/sdk/backends/backend.ts";
+import type { TeamChoice } from "../../../packages/sdk/backends/backend.ts";
 import type { TeamParts } from "../../../packages/sdk/team-parts.ts";
-import { ArtelError, hasCode } from "../../../schemas/errors.ts";
-import type { Summary } from "../../../schemas/types.ts";
-import { type GlobalOptions, stopSignal } from "../action.ts";
-import { openBackend, withRuns } from "../open-runs.ts";
-import { watch } from "../progress/watch.ts";
+import type { GlobalOptions } from "../action.ts";
+import { canConverse } from "../progress/has-screen.ts";
 import type { TeamOptions } from "../read-team.ts";
 import { refuseOptions, SERVER_DECIDES, teamName, workspaceOf } from "../team-options.ts";
+import { attendTo } from "./attend.ts";
 import { type BriefOptions, readBrief, runIdOf } from "./brief.ts";
-import { reportEnd } from "./report.ts";
+import type { Job, Starter } from "./follow.ts";
 
 export type WorkOptions = GlobalOptions & TeamOptions & BriefOptions;
 
@@ -17,46 +15,29 @@ async function chosenTeam(options: WorkOptions): Promise<{ team: TeamChoice; par
   return (await import("../read-team.ts")).readTeam(options);
 }
 
-/** Shows a run until it ends, waits for a person who is not there, or is interrupted. Returns the exit code. */
-async function attend(
-  options: GlobalOptions,
-  run: string,
-  module: TeamParts | undefined,
-  work: (backend: Backend, attendance: Attendance) => Promise<Summary>,
-): Promise<number> {
-  const stop = stopSignal();
-  const leave = (): void => {
-    backend.runs.close().catch(() => {});
-  };
-  const watcher = await watch({ submit: (reply) => backend.runs.submit(reply), onUnattended: leave });
-  const backend = await openBackend(options, watcher, module);
-  stop.addEventListener("abort", leave);
-  if (stop.aborted) leave();
+/** The id and the attachments that were given belong to the first run. */
+const starter =
+  ({ id, attach, ...options }: WorkOptions): Starter =>
+  (request, isFirst) =>
+    starting(isFirst ? { ...options, id, attach } : options, request);
 
-  let summary: Summary | undefined;
-  try {
-    summary = await work(backend, { staysWhenWaiting: watcher.canAsk });
-  } catch (error) {
-    if (!stop.aborted && !hasCode(error, "interrupted")) throw error;
-  } finally {
-    watcher.close();
-    await backend.runs.close();
-  }
-  summary ??= await withRuns(options, (stopped) => stopped.summary(run)).catch((error) => {
-    if (!hasCode(error, "not_found")) throw error;
-    throw new ArtelError("interrupted", "Interrupted before the run began.", "Nothing was recorded.");
-  });
-  return reportEnd(summary, options, stop.aborted);
-}
+const attend = (options: WorkOptions, run: string, module: Job["module"], work: Job["work"]): Promise<number> =>
+  attendTo(options, { run, module, work }, starter(options));
 
-export async function run(options: WorkOptions, request: string | undefined): Promise<number> {
+async function starting(options: WorkOptions, request: string | undefined): Promise<Job> {
   const id = runIdOf(options);
   const brief = await readBrief(options, request);
   if (options.server) refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
   const { team, parts } = await chosenTeam(options);
   const workspace = options.server ? undefined : workspaceOf(options);
   const start = { id, team, ...brief, attachments: options.attach, workspace };
-  return attend(options, id, parts, (backend, attendance) => backend.run(start, attendance));
+  return { run: id, module: parts, work: (backend, attendance) => backend.run(start, attendance) };
+}
+
+export async function run(options: WorkOptions, request: string | undefined): Promise<number> {
+  const isConversation = request === undefined && options.requestFile === undefined && !options.json && canConverse();
+  if (isConversation) return (await import("./conversation.ts")).converse(options, starter(options));
+  return attendTo(options, await starting(options, request), starter(options));
 }
 
 export async function resume(options: WorkOptions, id: string): Promise<number> {

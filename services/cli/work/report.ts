@@ -1,32 +1,39 @@
 import { unknownCallsText } from "../../../packages/core/repeats/wording.ts";
-import { hasEnded, type Summary } from "../../../schemas/summary.ts";
+import { hasEnded } from "../../../schemas/summary.ts";
 import type { GlobalOptions } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { usageLine } from "../format.ts";
 import { note, printExact, printJson } from "../output.ts";
 import { assumptionsText, changedTeamText, commandLine, outputText, questionText } from "../summary-text.ts";
+import type { Ending } from "./follow.ts";
 
 /** Prints where a run has come to and what the person can do next, and returns the exit code. */
-export async function reportEnd(summary: Summary, options: GlobalOptions, wasInterrupted: boolean): Promise<number> {
+export async function reportEnd(
+  { summary, outcome, isOutputSeen }: Ending,
+  options: GlobalOptions,
+  wasInterrupted: boolean,
+): Promise<number> {
   const { id, status, output, error, questions, usage } = summary;
   const resume = commandLine(options, `resume ${id}`);
   const conclude = (code: number, ...lines: (string | false)[]): number => {
     note([...lines, hasEnded(status) && unknownCallsText(summary.effects)].filter(Boolean).join("\n"));
     if (options.json) printJson(summary);
-    else if (output !== undefined && hasEnded(status)) printExact(outputText(output));
+    else if (output !== undefined && hasEnded(status) && !isOutputSeen) printExact(outputText(output));
     return code;
   };
 
   if (status === "completed")
-    return conclude(EXIT.ok, `Run ${id} completed: ${usageLine(usage)}.`, assumptionsText(summary));
-  if (status === "cancelled") return conclude(EXIT.failed, `Run ${id} was cancelled: ${usageLine(usage)}.`);
+    return conclude(EXIT.ok, outcome, assumptionsText(summary), `Run ${id} completed: ${usageLine(usage)}.`);
+  if (status === "cancelled") return conclude(EXIT.failed, outcome, `Run ${id} was cancelled: ${usageLine(usage)}.`);
   if (status === "failed") {
     const findings = await (await import("../debugging/findings.ts")).findingsOfFailure(options, id);
     const advice = `What succeeded is kept. Once the cause is mended, go on with: ${resume}`;
     return conclude(
       EXIT.failed,
+      outcome,
       `Run ${id} failed (${error?.code}): ${error?.message}`,
       ...findings,
+      `It used ${usageLine(usage)}.`,
       advice,
       changedTeamText(summary, options),
     );

@@ -1,36 +1,32 @@
-import { activityOf, itemsText } from "../../../packages/core/debugging/activity.ts";
-import { describeCall } from "../../../packages/core/debugging/describe-event.ts";
-import { count, elapsed } from "../../../packages/core/debugging/figures.ts";
-import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
-import { itemsOf, MAX_ITEMS_SHOWN } from "../../../packages/core/projections/items.ts";
-import { usageTotal } from "../../../packages/core/state/spending.ts";
-import type { TaskStatus } from "../../../schemas/types.ts";
-import { usageLine } from "../format.ts";
-import type { Row } from "./screen.ts";
+import { activityOf, itemsText } from "../../../../packages/core/debugging/activity.ts";
+import { describeCall } from "../../../../packages/core/debugging/describe-event.ts";
+import { count, elapsed } from "../../../../packages/core/debugging/figures.ts";
+import { type RunState, type Task, taskStatus } from "../../../../packages/core/index.ts";
+import { itemsOf, MAX_ITEMS_SHOWN } from "../../../../packages/core/projections/items.ts";
+import type { TaskStatus } from "../../../../schemas/types.ts";
+import { type Block, dim, green, plain, red, row, type Style, yellow } from "./blocks.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const FRAME_MS = 100;
 const MAX_NAME_CHARS = 36;
 
-const LOOKS: Record<TaskStatus, { readonly mark: string; readonly colour?: Row["colour"] }> = {
-  pending: { mark: "·", colour: "dim" },
-  running: { mark: "" },
-  waiting: { mark: "…", colour: "yellow" },
-  completed: { mark: "✓", colour: "green" },
-  failed: { mark: "✗", colour: "red" },
-  skipped: { mark: "-", colour: "dim" },
-  cancelled: { mark: "-", colour: "dim" },
+const LOOKS: Record<TaskStatus, { readonly mark: string; readonly paint: Style }> = {
+  pending: { mark: "·", paint: dim },
+  running: { mark: "", paint: plain },
+  waiting: { mark: "…", paint: yellow },
+  completed: { mark: "✓", paint: green },
+  failed: { mark: "✗", paint: red },
+  skipped: { mark: "-", paint: dim },
+  cancelled: { mark: "-", paint: dim },
 };
 
 export interface TreeView {
   readonly nowMs: number;
   readonly maxRows: number;
-  /** Characters of each task's model call in flight. */
-  readonly received: ReadonlyMap<string, number>;
 }
 
 /** With the counters that only a live view has. */
-function activity(state: RunState, task: Task, status: TaskStatus, { nowMs, received }: TreeView): string {
+function activity(state: RunState, task: Task, status: TaskStatus, { nowMs }: TreeView): string {
   const { waitingFor, calls, retryAtMs, error } = task.context;
   if (status === "failed") return error?.code ?? status;
   const { label, waitsFor, retryAt } = activityOf(state, task);
@@ -40,7 +36,7 @@ function activity(state: RunState, task: Task, status: TaskStatus, { nowMs, rece
   }
   if (waitsFor) return `waits for ${waitingFor === "children" ? "its team" : waitsFor}`;
   if (status !== "running") return label;
-  if (task.is("thinking")) return `thinking, ${count(received.get(task.id) ?? 0, "character")}`;
+  if (task.is("thinking")) return "thinking";
   if (task.is("retrying")) return `tries again in ${elapsed(retryAtMs - nowMs + 999)}`;
   const call = calls.find(({ running, result }) => running && !result);
   return call ? describeCall(call) : "working";
@@ -77,20 +73,20 @@ function mostTelling(tasks: readonly Task[], room: number): Task[] {
   return tasks.filter((task) => kept.has(task));
 }
 
-/** A row for each task, children under their parent, and a row of totals. */
-export function treeRows(state: RunState, view: TreeView): Row[] {
+/** A row for each task, children under their parent. */
+export function treeRows(state: RunState, view: TreeView): Block[] {
   const all = state.root?.steps.flatMap(withDescendants) ?? [];
-  const shown = all.length < view.maxRows ? all : mostTelling(all, view.maxRows - 1);
+  const shown = all.length <= view.maxRows ? all : mostTelling(all, view.maxRows - 1);
   const width = Math.min(
     MAX_NAME_CHARS,
     shown.reduce((widest, task) => Math.max(widest, nameOf(task).length), 0),
   );
   const spinner = SPINNER.charAt(Math.floor(view.nowMs / FRAME_MS) % SPINNER.length);
-  const rows = shown.map((task): Row => {
+  const rows = shown.map((task): Block => {
     const status = taskStatus(state, task);
-    const { mark, colour } = LOOKS[status];
-    return { text: `${mark || spinner} ${nameOf(task).padEnd(width)}  ${details(state, task, status, view)}`, colour };
+    const { mark, paint } = LOOKS[status];
+    return row(`${mark || spinner} ${nameOf(task).padEnd(width)}  ${details(state, task, status, view)}`, paint);
   });
   const progress = `${all.filter((task) => task.hasEnded).length} of ${count(all.length, "task")} ended`;
-  return [...rows, { text: `${progress} · ${usageLine(usageTotal(state.spending))}`, colour: "dim" }];
+  return shown.length < all.length ? [...rows, row(progress, dim)] : rows;
 }

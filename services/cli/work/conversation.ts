@@ -1,0 +1,90 @@
+import { hasEnded } from "../../../schemas/summary.ts";
+import { type GlobalOptions, stopSignal } from "../action.ts";
+import { EXIT } from "../exit.ts";
+import { note } from "../output.ts";
+import { Desk } from "../progress/screen/desk.ts";
+import { errorText } from "../remedies.ts";
+import { assumptionsText, commandLine, outputText } from "../summary-text.ts";
+import { type Ending, follow, type Job, type Starter } from "./follow.ts";
+import { reportEnd } from "./report.ts";
+
+/** Turns of work at one desk. A line starts a run, or else is a message for the present one. */
+export class Conversation {
+  readonly #options: GlobalOptions;
+  readonly #desk: Desk;
+  readonly #stop: AbortSignal;
+  readonly #start: Starter;
+  #last: { readonly job: Job; readonly ending: Ending } | undefined;
+  /** What stood after the last turn, which a mere answer does not repeat. */
+  #standing = "";
+
+  constructor(options: GlobalOptions, desk: Desk, stop: AbortSignal, start: Starter) {
+    this.#start = start;
+    this.#options = options;
+    this.#desk = desk;
+    this.#stop = stop;
+  }
+
+  /** Goes on until the person leaves, and returns the exit code. */
+  async hold(): Promise<number> {
+    while (this.#isAtRest()) {
+      const text = await this.#desk.nextMessage(this.#stop);
+      if (text === undefined) break;
+      await this.#take(text).catch((error) => note(`error: ${errorText(error)}`));
+    }
+    await this.#desk.close();
+    if (!this.#last) return EXIT.ok;
+    const { ending } = this.#last;
+    const { id } = ending.summary;
+    if (this.#options.json || !this.#isAtRest()) return reportEnd(ending, this.#options, this.#stop.aborted);
+    note(`\nRun ${id} is kept. Go on with: ${commandLine(this.#options, `say ${id} "TEXT"`)}`);
+    return EXIT.ok;
+  }
+
+  /** Says how a turn has ended. */
+  async ended(job: Job, ending: Ending): Promise<void> {
+    this.#last = { job, ending };
+    const { summary, outcome } = ending;
+    const { status, output } = summary;
+    if (!hasEnded(status)) return;
+    const standing = [outcome, assumptionsText(summary)].filter(Boolean).join("\n");
+    const isNews = standing !== this.#standing;
+    this.#standing = standing;
+    if (status === "failed") {
+      note("");
+      await reportEnd(ending, { ...this.#options, json: false }, false);
+      return;
+    }
+    if (status === "completed") this.#desk.reply(outputText(output ?? ""));
+    if (standing && isNews) note(`\n${standing}`);
+    if (status === "cancelled") this.#desk.remark("\nStopped. Your next line goes on from here.");
+  }
+
+  /** A run that has not ended was interrupted, or left with a question open. */
+  #isAtRest(): boolean {
+    return !this.#last || hasEnded(this.#last.ending.summary.status);
+  }
+
+  async #take(text: string): Promise<void> {
+    const { run } = this.#desk;
+    const job: Job =
+      run === undefined
+        ? await this.#start(text, !this.#last)
+        : {
+            run,
+            module: this.#last?.job.module,
+            work: async (backend, attendance) => {
+              await backend.runs.submit({ type: "tell", id: crypto.randomUUID(), run, text });
+              return backend.resume(run, undefined, attendance);
+            },
+          };
+    await this.ended(job, await follow(this.#options, job, (link) => this.#desk.watch(link), this.#stop));
+  }
+}
+
+/** With no request given, the first line is one. */
+export function converse(options: GlobalOptions, start: Starter): Promise<number> {
+  const desk = new Desk(options);
+  desk.remark("Say what you want done. /help lists the commands and keys.");
+  return new Conversation(options, desk, stopSignal(), start).hold();
+}

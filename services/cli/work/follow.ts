@@ -1,0 +1,88 @@
+import type { Attendance, Backend, Viewer } from "../../../packages/sdk/backends/backend.ts";
+import type { TeamParts } from "../../../packages/sdk/team-parts.ts";
+import { ArtelError, hasCode } from "../../../schemas/errors.ts";
+import { hasEnded } from "../../../schemas/summary.ts";
+import type { Event, Summary } from "../../../schemas/types.ts";
+import type { GlobalOptions } from "../action.ts";
+import { openBackend, withRuns } from "../open-runs.ts";
+import type { Watcher, WatchOptions } from "../progress/watch.ts";
+
+/** A turn of work on a run. */
+export interface Job {
+  readonly run: string;
+  readonly module: TeamParts | undefined;
+  work(backend: Backend, attendance: Attendance): Promise<Summary>;
+}
+
+/** Makes a new run of a request that was typed. */
+export type Starter = (request: string, isFirst: boolean) => Promise<Job>;
+
+export interface Ending {
+  readonly summary: Summary;
+  /** What it changed and how that was judged, or nothing. */
+  readonly outcome: string;
+  /** The result is on the terminal already, where it would be printed. */
+  readonly isOutputSeen?: boolean;
+}
+
+/** Any other run is spared a second reading of its log. */
+const bearsOnOutcome = ({ type, data }: Event): boolean =>
+  type === "workspace.changed" ||
+  ((type === "plan.started" || type === "plan.revised") && data.steps.some(({ reviews }) => reviews?.length));
+
+/** Shows a run until it ends, waits for a person who is not there, or `stop` aborts. */
+export async function follow(
+  options: GlobalOptions,
+  { run, module, work }: Job,
+  watch: (link: WatchOptions) => Watcher | Promise<Watcher>,
+  stop: AbortSignal,
+): Promise<Ending> {
+  const leave = (): void => {
+    backend.runs.close().catch(() => {});
+  };
+  const watcher = await watch({
+    submit: (command) => backend.runs.submit(command),
+    changes: () => backend.changes(),
+    onUnattended: leave,
+  });
+  let hasOutcome = false;
+  const viewer: Viewer = {
+    opened(history) {
+      hasOutcome ||= history.some(bearsOnOutcome);
+      watcher.opened(history);
+    },
+    committed(events) {
+      hasOutcome ||= events.some(bearsOnOutcome);
+      watcher.committed(events);
+    },
+    signalled: (signal) => watcher.signalled(signal),
+  };
+  const backend = await openBackend(options, viewer, module);
+  stop.addEventListener("abort", leave);
+  if (stop.aborted) leave();
+
+  const attendance = { staysWhenWaiting: watcher.canAsk };
+  let summary: Summary | undefined;
+  let outcome = "";
+  try {
+    summary = await work(backend, attendance);
+    // A message that crossed the run's end has opened it again.
+    while (hasEnded(summary.status) && (await watcher.hasSent?.())) {
+      summary = await backend.runs.summary(run);
+      if (!hasEnded(summary.status)) summary = await backend.resume(run, undefined, attendance);
+    }
+    if (hasOutcome && hasEnded(summary.status))
+      outcome = await (await import("./outcome.ts")).outcomeText(backend, run);
+  } catch (error) {
+    if (!stop.aborted && !hasCode(error, "interrupted")) throw error;
+  } finally {
+    stop.removeEventListener("abort", leave);
+    await watcher.close();
+    await backend.runs.close();
+  }
+  summary ??= await withRuns(options, (stopped) => stopped.summary(run)).catch((error) => {
+    if (!hasCode(error, "not_found")) throw error;
+    throw new ArtelError("interrupted", "Interrupted before the run began.", "Nothing was recorded.");
+  });
+  return { summary, outcome };
+}
