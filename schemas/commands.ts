@@ -65,6 +65,7 @@ export const Command = z.discriminatedUnion("type", [
   z.object({ type: z.literal("resume"), ...addressed, team: Team.optional() }),
   z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),
   z.object({ type: z.literal("tell"), ...addressed, text: Feedback, to: z.string().optional() }),
+  z.object({ type: z.literal("say"), ...addressed, text: Feedback, to: z.string().optional() }),
   // Whoever has written the files sends this, and takes them back if it is refused.
   z.object({
     type: z.literal("undo"),

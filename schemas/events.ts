@@ -56,6 +56,7 @@ export const NoteSubject = z.enum([
   "no_progress",
   "report",
   "told",
+  "said",
 ]);
 export type NoteSubject = z.infer<typeof NoteSubject>;
 
@@ -125,6 +126,8 @@ export const EVENT_DATA = {
   "run.nudged": z.object({ command, retries: z.literal(true).optional() }),
   /** Without `to`, it amends the brief. */
   "run.told": z.object({ text, to: text.optional(), command }),
+  /** A message. Without `to` it is for the agent whose result is the run's. `afterEnd`: the run had completed. */
+  "run.said": z.object({ text, to: text.optional(), afterEnd: z.literal(true).optional(), command }),
   "run.resumed": z.object({ command }),
   "run.cancelling": z.object({ command }),
   "run.completed": z.object({ output: Json }),
@@ -154,7 +157,18 @@ export const EVENT_DATA = {
   "task.queued": z.object({}),
   "task.dequeued": z.object({}),
   /** With `again`, a check or review is made again, and keeps its result unless it now finds fault. It says who changed what. */
-  "task.started": z.object({ attempt: Seq, role: text.optional(), basis: Basis, again: text.optional() }),
+  "task.started": z.object({
+    attempt: Seq,
+    role: text.optional(),
+    basis: Basis,
+    again: text.optional(),
+    /** It has its result, and goes on only to hear a message. */
+    forMessage: z.literal(true).optional(),
+  }),
+  /** Its reply to the messages that it has been shown. One that has no result yet is then told `next`. */
+  "task.answered": z.object({ text, next: text.optional() }),
+  /** The messages that it has been shown have led to new work, and so count as if they had been told. */
+  "task.followed_up": z.object({}),
   "task.preparing": z.object({ queue }),
   "task.equipped": z.object({
     tools: z.array(Tool),
@@ -168,7 +182,7 @@ export const EVENT_DATA = {
   "task.noted": z.object({
     text,
     about: NoteSubject,
-    /** The message or plan whose news this is. */
+    /** The message or plan whose news this is, or the seq of a person's message. */
     source: text.optional(),
   }),
   "task.waiting": z.object({ for: WaitReason }),
@@ -197,6 +211,8 @@ export const EVENT_DATA = {
   "context.compacted": z.object({
     through: Seq,
     digest: text,
+    /** The agent's own, which is part of the digest. */
+    summary: text.optional(),
     /** The tool results that it keeps are shown up to this length. Later ones are shown as usual. */
     resultChars: z.int().min(1).optional(),
   }),
@@ -209,6 +225,8 @@ export const EVENT_DATA = {
     reserved: z.object({ tokens: z.number(), cost: z.number() }).optional(),
     /** Less than the role's, so that it fits the budget. */
     maxOutputTokens: z.int().min(1).optional(),
+    /** It is no turn, but asks for a summary of the conversation up to this seq. */
+    summaryOf: Seq.optional(),
     queue,
   }),
   /** The task goes on with another of its role's models. */

@@ -53,6 +53,8 @@ export const Summary = z.object({
   constraints: z.array(z.string()),
   /** What has been added to the brief, in order. A gateway of the first release does not say. */
   amendments: z.array(z.string()).default([]),
+  /** People's messages, each followed by its reply once it has one. */
+  messages: z.array(z.object({ from: z.enum(["person", "agent"]), text: z.string() })).optional(),
   /** The names of the files that are part of the brief. */
   attachments: z.array(z.string()).optional(),
   context: z.record(z.string(), z.string()).default({}),

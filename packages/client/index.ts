@@ -63,6 +63,10 @@ export class Client {
     await this.#post(path`/v1/runs/${run}/resume`, { body, key });
   }
 
+  async say(run: string, body: TellRequest, key?: string): Promise<void> {
+    await this.#post(path`/v1/runs/${run}/say`, { body, key });
+  }
+
   async tell(run: string, body: TellRequest, key?: string): Promise<void> {
     await this.#post(path`/v1/runs/${run}/tell`, { body, key });
   }

@@ -81,6 +81,8 @@ export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
   /** With `always`, the tool is repeatable for the rest of the run. */
   approve(run: string, question: string, options?: { readonly always?: boolean }): Promise<void>;
   deny(run: string, question: string, reason?: string): Promise<void>;
+  /** A message for the lead, or else the `result` step's agent. It goes on as `resume` does, and the reply is in `messages`. */
+  say(run: string, text: string, options?: { readonly to?: string }): Promise<Summary>;
   /** Amends the brief or, with `to`, tells one task. On a completed run it is a follow-up. */
   tell(run: string, text: string, options?: { readonly to?: string }): Promise<void>;
   /** Sends a step back, also after the run has ended. */

@@ -52,6 +52,7 @@ function methodsOver(backend: Backend): Artel {
       submit(run, { type: "reply", question, reply: { approve: true, ...optionsOf("approve", given) } }),
     deny: (run, question, reason) =>
       submit(run, { type: "reply", question, reply: { approve: false, ...(reason !== undefined && { reason }) } }),
+    say: (run, text, given) => backend.say(String(run), { text, ...optionsOf("say", given) }),
     tell: (run, text, given) => submit(run, { type: "tell", text, ...optionsOf("tell", given) }),
     rework: (run, step, feedback) => submit(run, { type: "rework", step, feedback }),
     async fork(run, given) {

@@ -56,6 +56,7 @@ export const OPTIONS = {
   }),
   resume: optional({ team: TeamName }),
   approve: optional({ always: z.boolean() }),
+  say: optional({ to: z.string().min(1) }),
   tell: optional({ to: z.string().min(1) }),
   changes: optional({ step: z.string().min(1) }),
   patch: optional({ step: z.string().min(1) }),

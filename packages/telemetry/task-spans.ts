@@ -93,6 +93,8 @@ export class TaskSpans {
     switch (event.type) {
       case "task.started":
         return this.begin(event.data.attempt);
+      case "task.answered":
+        return event.data.next === undefined ? this.stop("answered") : undefined;
       case "task.completed":
         spans.quote(this.attempt);
         return this.stop("completed");

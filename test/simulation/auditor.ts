@@ -24,6 +24,8 @@ interface Audited {
   hasFailed?: boolean;
   /** Its verdict is being made again, and its result stands meanwhile. */
   isRepeating?: boolean;
+  isSummarizing?: boolean;
+  messageTurns?: number;
 }
 
 const STOPS = ["task.completed", "task.failed", "task.cancelled", "task.invalidated", "task.sent_back"];
@@ -48,6 +50,7 @@ export class Auditor {
     if (["run.told", "task.sent_back", "run.undone", "run.redone"].includes(event.type) && "command" in event.data)
       this.#words++;
     if (event.type === "task.completed" && event.data.rework?.byPerson) this.#words++;
+    if (event.type === "task.followed_up") this.#words++;
     this.#followTasks(event, at);
     this.#followQuestions(event, at);
     this.#verdicts.see(event, at);
@@ -104,13 +107,20 @@ export class Auditor {
     const role = roles[task.role ?? ""];
     if (event.type === "task.started") {
       this.#checkBasis(event.data.basis, at);
-      task.isRepeating = event.data.again !== undefined;
+      task.isRepeating = event.data.again !== undefined || event.data.forMessage === true;
       check(
         task.isRepeating === (task.version !== undefined),
         "currency",
         `${at} keeps a result, or repeats without one`,
       );
-      Object.assign(task, { isActive: true, basis: event.data.basis, turns: 0, hearings: 0, failures: 0 });
+      Object.assign(task, {
+        isActive: true,
+        basis: event.data.basis,
+        turns: 0,
+        hearings: 0,
+        messageTurns: 0,
+        failures: 0,
+      });
       const working = [...this.#tasks.values()].filter(
         (other) =>
           other.parent === task.parent && other.isActive && !other.isAsk && !other.isList && !other.isRepeating,
@@ -126,6 +136,15 @@ export class Auditor {
       this.#checkBasis(event.data.basis, at);
       Object.assign(task, { basis: event.data.basis, version: event.seq });
     }
+    if (event.type === "task.followed_up") Object.assign(task, { isRepeating: false, version: undefined, reworks: 0 });
+    if (event.type === "task.answered" && event.data.next === undefined) {
+      check(task.isRepeating, "currency", `${at} ends a task that has no result`);
+      Object.assign(task, { isActive: false, isRepeating: false });
+    }
+    // A message gives a turn, and so does the answer to one.
+    if ((event.type === "task.noted" && event.data.about === "said") || event.type === "task.answered")
+      task.messageTurns = (task.messageTurns ?? 0) + 1;
+    if (event.type === "model.requested") task.isSummarizing = event.data.summaryOf !== undefined;
     if (event.type === "task.noted" && event.data.about === "told")
       check(++task.hearings <= this.#words, "caps", `${at} gives a turn for something that nobody said`);
     if (task.isRepeating && keepsResult(event)) Object.assign(task, { isActive: false, isRepeating: false });
@@ -141,8 +160,12 @@ export class Auditor {
     if (event.type === "task.sent_back" && event.data.counted)
       check(++task.reworks <= limits.reworks, "caps", `${at} is one rework too many`);
     // One more is allowed to an agent that must read a late answer.
-    if (event.type === "model.replied")
-      check(++task.turns <= (role?.turns ?? 0) + task.hearings + 1, "caps", `${at} is one turn too many`);
+    if (event.type === "model.replied" && !task.isSummarizing)
+      check(
+        ++task.turns <= (role?.turns ?? 0) + task.hearings + (task.messageTurns ?? 0) + 1,
+        "caps",
+        `${at} is one turn too many`,
+      );
     if (event.type === "model.replied" || event.type === "model.switched") task.failures = 0;
     // An outside agent has no state in which to wait, so its patience is spent as tries, 24 s apart at most.
     const patient = role?.agent ? Math.ceil((role.patienceMs ?? 3_600_000) / 24_000) : 0;
@@ -166,7 +189,7 @@ export class Auditor {
       event.type === "run.completed" ||
       event.type === "run.cancelled" ||
       (event.type === "run.failed" &&
-        !/had to be done again|keep changing/.test(event.data.error.message) &&
+        !/had to be done again|could not reply|keep changing/.test(event.data.error.message) &&
         !["budget_exceeded", "crash_loop", "internal_error"].includes(event.data.error.code));
     if (isOver) check(open.size === 0, "questions", `${at} leaves ${[...open]} open`);
   }

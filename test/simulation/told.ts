@@ -16,6 +16,8 @@ export class ToldAuditor {
   readonly #listeners = new Map<string, Listener>();
   readonly #words: { readonly text: string; readonly to?: string | undefined }[] = [];
 
+  readonly #messages = new Map<string, string>();
+
   see(event: Event) {
     if (event.type === "run.told") this.#words.push(event.data);
     if (event.type === "plan.started" || event.type === "plan.revised")
@@ -25,9 +27,16 @@ export class ToldAuditor {
         if (role === undefined || each) this.#listeners.delete(taskId);
         else this.#listeners.set(taskId, this.#listeners.get(taskId) ?? fresh);
       }
+    if (event.type === "run.said") this.#messages.set(String(event.seq), event.data.text);
     const listener = this.#listeners.get(event.task ?? "");
     if (!listener) return;
     if (event.type === "task.sent_back" && event.data.command) listener.feedback.push(event.data.feedback);
+    if (event.type === "task.noted" && event.data.about === "said")
+      check(
+        event.data.text === this.#messages.get(event.data.source ?? ""),
+        "told",
+        `event ${event.seq} rewords a message`,
+      );
     if (event.type === "model.replied") listener.answered = listener.asked;
     if (event.type === "task.completed" || (event.type === "tool.started" && event.data.effect !== "none")) {
       const due = this.#words.filter(({ to }) => to === undefined || listener.names.includes(to));

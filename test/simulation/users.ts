@@ -93,7 +93,7 @@ export class Users {
     const to = chance(0.4) ? pick(tasks)?.id : undefined;
     const count = ++this.#family.counts.tells;
     const text = this.#family.shop ? followUpText(count) : `Mind point ${count}.`;
-    const order = { type: "tell", text, ...(to && { to }) } as const;
+    const order = { type: !this.#family.shop && chance(0.4) ? "say" : "tell", text, ...(to && { to }) } as const;
     const id = this.send(order);
     if (chance(0.1)) this.send(order, id);
   }

@@ -13,6 +13,8 @@ export class Verdicts {
   readonly #landing = new Set<string>();
   #team!: Team;
   #changedSeq = 0;
+  /** It had completed, and has since only been asked questions. */
+  #isOnlyAsked = false;
 
   see(event: Event, at: string) {
     const { type, data, seq, task = "" } = event;
@@ -26,7 +28,11 @@ export class Verdicts {
       this.#changedSeq = seq;
     if (this.#isCheck(task)) this.#followCheck(event, task);
     const isAsked = type === "person.asked" && data.topic === "step" && this.#steps.get(task)?.parent === undefined;
-    if (type === "run.completed" || (isAsked && !this.#calls.has(task))) this.#checkPasses(at);
+    if (type === "run.said" && data.afterEnd) this.#isOnlyAsked = true;
+    const isWork = type === "workspace.changed" || (type === "task.started" && !data.forMessage);
+    if (isWork || type === "task.followed_up") this.#isOnlyAsked = false;
+    if ((type === "run.completed" && !this.#isOnlyAsked) || (isAsked && !this.#calls.has(task))) this.#checkPasses(at);
+    if (type === "run.completed") this.#isOnlyAsked = false;
     if (isAsked) this.#calls.set(task, { call: "", seq });
     else if (type === "task.started" && this.#steps.get(task)?.ask) this.#calls.delete(task);
   }

@@ -18,7 +18,15 @@ import { ToldAuditor } from "./told.ts";
 import type { World } from "./world.ts";
 
 /** A crash may leave only the first events of a person's rework. */
-const WAKINGS = ["run.nudged", "run.resumed", "task.sent_back", "plan.reopened", "task.reopened", "task.invalidated"];
+const WAKINGS = [
+  "run.nudged",
+  "run.said",
+  "run.resumed",
+  "task.sent_back",
+  "plan.reopened",
+  "task.reopened",
+  "task.invalidated",
+];
 const DEEDS = ["model.requested", "tool.started", "person.asked"];
 export const GHOST = "An outcome that nobody waits for.";
 

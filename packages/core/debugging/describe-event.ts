@@ -39,6 +39,7 @@ const NOTES: Readonly<Record<string, string>> = {
   unmerged: "was told which of its files will not be merged",
   no_progress: "was warned that it gets nowhere",
   told: "was shown what a person had said",
+  said: "was shown a message",
   report: "was asked to put its report into its result",
 };
 
@@ -106,6 +107,13 @@ const OF_RUN: Describers = {
     to === undefined
       ? { ...NOTABLE, what: "Amendment", live: "Added to the brief", detail: text }
       : { ...NOTABLE, what: `A person told ${to}`, live: `Told ${to}`, detail: text },
+  "run.said": ({ data: { to, text } }) => ({
+    ...NOTABLE,
+    what: to ? `A message for ${to}` : "A message",
+    detail: text,
+  }),
+  "task.answered": ({ data }) => ({ what: "answered", content: data.text }),
+  "task.followed_up": () => ({ what: "took the message as a follow-up" }),
   "run.recovered": ({ data }) => ({
     ...CAUSE,
     what: `The process that drove the run had ${data.crashed ? "died" : "stopped"}. What was in flight was taken up again`,

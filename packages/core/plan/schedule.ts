@@ -15,10 +15,14 @@ function isReleased({ id, plan, context }: Task): boolean {
   return mode !== "wave" || (wave.has(id) && context.startedSeq < waveSeq);
 }
 
+/** A message may change a result, so nothing is begun on that until the message has been dealt with. */
+const awaitsReply = (state: Run, { needs }: Task): boolean =>
+  state.talk.open.size > 0 && needs.some((need) => !need.isPassedOver && state.talk.openFor(state, need).length > 0);
+
 /** Starts a step whose needs are met, or queues it while its parent has its fill of children. */
 export function schedule(state: Run, task: Task, isQueued: boolean): Move {
   const { plan, step, needs } = task;
-  if (!plan || !hasItsNeeds(task) || !isReleased(task))
+  if (!plan || !hasItsNeeds(task) || !isReleased(task) || awaitsReply(state, task))
     return isQueued ? [event("task.dequeued", task, {})] : undefined;
   const basisNow = (): Basis => Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
   // One that cannot be decided starts, and fails before it does anything.

@@ -3,6 +3,7 @@ import { remembering } from "../remember.ts";
 import type { OpenQuestion, Run } from "../state/run.ts";
 import type { RunContext } from "../state/run-chart.ts";
 import { usageTotal } from "../state/spending.ts";
+import type { PersonMessage } from "../state/talk.ts";
 import type { Task } from "../state/task.ts";
 import { isUndone } from "../state/undo.ts";
 import { dueAt } from "../state/wait.ts";
@@ -79,6 +80,11 @@ function summarizeQuestion({
   };
 }
 
+function withReply({ text, reply }: PersonMessage): NonNullable<Summary["messages"]> {
+  const said = { from: "person", text } as const;
+  return reply === undefined ? [said] : [said, { from: "agent", text: reply }];
+}
+
 /** A log cannot tell whether a process is at work, so `live` is for the caller to set. */
 export function summarize(state: Run): Summary {
   const { request, constraints, attachments, team, output, error } = state.context;
@@ -97,6 +103,7 @@ export function summarize(state: Run): Summary {
     request,
     constraints: [...constraints],
     amendments: amendmentsOf(state).map(({ text }) => text),
+    ...(state.talk.all.length > 0 && { messages: state.talk.all.flatMap(withReply) }),
     ...(attachments.length > 0 && { attachments: attachments.map(({ name }) => name) }),
     context: { ...state.context.labels },
     ...(output !== undefined && { output }),

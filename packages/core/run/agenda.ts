@@ -7,6 +7,8 @@ import type { RunState } from "./run-state.ts";
 /** After these, the tasks around the one concerned may have something to do. */
 const TURNING_POINTS: ReadonlySet<EventType> = new Set([
   "task.completed",
+  "task.answered",
+  "task.followed_up",
   "task.failed",
   "task.sent_back",
   "task.invalidated",

@@ -1,6 +1,7 @@
 import type { Draft, Json } from "../../../schemas/types.ts";
 import { resultAgent } from "../plan/inputs.ts";
 import { planSteps } from "../plan/planned-steps.ts";
+import { counts } from "../state/judges.ts";
 import type { Plan } from "../state/plan.ts";
 import { event } from "../state/rule.ts";
 import { amendmentsOf, followUp } from "../state/words.ts";
@@ -54,10 +55,26 @@ function lateAmendment(state: RunState, root: Plan): Draft | undefined {
   const last = amendmentsOf(state).at(-1);
   if (!agent || !last || root.steps.some(({ result }) => !result)) return undefined;
   const hearers = [agent, ...root.steps.filter(({ step }) => step.verifies)];
-  return hearers.some(({ context }) => context.heardSeq > last.seq) ? undefined : followUp(agent);
+  return hearers.some(({ context }) => context.heardSeq >= last.seq) ? undefined : followUp(agent);
 }
 
-/** Starts the run's own plan, has stale verdicts made again, and ends the run. */
+/** An agent that has its result goes on for the oldest message that waits for it. */
+function takeUpMessage(state: RunState): Draft | undefined {
+  for (const { to } of state.talk.open) {
+    const task = to === undefined ? resultAgent(state) : state.tasks.get(to);
+    if (task?.state !== "completed" || task.isPassedOver || task.isAnswering || !counts(task)) continue;
+    const { attempts, basis, error, enteredSeq } = task.context;
+    if (!error || enteredSeq < state.context.resumedSeq)
+      return event("task.started", task, { attempt: attempts + 1, role: task.role, basis, forMessage: true });
+    // Calls in flight are paid for, so they are let finish.
+    if (state.busy.size > 0) return undefined;
+    const message = `"${task.id}" could not reply to a message, and its result stands: ${error.message}`;
+    return event("run.failed", undefined, { error: { code: error.code, message } });
+  }
+  return undefined;
+}
+
+/** Starts the run's own plan, has messages heard and stale verdicts made again, and ends the run. */
 export function concludeRun(state: RunState): Draft[] | undefined {
   const { root } = state;
   if (state.phase === "cancelling") return [event("run.cancelled", undefined, {})];
@@ -65,13 +82,16 @@ export function concludeRun(state: RunState): Draft[] | undefined {
     return [
       event("plan.started", undefined, { plan: "run", mode: "full", steps: planSteps(state, rootSteps(state.team)) }),
     ];
+  const talking = takeUpMessage(state);
+  if (talking) return [talking];
   const isDone = root.unfinished.size === 0 && state.repeating.size === 0;
   const amended = isDone ? lateAmendment(state, root) : undefined;
   if (amended) return [amended];
-  const repeat = repeatVerdicts(state);
+  const { isOnlyAnswering } = state.talk;
+  const repeat = isOnlyAnswering ? undefined : repeatVerdicts(state);
   if (repeat) return repeat;
   const ending = isDone ? verdict(state, root) : undefined;
-  if (ending && (ending.type === "run.failed" || !owesVerdicts(state))) return [ending];
+  if (ending && (ending.type === "run.failed" || isOnlyAnswering || !owesVerdicts(state))) return [ending];
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
   const spent = state.overBudget.size > 0 && state.busy.size === 0 && budgetShortfall(state);
   if (!spent) return undefined;

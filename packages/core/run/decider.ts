@@ -15,6 +15,7 @@ import { notified } from "./commands/notified.ts";
 import { reply } from "./commands/reply.ts";
 import { resume, reviseRoot } from "./commands/resume.ts";
 import { rework } from "./commands/rework.ts";
+import { say } from "./commands/say.ts";
 import { assertSameBrief, briefOf, start } from "./commands/start.ts";
 import { tell } from "./commands/tell.ts";
 import { undo } from "./commands/undo.ts";
@@ -61,6 +62,8 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
       return rework(state, input);
     case "tell":
       return tell(state, input);
+    case "say":
+      return say(state, input);
     case "undo":
       return undo(state, input);
     case "fork":

@@ -28,11 +28,11 @@ export function index(state: Run, task: Task): void {
   toggle(state.parked, task, task.is("waiting") && waits.some(needsProcess));
   toggle(state.overBudget, task, task.context.waitingFor === "budget");
   toggle(state.awaitingVerdicts, task, task.context.waitingFor === "checks");
-  toggle(state.repeating, task, task.isRepeating);
-  if (!task.is("thinking")) state.reserved.delete(task);
+  toggle(state.repeating, task, task.keepsResult);
+  if (!task.is("paying")) state.reserved.delete(task);
   const { plan, isActive } = task;
-  // To its plan, a task whose verdict is being made again is still done.
-  if (!plan || task.isRepeating) return;
+  // To its plan, a task whose result stands is still done.
+  if (!plan || task.keepsResult) return;
   const isQueued = task.state === "queued";
   toggle(plan.unfinished, task, !task.hasEnded);
   toggle(plan.lost, task, task.isLost);

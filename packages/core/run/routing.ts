@@ -21,6 +21,7 @@ export function route(state: Run, event: Event): void {
     case "run.suspended":
     case "run.compared":
     case "run.told":
+    case "run.said":
     case "run.notified":
     case "run.nudged":
     case "run.undone":

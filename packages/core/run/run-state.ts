@@ -130,5 +130,6 @@ export class RunState extends Run {
     if ("command" in event.data && event.data.command) this.commands.add(event.data.command);
     const word = wordIn(event);
     if (word) this.words.push(word);
+    for (const followUp of this.talk.note(this, event, task)) this.words.push(followUp);
   }
 }

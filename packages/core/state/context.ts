@@ -93,6 +93,8 @@ export interface Attempt {
   readonly delivery: Delivery | undefined;
   /** If it is making its verdict again: who has changed which files. */
   readonly again: string | undefined;
+  /** It has gone on only to hear a message, and has done nothing yet that makes that a follow-up. */
+  readonly isOnlyTalking: boolean;
   /** Its call is made on the files as the run found them. */
   readonly isOnFoundFiles: boolean;
 }
@@ -145,6 +147,7 @@ export const NO_WORK: Attempt = {
   messages: [],
   delivery: undefined,
   again: undefined,
+  isOnlyTalking: false,
   isOnFoundFiles: false,
 };
 

@@ -13,6 +13,7 @@ import type { Plan } from "./plan.ts";
 import type { Result } from "./result.ts";
 import type { RunContext, RunModes, RunPhase } from "./run-chart.ts";
 import { NO_USAGE, type Spending } from "./spending.ts";
+import { Talk } from "./talk.ts";
 import { newSiblings, type Siblings, type Task } from "./task.ts";
 import { TrialCalls } from "./trial.ts";
 import type { Wait } from "./wait.ts";
@@ -54,7 +55,7 @@ export abstract class Run {
   readonly busy: Set<Task> = new Set();
   readonly overBudget: Set<Task> = new Set();
   readonly awaitingVerdicts: Set<Task> = new Set();
-  /** The checks and reviews that are being made again. */
+  /** The tasks whose result stands while they work: they make a verdict again, or hear a message. */
   readonly repeating: Set<Task> = new Set();
   /** Tool steps with `reviews`, and their items. */
   readonly checks: Set<Task> = new Set();
@@ -69,6 +70,7 @@ export abstract class Run {
   readonly reserved: Map<Task, { readonly tokens: number; readonly cost: number }> = new Map();
   /** What people have said since the run began, in order. */
   readonly words: Word[] = [];
+  readonly talk: Talk = new Talk();
   /** Every undo and redo, in order. */
   readonly undos: Event<"run.undone" | "run.redone">[] = [];
   /** Every picture and PDF of the run, by id. */

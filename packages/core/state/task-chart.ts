@@ -10,11 +10,13 @@ import type { Wait } from "./wait.ts";
 /**
  * - `waiting`: it has let go of the workspace, and its deadline does not run.
  * - `thinking`, `retrying`: a model call is in flight, or is to be made again.
+ * - `paying`: a model call of any sort is in flight.
  * - `midTurn`: it takes no question just now. `betweenTurns`: it pauses here while it answers one.
  * - `conversing`: whoever plays the agent has more to hear.
  * - `delivered`: its result came in time, so its deadline no longer runs.
  */
-export type Tag = "waiting" | "thinking" | "retrying" | "midTurn" | "betweenTurns" | "conversing" | "delivered";
+export type Tag =
+  "waiting" | "thinking" | "paying" | "retrying" | "midTurn" | "betweenTurns" | "conversing" | "delivered";
 
 /** What a task does in one state. It is the state's `meta`. */
 export interface Behaviour {

@@ -116,10 +116,15 @@ export class Task {
   }
 
   get result(): Result | undefined {
-    return this.state === "completed" || this.isRepeating ? this.lastResult : undefined;
+    return this.state === "completed" || this.keepsResult ? this.lastResult : undefined;
   }
 
-  /** Its verdict is being made again, since files have changed. Its result stands meanwhile. */
+  /** It is at work, and its result stands meanwhile. */
+  get keepsResult(): boolean {
+    return this.isRepeating || this.context.isOnlyTalking;
+  }
+
+  /** Its verdict is being made again, since files have changed. */
   get isRepeating(): boolean {
     return this.context.again !== undefined;
   }

@@ -29,6 +29,6 @@ export const isUndone = ({ undos }: Run): boolean =>
 
 /** The seqs at which a person's messages and follow-ups began, the latest first, and then the run's own. */
 export const followUpsOf = ({ words }: Run): number[] => [
-  ...words.flatMap(({ seq, isUndo }) => (isUndo ? [] : seq)).reverse(),
+  ...words.flatMap(({ seq, sinceSeq = seq, isUndo }) => (isUndo ? [] : sinceSeq)).reverse(),
   0,
 ];

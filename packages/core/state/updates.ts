@@ -107,19 +107,27 @@ const UPDATES: Updates<TaskContext> = {
     openedSeq: context.transcript ? context.openedSeq : seq,
     heardSeq: context.transcript ? context.heardSeq : seq,
     again: data.again,
+    isOnlyTalking: data.forMessage === true,
     repeatSeqs: data.again === undefined ? context.repeatSeqs : [...context.repeatSeqs, seq],
     error: undefined,
     workedMs: 0,
     workingSinceMs: Date.parse(at),
-    transcript: extend(context.transcript, {
-      kind: "briefing",
-      seq,
-      basis: data.basis,
-      known: context.transcript && context.basis,
-      feedback: context.feedback,
-      again: data.again,
-    }),
+    transcript: data.forMessage
+      ? context.transcript
+      : extend(context.transcript, {
+          kind: "briefing",
+          seq,
+          basis: data.basis,
+          known: context.transcript && context.basis,
+          feedback: context.feedback,
+          again: data.again,
+        }),
   }),
+  "task.answered": (context, { seq, data: { next } }) =>
+    next === undefined
+      ? stop(context, seq)
+      : { transcript: extend(context.transcript, { kind: "note", seq, text: next, about: "report" }) },
+  "task.followed_up": (_, { seq }) => ({ isOnlyTalking: false, heardSeq: seq, reworks: 0 }),
   "task.preparing": (_, { seq, data }) => ({ enteredSeq: seq, queue: data.queue }),
   "task.equipped": equip,
   "task.noted": (context, { seq, data: { text, about, source } }) => ({

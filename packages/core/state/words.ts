@@ -9,6 +9,8 @@ import { undoNote } from "./undo.ts";
 export interface Word {
   readonly seq: number;
   readonly text: string;
+  /** When the work on it began, if that was before it was known to be more than a question. */
+  readonly sinceSeq?: number | undefined;
   /** The one task that is told. */
   readonly to?: string | undefined;
   /** The tasks that it sent back. It is for those who judge their work. */

@@ -64,7 +64,7 @@ function invalidate(state: Run, task: Task, plan: Plan): Draft[] | undefined {
 function dismiss(state: Run, task: Task, plan: Plan): Draft[] | undefined {
   if (task.hasEnded) return undefined;
   if (state.phase === "cancelling") return stop(task, event("task.cancelled", task, {}));
-  if (task.isRepeating) return counts(task) ? undefined : stop(task, event("task.cancelled", task, {}));
+  if (task.keepsResult) return counts(task) ? undefined : stop(task, event("task.cancelled", task, {}));
   if (plan.isAbandoned || plan.state === "stopping" || !plan.includes(task)) {
     return stop(task, event(task.isUnstarted ? "task.skipped" : "task.cancelled", task, {}));
   }

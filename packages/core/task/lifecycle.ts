@@ -14,19 +14,19 @@ import {
 
 const GOES_BACK: Transitions = { "task.sent_back": outTo("pending"), "task.invalidated": outTo("pending") };
 
-const isRepeat = ({ again }: TaskContext): boolean => again !== undefined;
+const keepsResult = ({ again, isOnlyTalking }: TaskContext): boolean => again !== undefined || isOnlyTalking;
 
 /**
  * The ways in which a step's work is cut short. A repeat that comes to no verdict leaves the result in place, and
- * stale. A failure with feedback is another's verdict.
+ * stale, and so does a message that gets no reply. A failure with feedback is another's verdict.
  */
 const STOPS: Transitions = {
   ...GOES_BACK,
   "task.failed": [
-    { guard: ({ context, event }) => isRepeat(context.task) && !("feedback" in event.data), ...outTo("completed") },
+    { guard: ({ context, event }) => keepsResult(context.task) && !("feedback" in event.data), ...outTo("completed") },
     outTo("failed"),
   ],
-  "task.cancelled": [{ guard: ({ context }) => isRepeat(context.task), ...outTo("completed") }, outTo("cancelled")],
+  "task.cancelled": [{ guard: ({ context }) => keepsResult(context.task), ...outTo("completed") }, outTo("cancelled")],
 };
 
 const UNSTARTED: Transitions = {

@@ -10,7 +10,7 @@ export function whyUnheard(state: Run): string | undefined {
   const last = amendmentsOf(state).at(-1);
   if (!last || last.seq < state.unmetSeq) return undefined;
   const agents = state.steps.filter(({ kind }) => kind.canBeTold);
-  const hears = agents.some((task) => task.context.heardSeq > last.seq && task.kind.listens);
+  const hears = agents.some((task) => task.context.heardSeq >= last.seq && task.kind.listens);
   if (hears || agents.some(({ hasEnded }) => !hasEnded)) return undefined;
   const done = agents.filter(({ kind, isPassedOver }) => kind.listens && !isPassedOver).map(({ id }) => id);
   const rework = done.length > 0 ? `Send one of these back with rework: ${shortList(done)}. Or resume` : "Resume";

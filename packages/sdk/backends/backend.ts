@@ -1,5 +1,5 @@
 import type { Context } from "../../../schemas/context.ts";
-import type { Event, Signal, Summary, Team } from "../../../schemas/types.ts";
+import type { Event, Signal, Summary, Team, TellRequest } from "../../../schemas/types.ts";
 import type { RunService } from "../../hosting/run-service.ts";
 import type { AttachmentSource } from "../attachments.ts";
 import type { ChangeService } from "../changes/change-service.ts";
@@ -40,9 +40,11 @@ export interface Backend {
   changes(): Promise<ChangeService>;
   /** Resolves once the run is durable. */
   start(start: Start): Promise<void>;
-  /** These three resolve when the run has ended, or can only wait for a person. */
+  /** These four resolve when the run has ended, or can only wait for a person. */
   run(start: Start, attendance?: Attendance): Promise<Summary>;
   resume(run: string, team?: TeamChoice, attendance?: Attendance): Promise<Summary>;
+  /** Records a message, and goes on as `resume` does. */
+  say(run: string, message: TellRequest, attendance?: Attendance): Promise<Summary>;
   wait(run: string, signal?: AbortSignal): Promise<Summary>;
   fork(from: string, at: number, id: string, team?: TeamChoice): Promise<void>;
   /** Takes up the runs that dead processes left, and gives their ids. */

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
-import type { CommandOf, Summary, Team } from "../../../schemas/types.ts";
+import type { CommandOf, Summary, Team, TellRequest } from "../../../schemas/types.ts";
 import { choices, quote } from "../../core/text.ts";
 import { type EmbeddedRuns, openEmbedded } from "../embedded.ts";
-import type { Backend, Start, TeamChoice } from "./backend.ts";
+import type { Attendance, Backend, Start, TeamChoice } from "./backend.ts";
 import { byClock, followUntil } from "./following.ts";
 
 const PAGE_RUNS = 500;
@@ -69,6 +69,17 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     return followUntil(look, byClock(signal));
   }
 
+  async function say(run: string, message: TellRequest, attendance?: Attendance): Promise<Summary> {
+    await runs.submit({ ...message, type: "say", id: randomUUID(), run });
+    try {
+      return await host.work(resuming(run), attendance);
+    } catch (error) {
+      // The process that is at the run takes the message up.
+      if (hasCode(error, "run_busy")) return wait(run);
+      throw error;
+    }
+  }
+
   async function recover(): Promise<string[]> {
     const taken: string[] = [];
     let cursor: string | undefined;
@@ -88,6 +99,7 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
   return {
     runs,
     wait,
+    say,
     recover,
     changes: async () => new (await import("../changes/run-changes.ts")).RunChanges(runs, { data }),
     // A server goes on with any run that it is sent a command for.

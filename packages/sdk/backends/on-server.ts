@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
-import type { Command, Event, Summary } from "../../../schemas/types.ts";
+import type { Command, Event, Summary, TellRequest } from "../../../schemas/types.ts";
 import { Client, type ClientOptions } from "../../client/index.ts";
 import type { ReadOptions } from "../../hosting/run-service.ts";
 import type { ChangeService } from "../changes/change-service.ts";
@@ -23,6 +23,8 @@ function submit(client: Client, command: Command): Promise<void> {
       return client.cancel(run, id);
     case "tell":
       return client.tell(run, { text: command.text, to: command.to }, id);
+    case "say":
+      return client.say(run, { text: command.text, to: command.to }, id);
     case "rework":
       return client.rework(run, { step: command.step, feedback: command.feedback }, id);
     default:
@@ -83,6 +85,10 @@ export class ServerBackend implements Backend {
       if (history.at(-1)?.type === "run.failed") await this.#awaitUptake(run, history.length);
     };
     return this.#work(run, send, attendance);
+  }
+
+  say(run: string, message: TellRequest, attendance: Attendance = {}): Promise<Summary> {
+    return this.#work(run, () => this.client.say(run, message), attendance);
   }
 
   wait(run: string, signal?: AbortSignal): Promise<Summary> {

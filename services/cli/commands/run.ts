@@ -43,4 +43,12 @@ export function registerRun(program: Command): void {
       const run = await runOrNewest(options, named);
       return (await import("../work/index.ts")).resume(options, run);
     });
+  program
+    .command("say <run> <text>")
+    .description("ask a run's agent something, or have it do more, and print its reply")
+    .option("--to <task>", "speak to this task, in place of the one whose result is the run's")
+    .addHelpText("after", EXIT_CODES)
+    .does(async (options: WorkOptions, run: string, text: string) =>
+      (await import("../work/index.ts")).say(options, run, text),
+    );
 }

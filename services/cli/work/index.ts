@@ -47,3 +47,18 @@ export async function resume(options: WorkOptions, id: string): Promise<number> 
   const chosen = options.team === undefined ? undefined : await chosenTeam(options);
   return attend(options, id, chosen?.parts, (backend, attendance) => backend.resume(id, chosen?.team, attendance));
 }
+
+export function say(options: GlobalOptions & { readonly to?: string }, id: string, text: string): Promise<number> {
+  const message = { text, to: options.to };
+  return attend(options, id, undefined, async (backend, attendance) => {
+    const summary = await backend.say(id, message, attendance);
+    return options.json ? summary : withReplyAsOutput(summary, text);
+  });
+}
+
+/** Another person may have said something since. */
+function withReplyAsOutput(summary: Summary, said: string): Summary {
+  const { messages = [] } = summary;
+  const own = messages.findLastIndex(({ from, text }) => from === "person" && text === said);
+  return { ...summary, output: messages.slice(own + 1).find(({ from }) => from === "agent")?.text };
+}

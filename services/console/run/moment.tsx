@@ -144,6 +144,10 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
     }
     case "run.told":
       return note(UserRound, "ask", "A person told it", plain(event.data.text));
+    case "task.answered":
+      return note(Info, "plain", "Answered the message", plain(event.data.text));
+    case "task.followed_up":
+      return note(Info, "plain", "Took the message as a follow-up");
     case "task.passed_over":
       return note(
         Info,

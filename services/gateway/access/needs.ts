@@ -42,6 +42,7 @@ const ROUTES: readonly (readonly [Need, readonly string[]])[] = [
     { on: "run", right: "steer" },
     [
       "POST /v1/runs/:id/tell",
+      "POST /v1/runs/:id/say",
       "POST /v1/runs/:id/rework",
       "POST /v1/runs/:id/cancel",
       "POST /v1/runs/:id/resume",

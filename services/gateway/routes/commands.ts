@@ -40,6 +40,12 @@ const tell = route("post", "/v1/runs/{id}/tell", "tellRun", {
   responses,
 });
 
+const say = route("post", "/v1/runs/{id}/say", "sayToRun", {
+  summary: "A message for the run's agent. Its reply comes in the summary's `messages`.",
+  request: { headers: KeyHeader, params: RunParams, body: body(TellRequest) },
+  responses,
+});
+
 export function addCommandRoutes(api: Api, { teams, workspaces }: Backend): void {
   /** `asked` is the command as its sender wrote it. */
   const submit = (
@@ -78,6 +84,11 @@ export function addCommandRoutes(api: Api, { teams, workspaces }: Backend): void
   api.openapi(tell, async (c) => {
     const { id } = c.req.valid("param");
     return c.json(await submit(c, id, c.req.valid("header"), { type: "tell", ...c.req.valid("json") }), 202);
+  });
+
+  api.openapi(say, async (c) => {
+    const { id } = c.req.valid("param");
+    return c.json(await submit(c, id, c.req.valid("header"), { type: "say", ...c.req.valid("json") }), 202);
   });
 
   api.openapi(rework, async (c) => {

@@ -4,6 +4,7 @@ import {
   type Behaviour,
   type Chart,
   mayWait,
+  outTo,
   STAY,
   type State,
   type States,
@@ -24,6 +25,12 @@ import { beginTurn, dispatch, judgeReply, modelCall } from "./turn.ts";
 
 const shows: Behaviour["shows"] = () => ({ doing: "model", label: "Thinking" });
 
+/** A call on a queue outlives the run's owner. */
+const AFTER_CRASH: Transitions["run.recovered"] = [
+  { guard: ({ context }) => context.task.queue !== undefined, ...STAY },
+  to("ready"),
+];
+
 export const ready = (rule: Behaviour["rule"], on?: Transitions): State =>
   mayWait({
     description: "It is between turns: it hears what is new, and then calls its model.",
@@ -41,15 +48,14 @@ export const ready = (rule: Behaviour["rule"], on?: Transitions): State =>
 
 export const thinking: State = {
   description: "A call of its model is in flight.",
-  tags: ["thinking", "midTurn", "conversing"],
+  tags: ["thinking", "paying", "midTurn", "conversing"],
   meta: { awaits: modelCall, shows },
   on: {
     "model.replied": [{ guard: ({ event }) => event.data.calls.length > 0, ...to("acting") }, to("judging")],
     "model.failed": [{ guard: ({ event }) => event.data.retryAt !== undefined, ...to("backingOff") }, to("ready")],
     "model.switched": to("ready"),
     "model.awaited": to("parked"),
-    // A call on a queue outlives the run's owner.
-    "run.recovered": [{ guard: ({ context }) => context.task.queue !== undefined, ...STAY }, to("ready")],
+    "run.recovered": AFTER_CRASH,
   },
 };
 
@@ -93,8 +99,21 @@ export const judging = (rule: Behaviour["rule"], on: Transitions): State =>
   });
 
 export const AGENT_STATES: States = {
-  ready: ready(withRole(beginTurn), { "task.preparing": to("preparing") }),
+  ready: ready(withRole(beginTurn), {
+    "task.preparing": to("preparing"),
+    "task.followed_up": STAY,
+    "model.requested": [
+      { guard: ({ event }) => event.data.summaryOf !== undefined, ...to("summarizing") },
+      to("thinking"),
+    ],
+  }),
   preparing: preparing((state, task: Agent) => [preparation(state, task)]),
+  summarizing: {
+    description: "Its oldest turns are to be dropped, so its model is asked, once, what it must not forget.",
+    tags: ["paying", "midTurn"],
+    meta: { awaits: modelCall, shows: () => ({ doing: "model", label: "Summing up" }) },
+    on: { "model.replied": to("ready"), "model.failed": to("ready"), "run.recovered": AFTER_CRASH },
+  },
   thinking,
   backingOff,
   parked,
@@ -104,9 +123,14 @@ export const AGENT_STATES: States = {
     "plan.stopped": STAY,
     "message.asked": STAY,
     "playbook.step_done": CLOSES_CALL,
+    "task.followed_up": STAY,
     ...HANDS_IN,
   }),
-  judging: judging(withRole(judgeReply), HANDS_IN),
+  judging: judging(withRole(judgeReply), {
+    "task.answered": [{ guard: ({ event }) => event.data.next !== undefined, ...to("ready") }, outTo("completed")],
+    "task.followed_up": STAY,
+    ...HANDS_IN,
+  }),
   landing: landing("ready"),
 };
 

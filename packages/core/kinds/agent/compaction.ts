@@ -1,4 +1,4 @@
-import type { Role } from "../../../../schemas/types.ts";
+import type { EventData, Role } from "../../../../schemas/types.ts";
 import { event, type Move } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
 import { entriesOf, lastEntry } from "../../state/transcript.ts";
@@ -7,11 +7,13 @@ import type { Agent } from "./context.ts";
 import { conversationOf, isPinned, messageOf } from "./prompt/conversation.ts";
 import { digestOf } from "./prompt/digest.ts";
 import { editedSeqOf, requestTokens } from "./prompt/request.ts";
+import { cutSummary, SHARE_FOR_SUMMARY, summaryQuestion } from "./prompt/summary.ts";
 import { sumTokens, tokensOf } from "./prompt/tokens.ts";
 
 /** Each compaction costs a provider's cache, so it makes room for many turns at once. */
 const SHARE_KEPT = 0.5;
 const MIN_RESULT_CHARS = 200;
+const MIN_SUMMARY_TOKENS = 200;
 const SHRINKING = 0.75;
 
 /** The estimate, or what the service counted last time plus what has been said since, whichever is more. */
@@ -42,12 +44,15 @@ function dropOldest(state: Run, task: Agent, role: Role, tokens: number): Move {
   }
   if (through === undefined) return undefined;
   const dropped = entries.filter(({ seq }) => seq <= through);
-  return [event("context.compacted", task, { through, digest: digestOf(state, task, dropped, role) })];
+  const fresh = cutSummary(task.context.summary ?? "", role);
+  const summary = fresh || compaction?.summary;
+  const digest = digestOf(state, task, dropped, role, { summary, coversAll: fresh !== "" });
+  return [event("context.compacted", task, { through, digest, summary })];
 }
 
 /** Cuts the results that are left to one length, so that they take half of the room that all else leaves. */
 function cutFurther(state: Run, task: Agent, role: Role, shareThatFits: number): Move {
-  const { through = 1, digest = "" } = task.context.compaction ?? {};
+  const { through = 1, digest = "", summary } = task.context.compaction ?? {};
   const shown = entriesOf(task.context.transcript).filter((entry) => entry.seq > through || isPinned(task, entry));
   const tokensAt = (limit?: number): number => sumTokens(shown.map((entry) => messageOf(state, task, entry, limit)));
   const now = tokensAt();
@@ -57,18 +62,37 @@ function cutFurther(state: Run, task: Agent, role: Role, shareThatFits: number):
   let resultChars = 4 * now;
   while (resultChars > MIN_RESULT_CHARS && tokensAt(resultChars) > least + (room - least) * SHARE_KEPT)
     resultChars = Math.max(Math.floor(resultChars * SHRINKING), MIN_RESULT_CHARS);
-  return [event("context.compacted", task, { through, digest, resultChars })];
+  return [event("context.compacted", task, { through, digest, summary, resultChars })];
+}
+
+type Request = EventData<"model.requested">;
+
+/** It is asked about its whole conversation or, if that does not fit, about all but the last exchange, which stays. */
+function askForSummary(state: Run, task: Agent, role: Role, request: Request): Move {
+  const { summary, overflowed, transcript } = task.context;
+  // A side turn is over in a few turns, and changes nothing.
+  if (summary !== undefined || overflowed || task.actsFor !== task) return undefined;
+  const { messages } = conversationOf(state, task);
+  const most = request.maxOutputTokens ?? role.maxOutputTokens;
+  const roomAfterAll = role.contextTokens - sizeOf(state, task, role) - tokensOf(summaryQuestion(role, 0));
+  const lastReply = lastEntry(transcript, "reply")?.seq ?? 0;
+  const takesAll = roomAfterAll >= Math.min(most, role.contextTokens * SHARE_FOR_SUMMARY);
+  const room = roomAfterAll + (takesAll ? 0 : sumTokens(messages.filter(({ seq }) => seq >= lastReply)));
+  if (room < Math.min(most, MIN_SUMMARY_TOKENS)) return undefined;
+  const summaryOf = takesAll ? state.seq : lastReply - 1;
+  return [event("model.requested", task, { ...request, summaryOf, ...(room < most && { maxOutputTokens: room }) })];
 }
 
 /** Makes room when the next request would come near the model's context size. */
-export function makeRoom(state: Run, task: Agent, role: Role): Move {
+export function makeRoom(state: Run, task: Agent, role: Role, request: Request): Move {
   const { overflowed } = task.context;
   const room = role.contextTokens - Math.min(role.maxOutputTokens, role.contextTokens / 4);
   const size = sizeOf(state, task, role);
   if (size <= room && !overflowed) return undefined;
-  const move =
-    dropOldest(state, task, role, size - Math.min(room, size) * SHARE_KEPT) ??
-    cutFurther(state, task, role, Math.min(room / size, 1));
+  const dropping = dropOldest(state, task, role, size - Math.min(room, size) * SHARE_KEPT);
+  const move = dropping
+    ? (askForSummary(state, task, role, request) ?? dropping)
+    : cutFurther(state, task, role, Math.min(room / size, 1));
   if (move || (size <= role.contextTokens && !overflowed)) return move;
   const cause = overflowed ? "the model service says that it does not fit" : `contextTokens is ${role.contextTokens}`;
   return fail(

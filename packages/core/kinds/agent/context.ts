@@ -41,6 +41,13 @@ interface Turns {
   readonly overflowed: boolean;
   /** The output limit of its last call, if the budget lowered that. */
   readonly outputCap: number | undefined;
+  /** The seqs of the last message that it was shown, and of its last reply. */
+  readonly messageSeq: number;
+  readonly repliedSeq: number;
+  /** Set while it is asked for a summary of its conversation up to this seq. */
+  readonly summaryOf: number | undefined;
+  /** What it has given, until its turns are dropped. Empty if none came. */
+  readonly summary: string | undefined;
 }
 
 export interface AgentContext extends TaskContext, Progress, Turns {}
@@ -95,6 +102,10 @@ const NO_TURNS: Turns = {
   invalidResults: 0,
   overflowed: false,
   outputCap: undefined,
+  messageSeq: 0,
+  repliedSeq: 0,
+  summaryOf: undefined,
+  summary: undefined,
 };
 
 function afterCall(context: AgentContext, status: CallResult["status"], output: Json): Partial<AgentContext> {
@@ -105,6 +116,13 @@ function afterCall(context: AgentContext, status: CallResult["status"], output: 
   };
 }
 
+/** To ask for it uses no turn and no retry, and its reply is no part of the conversation. */
+const afterSummary = ({ workedMs }: AgentContext, summary: string, queuedMs = 0): Partial<AgentContext> => ({
+  summary,
+  summaryOf: undefined,
+  workedMs: workedMs - queuedMs,
+});
+
 export const AGENT_MEMORY: Memory<AgentContext> = {
   initial: { ...NEW_TASK, ...NO_PROGRESS, ...NO_TURNS },
   update: extendUpdate<AgentContext>({
@@ -114,19 +132,26 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       playbook: calls.length > 0 ? playbook : (playbook ?? data.playbook),
       wasCut: wasCut || (transcript?.last.kind === "briefing" && (data.diff?.length ?? 0) > CAPS.shownResultChars),
     }),
-    "task.noted": ({ carried, reply, invalidResults, extraTurns }, { data: { about } }) => ({
+    "task.noted": ({ carried, reply, invalidResults, extraTurns }, { seq, data: { about } }) => ({
       reply: undefined,
       carried: about === "cut_off" ? carried + (reply?.text ?? "") : reply ? "" : carried,
       invalidResults: invalidResults + (about === "invalid_output" ? 1 : 0),
-      extraTurns: extraTurns + (about === "told" || about === "unmerged" ? 1 : 0),
+      extraTurns: extraTurns + (about === "told" || about === "said" || about === "unmerged" ? 1 : 0),
+      ...(about === "said" && { messageSeq: seq }),
       ...(about === "prep_limit" && { preparation: "told_to_start" }),
       ...(about === "approach" && { approach: "asked" }),
       ...(about === "approved" && { approach: "approved" }),
     }),
+    "task.answered": ({ extraTurns }, { data }) =>
+      data.next === undefined ? NO_TURNS : { reply: undefined, carried: "", extraTurns: extraTurns + 1 },
     "task.landing": () => ({ reply: undefined, carried: "" }),
     "tool.completed": (context, { data }) => afterCall(context, data.status, data.output),
     "tool.in_doubt": (context, { data }) => afterCall(context, "in_doubt", data.reason),
-    "context.compacted": (_, { seq, data }) => ({ compaction: { ...data, seq }, overflowed: false }),
+    "context.compacted": (_, { seq, data }) => ({
+      compaction: { ...data, seq },
+      overflowed: false,
+      summary: undefined,
+    }),
     "playbook.step_started": (context, { seq, data }) => ({
       transcript: extend(context.transcript, { kind: "step", seq, index: context.stepsDone, memories: data.memories }),
       stepsShown: context.stepsDone + 1,
@@ -139,32 +164,44 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       return { ...closed, ...afterCall(context, "ok", output), stepsDone, closedThrough };
     },
 
-    "model.requested": (_, { seq, data }) => ({ enteredSeq: seq, outputCap: data.maxOutputTokens, queue: data.queue }),
+    "model.requested": (_, { seq, data }) => ({
+      enteredSeq: seq,
+      outputCap: data.maxOutputTokens,
+      queue: data.queue,
+      summaryOf: data.summaryOf,
+    }),
     "model.switched": ({ outage, failures }, { data }) => ({ model: data.model, failures: outage ? failures : 0 }),
     "model.awaited": (context, event) => ({
       ...beginWait(context, event, "model"),
       outage: event.data,
       enteredSeq: event.seq,
     }),
-    "model.replied": (context, { seq, data }) => ({
-      transcript: extend(context.transcript, { kind: "reply", seq, reply: data }),
-      reply: data,
-      calls: data.calls.map((call) => openCall(call)),
-      carried: data.calls.length ? "" : context.carried,
-      turns: context.turns + 1,
-      workedMs: context.workedMs - (data.queuedMs ?? 0),
-      failures: 0,
-      outage: undefined,
-      preparation: data.calls.every((call) => readsWorkspace(call.name)) ? context.preparation : "started",
-    }),
-    "model.failed": (context, { seq, data }) => ({
-      failures: context.failures + (data.kind === "overflow" || data.kind === "blind" ? 0 : 1),
-      isBlind: context.isBlind || data.kind === "blind",
-      overflowed: data.kind === "overflow",
-      unusable: data.kind === "fatal" && context.model ? [...context.unusable, context.model] : context.unusable,
-      workedMs: context.workedMs - (data.queuedMs ?? 0),
-      retryAtMs: data.retryAt ? Date.parse(data.retryAt) : 0,
-      enteredSeq: seq,
-    }),
+    "model.replied": (context, { seq, data }) =>
+      context.summaryOf
+        ? afterSummary(context, data.text, data.queuedMs)
+        : {
+            repliedSeq: seq,
+            transcript: extend(context.transcript, { kind: "reply", seq, reply: data }),
+            reply: data,
+            calls: data.calls.map((call) => openCall(call)),
+            carried: data.calls.length ? "" : context.carried,
+            turns: context.turns + 1,
+            workedMs: context.workedMs - (data.queuedMs ?? 0),
+            failures: 0,
+            outage: undefined,
+            preparation: data.calls.every((call) => readsWorkspace(call.name)) ? context.preparation : "started",
+          },
+    "model.failed": (context, { seq, data }) =>
+      context.summaryOf
+        ? afterSummary(context, "", data.queuedMs)
+        : {
+            failures: context.failures + (data.kind === "overflow" || data.kind === "blind" ? 0 : 1),
+            isBlind: context.isBlind || data.kind === "blind",
+            overflowed: data.kind === "overflow",
+            unusable: data.kind === "fatal" && context.model ? [...context.unusable, context.model] : context.unusable,
+            workedMs: context.workedMs - (data.queuedMs ?? 0),
+            retryAtMs: data.retryAt ? Date.parse(data.retryAt) : 0,
+            enteredSeq: seq,
+          },
   }),
 };

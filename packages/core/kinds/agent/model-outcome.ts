@@ -17,7 +17,27 @@ function usageOf(state: Run, task: Agent, role: Role, { usage, text, calls }: Mo
   return priced(state.team, role.model, { inputTokens, outputTokens, estimated: true });
 }
 
+/** It is asked for once, and the calls in its reply are not made. */
+function recordSummary(state: Run, task: Agent, role: Role, outcome: ModelOutcome): Draft {
+  const { requestHash, queuedMs } = outcome;
+  const ofCall = { request: task.context.enteredSeq, requestHash, queuedMs };
+  if (outcome.kind === "reply") {
+    const text = outcome.finish === "refusal" ? "" : outcome.text;
+    const usage = usageOf(state, task, role, outcome);
+    return event("model.replied", task, { ...ofCall, text, calls: [], finish: outcome.finish, usage });
+  }
+  const { kind, message, status, usage } = outcome;
+  return event("model.failed", task, {
+    ...ofCall,
+    kind,
+    message,
+    status,
+    usage: usage && priced(state.team, role.model, usage),
+  });
+}
+
 export function recordModelOutcome(state: Run, task: Agent, role: Role, outcome: ModelOutcome, env: RuleEnv): Draft[] {
+  if (task.context.summaryOf !== undefined) return [recordSummary(state, task, role, outcome)];
   if (outcome.kind !== "reply") return recordFailure(state, task, role, outcome, env);
   const { text, finish, opaque, sources, requestHash, queuedMs } = outcome;
   if (outcome.calls.length > CAPS.callsPerReply) {

@@ -137,7 +137,9 @@ describe("limits", () => {
 describe("a long conversation", () => {
   const read = (run: ReturnType<typeof story>, output: string) => {
     run.calls("a", ["read_file", { path: "f" }]);
-    return run.toolReturns("a", { status: "ok", output });
+    const events = run.toolReturns("a", { status: "ok", output });
+    // These are about what stays whatever the agent's summary says, so it gives none.
+    return events.at(-1)?.data.summaryOf ? [...events, ...run.says("a", "")] : events;
   };
 
   test("loses its oldest exchanges whole, and keeps the brief and the task", () => {

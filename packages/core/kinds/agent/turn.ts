@@ -1,4 +1,5 @@
 import { CAPS } from "../../../../schemas/caps.ts";
+import type { Draft } from "../../../../schemas/events.ts";
 import type { Role, WaitReason } from "../../../../schemas/types.ts";
 import type { Effect } from "../../state/effect.ts";
 import { effectId } from "../../state/effect.ts";
@@ -23,8 +24,9 @@ import { makeRoom } from "./compaction.ts";
 import type { Agent } from "./context.ts";
 import { awaitedNews, checkOutput, hear, passOnNews, unfinishedPlaybook } from "./delivery.ts";
 import { failForRefusal, sendBack, submitApproach, withText } from "./judge.ts";
+import { followUpIfChanged, replyToMessage, showMessage } from "./messages.ts";
 import { recordModelOutcome } from "./model-outcome.ts";
-import { goAround, recordFailure, toleranceOf } from "./outage.ts";
+import { goAround, toleranceOf } from "./outage.ts";
 import { checkProgress } from "./progress.ts";
 import { modelRequest } from "./prompt/request.ts";
 import { endingTool, owesApproach } from "./rights.ts";
@@ -44,6 +46,8 @@ export function beginTurn(state: Run, task: Agent, role: Role, env: RuleEnv): Mo
     checkInput(state, task, role, env) ??
     fetchEquipment(state, task, role, env) ??
     hear(state, task) ??
+    followUpIfChanged(state, task) ??
+    showMessage(state, task) ??
     passOnNews(state, task) ??
     checkProgress(task, role) ??
     checkTurns(task, role) ??
@@ -59,8 +63,9 @@ export function callModel(state: Run, task: Agent, role: Role, env: RuleEnv): Mo
   if (!allowed) return "budget";
   if (task.isAnswering) return undefined;
   if (lacksWorkspace(state, task)) return "workspace";
-  const compaction = task.kind.keepsOwnContext ? undefined : makeRoom(state, task, role);
-  return compaction ?? [event("model.requested", task, { model: role.model, ...allowed, ...sentTo(state, task, env) })];
+  const request = { model: role.model, ...allowed, ...sentTo(state, task, env) };
+  const compaction = task.kind.keepsOwnContext ? undefined : makeRoom(state, task, role, request);
+  return compaction ?? [event("model.requested", task, request)];
 }
 
 /** The call that is then in flight, and what each of its outcomes means. */
@@ -84,10 +89,13 @@ export function modelCall(state: Run, task: Agent): Effect[] {
       stallMs,
     };
   };
+  const isSummary = task.context.summaryOf !== undefined;
+  const failed = (message: string, env: RuleEnv): Draft[] =>
+    recordModelOutcome(state, task, role, { kind: "transient", message }, env);
   const on: Effect["on"] = {
     model: ({ result }, env) => recordModelOutcome(state, task, role, result, env),
-    away: (away, env) => goAround(state, task, role, away, env),
-    undelivered: ({ reason }, env) => recordFailure(state, task, role, { kind: "transient", message: reason }, env),
+    away: (away, env) => (isSummary ? failed(away.reason, env) : goAround(state, task, role, away, env)),
+    undelivered: ({ reason }, env) => failed(reason, env),
     unsent: () => [event("model.failed", task, { request: seq, kind: "transient", message: UNSENT })],
   };
   const { queue: name } = task.context;
@@ -129,9 +137,11 @@ export const judgeReply = (state: Run, task: Agent, role: Role, env: RuleEnv): M
 function judgeResult(state: Run, task: Agent, role: Role, text: string, { validate }: RuleEnv): Move {
   if (owesApproach(task, role)) return submitApproach(state, task, text);
 
+  const news = awaitedNews(state, task);
+  const answered = news ? undefined : replyToMessage(state, task, text);
+  if (answered) return answered;
   const unfinished = unfinishedPlaybook(task);
   if (unfinished) return [note(task, "playbook", unfinished)];
-  const news = awaitedNews(state, task);
   if (news) return news === "unread" ? passOnNews(state, task) : news;
   if (task.step.reviews?.length) {
     return sendBack(task, `Text is no verdict. Call ${endingTool(task)} to end your task.`);

@@ -45,7 +45,7 @@ function amend(state: RunState, told: Draft): Draft[] {
   );
 }
 
-function addressee(state: RunState, name: string): Task {
+export function addressee(state: RunState, name: string): Task {
   const all = state.steps.filter(canBeTold);
   const alike = all.filter(({ step, role }) => step.id === name || role === name);
   const open = alike.filter(({ hasEnded }) => !hasEnded);

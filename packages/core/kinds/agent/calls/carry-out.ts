@@ -16,6 +16,7 @@ import {
   readsWorkspace,
 } from "../../../toolset/builtins.ts";
 import type { Agent } from "../context.ts";
+import { hasUnshownMessage } from "../messages.ts";
 import { askAgent, askPermission, askUser, awaitAnswer } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
 import type { Handler } from "./handler.ts";
@@ -63,7 +64,9 @@ export function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offere
   }
   if (!tool)
     return refuse(calling, paragraphs([lacking(calling, offered), task.kind.whyWithheld(state, task, call.name)]));
-  if (commits(tool, call) && unheardBy(state, task).length > 0)
+  // A result can be handed in before a message is heard, since nothing is begun on it until then.
+  const isBehind = unheardBy(state, task).length > 0 || (!endsTask(tool.name) && hasUnshownMessage(state, task));
+  if (isBehind && commits(tool, call))
     return refuse(calling, "Not done: the user has said something since you wrote this. Read it, then decide again.");
   if (task.context.preparation === "told_to_start" && readsWorkspace(tool.name)) {
     return refuse(calling, "You have read enough. Start the work; after another kind of call you may read again.");

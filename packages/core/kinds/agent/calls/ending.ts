@@ -8,6 +8,7 @@ import { handIn } from "../../../task/workspace.ts";
 import { bullets, choices, quote } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { awaitedNews, checkOutput, reject, unfinishedPlaybook } from "../delivery.ts";
+import { takeAsFollowUp } from "../messages.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "../stray-report.ts";
 import { type Handler, hasUnseenFailure } from "./handler.ts";
 import { resolveResult } from "./referring.ts";
@@ -27,7 +28,9 @@ function end(calling: Calling<Agent>, delivery: Delivery | { readonly problem: s
   if (hasUnseenFailure(calling)) {
     return refuse(calling, "Not yet: another call of this turn did not succeed. Look at it, then end your task again.");
   }
-  return "problem" in delivery ? rejectCall(calling, delivery.problem) : handIn(state, task, delivery);
+  return "problem" in delivery
+    ? rejectCall(calling, delivery.problem)
+    : (takeAsFollowUp(state, task) ?? handIn(state, task, delivery));
 }
 
 export const finish: Handler<"finish"> = (calling, { result, assumptions = [] }) => {

@@ -1,4 +1,5 @@
 import type { Role } from "../../../../../schemas/types.ts";
+import { section } from "../../../prompts/notes.ts";
 import { planStanding, standing } from "../../../prompts/plan-report.ts";
 import { listCalls } from "../../../repeats/wording.ts";
 import type { Plan } from "../../../state/plan.ts";
@@ -54,8 +55,20 @@ function childrenNote(state: Run, task: Task, listed: Plan | undefined): string 
   return lines.length > 0 && `The tasks that you handed out, whose results read_result opens:\n${bullets(lines)}`;
 }
 
-/** Says what was done, without a model call: a summary by a model would be one more retelling. */
-export function digestOf(state: Run, task: Task, dropped: readonly Entry[], role: Role): string {
+interface OwnNotes {
+  readonly summary: string | undefined;
+  /** If not, it is from an earlier compaction, and the list of calls has to serve for the rest. */
+  readonly coversAll: boolean;
+}
+
+/** What stands in for the dropped turns. What must not be retold wrongly is taken from the log, and not from the summary. */
+export function digestOf(
+  state: Run,
+  task: Task,
+  dropped: readonly Entry[],
+  role: Role,
+  { summary, coversAll }: OwnNotes,
+): string {
   const lines = dropped.flatMap((entry) =>
     entry.kind === "reply" ? entry.reply.calls.map((call) => `${call.name} ${call.arguments}`) : [],
   );
@@ -69,7 +82,9 @@ export function digestOf(state: Run, task: Task, dropped: readonly Entry[], role
   const plan = plans.findLast(({ state }) => state !== "ended") ?? plans.at(-1);
   return paragraphs([
     "Your oldest turns were removed to make room.",
-    lines.length > 0 &&
+    summary !== undefined && `Your own notes on them:\n${section("notes", summary)}`,
+    !coversAll &&
+      lines.length > 0 &&
       `The last calls among them:\n${bullets(lines.slice(-shown).map((line) => excerpt(line, DIGEST_LINE_CHARS)))}`,
     replies.length > 0 && `What you were told in them still holds:\n${bullets(replies)}`,
     acted.length > 0 && `These calls have been made. Do not do again what they did:\n${listCalls(acted)}`,

@@ -1,6 +1,6 @@
 import { splitModelName } from "../../../../../schemas/names.ts";
 import type { Role } from "../../../../../schemas/types.ts";
-import type { ModelRequest, ToolOffer } from "../../../state/model-request.ts";
+import type { Message, ModelRequest, ToolOffer } from "../../../state/model-request.ts";
 import type { Run } from "../../../state/run.ts";
 import { lastEntry } from "../../../state/transcript.ts";
 import { WEB_SEARCH, wantsWebSearch } from "../../../toolset/web-search.ts";
@@ -8,6 +8,7 @@ import type { Agent } from "../context.ts";
 import { owesApproach } from "../rights.ts";
 import { conversationOf } from "./conversation.ts";
 import { offerOf } from "./offers.ts";
+import { summaryQuestion } from "./summary.ts";
 import { systemPrompt } from "./system.ts";
 import { estimateTokens, sumTokens } from "./tokens.ts";
 
@@ -25,6 +26,14 @@ export const requestTokens = (state: Run, task: Agent, role: Role): number =>
   sumTokens(toolsOf(state, task, role)) +
   conversationOf(state, task).tokens;
 
+/** A summary is asked for at the end of what the service has cached. */
+function messagesOf(state: Run, task: Agent, role: Role): readonly Message[] {
+  const { messages } = conversationOf(state, task);
+  const { summaryOf, enteredSeq } = task.context;
+  if (summaryOf === undefined) return messages;
+  return [...messages.filter(({ seq }) => seq <= summaryOf), summaryQuestion(role, enteredSeq)];
+}
+
 export function modelRequest(state: Run, task: Agent, role: Role): ModelRequest {
   const tools = toolsOf(state, task, role);
   // A saved script may have the name, and services refuse two tools of one name.
@@ -35,7 +44,7 @@ export function modelRequest(state: Run, task: Agent, role: Role): ModelRequest 
     provider,
     model,
     system: systemPrompt(state, task, role),
-    messages: conversationOf(state, task).messages,
+    messages: messagesOf(state, task, role),
     tools,
     ...(maySearch && { webSearch: true }),
     maxOutputTokens: task.context.outputCap ?? role.maxOutputTokens,

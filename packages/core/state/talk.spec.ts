@@ -1,0 +1,133 @@
+import { describe, expect, test } from "vitest";
+import { forkOf, step, story, tool, types } from "../story.fixture.ts";
+
+const TEAM = {
+  plan: [step("coder"), { id: "test", tool: "suite", reviews: ["coder"] }],
+  result: "coder",
+  roles: { worker: { tools: ["write_file", "pay"], turns: 3 } },
+  tools: { suite: tool("idempotent"), pay: tool("once") },
+};
+
+function write(run) {
+  run.calls("coder", ["write_file", { path: "a", content: String(run.log.length) }]);
+  const result = { status: "ok", output: "Written." };
+  run.when({ type: "tool", effect: run.effect("coder", "tool"), result, changed: { paths: ["a"], count: 1 } });
+}
+
+function completed() {
+  const run = story(TEAM);
+  write(run);
+  run.says("coder", "The result.");
+  run.toolReturns("test");
+  return run;
+}
+
+const say = (run, text, rest = {}) => run.order({ type: "say", text, ...rest });
+const texts = (run) => run.summary().messages.map(({ text }) => text);
+const testRuns = (run) => run.all("tool.requested").length;
+
+describe("a message to a run that has completed", () => {
+  test("is a plain turn, and an answer leaves all as it was", () => {
+    const run = completed();
+    say(run, "Why?");
+    expect(run.news("coder")).toBe("Why?");
+    run.says("coder", "Because.");
+    expect(run.summary()).toMatchObject({ status: "completed", output: "The result.", amendments: [] });
+    expect(texts(run)).toEqual(["Why?", "Because."]);
+    expect(testRuns(run)).toBe(1);
+  });
+
+  test("runs nothing again even after an undo, until it leads to work", () => {
+    const run = completed();
+    run.order({ type: "undo", redo: false, last: false, written: { paths: ["a"], count: 1 }, seen: run.log.length });
+    say(run, "What was that?");
+    run.says("coder", "A try.");
+    expect([run.summary().status, testRuns(run)]).toEqual(["completed", 1]);
+  });
+
+  test.each([
+    ["a changed file", (run) => [write(run), run.says("coder", "Added.")]],
+    ["finish", (run) => run.calls("coder", ["finish", { result: "Added." }])],
+  ])("is a follow-up after %s", (_, work) => {
+    const run = completed();
+    say(run, "Add one.");
+    work(run);
+    run.toolReturns("test");
+    expect(run.summary()).toMatchObject({ status: "completed", output: "Added.", amendments: ["Add one."] });
+    expect(texts(run)).toEqual(["Add one.", "Added."]);
+  });
+
+  test("comes after those before it, with turns of its own, through a crash", () => {
+    const run = completed();
+    for (let n = 1; n <= 5; n++) say(run, `Question ${n}?`);
+    for (let n = 1; n <= 5; n++) {
+      run.crash();
+      expect(run.news("coder")).toBe(`Question ${n}?`);
+      run.says("coder", `Answer ${n}.`);
+    }
+    expect(texts(run).slice(-4)).toEqual(["Question 4?", "Answer 4.", "Question 5?", "Answer 5."]);
+    expect(run.summary().status).toBe("completed");
+  });
+
+  test("fails the run if it gets no reply, and a resume or another message goes on", () => {
+    const run = completed();
+    say(run, "Why?");
+    run.model("coder", { kind: "fatal", message: "Bad key." });
+    expect(run.summary().error.message).toMatch(/could not reply.*Bad key/);
+    const moved = forkOf(run);
+    say(moved, "Never mind.");
+    expect(moved.news("coder")).toBe("Why?\nNever mind.");
+    run.order({ type: "resume" });
+    run.says("coder", "Because.");
+    expect(run.summary()).toMatchObject({ status: "completed", output: "The result." });
+  });
+});
+
+describe("a message to an agent at work", () => {
+  test("holds back a call with an effect until it has been heard", () => {
+    const run = story(TEAM);
+    say(run, "Do not pay.");
+    expect(types(run.calls("coder", ["pay"]))).not.toContain("tool.started coder");
+    expect(run.news("coder")).toMatch(/Not done.*Do not pay/s);
+  });
+
+  test("is answered without that becoming the result", () => {
+    const run = story(TEAM);
+    run.calls("coder", ["write_file", { path: "a", content: "A" }]);
+    say(run, "How far are you?");
+    run.toolReturns("coder");
+    run.says("coder", "Half way.");
+    expect(run.news("coder")).toContain("go on with your task");
+    run.says("coder", "The result.");
+    run.toolReturns("test");
+    expect(run.summary().output).toBe("The result.");
+    expect(texts(run)).toEqual(["How far are you?", "Half way."]);
+  });
+
+  test("that crosses its result is heard before anything is begun on that", () => {
+    const run = story(TEAM);
+    say(run, "One more thing?");
+    run.says("coder", "The result.");
+    expect([run.news("coder"), testRuns(run)]).toEqual(["One more thing?", 0]);
+    run.says("coder", "No.");
+    run.toolReturns("test");
+    expect(run.summary()).toMatchObject({ status: "completed", output: "The result." });
+  });
+
+  test("sets a cancelled run going, and is heard at once", () => {
+    const run = story(TEAM);
+    run.order({ type: "cancel" });
+    say(run, "Use tabs instead.");
+    expect(run.news("coder")).toContain("Use tabs instead.");
+  });
+});
+
+test("a message is refused where the result is no agent's, and can name one", () => {
+  const run = story({ ...TEAM, result: "test" });
+  run.says("coder", "The result.");
+  run.toolReturns("test");
+  expect(() => say(run, "Why?")).toThrow(/Name one that can: coder/);
+  say(run, "Why?", { to: "coder" });
+  run.says("coder", "Because.");
+  expect(texts(run)).toEqual(["Why?", "Because."]);
+});

@@ -1,0 +1,101 @@
+import type { Event } from "../../../schemas/types.ts";
+import { resultStep } from "../team/root-steps.ts";
+import { asText } from "../text.ts";
+import type { Run } from "./run.ts";
+import type { Task } from "./task.ts";
+import { STOP_EVENTS } from "./updates.ts";
+import type { Word } from "./words.ts";
+
+/** What a person has said to one agent. It is open until it has been answered, or has become a follow-up. */
+export interface PersonMessage {
+  readonly seq: number;
+  readonly text: string;
+  readonly to: string | undefined;
+  /** When its agent was first shown it. */
+  heardSeq?: number;
+  /** Whether the agent has been shown it in its present attempt. */
+  isShown: boolean;
+  /** Its turn has failed. A resume tries it again, unless the person has moved on to another message. */
+  hasFailed?: boolean;
+  reply?: string;
+}
+
+const isFor = ({ to }: PersonMessage, state: Run, task: Task): boolean =>
+  to === undefined ? task.plan === state.root && task.step.id === resultStep(state.team) : to === task.id;
+
+/** People's messages to a run's agents, and the replies. */
+export class Talk {
+  readonly all: PersonMessage[] = [];
+  /** In order. */
+  readonly open: Set<PersonMessage> = new Set();
+  /** All that has happened since the run completed is that questions were answered, so its verdicts are not made again. */
+  isOnlyAnswering = false;
+  /** A follow-up's reply is the result that it leads to, which rework may replace. */
+  readonly #followUps: Map<Task, PersonMessage> = new Map();
+
+  openFor(state: Run, task: Task): PersonMessage[] {
+    return this.open.size === 0 ? [] : [...this.open].filter((message) => isFor(message, state, task));
+  }
+
+  shownTo(state: Run, task: Task): PersonMessage[] {
+    return this.openFor(state, task).filter(({ isShown }) => isShown);
+  }
+
+  /** Call it once the event has been applied. Returns what the run has been told by that. */
+  note(state: Run, event: Event, task: Task | undefined): Word[] {
+    if (event.type === "run.said") this.#add(event);
+    if (this.all.length === 0) return [];
+    if (event.type === "run.cancelled") this.open.clear();
+    if (event.type === "run.completed") this.#followUps.clear();
+    if (endsAnswering(event)) this.isOnlyAnswering = false;
+    if (!task) return [];
+    if (event.type === "task.followed_up") return this.#followUp(state, task, event.seq);
+    if (event.type === "task.noted" && event.data.about === "said") this.#show(event);
+    if (event.type === "task.answered") this.#answer(state, task, event.data.text);
+    const followUp = event.type === "task.completed" && this.#followUps.get(task);
+    if (followUp) followUp.reply = asText(event.data.output);
+    if (event.type === "task.failed" && task.result)
+      for (const message of this.shownTo(state, task)) message.hasFailed = true;
+    if (STOP_EVENTS.includes(event.type)) for (const message of this.openFor(state, task)) message.isShown = false;
+    return [];
+  }
+
+  #add({ seq, data: { text, to, afterEnd } }: Event<"run.said">): void {
+    const message = { seq, text, to, isShown: false };
+    for (const earlier of this.open) if (earlier.hasFailed) this.open.delete(earlier);
+    this.all.push(message);
+    this.open.add(message);
+    if (afterEnd) this.isOnlyAnswering = true;
+  }
+
+  #show({ seq, data }: Event<"task.noted">): void {
+    const message = [...this.open].find((each) => String(each.seq) === data.source);
+    if (!message) return;
+    message.isShown = true;
+    message.hasFailed = false;
+    message.heardSeq ??= seq;
+  }
+
+  #close(state: Run, task: Task): PersonMessage[] {
+    const shown = this.shownTo(state, task);
+    for (const message of shown) this.open.delete(message);
+    return shown;
+  }
+
+  #answer(state: Run, task: Task, text: string): void {
+    const last = this.#close(state, task).at(-1);
+    if (last) last.reply = text;
+  }
+
+  #followUp(state: Run, task: Task, seq: number): Word[] {
+    const shown = this.#close(state, task);
+    const last = shown.at(-1);
+    if (last) this.#followUps.set(task, last);
+    return shown.map(({ text, to, heardSeq }) => ({ seq, text, sinceSeq: heardSeq, ...(to && { about: [to] }) }));
+  }
+}
+
+function endsAnswering({ type, data }: Event): boolean {
+  if (type === "task.started") return !data.forMessage;
+  return ["task.followed_up", "task.sent_back", "workspace.changed", "run.completed"].includes(type);
+}
