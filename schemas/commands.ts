@@ -55,6 +55,7 @@ export const Command = z.discriminatedUnion("type", [
     team: Team,
     workspace: z.string(),
     fresh: z.boolean().optional(),
+    branch: z.string().optional(),
     uploads: z.array(z.string()).optional(),
   }),
   z.object({ type: z.literal("reply"), ...addressed, question: z.string(), reply: Reply }),

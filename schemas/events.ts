@@ -90,6 +90,8 @@ export const EVENT_DATA = {
     workspace: text,
     fresh,
     made,
+    /** The workspace is a worktree of this branch, which gets a commit each time that the run completes. */
+    branch: text.optional(),
     /** The paths of the files that the request brought, which are never read as instructions. */
     uploads: z.array(text).optional(),
     /** Which wording its prompts have. Without it, the first. */

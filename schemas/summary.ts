@@ -58,6 +58,8 @@ export const Summary = z.object({
   /** The names of the files that are part of the brief. */
   attachments: z.array(z.string()).optional(),
   context: z.record(z.string(), z.string()).default({}),
+  /** The branch that was made for it. */
+  branch: z.string().optional(),
   output: Json.optional(),
   error: Failure.optional(),
   tasks: z.array(TaskSummary),

@@ -14,6 +14,7 @@ import type {
   ToolOutcome,
   WorkResult,
 } from "../core/index.ts";
+import type { BranchCommit } from "../core/projections/branch-commit.ts";
 
 export interface Clock {
   now(): number;
@@ -151,8 +152,8 @@ export interface Workspaces {
   diff(request: EquipmentRequest): Promise<string>;
   /** Merges or commits a task's files, while it has its lease. */
   land(claim: Claim, signal: AbortSignal): Promise<Landing>;
-  /** The run has ended. One that failed may yet be resumed. */
-  tidy(run: Pick<Place, "nonce" | "workspace" | "team">, status: RunStatus): Promise<void>;
+  /** The run has ended. One that failed may yet be resumed, and one that completed on a branch has a `commit` to make. */
+  tidy(run: Pick<Place, "nonce" | "workspace" | "team">, status: RunStatus, commit?: BranchCommit): Promise<void>;
 }
 
 /** Watches runs. It is called in the loop, so it must be quick, and must not keep `state` to read later. */

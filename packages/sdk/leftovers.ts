@@ -3,6 +3,8 @@ import { readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Remains } from "../hosting/adapters.ts";
 import { dropBookmark } from "../telemetry/bookmark.ts";
+import { BranchHome } from "../workspaces/branches/record.ts";
+import { removeWorktree } from "../workspaces/branches/worktree.ts";
 import { realOrGiven } from "../workspaces/paths.ts";
 
 export const removeFolder = (folder: string): Promise<void> =>
@@ -20,5 +22,7 @@ export async function dropLeftovers(data: string, { id, nonce, workspace }: Rema
   if (id !== undefined) await dropSetAside(data, id);
   const isInData = dirname(workspace) === realOrGiven(join(data, "forks"));
   if (isSpare && isInData) await removeFolder(workspace);
+  const home = isSpare ? BranchHome.around(data, workspace) : undefined;
+  if (home) await removeWorktree(home, { hasBegun: true });
   await dropBookmark(data, nonce);
 }

@@ -4,9 +4,11 @@ import { resolve } from "node:path";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { FilesChanged, RunStatus, Team } from "../../schemas/types.ts";
 import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import type { BranchCommit } from "../core/projections/branch-commit.ts";
 import { draftName } from "../core/toolset/drafts.ts";
 import { makeDataFolder } from "../log/sqlite/driver/index.ts";
 import type { Lease, SetUp, Tracked, Workspaces } from "../runtime/ports.ts";
+import { commitBranch } from "./branches/commit.ts";
 import { History, noticeOf, stepsOf } from "./changes/history.ts";
 import { forgetBaselines } from "./changes/look.ts";
 import { packOldVersions } from "./changes/packing.ts";
@@ -238,10 +240,11 @@ export class LocalWorkspaces implements Workspaces {
     return claim.mode === "isolated" ? this.#landings.land(files, claim, signal, conclude) : conclude();
   }
 
-  async tidy(run: Run, status: RunStatus): Promise<void> {
+  async tidy(run: Run, status: RunStatus, toBranch?: BranchCommit): Promise<void> {
     const folder = runFolder(this.#data, run.nonce);
-    if (!existsSync(folder)) return;
-    const tidying = this.#clear(run, folder, status === "failed" && gitSetting(run.team) !== undefined);
+    const isKept = status === "failed" && gitSetting(run.team) !== undefined;
+    const clearing = existsSync(folder) ? this.#clear(run, folder, isKept) : Promise.resolve();
+    const tidying = clearing.finally(() => toBranch && commitBranch(this.#data, run, toBranch));
     this.#tidying.set(
       run.nonce,
       tidying.catch(() => {}),

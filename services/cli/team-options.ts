@@ -45,7 +45,7 @@ export async function teamName(given: string = teamFileOf({}) ?? DEFAULT_TEAM_FI
 
 export const SERVER_DECIDES = "A server runs its own teams, each run in a workspace of its own.";
 
-type LocalOption = "model" | "sandbox" | "workspace";
+type LocalOption = "model" | "sandbox" | "workspace" | "branch";
 
 /** `ARTEL_MODEL` may be set for other commands, so it is no mistake where it cannot apply. */
 export function refuseOptions(

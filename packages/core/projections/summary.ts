@@ -106,6 +106,7 @@ export function summarize(state: Run): Summary {
     ...(state.talk.all.length > 0 && { messages: state.talk.all.flatMap(withReply) }),
     ...(attachments.length > 0 && { attachments: attachments.map(({ name }) => name) }),
     context: { ...state.context.labels },
+    ...(state.context.branch !== undefined && { branch: state.context.branch }),
     ...(output !== undefined && { output }),
     ...(error && { error }),
     tasks: tasks.map((task) => summarizeTask(state, task)),

@@ -27,6 +27,8 @@ export interface RunContext {
   readonly isFresh: boolean;
   /** Artel chose and made the workspace, which goes with the last run that works in it. */
   readonly isMade: boolean;
+  /** The branch that it commits to when it completes. A fork has none. */
+  readonly branch: string | undefined;
   /** The paths of the files that the request brought. */
   readonly uploads: readonly string[];
   readonly wording: number;
@@ -78,6 +80,7 @@ export const runMachine = charts.createMachine({
     workspace: data.workspace,
     isFresh: data.fresh === true,
     isMade: data.made === true,
+    branch: data.branch,
     uploads: data.uploads ?? [],
     wording: data.wording ?? FIRST_WORDING,
     nonce: data.nonce,
@@ -100,6 +103,7 @@ export const runMachine = charts.createMachine({
           actions: assign(({ event: { at, by, data } }) => ({
             nonce: data.nonce,
             traceparent: undefined,
+            branch: undefined,
             workspace: data.workspace,
             isFresh: data.fresh === true,
             isMade: data.made === true,

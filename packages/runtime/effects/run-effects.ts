@@ -1,6 +1,7 @@
 import { messageOf } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { effectsOf, type RunState, statusOf, type Task } from "../../core/index.ts";
+import { branchCommitOf } from "../../core/projections/branch-commit.ts";
 import { keepsFolder } from "../../core/verdicts/folder-turn.ts";
 import type { Ports } from "../ports.ts";
 import { FolderTurn } from "./folder-turn.ts";
@@ -59,8 +60,9 @@ export class RunEffects {
     this.#retireTasks();
     const { context } = state;
     const status = statusOf(state);
+    const commit = branchCommitOf(state);
     // The run's end is recorded, and a folder that is left behind does not change it.
-    this.#keepUntilDone(this.ended().then(() => this.#ports.workspaces.tidy(context, status).catch(() => {})));
+    this.#keepUntilDone(this.ended().then(() => this.#ports.workspaces.tidy(context, status, commit).catch(() => {})));
   }
 
   /** Resolves once all that has been aborted has ended. */

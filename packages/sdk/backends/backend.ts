@@ -15,6 +15,8 @@ export interface Start {
   readonly attachments?: readonly AttachmentSource[] | undefined;
   readonly context?: Context | undefined;
   readonly workspace?: string | undefined;
+  /** The run works in a worktree of the workspace, on this new branch. Only in a data folder. */
+  readonly branch?: string | undefined;
   readonly traceparent?: string | undefined;
 }
 

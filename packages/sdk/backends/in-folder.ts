@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import type { CommandOf, Summary, Team, TellRequest } from "../../../schemas/types.ts";
+import { branchCommitOf } from "../../core/projections/branch-commit.ts";
 import { choices, quote } from "../../core/text.ts";
 import { type EmbeddedRuns, openEmbedded } from "../embedded.ts";
 import type { Attendance, Backend, Start, TeamChoice } from "./backend.ts";
@@ -31,10 +32,28 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
 
   /** Without attachments it awaits nothing, so that `events` can follow a run whose start has not been awaited. */
   async function starting<Result>(start: Start, go: (command: CommandOf<"start">) => Promise<Result>): Promise<Result> {
-    const { id: run, team: choice, workspace = ".", attachments: sources, ...brief } = start;
+    const { id: run, team: choice, workspace = ".", attachments: sources, branch, ...brief } = start;
     const team = teamOf(choice);
     const attachments = sources && (await (await import("../attachments.ts")).readAttachments(sources));
-    return go({ ...brief, type: "start", id: randomUUID(), run, team, workspace: resolve(workspace), attachments });
+    const command: CommandOf<"start"> = {
+      ...brief,
+      type: "start",
+      id: randomUUID(),
+      run,
+      team,
+      workspace: resolve(workspace),
+      attachments,
+    };
+    if (branch === undefined) return go(command);
+    return (await import("./on-branch.ts")).startOnBranch(runs, data, { ...command, branch }, go);
+  }
+
+  /** The run's owner has tried the commit, but has nobody to tell if that failed. */
+  async function committed(summary: Summary): Promise<Summary> {
+    const state = summary.branch === undefined ? undefined : host.views.known(summary.id);
+    const commit = state && branchCommitOf(state);
+    if (commit) await (await import("../../workspaces/branches/commit.ts")).commitBranch(data, state.context, commit);
+    return summary;
   }
 
   const resuming = (run: string, team?: TeamChoice): CommandOf<"resume"> => ({
@@ -104,8 +123,8 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     changes: async () => new (await import("../changes/run-changes.ts")).RunChanges(runs, { data }),
     // A server goes on with any run that it is sent a command for.
     start: (start) => starting(start, (command) => (options.serving ? runs.submit(command) : host.begin(command))),
-    run: (start, attendance) => starting(start, (command) => host.work(command, attendance)),
-    resume: (run, team, attendance) => host.work(resuming(run, team), attendance),
+    run: (start, attendance) => starting(start, (command) => host.work(command, attendance)).then(committed),
+    resume: (run, team, attendance) => host.work(resuming(run, team), attendance).then(committed),
     fork: (from, at, id, team) => runs.fork({ from, at, id, team: team === undefined ? undefined : teamOf(team) }),
   };
 }

@@ -44,7 +44,7 @@ export class RunChanges implements ChangeService {
     const { shown, notes } = this.#options.hidesSecrets
       ? await recorded.withoutSecrets(files, changes)
       : { shown: changes, notes: [] };
-    const prefix = state.context.isFresh ? "" : (files.repository?.prefix ?? "");
+    const prefix = state.context.isFresh && state.context.branch === undefined ? "" : (files.repository?.prefix ?? "");
     const wanted = path === undefined ? shown : shown.filter((change) => readable(change.path) === path);
     const mixed = `Someone else changed the same lines in between, so their edits show too in: ${listed(entangled)}.`;
     return {

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { isUndoOrRedo, type Step } from "../changes/history.ts";
+import { isUndoOrRedo, type Line, type Step } from "../changes/history.ts";
 import type { Change } from "../git/entries.ts";
 import { isAtOrUnder, type TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
@@ -43,6 +43,16 @@ function withoutExposed({ changes, brought = [], moves = [] }: Step, exposed: Se
   return others;
 }
 
+const isOfTaskInWorkspace = (line: Line): line is Step =>
+  "task" in line && line.within === undefined && !isUndoOrRedo(line);
+
+/** The ignored files that the run's moves have brought into view. */
+export function exposedFiles(lines: readonly Line[]): TreePath[] {
+  const exposed = new Set<TreePath>();
+  for (const step of lines.filter(isOfTaskInWorkspace)) withoutExposed(step, exposed);
+  return [...exposed];
+}
+
 /** What a run's tasks have done to the workspace and not yet committed, as of the first `through` lines of its history. */
 export function readLedger(files: RunFiles): Stored & { readonly through: number } {
   const { edits: old, pending } = readStored(files);
@@ -57,7 +67,7 @@ export function readLedger(files: RunFiles): Stored & { readonly through: number
   const latest = new Map(edits.map(({ path }, index) => [path, index]));
   const exposed = new Set<TreePath>();
   for (const [index, line] of lines.entries()) {
-    if (!("task" in line) || line.within !== undefined || isUndoOrRedo(line)) continue;
+    if (!isOfTaskInWorkspace(line)) continue;
     for (const change of withoutExposed(line, exposed).filter(({ path }) => index >= (settled.get(path) ?? 0))) {
       const place = latest.get(change.path) ?? -1;
       const last = edits[place];

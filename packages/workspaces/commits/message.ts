@@ -31,7 +31,9 @@ function subjectFrom(changes: readonly Change[]): string {
   return whole.find(({ length }) => length <= SUBJECT_CHARS) ?? excerpt(counted, SUBJECT_CHARS);
 }
 
-export function messageFor({ subject, title, run, task }: Claim, { changes, leftOut }: CommitPlan): string {
+type Work = Pick<Claim, "subject" | "title" | "run" | "task">;
+
+export function messageFor({ subject, title, run, task }: Work, { changes, leftOut }: CommitPlan): string {
   const oneLine = (text: string): string => text.replace(/\p{Cc}+/gu, " ");
   const notes = [...leftOut].map(([path, reason]) => oneLine(`Left uncommitted: ${readable(path)}, as ${reason}.`));
   const parts = [

@@ -35,10 +35,10 @@ function translate(files: RunFiles, { git, head }: Branch, versions: Version[]):
   });
 }
 
-async function uncommittable(files: RunFiles, branch: Branch, paths: TreePath[]): Promise<Map<TreePath, string>> {
+export async function uncommittable(top: string, branch: Branch, paths: TreePath[]): Promise<Map<TreePath, string>> {
   const reasons = new Map<TreePath, string>();
   for (const path of paths)
-    if (parentsOf(path).some((parent) => hasRepository(join(files.repository.top, readable(parent)))))
+    if (parentsOf(path).some((parent) => hasRepository(join(top, readable(parent)))))
       reasons.set(path, "it lies in another repository");
   // With `./`, no name is read as a pathspec's magic.
   const input = asInput(paths.filter((path) => !reasons.has(path)).map((path) => `./${path}`));
@@ -73,7 +73,7 @@ export async function planCommit(files: RunFiles, branch: Branch, noted: readonl
   const edits = noted.map((edit) => ({ ...edit, path: prefix + edit.path }));
   const paths = [...new Set(edits.map(({ path }) => path))];
   const committed = head ? parseEntries(await git(["ls-tree", "-r", "-z", head])) : new Map<TreePath, string>();
-  const leftOut = await uncommittable(files, branch, paths);
+  const leftOut = await uncommittable(files.repository.top, branch, paths);
   const result = new Map<TreePath, Entry>(paths.map((path) => [path, committed.get(path) ?? null]));
   for (const all of inRounds(edits)) {
     const round = all.filter(({ path }) => !leftOut.has(path));

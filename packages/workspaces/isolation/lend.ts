@@ -34,7 +34,7 @@ function unlessOutOfReach(error: unknown): void {
   if (!OUT_OF_REACH.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
 }
 
-interface Lender extends Site {
+interface Lender extends Pick<Site, "folder" | "leftOut"> {
   /** The secret files that are copied all the same. */
   readonly uncovered: readonly TreePath[];
 }

@@ -27,6 +27,7 @@ export function registerRun(program: Command): void {
     .option("--context <key=value>", "for whom the run acts: tools get it, and no model; may be repeated", repeated)
     .option("--id <id>", "name the run; the same id and brief again continues or returns it")
     .option("--workspace <dir>", "the folder that agents work in (default: the project's; with -t, this one)", notBlank)
+    .option("--branch <name>", "work in a worktree, and end with one commit on this new branch", notBlank)
     .addOption(modelOption())
     .addOption(sandboxOption())
     .addHelpText("after", EXIT_CODES)

@@ -8,7 +8,9 @@ import { attendTo } from "./attend.ts";
 import { type BriefOptions, readBrief, runIdOf } from "./brief.ts";
 import type { Job, Starter } from "./follow.ts";
 
-export type WorkOptions = GlobalOptions & TeamOptions & BriefOptions;
+export interface WorkOptions extends GlobalOptions, TeamOptions, BriefOptions {
+  readonly branch?: string;
+}
 
 async function chosenTeam(options: WorkOptions): Promise<{ team: TeamChoice; parts?: TeamParts | undefined }> {
   if (options.server) return { team: await teamName(options.team) };
@@ -27,10 +29,10 @@ const attend = (options: WorkOptions, run: string, module: Job["module"], work: 
 async function starting(options: WorkOptions, request: string | undefined): Promise<Job> {
   const id = runIdOf(options);
   const brief = await readBrief(options, request);
-  if (options.server) refuseOptions(options, ["model", "sandbox", "workspace"], SERVER_DECIDES);
+  if (options.server) refuseOptions(options, ["model", "sandbox", "workspace", "branch"], SERVER_DECIDES);
   const { team, parts } = await chosenTeam(options);
   const workspace = options.server ? undefined : workspaceOf(options);
-  const start = { id, team, ...brief, attachments: options.attach, workspace };
+  const start = { id, team, ...brief, attachments: options.attach, workspace, branch: options.branch };
   return { run: id, module: parts, work: (backend, attendance) => backend.run(start, attendance) };
 }
 

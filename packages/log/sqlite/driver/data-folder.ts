@@ -25,6 +25,7 @@ const STORED = [
   "kafka/*/rebuilding*",
   "tokens/http*%3A*",
   "forks",
+  "branches",
 ];
 
 const secured = new Set<string>();

@@ -1,0 +1,24 @@
+import type { Run } from "../state/run.ts";
+import { amendmentsOf } from "../state/words.ts";
+import { commitSubject } from "../task/commit-subject.ts";
+import { resultStep } from "../team/root-steps.ts";
+import { excerpt } from "../text.ts";
+
+const TITLE_CHARS = 300;
+
+/** What a run on a branch of its own commits each time that it completes. */
+export interface BranchCommit {
+  readonly run: string;
+  readonly task: string;
+  readonly subject: string | undefined;
+  readonly title: string;
+  /** Tells one completion from another. */
+  readonly resumedSeq: number;
+}
+
+export function branchCommitOf(state: Run): BranchCommit | undefined {
+  const { branch, output = null, request, resumedSeq, team } = state.context;
+  if (branch === undefined || state.phase !== "completed") return undefined;
+  const title = excerpt(amendmentsOf(state).at(-1)?.text ?? request, TITLE_CHARS);
+  return { run: state.id, task: resultStep(team), subject: commitSubject(output), title, resumedSeq };
+}

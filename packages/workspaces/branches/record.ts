@@ -1,0 +1,51 @@
+import { join, relative, sep } from "node:path";
+import type { Repository } from "../git/repository.ts";
+import { isInside, nameFor, realOrGiven, type TreePath } from "../paths.ts";
+import { readRecord, writeRecord } from "../records.ts";
+
+export interface BranchRecord {
+  readonly branch: string;
+  /** The repository that the worktree belongs to. */
+  readonly origin: Omit<Repository, "git">;
+  /** The commit that the branch began at. */
+  readonly base: string;
+  /** The ignored files that the worktree was given copies of. */
+  readonly lent: readonly TreePath[];
+  /** Of the latest completion that has been committed. */
+  readonly resumedSeq?: number | undefined;
+}
+
+const branchesIn = (data: string): string => join(realOrGiven(data), "branches");
+
+/** The folder that holds the worktree of a run on a branch, and beside it, out of agents' reach, its record. */
+export class BranchHome {
+  readonly folder: string;
+  readonly tree: string;
+
+  private constructor(folder: string) {
+    this.folder = folder;
+    this.tree = join(folder, "tree");
+  }
+
+  /** A second try for the same branch finds what a crash left of the first. */
+  static for(data: string, { commonDir }: Repository, branch: string): BranchHome {
+    return new BranchHome(join(branchesIn(data), nameFor(`${commonDir} ${branch}`)));
+  }
+
+  /** Undefined unless the workspace is such a worktree of this data folder, which that of an imported run is not. */
+  static around(data: string, workspace: string): BranchHome | undefined {
+    const branches = branchesIn(data);
+    const [name, tree] = relative(branches, workspace).split(sep);
+    return name && tree === "tree" && isInside(branches, workspace) ? new BranchHome(join(branches, name)) : undefined;
+  }
+
+  read(): BranchRecord | undefined {
+    return readRecord(join(this.folder, "branch.json"));
+  }
+
+  write(record: BranchRecord): void {
+    writeRecord(join(this.folder, "branch.json"), record);
+  }
+}
+
+export const refOf = (branch: string): string => `refs/heads/${branch}`;

@@ -1,0 +1,128 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { canRun, needs } from "../support/needs.ts";
+import { repository } from "../support/repository.ts";
+import { byTurn, call, hang, inOrder, type Script, say, scene, until } from "../support/scene.ts";
+
+const put = (path: string) => call("write_file", { path, content: "New.\n" });
+const bash = (command: string) => call("bash", { command });
+
+async function project(agent: Script, team = {}) {
+  const world = await scene({ roles: { agent: { tools: ["write_file", "bash"] } }, ...team }, { agent });
+  world.write(".gitignore", "deps/\n.env\n");
+  world.write("src/old.txt", "Old.\n");
+  const git = repository(world.workspace);
+  world.write("deps/lib.txt", "A library.\n");
+  world.write(".env", "TOKEN=SECRET-WORD\n");
+  world.write("src/old.txt", "Mine.\n");
+  world.write("notes.txt", "Mine.\n");
+  return {
+    ...world,
+    git,
+    args: (branch = "work", id = "r1") => [...world.runArgs(id), "--branch", branch],
+    commits: () => git("log", "--reverse", "--format=%s", "--name-status", "HEAD..work").split(/\n+/),
+    worktrees: () =>
+      git("worktree", "list", "--porcelain")
+        .match(/(?<=^worktree ).*/gm)
+        ?.slice(1) ?? [],
+  };
+}
+
+test("a run starts from HEAD with the ignored files, and it and each follow-up make one commit", async () => {
+  const look = bash("cat src/old.txt deps/lib.txt notes.txt .env; rm src/old.txt");
+  const replies = byTurn(look, put("a.txt"), say("Added the first file."), put("b.txt"), say("Added the second file."));
+  const { artel, args, git, commits, worktrees, requests, resume } = await project(replies, { commit: true });
+  const folder = () => [git("symbolic-ref", "HEAD"), git("status", "--porcelain"), git("diff", "HEAD")];
+  const before = folder();
+  expect(JSON.parse((await artel(args())).stdout).branch).toBe("work");
+  expect(requests()[1]?.latest).toMatch(/Old\.\nA library\./);
+  expect(requests()[1]?.latest).not.toMatch(/Mine|SECRET-WORD/);
+  await artel(["tell", "r1", "Add another."]);
+  await resume();
+  const [worktree = ""] = worktrees();
+  writeFileSync(join(worktree, "later.txt"), "Mine.\n");
+  await artel(args());
+  const made = ["Added the first file", "A\ta.txt", "D\tsrc/old.txt", "Added the second file", "A\tb.txt"];
+  expect([commits(), folder()]).toEqual([made, before]);
+  await artel(["delete", "r1"]);
+  expect([commits(), folder(), worktrees(), existsSync(worktree)]).toEqual([made, before, [], false]);
+});
+
+test("a killed run has no commit, and one when it is resumed", async () => {
+  const { start, args, commits, requests, resume } = await project(inOrder(put("a.txt"), hang, say("Done.")));
+  const first = start(args());
+  await until(() => requests().length === 2);
+  await first.kill();
+  expect(commits()).toEqual([""]);
+  await resume();
+  expect(commits()).toEqual(["Add a.txt", "A\ta.txt"]);
+});
+
+test("a commit that cannot be made is an error, and resume makes it", async () => {
+  const { artel, args, commits, workspace, resume } = await project(({ turn }) => {
+    if (turn > 0) writeFileSync(lock, "");
+    return turn > 0 ? say("Done.") : put("a.txt");
+  });
+  const lock = join(workspace, ".git/refs/heads/work.lock");
+  expect((await artel(args(), 2)).stderr).toContain("work.lock");
+  rmSync(lock);
+  await resume();
+  expect(commits()).toEqual(["Add a.txt", "A\ta.txt"]);
+});
+
+test("neither the user's ignored files nor credentials are committed", async () => {
+  const expose = bash("rm .gitignore; mv deps/lib.txt lib.txt; echo A=1 > .env");
+  const { artel, args, commits } = await project(byTurn(expose, say("Done.")));
+  await artel(args());
+  expect(commits().slice(1)).toEqual(["D\t.gitignore"]);
+});
+
+test("a subfolder's run commits under that folder, and its patch starts at the top", async () => {
+  const { artel, args, commits } = await project(byTurn(put("a.txt"), say("Done.")));
+  await artel([...args(), "--workspace", "src"]);
+  expect(commits().slice(1)).toEqual(["A\tsrc/a.txt"]);
+  expect((await artel(["changes"])).stdout).toContain("+++ b/src/a.txt");
+});
+
+test("a start that is refused leaves nothing, and harms no branch", async () => {
+  const { artel, args, git, worktrees, root, runArgs } = await project(say("Done."));
+  git("branch", "taken");
+  await artel(args());
+  const refusals: [string[], RegExp][] = [
+    [args("taken", "r2"), /exists/],
+    [args("taken/more", "r2"), /beside "taken"/],
+    [args("a..b", "r2"), /does not allow/],
+    [args("work", "r2"), /another run/],
+    [args("other", "r1"), /not on the branch/],
+    [[...args("other", "r2"), "--model", "anthropic/any"], /ANTHROPIC_API_KEY/],
+    [[...args("other", "r2"), "--workspace", root], /needs a git repository/],
+    [[...runArgs("r2"), "--branch", "other", "--server", "http://127.0.0.1:1"], /--branch has no effect/],
+  ];
+  for (const [words, message] of refusals) expect((await artel(words, 2)).stderr).toMatch(message);
+  expect([git("branch", "--no-contains", "HEAD", "--list"), git("branch", "--list", "taken", "other")]).toEqual([
+    "",
+    "  taken",
+  ]);
+  expect(worktrees()).toHaveLength(1);
+});
+
+test("a worktree whose run was never recorded is made anew", async () => {
+  const { artel, args, data, worktrees } = await project(say("Done."));
+  await artel(args());
+  for (const end of ["", "-wal", "-shm"]) rmSync(join(data, `log.db${end}`), { force: true });
+  await artel(args("work", "r2"));
+  expect(worktrees()).toHaveLength(1);
+});
+
+test.runIf(needs("bubblewrap", canRun("bwrap", "--ro-bind", "/", "/", "--unshare-all", "true")))(
+  "a sandboxed command works in the worktree, and git reads there",
+  async () => {
+    const replies = byTurn(bash("echo More. >> src/old.txt; git status --short --branch"), say("Done."));
+    const { artel, args, requests, commits, workspace } = await project(replies, { sandbox: "bubblewrap" });
+    await artel(args(), 0, { ARTEL_DATA: "" });
+    expect(requests()[1]?.latest).toContain("## work\n M src/old.txt");
+    expect(commits().slice(1)).toEqual(["M\tsrc/old.txt"]);
+    expect(readFileSync(join(workspace, "src/old.txt"), "utf8")).toBe("Mine.\n");
+  },
+);
