@@ -15,7 +15,7 @@ export interface BranchRecord {
   readonly resumedSeq?: number | undefined;
 }
 
-const branchesIn = (data: string): string => join(realOrGiven(data), "branches");
+export const branchesIn = (data: string): string => join(realOrGiven(data), "branches");
 
 /** The folder that holds the worktree of a run on a branch, and beside it, out of agents' reach, its record. */
 export class BranchHome {

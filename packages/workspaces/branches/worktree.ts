@@ -17,7 +17,7 @@ import {
 import { fields, gitOrRefusal } from "../git/run-git.ts";
 import { lendIgnored } from "../isolation/lend.ts";
 import { isInside, onDisk, realOrGiven, type TreePath, toTreePath } from "../paths.ts";
-import { type BranchHome, refOf } from "./record.ts";
+import { type BranchHome, branchesIn, refOf } from "./record.ts";
 
 export const branchTaken = (branch: string, why: string): ArtelError =>
   new ArtelError("conflict", `The branch ${quote(branch)} ${why}.`, "Choose another name.");
@@ -54,7 +54,7 @@ async function lend(from: Repository, to: Repository, data: string, team: Team):
   const inTop = (paths: string[]): TreePath[] =>
     paths.filter((path) => isInside(top, path)).map((path) => toTreePath(relative(top, path)));
   const uncovered = inTop(team.sandbox.mounts.map((path) => resolve(top, prefix, path)));
-  const { lent } = await lendIgnored({ folder: top, leftOut: inTop([data]), uncovered }, to.top);
+  const { lent } = await lendIgnored({ folder: top, leftOut: inTop([data, branchesIn(data)]), uncovered }, to.top);
   const unignored = new Set(fields(await gitIn(to)(["ls-files", "-z", "--others", "--exclude-standard"])));
   for (const path of unignored) rmSync(onDisk(to.top, path));
   return lent.filter((path) => !unignored.has(path));

@@ -18,14 +18,13 @@ const STORED = [
   ...["HEAD", "config", "objects", "refs", "info", "indexes", "changes", "holds", "deleted", "gate", "scratch-*"].map(
     (name) => `snapshots/${name}`,
   ),
-  ...["worktrees", "homes", "traces", "triggers"].map((name) => `${name}/${HASH}`),
+  ...["worktrees", "branches", "homes", "traces", "triggers"].map((name) => `${name}/${HASH}`),
   `set-aside/*-${HASH}`,
   "queues/[0-9]*-*-*-*-*-*",
   "kafka/*/runs-*.db*",
   "kafka/*/rebuilding*",
   "tokens/http*%3A*",
   "forks",
-  "branches",
 ];
 
 const secured = new Set<string>();
