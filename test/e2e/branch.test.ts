@@ -32,16 +32,16 @@ async function project(agent: Script, team = {}) {
 test("a run starts from HEAD with the ignored files, and it and each follow-up make one commit", async () => {
   const look = bash("cat src/old.txt deps/lib.txt notes.txt .env; rm src/old.txt");
   const replies = byTurn(look, put("a.txt"), say("Added the first file."), put("b.txt"), say("Added the second file."));
-  const { artel, args, git, commits, worktrees, requests, resume } = await project(replies, { commit: true });
+  const { artel, args, git, commits, worktrees, requests } = await project(replies, { commit: true });
   const folder = () => [git("symbolic-ref", "HEAD"), git("status", "--porcelain"), git("diff", "HEAD")];
   const before = folder();
   expect(JSON.parse((await artel(args())).stdout).branch).toBe("work");
   expect(requests()[1]?.latest).toMatch(/Old\.\nA library\./);
   expect(requests()[1]?.latest).not.toMatch(/Mine|SECRET-WORD/);
-  await artel(["tell", "r1", "Add another."]);
-  await resume();
+  expect((await artel(["say", "r1", "Add another."])).stderr).toContain("completed on the branch work");
   const [worktree = ""] = worktrees();
   writeFileSync(join(worktree, "later.txt"), "Mine.\n");
+  await artel(["say", "r1", "Why that name?"]);
   await artel(args());
   const made = ["Added the first file", "A\ta.txt", "D\tsrc/old.txt", "Added the second file", "A\tb.txt"];
   expect([commits(), folder()]).toEqual([made, before]);

@@ -49,8 +49,7 @@ test("a question costs one call, and a follow-up that changes a file is tested a
   const { artel, requests, statuses } = await project(byTurn(say("It gives 3."), sum("+"), say("It adds.")));
   await artel(["What does sum do?", "--id", "r1", ...UNCONFINED]);
   expect([requests().length, await statuses()]).toEqual([1, ["completed", "skipped", "skipped"]]);
-  await artel(["tell", "r1", "Make it add."]);
-  await artel(["resume"]);
+  await artel(["say", "r1", "Make it add."]);
   expect(await statuses()).toEqual(["completed", "completed", "completed"]);
 });
 

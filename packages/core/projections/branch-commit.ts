@@ -12,13 +12,14 @@ export interface BranchCommit {
   readonly task: string;
   readonly subject: string | undefined;
   readonly title: string;
-  /** Tells one completion from another. */
-  readonly resumedSeq: number;
+  /** Of the latest result. It tells one completion from another, and an answer to a question leaves it as it is. */
+  readonly resultSeq: number;
 }
 
 export function branchCommitOf(state: Run): BranchCommit | undefined {
-  const { branch, output = null, request, resumedSeq, team } = state.context;
+  const { branch, output = null, request, team } = state.context;
   if (branch === undefined || state.phase !== "completed") return undefined;
   const title = excerpt(amendmentsOf(state).at(-1)?.text ?? request, TITLE_CHARS);
-  return { run: state.id, task: resultStep(team), subject: commitSubject(output), title, resumedSeq };
+  const resultSeq = state.steps.reduce((latest, { result }) => Math.max(latest, result?.version ?? 0), 0);
+  return { run: state.id, task: resultStep(team), subject: commitSubject(output), title, resultSeq };
 }

@@ -118,7 +118,7 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
   return {
     runs,
     wait,
-    say,
+    say: (run, message, attendance) => say(run, message, attendance).then(committed),
     recover,
     changes: async () => new (await import("../changes/run-changes.ts")).RunChanges(runs, { data }),
     // A server goes on with any run that it is sent a command for.

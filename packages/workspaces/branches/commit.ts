@@ -60,8 +60,8 @@ export async function commitBranch(data: string, { nonce, workspace }: Run, want
   if (!home) return;
   await turns.during(`committing in ${home.folder}`, undefined, async () => {
     const record = home.read();
-    if (!record || record.resumedSeq === wanted.resumedSeq) return;
+    if (!record || record.resultSeq === wanted.resultSeq) return;
     await commitFiles(home.tree, record, new History(data, nonce), wanted);
-    home.write({ ...record, resumedSeq: wanted.resumedSeq });
+    home.write({ ...record, resultSeq: wanted.resultSeq });
   });
 }

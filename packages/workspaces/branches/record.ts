@@ -12,7 +12,7 @@ export interface BranchRecord {
   /** The ignored files that the worktree was given copies of. */
   readonly lent: readonly TreePath[];
   /** Of the latest completion that has been committed. */
-  readonly resumedSeq?: number | undefined;
+  readonly resultSeq?: number | undefined;
 }
 
 export const branchesIn = (data: string): string => join(realOrGiven(data), "branches");

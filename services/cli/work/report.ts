@@ -15,6 +15,7 @@ export async function reportEnd(
 ): Promise<number> {
   const { id, status, output, error, questions, usage } = summary;
   const resume = commandLine(options, `resume ${id}`);
+  const onBranch = summary.branch === undefined ? "" : ` on the branch ${summary.branch}`;
   const conclude = (code: number, ...lines: (string | false)[]): number => {
     note([...lines, hasEnded(status) && unknownCallsText(summary.effects)].filter(Boolean).join("\n"));
     if (options.json) printJson(summary);
@@ -23,7 +24,7 @@ export async function reportEnd(
   };
 
   if (status === "completed")
-    return conclude(EXIT.ok, outcome, assumptionsText(summary), `Run ${id} completed: ${usageLine(usage)}.`);
+    return conclude(EXIT.ok, outcome, assumptionsText(summary), `Run ${id} completed${onBranch}: ${usageLine(usage)}.`);
   if (status === "cancelled") return conclude(EXIT.failed, outcome, `Run ${id} was cancelled: ${usageLine(usage)}.`);
   if (status === "failed") {
     const findings = await (await import("../debugging/findings.ts")).findingsOfFailure(options, id);
