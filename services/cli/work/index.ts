@@ -1,5 +1,6 @@
 import type { TeamChoice } from "../../../packages/sdk/backends/backend.ts";
 import type { TeamParts } from "../../../packages/sdk/team-parts.ts";
+import type { Summary } from "../../../schemas/types.ts";
 import type { GlobalOptions } from "../action.ts";
 import { canConverse } from "../progress/has-screen.ts";
 import type { TeamOptions } from "../read-team.ts";
