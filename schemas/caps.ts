@@ -38,4 +38,5 @@ export const CAPS = {
   /** The longest Retry-After that is heeded. */
   retryAfterMs: 60 * 60 * 1000,
   includedFiles: 100,
+  skills: 200,
 } as const;

@@ -60,7 +60,8 @@ export const NoteSubject = z.enum([
 ]);
 export type NoteSubject = z.infer<typeof NoteSubject>;
 
-export const IncludedFile = z.object({ path: text, text });
+/** Of a skill, `skill` is the name and `text` the description. */
+export const IncludedFile = z.object({ path: text, text, skill: text.optional() });
 export type IncludedFile = z.infer<typeof IncludedFile>;
 
 /** By a file's path in the workspace, a hash of its content as the agent last read or wrote it. */
@@ -300,6 +301,8 @@ export const EVENT_DATA = {
     output: Json,
     notDone,
     seen: SeenFiles.optional(),
+    /** The instructions of the subfolders that the agent has reached with this call. */
+    files: z.array(IncludedFile).optional(),
     /** Of the files on which a check has passed. */
     snapshot,
     /** The ids of the pictures that go with the output. */

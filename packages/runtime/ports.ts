@@ -1,9 +1,20 @@
-import type { Event, FilesChanged, MemoryHint, RunEntry, RunStatus, Signal, Team, Tool } from "../../schemas/types.ts";
+import type {
+  Event,
+  FilesChanged,
+  IncludedFile,
+  MemoryHint,
+  RunEntry,
+  RunStatus,
+  Signal,
+  Team,
+  Tool,
+} from "../../schemas/types.ts";
 import type {
   AgentWork,
   Claim,
   Equipment,
   EquipmentRequest,
+  InstructionsRequest,
   Landing,
   MemoriesRequest,
   ModelOutcome,
@@ -111,8 +122,8 @@ export interface Tools {
   run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome>;
   /** Rejects with a message that names what is missing. */
   equip(request: EquipmentRequest, signal: AbortSignal): Promise<Equipment>;
-  /** A file as `read_file` would give it. Rejects with the cause. */
-  readFile(place: Place, path: string, folder: string, signal: AbortSignal): Promise<string>;
+  /** Rejects if a file that the role names cannot be read. */
+  instructions(request: InstructionsRequest, folder: string, signal: AbortSignal): Promise<IncludedFile[]>;
   memories(request: MemoriesRequest): Promise<readonly MemoryHint[]>;
   /** This process has stopped hosting the run. */
   release(nonce: string): Promise<void>;

@@ -30,7 +30,7 @@ async function hosted(team: object, equipment: Tool[] = [], more: Partial<Ports>
     tools: {
       run: (_, __, signal) => wait<ToolOutcome>(signal, { status: "unknown", output: "" }),
       equip: async () => ({ tools: equipment }),
-      readFile: async () => "",
+      instructions: async () => [],
       memories: async () => [],
       release: async () => {},
     },

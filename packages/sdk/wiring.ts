@@ -129,7 +129,7 @@ function joinTools(
         tools: [...scripts, ...(await tools.mcpTools(request, signal))],
       };
     },
-    readFile: tools.readFile,
+    instructions: tools.instructions,
     memories: (request) => knowledge.memories(request),
     async release(nonce) {
       await Promise.all([tools.release(nonce), agents.release(nonce)]);

@@ -4,6 +4,7 @@ import { CAPS } from "../../schemas/caps.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { TeamFile } from "../../schemas/types.ts";
 import type { Problem } from "../core/index.ts";
+import { splitFrontMatter } from "../core/team/front-matter.ts";
 import type { InstructionFile } from "../core/team/resolve-team.ts";
 import { readTextFileSync } from "./text-file.ts";
 
@@ -25,7 +26,8 @@ export function readInstructions({ roles }: TeamFile, folder: string, onFile?: (
       problems.push({ path: ["roles", role, "instructions", "file"], message });
     onFile?.(path);
     try {
-      const text = readTextFileSync(path, { what: "file of instructions", maxBytes: CAPS.teamFileBytes }).trim();
+      const whole = readTextFileSync(path, { what: "file of instructions", maxBytes: CAPS.teamFileBytes });
+      const text = splitFrontMatter(whole).body.trim();
       if (text === "") refuse(`The file of instructions ${path} is empty. Write them there, or leave the key out.`);
       else files.set(instructions.file, { path, text });
     } catch (error) {

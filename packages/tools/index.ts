@@ -1,5 +1,5 @@
-import type { Team, Tool } from "../../schemas/types.ts";
-import type { EquipmentRequest, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import type { IncludedFile, Team, Tool } from "../../schemas/types.ts";
+import type { EquipmentRequest, InstructionsRequest, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { splitMcpName } from "../core/toolset/look-up.ts";
 import { type FunctionTool, runFunction } from "./function-tool.ts";
 import type { McpServers } from "./mcp/servers.ts";
@@ -24,7 +24,7 @@ export interface ToolRunner {
   keep: Commands["keep"];
   /** The MCP tools that the request names. Rejects with a message that names the server or tool at fault. */
   mcpTools(request: EquipmentRequest, signal: AbortSignal): Promise<Tool[]>;
-  readFile(place: Place, path: string, folder: string, signal: AbortSignal): Promise<string>;
+  instructions(request: InstructionsRequest, folder: string, signal: AbortSignal): Promise<IncludedFile[]>;
   /** Stops the MCP servers of one run. */
   release(nonce: string): Promise<void>;
   close(): Promise<void>;
@@ -75,8 +75,8 @@ export function createTools(options: ToolsOptions): ToolRunner {
     async mcpTools(request, signal) {
       return request.tools.some(splitMcpName) ? (await loadServers()).tools(request, signal) : [];
     },
-    async readFile(place, path, folder, signal) {
-      return (await import("./files/index.ts")).readWorkspaceFile(options, place, path, folder, signal);
+    async instructions(request, folder, signal) {
+      return (await import("./instructions/index.ts")).readInstructions(options, request, folder, signal);
     },
     async release(nonce) {
       await (await servers)?.release(nonce);

@@ -42,6 +42,8 @@ export function bench(written = {}, { env = {}, ...options } = {}) {
     },
     equip: (names, rest = {}, signal = new AbortController().signal) =>
       tools.mcpTools({ ...place, tools: names, playbook: undefined, timeoutMs: 60_000, ...rest }, signal),
+    instructions: (rest = {}, folder = rest.workspace ?? workspace) =>
+      tools.instructions({ ...place, include: ["AGENTS.md"], ...rest }, folder, new AbortController().signal),
     write(path, content, mode?) {
       mkdirSync(dirname(resolve(workspace, path)), { recursive: true });
       writeFileSync(resolve(workspace, path), content, { mode });

@@ -118,7 +118,7 @@ export class World {
         },
         equip: ({ tools, playbook }, signal) =>
           flaky({ tools: tools.includes("far.*") ? [FAR] : [], playbook: playbook ? BOOK : undefined }, signal),
-        readFile: async () => "Use tabs.",
+        instructions: async ({ touched }) => [{ path: touched ? "src/AGENTS.md" : "AGENTS.md", text: "Use tabs." }],
         memories: () => flaky([{ id: "m", tldr: "Mind it." }]),
         release: async () => {},
       },

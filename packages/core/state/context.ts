@@ -63,6 +63,8 @@ export interface Conversation {
   /** It has been shown all that people had said by this seq. */
   readonly heardSeq: number;
   readonly included: readonly IncludedFile[];
+  /** The instructions that its calls have brought. */
+  readonly fromSubfolders: readonly IncludedFile[];
   readonly seen: SeenFiles;
 }
 
@@ -128,6 +130,7 @@ export const NEW_CONVERSATION: Conversation = {
   equippedSeq: 0,
   heardSeq: 0,
   included: [],
+  fromSubfolders: [],
   seen: {},
 };
 
@@ -177,10 +180,12 @@ export function withResults(
   seq: number,
   fallback: CallResult,
 ): Transcript {
-  return calls.reduce((before, { id, name, result }) => {
+  const answered = calls.reduce((before, { id, name, result }) => {
     const { status, output, media } = result ?? fallback;
     return extend(before, { kind: "result", seq, call: id, tool: name, status, output, media });
   }, transcript);
+  const files = calls.flatMap(({ result }) => result?.files ?? []);
+  return files.length > 0 ? extend(answered, { kind: "instructions", seq, files }) : answered;
 }
 
 export const isLastOpenCall = ({ calls }: TaskContext): boolean => calls.filter((call) => !call.result).length === 1;

@@ -55,6 +55,8 @@ export interface Away {
 export interface ToolNews {
   /** Only the files whose hash is new. */
   readonly seen?: SeenFiles | undefined;
+  /** The instructions of the subfolders that the call has reached. */
+  readonly files?: readonly IncludedFile[] | undefined;
   /** Of the files on which a check has passed. */
   readonly snapshot?: string | undefined;
   /** All of the task's MCP tools, if a server has changed its list. */

@@ -8,6 +8,8 @@ export interface CallResult {
   readonly output: Json;
   /** The ids of its pictures. */
   readonly media?: readonly string[] | undefined;
+  /** The instructions that it has brought. They follow the results of its turn. */
+  readonly files?: readonly IncludedFile[] | undefined;
 }
 
 /** One thing said in a conversation. Entries point at the events' own data, so nothing is held twice. */
@@ -27,6 +29,7 @@ export type Entry = { readonly seq: number } & (
   | { readonly kind: "reply"; readonly reply: EventData<"model.replied"> }
   | ({ readonly kind: "result"; readonly call: string; readonly tool: string } & CallResult)
   | { readonly kind: "note"; readonly text: string; readonly about: NoteSubject | "question" }
+  | { readonly kind: "instructions"; readonly files: readonly IncludedFile[] }
   | { readonly kind: "step"; readonly index: number; readonly memories: readonly MemoryHint[] }
 );
 export type EntryOf<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;

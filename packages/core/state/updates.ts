@@ -77,7 +77,7 @@ function equip(context: TaskContext, { seq, data }: Event<"task.equipped">): Cha
   const { last, before } = context.transcript ?? {};
   if (last?.kind !== "briefing") return prepared;
   const isNew = ({ path, text }: IncludedFile): boolean =>
-    !context.included.some((old) => old.path === path && old.text === text);
+    ![...context.included, ...context.fromSubfolders].some((old) => old.path === path && old.text === text);
   const briefing = { ...last, files: [...(last.files ?? []), ...files.filter(isNew)], diff };
   return { ...prepared, included: files, transcript: extend(before, briefing) };
 }
@@ -218,10 +218,11 @@ const UPDATES: Updates<TaskContext> = {
     // An approval of an earlier version of the change does not cover this one.
     questions: context.questions.filter(({ call, topic }) => call !== data.call || topic !== data.topic),
   }),
-  "tool.completed": (context, { seq, data: { call, status, output, seen, media } }) => {
-    const change = closeCall(context, call, seq, { status, output, media });
-    return seen ? { ...change, seen: { ...context.seen, ...seen } } : change;
-  },
+  "tool.completed": (context, { seq, data: { call, status, output, seen, media, files } }) => ({
+    ...closeCall(context, call, seq, { status, output, media, files }),
+    ...(seen && { seen: { ...context.seen, ...seen } }),
+    ...(files && { fromSubfolders: [...context.fromSubfolders, ...files] }),
+  }),
   "tool.in_doubt": (context, { seq, data }) =>
     closeCall(context, data.call, seq, { status: "in_doubt", output: data.reason }),
 

@@ -1,5 +1,3 @@
-import type { Run } from "./run.ts";
-
 /** One spelling for all that some file system takes for the same path. */
 export const foldPath = (path: string): string =>
   path
@@ -11,7 +9,7 @@ export const foldPath = (path: string): string =>
     .toUpperCase();
 
 /** Whoever starts a run decides only the request, so such a file is never read as instructions, a skill or servers. */
-export function isUploaded({ context }: Run, path: string): boolean {
+export function isAmongUploads(uploads: readonly string[], path: string): boolean {
   const wanted = foldPath(path);
-  return context.uploads.some((upload) => foldPath(upload) === wanted);
+  return uploads.some((upload) => foldPath(upload) === wanted);
 }

@@ -60,6 +60,8 @@ export interface ToolInvocation extends Place {
   readonly approvedChange: { readonly token: string | undefined } | undefined;
   readonly playbook: { readonly name: string; readonly step: string } | undefined;
   readonly seen?: SeenFiles | undefined;
+  /** Set if the agent is to hear of the instructions in the subfolders that it reaches. */
+  readonly instructed?: Pick<InstructionsRequest, "known" | "uploads"> | undefined;
   /** The MCP tools that the task has now. */
   readonly mcpTools?: readonly Tool[] | undefined;
   /** The runtime adds it to a command. It is given the end of the output so far. */
@@ -76,11 +78,20 @@ export interface ToolInvocation extends Place {
     | undefined;
 }
 
-export interface EquipmentRequest extends Place {
+/** Asks for the files of `include` or, after a call, for the instructions of the subfolders that it has `touched`. */
+export interface InstructionsRequest extends Place {
+  readonly include?: readonly string[] | undefined;
+  /** The paths of the files that the call has read or changed. */
+  readonly touched?: readonly string[] | undefined;
+  /** The paths of the instructions that the agent has. */
+  readonly known?: readonly string[] | undefined;
+  readonly uploads?: readonly string[] | undefined;
+}
+
+export interface EquipmentRequest extends Place, Pick<InstructionsRequest, "include" | "uploads"> {
   /** As written in the team file: `server.tool` and `server.*` are to be looked up, and `save_script` brings scripts. */
   readonly tools: readonly string[];
   readonly playbook: Role["playbook"];
-  readonly include?: readonly string[] | undefined;
   /** The tasks whose changes it is to be shown. */
   readonly reviewed?: readonly string[] | undefined;
   /** The checks and reviewers whose changes it is shown too. */

@@ -9,7 +9,7 @@ export const answer = (
   { task, call }: Pick<Calling, "task" | "call">,
   status: CallStatus,
   output: Json,
-  { seen, notDone, snapshot }: Pick<EventData<"tool.completed">, "seen" | "notDone" | "snapshot"> = {},
+  { seen, files, notDone, snapshot }: Pick<EventData<"tool.completed">, "seen" | "files" | "notDone" | "snapshot"> = {},
 ): Draft[] => [
   event("tool.completed", task, {
     call: call.id,
@@ -18,6 +18,7 @@ export const answer = (
     output,
     ...(notDone && { notDone }),
     ...(seen && { seen }),
+    ...(files && { files }),
     ...(snapshot && { snapshot }),
   }),
 ];

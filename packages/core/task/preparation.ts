@@ -44,6 +44,7 @@ export const equipment = (state: Run, task: Task, wanted: Wanted): Effect => ({
       tools: [],
       playbook: undefined,
       ...wanted,
+      uploads: state.context.uploads,
       origins: state.origins,
       context: state.context.labels,
       timeoutMs: timeoutOf(state, task),

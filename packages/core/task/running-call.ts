@@ -23,6 +23,7 @@ import { checkArguments } from "../toolset/arguments.ts";
 import { findTool } from "../toolset/look-up.ts";
 import { backoffMs, timeAt } from "./backoff.ts";
 import { answer } from "./calling.ts";
+import { instructedSoFar, newTo } from "./instructions.ts";
 import { approvalOf } from "./permission.ts";
 import { patienceOf, roleBehind, sentTo } from "./queues.ts";
 import { setupInvocation } from "./setup.ts";
@@ -109,6 +110,7 @@ function invocationOf(state: Run, task: Task, call: Call, { playbook, isCheck }:
     playbook,
     isCheck,
     seen: task.context.seen,
+    instructed: instructedSoFar(state, task),
     mcpTools: task.context.equipment?.filter(({ kind }) => kind === "mcp"),
     ...(task.context.isOnFoundFiles && {
       onFoundFiles: { snapshot: state.files.found, origins: state.origins, setup: setupInvocation(state, task) },
@@ -155,6 +157,7 @@ function recordToolOutcome(state: Run, task: Task, call: Call, result: ToolOutco
   const text = asText(result.output);
   const room = Math.min(CAPS.storedResultChars, Math.floor(CAPS.storedReplyChars / task.context.calls.length));
   const output = text.length > room ? clip(text, room) : result.output;
+  const news = { seen: result.seen, files: newTo(task, result.files) };
   const gained =
     result.status === "ok" && result.gained ? [event("task.equipped", task, { tools: [result.gained] })] : [];
   const pictures = new Map((result.status === "ok" && result.pictures?.map((each) => [each.id, each] as const)) || []);
@@ -162,7 +165,7 @@ function recordToolOutcome(state: Run, task: Task, call: Call, result: ToolOutco
     const stored = [...pictures.values()].flatMap((each) =>
       state.media.has(each.id) ? [] : event("media.stored", undefined, each),
     );
-    const data = { call: id, tool: running?.tool ?? call.name, status: "ok", output, seen: result.seen } as const;
+    const data = { call: id, tool: running?.tool ?? call.name, status: "ok", output, ...news } as const;
     return [...stored, event("tool.completed", task, { ...data, media: [...pictures.keys()] })];
   }
   return [
@@ -171,7 +174,7 @@ function recordToolOutcome(state: Run, task: Task, call: Call, result: ToolOutco
       { task, call },
       result.status === "unknown" ? "failed" : result.status === "unavailable" ? "broken" : result.status,
       output,
-      { seen: result.seen, snapshot: result.snapshot, ...("notDone" in result && { notDone: true }) },
+      { ...news, snapshot: result.snapshot, ...("notDone" in result && { notDone: true }) },
     ),
   ];
 }

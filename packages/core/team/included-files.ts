@@ -1,6 +1,6 @@
 import { touchesWorkspace } from "../toolset/builtins.ts";
 
-/** Where a repository tells agents its conventions. */
+/** In `include`, it stands for all that a repository tells agents: its files of instructions, and its skills. */
 export const REPOSITORY_RULES = "AGENTS.md";
 
 /** A playbook is there to replace one long file of instructions. */

@@ -1,4 +1,3 @@
-import { messageOf } from "../../../schemas/errors.ts";
 import type { IncludedFile } from "../../../schemas/types.ts";
 import type { Equipment, EquipmentRequest } from "../../core/index.ts";
 import { REPOSITORY_RULES } from "../../core/team/included-files.ts";
@@ -6,19 +5,16 @@ import { hasDiff } from "../../core/verdicts/diff.ts";
 import type { Ports } from "../ports.ts";
 
 async function readIncluded(ports: Ports, request: EquipmentRequest, signal: AbortSignal): Promise<IncludedFile[]> {
-  const files: IncludedFile[] = [];
-  for (const path of request.include ?? []) {
-    try {
-      const folder = await ports.workspaces.folder(request);
-      files.push({ path, text: await ports.tools.readFile(request, path, folder, signal) });
-    } catch (error) {
-      // One team serves many repositories, and most have no such file.
-      if (path === REPOSITORY_RULES) continue;
-      const problem = `The role "${request.role}" includes ${path}, which cannot be read: ${messageOf(error)}`;
-      throw new Error(`${problem} Add the file or mend "include", then resume the run.`);
-    }
+  const { include = [] } = request;
+  if (include.length === 0) return [];
+  // A folder that cannot be had is reported by the first call that needs it.
+  const isOptional = include.every((path) => path === REPOSITORY_RULES);
+  try {
+    return await ports.tools.instructions(request, await ports.workspaces.folder(request), signal);
+  } catch (error) {
+    if (isOptional) return [];
+    throw error;
   }
-  return files;
 }
 
 /** Fetches what a task needs before its first turn. Rejects with a message that names what is missing. */

@@ -9,6 +9,7 @@ import { holdForApproval } from "./approval.ts";
 
 /** How long an aborted tool has to end its processes. A user's function may never return at all. */
 const GRACE_MS = 500;
+const ON_ONE_FILE = ["read_file", "write_file", "edit_file"];
 
 const broken = (error: unknown): ToolOutcome => ({ status: "broken", output: messageOf(error) });
 
@@ -36,12 +37,32 @@ export async function runTool(
       result = await callTool(ports, invocation, folder, control);
       return result;
     });
+    if (invocation.instructed) return await withInstructions(ports, invocation, tracked, folder, control.signal);
     if (!invocation.isCheck || !usesFolder(invocation) || tracked.result.status !== "ok") return tracked;
     return { ...tracked, result: { ...tracked.result, snapshot: await ports.workspaces.snapshot(invocation) } };
   } catch (error) {
     // A call that has been made keeps its outcome.
     return result ? { result, changed: { paths: [], count: 0, gap: messageOf(error) } } : { result: broken(error) };
   }
+}
+
+/** Adds the instructions of the subfolders in which an agent's call has read or changed a file. */
+async function withInstructions(
+  ports: Ports,
+  invocation: ToolInvocation,
+  tracked: Tracked,
+  folder: string,
+  signal: AbortSignal,
+): Promise<Tracked> {
+  const { tool, args, instructed } = invocation;
+  const isOnOneFile = tool.kind === "builtin" && ON_ONE_FILE.includes(tool.name) && tracked.result.status === "ok";
+  const touched = isOnOneFile ? [String(args.path)] : (tracked.changed?.paths ?? []);
+  if (touched.length === 0) return tracked;
+  // The call has been made, and keeps its outcome.
+  const files = await ports.tools
+    .instructions({ ...invocation, ...instructed, touched }, folder, signal)
+    .catch(() => []);
+  return files.length > 0 ? { ...tracked, result: { ...tracked.result, files } } : tracked;
 }
 
 function callOnFoundFiles(ports: Ports, invocation: ToolInvocation, control: AbortController): Promise<ToolOutcome> {

@@ -1,4 +1,4 @@
-import type { Place, ToolInvocation, ToolOutcome } from "../../core/index.ts";
+import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { inLane } from "../lanes.ts";
@@ -42,24 +42,6 @@ async function dispatch(call: FileCall, invocation: ToolInvocation): Promise<Too
     default:
       return { status: "broken", output: `This release has no built-in tool ${quote(tool.name)}.` };
   }
-}
-
-/** For a role's `include`. Rejects with the cause. */
-export async function readWorkspaceFile(
-  options: Hideouts,
-  place: Place,
-  path: string,
-  folder: string,
-  signal: AbortSignal,
-): Promise<string> {
-  const fileAccess = await FileAccess.of(place, folder, options);
-  const call = { fileAccess, seen: new Seen(), canRead: true, env: options.env, signal, nonce: place.nonce };
-  return readFile(call, { path }).then(
-    ({ text }) => text,
-    (error: unknown) => {
-      throw new Error(failure(error, quote(path)).output);
-    },
-  );
 }
 
 export async function runFileTool(

@@ -2,7 +2,6 @@ import { CAPS } from "../../../../schemas/caps.ts";
 import type { Effect } from "../../state/effect.ts";
 import { event } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
-import { isUploaded } from "../../state/uploads.ts";
 import { equipment, isPrepared, recordEquipment } from "../../task/preparation.ts";
 import { fail } from "../../task/stopping.ts";
 import { playbookMisfits } from "../../team/playbook-misfits.ts";
@@ -25,8 +24,7 @@ export function needsEquipment(state: Run, task: Agent): boolean {
 /** Fetches its equipment or, once it has that, the memories of its playbook's next step. */
 export function preparation(state: Run, task: Agent): Effect {
   const role = state.roleOf(task);
-  const { tools = [], playbook: named } = role ?? {};
-  const include = role?.include?.filter((path) => !isUploaded(state, path));
+  const { tools = [], playbook: named, include } = role ?? {};
   const equip = equipment(state, task, {
     tools,
     playbook: named,

@@ -94,6 +94,8 @@ export function openSideTurn(addressee: Task, question: AgentQuestion, { seq, at
   const context: SideTurn["context"] = {
     ...AGENT_MEMORY.initial,
     ...shared,
+    included: from.included,
+    fromSubfolders: from.fromSubfolders,
     ...{
       compaction,
       equipment,

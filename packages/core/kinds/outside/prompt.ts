@@ -99,7 +99,9 @@ export function promptOf(
   const isPermission = call.name === PERMISSION;
   // A grant has no room for words, and an attempt that begins anew is no answer.
   const canAnswer =
-    isKnown && prompts === 1 && news.every(({ kind }) => kind === "result" || (kind === "note" && !isPermission));
+    isKnown &&
+    prompts === 1 &&
+    news.every(({ kind }) => kind === "result" || kind === "instructions" || (kind === "note" && !isPermission));
   return {
     prompt,
     media,

@@ -54,7 +54,12 @@ const ModelOutcome = z.union([
     ...ofCall,
   }),
 ]);
-const news = { seen: SeenFiles.optional(), snapshot: text.optional(), mcpTools: z.array(Tool).optional() };
+const news = {
+  seen: SeenFiles.optional(),
+  files: z.array(IncludedFile).optional(),
+  snapshot: text.optional(),
+  mcpTools: z.array(Tool).optional(),
+};
 const ToolOutcome = z.union([
   z.object({ status: z.literal("ok"), output: Json, pictures: z.array(Media).optional(), ...news }),
   z.object({ status: z.literal("failed"), output: text, notDone: z.literal(true).optional(), ...news }),

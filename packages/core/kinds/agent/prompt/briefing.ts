@@ -1,6 +1,7 @@
 import type { Basis } from "../../../../../schemas/types.ts";
 import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
 import { diffSection } from "../../../prompts/diff.ts";
+import { includedNote } from "../../../prompts/instructions.ts";
 import { assumptionsNote, section } from "../../../prompts/notes.ts";
 import { requirementsNow } from "../../../prompts/requirements.ts";
 import { resultSection } from "../../../prompts/results.ts";
@@ -12,23 +13,13 @@ import type { Task } from "../../../state/task.ts";
 import type { EntryOf } from "../../../state/transcript.ts";
 import { FIRST_WORDING } from "../../../state/wording.ts";
 import { FOLLOW_UP, sendingsOf, wordsFor } from "../../../state/words.ts";
-import { asText, bullets, excerpt, paragraphs, shortList, sliceWhole } from "../../../text.ts";
+import { asText, bullets, excerpt, paragraphs, shortList } from "../../../text.ts";
 
 /** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
 const MAX_UPSTREAM_LISTED = 30;
 const MAX_ITEMS_LISTED = 200;
 const ITEM_CHARS = 80;
 const BACKGROUND = "A fault that one reports must be gone, and one that only gives background counts as met.";
-
-function includedFiles({ files = [] }: EntryOf<"briefing">, limit: number): string | false {
-  const cut = (text: string): string =>
-    text.length > limit ? `${sliceWhole(text, 0, limit)}\n[Cut at ${limit} of ${text.length} characters.]` : text;
-  const sections = files.map(({ path, text }) => section("file", cut(text.trimEnd()), path));
-  return (
-    files.length > 0 &&
-    `From the workspace. Keep to what these say, unless the brief says otherwise:\n${sections.join("\n")}`
-  );
-}
 
 /** So that a reviewer can send back single items. */
 function itemsNote({ tasks }: Run, { step }: Task, { task, items }: Result): string | false {
@@ -106,7 +97,7 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
     ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),
     words.length > 0 && wordsNote(words),
-    includedFiles(entry, limit),
+    includedNote(entry.files ?? [], limit),
     ...shown.map((result) => resultSection(result, limit)),
     diff !== undefined && diffSection(diff, limit),
     upstreamList(shown, unshown),
@@ -135,7 +126,7 @@ function continuation(state: Run, task: Task, entry: EntryOf<"briefing">, limit:
   const seen = new Set(Object.values(known));
   const changed = state.resultsOf(basis).filter(({ version }) => !seen.has(version));
   return paragraphs([
-    includedFiles(entry, limit),
+    includedNote(entry.files ?? [], limit),
     changed.length > 0 && "Results that you build on have changed. These replace them:",
     ...changed.map((result) => resultSection(result, limit)),
     (changed.length > 0 || again !== undefined) && diff !== undefined && diffSection(diff, limit),

@@ -1,5 +1,6 @@
 import { CAPS } from "../../../../../schemas/caps.ts";
 import { own } from "../../../../../schemas/json.ts";
+import { subfolderNote } from "../../../prompts/instructions.ts";
 import { stepNote } from "../../../prompts/notes.ts";
 import { remembering } from "../../../remember.ts";
 import { type Message, textContent } from "../../../state/model-request.ts";
@@ -39,6 +40,12 @@ export function messageOf(state: Run, task: Agent, entry: Entry, limit: number =
       ],
     }));
   }
+  if (entry.kind === "instructions")
+    return rendered(entry, [limit], () => ({
+      seq,
+      role: "user",
+      content: textContent(subfolderNote(entry.files, limit)),
+    }));
   const chars = Math.min(limit, CAPS.shownResultChars);
   if (entry.kind === "result" && entry.tool === "recall" && entry.seq < task.context.closedThrough) {
     return rendered(entry, ["omitted"], () =>
@@ -75,6 +82,7 @@ export function messageOf(state: Run, task: Agent, entry: Entry, limit: number =
 /** What compaction never takes away. */
 export const isPinned = (task: Agent, entry: Entry): boolean =>
   entry.kind === "briefing" ||
+  entry.kind === "instructions" ||
   isCurrentStep(task, entry) ||
   (entry.kind === "note" && (entry.about === "question" || entry.about === "approved" || entry.about === "told"));
 

@@ -29,7 +29,7 @@ const sendable = (call: ToolCall): ToolCall => {
 };
 
 /** The message of an entry that reads the same whatever else happens in the run. */
-export function plainMessage(entry: Exclude<Entry, { kind: "briefing" | "step" }>, cut: Cut): Message {
+export function plainMessage(entry: Exclude<Entry, { kind: "briefing" | "instructions" | "step" }>, cut: Cut): Message {
   const { seq } = entry;
   if (entry.kind === "note") return { seq, role: "user", content: textContent(entry.text) };
   if (entry.kind === "result") {
