@@ -2,11 +2,23 @@ import { hasEnded } from "../../../schemas/summary.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { note } from "../output.ts";
+import { sayOrTell } from "../progress/message.ts";
 import { Desk } from "../progress/screen/desk.ts";
 import { errorText } from "../remedies.ts";
 import { assumptionsText, commandLine, outputText } from "../summary-text.ts";
 import { type Ending, follow, type Job, type Starter } from "./follow.ts";
 import { reportEnd } from "./report.ts";
+
+function saying(run: string, text: string): Job["work"] {
+  return (backend, attendance) =>
+    sayOrTell(
+      () => backend.say(run, { text }, attendance),
+      async () => {
+        await backend.runs.submit({ type: "tell", id: crypto.randomUUID(), run, text });
+        return backend.resume(run, undefined, attendance);
+      },
+    );
+}
 
 /** Turns of work at one desk. A line starts a run, or else is a message for the present one. */
 export class Conversation {
@@ -45,7 +57,7 @@ export class Conversation {
   async ended(job: Job, ending: Ending): Promise<void> {
     this.#last = { job, ending };
     const { summary, outcome } = ending;
-    const { status, output } = summary;
+    const { status, output, messages } = summary;
     if (!hasEnded(status)) return;
     const standing = [outcome, assumptionsText(summary)].filter(Boolean).join("\n");
     const isNews = standing !== this.#standing;
@@ -55,7 +67,8 @@ export class Conversation {
       await reportEnd(ending, { ...this.#options, json: false }, false);
       return;
     }
-    if (status === "completed") this.#desk.reply(outputText(output ?? ""));
+    if (status === "completed")
+      this.#desk.reply(messages?.findLast(({ from }) => from === "agent")?.text ?? outputText(output ?? ""));
     if (standing && isNews) note(`\n${standing}`);
     if (status === "cancelled") this.#desk.remark("\nStopped. Your next line goes on from here.");
   }
@@ -67,17 +80,10 @@ export class Conversation {
 
   async #take(text: string): Promise<void> {
     const { run } = this.#desk;
-    const job: Job =
+    const job =
       run === undefined
         ? await this.#start(text, !this.#last)
-        : {
-            run,
-            module: this.#last?.job.module,
-            work: async (backend, attendance) => {
-              await backend.runs.submit({ type: "tell", id: crypto.randomUUID(), run, text });
-              return backend.resume(run, undefined, attendance);
-            },
-          };
+        : { run, module: this.#last?.job.module, work: saying(run, text) };
     await this.ended(job, await follow(this.#options, job, (link) => this.#desk.watch(link), this.#stop));
   }
 }

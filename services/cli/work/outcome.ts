@@ -30,9 +30,9 @@ function verdictOf(state: RunState, task: Task): string {
   const { result, context } = task;
   const hasFailed = isCheck(task) && (ownResult(context)?.status ?? "ok") !== "ok";
   if (!result || result.rework) {
-    const hasObjected = hasFailed || !!result?.rework || context.error?.code === "rework_limit";
+    const hasObjected = hasFailed || !!task.lastResult?.rework;
     if (!hasObjected) return `- ${task.id} has not judged these files`;
-    return `✗ ${task.id} ${isCheck(task) ? "failed" : "did not accept the work"}`;
+    return `✗ ${task.id} ${isCheck(task) ? "failed when it last ran" : "last asked for rework"}`;
   }
   if (isStale(state, task)) return `- ${task.id} has not judged these files, only earlier ones`;
   if (hasFailed) return `✗ ${task.id} fails, as it did before the run`;

@@ -5,6 +5,7 @@ import { QUOTE_MARGIN, usageLine } from "../../format.ts";
 import { note, noteQuestion } from "../../output.ts";
 import { errorText } from "../../remedies.ts";
 import { resumeLine } from "../lines.ts";
+import { sayOrTell } from "../message.ts";
 import { GRACE_MS, type Prompted, promptedOf, promptText, readReply } from "../typed-reply.ts";
 import type { Watcher, WatchOptions } from "../watch.ts";
 import { beside, bold, cyan, dim, gap, prose, row, stack, yellow } from "./blocks.ts";
@@ -195,7 +196,8 @@ export class Desk {
     }
     for (const text of this.#unsent.splice(0)) {
       turn.hasSent = true;
-      this.#inOrder(() => this.#submit({ type: "tell", text }).catch((error) => note(`Not sent. ${errorText(error)}`)));
+      const send = (type: "say" | "tell") => () => this.#submit({ type, text });
+      this.#inOrder(() => sayOrTell(send("say"), send("tell")).catch((error) => note(`Not sent. ${errorText(error)}`)));
     }
     this.#putQuestion(turn.link);
   }
