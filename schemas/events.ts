@@ -64,6 +64,30 @@ export type NoteSubject = z.infer<typeof NoteSubject>;
 export const IncludedFile = z.object({ path: text, text, skill: text.optional() });
 export type IncludedFile = z.infer<typeof IncludedFile>;
 
+/** The first of them, and how many there are. */
+const Names = z.object({ names: z.array(text), count: z.int().min(0) });
+
+/** An agent's folder, as it was when the agent began. */
+export const Folder = z.object({
+  path: text.optional(),
+  branch: text.optional(),
+  uncommitted: Names.optional(),
+  top: Names,
+});
+export type Folder = z.infer<typeof Folder>;
+
+export const Colleagues = z.object({
+  /** The steps that can send its work back. */
+  judges: z
+    .array(z.object({ step: text, is: z.enum(["check", "reviewer", "person", "verifier"]), command: text.optional() }))
+    .optional(),
+  /** The tasks that it can ask. */
+  askable: z.array(text).optional(),
+  /** For an item, the results that its list was made from, if they rest on assumptions. */
+  list: Basis.optional(),
+});
+export type Colleagues = z.infer<typeof Colleagues>;
+
 /** By a file's path in the workspace, a hash of its content as the agent last read or wrote it. */
 export const SeenFiles = z.record(text, text);
 export type SeenFiles = z.infer<typeof SeenFiles>;
@@ -165,6 +189,7 @@ export const EVENT_DATA = {
     role: text.optional(),
     basis: Basis,
     again: text.optional(),
+    colleagues: Colleagues.optional(),
     /** It has its result, and goes on only to hear a message. */
     forMessage: z.literal(true).optional(),
   }),
@@ -179,6 +204,7 @@ export const EVENT_DATA = {
     listsAllMcp: z.literal(true).optional(),
     playbook: Playbook.optional(),
     files: z.array(IncludedFile).optional(),
+    folder: Folder.optional(),
     /** What the tasks under its review have changed, as a patch. */
     diff: text.optional(),
   }),

@@ -1,6 +1,7 @@
 import type {
   Event,
   FilesChanged,
+  Folder,
   IncludedFile,
   MemoryHint,
   RunEntry,
@@ -161,6 +162,8 @@ export interface Workspaces {
   track(invocation: ToolInvocation, call: () => Promise<ToolOutcome>): Promise<Tracked>;
   /** What the request's `reviewed` tasks have changed, as a patch to read. It never rejects: it says what it lacks. */
   diff(request: EquipmentRequest): Promise<string>;
+  /** What an agent is told of its folder. It never rejects. */
+  describe(request: EquipmentRequest): Promise<Folder | undefined>;
   /** Merges or commits a task's files, while it has its lease. */
   land(claim: Claim, signal: AbortSignal): Promise<Landing>;
   /** The run has ended. One that failed may yet be resumed, and one that completed on a branch has a `commit` to make. */

@@ -2,8 +2,9 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
-import type { FilesChanged, RunStatus, Team } from "../../schemas/types.ts";
+import type { FilesChanged, Folder, RunStatus, Team } from "../../schemas/types.ts";
 import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import { kept } from "../core/kept.ts";
 import type { BranchCommit } from "../core/projections/branch-commit.ts";
 import { draftName } from "../core/toolset/drafts.ts";
 import { makeDataFolder } from "../log/sqlite/driver/index.ts";
@@ -20,6 +21,7 @@ import { dropUndo, settleUndo } from "./changes/undo-record.ts";
 import { isUnconfined, namedFile, watchFor } from "./changes/watch.ts";
 import { gitSetting, refuseDirty, withoutGit } from "./check.ts";
 import { commit, recoverCommit } from "./commits/commit.ts";
+import { describeFolder } from "./describe.ts";
 import { holdOrigins } from "./git/holds.ts";
 import { pruneRun } from "./git/prune.ts";
 import { openRepository, type Repository, startRepository, topOf } from "./git/repository.ts";
@@ -69,6 +71,8 @@ export class LocalWorkspaces implements Workspaces {
   readonly #landings: Landings = new Landings();
   /** By nonce. A rework may bring a run back to life while its folder is still being removed. */
   readonly #tidying: Map<string, Promise<void>> = new Map();
+  /** By folder. The items of a list begin together, and share one look. */
+  readonly #describing: Map<string, Promise<Folder>> = new Map();
 
   constructor({ data, sharedAcrossProcesses = true, isVisitor = false, standIns }: WorkspacesOptions) {
     this.#standIns = standIns;
@@ -213,6 +217,20 @@ export class LocalWorkspaces implements Workspaces {
       return steps.length === 0 ? "" : await diffToRead(this.#plainFilesOf(request), steps);
     } catch (error) {
       return `The changes cannot be shown: ${messageOf(error)}`;
+    }
+  }
+
+  async describe(request: EquipmentRequest): Promise<Folder | undefined> {
+    try {
+      const folder = await this.folder(request);
+      const repository = request.isolation.length > 0 ? undefined : await this.#repository(request.team, folder);
+      const look = (): Promise<Folder> =>
+        describeFolder(folder, repository, realOrGiven(this.#data)).finally(() => this.#describing.delete(folder));
+      const { path, ...rest } = await kept(this.#describing, folder, look);
+      return request.describes === "copy" ? rest : { path, ...rest };
+    } catch {
+      // Whatever is wrong with the folder is reported when the task first works there.
+      return undefined;
     }
   }
 

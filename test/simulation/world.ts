@@ -123,6 +123,7 @@ export class World {
         release: async () => {},
       },
       workspaces: {
+        describe: async () => ({ path: "/w", top: { names: ["src/"], count: 1 } }),
         folder: async () => "/",
         acquire: async ({ task, mode, isolation, isFresh }, signal, setUp) => {
           const place = isolation.join("/");

@@ -2,6 +2,7 @@ import type { Basis } from "../../../schemas/types.ts";
 import { event, type Move } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
+import { colleaguesOf } from "./colleagues.ts";
 import { whyPassedOver, whyUndecidable } from "./condition.ts";
 
 // From the last, which is the likeliest to be missing: a step with a thousand needs is looked at a thousand times.
@@ -35,7 +36,13 @@ export function schedule(state: Run, task: Task, isQueued: boolean): Move {
     if (isQueued ? isFull : isFull || queued.size > 0) return isQueued ? undefined : [event("task.queued", task, {})];
   }
   const attempt = task.context.attempts + 1;
+  const colleagues = colleaguesOf(state, task);
   return [
-    event("task.started", task, { attempt, ...(task.role !== undefined && { role: task.role }), basis: basisNow() }),
+    event("task.started", task, {
+      attempt,
+      ...(task.role !== undefined && { role: task.role }),
+      basis: basisNow(),
+      ...(colleagues && { colleagues }),
+    }),
   ];
 }

@@ -1,4 +1,4 @@
-import type { FilesChanged, IncludedFile, SeenFiles } from "../../../schemas/events.ts";
+import type { FilesChanged, Folder, IncludedFile, SeenFiles } from "../../../schemas/events.ts";
 import type { Json } from "../../../schemas/json.ts";
 import type { FinishReason, ModelErrorKind, Opaque, Source, ToolCall, Usage } from "../../../schemas/model.ts";
 import type { MemoryHint, Playbook } from "../../../schemas/playbook.ts";
@@ -91,6 +91,7 @@ export interface Equipment {
   readonly tools: readonly Tool[];
   readonly playbook?: Playbook | undefined;
   readonly files?: readonly IncludedFile[] | undefined;
+  readonly folder?: Folder | undefined;
   /** What the tasks under its review have changed, as a patch. */
   readonly diff?: string | undefined;
 }

@@ -1,4 +1,4 @@
-import type { Basis, EventData, IncludedFile, NoteSubject } from "../../../schemas/events.ts";
+import type { Basis, Colleagues, EventData, Folder, IncludedFile, NoteSubject } from "../../../schemas/events.ts";
 import type { Json } from "../../../schemas/json.ts";
 import type { CallStatus } from "../../../schemas/outcome.ts";
 import type { MemoryHint } from "../../../schemas/playbook.ts";
@@ -24,6 +24,8 @@ export type Entry = { readonly seq: number } & (
       readonly again?: string | undefined;
       /** The included files that it has not been given before. */
       readonly files?: readonly IncludedFile[] | undefined;
+      readonly colleagues?: Colleagues | undefined;
+      readonly folder?: Folder | undefined;
       readonly diff?: string | undefined;
     }
   | { readonly kind: "reply"; readonly reply: EventData<"model.replied"> }

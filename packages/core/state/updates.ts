@@ -78,7 +78,7 @@ function equip(context: TaskContext, { seq, data }: Event<"task.equipped">): Cha
   if (last?.kind !== "briefing") return prepared;
   const isNew = ({ path, text }: IncludedFile): boolean =>
     ![...context.included, ...context.fromSubfolders].some((old) => old.path === path && old.text === text);
-  const briefing = { ...last, files: [...(last.files ?? []), ...files.filter(isNew)], diff };
+  const briefing = { ...last, files: [...(last.files ?? []), ...files.filter(isNew)], diff, folder: data.folder };
   return { ...prepared, included: files, transcript: extend(before, briefing) };
 }
 
@@ -121,6 +121,7 @@ const UPDATES: Updates<TaskContext> = {
           known: context.transcript && context.basis,
           feedback: context.feedback,
           again: data.again,
+          colleagues: data.colleagues,
         }),
   }),
   "task.answered": (context, { seq, data: { next } }) =>

@@ -92,6 +92,8 @@ export interface EquipmentRequest extends Place, Pick<InstructionsRequest, "incl
   /** As written in the team file: `server.tool` and `server.*` are to be looked up, and `save_script` brings scripts. */
   readonly tools: readonly string[];
   readonly playbook: Role["playbook"];
+  /** It is to be told of its folder. The path of a `copy` is not known yet. */
+  readonly describes?: "folder" | "copy" | undefined;
   /** The tasks whose changes it is to be shown. */
   readonly reviewed?: readonly string[] | undefined;
   /** The checks and reviewers whose changes it is shown too. */

@@ -13,7 +13,7 @@ import { clip } from "../text.ts";
 import { patienceOf, roleBehind } from "./queues.ts";
 import { fail } from "./stopping.ts";
 
-type Wanted = Partial<Pick<EquipmentRequest, "tools" | "playbook" | "include" | "reviewed" | "judges">>;
+type Wanted = Partial<Pick<EquipmentRequest, "tools" | "playbook" | "include" | "describes" | "reviewed" | "judges">>;
 
 /** Each attempt is prepared anew, and so is one whose team has changed. */
 export const isPrepared = (state: Run, { context }: Task): boolean =>
@@ -21,12 +21,13 @@ export const isPrepared = (state: Run, { context }: Task): boolean =>
 
 export const prepare = (task: Task, sent: { queue?: string } = {}): Draft[] => [event("task.preparing", task, sent)];
 
-export const recordEquipment = (task: Task, { tools, playbook, files, diff }: Equipment): Draft[] => [
+export const recordEquipment = (task: Task, { tools, playbook, files, diff, folder }: Equipment): Draft[] => [
   event("task.equipped", task, {
     tools: [...tools],
     listsAllMcp: true,
     ...(playbook && { playbook }),
     ...(files?.length && { files: [...files] }),
+    ...(folder && { folder }),
     ...(diff && { diff: clip(diff, CAPS.storedResultChars) }),
   }),
 ];

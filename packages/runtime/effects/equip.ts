@@ -19,10 +19,11 @@ async function readIncluded(ports: Ports, request: EquipmentRequest, signal: Abo
 
 /** Fetches what a task needs before its first turn. Rejects with a message that names what is missing. */
 export async function equip(ports: Ports, request: EquipmentRequest, signal: AbortSignal): Promise<Equipment> {
-  const [equipment, files, diff] = await Promise.all([
+  const [equipment, files, diff, folder] = await Promise.all([
     ports.tools.equip(request, signal),
     readIncluded(ports, request, signal),
     hasDiff(request) ? ports.workspaces.diff(request) : undefined,
+    request.describes && ports.workspaces.describe(request),
   ]);
-  return { ...equipment, files, diff };
+  return { ...equipment, files, diff, folder };
 }

@@ -8,6 +8,8 @@ export interface FileCall {
   readonly seen: Seen;
   /** Whether the agent has `read_file`. */
   readonly canRead: boolean;
+  /** An agent reads the answer. That of a tool step is data, whose form programs rely on. */
+  readonly isAgents?: boolean;
   /** Whether a picture can be handed on: only `read_file` does that, and only to an agent. */
   readonly canSee?: boolean;
   readonly env: Environment;

@@ -56,8 +56,9 @@ export async function runFileTool(
   // A tool step that runs again has no agent to read what has changed.
   const seen = new Seen(role === undefined ? {} : invocation.seen);
   const canRead = team.roles[role ?? ""]?.tools.includes("read_file") ?? true;
-  const outcome = await dispatch({ fileAccess, seen, canRead, env: options.env, signal, nonce, seq }, invocation).catch(
-    (error: unknown) => failure(error, quote(String(args.path ?? "."))),
-  );
+  const outcome = await dispatch(
+    { fileAccess, seen, canRead, isAgents: role !== undefined, env: options.env, signal, nonce, seq },
+    invocation,
+  ).catch((error: unknown) => failure(error, quote(String(args.path ?? "."))));
   return seen.news && role !== undefined && invocation.seen ? { ...outcome, seen: seen.news } : outcome;
 }

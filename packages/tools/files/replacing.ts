@@ -46,8 +46,8 @@ function replaceAt(text: string, places: readonly number[], length: number, fres
   return result + text.slice(from);
 }
 
-/** A file's bytes after an edit, and how many places it changed. All other bytes stay as they are. */
-export function edited(bytes: Buffer, edit: Edit): { bytes: Buffer; count: number } {
+/** A file's bytes after an edit, how many places it changed, and the line of the first. All other bytes stay as they are. */
+export function edited(bytes: Buffer, edit: Edit): { bytes: Buffer; count: number; line: number } {
   const name = quote(edit.path);
   if (isBinary(bytes)) throw new Refusal(`${name} is binary, so it cannot be changed in part.`);
   const exact = decodeExactly(bytes);
@@ -71,5 +71,6 @@ export function edited(bytes: Buffer, edit: Edit): { bytes: Buffer; count: numbe
   return {
     bytes: exact === undefined ? Buffer.from(result, "latin1") : encodeLike(bytes, result),
     count: places.length,
+    line: lineAt(plain, places[0] ?? 0),
   };
 }

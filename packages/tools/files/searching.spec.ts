@@ -111,6 +111,9 @@ test("context lines are shown once, with gaps marked", async () => {
   const { call, write } = bench();
   write("f", "x\nx\n3\n4\n5\nx\n");
   expect((await call("search_files", { pattern: "x", context: 1 })).output).toBe(
+    "f:1: x\n  2: x\n  3- 3\n--\n  5- 5\n  6: x",
+  );
+  expect((await call("search_files", { pattern: "x", context: 1 }, { role: undefined })).output).toBe(
     "f:1: x\nf:2: x\nf-3- 3\n--\nf-5- 5\nf:6: x",
   );
 });

@@ -115,7 +115,9 @@ export async function searchFiles(call: FileCall, args: ArgsOf<"search_files">):
       if (!lines) throw new Refusal(found + tooSlow(name));
       for (const [index, { line, text, isMatch }] of lines.entries()) {
         const gap = context > 0 && found && lines[index - 1]?.line !== line - 1 ? "--\n" : "";
-        const shown = isMatch ? `${gap}${name}:${line}: ${text}\n` : `${gap}${name}-${line}- ${text}\n`;
+        const mark = isMatch ? ":" : "-";
+        const place = call.isAgents && index > 0 ? "  " : `${name}${mark}`;
+        const shown = `${gap}${place}${line}${mark} ${text}\n`;
         if (found.length + shown.length > PAGE_CHARS)
           return `${found}[There are more. Narrow the pattern, the path or the glob.]`;
         found += shown;

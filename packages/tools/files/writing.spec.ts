@@ -37,7 +37,7 @@ describe("edit_file", () => {
     write("f", "a\r\nb\na\na\r\n");
     const edit = { path: "f", old: "a\n", new: "aa\n" };
     expect((await call("edit_file", edit)).output).toContain("at lines 1, 3, 4.");
-    expect((await call("edit_file", { ...edit, all: true })).output).toBe("Edited f in 3 places.");
+    expect((await call("edit_file", { ...edit, all: true })).output).toBe("Edited f in 3 places.\n1\taa\n2\tb\n3\taa");
     expect(read("f")).toBe("aa\r\nb\naa\naa\r\n");
   });
 
@@ -116,4 +116,14 @@ describe("a write after a read", () => {
     const first = await rewrite();
     expect([first.status, await rewrite(), read("f")]).toEqual(["ok", first, "\ufeffb\r\n"]);
   });
+});
+
+test("an edit answers an agent with the lines where its text meets the old", async () => {
+  const { call, write } = bench();
+  write("f", "a\nb\nc\nd\ne\nf\ng\n");
+  expect((await call("edit_file", { path: "f", old: "d", new: "1\n2\n3\n4\n5" })).output).toBe(
+    "Edited f.\n2\tb\n3\tc\n4\t1\n…\n8\t5\n9\te\n10\tf",
+  );
+  expect((await call("edit_file", { path: "f", old: "a\n", new: "" })).output).toBe("Edited f.\n1\tb\n2\tc\n3\t1");
+  expect((await call("edit_file", { path: "f", old: "b", new: "B" }, { role: undefined })).output).toBe("Edited f.");
 });

@@ -2,6 +2,7 @@ import { quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { isPdf } from "../pdf.ts";
 import { Refusal } from "../refusal.ts";
+import { linesAround } from "./around.ts";
 import { MAX_FILE_BYTES, readBytes, readIfThere, writeAtomically } from "./disk.ts";
 import { decode, decodeExactly, encodeLike, isAscii, isBinary, NOT_UTF8 } from "./encoding.ts";
 import type { FileCall } from "./file-call.ts";
@@ -67,11 +68,12 @@ export async function editFile(call: FileCall, edit: ArgsOf<"edit_file">): Promi
   const name = fileAccess.nameOf(file);
   return inTurn(file, async () => {
     const before = await readBytes(file, path);
-    const { bytes, count } = edited(before, edit);
+    const { bytes, count, line } = edited(before, edit);
     await writeAtomically(call, file, bytes, path);
     const done = `Edited ${name}${count > 1 ? ` in ${count} places` : ""}.`;
-    if (seen.isStale(name, before)) return `${done} Someone else has also changed it since you read it.`;
-    seen.note(name, bytes);
-    return done;
+    const isStale = seen.isStale(name, before);
+    if (!isStale) seen.note(name, bytes);
+    const said = isStale ? `${done} Someone else has also changed it since you read it.` : done;
+    return call.isAgents && call.canRead ? `${said}\n${linesAround(bytes, line, edit.new)}`.trimEnd() : said;
   });
 }

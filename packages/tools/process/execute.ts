@@ -7,6 +7,7 @@ import type { Group, Groups, Launch } from "./groups.ts";
 import { LEFT_JOBS, RUN_AND_MARK_JOBS } from "./jobs.ts";
 import { showEnd } from "./live-output.ts";
 import { hasNetwork, OFFLINE_NOTE, seemsOffline } from "./offline.ts";
+import { withoutPassedTests } from "./passes.ts";
 import { plainText } from "./plain-text.ts";
 
 /** How long to wait for output after a program has exited, if one that left its session still holds the pipes. */
@@ -110,13 +111,21 @@ function isNotDone({ code }: Ending, isSandboxed: boolean, { tool, team }: ToolI
   return code === NOT_DONE_CODE || (isSandboxed && isConfined(team, tool) && code < FIRST_SIGNAL_CODE);
 }
 
+/** The result of a tool step is data, and stays whole. */
+function forCaller(output: string, { tool, args, role }: ToolInvocation): string {
+  if (role === undefined || tool.kind === "script") return output;
+  return withoutPassedTests(tool.kind === "command" ? tool.command.join(" ") : String(args.command), output);
+}
+
 export function outcomeOf(
   ending: Ending,
   { wasStopped, isSandboxed }: { readonly wasStopped: boolean; readonly isSandboxed: boolean },
   invocation: ToolInvocation,
 ): ToolOutcome {
   const { tool, role } = invocation;
-  const { hasStarted, code, signal, stdout, stderr } = ending;
+  const { hasStarted, code, signal } = ending;
+  const stdout = forCaller(ending.stdout, invocation);
+  const stderr = forCaller(ending.stderr, invocation);
   if (wasStopped) return { status: "unknown", output: hasStarted ? lines(stdout, stderr) : "" };
   if (!hasStarted) return { status: "broken", output: lines(`The command could not be started. ${stderr}`) };
   // A shell's exit code is only that of its last command: an earlier one may have failed.

@@ -1,16 +1,23 @@
 import { createHash } from "node:crypto";
 import { awaitedRequest, type ModelReply, type ModelRequest, RunState } from "../../../packages/core/index.ts";
+import { withoutFolderNote } from "../../../packages/core/prompts/surroundings.ts";
 import type { Event, EventData } from "../../../schemas/types.ts";
 
 const CALL_ID = /call_[a-z\d]+_\d+_\d+/g;
 
+/** Each trial has a folder of its own. */
+const anywhere = (_: string, value: unknown): unknown => (typeof value === "string" ? withoutFolderNote(value) : value);
+
 /** Call ids differ from run to run, so each stands as the place of its first mention. */
 function identify({ editedSeq: _, messages, ...settings }: ModelRequest): { key: string; ids: string[] } {
   const places = new Map<string, number>();
-  const text = JSON.stringify([settings, messages.map(({ seq: _, ...message }) => message)]).replace(CALL_ID, (id) => {
-    if (!places.has(id)) places.set(id, places.size);
-    return `call_${places.get(id)}`;
-  });
+  const text = JSON.stringify([settings, messages.map(({ seq: _, ...message }) => message)], anywhere).replace(
+    CALL_ID,
+    (id) => {
+      if (!places.has(id)) places.set(id, places.size);
+      return `call_${places.get(id)}`;
+    },
+  );
   return { key: createHash("sha256").update(text).digest("hex"), ids: [...places.keys()] };
 }
 

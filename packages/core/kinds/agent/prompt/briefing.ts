@@ -5,6 +5,7 @@ import { includedNote } from "../../../prompts/instructions.ts";
 import { assumptionsNote, section } from "../../../prompts/notes.ts";
 import { requirementsNow } from "../../../prompts/requirements.ts";
 import { resultSection } from "../../../prompts/results.ts";
+import { colleaguesNote, folderNote } from "../../../prompts/surroundings.ts";
 import { SUPERSEDED, wordsNote } from "../../../prompts/words.ts";
 import { openCallsNote } from "../../../repeats/wording.ts";
 import { furtherUpstream, mergeAssumptions, type Result } from "../../../state/result.ts";
@@ -81,7 +82,7 @@ function rankNote(state: Run, task: Task, { seq, feedback }: EntryOf<"briefing">
 }
 
 function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): string {
-  const { seq, basis, feedback, diff } = entry;
+  const { seq, basis, feedback, diff, folder, colleagues = {} } = entry;
   const { request, constraints, attachments } = state.context;
   const { item } = task.step;
   // A new conversation would otherwise undo what the user had an earlier one change.
@@ -101,9 +102,13 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
     ...shown.map((result) => resultSection(result, limit)),
     diff !== undefined && diffSection(diff, limit),
     upstreamList(shown, unshown),
-    assumptionsNote(mergeAssumptions(needed.map((result) => result.restsOn))),
+    assumptionsNote(
+      mergeAssumptions([...state.resultsOf(colleagues.list ?? {}), ...needed].map((result) => result.restsOn)),
+    ),
     openCallsNote(state.openAtStart.get(seq) ?? []),
+    folder !== undefined && folderNote(folder),
     section("task", taskText(state, task, entry)),
+    colleaguesNote(colleagues),
     item && `Your task is for this item alone. Other agents do the others.\n${section("item", asText(item.value))}`,
     inputSection(state, task, basis),
     feedback !== undefined &&
