@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { canRun, needs } from "../support/needs.ts";
-import { call, hang, inOrder, type Scene, say, scene, until } from "../support/scene.ts";
+import { call, freePort, hang, inOrder, type Scene, say, scene, shellTool, until } from "../support/scene.ts";
 import { inTmux } from "../support/tmux.ts";
 
 const CODER = { roles: { coder: { tools: ["write_file", "bash"] } } };
@@ -101,6 +101,37 @@ describe.runIf(needs("tmux", canRun("tmux", "-V")))("a conversation", () => {
     expect([text, turn]).toEqual([expect.stringContaining("Leave it so."), stuck === hang ? 1 : 2]);
     terminal.press("C-d");
     expect([await terminal.exit(), (await world.show()).status]).toEqual([0, "completed"]);
+  });
+
+  test("a run that was stopped and left is no success, and names a call that may have been made", async () => {
+    const pay = shellTool("echo paying; sleep 600", { sandbox: false, effect: "once" });
+    const world = await scene({ tools: { pay }, roles: { agent: { tools: ["pay"] } } }, { agent: call("pay") });
+    const terminal = inTmux(world, ["run", "Do the job.", "-t", world.teamFile, "--id", "r1"]);
+    await terminal.sees(/^ {4}paying/m);
+    terminal.press("Escape");
+    await terminal.sees(/took effect[\s\S]*pay[\s\S]*Stopped/);
+    terminal.press("C-d");
+    expect(await terminal.exit()).toBe(1);
+  });
+
+  test("on a server has its turns too", async () => {
+    const world = await scene({}, { agent: inOrder(say("First."), hang, say("Third.")) });
+    const port = await freePort();
+    const env = { ...world.env, ARTEL_SERVER: `http://127.0.0.1:${port}`, ARTEL_TOKEN: "a-token-for-this-test" };
+    world.start(["serve", "--teams", world.teams, "--port", `${port}`], { ARTEL_TOKEN: env.ARTEL_TOKEN });
+    await until(() =>
+      fetch(`${env.ARTEL_SERVER}/readyz`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    );
+    const terminal = await conversing({ ...world, env } as Scene, ["-t", "team"]);
+    await terminal.tell("Do the job.", /● First/);
+    terminal.enter("And?");
+    await until(() => world.requests().length === 2);
+    terminal.press("Escape");
+    await terminal.sees(/Stopped/);
+    await terminal.tell("Well?", /● Third/);
   });
 
   test("a line that is typed while a run works is a message", async () => {

@@ -70,16 +70,28 @@ describe.runIf(needs("tmux", canRun("tmux", "-V")))("on a terminal", () => {
 
   test("a reply streams, at any size of the window, and the scrollback stays", async () => {
     const world = await scene({}, { agent: begins(`${"漢字 👩‍👩‍👧 wide ".repeat(20)}\n\nso far`) });
-    const terminal = running(world, { rows: 10, prefix: "seq 100; NO_COLOR=1" });
+    const terminal = running(world, { rows: 24, prefix: "seq 100; NO_COLOR=1" });
     await terminal.sees(/so far/);
-    for (const columns of [31, 8, 120]) {
-      terminal.tmux("resize-window", "-x", `${columns}`, "-y", "20");
+    for (const columns of [41, 60, 120]) {
+      terminal.tmux("resize-window", "-x", `${columns}`, "-y", "30");
       await terminal.sees(new RegExp(`so far\\n\\n─{${columns}}\\n.*\\n─{${columns}}\\n`));
     }
-    expect(terminal.text()).toMatch(/^1\n2\n3\n/m);
+    expect(terminal.text()).toMatch(/^1\n2\n3\n[\s\S]*^100\nRun r1 started/m);
+    expect(terminal.text().match(/Run r1 started|so far|Esc stops/g)).toHaveLength(3);
+    terminal.tmux("resize-window", "-x", "8", "-y", "6");
+    await terminal.sees(/^─{8}\n.*\n─{8}\n/m);
     expect(terminal.raw()).not.toMatch(/\[(3\d|[12])m/);
     terminal.press("C-c");
     expect(await terminal.exit()).toBe(130);
+  });
+
+  test("a long transcript loses no line", async () => {
+    const lines = (from: number) => Array.from({ length: 600 }, (_, at) => `line ${from + at}`).join("\n");
+    const turn = (from: number) => ({ text: lines(from), ...call("bash", { command: "sleep 0.3" }) });
+    const terminal = running(await scene(CODER, { coder: byTurn(turn(0), turn(600), say(lines(1200))) }));
+    expect(await terminal.exit()).toBe(0);
+    await terminal.sees(/completed/);
+    expect(terminal.text().match(/(?<=line )\d+|─/g)).toEqual(Array.from({ length: 1800 }, (_, at) => `${at}`));
   });
 
   test("no text of an agent or a tool drives the terminal", async () => {

@@ -1,6 +1,8 @@
+import { unknownCallsText } from "../../../packages/core/repeats/wording.ts";
 import { hasEnded } from "../../../schemas/summary.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { EXIT } from "../exit.ts";
+import { usageLine } from "../format.ts";
 import { note } from "../output.ts";
 import { sayOrTell } from "../progress/message.ts";
 import { Desk } from "../progress/screen/desk.ts";
@@ -47,10 +49,11 @@ export class Conversation {
     await this.#desk.close();
     if (!this.#last) return EXIT.ok;
     const { ending } = this.#last;
-    const { id } = ending.summary;
-    if (this.#options.json || !this.#isAtRest()) return reportEnd(ending, this.#options, this.#stop.aborted);
-    note(`\nRun ${id} is kept. Go on with: ${commandLine(this.#options, `say ${id} "TEXT"`)}`);
-    return EXIT.ok;
+    const { id, status, usage } = ending.summary;
+    const isSeen = process.stdout.isTTY && !this.#options.json && this.#isAtRest();
+    if (!isSeen) return reportEnd(ending, this.#options, this.#stop.aborted);
+    note(`\nRun ${id} is kept: ${usageLine(usage)}.\nGo on with: ${commandLine(this.#options, `say ${id} "TEXT"`)}`);
+    return status === "completed" ? EXIT.ok : EXIT.failed;
   }
 
   /** Says how a turn has ended. */
@@ -59,7 +62,10 @@ export class Conversation {
     const { summary, outcome } = ending;
     const { status, output, messages } = summary;
     if (!hasEnded(status)) return;
-    const standing = [outcome, assumptionsText(summary)].filter(Boolean).join("\n");
+    const onBranch = summary.branch !== undefined && `The work is on the branch ${summary.branch}.`;
+    const standing = [outcome, onBranch, assumptionsText(summary), unknownCallsText(summary.effects)]
+      .filter(Boolean)
+      .join("\n");
     const isNews = standing !== this.#standing;
     this.#standing = standing;
     if (status === "failed") {
@@ -80,6 +86,7 @@ export class Conversation {
 
   async #take(text: string): Promise<void> {
     const { run } = this.#desk;
+    if (run === undefined) this.#standing = "";
     const job =
       run === undefined
         ? await this.#start(text, !this.#last)

@@ -138,6 +138,7 @@ export class Desk {
     this.#inOrder(async () => {
       if (isCommand(text)) return runCommand(text, this.#place());
       if (asked) return this.#answer(asked, text);
+      this.#view.entered.add(text);
       this.#unsent.push(text);
       this.#wake();
     });

@@ -1,5 +1,6 @@
 import { describeEvent } from "../../../../packages/core/debugging/describe-event.ts";
 import { RunState } from "../../../../packages/core/index.ts";
+import { isJudge } from "../../../../packages/core/state/judges.ts";
 import { shortList } from "../../../../packages/core/text.ts";
 import { findTool } from "../../../../packages/core/toolset/look-up.ts";
 import type { Event, Signal, ToolCall } from "../../../../schemas/types.ts";
@@ -19,6 +20,8 @@ export const speech = (text: string): Block => beside("● ", markdown(text));
 export class RunView {
   /** Its own copy, since the host's runs ahead of the log between calls. */
   state: RunState | undefined;
+  /** What the person has entered here is in the transcript already. */
+  readonly entered: Set<string> = new Set();
   readonly #keep: (block: Block) => void;
   /** By task. */
   readonly #streams = new Map<string, string>();
@@ -39,7 +42,7 @@ export class RunView {
   opened(history: readonly Event[]): void {
     this.state = history.length > 0 ? RunState.from(history) : undefined;
     this.#shown.clear();
-    this.#wasSpeech = true;
+    this.#speaker = undefined;
   }
 
   committed(event: Event): void {
@@ -116,11 +119,14 @@ export class RunView {
   }
 
   #ended({ task = "", data: { output, rework } }: Event<"task.completed">): void {
-    const isAgent = this.state?.tasks.get(task)?.role !== undefined;
-    if (isAgent && !rework && typeof output === "string" && !this.hasShown(output)) this.#say(task, output);
+    const ended = this.state?.tasks.get(task);
+    // A reviewer's remarks come with the run's end.
+    const isSpeaker = ended?.role !== undefined && !isJudge(ended);
+    if (isSpeaker && !rework && typeof output === "string" && !this.hasShown(output)) this.#say(task, output);
   }
 
   #tellOf(event: Event): void {
+    if (event.type === "run.said" && this.entered.has(event.data.text)) return;
     const description = describeEvent(event);
     if (description?.news !== "notable") return;
     this.#keep(prose(lineOf(event, description), event.task === undefined ? dim : yellow));

@@ -1,10 +1,10 @@
-import { Editor, matchesKey, TUI } from "@earendil-works/pi-tui";
+import { CURSOR_MARKER, Editor, matchesKey, TUI, visibleWidth } from "@earendil-works/pi-tui";
 import { divertOutput } from "../../output.ts";
 import { type Block, dim, fit, plain, printed } from "./blocks.ts";
 import { Tty } from "./tty.ts";
 
 /** The library compares all lines for every frame. Older ones are left to the terminal's scrollback. */
-const MAX_KEPT_LINES = 3000;
+const MAX_KEPT_LINES = 1000;
 
 /** Whoever the screen works for. */
 export interface ScreenOwner {
@@ -18,15 +18,16 @@ export interface ScreenOwner {
 
 /** A transcript that scrolls, and under it what is under way, an editor and a footer. All output goes here meanwhile. */
 export class Screen {
-  readonly #tty = new Tty();
+  readonly #tty = new Tty(() => this.#startOver());
   readonly #tui = new TUI(this.#tty);
   readonly #editor: Editor;
   readonly #owner: ScreenOwner;
   readonly #onExit = (): void => this.close();
   readonly #onContinue = (): void => this.#takeBack();
-  #kept: { readonly block: Block; lines: string[] }[] = [];
+  #kept: string[] = [];
+  /** The lines last drawn under the transcript, as far as the cursor. */
+  #footToCursor: string[] = [];
   #undrawn: Block[] = [];
-  #width = 0;
   #isShown = true;
   #isLeft = false;
   #deafUntilMs = 0;
@@ -74,6 +75,7 @@ export class Screen {
   }
 
   refresh(): void {
+    if (this.#kept.length > MAX_KEPT_LINES) this.#startOver();
     this.#tui.requestRender();
   }
 
@@ -87,8 +89,7 @@ export class Screen {
   #giveUp(): void {
     if (!this.#isShown) return;
     this.#isShown = false;
-    // biome-ignore lint/complexity/useLiteralKeys: the library has no public way to draw at once
-    this.#tui["doRender"]();
+    this.#drawNow();
     this.#tui.stop();
     // It has left the cursor two rows below the empty one that ends the transcript.
     this.#tty.write("\x1b[2A");
@@ -97,10 +98,34 @@ export class Screen {
   /** After Ctrl-Z, `fg` or `bg`. The shell has written below the transcript, so that is not drawn again. */
   #takeBack(): void {
     this.#giveUp();
-    this.#kept = [];
-    Object.assign(this.#tui, { previousLines: [], previousWidth: 0, previousHeight: 0, renderRequested: false });
+    this.#forget();
     this.#isShown = true;
     this.#tui.start();
+  }
+
+  /**
+   * Erases the foot, and leaves the transcript to the terminal. At a new size the library would erase the
+   * scrollback instead, with the person's own commands, and draw everything again.
+   */
+  #startOver(): void {
+    if (!this.#isShown) return;
+    // The terminal has wrapped them at its new width.
+    const heights = this.#footToCursor.map((line) => Math.max(1, Math.ceil(visibleWidth(line) / this.#tty.columns)));
+    const up = heights.reduce((sum, height) => sum + height, -1);
+    if (up >= 0) this.#tty.write(`\r${up > 0 ? `\x1b[${up}A` : ""}\x1b[J`);
+    this.#forget();
+    this.#drawNow();
+  }
+
+  // These two use private members of the library, which has no public way to do either.
+  #forget(): void {
+    this.#kept = [];
+    this.#footToCursor = [];
+    Object.assign(this.#tui, { previousLines: [], previousWidth: 0, previousHeight: 0, renderRequested: false });
+  }
+
+  #drawNow(): void {
+    (this.#tui as unknown as { doRender(): void }).doRender();
   }
 
   /** The keyboard is raw, so Ctrl-C and Ctrl-Z arrive as keys. Returns whether the editor is not to get them. */
@@ -121,27 +146,17 @@ export class Screen {
     return true;
   }
 
-  #transcript(width: number): string[] {
-    const laidOut = (block: Block): string[] => block(width).map((line) => fit(line, width));
-    const isResized = width !== this.#width;
-    const isLong = this.#kept.reduce((sum, { lines }) => sum + lines.length, 0) > MAX_KEPT_LINES;
-    // Either makes the library draw one screenful anew, so what is new waits for the next frame.
-    const startsOver = this.#kept.length > 0 && (isResized || (isLong && this.#kept.length > 2 * this.#tty.rows));
-    if (startsOver && this.#isShown) {
-      this.#kept = this.#kept.slice(-this.#tty.rows).map(({ block }) => ({ block, lines: laidOut(block) }));
-      setImmediate(() => this.refresh());
-    } else for (const block of this.#undrawn.splice(0)) this.#kept.push({ block, lines: laidOut(block) });
-    this.#width = width;
-    return this.#kept.flatMap(({ lines }) => lines);
-  }
-
   #render(width: number): string[] {
-    const transcript = this.#transcript(width);
-    if (!this.#isShown) return [...transcript, ""];
+    for (const line of this.#undrawn.splice(0).flatMap((block) => block(width))) this.#kept.push(fit(line, width));
+    if (!this.#isShown) return [...this.#kept, ""];
     const editor = this.hasKeyboard ? this.#editor.render(width) : [];
     const { above, below } = this.#owner.live(width, this.#tty.rows - editor.length - 1);
     // A row that has scrolled off the top could not be drawn again.
-    const foot = [...above, ...editor, ...below].slice(-this.#tty.rows);
-    return [...transcript, ...foot.map((line) => fit(line, width))];
+    const foot = [...above, ...editor, ...below].slice(-this.#tty.rows).map((line) => fit(line, width));
+    // The library leaves the cursor at its marker. Without an editor, that is put on the foot's last line.
+    if (!foot.some((line) => line.includes(CURSOR_MARKER))) foot.push(CURSOR_MARKER + (foot.pop() ?? ""));
+    const at = foot.findIndex((line) => line.includes(CURSOR_MARKER));
+    this.#footToCursor = [...foot.slice(0, at), `${foot[at]?.split(CURSOR_MARKER)[0]} `];
+    return [...this.#kept, ...foot];
   }
 }

@@ -3,8 +3,6 @@ import { StdinBuffer, type Terminal } from "@earendil-works/pi-tui";
 
 /** A terminal that reports no size. */
 const FALLBACK = { columns: 80, rows: 24 };
-const CLEAR = "\x1b[2J\x1b[H";
-const CLEAR_SCROLLBACK = "\x1b[3J";
 
 /** A job in the background is stopped if it reads the terminal. */
 function isInForeground(): boolean {
@@ -24,7 +22,12 @@ export class Tty implements Terminal {
   readonly kittyProtocolActive = false;
   /** Whether it has the keyboard. */
   isReading = false;
+  readonly #onResize: () => void;
   #release = (): void => {};
+
+  constructor(onResize: () => void) {
+    this.#onResize = onResize;
+  }
 
   get columns(): number {
     return process.stderr.columns || FALLBACK.columns;
@@ -34,12 +37,12 @@ export class Tty implements Terminal {
     return process.stderr.rows || FALLBACK.rows;
   }
 
-  start(onInput: (keys: string) => void, onResize: () => void): void {
-    process.stderr.on("resize", onResize);
+  start(onInput: (keys: string) => void): void {
+    process.stderr.on("resize", this.#onResize);
     this.isReading = process.stdin.isTTY === true && isInForeground();
     const stopReading = this.isReading ? this.#read(onInput) : undefined;
     this.#release = () => {
-      process.stderr.off("resize", onResize);
+      process.stderr.off("resize", this.#onResize);
       stopReading?.();
     };
   }
@@ -66,10 +69,8 @@ export class Tty implements Terminal {
     };
   }
 
-  /** To draw all anew, the library erases the scrollback, with the person's own commands. Here it draws one screenful. */
   write(data: string): void {
-    const [before, all] = data.split(CLEAR + CLEAR_SCROLLBACK);
-    process.stderr.write(all === undefined ? data : before + CLEAR + all.split("\r\n").slice(-this.rows).join("\r\n"));
+    process.stderr.write(data);
   }
 
   hideCursor(): void {
