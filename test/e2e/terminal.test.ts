@@ -147,6 +147,18 @@ describe.runIf(needs("tmux", canRun("tmux", "-V")))("on a terminal", () => {
     expect(terminal.text().match(/Which\?\n/g)).toHaveLength(2);
   });
 
+  test("a job in the background leaves the keyboard alone, and asks once it is in front", async () => {
+    const terminal = running(await asking({ question: "Which?" }));
+    await terminal.sees(/Your reply/);
+    terminal.press("C-z");
+    await terminal.sees(/Stopped.*\nbash/);
+    terminal.enter("bg");
+    await terminal.sees(/start &[\s\S]*waits for a person/);
+    terminal.enter("fg");
+    await reply(terminal, "This.");
+    expect(await terminal.exit()).toBe(0);
+  });
+
   test("a question takes an option's number, free text, or several pasted lines", async () => {
     const question = { question: "Which?", options: ["Red", "Green"] };
     const world = await asking(question, question, question);

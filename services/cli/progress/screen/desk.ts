@@ -212,6 +212,7 @@ export class Desk {
       this.#screen.shelveDraft(GRACE_MS);
     }
     const next = state?.questions.get(open[0] ?? "");
+    if (next) this.#screen.seekKeyboard();
     if (!state || !next || this.#asked) return;
     if (this.#hasLeft && statusOf(state) === "waiting") onUnattended();
     // A question waits for the line that is being typed, whose keys must not answer it.

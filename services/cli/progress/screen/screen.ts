@@ -1,10 +1,12 @@
 import { CURSOR_MARKER, Editor, matchesKey, TUI, visibleWidth } from "@earendil-works/pi-tui";
 import { divertOutput } from "../../output.ts";
 import { type Block, dim, fit, plain, printed } from "./blocks.ts";
-import { Tty } from "./tty.ts";
+import { isInForeground, Tty } from "./tty.ts";
 
 /** The library compares all lines for every frame. Older ones are left to the terminal's scrollback. */
 const MAX_KEPT_LINES = 1000;
+
+const LOOK_EVERY_MS = 1000;
 
 /** Whoever the screen works for. */
 export interface ScreenOwner {
@@ -31,6 +33,7 @@ export class Screen {
   #isShown = true;
   #isLeft = false;
   #deafUntilMs = 0;
+  #lookedMs = 0;
 
   constructor(owner: ScreenOwner) {
     this.#owner = owner;
@@ -67,6 +70,13 @@ export class Screen {
     this.#editor.setText("");
     this.#deafUntilMs = Date.now() + deafMs;
     this.refresh();
+  }
+
+  /** No signal says that a running job has been brought to the foreground. */
+  seekKeyboard(): void {
+    if (this.#tty.isReading || !process.stdin.isTTY || Date.now() < this.#lookedMs + LOOK_EVERY_MS) return;
+    this.#lookedMs = Date.now();
+    if (isInForeground()) this.#takeBack();
   }
 
   add(block: Block): void {

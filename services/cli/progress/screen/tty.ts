@@ -5,7 +5,7 @@ import { StdinBuffer, type Terminal } from "@earendil-works/pi-tui";
 const FALLBACK = { columns: 80, rows: 24 };
 
 /** A job in the background is stopped if it reads the terminal. */
-function isInForeground(): boolean {
+export function isInForeground(): boolean {
   const { stdout } = spawnSync("ps", ["-o", "pgid=", "-o", "tpgid=", "-p", String(process.pid)], { encoding: "utf8" });
   const [own, foreground] = (stdout ?? "").trim().split(/\s+/);
   return own === foreground || !own;
