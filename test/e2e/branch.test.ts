@@ -86,7 +86,7 @@ test("a subfolder's run commits under that folder, and its patch starts at the t
 });
 
 test("a start that is refused leaves nothing, and harms no branch", async () => {
-  const { artel, args, git, worktrees, root, runArgs } = await project(say("Done."));
+  const { artel, args, git, worktrees, root, runArgs, env } = await project(say("Done."));
   git("branch", "taken");
   await artel(args());
   const refusals: [string[], RegExp][] = [
@@ -97,7 +97,7 @@ test("a start that is refused leaves nothing, and harms no branch", async () => 
     [args("other", "r1"), /not on the branch/],
     [[...args("other", "r2"), "--model", "anthropic/any"], /ANTHROPIC_API_KEY/],
     [[...args("other", "r2"), "--workspace", root], /needs a git repository/],
-    [[...runArgs("r2"), "--branch", "other", "--server", "http://127.0.0.1:1"], /--branch has no effect/],
+    [[...runArgs("r2"), "--branch", "other", "--server", env.OPENAI_BASE_URL], /--branch has no effect/],
   ];
   for (const [words, message] of refusals) expect((await artel(words, 2)).stderr).toMatch(message);
   expect([git("branch", "--no-contains", "HEAD", "--list"), git("branch", "--list", "taken", "other")]).toEqual([

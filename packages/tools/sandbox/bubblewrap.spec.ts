@@ -56,6 +56,14 @@ describe.runIf(hasBubblewrap())("bubblewrap", () => {
     );
   });
 
+  test("Go's downloaded modules can be read, and not changed", async () => {
+    const { bash, write } = sandboxed();
+    write("../home/go/pkg/mod/a.go", "package a\n");
+    write("../home/go/src/notes", "SECRET");
+    const command = "cat ~/go/pkg/mod/a.go; grep -rs SECRET ~; test -w ~/go/pkg/mod || echo sealed";
+    expect((await bash(command)).output).toBe("package a\nsealed");
+  });
+
   test("a folder of the workspace on PATH neither supplies the sandbox nor widens it", async () => {
     const env = ({ root }) => ({ PATH: `${root}/workspace/bin:${process.env.PATH}` });
     const { bash, write, has, home, root, workspace } = sandboxed({}, { env });

@@ -8,6 +8,8 @@ const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "share", "conf", "pyve
 /** Version managers keep their toolchains far from the folder that is on PATH. */
 const MANAGER =
   /^.*\/(\.(pyenv|rbenv|nodenv|goenv|jenv|asdf|volta|sdkman|ghcup|linuxbrew)|\.local\/share\/(mise|fnm|pnpm))(?=\/|$)/;
+/** What a project has installed outside its own folder, and could not download again without the network. */
+const INSTALLED = ["go/pkg/mod", ".cache/node/corepack", ".cache/pypoetry/virtualenvs", ".local/share/uv/python"];
 /** Thousands of links, none of which leads into a home folder. */
 const SYSTEM = /^(\/usr)?\/s?bin$/;
 
@@ -39,7 +41,7 @@ async function linkedFrom(bin: string, homes: readonly string[]): Promise<string
 
 /** Of what the programs on `path` need, the parts that lie in the `covered` folders, each with its real place. */
 export async function toolchains(path: readonly string[], covered: readonly string[]): Promise<Map<string, string>> {
-  const wanted = new Set<string>();
+  const wanted = new Set(covered.flatMap((home) => INSTALLED.map((folder) => join(home, folder))));
   for (const entry of path.filter((folder) => !SYSTEM.test(folder))) {
     const real = await realpath(entry).catch(() => undefined);
     if (real === undefined) continue;
