@@ -269,6 +269,8 @@ export const EVENT_DATA = {
     finish: FinishReason,
     opaque: Opaque.optional(),
     sources: z.array(Source).optional(),
+    /** The text is what the agent keeps through compaction. It was said to no one. */
+    isSummary: z.literal(true).optional(),
     usage: Usage,
     requestHash,
     queuedMs,

@@ -192,11 +192,11 @@ const OF_LIFECYCLE: Describers = {
 };
 
 const OF_MODELS: Describers = {
-  "model.requested": ({ data }) => ({ what: `asked ${data.model}` }),
-  "model.replied": ({ data: { calls, text } }) =>
+  "model.requested": ({ data }) => ({ what: `asked ${data.model}${data.summaryOf ? " for a summary" : ""}` }),
+  "model.replied": ({ data: { calls, text, isSummary } }) =>
     calls.length > 0
       ? { ...WORK, what: `calls ${calls.map(describeCall).join(", ")}`, content: text.trim() }
-      : { what: "replied", content: text.trim() },
+      : { what: isSummary ? "summed up its work" : "replied", content: text.trim() },
   "model.failed": ({ at, data: { kind, message, retryAt } }) => ({
     ...(retryAt ? NOTABLE : CAUSE),
     what: `had a model call fail (${kind})${retryAt ? `, ${nextTry(retryAt, at)}` : ""}`,

@@ -123,6 +123,7 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
         </>
       );
     case "model.replied":
+      if (event.data.isSummary) return folded("Its summary of the work so far", () => event.data.text);
       return (
         <>
           {event.data.sources && <Sources sources={event.data.sources} />}

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { describeEvent } from "../../debugging/describe-event.ts";
 import { story, types } from "../../story.fixture.ts";
 
 const auditor = () =>
@@ -43,4 +44,11 @@ test("if none comes, the last one stays, and the list of calls serves for the re
   run.model("a", { kind: "transient", message: "Busy." });
   expect(run.prompt("a")).toMatch(/Finding one.*The last calls/s);
   expect(run.log.at(-1).data.summaryOf).toBeUndefined();
+});
+
+test("a summary is not shown as something that the agent said", () => {
+  const run = auditor();
+  readUntilAsked(run);
+  const [replied] = run.says("a", "Finding one.");
+  expect(describeEvent(replied).what).toBe("summed up its work");
 });

@@ -24,7 +24,7 @@ function recordSummary(state: Run, task: Agent, role: Role, outcome: ModelOutcom
   if (outcome.kind === "reply") {
     const text = outcome.finish === "refusal" ? "" : outcome.text;
     const usage = usageOf(state, task, role, outcome);
-    return event("model.replied", task, { ...ofCall, text, calls: [], finish: outcome.finish, usage });
+    return event("model.replied", task, { ...ofCall, text, calls: [], finish: outcome.finish, isSummary: true, usage });
   }
   const { kind, message, status, usage } = outcome;
   return event("model.failed", task, {

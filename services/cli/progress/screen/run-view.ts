@@ -55,7 +55,7 @@ export class RunView {
     if (type === "tool.started" || type === "tool.completed") this.#outputs.delete(task);
     if (type === "task.cancelled") this.#say(task, this.#streams.get(task) ?? "");
 
-    if (type === "model.replied") this.#say(task, data.text);
+    if (type === "model.replied" && !data.isSummary) this.#say(task, data.text);
     else if (type === "tool.completed") this.#called(event, calls);
     else if (type === "task.completed") this.#ended(event);
     else if (type === "agent.acted" && data.status !== "started")
