@@ -35,6 +35,7 @@ export function bench(written = {}, { env = {}, ...options } = {}) {
     home,
     data,
     tools,
+    place,
     call(tool, args = {}, { signal = new AbortController().signal, folder = workspace, ...rest } = {}) {
       const found = typeof tool !== "string" ? tool : isBuiltin(tool) ? builtinTool(tool) : team.tools[tool];
       const invocation = { ...place, tool: found, args, idempotencyKey: "key-1", timeoutMs: 60_000, ...rest };

@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { rm, writeFile } from "node:fs/promises";
 import { createServer, type Socket } from "node:net";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isJsonObject, parseStored } from "../../../schemas/json.ts";
 import type { AgentWork } from "../../core/index.ts";
 import { TOOL_COMMAND } from "../../core/kinds/outside/prompt.ts";
+import { shareableFolder } from "../../tools/sandbox/temporary.ts";
 
 export type Answer = NonNullable<AgentWork["answer"]>;
 
@@ -46,11 +46,13 @@ export async function openToolSocket(
   tools: () => AgentWork["tools"],
   call: (name: string, args: unknown) => Promise<Answer>,
 ): Promise<ToolSocket> {
-  const folder = await realpath(await mkdtemp(join(tmpdir(), "artel-agent-")));
+  const folder = shareableFolder("artel-agent-");
   const script = join(folder, "tool.cjs");
   const command = join(folder, TOOL_COMMAND);
   await writeFile(script, SCRIPT);
-  await writeFile(command, `#!/bin/sh\nexec ${quoted(process.execPath)} ${quoted(script)} "$@"\n`, { mode: 0o700 });
+  // A container has only its image's Node.
+  const choose = `node=${quoted(process.execPath)}; [ -x "$node" ] || node=node`;
+  await writeFile(command, `#!/bin/sh\n${choose}\nexec "$node" ${quoted(script)} "$@"\n`, { mode: 0o700 });
   const sockets = new Set<Socket>();
   const listener = createServer(async (socket) => {
     sockets.add(socket.on("error", () => {}).on("close", () => sockets.delete(socket)));

@@ -27,7 +27,7 @@ test.each([
   ["a container on it", "auto", { ...LINUX, isContainer: true, restrictsNamespaces: true }, /^This container forbids/],
   ["another Linux", "bubblewrap", LINUX, /^Allow user namespaces/],
   ["Linux that is asked for Docker", "docker", LINUX, /^Install Docker/],
-  ["a Mac without Docker", "auto", MAC, /^On a Mac the sandbox is Docker\. Install/],
+  ["a Mac without Docker", "auto", MAC, /Docker does\. Install/],
   ["a Mac whose Docker is stopped", "auto", { ...MAC, hasDocker: true }, /^Start Docker/],
   ["a Mac that is asked for bubblewrap", "bubblewrap", MAC, /^Bubblewrap runs only on Linux/],
 ])("%s is told how to get a sandbox", (_, kind, host, remedy) => expect(sandboxRemedy(kind, host)).toMatch(remedy));

@@ -1,11 +1,11 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type SandboxKind, TeamFile } from "../../../schemas/team-file.ts";
 import type { DoctorCheck, DoctorReport, Team } from "../../../schemas/types.ts";
 import { resolveTeam } from "../../core/index.ts";
 import { createModels } from "../../models/index.ts";
 import { createTools } from "../../tools/index.ts";
+import { shareableFolder } from "../../tools/sandbox/temporary.ts";
 import { gitSetting } from "../../workspaces/check.ts";
 import { createWorkspaces } from "../../workspaces/index.ts";
 import { checkAgent } from "./agents.ts";
@@ -51,7 +51,7 @@ export async function examine({ env = process.env, signal, workspace, ...given }
   const written = given.team ?? resolveTeam(TeamFile.parse({ name: "doctor" }));
   const team = { ...written, sandbox: { ...written.sandbox, kind: given.sandbox ?? written.sandbox.kind } };
   const data = resolve(given.data);
-  const trial = realpathSync(mkdtempSync(join(tmpdir(), "artel-doctor-")));
+  const trial = shareableFolder("artel-doctor-");
   const scratch = join(trial, "workspace");
   mkdirSync(scratch);
   const models = createModels({ env });

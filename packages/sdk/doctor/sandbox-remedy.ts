@@ -35,7 +35,7 @@ function forDocker({ platform, hasDocker }: Host): string {
   if (platform === "darwin") {
     return hasDocker
       ? "Start Docker: open Docker Desktop, or run `colima start`."
-      : "On a Mac the sandbox is Docker. Install Docker Desktop, OrbStack or Colima, and start it.";
+      : "Where a Mac's own sandbox does not serve, Docker does. Install Docker Desktop, OrbStack or Colima, and start it.";
   }
   return hasDocker
     ? "Start Docker, and check that `docker version` works for this user."

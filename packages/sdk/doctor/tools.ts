@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { Team, Tool } from "../../../schemas/types.ts";
 import type { Place } from "../../core/index.ts";
@@ -55,8 +54,8 @@ export async function checkSandbox({ tools, place, env, scratch, signal }: ToolB
       isNeeded,
     );
 
-  const kind = basename(found.probe.argv[0] ?? "") === "docker" ? "docker" : "bubblewrap";
-  const team: Team = { ...place.team, protect: [], sandbox: { ...sandbox, kind } };
+  const kind = found.name;
+  const team: Team = { ...place.team, protect: [] };
   const timeoutMs = patienceOf([]);
   const outcome = await tools.run(
     {

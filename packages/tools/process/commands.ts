@@ -1,5 +1,4 @@
-import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { rm, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
@@ -7,7 +6,7 @@ import type { Hideouts } from "../files/file-access.ts";
 import { confined } from "../sandbox/confine.ts";
 import { Detector } from "../sandbox/detect.ts";
 import type { Engine } from "../sandbox/engine.ts";
-import { readable } from "../sandbox/mounts.ts";
+import { shareableFolder } from "../sandbox/temporary.ts";
 import { fillArgv } from "./argv.ts";
 import { type Environment, passedEnvironment, trustedPath, UNATTENDED } from "./environment.ts";
 import { announced, execute, outcomeOf } from "./execute.ts";
@@ -65,7 +64,7 @@ export class Commands {
     attend: Attend,
   ): Promise<ToolOutcome> {
     const { tool, team } = invocation;
-    const engine = await this.#engineFor(invocation, folder);
+    const engine = await this.#engineFor(invocation, folder, true);
     if (engine && "status" in engine) return engine;
     const { command = [], env: names = [] } = tool.kind === "command" ? tool : {};
     const passed = passedEnvironment(this.#options.env, [...team.sandbox.env, ...names]);
@@ -78,8 +77,10 @@ export class Commands {
     // The profile in its home folder reads the copy.
     const env = { HOME: home, PATH: path, ARTEL_PATH: path };
     if (!engine) return run({ ...launch, env: { ...launch.env, ...env } });
-    const mounts = [{ kind: "writable", path: home, source: home } as const, readable(process.execPath)];
-    return confined({ engine, hideouts: this.#options, invocation, launch, scratch: bin, more: { env, mounts } }, run);
+    return confined(
+      { engine, hideouts: this.#options, invocation, launch, scratch: bin, more: { env, home, bin } },
+      run,
+    );
   }
 
   #count(work: Promise<ToolOutcome>): Promise<ToolOutcome> {
@@ -97,12 +98,20 @@ export class Commands {
   }
 
   /** The engine, nothing if the call is to run unconfined, or the reason why it cannot run. */
-  async #engineFor(invocation: ToolInvocation, folder: string): Promise<Engine | ToolOutcome | undefined> {
+  async #engineFor(
+    invocation: ToolInvocation,
+    folder: string,
+    hasOwnHome = false,
+  ): Promise<Engine | ToolOutcome | undefined> {
     const { tool, team, workspace, mayRunUnconfined } = invocation;
     const { kind } = team.sandbox;
     if (kind === "none" || (tool.kind === "command" && !tool.sandbox)) return undefined;
     const { env, data, hidden = [] } = this.#options;
-    const found = await this.#detector.find(team.sandbox, await trustedPath(env, [workspace, folder, data, ...hidden]));
+    const found = await this.#detector.find(
+      team.sandbox,
+      await trustedPath(env, [workspace, folder, data, ...hidden]),
+      hasOwnHome,
+    );
     if (!("missing" in found)) return found;
     if (kind !== "auto")
       return {
@@ -140,8 +149,7 @@ export class Commands {
     };
 
     let made: string | undefined;
-    const scratch = async (): Promise<string> =>
-      (made ??= await realpath(await mkdtemp(join(tmpdir(), "artel-call-"))));
+    const scratch = async (): Promise<string> => (made ??= shareableFolder("artel-call-"));
     try {
       const launch = { argv: announced(await argvOf(invocation, scratch), engine !== undefined), cwd: folder, env };
       if (!engine) return await run({ ...launch, looksForJobs: true });

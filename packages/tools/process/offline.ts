@@ -12,7 +12,7 @@ const END_CHARS = 2000;
 
 /** How the C library, Node, curl, git, Go, Rust and Java say that there is no way out. */
 const OFFLINE =
-  /\b(?:EAI_AGAIN|ENOTFOUND|ENETUNREACH|UnknownHostException)\b|(?:could ?n[o']t|unable to|failed to) resolve (?:host|proxy|address)|temporary failure (?:in name resolution|resolving)|name or service not known|nodename nor servname|network is unreachable|dial tcp: lookup|failed to lookup address|\bdns error|fetch failed/i;
+  /\b(?:EAI_AGAIN|ENOTFOUND|ENETUNREACH|UnknownHostException)\b|(?:could ?n[o']t|unable to|failed to) resolve (?:host|proxy|address)|temporary failure (?:in name resolution|resolving)|name or service not known|nodename nor servname|network is unreachable|dial tcp: lookup|failed to lookup address|\bdns error|fetch failed|(?:listen|connect) EPERM/i;
 
 export const OFFLINE_NOTE =
   "[This command had no network. If it needs that, call bash again with `network: true`, which asks a person.]";

@@ -1,16 +1,11 @@
-import { realpath } from "node:fs/promises";
-import { homedir, tmpdir } from "node:os";
 import { isWithin, resolveLinks } from "../files/paths.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Cell, Engine } from "./engine.ts";
 import { inOrder, type Mount, readable } from "./mounts.ts";
-import { toolchains } from "./toolchains.ts";
+import { systemMounts } from "./system-mounts.ts";
 
 /** Where people's files and services' sockets are. A read-only mount would not stop a connection to a socket. */
 const PRIVATE = ["/home", "/root", "/tmp", "/var/tmp", "/run", "/var/run", "/mnt", "/media"];
-
-/** System accounts have these as their home. */
-const NOT_A_HOME = /^\/((usr\/)?s?bin|dev\/null)?$/;
 
 // Root keeps its capabilities unless they are dropped, and could then unmount what hides and protects.
 const BASE = [
@@ -32,19 +27,6 @@ function flagsFor(mount: Mount): string[] {
   return [mount.kind === "writable" ? "--bind" : "--ro-bind", mount.source, mount.path];
 }
 
-async function systemMounts(env: Environment, path: readonly string[]): Promise<Mount[]> {
-  const folders = [...PRIVATE, tmpdir(), homedir(), env.HOME ?? "/"];
-  const real = await Promise.all(folders.map((folder) => realpath(folder).catch(() => "/")));
-  const covered = [...new Set(real)].filter((folder) => !NOT_A_HOME.test(folder));
-  const shown = await toolchains(path, covered);
-  const resolver = await realpath("/etc/resolv.conf").catch(() => "/");
-  if (covered.some((folder) => isWithin(folder, resolver))) shown.set(resolver, resolver);
-  return [
-    ...covered.map((folder): Mount => ({ kind: "scratch", path: folder })),
-    ...[...shown].map(([place, source]) => readable(place, source)),
-  ];
-}
-
 /** Bubblewrap cannot mount on a path that goes through a link, unless a scratch folder has covered the link. */
 async function reachable(mount: Mount, system: readonly Mount[]): Promise<Mount> {
   if (mount.kind !== "readable" || mount.path === mount.source) return mount;
@@ -55,10 +37,17 @@ async function reachable(mount: Mount, system: readonly Mount[]): Promise<Mount>
 /** `path` holds the folders on PATH that no agent can write. */
 export function bubblewrap(program: string, env: Environment, path: readonly string[]): Engine {
   return {
+    name: "bubblewrap",
     probe: { argv: [program, ...BASE, "/bin/sh", "-c", ":"], cwd: "/", env: {} },
     async confine(cell: Cell) {
-      const system = await systemMounts(env, path);
-      const mounts = inOrder([...system, ...(await Promise.all(cell.mounts.map((mount) => reachable(mount, system))))]);
+      const system = await systemMounts(PRIVATE, env, path);
+      // The command that reaches the team's tools runs on it.
+      const node = cell.programHome ? [readable(process.execPath)] : [];
+      const mounts = inOrder([
+        ...system,
+        ...node,
+        ...(await Promise.all(cell.mounts.map((mount) => reachable(mount, system)))),
+      ]);
       // Only now, since the mounts inside them needed their folders made.
       const sealed = mounts.filter(({ kind }) => kind === "hidden").flatMap((mount) => ["--remount-ro", mount.path]);
       const flags = [...BASE, ...(cell.network ? ["--share-net"] : []), ...mounts.flatMap(flagsFor), ...sealed];

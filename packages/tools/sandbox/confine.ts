@@ -9,8 +9,8 @@ import { FileAccess, type Hideouts } from "../files/file-access.ts";
 import { cappedOutput } from "../output.ts";
 import type { Launch } from "../process/groups.ts";
 import { hasNetwork } from "../process/offline.ts";
-import type { Engine } from "./engine.ts";
-import { type Mount, readable, workspaceMounts } from "./mounts.ts";
+import type { Cell, Engine } from "./engine.ts";
+import { readable, workspaceMounts, writable } from "./mounts.ts";
 import { placeFolders } from "./placeholders.ts";
 import { survey } from "./survey.ts";
 import { sweep } from "./sweep.ts";
@@ -22,7 +22,8 @@ export interface Confinement {
   readonly launch: Launch;
   /** A folder of this call's own, which the command can read. */
   readonly scratch: string;
-  readonly more?: { readonly env: Launch["env"]; readonly mounts: readonly Mount[] };
+  /** For a program that stays. Its `env` is added inside the sandbox. */
+  readonly more?: Cell["programHome"] & { readonly env: Launch["env"] };
 }
 
 function withNote(outcome: ToolOutcome, note: string): ToolOutcome {
@@ -55,7 +56,7 @@ export async function confined(
     const found = await survey(fileAccess, targets);
     const mounts = [
       readable(scratch),
-      ...(more?.mounts ?? []),
+      ...(more ? [writable(more.home)] : []),
       ...(await workspaceMounts({ fileAccess, found, workspace, granted, scratch })),
     ];
     const cell = await engine.confine({
@@ -65,8 +66,11 @@ export async function confined(
       mounts,
       network: hasNetwork(invocation),
       image: team.sandbox.image,
+      programHome: more,
     });
-    const outcome = await run(cell.launch).finally(cell.end);
+    const ended = await run(cell.launch).finally(cell.end);
+    const advice = ended.status === "failed" && engine.advise?.(ended.output);
+    const outcome = advice ? { ...ended, output: `${ended.output}\n${advice}` } : ended;
     if (outcome.status === "broken")
       return withNote(outcome, "The sandbox hides the home and temporary folders, but for what sandbox.mounts names.");
     try {

@@ -5,20 +5,27 @@ import { execute } from "../process/execute.ts";
 import type { Groups } from "../process/groups.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import { docker } from "./docker.ts";
-import type { Engine } from "./engine.ts";
+import type { Engine, EngineName } from "./engine.ts";
 
 const PROBE_TIMEOUT_MS = 20_000;
 
 const ENGINES = {
   bubblewrap: { program: "bwrap", make: bubblewrap },
   docker: { program: "docker", make: docker },
+  seatbelt: {
+    program: "sandbox-exec",
+    make: async (_: string, env: Environment, path: readonly string[]) =>
+      (await import("./seatbelt.ts")).seatbelt(env, path),
+  },
 };
-type EngineName = keyof typeof ENGINES;
 
 /** An image means something only to Docker, so naming one puts Docker first. */
-function candidates({ kind, image }: Sandbox): EngineName[] {
+export function candidates({ kind, image }: Sandbox, platform: NodeJS.Platform, hasOwnHome: boolean): EngineName[] {
   if (kind === "bubblewrap" || kind === "docker") return [kind];
-  return image ? ["docker", "bubblewrap"] : ["bubblewrap", "docker"];
+  const native = platform === "darwin" ? "seatbelt" : "bubblewrap";
+  // A program's home lies in the data folder, and Seatbelt's library cannot allow a folder inside one that it denies.
+  if (native === "seatbelt" && hasOwnHome) return ["docker"];
+  return image ? ["docker", native] : [native, "docker"];
 }
 
 /** Finds a sandbox that works here. Being installed is not enough: many containers forbid bubblewrap's namespaces. */
@@ -34,15 +41,19 @@ export class Detector {
   }
 
   /** `path` holds the folders on PATH that no agent can write. */
-  async find(sandbox: Sandbox, path: readonly string[]): Promise<Engine | { readonly missing: string }> {
+  async find(
+    sandbox: Sandbox,
+    path: readonly string[],
+    hasOwnHome = false,
+  ): Promise<Engine | { readonly missing: string }> {
     const reasons: string[] = [];
-    for (const name of candidates(sandbox)) {
+    for (const name of candidates(sandbox, process.platform, hasOwnHome)) {
       const program = await findProgram(ENGINES[name].program, path);
       if (program === undefined) {
         reasons.push(`${name} is not installed`);
         continue;
       }
-      const engine = ENGINES[name].make(program, this.#env, path);
+      const engine = await ENGINES[name].make(program, this.#env, path);
       const problem = await this.#problemWith(program, engine);
       if (problem === undefined) return engine;
       reasons.push(`${name} does not work (${problem})`);
@@ -50,9 +61,9 @@ export class Detector {
     return { missing: reasons.join(", and ") };
   }
 
-  async #problemWith(program: string, { probe }: Engine): Promise<string | undefined> {
+  async #problemWith(program: string, engine: Engine): Promise<string | undefined> {
     if (this.#working.has(program)) return undefined;
-    const { code, stderr } = await execute(this.#groups, probe, "", AbortSignal.timeout(PROBE_TIMEOUT_MS));
+    const { code, stderr } = await execute(this.#groups, engine.probe, "", AbortSignal.timeout(PROBE_TIMEOUT_MS));
     if (code !== 0) return excerpt(stderr, 300) || "it gave no answer";
     this.#working.add(program);
     return undefined;

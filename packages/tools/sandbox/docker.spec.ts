@@ -1,5 +1,6 @@
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { canRun, needs } from "../../../test/support/needs.ts";
 import { until } from "../../../test/support/scratch.ts";
 import { UNATTENDED } from "../process/environment.ts";
@@ -55,6 +56,39 @@ describe.runIf(needs("Docker's client", canRun("docker", "--version")))("what th
       "tmpfs",
       expect.stringMatching(/\.blank$/),
     ]);
+  });
+
+  test("an outside agent keeps its home, and its tools come before the image's PATH", async () => {
+    const agent = { command: ["/bin/sh", "-c", "echo $PATH $ARTEL_PATH"] };
+    const { tools, place, write, created, workspace, root, data } = await withStandIn(
+      { sandbox: "docker", tools: { agent } },
+      refuse,
+    );
+    const [home, bin] = [join(data, "home"), join(root, "bin")];
+    for (const folder of [home, bin]) write(join(folder, "file"), "");
+    const invocation = { ...place, tool: place.team.tools.agent, args: {} };
+    await tools.keep(invocation, workspace, { home, bin, defaults: () => ({}) }, (start) => start().leftJobs);
+    const [{ Env, Entrypoint, Cmd, HostConfig }] = created;
+    expect(Env.filter((entry) => /^(HOME|\w*PATH)=/.test(entry))).toEqual([`HOME=${home}`]);
+    const sources = HostConfig.Mounts.flatMap(({ Source }) => Source ?? []);
+    expect(sources).toEqual(expect.arrayContaining([home, bin]));
+    expect(sources.filter((source) => !source.startsWith(root))).toEqual([]);
+    const said = execFileSync(Entrypoint[0], Cmd, { env: { PATH: "/image" }, encoding: "utf8", stdio: "pipe" });
+    expect(said).toBe(`${bin}:/image ${bin}:/image\n`);
+  });
+
+  test("on a Mac, all that is mounted lies in the workspace or the home folder, which Colima shares", async () => {
+    const { call, write, created, workspace, home } = await withStandIn({ sandbox: "docker" }, refuse);
+    write(".env", "SECRET");
+    const platform = vi.spyOn(process, "platform", "get").mockReturnValue("darwin");
+    vi.stubEnv("HOME", home);
+    onTestFinished(() => {
+      platform.mockRestore();
+      vi.unstubAllEnvs();
+    });
+    await call("bash", { command: "true" });
+    const sources = created[0].HostConfig.Mounts.flatMap(({ Source }) => Source ?? []);
+    expect(sources.filter((source) => !source.startsWith(workspace) && !source.startsWith(home))).toEqual([]);
   });
 
   test("the network when it is given, and the container's removal on an abort", async () => {

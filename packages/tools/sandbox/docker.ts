@@ -13,6 +13,9 @@ const REMOVAL_TIMEOUT_MS = 10_000;
 /** The engine, not the client, is a container's parent. This removes it once its input closes, however that happens. */
 const REMOVE_AT_END = 'read -r line; exec "$@"';
 
+/** Only the container knows the image's PATH. The profile in the program's home folder reads the copy. */
+const PUT_ON_PATH = 'export PATH="$1:$PATH"; export ARTEL_PATH="$PATH"; shift; exec "$@"';
+
 /** `--mount` takes one line of CSV. */
 const field = (text: string): string => (/[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
 
@@ -29,15 +32,17 @@ const neededIn = (mounts: readonly Mount[]): Mount[] =>
     (mount) => "source" in mount || mounts.some((outer) => "source" in outer && isWithin(outer.path, mount.path)),
   );
 
-function dockerArguments({ argv, cwd, env, mounts, network, image }: Cell, name: string): string[] {
-  const [entrypoint = "", ...rest] = argv;
+function dockerArguments({ argv, cwd, env, mounts, network, image, programHome }: Cell, name: string): string[] {
+  const [entrypoint = "", ...rest] = programHome
+    ? ["/bin/sh", "-c", PUT_ON_PATH, "artel", programHome.bin, ...argv]
+    : argv;
   // By name only, which keeps the values out of the list of processes. The image has a PATH of its own.
-  const variables = Object.keys(env).filter((variable) => variable !== "PATH" && variable !== "HOME");
+  const variables = Object.keys(env).filter((variable) => !["PATH", "ARTEL_PATH", "HOME"].includes(variable));
   return [
     ...["run", "--rm", "--interactive", "--init", "--name", name, "--log-driver", "none"],
     ...["--cap-drop", "ALL", "--security-opt", "no-new-privileges", "--pids-limit", String(MAX_PROCESSES)],
     ...["--user", `${process.getuid?.() ?? 0}:${process.getgid?.() ?? 0}`],
-    ...["--read-only", "--tmpfs", "/tmp:exec,mode=1777", "--env", "HOME=/tmp"],
+    ...["--read-only", "--tmpfs", "/tmp:exec,mode=1777", "--env", `HOME=${programHome?.home ?? "/tmp"}`],
     ...(network ? [] : ["--network", "none"]),
     ...variables.flatMap((variable) => ["--env", variable]),
     ...neededIn(mounts).flatMap(mountFlags),
@@ -50,6 +55,7 @@ export function docker(program: string, env: Environment, path: readonly string[
   // The client runs credential helpers from PATH, outside the container.
   const clientEnv = { ...passedEnvironment(env, settings), PATH: path.join(delimiter) };
   return {
+    name: "docker",
     probe: { argv: [program, "version", "--format", "{{.Server.Version}}"], cwd: "/", env: clientEnv },
     async confine(cell) {
       const name = `artel-${randomBytes(8).toString("hex")}`;

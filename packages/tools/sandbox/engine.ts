@@ -6,6 +6,8 @@ export interface Cell extends Launch {
   readonly mounts: readonly Mount[];
   readonly network: boolean;
   readonly image: string | undefined;
+  /** Of a program that stays: its home, and the folder that goes first on its PATH. Both are among its mounts. */
+  readonly programHome?: { readonly home: string; readonly bin: string } | undefined;
 }
 
 export interface Confined {
@@ -14,9 +16,14 @@ export interface Confined {
   readonly end?: () => Promise<void>;
 }
 
+export type EngineName = "bubblewrap" | "docker" | "seatbelt";
+
 /** One way to confine commands. */
 export interface Engine {
+  readonly name: EngineName;
   /** Succeeds only if the engine works on this machine. */
   readonly probe: Launch;
   confine(cell: Cell): Promise<Confined>;
+  /** What an agent should know, if a failed command's output shows that it met a limit of this engine. */
+  advise?(output: string): string | undefined;
 }

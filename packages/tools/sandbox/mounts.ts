@@ -16,7 +16,7 @@ export type Mount =
   | { readonly kind: "hidden" | "scratch"; readonly path: string };
 
 export const readable = (path: string, source: string = path): Mount => ({ kind: "readable", path, source });
-const writable = (path: string): Mount => ({ kind: "writable", path, source: path });
+export const writable = (path: string): Mount => ({ kind: "writable", path, source: path });
 
 /** Outer ones first, so that inner ones lie on top. Of two on one path, the later wins. */
 export function inOrder(mounts: readonly Mount[]): Mount[] {
@@ -61,7 +61,7 @@ async function insideMounts(layout: Layout): Promise<Mount[]> {
   return [writable(fileAccess.root), ...pinned.map(writable), ...closed];
 }
 
-/** What a command sees of the workspace and of the team's mounts, in either sandbox. */
+/** What a command sees of the workspace and of the team's mounts, in any sandbox. */
 export async function workspaceMounts(layout: Layout): Promise<Mount[]> {
   const { fileAccess, workspace, granted } = layout;
   const { root } = fileAccess;

@@ -10,8 +10,9 @@ const HARMLESS = [
   /^(extensions|index|feature|pack|gc|lfs(?=\.repositoryformatversion)|status|diff|merge|filter|log|blame|grep|color|i18n)\./,
   /^(include|includeif\..*)\.path$/,
   /^user\.(name|email)$/,
-  /^remote\..*\.(url|fetch|promisor|partialclonefilter)$/,
-  /^branch\..*\.(remote|merge)$/,
+  /^remote\..*\.(url|fetch|promisor|partialclonefilter|gh-resolved)$/,
+  /^branch\..*\.(remote|merge|rebase|vscode-merge-base)$/,
+  /^(pull\.(rebase|ff)|push\.(default|autosetupremote)|fetch\.prune)$/,
   /^submodule\.(.*\.)?(url|active|ignore)$/,
 ];
 
