@@ -202,6 +202,8 @@ export const EVENT_DATA = {
     tools: z.array(Tool),
     /** `tools` has all of its MCP tools, so any other is gone. */
     listsAllMcp: z.literal(true).optional(),
+    /** Why it lacks each of the MCP servers that it can do without. */
+    absent: z.array(text).optional(),
     playbook: Playbook.optional(),
     files: z.array(IncludedFile).optional(),
     folder: Folder.optional(),

@@ -28,3 +28,5 @@ export function splitModelName(name: string): { provider: string; model: string 
 
 /** It ends the names of Kafka topics. */
 export const QueueName = z.string().regex(/^[A-Za-z0-9][\w-]{0,39}$/, "use up to 40 ASCII letters, digits, '_' or '-'");
+
+export const HeaderName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "a header's name is one word, such as x-team");

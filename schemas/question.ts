@@ -13,6 +13,8 @@ export const Topic = z.enum([
   "change",
   /** Whether this run's commands may run without a sandbox. */
   "unconfined",
+  /** Whether the MCP servers that came with a repository may be used. */
+  "servers",
   /** A tool step whose outcome is unknown. */
   "doubt",
   /** A check that fails, as it did before the run. */

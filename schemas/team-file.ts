@@ -4,7 +4,7 @@ import { ContextKey } from "./context.ts";
 import { Delay, Duration, LongDuration } from "./duration.ts";
 import { JsonObject } from "./json.ts";
 import { ApiName } from "./model.ts";
-import { ModelName, Name, QueueName, ToolName } from "./names.ts";
+import { HeaderName, ModelName, Name, QueueName, ToolName } from "./names.ts";
 import { Step } from "./step.ts";
 import { ToolEffect } from "./tool.ts";
 import { Approval, NotifyTarget, ServiceUrl, Trigger, VariableName } from "./upkeep.ts";
@@ -86,26 +86,27 @@ export const CommandToolFile = z.strictObject({
   queue: QueueName.optional(),
 });
 
+const HeaderValue = z.string().regex(/^[\t -~]*$/, "a header's value is one line of ASCII");
+const Headers = z.record(HeaderName, z.union([HeaderValue, z.strictObject({ env: VariableName })]));
+
 export const McpServer = z.strictObject({
   command: z.array(z.string()).min(1).optional(),
   url: ServiceUrl.optional(),
   env: Variables,
   /** The variable that holds a bearer token for `url`. */
   tokenEnv: VariableName.optional(),
+  headers: Headers.optional(),
   repeatable: z.boolean().optional(),
   retries: Retries.optional(),
   backoff: Delay.optional(),
 });
 export type McpServer = z.infer<typeof McpServer>;
 
-const HeaderName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "a header's name is one word, such as x-team");
-const HeaderValue = z.string().regex(/^[\t -~]*$/, "a header's value is one line of ASCII");
-
 export const Provider = z.strictObject({
   api: ApiName.optional(),
   baseUrl: ServiceUrl.optional(),
   apiKeyEnv: VariableName.optional(),
-  headers: z.record(HeaderName, z.union([HeaderValue, z.strictObject({ env: VariableName })])).optional(),
+  headers: Headers.optional(),
   concurrency: Count.optional(),
 });
 export type Provider = z.infer<typeof Provider>;
@@ -157,7 +158,8 @@ export const TeamFile = z.strictObject({
   verify: z.string().optional(),
   roles: z.record(Name, RoleFile).default({}),
   tools: z.record(ToolName, CommandToolFile).default({}),
-  mcp: z.record(ToolName, McpServer).default({}),
+  /** Or the path of a file that lists them, such as `.mcp.json`. */
+  mcp: z.union([z.string().min(1), z.record(ToolName, McpServer)]).default({}),
   providers: z.record(Name, Provider).default({}),
   prices: z.record(ModelName, Price).default({}),
   protect: z.array(z.string().min(1)).default([]),

@@ -60,12 +60,19 @@ export const modelsOf = ({ agent, model, fallback = [] }: Role): string[] =>
 export const TieredPrice = Price.extend({ tiers: z.array(Price.extend({ above: z.number() })).optional() });
 export type TieredPrice = z.infer<typeof TieredPrice>;
 
+export const RecordedServer = McpServer.extend({
+  url: z.string().optional(),
+  /** Its settings are an entry in a file such as `.mcp.json`. Then `command` and `url` only say what it is. */
+  listed: z.object({ file: z.string(), name: z.string(), digest: z.string() }).optional(),
+});
+export type RecordedServer = z.infer<typeof RecordedServer>;
+
 /** A team as a run records it. Defaults are filled in, so that a release with other defaults alters no run. */
 export const Team = z.object({
   name: z.string(),
   /** The absolute path of the team file, which agents may not write. */
   file: z.string().optional(),
-  /** The absolute paths of the files that roles' instructions came from, which agents may not write either. */
+  /** The absolute paths of the files that instructions and servers came from, which agents may not write either. */
   instructionFiles: z.array(z.string()).optional(),
   lead: z.string().optional(),
   plan: z.array(Step).optional(),
@@ -73,7 +80,9 @@ export const Team = z.object({
   verify: z.string().optional(),
   roles: z.record(z.string(), Role),
   tools: z.record(z.string(), Tool),
-  mcp: z.record(z.string(), McpServer),
+  mcp: z.record(z.string(), RecordedServer),
+  /** The servers came with a repository, and the team can do without them. With a `question`, they wait for a yes. */
+  mcpOffer: z.object({ question: z.string().optional() }).optional(),
   providers: z.record(z.string(), Provider),
   prices: z.record(z.string(), TieredPrice),
   protect: z.array(z.string()),

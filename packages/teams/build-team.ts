@@ -6,6 +6,7 @@ import { type Problem, resolveTeam, type TeamExtras } from "../core/index.ts";
 import { readInstructions } from "./instruction-files.ts";
 import { knownModel } from "./known-models.ts";
 import { teamProblems } from "./problems.ts";
+import { listedBy } from "./server-list.ts";
 import { checkShape, keyOf } from "./shape.ts";
 
 export interface BuildOptions extends TeamExtras {
@@ -24,7 +25,11 @@ export function buildTeam(definition: unknown, options: BuildOptions = {}): Team
   if ("problems" in checked) throw invalid(checked.problems);
   const { files } = checked.value;
   const { problems, ...read } = readInstructions(checked.value, ".");
-  const team = resolveTeam({ ...checked.value, files: files && resolve(files) }, { ...options, ...read, knownModel });
+  const listed = listedBy(checked.value, ".");
+  const team = resolveTeam(
+    { ...checked.value, files: files && resolve(files) },
+    { ...options, listed, ...read, knownModel },
+  );
   problems.push(...teamProblems(team, options.otherProviders));
   if (problems.length > 0) throw invalid(problems);
   return team;

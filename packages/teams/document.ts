@@ -18,7 +18,7 @@ import { ArtelError, type ErrorCode, messageOf } from "../../schemas/errors.ts";
 import type { Means } from "../../schemas/means.ts";
 import type { Problem } from "../core/index.ts";
 import { excerpt, quote } from "../core/text.ts";
-import { checkShape, keyOf, TOO_DEEP, wantsText } from "./shape.ts";
+import { checkShape, keyOf, pathsWantingText, TOO_DEEP } from "./shape.ts";
 
 const MAX_KEY_CHARS = 200;
 /** One that is indented further down belongs to a text, such as a role's instructions. */
@@ -143,12 +143,11 @@ export class SourceDocument {
 
   #takeAsText(schema: z.ZodType): boolean {
     let hasChanged = false;
-    for (const issue of schema.safeParse(this.#value()).error?.issues ?? []) {
-      if (!wantsText(issue)) continue;
-      const { node } = this.#find(issue.path as Problem["path"]);
+    for (const path of pathsWantingText(schema.safeParse(this.#value()).error?.issues ?? [])) {
+      const { node } = this.#find(path);
       if (!isScalar(node) || !node.source) continue;
       // `key: null` means that there is no value, and is not the word.
-      if (node.value === null && typeof issue.path.at(-1) !== "number") continue;
+      if (node.value === null && typeof path.at(-1) !== "number") continue;
       node.value = node.source;
       hasChanged = true;
     }

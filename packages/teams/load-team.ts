@@ -16,6 +16,7 @@ import { knownModel } from "./known-models.ts";
 import { assertModelName } from "./model-name.ts";
 import { placeholderWarnings, teamProblems } from "./problems.ts";
 import { searchWarnings } from "./search-warnings.ts";
+import { listedBy } from "./server-list.ts";
 import { firstProblems } from "./shape.ts";
 import { readTextFile } from "./text-file.ts";
 
@@ -97,8 +98,9 @@ export async function inspectTeam(
   const file = source.parse(TeamFile);
   const { problems, ...read } = readInstructions(file, dirname(path), options.onFile);
   const playbooks = await readPlaybooks(file, path, problems, options);
+  const listed = listedBy(file, dirname(path), options.onFile);
   const files = file.files && resolve(beside(path, file.files));
-  const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks, ...read, knownModel });
+  const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks, listed, ...read, knownModel });
   problems.push(...teamProblems(team, otherProviders).map((problem) => traceModel(problem, file, model)));
   if (problems.length > 0) throw source.error(problems);
 

@@ -38,7 +38,7 @@ function keysAt(schema: z.core.$ZodType, path: Path): string[] {
   const [key, ...rest] = path;
   if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysAt(option, path));
   if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
-  if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, rest);
+  if (schema instanceof z.ZodRecord) return key === undefined ? [] : keysAt(schema.valueType, rest);
   if (schema instanceof z.ZodObject)
     return key === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[key], rest);
   const { innerType } = schema._zod.def as { innerType?: z.core.$ZodType };
@@ -60,10 +60,18 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 /** Whether text would have done in place of the value. */
-export const wantsText = (issue: Issue): boolean =>
+const wantsText = (issue: Issue): boolean =>
   issue.code === "invalid_union"
     ? issue.errors.flat().some((inner) => inner.path.length === 0 && wantsText(inner))
     : issue.code === "invalid_type" && issue.expected === "string";
+
+/** The paths at which text would have done, also inside a value that has several forms. */
+export const pathsWantingText = (issues: readonly Issue[], base: Path = []): Path[] =>
+  issues.flatMap((issue) => {
+    const path = [...base, ...(issue.path as Path)];
+    const inner = issue.code === "invalid_union" ? issue.errors.flat().filter((each) => each.path.length > 0) : [];
+    return [...(wantsText(issue) ? [path] : []), ...pathsWantingText(inner, path)];
+  });
 
 const IN_QUOTES = 'Put text with "{" or ": " in quotes.';
 
@@ -89,7 +97,7 @@ function* problemsOf(issues: readonly Issue[], base: Path, schema: z.ZodType, ro
     } else if (issue.code === "invalid_union") {
       const keys = keysAt(schema, path);
       const isLongForm = (key: string): boolean => nearestName(key, keys) !== undefined;
-      if (wantsText(issue) && isJsonObject(value) && !Object.keys(value).some(isLongForm))
+      if (wantsText(issue) && isJsonObject(value) && keys.length > 0 && !Object.keys(value).some(isLongForm))
         yield { path, message: `Expected text, or { ${keys.join(", ")}: … }, but found other keys. ${IN_QUOTES}` };
       else yield* problemsOf(likeliest(issue.errors, value), path, schema, root);
     } else if (issue.code === "invalid_key") {

@@ -22,8 +22,9 @@ async function checkTeam(path: string | undefined, options: TeamOptions): Promis
   const { model } = options;
   try {
     if (path === undefined) {
-      const team = builtInTeam(options);
-      return [[{ kind: "team", name: team.name, status: "ok", text: builtInText(team) }], team];
+      const { team, warnings } = await builtInTeam(options);
+      const warned = warnings.map((text): DoctorCheck => ({ kind: "team", name: team.name, status: "warning", text }));
+      return [[{ kind: "team", name: team.name, status: "ok", text: builtInText(team) }, ...warned], team];
     }
     const { team, warnings } = await inspectTeam(path, { model });
     const check = (status: DoctorCheck["status"], text: string): DoctorCheck => ({

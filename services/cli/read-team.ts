@@ -19,7 +19,7 @@ interface ReadTeam {
 /** The readers of files are loaded only where there is a file, so that the built-in team starts sooner. */
 async function load(options: TeamOptions): Promise<ReadTeam> {
   const path = teamFileOf(options);
-  if (path === undefined) return { team: (await import("./built-in-team.ts")).builtInTeam(options), warnings: [] };
+  if (path === undefined) return (await import("./built-in-team.ts")).builtInTeam(options);
   const [{ teamWarnings }, { isTeamModule, loadTeamModule }, { inspectTeam, searchWarnings }] = await Promise.all([
     import("../../packages/core/index.ts"),
     import("../../packages/sdk/team-module.ts"),

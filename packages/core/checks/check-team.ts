@@ -118,9 +118,11 @@ function* checkServices(team: Team): Generator<Problem> {
     if (isBuiltin(name))
       yield { path: ["tools", name], message: `"${name}" is the name of a built-in tool. Choose another.` };
   }
-  for (const [name, { command, url }] of Object.entries(team.mcp)) {
+  for (const [name, { command, url, headers }] of Object.entries(team.mcp)) {
     if ((command === undefined) === (url === undefined)) {
       yield { path: ["mcp", name], message: `MCP server "${name}" needs either "command" or "url".` };
+    } else if (command && headers) {
+      yield { path: ["mcp", name, "headers"], message: 'Only a server with a "url" takes headers. Use "env".' };
     }
   }
 }

@@ -100,14 +100,14 @@ export class RunState extends Run {
   /** A task's events concern the run's chart only while they can end a mode, and sending them all would cost time. */
   #sendToRun(event: Event): void {
     const { phase, activity, handOver } = this.modes;
-    const isAboutSandbox =
-      event.type === "person.replied" && this.questions.get(event.data.question)?.topic === "unconfined";
+    const topic = event.type === "person.replied" ? this.questions.get(event.data.question)?.topic : undefined;
+    const isForRun = topic === "unconfined" || topic === "servers";
     const isUsual = activity === "awake" && handOver === "none";
-    if (isUsual && !isAboutSandbox && !event.type.startsWith("run.")) return;
-    this.#actor.send(isAboutSandbox ? { ...event, isAboutSandbox } : event);
+    if (isUsual && !isForRun && !event.type.startsWith("run.")) return;
+    this.#actor.send(isForRun ? { ...event, topic } : event);
     this.modes = this.#actor.getSnapshot().value;
     this.context = this.#actor.getSnapshot().context;
-    const needsRunning = isAboutSandbox || (event.type === "run.nudged" && event.data.retries);
+    const needsRunning = isForRun || (event.type === "run.nudged" && event.data.retries);
     if (needsRunning && phase !== "running") throw illegal(event, phase);
     if (CHANGES_PHASE.has(event.type) && this.phase === phase) throw illegal(event, phase);
   }

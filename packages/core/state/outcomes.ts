@@ -89,6 +89,8 @@ type ToolEnding =
 /** What a task has beside the tools that its team spells out. */
 export interface Equipment {
   readonly tools: readonly Tool[];
+  /** Why it lacks each of the MCP servers that it can do without. */
+  readonly absent?: readonly string[] | undefined;
   readonly playbook?: Playbook | undefined;
   readonly files?: readonly IncludedFile[] | undefined;
   readonly folder?: Folder | undefined;

@@ -33,7 +33,7 @@ export function isolationOf(state: Run, task: Task | undefined): string[] {
 }
 
 export function placeOf(state: Run, task: Task): Place {
-  const { nonce, team, workspace, isFresh } = state.context;
+  const { nonce, team, workspace, isFresh, serversAllowed } = state.context;
   return {
     run: state.id,
     nonce,
@@ -42,6 +42,7 @@ export function placeOf(state: Run, task: Task): Place {
     team,
     workspace,
     isFresh,
+    serversAllowed,
     isolation: isolationOf(state, task),
   };
 }

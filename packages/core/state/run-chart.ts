@@ -45,12 +45,16 @@ export interface RunContext {
   readonly fork: ForkFacts | undefined;
   /** The person's word on running commands without a sandbox, once it is given. */
   readonly unconfined: boolean | undefined;
+  /** The same for the MCP servers that came with a repository. */
+  readonly serversAllowed: boolean | undefined;
   readonly output: Json | undefined;
   readonly error: Failure | undefined;
 }
 
-/** Of a person's replies, only the one about the sandbox concerns the run. */
-export type RunEvent = Event & { readonly isAboutSandbox?: boolean };
+/** Of a person's replies, only those about the sandbox and a repository's servers concern the run. */
+export type RunEvent = Event & { readonly topic?: "unconfined" | "servers" };
+
+const isYes = ({ data: { reply } }: Event<"person.replied">): boolean => "approve" in reply && reply.approve;
 
 const types: { context?: RunContext; input?: Event<"run.started">; events?: RunEvent } = {};
 
@@ -91,6 +95,7 @@ export const runMachine = charts.createMachine({
     teamChangedSeq: 0,
     fork: undefined,
     unconfined: undefined,
+    serversAllowed: undefined,
     output: undefined,
     error: undefined,
   }),
@@ -122,10 +127,16 @@ export const runMachine = charts.createMachine({
       states: {
         running: {
           on: {
-            "person.replied": {
-              guard: ({ event }) => event.isAboutSandbox === true,
-              actions: assign({ unconfined: ({ event: { data } }) => "approve" in data.reply && data.reply.approve }),
-            },
+            "person.replied": [
+              {
+                guard: ({ event }) => event.topic === "unconfined",
+                actions: assign({ unconfined: ({ event }) => isYes(event) }),
+              },
+              {
+                guard: ({ event }) => event.topic === "servers",
+                actions: assign({ serversAllowed: ({ event }) => isYes(event) }),
+              },
+            ],
             "run.nudged": { guard: ({ event }) => !!event.data.retries, actions: "resume" },
             "run.cancelling": "cancelling",
             "run.completed": { target: "completed", actions: assign({ output: ({ event }) => event.data.output }) },

@@ -27,6 +27,8 @@ export type Entry = { readonly seq: number } & (
       readonly colleagues?: Colleagues | undefined;
       readonly folder?: Folder | undefined;
       readonly diff?: string | undefined;
+      /** Why it lacks some MCP servers. */
+      readonly absent?: readonly string[] | undefined;
     }
   | { readonly kind: "reply"; readonly reply: EventData<"model.replied"> }
   | ({ readonly kind: "result"; readonly call: string; readonly tool: string } & CallResult)

@@ -67,7 +67,7 @@ const awaitPlan = (
 });
 
 function equip(context: TaskContext, { seq, data }: Event<"task.equipped">): Change {
-  const { tools, listsAllMcp, files = [], diff } = data;
+  const { tools, listsAllMcp, absent, files = [], diff } = data;
   const isKept = (old: Tool): boolean =>
     !(listsAllMcp && old.kind === "mcp") && !tools.some(({ name }) => name === old.name);
   const equipment = [...(context.equipment ?? []).filter(isKept), ...tools];
@@ -78,7 +78,13 @@ function equip(context: TaskContext, { seq, data }: Event<"task.equipped">): Cha
   if (last?.kind !== "briefing") return prepared;
   const isNew = ({ path, text }: IncludedFile): boolean =>
     ![...context.included, ...context.fromSubfolders].some((old) => old.path === path && old.text === text);
-  const briefing = { ...last, files: [...(last.files ?? []), ...files.filter(isNew)], diff, folder: data.folder };
+  const briefing = {
+    ...last,
+    files: [...(last.files ?? []), ...files.filter(isNew)],
+    diff,
+    absent,
+    folder: data.folder,
+  };
   return { ...prepared, included: files, transcript: extend(before, briefing) };
 }
 

@@ -19,6 +19,8 @@ export interface Place {
   readonly isolation: readonly string[];
   /** Whether the workspace was made for this run. */
   readonly isFresh?: boolean | undefined;
+  /** The person's word on the servers that the team's `mcpOffer` asks about, once it is given. */
+  readonly serversAllowed?: boolean | undefined;
 }
 
 export interface Claim extends Place {

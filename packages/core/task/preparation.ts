@@ -21,10 +21,11 @@ export const isPrepared = (state: Run, { context }: Task): boolean =>
 
 export const prepare = (task: Task, sent: { queue?: string } = {}): Draft[] => [event("task.preparing", task, sent)];
 
-export const recordEquipment = (task: Task, { tools, playbook, files, diff, folder }: Equipment): Draft[] => [
+export const recordEquipment = (task: Task, { tools, absent, playbook, files, diff, folder }: Equipment): Draft[] => [
   event("task.equipped", task, {
     tools: [...tools],
     listsAllMcp: true,
+    ...(absent?.length && { absent: [...absent] }),
     ...(playbook && { playbook }),
     ...(files?.length && { files: [...files] }),
     ...(folder && { folder }),

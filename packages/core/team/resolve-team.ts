@@ -31,6 +31,8 @@ export interface TeamExtras {
   readonly instructions?: Readonly<Record<string, InstructionFile>>;
   /** The absolute paths of the files that outside agents get, by the path as it is written. */
   readonly agentFiles?: Readonly<Record<string, string>>;
+  /** The servers of the file that `mcp` names. */
+  readonly listed?: { readonly file: string; readonly servers: Team["mcp"] } | undefined;
   /** Asked only for what the team does not say itself. */
   readonly knownModel?: (model: string, providers: TeamFile["providers"]) => ModelFacts;
 }
@@ -83,7 +85,7 @@ function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras:
 
 /** Turns a team as written into the form that a run records. `checkTeam` says whether it makes sense. */
 export function resolveTeam(file: TeamFile, extras: TeamExtras = {}): Team {
-  const { model: _, heartbeat, roles, tools, sandbox, ...rest } = file;
+  const { model: _, heartbeat, roles, tools, sandbox, mcp, ...rest } = file;
   const commands = mapValues(
     tools,
     ({ timeout, backoff, ...tool }, name): Tool => ({
@@ -109,12 +111,13 @@ export function resolveTeam(file: TeamFile, extras: TeamExtras = {}): Team {
     });
   const instructionFiles = Object.values(extras.instructions ?? {})
     .map(({ path }) => path)
-    .concat(Object.values(extras.agentFiles ?? {}));
+    .concat(Object.values(extras.agentFiles ?? {}), extras.listed?.file ?? []);
   const team: Team = {
     ...rest,
     file: extras.file,
     instructionFiles: instructionFiles.length > 0 ? instructionFiles : undefined,
     roles: resolved,
+    mcp: typeof mcp === "string" ? (extras.listed?.servers ?? {}) : mcp,
     prices: { ...file.prices, ...Object.fromEntries(prices) },
     tools: { ...commands, ...extras.functionTools },
     sandbox: typeof sandbox === "string" ? Sandbox.parse({ kind: sandbox }) : sandbox,

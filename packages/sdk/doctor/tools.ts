@@ -83,6 +83,7 @@ export async function checkSandbox({ tools, place, env, scratch, signal }: ToolB
 }
 
 export async function checkMcpServer({ tools, place, signal }: ToolBench, server: string): Promise<Verdict> {
+  if (place.team.mcpOffer?.question) return ok("It was not tried: a run first asks whether it may be used.");
   const named = namedTools(place.team).filter((name) => splitMcpName(name)?.server === server);
   const timeoutMs = patienceOf(Object.values(place.team.roles));
   const list = (name: string): Promise<Tool[]> =>
@@ -91,10 +92,12 @@ export async function checkMcpServer({ tools, place, signal }: ToolBench, server
   try {
     offered = await list(`${server}.*`);
   } catch (error) {
-    const remedy = place.team.mcp[server]?.url
-      ? `Check mcp.${server}.url, that the server is up, and the token that tokenEnv names.`
-      : `Run mcp.${server}.command by hand, and check that "env" names each variable that it needs.`;
-    return fault(messageOf(error), remedy, named.length > 0);
+    const { url, listed } = place.team.mcp[server] ?? {};
+    const key = listed ? `the entry in ${listed.file}` : `mcp.${server}.${url ? "url" : "command"}`;
+    const remedy = url
+      ? `Check ${key}, that the server is up, and its token. \`artel login ${server}\` signs in by OAuth.`
+      : `Run ${key} by hand, and check that "env" names each variable that it needs.`;
+    return fault(messageOf(error), remedy, named.length > 0 && !place.team.mcpOffer);
   }
   const missing = await Promise.all(named.map((name) => list(name).then(() => [], messageOf)));
   if (missing.flat().length > 0) return fault(missing.flat().join("\n"), "Mend the names in the team file.");

@@ -5,6 +5,7 @@ import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
 import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../workspaces/secrets/index.ts";
+import { privateFolder } from "../private-files.ts";
 import type { Environment } from "../process/environment.ts";
 import { Refusal } from "../refusal.ts";
 import { gitOutside } from "./git.ts";
@@ -82,6 +83,8 @@ export class FileAccess {
   ): Promise<FileAccess> {
     const [root, home] = await Promise.all([realpath(folder), resolveLinks(workspace)]);
     const hideouts = await Promise.all([data, ...hidden].map((path) => resolveLinks(resolve(path))));
+    const personal = await resolveLinks(privateFolder(env)).catch(() => undefined);
+    if (personal && isWithin(home, personal)) hideouts.push(personal);
     if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give the data a folder of its own.");
     const teamFiles: string[] = [];
     for (const file of [...(team.file ? [team.file] : []), ...(team.instructionFiles ?? [])])

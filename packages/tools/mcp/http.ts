@@ -3,29 +3,35 @@ import {
   type FetchLike,
   InsufficientScopeError,
   SdkHttpError,
+  SSEClientTransport,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import { fetch, type RequestInit } from "undici";
-import type { McpServer } from "../../../schemas/types.ts";
+import { type Dispatcher, fetch, type RequestInit } from "undici";
 import { agentFor } from "../http-agent.ts";
 import type { Environment } from "../process/environment.ts";
 import { codeOf } from "../refusal.ts";
 import type { Link } from "./link.ts";
+import { loginFor, storedLogin } from "./login.ts";
+import type { Settings } from "./settings.ts";
 
 const FAREWELL_TIMEOUT_MS = 1000;
 const NEVER_CONNECTED = ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"];
 
-export function httpLink({ url = "", tokenEnv }: McpServer, env: Environment): Link {
-  const token = tokenEnv && env[tokenEnv]?.trim();
-  if (tokenEnv && !token) throw new Error(`Its token is missing: set the variable ${tokenEnv}.`);
+export const fetchThrough = (dispatcher: Dispatcher): FetchLike =>
+  ((address, init) => fetch(address, { ...(init as RequestInit), dispatcher })) as FetchLike;
+
+export function httpLink({ url = "", isSse, headers, secrets }: Settings, env: Environment): Link {
   const dispatcher = agentFor(env);
-  const transport = new StreamableHTTPClientTransport(new URL(url), {
-    fetch: ((address, init) => fetch(address, { ...(init as RequestInit), dispatcher })) as FetchLike,
-    requestInit: { headers: token ? { authorization: `Bearer ${token}` } : {} },
-  });
+  const fetch = fetchThrough(dispatcher);
+  const login = headers.authorization === undefined && {
+    authProvider: storedLogin(loginFor(url, env), fetch, secrets),
+  };
+  const options = { fetch, requestInit: { headers }, ...login };
+  const streamable = isSse ? undefined : new StreamableHTTPClientTransport(new URL(url), options);
+  const transport = streamable ?? new SSEClientTransport(new URL(url), options);
   const end = async (): Promise<void> => {
     await Promise.race([
-      transport.terminateSession().catch(() => {}),
+      streamable?.terminateSession().catch(() => {}),
       sleep(FAREWELL_TIMEOUT_MS, null, { ref: false }),
     ]);
     await transport.close();
@@ -34,7 +40,8 @@ export function httpLink({ url = "", tokenEnv }: McpServer, env: Environment): L
   let ending: Promise<void> | undefined;
   return {
     transport,
-    bearsProbe: true,
+    secrets,
+    bearsProbe: !isSse,
     lastWords: () => "",
     wasNotDelivered: (error) =>
       error instanceof SdkHttpError

@@ -41,7 +41,8 @@ const isRefusal = (error: unknown): boolean =>
 /** A token that is refused says nothing of revisions, and would only be refused again. */
 function stopIfDenied(error: unknown): undefined {
   if (!(error instanceof SdkHttpError) || ![401, 403].includes(error.status)) return undefined;
-  throw new Error(`It denied access (HTTP ${error.status}). ${error.data.text ?? ""}`.trim());
+  const remedy = error.status === 401 ? " Give it a valid token, or a login by OAuth." : "";
+  throw new Error(`It denied access (HTTP ${error.status}).${remedy} ${error.data.text ?? ""}`.trim());
 }
 
 /** Connects in a revision that the server speaks. If none works, the handshake's error says best why. */

@@ -9,3 +9,4 @@ export const FAULTY = [process.execPath, fileURLToPath(new URL("faulty-server.fi
 export const OVER_HTTP = fileURLToPath(new URL("http-server.fixture.mjs", import.meta.url));
 export const CHANGING = [process.execPath, fileURLToPath(new URL("changing-server.fixture.mjs", import.meta.url))];
 export const CURRENT = [process.execPath, fileURLToPath(new URL("current-server.fixture.mjs", import.meta.url))];
+export const DESK = fileURLToPath(new URL("desk-server.fixture.mjs", import.meta.url));

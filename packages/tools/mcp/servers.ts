@@ -4,13 +4,16 @@ import { ProtocolError, type Tool as RemoteTool } from "@modelcontextprotocol/cl
 import { formatDuration } from "../../../schemas/duration.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import { own } from "../../../schemas/json.ts";
-import type { McpServer, Tool, ToolOf } from "../../../schemas/types.ts";
+import type { RecordedServer } from "../../../schemas/team.ts";
+import type { Tool, ToolOf } from "../../../schemas/types.ts";
 import type { EquipmentRequest, Place, ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { choices, excerpt, quote } from "../../core/text.ts";
 import { splitMcpName } from "../../core/toolset/look-up.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Groups } from "../process/groups.ts";
 import { Connection } from "./connection.ts";
+import { consentTo } from "./consent.ts";
+import { settingsOf } from "./settings.ts";
 import { stdioLink } from "./stdio.ts";
 import { describeTool, outcomeOfResult } from "./translate.ts";
 
@@ -22,11 +25,14 @@ const MIN_SECRET_CHARS = 8;
 /** Many servers announce what a call has changed just after its result. */
 const ANNOUNCEMENT_MS = 50;
 
-function serverOf({ team }: Place, name: string): McpServer {
+function serverOf({ team }: Place, name: string): RecordedServer {
   const server = own(team.mcp, name);
   if (!server) throw new Error("The team does not declare it.");
   return server;
 }
+
+const isAllowed = ({ team, serversAllowed }: Place): boolean =>
+  team.mcpOffer?.question === undefined || serversAllowed === true;
 
 /** A resumed run may have another team, with other settings or in another folder. */
 const keyOf = (place: Place, name: string): string => JSON.stringify([name, serverOf(place, name), place.team.file]);
@@ -62,6 +68,8 @@ export class McpServers {
   }
 
   async tools(request: EquipmentRequest, signal: AbortSignal): Promise<Tool[]> {
+    await this.#rememberAnswer(request);
+    if (!isAllowed(request)) return [];
     const lists = wantedOf(request.tools).map(async ([server, names]) => {
       const listed = await this.#list(request, server, signal);
       const valid = offered(request, server, listed, ["*"]).map(({ remoteName }) => remoteName);
@@ -118,7 +126,7 @@ export class McpServers {
         signal,
       );
     } catch (error) {
-      const said = (what: string): string => this.#explain(invocation, server, what, error, connection);
+      const said = (what: string): string => this.#explain(server, what, error, connection);
       if (signal.aborted) return { status: "unknown", output: `The MCP server "${server}" did not answer.` };
       if (!isSent || !connection) return { status: "broken", output: said("could not be started or reached") };
       if (error instanceof ProtocolError && !connection.isClosed) {
@@ -145,6 +153,14 @@ export class McpServers {
     await Promise.all([...this.#closing, ...[...this.#runs.keys()].map((nonce) => this.release(nonce))]);
   }
 
+  /** If it cannot be kept, the next run asks again. */
+  async #rememberAnswer({ team, serversAllowed }: Place): Promise<void> {
+    if (team.mcpOffer?.question === undefined || serversAllowed === undefined) return;
+    await consentTo(team.mcp, this.#env)
+      .write(serversAllowed)
+      .catch(() => {});
+  }
+
   async #list(request: EquipmentRequest, server: string, outer: AbortSignal): Promise<RemoteTool[]> {
     const control = new AbortController();
     const stop = (): void => control.abort();
@@ -158,7 +174,7 @@ export class McpServers {
       outer.throwIfAborted();
       const silence = `It was silent for ${formatDuration(request.timeoutMs)}. Check that it works, or raise the role's timeout.`;
       const cause = control.signal.aborted ? silence : error;
-      throw new Error(this.#explain(request, server, "did not list its tools", cause, connection));
+      throw new Error(this.#explain(server, "did not list its tools", cause, connection));
     } finally {
       clearTimeout(timer);
       outer.removeEventListener("abort", stop);
@@ -168,6 +184,7 @@ export class McpServers {
   /** Callers take turns, so that two who find a server dead start only one in its place. */
   #connection(place: Place, name: string, signal: AbortSignal): Promise<Connection> {
     signal.throwIfAborted();
+    if (!isAllowed(place)) throw new Error("No person has allowed it.");
     const server = serverOf(place, name);
     const connections = this.#runs.get(place.nonce) ?? new Map<string, Promise<Connection>>();
     this.#runs.set(place.nonce, connections);
@@ -176,8 +193,9 @@ export class McpServers {
       const isUsable = await last?.isUsable();
       if (isUsable) return last as Connection;
       await last?.close();
-      if (server.command) return new Connection(await stdioLink(server, place, this.#env, this.#groups));
-      return new Connection((await import("./http.ts")).httpLink(server, this.#env));
+      const settings = await settingsOf(server, this.#env);
+      if (settings.command) return new Connection(await stdioLink(settings, place, this.#env, this.#groups));
+      return new Connection((await import("./http.ts")).httpLink(settings, this.#env));
     };
     const next = Promise.resolve(connections.get(key)?.catch(() => undefined)).then(renew);
     connections.set(key, next);
@@ -185,17 +203,16 @@ export class McpServers {
   }
 
   /** The text is logged, and servers print their settings when they fail. */
-  #explain(place: Place, name: string, what: string, error: unknown, connection: Connection | undefined): string {
-    const { env = [], tokenEnv = "" } = own(place.team.mcp, name) ?? {};
+  #explain(name: string, what: string, error: unknown, connection: Connection | undefined): string {
     const cause = (error instanceof Error && error.cause) || error;
     const reason = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
     const lastWords =
       connection && (connection.isClosed || typeof error === "string") ? connection.link.lastWords() : "";
+    const secrets = [...(connection?.link.secrets ?? [])].filter(([value]) => value.length >= MIN_SECRET_CHARS);
     const withoutSecrets = (text: string): string =>
-      [...env, tokenEnv].reduce((rest, variable) => {
-        const value = this.#env[variable]?.trim() ?? "";
-        return value.length < MIN_SECRET_CHARS ? rest : rest.replaceAll(value, () => `[${variable}]`);
-      }, text);
+      secrets
+        .toSorted(([a], [b]) => b.length - a.length)
+        .reduce((rest, [value, variable]) => rest.replaceAll(value, () => `[${variable}]`), text);
     const sentence = excerpt(withoutSecrets(reason), ERROR_CHARS).replace(/\.?$/, ".");
     return `The MCP server "${name}" ${what}: ${sentence} ${withoutSecrets(lastWords)}`.trimEnd();
   }

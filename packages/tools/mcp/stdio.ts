@@ -7,14 +7,14 @@ import {
   serializeMessage,
   type Transport,
 } from "@modelcontextprotocol/client";
-import type { McpServer } from "../../../schemas/types.ts";
 import type { Place } from "../../core/index.ts";
 import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
 import { Capture } from "../output.ts";
-import { type Environment, passedEnvironment, trustedPath } from "../process/environment.ts";
+import { type Environment, trustedPath } from "../process/environment.ts";
 import { announced, withoutMark } from "../process/execute.ts";
 import type { Group, Groups, Launch } from "../process/groups.ts";
 import { type Link, MAX_MESSAGE_BYTES } from "./link.ts";
+import type { Settings } from "./settings.ts";
 
 /** How long a server has to exit once its input is closed, and again after SIGTERM. */
 const EXIT_GRACE_MS = 300;
@@ -101,15 +101,16 @@ async function teamFolder({ team, workspace }: Place): Promise<string | undefine
   return (await lookAt(folder)) && !isWithin(await resolveLinks(workspace), folder) ? folder : undefined;
 }
 
-/** Neither its folder nor its PATH lies in the workspace, where `npx` or `python -m` would pick up an agent's files. */
-export async function stdioLink(server: McpServer, place: Place, env: Environment, groups: Groups): Promise<Link> {
+/** Unless its settings say so, neither its folder nor its PATH lies in the workspace, where `npx` or `python -m` would pick up an agent's files. */
+export async function stdioLink(server: Settings, place: Place, env: Environment, groups: Groups): Promise<Link> {
   const PATH = (await trustedPath(env, [place.workspace])).join(delimiter) || "/usr/bin:/bin";
-  const beside = await teamFolder(place);
+  const beside = server.cwd ?? (await teamFolder(place));
   const cwd = beside ?? (await mkdtemp(join(tmpdir(), "artel-mcp-")));
-  const launch = { argv: announced(server.command ?? []), cwd, env: { ...passedEnvironment(env, server.env), PATH } };
+  const launch = { argv: announced(server.command ?? []), cwd, env: { ...server.env, PATH, ...server.ownEnv } };
   const transport = new GroupTransport(groups, launch);
   return {
     transport,
+    secrets: server.secrets,
     // Older servers may exit on a probe or ignore it, and silence cannot be told from a slow start.
     bearsProbe: false,
     lastWords() {

@@ -47,6 +47,14 @@ export function registerTeams(program: Command): void {
     .addOption(modelOption())
     .does(check);
   program
+    .command("login")
+    .description("sign in to one of the team's MCP servers by OAuth")
+    .argument("<server>", "its name")
+    .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE})`))
+    .does(async (options: GlobalOptions & TeamOptions, name: string) =>
+      (await import("../login.ts")).login(options, name),
+    );
+  program
     .command("doctor")
     .description("try the team's models and MCP servers, the sandbox and git, and say what to mend")
     .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE}); with --server, a team's name will do`))

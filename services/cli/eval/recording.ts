@@ -48,7 +48,7 @@ export class Recording {
 
 /** Nothing but a person may let commands out of the sandbox. */
 export function replyFor(question: Question, { replies }: Case, recorded: Reply | undefined): Reply | undefined {
-  if (question.topic === "unconfined") return { approve: false };
+  if (question.topic === "unconfined" || question.topic === "servers") return { approve: false };
   if (replies === undefined) return recorded;
   if (typeof replies === "string") return { approve: replies === "approve" };
   return question.kind === "approval" ? recorded : { text: replies.answer };

@@ -6,6 +6,7 @@ import type { Run } from "../../state/run.ts";
 import { lastEntry } from "../../state/transcript.ts";
 import type { Reservation } from "../../task/budget.ts";
 import { reserve, spentBudget } from "../../task/budget.ts";
+import { consult } from "../../task/people.ts";
 import { prepare } from "../../task/preparation.ts";
 import { sentTo } from "../../task/queues.ts";
 import { fail } from "../../task/stopping.ts";
@@ -67,6 +68,10 @@ export function allowance(state: Run, task: Agent, role: Role): Reservation | un
 
 export function fetchEquipment(state: Run, task: Agent, role: Role, env: RuleEnv): Move {
   if (!needsEquipment(state, task)) return undefined;
+  if (!role.tools.some(splitMcpName)) return prepare(task);
   // Only the workers of its queue may have its MCP servers.
-  return prepare(task, role.tools.some(splitMcpName) ? sentTo(state, task, env) : {});
+  const proceed = (): Move => prepare(task, sentTo(state, task, env));
+  const question = state.team.mcpOffer?.question;
+  if (question === undefined || state.context.serversAllowed !== undefined) return proceed();
+  return consult(state, task, { topic: "servers", text: () => question }, proceed);
 }

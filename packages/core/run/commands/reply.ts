@@ -5,7 +5,7 @@ import { quote } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
 
 /** Here free text could be taken for a yes or for a no, and a guess might let an effect through. */
-const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined", "check"];
+const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined", "servers", "check"];
 
 export function reply(
   state: RunState,

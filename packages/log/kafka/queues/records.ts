@@ -75,6 +75,7 @@ const ToolOutcome = z.union([
 ]);
 const Equipment = z.object({
   tools: z.array(Tool),
+  absent: z.array(text).optional(),
   playbook: Playbook.optional(),
   files: z.array(IncludedFile).optional(),
   diff: text.optional(),

@@ -99,6 +99,8 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
     ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),
     words.length > 0 && wordsNote(words),
     includedNote(entry.files ?? [], limit),
+    entry.absent &&
+      `You lack these servers' tools. Say so briefly in your result:\n${section("absent", bullets(entry.absent))}`,
     ...shown.map((result) => resultSection(result, limit)),
     diff !== undefined && diffSection(diff, limit),
     upstreamList(shown, unshown),

@@ -1,0 +1,55 @@
+import type { ListedServer } from "../../schemas/server-list.ts";
+import type { Team } from "../../schemas/types.ts";
+import { bullets } from "../core/text.ts";
+import { consentTo } from "../tools/mcp/consent.ts";
+import type { Environment } from "../tools/process/environment.ts";
+import { type Listed, readServerList } from "./server-list.ts";
+
+/** A name that says so, or a header. What it takes from your variables is still shown. */
+const SECRET_NAME = /key|token|secret|pass|auth|credential|cookie/i;
+const PASSWORD_IN_ADDRESS = /(\/\/[^/\s:@]*:)(?!\$\{)[\w%.~-]+(?=@)/g;
+const KEY_LIKE = /^(?:(?:Bearer|Basic|Token) )?[\w.+=~-]+$/i;
+
+/** Quoted where a space, or what a terminal would not show, could mislead. */
+const word = (text: string): string =>
+  /^[!-~]+$/.test(text)
+    ? text
+    : JSON.stringify(text).replace(/\p{C}/gu, (each) => `\\u{${each.codePointAt(0)?.toString(16)}}`);
+
+/** The question is recorded, so it leaves out what looks like a key. All else could change what is run. */
+function lineOf(name: string, { command, args, env, cwd, url = "", headers }: ListedServer): string {
+  const pairs = (values: Record<string, string>): string[] =>
+    Object.entries(values).map(
+      ([key, value]) => `${word(key)}=${SECRET_NAME.test(key) && KEY_LIKE.test(value) ? "…" : word(value)}`,
+    );
+  const words =
+    command === undefined
+      ? [word(url), ...pairs(headers)]
+      : [...(cwd === undefined ? [] : [`cd ${word(cwd)};`]), ...pairs(env), ...[command, ...args].map(word)];
+  return `${name}: ${words.join(" ").replace(PASSWORD_IN_ADDRESS, "$1…")}`;
+}
+
+const questionOf = ({ file, entries }: Listed): string =>
+  [
+    `May the agent use the MCP servers of ${file}? They run as you, outside the sandbox, and get the variables that they name.`,
+    bullets([...entries].map(([name, entry]) => lineOf(name, entry))),
+    "After a no, it goes on without them. You are asked again only when they change.",
+  ].join("\n");
+
+/**
+ * Gives a role the servers of a list that came with a repository, and that its user may never have seen. The run asks
+ * first, unless they have answered for this very list.
+ */
+export async function offerServers(team: Team, role: string, path: string, env: Environment): Promise<Team> {
+  const listed = readServerList(path);
+  const taker = team.roles[role];
+  const isAllowed = await consentTo(listed.servers, env).read();
+  if (!taker || listed.entries.size === 0 || isAllowed === false) return team;
+  const tools = [...taker.tools, ...[...listed.entries.keys()].map((name) => `${name}.*`)];
+  return {
+    ...team,
+    roles: { ...team.roles, [role]: { ...taker, tools } },
+    mcp: listed.servers,
+    mcpOffer: isAllowed ? {} : { question: questionOf(listed) },
+  };
+}

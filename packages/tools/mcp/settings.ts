@@ -1,0 +1,111 @@
+import { readFile, stat } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { own } from "../../../schemas/json.ts";
+import { type ListedServer, ServerList } from "../../../schemas/server-list.ts";
+import type { RecordedServer } from "../../../schemas/team.ts";
+import { ServiceUrl } from "../../../schemas/upkeep.ts";
+import { digestOf } from "../private-files.ts";
+import { type Environment, passedEnvironment } from "../process/environment.ts";
+
+/** A server's settings with their values filled in. They are never recorded. */
+export interface Settings {
+  readonly command?: readonly string[] | undefined;
+  readonly cwd?: string | undefined;
+  readonly env: Readonly<Record<string, string>>;
+  /** The variables that its entry gives it. They outrank Artel's, even `PATH`. */
+  readonly ownEnv?: Readonly<Record<string, string>>;
+  readonly url?: string | undefined;
+  /** It speaks the transport that came before streamable HTTP. */
+  readonly isSse?: boolean;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly oauth?: ListedServer["oauth"];
+  /** What must stay out of messages: by each value, its name. */
+  readonly secrets: Map<string, string>;
+}
+
+const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+
+function ofTeam(
+  { command, url, env: names, tokenEnv, headers: written = {} }: RecordedServer,
+  env: Environment,
+): Settings {
+  const secrets = new Map(names.map((name) => [env[name]?.trim() ?? "", name]));
+  const required = (name: string, what: string): string => {
+    const value = env[name]?.trim();
+    if (!value) throw new Error(`Its ${what} is missing: set the variable ${name}.`);
+    secrets.set(value, name);
+    return value;
+  };
+  const headers: Record<string, string> = {};
+  for (const [name, value] of Object.entries(url ? written : {}))
+    headers[name.toLowerCase()] = typeof value === "string" ? value : required(value.env, `header ${name}`);
+  if (url && tokenEnv) headers.authorization = `Bearer ${required(tokenEnv, "token")}`;
+  return { command, url, headers, secrets, env: passedEnvironment(env, names) };
+}
+
+/** An agent may have changed the file, and a person has seen only what the run began with. */
+async function entryOf({ file, name, digest }: NonNullable<RecordedServer["listed"]>): Promise<ListedServer> {
+  const [{ parse }, { decode }] = await Promise.all([import("yaml"), import("../files/encoding.ts")]);
+  const text = decode(await readFile(file)).replace(/\r\n?/g, "\n");
+  const changed = new Error(`Its entry in ${file} has changed since the run began. Put it back, or start a new run.`);
+  let entry: ListedServer | undefined;
+  try {
+    entry = own(ServerList.parse(parse(text, { logLevel: "error" })).mcpServers, name);
+  } catch {
+    throw changed;
+  }
+  if (!entry || digestOf(entry) !== digest) throw changed;
+  return entry;
+}
+
+/** Other agents start a server in the project. Here it starts outside, so a path to a file there is made absolute. */
+async function anchored(word: string, folder: string): Promise<string> {
+  if (/^\.\.?(\/|$)/.test(word)) return resolve(folder, word);
+  const stats = /[./]/.test(word) ? await stat(resolve(folder, word)).catch(() => undefined) : undefined;
+  return stats?.isFile() ? resolve(folder, word) : word;
+}
+
+async function ofList(listed: NonNullable<RecordedServer["listed"]>, env: Environment): Promise<Settings> {
+  const entry = await entryOf(listed);
+  const folder = dirname(listed.file);
+  const secrets = new Map<string, string>();
+  const expand = (text: string): string =>
+    text.replace(VARIABLE, (_, name: string, fallback: string | undefined) => {
+      if (name === "CLAUDE_PROJECT_DIR" || name === "workspaceFolder") return folder;
+      const value = own(env, name);
+      if (value) secrets.set(value.trim(), name);
+      const filled = value || (fallback ?? value);
+      if (filled === undefined)
+        throw new Error(`${listed.file} gives it the variable ${name}, which is not set. Set it.`);
+      return filled;
+    });
+  const expandAll = (values: Record<string, string>, keyOf = (key: string) => key): Record<string, string> => {
+    const entries = Object.entries(values).map(([key, value]) => [keyOf(key), expand(value)] as const);
+    for (const [key, value] of entries) if (!secrets.has(value)) secrets.set(value, key);
+    return Object.fromEntries(entries);
+  };
+  if (entry.url !== undefined) {
+    const url = expand(entry.url);
+    if (!ServiceUrl.safeParse(url).success)
+      throw new Error(`Its url in ${listed.file} must be a full http:// or https:// address, with no password in it.`);
+    secrets.set(url, "url");
+    const headers = expandAll(entry.headers, (key) => key.toLowerCase());
+    return { url, isSse: entry.type === "sse", headers, oauth: entry.oauth, secrets, env: {} };
+  }
+  const words = [entry.command ?? "", ...entry.args].map(expand);
+  const cwd = entry.cwd === undefined ? undefined : resolve(folder, expand(entry.cwd));
+  const command = cwd ? words : await Promise.all(words.map((word) => anchored(word, folder)));
+  return { command, cwd, env: passedEnvironment(env, []), ownEnv: expandAll(entry.env), headers: {}, secrets };
+}
+
+/** Rejects with what is missing. */
+export async function settingsOf(server: RecordedServer, env: Environment): Promise<Settings> {
+  const settings = server.listed ? await ofList(server.listed, env) : ofTeam(server, env);
+  for (const [name, value] of Object.entries(settings.headers)) {
+    if (!/^[\t -~]*$/.test(value.trim())) throw new Error(`The value of its header ${name} must be one line of ASCII.`);
+    // A server may repeat a key without its scheme.
+    const [, key] = /^(?:Bearer|Basic|Token) +(\S+)/i.exec(value) ?? [];
+    if (key && !settings.secrets.has(key)) settings.secrets.set(key, name);
+  }
+  return settings;
+}
