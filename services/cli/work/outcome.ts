@@ -47,8 +47,7 @@ function remarkOf({ id, role, result, step }: Task, output: unknown): string[] {
   return text ? [`${id} remarks:\n${quoted(shown)}`] : [];
 }
 
-/** The files that a run has changed, which checks passed on them, and the reviewers' caveats. */
-export async function outcomeText(backend: Backend, run: string): Promise<string> {
+async function readOutcome(backend: Backend, run: string): Promise<string> {
   const state = RunState.from(await readLog(backend.runs, run));
   const files =
     state.files.byTask.size > 0
@@ -64,3 +63,7 @@ export async function outcomeText(backend: Backend, run: string): Promise<string
     ...atMost(judges.flatMap((task) => remarkOf(task, state.context.output))),
   ].join("\n");
 }
+
+/** The files that a run has changed, which checks passed on them, and the reviewers' caveats. It never fails the run's report. */
+export const outcomeText = (backend: Backend, run: string): Promise<string> =>
+  readOutcome(backend, run).catch((error) => `The files and checks cannot be listed: ${errorText(error)}`);

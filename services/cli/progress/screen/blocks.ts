@@ -46,12 +46,19 @@ const MARKDOWN: MarkdownTheme = {
 };
 
 /** The parser takes quadratic time on some texts, so a longer one is shown as it was written. */
-const MAX_MARKDOWN_CHARS = 20_000;
+const MAX_MARKDOWN_CHARS = 12_000;
 /** No screen is wider, and measuring a line of megabytes would hold the run up. */
 const MAX_ROW_CHARS = 1000;
 
 const untabbed = (text: string): string => text.replaceAll("\t", "  ");
 const safe = (text: string): string => untabbed(inert(text));
+
+/** The library takes quadratic time on a line without spaces, so it gets a long one in pieces. */
+const wrapped = (text: string, width: number): string[] =>
+  wrapTextWithAnsi(
+    text.replace(/[^\n]+/g, (line) => line.replace(/.{2000}(?=.)/gsuy, "$&\n")),
+    width,
+  );
 
 export const fit = (line: string, width: number): string =>
   visibleWidth(line) > width ? truncateToWidth(line, width, "…") : line;
@@ -81,13 +88,13 @@ export const printed =
       .split("\n")
       .flatMap((line) => {
         const margin = /^ {2}│ /.exec(line)?.[0] ?? "";
-        return beside(margin, (room) => wrapTextWithAnsi(line.slice(margin.length), room), margin)(width);
+        return beside(margin, (room) => wrapped(line.slice(margin.length), room), margin)(width);
       });
 
 export const prose =
   (text: string, paint: Style = plain): Block =>
   (width) =>
-    wrapTextWithAnsi(safe(text), width).map(paint);
+    wrapped(safe(text), width).map(paint);
 
 export function markdown(text: string): Block {
   if (text.length > MAX_MARKDOWN_CHARS) return prose(text);

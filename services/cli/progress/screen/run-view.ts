@@ -9,7 +9,7 @@ import { type Block, beside, bold, dim, gap, green, markdown, prose, red, row, s
 import { callDetail, callTitle, outputEnd } from "./calls.ts";
 
 /** Of a reply that is still coming, no more than a screenful is shown. */
-const STREAMED_CHARS = 6000;
+const STREAMED_CHARS = 3000;
 /** What these calls say is shown when their task ends. */
 const ENDING_CALLS = ["finish", "review", "verify", "give_up"];
 const FILE_CALLS = ["edit_file", "write_file"];
