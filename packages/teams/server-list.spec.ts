@@ -61,10 +61,10 @@ test("an entry that has changed since the run began is not started", async () =>
 });
 
 test.each([
-  ['{\n"mcpServers": {\n"a": { "args": [] } } }', /\.mcp\.json:3:1: mcpServers\.a: A server needs either/],
+  ['{\n"mcpServers": {\n"a": { "args": [] } } }', /\.mcp\.json: mcpServers\.a: A server needs either/],
   ['{ "mcpServers": { "a": { "command": "x", "args": "y" } } }', /mcpServers\.a\.args: Expected a list/],
   ['{ "servers": {} }', /The key "mcpServers" is missing/],
-  ['{ "mcpServers": {', /\.mcp\.json:1:\d+: This is not valid YAML or JSON/],
+  ['{ "mcpServers": {', /\.mcp\.json: This is not valid JSON/],
   ['{ "mcpServers": { "a.b": { "url": "x" }, "a b": { "url": "x" } } }', /both be called "a_b"/],
 ])("%s is refused", (text, problem) => expect(project(text).load()).rejects.toThrow(problem));
 

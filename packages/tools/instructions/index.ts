@@ -11,7 +11,7 @@ import { type Hideouts, isBulk } from "../files/file-access.ts";
 import { asStored, isWithin, lookAt, resolveLinks } from "../files/paths.ts";
 import { failure } from "../refusal.ts";
 import { importsIn } from "./imports.ts";
-import { type Found, Repository, Uploaded } from "./repository.ts";
+import { type Found, isAbove, Repository, Uploaded } from "./repository.ts";
 import { skillsOf } from "./skills.ts";
 
 /** The first that a folder has counts. */
@@ -42,7 +42,11 @@ class Gathering {
     this.files.push({ path, text: body });
     for (const written of importsIn(body)) {
       if (this.files.length >= CAPS.includedFiles) return;
-      const from = (file: string) => this.#repository.readIfAllowed(this.#repository.nameOf(dirname(file), written));
+      const from = async (file: string): Promise<Found | undefined> => {
+        const name = this.#repository.nameOf(dirname(file), written);
+        // An agent can write what is in the workspace, and must not see beyond it that way.
+        return isAbove(name) && !isAbove(real) ? undefined : this.#repository.readIfAllowed(name);
+      };
       const imported = (await from(real)) ?? (await from(path));
       if (imported) await this.add(imported);
     }

@@ -67,6 +67,20 @@ test("no import or link brings what read_file refuses", async () => {
   expect(await paths(under("app"))).toEqual(["../CLAUDE.md", "CLAUDE.md"]);
 });
 
+test("a file in the workspace leads to nothing above it, by an import or a link", async () => {
+  const { paths, under } = repository(
+    { "private.md": "No.", "app/CLAUDE.md": "@../private.md @link.md" },
+    { "app/link.md": "../private.md", "app/AGENTS.md": "../private.md" },
+  );
+  expect(await paths(under("app"))).toEqual(["CLAUDE.md"]);
+});
+
+test("a repository of the home folder is not the workspace's", async () => {
+  const { paths, home } = repository({ "../home/AGENTS.md": "Mine.", "../home/notes/a.md": "" });
+  execFileSync("git", ["init", "--quiet"], { cwd: home });
+  expect(await paths({ workspace: join(home, "notes") })).toEqual([]);
+});
+
 test("an upload is no instruction, import or skill, by any name", async () => {
   const uploads = ["AGENTS.md", "Notes.md", "a/AGENTS.md", ".claude/skills/x/SKILL.md"];
   const { paths } = repository(
@@ -102,7 +116,7 @@ test("a file brings the instructions of the folders on its way, but for known on
 test("skills come by name, description and path", async () => {
   const { instructions } = repository({
     ".agents/skills/a/SKILL.md": skill("name: release\ndescription: >\n  Cuts a\n  release."),
-    ".agents/skills/group/b/SKILL.md": skill("description: Use when: it breaks"),
+    ".agents/skills/group/b/SKILL.md": skill("description:\u00a0Use when: it breaks"),
     ".claude/skills/a/SKILL.md": skill("name: release\ndescription: A copy."),
     ".claude/skills/bare/SKILL.md": "Has no header.\n\nThe steps.",
     ".claude/skills/deploy/SKILL.md": skill("description: Deploys.\ndisable-model-invocation: true"),

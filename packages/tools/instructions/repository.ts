@@ -19,7 +19,7 @@ export interface Found {
 
 export class Uploaded extends Refusal {}
 
-const isAbove = (name: string): boolean => name === ".." || name.startsWith("../");
+export const isAbove = (name: string): boolean => name === ".." || name.startsWith("../");
 
 /** Whether git ignores this folder of the call's root. It is asked about a file that no rule names. */
 async function isIgnored({ fileAccess }: FileCall, folder: string): Promise<boolean> {
@@ -36,8 +36,14 @@ async function isIgnored({ fileAccess }: FileCall, folder: string): Promise<bool
 /** The repository around the workspace. A workspace that it ignores or hides, as a server's may be, is no part of it. */
 async function around(inner: FileCall, request: InstructionsRequest, options: Hideouts): Promise<FileCall | undefined> {
   const { workspace } = inner.fileAccess;
-  const top = request.isFresh ? undefined : await repositoryAround(workspace);
+  const top = await repositoryAround(workspace);
   if (top === undefined || top === workspace) return undefined;
+  // Of the folders that Artel makes, only a branch's worktree has more of the project above it.
+  const isMadeApart = request.isFresh && !isWithin(await resolveLinks(options.data), dirname(top));
+  if (isMadeApart) return undefined;
+  // A repository of the home folder holds settings, and is not the project of all that lies below it.
+  const isOfHome = isWithin(top, await resolveLinks(options.env.HOME || "/"));
+  if (isOfHome) return undefined;
   const fileAccess = await FileAccess.of({ ...request, workspace: top }, top, options);
   const outer = { ...inner, fileAccess };
   const isApart = fileAccess.isHidden(workspace) || (await isIgnored(outer, fileAccess.nameOf(workspace)));
@@ -111,8 +117,7 @@ export class Repository {
   async #locate(name: string): Promise<string> {
     const inner = this.#inner.fileAccess;
     const outer = this.#outer?.fileAccess;
-    const leaves = outer && (isAbove(name) || !isWithin(inner.root, await resolveLinks(this.pathOf(name))));
-    if (!leaves) return inner.nameOf(await inner.locate(name, "read"));
+    if (!outer || !isAbove(name)) return inner.nameOf(await inner.locate(name, "read"));
     const real = await outer.locate(resolve(inner.workspace, name), "read");
     const isLinkedSecret = await inner.isLinkedSecret(real);
     if (isLinkedSecret) throw new Refusal(`${quote(name)} may hold secrets.`);

@@ -37,7 +37,7 @@ async function fieldsOf(frontMatter: string): Promise<(key: string) => string> {
 
 /** Undefined if only a person is to call for it. */
 async function describe({ path, text }: Found): Promise<IncludedFile | undefined> {
-  const { frontMatter, body } = splitFrontMatter(text);
+  const { frontMatter, body } = splitFrontMatter(text.replaceAll("\u00a0", " "));
   const field = await fieldsOf(frontMatter);
   if (/^true$/i.test(field("disable-model-invocation"))) return undefined;
   const description = field("description") || (body.trim().split("\n\n")[0] ?? "");

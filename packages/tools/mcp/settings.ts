@@ -45,12 +45,12 @@ function ofTeam(
 
 /** An agent may have changed the file, and a person has seen only what the run began with. */
 async function entryOf({ file, name, digest }: NonNullable<RecordedServer["listed"]>): Promise<ListedServer> {
-  const [{ parse }, { decode }] = await Promise.all([import("yaml"), import("../files/encoding.ts")]);
-  const text = decode(await readFile(file)).replace(/\r\n?/g, "\n");
+  const { decode } = await import("../files/encoding.ts");
+  const text = decode(await readFile(file));
   const changed = new Error(`Its entry in ${file} has changed since the run began. Put it back, or start a new run.`);
   let entry: ListedServer | undefined;
   try {
-    entry = own(ServerList.parse(parse(text, { logLevel: "error" })).mcpServers, name);
+    entry = own(ServerList.parse(JSON.parse(text)).mcpServers, name);
   } catch {
     throw changed;
   }
