@@ -88,7 +88,9 @@ test("Claude goes on after compaction", async () => {
   const counts = await thoughts();
   const turns = (await events()).filter(({ type }) => /compacted|model.requested/.test(type));
   let since = 0;
-  const expected = turns.flatMap(({ type }) => {
+  const expected = turns.flatMap(({ type, data }) => {
+    // The request for a summary leaves out the last reply, which is kept whole.
+    if (data.summaryOf) return [since - 1];
     since = type === "context.compacted" ? 0 : since + 1;
     return since ? [since - 1] : [];
   });

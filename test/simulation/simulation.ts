@@ -115,7 +115,7 @@ export class Simulation {
       return true;
     }
     if (chance(0.3)) this.#cluster.fillUp();
-    if (hasEnded(summary.status) && !this.#family.shop && chance(0.1)) this.#users.undo(summary);
+    if (hasEnded(summary.status) && !this.#family.shop && chance(summary.undone ? 0.7 : 0.2)) this.#users.undo(summary);
     if (this.#family.counts.tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1))
       this.#users.tell(summary);
     else if (this.#witness.replayed?.isDormant) this.#users.send({ type: "resume" });

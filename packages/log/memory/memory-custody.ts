@@ -24,6 +24,8 @@ export interface MemoryLog {
   readonly runs: Map<string, StoredRun>;
   /** Those that are not settled, in order. */
   readonly commands: Set<Posted>;
+  /** An owner that has been fenced still hears of commands, as on Kafka. Its next write is how it finds out. */
+  readonly followers: Set<(posted: Posted) => void>;
   readonly changes: Listeners;
   births: number;
 }
@@ -35,7 +37,7 @@ const readBack = (event: Event): Event => readEvent(JSON.parse(JSON.stringify(ev
 export class MemoryCustody implements PartitionCustody {
   readonly nextCommand = 0;
   readonly #log: MemoryLog;
-  #deliver: ((delivery: Delivery) => void) | undefined;
+  #isFollowed = false;
   #isFenced = false;
 
   constructor(log: MemoryLog) {
@@ -43,7 +45,7 @@ export class MemoryCustody implements PartitionCustody {
   }
 
   get isFollowed(): boolean {
-    return this.#deliver !== undefined && !this.#isFenced;
+    return this.#isFollowed && !this.#isFenced;
   }
 
   async claim(run: string): Promise<Claim> {
@@ -70,18 +72,21 @@ export class MemoryCustody implements PartitionCustody {
   }
 
   follow(deliver: (delivery: Delivery) => void): () => void {
-    this.#deliver = deliver;
-    for (const posted of [...this.#log.commands]) this.handOver(posted);
+    const hear = (posted: Posted): void => deliver(this.#deliveryOf(posted));
+    this.#isFollowed = true;
+    this.#log.followers.add(hear);
+    for (const posted of [...this.#log.commands]) hear(posted);
     return () => {
-      this.#deliver = undefined;
+      this.#isFollowed = false;
+      this.#log.followers.delete(hear);
     };
   }
 
-  handOver(posted: Posted): void {
+  #deliveryOf(posted: Posted): Delivery {
     const refuse = (error: unknown): void => {
       if (!isOfLog(error) && !this.#isFenced) this.#log.commands.delete(posted);
     };
-    this.#deliver?.({ ...posted, purpose: isForRun(posted.command) ? "serve" : "record", refuse });
+    return { ...posted, purpose: isForRun(posted.command) ? "serve" : "record", refuse };
   }
 
   fence(): void {

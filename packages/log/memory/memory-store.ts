@@ -24,7 +24,13 @@ function matches(entry: RunEntry, { team, status, context = {}, q = "" }: RunFil
  */
 export class MemoryStore implements Store {
   readonly signals: Listeners<Signal> = new Listeners();
-  readonly #log: MemoryLog = { runs: new Map(), commands: new Set(), changes: new Listeners(), births: 0 };
+  readonly #log: MemoryLog = {
+    runs: new Map(),
+    commands: new Set(),
+    followers: new Set(),
+    changes: new Listeners(),
+    births: 0,
+  };
   readonly #clock: Clock;
   #custody: MemoryCustody | undefined;
 
@@ -81,7 +87,7 @@ export class MemoryStore implements Store {
   async post(command: StoreCommand, acceptedMs: number = this.#clock.now()): Promise<void> {
     const posted = { command, acceptedMs };
     this.#log.commands.add(posted);
-    this.#custody?.handOver(posted);
+    for (const hear of this.#log.followers) hear(posted);
     this.#log.changes.tell(command.run);
   }
 
