@@ -2,7 +2,7 @@ import { hasEnded } from "../../../schemas/summary.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { note } from "../output.ts";
 import { hasScreen } from "../progress/has-screen.ts";
-import { LateDesk } from "../progress/late-desk.ts";
+import { LateTerminal } from "../progress/late-terminal.ts";
 import { watchPlainly } from "../progress/watch.ts";
 import { type Ending, follow, type Job, type Starter } from "./follow.ts";
 import { reportEnd } from "./report.ts";
@@ -11,24 +11,24 @@ import { reportEnd } from "./report.ts";
 export async function attendTo(options: GlobalOptions, job: Job, start: Starter): Promise<number> {
   const stop = stopSignal();
   if (!hasScreen()) return reportEnd(await follow(options, job, watchPlainly, stop), options, stop.aborted);
-  const late = new LateDesk(options);
+  const late = new LateTerminal(options);
   let ending: Ending;
   try {
     ending = await follow(options, job, (link) => late.watch(link), stop);
   } catch (error) {
-    await late.desk?.close();
+    await late.terminal?.close();
     throw error;
   }
-  const { desk } = late;
-  if (!desk) return reportEnd(ending, options, stop.aborted);
+  const { terminal } = late;
+  if (!terminal) return reportEnd(ending, options, stop.aborted);
   const { status, output } = ending.summary;
-  if (hasEnded(status) && !stop.aborted && (desk.wasStopped || desk.hasMessage)) {
-    const conversation = new (await import("./conversation.ts")).Conversation(options, desk, stop, start);
+  if (hasEnded(status) && !stop.aborted && (terminal.wasStopped || terminal.hasMessage)) {
+    const conversation = new (await import("./conversation.ts")).Conversation(options, terminal, stop, start);
     await conversation.ended(job, ending);
     return conversation.hold();
   }
-  await desk.close();
+  await terminal.close();
   note("");
-  const isOutputSeen = process.stdout.isTTY && typeof output === "string" && desk.hasShown(output);
+  const isOutputSeen = process.stdout.isTTY && typeof output === "string" && terminal.hasShown(output);
   return reportEnd({ ...ending, isOutputSeen }, options, stop.aborted);
 }

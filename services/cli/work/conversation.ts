@@ -5,7 +5,7 @@ import { EXIT } from "../exit.ts";
 import { usageLine } from "../format.ts";
 import { note } from "../output.ts";
 import { sayOrTell } from "../progress/message.ts";
-import { Desk } from "../progress/screen/desk.ts";
+import { Terminal } from "../progress/screen/terminal.ts";
 import { errorText } from "../remedies.ts";
 import { assumptionsText, commandLine, outputText } from "../summary-text.ts";
 import { type Ending, follow, type Job, type Starter } from "./follow.ts";
@@ -22,31 +22,31 @@ function saying(run: string, text: string): Job["work"] {
     );
 }
 
-/** Turns of work at one desk. A line starts a run, or else is a message for the present one. */
+/** Turns of work at one terminal. A line starts a run, or else is a message for the present one. */
 export class Conversation {
   readonly #options: GlobalOptions;
-  readonly #desk: Desk;
+  readonly #terminal: Terminal;
   readonly #stop: AbortSignal;
   readonly #start: Starter;
   #last: { readonly job: Job; readonly ending: Ending } | undefined;
   /** What stood after the last turn, which a mere answer does not repeat. */
   #standing = "";
 
-  constructor(options: GlobalOptions, desk: Desk, stop: AbortSignal, start: Starter) {
+  constructor(options: GlobalOptions, terminal: Terminal, stop: AbortSignal, start: Starter) {
     this.#start = start;
     this.#options = options;
-    this.#desk = desk;
+    this.#terminal = terminal;
     this.#stop = stop;
   }
 
   /** Goes on until the person leaves, and returns the exit code. */
   async hold(): Promise<number> {
     while (this.#isAtRest()) {
-      const text = await this.#desk.nextMessage(this.#stop);
+      const text = await this.#terminal.nextMessage(this.#stop);
       if (text === undefined) break;
       await this.#take(text).catch((error) => note(`error: ${errorText(error)}`));
     }
-    await this.#desk.close();
+    await this.#terminal.close();
     if (!this.#last) return EXIT.ok;
     const { ending } = this.#last;
     const { id, status, usage } = ending.summary;
@@ -74,9 +74,9 @@ export class Conversation {
       return;
     }
     if (status === "completed")
-      this.#desk.reply(messages?.findLast(({ from }) => from === "agent")?.text ?? outputText(output ?? ""));
+      this.#terminal.reply(messages?.findLast(({ from }) => from === "agent")?.text ?? outputText(output ?? ""));
     if (standing && isNews) note(`\n${standing}`);
-    if (status === "cancelled") this.#desk.remark("\nStopped. Your next line goes on from here.");
+    if (status === "cancelled") this.#terminal.remark("\nStopped. Your next line goes on from here.");
   }
 
   /** A run that has not ended was interrupted, or left with a question open. */
@@ -85,19 +85,19 @@ export class Conversation {
   }
 
   async #take(text: string): Promise<void> {
-    const { run } = this.#desk;
+    const { run } = this.#terminal;
     if (run === undefined) this.#standing = "";
     const job =
       run === undefined
         ? await this.#start(text, !this.#last)
         : { run, module: this.#last?.job.module, work: saying(run, text) };
-    await this.ended(job, await follow(this.#options, job, (link) => this.#desk.watch(link), this.#stop));
+    await this.ended(job, await follow(this.#options, job, (link) => this.#terminal.watch(link), this.#stop));
   }
 }
 
 /** With no request given, the first line is one. */
 export function converse(options: GlobalOptions, start: Starter): Promise<number> {
-  const desk = new Desk(options);
-  desk.remark("Say what you want done. /help lists the commands and keys.");
-  return new Conversation(options, desk, stopSignal(), start).hold();
+  const terminal = new Terminal(options);
+  terminal.remark("Say what you want done. /help lists the commands and keys.");
+  return new Conversation(options, terminal, stopSignal(), start).hold();
 }

@@ -15,7 +15,7 @@ import { COMMAND_NAMES, type CommandPlace, isCommand, runCommand } from "./slash
 import { FRAME_MS, treeRows } from "./tree.ts";
 
 /** The person's place at a run. It decides whether what they enter is a command, a reply or a message. */
-export class Desk {
+export class Terminal {
   /** The person has pressed Escape, and so means to go on with the run. */
   wasStopped = false;
   readonly #screen: Screen;

@@ -1,6 +1,6 @@
 import type { EventType } from "../../../schemas/types.ts";
 import type { GlobalOptions } from "../action.ts";
-import type { Desk } from "./screen/desk.ts";
+import type { Terminal } from "./screen/terminal.ts";
 import type { Watcher, WatchOptions } from "./watch.ts";
 
 /** After one of these, the run waits for others. */
@@ -10,8 +10,8 @@ const AFTER_FIRST_WORK_MS = 100;
 const AT_LATEST_MS = 700;
 
 /** Loading the screen would delay a run's first model call, so it comes after that, and is then told what it missed. */
-export class LateDesk {
-  desk: Desk | undefined;
+export class LateTerminal {
+  terminal: Terminal | undefined;
   readonly #options: GlobalOptions;
 
   constructor(options: GlobalOptions) {
@@ -23,9 +23,9 @@ export class LateDesk {
     let watcher: Watcher | undefined;
     let loading: Promise<void> | undefined;
     const load = (): Promise<void> =>
-      (loading ??= import("./screen/desk.ts").then(({ Desk }) => {
-        this.desk = new Desk(this.#options);
-        watcher = this.desk.watch(link);
+      (loading ??= import("./screen/terminal.ts").then(({ Terminal }) => {
+        this.terminal = new Terminal(this.#options);
+        watcher = this.terminal.watch(link);
         for (const tell of missed.splice(0)) tell(watcher);
       }));
     const pass = (tell: (watcher: Watcher) => void): void => {
