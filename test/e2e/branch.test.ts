@@ -1,10 +1,11 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { expect, test } from "vitest";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { canRun, needs } from "../support/needs.ts";
 import { repository } from "../support/repository.ts";
 import { byTurn, call, hang, inOrder, type Script, say, scene, until } from "../support/scene.ts";
 
+const hasBubblewrap = needs("bubblewrap", canRun("bwrap", "--ro-bind", "/", "/", "--unshare-all", "true"));
 const put = (path: string) => call("write_file", { path, content: "New.\n" });
 const bash = (command: string) => call("bash", { command });
 
@@ -47,6 +48,20 @@ test("a run starts from HEAD with the ignored files, and it and each follow-up m
   expect([commits(), folder()]).toEqual([made, before]);
   await artel(["delete", "r1"]);
   expect([commits(), folder(), worktrees(), existsSync(worktree)]).toEqual([made, before, [], false]);
+});
+
+test.runIf(hasBubblewrap)("a command cannot read the user's own folder, wherever that lies", async () => {
+  // The sandbox hides the temporary folder anyway.
+  mkdirSync(".cache", { recursive: true });
+  const own = mkdtempSync(resolve(".cache/branch-"));
+  onTestFinished(() => rmSync(own, { recursive: true }));
+  repository(own);
+  writeFileSync(join(own, ".env"), "TOKEN=SECRET-WORD\n");
+  const look = bash(`cat ${own}/.env; git log --format=%s`);
+  const { artel, args, requests } = await project(byTurn(look, say("Done.")), { sandbox: "bubblewrap" });
+  await artel([...args(), "--workspace", own]);
+  expect(requests()[1]?.latest).toContain("Start");
+  expect(requests()[1]?.latest).not.toContain("SECRET-WORD");
 });
 
 test("a killed run has no commit, and one when it is resumed", async () => {
@@ -115,14 +130,11 @@ test("a worktree whose run was never recorded is made anew", async () => {
   expect(worktrees()).toHaveLength(1);
 });
 
-test.runIf(needs("bubblewrap", canRun("bwrap", "--ro-bind", "/", "/", "--unshare-all", "true")))(
-  "a sandboxed command works in the worktree, and git reads there",
-  async () => {
-    const replies = byTurn(bash("echo More. >> src/old.txt; git status --short --branch"), say("Done."));
-    const { artel, args, requests, commits, workspace } = await project(replies, { sandbox: "bubblewrap" });
-    await artel(args(), 0, { ARTEL_DATA: "" });
-    expect(requests()[1]?.latest).toContain("## work\n M src/old.txt");
-    expect(commits().slice(1)).toEqual(["M\tsrc/old.txt"]);
-    expect(readFileSync(join(workspace, "src/old.txt"), "utf8")).toBe("Mine.\n");
-  },
-);
+test.runIf(hasBubblewrap)("a sandboxed command works in the worktree, and git reads there", async () => {
+  const replies = byTurn(bash("echo More. >> src/old.txt; git status --short --branch"), say("Done."));
+  const { artel, args, requests, commits, workspace } = await project(replies, { sandbox: "bubblewrap" });
+  await artel(args(), 0, { ARTEL_DATA: "" });
+  expect(requests()[1]?.latest).toContain("## work\n M src/old.txt");
+  expect(commits().slice(1)).toEqual(["M\tsrc/old.txt"]);
+  expect(readFileSync(join(workspace, "src/old.txt"), "utf8")).toBe("Mine.\n");
+});

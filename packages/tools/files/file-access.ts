@@ -4,6 +4,7 @@ import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
+import { BranchHome } from "../../workspaces/branches/record.ts";
 import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../workspaces/secrets/index.ts";
 import { privateFolder } from "../private-files.ts";
 import type { Environment } from "../process/environment.ts";
@@ -85,6 +86,9 @@ export class FileAccess {
     const hideouts = await Promise.all([data, ...hidden].map((path) => resolveLinks(resolve(path))));
     const personal = await resolveLinks(privateFolder(env)).catch(() => undefined);
     if (personal && isWithin(home, personal)) hideouts.push(personal);
+    // A run on a branch has its own copy of all that it may see of the user's folder.
+    const origin = BranchHome.around(data, home)?.read()?.origin;
+    if (origin) hideouts.push(origin.top);
     if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give the data a folder of its own.");
     const teamFiles: string[] = [];
     for (const file of [...(team.file ? [team.file] : []), ...(team.instructionFiles ?? [])])
