@@ -1,6 +1,7 @@
-import { join, relative, resolve } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import type { Place } from "../core/index.ts";
 import { compilePattern, covers, type Pattern } from "../core/toolset/protect.ts";
+import { runPaths } from "./branches/record.ts";
 import { History } from "./changes/history.ts";
 import type { Site } from "./git/capture.ts";
 import { gitIn, type Repository } from "./git/repository.ts";
@@ -90,8 +91,11 @@ export class RunFiles extends WorkspaceFiles {
   constructor(run: Run, repository: Repository, home: Home) {
     super(run, repository, home);
     const { workspace, team } = run;
-    this.#ownPaths = [...this.workspace.leftOut, ...filesOfTeam(team).flatMap((path) => within(workspace, path))];
-    this.#protected = team.protect.map((written) => compilePattern(written, workspace, process.platform !== "linux"));
+    const toRunPath = runPaths(home.data, workspace);
+    const teamFiles = filesOfTeam(team).flatMap((path) => within(workspace, toRunPath(path)));
+    this.#ownPaths = [...this.workspace.leftOut, ...teamFiles];
+    const globs = team.protect.map((written) => (isAbsolute(written) ? toRunPath(written) : written));
+    this.#protected = globs.map((glob) => compilePattern(glob, workspace, process.platform !== "linux"));
   }
 
   /** Whether a merge must leave the path alone, as it must a secret one. */

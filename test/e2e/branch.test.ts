@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { canRun, needs } from "../support/needs.ts";
@@ -63,6 +63,36 @@ test.runIf(hasBubblewrap)("a command cannot read the user's own folder, wherever
   expect(requests()[1]?.latest).toContain("Start");
   expect(requests()[1]?.latest).not.toContain("SECRET-WORD");
 });
+
+test.for(["none", "bubblewrap"])(
+  "the copies of the team's files are closed, with sandbox %s",
+  async (sandbox, { skip }) => {
+    if (sandbox === "bubblewrap" && !hasBubblewrap) skip();
+    const closed = ["own.yaml", "role.md", "texts/role.md", "src/old.txt"];
+    const overwrite = bash(sandbox === "none" ? "true" : `for f in ${closed.join(" ")}; do echo x > $f; done`);
+    const world = await project(byTurn(...closed.map(put), overwrite, put("a.txt"), say("Added a file.")));
+    const { artel, git, write, workspace, commits, requests } = world;
+    const roles = { agent: { instructions: { file: "role.md" }, tools: ["write_file", "bash"] } };
+    const protect = [join(workspace, "src")];
+    write("own.yaml", JSON.stringify({ name: "t", model: "openai/agent", lead: "agent", roles, sandbox, protect }));
+    write("texts/role.md", "Be brief.\n");
+    symlinkSync("texts/role.md", join(workspace, "role.md"));
+    git("add", ...closed);
+    git("commit", "-m", "Add a team");
+    await artel([
+      "run",
+      "Add a file.",
+      "-t",
+      join(workspace, "own.yaml"),
+      "--workspace",
+      workspace,
+      "--branch",
+      "work",
+    ]);
+    for (const { latest } of requests().slice(1, closed.length + 1)) expect(latest).toContain("is protected");
+    expect(commits()).toEqual(["Added a file", "A\ta.txt"]);
+  },
+);
 
 test("a killed run has no commit, and one when it is resumed", async () => {
   const { start, args, commits, requests, resume } = await project(inOrder(put("a.txt"), hang, say("Done.")));

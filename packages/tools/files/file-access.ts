@@ -1,10 +1,10 @@
 import { realpath, stat } from "node:fs/promises";
-import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
-import { BranchHome } from "../../workspaces/branches/record.ts";
+import { BranchHome, runPaths } from "../../workspaces/branches/record.ts";
 import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../workspaces/secrets/index.ts";
 import { privateFolder } from "../private-files.ts";
 import type { Environment } from "../process/environment.ts";
@@ -91,7 +91,10 @@ export class FileAccess {
     if (origin) hideouts.push(origin.top);
     if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give the data a folder of its own.");
     const teamFiles: string[] = [];
-    for (const file of [...(team.file ? [team.file] : []), ...(team.instructionFiles ?? [])])
+    const originals = [...(team.file ? [team.file] : []), ...(team.instructionFiles ?? [])];
+    const toRunPath = runPaths(data, home);
+    const targets = origin ? await Promise.all(originals.map((file) => resolveLinks(file))) : [];
+    for (const file of new Set([...originals, ...targets].map(toRunPath)))
       teamFiles.push(await resolveLinks(file), join(await resolveLinks(dirname(file)), basename(file)));
     // What is written in a worktree is merged into the workspace, so the same names are closed in both.
     const withTwins = (paths: string[]): string[] => [
@@ -102,7 +105,8 @@ export class FileAccess {
       ),
     ];
     const patterns: Pattern[] = [];
-    for (const pattern of team.protect.map((written) => compilePattern(written, workspace, IGNORES_CASE)))
+    const globs = team.protect.map((written) => (isAbsolute(written) ? toRunPath(written) : written));
+    for (const pattern of globs.map((glob) => compilePattern(glob, workspace, IGNORES_CASE)))
       patterns.push({ ...pattern, base: relative(root, await asStored(resolve(root, pattern.base))) });
     const teamFilesInside = withTwins(teamFiles).filter((path) => isWithin(root, path));
     return new FileAccess(root, home, withTwins(hideouts), teamFilesInside, patterns, env);

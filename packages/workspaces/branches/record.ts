@@ -1,4 +1,4 @@
-import { join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { isInside, nameFor, realOrGiven, type TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
@@ -46,6 +46,21 @@ export class BranchHome {
   write(record: BranchRecord): void {
     writeRecord(join(this.folder, "branch.json"), record);
   }
+}
+
+/** Leads from an absolute path to the one that a run has for it. */
+export type ToRunPath = (path: string) => string;
+
+/** A run on a branch has its worktree's copy of a path in the user's folder. Any other path stays as it is. */
+export function runPaths(data: string, workspace: string): ToRunPath {
+  const home = BranchHome.around(data, realOrGiven(workspace));
+  const top = home?.read()?.origin.top;
+  if (!home || top === undefined) return (path) => path;
+  return (path) => {
+    const names = [path, join(realOrGiven(dirname(path)), basename(path)), realOrGiven(path)];
+    const original = names.find((name) => isInside(top, name));
+    return original === undefined || isInside(home.tree, original) ? path : join(home.tree, relative(top, original));
+  };
 }
 
 export const refOf = (branch: string): string => `refs/heads/${branch}`;
