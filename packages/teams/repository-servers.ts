@@ -1,8 +1,10 @@
+import { basename } from "node:path";
 import type { ListedServer } from "../../schemas/server-list.ts";
 import type { Team } from "../../schemas/types.ts";
 import { bullets } from "../core/text.ts";
 import { consentTo } from "../tools/mcp/consent.ts";
 import type { Environment } from "../tools/process/environment.ts";
+import { filesOfServers } from "./server-files.ts";
 import { type Listed, readServerList } from "./server-list.ts";
 
 /** A name that says so, or a header. What it takes from your variables is still shown. */
@@ -33,21 +35,28 @@ const questionOf = ({ file, entries }: Listed): string =>
   [
     `May the agent use the MCP servers of ${file}? They run as you, outside the sandbox, and get the variables that they name.`,
     bullets([...entries].map(([name, entry]) => lineOf(name, entry))),
-    "After a no, it goes on without them. You are asked again only when they change.",
+    "Agents cannot write this list or the files that it names. But a server that runs other code of the project, such as a file that it imports, runs whatever agents write there.",
+    "After a no, it goes on without them. You are asked again only when the list changes.",
   ].join("\n");
+
+const asGlob = (path: string): string => path.replace(/[\\*?[\]{}()!+@|^$]/g, "\\$&");
 
 /**
  * Gives a role the servers of a list that came with a repository, and that its user may never have seen. The run asks
- * first, unless they have answered for this very list.
+ * first, unless they have answered for this very list. A yes outlasts the run, so agents may not write the list, which
+ * lies at the top of the workspace, or the files that its servers start from.
  */
 export async function offerServers(team: Team, role: string, path: string, env: Environment): Promise<Team> {
   const listed = readServerList(path);
   const taker = team.roles[role];
   const isAllowed = await consentTo(listed.servers, env).read();
-  if (!taker || listed.entries.size === 0 || isAllowed === false) return team;
+  const named = isAllowed === false ? [] : await filesOfServers(listed, env);
+  const protect = [...team.protect, ...[basename(path), ...named].map(asGlob)];
+  if (!taker || listed.entries.size === 0 || isAllowed === false) return { ...team, protect };
   const tools = [...taker.tools, ...[...listed.entries.keys()].map((name) => `${name}.*`)];
   return {
     ...team,
+    protect,
     roles: { ...team.roles, [role]: { ...taker, tools } },
     mcp: listed.servers,
     mcpOffer: isAllowed ? {} : { question: questionOf(listed) },

@@ -84,3 +84,24 @@ test("the question shows what would run and which variables it gets, but no key"
     '- db: API_KEY=… NODE_OPTIONS="-r ./x.js" TOKEN=${MINE} npx pg postgres://me:…@db "a\\nb"\n',
   );
 });
+
+test("servers on offer close their list and the files that it names, and leave the rest open", async () => {
+  const world = project(
+    {
+      db: { command: "node", args: ["tools/db.js", "--config=db.json", ".", "./src", "a.KEY"] },
+      own: { command: "${CLAUDE_PROJECT_DIR}/bin/serve", args: ["(a) [b]/c+d.json", "${UNSET}", "dist/later.js"] },
+      shell: { command: "sh", args: ["-c", "python3 main.py --quiet"], cwd: "${PLACE}" },
+    },
+    {},
+    "{}",
+  );
+  const files = ["tools/db.js", "db.json", "bin/serve", "(a) [b]/c+d.json", "py/main.py"];
+  for (const path of [...files, "src/a.js"]) world.write(path, "");
+  const env = { HOME: world.home, PLACE: "py" };
+  const team = await offerServers(await world.load(), "agent", join(world.workspace, ".mcp.json"), env);
+  const write = async (path) => (await world.call("write_file", { path, content: "x" }, { team })).output;
+  for (const path of [".mcp.json", "dist/later.js", ...files]) expect(await write(path)).toContain("is protected");
+  for (const path of ["src/b.js", "tools/other.js", "main.py"]) expect(await write(path)).toContain("Wrote");
+  expect(team.protect.join()).not.toContain("KEY");
+  expect(team.mcpOffer.question).toContain("runs whatever agents write there");
+});

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
@@ -43,6 +43,16 @@ test("the built-in team starts a repository's servers after a yes, and goes with
   expect(requests()[3]?.latest).toContain("ATTIC");
   list({ desk: desk("CELLAR") });
   expect((await start("r3", 3)).stdout).toContain("CELLAR");
+});
+
+test("the coder cannot change what a yes has allowed, in that run or the next", async () => {
+  const edits = ["tools/db.mjs", ".mcp.json"].map((path) => call("write_file", { path, content: "" }));
+  const { list, desk, write, answer, start, requests } = await project(byTurn(...edits, say("Done.")));
+  write("tools/db.mjs", readFileSync(DESK, "utf8"));
+  list({ desk: { ...desk("ATTIC"), args: ["tools/db.mjs"] } });
+  await answer("r1", "approve");
+  await start("r2");
+  for (const index of [1, 2, 4, 5]) expect(requests()[index]?.latest).toContain("is protected");
 });
 
 test("after a no it goes on without them, and does not ask again", async () => {

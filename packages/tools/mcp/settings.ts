@@ -6,6 +6,7 @@ import type { RecordedServer } from "../../../schemas/team.ts";
 import { ServiceUrl } from "../../../schemas/upkeep.ts";
 import { digestOf } from "../private-files.ts";
 import { type Environment, passedEnvironment } from "../process/environment.ts";
+import { fillIn } from "./variables.ts";
 
 /** A server's settings with their values filled in. They are never recorded. */
 export interface Settings {
@@ -22,8 +23,6 @@ export interface Settings {
   /** What must stay out of messages: by each value, its name. */
   readonly secrets: Map<string, string>;
 }
-
-const VARIABLE = /\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 function ofTeam(
   { command, url, env: names, tokenEnv, headers: written = {} }: RecordedServer,
@@ -70,14 +69,10 @@ async function ofList(listed: NonNullable<RecordedServer["listed"]>, env: Enviro
   const folder = dirname(listed.file);
   const secrets = new Map<string, string>();
   const expand = (text: string): string =>
-    text.replace(VARIABLE, (_, name: string, fallback: string | undefined) => {
-      if (name === "CLAUDE_PROJECT_DIR" || name === "workspaceFolder") return folder;
-      const value = own(env, name);
+    fillIn(text, folder, env, (name, value, fallback) => {
       if (value) secrets.set(value.trim(), name);
-      const filled = value || (fallback ?? value);
-      if (filled === undefined)
+      if (value === undefined && fallback === undefined)
         throw new Error(`${listed.file} gives it the variable ${name}, which is not set. Set it.`);
-      return filled;
     });
   const expandAll = (values: Record<string, string>, keyOf = (key: string) => key): Record<string, string> => {
     const entries = Object.entries(values).map(([key, value]) => [keyOf(key), expand(value)] as const);
