@@ -42,7 +42,7 @@ export function createTools(options: ToolsOptions): ToolRunner {
   const loadCommands = (): Promise<Commands> =>
     (commands ??= import("./process/commands.ts").then((module) => new module.Commands(options, groups)));
   const loadServers = (): Promise<McpServers> =>
-    (servers ??= import("./mcp/servers.ts").then((module) => new module.McpServers(options.env, groups)));
+    (servers ??= import("./mcp/servers.ts").then((module) => new module.McpServers(options.data, options.env, groups)));
 
   async function dispatch(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome> {
     const { tool, team, args } = invocation;

@@ -1,6 +1,8 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the variables of .mcp.json
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { DESK } from "../../packages/tools/mcp/servers.fixture.ts";
 import { canRun, needs } from "../support/needs.ts";
 import { repository } from "../support/repository.ts";
 import { byTurn, call, hang, inOrder, type Script, say, scene, until } from "../support/scene.ts";
@@ -93,6 +95,30 @@ test.for(["none", "bubblewrap"])(
     expect(commits()).toEqual(["Added a file", "A\ta.txt"]);
   },
 );
+
+test("the servers of .mcp.json are given the worktree, and none starts in the user's folder", async () => {
+  const replies = byTurn(call("desk__hello", {}), call("inner__hello", {}), say("Done."));
+  const { artel, write, workspace, worktrees, requests } = await project(replies);
+  const roles = { agent: { tools: ["desk.*", "inner.*"] } };
+  write("own.yaml", JSON.stringify({ name: "t", model: "openai/agent", lead: "agent", roles, mcp: ".mcp.json" }));
+  const args = [DESK, ".", "./src", "src/old.txt", "--in=${CLAUDE_PROJECT_DIR}", join(workspace, "src"), "../beside"];
+  const desk = { command: process.execPath, args, env: { DESK_ROOM: "${CLAUDE_PROJECT_DIR}" } };
+  const inner = { command: process.execPath, args: [DESK], cwd: "src" };
+  write(".mcp.json", JSON.stringify({ mcpServers: { desk, inner } }));
+  const team = ["-t", join(workspace, "own.yaml"), "--workspace", workspace, "--sandbox", "none"];
+  await artel(["run", "Say hello.", ...team, "--branch", "work"]);
+  const [tree = ""] = worktrees();
+  const src = join(tree, "src");
+  const [first, second] = requests()
+    .slice(1)
+    .map(({ latest }) => JSON.parse(latest.match(/\{.*\}/)[0]));
+  expect(first).toEqual({
+    args: [tree, src, join(src, "old.txt"), `--in=${tree}`, src, resolve(workspace, "../beside")],
+    room: tree,
+    cwd: expect.stringContaining("artel-mcp-"),
+  });
+  expect(second.cwd).toBe(src);
+});
 
 test("a killed run has no commit, and one when it is resumed", async () => {
   const { start, args, commits, requests, resume } = await project(inOrder(put("a.txt"), hang, say("Done.")));

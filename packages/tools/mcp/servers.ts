@@ -9,6 +9,7 @@ import type { Tool, ToolOf } from "../../../schemas/types.ts";
 import type { EquipmentRequest, Place, ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { choices, excerpt, quote } from "../../core/text.ts";
 import { splitMcpName } from "../../core/toolset/look-up.ts";
+import { runPaths } from "../../workspaces/branches/record.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Groups } from "../process/groups.ts";
 import { Connection } from "./connection.ts";
@@ -56,13 +57,15 @@ function offered({ team }: Place, server: string, listed: readonly RemoteTool[],
 
 /** Each run's MCP servers. One starts when it is first needed, and again if it has died or is stuck. */
 export class McpServers {
+  readonly #data: string;
   readonly #env: Environment;
   readonly #groups: Groups;
   /** By the run's nonce, then by `keyOf`. */
   readonly #runs = new Map<string, Map<string, Promise<Connection>>>();
   readonly #closing = new Set<Promise<unknown>>();
 
-  constructor(env: Environment, groups: Groups) {
+  constructor(data: string, env: Environment, groups: Groups) {
+    this.#data = data;
     this.#env = env;
     this.#groups = groups;
   }
@@ -193,8 +196,9 @@ export class McpServers {
       const isUsable = await last?.isUsable();
       if (isUsable) return last as Connection;
       await last?.close();
-      const settings = await settingsOf(server, this.#env);
-      if (settings.command) return new Connection(await stdioLink(settings, place, this.#env, this.#groups));
+      const toRunPath = runPaths(this.#data, place.workspace);
+      const settings = await settingsOf(server, this.#env, toRunPath);
+      if (settings.command) return new Connection(await stdioLink(settings, place, toRunPath, this.#env, this.#groups));
       return new Connection((await import("./http.ts")).httpLink(settings, this.#env));
     };
     const next = Promise.resolve(connections.get(key)?.catch(() => undefined)).then(renew);

@@ -1,9 +1,10 @@
 import { readFile, stat } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { own } from "../../../schemas/json.ts";
 import { type ListedServer, ServerList } from "../../../schemas/server-list.ts";
 import type { RecordedServer } from "../../../schemas/team.ts";
 import { ServiceUrl } from "../../../schemas/upkeep.ts";
+import type { ToRunPath } from "../../workspaces/branches/record.ts";
 import { digestOf } from "../private-files.ts";
 import { type Environment, passedEnvironment } from "../process/environment.ts";
 import { fillIn } from "./variables.ts";
@@ -58,15 +59,20 @@ async function entryOf({ file, name, digest }: NonNullable<RecordedServer["liste
 }
 
 /** Other agents start a server in the project. Here it starts outside, so a path to a file there is made absolute. */
-async function anchored(word: string, folder: string): Promise<string> {
-  if (/^\.\.?(\/|$)/.test(word)) return resolve(folder, word);
-  const stats = /[./]/.test(word) ? await stat(resolve(folder, word)).catch(() => undefined) : undefined;
-  return stats?.isFile() ? resolve(folder, word) : word;
+async function anchored(word: string, pathOf: (word: string) => string): Promise<string> {
+  if (/^\.\.?(\/|$)/.test(word)) return pathOf(word);
+  const stats = /[./]/.test(word) ? await stat(pathOf(word)).catch(() => undefined) : undefined;
+  return stats?.isFile() ? pathOf(word) : word;
 }
 
-async function ofList(listed: NonNullable<RecordedServer["listed"]>, env: Environment): Promise<Settings> {
+async function ofList(
+  listed: NonNullable<RecordedServer["listed"]>,
+  env: Environment,
+  toRunPath: ToRunPath,
+): Promise<Settings> {
   const entry = await entryOf(listed);
-  const folder = dirname(listed.file);
+  const pathOf = (word: string): string => toRunPath(resolve(dirname(listed.file), word));
+  const folder = pathOf(".");
   const secrets = new Map<string, string>();
   const expand = (text: string): string =>
     fillIn(text, folder, env, (name, value, fallback) => {
@@ -87,15 +93,21 @@ async function ofList(listed: NonNullable<RecordedServer["listed"]>, env: Enviro
     const headers = expandAll(entry.headers, (key) => key.toLowerCase());
     return { url, isSse: entry.type === "sse", headers, oauth: entry.oauth, secrets, env: {} };
   }
-  const words = [entry.command ?? "", ...entry.args].map(expand);
-  const cwd = entry.cwd === undefined ? undefined : resolve(folder, expand(entry.cwd));
-  const command = cwd ? words : await Promise.all(words.map((word) => anchored(word, folder)));
+  const words = [entry.command ?? "", ...entry.args]
+    .map(expand)
+    .map((word) => (isAbsolute(word) ? toRunPath(word) : word));
+  const cwd = entry.cwd === undefined ? undefined : pathOf(expand(entry.cwd));
+  const command = cwd ? words : await Promise.all(words.map((word) => anchored(word, pathOf)));
   return { command, cwd, env: passedEnvironment(env, []), ownEnv: expandAll(entry.env), headers: {}, secrets };
 }
 
 /** Rejects with what is missing. */
-export async function settingsOf(server: RecordedServer, env: Environment): Promise<Settings> {
-  const settings = server.listed ? await ofList(server.listed, env) : ofTeam(server, env);
+export async function settingsOf(
+  server: RecordedServer,
+  env: Environment,
+  toRunPath: ToRunPath = (path) => path,
+): Promise<Settings> {
+  const settings = server.listed ? await ofList(server.listed, env, toRunPath) : ofTeam(server, env);
   for (const [name, value] of Object.entries(settings.headers)) {
     if (!/^[\t -~]*$/.test(value.trim())) throw new Error(`The value of its header ${name} must be one line of ASCII.`);
     // A server may repeat a key without its scheme.

@@ -8,6 +8,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import type { Place } from "../../core/index.ts";
+import type { ToRunPath } from "../../workspaces/branches/record.ts";
 import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
 import { Capture } from "../output.ts";
 import { type Environment, trustedPath } from "../process/environment.ts";
@@ -95,16 +96,22 @@ class GroupTransport implements Transport {
 }
 
 /** The team file's folder, unless agents can write there. */
-async function teamFolder({ team, workspace }: Place): Promise<string | undefined> {
+async function teamFolder({ team, workspace }: Place, toRunPath: ToRunPath): Promise<string | undefined> {
   if (team.file === undefined) return undefined;
-  const folder = await resolveLinks(dirname(team.file));
+  const folder = await resolveLinks(toRunPath(dirname(team.file)));
   return (await lookAt(folder)) && !isWithin(await resolveLinks(workspace), folder) ? folder : undefined;
 }
 
 /** Unless its settings say so, neither its folder nor its PATH lies in the workspace, where `npx` or `python -m` would pick up an agent's files. */
-export async function stdioLink(server: Settings, place: Place, env: Environment, groups: Groups): Promise<Link> {
+export async function stdioLink(
+  server: Settings,
+  place: Place,
+  toRunPath: ToRunPath,
+  env: Environment,
+  groups: Groups,
+): Promise<Link> {
   const PATH = (await trustedPath(env, [place.workspace])).join(delimiter) || "/usr/bin:/bin";
-  const beside = server.cwd ?? (await teamFolder(place));
+  const beside = server.cwd ?? (await teamFolder(place, toRunPath));
   const cwd = beside ?? (await mkdtemp(join(tmpdir(), "artel-mcp-")));
   const launch = { argv: announced(server.command ?? []), cwd, env: { ...server.env, PATH, ...server.ownEnv } };
   const transport = new GroupTransport(groups, launch);
