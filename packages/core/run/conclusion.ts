@@ -60,11 +60,11 @@ function lateAmendment(state: RunState, root: Plan): Draft | undefined {
 
 /** An agent that has its result goes on for the oldest message that waits for it. */
 function takeUpMessage(state: RunState): Draft | undefined {
-  for (const { to } of state.talk.open) {
+  for (const { to, seq } of state.talk.open) {
     const task = to === undefined ? resultAgent(state) : state.tasks.get(to);
     if (task?.state !== "completed" || task.isPassedOver || task.isAnswering || !counts(task)) continue;
     const { attempts, basis, error, enteredSeq } = task.context;
-    if (!error || enteredSeq < state.context.resumedSeq)
+    if (!error || enteredSeq < Math.max(seq, state.context.resumedSeq))
       return event("task.started", task, { attempt: attempts + 1, role: task.role, basis, forMessage: true });
     // Calls in flight are paid for, so they are let finish.
     if (state.busy.size > 0) return undefined;

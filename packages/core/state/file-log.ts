@@ -49,7 +49,7 @@ function writesFiles(state: Run, task: Task, name: string): boolean {
   return !isBuiltin(name) || touchesWorkspace(name);
 }
 
-function isWriting(state: Run, task: Task): boolean {
+export function isWriting(state: Run, task: Task): boolean {
   if (task.state === "landing") return claimOf(state, task) === "isolated";
   if (task.is("thinking")) return state.roleOf(task)?.agent?.command !== undefined;
   return task.context.calls.some(

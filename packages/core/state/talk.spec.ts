@@ -83,7 +83,55 @@ describe("a message to a run that has completed", () => {
   });
 });
 
+describe("a message that is cut short", () => {
+  test.each([
+    ["while a file is written", (run) => run.calls("coder", ["write_file", { path: "a", content: "B" }])],
+    ["after a file was written", write],
+  ])("%s is a follow-up, so the files are checked", (_, work) => {
+    const run = completed();
+    say(run, "Rename it.");
+    work(run);
+    run.order({ type: "cancel" });
+    say(run, "Where are we?");
+    run.says("coder", "Renamed.");
+    run.says("coder", "The new result.");
+    run.toolReturns("test");
+    expect(run.summary()).toMatchObject({ status: "completed", output: "The new result.", amendments: ["Rename it."] });
+    expect(testRuns(run)).toBe(2);
+  });
+
+  test("before any change leaves the result as it was", () => {
+    const run = completed();
+    say(run, "Rename it.");
+    run.order({ type: "cancel" });
+    say(run, "Never mind.");
+    run.says("coder", "Fine.");
+    expect(run.summary()).toMatchObject({ status: "completed", output: "The result.", amendments: [] });
+  });
+
+  test("by an amendment leads to a new result", () => {
+    const run = completed();
+    say(run, "Why?");
+    run.order({ type: "tell", text: "Use semicolons." });
+    run.says("coder", "Because.");
+    run.says("coder", "With semicolons.");
+    run.toolReturns("test");
+    expect(run.summary()).toMatchObject({ status: "completed", output: "With semicolons." });
+  });
+});
+
 describe("a message to an agent at work", () => {
+  test("holds back the next try of a call with an effect", () => {
+    const run = story({ ...TEAM, tools: { ...TEAM.tools, pay: { ...tool("idempotent"), retries: 2 } } });
+    run.calls("coder", ["pay"]);
+    run.toolReturns("coder", { status: "failed", output: "Busy." });
+    expect(run.log.at(-1).type).toBe("tool.retrying");
+    say(run, "Do not pay.");
+    run.waitsOut();
+    expect(run.all("tool.started")).toHaveLength(1);
+    expect(run.news("coder")).toContain("Do not pay.");
+  });
+
   test("holds back a call with an effect until it has been heard", () => {
     const run = story(TEAM);
     say(run, "Do not pay.");

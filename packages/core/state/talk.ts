@@ -17,6 +17,7 @@ export interface PersonMessage {
   isShown: boolean;
   /** Its turn has failed. A resume tries it again, unless the person has moved on to another message. */
   hasFailed?: boolean;
+  isFollowUp?: boolean;
   reply?: string;
 }
 
@@ -41,13 +42,19 @@ export class Talk {
     return this.openFor(state, task).filter(({ isShown }) => isShown);
   }
 
+  /** Those that it is still to act on: all but the questions that it has answered. */
+  standingFor(state: Run, task: Task): PersonMessage[] {
+    return this.all.filter((message) => (message.isFollowUp || this.open.has(message)) && isFor(message, state, task));
+  }
+
   /** Call it once the event has been applied. Returns what the run has been told by that. */
   note(state: Run, event: Event, task: Task | undefined): Word[] {
     if (event.type === "run.said") this.#add(event);
     if (this.all.length === 0) return [];
     if (event.type === "run.cancelled") this.open.clear();
     if (event.type === "run.completed") this.#followUps.clear();
-    if (endsAnswering(event)) this.isOnlyAnswering = false;
+    const hasChangedFiles = task && state.files.byTask.get(task)?.at(-1)?.seq === event.seq;
+    if (hasChangedFiles || endsAnswering(event)) this.isOnlyAnswering = false;
     if (!task) return [];
     if (event.type === "task.followed_up") return this.#followUp(state, task, event.seq);
     if (event.type === "task.noted" && event.data.about === "said") this.#show(event);
@@ -89,6 +96,7 @@ export class Talk {
 
   #followUp(state: Run, task: Task, seq: number): Word[] {
     const shown = this.#close(state, task);
+    for (const message of shown) message.isFollowUp = true;
     const last = shown.at(-1);
     if (last) this.#followUps.set(task, last);
     return shown.map(({ text, to, heardSeq }) => ({ seq, text, sinceSeq: heardSeq, ...(to && { about: [to] }) }));
@@ -97,5 +105,5 @@ export class Talk {
 
 function endsAnswering({ type, data }: Event): boolean {
   if (type === "task.started") return !data.forMessage;
-  return ["task.followed_up", "task.sent_back", "workspace.changed", "run.completed"].includes(type);
+  return ["task.followed_up", "task.sent_back", "run.completed"].includes(type);
 }

@@ -7,6 +7,7 @@ import { event } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { lastEntry } from "../state/transcript.ts";
+import { followUpIfCutOff } from "./follow-ups.ts";
 import { dropMessage } from "./inbox.ts";
 import { reopenAround } from "./reopening.ts";
 import { fail, stop } from "./stopping.ts";
@@ -63,7 +64,8 @@ function invalidate(state: Run, task: Task, plan: Plan): Draft[] | undefined {
 
 function dismiss(state: Run, task: Task, plan: Plan): Draft[] | undefined {
   if (task.hasEnded) return undefined;
-  if (state.phase === "cancelling") return stop(task, event("task.cancelled", task, {}));
+  if (state.phase === "cancelling")
+    return followUpIfCutOff(state, task) ?? stop(task, event("task.cancelled", task, {}));
   if (task.keepsResult) return counts(task) ? undefined : stop(task, event("task.cancelled", task, {}));
   if (plan.isAbandoned || plan.state === "stopping" || !plan.includes(task)) {
     return stop(task, event(task.isUnstarted ? "task.skipped" : "task.cancelled", task, {}));

@@ -54,7 +54,7 @@ export const stepChart = (description: string, states: States, memory?: Memory):
           meta: { rule: (state, task) => schedule(state, task, true) },
           on: { ...UNSTARTED, "task.dequeued": outTo("pending") },
         },
-        working: working(states, STOPS),
+        working: working(states, { ...STOPS, "task.followed_up": STAY }),
         completed: { on: { ...GOES_BACK, "task.failed": outTo("failed"), "task.started": to("ready") } },
         failed: { on: { ...GOES_BACK, "task.reopened": outTo("pending") } },
         skipped: { on: { "task.reopened": outTo("pending") } },

@@ -15,7 +15,6 @@ import type { Behaviour } from "../state/task-chart.ts";
 import { STAY, type Transitions } from "../state/task-chart.ts";
 import { standInFor } from "../state/trial.ts";
 import type { Wait } from "../state/wait.ts";
-import { unheardBy } from "../state/words.ts";
 import type { ToolInvocation } from "../state/work.ts";
 import { optionalMs } from "../team/resolve-team.ts";
 import { asText, clip, shortList } from "../text.ts";
@@ -23,6 +22,7 @@ import { checkArguments } from "../toolset/arguments.ts";
 import { findTool } from "../toolset/look-up.ts";
 import { backoffMs, timeAt } from "./backoff.ts";
 import { answer } from "./calling.ts";
+import { isBehind } from "./follow-ups.ts";
 import { instructedSoFar, newTo } from "./instructions.ts";
 import { approvalOf } from "./permission.ts";
 import { patienceOf, roleBehind, sentTo } from "./queues.ts";
@@ -221,7 +221,7 @@ export const callRetries = (state: Run, task: Task): Wait[] =>
     const { tool, effect, key, args } = running;
     const atTime = (env: RuleEnv): Draft[] | undefined => {
       if (effect === "once" && env.isHandingOn) return undefined;
-      if (effect !== "none" && unheardBy(state, task).length > 0) return answer({ task, call }, "failed", NOT_RETRIED);
+      if (effect !== "none" && isBehind(state, task)) return answer({ task, call }, "failed", NOT_RETRIED);
       const sent = sentTo(state, task, env, toolOf(state, task, running));
       return [event("tool.started", task, { call: call.id, tool, effect, key, args, ...sent })];
     };

@@ -101,7 +101,6 @@ export const judging = (rule: Behaviour["rule"], on: Transitions): State =>
 export const AGENT_STATES: States = {
   ready: ready(withRole(beginTurn), {
     "task.preparing": to("preparing"),
-    "task.followed_up": STAY,
     "model.requested": [
       { guard: ({ event }) => event.data.summaryOf !== undefined, ...to("summarizing") },
       to("thinking"),
@@ -123,12 +122,10 @@ export const AGENT_STATES: States = {
     "plan.stopped": STAY,
     "message.asked": STAY,
     "playbook.step_done": CLOSES_CALL,
-    "task.followed_up": STAY,
     ...HANDS_IN,
   }),
   judging: judging(withRole(judgeReply), {
     "task.answered": [{ guard: ({ event }) => event.data.next !== undefined, ...to("ready") }, outTo("completed")],
-    "task.followed_up": STAY,
     ...HANDS_IN,
   }),
   landing: landing("ready"),

@@ -52,3 +52,15 @@ test("a summary is not shown as something that the agent said", () => {
   const [replied] = run.says("a", "Finding one.");
   expect(describeEvent(replied).what).toBe("summed up its work");
 });
+
+test("a message that it is working on stays word for word, and one that it has answered goes", () => {
+  const run = auditor();
+  run.says("a", "The audit.");
+  run.order({ type: "say", text: "Why so short?" });
+  run.says("a", "There was little.");
+  run.order({ type: "say", text: "Now audit the billing code." });
+  readUntilAsked(run);
+  run.model("a", { kind: "transient", message: "Busy." });
+  expect(run.prompt("a")).toContain("<message>\nNow audit the billing code.\n</message>");
+  expect(run.prompt("a")).not.toContain("Why so short?");
+});

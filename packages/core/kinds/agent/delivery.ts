@@ -9,6 +9,7 @@ import type { Run } from "../../state/run.ts";
 import type { Task } from "../../state/task.ts";
 import { lastEntry } from "../../state/transcript.ts";
 import { unheardBy } from "../../state/words.ts";
+import { followUpIfTold } from "../../task/follow-ups.ts";
 import { fail } from "../../task/stopping.ts";
 import { bullets } from "../../text.ts";
 import type { Validate } from "../../toolset/arguments.ts";
@@ -97,5 +98,7 @@ export function awaitedNews(state: Run, task: Agent): "answer" | "children" | "u
 /** Shows a task what people have said since it last heard from them. */
 export function hear(state: Run, task: Agent): Move {
   const words = unheardBy(state, task);
-  return words.length > 0 ? [note(task, "told", newWordsNote(state, task, words))] : undefined;
+  return words.length > 0
+    ? [note(task, "told", newWordsNote(state, task, words)), ...followUpIfTold(state, task)]
+    : undefined;
 }

@@ -4,6 +4,7 @@ import type { Call } from "../../../state/context.ts";
 import type { Calling, Move } from "../../../state/rule.ts";
 import { unheardBy } from "../../../state/words.ts";
 import { argumentsOf, lacking, refuse } from "../../../task/calling.ts";
+import { isBehind } from "../../../task/follow-ups.ts";
 import { execute } from "../../../task/tool-call.ts";
 import { paragraphs } from "../../../text.ts";
 import { parseArguments } from "../../../toolset/arguments.ts";
@@ -16,7 +17,6 @@ import {
   readsWorkspace,
 } from "../../../toolset/builtins.ts";
 import type { Agent } from "../context.ts";
-import { hasUnshownMessage } from "../messages.ts";
 import { askAgent, askPermission, askUser, awaitAnswer } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
 import type { Handler } from "./handler.ts";
@@ -65,8 +65,8 @@ export function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offere
   if (!tool)
     return refuse(calling, paragraphs([lacking(calling, offered), task.kind.whyWithheld(state, task, call.name)]));
   // A result can be handed in before a message is heard, since nothing is begun on it until then.
-  const isBehind = unheardBy(state, task).length > 0 || (!endsTask(tool.name) && hasUnshownMessage(state, task));
-  if (isBehind && commits(tool, call))
+  const mustListen = endsTask(tool.name) ? unheardBy(state, task).length > 0 : isBehind(state, task);
+  if (mustListen && commits(tool, call))
     return refuse(calling, "Not done: the user has said something since you wrote this. Read it, then decide again.");
   if (task.context.preparation === "told_to_start" && readsWorkspace(tool.name)) {
     return refuse(calling, "You have read enough. Start the work; after another kind of call you may read again.");

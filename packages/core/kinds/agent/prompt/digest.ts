@@ -46,6 +46,16 @@ function newestReplies(dropped: readonly Entry[], role: Role): string[] {
   return kept;
 }
 
+/** A request is never retold. */
+function requestsAmong(state: Run, task: Task, dropped: readonly Entry[]): string | false {
+  const seqs = new Set(dropped.map(({ seq }) => seq));
+  const requests = state.talk.standingFor(state, task).filter(({ heardSeq = 0 }) => seqs.has(heardSeq));
+  const quoted = requests.map(({ text }) => section("message", text));
+  return (
+    quoted.length > 0 && `The user wrote this in them. It outranks the brief, and the later wins.\n${quoted.join("\n")}`
+  );
+}
+
 /** The tasks that it has handed out, but for the steps of `listed`. */
 function childrenNote(state: Run, task: Task, listed: Plan | undefined): string | false {
   const children = task.plans.flatMap((plan) => (plan === listed ? [] : plan.steps));
@@ -82,6 +92,7 @@ export function digestOf(
   const plan = plans.findLast(({ state }) => state !== "ended") ?? plans.at(-1);
   return paragraphs([
     "Your oldest turns were removed to make room.",
+    requestsAmong(state, task, dropped),
     summary !== undefined && `Your own notes on them:\n${section("notes", summary)}`,
     !coversAll &&
       lines.length > 0 &&
