@@ -5,12 +5,20 @@ import { paragraphs } from "../text.ts";
 import { section } from "./notes.ts";
 import { requirementsNow } from "./requirements.ts";
 
-const tagOf = ({ to, about }: Word): string => (about ? "sent_back" : to === undefined ? "amendment" : "message");
+function tagOf({ to, about, isUndo }: Word): string {
+  if (isUndo) return "files";
+  if (about) return "sent_back";
+  return to === undefined ? "amendment" : "message";
+}
 
 /** What people have done to the files, and what they have said. */
 export function wordsNote(words: readonly Word[]): string {
-  const said = words.filter(({ isUndo }) => !isUndo);
-  return paragraphs([...words.map(({ isUndo, text }) => isUndo === true && text), said.length > 0 && saidNote(said)]);
+  if (words.every(({ isUndo }) => isUndo)) return paragraphs(words.map(({ text }) => text));
+  const isApart = ({ isUndo, isInOrder }: Word): boolean => isUndo === true && !isInOrder;
+  return paragraphs([
+    ...words.filter(isApart).map(({ text }) => text),
+    saidNote(words.filter((word) => !isApart(word))),
+  ]);
 }
 
 /** Word for word and in order. */

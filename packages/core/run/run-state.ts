@@ -128,7 +128,7 @@ export class RunState extends Run {
     if (event.type === "run.recovered" && event.data.crashed) this.crashes++;
     if (PROGRESS.has(event.type)) this.crashes = 0;
     if ("command" in event.data && event.data.command) this.commands.add(event.data.command);
-    const word = wordIn(event);
+    const word = wordIn(event, this.context.wording);
     if (word) this.words.push(word);
     for (const followUp of this.talk.note(this, event, task)) this.words.push(followUp);
   }

@@ -179,3 +179,47 @@ test("a message is refused where the result is no agent's, and can name one", ()
   run.says("coder", "Because.");
   expect(texts(run)).toEqual(["Why?", "Because."]);
 });
+
+describe("a reviewer", () => {
+  const reviewed = () => story({ ...TEAM, plan: [step("coder"), step("critic", { reviews: ["coder"] })] });
+  const accept = (run) => run.calls("critic", ["review", { verdict: "accept", feedback: "Fine." }]);
+  function followUp(run, text) {
+    say(run, text);
+    write(run);
+    run.says("coder", "Added.");
+  }
+
+  test("sees a correction that the agent only acknowledged", () => {
+    const run = reviewed();
+    run.calls("coder", ["write_file", { path: "a", content: "A" }]);
+    say(run, "Use tabs.");
+    run.toolReturns("coder");
+    run.says("coder", "Noted.");
+    run.says("coder", "The result.");
+    expect(run.prompt("critic")).toContain("<user>\nUse tabs.\n</user>\n<agent>\nNoted.\n</agent>");
+  });
+
+  test("sees what a yes was to, and a plain follow-up only once", () => {
+    const run = reviewed();
+    run.says("coder", "The result.");
+    accept(run);
+    followUp(run, "Add a header.");
+    expect(run.prompt("critic").split("Add a header.")).toHaveLength(2);
+    accept(run);
+    say(run, "Add an export too.");
+    run.says("coder", "As CSV?");
+    followUp(run, "Yes.");
+    expect(run.prompt("critic")).toMatch(/Add an export too.*As CSV\?.*Yes\./s);
+  });
+
+  test("is told which requests an undo withdrew", () => {
+    const run = reviewed();
+    run.says("coder", "The result.");
+    accept(run);
+    followUp(run, "Add b.");
+    accept(run);
+    run.order({ type: "undo", redo: false, last: true, written: { paths: ["a"], count: 1 }, seen: run.log.length });
+    followUp(run, "Add c.");
+    expect(run.prompt("critic")).toMatch(/Add b\..*is withdrawn.*Add c\./s);
+  });
+});

@@ -17,7 +17,8 @@ export interface PersonMessage {
   isShown: boolean;
   /** Its turn has failed. A resume tries it again, unless the person has moved on to another message. */
   hasFailed?: boolean;
-  isFollowUp?: boolean;
+  followedUpSeq?: number;
+  answeredSeq?: number;
   reply?: string;
 }
 
@@ -44,7 +45,9 @@ export class Talk {
 
   /** Those that it is still to act on: all but the questions that it has answered. */
   standingFor(state: Run, task: Task): PersonMessage[] {
-    return this.all.filter((message) => (message.isFollowUp || this.open.has(message)) && isFor(message, state, task));
+    return this.all.filter(
+      (message) => (message.followedUpSeq || this.open.has(message)) && isFor(message, state, task),
+    );
   }
 
   /** Call it once the event has been applied. Returns what the run has been told by that. */
@@ -58,7 +61,7 @@ export class Talk {
     if (!task) return [];
     if (event.type === "task.followed_up") return this.#followUp(state, task, event.seq);
     if (event.type === "task.noted" && event.data.about === "said") this.#show(event);
-    if (event.type === "task.answered") this.#answer(state, task, event.data.text);
+    if (event.type === "task.answered") this.#answer(state, task, event);
     const followUp = event.type === "task.completed" && this.#followUps.get(task);
     if (followUp) followUp.reply = asText(event.data.output);
     if (event.type === "task.failed" && task.result)
@@ -89,14 +92,16 @@ export class Talk {
     return shown;
   }
 
-  #answer(state: Run, task: Task, text: string): void {
+  #answer(state: Run, task: Task, { seq, data }: Event<"task.answered">): void {
     const last = this.#close(state, task).at(-1);
-    if (last) last.reply = text;
+    if (!last) return;
+    last.reply = data.text;
+    last.answeredSeq = seq;
   }
 
   #followUp(state: Run, task: Task, seq: number): Word[] {
     const shown = this.#close(state, task);
-    for (const message of shown) message.isFollowUp = true;
+    for (const message of shown) message.followedUpSeq = seq;
     const last = shown.at(-1);
     if (last) this.#followUps.set(task, last);
     return shown.map(({ text, to, heardSeq }) => ({ seq, text, sinceSeq: heardSeq, ...(to && { about: [to] }) }));

@@ -1,15 +1,19 @@
 import type { FilesChanged } from "../../../schemas/types.ts";
 import type { Run } from "./run.ts";
+import { FIRST_WORDING } from "./wording.ts";
 
 const WHAT_HAPPENED = {
   "run.undone": "The user has undone earlier work. Its changes were taken back out of these files",
   "run.redone": "The user has redone the work that they last undid. Its changes are back in these files",
 };
 
-export function undoNote(type: keyof typeof WHAT_HAPPENED, { paths, count }: FilesChanged): string {
+const WITHDRAWN = " What that work was for is withdrawn, unless the user asks for it again later.";
+
+export function undoNote(type: keyof typeof WHAT_HAPPENED, { paths, count }: FilesChanged, wording: number): string {
   const named = paths.map((path) => JSON.stringify(path)).join(", ");
   const more = count > paths.length ? ` and ${count - paths.length} more` : "";
-  return `${WHAT_HAPPENED[type]}: ${named}${more}. Read them again before you rely on them.`;
+  const withdrawn = type === "run.undone" && wording > FIRST_WORDING ? WITHDRAWN : "";
+  return `${WHAT_HAPPENED[type]}: ${named}${more}. Read them again before you rely on them.${withdrawn}`;
 }
 
 /** Tells whoever finds an undo that a crash cut off whether it is in the log. */

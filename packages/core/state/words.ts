@@ -4,6 +4,7 @@ import type { Run } from "./run.ts";
 import type { Task } from "./task.ts";
 import { withChildren, withUpstream } from "./under-review.ts";
 import { undoNote } from "./undo.ts";
+import { FIRST_WORDING } from "./wording.ts";
 
 /** Something that a person has said or done to a run. With only its text, it amends the brief. */
 export interface Word {
@@ -17,6 +18,8 @@ export interface Word {
   readonly about?: readonly string[] | undefined;
   /** It is the news of an undo or a redo, which is for every agent. */
   readonly isUndo?: boolean;
+  /** An undo or a redo changes what is wanted, so it is shown in its place among what was said. */
+  readonly isInOrder?: boolean;
 }
 
 /** The feedback of a task that goes on because of an amendment, which it is then shown. */
@@ -27,10 +30,10 @@ export const followUp = (task: Task): Draft => event("task.sent_back", task, { f
 export const isFollowUp = ({ data }: Event<"task.sent_back">): boolean =>
   data.feedback === FOLLOW_UP && data.by === undefined && data.command === undefined;
 
-export function wordIn({ seq, type, task = "", data }: Event): Word | undefined {
+export function wordIn({ seq, type, task = "", data }: Event, wording: number): Word | undefined {
   if (type === "run.told") return { seq, text: data.text, to: data.to };
   if ((type === "run.undone" || type === "run.redone") && data.count > 0)
-    return { seq, text: undoNote(type, data), isUndo: true };
+    return { seq, text: undoNote(type, data, wording), isUndo: true, isInOrder: wording > FIRST_WORDING };
   if (type === "task.sent_back" && data.command !== undefined) return { seq, text: data.feedback, about: [task] };
   if (type === "task.completed" && data.rework?.byPerson)
     return { seq, text: data.rework.feedback, about: data.rework.tasks };

@@ -83,7 +83,7 @@ function foundFilesNote(found: CallResult): string {
   if (found.status !== "failed") return `It could not be tried on the files as the run found them: ${output}`;
   return paragraphs([
     `It failed on the files as the run found them too, before any change:\n${output}`,
-    "Mend what is new, and what the request is about. If the rest is not yours, change nothing and say so: a person then decides.",
+    "Mend what is new, and what the request is about. If the rest is not yours, change nothing, and add a line to your result that says so: a person then decides.",
   ]);
 }
 

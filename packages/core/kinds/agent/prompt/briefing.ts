@@ -1,6 +1,7 @@
 import type { Basis } from "../../../../../schemas/types.ts";
 import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
 import { diffSection } from "../../../prompts/diff.ts";
+import { exchangesNote } from "../../../prompts/exchanges.ts";
 import { includedNote } from "../../../prompts/instructions.ts";
 import { assumptionsNote, section } from "../../../prompts/notes.ts";
 import { requirementsNow } from "../../../prompts/requirements.ts";
@@ -98,6 +99,7 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
     ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),
     words.length > 0 && wordsNote(words),
+    exchangesNote(state, task, seq),
     includedNote(entry.files ?? [], limit),
     entry.absent &&
       `You lack these servers' tools. Say so briefly in your result:\n${section("absent", bullets(entry.absent))}`,
