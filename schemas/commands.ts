@@ -56,6 +56,7 @@ export const Command = z.discriminatedUnion("type", [
     workspace: z.string(),
     fresh: z.boolean().optional(),
     branch: z.string().optional(),
+    subfolder: z.string().optional(),
     uploads: z.array(z.string()).optional(),
   }),
   z.object({ type: z.literal("reply"), ...addressed, question: z.string(), reply: Reply }),

@@ -117,6 +117,8 @@ export const EVENT_DATA = {
     made,
     /** The workspace is a worktree of this branch, which gets a commit each time that the run completes. */
     branch: text.optional(),
+    /** Where in the workspace the person was when they made the request. */
+    subfolder: text.optional(),
     /** The paths of the files that the request brought, which are never read as instructions. */
     uploads: z.array(text).optional(),
     /** Which wording its prompts have. Without it, the first. */

@@ -16,6 +16,7 @@
  *   schemas/errors.ts and types. Load the rest, anything with zod above all, inside the action.
  */
 import { readFileSync } from "node:fs";
+import module from "node:module";
 import { Option } from "commander";
 import { ArtelError } from "../../schemas/errors.ts";
 import { Command, notBlank } from "./action.ts";
@@ -38,6 +39,9 @@ import { registerTrace } from "./commands/trace.ts";
 import { registerWorker } from "./commands/worker.ts";
 import { exitAfter } from "./exit.ts";
 import { defaultData } from "./team-options.ts";
+
+// Compiling is most of a start. Node 20 has no such cache.
+(module as { enableCompileCache?: () => void }).enableCompileCache?.();
 
 const { version } = JSON.parse(readFileSync(new URL("../../../package.json", import.meta.url), "utf8"));
 

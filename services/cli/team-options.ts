@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { relative } from "node:path";
+import { relative, sep } from "node:path";
 import { Option } from "commander";
 import { DEFAULT_TEAM_FILE, findProject } from "../../packages/teams/project.ts";
 import { ArtelError } from "../../schemas/errors.ts";
@@ -20,6 +20,12 @@ export const workspaceOf = ({
   workspace,
 }: { readonly [Key in "team" | "workspace"]?: string | undefined }): string =>
   workspace ?? (team === undefined ? findProject(".").workspace : ".");
+
+/** The present folder, if it lies below the workspace. */
+export function subfolderOf(workspace: string): string | undefined {
+  const path = relative(workspace, ".");
+  return path === "" || path.split(sep)[0] === ".." ? undefined : path;
+}
 
 export const teamOption = (description: string): Option => new Option("-t, --team <file>", description);
 

@@ -35,6 +35,7 @@ test("a request from a subfolder is coded, tested and reviewed at the top, and i
     byTurn(sum("-"), say("Done."), sum("+"), say("Mended.")),
   );
   expect(await inFolder("test", ...UNCONFINED, "Make sum add.")).toBe("Mended.\n");
+  expect(requests()[0]?.text).toContain("The user wrote the brief in the subfolder test\n");
   expect(requests()[2]?.latest).toContain("WRONG-SUM");
   expect(requests().findLast(isReviewer)?.text).toContain("+module.exports = (a, b) => a + b;");
   expect([git("status", "--porcelain"), existsSync(join(workspace, ".artel"))]).toEqual([" M sum.js", true]);

@@ -29,6 +29,7 @@ export interface RunContext {
   readonly isMade: boolean;
   /** The branch that it commits to when it completes. A fork has none. */
   readonly branch: string | undefined;
+  readonly subfolder: string | undefined;
   /** The paths of the files that the request brought. */
   readonly uploads: readonly string[];
   readonly wording: number;
@@ -85,6 +86,7 @@ export const runMachine = charts.createMachine({
     isFresh: data.fresh === true,
     isMade: data.made === true,
     branch: data.branch,
+    subfolder: data.subfolder,
     uploads: data.uploads ?? [],
     wording: data.wording ?? FIRST_WORDING,
     nonce: data.nonce,

@@ -17,6 +17,8 @@ export interface Start {
   readonly workspace?: string | undefined;
   /** The run works in a worktree of the workspace, on this new branch. Only in a data folder. */
   readonly branch?: string | undefined;
+  /** Where in the workspace the person is. */
+  readonly subfolder?: string | undefined;
   readonly traceparent?: string | undefined;
 }
 

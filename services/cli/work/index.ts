@@ -4,7 +4,7 @@ import type { Summary } from "../../../schemas/types.ts";
 import type { GlobalOptions } from "../action.ts";
 import { canConverse } from "../progress/has-screen.ts";
 import type { TeamOptions } from "../read-team.ts";
-import { refuseOptions, SERVER_DECIDES, teamName, workspaceOf } from "../team-options.ts";
+import { refuseOptions, SERVER_DECIDES, subfolderOf, teamName, workspaceOf } from "../team-options.ts";
 import { attendTo } from "./attend.ts";
 import { type BriefOptions, readBrief, runIdOf } from "./brief.ts";
 import type { Job, Starter } from "./follow.ts";
@@ -33,7 +33,8 @@ async function starting(options: WorkOptions, request: string | undefined): Prom
   if (options.server) refuseOptions(options, ["model", "sandbox", "workspace", "branch"], SERVER_DECIDES);
   const { team, parts } = await chosenTeam(options);
   const workspace = options.server ? undefined : workspaceOf(options);
-  const start = { id, team, ...brief, attachments: options.attach, workspace, branch: options.branch };
+  const subfolder = workspace && subfolderOf(workspace);
+  const start = { id, team, ...brief, attachments: options.attach, workspace, subfolder, branch: options.branch };
   return { run: id, module: parts, work: (backend, attendance) => backend.run(start, attendance) };
 }
 

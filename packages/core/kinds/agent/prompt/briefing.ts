@@ -110,7 +110,7 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
       mergeAssumptions([...state.resultsOf(colleagues.list ?? {}), ...needed].map((result) => result.restsOn)),
     ),
     openCallsNote(state.openAtStart.get(seq) ?? []),
-    folder !== undefined && folderNote(folder),
+    folder !== undefined && folderNote(folder, state.context.subfolder),
     section("task", taskText(state, task, entry)),
     colleaguesNote(colleagues),
     item && `Your task is for this item alone. Other agents do the others.\n${section("item", asText(item.value))}`,
