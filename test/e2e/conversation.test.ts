@@ -36,7 +36,7 @@ describe.runIf(needs("tmux", canRun("tmux", "-V")))("a conversation", () => {
     await terminal.tell("Write a file.", /Written\.\n\n1 file changed:\n {2}added {2}a\.txt\nNo check/);
     await terminal.tell("Why?", /Because it is short/);
     expect(terminal.text().match(/1 file changed|Written\./g)).toHaveLength(2);
-    await terminal.tell("Make it two.", /● Changed\./);
+    await terminal.tell("Make it two.", /● Changed\.\n\n1 file changed:/);
     await terminal.tell("/changes", /^\+two$/m);
     await terminal.tell("/undo", /is undone/);
     expect(world.read("a.txt")).toBe("one\n");
@@ -51,6 +51,25 @@ describe.runIf(needs("tmux", canRun("tmux", "-V")))("a conversation", () => {
     const said = (await world.show()).messages?.filter(({ from }) => from === "person");
     expect(said?.map(({ text }) => text)).toEqual(["Why?", "Make it two."]);
     expect(world.requests().map(({ text }) => text.includes("Write a file."))).toEqual([...Array(5).fill(true), false]);
+  });
+
+  test("shows the result, and not the answer to a question that came during the work", async () => {
+    const output = { type: "object", properties: { total: { type: "number" } }, required: ["total"] };
+    const isAsked = () => until(async () => (await world.show()).messages?.length);
+    const world = await scene(
+      { roles: { coder: { tools: ["write_file"], output } } },
+      {
+        coder: inOrder(
+          () => isAsked().then(() => writes("a.txt", "one\n")),
+          say("Half way."),
+          call("finish", { result: { total: 42 } }),
+        ),
+      },
+    );
+    const terminal = await conversing(world);
+    terminal.enter("Count them.");
+    await until(() => world.requests().length === 1);
+    await terminal.tell("How far are you?", /● Half way\.[\s\S]*"total": 42/);
   });
 
   test("is what a bare artel is, with the built-in team, and elsewhere it prints the help", async () => {

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openArtel } from "../../packages/sdk/index.ts";
 import { byTurn, call, say } from "../support/model-server.ts";
-import { scene } from "../support/scene.ts";
+import { scene, until } from "../support/scene.ts";
 import { startGateway, TOKEN } from "./gateway.fixture.ts";
 
 const TEAM = { roles: { agent: { tools: ["write_file"] } } };
@@ -17,6 +17,45 @@ test("the command prints an answer or a follow-up's result, and `undo --last` ta
   expect((await world.artel(["say", "r1", "Add a second."])).stdout).toBe("Wrote two.\n");
   await world.artel(["undo", "r1", "--last"]);
   expect(readdirSync(world.workspace)).toEqual(["a.txt"]);
+});
+
+test("only a message that led to work is followed by the files and the review", async () => {
+  const plan = [
+    { id: "write", role: "agent" },
+    { id: "review", role: "reviewer", reviews: ["write"] },
+  ];
+  const world = await scene(
+    { roles: { ...TEAM.roles, reviewer: {} }, plan, result: "write" },
+    { agent: agent(), reviewer: call("review", { verdict: "accept", feedback: "Mind the name." }) },
+  );
+  await world.run();
+  expect((await world.artel(["say", "r1", "Why that name?"])).stderr).not.toMatch(/a\.txt|Checks|Mind the name/);
+  expect((await world.artel(["say", "r1", "Add a second."])).stderr).toMatch(/2 files changed[\s\S]*Mind the name/);
+});
+
+test.each([
+  ["waits for a person", { id: "next", needs: ["write"], ask: "Ship it?" }, 3],
+  ["fails", { id: "next", needs: ["write"], role: "other" }, 1],
+])("the reply is printed though the run then %s", async (_, next, code) => {
+  const plan = [{ id: "write", role: "agent" }, next];
+  const world = await scene(
+    { roles: { ...TEAM.roles, other: {} }, plan, result: "write" },
+    { agent: agent(), other: call("give_up", { reason: "No way." }) },
+  );
+  await world.artel(["run", "Write.", "-t", world.teamFile, "--id", "r1"], code);
+  expect((await world.artel(["say", "r1", "Why that name?"], code)).stdout).toBe("It is short.\n");
+});
+
+test("two equal messages each get their own reply", async () => {
+  const bothAreSent = () => until(async () => (await world.show()).messages?.length === 2);
+  const world = await scene(TEAM, {
+    agent: byTurn(say("Done."), () => bothAreSent().then(() => say("First.")), say("Second.")),
+  });
+  await world.run();
+  const first = world.artel(["say", "r1", "Well?"]);
+  await until(() => world.requests().length === 2);
+  const both = await Promise.all([first, world.artel(["say", "r1", "Well?"])]);
+  expect(both.map(({ stdout }) => stdout)).toEqual(["First.\n", "Second.\n"]);
 });
 
 test("the library gets the reply from a server", async () => {

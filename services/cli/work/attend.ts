@@ -21,14 +21,14 @@ export async function attendTo(options: GlobalOptions, job: Job, start: Starter)
   }
   const { terminal } = late;
   if (!terminal) return reportEnd(ending, options, stop.aborted);
-  const { status, output } = ending.summary;
-  if (hasEnded(status) && !stop.aborted && (terminal.wasStopped || terminal.hasMessage)) {
+  const { summary, reply } = ending;
+  if (hasEnded(summary.status) && !stop.aborted && (terminal.wasStopped || terminal.hasMessage)) {
     const conversation = new (await import("./conversation.ts")).Conversation(options, terminal, stop, start);
     await conversation.ended(job, ending);
     return conversation.hold();
   }
   await terminal.close();
   note("");
-  const isOutputSeen = process.stdout.isTTY && typeof output === "string" && terminal.hasShown(output);
-  return reportEnd({ ...ending, isOutputSeen }, options, stop.aborted);
+  const isReplySeen = process.stdout.isTTY && reply !== undefined && terminal.hasShown(reply);
+  return reportEnd({ ...ending, isReplySeen }, options, stop.aborted);
 }

@@ -7,9 +7,10 @@ import { note } from "../output.ts";
 import { sayOrTell } from "../progress/message.ts";
 import { Terminal } from "../progress/screen/terminal.ts";
 import { errorText } from "../remedies.ts";
-import { assumptionsText, commandLine, outputText } from "../summary-text.ts";
+import { assumptionsText, commandLine } from "../summary-text.ts";
 import { type Ending, follow, type Job, type Starter } from "./follow.ts";
 import { reportEnd } from "./report.ts";
+import { turnOf } from "./turn.ts";
 
 function saying(run: string, text: string): Job["work"] {
   return (backend, attendance) =>
@@ -29,8 +30,8 @@ export class Conversation {
   readonly #stop: AbortSignal;
   readonly #start: Starter;
   #last: { readonly job: Job; readonly ending: Ending } | undefined;
-  /** What stood after the last turn, which a mere answer does not repeat. */
-  #standing = "";
+  /** The last warning of calls that may have taken effect, which a mere answer does not repeat. */
+  #warning: string | false = false;
 
   constructor(options: GlobalOptions, terminal: Terminal, stop: AbortSignal, start: Starter) {
     this.#start = start;
@@ -51,7 +52,8 @@ export class Conversation {
     const { ending } = this.#last;
     const { id, status, usage } = ending.summary;
     const isSeen = process.stdout.isTTY && !this.#options.json && this.#isAtRest();
-    if (!isSeen) return reportEnd(ending, this.#options, this.#stop.aborted);
+    // What is piped is the run's result, whatever was asked last.
+    if (!isSeen) return reportEnd({ ...ending, ...turnOf(ending.summary) }, this.#options, this.#stop.aborted);
     note(`\nRun ${id} is kept: ${usageLine(usage)}.\nGo on with: ${commandLine(this.#options, `say ${id} "TEXT"`)}`);
     return status === "completed" ? EXIT.ok : EXIT.failed;
   }
@@ -59,23 +61,22 @@ export class Conversation {
   /** Says how a turn has ended. */
   async ended(job: Job, ending: Ending): Promise<void> {
     this.#last = { job, ending };
-    const { summary, outcome } = ending;
-    const { status, output, messages } = summary;
+    const { summary, outcome, reply, laterResult, isMereAnswer } = ending;
+    const { status } = summary;
+    for (const text of [reply, laterResult]) this.#terminal.reply(text ?? "");
     if (!hasEnded(status)) return;
-    const onBranch = summary.branch !== undefined && `The work is on the branch ${summary.branch}.`;
-    const standing = [outcome, onBranch, assumptionsText(summary), unknownCallsText(summary.effects)]
-      .filter(Boolean)
-      .join("\n");
-    const isNews = standing !== this.#standing;
-    this.#standing = standing;
+    const warning = unknownCallsText(summary.effects);
+    const isNewWarning = warning !== this.#warning;
+    this.#warning = warning;
     if (status === "failed") {
       note("");
-      await reportEnd(ending, { ...this.#options, json: false }, false);
+      await reportEnd({ ...ending, isReplySeen: true }, { ...this.#options, json: false }, false);
       return;
     }
-    if (status === "completed")
-      this.#terminal.reply(messages?.findLast(({ from }) => from === "agent")?.text ?? outputText(output ?? ""));
-    if (standing && isNews) note(`\n${standing}`);
+    const onBranch = summary.branch !== undefined && `The work is on the branch ${summary.branch}.`;
+    const parts = isMereAnswer ? [isNewWarning && warning] : [outcome, onBranch, assumptionsText(summary), warning];
+    const report = parts.filter(Boolean).join("\n");
+    if (report) note(`\n${report}`);
     if (status === "cancelled") this.#terminal.remark("\nStopped. Your next line goes on from here.");
   }
 
@@ -86,11 +87,10 @@ export class Conversation {
 
   async #take(text: string): Promise<void> {
     const { run } = this.#terminal;
-    if (run === undefined) this.#standing = "";
     const job =
       run === undefined
         ? await this.#start(text, !this.#last)
-        : { run, module: this.#last?.job.module, work: saying(run, text) };
+        : { run, module: this.#last?.job.module, message: text, work: saying(run, text) };
     await this.ended(job, await follow(this.#options, job, (link) => this.#terminal.watch(link), this.#stop));
   }
 }

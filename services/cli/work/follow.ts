@@ -1,3 +1,4 @@
+import { readLog } from "../../../packages/hosting/read-log.ts";
 import type { Attendance, Backend, Viewer } from "../../../packages/sdk/backends/backend.ts";
 import type { TeamParts } from "../../../packages/sdk/team-parts.ts";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
@@ -6,23 +7,26 @@ import type { Event, Summary } from "../../../schemas/types.ts";
 import type { GlobalOptions } from "../action.ts";
 import { openBackend, withRuns } from "../open-runs.ts";
 import type { Watcher, WatchOptions } from "../progress/watch.ts";
+import { type Sent, type Turn, turnOf } from "./turn.ts";
 
 /** A turn of work on a run. */
 export interface Job {
   readonly run: string;
   readonly module: TeamParts | undefined;
+  /** The text of the message that `work` sends. */
+  readonly message?: string;
   work(backend: Backend, attendance: Attendance): Promise<Summary>;
 }
 
 /** Makes a new run of a request that was typed. */
 export type Starter = (request: string, isFirst: boolean) => Promise<Job>;
 
-export interface Ending {
+export interface Ending extends Turn {
   readonly summary: Summary;
   /** What it changed and how that was judged, or nothing. */
   readonly outcome: string;
-  /** The result is on the terminal already, where it would be printed. */
-  readonly isOutputSeen?: boolean;
+  /** The reply is on the terminal already, where it would be printed. */
+  readonly isReplySeen?: boolean;
 }
 
 /** Any other run is spared a second reading of its log. */
@@ -33,7 +37,7 @@ const bearsOnOutcome = ({ type, data }: Event): boolean =>
 /** Shows a run until it ends, waits for a person who is not there, or `stop` aborts. */
 export async function follow(
   options: GlobalOptions,
-  { run, module, work }: Job,
+  { run, module, message, work }: Job,
   watch: (link: WatchOptions) => Watcher | Promise<Watcher>,
   stop: AbortSignal,
 ): Promise<Ending> {
@@ -63,15 +67,25 @@ export async function follow(
 
   const attendance = { staysWhenWaiting: watcher.canAsk };
   let summary: Summary | undefined;
+  let sent: Sent | undefined;
+  let turn: Turn | undefined;
   let outcome = "";
   try {
+    if (message !== undefined) {
+      const { messages = [] } = await backend.runs.summary(run);
+      sent = { text: message, earlier: messages.filter(({ from }) => from === "person").length };
+    }
     summary = await work(backend, attendance);
     // A message that crossed the run's end has opened it again.
     while (hasEnded(summary.status) && (await watcher.hasSent?.())) {
       summary = await backend.runs.summary(run);
       if (!hasEnded(summary.status)) summary = await backend.resume(run, undefined, attendance);
     }
-    if (hasOutcome && hasEnded(summary.status))
+    const log = sent && (await readLog(backend.runs, run));
+    turn = turnOf(summary, sent, log);
+    // The viewer is shown nothing of a run that another process is at.
+    hasOutcome ||= log?.some(bearsOnOutcome) ?? false;
+    if (hasOutcome && hasEnded(summary.status) && !turn.isMereAnswer)
       outcome = await (await import("./outcome.ts")).outcomeText(backend, run);
   } catch (error) {
     if (!stop.aborted && !hasCode(error, "interrupted")) throw error;
@@ -84,5 +98,6 @@ export async function follow(
     if (!hasCode(error, "not_found")) throw error;
     throw new ArtelError("interrupted", "Interrupted before the run began.", "Nothing was recorded.");
   });
-  return { summary, outcome };
+  turn ??= turnOf(summary, sent, sent && (await withRuns(options, (stopped) => readLog(stopped, run))));
+  return { ...turn, summary, outcome };
 }

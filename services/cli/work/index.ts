@@ -1,6 +1,5 @@
 import type { TeamChoice } from "../../../packages/sdk/backends/backend.ts";
 import type { TeamParts } from "../../../packages/sdk/team-parts.ts";
-import type { Summary } from "../../../schemas/types.ts";
 import type { GlobalOptions } from "../action.ts";
 import { canConverse } from "../progress/has-screen.ts";
 import type { TeamOptions } from "../read-team.ts";
@@ -24,8 +23,7 @@ const starter =
   (request, isFirst) =>
     starting(isFirst ? { ...options, id, attach } : options, request);
 
-const attend = (options: WorkOptions, run: string, module: Job["module"], work: Job["work"]): Promise<number> =>
-  attendTo(options, { run, module, work }, starter(options));
+const attend = (options: WorkOptions, job: Job): Promise<number> => attendTo(options, job, starter(options));
 
 async function starting(options: WorkOptions, request: string | undefined): Promise<Job> {
   const id = runIdOf(options);
@@ -41,7 +39,7 @@ async function starting(options: WorkOptions, request: string | undefined): Prom
 export async function run(options: WorkOptions, request: string | undefined): Promise<number> {
   const isConversation = request === undefined && options.requestFile === undefined && !options.json && canConverse();
   if (isConversation) return (await import("./conversation.ts")).converse(options, starter(options));
-  return attendTo(options, await starting(options, request), starter(options));
+  return attend(options, await starting(options, request));
 }
 
 export async function resume(options: WorkOptions, id: string): Promise<number> {
@@ -49,20 +47,11 @@ export async function resume(options: WorkOptions, id: string): Promise<number> 
   else if (options.team === undefined)
     refuseOptions(options, ["model", "sandbox"], "A run keeps its team, unless -t gives a new one.");
   const chosen = options.team === undefined ? undefined : await chosenTeam(options);
-  return attend(options, id, chosen?.parts, (backend, attendance) => backend.resume(id, chosen?.team, attendance));
+  const work: Job["work"] = (backend, attendance) => backend.resume(id, chosen?.team, attendance);
+  return attend(options, { run: id, module: chosen?.parts, work });
 }
 
 export function say(options: GlobalOptions & { readonly to?: string }, id: string, text: string): Promise<number> {
-  const message = { text, to: options.to };
-  return attend(options, id, undefined, async (backend, attendance) => {
-    const summary = await backend.say(id, message, attendance);
-    return options.json ? summary : withReplyAsOutput(summary, text);
-  });
-}
-
-/** Another person may have said something since. */
-function withReplyAsOutput(summary: Summary, said: string): Summary {
-  const { messages = [] } = summary;
-  const own = messages.findLastIndex(({ from, text }) => from === "person" && text === said);
-  return { ...summary, output: messages.slice(own + 1).find(({ from }) => from === "agent")?.text };
+  const work: Job["work"] = (backend, attendance) => backend.say(id, { text, to: options.to }, attendance);
+  return attend(options, { run: id, module: undefined, message: text, work });
 }

@@ -4,27 +4,29 @@ import type { GlobalOptions } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { usageLine } from "../format.ts";
 import { note, printExact, printJson } from "../output.ts";
-import { assumptionsText, changedTeamText, commandLine, outputText, questionText } from "../summary-text.ts";
+import { assumptionsText, changedTeamText, commandLine, questionText } from "../summary-text.ts";
 import type { Ending } from "./follow.ts";
 
 /** Prints where a run has come to and what the person can do next, and returns the exit code. */
 export async function reportEnd(
-  { summary, outcome, isOutputSeen }: Ending,
+  { summary, outcome, reply, isMereAnswer, isReplySeen }: Ending,
   options: GlobalOptions,
   wasInterrupted: boolean,
 ): Promise<number> {
-  const { id, status, output, error, questions, usage } = summary;
+  const { id, status, error, questions, usage } = summary;
   const resume = commandLine(options, `resume ${id}`);
   const onBranch = summary.branch === undefined ? "" : ` on the branch ${summary.branch}`;
   const conclude = (code: number, ...lines: (string | false)[]): number => {
     note([...lines, hasEnded(status) && unknownCallsText(summary.effects)].filter(Boolean).join("\n"));
     if (options.json) printJson(summary);
-    else if (output !== undefined && hasEnded(status) && !isOutputSeen) printExact(outputText(output));
+    else if (reply !== undefined && !isReplySeen) printExact(reply);
     return code;
   };
 
-  if (status === "completed")
-    return conclude(EXIT.ok, outcome, assumptionsText(summary), `Run ${id} completed${onBranch}: ${usageLine(usage)}.`);
+  if (status === "completed") {
+    const assumptions = !isMereAnswer && assumptionsText(summary);
+    return conclude(EXIT.ok, outcome, assumptions, `Run ${id} completed${onBranch}: ${usageLine(usage)}.`);
+  }
   if (status === "cancelled") return conclude(EXIT.failed, outcome, `Run ${id} was cancelled: ${usageLine(usage)}.`);
   if (status === "failed") {
     const findings = await (await import("../debugging/findings.ts")).findingsOfFailure(options, id);
