@@ -19,6 +19,19 @@ test("the command prints an answer or a follow-up's result, and `undo --last` ta
   expect(readdirSync(world.workspace)).toEqual(["a.txt"]);
 });
 
+test("`undo --last` takes back only a message whose command was cancelled", async () => {
+  const slow = call("bash", { command: "echo Text > b.txt; sleep 60" });
+  const team = { roles: { agent: { tools: ["write_file", "bash"] } } };
+  const world = await scene(team, { agent: byTurn(put("a.txt"), say("Wrote one."), slow) });
+  await world.run();
+  const saying = world.artel(["say", "r1", "Add a second."], 1);
+  await until(() => readdirSync(world.workspace).includes("b.txt"));
+  await world.artel(["cancel", "r1"]);
+  await saying;
+  await world.artel(["undo", "r1", "--last"]);
+  expect(readdirSync(world.workspace)).toEqual(["a.txt"]);
+});
+
 test("only a message that led to work is followed by the files and the review", async () => {
   const plan = [
     { id: "write", role: "agent" },
