@@ -223,3 +223,14 @@ describe("a reviewer", () => {
     expect(run.prompt("critic")).toMatch(/Add b\..*is withdrawn.*Add c\./s);
   });
 });
+
+test("a new message moves on from one that got no reply, while another step is at work", () => {
+  const run = story({ ...TEAM, plan: [step("coder"), step("other")] });
+  run.says("coder", "The result.");
+  say(run, "Why?");
+  run.model("coder", { kind: "fatal", message: "Bad key." });
+  say(run, "Are you there?");
+  run.says("coder", "Yes.");
+  run.says("other", "Done.");
+  expect(run.summary()).toMatchObject({ status: "completed", output: "The result." });
+});
