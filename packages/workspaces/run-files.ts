@@ -1,7 +1,7 @@
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import type { Place } from "../core/index.ts";
 import { compilePattern, covers, type Pattern } from "../core/toolset/protect.ts";
-import { runPaths } from "./branches/record.ts";
+import { runGlobs, runPaths } from "./branches/record.ts";
 import { History } from "./changes/history.ts";
 import type { Site } from "./git/capture.ts";
 import { gitIn, type Repository } from "./git/repository.ts";
@@ -94,7 +94,7 @@ export class RunFiles extends WorkspaceFiles {
     const toRunPath = runPaths(home.data, workspace);
     const teamFiles = filesOfTeam(team).flatMap((path) => within(workspace, toRunPath(path)));
     this.#ownPaths = [...this.workspace.leftOut, ...teamFiles];
-    const globs = team.protect.map((written) => (isAbsolute(written) ? toRunPath(written) : written));
+    const globs = runGlobs(team.protect, toRunPath);
     this.#protected = globs.map((glob) => compilePattern(glob, workspace, process.platform !== "linux"));
   }
 

@@ -1,13 +1,13 @@
 import type { Run } from "../state/run.ts";
 import type { PersonMessage } from "../state/talk.ts";
 import type { Task } from "../state/task.ts";
+import { NEVER } from "../state/wait.ts";
 import { clip } from "../text.ts";
 import { section } from "./notes.ts";
 
 const MOST_MESSAGES = 10;
 const MESSAGE_CHARS = 4000;
 const ANSWER_CHARS = 1000;
-const NEVER = Number.POSITIVE_INFINITY;
 
 const OPENING =
   "The user also talked with the agent whose work you judge. A question here is no requirement, but go by what the user asks for, agrees to or calls off.";

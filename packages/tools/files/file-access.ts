@@ -1,10 +1,10 @@
 import { realpath, stat } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
-import { BranchHome, runPaths } from "../../workspaces/branches/record.ts";
+import { BranchHome, runGlobs, runPaths } from "../../workspaces/branches/record.ts";
 import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../workspaces/secrets/index.ts";
 import { privateFolder } from "../private-files.ts";
 import type { Environment } from "../process/environment.ts";
@@ -105,7 +105,7 @@ export class FileAccess {
       ),
     ];
     const patterns: Pattern[] = [];
-    const globs = team.protect.map((written) => (isAbsolute(written) ? toRunPath(written) : written));
+    const globs = runGlobs(team.protect, toRunPath);
     for (const pattern of globs.map((glob) => compilePattern(glob, workspace, IGNORES_CASE)))
       patterns.push({ ...pattern, base: relative(root, await asStored(resolve(root, pattern.base))) });
     const teamFilesInside = withTwins(teamFiles).filter((path) => isWithin(root, path));

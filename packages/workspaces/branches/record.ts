@@ -1,4 +1,4 @@
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { Repository } from "../git/repository.ts";
 import { isInside, nameFor, realOrGiven, type TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
@@ -62,5 +62,9 @@ export function runPaths(data: string, workspace: string): ToRunPath {
     return original === undefined || isInside(home.tree, original) ? path : join(home.tree, relative(top, original));
   };
 }
+
+/** A relative glob already starts from the run's own workspace. */
+export const runGlobs = (globs: readonly string[], toRunPath: ToRunPath): string[] =>
+  globs.map((glob) => (isAbsolute(glob) ? toRunPath(glob) : glob));
 
 export const refOf = (branch: string): string => `refs/heads/${branch}`;
