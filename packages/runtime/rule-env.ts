@@ -14,3 +14,6 @@ export const ruleEnvOf = (clock: Clock): RuleEnv => ({
   validate,
   matchLines,
 });
+
+/** The name of the command that is sent under a key. A key is one run's: a fork has its parent's commands. */
+export const commandNameFor = (run: string, key: string): string => digest(`${run} ${key}`);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { repeatableId } from "../../packages/core/state/command-ids.ts";
-import { digest } from "../../packages/runtime/rule-env.ts";
+import { commandNameFor, digest } from "../../packages/runtime/rule-env.ts";
 
 const MAX_KEY_CHARS = 255;
 
@@ -14,6 +14,6 @@ export const KeyHeader = z.object({
 });
 export type KeyHeader = z.infer<typeof KeyHeader>;
 
-/** The id of the command that a request with a key stands for. A key is one run's: a fork has its parent's commands. */
+/** The id of the command that a request with a key stands for. */
 export const commandIdOf = ({ "idempotency-key": key }: KeyHeader, run: string, asked: object): string | undefined =>
-  key && repeatableId(digest(`${run} ${key}`), digest(JSON.stringify(asked)));
+  key && repeatableId(commandNameFor(run, key), digest(JSON.stringify(asked)));

@@ -59,6 +59,16 @@ test.each([
   expect((await world.artel(["say", "r1", "Why that name?"], code)).stdout).toBe("It is short.\n");
 });
 
+test("two equal messages that are sent at once each get a reply of their own", async () => {
+  const bothAreSent = () => until(async () => (await world.show()).messages?.length === 2);
+  const world = await scene(TEAM, {
+    agent: byTurn(say("Done."), () => bothAreSent().then(() => say("First.")), say("Second.")),
+  });
+  await world.run();
+  const both = await Promise.all([1, 2].map(() => world.artel(["say", "r1", "Well?"])));
+  expect(both.map(({ stdout }) => stdout).sort()).toEqual(["First.\n", "Second.\n"]);
+});
+
 test("two equal messages each get their own reply", async () => {
   const bothAreSent = () => until(async () => (await world.show()).messages?.length === 2);
   const world = await scene(TEAM, {

@@ -7,7 +7,7 @@ export const repeatableId = (name: string, content: string): string => name + MA
 
 export const isRepeatable = (id: string): boolean => id.includes(MARK);
 
-const nameOf = (id: string): string => id.split(MARK, 1)[0] ?? id;
+export const nameOf = (id: string): string => id.split(MARK, 1)[0] ?? id;
 
 export const keyReused = (): ArtelError =>
   new ArtelError(

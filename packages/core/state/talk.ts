@@ -1,6 +1,7 @@
-import type { Event } from "../../../schemas/types.ts";
+import type { Event, EventType } from "../../../schemas/types.ts";
 import { resultStep } from "../team/root-steps.ts";
 import { asText } from "../text.ts";
+import { nameOf } from "./command-ids.ts";
 import type { Run } from "./run.ts";
 import type { Task } from "./task.ts";
 import { STOP_EVENTS } from "./updates.ts";
@@ -11,6 +12,11 @@ export interface PersonMessage {
   readonly seq: number;
   readonly text: string;
   readonly to: string | undefined;
+  readonly command: string | undefined;
+  /** When the run had last completed as it was sent, or 0. */
+  readonly completedSeq: number;
+  /** Messages that an agent deals with at once share a reply, which the last of them bears. */
+  bearer?: PersonMessage | undefined;
   /** When its agent was first shown it. */
   heardSeq?: number;
   /** Whether the agent has been shown it in its present attempt. */
@@ -21,6 +27,13 @@ export interface PersonMessage {
   answeredSeq?: number;
   reply?: string;
 }
+
+const NEW_WORK: ReadonlySet<EventType> = new Set([
+  "task.followed_up",
+  "task.sent_back",
+  "workspace.changed",
+  "run.told",
+]);
 
 const isFor = ({ to }: PersonMessage, state: Run, task: Task): boolean =>
   to === undefined ? task.plan === state.root && task.step.id === resultStep(state.team) : to === task.id;
@@ -34,6 +47,18 @@ export class Talk {
   isOnlyAnswering = false;
   /** A follow-up's reply is the result that it leads to, which rework may replace. */
   readonly #followUps: Map<Task, PersonMessage> = new Map();
+  #completedSeq = 0;
+  #newWorkSeq = 0;
+
+  /** The message that the command of this name brought. */
+  sentBy(name: string): PersonMessage | undefined {
+    return this.all.findLast(({ command }) => command !== undefined && nameOf(command) === name);
+  }
+
+  /** The run had completed before it, and nothing has been done to its work since. */
+  isMereQuestion({ completedSeq }: PersonMessage): boolean {
+    return completedSeq > this.#newWorkSeq;
+  }
 
   openFor(state: Run, task: Task): PersonMessage[] {
     return this.open.size === 0 ? [] : [...this.open].filter((message) => isFor(message, state, task));
@@ -53,7 +78,9 @@ export class Talk {
   /** Call it once the event has been applied. Returns what the run has been told by that. */
   note(state: Run, event: Event, task: Task | undefined): Word[] {
     if (event.type === "run.said") this.#add(event);
+    if (event.type === "run.completed") this.#completedSeq = event.seq;
     if (this.all.length === 0) return [];
+    if (NEW_WORK.has(event.type)) this.#newWorkSeq = event.seq;
     if (event.type === "run.cancelled") this.open.clear();
     if (event.type === "run.completed") this.#followUps.clear();
     const hasChangedFiles = task && state.files.byTask.get(task)?.at(-1)?.seq === event.seq;
@@ -70,8 +97,9 @@ export class Talk {
     return [];
   }
 
-  #add({ seq, data: { text, to, afterEnd } }: Event<"run.said">): void {
-    const message = { seq, text, to, isShown: false };
+  #add({ seq, data: { text, to, afterEnd, command } }: Event<"run.said">): void {
+    const completedSeq = afterEnd || this.isOnlyAnswering ? this.#completedSeq : 0;
+    const message = { seq, text, to, command, completedSeq, isShown: false };
     for (const earlier of this.open) if (earlier.hasFailed) this.open.delete(earlier);
     this.all.push(message);
     this.open.add(message);
@@ -88,7 +116,10 @@ export class Talk {
 
   #close(state: Run, task: Task): PersonMessage[] {
     const shown = this.shownTo(state, task);
-    for (const message of shown) this.open.delete(message);
+    for (const message of shown) {
+      this.open.delete(message);
+      message.bearer = shown.at(-1);
+    }
     return shown;
   }
 

@@ -22,6 +22,9 @@ export interface Start {
   readonly traceparent?: string | undefined;
 }
 
+/** With its `key`, the log tells it from another of the same words. */
+export type Message = TellRequest & { readonly key?: string };
+
 export interface Attendance {
   /** Someone is there to reply, so the call goes on while the run waits for a person. */
   readonly staysWhenWaiting?: boolean;
@@ -48,7 +51,7 @@ export interface Backend {
   run(start: Start, attendance?: Attendance): Promise<Summary>;
   resume(run: string, team?: TeamChoice, attendance?: Attendance): Promise<Summary>;
   /** Records a message, and goes on as `resume` does. */
-  say(run: string, message: TellRequest, attendance?: Attendance): Promise<Summary>;
+  say(run: string, message: Message, attendance?: Attendance): Promise<Summary>;
   wait(run: string, signal?: AbortSignal): Promise<Summary>;
   fork(from: string, at: number, id: string, team?: TeamChoice): Promise<void>;
   /** Takes up the runs that dead processes left, and gives their ids. */

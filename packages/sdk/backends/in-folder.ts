@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
-import type { CommandOf, Summary, Team, TellRequest } from "../../../schemas/types.ts";
+import type { CommandOf, Summary, Team } from "../../../schemas/types.ts";
 import { branchCommitOf } from "../../core/projections/branch-commit.ts";
 import { choices, quote } from "../../core/text.ts";
+import { commandNameFor } from "../../runtime/rule-env.ts";
 import { type EmbeddedRuns, openEmbedded } from "../embedded.ts";
-import type { Attendance, Backend, Start, TeamChoice } from "./backend.ts";
+import type { Attendance, Backend, Message, Start, TeamChoice } from "./backend.ts";
 import { byClock, followUntil } from "./following.ts";
 
 const PAGE_RUNS = 500;
@@ -88,8 +89,12 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     return followUntil(look, byClock(signal));
   }
 
-  async function say(run: string, message: TellRequest, attendance?: Attendance): Promise<Summary> {
-    await runs.submit({ ...message, type: "say", id: randomUUID(), run });
+  async function say(
+    run: string,
+    { key = randomUUID(), ...message }: Message,
+    attendance?: Attendance,
+  ): Promise<Summary> {
+    await runs.submit({ ...message, type: "say", id: commandNameFor(run, key), run });
     try {
       return await host.work(resuming(run), attendance);
     } catch (error) {

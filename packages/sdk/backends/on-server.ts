@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
-import type { Command, Event, Summary, TellRequest } from "../../../schemas/types.ts";
+import type { Command, Event, Summary } from "../../../schemas/types.ts";
 import { Client, type ClientOptions } from "../../client/index.ts";
 import type { ReadOptions } from "../../hosting/run-service.ts";
 import type { ChangeService } from "../changes/change-service.ts";
-import type { Attendance, Backend, BackendRuns, Start, TeamChoice, Viewer } from "./backend.ts";
+import type { Attendance, Backend, BackendRuns, Message, Start, TeamChoice, Viewer } from "./backend.ts";
 import { byClock, byEvents, followUntil, isAtRest } from "./following.ts";
 
 /** A gateway that is being replaced is back within this, and a worker has taken a run over. */
@@ -87,8 +87,8 @@ export class ServerBackend implements Backend {
     return this.#work(run, send, attendance);
   }
 
-  say(run: string, message: TellRequest, attendance: Attendance = {}): Promise<Summary> {
-    return this.#work(run, () => this.client.say(run, message), attendance);
+  say(run: string, { key, ...message }: Message, attendance: Attendance = {}): Promise<Summary> {
+    return this.#work(run, () => this.client.say(run, message, key), attendance);
   }
 
   wait(run: string, signal?: AbortSignal): Promise<Summary> {

@@ -12,15 +12,17 @@ import { type Ending, follow, type Job, type Starter } from "./follow.ts";
 import { reportEnd } from "./report.ts";
 import { turnOf } from "./turn.ts";
 
-function saying(run: string, text: string): Job["work"] {
-  return (backend, attendance) =>
+function saying(run: string, text: string): Pick<Job, "key" | "work"> {
+  const key = crypto.randomUUID();
+  const work: Job["work"] = (backend, attendance) =>
     sayOrTell(
-      () => backend.say(run, { text }, attendance),
+      () => backend.say(run, { text, key }, attendance),
       async () => {
         await backend.runs.submit({ type: "tell", id: crypto.randomUUID(), run, text });
         return backend.resume(run, undefined, attendance);
       },
     );
+  return { key, work };
 }
 
 /** Turns of work at one terminal. A line starts a run, or else is a message for the present one. */
@@ -90,7 +92,7 @@ export class Conversation {
     const job =
       run === undefined
         ? await this.#start(text, !this.#last)
-        : { run, module: this.#last?.job.module, message: text, work: saying(run, text) };
+        : { run, module: this.#last?.job.module, ...saying(run, text) };
     await this.ended(job, await follow(this.#options, job, (link) => this.#terminal.watch(link), this.#stop));
   }
 }

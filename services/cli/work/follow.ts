@@ -7,14 +7,14 @@ import type { Event, Summary } from "../../../schemas/types.ts";
 import type { GlobalOptions } from "../action.ts";
 import { openBackend, withRuns } from "../open-runs.ts";
 import type { Watcher, WatchOptions } from "../progress/watch.ts";
-import { type Sent, type Turn, turnOf } from "./turn.ts";
+import { type Turn, turnOf } from "./turn.ts";
 
 /** A turn of work on a run. */
 export interface Job {
   readonly run: string;
   readonly module: TeamParts | undefined;
-  /** The text of the message that `work` sends. */
-  readonly message?: string;
+  /** The key of the message that `work` sends. */
+  readonly key?: string;
   work(backend: Backend, attendance: Attendance): Promise<Summary>;
 }
 
@@ -37,7 +37,7 @@ const bearsOnOutcome = ({ type, data }: Event): boolean =>
 /** Shows a run until it ends, waits for a person who is not there, or `stop` aborts. */
 export async function follow(
   options: GlobalOptions,
-  { run, module, message, work }: Job,
+  { run, module, key, work }: Job,
   watch: (link: WatchOptions) => Watcher | Promise<Watcher>,
   stop: AbortSignal,
 ): Promise<Ending> {
@@ -67,22 +67,17 @@ export async function follow(
 
   const attendance = { staysWhenWaiting: watcher.canAsk };
   let summary: Summary | undefined;
-  let sent: Sent | undefined;
   let turn: Turn | undefined;
   let outcome = "";
   try {
-    if (message !== undefined) {
-      const { messages = [] } = await backend.runs.summary(run);
-      sent = { text: message, earlier: messages.filter(({ from }) => from === "person").length };
-    }
     summary = await work(backend, attendance);
     // A message that crossed the run's end has opened it again.
     while (hasEnded(summary.status) && (await watcher.hasSent?.())) {
       summary = await backend.runs.summary(run);
       if (!hasEnded(summary.status)) summary = await backend.resume(run, undefined, attendance);
     }
-    const log = sent && (await readLog(backend.runs, run));
-    turn = turnOf(summary, sent, log);
+    const log = key ? await readLog(backend.runs, run) : undefined;
+    turn = turnOf(summary, key, log);
     // The viewer is shown nothing of a run that another process is at.
     hasOutcome ||= log?.some(bearsOnOutcome) ?? false;
     if (hasOutcome && hasEnded(summary.status) && !turn.isMereAnswer)
@@ -98,6 +93,6 @@ export async function follow(
     if (!hasCode(error, "not_found")) throw error;
     throw new ArtelError("interrupted", "Interrupted before the run began.", "Nothing was recorded.");
   });
-  turn ??= turnOf(summary, sent, sent && (await withRuns(options, (stopped) => readLog(stopped, run))));
+  turn ??= turnOf(summary, key, key ? await withRuns(options, (stopped) => readLog(stopped, run)) : undefined);
   return { ...turn, summary, outcome };
 }

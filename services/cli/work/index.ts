@@ -52,6 +52,7 @@ export async function resume(options: WorkOptions, id: string): Promise<number> 
 }
 
 export function say(options: GlobalOptions & { readonly to?: string }, id: string, text: string): Promise<number> {
-  const work: Job["work"] = (backend, attendance) => backend.say(id, { text, to: options.to }, attendance);
-  return attend(options, { run: id, module: undefined, message: text, work });
+  const key = crypto.randomUUID();
+  const work: Job["work"] = (backend, attendance) => backend.say(id, { text, to: options.to, key }, attendance);
+  return attend(options, { run: id, module: undefined, key, work });
 }

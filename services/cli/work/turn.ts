@@ -1,7 +1,7 @@
 import { RunState } from "../../../packages/core/index.ts";
-import type { PersonMessage } from "../../../packages/core/state/talk.ts";
+import { commandNameFor } from "../../../packages/runtime/rule-env.ts";
 import { hasEnded } from "../../../schemas/summary.ts";
-import type { Event, EventType, Summary } from "../../../schemas/types.ts";
+import type { Event, Summary } from "../../../schemas/types.ts";
 import { outputText } from "../summary-text.ts";
 
 /** What a turn has for the person. */
@@ -14,42 +14,14 @@ export interface Turn {
   readonly isMereAnswer: boolean;
 }
 
-/** The message that began a turn. */
-export interface Sent {
-  readonly text: string;
-  /** How many messages people had sent the run before. Others may send the same words, earlier or later. */
-  readonly earlier: number;
-}
-
-const NEW_WORK: readonly EventType[] = ["task.followed_up", "task.sent_back", "workspace.changed", "run.told"];
-
-/** Messages that an agent deals with at once share a reply, which the last of them bears. */
-function trace([first, ...rest]: readonly Event[], { text, earlier }: Sent) {
-  if (!first) return undefined;
-  const state = new RunState(first);
-  const { all, open } = state.talk;
-  let own: PersonMessage | undefined;
-  let bearer: PersonMessage | undefined;
-  let isAnswer = false;
-  for (const event of rest) {
-    const waiting = own && open.has(own) ? [...open] : [];
-    state.apply(event);
-    if (event.type === "run.said" && all.length > earlier && event.data.text === text) own ??= all.at(-1);
-    const closed = waiting.filter((message) => !open.has(message));
-    if (!own || !closed.includes(own)) continue;
-    isAnswer = event.type === "task.answered";
-    if (isAnswer || event.type === "task.followed_up") bearer = closed.at(-1);
-  }
-  return own && { seq: own.seq, reply: bearer?.reply, isAnswer };
-}
-
-/** Only a turn that began with a message needs the log. */
-export function turnOf({ status, output }: Summary, sent?: Sent, log: readonly Event[] = []): Turn {
+/** Only a turn that began with a message needs the log. `key` is what that was sent under. */
+export function turnOf({ id, status, output }: Summary, key?: string, log?: readonly Event[]): Turn {
   const result = hasEnded(status) && output !== undefined ? outputText(output) : undefined;
-  const message = sent && trace(log, sent);
-  if (!message) return { reply: result, isMereAnswer: false };
-  const completion = log.findLastIndex(({ type, seq }) => type === "run.completed" && seq < message.seq);
-  const isMereAnswer = completion >= 0 && !log.slice(completion).some(({ type }) => NEW_WORK.includes(type));
+  const talk = log && RunState.from(log).talk;
+  const message = key === undefined ? undefined : talk?.sentBy(commandNameFor(id, key));
+  if (!talk || !message) return { reply: result, isMereAnswer: false };
+  const isMereAnswer = talk.isMereQuestion(message);
   const newResult = status === "completed" && !isMereAnswer ? result : undefined;
-  return { reply: message.reply ?? newResult, laterResult: message.isAnswer ? newResult : undefined, isMereAnswer };
+  const { reply = newResult, answeredSeq } = message.bearer ?? {};
+  return { reply, laterResult: answeredSeq ? newResult : undefined, isMereAnswer };
 }
