@@ -73,8 +73,13 @@ export const Folder = z.object({
   branch: text.optional(),
   uncommitted: Names.optional(),
   top: Names,
+  isOnMac: z.literal(true).optional(),
 });
 export type Folder = z.infer<typeof Folder>;
+
+/** The first rows of a change, each begun by `+`, `-` or a space, and how many there are in all. */
+export const SmallDiff = z.object({ rows: z.array(text), count: z.int() });
+export type SmallDiff = z.infer<typeof SmallDiff>;
 
 export const Colleagues = z.object({
   /** The steps that can send its work back. */
@@ -337,6 +342,8 @@ export const EVENT_DATA = {
     files: z.array(IncludedFile).optional(),
     /** Of the files on which a check has passed. */
     snapshot,
+    /** Of a file that `write_file` has replaced. It is for people, and no model is shown it. */
+    diff: SmallDiff.optional(),
     /** The ids of the pictures that go with the output. */
     media: z.array(text).optional(),
   }),

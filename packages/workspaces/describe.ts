@@ -68,5 +68,10 @@ export async function describeFolder(
     .map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name))
     .sort()
     .sort((a, b) => rank(a) - rank(b));
-  return { path: folder, ...status, top: firstOf(names, MAX_TOP) };
+  return {
+    path: folder,
+    ...status,
+    top: firstOf(names, MAX_TOP),
+    ...(process.platform === "darwin" && { isOnMac: true }),
+  };
 }

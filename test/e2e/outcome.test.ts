@@ -57,3 +57,8 @@ test("a check that passed on earlier files is no pass", async () => {
   expect(stderr).toContain("- test has not judged these files");
   expect(stderr).not.toContain("✓");
 });
+
+test("a run that fails before there is anything to judge lists no checks", async () => {
+  const world = await scene(team("true"), { coder: call("give_up", { reason: "No." }), reviewer });
+  expect((await world.artel(world.runArgs(), 1)).stderr).not.toContain("Checks:");
+});

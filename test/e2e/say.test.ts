@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openArtel } from "../../packages/sdk/index.ts";
-import { byTurn, call, say } from "../support/model-server.ts";
+import { byTurn, call, inOrder, say } from "../support/model-server.ts";
 import { scene, until } from "../support/scene.ts";
 import { startGateway, TOKEN } from "./gateway.fixture.ts";
 
@@ -93,4 +93,14 @@ test("the library gets the reply from a server", async () => {
     { from: "person", text: "Why that name?" },
     { from: "agent", text: "It is short." },
   ]);
+});
+
+test("a resume after a reply that failed prints the reply, and a further one the result", async () => {
+  const refusal = { respond: (response) => response.writeHead(401).end("{}") };
+  const world = await scene(TEAM, { agent: inOrder(put("a.txt"), say("Wrote one."), refusal, say("It is short.")) });
+  await world.run();
+  await world.artel(["say", "r1", "Why that name?"], 1);
+  const { stdout, stderr } = await world.artel(["resume", "r1"]);
+  expect([stdout, stderr.includes("file changed")]).toEqual(["It is short.\n", false]);
+  expect((await world.artel(["resume", "r1"])).stdout).toBe("Wrote one.\n");
 });

@@ -32,6 +32,24 @@ const begins = (content: string) => ({
 const CODER = { roles: { coder: { tools: ["read_file", "edit_file", "write_file", "bash"] } } };
 
 describe.runIf(needs("tmux", canRun("tmux", "-V")))("on a terminal", () => {
+  test("a file that is written anew shows only what differs, and a rework takes one line", async () => {
+    const plan = [
+      { id: "code", role: "coder", task: "Work." },
+      { id: "test", tool: "tests", reviews: ["code"] },
+    ];
+    const put = (last: string) => call("write_file", { path: "a.js", content: `first\nsecond\n${last}\n` });
+    const world = await scene(
+      { ...CODER, plan, result: "code", tools: { tests: shellTool("grep three a.js", { effect: "idempotent" }) } },
+      { coder: byTurn(put("thre"), say("Numbered the last line."), put("three"), say("Fixed the typo.")) },
+    );
+    world.write("a.js", "first\nsecond\nthird\n");
+    const terminal = running(world, { rows: 50 });
+    expect(await terminal.exit()).toBe(0);
+    await terminal.sees(/Before it was sent back, code said:\n {2}│ Numbered the last line\.\n1 file changed/);
+    expect(terminal.text()).toMatch(/✓ write_file a\.js\n +second\n +- third\n +\+ thre\n/);
+    expect(terminal.text()).toContain("[code] sent back by test\n\ncode\n");
+  });
+
   test("it shows words, calls, diffs and a running command's output, and ends with what matters", async () => {
     const plan = [
       { id: "code", role: "coder", task: "Work." },

@@ -1,5 +1,6 @@
 import type { Run } from "../state/run.ts";
 import { amendmentsOf } from "../state/words.ts";
+import { earlierAccount } from "../task/account.ts";
 import { commitSubject } from "../task/commit-subject.ts";
 import { resultStep } from "../team/root-steps.ts";
 import { excerpt } from "../text.ts";
@@ -21,5 +22,6 @@ export function branchCommitOf(state: Run): BranchCommit | undefined {
   if (branch === undefined || state.phase !== "completed") return undefined;
   const title = excerpt(amendmentsOf(state).at(-1)?.text ?? request, TITLE_CHARS);
   const resultSeq = state.steps.reduce((latest, { result }) => Math.max(latest, result?.version ?? 0), 0);
-  return { run: state.id, task: resultStep(team), subject: commitSubject(output), title, resultSeq };
+  const subject = commitSubject(earlierAccount(state)?.output ?? output);
+  return { run: state.id, task: resultStep(team), subject, title, resultSeq };
 }

@@ -1,7 +1,9 @@
 import type { Run } from "../state/run.ts";
 import type { PersonMessage } from "../state/talk.ts";
 import type { Task } from "../state/task.ts";
+import { lineOf } from "../state/under-review.ts";
 import { NEVER } from "../state/wait.ts";
+import { FIRST_WORDING } from "../state/wording.ts";
 import { clip } from "../text.ts";
 import { section } from "./notes.ts";
 
@@ -24,4 +26,18 @@ export function exchangesNote({ talk }: Run, { step: { reviews = [] } }: Task, b
   const latest = messages.slice(-MOST_MESSAGES);
   const areAllAmendments = latest.every(({ followedUpSeq = NEVER }) => followedUpSeq < before);
   return !areAllAmendments && [OPENING, ...latest.map((message) => exchange(message, before))].join("\n");
+}
+
+/** Without it, a judge would send work back for leaving out what the user chose to leave out. */
+export function answersNote({ talk, context }: Run, { step, home }: Task, before: number): string | false {
+  if (context.wording === FIRST_WORDING) return false;
+  const isJudged = (task: Task): boolean => task.home === home && !!step.reviews?.includes(task.step.id);
+  const shown = talk.answers
+    .filter(({ seq, task }) => seq < before && (step.verifies || lineOf(task).some(isJudged)))
+    .slice(-MOST_MESSAGES)
+    .flatMap(({ question, text }) => [
+      section("agent", clip(question, ANSWER_CHARS)),
+      section("user", clip(text, MESSAGE_CHARS)),
+    ]);
+  return shown.length > 0 && ["The user was asked during the work. Go by their answers.", ...shown].join("\n");
 }

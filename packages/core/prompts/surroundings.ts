@@ -10,13 +10,18 @@ function listed({ names, count }: Folder["top"]): string {
   return [...names.map(shown), ...more].join(", ") || "nothing";
 }
 
-export function folderNote({ path, branch, uncommitted, top }: Folder, subfolder: string | undefined): string {
+export function folderNote(
+  { path, branch, uncommitted, top }: Folder,
+  subfolder: string | undefined,
+  sandbox: string | false,
+): string {
   const lines = [
     path !== undefined && `Path: ${shown(path)}`,
     subfolder !== undefined && `The user wrote the brief in the subfolder ${shown(subfolder)}`,
     branch !== undefined && `Branch: ${shown(branch)}`,
     uncommitted !== undefined && `Uncommitted: ${listed(uncommitted)}`,
     `At the top: ${listed(top)}`,
+    sandbox,
   ];
   return section("folder", lines.filter(Boolean).join("\n"));
 }

@@ -186,10 +186,12 @@ function openQuestion(state: Run, event: Event<"person.asked">): void {
 }
 
 function closeQuestion(state: Run, event: Event<"person.replied" | "person.released">): void {
-  const { id, topic, task } = find(state.questions, event.data.question, event);
+  const { id, topic, task, text: question } = find(state.questions, event.data.question, event);
   state.questions.delete(id);
   task.questions.delete(id);
   if (event.type === "person.replied") send(state, event);
+  if (event.type === "person.replied" && topic === "question" && "text" in event.data.reply)
+    state.talk.answers.push({ seq: event.seq, task, question, text: event.data.reply.text });
   index(state, task);
   if (topic !== "unconfined") return;
   for (const each of state.tasks.values()) {

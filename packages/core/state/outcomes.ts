@@ -1,4 +1,4 @@
-import type { FilesChanged, Folder, IncludedFile, SeenFiles } from "../../../schemas/events.ts";
+import type { FilesChanged, Folder, IncludedFile, SeenFiles, SmallDiff } from "../../../schemas/events.ts";
 import type { Json } from "../../../schemas/json.ts";
 import type { FinishReason, ModelErrorKind, Opaque, Source, ToolCall, Usage } from "../../../schemas/model.ts";
 import type { MemoryHint, Playbook } from "../../../schemas/playbook.ts";
@@ -59,6 +59,8 @@ export interface ToolNews {
   readonly files?: readonly IncludedFile[] | undefined;
   /** Of the files on which a check has passed. */
   readonly snapshot?: string | undefined;
+  /** Of a file that was replaced. */
+  readonly diff?: SmallDiff | undefined;
   /** All of the task's MCP tools, if a server has changed its list. */
   readonly mcpTools?: readonly Tool[] | undefined;
 }

@@ -28,6 +28,13 @@ export interface PersonMessage {
   reply?: string;
 }
 
+export interface Answer {
+  readonly seq: number;
+  readonly task: Task;
+  readonly question: string;
+  readonly text: string;
+}
+
 const NEW_WORK: ReadonlySet<EventType> = new Set([
   "task.followed_up",
   "task.sent_back",
@@ -41,6 +48,8 @@ const isFor = ({ to }: PersonMessage, state: Run, task: Task): boolean =>
 /** People's messages to a run's agents, and the replies. */
 export class Talk {
   readonly all: PersonMessage[] = [];
+  /** What people have answered to agents' questions. */
+  readonly answers: Answer[] = [];
   /** In order. */
   readonly open: Set<PersonMessage> = new Set();
   /** All that has happened since the run completed is that questions were answered, so its verdicts are not made again. */

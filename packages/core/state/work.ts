@@ -60,6 +60,8 @@ export interface ToolInvocation extends Place {
   readonly approval?: { readonly groups: readonly string[] | undefined } | undefined;
   /** Set once a person has approved the change that the tool held back. */
   readonly approvedChange: { readonly token: string | undefined } | undefined;
+  /** It was held for want of ports on localhost, and a person has allowed them. */
+  readonly mayUsePorts?: boolean;
   readonly playbook: { readonly name: string; readonly step: string } | undefined;
   readonly seen?: SeenFiles | undefined;
   /** Set if the agent is to hear of the instructions in the subfolders that it reaches. */

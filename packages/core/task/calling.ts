@@ -9,7 +9,13 @@ export const answer = (
   { task, call }: Pick<Calling, "task" | "call">,
   status: CallStatus,
   output: Json,
-  { seen, files, notDone, snapshot }: Pick<EventData<"tool.completed">, "seen" | "files" | "notDone" | "snapshot"> = {},
+  {
+    seen,
+    files,
+    notDone,
+    snapshot,
+    diff,
+  }: Pick<EventData<"tool.completed">, "seen" | "files" | "notDone" | "snapshot" | "diff"> = {},
 ): Draft[] => [
   event("tool.completed", task, {
     call: call.id,
@@ -20,6 +26,7 @@ export const answer = (
     ...(seen && { seen }),
     ...(files && { files }),
     ...(snapshot && { snapshot }),
+    ...(diff && { diff }),
   }),
 ];
 

@@ -11,7 +11,7 @@ import type { Task } from "../state/task.ts";
 import type { ToolInvocation } from "../state/work.ts";
 import { paragraphs } from "../text.ts";
 import type { Validate } from "../toolset/arguments.ts";
-import { asksForNetwork } from "../toolset/network.ts";
+import { asksForNetwork, LOCAL_PORTS } from "../toolset/network.ts";
 import { answer } from "./calling.ts";
 import { forWholeList, otherItems, replyForList } from "./list-question.ts";
 import { approves, consult, denial, standingQuestion } from "./people.ts";
@@ -79,6 +79,7 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
     return paragraphs([
       question,
       needsNetwork(state, intent) && WITH_NETWORK,
+      call.held?.token === LOCAL_PORTS && call.held.text,
       occasionOf(task),
       ofFork,
       why && repeatText(tool, why, list ? otherItems(state, task) : []),

@@ -20,6 +20,7 @@ import { optionalMs } from "../team/resolve-team.ts";
 import { asText, clip, shortList } from "../text.ts";
 import { checkArguments } from "../toolset/arguments.ts";
 import { findTool } from "../toolset/look-up.ts";
+import { LOCAL_PORTS } from "../toolset/network.ts";
 import { backoffMs, timeAt } from "./backoff.ts";
 import { answer } from "./calling.ts";
 import { isBehind } from "./follow-ups.ts";
@@ -107,6 +108,7 @@ function invocationOf(state: Run, task: Task, call: Call, { playbook, isCheck }:
     mayRunUnconfined: state.context.unconfined === true,
     approval: approvalOf(task, call, tool),
     approvedChange: held?.topic === "change" ? { token: held.token } : undefined,
+    ...(held?.token === LOCAL_PORTS && { mayUsePorts: true }),
     playbook,
     isCheck,
     seen: task.context.seen,
@@ -174,7 +176,7 @@ function recordToolOutcome(state: Run, task: Task, call: Call, result: ToolOutco
       { task, call },
       result.status === "unknown" ? "failed" : result.status === "unavailable" ? "broken" : result.status,
       output,
-      { ...news, snapshot: result.snapshot, ...("notDone" in result && { notDone: true }) },
+      { ...news, snapshot: result.snapshot, diff: result.diff, ...("notDone" in result && { notDone: true }) },
     ),
   ];
 }

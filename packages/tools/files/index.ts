@@ -34,7 +34,7 @@ async function dispatch(call: FileCall, invocation: ToolInvocation): Promise<Too
         await search(async () => (await import("./searching.ts")).searchFiles(call, args as ArgsOf<"search_files">)),
       );
     case "write_file":
-      return ok(await writeFile(call, args as ArgsOf<"write_file">));
+      return { status: "ok", ...structuredClone(await writeFile(call, args as ArgsOf<"write_file">)) };
     case "edit_file":
       return ok(await editFile(call, args as ArgsOf<"edit_file">));
     case "propose_fix":

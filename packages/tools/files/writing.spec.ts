@@ -114,7 +114,8 @@ describe("a write after a read", () => {
     const { seen } = await call("read_file", { path: "f" }, { seen: {} });
     const rewrite = () => call("write_file", { path: "f", content: "b\n" }, { seen });
     const first = await rewrite();
-    expect([first.status, await rewrite(), read("f")]).toEqual(["ok", first, "\ufeffb\r\n"]);
+    const again = { ...first, diff: { rows: ["  b"], count: 1 } };
+    expect([first.status, await rewrite(), read("f")]).toEqual(["ok", again, "\ufeffb\r\n"]);
   });
 });
 

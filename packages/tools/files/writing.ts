@@ -1,3 +1,4 @@
+import type { SmallDiff } from "../../../schemas/events.ts";
 import { quote } from "../../core/text.ts";
 import type { ArgsOf } from "../../core/toolset/builtins.ts";
 import { isPdf } from "../pdf.ts";
@@ -34,7 +35,12 @@ function staleWrite({ seen, canRead }: FileCall, name: string, now: Buffer | und
   return new Refusal(`${problem} Write it again only if your task calls for undoing that.`);
 }
 
-export async function writeFile(call: FileCall, { path, content }: ArgsOf<"write_file">): Promise<string> {
+interface Written {
+  readonly output: string;
+  readonly diff?: SmallDiff;
+}
+
+export async function writeFile(call: FileCall, { path, content }: ArgsOf<"write_file">): Promise<Written> {
   const { fileAccess, seen } = call;
   if (path.endsWith("/"))
     throw new Refusal(`${quote(path)} names a folder. Name a file, and its folders will be made.`);
@@ -56,7 +62,9 @@ export async function writeFile(call: FileCall, { path, content }: ArgsOf<"write
     }
     await writeAtomically(call, file, after, path);
     seen.note(name, after);
-    return `Wrote ${after.length} bytes to ${name}.`;
+    const output = `Wrote ${after.length} bytes to ${name}.`;
+    if (!before || isBinary(before)) return { output };
+    return { output, diff: (await import("./small-diff.ts")).smallDiff(decode(before), decode(after)) };
   });
 }
 

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { messageOf } from "../../../schemas/errors.ts";
 import type { ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
+import { LOCAL_PORTS } from "../../core/toolset/network.ts";
 import { makeDataFolder } from "../../log/sqlite/driver/index.ts";
 import { FileAccess, type Hideouts } from "../files/file-access.ts";
 import { cappedOutput } from "../output.ts";
@@ -30,6 +31,21 @@ function withNote(outcome: ToolOutcome, note: string): ToolOutcome {
   if (outcome.status === "held") return outcome;
   const status = outcome.status === "ok" ? "failed" : outcome.status;
   return { status, output: cappedOutput(`${outcome.output}\n${note}`.trimStart()) };
+}
+
+const ASK_FOR_PORTS: ToolOutcome = {
+  status: "held",
+  topic: "call",
+  token: LOCAL_PORTS,
+  terms: {},
+  text: "It has failed, since it starts a server, and the sandbox of macOS has no localhost of its own. It would be run again, and could then reach every service on this machine's localhost, and be reached from your network.",
+};
+
+/** An agent's command can ask for the network, but a check has nobody to ask for it. A tool's own approval must not pass for this one. */
+function wantsPorts(engine: Engine, invocation: ToolInvocation, ended: ToolOutcome): boolean {
+  const { isCheck, mayUsePorts, tool } = invocation;
+  const mayAsk = isCheck && !mayUsePorts && !hasNetwork(invocation) && tool.effect !== "once" && !tool.approval;
+  return !!mayAsk && ended.status === "failed" && !!engine.lacksPorts?.(ended.output);
 }
 
 /** Has `run` start the command inside the sandbox, and then undoes what no mount could forbid. */
@@ -65,6 +81,7 @@ export async function confined(
       cwd: fileAccess.root,
       mounts,
       network: hasNetwork(invocation),
+      mayUsePorts: invocation.mayUsePorts,
       image: team.sandbox.image,
       programHome: more,
     });
@@ -76,7 +93,7 @@ export async function confined(
     try {
       const aside = join(hideouts.data, "set-aside", `${invocation.run}-${randomBytes(4).toString("hex")}`);
       const undone = await sweep(fileAccess, found, await survey(fileAccess, targets), aside);
-      if (undone.length === 0) return outcome;
+      if (undone.length === 0) return wantsPorts(engine, invocation, ended) ? ASK_FOR_PORTS : outcome;
       const names = excerpt(undone.join(", "), 1000);
       return withNote(
         outcome,

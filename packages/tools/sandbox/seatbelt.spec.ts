@@ -1,8 +1,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { wrapCommandWithSandboxLinux } from "@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js";
+import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { builtinTool } from "../../core/toolset/builtins.ts";
+import { LOCAL_PORTS } from "../../core/toolset/network.ts";
 import { announced, execute, outcomeOf } from "../process/execute.ts";
 import { Groups } from "../process/groups.ts";
 import { bench, hasBubblewrap, serve } from "../tools.fixture.ts";
@@ -20,8 +22,8 @@ function underPolicy(team = {}, wrap = wrapCommandWithSandboxLinux) {
   onTestFinished(() => groups.close());
   const env = { HOME: home, PATH: `${workspace}/bin:${home}/.pyenv/bin:${process.env.PATH}` };
   const engine = seatbelt(env, env.PATH.split(":").slice(1), wrap);
-  function bash(command, { folder = workspace, network = false } = {}) {
-    const invocation = { ...place, tool: builtinTool("bash"), args: { command, network }, approval: {} };
+  function bash(command, { folder = workspace, network = false, ...more } = {}) {
+    const invocation = { ...place, tool: builtinTool("bash"), args: { command, network }, approval: {}, ...more };
     const launch = { argv: announced(["bash", "--norc", "-c", command]), cwd: folder, env };
     return confined({ engine, hideouts: { data, env }, invocation, launch, scratch }, async (cell) => {
       const ending = await execute(groups, cell, "", new AbortController().signal);
@@ -89,6 +91,25 @@ test("the profile for macOS denies secrets after it allows the workspace, and al
     expect(rule).toContain("/app/[^/]id[^/]/");
   }
   expect(line).not.toMatch(/\(allow network\*|(local|remote) ip/);
+});
+
+test.each([
+  "Error: listen EPERM: operation not permitted 127.0.0.1",
+  "httptest: failed to listen on a port: listen tcp6 [::1]:0: bind: operation not permitted",
+  "    self.socket.bind(self.server_address)\nPermissionError: [Errno 1] Operation not permitted",
+])("a check that is refused a port is held for a person, and gets ports only by their leave: %s", async (refusal) => {
+  let line = "";
+  const { bash } = underPolicy({}, (policy) => {
+    line = forMacOS(policy);
+    return `sh -c ${quote([policy.command])}`;
+  });
+  const suite = `echo ${quote([refusal])}; exit 1`;
+  const asCheck = { isCheck: true, tool: { ...builtinTool("bash"), effect: "idempotent" } };
+  expect((await bash(suite)).status).toBe("failed");
+  expect(await bash(suite, asCheck)).toMatchObject({ status: "held", token: LOCAL_PORTS });
+  expect(line).not.toMatch(/(local|remote) ip/);
+  expect((await bash(suite, { ...asCheck, mayUsePorts: true })).status).toBe("failed");
+  expect(line.match(/\(allow network\*|\(remote ip .*?\)/g)).toEqual(['(remote ip "localhost:*")']);
 });
 
 test("a Mac tries its own sandbox first, but not for an image or an outside agent", () => {

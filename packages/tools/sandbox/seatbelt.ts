@@ -21,6 +21,9 @@ const SYSTEM_PATH = "/usr/bin:/bin";
 const WILDCARD = /[*?[\]]/g;
 const ADVICE =
   "[This sandbox refuses /tmp (use $TMPDIR), secret files, and ports on localhost, which count as the network.]";
+/** How Node, Go and Java say it, and Python, whose traceback has the call a few lines above the error. */
+const REFUSED_PORT =
+  /\blisten EPERM\b|\bbind\b[^\n]{0,200}(?:\n[^\n]{0,200}){0,3}operation not permitted|SocketException: Operation not permitted/i;
 
 export type Policy = MacOSSandboxParams & PathRules;
 
@@ -84,6 +87,7 @@ export function seatbelt(
       return { argv: ["/bin/sh", "-c", forMacOS(trial)], cwd: "/", env: { PATH: SYSTEM_PATH } };
     },
     advise: (output) => (/operation not permitted|\bEPERM\b/i.test(output) ? ADVICE : undefined),
+    lacksPorts: (output) => REFUSED_PORT.test(output),
     async confine(cell) {
       // The path of a socket in it must be short.
       const own = await realpath(await mkdtemp("/tmp/artel-"));
@@ -101,6 +105,7 @@ export function seatbelt(
           needsNetworkRestriction: !cell.network,
           // The system's check of certificates, which Go uses, can itself reach out.
           enableWeakerNetworkIsolation: cell.network,
+          allowLocalBinding: cell.mayUsePorts === true,
           allowUnixSockets: [own],
         });
         const launch = { argv: ["/bin/sh", "-c", `exec ${line}`], cwd: "/", env: { ...cell.env, PATH: SYSTEM_PATH } };

@@ -37,7 +37,7 @@ const bearsOnOutcome = ({ type, data }: Event): boolean =>
 /** Shows a run until it ends, waits for a person who is not there, or `stop` aborts. */
 export async function follow(
   options: GlobalOptions,
-  { run, module, key, work }: Job,
+  { run, module, key: sentKey, work }: Job,
   watch: (link: WatchOptions) => Watcher | Promise<Watcher>,
   stop: AbortSignal,
 ): Promise<Ending> {
@@ -50,9 +50,11 @@ export async function follow(
     onUnattended: leave,
   });
   let hasOutcome = false;
+  let key: string | number | undefined = sentKey;
   const viewer: Viewer = {
     opened(history) {
       hasOutcome ||= history.some(bearsOnOutcome);
+      if (history.some(({ type }) => type === "run.said")) key ??= history.at(-1)?.seq;
       watcher.opened(history);
     },
     committed(events) {

@@ -1,4 +1,5 @@
 import { RunState } from "../../../packages/core/index.ts";
+import type { PersonMessage, Talk } from "../../../packages/core/state/talk.ts";
 import { commandNameFor } from "../../../packages/runtime/rule-env.ts";
 import { hasEnded } from "../../../schemas/summary.ts";
 import type { Event, Summary } from "../../../schemas/types.ts";
@@ -14,11 +15,18 @@ export interface Turn {
   readonly isMereAnswer: boolean;
 }
 
-/** Only a turn that began with a message needs the log. `key` is what that was sent under. */
-export function turnOf({ id, status, output }: Summary, key?: string, log?: readonly Event[]): Turn {
+/** The last message that had no reply yet at that seq. */
+const openAt = ({ all, open }: Talk, seq: number): PersonMessage | undefined =>
+  all.findLast((each) => {
+    const { answeredSeq, followedUpSeq = 0 } = each.bearer ?? {};
+    return each.seq <= seq && (open.has(each) || (answeredSeq ?? followedUpSeq) > seq);
+  });
+
+/** Only a turn that began with a message needs the log. `key` is what that was sent under, or the seq at which the run was resumed. */
+export function turnOf({ id, status, output }: Summary, key?: string | number, log?: readonly Event[]): Turn {
   const result = hasEnded(status) && output !== undefined ? outputText(output) : undefined;
   const talk = log && RunState.from(log).talk;
-  const message = key === undefined ? undefined : talk?.sentBy(commandNameFor(id, key));
+  const message = typeof key === "string" ? talk?.sentBy(commandNameFor(id, key)) : talk && openAt(talk, key ?? 0);
   if (!talk || !message) return { reply: result, isMereAnswer: false };
   const isMereAnswer = talk.isMereQuestion(message);
   const newResult = status === "completed" && !isMereAnswer ? result : undefined;

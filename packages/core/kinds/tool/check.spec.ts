@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { step, tool } from "../../story.fixture.ts";
+import { LOCAL_PORTS } from "../../toolset/network.ts";
 import { attempts, check, FAILS, repo, running, works } from "../../verdicts/verdicts.fixture.ts";
 
 const OLD = { status: "failed", output: "not ok - old" } as const;
@@ -29,6 +30,30 @@ describe("a check with a baseline", () => {
     run.person({ approve: true });
     expect(run.summary()).toMatchObject({ status: "completed", assumptions: [{ task: "test" }] });
     expect(run.all("tool.requested").filter(({ data }) => data.onFoundFiles)).toHaveLength(1);
+  });
+
+  test("points out a failure that is new: to the agent, in the question and in what was accepted", () => {
+    const run = red();
+    expect(run.news("code")).toContain("New since the run began:\nnot ok - adds\n");
+    expect(unchanged(run).summary().questions[0].text).toBe(
+      [
+        'The check "test" (suite) fails, and it failed before this run too. The work of code has not mended it.',
+        "On the files as the run found them:\nnot ok - old",
+        "Now:\nnot ok - adds",
+        "New since the run began:\nnot ok - adds",
+        "Approve to go on with the check failing, what is new included, or deny to fail the run.",
+      ].join("\n\n"),
+    );
+    run.person({ approve: true });
+    expect(run.summary().assumptions[0].text).toContain("with failures that are new");
+  });
+
+  test("shows a failure that is as it was only once", () => {
+    const run = red(FAILS);
+    expect(run.news("code").match(/not ok - adds/g)).toHaveLength(1);
+    expect(unchanged(run).summary().questions[0].text).toMatch(
+      /mended it\.\n\nNow:\nnot ok - adds\n\nNothing in its output is new\.\n\nApprove to go on with the check failing, or/,
+    );
   });
 
   test("fails with rework_limit on a denial", () => {
@@ -96,6 +121,23 @@ describe("a check with a baseline", () => {
     run.toolReturns("test");
     expect(run.thinking()).toEqual(["code"]);
   });
+});
+
+test("a check that is held for ports has them only once a person has read why, and approved", () => {
+  const run = repo([step("code"), check]);
+  const mayUsePorts = () => run.effect("test", "tool").work({}).invocation.mayUsePorts;
+  works(run, "code", "a.js");
+  expect(mayUsePorts()).toBeUndefined();
+  run.toolReturns("test", {
+    status: "held",
+    topic: "call",
+    token: LOCAL_PORTS,
+    terms: {},
+    text: "It starts a server.",
+  });
+  expect([running(run), run.summary().questions[0].text]).toEqual([[], expect.stringContaining("starts a server")]);
+  run.person({ approve: true });
+  expect(mayUsePorts()).toBe(true);
 });
 
 describe("a check of a list", () => {

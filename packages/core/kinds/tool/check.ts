@@ -16,6 +16,7 @@ import { callId } from "../../task/tool-call.ts";
 import { handIn } from "../../task/workspace.ts";
 import { asText, paragraphs, shortList } from "../../text.ts";
 import { blamedTasks, laterWriters } from "../../verdicts/blame.ts";
+import { type Difference, differenceOf } from "../../verdicts/new-failures.ts";
 import { withoutNoise } from "../../verdicts/noise.ts";
 
 const QUOTED_CHARS = 4000;
@@ -77,18 +78,34 @@ function failsAsAccepted(state: Run, task: Task, output: Json): boolean {
 const occasionOf = ({ context: { again } }: Task): string | false =>
   again !== undefined && `The check was run again, because files changed after its last run:\n${again}`;
 
-function foundFilesNote(found: CallResult): string {
+function foundFilesNote(found: CallResult, now: Json): string {
   if (found.status === "ok") return "It passed on the files as the run found them, so the failure comes from this run.";
   const output = failureExcerpt(asText(found.output), QUOTED_CHARS);
   if (found.status !== "failed") return `It could not be tried on the files as the run found them: ${output}`;
+  const { adds, text } = differenceOf(asText(found.output), asText(now));
   return paragraphs([
-    `It failed on the files as the run found them too, before any change:\n${output}`,
-    "Mend what is new, and what the request is about. If the rest is not yours, change nothing, and add a line to your result that says so: a person then decides.",
+    `It failed on the files as the run found them too, before any change${adds === "nothing" ? "." : `:\n${output}`}`,
+    text,
+    "Mend what is new, and what the request is about. If the rest is not yours, change nothing, and give your result again with a line that says so: a person then decides.",
   ]);
 }
 
+const HOW_IT_FAILS: Record<Difference["adds"], string> = {
+  failures: "fails, with failures that are new since the run began",
+  lines: "fails, as it did before the run but with other output",
+  nothing: "fails, as it did before the run",
+};
+
+/** How a check that has failed compares with its try on the files as the run found them. */
+export function howItFails(task: Task): string {
+  const { onFoundFiles } = memoryOf(task);
+  return HOW_IT_FAILS[
+    differenceOf(asText(onFoundFiles?.output ?? ""), asText(ownResult(task.context)?.output ?? "")).adds
+  ];
+}
+
 function accept(state: Run, task: Task, { tool, output }: EntryOf<"result">): Move {
-  const accepted = `The check ${tool} fails, as it did before the run, and a person accepted that.`;
+  const accepted = `The check ${tool} ${howItFails(task)}, and a person accepted that.`;
   const log = `${accepted} The end of its output:\n${lastLines(asText(output), ACCEPTED_CHARS)}`;
   return handIn(state, task, { output: log, assumptions: [accepted] });
 }
@@ -96,14 +113,19 @@ function accept(state: Run, task: Task, { tool, output }: EntryOf<"result">): Mo
 function askToAccept(state: Run, task: Task, result: EntryOf<"result">, before: Json): Move {
   const now = failureExcerpt(asText(result.output), QUOTED_CHARS);
   const reviewed = shortList(task.step.reviews ?? []);
-  const text = (): string =>
-    paragraphs([
+  const text = (): string => {
+    const difference = differenceOf(asText(before), asText(result.output));
+    const hasNews = difference.adds !== "nothing";
+    return paragraphs([
       `The check "${task.id}" (${result.tool}) fails, and it failed before this run too. The work of ${reviewed} has not mended it.`,
       occasionOf(task),
-      `On the files as the run found them:\n${failureExcerpt(asText(before), QUOTED_CHARS)}`,
+      hasNews && `On the files as the run found them:\n${failureExcerpt(asText(before), QUOTED_CHARS)}`,
       `Now:\n${now}`,
-      "Approve to go on with the check failing, or deny to fail the run.",
+      // Last, where a terminal still shows it after two long outputs.
+      difference.text,
+      `Approve to go on with the check failing${hasNews ? ", what is new included" : ""}, or deny to fail the run.`,
     ]);
+  };
   return consult(state, task, { topic: "check", text }, (reply) =>
     approves(reply)
       ? accept(state, task, result)
@@ -130,7 +152,7 @@ export function concludeFailedCheck(state: Run, task: Task, result: EntryOf<"res
   const feedback = paragraphs([
     occasionOf(task),
     `The check ${tool} failed:\n${failedCheckText(task, asText(output))}`,
-    found && foundFilesNote(found),
+    found && foundFilesNote(found, output),
   ]);
   const tasks = [...new Set([...blamed, ...laterWriters(state, task)])];
   return handIn(state, task, { output, rework: { tasks, feedback, byPerson: false } });

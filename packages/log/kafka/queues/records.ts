@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { FilesChanged, IncludedFile, SeenFiles } from "../../../../schemas/events.ts";
+import { FilesChanged, IncludedFile, SeenFiles, SmallDiff } from "../../../../schemas/events.ts";
 import { Json, parseStored } from "../../../../schemas/json.ts";
 import { Media } from "../../../../schemas/media.ts";
 import { FinishReason, ModelErrorKind, Opaque, ToolCall, Usage } from "../../../../schemas/model.ts";
@@ -58,6 +58,7 @@ const news = {
   seen: SeenFiles.optional(),
   files: z.array(IncludedFile).optional(),
   snapshot: text.optional(),
+  diff: SmallDiff.optional(),
   mcpTools: z.array(Tool).optional(),
 };
 const ToolOutcome = z.union([

@@ -1,6 +1,6 @@
 import { describeEvent } from "../../../../packages/core/debugging/describe-event.ts";
 import { RunState } from "../../../../packages/core/index.ts";
-import { isJudge } from "../../../../packages/core/state/judges.ts";
+import { isCheck, isJudge } from "../../../../packages/core/state/judges.ts";
 import { shortList } from "../../../../packages/core/text.ts";
 import { findTool } from "../../../../packages/core/toolset/look-up.ts";
 import type { Event, Signal, ToolCall } from "../../../../schemas/types.ts";
@@ -125,10 +125,20 @@ export class RunView {
     if (isSpeaker && !rework && typeof output === "string" && !this.hasShown(output)) this.#say(task, output);
   }
 
+  #isCheck(id: string | undefined): boolean {
+    const task = this.state?.tasks.get(id ?? "");
+    return task !== undefined && isCheck(task);
+  }
+
   #tellOf(event: Event): void {
     if (event.type === "run.said" && this.entered.has(event.data.text)) return;
+    // The tree shows what is to be done again.
+    if (event.type === "task.invalidated") return;
     const description = describeEvent(event);
     if (description?.news !== "notable") return;
-    this.#keep(prose(lineOf(event, description), event.task === undefined ? dim : yellow));
+    // A check's output stands just above.
+    const isByCheck = event.type === "task.sent_back" && this.#isCheck(event.data.by);
+    const { detail: _, ...brief } = description;
+    this.#keep(prose(lineOf(event, isByCheck ? brief : description), event.task === undefined ? dim : yellow));
   }
 }

@@ -134,3 +134,14 @@ test("a new team has an agent's MCP tools listed again, and so does a server's w
   run.toolReturns("a", { status: "ok", output: "Done.", mcpTools: [remote("three")] });
   expect(run.tools("a")).toEqual(["far__three", "finish", "give_up"]);
 });
+
+test("a reviewer, and no other step, is told what the user answered to the agent whose work it judges", () => {
+  const plan = [step("code"), step("review", { reviews: ["code"] }), step("docs", { needs: ["code"] })];
+  const run = story({ plan, result: "code", roles: { worker: { tools: ["ask_user"] } } });
+  run.calls("code", ["ask_user", { question: "Lists too?" }]);
+  run.person({ text: "Only plain flags." });
+  run.says("code", "Written.");
+  expect(run.prompt("review")).toMatch(/Go by their answers.*Lists too\?.*Only plain flags\./s);
+  run.calls("review", ["review", { verdict: "accept", feedback: "Good." }]);
+  expect(run.prompt("docs")).not.toContain("Only plain flags.");
+});

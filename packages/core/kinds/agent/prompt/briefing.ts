@@ -1,7 +1,7 @@
 import type { Basis } from "../../../../../schemas/types.ts";
 import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
 import { diffSection } from "../../../prompts/diff.ts";
-import { exchangesNote } from "../../../prompts/exchanges.ts";
+import { answersNote, exchangesNote } from "../../../prompts/exchanges.ts";
 import { includedNote } from "../../../prompts/instructions.ts";
 import { assumptionsNote, section } from "../../../prompts/notes.ts";
 import { requirementsNow } from "../../../prompts/requirements.ts";
@@ -16,12 +16,15 @@ import type { EntryOf } from "../../../state/transcript.ts";
 import { FIRST_WORDING } from "../../../state/wording.ts";
 import { FOLLOW_UP, sendingsOf, wordsFor } from "../../../state/words.ts";
 import { asText, bullets, excerpt, paragraphs, shortList } from "../../../text.ts";
+import { sandboxHere } from "./sandbox.ts";
 
 /** Keeps the prompts of a long chain from growing with it. `read_result` opens the unlisted ones too. */
 const MAX_UPSTREAM_LISTED = 30;
 const MAX_ITEMS_LISTED = 200;
 const ITEM_CHARS = 80;
 const BACKGROUND = "A fault that one reports must be gone, and one that only gives background counts as met.";
+const REPLACES =
+  "Your next result replaces your last, and is read without it. So begin with the work as a whole, not with this mend.";
 
 /** So that a reviewer can send back single items. */
 function itemsNote({ tasks }: Run, { step }: Task, { task, items }: Result): string | false {
@@ -99,6 +102,7 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
     ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),
     words.length > 0 && wordsNote(words),
+    answersNote(state, task, seq),
     exchangesNote(state, task, seq),
     includedNote(entry.files ?? [], limit),
     entry.absent &&
@@ -110,7 +114,7 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
       mergeAssumptions([...state.resultsOf(colleagues.list ?? {}), ...needed].map((result) => result.restsOn)),
     ),
     openCallsNote(state.openAtStart.get(seq) ?? []),
-    folder !== undefined && folderNote(folder, state.context.subfolder),
+    folder !== undefined && folderNote(folder, state.context.subfolder, sandboxHere(state, task, folder)),
     section("task", taskText(state, task, entry)),
     colleaguesNote(colleagues),
     item && `Your task is for this item alone. Other agents do the others.\n${section("item", asText(item.value))}`,
@@ -122,12 +126,13 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
   ]);
 }
 
-function whyGoOn({ feedback, again }: EntryOf<"briefing">): string {
+function whyGoOn({ context }: Run, { feedback, again }: EntryOf<"briefing">): string {
   if (again !== undefined)
     return `Files have changed since your verdict:\n${again}\nJudge the work as it is now, and give your verdict again.`;
   if (feedback === undefined) return "Your task was interrupted, and has been resumed. Go on with it.";
   if (feedback === FOLLOW_UP) return "There is more from the user. Take it in, then hand in the whole result again.";
-  return `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`;
+  const sentBack = `Your work was sent back. Mend it, then hand in the whole result again.\n${section("feedback", feedback)}`;
+  return paragraphs([sentBack, context.wording > FIRST_WORDING && REPLACES]);
 }
 
 function continuation(state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): string {
@@ -142,7 +147,7 @@ function continuation(state: Run, task: Task, entry: EntryOf<"briefing">, limit:
     changed.length > 0 && inputSection(state, task, basis),
     assumptionsNote(mergeAssumptions(changed.map((result) => result.restsOn))),
     openCallsNote(state.openAtStart.get(seq) ?? []),
-    whyGoOn(entry),
+    whyGoOn(state, entry),
     rankNote(state, task, entry),
   ]);
 }

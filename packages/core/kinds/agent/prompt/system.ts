@@ -5,7 +5,7 @@ import type { Task } from "../../../state/task.ts";
 import { paragraphs } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { endingTool } from "../rights.ts";
-import { offersNetwork } from "./offers.ts";
+import { sandboxRules } from "./sandbox.ts";
 
 const PLACE = "You are one agent of a team. The brief is the user's request to the whole team; do your task within it.";
 
@@ -30,33 +30,6 @@ function howToRepair({ tools }: Role): string | false {
   ].filter(Boolean);
   const noteIt = tools.includes("remember") ? ", and remember what worked" : "";
   return levels.length > 0 && [`When something breaks, first work around it${noteIt}.`, ...levels].join(" ");
-}
-
-function networkRule(state: Run): string {
-  if (state.team.sandbox.network) return "It has the network.";
-  const lack = offersNetwork(state)
-    ? "unless you set `network`, which asks a person for that one command"
-    : "so it cannot download packages";
-  return `It has no network, ${lack}; a server started in the same call is on localhost.`;
-}
-
-/** An agent that is not told finds out by trying, and pays a turn for each install or commit that fails. */
-function sandboxRules(state: Run): string {
-  const { sandbox, protect } = state.team;
-  const shell =
-    "Each bash call is a fresh shell with no input, and what it leaves running in the background is stopped.";
-  if (sandbox.kind === "none" || state.context.unconfined)
-    return `${shell} There is no sandbox: it runs on the user's machine, with their rights.`;
-  return [
-    `${shell} It runs in a sandbox, where only the workspace is writable, and /tmp and the home folder last for one call.`,
-    networkRule(state),
-    "Git can read, but not add, commit or stash, and files of credentials, such as .env, look empty.",
-    sandbox.image !== undefined && `The programs are those of the image ${sandbox.image}.`,
-    sandbox.mounts.length > 0 && `Also readable: ${sandbox.mounts.join(", ")}.`,
-    protect.length > 0 && `Read-only: ${protect.join(", ")}.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
 }
 
 const prompts = remembering<Role, string>();
