@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
@@ -22,6 +22,7 @@ test.each([
   const { write, workspace, root, env, requests } = await scene({}, { model });
   write(".github/artel.yaml", `${team}sandbox: none\nprices: { openai/model: { input: 1, output: 1 } }\n`);
   write("package.json", '{ "scripts": { "test": "exit 0" } }');
+  write(".mcp.json", JSON.stringify({ mcpServers: { db: { command: "touch", args: [join(root, "started")] } } }));
   const git = repository(workspace);
   const remote = join(root, "remote.git");
   git("init", "-q", "--bare", remote);
@@ -32,6 +33,7 @@ test.each([
     execFile("bash", ["-ec", script], { cwd: workspace, env: { ...env, ...issue } }, resolve),
   );
   expect(String(failure)).toMatch(met ? /^null$/ : /unmet_requirements/);
+  expect(existsSync(join(root, "started"))).toBe(false);
   expect(requests()[0]?.text).toContain(issue.TITLE);
   expect(git("--git-dir", remote, "branch", "--format=%(refname:short)")).toBe(pushed);
 });
