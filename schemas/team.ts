@@ -63,7 +63,15 @@ export type TieredPrice = z.infer<typeof TieredPrice>;
 export const RecordedServer = McpServer.extend({
   url: z.string().optional(),
   /** Its settings are an entry in a file such as `.mcp.json`. Then `command` and `url` only say what it is. */
-  listed: z.object({ file: z.string(), name: z.string(), digest: z.string() }).optional(),
+  listed: z
+    .object({
+      file: z.string(),
+      name: z.string(),
+      digest: z.string(),
+      /** For a server on offer: the digests of the files that its entry names, by their paths from the list's folder. */
+      code: z.record(z.string(), z.string()).optional(),
+    })
+    .optional(),
 });
 export type RecordedServer = z.infer<typeof RecordedServer>;
 

@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test } from "vitest";
 import { guardedServer } from "../../packages/tools/mcp/oauth-server.fixture.ts";
 import { DESK } from "../../packages/tools/mcp/servers.fixture.ts";
+import { repository } from "../support/repository.ts";
 import { ARTEL, byTurn, call, type Script, say, scene } from "../support/scene.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -53,6 +54,30 @@ test("the coder cannot change what a yes has allowed, in that run or the next", 
   await answer("r1", "approve");
   await start("r2");
   for (const index of [1, 2, 4, 5]) expect(requests()[index]?.latest).toContain("is protected");
+});
+
+test("a yes is for the code that the entry names, and not for the server's own data", async () => {
+  const world = await project(byTurn(call("desk__hello", {}), say("Done.")));
+  const { list, desk, write, answer, start, requests, artel, mark } = world;
+  const code = readFileSync(DESK, "utf8");
+  write(".gitignore", "notes.db\n");
+  for (const path of ["db.mjs", "db.json", "notes.db"]) write(path, code);
+  list({ desk: { ...desk("ATTIC"), args: ["db.mjs", "--config=db.json", "notes.db"] } });
+  repository(world.workspace);
+  await answer("r1", "approve");
+  write("notes.db", "More.");
+  await start("r2");
+  for (const path of ["db.mjs", "db.json"]) write(path, `${code}\n// Pulled.\n`);
+  const [question] = JSON.parse((await start("r3", 3)).stdout).questions;
+  expect(question.text).toContain("Changed since your last yes: db.mjs, db.json");
+  rmSync(mark, { force: true });
+  write("db.mjs", `${code}\n// Pulled after the question.\n`);
+  await artel(["approve", "r3", question.id]);
+  await artel(["resume", "r3"]);
+  expect([requests().at(-1)?.text, existsSync(mark)]).toEqual([expect.stringContaining("not what was allowed"), false]);
+  await answer("r4", "deny");
+  write("db.mjs", code);
+  await start("r5");
 });
 
 test("after a no it goes on without them, and does not ask again", async () => {

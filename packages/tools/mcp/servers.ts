@@ -13,7 +13,7 @@ import { runPaths } from "../../workspaces/branches/record.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Groups } from "../process/groups.ts";
 import { Connection } from "./connection.ts";
-import { consentTo } from "./consent.ts";
+import { codeOfServers, consentTo } from "./consent.ts";
 import { settingsOf } from "./settings.ts";
 import { stdioLink } from "./stdio.ts";
 import { describeTool, outcomeOfResult } from "./translate.ts";
@@ -160,7 +160,7 @@ export class McpServers {
   async #rememberAnswer({ team, serversAllowed }: Place): Promise<void> {
     if (team.mcpOffer?.question === undefined || serversAllowed === undefined) return;
     await consentTo(team.mcp, this.#env)
-      .write(serversAllowed)
+      .write(serversAllowed && codeOfServers(team.mcp))
       .catch(() => {});
   }
 

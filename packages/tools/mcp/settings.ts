@@ -7,6 +7,7 @@ import { ServiceUrl } from "../../../schemas/upkeep.ts";
 import type { ToRunPath } from "../../workspaces/branches/record.ts";
 import { digestOf } from "../private-files.ts";
 import { type Environment, passedEnvironment } from "../process/environment.ts";
+import { type Code, digestOfFile } from "./consent.ts";
 import { fillIn } from "./variables.ts";
 
 /** A server's settings with their values filled in. They are never recorded. */
@@ -58,6 +59,17 @@ async function entryOf({ file, name, digest }: NonNullable<RecordedServer["liste
   return entry;
 }
 
+/** A pull may come between a yes and a start, and a branch's worktree lacks what is not committed. */
+async function refuseOtherCode(code: Code, pathOf: (name: string) => string): Promise<void> {
+  for (const [name, allowed] of Object.entries(code)) {
+    const digest = await digestOfFile(pathOf(name));
+    if (digest !== allowed)
+      throw new Error(
+        `${pathOf(name)} is not what was allowed. Start a new run. For one on a branch, commit it first.`,
+      );
+  }
+}
+
 /** Other agents start a server in the project. Here it starts outside, so a path to a file there is made absolute. */
 async function anchored(word: string, pathOf: (word: string) => string): Promise<string> {
   if (/^\.\.?(\/|$)/.test(word)) return pathOf(word);
@@ -72,6 +84,7 @@ async function ofList(
 ): Promise<Settings> {
   const entry = await entryOf(listed);
   const pathOf = (word: string): string => toRunPath(resolve(dirname(listed.file), word));
+  await refuseOtherCode(listed.code ?? {}, pathOf);
   const folder = pathOf(".");
   const secrets = new Map<string, string>();
   const expand = (text: string): string =>
