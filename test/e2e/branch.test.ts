@@ -52,6 +52,33 @@ test("a run starts from HEAD with the ignored files, and it and each follow-up m
   expect([commits(), folder(), worktrees(), existsSync(worktree)]).toEqual([made, before, [], false]);
 });
 
+test("an undo and a redo are commits, and so outlast the worktree", async () => {
+  const replies = byTurn(put("a.txt"), say("Added one."), put("b.txt"), say("Added two."));
+  const { artel, args, git, commits } = await project(replies);
+  await artel(args());
+  await artel(["say", "r1", "Add another."]);
+  for (const flags of [["--last"], ["--redo"], [], []]) await artel(["undo", "r1", ...flags]);
+  await artel(["delete", "r1"]);
+  expect(commits().slice(4)).toEqual([
+    ...["Undo the latest work of the run", "D\tb.txt", "Redo the work that was undone", "A\tb.txt"],
+    ...["Undo the work of the run", "D\ta.txt", "D\tb.txt"],
+  ]);
+  expect(git("diff", "HEAD", "work")).toBe("");
+});
+
+test("after a follow-up that was cancelled, an undo reaches the branch, and unfinished work does not", async () => {
+  const replies = inOrder(put("a.txt"), say("Added one."), put("b.txt"), hang);
+  const { artel, args, commits, start, requests } = await project(replies);
+  await artel(args());
+  const saying = start(["say", "r1", "Add another."]);
+  await until(() => requests().length === 4);
+  await saying.kill();
+  await artel(["cancel", "r1"]);
+  await artel(["undo", "r1"]);
+  expect((await artel(["undo", "r1", "--redo"])).stderr).toContain("its branch stays as it is");
+  expect(commits()).toEqual(["Added one", "A\ta.txt", "Undo the work of the run", "D\ta.txt"]);
+});
+
 test.runIf(hasBubblewrap)("a command cannot read the user's own folder, wherever that lies", async () => {
   // The sandbox hides the temporary folder anyway.
   mkdirSync(".cache", { recursive: true });

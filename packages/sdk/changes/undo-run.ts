@@ -3,11 +3,13 @@ import type { Undone } from "../../../schemas/api.ts";
 import { ArtelError, leavesInDoubt, messageOf } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/types.ts";
 import type { RunState } from "../../core/index.ts";
+import { branchCommitOf } from "../../core/projections/branch-commit.ts";
 import { refuseUnlessEnded } from "../../core/run/commands/undo.ts";
 import { CommandIds } from "../../core/state/command-ids.ts";
 import { followUpsOf, lastUndoOf } from "../../core/state/undo.ts";
 import { readLog } from "../../hosting/read-log.ts";
 import type { Runs } from "../../hosting/runs.ts";
+import { commitBranch } from "../../workspaces/branches/commit.ts";
 import { allSteps, noticeOf, stepsOf } from "../../workspaces/changes/history.ts";
 import { withLastCopies } from "../../workspaces/changes/last-copies.ts";
 import { gapsIn } from "../../workspaces/changes/net.ts";
@@ -48,8 +50,19 @@ export class RunUndoer {
       const state = await this.#state(run);
       refuseUnlessEnded(state);
       await settleUndo(files, lastUndoOf(state));
-      return answerTo(files, command) ?? this.#undo(state, files, options);
+      const answer = answerTo(files, command) ?? (await this.#undo(state, files, options));
+      return state.context.branch === undefined ? answer : this.#committed(run, answer);
     });
+  }
+
+  /** The worktree goes when the run is deleted, so only what reaches the branch lasts. */
+  async #committed(run: string, answer: Undone): Promise<Undone> {
+    const state = await this.#state(run);
+    const commit = branchCommitOf(state);
+    if (commit) await commitBranch(this.#data, state.context, commit);
+    if (commit || answer.files.length === 0) return answer;
+    const note = "The run has not completed, so this changed only its worktree, and its branch stays as it is.";
+    return { ...answer, notes: [...answer.notes, note] };
   }
 
   /** With the commands that wait for a worker, so that an undo needs none. */

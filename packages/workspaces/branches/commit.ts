@@ -54,7 +54,7 @@ async function commitFiles(top: string, record: BranchRecord, history: History, 
   await git(["update-ref", "-m", `artel: ${wanted.run}`, ref, commit.text, head], { env });
 }
 
-/** Commits the worktree's files, once for each completion. A try after a crash finds nothing left to commit, or all of it. */
+/** Commits the worktree's files, once for each completion or undo. A try after a crash finds nothing left to commit, or all of it. */
 export async function commitBranch(data: string, { nonce, workspace }: Run, wanted: BranchCommit): Promise<void> {
   const home = BranchHome.around(data, workspace);
   if (!home) return;

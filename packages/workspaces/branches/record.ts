@@ -11,7 +11,7 @@ export interface BranchRecord {
   readonly base: string;
   /** The ignored files that the worktree was given copies of. */
   readonly lent: readonly TreePath[];
-  /** Of the latest completion that has been committed. */
+  /** Of the latest completion or undo that has been committed. */
   readonly resultSeq?: number | undefined;
 }
 
