@@ -6,32 +6,11 @@ import type { Scope } from "./scope.ts";
 import { watchLimits } from "./watch-limits.ts";
 
 /** The agent's program, as the sandbox and the record of changes see it. */
-export function asCommand({
-  agent,
-  seq,
-  timeoutMs,
-  run,
-  nonce,
-  task,
-  role,
-  team,
-  workspace,
-  isolation,
-  isFresh,
-}: AgentWork): ToolInvocation {
+export function asCommand({ agent, ...work }: AgentWork): ToolInvocation {
   const { command = [], env = [] } = agent;
   const about = { name: "agent", description: "", parameters: {}, effect: "once", approval: false } as const;
   return {
-    run,
-    nonce,
-    task,
-    role,
-    team,
-    workspace,
-    isolation,
-    isFresh,
-    seq,
-    timeoutMs,
+    ...work,
     tool: { ...about, kind: "command", command, env, network: true, sandbox: true },
     args: {},
     idempotencyKey: "",

@@ -4,7 +4,7 @@ import type { Place } from "../../core/index.ts";
 import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
-import { BranchHome, runGlobs, runPaths } from "../../workspaces/branches/record.ts";
+import { branchFolders, pathsOn, runGlobs } from "../../workspaces/branches/record.ts";
 import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../workspaces/secrets/index.ts";
 import { privateFolder } from "../private-files.ts";
 import type { Environment } from "../process/environment.ts";
@@ -87,13 +87,13 @@ export class FileAccess {
     const personal = await resolveLinks(privateFolder(env)).catch(() => undefined);
     if (personal && isWithin(home, personal)) hideouts.push(personal);
     // A run on a branch has its own copy of all that it may see of the user's folder.
-    const origin = BranchHome.around(data, home)?.read()?.origin;
-    if (origin) hideouts.push(origin.top);
+    const branch = branchFolders(data, home);
+    if (branch) hideouts.push(branch.top);
     if (hideouts[0] === root) throw new Error("The workspace is the data folder. Give the data a folder of its own.");
     const teamFiles: string[] = [];
     const originals = [...(team.file ? [team.file] : []), ...(team.instructionFiles ?? [])];
-    const toRunPath = runPaths(data, home);
-    const targets = origin ? await Promise.all(originals.map((file) => resolveLinks(file))) : [];
+    const toRunPath = pathsOn(branch);
+    const targets = branch ? await Promise.all(originals.map((file) => resolveLinks(file))) : [];
     for (const file of new Set([...originals, ...targets].map(toRunPath)))
       teamFiles.push(await resolveLinks(file), join(await resolveLinks(dirname(file)), basename(file)));
     // What is written in a worktree is merged into the workspace, so the same names are closed in both.

@@ -51,17 +51,31 @@ export class BranchHome {
 /** Leads from an absolute path to the one that a run has for it. */
 export type ToRunPath = (path: string) => string;
 
-/** A run on a branch has its worktree's copy of a path in the user's folder. Any other path stays as it is. */
-export function runPaths(data: string, workspace: string): ToRunPath {
+/** The top of the user's folder, and that of the worktree which a run has in its place. */
+export interface BranchFolders {
+  readonly top: string;
+  readonly tree: string;
+}
+
+/** Undefined unless the run is on a branch. */
+export function branchFolders(data: string, workspace: string): BranchFolders | undefined {
   const home = BranchHome.around(data, realOrGiven(workspace));
   const top = home?.read()?.origin.top;
-  if (!home || top === undefined) return (path) => path;
+  return home && top !== undefined ? { top, tree: home.tree } : undefined;
+}
+
+/** A run on a branch has its worktree's copy of a path in the user's folder. Any other path stays as it is. */
+export function pathsOn(branch: BranchFolders | undefined): ToRunPath {
+  if (!branch) return (path) => path;
+  const { top, tree } = branch;
   return (path) => {
     const names = [path, join(realOrGiven(dirname(path)), basename(path)), realOrGiven(path)];
     const original = names.find((name) => isInside(top, name));
-    return original === undefined || isInside(home.tree, original) ? path : join(home.tree, relative(top, original));
+    return original === undefined || isInside(tree, original) ? path : join(tree, relative(top, original));
   };
 }
+
+export const runPaths = (data: string, workspace: string): ToRunPath => pathsOn(branchFolders(data, workspace));
 
 /** A relative glob already starts from the run's own workspace. */
 export const runGlobs = (globs: readonly string[], toRunPath: ToRunPath): string[] =>
