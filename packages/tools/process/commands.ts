@@ -11,6 +11,7 @@ import { fillArgv } from "./argv.ts";
 import { type Environment, passedEnvironment, trustedPath, UNATTENDED } from "./environment.ts";
 import { announced, execute, outcomeOf } from "./execute.ts";
 import type { Group, Groups, Launch } from "./groups.ts";
+import { intoCopy } from "./into-copy.ts";
 
 type Options = Hideouts & { readonly env: Environment };
 
@@ -68,12 +69,13 @@ export class Commands {
     if (engine && "status" in engine) return engine;
     const { command = [], env: names = [] } = tool.kind === "command" ? tool : {};
     const passed = passedEnvironment(this.#options.env, [...team.sandbox.env, ...names]);
-    const launch = { argv: announced(command), cwd: folder, env: { ...UNATTENDED, ...defaults(!!engine), ...passed } };
+    const given = { argv: announced(command), cwd: folder, env: { ...UNATTENDED, ...defaults(!!engine), ...passed } };
+    const launch = await intoCopy(given, invocation.workspace, this.#options.data, async () => bin);
     const run = async (cell: Launch): Promise<ToolOutcome> => {
       const isFound = this.#isClosed || (await attend(() => this.#groups.start(cell)));
       return { status: isFound ? "ok" : "broken", output: "" };
     };
-    const path = [bin, passed.PATH].filter(Boolean).join(delimiter);
+    const path = [bin, launch.env.PATH].filter(Boolean).join(delimiter);
     // The profile in its home folder reads the copy.
     const env = { HOME: home, PATH: path, ARTEL_PATH: path };
     if (!engine) return run({ ...launch, env: { ...launch.env, ...env } });
@@ -151,7 +153,8 @@ export class Commands {
     let made: string | undefined;
     const scratch = async (): Promise<string> => (made ??= shareableFolder("artel-call-"));
     try {
-      const launch = { argv: announced(await argvOf(invocation, scratch), engine !== undefined), cwd: folder, env };
+      const given = { argv: announced(await argvOf(invocation, scratch), engine !== undefined), cwd: folder, env };
+      const launch = await intoCopy(given, invocation.workspace, this.#options.data, scratch);
       if (!engine) return await run({ ...launch, looksForJobs: true });
       return await confined({ engine, hideouts: this.#options, invocation, launch, scratch: await scratch() }, run);
     } catch (error) {
