@@ -63,7 +63,7 @@ export async function serve(options: ServeOptions, openLog: OpenLog): Promise<vo
     teams.onTeam = (team) => own?.guardAgainst(team);
     await teams.all();
     // A run keeps the team that it started with, which may be in no file now.
-    const observer: Observer | undefined = own && { committed: (_, { team }) => own.guardAgainst(team) };
+    const observer: Observer | undefined = own && { committed: (events, state) => own.guardAgainstRun(state, events) };
     log = await openLog(options, logger, teams, observer);
     gateway.serve({ ...log, teams, workspaces, data, terms, logger });
     logger.info({ url: gateway.url, teams: (await teams.all()).map(({ name }) => name) }, "listening");

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { type Scene, say, scene, until } from "../support/scene.ts";
+import { byTurn, call, type Scene, say, scene, until } from "../support/scene.ts";
 
 const DONE = { agent: say("Done.") };
 const SHELL = { roles: { agent: { tools: ["bash"] } } };
@@ -80,4 +80,17 @@ test("so it does once it works on a run whose team is in no file", async () => {
   expect(await status(`/v1/runs/r1/questions/${questions[0].id}`, undefined, { approve: true })).toBe(202);
   const { token } = await printed(1);
   expect([await status("/v1/runs"), await status("/v1/runs", token)]).toEqual([401, 200]);
+});
+
+test.each([
+  [true, 401],
+  [false, 200],
+])("where a person's yes to the network is %s, serve then answers %i without a token", async (approve, expected) => {
+  const agent = byTurn(call("bash", { command: "true", network: true }), say("Done."));
+  const world = await scene({ ...SHELL, sandbox: "bubblewrap" }, { agent });
+  const { questions } = await world.run(3);
+  const { status } = await serve(world);
+  expect(await status(`/v1/runs/r1/questions/${questions[0].id}`, undefined, { approve })).toBe(202);
+  await until(async () => !["waiting", "running"].includes((await world.show()).status));
+  expect(await status("/v1/runs")).toBe(expected);
 });

@@ -1,9 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import type { RunState } from "../../../packages/core/index.ts";
 import { makeDataFolder } from "../../../packages/log/sqlite/driver/index.ts";
-import type { Team } from "../../../schemas/types.ts";
-import { couldReach } from "./reach.ts";
+import type { Event, Team } from "../../../schemas/types.ts";
+import { couldReach, isLetOut } from "./reach.ts";
 import { tokenFile } from "./token-file.ts";
 
 const TOKEN_BYTES = 24;
@@ -35,6 +36,12 @@ export class OwnToken {
     if (this.#value !== undefined || this.#harmless.has(team)) return;
     if (couldReach(team, this.#parts.url)) this.make();
     else this.#harmless.add(team);
+  }
+
+  /** Call it before the work that the events ask for begins. */
+  guardAgainstRun(state: RunState, events: readonly Event[]): void {
+    this.guardAgainst(state.team);
+    if (this.#value === undefined && isLetOut(state, events)) this.make();
   }
 
   make(): void {

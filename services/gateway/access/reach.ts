@@ -1,5 +1,7 @@
+import type { RunState } from "../../../packages/core/index.ts";
 import { isAllowed } from "../../../packages/tools/fetch/addresses.ts";
-import type { Team } from "../../../schemas/types.ts";
+import { isJsonObject, parseJson } from "../../../schemas/json.ts";
+import type { Event, Team } from "../../../schemas/types.ts";
 
 const SHELLS = ["bash", "save_script"];
 
@@ -12,3 +14,15 @@ export function couldReach({ roles, plan = [], sandbox, fetch }: Team, url: stri
   const addresses = [new URL(url), new URL(`http://localhost:${new URL(url).port}`)];
   return tools.includes("fetch_url") && addresses.some((address) => isAllowed(address, fetch.allow));
 }
+
+function startsWithNetwork(state: RunState, event: Event): boolean {
+  if (event.type !== "tool.started" || event.data.tool !== "bash") return false;
+  const call = state.tasks.get(event.task ?? "")?.context.calls.find(({ id }) => id === event.data.call);
+  const args = event.data.args ?? parseJson(call?.arguments ?? "");
+  // Arguments that had to be mended may have asked for it.
+  return !isJsonObject(args) || Boolean(args.network);
+}
+
+/** Whether a person has let a command of the run use the network, which its team alone would not. */
+export const isLetOut = (state: RunState, events: readonly Event[]): boolean =>
+  state.context.unconfined === true || events.some((event) => startsWithNetwork(state, event));
