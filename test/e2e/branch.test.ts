@@ -76,7 +76,7 @@ test("after a follow-up that was cancelled, an undo reaches the branch, and unfi
   await artel(["cancel", "r1"]);
   await artel(["undo", "r1"]);
   expect((await artel(["undo", "r1", "--redo"])).stderr).toContain("its branch stays as it is");
-  expect(commits()).toEqual(["Added one", "A\ta.txt", "Undo the work of the run", "D\ta.txt"]);
+  expect(commits()).toEqual(["Add a.txt", "A\ta.txt", "Undo the work of the run", "D\ta.txt"]);
 });
 
 test.runIf(hasBubblewrap)("a command cannot read the user's own folder, wherever that lies", async () => {

@@ -1,6 +1,6 @@
 import type { RunState } from "../../../packages/core/index.ts";
+import { parseArguments } from "../../../packages/core/toolset/arguments.ts";
 import { isAllowed } from "../../../packages/tools/fetch/addresses.ts";
-import { isJsonObject, parseJson } from "../../../schemas/json.ts";
 import type { Event, Team } from "../../../schemas/types.ts";
 
 const SHELLS = ["bash", "save_script"];
@@ -18,9 +18,8 @@ export function couldReach({ roles, plan = [], sandbox, fetch }: Team, url: stri
 function startsWithNetwork(state: RunState, event: Event): boolean {
   if (event.type !== "tool.started" || event.data.tool !== "bash") return false;
   const call = state.tasks.get(event.task ?? "")?.context.calls.find(({ id }) => id === event.data.call);
-  const args = event.data.args ?? parseJson(call?.arguments ?? "");
-  // Arguments that had to be mended may have asked for it.
-  return !isJsonObject(args) || Boolean(args.network);
+  const args = event.data.args ?? parseArguments(call?.arguments ?? "");
+  return Boolean(args?.network);
 }
 
 /** Whether a person has let a command of the run use the network, which its team alone would not. */
