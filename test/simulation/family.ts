@@ -10,7 +10,7 @@ import { type Shop, someShop } from "./money/shop.ts";
 import { withOutsider } from "./outside.ts";
 import { withQueues } from "./queues.ts";
 import { Simulation } from "./simulation.ts";
-import { someTeam, withSetup } from "./teams.ts";
+import { someTeam, withOffer, withSetup } from "./teams.ts";
 
 /** A run and its forks, which go on side by side, and what they share. */
 export class Family {
@@ -42,6 +42,7 @@ export class Family {
     this.theme = pick([...(this.shop ? [] : ["outages"]), "stops", "talk", "talk", ...Array(4)]);
     let team = this.shop?.team ?? someTeam(seed);
     if (!this.shop && chance(0.3)) team = withSetup(team);
+    if (!this.shop && chance(0.4)) team = withOffer(team);
     this.queues = this.isService && chance(0.4) ? ["bobs", "bank"] : [];
     if (this.queues.length > 0) team = withQueues(team);
     else if (!this.shop && chance(0.25)) team = withOutsider(team);

@@ -92,6 +92,14 @@ const checkedWork = fc
     { id: "s4", ...last.work, needs: ["s3"] },
   ]);
 
+/** Steps that queue behind a review of what they need, which may take it away. They are given one slot. */
+const queuedWork = fc.tuple(step, step).map(([first, second]) => [
+  { id: "s0", role: "ann", each: undefined },
+  { id: "judge", role: "bob", reviews: ["s0"] },
+  { id: "s2", ...first.work, needs: ["s0"] },
+  { id: "s3", ...second.work, needs: ["s0"] },
+]);
+
 const command = (effect: string, approval: boolean | object = false) => ({
   command: ["tool"],
   effect,
@@ -116,6 +124,7 @@ const teams = fc
       fc.record({ plan }),
       fc.record({ plan: reviewedList }),
       fc.record({ plan: checkedWork }),
+      fc.record({ plan: queuedWork }),
     ),
     verify: rarely(fc.constantFrom(...ROLES)),
     retries: fc.integer({ min: 0, max: 2 }),
@@ -147,6 +156,7 @@ const teams = fc
       mcp: { far: { command: ["server"] } },
       limits: {
         ...limits,
+        ...("plan" in entry && entry.plan.some(({ id }) => id === "judge") && { children: 1 }),
         tasks: limits.tasks + written,
         ...(reserve && limits.tokens && { tokens: 3 * limits.tokens, reserve }),
       },
@@ -163,3 +173,6 @@ export const withSetup = (team: Team): Team => ({
   setup: "install",
   tools: { ...team.tools, install: { ...(team.tools.put as Team["tools"][string]), name: "install" } },
 });
+
+/** Its servers came with a repository. */
+export const withOffer = (team: Team): Team => ({ ...team, mcpOffer: { question: "May it use the servers?" } });

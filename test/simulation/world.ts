@@ -116,8 +116,11 @@ export class World {
           const outcome = this.#outcomeOf(invocation, own);
           return (await process.later(() => outcome, signal)) ?? { status: "unknown", output: "" };
         },
-        equip: ({ tools, playbook }, signal) =>
-          flaky({ tools: tools.includes("far.*") ? [FAR] : [], playbook: playbook ? BOOK : undefined }, signal),
+        equip: ({ tools, playbook, team, serversAllowed }, signal) => {
+          const isAllowed = tools.includes("far.*") && (team.mcpOffer ? serversAllowed : true);
+          this.watch(() => check(isAllowed !== undefined, "servers", "a server was wanted before a person answered"));
+          return flaky({ tools: isAllowed ? [FAR] : [], playbook: playbook ? BOOK : undefined }, signal);
+        },
         instructions: async ({ touched }) => [{ path: touched ? "src/AGENTS.md" : "AGENTS.md", text: "Use tabs." }],
         memories: () => flaky([{ id: "m", tldr: "Mind it." }]),
         release: async () => {},
