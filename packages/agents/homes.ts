@@ -3,7 +3,7 @@ import { copyFile, mkdir, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { AgentWork } from "../core/index.ts";
 import { makeDataFolder } from "../log/sqlite/driver/index.ts";
-import { isInside, nameFor } from "../workspaces/paths.ts";
+import { isWithin, nameFor } from "../workspaces/paths.ts";
 
 /** Codex runs commands in a login shell, where the system's profile resets PATH. */
 const PROFILE = 'export PATH="$ARTEL_PATH:$PATH"\n';
@@ -35,4 +35,4 @@ export async function makeHome(data: string, { nonce, task, agent }: AgentWork):
 }
 
 const foldersDown = (top: string, folder: string): string[] =>
-  folder !== top && isInside(top, folder) ? [...foldersDown(top, dirname(folder)), folder] : [];
+  folder !== top && isWithin(top, folder) ? [...foldersDown(top, dirname(folder)), folder] : [];

@@ -8,7 +8,7 @@ import { quote } from "../core/text.ts";
 import { builtinTool, isBuiltin, touchesWorkspace } from "../core/toolset/builtins.ts";
 import type { QueueContext, QueuedWork } from "../hosting/queue/taken-call.ts";
 import { validate } from "../runtime/json-schema.ts";
-import { isInside } from "../workspaces/paths.ts";
+import { isWithin } from "../workspaces/paths.ts";
 import type { StandIns } from "./stand-ins.ts";
 import type { Wiring } from "./wiring.ts";
 
@@ -65,7 +65,7 @@ function withOwnTeam(work: QueuedWork, { teams, queue, workspaces }: AdmissionOp
   if (work.type !== "tool" && !servesRole) return { lacks: `Its team ${quote(team.name)} has no role on this queue.` };
   if (work.type === "model") return { ...work, team };
   // A path from the log could name any folder of this machine.
-  const isOwnFolder = place && place.workspace !== workspaces && isInside(workspaces, resolve(place.workspace));
+  const isOwnFolder = place && place.workspace !== workspaces && isWithin(workspaces, resolve(place.workspace));
   const confined = isOwnFolder ? {} : { workspace: join(workspaces, ".none") };
   if (work.type === "equip") {
     const listed = rolesOn(team, queue).flatMap(({ tools }) => tools);

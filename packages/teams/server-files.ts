@@ -3,10 +3,11 @@ import { dirname, join, relative, resolve } from "node:path";
 import type { ListedServer } from "../../schemas/server-list.ts";
 import type { Team } from "../../schemas/types.ts";
 import { gitOutside } from "../tools/files/git.ts";
-import { isWithin, lookAt, resolveLinks } from "../tools/files/paths.ts";
+import { lookAt, resolveLinks } from "../tools/files/paths.ts";
 import { digestOfFile } from "../tools/mcp/consent.ts";
 import { fillIn } from "../tools/mcp/variables.ts";
 import type { Environment } from "../tools/process/environment.ts";
+import { isWithin } from "../workspaces/paths.ts";
 import type { Listed } from "./server-list.ts";
 
 /** Of the words that name nothing yet, only these count: any other may be a key, and the team is recorded. */

@@ -4,7 +4,7 @@ import type { Team } from "../../schemas/types.ts";
 import { refuseMidMerge } from "./commits/commit.ts";
 import { type Repository, withoutFilters } from "./git/repository.ts";
 import { fields } from "./git/run-git.ts";
-import { isInside, listed } from "./paths.ts";
+import { isWithin, listed } from "./paths.ts";
 
 /** The setting that makes the team need git, if there is one. */
 export function gitSetting(team: Team): string | undefined {
@@ -25,7 +25,7 @@ export async function refuseDirty(repository: Repository, workspace: string, own
   refuseMidMerge(repository.gitDir);
   const { git } = await withoutFilters(repository);
   const leftOut = own
-    .filter((path) => path !== workspace && isInside(workspace, path))
+    .filter((path) => path !== workspace && isWithin(workspace, path))
     .map((path) => `:(exclude,literal)${relative(workspace, path)}`);
   // To look into a submodule, git would obey that repository's settings.
   const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"];

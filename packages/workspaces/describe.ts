@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Folder } from "../../schemas/types.ts";
 import { secrecyOf } from "../core/toolset/secret-files.ts";
 import { gitIn, type Repository, withoutFilters } from "./git/repository.ts";
-import { isInside } from "./paths.ts";
+import { isWithin } from "./paths.ts";
 
 const MAX_TOP = 40;
 const MAX_UNCOMMITTED = 20;
@@ -54,7 +54,7 @@ export async function describeFolder(
 ): Promise<Folder> {
   const isShown = (name: string): boolean =>
     !name.split("/").some((part) => part === ".git" || secrecyOf(part)) &&
-    !(isInside(folder, data) && isInside(data, join(folder, name)));
+    !(isWithin(folder, data) && isWithin(data, join(folder, name)));
   const entries = (await readdir(folder, { withFileTypes: true })).filter(({ name }) => isShown(name));
   const all = entries.map(({ name }) => name);
   const [status, ignored] = await Promise.all([

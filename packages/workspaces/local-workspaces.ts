@@ -31,7 +31,7 @@ import { noteIntent } from "./isolation/intents.ts";
 import { keepUnfinished, Landings } from "./isolation/landings.ts";
 import { ensure, finishMerges, startAttempt, withdrawMerges } from "./isolation/merge.ts";
 import { hasWorktrees, Worktree } from "./isolation/worktree.ts";
-import { isAmongPackages, isInside, realOrGiven } from "./paths.ts";
+import { isAmongPackages, isWithin, realOrGiven } from "./paths.ts";
 import type { Home } from "./run-files.ts";
 import { filesOfTeam, type Run, RunFiles, runFolder, WorkspaceFiles } from "./run-files.ts";
 import { dropOldIndexes, takeSnapshot } from "./snapshots.ts";
@@ -75,7 +75,7 @@ export class LocalWorkspaces implements Workspaces {
   readonly #describing: Map<string, Promise<Folder>> = new Map();
 
   constructor({ data, sharedAcrossProcesses = true, isVisitor = false, standIns }: WorkspacesOptions) {
-    this.#standIns = standIns;
+    this.#standIns = standIns && resolve(standIns);
     this.#isVisitor = isVisitor;
     this.#data = resolve(data);
     this.#isShared = sharedAcrossProcesses;
@@ -179,7 +179,7 @@ export class LocalWorkspaces implements Workspaces {
 
   async track(invocation: ToolInvocation, call: () => Promise<ToolOutcome>): Promise<Tracked> {
     const watch = watchFor(invocation);
-    if (!watch || (this.#standIns && isInside(this.#standIns, invocation.workspace))) return { result: await call() };
+    if (!watch || (this.#standIns && isWithin(this.#standIns, invocation.workspace))) return { result: await call() };
     const files = (await this.#filesOf(invocation)) ?? (watch !== "repository" && this.#plainFilesOf(invocation));
     if (!files) return { result: await call() };
     const { isolation, task, seq = 0 } = invocation;

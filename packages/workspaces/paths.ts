@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, realpathSync, type Stats } from "node:fs";
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { resolve, sep } from "node:path";
 
 /** Relative, with `/`, and one character for each byte: a file's name need not be UTF-8. */
 export type TreePath = string;
@@ -18,10 +18,9 @@ export const parentsOf = (path: TreePath): TreePath[] =>
 export const isAtOrUnder = (folder: TreePath, path: TreePath): boolean =>
   path === folder || path.startsWith(`${folder}/`);
 
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way.split(sep)[0] !== ".." && !isAbsolute(way);
-}
+/** Whether `path` is `folder` or lies under it. Both are absolute and normal. */
+export const isWithin = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
 /** Undefined if nothing is there, or if the way there leads through a link or a file. */
 export function statIn(folder: string, path: TreePath): Stats | undefined {

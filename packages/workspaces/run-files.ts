@@ -7,7 +7,7 @@ import type { Site } from "./git/capture.ts";
 import { gitIn, type Repository } from "./git/repository.ts";
 import { gitOrRefusal } from "./git/run-git.ts";
 import { Store, storeFolder } from "./git/store.ts";
-import { isInside, nameFor, parentsOf, readable, realOrGiven, type TreePath, toTreePath } from "./paths.ts";
+import { isWithin, nameFor, parentsOf, readable, realOrGiven, type TreePath, toTreePath } from "./paths.ts";
 import { Turns } from "./turns.ts";
 
 const inProcess = new Turns(false);
@@ -22,7 +22,7 @@ export const filesOfTeam = ({ file, instructionFiles = [] }: Run["team"]): strin
   [...(file === undefined ? [] : [file]), ...instructionFiles].map(realOrGiven);
 
 const within = (workspace: string, path: string): TreePath[] =>
-  isInside(workspace, path) ? [toTreePath(relative(workspace, path))] : [];
+  isWithin(workspace, path) ? [toTreePath(relative(workspace, path))] : [];
 
 /** Outside a repository nobody has said what to ignore, and these are nobody's work. */
 const NEVER_WORK = ["node_modules", ".venv", "__pycache__"].map((name) => `--exclude=${name}/`);

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { relative, sep } from "node:path";
+import { relative, resolve } from "node:path";
 import { Option } from "commander";
 import { DEFAULT_TEAM_FILE, findProject } from "../../packages/teams/project.ts";
+import { isWithin } from "../../packages/workspaces/paths.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 
 export { DEFAULT_TEAM_FILE };
@@ -23,8 +24,7 @@ export const workspaceOf = ({
 
 /** The present folder, if it lies below the workspace. */
 export function subfolderOf(workspace: string): string | undefined {
-  const path = relative(workspace, ".");
-  return path === "" || path.split(sep)[0] === ".." ? undefined : path;
+  return (isWithin(resolve(workspace), resolve(".")) && relative(workspace, ".")) || undefined;
 }
 
 export const teamOption = (description: string): Option => new Option("-t, --team <file>", description);

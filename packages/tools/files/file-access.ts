@@ -5,12 +5,13 @@ import { quote } from "../../core/text.ts";
 import { compilePattern, covers, type Pattern } from "../../core/toolset/protect.ts";
 import { isEnvTemplate, secrecyOf } from "../../core/toolset/secret-files.ts";
 import { branchFolders, pathsOn, runGlobs } from "../../workspaces/branches/record.ts";
+import { isWithin } from "../../workspaces/paths.ts";
 import { gitFoldersOf, type ReadGit, secretsAmong, settingsIn } from "../../workspaces/secrets/index.ts";
 import { privateFolder } from "../private-files.ts";
 import type { Environment } from "../process/environment.ts";
 import { Refusal } from "../refusal.ts";
 import { gitOutside } from "./git.ts";
-import { asStored, isWithin, resolveLinks } from "./paths.ts";
+import { asStored, resolveLinks } from "./paths.ts";
 import { walk } from "./walk.ts";
 
 /** `mend` is writing with a person's approval, which lifts `protect` and nothing else. */

@@ -1,15 +1,11 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir, readlink, realpath } from "node:fs/promises";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { quote } from "../../core/text.ts";
 import { asTyped } from "../../core/toolset/typed-name.ts";
 import { codeOf, Refusal } from "../refusal.ts";
 
 const MAX_LINKS = 40;
-
-/** Whether `path` is `folder` or lies under it. Both are absolute and normal. */
-export const isWithin = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
 /** What is at a path, a link not followed. Undefined if nothing can be found there. */
 export const lookAt = (path: string): Promise<Stats | undefined> => lstat(path).catch(() => undefined);

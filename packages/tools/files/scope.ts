@@ -2,13 +2,14 @@ import { execFile } from "node:child_process";
 import { realpath } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
+import { isWithin } from "../../workspaces/paths.ts";
 import { repositoryAround } from "../../workspaces/secrets/index.ts";
 import { passedEnvironment } from "../process/environment.ts";
 import { stepsDown } from "../sandbox/placeholders.ts";
 import { isBulk } from "./file-access.ts";
 import type { FileCall } from "./file-call.ts";
 import { pathForGit, RUN_NOTHING } from "./git.ts";
-import { isWithin, lookAt } from "./paths.ts";
+import { lookAt } from "./paths.ts";
 
 /** No rule names it, so git ignores it only where it ignores a whole folder. */
 const ANY_FILE = "artel-any-file";

@@ -9,7 +9,8 @@ import {
 } from "@modelcontextprotocol/client";
 import type { Place } from "../../core/index.ts";
 import type { ToRunPath } from "../../workspaces/branches/record.ts";
-import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
+import { isWithin } from "../../workspaces/paths.ts";
+import { lookAt, resolveLinks } from "../files/paths.ts";
 import { Capture } from "../output.ts";
 import { type Environment, trustedPath } from "../process/environment.ts";
 import { announced, withoutMark } from "../process/execute.ts";

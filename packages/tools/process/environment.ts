@@ -1,7 +1,8 @@
 import { constants } from "node:fs";
 import { access } from "node:fs/promises";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
-import { isWithin, resolveLinks } from "../files/paths.ts";
+import { isWithin } from "../../workspaces/paths.ts";
+import { resolveLinks } from "../files/paths.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, isAbsolute, join, relative } from "node:path";
 import { branchFolders } from "../../workspaces/branches/record.ts";
-import { isInside, realOrGiven } from "../../workspaces/paths.ts";
+import { isWithin, realOrGiven } from "../../workspaces/paths.ts";
 import type { Launch } from "./groups.ts";
 import { siteCustomize } from "./python-paths.ts";
 
@@ -21,9 +21,9 @@ function moved(entry: string, moves: readonly Move[]): string {
   if (!isAbsolute(entry)) return entry;
   const real = realOrGiven(entry);
   for (const [from, to] of moves) {
-    if (isInside(to, real)) break;
+    if (isWithin(to, real)) break;
     const copy = join(to, relative(from, real));
-    if (isInside(from, real) && existsSync(copy)) return copy;
+    if (isWithin(from, real) && existsSync(copy)) return copy;
   }
   return entry;
 }

@@ -1,4 +1,5 @@
-import { isWithin, resolveLinks } from "../files/paths.ts";
+import { isWithin } from "../../workspaces/paths.ts";
+import { resolveLinks } from "../files/paths.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Cell, Engine } from "./engine.ts";
 import { inOrder, type Mount, readable } from "./mounts.ts";

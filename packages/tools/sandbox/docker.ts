@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { delimiter } from "node:path";
-import { isWithin } from "../files/paths.ts";
+import { isWithin } from "../../workspaces/paths.ts";
 import { type Environment, passedEnvironment } from "../process/environment.ts";
 import type { Cell, Engine } from "./engine.ts";
 import type { Mount } from "./mounts.ts";

@@ -1,8 +1,9 @@
 import { realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { isWithin } from "../../workspaces/paths.ts";
 import { gitFoldersOf } from "../../workspaces/secrets/index.ts";
 import type { FileAccess } from "../files/file-access.ts";
-import { isWithin, lookAt } from "../files/paths.ts";
+import { lookAt } from "../files/paths.ts";
 import { stepsDown } from "./placeholders.ts";
 import { secretMounts } from "./secret-mounts.ts";
 import type { Survey } from "./survey.ts";

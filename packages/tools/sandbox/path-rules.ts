@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { isWithin } from "../files/paths.ts";
+import { isWithin } from "../../workspaces/paths.ts";
 import type { Mount } from "./mounts.ts";
 
 /** What mounts come to in a sandbox that can only allow and deny. Each path stands for all under it. */

@@ -1,7 +1,8 @@
 import { mkdirSync, rmdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { isWithin } from "../../workspaces/paths.ts";
 import type { FileAccess } from "../files/file-access.ts";
-import { isWithin, resolveLinks } from "../files/paths.ts";
+import { resolveLinks } from "../files/paths.ts";
 
 /** How many running commands rely on each. Removing a folder would take its mount away from all of them. */
 const users = new Map<string, number>();

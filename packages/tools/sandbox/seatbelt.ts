@@ -6,7 +6,7 @@ import {
   wrapCommandWithSandboxMacOS,
 } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { quote } from "@anthropic-ai/sandbox-runtime/dist/utils/shell-quote.js";
-import { isWithin } from "../files/paths.ts";
+import { isWithin } from "../../workspaces/paths.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Engine } from "./engine.ts";
 import { inOrder, type Mount, writable } from "./mounts.ts";

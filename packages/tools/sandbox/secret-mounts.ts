@@ -1,7 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { isWithin } from "../../workspaces/paths.ts";
 import { gitFoldersOf, repositoryAround, type Settings, settingsIn } from "../../workspaces/secrets/index.ts";
-import { isWithin, lookAt, resolveLinks } from "../files/paths.ts";
+import { lookAt, resolveLinks } from "../files/paths.ts";
 import type { Layout, Mount } from "./mounts.ts";
 
 async function fileMounts({ fileAccess, found, workspace, granted, scratch }: Layout): Promise<Mount[]> {

@@ -2,8 +2,8 @@ import type { Dirent } from "node:fs";
 import { chmod, lstat, readlink } from "node:fs/promises";
 import { basename, dirname, resolve } from "node:path";
 import { isEnvFile, secrecyOf } from "../../core/toolset/secret-files.ts";
+import { isWithin } from "../../workspaces/paths.ts";
 import { type FileAccess, isBulk, isGitFolder } from "../files/file-access.ts";
-import { isWithin } from "../files/paths.ts";
 import { type Entry, readFolder, walk } from "../files/walk.ts";
 import { codeOf } from "../refusal.ts";
 

@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
-import { isWithin } from "../files/paths.ts";
+import { isWithin } from "../../workspaces/paths.ts";
 import type { Environment } from "../process/environment.ts";
 import { type Mount, readable } from "./mounts.ts";
 import { toolchains } from "./toolchains.ts";

@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { isWithin, lookAt } from "../files/paths.ts";
+import { isWithin } from "../../workspaces/paths.ts";
+import { lookAt } from "../files/paths.ts";
 import { readFolder } from "../files/walk.ts";
 
 /** What programs in a `bin` folder load from beside it. The folder above is not shown whole: it may hold credentials. */

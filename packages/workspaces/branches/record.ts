@@ -1,6 +1,6 @@
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Repository } from "../git/repository.ts";
-import { isInside, nameFor, realOrGiven, type TreePath } from "../paths.ts";
+import { isWithin, nameFor, realOrGiven, type TreePath } from "../paths.ts";
 import { readRecord, writeRecord } from "../records.ts";
 
 export interface BranchRecord {
@@ -36,7 +36,7 @@ export class BranchHome {
   static around(data: string, workspace: string): BranchHome | undefined {
     const branches = branchesIn(data);
     const [name, tree] = relative(branches, workspace).split(sep);
-    return name && tree === "tree" && isInside(branches, workspace) ? new BranchHome(join(branches, name)) : undefined;
+    return name && tree === "tree" && isWithin(branches, workspace) ? new BranchHome(join(branches, name)) : undefined;
   }
 
   read(): BranchRecord | undefined {
@@ -69,9 +69,9 @@ export function pathsOn(branch: BranchFolders | undefined): ToRunPath {
   if (!branch) return (path) => path;
   const { top, tree } = branch;
   return (path) => {
-    const names = [path, join(realOrGiven(dirname(path)), basename(path)), realOrGiven(path)];
-    const original = names.find((name) => isInside(top, name));
-    return original === undefined || isInside(tree, original) ? path : join(tree, relative(top, original));
+    const names = [resolve(path), join(realOrGiven(dirname(path)), basename(path)), realOrGiven(path)];
+    const original = names.find((name) => isWithin(top, name));
+    return original === undefined || isWithin(tree, original) ? path : join(tree, relative(top, original));
   };
 }
 

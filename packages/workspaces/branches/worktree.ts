@@ -16,7 +16,7 @@ import {
 } from "../git/repository.ts";
 import { fields, gitOrRefusal } from "../git/run-git.ts";
 import { lendIgnored } from "../isolation/lend.ts";
-import { isInside, onDisk, realOrGiven, type TreePath, toTreePath } from "../paths.ts";
+import { isWithin, onDisk, realOrGiven, type TreePath, toTreePath } from "../paths.ts";
 import { type BranchHome, branchesIn, refOf } from "./record.ts";
 
 export const branchTaken = (branch: string, why: string): ArtelError =>
@@ -52,7 +52,7 @@ async function refuseUnfit(git: GitIn, branch: string): Promise<string> {
 async function lend(from: Repository, to: Repository, data: string, team: Team): Promise<TreePath[]> {
   const { top, prefix } = from;
   const inTop = (paths: string[]): TreePath[] =>
-    paths.filter((path) => isInside(top, path)).map((path) => toTreePath(relative(top, path)));
+    paths.filter((path) => isWithin(top, path)).map((path) => toTreePath(relative(top, path)));
   const uncovered = inTop(team.sandbox.mounts.map((path) => resolve(top, prefix, path)));
   const { lent } = await lendIgnored({ folder: top, leftOut: inTop([data, branchesIn(data)]), uncovered }, to.top);
   const unignored = new Set(fields(await gitIn(to)(["ls-files", "-z", "--others", "--exclude-standard"])));

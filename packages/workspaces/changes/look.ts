@@ -8,7 +8,7 @@ import { type Change, type Entry, idOf, parseChanges, type Version } from "../gi
 import { type IndexEntry, IndexFile } from "../git/index-file.ts";
 import type { Store } from "../git/store.ts";
 import { putFile } from "../git/streams.ts";
-import { isInside, onDisk, realOrGiven, statIn, type TreePath } from "../paths.ts";
+import { isWithin, onDisk, realOrGiven, statIn, type TreePath } from "../paths.ts";
 import type { WorkspaceFiles } from "../run-files.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
@@ -95,7 +95,7 @@ export async function entryOnDisk(
 }
 
 function refuseHome(files: WorkspaceFiles, site: Site): void {
-  if (!files.repository && isInside(site.folder, realOrGiven(homedir())))
+  if (!files.repository && isWithin(site.folder, realOrGiven(homedir())))
     throw new RangeError("The workspace is the home folder, or holds it, and so is not copied.");
 }
 

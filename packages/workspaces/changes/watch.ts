@@ -1,7 +1,7 @@
 import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { ToolInvocation } from "../../core/index.ts";
-import { isInside, type TreePath, toTreePath } from "../paths.ts";
+import { isWithin, type TreePath, toTreePath } from "../paths.ts";
 
 /**
  * Where a call's changes are looked for: in the `file` that it names, in the whole `folder`, or there only if that is
@@ -39,7 +39,7 @@ function realPath(path: string, links = 0): string {
 export function namedFile(folder: string, { args }: ToolInvocation): TreePath | undefined {
   const path = String(args.path);
   const file = path.includes("\0") ? folder : realPath(resolve(folder, path));
-  return file !== folder && isInside(folder, file) ? toTreePath(relative(folder, file)) : undefined;
+  return file !== folder && isWithin(folder, file) ? toTreePath(relative(folder, file)) : undefined;
 }
 
 export const isUnconfined = ({ tool, team, mayRunUnconfined }: ToolInvocation): boolean =>

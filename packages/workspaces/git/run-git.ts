@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { devNull } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
+import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { PassThrough, type Writable } from "node:stream";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { isInside } from "../paths.ts";
+import { isWithin } from "../paths.ts";
 
 const TIMEOUT_MS = 10 * 60_000;
 /** The reader sets the pace, and may be a person at a pager. */
@@ -50,7 +50,7 @@ export type Git = (args: readonly string[], options: GitOptions) => Promise<GitR
 function findProgram(workspace: string): string | undefined {
   return (process.env.PATH ?? "")
     .split(delimiter)
-    .filter((folder) => isAbsolute(folder) && !isInside(workspace, folder))
+    .filter((folder) => isAbsolute(folder) && !isWithin(resolve(workspace), resolve(folder)))
     .map((folder) => join(folder, process.platform === "win32" ? "git.exe" : "git"))
     .find((path) => existsSync(path));
 }

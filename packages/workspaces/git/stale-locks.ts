@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { isInside } from "../paths.ts";
+import { isWithin } from "../paths.ts";
 import type { Repository } from "./repository.ts";
 
 /** Editors keep such a git running for hours, and it takes no lock. */
@@ -23,7 +23,7 @@ function mayBeInUse({ top, commonDir }: Repository, locks: readonly string[]): b
       const folder = linkOf(`/proc/${pid}/cwd`);
       const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, "utf8");
       const isGitHere =
-        read("comm").startsWith("git") && folder !== "" && (isInside(top, folder) || isInside(commonDir, folder));
+        read("comm").startsWith("git") && folder !== "" && (isWithin(top, folder) || isWithin(commonDir, folder));
       if (isGitHere && !ONLY_READS.test(read("cmdline"))) return true;
       return readdirSync(`/proc/${pid}/fd`).some((fd) => locks.includes(linkOf(`/proc/${pid}/fd/${fd}`)));
     } catch {

@@ -1,6 +1,6 @@
 import { opendir, realpath, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { isWithin } from "../../../packages/tools/files/paths.ts";
+import { isWithin } from "../../../packages/workspaces/paths.ts";
 import { secretsIn } from "../../../packages/workspaces/secrets/left-out.ts";
 import { API_CAPS, type Listing } from "../../../schemas/api.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
