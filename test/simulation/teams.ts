@@ -93,11 +93,11 @@ const checkedWork = fc
   ]);
 
 /** Steps that queue behind a review of what they need, which may take it away. They are given one slot. */
-const queuedWork = fc.tuple(step, step).map(([first, second]) => [
-  { id: "s0", role: "ann", each: undefined },
+const queuedWork = fc.constantFrom(...ROLES).map((role) => [
+  { id: "s0", tool: "look", each: undefined },
   { id: "judge", role: "bob", reviews: ["s0"] },
-  { id: "s2", ...first.work, needs: ["s0"] },
-  { id: "s3", ...second.work, needs: ["s0"] },
+  { id: "s2", role, needs: ["s0"] },
+  { id: "s3", role, needs: ["s0"] },
 ]);
 
 const command = (effect: string, approval: boolean | object = false) => ({
@@ -156,7 +156,7 @@ const teams = fc
       mcp: { far: { command: ["server"] } },
       limits: {
         ...limits,
-        ...("plan" in entry && entry.plan.some(({ id }) => id === "judge") && { children: 1 }),
+        ...("plan" in entry && entry.plan.some(({ id }) => id === "judge") && { children: 1, reworks: 2 }),
         tasks: limits.tasks + written,
         ...(reserve && limits.tokens && { tokens: 3 * limits.tokens, reserve }),
       },

@@ -73,5 +73,7 @@ export function fetchEquipment(state: Run, task: Agent, role: Role, env: RuleEnv
   const proceed = (): Move => prepare(task, sentTo(state, task, env));
   const question = state.team.mcpOffer?.question;
   if (question === undefined || state.context.serversAllowed !== undefined) return proceed();
+  // One question serves the run. A second would still be open when its agent went on.
+  if ([...state.questions.values()].some(({ topic }) => topic === "servers")) return "person";
   return consult(state, task, { topic: "servers", text: () => question }, proceed);
 }
