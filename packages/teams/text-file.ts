@@ -1,6 +1,5 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import { createRequire } from "node:module";
-import type * as Sniffer from "encoding-sniffer";
+import { encodingOf } from "../../schemas/encoding.ts";
 import { ArtelError, type ErrorCode, messageOf } from "../../schemas/errors.ts";
 
 export interface TextFileKind {
@@ -67,14 +66,9 @@ export function textOf(bytes: Buffer, name: string, { what, code = "invalid_requ
   return text;
 }
 
-/** Loaded on need, since it has two dozen modules. */
-const sniffer = (): typeof Sniffer => createRequire(import.meta.url)("encoding-sniffer");
-
-/** UTF-8, unless a byte order mark says otherwise. */
 function decode(bytes: Buffer): string | undefined {
-  const encoding = sniffer().getEncoding(bytes, { userEncoding: "utf-8" });
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     return undefined;
   }

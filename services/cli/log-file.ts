@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
-import { getEncoding } from "encoding-sniffer";
 import { RunState } from "../../packages/core/index.ts";
 import { strayNul, unreadable } from "../../packages/teams/text-file.ts";
+import { encodingOf } from "../../schemas/encoding.ts";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { DamagedLog, damagedLog, readEvent } from "../../schemas/read-event.ts";
 import type { Event } from "../../schemas/types.ts";
@@ -16,7 +16,7 @@ async function* linesOf(path: string): AsyncGenerator<string[]> {
   let rest = "";
   try {
     for await (const chunk of path === "-" ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES })) {
-      decoder ??= new TextDecoder(getEncoding(chunk, { userEncoding: "utf-8" }));
+      decoder ??= new TextDecoder(encodingOf(chunk));
       const lines = decoder.decode(chunk, { stream: true }).split(/\r\n?(?!$)|\n/);
       lines[0] = rest + lines[0];
       rest = lines.pop() ?? "";

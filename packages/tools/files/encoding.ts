@@ -1,13 +1,11 @@
-import { decodeBuffer, getEncoding } from "encoding-sniffer";
+import { encodingOf } from "../../../schemas/encoding.ts";
 
-/** Only a byte order mark outranks it. */
-const UTF8 = { userEncoding: "utf-8" };
 /** As far as git looks to tell text from binary. */
 const SNIFFED_BYTES = 8000;
 const NOT_PRINTABLE = /[^\t-\r\x20-\ufffc]/g;
 
 /** For showing: bytes that are not valid become U+FFFD. */
-export const decode = (bytes: Buffer): string => decodeBuffer(bytes, UTF8);
+export const decode = (bytes: Buffer): string => new TextDecoder(encodingOf(bytes)).decode(bytes);
 
 /** One NUL does not make a source file binary. */
 export function isBinary(bytes: Buffer): boolean {
@@ -19,11 +17,11 @@ export function isBinary(bytes: Buffer): boolean {
 
 /** `text` in the encoding of the file `like`, with a byte order mark if that has one. */
 export function encodeLike(like: Buffer, text: string): Buffer {
-  const encoding = getEncoding(like, UTF8).toLowerCase();
+  const encoding = encodingOf(like);
   const marked = `\ufeff${text.replace(/^\ufeff/, "")}`;
-  if (encoding === "utf-8") return Buffer.from(like.toString("utf8", 0, 3) === "\ufeff" ? marked : text);
+  if (encoding === "UTF-8") return Buffer.from(like.toString("utf8", 0, 3) === "\ufeff" ? marked : text);
   const wide = Buffer.from(marked, "utf16le");
-  return encoding === "utf-16be" ? wide.swap16() : wide;
+  return encoding === "UTF-16BE" ? wide.swap16() : wide;
 }
 
 /** For changing. Undefined if the text would not give back the very same bytes, as in a legacy encoding. */

@@ -1,3 +1,4 @@
+import { encodingOf } from "../../../schemas/encoding.ts";
 import type { ChangedFile } from "../../../schemas/types.ts";
 import { type Change, type Entry, idOf, modeOf } from "../git/entries.ts";
 import { fields, type GitResult, outputOf } from "../git/run-git.ts";
@@ -78,8 +79,7 @@ async function fromUtf16(store: Store, entry: string): Promise<{ entry: Entry; e
   const isTooLarge = Number((await store.git(["cat-file", "-s", idOf(entry)])).text) > MAX_SHOWN_BYTES;
   if (isTooLarge) return undefined;
   const bytes = Buffer.from((await store.git(["cat-file", "blob", idOf(entry)])).bytes, "latin1");
-  const { getEncoding } = await import("encoding-sniffer");
-  const encoding = getEncoding(bytes, { userEncoding: "utf-8" });
+  const encoding = encodingOf(bytes);
   if (encoding === "UTF-8") return undefined;
   const text = new TextDecoder(encoding).decode(bytes);
   if (text.includes("\ufffd")) return undefined;
