@@ -141,7 +141,8 @@ export const TOO_DEEP = `It nests more than ${CAPS.nestingLevels} levels deep, o
 
 /** Parses with `schema`, and words each mistake for the person who wrote the value. */
 export function parseWorded<Schema extends z.ZodType>(schema: Schema, value: unknown): Checked<z.output<Schema>> {
-  const parsed = schema.safeParse(value, { error: wording });
+  // To compile a schema takes longer than to parse one value.
+  const parsed = schema.safeParse(value, { error: wording, jitless: true });
   if (parsed.success) return { value: parsed.data };
   return { problems: firstProblems(problemsOf(parsed.error.issues, [], schema, value)) };
 }

@@ -113,11 +113,11 @@ async function update(
 ): Promise<string> {
   const git = start?.git ?? store.git;
   const options = { cwd: site.folder, env: { GIT_INDEX_FILE: index, GIT_WORK_TREE: site.folder } };
-  const [found, touched, known] = await Promise.all([
-    listing,
-    git(["diff-files", "-z", "--name-only", "--no-renames"], options).then((result) => new Set(fields(result))),
-    pathsIn(index),
-  ]);
+  const changed = existsSync(index)
+    ? git(["diff-files", "-z", "--name-only", "--no-renames"], options).then(fields)
+    : [];
+  const [found, differing, known] = await Promise.all([listing, changed, pathsIn(index)]);
+  const touched = new Set(differing);
   const wanted = new Set(found);
   for (const path of include) wanted.add(path);
   const stale: TreePath[] = [];
