@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { build } from "rolldown";
+import { bundleCommand } from "./build/command.mjs";
 
-const COMMAND = ["services/cli/main"];
 /** The package's exports, and after them what only scripts and benchmarks import. */
 const LIBRARY = [
   "packages/sdk/index",
@@ -21,25 +21,21 @@ const LIBRARY = [
 
 const run = (script, ...args) => execFileSync(process.execPath, [script, ...args], { stdio: "inherit" });
 
-/**
- * Node takes about a millisecond to load a module, which would delay every command and every recovery from a crash.
- * `chunks` lies as deep as the services, which find the examples and the console from their own place.
- */
-const bundle = (entries, chunks) =>
+/** Apart from the command, and with no dependency inside: a program shares its zod with the library. */
+const bundleLibrary = () =>
   build({
-    input: Object.fromEntries(entries.map((name) => [name, `./${name}.ts`])),
+    input: Object.fromEntries(LIBRARY.map((name) => [name, `./${name}.ts`])),
     platform: "node",
     external: (id) => !id.startsWith(".") && !isAbsolute(id),
-    output: { dir: "dist", chunkFileNames: `${chunks}/[name]-[hash].js` },
+    output: { dir: "dist", chunkFileNames: "packages/chunks/[name]-[hash].js" },
   });
 
 // A file whose source is gone would otherwise stay in the package.
 rmSync("dist", { recursive: true, force: true });
 run("node_modules/typescript/bin/tsc", "--emitDeclarationOnly");
 
-// Apart, since the command's many lazy imports would cut the library's chunks small.
-await bundle(COMMAND, "services/chunks");
-await bundle(LIBRARY, "packages/chunks");
+await bundleCommand();
+await bundleLibrary();
 chmodSync("dist/services/cli/main.js", 0o755);
 
 // unpdf lacks the character maps of Chinese, Japanese and Korean. They are a small part of a package that users can do without.

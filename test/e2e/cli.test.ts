@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import {
@@ -28,9 +28,9 @@ describe("usage", () => {
   test("--help loads no dependency but commander", async () => {
     const { root } = await simple();
     const hooks = `import { writeSync } from "node:fs";
-      export function resolve(name, context, next) {
-        if (!/^\\.|:/.test(name)) writeSync(2, "loads " + name + "\\n");
-        return next(name, context);
+      export function load(url, context, next) {
+        if (url.startsWith("file:")) writeSync(2, "loads " + url + "\\n");
+        return next(url, context);
       }`;
     writeFileSync(join(root, "hooks.mjs"), hooks);
     writeFileSync(
@@ -41,7 +41,10 @@ describe("usage", () => {
       encoding: "utf8",
     });
     expect(stdout).toContain("resume");
-    expect([...new Set(stderr.match(/(?<=^loads ).*/gm))]).toEqual(["commander"]);
+    // The bundler writes the path of each module above its code.
+    const loaded = stderr.match(/(?<=^loads ).*/gm).map((url) => readFileSync(new URL(url), "utf8"));
+    expect(stderr).not.toContain("/node_modules/");
+    expect([...new Set(loaded.join("\n").match(/(?<=^\/\/.*node_modules\/)[^/]+/gm))]).toEqual(["commander"]);
   });
 
   test("wrong usage exits 2 with a remedy, calls no model and leaves no data", async () => {

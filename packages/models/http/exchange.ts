@@ -160,7 +160,7 @@ class Exchange implements Dispatcher.DispatchHandler, FrameListener {
   }
 }
 
-export function post(
+export async function post(
   endpoint: Endpoint,
   connections: Connections,
   parts: readonly Buffer[],
@@ -171,7 +171,8 @@ export function post(
   const headers = { ...endpoint.api.headersFor?.(call.request), ...endpoint.headers, "content-length": String(length) };
   // undici takes any iterable, though its types do not say so.
   const body = length < COPIED_BYTES ? Buffer.concat(parts) : (parts as unknown as Buffer);
-  const { dispatcher } = connections;
+  const dispatcher = await connections.dispatcher();
+  if (call.signal.aborted) return ABORTED;
   return new Promise((resolve) => {
     const exchange = new Exchange(endpoint, connections, call, resolve);
     dispatcher.dispatch({ origin, path, method: "POST", headers, body }, exchange);

@@ -114,7 +114,7 @@ export class Issuer {
   }
 
   async #ask(url: string, init: RequestInit = {}): Promise<Answer> {
-    const { dispatcher } = this.#connections;
+    const dispatcher = await this.#connections.dispatcher();
     const response = await fetch(url, {
       ...init,
       dispatcher,
