@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { CAPS } from "./caps.ts";
-import { Brief, Feedback } from "./commands.ts";
+import { Brief, Feedback, SentData } from "./commands.ts";
 import { Context } from "./context.ts";
 import { Means } from "./means.ts";
 import { Name, RunId } from "./names.ts";
@@ -52,6 +52,10 @@ export type ReworkRequest = z.infer<typeof ReworkRequest>;
 /** `POST /v1/runs/ID/tell`. Without `to`, the text amends the brief. */
 export const TellRequest = z.strictObject({ text: Feedback, to: z.string().min(1).optional() });
 export type TellRequest = z.infer<typeof TellRequest>;
+
+/** `POST /v1/runs/ID/send`. With no data it is `true`. */
+export const SendRequest = z.strictObject({ name: z.string().min(1).max(256), data: SentData.default(true) });
+export type SendRequest = z.infer<typeof SendRequest>;
 
 /** `POST /v1/runs/ID/fork`. The new run does no work until it is resumed. */
 export const ForkRequest = z.strictObject({ at: z.int().min(1), id: RunId.optional(), team: Name.optional() });

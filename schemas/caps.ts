@@ -7,7 +7,7 @@ export const CAPS = {
   dataLevels: 256,
   requestChars: 4_000_000,
   constraints: 200,
-  /** A constraint, or a person's answer, reason or feedback. */
+  /** A constraint, a person's answer, reason or feedback, or the JSON that is sent to a run. */
   textChars: 1_000_000,
   contextKeys: 32,
   contextValueChars: 1000,
@@ -22,6 +22,8 @@ export const CAPS = {
   pdfPages: 100,
   /** Also the items of one list. */
   planSteps: 10_000,
+  /** How many teams may work inside one another, below the run's own. */
+  teamLevels: 8,
   callsPerReply: 256,
   /** How many of one reply's calls run at a time. */
   callsAtOnce: 16,

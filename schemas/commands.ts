@@ -2,6 +2,7 @@ import { z } from "zod";
 import { CAPS } from "./caps.ts";
 import { Context, Traceparent } from "./context.ts";
 import { FilesChanged } from "./events.ts";
+import { Json } from "./json.ts";
 import { Attachment } from "./media.ts";
 import { RunId } from "./names.ts";
 import { Reply } from "./question.ts";
@@ -32,6 +33,14 @@ export const Feedback = z
   .string()
   .max(...atMost(CAPS.textChars))
   .regex(...NOT_BLANK);
+
+export const SentData = Json.refine(
+  (data): boolean => data !== null,
+  "it cannot be null, which stands for a timeout",
+).refine(
+  (data) => JSON.stringify(data).length <= CAPS.textChars,
+  `as JSON it can have at most ${CAPS.textChars} characters`,
+);
 
 export const Author = z.string().min(1).max(256);
 
@@ -68,6 +77,7 @@ export const Command = z.discriminatedUnion("type", [
   z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),
   z.object({ type: z.literal("tell"), ...addressed, text: Feedback, to: z.string().optional() }),
   z.object({ type: z.literal("say"), ...addressed, text: Feedback, to: z.string().optional() }),
+  z.object({ type: z.literal("send"), ...addressed, name: z.string().max(256), data: SentData }),
   // Whoever has written the files sends this, and takes them back if it is refused.
   z.object({
     type: z.literal("undo"),

@@ -39,7 +39,7 @@ const notDone = z.literal(true).optional();
 export const Basis = z.record(text, Seq);
 export type Basis = z.infer<typeof Basis>;
 
-export const WaitReason = z.enum(["children", "answer", "person", "workspace", "budget", "checks"]);
+export const WaitReason = z.enum(["children", "answer", "person", "workspace", "budget", "checks", "compensation"]);
 export type WaitReason = z.infer<typeof WaitReason>;
 
 export const NoteSubject = z.enum([
@@ -145,6 +145,8 @@ export const EVENT_DATA = {
     sharedKeys: z.array(text).optional(),
     /** In place of `parentCalls`, format 3 names only their tools. */
     pastEffects: z.array(z.object({ tool: text })).optional(),
+    /** It is being cancelled, and has calls that may have to be taken back. So it too waits to be set going. */
+    mayCompensate: z.literal(true).optional(),
     nonce,
     command,
   }),
@@ -162,9 +164,13 @@ export const EVENT_DATA = {
   "run.told": z.object({ text, to: text.optional(), command }),
   /** A message. Without `to` it is for the agent whose result is the run's. `afterEnd`: the run had completed. */
   "run.said": z.object({ text, to: text.optional(), afterEnd: z.literal(true).optional(), command }),
+  /** Data from outside, for the steps that wait for this name. */
+  "run.sent": z.object({ name: text, data: Json, acceptedAt: text, command }),
   "run.resumed": z.object({ command }),
   "run.cancelling": z.object({ command }),
   "run.completed": z.object({ output: Json }),
+  /** It will fail so, once its calls have been taken back. */
+  "run.failing": z.object({ error: Failure, output: Json.optional() }),
   "run.failed": z.object({ error: Failure, output: Json.optional() }),
   "run.cancelled": z.object({}),
   /** After a wait, it has looked for what others changed since its checks passed. */
@@ -177,7 +183,7 @@ export const EVENT_DATA = {
   // The envelope's `task` is the plan's owner. The run's own plan has none.
   "plan.started": z.object({
     plan: text,
-    mode: z.enum(["full", "wave", "single", "each"]),
+    mode: z.enum(["full", "wave", "single", "each", "team"]),
     call: text.optional(),
     steps: z.array(PlannedStep),
   }),
@@ -238,6 +244,11 @@ export const EVENT_DATA = {
   "task.passed_over": z.object({ basis: Basis, reason: text }),
   "task.cancelled": z.object({}),
   "task.reopened": z.object({}),
+
+  /** A step waits until then, or for the data of that name. */
+  "wait.began": z.object({ until: text.optional(), for: text.optional() }),
+  /** The envelope's `task` is a new one. It calls `tool` to take back the call that began at the seq `of`. */
+  "compensation.started": z.object({ of: Seq, tool: text }),
 
   /** `lacks` names the ignored files and folders that were too large to copy into its worktree. */
   "workspace.acquired": z.object({ snapshot, lacks: z.array(text).optional() }),

@@ -50,3 +50,7 @@ export const TOO_DEEP: string = `nests more than ${CAPS.dataLevels} levels deep`
 /** Whether it is JSON text that `parseJson` refuses. */
 export const isTooDeep = (text: Json | undefined): boolean =>
   typeof text === "string" && /^\s*[[{]/.test(text) && nestsDeeperThan(parseStored(text), CAPS.dataLevels);
+
+/** The order of keys does not count. */
+export const isSameJson = (a: unknown, b: unknown): boolean =>
+  JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);

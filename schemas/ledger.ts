@@ -12,5 +12,7 @@ export const LedgerLine = z.object({
   args: JsonObject,
   key: z.string(),
   outcome: CallOutcome,
+  /** Another call has taken its effect back. */
+  compensated: z.literal(true).optional(),
 });
 export type LedgerLine = z.infer<typeof LedgerLine>;

@@ -19,6 +19,8 @@ export const Topic = z.enum([
   "doubt",
   /** A check that fails, as it did before the run. */
   "check",
+  /** Whether a call is to be taken back. */
+  "compensation",
   "plan",
   /** How an agent means to go about its playbook. */
   "approach",

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { LongDuration } from "./duration.ts";
 import { Json, JsonObject } from "./json.ts";
 import { Name } from "./names.ts";
 import { ReplyTerms } from "./upkeep.ts";
@@ -11,7 +12,10 @@ export const ResultCondition = From.extend({ equals: Json.optional() });
 /** Holds once that step, or a task that it handed work to, has changed a file. */
 const Changed = z.strictObject({ $changed: z.string() });
 
-/** One step of a plan, as written in a team file or by a lead. It has a `role`, a `tool` or an `ask`. */
+/** For the data that is sent to the run under a name. */
+const DataWait = z.strictObject({ for: Name, timeout: LongDuration.optional() });
+
+/** One step of a plan, as written in a team file or by a lead. It has a `role`, a `tool`, an `ask`, a `wait` or a `team`. */
 export const Step = z.strictObject({
   id: Name,
   role: z.string().optional(),
@@ -20,8 +24,13 @@ export const Step = z.strictObject({
   tool: z.string().optional(),
   args: JsonObject.optional(),
   baseline: z.boolean().optional(),
+  /** The tool that takes the call's effect back. */
+  compensate: z.string().optional(),
   ask: z.string().optional(),
   ...ReplyTerms.shape,
+  wait: z.union([LongDuration, DataWait], "give a duration such as 3d, or { for: NAME, timeout: DURATION }").optional(),
+  /** In a team file, the path of another. A run records that team's name. */
+  team: z.string().min(1).optional(),
   needs: z.array(z.string()).optional(),
   reviews: z.array(z.string()).optional(),
   each: z.union([z.array(Json), From], "give a list, or { $from: STEP, path: POINTER }").optional(),

@@ -31,6 +31,10 @@ export const TaskSummary = z.object({
   parent: z.string().optional(),
   /** For a step with `each`: how long its list is. The tasks of the items have it as their `parent`. */
   items: z.number().optional(),
+  /** For a step with `team`: the id of its child run. */
+  run: z.string().optional(),
+  /** Its call has been taken back. */
+  compensated: z.literal(true).optional(),
   attempts: z.number(),
   status: TaskStatus,
   error: Failure.optional(),
@@ -42,6 +46,8 @@ export type TaskSummary = z.infer<typeof TaskSummary>;
 export const Summary = z.object({
   id: z.string(),
   team: z.string(),
+  /** For a child run: the run that has it as a step. */
+  parent: z.string().optional(),
   /** Who started or forked it, where that is known. */
   startedBy: z.string().optional(),
   status: RunStatus,
@@ -67,6 +73,8 @@ export const Summary = z.object({
   questions: z.array(
     Question.extend({ task: z.string(), topic: Topic, tool: z.string().optional(), args: Json.optional() }),
   ),
+  /** The steps that wait for a time or for data. An older gateway does not say. */
+  waits: z.array(z.object({ task: z.string(), until: z.string().optional(), for: z.string().optional() })).default([]),
   /** The calls of guarded tools, in order. An older gateway does not say. */
   effects: z.array(LedgerLine).default([]),
   /** The replies whose author is known. */
@@ -89,7 +97,7 @@ export const RunEntry = z.object({
   /** Of its last event. */
   seq: z.number(),
   openQuestions: z.number(),
-  /** When a question expires, a notification is to be sent, or the run is to be deleted. */
+  /** When a wait ends, a question expires, a notification is to be sent, or the run is to be deleted. */
   dueAt: z.string().optional(),
   /** As in the summary. A store keeps whether the run has work for a process, and its reader adds whether one is there. */
   live: z.boolean().optional(),

@@ -75,8 +75,7 @@ export const RecordedServer = McpServer.extend({
 });
 export type RecordedServer = z.infer<typeof RecordedServer>;
 
-/** A team as a run records it. Defaults are filled in, so that a release with other defaults alters no run. */
-export const Team = z.object({
+const OneTeam = z.object({
   name: z.string(),
   /** The absolute path of the team file, which agents may not write. */
   file: z.string().optional(),
@@ -107,5 +106,11 @@ export const Team = z.object({
   notify: z.array(NotifyTarget).optional(),
   triggers: z.array(Trigger).optional(),
   retain: LongDuration.optional(),
+});
+
+/** A team as a run records it. Defaults are filled in, so that a release with other defaults alters no run. */
+export const Team = OneTeam.extend({
+  /** By name, the teams that its steps call on, and all that those call on. */
+  teams: z.record(z.string(), OneTeam).optional(),
 });
 export type Team = z.infer<typeof Team>;

@@ -9,6 +9,8 @@ export const Trial = z.object({
   recorded: z.array(z.object({ tool: z.string(), args: z.string(), isOk: z.boolean(), output: Json })),
   /** The tools, and the roles of outside agents, that may really act. */
   live: z.array(z.string()),
+  /** By name: the data that a wait gets. Waits take no time. */
+  sent: z.record(z.string(), Json).optional(),
   /** The day that agents are told it is. */
   date: z.string().optional(),
 });

@@ -18,7 +18,7 @@ import {
 import { DoctorReport } from "../../schemas/doctor.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { RunPage, Summary } from "../../schemas/summary.ts";
-import type { Event, Reply } from "../../schemas/types.ts";
+import type { Event, Reply, SendRequest } from "../../schemas/types.ts";
 import type { ListOptions } from "../hosting/run-service.ts";
 import { type ClientOptions, Connection, path, queryOf, type RequestOptions, segment } from "./connection.ts";
 import { type EventOptions, EventReader } from "./events.ts";
@@ -65,6 +65,10 @@ export class Client {
 
   async say(run: string, body: TellRequest, key?: string): Promise<void> {
     await this.#post(path`/v1/runs/${run}/say`, { body, key });
+  }
+
+  async send(run: string, body: SendRequest, key?: string): Promise<void> {
+    await this.#post(path`/v1/runs/${run}/send`, { body, key });
   }
 
   async tell(run: string, body: TellRequest, key?: string): Promise<void> {

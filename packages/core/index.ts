@@ -1,6 +1,9 @@
 export { checkTeam } from "./checks/check-team.ts";
 export { teamWarnings } from "./checks/warnings.ts";
-export { entryOf, statusOf, summarize, taskStatus } from "./projections/summary.ts";
+export { childRunId, holderOf, stepOfChildRun } from "./projections/child-runs.ts";
+export { entryOf } from "./projections/entry.ts";
+export { statusOf, taskStatus } from "./projections/status.ts";
+export { summarize } from "./projections/summary.ts";
 export { Decider, decide, firstEvent, type Input } from "./run/decider.ts";
 export { type ForkRequest, forkRun } from "./run/fork.ts";
 export { RunState } from "./run/run-state.ts";

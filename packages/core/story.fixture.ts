@@ -1,5 +1,6 @@
 import type { Command } from "../../schemas/commands.ts";
 import type { Event, EventType } from "../../schemas/events.ts";
+import type { Team } from "../../schemas/team.ts";
 import { TeamFile } from "../../schemas/team-file.ts";
 import { validate } from "../runtime/json-schema.ts";
 import { matchLines } from "../runtime/match-lines.ts";
@@ -14,6 +15,7 @@ import {
   type Input,
   type ModelOutcome,
   resolveTeam,
+  stepOfChildRun,
   summarize,
   type ToolOutcome,
   textOf,
@@ -25,7 +27,12 @@ import { modelRequest } from "./kinds/agent/prompt/request.ts";
 type Order = Command extends infer Each ? (Each extends Command ? Omit<Each, "id" | "run"> : never) : never;
 type Call = [name: string, args?: unknown];
 
-export const teamOf = (file: object) => resolveTeam(TeamFile.parse({ name: "team", model: "openai/m", ...file }));
+/** `teams` has the files of those that its steps name. */
+export function teamOf({ teams, ...file }: { teams?: Record<string, object> }): Team {
+  const team = resolveTeam(TeamFile.parse({ name: "team", model: "openai/m", ...file }));
+  const children = Object.entries(teams ?? {}).map(([name, child]) => [name, teamOf({ ...child, name } as object)]);
+  return teams ? { ...team, teams: Object.fromEntries(children) } : team;
+}
 export const step = (id: string, rest = {}) => ({ id, role: "worker", task: `Do ${id}.`, ...rest });
 export const tool = (effect = "once", rest = {}) => ({ command: ["tool"], effect, ...rest });
 
@@ -47,6 +54,8 @@ const newEnv = (random = 0.5) => ({ nowMs: 0, random: () => random, validate, ma
 /** A fork that is cut after the event `at`. It has yet to be resumed. */
 export const forkOf = ({ log }: { log: Event[] }, at = log.length, team?: object) =>
   storyFrom(forkRun(log, { from: "parent", at, id: "r", team: team && teamOf(team) }, newEnv(1 / (at + 2))).events);
+
+const isCall = ({ kind }: Effect) => kind === "tool";
 
 function storyFrom(log: Event[]) {
   const env = newEnv();
@@ -124,6 +133,14 @@ function storyFrom(log: Event[]) {
       return when({ type: "recover" });
     },
     summary: () => summarize(decider.state),
+    child: (id = "r.child-1") => summarize(decider.state, stepOfChildRun(decider.state, id)),
+    /** The tools that have been called, in order. */
+    called: () => log.flatMap(({ type, data }) => (type === "tool.started" ? data.tool : [])),
+    /** Has every call succeed, until none is running. */
+    toolsSucceed() {
+      for (let next = effects().find(isCall); next; next = effects().find(isCall))
+        when({ type: "tool", effect: next, result: { status: "ok", output: `Done by ${next.task}.` } });
+    },
     statuses: () => Object.fromEntries(summarize(decider.state).tasks.map(({ id, status }) => [id, status])),
     /** The tasks whose model is being called. */
     thinking: () => effects().flatMap(({ kind, task }) => (kind === "model" ? task : [])),

@@ -5,6 +5,8 @@ import { firstIssue, readEvent } from "../../schemas/read-event.ts";
 import type { Event, Team } from "../../schemas/types.ts";
 import { whyUnrunnable } from "../core/checks/check-team.ts";
 import { forkRun, RunState, statusOf } from "../core/index.ts";
+import { waitsOf } from "../core/state/wait.ts";
+import { hasCompensations } from "../core/task/compensating.ts";
 import { guardedTools } from "../core/team/guarded.ts";
 import { systemClock } from "../runtime/clock.ts";
 import { ruleEnvOf } from "../runtime/rule-env.ts";
@@ -47,10 +49,14 @@ export const importWarning = ({ id, seq, hasEnded }: RunState): string | undefin
     ? undefined
     : `Run ${id} has not ended at event ${seq}, where this log stops. The original can still act: cancel it, and check that it did nothing after that event, before you go on with this one.`;
 
-/** A copy that could act at once might repeat what its original does, so it is a fork. One that waits for a person is not. */
+/**
+ * A copy that could act by itself might repeat what its original does, or take that back, so it is a fork. One that
+ * waits only for a person is not.
+ */
 export function asCopy(events: readonly Event[], state: RunState): readonly Event[] {
-  const mayRepeat = statusOf(state) === "running" && !state.isDormant && guardedTools(state.team).length > 0;
-  if (!mayRepeat) return events;
+  const mayGoOn = statusOf(state) === "running" || waitsOf(state).some(({ ofStep }) => ofStep);
+  const mayRepeat = mayGoOn && guardedTools(state.team).length > 0;
+  if (state.isDormant || !(mayRepeat || hasCompensations(state))) return events;
   const request = { from: state.id, id: state.id, at: state.seq, command: `import ${state.seq}` };
   return forkRun(events, request, ruleEnvOf(systemClock)).events;
 }

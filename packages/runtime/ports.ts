@@ -57,7 +57,7 @@ export interface Journal {
    */
   append(batch: Batch): Promise<void>;
   /**
-   * Up to when the run has been given every reply that was accepted. `taken` has the ids of this batch's commands so far,
+   * Up to when the run has been given every reply and all data that was accepted. `taken` has the ids of this batch's commands so far,
    * and `acceptedMs` is of the one at hand.
    */
   readonly heardUntilMs?: ((taken: readonly string[], acceptedMs: number | undefined) => number) | undefined;

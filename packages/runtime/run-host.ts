@@ -176,9 +176,10 @@ export class RunHost {
     for (const message of messages) batch.take(message, decider);
     if (decider.state && isService && this.#mode === "work") this.#suspicion.follow(decider.state);
     const isWorking = this.#isWorking;
-    // Settling a run starts its next effects. Settling a cancellation starts none, so any host may do that.
+    // Settling a run starts its next effects. Any host may settle a cancellation, as far as that starts none.
     const maySettle = isWorking || decider.state?.phase === "cancelling";
-    batch.add(decider.settle(batch.envAt(), maySettle, () => overrun() > 0));
+    const settling = Object.assign(batch.envAt(), { startsNothing: !isWorking });
+    batch.add(decider.settle(settling, maySettle, () => overrun() > 0));
     const overrunMs = decider.isPaused ? overrun() : 0;
     const { state } = decider;
     if (!state) {

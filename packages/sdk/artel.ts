@@ -83,6 +83,8 @@ export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
   deny(run: string, question: string, reason?: string): Promise<void>;
   /** A message for the lead, or else the `result` step's agent. It goes on as `resume` does, and the reply is in `messages`. */
   say(run: string, text: string, options?: { readonly to?: string }): Promise<Summary>;
+  /** Gives the steps that wait for `name` their data, by default `true`. A run that is at work takes it up; otherwise `wait` does. */
+  send(run: string, name: string, data?: Json): Promise<void>;
   /** Amends the brief or, with `to`, tells one task. On a completed run it is a follow-up. */
   tell(run: string, text: string, options?: { readonly to?: string }): Promise<void>;
   /** Sends a step back, also after the run has ended. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Unaddressed } from "../../schemas/types.ts";
+import type { Json, Unaddressed } from "../../schemas/types.ts";
 import { readLog } from "../hosting/read-log.ts";
 import { newRunId } from "../hosting/run-id.ts";
 import { activeSpan } from "../telemetry/api.ts";
@@ -53,6 +53,7 @@ function methodsOver(backend: Backend): Artel {
     deny: (run, question, reason) =>
       submit(run, { type: "reply", question, reply: { approve: false, ...(reason !== undefined && { reason }) } }),
     say: (run, text, given) => backend.say(String(run), { text, ...optionsOf("say", given) }),
+    send: (run, name, data: Json = true) => submit(run, { type: "send", name, data }),
     tell: (run, text, given) => submit(run, { type: "tell", text, ...optionsOf("tell", given) }),
     rework: (run, step, feedback) => submit(run, { type: "rework", step, feedback }),
     async fork(run, given) {

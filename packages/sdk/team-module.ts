@@ -5,6 +5,7 @@ import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { defaultOutputTokens } from "../../schemas/model-names.ts";
 import { ModelName } from "../../schemas/names.ts";
 import { modelsOf, type Role, type Team } from "../../schemas/team.ts";
+import { changeEachTeam } from "../core/team/child-teams.ts";
 import { knownModel } from "../teams/known-models.ts";
 import { partsIn, type TeamParts } from "./team-parts.ts";
 
@@ -55,5 +56,8 @@ export async function loadTeamModule(path: string, model?: string): Promise<Team
       "Write `export default defineTeam({ ... })`.",
     );
   const recorded = { ...parts.recorded, file };
-  return { ...parts, recorded: model === undefined ? recorded : withModel(recorded, model) };
+  return {
+    ...parts,
+    recorded: model === undefined ? recorded : changeEachTeam(recorded, (each) => withModel(each, model)),
+  };
 }

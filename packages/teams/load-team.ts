@@ -1,5 +1,5 @@
-import { stat } from "node:fs/promises";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { realpath, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { z } from "zod";
 import { CAPS } from "../../schemas/caps.ts";
 import { own } from "../../schemas/json.ts";
@@ -10,6 +10,7 @@ import type { Team } from "../../schemas/types.ts";
 import { type Problem, resolveTeam, teamWarnings } from "../core/index.ts";
 import { quote } from "../core/text.ts";
 import { repeatedSteps } from "../playbooks/checks.ts";
+import { withChildTeams } from "./child-teams.ts";
 import { SourceDocument } from "./document.ts";
 import { readInstructions } from "./instruction-files.ts";
 import { knownModel } from "./known-models.ts";
@@ -87,11 +88,55 @@ function traceModel(problem: Problem, file: TeamFile, model: string | undefined)
   return isInherited ? { ...problem, path: ["model"] } : problem;
 }
 
+interface Inspected {
+  readonly team: Team;
+  readonly warnings: string[];
+}
+
+/** The files that are being read, outermost first, and those that have been, by their real paths. */
+interface Family {
+  readonly above: readonly string[];
+  readonly read: Map<string, Inspected>;
+}
+
+async function readChild(path: string, options: LoadOptions, { above, read }: Family): Promise<Inspected | string> {
+  options.onFile?.(path);
+  if (!/\.(ya?ml|json)$/i.test(path))
+    return "Name a YAML or JSON file beside this one, such as ./fraud.yaml. A team in code can be the child only of another in code.";
+  const real = await realpath(path).catch(() => undefined);
+  if (real === undefined) return `There is no file ${path}.`;
+  if (above.includes(real)) {
+    const circle = [...above.slice(above.indexOf(real)), real].map((each) => basename(each));
+    return `These teams include one another: ${circle.join(" → ")}. Remove one of the links.`;
+  }
+  const child = read.get(real) ?? (await inspect(path, options, { above, read }));
+  read.set(real, child);
+  return child;
+}
+
 /** `loadTeam`, and a line on each thing in the team that is legal but likely to be regretted. */
-export async function inspectTeam(
-  path: string,
-  options: LoadOptions = {},
-): Promise<{ team: Team; warnings: string[] }> {
+export const inspectTeam = (path: string, options: LoadOptions = {}): Promise<Inspected> =>
+  inspect(path, options, { above: [], read: new Map() });
+
+/** By the place of their steps in the plan. */
+async function readChildren(
+  { plan = [] }: TeamFile,
+  { path, source }: { readonly path: string; readonly source: SourceDocument },
+  options: LoadOptions,
+  family: Family,
+): Promise<Map<number, Inspected>> {
+  const children = new Map<number, Inspected>();
+  for (const [index, { team }] of plan.entries()) {
+    if (team === undefined) continue;
+    const above = [...family.above, await realpath(path)];
+    const child = await readChild(beside(path, team), options, { ...family, above });
+    if (typeof child === "string") throw source.error([{ path: ["plan", index, "team"], message: child }]);
+    children.set(index, child);
+  }
+  return children;
+}
+
+async function inspect(path: string, options: LoadOptions, family: Family): Promise<Inspected> {
   const { model, otherProviders } = options;
   if (model !== undefined) assertModelName(model);
   const source = await readSource(path, "team file");
@@ -100,7 +145,9 @@ export async function inspectTeam(
   const playbooks = await readPlaybooks(file, path, problems, options);
   const listed = listedBy(file, dirname(path), options.onFile);
   const files = file.files && resolve(beside(path, file.files));
-  const team = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks, listed, ...read, knownModel });
+  const alone = resolveTeam({ ...file, files }, { file: resolve(path), model, playbooks, listed, ...read, knownModel });
+  const children = await readChildren(file, { path, source }, options, family);
+  const team = withChildTeams(alone, new Map([...children].map(([index, child]) => [index, child.team])), problems);
   problems.push(...teamProblems(team, otherProviders).map((problem) => traceModel(problem, file, model)));
   if (problems.length > 0) throw source.error(problems);
 
@@ -113,7 +160,8 @@ export async function inspectTeam(
   // Only a server needs the folder.
   const isNoFolder = files && !(await statOf(files))?.isDirectory();
   if (isNoFolder) warnings.push({ path: ["files"], message: `There is no folder ${files}.` });
-  return { team, warnings: [...new Set(warnings.map((warning) => source.describe(warning)))] };
+  const ofChildren = [...children.values()].flatMap((child) => child.warnings);
+  return { team, warnings: [...new Set([...warnings.map((warning) => source.describe(warning)), ...ofChildren])] };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { changeEachTeam } from "../../packages/core/team/child-teams.ts";
 import type { TeamParts } from "../../packages/sdk/team-parts.ts";
 import type { SandboxKind, Team } from "../../schemas/types.ts";
 import { note } from "./output.ts";
@@ -36,5 +37,9 @@ export async function readTeam(options: TeamOptions): Promise<ReadTeam> {
   const { team, warnings, parts } = await load(options);
   const { sandbox } = options;
   for (const warning of warnings) note(`warning: ${warning}`);
-  return { team: sandbox ? { ...team, sandbox: { ...team.sandbox, kind: sandbox } } : team, warnings, parts };
+  return {
+    team: sandbox ? changeEachTeam(team, (each) => ({ ...each, sandbox: { ...each.sandbox, kind: sandbox } })) : team,
+    warnings,
+    parts,
+  };
 }

@@ -103,7 +103,7 @@ function* checkEntry(team: Team): Generator<Problem> {
   const allowsTool = (name: string): boolean => tools.includes(name) || (isMcpTool(team, name) && !name.endsWith(".*"));
   const outputOf = (role: string): Role["output"] => own(team.roles, role)?.output;
   const verifier = team.verify === undefined ? [] : [{ id: verifierStep(team) }];
-  const allowed = { kinds: STEP_KINDS, roles, tools, allowsTool, outputOf };
+  const allowed = { kinds: STEP_KINDS, roles, tools, teams: Object.keys(team.teams ?? {}), allowsTool, outputOf };
   for (const { path, message } of checkSteps(plan, allowed, verifier)) yield { path: ["plan", ...path], message };
   if (team.verify !== undefined && afterVerifier(team).has(resultStep(team))) {
     yield {

@@ -1,12 +1,13 @@
 import { itemCounts } from "../projections/items.ts";
-import { taskStatus } from "../projections/summary.ts";
+import { taskStatus } from "../projections/status.ts";
 import type { RunState } from "../run/run-state.ts";
 import { claimOf } from "../state/place.ts";
 import type { Task } from "../state/task.ts";
+import { timeOf } from "../state/wait.ts";
 import { effectsOf } from "../task/advance.ts";
 import { shortList } from "../text.ts";
 import { staleVerdicts } from "../verdicts/stale.ts";
-import { brief, names, unfinishedChildren } from "./wording.ts";
+import { brief, names, unfinishedChildren, waitText } from "./wording.ts";
 
 export type Doing = "model" | "tool" | "waiting" | "person";
 
@@ -36,7 +37,7 @@ const askedBy = (task: Task) => [...task.messages].filter(({ asker }) => asker =
 
 const WAITS: Record<NonNullable<Task["context"]["waitingFor"]>, Wait> = {
   children: {
-    what: (task) => (task.kind.hasParts ? "its items" : "its tasks"),
+    what: (task) => (task.kind.hasParts ? "its items" : task.kind.keepsPlan ? "its team" : "its tasks"),
     blockers: (_, task) => unfinishedChildren(task),
     inFull: (_state, _task, blockers) => `is waiting for ${blockers || "the work it handed out"}.`,
   },
@@ -66,6 +67,11 @@ const WAITS: Record<NonNullable<Task["context"]["waitingFor"]>, Wait> = {
     what: () => "the changed files to be checked again",
     inFull: (state) => `is waiting for ${names(staleVerdicts(state))} to judge the files again, which have changed.`,
   },
+  compensation: {
+    what: () => "stale calls to be taken back",
+    blockers: ({ compensation }) => (compensation ? [compensation] : []),
+    inFull: ({ compensation }) => `is waiting for the call of ${compensation?.takesBack?.task.id} to be taken back.`,
+  },
   budget: {
     what: () => "more budget",
     inFull: ({ reserved }) =>
@@ -89,7 +95,15 @@ export function blockersOf(state: RunState, task: Task): Task[] {
   return (waitingFor && WAITS[waitingFor].blockers?.(state, task)) ?? [];
 }
 
-function waiting(task: Task): Activity {
+/** What a step waits for whose work that is. */
+function awaitedBy(state: RunState, task: Task): string | undefined {
+  const wait = state.waits.get(task)?.find(({ ofStep }) => ofStep);
+  return wait && waitText({ for: wait.ofStep?.name, until: timeOf(wait) });
+}
+
+function waiting(state: RunState, task: Task): Activity {
+  const awaited = awaitedBy(state, task);
+  if (awaited) return { doing: "waiting", label: `waiting ${awaited}` };
   const reason = task.context.waitingFor ?? "workspace";
   const waitsFor = WAITS[reason].what(task);
   return {
@@ -105,7 +119,7 @@ export function activityOf(state: RunState, task: Task): Activity {
   const { error, skippedBecause } = task.context;
   if (state.hasEnded && !task.hasEnded) return { label: taskStatus(state, task) === "failed" ? "stopped" : "not run" };
   if (task.isPassedOver) return { label: `passed over, since ${task.result?.passedOver}` };
-  if (task.is("waiting")) return waiting(task);
+  if (task.is("waiting")) return waiting(state, task);
   switch (task.state) {
     case "pending": {
       const needs = blockersOf(state, task).map(({ id }) => id);
@@ -153,6 +167,8 @@ export function standingOf(state: RunState, task: Task): string {
   if (state.hasEnded) return `did not finish before the run ended as ${state.phase}.`;
   if (task.state === "queued") return `is queued behind ${blockers}.`;
   if (task.state === "pending") return `has not started: it waits for ${blockers || "its plan to go on"}.`;
+  const awaited = awaitedBy(state, task);
+  if (awaited) return `is waiting ${awaited}.`;
   if (task.is("retrying"))
     return `is waiting to try a failed model call again${queue ? `, on the queue "${queue}"` : ""}.`;
   const wait = waitForWorker(state, task) ?? (waitingFor && WAITS[waitingFor].inFull(state, task, blockers));

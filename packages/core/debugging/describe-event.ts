@@ -4,7 +4,7 @@ import type { RunState } from "../run/run-state.ts";
 import { FOLLOW_UP } from "../state/words.ts";
 import { asText, excerpt } from "../text.ts";
 import { count, elapsed } from "./figures.ts";
-import { capitalized, names, unfinishedChildren } from "./wording.ts";
+import { capitalized, names, unfinishedChildren, waitText } from "./wording.ts";
 
 const ARGUMENT_CHARS = 60;
 
@@ -80,6 +80,8 @@ function describeWait({ task: id = "", data }: Event<"task.waiting">, state?: Ru
       return { ...CAUSE, what: `waited for ${(task && names(unfinishedChildren(task))) || "the work it handed out"}` };
     case "checks":
       return { ...CAUSE, what: "waited for checks and reviews to be made again on the changed files" };
+    case "compensation":
+      return { ...CAUSE, what: "waited for stale calls to be taken back" };
     case "budget":
       if (!state) return { what: "waited for budget" };
       if (state.reserved.size > 0) return { ...CAUSE, what: "waited for calls that had the budget reserved" };
@@ -132,6 +134,12 @@ const OF_RUN: Describers = {
   }),
   "run.cancelling": () => ({ ...CAUSE, what: "A person cancelled the run" }),
   "run.completed": ({ data }) => ({ what: "The run completed", content: asText(data.output) }),
+  "run.sent": ({ data: { name, data } }) => ({ ...NOTABLE, what: `Data came for ${name}`, content: asText(data) }),
+  "run.failing": ({ data: { error } }) => ({
+    ...NOTABLE,
+    what: `The run is failing with ${error.code}, and takes its calls back first`,
+    detail: error.message,
+  }),
   "run.failed": ({ data: { error } }) => ({
     ...CAUSE,
     what: `The run failed with ${error.code}`,
@@ -159,6 +167,11 @@ const OF_LIFECYCLE: Describers = {
     return { ...ROUTINE, live, what: attempt === 1 ? "started" : `started attempt ${attempt}` };
   },
   "task.waiting": describeWait,
+  "wait.began": ({ data }) => ({ ...NOTABLE, what: `waited ${waitText(data)}`, live: `waits ${waitText(data)}` }),
+  "compensation.started": ({ data: { of, tool } }, state) => ({
+    ...NOTABLE,
+    what: `began to take back ${state?.ledger.entries.get(of)?.tool.name ?? `the call of event ${of}`}, with ${tool}`,
+  }),
   "task.noted": ({ data: { about, text } }) => ({
     explains: NOTES[about] !== undefined,
     what: NOTES[about] ?? "got a note",

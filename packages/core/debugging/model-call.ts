@@ -53,5 +53,5 @@ export function modelCallAt(events: readonly Event[], seq: number): ModelCallRec
   if (!task || !request) throw damagedLog(`event ${asked.seq} is a model call of a task that has no role`);
   const outcome = events.filter(isOutcome).find(({ data }) => data.request === asked.seq);
   const recordedHash = outcome?.data.requestHash;
-  return { seq: asked.seq, task: task.id, recordedHash, team: state.team, request };
+  return { seq: asked.seq, task: task.id, recordedHash, team: state.teamOf(task), request };
 }

@@ -1,6 +1,6 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event, TaskStatus } from "../../../schemas/types.ts";
-import { taskStatus } from "../projections/summary.ts";
+import { taskStatus } from "../projections/status.ts";
 import type { RunState } from "../run/run-state.ts";
 import type { Task } from "../state/task.ts";
 import { choices, quote } from "../text.ts";

@@ -1,3 +1,4 @@
+import type { EventData } from "../../../schemas/types.ts";
 import type { Task } from "../state/task.ts";
 import { excerpt, shortList } from "../text.ts";
 
@@ -13,3 +14,8 @@ export const names = (tasks: Iterable<Task>): string => shortList(Array.from(tas
 export const unfinishedChildren = (task: Task): Task[] => task.plans.flatMap((plan) => [...plan.unfinished]);
 
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Such as "for parcel, until 2030-01-02T03:04:05.000Z". */
+export function waitText({ for: name, until }: EventData<"wait.began">): string {
+  return [name !== undefined && `for ${name}`, until !== undefined && `until ${until}`].filter(Boolean).join(", ");
+}

@@ -9,6 +9,7 @@ export const USUAL: Omit<Kind, "chart" | "doer"> = {
   listens: false,
   canBeTold: false,
   isDoneByPerson: false,
+  keepsPlan: false,
   hasParts: false,
   takesWorkspace: true,
   givesLog: false,

@@ -1,5 +1,6 @@
 import { own } from "../../../schemas/json.ts";
 import type { Colleagues } from "../../../schemas/types.ts";
+import { canBeAsked } from "../state/agent-question.ts";
 import { stepOf } from "../state/judges.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
@@ -9,9 +10,10 @@ import { excerpt } from "../text.ts";
 const MAX_NAMED = 10;
 const COMMAND_CHARS = 200;
 
-function commandOf({ team }: Run, { step, kind }: Task): string {
+function commandOf(state: Run, task: Task): string {
+  const { step, kind } = task;
   const name = kind.doer(step);
-  const tool = own(team.tools, name);
+  const tool = own(state.teamOf(task).tools, name);
   const command = tool?.kind === "command" ? tool.command.join(" ") : name === "bash" && step.args?.command;
   return excerpt(typeof command === "string" ? command : name, COMMAND_CHARS);
 }
@@ -26,7 +28,7 @@ function askableBy(state: Run, task: Task): string[] {
   const found: string[] = [];
   if (!state.roleOf(task)?.tools.includes("ask_agent")) return found;
   for (const other of state.tasks.values()) {
-    if (other !== task && other.kind.takesQuestions && other.context.transcript) found.push(other.id);
+    if (canBeAsked(other, task)) found.push(other.id);
     if (found.length === MAX_NAMED) break;
   }
   return found;

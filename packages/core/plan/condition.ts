@@ -1,4 +1,4 @@
-import { inKeyOrder, parseJson } from "../../../schemas/json.ts";
+import { isSameJson, parseJson } from "../../../schemas/json.ts";
 import type { Basis, Json } from "../../../schemas/types.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
@@ -40,14 +40,13 @@ export function readingsOf(value: Json, path = ""): Json[] {
 const isEmpty = (value: Json): boolean =>
   value === null || value === false || value === "" || (typeof value === "object" && Object.keys(value).length === 0);
 
-const areEqual = (a: Json, b: Json): boolean => JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);
-
 /** In any attempt: work that a later one left as it was has still to be judged. */
 const hasChangedFiles = (state: Run, task: Task | undefined): boolean =>
   task !== undefined && withChildren(task).some((each) => state.files.byTask.has(each));
 
 /** Why a step whose needs are met is not to run, if it is not. */
-export function whyPassedOver(state: Run, { step, plan }: Task, basis: Basis): string | undefined {
+export function whyPassedOver(state: Run, task: Task, basis: Basis): string | undefined {
+  const { step, plan } = task;
   const source = sourceOf(step);
   if (source !== undefined && plan?.taskOf(source)?.isPassedOver)
     return `its list was to come from "${source}", which was passed over`;
@@ -56,20 +55,20 @@ export function whyPassedOver(state: Run, { step, plan }: Task, basis: Basis): s
   const when = resultConditionOf(step);
   if (!when) return undefined;
   const { $from, path = "", equals } = when;
-  const found = lookUpIn(state, basis)($from, path);
+  const found = lookUpIn(state, task, basis)($from, path);
   if ("problem" in found) return equals === null ? undefined : found.problem;
   const readings = readingsOf(found.value, path);
-  const holds = equals === undefined ? !readings.some(isEmpty) : readings.some((each) => areEqual(each, equals));
+  const holds = equals === undefined ? !readings.some(isEmpty) : readings.some((each) => isSameJson(each, equals));
   const wanted = equals === undefined ? "" : `, not ${shown(equals)}`;
   return holds ? undefined : `${placeIn($from, path)} is ${shown(found.value)}${wanted}`;
 }
 
 /** Prose where data was expected says neither yes nor no. */
-export function whyUndecidable(state: Run, { step }: Task, basis: Basis): string | undefined {
-  const when = resultConditionOf(step);
-  const whole = when?.path ? lookUpIn(state, basis)(when.$from, "") : undefined;
+export function whyUndecidable(state: Run, task: Task, basis: Basis): string | undefined {
+  const when = resultConditionOf(task.step);
+  const whole = when?.path ? lookUpIn(state, task, basis)(when.$from, "") : undefined;
   if (!when || !whole || "problem" in whole || typeof whole.value !== "string") return undefined;
-  if (parseJson(whole.value) !== undefined || !("problem" in lookUpIn(state, basis)(when.$from, when.path ?? "")))
+  if (parseJson(whole.value) !== undefined || !("problem" in lookUpIn(state, task, basis)(when.$from, when.path ?? "")))
     return undefined;
   return `Its \`when\` reads ${placeIn(when.$from, when.path)}, but that result is not JSON: ${shown(whole.value)}. Give that step's role an \`output\` schema.`;
 }

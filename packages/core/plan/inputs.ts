@@ -1,12 +1,17 @@
 import { own } from "../../../schemas/json.ts";
 import type { Basis, Json } from "../../../schemas/types.ts";
+import type { Assignment } from "../state/kind.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
-import { partOf, REQUEST, type Resolved, resolveReferences, sourceOf } from "../team/references.ts";
+import { namesNoStep, partOf, type Resolved, resolveReferences, sourceOf, TEAM_INPUT } from "../team/references.ts";
 import { resultStep } from "../team/root-steps.ts";
 
+/** What the task's team was asked to do, if it works for another. */
+export const assignmentOf = (state: Run, { teamStep }: Task): Assignment | undefined =>
+  teamStep?.kind.assignment?.(state, teamStep);
+
 /** Finds what a `$from` stands for. Every part of a step that was passed over is null. */
-export function lookUpIn(state: Run, basis: Basis): (from: string, path: string) => Resolved {
+export function lookUpIn(state: Run, task: Task, basis: Basis): (from: string, path: string) => Resolved {
   const results = state.resultsOf(basis);
   const byName = new Map(results.map((result) => [result.task.id, result]));
   for (const result of results)
@@ -14,13 +19,16 @@ export function lookUpIn(state: Run, basis: Basis): (from: string, path: string)
   return (from, path) => {
     const result = byName.get(from);
     if (result?.passedOver !== undefined) return { value: null };
-    return partOf(from === REQUEST ? state.context.request : result?.output, path, `the result of "${from}"`);
+    const given = from === TEAM_INPUT ? assignmentOf(state, task)?.input : undefined;
+    if (given) return "value" in given ? partOf(given.value, path, "the team's input") : given;
+    return partOf(namesNoStep(from) ? state.context.request : result?.output, path, `the result of "${from}"`);
   };
 }
 
 /** Fills in `$from` and `$item` in a task's `args` or `input`. */
-export function resolveAgainst(state: Run, { step, partOf: whole }: Task, basis: Basis, template: Json): Resolved {
-  const lookUp = lookUpIn(state, basis);
+export function resolveAgainst(state: Run, task: Task, basis: Basis, template: Json): Resolved {
+  const { step, partOf: whole } = task;
+  const lookUp = lookUpIn(state, task, basis);
   const source = whole && sourceOf(whole.step);
   const withParts: typeof lookUp = (from, path) => {
     const value = from === source ? own(step.item?.parts ?? {}, path) : undefined;
@@ -34,6 +42,9 @@ export function inputOf(state: Run, task: Task): Resolved {
   const { step, context } = task;
   if (step.input !== undefined) return resolveAgainst(state, task, context.basis, step.input);
   if (step.item) return { value: step.item.value };
+  const isFirstInTeam = task.teamStep && task.parent === task.teamStep && task.needs.length === 0;
+  const ofTeam = isFirstInTeam && assignmentOf(state, task)?.input;
+  if (ofTeam) return ofTeam;
   return {
     value: Object.fromEntries(state.resultsOf(context.basis).map(({ task, output }) => [task.step.id, output])),
   };

@@ -6,12 +6,18 @@ import type { RootStep } from "../team/root-steps.ts";
 import { freeName } from "../team/root-steps.ts";
 
 /** Gives each step a task id: its own id where that is free in the run. A step of `plan` keeps the task that it has. */
-export function planSteps(state: Run, steps: readonly RootStep[], plan?: Plan): PlannedStep[] {
+export function planSteps(state: Run, steps: readonly RootStep[], plan?: Plan, prefix = ""): PlannedStep[] {
   const given = new Set<string>();
   const isTaken = (name: string): boolean => state.tasks.has(name) || given.has(name);
   return steps.map((step) => {
-    const taskId = plan?.taskOf(step.id)?.id ?? freeName(step.id, isTaken, state.taskCount + given.size + 1);
+    const taskId = plan?.taskOf(step.id)?.id ?? freeName(prefix + step.id, isTaken, state.taskCount + given.size + 1);
     given.add(taskId);
     return { ...step, taskId, needs: needsOf(step) };
   });
+}
+
+export function whyNoRoomFor({ team, taskCount }: Run, added: number): string | undefined {
+  const left = Math.max(team.limits.tasks - taskCount, 0);
+  if (added <= left) return undefined;
+  return `it needs ${added} more tasks, and the run may make only ${left}. Raise limits.tasks, then resume the run with the changed team`;
 }

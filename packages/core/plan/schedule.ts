@@ -12,7 +12,7 @@ function isReleased({ id, plan, context }: Task): boolean {
   // A reopened plan's owner may have to wait, and the run could end meanwhile with this step still at work.
   if (plan?.state !== "running" || plan.owner?.isUnstarted) return false;
   const { mode, wave, waveSeq } = plan.context;
-  if (plan.isOfParts) return plan.isListed;
+  if (plan.isKept) return plan.isListed;
   return mode !== "wave" || (wave.has(id) && context.startedSeq < waveSeq);
 }
 
@@ -32,7 +32,7 @@ export function schedule(state: Run, task: Task, isQueued: boolean): Move {
   if (reason !== undefined) return [event("task.passed_over", task, { basis: basisNow(), reason })];
   if (task.kind.takesSlot) {
     const { working, queued } = plan.siblings;
-    const isFull = working.size >= state.team.limits.children;
+    const isFull = working.size >= state.teamOf(task).limits.children;
     if (isQueued ? isFull : isFull || queued.size > 0) return isQueued ? undefined : [event("task.queued", task, {})];
   }
   const attempt = task.context.attempts + 1;

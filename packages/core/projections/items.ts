@@ -1,7 +1,7 @@
 import type { TaskStatus } from "../../../schemas/types.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
-import { taskStatus } from "./summary.ts";
+import { taskStatus } from "./status.ts";
 
 /** A list that is longer is shown as one row with counts. */
 export const MAX_ITEMS_SHOWN = 6;

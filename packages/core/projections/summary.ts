@@ -1,51 +1,37 @@
-import type { RunEntry, RunStatus, Summary, TaskStatus, TaskSummary } from "../../../schemas/types.ts";
-import { remembering } from "../remember.ts";
+import type { RunEntry, Summary, TaskSummary } from "../../../schemas/types.ts";
 import type { OpenQuestion, Run } from "../state/run.ts";
-import type { RunContext } from "../state/run-chart.ts";
 import { usageTotal } from "../state/spending.ts";
 import type { PersonMessage } from "../state/talk.ts";
 import type { Task } from "../state/task.ts";
 import { isUndone } from "../state/undo.ts";
-import { dueAt } from "../state/wait.ts";
+import { timeOf } from "../state/wait.ts";
 import { amendmentsOf } from "../state/words.ts";
-import { excerpt } from "../text.ts";
 import { parseArguments } from "../toolset/arguments.ts";
+import { childRunId, idWithin, seenFrom } from "./child-runs.ts";
+import { childRunStatus, statusOf, taskStatus } from "./status.ts";
 
-const TITLE_CHARS = 100;
-
-const starterOf = ({ context: { startedBy } }: Run): Pick<RunEntry, "startedBy"> =>
+export const starterOf = ({ context: { startedBy } }: Run): Pick<RunEntry, "startedBy"> =>
   startedBy === undefined ? {} : { startedBy };
 
-export function statusOf({ phase, waits, busy, comparison }: Run): RunStatus {
-  if (phase === "cancelling") return "running";
-  // A task whose wait does not rest is busy.
-  return phase === "running" && waits.size > 0 && busy.size === 0 && !comparison ? "waiting" : phase;
-}
-
-export function taskStatus(state: Run, task: Task): TaskStatus {
-  if (task.isPassedOver) return "skipped";
-  // Its verdict had to be made again, and could not be.
-  if (task.state === "completed" && task.context.error) return "failed";
-  if (task.hasEnded) return task.state as TaskStatus;
-  // A spent budget ends the run around its unfinished tasks.
-  if (state.hasEnded) return task.isUnstarted ? "skipped" : "failed";
-  return task.isUnstarted ? "pending" : task.is("waiting") ? "waiting" : "running";
-}
-
 function summarizeTask(state: Run, task: Task): TaskSummary {
-  const { id, step, role, plan, parent, context, spending } = task;
-  const isStep = plan?.owner ? !task.isDelegated && !task.partOf : state.team.plan !== undefined && !step.verifies;
+  const { step, role, parent, context, spending, teamStep } = task;
+  const isTeams = parent === teamStep;
+  const isStep = isTeams ? state.teamOf(task).plan !== undefined && !step.verifies : !task.isDelegated && !task.partOf;
+  const run = childRunId(state, task);
+  const isCompensated = task.compensation !== undefined && state.ledger.madeUnder(task).at(-1)?.isCompensated;
   return {
-    id,
+    id: idWithin(task),
     ...(isStep && { step: step.id }),
     ...(role !== undefined && { role }),
     ...(task.tool !== undefined && { tool: task.tool }),
     ...(task.kind.hasParts && { items: task.everyPlan[0]?.context.steps.size ?? 0 }),
-    ...(parent && { parent: parent.id }),
+    ...(run && { run }),
+    ...(parent && !isTeams && { parent: idWithin(parent) }),
     attempts: context.attempts,
     status: taskStatus(state, task),
+    ...(isCompensated && { compensated: true }),
     ...(context.error && { error: context.error }),
-    ...(role !== undefined && { usage: usageTotal(spending) }),
+    ...((role !== undefined || run) && { usage: usageTotal(spending) }),
   };
 }
 
@@ -85,77 +71,88 @@ function withReply({ text, reply }: PersonMessage): NonNullable<Summary["message
   return reply === undefined ? [said] : [said, { from: "agent", text: reply }];
 }
 
-/** A log cannot tell whether a process is at work, so `live` is for the caller to set. */
-export function summarize(state: Run): Summary {
-  const { request, constraints, attachments, team, output, error } = state.context;
-  const tasks = state.steps;
-  // The result that was kept of a run with unmet requirements is no longer current, but it is what the user gets.
-  const shown = (task: Task): readonly string[] =>
-    (task.context.error?.code === "unmet_requirements" ? task.lastResult : task.result)?.assumptions ?? [];
-  const open = state.phase === "running" ? [...state.questions.values()] : [];
+function stepWaits(state: Run, task: Task): Summary["waits"] {
+  const waits = (state.mayMove(task) && state.waits.get(task)) || [];
+  return waits.flatMap(({ ofStep, untilMs }) => {
+    const until = timeOf({ untilMs });
+    return ofStep
+      ? { task: task.id, ...(until && { until }), ...(ofStep.name !== undefined && { for: ofStep.name }) }
+      : [];
+  });
+}
+
+/** The result that was kept of a run with unmet requirements is no longer current, but it is what the user gets. */
+function assumptionsOf(task: Task): Summary["assumptions"] {
+  const result = task.context.error?.code === "unmet_requirements" ? task.lastResult : task.result;
+  return (result?.assumptions ?? []).map((text) => ({ task: task.id, text }));
+}
+
+type Own = Pick<Summary, "id" | "team" | "parent" | "status" | "messages" | "output" | "error" | "usage">;
+
+function ofRun(state: Run): Own {
+  const { output, error } = state.context;
   return {
     id: state.id,
-    team: team.name,
-    ...starterOf(state),
+    team: state.team.name,
     status: statusOf(state),
+    ...(state.talk.all.length > 0 && { messages: state.talk.all.flatMap(withReply) }),
+    ...(output !== undefined && { output }),
+    ...(error && { error }),
+    usage: usageTotal(state.spending),
+  };
+}
+
+function ofChildRun(state: Run, step: Task): Own {
+  const status = childRunStatus(state, step);
+  const error = status === "failed" ? (step.context.error ?? state.context.error) : undefined;
+  return {
+    id: childRunId(state, step) ?? state.id,
+    team: state.teamUnder(step).name,
+    parent: (step.teamStep && childRunId(state, step.teamStep)) ?? state.id,
+    status,
+    ...(step.result && { output: step.result.output }),
+    ...(error && { error }),
+    usage: usageTotal(step.spending),
+  };
+}
+
+/**
+ * The run or, with `within`, the child run of that step. A log cannot tell whether a process is at work, so `live` is
+ * for the caller to set.
+ */
+export function summarize(state: Run, within?: Task): Summary {
+  const { request, constraints, attachments } = state.context;
+  const { steps } = state;
+  const here = <Item extends { task: string }>(items: readonly Item[]): Item[] =>
+    items.flatMap((item) => {
+      const task = state.tasks.get(item.task);
+      const seen = task && seenFrom(within, task);
+      return seen ? { ...item, task: idWithin(seen) } : [];
+    });
+  const replies = here(
+    state.replies.map(({ task = "", by = "", data: { question, reply } }) => ({ question, task, by, reply })),
+  );
+  const { id, team, status, usage, ...rest } = within ? ofChildRun(state, within) : ofRun(state);
+  return {
+    id,
+    team,
+    ...starterOf(state),
+    status,
     live: false,
     undone: isUndone(state),
     request,
     constraints: [...constraints],
     amendments: amendmentsOf(state).map(({ text }) => text),
-    ...(state.talk.all.length > 0 && { messages: state.talk.all.flatMap(withReply) }),
     ...(attachments.length > 0 && { attachments: attachments.map(({ name }) => name) }),
     context: { ...state.context.labels },
     ...(state.context.branch !== undefined && { branch: state.context.branch }),
-    ...(output !== undefined && { output }),
-    ...(error && { error }),
-    tasks: tasks.map((task) => summarizeTask(state, task)),
-    assumptions: tasks.flatMap((task) => shown(task).map((text) => ({ task: task.id, text }))),
-    questions: open.map(summarizeQuestion),
-    effects: state.ledger.lines,
-    ...(state.replies.length > 0 && {
-      replies: state.replies.map(({ task = "", by = "", data: { question, reply } }) => ({
-        question,
-        task,
-        by,
-        reply,
-      })),
-    }),
-    usage: usageTotal(state.spending),
-  };
-}
-
-const titleOf = (request: string): string =>
-  excerpt(
-    request
-      .trimStart()
-      .slice(0, 10 * TITLE_CHARS)
-      .split(/\n\s*\n|\n(?=\s*[-*] )/, 1)[0] ?? "",
-    TITLE_CHARS,
-  );
-
-const openings = remembering<RunContext, Pick<RunEntry, "title" | "context" | "startedAt" | "startedBy">>();
-
-export function entryOf(state: Run): RunEntry {
-  const { context } = state;
-  const status = statusOf(state);
-  const due = dueAt(state);
-  const opening = openings(context, [], () => ({
-    title: titleOf(context.request),
-    ...(Object.keys(context.labels).length > 0 && { context: context.labels }),
-    startedAt: context.startedAt,
-    ...starterOf(state),
-  }));
-  return {
-    id: state.id,
-    team: state.team.name,
-    status,
-    updatedAt: state.updatedAt,
-    seq: state.seq,
-    openQuestions: state.phase === "running" ? state.questions.size : 0,
-    live: status === "running" && !state.isDormant,
-    workspace: context.workspace,
-    ...opening,
-    ...(due && { dueAt: due }),
+    ...rest,
+    tasks: steps.filter(({ teamStep }) => teamStep === within).map((task) => summarizeTask(state, task)),
+    assumptions: here(steps.flatMap(assumptionsOf)),
+    questions: here(state.openQuestions.map(summarizeQuestion)),
+    waits: here([...state.waits.keys()].flatMap((task) => stepWaits(state, task))),
+    effects: here(state.ledger.lines),
+    ...(replies.length > 0 && { replies }),
+    usage,
   };
 }

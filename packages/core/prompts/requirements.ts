@@ -1,4 +1,5 @@
 import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
 import { FIRST_WORDING, WORDING } from "../state/wording.ts";
 import { amendmentsOf } from "../state/words.ts";
 import { askingParts } from "./request-parts.ts";
@@ -37,8 +38,12 @@ export function requirementsOf(brief: {
   }));
 }
 
-/** With the amendments that came before the seq `before`. */
-export function requirementsNow(state: Run, before: number = Number.POSITIVE_INFINITY): Requirement[] {
+/** With the amendments that came before the seq `before`. A child team answers only for the task that it was given. */
+export function requirementsNow(state: Run, verifier?: Task, before: number = Number.POSITIVE_INFINITY): Requirement[] {
   const amendments = amendmentsOf(state).flatMap(({ seq, text }) => (seq < before ? text : []));
-  return requirementsOf({ ...state.context, amendments });
+  return requirementsOf({
+    ...state.context,
+    request: verifier?.teamStep?.step.task ?? state.context.request,
+    amendments,
+  });
 }

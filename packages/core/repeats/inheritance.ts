@@ -1,18 +1,23 @@
 import type { EventData } from "../../../schemas/types.ts";
 import { type Entry, toolAndKey } from "../state/ledger/entry.ts";
 import type { Run } from "../state/run.ts";
+import { withItsTeams } from "../team/child-teams.ts";
 import { fillKey, isOfContext, partsOfKey } from "../toolset/key-template.ts";
 
 export type Inheritance = Required<Pick<EventData<"run.forked">, "parentCalls" | "sharedKeys">>;
 
 /** No model can reword such a key, so the parent has no other, unless it has used one under an earlier template. */
 function keysOfContext({ team, context }: Run, acted: readonly Entry[]): string[] {
-  return Object.values(team.tools).flatMap(({ name, key: template }) => {
-    if (template === undefined || !partsOfKey(template).every(isOfContext)) return [];
-    const filled = fillKey(template, {}, context.labels);
-    if ("problem" in filled) return [];
-    return acted.every(({ tool, key }) => tool.name !== name || key === filled.key) ? toolAndKey(name, filled.key) : [];
-  });
+  return withItsTeams(team)
+    .flatMap(({ tools }) => Object.values(tools))
+    .flatMap(({ name, key: template }) => {
+      if (template === undefined || !partsOfKey(template).every(isOfContext)) return [];
+      const filled = fillKey(template, {}, context.labels);
+      if ("problem" in filled) return [];
+      return acted.every(({ tool, key }) => tool.name !== name || key === filled.key)
+        ? toolAndKey(name, filled.key)
+        : [];
+    });
 }
 
 /** What a fork that is cut after the event `at` must know of its parent's calls. */
@@ -27,7 +32,8 @@ export function inheritanceOf(parent: Run, at: number): Inheritance {
     ...used.map(({ tool, key }) => toolAndKey(tool.name, key)),
   ]);
   // Another call was allowed in its place, so to use its key now could pay beside that one.
-  for (const { tool, key, isClosed, outcome } of used)
-    if (isClosed && outcome === "unknown") keys.delete(toolAndKey(tool.name, key));
+  // A key whose call has been taken back would be answered for that call.
+  for (const { tool, key, isClosed, isSpent, outcome } of used)
+    if ((isClosed && outcome === "unknown") || isSpent) keys.delete(toolAndKey(tool.name, key));
   return { parentCalls: [...(fork?.parentCalls ?? []), ...later.map(({ line }) => line)], sharedKeys: [...keys] };
 }

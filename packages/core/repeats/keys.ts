@@ -6,6 +6,7 @@ import type { Calling } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { actsOutside } from "../team/guarded.ts";
+import { freeName } from "../team/root-steps.ts";
 import { fillKey } from "../toolset/key-template.ts";
 
 /** A call that is about to be made. */
@@ -17,7 +18,7 @@ export interface Intent {
 }
 
 /** The path of step ids. A delegated child's step is named after its role, and items share their step's place. */
-function pathOf({ parent, partOf, step }: Task): string {
+export function pathOf({ parent, partOf, step }: Task): string {
   const above = parent ? pathOf(parent) : "";
   return partOf ? above : `${above}/${step.id}`;
 }
@@ -46,7 +47,8 @@ function keyBeforeTeamChanged({ ledger, context }: Run, tool: Tool, identity: st
   for (const entry of ledger.entries.values()) {
     if (entry.seq > context.teamChangedSeq) break;
     const hasTemplate = tool.key !== undefined || entry.tool.key !== undefined;
-    if (hasTemplate && entry.identity === identity && hasKey(entry) && !entry.isClosed) return entry.key;
+    if (hasTemplate && entry.identity === identity && hasKey(entry) && !entry.isClosed && !entry.isSpent)
+      return entry.key;
   }
   return undefined;
 }
@@ -68,6 +70,11 @@ function newKey({ state, task, env }: Calling, tool: Tool, identity: string): st
   }
 }
 
+/** Its service would answer for the call that has been taken back, and do nothing. */
+function unspentKey({ ledger }: Run, tool: Tool, key: string): string {
+  return freeName(key, (each) => ledger.underKey(tool, each).some(({ isSpent }) => isSpent), 2);
+}
+
 export function intentOf(calling: Calling, tool: Tool, args: JsonObject): Intent | { problem: string } {
   const { state, task, call } = calling;
   const identity = actsOutside(tool) ? identityOf(tool, args) : "";
@@ -80,5 +87,5 @@ export function intentOf(calling: Calling, tool: Tool, args: JsonObject): Intent
   if (earlier !== undefined) return { tool, args, identity, key: earlier };
   if (tool.key === undefined) return { tool, args, identity, key: newKey(calling, tool, identity) };
   const filled = fillKey(tool.key, args, state.context.labels);
-  return "problem" in filled ? filled : { tool, args, identity, key: filled.key };
+  return "problem" in filled ? filled : { tool, args, identity, key: unspentKey(state, tool, filled.key) };
 }

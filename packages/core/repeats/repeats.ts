@@ -22,9 +22,9 @@ export interface Repeat {
 export const asksBeforeRepeat = ({ state, task, call }: Omit<Calling, "env">, tool: Tool): boolean =>
   state.ledger.guards(state, task, tool) &&
   !state.decisions.repeatable.has(tool.name) &&
-  !standInFor(state, tool, {}, call);
+  !standInFor({ state, task, call }, tool, {});
 
-const sharesKeyWithParent = ({ context }: Run, tool: Tool, key: string): boolean =>
+export const sharesKeyWithParent = ({ context }: Run, tool: Tool, key: string): boolean =>
   tool.effect === "idempotent" && !!context.fork?.sharedKeys.has(toolAndKey(tool.name, key));
 
 /** The rule: no call that may already have acted is made again without a person. Undefined if this one may start. */

@@ -53,6 +53,7 @@ export class Agenda {
     if (state.reserved.size < this.#reservations) for (const waiting of state.overBudget) this.#add(waiting);
     this.#reservations = state.reserved.size;
     const task = state.tasks.get(event.task ?? "");
+    if (task?.takesBack && task.hasEnded) this.#addAfterCompensation(task.takesBack.task);
     if (task) this.#addAround(task, TURNING_POINTS.has(event.type));
     if (TURNING_POINTS.has(event.type) && task) {
       for (const waiting of state.awaitingVerdicts) this.#add(waiting);
@@ -70,6 +71,11 @@ export class Agenda {
     if (!task) return;
     this.toCheck.add(task);
     this.toAdvance.add(task);
+  }
+
+  #addAfterCompensation(step: Task): void {
+    this.#add(step);
+    for (const waiting of this.#state.awaitingCompensation) this.#add(waiting);
   }
 
   #addPlan(plan: Plan | undefined): void {
@@ -91,7 +97,7 @@ export class Agenda {
       this.#add(next);
     }
     if (!isTurningPoint) return;
-    if (task.partOf?.state === "completed") this.#add(task.partOf);
+    if (task.plan?.isKept && task.parent?.state === "completed") this.#add(task.parent);
     for (const dependent of task.dependents) this.#add(dependent);
     for (const plan of task.everyPlan) this.#addPlan(plan);
   }

@@ -1,4 +1,5 @@
 import type { Draft, Json } from "../../../schemas/types.ts";
+import { firstFailure } from "../plan/failure.ts";
 import { resultAgent } from "../plan/inputs.ts";
 import { planSteps } from "../plan/planned-steps.ts";
 import { counts } from "../state/judges.ts";
@@ -6,6 +7,7 @@ import type { Plan } from "../state/plan.ts";
 import { event } from "../state/rule.ts";
 import { amendmentsOf, followUp } from "../state/words.ts";
 import { budgetShortfall } from "../task/budget.ts";
+import { owesAtEnd } from "../task/compensating.ts";
 import { whyUnheard } from "../task/unheard.ts";
 import { resultStep, rootSteps } from "../team/root-steps.ts";
 import { owesVerdicts, repeatVerdicts } from "../verdicts/repeating.ts";
@@ -33,20 +35,11 @@ function completion(state: RunState, output: Json): Draft {
 }
 
 function verdict(state: RunState, root: Plan): Draft {
-  const { steps } = root;
   const result = root.taskOf(resultStep(state.team));
-  const [failed] = steps
-    .filter((task) => task.state === "failed")
-    .sort((a, b) => a.context.enteredSeq - b.context.enteredSeq);
-  const error = failed?.context.error;
-  const output = result?.result?.output ?? null;
-  if (!error) return completion(state, output);
-  const message =
-    error.code === "rework_limit" || error.code === "unmet_requirements"
-      ? error.message
-      : `"${failed.id}" failed: ${error.message}`;
+  const error = firstFailure(root);
+  if (!error) return completion(state, result?.result?.output ?? null);
   const kept = error.code === "unmet_requirements" ? result?.lastResult : undefined;
-  return event("run.failed", undefined, { error: { code: error.code, message }, ...(kept && { output: kept.output }) });
+  return event("run.failed", undefined, { error, ...(kept && { output: kept.output }) });
 }
 
 /** An amendment that came too late for the result, and for the verifier, is a follow-up. */
@@ -75,9 +68,8 @@ function takeUpMessage(state: RunState): Draft | undefined {
 }
 
 /** Starts the run's own plan, has messages heard and stale verdicts made again, and ends the run. */
-export function concludeRun(state: RunState): Draft[] | undefined {
+function proceed(state: RunState): Draft[] | undefined {
   const { root } = state;
-  if (state.phase === "cancelling") return [event("run.cancelled", undefined, {})];
   if (!root)
     return [
       event("plan.started", undefined, { plan: "run", mode: "full", steps: planSteps(state, rootSteps(state.team)) }),
@@ -93,8 +85,25 @@ export function concludeRun(state: RunState): Draft[] | undefined {
   const ending = isDone ? verdict(state, root) : undefined;
   if (ending && (ending.type === "run.failed" || isOnlyAnswering || !owesVerdicts(state))) return [ending];
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
-  const spent = state.overBudget.size > 0 && state.busy.size === 0 && budgetShortfall(state);
+  const waiting = state.busy.size === 0 ? [...state.overBudget] : [];
+  const spent = waiting.map((task) => budgetShortfall(state, task)).find(Boolean);
   if (!spent) return undefined;
   const message = `${spent}. Raise the limit, then resume the run with the changed team.`;
   return [event("run.failed", undefined, { error: { code: "budget_exceeded", message } })];
+}
+
+/** The last event of a run that is failing or being cancelled. */
+function endOf({ phase, context: { error, output } }: RunState): Draft {
+  if (phase !== "failing" || !error) return event("run.cancelled", undefined, {});
+  return event("run.failed", undefined, { error, ...(output !== undefined && { output }) });
+}
+
+/** A run ends only once its calls have been taken back. */
+export function concludeRun(state: RunState): Draft[] | undefined {
+  const drafts = state.isEnding ? [endOf(state)] : proceed(state);
+  const [first] = drafts ?? [];
+  if (first?.type !== "run.completed" && first?.type !== "run.failed" && first?.type !== "run.cancelled") return drafts;
+  if (state.compensation?.isActive) return undefined;
+  if (first.type === "run.completed" || !owesAtEnd(state)) return drafts;
+  return first.type === "run.failed" && !state.isEnding ? [event("run.failing", undefined, first.data)] : undefined;
 }

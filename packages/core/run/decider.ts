@@ -5,8 +5,10 @@ import type { Command, CommandOf } from "../../../schemas/types.ts";
 import { remembering } from "../remember.ts";
 import type { Outcome } from "../state/outcomes.ts";
 import type { RuleEnv } from "../state/rule.ts";
+import type { Task } from "../state/task.ts";
 import { expire } from "../state/wait.ts";
 import { advance, recordOutcome, standInsFor } from "../task/advance.ts";
+import { startCompensation } from "../task/compensating.ts";
 import { applyVerdict, makeConsistent } from "../task/consistency.ts";
 import { Agenda } from "./agenda.ts";
 import { cancel } from "./commands/cancel.ts";
@@ -16,6 +18,7 @@ import { reply } from "./commands/reply.ts";
 import { resume, reviseRoot } from "./commands/resume.ts";
 import { rework } from "./commands/rework.ts";
 import { say } from "./commands/say.ts";
+import { send } from "./commands/send.ts";
 import { assertSameBrief, briefOf, start } from "./commands/start.ts";
 import { tell } from "./commands/tell.ts";
 import { undo } from "./commands/undo.ts";
@@ -64,6 +67,8 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
       return tell(state, input);
     case "say":
       return say(state, input);
+    case "send":
+      return send(state, input, env.acceptedMs ?? env.nowMs);
     case "undo":
       return undo(state, input);
     case "fork":
@@ -168,8 +173,10 @@ export class Decider {
     if (correction) return correction;
     this.isPaused = state.phase === "running" && mustPause();
     if (this.isPaused) return undefined;
+    const advanceIfFree = (task: Task): readonly Draft[] | undefined =>
+      state.mayMove(task) ? advance(state, task, env) : undefined;
     return (
-      (state.phase === "running" ? firstMove(toAdvance, (task) => advance(state, task, env)) : undefined) ??
+      (env.startsNothing ? undefined : (startCompensation(state) ?? firstMove(toAdvance, advanceIfFree))) ??
       firstMove(plans, concludePlan) ??
       concludeRun(state)
     );

@@ -1,6 +1,6 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event, RunEntry, Team } from "../../../schemas/types.ts";
-import { entryOf } from "../projections/summary.ts";
+import { entryOf } from "../projections/entry.ts";
 import { inheritanceOf } from "../repeats/inheritance.ts";
 import { WORKSPACE } from "../state/file-log.ts";
 import type { RuleEnv } from "../state/rule.ts";
@@ -55,6 +55,6 @@ export function forkRun(
     env,
   );
   // Nobody would take it up to finish a cancellation that the cut fell into.
-  const ending = decider.state.phase === "cancelling" ? decider.settle(env) : [];
+  const ending = decider.state.phase === "cancelling" ? decider.settle({ ...env, startsNothing: true }) : [];
   return { events: [...shared, ...own, ...ending], entry: entryOf(decider.state) };
 }

@@ -28,6 +28,7 @@ export function index(state: Run, task: Task): void {
   toggle(state.parked, task, task.is("waiting") && waits.some(needsProcess));
   toggle(state.overBudget, task, task.context.waitingFor === "budget");
   toggle(state.awaitingVerdicts, task, task.context.waitingFor === "checks");
+  toggle(state.awaitingCompensation, task, task.context.waitingFor === "compensation");
   toggle(state.repeating, task, task.keepsResult);
   if (!task.is("paying")) state.reserved.delete(task);
   const { plan, isActive } = task;

@@ -1,4 +1,4 @@
-import type { Draft } from "../../../schemas/types.ts";
+import type { Draft, Failure } from "../../../schemas/types.ts";
 import type { RuleEnv } from "../state/rule.ts";
 import { event } from "../state/rule.ts";
 import { effectsOf } from "../task/advance.ts";
@@ -22,6 +22,10 @@ function takeOver(state: RunState, reason: string, crashed: boolean, isCutOff?: 
   return state.busy.size === 0 ? [] : [recovered, ...[...state.busy].flatMap((task) => doubts(task, reason, isCutOff))];
 }
 
+/** Nothing is taken back, since the run cannot be trusted to make a call. */
+const endAtOnce = ({ phase }: RunState, error: Failure): Draft =>
+  phase === "cancelling" ? event("run.cancelled", undefined, {}) : event("run.failed", undefined, { error });
+
 /** The last owner is gone, and so is whatever it had in flight. What may be repeated, reconciliation starts again. */
 export function recover(state: RunState, { isService = false, hasQueues }: RuleEnv): Draft[] {
   if (state.hasEnded) return [];
@@ -32,9 +36,10 @@ export function recover(state: RunState, { isService = false, hasQueues }: RuleE
     crashed,
     diesWithOwner(state.forkedSeq, hasQueues),
   );
-  if (state.phase !== "running" || state.crashes + (crashed ? 1 : 0) < MAX_CRASHES) return drafts;
+  const isAtWork = state.phase === "running" || state.compensation?.isActive;
+  if (!isAtWork || state.crashes + (crashed ? 1 : 0) < MAX_CRASHES) return drafts;
   const message = `Its service died ${MAX_CRASHES} times in a row while this run had a call in flight. Look for the cause in the service's log, such as a lack of memory, then resume the run.`;
-  return [...drafts, event("run.failed", undefined, { error: { code: "crash_loop", message } })];
+  return [...drafts, endAtOnce(state, { code: "crash_loop", message })];
 }
 
 /** Marks a stop in good order, so that the next owner does not take it for a crash. */
@@ -45,9 +50,6 @@ export const suspend = (state: RunState): Draft[] =>
 export function abandon(state: RunState, cause: string): Draft[] {
   if (state.hasEnded) return [];
   const message = `A fault in Artel stopped this run: ${cause}. Nothing recorded is lost. Please report it with the run's log.`;
-  const end =
-    state.phase === "cancelling"
-      ? event("run.cancelled", undefined, {})
-      : event("run.failed", undefined, { error: { code: "internal_error", message } });
+  const end = endAtOnce(state, { code: "internal_error", message });
   return [...takeOver(state, "The run was stopped while it ran.", false), end];
 }

@@ -1,12 +1,15 @@
 import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Event, PlannedStep, Usage } from "../../../schemas/types.ts";
 import { openSideTurn } from "../kinds/answer/index.ts";
+import { openCompensation } from "../kinds/compensation/index.ts";
 import { Plan } from "../state/plan.ts";
 import { resultOf } from "../state/result.ts";
 import type { Run } from "../state/run.ts";
 import { addUsage } from "../state/spending.ts";
 import { Task } from "../state/task.ts";
+import { teamStepsOf } from "../state/under-review.ts";
 import type { TaskEvent } from "../state/updates.ts";
+import type { Wait } from "../state/wait.ts";
 import { index, toggle } from "./indexes.ts";
 
 /** Hands an event to the plans and tasks that it is meant for. */
@@ -16,6 +19,7 @@ export function route(state: Run, event: Event): void {
     case "run.forked":
     case "run.cancelling":
     case "run.completed":
+    case "run.failing":
     case "run.failed":
     case "run.cancelled":
     case "run.suspended":
@@ -29,7 +33,14 @@ export function route(state: Run, event: Event): void {
     case "media.stored":
       break;
     case "run.team_changed":
-      for (const task of state.steps) if (!task.hasBegun) task.revise(task.step, state.kindOf(task.step));
+      for (const task of state.steps)
+        if (!task.hasBegun) task.revise(task.step, state.kindOf(task.step, state.teamOf(task)));
+      break;
+    case "run.sent":
+      deliverData(state, event);
+      break;
+    case "compensation.started":
+      beginCompensation(state, event);
       break;
     case "run.resumed":
       // A run can end around its tasks, and the time since was no work of theirs.
@@ -107,8 +118,8 @@ export function route(state: Run, event: Event): void {
   }
 }
 
-function find<Item>(items: ReadonlyMap<string, Item>, id: string | undefined, { seq, type }: Event): Item {
-  const item = items.get(id ?? "");
+function find<Id, Item>(items: ReadonlyMap<Id, Item>, id: Id | undefined, { seq, type }: Event): Item {
+  const item = id === undefined ? undefined : items.get(id);
   if (!item) throw damagedLog(`event ${seq} (${type}) refers to ${JSON.stringify(id)}, which no earlier event made`);
   return item;
 }
@@ -129,9 +140,29 @@ function recover(state: Run, recovery: TaskEvent): void {
   for (const task of state.tasks.values()) if (task.isActive) send(state, recovery, task);
 }
 
+/** Data that came too late for a wait is kept for the later ones. */
+function deliverData(state: Run, event: Event<"run.sent">): void {
+  const { name, acceptedAt } = event.data;
+  state.sent.set(name, event.data);
+  const takesIt = ({ ofStep, untilMs }: Wait): boolean => ofStep?.name === name && Date.parse(acceptedAt) < untilMs;
+  for (const [task, waits] of [...state.waits]) if (waits.some(takesIt)) send(state, event, task);
+}
+
+function beginCompensation(state: Run, event: Event<"compensation.started">): void {
+  const entry = find(state.ledger.entries, event.data.of, event);
+  const task = openCompensation(entry, event);
+  entry.compensation = task;
+  state.compensation = task;
+  state.tasks.set(task.id, task);
+  send(state, event, task);
+}
+
 function startPlan(state: Run, event: Event<"plan.started">): void {
   const owner = event.task === undefined ? undefined : send(state, event);
-  const plan = new Plan(event, owner, owner?.children ?? state.siblings);
+  const isOfTeam = event.data.mode === "team";
+  // A child team's steps count towards `limits.children` beside the step that calls on it.
+  const plan = new Plan(event, owner, (isOfTeam ? owner?.plan?.siblings : owner?.children) ?? state.siblings);
+  if (owner && isOfTeam) state.teamSteps.push(owner);
   state.plans.set(plan.id, plan);
   if (owner) owner.everyPlan.push(plan);
   else state.root = plan;
@@ -141,7 +172,7 @@ function startPlan(state: Run, event: Event<"plan.started">): void {
 function placeSteps(state: Run, plan: Plan, steps: readonly PlannedStep[]): void {
   for (const written of steps) {
     const step = plan.owner?.kind.stepOfPart?.(plan.owner.step, written) ?? written;
-    const kind = state.kindOf(step);
+    const kind = state.kindOf(step, plan.owner && state.teamUnder(plan.owner));
     const task = plan.tasks.get(step.taskId) ?? new Task(kind, step, { plan, parent: plan.owner });
     if (!plan.tasks.has(task.id)) state.taskCount++;
     task.revise(step, kind);
@@ -171,8 +202,7 @@ function complete(state: Run, event: Event<"task.completed" | "task.passed_over"
 
 function spend(state: Run, task: Task, usage: Usage | undefined, replies: number): void {
   if (!usage) return;
-  const payer = task.actsFor;
-  payer.spending = addUsage(payer.spending, usage, replies);
+  for (const payer of [task.actsFor, ...teamStepsOf(task)]) payer.spending = addUsage(payer.spending, usage, replies);
   state.spending = addUsage(state.spending, usage, replies);
 }
 

@@ -1,6 +1,7 @@
 import { createActor } from "xstate";
 import type { EventType } from "../../../schemas/events.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
+import type { Team } from "../../../schemas/team.ts";
 import type { Event, Step } from "../../../schemas/types.ts";
 import { kindOf, STEP_KINDS } from "../kinds/index.ts";
 import { openCallsFor } from "../repeats/briefed.ts";
@@ -33,6 +34,7 @@ const CHANGES_PHASE: ReadonlySet<EventType> = new Set<EventType>([
   "run.started",
   "run.cancelling",
   "run.completed",
+  "run.failing",
   "run.failed",
   "run.cancelled",
   "run.resumed",
@@ -70,8 +72,8 @@ export class RunState extends Run {
     return state;
   }
 
-  kindOf(step: Step): StepKind {
-    return kindOf(step, this.team);
+  kindOf(step: Step, team: Team = this.team): StepKind {
+    return kindOf(step, team);
   }
 
   apply(event: Event): void {
@@ -107,21 +109,22 @@ export class RunState extends Run {
     this.#actor.send(isForRun ? { ...event, topic } : event);
     this.modes = this.#actor.getSnapshot().value;
     this.context = this.#actor.getSnapshot().context;
-    const needsRunning = isForRun || (event.type === "run.nudged" && event.data.retries);
-    if (needsRunning && phase !== "running") throw illegal(event, phase);
+    const needsRunning = event.type === "run.nudged" && event.data.retries;
+    if ((needsRunning && phase !== "running") || (isForRun && this.hasEnded)) throw illegal(event, phase);
     if (CHANGES_PHASE.has(event.type) && this.phase === phase) throw illegal(event, phase);
   }
 
   #noteAfter(event: Event, task: Task | undefined): void {
     this.ledger.noteAfter(this, event, task);
     if (event.type === "run.compared") this.comparison = undefined;
-    else if (endsAbsence(event)) this.comparison = comparisonFor(this, event.seq);
+    else if (endsAbsence(event, task)) this.comparison = comparisonFor(this, event.seq);
     if (event.type === "task.started" && task && this.ledger.entries.size > 0)
       this.openAtStart.set(event.seq, openCallsFor(this, task));
     if (!this.context.trial) noteNotices(this.notices, this.team, event);
     else if (event.type === "tool.started") this.trialCalls.note(event, task);
     if (event.type === "person.replied" && event.by) this.replies.push(event);
     if (event.type === "run.failed" && event.data.error.code === "unmet_requirements") this.unmetSeq = event.seq;
+    if (event.type === "run.completed") this.hasEverCompleted = true;
     if (event.type === "run.undone" || event.type === "run.redone") this.undos.push(event);
     if (event.type === "media.stored") this.media.set(event.data.id, event.data);
     if (event.type === "workspace.acquired") this.hasHadWorkspace = true;

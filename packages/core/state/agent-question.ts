@@ -12,3 +12,10 @@ export interface AgentQuestion {
   sideTurn?: Task;
   outcome?: { readonly answer: string } | { readonly reason: string };
 }
+
+/** Another team is reached only through the step that calls on it. */
+export const canBeAsked = (task: Task, asker: Task): boolean =>
+  task !== asker &&
+  task.teamStep === asker.teamStep &&
+  task.kind.takesQuestions &&
+  task.context.transcript !== undefined;

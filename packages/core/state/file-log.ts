@@ -45,7 +45,7 @@ const CUTS_WORK_SHORT: ReadonlySet<EventType> = new Set([
 
 function writesFiles(state: Run, task: Task, name: string): boolean {
   const tool = findTool(task.kind.tools(state, task), name);
-  if (!tool || tool.effect === "none" || worksWithoutFolder(tool, state.team)) return false;
+  if (!tool || tool.effect === "none" || worksWithoutFolder(tool, state.teamOf(task))) return false;
   return !isBuiltin(name) || touchesWorkspace(name);
 }
 

@@ -1,16 +1,24 @@
-import type { Draft, Failure, PlannedStep, Step, Team, Tool } from "../../../schemas/types.ts";
+import type { Draft, Failure, Json, PlannedStep, Step, Team, Tool } from "../../../schemas/types.ts";
 import type { StepForm } from "../team/check-steps.ts";
+import type { Resolved } from "../team/references.ts";
 import type { Effect } from "./effect.ts";
 import type { Run } from "./run.ts";
 import type { Task } from "./task.ts";
 import type { Chart } from "./task-chart.ts";
 import type { Entry } from "./transcript.ts";
 
+/** What a team is asked to do as another's step. */
+export interface Assignment {
+  readonly task: string | undefined;
+  readonly item: Json | undefined;
+  readonly input: Resolved | undefined;
+}
+
 /** What differs from one kind of task to the next. The rules outside `kinds/` go through this. */
 export interface Kind {
   readonly chart: Chart;
   /** The picture that stands for it in the console. */
-  readonly icon: "agent" | "tool" | "person";
+  readonly icon: "agent" | "tool" | "person" | "wait" | "team";
   /** Whether it counts towards `limits.children`. */
   readonly takesSlot: boolean;
   readonly takesQuestions: boolean;
@@ -21,12 +29,28 @@ export interface Kind {
   /** To do it again costs a person's time, and loses no work. */
   readonly isDoneByPerson: boolean;
   /** It does nothing itself, but has its work done by the tasks of one plan, which lasts as long as it does. */
+  readonly keepsPlan: boolean;
+  /** Each of those tasks does a part of its own step. */
   readonly hasParts: boolean;
+  /** The run may have been away from its folder for as long as it took. */
+  readonly onlyWaits?: boolean;
   readonly takesWorkspace: boolean;
   /** Its result is a program's output, and no account of its work. */
   readonly givesLog: boolean;
   /** The whole step of one of its parts, of which the log has only what differs from its own. */
   stepOfPart?(own: PlannedStep, part: PlannedStep): PlannedStep;
+  /** The name of the team that does its work, or that of its parts. */
+  team?(step: Step): string | undefined;
+  /** What that team is asked to do. */
+  assignment?(state: Run, task: Task): Assignment;
+  /** Whether what that team was given has changed since one of its tasks began. */
+  outdates?(state: Run, task: Task, member: Task): boolean;
+  /** Whether a task of the plan that it keeps is sent back when it is. */
+  passesFeedbackTo?(state: Run, task: Task, member: Task): boolean;
+  /** The name of the data that its step waits for. */
+  dataName?(step: Step): string | undefined;
+  /** The tool that takes its call back. */
+  compensation?(step: Step): string | undefined;
   /** The role that it plays itself. */
   role?(step: Step): string | undefined;
   /** The tool whose call is all its work. */

@@ -10,6 +10,13 @@ export const DEFAULT_TIMEOUT_MS = 15 * 60_000;
 export const worksWithoutFolder = (tool: Tool, { mcp }: Team): boolean =>
   tool.kind === "function" || (tool.kind === "mcp" && own(mcp, tool.server)?.url !== undefined);
 
+/** The nearest team around the task that has a `setup`. */
+export function teamThatSetsUp(state: Run, task: Task | undefined): Team | undefined {
+  const team = state.teamOf(task);
+  if (team.setup !== undefined) return team;
+  return task?.teamStep && teamThatSetsUp(state, task.teamStep);
+}
+
 /** How a task must claim the workspace before it works, or undefined if it need not. */
 export function claimOf(state: Run, task: Task): WorkspaceMode | undefined {
   if (!task.kind.takesWorkspace) return undefined;
@@ -18,12 +25,12 @@ export function claimOf(state: Run, task: Task): WorkspaceMode | undefined {
   const writes = tools.some((tool) => tool.effect !== "none");
   // What is not given the folder needs no turn on it, unless what it does there is to be committed.
   const needsTurn = tools.some(
-    (tool) => tool.effect !== "none" && (!worksWithoutFolder(tool, state.team) || state.team.commit),
+    (tool) => tool.effect !== "none" && (!worksWithoutFolder(tool, state.teamOf(task)) || state.teamOf(task).commit),
   );
   const mode = role?.workspace ?? (needsTurn ? "exclusive" : "shared");
-  const needsSetup = state.context.isFresh && state.team.setup !== undefined && tools.length > 0;
+  const needsSetup = state.context.isFresh && teamThatSetsUp(state, task) !== undefined && tools.length > 0;
   // A shared claim never waits for a turn. It leads to the task's commit, or to the setup of a new workspace.
-  return mode !== "shared" || (writes && state.team.commit) || needsSetup ? mode : undefined;
+  return mode !== "shared" || (writes && state.teamOf(task).commit) || needsSetup ? mode : undefined;
 }
 
 export function isolationOf(state: Run, task: Task | undefined): string[] {
@@ -33,13 +40,13 @@ export function isolationOf(state: Run, task: Task | undefined): string[] {
 }
 
 export function placeOf(state: Run, task: Task): Place {
-  const { nonce, team, workspace, isFresh, serversAllowed } = state.context;
+  const { nonce, workspace, isFresh, serversAllowed } = state.context;
   return {
     run: state.id,
     nonce,
     task: task.id,
     role: task.role,
-    team,
+    team: state.teamOf(task),
     workspace,
     isFresh,
     serversAllowed,

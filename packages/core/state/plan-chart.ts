@@ -2,7 +2,7 @@ import { type ActorRefFrom, assign, setup } from "xstate";
 import type { Event, PlannedStep } from "../../../schemas/types.ts";
 
 export interface PlanContext {
-  /** `single` is one delegated task, and `each` the items of a step's list. */
+  /** `single` is one delegated task, `each` the items of a step's list, and `team` a child team's own plan. */
   readonly mode: Event<"plan.started">["data"]["mode"];
   /** By step id, in the order written. */
   readonly steps: ReadonlyMap<string, PlannedStep>;
@@ -23,7 +23,7 @@ const joinedAt = (seq: number, steps: readonly PlannedStep[], before?: PlanConte
 
 const types: { context?: PlanContext; input?: Event<"plan.started">; events?: Event } = {};
 
-/** A graph of steps: the run's own, an agent's `plan`, a `delegate`, which is a plan of one step, or a list's items. */
+/** A graph of steps: the run's own, an agent's `plan`, a `delegate`, which is a plan of one step, a list's items, or a child team's. */
 export const planMachine = setup({ types }).createMachine({
   id: "plan",
   context: ({ input: { seq, data } }) => ({

@@ -64,6 +64,16 @@ export class Plan {
     return this.owner?.kind.hasParts ?? false;
   }
 
+  /** It lasts as long as its owner, through rework too. */
+  get isKept(): boolean {
+    return this.owner?.kind.keepsPlan ?? false;
+  }
+
+  /** Its steps are those of a child team. */
+  get isOfTeam(): boolean {
+    return this.context.mode === "team";
+  }
+
   /** Whether its steps were written in its owner's present attempt. */
   get isListed(): boolean {
     return this.context.listedSeq > (this.owner?.context.startedSeq ?? 0);
@@ -72,7 +82,7 @@ export class Plan {
   /** It was made in a conversation that has been invalidated since, or under one. */
   get isStale(): boolean {
     // Items outlast their list, which is how an unchanged one keeps its result.
-    const isOutlived = !this.isOfParts && this.owner?.context.generation !== this.#generation;
+    const isOutlived = !this.isKept && this.owner?.context.generation !== this.#generation;
     return isOutlived || (this.owner?.plan?.isStale ?? false);
   }
 

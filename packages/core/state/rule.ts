@@ -21,6 +21,8 @@ export interface RuleEnv {
   readonly hasQueues?: boolean | undefined;
   /** Its process is about to hand the run on, so a call that could not be made again is left to the next owner. */
   readonly isHandingOn?: boolean | undefined;
+  /** No process is there to do its work, so a cancellation is settled only as far as that needs none. */
+  readonly startsNothing?: boolean | undefined;
   /** The indexes of the lines that match a model's pattern. The runtime can stop one that takes too long. */
   readonly matchLines: (pattern: string, lines: readonly string[]) => number[] | { readonly problem: string };
 }

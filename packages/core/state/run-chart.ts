@@ -1,4 +1,4 @@
-import { type ActorRefFrom, assign, setup, stateIn } from "xstate";
+import { type ActorRefFrom, and, assertEvent, assign, setup, stateIn } from "xstate";
 import type { Trial } from "../../../schemas/trial.ts";
 import type { Attachment, Context, Event, Failure, Json, LedgerLine, Team } from "../../../schemas/types.ts";
 import { FIRST_WORDING } from "./wording.ts";
@@ -61,8 +61,16 @@ const types: { context?: RunContext; input?: Event<"run.started">; events?: RunE
 
 const charts = setup({
   types,
-  guards: { isCancelling: stateIn({ phase: "cancelling" }) },
-  actions: { resume: assign(({ event }) => ({ resumedSeq: event.seq, output: undefined, error: undefined })) },
+  guards: {
+    startsNothing: and([stateIn({ phase: "cancelling" }), ({ event }) => !("mayCompensate" in event.data)]),
+  },
+  actions: {
+    resume: assign(({ event }) => ({ resumedSeq: event.seq, output: undefined, error: undefined })),
+    noteFailure: assign(({ event }) => {
+      assertEvent(event, ["run.failing", "run.failed"]);
+      return { error: event.data.error, output: event.data.output };
+    }),
+  },
 });
 
 const ended = charts.createStateConfig({ on: { "run.resumed": { target: "running", actions: "resume" } } });
@@ -106,6 +114,16 @@ export const runMachine = charts.createMachine({
       initial: "running",
       on: {
         "run.team_changed": { actions: assign(({ event }) => ({ team: event.data.team, teamChangedSeq: event.seq })) },
+        "person.replied": [
+          {
+            guard: ({ event }) => event.topic === "unconfined",
+            actions: assign({ unconfined: ({ event }) => isYes(event) }),
+          },
+          {
+            guard: ({ event }) => event.topic === "servers",
+            actions: assign({ serversAllowed: ({ event }) => isYes(event) }),
+          },
+        ],
         "run.forked": {
           actions: assign(({ event: { at, by, data } }) => ({
             nonce: data.nonce,
@@ -129,23 +147,18 @@ export const runMachine = charts.createMachine({
       states: {
         running: {
           on: {
-            "person.replied": [
-              {
-                guard: ({ event }) => event.topic === "unconfined",
-                actions: assign({ unconfined: ({ event }) => isYes(event) }),
-              },
-              {
-                guard: ({ event }) => event.topic === "servers",
-                actions: assign({ serversAllowed: ({ event }) => isYes(event) }),
-              },
-            ],
             "run.nudged": { guard: ({ event }) => !!event.data.retries, actions: "resume" },
             "run.cancelling": "cancelling",
             "run.completed": { target: "completed", actions: assign({ output: ({ event }) => event.data.output }) },
-            "run.failed": {
-              target: "failed",
-              actions: assign(({ event: { data } }) => ({ error: data.error, output: data.output })),
-            },
+            "run.failing": { target: "failing", actions: "noteFailure" },
+            "run.failed": { target: "failed", actions: "noteFailure" },
+          },
+        },
+        failing: {
+          description: "Only its compensations move.",
+          on: {
+            "run.failed": { target: "failed", actions: "noteFailure" },
+            "run.cancelling": { target: "cancelling", actions: assign({ error: undefined, output: undefined }) },
           },
         },
         cancelling: { on: { "run.cancelled": "cancelled" } },
@@ -157,14 +170,15 @@ export const runMachine = charts.createMachine({
     activity: {
       initial: "awake",
       states: {
-        // A cancellation starts nothing, and no `resume` could end it.
-        awake: { on: { "run.forked": [{ guard: "isCancelling" }, { target: "dormant" }] } },
+        // A cancellation with nothing to take back just ends.
+        awake: { on: { "run.forked": [{ guard: "startsNothing" }, { target: "dormant" }] } },
         dormant: {
           description: "It is a fork that nobody has set going.",
           on: {
             "run.forked": KEEP,
             "run.team_changed": KEEP,
             "run.told": KEEP,
+            "run.sent": KEEP,
             "run.undone": KEEP,
             "run.redone": KEEP,
             "run.recovered": KEEP,

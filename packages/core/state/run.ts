@@ -1,5 +1,6 @@
 import { own } from "../../../schemas/json.ts";
 import type { Basis, Event, EventData, Media, Role, Step, Team } from "../../../schemas/types.ts";
+import { childTeam } from "../team/child-teams.ts";
 import type { AgentQuestion } from "./agent-question.ts";
 import { CommandIds } from "./command-ids.ts";
 import { FileLog } from "./file-log.ts";
@@ -42,11 +43,18 @@ export abstract class Run {
   abstract readonly kinds: readonly StepKind[];
   spending: Spending = NO_USAGE;
 
-  /** Side turns included. */
+  /** Side turns and compensations included. */
   readonly tasks: Map<string, Task> = new Map();
   readonly plans: Map<string, Plan> = new Map();
   root: Plan | undefined;
-  /** What `limits.tasks` counts: every task but side turns. */
+  /** The steps whose child teams have begun, in that order. */
+  readonly teamSteps: Task[] = [];
+  /** The latest. There is one at a time. */
+  compensation: Task | undefined;
+  hasEverCompleted = false;
+  /** The data from outside, by its name. */
+  readonly sent: Map<string, EventData<"run.sent">> = new Map();
+  /** What `limits.tasks` counts: the tasks of its plans. */
   taskCount = 0;
   readonly messages: Map<string, AgentQuestion> = new Map();
   readonly questions: Map<string, OpenQuestion> = new Map();
@@ -55,6 +63,7 @@ export abstract class Run {
   readonly busy: Set<Task> = new Set();
   readonly overBudget: Set<Task> = new Set();
   readonly awaitingVerdicts: Set<Task> = new Set();
+  readonly awaitingCompensation: Set<Task> = new Set();
   /** The tasks whose result stands while they work: they make a verdict again, or hear a message. */
   readonly repeating: Set<Task> = new Set();
   /** Tool steps with `reviews`, and their items. */
@@ -103,7 +112,8 @@ export abstract class Run {
   /** Every result that there has been, by version. */
   readonly results: Map<number, Result> = new Map();
 
-  abstract kindOf(step: Step): StepKind;
+  /** By default for a step of the run's own team. */
+  abstract kindOf(step: Step, team?: Team): StepKind;
 
   get phase(): RunPhase {
     return this.modes.phase;
@@ -113,9 +123,36 @@ export abstract class Run {
     return this.modes.activity === "dormant";
   }
 
-  /** Whether its tasks may move. */
   get isUnderWay(): boolean {
-    return this.phase === "running" && !this.isDormant;
+    return !this.hasEnded && !this.isDormant;
+  }
+
+  /** It is to fail or be cancelled, once its calls have been taken back. */
+  get isEnding(): boolean {
+    return this.phase === "failing" || this.phase === "cancelling";
+  }
+
+  mayMove(task: Task): boolean {
+    return this.isUnderWay && (!this.isEnding || task === this.compensation);
+  }
+
+  /** Those that can be replied to. The one about the sandbox may hold up any task. */
+  get openQuestions(): OpenQuestion[] {
+    const isOpen = ({ task, topic }: OpenQuestion): boolean =>
+      !this.isEnding || task === this.compensation || topic === "unconfined";
+    return this.hasEnded ? [] : [...this.questions.values()].filter(isOpen);
+  }
+
+  /** The team that a task works in. */
+  teamOf(task: Task | undefined, top: Team = this.team): Team {
+    return task?.teamStep ? this.teamUnder(task.teamStep, top) : top;
+  }
+
+  /** The child team of a step that has one, or else the team that the step is in. */
+  teamUnder(task: Task, top: Team = this.team): Team {
+    const team = this.teamOf(task, top);
+    const name = task.kind.hasParts ? undefined : task.kind.team?.(task.step);
+    return (name !== undefined && childTeam(team, name)) || team;
   }
 
   get team(): Team {
@@ -123,10 +160,10 @@ export abstract class Run {
   }
 
   get hasEnded(): boolean {
-    return this.phase !== "running" && this.phase !== "cancelling";
+    return this.phase !== "running" && !this.isEnding;
   }
 
-  /** The tasks of its plans, which are all but the side turns. */
+  /** The tasks of its plans, which are all but the side turns and compensations. */
   get steps(): Task[] {
     return [...this.tasks.values()].filter(({ plan }) => plan);
   }
@@ -143,8 +180,9 @@ export abstract class Run {
   }
 
   /** With the model that the task is using now. */
-  roleOf({ role: name, context }: Task): Role | undefined {
-    const role = name === undefined ? undefined : own(this.team.roles, name);
+  roleOf(task: Task): Role | undefined {
+    const { role: name, context } = task;
+    const role = name === undefined ? undefined : own(this.teamOf(task).roles, name);
     const spare =
       context.model === undefined ? undefined : role?.fallback?.find(({ model }) => model === context.model);
     return role && spare ? { ...role, ...spare } : role;

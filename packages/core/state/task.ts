@@ -4,6 +4,7 @@ import type { AgentQuestion } from "./agent-question.ts";
 import type { TaskContext } from "./context.ts";
 import { deliver } from "./deliver.ts";
 import type { Kind } from "./kind.ts";
+import type { Entry } from "./ledger/entry.ts";
 import type { Plan } from "./plan.ts";
 import type { Result } from "./result.ts";
 import { NO_USAGE, type Spending } from "./spending.ts";
@@ -17,6 +18,12 @@ export interface Siblings {
 }
 
 export const newSiblings = (): Siblings => ({ working: new Set(), queued: new Set() });
+
+interface Within {
+  readonly plan?: Plan;
+  readonly parent?: Task | undefined;
+  readonly takesBack?: Entry;
+}
 
 type StateNode = Chart["root"];
 
@@ -34,12 +41,17 @@ export class Task {
   readonly id: string;
   step: PlannedStep;
   kind: Kind;
-  /** A side turn belongs to no plan. */
+  /** A side turn belongs to no plan, and nor does a compensation. */
   readonly plan: Plan | undefined;
   /** The task that delegated to it or, for a side turn, that it answers for. */
   readonly parent: Task | undefined;
   /** The task whose step it does a part of, as an item does of a list. */
   readonly partOf: Task | undefined;
+  /** The step whose child team it works in. Undefined in the run's own team. */
+  readonly teamStep: Task | undefined;
+  /** The call that it is to take back, if it is a compensation. */
+  readonly takesBack: Entry | undefined;
+  /** How far down from its team's own steps the work has been handed. */
   readonly depth: number;
   /** Whose conversation and results it works with, and who pays: itself or, for a side turn, its parent. */
   readonly actsFor: Task;
@@ -55,6 +67,7 @@ export class Task {
   readonly questions: Set<string> = new Set();
   /** Kept after an invalidation. `result` is the one that counts. */
   lastResult: Result | undefined;
+  /** For a step with a child team, all that the team has spent. */
   spending: Spending = NO_USAGE;
   /** Its `setup` cannot run until a person has answered the open question about the sandbox. */
   awaitsConsent = false;
@@ -65,8 +78,8 @@ export class Task {
   #actor: TaskActor;
   #node: StateNode;
 
-  constructor(kind: Kind, step: PlannedStep, within: { plan?: Plan; parent: Task | undefined }, context?: TaskContext) {
-    const { plan, parent } = within;
+  constructor(kind: Kind, step: PlannedStep, within: Within, context?: TaskContext) {
+    const { plan, parent, takesBack } = within;
     this.id = step.taskId;
     this.kind = kind;
     this.step = step;
@@ -74,7 +87,9 @@ export class Task {
     this.parent = parent;
     this.actsFor = (!plan && parent) || this;
     this.partOf = plan?.isOfParts ? parent : undefined;
-    this.depth = parent ? parent.depth + (this.partOf ? 0 : 1) : 0;
+    this.takesBack = takesBack;
+    this.teamStep = plan?.isOfTeam ? parent : (parent ?? takesBack?.task)?.teamStep;
+    this.depth = parent && !plan?.isOfTeam ? parent.depth + (this.partOf ? 0 : 1) : 0;
     this.#actor = createActor(kind.chart, { input: context }).start();
     this.context = this.#actor.getSnapshot().context.task;
     this.#node = innermost(kind.chart.root, this.#actor.getSnapshot().value);
@@ -137,6 +152,11 @@ export class Task {
   /** The tool whose call is all its work. */
   get tool(): string | undefined {
     return this.kind.tool?.(this.step);
+  }
+
+  /** The tool that takes its call back. */
+  get compensation(): string | undefined {
+    return this.kind.compensation?.(this.step);
   }
 
   /** The tasks that do its step's work for it, once they have been made. */

@@ -33,11 +33,12 @@ export class TrialCalls {
   }
 }
 
-function staysInside({ team: { sandbox }, context }: Run, tool: Tool, args: JsonObject): boolean {
+function staysInside(state: Run, task: Task, tool: Tool, args: JsonObject): boolean {
+  const { sandbox } = state.teamOf(task);
   if (tool.kind === "function" || tool.kind === "mcp" || tool.name === "fetch_url") return false;
   if (tool.kind === "builtin" && tool.name !== "bash") return true;
   const isOpen = tool.kind === "command" ? tool.network || !tool.sandbox : isShell(tool) && args.network === true;
-  return !isOpen && sandbox.kind !== "none" && !sandbox.network && !context.unconfined;
+  return !isOpen && sandbox.kind !== "none" && !sandbox.network && !state.context.unconfined;
 }
 
 function thrownAway({ kind, name }: Tool, args: JsonObject): ToolOutcome | undefined {
@@ -57,13 +58,19 @@ function thrownAway({ kind, name }: Tool, args: JsonObject): ToolOutcome | undef
   return { status: "ok", output: `Saved. ${gained.name} is now one of your tools.`, gained };
 }
 
+interface Caller {
+  readonly state: Run;
+  readonly task: Task;
+  readonly call?: Call | undefined;
+}
+
 /** In a trial, what a call gets in place of being made. `broken` if it may not be made, and nothing stands in for it. */
-export function standInFor(state: Run, tool: Tool, args: JsonObject, call?: Call): ToolOutcome | undefined {
+export function standInFor({ state, task, call }: Caller, tool: Tool, args: JsonObject): ToolOutcome | undefined {
   const { trial } = state.context;
   if (!trial) return undefined;
   const given = own(trial.given, tool.name);
   if (given !== undefined) return { status: "ok", output: given };
-  if (staysInside(state, tool, args) || trial.live.includes(tool.name)) return thrownAway(tool, args);
+  if (staysInside(state, task, tool, args) || trial.live.includes(tool.name)) return thrownAway(tool, args);
   const asked = argumentsIn(call, tool.name);
   const same = trial.recorded.filter((each) => each.tool === tool.name && each.args === asked);
   const past = same[state.trialCalls.placeOf(call)] ?? same.at(-1);

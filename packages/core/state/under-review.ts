@@ -42,3 +42,9 @@ export function reviewedTasks(task: Task, names: readonly string[] = task.step.r
   const done = apart.filter(({ isPassedOver }) => !isPassedOver);
   return (done.length > 0 ? done : apart).map(({ id }) => id);
 }
+
+/** The task that gave it its work. A compensation is on the terms of the call that it takes back. */
+export const employerOf = (task: Task): Task | undefined => (task.takesBack?.task ?? task).parent;
+
+/** The steps whose child teams it works in, nearest first. */
+export const teamStepsOf = ({ teamStep }: Task): Task[] => (teamStep ? [teamStep, ...teamStepsOf(teamStep)] : []);

@@ -13,7 +13,9 @@ export const NEVER = Number.POSITIVE_INFINITY;
 export interface Wait {
   readonly untilMs: number;
   /** Whose message ends it sooner. */
-  readonly for?: "person" | "model";
+  readonly for?: "person" | "model" | "data";
+  /** Set if waiting is its step's whole work, with the name of the data that it waits for. */
+  readonly ofStep?: { readonly name: string | undefined };
   /** No process need stay with the run meanwhile. A wait that does not rest leaves the run `running`. */
   readonly rests: boolean;
   /** What happens when its time comes first. Undefined leaves it to the run's next owner. */
@@ -45,7 +47,7 @@ export function waitsOfTask(state: Run, task: Task): Wait[] {
 /** All that the run waits for. The tasks of a fork that nobody has set going wait for nothing. */
 export function waitsOf(state: Run): readonly Wait[] {
   if (state.waits.size + state.notices.size === 0 && !state.hasEnded) return NO_WAITS;
-  const waits = state.waits.size > 0 && state.isUnderWay ? [...state.waits.values()].flat() : [];
+  const waits = [...state.waits].flatMap(([task, own]) => (state.mayMove(task) ? own : []));
   for (const notice of state.notices.values())
     waits.push({ untilMs: Date.parse(notice.at), rests: true, chore: { type: "notify", notice } });
   const { retain } = state.team;
@@ -54,13 +56,15 @@ export function waitsOf(state: Run): readonly Wait[] {
   return waits;
 }
 
+export const timeOf = ({ untilMs }: Pick<Wait, "untilMs">): string | undefined =>
+  untilMs === NEVER ? undefined : new Date(untilMs).toISOString();
+
 export const earliestMs = (waits: readonly Wait[]): number =>
   waits.reduce((least, { untilMs }) => Math.min(least, untilMs), NEVER);
 
 /** When the run needs somebody, though no process is with it. */
 export function dueAt(state: Run): string | undefined {
-  const dueMs = earliestMs(waitsOf(state).filter(({ rests }) => rests));
-  return dueMs === NEVER ? undefined : new Date(dueMs).toISOString();
+  return timeOf({ untilMs: earliestMs(waitsOf(state).filter(({ rests }) => rests)) });
 }
 
 /** When the process that has the run must next wake it. */

@@ -1,6 +1,6 @@
 /**
  * A run keeps the wording that it started with, so that its requests can be rebuilt and their cached prefixes last.
- * Since 2, `bash` can ask for the network, what only informs is no requirement, and an undo withdraws a request.
+ * Since 2, `bash` can ask for the network, a plan can wait and compensate, what only informs is no requirement, and an undo withdraws a request.
  */
 export const WORDING = 2;
 

@@ -44,7 +44,7 @@ function deadline(task: Task, deadlineMs: number): Effect {
 
 /** What should be running for a task. The runtime starts what is missing and aborts what is not listed. */
 export function effectsOf(state: Run, task: Task): Effect[] {
-  if (!state.isUnderWay) return [];
+  if (!state.mayMove(task)) return [];
   const comparing = state.comparison?.check === task ? [compare(state, state.comparison)] : [];
   if (!task.isActive) return comparing;
   const { lease } = task.context;
@@ -65,7 +65,9 @@ export function recordOutcome(state: Run, outcome: Outcome, env: RuleEnv): Draft
   if (!effect) {
     const role = state.roleOf(task);
     const usage = outcome.type === "model" && outcome.result.usage;
-    return role && usage ? [event("model.discarded", task, { usage: priced(state.team, role.model, usage) })] : [];
+    return role && usage
+      ? [event("model.discarded", task, { usage: priced(state.teamOf(task), role.model, usage) })]
+      : [];
   }
   const isTooDeep = nestsDeeperThan(outcome, CAPS.dataLevels + WRAPPING_LEVELS);
   const kept = isTooDeep ? insteadOf(outcome, effect, `What came back ${TOO_DEEP}, and cannot be kept.`) : outcome;

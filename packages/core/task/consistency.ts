@@ -7,6 +7,7 @@ import { event } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { lastEntry } from "../state/transcript.ts";
+import { teamStepsOf } from "../state/under-review.ts";
 import { followUpIfCutOff } from "./follow-ups.ts";
 import { dropMessage } from "./inbox.ts";
 import { reopenAround } from "./reopening.ts";
@@ -19,7 +20,7 @@ export function applyVerdict(state: Run): Draft[] | undefined {
   for (const [task, { task: reviewer, rework }] of state.verdicts) {
     if (!rework) continue;
     const { feedback, byPerson } = rework;
-    const { reworks } = state.team.limits;
+    const { reworks } = state.teamOf(task).limits;
     // A verdict that was made again may come after its plan has ended.
     const reopened = reopenAround(stepOf(reviewer), `"${reviewer.id}" sent back "${task.id}"`);
     if (byPerson || task.context.reworks < reworks) {
@@ -38,18 +39,29 @@ function releasePerson(task: Task): Draft[] | undefined {
   return question === undefined ? undefined : [event("person.released", task, { question })];
 }
 
-/** A review may send back single items, and the list of their results then no longer stands. */
-const undoneItem = ({ result, everyPlan: [items] }: Task): Task | undefined =>
-  result?.items && items && items.unfinished.size + items.lost.size > 0
-    ? items.steps.find(({ result }) => !result)
+/** Single tasks of a plan that is kept may go back, and its owner's result then no longer stands. */
+const undoneMember = ({ result, isPassedOver, everyPlan: [plan] }: Task): Task | undefined =>
+  result && !isPassedOver && plan?.isKept && plan.unfinished.size + plan.lost.size > 0
+    ? plan.steps.find(({ result }) => !result)
     : undefined;
 
-/** What a step with `each` is sent back for, each of its items is. */
-function passFeedbackOn(task: Task, plan: Plan): Draft[] | undefined {
-  const { feedback, sentBackSeq = 0 } = task.partOf?.context ?? {};
+/** What a step with `each` or `team` is sent back for, those that do its work are. */
+function passFeedbackOn(state: Run, task: Task, plan: Plan): Draft[] | undefined {
+  const owner = plan.isKept ? plan.owner : undefined;
+  const { feedback, sentBackSeq = 0 } = owner?.context ?? {};
   const isDue = feedback !== undefined && task.context.sentBackSeq < sentBackSeq && task.state !== "skipped";
   if (!isDue || plan.isAbandoned || !plan.includes(task)) return undefined;
-  return stop(task, event("task.sent_back", task, { feedback, by: plan.owner?.id, counted: false }));
+  if (!owner?.kind.passesFeedbackTo?.(state, owner, task)) return undefined;
+  return stop(task, event("task.sent_back", task, { feedback, by: owner.id, counted: false }));
+}
+
+/** A step whose call has been taken back is done anew if the run goes on, and so is all that rests on it. */
+function redoIfTakenBack(state: Run, task: Task): Draft[] | undefined {
+  if (task.compensation === undefined || task.state !== "completed" || state.phase !== "running") return undefined;
+  const undone = state.ledger.madeUnder(task).findLast(({ seq }) => seq > task.context.startedSeq);
+  if (!undone?.mayBeUndone) return undefined;
+  const reopened = counts(task) ? reopenAround(task, `The run took back "${task.id}"`) : [];
+  return [...reopened, event("task.invalidated", task, { because: undone.compensation?.id ?? task.id })];
 }
 
 /** A result is current exactly while those that it was made from are, and while its parent's conversation is. */
@@ -57,8 +69,13 @@ function invalidate(state: Run, task: Task, plan: Plan): Draft[] | undefined {
   if (!task.isActive && task.state !== "completed" && task.state !== "failed") return undefined;
   const stale = state.resultsOf(task.context.basis).find((used) => used.task.result !== used)?.task;
   const outdated = task.result && task.kind.isOutdated?.(state, task) ? task : undefined;
+  const reassigned = task.teamStep && teamStepsOf(task).find((above) => above.kind.outdates?.(state, above, task));
   const cause =
-    stale ?? outdated ?? undoneItem(task) ?? (plan.isStale && task.state === "completed" ? plan.owner : undefined);
+    stale ??
+    outdated ??
+    reassigned ??
+    undoneMember(task) ??
+    (plan.isStale && task.state === "completed" ? plan.owner : undefined);
   return cause && stop(task, event("task.invalidated", task, { because: cause.id }));
 }
 
@@ -106,8 +123,9 @@ function revive(state: Run, task: Task, plan: Plan): Draft[] | undefined {
     task.state === "skipped"
       ? skippedBecause !== undefined && !plan.lostNeedOf(task)
       : enteredSeq < state.context.resumedSeq;
-  // An item that was stopped with its list goes on with the next list that has it.
-  if (!hasAnotherGo && !(task.partOf && task.state !== "failed")) return undefined;
+  // What was stopped with a plan that is kept goes on when that does.
+  const wasStopped = plan.isKept && task.state !== "failed" && !plan.lostNeedOf(task);
+  if (!hasAnotherGo && !wasStopped) return undefined;
   const reopened = plansToRetry(task).map(({ id }) => event("plan.reopened", task, { plan: id }));
   return [...reopened, event("task.reopened", task, {})];
 }
@@ -120,9 +138,10 @@ export function makeConsistent(state: Run, task: Task): Draft[] | undefined {
     releasePerson(task) ??
     (plan &&
       (invalidate(state, task, plan) ??
+        redoIfTakenBack(state, task) ??
         dismiss(state, task, plan) ??
         failUndecidable(state, task) ??
         revive(state, task, plan) ??
-        passFeedbackOn(task, plan)))
+        passFeedbackOn(state, task, plan)))
   );
 }

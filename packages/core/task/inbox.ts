@@ -1,12 +1,10 @@
 import type { Draft } from "../../../schemas/types.ts";
 import type { AgentQuestion } from "../state/agent-question.ts";
+import { canBeAsked } from "../state/agent-question.ts";
 import { event } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { choices, quote } from "../text.ts";
-
-export const canBeAsked = (task: Task, asker: Task): boolean =>
-  task !== asker && task.kind.takesQuestions && task.context.transcript !== undefined;
 
 function whyUndeliverable(state: Run, { id, asker, to, addressee, generation }: AgentQuestion): string | undefined {
   if (!asker.context.messages.includes(id)) return "the asker was stopped.";

@@ -26,12 +26,12 @@ export interface Asking {
 }
 
 /** Whatever lets a tool run is held to that tool's terms. A repeat is for those who let the step run at all. */
-function termsOf({ team }: Run, task: Task, { topic, tool = task.tool, terms, repeats }: Asking): ReplyTerms {
+function termsOf(state: Run, task: Task, { topic, tool = task.tool, terms, repeats }: Asking): ReplyTerms {
   if (topic === "step") return task.step;
-  if (!["call", "change", "doubt"].includes(topic)) return {};
-  const { groups, expires } = terms ?? termsIn(own(team.tools, tool ?? "")?.approval);
-  if (groups || !repeats) return { groups, expires };
-  const upstream = lineOf(task).flatMap(({ needs }) => withUpstream(needs));
+  if (!["call", "change", "doubt", "compensation"].includes(topic)) return {};
+  const { groups, expires } = terms ?? termsIn(own(state.teamOf(task).tools, tool ?? "")?.approval);
+  if (groups || !(repeats || topic === "compensation")) return { groups, expires };
+  const upstream = lineOf(task.takesBack?.task ?? task).flatMap(({ needs }) => withUpstream(needs));
   return { groups: upstream.find(({ step }) => step.groups)?.step.groups, expires };
 }
 

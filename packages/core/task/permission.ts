@@ -24,14 +24,14 @@ export function fitsApproval({ approval }: Tool, args: JsonObject, validate: Val
 
 const WITH_NETWORK = "This one command would have the network, and could reach any host, this machine too.";
 
-const needsNetwork = ({ team, context }: Run, { tool, args }: Intent): boolean =>
-  !context.unconfined && asksForNetwork(team, tool, args);
+const needsNetwork = (state: Run, task: Task, { tool, args }: Intent): boolean =>
+  !state.context.unconfined && asksForNetwork(state.teamOf(task), tool, args);
 
 /** The terms of the approval that a call needs for its tool's sake, if it needs one. */
 function approvalNeeded({ state, task, call, env }: Calling, intent: Intent): ReplyTerms | undefined {
   const { tool, args } = intent;
   if (call.held?.terms) return call.held.terms;
-  if (needsNetwork(state, intent)) return {};
+  if (needsNetwork(state, task, intent)) return {};
   // Or a refused payment could be made in parts.
   const denied = state.decisions.denialFor(task, tool.name);
   if (denied?.terms) return denied.terms;
@@ -78,7 +78,7 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
     const ofFork = mayRepeat && forkText(state, tool.name);
     return paragraphs([
       question,
-      needsNetwork(state, intent) && WITH_NETWORK,
+      needsNetwork(state, task, intent) && WITH_NETWORK,
       call.held?.token === LOCAL_PORTS && call.held.text,
       occasionOf(task),
       ofFork,

@@ -2,9 +2,9 @@ import type { Draft } from "../../../schemas/types.ts";
 import { event } from "../state/rule.ts";
 import type { Task } from "../state/task.ts";
 
-/** A task with parts would pass feedback on to all of them. */
+/** A task that keeps a plan would pass feedback on to others in it. */
 function goBack(parent: Task, child: string, cause: string): Draft {
-  if (parent.kind.hasParts)
+  if (parent.kind.keepsPlan)
     return parent.isLost ? event("task.reopened", parent, {}) : event("task.invalidated", parent, { because: child });
   const feedback = `${cause}, which your work built on. Use its new result.`;
   return event("task.sent_back", parent, { feedback, counted: false });

@@ -49,7 +49,7 @@ const NOT_RETRIED =
   "It failed, and was not tried again because the user has said something since. It may have taken effect, and is safe to repeat with exactly the same arguments.";
 
 const toolOf = (state: Run, task: Task, { tool, args }: NonNullable<Call["running"]>): Tool | undefined =>
-  args ? own(state.team.tools, tool) : findTool(task.kind.tools(state, task), tool);
+  args ? own(state.teamOf(task).tools, tool) : findTool(task.kind.tools(state, task), tool);
 
 /** Another try of a call that failed or timed out, if its tool is safe to repeat and has one left. */
 function retry({ state, task, call, env }: Calling, result: ToolOutcome, { isCheck }: Extras): Draft[] | undefined {
@@ -64,7 +64,7 @@ function retry({ state, task, call, env }: Calling, result: ToolOutcome, { isChe
     return undefined;
   if (result.status === "failed" && (isCheck || running.args)) return undefined;
   const tool = toolOf(state, task, running);
-  const server = tool?.kind === "mcp" ? own(state.team.mcp, tool.server) : undefined;
+  const server = tool?.kind === "mcp" ? own(state.teamOf(task).mcp, tool.server) : undefined;
   if (call.retries >= ((server ?? tool)?.retries ?? 0)) return undefined;
   const firstMs = optionalMs(server?.backoff) ?? tool?.backoffMs ?? DEFAULT_BACKOFF_MS;
   const retryAt = timeAt(env.nowMs + backoffMs(firstMs, call.retries, env));
@@ -100,7 +100,7 @@ function invocationOf(state: Run, task: Task, call: Call, { playbook, isCheck }:
     seq: running.seq,
     args: checked.args,
     idempotencyKey: running.key,
-    standIn: standInFor(state, tool, checked.args, call),
+    standIn: standInFor({ state, task, call }, tool, checked.args),
     call: call.id,
     context: state.context.labels,
     traceparent: state.context.traceparent,

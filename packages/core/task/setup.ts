@@ -1,7 +1,7 @@
 import { own } from "../../../schemas/json.ts";
 import type { Draft } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../state/outcomes.ts";
-import { DEFAULT_TIMEOUT_MS, placeOf } from "../state/place.ts";
+import { DEFAULT_TIMEOUT_MS, placeOf, teamThatSetsUp } from "../state/place.ts";
 import { event } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
@@ -16,14 +16,16 @@ const ERROR_CHARS = 4000;
 
 /** The call of the team's `setup`, if it has one. */
 export function setupInvocation(state: Run, task: Task): ToolInvocation | undefined {
-  const { team, nonce, unconfined } = state.context;
-  const tool = team.setup === undefined ? undefined : own(team.tools, team.setup);
+  const { nonce, unconfined } = state.context;
+  const team = teamThatSetsUp(state, task);
+  const tool = team && own(team.tools, team.setup ?? "");
   return (
     tool && {
       ...placeOf(state, task),
+      team,
       tool,
       args: {},
-      standIn: standInFor(state, tool, {}),
+      standIn: standInFor({ state, task }, tool, {}),
       idempotencyKey: `${nonce}-setup-${task.context.lease}`,
       timeoutMs: tool.timeoutMs ?? DEFAULT_TIMEOUT_MS,
       mayRunUnconfined: unconfined === true,
@@ -35,7 +37,7 @@ export function setupInvocation(state: Run, task: Task): ToolInvocation | undefi
 
 /** Records how the team's `setup` ended. Unless it succeeded, the task does not get its folder. */
 export function recordSetup(state: Run, task: Task, result: ToolOutcome): Draft[] {
-  const tool = state.team.setup ?? "";
+  const tool = teamThatSetsUp(state, task)?.setup ?? "";
   const output = result.status === "held" ? result.text : asText(result.output);
   const ended = (status: "ok" | "failed" | "held"): Draft =>
     event("workspace.set_up", task, { tool, status, output: clip(output, KEPT_CHARS) });

@@ -5,11 +5,13 @@ import { isCheck } from "../state/judges.ts";
 import type { Calling } from "../state/rule.ts";
 import { event, type Move } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
+import type { Task } from "../state/task.ts";
 import { standInFor } from "../state/trial.ts";
 import { isGuarded } from "../team/guarded.ts";
 import { isBuiltin } from "../toolset/builtins.ts";
 import { awaitsVerdicts } from "../verdicts/repeating.ts";
 import { answer, refuse } from "./calling.ts";
+import { clearTheWay } from "./compensating.ts";
 import { approves, askPerson, consult, denial } from "./people.ts";
 import { withPermission } from "./permission.ts";
 import { sentTo } from "./queues.ts";
@@ -47,13 +49,17 @@ function afterHold(calling: Calling, tool: Tool, proceed: () => Move): Move {
   );
 }
 
+const isPlainStep = (task: Task): boolean => !isCheck(task) && !task.takesBack;
+
 /**
  * What cannot be taken back is not done on the word of a stale verdict. An agent may be half way through its work, which
  * is not worth a check before each call that it could make again.
  */
 function waitsForVerdicts({ state, task }: Calling, tool: Tool): boolean {
-  const isFinal = task.role === undefined ? !isCheck(task) : tool.effect === "once";
-  return isFinal && task.questions.size === 0 && isGuarded(state.team, tool) && awaitsVerdicts(state, task, true);
+  const isFinal = task.role === undefined ? isPlainStep(task) : tool.effect === "once";
+  return (
+    isFinal && task.questions.size === 0 && isGuarded(state.teamOf(task), tool) && awaitsVerdicts(state, task, true)
+  );
 }
 
 /** Starts a tool that an adapter runs, once every approval is in and the task has the workspace. */
@@ -63,11 +69,18 @@ export function execute(calling: Calling, tool: Tool, args: JsonObject): Move {
   const intent = intentOf(calling, tool, args);
   if ("problem" in intent) return refuse(calling, `${tool.name} was not run. ${intent.problem}`);
   // The result's agent hears it as a follow-up in the end.
-  const unheard = task.role === undefined && isGuarded(state.team, tool) && !resultAgent(state) && whyUnheard(state);
+  const unheard =
+    task.role === undefined &&
+    !task.takesBack &&
+    isGuarded(state.teamOf(task), tool) &&
+    !resultAgent(state) &&
+    whyUnheard(state);
   if (unheard) return fail(task, "unmet_requirements", `"${task.id}" was not run. ${unheard}`);
+  const clearing = clearTheWay(state, task, tool);
+  if (clearing) return clearing;
   if (waitsForVerdicts(calling, tool)) return "checks";
   const start = (): Move => {
-    const standIn = standInFor(state, tool, args, call);
+    const standIn = standInFor(calling, tool, args);
     if (standIn?.status === "broken") return fail(task, "not_given", standIn.output);
     if (lacksWorkspace(state, task)) return "workspace";
     const sent = sentTo(state, task, calling.env, tool);

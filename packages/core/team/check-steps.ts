@@ -2,7 +2,7 @@ import type { Means } from "../../../schemas/means.ts";
 import type { JsonObject, Step } from "../../../schemas/types.ts";
 import { choices, quote } from "../text.ts";
 import { checkPaths } from "./check-paths.ts";
-import { changerOf, itemsUsedBy, needsOf, REQUEST, referencesOf } from "./references.ts";
+import { changerOf, itemsUsedBy, namesNoStep, needsOf, REQUEST, referencesOf } from "./references.ts";
 
 /** A mistake in a team or a plan. `path` leads to it, so that a loader can name the line. */
 export interface Problem {
@@ -17,6 +17,7 @@ export interface StepForm {
   readonly key: keyof Step;
   /** The other keys that only such a step may have. */
   readonly ownKeys?: readonly (keyof Step)[];
+  readonly givesNoVerdict?: true;
   check?(step: Step, allowed: StepChoices): Problem | undefined;
 }
 
@@ -24,6 +25,7 @@ export interface StepChoices {
   readonly kinds: readonly StepForm[];
   readonly roles: readonly string[];
   readonly tools: readonly string[];
+  readonly teams: readonly string[];
   readonly allowsTool: (name: string) => boolean;
   readonly outputOf: (role: string) => JsonObject | undefined;
 }
@@ -40,13 +42,19 @@ function* checkKind(step: Step, allowed: StepChoices): Generator<Problem> {
     return;
   }
   const takes = kind.ownKeys?.map((key) => `"${key}"`).join(" and ");
-  for (const other of allowed.kinds.filter((each) => each !== kind)) {
-    for (const key of other.ownKeys?.filter((each) => step[each] !== undefined) ?? [])
-      yield {
-        path: [key],
-        message: `"${key}" belongs to a step with a "${other.key}". Remove it from step "${step.id}"${takes ? `, which takes ${takes}` : ""}.`,
-      };
+  for (const key of new Set(allowed.kinds.flatMap(({ ownKeys = [] }) => ownKeys))) {
+    if (step[key] === undefined || kind.ownKeys?.includes(key)) continue;
+    const other = allowed.kinds.find(({ ownKeys }) => ownKeys?.includes(key));
+    yield {
+      path: [key],
+      message: `"${key}" belongs to a step with a "${other?.key}". Remove it from step "${step.id}"${takes ? `, which takes ${takes}` : ""}.`,
+    };
   }
+  if (kind.givesNoVerdict && step.reviews?.length)
+    yield {
+      path: ["reviews"],
+      message: `A step with a "${kind.key}" gives no verdict. Use "needs" in step "${step.id}".`,
+    };
   const problem = kind.check?.(step, allowed);
   if (problem) yield problem;
 }
@@ -64,7 +72,7 @@ function* checkLinks(step: Step, ids: ReadonlySet<string>): Generator<Problem> {
   if (changer !== undefined && !ids.has(changer)) yield { path: ["when", "$changed"], message: unknown(changer) };
   for (const { from, path, at } of referencesOf(step)) {
     if (typeof from !== "string") yield { path: [...at, "$from"], message: '"$from" takes a step id, or "request".' };
-    else if (from !== REQUEST && !ids.has(from)) yield { path: [...at, "$from"], message: unknown(from) };
+    else if (!namesNoStep(from) && !ids.has(from)) yield { path: [...at, "$from"], message: unknown(from) };
     if (path !== undefined && !isPointer(path)) {
       yield { path: [...at, "path"], message: '"path" takes a JSON Pointer, such as /items/0/name.' };
     }

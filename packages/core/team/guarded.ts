@@ -1,7 +1,9 @@
 import { own } from "../../../schemas/json.ts";
+import type { Step } from "../../../schemas/step.ts";
 import type { Team, Tool } from "../../../schemas/types.ts";
 import { remembering } from "../remember.ts";
 import { lookUpTool, names, splitMcpName } from "../toolset/look-up.ts";
+import { childTeam } from "./child-teams.ts";
 
 /** Built-in tools and saved scripts work on the run's own files, and are in no ledger. */
 export const actsOutside = ({ kind, effect }: Tool): boolean =>
@@ -40,9 +42,21 @@ export function namesGuardedTool(team: Team, name: string): boolean {
   return server !== undefined && !server.repeatable && !checksOf(team).includes(name);
 }
 
-/** The guarded tools that the team's roles and steps can call. */
+/** The guarded tools that the team's roles and steps can call, and the teams that work for it. */
 export function guardedTools(team: Team): string[] {
   const ofRoles = Object.values(team.roles).flatMap(({ tools }) => tools);
-  const ofSteps = (team.plan ?? []).flatMap(({ tool }) => tool ?? []);
-  return [...new Set([...ofRoles, ...ofSteps])].filter((name) => namesGuardedTool(team, name));
+  const ofSteps = (team.plan ?? []).flatMap(({ tool, compensate }) => [tool ?? [], compensate ?? []].flat());
+  const ofTeams = (team.plan ?? []).flatMap((step) => guardedToolsOfChild(team, step));
+  return [...new Set([...ofRoles, ...ofSteps].filter((name) => namesGuardedTool(team, name)).concat(ofTeams))];
 }
+
+const ofChildren = remembering<Team, readonly string[]>();
+
+function guardedToolsOfChild(team: Team, step: Step): readonly string[] {
+  const child = step.team === undefined ? undefined : childTeam(team, step.team);
+  return child ? ofChildren(child, [], () => guardedTools(child)) : [];
+}
+
+/** Whether the step's own tool is guarded, or any of the team that it calls on. */
+export const callsGuardedTool = (team: Team, step: Step): boolean =>
+  namesGuardedTool(team, step.tool ?? "") || guardedToolsOfChild(team, step).length > 0;

@@ -5,6 +5,10 @@ import { follow } from "../toolset/pointer.ts";
 
 /** What `$from` calls the run's request. */
 export const REQUEST = "request";
+/** What it calls the `input` that the team was given as another's step. Without one, that is the request. */
+export const TEAM_INPUT = "$input";
+
+export const namesNoStep = (from: string): boolean => from === REQUEST || from === TEAM_INPUT;
 
 export interface Reference {
   readonly from: Json;
@@ -55,7 +59,9 @@ export const changerOf = ({ when }: Step): string | undefined =>
 
 /** `needs`, and the steps that `reviews`, `$from` and `$changed` imply. */
 export function needsOf(step: Step): string[] {
-  const referred = referencesOf(step).flatMap(({ from }) => (typeof from === "string" && from !== REQUEST ? from : []));
+  const referred = referencesOf(step).flatMap(({ from }) =>
+    typeof from === "string" && !namesNoStep(from) ? from : [],
+  );
   return [...new Set([...(step.needs ?? []), ...(step.reviews ?? []), ...referred].concat(changerOf(step) ?? []))];
 }
 

@@ -1,7 +1,7 @@
 import type { PlannedStep, Step, Team } from "../../../schemas/types.ts";
 import { kept } from "../kept.ts";
 import { excerpt } from "../text.ts";
-import { namesGuardedTool } from "./guarded.ts";
+import { callsGuardedTool } from "./guarded.ts";
 import { needsOf } from "./references.ts";
 
 export type RootStep = Step & Pick<PlannedStep, "verifies" | "holdsBack">;
@@ -39,13 +39,13 @@ function waitingForVerifier(team: Team, steps: readonly Step[]): Step[] {
   const result = resultStep(team);
   const onResult = withDependents(steps, [result]);
   return steps.map((step) => {
-    const waits = step.id !== result && onResult.has(step.id) && namesGuardedTool(team, step.tool ?? "");
+    const waits = step.id !== result && onResult.has(step.id) && callsGuardedTool(team, step);
     return waits ? { ...step, needs: [...(step.needs ?? []), verifierStep(team)] } : step;
   });
 }
 
-const inALine = ({ id, role, task = "", tool, args = {}, ask }: Step): string =>
-  `${id}: ${excerpt(tool ? `run ${tool} ${JSON.stringify(args)}` : (ask ?? `${role}: ${task}`), LINE_CHARS)}`;
+const inALine = ({ id, role, team, task = "", tool, args = {}, ask, wait }: Step): string =>
+  `${id}: ${excerpt(tool ? `run ${tool} ${JSON.stringify(args)}` : (ask ?? (wait ? `wait ${JSON.stringify(wait)}` : `${role ?? team}: ${task}`)), LINE_CHARS)}`;
 
 /** The run's own plan. A lead is a plan of one step, and the verifier is a step that reviews the result. */
 export function rootSteps(team: Team): RootStep[] {

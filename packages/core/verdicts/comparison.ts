@@ -7,9 +7,11 @@ import type { Comparison, Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { isStale } from "./stale.ts";
 
-/** A run that waits or has stopped is brought back by a command, an expiry or a new owner. */
-export const endsAbsence = ({ type, data }: Event): boolean =>
-  ["person.replied", "run.resumed", "run.recovered"].includes(type) || "command" in data;
+/** A run that waits or has stopped is brought back by a command, the end of a wait or a new owner. */
+export const endsAbsence = ({ type, data }: Event, task: Task | undefined): boolean =>
+  ["person.replied", "run.resumed", "run.recovered"].includes(type) ||
+  "command" in data ||
+  (type === "task.completed" && !!task?.kind.onlyWaits);
 
 export function comparisonFor(state: Run, seq: number): Comparison | undefined {
   const standing = [...state.files.sights].filter(

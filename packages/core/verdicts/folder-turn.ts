@@ -12,7 +12,7 @@ const hasYetToPass = (state: Run, check: Task): boolean => (check.result ? isSta
 
 /** From a change until its checks pass, no other run may change the folder. A person may take days, so not meanwhile. */
 export function keepsFolder(state: Run): boolean {
-  if (state.checks.size === 0 || !state.isUnderWay) return false;
+  if (state.checks.size === 0 || !state.isUnderWay || state.isEnding) return false;
   if (state.comparison) return true;
   if (state.busy.size === 0) return false;
   if ([...state.busy].some((task) => isMerging(state, task))) return true;

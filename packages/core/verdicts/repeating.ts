@@ -32,7 +32,7 @@ function keepsWriting(state: Run, task: Task): boolean {
   const starts = task.context.repeatSeqs.filter((seq) => seq > state.context.resumedSeq);
   const own = isCheck(task) ? [] : (state.files.byTask.get(task) ?? []);
   const withChanges = new Set(own.flatMap(({ seq }) => starts.findLast((start) => start < seq) ?? []));
-  return withChanges.size > state.team.limits.reworks;
+  return withChanges.size > state.teamOf(task).limits.reworks;
 }
 
 function whyStopped(state: Run, task: Task): Draft | undefined {

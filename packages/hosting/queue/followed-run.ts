@@ -55,7 +55,9 @@ export class FollowedRun {
         (!this.#isLeaving || had.get(key)?.mustFinish === true);
       const calls = new Map<string, TakenCall>();
       for (const effect of effectsOf(state, task).filter(isWanted)) {
-        const call = had.get(effect.key) ?? new TakenCall(state.id, effect, this.#context, () => !!spentBudget(state));
+        const call =
+          had.get(effect.key) ??
+          new TakenCall(state.id, effect, this.#context, () => !!spentBudget(state, state.tasks.get(effect.task)));
         if (effect.queue?.claimedBy) call.grant();
         calls.set(effect.key, call);
       }

@@ -129,7 +129,7 @@ export class SqliteCustody implements SharedCustody {
       // A process that was suspended, or is busy, has not seen all that waits in the inbox.
       heardUntilMs: (taken) => {
         const replies = this.#inbox(run).filter(
-          ({ command }) => command.type === "reply" && !taken.includes(command.id),
+          ({ command }) => ["reply", "send"].includes(command.type) && !taken.includes(command.id),
         );
         return Math.min(...replies.flatMap(({ acceptedMs }) => acceptedMs ?? []));
       },

@@ -80,7 +80,7 @@ export class RunEffects {
   #reconcileTask(state: RunState, task: Task): void {
     const wanted = effectsOf(state, task);
     // One that pauses before its next try has nothing running, and still has a heartbeat.
-    const isAtWork = wanted.length > 0 || (state.isUnderWay && state.busy.has(task));
+    const isAtWork = wanted.length > 0 || (state.mayMove(task) && state.busy.has(task));
     if (!isAtWork && !this.#byTask.has(task)) return;
     const effects = this.#byTask.get(task) ?? new TaskEffects(this.#ports, state, task, this.#mailbox);
     this.#byTask.set(task, effects);

@@ -148,7 +148,7 @@ export class TaskEffects {
       afterwards: (step) => steps.push(step),
       isBudgetSpent: async () => {
         await this.#mailbox.emptied();
-        return spentBudget(this.#state) !== undefined;
+        return spentBudget(this.#state, this.#task) !== undefined;
       },
     };
     if (!work) {

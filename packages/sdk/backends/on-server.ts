@@ -25,6 +25,8 @@ function submit(client: Client, command: Command): Promise<void> {
       return client.tell(run, { text: command.text, to: command.to }, id);
     case "say":
       return client.say(run, { text: command.text, to: command.to }, id);
+    case "send":
+      return client.send(run, { name: command.name, data: command.data }, id);
     case "rework":
       return client.rework(run, { step: command.step, feedback: command.feedback }, id);
     default:

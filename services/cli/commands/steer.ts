@@ -57,6 +57,14 @@ export function registerSteer(program: Command): void {
     );
 
   program
+    .command("send <run> <name> [json]")
+    .description("give the steps that wait for a name their data, by default true")
+    .does(async (options, run: string, name: string, json: string = "true") => {
+      const { readData } = await import("../sent-data.ts");
+      await submit(options, run, { type: "send", name, data: readData(json) }, "The data is recorded.");
+    });
+
+  program
     .command("rework <run> <step> <feedback>")
     .description("send a step back with feedback, also after the run has ended")
     .does((options, run: string, step: string, feedback: string) =>

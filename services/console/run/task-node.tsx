@@ -1,5 +1,5 @@
 import { Handle, type Node, type NodeProps, Position, useReactFlow } from "@xyflow/react";
-import { Bot, CircleSlash, RotateCw, Undo2, UserRound, Wrench } from "lucide-react";
+import { Bot, CircleSlash, Hourglass, RotateCw, Undo2, UserRound, Users, Wrench } from "lucide-react";
 import { type FocusEvent, memo, type ReactNode, useCallback } from "react";
 import { headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
@@ -13,7 +13,7 @@ import { setbacksOf } from "../model/setbacks.ts";
 import { Badge, StatusIcon } from "../ui/status.tsx";
 import { selectTask } from "./task-link.tsx";
 
-const KINDS = { agent: Bot, tool: Wrench, person: UserRound } as const;
+const KINDS = { agent: Bot, tool: Wrench, person: UserRound, wait: Hourglass, team: Users } as const;
 
 /** Plain values only, so that a task that has not changed is not drawn again. */
 type Card = {

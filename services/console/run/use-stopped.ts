@@ -1,5 +1,5 @@
 import { useCallback } from "react";
-import { statusOf } from "../../../packages/core/projections/summary.ts";
+import { statusOf } from "../../../packages/core/projections/status.ts";
 import { gateway } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import type { History } from "../model/history.ts";

@@ -37,7 +37,7 @@ const ROUTES: readonly (readonly [Need, readonly string[]])[] = [
       "GET /v1/runs/:id/diagnosis",
     ],
   ],
-  [{ on: "run", right: "reply" }, ["POST /v1/runs/:id/questions/:question"]],
+  [{ on: "run", right: "reply" }, ["POST /v1/runs/:id/questions/:question", "POST /v1/runs/:id/send"]],
   [
     { on: "run", right: "steer" },
     [

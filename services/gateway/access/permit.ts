@@ -126,7 +126,7 @@ export class Permit {
     const by = this.caller.sub;
     if (command.type === "start")
       return this.#runs.submit({ ...command, context: this.demandStart(command.team.name, command.context), by });
-    await this.demand(command.type === "reply" ? "reply" : "steer", run);
+    await this.demand(command.type === "reply" || command.type === "send" ? "reply" : "steer", run);
     if (command.type === "resume" && command.team) await this.demandTeam(run, command.team.name);
     if (command.type === "reply") await this.#demandMember(run, command.question);
     await this.#runs.submit({ ...command, by });

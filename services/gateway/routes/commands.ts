@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
 import { z } from "zod";
-import { Accepted, ResumeRequest, ReworkRequest, TellRequest } from "../../../schemas/api.ts";
+import { Accepted, ResumeRequest, ReworkRequest, SendRequest, TellRequest } from "../../../schemas/api.ts";
 import { Reply } from "../../../schemas/question.ts";
 import type { Unaddressed } from "../../../schemas/types.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
@@ -43,6 +43,12 @@ const tell = route("post", "/v1/runs/{id}/tell", "tellRun", {
 const say = route("post", "/v1/runs/{id}/say", "sayToRun", {
   summary: "A message for the run's agent. Its reply comes in the summary's `messages`.",
   request: { headers: KeyHeader, params: RunParams, body: body(TellRequest) },
+  responses,
+});
+
+const send = route("post", "/v1/runs/{id}/send", "sendToRun", {
+  summary: "Give the steps that wait for a name their data. It is kept for those that have yet to begin.",
+  request: { headers: KeyHeader, params: RunParams, body: body(SendRequest) },
   responses,
 });
 
@@ -89,6 +95,11 @@ export function addCommandRoutes(api: Api, { teams, workspaces }: Backend): void
   api.openapi(say, async (c) => {
     const { id } = c.req.valid("param");
     return c.json(await submit(c, id, c.req.valid("header"), { type: "say", ...c.req.valid("json") }), 202);
+  });
+
+  api.openapi(send, async (c) => {
+    const { id } = c.req.valid("param");
+    return c.json(await submit(c, id, c.req.valid("header"), { type: "send", ...c.req.valid("json") }), 202);
   });
 
   api.openapi(rework, async (c) => {

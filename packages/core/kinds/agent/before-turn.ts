@@ -61,9 +61,9 @@ export function endPreparation(task: Agent, { prepLimit, turns }: Role): Move {
 
 /** What its next call sets aside, or undefined if the budget does not allow that call now. */
 export function allowance(state: Run, task: Agent, role: Role): Reservation | undefined {
-  if (spentBudget(state) !== undefined) return undefined;
+  if (spentBudget(state, task) !== undefined) return undefined;
   // What passes the context is compacted before it is sent.
-  return state.team.limits.reserve ? reserve(state, role, Math.min(sizeOf(state, task, role), role.contextTokens)) : {};
+  return reserve(state, task, role, () => Math.min(sizeOf(state, task, role), role.contextTokens));
 }
 
 export function fetchEquipment(state: Run, task: Agent, role: Role, env: RuleEnv): Move {
@@ -71,7 +71,7 @@ export function fetchEquipment(state: Run, task: Agent, role: Role, env: RuleEnv
   if (!role.tools.some(splitMcpName)) return prepare(task);
   // Only the workers of its queue may have its MCP servers.
   const proceed = (): Move => prepare(task, sentTo(state, task, env));
-  const question = state.team.mcpOffer?.question;
+  const question = state.teamOf(task).mcpOffer?.question;
   if (question === undefined || state.context.serversAllowed !== undefined) return proceed();
   // One question serves the run. A second would still be open when its agent went on.
   if ([...state.questions.values()].some(({ topic }) => topic === "servers")) return "person";

@@ -23,8 +23,8 @@ const FIRST_PAUSE_MS = 1000;
 /** With its jitter, a pause is at most 30 s. */
 const LONGEST_PAUSE_MS = 24_000;
 
-const choicesOf = ({ team }: Run, { step }: Task): string[] => {
-  const role = own(team.roles, step.role ?? "");
+const choicesOf = (state: Run, task: Task): string[] => {
+  const role = own(state.teamOf(task).roles, task.step.role ?? "");
   return role ? modelsOf(role) : [];
 };
 
@@ -76,7 +76,7 @@ export function recordFailure(state: Run, task: Agent, role: Role, failure: Mode
     kind,
     message,
     status,
-    usage: usage && priced(state.team, role.model, usage),
+    usage: usage && priced(state.teamOf(task), role.model, usage),
     requestHash,
     queuedMs,
   };
@@ -127,7 +127,7 @@ export function listenForModel(state: Run, task: Task): Effect[] {
   if (!outage) return [];
   const work = (): Work => ({
     type: "service",
-    team: state.team,
+    team: state.teamOf(task),
     models: choicesOf(state, task).filter((model, index) => index === 0 || !unusable.includes(model)),
     failures,
     isElsewhere: queue !== undefined,

@@ -51,12 +51,12 @@ export function preparation(state: Run, task: Agent): Effect {
     ...equip,
     work: (env) =>
       playbook && step && !needsEquipment(state, task)
-        ? { type: "memories", playbook: playbook.name, step, team: state.team, context: state.context.labels }
+        ? { type: "memories", playbook: playbook.name, step, team: state.teamOf(task), context: state.context.labels }
         : equip.work(env),
     on: {
       ...equip.on,
       equipped: ({ equipment: found }) => {
-        const misfits = role && found.playbook ? playbookMisfits(found.playbook, role, state.team) : [];
+        const misfits = role && found.playbook ? playbookMisfits(found.playbook, role, state.teamOf(task)) : [];
         return misfits.length > 0 ? fail(task, "tool_unavailable", misfits.join(" ")) : recordEquipment(task, found);
       },
       memories: ({ memories }) => [

@@ -22,7 +22,9 @@ const lookedUp = remembering<object, readonly Tool[]>();
 export function listedTools(state: Run, task: Agent): readonly Tool[] {
   const role = state.roleOf(task);
   const { equipment } = task.context;
-  return role ? lookedUp(equipment ?? role, [role, state.team], () => lookUpTools(role, state.team, equipment)) : [];
+  return role
+    ? lookedUp(equipment ?? role, [role, state.teamOf(task)], () => lookUpTools(role, state.teamOf(task), equipment))
+    : [];
 }
 
 /** The playbook step that the agent has been shown and has not closed. */
@@ -51,7 +53,7 @@ export const endingTool = ({ step }: Agent): BuiltinName =>
 
 function givenTools(state: Run, task: Agent, role: Role): BuiltinName[] {
   const given: BuiltinName[] = [endingTool(task), "give_up"];
-  if (role.delegates.length > 0 && task.depth < state.team.limits.depth)
+  if (role.delegates.length > 0 && task.depth < state.teamOf(task).limits.depth)
     given.push("delegate", "plan", "continue_plan");
   if (task.context.playbook) given.push("step_done");
   return given;
@@ -95,7 +97,7 @@ export function whyWithheld(state: Run, task: Agent, name: string): string | und
     return "No work starts before a person approves your approach. Reply in text with how you will go about the steps.";
   if (endsTask(name)) return `Your task ends with ${endingTool(task)}.`;
   if (handsOutWork(name) && role.delegates.length > 0)
-    return `Work cannot be handed further down (limits.depth is ${state.team.limits.depth}). Do it yourself.`;
+    return `Work cannot be handed further down (limits.depth is ${state.teamOf(task).limits.depth}). Do it yourself.`;
   if (!findTool(listedTools(state, task), name)) return undefined;
   const step = currentStep(task);
   return step ? `The playbook step "${step.id}" does not name it.` : "No playbook step that names it is open.";

@@ -84,7 +84,7 @@ export function modelCall(state: Run, task: Agent): Effect[] {
       run: state.id,
       task: task.id,
       seq,
-      team: state.team,
+      team: state.teamOf(task),
       request,
       timeoutMs,
       stallMs,

@@ -43,7 +43,7 @@ export function gatedSteps(state: Run, task: Task): Task[] {
       if (next.step.role === undefined && next.needs.includes(each) && next.plan?.includes(next)) reached.add(next);
   }
   return [...reached].filter(
-    ({ step, kind }) => kind.hasEffect?.(step, state.team) && !takesResultOf(step, asking.step.id),
+    ({ step, kind }) => kind.hasEffect?.(step, state.teamOf(task)) && !takesResultOf(step, asking.step.id),
   );
 }
 

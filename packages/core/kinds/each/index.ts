@@ -4,6 +4,7 @@ import { event, type Move, type RuleEnv } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
 import type { Task } from "../../state/task.ts";
 import { mayWait, outTo, STAY } from "../../state/task-chart.ts";
+import { workThroughPlan } from "../../task/kept-plan.ts";
 import { stepChart } from "../../task/lifecycle.ts";
 import { fail } from "../../task/stopping.ts";
 import { shortList } from "../../text.ts";
@@ -30,17 +31,8 @@ function gather(task: Task, { steps }: Plan): Move {
   );
 }
 
-/** Each attempt makes the list anew, has the items that lack a result run, and gathers the results. */
-function work(state: Run, task: Task, env: RuleEnv): Move {
-  const [plan] = task.everyPlan;
-  // The items of an attempt that was cut short are being stopped.
-  if (plan?.isAbandoned && plan.state !== "ended") return "children";
-  if (!plan?.isListed) return list(state, task, plan, env);
-  if (plan.state !== "ended") return "children";
-  return plan.context.endedSeq < plan.context.listedSeq
-    ? [event("plan.reopened", task, { plan: plan.id })]
-    : gather(task, plan);
-}
+const work = (state: Run, task: Task, env: RuleEnv): Move =>
+  workThroughPlan(task, { write: (plan) => list(state, task, plan, env), gather: (plan) => gather(task, plan) });
 
 const chart = stepChart("each", {
   ready: mayWait({
@@ -59,10 +51,13 @@ export const eachOf = (inner: StepKind): StepKind => ({
   gist: inner.gist,
   canBeTold: inner.canBeTold,
   isDoneByPerson: inner.isDoneByPerson,
+  keepsPlan: true,
   hasParts: true,
+  passesFeedbackTo: () => true,
   stepOfPart: itemOf,
   role: () => undefined,
   tool: () => undefined,
+  compensation: () => undefined,
   keepsRunning: () => [],
   takesSlot: false,
   takesWorkspace: false,

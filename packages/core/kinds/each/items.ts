@@ -3,6 +3,7 @@ import { inKeyOrder } from "../../../../schemas/json.ts";
 import type { Item, Json, JsonObject, PlannedStep } from "../../../../schemas/types.ts";
 import { placeIn, readingsOf, shown } from "../../plan/condition.ts";
 import { lookUpIn } from "../../plan/inputs.ts";
+import { whyNoRoomFor } from "../../plan/planned-steps.ts";
 import type { RuleEnv } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
 import type { Task } from "../../state/task.ts";
@@ -15,8 +16,9 @@ type Listing =
   { readonly list: readonly Json[]; readonly parts: JsonObject | undefined } | { readonly problem: string };
 
 /** An item does not rest on the result that holds its list, so it carries what else the step takes from there. */
-function listOf(state: Run, { step, context }: Task): Listing {
-  const lookUp = lookUpIn(state, context.basis);
+function listOf(state: Run, task: Task): Listing {
+  const { step, context } = task;
+  const lookUp = lookUpIn(state, task, context.basis);
   const found = resolveReferences(step.each as Json, lookUp);
   if ("problem" in found) return found;
   const source = sourceOf(step) ?? "";
@@ -59,11 +61,8 @@ export function itemSteps(state: Run, task: Task, { digest }: RuleEnv): PlannedS
       item,
     };
   });
-  const left = Math.max(state.team.limits.tasks - state.taskCount, 0);
-  if (added <= left) return steps;
-  return {
-    problem: `it needs ${added} more tasks, and the run may make only ${left}. Raise limits.tasks, then resume the run with the changed team`,
-  };
+  const problem = whyNoRoomFor(state, added);
+  return problem ? { problem } : steps;
 }
 
 /** An item's whole step. It rests on the list's other needs, and on the list itself only if it reviews that. */

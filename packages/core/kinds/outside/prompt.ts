@@ -32,7 +32,7 @@ export function howToEnd(task: Outsider, role: Role): string {
 export function toolsShown(state: Run, task: Outsider, role: Role): ToolOffer[] {
   const all = new Map([...task.kind.tools(state, task), ...task.kind.offers(state, task)].map((it) => [it.name, it]));
   for (const name of ["step_done", PERMISSION, ...(role.output ? [] : ["finish"])]) all.delete(name);
-  return [...all.values()].map((tool) => offerOf(tool, role, state));
+  return [...all.values()].map((tool) => offerOf(tool, role, state, task));
 }
 
 const toolsNote = (tools: readonly ToolOffer[]): string =>

@@ -112,7 +112,7 @@ export const stay = (state: Run, task: Outsider): Effect => ({
 
 /** One prompt can be an hour's work, so the budget does not wait for its end. */
 export function keepToBudget(state: Run, task: Outsider): Move {
-  const message = task.context.sessionCost === undefined ? undefined : spentBudget(state);
+  const message = task.context.sessionCost === undefined ? undefined : spentBudget(state, task);
   return message
     ? [event("model.failed", task, { request: task.context.enteredSeq, kind: "transient", message })]
     : undefined;

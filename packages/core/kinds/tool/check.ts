@@ -147,7 +147,7 @@ export function concludeFailedCheck(state: Run, task: Task, result: EntryOf<"res
   const wasInVain = failedInVain(state, task);
   // Items that were singled out, and found nothing to change, may have been the wrong ones.
   const blamed = wasInVain ? reviewedTasks(task) : blamedTasks(state, task, asText(output));
-  const isSpent = blamed.some((id) => (state.tasks.get(id)?.context.reworks ?? 0) >= state.team.limits.reworks);
+  const isSpent = blamed.some((id) => (state.tasks.get(id)?.context.reworks ?? 0) >= state.teamOf(task).limits.reworks);
   if (found?.status === "failed" && (wasInVain || isSpent)) return askToAccept(state, task, result, found.output);
   const feedback = paragraphs([
     occasionOf(task),

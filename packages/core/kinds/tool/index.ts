@@ -1,11 +1,14 @@
+import type { Step } from "../../../../schemas/step.ts";
 import { isCheck } from "../../state/judges.ts";
 import type { StepKind } from "../../state/kind.ts";
+import type { State } from "../../state/task-chart.ts";
 import { mayWait, STAY, type Transitions, to } from "../../state/task-chart.ts";
 import { stepChart } from "../../task/lifecycle.ts";
 import { equipment, preparing } from "../../task/preparation.ts";
 import { CALLS, callRetries, runningCalls, showCalls } from "../../task/running-call.ts";
 import { HANDS_IN, landing } from "../../task/workspace.ts";
 import { choices, quote } from "../../text.ts";
+import { isBuiltin } from "../../toolset/builtins.ts";
 import { lookUpTool } from "../../toolset/look-up.ts";
 import { USUAL } from "../usual.ts";
 import { CHECK_MEMORY } from "./check.ts";
@@ -19,11 +22,32 @@ const AFTER_CALL: Transitions = {
   "tool.requested": to("calling"),
 };
 
+function whyCannotCompensate({ id, reviews }: Step, tool: string): string | false {
+  if (reviews?.length) return `Step "${id}" is a check, which is made again as files change. Remove "compensate".`;
+  return (
+    isBuiltin(tool) &&
+    `A compensation is called with { args, result }, which ${tool} does not take. Declare a tool for it.`
+  );
+}
+
+/** A call that is in doubt leads to the state `doubting`. */
+export const calling = (doubting: string): State =>
+  mayWait({
+    description: "It gets leave for its call, and makes it.",
+    meta: {
+      rule: makeCall,
+      awaits: (state, task) => runningCalls(state, task, { isCheck: isCheck(task) }),
+      waits: callRetries,
+      shows: showCalls,
+    },
+    on: { ...CALLS, "tool.completed": to("concluding"), "tool.in_doubt": to(doubting) },
+  });
+
 /** A step that is one tool call, with no model. */
 export const toolStep: StepKind = {
   ...USUAL,
   key: "tool",
-  ownKeys: ["args", "baseline"],
+  ownKeys: ["args", "baseline", "compensate"],
   chart: stepChart(
     "tool",
     {
@@ -33,16 +57,7 @@ export const toolStep: StepKind = {
         on: { "task.preparing": to("preparing"), "tool.requested": to("calling") },
       },
       preparing: preparing((state, task) => [equipment(state, task, { tools: [task.step.tool ?? ""] })]),
-      calling: mayWait({
-        description: "It gets leave for its call, and makes it.",
-        meta: {
-          rule: makeCall,
-          awaits: (state, task) => runningCalls(state, task, { isCheck: isCheck(task) }),
-          waits: callRetries,
-          shows: showCalls,
-        },
-        on: { ...CALLS, "tool.completed": to("concluding"), "tool.in_doubt": to("inDoubt") },
-      }),
+      calling: calling("inDoubt"),
       inDoubt: mayWait({
         description: "A person says what became of the call.",
         meta: { rule: settleDoubt },
@@ -59,19 +74,26 @@ export const toolStep: StepKind = {
   ),
   givesLog: true,
   tool: ({ tool }) => tool,
+  compensation: ({ compensate }) => compensate,
   checks: ({ reviews }) => !!reviews?.length,
   doer: ({ tool = "" }) => tool,
   gist: ({ tool }) => tool,
   describe: ({ tool, args = {} }) => `run ${tool} ${JSON.stringify(args)}`,
-  check({ id, tool = "", baseline, reviews }, { tools, allowsTool }) {
-    if (!allowsTool(tool))
-      return { path: ["tool"], message: `Step "${id}" cannot use the tool ${quote(tool)}. ${choices(tool, tools)}` };
+  check(step, { tools, allowsTool }) {
+    const { id, baseline, reviews, compensate } = step;
+    for (const key of ["tool", "compensate"] as const) {
+      const name = step[key];
+      if (name !== undefined && !allowsTool(name))
+        return { path: [key], message: `Step "${id}" cannot use the tool ${quote(name)}. ${choices(name, tools)}` };
+    }
+    const unfit = compensate !== undefined && whyCannotCompensate(step, compensate);
+    if (unfit) return { path: ["compensate"], message: unfit };
     const message = `"baseline" is for a check, and step "${id}" reviews nothing. Add "reviews", or remove it.`;
     return baseline && !reviews?.length ? { path: ["baseline"], message } : undefined;
   },
   // An MCP tool's effect is not known before its server runs, and is `once` unless the server says otherwise.
-  actsOnce: ({ tool = "", reviews }, team) =>
-    !reviews?.length && (lookUpTool(tool, team)[0]?.effect ?? "once") === "once",
+  actsOnce: ({ tool = "", reviews, compensate }, team) =>
+    !reviews?.length && compensate === undefined && (lookUpTool(tool, team)[0]?.effect ?? "once") === "once",
   hasEffect: ({ tool = "" }, team) => lookUpTool(tool, team)[0]?.effect !== "none",
   tools: ownTool,
 };

@@ -9,6 +9,7 @@ import { event, type Move, type RuleEnv } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
 import type { Task } from "../../state/task.ts";
 import { type EntryOf, lastEntry } from "../../state/transcript.ts";
+import { employerOf } from "../../state/under-review.ts";
 import { argumentsOf, lacking, refuse } from "../../task/calling.ts";
 import { approves, consult, denial } from "../../task/people.ts";
 import { prepare } from "../../task/preparation.ts";
@@ -22,8 +23,8 @@ import { concludeFailedCheck, ownResult } from "./check.ts";
 
 const ERROR_CHARS = 4000;
 
-export const ownTool = ({ team }: Run, { step, context, parent }: Task): Tool[] =>
-  lookUpTool(step.tool ?? "", team, context.equipment ?? parent?.context.equipment);
+export const ownTool = (state: Run, task: Task): Tool[] =>
+  lookUpTool(task.step.tool ?? "", state.teamOf(task), task.context.equipment ?? employerOf(task)?.context.equipment);
 
 function withArguments(state: Run, task: Task, proceed: (args: Json) => Move): Move {
   const args = resolveAgainst(state, task, task.context.basis, task.step.args ?? {});

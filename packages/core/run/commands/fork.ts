@@ -3,6 +3,7 @@ import type { Inheritance } from "../../repeats/inheritance.ts";
 import { toolAndKey } from "../../state/ledger/entry.ts";
 import { event, type RuleEnv } from "../../state/rule.ts";
 import type { Task } from "../../state/task.ts";
+import { hasCompensations } from "../../task/compensating.ts";
 import type { RunState } from "../run-state.ts";
 import { changeTeam } from "./resume.ts";
 import { newNonce } from "./start.ts";
@@ -40,6 +41,7 @@ export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
       ...data,
       ...(fresh && { fresh }),
       ...(made && { made }),
+      ...(state.phase === "cancelling" && hasCompensations(state) && { mayCompensate: true }),
       ...(given.hasLaterFiles && { hasLaterFiles: true }),
     }),
     ...(team ? changeTeam(state, team, id) : []),

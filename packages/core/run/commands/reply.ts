@@ -5,7 +5,7 @@ import { quote } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
 
 /** Here free text could be taken for a yes or for a no, and a guess might let an effect through. */
-const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined", "servers", "check"];
+const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined", "servers", "check", "compensation"];
 
 export function reply(
   state: RunState,
@@ -13,7 +13,7 @@ export function reply(
   acceptedMs: number,
 ): Draft[] {
   // A task may have been stopped earlier in this batch, and its questions not yet released.
-  const open = state.phase === "running" ? [...state.questions.values()].filter(({ id, task }) => task.awaits(id)) : [];
+  const open = state.openQuestions.filter(({ id, task }) => task.awaits(id));
   const question = open.find(({ id }) => id === questionId);
   if (!question) {
     const ids = open.map(({ id }) => id);

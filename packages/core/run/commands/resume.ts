@@ -1,34 +1,47 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
-import { inKeyOrder, own } from "../../../../schemas/json.ts";
+import { isSameJson, own } from "../../../../schemas/json.ts";
+import type { Step } from "../../../../schemas/step.ts";
 import type { CommandOf, Draft, Team } from "../../../../schemas/types.ts";
+import { kept } from "../../kept.ts";
 import { kindOf } from "../../kinds/index.ts";
 import { planSteps } from "../../plan/planned-steps.ts";
 import { isRepeatable } from "../../state/command-ids.ts";
 import { event } from "../../state/rule.ts";
+import type { Task } from "../../state/task.ts";
 import { rootSteps } from "../../team/root-steps.ts";
 import type { RunState } from "../run-state.ts";
 
-const isSame = (a: unknown, b: unknown): boolean => JSON.stringify(a, inKeyOrder) === JSON.stringify(b, inKeyOrder);
+/** A step of a team's own plan is written anew from the changed team. Any other stays as it is. */
+function misfitOf(state: RunState, task: Task, team: Team, written: ReadonlyMap<string, Step>): string | undefined {
+  const { step, plan, hasBegun, partOf } = task;
+  const isTeams = plan === state.root || plan?.isOfTeam;
+  if ((isTeams && !hasBegun) || partOf) return undefined;
+  const successor = isTeams ? written.get(step.id) : step;
+  if (!successor) return `it lacks the step "${task.id}", which has started`;
+  const kind = kindOf(successor, team);
+  if (kind !== state.kindOf(step, state.teamOf(task)))
+    return `it makes "${task.id}", which has started, another kind of step`;
+  if (kind.team?.(successor) !== kind.team?.(step)) return `it gives "${task.id}", which has started, another team`;
+  if (successor.role !== undefined && !own(team.roles, successor.role))
+    return `it lacks the role "${successor.role}", which is in use`;
+  return undefined;
+}
 
 /** A new team may change anything but what the run's tasks so far depend on. */
-function misfit(state: RunState, team: Team): string | undefined {
-  if (team.lead !== state.team.lead) return "it has another lead";
-  const steps = new Map(rootSteps(team).map((step) => [step.id, step]));
-  for (const { step, plan, hasBegun, partOf } of state.tasks.values()) {
-    const isRoot = plan === state.root;
-    if ((isRoot && !hasBegun) || partOf) continue;
-    const successor = isRoot ? steps.get(step.id) : step;
-    if (!successor) return `it lacks the step "${step.id}", which has started`;
-    if (kindOf(successor, team) !== state.kindOf(step))
-      return `it makes "${step.id}", which has started, another kind of step`;
-    if (successor.role !== undefined && !own(team.roles, successor.role))
-      return `it lacks the role "${successor.role}", which is in use`;
+function misfit(state: RunState, top: Team): string | undefined {
+  if (top.lead !== state.team.lead) return "it has another lead";
+  const written = new Map<Team, Map<string, Step>>();
+  for (const task of state.tasks.values()) {
+    const team = state.teamOf(task, top);
+    const steps = kept(written, team, () => new Map(rootSteps(team).map((step) => [step.id, step])));
+    const problem = misfitOf(state, task, team, steps);
+    if (problem) return problem;
   }
   return undefined;
 }
 
 export function changeTeam(state: RunState, team: Team, command: string): Draft[] {
-  if (isSame(team, state.team)) return [];
+  if (isSameJson(team, state.team)) return [];
   const problem = misfit(state, team);
   if (problem) {
     throw new ArtelError(
@@ -45,18 +58,20 @@ export function reviseRoot(state: RunState): Draft[] | undefined {
   const { root } = state;
   if (!root) return undefined;
   const steps = planSteps(state, rootSteps(state.team), root);
-  return isSame(steps, [...root.context.steps.values()])
+  return isSameJson(steps, [...root.context.steps.values()])
     ? undefined
     : [event("plan.revised", undefined, { plan: root.id, steps })];
 }
 
 export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draft[] {
-  if (state.phase !== "running" && state.phase !== "failed") return [];
+  if (state.hasEnded && state.phase !== "failed") return [];
   const changes = team ? changeTeam(state, team, id) : [];
   if (state.phase === "failed") return [...changes, event("run.resumed", undefined, { command: id })];
   // Otherwise the run would go on only to fail with the old error, and want a second `resume`.
   const retries =
-    state.modes.handOver === "cutOff" && state.steps.some((task) => task.state === "failed" && !task.plan?.isAbandoned);
+    !state.isEnding &&
+    state.modes.handOver === "cutOff" &&
+    state.steps.some((task) => task.state === "failed" && !task.plan?.isAbandoned);
   if (retries) return [...changes, event("run.nudged", undefined, { command: id, retries })];
   const isRecorded = state.isDormant || (changes.length === 0 && isRepeatable(id));
   return isRecorded ? [...changes, event("run.nudged", undefined, { command: id })] : changes;

@@ -17,13 +17,13 @@ export const canGoBack = (task: Task): boolean =>
   isCurrent(task) &&
   (!task.parent || canGoBack(task.parent));
 
-export function refuseWhileCancelling({ id, phase }: RunState): void {
-  if (phase === "cancelling")
-    throw new ArtelError("conflict", `Run ${id} is being cancelled.`, "Try again once it has ended.");
+export function refuseWhileEnding({ id, phase, isEnding }: RunState): void {
+  const doing = phase === "failing" ? "has failed, and is taking its calls back" : "is being cancelled";
+  if (isEnding) throw new ArtelError("conflict", `Run ${id} ${doing}.`, "Try again once it has ended.");
 }
 
 export function rework(state: RunState, { id, step, feedback }: Omit<CommandOf<"rework">, "type">): Draft[] {
-  refuseWhileCancelling(state);
+  refuseWhileEnding(state);
   const candidates = [...state.tasks.values()].filter(canGoBack);
   const task = candidates.find((each) => each.id === step) ?? candidates.findLast((each) => each.step.id === step);
   if (!task) {

@@ -4,7 +4,7 @@ import { event } from "../../state/rule.ts";
 import { resultStep, rootSteps } from "../../team/root-steps.ts";
 import { quote, shortList } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
-import { refuseWhileCancelling } from "./rework.ts";
+import { refuseWhileEnding } from "./rework.ts";
 import { addressee, canBeTold } from "./tell.ts";
 
 function refuseUnheard(state: RunState, id: string): never {
@@ -22,7 +22,7 @@ function checkResultAgent(state: RunState): void {
 }
 
 export function say(state: RunState, { id, text, to: name }: CommandOf<"say">): Draft[] {
-  refuseWhileCancelling(state);
+  refuseWhileEnding(state);
   const task = name === undefined ? undefined : addressee(state, name);
   if (!task) checkResultAgent(state);
   else if (!task.kind.listens) refuseUnheard(state, task.id);

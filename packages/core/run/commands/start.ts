@@ -5,6 +5,7 @@ import { splitModelName } from "../../../../schemas/names.ts";
 import type { Brief, CommandOf, Context, Draft } from "../../../../schemas/types.ts";
 import { event } from "../../state/rule.ts";
 import { WORDING } from "../../state/wording.ts";
+import { withItsTeams } from "../../team/child-teams.ts";
 import { quote } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
 
@@ -80,7 +81,8 @@ export function assertSameBrief(run: string, recorded: Briefed, given: Briefed):
 /** Every agent is shown the brief, so each must be able to see its pictures. */
 export function refuseUnseen({ team, attachments = [] }: CommandOf<"start">): void {
   const picture = attachments.find(({ media, text }) => media && text === undefined);
-  const blind = picture && Object.entries(team.roles).find(([, { model }]) => cannotSee(splitModelName(model).model));
+  const roles = withItsTeams(team).flatMap((each) => Object.entries(each.roles));
+  const blind = picture && roles.find(([, { model }]) => cannotSee(splitModelName(model).model));
   if (!blind) return;
   const problem = `The attachment ${quote(picture.name)} is a picture, and ${blind[1].model} of the role "${blind[0]}" cannot see pictures.`;
   throw new ArtelError("invalid_request", problem, "Give that role a model that can, or leave the file out.");

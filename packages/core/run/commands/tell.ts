@@ -7,7 +7,7 @@ import { followUp } from "../../state/words.ts";
 import { resultStep } from "../../team/root-steps.ts";
 import { choices, quote, shortList } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
-import { canGoBack, refuseWhileCancelling, rework } from "./rework.ts";
+import { canGoBack, refuseWhileEnding, rework } from "./rework.ts";
 
 const MAX_NAMED = 20;
 
@@ -70,7 +70,7 @@ const finishedItems = ({ parts, everyPlan: [plan] }: Task): Task[] =>
   plan?.state === "running" ? parts.filter(({ state }) => state === "completed") : [];
 
 export function tell(state: RunState, { id, run, text, to }: CommandOf<"tell">): Draft[] {
-  refuseWhileCancelling(state);
+  refuseWhileEnding(state);
   if (state.phase === "cancelled")
     throw new ArtelError(
       "conflict",

@@ -74,7 +74,9 @@ export class Decisions {
     if ("text" in reply) {
       // Only a step whose call is in doubt takes an answer, which is that call's output.
       const inDoubt = state.ledger.madeUnder(task).at(-1);
-      if (inDoubt && topic === "doubt") inDoubt.isConfirmed = true;
+      if (!inDoubt || topic !== "doubt") return;
+      inDoubt.isConfirmed = true;
+      inDoubt.output = reply.text;
       return;
     }
     if (!reply.approve) {

@@ -1,5 +1,5 @@
 import { inKeyOrder } from "../../../../schemas/json.ts";
-import type { CallOutcome, JsonObject, LedgerLine, Tool } from "../../../../schemas/types.ts";
+import type { CallOutcome, Json, JsonObject, LedgerLine, Tool } from "../../../../schemas/types.ts";
 import { checkArguments } from "../../toolset/arguments.ts";
 import type { Task } from "../task.ts";
 import { lineOf } from "../under-review.ts";
@@ -47,6 +47,14 @@ export class Entry {
   isClosed = false;
   /** It succeeded in a plan that failed, which its owner may well write out again. */
   isOfFailedPlan = false;
+  /** What a tool step's call returned. */
+  output: Json = null;
+  /** The task that has been set to take it back. There is never a second. */
+  compensation: Task | undefined;
+  /** It has been taken back, or has taken another back. Either way its key is not used again. */
+  isSpent = false;
+  /** Its compensation has acted, or may have. */
+  mayBeUndone = false;
 
   readonly #written: string;
   #args: JsonObject | undefined;
@@ -86,21 +94,35 @@ export class Entry {
 
   /** Whether the work that made it still counts. A step that failed goes on where it stood, and a child does not. */
   get stands(): boolean {
-    return !this.isWithdrawn && !lineOf(this.task).some((task) => (task.parent && task.isLost) || hasLeftItsList(task));
+    return (
+      !this.isWithdrawn &&
+      !lineOf(this.task).some((task) => (task.parent && task.isLost && !task.plan?.isOfTeam) || hasLeftItsList(task))
+    );
   }
 
   /** It may have acted, and the run may not know that. */
   get isOpen(): boolean {
-    if (this.isUnderWay || this.isSettled || this.isClosed) return false;
+    if (this.isUnderWay || this.isSettled || this.isClosed || this.isSpent) return false;
     return this.outcome === "unknown" || (this.outcome === "done" && !this.stands);
   }
 
   /** A later call may be this one again, until one has succeeded under its key. */
   get isLoose(): boolean {
-    return this.isOpen || (!this.isSettled && (this.isClosed || this.isOfFailedPlan));
+    return this.isOpen || (!this.isSettled && !this.isSpent && (this.isClosed || this.isOfFailedPlan));
+  }
+
+  /** Its step names a compensation, and nobody has dealt with what it may have done. */
+  get canBeTakenBack(): boolean {
+    if (this.compensation || this.isUnderWay || this.isSettled || this.task.compensation === undefined) return false;
+    return this.outcome === "done" || (this.outcome === "unknown" && !this.isClosed);
+  }
+
+  get isCompensated(): boolean {
+    return this.isSpent && this.compensation !== undefined;
   }
 
   get line(): LedgerLine {
-    return { task: this.task.id, tool: this.tool.name, args: this.args, key: this.key, outcome: this.outcome };
+    const { task, tool, args, key, outcome, isCompensated } = this;
+    return { task: task.id, tool: tool.name, args, key, outcome, ...(isCompensated && { compensated: true }) };
   }
 }

@@ -10,6 +10,7 @@ import { standInFor } from "../trial.ts";
 import { lineOf, withChildren } from "../under-review.ts";
 import { isFollowUp } from "../words.ts";
 import { joinedAfter } from "./binding.ts";
+import { Compensations } from "./compensations.ts";
 import { Entry, toolAndKey } from "./entry.ts";
 import { LooseEnds } from "./loose-ends.ts";
 
@@ -31,6 +32,7 @@ export class Ledger {
   /** By the seq of their first `tool.started`, and so in order. */
   readonly entries: Map<number, Entry> = new Map();
   readonly looseEnds: LooseEnds = new LooseEnds();
+  readonly compensations: Compensations = new Compensations();
   readonly #byTask: Map<Task, Entry[]> = new Map();
   /** Only those that are `idempotent`. */
   readonly #byKey: Map<string, Entry[]> = new Map();
@@ -59,8 +61,8 @@ export class Ledger {
 
   guards(state: Run, task: Task, tool: Tool): boolean {
     // A model may plan a check of its own, as long as that cannot reach beyond the files.
-    const isHarmlessCheck = isCheck(task) && isConfined(state.team, tool);
-    return isGuarded(state.team, tool) && !isHarmlessCheck && !this.#checks.has(tool.name);
+    const isHarmlessCheck = isCheck(task) && isConfined(state.teamOf(task), tool);
+    return isGuarded(state.teamOf(task), tool) && !isHarmlessCheck && !this.#checks.has(tool.name);
   }
 
   /** Call it before the event is applied, which makes a task forget its calls and its plans. */
@@ -78,10 +80,11 @@ export class Ledger {
   /** Call it once the event has been applied. */
   noteAfter(state: Run, event: Event, task: Task | undefined): void {
     if (!task || this.entries.size === 0) return;
+    this.compensations.note(this, event, task);
     const isLost = event.type === "task.failed" || event.type === "task.cancelled" || event.type === "task.skipped";
     const hasNewList = event.type === "plan.revised" && state.plans.get(event.data.plan)?.isOfParts;
     if (isLost || hasNewList) for (const entry of this.madeUnder(task)) this.looseEnds.note(entry);
-    const ended = event.type === "plan.ended" && !task.kind.hasParts ? state.plans.get(event.data.plan) : undefined;
+    const ended = event.type === "plan.ended" && !task.kind.keepsPlan ? state.plans.get(event.data.plan) : undefined;
     if (!ended?.steps.some((step) => step.state === "failed")) return;
     for (const entry of ended.steps.flatMap((step) => this.madeUnder(step))) {
       entry.isOfFailedPlan = entry.outcome === "done";
@@ -90,7 +93,7 @@ export class Ledger {
   }
 
   #start(state: Run, { seq, data }: Event<"tool.started">, task: Task): void {
-    if (data.effect === "none" || isBuiltin(data.tool)) return;
+    if ((data.effect === "none" || isBuiltin(data.tool)) && task.compensation === undefined) return;
     const entry = this.#underWay.get(data.call) ?? this.#add(state, seq, data, task);
     // On a queue, nothing happens until a worker has claimed the call.
     if (entry) entry.isActing = data.queue === undefined;
@@ -98,9 +101,12 @@ export class Ledger {
 
   #add(state: Run, seq: number, data: Event<"tool.started">["data"], task: Task): Entry | undefined {
     const call = task.context.calls.find(({ id }) => id === data.call);
-    const tool = findTool(task.kind.tools(state, task), data.tool) ?? lookUpTool(data.tool, state.team)[0];
-    if (!call || !tool || !actsOutside(tool) || standInFor(state, tool, {}, call)) return undefined;
-    const start = { seq, task, tool, key: data.key, isGuarded: this.guards(state, task, tool) };
+    const tool = findTool(task.kind.tools(state, task), data.tool) ?? lookUpTool(data.tool, state.teamOf(task))[0];
+    if (!call || !tool) return undefined;
+    const isReal = actsOutside(tool) && !standInFor({ state, task, call }, tool, {});
+    // Whatever its tool, a call that may be taken back must be followed.
+    if (!isReal && task.compensation === undefined) return undefined;
+    const start = { seq, task, tool, key: data.key, isGuarded: isReal && this.guards(state, task, tool) };
     const entry = new Entry(start, data.args ? JSON.stringify(data.args) : call.arguments);
     this.entries.set(seq, entry);
     this.#underWay.set(data.call, entry);
@@ -131,6 +137,7 @@ export class Ledger {
         this.#end(call, entry, "unknown", event.seq);
         break;
       case "tool.completed":
+        if (entry.task.tool !== undefined && event.data.status === "ok") entry.output = event.data.output;
         this.#end(call, entry, outcomeIn(event.data), event.seq);
         break;
       case "playbook.step_done":
@@ -187,8 +194,8 @@ export class Ledger {
       const entry = this.#underWay.get(id);
       if (entry) this.#end(id, entry, entry.isActing ? "unknown" : "not_done", seq);
     }
-    // Items outlast their step, and are sent back one by one.
-    if (task.kind.hasParts) return;
+    // Items and a child team's steps outlast their owner, and are sent back one by one.
+    if (task.kind.keepsPlan) return;
     // Nobody will hear what the children did that it was still waiting for.
     const unheard = task.everyPlan.filter(({ id }) => task.context.plans.includes(id)).flatMap(({ steps }) => steps);
     for (const each of isWithdrawn ? [task] : unheard) this.#withdraw(this.madeUnder(each));
@@ -196,7 +203,7 @@ export class Ledger {
 
   /** Children are taken up again, and their parent may since have done their work itself, or had others do it. */
   #withdrawBuiltOn(owner: Task, plan: string): void {
-    if (owner.kind.hasParts) return;
+    if (owner.kind.keepsPlan) return;
     const endedSeq = owner.everyPlan.find(({ id }) => id === plan)?.context.endedSeq ?? 0;
     const isLater = ({ task, seq }: Entry): boolean => {
       const child = lineOf(task).find(({ parent }) => parent === owner);

@@ -1,10 +1,10 @@
 import { answerNote } from "../../../prompts/notes.ts";
+import { canBeAsked } from "../../../state/agent-question.ts";
 import type { Calling } from "../../../state/rule.ts";
 import { event, type Move } from "../../../state/rule.ts";
 import type { Run } from "../../../state/run.ts";
 import type { Task } from "../../../state/task.ts";
 import { answer } from "../../../task/calling.ts";
-import { canBeAsked } from "../../../task/inbox.ts";
 import { approves, consult, denial, wordsOf } from "../../../task/people.ts";
 import { asText, paragraphs } from "../../../text.ts";
 import type { PERMISSION } from "../../../toolset/builtins.ts";

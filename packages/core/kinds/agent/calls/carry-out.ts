@@ -41,7 +41,7 @@ const HANDLERS: { readonly [Name in BuiltinName]?: Handler<Name> } = {
 
 function takenName({ state, task }: Calling<Agent>, name: string): boolean {
   const isOfServer = task.context.equipment?.some((tool) => tool.name === name && tool.kind !== "script");
-  return isBuiltin(name) || own(state.team.tools, name) !== undefined || !!isOfServer;
+  return isBuiltin(name) || own(state.teamOf(task).tools, name) !== undefined || !!isOfServer;
 }
 
 /** Whether a call does what a person's word could no longer change. Children hear of amendments themselves. */

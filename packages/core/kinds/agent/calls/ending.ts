@@ -71,7 +71,7 @@ export const review: Handler<"review"> = (calling, { verdict, feedback: given, s
 };
 
 export const verify: Handler<"verify"> = (calling, { checks }) => {
-  const requirements = new Map(requirementsNow(calling.state).map(({ id, text }) => [id, text]));
+  const requirements = new Map(requirementsNow(calling.state, calling.task).map(({ id, text }) => [id, text]));
   const checked = new Set(checks.map(({ id }) => id));
   const missing = [...requirements.keys()].filter((id) => !checked.has(id));
   if (missing.length > 0 || checks.length !== requirements.size) {

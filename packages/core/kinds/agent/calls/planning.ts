@@ -37,8 +37,8 @@ function overTaskLimit({ state }: Calling, added: number): string | undefined {
 }
 
 /** Input that is known now is checked now. What comes from other steps is checked when it is there. */
-function inputProblem({ state, env }: Calling, step: Step): string | undefined {
-  const schema = own(state.team.roles, step.role ?? "")?.input;
+function inputProblem({ state, task, env }: Calling, step: Step): string | undefined {
+  const schema = own(state.teamOf(task).roles, step.role ?? "")?.input;
   const isKnown =
     step.input === undefined ? !step.needs?.length && !step.reviews?.length : referencesOf(step).length === 0;
   const problem = schema && isKnown && !step.each ? env.validate(schema, step.input ?? {}) : undefined;
@@ -52,9 +52,10 @@ function planProblems(calling: Calling<Agent>, steps: readonly Step[], started: 
   const allowed = {
     kinds: calling.state.kinds,
     roles: delegatesOf(calling),
+    teams: [],
     tools: offered.map(({ name }) => name),
     allowsTool: (name: string) => findTool(offered, name) !== undefined,
-    outputOf: (role: string) => own(calling.state.team.roles, role)?.output,
+    outputOf: (role: string) => own(calling.state.teamOf(calling.task).roles, role)?.output,
   };
   const problems = checkSteps(steps, allowed, started).map(({ message }) => message);
   return problems.length > 0
@@ -63,11 +64,12 @@ function planProblems(calling: Calling<Agent>, steps: readonly Step[], started: 
 }
 
 function describe(state: Run, step: Step): string {
-  const { id, input, needs, reviews, each, when } = step;
+  const { id, input, needs, reviews, each, when, compensate } = step;
   const links = [
     each && `for each of ${JSON.stringify(each)}`,
     when && `when ${JSON.stringify(when)}`,
     input !== undefined && `input ${JSON.stringify(input)}`,
+    compensate !== undefined && `taken back by ${compensate}`,
     needs?.length && `after ${needs.join(", ")}`,
     reviews?.length && `reviews ${reviews.join(", ")}`,
   ];
@@ -100,7 +102,7 @@ function start({ state, task, call }: Calling, mode: "full" | "wave" | "single",
 export const delegate: Handler<"delegate"> = (calling, { role, task, input: written, needs = [] }) => {
   const roles = delegatesOf(calling);
   if (!roles.includes(role)) return refuse(calling, `You cannot delegate to ${quote(role)}. ${choices(role, roles)}`);
-  const schema = own(calling.state.team.roles, role)?.input;
+  const schema = own(calling.state.teamOf(calling.task).roles, role)?.input;
   const input = schema && written !== undefined ? withJsonTextRead(written, schema) : written;
   const step = { id: role, role, task, ...(input !== undefined && { input }) };
   const ids = new Set<string>();

@@ -25,7 +25,9 @@ function readableBy(state: Run, reader: Task): (other: Task) => Result | undefin
   const verdicts = verdictsAgainst(reader);
   return (other) =>
     verdicts.find(({ task }) => task === other) ??
-    (mayReadAll || upstream.has(other.result) || (other.step.item ? other.parent : other)?.parent === reader
+    ((mayReadAll && other.teamStep === reader.teamStep) ||
+    upstream.has(other.result) ||
+    (other.step.item ? other.parent : other)?.parent === reader
       ? other.result
       : undefined);
 }

@@ -23,7 +23,7 @@ export const stepDone: Handler<"step_done"> = (calling) => {
       "Not yet: another call of this turn did not succeed. Look at it, then call step_done again.",
     );
   if (step.check === undefined) return [event("playbook.step_done", task, { step: step.id, call: call.id })];
-  const check = own(state.team.tools, step.check);
+  const check = own(state.teamOf(task).tools, step.check);
   return check
     ? execute(calling, check, {})
     : answer(calling, "broken", `The team does not declare the check "${step.check}".`);

@@ -1,5 +1,5 @@
 import type { Basis } from "../../../../../schemas/types.ts";
-import { isLead, resolveAgainst } from "../../../plan/inputs.ts";
+import { assignmentOf, isLead, resolveAgainst } from "../../../plan/inputs.ts";
 import { diffSection } from "../../../prompts/diff.ts";
 import { answersNote, exchangesNote } from "../../../prompts/exchanges.ts";
 import { includedNote } from "../../../prompts/instructions.ts";
@@ -38,7 +38,7 @@ function itemsNote({ tasks }: Run, { step }: Task, { task, items }: Result): str
 function taskText(state: Run, task: Task, { seq, basis }: EntryOf<"briefing">): string {
   const { verifies, holdsBack = [], reviews, task: text } = task.step;
   if (verifies) {
-    const requirements = requirementsNow(state, seq).map(({ id, text }) => `${id}: ${text}`);
+    const requirements = requirementsNow(state, task, seq).map(({ id, text }) => `${id}: ${text}`);
     const background = state.context.wording > FIRST_WORDING ? ` ${BACKGROUND}` : "";
     return paragraphs([
       `Check the result against each of these requirements, and give your evidence.${background}${wordsFor(state, task, 0, seq).length > 0 ? ` ${SUPERSEDED}` : ""}\n${requirements.join("\n")}`,
@@ -46,7 +46,9 @@ function taskText(state: Run, task: Task, { seq, basis }: EntryOf<"briefing">): 
         `These steps have not run, because they wait for your verdict. Take what they are to do as done, and judge what they would do it with:\n${bullets(holdsBack)}`,
     ]);
   }
-  const fallback = isLead(state, task) ? "Carry out the brief." : "Do your role's part of the brief.";
+  const fallback = isLead(state, task)
+    ? "Carry out the brief."
+    : `Do your role's part of ${task.teamStep ? "your team's work" : "the brief"}.`;
   return paragraphs([
     text ?? fallback,
     !!reviews?.length && `You review: ${reviews.join(", ")}.`,
@@ -71,6 +73,19 @@ function upstreamList(shown: readonly Result[], unshown: readonly Result[]): str
 function inputSection(state: Run, task: Task, basis: Basis): string | false {
   const input = task.step.input !== undefined && resolveAgainst(state, task, basis, task.step.input);
   return input && "value" in input && section("input", asText(input.value));
+}
+
+/** What the step that calls on its team asks for. */
+function assignmentNote(state: Run, member: Task): string | false {
+  const { task, input, item } = assignmentOf(state, member) ?? {};
+  const parts = [
+    task !== undefined && section("team_task", task),
+    item !== undefined && section("team_item", asText(item)),
+    input !== undefined && "value" in input && section("team_input", asText(input.value)),
+  ];
+  return (
+    parts.some(Boolean) && paragraphs(["Your team does one part of this brief, and others do the rest.", ...parts])
+  );
 }
 
 /** Amendments that it has yet to hear are shown after the feedback, even when they are older. */
@@ -102,6 +117,7 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
     ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),
     words.length > 0 && wordsNote(words),
+    assignmentNote(state, task),
     answersNote(state, task, seq),
     exchangesNote(state, task, seq),
     includedNote(entry.files ?? [], limit),

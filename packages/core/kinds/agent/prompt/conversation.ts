@@ -17,8 +17,9 @@ const rendered = remembering<object, Message>();
 const isCurrentStep = ({ context }: Agent, entry: Entry): boolean =>
   entry.kind === "step" && entry.index === context.stepsDone;
 
-function isCommand({ team }: Run, { context }: Agent, tool: string): boolean {
-  const kind = (own(team.tools, tool) ?? context.equipment?.find(({ name }) => name === tool))?.kind;
+function isCommand(state: Run, task: Agent, tool: string): boolean {
+  const { equipment } = task.context;
+  const kind = (own(state.teamOf(task).tools, tool) ?? equipment?.find(({ name }) => name === tool))?.kind;
   return tool === "bash" || kind === "command" || kind === "script";
 }
 
@@ -110,7 +111,16 @@ const latest = remembering<Agent, { shown?: Conversation & { readonly transcript
 export function conversationOf(state: Run, task: Agent): Conversation {
   const { transcript, compaction, isBlind, closedThrough, stepsDone, playbook, equipment } = task.context;
   // All that `messageOf` reads beside an entry.
-  const sources = [state.team, task.actsFor.step, compaction, isBlind, closedThrough, stepsDone, playbook, equipment];
+  const sources = [
+    state.teamOf(task),
+    task.actsFor.step,
+    compaction,
+    isBlind,
+    closedThrough,
+    stepsDone,
+    playbook,
+    equipment,
+  ];
   const kept = latest(task, sources, () => ({}));
   const { shown } = kept;
   if (shown && shown.transcript === transcript) return shown;

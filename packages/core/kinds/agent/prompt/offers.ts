@@ -3,6 +3,7 @@ import type { Role, Team, Tool } from "../../../../../schemas/types.ts";
 import { type Remember, remembering } from "../../../remember.ts";
 import type { ToolOffer } from "../../../state/model-request.ts";
 import type { Run } from "../../../state/run.ts";
+import type { Task } from "../../../state/task.ts";
 import { FIRST_WORDING } from "../../../state/wording.ts";
 import { plainSchema } from "../../../team/plain-schema.ts";
 import { isShell, keepsOffNetwork } from "../../../toolset/network.ts";
@@ -27,17 +28,21 @@ function offerFinish(tool: Tool, role: Role): ToolOffer {
   return withProperty(tool, "result", mayRefer ? { anyOf: [output, { type: "object" }] } : output, description);
 }
 
+const WAITING =
+  ' A step may instead `wait` for a time such as "3d", or for {"for": NAME, "timeout": TIME}: its result is then the data sent from outside under that name, or null at the timeout. `compensate` names your tool that undoes a tool step, given {args, result}, if the run fails or the step is done again.';
+
 /** Some services refuse a property whose name has a `$`. */
-function offerPlan(tool: Tool): ToolOffer {
+function offerPlan(tool: Tool, isFirstWording: boolean): ToolOffer {
   const { steps } = tool.parameters.properties as { steps: { items: { properties: JsonObject } } };
   const loose: JsonObject = {
     each: { anyOf: [{ type: "object" }, { type: "array", items: {} }] },
     when: { type: "object" },
   };
-  return withProperty(tool, "steps", {
-    ...steps,
-    items: { ...steps.items, properties: { ...steps.items.properties, ...loose } },
-  });
+  const { wait: _, compensate: __, team: ___, ...first } = steps.items.properties;
+  const later = { wait: { anyOf: [{ type: "string" }, { type: "object" }] }, compensate: { type: "string" } };
+  const properties = { ...first, ...loose, ...(!isFirstWording && later) };
+  const description = tool.description + (isFirstWording ? "" : WAITING);
+  return withProperty(tool, "steps", { ...steps, items: { ...steps.items, properties } }, description);
 }
 
 function offerDelegate(tool: Tool, { delegates }: Role, team: Team): ToolOffer {
@@ -48,18 +53,18 @@ function offerDelegate(tool: Tool, { delegates }: Role, team: Team): ToolOffer {
   return withProperty(tool, "input", { type: "object" }, `${tool.description} Roles:\n${roster.join("\n")}`);
 }
 
-function tailor(tool: Tool, role: Role, team: Team): ToolOffer {
+function tailor(tool: Tool, role: Role, team: Team, isFirstWording: boolean): ToolOffer {
   if (tool.kind !== "builtin")
     return { name: tool.name, description: tool.description, parameters: plainSchema(tool.parameters) };
   if (tool.name === "finish") return offerFinish(tool, role);
   if (tool.name === "delegate") return offerDelegate(tool, role, team);
-  if (tool.name === "plan") return offerPlan(tool);
+  if (tool.name === "plan") return offerPlan(tool, isFirstWording);
   if (tool.name !== "continue_plan") return tool;
   return withProperty(tool, "steps", { type: "array", items: { type: "object" }, description: "As in plan." });
 }
 
-export const offersNetwork = ({ team, context }: Run): boolean =>
-  context.wording > FIRST_WORDING && keepsOffNetwork(team);
+export const offersNetwork = (state: Run, task: Task): boolean =>
+  state.context.wording > FIRST_WORDING && keepsOffNetwork(state.teamOf(task));
 
 function withoutNetwork({ name, description, parameters }: Tool): ToolOffer {
   const { network: _, ...properties } = parameters.properties as JsonObject;
@@ -69,8 +74,11 @@ function withoutNetwork({ name, description, parameters }: Tool): ToolOffer {
 const offers = remembering<Role, Remember<Tool, ToolOffer>>();
 
 /** The same object each time, so that adapters serialise it once. */
-export function offerOf(tool: Tool, role: Role, state: Run): ToolOffer {
+export function offerOf(tool: Tool, role: Role, state: Run, task: Task): ToolOffer {
   const ofRole = offers(role, [], remembering);
-  const isPlainShell = isShell(tool) && !offersNetwork(state);
-  return ofRole(tool, [isPlainShell], () => (isPlainShell ? withoutNetwork(tool) : tailor(tool, role, state.team)));
+  const isPlainShell = isShell(tool) && !offersNetwork(state, task);
+  const isFirstWording = state.context.wording === FIRST_WORDING;
+  return ofRole(tool, [isPlainShell, isFirstWording], () =>
+    isPlainShell ? withoutNetwork(tool) : tailor(tool, role, state.teamOf(task), isFirstWording),
+  );
 }

@@ -13,7 +13,7 @@ import { systemPrompt } from "./system.ts";
 import { estimateTokens, sumTokens } from "./tokens.ts";
 
 const toolsOf = (state: Run, task: Agent, role: Role): ToolOffer[] =>
-  task.kind.offers(state, task).map((tool) => offerOf(tool, role, state));
+  task.kind.offers(state, task).map((tool) => offerOf(tool, role, state, task));
 
 export function editedSeqOf({ context: { transcript, compaction, playbook } }: Agent): number {
   const stepSeq =
@@ -38,7 +38,9 @@ export function modelRequest(state: Run, task: Agent, role: Role): ModelRequest 
   const tools = toolsOf(state, task, role);
   // A saved script may have the name, and services refuse two tools of one name.
   const maySearch =
-    wantsWebSearch(state.team, role) && !owesApproach(task, role) && !tools.some(({ name }) => name === WEB_SEARCH);
+    wantsWebSearch(state.teamOf(task), role) &&
+    !owesApproach(task, role) &&
+    !tools.some(({ name }) => name === WEB_SEARCH);
   const { provider, model } = splitModelName(role.model);
   return {
     provider,

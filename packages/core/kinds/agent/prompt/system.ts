@@ -40,12 +40,12 @@ export function systemPrompt(state: Run, task: Agent, role: Role): string {
   const ending = task.kind.howToEnd(task, role);
   const date = trial?.date ?? startedAt.slice(0, 10);
   const isInCopy = worksInCopy(state, task);
-  return prompts(role, [ending, date, state.team, unconfined, isInCopy, wording], () =>
+  return prompts(role, [ending, date, state.teamOf(task), unconfined, isInCopy, wording], () =>
     paragraphs([
       role.instructions.trimEnd(),
       `${PLACE} ${ending} The run started on ${date} (UTC).`,
       isInCopy && COPY,
-      role.tools.includes("bash") && sandboxRules(state),
+      role.tools.includes("bash") && sandboxRules(state, task),
       howToRepair(role),
     ]),
   );

@@ -1,0 +1,178 @@
+import { expect, test } from "vitest";
+import { forkOf, step, story, tool } from "../../story.fixture.ts";
+
+const taking = (...names: string[]) => ({
+  parameters: { type: "object", properties: Object.fromEntries(names.map((name) => [name, {}])) },
+});
+const tools = {
+  hold: tool("idempotent", { network: true, key: "hold-{sku}", ...taking("sku") }),
+  label: tool("once", taking("to")),
+  look: tool("none"),
+  release: tool("once", taking("args", "result")),
+  cancel_label: tool("once", taking("args", "result")),
+};
+const HOLD = { id: "hold", tool: "hold", args: { sku: "vase" }, compensate: "release" };
+const LABEL = { id: "label", tool: "label", compensate: "cancel_label" };
+const SAGA = { tools, plan: [HOLD, { ...LABEL, needs: ["hold"] }, { id: "look", tool: "look", needs: ["label"] }] };
+const FAILED = { status: "failed", output: "No." } as const;
+
+type Story = ReturnType<typeof story>;
+const calling = (run: Story) => run.effects().find(({ kind }) => kind === "tool")?.task ?? "nobody";
+const keysOf = (run: Story, name: string) =>
+  run.summary().effects.flatMap(({ tool, key }) => (tool === name ? key : []));
+
+function failing(file: object = SAGA, prefix = "") {
+  const run = story(file);
+  for (const id of ["hold", "label"]) run.toolReturns(prefix + id, { status: "ok", output: { id, $from: "x" } });
+  run.toolReturns(`${prefix}look`, FAILED);
+  return run;
+}
+
+test.each([
+  ["its own", SAGA, ""],
+  ["a child team's", { teams: { saga: SAGA }, plan: [{ id: "sub", team: "saga" }] }, "sub."],
+])("a run that fails takes %s calls back, newest first, and resume makes them under new keys", (_, file, prefix) => {
+  const run = failing(file, prefix);
+  expect(run.summary().status).toBe("running");
+  run.toolsSucceed();
+  expect(run.called().slice(3)).toEqual(["cancel_label", "release"]);
+  expect(run.summary()).toMatchObject({ status: "failed", error: { code: "tool_failed" } });
+  expect(run.summary().effects.at(-1)?.args).toEqual({ args: { sku: "vase" }, result: { id: "hold", $from: "x" } });
+  run.order({ type: "resume" });
+  run.toolsSucceed();
+  expect(run.called().slice(5)).toEqual(["hold", "label", "look"]);
+  expect([run.summary().status, keysOf(run, "hold")]).toEqual(["completed", ["hold-vase", "hold-vase-2"]]);
+});
+
+test("a compensation that fails is put to a person, who can have it tried again", () => {
+  const run = failing();
+  run.toolReturns(calling(run), FAILED);
+  expect(run.summary()).toMatchObject({ status: "waiting", questions: [{ task: "label", topic: "compensation" }] });
+  expect(() => run.order({ type: "rework", step: "hold", feedback: "x" })).toThrow(/taking its calls back/);
+  run.person({ approve: true });
+  run.toolsSucceed();
+  expect(run.called().slice(3)).toEqual(["cancel_label", "cancel_label", "release"]);
+});
+
+test("one that a crash put in doubt is not made again unasked, and a denial leaves its call open", () => {
+  const run = failing();
+  run.crash();
+  run.person({ approve: false });
+  run.toolsSucceed();
+  expect([run.summary().status, run.called().slice(3)]).toEqual(["failed", ["cancel_label", "release"]]);
+  run.order({ type: "resume" });
+  run.toolsSucceed();
+  expect(run.summary().questions).toMatchObject([{ task: "label", tool: "label", mayRepeat: true }]);
+});
+
+test("a call whose outcome is unknown is asked about, and one that did nothing is not", () => {
+  const unknown = story({ tools, plan: [LABEL] });
+  unknown.toolReturns("label", FAILED);
+  expect(unknown.summary().questions[0]?.text).toContain("Nobody knows");
+  const notDone = story({ tools, plan: [LABEL] });
+  notDone.toolReturns("label", { ...FAILED, notDone: true });
+  expect([notDone.summary().status, notDone.called()]).toEqual(["failed", ["label"]]);
+});
+
+test("nothing else moves while a run is failing, though a wait's time comes", () => {
+  const run = story({
+    tools,
+    limits: { tokens: 100 },
+    roles: { worker: {} },
+    plan: [LABEL, step("a"), step("b", { needs: ["a"] }), { id: "pause", wait: "1h" }, { ...HOLD, needs: ["pause"] }],
+  });
+  run.toolsSucceed();
+  run.says("a", "A.");
+  run.env.nowMs = 2 * 3_600_000;
+  run.order({ type: "expire" });
+  run.toolsSucceed();
+  expect([run.summary().error?.code, run.called()]).toEqual(["budget_exceeded", ["label", "cancel_label"]]);
+});
+
+const REVIEWED = {
+  tools,
+  roles: { worker: {} },
+  plan: [
+    step("triage"),
+    { ...HOLD, needs: ["triage"] },
+    { ...LABEL, needs: ["hold"], when: { $from: "triage", equals: "yes" } },
+    step("close", { needs: ["label"] }),
+  ],
+};
+
+test.each([
+  ["runs again", "yes", ["hold", "label"]],
+  ["is now passed over", "no", ["hold"]],
+])("a stale step that %s is taken back first, and nobody is asked", (_, answer, again) => {
+  const run = story(REVIEWED);
+  run.says("triage", "yes");
+  run.toolsSucceed();
+  run.order({ type: "rework", step: "triage", feedback: "Think again." });
+  run.says("triage", answer);
+  run.toolsSucceed();
+  expect([run.called().slice(2), run.all("person.asked")]).toEqual([["cancel_label", "release", ...again], []]);
+});
+
+test("once a run has completed, a later failure takes nothing back", () => {
+  const run = story(REVIEWED);
+  run.says("triage", "yes");
+  run.toolsSucceed();
+  run.says("close", "Closed.");
+  run.order({ type: "rework", step: "close", feedback: "Again." });
+  run.calls("close", ["give_up", { reason: "No." }]);
+  expect([run.summary().status, run.called()]).toEqual(["failed", ["hold", "label"]]);
+});
+
+test("only the item that left a list is taken back", () => {
+  const run = story({
+    tools,
+    roles: { worker: {} },
+    plan: [step("list"), { ...LABEL, each: { $from: "list" }, args: { to: { $item: "" } } }],
+  });
+  run.says("list", '["a","b"]');
+  run.toolsSucceed();
+  run.order({ type: "rework", step: "list", feedback: "Not b." });
+  run.says("list", '["a","c"]');
+  run.toolsSucceed();
+  expect(run.summary().effects.slice(2)).toMatchObject([{ args: { args: { to: "b" } } }, { args: { to: "c" } }]);
+  expect(run.summary().status).toBe("completed");
+});
+
+const LED = { tools, lead: "lead", roles: { lead: { delegates: ["lead"], tools: ["label", "cancel_label"] } } };
+
+test("a lead that is sent back keeps its step's effect, until it plans that step again", () => {
+  const run = story(LED);
+  run.calls("lead", ["plan", { steps: [LABEL] }]);
+  run.toolsSucceed();
+  run.says("lead", "Done.");
+  run.order({ type: "rework", step: "lead", feedback: "Another address." });
+  expect(run.called()).toEqual(["label"]);
+  run.calls("lead", ["plan", { steps: [{ ...LABEL, args: { to: "home" } }] }]);
+  run.toolsSucceed();
+  expect([run.called(), run.all("person.asked")]).toEqual([["label", "cancel_label", "label"], []]);
+});
+
+test("a lead that failed hears of its step's new result after a resume", () => {
+  const run = story(LED);
+  run.calls("lead", ["plan", { steps: [LABEL] }]);
+  run.toolsSucceed();
+  run.calls("lead", ["give_up", { reason: "No." }]);
+  run.toolsSucceed();
+  run.order({ type: "resume" });
+  run.toolsSucceed();
+  expect(run.called()).toEqual(["label", "cancel_label", "label"]);
+  expect(run.news("lead")).toContain("Done by label.");
+});
+
+test("a fork asks before it takes back what it inherited, wherever it was cut", () => {
+  const parent = story({ tools, plan: [LABEL, { id: "pause", wait: "1d", needs: ["label"] }] });
+  parent.toolsSucceed();
+  const from = parent.log.length;
+  parent.order({ type: "cancel" });
+  for (let at = from; at < parent.log.length; at++) {
+    const fork = forkOf(parent, at);
+    expect(fork.summary().questions).toEqual([]);
+    fork.order({ type: at === from ? "cancel" : "resume" });
+    expect([at, fork.called(), fork.summary().status]).toEqual([at, ["label"], "waiting"]);
+  }
+});

@@ -1,0 +1,71 @@
+import { failureExcerpt } from "../../prompts/cutting.ts";
+import { sharesKeyWithParent } from "../../repeats/repeats.ts";
+import { listCalls } from "../../repeats/wording.ts";
+import type { Entry } from "../../state/ledger/entry.ts";
+import { event, type Move, type RuleEnv } from "../../state/rule.ts";
+import type { Run } from "../../state/run.ts";
+import type { Task } from "../../state/task.ts";
+import { lastEntry } from "../../state/transcript.ts";
+import { approves, consult } from "../../task/people.ts";
+import { prepare } from "../../task/preparation.ts";
+import { sentTo } from "../../task/queues.ts";
+import { fail } from "../../task/stopping.ts";
+import { callId } from "../../task/tool-call.ts";
+import { handIn } from "../../task/workspace.ts";
+import { asText, clip, paragraphs } from "../../text.ts";
+import { ownTool } from "../tool/rules.ts";
+
+const ERROR_CHARS = 4000;
+
+export interface Compensation extends Task {
+  readonly takesBack: Entry;
+}
+
+/** To take it back here would take it from the run that made it, too. */
+const isInherited = (state: Run, { seq, tool, key }: Entry): boolean =>
+  seq < state.forkedSeq || sharesKeyWithParent(state, tool, key);
+
+function whyToAsk(state: Run, { takesBack, context, tool }: Compensation): string[] {
+  const reasons = [
+    context.error && `The last try of ${tool} did not succeed: ${context.error.message}`,
+    takesBack.outcome === "unknown" && "Nobody knows whether that call took effect.",
+    isInherited(state, takesBack) &&
+      "This run is a fork or a copy, and shares that call with its original, which will not hear that it is taken back.",
+  ];
+  return reasons.filter((reason) => typeof reason === "string");
+}
+
+function request(state: Run, task: Compensation, env: RuleEnv, isApproved: boolean): Move {
+  if (!task.context.equipment && ownTool(state, task).length === 0) return prepare(task, sentTo(state, task, env));
+  const { args, output: result } = task.takesBack;
+  const call = { id: callId(state, 0), name: task.tool ?? "", arguments: JSON.stringify({ args, result }) };
+  return [event("tool.requested", task, { call, ...(isApproved && { approved: true }) })];
+}
+
+export function begin(state: Run, task: Compensation, env: RuleEnv): Move {
+  const reasons = whyToAsk(state, task);
+  if (reasons.length === 0) return request(state, task, env, false);
+  const { tool = "", takesBack } = task;
+  const tries = (): Entry[] => state.ledger.madeUnder(task).filter(({ isOpen }) => isOpen);
+  const text = (): string =>
+    paragraphs([
+      `May ${tool} take back this call?\n${listCalls([takesBack.line], "person")}`,
+      takesBack.output !== null && `It returned:\n${clip(asText(takesBack.output), ERROR_CHARS)}`,
+      ...reasons,
+      `Approve to call ${tool}, or deny to leave things as they are. The run goes on either way.`,
+    ]);
+  const repeats = tries().length > 0 ? { earlier: tries } : undefined;
+  return consult(state, task, { topic: "compensation", tool, text, repeats }, (reply) =>
+    approves(reply) ? request(state, task, env, true) : [event("task.cancelled", task, {})],
+  );
+}
+
+export function conclude(state: Run, task: Task): Move {
+  const result = lastEntry(task.context.transcript, "result");
+  if (!result) return undefined;
+  const { status, output } = result;
+  if (status === "ok") return handIn(state, task, { output });
+  if (status === "denied") return [event("task.cancelled", task, {})];
+  const doubt = status === "in_doubt" ? "It may or may not have taken effect. " : "";
+  return fail(task, "tool_failed", doubt + failureExcerpt(asText(output), ERROR_CHARS));
+}

@@ -1,0 +1,94 @@
+import { expect, test } from "vitest";
+import { forkOf, step, story, tool, types } from "../../story.fixture.ts";
+
+const DAY_MS = 86_400_000;
+const at = (days: number) => new Date(days * DAY_MS).toISOString();
+const RETURN = {
+  tools: { mail: tool() },
+  plan: [
+    { id: "soon", wait: { for: "parcel", timeout: "3d" } },
+    { id: "remind", tool: "mail", when: { $from: "soon", equals: null } },
+    { id: "parcel", wait: { for: "parcel", timeout: "11d" }, needs: ["soon"] },
+  ],
+};
+const parcel = (data: unknown = { grams: 420 }) => ({ type: "send", name: "parcel", data }) as never;
+
+test("a wait counts from when it began, and neither a crash nor a resume begins it anew", () => {
+  const run = story({ plan: [{ id: "pause", wait: "3d" }] });
+  run.env.nowMs = DAY_MS;
+  run.crash();
+  run.order({ type: "resume" });
+  expect(run.summary()).toMatchObject({ status: "waiting", waits: [{ task: "pause", until: at(3) }] });
+  run.waitsOut();
+  expect([run.env.nowMs, run.summary().status, run.summary().output]).toEqual([3 * DAY_MS, "completed", null]);
+});
+
+test("data that comes in time is every wait's result", () => {
+  const run = story(RETURN);
+  run.order(parcel());
+  expect([run.summary().output, run.called()]).toEqual([{ grams: 420 }, []]);
+});
+
+test.each([
+  ["before", 2, []],
+  ["after", 4, ["mail"]],
+])("data that was accepted %s the timeout counts from then, though it is processed later", (_, day, called) => {
+  const run = story(RETURN);
+  Object.assign(run.env, { nowMs: 5 * DAY_MS, acceptedMs: day * DAY_MS });
+  run.order(parcel());
+  Object.assign(run.env, { acceptedMs: undefined });
+  run.when({ type: "wake" });
+  run.toolsSucceed();
+  expect([run.summary().output, run.called()]).toEqual([{ grams: 420 }, called]);
+});
+
+test("a wait stays open while data may still be on its way", () => {
+  const run = story(RETURN);
+  Object.assign(run.env, { nowMs: 5 * DAY_MS, heardUntilMs: () => 2 * DAY_MS });
+  expect(run.when({ type: "wake" })).toEqual([]);
+});
+
+test("the same data again does nothing, and other data, another name and an ended run are refused", () => {
+  const run = story({ plan: [...RETURN.plan, { id: "last", wait: "1h", needs: ["parcel"] }], tools: RETURN.tools });
+  run.order(parcel({ a: 1, b: 2 }));
+  expect(run.order(parcel({ b: 2, a: 1 }))).toEqual([]);
+  expect(() => run.order(parcel(7))).toThrow(/was sent other data/);
+  expect(() => run.order({ type: "send", name: "pracel", data: true })).toThrow(/Did you mean "parcel"/);
+  run.waitsOut();
+  expect(() => run.order(parcel({ a: 1, b: 2 }))).toThrow(/has ended/);
+});
+
+test("data is kept through rework", () => {
+  const run = story({
+    roles: { worker: {} },
+    plan: [step("triage"), { id: "parcel", wait: { for: "parcel" }, needs: ["triage"] }],
+  });
+  run.order(parcel());
+  run.says("triage", "One.");
+  run.order({ type: "rework", step: "triage", feedback: "Again." });
+  run.says("triage", "Two.");
+  expect(run.summary()).toMatchObject({ status: "completed", output: { grams: 420 } });
+});
+
+test("the items of a list wait side by side, past limits.children", () => {
+  const run = story({ limits: { children: 1 }, plan: [{ id: "each", wait: { for: "parcel" }, each: [1, 2, 3] }] });
+  expect(run.summary().waits.map(({ task }) => task)).toEqual(["each.1", "each.2", "each.3"]);
+  run.order(parcel(true));
+  expect(run.summary().output).toEqual([true, true, true]);
+});
+
+test("a lead can plan a wait, and hears its data", () => {
+  const run = story({ lead: "lead", roles: { lead: { delegates: ["lead"] } } });
+  run.calls("lead", ["plan", { steps: [{ id: "back", wait: { for: "parcel", timeout: "14d" } }] }]);
+  expect(run.summary()).toMatchObject({ status: "waiting", waits: [{ task: "back", for: "parcel", until: at(14) }] });
+  run.order(parcel());
+  expect(run.news("lead")).toContain("420");
+});
+
+test("a fork keeps the time of a wait, and data does not set it going", () => {
+  const fork = forkOf(story(RETURN));
+  expect(fork.summary().waits).toEqual([]);
+  expect(types(fork.order(parcel()))).toEqual(["run.sent"]);
+  fork.order({ type: "resume" });
+  expect(fork.summary().output).toEqual({ grams: 420 });
+});
