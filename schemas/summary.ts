@@ -10,6 +10,9 @@ export type RunStatus = z.infer<typeof RunStatus>;
 
 export const hasEnded = (status: RunStatus): boolean => status !== "running" && status !== "waiting";
 
+/** Whoever follows a run stays for a wait that ends within a minute. */
+export const endsSoon = (untilMs: number, nowMs: number): boolean => untilMs <= nowMs + 60_000;
+
 export const TaskStatus = z.enum(["pending", "running", "waiting", "completed", "failed", "skipped", "cancelled"]);
 export type TaskStatus = z.infer<typeof TaskStatus>;
 

@@ -6,7 +6,7 @@ import { interrupted, Line, unknownRun } from "../runtime/index.ts";
 import type { Adapters, Remains } from "./adapters.ts";
 import { Arrivals } from "./arrivals.ts";
 import { type Custody, Obstacle, type Purpose, type Replayed } from "./custody.ts";
-import type { OwnDelivery, Turn } from "./owned-run.ts";
+import type { Attendance, OwnDelivery, Turn } from "./owned-run.ts";
 import { Owner } from "./owner.ts";
 import { assertValid, wouldChange } from "./refusals.ts";
 import { RunViews } from "./run-views.ts";
@@ -32,6 +32,9 @@ export interface SharedCustody extends Custody {
   /** Removes what erased runs have left, where their eraser died or failed first. */
   finishErasing(removeRemains: (remains: Remains) => Promise<void>): Promise<void>;
 }
+
+/** A command that has this process do a run's work. */
+type WorkCommand = CommandOf<"start" | "resume" | "expire">;
 
 const POLL_MS = 20;
 /** An owner that has not answered by then is frozen. What was posted stays for it. */
@@ -76,6 +79,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     return this.#adapters;
   }
 
+  get isClosing(): boolean {
+    return this.#isClosing;
+  }
+
   get isFull(): boolean {
     return this.#line.granted >= this.#maxRuns || (this.#owner?.size ?? 0) >= this.#maxRuns * RUNS_PER_SLOT;
   }
@@ -95,24 +102,24 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /**
-   * Does a run's work in this process, until it ends or, unless told to stay, until it rests.
+   * Does a run's work in this process, until it ends or rests. It stays for a wait that ends soon.
    * @throws ArtelError `run_busy` if another process is at it, and `interrupted` if this is closed first.
    */
-  async work(command: CommandOf<"start" | "resume">, { staysWhenWaiting = false } = {}): Promise<Summary> {
-    const { ended, host } = await this.#begin(command, staysWhenWaiting);
+  async work(command: WorkCommand, attendance: Attendance = {}): Promise<Summary> {
+    const { ended, host } = await this.#begin(command, attendance);
     const error = await ended;
     if (error) throw error;
     return host?.summary ?? summarize(this.views.known(command.run));
   }
 
   /** As `work`, but resolves once the command is durable. */
-  async begin(command: CommandOf<"start" | "resume">): Promise<void> {
-    await this.#begin(command, false);
+  async begin(command: WorkCommand): Promise<void> {
+    await this.#begin(command, undefined);
   }
 
-  async #begin(command: CommandOf<"start" | "resume">, staysWhenWaiting: boolean): Promise<Turn> {
+  async #begin(command: WorkCommand, attendance: Attendance | undefined): Promise<Turn> {
     assertValid(command);
-    const turn = await this.#arrivals.add(command.run, this.#claimForWork(command, staysWhenWaiting));
+    const turn = await this.#arrivals.add(command.run, this.#claimForWork(command, attendance));
     this.#tidyAfterDeaths();
     return turn;
   }
@@ -169,13 +176,13 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /** Resolves once this process has the run, and the command is durable. */
-  async #claimForWork(command: CommandOf<"start" | "resume">, staysWhenWaiting: boolean): Promise<Turn> {
+  async #claimForWork(command: WorkCommand, attendance: Attendance | undefined): Promise<Turn> {
     const { run } = command;
     const outcome = await this.#insist(run, async (tries) => {
       const known = tries === 1 && !this.owns(run) ? this.#replay(run) : undefined;
       // Each time, since another process may meanwhile have started the run with another brief.
       if (!this.owns(run)) await this.#checkBeforeWork(command, known?.state ?? this.views.state(run));
-      const turn = await this.#deliver({ command, acceptedMs: undefined, purpose: "work", known, staysWhenWaiting });
+      const turn = await this.#deliver({ command, acceptedMs: undefined, purpose: "work", known, attendance });
       if (!(turn instanceof Obstacle) || !turn.otherPurpose) return turn;
       const state = this.views.known(run);
       // What the run would refuse is the better reason to give. Whoever owns an ended run is only tidying up.

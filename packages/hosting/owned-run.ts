@@ -1,4 +1,6 @@
 import { hasCode } from "../../schemas/errors.ts";
+import { endsSoon } from "../../schemas/summary.ts";
+import { waitsOf } from "../core/state/wait.ts";
 import { interrupted, type Line, RunHost } from "../runtime/index.ts";
 import type { Adapters } from "./adapters.ts";
 import type { Claim, Custody, Delivery, Purpose, Replayed } from "./custody.ts";
@@ -21,11 +23,16 @@ export interface OwnerParts {
   readonly onError: (error: unknown, run: string | undefined) => void;
 }
 
+export interface Attendance {
+  /** Someone is there to reply, so the run is followed while it waits for a person. */
+  readonly staysWhenWaiting?: boolean;
+}
+
 /** A command from this process, whose sender waits to hear of it. */
 export interface OwnDelivery extends Delivery {
   readonly known?: Replayed | undefined;
-  /** The run is then kept here while it waits for a person. */
-  readonly staysWhenWaiting?: boolean | undefined;
+  /** Its sender follows the run, which is then kept here for a wait that ends soon. */
+  readonly attendance?: Attendance | undefined;
   /** The command is durable. */
   accept?(turn: Turn): void;
 }
@@ -56,7 +63,7 @@ export class OwnedRun {
   readonly #inbox: OwnDelivery[] = [];
   /** What it is to be claimed for, though no command asks for that. */
   #leftFor: Purpose | undefined;
-  #staysWhenWaiting = false;
+  #attendance: Attendance | undefined;
   #leaving: { readonly how: "drain" | "stop"; readonly error: unknown } | undefined;
   #onChange: () => void = () => {};
 
@@ -171,7 +178,7 @@ export class OwnedRun {
     turn.host = host;
     this.#inbox.unshift(...claim.posted);
     const hasRested = await this.#feed(host, turn, isWorking);
-    this.#staysWhenWaiting = false;
+    this.#attendance = undefined;
     if (isWorking) await this.#slot.withoutWaiting(() => this.#stop(host));
     else await this.#stop(host);
     if (isWorking) this.#slot.release();
@@ -196,11 +203,17 @@ export class OwnedRun {
         void this.#give(next, host, turn);
         continue;
       }
-      const isKept = this.#staysWhenWaiting && host.state?.isUnderWay;
-      if (isWorking ? host.isResting && !isKept : host.isIdle) return isWorking;
+      if (isWorking ? host.isResting && !this.#isKept(host) : host.isIdle) return isWorking;
       await this.#nextChange();
     }
     return false;
+  }
+
+  #isKept({ state }: RunHost): boolean {
+    if (!this.#attendance || !state?.isUnderWay) return false;
+    if (this.#attendance.staysWhenWaiting && state.openQuestions.length > 0) return true;
+    const nowMs = this.#parts.adapters.ports.clock.now();
+    return waitsOf(state).some(({ ofStep, untilMs }) => ofStep && endsSoon(untilMs, nowMs));
   }
 
   /** The next delivery, unless it has to wait for a turn of its own. */
@@ -212,8 +225,8 @@ export class OwnedRun {
   }
 
   async #give(delivery: OwnDelivery, host: RunHost, turn: Turn): Promise<void> {
-    const { command, acceptedMs, staysWhenWaiting = false } = delivery;
-    this.#staysWhenWaiting ||= staysWhenWaiting;
+    const { command, acceptedMs, attendance } = delivery;
+    if (attendance && !this.#attendance?.staysWhenWaiting) this.#attendance = attendance;
     try {
       if (!isForRun(command)) throw command.type === "fork" ? idTaken(this.#run) : notEnded(this.#run);
       await host.send(command, acceptedMs);

@@ -19,6 +19,14 @@ export const busy = (run: string, pid: string): ArtelError =>
 export const notEnded = (run: string): ArtelError =>
   new ArtelError("conflict", `Run ${run} has not ended.`, "Cancel it first.", { means: [{ action: "cancel", run }] });
 
+export const onlyWithHolder = (child: string, run: string, step: string): ArtelError =>
+  new ArtelError(
+    "conflict",
+    `Run ${child} is the step ${quote(step)} of run ${run}, and is steered, forked and deleted only through that.`,
+    `Name run ${run} in its place.`,
+    { means: [{ action: "show", run }] },
+  );
+
 export const idTaken = (run: string): ArtelError =>
   new ArtelError("conflict", `Run ${run} exists.`, "Choose another id for the fork.");
 

@@ -2,6 +2,8 @@ import { sep } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Event, RunEntry } from "../../schemas/types.ts";
 import { Decider, entryOf, firstEvent, RunState } from "../core/index.ts";
+import { holderOf, stepOfChildRun } from "../core/projections/child-runs.ts";
+import type { Task } from "../core/state/task.ts";
 import { unknownRun } from "../runtime/errors.ts";
 import { ruleEnvOf, systemClock } from "../runtime/index.ts";
 import { isDamage } from "./refusals.ts";
@@ -47,6 +49,19 @@ export class RunViews {
       if (error instanceof ArtelError && error.code.startsWith("log_")) return stored;
       throw error;
     }
+  }
+
+  /** The step whose child run has this id, unless a run of its own has. */
+  childRun(id: string): { readonly state: RunState; readonly step: Task } | undefined {
+    const holder = holderOf(id);
+    const state = holder === undefined || this.entry(id) ? undefined : this.state(holder);
+    const step = state && stepOfChildRun(state, id);
+    return step && { state, step };
+  }
+
+  /** The run whose log has this one's events: itself, unless it is a child run. */
+  holderOf(id: string): string {
+    return this.childRun(id)?.state.id ?? id;
   }
 
   /** Whether a run works in the folder, or in one inside it. One that has ended counts: it can be undone, or go on. */

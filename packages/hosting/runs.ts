@@ -4,12 +4,13 @@ import type { RunEntry } from "../../schemas/summary.ts";
 import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
+import { stepOfChildRun } from "../core/projections/child-runs.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
 import { alreadyThere, asCopy, readImport } from "./importing.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
 import { readLog } from "./read-log.ts";
-import { assertForkId, assertValid, idTaken, isDamage, notEnded, wouldChange } from "./refusals.ts";
+import { assertForkId, assertValid, idTaken, isDamage, notEnded, onlyWithHolder, wouldChange } from "./refusals.ts";
 import type { ListOptions, ReadOptions, RunService, ScopedFilter } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";
 import type { Store, StoreCommand } from "./store.ts";
@@ -31,7 +32,8 @@ export class Runs implements RunService {
     this.#views = host?.views ?? new RunViews(store);
   }
 
-  async submit(command: Command): Promise<void> {
+  async submit(given: Command): Promise<void> {
+    const command = this.#forHolder(given);
     assertValid(command);
     const { run } = command;
     await this.#host?.arrival(run);
@@ -54,9 +56,9 @@ export class Runs implements RunService {
     return { runs, ...more };
   }
 
-  /** Unlike the summary, it needs no replay. */
+  /** Unlike the summary, it needs no replay. A child run has its holder's. */
   entry(run: string): Promise<RunEntry> {
-    return this.#find(run, () => this.#views.entry(run));
+    return this.#find(run, () => this.#views.entry(this.#views.holderOf(run)));
   }
 
   /** Resolves once reads show all that was known of the run before this call. */
@@ -64,19 +66,21 @@ export class Runs implements RunService {
     await this.#store.catchUp?.(run);
   }
 
-  /** With the commands that still wait for a worker. It must not be changed. */
+  /** With the commands that still wait for a worker. It must not be changed. A child run has its holder's. */
   state(run: string): Promise<RunState> {
-    return this.#find(run, () => this.#views.state(run));
+    return this.#find(run, () => this.#views.state(this.#views.holderOf(run)));
   }
 
   async summary(run: string): Promise<Summary> {
     const state = await this.state(run);
-    return { ...summarize(state), live: await this.#isLive(entryOf(state)) };
+    const summary = summarize(state, stepOfChildRun(state, run));
+    return { ...summary, live: summary.status === "running" && (await this.#isLive(entryOf(state))) };
   }
 
-  async *events(run: string, { after = 0, follow = false, signal }: ReadOptions = {}): AsyncGenerator<Event> {
-    await this.#host?.arrival(run);
-    await this.#find(run, () => this.#views.entry(run));
+  /** A child run's are among its holder's, which are given whole. */
+  async *events(id: string, { after = 0, follow = false, signal }: ReadOptions = {}): AsyncGenerator<Event> {
+    await this.#host?.arrival(id);
+    const { id: run } = await this.entry(id);
     const isOver = (): boolean => signal?.aborted === true || this.#isClosed;
     for (let last = after, birth: string | undefined; !isOver(); ) {
       const stored = this.#store.find(run);
@@ -99,7 +103,7 @@ export class Runs implements RunService {
   }
 
   onSignal(run: string, listener: (signal: Signal) => void): () => void {
-    return this.#store.signals.add(run, listener);
+    return this.#store.signals.add(this.#views.holderOf(run), listener);
   }
 
   async workspace(run: string): Promise<string> {
@@ -116,6 +120,7 @@ export class Runs implements RunService {
     const { from, id } = request;
     assertForkId(id);
     await this.#store.catchUp?.(from);
+    this.#refuseChildRun(from);
     const { events } = forkRun(await readLog(this, from), request, ruleEnvOf(this.#clock));
     await this.#add(events, RunState.from(events), idTaken);
   }
@@ -128,6 +133,7 @@ export class Runs implements RunService {
 
   async delete(run: string): Promise<void> {
     await this.#store.catchUp?.(run);
+    this.#refuseChildRun(run);
     const { startedAt, status } = await this.#find(run, () => this.#views.entry(run));
     if (hasEnded(status)) await this.#host?.whenReleased(run);
     this.#refuseUnlessEnded(run);
@@ -156,6 +162,19 @@ export class Runs implements RunService {
       if (!hasCode(error, "conflict")) throw error;
     });
     if (this.#views.state(id)?.context.nonce !== state.context.nonce) throw taken(id);
+  }
+
+  /** What is asked of a child run, its holder does, unless that would reach further than was meant. */
+  #forHolder(command: Command): Command {
+    const isForAll = command.type === "reply" || command.type === "send" || command.type === "resume";
+    if (isForAll) return { ...command, run: this.#views.holderOf(command.run) };
+    this.#refuseChildRun(command.run);
+    return command;
+  }
+
+  #refuseChildRun(id: string): void {
+    const child = this.#views.childRun(id);
+    if (child) throw onlyWithHolder(id, child.state.id, child.step.id);
   }
 
   #send(command: StoreCommand): Promise<void> {

@@ -63,7 +63,7 @@ type OutputIn<Teams extends readonly AnyTeam[], Name> = [Extract<Teams[number], 
 
 /** Every method rejects with an error that has a `code`, and a message with the cause and the remedy. */
 export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
-  /** Resolves when the run has ended, whichever way, or can only wait for a person. */
+  /** Resolves when the run has ended, whichever way, or waits for a person or for more than a minute. */
   run<Name extends string>(options: RunOptions<Name>): Promise<SummaryOf<OutputIn<Teams, Name>>>;
   /** Resolves as soon as the run is durable. */
   start<Name extends string>(options: RunOptions<Name>): Promise<{ id: RunId<OutputIn<Teams, Name>> }>;
@@ -94,6 +94,7 @@ export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
     run: RunId<Output>,
     options: { readonly at: number; readonly id?: string; readonly team?: string },
   ): Promise<{ id: RunId<Output> }>;
+  /** In a data folder it stays for the compensations, until they are made or a person is asked. */
   cancel(run: string): Promise<void>;
   /** Erases a run that has ended. */
   delete(run: string): Promise<void>;

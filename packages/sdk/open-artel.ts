@@ -61,7 +61,7 @@ function methodsOver(backend: Backend): Artel {
       await backend.fork(String(run), at, id, team);
       return { id };
     },
-    cancel: (run) => submit(run, { type: "cancel" }),
+    cancel: (run) => backend.cancel(String(run)),
     delete: (run) => runs.delete(String(run)),
     diagnose: async (run) => (await import("../core/diagnosis/index.ts")).diagnose(await readLog(runs, String(run))),
     changes: async (run, given) => wholeChanges(await openChanges(run, optionsOf("changes", given))),

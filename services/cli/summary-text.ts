@@ -1,4 +1,5 @@
 import { count, grouped } from "../../packages/core/debugging/figures.ts";
+import { waitText } from "../../packages/core/debugging/wording.ts";
 import { excerpt } from "../../packages/core/text.ts";
 import type { FailureCode } from "../../schemas/outcome.ts";
 import type { Json, LedgerLine, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
@@ -56,6 +57,17 @@ export function questionText(
       ? ["If repeats of this tool are harmless, approve with --always to be asked about no more of them."]
       : []),
   ].join("\n");
+}
+
+const MAX_WAITS_SHOWN = 20;
+
+/** What its steps wait for, and how to send that. */
+export function waitsText({ id, waits }: Summary, where: GlobalOptions): string | false {
+  const lines = waits.slice(0, MAX_WAITS_SHOWN).map((wait) => `Step ${wait.task} waits ${waitText(wait)}.`);
+  if (waits.length > lines.length) lines.push(`And ${waits.length - lines.length} more.`);
+  const names = new Set(waits.flatMap((wait) => wait.for ?? []));
+  const sends = [...names].map((name) => `  ${commandLine(where, `send ${id} ${name} [JSON]`)}`);
+  return waits.length > 0 && [...lines, ...sends].join("\n");
 }
 
 export const assumptionsText = ({ assumptions }: Summary): string | false =>
@@ -149,6 +161,7 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     summary.replies &&
       `Replies:\n${quoted(summary.replies.map(({ question, by, reply }) => `${question}: ${"text" in reply ? "answered" : reply.approve ? "approved" : "denied"} by ${by}`).join("\n"))}`,
     ...questions.map((question) => questionText(id, question, where)),
+    waitsText(summary, where),
     output !== undefined && `Output:\n${quoted(outputText(output))}`,
   ]
     .filter(Boolean)

@@ -1,8 +1,11 @@
 import type { Context } from "../../../schemas/context.ts";
 import type { Event, Signal, Summary, Team, TellRequest } from "../../../schemas/types.ts";
+import type { Attendance } from "../../hosting/owned-run.ts";
 import type { RunService } from "../../hosting/run-service.ts";
 import type { AttachmentSource } from "../attachments.ts";
 import type { ChangeService } from "../changes/change-service.ts";
+
+export type { Attendance };
 
 /** A team's name or, for a data folder, the team itself. A server takes teams only from its own folder. */
 export type TeamChoice = string | Team;
@@ -25,11 +28,6 @@ export interface Start {
 /** With its `key`, the log tells it from another of the same words. */
 export type Message = TellRequest & { readonly key?: string };
 
-export interface Attendance {
-  /** Someone is there to reply, so the call goes on while the run waits for a person. */
-  readonly staysWhenWaiting?: boolean;
-}
-
 /** Is shown the runs that `run` and `resume` follow. */
 export interface Viewer {
   opened(history: readonly Event[]): void;
@@ -47,12 +45,14 @@ export interface Backend {
   changes(): Promise<ChangeService>;
   /** Resolves once the run is durable. */
   start(start: Start): Promise<void>;
-  /** These four resolve when the run has ended, or can only wait for a person. */
+  /** These four resolve when the run has ended, or waits for a person or for more than a minute. */
   run(start: Start, attendance?: Attendance): Promise<Summary>;
   resume(run: string, team?: TeamChoice, attendance?: Attendance): Promise<Summary>;
   /** Records a message, and goes on as `resume` does. */
   say(run: string, message: Message, attendance?: Attendance): Promise<Summary>;
   wait(run: string, signal?: AbortSignal): Promise<Summary>;
+  /** In a data folder it stays for the compensations, until they are made or a person is asked. */
+  cancel(run: string): Promise<void>;
   fork(from: string, at: number, id: string, team?: TeamChoice): Promise<void>;
   /** Takes up the runs that dead processes left, and gives their ids. */
   recover(): Promise<string[]>;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasEnded } from "../../../schemas/summary.ts";
+import { endsSoon, hasEnded } from "../../../schemas/summary.ts";
 import type { Event, Summary } from "../../../schemas/types.ts";
 
 const FIRST_POLL_MS = 10;
@@ -81,7 +81,8 @@ export async function* follow(look: () => Promise<Summary>, pace: Pace): AsyncGe
   }
 }
 
-export const isAtRest = ({ status }: Summary): boolean => status !== "running";
+export const isAtRest = ({ status, waits }: Summary, nowMs: number = Date.now()): boolean =>
+  status !== "running" && !waits.some(({ until }) => until && endsSoon(Date.parse(until), nowMs));
 
 /** The first summary that is enough, or else the last. */
 export async function followUntil(

@@ -3,11 +3,14 @@ import { resolve } from "node:path";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import type { CommandOf, Summary, Team } from "../../../schemas/types.ts";
 import { branchCommitOf } from "../../core/projections/branch-commit.ts";
+import { hasCompensations } from "../../core/task/compensating.ts";
 import { choices, quote } from "../../core/text.ts";
+import { systemClock } from "../../runtime/clock.ts";
 import { commandNameFor } from "../../runtime/rule-env.ts";
 import { type EmbeddedRuns, openEmbedded } from "../embedded.ts";
 import type { Attendance, Backend, Message, Start, TeamChoice } from "./backend.ts";
-import { byClock, followUntil } from "./following.ts";
+import { byClock, followUntil, isAtRest } from "./following.ts";
+import { Waker } from "./waker.ts";
 
 const PAGE_RUNS = 500;
 
@@ -17,11 +20,13 @@ export interface FolderBackend extends Backend {
   readonly runs: EmbeddedRuns;
 }
 
-/** The runs of a data folder, whose work this process does. `teams` are those that can be chosen by name. */
+/** The runs of a data folder, whose work this process does. `teams` can be chosen by name, and their runs are woken. */
 export function inFolder(options: FolderOptions, teams: readonly Team[] = []): FolderBackend {
   const data = resolve(options.data);
   const runs = openEmbedded(options);
   const { host } = runs;
+  const { clock = systemClock } = options;
+  const waker = new Waker(runs, clock);
 
   function teamOf(choice: TeamChoice): Team {
     if (typeof choice !== "string") return choice;
@@ -64,12 +69,11 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     ...(team !== undefined && { team: teamOf(team) }),
   });
 
-  /** Returns whether this process has taken the run up. A fork that nobody has set going is not stranded. */
-  async function takeUp(run: string): Promise<boolean> {
-    const { status, live = status === "running" } = host.views.entry(run) ?? {};
-    if (!live || host.owns(run) || runs.store.isAttended(run)) return false;
+  /** Returns whether this process has taken the run up. */
+  async function begin(command: CommandOf<"resume" | "expire">): Promise<boolean> {
+    if (host.owns(command.run) || runs.store.isAttended(command.run)) return false;
     try {
-      await host.begin(resuming(run));
+      await host.begin(command);
       return true;
     } catch (error) {
       if (hasCode(error, "run_busy")) return false;
@@ -77,16 +81,42 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     }
   }
 
+  /** A fork that nobody has set going is not stranded. */
+  async function takeUp(run: string): Promise<boolean> {
+    const { status, live = status === "running" } = host.views.entry(run) ?? {};
+    return live && begin(resuming(run));
+  }
+
+  const wake = (run: string): Promise<boolean> => begin({ type: "expire", id: randomUUID(), run });
+
   function wait(run: string, signal?: AbortSignal): Promise<Summary> {
     const look = async (): Promise<Summary> => {
       await host.arrival(run);
-      await takeUp(run);
-      const error = signal ? undefined : await host.whenReleased(run);
+      const held = host.views.holderOf(run);
+      const isTaken = await takeUp(held);
+      if (!isTaken && waker.isDue(held)) await wake(held);
+      const error = signal ? undefined : await host.whenReleased(held);
       if (error) throw error;
       return runs.summary(run);
     };
     // No event says that the process at the run has died.
-    return followUntil(look, byClock(signal));
+    return followUntil(look, byClock(signal), (summary) => isAtRest(summary, clock.now()));
+  }
+
+  /** The process that is at the run, if there is one, takes up what has been recorded. */
+  async function goOn(run: string, attendance?: Attendance): Promise<Summary> {
+    try {
+      return await host.work(resuming(run), attendance);
+    } catch (error) {
+      if (hasCode(error, "run_busy")) return wait(run);
+      throw error;
+    }
+  }
+
+  async function cancel(run: string): Promise<void> {
+    await runs.submit({ type: "cancel", id: randomUUID(), run });
+    const state = host.views.known(run);
+    if (state.isEnding && hasCompensations(state)) await goOn(run);
   }
 
   async function say(
@@ -95,13 +125,7 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     attendance?: Attendance,
   ): Promise<Summary> {
     await runs.submit({ ...message, type: "say", id: commandNameFor(run, key), run });
-    try {
-      return await host.work(resuming(run), attendance);
-    } catch (error) {
-      // The process that is at the run takes the message up.
-      if (hasCode(error, "run_busy")) return wait(run);
-      throw error;
-    }
+    return goOn(run, attendance);
   }
 
   async function recover(): Promise<string[]> {
@@ -120,16 +144,19 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     return taken;
   }
 
+  if (teams.length > 0) void waker.keepWaking(new Set(teams.map(({ name }) => name)), wake);
+
   return {
     runs,
     wait,
+    cancel,
     say: (run, message, attendance) => say(run, message, attendance).then(committed),
     recover,
     changes: async () => new (await import("../changes/run-changes.ts")).RunChanges(runs, { data }),
     // A server goes on with any run that it is sent a command for.
     start: (start) => starting(start, (command) => (options.serving ? runs.submit(command) : host.begin(command))),
     run: (start, attendance) => starting(start, (command) => host.work(command, attendance)).then(committed),
-    resume: (run, team, attendance) => host.work(resuming(run, team), attendance).then(committed),
+    resume: (run, team, attendance) => host.work(resuming(host.views.holderOf(run), team), attendance).then(committed),
     fork: (from, at, id, team) => runs.fork({ from, at, id, team: team === undefined ? undefined : teamOf(team) }),
   };
 }

@@ -13,6 +13,8 @@ const RETRY_MS = 500;
 
 const nameOf = (team: TeamChoice): string => (typeof team === "string" ? team : team.name);
 
+const beginsWait = ({ type }: Event): boolean => type === "person.asked" || type === "wait.began";
+
 /** A command's id is its idempotency key. */
 function submit(client: Client, command: Command): Promise<void> {
   const { run, id } = command;
@@ -97,6 +99,10 @@ export class ServerBackend implements Backend {
     return followUntil(this.#patientLook(run, signal), byClock(signal));
   }
 
+  cancel(run: string): Promise<void> {
+    return this.client.cancel(run);
+  }
+
   async fork(from: string, at: number, id: string, team?: TeamChoice): Promise<void> {
     await this.client.fork(from, { at, id, team: team && nameOf(team) });
   }
@@ -126,20 +132,21 @@ export class ServerBackend implements Backend {
   async #show(run: string, history: readonly Event[], viewer: Viewer, staysWhenWaiting: boolean): Promise<Summary> {
     const stop = this.#closing.signal;
     let shownSeq = history.length;
-    let hasAsked = history.some(({ type }) => type === "person.asked");
+    let hasWaited = history.some(beginsWait);
     const show = (event: Event): void => {
       viewer.committed([event]);
       shownSeq = event.seq;
-      hasAsked ||= event.type === "person.asked";
+      hasWaited ||= beginsWait(event);
     };
     // Only the server knows where a batch ends, and within one a run can seem to wait.
     const mayWait = (event: Event): boolean => {
       show(event);
-      return hasAsked && !staysWhenWaiting;
+      return hasWaited;
     };
     const read = (signal: AbortSignal): AsyncIterable<Event> =>
       this.client.events(run, { after: shownSeq, follow: true, signal, onSignal: (news) => viewer.signalled(news) });
-    const isEnough = (summary: Summary): boolean => !staysWhenWaiting && isAtRest(summary);
+    const isEnough = (summary: Summary): boolean =>
+      isAtRest(summary) && !(staysWhenWaiting && summary.questions.length > 0);
 
     viewer.opened(history);
     const summary = await followUntil(this.#patientLook(run, stop), byEvents(read, stop, mayWait), isEnough);

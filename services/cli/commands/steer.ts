@@ -11,8 +11,7 @@ async function submit(options: GlobalOptions, run: string, command: Unaddressed,
     await runs.submit({ ...command, id: crypto.randomUUID(), run });
     if (options.json) printJson(await runs.summary(run));
   });
-  const mayNeedResume = !options.server && command.type !== "cancel";
-  note(mayNeedResume ? `${done} If the run is not live, go on with: ${commandLine(options, `resume ${run}`)}` : done);
+  note(options.server ? done : `${done} If the run is not live, go on with: ${commandLine(options, `resume ${run}`)}`);
 }
 
 const reply = (options: GlobalOptions, run: string, question: string, given: Reply, done: string): Promise<void> =>
@@ -72,8 +71,8 @@ export function registerSteer(program: Command): void {
     );
   program
     .command("cancel <run>")
-    .description("stop a run's agents, model calls and processes")
-    .does((options, run: string) => submit(options, run, { type: "cancel" }, "The cancellation is recorded."));
+    .description("stop a run's agents, model calls and processes, and take its calls back")
+    .does(async (options, run: string) => (await import("../cancel.ts")).cancel(options, run));
   program
     .command("delete <run>")
     .description("erase a run that has ended")

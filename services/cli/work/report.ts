@@ -4,7 +4,7 @@ import type { GlobalOptions } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { usageLine } from "../format.ts";
 import { note, printExact, printJson } from "../output.ts";
-import { assumptionsText, changedTeamText, commandLine, questionText } from "../summary-text.ts";
+import { assumptionsText, changedTeamText, commandLine, questionText, waitsText } from "../summary-text.ts";
 import type { Ending } from "./follow.ts";
 
 /** Prints where a run has come to and what the person can do next, and returns the exit code. */
@@ -43,7 +43,10 @@ export async function reportEnd(
   }
   if (status === "waiting" && !wasInterrupted) {
     const asked = questions.map((question) => questionText(id, question, options));
-    return conclude(EXIT.waiting, `Run ${id} waits for a person.`, ...asked, `After replying, go on with: ${resume}`);
+    const waits = waitsText(summary, options);
+    if (asked.length === 0) return conclude(EXIT.waiting, `Run ${id} waits.`, waits, `Then go on with: ${resume}`);
+    const next = `After replying, go on with: ${resume}`;
+    return conclude(EXIT.waiting, `Run ${id} waits for a person.`, ...asked, waits, next);
   }
   const state = options.server
     ? "goes on at the server. Watch it again"
