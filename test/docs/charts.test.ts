@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
+import { compensation } from "../../packages/core/kinds/compensation/index.ts";
 import { STEP_KINDS } from "../../packages/core/kinds/index.ts";
 import { planMachine } from "../../packages/core/state/plan-chart.ts";
 import { runMachine } from "../../packages/core/state/run-chart.ts";
@@ -49,7 +50,7 @@ const CHARTS = Object.fromEntries([
   ["run", diagram(Object.values(runMachine.states).flatMap(region))],
   ["plan", diagram(linesOf(planMachine.root))],
   ["step", diagram(linesOf(STEP_KINDS[0].chart.root))],
-  ...STEP_KINDS.map(ofKind),
+  ...[...STEP_KINDS, compensation].map(ofKind),
 ]);
 
 test("the charts of the architecture page are those of the machines (`npm run charts` draws them)", async () => {
