@@ -113,4 +113,7 @@ export const Team = OneTeam.extend({
   /** By name, the teams that its steps call on, and all that those call on. */
   teams: z.record(z.string(), OneTeam).optional(),
 });
-export type Team = z.infer<typeof Team>;
+export type Team = z.infer<typeof Team> & {
+  /** The team that it works for, as a step. Never recorded. */
+  readonly parent?: Team | undefined;
+};

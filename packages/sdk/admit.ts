@@ -4,6 +4,7 @@ import { own } from "../../schemas/json.ts";
 import type { Role, Team, Tool } from "../../schemas/types.ts";
 import type { Place, ToolInvocation } from "../core/index.ts";
 import { worksWithoutFolder } from "../core/state/place.ts";
+import { presentTeam } from "../core/team/child-teams.ts";
 import { quote } from "../core/text.ts";
 import { builtinTool, isBuiltin, touchesWorkspace } from "../core/toolset/builtins.ts";
 import type { QueueContext, QueuedWork } from "../hosting/queue/taken-call.ts";
@@ -53,13 +54,24 @@ function withOwnTool(invocation: ToolInvocation, team: Team, queue: string): Too
   return { ...invocation, tool: called, team, mayRunUnconfined: false };
 }
 
+/** The log may protect more than the worker's own team does, as a parent does that the worker has not been given. */
+function ownTeam(recorded: Team, teams: ReadonlyMap<string, Team>): Team | undefined {
+  const team = presentTeam(recorded, ({ name }) => teams.get(name));
+  if (!team || !recorded.parent) return team;
+  return {
+    ...team,
+    protect: [...new Set([...team.protect, ...recorded.protect])],
+    instructionFiles: [...new Set([...(team.instructionFiles ?? []), ...(recorded.instructionFiles ?? [])])],
+  };
+}
+
 /** Puts the worker's own definitions in the place of those in the log, so that nothing on a topic can reach its secrets. */
 function withOwnTeam(work: QueuedWork, { teams, queue, workspaces }: AdmissionOptions): Admitted {
   const place: Place | undefined =
     work.type === "tool" ? work.invocation : work.type === "equip" ? work.request : undefined;
   const recorded = work.type === "model" ? work.team : place?.team;
   if (!teams || !recorded) return work;
-  const team = teams.get(recorded.name);
+  const team = ownTeam(recorded, teams);
   if (!team) return { lacks: `It has no team ${quote(recorded.name)}.` };
   const servesRole = rolesOn(team, queue).length > 0;
   if (work.type !== "tool" && !servesRole) return { lacks: `Its team ${quote(team.name)} has no role on this queue.` };

@@ -1,16 +1,17 @@
 import { fileURLToPath } from "node:url";
 import { z } from "zod";
 import { ArtelError } from "../../schemas/errors.ts";
-import { isJsonObject, type Json, type JsonObject } from "../../schemas/json.ts";
+import { isJsonObject, type JsonObject } from "../../schemas/json.ts";
 import { ToolName } from "../../schemas/names.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
-import type { CommandToolFile, RoleFile, TeamFile, Tool } from "../../schemas/types.ts";
+import type { CommandToolFile, RoleFile, Step, TeamFile, Tool } from "../../schemas/types.ts";
 import { optionalMs } from "../core/team/resolve-team.ts";
 import { isSuppliedModel, type SuppliedModel } from "../models/supplied.ts";
 import { buildTeam } from "../teams/build-team.ts";
+import { childrenIn } from "./child-parts.ts";
 import { FunctionToolShape, type ToolDefinition } from "./define-tool.ts";
 import { plainParts, seal } from "./team-parts.ts";
-import type { Frozen, OutputOf, WithCheckedInputs } from "./team-types.ts";
+import type { Frozen, InputOf, OutputOf, Team, WithCheckedInputs } from "./team-types.ts";
 
 /** The provider under which a model object is recorded. */
 export const SUPPLIED_PROVIDER = "ai-sdk";
@@ -28,21 +29,19 @@ interface RoleDefinition extends Frozen<Omit<z.input<typeof RoleFile>, "model" |
   readonly output?: Schema;
 }
 
+interface StepDefinition extends Frozen<Omit<z.input<typeof Step>, "team">> {
+  readonly team?: Team<string, unknown>;
+}
+
 /** The team file's shape, where a tool may also be a function, a model an object, and a schema zod's. */
-export interface TeamDefinition extends Frozen<Omit<z.input<typeof TeamFile>, "model" | "roles" | "tools">> {
+export interface TeamDefinition extends Frozen<Omit<z.input<typeof TeamFile>, "model" | "roles" | "tools" | "plan">> {
+  readonly plan?: readonly StepDefinition[];
   readonly model?: Model;
   readonly roles?: Readonly<Record<string, RoleDefinition>>;
   readonly tools?: Readonly<Record<string, Frozen<z.input<typeof CommandToolFile>> | ToolDefinition>>;
 }
 
-declare const OUTPUT: unique symbol;
-
-/** A checked team, to pass to `openArtel`. */
-export interface Team<Name extends string = string, Output = Json> {
-  readonly name: Name;
-  /** Only for the compiler. */
-  readonly [OUTPUT]?: Output;
-}
+export type { Team };
 
 /** A model writes what the schema takes in, and no transform runs on it. */
 const asJsonSchema = (schema: unknown): unknown =>
@@ -88,7 +87,7 @@ function nameModel(model: unknown, models: Map<string, SuppliedModel>): unknown 
  */
 export function defineTeam<const Definition extends TeamDefinition>(
   definition: Definition & WithCheckedInputs<Definition>,
-): Team<Definition["name"], OutputOf<Definition>> {
+): Team<Definition["name"], OutputOf<Definition>, InputOf<Definition>> {
   const models = new Map<string, SuppliedModel>();
   const named = (holder: unknown): unknown => {
     if (!isJsonObject(holder)) return holder;
@@ -103,14 +102,21 @@ export function defineTeam<const Definition extends TeamDefinition>(
   };
   const tools = Object.entries(definition.tools ?? {});
   const functions = tools.filter((tool): tool is [string, ToolDefinition] => isJsonObject(tool[1]) && "run" in tool[1]);
+  const children = childrenIn(definition.plan);
   const written = {
     ...(named(definition) as object),
+    plan: children.plan,
     roles: Object.fromEntries(Object.entries(definition.roles ?? {}).map(([name, role]) => [name, named(role)])),
     tools: Object.fromEntries(tools.filter((tool) => !functions.includes(tool as [string, ToolDefinition]))),
   };
   const functionTools = Object.fromEntries(functions.map(([name, tool]) => [name, recordTool(name, tool)]));
-  const recorded = buildTeam(written, { functionTools, otherProviders: models.size > 0 ? [SUPPLIED_PROVIDER] : [] });
-  return seal({ recorded, tools: new Map(functions), models }) as Team<Definition["name"], never>;
+  const otherProviders = models.size > 0 ? [SUPPLIED_PROVIDER] : [];
+  const recorded = buildTeam(written, { functionTools, otherProviders, children: children.recorded });
+  return seal({ recorded, tools: new Map(functions), models, children: children.parts }) as Team<
+    Definition["name"],
+    never,
+    never
+  >;
 }
 
 /**

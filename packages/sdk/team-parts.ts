@@ -1,5 +1,6 @@
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Team as RecordedTeam } from "../../schemas/team.ts";
+import { presentTeam, topTeam } from "../core/team/child-teams.ts";
 import type { SuppliedModel } from "../models/index.ts";
 import type { FunctionTool } from "../tools/index.ts";
 import type { Program } from "./wiring.ts";
@@ -9,6 +10,8 @@ export interface TeamParts {
   readonly recorded: RecordedTeam;
   readonly tools: ReadonlyMap<string, FunctionTool>;
   readonly models: ReadonlyMap<string, SuppliedModel>;
+  /** By name, those of the teams that it calls on, and of all that those call on, if they have any such part. */
+  readonly children?: ReadonlyMap<string, TeamParts> | undefined;
 }
 
 /** A team's module may import another copy of Artel than the command that loads it. */
@@ -31,9 +34,16 @@ export function partsOf(team: unknown): TeamParts {
 
 export function programOf(teams: () => readonly TeamParts[]): Program {
   const named = (name: string): TeamParts | undefined => teams().find(({ recorded }) => recorded.name === name);
+  const present = (team: RecordedTeam): RecordedTeam | undefined =>
+    presentTeam(team, ({ name }) => named(name)?.recorded);
+  function partsFor(team: RecordedTeam): TeamParts | undefined {
+    const found = present(team);
+    const top = found && named(topTeam(found).name);
+    return found?.parent ? top?.children?.get(team.name) : top;
+  }
   return {
-    team: ({ name }) => named(name)?.recorded,
-    tool: (team, name) => named(team.name)?.tools.get(name),
-    model: (team, name) => named(team.name)?.models.get(name),
+    team: present,
+    tool: (team, name) => partsFor(team)?.tools.get(name),
+    model: (team, name) => partsFor(team)?.models.get(name),
   };
 }

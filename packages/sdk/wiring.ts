@@ -6,6 +6,7 @@ import type { Team } from "../../schemas/types.ts";
 import { type AgentServices, createAgents } from "../agents/index.ts";
 import type { ModelReply, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { isOfKnowledge } from "../core/task/queues.ts";
+import { everyRole, teamsAtWork } from "../core/team/child-teams.ts";
 import type { Adapters } from "../hosting/adapters.ts";
 import type { ModelServices } from "../models/index.ts";
 import { createModels } from "../models/index.ts";
@@ -65,7 +66,7 @@ export interface Wiring extends Adapters {
   lacks(invocation: ToolInvocation): string | undefined;
 }
 
-function missingFrom(program: Program | undefined, team: Team): ArtelError | undefined {
+function missingFromOne(program: Program | undefined, team: Team): ArtelError | undefined {
   const tools = Object.values(team.tools).filter(({ kind, name }) => kind === "function" && !program?.tool(team, name));
   const models = Object.values(team.roles)
     .flatMap(modelsOf)
@@ -82,6 +83,11 @@ function missingFrom(program: Program | undefined, team: Team): ArtelError | und
     { means: [{ setting: "program" }] },
   );
 }
+
+const missingFrom = (program: Program | undefined, top: Team): ArtelError | undefined =>
+  teamsAtWork(top)
+    .map((team) => missingFromOne(program, team))
+    .find(Boolean);
 
 /** A model whose key or object this process lacks counts as away. */
 const patiently = (models: ModelServices): Models => ({
@@ -159,7 +165,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const check = (team: Team): void => {
     const missing = missingFrom(program, team);
     if (missing) throw missing;
-    models.check(team);
+    for (const each of teamsAtWork(team)) models.check(each);
   };
   return {
     ports: {
@@ -178,15 +184,12 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
     check,
     async checkNewRun(team, workspace) {
       check(team);
-      for (const { playbook } of Object.values(team.roles))
-        if (typeof playbook === "string") await knowledge.playbook(playbook);
+      for (const { playbook } of everyRole(team)) if (typeof playbook === "string") await knowledge.playbook(playbook);
       await workspaces.check(team, workspace);
     },
     inherit: ({ context, origins }) => workspaces.inherit(context.nonce, origins),
     async beforeErase({ team }) {
-      const saves = Object.values(team.roles).some(
-        ({ tools }) => tools.includes("remember") || tools.includes("save_script"),
-      );
+      const saves = everyRole(team).some(({ tools }) => tools.includes("remember") || tools.includes("save_script"));
       // A fault in the knowledge log must not keep a run from being deleted.
       if (saves) await knowledge.upgrade().catch(() => {});
     },

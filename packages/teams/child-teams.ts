@@ -12,10 +12,12 @@ function levelsBelow(team: Team, all: ReadonlyMap<string, Team>, known = new Map
   return Math.max(0, ...levels);
 }
 
+export const sameName = (name: string): string => `Two teams that work together are named "${name}". Rename one.`;
+
 function whyUnfit(parent: Team, child: Team, known: Map<string, Team>): string | undefined {
   for (const { teams: _, ...each } of withItsTeams(child)) {
     const twin = each.name === parent.name ? parent : known.get(each.name);
-    if (twin && !isSameJson(twin, each)) return `Two teams that work together are named "${each.name}". Rename one.`;
+    if (twin && !isSameJson(twin, each)) return sameName(each.name);
     known.set(each.name, each);
   }
   if (levelsBelow(child, known) < CAPS.teamLevels) return undefined;

@@ -44,3 +44,30 @@ for await (const event of artel.events(id)) {
 await artel.start({ team: "led", request: "Pay.", context: { order: 17 } });
 // @ts-expect-error: there is no such status.
 artel.list({ status: "done" });
+
+const parent = defineTeam({
+  name: "parent",
+  tools: { refund },
+  plan: [
+    { id: "refund", tool: "refund", args: { cents: 1 }, compensate: "refund" },
+    { id: "parcel", wait: { for: "parcel", timeout: "3d" } },
+    { id: "first", team: led, input: { order: { $from: "parcel", path: "/order" } } },
+    { id: "free", team: listed, input: "anything" },
+    { id: "all", team: led, each: [1, 2], input: { order: { $item: "" } } },
+  ],
+});
+const resting = defineTeam({ name: "resting", plan: [{ id: "nap", wait: "1h" }] });
+const family = await openArtel({ teams: [parent, resting] });
+expectTypeOf((await family.run({ team: "parent", request: "Pay." })).output).toEqualTypeOf<
+  { isPaid: boolean }[] | undefined
+>();
+expectTypeOf((await family.run({ team: "resting", request: "Rest." })).output).toEqualTypeOf<null | undefined>();
+const planned = defineTeam({ name: "planned", roles, plan: [{ id: "pay", role: "clerk" }] });
+// @ts-expect-error: the lead's order is a number.
+defineTeam({ name: "wrong", plan: [{ id: "pay", team: led, input: { order: "17" } }] });
+// @ts-expect-error: so is that of the first step's role.
+defineTeam({ name: "wrong", plan: [{ id: "pay", team: planned, input: { order: "17" } }] });
+// @ts-expect-error: a path is for team files.
+defineTeam({ name: "wrong", plan: [{ id: "pay", team: "./led.yaml" }] });
+// @ts-expect-error: the data needs a name.
+defineTeam({ name: "wrong", plan: [{ id: "nap", wait: { timeout: "3d" } }] });
