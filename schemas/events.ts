@@ -251,7 +251,13 @@ export const EVENT_DATA = {
   "compensation.started": z.object({ of: Seq, tool: text }),
 
   /** `lacks` names the ignored files and folders that were too large to copy into its worktree. */
-  "workspace.acquired": z.object({ snapshot, lacks: z.array(text).optional() }),
+  "workspace.acquired": z.object({
+    snapshot,
+    snapshotFollows: z.literal(true).optional(),
+    lacks: z.array(text).optional(),
+  }),
+  /** The snapshot that was taken while the task's model was called. None of its tools has run yet. */
+  "workspace.captured": z.object({ snapshot }),
   /** The team's `setup` has run for the task, or is `held` until a person allows commands without a sandbox. */
   "workspace.set_up": z.object({ tool: text, status: z.enum(["ok", "failed", "held"]), output: text }),
   "workspace.changed": FilesChanged,

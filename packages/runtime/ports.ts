@@ -132,6 +132,8 @@ export interface Tools {
 
 export interface Lease {
   readonly snapshot?: string | undefined;
+  /** In place of that, a snapshot that is still being taken. Nothing may change a file until then. It never rejects. */
+  readonly capturing?: Promise<string | undefined> | undefined;
   /** The ignored files and folders that were too large to copy into the task's worktree. */
   readonly lacks?: readonly string[] | undefined;
   release(): Promise<void>;

@@ -151,3 +151,19 @@ test("a fork that rework wakes sets all its tasks going", async () => {
   await nextTick();
   expect(calls).toBe(2);
 });
+
+test("the model is called while the snapshot is taken, and a tool only once the log has that", async () => {
+  const { ports } = await hosted({ plan: [step("a")], roles: { worker: {} } });
+  let capture = (_: string) => {};
+  const capturing = new Promise<string>((resolve) => {
+    capture = resolve;
+  });
+  const workspaces = { ...ports.workspaces, acquire: async () => ({ capturing, release: async () => {} }) };
+  const team = { plan: [step("a")], roles: { worker: { tools: ["edit"] } }, tools: { edit: tool() } };
+  const { log, open, end } = await hosted(team, [], { workspaces });
+  await end(calling("edit"));
+  expect([log.at(-1)?.type, open.length]).toEqual(["tool.started", 0]);
+  capture("tree");
+  await nextTick();
+  expect([log.at(-1)?.data, open.length]).toEqual([{ snapshot: "tree" }, 1]);
+});

@@ -130,6 +130,11 @@ export class LocalWorkspaces implements Workspaces {
       files.store.resumeCopying();
       await finishMerges(files);
       if (worktree) await startAttempt(worktree, claim.attempt);
+      const isInPlace = claim.isolation.length === 0;
+      if (isInPlace && !claim.isFollower) {
+        const capturing = takeSnapshot(files);
+        return { capturing, release: () => capturing.then(release) };
+      }
       const found = async (): Promise<string | undefined> => (isNewCopy ? worktree.read()?.base : takeSnapshot(files));
       const snapshot = claim.isFollower ? undefined : await found();
       if (setUp && claim.isolation.length > 0) {

@@ -10,7 +10,8 @@ test("a snapshot restores every byte, even once the repository is gone", async (
   const changes = { "a.txt": "one\r\ntwo\r\n", "new/ü.txt": "untracked" };
   writeAll(workspace, { ...changes, "debug.log": "ignored" });
   const refs = git("for-each-ref");
-  const { snapshot = "", release } = await port().acquire(task("a", "exclusive").claim, never);
+  const { capturing, release } = await port().acquire(task("a", "exclusive").claim, never);
+  const snapshot = (await capturing) ?? "";
   await release();
   expect(git("for-each-ref")).toBe(refs);
   rmSync(join(workspace, ".git"), { recursive: true });
@@ -22,7 +23,8 @@ test("a huge file costs the snapshot, not the task", async () => {
   const { task, port, workspace } = setUp({ files: {} });
   writeFileSync(join(workspace, "huge"), "");
   truncateSync(join(workspace, "huge"), 2 ** 30);
-  const { snapshot, release } = await port().acquire(task("a", "exclusive").claim, never);
+  const { capturing, release } = await port().acquire(task("a", "exclusive").claim, never);
+  const snapshot = await capturing;
   await release();
   expect(snapshot).toBeUndefined();
 });

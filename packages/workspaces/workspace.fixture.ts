@@ -93,6 +93,7 @@ export function setUp({ files, team: settings, subfolder = "" }: Setting = {}) {
     };
     const holding = async <Result>(work: () => Promise<Result>) => {
       const lease = await port.acquire({ ...claim, lastUndo: logged }, never);
+      await lease.capturing;
       try {
         return await work();
       } finally {

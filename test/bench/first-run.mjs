@@ -1,5 +1,5 @@
 // A clean repository has 50,000 committed files in 1,000 folders, and Artel has never seen it. A task takes the folder,
-// which is all that its first model call waits for, and at once makes a command call that changes ten files. That call's
+// waits for the snapshot that its first model call would overlap, and at once makes a command call that changes ten files. That call's
 // delay is all the time that it takes beyond its own writing. Each round has a new data folder, and times
 // `git status --porcelain` too. The figures are medians of five rounds: first with loose objects, then packed, as in a clone.
 import { appendFileSync } from "node:fs";
@@ -26,6 +26,7 @@ async function firstRun(workspace, data) {
   };
   const modelMs = await timeMs(async () => {
     lease = await workspaces.acquire(claim, new AbortController().signal);
+    if (!(await lease.capturing)) throw new Error("It took no snapshot.");
   });
   const callMs = await timeMs(async () => {
     tracked = await workspaces.track({ ...claim, seq: 1, tool: { kind: "command", effect: "once" } }, async () => {
@@ -33,7 +34,6 @@ async function firstRun(workspace, data) {
       return { status: "ok", output: "" };
     });
   });
-  if (!lease.snapshot) throw new Error("It took no snapshot.");
   if (tracked.changed.count !== CHANGED) throw new Error(`It recorded ${JSON.stringify(tracked.changed)}.`);
   await lease.release();
   const endMs = await timeMs(() => workspaces.tidy(claim, "completed"));
@@ -57,7 +57,7 @@ export default async function ({ scratch }) {
     rows.push(
       { measure: `git status on 50,000 files, ${kind}`, value: of((it) => it.statusMs), unit: "ms" },
       atMost(
-        "The first model call's delay, against that",
+        "The snapshot's time, against that",
         of((it) => it.modelMs / it.statusMs),
         5,
       ),

@@ -39,17 +39,17 @@ const region = (node) => [`state ${node.key} {`, ...linesOf(node).map((line) => 
 
 /** With what each state says of itself. */
 function ofKind({ chart }) {
-  const { working } = chart.states;
+  const { working } = chart().states;
   const states = Object.values(working.states).map(
     ({ key, description, states }) => `- \`${key}\`${states.waiting ? " (may wait)" : ""}: ${description}`,
   );
-  return [chart.root.description, `${diagram(linesOf(working))}\n${states.join("\n")}`];
+  return [chart().root.description, `${diagram(linesOf(working))}\n${states.join("\n")}`];
 }
 
 const CHARTS = Object.fromEntries([
   ["run", diagram(Object.values(runMachine.states).flatMap(region))],
   ["plan", diagram(linesOf(planMachine.root))],
-  ["step", diagram(linesOf(STEP_KINDS[0].chart.root))],
+  ["step", diagram(linesOf(STEP_KINDS[0].chart().root))],
   ...[...STEP_KINDS, compensation].map(ofKind),
 ]);
 

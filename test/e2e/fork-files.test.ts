@@ -85,6 +85,8 @@ test("for a stored run, the last snapshot before any recorded change serves", as
   const world = await scene({ plan, roles: { coder: { tools: ["bash"] } } }, { coder: say("Done.") });
   await world.run();
   const events = await world.events();
+  // As the last release recorded them.
+  for (const { data } of events) for (const key of ["snapshot", "snapshotFollows"]) delete data[key];
   const marks = events.filter(({ type }) => type === "workspace.acquired" || type === "task.completed");
   for (const [index, { data }] of marks.entries()) Object.assign(data, { snapshot: `tree ${index}` });
   const served = (steps) => [0, ...marks.map(({ seq }) => seq)].map((at) => pointAt(events, at, steps).snapshot);

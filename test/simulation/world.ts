@@ -128,7 +128,7 @@ export class World {
       workspaces: {
         describe: async () => ({ path: "/w", top: { names: ["src/"], count: 1 } }),
         folder: async () => "/",
-        acquire: async ({ task, mode, isolation, isFresh }, signal, setUp) => {
+        acquire: async ({ task, mode, isolation, isFresh, isFollower }, signal, setUp) => {
           const place = isolation.join("/");
           if (setUp && (isFresh || place !== "") && !this.family.setUp.has(place)) {
             await setUp("/");
@@ -138,7 +138,8 @@ export class World {
             .take(isolation.join("/"), mode === "exclusive" ? 1 : Number.POSITIVE_INFINITY, signal)
             .then((back) => back ?? Promise.reject(new Error("Aborted.")));
           holders.add(task);
-          return { release: async () => void [holders.delete(task), giveBack()] };
+          const capturing = place === "" && !isFollower ? Promise.resolve("found") : undefined;
+          return { capturing, release: async () => void [holders.delete(task), giveBack()] };
         },
         snapshot: async () => "tree",
         changedSince: () => flaky(someChange() ?? { paths: [], count: 0 }),

@@ -31,6 +31,7 @@ export function route(state: Run, event: Event): void {
     case "run.undone":
     case "run.redone":
     case "media.stored":
+    case "workspace.captured":
       break;
     case "run.team_changed":
       for (const task of state.steps)

@@ -116,7 +116,8 @@ export class FileLog {
     if (type === "workspace.changed") {
       const { paths, count } = data;
       this.#add({ seq, by: task, site: writingSite(state, task), paths, isPartial: count > paths.length });
-    } else if (type === "workspace.acquired" && this.byTask.size === 0) this.found ??= data.snapshot;
+    } else if ((type === "workspace.acquired" || type === "workspace.captured") && this.byTask.size === 0)
+      this.found ??= data.snapshot;
     else if (type === "tool.started") this.#noteCall(state, task, event);
     else if (CUTS_WORK_SHORT.has(type)) this.#noteCutOff(state, task, seq);
     if (isJudge(task)) this.#noteJudge(state, task, event);

@@ -134,8 +134,10 @@ export type WorkResult =
   | {
       readonly type: "acquired";
       readonly snapshot?: string | undefined;
+      readonly snapshotFollows?: boolean | undefined;
       readonly lacks?: readonly string[] | undefined;
     }
+  | { readonly type: "captured"; readonly snapshot?: string | undefined }
   | { readonly type: "landed"; readonly landing: Landing }
   /** A preparation, a claim on the workspace or a landing went wrong. */
   | { readonly type: "broke"; readonly message: string };

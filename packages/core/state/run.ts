@@ -91,8 +91,8 @@ export abstract class Run {
   /** How often in a row a service has died with a call of this run in flight, and no progress between. */
   crashes = 0;
   readonly commands: CommandIds = new CommandIds();
-  /** The first task to get the workspace takes the run's one snapshot. */
-  hasHadWorkspace = false;
+  /** The first task to get the workspace takes the run's one snapshot, or finds that none can be had. */
+  hasSnapshot = false;
   /** The runs whose first events a fork shares, oldest first. */
   origins: readonly Origin[] = [];
 

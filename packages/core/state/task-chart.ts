@@ -98,7 +98,7 @@ export const working = (states: States, exits: Transitions): State => ({
 });
 
 /** There is no `invoke` or `after`, because XState reruns restored promises and loses restored timers. */
-export const chartOf = ({ description, states, on }: State, memory: Memory = PLAIN) =>
+const machineOf = ({ description, states, on }: State, memory: Memory) =>
   chartsWith(memory).createMachine({
     id: "task",
     description,
@@ -108,5 +108,16 @@ export const chartOf = ({ description, states, on }: State, memory: Memory = PLA
     states,
   });
 
-export type Chart = ReturnType<typeof chartOf>;
-export type TaskActor = ActorRefFrom<Chart>;
+export type Machine = ReturnType<typeof machineOf>;
+export type TaskActor = ActorRefFrom<Machine>;
+
+/** Its machine is made on first use, since a process meets few of the kinds. */
+export type Chart = () => Machine;
+
+export function chartOf(root: State, memory: Memory = PLAIN): Chart {
+  let machine: Machine | undefined;
+  return () => {
+    machine ??= machineOf(root, memory);
+    return machine;
+  };
+}

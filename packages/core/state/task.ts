@@ -8,7 +8,7 @@ import type { Entry } from "./ledger/entry.ts";
 import type { Plan } from "./plan.ts";
 import type { Result } from "./result.ts";
 import { NO_USAGE, type Spending } from "./spending.ts";
-import type { Behaviour, Chart, Tag, TaskActor } from "./task-chart.ts";
+import type { Behaviour, Machine, Tag, TaskActor } from "./task-chart.ts";
 import type { TaskEvent } from "./updates.ts";
 
 /** The children of one parent, or the run's own steps: what `limits.children` is counted over. */
@@ -25,7 +25,7 @@ interface Within {
   readonly takesBack?: Entry;
 }
 
-type StateNode = Chart["root"];
+type StateNode = Machine["root"];
 
 const NO_BEHAVIOUR: Behaviour = {};
 
@@ -90,9 +90,9 @@ export class Task {
     this.takesBack = takesBack;
     this.teamStep = plan?.isOfTeam ? parent : (parent ?? takesBack?.task)?.teamStep;
     this.depth = parent && !plan?.isOfTeam ? parent.depth + (this.partOf ? 0 : 1) : 0;
-    this.#actor = createActor(kind.chart, { input: context }).start();
+    this.#actor = createActor(kind.chart(), { input: context }).start();
     this.context = this.#actor.getSnapshot().context.task;
-    this.#node = innermost(kind.chart.root, this.#actor.getSnapshot().value);
+    this.#node = innermost(kind.chart().root, this.#actor.getSnapshot().value);
   }
 
   /** A step that has never started may be revised into another kind. It then stands where it stood. */
@@ -100,16 +100,16 @@ export class Task {
     this.step = step;
     if (kind === this.kind) return;
     this.kind = kind;
-    const { context } = createActor(kind.chart, { input: this.context }).getSnapshot();
-    const snapshot = kind.chart.resolveState({ value: this.state, context });
-    this.#actor = createActor(kind.chart, { input: this.context, snapshot }).start();
+    const { context } = createActor(kind.chart(), { input: this.context }).getSnapshot();
+    const snapshot = kind.chart().resolveState({ value: this.state, context });
+    this.#actor = createActor(kind.chart(), { input: this.context, snapshot }).start();
     this.context = context.task;
-    this.#node = innermost(kind.chart.root, snapshot.value);
+    this.#node = innermost(kind.chart().root, snapshot.value);
   }
 
   send(event: TaskEvent): void {
     const { value, context } = deliver(this.#actor, event, this.state);
-    this.#node = innermost(this.kind.chart.root, value);
+    this.#node = innermost(this.kind.chart().root, value);
     const { path } = this.#node;
     this.state = (path[0] === "working" ? path[1] : path[0]) ?? "";
     this.context = context.task;

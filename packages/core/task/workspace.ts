@@ -30,7 +30,7 @@ function claimFor(state: Run, task: Task): Claim {
     ...placeOf(state, task),
     mode: claimOf(state, task) ?? "shared",
     attempt: task.context.attempts,
-    isFollower: state.hasHadWorkspace,
+    isFollower: state.hasSnapshot,
     seq: enteredSeq,
     lastUndo: lastUndoOf(state),
     warnsOfUnmerged: delivery && !wasWarnedOfUnmerged(task),
@@ -48,15 +48,17 @@ export const acquire = (state: Run, task: Task, lease: number): Effect => ({
   on: {
     setUp: ({ result }) => recordSetup(state, task, result),
     // After a restart the workspace is taken again for a task that, by the log, has it.
-    acquired: ({ snapshot, lacks }) =>
+    acquired: ({ snapshot, snapshotFollows, lacks }) =>
       task.context.hasWorkspace
         ? []
         : [
             event("workspace.acquired", task, {
-              ...(!state.hasHadWorkspace && { snapshot }),
+              ...(!state.hasSnapshot && { snapshot }),
+              ...(snapshotFollows && { snapshotFollows }),
               ...(lacks?.length && { lacks: [...lacks] }),
             }),
           ],
+    captured: ({ snapshot }) => (state.hasSnapshot ? [] : [event("workspace.captured", task, { snapshot })]),
   },
 });
 

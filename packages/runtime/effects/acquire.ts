@@ -20,8 +20,12 @@ export async function acquireWorkspace(
     });
   try {
     const lease = await ports.workspaces.acquire(claim, signal, setUp);
-    report({ type: "acquired", snapshot: lease.snapshot, lacks: lease.lacks });
-    return lease;
+    report({ type: "acquired", snapshot: lease.snapshot, snapshotFollows: !!lease.capturing, lacks: lease.lacks });
+    const capturing = lease.capturing?.then((snapshot) => {
+      report({ type: "captured", snapshot });
+      return snapshot;
+    });
+    return { ...lease, capturing };
   } catch (error) {
     report({ type: "broke", message: messageOf(error) });
     return undefined;

@@ -142,7 +142,8 @@ export class TaskEffects {
           if (!running.isDropped || result.type === "model") this.#mailbox.post({ ...result, effect });
         };
         // A worker acts once the log has its claim, and after a restart the workspace has first to be taken again.
-        if (result.type === "claimed" && this.#lease) void this.#lease.then((lease) => lease && post());
+        if (result.type === "claimed" && this.#lease)
+          void this.#lease.then((lease) => lease && Promise.resolve(lease.capturing).then(post));
         else post();
       },
       afterwards: (step) => steps.push(step),
@@ -171,8 +172,11 @@ export class TaskEffects {
     try {
       // An outside agent must have stopped writing before its files are taken.
       if (work.type === "land" && this.#unfinished.size > 0) await Promise.all(this.#unfinished);
-      const mayWork = !this.#lease || (await this.#lease);
-      if (!mayWork) return undefined;
+      const granting = this.#lease;
+      const lease = granting && (await granting);
+      if (granting && !lease) return undefined;
+      // A model touches no file, so only its call need not wait until the log has the snapshot.
+      if (lease?.capturing && work.type !== "model") await lease.capturing.then(() => this.#mailbox.emptied());
       if (readsFolder) await this.#mailbox.folderTurn();
       const result = scope.control.signal.aborted ? undefined : await carryOut(work, scope);
       if (result?.type === "available") await this.#mailbox.beforeWaking?.();

@@ -16,11 +16,14 @@ export function stepsBy(events: readonly Event[], at: number, steps: readonly St
  */
 function snapshotAt(events: readonly Event[], at: number, steps: readonly Step[]): string | undefined {
   const marks = events.flatMap((event) =>
-    event.type === "workspace.acquired" || event.type === "task.completed" ? event : [],
+    event.type === "workspace.acquired" || event.type === "workspace.captured" || event.type === "task.completed"
+      ? event
+      : [],
   );
   const recordedFrom = steps.find(({ seq }) => seq > 0)?.seq ?? at;
   const latest = marks.findLast(({ seq, data }) => data.snapshot && seq <= Math.min(at, recordedFrom));
-  return (latest ?? marks.find(({ type }) => type === "workspace.acquired"))?.data.snapshot;
+  const first = marks.find(({ type, data }) => type !== "task.completed" && !("snapshotFollows" in data));
+  return (latest ?? first)?.data.snapshot;
 }
 
 /** What the log and the run's steps say of the files at event `at`. Event 0 is before the run. */

@@ -22,7 +22,8 @@ const looseObjects = ({ data }: World) =>
 
 /** The first snapshot, as it is restored once the repository is gone. */
 async function restored({ task, port, run, top, root }: World) {
-  const { snapshot = "", release } = await port().acquire(task("a", "exclusive").claim, never);
+  const { capturing, release } = await port().acquire(task("a", "exclusive").claim, never);
+  const snapshot = (await capturing) ?? "";
   await release();
   await port().tidy(run, "completed");
   rmSync(join(top, ".git"), { recursive: true });
@@ -121,7 +122,8 @@ test("a first snapshot whose copying a crash cut off is made whole by the run's 
   const world = setUp({ files: many() });
   const { task, port, run, data, root, top, workspace } = world;
   age(world);
-  const { snapshot = "", release } = await port().acquire(task("a", "exclusive").claim, never);
+  const { capturing, release } = await port().acquire(task("a", "exclusive").claim, never);
+  const snapshot = (await capturing) ?? "";
   const afterCrash = join(root, "after-crash");
   cpSync(data, afterCrash, { recursive: true, filter: (path) => !path.includes("objects/pack") });
   await release();
