@@ -37,7 +37,7 @@ export function taskStatus(state: Run, task: Task): TaskStatus {
   // Its verdict had to be made again, and could not be.
   if (task.state === "completed" && task.context.error) return "failed";
   if (task.hasEnded) return task.state as TaskStatus;
-  // A spent budget ends the run around its unfinished tasks.
-  if (state.hasEnded) return task.isUnstarted ? "skipped" : "failed";
+  // A spent budget ends the run around its unfinished tasks, and so does a failure beside a wait.
+  if (state.hasEnded) return task.isUnstarted ? "skipped" : task.kind.onlyWaits ? "cancelled" : "failed";
   return task.isUnstarted ? "pending" : task.is("waiting") ? "waiting" : "running";
 }

@@ -1,5 +1,5 @@
 import type { Draft, Json } from "../../../schemas/types.ts";
-import { firstFailure } from "../plan/failure.ts";
+import { failureBehindWaits, firstFailure } from "../plan/failure.ts";
 import { resultAgent } from "../plan/inputs.ts";
 import { planSteps } from "../plan/planned-steps.ts";
 import { counts } from "../state/judges.ts";
@@ -36,7 +36,7 @@ function completion(state: RunState, output: Json): Draft {
 
 function verdict(state: RunState, root: Plan): Draft {
   const result = root.taskOf(resultStep(state.team));
-  const error = firstFailure(root);
+  const error = firstFailure(root.steps);
   if (!error) return completion(state, result?.result?.output ?? null);
   const kept = error.code === "unmet_requirements" ? result?.lastResult : undefined;
   return event("run.failed", undefined, { error, ...(kept && { output: kept.output }) });
@@ -84,6 +84,8 @@ function proceed(state: RunState): Draft[] | undefined {
   if (repeat) return repeat;
   const ending = isDone ? verdict(state, root) : undefined;
   if (ending && (ending.type === "run.failed" || isOnlyAnswering || !owesVerdicts(state))) return [ending];
+  const error = failureBehindWaits(state);
+  if (error) return [event("run.failed", undefined, { error })];
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
   const waiting = state.busy.size === 0 ? [...state.overBudget] : [];
   const spent = waiting.map((task) => budgetShortfall(state, task)).find(Boolean);

@@ -33,7 +33,7 @@ const resultTask = (state: Run, task: Task): Task | undefined =>
   task.everyPlan[0]?.taskOf(resultStep(state.teamUnder(task)));
 
 function gather(state: Run, task: Task, plan: Plan): Move {
-  const error = firstFailure(plan);
+  const error = firstFailure(plan.steps);
   if (error) return fail(task, error.code, error.message);
   return [event("task.completed", task, { output: resultTask(state, task)?.result?.output ?? null })];
 }

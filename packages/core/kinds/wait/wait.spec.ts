@@ -92,3 +92,17 @@ test("a fork keeps the time of a wait, and data does not set it going", () => {
   fork.order({ type: "resume" });
   expect(fork.summary().output).toEqual({ grams: 420 });
 });
+
+test.each([
+  ["its own", RETURN, "remind"],
+  ["a child team's", { teams: { depot: RETURN }, plan: [{ id: "sub", team: "depot" }] }, "sub.remind"],
+])("a run fails at once if a step of %s does beside a wait, which resume does not begin anew", (_, file, remind) => {
+  const run = story(file);
+  run.waitsOut();
+  run.toolReturns(remind, { status: "failed", output: "No mail today.", notDone: true });
+  expect(run.summary()).toMatchObject({ status: "failed", error: { code: "tool_failed" }, waits: [] });
+  run.env.nowMs += DAY_MS;
+  run.order({ type: "resume" });
+  run.toolsSucceed();
+  expect(run.summary()).toMatchObject({ status: "waiting", waits: [{ until: at(14) }] });
+});
