@@ -15,7 +15,9 @@ export function firstFailure(steps: readonly Task[]): Failure | undefined {
 }
 
 /** No agent stands above it that could do without it. */
-const failsTheRun = (task: Task): boolean => counts(task) && lineOf(task.parent).every(({ kind }) => kind.keepsPlan);
+const failsTheRun = (task: Task): boolean =>
+  !!task.plan?.includes(task) &&
+  lineOf(task.parent).every((above) => above.kind.keepsPlan && above.isActive && counts(above));
 
 /** A run that is bound to fail does not first sit out its waits, which may last for weeks. They stay as they are, for `resume`. */
 export function failureBehindWaits({ busy, waits, questions, plans }: Run): Failure | undefined {
