@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import type { Command, CommandOf, Summary } from "../../schemas/types.ts";
-import { RunState, summarize } from "../core/index.ts";
+import { RunState, summarize, waitsOf } from "../core/index.ts";
 import { interrupted, Line, unknownRun } from "../runtime/index.ts";
 import type { Adapters, Remains } from "./adapters.ts";
 import { Arrivals } from "./arrivals.ts";
@@ -54,10 +54,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   readonly #line: Line = new Line();
   readonly #arrivals: Arrivals = new Arrivals();
   readonly #adoption: NodeJS.Timeout | undefined;
+  readonly #closing = new AbortController();
   readonly #erasing: Promise<void>;
   #adapters: Promise<Wired> | undefined;
   #owner: Owner | undefined;
-  #isClosing = false;
   #hasTidied = false;
 
   constructor(store: Store, custody: SharedCustody, wire: () => Promise<Wired>, options: LocalOptions) {
@@ -79,8 +79,9 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     return this.#adapters;
   }
 
-  get isClosing(): boolean {
-    return this.#isClosing;
+  /** Aborted once it is told to close. */
+  get closing(): AbortSignal {
+    return this.#closing.signal;
   }
 
   get isFull(): boolean {
@@ -148,7 +149,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   /** A server first lets the `once` calls in flight finish. */
   async close(): Promise<void> {
-    this.#isClosing = true;
+    this.#closing.abort();
     clearInterval(this.#adoption);
     this.#custody.hurry();
     await this.#owner?.leave(this.#options.serving ? "drain" : "stop");
@@ -244,8 +245,13 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     if (!this.#options.serving || ["notified", "undo", "fork", "delete"].includes(type)) return "record";
     const turn = this.#owner?.turnOf(run);
     if (type === "start" || (turn && turn.purpose !== "record")) return "serve";
-    const missing = adapters.missingFromProgram(this.views.known(run).team);
-    if (missing && type === "resume") throw missing;
+    const state = this.views.known(run);
+    const missing = adapters.missingFromProgram(state.team);
+    // The program that has the functions wakes the run only while it is still due.
+    const wouldStrand =
+      type === "expire" &&
+      waitsOf(state).some(({ ofStep, untilMs }) => ofStep && untilMs <= adapters.ports.clock.now());
+    if (missing && (type === "resume" || wouldStrand)) throw missing;
     return missing ? "record" : "serve";
   }
 
@@ -269,7 +275,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   async #adopt(): Promise<void> {
     const adapters = await this.adapters;
-    if (this.#isClosing) return;
+    if (this.closing.aborted) return;
     const room = this.isFull ? 0 : this.#maxRuns - this.#line.granted;
     this.#ownerWith(adapters).takeUp(this.#custody.leftRuns().slice(0, room), "serve");
     this.#tidyAfterDeaths();
@@ -277,16 +283,16 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   /** To open a run that has ended is to tidy up after it. */
   #tidyAfterDeaths(): void {
-    if (this.#hasTidied || this.#isClosing) return;
+    if (this.#hasTidied || this.closing.aborted) return;
     this.#hasTidied = true;
     this.#owner?.takeUp(this.#custody.untidyRuns(), "record");
   }
 
   #assertOpen(run: string): void {
-    if (this.#isClosing) throw interrupted(run);
+    if (this.closing.aborted) throw interrupted(run);
   }
 
   #report(error: unknown, run?: string): void {
-    if (!this.#isClosing && !(error instanceof Obstacle)) this.#options.onError?.(error, run);
+    if (!this.closing.aborted && !(error instanceof Obstacle)) this.#options.onError?.(error, run);
   }
 }

@@ -21,6 +21,14 @@ export interface PendingCommand {
   readonly command: StoreCommand;
 }
 
+export interface DueRun {
+  readonly id: string;
+  readonly seq: number;
+  readonly dueAt: string;
+  /** Orders those that are due at one moment. */
+  readonly position: number;
+}
+
 /** Where runs are kept, as any process sees them. Only their owner writes them, through a `Custody`. */
 export interface Store {
   readonly signals: Listeners<Signal>;
@@ -35,8 +43,8 @@ export interface Store {
   ): { readonly ids: readonly string[]; readonly next?: string };
   /** The runs that may work in this folder, or in one inside it. None that does is missing. */
   near(folder: string): string[];
-  /** The runs whose `dueAt` has come. */
-  due(now: string): string[];
+  /** A page of the runs whose `dueAt` has come, the latest first. */
+  due(now: string, limit: number, after?: DueRun): DueRun[];
   /** Whether a live process is there to do the run's work. */
   isAttended(run: string): boolean | Promise<boolean>;
   /** Returns the function that stops listening. The listener may be called when nothing has changed. */

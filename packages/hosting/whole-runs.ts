@@ -1,4 +1,5 @@
 import { entryOf, RunState } from "../core/index.ts";
+import { expiryMs } from "../core/state/wait.ts";
 import { unknownRun } from "../runtime/index.ts";
 import { type Adapters, remainsOf } from "./adapters.ts";
 import type { Claim } from "./custody.ts";
@@ -12,7 +13,7 @@ export async function addCopy(claim: Claim, { id, run, events }: CopyCommand, ad
   if (journal.history.length > 0) throw idTaken(run);
   const state = RunState.from(events);
   if (state.origins.length > 0) adapters.inherit(state);
-  await journal.append({ events, entry: entryOf(state), commands: [id], isCopy: true });
+  await journal.append({ events, entry: entryOf(state), expiryMs: expiryMs(state), commands: [id], isCopy: true });
 }
 
 /** Undefined if the run may be erased unread. Only its worktrees, if it has any, are then left behind. */

@@ -147,8 +147,12 @@ export function describeLogContract(name: string, openLog: () => Promise<LogUnde
       expect(log.store.find("other")).toBeUndefined();
       expect(log.store.near("/w").sort()).toEqual(["done", "waiting"]);
       const dueMs = Date.parse(waiting.entry.dueAt as string);
-      expect(log.store.due(new Date(dueMs - 1).toISOString())).toEqual([]);
-      expect(log.store.due(new Date(dueMs).toISOString())).toEqual(["waiting"]);
+      expect(log.store.due(new Date(dueMs - 1).toISOString(), 9)).toEqual([]);
+      const now = new Date(dueMs).toISOString();
+      expect(log.store.due(now, 9)).toMatchObject([{ id: "waiting", seq: waiting.entry.seq }]);
+      for (const run of ["second", "third"]) await log.add(wholeRun(run, "waiting"));
+      const page = log.store.due(now, 2);
+      expect([...page, ...log.store.due(now, 2, page[1])].map(({ id }) => id)).toEqual(["third", "second", "waiting"]);
       expect(await log.store.isAttended("done")).toBe(false);
     });
 

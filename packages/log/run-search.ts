@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { crc32 } from "node:zlib";
 import type { Event, RunEntry, RunFilter } from "../../schemas/types.ts";
 import type { RunScope, ScopedFilter } from "../hosting/run-service.ts";
+import type { DueRun } from "../hosting/store.ts";
 import type { Database } from "./sqlite/driver/index.ts";
 
 // Both logs have the tables `runs`, with a `position` and an index on `status`, and `run_search`, whose rowid is that position.
@@ -100,8 +101,11 @@ export function runsNear(db: Database | undefined, folder: string): string[] {
   return db?.all<{ id: string }>(sql, `labels:${folderLabel(folder)}`).map(({ id }) => id) ?? [];
 }
 
-export function dueRuns(db: Database | undefined, now: string): string[] {
-  const sql =
-    "SELECT id FROM runs WHERE json_valid(entry) AND entry ->> 'dueAt' IS NOT NULL AND entry ->> 'dueAt' <= ?";
-  return db?.all<{ id: string }>(sql, now).map(({ id }) => id) ?? [];
+export function dueRuns(db: Database | undefined, now: string, limit: number, after?: DueRun): DueRun[] {
+  const sql = `SELECT id, seq, entry ->> 'dueAt' AS dueAt, position FROM runs
+    WHERE json_valid(entry) AND entry ->> 'dueAt' IS NOT NULL AND entry ->> 'dueAt' <= ?1
+      AND (entry ->> 'dueAt' < ?1 OR position < ?2)
+    ORDER BY entry ->> 'dueAt' DESC, position DESC LIMIT ?3`;
+  const before = BigInt(after?.position ?? Number.MAX_SAFE_INTEGER);
+  return db?.all<DueRun>(sql, after?.dueAt ?? now, before, BigInt(limit)) ?? [];
 }

@@ -40,6 +40,8 @@ export interface Batch {
   readonly events: readonly Event[];
   /** The run as it stands after these events, for the list of runs. */
   readonly entry: RunEntry;
+  /** When the run is next to be sent `expire`, for a store whose owner sees to that. */
+  readonly expiryMs?: number;
   /** The ids of the commands that this batch settles, accepted or refused. */
   readonly commands: readonly string[];
   /** It brings a whole run from elsewhere, which is left alone until a command comes for it. */

@@ -1,6 +1,6 @@
 import type { Command, Summary } from "../../schemas/types.ts";
 import { entryOf, type RunState, statusOf, summarize, wakeMs } from "../core/index.ts";
-import { NEVER } from "../core/state/wait.ts";
+import { expiryMs, NEVER } from "../core/state/wait.ts";
 import { Alarm } from "./alarm.ts";
 import { type Message, OpenBatch } from "./batch.ts";
 import { pause } from "./clock.ts";
@@ -191,7 +191,8 @@ export class RunHost {
 
     // Append.
     const { events, commands } = batch;
-    if (events.length + commands.length > 0) await this.#journal.append({ events, commands, entry: entryOf(state) });
+    if (events.length + commands.length > 0)
+      await this.#journal.append({ events, commands, entry: entryOf(state), expiryMs: expiryMs(state) });
     if (events.length > 0) observer.committed?.(events, state);
 
     // Reconcile. A `once` call that the log has is made even if a drain began meanwhile, or it would be in doubt.

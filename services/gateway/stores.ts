@@ -17,7 +17,7 @@ export const embeddedStore: OpenLog = async ({ data, env, service, workspaces },
     onWarning: (text) => logger.warn(text),
   });
   const { knowledge, telemetry } = await runs.host.adapters;
-  return { runs, knowledge, telemetry, chores: { env, due: (now) => runs.store.due(now) }, close: () => runs.close() };
+  return { runs, knowledge, telemetry, chores: { env, store: runs.store }, close: () => runs.close() };
 };
 
 /** Kafka. Workers do the runs' work. */
@@ -35,7 +35,7 @@ export const kafkaStore =
       runs,
       telemetry,
       knowledge: runs.knowledge,
-      chores: { env, due: (now) => runs.store.due(now), topics: runs.topics },
+      chores: { env, store: runs.store, topics: runs.topics },
       worktrees: sharedData(workspaces),
       ready: (limitMs) => runs.store.ready(limitMs),
       async close() {

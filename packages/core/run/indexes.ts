@@ -19,13 +19,16 @@ function isBusy(task: Task, waits: readonly Wait[]): boolean {
   return !(task.is("betweenTurns") && task.isAnswering);
 }
 
+const isParked = (state: Run, task: Task, waits: readonly Wait[]): boolean =>
+  (task.is("waiting") && waits.some(needsProcess)) || task.kind.worksElsewhere?.(state, task) === true;
+
 /** Puts a task that has changed into the indexes of its run and its plan, and takes it out of the others. */
 export function index(state: Run, task: Task): void {
   const waits = waitsOfTask(state, task);
   if (waits.length > 0) state.waits.set(task, waits);
   else state.waits.delete(task);
   toggle(state.busy, task, isBusy(task, waits));
-  toggle(state.parked, task, task.is("waiting") && waits.some(needsProcess));
+  toggle(state.parked, task, state.busy.has(task) && isParked(state, task, waits));
   toggle(state.overBudget, task, task.context.waitingFor === "budget");
   toggle(state.awaitingVerdicts, task, task.context.waitingFor === "checks");
   toggle(state.awaitingCompensation, task, task.context.waitingFor === "compensation");

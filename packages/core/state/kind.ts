@@ -59,6 +59,8 @@ export interface Kind {
   checks?(step: Step): boolean;
   /** What must be running for it, beside what its state awaits. */
   keepsRunning?(state: Run, task: Task): Effect[];
+  /** Whether a service does its work just now, so that its run needs no slot for it. */
+  worksElsewhere?(state: Run, task: Task): boolean;
   /** The word that stands beside its id: its role, say. */
   doer(step: Step): string;
   /** What its step asks for, in the step's own words. */

@@ -67,6 +67,10 @@ export function dueAt(state: Run): string | undefined {
   return timeOf({ untilMs: earliestMs(waitsOf(state).filter(({ rests }) => rests)) });
 }
 
+/** When `expire` next has a wait to end. */
+export const expiryMs = (state: Run): number =>
+  earliestMs(waitsOf(state).filter(({ rests, atTime }) => rests && atTime));
+
 /** When the process that has the run must next wake it. */
 export const wakeMs = (state: Run, afterMs: number): number =>
   earliestMs(waitsOf(state).filter(({ atTime, untilMs }) => atTime && untilMs > afterMs));

@@ -2,7 +2,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
-import type { PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
+import type { DueRun, PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
 import { isFiltered } from "../run-search.ts";
 import { sendCommand } from "./commands.ts";
 import {
@@ -149,8 +149,8 @@ export class KafkaStore implements Store {
     return this.projection.near(folder);
   }
 
-  due(now: string): string[] {
-    return this.projection.due(now);
+  due(now: string, limit: number, after?: DueRun): DueRun[] {
+    return this.projection.due(now, limit, after);
   }
 
   watch(run: string, listener: () => void): () => void {

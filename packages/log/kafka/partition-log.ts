@@ -25,6 +25,7 @@ import { queuesOf } from "./queues/records.ts";
 import { RunIndex } from "./run-index.ts";
 import { RunReader, type StoredRun } from "./run-reader.ts";
 import { Sweep } from "./sweep.ts";
+import { Waker } from "./waker.ts";
 
 /** A command that has been read, and is read again by the next owner unless it is settled. */
 export interface TopicDelivery {
@@ -64,6 +65,7 @@ export class PartitionLog implements PartitionCustody {
   readonly #window: CommandWindow;
   readonly #writer: PartitionWriter;
   readonly #reader: RunReader;
+  readonly #waker: Waker;
   /** By run. */
   readonly #unsettled: Map<string, TopicDelivery[]> = new Map();
   #onRoom: (() => void) | undefined;
@@ -76,6 +78,8 @@ export class PartitionLog implements PartitionCustody {
     this.#writer = new PartitionWriter(parts);
     this.#reader = new RunReader(options.reads, options.layout, options.partition, () => this.#writer.eventsEnd);
     this.sweep = new Sweep({ ...options, index: this.#index, writer: this.#writer });
+    const commands = options.layout.place("commands", options.partition);
+    this.#waker = new Waker(options.reads, commands, this.#index, options.onFailure);
   }
 
   /** Fences the former owner first, and only then reads. */
@@ -144,11 +148,13 @@ export class PartitionLog implements PartitionCustody {
     return this.#writer.nextCommand;
   }
 
-  /** Until `signal` aborts, sweeps deleted runs away. It also reads the rest of the index, which a new run needs. */
+  /** Until `signal` aborts, wakes runs and sweeps deleted ones away. It also reads the rest of the index. */
   keepUp(signal: AbortSignal): void {
     const { eraseLimitMs, onFailure, onProblem } = this.#options;
-    const warmUp = setTimeout(() => this.#index.readOlder().catch(onFailure), WARM_UP_DELAY_MS).unref();
+    const readOlder = (): Promise<void> => this.#index.readOlder().then(() => this.#waker.setAlarm(), onFailure);
+    const warmUp = setTimeout(readOlder, WARM_UP_DELAY_MS).unref();
     signal.addEventListener("abort", () => clearTimeout(warmUp));
+    this.#waker.start();
     void this.sweep.keepUp(eraseLimitMs, signal, onProblem);
   }
 
@@ -171,7 +177,7 @@ export class PartitionLog implements PartitionCustody {
       history,
       // Only a command, by its place in line, shows that no earlier reply is still on its way.
       heardUntilMs: (_, acceptedMs = 0) => acceptedMs,
-      append: async ({ events, entry, commands, isCopy }) => {
+      append: async ({ events, entry, expiryMs, commands, isCopy }) => {
         if (events.some((event, index) => event.run !== run || event.seq !== seq + index + 1))
           throw new ArtelError(
             "fenced",
@@ -180,7 +186,10 @@ export class PartitionLog implements PartitionCustody {
           );
         seq += events.length;
         if (isCopy)
-          return this.#write({ change: { run, becomes: "resting", events, entry } }, this.#takeByIds(run, commands));
+          return this.#write(
+            { change: { run, becomes: "resting", events, entry, expiryMs } },
+            this.#takeByIds(run, commands),
+          );
         const listing = listingOf(entry);
         const queues: string[] = [];
         // A fork has calls open that no request of its own has announced.
@@ -190,7 +199,14 @@ export class PartitionLog implements PartitionCustody {
           const isOpen = await this.#options.queues?.prepare(queue, run);
           (isOpen ? queues : closed).push(queue);
         }
-        const change = { run, becomes: "live", events, queues, entry: listing === listed ? undefined : entry } as const;
+        const change = {
+          run,
+          becomes: "live",
+          events,
+          queues,
+          expiryMs,
+          entry: listing === listed ? undefined : entry,
+        } as const;
         if (events.length > 0) listed = listing;
         await this.#write({ change }, this.#takeByIds(run, commands));
         for (const queue of closed) this.#options.queues?.whenOpen(queue, run, () => this.#askLate(queue, run));
@@ -228,6 +244,7 @@ export class PartitionLog implements PartitionCustody {
 
   /** What is still being written fails. */
   close(): void {
+    this.#waker.stop();
     this.#link.close();
   }
 
@@ -279,6 +296,8 @@ export class PartitionLog implements PartitionCustody {
     const settles = [...(write.settles ?? []), ...settled.map(({ offset }) => offset)];
     const erases = [...(write.erases ?? []), ...settled.flatMap(({ payload }) => payload ?? [])];
     await this.#writer.write({ ...write, settles, erases });
+    for (const { command } of settled) if (command.type === "expire") this.#waker.afterExpire(command.run);
+    this.#waker.setAlarm();
     this.#onRoom?.();
   }
 

@@ -26,6 +26,8 @@ export interface Write {
     readonly becomes: "live" | "resting" | "erased";
     readonly events?: readonly Event[];
     readonly entry?: RunEntry | undefined;
+    /** When the run is next to be woken. Without it, that stays as it is. */
+    readonly expiryMs?: number | undefined;
     /** The queues that its events make requests of. */
     readonly queues?: readonly string[];
   };
@@ -177,6 +179,7 @@ export class PartitionWriter {
         !(settles?.length || erases?.length || deadLetter || moves || sweep) &&
         change?.becomes === "live" &&
         index.isLive(change.run) &&
+        (change.expiryMs === undefined || change.expiryMs === index.expiryMsOf(change.run)) &&
         reaches(index.spansOf(change.run), end),
     );
   }
@@ -203,10 +206,11 @@ export class PartitionWriter {
     }
     const offsets = await (isAlone ? writer.sendAlone : writer.send)(this.#place("events"), records.flat());
     const end = (offsets.at(-1) ?? this.eventsEnd - 1) + 1;
-    for (const [at, { run, becomes }] of changes.entries()) {
+    for (const [at, { run, becomes, expiryMs }] of changes.entries()) {
       const own = offsets.splice(0, records[at]?.length);
       if (becomes === "erased") index.remove(run);
       else if (becomes === "live" || own.length > 0) index.markLive(run, own);
+      if (expiryMs !== undefined) index.setExpiry(run, expiryMs);
       if (becomes === "resting") index.markResting(run);
     }
     return end;

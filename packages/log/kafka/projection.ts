@@ -1,7 +1,7 @@
 import { parseStored } from "../../../schemas/json.ts";
 import { readEvent } from "../../../schemas/read-event.ts";
 import type { Event, RunEntry, RunFilter } from "../../../schemas/types.ts";
-import type { PendingCommand } from "../../hosting/store.ts";
+import type { DueRun, PendingCommand } from "../../hosting/store.ts";
 import { addToSearch, dropFromSearch, dueRuns, relabel, runsNear, searchRuns } from "../run-search.ts";
 import type { Database } from "../sqlite/driver/index.ts";
 import type { LogCommand } from "./commands.ts";
@@ -160,8 +160,8 @@ export class Projection {
     return [...runsNear(this.#db, folder), ...queued.map(({ run }) => run)];
   }
 
-  due(now: string): string[] {
-    return dueRuns(this.#db, now);
+  due(now: string, limit: number, after?: DueRun): DueRun[] {
+    return dueRuns(this.#db, now, limit, after);
   }
 
   get runCount(): number {

@@ -1,4 +1,7 @@
 import { z } from "zod";
+import { isJsonObject, parseStored } from "../../../schemas/json.ts";
+import { NEVER } from "../../core/state/wait.ts";
+import { Timetable } from "../../hosting/timetable.ts";
 import {
   edgeOf,
   type Link,
@@ -16,7 +19,13 @@ const v = z.literal(RECORD_VERSION);
 const Offset = z.int().min(0);
 
 /** A run is `live` from any append until a worker finds nothing to do for it. Only live runs are loaded at takeover. */
-const IndexEntry = z.object({ v, live: z.boolean(), spans: z.array(z.tuple([Offset, Offset])) });
+const IndexEntry = z.object({
+  v,
+  live: z.boolean(),
+  spans: z.array(z.tuple([Offset, Offset])),
+  /** When the run is to be woken. Earlier releases wrote none, and a gateway wakes those runs. */
+  expiryMs: z.number().optional(),
+});
 export type IndexEntry = z.infer<typeof IndexEntry>;
 
 /** Where a sweep will cut each topic. */
@@ -44,6 +53,8 @@ export const Checkpoint = z.object({
   liveFrom: Offset,
   /** The first release wrote none. */
   sweep: SweepState.optional(),
+  /** No run is to be woken before then, so the next owner need not read the whole index sooner. */
+  earliestMs: z.number().optional(),
 });
 export type Checkpoint = z.infer<typeof Checkpoint>;
 
@@ -64,6 +75,10 @@ const REWRITE_DISTANCE = 256;
 export class RunIndex {
   /** It is stored with the next checkpoint. */
   sweep: SweepState;
+  /** When to wake the runs whose entries have been read. */
+  readonly timetable: Timetable = new Timetable();
+  /** No other run is to be woken before then. */
+  unreadFromMs: number = NEVER;
   readonly #link: Link;
   readonly #place: Place;
   /** Oldest entry first. `offset` is at or before the entry's record. */
@@ -90,6 +105,7 @@ export class RunIndex {
     const tailFrom = Math.max(checkpoint.liveFrom, await edgeOf(link, place, "start"));
     // Nothing says whether the first release has deleted runs here, so it is taken that it has.
     const index = new RunIndex(link, place, tailFrom, end, checkpoint.sweep ?? { upTo: 0, erasedAtMs: Date.now() });
+    index.unreadFromMs = checkpoint.earliestMs ?? NEVER;
     for await (const records of readCompacted(link, { ...place, offset: tailFrom }, end))
       for (const record of records) if (record.key !== CHECKPOINT_KEY) index.#learn(record);
     return { index, checkpoint };
@@ -101,6 +117,15 @@ export class RunIndex {
 
   get hasChanges(): boolean {
     return this.#changed.size > 0;
+  }
+
+  get earliestMs(): number {
+    return Math.min(this.timetable.earliestMs, this.unreadFromMs);
+  }
+
+  expiryMsOf(run: string): number {
+    const live = this.#live.get(run);
+    return live ? (live.entry.expiryMs ?? NEVER) : expiryMsIn(this.#resting.get(run));
   }
 
   isLive(run: string): boolean {
@@ -127,12 +152,21 @@ export class RunIndex {
   markLive(run: string, offsets: readonly number[]): void {
     let live = this.#live.get(run);
     if (!live) {
-      live = { entry: { v: RECORD_VERSION, live: true, spans: this.#entry(run)?.spans ?? [] }, offset: this.#end };
+      live = { entry: { v: RECORD_VERSION, spans: [], ...this.#entry(run), live: true }, offset: this.#end };
       this.#live.set(run, live);
       this.#resting.delete(run);
       this.#changed.add(run);
     }
     for (const offset of offsets) if (extend(live.entry.spans, offset)) this.#changed.add(run);
+  }
+
+  /** Only for a live run. */
+  setExpiry(run: string, atMs: number): void {
+    const entry = this.#live.get(run)?.entry;
+    if (!entry || atMs === this.expiryMsOf(run)) return;
+    entry.expiryMs = stored(atMs);
+    this.timetable.set(run, atMs);
+    this.#changed.add(run);
   }
 
   markResting(run: string): void {
@@ -142,6 +176,7 @@ export class RunIndex {
 
   remove(run: string): void {
     this.#putToRest(run, null);
+    this.timetable.set(run, NEVER);
     this.sweep.erasedAtMs ??= Date.now();
   }
 
@@ -154,7 +189,12 @@ export class RunIndex {
   /** All of the run's events have been written again. A reader that has the old entry keeps it. */
   move(run: string, offsets: readonly number[]): void {
     const live = this.#live.get(run);
-    const entry: IndexEntry = { v: RECORD_VERSION, live: live !== undefined, spans: [] };
+    const entry: IndexEntry = {
+      v: RECORD_VERSION,
+      live: live !== undefined,
+      spans: [],
+      expiryMs: stored(this.expiryMsOf(run)),
+    };
     for (const offset of offsets) extend(entry.spans, offset);
     if (live) this.#live.set(run, { entry, offset: live.offset });
     else this.#resting.set(run, JSON.stringify(entry));
@@ -176,6 +216,7 @@ export class RunIndex {
       ...progress,
       liveFrom: oldest?.offset ?? this.#end,
       sweep: this.sweep,
+      earliestMs: stored(this.earliestMs),
     };
     return [...records, { key: CHECKPOINT_KEY, value: toJson(checkpoint) }];
   }
@@ -208,6 +249,7 @@ export class RunIndex {
     const entry = value && readEntry(run, value);
     this.#live.delete(run);
     this.#resting.delete(run);
+    this.timetable.set(run, entry?.expiryMs ?? NEVER);
     if (entry?.live) this.#live.set(run, { entry, offset });
     else this.#resting.set(run, value?.toString() ?? null);
   }
@@ -219,10 +261,20 @@ export class RunIndex {
     const offset = await edgeOf(this.#link, this.#place, "start");
     for await (const records of readCompacted(this.#link, { ...this.#place, offset }, this.#tailFrom))
       for (const { key, value } of records) if (key !== CHECKPOINT_KEY) note(key, value?.toString());
+    for (const run of [...this.#live.keys(), ...this.#resting.keys()]) all.delete(run);
+    for (const [run, json] of all) this.timetable.set(run, expiryMsIn(json));
     for (const [run, json] of this.#resting) note(run, json);
-    for (const run of this.#live.keys()) all.delete(run);
+    this.unreadFromMs = NEVER;
     this.#resting = all;
   }
+}
+
+const stored = (ms: number): number | undefined => (ms === NEVER ? undefined : ms);
+
+/** Most entries have none, and are not parsed. One that is damaged fails only its own run, when that is loaded. */
+function expiryMsIn(json: string | null | undefined): number {
+  const entry = json?.includes('"expiryMs"') ? parseStored(json) : undefined;
+  return isJsonObject(entry) && typeof entry.expiryMs === "number" ? entry.expiryMs : NEVER;
 }
 
 const readEntry = (run: string, json: Buffer | string): IndexEntry =>

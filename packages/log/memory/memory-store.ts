@@ -1,7 +1,7 @@
 import type { Event, RunEntry, RunFilter, Signal } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
-import type { PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
+import type { DueRun, PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
 import { type Clock, systemClock } from "../../runtime/index.ts";
 import { MemoryCustody, type MemoryLog } from "./memory-custody.ts";
 
@@ -67,8 +67,16 @@ export class MemoryStore implements Store {
     return [...this.#log.runs.keys()];
   }
 
-  due(now: string): string[] {
-    return [...this.#log.runs].flatMap(([id, { entry }]) => (entry.dueAt && entry.dueAt <= now ? id : []));
+  due(now: string, limit: number, after?: DueRun): DueRun[] {
+    const latestFirst = (a: DueRun, b: DueRun): number =>
+      Date.parse(b.dueAt) - Date.parse(a.dueAt) || b.position - a.position;
+    return [...this.#log.runs.values()]
+      .flatMap(({ entry: { id, seq, dueAt }, birth }) =>
+        dueAt && dueAt <= now ? { id, seq, dueAt, position: birth } : [],
+      )
+      .filter((run) => !after || latestFirst(after, run) < 0)
+      .sort(latestFirst)
+      .slice(0, limit);
   }
 
   /** Whether the next owner would take it up. */

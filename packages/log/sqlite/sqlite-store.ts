@@ -4,7 +4,7 @@ import type { Event, RunEntry, RunFilter, Signal } from "../../../schemas/types.
 import { entryOf, RunState } from "../../core/index.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
-import type { Store, StoreCommand } from "../../hosting/store.ts";
+import type { DueRun, Store, StoreCommand } from "../../hosting/store.ts";
 import { addToSearch, dueRuns, runsNear, searchRuns } from "../run-search.ts";
 import { selectEvents } from "./event-rows.ts";
 import { LogFile } from "./log-file.ts";
@@ -62,8 +62,8 @@ export class SqliteStore implements Store {
     return runsNear(this.#file.ifThere(), folder);
   }
 
-  due(now: string): string[] {
-    return dueRuns(this.#file.ifThere(), now);
+  due(now: string, limit: number, after?: DueRun): DueRun[] {
+    return dueRuns(this.#file.ifThere(), now, limit, after);
   }
 
   isAttended(run: string): boolean {

@@ -43,6 +43,10 @@ const INTERIM: readonly WorkResult["type"][] = ["claimed", "accepted", "released
 /** Work that ends by itself, with one outcome. */
 type Call = Exclude<Work, { type: "deadline" | "acquire" }>;
 
+/** Its run may have given up its slot meanwhile. */
+const endsParking = (work: Call, result: WorkResult | undefined): boolean =>
+  result?.type === "available" || (work.type === "agent" && work.agent.a2a !== undefined && result?.type === "model");
+
 export async function carryOut(work: Call, scope: Scope): Promise<WorkResult | undefined> {
   const { ports, control } = scope;
   switch (work.type) {
@@ -179,7 +183,7 @@ export class TaskEffects {
       if (lease?.capturing && work.type !== "model") await lease.capturing.then(() => this.#mailbox.emptied());
       if (readsFolder) await this.#mailbox.folderTurn();
       const result = scope.control.signal.aborted ? undefined : await carryOut(work, scope);
-      if (result?.type === "available") await this.#mailbox.beforeWaking?.();
+      if (endsParking(work, result) && !scope.isDropped()) await this.#mailbox.beforeWaking?.();
       return result;
     } catch (error) {
       return { type: "broke", message: messageOf(error) };

@@ -1,16 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { resolve } from "node:path";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
+import { hasEnded } from "../../../schemas/summary.ts";
 import type { CommandOf, Summary, Team } from "../../../schemas/types.ts";
 import { branchCommitOf } from "../../core/projections/branch-commit.ts";
+import { NEVER } from "../../core/state/wait.ts";
 import { hasCompensations } from "../../core/task/compensating.ts";
 import { choices, quote } from "../../core/text.ts";
+import { DueRuns, type Tended } from "../../hosting/due-runs.ts";
+import { wakeIfDue } from "../../hosting/waking.ts";
 import { systemClock } from "../../runtime/clock.ts";
 import { commandNameFor } from "../../runtime/rule-env.ts";
 import { type EmbeddedRuns, openEmbedded } from "../embedded.ts";
 import type { Attendance, Backend, Message, Start, TeamChoice } from "./backend.ts";
 import { byClock, followUntil, isAtRest } from "./following.ts";
-import { Waker } from "./waker.ts";
 
 const PAGE_RUNS = 500;
 
@@ -20,13 +23,12 @@ export interface FolderBackend extends Backend {
   readonly runs: EmbeddedRuns;
 }
 
-/** The runs of a data folder, whose work this process does. `teams` can be chosen by name, and their runs are woken. */
+/** The runs of a data folder, whose work this process does. `teams` can be chosen by name, and their runs are woken. A server wakes all. */
 export function inFolder(options: FolderOptions, teams: readonly Team[] = []): FolderBackend {
   const data = resolve(options.data);
   const runs = openEmbedded(options);
   const { host } = runs;
   const { clock = systemClock } = options;
-  const waker = new Waker(runs, clock);
 
   function teamOf(choice: TeamChoice): Team {
     if (typeof choice !== "string") return choice;
@@ -87,14 +89,24 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     return live && begin(resuming(run));
   }
 
-  const wake = (run: string): Promise<boolean> => begin({ type: "expire", id: randomUUID(), run });
+  /** Returns when the run is next to be looked at. */
+  async function wake(run: string): Promise<number> {
+    const entry = host.views.entry(run);
+    if (entry?.dueAt === undefined || hasEnded(entry.status)) return NEVER;
+    return wakeIfDue(host.views.known(run), clock.now(), options.serving ? (command) => runs.submit(command) : begin);
+  }
+
+  async function tend(run: string): Promise<Tended> {
+    const isOwn = options.serving || teams.some(({ name }) => name === host.views.entry(run)?.team);
+    return { nextMs: isOwn ? await wake(run) : NEVER };
+  }
 
   function wait(run: string, signal?: AbortSignal): Promise<Summary> {
     const look = async (): Promise<Summary> => {
       await host.arrival(run);
       const held = host.views.holderOf(run);
       const isTaken = await takeUp(held);
-      if (!isTaken && waker.isDue(held)) await wake(held);
+      if (!isTaken) await wake(held);
       const error = signal ? undefined : await host.whenReleased(held);
       if (error) throw error;
       return runs.summary(run);
@@ -144,7 +156,10 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     return taken;
   }
 
-  if (teams.length > 0) void waker.keepWaking(new Set(teams.map(({ name }) => name)), wake);
+  // A library may lack a key or a tool, which its `wait` and `resume` report.
+  const onProblem = options.onError ?? (() => {});
+  const dueRuns = new DueRuns({ store: runs.store, clock, tend, onProblem: (error, run) => onProblem(error, run) });
+  if (options.serving || teams.length > 0) void dueRuns.keepTending(host.closing);
 
   return {
     runs,

@@ -35,6 +35,7 @@ function showActivity({ context }: Outsider): { doing: "model" | "tool"; label: 
 const PLAYED_OUTSIDE: Partial<AgentKind> = {
   keepsOwnContext: true,
   checkRight: keepToTrial,
+  worksElsewhere: (state, task) => task.now.awaits === outsideTurn && state.roleOf(task)?.agent?.a2a !== undefined,
   keepsRunning: (state, task: Outsider) => (task.is("conversing") ? [stay(state, task)] : []),
 };
 
