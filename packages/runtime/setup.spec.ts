@@ -35,7 +35,7 @@ function heldUp() {
   const claims = () => [...state.tasks.values()].flatMap((task) => effectsOf(state, task));
   const holdBack = () => {
     for (const effect of claims())
-      when({ type: "setUp", effect, result: { status: "held", topic: "unconfined", text: "May I?" } });
+      when({ type: "setUp", tool: "install", effect, result: { status: "held", topic: "unconfined", text: "May I?" } });
   };
   when({ type: "recover" });
   holdBack();

@@ -55,7 +55,8 @@ export async function loadTeamModule(path: string, model?: string): Promise<Team
       `The default export of ${path} is no team.`,
       "Write `export default defineTeam({ ... })`.",
     );
-  const recorded = { ...parts.recorded, file };
+  // A child in code has its MCP servers started beside the module too.
+  const recorded = { ...changeEachTeam(parts.recorded, (each) => ({ file, ...each })), file };
   return {
     ...parts,
     recorded: model === undefined ? recorded : changeEachTeam(recorded, (each) => withModel(each, model)),

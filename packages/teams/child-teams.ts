@@ -39,5 +39,13 @@ export function withChildTeams(team: Team, children: ReadonlyMap<number, Team>, 
   // No agent may write the files of a team that it works beside.
   const files = [...known.values()].flatMap(({ file = [], instructionFiles = [] }) => [file, instructionFiles].flat());
   const instructionFiles = [...new Set([...(team.instructionFiles ?? []), ...files])];
-  return { ...team, plan, teams: Object.fromEntries(known), ...(instructionFiles.length > 0 && { instructionFiles }) };
+  // Nor what that team protects, such as a script that it runs with its keys.
+  const protect = [...new Set([team, ...known.values()].flatMap((each) => each.protect))];
+  return {
+    ...team,
+    plan,
+    protect,
+    teams: Object.fromEntries(known),
+    ...(instructionFiles.length > 0 && { instructionFiles }),
+  };
 }

@@ -1,15 +1,17 @@
 import { relative } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Team } from "../../schemas/types.ts";
+import { topTeam, withItsTeams } from "../core/team/child-teams.ts";
 import { refuseMidMerge } from "./commits/commit.ts";
 import { type Repository, withoutFilters } from "./git/repository.ts";
 import { fields } from "./git/run-git.ts";
 import { isWithin, listed } from "./paths.ts";
 
-/** The setting that makes the team need git, if there is one. */
+/** The setting that makes the team's run need git, if there is one. */
 export function gitSetting(team: Team): string | undefined {
   if (team.commit) return '"commit: true"';
-  const [role] = Object.entries(team.roles).find(([, { workspace }]) => workspace === "isolated") ?? [];
+  const roles = withItsTeams(topTeam(team)).flatMap((each) => Object.entries(each.roles));
+  const [role] = roles.find(([, { workspace }]) => workspace === "isolated") ?? [];
   return role && `"workspace: isolated" of role ${role}`;
 }
 

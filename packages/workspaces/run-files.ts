@@ -1,5 +1,6 @@
 import { join, relative, resolve } from "node:path";
 import type { Place } from "../core/index.ts";
+import { topTeam, withItsTeams } from "../core/team/child-teams.ts";
 import { compilePattern, covers, type Pattern } from "../core/toolset/protect.ts";
 import { runGlobs, runPaths } from "./branches/record.ts";
 import { History } from "./changes/history.ts";
@@ -46,7 +47,7 @@ export class WorkspaceFiles {
   readonly history: History;
   readonly workspace: Site;
   readonly commits: boolean;
-  /** The secret files that the team shows to its commands. */
+  /** The secret files that the run's teams show to their commands. */
   readonly uncovered: readonly TreePath[];
 
   /** The run's workspace is a real path. */
@@ -54,7 +55,9 @@ export class WorkspaceFiles {
     this.repository = repository;
     this.turns = turns;
     this.commits = team.commit;
-    this.uncovered = team.sandbox.mounts.flatMap((path) => within(workspace, resolve(workspace, path)));
+    // Each team's `setup` runs in every copy. A command still sees only those of its own team.
+    const mounts = withItsTeams(topTeam(team)).flatMap(({ sandbox }) => sandbox.mounts);
+    this.uncovered = mounts.flatMap((path) => within(workspace, resolve(workspace, path)));
     this.folder = runFolder(data, nonce);
     this.store = new Store(
       repository?.git ?? gitOrRefusal(workspace),

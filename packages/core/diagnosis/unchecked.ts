@@ -23,8 +23,8 @@ interface Success {
 const identityOf = ({ name, asked }: EndedCall): string => (isBuiltin(name) ? asked : name);
 
 /** A command that follows a writer, changes nothing and hands nothing on is there to pass or fail. */
-const onlyTries = ({ team }: RunState, task: Task, call: EndedCall, writers: ReadonlySet<Task>): boolean =>
-  own(team.tools, call.name)?.kind === "command" &&
+const onlyTries = (state: RunState, task: Task, call: EndedCall, writers: ReadonlySet<Task>): boolean =>
+  own(state.teamOf(task).tools, call.name)?.kind === "command" &&
   call.effect !== "once" &&
   !writers.has(task) &&
   task.needs.some((need) => writers.has(need)) &&

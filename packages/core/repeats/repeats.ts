@@ -21,7 +21,7 @@ export interface Repeat {
 /** Whether a person is asked before this tool repeats anything. A call that a trial does not really make repeats nothing. */
 export const asksBeforeRepeat = ({ state, task, call }: Omit<Calling, "env">, tool: Tool): boolean =>
   state.ledger.guards(state, task, tool) &&
-  !state.decisions.repeatable.has(tool.name) &&
+  !state.decisions.repeatable.has(state.teamOf(task), tool.name) &&
   !standInFor({ state, task, call }, tool, {});
 
 export const sharesKeyWithParent = ({ context }: Run, tool: Tool, key: string): boolean =>

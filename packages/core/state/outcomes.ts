@@ -130,7 +130,7 @@ export type WorkResult =
   | { readonly type: "equipped"; readonly equipment: Equipment }
   | { readonly type: "memories"; readonly memories: readonly MemoryHint[] }
   /** The team's `setup` has run, on the way to the workspace. */
-  | { readonly type: "setUp"; readonly result: ToolOutcome }
+  | { readonly type: "setUp"; readonly tool: string; readonly result: ToolOutcome }
   | {
       readonly type: "acquired";
       readonly snapshot?: string | undefined;

@@ -1,5 +1,7 @@
 import { own } from "../../../schemas/json.ts";
 import type { Team, Tool, WorkspaceMode } from "../../../schemas/types.ts";
+import { remembering } from "../remember.ts";
+import { teamsAtWork } from "../team/child-teams.ts";
 import type { Run } from "./run.ts";
 import type { Task } from "./task.ts";
 import type { Place } from "./work.ts";
@@ -10,12 +12,11 @@ export const DEFAULT_TIMEOUT_MS = 15 * 60_000;
 export const worksWithoutFolder = (tool: Tool, { mcp }: Team): boolean =>
   tool.kind === "function" || (tool.kind === "mcp" && own(mcp, tool.server)?.url !== undefined);
 
-/** The nearest team around the task that has a `setup`. */
-export function teamThatSetsUp(state: Run, task: Task | undefined): Team | undefined {
-  const team = state.teamOf(task);
-  if (team.setup !== undefined) return team;
-  return task?.teamStep && teamThatSetsUp(state, task.teamStep);
-}
+const settingUp = remembering<Team, readonly Team[]>();
+
+/** They share their folders, so all of them set each new one up before any works there. The run's own team is first. */
+export const teamsThatSetUp = ({ team }: Run): readonly Team[] =>
+  settingUp(team, [], () => teamsAtWork(team).filter(({ setup }) => setup !== undefined));
 
 /** How a task must claim the workspace before it works, or undefined if it need not. */
 export function claimOf(state: Run, task: Task): WorkspaceMode | undefined {
@@ -28,7 +29,7 @@ export function claimOf(state: Run, task: Task): WorkspaceMode | undefined {
     (tool) => tool.effect !== "none" && (!worksWithoutFolder(tool, state.teamOf(task)) || state.teamOf(task).commit),
   );
   const mode = role?.workspace ?? (needsTurn ? "exclusive" : "shared");
-  const needsSetup = state.context.isFresh && teamThatSetsUp(state, task) !== undefined && tools.length > 0;
+  const needsSetup = state.context.isFresh && teamsThatSetUp(state).length > 0 && tools.length > 0;
   // A shared claim never waits for a turn. It leads to the task's commit, or to the setup of a new workspace.
   return mode !== "shared" || (writes && state.teamOf(task).commit) || needsSetup ? mode : undefined;
 }

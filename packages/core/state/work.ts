@@ -77,7 +77,7 @@ export interface ToolInvocation extends Place {
     | {
         readonly snapshot: string | undefined;
         readonly origins: readonly Origin[];
-        readonly setup: ToolInvocation | undefined;
+        readonly setups: readonly ToolInvocation[];
       }
     | undefined;
 }
@@ -185,5 +185,5 @@ export type Work =
   | { readonly type: "equip"; readonly request: EquipmentRequest }
   | ({ readonly type: "memories" } & MemoriesRequest)
   /** Has an outcome once the workspace is granted, and then lasts for as long as the task has it. */
-  | { readonly type: "acquire"; readonly claim: Claim; readonly setup: ToolInvocation | undefined }
+  | { readonly type: "acquire"; readonly claim: Claim; readonly setups: readonly ToolInvocation[] }
   | { readonly type: "land"; readonly claim: Claim };

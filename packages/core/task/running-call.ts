@@ -27,7 +27,7 @@ import { isBehind } from "./follow-ups.ts";
 import { instructedSoFar, newTo } from "./instructions.ts";
 import { approvalOf } from "./permission.ts";
 import { patienceOf, roleBehind, sentTo } from "./queues.ts";
-import { setupInvocation } from "./setup.ts";
+import { setupInvocations } from "./setup.ts";
 import { recordChanges } from "./workspace.ts";
 
 /** What a kind adds to its calls. */
@@ -115,7 +115,7 @@ function invocationOf(state: Run, task: Task, call: Call, { playbook, isCheck }:
     instructed: instructedSoFar(state, task),
     mcpTools: task.context.equipment?.filter(({ kind }) => kind === "mcp"),
     ...(task.context.isOnFoundFiles && {
-      onFoundFiles: { snapshot: state.files.found, origins: state.origins, setup: setupInvocation(state, task) },
+      onFoundFiles: { snapshot: state.files.found, origins: state.origins, setups: setupInvocations(state, task) },
     }),
   };
 }

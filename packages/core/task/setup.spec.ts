@@ -22,7 +22,7 @@ test("a question about the sandbox is released if setup succeeds without its ans
   const acquiring = ({ state }: Decider) => effectsOf(state, state.steps[0])[0];
   const first = new Decider(log);
   const held = { status: "held", topic: "unconfined", text: "No sandbox." } as const;
-  const [asked] = first.accept({ type: "setUp", effect: acquiring(first), result: held }, env);
+  const [asked] = first.accept({ type: "setUp", tool: "install", effect: acquiring(first), result: held }, env);
   const next = new Decider([...log, asked]);
   expect(summarize(next.state).questions).toHaveLength(1);
   next.accept({ type: "acquired", effect: acquiring(next) }, env);

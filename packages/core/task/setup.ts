@@ -1,7 +1,7 @@
 import { own } from "../../../schemas/json.ts";
 import type { Draft } from "../../../schemas/types.ts";
 import type { ToolOutcome } from "../state/outcomes.ts";
-import { DEFAULT_TIMEOUT_MS, placeOf, teamThatSetsUp } from "../state/place.ts";
+import { DEFAULT_TIMEOUT_MS, placeOf, teamsThatSetUp } from "../state/place.ts";
 import { event } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
@@ -14,30 +14,29 @@ import { fail } from "./stopping.ts";
 const KEPT_CHARS = 30_000;
 const ERROR_CHARS = 4000;
 
-/** The call of the team's `setup`, if it has one. */
-export function setupInvocation(state: Run, task: Task): ToolInvocation | undefined {
+/** The calls of `setup`, in their order. */
+export function setupInvocations(state: Run, task: Task): ToolInvocation[] {
   const { nonce, unconfined } = state.context;
-  const team = teamThatSetsUp(state, task);
-  const tool = team && own(team.tools, team.setup ?? "");
-  return (
-    tool && {
+  return teamsThatSetUp(state).flatMap((team) => {
+    const tool = own(team.tools, team.setup ?? "");
+    if (!tool) return [];
+    return {
       ...placeOf(state, task),
       team,
       tool,
       args: {},
       standIn: standInFor({ state, task }, tool, {}),
-      idempotencyKey: `${nonce}-setup-${task.context.lease}`,
+      idempotencyKey: `${nonce}-setup-${task.context.lease}${team.parent ? `-${team.name}` : ""}`,
       timeoutMs: tool.timeoutMs ?? DEFAULT_TIMEOUT_MS,
       mayRunUnconfined: unconfined === true,
       approvedChange: undefined,
       playbook: undefined,
-    }
-  );
+    };
+  });
 }
 
-/** Records how the team's `setup` ended. Unless it succeeded, the task does not get its folder. */
-export function recordSetup(state: Run, task: Task, result: ToolOutcome): Draft[] {
-  const tool = teamThatSetsUp(state, task)?.setup ?? "";
+/** Records how a team's `setup` ended. Unless it succeeded, the task does not get its folder. */
+export function recordSetup(state: Run, task: Task, tool: string, result: ToolOutcome): Draft[] {
   const output = result.status === "held" ? result.text : asText(result.output);
   const ended = (status: "ok" | "failed" | "held"): Draft =>
     event("workspace.set_up", task, { tool, status, output: clip(output, KEPT_CHARS) });

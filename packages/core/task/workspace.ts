@@ -12,7 +12,7 @@ import { followUp, unheardBy } from "../state/words.ts";
 import type { Claim } from "../state/work.ts";
 import { asText, excerpt } from "../text.ts";
 import { commitSubject } from "./commit-subject.ts";
-import { recordSetup, setupInvocation } from "./setup.ts";
+import { recordSetup, setupInvocations } from "./setup.ts";
 
 const TITLE_CHARS = 300;
 
@@ -44,9 +44,9 @@ function claimFor(state: Run, task: Task): Claim {
 
 export const acquire = (state: Run, task: Task, lease: number): Effect => ({
   ...effectId(task, "acquire", lease),
-  work: () => ({ type: "acquire", claim: claimFor(state, task), setup: setupInvocation(state, task) }),
+  work: () => ({ type: "acquire", claim: claimFor(state, task), setups: setupInvocations(state, task) }),
   on: {
-    setUp: ({ result }) => recordSetup(state, task, result),
+    setUp: ({ tool, result }) => recordSetup(state, task, tool, result),
     // After a restart the workspace is taken again for a task that, by the log, has it.
     acquired: ({ snapshot, snapshotFollows, lacks }) =>
       task.context.hasWorkspace

@@ -42,9 +42,6 @@ export function childTeam(parent: Team, name: string): Team | undefined {
   return child && kept(known, name, () => bind(child, parent));
 }
 
-/** The team and those that it works for, the run's own first. */
-export const withItsParents = (team: Team): Team[] => [...(team.parent ? withItsParents(team.parent) : []), team];
-
 /** The run's own team, for which this one works in the end. */
 export const topTeam = (team: Team): Team => (team.parent ? topTeam(team.parent) : team);
 

@@ -42,12 +42,22 @@ export function namesGuardedTool(team: Team, name: string): boolean {
   return server !== undefined && !server.repeatable && !checksOf(team).includes(name);
 }
 
+/** The tools that the team's own roles and steps name. */
+export function namedTools({ roles, plan = [] }: Team): string[] {
+  const ofSteps = plan.flatMap(({ tool, compensate }) => [tool ?? [], compensate ?? []].flat());
+  return [...new Set([...Object.values(roles).flatMap(({ tools }) => tools), ...ofSteps])];
+}
+
 /** The guarded tools that the team's roles and steps can call, and the teams that work for it. */
 export function guardedTools(team: Team): string[] {
-  const ofRoles = Object.values(team.roles).flatMap(({ tools }) => tools);
-  const ofSteps = (team.plan ?? []).flatMap(({ tool, compensate }) => [tool ?? [], compensate ?? []].flat());
   const ofTeams = (team.plan ?? []).flatMap((step) => guardedToolsOfChild(team, step));
-  return [...new Set([...ofRoles, ...ofSteps].filter((name) => namesGuardedTool(team, name)).concat(ofTeams))];
+  return [
+    ...new Set(
+      namedTools(team)
+        .filter((name) => namesGuardedTool(team, name))
+        .concat(ofTeams),
+    ),
+  ];
 }
 
 const ofChildren = remembering<Team, readonly string[]>();

@@ -66,10 +66,11 @@ async function withInstructions(
 }
 
 function callOnFoundFiles(ports: Ports, invocation: ToolInvocation, control: AbortController): Promise<ToolOutcome> {
-  const setup = invocation.onFoundFiles?.setup;
   return ports.workspaces.onFoundFiles(invocation, async (folder) => {
-    const isSetUp = !setup || (await callTool(ports, setup, folder, control)).status === "ok";
-    if (!isSetUp) throw new Error(`The setup command "${setup.tool.name}" did not succeed there.`);
+    for (const setup of invocation.onFoundFiles?.setups ?? []) {
+      const { status } = await callTool(ports, setup, folder, control);
+      if (status !== "ok") throw new Error(`The setup command "${setup.tool.name}" did not succeed there.`);
+    }
     return callTool(ports, invocation, folder, control);
   });
 }

@@ -16,7 +16,7 @@ export async function checkAgent(
   const signal = AbortSignal.any([bench.signal, AbortSignal.timeout(patienceOf([role]))]);
   const work: AgentWork = {
     ...place,
-    task: name,
+    task: `${place.team.name}.${name}`,
     speaker: name,
     workspace: scratch,
     agent,

@@ -1,6 +1,7 @@
 import { messageOf } from "../../../schemas/errors.ts";
 import type { Team, Tool } from "../../../schemas/types.ts";
 import type { Place } from "../../core/index.ts";
+import { namedTools } from "../../core/team/guarded.ts";
 import { asText, excerpt } from "../../core/text.ts";
 import { splitMcpName } from "../../core/toolset/look-up.ts";
 import type { ToolRunner } from "../../tools/index.ts";
@@ -19,11 +20,7 @@ export interface ToolBench {
   readonly signal: AbortSignal;
 }
 
-const namedTools = ({ roles, plan = [] }: Team): string[] => [
-  ...new Set([...Object.values(roles).flatMap(({ tools }) => tools), ...plan.flatMap(({ tool }) => tool ?? [])]),
-];
-
-const confinesCommands = (team: Team): boolean =>
+export const confinesCommands = (team: Team): boolean =>
   namedTools(team).some((name) => name === "bash" || name === "save_script") ||
   Object.values(team.tools).some((tool) => tool.kind === "command" && tool.sandbox);
 

@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { relative, resolve } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { Team } from "../../../schemas/types.ts";
+import { withItsTeams } from "../../core/team/child-teams.ts";
 import { quote } from "../../core/text.ts";
 import {
   type GitIn,
@@ -53,7 +54,8 @@ async function lend(from: Repository, to: Repository, data: string, team: Team):
   const { top, prefix } = from;
   const inTop = (paths: string[]): TreePath[] =>
     paths.filter((path) => isWithin(top, path)).map((path) => toTreePath(relative(top, path)));
-  const uncovered = inTop(team.sandbox.mounts.map((path) => resolve(top, prefix, path)));
+  const mounts = withItsTeams(team).flatMap(({ sandbox }) => sandbox.mounts);
+  const uncovered = inTop(mounts.map((path) => resolve(top, prefix, path)));
   const { lent } = await lendIgnored({ folder: top, leftOut: inTop([data, branchesIn(data)]), uncovered }, to.top);
   const unignored = new Set(fields(await gitIn(to)(["ls-files", "-z", "--others", "--exclude-standard"])));
   for (const path of unignored) rmSync(onDisk(to.top, path));

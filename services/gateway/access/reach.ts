@@ -1,19 +1,25 @@
 import type { RunState } from "../../../packages/core/index.ts";
+import { withItsTeams } from "../../../packages/core/team/child-teams.ts";
+import { namedTools } from "../../../packages/core/team/guarded.ts";
 import { parseArguments } from "../../../packages/core/toolset/arguments.ts";
 import { isAllowed } from "../../../packages/tools/fetch/addresses.ts";
 import type { Event, Team } from "../../../schemas/types.ts";
 
 const SHELLS = ["bash", "save_script"];
 
-/** Whether an agent of the team could send requests to the server at this loopback address. */
-export function couldReach({ roles, plan = [], sandbox, fetch }: Team, url: string): boolean {
+function couldReachByItself(team: Team, url: string): boolean {
+  const { roles, sandbox, fetch } = team;
   if (Object.values(roles).some(({ agent }) => agent)) return true;
-  const tools = [...Object.values(roles).flatMap((role) => role.tools), ...plan.flatMap(({ tool }) => tool ?? [])];
+  const tools = namedTools(team);
   const hasNetwork = sandbox.network || sandbox.kind === "none";
   if (hasNetwork && tools.some((name) => SHELLS.includes(name))) return true;
   const addresses = [new URL(url), new URL(`http://localhost:${new URL(url).port}`)];
   return tools.includes("fetch_url") && addresses.some((address) => isAllowed(address, fetch.allow));
 }
+
+/** Whether an agent of the team, or of one that works for it, could send requests to the server at this loopback address. */
+export const couldReach = (team: Team, url: string): boolean =>
+  withItsTeams(team).some((each) => couldReachByItself(each, url));
 
 function startsWithNetwork(state: RunState, event: Event): boolean {
   if (event.type !== "tool.started" || event.data.tool !== "bash") return false;

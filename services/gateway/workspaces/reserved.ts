@@ -2,6 +2,7 @@
 import { readlink, realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { foldPath } from "../../../packages/core/state/uploads.ts";
+import { withItsTeams } from "../../../packages/core/team/child-teams.ts";
 import { REPOSITORY_RULES } from "../../../packages/core/team/included-files.ts";
 import { compilePattern, covers } from "../../../packages/core/toolset/protect.ts";
 import type { Team } from "../../../schemas/types.ts";
@@ -90,6 +91,11 @@ function byCommands({ tools, roles, sandbox }: Team, { taken }: TeamFiles): Rese
 /** `except` are the real paths that a copy of the team's files leaves out. */
 export async function reservedBy(team: Team, except: readonly string[]): Promise<Reservation> {
   const files = await filesOf(team, except);
-  const rules = [byProtection(team), byFiles(files), byInstructions(team), byCommands(team, files)];
+  const teams = withItsTeams(team);
+  const rules = [
+    ...teams.map(byProtection),
+    byFiles(files),
+    ...teams.flatMap((each) => [byInstructions(each), byCommands(each, files)]),
+  ];
   return (path) => rules.map((rule) => rule(path)).find((reason) => reason !== undefined);
 }

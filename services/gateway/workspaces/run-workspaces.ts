@@ -3,6 +3,7 @@ import { mkdirSync } from "node:fs";
 import { mkdir, realpath, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type ForkRequest, forkRun, RunState } from "../../../packages/core/index.ts";
+import { withItsTeams } from "../../../packages/core/team/child-teams.ts";
 import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/builtins.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { isDamage } from "../../../packages/hosting/refusals.ts";
@@ -135,7 +136,7 @@ export class RunWorkspaces {
     const isOwn = RunState.from(events).context.isFresh && (await this.#isHome(original));
     const fill = async (folder: string): Promise<void> => {
       if (isOwn) await this.#copy(original, folder);
-      else if (usesFiles(team)) await this.#copy(original, folder, { isPersonal: true });
+      else if (withItsTeams(team).some(usesFiles)) await this.#copy(original, folder, { isPersonal: true });
       else return;
       await this.#past.filesAt(events, at, folder);
       // Or a `git` command in the fork would find no repository, or that of its parent.

@@ -4,6 +4,7 @@ import type { Run } from "../run.ts";
 import type { Task } from "../task.ts";
 import { type Act, binds, itemAround } from "./binding.ts";
 import type { Entry } from "./entry.ts";
+import { TeamTools } from "./team-tools.ts";
 
 /** A question that was asked once for all the items of a list. */
 export interface ListQuestion {
@@ -26,7 +27,7 @@ export interface Denial extends Act {
 /** What people have decided about a run's guarded calls. It follows from the events alone. */
 export class Decisions {
   /** The tools that a person has made repeatable. */
-  readonly repeatable: Set<string> = new Set();
+  readonly repeatable: TeamTools = new TeamTools();
   readonly #denials: Denial[] = [];
   /** The latest, by the list's task and the tool. */
   readonly #ofLists: Map<string, ListQuestion> = new Map();
@@ -84,7 +85,7 @@ export class Decisions {
       this.#denials.push({ task, seq, tool, terms: terms ?? this.denialFor(task, tool)?.terms });
       return;
     }
-    if (reply.always) this.repeatable.add(tool);
+    if (reply.always) this.repeatable.add(state.teamOf(task), tool);
     for (const entry of earlier.flatMap((each) => state.ledger.entries.get(each) ?? [])) entry.isClosed = true;
   }
 }

@@ -13,6 +13,7 @@ import { joinedAfter } from "./binding.ts";
 import { Compensations } from "./compensations.ts";
 import { Entry, toolAndKey } from "./entry.ts";
 import { LooseEnds } from "./loose-ends.ts";
+import { TeamTools } from "./team-tools.ts";
 
 function endTry(entry: Entry, outcome: CallOutcome): void {
   if (outcome !== "not_done") entry.result = outcome;
@@ -39,7 +40,7 @@ export class Ledger {
   /** By the id of their call. */
   readonly #underWay: Map<string, Entry> = new Map();
   /** The tools that stored playbooks name as checks. */
-  readonly #checks: Set<string> = new Set();
+  readonly #checks: TeamTools = new TeamTools();
 
   get lines(): LedgerLine[] {
     return [...this.entries.values()].flatMap((entry) => (entry.isGuarded ? entry.line : []));
@@ -61,15 +62,16 @@ export class Ledger {
 
   guards(state: Run, task: Task, tool: Tool): boolean {
     // A model may plan a check of its own, as long as that cannot reach beyond the files.
-    const isHarmlessCheck = isCheck(task) && isConfined(state.teamOf(task), tool);
-    return isGuarded(state.teamOf(task), tool) && !isHarmlessCheck && !this.#checks.has(tool.name);
+    const team = state.teamOf(task);
+    const isHarmlessCheck = isCheck(task) && isConfined(team, tool);
+    return isGuarded(team, tool) && !isHarmlessCheck && !this.#checks.has(team, tool.name);
   }
 
   /** Call it before the event is applied, which makes a task forget its calls and its plans. */
   noteBefore(state: Run, event: Event, task: Task | undefined): void {
     if (event.type === "tool.started" && task) this.#start(state, event, task);
     if (event.type === "task.equipped")
-      for (const { check } of event.data.playbook?.steps ?? []) if (check) this.#checks.add(check);
+      for (const { check } of event.data.playbook?.steps ?? []) if (check) this.#checks.add(state.teamOf(task), check);
     if (this.entries.size === 0) return;
     if ("call" in event.data && typeof event.data.call === "string") this.#followCall(event, event.data.call);
     if (event.type === "run.recovered" || event.type === "run.resumed" || event.type === "run.forked")
