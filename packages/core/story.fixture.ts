@@ -71,6 +71,8 @@ function storyFrom(log: Event[]) {
 
   /** What a task finds there when it is prepared. A spec supplies tools and playbooks itself. */
   const workspace: Pick<Equipment, "files" | "diff"> = {};
+  /** By task, why its files cannot be handed in. */
+  const brokenLandings = new Map<string, string>();
   function wantsOnlyFiles(id: string) {
     const task = taskOf(id);
     const { playbook, tools = [task?.step.tool ?? ""] } = (task && decider.state.roleOf(task)) ?? {};
@@ -84,7 +86,9 @@ function storyFrom(log: Event[]) {
     const next = effects().find(
       ({ kind, task }) => kind === "land" || (kind === "acquire" && !taskOf(task)?.context.hasWorkspace),
     );
-    if (next)
+    const message = next?.kind === "land" ? brokenLandings.get(next.task) : undefined;
+    if (next && message) when({ type: "broke", effect: next, message });
+    else if (next)
       when(next.kind === "land" ? { type: "landed", effect: next, landing: {} } : { type: "acquired", effect: next });
     const preparing = effects().find(({ kind, task }) => kind === "prepare" && wantsOnlyFiles(task));
     if (preparing) when({ type: "equipped", effect: preparing, equipment: { tools: [], ...workspace } });
@@ -110,7 +114,7 @@ function storyFrom(log: Event[]) {
   when({ type: "recover" });
 
   return {
-    ...{ log, when, effect, effects, model, reply, order, request, env, workspace },
+    ...{ log, when, effect, effects, model, reply, order, request, env, workspace, brokenLandings },
     says: (task: string, text: string) => reply(task, { text }),
     calls: (task: string, ...calls: Call[]) =>
       reply(task, {

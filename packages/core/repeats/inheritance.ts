@@ -32,8 +32,9 @@ export function inheritanceOf(parent: Run, at: number): Inheritance {
     ...used.map(({ tool, key }) => toolAndKey(tool.name, key)),
   ]);
   // Another call was allowed in its place, so to use its key now could pay beside that one.
-  // A key whose call has been taken back would be answered for that call.
-  for (const { tool, key, isClosed, isSpent, outcome } of used)
-    if ((isClosed && outcome === "unknown") || isSpent) keys.delete(toolAndKey(tool.name, key));
+  // A key whose call is being taken back, or may have been, would be answered for that call.
+  for (const { tool, key, isClosed, hasDeadKey, compensation, outcome } of used)
+    if ((isClosed && outcome === "unknown") || hasDeadKey || compensation?.isActive)
+      keys.delete(toolAndKey(tool.name, key));
   return { parentCalls: [...(fork?.parentCalls ?? []), ...later.map(({ line }) => line)], sharedKeys: [...keys] };
 }

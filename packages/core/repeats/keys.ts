@@ -37,7 +37,7 @@ function keyToGoOnWith({ ledger }: Run, caller: Task, identity: string): string 
   const equal = ledger.looseEnds
     .equalTo(identity, caller)
     .filter((entry) => hasKey(entry) && binds(entry, caller) && succeeds(caller, entry) && isFree(entry))
-    .filter((entry) => !mayMeanAnother(caller, entry));
+    .filter((entry) => !entry.hasDeadKey && !mayMeanAnother(caller, entry));
   const rank = (entry: Entry): number => (entry.isClosed ? 2 : 0) + (entry.task === caller ? 0 : 1);
   return equal.sort((a, b) => rank(a) - rank(b) || a.seq - b.seq)[0]?.key;
 }
@@ -47,7 +47,7 @@ function keyBeforeTeamChanged({ ledger, context }: Run, tool: Tool, identity: st
   for (const entry of ledger.entries.values()) {
     if (entry.seq > context.teamChangedSeq) break;
     const hasTemplate = tool.key !== undefined || entry.tool.key !== undefined;
-    if (hasTemplate && entry.identity === identity && hasKey(entry) && !entry.isClosed && !entry.isSpent)
+    if (hasTemplate && entry.identity === identity && hasKey(entry) && !entry.isClosed && !entry.hasDeadKey)
       return entry.key;
   }
   return undefined;
@@ -70,9 +70,8 @@ function newKey({ state, task, env }: Calling, tool: Tool, identity: string): st
   }
 }
 
-/** Its service would answer for the call that has been taken back, and do nothing. */
 function unspentKey({ ledger }: Run, tool: Tool, key: string): string {
-  return freeName(key, (each) => ledger.underKey(tool, each).some(({ isSpent }) => isSpent), 2);
+  return freeName(key, (each) => ledger.underKey(tool, each).some(({ hasDeadKey }) => hasDeadKey), 2);
 }
 
 export function intentOf(calling: Calling, tool: Tool, args: JsonObject): Intent | { problem: string } {

@@ -1,4 +1,5 @@
 import type { Event, EventType } from "../../../schemas/types.ts";
+import type { Entry } from "../state/ledger/entry.ts";
 import type { Plan } from "../state/plan.ts";
 import type { Task } from "../state/task.ts";
 import { earliestMs } from "../state/wait.ts";
@@ -53,7 +54,7 @@ export class Agenda {
     if (state.reserved.size < this.#reservations) for (const waiting of state.overBudget) this.#add(waiting);
     this.#reservations = state.reserved.size;
     const task = state.tasks.get(event.task ?? "");
-    if (task?.takesBack && task.hasEnded) this.#addAfterCompensation(task.takesBack.task);
+    if (task?.takesBack && task.hasEnded) this.#addAfterCompensation(task.takesBack);
     if (task) this.#addAround(task, TURNING_POINTS.has(event.type));
     if (TURNING_POINTS.has(event.type) && task) {
       for (const waiting of state.awaitingVerdicts) this.#add(waiting);
@@ -73,8 +74,9 @@ export class Agenda {
     this.toAdvance.add(task);
   }
 
-  #addAfterCompensation(step: Task): void {
-    this.#add(step);
+  #addAfterCompensation({ task, tool, key }: Entry): void {
+    this.#add(task);
+    for (const twin of this.#state.ledger.underKey(tool, key)) this.#add(twin.task);
     for (const waiting of this.#state.awaitingCompensation) this.#add(waiting);
   }
 

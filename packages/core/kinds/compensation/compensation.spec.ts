@@ -176,3 +176,33 @@ test("a fork asks before it takes back what it inherited, wherever it was cut", 
     expect([at, fork.called(), fork.summary().status]).toEqual([at, ["label"], "waiting"]);
   }
 });
+
+test("a compensation that succeeded is not made again because its files could not be handed in", () => {
+  const run = failing();
+  run.brokenLandings.set(calling(run), "The disk is full.");
+  run.toolsSucceed();
+  expect([run.summary().status, run.called().slice(3)]).toEqual(["failed", ["cancel_label", "release"]]);
+  expect(run.summary().tasks[1]).toMatchObject({ id: "label", compensated: true });
+});
+
+test("a step whose compensation may have acted runs again only with leave, and under a new key", () => {
+  const run = failing();
+  run.toolReturns(calling(run));
+  run.toolReturns(calling(run), FAILED);
+  run.person({ approve: false });
+  run.order({ type: "resume" });
+  expect(run.summary().questions).toMatchObject([{ task: "hold", mayRepeat: true }]);
+  run.person({ approve: true });
+  expect(keysOf(run, "hold")).toEqual(["hold-vase", "hold-vase-2"]);
+});
+
+test("calls under one key are taken back once, and all their steps run anew", () => {
+  const run = story({ tools, plan: [HOLD, { ...HOLD, id: "twin" }, { id: "look", tool: "look", needs: ["twin"] }] });
+  for (const id of ["hold", "twin"]) run.toolReturns(id);
+  run.toolReturns("look", FAILED);
+  run.toolsSucceed();
+  run.order({ type: "resume" });
+  run.toolsSucceed();
+  expect(run.called()).toEqual(["hold", "hold", "look", "release", "hold", "hold", "look"]);
+  expect(keysOf(run, "hold")).toEqual(["hold-vase", "hold-vase", "hold-vase-2", "hold-vase-2"]);
+});

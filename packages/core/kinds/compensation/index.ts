@@ -16,7 +16,7 @@ const states = {
   ready: mayWait({
     description: "It asks a person if it must, and then fills in its arguments.",
     meta: { rule: begin },
-    on: { "task.preparing": to("preparing"), "tool.requested": to("calling") },
+    on: { "task.preparing": to("preparing"), "tool.requested": to("calling"), "task.completed": outTo("completed") },
   }),
   preparing: preparing((state, task) => [equipment(state, task, { tools: [task.tool ?? ""] })]),
   calling: calling("concluding"),

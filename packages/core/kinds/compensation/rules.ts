@@ -43,6 +43,9 @@ function request(state: Run, task: Compensation, env: RuleEnv, isApproved: boole
 }
 
 export function begin(state: Run, task: Compensation, env: RuleEnv): Move {
+  // Its files could not be handed in, which is no reason to make the call again.
+  const result = lastEntry(task.context.transcript, "result");
+  if (result?.status === "ok") return [event("task.completed", task, { output: result.output })];
   const reasons = whyToAsk(state, task);
   if (reasons.length === 0) return request(state, task, env, false);
   const { tool = "", takesBack } = task;

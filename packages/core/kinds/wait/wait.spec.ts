@@ -106,3 +106,20 @@ test.each([
   run.toolsSucceed();
   expect(run.summary()).toMatchObject({ status: "waiting", waits: [{ until: at(14) }] });
 });
+
+test("data that was accepted before the run failed is there when it is resumed", () => {
+  const run = story({
+    tools: RETURN.tools,
+    plan: [
+      { id: "mail", tool: "mail" },
+      { id: "parcel", wait: { for: "parcel" }, needs: ["mail"] },
+    ],
+  });
+  run.env.nowMs = 10;
+  run.toolReturns("mail", { status: "failed", output: "No.", notDone: true });
+  Object.assign(run.env, { acceptedMs: 9 });
+  run.order(parcel(7));
+  run.order({ type: "resume" });
+  run.toolsSucceed();
+  expect(run.summary().output).toBe(7);
+});

@@ -18,7 +18,8 @@ export function awaitedNames(state: RunState): string[] {
 }
 
 export function send(state: RunState, { id, name, data }: CommandOf<"send">, acceptedMs: number): Draft[] {
-  if (state.hasEnded)
+  // Its sender may have been told that it arrived, and a run that has ended can be taken up again.
+  if (state.hasEnded && acceptedMs >= Date.parse(state.endedAt))
     throw new ArtelError(
       "conflict",
       `Run ${state.id} has ended as ${state.phase}, and takes no more data.`,

@@ -52,8 +52,15 @@ export class Compensations {
 function noteEnd(ledger: Ledger, { type }: Event, task: Task, original: Entry): void {
   if (type !== "task.completed" && type !== "task.cancelled") return;
   const tries = ledger.madeUnder(task);
-  if (type === "task.completed") for (const entry of [original, ...tries]) entry.isSpent = true;
-  original.mayBeUndone = original.isSpent || tries.some(({ outcome }) => outcome !== "not_done");
-  original.isWithdrawn ||= original.mayBeUndone;
-  ledger.looseEnds.note(original);
+  const hasSucceeded = type === "task.completed";
+  if (!hasSucceeded && tries.every(({ outcome }) => outcome === "not_done")) return;
+  for (const entry of tries) entry.isSpent = hasSucceeded;
+  // Calls under one key have one effect between them.
+  for (const entry of [original, ...ledger.underKey(original.tool, original.key)]) {
+    entry.compensation ??= task;
+    entry.isSpent ||= hasSucceeded;
+    entry.mayBeUndone = true;
+    entry.isWithdrawn = true;
+    ledger.looseEnds.note(entry);
+  }
 }

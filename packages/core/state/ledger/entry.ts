@@ -51,7 +51,7 @@ export class Entry {
   output: Json = null;
   /** The task that has been set to take it back. There is never a second. */
   compensation: Task | undefined;
-  /** It has been taken back, or has taken another back. Either way its key is not used again. */
+  /** It has been taken back, or has taken another back. */
   isSpent = false;
   /** Its compensation has acted, or may have. */
   mayBeUndone = false;
@@ -115,6 +115,11 @@ export class Entry {
   get canBeTakenBack(): boolean {
     if (this.compensation || this.isUnderWay || this.isSettled || this.task.compensation === undefined) return false;
     return this.outcome === "done" || (this.outcome === "unknown" && !this.isClosed);
+  }
+
+  /** Its service would answer for a call that no longer holds, and do nothing. */
+  get hasDeadKey(): boolean {
+    return this.isSpent || this.mayBeUndone;
   }
 
   get isCompensated(): boolean {
