@@ -1,16 +1,16 @@
 import type { Basis, Event } from "../../schemas/events.ts";
-import type { Team } from "../../schemas/team.ts";
 import { check } from "./check.ts";
+import type { Branch, Tree } from "./tree.ts";
 import { Verdicts } from "./verdicts.ts";
 
 interface Audited {
+  /** Whose children it is counted among. */
   parent: string | undefined;
   depth: number;
-  role: string | undefined;
-  isAsk: boolean;
-  /** It has `each`, and only waits for its items. */
-  isList: boolean;
-  /** For a step with `each`, the tasks of its present list. */
+  /** It does not just wait: for a person, a time, its items or its team. */
+  takesSlot: boolean;
+  startedSeq?: number;
+  /** For a step with `each` or `team`, the tasks of its present plan. */
   items?: readonly string[];
   isActive: boolean;
   /** Of its result, while that has not been withdrawn. */
@@ -39,14 +39,19 @@ const keepsResult = ({ type, data }: Event) =>
 export class Auditor {
   readonly #tasks = new Map<string, Audited>();
   readonly #openQuestions = new Set<string>();
-  readonly #verdicts = new Verdicts();
-  #team!: Team;
-  #tokens = 0;
+  readonly #verdicts: Verdicts;
+  readonly #tree: Tree;
+  /** By the step of a child team, and by "" for the whole run. */
+  readonly #tokens = new Map<string, number>();
   #words = 0;
+
+  constructor(tree: Tree) {
+    this.#tree = tree;
+    this.#verdicts = new Verdicts(tree);
+  }
 
   see(event: Event) {
     const at = `event ${event.seq} (${event.type} ${event.task ?? ""})`;
-    if (event.type === "run.started" || event.type === "run.team_changed") this.#team = event.data.team;
     if (["run.told", "task.sent_back", "run.undone", "run.redone"].includes(event.type) && "command" in event.data)
       this.#words++;
     if (event.type === "task.completed" && event.data.rework?.byPerson) this.#words++;
@@ -54,16 +59,37 @@ export class Auditor {
     this.#followTasks(event, at);
     this.#followQuestions(event, at);
     this.#verdicts.see(event, at);
-    if (event.type === "model.requested")
-      check(this.#tokens < (this.#team.limits.tokens ?? Number.POSITIVE_INFINITY), "caps", `${at} is over budget`);
-    if ("usage" in event.data && event.data.usage)
-      this.#tokens += event.data.usage.inputTokens + event.data.usage.outputTokens;
+    this.#followBudgets(event, at);
     if (event.type === "run.completed") this.checkCurrency();
   }
 
   /** Holds whenever the rules have had their say. */
   checkCurrency() {
-    for (const [id, task] of this.#tasks) if (task.isActive || task.version) this.#checkBasis(task.basis, `"${id}"`);
+    for (const [id, task] of this.#tasks) {
+      if (!task.isActive && !task.version) continue;
+      this.#checkBasis(task.basis, `"${id}"`);
+      if (task.version) this.#checkTeamsWork(id, task);
+    }
+  }
+
+  /** All of a child's work is younger than the results that its step needs. */
+  #checkTeamsWork(id: string, { basis, items = [] }: Audited) {
+    const step = this.#tree.get(id)?.step;
+    if (!step?.team || step.each) return;
+    const givenSeq = Math.max(...Object.entries(basis).flatMap(([need, seq]) => (items.includes(need) ? [] : seq)));
+    for (const member of items.filter((each) => each in basis))
+      check((this.#tasks.get(member)?.startedSeq ?? 0) > givenSeq, "currency", `"${member}" worked on older input`);
+  }
+
+  #followBudgets({ type, task, data }: Event, at: string) {
+    const usage = "usage" in data && data.usage;
+    if (!usage && type !== "model.requested") return;
+    for (const step of [undefined, ...this.#tree.teamStepsOf(task)]) {
+      const spent = this.#tokens.get(step?.id ?? "") ?? 0;
+      const { tokens = Number.POSITIVE_INFINITY } = this.#tree.teamUnder(step).limits;
+      if (usage) this.#tokens.set(step?.id ?? "", spent + usage.inputTokens + usage.outputTokens);
+      else check(spent < tokens, "caps", `${at} is over budget`);
+    }
   }
 
   #checkBasis(basis: Basis, who: string) {
@@ -77,13 +103,14 @@ export class Auditor {
   }
 
   #followTasks(event: Event, at: string) {
-    const { limits, roles } = this.#team;
+    const tree = this.#tree;
     const task = this.#tasks.get(event.task ?? "");
     if (event.type === "plan.started" || event.type === "plan.revised") {
-      for (const { taskId, role, ask, each, item } of event.data.steps) {
+      for (const { taskId } of event.data.steps) {
+        const { step, isOfTeam } = tree.get(taskId) as Branch;
         const fresh = {
-          parent: event.task,
-          depth: task ? task.depth + (item ? 0 : 1) : 0,
+          parent: isOfTeam ? task?.parent : event.task,
+          depth: task && !isOfTeam ? task.depth + (step.item ? 0 : 1) : 0,
           isActive: false,
           basis: {},
           turns: 0,
@@ -94,17 +121,16 @@ export class Auditor {
         this.#tasks.set(taskId, {
           ...fresh,
           ...this.#tasks.get(taskId),
-          role,
-          isAsk: item ? !!task?.isAsk : ask !== undefined,
-          isList: !!each,
+          takesSlot: !step.each && (step.role ?? step.tool) !== undefined,
         });
-        check((this.#tasks.get(taskId)?.depth ?? 0) <= limits.depth, "caps", `${at} goes too deep`);
+        check((this.#tasks.get(taskId)?.depth ?? 0) <= tree.limitOf(taskId, "depth"), "caps", `${at} goes too deep`);
       }
-      check(this.#tasks.size <= limits.tasks, "caps", `${at} makes too many tasks`);
-      if (task && event.data.steps.every(({ item }) => item)) task.items = event.data.steps.map(({ taskId }) => taskId);
+      check(this.#tasks.size <= tree.team.limits.tasks, "caps", `${at} makes too many tasks`);
+      const owner = tree.get(event.task)?.step;
+      if (task && (owner?.each || owner?.team)) task.items = event.data.steps.map(({ taskId }) => taskId);
     }
     if (!task) return;
-    const role = roles[task.role ?? ""];
+    const role = tree.roleOf(event.task);
     if (event.type === "task.started") {
       this.#checkBasis(event.data.basis, at);
       task.isRepeating = event.data.again !== undefined || event.data.forMessage === true;
@@ -115,6 +141,7 @@ export class Auditor {
       );
       Object.assign(task, {
         isActive: true,
+        startedSeq: event.seq,
         basis: event.data.basis,
         turns: 0,
         hearings: 0,
@@ -122,10 +149,10 @@ export class Auditor {
         failures: 0,
       });
       const working = [...this.#tasks.values()].filter(
-        (other) =>
-          other.parent === task.parent && other.isActive && !other.isAsk && !other.isList && !other.isRepeating,
+        (other) => other.parent === task.parent && other.isActive && other.takesSlot && !other.isRepeating,
       );
-      check(working.length <= limits.children, "caps", `${at} makes ${working.length} children work at once`);
+      const hasRoom = !task.takesSlot || task.isRepeating || working.length <= tree.limitOf(event.task, "children");
+      check(hasRoom, "caps", `${at} makes ${working.length} children work at once`);
     }
     if (event.type === "task.completed") {
       // A list's result rests on those of its items too.
@@ -134,7 +161,7 @@ export class Auditor {
     }
     if (event.type === "task.passed_over") {
       this.#checkBasis(event.data.basis, at);
-      Object.assign(task, { basis: event.data.basis, version: event.seq });
+      Object.assign(task, { basis: event.data.basis, version: event.seq, startedSeq: event.seq });
     }
     if (event.type === "task.followed_up") Object.assign(task, { isRepeating: false, version: undefined, reworks: 0 });
     if (event.type === "task.answered" && event.data.next === undefined) {
@@ -158,7 +185,7 @@ export class Auditor {
     }
     if (event.type === "task.reopened" && task.hasFailed) Object.assign(task, { reworks: 0, hasFailed: false });
     if (event.type === "task.sent_back" && event.data.counted)
-      check(++task.reworks <= limits.reworks, "caps", `${at} is one rework too many`);
+      check(++task.reworks <= tree.limitOf(event.task, "reworks"), "caps", `${at} is one rework too many`);
     // One more is allowed to an agent that must read a late answer.
     if (event.type === "model.replied" && !task.isSummarizing)
       check(

@@ -1,6 +1,7 @@
 import type { ModelOutcome, ModelRequest } from "../../packages/core/index.ts";
 import { mediaOf, textOf } from "../../packages/core/index.ts";
 import type { Dice } from "./dice.ts";
+import { isOfSaga, someBooking, someWait } from "./sagas.ts";
 import { ROLES, TOOLS } from "./teams.ts";
 
 const STEPS = ["s0", "s1", "s2", "s3"];
@@ -15,21 +16,25 @@ export const someResult = (dice: Dice) => ({
   flag: dice.chance(0.6),
 });
 
-function steps(dice: Dice, tools: string[], first = 0) {
+function someWork(dice: Dice, tools: string[], plansSagas: boolean) {
+  const { chance, pick } = dice;
+  if (plansSagas && chance(0.6))
+    return chance(0.3) ? someWait(dice) : { ...someBooking(dice), args: { what: pick(["a", "b"]) } };
+  if (chance(0.8)) return { role: pick(ROLES), task: "Work." };
+  return chance(0.7) ? { tool: pick(tools) ?? "pay" } : { ask: "Fine?" };
+}
+
+function steps(dice: Dice, tools: string[], plansSagas: boolean, first = 0) {
   const { below, chance, pick } = dice;
   return STEPS.slice(first, first + 2 + below(2)).map((id) => {
     const earlier = chance(0.03) ? STEPS : STEPS.slice(0, STEPS.indexOf(id));
-    const work = chance(0.8)
-      ? { role: pick(ROLES), task: "Work." }
-      : chance(0.7)
-        ? { tool: pick(tools) ?? "pay" }
-        : { ask: "Fine?" };
+    const work = someWork(dice, tools, plansSagas);
     const from = (path: string) => (earlier.length > 0 ? { $from: pick(earlier), path } : undefined);
     return {
       id,
       ...work,
       needs: earlier.filter(() => chance(0.6)),
-      reviews: earlier.filter(() => chance(0.3)),
+      reviews: "wait" in work || "compensate" in work ? undefined : earlier.filter(() => chance(0.3)),
       each: chance(0.2) ? (from("/list") ?? someList(dice)) : undefined,
       when: chance(0.15) ? from("/flag") : undefined,
     };
@@ -42,8 +47,9 @@ function argumentsFor(tool: string, request: ModelRequest, dice: Dice): unknown 
   const roster = request.tools.find(({ name }) => name === "delegate")?.description ?? "";
   const role = () => pick(chance(0.97) ? ROLES.filter((name) => roster.includes(`- ${name}`)) : ROLES) ?? "ann";
   const held = TOOLS.filter((tool) => request.tools.some(({ name }) => name === tool));
+  const plansSagas = request.tools.some(({ name }) => isOfSaga(name));
   const planned = (first?: number) =>
-    steps(dice, held, first).map((step) => ("role" in step ? { ...step, role: role() } : step));
+    steps(dice, held, plansSagas, first).map((step) => ("role" in step ? { ...step, role: role() } : step));
   const text = request.messages.map(textOf).join("\n");
   // Mostly a task that the conversation names.
   const named = text.match(/(?<=")(s\d|ann|bob|cid)[-.\d]*(?=")/g) ?? [];
@@ -87,11 +93,13 @@ function argumentsFor(tool: string, request: ModelRequest, dice: Dice): unknown 
 }
 
 function chooseTools(request: ModelRequest, { chance, pick, below }: Dice): string[] {
-  const offered = request.tools.map(({ name }) => name);
+  const offered = request.tools.map(({ name }) => name).filter((name) => !isOfSaga(name));
   const last = textOf(request.messages.at(-1) ?? { content: [] });
   if (last.includes("continue_plan") && chance(0.8)) return ["continue_plan"];
   if (offered.includes("step_done") && !last.includes("last step") && chance(0.6)) return ["step_done"];
   if (offered.includes("plan") && request.messages.length === 1 && chance(0.35)) return ["plan"];
+  // Only a plan takes its calls back.
+  if (offered.length < request.tools.length && offered.includes("plan") && chance(0.3)) return ["plan"];
   if (chance(0.02)) return [pick(["give_up", "unheard_of"])];
   const ending = offered.filter((name) => ["finish", "review", "verify"].includes(name));
   if (chance(0.5)) return ending.includes("finish") && chance(0.4) ? [] : ending;

@@ -1,14 +1,17 @@
 import { setImmediate as nextTick } from "node:timers/promises";
+import { changeEachTeam } from "../../packages/core/team/child-teams.ts";
 import type { Event } from "../../schemas/events.ts";
 import type { Team } from "../../schemas/team.ts";
 import { type Dice, diceFor } from "./dice.ts";
 import { Bank } from "./money/bank.ts";
+import { BookingBooks } from "./money/bookings.ts";
 import type { Books } from "./money/books.ts";
 import { CallBooks } from "./money/call-books.ts";
 import { OrderBooks } from "./money/order-books.ts";
 import { type Shop, someShop } from "./money/shop.ts";
 import { withOutsider } from "./outside.ts";
 import { withQueues } from "./queues.ts";
+import { someSaga } from "./sagas.ts";
 import { Simulation } from "./simulation.ts";
 import { someTeam, withOffer, withSetup } from "./teams.ts";
 
@@ -17,6 +20,9 @@ export class Family {
   readonly dice: Dice;
   readonly bank: Bank;
   readonly books: Books;
+  readonly bookings: BookingBooks;
+  /** Every other even seed has waits, child teams and compensation. */
+  readonly isSaga: boolean;
   /** Odd seeds are about money. */
   readonly shop: Shop | undefined;
   readonly isService: boolean;
@@ -37,18 +43,20 @@ export class Family {
     this.dice = diceFor(seed);
     const { chance, pick } = this.dice;
     this.shop = seed % 2 === 1 ? someShop(this.dice) : undefined;
+    this.isSaga = seed % 4 === 2;
     this.isService = chance(0.5);
     this.crashOdds = pick([0, 0.03, 0.15]);
     this.theme = pick([...(this.shop ? [] : ["outages"]), "stops", "talk", "talk", ...Array(4)]);
-    let team = this.shop?.team ?? someTeam(seed);
+    let team = this.shop?.team ?? (this.isSaga ? someSaga(this.dice) : someTeam(seed));
     if (!this.shop && chance(0.3)) team = withSetup(team);
     if (!this.shop && chance(0.4)) team = withOffer(team);
     this.queues = this.isService && chance(0.4) ? ["bobs", "bank"] : [];
-    if (this.queues.length > 0) team = withQueues(team);
-    else if (!this.shop && chance(0.25)) team = withOutsider(team);
+    if (this.queues.length > 0) team = changeEachTeam(team, withQueues);
+    else if (!this.shop && chance(0.25)) team = changeEachTeam(team, withOutsider);
     this.#team = team;
     this.bank = new Bank(this.dice);
-    this.books = this.shop ? new OrderBooks(this.shop, this.bank) : new CallBooks(team, this.bank);
+    this.bookings = new BookingBooks(this.bank);
+    this.books = this.shop ? new OrderBooks(this.shop, this.bank) : new CallBooks(this.bank);
   }
 
   get logs(): (readonly Event[])[] {

@@ -1,11 +1,10 @@
 import type { Event } from "../../schemas/events.ts";
-import type { Team } from "../../schemas/team.ts";
 import { check } from "./check.ts";
+import type { Tree } from "./tree.ts";
 
 const SERVICE_PATIENCE_MS = 60 * 60_000;
 
 interface Caller {
-  role: string | undefined;
   lastFailure?: string | undefined;
   /** The models that it has used or passed over since it started. */
   tried: Set<string>;
@@ -17,21 +16,21 @@ export class OutageAuditor {
   readonly #isService: boolean;
   readonly #callers = new Map<string, Caller>();
   readonly #reserved = new Map<string, number>();
-  #team!: Team;
+  readonly #tree: Tree;
   #spent = 0;
   /** Since a model last replied. The simulation counts them as it deals them. */
   kills = 0;
 
-  constructor(isService: boolean) {
+  constructor(tree: Tree, isService: boolean) {
+    this.#tree = tree;
     this.#isService = isService;
   }
 
   see(event: Event) {
     const at = `event ${event.seq} (${event.type} ${event.task ?? ""})`;
-    if (event.type === "run.started" || event.type === "run.team_changed") this.#team = event.data.team;
     if (event.type === "plan.started" || event.type === "plan.revised")
-      for (const { taskId, role } of event.data.steps)
-        this.#callers.set(taskId, { tried: new Set(), ...this.#callers.get(taskId), role });
+      for (const { taskId } of event.data.steps)
+        this.#callers.set(taskId, { tried: new Set(), ...this.#callers.get(taskId) });
     if (event.type === "model.replied") this.kills = 0;
     if (event.type === "run.failed") {
       const { code, message } = event.data.error;
@@ -44,11 +43,11 @@ export class OutageAuditor {
   }
 
   #followBudget(event: Event, at: string) {
-    const { tokens = Number.POSITIVE_INFINITY, reserve } = this.#team.limits;
+    const { tokens = Number.POSITIVE_INFINITY, reserve } = this.#tree.team.limits;
     const task = event.task ?? "";
     if ("usage" in event.data && event.data.usage)
       this.#spent += event.data.usage.inputTokens + event.data.usage.outputTokens;
-    const endsAll = event.type === "run.recovered" || event.type === "run.resumed";
+    const endsAll = ["run.recovered", "run.resumed"].includes(event.type);
     if (endsAll) this.#reserved.clear();
     // A side turn's call also ends with its question, whose events name the asker. So only steps are followed.
     if (event.type !== "model.discarded" && !event.type.startsWith("message.")) this.#reserved.delete(task);
@@ -60,7 +59,7 @@ export class OutageAuditor {
   }
 
   #followCaller(caller: Caller, event: Event, at: string) {
-    const role = this.#team.roles[caller.role ?? ""];
+    const role = this.#tree.roleOf(event.task);
     if (!role || role.agent) return;
     const models = [role.model, ...(role.fallback ?? []).map(({ model }) => model)];
     if (event.type === "task.started") Object.assign(caller, { tried: new Set([role.model]), waitsUntil: undefined });

@@ -15,7 +15,7 @@ const onQueue = <Part>(parts: Record<string, Part>, names: readonly string[], qu
 export const withQueues = (team: Team): Team => ({
   ...team,
   roles: onQueue(team.roles, ["bob", "helper"], "bobs"),
-  tools: onQueue(team.tools, ["pay", "refund"], "bank"),
+  tools: onQueue(team.tools, ["pay", "refund", "book", "unbook"], "bank"),
 });
 
 const DRAIN_LIMIT_MS = 60 * 60_000;

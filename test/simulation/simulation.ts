@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { effectsOf, forkRun, type Outcome, summarize } from "../../packages/core/index.ts";
+import { Decider, effectsOf, forkRun, type Outcome, summarize } from "../../packages/core/index.ts";
 import type { Adapters } from "../../packages/hosting/adapters.ts";
 import { addCopy } from "../../packages/hosting/whole-runs.ts";
 import { MemoryStore } from "../../packages/log/memory/memory-store.ts";
@@ -12,6 +12,7 @@ import { check } from "./check.ts";
 import { Cluster } from "./cluster.ts";
 import type { Dice } from "./dice.ts";
 import type { Family } from "./family.ts";
+import { NAMES } from "./sagas.ts";
 import { MODELS } from "./teams.ts";
 import { MAX_TELLS, Users } from "./users.ts";
 import { GHOST, Witness } from "./witness.ts";
@@ -57,6 +58,10 @@ export class Simulation {
     return this.#family.counts.interventions < (this.#family.shop ? MAX_SHOP_INTERVENTIONS : MAX_INTERVENTIONS);
   }
 
+  get #isUpsetOften(): boolean {
+    return (this.#family.shop !== undefined || this.#family.isSaga) && this.#mayIntervene;
+  }
+
   start(team: Team) {
     this.#users.send({ type: "start", ...BRIEF, team, workspace: "/", fresh: true });
   }
@@ -85,11 +90,12 @@ export class Simulation {
     // Most steps are the network's, so what is to hit a run at work has its odds while the run awaits something.
     const isExposed = replayed !== undefined && cluster.isExposed;
     if (isExposed && cluster.host?.isParked && chance(0.05)) this.#crowdOut();
+    else if (replayed && this.#family.isSaga && chance(0.01)) this.#users.sendData(this.#dice.pick(NAMES), world.clock);
     else if (isExposed && chance(0.08)) this.#meddle();
     else if (!isExposed && chance(this.#family.crashOdds / 3)) this.#hitHandOver();
     else if (isExposed && theme === "outages" && chance(world.away.size > 0 ? 0.02 : 0.1)) this.#changeWeather();
     else if (isExposed && theme === "stops" && cluster.lives < MAX_STOPS && chance(0.3)) cluster.handOver();
-    else if (isExposed && theme === "talk" && chance(0.05)) this.#users.tell(summarize(replayed));
+    else if (isExposed && theme === "talk" && chance(0.05)) this.#users.tell();
     else if (isExposed && !world.isQuiet && chance(0.02)) world.clock.advance(chance(0.2) ? 16 * 60_000 : 8000);
     else if (!world.goOn())
       check(world.clock.next(), "progress", "the run is stuck: nothing is under way, and no person is asked");
@@ -102,7 +108,10 @@ export class Simulation {
     check(isSame, "replay", "the replayed summary is not the live one");
     const { status } = summary;
     check(status !== "running" || this.#witness.replayed?.isDormant, "progress", "a run with work to do was let go");
-    this.#family.books.seeRest(summary, this.log);
+    this.#family.books.seeRest(summary, this.#witness.tree, this.log);
+    this.#family.bookings.balance(summary, this.log, this.#witness.compensations);
+    this.#witness.waits.checkNothingLost();
+    if (status === "waiting") this.#checkOnlyWaits(summary);
     const { chance } = this.#dice;
     const [notice] = this.#witness.replayed?.notices.keys() ?? [];
     if (notice && chance(0.5)) {
@@ -116,16 +125,40 @@ export class Simulation {
     }
     if (chance(0.3)) this.#cluster.fillUp();
     if (hasEnded(summary.status) && !this.#family.shop && chance(summary.undone ? 0.7 : 0.2)) this.#users.undo(summary);
-    if (this.#family.counts.tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1))
-      this.#users.tell(summary);
+    if (this.#family.counts.tells < MAX_TELLS && chance(summary.status === "completed" ? 0.4 : 0.1)) this.#users.tell();
     else if (this.#witness.replayed?.isDormant) this.#users.send({ type: "resume" });
-    else if (this.#family.shop && this.#mayIntervene && chance(0.1)) this.#users.changeTeam();
+    else if (this.#isUpsetOften && chance(0.1)) this.#users.changeTeam();
+    else if (this.#family.isSaga && this.#mayIntervene && status === "waiting" && chance(0.1)) this.#upset();
+    else if (summary.waits?.length && (summary.questions.length === 0 || chance(0.5))) this.#endWait(summary);
     else if (summary.questions.some(({ expiresAt = "" }) => Date.parse(expiresAt) <= this.#world.clock.now()))
       this.#users.send({ type: "expire" });
     else if (!hasEnded(summary.status)) this.#users.reply(summary);
     else if (summary.status === "failed" && chance(0.7)) this.#users.resume();
-    else this.#users.rework(summary);
+    else this.#users.rework();
     return true;
+  }
+
+  /** A new owner, which looks at every task, would find nothing to do. */
+  #checkOnlyWaits({ questions, waits = [] }: Summary) {
+    if (this.#witness.replayed?.isDormant) return;
+    check(questions.length + waits.length > 0, "progress", "the run is waiting, and does not say for what");
+    const env = { ...ruleEnvOf(this.#world.clock), acceptedMs: 0 };
+    const [work] = new Decider(this.log).settle(env);
+    check(!work, "progress", `the run is waiting, though ${work?.type} of "${work?.task}" is due`);
+  }
+
+  /** Data comes just before a wait's time, at it or after it. A gateway says that the run is due, at times too soon. */
+  #endWait({ waits = [] }: Summary) {
+    const { chance, pick } = this.#dice;
+    const { clock } = this.#world;
+    const { until, for: name } = pick(waits);
+    const moveTo = (offsetMs: number) =>
+      until && clock.advance(Math.max(Date.parse(until) + offsetMs - clock.now(), 0));
+    if (chance(0.8)) moveTo(pick([-2, -1, 0, 0, 1, 60_000]));
+    if (name && chance(until ? 0.5 : 0.9)) this.#users.sendData(name, clock);
+    if (chance(0.7)) moveTo(0);
+    this.#users.send({ type: chance(0.8) ? "expire" : "resume" });
+    if (name && chance(0.2)) this.#users.sendData(name, clock);
   }
 
   #meddle() {
@@ -134,11 +167,12 @@ export class Simulation {
     if (!summary) return;
     if (summary.questions.length > 0 && chance(0.1)) this.#users.send({ type: "expire" });
     else if (summary.questions.length > 0 && chance(0.6)) this.#users.reply(summary);
+    else if (summary.waits?.length && chance(0.3)) this.#endWait(summary);
     else if (chance(0.01)) this.#users.send({ type: "cancel" });
-    else if (chance(0.04) && this.#mayIntervene) this.#users.rework(summary);
-    else if (chance(0.05)) this.#users.tell(summary);
+    else if (chance(0.04) && this.#mayIntervene) this.#users.rework();
+    else if (chance(0.05)) this.#users.tell();
     else if (chance(0.012) && this.#mayIntervene) this.#fork();
-    else if (this.#family.shop && this.#mayIntervene && chance(0.1)) this.#upset(summary);
+    else if (this.#isUpsetOften && chance(0.1)) this.#upset();
     else if (chance(this.#family.crashOdds)) this.#cluster.kill();
     else if (chance(this.#family.crashOdds) || this.#cluster.hasFrozenWorker) this.#cluster.freezeOrThaw();
     else if (chance(0.02)) this.#cluster.handOver();
@@ -162,8 +196,10 @@ export class Simulation {
   }
 
   /** A shop's runs are short, so at the usual odds little would happen while a payment is under way. */
-  #upset(summary: Summary) {
-    this.#dice.pick([() => this.#fork(), () => this.#users.rework(summary), () => this.#users.changeTeam()])();
+  #upset() {
+    const upsets = [() => this.#fork(), () => this.#users.rework(), () => this.#users.changeTeam()];
+    if (this.#family.isSaga) upsets.push(() => this.#users.send({ type: "cancel" }));
+    this.#dice.pick(upsets)();
   }
 
   #changeWeather() {

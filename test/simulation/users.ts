@@ -1,11 +1,15 @@
 import type { RunState } from "../../packages/core/index.ts";
+import { changeEachTeam } from "../../packages/core/team/child-teams.ts";
 import type { Store } from "../../packages/hosting/store.ts";
+import type { FakeClock } from "../../packages/sdk/testing/index.ts";
 import type { Command } from "../../schemas/commands.ts";
 import type { Summary } from "../../schemas/summary.ts";
 import type { Team } from "../../schemas/team.ts";
 import type { Dice } from "./dice.ts";
+import { someResult } from "./erratic-model.ts";
 import type { Family } from "./family.ts";
 import { followUpText } from "./money/clerks.ts";
+import { editedSaga } from "./sagas.ts";
 import type { Witness } from "./witness.ts";
 
 export const MAX_TELLS = 5;
@@ -49,10 +53,26 @@ export class Users {
     if (chance(0.1)) this.send(order, id);
   }
 
+  /** As a gateway does, it accepts what the log would take just now. The sender hears no more of it. */
+  sendData(name: string, clock: FakeClock) {
+    const { waits } = this.#witness;
+    if (!waits.takes(name)) return;
+    const data = someResult(this.#dice);
+    const order = { type: "send", name, data } as const;
+    const id = this.send(order);
+    waits.accept({ id, name, data, acceptedMs: clock.now() });
+    if (this.#dice.chance(0.2)) this.send(order);
+    clock.advance(1);
+  }
+
   editedTeam(): Team {
     const { team } = this.#witness.replayed as RunState;
-    const richer = { ...team, limits: { ...team.limits, tokens: undefined, reserve: undefined } };
-    const { shop, runs } = this.#family;
+    const { shop, runs, isSaga } = this.#family;
+    const richer = changeEachTeam(team, (each) => ({
+      ...each,
+      limits: { ...each.limits, tokens: undefined, reserve: undefined },
+    }));
+    if (isSaga) return JSON.parse(JSON.stringify(changeEachTeam(richer, (each) => editedSaga(each, this.#dice))));
     return JSON.parse(JSON.stringify(shop?.edited(team, this.#run === "run" && runs.length > 1) ?? richer));
   }
 
@@ -66,11 +86,16 @@ export class Users {
     else this.send({ type: "resume" });
   }
 
-  rework({ tasks }: Summary) {
+  /** A summary does not list the steps of child teams. */
+  #someTask(): string | undefined {
+    return this.#dice.pick(this.#witness.replayed?.steps ?? [])?.id;
+  }
+
+  rework() {
     this.#family.counts.interventions++;
     this.send({
       type: "rework",
-      step: this.#dice.pick(tasks)?.id ?? "none",
+      step: this.#someTask() ?? "none",
       feedback: `Again, ${this.#family.counts.commands}.`,
     });
   }
@@ -87,10 +112,10 @@ export class Users {
   }
 
   /** No two texts are alike, so that the auditor can look for each in a request. */
-  tell({ tasks }: Summary) {
+  tell() {
     if (this.#family.counts.tells >= MAX_TELLS) return;
-    const { chance, pick } = this.#dice;
-    const to = chance(0.4) ? pick(tasks)?.id : undefined;
+    const { chance } = this.#dice;
+    const to = chance(0.4) ? this.#someTask() : undefined;
     const count = ++this.#family.counts.tells;
     const text = this.#family.shop ? followUpText(count) : `Mind point ${count}.`;
     const order = { type: !this.#family.shop && chance(0.4) ? "say" : "tell", text, ...(to && { to }) } as const;

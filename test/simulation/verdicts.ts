@@ -1,7 +1,7 @@
 import type { Event } from "../../schemas/events.ts";
 import type { PlannedStep } from "../../schemas/step.ts";
-import type { Team } from "../../schemas/team.ts";
 import { check } from "./check.ts";
+import { lineOf, type Tree } from "./tree.ts";
 
 /** Judges that no run completes, and no person is asked at a step, on the word of a check that saw older files. */
 export class Verdicts {
@@ -11,14 +11,17 @@ export class Verdicts {
   readonly #passed = new Set<string>();
   readonly #passedSeqs = new Map<string, number>();
   readonly #landing = new Set<string>();
-  #team!: Team;
+  readonly #tree: Tree;
   #changedSeq = 0;
   /** It had completed, and has since only been asked questions. */
   #isOnlyAsked = false;
 
+  constructor(tree: Tree) {
+    this.#tree = tree;
+  }
+
   see(event: Event, at: string) {
     const { type, data, seq, task = "" } = event;
-    if (type === "run.started" || type === "run.team_changed") this.#team = data.team;
     if (type === "plan.started" || type === "plan.revised")
       for (const step of data.steps) this.#steps.set(step.taskId, { ...step, parent: event.task });
     if (type === "task.landing") this.#landing.add(task);
@@ -52,7 +55,8 @@ export class Verdicts {
   #checkPasses(at: string) {
     for (const id of this.#passed) {
       // Whether a lead still goes by its child's check is for the specs to say.
-      if (this.#steps.get(id)?.parent !== undefined) continue;
+      const isOfTeams = lineOf(this.#tree.get(id)).every(({ parent, isOfTeam }) => !parent || isOfTeam);
+      if (!isOfTeams) continue;
       const seq = this.#passedSeqs.get(this.#calls.get(id)?.call ?? "") ?? 0;
       check(
         seq > this.#changedSeq,
@@ -71,7 +75,7 @@ export class Verdicts {
   #isInWorkspace(id: string | undefined, isMerge = this.#landing.has(id ?? "")): boolean {
     const step = this.#steps.get(id ?? "");
     if (!step) return true;
-    const isIsolated = !step.each && this.#team.roles[step.role ?? ""]?.workspace === "isolated";
+    const isIsolated = !step.each && this.#tree.teamOf(id).roles[step.role ?? ""]?.workspace === "isolated";
     return (isMerge || !isIsolated) && this.#isInWorkspace(step.parent, false);
   }
 }

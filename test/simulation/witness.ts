@@ -10,11 +10,14 @@ import { isSuspect } from "../../packages/core/run/recovery.ts";
 import type { Event } from "../../schemas/events.ts";
 import { Auditor } from "./auditor.ts";
 import { check } from "./check.ts";
+import { CompensationAuditor } from "./compensations.ts";
 import type { Family } from "./family.ts";
 import { ListAuditor } from "./lists.ts";
 import { reachesBank } from "./money/bank.ts";
 import { OutageAuditor } from "./outages.ts";
 import { ToldAuditor } from "./told.ts";
+import { Tree } from "./tree.ts";
+import { WaitAuditor } from "./waits.ts";
 import type { World } from "./world.ts";
 
 /** A crash may leave only the first events of a person's rework. */
@@ -35,6 +38,9 @@ export class Witness {
   /** Rebuilt from what is durable. */
   replayed: RunState | undefined;
   readonly pastEffects = new Map<string, Effect>();
+  readonly tree = new Tree();
+  readonly waits = new WaitAuditor(this.tree);
+  readonly compensations = new CompensationAuditor(this.tree);
   readonly outages: OutageAuditor;
   /** It is a fork, and nobody has resumed it or sent a task of it back. */
   isAsleep = false;
@@ -42,7 +48,7 @@ export class Witness {
   heard = "";
   readonly #world: World;
   readonly #family: Family;
-  readonly #auditor = new Auditor();
+  readonly #auditor = new Auditor(this.tree);
   readonly #told = new ToldAuditor();
   readonly #lists = new ListAuditor();
   readonly #replayedRequests = new Set<string>();
@@ -50,7 +56,7 @@ export class Witness {
   constructor(world: World) {
     this.#world = world;
     this.#family = world.family;
-    this.outages = new OutageAuditor(world.family.isService);
+    this.outages = new OutageAuditor(this.tree, world.family.isService);
   }
 
   /** Call it after a whole batch of a host that is at work. */
@@ -77,12 +83,16 @@ export class Witness {
     this.#world.log.push(event);
     if (WAKINGS.includes(event.type)) this.isAsleep = false;
     check(!this.isAsleep || !DEEDS.includes(event.type), "fork", `event ${event.seq} comes before the fork is resumed`);
+    this.tree.see(event);
+    this.waits.see(event);
+    this.compensations.see(event);
     this.#auditor.see(event);
     this.#told.see(event);
     this.#lists.see(event);
     if (isInherited) this.outages.kills = Number.POSITIVE_INFINITY;
     this.outages.see(event);
     if (!isInherited) this.#family.books.see(event, this.#world.log);
+    if (!isInherited) this.#family.bookings.see(event);
     if (this.replayed) this.replayed.apply(event);
     const state = this.replayed ?? new RunState(event);
     this.replayed = state;

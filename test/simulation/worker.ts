@@ -36,6 +36,8 @@ export class Worker {
   readonly #scene: WorkerScene;
   readonly #line = new Line();
   readonly #partitions: Partitions<RunShift>;
+  /** As on SQLite, it sees what is still on its way to a run, and so ends waits by its own clock. */
+  readonly #readsInbox: boolean;
   #member: Member | undefined;
   #otherRun: Slot | undefined;
   #knowsItIsLost = false;
@@ -44,6 +46,7 @@ export class Worker {
     const { world } = scene;
     const { isService, dice } = world.family;
     this.#scene = scene;
+    this.#readsInbox = dice.chance(0.5);
     this.process = new Process(world);
     const { clock } = this.process;
     const observer = {
@@ -121,7 +124,7 @@ export class Worker {
       leftRuns: () => custody.leftRuns(),
       flushed: () => custody.flushed(),
       close: () => custody.close(),
-      claim: async (run) => this.#overNetwork(await custody.claim(run)),
+      claim: async (run) => this.#overNetwork(run, await custody.claim(run)),
       follow: (deliver) =>
         custody.follow((delivery) => {
           late.push(delivery);
@@ -130,13 +133,23 @@ export class Worker {
     };
   }
 
-  #overNetwork(claim: Claim): Claim {
+  #overNetwork(run: string, claim: Claim): Claim {
     const open = async (): Promise<Journal> => {
       const journal = (await this.process.later(() => claim.open())) as Journal;
       const isWorking = this.#otherRun === undefined;
-      return { ...journal, append: async (batch) => this.#append(journal, batch, isWorking) };
+      const heardUntilMs = this.#readsInbox
+        ? (taken: readonly string[]) => this.#firstUnheardMs(run, taken)
+        : journal.heardUntilMs;
+      return { ...journal, heardUntilMs, append: async (batch) => this.#append(journal, batch, isWorking) };
     };
     return { ...claim, open, release: async (how) => this.process.later(() => claim.release(how)) };
+  }
+
+  #firstUnheardMs(run: string, taken: readonly string[]): number {
+    const unheard = this.#scene.store.pending(run).filter(({ command }) => !taken.includes(command.id));
+    return Math.min(
+      ...unheard.flatMap(({ command, at }) => (["reply", "send"].includes(command.type) ? Date.parse(at) : [])),
+    );
   }
 
   /** A crash may lose the batch, or its answer. Cutting it short is what a fork does. */

@@ -198,6 +198,7 @@ export class World {
     this.watch(() => {
       const { payment, mishap } = this.family.bank.receive(invocation);
       outcome = mishap;
+      if (payment) this.family.bookings.seePayment(payment, this.log);
       if (payment) this.family.books.seePayment?.(payment, this.log, needsApproval(own, payment.args));
     });
     return outcome;

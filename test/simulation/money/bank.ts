@@ -1,5 +1,6 @@
 import type { ToolInvocation, ToolOutcome } from "../../../packages/core/index.ts";
 import type { JsonObject } from "../../../schemas/json.ts";
+import type { Team } from "../../../schemas/team.ts";
 import { check } from "../check.ts";
 import type { Dice } from "../dice.ts";
 
@@ -10,6 +11,7 @@ export interface Try {
   readonly call: string;
   readonly task: string;
   readonly tool: string;
+  readonly team: Team;
   readonly args: JsonObject;
   readonly transfer: Transfer;
 }
@@ -50,13 +52,13 @@ export class Bank {
   }
 
   /** A try is on its way, and may never arrive. The service of a `once` tool takes no keys. */
-  expect({ run, seq = 0, call = "", task, tool, args, idempotencyKey }: ToolInvocation): Try {
+  expect({ run, seq = 0, call = "", task, tool, team, args, idempotencyKey }: ToolInvocation): Try {
     const name = tool.effect === "once" ? `${run} ${seq}` : `${tool.name} ${idempotencyKey}`;
     const transfer = this.#transfers.get(name) ?? { tries: [] };
     this.#transfers.set(name, transfer);
     const known = transfer.tries.find((each) => each.run === run && each.seq === seq);
     if (known) return known;
-    const fresh = { run, seq, call, task, tool: tool.name, args, transfer };
+    const fresh = { run, seq, call, task, tool: tool.name, team, args, transfer };
     transfer.tries.push(fresh);
     return fresh;
   }

@@ -1,6 +1,7 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { Summary } from "../../../schemas/summary.ts";
 import { check } from "../check.ts";
+import type { Tree } from "../tree.ts";
 import type { Transfer, Try } from "./bank.ts";
 
 /** A judge of what the bank does for a run and its forks. It sees no key, and shares no code with the core. */
@@ -11,7 +12,7 @@ export interface Books {
   seeStart?(made: Try, log: readonly Event[]): void;
   /** `isWanted`: the process that made the call holds that it needs approval. */
   seePayment?(made: Try, log: readonly Event[], isWanted: boolean): void;
-  seeRest(summary: Summary, log: readonly Event[]): void;
+  seeRest(summary: Summary, tree: Tree, log: readonly Event[]): void;
 }
 
 export const teamAt = (log: readonly Event[], seq: number) =>
@@ -25,12 +26,14 @@ export const describe = ({ run, seq, task, tool, args }: Try): string =>
   `${tool} ${JSON.stringify(args)} (${run}, event ${seq}, "${task}")`;
 
 /** Each payment that a run made has a line of its own in its `effects`, as `done` or `unknown`. */
-export function checkRecorded({ id, effects }: Summary, transfers: readonly Transfer[]): void {
+export function checkRecorded({ id, effects }: Summary, tree: Tree, transfers: readonly Transfer[]): void {
   const name = ({ task, tool, args }: Pick<Try, "task" | "tool" | "args">) => `${task} ${tool} ${JSON.stringify(args)}`;
   const lines = effects.filter(({ outcome }) => outcome !== "not_done").map(name);
   for (const { paidBy } of transfers) {
     if (paidBy?.run !== id) continue;
-    const index = lines.indexOf(name(paidBy));
+    // What a compensation or a child team does is its step's.
+    const [own = ""] = paidBy.task.split("~");
+    const index = lines.indexOf(name({ ...paidBy, task: tree.teamStepsOf(own)[0]?.id ?? own }));
     check(index >= 0, "unrecorded", `the bank paid ${describe(paidBy)}, and the summary does not say that it may have`);
     lines.splice(index, 1);
   }

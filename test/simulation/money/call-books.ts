@@ -1,15 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Event } from "../../../schemas/events.ts";
 import type { Summary } from "../../../schemas/summary.ts";
-import type { Team } from "../../../schemas/team.ts";
 import { check } from "../check.ts";
+import { isOfSaga } from "../sagas.ts";
+import type { Tree } from "../tree.ts";
 import type { Bank, Transfer, Try } from "./bank.ts";
 import { type Books, checkRecorded, describe } from "./books.ts";
 import { People } from "./people.ts";
 
 interface Payer {
   readonly parent: Payer | undefined;
+  /** Or one of a child team's own steps. */
   readonly isItem: boolean;
+  /** Or the step of a child team. */
   isList: boolean;
   hasFailed: boolean;
   /** When it was last made to do its work again. */
@@ -23,12 +26,17 @@ const SHAKES = ["task.invalidated", "task.sent_back", "task.failed", "task.cance
 /** From the run's own step down. */
 const lineOf = (payer: Payer | undefined): Payer[] => (payer ? [...lineOf(payer.parent), payer] : []);
 
+function isGuarded({ team, tool: name }: Try): boolean {
+  const tool = team.tools[name];
+  const isCheck = team.plan?.some((step) => step.tool === name && step.reviews?.length);
+  return !isCheck && (tool?.kind !== "command" || tool.network);
+}
+
 /**
  * The erratic model has no orders, so what it intends is read from what it could know. A call is a further payment while
  * its step knows of all its earlier ones, and a repeat once one of those went unanswered or its work was thrown away.
  */
 export class CallBooks implements Books {
-  readonly #team: Team;
   readonly #bank: Bank;
   readonly #people = new People();
   readonly #forks = new Set<string>();
@@ -40,8 +48,7 @@ export class CallBooks implements Books {
   /** By run and call: those that are being tried, which are not decided again. */
   readonly #decided = new Set<string>();
 
-  constructor(team: Team, bank: Bank) {
-    this.#team = team;
+  constructor(bank: Bank) {
     this.#bank = bank;
   }
 
@@ -57,10 +64,11 @@ export class CallBooks implements Books {
   }
 
   seeStart(made: Try): void {
+    if (isOfSaga(made.tool)) return;
     const isTriedAgain = this.#decided.has(`${made.run} ${made.call}`);
     this.#decided.add(`${made.run} ${made.call}`);
     const isNew = made.transfer.tries.length === 1;
-    const needsPerson = isNew && !isTriedAgain && this.#isGuarded(made.tool) && !this.#people.allowAlways(made);
+    const needsPerson = isNew && !isTriedAgain && isGuarded(made) && !this.#people.allowAlways(made);
     if (this.#forks.has(made.run)) {
       check(
         !needsPerson || this.#people.allowFork(made, made.call),
@@ -83,22 +91,23 @@ export class CallBooks implements Books {
     }
   }
 
-  seeRest(summary: Summary): void {
-    const guarded = this.#bank.transfers.filter(({ paidBy }) => paidBy && this.#isGuarded(paidBy.tool));
-    checkRecorded(summary, guarded);
-  }
-
-  #isGuarded(name: string): boolean {
-    const tool = this.#team.tools[name];
-    const isCheck = this.#team.plan?.some((step) => step.tool === name && step.reviews?.length);
-    return !isCheck && (tool?.kind !== "command" || tool.network);
+  seeRest(summary: Summary, tree: Tree): void {
+    const guarded = this.#bank.transfers.filter(({ paidBy }) => paidBy && isGuarded(paidBy));
+    checkRecorded(summary, tree, guarded);
   }
 
   #follow(event: Event): void {
     const payer = this.#payers.get(event.task ?? "");
     if (event.type === "plan.started" || event.type === "plan.revised")
-      for (const { taskId, each, item } of event.data.steps) {
-        const fresh = { parent: payer, isItem: !!item, isList: !!each, hasFailed: false, redoneSeq: 0, shakenSeq: 0 };
+      for (const { taskId, each, team } of event.data.steps) {
+        const fresh = {
+          parent: payer,
+          isItem: !!payer?.isList,
+          isList: !!(each ?? team),
+          hasFailed: false,
+          redoneSeq: 0,
+          shakenSeq: 0,
+        };
         if (!this.#payers.has(taskId)) this.#payers.set(taskId, fresh);
       }
     if (event.type === "tool.completed" || event.type === "tool.in_doubt") {

@@ -1,6 +1,7 @@
 import type { Event } from "../../../schemas/events.ts";
 import type { Summary } from "../../../schemas/summary.ts";
 import { check } from "../check.ts";
+import type { Tree } from "../tree.ts";
 import type { Bank, Transfer, Try } from "./bank.ts";
 import { type Books, checkRecorded, describe, teamAt } from "./books.ts";
 import { jobIn } from "./clerks.ts";
@@ -65,8 +66,8 @@ export class OrderBooks implements Books {
     check(total(unseen) <= PRICE, "overpaid", `order ${order} got ${total(unseen)} unasked: ${payments.join(", ")}`);
   }
 
-  seeRest(summary: Summary, log: readonly Event[]): void {
-    checkRecorded(summary, this.#bank.transfers);
+  seeRest(summary: Summary, tree: Tree, log: readonly Event[]): void {
+    checkRecorded(summary, tree, this.#bank.transfers);
     if (summary.status !== "completed") return;
     const approved = new Set(
       log.flatMap((event) => (event.type === "person.replied" && isYes(event) ? event.data.question : [])),

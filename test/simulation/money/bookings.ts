@@ -1,0 +1,82 @@
+import type { Event } from "../../../schemas/events.ts";
+import type { Summary } from "../../../schemas/summary.ts";
+import { check } from "../check.ts";
+import type { CompensationAuditor } from "../compensations.ts";
+import { BOOKINGS, UNDOINGS } from "../sagas.ts";
+import type { Bank, Transfer, Try } from "./bank.ts";
+import { describe } from "./books.ts";
+import { isYes, People } from "./people.ts";
+
+/** The seq of the last try of the call that began at `seq`. Of a `once` call, only that one can have acted. */
+function lastTryOf(log: readonly Event[], seq: number): number {
+  const later = log.slice(seq - 1).filter(({ task }) => task === log[seq - 1]?.task);
+  const end = later.findIndex(({ type }) => type === "tool.requested" || type === "tool.held");
+  return later.slice(0, end < 0 ? undefined : end).findLast(({ type }) => type === "tool.started")?.seq ?? seq;
+}
+
+/** Balances what the bank has booked against what it has taken back. It goes by what the bank did, whatever it answered. */
+export class BookingBooks {
+  readonly #bank: Bank;
+  readonly #people = new People();
+  /** By the id of a fork. */
+  readonly #origins = new Map<string, { readonly from: string; readonly at: number }>();
+  /** The payments that took each booking back. */
+  readonly #undoings = new Map<Transfer, Try[]>();
+
+  constructor(bank: Bank) {
+    this.#bank = bank;
+  }
+
+  see(event: Event): void {
+    this.#people.see(event, () => this.#bank.transfers);
+    if (event.type === "run.forked") this.#origins.set(event.run, event.data);
+  }
+
+  seePayment(made: Try, log: readonly Event[]): void {
+    if (!UNDOINGS.includes(made.tool)) return;
+    const own = log.filter(({ task, seq }) => task === made.task && seq < made.seq);
+    const [started] = own;
+    check(started?.type === "compensation.started", "taken-back", `${describe(made)} is no compensation's`);
+    const booked = this.#transferAt(made.run, lastTryOf(log, started.data.of));
+    if (!booked) return;
+    const earlier = this.#undoings.get(booked) ?? [];
+    const isApproved = own.some((event) => event.type === "person.replied" && isYes(event));
+    const isAnothers = booked.paidBy !== undefined && booked.paidBy.run !== made.run;
+    const isSecond = earlier.some(({ run }) => run === made.run);
+    check(isApproved || !isSecond, "unasked", `${describe(made)} takes a booking back a second time`);
+    check(
+      isApproved || !isAnothers || !this.#origins.has(made.run),
+      "unasked",
+      `${describe(made)} undoes another run's`,
+    );
+    this.#undoings.set(booked, [...earlier, made]);
+  }
+
+  /** A run that has ended holds one booking for each step that stands, and no other that nobody was asked about. */
+  balance({ id, status }: Summary, log: readonly Event[], calls: CompensationAuditor): void {
+    if (calls.wasGivenUp || !["completed", "failed", "cancelled"].includes(status)) return;
+    const isUndone = (transfer: Transfer) => this.#undoings.get(transfer)?.some(({ run }) => run === id);
+    const excused = new Set<Transfer | undefined>();
+    for (const booking of calls.bookings) {
+      const transfer = this.#transferAt(id, lastTryOf(log, booking.seq));
+      const stands = status === "completed" && calls.stands(booking);
+      const outlastsEnd = calls.hasEverCompleted && calls.isCurrent(booking);
+      const wasOthers = booking.fate === "taken back" && this.#origins.has(id);
+      if (stands || outlastsEnd || wasOthers || booking.fate === "denied") excused.add(transfer);
+      if (stands && transfer)
+        check(!isUndone(transfer), "hollow", `"${booking.task}" of ${id} stands, and its booking was taken back`);
+    }
+    for (const transfer of this.#bank.transfers) {
+      const { paidBy } = transfer;
+      if (paidBy?.run !== id || !BOOKINGS.includes(paidBy.tool)) continue;
+      const isSettled = isUndone(transfer) || excused.has(transfer) || this.#people.haveSeen(transfer);
+      check(isSettled, "left-standing", `${id} is ${status}, and the bank still holds ${describe(paidBy)}`);
+    }
+  }
+
+  #transferAt(run: string, seq: number): Transfer | undefined {
+    const origin = this.#origins.get(run);
+    if (origin && seq <= origin.at) return this.#transferAt(origin.from, seq);
+    return this.#bank.transfers.find(({ tries }) => tries.some((made) => made.run === run && made.seq === seq));
+  }
+}
