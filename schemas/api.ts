@@ -72,6 +72,10 @@ export const Imported = Accepted.extend({ warning: z.string().optional() });
 /** The query of `GET /v1/runs`, which answers with a `RunPage`. It also takes `context.KEY=VALUE`. */
 export const PageQuery = z.object({
   ...RunFilter.omit({ context: true }).shape,
+  asks: z
+    .literal("true")
+    .transform(() => true as const)
+    .optional(),
   limit: z.coerce.number().int().min(1).max(API_CAPS.pageEntries).default(50),
   cursor: z.string().max(512).optional(),
 });

@@ -119,5 +119,7 @@ export const RunFilter = z.object({
   status: RunStatus.optional(),
   context: Context.optional(),
   q: z.string().max(256).optional(),
+  /** Only the runs that have an open question. */
+  asks: z.literal(true).optional(),
 });
 export type RunFilter = z.infer<typeof RunFilter>;

@@ -44,7 +44,7 @@ export function segment(value: string): string {
 }
 
 /** Leaves out what is undefined. */
-export function queryOf(fields: Readonly<Record<string, string | number | undefined>>): URLSearchParams {
+export function queryOf(fields: Readonly<Record<string, string | number | true | undefined>>): URLSearchParams {
   const query = new URLSearchParams();
   for (const [name, value] of Object.entries(fields)) if (value !== undefined) query.set(name, String(value));
   return query;

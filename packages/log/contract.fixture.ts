@@ -174,6 +174,23 @@ export function describeLogContract(name: string, openLog: () => Promise<LogUnde
       expect(() => log.store.list(2, "no cursor")).toThrow("not one of this list");
     });
 
+    test("lists the runs that ask, without those that wait for a time", async () => {
+      const log = await open();
+      await log.add(wholeRun("a", "waiting"));
+      await log.add(wholeRun("b", "waiting", { name: "returns" }));
+      const events = story({ name: "returns", plan: [{ id: "a", wait: "3d" }] }).log.map((each) => ({
+        ...each,
+        run: "c",
+      }));
+      await log.add({ events, entry: entryOf(RunState.from(events)), commands: [] });
+      expect(log.store.list(9, undefined, { status: "waiting" }).ids).toEqual(["c", "b", "a"]);
+      const first = log.store.list(1, undefined, { asks: true });
+      expect(first.ids).toEqual(["b"]);
+      expect(log.store.list(1, first.next, { asks: true })).toEqual({ ids: ["a"] });
+      expect(log.store.list(9, undefined, { asks: true, team: "returns" }).ids).toEqual(["b"]);
+      expect(log.store.list(9, undefined, { asks: true, status: "running" }).ids).toEqual([]);
+    });
+
     test("tells a watcher of an append", async () => {
       const log = await open();
       const journal = await log.journal("r");

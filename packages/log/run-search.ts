@@ -5,12 +5,14 @@ import type { RunScope, ScopedFilter } from "../hosting/run-service.ts";
 import type { DueRun } from "../hosting/store.ts";
 import type { Database } from "./sqlite/driver/index.ts";
 
-// Both logs have the tables `runs`, with a `position` and an index on `status`, and `run_search`, whose rowid is that position.
+// Both logs have the tables `runs`, with a `position` and the indexes used here, and `run_search`, whose rowid is that position.
 
 /** Of a request, so many characters can be searched. */
 const SEARCHED_CHARS = 10_000;
 /** A word that more runs have is common. */
 const COMMON_RUNS = 500;
+/** The rows of the index `asking_runs`. */
+const ASKING = "runs INDEXED BY asking_runs WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0 AND";
 
 /** One token, whatever the text. */
 const token = (kind: string, text: string): string => kind + Buffer.from(text).toString("hex");
@@ -70,7 +72,7 @@ function queryOf(db: Database | undefined, filter: ScopedFilter): string {
 }
 
 export const isFiltered = (filter: ScopedFilter): boolean =>
-  filter.within !== undefined || filter.status !== undefined || labelsOf(filter).length + wordsOf(filter).length > 0;
+  [filter.within, filter.status, filter.asks].some(Boolean) || labelsOf(filter).length + wordsOf(filter).length > 0;
 
 /** A page of the runs that fit, newest first. Undefined if the cursor is none of this list's. */
 export function searchRuns(
@@ -81,13 +83,13 @@ export function searchRuns(
 ): { ids: string[]; next?: string } | undefined {
   if (cursor !== undefined && !/^\d{1,16}$/.test(cursor)) return undefined;
   const query = queryOf(db, filter);
-  const { status } = filter;
-  // Few runs have any other status, so those are looked through first.
+  const { status, asks } = filter;
+  // Few runs ask or have any other status, so those are looked through first.
   const sql =
-    query && (status ?? "completed") === "completed"
+    query && !asks && (status ?? "completed") === "completed"
       ? `SELECT position, id FROM run_search CROSS JOIN runs ON position = run_search.rowid
          WHERE run_search MATCH ?4 AND run_search.rowid < ?1 AND (?3 IS NULL OR status = ?3) ORDER BY run_search.rowid DESC LIMIT ?2`
-      : `SELECT position, id FROM runs WHERE position < ?1 AND ${status ? "status = ?3" : "?3 IS NULL"}
+      : `SELECT position, id FROM ${asks ? ASKING : "runs WHERE"} position < ?1 AND ${status ? "status = ?3" : "?3 IS NULL"}
          AND ${query ? "EXISTS (SELECT 1 FROM run_search WHERE run_search MATCH ?4 AND rowid = position)" : "?4 = ''"} ORDER BY position DESC LIMIT ?2`;
   const before = BigInt(cursor ?? Number.MAX_SAFE_INTEGER);
   const rows = db?.all<{ position: number; id: string }>(sql, before, BigInt(limit + 1), status ?? null, query) ?? [];

@@ -42,6 +42,8 @@ export interface ListOptions {
   readonly context?: Readonly<Record<string, string>>;
   /** Words of the id or the request. */
   readonly q?: string;
+  /** Only the runs that have an open question. */
+  readonly asks?: true;
 }
 
 declare const OUTPUT: unique symbol;

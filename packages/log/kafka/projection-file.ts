@@ -22,8 +22,12 @@ const TABLES = `
   CREATE INDEX commands_by_run ON commands (run, position);`;
 
 export const TABLE_NAMES = ["source", "positions", "checkpoints", "events", "runs", "run_search", "commands"] as const;
-/** A file of an earlier format is read from the topics again. */
-const MIGRATIONS = ["", TABLE_NAMES.map((name) => `DROP TABLE IF EXISTS ${name};`).join("") + TABLES];
+const MIGRATIONS = [
+  "",
+  // A file of the first format is read from the topics again.
+  TABLE_NAMES.map((name) => `DROP TABLE IF EXISTS ${name};`).join("") + TABLES,
+  "CREATE INDEX asking_runs ON runs (position) WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0;",
+];
 
 export interface ProjectionFile {
   readonly database: Database;

@@ -5,11 +5,12 @@ import type { DueRun, PendingCommand, Store, StoreCommand } from "../../hosting/
 import { type Clock, systemClock } from "../../runtime/index.ts";
 import { MemoryCustody, type MemoryLog } from "./memory-custody.ts";
 
-function matches(entry: RunEntry, { team, status, context = {}, q = "" }: RunFilter): boolean {
+function matches(entry: RunEntry, { team, status, context = {}, q = "", asks }: RunFilter): boolean {
   const text = `${entry.id} ${entry.title}`.toLowerCase();
   return (
     (team === undefined || entry.team === team) &&
     (status === undefined || entry.status === status) &&
+    (!asks || entry.openQuestions > 0) &&
     Object.entries(context).every(([key, value]) => entry.context?.[key] === value) &&
     q
       .toLowerCase()

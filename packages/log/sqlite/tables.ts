@@ -48,4 +48,8 @@ export const MIGRATIONS: readonly string[] = [
   -- From this format on, the body of an event may also be a list: see event-rows.ts.
   ALTER TABLE runs ADD COLUMN updated_at TEXT;
   `,
+  `
+  -- The inbox finds the few runs that ask among the many that wait for a time.
+  CREATE INDEX asking_runs ON runs (position) WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0;
+  `,
 ];
