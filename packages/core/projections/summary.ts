@@ -82,7 +82,7 @@ function stepWaits(state: Run, task: Task): Summary["waits"] {
 }
 
 /** The result that was kept of a run with unmet requirements is no longer current, but it is what the user gets. */
-function assumptionsOf(task: Task): Summary["assumptions"] {
+export function assumptionsOf(task: Task): Summary["assumptions"] {
   const result = task.context.error?.code === "unmet_requirements" ? task.lastResult : task.result;
   return (result?.assumptions ?? []).map((text) => ({ task: task.id, text }));
 }

@@ -22,11 +22,11 @@ export const loadTeams = (signal: AbortSignal): Promise<TeamList> => gateway(sig
 
 /** The newest runs that fit, as one page however many it took. An empty field of the filter fits all. */
 export async function loadRuns(
-  { team, status, q }: Omit<RunFilter, "context">,
+  { team, status, q, asks }: Omit<RunFilter, "context">,
   count: number,
   signal: AbortSignal,
 ): Promise<RunPage> {
-  const filter = { team: team || undefined, status: status || undefined, q: q || undefined };
+  const filter = { team: team || undefined, status: status || undefined, q: q || undefined, asks };
   const runs: RunEntry[] = [];
   let next: string | undefined;
   for (let asked = 0; asked < count; asked += API_CAPS.pageEntries) {

@@ -9,18 +9,22 @@ export function isFolded({ kind, everyPlan: [plan] }: Task): boolean {
   return Math.max(listed, plan.tasks.size - listed) > MAX_ITEMS_SHOWN;
 }
 
-/** The task whose row stands for this one: itself, or the outermost folded list that it is under. */
-export function rowOf(task: Task): Task {
+/** A compensation is shown under the task whose call it takes back. */
+export const aboveOf = ({ parent, takesBack }: Task): Task | undefined => parent ?? takesBack?.task;
+
+/** The task whose row stands for this one: itself, or the outermost folded list that it is under, on this page. */
+export function rowOf(task: Task, within?: string): Task {
   let row = task;
-  for (let above = task.parent; above; above = above.parent) if (isFolded(above)) row = above;
+  for (let above = aboveOf(task); above && above.id !== within; above = aboveOf(above))
+    if (isFolded(above)) row = above;
   return row;
 }
 
-export const hasRow = (task: Task): boolean => rowOf(task) === task;
+export const hasRow = (task: Task, within: string | undefined): boolean => rowOf(task, within) === task;
 
-export function rowIdOf({ tasks }: RunState, id: string | undefined): string | undefined {
+export function rowIdOf({ tasks }: RunState, id: string | undefined, within: string | undefined): string | undefined {
   const task = tasks.get(id ?? "");
-  return task && rowOf(task).id;
+  return task && rowOf(task, within).id;
 }
 
 const URGENCY: readonly TaskStatus[] = ["failed", "waiting", "running", "cancelled", "pending", "completed", "skipped"];

@@ -1,7 +1,7 @@
 import type { Doing } from "../../../packages/core/debugging/activity.ts";
 import type { Task } from "../../../packages/core/index.ts";
 import type { Event, EventType } from "../../../schemas/types.ts";
-import { isFolded, rowIdOf } from "./folding.ts";
+import { aboveOf, isFolded, rowIdOf } from "./folding.ts";
 import type { History, Span } from "./history.ts";
 import { isSetback, type Setback } from "./setbacks.ts";
 import type { TimeScale } from "./time-scale.ts";
@@ -35,17 +35,24 @@ export interface Lane {
   readonly handovers: readonly Handover[];
 }
 
-/** Each task, followed by those that it delegated to and by its answers to questions. A folded list stands alone. */
-export function inTreeOrder({ state }: History): Task[] {
+/** Each task, followed by those that it delegated to, its answers to questions and its compensations. A folded list stands alone. */
+export function inTreeOrder({ state }: History, within?: string): Task[] {
   const children = new Map<Task | undefined, Task[]>();
   for (const task of state.tasks.values()) {
-    const siblings = children.get(task.parent) ?? [];
+    const siblings = children.get(aboveOf(task)) ?? [];
     siblings.push(task);
-    children.set(task.parent, siblings);
+    children.set(aboveOf(task), siblings);
   }
   const below = (parent?: Task): Task[] =>
     children.get(parent)?.flatMap((task) => (isFolded(task) ? [task] : [task, ...below(task)])) ?? [];
-  return below();
+  return below(state.tasks.get(within ?? ""));
+}
+
+/** How far in its name stands. */
+export function indentOf(task: Task, within: string | undefined): number {
+  if (task.takesBack) return indentOf(task.takesBack.task, within) + 1;
+  const { depth, teamStep } = task;
+  return teamStep && teamStep.id !== within ? depth + indentOf(teamStep, within) + 1 : depth;
 }
 
 /** When any item of a list was at work. Spans that overlap, or nearly, become one. */
@@ -108,11 +115,11 @@ function sourceOf(history: History, task: Task, event: Event): string | undefine
   }
 }
 
-export function laneOf(history: History, task: Task, scale: TimeScale, endMs: number): Lane {
+export function laneOf(history: History, task: Task, scale: TimeScale, endMs: number, within?: string): Lane {
   const { events } = history.of(task.id);
   const setbacks = events.filter(isSetback);
   const handovers = events.flatMap((event) => {
-    const from = rowIdOf(history.state, sourceOf(history, task, event));
+    const from = rowIdOf(history.state, sourceOf(history, task, event), within);
     return from === undefined || from === task.id
       ? []
       : [{ seq: event.seq, from, at: scale.place(Date.parse(event.at)) }];

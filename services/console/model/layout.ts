@@ -1,6 +1,7 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { RunState, Task } from "../../../packages/core/index.ts";
 import { hasRow, rowOf } from "./folding.ts";
+import { tasksWithin } from "./scope.ts";
 
 export const NODE = { width: 232, height: 62 } as const;
 /** Past this a graph can be neither read nor laid out quickly. The timeline lists every task. */
@@ -18,7 +19,7 @@ export interface Point {
 export interface Link {
   readonly from: string;
   readonly to: string;
-  readonly kind: "needs" | "delegates";
+  readonly kind: "needs" | "delegates" | "takesBack";
 }
 
 export interface Shape {
@@ -44,16 +45,18 @@ function directNeeds(task: Task): Task[] {
 }
 
 /** `rowCount` also counts the tasks that did not fit. */
-export function shapeOf(state: RunState): Shape & { readonly rowCount: number } {
-  const rows = state.steps.filter(hasRow);
+export function shapeOf(state: RunState, within: string | undefined): Shape & { readonly rowCount: number } {
+  const rows = tasksWithin(state, within).filter((task) => (task.plan || task.takesBack) && hasRow(task, within));
   const tasks = rows.slice(0, MAX_GRAPH_TASKS);
   const drawn = new Set(tasks);
   const linksTo = (task: Task): Link[] => {
+    if (task.takesBack) return [{ from: task.takesBack.task.id, to: task.id, kind: "takesBack" }];
     // The needs of an item are drawn once, at its list.
-    const needs = [...new Set(task.step.item ? [] : directNeeds(task).map(rowOf))].filter((need) => drawn.has(need));
+    const needed = task.step.item ? [] : directNeeds(task).map((need) => rowOf(need, within));
+    const needs = [...new Set(needed)].filter((need) => drawn.has(need));
     const links = needs.map((need): Link => ({ from: need.id, to: task.id, kind: "needs" }));
     const { parent } = task;
-    return parent && (needs.length === 0 || task.isDelegated)
+    return parent && drawn.has(parent) && (needs.length === 0 || task.isDelegated)
       ? [{ from: parent.id, to: task.id, kind: "delegates" }, ...links]
       : links;
   };

@@ -35,6 +35,7 @@ function onApproval({ topic, isGate, typed }: Situation): Warning | undefined {
 
 function whatDenialDoes({ topic, isGate, isToolStep, typed }: Situation): string | undefined {
   if (topic === "unconfined") return "No command of this run will be carried out, so the run may fail.";
+  if (topic === "compensation") return "The call is not taken back, and whatever it did stays. The run goes on.";
   if (isGate) return FAILS;
   if (topic !== "step") return topic === "doubt" || isToolStep ? FAILS : undefined;
   return typed === ""

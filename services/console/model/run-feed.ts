@@ -1,5 +1,6 @@
 import type { EventReader } from "../../../packages/client/index.ts";
 import { RunState } from "../../../packages/core/index.ts";
+import { stepOfChildRun } from "../../../packages/core/projections/child-runs.ts";
 import { messageOf } from "../../../schemas/errors.ts";
 import { EVENT_DATA, FORMAT_VERSION } from "../../../schemas/events.ts";
 import type { Event, Signal } from "../../../schemas/types.ts";
@@ -18,6 +19,8 @@ export interface RunView {
   /** At the event that the slider is on. */
   readonly state: RunState;
   readonly isReplay: boolean;
+  /** On the page of a child run, the id of its step. The history and the state are then its holder's. */
+  readonly within: string | undefined;
 }
 
 /** Keeps one run's events, and replays them to wherever the slider is. */
@@ -30,6 +33,7 @@ export class RunFeed {
   readonly isConnected: Store<boolean> = new Store(true);
   readonly failure: Store<string | undefined> = new Store<string | undefined>(undefined);
 
+  readonly #run: string;
   readonly #events: EventReader;
   readonly #closing: AbortController = new AbortController();
   readonly #openedAtMs: number = performance.now();
@@ -42,6 +46,7 @@ export class RunFeed {
   #isDamaged = false;
 
   constructor(run: string) {
+    this.#run = run;
     this.#events = gateway().events(run, {
       follow: true,
       isEndless: true,
@@ -105,12 +110,15 @@ export class RunFeed {
     this.#takeIn();
     const history = this.#history;
     if (!history) return;
+    const within = stepOfChildRun(history.state, this.#run)?.id;
+    // The child run begins further on in the log.
+    if (within === undefined && history.state.id !== this.#run) return;
     for (const request of this.#texts.keys()) if (isOver(history, request)) this.#texts.delete(request);
     this.drafts.set(new Map(this.#texts));
     if (!hasChanged) return;
     const seq = this.cursor.get();
     const isReplay = seq !== undefined && seq < history.state.seq;
-    this.view.set({ history, state: isReplay ? this.#replay(history, seq) : history.state, isReplay });
+    this.view.set({ history, state: isReplay ? this.#replay(history, seq) : history.state, isReplay, within });
   }
 
   #takeIn(): void {

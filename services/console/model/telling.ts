@@ -38,7 +38,8 @@ function toTask(state: RunState, task: Task): Omit<Telling, "label"> {
 
 export function tellingOf(state: RunState, task: Task | undefined): Telling {
   const label = task ? "Tell this task" : "Tell the run";
-  if (state.phase === "cancelled" || state.phase === "cancelling") {
+  if (state.isEnding) return { label, hint: "The run is ending, and hears nothing until it has.", action: "Tell" };
+  if (state.phase === "cancelled") {
     return { label, hint: "The run was cancelled. Send a task back to set it going again.", action: "Tell" };
   }
   return { label, ...(task ? toTask(state, task) : toRun(state)) };

@@ -1,6 +1,6 @@
 import { Inbox as InboxIcon } from "lucide-react";
 import { type ReactNode, useCallback, useEffect, useState } from "react";
-import type { RunEntry } from "../../../schemas/types.ts";
+import type { RunEntry, Summary } from "../../../schemas/types.ts";
 import { gateway, loadRuns } from "../api/gateway.ts";
 import { type Resource, useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount } from "../format.ts";
@@ -9,7 +9,7 @@ import { Page } from "../ui/page.tsx";
 import { QuestionCard } from "../ui/question-card.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 
-const MAX_RUNS_SEARCHED = 1000;
+const MAX_RUNS = 1000;
 const MAX_RUNS_SHOWN = 50;
 
 export interface Inbox {
@@ -19,16 +19,30 @@ export interface Inbox {
 }
 
 export async function loadInbox(signal: AbortSignal): Promise<Inbox> {
-  // A run asks while it goes on with other tasks, too.
-  const running = await loadRuns({ status: "running" }, MAX_RUNS_SEARCHED, signal);
-  const waiting = await loadRuns({ status: "waiting" }, MAX_RUNS_SEARCHED, signal);
-  const runs = new Map([...running.runs, ...waiting.runs].map((run) => [run.id, run]));
-  return {
-    runs: [...runs.values()]
-      .filter((run) => run.openQuestions > 0)
-      .sort((a, b) => b.startedAt.localeCompare(a.startedAt)),
-    isPartial: (running.next ?? waiting.next) !== undefined,
-  };
+  const { runs, next } = await loadRuns({ asks: true }, MAX_RUNS, signal);
+  // The index knows nothing of a reply that still waits for a worker.
+  return { runs: runs.filter((run) => run.openQuestions > 0), isPartial: next !== undefined };
+}
+
+type Asked = Summary["questions"][number] & { readonly isToolStep: boolean };
+
+/** A summary gives a child team's questions to its step. The child's own says which of its tasks asks. */
+async function loadQuestions(run: string, signal: AbortSignal): Promise<Asked[]> {
+  const { questions, tasks } = await gateway(signal).summary(run);
+  const found: Asked[] = [];
+  for (const asker of new Set(questions.map(({ task }) => task))) {
+    const task = tasks.find(({ id }) => id === asker);
+    if (task?.run) {
+      const inner = await loadQuestions(task.run, signal);
+      found.push(...inner.map((question) => ({ ...question, task: `${asker}.${question.task}` })));
+    } else {
+      // The call of any other tool is its compensation.
+      const isOwn = (tool = task?.tool): boolean => tool !== undefined && tool === task?.tool;
+      const own = questions.filter((question) => question.task === asker);
+      found.push(...own.map((question) => ({ ...question, isToolStep: isOwn(question.tool) })));
+    }
+  }
+  return found;
 }
 
 /** A run that begins to ask goes to the end, so that it does not push aside the card that is being read. */
@@ -40,7 +54,7 @@ function useInOrderOfArrival(runs: readonly RunEntry[]): RunEntry[] {
 
 function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onReplied: () => void }): ReactNode {
   // The questions are loaded again when the run has moved on.
-  const load = useCallback((signal: AbortSignal) => gateway(signal).summary(run.id), [run.id, run.seq]);
+  const load = useCallback((signal: AbortSignal) => loadQuestions(run.id, signal), [run.id, run.seq]);
   return (
     <section className="stack tight">
       <div>
@@ -52,7 +66,7 @@ function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onR
         </p>
       </div>
       <Loaded resource={useResource(load)} what="its questions">
-        {({ questions, tasks }) =>
+        {(questions) =>
           questions.map((question) => (
             <QuestionCard
               key={question.id}
@@ -60,7 +74,7 @@ function RunQuestions({ run, onReplied }: { readonly run: RunEntry; readonly onR
               ownership={run}
               question={question}
               asker={<a href={href(["runs", run.id], { task: question.task })}>{question.task}</a>}
-              isToolStep={tasks.some(({ id, tool }) => id === question.task && tool !== undefined)}
+              isToolStep={question.isToolStep}
               onReply={(reply, key) => gateway().reply(run.id, question.id, reply, key).finally(onReplied)}
             />
           ))
@@ -87,12 +101,7 @@ export function InboxPage({ inbox }: { readonly inbox: Resource<Inbox> }): React
               <RunQuestions key={run.id} run={run} onReplied={inbox.reload} />
             ))}
             {runs.length > MAX_RUNS_SHOWN && <p className="muted">More appear as you answer these.</p>}
-            {isPartial && (
-              <p className="muted">
-                The inbox covers the newest {formatCount(MAX_RUNS_SEARCHED)} runs that wait, and as many that are
-                running.
-              </p>
-            )}
+            {isPartial && <p className="muted">The inbox covers the newest {formatCount(MAX_RUNS)} runs that ask.</p>}
           </>
         )}
       </Loaded>

@@ -17,6 +17,7 @@ const MAX_SOUGHT_CHARS = 256;
 
 function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
   const isStopped = run.status === "running" && run.live === false;
+  const until = run.status === "waiting" && run.openQuestions === 0 && run.dueAt;
   const endMs = hasEnded(run.status) || isStopped ? Date.parse(run.updatedAt) : Date.now();
   return (
     <tr>
@@ -27,6 +28,7 @@ function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
         <div className="row muted small">
           <span className="mono clipped">{run.id}</span>
           {run.openQuestions > 0 && <Badge tone="ask">{plural(run.openQuestions, "question")}</Badge>}
+          {until && <span className="clipped">waits until {formatDate(until)}</span>}
         </div>
       </td>
       <td>{isStopped ? <StoppedBadge /> : <StatusBadge status={run.status} />}</td>

@@ -1,9 +1,10 @@
 import { type ReactNode, useMemo, useState } from "react";
-import { type RunState, summarize } from "../../../packages/core/index.ts";
+import { assumptionsOf } from "../../../packages/core/projections/summary.ts";
 import { requirementsNow } from "../../../packages/core/prompts/requirements.ts";
 import { amendmentsOf } from "../../../packages/core/state/words.ts";
 import type { RequirementCheck } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
+import { stepsWithin } from "../model/scope.ts";
 import { Badge } from "../ui/status.tsx";
 import { Prose, Verbatim } from "../ui/text.tsx";
 import { Amendments } from "./amendments.tsx";
@@ -14,9 +15,9 @@ import type { ViewProps } from "./view-props.ts";
 const REQUIREMENTS_PER_PAGE = 100;
 const ASSUMPTIONS_PER_PAGE = 50;
 
-export function Assumptions({ state }: { readonly state: RunState }): ReactNode {
+export function Assumptions({ view: { state, within } }: Pick<ViewProps, "view">): ReactNode {
   const [shown, setShown] = useState(ASSUMPTIONS_PER_PAGE);
-  const { assumptions } = summarize(state);
+  const assumptions = stepsWithin(state, within).flatMap(assumptionsOf);
   if (assumptions.length === 0) return <p className="muted">No agent has stated any.</p>;
   return (
     <ul className="card flush list">
@@ -100,7 +101,7 @@ export function Brief({ view }: ViewProps): ReactNode {
       </section>
       <section className="stack tight">
         <h2>Assumptions</h2>
-        <Assumptions state={state} />
+        <Assumptions view={view} />
       </section>
     </div>
   );

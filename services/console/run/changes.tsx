@@ -5,6 +5,7 @@ import { gateway } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";
 import type { RunView } from "../model/run-feed.ts";
+import { isWithin } from "../model/scope.ts";
 import { amendQuery } from "../route.ts";
 import { Empty, Loading, Problem } from "../ui/states.tsx";
 import { ChangedFiles } from "./changed-files.tsx";
@@ -27,16 +28,23 @@ const ENDINGS: ReadonlySet<string> = new Set([
   "run.redone",
 ]);
 
-function TaskChoice({ view: { history, state }, step }: { view: RunView; step: string | undefined }): ReactNode {
-  const writers = history.events.flatMap(
-    ({ type, seq, task }) => (type === "workspace.changed" && seq <= state.seq && task) || [],
-  );
-  const tasks = new Set(step === undefined ? writers : [...writers, step]);
+function TaskChoice({
+  view: { history, state, within },
+  step,
+}: {
+  view: RunView;
+  step: string | undefined;
+}): ReactNode {
+  const writers = history.events
+    .flatMap(({ type, seq, task }) => (type === "workspace.changed" && seq <= state.seq && task) || [])
+    .filter((task) => isWithin(within, state.tasks.get(task)));
+  const chosen = step === within ? undefined : step;
+  const tasks = new Set(chosen === undefined ? writers : [...writers, chosen]);
   if (tasks.size === 0) return null;
   return (
     <select
       aria-label="Whose changes"
-      value={step ?? ""}
+      value={chosen ?? ""}
       onChange={({ target }) => amendQuery({ task: target.value || undefined })}
     >
       <option value="">The whole run</option>
@@ -49,10 +57,10 @@ function TaskChoice({ view: { history, state }, step }: { view: RunView; step: s
 
 /** What the run, or the selected task, had changed by the event that the slider is on. */
 export function Changes({ feed, view, selected }: ViewProps): ReactNode {
-  const { history, state, isReplay } = view;
+  const { history, state, isReplay, within } = view;
   const { id, hasEnded, tasks } = state;
   const maySteer = useMay("steer", history.state);
-  const step = selected !== undefined && tasks.has(selected) ? selected : undefined;
+  const step = selected !== undefined && tasks.has(selected) ? selected : within;
   const at = isReplay
     ? (history.events.findLast(({ seq, type }) => seq <= state.seq && ENDINGS.has(type))?.seq ?? 1)
     : undefined;

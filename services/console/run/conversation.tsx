@@ -12,6 +12,7 @@ import { Moment, type Scene } from "./moment.tsx";
 import { openQuestionsOf, RunQuestion } from "./open-questions.tsx";
 import { callOutcomes } from "./tool-call.tsx";
 import type { ViewProps } from "./view-props.ts";
+import { SendButton } from "./waits.tsx";
 
 const EVENTS_PER_PAGE = 200;
 const NEAR_END_PX = 48;
@@ -63,7 +64,7 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
   const { state, isReplay } = view;
   const [shown, setShown] = useState(EVENTS_PER_PAGE);
   const events = eventsOf(view, task.id);
-  const questions = isReplay ? [] : openQuestionsOf(state).filter((question) => question.task === task);
+  const questions = openQuestionsOf(view).filter((question) => question.task === task);
   const scene: Scene = { view, task, outcomes: callOutcomes(events), answerable: questions.map(({ id }) => id) };
   const instructions = state.roleOf(task)?.instructions;
   const { item } = task.step;
@@ -95,6 +96,7 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
           {activity.label}
         </p>
       )}
+      <SendButton feed={feed} view={view} task={task} />
     </Following>
   );
 }

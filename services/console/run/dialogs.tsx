@@ -1,5 +1,7 @@
 import { type ReactNode, useState } from "react";
 import type { Task } from "../../../packages/core/index.ts";
+import { owesAtEnd } from "../../../packages/core/task/compensating.ts";
+import { parseJson } from "../../../schemas/json.ts";
 import { mayGiveRunTo } from "../../../schemas/rights.ts";
 import { useCaller } from "../api/caller.ts";
 import { gateway, loadTeams, unlessGone } from "../api/gateway.ts";
@@ -53,6 +55,7 @@ export function CancelDialog({ feed, view, onClose }: DialogProps): ReactNode {
   return (
     <FormDialog title="Cancel this run?" action="Cancel run" isDangerous onSubmit={cancel} onClose={onClose}>
       <p>Its agents, model calls and processes are stopped. What they have done so far is kept.</p>
+      {owesAtEnd(view.history.state) && <p>The calls of its steps that have a compensation are taken back first.</p>}
     </FormDialog>
   );
 }
@@ -85,6 +88,9 @@ export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
         It goes on from its log. All that succeeded is kept, and tasks that failed get another go. A run that is at work
         is not disturbed.
       </p>
+      {[...view.history.state.ledger.entries.values()].some(({ isCompensated }) => isCompensated) && (
+        <p>A step that was taken back runs anew, with all that rests on it.</p>
+      )}
       <TeamField view={view} />
     </FormDialog>
   );
@@ -110,27 +116,46 @@ export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
   );
 }
 
+export function SendDialog({ feed, view, onClose, name }: DialogProps & { readonly name: string }): ReactNode {
+  const send = async (field: (name: string) => string, key: string): Promise<void> => {
+    const text = field("data").trim();
+    const data = text === "" ? true : parseJson(text);
+    if (data === undefined) throw new Error("That is not JSON. Put text in double quotes.");
+    await gateway().send(view.state.id, { name, data }, key);
+    feed.catchUp();
+  };
+  return (
+    <FormDialog title={`Send ${name}`} action="Send" onSubmit={send} onClose={onClose}>
+      <p>Every step that waits for this name gets it as its result. It cannot be changed afterwards.</p>
+      <Field label="Data" hint="As JSON. With none, the result is true.">
+        {(control) => <textarea {...control} name="data" className="mono" rows={4} onKeyDown={submitOnControlEnter} />}
+      </Field>
+    </FormDialog>
+  );
+}
+
+function whatReworkDoes({ kind, step }: Task): string {
+  if (kind.isDoneByPerson) return "Its question is asked again, with your feedback.";
+  if (kind.canBeTold) return "It goes on from its conversation with your feedback.";
+  if (kind.team?.(step)) return "The agents nearest behind its team's result go on with your feedback.";
+  if (kind.onlyWaits) return "It waits again, with its time begun anew. Data that was sent still counts.";
+  const takenBack = kind.compensation?.(step) ? "Its call is taken back first. " : "";
+  return `${takenBack}It runs ${kind.doer(step)} again with the same arguments. A tool takes no feedback.`;
+}
+
 export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { readonly task: Task }): ReactNode {
   const { id, phase, hasEnded } = view.state;
   const { canBeTold, isDoneByPerson } = task.kind;
-  const takesFeedback = canBeTold || isDoneByPerson;
+  const takesFeedback = canBeTold || isDoneByPerson || task.kind.team?.(task.step) !== undefined;
   const rework = (field: (name: string) => string, key: string): Promise<void> => {
     const feedback = takesFeedback ? field("feedback") : RUN_AGAIN;
     return gateway()
       .rework(id, { step: task.id, feedback }, key)
       .then(() => feed.catchUp());
   };
-  const goesOn = !isDoneByPerson
-    ? "It goes on from its conversation with your feedback."
-    : "Its question is asked again, with your feedback.";
   return (
     <FormDialog title={`Send back ${task.id}`} action="Send back" onSubmit={rework} onClose={onClose}>
-      <p>
-        {takesFeedback
-          ? goesOn
-          : `It runs ${task.kind.doer(task.step)} again with the same arguments. A tool takes no feedback.`}{" "}
-        Every result that was built on it is made again.
-      </p>
+      <p>{whatReworkDoes(task)} Every result that was built on it is made again.</p>
       {hasEnded && (
         <p className="problem" data-tone="warn">
           This run {phase === "cancelled" ? "was" : "has"} {phase}. Sending a task back sets it going again, with all

@@ -1,11 +1,13 @@
 import { type ReactNode, useState } from "react";
 import { undisguised } from "../../../packages/core/disguises.ts";
-import type { RunState } from "../../../packages/core/index.ts";
+import type { Entry } from "../../../packages/core/state/ledger/entry.ts";
 import { excerpt } from "../../../packages/core/text.ts";
 import type { CallOutcome } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
+import { isWithin } from "../model/scope.ts";
 import { Badge } from "../ui/status.tsx";
 import { TaskLink } from "./task-link.tsx";
+import type { ViewProps } from "./view-props.ts";
 
 const CALLS_PER_PAGE = 12;
 const ARGUMENT_CHARS = 300;
@@ -16,13 +18,30 @@ const OUTCOMES: Record<CallOutcome, ReactNode> = {
   unknown: <Badge tone="warn">unknown</Badge>,
 };
 
+const isInDoubt = ({ outcome, isSpent }: Entry): boolean => outcome === "unknown" && !isSpent;
+
+function TakenBack({ call: { compensation, isCompensated, mayBeUndone } }: { readonly call: Entry }): ReactNode {
+  if (!compensation) return null;
+  const left = mayBeUndone ? "perhaps taken back" : "not taken back";
+  const standing = isCompensated ? "taken back" : compensation.isActive ? "to be taken back" : left;
+  return (
+    <p className="row small">
+      <Badge tone={isCompensated ? "plain" : "warn"}>{standing}</Badge>
+      <span className="muted">by</span>
+      <TaskLink task={compensation.id}>{compensation.tool}</TaskLink>
+    </p>
+  );
+}
+
 /** The ledger. The calls that somebody may have to look into come first. */
-export function Effects({ state }: { readonly state: RunState }): ReactNode {
+export function Effects({ view: { state, within } }: Pick<ViewProps, "view">): ReactNode {
   const [shown, setShown] = useState(CALLS_PER_PAGE);
-  const guarded = [...state.ledger.entries.values()].filter(({ isGuarded }) => isGuarded);
+  const guarded = [...state.ledger.entries.values()].filter(
+    ({ isGuarded, task }) => isGuarded && isWithin(within, task),
+  );
   if (guarded.length === 0) return null;
-  const unknown = guarded.filter(({ outcome }) => outcome === "unknown");
-  const calls = [...unknown, ...guarded.filter(({ outcome }) => outcome !== "unknown")];
+  const unknown = guarded.filter(isInDoubt);
+  const calls = [...unknown, ...guarded.filter((call) => !isInDoubt(call))];
   return (
     <section className="stack tight" aria-label="Guarded calls">
       <h2 className="label">Guarded calls</h2>
@@ -32,16 +51,17 @@ export function Effects({ state }: { readonly state: RunState }): ReactNode {
         </p>
       )}
       <ul className="card flush list">
-        {calls.slice(0, shown).map(({ seq, task, tool, args, key, outcome, isUnderWay }) => (
-          <li key={seq}>
+        {calls.slice(0, shown).map((call) => (
+          <li key={call.seq}>
             <div className="fill">
               <p className="row">
-                <span className="mono clipped">{tool.name}</span>
-                {isUnderWay && !state.hasEnded ? <Badge tone="busy">under way</Badge> : OUTCOMES[outcome]}
-                <TaskLink task={task.id} />
+                <span className="mono clipped">{call.tool.name}</span>
+                {call.isUnderWay && !state.hasEnded ? <Badge tone="busy">under way</Badge> : OUTCOMES[call.outcome]}
+                <TaskLink task={call.task.id}>{call.task.kind.title(call.task)}</TaskLink>
               </p>
-              <p className="plain-text small">{undisguised(excerpt(JSON.stringify(args), ARGUMENT_CHARS))}</p>
-              <p className="plain-text muted small">Key {undisguised(key)}</p>
+              <TakenBack call={call} />
+              <p className="plain-text small">{undisguised(excerpt(JSON.stringify(call.args), ARGUMENT_CHARS))}</p>
+              <p className="plain-text muted small">Key {undisguised(call.key)}</p>
             </div>
           </li>
         ))}

@@ -4,6 +4,7 @@ import type { Event } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
 import { eventLine } from "../model/event-line.ts";
 import { withoutBytes } from "../model/media.ts";
+import { isWithin } from "../model/scope.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Verbatim } from "../ui/text.tsx";
@@ -24,13 +25,14 @@ function EventLine({ event }: { readonly event: Event }): ReactNode {
 }
 
 /** The log up to the slider, newest first. */
-export function EventList({ feed, view: { history, state } }: ViewProps): ReactNode {
+export function EventList({ feed, view: { history, state, within } }: ViewProps): ReactNode {
   const [sought, setSought] = useState("");
   const [shown, setShown] = useState(EVENTS_PER_PAGE);
   const words = sought.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = ({ type, task = "" }: Event): boolean =>
     words.every((word) => type.includes(word) || task.toLowerCase().includes(word));
-  const events = history.events.slice(0, state.seq).filter(matches);
+  const isHere = ({ task = "" }: Event): boolean => task === within || isWithin(within, state.tasks.get(task));
+  const events = history.events.slice(0, state.seq).filter(isHere).filter(matches);
   return (
     <div className="sheet wide">
       <div className="row spread">

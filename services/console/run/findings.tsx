@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { diagnose } from "../../../packages/core/diagnosis/index.ts";
 import type { Finding } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
+import { isWithin } from "../model/scope.ts";
 import { amendQuery } from "../route.ts";
 import { TaskLink } from "./task-link.tsx";
 import type { ViewProps } from "./view-props.ts";
@@ -12,7 +13,7 @@ const SETTLE_MS = 250;
 const FIRST_SHOWN = 5;
 
 /** What `artel diagnose` prints. It is of the whole log, so it stays while the slider visits the events. */
-export function Findings({ feed, view: { history } }: Pick<ViewProps, "feed" | "view">): ReactNode {
+export function Findings({ feed, view: { history, within } }: Pick<ViewProps, "feed" | "view">): ReactNode {
   const { seq, hasEnded, busy } = history.state;
   const isAtRest = hasEnded || busy.size === 0;
   const [diagnosed, setDiagnosed] = useState<{ readonly seq: number; readonly findings: readonly Finding[] }>();
@@ -23,7 +24,8 @@ export function Findings({ feed, view: { history } }: Pick<ViewProps, "feed" | "
       : undefined;
     return () => clearTimeout(timer);
   }, [history, seq, isAtRest]);
-  const findings = diagnosed?.seq === seq ? diagnosed.findings : [];
+  const all = diagnosed?.seq === seq ? diagnosed.findings : [];
+  const findings = all.filter(({ task }) => isWithin(within, history.state.tasks.get(task)));
   if (findings.length === 0) return null;
 
   const showEvent = (at: number): void => {

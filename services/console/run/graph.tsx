@@ -22,7 +22,8 @@ import { selectTask } from "./task-link.tsx";
 import { cardOf, type TaskNode, TaskNodeView } from "./task-node.tsx";
 import type { ViewProps } from "./view-props.ts";
 
-const LINE_KINDS = ["needs", "delegates", "rework"] as const;
+const LINE_KINDS = ["needs", "delegates", "rework", "takesBack"] as const;
+const VERBS = { delegates: "delegated", rework: "sent back", takesBack: "is taken back by" } as const;
 type Line = Edge<{ readonly path: string; readonly kind: (typeof LINE_KINDS)[number]; readonly label?: Point }, "line">;
 
 /** Further out the names cannot be read, so a big graph opens on its middle. */
@@ -70,15 +71,13 @@ function linesOf(view: RunView, layout: Layout): Line[] {
     source,
     target,
     data,
-    ariaLabel:
-      data.kind === "needs"
-        ? `${target} needs ${source}`
-        : `${source} ${data.kind === "rework" ? "sent back" : "delegated"} ${target}`,
+    ariaLabel: data.kind === "needs" ? `${target} needs ${source}` : `${source} ${VERBS[data.kind]} ${target}`,
   });
   const { tasks } = view.state;
   const loops = [...layout.centres].flatMap(([id, centre]) => {
     const reviewers = setbacksOf(view, id).flatMap(
-      (setback) => (setback.type === "task.sent_back" && rowIdOf(view.history.state, setback.data.by)) || [],
+      (setback) =>
+        (setback.type === "task.sent_back" && rowIdOf(view.history.state, setback.data.by, view.within)) || [],
     );
     return [...new Set(reviewers)].flatMap((reviewer) => {
       const from = layout.centres.get(reviewer);
@@ -104,7 +103,7 @@ function KeepInView({ layout, wasMoved }: { layout: Layout; wasMoved: { readonly
 
 export function TaskGraph({ view, selected }: ViewProps): ReactNode {
   // The layout is the whole run's, so that no task moves as the slider does.
-  const { rowCount, ...drawn } = shapeOf(view.history.state);
+  const { rowCount, ...drawn } = shapeOf(view.history.state, view.within);
   const shape = JSON.stringify(drawn);
   const layout = useMemo(() => layOut(JSON.parse(shape)), [shape]);
   const wasMoved = useRef(false);

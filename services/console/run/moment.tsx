@@ -3,6 +3,7 @@ import {
   CircleAlert,
   CircleSlash,
   Flag,
+  Hourglass,
   Info,
   type LucideIcon,
   MessageCircle,
@@ -16,6 +17,7 @@ import type { Task } from "../../../packages/core/index.ts";
 import type { CallResult } from "../../../packages/core/state/transcript.ts";
 import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
+import { shownWait } from "../model/activity.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Picture } from "../ui/picture.tsx";
@@ -143,6 +145,10 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
       const title = `The model call failed${retryAt ? `; next try at ${formatClock(retryAt)}` : ""}`;
       return note(CircleAlert, retryAt ? "warn" : "bad", title, plain(message));
     }
+    case "wait.began":
+      return note(Hourglass, "plain", `Began to wait ${shownWait(event.data)}`);
+    case "compensation.started":
+      return note(Undo2, "warn", `Set to take back the call that began at event ${event.data.of}`);
     case "run.told":
       return note(UserRound, "ask", "A person told it", plain(event.data.text));
     case "task.answered":

@@ -2,44 +2,64 @@ import { CircleAlert, Flag } from "lucide-react";
 import type { ReactNode } from "react";
 import { headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import { taskStatus } from "../../../packages/core/index.ts";
+import { childRunStatus } from "../../../packages/core/projections/status.ts";
+import type { Summary } from "../../../schemas/types.ts";
 import { formatCount } from "../format.ts";
-import { rowLabel } from "../model/activity.ts";
+import { rowLabel, stepWaitOf } from "../model/activity.ts";
 import { hasRow } from "../model/folding.ts";
+import type { RunView } from "../model/run-feed.ts";
+import { isWithin, stepsWithin, tasksWithin } from "../model/scope.ts";
 import { StatusIcon } from "../ui/status.tsx";
 import { Output, Verbatim } from "../ui/text.tsx";
 import { Amendments } from "./amendments.tsx";
 import { Assumptions } from "./brief.tsx";
+import { ChildRuns } from "./child-runs.tsx";
 import { Effects } from "./effects.tsx";
 import { Findings } from "./findings.tsx";
 import { openQuestionsOf, RunQuestion } from "./open-questions.tsx";
 import { TaskLink } from "./task-link.tsx";
 import type { ViewProps } from "./view-props.ts";
+import { Waits } from "./waits.tsx";
 
 const MAX_LISTED = 12;
 
+function outcomeOf({ state, within }: RunView): Pick<Summary, "output" | "error"> {
+  if (within === undefined) return state.context;
+  const step = state.tasks.get(within);
+  const hasFailed = step && childRunStatus(state, step) === "failed";
+  return { output: step?.result?.output, error: hasFailed ? (step.context.error ?? state.context.error) : undefined };
+}
+
 /** What the side panel shows while no task is chosen. */
 export function Overview({ feed, view }: ViewProps): ReactNode {
-  const { history, state, isReplay } = view;
-  const { output, error } = state.context;
-  const tasks = state.steps;
+  const { history, state, isReplay, within } = view;
+  const { output, error } = outcomeOf(view);
+  const tasks = stepsWithin(state, within);
   const completed = tasks.filter((task) => taskStatus(state, task) === "completed").length;
-  const notable = tasks
-    .filter((task) => (task.isActive || task.state === "failed") && hasRow(task))
+  const notable = tasksWithin(state, within)
+    .filter((task) => (task.isActive || task.state === "failed") && !stepWaitOf(state, task))
+    .filter((task) => task.takesBack || (task.plan && hasRow(task, within)))
     .slice(0, MAX_LISTED);
   const reworks = history.milestones
     .filter((event) => event.type === "task.sent_back")
-    .filter(({ seq }) => seq <= state.seq);
+    .filter(({ seq, task = "" }) => seq <= state.seq && isWithin(within, state.tasks.get(task)));
   return (
     <div className="side-body stack">
-      {!isReplay &&
-        openQuestionsOf(state).map((question) => (
-          <RunQuestion key={question.id} feed={feed} state={state} question={question} />
-        ))}
+      {openQuestionsOf(view).map((question) => (
+        <RunQuestion key={question.id} feed={feed} state={state} question={question} />
+      ))}
       {!isReplay && state.isDormant && !state.hasEnded && (
         <p className="card tinted" data-tone="busy">
           This fork does no work until you resume it.
         </p>
       )}
+      {state.isEnding && state.compensation?.isActive && (
+        <p className="card tinted" data-tone="warn">
+          The run {state.phase === "failing" ? "fails" : "is cancelled"} once its calls have been taken back, newest
+          first.
+        </p>
+      )}
+      <Waits view={view} />
       {error && (
         <section className="card tinted stack tight" data-tone="bad" aria-label="Error">
           <h2 className="card-title">
@@ -70,13 +90,14 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
         {notable.map((task) => (
           <div key={task.id} className="row">
             <StatusIcon status={taskStatus(state, task)} />
-            <TaskLink task={task.id} />
+            <TaskLink task={task.id}>{task.kind.title(task)}</TaskLink>
             <span className={task.kind.hasParts ? "muted fill" : "muted clipped"}>{rowLabel(state, task)}</span>
           </div>
         ))}
         <p className="muted small">Choose a task to read its conversation.</p>
       </section>
-      <Effects state={state} />
+      <ChildRuns view={view} />
+      <Effects view={view} />
       <Amendments view={view} isLabel />
       {reworks.length > 0 && (
         <section className="stack tight">
@@ -98,7 +119,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
       )}
       <section className="stack tight">
         <h2 className="label">Assumptions</h2>
-        <Assumptions state={state} />
+        <Assumptions view={view} />
       </section>
     </div>
   );

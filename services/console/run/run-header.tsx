@@ -64,7 +64,7 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
       <div className="row wrap">
         {maySteer && (needsResume || isQuiet) && button("resume", <Play />, "Resume", needsResume)}
         {maySteer && button("fork", <GitFork />, isReplay ? `Fork at ${state.seq}` : "Fork")}
-        {maySteer && phase === "running" && button("cancel", <Square />, "Cancel")}
+        {maySteer && !hasEnded && phase !== "cancelling" && button("cancel", <Square />, "Cancel")}
         {mayDelete && hasEnded && button("delete", <Trash2 />, "Delete")}
       </div>
       {Dialog && <Dialog feed={feed} view={view} onClose={() => setOpened(undefined)} />}

@@ -9,6 +9,7 @@ import { useTitle } from "../ui/page.tsx";
 import { Boundary, Empty, Loading, Problem } from "../ui/states.tsx";
 import { Brief } from "./brief.tsx";
 import { Changes } from "./changes.tsx";
+import { ChildRunHeader } from "./child-runs.tsx";
 import { EventList } from "./event-list.tsx";
 import { Files } from "./files.tsx";
 import { TaskGraph } from "./graph.tsx";
@@ -64,18 +65,21 @@ function closeOnEscape({ key, target }: KeyboardEvent): void {
 }
 
 function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query: Route["query"] }): ReactNode {
-  const name = VIEWS.has(query.view ?? "") ? query.view : "graph";
+  const isChild = view.within !== undefined;
+  // The brief and its verdicts are the parent's.
+  const names = [...VIEWS.keys()].filter((each) => !isChild || each !== "brief");
+  const name = names.includes(query.view ?? "") ? query.view : "graph";
   const View = VIEWS.get(name ?? "") ?? TaskGraph;
   const task = view.state.tasks.get(query.task ?? "");
   const maySteer = useMay("steer", view.history.state);
   const props = { feed, view, selected: query.task };
   return (
     <>
-      <RunHeader {...props} />
+      {isChild ? <ChildRunHeader view={view} /> : <RunHeader {...props} />}
       <div className="workbench">
         <section className="stage">
           <nav className="tabs" aria-label="Views">
-            {[...VIEWS.keys()].map((each) => (
+            {names.map((each) => (
               <button key={each} type="button" aria-current={each === name} onClick={() => amendQuery({ view: each })}>
                 {each}
               </button>
@@ -94,7 +98,7 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
         >
           <Boundary key={task?.id}>
             {task ? <TaskPanel {...props} task={task} /> : <Overview {...props} />}
-            {maySteer && !view.isReplay && (!task || canBeTold(task)) && <TellBox {...props} task={task} />}
+            {maySteer && !view.isReplay && (task ? canBeTold(task) : !isChild) && <TellBox {...props} task={task} />}
           </Boundary>
         </aside>
       </div>

@@ -5,7 +5,7 @@ import { headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import type { TaskStatus } from "../../../schemas/types.ts";
 import { formatCount } from "../format.ts";
-import { rowLabel } from "../model/activity.ts";
+import { rowLabel, stepWaitOf } from "../model/activity.ts";
 import { failedItemCount, rowIdOf } from "../model/folding.ts";
 import { NODE } from "../model/layout.ts";
 import type { RunView } from "../model/run-feed.ts";
@@ -18,10 +18,14 @@ const KINDS = { agent: Bot, tool: Wrench, person: UserRound, wait: Hourglass, te
 /** Plain values only, so that a task that has not changed is not drawn again. */
 type Card = {
   readonly kind: keyof typeof KINDS;
+  readonly name: string;
   readonly doer: string;
   readonly status: TaskStatus;
   readonly activity: string;
   readonly isList: boolean;
+  readonly isLong: boolean;
+  /** Its latest call has been taken back or, for a list, so many of its items' have. */
+  readonly takenBack: number;
   readonly failedItems: number;
   readonly sentBack: number;
   readonly invalidated: number;
@@ -33,21 +37,27 @@ type Card = {
 };
 export type TaskNode = Node<Card, "task">;
 
+const isTakenBack = ({ state }: RunView, task: Task): boolean =>
+  task.compensation !== undefined && state.ledger.madeUnder(task).at(-1)?.isCompensated === true;
+
 export function cardOf(view: RunView, task: Task, selected: string | undefined): Card {
   const setbacks = setbacksOf(view, task.id);
   const sentBack = setbacks.filter(({ type }) => type === "task.sent_back").length;
   const standing = task.isUnstarted ? setbacks.findLast(({ seq }) => seq > task.context.startedSeq) : undefined;
   return {
     kind: task.kind.icon,
+    name: task.kind.title(task),
     doer: task.kind.doer(task.step),
     status: taskStatus(view.state, task),
     activity: standing ? headingOf(standing) : rowLabel(view.state, task),
     isList: task.kind.hasParts,
+    isLong: task.kind.hasParts || stepWaitOf(view.state, task) !== undefined,
+    takenBack: (task.kind.hasParts ? task.parts : [task]).filter((each) => isTakenBack(view, each)).length,
     failedItems: failedItemCount(view.state, task),
     sentBack,
     invalidated: setbacks.length - sentBack,
     isVoid: standing !== undefined,
-    isSelected: task.id === rowIdOf(view.history.state, selected),
+    isSelected: task.id === rowIdOf(view.history.state, selected, view.within),
     isOpen: task.id === selected,
   };
 }
@@ -74,15 +84,16 @@ const TaskCard = memo(function TaskCard({ id, onFocus, ...card }: CardProps): Re
       <StatusIcon status={card.status} />
       <span className="task-card-text">
         <span className="task-card-name">
-          <strong className="clipped">{id}</strong>
+          <strong className="clipped">{card.name}</strong>
           <span className="doer">
             <Kind /> <span className="clipped">{card.doer}</span>
           </span>
         </span>
-        <span className={card.isList ? "activity counts" : "clipped activity"}>{card.activity}</span>
+        <span className={card.isLong ? "activity two-lines" : "clipped activity"}>{card.activity}</span>
       </span>
       <span className="task-card-badges">
         {card.failedItems > 0 && <Badge tone="bad">{formatCount(card.failedItems)} failed</Badge>}
+        {card.takenBack > 0 && <Badge tone="warn">taken back{times(card.takenBack)}</Badge>}
         {card.sentBack > 0 && (
           <Badge tone="warn">
             <Undo2 /> {card.status === "completed" ? "reworked" : "sent back"}

@@ -1,11 +1,13 @@
 import { Undo2, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
+import { childRunId } from "../../../packages/core/projections/child-runs.ts";
 import { canGoBack } from "../../../packages/core/run/commands/rework.ts";
 import { usageTotal } from "../../../packages/core/state/spending.ts";
 import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
 import { modelsOf } from "../model/models.ts";
+import { href } from "../route.ts";
 import { StatusBadge } from "../ui/status.tsx";
 import { Conversation } from "./conversation.tsx";
 import { ReworkDialog } from "./dialogs.tsx";
@@ -21,8 +23,9 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
   const [isReworking, setReworking] = useState(false);
   const { inputTokens, outputTokens, cost } = usageTotal(task.spending);
   const [isExplaining, setExplaining] = useState(false);
+  const child = childRunId(state, task);
   const { attempts } = task.context;
-  const othersQuestions = isReplay ? [] : openQuestionsOf(state).filter((question) => question.task !== task);
+  const othersQuestions = openQuestionsOf(view).filter((question) => question.task !== task);
   return (
     <>
       <header className="side-header">
@@ -38,7 +41,7 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           >
             Why?
           </button>
-          {maySteer && !isReplay && canGoBack(task) && (
+          {maySteer && !isReplay && !state.isEnding && canGoBack(task) && (
             <button type="button" className="button small" onClick={() => setReworking(true)}>
               <Undo2 /> Send back
             </button>
@@ -56,6 +59,16 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
           {task.parent && (
             <li>
               {task.step.item ? "an item of" : "for"} <TaskLink task={task.parent.id} />
+            </li>
+          )}
+          {task.takesBack && (
+            <li>
+              for <TaskLink task={task.takesBack.task.id} />
+            </li>
+          )}
+          {child && (
+            <li>
+              <a href={href(["runs", child])}>child run {child}</a>
             </li>
           )}
         </ul>

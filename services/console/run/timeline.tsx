@@ -6,7 +6,7 @@ import { formatDuration, plural } from "../format.ts";
 import { rowLabel } from "../model/activity.ts";
 import { isFolded, rowIdOf } from "../model/folding.ts";
 import { type History, MIN_IDLE_MS } from "../model/history.ts";
-import { inTreeOrder, type Lane, laneOf } from "../model/lanes.ts";
+import { indentOf, inTreeOrder, type Lane, laneOf } from "../model/lanes.ts";
 import { type TimeScale, timeScale } from "../model/time-scale.ts";
 import { Empty } from "../ui/states.tsx";
 import { StatusIcon } from "../ui/status.tsx";
@@ -30,7 +30,7 @@ interface Chart {
 
 const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
 
-function chartOf(history: History, nowMs: number, laneCount: number): Chart {
+function chartOf(history: History, within: string | undefined, nowMs: number, laneCount: number): Chart {
   const { state, events, idles } = history;
   const startMs = Date.parse(events[0]?.at ?? "");
   const lastMs = Date.parse(state.updatedAt);
@@ -40,8 +40,8 @@ function chartOf(history: History, nowMs: number, laneCount: number): Chart {
     { fromMs: startMs, toMs: endMs },
     isIdle ? [...idles, { fromMs: lastMs, toMs: endMs }] : idles,
   );
-  const tasks = inTreeOrder(history);
-  const lanes = tasks.slice(0, laneCount).map((task) => laneOf(history, task, scale, endMs));
+  const tasks = inTreeOrder(history, within);
+  const lanes = tasks.slice(0, laneCount).map((task) => laneOf(history, task, scale, endMs, within));
   return { scale, startMs, lanes, unshown: tasks.length - lanes.length };
 }
 
@@ -98,13 +98,16 @@ const Bars = memo(function Bars({ chart: { lanes, scale } }: { readonly chart: C
   );
 });
 
-export function Timeline({ view: { history, state, isReplay }, selected }: ViewProps): ReactNode {
+export function Timeline({ view: { history, state, isReplay, within }, selected }: ViewProps): ReactNode {
   const [laneCount, setLaneCount] = useState(LANES_PER_PAGE);
   const nowMs = useNow(!history.state.hasEnded);
   // The history is mutable, and its seq says when it grew.
-  const chart = useMemo(() => chartOf(history, nowMs, laneCount), [history, history.state.seq, nowMs, laneCount]);
+  const chart = useMemo(
+    () => chartOf(history, within, nowMs, laneCount),
+    [history, within, history.state.seq, nowMs, laneCount],
+  );
   const { scale, lanes, startMs, unshown } = chart;
-  const selectedRow = rowIdOf(history.state, selected);
+  const selectedRow = rowIdOf(history.state, selected, within);
   if (lanes.length === 0) return <Empty icon={ChartNoAxesGantt} title="No tasks yet" />;
   return (
     <>
@@ -118,7 +121,7 @@ export function Timeline({ view: { history, state, isReplay }, selected }: ViewP
         </div>
         <div className="timeline-names">
           {lanes.map(({ task: own }) => {
-            const { id, depth } = own;
+            const { id } = own;
             const task = state.tasks.get(id);
             return (
               <button
@@ -129,7 +132,7 @@ export function Timeline({ view: { history, state, isReplay }, selected }: ViewP
                 title={id}
                 onClick={() => selectTask(id)}
               >
-                <span style={{ flex: `0 0 ${depth * INDENT_PX}px` }} />
+                <span style={{ flex: `0 0 ${indentOf(own, within) * INDENT_PX}px` }} />
                 <StatusIcon status={task ? taskStatus(state, task) : "pending"} />
                 <span className="clipped">{own.kind.title(own)}</span>
               </button>

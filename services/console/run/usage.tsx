@@ -1,19 +1,28 @@
 import { Coins } from "lucide-react";
 import type { ReactNode } from "react";
-import type { RunState } from "../../../packages/core/index.ts";
+import type { RunState, Task } from "../../../packages/core/index.ts";
 import { addUsage, NO_USAGE, type Spending, usageTotal } from "../../../packages/core/state/spending.ts";
-import { own } from "../../../schemas/json.ts";
 import { formatCost, formatCount } from "../format.ts";
 import { modelsOf } from "../model/models.ts";
+import { isWithin, tasksWithin } from "../model/scope.ts";
 import { Empty } from "../ui/states.tsx";
 import type { ViewProps } from "./view-props.ts";
 
 const tokensOf = ({ inputTokens, outputTokens }: Spending): number => inputTokens + outputTokens;
 
-/** The biggest spender first. */
-function spendingByRole(state: RunState): [string, Spending][] {
+/** Two teams may have a role of the same name. */
+function roleName(state: RunState, { role, teamStep }: Task, within: string | undefined): string | undefined {
+  return role !== undefined && teamStep && teamStep.id !== within
+    ? `${role} of ${state.teamUnder(teamStep).name}`
+    : role;
+}
+
+/** The biggest spender first. A team's step has no role, so what its team spent counts once. */
+function spendingByRole(state: RunState, within: string | undefined): [string, Spending][] {
   const roles = new Map<string, Spending>();
-  for (const { role, spending } of state.tasks.values()) {
+  for (const task of tasksWithin(state, within)) {
+    const { spending } = task;
+    const role = roleName(state, task, within);
     if (role === undefined || spending === NO_USAGE) continue;
     const usage = { ...spending, cost: spending.hasUnpriced ? undefined : spending.cost };
     roles.set(role, addUsage(roles.get(role) ?? NO_USAGE, usage, spending.modelCalls));
@@ -32,21 +41,22 @@ function Tile({ name, value, note }: { name: string; value: string; note: string
 }
 
 export function Usage({ view }: ViewProps): ReactNode {
-  const { state, history } = view;
-  const roles = spendingByRole(state);
+  const { state, history, within } = view;
+  const roles = spendingByRole(state, within);
   if (roles.length === 0) return <Empty icon={Coins} title="No model has replied yet" />;
-  const { modelCalls, inputTokens, cachedInputTokens, cost } = usageTotal(state.spending);
-  const tokens = tokensOf(state.spending);
-  const { limits } = state.team;
-  const sofar = history.events.slice(0, state.seq);
+  const step = state.tasks.get(within ?? "");
+  const { spending: spent } = step ?? state;
+  const { modelCalls, inputTokens, cachedInputTokens, cost } = usageTotal(spent);
+  const tokens = tokensOf(spent);
+  const { limits } = step ? state.teamUnder(step) : state.team;
+  const sofar = history.events.slice(0, state.seq).filter(({ task = "" }) => isWithin(within, state.tasks.get(task)));
   const failedCalls = sofar.filter(({ type }) => type === "model.failed").length;
   const isEstimated = sofar.some(({ data }) => "usage" in data && data.usage?.estimated);
-  const tasks = [...state.tasks.values()];
-  const modelsOfRole = (role: string): string | undefined =>
-    modelsOf(
-      view,
-      tasks.filter(({ actsFor }) => actsFor.role === role),
-    ) || own(state.team.roles, role)?.model;
+  const tasks = tasksWithin(state, within);
+  const modelsOfRole = (role: string): string | undefined => {
+    const players = tasks.filter(({ actsFor }) => roleName(state, actsFor, within) === role);
+    return modelsOf(view, players) || (players[0] && state.roleOf(players[0])?.model);
+  };
   const costLimit = limits.cost === undefined ? "no budget set" : `of a budget of ${formatCost(limits.cost)}`;
   return (
     <div className="sheet">
