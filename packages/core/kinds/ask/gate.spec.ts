@@ -30,6 +30,31 @@ test.each([
   expect(question(story(team(OK, ...rest)))?.kind).toBe(kind);
 });
 
+describe("an ask step of a child team", () => {
+  const CHILD = { id: "child", team: "child" };
+  const AFTER = pay({ needs: ["child"] });
+  const TAKES = pay({ args: { order: { $from: "child" } } });
+  const parent = (plan: object[], ...steps: object[]) => ({ ...team(...steps), teams: { child: team(...plan) } });
+
+  test.each([
+    ["a payment needs its team", "approval", parent([OK], CHILD, AFTER)],
+    ["a payment needs a list of such teams", "approval", parent([OK], { ...CHILD, each: [1] }, AFTER)],
+    ["a payment takes another result of its team", "approval", parent([OK, step("a")], CHILD, TAKES)],
+    ["a payment takes the answer", "question", parent([OK], CHILD, TAKES)],
+    ["an agent of its team reads the answer", "question", parent([OK, step("a", { needs: ["ok"] })], CHILD, AFTER)],
+    ["only another step of its team has an effect", "question", parent([pay(), OK], CHILD)],
+  ])("where %s, is of the kind %s", (_, kind, file) => {
+    expect(question(story(file))?.kind).toBe(kind);
+  });
+
+  test("is asked again once a change of team has made it a gate", () => {
+    const run = story(parent([OK], CHILD, step("a")));
+    run.person({ text: "No." });
+    run.order({ type: "resume", team: teamOf(parent([OK], CHILD, step("a"), AFTER)) });
+    expect([paying(run), question(run)?.kind]).toEqual([[], "approval"]);
+  });
+});
+
 test("a gate refuses text, and a denial with words stops the payment", () => {
   const run = story(team(OK, pay({ needs: ["ok"] })));
   expect(() => run.person({ text: "No, do not pay this." })).toThrow("asks for an approval");

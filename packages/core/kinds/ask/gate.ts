@@ -8,6 +8,7 @@ import { lastEntry } from "../../state/transcript.ts";
 import { withChildren } from "../../state/under-review.ts";
 import { extendUpdate } from "../../state/updates.ts";
 import { dataReferencesOf, resultConditionOf, sourceOf } from "../../team/references.ts";
+import { resultStep } from "../../team/root-steps.ts";
 
 export interface AskContext extends TaskContext {
   /** Its last reply was text, and no yes. */
@@ -33,19 +34,34 @@ function takesResultOf(step: Step, id: string): boolean {
   return sources.includes(id);
 }
 
-/** The steps with an effect that would go ahead whatever a person answers, since no agent and no argument reads it. */
-export function gatedSteps(state: Run, task: Task): Task[] {
-  if (task.step.reviews?.length) return [];
-  const asking = stepOf(task);
-  const reached = new Set([asking]);
+/** It and the steps of its plan that follow from it with no agent between. */
+function withBlindFollowers(first: Task): Task[] {
+  const reached = new Set([first]);
   for (const each of reached) {
     for (const next of each.dependents)
       if (next.step.role === undefined && next.needs.includes(each) && next.plan?.includes(next)) reached.add(next);
   }
-  return [...reached].filter(
-    ({ step, kind }) => kind.hasEffect?.(step, state.teamOf(task)) && !takesResultOf(step, asking.step.id),
-  );
+  return [...reached];
 }
+
+const isLast = ({ dependents }: Task): boolean => [...dependents].every(({ step }) => step.verifies);
+
+/** `givesAnswer` says that its result is the person's answer. What ends a child team goes on to that team's step. */
+function gatedAfter(state: Run, first: Task, givesAnswer: boolean): Task[] {
+  const team = state.teamOf(first);
+  const reached = withBlindFollowers(first);
+  const gated = reached
+    .slice(1)
+    .filter(({ step, kind }) => kind.hasEffect?.(step, team) && !(givesAnswer && takesResultOf(step, first.step.id)));
+  if (!first.teamStep || !first.plan?.isOfTeam) return gated;
+  const isResult = ({ step }: Task): boolean => step.id === resultStep(team);
+  if (!reached.some((each) => isResult(each) || isLast(each))) return gated;
+  return [...gated, ...gatedAfter(state, stepOf(first.teamStep), givesAnswer && isResult(first))];
+}
+
+/** The steps with an effect that would go ahead whatever a person answers, since no agent and no argument reads it. */
+export const gatedSteps = (state: Run, task: Task): Task[] =>
+  task.step.reviews?.length ? [] : gatedAfter(state, stepOf(task), true);
 
 function hasActed({ context }: Task): boolean {
   const ran = lastEntry(context.transcript, "result", ({ status }) => ["ok", "failed", "in_doubt"].includes(status));
@@ -54,6 +70,6 @@ function hasActed({ context }: Task): boolean {
 
 /** A step that has yet to act stands behind an answer in words. A lead that adds such a step has read the answer. */
 export const hasBecomeGate = (state: Run, task: Task): boolean =>
-  task.home === state.root &&
+  (task.home === state.root || !!task.home?.isOfTeam) &&
   (task.context as AskContext).wasAnswered &&
   gatedSteps(state, task).some((step) => !step.result && !withChildren(step).some(hasActed));
