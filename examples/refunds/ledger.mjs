@@ -1,4 +1,4 @@
-// Stands for a bank: it wants the payment key, and books each idempotency key once.
+// Stands for the bank, the carrier and the mail service. It books each idempotency key once. The bank wants the payment key.
 import { appendFileSync, readFileSync } from "node:fs";
 import { serve } from "@hono/node-server";
 import { Hono } from "hono";
@@ -10,20 +10,32 @@ const entries = lines.filter(Boolean).map((line) => JSON.parse(line));
 
 const ledger = new Hono()
   .get("/entries", (http) => http.json(entries))
-  .post("/refunds", bearerAuth({ token: process.env.PAYMENT_KEY }), async (http) => {
+  .use("/refunds", bearerAuth({ token: process.env.PAYMENT_KEY }))
+  .post("/:book{(?:refunds|labels|cancellations|reminders)}", async (http) => {
+    const book = http.req.param("book");
     const key = http.req.header("idempotency-key");
     const { tenant, order, cents } = await http.req.json();
-    if (!key || !(cents > 0)) return http.text("A refund needs an idempotency key and an amount.", 422);
+    if (!key) return http.text("An idempotency key is needed.", 422);
+    if (book === "refunds" && !(cents > 0)) return http.text("A refund needs an amount.", 422);
 
     const booked = entries.find((entry) => entry.key === key);
-    if (booked?.cents === cents) return http.json(booked);
-    if (booked) return http.text(`${key} has been paid, with ${booked.cents} cents.`, 422);
+    if (booked && booked.cents !== cents) return http.text(`${key} has been paid, with ${booked.cents} cents.`, 422);
+    if (booked) return http.json(booked);
 
-    const entry = { entry: entries.length + 1, key, tenant, order, cents, traceparent: http.req.header("traceparent") };
+    const entry = {
+      entry: entries.length + 1,
+      book,
+      key,
+      tenant,
+      order,
+      cents,
+      traceparent: http.req.header("traceparent"),
+    };
     appendFileSync(file, `${JSON.stringify(entry)}\n`, { flush: true });
     entries.push(entry);
-    // On purpose, every third refund fails after the money has moved.
-    return entry.entry % 3 === 0 ? http.text("Bad gateway.", 502) : http.json(entry, 201);
+    // On purpose, every third entry of each book fails after it has been made.
+    const isThird = entries.filter((each) => each.book === book).length % 3 === 0;
+    return isThird ? http.text("Bad gateway.", 502) : http.json(entry, 201);
   });
 
 serve({ fetch: ledger.fetch, hostname: process.env.HOST ?? "127.0.0.1", port: Number(process.env.PORT) });

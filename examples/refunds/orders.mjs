@@ -7,7 +7,10 @@ const PRICES = new Map([
 /** An order's id has one spelling and no dot, so `TENANT.ORDER` names one order. Run ids and keys rest on that. */
 const ORDER_ID = /^([1-9]\d{0,2}|1000)$/;
 
+const SUSPECT_ORDER = "666";
+
 export function orderOf({ tenant, order }) {
   if (!PRICES.has(tenant) || !ORDER_ID.test(order)) return undefined;
-  return { item: "A teapot", cents: PRICES.get(tenant) + 10 * Number(order) };
+  const earlierReturns = order === SUSPECT_ORDER ? 9 : 0;
+  return { item: "A teapot", cents: PRICES.get(tenant) + 10 * Number(order), earlierReturns };
 }

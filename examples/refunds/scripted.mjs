@@ -1,8 +1,14 @@
-// Scripted replies, so that the example runs without a key. They misbehave on purpose.
+// Scripted replies, so that the example runs without a key.
 import { setTimeout as sleep } from "node:timers/promises";
 import { scriptedModel } from "artel/testing";
 
-export const scripted = scriptedModel(async ({ text, turn }) => {
+export const scriptedAnalyst = scriptedModel(({ text }) => {
+  const count = Number(/"earlierReturns":\s*(\d+)/.exec(text)?.[1]);
+  return { tool: "finish", args: { result: { isSuspect: count > 5, reason: `${count} earlier returns.` } } };
+});
+
+/** It misbehaves on purpose. */
+export const scriptedTriage = scriptedModel(async ({ text, turn }) => {
   await sleep(200);
   const decide = (cents) => ({ tool: "finish", args: { result: { cents, reason: `Wording number ${turn}.` } } });
   if (!/cracked|smashed/i.test(text)) return decide(0);

@@ -21,7 +21,7 @@ const PROCESSES = {
   ...(!KAFKA_BROKERS && { kafka: [[here("../../infra/kafka/start.mjs")], { KAFKA_DATA: join(data, "kafka") }] }),
   ledger: [[here("ledger.mjs")], { PORT: LEDGER_PORT, LEDGER_FILE: join(data, "ledger.jsonl"), PAYMENT_KEY }],
   gateway: [artel("gateway", "--port", GATEWAY_PORT), {}],
-  worker: [artel("worker"), { SHOP_URL: shop }],
+  worker: [artel("worker"), { SHOP_URL: shop, LEDGER_URL: ledger }],
   payments: [artel("worker", "--queue", "payments"), { LEDGER_URL: ledger, PAYMENT_KEY }],
   shop: [[here("shop.mjs")], { PORT: SHOP_PORT, ARTEL_SERVER: gateway }],
 };
@@ -52,6 +52,7 @@ const waiting = setInterval(async () => {
   console.log(`
 Ready. The console is at ${gateway}. Kill any process, and ask for a refund:
   curl ${shop}/acme/orders/17/refund -d 'The teapot came cracked.'
+  curl ${shop}/acme/orders/17/parcel -d '{"grams": 900}'
   curl ${shop}/acme/orders/17/refund
   curl ${ledger}/entries`);
 }, 1000).unref();

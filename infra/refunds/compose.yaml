@@ -28,7 +28,7 @@ services:
   worker:
     <<: *artel
     command: [worker, --kafka, "kafka:9092", --teams, *teams]
-    environment: { SHOP_URL: "http://shop:8081" }
+    environment: { SHOP_URL: "http://shop:8081", LEDGER_URL: "http://ledger:8082" }
     volumes: [workspaces:/workspaces]
 
   payments:

@@ -8,7 +8,7 @@ images:
 configMapGenerator:
   - name: artel-settings
     behavior: merge
-    literals: ["SHOP_URL=http://refunds-shop:8081"]
+    literals: ["SHOP_URL=http://refunds-shop:8081", "LEDGER_URL=http://refunds-ledger:8082"]
   # The team is in the image.
   - name: artel-teams
     literals:

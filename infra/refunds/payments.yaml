@@ -25,8 +25,6 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
           args: [worker, --kafka, $(KAFKA_BROKERS), --prefix, $(KAFKA_PREFIX), --teams, /teams, --queue, payments]
-          env:
-            - { name: LEDGER_URL, value: "http://refunds-ledger:8082" }
           envFrom:
             - configMapRef: { name: artel-settings }
             - secretRef: { name: refunds-payments }
