@@ -2,7 +2,7 @@ import { z } from "zod";
 import { CAPS } from "./caps.ts";
 import { Context, Traceparent } from "./context.ts";
 import { FilesChanged } from "./events.ts";
-import { Json } from "./json.ts";
+import { Json, nestsDeeperThan, TOO_DEEP } from "./json.ts";
 import { Attachment } from "./media.ts";
 import { RunId } from "./names.ts";
 import { Reply } from "./question.ts";
@@ -34,13 +34,23 @@ export const Feedback = z
   .max(...atMost(CAPS.textChars))
   .regex(...NOT_BLANK);
 
-export const SentData = Json.refine(
-  (data): boolean => data !== null,
-  "it cannot be null, which stands for a timeout",
-).refine(
-  (data) => JSON.stringify(data).length <= CAPS.textChars,
-  `as JSON it can have at most ${CAPS.textChars} characters`,
-);
+/** What JSON has no way to write would be stored as something else, or not at all. */
+function isWritable(value: unknown): boolean {
+  if (typeof value === "number") return Number.isFinite(value);
+  if (typeof value !== "object" || value === null) return !["bigint", "function", "symbol"].includes(typeof value);
+  return !(value instanceof Map || value instanceof Set) && Object.values(value).every(isWritable);
+}
+
+export const SentData = Json.refine((data): boolean => data !== null, "it cannot be null, which stands for a timeout")
+  .refine((data) => !nestsDeeperThan(data, CAPS.dataLevels), { error: `it ${TOO_DEEP}`, abort: true })
+  .refine((data) => data !== undefined && isWritable(data), {
+    error: "it holds a value that JSON cannot, such as an endless number",
+    abort: true,
+  })
+  .refine(
+    (data) => JSON.stringify(data).length <= CAPS.textChars,
+    `as JSON it can have at most ${CAPS.textChars} characters`,
+  );
 
 export const Author = z.string().min(1).max(256);
 

@@ -9,6 +9,14 @@ export const RunId = z
     "use up to 128 letters, digits, '_', '.' or '-', starting with a letter or digit",
   );
 
+/** Of a run that is there. A child run has its holder's id and more, so it may be longer than a new run's. */
+export const AnyRunId = z
+  .string()
+  .regex(
+    /^[A-Za-z0-9][\w.-]{0,127}(\.child-\d{1,9})?$/,
+    "use up to 128 letters, digits, '_', '.' or '-', starting with a letter or digit",
+  );
+
 /** Of a team, role, step or playbook. */
 export const Name = z
   .string()

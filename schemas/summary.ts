@@ -34,8 +34,11 @@ export const TaskSummary = z.object({
   parent: z.string().optional(),
   /** For a step with `each`: how long its list is. The tasks of the items have it as their `parent`. */
   items: z.number().optional(),
-  /** For a step with `team`: the id of its child run. */
+  /** For a step with `team`: that team, and the id of its child run once that has begun. */
+  team: z.string().optional(),
   run: z.string().optional(),
+  /** For a step with `wait`: what it is to wait for, in words. */
+  wait: z.string().optional(),
   /** Its call has been taken back. */
   compensated: z.literal(true).optional(),
   attempts: z.number(),
@@ -90,6 +93,8 @@ export type Summary = z.infer<typeof Summary>;
 export const RunEntry = z.object({
   id: z.string(),
   team: z.string(),
+  /** For a child run: the run that has it as a step. */
+  parent: z.string().optional(),
   status: RunStatus,
   /** The start of the request. */
   title: z.string(),
@@ -99,18 +104,26 @@ export const RunEntry = z.object({
   updatedAt: z.string(),
   /** Of its last event. */
   seq: z.number(),
+  /** Those of its child runs are counted here, and not again in their entries. */
   openQuestions: z.number(),
+  /** Of a waiting run's steps: the first names that they wait for, and the earliest time. */
+  awaits: z.object({ for: z.array(z.string()), until: z.string().optional() }).optional(),
   /** When a wait ends, a question expires, a notification is to be sent, or the run is to be deleted. */
   dueAt: z.string().optional(),
   /** As in the summary. A store keeps whether the run has work for a process, and its reader adds whether one is there. */
   live: z.boolean().optional(),
   /** A store finds the runs of a folder by it. Lists leave it out. */
   workspace: z.string().optional(),
+  /** The teams that may work as its child runs. A store finds it by them. Lists leave it out. */
+  childTeams: z.array(z.string()).optional(),
 });
 export type RunEntry = z.infer<typeof RunEntry>;
 
 /** Newest first. `next` is the cursor of the following page. */
-export const RunPage = z.object({ runs: z.array(RunEntry.omit({ workspace: true })), next: z.string().optional() });
+export const RunPage = z.object({
+  runs: z.array(RunEntry.omit({ workspace: true, childTeams: true })),
+  next: z.string().optional(),
+});
 export type RunPage = z.infer<typeof RunPage>;
 
 /** Picks runs from the list. Every word of `q` must begin a word of the run's id or request. */

@@ -102,7 +102,7 @@ export class Client {
     await this.#connection.send("DELETE", path`/v1/runs/${run}`);
   }
 
-  list({ limit, context = {}, ...filter }: ListOptions): Promise<RunPage> {
+  list({ limit, context = {}, ...filter }: Omit<ListOptions, "withChildRuns">): Promise<RunPage> {
     const query = queryOf({ limit: Math.min(limit, API_CAPS.pageEntries), ...filter });
     for (const [key, value] of Object.entries(context)) query.set(`context.${key}`, value);
     return this.#connection.json(RunPage, "GET", `/v1/runs?${query}`);

@@ -2,7 +2,7 @@ import { Command } from "../../schemas/commands.ts";
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import { RunId } from "../../schemas/names.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
-import { decide, type RunState } from "../core/index.ts";
+import { decide, type RunState, stepOfChildRun } from "../core/index.ts";
 import { refuseUnseen } from "../core/run/commands/start.ts";
 import { quote } from "../core/text.ts";
 import { systemClock } from "../runtime/clock.ts";
@@ -19,12 +19,26 @@ export const busy = (run: string, pid: string): ArtelError =>
 export const notEnded = (run: string): ArtelError =>
   new ArtelError("conflict", `Run ${run} has not ended.`, "Cancel it first.", { means: [{ action: "cancel", run }] });
 
-export const onlyWithHolder = (child: string, run: string, step: string): ArtelError =>
-  new ArtelError(
+/** For what can be done only to a whole run. `state` is what was read under that id. */
+export function refuseChildRun(state: RunState | undefined, id: string): void {
+  const step = state && stepOfChildRun(state, id);
+  if (!step) return;
+  throw new ArtelError(
     "conflict",
-    `Run ${child} is the step ${quote(step)} of run ${run}, and is steered, forked and deleted only through that.`,
-    `Name run ${run} in its place.`,
-    { means: [{ action: "show", run }] },
+    `Run ${id} is the step ${quote(step.id)} of run ${state.id}, and this can be done only through that run.`,
+    `Name run ${state.id} in its place. There, its steps are named ${step.id}.STEP.`,
+    { means: [{ action: "show", run: state.id }] },
+  );
+}
+
+export const keptForChild = (id: string, holder: string): ArtelError =>
+  new ArtelError("conflict", `The id ${id} is kept for a child run of ${holder}.`, "Choose another id.");
+
+export const outsideChildRun = (child: string, question: string): ArtelError =>
+  new ArtelError(
+    "not_found",
+    `Run ${child} has no open question ${quote(question)}.`,
+    "Its summary lists the open ones.",
   );
 
 export const idTaken = (run: string): ArtelError =>

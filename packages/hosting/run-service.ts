@@ -4,10 +4,20 @@ import type { ForkRequest } from "../core/index.ts";
 /** The runs that have all of these: a team, a person who started them, values in their context. */
 export type RunScope = Partial<Pick<RunEntry, "team" | "startedBy" | "context">>;
 
-/** `within` is a gateway's own, and no request carries it: a run must lie in one of these too. */
-export type ScopedFilter = RunFilter & { readonly within?: readonly RunScope[] };
+/** With what no request carries. */
+export type ScopedFilter = RunFilter & {
+  /** A gateway's own: a run must lie in one of these too. */
+  readonly within?: readonly RunScope[];
+  /** Finds the runs that have `team` as a child team, or either so or as their own. */
+  readonly teamAs?: "child" | "either";
+};
 
-export type ListOptions = RunFilter & { readonly limit: number; readonly cursor?: string | undefined };
+export type ListOptions = RunFilter & {
+  readonly limit: number;
+  readonly cursor?: string | undefined;
+  /** Lists child runs too, each after its holder. */
+  readonly withChildRuns?: boolean;
+};
 
 export interface ReadOptions {
   /** Leaves out the events up to this seq. */

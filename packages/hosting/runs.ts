@@ -4,13 +4,24 @@ import type { RunEntry } from "../../schemas/summary.ts";
 import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
-import { stepOfChildRun } from "../core/projections/child-runs.ts";
+import { holderOf, seenFrom, stepOfChildRun } from "../core/projections/child-runs.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
 import { alreadyThere, asCopy, readImport } from "./importing.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
 import { readLog } from "./read-log.ts";
-import { assertForkId, assertValid, idTaken, isDamage, notEnded, onlyWithHolder, wouldChange } from "./refusals.ts";
+import {
+  assertForkId,
+  assertValid,
+  idTaken,
+  isDamage,
+  keptForChild,
+  notEnded,
+  outsideChildRun,
+  refuseChildRun,
+  wouldChange,
+} from "./refusals.ts";
+import { RunList } from "./run-list.ts";
 import type { ListOptions, ReadOptions, RunService, ScopedFilter } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";
 import type { Store, StoreCommand } from "./store.ts";
@@ -21,6 +32,7 @@ export class Runs implements RunService {
   readonly #host: LocalHost | undefined;
   readonly #clock: Clock;
   readonly #views: RunViews;
+  readonly #list: RunList;
   readonly #followers: Listeners = new Listeners();
   #isClosed = false;
   #closing: Promise<void> | undefined;
@@ -30,10 +42,12 @@ export class Runs implements RunService {
     this.#host = host;
     this.#clock = clock;
     this.#views = host?.views ?? new RunViews(store);
+    this.#list = new RunList(store, this.#views);
   }
 
   async submit(given: Command): Promise<void> {
-    const command = this.#forHolder(given);
+    if (holderOf(given.run) !== undefined) await this.catchUp(given.run);
+    const command = this.forHolder(given);
     assertValid(command);
     const { run } = command;
     await this.#host?.arrival(run);
@@ -46,14 +60,16 @@ export class Runs implements RunService {
       throw new ArtelError("conflict", `Run ${run} changed before the command reached it.`, "Send it again.");
   }
 
-  async list({ limit, cursor, ...filter }: ListOptions & ScopedFilter): Promise<RunPage> {
+  async list({ limit, cursor, withChildRuns, ...filter }: ListOptions & ScopedFilter): Promise<RunPage> {
     await this.#store.catchUp?.();
-    const { ids, ...more } = this.#store.list(limit, cursor, filter);
-    const entries = ids.flatMap((id) => this.#views.entry(id) ?? []);
+    const { entries, next } = this.#list[withChildRuns ? "page" : "plainPage"](limit, cursor, filter);
     const runs = await Promise.all(
-      entries.map(async ({ workspace: _, ...entry }) => ({ ...entry, live: await this.#isLive(entry) })),
+      entries.map(async ({ workspace: _, childTeams: __, ...entry }) => ({
+        ...entry,
+        live: await this.#isLive(entry),
+      })),
     );
-    return { runs, ...more };
+    return { runs, ...(next !== undefined && { next }) };
   }
 
   /** Unlike the summary, it needs no replay. A child run has its holder's. */
@@ -63,7 +79,9 @@ export class Runs implements RunService {
 
   /** Resolves once reads show all that was known of the run before this call. */
   async catchUp(run: string): Promise<void> {
+    const holder = holderOf(run);
     await this.#store.catchUp?.(run);
+    if (holder !== undefined) await this.#store.catchUp?.(holder);
   }
 
   /** With the commands that still wait for a worker. It must not be changed. A child run has its holder's. */
@@ -119,7 +137,7 @@ export class Runs implements RunService {
   async fork(request: ForkRequest): Promise<void> {
     const { from, id } = request;
     assertForkId(id);
-    await this.#store.catchUp?.(from);
+    await this.catchUp(from);
     this.#refuseChildRun(from);
     const { events } = forkRun(await readLog(this, from), request, ruleEnvOf(this.#clock));
     await this.#add(events, RunState.from(events), idTaken);
@@ -132,13 +150,34 @@ export class Runs implements RunService {
   }
 
   async delete(run: string): Promise<void> {
-    await this.#store.catchUp?.(run);
+    await this.catchUp(run);
     this.#refuseChildRun(run);
     const { startedAt, status } = await this.#find(run, () => this.#views.entry(run));
     if (hasEnded(status)) await this.#host?.whenReleased(run);
     this.#refuseUnlessEnded(run);
     await this.#send({ type: "delete", id: randomUUID(), run });
     if (this.#views.entry(run)?.startedAt === startedAt) throw notEnded(run);
+  }
+
+  /** What is asked of a child run, its holder does, unless that would reach further than was meant. */
+  forHolder<Given extends Command>(given: Given): Given {
+    const command: Command = given;
+    const { type, run } = command;
+    if (type === "start") this.refuseChildId(run);
+    const child = this.#views.childRun(run);
+    if (!child) return given;
+    const isForAll = type === "reply" || type === "send" || (type === "resume" && !command.team);
+    if (!isForAll) refuseChildRun(child.state, run);
+    const asked = type === "reply" ? child.state.questions.get(command.question) : undefined;
+    if (asked && !seenFrom(child.step, asked.task)) throw outsideChildRun(run, asked.id);
+    return { ...given, run: child.state.id };
+  }
+
+  /** A new run under a child's id would hide that child. One that had the id first keeps it. */
+  refuseChildId(id: string): void {
+    const holder = holderOf(id);
+    if (holder !== undefined && !this.#views.entry(id) && this.#views.entry(holder)?.childTeams)
+      throw keptForChild(id, holder);
   }
 
   /** Leaves every run resumable. */
@@ -156,25 +195,17 @@ export class Runs implements RunService {
 
   async #add(events: readonly Event[], state: RunState, taken: (run: string) => ArtelError): Promise<void> {
     const { id } = state;
-    await this.#store.catchUp?.(id);
+    await this.catchUp(id);
     if (this.#views.entry(id)) throw taken(id);
+    this.refuseChildId(id);
     await this.#send({ type: "fork", id: randomUUID(), run: id, events }).catch((error) => {
       if (!hasCode(error, "conflict")) throw error;
     });
     if (this.#views.state(id)?.context.nonce !== state.context.nonce) throw taken(id);
   }
 
-  /** What is asked of a child run, its holder does, unless that would reach further than was meant. */
-  #forHolder(command: Command): Command {
-    const isForAll = command.type === "reply" || command.type === "send" || command.type === "resume";
-    if (isForAll) return { ...command, run: this.#views.holderOf(command.run) };
-    this.#refuseChildRun(command.run);
-    return command;
-  }
-
   #refuseChildRun(id: string): void {
-    const child = this.#views.childRun(id);
-    if (child) throw onlyWithHolder(id, child.state.id, child.step.id);
+    refuseChildRun(this.#views.childRun(id)?.state, id);
   }
 
   #send(command: StoreCommand): Promise<void> {
@@ -205,14 +236,15 @@ export class Runs implements RunService {
     return !state || (type !== "start" && !state.commands.has(command.id));
   }
 
-  async #isLive({ id, status, live = status === "running" }: RunEntry): Promise<boolean> {
-    return live && this.#store.isAttended(id);
+  async #isLive({ id, parent, status, live = status === "running" }: RunEntry): Promise<boolean> {
+    const holder = parent === undefined ? undefined : this.#views.entry(holderOf(id) ?? id);
+    return live && (holder ? this.#isLive(holder) : this.#store.isAttended(id));
   }
 
   /** Another gateway may have accepted the run a moment ago. */
   async #find<Found>(run: string, look: () => Found | undefined): Promise<Found> {
     await this.#store.catchUp?.();
-    const found = look() ?? (await this.#store.catchUp?.(run).then(look));
+    const found = look() ?? (await this.catchUp(run).then(look));
     if (!found) throw unknownRun(run);
     return found;
   }

@@ -1,5 +1,6 @@
-import type { Command, Event, RunEntry, RunFilter, Signal } from "../../schemas/types.ts";
+import type { Command, Event, RunEntry, Signal } from "../../schemas/types.ts";
 import type { Listeners } from "./listeners.ts";
+import type { ScopedFilter } from "./run-service.ts";
 
 /** Takes in a whole run: a fork, or an import. */
 export interface CopyCommand {
@@ -39,7 +40,7 @@ export interface Store {
   list(
     limit: number,
     cursor: string | undefined,
-    filter?: RunFilter,
+    filter?: ScopedFilter,
   ): { readonly ids: readonly string[]; readonly next?: string };
   /** The runs that may work in this folder, or in one inside it. None that does is missing. */
   near(folder: string): string[];

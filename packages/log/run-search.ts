@@ -23,6 +23,8 @@ const labelsOf = ({ team, startedBy, context = {} }: RunScope): string[] => [
   ...Object.entries(context).map(([key, value]) => token("c", `${key}=${value}`)),
 ];
 
+const childLabel = (team: string): string => token("k", team);
+
 const folderLabel = (folder: string): string => `f${crc32(folder)}`;
 
 /** A run works in its workspace, and so in each folder around that. */
@@ -30,7 +32,7 @@ const folderLabels = (folder: string): string[] =>
   dirname(folder) === folder ? [] : [folderLabel(folder), ...folderLabels(dirname(folder))];
 
 const storedLabels = (entry: RunEntry): string =>
-  [...labelsOf(entry), ...folderLabels(entry.workspace ?? ".")].join(" ");
+  [...labelsOf(entry), ...(entry.childTeams ?? []).map(childLabel), ...folderLabels(entry.workspace ?? ".")].join(" ");
 
 /** Call it inside a write, once the run has its row. */
 export function addToSearch(db: Database, entry: RunEntry, { data }: Event<"run.started">): void {
@@ -52,6 +54,13 @@ export function dropFromSearch(db: Database, run: string): void {
 
 const labelQuery = (scope: RunScope): string[] => labelsOf(scope).map((label) => `labels:${label}`);
 
+function filterQuery({ teamAs, ...filter }: ScopedFilter): string[] {
+  const { team, ...others } = filter;
+  if (team === undefined || teamAs === undefined) return labelQuery(filter);
+  const places = [`labels:${childLabel(team)}`, ...(teamAs === "either" ? labelQuery({ team }) : [])];
+  return [`(${places.join(" OR ")})`, ...labelQuery(others)];
+}
+
 /** A scope that names nothing holds every run. */
 function scopeQuery({ within }: ScopedFilter): string[] {
   const scopes = within?.map((scope) => labelQuery(scope).join(" AND "));
@@ -68,7 +77,7 @@ function queryOf(db: Database | undefined, filter: ScopedFilter): string {
     const sql = `SELECT 1 FROM run_search WHERE run_search MATCH ? LIMIT 1 OFFSET ${COMMON_RUNS}`;
     return db?.get(sql, whole) ? whole : `${whole}*`;
   });
-  return [...labelQuery(filter), ...scopeQuery(filter), ...terms].join(" AND ");
+  return [...filterQuery(filter), ...scopeQuery(filter), ...terms].join(" AND ");
 }
 
 export const isFiltered = (filter: ScopedFilter): boolean =>

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Json, Unaddressed } from "../../schemas/types.ts";
+import { ownEvents } from "../hosting/child-events.ts";
 import { readLog } from "../hosting/read-log.ts";
 import { newRunId } from "../hosting/run-id.ts";
 import { activeSpan } from "../telemetry/api.ts";
@@ -53,7 +54,7 @@ function methodsOver(backend: Backend): Artel {
     deny: (run, question, reason) =>
       submit(run, { type: "reply", question, reply: { approve: false, ...(reason !== undefined && { reason }) } }),
     say: (run, text, given) => backend.say(String(run), { text, ...optionsOf("say", given) }),
-    send: (run, name, data: Json = true) => submit(run, { type: "send", name, data }),
+    send: (run, name, data: Json = true) => submit(run, { type: "send", ...optionsOf("send", { name, data }) }),
     tell: (run, text, given) => submit(run, { type: "tell", text, ...optionsOf("tell", given) }),
     rework: (run, step, feedback) => submit(run, { type: "rework", step, feedback }),
     async fork(run, given) {
@@ -63,7 +64,8 @@ function methodsOver(backend: Backend): Artel {
     },
     cancel: (run) => backend.cancel(String(run)),
     delete: (run) => runs.delete(String(run)),
-    diagnose: async (run) => (await import("../core/diagnosis/index.ts")).diagnose(await readLog(runs, String(run))),
+    diagnose: async (run) =>
+      (await import("../core/diagnosis/index.ts")).diagnose(await readLog(runs, String(run)), run),
     changes: async (run, given) => wholeChanges(await openChanges(run, optionsOf("changes", given))),
     undo: async (run, given) => (await backend.changes()).undo(String(run), optionsOf("undo", given)),
     close: () => runs.close(),
@@ -88,7 +90,7 @@ function methodsOver(backend: Backend): Artel {
       let cursor: string | undefined;
       do {
         const page = await runs
-          .list({ ...filter, limit: PAGE_RUNS, cursor })
+          .list({ ...filter, limit: PAGE_RUNS, cursor, withChildRuns: true })
           .catch((error) => Promise.reject(inLibraryWords(error)));
         yield* page.runs;
         cursor = page.next;
@@ -103,7 +105,7 @@ function methodsOver(backend: Backend): Artel {
     },
     async *events(run, given) {
       try {
-        yield* runs.events(String(run), optionsOf("events", given));
+        yield* ownEvents(runs, String(run), optionsOf("events", given));
       } catch (error) {
         throw inLibraryWords(error);
       }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Brief } from "../../schemas/commands.ts";
+import { Brief, SentData } from "../../schemas/commands.ts";
 import { Context } from "../../schemas/context.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { QueueName, RunId } from "../../schemas/names.ts";
@@ -57,6 +57,7 @@ export const OPTIONS = {
   resume: optional({ team: TeamName }),
   approve: optional({ always: z.boolean() }),
   say: optional({ to: z.string().min(1) }),
+  send: z.strictObject({ name: z.string(), data: SentData }),
   tell: optional({ to: z.string().min(1) }),
   changes: optional({ step: z.string().min(1) }),
   patch: optional({ step: z.string().min(1) }),

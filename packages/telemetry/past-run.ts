@@ -11,13 +11,11 @@ export interface ExportedTrace {
 }
 
 /** Exports a run from its log, with the ids and times that it has in a live trace. Call it once in a process. */
-export async function exportPastRun(events: AsyncIterable<Event>, env: NodeJS.ProcessEnv): Promise<ExportedTrace> {
+export async function exportPastRun(history: readonly Event[], env: NodeJS.ProcessEnv): Promise<ExportedTrace> {
   if (!wantedSignals(env).traces) {
     const remedy = "Set OTEL_EXPORTER_OTLP_ENDPOINT, such as http://127.0.0.1:4318.";
     throw new ArtelError("invalid_request", "No OTEL_ variable says where to send traces.", remedy);
   }
-  const history: Event[] = [];
-  for await (const event of events) history.push(event);
   const run = new RunSpans(history[0], capturesContent(env));
   const nonce = nonceOf(run, history);
   const { Sdk, SPANS_PER_EXPORT } = await import("./sdk.ts");

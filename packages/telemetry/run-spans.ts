@@ -1,5 +1,6 @@
 import { damagedLog } from "../../schemas/read-event.ts";
 import type { Event, PlannedStep } from "../../schemas/types.ts";
+import { nthChildRunId } from "../core/projections/child-runs.ts";
 import { Content } from "./content.ts";
 import { type Fault, OpenSpans } from "./open-spans.ts";
 import type { Span } from "./span.ts";
@@ -15,6 +16,7 @@ export class RunSpans {
   readonly #questions: Map<string, { readonly span: Span; readonly to: string; sideTurn?: TaskSpans }> = new Map();
   #last: Event;
   #team: string;
+  #childRuns = 0;
   /** The span of the stretch from the start, or from the latest resumption, to the next end. */
   #stretch: Span | undefined;
   /** The root of the trace that it was forked from, until it has a root of its own to link to that. */
@@ -69,6 +71,11 @@ export class RunSpans {
       case "run.team_changed":
         this.#team = event.data.team.name;
         return this.hasEnded || spans.mark(this.#stretch);
+      case "run.sent":
+        return spans.mark(this.#stretch, { "artel.wait.name": event.data.name });
+      case "compensation.started":
+        return this.#compensate(event);
+      case "run.failing":
       case "run.cancelling":
         return spans.mark(this.#stretch);
       case "run.recovered":
@@ -82,6 +89,8 @@ export class RunSpans {
       case "run.cancelled":
         return this.#endAll("cancelled");
       case "plan.started":
+        if (event.data.mode === "team") this.#noteChildRun(event);
+        return this.#place(event.data.steps, this.#tasks.get(event.task ?? ""));
       case "plan.revised":
         return this.#place(event.data.steps, this.#tasks.get(event.task ?? ""));
       case "task.sent_back":
@@ -131,12 +140,26 @@ export class RunSpans {
   }
 
   #place(steps: readonly PlannedStep[], owner: TaskSpans | undefined): void {
-    for (const step of steps) {
+    for (const written of steps) {
+      const step = owner?.kind.stepOfPart?.(owner.step, written) ?? written;
       const task =
         this.#tasks.get(step.taskId) ?? new TaskSpans(step, this.#spans, () => owner?.current ?? this.#stretch);
       task.step = step;
       this.#tasks.set(step.taskId, task);
     }
+  }
+
+  #noteChildRun({ run, task = "" }: Event): void {
+    this.#childRuns++;
+    this.#tasks.get(task)?.noteChildRun(nthChildRunId(run, this.#childRuns));
+  }
+
+  /** The step's own span may have ended long ago, so this one lies under the run's, and links to that. */
+  #compensate({ task: taskId = "", data: { of, tool } }: Event<"compensation.started">): void {
+    const task = new TaskSpans({ id: taskId, taskId, tool, needs: [] }, this.#spans, () => this.#stretch);
+    task.takesBack = this.#tasks.get(taskId.slice(0, -`~c${of}`.length));
+    this.#tasks.set(taskId, task);
+    task.begin();
   }
 
   #sendBack(event: Event, relation: string, by: string | undefined): void {

@@ -2,6 +2,7 @@ import type { Attributes } from "@opentelemetry/api";
 import { splitModelName } from "../../schemas/names.ts";
 import type { Event, PlannedStep, ToolCall, Usage } from "../../schemas/types.ts";
 import { kindOf } from "../core/kinds/index.ts";
+import type { Kind } from "../core/state/kind.ts";
 import type { Fault, OpenSpans } from "./open-spans.ts";
 import type { Span } from "./span.ts";
 
@@ -27,6 +28,10 @@ export class TaskSpans {
   attempt: Span | undefined;
   /** Why it is to run again, and whose work was the cause. */
   rerun: { readonly relation: string; readonly cause: Span | undefined } | undefined;
+  /** For a compensation: the task whose call it takes back. */
+  takesBack: TaskSpans | undefined;
+  /** The id of its child run, once that has begun. */
+  #childRun: string | undefined;
   readonly #spans: OpenSpans;
   readonly #parent: () => Span | undefined;
   readonly #calls: Map<string, Span> = new Map();
@@ -40,13 +45,30 @@ export class TaskSpans {
   }
 
   /** The team only tells who plays a role, and that makes no difference here. */
+  get kind(): Kind {
+    return kindOf(this.step, { roles: {} });
+  }
+
   get role(): string | undefined {
-    return kindOf(this.step, { roles: {} }).role?.(this.step);
+    return this.kind.role?.(this.step);
+  }
+
+  get #spanName(): string {
+    const { kind } = this;
+    const team = kind.hasParts ? undefined : kind.team?.(this.step);
+    if (this.takesBack) return `compensate ${this.takesBack.step.id}`;
+    if (team !== undefined) return `invoke_workflow ${team}`;
+    return this.role === undefined ? `step ${this.step.id}` : `invoke_agent ${this.role}`;
+  }
+
+  noteChildRun(id: string): void {
+    this.#childRun = id;
+    if (this.attempt) this.attempt.attributes["artel.child_run"] = id;
   }
 
   /** `part` is for an event that may open another span too. */
   begin(number?: number, part?: string): Span {
-    const { id, taskId } = this.step;
+    const { taskId } = this.step;
     const { role } = this;
     this.stop("superseded");
     const agent = role !== undefined && {
@@ -56,12 +78,19 @@ export class TaskSpans {
     const span = this.#spans.open({
       kind: "task",
       part,
-      name: role === undefined ? `step ${id}` : `invoke_agent ${role}`,
+      name: this.#spanName,
       parent: this.#parent(),
-      attributes: { ...agent, "artel.task": taskId, "artel.attempt": number, "artel.rerun": this.rerun?.relation },
+      attributes: {
+        ...agent,
+        "artel.task": taskId,
+        "artel.attempt": number,
+        "artel.rerun": this.rerun?.relation,
+        "artel.child_run": this.#childRun,
+      },
     });
     if (this.attempt) span.links.push({ to: this.attempt, relation: "previous_attempt" });
     if (this.rerun?.cause) span.links.push({ to: this.rerun.cause, relation: this.rerun.relation });
+    if (this.takesBack?.attempt) span.links.push({ to: this.takesBack.attempt, relation: "takes_back" });
     this.attempt = span;
     this.rerun = undefined;
     return span;
@@ -99,7 +128,13 @@ export class TaskSpans {
         spans.quote(this.attempt);
         return this.stop("completed");
       case "task.failed":
-        return this.stop("failed", event.data.error);
+        // A compensation goes on, and asks a person.
+        return this.takesBack ? spans.mark(this.attempt) : this.stop("failed", event.data.error);
+      case "wait.began": {
+        const { for: name, until } = event.data;
+        const attributes = { "artel.wait.name": name, "artel.wait.until": until };
+        return this.#beginWait(name === undefined ? "time" : "data", this.attempt, attributes);
+      }
       case "task.sent_back":
       case "task.invalidated":
       case "task.cancelled":
@@ -161,9 +196,9 @@ export class TaskSpans {
     return this.attempt?.nonce === this.#spans.nonce ? this.attempt : this.#parent();
   }
 
-  #beginWait(reason: string, parent: Span | undefined): void {
+  #beginWait(reason: string, parent: Span | undefined, more: Attributes = {}): void {
     this.#spans.end(this.#wait, "over");
-    const attributes = { "artel.task": this.step.taskId, "artel.wait.for": reason };
+    const attributes = { "artel.task": this.step.taskId, "artel.wait.for": reason, ...more };
     this.#wait = this.#spans.open({ kind: "wait", name: `wait ${reason}`, parent, attributes });
     this.#wait.isHidden = SHOWN_ELSEWHERE.includes(reason);
   }

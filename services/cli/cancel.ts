@@ -1,3 +1,4 @@
+import { takenBackText } from "../../packages/core/repeats/wording.ts";
 import type { GlobalOptions } from "./action.ts";
 import { EXIT } from "./exit.ts";
 import { withBackend } from "./open-runs.ts";
@@ -11,8 +12,8 @@ export async function cancel(options: GlobalOptions, run: string): Promise<numbe
   });
   if (options.json) printJson(summary);
   note("The cancellation is recorded.");
-  const takenBack = summary.effects.filter(({ compensated }) => compensated).map(({ task }) => task);
-  if (takenBack.length > 0) note(`Taken back: ${[...new Set(takenBack)].join(", ")}.`);
+  const takenBack = takenBackText(summary.effects);
+  if (takenBack) note(takenBack);
   if (summary.status !== "waiting") return EXIT.ok;
   for (const question of summary.questions) note(questionText(run, question, options));
   note(`After replying, go on with: ${commandLine(options, `resume ${run}`)}`);

@@ -1,5 +1,6 @@
-import { RunState, summarize } from "../../packages/core/index.ts";
+import { RunState, stepOfChildRun, summarize } from "../../packages/core/index.ts";
 import { choices, quote } from "../../packages/core/text.ts";
+import { ownEvents } from "../../packages/hosting/child-events.ts";
 import type { BackendRuns } from "../../packages/sdk/backends/backend.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { EVENT_DATA, type Event } from "../../schemas/events.ts";
@@ -33,7 +34,7 @@ export async function printLog(runs: BackendRuns, run: string, filter: LogFilter
   let pending = "";
   try {
     // A mistyped task shows only against the whole log.
-    for await (const event of runs.events(run, { after: tasks ? 0 : after, follow })) {
+    for await (const event of ownEvents(runs, run, { after: tasks ? 0 : after, follow })) {
       if (tasks)
         for (const task of event.task === undefined ? tasksNamedIn(event) : [event.task, ...tasksNamedIn(event)])
           known.add(task);
@@ -63,5 +64,8 @@ export async function replayRun(runs: BackendRuns, run: string, until: number | 
     if (state.seq === until) break;
   }
   // A run that no worker has taken up yet has no events.
-  return state ? summarize(state) : runs.summary(run);
+  if (!state) return runs.summary(run);
+  const within = stepOfChildRun(state, run);
+  if (within || state.id === run) return summarize(state, within);
+  throw new ArtelError("invalid_request", `Run ${run} had not begun by event ${until}.`, "Name a later event.");
 }

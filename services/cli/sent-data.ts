@@ -1,8 +1,9 @@
 import { roundedInteger, tooLong } from "../../packages/core/toolset/long-integers.ts";
 import { ArtelError } from "../../schemas/errors.ts";
-import { type Json, parseJson } from "../../schemas/json.ts";
+import { isTooDeep, type Json, parseJson, TOO_DEEP } from "../../schemas/json.ts";
 
 export function readData(text: string): Json {
+  if (isTooDeep(text)) throw new ArtelError("invalid_request", `The data ${TOO_DEEP}.`, "Send less of it.");
   const data = parseJson(text);
   if (data === undefined)
     throw new ArtelError(

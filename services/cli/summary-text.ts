@@ -35,8 +35,8 @@ const MENDED_IN_TEAM: readonly FailureCode[] = [
 ];
 
 /** A run keeps its team, so a change to the file counts only with -t. */
-export function changedTeamText({ id, error }: Summary, where: GlobalOptions): string | false {
-  if (!error || !MENDED_IN_TEAM.includes(error.code)) return false;
+export function changedTeamText({ id, parent, error }: Summary, where: GlobalOptions): string | false {
+  if (!error || parent || !MENDED_IN_TEAM.includes(error.code)) return false;
   return `To go on with a changed team: ${commandLine(where, `resume ${id} -t ${where.server ? "TEAM" : "FILE"}`)}`;
 }
 
@@ -62,8 +62,11 @@ export function questionText(
 const MAX_WAITS_SHOWN = 20;
 
 /** What its steps wait for, and how to send that. */
-export function waitsText({ id, waits }: Summary, where: GlobalOptions): string | false {
-  const lines = waits.slice(0, MAX_WAITS_SHOWN).map((wait) => `Step ${wait.task} waits ${waitText(wait)}.`);
+export function waitsText({ id, waits, tasks }: Summary, where: GlobalOptions): string | false {
+  const lines = waits.slice(0, MAX_WAITS_SHOWN).map((wait) => {
+    const child = tasks.find((task) => task.id === wait.task)?.run;
+    return `Step ${wait.task} waits ${waitText(wait)}${child ? `, in its child run ${child}` : ""}.`;
+  });
   if (waits.length > lines.length) lines.push(`And ${waits.length - lines.length} more.`);
   const names = new Set(waits.flatMap((wait) => wait.for ?? []));
   const sends = [...names].map((name) => `  ${commandLine(where, `send ${id} ${name} [JSON]`)}`);
@@ -84,7 +87,10 @@ function usageCells(usages: readonly (UsageTotal | undefined)[]): string[] {
   return [...(["modelCalls", "inputTokens", "outputTokens"] as const).map((key) => grouped(sum(key))), cost];
 }
 
-function groupBy(tasks: readonly TaskSummary[], key: "parent" | "role"): Map<string | undefined, TaskSummary[]> {
+function groupBy(
+  tasks: readonly TaskSummary[],
+  key: "parent" | "role" | "team",
+): Map<string | undefined, TaskSummary[]> {
   const groups = new Map<string | undefined, TaskSummary[]>();
   for (const task of tasks) {
     const group = groups.get(task[key]) ?? [];
@@ -94,26 +100,37 @@ function groupBy(tasks: readonly TaskSummary[], key: "parent" | "role"): Map<str
   return groups;
 }
 
+function doerOf({ role, tool, team, run, wait, items }: TaskSummary): string {
+  if (role !== undefined) return role;
+  if (team !== undefined) return `(team ${team}${run ? `: ${run}` : ""})`;
+  return `(${tool ?? wait ?? (items === undefined ? "person" : count(items, "item"))})`;
+}
+
 function taskTable(tasks: readonly TaskSummary[]): string {
   const children = groupBy(tasks, "parent");
   const rowsUnder = (parent: string | undefined, indent: string): (string | number)[][] =>
-    (children.get(parent) ?? []).flatMap(({ id, role, tool, items, status, attempts, usage }) => [
+    (children.get(parent) ?? []).flatMap((task) => [
       [
-        indent + id,
-        role ?? `(${tool ?? (items === undefined ? "person" : count(items, "item"))})`,
-        status,
-        attempts,
-        ...usageCells([usage]),
+        indent + task.id,
+        doerOf(task),
+        task.compensated ? "taken back" : task.status,
+        task.attempts,
+        ...usageCells([task.usage]),
       ],
-      ...rowsUnder(id, `${indent}  `),
+      ...rowsUnder(task.id, `${indent}  `),
     ]);
   return table([["TASK", "ROLE", "STATUS", "ATTEMPTS", ...USAGE_HEADING], ...rowsUnder(undefined, "")]);
 }
 
+/** A child team has one row for all its roles. */
 function roleTable(tasks: readonly TaskSummary[]): string | false {
-  const rows = [...groupBy(tasks, "role")].flatMap(([role, own]) =>
-    role === undefined ? [] : [[role, own.length, ...usageCells(own.map(({ usage }) => usage))]],
-  );
+  const rowsBy = (key: "role" | "team"): (string | number)[][] =>
+    [...groupBy(tasks, key)].flatMap(([name, own]) =>
+      name === undefined
+        ? []
+        : [[key === "role" ? name : `(team ${name})`, own.length, ...usageCells(own.map(({ usage }) => usage))]],
+    );
+  const rows = [...rowsBy("role"), ...rowsBy("team")];
   return rows.length > 0 && table([["ROLE", "TASKS", ...USAGE_HEADING], ...rows]);
 }
 
@@ -124,10 +141,10 @@ const effectsTable = (effects: readonly LedgerLine[]): string | false =>
   effects.length > 0 &&
   table([
     ["GUARDED CALL", "TASK", "OUTCOME", "KEY", "ARGUMENTS"],
-    ...effects.map(({ tool, task, outcome, key, args }) => [
+    ...effects.map(({ tool, task, outcome, compensated, key, args }) => [
       tool,
       task,
-      outcome,
+      compensated ? `${outcome}, taken back` : outcome,
       key,
       excerpt(JSON.stringify(args), ERROR_CHARS),
     ]),
@@ -141,6 +158,7 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
   );
   return [
     `Run ${id} of team ${team}: ${status}${summary.undone ? ", undone" : ""}\n${usageLine(usage)}`,
+    summary.parent && `It is a step of run ${summary.parent}: ${commandLine(where, `show ${summary.parent}`)}`,
     `Request:\n${quoted(request.length > REQUEST_CHARS ? excerpt(request, REQUEST_CHARS) : request)}`,
     constraints.length > 0 && `Constraints:\n${quoted(constraints.map((text) => `- ${text}`).join("\n"))}`,
     attachments && `Attachments:\n${quoted(attachments.map((name) => `- ${name}`).join("\n"))}`,

@@ -1,7 +1,7 @@
 import { createRoute, type OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import { ApiError } from "../../schemas/api.ts";
-import { RunId } from "../../schemas/names.ts";
+import { AnyRunId } from "../../schemas/names.ts";
 
 /** The app that each file in `routes/` adds to. Its handlers throw `ArtelError`, and never build an error answer. */
 export type Api = OpenAPIHono;
@@ -40,4 +40,4 @@ export const route = <Path extends string, Config extends Described>(
 ): Config & { method: RouteConfig["method"]; path: Path } =>
   createRoute({ method, path, operationId, ...config, responses: { ...config.responses, ...FAILURES } });
 
-export const RunParams = z.object({ id: RunId });
+export const RunParams = z.object({ id: AnyRunId });

@@ -65,6 +65,7 @@ export async function startRun(
   const brief = { ...words, context, attachments: given && (await readAttachments(given)) };
   const traceparent = Traceparent.safeParse(headers.traceparent).data;
   const known = await find(runs, id).finally(() => permit?.demandId(id));
+  runs.refuseChildId(id);
   if (known) {
     // Only the log has what the attachments hold.
     const recorded = known.attachments

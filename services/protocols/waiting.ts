@@ -1,6 +1,7 @@
-import { byEvents, follow, followUntil, type Pace } from "../../packages/sdk/backends/following.ts";
+import { byEvents, follow, followUntil, isAtRest, type Pace } from "../../packages/sdk/backends/following.ts";
 import { hasEnded, type Summary } from "../../schemas/summary.ts";
 import type { ServedTeams } from "./served-teams.ts";
+import { waitsForPerson } from "./wording.ts";
 
 const CANCELLING_SECONDS = 30;
 
@@ -10,6 +11,11 @@ const paceOf = (served: ServedTeams, run: string, stop: AbortSignal): Pace =>
 /** The run's summary now, and again after new events, until the run has ended or `stop` aborts. */
 export const summariesOf = (served: ServedTeams, run: string, stop: AbortSignal): AsyncIterable<Summary> =>
   follow(() => served.summary(run), paceOf(served, run, stop));
+
+export const isCallersTurn = (summary: Summary): boolean => hasEnded(summary.status) || waitsForPerson(summary);
+
+/** No call is held for a wait that may take days. */
+export const isWorthAnAnswer = (summary: Summary): boolean => isCallersTurn(summary) || isAtRest(summary);
 
 export interface Waiting {
   /** Each aborts the wait, and never the run. */
@@ -38,8 +44,8 @@ export async function waitFor(
   }
 }
 
-/** Cancels a run, and gives its processes time to end. */
+/** Cancels a run, and gives its processes and compensations time to end. */
 export async function cancelRun(served: ServedTeams, run: string, stops: readonly AbortSignal[]): Promise<Summary> {
   await served.steer(run, { type: "cancel" });
-  return waitFor(served, run, { stops, seconds: CANCELLING_SECONDS, isEnough: ({ status }) => hasEnded(status) });
+  return waitFor(served, run, { stops, seconds: CANCELLING_SECONDS, isEnough: isCallersTurn });
 }

@@ -7,6 +7,7 @@ import { TaskNotCancelableError, TaskNotFoundError } from "@a2a-js/sdk/errors";
 import { expect, test } from "vitest";
 import { hang, type Scene, say, scene, until } from "../support/scene.ts";
 import { startGateway, TOKEN } from "./gateway.fixture.ts";
+import { PARCEL } from "./returns.fixture.ts";
 import { askingScene, heldScene } from "./served-teams.fixture.ts";
 
 const fetchImpl: typeof fetch = (url, init) => {
@@ -130,4 +131,27 @@ test("it cancels, keeps to its own team, wants the token, and names mistakes", a
   expect(answers.map(({ status }) => status)).toEqual([401, 401, 404, 400]);
   const codeOf = async (body: unknown) => JSON.parse(await (await gateway.post("/a2a/team", body)).text()).error.code;
   expect([await codeOf("{"), await codeOf({ jsonrpc: "2.0", id: 1, method: "tasks/get" })]).toEqual([-32700, -32009]);
+});
+
+test("a run that waits for data is working: it holds no call, keeps its stream, and takes a message as an amendment", async () => {
+  const plan = [...PARCEL.plan, { id: "thank", role: "agent", task: "Thank them.", needs: ["parcel"] }];
+  const { gateway, client, send } = await serveAgent(await scene({ plan }, { agent: say("Here.") }), "--allow-replies");
+  const [task, other] = [await send("Do the job."), await send("Do another.")];
+  expect([stateOf(task), task.status?.message?.parts[0]?.content?.value]).toEqual([
+    "WORKING",
+    expect.stringMatching(/Step parcel waits for parcel, until 2/),
+  ]);
+  const list = (status: string, pageToken = "") =>
+    client.listTasks(ListTasksRequest.fromJSON({ status: `TASK_STATE_${status}`, pageSize: 1, pageToken }));
+  const first = await list("WORKING");
+  const second = await list("WORKING", first.nextPageToken);
+  expect([...first.tasks, ...second.tasks].map(({ id }) => id)).toEqual([other.id, task.id]);
+  expect([first.totalSize, second.nextPageToken, (await list("INPUT_REQUIRED")).totalSize]).toEqual([2, "", 0]);
+
+  expect(stateOf(await send("Be quick.", { taskId: task.id }))).toBe("WORKING");
+  const { seen, closed } = collect(client.resubscribeTask(about(task)));
+  await until(() => seen.length > 0);
+  await gateway.post(`/v1/runs/${task.id}/send`, { name: "parcel" });
+  expect((await closed).slice(-2)).toEqual(["output Here.", "statusUpdate COMPLETED"]);
+  expect((await gateway.read(`/v1/runs/${task.id}`)).amendments).toEqual(["Be quick."]);
 });

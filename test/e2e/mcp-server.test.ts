@@ -5,6 +5,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ARTEL, byTurn, call, hang, httpError, inOrder, type Scene, say, scene, until } from "../support/scene.ts";
 import { startGateway, TOKEN } from "./gateway.fixture.ts";
+import { labelScene } from "./returns.fixture.ts";
 import { askingScene, heldScene } from "./served-teams.fixture.ts";
 
 const REVISIONS = ["2026-07-28", "2025-11-25"];
@@ -166,4 +167,17 @@ test("mistakes are named, a team keeps its name, and /mcp wants the token", asyn
   expect((await mcp.use("artel_wait", JOB)).text).toContain("call artel_wait_ with");
   expect((await mcp.use("artel_wait", NAMED)).text).toContain('exists with another team, "team"');
   expect((await world.artel(["mcp"], 2)).stderr).toContain("--teams");
+});
+
+test("a call says what its run waits for and returns, and a short wait is seen through", async () => {
+  const world = await labelScene({ wait: { for: "parcel" } });
+  writeFileSync(join(world.teams, "nap.json"), JSON.stringify({ name: "nap", plan: [{ id: "nap", wait: "1s" }] }));
+  const client = await overStdio(world, ["--teams", world.teams, "--mcp-wait", "86400"]);
+  expect(await client.use("team", NAMED)).toMatchObject({
+    status: "waiting",
+    waits: [{ task: "last", for: "parcel" }],
+    text: expect.stringMatching(/needs no reply\.\nStep last waits for parcel\.\nIt goes on by itself/),
+  });
+  expect((await client.use("artel_cancel", { id: "r1" })).text).toContain("Taken back: make_label of label.");
+  expect((await client.use("nap", JOB)).status).toBe("completed");
 });

@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { canRun, needs } from "../support/needs.ts";
 import { all, byTurn, call, hang, inOrder, type Scene, say, scene, shellTool, until } from "../support/scene.ts";
 import { inTmux } from "../support/tmux.ts";
+import { labelScene, returnScene } from "./returns.fixture.ts";
 
 const running = (world: Scene, options = {}) =>
   inTmux(world, ["run", "Do the job.", "-t", world.teamFile, "--id", "r1"], options);
@@ -32,6 +33,37 @@ const begins = (content: string) => ({
 const CODER = { roles: { coder: { tools: ["read_file", "edit_file", "write_file", "bash"] } } };
 
 describe.runIf(needs("tmux", canRun("tmux", "-V")))("on a terminal", () => {
+  test.each([
+    ["fails", { tool: "fail" }, /Run r1 failed/],
+    ["is stopped", { wait: "50s" }, /Stopped\. Your next line/],
+  ])("a run that %s asks about a compensation, and says what it took back", async (how, last, end) => {
+    const world = await labelScene(last, "test -e mended");
+    const terminal = running(world, { rows: 50, columns: 120 });
+    if (how === "is stopped") {
+      await terminal.sees(/… last \(wait\) +waiting until 2/);
+      terminal.press("Escape");
+    }
+    await terminal.sees(
+      /May cancel_label take back this call\?[\s\S]*… label~c\d+ \(cancel_label\) +waits for a person/,
+    );
+    world.write("mended", "");
+    await reply(terminal, "y");
+    await terminal.sees(/Taken back: make_label of label\./);
+    await terminal.sees(end);
+  });
+
+  test("a conversation whose run comes to a long wait says so, and leaves", async () => {
+    const world = await returnScene();
+    const terminal = inTmux(world, ["run", "-t", world.teamFile, "--id", "r1"], { columns: 120 });
+    await terminal.sees(/Say what you want done/);
+    terminal.enter("Take it back.");
+    expect(await terminal.exit()).toBe(3);
+    await terminal.sees(
+      /Run r1 waits\.\nStep fraud waits for parcel, until .*r1\.child-1\.\n.*artel send r1 parcel.*\nThen/,
+    );
+    expect(terminal.text()).not.toContain("───");
+  });
+
   test("a file that is written anew shows only what differs, and a rework takes one line", async () => {
     const plan = [
       { id: "code", role: "coder", task: "Work." },

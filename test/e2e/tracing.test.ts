@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { byTurn, call, freePort, hang, httpError, inOrder, say, scene, shellTool, until } from "../support/scene.ts";
 import { type Exported, expectOneTree, startCollector } from "./collector.fixture.ts";
 import { startGateway } from "./gateway.fixture.ts";
+import { labelScene, returnScene } from "./returns.fixture.ts";
 
 const TWO_STEPS = [
   { id: "first", role: "first", task: "Begin." },
@@ -218,4 +219,33 @@ test("nothing is loaded unless a variable asks, and nothing is sent of a trace t
   expect(await loads("disabled", { ...collector.env, OTEL_SDK_DISABLED: "true" })).toBe(false);
   expect(await loads("unsampled", { ...collector.env, OTEL_TRACES_SAMPLER: "parentbased_always_off" })).toBe(true);
   expect([collector.spans, collector.metrics.has("gen_ai.client.inference.usage.input_tokens")]).toEqual([[], true]);
+});
+
+test("a child team and its wait have spans in the parent's trace, across processes and from the log", async () => {
+  const [world, live, later] = await Promise.all([returnScene(), startCollector(), startCollector()]);
+  await world.artel(world.runArgs(), 3, live.env);
+  await world.artel(["send", "r1", "parcel", '"PRIVATE"'], 0, live.env);
+  await world.artel(["resume", "r1"], 0, live.env);
+  expectOneTree(live.spans);
+  expect(live.bodies.join()).not.toContain("PRIVATE");
+  const [child] = live.named("invoke_workflow fraud");
+  const [wait] = live.named("wait data");
+  const [mark] = live.named("execute_tool mark");
+  expect(child?.attributes["artel.child_run"]).toBe("r1.child-1");
+  expect(live.named("invoke_agent sleuth")[0]?.parentSpanId).toBe(child?.spanId);
+  expect(live.nameOf(wait?.parentSpanId)).toBe("step parcel");
+  expect(wait?.attributes).toMatchObject({ "artel.wait.name": "parcel", "artel.wait.until": expect.any(String) });
+  expect(JSON.stringify(await world.events())).toContain(`"00-${child?.traceId}-${mark?.spanId}-01"`);
+  await world.artel(["trace", "r1"], 0, later.env);
+  expect(byId(later.spans)).toEqual(byId(live.spans));
+});
+
+test("a compensation has a span around its call, which links to the step that it takes back", async () => {
+  const [world, live] = await Promise.all([labelScene({ tool: "fail" }), startCollector()]);
+  await world.artel(world.runArgs(), 1, live.env);
+  expectOneTree(live.spans);
+  const [span] = live.named("compensate label");
+  expect(span?.attributes["artel.outcome"]).toBe("completed");
+  expect(span?.links.map(({ spanId }) => live.nameOf(spanId))).toEqual(["step label"]);
+  expect(live.named("execute_tool cancel_label")[0]?.parentSpanId).toBe(span?.spanId);
 });

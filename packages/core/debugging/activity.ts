@@ -1,5 +1,6 @@
+import { childRunId } from "../projections/child-runs.ts";
 import { itemCounts } from "../projections/items.ts";
-import { taskStatus } from "../projections/status.ts";
+import { isTakenBack, taskStatus } from "../projections/status.ts";
 import type { RunState } from "../run/run-state.ts";
 import { claimOf } from "../state/place.ts";
 import type { Task } from "../state/task.ts";
@@ -39,7 +40,10 @@ const WAITS: Record<NonNullable<Task["context"]["waitingFor"]>, Wait> = {
   children: {
     what: (task) => (task.kind.hasParts ? "its items" : task.kind.keepsPlan ? "its team" : "its tasks"),
     blockers: (_, task) => unfinishedChildren(task),
-    inFull: (_state, _task, blockers) => `is waiting for ${blockers || "the work it handed out"}.`,
+    inFull(state, task, blockers) {
+      const child = childRunId(state, task);
+      return `is waiting for ${blockers || "the work it handed out"}${child ? `, in its child run ${child}` : ""}.`;
+    },
   },
   answer: {
     what(task) {
@@ -96,8 +100,8 @@ export function blockersOf(state: RunState, task: Task): Task[] {
 }
 
 /** What a step waits for whose work that is. */
-function awaitedBy(state: RunState, task: Task): string | undefined {
-  const wait = state.waits.get(task)?.find(({ ofStep }) => ofStep);
+export function awaitedBy(state: RunState, task: Task): string | undefined {
+  const wait = state.isEnding || state.hasEnded ? undefined : state.waits.get(task)?.find(({ ofStep }) => ofStep);
   return wait && waitText({ for: wait.ofStep?.name, until: timeOf(wait) });
 }
 
@@ -114,11 +118,16 @@ function waiting(state: RunState, task: Task): Activity {
   };
 }
 
+/** Only a compensation moves in a run that is ending. */
+const isHalted = (state: RunState, task: Task): boolean => state.isEnding && !task.hasEnded && !state.mayMove(task);
+
 /** What a task is doing, in a few words. */
 export function activityOf(state: RunState, task: Task): Activity {
   const { error, skippedBecause } = task.context;
   if (state.hasEnded && !task.hasEnded) return { label: taskStatus(state, task) === "failed" ? "stopped" : "not run" };
   if (task.isPassedOver) return { label: `passed over, since ${task.result?.passedOver}` };
+  if (isHalted(state, task)) return { label: task.isUnstarted ? "not run" : "stopped" };
+  if (task.hasEnded && isTakenBack(state, task)) return { label: "taken back" };
   if (task.is("waiting")) return waiting(state, task);
   switch (task.state) {
     case "pending": {
@@ -155,8 +164,20 @@ function waitForWorker(state: RunState, task: Task): string | undefined {
   return undelivered && `is waiting for a worker that can make its call: ${brief(undelivered.reason)}`;
 }
 
-/** Where a task stands, in a sentence that has it as its subject. */
-export function standingOf(state: RunState, task: Task): string {
+/** What has become of its latest call, if a compensation was begun for that. */
+function compensationText(state: RunState, task: Task): string | undefined {
+  const { compensation, isCompensated } = state.ledger.madeUnder(task).at(-1) ?? {};
+  if (!compensation) return undefined;
+  if (isCompensated) return `Its call was taken back with ${compensation.tool}.`;
+  if (compensation.hasEnded) return "Its call was to be taken back, but a person had it left as it is.";
+  return `Its call is to be taken back by ${compensation.id}, which ${ownStanding(state, compensation)}`;
+}
+
+/** Where a task stands, in a sentence that has it as its subject, and what has become of its call. */
+export const standingOf = (state: RunState, task: Task): string =>
+  [ownStanding(state, task), compensationText(state, task)].filter(Boolean).join(" ");
+
+function ownStanding(state: RunState, task: Task): string {
   const blockers = names(blockersOf(state, task));
   const { waitingFor, attempts, error, skippedBecause, queue } = task.context;
   if (task.isPassedOver) return `was passed over, since ${task.result?.passedOver}.`;
@@ -165,6 +186,7 @@ export function standingOf(state: RunState, task: Task): string {
   if (skippedBecause && task.state === "skipped") return `was skipped, as ${skippedBecause} has no result.`;
   if (task.hasEnded) return `was ${task.state}.`;
   if (state.hasEnded) return `did not finish before the run ended as ${state.phase}.`;
+  if (isHalted(state, task)) return "does not go on: the run takes its calls back, and then ends.";
   if (task.state === "queued") return `is queued behind ${blockers}.`;
   if (task.state === "pending") return `has not started: it waits for ${blockers || "its plan to go on"}.`;
   const awaited = awaitedBy(state, task);

@@ -84,14 +84,20 @@ export class Causes {
   }
 
   #latest(task: string | undefined, types: readonly EventType[], after = 0): number[] {
-    const link = this.storyOf(task).findLast(({ type }) => types.includes(type));
+    // A task's story also has what its compensations did.
+    const link = this.storyOf(task).findLast((each) => types.includes(each.type) && (each.task ?? task) === task);
     return link && link.seq > after ? [link.seq] : [];
   }
 
   #noteOfRun(event: Event): void {
     const text = sentenceOf(event, this.state);
     if (text === undefined) return;
-    const isStillOpen = (task: Task): boolean => (event.type === "run.failed" ? !task.hasEnded : task.isActive);
+    const isStillOpen = (task: Task): boolean => {
+      if (event.type === "run.sent") return !task.hasEnded && task.kind.dataName?.(task.step) === event.data.name;
+      // It had nothing in flight.
+      if (event.type === "run.recovered" && task.kind.onlyWaits) return false;
+      return event.type === "run.failed" || event.type === "run.failing" ? !task.hasEnded : task.isActive;
+    };
     this.#add(event, text, [], [...this.state.tasks.values()].filter(isStillOpen));
   }
 
@@ -100,7 +106,8 @@ export class Causes {
     if (event.type === "task.completed")
       for (const id of event.data.rework?.tasks ?? []) this.#verdicts.set(id, event.seq);
     const text = event.type === "workspace.acquired" ? this.#acquire(task, event) : sentenceOf(event, this.state);
-    if (text !== undefined) this.#add(event, `${task.id} ${text}`, this.#causesOf(task, event));
+    const concerned = task.takesBack ? [task.takesBack.task] : [];
+    if (text !== undefined) this.#add(event, `${task.id} ${text}`, this.#causesOf(task, event), concerned);
     this.#lastEvents.set(task.id, event);
   }
 
@@ -142,6 +149,9 @@ export class Causes {
         if (type === "task.skipped" && data.because) return this.#latest(data.because, SETBACKS);
         if (this.state.phase === "cancelling") return this.#latest(undefined, ["run.cancelling"]);
         return task.parent ? this.#latest(task.parent.id, [...SETBACKS, "plan.stopped", "plan.revised"]) : [];
+      case "compensation.started":
+        if (this.state.isEnding) return this.#latest(undefined, ["run.failing", "run.cancelling"]);
+        return this.#latest(task.takesBack?.task.id, SETBACKS);
       case "task.reopened":
         return this.#latest(undefined, ["run.resumed"], this.#lastEvents.get(task.id)?.seq);
       default:

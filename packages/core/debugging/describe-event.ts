@@ -1,5 +1,6 @@
 import { isJsonObject, parseJson } from "../../../schemas/json.ts";
 import type { Event, EventType, Media, Reply, ToolCall } from "../../../schemas/types.ts";
+import { childRunId } from "../projections/child-runs.ts";
 import type { RunState } from "../run/run-state.ts";
 import { FOLLOW_UP } from "../state/words.ts";
 import { asText, excerpt } from "../text.ts";
@@ -149,7 +150,11 @@ const OF_RUN: Describers = {
 };
 
 const OF_LIFECYCLE: Describers = {
-  "plan.started": ({ data }) => ({ what: `made a plan of ${stepsOf(data)}` }),
+  "plan.started": ({ task = "", data }, state) => {
+    if (data.mode !== "team") return { what: `made a plan of ${stepsOf(data)}` };
+    const step = state?.tasks.get(task);
+    return { ...CAUSE, what: `began its child run ${(state && step && childRunId(state, step)) ?? ""}`.trimEnd() };
+  },
   "plan.revised": ({ task, data }) => ({
     explains: task !== undefined,
     what: `made its plan anew, with ${stepsOf(data)}`,
@@ -171,6 +176,7 @@ const OF_LIFECYCLE: Describers = {
   "compensation.started": ({ data: { of, tool } }, state) => ({
     ...NOTABLE,
     what: `began to take back ${state?.ledger.entries.get(of)?.tool.name ?? `the call of event ${of}`}, with ${tool}`,
+    live: `takes the call back with ${tool}`,
   }),
   "task.noted": ({ data: { about, text } }) => ({
     explains: NOTES[about] !== undefined,

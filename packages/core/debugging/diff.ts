@@ -1,5 +1,7 @@
 import { type Json, own } from "../../../schemas/json.ts";
 import type { Event } from "../../../schemas/types.ts";
+import { idUnder, seenFrom, stepOfChildRun } from "../projections/child-runs.ts";
+import { isTakenBack, taskStatus } from "../projections/status.ts";
 import { summarize } from "../projections/summary.ts";
 import { RunState } from "../run/run-state.ts";
 
@@ -30,16 +32,29 @@ function callsByTask(events: readonly Event[]): Map<string | undefined, string[]
 }
 
 /** What is worth comparing, causes before effects. Ids and times, which always differ, are left out. */
-function outline(events: readonly Event[]): Json {
+function outline(events: readonly Event[], run: string): Json {
   const state = RunState.from(events);
-  const { request, constraints, amendments, status, error, output, assumptions, usage, tasks } = summarize(state);
+  const within = stepOfChildRun(state, run);
+  const { request, constraints, amendments, status, error, output, assumptions, usage } = summarize(state, within);
   const calls = callsByTask(events);
-  const taskOutlines = tasks.map(({ id, role, tool, status, attempts, error }) => {
-    const { step, lastResult } = state.tasks.get(id) ?? {};
-    const work = { calls: calls.get(id) ?? [], output: lastResult?.output };
-    return [id, { role, tool, task: step?.task, status, attempts, error, ...work }];
-  });
-  const { team, workspace } = state.context;
+  const taskOutlines = state.steps
+    .filter((task) => seenFrom(within, task))
+    .map((task) => {
+      const {
+        id,
+        role,
+        tool,
+        step,
+        lastResult,
+        context: { attempts, error },
+      } = task;
+      const standing = { status: taskStatus(state, task), compensated: isTakenBack(state, task) || undefined };
+      const work = { calls: calls.get(id) ?? [], output: lastResult?.output };
+      return [idUnder(within, id), { role, tool, task: step.task, ...standing, attempts, error, ...work }];
+    });
+  const { workspace } = state.context;
+  const team = within ? { ...state.teamUnder(within), teams: undefined, parent: undefined } : state.team;
+  const sent = Object.fromEntries([...state.sent].map(([name, { data }]) => [name, data]));
   const outcome = {
     status,
     error,
@@ -54,6 +69,7 @@ function outline(events: readonly Event[]): Json {
       amendments,
       workspace,
       team,
+      sent,
       tasks: Object.fromEntries(taskOutlines),
       ...outcome,
     }),
@@ -75,13 +91,17 @@ function compare(path: readonly string[], first: Json | undefined, second: Json 
 const isSame = (one: Event, other: Event | undefined): boolean =>
   one.at === other?.at && one.type === other.type && compare([], one.data as Json, other.data as Json).length === 0;
 
-/** How two runs differ in what they were given, what each task did, and how they ended. */
-export function diffRuns(first: readonly Event[], second: readonly Event[]): RunDiff {
+/** How two runs differ in what they were given, what each task did, and how they ended. `ids` may be child runs'. */
+export function diffRuns(
+  first: readonly Event[],
+  second: readonly Event[],
+  ids: readonly [string, string] = [first[0]?.run ?? "", second[0]?.run ?? ""],
+): RunDiff {
   const parting = first.findIndex((event, index) => !isSame(event, second[index]));
   return {
-    first: first[0]?.run ?? "",
-    second: second[0]?.run ?? "",
+    first: ids[0],
+    second: ids[1],
     sharedEvents: parting === -1 ? first.length : parting,
-    differences: compare([], outline(first), outline(second)),
+    differences: compare([], outline(first, ids[0]), outline(second, ids[1])),
   };
 }

@@ -1,6 +1,8 @@
 import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Diagnosis, Event, Finding } from "../../../schemas/types.ts";
+import { idUnder, seenFrom, stepOfChildRun, textUnder } from "../projections/child-runs.ts";
 import { RunState } from "../run/run-state.ts";
+import type { Task } from "../state/task.ts";
 import type { Detector } from "./detector.ts";
 import { endedCall } from "./ended-call.ts";
 import { failures } from "./failures.ts";
@@ -35,8 +37,21 @@ function withFewSeqs(finding: Finding): Finding {
   return { ...finding, seqs };
 }
 
-/** What a log proves to have gone wrong, in the order in which it began. In doubt, a detector says nothing. */
-export function diagnose(events: readonly Event[]): Diagnosis {
+/** Those of a child run, under its own names. */
+function findingsUnder(state: RunState, within: Task, findings: readonly Finding[]): Finding[] {
+  return findings.flatMap((finding) => {
+    const task = state.tasks.get(finding.task);
+    if (!task || !seenFrom(within, task)) return [];
+    // A remedy is carried out on the holder, so it keeps the holder's names.
+    return { ...finding, task: idUnder(within, task.id), text: textUnder(state, within, finding.text) };
+  });
+}
+
+/**
+ * What a log proves to have gone wrong, in the order in which it began. In doubt, a detector says nothing.
+ * `run` may be one of its child runs.
+ */
+export function diagnose(events: readonly Event[], run?: string): Diagnosis {
   const [first] = events;
   if (!first) throw damagedLog("it has no events");
   const state = new RunState(first);
@@ -49,6 +64,8 @@ export function diagnose(events: readonly Event[]): Diagnosis {
     }
     state.apply(event);
   }
-  const findings = detectors.flatMap((detector) => detector.findings()).map(withFewSeqs);
+  const all = detectors.flatMap((detector) => detector.findings()).map(withFewSeqs);
+  const within = stepOfChildRun(state, run ?? state.id);
+  const findings = within ? findingsUnder(state, within, all) : all;
   return { findings: findings.sort((a, b) => (a.seqs[0] ?? 0) - (b.seqs[0] ?? 0)) };
 }

@@ -6,11 +6,17 @@ import { teamStepsOf } from "../state/under-review.ts";
 
 const CHILD_ID = /^(.+)\.child-([1-9]\d{0,8})$/;
 
+/** Child runs are numbered from 1, in the order in which they began. */
+export const nthChildRunId = (holder: string, place: number): string => `${holder}.child-${place}`;
+
 /** Undefined unless the step has a team that has begun. */
 export function childRunId({ id, teamSteps }: Run, step: Task): string | undefined {
   const place = step.everyPlan[0]?.isOfTeam ? teamSteps.indexOf(step) : -1;
-  return place < 0 ? undefined : `${id}.child-${place + 1}`;
+  return place < 0 ? undefined : nthChildRunId(id, place + 1);
 }
+
+/** The run, or the child run, that has this task among its own. */
+export const runOf = (state: Run, { teamStep }: Task): string => (teamStep && childRunId(state, teamStep)) ?? state.id;
 
 /** The run whose log would hold a child run of this id. */
 export const holderOf = (child: string): string | undefined => CHILD_ID.exec(child)?.[1];
@@ -31,6 +37,12 @@ export function seenFrom(within: Task | undefined, task: Task): Task | undefined
 }
 
 /** A child run names its tasks as its team does. */
-export function idWithin({ id, teamStep }: Task): string {
-  return teamStep && id.startsWith(`${teamStep.id}.`) ? id.slice(teamStep.id.length + 1) : id;
-}
+export const idWithin = ({ id, teamStep }: Task): string => idUnder(teamStep, id);
+
+/** The name of a task, at any depth, in the child run of `within`. */
+export const idUnder = (within: Task | undefined, id: string): string =>
+  within && id.startsWith(`${within.id}.`) ? id.slice(within.id.length + 1) : id;
+
+/** A sentence about tasks, with their names in the child run of `within`. */
+export const textUnder = (state: Run, within: Task | undefined, text: string): string =>
+  within ? text.replace(/[^\s,:"]*[^\s,:".]/g, (word) => (state.tasks.has(word) ? idUnder(within, word) : word)) : text;

@@ -1,13 +1,18 @@
 import type { RunEntry } from "../../../schemas/types.ts";
+import { kept } from "../kept.ts";
 import { remembering } from "../remember.ts";
 import type { Run } from "../state/run.ts";
 import type { RunContext } from "../state/run-chart.ts";
-import { dueAt } from "../state/wait.ts";
+import type { Task } from "../state/task.ts";
+import { teamStepsOf } from "../state/under-review.ts";
+import { dueAt, earliestMs, timeOf, type Wait, waitsOf } from "../state/wait.ts";
 import { excerpt } from "../text.ts";
-import { statusOf } from "./status.ts";
+import { nthChildRunId, runOf } from "./child-runs.ts";
+import { childRunStatus, statusOf } from "./status.ts";
 import { starterOf } from "./summary.ts";
 
 const TITLE_CHARS = 100;
+const AWAITED_NAMES = 5;
 
 const titleOf = (request: string): string =>
   excerpt(
@@ -18,7 +23,17 @@ const titleOf = (request: string): string =>
     TITLE_CHARS,
   );
 
-const openings = remembering<RunContext, Pick<RunEntry, "title" | "context" | "startedAt" | "startedBy">>();
+function awaitsOf(all: readonly Wait[]): Pick<RunEntry, "awaits"> {
+  const waits = all.filter(({ ofStep }) => ofStep);
+  const names = new Set(waits.flatMap(({ ofStep }) => ofStep?.name ?? []));
+  const until = timeOf({ untilMs: earliestMs(waits) });
+  return waits.length > 0 ? { awaits: { for: [...names].slice(0, AWAITED_NAMES), ...(until && { until }) } } : {};
+}
+
+const openings = remembering<
+  RunContext,
+  Pick<RunEntry, "title" | "context" | "startedAt" | "startedBy" | "childTeams">
+>();
 
 export function entryOf(state: Run): RunEntry {
   const { context } = state;
@@ -29,6 +44,7 @@ export function entryOf(state: Run): RunEntry {
     ...(Object.keys(context.labels).length > 0 && { context: context.labels }),
     startedAt: context.startedAt,
     ...starterOf(state),
+    ...(state.team.teams && { childTeams: Object.keys(state.team.teams) }),
   }));
   return {
     id: state.id,
@@ -40,6 +56,32 @@ export function entryOf(state: Run): RunEntry {
     live: status === "running" && !state.isDormant,
     workspace: context.workspace,
     ...opening,
+    ...(status === "waiting" && awaitsOf(waitsOf(state))),
     ...(due && { dueAt: due }),
   };
+}
+
+/** Those of its child runs, in the order in which they began. No store keeps them. */
+export function childEntriesOf(state: Run): RunEntry[] {
+  const { title, context, startedBy, updatedAt, seq } = entryOf(state);
+  const waitsInside = new Map<Task, Wait[]>();
+  for (const [task, waits] of state.waits)
+    for (const step of teamStepsOf(task)) kept(waitsInside, step, (): Wait[] => []).push(...waits);
+  return state.teamSteps.map((step, index) => {
+    const status = childRunStatus(state, step);
+    return {
+      id: nthChildRunId(state.id, index + 1),
+      team: state.teamUnder(step).name,
+      parent: runOf(state, step),
+      status,
+      title: titleOf(step.kind.gist(step.step) ?? title),
+      ...(context && { context }),
+      startedAt: step.everyPlan[0]?.startedAt ?? updatedAt,
+      ...(startedBy !== undefined && { startedBy }),
+      updatedAt,
+      seq,
+      openQuestions: 0,
+      ...(status === "waiting" && awaitsOf(waitsInside.get(step) ?? [])),
+    };
+  });
 }

@@ -41,3 +41,7 @@ export function taskStatus(state: Run, task: Task): TaskStatus {
   if (state.hasEnded) return task.isUnstarted ? "skipped" : task.kind.onlyWaits ? "cancelled" : "failed";
   return task.isUnstarted ? "pending" : task.is("waiting") ? "waiting" : "running";
 }
+
+/** Whether a compensation has taken its latest call back. */
+export const isTakenBack = (state: Run, task: Task): boolean =>
+  task.compensation !== undefined && state.ledger.madeUnder(task).at(-1)?.isCompensated === true;

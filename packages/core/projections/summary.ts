@@ -7,29 +7,31 @@ import { isUndone } from "../state/undo.ts";
 import { timeOf } from "../state/wait.ts";
 import { amendmentsOf } from "../state/words.ts";
 import { parseArguments } from "../toolset/arguments.ts";
-import { childRunId, idWithin, seenFrom } from "./child-runs.ts";
-import { childRunStatus, statusOf, taskStatus } from "./status.ts";
+import { childRunId, idWithin, runOf, seenFrom } from "./child-runs.ts";
+import { childRunStatus, isTakenBack, statusOf, taskStatus } from "./status.ts";
 
 export const starterOf = ({ context: { startedBy } }: Run): Pick<RunEntry, "startedBy"> =>
   startedBy === undefined ? {} : { startedBy };
 
 function summarizeTask(state: Run, task: Task): TaskSummary {
-  const { step, role, parent, context, spending, teamStep } = task;
+  const { step, kind, role, parent, context, spending, teamStep } = task;
   const isTeams = parent === teamStep;
   const isStep = isTeams ? state.teamOf(task).plan !== undefined && !step.verifies : !task.isDelegated && !task.partOf;
   const run = childRunId(state, task);
-  const isCompensated = task.compensation !== undefined && state.ledger.madeUnder(task).at(-1)?.isCompensated;
+  const team = kind.hasParts ? undefined : kind.team?.(step);
   return {
     id: idWithin(task),
     ...(isStep && { step: step.id }),
     ...(role !== undefined && { role }),
     ...(task.tool !== undefined && { tool: task.tool }),
-    ...(task.kind.hasParts && { items: task.everyPlan[0]?.context.steps.size ?? 0 }),
+    ...(kind.hasParts && { items: task.everyPlan[0]?.context.steps.size ?? 0 }),
+    ...(team !== undefined && { team }),
     ...(run && { run }),
+    ...(kind.onlyWaits && !kind.hasParts && { wait: kind.gist(step) }),
     ...(parent && !isTeams && { parent: idWithin(parent) }),
     attempts: context.attempts,
     status: taskStatus(state, task),
-    ...(isCompensated && { compensated: true }),
+    ...(isTakenBack(state, task) && { compensated: true }),
     ...(context.error && { error: context.error }),
     ...((role !== undefined || run) && { usage: usageTotal(spending) }),
   };
@@ -108,7 +110,7 @@ function ofChildRun(state: Run, step: Task): Own {
   return {
     id: childRunId(state, step) ?? state.id,
     team: state.teamUnder(step).name,
-    parent: (step.teamStep && childRunId(state, step.teamStep)) ?? state.id,
+    parent: runOf(state, step),
     status,
     ...(step.result && { output: step.result.output }),
     ...(error && { error }),

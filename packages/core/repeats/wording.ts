@@ -1,7 +1,7 @@
 import type { CallOutcome, JsonObject, LedgerLine, Tool } from "../../../schemas/types.ts";
 import type { Entry } from "../state/ledger/entry.ts";
 import type { Run } from "../state/run.ts";
-import { bullets, excerpt, paragraphs } from "../text.ts";
+import { bullets, excerpt, paragraphs, shortList } from "../text.ts";
 import type { Repeat } from "./repeats.ts";
 
 const ARGUMENT_CHARS = 1000;
@@ -34,8 +34,13 @@ const linesOf = (entries: readonly Entry[]): LedgerLine[] => entries.map(({ line
 
 /** For whoever hears that a run has ended. */
 export function unknownCallsText(effects: readonly LedgerLine[]): string | false {
-  const unknown = effects.filter(({ outcome }) => outcome === "unknown");
+  const unknown = effects.filter(({ outcome, compensated }) => outcome === "unknown" && !compensated);
   return unknown.length > 0 && `Check whether these calls took effect:\n${listCalls(unknown, "person")}`;
+}
+
+export function takenBackText(effects: readonly LedgerLine[]): string | false {
+  const calls = effects.filter(({ compensated }) => compensated).map(({ task, tool }) => `${tool} of ${task}`);
+  return calls.length > 0 && `Taken back: ${shortList([...new Set(calls)], MAX_CALLS_LISTED)}.`;
 }
 
 export function forkText({ context: { fork } }: Run, tool: string): string | false {

@@ -7,6 +7,7 @@ import type { Siblings, Task } from "./task.ts";
 /** A plan actor, and its tasks. */
 export class Plan {
   readonly id: string;
+  readonly startedAt: string;
   /** Undefined for the run's own plan. */
   readonly owner: Task | undefined;
   readonly siblings: Siblings;
@@ -24,6 +25,7 @@ export class Plan {
 
   constructor(started: Event<"plan.started">, owner: Task | undefined, siblings: Siblings) {
     this.id = started.data.plan;
+    this.startedAt = started.at;
     this.owner = owner;
     this.siblings = siblings;
     this.#generation = owner?.context.generation;

@@ -242,7 +242,7 @@ export class Projection {
     const json = JSON.stringify(entry);
     if (known) {
       db.run("UPDATE runs SET status = ?, entry = ? WHERE id = ?", entry.status, json, run);
-      if (known.team !== entry.team) relabel(db, entry);
+      if (known.team !== entry.team || `${known.childTeams}` !== `${entry.childTeams}`) relabel(db, entry);
       return;
     }
     // Partitions arrive in any order, so a run's position comes from when it started.

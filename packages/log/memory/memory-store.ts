@@ -1,14 +1,16 @@
 import type { Event, RunEntry, RunFilter, Signal } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
+import type { ScopedFilter } from "../../hosting/run-service.ts";
 import type { DueRun, PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
 import { type Clock, systemClock } from "../../runtime/index.ts";
 import { MemoryCustody, type MemoryLog } from "./memory-custody.ts";
 
-function matches(entry: RunEntry, { team, status, context = {}, q = "", asks }: RunFilter): boolean {
+function matches(entry: RunEntry, { team, teamAs, status, context = {}, q = "", asks }: ScopedFilter): boolean {
+  const teams = [...(teamAs === "child" ? [] : [entry.team]), ...((teamAs && entry.childTeams) || [])];
   const text = `${entry.id} ${entry.title}`.toLowerCase();
   return (
-    (team === undefined || entry.team === team) &&
+    (team === undefined || teams.includes(team)) &&
     (status === undefined || entry.status === status) &&
     (!asks || entry.openQuestions > 0) &&
     Object.entries(context).every(([key, value]) => entry.context?.[key] === value) &&

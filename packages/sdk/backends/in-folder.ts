@@ -42,6 +42,7 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
   async function starting<Result>(start: Start, go: (command: CommandOf<"start">) => Promise<Result>): Promise<Result> {
     const { id: run, team: choice, workspace = ".", attachments: sources, branch, ...brief } = start;
     const team = teamOf(choice);
+    runs.refuseChildId(run);
     const attachments = sources && (await (await import("../attachments.ts")).readAttachments(sources));
     const command: CommandOf<"start"> = {
       ...brief,
@@ -171,7 +172,7 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     // A server goes on with any run that it is sent a command for.
     start: (start) => starting(start, (command) => (options.serving ? runs.submit(command) : host.begin(command))),
     run: (start, attendance) => starting(start, (command) => host.work(command, attendance)).then(committed),
-    resume: (run, team, attendance) => host.work(resuming(host.views.holderOf(run), team), attendance).then(committed),
+    resume: async (run, team, attendance) => host.work(runs.forHolder(resuming(run, team)), attendance).then(committed),
     fork: (from, at, id, team) => runs.fork({ from, at, id, team: team === undefined ? undefined : teamOf(team) }),
   };
 }

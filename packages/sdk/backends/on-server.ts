@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import type { Command, Event, Summary } from "../../../schemas/types.ts";
 import { Client, type ClientOptions } from "../../client/index.ts";
+import { holderOf } from "../../core/projections/child-runs.ts";
 import type { ReadOptions } from "../../hosting/run-service.ts";
 import type { ChangeService } from "../changes/change-service.ts";
 import type { Attendance, Backend, BackendRuns, Message, Start, TeamChoice, Viewer } from "./backend.ts";
@@ -49,7 +50,10 @@ export class ServerBackend implements Backend {
     this.#viewer = viewer;
     this.runs = {
       submit: (command) => submit(client, command),
-      list: (page) => client.list(page),
+      async list({ withChildRuns, ...asked }) {
+        const page = await client.list(asked);
+        return withChildRuns ? page : { ...page, runs: page.runs.filter(({ parent }) => parent === undefined) };
+      },
       summary: (run) => client.summary(run),
       events: (run, options) => this.#events(run, options),
       import: (events) => client.import(events),
@@ -83,9 +87,12 @@ export class ServerBackend implements Backend {
     return this.#work(start.id, () => this.start(start), attendance);
   }
 
-  resume(run: string, team?: TeamChoice, attendance: Attendance = {}): Promise<Summary> {
+  async resume(id: string, team?: TeamChoice, attendance: Attendance = {}): Promise<Summary> {
+    // It is a child run's holder that goes on.
+    const holder = holderOf(id);
+    const run = holder !== undefined && (await this.client.summary(id)).parent !== undefined ? holder : id;
     const send = async (history: readonly Event[]): Promise<void> => {
-      await this.client.resume(run, { team: team && nameOf(team) });
+      await this.client.resume(id, { team: team && nameOf(team) });
       if (history.at(-1)?.type === "run.failed") await this.#awaitUptake(run, history.length);
     };
     return this.#work(run, send, attendance);

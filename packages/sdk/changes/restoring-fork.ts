@@ -1,8 +1,9 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { type ForkRequest, forkRun } from "../../core/index.ts";
+import { type ForkRequest, forkRun, RunState } from "../../core/index.ts";
 import { readLog } from "../../hosting/read-log.ts";
+import { refuseChildRun } from "../../hosting/refusals.ts";
 import type { RunService } from "../../hosting/run-service.ts";
 import { ruleEnvOf, systemClock } from "../../runtime/index.ts";
 import { startRepository } from "../../workspaces/git/repository.ts";
@@ -31,6 +32,7 @@ export async function forkRestoring(
   const { from, at } = request;
   const workspace = resolve(folder);
   const events = await readLog(runs, from);
+  refuseChildRun(RunState.from(events), from);
   // What the log would refuse is refused before anything is written.
   forkRun(events, request, ruleEnvOf(systemClock));
   const past = new PastFiles(data);

@@ -1,7 +1,7 @@
 import type { ChangesQuery, Undone } from "../../../schemas/api.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { findTask } from "../../core/debugging/why.ts";
-import { RunState } from "../../core/index.ts";
+import { RunState, stepOfChildRun, type Task } from "../../core/index.ts";
 import { withChildren } from "../../core/state/under-review.ts";
 import { readLog } from "../../hosting/read-log.ts";
 import * as recorded from "../../workspaces/changes/index.ts";
@@ -21,6 +21,12 @@ export interface RunChangesOptions {
   readonly hidesSecrets?: boolean;
 }
 
+/** With the compensations of their calls. */
+function idsUnder(state: RunState, top: Task): string[] {
+  const own = new Set(withChildren(top));
+  return [...state.tasks.values()].filter((task) => own.has(task.takesBack?.task ?? task)).map(({ id }) => id);
+}
+
 export class RunChanges implements ChangeService {
   readonly #runs: UndoneRuns;
   readonly #options: RunChangesOptions;
@@ -35,7 +41,9 @@ export class RunChanges implements ChangeService {
   async changes(run: string, { step, at, path }: Omit<ChangesQuery, "only"> = {}): Promise<OpenChanges> {
     const events = await readLog(this.#runs, run);
     const state = RunState.from(events);
-    const tasks = step === undefined ? undefined : withChildren(findTask(state, step)).map(({ id }) => id);
+    const within = stepOfChildRun(state, run);
+    const top = step === undefined ? within : findTask(state, step, within);
+    const tasks = top && idsUnder(state, top);
     const files = await this.#workspaces.anyFilesOf(state.context);
     const all = recordedSteps(this.#options.data, state, tasks);
     const steps = at === undefined ? all : stepsBy(events, at, all);

@@ -8,6 +8,7 @@ import { refuseUnlessEnded } from "../../core/run/commands/undo.ts";
 import { CommandIds } from "../../core/state/command-ids.ts";
 import { followUpsOf, lastUndoOf } from "../../core/state/undo.ts";
 import { readLog } from "../../hosting/read-log.ts";
+import { refuseChildRun } from "../../hosting/refusals.ts";
 import type { Runs } from "../../hosting/runs.ts";
 import { commitBranch } from "../../workspaces/branches/commit.ts";
 import { allSteps, noticeOf, stepsOf } from "../../workspaces/changes/history.ts";
@@ -40,6 +41,7 @@ export class RunUndoer {
   async undo(run: string, options: UndoOptions): Promise<Undone> {
     const { command } = options;
     const found = await this.#state(run);
+    refuseChildRun(found, run);
     // The repeat of a command that took effect is answered, though the run has gone on since.
     const isRepeat = command !== undefined && found.commands.has(command);
     const answered = isRepeat && answerTo(await this.#workspaces.anyFilesOf(found.context), command);

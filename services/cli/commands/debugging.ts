@@ -21,11 +21,17 @@ const logOf = async (runs: BackendRuns, run: string): Promise<Event[]> =>
 
 async function why(runs: BackendRuns, options: GlobalOptions, run: string, task: string): Promise<void> {
   const { explain } = await import("../../../packages/core/debugging/index.ts");
-  const explanation = explain(await logOf(runs, run), task);
+  const explanation = explain(await logOf(runs, run), task, run);
   if (options.json) return printJson(explanation);
-  const rows = explanation.chain.map(({ seq, at, because, text }) => [seq, at.slice(11, 19), because.join(","), text]);
+  const days = new Set(explanation.chain.map(({ at }) => at.slice(0, 10)));
+  const time = (at: string): string => at.slice(days.size > 1 ? 0 : 11, 19).replace("T", " ");
+  const rows = explanation.chain.map(({ seq, at, because, text }) => [seq, time(at), because.join(","), text]);
   print(explanation.verdict);
   if (rows.length > 0) print(`\n${table([["SEQ", "UTC", "DUE TO", "WHAT HAPPENED"], ...rows])}`);
+  const { commandLine } = await import("../summary-text.ts");
+  const { child, parent } = explanation;
+  if (child) print(`\nIts child run: ${commandLine(options, `show ${child}`)}`);
+  if (parent) print(`\nThe parent of run ${run}: ${commandLine(options, `show ${parent}`)}`);
 }
 
 async function diagnose(runs: BackendRuns, options: GlobalOptions, run: string): Promise<void> {
@@ -35,7 +41,7 @@ async function diagnose(runs: BackendRuns, options: GlobalOptions, run: string):
 async function diff(runs: BackendRuns, options: GlobalOptions, one: string, other: string): Promise<void> {
   const { diffRuns } = await import("../../../packages/core/debugging/index.ts");
   const { diffText } = await import("../debugging/diff-text.ts");
-  const found = diffRuns(await logOf(runs, one), await logOf(runs, other));
+  const found = diffRuns(await logOf(runs, one), await logOf(runs, other), [one, other]);
   if (options.json) printJson(found);
   else print(diffText(found));
 }

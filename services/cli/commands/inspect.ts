@@ -17,6 +17,16 @@ interface ListOptions extends GlobalOptions, Pick<RunFilter, "team" | "status"> 
   readonly search?: string;
 }
 
+const toTheSecond = (time: string): string => time.slice(0, 19).replace("T", " ");
+
+function awaitedText({ status, openQuestions, awaits }: RunEntry): string {
+  if (status !== "waiting") return "";
+  // A child run's questions are counted for its holder.
+  const awaited = [...(openQuestions > 0 || !awaits ? ["a person"] : []), ...(awaits?.for ?? [])];
+  const until = awaits?.until && `until ${toTheSecond(awaits.until)}`;
+  return [awaited.length > 0 && `for ${awaited.join(", ")}`, until].filter(Boolean).join(", ");
+}
+
 async function listRuns(runs: BackendRuns, options: ListOptions): Promise<void> {
   const { limit = Number.POSITIVE_INFINITY, team, status, search: q } = options;
   const context = options.context && (await import("../work/brief.ts")).contextOf(options.context);
@@ -24,7 +34,12 @@ async function listRuns(runs: BackendRuns, options: ListOptions): Promise<void> 
   const entries: RunEntry[] = [];
   let cursor: string | undefined;
   do {
-    const page = await runs.list({ ...filter, limit: Math.min(PAGE_ENTRIES, limit - entries.length), cursor });
+    const page = await runs.list({
+      ...filter,
+      limit: Math.min(PAGE_ENTRIES, limit - entries.length),
+      cursor,
+      withChildRuns: true,
+    });
     entries.push(...page.runs);
     cursor = page.next;
   } while (cursor !== undefined && entries.length < limit);
@@ -32,14 +47,17 @@ async function listRuns(runs: BackendRuns, options: ListOptions): Promise<void> 
   if (entries.length === 0 && Object.values(filter).some(Boolean)) return note("No run fits.");
   if (entries.length === 0) return note('There are no runs yet. Start one with `artel run "REQUEST"`.');
   const { excerpt } = await import("../../../packages/core/text.ts");
-  const rows = entries.map(({ id, team, status, startedAt, title }) => [
-    id,
-    team,
-    status,
-    startedAt.slice(0, 19).replace("T", " "),
-    excerpt(title, TITLE_CHARS),
+  const hasWaits = entries.some((entry) => entry.status === "waiting");
+  const ifAnyWaits = (cell: string): string[] => (hasWaits ? [cell] : []);
+  const rows = entries.map((entry) => [
+    entry.id,
+    entry.team,
+    entry.status,
+    ...ifAnyWaits(awaitedText(entry)),
+    toTheSecond(entry.startedAt),
+    excerpt(entry.title, TITLE_CHARS),
   ]);
-  print(table([["RUN", "TEAM", "STATUS", "STARTED (UTC)", "REQUEST"], ...rows]));
+  print(table([["RUN", "TEAM", "STATUS", ...ifAnyWaits("WAITS"), "STARTED (UTC)", "REQUEST"], ...rows]));
 }
 
 async function show(options: GlobalOptions, named?: string): Promise<void> {
@@ -79,7 +97,7 @@ async function replay(options: GlobalOptions & { file?: string; until?: number }
 export function registerInspect(program: Command): void {
   program
     .command("runs")
-    .description("list the runs, newest first")
+    .description("list the runs, newest first, each before its child runs")
     .option("--limit <count>", "list only so many", wholeNumber(1))
     .option("--team <name>", "only this team's")
     .addOption(new Option("--status <status>", "only those in this state").choices(STATUSES))

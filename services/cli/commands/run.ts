@@ -8,7 +8,7 @@ Exit codes:
   0    completed
   1    failed or cancelled
   2    wrong usage or team file
-  3    a person must reply, and there is no terminal to ask on
+  3    it waits: for a time, for data, or for a person with no terminal to ask on
   130  interrupted; resume goes on`;
 
 export function registerRun(program: Command): void {

@@ -15,7 +15,7 @@ const findingText = ({ kind, seqs, text, remedy }: Finding): string =>
   `${kind}: ${oneLine(text)}\n  Events: ${seqs.join(", ")}\n  Remedy: ${oneLine(remedy)}`;
 
 export async function printDiagnosis(runs: BackendRuns, options: GlobalOptions, run: string): Promise<void> {
-  const diagnosis = diagnose(await readLog(runs, run));
+  const diagnosis = diagnose(await readLog(runs, run), run);
   if (options.json) printJson(diagnosis);
   else print(diagnosis.findings.map(findingText).join("\n\n") || `The log of run ${run} shows no known fault.`);
 }

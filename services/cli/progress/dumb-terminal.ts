@@ -15,7 +15,7 @@ export function withPrompts(lines: Watcher, { submit, onUnattended }: WatchOptio
   let isClosed = false;
 
   async function putQuestions(): Promise<void> {
-    const open = state?.phase === "running" ? [...state.questions.values()] : [];
+    const open = state?.openQuestions ?? [];
     if (prompt && !open.some(({ id }) => id === prompt?.question)) prompt.withdrawal.abort();
     const next = open.find(({ id }) => !replied.has(id));
     if (!state || !next || prompt || isClosed) return;

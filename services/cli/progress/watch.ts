@@ -1,4 +1,5 @@
 import { describeEvent } from "../../../packages/core/debugging/describe-event.ts";
+import { nthChildRunId } from "../../../packages/core/projections/child-runs.ts";
 import type { Viewer } from "../../../packages/sdk/backends/backend.ts";
 import type { ChangeService } from "../../../packages/sdk/changes/change-service.ts";
 import type { Command, Event } from "../../../schemas/types.ts";
@@ -35,15 +36,23 @@ function plainLines(): Watcher {
     const timer = setTimeout(() => note(lineOf(event, description)), NOTABLE_WAIT_MS);
     waits.set(event.task, timer);
   };
+  let childRuns = 0;
+  const childLine = (event: Event): string | undefined => {
+    if (event.type !== "plan.started" || event.data.mode !== "team") return undefined;
+    childRuns++;
+    return lineOf(event, { what: `began its child run ${nthChildRunId(event.run, childRuns)}` });
+  };
   return {
     canAsk: false,
     opened(history) {
+      childRuns = 0;
+      history.forEach(childLine);
       const line = resumeLine(history);
       if (line) note(line);
     },
     committed(events) {
       events.forEach(timeWait);
-      const lines = events.flatMap((event) => eventLine(event) ?? []);
+      const lines = events.flatMap((event) => childLine(event) ?? eventLine(event) ?? []);
       if (lines.length > 0) note(lines.join("\n"));
     },
     signalled(signal) {

@@ -1,4 +1,4 @@
-import { unknownCallsText } from "../../../packages/core/repeats/wording.ts";
+import { takenBackText, unknownCallsText } from "../../../packages/core/repeats/wording.ts";
 import { hasEnded } from "../../../schemas/summary.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { EXIT } from "../exit.ts";
@@ -76,13 +76,16 @@ export class Conversation {
       return;
     }
     const onBranch = summary.branch !== undefined && `The work is on the branch ${summary.branch}.`;
-    const parts = isMereAnswer ? [isNewWarning && warning] : [outcome, onBranch, assumptionsText(summary), warning];
+    const takenBack = status === "cancelled" && takenBackText(summary.effects);
+    const parts = isMereAnswer
+      ? [isNewWarning && warning]
+      : [outcome, takenBack, onBranch, assumptionsText(summary), warning];
     const report = parts.filter(Boolean).join("\n");
     if (report) note(`\n${report}`);
     if (status === "cancelled") this.#terminal.remark("\nStopped. Your next line goes on from here.");
   }
 
-  /** A run that has not ended was interrupted, or left with a question open. */
+  /** A run that has not ended was interrupted, was left with a question open, or has come to a long wait. */
   #isAtRest(): boolean {
     return !this.#last || hasEnded(this.#last.ending.summary.status);
   }

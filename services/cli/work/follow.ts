@@ -75,7 +75,7 @@ export async function follow(
     summary = await work(backend, attendance);
     // A message that crossed the run's end has opened it again.
     while (hasEnded(summary.status) && (await watcher.hasSent?.())) {
-      summary = await backend.runs.summary(run);
+      summary = await backend.runs.summary(summary.id);
       if (!hasEnded(summary.status)) summary = await backend.resume(run, undefined, attendance);
     }
     const log = key ? await readLog(backend.runs, run) : undefined;
@@ -83,7 +83,7 @@ export async function follow(
     // The viewer is shown nothing of a run that another process is at.
     hasOutcome ||= log?.some(bearsOnOutcome) ?? false;
     if (hasOutcome && hasEnded(summary.status) && !turn.isMereAnswer)
-      outcome = await (await import("./outcome.ts")).outcomeText(backend, run);
+      outcome = await (await import("./outcome.ts")).outcomeText(backend, summary.id);
   } catch (error) {
     if (!stop.aborted && !hasCode(error, "interrupted")) throw error;
   } finally {

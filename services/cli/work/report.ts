@@ -1,4 +1,4 @@
-import { unknownCallsText } from "../../../packages/core/repeats/wording.ts";
+import { takenBackText, unknownCallsText } from "../../../packages/core/repeats/wording.ts";
 import { hasEnded } from "../../../schemas/summary.ts";
 import type { GlobalOptions } from "../action.ts";
 import { EXIT } from "../exit.ts";
@@ -16,6 +16,7 @@ export async function reportEnd(
   const { id, status, error, questions, usage } = summary;
   const resume = commandLine(options, `resume ${id}`);
   const onBranch = summary.branch === undefined ? "" : ` on the branch ${summary.branch}`;
+  const takenBack = takenBackText(summary.effects);
   const conclude = (code: number, ...lines: (string | false)[]): number => {
     note([...lines, hasEnded(status) && unknownCallsText(summary.effects)].filter(Boolean).join("\n"));
     if (options.json) printJson(summary);
@@ -27,14 +28,16 @@ export async function reportEnd(
     const assumptions = !isMereAnswer && assumptionsText(summary);
     return conclude(EXIT.ok, outcome, assumptions, `Run ${id} completed${onBranch}: ${usageLine(usage)}.`);
   }
-  if (status === "cancelled") return conclude(EXIT.failed, outcome, `Run ${id} was cancelled: ${usageLine(usage)}.`);
+  if (status === "cancelled")
+    return conclude(EXIT.failed, outcome, takenBack, `Run ${id} was cancelled: ${usageLine(usage)}.`);
   if (status === "failed") {
     const findings = await (await import("../debugging/findings.ts")).findingsOfFailure(options, id);
-    const advice = `What succeeded is kept. Once the cause is mended, go on with: ${resume}`;
+    const advice = `${takenBack ? "What else" : "What"} succeeded is kept. Once the cause is mended, go on with: ${resume}`;
     return conclude(
       EXIT.failed,
       outcome,
       `Run ${id} failed (${error?.code}): ${error?.message}`,
+      takenBack,
       ...findings,
       `It used ${usageLine(usage)}.`,
       advice,
@@ -44,7 +47,13 @@ export async function reportEnd(
   if (status === "waiting" && !wasInterrupted) {
     const asked = questions.map((question) => questionText(id, question, options));
     const waits = waitsText(summary, options);
-    if (asked.length === 0) return conclude(EXIT.waiting, `Run ${id} waits.`, waits, `Then go on with: ${resume}`);
+    if (asked.length === 0)
+      return conclude(
+        EXIT.waiting,
+        `Run ${id} waits.`,
+        waits,
+        options.server ? `The server goes on by itself. Watch it again with: ${resume}` : `Then go on with: ${resume}`,
+      );
     const next = `After replying, go on with: ${resume}`;
     return conclude(EXIT.waiting, `Run ${id} waits for a person.`, ...asked, waits, next);
   }

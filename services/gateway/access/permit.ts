@@ -1,3 +1,4 @@
+import { holderOf } from "../../../packages/core/index.ts";
 import { quote } from "../../../packages/core/text.ts";
 import type { ListOptions, ReadOptions, RunScope } from "../../../packages/hosting/run-service.ts";
 import { unknownRun } from "../../../packages/runtime/index.ts";
@@ -97,7 +98,8 @@ export class Permit {
       if (!hasCode(error, "not_found")) await this.demand("read", run);
       throw error;
     });
-    if (!this.#mayRead(summary)) throw unknownRun(run);
+    const holder = await this.#holderOf(summary);
+    if (!this.#mayRead(holder)) throw unknownRun(run);
     return summary;
   }
 
@@ -108,7 +110,8 @@ export class Permit {
     if (within.length === 0) return { runs: [] };
     const page = await this.#runs.list({ ...options, within });
     // The index knows nothing of a change of team that still waits for a worker.
-    return { ...page, runs: page.runs.filter((entry) => this.#mayRead(entry)) };
+    const isReadable = await Promise.all(page.runs.map(async (entry) => this.#mayRead(await this.#holderOf(entry))));
+    return { ...page, runs: page.runs.filter((_, index) => isReadable[index]) };
   }
 
   async *events(run: string, options?: ReadOptions): AsyncGenerator<Event> {
@@ -130,6 +133,11 @@ export class Permit {
     if (command.type === "resume" && command.team) await this.demandTeam(run, command.team.name);
     if (command.type === "reply") await this.#demandMember(run, command.question);
     await this.#runs.submit({ ...command, by });
+  }
+
+  /** A grant on a child's team reaches no run that only calls on that team. */
+  async #holderOf(run: Ownership & Pick<Summary, "id" | "parent">): Promise<Ownership> {
+    return run.parent === undefined ? run : this.#runs.entry(holderOf(run.id) ?? run.id);
   }
 
   #mayRead(run: Ownership): boolean {

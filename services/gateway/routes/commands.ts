@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
 import { z } from "zod";
+import { roundedInText, tooLong } from "../../../packages/core/toolset/long-integers.ts";
 import { Accepted, ResumeRequest, ReworkRequest, SendRequest, TellRequest } from "../../../schemas/api.ts";
 import { Reply } from "../../../schemas/question.ts";
 import type { Unaddressed } from "../../../schemas/types.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
+import { badField } from "../failures.ts";
 import { commandIdOf, KeyHeader } from "../idempotency.ts";
 
 const responses = { 202: json(Accepted, "The command is durable.") };
@@ -99,6 +101,8 @@ export function addCommandRoutes(api: Api, { teams, workspaces }: Backend): void
 
   api.openapi(send, async (c) => {
     const { id } = c.req.valid("param");
+    const rounded = roundedInText(await c.req.text());
+    if (rounded !== undefined) throw badField("data", tooLong(rounded), "Give it as a string.");
     return c.json(await submit(c, id, c.req.valid("header"), { type: "send", ...c.req.valid("json") }), 202);
   });
 

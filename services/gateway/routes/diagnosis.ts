@@ -11,5 +11,8 @@ const diagnosis = route("get", "/v1/runs/{id}/diagnosis", "diagnoseRun", {
 });
 
 export function addDiagnosisRoute(api: Api, { runs }: Backend): void {
-  api.openapi(diagnosis, async (c) => c.json(diagnose(await readLog(runs, c.req.valid("param").id)), 200));
+  api.openapi(diagnosis, async (c) => {
+    const { id } = c.req.valid("param");
+    return c.json(diagnose(await readLog(runs, id), id), 200);
+  });
 }

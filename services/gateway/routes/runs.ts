@@ -19,7 +19,7 @@ const start = route("post", "/v1/runs", "startRun", {
 });
 
 const list = route("get", "/v1/runs", "listRuns", {
-  summary: "List runs, newest first. Beside these filters it takes `context.KEY=VALUE`.",
+  summary: "List runs, newest first, each before its child runs. Beside these filters it takes `context.KEY=VALUE`.",
   request: { query: PageQuery },
   responses: { 200: json(RunPage, "One page. `next` is the cursor of the following one.") },
 });
@@ -62,7 +62,10 @@ export function addRunRoutes(api: Api, backend: Backend): void {
   });
 
   api.openapi(list, async (c) =>
-    c.json(await c.get("permit").list({ ...c.req.valid("query"), context: contextIn(c.req.query()) }), 200),
+    c.json(
+      await c.get("permit").list({ ...c.req.valid("query"), context: contextIn(c.req.query()), withChildRuns: true }),
+      200,
+    ),
   );
 
   api.openapi(show, async (c) => c.json(await c.get("permit").summary(c.req.valid("param").id), 200));
@@ -80,9 +83,12 @@ export function addRunRoutes(api: Api, backend: Backend): void {
     const team = name === undefined ? undefined : await teams.named(name);
     await workspaces.fork({ from, at, id, team, command, by: permit.caller.sub }).catch(async (error) => {
       await permit.demandId(id);
-      const isRepeat =
-        command && hasCode(error, "conflict") && RunState.from(await readLog(runs, id)).commands.has(command);
-      if (!isRepeat) throw error;
+      if (!command || !hasCode(error, "conflict")) throw error;
+      // The conflict need not be that the id is taken.
+      const events = await readLog(runs, id).catch((unread) =>
+        Promise.reject(hasCode(unread, "not_found") ? error : unread),
+      );
+      if (!RunState.from(events).commands.has(command)) throw error;
     });
     return c.json({ id }, 201, { Location: `/v1/runs/${id}` });
   });

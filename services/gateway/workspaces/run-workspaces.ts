@@ -6,7 +6,7 @@ import { type ForkRequest, forkRun, RunState } from "../../../packages/core/inde
 import { withItsTeams } from "../../../packages/core/team/child-teams.ts";
 import { isBuiltin, touchesWorkspace } from "../../../packages/core/toolset/builtins.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
-import { isDamage } from "../../../packages/hosting/refusals.ts";
+import { isDamage, refuseChildRun } from "../../../packages/hosting/refusals.ts";
 import type { RunService } from "../../../packages/hosting/run-service.ts";
 import type { Runs } from "../../../packages/hosting/runs.ts";
 import { makeDataFolder } from "../../../packages/log/sqlite/driver/index.ts";
@@ -116,6 +116,7 @@ export class RunWorkspaces {
   /** The fork gets a copy of its parent's workspace, with the files as they were at its point. */
   async fork(request: ForkRequest): Promise<void> {
     const { from, at, id } = request;
+    refuseChildRun(await this.#runs.state(from), from);
     const events = await readLog(this.#runs, from);
     // What the log would refuse is refused before anything is copied.
     const { team } = RunState.from(forkRun(events, request, ruleEnvOf(systemClock)).events);
@@ -193,6 +194,7 @@ export class RunWorkspaces {
     const state = await this.#runs.state(run).catch((error) => {
       if (!isDamage(error)) throw error;
     });
+    refuseChildRun(state ?? undefined, run);
     if (!state?.context.isMade) return undefined;
     return (await this.#isHome(state.context.workspace)) ? state.context.workspace : undefined;
   }

@@ -7,12 +7,11 @@ import {
 } from "@a2a-js/sdk/errors";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { unknownRun } from "../../../packages/runtime/index.ts";
-import { isAtRest } from "../../../packages/sdk/backends/following.ts";
 import { hasCode } from "../../../schemas/errors.ts";
 import { RunId } from "../../../schemas/names.ts";
 import { hasEnded, type Summary } from "../../../schemas/summary.ts";
 import type { ServedTeams } from "../served-teams.ts";
-import { cancelRun, summariesOf, waitFor } from "../waiting.ts";
+import { cancelRun, isCallersTurn, isWorthAnAnswer, summariesOf, waitFor } from "../waiting.ts";
 import { type Agent, cardOf } from "./card.ts";
 import { protocolError } from "./failures.ts";
 import { listTasks } from "./list.ts";
@@ -53,10 +52,10 @@ export function createHandler(served: ServedTeams, agent: Agent, stop: AbortSign
   const fail = (error: unknown): Promise<never> => Promise.reject(protocolError(served, error));
   const show = (summary: Summary): ReturnType<typeof taskOf> => taskOf(summary, served.mayReply);
 
-  /** The run of another team is no task of this agent. */
+  /** The run of another team is no task of this agent, and nor is a step of one. */
   async function find(id: string): Promise<Summary> {
     const summary = RunId.safeParse(id).success ? await served.summary(id) : undefined;
-    if (summary?.team !== team) throw unknownRun(id);
+    if (summary?.team !== team || summary.parent !== undefined) throw unknownRun(id);
     return summary;
   }
 
@@ -85,19 +84,19 @@ export function createHandler(served: ServedTeams, agent: Agent, stop: AbortSign
     sendMessage(request) {
       const seconds = request.configuration?.returnImmediately ? 0 : undefined;
       return take(request)
-        .then((id) => waitFor(served, id, { stops: [stop], seconds, isEnough: isAtRest }))
+        .then((id) => waitFor(served, id, { stops: [stop], seconds, isEnough: isWorthAnAnswer }))
         .then(show, fail);
     },
 
     async *sendMessageStream(request) {
-      yield* updates(served, await take(request), stop, isAtRest);
+      yield* updates(served, await take(request), stop, isCallersTurn);
     },
 
     async *resubscribe({ id }) {
       const isOver = hasEnded((await find(id)).status);
       if (isOver) throw new UnsupportedOperationError(`Task ${id} has ended. Read it with GetTask.`);
       // A caller that cannot reply has nothing to do at a question but to go on listening.
-      yield* updates(served, id, stop, (summary) => served.mayReply && isAtRest(summary));
+      yield* updates(served, id, stop, (summary) => served.mayReply && isCallersTurn(summary));
     },
 
     getAuthenticatedExtendedAgentCard: () =>

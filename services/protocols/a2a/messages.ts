@@ -10,6 +10,7 @@ import { isJsonObject } from "../../../schemas/json.ts";
 import { Reply } from "../../../schemas/question.ts";
 import { hasEnded, type Summary } from "../../../schemas/summary.ts";
 import { checked, onlyPeopleReply, type ServedTeams, type Steering } from "../served-teams.ts";
+import { waitsForPerson } from "../wording.ts";
 import { contextIdOf, HOW_TO_REPLY } from "./task.ts";
 
 function textOf({ content }: Part): string[] {
@@ -43,10 +44,12 @@ export function startTask(served: ServedTeams, team: string, message: Message): 
     .catch((error) => Promise.reject(hasCode(error, "conflict") ? idReused() : error));
 }
 
-function commandOf(served: ServedTeams, message: Message, { status, questions }: Summary): Steering {
+function commandOf(served: ServedTeams, message: Message, summary: Summary): Steering {
+  const { questions } = summary;
+  const isAsking = waitsForPerson(summary);
   const data = message.parts.map(({ content }) => content?.$case === "data" && content.value).find(isJsonObject);
-  const isReply = data !== undefined && (status === "waiting" || questions.some(({ id }) => id === data.question));
-  if (!isReply && status !== "waiting") return { type: "tell", ...checked(TellRequest, { text: wordsOf(message) }) };
+  const isReply = data !== undefined && (isAsking || questions.some(({ id }) => id === data.question));
+  if (!isReply && !isAsking) return { type: "tell", ...checked(TellRequest, { text: wordsOf(message) }) };
   if (!served.mayReply) throw onlyPeopleReply();
   const { question = questions.length === 1 ? questions[0]?.id : undefined, ...reply } = data ?? {
     text: wordsOf(message),
@@ -65,7 +68,7 @@ async function commandNamed(served: ServedTeams, run: string, name: string): Pro
   return undefined;
 }
 
-/** A message for a task that waits is a reply, and for one at work it adds to the brief. */
+/** A message for a task that waits for a person is a reply, and for any other it adds to the brief. */
 export async function continueTask(served: ServedTeams, summary: Summary, message: Message): Promise<void> {
   const { id: run, status } = summary;
   if (message.contextId && message.contextId !== contextIdOf(summary))

@@ -3,16 +3,19 @@ import { asText } from "../../../packages/core/text.ts";
 import { digest } from "../../../packages/runtime/rule-env.ts";
 import { A2A_CONTEXT_KEY } from "../../../schemas/context.ts";
 import type { Json } from "../../../schemas/json.ts";
-import type { RunStatus, Summary } from "../../../schemas/summary.ts";
-import { askAPerson, failureText, progressText, questionsText, warningOf } from "../wording.ts";
+import { hasEnded, type RunStatus, type Summary } from "../../../schemas/summary.ts";
+import { askAPerson, failureText, progressText, questionsText, waitsForPerson, warningOf } from "../wording.ts";
 
-export const STATES: Record<RunStatus, TaskState> = {
+const STATES: Record<RunStatus, TaskState> = {
   running: TaskState.TASK_STATE_WORKING,
-  waiting: TaskState.TASK_STATE_INPUT_REQUIRED,
+  waiting: TaskState.TASK_STATE_WORKING,
   completed: TaskState.TASK_STATE_COMPLETED,
   failed: TaskState.TASK_STATE_FAILED,
   cancelled: TaskState.TASK_STATE_CANCELED,
 };
+
+export const stateOf = (status: RunStatus, openQuestions: number): TaskState =>
+  status === "waiting" && openQuestions > 0 ? TaskState.TASK_STATE_INPUT_REQUIRED : STATES[status];
 
 export const HOW_TO_REPLY =
   'Answer with text, or send a data part: {"question": ID, "text": ANSWER} or {"question": ID, "approve": true or false}.';
@@ -21,11 +24,11 @@ export const contextIdOf = ({ id, context }: Summary): string => context[A2A_CON
 
 function statusParts(summary: Summary, mayReply: boolean): object[] | undefined {
   const { status, questions } = summary;
-  if (status === "running") return [{ text: progressText(summary) }];
-  if (status !== "waiting") {
+  if (hasEnded(status)) {
     const texts = [status === "failed" && failureText(summary), warningOf(summary)].filter(Boolean);
     return texts.length > 0 ? texts.map((text) => ({ text })) : undefined;
   }
+  if (!waitsForPerson(summary)) return [{ text: progressText(summary) }];
   const text = `${questionsText(summary)}\n${mayReply ? HOW_TO_REPLY : askAPerson(summary)}`;
   return [{ text }, { data: { questions, mayReply }, mediaType: "application/json" }];
 }
@@ -51,7 +54,7 @@ export function taskOf(summary: Summary, mayReply: boolean): Task {
   return Task.fromJSON({
     id,
     contextId,
-    status: { state: STATES[status], message },
+    status: { state: stateOf(status, summary.questions.length), message },
     artifacts: hasOutput ? [{ artifactId: "output", name: "output", parts: [outputPart(output)] }] : [],
   });
 }

@@ -4,7 +4,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import { Reply } from "../../../schemas/question.ts";
 import type { Summary } from "../../../schemas/types.ts";
 import { checked, type ServedTeams } from "../served-teams.ts";
-import { cancelRun, waitFor } from "../waiting.ts";
+import { cancelRun, isWorthAnAnswer, waitFor } from "../waiting.ts";
 import { CancelInput, ReplyInput, TeamInput, WaitInput } from "./catalog.ts";
 import type { Progress } from "./progress.ts";
 
@@ -19,7 +19,7 @@ export interface Call {
   isWithdrawn(isNamed: boolean): boolean;
 }
 
-function wait({ served, progress, seconds, stops }: Call, run: string, isEnough = isAtRest): Promise<Summary> {
+function wait({ served, progress, seconds, stops }: Call, run: string, isEnough = isWorthAnAnswer): Promise<Summary> {
   const look = (summary: Summary): boolean => {
     if (isEnough(summary)) return true;
     progress.show(summary);

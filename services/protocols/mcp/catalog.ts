@@ -1,11 +1,11 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { Brief } from "../../../schemas/commands.ts";
-import { RunId } from "../../../schemas/names.ts";
+import { AnyRunId, RunId } from "../../../schemas/names.ts";
 import { describeTeam, type TeamOutline } from "../team-outline.ts";
 import { LONGEST_WAIT_SECONDS } from "../terms.ts";
 
-const id = RunId.describe("The id of the run.");
+const id = AnyRunId.describe("The id of the run.");
 
 export const TeamInput = z.strictObject({
   request: Brief.shape.request.describe("What you want done. The team knows nothing else of your conversation."),
@@ -49,7 +49,12 @@ export function listTools(teams: readonly TeamOutline[], mayReply: boolean): Too
   return [
     ...teams.map((team) => tool(team.name, TeamInput, `${describeTeam(team)} ${wayBack}`)),
     tool(wait, WaitInput, "Waits for a team's run, and returns its result or how it stands.", { readOnlyHint: true }),
-    tool(cancel, CancelInput, "Stops a team's run. What it has done stays done.", { idempotentHint: true }),
+    tool(
+      cancel,
+      CancelInput,
+      "Stops a team's run. What it has done stays done, except for calls that its plan takes back.",
+      { idempotentHint: true },
+    ),
     ...(mayReply ? [tool(reply, ReplyInput, "Replies to what a team's run asks, and then waits for the run.")] : []),
   ];
 }

@@ -26,7 +26,9 @@ export class Terminal {
   readonly #unsent: string[] = [];
   #view: RunView;
   /** Set from the start of a turn of work to its end. */
-  #turn: { readonly link: WatchOptions; isLive: boolean; isStopping: boolean; hasSent: boolean } | undefined;
+  #turn:
+    | { readonly link: WatchOptions; isLive: boolean; isStopping: boolean; hasCancelled: boolean; hasSent: boolean }
+    | undefined;
   #asked: Prompted | undefined;
   /** What was entered is dealt with in order. */
   #entries: Promise<void> = Promise.resolve();
@@ -85,7 +87,7 @@ export class Terminal {
 
   /** Follows one turn of work. */
   watch(link: WatchOptions): Watcher {
-    const turn = { link, isLive: false, isStopping: false, hasSent: false };
+    const turn = { link, isLive: false, isStopping: false, hasCancelled: false, hasSent: false };
     const timer = setInterval(() => this.#tick(), FRAME_MS);
     this.#turn = turn;
     return {
@@ -94,11 +96,11 @@ export class Terminal {
         const line = this.run === undefined && resumeLine(history);
         if (line) this.remark(line);
         this.#view.opened(history);
-        turn.isLive ||= this.#view.state?.phase === "running";
+        turn.isLive ||= this.#view.state?.hasEnded === false;
       },
       committed: (events: readonly Event[]) => {
         for (const event of events) this.#view.committed(event);
-        turn.isLive = this.#view.state?.phase === "running";
+        turn.isLive = this.#view.state?.hasEnded === false;
         this.#screen.refresh();
       },
       signalled: (signal: Signal) => this.#view.signalled(signal),
@@ -180,8 +182,7 @@ export class Terminal {
   }
 
   #openQuestions(): string[] {
-    const { state } = this.#view;
-    return state?.phase === "running" ? [...state.questions.keys()].filter((id) => !this.#replied.has(id)) : [];
+    return (this.#view.state?.openQuestions ?? []).map(({ id }) => id).filter((id) => !this.#replied.has(id));
   }
 
   /** What was asked for while the run was still starting is sent here too. */
@@ -189,13 +190,16 @@ export class Terminal {
     const turn = this.#turn;
     this.#screen.refresh();
     if (!turn?.isLive) return;
-    if (turn.isStopping) {
-      turn.isLive = false;
+    if (turn.isStopping && !turn.hasCancelled) {
+      turn.hasCancelled = true;
       this.#asked = undefined;
       this.#inOrder(() => this.#submit({ type: "cancel" }));
       return;
     }
-    for (const text of this.#unsent.splice(0)) {
+    // A run that is ending hears no message, but may ask about a compensation.
+    const isEnding = this.#view.state?.isEnding;
+    if (turn.isStopping && !isEnding) return;
+    for (const text of isEnding ? [] : this.#unsent.splice(0)) {
       turn.hasSent = true;
       const send = (type: "say" | "tell") => () => this.#submit({ type, text });
       this.#inOrder(() => sayOrTell(send("say"), send("tell")).catch((error) => note(`Not sent. ${errorText(error)}`)));

@@ -1,7 +1,7 @@
 import { activityOf, itemsText } from "../../../../packages/core/debugging/activity.ts";
 import { describeCall } from "../../../../packages/core/debugging/describe-event.ts";
 import { count, elapsed } from "../../../../packages/core/debugging/figures.ts";
-import { type RunState, type Task, taskStatus } from "../../../../packages/core/index.ts";
+import { childRunId, type RunState, type Task, taskStatus } from "../../../../packages/core/index.ts";
 import { itemsOf, MAX_ITEMS_SHOWN } from "../../../../packages/core/projections/items.ts";
 import type { TaskStatus } from "../../../../schemas/types.ts";
 import { type Block, dim, green, plain, red, row, type Style, yellow } from "./blocks.ts";
@@ -29,6 +29,7 @@ export interface TreeView {
 function activity(state: RunState, task: Task, status: TaskStatus, { nowMs }: TreeView): string {
   const { waitingFor, calls, retryAtMs, error } = task.context;
   if (status === "failed") return error?.code ?? status;
+  if (state.isEnding && !state.mayMove(task)) return activityOf(state, task).label;
   const { label, waitsFor, retryAt } = activityOf(state, task);
   if (retryAt) {
     const leftMs = Date.parse(retryAt) - nowMs;
@@ -47,7 +48,9 @@ function details(state: RunState, task: Task, status: TaskStatus, view: TreeView
   if (items) return items;
   const { attempts, workedMs, workingSinceMs } = task.context;
   const time = status === "running" && elapsed(workedMs + view.nowMs - workingSinceMs);
-  return [time, activity(state, task, status, view), attempts > 1 && `attempt ${attempts}`].filter(Boolean).join(" · ");
+  return [time, activity(state, task, status, view), childRunId(state, task), attempts > 1 && `attempt ${attempts}`]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 const indentOf = ({ parent }: Task): string => (parent ? `${indentOf(parent)}  ` : "");
@@ -76,6 +79,7 @@ function mostTelling(tasks: readonly Task[], room: number): Task[] {
 /** A row for each task, children under their parent. */
 export function treeRows(state: RunState, view: TreeView): Block[] {
   const all = state.root?.steps.flatMap(withDescendants) ?? [];
+  if (state.compensation?.isActive) all.push(state.compensation);
   const shown = all.length <= view.maxRows ? all : mostTelling(all, view.maxRows - 1);
   const width = Math.min(
     MAX_NAME_CHARS,
