@@ -32,6 +32,14 @@ export async function until(condition, everyMs = 10) {
     if (Date.now() > endMs) throw new Error(`Gave up waiting for ${condition}.`);
 }
 
+export async function eachOf(ids, work) {
+  const left = ids.values();
+  const takeTurns = async () => {
+    for (const id of left) await work(id);
+  };
+  await Promise.all(Array.from({ length: SUBMITTERS }, takeTurns));
+}
+
 /** Resolves when these, the newest runs, have that status. Call it once they are near it: asking is not free. */
 export const reach = (runs, ids, status) =>
   until(async () => {
@@ -40,7 +48,7 @@ export const reach = (runs, ids, status) =>
   }, 20);
 
 /** `script({ run, turn })` gives each reply; undefined leaves the call open. */
-async function serveModel(script) {
+export async function serveModel(script) {
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray().catch(() => [])).toString();
     const delta = await script({ run: /<<(.*?)>>/.exec(body)?.[1], turn: body.split('"role":"assistant"').length - 1 });
@@ -113,19 +121,12 @@ async function newCluster(scratch, brokers, script, closers, role) {
       const pairs = text.split("\n").map((line) => line.split(" "));
       return Object.fromEntries(pairs.map(([name, value]) => [name, Number(value)]));
     };
-    return { logged, stop, metrics };
+    return { pid: child.pid, logged, stop, metrics };
   }
 
-  async function eachOf(ids, work) {
-    const left = ids.values();
-    const takeTurns = async () => {
-      for (const id of left) await work(id);
-    };
-    await Promise.all(Array.from({ length: SUBMITTERS }, takeTurns));
-  }
-  const start = (run) =>
+  const start = (run, team) =>
     runs.submit({ type: "start", id: randomUUID(), run, request: `<<${run}>>`, constraints: [], team, workspace });
-  return { runs, brokers, prefix, worker, start: (ids) => eachOf(ids, start) };
+  return { runs, brokers, prefix, worker, start: (ids, other = team) => eachOf(ids, (run) => start(run, other)) };
 }
 
 /** Resolves once every worker has its share of the partitions. */

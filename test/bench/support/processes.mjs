@@ -13,6 +13,8 @@ export function memoryMb(pid) {
   return [pid, ...children].reduce((sum, each) => sum + statusKb(each, "smaps_rollup", "Pss"), 0) / 1024;
 }
 
+export const residentMb = (pid) => statusKb(pid, "status", "VmRSS") / 1024;
+
 /** Of all its threads, in the program and in the kernel. */
 export function cpuMs(pid) {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 13);
