@@ -31,7 +31,7 @@ export async function ownBroker({ secure, archive, cluster, node } = {}) {
     rmSync(folder, { recursive: true, force: true });
   };
   await broker.start().catch((error) => close().then(() => Promise.reject(error)));
-  return { brokers: broker.address, start: () => broker.start(), stop: (signal) => broker.stop(signal), close };
+  return { brokers: broker.address, folder, start: () => broker.start(), stop: (signal) => broker.stop(signal), close };
 }
 
 /** Brokers that form one cluster. They need one another to start. */
