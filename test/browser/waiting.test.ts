@@ -114,6 +114,23 @@ describe.runIf(hasChromium)("runs that wait", () => {
     await lookAt(page, "parent-timeline");
   });
 
+  it("open the child run of an item of a folded list, with its own changes", async () => {
+    const { page, open, startRun, button, side, status, world } = await consoleScene({}, { clerk: say("Fine.") });
+    const parameters = { type: "object", properties: { order: {} } };
+    const tools = { note: shellTool("cat > $(mktemp note.XXXXXX)", { parameters }) };
+    const plan = [{ id: "note", tool: "note", args: { order: { $from: "$input" } } }];
+    writeFileSync(join(world.teams, "audit.json"), JSON.stringify({ name: "audit", sandbox: "none", tools, plan }));
+    world.writeTeam({ plan: [{ id: "audits", team: "./audit.json", each: [1, 2, 3, 4, 5, 6, 7] }] });
+    await startRun();
+    await open("runs/r1");
+    await shows(status, "completed");
+    await shows(page.locator(".task-card strong"), /^audits$/);
+    await side.getByRole("link", { name: "r1.child-7" }).click();
+    await shows(page.locator(".task-card strong"), /^audits.7.note$/);
+    await button("changes").click();
+    await shows(page.getByRole("main"), "audits.7 changed 1 file");
+  });
+
   it.each([
     ["failing", "failed"],
     ["cancelling", "cancelled"],
