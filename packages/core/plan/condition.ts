@@ -55,6 +55,9 @@ export function whyPassedOver(state: Run, task: Task, basis: Basis): string | un
   const when = resultConditionOf(step);
   if (!when) return undefined;
   const { $from, path = "", equals } = when;
+  const tested = plan?.taskOf($from);
+  // The null of a wait means that its time ran out.
+  if (tested?.kind.onlyWaits && tested.isPassedOver) return `"${$from}" was passed over, and so did not wait`;
   const found = lookUpIn(state, task, basis)($from, path);
   if ("problem" in found) return equals === null ? undefined : found.problem;
   const readings = readingsOf(found.value, path);

@@ -123,3 +123,9 @@ test("data that was accepted before the run failed is there when it is resumed",
   run.toolsSucceed();
   expect(run.summary().output).toBe(7);
 });
+
+test("a wait that is passed over is not taken for one that timed out", () => {
+  const [soon, remind] = RETURN.plan;
+  const run = story({ ...RETURN, plan: [{ ...soon, when: { $from: "request", equals: "A return." } }, remind] });
+  expect([run.summary().status, run.called()]).toEqual(["completed", []]);
+});
