@@ -1,9 +1,11 @@
 import { isJsonObject, type JsonObject } from "../../schemas/json.ts";
 import type { Team, ToolOf } from "../../schemas/types.ts";
 import { checkTeam, type Problem } from "../core/index.ts";
+import { checkChildInputs } from "../core/team/check-children.ts";
+import { checkCompensations, givenAsCompensation } from "../core/team/check-compensation.ts";
 import { choices, nearestName } from "../core/text.ts";
 import { needsValidator } from "../core/toolset/arguments.ts";
-import { schemaProblem } from "../runtime/json-schema.ts";
+import { schemaProblem, validate } from "../runtime/json-schema.ts";
 import { fillArgv } from "../tools/process/argv.ts";
 import { checkUpkeep } from "./check-upkeep.ts";
 import { firstProblems } from "./shape.ts";
@@ -18,13 +20,14 @@ function* checkSchema(path: Problem["path"], schema: JsonObject | undefined): Ge
   if (problem) yield { path, message: `This is not a usable JSON Schema: ${problem}.` };
 }
 
-function* undeclaredIn(tool: ToolOf<"command">): Generator<Problem> {
+function* undeclaredIn(tool: ToolOf<"command">, team: Team): Generator<Problem> {
   const { properties } = tool.parameters;
   const declared = isJsonObject(properties) ? Object.keys(properties) : [];
+  const given = declared.length > 0 ? [] : givenAsCompensation(team, tool.name);
   const everyArgument = Object.fromEntries(declared.map((name) => [name, ""]));
   for (const [index, part] of tool.command.entries()) {
     for (const [, name = ""] of part.matchAll(PLACEHOLDER)) {
-      if (declared.includes(name)) continue;
+      if (declared.includes(name) || given.includes(name)) continue;
       // An argument with spaces may be a script with braces of its own, so there only a near miss is suspect.
       if (/\s/.test(part) && nearestName(name, declared) === undefined) continue;
       const isLeftOut = fillArgv({ ...tool, command: [part] }, everyArgument).length === 0;
@@ -59,8 +62,15 @@ function* checkInterfaces(team: Team): Generator<Problem> {
 
 /** A `{name}` that `parameters` does not declare is legal, and often a slip. */
 export const placeholderWarnings = (team: Team): Problem[] =>
-  firstProblems(...Object.values(team.tools).flatMap((tool) => (tool.kind === "command" ? [undeclaredIn(tool)] : [])));
+  firstProblems(
+    ...Object.values(team.tools).flatMap((tool) => (tool.kind === "command" ? [undeclaredIn(tool, team)] : [])),
+  );
 
 /** Every mistake in a team that has the right shape. */
-export const teamProblems = (team: Team, otherProviders?: readonly string[]): Problem[] =>
-  firstProblems(checkTeam(team, otherProviders), checkInterfaces(team), checkUpkeep(team));
+export function teamProblems(team: Team, otherProviders?: readonly string[]): Problem[] {
+  const problems = firstProblems(checkTeam(team, otherProviders), checkInterfaces(team), checkUpkeep(team));
+  // These rely on sound steps and schemas.
+  return problems.length > 0
+    ? problems
+    : firstProblems(checkChildInputs(team, validate), checkCompensations(team, validate));
+}

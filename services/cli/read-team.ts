@@ -1,4 +1,4 @@
-import { changeEachTeam } from "../../packages/core/team/child-teams.ts";
+import { changeEachTeam, teamsAtWork } from "../../packages/core/team/child-teams.ts";
 import type { TeamParts } from "../../packages/sdk/team-parts.ts";
 import type { SandboxKind, Team } from "../../schemas/types.ts";
 import { note } from "./output.ts";
@@ -28,8 +28,13 @@ async function load(options: TeamOptions): Promise<ReadTeam> {
   ]);
   if (!isTeamModule(path)) return inspectTeam(path, { model: options.model });
   const parts = await loadTeamModule(path, options.model);
-  const problems = [...teamWarnings(parts.recorded), ...(await searchWarnings(parts.recorded))];
-  return { team: parts.recorded, warnings: problems.map(({ message }) => `${path}: ${message}`), parts };
+  const warnings = await Promise.all(
+    teamsAtWork(parts.recorded).map(async (team) => {
+      const place = team.parent ? `${path}, team ${team.name}` : path;
+      return [...teamWarnings(team), ...(await searchWarnings(team))].map(({ message }) => `${place}: ${message}`);
+    }),
+  );
+  return { team: parts.recorded, warnings: warnings.flat(), parts };
 }
 
 /** Loads the team that `-t`, `--model` and `--sandbox` describe, and prints its warnings. */

@@ -4,6 +4,7 @@ import { modelsOf } from "../../../schemas/team.ts";
 import type { Role, Team } from "../../../schemas/types.ts";
 import { STEP_KINDS } from "../kinds/index.ts";
 import { checkAgents } from "../team/check-agents.ts";
+import { checkChildPrices, fewestTasks } from "../team/check-children.ts";
 import { checkEffects } from "../team/check-effects.ts";
 import { BUILTIN_PROVIDERS, checkProviders } from "../team/check-providers.ts";
 import { checkSteps, type Problem } from "../team/check-steps.ts";
@@ -90,20 +91,17 @@ function* checkEntry(team: Team): Generator<Problem> {
   }
   const ids = plan.map((step) => step.id);
   if (result !== undefined && !ids.includes(result)) yield unknown(["result"], "step", result, ids);
-  const taskCount =
-    plan.reduce((count, { each }) => count + 1 + (Array.isArray(each) ? each.length : 0), 0) +
-    (team.verify === undefined ? 0 : 1);
+  const taskCount = fewestTasks(team);
   if (taskCount > limits.tasks) {
     yield {
       path: ["plan"],
-      message: `The plan makes ${taskCount} tasks, and limits.tasks is ${limits.tasks}. Raise the limit.`,
+      message: `The plan makes ${taskCount} tasks${team.teams ? " with those of its teams" : ""}, and limits.tasks is ${limits.tasks}. Raise the limit.`,
     };
   }
   const tools = [...LISTABLE.filter(servesAsStep), ...Object.keys(team.tools)];
   const allowsTool = (name: string): boolean => tools.includes(name) || (isMcpTool(team, name) && !name.endsWith(".*"));
-  const outputOf = (role: string): Role["output"] => own(team.roles, role)?.output;
   const verifier = team.verify === undefined ? [] : [{ id: verifierStep(team) }];
-  const allowed = { kinds: STEP_KINDS, roles, tools, teams: Object.keys(team.teams ?? {}), allowsTool, outputOf };
+  const allowed = { kinds: STEP_KINDS, roles, tools, teams: Object.keys(team.teams ?? {}), allowsTool, team };
   for (const { path, message } of checkSteps(plan, allowed, verifier)) yield { path: ["plan", ...path], message };
   if (team.verify !== undefined && afterVerifier(team).has(resultStep(team))) {
     yield {
@@ -166,6 +164,7 @@ export function checkTeam(team: Team, otherProviders: readonly string[] = []): P
     ...checkProviders(team),
     ...checkSetup(team),
     ...checkEffects(team),
+    ...checkChildPrices(team),
   ];
 }
 

@@ -2,20 +2,31 @@ import { own } from "../../../schemas/json.ts";
 import { CURRENT_MODELS, retirementNotice } from "../../../schemas/model-names.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import { modelsOf } from "../../../schemas/team.ts";
-import type { Team } from "../../../schemas/types.ts";
+import type { Step, Team } from "../../../schemas/types.ts";
 import { kindOf } from "../kinds/index.ts";
 import type { Problem } from "../team/check-steps.ts";
-import { namesGuardedTool } from "../team/guarded.ts";
+import { childTeam } from "../team/child-teams.ts";
+import { actsForGood } from "../team/guarded.ts";
 import { needsOf } from "../team/references.ts";
 import { rootSteps } from "../team/root-steps.ts";
 import { partsOfKey } from "../toolset/key-template.ts";
+
+/** Of a team, any of its steps. */
+function actsOnce(step: Step, team: Team, seen: Set<string> = new Set()): boolean {
+  const kind = kindOf(step, team);
+  const child = childTeam(team, kind.team?.(step) ?? "");
+  if (!child) return !!kind.actsOnce?.(step, team);
+  if (seen.has(child.name)) return false;
+  seen.add(child.name);
+  return (child.plan ?? []).some((inner) => actsOnce(inner, child, seen));
+}
 
 function unreviewedEffects(team: Team): Problem[] {
   const plan = rootSteps(team);
   const needs = new Map(plan.map((step) => [step.id, needsOf(step)]));
   const reviewers = plan.filter((step) => step.reviews?.length && !step.verifies);
   return plan.flatMap((step, index) => {
-    if (reviewers.length === 0 || !kindOf(step, team).actsOnce?.(step, team)) return [];
+    if (reviewers.length === 0 || !actsOnce(step, team)) return [];
     const upstream = new Set(needs.get(step.id));
     for (const id of upstream) for (const need of needs.get(id) ?? []) upstream.add(need);
     return reviewers
@@ -56,8 +67,8 @@ const fixedKeys = ({ tools }: Team): Problem[] =>
 
 function unverifiedEffect(team: Team): Problem[] {
   const last = team.plan?.at(-1);
-  if (team.verify === undefined || team.result !== undefined || !namesGuardedTool(team, last?.tool ?? "")) return [];
-  const message = `The verifier checks the last step, "${last?.id}", only after that has acted. To have it wait for the verifier, name the step whose work it sends as "result".`;
+  if (team.verify === undefined || team.result !== undefined || !last || !actsForGood(team, last)) return [];
+  const message = `The verifier checks the last step, "${last.id}", only after that has acted. To have it wait for the verifier, name the step whose work it sends as "result".`;
   return [{ path: ["verify"], message }];
 }
 
@@ -71,6 +82,12 @@ const checksThatReachOut = (team: Team): Problem[] =>
       : [];
   });
 
+const unusedFiles = ({ files, parent, teams = {} }: Team): Problem[] =>
+  Object.values(parent ? {} : teams).flatMap((child) => {
+    const message = `On a server, the team "${child.name}" works among the "files" of this one, and not its own. Put what it needs of ${child.files} there.`;
+    return child.files !== undefined && files === undefined ? { path: ["plan"], message } : [];
+  });
+
 /** What is legal in a valid team, and likely to be regretted. */
 export const teamWarnings = (team: Team): Problem[] => [
   ...retiredModels(team),
@@ -78,4 +95,5 @@ export const teamWarnings = (team: Team): Problem[] => [
   ...unverifiedEffect(team),
   ...checksThatReachOut(team),
   ...fixedKeys(team),
+  ...unusedFiles(team),
 ];

@@ -1,5 +1,5 @@
 import type { Means } from "../../../schemas/means.ts";
-import type { JsonObject, Step } from "../../../schemas/types.ts";
+import type { Step, Team } from "../../../schemas/types.ts";
 import { choices, quote } from "../text.ts";
 import { checkPaths } from "./check-paths.ts";
 import { changerOf, itemsUsedBy, namesNoStep, needsOf, REQUEST, referencesOf } from "./references.ts";
@@ -27,7 +27,8 @@ export interface StepChoices {
   readonly tools: readonly string[];
   readonly teams: readonly string[];
   readonly allowsTool: (name: string) => boolean;
-  readonly outputOf: (role: string) => JsonObject | undefined;
+  /** Its roles say what their results are like. */
+  readonly team: Team;
 }
 
 /** Finding the nearest name for each of thousands of wrong ones would take long and help nobody. */
@@ -136,7 +137,7 @@ export function checkSteps(steps: readonly Step[], allowed: StepChoices, started
     problems.push(problem);
     if (problems.length === MAX_PROBLEMS) break;
   }
-  if (problems.length === 0) problems.push(...checkPaths(steps, started, allowed.outputOf).slice(0, MAX_PROBLEMS));
+  if (problems.length === 0) problems.push(...checkPaths(steps, started, allowed.team).slice(0, MAX_PROBLEMS));
   const cycle = problems.length === 0 ? findCycle([...started, ...steps]) : undefined;
   if (!cycle) return problems;
   const message = `These steps need one another in a cycle: ${cycle.join(" → ")}. Remove one of the links.`;

@@ -22,6 +22,7 @@ function bind(child: Team, parent: Team): Team {
     parent,
     teams: parent.teams,
     commit: parent.commit,
+    prices: { ...parent.prices, ...child.prices },
     protect: [...new Set([...child.protect, ...parent.protect])],
     instructionFiles: [...new Set(protectedFiles)],
     limits: {

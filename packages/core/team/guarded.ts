@@ -70,3 +70,7 @@ function guardedToolsOfChild(team: Team, step: Step): readonly string[] {
 /** Whether the step's own tool is guarded, or any of the team that it calls on. */
 export const callsGuardedTool = (team: Team, step: Step): boolean =>
   namesGuardedTool(team, step.tool ?? "") || guardedToolsOfChild(team, step).length > 0;
+
+/** The same, unless the step says how its call is taken back. */
+export const actsForGood = (team: Team, step: Step): boolean =>
+  step.compensate === undefined && callsGuardedTool(team, step);

@@ -24,6 +24,13 @@ function find(value: Json | undefined, key: string, at: Reference["at"]): [JsonO
   return Object.entries(value).flatMap(([name, item]) => find(item, key, [...at, name]));
 }
 
+/** Whether it is a `$from` or an `$item`. */
+export const isReference = (value: Json | undefined): value is JsonObject & { readonly isReference?: never } =>
+  isJsonObject(value) && (value.$from !== undefined || value.$item !== undefined);
+
+export const holdsReference = (value: Json): boolean =>
+  find(value, "$from", []).length + find(value, "$item", []).length > 0;
+
 export const referencesIn = (value: Json | undefined, at: Reference["at"] = []): Reference[] =>
   find(value, "$from", at).map(([{ $from = null, path }, where]) => ({ from: $from, path, at: where }));
 

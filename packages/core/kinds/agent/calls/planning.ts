@@ -10,6 +10,7 @@ import type { Run } from "../../../state/run.ts";
 import type { Task } from "../../../state/task.ts";
 import { answer, refuse } from "../../../task/calling.ts";
 import { approves, consult, denial } from "../../../task/people.ts";
+import { compensationProblem } from "../../../team/check-compensation.ts";
 import { checkSteps } from "../../../team/check-steps.ts";
 import { needsOf, referencesOf } from "../../../team/references.ts";
 import { bullets, choices, quote } from "../../../text.ts";
@@ -55,12 +56,14 @@ function planProblems(calling: Calling<Agent>, steps: readonly Step[], started: 
     teams: [],
     tools: offered.map(({ name }) => name),
     allowsTool: (name: string) => findTool(offered, name) !== undefined,
-    outputOf: (role: string) => own(calling.state.teamOf(calling.task).roles, role)?.output,
+    team: calling.state.teamOf(calling.task),
   };
   const problems = checkSteps(steps, allowed, started).map(({ message }) => message);
+  const misfit = (step: Step): string | undefined =>
+    inputProblem(calling, step) ?? compensationProblem(step, (name) => findTool(offered, name), calling.env.validate);
   return problems.length > 0
     ? problems
-    : steps.flatMap((step) => inputProblem(calling, step) ?? []).slice(0, MAX_PLAN_ARGUMENT_PROBLEMS);
+    : steps.flatMap((step) => misfit(step) ?? []).slice(0, MAX_PLAN_ARGUMENT_PROBLEMS);
 }
 
 function describe(state: Run, step: Step): string {
