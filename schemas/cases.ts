@@ -25,6 +25,8 @@ export const Case = z.strictObject({
   from: RunId.optional(),
   files: words.optional(),
   tools: z.record(z.string(), Json).default({}),
+  /** By name, the data that waits get. `null` is none. */
+  sent: z.record(z.string(), Json).default({}),
   live: z.array(z.string()).default([]),
   replies: z
     .union([z.enum(["approve", "deny"]), z.strictObject({ answer: words })], "give approve, deny or { answer: TEXT }")

@@ -11,6 +11,8 @@ export const Trial = z.object({
   live: z.array(z.string()),
   /** By name: the data that a wait gets. Waits take no time. */
   sent: z.record(z.string(), Json).optional(),
+  /** The tasks whose waits timed out in an earlier run, though their data came later. */
+  timedOut: z.array(z.string()).optional(),
   /** The day that agents are told it is. */
   date: z.string().optional(),
 });

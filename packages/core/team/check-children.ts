@@ -20,8 +20,8 @@ export function fewestTasks(team: Team, top: Team = team, counts: Map<Team, numb
   if (known !== undefined) return known;
   // A team that came in a command may include itself.
   counts.set(team, 0);
-  let count = 0;
-  for (const { each, when, team: name = "" } of rootSteps(team)) {
+  let count = team.verify === undefined ? 0 : 1;
+  for (const { each, when, team: name = "" } of team.plan ?? [{ id: "lead" }]) {
     const child = when ? undefined : own(top.teams ?? {}, name);
     const below = child ? fewestTasks(child, top, counts) : 0;
     const items = Array.isArray(each) ? each.length : 0;

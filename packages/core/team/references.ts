@@ -24,7 +24,7 @@ function find(value: Json | undefined, key: string, at: Reference["at"]): [JsonO
   return Object.entries(value).flatMap(([name, item]) => find(item, key, [...at, name]));
 }
 
-/** Whether it is a `$from` or an `$item`. */
+/** Whether it is a `$from` or an `$item`. The odd type keeps other objects from being narrowed away. */
 export const isReference = (value: Json | undefined): value is JsonObject & { readonly isReference?: never } =>
   isJsonObject(value) && (value.$from !== undefined || value.$item !== undefined);
 

@@ -3,7 +3,7 @@ import { isJsonObject, own } from "../../../schemas/json.ts";
 import type { Json, JsonObject, Step, Team } from "../../../schemas/types.ts";
 import { choices, quote } from "../text.ts";
 import { follow } from "../toolset/pointer.ts";
-import { resultStep, rootSteps } from "./root-steps.ts";
+import { resultStep } from "./root-steps.ts";
 
 export interface Shape {
   readonly schema: JsonObject | undefined;
@@ -84,7 +84,7 @@ export function shapeOf(written: Step, top: Team): Shape {
     if (!child || passed.has(child)) break;
     passed.add(child);
     team = child;
-    step = rootSteps(child).find(({ id }) => id === resultStep(child));
+    step = child.plan?.find(({ id }) => id === resultStep(child)) ?? { id: "lead", role: child.lead };
   }
   const { role = "" } = step ?? {};
   const subject = `The "output" of the role "${role}"${team === top ? "" : ` of the team "${team.name}"`}`;

@@ -1,5 +1,6 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
+import { everyRole } from "../../../packages/core/team/child-teams.ts";
 import { modelsOf } from "../../../schemas/team.ts";
 import { type GlobalOptions, stopSignal } from "../action.ts";
 import { EXIT } from "../exit.ts";
@@ -24,7 +25,7 @@ export async function evaluate(options: EvalOptions, path: string): Promise<numb
     (options.team ?? [file.team]).map((team) => readTeam({ team, model: options.model })),
   );
   // One judge for all teams, or each would be marked by its own model.
-  const judge = file.judgeModel ?? teams.flatMap(({ team }) => Object.values(team.roles).flatMap(modelsOf))[0];
+  const judge = file.judgeModel ?? teams.flatMap(({ team }) => everyRole(team).flatMap(modelsOf))[0];
   const trials = new Trials(
     options.data,
     teams.flatMap(({ parts }) => parts ?? []),

@@ -1,4 +1,4 @@
-import { RunState } from "../../../packages/core/index.ts";
+import { RunState, type Task } from "../../../packages/core/index.ts";
 import { argumentsIn } from "../../../packages/core/state/trial.ts";
 import type { Case } from "../../../schemas/cases.ts";
 import type { Trial } from "../../../schemas/trial.ts";
@@ -6,11 +6,15 @@ import type { Event, Reply, Summary, ToolCall } from "../../../schemas/types.ts"
 
 type Question = Summary["questions"][number];
 
+/** What makes a question the same in two runs. A compensation's own id differs, and a summary names only a child's step. */
+export const sortOf = (task: Task | undefined, topic: Question["topic"]): string =>
+  `${(task?.takesBack?.task ?? task)?.id} ${topic}`;
+
 /** What the world gave an earlier run. */
 export class Recording {
   readonly state: RunState;
   readonly calls: Trial["recorded"] = [];
-  readonly #replies: { readonly asked: Event<"person.asked">; readonly reply: Reply }[] = [];
+  readonly #replies: { readonly sort: string; readonly reply: Reply }[] = [];
 
   constructor(events: readonly Event[]) {
     this.state = RunState.from(events);
@@ -36,13 +40,17 @@ export class Recording {
         this.calls.push({ tool: check.data.tool, args: "{}", isOk: true, output: "" });
       if (event.type === "person.asked") questions.set(event.data.id, event);
       const asked = type === "person.replied" && questions.get(data.question);
-      if (asked) this.#replies.push({ asked, reply: data.reply });
+      if (asked)
+        this.#replies.push({
+          sort: sortOf(this.state.tasks.get(asked.task ?? ""), asked.data.topic),
+          reply: data.reply,
+        });
     }
   }
 
-  /** What a person said to that task's question of the same sort, the `nth` time. */
-  replyTo({ task, topic }: Question, nth: number): Reply | undefined {
-    return this.#replies.filter(({ asked }) => asked.task === task && asked.data.topic === topic)[nth]?.reply;
+  /** What a person said to a question of that sort, the `nth` time. */
+  replyTo(sort: string, nth: number): Reply | undefined {
+    return this.#replies.filter((each) => each.sort === sort)[nth]?.reply;
   }
 }
 

@@ -4,6 +4,7 @@ import { failureExcerpt } from "../../../packages/core/prompts/cutting.ts";
 import { section } from "../../../packages/core/prompts/notes.ts";
 import { textContent } from "../../../packages/core/state/model-request.ts";
 import { DEFAULT_TIMEOUT_MS } from "../../../packages/core/state/place.ts";
+import { teamsAtWork } from "../../../packages/core/team/child-teams.ts";
 import { asText, excerpt, paragraphs, quote } from "../../../packages/core/text.ts";
 import { callModel } from "../../../packages/runtime/effects/model.ts";
 import { callTool } from "../../../packages/runtime/effects/tool.ts";
@@ -12,7 +13,8 @@ import type { Expectation } from "../../../schemas/cases.ts";
 import { isJsonObject, parseJson } from "../../../schemas/json.ts";
 import { defaultOutputTokens } from "../../../schemas/model-names.ts";
 import { splitModelName } from "../../../schemas/names.ts";
-import type { Event, Summary } from "../../../schemas/types.ts";
+import { modelsOf } from "../../../schemas/team.ts";
+import type { Event, Summary, Team } from "../../../schemas/types.ts";
 
 const SHOWN_CHARS = 500;
 const outputOf = ({ output = "" }: Summary): string => asText(output);
@@ -80,7 +82,7 @@ export async function runCheck(ports: Ports, { id: run, context }: RunState, com
 
 export async function askJudge(
   ports: Ports,
-  { team }: RunState,
+  state: RunState,
   summary: Summary,
   claim: string,
   model: string,
@@ -100,6 +102,9 @@ export async function askJudge(
     contextTokens: 128_000,
     editedSeq: 0,
   };
+  // The model may be a child's, with a provider that only it declares.
+  const hasIt = ({ roles }: Team): boolean => Object.values(roles).flatMap(modelsOf).includes(model);
+  const team = teamsAtWork(state.team).find(hasIt) ?? state.team;
   const limits = { timeoutMs: DEFAULT_TIMEOUT_MS, stallMs: DEFAULT_TIMEOUT_MS / 3 };
   const outcome = await callModel(ports, limits, { request, team, onProgress() {} }, new AbortController());
   if (outcome.kind !== "reply") return [`The judge, ${model}, could not be asked: ${outcome.message}`];

@@ -22,6 +22,7 @@ test("columns lead into a case", () => {
       context: { "shop.id": "017" },
       replies: { answer: "Yes" },
       live: [],
+      sent: {},
       expect: {
         status: "completed",
         contains: ["a", "17"],

@@ -6,7 +6,7 @@ import { SourceDocument } from "../../../packages/teams/document.ts";
 import { checkShape, keyOf } from "../../../packages/teams/shape.ts";
 import { Case, CasesFile, Expectation } from "../../../schemas/cases.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import { parseJson } from "../../../schemas/json.ts";
+import { Json, parseJson } from "../../../schemas/json.ts";
 
 /** A column's place in a case, such as `expect`, `calls`, `refund`. */
 type Keys = readonly string[];
@@ -25,12 +25,15 @@ const LISTS = ["constraints", "live", "expect.contains"];
 const SHAPES: Readonly<Record<string, z.ZodType>> = {
   context: Case.shape.context,
   tools: Case.shape.tools,
+  sent: Case.shape.sent,
   expect: Expectation,
   "expect.calls": Expectation.shape.calls,
   "expect.check": Expectation.shape.check,
 };
+/** A longer number would be rounded, so it stays text. */
+const PLAIN_VALUE = /^(true|false|null|-?(0|[1-9]\d{0,14})(\.\d+)?)$/i;
 /** Each of their keys may have a column of its own. */
-const RECORDS = ["context", "tools", "expect.calls"];
+const RECORDS = ["context", "tools", "sent", "expect.calls"];
 
 /** A CSV file with a case in each row, and a case's keys as its columns. */
 export class CasesTable {
@@ -164,5 +167,7 @@ function readCell(cell: string, keys: Keys, place: string): unknown {
     throw mistake(`${place}: Expected a whole number in plain digits, but found ${quote(cell)}.`);
   }
   if (column === "replies" && isBracketed) return asYaml(Case.shape.replies);
+  if (keys[0] === "sent" && isBracketed) return asYaml(Json);
+  if (keys[0] === "sent" && PLAIN_VALUE.test(cell)) return JSON.parse(cell.toLowerCase());
   return keys[0] === "tools" && isBracketed ? (parseJson(cell) ?? cell) : cell;
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
 import { RunState } from "../../../packages/core/index.ts";
+import { teamsAtWork } from "../../../packages/core/team/child-teams.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId } from "../../../packages/hosting/run-id.ts";
 import { type FolderBackend, inFolder } from "../../../packages/sdk/backends/in-folder.ts";
@@ -11,10 +12,11 @@ import type { Case } from "../../../schemas/cases.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
 import type { CommandOf, Summary, Team } from "../../../schemas/types.ts";
 import { RunWorkspaces } from "../../gateway/workspaces/run-workspaces.ts";
-import { Recording, replyFor } from "./recording.ts";
+import { Recording, replyFor, sortOf } from "./recording.ts";
 import type { Attempt } from "./report.ts";
 import { PaidReplies } from "./reuse.ts";
 import { askJudge, runCheck, shortfalls } from "./scoring.ts";
+import { refuseUnawaited, sentIn } from "./sent.ts";
 import { refuseUnknownTools } from "./tool-names.ts";
 
 const EARLIER_RUNS = 5;
@@ -76,7 +78,8 @@ export class Trials {
         "A case has a `judge`, and no team has a model.",
         'Name one as "judgeModel".',
       );
-    await refuseUnknownTools(adapters.ports, cases, teams, this.#forks);
+    refuseUnawaited(cases, teams);
+    await refuseUnknownTools(adapters.ports, cases, teams.flatMap(teamsAtWork), this.#forks);
     const plans: Plan[] = [];
     for (const [caseAt, given] of cases.entries()) {
       const recording = given.from === undefined ? undefined : new Recording(await readLog(this.#runs, given.from));
@@ -117,6 +120,7 @@ export class Trials {
         given: given.tools,
         live: given.live,
         recorded: recording?.calls ?? [],
+        ...sentIn(given, recording?.state),
         date: dated?.trial?.date ?? dated?.startedAt.slice(0, 10),
       },
     });
@@ -145,13 +149,10 @@ export class Trials {
     const asked: string[] = [];
     for (;;) {
       const summary = await this.#backend.resume(run);
+      const state = await this.#runs.state(run);
       const [next] = summary.questions.flatMap((question) => {
-        const sort = `${question.task} ${question.topic}`;
-        const reply = replyFor(
-          question,
-          given,
-          recording?.replyTo(question, asked.filter((each) => each === sort).length),
-        );
+        const sort = sortOf(state.questions.get(question.id)?.task, question.topic);
+        const reply = replyFor(question, given, recording?.replyTo(sort, asked.filter((each) => each === sort).length));
         return reply ? { question: question.id, reply, sort } : [];
       });
       if (!next || asked.length >= MAX_REPLIES) return summary;

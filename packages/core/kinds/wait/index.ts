@@ -35,10 +35,11 @@ const lengthOf = ({ wait }: Step): string | undefined => (typeof wait === "objec
 const endWith = (task: Task, output: Json): Draft[] => [event("task.completed", task, { output })];
 
 /** In a trial a wait takes no time. */
-function skipAhead(task: Task, { sent = {} }: Trial): Move {
+function skipAhead(task: Task, { sent = {}, timedOut = [] }: Trial): Move {
   const name = nameOf(task.step);
-  const data = name === undefined ? undefined : own(sent, name);
-  if (data !== undefined || lengthOf(task.step) !== undefined) return endWith(task, data ?? null);
+  const hasEnd = lengthOf(task.step) !== undefined;
+  const data = name === undefined || (hasEnd && timedOut.includes(task.id)) ? undefined : own(sent, name);
+  if (data !== undefined || hasEnd) return endWith(task, data ?? null);
   return fail(
     task,
     "not_given",
