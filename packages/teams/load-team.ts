@@ -103,8 +103,9 @@ async function readChild(path: string, options: LoadOptions, { above, read }: Fa
   options.onFile?.(path);
   if (!/\.(ya?ml|json)$/i.test(path))
     return "Name a YAML or JSON file beside this one, such as ./fraud.yaml. A team in code can be the child only of another in code.";
-  const real = await realpath(path).catch(() => undefined);
-  if (real === undefined) return `There is no file ${path}.`;
+  const stats = await statOf(path);
+  if (!stats?.isFile()) return `There is no file ${path}.`;
+  const real = await realpath(path);
   if (above.includes(real)) {
     const circle = [...above.slice(above.indexOf(real)), real].map((each) => basename(each));
     return `These teams include one another: ${circle.join(" → ")}. Remove one of the links.`;

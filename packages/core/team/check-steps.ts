@@ -45,10 +45,10 @@ function* checkKind(step: Step, allowed: StepChoices): Generator<Problem> {
   const takes = kind.ownKeys?.map((key) => `"${key}"`).join(" and ");
   for (const key of new Set(allowed.kinds.flatMap(({ ownKeys = [] }) => ownKeys))) {
     if (step[key] === undefined || kind.ownKeys?.includes(key)) continue;
-    const other = allowed.kinds.find(({ ownKeys }) => ownKeys?.includes(key));
+    const others = allowed.kinds.filter(({ ownKeys }) => ownKeys?.includes(key)).map((other) => `a "${other.key}"`);
     yield {
       path: [key],
-      message: `"${key}" belongs to a step with a "${other?.key}". Remove it from step "${step.id}"${takes ? `, which takes ${takes}` : ""}.`,
+      message: `"${key}" belongs to a step with ${others.join(" or ")}. Remove it from step "${step.id}"${takes ? `, which takes ${takes}` : ""}.`,
     };
   }
   if (kind.givesNoVerdict && step.reviews?.length)

@@ -152,6 +152,12 @@ test("a lead that is sent back keeps its step's effect, until it plans that step
   expect([run.called(), run.all("person.asked")]).toEqual([["label", "cancel_label", "label"], []]);
 });
 
+test("a lead's plan is refused if its compensation could never be called", () => {
+  const run = story(LED);
+  run.calls("lead", ["plan", { steps: [{ ...LABEL, compensate: "label" }] }]);
+  expect([run.called(), run.news("lead")]).toEqual([[], expect.stringContaining("its parameters are to")]);
+});
+
 test("a lead that failed hears of its step's new result after a resume", () => {
   const run = story(LED);
   run.calls("lead", ["plan", { steps: [LABEL] }]);
