@@ -135,7 +135,7 @@ test("an isolated child's work is merged and committed as its step's, and can be
   expect(["up", "down"].filter((path) => existsSync(join(workspace, path)))).toEqual([]);
 });
 
-test("what a compensation does to the files is committed and recorded", async () => {
+test("what a compensation does to the files is committed, and is its step's", async () => {
   const { go, commitAll, json, artel, workspace } = await family(
     { commit: true },
     {
@@ -153,7 +153,8 @@ test("what a compensation does to the files is committed and recorded", async ()
   const git = commitAll();
   await go(1);
   expect([git("status", "--porcelain"), git("rev-list", "--count", "HEAD")]).toEqual(["", "3"]);
-  expect((await json("changes", "r1")).files).toEqual([{ path: "voided", change: "added" }]);
+  for (const step of ["sub", "sub.label"])
+    expect((await json("changes", "r1", step)).files).toEqual([{ path: "voided", change: "added" }]);
   await artel(["undo", "r1"]);
   expect(existsSync(join(workspace, "voided"))).toBe(false);
 });
