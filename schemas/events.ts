@@ -139,6 +139,8 @@ export const EVENT_DATA = {
     made,
     /** Its folder does not hold the files as they were at `at`. */
     hasLaterFiles: z.literal(true).optional(),
+    /** Its parent's, if that was still being taken at `at`. */
+    snapshot,
     /** The guarded calls that its parent made, or saw end, after `at`. */
     parentCalls: z.array(LedgerLine).optional(),
     /** Its parent can pay under these keys too, so a call that has one repeats nothing. Each is `TOOL KEY`. */

@@ -50,8 +50,10 @@ export function forkRun(
   const { context } = decider.state;
   const fresh = isRestored || (context.isFresh && workspace === context.workspace);
   const hasLaterFiles = !isRestored && (workspace !== context.workspace || latest.files.changedSeq(WORKSPACE) > at);
+  const isBeingTaken = !decider.state.hasSnapshot && shared.some(({ type }) => type === "workspace.acquired");
+  const snapshot = isBeingTaken ? latest.files.found : undefined;
   const own = decider.accept(
-    { type: "fork", id: command, by, from, workspace, fresh, made, hasLaterFiles, team, ...inherited },
+    { type: "fork", id: command, by, from, workspace, fresh, made, hasLaterFiles, snapshot, team, ...inherited },
     env,
   );
   // Nobody would take it up to finish a cancellation that the cut fell into.

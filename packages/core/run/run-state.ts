@@ -128,7 +128,8 @@ export class RunState extends Run {
     if (event.type === "run.undone" || event.type === "run.redone") this.undos.push(event);
     if (event.type === "media.stored") this.media.set(event.data.id, event.data);
     if (event.type === "workspace.acquired" && !event.data.snapshotFollows) this.hasSnapshot = true;
-    if (event.type === "workspace.captured") this.hasSnapshot = true;
+    if (event.type === "workspace.captured" || (event.type === "run.forked" && event.data.snapshot))
+      this.hasSnapshot = true;
     if (event.type === "run.recovered" && event.data.crashed) this.crashes++;
     if (PROGRESS.has(event.type)) this.crashes = 0;
     if ("command" in event.data && event.data.command) this.commands.add(event.data.command);

@@ -112,6 +112,7 @@ export class FileLog {
         isForeign: true,
       });
     }
+    if (type === "run.forked") this.found ??= data.snapshot;
     if (!task) return;
     if (type === "workspace.changed") {
       const { paths, count } = data;

@@ -16,7 +16,10 @@ export function stepsBy(events: readonly Event[], at: number, steps: readonly St
  */
 function snapshotAt(events: readonly Event[], at: number, steps: readonly Step[]): string | undefined {
   const marks = events.flatMap((event) =>
-    event.type === "workspace.acquired" || event.type === "workspace.captured" || event.type === "task.completed"
+    event.type === "workspace.acquired" ||
+    event.type === "workspace.captured" ||
+    event.type === "task.completed" ||
+    (event.type === "run.forked" && event.data.snapshot)
       ? event
       : [],
   );

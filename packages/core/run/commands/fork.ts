@@ -17,6 +17,7 @@ export interface Fork extends Inheritance {
   readonly workspace: string;
   readonly fresh?: boolean | undefined;
   readonly hasLaterFiles?: boolean | undefined;
+  readonly snapshot?: string | undefined;
   readonly made?: boolean | undefined;
   readonly team?: Team | undefined;
 }
@@ -41,6 +42,7 @@ export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
       ...data,
       ...(fresh && { fresh }),
       ...(made && { made }),
+      ...(given.snapshot && { snapshot: given.snapshot }),
       ...(state.phase === "cancelling" && hasCompensations(state) && { mayCompensate: true }),
       ...(given.hasLaterFiles && { hasLaterFiles: true }),
     }),
