@@ -57,6 +57,8 @@ export class Projection {
   readonly #onErased: () => void;
   /** Since the last write. Nothing else writes the file, and a follower asks several times for each change. */
   readonly #found: Map<string, Found | undefined> = new Map();
+  /** So that many runs of one moment do not each try all the positions before theirs. */
+  #lastListed: { readonly startedAt: string; readonly position: bigint } | undefined;
 
   constructor(database: Database, onErased: () => void = () => {}) {
     this.#db = database;
@@ -246,9 +248,12 @@ export class Projection {
       return;
     }
     // Partitions arrive in any order, so a run's position comes from when it started.
-    let position = BigInt(Date.parse(entry.startedAt) || 0) * POSITIONS_PER_MS;
+    const { startedAt } = entry;
+    const isTied = this.#lastListed?.startedAt === startedAt;
+    let position = (isTied && this.#lastListed?.position) || BigInt(Date.parse(startedAt) || 0) * POSITIONS_PER_MS;
     const row = [run, `${offset} ${entry.startedAt}`, entry.startedAt, entry.status, json, seq, at];
     while (db.run("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", position, ...row) === 0) position++;
+    this.#lastListed = { startedAt, position };
     this.#makeSearchable(entry);
   }
 
