@@ -124,9 +124,9 @@ async function newCluster(scratch, brokers, script, closers, role) {
     return { pid: child.pid, logged, stop, metrics };
   }
 
-  const start = (run, team) =>
+  const start = (run) =>
     runs.submit({ type: "start", id: randomUUID(), run, request: `<<${run}>>`, constraints: [], team, workspace });
-  return { runs, brokers, prefix, worker, start: (ids, other = team) => eachOf(ids, (run) => start(run, other)) };
+  return { runs, brokers, prefix, worker, start: (ids) => eachOf(ids, start) };
 }
 
 /** Resolves once every worker has its share of the partitions. */
