@@ -234,3 +234,25 @@ test("a run keeps its folder from a change until its checks pass, but not while 
   }
   expect(seen).toEqual([false, true, false, true, false, true]);
 });
+
+describe("an agent that hears a message, and makes a call that must wait for verdicts", () => {
+  function asked(to: string) {
+    const roles = { worker: { instructions: "Work.", tools: ["bash", "push"] } };
+    const plan = [step("code"), review("judge"), step("polish", { needs: ["judge"] }), { id: "pause", wait: "1d" }];
+    const run = repo(plan, { roles, limits: { children: 1 } });
+    works(run, "code", "a.js");
+    accepts(run, "judge");
+    works(run, "polish", "a.js");
+    run.order({ type: "say", to, text: "Push it." });
+    run.calls(to, ["push"]);
+    return run;
+  }
+
+  test("leaves room for them to be made again", () => {
+    expect(asked("polish").thinking()).toEqual(["judge"]);
+  });
+
+  test("does not wait for its own", () => {
+    expect(running(asked("judge"))).toEqual(["judge"]);
+  });
+});

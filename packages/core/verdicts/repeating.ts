@@ -17,7 +17,7 @@ export function awaitsVerdicts(state: Run, task: Task, includingPeople: boolean)
   // What a tool step does to the files is the very effect that it was cleared for.
   const stale = staleVerdicts(state, task.role === undefined ? stepOf(task) : undefined);
   if (stale.length === 0) return false;
-  const isInReview = lineOf(task).some(({ isRepeating, role }) => isRepeating && role !== undefined);
+  const isInReview = lineOf(task).some((each) => each.keepsResult && isJudge(each) && each.role !== undefined);
   const highest = isInReview ? 0 : includingPeople ? 2 : 1;
   const site = siteOf(state, task);
   return stale.some((each) => rankOf(each) <= highest && siteOf(state, each.parent) === site);
@@ -77,7 +77,8 @@ export function repeatVerdicts(state: Run): Draft[] | undefined {
   const stale = staleVerdicts(state).filter((task) => isAtEnd || sites.has(siteOf(state, task.parent)));
   const rank = stale.reduce((lowest, task) => Math.min(lowest, rankOf(task)), Number.POSITIVE_INFINITY);
   const due = stale.filter((task) => rankOf(task) === rank);
-  const underWay = [...state.repeating].filter((task) => rankOf(task) === rank);
+  // One that only hears a message may itself be waiting for these verdicts.
+  const underWay = [...state.repeating].filter((task) => task.isRepeating && rankOf(task) === rank);
   const isFull = underWay.filter(({ kind }) => kind.takesSlot).length >= state.team.limits.children;
   const next = isFull ? undefined : due.find((task) => mayStart(state, task, underWay));
   if (next) return [startAgain(state, next)];
