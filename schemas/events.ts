@@ -145,6 +145,8 @@ export const EVENT_DATA = {
     parentCalls: z.array(LedgerLine).optional(),
     /** Its parent can pay under these keys too, so a call that has one repeats nothing. Each is `TOOL KEY`. */
     sharedKeys: z.array(text).optional(),
+    /** The calls under these keys have been taken back by its parent, or may have been. Each is `TOOL KEY`. */
+    deadKeys: z.array(text).optional(),
     /** In place of `parentCalls`, format 3 names only their tools. */
     pastEffects: z.array(z.object({ tool: text })).optional(),
     /** It is being cancelled, and has calls that may have to be taken back. So it too waits to be set going. */

@@ -4,7 +4,7 @@ import type { Run } from "../state/run.ts";
 import { withItsTeams } from "../team/child-teams.ts";
 import { fillKey, isOfContext, partsOfKey } from "../toolset/key-template.ts";
 
-export type Inheritance = Required<Pick<EventData<"run.forked">, "parentCalls" | "sharedKeys">>;
+export type Inheritance = Required<Pick<EventData<"run.forked">, "parentCalls" | "sharedKeys" | "deadKeys">>;
 
 /** No model can reword such a key, so the parent has no other, unless it has used one under an earlier template. */
 function keysOfContext({ team, context }: Run, acted: readonly Entry[]): string[] {
@@ -32,9 +32,14 @@ export function inheritanceOf(parent: Run, at: number): Inheritance {
     ...used.map(({ tool, key }) => toolAndKey(tool.name, key)),
   ]);
   // Another call was allowed in its place, so to use its key now could pay beside that one.
-  // A key whose call is being taken back, or may have been, would be answered for that call.
-  for (const { tool, key, isClosed, hasDeadKey, compensation, outcome } of used)
-    if ((isClosed && outcome === "unknown") || hasDeadKey || compensation?.isActive)
-      keys.delete(toolAndKey(tool.name, key));
-  return { parentCalls: [...(fork?.parentCalls ?? []), ...later.map(({ line }) => line)], sharedKeys: [...keys] };
+  for (const { tool, key, isClosed, outcome } of used)
+    if (isClosed && outcome === "unknown") keys.delete(toolAndKey(tool.name, key));
+  const undone = entries.filter(({ mayBeUndone, compensation }) => mayBeUndone || compensation?.isActive);
+  const dead = new Set([...(fork?.deadKeys ?? []), ...undone.map(({ tool, key }) => toolAndKey(tool.name, key))]);
+  for (const { tool, key, isSpent } of used) if (isSpent) keys.delete(toolAndKey(tool.name, key));
+  return {
+    parentCalls: [...(fork?.parentCalls ?? []), ...later.map(({ line }) => line)],
+    sharedKeys: [...keys].filter((key) => !dead.has(key)),
+    deadKeys: [...dead],
+  };
 }

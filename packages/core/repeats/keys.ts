@@ -1,7 +1,7 @@
 import type { JsonObject, Tool } from "../../../schemas/types.ts";
 import { remembering } from "../remember.ts";
 import { binds, succeeds } from "../state/ledger/binding.ts";
-import { type Entry, identityOf } from "../state/ledger/entry.ts";
+import { type Entry, identityOf, toolAndKey } from "../state/ledger/entry.ts";
 import type { Calling } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
@@ -56,6 +56,9 @@ function keyBeforeTeamChanged({ ledger, context }: Run, tool: Tool, identity: st
 /** By a place and a call, how many of its keys are taken for good. It only saves counting from the start. */
 const takenCounts = remembering<Run, Map<string, number>>();
 
+const isDeadInParent = ({ context }: Run, tool: Tool, key: string): boolean =>
+  !!context.fork?.deadKeys.has(toolAndKey(tool.name, key));
+
 /** Equal calls at one place are numbered. A fork counts as its parent does, and so comes to the same keys. */
 function newKey({ state, task, env }: Calling, tool: Tool, identity: string): string {
   const nonce = state.origins[0]?.nonce ?? state.context.nonce;
@@ -64,14 +67,16 @@ function newKey({ state, task, env }: Calling, tool: Tool, identity: string): st
   for (let count = taken.get(name) ?? 0; ; count++) {
     const key = `${nonce}-${env.digest(`${name} ${count}`)}`;
     const users = state.ledger.underKey(tool, key);
-    if (!users.some((entry) => entry.isUnderWay || hasKey(entry))) return key;
+    if (!users.some((entry) => entry.isUnderWay || hasKey(entry)) && !isDeadInParent(state, tool, key)) return key;
     if (count === (taken.get(name) ?? 0) && users.some(({ result }) => result !== "not_done"))
       taken.set(name, count + 1);
   }
 }
 
-function unspentKey({ ledger }: Run, tool: Tool, key: string): string {
-  return freeName(key, (each) => ledger.underKey(tool, each).some(({ hasDeadKey }) => hasDeadKey), 2);
+function unspentKey(state: Run, tool: Tool, key: string): string {
+  const isDead = (each: string): boolean =>
+    isDeadInParent(state, tool, each) || state.ledger.underKey(tool, each).some(({ hasDeadKey }) => hasDeadKey);
+  return freeName(key, isDead, 2);
 }
 
 export function intentOf(calling: Calling, tool: Tool, args: JsonObject): Intent | { problem: string } {

@@ -8,6 +8,7 @@ export interface ForkFacts {
   readonly from: string;
   readonly parentCalls: readonly LedgerLine[];
   readonly sharedKeys: ReadonlySet<string>;
+  readonly deadKeys: ReadonlySet<string>;
   /** The tools that its parent had called, where no more is known. */
   readonly calledTools: readonly string[];
 }
@@ -139,6 +140,7 @@ export const runMachine = charts.createMachine({
               from: data.from,
               parentCalls: data.parentCalls ?? [],
               sharedKeys: new Set(data.sharedKeys),
+              deadKeys: new Set(data.deadKeys),
               calledTools: data.pastEffects?.map(({ tool }) => tool) ?? [],
             },
           })),

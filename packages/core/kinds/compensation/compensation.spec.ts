@@ -212,3 +212,19 @@ test("calls under one key are taken back once, and all their steps run anew", ()
   expect(run.called()).toEqual(["hold", "hold", "look", "release", "hold", "hold", "look"]);
   expect(keysOf(run, "hold")).toEqual(["hold-vase", "hold-vase", "hold-vase-2", "hold-vase-2"]);
 });
+
+test.each([
+  ["before", "tool.requested"],
+  ["after", "task.completed"],
+] as const)("a fork that is cut %s a call which its parent took back makes that under a new key", (_, type) => {
+  const parent = failing();
+  parent.toolsSucceed();
+  const fork = forkOf(parent, parent.all(type)[0]?.seq);
+  fork.order({ type: "resume" });
+  if (type === "task.completed") {
+    expect(fork.summary().questions[0]?.text).toContain("taking it back already");
+    fork.person({ approve: false });
+  }
+  fork.person({ approve: true });
+  expect(keysOf(fork, "hold").at(-1)).toBe("hold-vase-2");
+});

@@ -1,5 +1,4 @@
 import { failureExcerpt } from "../../prompts/cutting.ts";
-import { sharesKeyWithParent } from "../../repeats/repeats.ts";
 import { listCalls } from "../../repeats/wording.ts";
 import type { Entry } from "../../state/ledger/entry.ts";
 import { event, type Move, type RuleEnv } from "../../state/rule.ts";
@@ -21,16 +20,17 @@ export interface Compensation extends Task {
   readonly takesBack: Entry;
 }
 
-/** To take it back here would take it from the run that made it, too. */
-const isInherited = (state: Run, { seq, tool, key }: Entry): boolean =>
-  seq < state.forkedSeq || sharesKeyWithParent(state, tool, key);
+/** To take it back here would take it from the run that made it, too. A fork comes to the same keys as its original. */
+const isInherited = ({ forkedSeq }: Run, { seq, tool }: Entry): boolean =>
+  seq < forkedSeq || (forkedSeq > 0 && tool.effect === "idempotent");
 
 function whyToAsk(state: Run, { takesBack, context, tool }: Compensation): string[] {
   const reasons = [
     context.error && `The last try of ${tool} did not succeed: ${context.error.message}`,
     takesBack.outcome === "unknown" && "Nobody knows whether that call took effect.",
     isInherited(state, takesBack) &&
-      "This run is a fork or a copy, and shares that call with its original, which will not hear that it is taken back.",
+      "This run is a fork or a copy, and may share that call with its original, which will not hear that it is taken back.",
+    takesBack.mayBeUndone && "The original has set about taking it back already, so this may do that a second time.",
   ];
   return reasons.filter((reason) => typeof reason === "string");
 }

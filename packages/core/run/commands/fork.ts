@@ -34,12 +34,13 @@ function holdCalls(state: RunState, task: Task, sharedKeys: readonly string[]): 
 }
 
 export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
-  const { id, from, workspace, fresh, made, parentCalls, sharedKeys = [], team } = given;
+  const { id, from, workspace, fresh, made, parentCalls, sharedKeys = [], deadKeys = [], team } = given;
   const data = { from, at: state.seq, workspace, parentCalls, sharedKeys, nonce: newNonce(env.random), command: id };
   const active = [...state.tasks.values()].filter(({ isActive }) => isActive);
   return [
     event("run.forked", undefined, {
       ...data,
+      ...(deadKeys.length > 0 && { deadKeys }),
       ...(fresh && { fresh }),
       ...(made && { made }),
       ...(given.snapshot && { snapshot: given.snapshot }),

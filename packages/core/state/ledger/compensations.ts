@@ -1,7 +1,7 @@
 import type { Event } from "../../../../schemas/types.ts";
 import type { Task } from "../task.ts";
 import { lineOf } from "../under-review.ts";
-import { type Entry, hasLeftItsList } from "./entry.ts";
+import { type Entry, hasLeftItsList, toolAndKey } from "./entry.ts";
 import type { Ledger } from "./ledger.ts";
 
 /** Whether its own step is to be done again, or is no longer wanted. A lead that is sent back keeps its steps' results. */
@@ -40,6 +40,13 @@ export class Compensations {
     return this.#stale.size === 0 ? [] : [...this.#stale].filter(({ canBeTakenBack }) => canBeTakenBack);
   }
 
+  /** What its parent has taken back since the cut does not hold for a fork either. */
+  inherit(ledger: Ledger, { data }: Event<"run.forked">): void {
+    const dead = new Set(data.deadKeys);
+    for (const entry of ledger.entries.values())
+      if (dead.has(toolAndKey(entry.tool.name, entry.key))) markUndone(ledger, entry);
+  }
+
   /** Call it once the event has been applied. */
   note(ledger: Ledger, event: Event, task: Task): void {
     if (task.takesBack) noteEnd(ledger, event, task, task.takesBack);
@@ -47,6 +54,12 @@ export class Compensations {
       for (const entry of ledger.madeUnder(task))
         if (entry.canBeTakenBack && isLeftBehind(entry, event, task)) this.#stale.add(entry);
   }
+}
+
+function markUndone(ledger: Ledger, entry: Entry): void {
+  entry.mayBeUndone = true;
+  entry.isWithdrawn = true;
+  ledger.looseEnds.note(entry);
 }
 
 function noteEnd(ledger: Ledger, { type }: Event, task: Task, original: Entry): void {
@@ -59,8 +72,6 @@ function noteEnd(ledger: Ledger, { type }: Event, task: Task, original: Entry): 
   for (const entry of [original, ...ledger.underKey(original.tool, original.key)]) {
     entry.compensation ??= task;
     entry.isSpent ||= hasSucceeded;
-    entry.mayBeUndone = true;
-    entry.isWithdrawn = true;
-    ledger.looseEnds.note(entry);
+    markUndone(ledger, entry);
   }
 }

@@ -76,6 +76,7 @@ export class Ledger {
     if ("call" in event.data && typeof event.data.call === "string") this.#followCall(event, event.data.call);
     if (event.type === "run.recovered" || event.type === "run.resumed" || event.type === "run.forked")
       this.#loseTries(event.type === "run.forked");
+    if (event.type === "run.forked") this.compensations.inherit(this, event);
     if (task) this.#followTask(event, task);
   }
 
