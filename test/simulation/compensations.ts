@@ -119,6 +119,9 @@ export class CompensationAuditor {
     const { type, data } = event;
     const isQuestion = type === "person.asked" && data.topic !== "unconfined";
     check(!this.#isEnding || !(MOVES.includes(type) || isQuestion), "ending", `${at} moves while the run is ending`);
+    if (type === "task.passed_over")
+      for (const booking of this.bookings)
+        booking.isStale ||= lineOf(this.#tree.get(booking.task)).some(({ id }) => id === task);
     if (!this.#tree.get(task)?.step.compensate) return;
     if (type === "tool.requested") this.#args.set(task, JSON.parse(data.call.arguments));
     if (type === "tool.started") this.#book(event, task, at);

@@ -130,3 +130,15 @@ export function erraticReply(request: ModelRequest, dice: Dice): ModelOutcome {
   const usage = chance(0.97) ? { inputTokens: 100, outputTokens: 10 } : undefined;
   return { kind: "reply", text, calls, finish: chance(0.03) ? "length" : chance(0.005) ? "refusal" : "stop", usage };
 }
+
+/** It plans if it can, and otherwise ends its task at once. */
+export function briskReply(request: ModelRequest, dice: Dice): ModelOutcome {
+  const has = (tool: string) => request.tools.some(({ name }) => name === tool);
+  const last = textOf(request.messages.at(-1) ?? { content: [] });
+  const plans = has("plan") && has("hold") && dice.chance(request.messages.length === 1 ? 0.8 : 0.3);
+  const wanted = [last.includes("continue_plan") && "continue_plan", plans && "plan", "review", "verify", "finish"];
+  const name = wanted.find((tool) => tool && has(tool));
+  const calls = name ? [{ name, arguments: JSON.stringify(argumentsFor(name, request, dice)) }] : [];
+  const text = JSON.stringify(someResult(dice));
+  return { kind: "reply", text, calls, finish: "stop", usage: { inputTokens: 100, outputTokens: 10 } };
+}

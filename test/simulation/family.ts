@@ -21,8 +21,10 @@ export class Family {
   readonly bank: Bank;
   readonly books: Books;
   readonly bookings: BookingBooks;
-  /** Every other even seed has waits, child teams and compensation. */
+  /** Every eighth seed has waits, child teams and compensation. */
   readonly isSaga: boolean;
+  /** Models and tools mostly do as they should, so that a saga gets far, and is sent back from there. */
+  readonly isSmooth: boolean;
   /** Odd seeds are about money. */
   readonly shop: Shop | undefined;
   readonly isService: boolean;
@@ -43,18 +45,19 @@ export class Family {
     this.dice = diceFor(seed);
     const { chance, pick } = this.dice;
     this.shop = seed % 2 === 1 ? someShop(this.dice) : undefined;
-    this.isSaga = seed % 4 === 2;
+    this.isSaga = seed % 8 === 2;
+    this.isSmooth = this.isSaga && chance(0.7);
     this.isService = chance(0.5);
     this.crashOdds = pick([0, 0.03, 0.15]);
     this.theme = pick([...(this.shop ? [] : ["outages"]), "stops", "talk", "talk", ...Array(4)]);
-    let team = this.shop?.team ?? (this.isSaga ? someSaga(this.dice) : someTeam(seed));
+    let team = this.shop?.team ?? (this.isSaga ? someSaga(this.dice, this.isSmooth) : someTeam(seed));
     if (!this.shop && chance(0.3)) team = withSetup(team);
     if (!this.shop && chance(0.4)) team = withOffer(team);
     this.queues = this.isService && chance(0.4) ? ["bobs", "bank"] : [];
     if (this.queues.length > 0) team = changeEachTeam(team, withQueues);
     else if (!this.shop && chance(0.25)) team = changeEachTeam(team, withOutsider);
     this.#team = team;
-    this.bank = new Bank(this.dice);
+    this.bank = new Bank(this.dice, pick(this.isSmooth ? [0.03, 0.15] : [0.05, 0.2, 0.4]));
     this.bookings = new BookingBooks(this.bank);
     this.books = this.shop ? new OrderBooks(this.shop, this.bank) : new CallBooks(this.bank);
   }

@@ -55,13 +55,13 @@ function someChain({ below, chance, pick }: Dice): Step[] {
       return { id, ...judge, needs, reviews: [pick(earlier)] };
     }
     const each = chance(0.25) && pick([["a", "b"], { $from: "s0", path: "/list" }, { $from: "s0", path: "/list" }]);
-    const when = chance(0.15) && { $from: "s0", path: "/flag" };
+    const when = chance(0.25) && { $from: "s0", path: "/flag" };
     return { id, role: pick(ROLES), needs, ...(each && { each }), ...(when && { when }) };
   });
 }
 
 /** Turns some of a team's steps into waits, bookings and child teams, which it adds to `teams`. */
-function lengthen(dice: Dice, teams: Record<string, Team>, level: number): Team {
+function lengthen(dice: Dice, teams: Record<string, Team>, level: number, isSmooth: boolean): Team {
   const { below, chance, pick } = dice;
   const base = someTeam(below(2 ** 30));
   const convert = (step: Step, index: number): Step => {
@@ -69,8 +69,8 @@ function lengthen(dice: Dice, teams: Record<string, Team>, level: number): Team 
     const { role, tool, args, ask, baseline, ...rest } = step;
     const [need] = step.needs ?? [];
     if (chance(0.3)) return { ...rest, ...someWait(dice) };
-    if (level < MOST_LEVELS && chance(0.3 / (level + 1))) {
-      const child = lengthen(dice, teams, level + 1);
+    if (level < MOST_LEVELS && chance(0.4 / (level + 1))) {
+      const child = lengthen(dice, teams, level + 1, isSmooth);
       const name = `child${Object.keys(teams).length}`;
       teams[name] = { ...child, name };
       return { ...rest, team: name, task: "Help.", ...(need && chance(0.5) && { input: { of: { $from: need } } }) };
@@ -85,24 +85,27 @@ function lengthen(dice: Dice, teams: Record<string, Team>, level: number): Team 
   const roles = Object.entries(base.roles).map(([name, role]) => {
     const plansSagas = name === base.lead || chance(0.3);
     const tools = [...role.tools, "hold", "book", ...UNDOINGS];
-    // With inputs of every shape, few children would begin.
-    const input = chance(0.2) ? role.input : undefined;
-    return [name, { ...role, input, ...(plansSagas && { tools, delegates: [pick(ROLES)], turns: role.turns + 3 }) }];
+    const eased = isSmooth && { input: undefined, playbook: undefined, deadline: undefined };
+    return [name, { ...role, ...eased, ...(plansSagas && { tools, delegates: [pick(ROLES)], turns: role.turns + 3 }) }];
   });
   return {
     ...base,
     plan,
     roles: Object.fromEntries(roles),
     tools: { ...base.tools, ...someTools(dice) },
-    limits: { ...base.limits, tasks: base.limits.tasks + 12, ...(level > 0 && { reserve: undefined }) },
+    limits: {
+      ...base.limits,
+      tasks: base.limits.tasks + (isSmooth ? 30 : 8),
+      ...(level > 0 && { reserve: undefined }),
+    },
   };
 }
 
 /** A team that waits, calls on other teams, and takes its calls back. */
-export function someSaga(dice: Dice): Team {
+export function someSaga(dice: Dice, isSmooth: boolean): Team {
   for (;;) {
     const teams: Record<string, Team> = {};
-    const team = lengthen(dice, teams, 0);
+    const team = lengthen(dice, teams, 0, isSmooth);
     const whole = JSON.parse(JSON.stringify(Object.keys(teams).length > 0 ? { ...team, teams } : team));
     const all = [whole, ...Object.values(teams).map((child) => ({ ...child, teams }))];
     if (all.every((each) => checkTeam(each).length === 0)) return whole;

@@ -12,6 +12,7 @@ import { check } from "./check.ts";
 import { Cluster } from "./cluster.ts";
 import type { Dice } from "./dice.ts";
 import type { Family } from "./family.ts";
+import { Process } from "./process.ts";
 import { NAMES } from "./sagas.ts";
 import { MODELS } from "./teams.ts";
 import { MAX_TELLS, Users } from "./users.ts";
@@ -22,6 +23,7 @@ const MAX_STEPS = 40_000;
 /** How often people resume, rework or fork, so that each simulation ends. */
 const MAX_INTERVENTIONS = 3;
 const MAX_SHOP_INTERVENTIONS = 4;
+const MAX_SAGA_INTERVENTIONS = 5;
 const MAX_STOPS = 12;
 
 /** One run of the real core, runtime and hosting, in a world where anything that can go wrong sometimes does. */
@@ -36,6 +38,8 @@ export class Simulation {
   readonly #witness: Witness;
   readonly #users: Users;
   readonly #cluster: Cluster;
+  /** Whoever stops workers. */
+  readonly #outside: Process;
   #steps = 0;
 
   constructor(family: Family, run: string, startMs?: number) {
@@ -43,6 +47,7 @@ export class Simulation {
     this.#run = run;
     this.#dice = family.dice;
     this.#world = new World(family, startMs);
+    this.#outside = new Process(this.#world);
     this.#store = new MemoryStore(this.#world.clock);
     this.#witness = new Witness(this.#world);
     this.#users = new Users(family, run, this.#store, this.#witness);
@@ -55,6 +60,7 @@ export class Simulation {
   }
 
   get #mayIntervene(): boolean {
+    if (this.#family.isSaga) return this.#family.counts.interventions < MAX_SAGA_INTERVENTIONS;
     return this.#family.counts.interventions < (this.#family.shop ? MAX_SHOP_INTERVENTIONS : MAX_INTERVENTIONS);
   }
 
@@ -118,7 +124,7 @@ export class Simulation {
       this.#users.send({ type: "notified", notice });
       return true;
     }
-    if (hasEnded(summary.status) && (!this.#mayIntervene || chance(0.4))) return false;
+    if (hasEnded(summary.status) && (!this.#mayIntervene || chance(this.#family.isSaga ? 0.15 : 0.4))) return false;
     if (this.#mayIntervene && chance(hasEnded(summary.status) ? 0.3 : 0.03)) {
       this.#fork();
       return true;
@@ -143,7 +149,7 @@ export class Simulation {
     if (this.#witness.replayed?.isDormant) return;
     check(questions.length + waits.length > 0, "progress", "the run is waiting, and does not say for what");
     const env = { ...ruleEnvOf(this.#world.clock), acceptedMs: 0 };
-    const [work] = new Decider(this.log).settle(env);
+    const work = new Decider(this.log).settle(env).find(({ type }) => type !== "task.waiting");
     check(!work, "progress", `the run is waiting, though ${work?.type} of "${work?.task}" is due`);
   }
 
@@ -186,7 +192,9 @@ export class Simulation {
   /** Its worker fills up for hours while it is parked, and is told to stop before that ends. */
   #crowdOut() {
     this.#cluster.fillUp(5 * 60 * 60_000);
-    this.#world.clock.after(60_000, () => this.#cluster.handOver());
+    // Not from within the timer, or a leap to a wait's time would count as time that the hand-over took.
+    const stop = () => this.#outside.schedule(() => this.#cluster.handOver());
+    this.#world.clock.after(60_000, stop);
   }
 
   /** While a worker takes the partition, or drains it. */
@@ -198,7 +206,7 @@ export class Simulation {
   /** A shop's runs are short, so at the usual odds little would happen while a payment is under way. */
   #upset() {
     const upsets = [() => this.#fork(), () => this.#users.rework(), () => this.#users.changeTeam()];
-    if (this.#family.isSaga) upsets.push(() => this.#users.send({ type: "cancel" }));
+    if (this.#family.isSaga && this.#dice.chance(0.5)) upsets.push(() => this.#users.send({ type: "cancel" }));
     this.#dice.pick(upsets)();
   }
 

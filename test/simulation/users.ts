@@ -88,7 +88,9 @@ export class Users {
 
   /** A summary does not list the steps of child teams. */
   #someTask(): string | undefined {
-    return this.#dice.pick(this.#witness.replayed?.steps ?? [])?.id;
+    const steps = this.#witness.replayed?.steps ?? [];
+    // Most of a saga rests on its first step.
+    return (this.#family.isSaga && this.#dice.chance(0.3) ? steps[0] : this.#dice.pick(steps))?.id;
   }
 
   rework() {

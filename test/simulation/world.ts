@@ -8,7 +8,7 @@ import { Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
 import { check } from "./check.ts";
 import type { Dice } from "./dice.ts";
-import { erraticReply, someResult } from "./erratic-model.ts";
+import { briskReply, erraticReply, someResult } from "./erratic-model.ts";
 import type { Family } from "./family.ts";
 import { RECEIPT, reachesBank } from "./money/bank.ts";
 import { shopReply } from "./money/clerks.ts";
@@ -156,7 +156,8 @@ export class World {
 
   #answer(request: ModelRequest): ModelOutcome {
     const status = this.away.get(`${request.provider}/${request.model}`);
-    const { shop } = this.family;
+    const { shop, isSmooth } = this.family;
+    if (!status && isSmooth && this.#dice.chance(0.85)) return briskReply(request, this.#dice);
     if (!status) return shop ? shopReply(request, shop, this.#dice) : erraticReply(request, this.#dice);
     return { kind: "transient", message: "It is away.", status, ...(status === 429 && { retryAfterMs: 7000 }) };
   }
@@ -223,7 +224,8 @@ export class World {
         gained: { kind: "script", name: String(args.name), script: "", ...described },
       };
     if (tool.name === "read_file" && chance(0.3)) return { status: "ok", output: "A picture.", pictures: [PICTURE] };
-    const output = chance(0.15) ? "Long. ".repeat(chance(0.1) ? 6000 : 400) : JSON.stringify(someResult(this.#dice));
+    const isLong = chance(this.family.isSmooth ? 0.02 : 0.15);
+    const output = isLong ? "Long. ".repeat(chance(0.1) ? 6000 : 400) : JSON.stringify(someResult(this.#dice));
     return { status: "ok", output };
   }
 }

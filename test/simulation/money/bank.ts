@@ -42,9 +42,9 @@ export class Bank {
   readonly #dice: Dice;
   readonly #mishapOdds: number;
 
-  constructor(dice: Dice) {
+  constructor(dice: Dice, mishapOdds: number) {
     this.#dice = dice;
-    this.#mishapOdds = dice.pick([0.05, 0.2, 0.4]);
+    this.#mishapOdds = mishapOdds;
   }
 
   get transfers(): Transfer[] {

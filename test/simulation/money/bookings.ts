@@ -20,6 +20,8 @@ export class BookingBooks {
   readonly #people = new People();
   /** By the id of a fork. */
   readonly #origins = new Map<string, { readonly from: string; readonly at: number }>();
+  /** By the id of a fork, what those that it comes from had taken back when it was made. */
+  readonly #undoneBefore = new Map<string, Set<Transfer>>();
   /** The payments that took each booking back. */
   readonly #undoings = new Map<Transfer, Try[]>();
 
@@ -29,7 +31,13 @@ export class BookingBooks {
 
   see(event: Event): void {
     this.#people.see(event, () => this.#bank.transfers);
-    if (event.type === "run.forked") this.#origins.set(event.run, event.data);
+    if (event.type !== "run.forked") return;
+    const { from } = event.data;
+    this.#origins.set(event.run, event.data);
+    const undone = [...this.#undoings].flatMap(([booked, tries]) =>
+      tries.some(({ run }) => run === from) ? booked : [],
+    );
+    this.#undoneBefore.set(event.run, new Set([...undone, ...(this.#undoneBefore.get(from) ?? [])]));
   }
 
   seePayment(made: Try, log: readonly Event[]): void {
@@ -64,7 +72,11 @@ export class BookingBooks {
       const wasOthers = booking.fate === "taken back" && this.#origins.has(id);
       if (stands || outlastsEnd || wasOthers || booking.fate === "denied") excused.add(transfer);
       if (stands && transfer)
-        check(!isUndone(transfer), "hollow", `"${booking.task}" of ${id} stands, and its booking was taken back`);
+        check(
+          !isUndone(transfer) && !this.#undoneBefore.get(id)?.has(transfer),
+          "hollow",
+          `"${booking.task}" of ${id} stands, and its booking was taken back`,
+        );
     }
     for (const transfer of this.#bank.transfers) {
       const { paidBy } = transfer;
