@@ -14,5 +14,7 @@ export const LedgerLine = z.object({
   outcome: CallOutcome,
   /** Another call has taken its effect back. */
   compensated: z.literal(true).optional(),
+  /** It was to be taken back, and nobody approved that. With `unknown`, an earlier try may have done it. */
+  uncompensated: z.enum(["declined", "unknown"]).optional(),
 });
 export type LedgerLine = z.infer<typeof LedgerLine>;

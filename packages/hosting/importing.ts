@@ -44,10 +44,13 @@ export function readImport(values: readonly unknown[]): { events: Event[]; state
   }
 }
 
-export const importWarning = ({ id, seq, hasEnded }: RunState): string | undefined =>
-  hasEnded
-    ? undefined
-    : `Run ${id} has not ended at event ${seq}, where this log stops. The original can still act: cancel it, and check that it did nothing after that event, before you go on with this one.`;
+export function importWarning(state: RunState): string | undefined {
+  if (state.hasEnded) return undefined;
+  const stop = hasCompensations(state)
+    ? "to cancel it as it is would take back the calls that this one relies on. Resume it with a team that has no `compensate`, and then cancel it. Check"
+    : "cancel it, and check";
+  return `Run ${state.id} has not ended at event ${state.seq}, where this log stops. The original can still act: ${stop} that it did nothing after that event, before you go on with this one.`;
+}
 
 /**
  * A copy that could act by itself might repeat what its original does, or take that back, so it is a fork. One that

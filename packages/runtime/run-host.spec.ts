@@ -162,8 +162,8 @@ test("the model is called while the snapshot is taken, and a tool only once the 
   const team = { plan: [step("a")], roles: { worker: { tools: ["edit"] } }, tools: { edit: tool() } };
   const { log, open, end } = await hosted(team, [], { workspaces });
   await end(calling("edit"));
-  expect([log.at(-1)?.type, open.length]).toEqual(["tool.started", 0]);
+  expect([log.at(-1)?.type, open.length]).toEqual(["model.replied", 0]);
   capture("tree");
   await nextTick();
-  expect([log.at(-1)?.data, open.length]).toEqual([{ snapshot: "tree" }, 1]);
+  expect([log.at(-2)?.data, log.at(-1)?.type, open.length]).toEqual([{ snapshot: "tree" }, "tool.started", 1]);
 });

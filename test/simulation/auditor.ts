@@ -1,6 +1,6 @@
 import type { Basis, Event } from "../../schemas/events.ts";
 import { check } from "./check.ts";
-import type { Branch, Tree } from "./tree.ts";
+import { lineOf, type Tree } from "./tree.ts";
 import { Verdicts } from "./verdicts.ts";
 
 interface Audited {
@@ -151,7 +151,15 @@ export class Auditor {
       const working = [...this.#tasks.values()].filter(
         (other) => other.parent === task.parent && other.isActive && other.takesSlot && !other.isRepeating,
       );
-      const hasRoom = !task.takesSlot || task.isRepeating || working.length <= tree.limitOf(event.task, "children");
+      // A child team's steps share the slots of the step that calls on it, and have their own limit too.
+      const keeper = lineOf(tree.get(event.task)).findLast(({ isOfTeam }) => !isOfTeam);
+      const ofItsPlan = [...this.#tasks].filter(
+        ([id, other]) => working.includes(other) && tree.get(id)?.parent === tree.get(event.task)?.parent,
+      );
+      const fits =
+        working.length <= tree.limitOf(keeper?.id, "children") &&
+        ofItsPlan.length <= tree.limitOf(event.task, "children");
+      const hasRoom = !task.takesSlot || task.isRepeating || fits;
       check(hasRoom, "caps", `${at} makes ${working.length} children work at once`);
     }
     if (event.type === "task.completed") {

@@ -20,7 +20,9 @@ export interface Booking {
   isStale: boolean;
   /** A later call has succeeded under its key. */
   isSuperseded: boolean;
-  fate?: "begun" | "taken back" | "denied";
+  /** A try to take it back may have acted. */
+  mayBeUndone?: boolean;
+  fate?: "begun" | "taken back" | "denied" | undefined;
 }
 
 interface Undoing {
@@ -102,7 +104,12 @@ export class CompensationAuditor {
         Object.assign(this.#undoing, { isAllowed: false, reply: this.#undoing.reply === "no" && "no" });
     }
     if (["run.failing", "run.cancelling", "run.failed"].includes(type)) this.#isEnding = true;
-    if (type === "run.resumed") this.#isEnding = false;
+    if (type === "run.resumed") {
+      this.#isEnding = false;
+      // A person may have kept a call only so that the run could go on with it.
+      for (const booking of this.bookings)
+        if (booking.fate === "denied" && !booking.mayBeUndone && !this.#isLeftBehind(booking)) booking.fate = undefined;
+    }
     if (type !== "run.completed" && type !== "run.failed" && type !== "run.cancelled") return;
     const isCrashLoop = type === "run.cancelled" && this.#lastType === "run.recovered" && !!this.#undoing;
     this.wasGivenUp = isCrashLoop || (type === "run.failed" && AT_ONCE.includes(data.error.code));
@@ -190,6 +197,8 @@ export class CompensationAuditor {
       undoing.reply = undefined;
     }
     if (type === "tool.completed" && data.status === "ok") undoing.hasSucceeded = true;
+    const hasFailed = type === "tool.retrying" || (type === "tool.completed" && data.status === "failed");
+    if (type === "tool.in_doubt" || (hasFailed && !data.notDone)) booking.mayBeUndone = true;
     if (type !== "task.completed" && type !== "task.cancelled") return;
     const isDenied = type === "task.cancelled";
     check(isDenied ? undoing.reply === "no" : undoing.hasSucceeded, "left-standing", `${at} has no cause to end`);

@@ -60,7 +60,8 @@ export function whyPassedOver(state: Run, task: Task, basis: Basis): string | un
   if (tested?.kind.onlyWaits && tested.isPassedOver) return `"${$from}" was passed over, and so did not wait`;
   const found = lookUpIn(state, task, basis)($from, path);
   if ("problem" in found) return equals === null ? undefined : found.problem;
-  const readings = readingsOf(found.value, path);
+  // Data from outside is JSON already, so "none" there is a word.
+  const readings = tested?.kind.onlyWaits ? [found.value] : readingsOf(found.value, path);
   const holds = equals === undefined ? !readings.some(isEmpty) : readings.some((each) => isSameJson(each, equals));
   const wanted = equals === undefined ? "" : `, not ${shown(equals)}`;
   return holds ? undefined : `${placeIn($from, path)} is ${shown(found.value)}${wanted}`;

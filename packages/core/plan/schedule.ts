@@ -1,9 +1,11 @@
 import type { Basis } from "../../../schemas/types.ts";
+import type { Plan } from "../state/plan.ts";
 import { event, type Move } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { colleaguesOf } from "./colleagues.ts";
 import { whyPassedOver, whyUndecidable } from "./condition.ts";
+import { awaitsItsPlanner } from "./interrupting.ts";
 
 // From the last, which is the likeliest to be missing: a step with a thousand needs is looked at a thousand times.
 export const hasItsNeeds = ({ needs }: Task): boolean => !needs.findLast((need) => !need.result);
@@ -20,10 +22,19 @@ function isReleased({ id, plan, context }: Task): boolean {
 const awaitsReply = (state: Run, { needs }: Task): boolean =>
   state.talk.open.size > 0 && needs.some((need) => !need.isPassedOver && state.talk.openFor(state, need).length > 0);
 
+/** A child team's steps take the slots of the step that calls on it. */
+const keeperOfSlots = (task: Task): Task => (task.plan?.isOfTeam && task.parent ? keeperOfSlots(task.parent) : task);
+
+/** A child team's own limit counts only its own steps. */
+function isTeamFull(state: Run, { isOfTeam, owner, underWay }: Plan): boolean {
+  if (!isOfTeam || !owner) return false;
+  return [...underWay].filter(({ kind }) => kind.takesSlot).length >= state.teamUnder(owner).limits.children;
+}
+
 /** Starts a step whose needs are met, or queues it while its parent has its fill of children. */
 export function schedule(state: Run, task: Task, isQueued: boolean): Move {
   const { plan, step, needs } = task;
-  if (!plan || !hasItsNeeds(task) || !isReleased(task) || awaitsReply(state, task))
+  if (!plan || !hasItsNeeds(task) || !isReleased(task) || awaitsReply(state, task) || awaitsItsPlanner(state, task))
     return isQueued ? [event("task.dequeued", task, {})] : undefined;
   const basisNow = (): Basis => Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
   // One that cannot be decided starts, and fails before it does anything.
@@ -32,7 +43,8 @@ export function schedule(state: Run, task: Task, isQueued: boolean): Move {
   if (reason !== undefined) return [event("task.passed_over", task, { basis: basisNow(), reason })];
   if (task.kind.takesSlot) {
     const { working, queued } = plan.siblings;
-    const isFull = working.size >= state.teamOf(task).limits.children;
+    if (!isQueued && isTeamFull(state, plan)) return undefined;
+    const isFull = working.size >= state.teamOf(keeperOfSlots(task)).limits.children;
     if (isQueued ? isFull : isFull || queued.size > 0) return isQueued ? undefined : [event("task.queued", task, {})];
   }
   const attempt = task.context.attempts + 1;

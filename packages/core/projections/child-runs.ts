@@ -32,7 +32,7 @@ export function stepOfChildRun({ id, teamSteps }: Run, child: string): Task | un
  * compensation do is their step's. Undefined if it lies outside.
  */
 export function seenFrom(within: Task | undefined, task: Task): Task | undefined {
-  const own = task.takesBack?.task ?? task;
+  const own = task.onBehalfOf;
   return [own, ...teamStepsOf(own)].find(({ teamStep }) => teamStep === within);
 }
 

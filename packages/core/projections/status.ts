@@ -1,15 +1,24 @@
 import type { RunStatus, TaskStatus } from "../../../schemas/types.ts";
+import { mustReturnToOwner } from "../plan/interrupting.ts";
 import { schedule } from "../plan/schedule.ts";
+import { remembering } from "../remember.ts";
+import { isJudge } from "../state/judges.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { teamStepsOf } from "../state/under-review.ts";
 
+const canBegin = (state: Run, task: Task): boolean =>
+  task.state === "pending"
+    ? !!schedule(state, task, false)
+    : !!task.kind.onlyWaits && !task.kind.hasParts && task.state === "ready";
+
 /** A command that was only recorded may have left work, which no process has begun. */
 function hasWorkToBegin(state: Run): boolean {
-  if (!state.compensation?.isActive && state.ledger.compensations.stale.length > 0) return true;
+  if (!state.compensation?.isActive && state.ledger.compensations.stale.findNewest()) return true;
   for (const plan of state.plans.values()) {
     if (plan.owner && plan.state === "running" && plan.unfinished.size === 0) return true;
-    for (const task of plan.unfinished) if (task.state === "pending" && schedule(state, task, false)) return true;
+    if (mustReturnToOwner(state, plan)) return true;
+    for (const task of plan.unfinished) if (canBegin(state, task)) return true;
   }
   return false;
 }
@@ -23,19 +32,26 @@ export function statusOf(state: Run): RunStatus {
   return onlyWaits && !hasWorkToBegin(state) ? "waiting" : phase;
 }
 
+const waitingTeams = remembering<Run, ReadonlySet<Task>>();
+
+function teamsThatOnlyWait({ waits, busy }: Run): Set<Task> {
+  const steps = new Set([...waits.keys()].flatMap(teamStepsOf));
+  for (const step of [...busy].flatMap(teamStepsOf)) steps.delete(step);
+  return steps;
+}
+
 export function childRunStatus(state: Run, step: Task): RunStatus {
   if (step.state === "completed" || step.state === "failed") return step.state;
   if (state.phase === "failed") return "failed";
   if (step.isLost || state.hasEnded) return "cancelled";
-  const isInside = (task: Task): boolean => teamStepsOf(task).includes(step);
-  const onlyWaits = ![...state.busy].some(isInside) && [...state.waits.keys()].some(isInside);
-  return onlyWaits ? "waiting" : "running";
+  return waitingTeams(state, [state.seq], () => teamsThatOnlyWait(state)).has(step) ? "waiting" : "running";
 }
 
 export function taskStatus(state: Run, task: Task): TaskStatus {
   if (task.isPassedOver) return "skipped";
-  // Its verdict had to be made again, and could not be.
-  if (task.state === "completed" && task.context.error) return "failed";
+  // Its verdict had to be made again, or a message answered, and could not be.
+  const hasFailedSince = task.context.error && (isJudge(task) || state.talk.openFor(state, task).length > 0);
+  if (task.state === "completed" && hasFailedSince) return "failed";
   if (task.hasEnded) return task.state as TaskStatus;
   // A spent budget ends the run around its unfinished tasks, and so does a failure beside a wait.
   if (state.hasEnded) return task.isUnstarted ? "skipped" : task.kind.onlyWaits ? "cancelled" : "failed";

@@ -33,6 +33,8 @@ export function repeatOf(calling: Omit<Calling, "env">, intent: Intent): Repeat 
   const { tool, key } = intent;
   if (!asksBeforeRepeat(calling, tool)) return undefined;
   const isOfFork = state.context.fork !== undefined && !sharesKeyWithParent(state, tool, key);
+  // A compensation has asked about the calls that it could repeat.
+  if (task.takesBack) return isOfFork ? { open: [], equal: [], followsDenial: false } : undefined;
   const sameKey = tool.effect === "idempotent" ? state.ledger.underKey(tool, key) : [];
   // Its service will take the two for one.
   const goesOn = sameKey.some((entry) => entry.isLoose && !entry.isClosed && concerns(entry, task, intent));

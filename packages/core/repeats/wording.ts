@@ -16,11 +16,17 @@ const OUTCOMES: Record<CallOutcome, string> = {
 
 const argumentsText = (args: JsonObject): string => excerpt(JSON.stringify(args), ARGUMENT_CHARS);
 
+function aftermathOf({ compensated, uncompensated }: LedgerLine): string {
+  if (compensated) return " It has been taken back.";
+  return uncompensated === "unknown" ? " A try to take it back may or may not have worked." : "";
+}
+
 /** A person gets the keys too, to look the calls up at their service. */
 export function listCalls(calls: readonly LedgerLine[], reader: "agent" | "person" = "agent"): string {
   const most = reader === "agent" ? MAX_CALLS_LISTED : MAX_CALLS_ASKED_ABOUT;
-  const lines = calls.slice(0, most).map(({ task, tool, args, key, outcome }) => {
-    const line = `${tool} with ${argumentsText(args)}, by "${task}". ${OUTCOMES[outcome]}`;
+  const lines = calls.slice(0, most).map((call) => {
+    const { task, tool, args, key, outcome } = call;
+    const line = `${tool} with ${argumentsText(args)}, by "${task}". ${OUTCOMES[outcome]}${aftermathOf(call)}`;
     return reader === "agent" ? line : `${line} Its key: ${key}`;
   });
   const rest = calls.slice(most);
@@ -40,7 +46,12 @@ export function unknownCallsText(effects: readonly LedgerLine[]): string | false
 
 export function takenBackText(effects: readonly LedgerLine[]): string | false {
   const calls = effects.filter(({ compensated }) => compensated).map(({ task, tool }) => `${tool} of ${task}`);
-  return calls.length > 0 && `Taken back: ${shortList([...new Set(calls)], MAX_CALLS_LISTED)}.`;
+  const left = effects.filter(({ uncompensated }) => uncompensated);
+  const lines = [
+    calls.length > 0 && `Taken back: ${shortList([...new Set(calls)], MAX_CALLS_LISTED)}.`,
+    left.length > 0 && `Not taken back, since nobody approved that:\n${listCalls(left, "person")}`,
+  ];
+  return lines.some(Boolean) && lines.filter(Boolean).join("\n");
 }
 
 export function forkText({ context: { fork } }: Run, tool: string): string | false {
@@ -67,6 +78,8 @@ export function repeatText(tool: Tool, repeat: Repeat, items: readonly string[])
   return paragraphs([
     followsDenial && `This step has been denied a call of ${tool.name} before.`,
     open.length > 0 && `It may repeat what these earlier calls did:\n${listCalls(linesOf(open), "person")}`,
+    open.some(({ hasDeadKey }) => hasDeadKey) &&
+      "This call has a new key, so its service will not take it for a repeat.",
     equal.length > 0 && `It repeats this call:\n${listCalls(linesOf(equal.slice(-1)), "person")}`,
     open.length > 0 &&
       "Approving makes this call too, and closes the earlier ones: only an equal call will wait again.",
@@ -76,14 +89,19 @@ export function repeatText(tool: Tool, repeat: Repeat, items: readonly string[])
 
 /** For an agent whose attempt begins. It must read the same later, so it has each call as that ended. */
 export function openCallsNote(open: readonly Entry[]): string | false {
-  const calls = open.slice(0, MAX_CALLS_LISTED).map((entry) => ({ ...entry.line, outcome: entry.result }));
+  const calls = open
+    .slice(0, MAX_CALLS_LISTED)
+    .map(({ task, tool, args, key, result }) => ({ task: task.id, tool: tool.name, args, key, outcome: result }));
+  const steps = open
+    .slice(0, MAX_CALLS_LISTED)
+    .flatMap(({ task }) => (task.compensation === undefined ? [] : `"${task.step.id}"`));
+  const again = `To replace the call of ${shortList([...new Set(steps)])}, plan a step of the same id and tool: the old call is then taken back first.`;
   const rule = open.every(({ tool }) => tool.effect === "idempotent")
     ? "To be sure of one, make it once more with exactly the same arguments, which has no second effect. Do not reword it, and do not make it a third time."
     : "Call one of these tools again only if the task needs it: a person will have to approve.";
   const more = open.length > calls.length ? "\n- And more." : "";
-  return (
-    open.length > 0 && `These calls were already made, and cannot be taken back. ${rule}\n${listCalls(calls)}${more}`
-  );
+  const made = steps.length > 0 ? `, and stand. ${again}` : ", and cannot be taken back.";
+  return open.length > 0 && `These calls were already made${made} ${rule}\n${listCalls(calls)}${more}`;
 }
 
 /** An agent takes an error to mean that nothing happened. */

@@ -61,6 +61,8 @@ export class Agenda {
       // What has ended may be far above a task that is being repeated.
       for (const repeating of state.repeating) this.#add(repeating);
     }
+    if (event.type === "workspace.captured" || (event.type === "workspace.acquired" && "snapshot" in event.data))
+      for (const busy of state.busy) if (busy.context.hasWorkspace) this.toAdvance.add(busy);
     if (event.type === "task.started") for (const plan of task?.everyPlan ?? []) this.#addPlan(plan);
     if ("plan" in event.data) this.#addPlan(state.plans.get(event.data.plan));
     if (event.type === "message.asked" || event.type === "message.answered" || event.type === "message.undeliverable") {
@@ -98,7 +100,10 @@ export class Agenda {
       const [next] = task.plan.siblings.queued;
       this.#add(next);
     }
+    // The plan of an agent above it may now only wait.
+    for (let above = task.parent; above?.plan; above = above.parent) if (above.parent) this.plans.add(above.plan);
     if (!isTurningPoint) return;
+    if (task.plan?.isOfTeam) for (const next of task.plan.unfinished) if (next.state === "pending") this.#add(next);
     if (task.plan?.isKept && task.parent?.state === "completed") this.#add(task.parent);
     for (const dependent of task.dependents) this.#add(dependent);
     for (const plan of task.everyPlan) this.#addPlan(plan);

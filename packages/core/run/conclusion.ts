@@ -1,13 +1,16 @@
-import type { Draft, Json } from "../../../schemas/types.ts";
+import type { Draft, EventType, Json } from "../../../schemas/types.ts";
 import { failureBehindWaits, firstFailure } from "../plan/failure.ts";
 import { resultAgent } from "../plan/inputs.ts";
+import { isLasting, mustReturnToOwner } from "../plan/interrupting.ts";
 import { planSteps } from "../plan/planned-steps.ts";
 import { counts } from "../state/judges.ts";
 import type { Plan } from "../state/plan.ts";
 import { event } from "../state/rule.ts";
+import { outlastsFailedReply } from "../state/talk.ts";
 import { amendmentsOf, followUp } from "../state/words.ts";
 import { budgetShortfall } from "../task/budget.ts";
 import { owesAtEnd } from "../task/compensating.ts";
+import { fail } from "../task/stopping.ts";
 import { whyUnheard } from "../task/unheard.ts";
 import { resultStep, rootSteps } from "../team/root-steps.ts";
 import { owesVerdicts, repeatVerdicts } from "../verdicts/repeating.ts";
@@ -21,11 +24,14 @@ const mayBeMended = (plan: Plan): boolean =>
   plan.steps.some(({ state, context }) => state === "skipped" && context.enteredSeq > plan.context.waveSeq);
 
 /** Ends or pauses an agent's plan. The run's own plan ends with the run. */
-export function concludePlan(plan: Plan): Draft[] | undefined {
+export function concludePlan(state: RunState, plan: Plan): Draft[] | undefined {
   if (!plan.owner || plan.state === "ended") return undefined;
+  // Its owner has yet to hear what its last wait came to.
+  if (plan.state === "paused" && !plan.isAbandoned && isLasting(plan)) return undefined;
   if (plan.unfinished.size === 0 && !mayBeMended(plan)) return [event("plan.ended", plan.owner, { plan: plan.id })];
   const isBetweenWaves = plan.state === "running" && plan.context.mode === "wave" && plan.underWay.size === 0;
-  return isBetweenWaves && !plan.owner.isUnstarted ? [event("plan.paused", plan.owner, { plan: plan.id })] : undefined;
+  const pauses = (isBetweenWaves && !plan.owner.isUnstarted) || mustReturnToOwner(state, plan);
+  return pauses ? [event("plan.paused", plan.owner, { plan: plan.id })] : undefined;
 }
 
 function completion(state: RunState, output: Json): Draft {
@@ -87,11 +93,18 @@ function proceed(state: RunState): Draft[] | undefined {
   const error = failureBehindWaits(state);
   if (error) return [event("run.failed", undefined, { error })];
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
-  const waiting = state.busy.size === 0 ? [...state.overBudget] : [];
-  const spent = waiting.map((task) => budgetShortfall(state, task)).find(Boolean);
-  if (!spent) return undefined;
-  const message = `${spent}. Raise the limit, then resume the run with the changed team.`;
-  return [event("run.failed", undefined, { error: { code: "budget_exceeded", message } })];
+  return state.busy.size === 0 ? stopForBudget(state) : undefined;
+}
+
+function stopForBudget(state: RunState): Draft[] | undefined {
+  for (const task of state.overBudget) {
+    const spent = budgetShortfall(state, task);
+    if (!spent) continue;
+    const message = `${spent}. Raise the limit, then resume the run with the changed team.`;
+    if (task.context.isOnlyTalking && outlastsFailedReply(state)) return fail(task, "budget_exceeded", message);
+    return [event("run.failed", undefined, { error: { code: "budget_exceeded", message } })];
+  }
+  return undefined;
 }
 
 /** The last event of a run that is failing or being cancelled. */
@@ -100,12 +113,15 @@ function endOf({ phase, context: { error, output } }: RunState): Draft {
   return event("run.failed", undefined, { error, ...(output !== undefined && { output }) });
 }
 
+const ENDINGS: readonly EventType[] = ["run.completed", "run.failed", "run.cancelled"];
+
 /** A run ends only once its calls have been taken back. */
 export function concludeRun(state: RunState): Draft[] | undefined {
-  const drafts = state.isEnding ? [endOf(state)] : proceed(state);
-  const [first] = drafts ?? [];
-  if (first?.type !== "run.completed" && first?.type !== "run.failed" && first?.type !== "run.cancelled") return drafts;
-  if (state.compensation?.isActive) return undefined;
-  if (first.type === "run.completed" || !owesAtEnd(state)) return drafts;
-  return first.type === "run.failed" && !state.isEnding ? [event("run.failing", undefined, first.data)] : undefined;
+  const isTakingBack = state.compensation?.isActive;
+  if (state.isEnding) return isTakingBack || owesAtEnd(state) ? undefined : [endOf(state)];
+  const drafts = proceed(state);
+  const [ending] = drafts?.filter(({ type }) => ENDINGS.includes(type)) ?? [];
+  if (ending && isTakingBack) return undefined;
+  if (ending?.type === "run.failed" && owesAtEnd(state)) return [event("run.failing", undefined, ending.data)];
+  return drafts;
 }

@@ -177,7 +177,7 @@ export class Decider {
       state.mayMove(task) ? advance(state, task, env) : undefined;
     return (
       (env.startsNothing ? undefined : (startCompensation(state) ?? firstMove(toAdvance, advanceIfFree))) ??
-      firstMove(plans, concludePlan) ??
+      firstMove(plans, (plan) => concludePlan(state, plan)) ??
       concludeRun(state)
     );
   }

@@ -2,6 +2,7 @@ import type { Draft, Failure } from "../../../schemas/types.ts";
 import type { RuleEnv } from "../state/rule.ts";
 import { event } from "../state/rule.ts";
 import { effectsOf } from "../task/advance.ts";
+import { owesAtEnd } from "../task/compensating.ts";
 import { diesWithOwner, doubts } from "../task/stopping.ts";
 import type { RunState } from "./run-state.ts";
 
@@ -22,9 +23,13 @@ function takeOver(state: RunState, reason: string, crashed: boolean, isCutOff?: 
   return state.busy.size === 0 ? [] : [recovered, ...[...state.busy].flatMap((task) => doubts(task, reason, isCutOff))];
 }
 
-/** Nothing is taken back, since the run cannot be trusted to make a call. */
-const endAtOnce = ({ phase }: RunState, error: Failure): Draft =>
-  phase === "cancelling" ? event("run.cancelled", undefined, {}) : event("run.failed", undefined, { error });
+/** Nothing is taken back, since the run cannot be trusted to make a call. One that owes that fails, and so can be resumed. */
+function endAtOnce(state: RunState, error: Failure): Draft {
+  const owes = state.compensation?.isActive || owesAtEnd(state);
+  return state.phase === "cancelling" && !owes
+    ? event("run.cancelled", undefined, {})
+    : event("run.failed", undefined, { error });
+}
 
 /** The last owner is gone, and so is whatever it had in flight. What may be repeated, reconciliation starts again. */
 export function recover(state: RunState, { isService = false, hasQueues }: RuleEnv): Draft[] {
@@ -39,7 +44,9 @@ export function recover(state: RunState, { isService = false, hasQueues }: RuleE
   const isAtWork = state.phase === "running" || state.compensation?.isActive;
   if (!isAtWork || state.crashes + (crashed ? 1 : 0) < MAX_CRASHES) return drafts;
   const message = `Its service died ${MAX_CRASHES} times in a row while this run had a call in flight. Look for the cause in the service's log, such as a lack of memory, then resume the run.`;
-  return [...drafts, endAtOnce(state, { code: "crash_loop", message })];
+  const error = { code: "crash_loop", message } as const;
+  // A compensation that fails is put to a person.
+  return [...drafts, state.isEnding ? event("task.failed", state.compensation, { error }) : endAtOnce(state, error)];
 }
 
 /** Marks a stop in good order, so that the next owner does not take it for a crash. */

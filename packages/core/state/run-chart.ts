@@ -163,7 +163,9 @@ export const runMachine = charts.createMachine({
             "run.cancelling": { target: "cancelling", actions: assign({ error: undefined, output: undefined }) },
           },
         },
-        cancelling: { on: { "run.cancelled": "cancelled" } },
+        cancelling: {
+          on: { "run.cancelled": "cancelled", "run.failed": { target: "failed", actions: "noteFailure" } },
+        },
         completed: ended,
         failed: ended,
         cancelled: ended,

@@ -45,6 +45,14 @@ const NEW_WORK: ReadonlySet<EventType> = new Set([
 const isFor = ({ to }: PersonMessage, state: Run, task: Task): boolean =>
   to === undefined ? task.plan === state.root && task.step.id === resultStep(state.team) : to === task.id;
 
+const NO_REPLY = "No reply could be given. The work goes on as it was.";
+
+/** A question that cannot be answered must not end a run that waits, or have its calls taken back. */
+export function outlastsFailedReply({ waits, ledger, hasEverCompleted }: Run): boolean {
+  if ([...waits.values()].flat().some(({ ofStep }) => ofStep)) return true;
+  return !hasEverCompleted && ledger.compensations.all(ledger).findNewest() !== undefined;
+}
+
 /** People's messages to a run's agents, and the replies. */
 export class Talk {
   readonly all: PersonMessage[] = [];
@@ -100,8 +108,7 @@ export class Talk {
     if (event.type === "task.answered") this.#answer(state, task, event);
     const followUp = event.type === "task.completed" && this.#followUps.get(task);
     if (followUp) followUp.reply = asText(event.data.output);
-    if (event.type === "task.failed" && task.result)
-      for (const message of this.shownTo(state, task)) message.hasFailed = true;
+    if (event.type === "task.failed" && task.result) this.#fail(state, task);
     if (STOP_EVENTS.includes(event.type)) for (const message of this.openFor(state, task)) message.isShown = false;
     return [];
   }
@@ -137,6 +144,18 @@ export class Talk {
     if (!last) return;
     last.reply = data.text;
     last.answeredSeq = seq;
+  }
+
+  #fail(state: Run, task: Task): void {
+    if (!outlastsFailedReply(state)) {
+      for (const message of this.shownTo(state, task)) message.hasFailed = true;
+      return;
+    }
+    for (const message of this.openFor(state, task)) {
+      this.open.delete(message);
+      message.bearer = message;
+      message.reply = NO_REPLY;
+    }
   }
 
   #followUp(state: Run, task: Task, seq: number): Word[] {

@@ -154,6 +154,11 @@ export class Task {
     return this.kind.tool?.(this.step);
   }
 
+  /** Itself or, for a compensation, the step whose call it takes back. */
+  get onBehalfOf(): Task {
+    return this.takesBack?.task ?? this;
+  }
+
   /** The tool that takes its call back. */
   get compensation(): string | undefined {
     return this.kind.compensation?.(this.step);

@@ -44,7 +44,7 @@ export function reviewedTasks(task: Task, names: readonly string[] = task.step.r
 }
 
 /** The task that gave it its work. A compensation is on the terms of the call that it takes back. */
-export const employerOf = (task: Task): Task | undefined => (task.takesBack?.task ?? task).parent;
+export const employerOf = (task: Task): Task | undefined => task.onBehalfOf.parent;
 
 /** The steps whose child teams it works in, nearest first. */
 export const teamStepsOf = ({ teamStep }: Task): Task[] => (teamStep ? [teamStep, ...teamStepsOf(teamStep)] : []);

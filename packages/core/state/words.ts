@@ -65,3 +65,10 @@ export const unheardBy = (state: Run, task: Task): Word[] => wordsFor(state, tas
 /** What a person said in sending this very task back, as if they had told it. */
 export const sendingsOf = ({ words }: Run, { id }: Task, before: number): Word[] =>
   words.filter(({ seq, about }) => seq < before && about?.includes(id)).map(({ seq, text }) => ({ seq, text, to: id }));
+
+const hasUnshownMessage = (state: Run, task: Task): boolean =>
+  state.talk.openFor(state, task).some(({ isShown }) => !isShown);
+
+/** A person has said something that the task has not been shown, so it may do nothing that has an effect. */
+export const isBehind = (state: Run, task: Task): boolean =>
+  unheardBy(state, task).length > 0 || hasUnshownMessage(state, task);

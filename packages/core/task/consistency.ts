@@ -8,6 +8,7 @@ import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { lastEntry } from "../state/transcript.ts";
 import { teamStepsOf } from "../state/under-review.ts";
+import { undoneCallOf } from "./compensating.ts";
 import { followUpIfCutOff } from "./follow-ups.ts";
 import { dropMessage } from "./inbox.ts";
 import { reopenAround } from "./reopening.ts";
@@ -57,9 +58,8 @@ function passFeedbackOn(state: Run, task: Task, plan: Plan): Draft[] | undefined
 
 /** A step whose call has been taken back is done anew if the run goes on, and so is all that rests on it. */
 function redoIfTakenBack(state: Run, task: Task): Draft[] | undefined {
-  if (task.compensation === undefined || task.state !== "completed" || state.phase !== "running") return undefined;
-  const undone = state.ledger.madeUnder(task).findLast(({ seq }) => seq > task.context.startedSeq);
-  if (!undone?.mayBeUndone) return undefined;
+  const undone = state.phase === "running" ? undoneCallOf(state, task) : undefined;
+  if (!undone) return undefined;
   const reopened = counts(task) ? reopenAround(task, `The run took back "${task.id}"`) : [];
   return [...reopened, event("task.invalidated", task, { because: undone.compensation?.id ?? task.id })];
 }

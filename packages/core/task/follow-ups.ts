@@ -9,13 +9,6 @@ import { reopenAround } from "./reopening.ts";
 
 // Whether a person's message was a question or a follow-up shows in what its agent then does.
 
-const hasUnshownMessage = (state: Run, task: Task): boolean =>
-  state.talk.openFor(state, task).some(({ isShown }) => !isShown);
-
-/** A person has said something that the task has not been shown, so it may do nothing that has an effect. */
-export const isBehind = (state: Run, task: Task): boolean =>
-  unheardBy(state, task).length > 0 || hasUnshownMessage(state, task);
-
 /** Its result no longer stands, and the messages that it has been shown are added to the brief. */
 function reopen(task: Task): Draft[] {
   const reopened = task.keepsResult ? reopenAround(task, `A person had "${task.id}" go on`) : [];

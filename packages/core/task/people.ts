@@ -31,7 +31,7 @@ function termsOf(state: Run, task: Task, { topic, tool = task.tool, terms, repea
   if (!["call", "change", "doubt", "compensation"].includes(topic)) return {};
   const { groups, expires } = terms ?? termsIn(own(state.teamOf(task).tools, tool ?? "")?.approval);
   if (groups || !(repeats || topic === "compensation")) return { groups, expires };
-  const upstream = lineOf(task.takesBack?.task ?? task).flatMap(({ needs }) => withUpstream(needs));
+  const upstream = lineOf(task.onBehalfOf).flatMap(({ needs }) => withUpstream(needs));
   return { groups: upstream.find(({ step }) => step.groups)?.step.groups, expires };
 }
 

@@ -2,7 +2,7 @@ import type { JsonObject, Reply, Tool } from "../../../schemas/types.ts";
 import { BY_FUNCTION, type ReplyTerms, termsIn } from "../../../schemas/upkeep.ts";
 import type { Intent } from "../repeats/keys.ts";
 import { asksBeforeRepeat, type Repeat, repeatOf } from "../repeats/repeats.ts";
-import { forkText, repeatText } from "../repeats/wording.ts";
+import { forkText, listCalls, repeatText } from "../repeats/wording.ts";
 import type { Call } from "../state/context.ts";
 import { itemAround } from "../state/ledger/binding.ts";
 import type { Calling, Move } from "../state/rule.ts";
@@ -46,7 +46,8 @@ export function approvalOf({ context }: Task, call: Call, { approval }: Tool): T
 }
 
 /** Without it, the question would look like one that has been answered already. */
-function occasionOf({ context: { again, isOnFoundFiles } }: Task): string | false {
+function occasionOf({ takesBack, context: { again, isOnFoundFiles } }: Task): string | false {
+  if (takesBack) return `It takes back this call, which stands if you deny:\n${listCalls([takesBack.line], "person")}`;
   if (isOnFoundFiles) return "It has failed, and is to be tried on a copy of the files as the run found them.";
   return again !== undefined && `It is done again, since files have changed:\n${again}`;
 }

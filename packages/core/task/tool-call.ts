@@ -83,6 +83,8 @@ export function execute(calling: Calling, tool: Tool, args: JsonObject): Move {
     const standIn = standInFor(calling, tool, args);
     if (standIn?.status === "broken") return fail(task, "not_given", standIn.output);
     if (lacksWorkspace(state, task)) return "workspace";
+    // The files as the run found them are still being stored.
+    if (task.context.hasWorkspace && !state.hasSnapshot) return undefined;
     const sent = sentTo(state, task, calling.env, tool);
     if (tool.effect === "once" && calling.env.isHandingOn && !sent.queue) return undefined;
     const started = { call: call.id, tool: tool.name, effect: tool.effect, key: intent.key, ...sent };

@@ -1,6 +1,6 @@
 import type { Delivery, Draft, FilesChanged } from "../../../schemas/types.ts";
 import { type Effect, effectId } from "../state/effect.ts";
-import type { Landing } from "../state/outcomes.ts";
+import type { Landing, WorkResult } from "../state/outcomes.ts";
 import { claimOf, placeOf } from "../state/place.ts";
 import { event, type Move, note } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
@@ -42,23 +42,29 @@ function claimFor(state: Run, task: Task): Claim {
   };
 }
 
+const recordSnapshot = (state: Run, task: Task, snapshot: string | undefined): Draft[] =>
+  state.hasSnapshot ? [] : [event("workspace.captured", task, { snapshot })];
+
+function recordTurn(state: Run, task: Task, outcome: Extract<WorkResult, { type: "acquired" }>): Draft[] {
+  const { snapshot, snapshotFollows, lacks } = outcome;
+  // After a restart the workspace is taken again for a task that, by the log, has it.
+  if (task.context.hasWorkspace) return snapshotFollows ? [] : recordSnapshot(state, task, snapshot);
+  return [
+    event("workspace.acquired", task, {
+      ...(!state.hasSnapshot && { snapshot }),
+      ...(snapshotFollows && { snapshotFollows }),
+      ...(lacks?.length && { lacks: [...lacks] }),
+    }),
+  ];
+}
+
 export const acquire = (state: Run, task: Task, lease: number): Effect => ({
   ...effectId(task, "acquire", lease),
   work: () => ({ type: "acquire", claim: claimFor(state, task), setups: setupInvocations(state, task) }),
   on: {
     setUp: ({ tool, result }) => recordSetup(state, task, tool, result),
-    // After a restart the workspace is taken again for a task that, by the log, has it.
-    acquired: ({ snapshot, snapshotFollows, lacks }) =>
-      task.context.hasWorkspace
-        ? []
-        : [
-            event("workspace.acquired", task, {
-              ...(!state.hasSnapshot && { snapshot }),
-              ...(snapshotFollows && { snapshotFollows }),
-              ...(lacks?.length && { lacks: [...lacks] }),
-            }),
-          ],
-    captured: ({ snapshot }) => (state.hasSnapshot ? [] : [event("workspace.captured", task, { snapshot })]),
+    acquired: (outcome) => recordTurn(state, task, outcome),
+    captured: ({ snapshot }) => recordSnapshot(state, task, snapshot),
   },
 });
 

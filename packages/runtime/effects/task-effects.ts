@@ -146,8 +146,7 @@ export class TaskEffects {
           if (!running.isDropped || result.type === "model") this.#mailbox.post({ ...result, effect });
         };
         // A worker acts once the log has its claim, and after a restart the workspace has first to be taken again.
-        if (result.type === "claimed" && this.#lease)
-          void this.#lease.then((lease) => lease && Promise.resolve(lease.capturing).then(post));
+        if (result.type === "claimed" && this.#lease) void this.#lease.then((lease) => lease && post());
         else post();
       },
       afterwards: (step) => steps.push(step),

@@ -24,7 +24,7 @@ export interface RunChangesOptions {
 /** With the compensations of their calls. */
 function idsUnder(state: RunState, top: Task): string[] {
   const own = new Set(withChildren(top));
-  return [...state.tasks.values()].filter((task) => own.has(task.takesBack?.task ?? task)).map(({ id }) => id);
+  return [...state.tasks.values()].filter((task) => own.has(task.onBehalfOf)).map(({ id }) => id);
 }
 
 export class RunChanges implements ChangeService {

@@ -7,8 +7,7 @@ import type { Event, Reply, Summary, ToolCall } from "../../../schemas/types.ts"
 type Question = Summary["questions"][number];
 
 /** What makes a question the same in two runs. A compensation's own id differs, and a summary names only a child's step. */
-export const sortOf = (task: Task | undefined, topic: Question["topic"]): string =>
-  `${(task?.takesBack?.task ?? task)?.id} ${topic}`;
+export const sortOf = (task: Task | undefined, topic: Question["topic"]): string => `${task?.onBehalfOf.id} ${topic}`;
 
 /** What the world gave an earlier run. */
 export class Recording {

@@ -228,3 +228,102 @@ test.each([
   fork.person({ approve: true });
   expect(keysOf(fork, "hold").at(-1)).toBe("hold-vase-2");
 });
+
+const BOOKED = {
+  tools,
+  roles: { worker: {} },
+  result: "desk",
+  plan: [step("desk"), { ...LABEL, needs: ["desk"] }, { id: "parcel", wait: { for: "parcel" }, needs: ["label"] }],
+};
+
+function booked(more = {}) {
+  const run = story({ ...BOOKED, ...more });
+  run.says("desk", "Booked.");
+  run.toolsSucceed();
+  return run;
+}
+
+test.each([
+  ["its model fails", {}],
+  ["the budget is spent", { limits: { tokens: 100 } }],
+])("a question that gets no reply since %s takes nothing back", (_, more) => {
+  const run = booked(more);
+  run.order({ type: "say", text: "Where is my refund?" });
+  if (run.thinking().length > 0) run.model("desk", { kind: "fatal", message: "Down." });
+  expect([run.summary().status, run.summary().messages?.[1]?.text]).toEqual([
+    "waiting",
+    expect.stringMatching(/No reply/),
+  ]);
+  run.order({ type: "send", name: "parcel", data: true });
+  expect([run.summary().status, run.statuses().desk, run.called()]).toEqual(["completed", "completed", ["label"]]);
+});
+
+test("a message does not have a cancelled run make its calls again", () => {
+  const run = booked();
+  run.order({ type: "cancel" });
+  run.toolsSucceed();
+  expect(() => run.order({ type: "say", text: "Why?" })).toThrow(/taken its calls back/);
+});
+
+test("a resume with no more budget does not make the calls again", () => {
+  const run = booked({
+    limits: { tokens: 100 },
+    plan: [...BOOKED.plan.slice(0, 2), step("more", { needs: ["label"] })],
+  });
+  expect(() => run.order({ type: "resume" })).toThrow(/want of budget/);
+});
+
+test("a compensation that keeps killing its service is put to a person", () => {
+  const run = booked({ tools: { ...tools, cancel_label: { ...tools.cancel_label, effect: "idempotent" } } });
+  run.env.isService = true;
+  run.order({ type: "cancel" });
+  for (let crashes = 0; crashes < 5; crashes++) run.crash();
+  expect(run.summary()).toMatchObject({ status: "waiting", questions: [{ topic: "compensation" }] });
+});
+
+test("a call that a person kept for a resume is taken back when the run is cancelled later", () => {
+  const approved = { ...tools, cancel_label: { ...tools.cancel_label, approval: true } };
+  const run = story({ tools: approved, plan: [LABEL, { id: "look", tool: "look", needs: ["label"] }] });
+  run.toolReturns("label");
+  run.toolReturns("look", FAILED);
+  expect(run.summary().questions[0]?.text).toContain("It takes back this call");
+  run.person({ approve: false });
+  expect(run.summary().effects).toMatchObject([{ uncompensated: "declined" }]);
+  run.order({ type: "resume" });
+  run.order({ type: "cancel" });
+  expect(run.summary().questions).toMatchObject([{ tool: "cancel_label" }]);
+});
+
+test("two teams' different tools of one name and key are each taken back", () => {
+  const child = { tools: { ...tools, hold: { ...tools.hold, command: ["other"] } }, plan: [HOLD] };
+  const plan = [HOLD, { id: "sub", team: "child", needs: ["hold"] }, { id: "pause", wait: "1d", needs: ["sub"] }];
+  const run = story({ tools, teams: { child }, plan });
+  run.toolsSucceed();
+  run.order({ type: "cancel" });
+  run.toolsSucceed();
+  expect(run.called()).toEqual(["hold", "hold", "release", "release"]);
+});
+
+test("a call that its lead may have taken back itself is put to a person", () => {
+  const run = story(LED);
+  run.calls("lead", ["plan", { steps: [LABEL, { id: "b", role: "lead", task: "Go.", needs: ["label"] }] }]);
+  run.toolsSucceed();
+  run.calls("b", ["give_up", { reason: "No." }]);
+  expect(run.news("lead")).toContain("Do not undo them yourself");
+  run.calls("lead", ["cancel_label", { args: {}, result: "x" }]);
+  run.toolsSucceed();
+  run.calls("lead", ["give_up", { reason: "No." }]);
+  expect(run.summary().questions[0]?.text).toContain("may have taken it back already");
+});
+
+test("a lead that is sent back is told how to replace a call, and then what no longer holds", () => {
+  const run = story(LED);
+  run.calls("lead", ["plan", { steps: [LABEL] }]);
+  run.toolsSucceed();
+  run.says("lead", "Done.");
+  run.order({ type: "rework", step: "lead", feedback: "Another address." });
+  expect(run.news("lead")).toContain('To replace the call of "label"');
+  run.calls("lead", ["plan", { steps: [{ ...LABEL, args: { to: "home" } }] }]);
+  run.toolsSucceed();
+  expect(run.news("lead")).toMatch(/no longer hold.*It has been taken back/s);
+});

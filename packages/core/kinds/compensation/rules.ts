@@ -1,3 +1,4 @@
+import type { LedgerLine } from "../../../../schemas/types.ts";
 import { failureExcerpt } from "../../prompts/cutting.ts";
 import { listCalls } from "../../repeats/wording.ts";
 import type { Entry } from "../../state/ledger/entry.ts";
@@ -24,10 +25,19 @@ export interface Compensation extends Task {
 const isInherited = ({ forkedSeq }: Run, { seq, tool }: Entry): boolean =>
   seq < forkedSeq || (forkedSeq > 0 && tool.effect === "idempotent");
 
-function whyToAsk(state: Run, { takesBack, context, tool }: Compensation): string[] {
+/** A lead holds the tool that it names, and may have used it to put things right. */
+const callsSince = ({ ledger }: Run, { takesBack, tool = "" }: Compensation): LedgerLine[] =>
+  ledger
+    .madeWith(tool)
+    .flatMap(({ seq, outcome, line }) => (seq > takesBack.seq && outcome !== "not_done" ? line : []));
+
+function whyToAsk(state: Run, task: Compensation): string[] {
+  const { takesBack, context, tool } = task;
+  const since = callsSince(state, task);
   const reasons = [
     context.error && `The last try of ${tool} did not succeed: ${context.error.message}`,
     takesBack.outcome === "unknown" && "Nobody knows whether that call took effect.",
+    since.length > 0 && `These later calls may have taken it back already:\n${listCalls(since, "person")}`,
     isInherited(state, takesBack) &&
       "This run is a fork or a copy, and may share that call with its original, which will not hear that it is taken back.",
     takesBack.mayBeUndone && "The original has set about taking it back already, so this may do that a second time.",

@@ -47,7 +47,8 @@ const work = (state: Run, task: Task): Move =>
 
 /** The agents nearest behind the team's result, or else the step that gives it. */
 function answerersOf(result: Task): Task[] {
-  const canAct = ({ kind, step }: Task): boolean => (kind.canBeTold || !!kind.team?.(step)) && !step.reviews?.length;
+  const canAct = ({ kind, step, isPassedOver }: Task): boolean =>
+    (kind.canBeTold || !!kind.team?.(step)) && !step.reviews?.length && !isPassedOver;
   const reached = new Set([result]);
   for (const each of reached) if (!canAct(each)) for (const need of each.needs) reached.add(need);
   const agents = [...reached].filter(canAct);

@@ -137,3 +137,19 @@ test("a lead cannot plan a team", () => {
   run.calls("lead", ["plan", { steps: [{ id: "x", team: "fraud" }] }]);
   expect(run.news("lead")).toContain('cannot use the team "fraud"');
 });
+
+test("a child's own limits.children counts only its own steps", () => {
+  const fraud = { roles: { worker: {} }, limits: { children: 1 }, plan: [step("a"), step("b")] };
+  const run = story({ ...SHOP, teams: { fraud }, plan: [step("triage"), { id: "fraud", team: "fraud" }] });
+  expect(run.thinking()).toEqual(["triage", "fraud.a"]);
+  run.says("fraud.a", "A.");
+  expect(run.thinking()).toEqual(["triage", "fraud.b"]);
+});
+
+test("feedback goes past a child's agent that was passed over", () => {
+  const plan = [step("a"), step("b", { when: { $from: "a", equals: "odd" } })];
+  const run = afterTriage({ ...SHOP, teams: { fraud: { roles: { worker: {} }, plan } } });
+  run.says("fraud.a", "fine");
+  run.order({ type: "rework", step: "fraud", feedback: "Look again." });
+  expect(run.news("fraud.a")).toContain("Look again.");
+});

@@ -68,6 +68,12 @@ function waitOf(task: Task): Wait {
   };
 }
 
+/** Its data may have been only recorded, so it is due until a process has taken that up. */
+function dataToTake(state: Run, task: Task): Wait[] {
+  const sent = state.sent.get(beganOf(task)?.for ?? "");
+  return sent ? [{ untilMs: 0, rests: true, atTime: () => endWith(task, sent.data) }] : [];
+}
+
 function describe(step: Step): string {
   const name = nameOf(step);
   const length = lengthOf(step);
@@ -85,7 +91,7 @@ export const waitStep: StepKind = {
     {
       ready: {
         description: "It takes the data, if that is there, or else fixes its time.",
-        meta: { rule: begin },
+        meta: { rule: begin, waits: dataToTake },
         on: { "wait.began": to("asleep"), "task.completed": outTo("completed") },
       },
       asleep: {

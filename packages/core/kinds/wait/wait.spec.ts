@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Decider, entryOf } from "../../index.ts";
 import { forkOf, step, story, tool, types } from "../../story.fixture.ts";
 
 const DAY_MS = 86_400_000;
@@ -128,4 +129,55 @@ test("a wait that is passed over is not taken for one that timed out", () => {
   const [soon, remind] = RETURN.plan;
   const run = story({ ...RETURN, plan: [{ ...soon, when: { $from: "request", equals: "A return." } }, remind] });
   expect([run.summary().status, run.called()]).toEqual(["completed", []]);
+});
+
+function leadWaits(...more: object[]) {
+  const run = story({ lead: "lead", tools: RETURN.tools, roles: { lead: { delegates: ["lead"], tools: ["mail"] } } });
+  const steps = [{ id: "back", wait: { for: "parcel" } }, { id: "pay", tool: "mail", needs: ["back"] }, ...more];
+  run.calls("lead", ["plan", { steps }]);
+  return run;
+}
+
+test.each(["tell", "say"] as const)("a lead whose plan waits hears a %s before any further step starts", (type) => {
+  const run = leadWaits();
+  run.order({ type, text: "Do not pay." });
+  run.order(parcel());
+  expect([run.news("lead"), run.called()]).toEqual([expect.stringMatching(/paused.*Do not pay/s), []]);
+  run.calls("lead", ["continue_plan", { action: "stop" }]);
+  expect([run.called(), run.thinking()]).toEqual([[], ["lead"]]);
+});
+
+test("a lead hears of a failure beside a wait at once, and can let the rest go on", () => {
+  const run = leadWaits({ id: "note", tool: "mail" });
+  run.toolReturns("note", { status: "failed", output: "No mail today.", notDone: true });
+  expect(run.news("lead")).toContain("No mail today.");
+  run.calls("lead", ["continue_plan", { action: "continue" }]);
+  expect(run.summary().status).toBe("waiting");
+  run.order(parcel());
+  run.toolsSucceed();
+  expect(run.news("lead")).toMatch(/has ended.*420/s);
+});
+
+test("a run that failed beside a wait still takes its data", () => {
+  const run = story(RETURN);
+  run.waitsOut();
+  run.toolReturns("remind", { status: "failed", output: "No mail today.", notDone: true });
+  run.order(parcel());
+  run.env.nowMs = 20 * DAY_MS;
+  run.order({ type: "resume" });
+  run.toolsSucceed();
+  expect(run.summary().output).toEqual({ grams: 420 });
+});
+
+test("data that reads like nothing is no timeout", () => {
+  const run = story(RETURN);
+  run.order(parcel("None"));
+  expect(run.called()).toEqual([]);
+});
+
+test("a run whose data has only been recorded is due", () => {
+  const run = story(RETURN);
+  const decider = new Decider(run.log);
+  decider.accept({ type: "send", id: "s", run: "r", name: "parcel", data: true }, run.env);
+  expect(entryOf(decider.state)).toMatchObject({ status: "running", dueAt: at(0) });
 });

@@ -8,6 +8,7 @@ import { planSteps } from "../../plan/planned-steps.ts";
 import { isRepeatable } from "../../state/command-ids.ts";
 import { event } from "../../state/rule.ts";
 import type { Task } from "../../state/task.ts";
+import { wouldRedo } from "../../task/compensating.ts";
 import { rootSteps } from "../../team/root-steps.ts";
 import type { RunState } from "../run-state.ts";
 
@@ -66,6 +67,12 @@ export function reviseRoot(state: RunState): Draft[] | undefined {
 export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draft[] {
   if (state.hasEnded && state.phase !== "failed") return [];
   const changes = team ? changeTeam(state, team, id) : [];
+  if (state.context.error?.code === "budget_exceeded" && state.hasEnded && changes.length === 0 && wouldRedo(state))
+    throw new ArtelError(
+      "conflict",
+      `Run ${state.id} would make its calls again, only to take them back for want of budget.`,
+      "Raise the limit, and resume it with the changed team.",
+    );
   if (state.phase === "failed") return [...changes, event("run.resumed", undefined, { command: id })];
   // Otherwise the run would go on only to fail with the old error, and want a second `resume`.
   const retries =

@@ -1,6 +1,7 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft } from "../../../../schemas/types.ts";
 import { event } from "../../state/rule.ts";
+import { wouldRedo } from "../../task/compensating.ts";
 import { resultStep, rootSteps } from "../../team/root-steps.ts";
 import { quote, shortList } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
@@ -26,6 +27,12 @@ export function say(state: RunState, { id, text, to: name }: CommandOf<"say">): 
   const task = name === undefined ? undefined : addressee(state, name);
   if (!task) checkResultAgent(state);
   else if (!task.kind.listens) refuseUnheard(state, task.id);
+  if (state.hasEnded && wouldRedo(state))
+    throw new ArtelError(
+      "conflict",
+      `Run ${state.id} has taken its calls back, and a message would have it make them again.`,
+      "If you want that, resume it or send a step back first. Otherwise start a new run.",
+    );
   const afterEnd = state.phase === "completed" || undefined;
   const said = event("run.said", undefined, { text, to: task?.id, afterEnd, command: id });
   return state.hasEnded ? [event("run.resumed", undefined, {}), said] : [said];

@@ -19,7 +19,10 @@ export function awaitedNames(state: RunState): string[] {
 
 export function send(state: RunState, { id, name, data }: CommandOf<"send">, acceptedMs: number): Draft[] {
   // Its sender may have been told that it arrived, and a run that has ended can be taken up again.
-  if (state.hasEnded && acceptedMs >= Date.parse(state.endedAt))
+  const hasEnded = state.hasEnded && acceptedMs >= Date.parse(state.endedAt);
+  // A run that failed beside a wait leaves that one's time running.
+  const isStillAwaited = state.phase === "failed" && [...state.waits.values()].flat().some(({ ofStep }) => ofStep);
+  if (hasEnded && !isStillAwaited)
     throw new ArtelError(
       "conflict",
       `Run ${state.id} has ended as ${state.phase}, and takes no more data.`,

@@ -16,6 +16,8 @@ interface Start {
   /** Of its first `tool.started`. */
   readonly seq: number;
   readonly task: Task;
+  /** The child team that made it. Undefined for the run's own. */
+  readonly team: string | undefined;
   readonly tool: Tool;
   readonly key: string;
   readonly isGuarded: boolean;
@@ -25,6 +27,7 @@ interface Start {
 export class Entry {
   readonly seq: number;
   readonly task: Task;
+  readonly team: string | undefined;
   readonly tool: Tool;
   readonly key: string;
   readonly isGuarded: boolean;
@@ -49,7 +52,7 @@ export class Entry {
   isOfFailedPlan = false;
   /** What a tool step's call returned. */
   output: Json = null;
-  /** The task that has been set to take it back. There is never a second. */
+  /** The task that has been set to take it back. One that a person calls off is tried again only after a resume. */
   compensation: Task | undefined;
   /** It has been taken back, or has taken another back. */
   isSpent = false;
@@ -60,9 +63,10 @@ export class Entry {
   #args: JsonObject | undefined;
   #identity: string | undefined;
 
-  constructor({ seq, task, tool, key, isGuarded }: Start, written: string) {
+  constructor({ seq, task, team, tool, key, isGuarded }: Start, written: string) {
     this.seq = seq;
     this.task = task;
+    this.team = team;
     this.tool = tool;
     this.key = key;
     this.isGuarded = isGuarded;
@@ -126,8 +130,14 @@ export class Entry {
     return this.isSpent && this.compensation !== undefined;
   }
 
+  get #takingBack(): Pick<LedgerLine, "compensated" | "uncompensated"> {
+    if (this.isCompensated) return { compensated: true };
+    if (this.compensation?.state !== "cancelled") return {};
+    return { uncompensated: this.mayBeUndone ? "unknown" : "declined" };
+  }
+
   get line(): LedgerLine {
-    const { task, tool, args, key, outcome, isCompensated } = this;
-    return { task: task.id, tool: tool.name, args, key, outcome, ...(isCompensated && { compensated: true }) };
+    const { task, tool, args, key, outcome } = this;
+    return { task: task.id, tool: tool.name, args, key, outcome, ...this.#takingBack };
   }
 }

@@ -1,3 +1,4 @@
+import { isSameJson } from "../../../../schemas/json.ts";
 import type { CallOutcome, Event, LedgerLine, Tool } from "../../../../schemas/types.ts";
 import { kept } from "../../kept.ts";
 import { actsOutside, isConfined, isGuarded } from "../../team/guarded.ts";
@@ -37,6 +38,7 @@ export class Ledger {
   readonly #byTask: Map<Task, Entry[]> = new Map();
   /** Only those that are `idempotent`. */
   readonly #byKey: Map<string, Entry[]> = new Map();
+  readonly #byTool: Map<string, Entry[]> = new Map();
   /** By the id of their call. */
   readonly #underWay: Map<string, Entry> = new Map();
   /** The tools that stored playbooks name as checks. */
@@ -60,6 +62,16 @@ export class Ledger {
     return this.#byKey.get(toolAndKey(tool.name, key)) ?? [];
   }
 
+  /** The calls that have one effect with this one. Two teams may give one name to different tools. */
+  twinsOf({ team, tool, key }: Entry): Entry[] {
+    return this.underKey(tool, key).filter((other) => other.team === team || isSameJson(other.tool, tool));
+  }
+
+  /** Those that agents and steps have made of a tool, and no compensation. */
+  madeWith(tool: string): readonly Entry[] {
+    return this.#byTool.get(tool) ?? [];
+  }
+
   guards(state: Run, task: Task, tool: Tool): boolean {
     // A model may plan a check of its own, as long as that cannot reach beyond the files.
     const team = state.teamOf(task);
@@ -76,14 +88,14 @@ export class Ledger {
     if ("call" in event.data && typeof event.data.call === "string") this.#followCall(event, event.data.call);
     if (event.type === "run.recovered" || event.type === "run.resumed" || event.type === "run.forked")
       this.#loseTries(event.type === "run.forked");
-    if (event.type === "run.forked") this.compensations.inherit(this, event);
     if (task) this.#followTask(event, task);
   }
 
   /** Call it once the event has been applied. */
   noteAfter(state: Run, event: Event, task: Task | undefined): void {
-    if (!task || this.entries.size === 0) return;
+    if (this.entries.size === 0) return;
     this.compensations.note(this, event, task);
+    if (!task) return;
     const isLost = event.type === "task.failed" || event.type === "task.cancelled" || event.type === "task.skipped";
     const hasNewList = event.type === "plan.revised" && state.plans.get(event.data.plan)?.isOfParts;
     if (isLost || hasNewList) for (const entry of this.madeUnder(task)) this.looseEnds.note(entry);
@@ -109,11 +121,13 @@ export class Ledger {
     const isReal = actsOutside(tool) && !standInFor({ state, task, call }, tool, {});
     // Whatever its tool, a call that may be taken back must be followed.
     if (!isReal && task.compensation === undefined) return undefined;
-    const start = { seq, task, tool, key: data.key, isGuarded: isReal && this.guards(state, task, tool) };
+    const team = task.teamStep && state.teamOf(task).name;
+    const start = { seq, task, team, tool, key: data.key, isGuarded: isReal && this.guards(state, task, tool) };
     const entry = new Entry(start, data.args ? JSON.stringify(data.args) : call.arguments);
     this.entries.set(seq, entry);
     this.#underWay.set(data.call, entry);
     kept(this.#byTask, task, (): Entry[] => []).push(entry);
+    if (!task.takesBack) kept(this.#byTool, tool.name, (): Entry[] => []).push(entry);
     if (tool.effect === "idempotent")
       kept(this.#byKey, toolAndKey(tool.name, entry.key), (): Entry[] => []).push(entry);
     return entry;
@@ -153,7 +167,7 @@ export class Ledger {
     endTry(entry, outcome);
     entry.endedSeq = seq;
     this.#underWay.delete(call);
-    const settled = outcome === "done" ? this.underKey(entry.tool, entry.key) : [];
+    const settled = outcome === "done" ? this.twinsOf(entry) : [];
     for (const earlier of settled) if (earlier !== entry && earlier.isLoose) earlier.isSettled = true;
     this.looseEnds.note(entry);
   }

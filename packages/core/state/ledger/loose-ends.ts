@@ -26,7 +26,13 @@ class Shelves {
     const item = caller && itemAround(caller);
     const ownList = item && this.#ofLists.get(item.parent);
     const shelves = [item && ownList?.get(item), this.#others];
-    for (const items of this.#ofLists.values()) if (items !== ownList) shelves.push(...items.values());
+    for (const items of this.#ofLists.values()) {
+      if (items === ownList) continue;
+      for (const [other, shelf] of items) {
+        if (shelf.size > 0) shelves.push(shelf);
+        else items.delete(other);
+      }
+    }
     for (const shelf of shelves) {
       for (const entry of shelf ?? []) {
         if (isWanted(entry)) yield entry;

@@ -2,9 +2,8 @@ import { isJsonObject, type JsonObject, own } from "../../../../../schemas/json.
 import type { Tool } from "../../../../../schemas/types.ts";
 import type { Call } from "../../../state/context.ts";
 import type { Calling, Move } from "../../../state/rule.ts";
-import { unheardBy } from "../../../state/words.ts";
+import { isBehind, unheardBy } from "../../../state/words.ts";
 import { argumentsOf, lacking, refuse } from "../../../task/calling.ts";
-import { isBehind } from "../../../task/follow-ups.ts";
 import { execute } from "../../../task/tool-call.ts";
 import { paragraphs } from "../../../text.ts";
 import { parseArguments } from "../../../toolset/arguments.ts";

@@ -26,7 +26,7 @@ const MAX_PLAN_ARGUMENT_PROBLEMS = 20;
 const delegatesOf = ({ state, task }: Calling): readonly string[] => state.roleOf(task)?.delegates ?? [];
 
 function wavePlanOf(task: Task): Plan | undefined {
-  const last = task.plans.findLast((plan) => plan.context.mode === "wave");
+  const last = task.plans.findLast((plan) => plan.context.mode === "wave" || plan.state === "paused");
   return last?.isAbandoned ? undefined : last;
 }
 
