@@ -71,7 +71,7 @@ function inherit(ledger: Ledger, { data }: Event<"run.forked">): void {
 /** A person may have kept a call only so that the run could go on with it. */
 function forgetDenials({ entries }: Ledger): void {
   for (const entry of entries.values()) {
-    const isKept = entry.compensation?.state === "cancelled" && !entry.mayBeUndone && !entry.isWithdrawn;
+    const isKept = entry.compensation?.state === "cancelled" && !entry.mayBeUndone && entry.stands;
     if (isKept) entry.compensation = undefined;
   }
 }
