@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import type { FilesChanged, Folder, RunStatus, Team } from "../../schemas/types.ts";
 import type { Claim, EquipmentRequest, Landing, Origin, Place, ToolInvocation, ToolOutcome } from "../core/index.ts";
@@ -52,6 +53,8 @@ export interface WorkspacesOptions {
 }
 
 const MAX_REMEMBERED_REPOSITORIES = 256;
+/** Starting git blocks the process, so an agent's request leaves first. No model answers within this. */
+const REQUEST_FIRST_MS = 25;
 
 function realFolder(workspace: string): string {
   if (existsSync(workspace) && statSync(workspace).isDirectory()) return realpathSync.native(workspace);
@@ -132,7 +135,7 @@ export class LocalWorkspaces implements Workspaces {
       if (worktree) await startAttempt(worktree, claim.attempt);
       const isInPlace = claim.isolation.length === 0;
       if (isInPlace && !claim.isFollower) {
-        const capturing = takeSnapshot(files);
+        const capturing = sleep(claim.role === undefined ? 0 : REQUEST_FIRST_MS).then(() => takeSnapshot(files));
         return { capturing, release: () => capturing.then(release) };
       }
       const found = async (): Promise<string | undefined> => (isNewCopy ? worktree.read()?.base : takeSnapshot(files));
