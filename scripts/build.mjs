@@ -3,6 +3,7 @@ import { chmodSync, cpSync, rmSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { build } from "rolldown";
 import { bundleCommand } from "./build/command.mjs";
+import { licences } from "./build/licences.mjs";
 
 /** The package's exports, and after them what only scripts and benchmarks import. */
 const LIBRARY = [
@@ -21,12 +22,13 @@ const LIBRARY = [
 
 const run = (script, ...args) => execFileSync(process.execPath, [script, ...args], { stdio: "inherit" });
 
-/** Apart from the command, and with no dependency inside: a program shares its zod with the library. */
+/** Apart from the command: a program shares its zod with the library. Of the one dependency inside, it needs one function. */
 const bundleLibrary = () =>
   build({
     input: Object.fromEntries(LIBRARY.map((name) => [name, `./${name}.ts`])),
     platform: "node",
-    external: (id) => !id.startsWith(".") && !isAbsolute(id),
+    external: (id) => !id.startsWith(".") && !isAbsolute(id) && !id.startsWith("@exodus/bytes"),
+    plugins: [licences("packages/licenses.md")],
     output: { dir: "dist", chunkFileNames: "packages/chunks/[name]-[hash].js" },
   });
 

@@ -18,6 +18,7 @@ const START = [
 
 /** The dependencies that a start needs, where they are plain JavaScript. The others are loaded from `node_modules`. */
 const BUNDLED = [
+  "@exodus/bytes",
   "commander",
   "eventsource-parser",
   "fastest-levenshtein",

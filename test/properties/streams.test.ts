@@ -58,7 +58,7 @@ function receive(api, body: string, chunkBytes: number, status = 200) {
     exchange.onResponseEnd();
   };
   const call = { request: { provider: "p", model: "m" }, signal: new AbortController().signal, onProgress: () => {} };
-  return post({ api }, { dispatcher: { dispatch } }, [Buffer.alloc(0)], call);
+  return post({ api }, { dispatcher: async () => ({ dispatch }) }, [Buffer.alloc(0)], call);
 }
 
 const streams = fc.constantFrom(...STREAMS);

@@ -19,9 +19,9 @@ export function isBinary(bytes: Buffer): boolean {
 export function encodeLike(like: Buffer, text: string): Buffer {
   const encoding = encodingOf(like);
   const marked = `\ufeff${text.replace(/^\ufeff/, "")}`;
-  if (encoding === "UTF-8") return Buffer.from(like.toString("utf8", 0, 3) === "\ufeff" ? marked : text);
+  if (encoding === "utf-8") return Buffer.from(like.toString("utf8", 0, 3) === "\ufeff" ? marked : text);
   const wide = Buffer.from(marked, "utf16le");
-  return encoding === "UTF-16BE" ? wide.swap16() : wide;
+  return encoding === "utf-16be" ? wide.swap16() : wide;
 }
 
 /** For changing. Undefined if the text would not give back the very same bytes, as in a legacy encoding. */

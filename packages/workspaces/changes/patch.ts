@@ -80,7 +80,7 @@ async function fromUtf16(store: Store, entry: string): Promise<{ entry: Entry; e
   if (isTooLarge) return undefined;
   const bytes = Buffer.from((await store.git(["cat-file", "blob", idOf(entry)])).bytes, "latin1");
   const encoding = encodingOf(bytes);
-  if (encoding === "UTF-8") return undefined;
+  if (encoding === "utf-8") return undefined;
   const text = new TextDecoder(encoding).decode(bytes);
   if (text.includes("\ufffd")) return undefined;
   return { entry: `${modeOf(entry)} ${await store.put(Buffer.from(text))}`, encoding };
