@@ -9,14 +9,26 @@ import { isBehind } from "../state/words.ts";
 export const isLasting = (plan: Plan): boolean =>
   plan.owner !== undefined && !plan.isKept && plan.steps.some(({ kind }) => kind.onlyWaits);
 
+/** The plan is its owner's to read now: it has ended, or has paused for the owner's decision. */
+export const isBackWithOwner = (plan: Plan): boolean =>
+  plan.state === "ended" || (plan.state === "paused" && !plan.isAbandoned && isLasting(plan));
+
+/** An agent that waits for a reopened plan is shown a person's word at once, and has no turn to act on it. */
+function hasWordToActOn(state: Run, owner: Task): boolean {
+  for (let node = owner.context.transcript; node && node.last.kind !== "reply"; node = node.before) {
+    if (node.last.kind === "note" && node.last.about === "told") return true;
+  }
+  return isBehind(state, owner);
+}
+
 /** A person has said something to the agent that planned the task, which may be "stop". */
 export const awaitsItsPlanner = (state: Run, { plan }: Task): boolean =>
-  plan?.owner !== undefined && isBehind(state, plan.owner) && isLasting(plan);
+  plan?.owner !== undefined && hasWordToActOn(state, plan.owner) && isLasting(plan);
 
 export function mustReturnToOwner(state: Run, plan: Plan): boolean {
   const { owner, lost, context } = plan;
   if (!owner || plan.isKept || plan.state !== "running" || plan.isAbandoned || owner.isUnstarted) return false;
   const hasNewFailure = [...lost].some((task) => task.state === "failed" && task.context.enteredSeq > context.waveSeq);
-  if (!(hasNewFailure || isBehind(state, owner)) || !isLasting(plan)) return false;
+  if (!(hasNewFailure || hasWordToActOn(state, owner)) || !isLasting(plan)) return false;
   return ![...state.busy].some((task) => lineOf(task).some((each) => each.plan === plan));
 }

@@ -1,6 +1,7 @@
 import { CAPS } from "../../../../schemas/caps.ts";
 import { type Json, nestsDeeperThan, parseJson } from "../../../../schemas/json.ts";
 import type { Role } from "../../../../schemas/types.ts";
+import { isBackWithOwner } from "../../plan/interrupting.ts";
 import { answerNote } from "../../prompts/notes.ts";
 import { planReport } from "../../prompts/plan-report.ts";
 import { newWordsNote } from "../../prompts/words.ts";
@@ -76,7 +77,7 @@ export function passOnNews(state: Run, task: Agent): Move {
   const [id] = task.context.plans;
   const plan = state.plans.get(id ?? "");
   if (!plan) return undefined;
-  if (plan.state !== "ended") return "children";
+  if (!isBackWithOwner(plan)) return "children";
   return [
     note(
       task,
@@ -91,7 +92,8 @@ export function passOnNews(state: Run, task: Agent): Move {
 export function awaitedNews(state: Run, task: Agent): "answer" | "children" | "unread" | undefined {
   const { context } = task;
   if (context.messages.some((id) => !state.messages.get(id)?.outcome)) return "answer";
-  if (context.plans.some((id) => state.plans.get(id)?.state !== "ended")) return "children";
+  if (context.plans.flatMap((id) => state.plans.get(id) ?? []).some((plan) => !isBackWithOwner(plan)))
+    return "children";
   return context.messages.length + context.plans.length + sentBackUnheard(task).length > 0 ? "unread" : undefined;
 }
 

@@ -158,6 +158,24 @@ test("a lead hears of a failure beside a wait at once, and can let the rest go o
   expect(run.news("lead")).toMatch(/has ended.*420/s);
 });
 
+test.each(["tell", "say"] as const)("a lead whose plan was taken up again hears a %s, and can stop it", (type) => {
+  const run = leadWaits({ id: "note", tool: "mail" }, { id: "again", wait: "1d", needs: ["note"] });
+  run.toolsSucceed();
+  run.order(parcel());
+  run.toolsSucceed();
+  run.waitsOut();
+  run.order({ type: "rework", step: "note", feedback: "Again." });
+  run.calls("lead", ["finish", { result: "Done.", assumptions: [] }]);
+  run.person({ approve: true });
+  run.toolsSucceed();
+  run.order({ type, text: "Stop that." });
+  expect(run.thinking()).toEqual(["lead"]);
+  expect(run.news("lead")).toContain("Stop that.");
+  expect(run.news("lead")).toContain("The plan is paused");
+  run.calls("lead", ["continue_plan", { action: "stop" }]);
+  expect([run.thinking(), run.summary().waits ?? []]).toEqual([["lead"], []]);
+});
+
 test("a run that failed beside a wait still takes its data", () => {
   const run = story(RETURN);
   run.waitsOut();
