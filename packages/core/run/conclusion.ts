@@ -1,7 +1,7 @@
 import type { Draft, EventType, Json } from "../../../schemas/types.ts";
 import { failureBehindWaits, firstFailure } from "../plan/failure.ts";
 import { resultAgent } from "../plan/inputs.ts";
-import { isLasting, mustReturnToOwner } from "../plan/interrupting.ts";
+import { isBackWithOwner, mustReturnToOwner } from "../plan/interrupting.ts";
 import { planSteps } from "../plan/planned-steps.ts";
 import { counts } from "../state/judges.ts";
 import type { Plan } from "../state/plan.ts";
@@ -25,9 +25,8 @@ const mayBeMended = (plan: Plan): boolean =>
 
 /** Ends or pauses an agent's plan. The run's own plan ends with the run. */
 export function concludePlan(state: RunState, plan: Plan): Draft[] | undefined {
-  if (!plan.owner || plan.state === "ended") return undefined;
-  // Its owner has yet to hear what its last wait came to.
-  if (plan.state === "paused" && !plan.isAbandoned && isLasting(plan)) return undefined;
+  // A paused plan with a wait does not end: its owner has yet to hear what its last wait came to.
+  if (!plan.owner || isBackWithOwner(plan)) return undefined;
   if (plan.unfinished.size === 0 && !mayBeMended(plan)) return [event("plan.ended", plan.owner, { plan: plan.id })];
   const isBetweenWaves = plan.state === "running" && plan.context.mode === "wave" && plan.underWay.size === 0;
   const pauses = (isBetweenWaves && !plan.owner.isUnstarted) || mustReturnToOwner(state, plan);
