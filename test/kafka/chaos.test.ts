@@ -10,6 +10,8 @@ import { byTurn, call, say, scene, scratchFolder, shellTool, until } from "../su
 import { lacksKafka, ownBroker } from "./broker.mjs";
 import { clusterOf, eventsOf } from "./cluster.ts";
 
+type Cluster = Awaited<ReturnType<typeof clusterOf>>;
+
 const ROUNDS = Number(process.env.ARTEL_CHAOS_ROUNDS || 1);
 const SEED = Number(process.env.ARTEL_CHAOS_SEED || Date.now() % 1_000_000);
 const RUNS_PER_ROUND = 500;
@@ -21,6 +23,18 @@ const PATIENCE_MS = 240_000;
 
 async function listOf(runs: KafkaRuns) {
   return (await runs.list({ limit: ROUNDS * RUNS_PER_ROUND + 1 })).runs;
+}
+
+/** A hang seldom comes again, so its one report must say enough. */
+async function whatIsStuck({ runs, logs }: Cluster, workers: { output: { stderr: string } }[]) {
+  const all = await logs();
+  const running = (await listOf(runs)).filter(({ status }) => status === "running");
+  const tails = running.slice(0, 3).flatMap(({ id }) => all.get(id)?.slice(-6) ?? [{ id }]);
+  return [
+    `The gateway is ready: ${runs.store.isReady}. Still running: ${running.map(({ id }) => id)}`,
+    ...tails.map((event) => JSON.stringify(event).slice(0, 400)),
+    ...workers.map(({ output }) => output.stderr.slice(-2000)),
+  ].join("\n");
 }
 
 describe.skipIf(lacksKafka({ own: true }))("chaos", () => {
@@ -108,7 +122,9 @@ describe.skipIf(lacksKafka({ own: true }))("chaos", () => {
       await Promise.all([submitting, until(() => payments().length >= paid + 20, PATIENCE_MS).then(inflict[fault])]);
     }
     const isDone = async () => runs.store.isReady && (await listOf(runs)).every(({ status }) => status !== "running");
-    await until(() => sleep(500).then(isDone), PATIENCE_MS);
+    await until(() => sleep(500).then(isDone), PATIENCE_MS).catch(async () =>
+      expect.fail(await whatIsStuck(cluster, [...workers, ...tellers])),
+    );
     for (const { child } of [...workers, ...tellers]) expect(child.exitCode).toBeNull();
 
     const logs = await cluster.logs();

@@ -1,10 +1,15 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { ARTEL, type Scene, scratchFolder, until } from "./scene.ts";
 
 const quote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+
+function hasLiveProcess(session: string) {
+  const states = spawnSync("ps", ["-o", "stat=", "-s", session], { encoding: "utf8" }).stdout;
+  return /^\s*[^Z\s]/m.test(states);
+}
 
 /** Runs the command from a shell, in a tmux server of its own, which is a real terminal. */
 export function inTmux(
@@ -23,7 +28,12 @@ export function inTmux(
   const exitFile = join(folder, "exit");
   const rawFile = join(folder, "raw");
   tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, "-c", workspace, "bash --norc --noprofile");
-  onTestFinished(() => void tmux("kill-server"));
+  const shell = tmux("display-message", "-p", "#{pane_pid}").trim();
+  onTestFinished(async () => {
+    tmux("kill-server");
+    // A command that is hung up on still writes its last events, in folders that are about to be removed.
+    await until(() => !hasLiveProcess(shell));
+  });
   tmux("pipe-pane", `cat > ${quote(rawFile)}`);
   const command = `${prefix} ${[process.execPath, ARTEL, ...args].map(quote).join(" ")} ${suffix}`;
   writeFileSync(script, `${command}\necho $? > ${quote(exitFile)}\n`);
