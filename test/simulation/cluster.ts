@@ -20,6 +20,7 @@ export class Cluster {
   readonly #queues: QueueWorkers;
   #worker: Worker;
   #frozen: Worker | undefined;
+  #takenAtSeq = 0;
 
   constructor(run: string, world: World, store: MemoryStore, witness: Witness) {
     this.#run = run;
@@ -95,6 +96,8 @@ export class Cluster {
   }
 
   #checkNothingInDoubt() {
+    // One that never came to the run leaves it as its last owner did, who may have crashed.
+    if (this.#world.log.length === this.#takenAtSeq) return;
     const state = this.#witness.replayed;
     const effects = state ? [...state.busy].flatMap((task) => effectsOf(state, task)) : [];
     check(!effects.some(({ isOnce, queue }) => isOnce && !queue), "draining", "a hand-over left a call in doubt");
@@ -102,6 +105,7 @@ export class Cluster {
 
   #start(): Worker {
     this.lives++;
+    this.#takenAtSeq = this.#world.log.length;
     return new Worker({
       world: this.#world,
       store: this.#store,

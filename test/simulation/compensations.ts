@@ -21,7 +21,7 @@ export interface Booking {
   /** A later call has succeeded under its key. */
   isSuperseded: boolean;
   /** A try to take it back may have acted. */
-  mayBeUndone?: boolean;
+  mayBeUndone?: boolean | undefined;
   fate?: "begun" | "taken back" | "denied" | undefined;
 }
 
@@ -100,6 +100,8 @@ export class CompensationAuditor {
   #followRun({ type, data, seq }: Event, at: string) {
     if (type === "run.forked") {
       this.#forkedSeq = seq;
+      for (const booking of this.bookings)
+        booking.mayBeUndone ||= data.deadKeys?.includes(`${booking.tool} ${booking.key}`);
       if (this.#undoing)
         Object.assign(this.#undoing, { isAllowed: false, reply: this.#undoing.reply === "no" && "no" });
     }

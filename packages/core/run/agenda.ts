@@ -2,6 +2,7 @@ import type { Event, EventType } from "../../../schemas/types.ts";
 import type { Entry } from "../state/ledger/entry.ts";
 import type { Plan } from "../state/plan.ts";
 import type { Task } from "../state/task.ts";
+import { lineOf } from "../state/under-review.ts";
 import { earliestMs } from "../state/wait.ts";
 import type { RunState } from "./run-state.ts";
 
@@ -102,6 +103,8 @@ export class Agenda {
     }
     // The plan of an agent above it may now only wait.
     for (let above = task.parent; above?.plan; above = above.parent) if (above.parent) this.plans.add(above.plan);
+    // A change to the files makes a follow-up of a message to any agent above.
+    if (this.#state.talk.open.size > 0) for (const above of lineOf(task)) this.#add(above);
     if (!isTurningPoint) return;
     if (task.plan?.isOfTeam) for (const next of task.plan.unfinished) if (next.state === "pending") this.#add(next);
     if (task.plan?.isKept && task.parent?.state === "completed") this.#add(task.parent);

@@ -234,3 +234,16 @@ test("a new message moves on from one that got no reply, while another step is a
   run.says("other", "Done.");
   expect(run.summary()).toMatchObject({ status: "completed", output: "The result." });
 });
+
+test("a lead that waits for a reopened plan takes a message as a follow-up as soon as a child changes a file", () => {
+  const roles = { lead: { delegates: ["worker"] }, worker: { tools: ["write_file"] } };
+  const run = story({ lead: "lead", roles });
+  run.calls("lead", ["plan", { steps: [step("coder")] }]);
+  run.says("coder", "Done.");
+  run.order({ type: "rework", step: "coder", feedback: "Again." });
+  run.calls("lead", ["read_result", { task: "coder" }]);
+  say(run, "Add a test too.");
+  write(run);
+  expect(types(run.log)).toContain("task.followed_up lead");
+  expect(types(run.crash())).not.toContain("task.followed_up lead");
+});
