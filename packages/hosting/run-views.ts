@@ -100,7 +100,8 @@ export class RunViews {
 }
 
 function after(decider: Decider | undefined, { command, at }: PendingCommand): Decider | undefined {
-  const env = { ...ruleEnvOf(systemClock), nowMs: Date.parse(at) };
+  const acceptedMs = Date.parse(at);
+  const env = { ...ruleEnvOf(systemClock), nowMs: acceptedMs, acceptedMs };
   if (command.type === "delete") return decider?.state.hasEnded ? undefined : decider;
   if (command.type === "fork") return decider ?? new Decider(command.events);
   if (!decider) return command.type === "start" ? new Decider([firstEvent(command, env)]) : undefined;

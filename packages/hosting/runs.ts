@@ -51,7 +51,8 @@ export class Runs implements RunService {
     assertValid(command);
     const { run } = command;
     await this.#host?.arrival(run);
-    const isNew = this.#host?.owns(run) || (await this.#admit(command));
+    // A run takes whatever data has been admitted. All else its owner can judge.
+    const isNew = (command.type !== "send" && this.#host?.owns(run)) || (await this.#admit(command));
     if (!isNew) return;
     await this.#send(command);
     if (this.#host) return;

@@ -57,7 +57,7 @@ export class WaitAuditor {
   see(event: Event) {
     const { type, data, task = "" } = event;
     const at = `event ${event.seq} (${type} ${task})`;
-    if (["run.completed", "run.failed", "run.cancelled"].includes(type)) this.#end(Date.parse(event.at));
+    if (["run.completed", "run.failed", "run.cancelled"].includes(type)) this.#hasEnded = true;
     if (type === "run.resumed") this.#hasEnded = false;
     if (type === "run.sent") this.#seeData(event, at);
     const branch = this.#tree.get(task);
@@ -74,13 +74,6 @@ export class WaitAuditor {
     }
     if (type === "task.completed") this.#checkResult(event, branch.step, at);
     if (type.startsWith("task.")) this.#waits.delete(task);
-  }
-
-  /** Data that was accepted while the run's end was being written is refused after all. */
-  #end(endedMs: number) {
-    this.#hasEnded = true;
-    for (const { name, acceptedMs } of this.#accepted.values())
-      if (acceptedMs >= endedMs && !this.#recorded.has(name)) this.#accepted.delete(name);
   }
 
   #seeData(event: Event<"run.sent">, at: string) {

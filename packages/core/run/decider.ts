@@ -68,7 +68,7 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
     case "say":
       return say(state, input);
     case "send":
-      return send(state, input, env.acceptedMs ?? env.nowMs);
+      return send(state, input, env);
     case "undo":
       return undo(state, input);
     case "fork":

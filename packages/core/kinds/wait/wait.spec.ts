@@ -108,7 +108,7 @@ test.each([
   expect(run.summary()).toMatchObject({ status: "waiting", waits: [{ until: at(14) }] });
 });
 
-test("data that was accepted before the run failed is there when it is resumed", () => {
+test("data that was accepted while the run's failure was being written is there when it is resumed", () => {
   const run = story({
     tools: RETURN.tools,
     plan: [
@@ -118,7 +118,7 @@ test("data that was accepted before the run failed is there when it is resumed",
   });
   run.env.nowMs = 10;
   run.toolReturns("mail", { status: "failed", output: "No.", notDone: true });
-  Object.assign(run.env, { acceptedMs: 9 });
+  Object.assign(run.env, { acceptedMs: 11 });
   run.order(parcel(7));
   run.order({ type: "resume" });
   run.toolsSucceed();

@@ -1,7 +1,7 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import { isSameJson } from "../../../../schemas/json.ts";
 import type { CommandOf, Draft } from "../../../../schemas/types.ts";
-import { event } from "../../state/rule.ts";
+import { event, type RuleEnv } from "../../state/rule.ts";
 import { timeAt } from "../../task/backoff.ts";
 import { withItsTeams } from "../../team/child-teams.ts";
 import { choices, quote } from "../../text.ts";
@@ -17,9 +17,9 @@ export function awaitedNames(state: RunState): string[] {
   return [...new Set([...written, ...planned, ...begun])].filter((name) => name !== undefined);
 }
 
-export function send(state: RunState, { id, name, data }: CommandOf<"send">, acceptedMs: number): Draft[] {
-  // Its sender may have been told that it arrived, and a run that has ended can be taken up again.
-  const hasEnded = state.hasEnded && acceptedMs >= Date.parse(state.endedAt);
+export function send(state: RunState, { id, name, data }: CommandOf<"send">, env: RuleEnv): Draft[] {
+  // What has been accepted is kept, even if the run ended first: it can be taken up again.
+  const hasEnded = state.hasEnded && env.acceptedMs === undefined;
   // A run that failed beside a wait leaves that one's time running.
   const isStillAwaited = state.phase === "failed" && [...state.waits.values()].flat().some(({ ofStep }) => ofStep);
   if (hasEnded && !isStillAwaited)
@@ -36,7 +36,8 @@ export function send(state: RunState, { id, name, data }: CommandOf<"send">, acc
       names.length > 0 ? choices(name, names) : "It has no step that waits for data.",
     );
   const earlier = state.sent.get(name);
-  if (!earlier) return [event("run.sent", undefined, { name, data, acceptedAt: timeAt(acceptedMs), command: id })];
+  const acceptedAt = timeAt(env.acceptedMs ?? env.nowMs);
+  if (!earlier) return [event("run.sent", undefined, { name, data, acceptedAt, command: id })];
   if (isSameJson(earlier.data, data)) return [];
   throw new ArtelError(
     "conflict",
