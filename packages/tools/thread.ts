@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
 
 const HEAP_MB = 512;
 
@@ -16,7 +16,9 @@ export class Thread<Question, Answer> {
       const { parentPort, workerData } = require("node:worker_threads");
       parentPort.on("message", async (question) => parentPort.postMessage(await (${work})(question, workerData)));`;
     const resourceLimits = { maxOldGenerationSizeMb: HEAP_MB };
-    this.#worker = new Worker(source, { eval: true, execArgv: [], workerData: data, resourceLimits });
+    // Loaded only now, since most runs need no thread.
+    const threads = process.getBuiltinModule("node:worker_threads");
+    this.#worker = new threads.Worker(source, { eval: true, execArgv: [], workerData: data, resourceLimits });
     this.#worker.on("error", () => {});
   }
 

@@ -51,11 +51,23 @@ const lazyBuiltins = {
   },
 };
 
-/** undici loads HTTP/2 if Node has it, which takes 8 ms. The bundled agent is never allowed to speak it. */
-const withoutHttp2 = {
-  name: "without-http2",
-  resolveId: (id, importer) => (id === "node:http2" && importer.includes("/undici/") ? "\0no-http2.cjs" : undefined),
-  load: (id) => (id === "\0no-http2.cjs" ? "module.exports = { constants: {} };" : undefined),
+/**
+ * All that undici's bundled agent uses of these, which take 14 ms to load. It is never allowed to speak HTTP/2, and is
+ * given no request of Node's own server to send.
+ */
+const FOR_UNDICI = {
+  "node:http2": "{ constants: {} }",
+  "node:http": "{ maxHeaderSize: 16384, IncomingMessage: class {} }",
+  "node:assert": '(holds, message) => { if (!holds) throw new Error(message ?? "An assertion of undici failed."); }',
+};
+
+const lightUndici = {
+  name: "light-undici",
+  resolveId: (id, importer) => (id in FOR_UNDICI && importer.includes("/undici/") ? `\0light/${id}.cjs` : undefined),
+  load(id) {
+    const name = /^\0light\/(.+)\.cjs$/.exec(id)?.[1];
+    return name && `module.exports = ${FOR_UNDICI[name]};`;
+  },
 };
 
 export const bundleCommand = () =>
@@ -63,7 +75,7 @@ export const bundleCommand = () =>
     input: { [MAIN]: `./${MAIN}.ts` },
     platform: "node",
     external: isExternal,
-    plugins: [withoutHttp2, lazyBuiltins, licences("services/cli/licenses.md")],
+    plugins: [lightUndici, lazyBuiltins, licences("services/cli/licenses.md")],
     // `START` makes some lazy imports eager on purpose.
     checks: { ineffectiveDynamicImport: false },
     output: {
