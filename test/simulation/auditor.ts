@@ -38,7 +38,7 @@ const keepsResult = ({ type, data }: Event) =>
 /** Judges a log by the promises made to users. It shares no code with the core, so it cannot share its mistakes. */
 export class Auditor {
   readonly #tasks = new Map<string, Audited>();
-  readonly #openQuestions = new Set<string>();
+  readonly #openQuestions = new Map<string, string | undefined>();
   readonly #verdicts: Verdicts;
   readonly #tree: Tree;
   /** By the step of a child team, and by "" for the whole run. */
@@ -210,8 +210,8 @@ export class Auditor {
 
   #followQuestions(event: Event, at: string) {
     const open = this.#openQuestions;
-    if (event.type === "message.asked") open.add(event.data.message);
-    if (event.type === "person.asked") open.add(event.data.id);
+    if (event.type === "message.asked") open.set(event.data.message, event.task);
+    if (event.type === "person.asked") open.set(event.data.id, event.task);
     const closes = ["message.answered", "message.undeliverable", "person.replied", "person.released"].includes(
       event.type,
     );
@@ -226,6 +226,8 @@ export class Auditor {
       (event.type === "run.failed" &&
         !/had to be done again|could not reply|keep changing/.test(event.data.error.message) &&
         !["budget_exceeded", "crash_loop", "internal_error"].includes(event.data.error.code));
-    if (isOver) check(open.size === 0, "questions", `${at} leaves ${[...open]} open`);
+    // So does a paused plan stay as it is, for its failed owner to continue.
+    const left = [...open].filter(([, task]) => event.type !== "run.failed" || !this.#tree.isPaused(task));
+    if (isOver) check(left.length === 0, "questions", `${at} leaves ${left.map(([id]) => id)} open`);
   }
 }

@@ -20,9 +20,12 @@ export class Tree {
   team!: Team;
   readonly #branches = new Map<string, Branch>();
   readonly #plans = new Map<string, { readonly isOfTeam: boolean; readonly members: Set<Branch> }>();
+  readonly #paused = new Set<string>();
 
   see(event: Event) {
     if (event.type === "run.started" || event.type === "run.team_changed") this.team = event.data.team;
+    if (event.type === "plan.paused") this.#paused.add(event.data.plan);
+    else if (event.type !== "plan.revised" && "plan" in event.data) this.#paused.delete(event.data.plan);
     if (event.type !== "plan.started" && event.type !== "plan.revised") return;
     const isOfTeam = event.type === "plan.started" && event.data.mode === "team";
     const plan = this.#plans.get(event.data.plan) ?? { isOfTeam, members: new Set<Branch>() };
@@ -41,6 +44,12 @@ export class Tree {
 
   get(id: string | undefined): Branch | undefined {
     return this.#branches.get(id ?? "");
+  }
+
+  /** Whether it works in a paused plan, or under a task that does. */
+  isPaused(id: string | undefined): boolean {
+    const line = lineOf(this.get(id));
+    return [...this.#paused].some((plan) => line.some((branch) => this.#plans.get(plan)?.members.has(branch)));
   }
 
   /** The steps whose teams it works in, from the top down. */
