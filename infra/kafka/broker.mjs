@@ -35,7 +35,7 @@ export async function newCluster(size) {
   return { id: randomBytes(16).toString("base64url"), controllerPorts };
 }
 
-const propertiesOf = ({ folder, port, node, controllerPorts, secure }) => {
+const propertiesOf = ({ folder, port, node, controllerPorts, secure, properties }) => {
   const replicas = controllerPorts.length;
   const inSync = Math.ceil(controllerPorts.length / 2);
   const listeners = [`PLAIN://${HOST}:${port}`, ...(secure ? [`SECURE://${HOST}:${secure.port}`] : [])];
@@ -64,6 +64,7 @@ const propertiesOf = ({ folder, port, node, controllerPorts, secure }) => {
     "num.network.threads": 2,
     "num.io.threads": 4,
     ...secure?.properties,
+    ...properties,
   };
 };
 
@@ -72,13 +73,13 @@ export class Broker {
   #child;
 
   /**
-   * `folder` keeps its data between starts. `onLog` gets each line that Kafka prints.
+   * `folder` keeps its data between starts. `onLog` gets each line that Kafka prints, and `properties` replace its own.
    * `secure` is `{ port, properties, scram }` of a second listener, with SASL over TLS.
    * It may add `javaOptions`, and a folder of `classes` that its properties name.
    * One of several has the `cluster`'s `{ id, controllerPorts }`, and its own index there as `node`.
    */
-  constructor({ folder, port, secure, onLog, cluster, node = 0 }) {
-    this.#options = { folder: resolve(folder), port, secure, onLog, cluster, node };
+  constructor({ folder, port, secure, onLog, cluster, node = 0, properties }) {
+    this.#options = { folder: resolve(folder), port, secure, onLog, cluster, node, properties };
     this.address = `${HOST}:${port}`;
   }
 

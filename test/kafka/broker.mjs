@@ -22,10 +22,10 @@ export function lacksKafka({ own = false } = {}) {
 export const newPrefix = () => `test-${randomBytes(6).toString("hex")}`;
 
 /** A broker that the caller may stop and start again. `close` ends it and removes its data. `archive` has the data to start with. */
-export async function ownBroker({ secure, archive, cluster, node } = {}) {
+export async function ownBroker({ archive, ...options } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "artel-kafka-"));
   if (archive) execFileSync("tar", ["-xzf", archive, "-C", folder]);
-  const broker = new Broker({ folder, port: await freePort(), secure, cluster, node });
+  const broker = new Broker({ folder, port: await freePort(), ...options });
   const close = async () => {
     await broker.stop("SIGKILL");
     rmSync(folder, { recursive: true, force: true });

@@ -93,7 +93,7 @@ export class PartitionLog implements PartitionCustody {
     try {
       const writer = await FencedWriter.open(link, `${layout.prefix}.writer-${partition}`, events.topic);
       writer.maySendAlone = maySendAlone;
-      await writer.fence(events);
+      await writer.fence(events, layout.place("index", partition), layout.place("payloads", partition));
       const [eventsEnd, { index, checkpoint }] = await Promise.all([
         edgeOf(link, events, "end"),
         RunIndex.open(reads, layout.place("index", partition)),

@@ -80,6 +80,8 @@ export class FencedWriter {
   readonly #coordinator: (session: Session) => Promise<Broker>;
   readonly #sequences: Map<string, number> = new Map();
   readonly #included: Set<string> = new Set();
+  /** The partitions that have a marker of its own, and so no earlier writer's transaction open. */
+  readonly #marked: Set<string> = new Set();
   #committedMs = 0;
   #areMarkersDue = false;
 
@@ -118,9 +120,12 @@ export class FencedWriter {
     );
   }
 
-  /** From then on the partition refuses `sendAlone` from earlier writers. Where that matters, call it before reading. */
-  async fence(place: Place): Promise<void> {
-    await this.include([place]);
+  /**
+   * From then on the partitions refuse `sendAlone` from earlier writers. Where that matters, call it before reading.
+   * Its markers also end a transaction whose own were lost, as when a lone broker stops in the middle of a commit.
+   */
+  async fence(...places: Place[]): Promise<void> {
+    await this.include(places);
     await this.commit();
     await this.#awaitMarkers();
   }
@@ -152,7 +157,8 @@ export class FencedWriter {
     const { producerId, producerEpoch } = this.#producer;
     const isTrusted =
       this.maySendAlone && Date.now() < this.#committedMs + TRUSTED_MS && producerEpoch <= LAST_TRUSTED_EPOCH;
-    if (!batch || more.length > 0 || this.#included.size > 0 || !isTrusted) return this.send(place, records);
+    const isClear = this.#included.size === 0 && this.#marked.has(nameOf(place));
+    if (!batch || more.length > 0 || !isClear || !isTrusted) return this.send(place, records);
     await this.#awaitMarkers();
     return this.#produce(place, batch, { producerId, producerEpoch });
   };
@@ -161,6 +167,7 @@ export class FencedWriter {
     if (this.#included.size === 0) return;
     const askedMs = Date.now();
     await this.#end();
+    for (const name of this.#included) this.#marked.add(name);
     this.#included.clear();
     this.#committedMs = askedMs;
     this.#areMarkersDue = true;
