@@ -142,3 +142,14 @@ describe("the key of an idempotent call", () => {
     expect(run.news("a")).toContain('made from "order", which the call lacks');
   });
 });
+
+test("a further equal call gets a key of its own, though a child was sent back while the first was under way", () => {
+  const run = refunds();
+  run.calls("a", ["delegate", { role: "helper", task: "Refund." }]);
+  run.says("helper", "I cannot tell.");
+  run.calls("a", ["refund", { order: 17 }], ["refund", { order: 17 }]);
+  run.order({ type: "rework", step: "helper", feedback: "Again." });
+  run.toolReturns("a");
+  run.person({ approve: true });
+  expect(new Set(run.all("tool.started").map(({ data }) => data.key)).size).toBe(2);
+});

@@ -27,7 +27,7 @@ const hasKey = (entry: Entry): boolean => entry.tool.effect === "idempotent" && 
 
 /** An agent that knows the call to have succeeded may mean a further one, which the same key would make the service drop. */
 function mayMeanAnother(caller: Task, entry: Entry): boolean {
-  if (entry.isStillMeant) return entry.task === caller;
+  if (entry.isStillMeant && entry.outcome === "done") return entry.task === caller;
   return caller.role !== undefined && entry.isOfFailedPlan && !entry.isOpen && !entry.isClosed;
 }
 

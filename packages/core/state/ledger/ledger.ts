@@ -229,7 +229,7 @@ export class Ledger {
     const later = this.madeUnder(owner).filter(isLater);
     const meant = later.filter((entry) => entry.task === owner && (entry.isStillMeant || !entry.isWithdrawn));
     this.#withdraw(later);
-    for (const entry of meant) entry.isStillMeant = entry.outcome === "done";
+    for (const entry of meant) entry.isStillMeant = true;
   }
 
   #withdraw(entries: readonly Entry[]): void {
