@@ -178,3 +178,16 @@ export type UndoRequest = z.infer<typeof UndoRequest>;
 /** `files` says what the undo did to each. It is empty if there was nothing left to do. */
 export const Undone = z.object({ files: z.array(ChangedFile), notes: z.array(z.string()) });
 export type Undone = z.infer<typeof Undone>;
+
+/** A message of `useChat`. Only its text can be given to a run. */
+export const ChatMessage = z.object({
+  id: z.string().min(1).max(255),
+  role: z.literal("user", "the last message must be the user's"),
+  parts: z.array(z.object({ type: z.literal("text", "a chat takes only text"), text: z.string() })),
+});
+
+/** `POST /v1/chat/TEAM`, as `useChat` of the Vercel AI SDK sends it. Only the last message counts. */
+export const ChatRequest = z.object({ id: RunId, messages: z.array(z.unknown()).min(1), context: Context.optional() });
+
+/** The query of `GET /v1/chat/TEAM/ID/stream`. With `whole`, the latest reply comes even if it has ended. */
+export const ChatStreamQuery = z.object({ whole: z.literal("true").optional() });

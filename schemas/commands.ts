@@ -62,6 +62,9 @@ const addressed = {
   by: Author.optional(),
 };
 
+/** A chat outlasts deploys, so it takes its team as that is now, where that fits. */
+const PresentTeam = Team.optional();
+
 /** What the outside can ask of a run. */
 export const Command = z.discriminatedUnion("type", [
   z.object({
@@ -78,7 +81,7 @@ export const Command = z.discriminatedUnion("type", [
     subfolder: z.string().optional(),
     uploads: z.array(z.string()).optional(),
   }),
-  z.object({ type: z.literal("reply"), ...addressed, question: z.string(), reply: Reply }),
+  z.object({ type: z.literal("reply"), ...addressed, question: z.string(), reply: Reply, team: PresentTeam }),
   // A gateway sends these two by itself.
   z.object({ type: z.literal("expire"), ...addressed }),
   z.object({ type: z.literal("notified"), ...addressed, notice: z.string() }),
@@ -86,7 +89,7 @@ export const Command = z.discriminatedUnion("type", [
   z.object({ type: z.literal("resume"), ...addressed, team: Team.optional() }),
   z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),
   z.object({ type: z.literal("tell"), ...addressed, text: Feedback, to: z.string().optional() }),
-  z.object({ type: z.literal("say"), ...addressed, text: Feedback, to: z.string().optional() }),
+  z.object({ type: z.literal("say"), ...addressed, text: Feedback, to: z.string().optional(), team: PresentTeam }),
   z.object({ type: z.literal("send"), ...addressed, name: z.string().max(256), data: SentData }),
   // Whoever has written the files sends this, and takes them back if it is refused.
   z.object({

@@ -19,6 +19,8 @@ export type ErrorCode =
   | "storage_failed"
   | "unavailable"
   | "overloaded"
+  /** The run's tenant has spent what it may for now. */
+  | "over_budget"
   | "unauthorized"
   /** This process was told to stop; the run can be resumed. */
   | "interrupted";

@@ -358,6 +358,8 @@ export const EVENT_DATA = {
     status: CallStatus,
     output: Json,
     notDone,
+    /** It counts as denied because nobody replied in time. */
+    expired: z.literal(true).optional(),
     seen: SeenFiles.optional(),
     /** The instructions of the subfolders that the agent has reached with this call. */
     files: z.array(IncludedFile).optional(),

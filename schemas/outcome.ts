@@ -18,6 +18,7 @@ export const FailureCode = z.enum([
   "tool_unavailable",
   "not_given",
   "denied",
+  "expired",
   "workspace_error",
   "crash_loop",
   "internal_error",

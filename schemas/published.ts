@@ -17,8 +17,11 @@ export function publishedSchemas(): Map<string, string> {
     ["event", Envelope],
     ...Object.entries(EVENT_DATA).map(([type, data]): [string, z.ZodType] => [`events/${type}`, data]),
   ];
-  const render = (title: string, schema: z.ZodType): string =>
-    `${JSON.stringify({ title, ...z.toJSONSchema(schema, { io: "input" }) }, null, 2)}\n`;
+  const render = (title: string, schema: z.ZodType): string => {
+    // Several commands carry a whole team.
+    const reused = schema === Command ? "ref" : "inline";
+    return `${JSON.stringify({ title, ...z.toJSONSchema(schema, { io: "input", reused }) }, null, 2)}\n`;
+  };
   return new Map(
     schemas.map(([name, schema]) => [`${name}.json`, render(name.replace("events/", "The data of "), schema)]),
   );

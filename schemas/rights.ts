@@ -66,6 +66,9 @@ export const mayGiveRunTo = (caller: Caller, team: string, context: Context = {}
 
 export const knowsTeam = ({ grants }: Caller, team: string): boolean => grants.some((grant) => covers(grant, team));
 
+export const readsTeam = ({ grants }: Caller, team: string): boolean =>
+  grants.some((grant) => grant.may.includes("read") && covers(grant, team));
+
 export const maySomewhere = ({ grants }: Caller, right: Right): boolean =>
   grants.some(({ may }) => may.includes(right));
 

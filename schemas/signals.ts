@@ -13,8 +13,14 @@ export const Signal = z.discriminatedUnion("type", [
     /** Of the model call in flight. */
     receivedChars: z.number(),
   }),
-  /** A piece of the reply to the model call whose `model.requested` has the seq `request`. */
-  z.object({ type: z.literal("text"), ...source, request: z.number(), text: z.string() }),
+  /** A piece of the reply to the model call whose `model.requested` has the seq `request`, after `offset` characters. */
+  z.object({
+    type: z.literal("text"),
+    ...source,
+    request: z.number(),
+    offset: z.number().optional(),
+    text: z.string(),
+  }),
   /** The end of what a running command has written so far. It replaces the task's last one. */
   z.object({ type: z.literal("output"), ...source, text: z.string() }),
 ]);

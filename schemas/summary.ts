@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Context } from "./context.ts";
 import { Json } from "./json.ts";
 import { LedgerLine } from "./ledger.ts";
-import { Failure } from "./outcome.ts";
+import { Failure, FailureCode } from "./outcome.ts";
 import { Question, Reply, Topic } from "./question.ts";
 
 export const RunStatus = z.enum(["running", "waiting", "completed", "failed", "cancelled"]);
@@ -89,6 +89,17 @@ export const Summary = z.object({
 });
 export type Summary = z.infer<typeof Summary>;
 
+/** What a run has spent lately, for its tenant's budget. */
+const Outlay = z.object({
+  perMs: z.number(),
+  periods: z.array(z.object({ untilMs: z.number(), tokens: z.number(), cost: z.number() })),
+});
+export type Outlay = z.infer<typeof Outlay>;
+
+/** The runs that take turns as one, and how many of them may work at once. */
+export const Share = z.object({ name: z.string(), limit: z.number().optional() });
+export type Share = z.infer<typeof Share>;
+
 /** One line of the list of runs. */
 export const RunEntry = z.object({
   id: z.string(),
@@ -96,6 +107,15 @@ export const RunEntry = z.object({
   /** For a child run: the run that has it as a step. */
   parent: z.string().optional(),
   status: RunStatus,
+  /** Why it has failed. */
+  error: FailureCode.optional(),
+  /** It is a fork that nobody has set going. */
+  dormant: z.literal(true).optional(),
+  tenant: z.string().optional(),
+  /** A run that is at work has none here, nor has the entry of an earlier release. */
+  usage: UsageTotal.optional(),
+  /** The part of that which a fork has from its parent. */
+  inherited: UsageTotal.optional(),
   /** The start of the request. */
   title: z.string(),
   context: z.record(z.string(), z.string()).optional(),
@@ -116,15 +136,28 @@ export const RunEntry = z.object({
   workspace: z.string().optional(),
   /** The teams that may work as its child runs. A store finds it by them. Lists leave it out. */
   childTeams: z.array(z.string()).optional(),
+  /** These two are for a run with a tenant. Lists leave them out. */
+  share: Share.optional(),
+  outlay: Outlay.optional(),
 });
 export type RunEntry = z.infer<typeof RunEntry>;
 
 /** Newest first. `next` is the cursor of the following page. */
 export const RunPage = z.object({
-  runs: z.array(RunEntry.omit({ workspace: true, childTeams: true })),
+  runs: z.array(RunEntry.omit({ workspace: true, childTeams: true, share: true, outlay: true })),
   next: z.string().optional(),
 });
 export type RunPage = z.infer<typeof RunPage>;
+
+const TIME_ADVICE = "write a date, or a time with its zone, such as 2030-01-31 or 2030-01-31T09:00:00Z";
+
+/** A date begins at midnight in UTC. */
+const Time = z
+  .string()
+  .refine(
+    (text) => [z.iso.date(), z.iso.datetime({ offset: true })].some((form) => z.validate(form, text)),
+    TIME_ADVICE,
+  );
 
 /** Picks runs from the list. Every word of `q` must begin a word of the run's id or request. */
 export const RunFilter = z.object({
@@ -134,5 +167,22 @@ export const RunFilter = z.object({
   q: z.string().max(256).optional(),
   /** Only the runs that have an open question. */
   asks: z.literal(true).optional(),
+  /** Only the runs that started then or later. */
+  since: Time.optional(),
+  /** Only the runs that started before then. */
+  until: Time.optional(),
+  /** Only the runs that have failed with this code. */
+  error: FailureCode.optional(),
 });
 export type RunFilter = z.infer<typeof RunFilter>;
+
+export const startedWithin = ({ startedAt }: Pick<RunEntry, "startedAt">, { since, until }: RunFilter): boolean =>
+  !(since && Date.parse(startedAt) < Date.parse(since)) && !(until && Date.parse(startedAt) >= Date.parse(until));
+
+/** Whether a resume of many runs takes this one. A person or a clock has stopped some on purpose, so a filter must name those. */
+export function isForBulkResume({ id, status, error, dormant, parent }: RunEntry, filter: RunFilter): boolean {
+  if (parent !== undefined || status === "completed") return false;
+  if (status === "cancelled") return filter.status === status;
+  if (dormant) return filter.q === id;
+  return (error !== "denied" && error !== "expired") || filter.error === error;
+}

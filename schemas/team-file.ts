@@ -148,6 +148,16 @@ export const Limits = z.strictObject({
 /** `by` names the keys of the context that must be equal for two runs to share what they save. */
 export const MemoryScope = z.strictObject({ by: z.array(ContextKey).max(CAPS.contextKeys) });
 
+/** `by` is the key of the context that names a run's tenant. `cost` and `tokens` are each tenant's budget within `per`. */
+export const Tenancy = z.strictObject({
+  by: ContextKey,
+  runs: Count.optional(),
+  cost: z.number().gt(0).optional(),
+  tokens: Count.optional(),
+  per: LongDuration.optional(),
+});
+export type Tenancy = z.infer<typeof Tenancy>;
+
 /** A team as people write it. */
 export const TeamFile = z.strictObject({
   name: Name,
@@ -171,6 +181,7 @@ export const TeamFile = z.strictObject({
   heartbeat: Duration.default("30s"),
   limits: Limits.prefault({}),
   memory: MemoryScope.optional(),
+  tenant: Tenancy.optional(),
   notify: z.array(NotifyTarget).max(20).optional(),
   triggers: z.array(Trigger).max(100).optional(),
   retain: LongDuration.optional(),

@@ -13,6 +13,7 @@ import {
   Price,
   Provider,
   Sandbox,
+  Tenancy,
   WorkspaceMode,
 } from "./team-file.ts";
 import { Tool } from "./tool.ts";
@@ -103,6 +104,9 @@ const OneTeam = z.object({
   heartbeatMs: z.number(),
   limits: Limits,
   memory: MemoryScope.optional(),
+  tenant: Tenancy.optional(),
+  /** Its program has a function that all input must pass through. */
+  redacts: z.literal(true).optional(),
   notify: z.array(NotifyTarget).optional(),
   triggers: z.array(Trigger).optional(),
   retain: LongDuration.optional(),

@@ -136,7 +136,7 @@ export class Connection {
       const response = await this.#fetch(method, path, token, { ...options, key });
       if (response.ok) return response;
       const error = errorIn(await response.json().catch(() => undefined)) ?? this.stranger(response);
-      if (response.status === 429 && overloads < OVERLOAD_RETRIES) {
+      if (response.status === 429 && error.code !== "over_budget" && overloads < OVERLOAD_RETRIES) {
         overloads++;
         await pause(retryAfterMs(response));
         continue;

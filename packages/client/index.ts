@@ -19,7 +19,9 @@ import { DoctorReport } from "../../schemas/doctor.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { RunPage, Summary } from "../../schemas/summary.ts";
 import type { Event, Reply, SendRequest } from "../../schemas/types.ts";
+import type { ReplySoFar } from "../hosting/reply.ts";
 import type { ListOptions } from "../hosting/run-service.ts";
+import { readReply } from "./chat.ts";
 import { type ClientOptions, Connection, path, queryOf, type RequestOptions, segment } from "./connection.ts";
 import { type EventOptions, EventReader } from "./events.ts";
 import { RemoteKnowledge } from "./knowledge.ts";
@@ -114,6 +116,10 @@ export class Client {
 
   events(run: string, options: EventOptions = {}): EventReader {
     return new EventReader(this.#connection, run, options);
+  }
+
+  chatReply(team: string, run: string, signal: AbortSignal): AsyncGenerator<ReplySoFar, void> {
+    return readReply(this.#connection, team, run, signal);
   }
 
   async changedFiles(run: string, asked: ChangesAsked): Promise<ChangeList> {

@@ -1,5 +1,5 @@
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
-import type { Event } from "../../schemas/types.ts";
+import type { Event, Share } from "../../schemas/types.ts";
 import type { RunState } from "../core/index.ts";
 import type { Journal } from "../runtime/index.ts";
 import type { Remains } from "./adapters.ts";
@@ -11,6 +11,8 @@ export interface Custody {
   claim(run: string, purpose: Purpose): Promise<Claim>;
   /** The runs that an earlier owner left with work to do, oldest first. */
   leftRuns(): string[];
+  /** Of one of those, which must wait its turn before it is read. */
+  shareOf(run: string): Share | undefined;
   /**
    * Hands over what is posted, in order. A command comes to the next owner too, unless it has been refused or a batch
    * names it. After `fail`, some may be missing. Returns the function that stops listening.
@@ -26,6 +28,8 @@ export interface Claim {
   readonly posted: readonly Delivery[];
   /** Reads the run, or only what has happened since `known`. */
   open(known?: Replayed): Promise<Journal>;
+  /** What is known of the run under another birth does not hold. */
+  birth(): string;
   /** Settles the command. If the process dies, `removeRemains` has run, or the store sees to that later. */
   erase(command: string, remains: Remains | undefined, removeRemains: () => Promise<void>): Promise<void>;
   /** A run that `rests` is left alone until a command comes for it. */

@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
-import type { Command, CommandOf, Summary } from "../../schemas/types.ts";
+import type { Command, CommandOf, Share, Summary } from "../../schemas/types.ts";
 import { RunState, summarize, waitsOf } from "../core/index.ts";
-import { interrupted, Line, unknownRun } from "../runtime/index.ts";
+import { type Clock, interrupted, Line, systemClock, unknownRun } from "../runtime/index.ts";
 import type { Adapters, Remains } from "./adapters.ts";
 import { Arrivals } from "./arrivals.ts";
 import { type Custody, Obstacle, type Purpose, type Replayed } from "./custody.ts";
+import { Intake, type OwnTeams } from "./intake.ts";
 import type { Attendance, OwnDelivery, Turn } from "./owned-run.ts";
 import { Owner } from "./owner.ts";
+import { Recent } from "./recent.ts";
 import { assertValid, wouldChange } from "./refusals.ts";
 import { RunViews } from "./run-views.ts";
 import { isForRun, type Store, type StoreCommand } from "./store.ts";
@@ -17,6 +19,8 @@ export interface LocalOptions {
   readonly serving?: boolean | undefined;
   /** How many runs a server works on at once. Past that it refuses new ones as `overloaded`. */
   readonly maxRuns?: number | undefined;
+  readonly program?: OwnTeams | undefined;
+  readonly clock?: Clock | undefined;
   /** Hears why a served run had to be let go, such as a full disk. It is tried again. */
   readonly onError?: ((error: unknown, run: string | undefined) => void) | undefined;
 }
@@ -41,12 +45,13 @@ const POLL_MS = 20;
 const MAX_POLLS = 250;
 const ADOPTION_MS = 1000;
 const DEFAULT_MAX_RUNS = 1000;
-/** A run that waits for a model service holds no slot, but it does take memory. */
+/** A run that waits for a model service, or for its turn, holds no slot, but it does take memory. */
 const RUNS_PER_SLOT = 10;
 
 /** Gives this process's commands to its own `Owner`, or posts them to the process that has their run. */
 export class LocalHost<Wired extends Adapters = Adapters> {
   readonly views: RunViews;
+  readonly intake: Intake;
   readonly #store: Store;
   readonly #custody: SharedCustody;
   readonly #wire: () => Promise<Wired>;
@@ -62,6 +67,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   constructor(store: Store, custody: SharedCustody, wire: () => Promise<Wired>, options: LocalOptions) {
     this.views = new RunViews(store);
+    this.intake = new Intake(store, options.clock ?? systemClock, options.program);
     this.#store = store;
     this.#custody = custody;
     this.#wire = wire;
@@ -84,8 +90,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     return this.#closing.signal;
   }
 
-  get isFull(): boolean {
-    return this.#line.granted >= this.#maxRuns || (this.#owner?.size ?? 0) >= this.#maxRuns * RUNS_PER_SLOT;
+  /** When it is full, a tenant's run still queues, unless no other tenant has more here. */
+  isFullFor(share: Share | undefined): boolean {
+    const isFull = this.#line.granted >= this.#maxRuns || this.#room <= 0;
+    return isFull && (!share || this.#line.isLargest(share));
   }
 
   owns(run: string): boolean {
@@ -107,10 +115,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
    * @throws ArtelError `run_busy` if another process is at it, and `interrupted` if this is closed first.
    */
   async work(command: WorkCommand, attendance: Attendance = {}): Promise<Summary> {
-    const { ended, host } = await this.#begin(command, attendance);
-    const error = await ended;
+    const turn = await this.#begin(command, attendance);
+    const error = await turn.ended;
     if (error) throw error;
-    return host?.summary ?? summarize(this.views.known(command.run));
+    return turn.host?.summary ?? summarize(this.views.known(command.run));
   }
 
   /** As `work`, but resolves once the command is durable. */
@@ -162,13 +170,18 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     return this.#options.serving ? (this.#options.maxRuns ?? DEFAULT_MAX_RUNS) : Number.POSITIVE_INFINITY;
   }
 
+  /** For how many more runs it has memory. */
+  get #room(): number {
+    return this.#maxRuns * RUNS_PER_SLOT - (this.#owner?.size ?? 0);
+  }
+
   #ownerWith(adapters: Adapters): Owner {
     this.#owner ??= new Owner({
       custody: this.#custody,
       adapters: { ...adapters, forget: (remains) => this.#forget(remains) },
       line: this.#line,
-      // A run that waited for a slot would have no owner, and so look stopped. New runs are refused in place of that.
-      maxRuns: Number.POSITIVE_INFINITY,
+      chats: new Recent(),
+      maxRuns: this.#maxRuns,
       mayEraseAfter: () => true,
       isService: this.#options.serving === true,
       onError: (error, run) => this.#report(error, run),
@@ -177,8 +190,11 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /** Resolves once this process has the run, and the command is durable. */
-  async #claimForWork(command: WorkCommand, attendance: Attendance | undefined): Promise<Turn> {
-    const { run } = command;
+  async #claimForWork(given: WorkCommand, attendance: Attendance | undefined): Promise<Turn> {
+    const { run } = given;
+    this.#assertOpen(run);
+    const command = await this.intake.redacted(given, async () => this.views.known(run));
+    if (command.type === "start" && !this.#store.find(run)) await this.intake.refuseOverBudget(command, undefined);
     const outcome = await this.#insist(run, async (tries) => {
       const known = tries === 1 && !this.owns(run) ? this.#replay(run) : undefined;
       // Each time, since another process may meanwhile have started the run with another brief.
@@ -241,12 +257,13 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /** A server cannot do the work of a run that has function tools, but it can record a reply to one. */
-  #purposeFor({ run, type }: StoreCommand, adapters: Adapters): Purpose {
+  #purposeFor(command: StoreCommand, adapters: Adapters): Purpose {
+    const { run, type } = command;
     if (!this.#options.serving || ["notified", "undo", "fork", "delete"].includes(type)) return "record";
     const turn = this.#owner?.turnOf(run);
     if (type === "start" || (turn && turn.purpose !== "record")) return "serve";
     const state = this.views.known(run);
-    const missing = adapters.missingFromProgram(state.team);
+    const missing = adapters.missingFromProgram(("team" in command && command.team) || state.team);
     // The program that has the functions wakes the run only while it is still due.
     const wouldStrand =
       type === "expire" &&
@@ -276,7 +293,8 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   async #adopt(): Promise<void> {
     const adapters = await this.adapters;
     if (this.closing.aborted) return;
-    const room = this.isFull ? 0 : this.#maxRuns - this.#line.granted;
+    // Each claim is a write, so a long backlog is taken in parts.
+    const room = Math.max(Math.min(this.#room, this.#maxRuns), 0);
     this.#ownerWith(adapters).takeUp(this.#custody.leftRuns().slice(0, room), "serve");
     this.#tidyAfterDeaths();
   }

@@ -1,9 +1,12 @@
 import { hasCode } from "../../schemas/errors.ts";
 import { endsSoon } from "../../schemas/summary.ts";
+import { RunState } from "../core/index.ts";
+import { shareOf, shareOfStart } from "../core/state/tenant.ts";
 import { waitsOf } from "../core/state/wait.ts";
-import { interrupted, type Line, RunHost } from "../runtime/index.ts";
+import { interrupted, type Journal, type Line, RunHost } from "../runtime/index.ts";
 import type { Adapters } from "./adapters.ts";
 import type { Claim, Custody, Delivery, Purpose, Replayed } from "./custody.ts";
+import type { Recent } from "./recent.ts";
 import { idTaken, isDamage, notEnded } from "./refusals.ts";
 import { RunSlot } from "./run-slot.ts";
 import { isForRun } from "./store.ts";
@@ -14,6 +17,8 @@ export interface OwnerParts {
   readonly adapters: Adapters;
   /** The runs that this process works on, and those that wait their turn. */
   readonly line: Line;
+  /** The runs that people talk with, as they came to rest. */
+  readonly chats: Recent<Replayed>;
   readonly maxRuns: number;
   readonly isService: boolean;
   /** Whether a run whose replay throws this may be erased unread. By default only a damaged one may. */
@@ -104,11 +109,7 @@ export class OwnedRun {
       const [first] = this.#inbox;
       const purpose = first?.purpose ?? this.#leftFor;
       if (!purpose) break;
-      // What a person has just steered goes before the runs that have yet to start.
-      if (purpose !== "record")
-        void this.#slot.ask({ isUrgent: first !== undefined && first.command.type !== "start" });
-      const canGoOn = first !== undefined || purpose === "record" || this.#slot.isGranted;
-      await (canGoOn ? this.#takeTurn(purpose, first) : this.#nextChange());
+      await this.#takeTurn(purpose, first);
     }
     this.#slot.release();
     onEmpty();
@@ -129,11 +130,12 @@ export class OwnedRun {
       claim = await custody.claim(this.#run, purpose);
       this.turn = turn;
       if (first && !isForRun(first.command)) await this.#addOrErase(claim, turn, first);
-      else rests = await this.#host(claim, turn, first?.known);
+      else rests = await this.#attend(claim, turn, first?.known);
     } catch (error) {
       failure = error;
       // The store still has it as a run with work, so the next command or owner tries it again.
       this.#leftFor = undefined;
+      this.#attendance = undefined;
       onError(error, this.#run);
       if (first && this.#inbox[0] === first) await this.#inbox.shift()?.refuse(error);
     }
@@ -144,7 +146,8 @@ export class OwnedRun {
 
   async #addOrErase(claim: Claim, turn: Turn, delivery: OwnDelivery): Promise<void> {
     const { command } = delivery;
-    const { adapters, mayEraseAfter = isDamage } = this.#parts;
+    const { adapters, chats, mayEraseAfter = isDamage } = this.#parts;
+    chats.take(this.#run);
     try {
       await (command.type === "fork"
         ? addCopy(claim, command, adapters)
@@ -157,10 +160,47 @@ export class OwnedRun {
     this.#inbox.shift();
   }
 
+  /** Returns whether the run has come to rest. It keeps its claim while it waits for a slot, or it would look stopped. */
+  async #attend(claim: Claim, turn: Turn, known: Replayed | undefined): Promise<boolean> {
+    this.#inbox.unshift(...claim.posted);
+    const hasWork = turn.purpose !== "record";
+    if (hasWork && this.#inbox.length === 0) {
+      this.#slot.share = this.#parts.custody.shareOf(this.#run);
+      await this.#awaitSlot();
+    }
+    let rests = await this.#host(claim, turn, known);
+    while (hasWork && !rests && !this.#isLeaving) {
+      delete turn.host;
+      await this.#awaitSlot();
+      rests = await this.#host(claim, turn, undefined);
+    }
+    this.#attendance = undefined;
+    return rests;
+  }
+
+  /** Or until a command comes, which is recorded at once. */
+  async #awaitSlot(): Promise<void> {
+    void this.#slot.ask({ isUrgent: false });
+    while (!this.#slot.isGranted && this.#inbox.length === 0 && !this.#isLeaving) await this.#nextChange();
+  }
+
+  /** Only the run, or the command that starts it, tells whose turn it waits for. */
+  async #open(claim: Claim, { purpose }: Turn, known: Replayed | undefined): Promise<Journal> {
+    const rested = this.#parts.chats.take(this.#run);
+    const journal = await claim.open(known ?? rested);
+    const state = journal.state ?? (journal.history.length > 0 ? RunState.from(journal.history) : undefined);
+    const command = this.#inbox[0]?.command;
+    this.#slot.share = state ? shareOf(state) : command?.type === "start" ? shareOfStart(command) : undefined;
+    // What a person has just steered goes before the runs that have yet to start.
+    if (purpose !== "record") void this.#slot.ask({ isUrgent: command?.type !== "start" });
+    return { ...journal, state };
+  }
+
   /** Returns whether the run has come to rest. */
   async #host(claim: Claim, turn: Turn, known: Replayed | undefined): Promise<boolean> {
-    const { adapters, isService, sliceMs } = this.#parts;
-    const journal = await claim.open(known);
+    if (this.#isLeaving) return false;
+    const { adapters, chats, isService, sliceMs } = this.#parts;
+    const journal = await this.#open(claim, turn, known);
     if (this.#isLeaving) return false;
     const isWorking = turn.purpose !== "record" && this.#slot.isGranted;
     const host: RunHost = new RunHost(this.#run, journal, adapters.ports, {
@@ -176,14 +216,14 @@ export class OwnedRun {
       },
     });
     turn.host = host;
-    this.#inbox.unshift(...claim.posted);
     const hasRested = await this.#feed(host, turn, isWorking);
-    this.#attendance = undefined;
     if (isWorking) await this.#slot.withoutWaiting(() => this.#stop(host));
     else await this.#stop(host);
     if (isWorking) this.#slot.release();
     if (host.failure) throw host.failure;
     const rests = hasRested || !isUnfinished(host);
+    const { state, events } = host;
+    if (rests && state?.talk.hasBegun) chats.keep(this.#run, { birth: claim.birth(), events, state }, events.length);
     // One that only records cannot tell whether a command has left work to do.
     if (turn.purpose !== "record") this.#leftFor = rests ? undefined : turn.purpose;
     else if (this.#leftFor === "record") this.#leftFor = undefined;

@@ -3,7 +3,7 @@ import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import { RunId } from "../../schemas/names.ts";
 import { firstIssue } from "../../schemas/read-event.ts";
 import { decide, type RunState, stepOfChildRun } from "../core/index.ts";
-import { refuseUnseen } from "../core/run/commands/start.ts";
+import { refuseUnseen, refuseWithoutTenant } from "../core/run/commands/start.ts";
 import { quote } from "../core/text.ts";
 import { systemClock } from "../runtime/clock.ts";
 import { ruleEnvOf } from "../runtime/rule-env.ts";
@@ -58,10 +58,13 @@ export const wouldChange = (state: RunState, command: Command, acceptedMs?: numb
 
 export function assertValid(command: Command): void {
   const { error } = Command.safeParse(command, { jitless: true });
-  if (!error && command.type === "start") refuseUnseen(command);
-  if (!error) return;
-  const problem = `That cannot be accepted: ${firstIssue(error).replace(/^run:/, "id:")}.`;
-  throw new ArtelError("invalid_request", problem, "Correct it and try again.");
+  if (error) {
+    const problem = `That cannot be accepted: ${firstIssue(error).replace(/^run:/, "id:")}.`;
+    throw new ArtelError("invalid_request", problem, "Correct it and try again.");
+  }
+  if (command.type !== "start") return;
+  refuseUnseen(command);
+  refuseWithoutTenant(command);
 }
 
 export function assertForkId(id: string): void {

@@ -1,5 +1,7 @@
 import { ArtelError } from "../../schemas/errors.ts";
+import { startedWithin } from "../../schemas/summary.ts";
 import type { RunEntry } from "../../schemas/types.ts";
+import type { RunState } from "../core/index.ts";
 import { childEntriesOf } from "../core/projections/entry.ts";
 import type { ScopedFilter } from "./run-service.ts";
 import type { RunViews } from "./run-views.ts";
@@ -30,16 +32,20 @@ export class RunList {
   /** Without child runs. */
   plainPage(limit: number, cursor: string | undefined, filter: ScopedFilter): EntryPage {
     const { ids, next } = this.#store.list(limit, cursor, filter);
-    return { entries: ids.flatMap((id) => this.#views.entry(id) ?? []), next };
+    const entries = ids.flatMap((id) => this.#entry(id) ?? []);
+    return { entries: entries.filter(({ error }) => (filter.error ?? error) === error), next };
   }
 
   page(limit: number, cursor: string | undefined, filter: ScopedFilter): EntryPage {
     if (!this.#seeksChildren(filter)) return this.plainPage(limit, cursor, filter);
-    const { team, status } = filter;
+    const { team, status, error } = filter;
     // A child need not stand as its holder does.
-    const sought: ScopedFilter = { ...filter, status: undefined, teamAs: "either" };
+    const sought: ScopedFilter = { ...filter, status: undefined, error: undefined, teamAs: "either" };
     const fits = (entry: RunEntry): boolean =>
-      (team ?? entry.team) === entry.team && (status ?? entry.status) === entry.status;
+      (team ?? entry.team) === entry.team &&
+      (status ?? entry.status) === entry.status &&
+      (error ?? entry.error) === entry.error &&
+      startedWithin(entry, filter);
     const entries: RunEntry[] = [];
     /** Returns how many children it has passed, if the page has no room for the rest. */
     const addChildren = (holder: RunEntry | undefined, passed: number): number | undefined => {
@@ -62,7 +68,7 @@ export class RunList {
     const from = rest ?? cursor;
     const { ids, next } = this.#store.list(limit, from, sought);
     for (const [index, id] of ids.entries()) {
-      const entry = this.#views.entry(id);
+      const entry = this.#entry(id);
       if (entry && fits(entry)) entries.push(entry);
       const place = addChildren(entry, 0);
       if (entries.length < limit) continue;
@@ -72,10 +78,17 @@ export class RunList {
     return { entries, next };
   }
 
-  /** A question, or a status alone, picks among whole runs, so that no number of children can crowd an inbox. */
-  #seeksChildren({ team, status, asks }: ScopedFilter): boolean {
+  /** The stored entry of a run that failed under an earlier release lacks the code. */
+  #entry(id: string): RunEntry | undefined {
+    const entry = this.#views.entry(id);
+    if (entry?.status !== "failed" || entry.error) return entry;
+    return { ...entry, error: this.#replay(id)?.context.error?.code };
+  }
+
+  /** A question, or a status or an error alone, picks among whole runs, so that no number of children can crowd an inbox. */
+  #seeksChildren({ team, status, error, asks }: ScopedFilter): boolean {
     if (asks) return false;
-    if (team === undefined) return status === undefined;
+    if (team === undefined) return status === undefined && error === undefined;
     return this.#store.list(1, undefined, { team, teamAs: "child" }).ids.length > 0;
   }
 
@@ -83,7 +96,8 @@ export class RunList {
     const version = `${startedAt} ${seq}`;
     const known = this.#children.get(id);
     if (known?.version === version) return known.entries;
-    const entries = this.#replayChildren(id);
+    const state = this.#replay(id);
+    const entries = state ? childEntriesOf(state) : [];
     this.#kept += entries.length + 1;
     if (this.#kept > MAX_KEPT_CHILDREN) {
       this.#children.clear();
@@ -94,11 +108,11 @@ export class RunList {
   }
 
   /** A log that cannot be read must not hide the other runs. */
-  #replayChildren(run: string): RunEntry[] {
+  #replay(run: string): RunState | undefined {
     try {
-      return childEntriesOf(this.#views.known(run));
+      return this.#views.known(run);
     } catch (error) {
-      if (error instanceof ArtelError && error.code.startsWith("log_")) return [];
+      if (error instanceof ArtelError && error.code.startsWith("log_")) return undefined;
       throw error;
     }
   }

@@ -1,8 +1,9 @@
 import type { Clock } from "../runtime/index.ts";
-import { type Custody, isOfLog } from "./custody.ts";
+import { type Custody, isOfLog, type Replayed } from "./custody.ts";
 import type { BeginShift, Shift, ShiftStart, WorkerNews } from "./held-partition.ts";
 import type { OwnerParts } from "./owned-run.ts";
 import { Owner } from "./owner.ts";
+import { Recent } from "./recent.ts";
 
 /** The custody of one partition's runs. To open it fences the former owner. */
 export interface PartitionCustody extends Custody {
@@ -16,7 +17,7 @@ export interface PartitionCustody extends Custody {
   close(): void;
 }
 
-export interface RunShiftParts extends Omit<OwnerParts, "custody" | "onError"> {
+export interface RunShiftParts extends Omit<OwnerParts, "custody" | "onError" | "chats"> {
   readonly open: (start: ShiftStart) => Promise<PartitionCustody>;
   readonly clock: Clock;
   /** How long a partition that is being handed on waits for its `once` calls. */
@@ -29,9 +30,9 @@ export interface RunShift extends Shift {
 }
 
 /** A hand-over, from both sides: taking a partition's runs, and letting go of them. */
-export const runShifts =
-  ({ open, clock, drainLimitMs, report, ...parts }: RunShiftParts): BeginShift<RunShift> =>
-  async (start) => {
+export function runShifts({ open, clock, drainLimitMs, report, ...parts }: RunShiftParts): BeginShift<RunShift> {
+  const chats = new Recent<Replayed>();
+  return async (start) => {
     const { partition, fail, isStillMine } = start;
     const mayFence = await isStillMine();
     if (!mayFence) return undefined;
@@ -50,7 +51,7 @@ export const runShifts =
       if (run === undefined || isOfLog(error)) fail(error);
       else report({ type: "problem", error, partition, run });
     };
-    const owner = new Owner({ ...parts, custody, onError });
+    const owner = new Owner({ ...parts, chats, custody, onError });
     owner.takeUp(left, "serve");
     return {
       owner,
@@ -69,3 +70,4 @@ export const runShifts =
       },
     };
   };
+}

@@ -1,7 +1,10 @@
+import type { Share } from "../../schemas/types.ts";
 import type { Line, Slot } from "../runtime/index.ts";
 
 /** One run's right to work in its process, or its place in line for that. */
 export class RunSlot {
+  /** It counts from the next time that it asks. */
+  share: Share | undefined;
   readonly #line: Line;
   readonly #limit: number;
   readonly #onDecided: () => void;
@@ -21,7 +24,7 @@ export class RunSlot {
   /** Resolves when it is granted, or given up. To ask again changes nothing. */
   ask({ isUrgent }: { readonly isUrgent: boolean }): Promise<void> | undefined {
     if (this.#slot || this.#isClosed) return this.#slot?.decided;
-    this.#slot = this.#line.join(this.#limit, { isUrgent });
+    this.#slot = this.#line.join(this.#limit, { isUrgent, share: this.share });
     if (!this.#slot.isGranted) void this.#slot.decided.then(this.#onDecided);
     return this.#slot.decided;
   }

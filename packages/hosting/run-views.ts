@@ -1,15 +1,14 @@
 import { sep } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
-import type { Event, RunEntry } from "../../schemas/types.ts";
+import type { Command, Event, RunEntry } from "../../schemas/types.ts";
 import { Decider, entryOf, firstEvent, RunState } from "../core/index.ts";
 import { holderOf, stepOfChildRun } from "../core/projections/child-runs.ts";
 import type { Task } from "../core/state/task.ts";
 import { unknownRun } from "../runtime/errors.ts";
 import { ruleEnvOf, systemClock } from "../runtime/index.ts";
+import { Recent } from "./recent.ts";
 import { isDamage } from "./refusals.ts";
 import type { PendingCommand, Store } from "./store.ts";
-
-const MAX_CACHED_STATES = 32;
 
 /**
  * A run as it will be once its worker has taken the commands that wait for it. Every gateway applies them in the same
@@ -18,15 +17,30 @@ const MAX_CACHED_STATES = 32;
 export class RunViews {
   readonly #store: Store;
   /** So that polling a long run costs only its new events. */
-  readonly #states: Map<string, RunState> = new Map();
+  readonly #states: Recent<RunState> = new Recent();
 
   constructor(store: Store) {
     this.#store = store;
   }
 
   state(run: string): RunState | undefined {
+    return this.#after(run, this.pending(run));
+  }
+
+  /** Without the commands that wait. */
+  stored(run: string): RunState | undefined {
+    return this.#after(run, []);
+  }
+
+  /** As the command will find it. Undefined unless that waits for a worker. */
+  ahead(command: Command): { readonly state: RunState | undefined } | undefined {
+    const pending = this.pending(command.run);
+    const place = pending.findIndex((each) => each.command.id === command.id);
+    return place < 0 ? undefined : { state: this.#after(command.run, pending.slice(0, place)) };
+  }
+
+  #after(run: string, pending: readonly PendingCommand[]): RunState | undefined {
     const stored = this.#store.find(run);
-    const pending = this.pending(run);
     if (pending.length === 0) return stored && this.#storedState(run, stored.birth);
     let decider: Decider | undefined;
     try {
@@ -88,13 +102,10 @@ export class RunViews {
 
   #storedState(run: string, birth: string): RunState {
     const key = `${run} ${birth}`;
-    const cached = this.#states.get(key);
-    this.#states.delete(key);
+    const cached = this.#states.take(key);
     const state = cached ?? RunState.from(this.#store.read(run));
     if (cached) for (const event of this.#store.read(run, cached.seq)) cached.apply(event);
-    this.#states.set(key, state);
-    const [oldest] = this.#states.keys();
-    if (oldest !== undefined && this.#states.size > MAX_CACHED_STATES) this.#states.delete(oldest);
+    this.#states.keep(key, state, state.seq);
     return state;
   }
 }

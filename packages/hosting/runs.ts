@@ -5,8 +5,10 @@ import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
 import { holderOf, seenFrom, stepOfChildRun } from "../core/projections/child-runs.ts";
+import { shareOfStart } from "../core/state/tenant.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
 import { alreadyThere, asCopy, readImport } from "./importing.ts";
+import { Intake, type OwnTeams } from "./intake.ts";
 import { Listeners } from "./listeners.ts";
 import type { LocalHost } from "./local-host.ts";
 import { readLog } from "./read-log.ts";
@@ -21,13 +23,24 @@ import {
   refuseChildRun,
   wouldChange,
 } from "./refusals.ts";
+import { followReply, type ReplyOptions, type ReplySoFar } from "./reply.ts";
 import { RunList } from "./run-list.ts";
 import type { ListOptions, ReadOptions, RunService, ScopedFilter } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";
 import type { Store, StoreCommand } from "./store.ts";
 
+const listed = ({ workspace, childTeams, share, outlay, ...entry }: RunEntry): RunEntry => entry;
+
+interface RunsOptions {
+  readonly host?: LocalHost | undefined;
+  readonly clock?: Clock | undefined;
+  /** A host has its own. */
+  readonly teams?: OwnTeams | undefined;
+}
+
 /** The runs of any store. With a host this process owns the runs that it commands; without one, workers do. */
 export class Runs implements RunService {
+  readonly intake: Intake;
   readonly #store: Store;
   readonly #host: LocalHost | undefined;
   readonly #clock: Clock;
@@ -37,7 +50,8 @@ export class Runs implements RunService {
   #isClosed = false;
   #closing: Promise<void> | undefined;
 
-  constructor(store: Store, host?: LocalHost, clock: Clock = systemClock) {
+  constructor(store: Store, { host, clock = systemClock, teams }: RunsOptions = {}) {
+    this.intake = host?.intake ?? new Intake(store, clock, teams);
     this.#store = store;
     this.#host = host;
     this.#clock = clock;
@@ -47,28 +61,22 @@ export class Runs implements RunService {
 
   async submit(given: Command): Promise<void> {
     if (holderOf(given.run) !== undefined) await this.catchUp(given.run);
-    const command = this.forHolder(given);
-    assertValid(command);
-    const { run } = command;
+    const addressed = this.forHolder(given);
+    assertValid(addressed);
+    const { run } = addressed;
     await this.#host?.arrival(run);
-    // A run takes whatever data has been admitted. All else its owner can judge.
-    const isNew = (command.type !== "send" && this.#host?.owns(run)) || (await this.#admit(command));
+    const command = await this.intake.redacted(addressed, () => this.#find(run, () => this.#anyState(run)));
+    const isNew = await this.#admit(command);
     if (!isNew) return;
     await this.#send(command);
-    if (this.#host) return;
-    // Another gateway's command may have come first. One that took effect is known by its id, and decides nothing more.
-    if (wouldChange(this.#views.known(run), command))
-      throw new ArtelError("conflict", `Run ${run} changed before the command reached it.`, "Send it again.");
+    if (!this.#host) this.#confirm(command);
   }
 
   async list({ limit, cursor, withChildRuns, ...filter }: ListOptions & ScopedFilter): Promise<RunPage> {
     await this.#store.catchUp?.();
     const { entries, next } = this.#list[withChildRuns ? "page" : "plainPage"](limit, cursor, filter);
     const runs = await Promise.all(
-      entries.map(async ({ workspace: _, childTeams: __, ...entry }) => ({
-        ...entry,
-        live: await this.#isLive(entry),
-      })),
+      entries.map(async (entry) => ({ ...listed(entry), live: await this.#isLive(entry) })),
     );
     return { runs, ...(next !== undefined && { next }) };
   }
@@ -76,6 +84,13 @@ export class Runs implements RunService {
   /** Unlike the summary, it needs no replay. A child run has its holder's. */
   entry(run: string): Promise<RunEntry> {
     return this.#find(run, () => this.#views.entry(this.#views.holderOf(run)));
+  }
+
+  /** Whether there is a run of its own under this id. */
+  async has(run: string): Promise<boolean> {
+    const look = (): boolean => this.#views.entry(run) !== undefined;
+    await this.#store.catchUp?.();
+    return look() || this.catchUp(run).then(look);
   }
 
   /** Resolves once reads show all that was known of the run before this call. */
@@ -123,6 +138,18 @@ export class Runs implements RunService {
 
   onSignal(run: string, listener: (signal: Signal) => void): () => void {
     return this.#store.signals.add(this.#views.holderOf(run), listener);
+  }
+
+  /** What the run's agent says to a message, as it grows. */
+  async *reply(run: string, options: ReplyOptions = {}): AsyncGenerator<ReplySoFar, void> {
+    await this.#host?.arrival(run);
+    await this.#find(run, () => this.#store.find(run) ?? this.#views.pending(run)[0] ?? this.#views.childRun(run));
+    if (!this.#store.find(run)) this.#refuseChildRun(run);
+    yield* followReply(
+      { store: this.#store, views: this.#views, followers: this.#followers, isClosed: () => this.#isClosed },
+      run,
+      options,
+    );
   }
 
   async workspace(run: string): Promise<string> {
@@ -224,17 +251,36 @@ export class Runs implements RunService {
     if (state && !state.hasEnded) throw notEnded(run);
   }
 
-  /** Refuses what the run would refuse, and new runs that there is no room for. Returns false for a repeat. */
+  /** Where the commands that wait make no difference, it saves a replay. */
+  #anyState(run: string): RunState | undefined {
+    return this.#views.stored(run) ?? this.#views.state(run);
+  }
+
+  /** Refuses what the run would refuse, and what there is no room or budget for. Returns false for a repeat. */
   async #admit(command: Command): Promise<boolean> {
     const { run, type } = command;
-    const isFull = type === "start" && (this.#host?.isFull || (await this.#store.isFull?.()));
+    // Its owner judges all else. But a run takes whatever data has been admitted, and knows no tenant's budget.
+    if (type !== "send" && this.#host?.owns(run) && !this.#store.find(run)?.entry.share) return true;
+    const share = type === "start" ? shareOfStart(command) : undefined;
+    const isFull = type === "start" && (this.#host?.isFullFor(share) || (await this.#store.isFullFor?.(share)));
     // A run's first start needs no look at the log, since its place among the commands decides.
     if (type !== "start" || this.#views.entry(run)) await this.#store.catchUp?.(run);
     const state = this.#views.state(run);
     if (state) wouldChange(state, command);
     else if (type !== "start") throw unknownRun(run);
     else if (isFull) throw new ArtelError("overloaded", "As many runs are under way as may be.", "Try again shortly.");
-    return !state || (type !== "start" && !state.commands.has(command.id));
+    const isNew = !state || (type !== "start" && !state.commands.has(command.id));
+    await this.intake.refuseOverBudget(command, state);
+    return isNew;
+  }
+
+  /** Another gateway's command may have come first. One that took effect is known by its id, and decides nothing more. */
+  #confirm(command: Command): void {
+    const { run } = command;
+    const ahead = this.#views.ahead(command);
+    if (ahead?.state) wouldChange(ahead.state, command, this.#clock.now());
+    else if (!ahead && wouldChange(this.#views.known(run), command))
+      throw new ArtelError("conflict", `Run ${run} changed before the command reached it.`, "Send it again.");
   }
 
   async #isLive({ id, parent, status, live = status === "running" }: RunEntry): Promise<boolean> {

@@ -1,6 +1,6 @@
-import type { Command, Event, RunEntry, Signal } from "../../schemas/types.ts";
-import type { Listeners } from "./listeners.ts";
+import type { Command, Event, Outlay, RunEntry, Share } from "../../schemas/types.ts";
 import type { ScopedFilter } from "./run-service.ts";
+import type { Signals } from "./signals.ts";
 
 /** Takes in a whole run: a fork, or an import. */
 export interface CopyCommand {
@@ -32,7 +32,7 @@ export interface DueRun {
 
 /** Where runs are kept, as any process sees them. Only their owner writes them, through a `Custody`. */
 export interface Store {
-  readonly signals: Listeners<Signal>;
+  readonly signals: Signals;
   /** `birth` tells a run from a deleted one of the same id. */
   find(run: string): { readonly entry: RunEntry; readonly birth: string } | undefined;
   read(run: string, after?: number): Iterable<Event>;
@@ -46,6 +46,8 @@ export interface Store {
   near(folder: string): string[];
   /** A page of the runs whose `dueAt` has come, the latest first. */
   due(now: string, limit: number, after?: DueRun): DueRun[];
+  /** What the runs of a tenant have spent lately. */
+  outlayOf(share: string): Outlay["periods"];
   /** Whether a live process is there to do the run's work. */
   isAttended(run: string): boolean | Promise<boolean>;
   /** Returns the function that stops listening. The listener may be called when nothing has changed. */
@@ -59,6 +61,6 @@ export interface Store {
   catchUp?(run?: string): Promise<void>;
   /** The commands that the run's owner has yet to take, in their order. */
   pending?(run: string): readonly PendingCommand[];
-  /** Whether the workers have as many runs ahead of them as they may. */
-  isFull?(): Promise<boolean>;
+  /** Whether the workers have as many runs ahead of them as they may, and no tenant has more of those than this one. */
+  isFullFor?(share: Share | undefined): Promise<boolean>;
 }

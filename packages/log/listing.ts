@@ -1,5 +1,9 @@
 import type { RunEntry } from "../../schemas/types.ts";
 
 /** All that changes in a run's entry, other than `seq` and `updatedAt`. A log stores the entry again only when this does. */
-export const listingOf = ({ status, live, openQuestions, team, dueAt, awaits, childTeams }: RunEntry): string =>
-  `${status} ${live} ${openQuestions} ${team} ${dueAt} ${awaits?.for} ${awaits?.until} ${childTeams}`;
+export function listingOf(entry: RunEntry): string {
+  const { status, live, openQuestions, team, dueAt, awaits, childTeams, error, share, outlay, usage } = entry;
+  const standing = `${status} ${error} ${live} ${openQuestions} ${dueAt} ${awaits?.for} ${awaits?.until}`;
+  const spent = `${usage?.inputTokens} ${usage?.outputTokens} ${JSON.stringify(outlay)}`;
+  return `${standing} ${team} ${childTeams} ${share?.name} ${share?.limit} ${spent}`;
+}

@@ -14,6 +14,12 @@ const COMMON_RUNS = 500;
 /** The rows of the index `asking_runs`. */
 const ASKING = "runs INDEXED BY asking_runs WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0 AND";
 
+/** The entry of a run that failed under an earlier release has no code, and its reader must look that up. */
+const FITS = `(?5 IS NULL OR entry ->> 'startedAt' >= ?5) AND (?6 IS NULL OR entry ->> 'startedAt' < ?6)
+  AND (?7 IS NULL OR (status = 'failed' AND coalesce(entry ->> 'error', ?7) = ?7))`;
+
+const inUtc = (time: string | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());
+
 /** One token, whatever the text. */
 const token = (kind: string, text: string): string => kind + Buffer.from(text).toString("hex");
 
@@ -81,7 +87,8 @@ function queryOf(db: Database | undefined, filter: ScopedFilter): string {
 }
 
 export const isFiltered = (filter: ScopedFilter): boolean =>
-  [filter.within, filter.status, filter.asks].some(Boolean) || labelsOf(filter).length + wordsOf(filter).length > 0;
+  [filter.within, filter.status, filter.asks, filter.since, filter.until, filter.error].some(Boolean) ||
+  labelsOf(filter).length + wordsOf(filter).length > 0;
 
 /** A page of the runs that fit, newest first. Undefined if the cursor is none of this list's. */
 export function searchRuns(
@@ -92,16 +99,18 @@ export function searchRuns(
 ): { ids: string[]; next?: string } | undefined {
   if (cursor !== undefined && !/^\d{1,16}$/.test(cursor)) return undefined;
   const query = queryOf(db, filter);
-  const { status, asks } = filter;
+  const { asks, error, since, until, status = error && "failed" } = filter;
   // Few runs ask or have any other status, so those are looked through first.
   const sql =
     query && !asks && (status ?? "completed") === "completed"
       ? `SELECT position, id FROM run_search CROSS JOIN runs ON position = run_search.rowid
-         WHERE run_search MATCH ?4 AND run_search.rowid < ?1 AND (?3 IS NULL OR status = ?3) ORDER BY run_search.rowid DESC LIMIT ?2`
-      : `SELECT position, id FROM ${asks ? ASKING : "runs WHERE"} position < ?1 AND ${status ? "status = ?3" : "?3 IS NULL"}
+         WHERE run_search MATCH ?4 AND run_search.rowid < ?1 AND (?3 IS NULL OR status = ?3) AND ${FITS}
+         ORDER BY run_search.rowid DESC LIMIT ?2`
+      : `SELECT position, id FROM ${asks ? ASKING : "runs WHERE"} position < ?1 AND ${status ? "status = ?3" : "?3 IS NULL"} AND ${FITS}
          AND ${query ? "EXISTS (SELECT 1 FROM run_search WHERE run_search MATCH ?4 AND rowid = position)" : "?4 = ''"} ORDER BY position DESC LIMIT ?2`;
   const before = BigInt(cursor ?? Number.MAX_SAFE_INTEGER);
-  const rows = db?.all<{ position: number; id: string }>(sql, before, BigInt(limit + 1), status ?? null, query) ?? [];
+  const values = [before, BigInt(limit + 1), status ?? null, query, inUtc(since), inUtc(until), error ?? null];
+  const rows = db?.all<{ position: number; id: string }>(sql, ...values) ?? [];
   const ids = rows.slice(0, limit).map(({ id }) => id);
   return rows.length > limit ? { ids, next: String(rows[limit - 1]?.position) } : { ids };
 }

@@ -22,6 +22,10 @@ export class GuardedDecider {
     return this.#decider?.state;
   }
 
+  get events(): readonly Event[] {
+    return this.#events;
+  }
+
   get isPaused(): boolean {
     return this.#decider?.isPaused === true && !this.#decider.state.hasEnded;
   }

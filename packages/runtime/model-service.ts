@@ -3,6 +3,7 @@ import type { Team } from "../../schemas/team.ts";
 import type { Away, ModelFailure, ModelOutcome } from "../core/state/outcomes.ts";
 import type { Tolerance } from "../core/state/work.ts";
 import type { Clock, Models, Ports } from "./ports.ts";
+import { Rota } from "./rota.ts";
 
 const FIRST_INTERVAL_MS = 1000;
 const LONGEST_INTERVAL_MS = 30_000;
@@ -26,7 +27,7 @@ interface WaitingCall {
 /** What one process knows of one model's service: whether it is there, and how many calls it takes at once. */
 export class ModelService {
   readonly #clock: Clock;
-  readonly #line: Set<WaitingCall> = new Set();
+  readonly #line: Rota<WaitingCall> = new Rota();
   /** Tasks that wait for it to be worth a try, each with its failures so far. */
   readonly #sleepers: Map<() => void, number> = new Map();
   #away: { readonly reason: string; readonly intervalMs: number } | undefined;
@@ -57,12 +58,12 @@ export class ModelService {
   }
 
   /** Puts a call in line. Resolves with undefined if it is aborted first. */
-  enter(task: string, tolerance: Tolerance, signal: AbortSignal): Promise<Report | Away | undefined> {
+  enter(task: string, tolerance: Tolerance, signal: AbortSignal, tenant = ""): Promise<Report | Away | undefined> {
     return new Promise((resolve) => {
       const call: WaitingCall = { admit: () => resolve(this.#admit(task, tolerance)), turnAway: resolve };
-      this.#line.add(call);
+      this.#line.add(tenant, call);
       signal.addEventListener("abort", () => {
-        const wasWaiting = this.#line.delete(call);
+        const wasWaiting = this.#line.delete(tenant, call);
         if (wasWaiting) this.#move();
         resolve(undefined);
       });
@@ -151,11 +152,10 @@ export class ModelService {
   #move(): void {
     const leftMs = this.#notBeforeMs - this.#clock.now();
     const isShut = leftMs > (this.#away ? 0 : LONGEST_HOLD_MS);
-    for (const call of this.#line) {
-      if (!isShut && !this.#hasRoom) break;
-      this.#line.delete(call);
-      if (isShut) call.turnAway({ reason: this.#away?.reason ?? this.#reason, retryAtMs: this.#notBeforeMs });
-      else call.admit();
+    while (this.#line.size > 0 && (isShut || this.#hasRoom)) {
+      const call = this.#line.take();
+      if (isShut) call?.turnAway({ reason: this.#away?.reason ?? this.#reason, retryAtMs: this.#notBeforeMs });
+      else call?.admit();
     }
     this.#callOff?.();
     this.#callOff = undefined;

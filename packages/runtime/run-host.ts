@@ -1,4 +1,4 @@
-import type { Command, Summary } from "../../schemas/types.ts";
+import type { Command, Event, Summary } from "../../schemas/types.ts";
 import { entryOf, type RunState, statusOf, summarize, wakeMs } from "../core/index.ts";
 import { expiryMs, NEVER } from "../core/state/wait.ts";
 import { Alarm } from "./alarm.ts";
@@ -76,6 +76,11 @@ export class RunHost {
   /** Undefined until the run has been started. It is ahead of the log unless the host `isIdle`. */
   get state(): RunState | undefined {
     return this.#decider.state;
+  }
+
+  /** Those that `state` is made of. */
+  get events(): readonly Event[] {
+    return this.#decider.events;
   }
 
   get summary(): Summary | undefined {

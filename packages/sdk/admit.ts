@@ -4,12 +4,14 @@ import { own } from "../../schemas/json.ts";
 import type { Role, Team, Tool } from "../../schemas/types.ts";
 import type { Place, ToolInvocation } from "../core/index.ts";
 import { worksWithoutFolder } from "../core/state/place.ts";
-import { presentTeam } from "../core/team/child-teams.ts";
+import { presentTeam, teamsAtWork, topTeam } from "../core/team/child-teams.ts";
 import { quote } from "../core/text.ts";
 import { builtinTool, isBuiltin, touchesWorkspace } from "../core/toolset/builtins.ts";
 import type { QueueContext, QueuedWork } from "../hosting/queue/taken-call.ts";
+import { lacksRedact } from "../hosting/redaction.ts";
 import { validate } from "../runtime/json-schema.ts";
 import { isWithin } from "../workspaces/paths.ts";
+import { whyUnfit } from "./program.ts";
 import type { StandIns } from "./stand-ins.ts";
 import type { Wiring } from "./wiring.ts";
 
@@ -46,6 +48,8 @@ function withOwnTool(invocation: ToolInvocation, team: Team, queue: string): Too
   // The run retries by the definition in its log.
   if (tool.effect !== invocation.tool.effect)
     return { lacks: `Its own ${tool.name} has another "effect" than the run's. Resume the run with the changed team.` };
+  const unfit = tool.kind === "command" || tool.kind === "function" ? whyUnfit(tool, invocation.tool) : undefined;
+  if (unfit) return { lacks: unfit };
   const problem = tool.kind === "command" ? validate(tool.parameters, invocation.args) : undefined;
   if (problem) return { lacks: `Its own ${tool.name} does not take these arguments: ${problem}.` };
   // The call needs the approval that the run wants, and that which this worker's own definition does.
@@ -73,6 +77,10 @@ function withOwnTeam(work: QueuedWork, { teams, queue, workspaces }: AdmissionOp
   if (!teams || !recorded) return work;
   const team = ownTeam(recorded, teams);
   if (!team) return { lacks: `It has no team ${quote(recorded.name)}.` };
+  const redactsHere = (name: string): boolean =>
+    teamsAtWork(topTeam(team)).some((each) => each.name === name && each.redacts);
+  const unredacted = teamsAtWork(topTeam(recorded)).find(({ name, redacts }) => redacts && !redactsHere(name));
+  if (unredacted && work.type === "tool") return { lacks: lacksRedact(unredacted).problem };
   const servesRole = rolesOn(team, queue).length > 0;
   if (work.type !== "tool" && !servesRole) return { lacks: `Its team ${quote(team.name)} has no role on this queue.` };
   if (work.type === "model") return { ...work, team };

@@ -2,6 +2,7 @@ import type { Changes, Undone } from "../../schemas/api.ts";
 import type { Diagnosis } from "../../schemas/diagnosis.ts";
 import type { Event } from "../../schemas/events.ts";
 import type { Json } from "../../schemas/json.ts";
+import type { FailureCode } from "../../schemas/outcome.ts";
 import type { RunEntry, RunStatus, Summary } from "../../schemas/summary.ts";
 import type { ReadOptions } from "../hosting/run-service.ts";
 import type { Clock } from "../runtime/index.ts";
@@ -44,6 +45,11 @@ export interface ListOptions {
   readonly q?: string;
   /** Only the runs that have an open question. */
   readonly asks?: true;
+  /** ISO times, between which the run started. */
+  readonly since?: string;
+  readonly until?: string;
+  /** The code that it has failed with. */
+  readonly error?: FailureCode;
 }
 
 declare const OUTPUT: unique symbol;
@@ -101,6 +107,11 @@ export interface Artel<Teams extends readonly AnyTeam[] = readonly Team[]> {
   /** Erases a run that has ended. */
   delete(run: string): Promise<void>;
   events<Output = Json>(run: RunId<Output>, options?: ReadOptions): AsyncIterable<EventOf<Output>>;
+  /**
+   * The agent's reply to the latest message, from its start and as it is written. It ends at the reply, a question or a wait.
+   * Where a call is made again and says something else, that follows as a new paragraph.
+   */
+  stream(run: string, options?: { readonly signal?: AbortSignal }): AsyncIterable<string>;
   /** What the run's log shows to have gone wrong. It calls no model. */
   diagnose(run: string): Promise<Diagnosis>;
   /** What the run, or one step, changed in the workspace. */

@@ -14,7 +14,7 @@ interface Children {
 
 const NO_TEAM = "In code, give what defineTeam returned, or what await loadTeam did.";
 
-const hasCode = ({ tools, models }: TeamParts): boolean => tools.size + models.size > 0;
+const hasCode = ({ tools, models, redact }: TeamParts): boolean => tools.size + models.size > 0 || !!redact;
 
 /** Takes the teams out of a plan that is written in code. */
 export function childrenIn(written: unknown): Children {

@@ -19,5 +19,5 @@ export function openEmbedded(options: WiringOptions & LocalOptions): EmbeddedRun
       { signalled: (news) => store.signals.tell(news.run, news) },
     );
   const host = new LocalHost(store, store.custody, wire, options);
-  return Object.assign(new Runs(store, host, options.clock), { store, host });
+  return Object.assign(new Runs(store, { host, clock: options.clock }), { store, host });
 }

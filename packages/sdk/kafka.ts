@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { ArtelError } from "../../schemas/errors.ts";
+import type { OwnTeams } from "../hosting/intake.ts";
 import { Runs } from "../hosting/runs.ts";
 import { type KafkaAddress, readSettings } from "../log/kafka/driver/index.ts";
 import { KafkaStore, type KafkaStoreOptions } from "../log/kafka/kafka-store.ts";
@@ -16,6 +17,7 @@ export type KafkaRunsOptions = KafkaAddress &
   KafkaStoreOptions & {
     /** Where the copy of the log lies, if not in the data folder. */
     readonly projections?: string;
+    readonly program?: OwnTeams;
   };
 
 /** Runs on Kafka, as a gateway sees them. It does none of their work. */
@@ -27,7 +29,7 @@ export class KafkaRuns extends Runs {
   constructor(options: KafkaRunsOptions) {
     const settings = readSettings(options);
     const store = new KafkaStore(settings, { ...options, data: options.projections ?? options.data });
-    super(store);
+    super(store, { teams: options.program });
     this.store = store;
     this.topics = new CompanyTopics(settings, () => store.ready());
     this.knowledge = openKnowledge({ data: options.data, log: new KafkaKnowledgeLog(settings, () => store.ready()) });

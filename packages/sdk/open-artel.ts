@@ -13,6 +13,7 @@ import { type OpenChanges, wholeChanges } from "./changes/patches.ts";
 import { optionsOf } from "./options.ts";
 import type { Team } from "./program-team.ts";
 import { inLibraryWords } from "./remedies.ts";
+import { piecesOf } from "./reply-pieces.ts";
 import { partsOf, programOf, type TeamParts } from "./team-parts.ts";
 
 const PAGE_RUNS = 100;
@@ -70,7 +71,7 @@ function methodsOver(backend: Backend): Artel {
     undo: async (run, given) => (await backend.changes()).undo(String(run), optionsOf("undo", given)),
     close: () => runs.close(),
   } satisfies Record<
-    Exclude<keyof Artel, "list" | "events" | "patch">,
+    Exclude<keyof Artel, "list" | "events" | "patch" | "stream">,
     (run: string, second: string, third: string) => Promise<unknown>
   >;
   const worded = Object.entries(methods).map(([name, method]) => [
@@ -95,6 +96,13 @@ function methodsOver(backend: Backend): Artel {
         yield* page.runs;
         cursor = page.next;
       } while (cursor !== undefined);
+    },
+    async *stream(run, given) {
+      try {
+        yield* piecesOf(run, backend.reply(String(run), optionsOf("stream", given).signal));
+      } catch (error) {
+        throw inLibraryWords(error);
+      }
     },
     async *patch(run, given) {
       try {

@@ -44,6 +44,7 @@ export const OPTIONS = {
   run: Start,
   start: Start,
   wait: optional({ signal: z.instanceof(AbortSignal) }),
+  stream: optional({ signal: z.instanceof(AbortSignal) }),
   list: z.strictObject(RunFilter.shape),
   fork: z.strictObject({ at: z.int().min(1), id: RunId.optional(), team: TeamName.optional() }),
   startWorker: z.strictObject({

@@ -7,7 +7,7 @@ import { firstIssue } from "../../schemas/read-event.ts";
 import type { CommandToolFile, RoleFile, Step, TeamFile, Tool } from "../../schemas/types.ts";
 import { optionalMs } from "../core/team/resolve-team.ts";
 import { isSuppliedModel, type SuppliedModel } from "../models/supplied.ts";
-import { buildTeam } from "../teams/build-team.ts";
+import { buildTeam, invalidTeam } from "../teams/build-team.ts";
 import { childrenIn } from "./child-parts.ts";
 import { FunctionToolShape, type ToolDefinition } from "./define-tool.ts";
 import { plainParts, seal } from "./team-parts.ts";
@@ -37,6 +37,8 @@ interface StepDefinition extends Frozen<Omit<z.input<typeof Step>, "team">> {
 export interface TeamDefinition extends Frozen<Omit<z.input<typeof TeamFile>, "model" | "roles" | "tools" | "plan">> {
   readonly plan?: readonly StepDefinition[];
   readonly model?: Model;
+  /** All that people, callers and tools give a run passes through it, before any model or log has it. */
+  readonly redact?: (text: string) => string;
   readonly roles?: Readonly<Record<string, RoleDefinition>>;
   readonly tools?: Readonly<Record<string, Frozen<z.input<typeof CommandToolFile>> | ToolDefinition>>;
 }
@@ -103,16 +105,21 @@ export function defineTeam<const Definition extends TeamDefinition>(
   const tools = Object.entries(definition.tools ?? {});
   const functions = tools.filter((tool): tool is [string, ToolDefinition] => isJsonObject(tool[1]) && "run" in tool[1]);
   const children = childrenIn(definition.plan);
+  const { redact, ...rest } = definition;
+  if (redact !== undefined && typeof redact !== "function")
+    throw invalidTeam([{ path: ["redact"], message: "Give a function from text to text." }]);
   const written = {
-    ...(named(definition) as object),
+    ...(named(rest) as object),
     plan: children.plan,
     roles: Object.fromEntries(Object.entries(definition.roles ?? {}).map(([name, role]) => [name, named(role)])),
     tools: Object.fromEntries(tools.filter((tool) => !functions.includes(tool as [string, ToolDefinition]))),
   };
   const functionTools = Object.fromEntries(functions.map(([name, tool]) => [name, recordTool(name, tool)]));
   const otherProviders = models.size > 0 ? [SUPPLIED_PROVIDER] : [];
-  const recorded = buildTeam(written, { functionTools, otherProviders, children: children.recorded });
-  return seal({ recorded, tools: new Map(functions), models, children: children.parts }) as Team<
+  const built = buildTeam(written, { functionTools, otherProviders, children: children.recorded });
+  const recorded = redact ? { ...built, redacts: true as const } : built;
+  const own = new Map(functions.map(([name, tool]) => [name, { ...tool, recorded: built.tools[name] as Tool }]));
+  return seal({ recorded, tools: own, models, redact, children: children.parts }) as Team<
     Definition["name"],
     never,
     never

@@ -1,15 +1,16 @@
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Team as RecordedTeam } from "../../schemas/team.ts";
 import { presentTeam, topTeam } from "../core/team/child-teams.ts";
+import type { Redact } from "../hosting/redaction.ts";
 import type { SuppliedModel } from "../models/index.ts";
-import type { FunctionTool } from "../tools/index.ts";
-import type { Program } from "./wiring.ts";
+import type { OwnFunction, Program } from "./program.ts";
 
 /** A team as the log records it, and what only a program can give it. */
 export interface TeamParts {
   readonly recorded: RecordedTeam;
-  readonly tools: ReadonlyMap<string, FunctionTool>;
+  readonly tools: ReadonlyMap<string, OwnFunction>;
   readonly models: ReadonlyMap<string, SuppliedModel>;
+  readonly redact?: Redact | undefined;
   /** By name, those of the teams that it calls on, and of all that those call on, if they have any such part. */
   readonly children?: ReadonlyMap<string, TeamParts> | undefined;
 }
@@ -43,6 +44,7 @@ export function programOf(teams: () => readonly TeamParts[]): Program {
   }
   return {
     team: present,
+    redact: (team) => partsFor(team)?.redact,
     tool: (team, name) => partsFor(team)?.tools.get(name),
     model: (team, name) => partsFor(team)?.models.get(name),
   };

@@ -1,35 +1,26 @@
 import { hostname } from "node:os";
-import { ArtelError } from "../../schemas/errors.ts";
 import { own } from "../../schemas/json.ts";
-import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
 import { type AgentServices, createAgents } from "../agents/index.ts";
 import type { ModelReply, ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { isOfKnowledge } from "../core/task/queues.ts";
 import { everyRole, teamsAtWork } from "../core/team/child-teams.ts";
 import type { Adapters } from "../hosting/adapters.ts";
+import type { FindRedact } from "../hosting/redaction.ts";
 import type { ModelServices } from "../models/index.ts";
 import { createModels } from "../models/index.ts";
-import type { SuppliedModel } from "../models/supplied.ts";
 import type { ModelCall, Models, Ports } from "../runtime/index.ts";
 import { type Clock, type Observer, systemClock, type Tools } from "../runtime/index.ts";
 import { traceparentOf } from "../telemetry/ids.ts";
 import { startTelemetry, type Telemetry } from "../telemetry/index.ts";
-import { type FunctionTool, wantsApproval } from "../tools/function-tool.ts";
+import { wantsApproval } from "../tools/function-tool.ts";
 import { createTools } from "../tools/index.ts";
 import { createWorkspaces } from "../workspaces/index.ts";
 import { type Knowledge, openKnowledge } from "./knowledge.ts";
 import { dropLeftovers } from "./leftovers.ts";
 import { everyObserver } from "./observers.ts";
-import { SUPPLIED_PROVIDER } from "./program-team.ts";
-
-/** What only a program can give a team, and the log records by name. */
-export interface Program {
-  tool(team: Team, name: string): FunctionTool | undefined;
-  model(team: Team, name: string): SuppliedModel | undefined;
-  /** A run's team as this process has it now. */
-  team(recorded: Team): Team | undefined | Promise<Team | undefined>;
-}
+import { lacksFunction, missingFrom, type Program } from "./program.ts";
+import { redactingAgents, redactingTools } from "./redacting.ts";
 
 export interface WiringOptions {
   /** The data folder. */
@@ -65,29 +56,6 @@ export interface Wiring extends Adapters {
   /** Names the function that this process lacks for a call, if it lacks one. */
   lacks(invocation: ToolInvocation): string | undefined;
 }
-
-function missingFromOne(program: Program | undefined, team: Team): ArtelError | undefined {
-  const tools = Object.values(team.tools).filter(({ kind, name }) => kind === "function" && !program?.tool(team, name));
-  const models = Object.values(team.roles)
-    .flatMap(modelsOf)
-    .filter((model) => model.startsWith(`${SUPPLIED_PROVIDER}/`) && !program?.model(team, model));
-  const missing = new Set([
-    ...tools.map(({ name }) => `the function tool "${name}"`),
-    ...models.map((model) => `the model ${model}`),
-  ]);
-  if (missing.size === 0) return undefined;
-  return new ArtelError(
-    "missing_tool",
-    `Team "${team.name}" needs ${[...missing].join(" and ")}, which only a program can supply.`,
-    "Give the team's module to the process that does the run's work.",
-    { means: [{ setting: "program" }] },
-  );
-}
-
-const missingFrom = (program: Program | undefined, top: Team): ArtelError | undefined =>
-  teamsAtWork(top)
-    .map((team) => missingFromOne(program, team))
-    .find(Boolean);
 
 /** A model whose key or object this process lacks counts as away. */
 const patiently = (models: ModelServices): Models => ({
@@ -158,10 +126,8 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const { service, onWarning, paidReply } = options;
   const telemetry = await startTelemetry({ mode: service ? "own" : "host", env, service, data, onWarning });
   const observer = everyObserver([...observers, options.observer, telemetry?.observer]);
-  const lacks = ({ tool, team }: ToolInvocation): string | undefined =>
-    tool.kind === "function" && !program?.tool(team, tool.name)
-      ? `This process, on ${hostname()}, does not have the function tool "${tool.name}" of the team "${team.name}".`
-      : undefined;
+  const lacks = (invocation: ToolInvocation): string | undefined => lacksFunction(program, invocation);
+  const findRedact: FindRedact = (team) => program?.redact(team);
   const check = (team: Team): void => {
     const missing = missingFrom(program, team);
     if (missing) throw missing;
@@ -171,8 +137,8 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
     ports: {
       clock,
       models: paidReply ? thriftily(models, paidReply) : options.isReplaceable ? patiently(models) : models,
-      tools: joinTools(tools, { knowledge, telemetry, lacks }, agents, program),
-      agents,
+      tools: redactingTools(joinTools(tools, { knowledge, telemetry, lacks }, agents, program), findRedact),
+      agents: redactingAgents(agents, findRedact),
       workspaces,
       observer,
       queues: options.queues,

@@ -1,6 +1,7 @@
 import type { Attributes, Counter, Histogram } from "@opentelemetry/api";
 import { api } from "./api.ts";
 import type { Span } from "./span.ts";
+import { TenantLabels } from "./tenant-labels.ts";
 
 /** Those of the GenAI conventions. The longest durations are ours: agents and people take longer than model calls. */
 const TOKEN_BUCKETS = Array.from({ length: 14 }, (_, power) => 4 ** power);
@@ -20,17 +21,12 @@ const DURATIONS = {
 const TOKENS = ["input_tokens", "output_tokens"];
 const CACHE_TOKENS = ["cache_read.input_tokens", "cache_write.input_tokens"];
 
-function pick({ attributes }: Span, names: readonly string[]): Attributes {
-  const picked: Attributes = {};
-  for (const name of names) if (attributes[name] !== undefined) picked[name] = attributes[name];
-  return picked;
-}
-
 /** Measures spans as they end, whether or not their trace is sampled. No attribute names a run or a task. */
 export class Meters {
   readonly #tokensInAll: Map<string, Counter> = new Map();
   readonly #tokensOfCall: Map<string, Histogram> = new Map();
   readonly #durations: Map<unknown, Histogram> = new Map();
+  readonly #tenants: TenantLabels = new TenantLabels();
   readonly #waits: Histogram;
   readonly #retries: Counter;
   readonly #reruns: Counter;
@@ -59,12 +55,12 @@ export class Meters {
     const { kind, attributes, error } = span;
     const seconds = ((span.endMs ?? span.startMs) - span.startMs) / 1000;
     const outcome = attributes["artel.outcome"];
-    if (kind === "wait") this.#waits.record(seconds, pick(span, ["artel.wait.for"]));
-    if (attributes["artel.rerun"]) this.#reruns.add(1, pick(span, ["artel.rerun", "gen_ai.agent.name"]));
+    if (kind === "wait") this.#waits.record(seconds, this.#pick(span, ["artel.wait.for"]));
+    if (attributes["artel.rerun"]) this.#reruns.add(1, this.#pick(span, ["artel.rerun", "gen_ai.agent.name"]));
     if (!attributes["gen_ai.operation.name"]) return;
 
     // The name of a tool that was refused may be a model's invention.
-    const operation = pick(span, [...OPERATION, outcome === "refused" ? "" : "gen_ai.tool.name"]);
+    const operation = this.#pick(span, [...OPERATION, outcome === "refused" ? "" : "gen_ai.tool.name"]);
     const withError = error ? { ...operation, "error.type": error.type } : operation;
     if (outcome !== "discarded") this.#durations.get(attributes["gen_ai.operation.name"])?.record(seconds, withError);
     if (outcome === "retried") this.#retries.add(1, withError);
@@ -74,5 +70,12 @@ export class Meters {
       this.#tokensOfCall.get(type)?.record(tokens, withError);
       if (tokens > 0) counter.add(tokens, { ...operation, "gen_ai.token.modality": "unknown" });
     }
+  }
+
+  #pick({ attributes }: Span, names: readonly string[]): Attributes {
+    const tenant = attributes["artel.tenant"];
+    const picked: Attributes = tenant === undefined ? {} : { "artel.tenant": this.#tenants.of(String(tenant)) };
+    for (const name of names) if (attributes[name] !== undefined) picked[name] = attributes[name];
+    return picked;
   }
 }

@@ -1,5 +1,6 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { Event } from "../../schemas/types.ts";
+import { tenantOf } from "../core/state/tenant.ts";
 import type { Content } from "./content.ts";
 import { traceName } from "./ids.ts";
 import type { Span } from "./span.ts";
@@ -24,6 +25,7 @@ export interface Fault {
 export class OpenSpans {
   readonly content: Content | undefined;
   readonly #open: Set<Span> = new Set();
+  readonly #ofTenant: Attributes;
   #ended: Span[] = [];
   #event: Event;
   #nonce: string;
@@ -31,6 +33,8 @@ export class OpenSpans {
   constructor(started: Event<"run.started">, content: Content | undefined) {
     this.content = content;
     this.#event = started;
+    const tenant = tenantOf({ team: started.data.team, labels: started.data.context });
+    this.#ofTenant = tenant === undefined ? {} : { "artel.tenant": tenant };
     this.#nonce = traceName(started.data.nonce, started.data.traceparent);
   }
 
@@ -64,7 +68,7 @@ export class OpenSpans {
       parent,
       startMs: this.nowMs,
       endMs: undefined,
-      attributes: { "gen_ai.conversation.id": run, "artel.seq": seq, ...attributes },
+      attributes: { "gen_ai.conversation.id": run, "artel.seq": seq, ...this.#ofTenant, ...attributes },
       links: [],
       events: [],
     };

@@ -21,6 +21,7 @@ const EXIT_OF_ERROR: Record<ErrorCode, number> = {
   storage_failed: EXIT.failed,
   unavailable: EXIT.failed,
   overloaded: EXIT.failed,
+  over_budget: EXIT.failed,
   interrupted: EXIT.interrupted,
 };
 

@@ -1,8 +1,8 @@
 import type { Backend, BackendRuns, Viewer } from "../../packages/sdk/backends/backend.ts";
 import type { FolderBackend } from "../../packages/sdk/backends/in-folder.ts";
 import type { ServerBackend } from "../../packages/sdk/backends/on-server.ts";
+import type { Program } from "../../packages/sdk/program.ts";
 import type { TeamParts } from "../../packages/sdk/team-parts.ts";
-import type { Program } from "../../packages/sdk/wiring.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import type { Team } from "../../schemas/types.ts";
 import { readToken } from "../gateway/access/token-file.ts";
@@ -21,6 +21,7 @@ function teamFiles(): Program {
   return {
     tool: () => undefined,
     model: () => undefined,
+    redact: () => undefined,
     async team({ file, name }) {
       if (file === undefined) return undefined;
       // The run needs no file, so one that is gone or being edited holds nothing up.

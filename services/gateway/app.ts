@@ -2,6 +2,7 @@ import { OpenAPIHono } from "@hono/zod-openapi";
 import type { MiddlewareHandler } from "hono";
 import { matchedRoutes } from "hono/route";
 import { ArtelError } from "../../schemas/errors.ts";
+import { maySomewhere } from "../../schemas/rights.ts";
 import { guard } from "./access/guard.ts";
 import { type Entrances, identifier, wantsToken } from "./access/identify.ts";
 import { requireLocalCaller } from "./access/local.ts";
@@ -9,8 +10,9 @@ import { allowOrigins } from "./access/origins.ts";
 import { admit, type Capacity } from "./admission.ts";
 import type { Api } from "./api.ts";
 import type { Backend } from "./backend.ts";
-import { answerFailure, invalidInput } from "./failures.ts";
+import { answerFailure, invalidInput, withoutInternals } from "./failures.ts";
 import { addChangeRoutes } from "./routes/changes.ts";
+import { addChatRoutes } from "./routes/chat.ts";
 import { addCommandRoutes } from "./routes/commands.ts";
 import { addConsoleRoutes, consoleFiles } from "./routes/console.ts";
 import { addDiagnosisRoute } from "./routes/diagnosis.ts";
@@ -78,7 +80,10 @@ export function createApp(backend: Backend, settings: AppSettings): Api {
       if (!result.success) throw invalidInput(result.error);
     },
   });
-  api.onError(answerFailure);
+  api.onError((error, c) => {
+    const caller = c.get("permit")?.caller;
+    return answerFailure(caller && !maySomewhere(caller, "read") ? withoutInternals(error) : error, c);
+  });
   api.notFound((c) =>
     answerFailure(new ArtelError("not_found", "There is no such route.", "/openapi.json lists them all."), c),
   );
@@ -96,6 +101,7 @@ export function createApp(backend: Backend, settings: AppSettings): Api {
   addDiagnosisRoute(api, backend);
   addCommandRoutes(api, backend);
   addEventRoutes(api, backend);
+  addChatRoutes(api, backend);
   addFileRoutes(api, backend);
   addChangeRoutes(api, backend);
   addTeamRoutes(api, backend);

@@ -12,7 +12,10 @@ import type { RunWorkspaces } from "./workspaces/run-workspaces.ts";
 
 /** What the routes work with. */
 export interface Backend {
-  readonly runs: Pick<Runs, keyof RunService | "entry" | "state" | "isInUse" | "refuseChildId" | "catchUp">;
+  readonly runs: Pick<
+    Runs,
+    keyof RunService | "entry" | "state" | "isInUse" | "refuseChildId" | "catchUp" | "reply" | "intake" | "has"
+  >;
   readonly changes: RunChanges;
   readonly knowledge: KnowledgeService;
   readonly teams: TeamFolder;

@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type { z } from "zod";
+import { OverBudget } from "../../packages/hosting/intake.ts";
 import { CAPS } from "../../schemas/caps.ts";
 import { ArtelError, type ErrorCode } from "../../schemas/errors.ts";
 import type { ApiError } from "../../schemas/types.ts";
@@ -18,6 +19,7 @@ const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   conflict: 409,
   run_busy: 409,
   overloaded: 429,
+  over_budget: 429,
   missing_key: 500,
   missing_tool: 500,
   workspace_unusable: 500,
@@ -46,7 +48,8 @@ export function badField(path: string, fault: string, remedy: string, status: 40
   return new Refusal(status, "invalid_request", `Invalid ${field}: ${fault}.`, remedy, field);
 }
 
-export const invalidInput = ({ issues }: z.ZodError): Refusal => refusalOf(issues, []);
+export const invalidInput = ({ issues }: z.ZodError, place: readonly PropertyKey[] = []): Refusal =>
+  refusalOf(issues, place);
 
 function refusalOf([issue]: readonly z.core.$ZodIssue[], parent: readonly PropertyKey[]): Refusal {
   const path = [...parent, ...(issue?.path ?? [])];
@@ -82,9 +85,27 @@ export function describeFailure(thrown: unknown): { status: ContentfulStatusCode
   return { status, body: { error: { code, message, problem, remedy, means, field } } };
 }
 
+/** Only these are about the caller's own request. The others may name a provider, a file or a broker. */
+const FOR_ANYONE: readonly ErrorCode[] = [
+  "invalid_request",
+  "unauthorized",
+  "not_found",
+  "conflict",
+  "overloaded",
+  "over_budget",
+];
+
+/** For a caller who may start runs, and read none. */
+export function withoutInternals(error: unknown): unknown {
+  if (!(error instanceof ArtelError) || FOR_ANYONE.includes(error.code)) return error;
+  const { status } = describeFailure(error);
+  return new Refusal(status, error.code, "The service cannot take that just now.", "Try again later.");
+}
+
 export function answerFailure(error: unknown, c: Context): Response {
   const { status, body } = describeFailure(error);
   if (status === 401) c.header("WWW-Authenticate", "Bearer");
-  if (status === 429 || status === 503) c.header("Retry-After", String(RETRY_AFTER_SECONDS));
+  const seconds = error instanceof OverBudget ? Math.ceil((error.untilMs - Date.now()) / 1000) : RETRY_AFTER_SECONDS;
+  if (status === 429 || status === 503) c.header("Retry-After", String(Math.max(seconds, 1)));
   return c.json(body, status);
 }

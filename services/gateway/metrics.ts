@@ -1,8 +1,9 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { TenantLabels } from "../../packages/telemetry/tenant-labels.ts";
 
 const RUNS_STARTED = { name: "artel_runs_started_total", help: "New runs that this gateway accepted." };
 
-/** What `/metrics` serves. Labels hold route patterns and never ids, so the number of series is fixed. */
+/** What `/metrics` serves. Labels hold route patterns and never ids, so the number of series is bounded. */
 export class Metrics {
   readonly registry: Registry = new Registry();
   readonly #byTeam: Registry = new Registry();
@@ -22,9 +23,10 @@ export class Metrics {
     registers: [this.registry],
   });
 
-  readonly runsStarted: Counter<"team"> = new Counter({
+  readonly #tenants: TenantLabels = new TenantLabels();
+  readonly #runsStarted: Counter<"team" | "tenant"> = new Counter({
     ...RUNS_STARTED,
-    labelNames: ["team"],
+    labelNames: ["team", "tenant"],
     registers: [this.#byTeam],
   });
 
@@ -42,7 +44,7 @@ export class Metrics {
 
   constructor() {
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
-    const { runsStarted } = this;
+    const runsStarted = this.#runsStarted;
     new Counter({
       ...RUNS_STARTED,
       registers: [this.#inAll],
@@ -52,6 +54,10 @@ export class Metrics {
         this.inc(values.reduce((sum, { value }) => sum + value, 0));
       },
     });
+  }
+
+  countStart(team: string, tenant: string | undefined): void {
+    this.#runsStarted.inc({ team, ...(tenant !== undefined && { tenant: this.#tenants.of(tenant) }) });
   }
 
   async text({ namesTeams }: { readonly namesTeams: boolean }): Promise<string> {

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { RunState } from "../../packages/core/index.ts";
 import { assertSameBrief, briefOf, isSameBrief } from "../../packages/core/run/commands/start.ts";
 import { keyReused } from "../../packages/core/state/command-ids.ts";
+import { tenantOf } from "../../packages/core/state/tenant.ts";
 import { readLog } from "../../packages/hosting/read-log.ts";
 import { ofOtherTeam } from "../../packages/hosting/refusals.ts";
 import { newRunId, runIdFor } from "../../packages/hosting/run-id.ts";
@@ -16,8 +17,8 @@ import type { Permit } from "./access/permit.ts";
 import type { Backend } from "./backend.ts";
 import { uploadsIn } from "./workspaces/uploads.ts";
 
-/** The id of a start's command begins with one of these. No caller chooses that id, so it tells whose run it is. */
-const BY_CALLER = "caller ";
+/** The id of a start's command begins with one of these. No caller chooses that beginning, so it tells whose run it is. */
+export const BY_CALLER = "caller ";
 export const BY_TRIGGER = "trigger ";
 
 /** The HTTP request that asks for a run. */
@@ -29,6 +30,8 @@ export interface Origin {
   readonly key?: string | undefined;
   /** Its caller's. The run of a trigger has none. */
   readonly permit?: Permit;
+  /** The rest of its command's id, for a caller who has just found that there is no such run. */
+  readonly command?: string;
 }
 
 const find = (runs: RunService, id: string): Promise<Summary | undefined> =>
@@ -51,7 +54,7 @@ async function assertSameTeam(runs: RunService, { id, team }: Summary, name: str
 export async function startRun(
   { runs, teams, workspaces, metrics, trace, ready }: Backend,
   request: z.output<typeof StartRequest>,
-  { route, headers, key, permit }: Origin,
+  { route, headers, key, permit, command }: Origin,
 ): Promise<string> {
   const startMs = Date.now();
   const {
@@ -64,7 +67,7 @@ export async function startRun(
   const context = permit ? permit.demandStart(name, words.context) : words.context;
   const brief = { ...words, context, attachments: given && (await readAttachments(given)) };
   const traceparent = Traceparent.safeParse(headers.traceparent).data;
-  const known = await find(runs, id).finally(() => permit?.demandId(id));
+  const known = command ? undefined : await find(runs, id).finally(() => permit?.demandId(id));
   runs.refuseChildId(id);
   if (known) {
     // Only the log has what the attachments hold.
@@ -72,8 +75,9 @@ export async function startRun(
       ? briefOf(RunState.from(await readLog(runs, id)))
       : { ...known, attachments: [] };
     const isNamedByKey = key && request.id === undefined;
-    if (isNamedByKey && (known.team !== name || !isSameBrief(recorded, brief))) throw keyReused();
-    assertSameBrief(id, recorded, brief);
+    const repeated = runs.intake.briefFor((await runs.state(id)).team, brief);
+    if (isNamedByKey && (known.team !== name || !isSameBrief(recorded, repeated))) throw keyReused();
+    assertSameBrief(id, recorded, repeated);
     await assertSameTeam(runs, known, name);
     return id;
   }
@@ -84,7 +88,7 @@ export async function startRun(
   const record = (workspace: string): Promise<void> =>
     (permit ?? runs).submit({
       type: "start",
-      id: `${permit ? BY_CALLER : BY_TRIGGER}${randomUUID()}`,
+      id: `${permit ? BY_CALLER : BY_TRIGGER}${command ?? randomUUID()}`,
       run: id,
       ...brief,
       traceparent,
@@ -96,7 +100,7 @@ export async function startRun(
   // Someone else may have taken the id meanwhile.
   const isNew = await workspaces.start(id, team, uploads, record).finally(() => permit?.demandId(id));
   if (isNew) {
-    metrics.runsStarted.inc({ team: name });
+    metrics.countStart(name, tenantOf({ team, labels: context }));
     void trace(id, { route, startMs, endMs: Date.now(), headers });
   } else await assertSameTeam(runs, await runs.summary(id), name);
   return id;

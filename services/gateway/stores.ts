@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
+import { programOf } from "../../packages/sdk/team-parts.ts";
 import type { OpenLog } from "./serve.ts";
 
 /** The embedded log. This process does the runs' work too. */
 export const embeddedStore: OpenLog = async ({ data, env, service, workspaces }, logger, teams, observer) => {
-  const { programOf } = await import("../../packages/sdk/team-parts.ts");
   const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
   const runs = openEmbedded({
     data,
@@ -23,13 +23,13 @@ export const embeddedStore: OpenLog = async ({ data, env, service, workspaces },
 /** Kafka. Workers do the runs' work. */
 export const kafkaStore =
   (brokers: string, prefix: string): OpenLog =>
-  async ({ data, env, service, workspaces }, logger) => {
+  async ({ data, env, service, workspaces }, logger, teams) => {
     const [{ openKafkaRuns, sharedData }, { startTelemetry }] = await Promise.all([
       import("../../packages/sdk/kafka.ts"),
       import("../../packages/telemetry/index.ts"),
     ]);
     const onProblem = (err: unknown): void => logger.warn({ err }, "trouble with Kafka");
-    const runs = await openKafkaRuns({ brokers, prefix, data, env, onProblem });
+    const runs = await openKafkaRuns({ brokers, prefix, data, env, onProblem, program: programOf(() => teams.parts) });
     const telemetry = await startTelemetry({ mode: "own", env, service, onWarning: (text) => logger.warn(text) });
     return {
       runs,

@@ -9,6 +9,8 @@ const READ_AHEAD_BYTES = 64 * 1024;
 
 /** What an answer has to end in good order, once its token has expired. */
 const LAST_WORDS_MS = 1000;
+/** Well inside the minute after which proxies commonly drop a silent connection. */
+const KEEP_ALIVE_MS = 15_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const responseOf = (c: Context): ServerResponse => (c.env as HttpBindings).outgoing;
@@ -31,6 +33,8 @@ export interface Outlet {
   readonly signal: AbortSignal;
   /** Sends text between two chunks, unless the reader has fallen behind. Returns whether it did. */
   offer(text: string): boolean;
+  /** From now on, sends a comment of server-sent events at intervals. */
+  keepAlive(): void;
 }
 
 export type Source = (outlet: Outlet) => AsyncGenerator<string | Uint8Array, void>;
@@ -80,11 +84,13 @@ export class Streams {
 
   #pulled(source: Source, life: AbortController, disconnected: AbortSignal): ReadableStream<Uint8Array> {
     let chunks: ReturnType<Source>;
+    let comments: NodeJS.Timeout | undefined;
     let isOver = false;
     const end = (): void => {
       if (isOver) return;
       isOver = true;
       life.abort();
+      clearInterval(comments);
       this.#open.delete(life);
       this.#metrics.openStreams.dec();
       chunks.return().catch(() => {});
@@ -95,7 +101,10 @@ export class Streams {
         if (hasRoom) controller.enqueue(Buffer.from(text));
         return hasRoom;
       };
-      chunks = source({ signal: life.signal, offer });
+      const keepAlive = (): void => {
+        comments = setInterval(() => offer(":\n\n"), KEEP_ALIVE_MS);
+      };
+      chunks = source({ signal: life.signal, offer, keepAlive });
       this.#open.add(life);
       this.#metrics.openStreams.inc();
       if (disconnected.aborted) end();

@@ -1,8 +1,10 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import { tenantOf } from "../../packages/core/state/tenant.ts";
 import type { WorkerNews } from "../../packages/hosting/held-partition.ts";
 import type { QueueLoad } from "../../packages/log/kafka/queues/queue-client.ts";
 import type { Observer } from "../../packages/runtime/index.ts";
 import type { Worker } from "../../packages/sdk/kafka.ts";
+import { TenantLabels } from "../../packages/telemetry/tenant-labels.ts";
 
 const GAUGES = {
   partitions: ["artel_worker_partitions", "Partitions that it works on."],
@@ -20,11 +22,17 @@ const QUEUE_GAUGES: readonly [name: string, help: string, read: (load: QueueLoad
   ],
 ];
 
-/** What a worker's `/metrics` serves. No label holds an id, so the number of series is fixed. */
+/** What a worker's `/metrics` serves. No label holds an id, so the number of series is bounded. */
 export class WorkerMetrics implements Observer {
   readonly registry: Registry = new Registry();
   readonly #events = this.#counter("artel_worker_events_total", "Events committed.", "type");
-  readonly #tokens = this.#counter("artel_worker_tokens_total", "Tokens of recorded model replies.", "direction");
+  readonly #tokens = this.#counter(
+    "artel_worker_tokens_total",
+    "Tokens of recorded model replies.",
+    "direction",
+    "tenant",
+  );
+  readonly #tenants = new TenantLabels();
   readonly #news = this.#counter("artel_worker_incidents_total", "Handovers, dead letters and problems.", "type");
   readonly #takeovers = new Histogram({
     name: "artel_worker_takeover_seconds",
@@ -47,12 +55,14 @@ export class WorkerMetrics implements Observer {
     }
   }
 
-  readonly committed: Observer["committed"] = (events) => {
+  readonly committed: Observer["committed"] = (events, state) => {
     for (const event of events) {
       this.#events.inc({ type: event.type });
       if (event.type !== "model.replied") continue;
-      this.#tokens.inc({ direction: "input" }, event.data.usage.inputTokens);
-      this.#tokens.inc({ direction: "output" }, event.data.usage.outputTokens);
+      const tenant = tenantOf(state);
+      const whose = tenant === undefined ? {} : { tenant: this.#tenants.of(tenant) };
+      this.#tokens.inc({ direction: "input", ...whose }, event.data.usage.inputTokens);
+      this.#tokens.inc({ direction: "output", ...whose }, event.data.usage.outputTokens);
     }
   };
 
@@ -61,7 +71,7 @@ export class WorkerMetrics implements Observer {
     if (news.type === "took") this.#takeovers.observe(news.elapsedMs / 1000);
   }
 
-  #counter(name: string, help: string, label: string): Counter {
-    return new Counter({ name, help, labelNames: [label], registers: [this.registry] });
+  #counter(name: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({ name, help, labelNames, registers: [this.registry] });
   }
 }

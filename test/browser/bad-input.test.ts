@@ -2,8 +2,9 @@ import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import type { Page } from "playwright-core";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { gate } from "../support/held-replies.ts";
 import { all, byTurn, call, hang, inOrder, type Script, say, until } from "../support/scene.ts";
-import { consoleScene, gate, hasChromium, shows } from "./console-scene.ts";
+import { consoleScene, hasChromium, shows } from "./console-scene.ts";
 
 const MARKUP = '<img src="x" onerror="alert(1)"><script>alert(2)</script><b id="planted">bold</b>';
 

@@ -1,8 +1,7 @@
-import type { ServerResponse } from "node:http";
 import type { Browser, Locator } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { needs } from "../support/needs.ts";
-import { freePort, type Reply, type Script, scene, until } from "../support/scene.ts";
+import { freePort, type Script, scene, until } from "../support/scene.ts";
 import { chromiumPath, launchChromium } from "./chromium.mjs";
 
 /** Only a guard against hangs. */
@@ -16,31 +15,6 @@ afterAll(async () => (await browser)?.close());
 /** Waits until the element's text holds this. */
 export const shows = (locator: Locator, text: string | RegExp) =>
   expect.poll(async () => (await locator.allTextContents()).join("\n"), { timeout: PATIENCE_MS }).toMatch(text);
-
-/** Holds a scripted reply back until the test opens it. */
-export function gate() {
-  let open = () => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { open, before: (script: Script) => () => opened.then(() => script) };
-}
-
-/** A reply that the test writes piece by piece. */
-export function pen() {
-  let response: ServerResponse | undefined;
-  const chunk = (choice: object) => `data: ${JSON.stringify({ choices: [choice] })}\n\n`;
-  const reply: Reply = {
-    respond: (opened) => {
-      response = opened.writeHead(200, { "content-type": "text/event-stream" });
-    },
-  };
-  return {
-    reply,
-    write: async (content: string) => (await until(() => response)).write(chunk({ delta: { content } })),
-    end: () => response?.end(`${chunk({ delta: {}, finish_reason: "stop" })}data: [DONE]\n\n`),
-  };
-}
 
 /**
  * `artel serve` on a scripted team, and a browser tab. The test fails if the page throws, logs an error or a warning,

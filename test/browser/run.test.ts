@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { gate, pen } from "../support/held-replies.ts";
 import { all, byTurn, call, hang, httpError, inOrder, say, until } from "../support/scene.ts";
-import { consoleScene, gate, hasChromium, pen, shows } from "./console-scene.ts";
+import { consoleScene, hasChromium, shows } from "./console-scene.ts";
 
 const REVIEWED = {
   plan: [

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, it } from "vitest";
+import { pen } from "../support/held-replies.ts";
 import { all, byTurn, call, inOrder, type Script, say, shellTool } from "../support/scene.ts";
-import { consoleScene, hasChromium, pen, shows } from "./console-scene.ts";
+import { consoleScene, hasChromium, shows } from "./console-scene.ts";
 import { lookAt } from "./look.ts";
 
 const REQUEST = `Add CSV export to the invoices page.

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { gate } from "../support/held-replies.ts";
 import { byTurn, call, hang, type Script, say, shellTool, until } from "../support/scene.ts";
-import { consoleScene, gate, hasChromium, shows } from "./console-scene.ts";
+import { consoleScene, hasChromium, shows } from "./console-scene.ts";
 import { lookAt } from "./look.ts";
 
 const meetsAll: Script = ({ text }) =>

@@ -1,6 +1,6 @@
 import type { RunState } from "../../packages/core/index.ts";
 import type { Adapters } from "../../packages/hosting/adapters.ts";
-import type { Claim, Delivery } from "../../packages/hosting/custody.ts";
+import type { Claim, Delivery, Replayed } from "../../packages/hosting/custody.ts";
 import type { WorkerNews } from "../../packages/hosting/held-partition.ts";
 import { type Member, type Membership, Partitions } from "../../packages/hosting/partitions.ts";
 import { type PartitionCustody, type RunShift, runShifts } from "../../packages/hosting/run-shift.ts";
@@ -122,6 +122,7 @@ export class Worker {
     return {
       nextCommand: 0,
       leftRuns: () => custody.leftRuns(),
+      shareOf: (run) => custody.shareOf(run),
       flushed: () => custody.flushed(),
       close: () => custody.close(),
       claim: async (run) => this.#overNetwork(run, await custody.claim(run)),
@@ -134,8 +135,8 @@ export class Worker {
   }
 
   #overNetwork(run: string, claim: Claim): Claim {
-    const open = async (): Promise<Journal> => {
-      const journal = (await this.process.later(() => claim.open())) as Journal;
+    const open = async (known?: Replayed): Promise<Journal> => {
+      const journal = (await this.process.later(() => claim.open(known))) as Journal;
       const isWorking = this.#otherRun === undefined;
       const heardUntilMs = this.#readsInbox
         ? (taken: readonly string[]) => this.#firstUnheardMs(run, taken)

@@ -17,6 +17,7 @@ const grants = [
   },
   { group: "owners", teams: ["*"], may: ["read", "steer", "admin"], context: { tenant: { claim: "org.id" } } },
   { group: "orders", teams: ["*"], may: ["start", "read"], context: { order: "any" } },
+  { group: "customers", teams: ["team"], may: ["start"], context: { tenant: { claim: "org.id" } } },
   { group: "audit", teams: ["team"], may: ["read"] },
   { group: "ops", teams: ["*"], may: ["start", "read", "reply", "steer", "admin"] },
 ];

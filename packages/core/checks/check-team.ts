@@ -8,6 +8,7 @@ import { checkChildPrices, fewestTasks } from "../team/check-children.ts";
 import { checkEffects } from "../team/check-effects.ts";
 import { BUILTIN_PROVIDERS, checkProviders } from "../team/check-providers.ts";
 import { checkSteps, type Problem } from "../team/check-steps.ts";
+import { checkTenancy } from "../team/check-tenancy.ts";
 import { isMcpTool, playbookMisfits } from "../team/playbook-misfits.ts";
 import { afterVerifier, resultStep, verifierStep } from "../team/root-steps.ts";
 import { choices, quote } from "../text.ts";
@@ -165,6 +166,7 @@ export function checkTeam(team: Team, otherProviders: readonly string[] = []): P
     ...checkSetup(team),
     ...checkEffects(team),
     ...checkChildPrices(team),
+    ...checkTenancy(team),
   ];
 }
 

@@ -16,8 +16,7 @@ export function planSteps(state: Run, steps: readonly RootStep[], plan?: Plan, p
   });
 }
 
-export function whyNoRoomFor({ team, taskCount }: Run, added: number): string | undefined {
-  const left = Math.max(team.limits.tasks - taskCount, 0);
+export function whyNoRoomFor({ tasksLeft: left }: Run, added: number): string | undefined {
   if (added <= left) return undefined;
   return `it needs ${added} more tasks, and the run may make only ${left}. Raise limits.tasks, then resume the run with the changed team`;
 }

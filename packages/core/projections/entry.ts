@@ -3,7 +3,9 @@ import { kept } from "../kept.ts";
 import { remembering } from "../remember.ts";
 import type { Run } from "../state/run.ts";
 import type { RunContext } from "../state/run-chart.ts";
+import { usageTotal } from "../state/spending.ts";
 import type { Task } from "../state/task.ts";
+import { shareOf, tenantOf } from "../state/tenant.ts";
 import { teamStepsOf } from "../state/under-review.ts";
 import { dueAt, earliestMs, timeOf, type Wait, waitsOf } from "../state/wait.ts";
 import { excerpt } from "../text.ts";
@@ -32,15 +34,17 @@ function awaitsOf(all: readonly Wait[]): Pick<RunEntry, "awaits"> {
 
 const openings = remembering<
   RunContext,
-  Pick<RunEntry, "title" | "context" | "startedAt" | "startedBy" | "childTeams">
+  Pick<RunEntry, "title" | "tenant" | "share" | "context" | "startedAt" | "startedBy" | "childTeams">
 >();
 
 export function entryOf(state: Run): RunEntry {
   const { context } = state;
   const status = statusOf(state);
   const due = dueAt(state);
+  const { inherited, outlay } = state;
   const opening = openings(context, [], () => ({
     title: titleOf(context.request),
+    ...(tenantOf(state) !== undefined && { tenant: tenantOf(state), share: shareOf(state) }),
     ...(Object.keys(context.labels).length > 0 && { context: context.labels }),
     startedAt: context.startedAt,
     ...starterOf(state),
@@ -56,6 +60,11 @@ export function entryOf(state: Run): RunEntry {
     live: status === "running" && !state.isDormant,
     workspace: context.workspace,
     ...opening,
+    ...(status !== "running" && { usage: usageTotal(state.spending) }),
+    ...(status === "failed" && { error: context.error?.code }),
+    ...(state.isDormant && !state.hasEnded && { dormant: true }),
+    ...(inherited && { inherited: usageTotal(inherited) }),
+    ...(outlay && { outlay }),
     ...(status === "waiting" && awaitsOf(waitsOf(state))),
     ...(due && { dueAt: due }),
   };
@@ -63,7 +72,7 @@ export function entryOf(state: Run): RunEntry {
 
 /** Those of its child runs, in the order in which they began. No store keeps them. */
 export function childEntriesOf(state: Run): RunEntry[] {
-  const { title, context, startedBy, updatedAt, seq } = entryOf(state);
+  const { title, tenant, context, startedBy, updatedAt, seq } = entryOf(state);
   const waitsInside = new Map<Task, Wait[]>();
   for (const [task, waits] of state.waits)
     for (const step of teamStepsOf(task)) kept(waitsInside, step, (): Wait[] => []).push(...waits);
@@ -74,6 +83,8 @@ export function childEntriesOf(state: Run): RunEntry[] {
       team: state.teamUnder(step).name,
       parent: runOf(state, step),
       status,
+      ...(status === "failed" && { error: (step.context.error ?? state.context.error)?.code }),
+      ...(tenant !== undefined && { tenant }),
       title: titleOf(step.kind.gist(step.step) ?? title),
       ...(context && { context }),
       startedAt: step.everyPlan[0]?.startedAt ?? updatedAt,

@@ -2,19 +2,31 @@ import type { RunStatus, TaskStatus } from "../../../schemas/types.ts";
 import { mustReturnToOwner } from "../plan/interrupting.ts";
 import { schedule } from "../plan/schedule.ts";
 import { remembering } from "../remember.ts";
-import { isJudge } from "../state/judges.ts";
+import { counts, isJudge } from "../state/judges.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { teamStepsOf } from "../state/under-review.ts";
+import { findTool } from "../toolset/look-up.ts";
 
 const canBegin = (state: Run, task: Task): boolean =>
   task.state === "pending"
     ? !!schedule(state, task, false)
     : !!task.kind.onlyWaits && !task.kind.hasParts && task.state === "ready";
 
+/** An agent that has its result takes a message up. So does one that waits for an approval, which it must ask for anew. */
+function hasMessageToHear(state: Run, task: Task): boolean {
+  if (!state.talk.openFor(state, task).some(({ isShown, hasFailed }) => !isShown && !hasFailed)) return false;
+  if (task.state === "completed") return !task.isPassedOver && !task.isAnswering && counts(task) && !task.context.error;
+  return [...task.questions].some((id) => {
+    const { topic, tool = "" } = state.questions.get(id) ?? {};
+    return topic === "call" && (findTool(task.kind.tools(state, task), tool)?.effect ?? "none") !== "none";
+  });
+}
+
 /** A command that was only recorded may have left work, which no process has begun. */
 function hasWorkToBegin(state: Run): boolean {
   if (!state.compensation?.isActive && state.ledger.compensations.stale.findNewest()) return true;
+  if (state.talk.open.size > 0 && state.steps.some((task) => hasMessageToHear(state, task))) return true;
   for (const plan of state.plans.values()) {
     if (plan.owner && plan.state === "running" && plan.unfinished.size === 0) return true;
     if (mustReturnToOwner(state, plan)) return true;

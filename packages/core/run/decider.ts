@@ -15,7 +15,7 @@ import { cancel } from "./commands/cancel.ts";
 import { type Fork, fork } from "./commands/fork.ts";
 import { notified } from "./commands/notified.ts";
 import { reply } from "./commands/reply.ts";
-import { resume, reviseRoot } from "./commands/resume.ts";
+import { resume, reviseRoot, withTeam } from "./commands/resume.ts";
 import { rework } from "./commands/rework.ts";
 import { say } from "./commands/say.ts";
 import { send } from "./commands/send.ts";
@@ -52,7 +52,7 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
       assertSameBrief(state.id, briefOf(state), input);
       return [];
     case "reply":
-      return reply(state, input, env.acceptedMs ?? env.nowMs);
+      return withTeam(state, input.team, reply(state, input, env.acceptedMs ?? env.nowMs));
     case "expire":
       return expire(state, env);
     case "notified":
@@ -66,7 +66,7 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
     case "tell":
       return tell(state, input);
     case "say":
-      return say(state, input);
+      return withTeam(state, input.team, say(state, input));
     case "send":
       return send(state, input, env);
     case "undo":

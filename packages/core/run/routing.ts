@@ -7,6 +7,7 @@ import { resultOf } from "../state/result.ts";
 import type { Run } from "../state/run.ts";
 import { addUsage } from "../state/spending.ts";
 import { Task } from "../state/task.ts";
+import { withOutlay } from "../state/tenant.ts";
 import { teamStepsOf } from "../state/under-review.ts";
 import type { TaskEvent } from "../state/updates.ts";
 import type { Wait } from "../state/wait.ts";
@@ -82,14 +83,14 @@ export function route(state: Run, event: Event): void {
       break;
     }
     case "model.replied":
-      spend(state, send(state, event), event.data.usage, 1);
+      spend(state, send(state, event), event, 1);
       break;
     case "model.failed":
     case "agent.spent":
-      spend(state, send(state, event), event.data.usage, 0);
+      spend(state, send(state, event), event, 0);
       break;
     case "model.discarded":
-      spend(state, find(state.tasks, event.task, event), event.data.usage, 0);
+      spend(state, find(state.tasks, event.task, event), event, 0);
       break;
     case "workspace.set_up": {
       const task = find(state.tasks, event.task, event);
@@ -201,10 +202,13 @@ function complete(state: Run, event: Event<"task.completed" | "task.passed_over"
   for (const id of result.rework?.tasks ?? []) state.verdicts.set(find(state.tasks, id, event), result);
 }
 
-function spend(state: Run, task: Task, usage: Usage | undefined, replies: number): void {
+type Paid = Event & { readonly data: { readonly usage?: Usage | undefined } };
+
+function spend(state: Run, task: Task, { at, data: { usage } }: Paid, replies: number): void {
   if (!usage) return;
   for (const payer of [task.actsFor, ...teamStepsOf(task)]) payer.spending = addUsage(payer.spending, usage, replies);
   state.spending = addUsage(state.spending, usage, replies);
+  state.outlay = withOutlay(state.outlay, state.team, at, usage);
 }
 
 function openQuestion(state: Run, event: Event<"person.asked">): void {

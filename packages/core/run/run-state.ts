@@ -59,7 +59,7 @@ export class RunState extends Run {
     this.modes = this.#actor.getSnapshot().value;
     this.context = this.#actor.getSnapshot().context;
     for (const { media } of started.data.attachments ?? []) if (media) this.media.set(media.id, media);
-    if (started.data.command) this.commands.add(started.data.command);
+    if (started.data.command) this.commands.add(started.data.command, 1);
   }
 
   static from(events: Iterable<Event>): RunState {
@@ -97,6 +97,8 @@ export class RunState extends Run {
     if (event.type !== "run.forked") return;
     this.origins = [...this.origins, originOf(this)];
     this.forkedSeq = event.seq;
+    this.inherited = this.spending;
+    this.outlay = undefined;
   }
 
   /** A task's events concern the run's chart only while they can end a mode, and sending them all would cost time. */
@@ -125,6 +127,7 @@ export class RunState extends Run {
     if (event.type === "person.replied" && event.by) this.replies.push(event);
     if (event.type === "run.failed" && event.data.error.code === "unmet_requirements") this.unmetSeq = event.seq;
     if (event.type === "run.completed") this.hasEverCompleted = true;
+    if (event.type === "run.said" && event.data.afterEnd) this.tasksBeforeMessage = this.taskCount;
     if (event.type === "run.undone" || event.type === "run.redone") this.undos.push(event);
     if (event.type === "media.stored") this.media.set(event.data.id, event.data);
     if (event.type === "workspace.acquired" && !event.data.snapshotFollows) this.hasSnapshot = true;
@@ -132,7 +135,7 @@ export class RunState extends Run {
       this.hasSnapshot = true;
     if (event.type === "run.recovered" && event.data.crashed) this.crashes++;
     if (PROGRESS.has(event.type)) this.crashes = 0;
-    if ("command" in event.data && event.data.command) this.commands.add(event.data.command);
+    if ("command" in event.data && event.data.command) this.commands.add(event.data.command, event.seq);
     const word = wordIn(event, this.context.wording);
     if (word) this.words.push(word);
     for (const followUp of this.talk.note(this, event, task)) this.words.push(followUp);

@@ -18,19 +18,20 @@ export const keyReused = (): ArtelError =>
 
 /** The commands that have taken effect. */
 export class CommandIds {
-  readonly #byName: Map<string, string> = new Map();
+  readonly #byName: Map<string, { readonly id: string; readonly seq: number }> = new Map();
 
-  constructor(ids: readonly string[] = []) {
-    for (const id of ids) this.add(id);
+  add(id: string, seq: number): void {
+    this.#byName.set(nameOf(id), { id, seq });
   }
 
-  add(id: string): void {
-    this.#byName.set(nameOf(id), id);
+  /** Of the last event that names it. */
+  seqOf(name: string): number | undefined {
+    return this.#byName.get(name)?.seq;
   }
 
   /** @throws ArtelError if its name was given to another command. */
   has(id: string): boolean {
-    const known = this.#byName.get(nameOf(id));
+    const known = this.#byName.get(nameOf(id))?.id;
     if (known === undefined || known === id) return known === id;
     throw keyReused();
   }

@@ -1,5 +1,5 @@
 import { own } from "../../../schemas/json.ts";
-import type { Basis, Event, EventData, Media, Role, Step, Team } from "../../../schemas/types.ts";
+import type { Basis, Context, Event, EventData, Media, Outlay, Role, Step, Team } from "../../../schemas/types.ts";
 import { childTeam } from "../team/child-teams.ts";
 import type { AgentQuestion } from "./agent-question.ts";
 import { CommandIds } from "./command-ids.ts";
@@ -42,6 +42,9 @@ export abstract class Run {
   /** Rules reach the kinds through here, since the kinds import the rules. */
   abstract readonly kinds: readonly StepKind[];
   spending: Spending = NO_USAGE;
+  /** What had been spent when it was forked. */
+  inherited: Spending | undefined;
+  outlay: Outlay | undefined;
 
   /** Side turns and compensations included. */
   readonly tasks: Map<string, Task> = new Map();
@@ -56,6 +59,8 @@ export abstract class Run {
   readonly sent: Map<string, EventData<"run.sent">> = new Map();
   /** What `limits.tasks` counts: the tasks of its plans. */
   taskCount = 0;
+  /** A message to a run that has completed begins the count anew, or a long chat would run out of tasks. */
+  tasksBeforeMessage = 0;
   readonly messages: Map<string, AgentQuestion> = new Map();
   readonly questions: Map<string, OpenQuestion> = new Map();
   /** Tasks that a review has sent back, until the log says what became of them. */
@@ -157,6 +162,14 @@ export abstract class Run {
 
   get team(): Team {
     return this.context.team;
+  }
+
+  get tasksLeft(): number {
+    return Math.max(this.team.limits.tasks - this.taskCount + this.tasksBeforeMessage, 0);
+  }
+
+  get labels(): Context {
+    return this.context.labels;
   }
 
   get hasEnded(): boolean {

@@ -67,6 +67,10 @@ export class Talk {
   #completedSeq = 0;
   #newWorkSeq = 0;
 
+  get hasBegun(): boolean {
+    return this.all.length + this.answers.length > 0;
+  }
+
   /** The message that the command of this name brought. */
   sentBy(name: string): PersonMessage | undefined {
     return this.all.findLast(({ command }) => command !== undefined && nameOf(command) === name);

@@ -6,6 +6,7 @@ import type { MemoryHint } from "../../../schemas/playbook.ts";
 export interface CallResult {
   readonly status: CallStatus | "in_doubt";
   readonly output: Json;
+  readonly expired?: true | undefined;
   /** The ids of its pictures. */
   readonly media?: readonly string[] | undefined;
   /** The instructions that it has brought. They follow the results of its turn. */

@@ -225,8 +225,8 @@ const UPDATES: Updates<TaskContext> = {
     // An approval of an earlier version of the change does not cover this one.
     questions: context.questions.filter(({ call, topic }) => call !== data.call || topic !== data.topic),
   }),
-  "tool.completed": (context, { seq, data: { call, status, output, seen, media, files } }) => ({
-    ...closeCall(context, call, seq, { status, output, media, files }),
+  "tool.completed": (context, { seq, data: { call, status, output, expired, seen, media, files } }) => ({
+    ...closeCall(context, call, seq, { status, output, expired, media, files }),
     ...(seen && { seen: { ...context.seen, ...seen } }),
     ...(files && { fromSubfolders: [...context.fromSubfolders, ...files] }),
   }),

@@ -13,9 +13,10 @@ export const answer = (
     seen,
     files,
     notDone,
+    expired,
     snapshot,
     diff,
-  }: Pick<EventData<"tool.completed">, "seen" | "files" | "notDone" | "snapshot" | "diff"> = {},
+  }: Pick<EventData<"tool.completed">, "seen" | "files" | "notDone" | "expired" | "snapshot" | "diff"> = {},
 ): Draft[] => [
   event("tool.completed", task, {
     call: call.id,
@@ -23,6 +24,7 @@ export const answer = (
     status,
     output,
     ...(notDone && { notDone }),
+    ...(expired && { expired }),
     ...(seen && { seen }),
     ...(files && { files }),
     ...(snapshot && { snapshot }),

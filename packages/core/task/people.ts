@@ -4,10 +4,12 @@ import type { Draft, Question, Reply, Topic } from "../../../schemas/types.ts";
 import { type ReplyTerms, termsIn } from "../../../schemas/upkeep.ts";
 import type { Asked } from "../state/context.ts";
 import type { Entry } from "../state/ledger/entry.ts";
-import { event, type Move } from "../state/rule.ts";
+import { type Calling, event, type Move } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { lineOf, withUpstream } from "../state/under-review.ts";
+import { answer } from "./calling.ts";
+import { fail } from "./stopping.ts";
 
 export interface Asking {
   readonly topic: Topic;
@@ -79,3 +81,9 @@ export const denial = (reply: Reply): string =>
   "expired" in reply
     ? "The approval expired before anybody replied, so it counts as denied."
     : `The person did not approve${wordsOf(reply) ? `: ${wordsOf(reply)}` : "."}`;
+
+export const denyCall = (calling: Calling, reply: Reply): Draft[] =>
+  answer(calling, "denied", denial(reply), "expired" in reply ? { expired: true } : {});
+
+export const failAsDenied = (task: Task, reply: Reply): Draft[] =>
+  fail(task, "expired" in reply ? "expired" : "denied", denial(reply));

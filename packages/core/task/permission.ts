@@ -12,9 +12,8 @@ import type { ToolInvocation } from "../state/work.ts";
 import { paragraphs } from "../text.ts";
 import type { Validate } from "../toolset/arguments.ts";
 import { asksForNetwork, LOCAL_PORTS } from "../toolset/network.ts";
-import { answer } from "./calling.ts";
 import { forWholeList, otherItems, replyForList } from "./list-question.ts";
-import { approves, consult, denial, standingQuestion } from "./people.ts";
+import { approves, consult, denyCall, standingQuestion } from "./people.ts";
 
 /** A function is judged by the process that makes the call, which holds it if need be. */
 export function fitsApproval({ approval }: Tool, args: JsonObject, validate: Validate): boolean {
@@ -57,7 +56,7 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
   const { state, task, call } = calling;
   const { tool, args } = intent;
   if (call.approvedSeq > state.forkedSeq) return proceed();
-  const decide = (reply: Reply): Move => (approves(reply) ? proceed() : answer(calling, "denied", denial(reply)));
+  const decide = (reply: Reply): Move => (approves(reply) ? proceed() : denyCall(calling, reply));
   const asked = standingQuestion(state, task, "call", call.id);
   if (asked?.reply && !approves(asked.reply)) return decide(asked.reply);
 

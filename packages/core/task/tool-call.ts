@@ -12,7 +12,7 @@ import { isBuiltin } from "../toolset/builtins.ts";
 import { awaitsVerdicts } from "../verdicts/repeating.ts";
 import { answer, refuse } from "./calling.ts";
 import { clearTheWay } from "./compensating.ts";
-import { approves, askPerson, consult, denial } from "./people.ts";
+import { approves, askPerson, consult, denyCall } from "./people.ts";
 import { withPermission } from "./permission.ts";
 import { sentTo } from "./queues.ts";
 import { fail } from "./stopping.ts";
@@ -45,7 +45,7 @@ function afterHold(calling: Calling, tool: Tool, proceed: () => Move): Move {
   if (held?.topic === "unconfined") return afterConsent(calling, held.text, proceed);
   if (held?.topic !== "change") return proceed();
   return consult(state, task, { topic: "change", call: call.id, tool: tool.name, text: () => held.text }, (reply) =>
-    approves(reply) ? proceed() : answer(calling, "denied", denial(reply)),
+    approves(reply) ? proceed() : denyCall(calling, reply),
   );
 }
 

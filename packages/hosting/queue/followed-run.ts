@@ -1,5 +1,5 @@
 import type { Event } from "../../../schemas/types.ts";
-import { type Effect, effectsOf, RunState, spentBudget, type Task } from "../../core/index.ts";
+import { type Effect, effectsOf, RunState, type Task } from "../../core/index.ts";
 import { type QueueContext, TakenCall } from "./taken-call.ts";
 
 /** A run as a worker of a queue sees it: by replay. It makes the calls that the run wants of its queue, and no others. */
@@ -55,9 +55,7 @@ export class FollowedRun {
         (!this.#isLeaving || had.get(key)?.mustFinish === true);
       const calls = new Map<string, TakenCall>();
       for (const effect of effectsOf(state, task).filter(isWanted)) {
-        const call =
-          had.get(effect.key) ??
-          new TakenCall(state.id, effect, this.#context, () => !!spentBudget(state, state.tasks.get(effect.task)));
+        const call = had.get(effect.key) ?? new TakenCall(state, effect, this.#context);
         if (effect.queue?.claimedBy) call.grant();
         calls.set(effect.key, call);
       }

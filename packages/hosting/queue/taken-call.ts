@@ -1,5 +1,6 @@
 import { messageOf } from "../../../schemas/errors.ts";
-import type { Effect, Work, WorkResult } from "../../core/index.ts";
+import { type Effect, type RunState, spentBudget, type Work, type WorkResult } from "../../core/index.ts";
+import { shareOf } from "../../core/state/tenant.ts";
 import { pause } from "../../runtime/clock.ts";
 import {
   carryOut,
@@ -48,11 +49,11 @@ export class TakenCall {
   #result: WorkResult | undefined;
   #onGranted: () => void = () => {};
 
-  constructor(run: string, effect: Effect, context: QueueContext, isBudgetSpent: () => boolean) {
-    this.#address = { queue: context.queue, run, task: effect.task, key: effect.key };
+  constructor(state: RunState, effect: Effect, context: QueueContext) {
+    this.#address = { queue: context.queue, run: state.id, task: effect.task, key: effect.key };
     this.#effect = effect;
     this.#context = context;
-    this.done = this.#work(isBudgetSpent).catch((error) => this.#answer({ type: "broke", message: messageOf(error) }));
+    this.done = this.#work(state).catch((error) => this.#answer({ type: "broke", message: messageOf(error) }));
   }
 
   /** To leave it would put a call in doubt, or lose an answer that is paid for. */
@@ -71,7 +72,7 @@ export class TakenCall {
     this.#onGranted();
   }
 
-  async #work(isBudgetSpent: () => boolean): Promise<void> {
+  async #work(state: RunState): Promise<void> {
     const { ports, slots, maxCalls, admit, worker, queue } = this.#context;
     const { signal } = this.#dropped;
     const work = admit(this.#effect.work({ isService: true }) as QueuedWork);
@@ -80,7 +81,8 @@ export class TakenCall {
       const reason = `The worker ${worker} of the queue "${queue}" cannot make the call. ${work.lacks}`;
       return this.#answer({ type: "undelivered", reason, wasTaken: false });
     }
-    const leave = await slots.take(queue, maxCalls, signal);
+    const tenant = shareOf(state)?.name;
+    const leave = await slots.take(queue, maxCalls, signal, tenant);
     const steps: (() => void)[] = leave ? [leave] : [];
     try {
       if (signal.aborted) return;
@@ -91,11 +93,12 @@ export class TakenCall {
         ports,
         control: this.#control,
         shared: this.#shared,
+        tenant,
         isDropped: () => signal.aborted,
         isCalledOff: () => false,
         report: () => {},
         afterwards: (step) => steps.push(step),
-        isBudgetSpent: async () => isBudgetSpent(),
+        isBudgetSpent: async () => spentBudget(state, state.tasks.get(this.#effect.task)) !== undefined,
       });
       if (result) this.#answer(result);
     } finally {

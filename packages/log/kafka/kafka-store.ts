@@ -1,7 +1,8 @@
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { Event, RunFilter, Signal } from "../../../schemas/types.ts";
+import type { Event, Outlay, RunFilter, Share } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
+import type { Signals } from "../../hosting/signals.ts";
 import type { DueRun, PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
 import { isFiltered } from "../run-search.ts";
 import { sendCommand } from "./commands.ts";
@@ -38,6 +39,8 @@ const MARKER_WAIT_MS = 3000;
 const MARKER_POLL_MS = 250;
 /** For how long the list of workers is taken to hold. */
 const ATTENDANCE_MS = 1000;
+/** To find them reads the whole backlog. */
+const LARGEST_SHARES_MS = 250;
 const DEFAULT_MAX_BACKLOG = 10_000;
 const EVERY_RUN = "";
 
@@ -46,7 +49,7 @@ export class KafkaStore implements Store {
   readonly projection: Projection;
   /** Of the projection. */
   readonly path: string;
-  readonly signals: Listeners<Signal>;
+  readonly signals: Signals;
   readonly #maxBacklog: number;
   readonly #link: Link;
   readonly #file: ProjectionFile;
@@ -54,6 +57,7 @@ export class KafkaStore implements Store {
   readonly #receiver: SignalReceiver;
   readonly #changes: Listeners = new Listeners();
   #attended: { readonly atMs: number; readonly partitions: ReturnType<typeof attendedPartitions> } | undefined;
+  #largest: { readonly atMs: number; readonly shares: ReadonlySet<string | null> } | undefined;
   #isClosed = false;
 
   constructor(settings: Settings, { data, maxBacklog = DEFAULT_MAX_BACKLOG, onProblem = () => {} }: KafkaStoreOptions) {
@@ -169,9 +173,17 @@ export class KafkaStore implements Store {
     return partitions === "unsettled" || partitions.has(layout.partitionOf(run));
   }
 
-  async isFull(): Promise<boolean> {
+  async isFullFor(share: Share | undefined): Promise<boolean> {
     await this.ready();
-    return this.projection.backlog >= this.#maxBacklog;
+    if (this.projection.backlog < this.#maxBacklog) return false;
+    if (!share) return true;
+    if (!this.#largest || performance.now() > this.#largest.atMs + LARGEST_SHARES_MS)
+      this.#largest = { atMs: performance.now(), shares: this.projection.largestShares() };
+    return this.#largest.shares.has(share.name);
+  }
+
+  outlayOf(share: string): Outlay["periods"] {
+    return this.projection.outlayOf(share);
   }
 
   async post(command: StoreCommand): Promise<void> {

@@ -1,5 +1,7 @@
+import { randomUUID } from "node:crypto";
 import { ArtelError, messageOf } from "../../../schemas/errors.ts";
-import type { Claim, Delivery } from "../../hosting/custody.ts";
+import type { Share } from "../../../schemas/types.ts";
+import type { Claim, Delivery, Replayed } from "../../hosting/custody.ts";
 import { isOfLog } from "../../hosting/custody.ts";
 import { isDamage } from "../../hosting/refusals.ts";
 import type { PartitionCustody } from "../../hosting/run-shift.ts";
@@ -68,6 +70,8 @@ export class PartitionLog implements PartitionCustody {
   readonly #waker: Waker;
   /** By run. */
   readonly #unsettled: Map<string, TopicDelivery[]> = new Map();
+  /** Nobody else writes while this lasts, and what an earlier owner knew may be out of date. */
+  readonly #birth: string = randomUUID();
   #onRoom: (() => void) | undefined;
 
   private constructor(options: PartitionOptions, link: Link, parts: WriterParts) {
@@ -110,11 +114,16 @@ export class PartitionLog implements PartitionCustody {
     return this.#index.liveRuns;
   }
 
+  shareOf(run: string): Share | undefined {
+    return this.#index.shareOf(run);
+  }
+
   /** All of the partition's runs are this writer's already. */
   async claim(run: string): Promise<Claim> {
     return {
       posted: [],
-      open: () => this.journal(run),
+      open: (known) => this.journal(run, known?.birth === this.#birth ? known : undefined),
+      birth: () => this.#birth,
       erase: async (command, _, removeRemains) => {
         // First, since after a crash only a command that is not settled comes again.
         await removeRemains().catch((error) => this.#options.onProblem(error, run));
@@ -169,12 +178,13 @@ export class PartitionLog implements PartitionCustody {
     });
   }
 
-  async journal(run: string): Promise<Journal> {
-    const history = (await this.load(run)).events;
+  async journal(run: string, known?: Replayed): Promise<Journal> {
+    const history = (known ?? (await this.load(run))).events;
     let seq = history.length;
     let listed = "";
     return {
       history,
+      state: known?.state,
       // Only a command, by its place in line, shows that no earlier reply is still on its way.
       heardUntilMs: (_, acceptedMs = 0) => acceptedMs,
       append: async ({ events, entry, expiryMs, commands, isCopy }) => {

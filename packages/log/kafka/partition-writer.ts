@@ -206,11 +206,12 @@ export class PartitionWriter {
     }
     const offsets = await (isAlone ? writer.sendAlone : writer.send)(this.#place("events"), records.flat());
     const end = (offsets.at(-1) ?? this.eventsEnd - 1) + 1;
-    for (const [at, { run, becomes, expiryMs }] of changes.entries()) {
+    for (const [at, { run, becomes, expiryMs, entry }] of changes.entries()) {
       const own = offsets.splice(0, records[at]?.length);
       if (becomes === "erased") index.remove(run);
       else if (becomes === "live" || own.length > 0) index.markLive(run, own);
       if (expiryMs !== undefined) index.setExpiry(run, expiryMs);
+      if (entry) index.setShare(run, entry.share);
       if (becomes === "resting") index.markResting(run);
     }
     return end;

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
+import { OUTLAYS_TABLE } from "../outlays.ts";
 import { Database, makeDataFolder, tryLock } from "../sqlite/driver/index.ts";
 
 const MAX_FILES = 256;
@@ -21,12 +22,14 @@ const TABLES = `
                          json TEXT NOT NULL, PRIMARY KEY (part, position));
   CREATE INDEX commands_by_run ON commands (run, position);`;
 
-export const TABLE_NAMES = ["source", "positions", "checkpoints", "events", "runs", "run_search", "commands"] as const;
+const FIRST_TABLES = ["source", "positions", "checkpoints", "events", "runs", "run_search", "commands"];
+export const TABLE_NAMES = [...FIRST_TABLES, "outlays"];
 const MIGRATIONS = [
   "",
   // A file of the first format is read from the topics again.
-  TABLE_NAMES.map((name) => `DROP TABLE IF EXISTS ${name};`).join("") + TABLES,
+  FIRST_TABLES.map((name) => `DROP TABLE IF EXISTS ${name};`).join("") + TABLES,
   "CREATE INDEX asking_runs ON runs (position) WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0;",
+  `${OUTLAYS_TABLE} ALTER TABLE commands ADD COLUMN share TEXT;`,
 ];
 
 export interface ProjectionFile {

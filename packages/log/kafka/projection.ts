@@ -1,7 +1,9 @@
 import { parseStored } from "../../../schemas/json.ts";
 import { readEvent } from "../../../schemas/read-event.ts";
-import type { Event, RunEntry, RunFilter } from "../../../schemas/types.ts";
+import type { Event, Outlay, RunEntry, RunFilter } from "../../../schemas/types.ts";
+import { shareOfStart } from "../../core/state/tenant.ts";
 import type { DueRun, PendingCommand } from "../../hosting/store.ts";
+import { addOutlay, outlayOf } from "../outlays.ts";
 import { addToSearch, dropFromSearch, dueRuns, relabel, runsNear, searchRuns } from "../run-search.ts";
 import type { Database } from "../sqlite/driver/index.ts";
 import type { LogCommand } from "./commands.ts";
@@ -177,6 +179,20 @@ export class Projection {
     );
   }
 
+  /** The shares that have the largest part of the backlog. Runs with no tenant count as one. */
+  largestShares(): Set<string | null> {
+    const sql = `
+      WITH loads AS (SELECT share, count(*) AS runs FROM (
+        SELECT entry ->> '$.share.name' AS share FROM runs WHERE status = 'running'
+        UNION ALL SELECT share FROM commands WHERE type = 'start') GROUP BY share)
+      SELECT share FROM loads WHERE runs = (SELECT max(runs) FROM loads)`;
+    return new Set(this.#db.all<{ share: string | null }>(sql).map(({ share }) => share));
+  }
+
+  outlayOf(share: string): Outlay["periods"] {
+    return outlayOf(this.#db, share);
+  }
+
   #lookUp(run: string): Found | undefined {
     type Row = { entry: string; birth: string; seq: number; updated_at: string };
     const row = this.#db.get<Row>("SELECT entry, birth, seq, updated_at FROM runs WHERE id = ?", run);
@@ -214,8 +230,9 @@ export class Projection {
     switch (fact.kind) {
       case "command": {
         const { offset, at, command } = fact;
-        const row = [partition, offset, command.run, command.type, at, JSON.stringify(command)];
-        db.run("INSERT OR IGNORE INTO commands VALUES (?, ?, ?, ?, ?, ?)", ...row);
+        const share = command.type === "start" ? shareOfStart(command)?.name : undefined;
+        const row = [partition, offset, command.run, command.type, at, JSON.stringify(command), share ?? null];
+        db.run("INSERT OR IGNORE INTO commands VALUES (?, ?, ?, ?, ?, ?, ?)", ...row);
         return command.run;
       }
       case "event": {
@@ -242,6 +259,7 @@ export class Projection {
     const db = this.#db;
     const known = this.#lookUp(run)?.entry;
     const json = JSON.stringify(entry);
+    addOutlay(db, entry, known);
     if (known) {
       db.run("UPDATE runs SET status = ?, entry = ? WHERE id = ?", entry.status, json, run);
       if (known.team !== entry.team || `${known.childTeams}` !== `${entry.childTeams}`) relabel(db, entry);

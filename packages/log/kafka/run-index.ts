@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { isJsonObject, parseStored } from "../../../schemas/json.ts";
+import { isJsonObject, isSameJson, parseStored } from "../../../schemas/json.ts";
+import { Share } from "../../../schemas/summary.ts";
 import { NEVER } from "../../core/state/wait.ts";
 import { Timetable } from "../../hosting/timetable.ts";
 import {
@@ -25,6 +26,7 @@ const IndexEntry = z.object({
   spans: z.array(z.tuple([Offset, Offset])),
   /** When the run is to be woken. Earlier releases wrote none, and a gateway wakes those runs. */
   expiryMs: z.number().optional(),
+  share: Share.optional(),
 });
 export type IndexEntry = z.infer<typeof IndexEntry>;
 
@@ -132,6 +134,10 @@ export class RunIndex {
     return this.#live.has(run);
   }
 
+  shareOf(run: string): Share | undefined {
+    return this.#entry(run)?.share;
+  }
+
   spansOf(run: string): readonly Span[] {
     return this.#entry(run)?.spans ?? [];
   }
@@ -169,6 +175,14 @@ export class RunIndex {
     this.#changed.add(run);
   }
 
+  /** Only for a live run. */
+  setShare(run: string, share: Share | undefined): void {
+    const entry = this.#live.get(run)?.entry;
+    if (!entry || isSameJson(entry.share ?? null, share ?? null)) return;
+    entry.share = share;
+    this.#changed.add(run);
+  }
+
   markResting(run: string): void {
     const live = this.#live.get(run);
     if (live) this.#putToRest(run, JSON.stringify({ ...live.entry, live: false }));
@@ -194,6 +208,7 @@ export class RunIndex {
       live: live !== undefined,
       spans: [],
       expiryMs: stored(this.expiryMsOf(run)),
+      share: this.shareOf(run),
     };
     for (const offset of offsets) extend(entry.spans, offset);
     if (live) this.#live.set(run, { entry, offset: live.offset });

@@ -1,6 +1,7 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import { readEvent } from "../../../schemas/read-event.ts";
-import type { Event, RunEntry } from "../../../schemas/types.ts";
+import type { Event, RunEntry, Share } from "../../../schemas/types.ts";
+import type { Replayed } from "../../hosting/custody.ts";
 import { type Claim, type Delivery, isOfLog } from "../../hosting/custody.ts";
 import type { Listeners } from "../../hosting/listeners.ts";
 import type { PartitionCustody } from "../../hosting/run-shift.ts";
@@ -51,7 +52,8 @@ export class MemoryCustody implements PartitionCustody {
   async claim(run: string): Promise<Claim> {
     return {
       posted: [],
-      open: async () => this.#journal(run),
+      open: async (known) => this.#journal(run, known),
+      birth: () => String(this.#log.runs.get(run)?.birth),
       erase: async (command, _, removeRemains) => {
         await removeRemains();
         this.#assertNotFenced();
@@ -69,6 +71,10 @@ export class MemoryCustody implements PartitionCustody {
 
   leftRuns(): string[] {
     return [...this.#log.runs].flatMap(([id, { isLive }]) => (isLive ? id : []));
+  }
+
+  shareOf(run: string): Share | undefined {
+    return this.#log.runs.get(run)?.entry.share;
   }
 
   follow(deliver: (delivery: Delivery) => void): () => void {
@@ -99,11 +105,14 @@ export class MemoryCustody implements PartitionCustody {
     this.fence();
   }
 
-  #journal(run: string): Journal {
-    const history = [...(this.#log.runs.get(run)?.events ?? [])];
+  #journal(run: string, known: Replayed | undefined): Journal {
+    const stored = this.#log.runs.get(run);
+    const history = [...(stored?.events ?? [])];
+    const isCurrent = known?.birth === String(stored?.birth) && known.events.length === history.length;
     let seq = history.length;
     return {
       history,
+      state: isCurrent ? known.state : undefined,
       heardUntilMs: (_, acceptedMs = 0) => acceptedMs,
       append: async (batch) => {
         this.#assertNotFenced();

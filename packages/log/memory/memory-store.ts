@@ -1,17 +1,22 @@
-import type { Event, RunEntry, RunFilter, Signal } from "../../../schemas/types.ts";
+import { startedWithin } from "../../../schemas/summary.ts";
+import type { Event, Outlay, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
 import type { ScopedFilter } from "../../hosting/run-service.ts";
+import { Signals } from "../../hosting/signals.ts";
 import type { DueRun, PendingCommand, Store, StoreCommand } from "../../hosting/store.ts";
 import { type Clock, systemClock } from "../../runtime/index.ts";
 import { MemoryCustody, type MemoryLog } from "./memory-custody.ts";
 
-function matches(entry: RunEntry, { team, teamAs, status, context = {}, q = "", asks }: ScopedFilter): boolean {
+function matches(entry: RunEntry, filter: ScopedFilter): boolean {
+  const { team, teamAs, status, error, context = {}, q = "", asks } = filter;
   const teams = [...(teamAs === "child" ? [] : [entry.team]), ...((teamAs && entry.childTeams) || [])];
   const text = `${entry.id} ${entry.title}`.toLowerCase();
   return (
     (team === undefined || teams.includes(team)) &&
     (status === undefined || entry.status === status) &&
+    (error === undefined || entry.error === error) &&
+    startedWithin(entry, filter) &&
     (!asks || entry.openQuestions > 0) &&
     Object.entries(context).every(([key, value]) => entry.context?.[key] === value) &&
     q
@@ -26,7 +31,7 @@ function matches(entry: RunEntry, { team, teamAs, status, context = {}, q = "", 
  * owner, and a new owner fences the last. It has no timer and no I/O, so a simulation can run the real hosting on it.
  */
 export class MemoryStore implements Store {
-  readonly signals: Listeners<Signal> = new Listeners();
+  readonly signals: Signals = new Signals();
   readonly #log: MemoryLog = {
     runs: new Map(),
     commands: new Set(),
@@ -80,6 +85,11 @@ export class MemoryStore implements Store {
       .filter((run) => !after || latestFirst(after, run) < 0)
       .sort(latestFirst)
       .slice(0, limit);
+  }
+
+  outlayOf(share: string): Outlay["periods"] {
+    const entries = [...this.#log.runs.values()].map(({ entry }) => entry);
+    return entries.flatMap((entry) => (entry.share?.name === share && entry.outlay?.periods) || []);
   }
 
   /** Whether the next owner would take it up. */

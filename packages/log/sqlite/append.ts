@@ -2,6 +2,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import type { RunEntry } from "../../../schemas/types.ts";
 import type { Purpose } from "../../hosting/custody.ts";
 import type { Batch } from "../../runtime/index.ts";
+import { addOutlay } from "../outlays.ts";
 import { addToSearch, relabel } from "../run-search.ts";
 import { insertEvent } from "./event-rows.ts";
 import type { LogFile } from "./log-file.ts";
@@ -42,12 +43,14 @@ export function append(
   const { db } = file.connect();
   const before = entry.seq - events.length;
   const isInOrder = events.every((event, index) => event.run === run && event.seq === before + index + 1);
+  const replaced = entry.outlay && !isListed ? file.row(run)?.entry : undefined;
   const isNext = isInOrder && moveRow(file, run, purpose, entry, before, isListed);
   if (!isNext) {
     const remedy = "See how it stands. If it is not listed, rebuild the list of runs.";
     const means = [{ action: "show", run }, { action: "rebuild" }] as const;
     return new ArtelError("fenced", `Run ${run} has been written by another process.`, remedy, { means });
   }
+  if (!isListed) addOutlay(db, entry, replaced === undefined ? undefined : JSON.parse(replaced));
   for (const event of events) {
     insertEvent(db, event);
     if (event.type === "run.started") addToSearch(db, entry, event);

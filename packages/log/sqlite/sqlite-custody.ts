@@ -1,5 +1,6 @@
 import { Command } from "../../../schemas/commands.ts";
-import type { Event } from "../../../schemas/types.ts";
+import { parseStored } from "../../../schemas/json.ts";
+import type { Event, RunEntry, Share } from "../../../schemas/types.ts";
 import type { Remains } from "../../hosting/adapters.ts";
 import { type Claim, type Delivery, Obstacle, type Purpose, type Replayed } from "../../hosting/custody.ts";
 import type { SharedCustody } from "../../hosting/local-host.ts";
@@ -46,6 +47,7 @@ export class SqliteCustody implements SharedCustody {
     const claim: Claim = {
       posted: [],
       open: async (known) => this.#journal(run, held, known),
+      birth: () => String(this.#file.row(run)?.position),
       erase: (_, remains, removeRemains) => eraseRun(this.#file, run, remains, removeRemains),
       release: () => this.#release(run, held),
     };
@@ -59,6 +61,10 @@ export class SqliteCustody implements SharedCustody {
 
   leftRuns(): string[] {
     return this.#unownedAmong("SELECT id FROM runs WHERE served = 1 AND status = 'running' ORDER BY position");
+  }
+
+  shareOf(run: string): Share | undefined {
+    return (parseStored(this.#file.row(run)?.entry ?? null) as RunEntry | undefined)?.share;
   }
 
   follow(deliver: (delivery: Delivery) => void, fail: (error: unknown) => void): () => void {

@@ -1,10 +1,11 @@
 import { ArtelError } from "../../../schemas/errors.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
-import type { Event, RunEntry, RunFilter, Signal } from "../../../schemas/types.ts";
+import type { Event, Outlay, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import { entryOf, RunState } from "../../core/index.ts";
-import { Listeners } from "../../hosting/listeners.ts";
 import { badCursor } from "../../hosting/refusals.ts";
+import { Signals } from "../../hosting/signals.ts";
 import type { DueRun, Store, StoreCommand } from "../../hosting/store.ts";
+import { addOutlay, outlayOf } from "../outlays.ts";
 import { addToSearch, dueRuns, runsNear, searchRuns } from "../run-search.ts";
 import { selectEvents } from "./event-rows.ts";
 import { LogFile } from "./log-file.ts";
@@ -12,7 +13,7 @@ import { SqliteCustody } from "./sqlite-custody.ts";
 
 /** The log of one machine: a SQLite file that any number of processes share, each run having one writer. */
 export class SqliteStore implements Store {
-  readonly signals: Listeners<Signal> = new Listeners();
+  readonly signals: Signals = new Signals();
   readonly custody: SqliteCustody;
   readonly #file: LogFile;
 
@@ -66,6 +67,10 @@ export class SqliteStore implements Store {
     return dueRuns(this.#file.ifThere(), now, limit, after);
   }
 
+  outlayOf(share: string): Outlay["periods"] {
+    return outlayOf(this.#file.ifThere(), share);
+  }
+
   isAttended(run: string): boolean {
     return this.#file.row(run)?.purpose !== "record" && this.#file.hasLiveOwner(run);
   }
@@ -89,6 +94,7 @@ export class SqliteStore implements Store {
   rebuild(): number {
     const db = this.#file.ifThere();
     const runs = db?.all<{ run: string }>("SELECT run FROM events WHERE seq = 1 ORDER BY position") ?? [];
+    db?.write(() => db.run("DELETE FROM outlays"));
     for (const { run } of runs) {
       db?.write(() => {
         const entry = entryOf(RunState.from(selectEvents(db, run, 0)));
@@ -97,6 +103,7 @@ export class SqliteStore implements Store {
            ON CONFLICT (id) DO UPDATE SET seq = ?2, status = ?3, entry = ?4, updated_at = NULL`,
           ...[run, entry.seq, entry.status, JSON.stringify(entry)],
         );
+        addOutlay(db, entry, undefined);
         const [started] = selectEvents(db, run, 0);
         if (started?.type === "run.started") addToSearch(db, entry, started);
       });

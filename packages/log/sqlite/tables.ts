@@ -1,3 +1,5 @@
+import { OUTLAYS_TABLE } from "../outlays.ts";
+
 /** One entry for each format version of `log.db`. Never edit one that has been released: add the next. */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -51,5 +53,6 @@ export const MIGRATIONS: readonly string[] = [
   `
   -- The inbox finds the few runs that ask among the many that wait for a time.
   CREATE INDEX asking_runs ON runs (position) WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0;
+  ${OUTLAYS_TABLE}
   `,
 ];

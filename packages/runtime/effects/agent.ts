@@ -32,8 +32,8 @@ export async function askAgent(work: AgentWork, scope: Scope): Promise<WorkResul
     report: scope.report,
     onProgress(text) {
       watch.hear();
+      if (text) ports.observer.signalled?.({ type: "text", run, task, request, offset: shared.receivedChars, text });
       shared.receivedChars += text.length;
-      if (text) ports.observer.signalled?.({ type: "text", run, task, request, text });
     },
   };
   let ending: AgentEnding = { kind: "fatal", message: "" };

@@ -35,10 +35,10 @@ export async function callModel(
 }
 
 /** Waits in line for a place at the provider, or until the call is aborted. */
-async function takePlace(line: string, limit: number, { ports, control, afterwards }: Scope): Promise<void> {
+async function takePlace(line: string, limit: number, { ports, control, tenant, afterwards }: Scope): Promise<void> {
   const slots = slotsOf.get(ports.models) ?? new Slots();
   slotsOf.set(ports.models, slots);
-  const giveBack = await slots.take(line, limit, control.signal);
+  const giveBack = await slots.take(line, limit, control.signal, tenant);
   // The next in line must see what this call cost, as this one must see what the last one did.
   if (giveBack) afterwards(giveBack);
 }
@@ -47,9 +47,11 @@ async function takePlace(line: string, limit: number, { ports, control, afterwar
 export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResult | undefined> {
   const { ports, control, shared } = scope;
   const { run, task, seq, team, request, tolerance } = work;
+  let offset = 0;
   const onProgress: ModelCall["onProgress"] = (text, receivedChars) => {
     shared.receivedChars = receivedChars;
-    if (text) ports.observer.signalled?.({ type: "text", run, task, request: seq, text });
+    if (text) ports.observer.signalled?.({ type: "text", run, task, request: seq, offset, text });
+    offset += text.length;
   };
   const call = async (report: Report): Promise<ModelOutcome> => {
     const outcome = await callModel(ports, work, { run, request, team, onProgress }, control);
@@ -68,7 +70,8 @@ export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResul
   shared.inLine = inLine;
   if (hasLimit) await takePlace(line, limit, scope);
   if (control.signal.aborted) return undefined;
-  const entry = service.tryEnter(caller, tolerance) ?? (await service.enter(caller, tolerance, control.signal));
+  const entry =
+    service.tryEnter(caller, tolerance) ?? (await service.enter(caller, tolerance, control.signal, scope.tenant));
   if (typeof entry !== "function") return entry && { type: "away", ...entry };
   const isSpent = await scope.isBudgetSpent();
   if (isSpent || control.signal.aborted) {

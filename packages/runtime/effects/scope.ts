@@ -14,6 +14,8 @@ export interface Scope {
   /** Aborted when nobody waits for the work any more. The work aborts it itself at a timeout. */
   readonly control: AbortController;
   readonly shared: Shared;
+  /** The name of the run's share. Where calls wait in line, these take turns. */
+  readonly tenant: string | undefined;
   /** Whether nobody waits for the work any more. */
   isDropped(): boolean;
   /** Whether the run no longer wants it. Work is also dropped when the process stops. */

@@ -4,6 +4,7 @@ import type { RunState } from "../../core/run/run-state.ts";
 import type { Effect } from "../../core/state/effect.ts";
 import type { WorkResult } from "../../core/state/outcomes.ts";
 import type { Task } from "../../core/state/task.ts";
+import { shareOf } from "../../core/state/tenant.ts";
 import type { Work } from "../../core/state/work.ts";
 import { effectsOf } from "../../core/task/advance.ts";
 import { spentBudget } from "../../core/task/budget.ts";
@@ -138,6 +139,7 @@ export class TaskEffects {
       ports: this.#ports,
       control: running.control,
       shared: this.#shared,
+      tenant: shareOf(this.#state)?.name,
       isDropped: () => running.isDropped,
       isCalledOff: () => !this.#task.isActive || this.#task.context.startedSeq !== startedSeq,
       report: (result) => {

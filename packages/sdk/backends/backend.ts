@@ -1,6 +1,7 @@
 import type { Context } from "../../../schemas/context.ts";
 import type { Event, Signal, Summary, Team, TellRequest } from "../../../schemas/types.ts";
 import type { Attendance } from "../../hosting/owned-run.ts";
+import type { ReplySoFar } from "../../hosting/reply.ts";
 import type { RunService } from "../../hosting/run-service.ts";
 import type { AttachmentSource } from "../attachments.ts";
 import type { ChangeService } from "../changes/change-service.ts";
@@ -48,9 +49,13 @@ export interface Backend {
   /** These four resolve when the run has ended, or waits for a person or for more than a minute. */
   run(start: Start, attendance?: Attendance): Promise<Summary>;
   resume(run: string, team?: TeamChoice, attendance?: Attendance): Promise<Summary>;
+  /** For one run of many. A server is only told. Resolves with the run's status, or else with "resumed". */
+  resumeUnwatched(run: string, team?: TeamChoice): Promise<string>;
   /** Records a message, and goes on as `resume` does. */
   say(run: string, message: Message, attendance?: Attendance): Promise<Summary>;
   wait(run: string, signal?: AbortSignal): Promise<Summary>;
+  /** The agent's reply to the latest message, each time that it changes. */
+  reply(run: string, signal?: AbortSignal): AsyncIterable<ReplySoFar>;
   /** In a data folder it stays for the compensations, until they are made or a person is asked. */
   cancel(run: string): Promise<void>;
   fork(from: string, at: number, id: string, team?: TeamChoice): Promise<void>;

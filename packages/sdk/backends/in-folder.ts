@@ -7,7 +7,9 @@ import { branchCommitOf } from "../../core/projections/branch-commit.ts";
 import { NEVER } from "../../core/state/wait.ts";
 import { hasCompensations } from "../../core/task/compensating.ts";
 import { choices, quote } from "../../core/text.ts";
+import { Arrivals } from "../../hosting/arrivals.ts";
 import { DueRuns, type Tended } from "../../hosting/due-runs.ts";
+import type { ReplySoFar } from "../../hosting/reply.ts";
 import { wakeIfDue } from "../../hosting/waking.ts";
 import { systemClock } from "../../runtime/clock.ts";
 import { commandNameFor } from "../../runtime/rule-env.ts";
@@ -29,6 +31,7 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
   const runs = openEmbedded(options);
   const { host } = runs;
   const { clock = systemClock } = options;
+  const messages = new Arrivals();
 
   function teamOf(choice: TeamChoice): Team {
     if (typeof choice !== "string") return choice;
@@ -126,6 +129,10 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     }
   }
 
+  async function resume(run: string, team?: TeamChoice, attendance?: Attendance): Promise<Summary> {
+    return committed(await host.work(runs.forHolder(resuming(run, team)), attendance));
+  }
+
   async function cancel(run: string): Promise<void> {
     await runs.submit({ type: "cancel", id: randomUUID(), run });
     const state = host.views.known(run);
@@ -137,8 +144,17 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     { key = randomUUID(), ...message }: Message,
     attendance?: Attendance,
   ): Promise<Summary> {
-    await runs.submit({ ...message, type: "say", id: commandNameFor(run, key), run });
+    await messages.add(run, runs.submit({ ...message, type: "say", id: commandNameFor(run, key), run }));
     return goOn(run, attendance);
+  }
+
+  /** As `wait` does, it takes up a run that no process is at. */
+  async function* reply(run: string, signal?: AbortSignal): AsyncGenerator<ReplySoFar, void> {
+    await messages.of(run);
+    await host.arrival(run);
+    await takeUp(run);
+    yield* runs.reply(run, { signal });
+    signal?.throwIfAborted();
   }
 
   async function recover(): Promise<string[]> {
@@ -166,13 +182,15 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     runs,
     wait,
     cancel,
+    reply,
     say: (run, message, attendance) => say(run, message, attendance).then(committed),
     recover,
     changes: async () => new (await import("../changes/run-changes.ts")).RunChanges(runs, { data }),
     // A server goes on with any run that it is sent a command for.
     start: (start) => starting(start, (command) => (options.serving ? runs.submit(command) : host.begin(command))),
     run: (start, attendance) => starting(start, (command) => host.work(command, attendance)).then(committed),
-    resume: async (run, team, attendance) => host.work(runs.forHolder(resuming(run, team)), attendance).then(committed),
+    resume,
+    resumeUnwatched: async (run, team) => (await resume(run, team)).status,
     fork: (from, at, id, team) => runs.fork({ from, at, id, team: team === undefined ? undefined : teamOf(team) }),
   };
 }

@@ -3,6 +3,8 @@ import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import type { Command, Event, Summary } from "../../../schemas/types.ts";
 import { Client, type ClientOptions } from "../../client/index.ts";
 import { holderOf } from "../../core/projections/child-runs.ts";
+import { Arrivals } from "../../hosting/arrivals.ts";
+import type { ReplySoFar } from "../../hosting/reply.ts";
 import type { ReadOptions } from "../../hosting/run-service.ts";
 import type { ChangeService } from "../changes/change-service.ts";
 import type { Attendance, Backend, BackendRuns, Message, Start, TeamChoice, Viewer } from "./backend.ts";
@@ -42,6 +44,7 @@ export class ServerBackend implements Backend {
   readonly client: Client;
   readonly runs: BackendRuns;
   readonly #viewer: Viewer | undefined;
+  readonly #arrivals: Arrivals = new Arrivals();
   readonly #closing: AbortController = new AbortController();
 
   constructor(options: ClientOptions, viewer?: Viewer) {
@@ -84,7 +87,7 @@ export class ServerBackend implements Backend {
   }
 
   run(start: Start, attendance: Attendance = {}): Promise<Summary> {
-    return this.#work(start.id, () => this.start(start), attendance);
+    return this.#work(start.id, () => this.#arrivals.add(start.id, this.start(start)), attendance);
   }
 
   async resume(id: string, team?: TeamChoice, attendance: Attendance = {}): Promise<Summary> {
@@ -98,12 +101,25 @@ export class ServerBackend implements Backend {
     return this.#work(run, send, attendance);
   }
 
+  async resumeUnwatched(run: string, team?: TeamChoice): Promise<string> {
+    await this.client.resume(run, { team: team && nameOf(team) });
+    return "resumed";
+  }
+
   say(run: string, { key, ...message }: Message, attendance: Attendance = {}): Promise<Summary> {
-    return this.#work(run, () => this.client.say(run, message, key), attendance);
+    return this.#work(run, () => this.#arrivals.add(run, this.client.say(run, message, key)), attendance);
   }
 
   wait(run: string, signal?: AbortSignal): Promise<Summary> {
     return followUntil(this.#patientLook(run, signal), byClock(signal));
+  }
+
+  async *reply(run: string, signal?: AbortSignal): AsyncGenerator<ReplySoFar, void> {
+    await this.#arrivals.of(run);
+    const { team } = await this.client.summary(run);
+    const stop = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
+    yield* this.client.chatReply(team, run, stop);
+    signal?.throwIfAborted();
   }
 
   cancel(run: string): Promise<void> {

@@ -136,7 +136,9 @@ const startOf = ([first]: readonly Event[]): number => (first ? Date.parse(first
 function answerTo({ history }: WorkspaceFiles, command: string | undefined): Undone | undefined {
   if (command === undefined) return undefined;
   const done = history.read().filter((line) => "command" in line);
-  const isKnown = new CommandIds(done.map((line) => line.command)).has(command);
+  const commands = new CommandIds();
+  for (const [index, line] of done.entries()) commands.add(line.command, index);
+  const isKnown = commands.has(command);
   return isKnown ? done.find((line) => line.command === command)?.answer : undefined;
 }
 

@@ -19,8 +19,8 @@ interface ToolUse {
   readonly args?: object;
 }
 
-/** Text, a tool call, several tool calls at once, or the HTTP status of a failing service. */
-export type ScriptedReply = string | ToolUse | readonly ToolUse[] | { readonly status: number };
+/** Text, text that comes piece by piece, a tool call, several tool calls at once, or the HTTP status of a failing service. */
+export type ScriptedReply = string | AsyncIterable<string> | ToolUse | readonly ToolUse[] | { readonly status: number };
 
 export type Script = readonly ScriptedReply[] | ((call: ScriptedCall) => ScriptedReply | Promise<ScriptedReply>);
 
@@ -61,15 +61,15 @@ function callOf({ prompt, tools = [], abortSignal }: StreamOptions): ScriptedCal
   };
 }
 
-function partsOf(reply: ScriptedReply): object[] {
-  if (typeof reply === "string") return [{ type: "text-delta", id: "text", delta: reply }];
-  if ("status" in reply) throw Object.assign(new Error("A scripted failure."), { statusCode: reply.status });
-  return [reply].flat().map(({ tool, args = {} }, index) => ({
-    type: "tool-call",
-    toolCallId: String(index),
-    toolName: tool,
-    input: JSON.stringify(args),
-  }));
+const textPart = (delta: string): object => ({ type: "text-delta", id: "text", delta });
+
+async function* partsOf(reply: Exclude<ScriptedReply, { status: number }>): AsyncGenerator<object> {
+  if (typeof reply === "string") yield textPart(reply);
+  else if (Symbol.asyncIterator in reply) for await (const piece of reply) yield textPart(piece);
+  else
+    for (const [index, { tool, args = {} }] of [reply].flat().entries())
+      yield { type: "tool-call", toolCallId: String(index), toolName: tool, input: JSON.stringify(args) };
+  yield { type: "finish", finishReason: "stop", usage: {} };
 }
 
 /**
@@ -100,14 +100,9 @@ export function scriptedModel(script: Script): ScriptedModel {
       if (reply === undefined) {
         throw new Error(`The script has no reply for turn ${call.turn}. The model was last told: ${call.news}`);
       }
-      const parts = [...partsOf(reply), { type: "finish", finishReason: "stop", usage: {} }];
-      const stream = new ReadableStream({
-        start(controller) {
-          for (const part of parts) controller.enqueue(part);
-          controller.close();
-        },
-      });
-      return { stream };
+      if (typeof reply === "object" && "status" in reply)
+        throw Object.assign(new Error("A scripted failure."), { statusCode: reply.status });
+      return { stream: ReadableStream.from(partsOf(reply)) };
     },
   };
 }

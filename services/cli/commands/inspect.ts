@@ -1,20 +1,17 @@
-import { Option } from "commander";
 import type { BackendRuns } from "../../../packages/sdk/backends/backend.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
-import type { RunEntry, RunFilter } from "../../../schemas/types.ts";
+import type { RunEntry } from "../../../schemas/types.ts";
 import { type Command, type GlobalOptions, repeated, wholeNumber } from "../action.ts";
+import { type FilterOptions, withFilters } from "../filter-options.ts";
 import type { LogFilter } from "../history.ts";
 import { NEWEST_BY_DEFAULT, openRuns, runOrNewest, withRuns } from "../open-runs.ts";
 import { note, print, printJson, table } from "../output.ts";
 
-const PAGE_ENTRIES = 500;
 const TITLE_CHARS = 60;
-const STATUSES = ["running", "waiting", "completed", "failed", "cancelled"] satisfies RunEntry["status"][];
 
-interface ListOptions extends GlobalOptions, Pick<RunFilter, "team" | "status"> {
+interface ListOptions extends FilterOptions {
   readonly limit?: number;
-  readonly context?: readonly string[];
-  readonly search?: string;
+  readonly sumBy?: string;
 }
 
 const toTheSecond = (time: string): string => time.slice(0, 19).replace("T", " ");
@@ -28,21 +25,12 @@ function awaitedText({ status, openQuestions, awaits }: RunEntry): string {
 }
 
 async function listRuns(runs: BackendRuns, options: ListOptions): Promise<void> {
-  const { limit = Number.POSITIVE_INFINITY, team, status, search: q } = options;
-  const context = options.context && (await import("../work/brief.ts")).contextOf(options.context);
-  const filter = { team, status, context, q };
-  const entries: RunEntry[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await runs.list({
-      ...filter,
-      limit: Math.min(PAGE_ENTRIES, limit - entries.length),
-      cursor,
-      withChildRuns: true,
-    });
-    entries.push(...page.runs);
-    cursor = page.next;
-  } while (cursor !== undefined && entries.length < limit);
+  const { limit, sumBy } = options;
+  const { filterOf, findRuns } = await import("../many/find.ts");
+  const filter = filterOf(options);
+  // What a child run spends is in its holder's usage.
+  const entries = await findRuns(runs, filter, { limit, withChildRuns: sumBy === undefined });
+  if (sumBy !== undefined) return (await import("../many/sums.ts")).printSums(runs, entries, sumBy, options);
   if (options.json) return printJson(entries);
   if (entries.length === 0 && Object.values(filter).some(Boolean)) return note("No run fits.");
   if (entries.length === 0) return note('There are no runs yet. Start one with `artel run "REQUEST"`.');
@@ -52,7 +40,7 @@ async function listRuns(runs: BackendRuns, options: ListOptions): Promise<void> 
   const rows = entries.map((entry) => [
     entry.id,
     entry.team,
-    entry.status,
+    entry.error ? `${entry.status}: ${entry.error}` : entry.status,
     ...ifAnyWaits(awaitedText(entry)),
     toTheSecond(entry.startedAt),
     excerpt(entry.title, TITLE_CHARS),
@@ -95,14 +83,10 @@ async function replay(options: GlobalOptions & { file?: string; until?: number }
 }
 
 export function registerInspect(program: Command): void {
-  program
-    .command("runs")
+  withFilters(program.command("runs"))
     .description("list the runs, newest first, each before its child runs")
     .option("--limit <count>", "list only so many", wholeNumber(1))
-    .option("--team <name>", "only this team's")
-    .addOption(new Option("--status <status>", "only those in this state").choices(STATUSES))
-    .option("--context <key=value>", "only those with this context; may be repeated", repeated)
-    .option("--search <words>", "only those whose id or request has these words")
+    .option("--sum-by <key>", "sum their tokens and cost by this key of the context, such as tenant")
     .doesWith(openRuns, listRuns);
   program
     .command("show")

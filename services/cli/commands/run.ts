@@ -1,4 +1,5 @@
 import { type Command, notBlank, repeated } from "../action.ts";
+import { type BulkOptions, isBulk, withBulk } from "../filter-options.ts";
 import { NEWEST_BY_DEFAULT, runOrNewest } from "../open-runs.ts";
 import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamOption } from "../team-options.ts";
 import type { WorkOptions } from "../work/index.ts";
@@ -32,15 +33,19 @@ export function registerRun(program: Command): void {
     .addOption(sandboxOption())
     .addHelpText("after", EXIT_CODES)
     .does(async (options: WorkOptions, request?: string) => (await import("../work/index.ts")).run(options, request));
-  program
+  const resume = program
     .command("resume")
     .argument("[run]", NEWEST_BY_DEFAULT)
     .description("go on with a run from its log")
-    .addOption(teamOption("first record this team, to raise a budget or mend a model's name"))
+    .addOption(
+      teamOption("first record this team, to raise a budget or mend a model's name; with --all, it picks the runs too"),
+    )
     .addOption(modelOption())
-    .addOption(sandboxOption())
+    .addOption(sandboxOption());
+  withBulk(resume)
     .addHelpText("after", EXIT_CODES)
-    .does(async (options: WorkOptions, named?: string) => {
+    .does(async (options: WorkOptions & BulkOptions, named?: string) => {
+      if (isBulk(options)) return (await import("../many/index.ts")).resumeAll(options, named);
       const run = await runOrNewest(options, named);
       return (await import("../work/index.ts")).resume(options, run);
     });

@@ -1,6 +1,7 @@
 import type { Reply, Unaddressed } from "../../../schemas/types.ts";
 import type { Command, GlobalOptions } from "../action.ts";
-import { openRuns, withRuns } from "../open-runs.ts";
+import { type BulkOptions, isBulk, withBulk } from "../filter-options.ts";
+import { withRuns } from "../open-runs.ts";
 import { note, printJson } from "../output.ts";
 
 const ALWAYS = "The approval is recorded, and this run will not ask about repeats of that tool again.";
@@ -16,6 +17,15 @@ async function submit(options: GlobalOptions, run: string, command: Unaddressed,
 
 const reply = (options: GlobalOptions, run: string, question: string, given: Reply, done: string): Promise<void> =>
   submit(options, run, { type: "reply", question, reply: given }, done);
+
+const isOne = (options: BulkOptions, run: string | undefined): run is string =>
+  run !== undefined && !isBulk(options) && options.team === undefined;
+
+async function erase(options: GlobalOptions, run: string): Promise<void> {
+  await withRuns(options, (runs) => runs.delete(run));
+  if (options.json) printJson({ id: run });
+  note(`Run ${run} is erased.`);
+}
 
 export function registerSteer(program: Command): void {
   const replying = (name: string, description: string): Command =>
@@ -69,16 +79,16 @@ export function registerSteer(program: Command): void {
     .does((options, run: string, step: string, feedback: string) =>
       submit(options, run, { type: "rework", step, feedback }, `Step ${step} is sent back.`),
     );
-  program
-    .command("cancel <run>")
+  withBulk(program.command("cancel [run]"))
     .description("stop a run's agents, model calls and processes, and take its calls back")
-    .does(async (options, run: string) => (await import("../cancel.ts")).cancel(options, run));
-  program
-    .command("delete <run>")
-    .description("erase a run that has ended")
-    .doesWith(openRuns, async (runs, options, run: string) => {
-      await runs.delete(run);
-      if (options.json) printJson({ id: run });
-      note(`Run ${run} is erased.`);
-    });
+    .does(async (options: BulkOptions, run?: string) =>
+      isOne(options, run)
+        ? (await import("../cancel.ts")).cancel(options, run)
+        : (await import("../many/index.ts")).cancelAll(options, run),
+    );
+  withBulk(program.command("delete [run]"))
+    .description("erase a run that has ended; with --all and --context, that context's memories too")
+    .does(async (options: BulkOptions, run?: string) =>
+      isOne(options, run) ? erase(options, run) : (await import("../many/index.ts")).deleteAll(options, run),
+    );
 }

@@ -25,6 +25,7 @@ const ROUTES: readonly (readonly [Need, readonly string[]])[] = [
     ],
   ],
   [{ on: "permit" }, ["GET /v1/me", "GET /v1/teams", "GET /v1/runs", "POST /v1/runs", "GET /v1/runs/:id"]],
+  [{ on: "permit" }, ["POST /v1/chat/:team", "GET /v1/chat/:team/:id/stream"]],
   [{ on: "permit" }, ["POST /mcp", "GET /mcp", "DELETE /mcp"]],
   [{ on: "team" }, ["POST /a2a/:team", "POST /a2a/:team/", "GET /a2a/:team/.well-known/agent-card.json"]],
   [

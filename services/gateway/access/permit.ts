@@ -14,7 +14,7 @@ import {
   OPERATOR,
   type Ownership,
 } from "../../../schemas/rights.ts";
-import type { Command, Context, Event, Question, RunPage, Summary } from "../../../schemas/types.ts";
+import type { Command, Context, Event, Question, RunEntry, RunPage, Summary } from "../../../schemas/types.ts";
 import type { Backend } from "../backend.ts";
 import { forbidden } from "./forbidden.ts";
 import type { Identity } from "./identify.ts";
@@ -30,6 +30,9 @@ function scopesOf(grant: Grant, sub: string | undefined): RunScope[] {
     context,
   }));
 }
+
+const takenId = (run: string): ArtelError =>
+  new ArtelError("conflict", `The id ${run} is taken.`, "Choose another id.");
 
 /** The runs as one caller may reach them. One that they may not read answers as if it did not exist. */
 export class Permit {
@@ -83,8 +86,24 @@ export class Permit {
     const entry = await this.#runs.entry(run).catch((error) => {
       if (!hasCode(error, "not_found")) throw error;
     });
-    if (entry && entry.startedBy !== this.caller.sub && !this.#mayRead(entry))
-      throw new ArtelError("conflict", `The id ${run} is taken.`, "Choose another id.");
+    if (entry && entry.startedBy !== this.caller.sub && !this.#mayRead(entry)) throw takenId(run);
+  }
+
+  /** Returns whether the chat has begun. Another person's takes the rights to read and steer it. */
+  async demandChat(team: string, run: string): Promise<boolean> {
+    const entry = await this.#entryOfChat(run);
+    if (!entry || this.#isOwnChat(entry)) return entry !== undefined;
+    if (!this.#mayRead(entry)) {
+      this.demandStart(team, undefined);
+      throw takenId(run);
+    }
+    for (const right of ["steer", "reply"] as const) await this.demand(right, run);
+    return true;
+  }
+
+  async seesChat(team: string, run: string): Promise<boolean> {
+    const entry = await this.#entryOfChat(run);
+    return entry?.team === team && (this.#isOwnChat(entry) || this.#mayRead(entry));
   }
 
   /** People's idempotency keys are their own, so two of them can choose the same. */
@@ -138,6 +157,16 @@ export class Permit {
   /** A grant on a child's team reaches no run that only calls on that team. */
   async #holderOf(run: Ownership & Pick<Summary, "id" | "parent">): Promise<Ownership> {
     return run.parent === undefined ? run : this.#runs.entry(holderOf(run.id) ?? run.id);
+  }
+
+  async #entryOfChat(run: string): Promise<RunEntry | undefined> {
+    const isThere = await this.#runs.has(run);
+    return isThere ? this.#runs.entry(run) : undefined;
+  }
+
+  /** It stays theirs only while they could still start it. */
+  #isOwnChat({ team, startedBy, context }: Ownership): boolean {
+    return startedBy === this.caller.sub && mayGiveRunTo(this.caller, team, context);
   }
 
   #mayRead(run: Ownership): boolean {

@@ -9,9 +9,6 @@ import type { Backend } from "../backend.ts";
 import { describeFailure } from "../failures.ts";
 import type { Outlet } from "../streams.ts";
 
-/** Well inside the minute after which proxies commonly drop a silent connection. */
-const KEEP_ALIVE_MS = 15_000;
-
 const stream = route("get", "/v1/runs/{id}/events", "followRun", {
   summary: "Follow a run's events until it has ended.",
   request: { params: RunParams, query: StreamQuery, headers: z.object({ "last-event-id": SeqText.optional() }) },
@@ -39,9 +36,9 @@ async function* follow(
   { runs, metrics, logger }: Backend,
   permit: Permit,
   { id, after, signals }: { id: string; after: number; signals: z.infer<typeof StreamQuery>["signals"] },
-  { signal, offer }: Outlet,
+  { signal, offer, keepAlive }: Outlet,
 ): AsyncGenerator<string, void> {
-  const keepAlive = setInterval(() => offer(":\n\n"), KEEP_ALIVE_MS);
+  keepAlive();
   const stopListening = runs.onSignal(id, (news) => {
     if (signals !== "all" && signals !== news.type) return;
     if (!offer(frame(`event: ${news.type}`, news))) metrics.droppedSignals.inc();
@@ -58,7 +55,6 @@ async function* follow(
     if (!hasCode(error, "not_found")) logger.error({ err: error, run: id }, "an event stream failed");
     yield frame("event: failure", describeFailure(error).body);
   } finally {
-    clearInterval(keepAlive);
     stopListening();
   }
 }

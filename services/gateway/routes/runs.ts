@@ -1,4 +1,5 @@
 import { RunState } from "../../../packages/core/index.ts";
+import { choices } from "../../../packages/core/text.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId, runIdFor } from "../../../packages/hosting/run-id.ts";
 import { Accepted, ForkRequest, PageQuery, StartRequest } from "../../../schemas/api.ts";
@@ -42,6 +43,14 @@ const erase = route("delete", "/v1/runs/{id}", "deleteRun", {
   responses: { 204: { description: "It is gone." } },
 });
 
+/** A misspelt filter would find every run. */
+function refuseUnknownFilter(query: Record<string, string>): void {
+  const known = Object.keys(PageQuery.shape);
+  const unknown = Object.keys(query).find((name) => !known.includes(name) && !name.startsWith("context."));
+  if (unknown !== undefined)
+    throw badField(unknown, "there is no such filter", choices(unknown, [...known, "context.KEY"]));
+}
+
 function contextIn(query: Record<string, string>): Context {
   const pairs = Object.entries(query).flatMap(([name, value]) =>
     name.startsWith("context.") ? [[name.slice("context.".length), value]] : [],
@@ -61,12 +70,11 @@ export function addRunRoutes(api: Api, backend: Backend): void {
     return c.json({ id }, 202, { Location: `/v1/runs/${id}` });
   });
 
-  api.openapi(list, async (c) =>
-    c.json(
-      await c.get("permit").list({ ...c.req.valid("query"), context: contextIn(c.req.query()), withChildRuns: true }),
-      200,
-    ),
-  );
+  api.openapi(list, async (c) => {
+    refuseUnknownFilter(c.req.query());
+    const filter = { ...c.req.valid("query"), context: contextIn(c.req.query()) };
+    return c.json(await c.get("permit").list({ ...filter, withChildRuns: true }), 200);
+  });
 
   api.openapi(show, async (c) => c.json(await c.get("permit").summary(c.req.valid("param").id), 200));
 

@@ -1,6 +1,7 @@
+import type { Caller } from "../../../schemas/access.ts";
 import { type TeamEntry, TeamList } from "../../../schemas/api.ts";
 import { DoctorReport, DoctorRequest } from "../../../schemas/doctor.ts";
-import { knowsTeam, mayEverywhere } from "../../../schemas/rights.ts";
+import { knowsTeam, mayEverywhere, readsTeam } from "../../../schemas/rights.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { type Api, body, json, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
@@ -16,7 +17,9 @@ const doctor = route("post", "/v1/doctor", "doctor", {
   responses: { 200: json(DoctorReport, "Each check, with a remedy where it failed.") },
 });
 
-function entryOf({ name, lead, plan = [], roles }: Team): TeamEntry {
+/** Whoever may only start a team's runs, as a customer who chats, learns its name and no more. */
+function entryOf({ name, lead, plan = [], roles }: Team, caller: Caller): TeamEntry {
+  if (!readsTeam(caller, name)) return { name, steps: [], roles: [] };
   const files = Object.values(roles).flatMap(({ playbook }) => (typeof playbook === "object" ? [playbook] : []));
   return {
     name,
@@ -33,7 +36,7 @@ export function addTeamRoutes(api: Api, { teams, data }: Backend): void {
     const known = (await teams.all()).filter(({ name }) => knowsTeam(caller, name));
     // A broken file may be anyone's team.
     const problems = mayEverywhere(caller, "read") ? await teams.problems() : [];
-    return c.json({ teams: known.map(entryOf), ...(problems.length > 0 && { problems }) }, 200);
+    return c.json({ teams: known.map((team) => entryOf(team, caller)), ...(problems.length > 0 && { problems }) }, 200);
   });
   api.openapi(doctor, async (c) => {
     const { team: name } = c.req.valid("json");

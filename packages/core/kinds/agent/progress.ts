@@ -28,7 +28,7 @@ function recentTurns(transcript: Transcript, most: number): Turn[] {
   let wasWarned = false;
   for (let node = transcript; node && node.last.kind !== "briefing" && turns.length < most; node = node.before) {
     const entry = node.last;
-    if (entry.kind === "note" && entry.about === "told") break;
+    if (entry.kind === "note" && (entry.about === "told" || entry.about === "said")) break;
     if (entry.kind === "result") results.push(entry);
     wasWarned ||= entry.kind === "note" && entry.about === "no_progress";
     if (entry.kind !== "reply") continue;

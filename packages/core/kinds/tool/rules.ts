@@ -11,7 +11,7 @@ import type { Task } from "../../state/task.ts";
 import { type EntryOf, lastEntry } from "../../state/transcript.ts";
 import { employerOf } from "../../state/under-review.ts";
 import { argumentsOf, lacking, refuse } from "../../task/calling.ts";
-import { approves, consult, denial } from "../../task/people.ts";
+import { approves, consult, failAsDenied } from "../../task/people.ts";
 import { prepare } from "../../task/preparation.ts";
 import { sentTo } from "../../task/queues.ts";
 import { fail } from "../../task/stopping.ts";
@@ -77,7 +77,7 @@ function askWhatHappened(state: Run, task: Task, result: EntryOf<"result">, args
   };
   return consult(state, task, { topic: "doubt", tool, text, repeats: { earlier: open } }, (reply) => {
     if ("text" in reply) return handIn(state, task, { output: reply.text });
-    if (!approves(reply)) return fail(task, "denied", denial(reply));
+    if (!approves(reply)) return failAsDenied(task, reply);
     const call = { id: result.call, name: result.tool, arguments: JSON.stringify(args) };
     return [event("tool.requested", task, { call, approved: true })];
   });
@@ -90,6 +90,7 @@ export function conclude(state: Run, task: Task): Move {
   if (status === "ok") return handIn(state, task, { output });
   if (status === "failed" && isCheck(task))
     return withArguments(state, task, (args) => concludeFailedCheck(state, task, result, args));
-  const code = status === "denied" ? "denied" : status === "refused" ? "invalid_input" : "tool_failed";
+  const ofDenial = result.expired ? "expired" : "denied";
+  const code = status === "denied" ? ofDenial : status === "refused" ? "invalid_input" : "tool_failed";
   return fail(task, code, `${tool}: ${failureExcerpt(asText(output), ERROR_CHARS)}`);
 }

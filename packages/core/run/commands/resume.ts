@@ -54,6 +54,12 @@ export function changeTeam(state: RunState, team: Team, command: string): Draft[
   return [event("run.team_changed", undefined, { team, command })];
 }
 
+/** For a message, which is not refused for a team that no longer fits. The command is known by its own event. */
+export const withTeam = (state: RunState, team: Team | undefined, drafts: Draft[]): Draft[] =>
+  team && !isSameJson(team, state.team) && !misfit(state, team)
+    ? [event("run.team_changed", undefined, { team }), ...drafts]
+    : drafts;
+
 /** Brings the run's own plan into line with its team, after the team has changed. */
 export function reviseRoot(state: RunState): Draft[] | undefined {
   const { root } = state;

@@ -4,6 +4,7 @@ import { cannotSee } from "../../../../schemas/model-names.ts";
 import { splitModelName } from "../../../../schemas/names.ts";
 import type { Brief, CommandOf, Context, Draft } from "../../../../schemas/types.ts";
 import { event } from "../../state/rule.ts";
+import { tenantOf } from "../../state/tenant.ts";
 import { WORDING } from "../../state/wording.ts";
 import { withItsTeams } from "../../team/child-teams.ts";
 import { quote } from "../../text.ts";
@@ -76,6 +77,12 @@ export function assertSameBrief(run: string, recorded: Briefed, given: Briefed):
       `Run ${run} exists with another brief.`,
       "Choose another id, or repeat the same request, constraints, attachments and context.",
     );
+}
+
+export function refuseWithoutTenant({ team, context }: CommandOf<"start">): void {
+  if (!team.tenant || tenantOf({ team, labels: context }) !== undefined) return;
+  const problem = `The team ${quote(team.name)} serves tenants, and the run's context has no ${quote(team.tenant.by)}.`;
+  throw new ArtelError("invalid_request", problem, "Add that key to the context, with the tenant's name.");
 }
 
 /** Every agent is shown the brief, so each must be able to see its pictures. */

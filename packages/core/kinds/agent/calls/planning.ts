@@ -9,7 +9,7 @@ import { event, type Move } from "../../../state/rule.ts";
 import type { Run } from "../../../state/run.ts";
 import type { Task } from "../../../state/task.ts";
 import { answer, refuse } from "../../../task/calling.ts";
-import { approves, consult, denial } from "../../../task/people.ts";
+import { approves, consult, denyCall } from "../../../task/people.ts";
 import { compensationProblem } from "../../../team/check-compensation.ts";
 import { checkSteps } from "../../../team/check-steps.ts";
 import { needsOf, referencesOf } from "../../../team/references.ts";
@@ -31,10 +31,8 @@ function wavePlanOf(task: Task): Plan | undefined {
 }
 
 function overTaskLimit({ state }: Calling, added: number): string | undefined {
-  const left = state.team.limits.tasks - state.taskCount;
-  return added > left
-    ? `The run may make only ${Math.max(left, 0)} more tasks (limits.tasks), and this needs ${added}.`
-    : undefined;
+  const left = state.tasksLeft;
+  return added > left ? `The run may make only ${left} more tasks (limits.tasks), and this needs ${added}.` : undefined;
 }
 
 /** Input that is known now is checked now. What comes from other steps is checked when it is there. */
@@ -94,7 +92,7 @@ function admit(calling: Calling<Agent>, steps: readonly Step[], plan: Plan | und
   const text = (): string =>
     `"${task.id}" wants to run these steps:\n${bullets(steps.map((step) => describe(state, step)))}`;
   return consult(state, task, { topic: "plan", call: call.id, text }, (reply) =>
-    approves(reply) ? run() : answer(calling, "denied", denial(reply)),
+    approves(reply) ? run() : denyCall(calling, reply),
   );
 }
 

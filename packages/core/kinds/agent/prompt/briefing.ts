@@ -14,7 +14,7 @@ import type { Run } from "../../../state/run.ts";
 import type { Task } from "../../../state/task.ts";
 import type { EntryOf } from "../../../state/transcript.ts";
 import { FIRST_WORDING } from "../../../state/wording.ts";
-import { FOLLOW_UP, sendingsOf, wordsFor } from "../../../state/words.ts";
+import { FOLLOW_UP, sendingsOf, type Word, wordsFor } from "../../../state/words.ts";
 import { asText, bullets, excerpt, paragraphs, shortList } from "../../../text.ts";
 import { sandboxHere } from "./sandbox.ts";
 
@@ -100,6 +100,16 @@ function rankNote(state: Run, task: Task, { seq, feedback }: EntryOf<"briefing">
   );
 }
 
+/** Where the context is short, the oldest messages of a long chat are left out. The latest, and all else that was said, stay. */
+function withinLimit(words: readonly Word[], limit: number): Word[] {
+  let leftChars = limit;
+  const kept = words.toReversed().filter(({ text, sinceSeq }, index) => {
+    leftChars -= text.length;
+    return index === 0 || sinceSeq === undefined || leftChars >= 0;
+  });
+  return kept.reverse();
+}
+
 function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): string {
   const { seq, basis, feedback, diff, folder, colleagues = {} } = entry;
   const { request, constraints, attachments } = state.context;
@@ -116,7 +126,7 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
   return paragraphs([
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
     ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),
-    words.length > 0 && wordsNote(words),
+    words.length > 0 && wordsNote(withinLimit(words, limit)),
     assignmentNote(state, task),
     answersNote(state, task, seq),
     exchangesNote(state, task, seq),

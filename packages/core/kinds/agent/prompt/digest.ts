@@ -13,6 +13,8 @@ import { estimateTokens } from "./tokens.ts";
 const DIGEST_LINE_CHARS = 120;
 const TOKENS_PER_DIGEST_LINE = 1000;
 const MAX_DIGEST_LINES = 60;
+const SHARE_FOR_REQUESTS = 0.15;
+const TOKENS_PER_CHILD = 500;
 const SHARE_FOR_REPLIES = 0.1;
 const QUESTION_CHARS = 300;
 const CHILD_CHARS = 80;
@@ -46,20 +48,29 @@ function newestReplies(dropped: readonly Entry[], role: Role): string[] {
   return kept;
 }
 
-/** A request is never retold. */
-function requestsAmong(state: Run, task: Task, dropped: readonly Entry[]): string | false {
+/** A request is never retold. But in a long chat, the oldest that have been dealt with must make room. */
+function requestsAmong(state: Run, task: Task, dropped: readonly Entry[], role: Role): string | false {
   const seqs = new Set(dropped.map(({ seq }) => seq));
   const requests = state.talk.standingFor(state, task).filter(({ heardSeq = 0 }) => seqs.has(heardSeq));
-  const quoted = requests.map(({ text }) => section("message", text));
-  return (
-    quoted.length > 0 && `The user wrote this in them. It outranks the brief, and the later wins.\n${quoted.join("\n")}`
-  );
+  const quoted: string[] = [];
+  let leftTokens = role.contextTokens * SHARE_FOR_REQUESTS;
+  for (const { text, reply } of requests.reverse()) {
+    const said = section("message", text);
+    leftTokens -= estimateTokens(said);
+    if (leftTokens < 0 && reply !== undefined) break;
+    quoted.unshift(said);
+  }
+  const which =
+    quoted.length < requests.length
+      ? `The user's last ${quoted.length} messages in them follow. They outrank`
+      : "The user wrote this in them. It outranks";
+  return quoted.length > 0 && `${which} the brief, and the later wins.\n${quoted.join("\n")}`;
 }
 
 /** The tasks that it has handed out, but for the steps of `listed`. */
-function childrenNote(state: Run, task: Task, listed: Plan | undefined): string | false {
+function childrenNote(state: Run, task: Task, listed: Plan | undefined, most: number): string | false {
   const children = task.plans.flatMap((plan) => (plan === listed ? [] : plan.steps));
-  const lines = children.map((child) => {
+  const lines = children.slice(-most).map((child) => {
     return `${child.id} (${excerpt(state.kindOf(child.step).describe(child.step), CHILD_CHARS)}): ${excerpt(standing(child), DIGEST_LINE_CHARS)}`;
   });
   return lines.length > 0 && `The tasks that you handed out, whose results read_result opens:\n${bullets(lines)}`;
@@ -92,14 +103,14 @@ export function digestOf(
   const plan = plans.findLast(({ state }) => state !== "ended") ?? plans.at(-1);
   return paragraphs([
     "Your oldest turns were removed to make room.",
-    requestsAmong(state, task, dropped),
+    requestsAmong(state, task, dropped, role),
     summary !== undefined && `Your own notes on them:\n${section("notes", summary)}`,
     !coversAll &&
       lines.length > 0 &&
       `The last calls among them:\n${bullets(lines.slice(-shown).map((line) => excerpt(line, DIGEST_LINE_CHARS)))}`,
     replies.length > 0 && `What you were told in them still holds:\n${bullets(replies)}`,
     acted.length > 0 && `These calls have been made. Do not do again what they did:\n${listCalls(acted)}`,
-    childrenNote(state, task, plan),
+    childrenNote(state, task, plan, Math.ceil(role.contextTokens / TOKENS_PER_CHILD)),
     plan && `Your plan stood as follows, and read_result opens its results:\n${planStanding(plan)}`,
   ]);
 }

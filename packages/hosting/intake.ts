@@ -1,0 +1,78 @@
+import { ArtelError } from "../../schemas/errors.ts";
+import type { Command, Team } from "../../schemas/types.ts";
+import type { RunState } from "../core/index.ts";
+import type { Briefed } from "../core/run/commands/start.ts";
+import { overBudgetUntilMs, shareOf, type Tenanted, tenantOf } from "../core/state/tenant.ts";
+import { quote } from "../core/text.ts";
+import type { Clock } from "../runtime/index.ts";
+import { type FindRedact, redactBrief, redactionOf, withWords, wordsOf } from "./redaction.ts";
+import { assertValid } from "./refusals.ts";
+import type { Store } from "./store.ts";
+
+/** The teams as this process has them now, which may be newer than what a run has recorded. */
+export interface OwnTeams {
+  team(recorded: Team): Team | undefined | Promise<Team | undefined>;
+  readonly redact: FindRedact;
+}
+
+export class OverBudget extends ArtelError {
+  readonly untilMs: number;
+
+  constructor(tenant: string, untilMs: number) {
+    const remedy = `Nothing was changed. Try again from ${new Date(untilMs).toISOString()} on.`;
+    super("over_budget", `The tenant ${quote(tenant)} has spent its budget for now.`, remedy);
+    this.untilMs = untilMs;
+  }
+}
+
+/** An approval lets work go on that has been begun, and so is no message. */
+const isMessage = (command: Command, { questions }: RunState): boolean =>
+  command.type === "reply"
+    ? questions.get(command.question)?.topic === "question"
+    : command.type === "say" || command.type === "tell";
+
+/** What a team asks of a command before it is recorded, or sent anywhere. */
+export class Intake {
+  readonly #store: Store;
+  readonly #clock: Clock;
+  readonly #teams: OwnTeams | undefined;
+
+  constructor(store: Store, clock: Clock, teams: OwnTeams | undefined) {
+    this.#store = store;
+    this.#clock = clock;
+    this.#teams = teams;
+  }
+
+  /** `state` is asked for only if the command has words. */
+  async redacted<Given extends Command>(given: Given, state: () => Promise<RunState>): Promise<Given> {
+    const words = wordsOf(given);
+    if (!words) return given;
+    const team = ("team" in given && given.team) || (await state()).team;
+    const redact = redactionOf(this.#teams?.redact, team);
+    if (!redact) return given;
+    const command = withWords(given, words(redact));
+    assertValid(command);
+    return command;
+  }
+
+  /** As a run of that team would record it. */
+  briefFor<Given extends Briefed>(team: Team, brief: Given): Given {
+    const redact = redactionOf(this.#teams?.redact, team);
+    return redact ? { ...brief, ...redactBrief(brief, redact) } : brief;
+  }
+
+  /** Only what is new is refused, so that a repeat gets the answer of the first time. */
+  async refuseOverBudget(command: Command, state: RunState | undefined): Promise<void> {
+    if (command.type === "start" && !state) this.#refuseSpent({ team: command.team, labels: command.context });
+    if (!state?.team.tenant || !isMessage(command, state) || state.commands.has(command.id)) return;
+    // A budget that has been raised holds for the runs that began before, too.
+    const team = (await this.#teams?.team(state.team)) ?? state.team;
+    this.#refuseSpent({ team, labels: state.labels });
+  }
+
+  #refuseSpent(run: Tenanted): void {
+    const share = run.team.tenant?.per === undefined ? undefined : shareOf(run);
+    const untilMs = share && overBudgetUntilMs(run.team, this.#store.outlayOf(share.name), this.#clock.now());
+    if (untilMs) throw new OverBudget(tenantOf(run) ?? "", untilMs);
+  }
+}
