@@ -327,3 +327,24 @@ test("a lead that is sent back is told how to replace a call, and then what no l
   run.toolsSucceed();
   expect(run.news("lead")).toMatch(/no longer hold.*It has been taken back/s);
 });
+
+test("a call that a person kept is due again after a resume, though the child that made it had failed", () => {
+  const run = story(LED);
+  run.calls("lead", ["plan", { steps: [LABEL] }]);
+  run.toolReturns("label", FAILED);
+  run.calls("lead", ["give_up", { reason: "No." }]);
+  run.person({ approve: false });
+  run.order({ type: "resume" });
+  run.order({ type: "cancel" });
+  expect(run.summary().questions).toMatchObject([{ topic: "compensation" }]);
+});
+
+test("a stale call that a person kept is not asked about again after a resume", () => {
+  const run = booked({ tools: { ...tools, cancel_label: { ...tools.cancel_label, approval: true } } });
+  run.order({ type: "rework", step: "desk", feedback: "Again." });
+  run.person({ approve: false });
+  run.calls("desk", ["give_up", { reason: "No." }]);
+  run.order({ type: "resume" });
+  run.order({ type: "cancel" });
+  expect(run.summary()).toMatchObject({ status: "cancelled", effects: [{ uncompensated: "declined" }] });
+});

@@ -57,7 +57,12 @@ export class Compensations {
     if (event.type === "run.resumed") forgetDenials(ledger);
     const isLeftBehind = task && leftBehindBy(event, task);
     for (const entry of isLeftBehind ? ledger.madeUnder(task) : [])
-      if (entry.canBeTakenBack && isLeftBehind?.(entry)) this.stale.add(entry);
+      if (isLeftBehind?.(entry)) this.#leaveBehind(entry);
+  }
+
+  #leaveBehind(entry: Entry): void {
+    entry.isStale = true;
+    if (entry.canBeTakenBack) this.stale.add(entry);
   }
 }
 
@@ -71,7 +76,7 @@ function inherit(ledger: Ledger, { data }: Event<"run.forked">): void {
 /** A person may have kept a call only so that the run could go on with it. */
 function forgetDenials({ entries }: Ledger): void {
   for (const entry of entries.values()) {
-    const isKept = entry.compensation?.state === "cancelled" && !entry.mayBeUndone && entry.stands;
+    const isKept = entry.compensation?.state === "cancelled" && !entry.mayBeUndone && !entry.isStale;
     if (isKept) entry.compensation = undefined;
   }
 }

@@ -52,6 +52,8 @@ export class Entry {
   isOfFailedPlan = false;
   /** What a tool step's call returned. */
   output: Json = null;
+  /** Rework has left it behind, so it is to be taken back however the run ends. */
+  isStale = false;
   /** The task that has been set to take it back. One that a person calls off is tried again only after a resume. */
   compensation: Task | undefined;
   /** It has been taken back, or has taken another back. */
