@@ -18,6 +18,8 @@ export interface Repeat {
   readonly followsDenial: boolean;
 }
 
+const OF_FORK: Repeat = { open: [], equal: [], followsDenial: false };
+
 /** Whether a person is asked before this tool repeats anything. A call that a trial does not really make repeats nothing. */
 export const asksBeforeRepeat = ({ state, task, call }: Omit<Calling, "env">, tool: Tool): boolean =>
   state.ledger.guards(state, task, tool) &&
@@ -27,18 +29,24 @@ export const asksBeforeRepeat = ({ state, task, call }: Omit<Calling, "env">, to
 export const sharesKeyWithParent = ({ context }: Run, tool: Tool, key: string): boolean =>
   tool.effect === "idempotent" && !!context.fork?.sharedKeys.has(toolAndKey(tool.name, key));
 
+/** To take it back here would take it from the run that made it, too. A fork comes to the same keys as its original. */
+export const isInherited = ({ forkedSeq }: Run, { seq, tool }: Entry): boolean =>
+  seq < forkedSeq || (forkedSeq > 0 && tool.effect === "idempotent");
+
 /** The rule: no call that may already have acted is made again without a person. Undefined if this one may start. */
 export function repeatOf(calling: Omit<Calling, "env">, intent: Intent): Repeat | undefined {
   const { state, task } = calling;
   const { tool, key } = intent;
+  // A fork may be cut after a compensation has decided that it need not ask.
+  if (task.takesBack && isInherited(state, task.takesBack)) return OF_FORK;
   if (!asksBeforeRepeat(calling, tool)) return undefined;
   const isOfFork = state.context.fork !== undefined && !sharesKeyWithParent(state, tool, key);
   // A compensation has asked about the calls that it could repeat.
-  if (task.takesBack) return isOfFork ? { open: [], equal: [], followsDenial: false } : undefined;
+  if (task.takesBack) return isOfFork ? OF_FORK : undefined;
   const sameKey = tool.effect === "idempotent" ? state.ledger.underKey(tool, key) : [];
   // Its service will take the two for one.
   const goesOn = sameKey.some((entry) => entry.isLoose && !entry.isClosed && concerns(entry, task, intent));
-  if (goesOn) return isOfFork ? { open: [], equal: [], followsDenial: false } : undefined;
+  if (goesOn) return isOfFork ? OF_FORK : undefined;
   const { looseEnds } = state.ledger;
   const open = [...looseEnds.open(undefined, task)].filter(
     (entry) => isOfSameTool(state, entry, tool) && concerns(entry, task, intent),

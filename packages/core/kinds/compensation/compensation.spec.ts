@@ -170,16 +170,24 @@ test("a lead that failed hears of its step's new result after a resume", () => {
   expect(run.news("lead")).toContain("Done by label.");
 });
 
-test("a fork asks before it takes back what it inherited, wherever it was cut", () => {
-  const parent = story({ tools, plan: [LABEL, { id: "pause", wait: "1d", needs: ["label"] }] });
+test.each([
+  ["once", { effect: "once" }],
+  ["idempotent", { effect: "idempotent", network: true }],
+  ["repeatable", { effect: "idempotent", repeatable: true }],
+])("a fork asks before a tool that is %s takes back what it inherited, wherever it was cut", (_, how) => {
+  const plan = [LABEL, { id: "pause", wait: "1d", needs: ["label"] }];
+  const parent = story({ tools: { ...tools, cancel_label: { ...tools.cancel_label, ...how } }, plan });
   parent.toolsSucceed();
   const from = parent.log.length;
   parent.order({ type: "cancel" });
-  for (let at = from; at < parent.log.length; at++) {
+  for (let at = from; at <= parent.log.length; at++) {
     const fork = forkOf(parent, at);
     expect(fork.summary().questions).toEqual([]);
     fork.order({ type: at === from ? "cancel" : "resume" });
-    expect([at, fork.called(), fork.summary().status]).toEqual([at, ["label"], "waiting"]);
+    expect([at, calling(fork), fork.summary().status]).toEqual([at, "nobody", "waiting"]);
+    fork.person({ approve: true });
+    fork.toolsSucceed();
+    expect([at, fork.summary().status]).toEqual([at, "cancelled"]);
   }
 });
 
@@ -347,4 +355,17 @@ test("a stale call that a person kept is not asked about again after a resume", 
   run.order({ type: "resume" });
   run.order({ type: "cancel" });
   expect(run.summary()).toMatchObject({ status: "cancelled", effects: [{ uncompensated: "declined" }] });
+});
+
+test("a fork of a completed run, whose call has since been taken back, does not go on from that call", () => {
+  const parent = story(REVIEWED);
+  parent.says("triage", "yes");
+  parent.toolsSucceed();
+  parent.says("close", "Closed.");
+  const at = parent.log.length;
+  parent.order({ type: "rework", step: "triage", feedback: "Think again." });
+  parent.toolsSucceed();
+  const fork = forkOf(parent, at);
+  fork.order({ type: "rework", step: "close", feedback: "Again." });
+  expect([fork.thinking(), fork.summary().questions]).toMatchObject([[], [{ topic: "compensation" }]]);
 });

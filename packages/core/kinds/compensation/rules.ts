@@ -1,5 +1,6 @@
 import type { LedgerLine } from "../../../../schemas/types.ts";
 import { failureExcerpt } from "../../prompts/cutting.ts";
+import { isInherited } from "../../repeats/repeats.ts";
 import { listCalls } from "../../repeats/wording.ts";
 import type { Entry } from "../../state/ledger/entry.ts";
 import { event, type Move, type RuleEnv } from "../../state/rule.ts";
@@ -20,10 +21,6 @@ const ERROR_CHARS = 4000;
 export interface Compensation extends Task {
   readonly takesBack: Entry;
 }
-
-/** To take it back here would take it from the run that made it, too. A fork comes to the same keys as its original. */
-const isInherited = ({ forkedSeq }: Run, { seq, tool }: Entry): boolean =>
-  seq < forkedSeq || (forkedSeq > 0 && tool.effect === "idempotent");
 
 /** A lead holds the tool that it names, and may have used it to put things right. */
 const callsSince = ({ ledger }: Run, { takesBack, tool = "" }: Compensation): LedgerLine[] =>

@@ -26,7 +26,8 @@ export interface Fork extends Inheritance {
 function holdCalls(state: RunState, task: Task, sharedKeys: readonly string[]): Draft[] {
   return task.context.calls.flatMap(({ id, running }) => {
     if (!running || !state.ledger.underWay(id)) return [];
-    const isShared = sharedKeys.includes(toolAndKey(running.tool, running.key));
+    // The parent's try at a compensation may come to nothing, and a person may then keep the call.
+    const isShared = !task.takesBack && sharedKeys.includes(toolAndKey(running.tool, running.key));
     // A `once` call in flight is in doubt instead.
     const isMadeAgain = running.effect === "once" ? running.retryAtMs !== undefined : !isShared;
     return isMadeAgain ? event("tool.held", task, { call: id, topic: "call", text: "The run was forked." }) : [];
