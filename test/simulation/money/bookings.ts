@@ -64,6 +64,9 @@ export class BookingBooks {
   balance({ id, status }: Summary, log: readonly Event[], calls: CompensationAuditor): void {
     if (calls.wasGivenUp || !["completed", "failed", "cancelled"].includes(status)) return;
     const isUndone = (transfer: Transfer) => this.#undoings.get(transfer)?.some(({ run }) => run === id);
+    // A fork that is cut after its parent's end does nothing until it is set going.
+    const hasEndedItself =
+      (log.findLast(({ type }) => type === "run.completed")?.seq ?? 0) > (this.#origins.get(id)?.at ?? 0);
     const excused = new Set<Transfer | undefined>();
     for (const booking of calls.bookings) {
       const transfer = this.#transferAt(id, lastTryOf(log, booking.seq));
@@ -71,7 +74,7 @@ export class BookingBooks {
       const outlastsEnd = calls.hasEverCompleted && calls.isCurrent(booking);
       const wasOthers = booking.fate === "taken back" && this.#origins.has(id);
       if (stands || outlastsEnd || wasOthers || booking.fate === "denied") excused.add(transfer);
-      if (stands && transfer)
+      if (stands && transfer && hasEndedItself)
         check(
           !isUndone(transfer) && !this.#undoneBefore.get(id)?.has(transfer),
           "hollow",

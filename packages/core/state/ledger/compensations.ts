@@ -56,8 +56,7 @@ export class Compensations {
     if (event.type === "run.forked") inherit(ledger, event);
     if (event.type === "run.resumed") forgetDenials(ledger);
     const isLeftBehind = task && leftBehindBy(event, task);
-    for (const entry of isLeftBehind ? ledger.madeUnder(task) : [])
-      if (isLeftBehind?.(entry)) this.#leaveBehind(entry);
+    for (const entry of isLeftBehind ? ledger.madeUnder(task) : []) if (isLeftBehind?.(entry)) this.#leaveBehind(entry);
   }
 
   #leaveBehind(entry: Entry): void {
