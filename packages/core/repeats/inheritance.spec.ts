@@ -137,3 +137,14 @@ test("a fork's list asks once, and does not inherit an approval for always", () 
   fork.person({ approve: true });
   expect([payAll(fork), fork.summary().status]).toEqual([3, "completed"]);
 });
+
+test("a model's call on a queue does not pass to a fork, which records a request of its own", () => {
+  const run = story({ plan: [step("a"), step("b", { needs: ["a"] })], roles: { worker: { queue: "far" } } });
+  Object.assign(run.env, { hasQueues: true });
+  run.says("a", "A.");
+  expect(run.effect("b", "model").queue?.name).toBe("far");
+  const fork = forkOf(run);
+  expect(fork.effects()).toEqual([]);
+  fork.order({ type: "resume" });
+  expect(fork.all("model.requested").map(({ task }) => task)).toEqual(["a", "b", "b"]);
+});

@@ -25,11 +25,11 @@ import { beginTurn, dispatch, judgeReply, modelCall } from "./turn.ts";
 
 const shows: Behaviour["shows"] = () => ({ doing: "model", label: "Thinking" });
 
-/** A call on a queue outlives the run's owner. */
-const AFTER_CRASH: Transitions["run.recovered"] = [
-  { guard: ({ context }) => context.task.queue !== undefined, ...STAY },
-  to("ready"),
-];
+/** A call on a queue outlives the run's owner. It does not pass to a fork, which goes on without it. */
+const CUT_OFF: Transitions = {
+  "run.recovered": [{ guard: ({ context }) => context.task.queue !== undefined, ...STAY }, to("ready")],
+  "task.continued": to("ready"),
+};
 
 export const ready = (rule: Behaviour["rule"], on?: Transitions): State =>
   mayWait({
@@ -55,7 +55,7 @@ export const thinking: State = {
     "model.failed": [{ guard: ({ event }) => event.data.retryAt !== undefined, ...to("backingOff") }, to("ready")],
     "model.switched": to("ready"),
     "model.awaited": to("parked"),
-    "run.recovered": AFTER_CRASH,
+    ...CUT_OFF,
   },
 };
 
@@ -111,7 +111,7 @@ export const AGENT_STATES: States = {
     description: "Its oldest turns are to be dropped, so its model is asked, once, what it must not forget.",
     tags: ["paying", "midTurn"],
     meta: { awaits: modelCall, shows: () => ({ doing: "model", label: "Summing up" }) },
-    on: { "model.replied": to("ready"), "model.failed": to("ready"), "run.recovered": AFTER_CRASH },
+    on: { "model.replied": to("ready"), "model.failed": to("ready"), ...CUT_OFF },
   },
   thinking,
   backingOff,

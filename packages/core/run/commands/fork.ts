@@ -34,6 +34,10 @@ function holdCalls(state: RunState, task: Task, sharedKeys: readonly string[]): 
   });
 }
 
+/** The fork's request is not its parent's, so it must be in the log. A model's call on no queue is dropped by recovery. */
+const dropModelCall = (task: Task): Draft[] =>
+  task.is("paying") && task.context.queue !== undefined ? [event("task.continued", task, {})] : [];
+
 export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
   const { id, from, workspace, fresh, made, parentCalls, sharedKeys = [], deadKeys = [], team } = given;
   const data = { from, at: state.seq, workspace, parentCalls, sharedKeys, nonce: newNonce(env.random), command: id };
@@ -50,6 +54,7 @@ export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
     }),
     ...(team ? changeTeam(state, team, id) : []),
     ...active.flatMap((task) => holdCalls(state, task, sharedKeys)),
+    ...active.flatMap(dropModelCall),
     // They are the parent's. The fork asks its own once it is resumed.
     ...[...state.questions.values()].map(({ id: question, task }) => event("person.released", task, { question })),
   ];
