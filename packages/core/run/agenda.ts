@@ -46,7 +46,10 @@ export class Agenda {
   addAffectedBy(event: Event): void {
     const state = this.#state;
     // Replies are rare, and the one about the sandbox concerns every task.
-    if (event.type.startsWith("run.") || event.type === "person.replied" || event.type === "person.released") {
+    const isReply = event.type === "person.replied" || event.type === "person.released";
+    // A task's event can bring a person's word too, as when a message becomes a follow-up.
+    const bringsWord = state.words.at(-1)?.seq === event.seq;
+    if (event.type.startsWith("run.") || isReply || bringsWord) {
       this.#reservations = state.reserved.size;
       this.addEverything();
       return;

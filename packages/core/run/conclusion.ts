@@ -85,7 +85,9 @@ function proceed(state: RunState): Draft[] | undefined {
   const amended = isDone ? lateAmendment(state, root) : undefined;
   if (amended) return [amended];
   const { isOnlyAnswering } = state.talk;
-  const repeat = isOnlyAnswering ? undefined : repeatVerdicts(state);
+  // A reply needs no verdicts, unless its agent turns to a call that cannot be taken back.
+  const needsVerdicts = !isOnlyAnswering || state.awaitingVerdicts.size > 0;
+  const repeat = needsVerdicts ? repeatVerdicts(state) : undefined;
   if (repeat) return repeat;
   const ending = isDone ? verdict(state, root) : undefined;
   if (ending && (ending.type === "run.failed" || isOnlyAnswering || !owesVerdicts(state))) return [ending];

@@ -45,6 +45,15 @@ describe("a message to a run that has completed", () => {
     expect([run.summary().status, testRuns(run)]).toEqual(["completed", 1]);
   });
 
+  test("has stale checks made again once its agent turns to a call that cannot be taken back", () => {
+    const run = completed();
+    run.order({ type: "undo", redo: false, last: false, written: { paths: ["a"], count: 1 }, seen: run.log.length });
+    say(run, "Pay now.");
+    run.calls("coder", ["pay"]);
+    run.toolReturns("test");
+    expect(run.called().slice(-2)).toEqual(["suite", "pay"]);
+  });
+
   test.each([
     ["a changed file", (run) => [write(run), run.says("coder", "Added.")]],
     ["finish", (run) => run.calls("coder", ["finish", { result: "Added." }])],
@@ -246,4 +255,14 @@ test("a lead that waits for a reopened plan takes a message as a follow-up as so
   write(run);
   expect(types(run.log)).toContain("task.followed_up lead");
   expect(types(run.crash())).not.toContain("task.followed_up lead");
+});
+
+test("a message that becomes a follow-up is heard at once by an agent whose call waits for a person", () => {
+  const tools = { pay: tool("once", { approval: true }) };
+  const run = story({ ...TEAM, tools, plan: [step("payer"), step("coder")] });
+  run.says("coder", "The result.");
+  run.calls("payer", ["pay"]);
+  say(run, "Pay less.");
+  run.calls("coder", ["finish", { result: "Less." }]);
+  expect([run.summary().questions, run.news("payer")]).toEqual([[], expect.stringContaining("Pay less.")]);
 });
