@@ -32,12 +32,23 @@ const bundleLibrary = () =>
     output: { dir: "dist", chunkFileNames: "packages/chunks/[name]-[hash].js" },
   });
 
+/** It is left out of the package, so it needs no file of licences. */
+const bundleChatPage = () =>
+  build({
+    input: "examples/refunds/chat-page.jsx",
+    platform: "browser",
+    // The tests have two versions of the AI SDK.
+    resolve: { alias: { ai: "ai-7" } },
+    output: { dir: "dist/examples/refunds", minify: true },
+  });
+
 // A file whose source is gone would otherwise stay in the package.
 rmSync("dist", { recursive: true, force: true });
 run("node_modules/typescript/bin/tsc", "--emitDeclarationOnly");
 
 await bundleCommand();
 await bundleLibrary();
+await bundleChatPage();
 chmodSync("dist/services/cli/main.js", 0o755);
 
 // unpdf lacks the character maps of Chinese, Japanese and Korean. They are a small part of a package that users can do without.

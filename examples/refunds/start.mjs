@@ -54,5 +54,6 @@ Ready. The console is at ${gateway}. Kill any process, and ask for a refund:
   curl ${shop}/acme/orders/17/refund -d 'The teapot came cracked.'
   curl ${shop}/acme/orders/17/parcel -d '{"grams": 900}'
   curl ${shop}/acme/orders/17/refund
-  curl ${ledger}/entries`);
+  curl ${ledger}/entries
+Or chat at ${shop}/acme/orders/19/chat`);
 }, 1000).unref();

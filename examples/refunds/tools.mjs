@@ -80,14 +80,21 @@ export const checkAmount = defineTool({
   },
 });
 
-export const refund = defineTool({
-  description: "Pays money back for the customer's order.",
-  parameters: z.object({ cents: z.int().positive() }),
-  queue: "payments",
-  effect: "idempotent",
-  // One key for each order, through retries, rework and forks. An order's id has no dot, so no two orders share one.
-  key: "refund.{context.tenant}.{context.order}",
-  retries: 5,
-  approval: { when: ({ cents }) => cents > 10_000 },
-  run: ({ cents }, call) => post("refunds", { cents }, call, { authorization: `Bearer ${process.env.PAYMENT_KEY}` }),
-});
+const refundWith = (approval) =>
+  defineTool({
+    description: "Pays money back for the customer's order.",
+    parameters: z.object({ cents: z.int().positive() }),
+    queue: "payments",
+    effect: "idempotent",
+    // One key for each order, through retries, rework and forks. An order's id has no dot, so no two orders share one.
+    key: "refund.{context.tenant}.{context.order}",
+    retries: 5,
+    approval,
+    run: ({ cents }, call) => post("refunds", { cents }, call, { authorization: `Bearer ${process.env.PAYMENT_KEY}` }),
+  });
+
+/** For a step, whose amount code has checked. */
+export const refund = refundWith({ when: ({ cents }) => cents > 10_000 });
+
+/** For an agent, which a customer can talk into any amount. */
+export const goodwillRefund = refundWith({ groups: ["finance"] });

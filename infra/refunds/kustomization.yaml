@@ -13,3 +13,4 @@ configMapGenerator:
   - name: artel-teams
     literals:
       - refunds.team.mjs=export { default } from "/opt/artel/examples/refunds/teams/refunds.team.mjs";
+      - support.team.mjs=export { default } from "/opt/artel/examples/refunds/teams/support.team.mjs";

@@ -1,6 +1,6 @@
 import { createParser } from "eventsource-parser";
 import { hasCode } from "../../schemas/errors.ts";
-import type { ReplySoFar } from "../hosting/reply.ts";
+import type { ReplySoFar } from "../core/projections/reply.ts";
 import { type Connection, path } from "./connection.ts";
 import { pause } from "./pause.ts";
 

@@ -19,7 +19,7 @@ import { DoctorReport } from "../../schemas/doctor.ts";
 import { ArtelError } from "../../schemas/errors.ts";
 import { RunPage, Summary } from "../../schemas/summary.ts";
 import type { Event, Reply, SendRequest } from "../../schemas/types.ts";
-import type { ReplySoFar } from "../hosting/reply.ts";
+import type { ReplySoFar } from "../core/projections/reply.ts";
 import type { ListOptions } from "../hosting/run-service.ts";
 import { readReply } from "./chat.ts";
 import { type ClientOptions, Connection, path, queryOf, type RequestOptions, segment } from "./connection.ts";

@@ -6,6 +6,7 @@ import {
   questionToPerson,
   Reply,
   type ReplyEnding,
+  type ReplySoFar,
   replyingStep,
 } from "../core/projections/reply.ts";
 import { nameOf } from "../core/state/command-ids.ts";
@@ -19,14 +20,6 @@ export interface ReplyOptions {
   /** The name of the command that brought the message. By default the message is the latest. */
   readonly command?: string | undefined;
   readonly signal?: AbortSignal | undefined;
-}
-
-export interface ReplySoFar {
-  /** The name of its message's command, which is the same for whoever follows it. */
-  readonly id: string;
-  /** It mostly grows. But the text of a call that is made again is taken back. */
-  readonly text: string;
-  readonly ending: ReplyEnding | undefined;
 }
 
 interface Source {

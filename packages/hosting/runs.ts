@@ -5,6 +5,7 @@ import { hasEnded, type RunPage, type Summary } from "../../schemas/summary.ts";
 import type { Command, Event, Signal } from "../../schemas/types.ts";
 import { entryOf, type ForkRequest, forkRun, RunState, summarize } from "../core/index.ts";
 import { holderOf, seenFrom, stepOfChildRun } from "../core/projections/child-runs.ts";
+import type { ReplySoFar } from "../core/projections/reply.ts";
 import { shareOfStart } from "../core/state/tenant.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
 import { alreadyThere, asCopy, readImport } from "./importing.ts";
@@ -23,7 +24,7 @@ import {
   refuseChildRun,
   wouldChange,
 } from "./refusals.ts";
-import { followReply, type ReplyOptions, type ReplySoFar } from "./reply.ts";
+import { followReply, type ReplyOptions } from "./reply.ts";
 import { RunList } from "./run-list.ts";
 import type { ListOptions, ReadOptions, RunService, ScopedFilter } from "./run-service.ts";
 import { RunViews } from "./run-views.ts";

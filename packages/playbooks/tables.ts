@@ -35,6 +35,9 @@ const MIGRATIONS = [
    CREATE INDEX old_scripts ON scripts (seq) WHERE is_old;
    CREATE VIRTUAL TABLE script_terms USING fts5 (
      places, tokenize = "ascii tokenchars '_'", detail = none, columnsize = 0);`,
+  // By itself the index only marks the words of a removed memory as gone.
+  `INSERT INTO memory_terms (memory_terms) VALUES ('optimize');
+   INSERT INTO memory_terms (memory_terms, rank) VALUES ('secure-delete', 1);`,
 ];
 
 export const openTables = (path: string): Database =>
@@ -132,12 +135,14 @@ function putScript(database: Database, id: string, script: SavedScript | undefin
 
 /** The records and the position after them are committed together, so a crash leaves the tables true to the log. */
 export function applyPage(database: Database, { records, position }: KnowledgePage): void {
+  const entries = records.map(readRecord);
   database.write(() => {
-    for (const entry of records.map(readRecord)) {
+    for (const entry of entries) {
       if (entry.kind === "playbook") putPlaybook(database, entry.id, entry.value);
       else if (entry.kind === "memory") putMemory(database, entry.id, entry.value, entry.isOld);
       else putScript(database, entry.id, entry.value, entry.isOld);
     }
     database.run("INSERT OR REPLACE INTO log_position VALUES (1, ?)", position);
   });
+  if (entries.some(({ value }) => value === undefined)) void database.scrub();
 }

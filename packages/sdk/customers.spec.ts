@@ -5,7 +5,7 @@ import { filesWith } from "../../test/support/traces-of.ts";
 import { type ArtelOptions, defineTeam, defineTool, openArtel } from "./index.ts";
 import { fakeClock, type Script, scriptedModel } from "./testing/index.ts";
 
-async function open(options: ArtelOptions) {
+async function open({ model: _, ...options }: ArtelOptions & { model?: unknown }) {
   const artel = await openArtel({ data: scratchFolder(), ...options });
   onTestFinished(() => artel.close());
   return artel;
@@ -106,7 +106,7 @@ describe("redact", () => {
     const brief = {
       request: "A 41110004",
       constraints: ["B 41110005"],
-      attachments: [{ name: "a", text: "41110006" }],
+      attachments: [{ name: "a", content: "41110006" }],
     };
     await artel.run({ ...job(), ...brief });
     await artel.run({ ...job(), ...brief });

@@ -1,5 +1,5 @@
 import { ArtelError } from "../../schemas/errors.ts";
-import type { ReplySoFar } from "../hosting/reply.ts";
+import type { ReplySoFar } from "../core/projections/reply.ts";
 
 const PARAGRAPH = "\n\n";
 

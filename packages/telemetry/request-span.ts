@@ -26,6 +26,7 @@ export function requestSpan(started: Event, { route, startMs, endMs, headers }: 
     endMs,
     attributes: {
       "gen_ai.conversation.id": started.run,
+      "artel.tenant": spans.root?.attributes["artel.tenant"],
       "http.request.method": "POST",
       "http.route": route,
       "http.response.status_code": 202,

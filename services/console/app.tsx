@@ -22,7 +22,7 @@ const CALLER_REFRESH_MS = 15_000;
 const SECTIONS = { runs: "Runs", inbox: "Inbox", playbooks: "Playbooks" } as const;
 
 function pageFor({ path: [section = "runs", id], query }: Route, inbox: Resource<Inbox>): ReactNode {
-  if (section === "runs") return id === undefined ? <RunsPage /> : <RunPage run={id} query={query} />;
+  if (section === "runs") return id === undefined ? <RunsPage query={query} /> : <RunPage run={id} query={query} />;
   if (section === "new") return <NewRunPage />;
   if (section === "inbox") return <InboxPage inbox={inbox} />;
   if (section === "playbooks") return <PlaybooksPage name={id} query={query} />;

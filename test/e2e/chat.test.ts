@@ -129,5 +129,5 @@ test("one who may only start sees the replying agent's words in their own chat, 
   const peek = await gateway.get("/v1/chat/team/c1/stream?whole=true", { authorization: `Bearer ${bob}` });
   expect(peek.status).toBe(204);
   const forged = chatAt(gateway.url, { chatId: "c2", token: ada, context: { tenant: "globex" } });
-  await expect(forged.ask("m1", "Hello.")).rejects.toThrow(/forbidden/);
+  await expect(forged.ask("m1", "Hello.")).rejects.toThrow(/You may not do that/);
 });

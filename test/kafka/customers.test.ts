@@ -14,6 +14,7 @@ import { clusterOf, sharedBroker } from "./cluster.ts";
 
 const ofTenant = (tenant: string) => ({ request: `For ${tenant}.`, context: { tenant } });
 const LIBRARY = new URL("../../dist/packages/sdk/index.js", import.meta.url);
+const ZOD = new URL("../../node_modules/zod/index.js", import.meta.url);
 
 describe.skipIf(lacksKafka())("customers on Kafka", () => {
   const broker = sharedBroker();
@@ -26,7 +27,7 @@ describe.skipIf(lacksKafka())("customers on Kafka", () => {
         command: ["gateway", ...cluster.flags, "--data", join(world.root, name), ...flags],
         env: cluster.env,
       });
-    return { ...cluster, world, gateway };
+    return { ...cluster, service: cluster.gateway, world, gateway };
   }
 
   test("any gateway serves any chat, and a reply outlives its worker", async () => {
@@ -58,17 +59,17 @@ describe.skipIf(lacksKafka())("customers on Kafka", () => {
   test("a tenant's backlog holds up no other, and only the largest is refused when the system is full", async () => {
     const held = gate();
     const agent = ({ text }) => (text.includes("For acme.") ? held.before(say("Done.")) : say("Done."));
-    const { world, gateway, worker } = await setUp(
+    const { world, gateway, service, worker, ...cluster } = await setUp(
       { tenant: { by: "tenant", runs: 2, tokens: 110, per: "1d" } },
       agent,
     );
-    const { start, reaches } = await gateway("one", "--max-backlog", "6");
-    const accepted: string[] = [];
-    await until(async () => {
-      const id = `a${accepted.length}`;
-      return (await start(id, ofTenant("acme"))).status === 429 || !accepted.push(id);
-    });
-    expect((await start("g1", ofTenant("globex"))).status).toBe(202);
+    const { start, reaches } = await gateway("one");
+    const small = await service({ maxBacklog: 6 });
+    const submit = (id: string, tenant: string) => small.submit({ ...cluster.start(id), ...ofTenant(tenant) });
+    const accepted = ["a1", "a2", "a3", "a4", "a5", "a6"];
+    for (const id of accepted) await submit(id, "acme");
+    await expect(submit("a7", "acme")).rejects.toMatchObject({ code: "overloaded" });
+    await submit("g1", "globex");
     worker();
     await reaches("completed", "g1");
     await until(() => world.requests().length === 3);
@@ -84,7 +85,8 @@ describe.skipIf(lacksKafka())("customers on Kafka", () => {
       writeFileSync(
         join(world.teams, "desk.team.mjs"),
         `import { defineTeam, defineTool } from "${LIBRARY}";
-        const parameters = { type: "object", properties: { ${parameter}: { type: "number" } } };
+        import { z } from "${ZOD}";
+        const parameters = z.object({ ${parameter}: z.number() });
         const pay = defineTool({ description: "Pays.", parameters, queue: "bank", run: () => "${parameter} to 41110003" });
         export default defineTeam({
           name: "team", model: "openai/agent", lead: "agent", tools: { pay }, roles: { agent: { tools: ["pay", "ask_user"] } },

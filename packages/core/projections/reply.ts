@@ -9,6 +9,14 @@ import { asText, bullets, paragraphs } from "../text.ts";
 /** Why a reply has stopped: it is whole, it asks the person something, the run waits for another, or there is none. */
 export type ReplyEnding = "replied" | "asks" | "waits" | "failed";
 
+export interface ReplySoFar {
+  /** The name of its message's command, which is the same for whoever follows it. */
+  readonly id: string;
+  /** It mostly grows. But the text of a call that is made again is taken back. */
+  readonly text: string;
+  readonly ending: ReplyEnding | undefined;
+}
+
 /** After these notes, the agent's last text does not count. */
 const REJECTIONS = ["invalid_output", "playbook"];
 

@@ -1,7 +1,7 @@
 import type { Context } from "../../../schemas/context.ts";
 import type { Event, Signal, Summary, Team, TellRequest } from "../../../schemas/types.ts";
+import type { ReplySoFar } from "../../core/projections/reply.ts";
 import type { Attendance } from "../../hosting/owned-run.ts";
-import type { ReplySoFar } from "../../hosting/reply.ts";
 import type { RunService } from "../../hosting/run-service.ts";
 import type { AttachmentSource } from "../attachments.ts";
 import type { ChangeService } from "../changes/change-service.ts";

@@ -20,13 +20,8 @@ export function unlessGone(error: unknown): void {
 
 export const loadTeams = (signal: AbortSignal): Promise<TeamList> => gateway(signal).teams();
 
-/** The newest runs that fit, as one page however many it took. An empty field of the filter fits all. */
-export async function loadRuns(
-  { team, status, q, asks }: Omit<RunFilter, "context">,
-  count: number,
-  signal: AbortSignal,
-): Promise<RunPage> {
-  const filter = { team: team || undefined, status: status || undefined, q: q || undefined, asks };
+/** The newest runs that fit, as one page however many it took. */
+export async function loadRuns(filter: RunFilter, count: number, signal?: AbortSignal): Promise<RunPage> {
   const runs: RunEntry[] = [];
   let next: string | undefined;
   for (let asked = 0; asked < count; asked += API_CAPS.pageEntries) {

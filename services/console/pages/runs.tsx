@@ -1,19 +1,20 @@
 import { Search, Workflow } from "lucide-react";
-import { type ReactNode, useCallback, useState } from "react";
+import { type ReactNode, useCallback, useMemo, useState } from "react";
 import { maySomewhere } from "../../../schemas/rights.ts";
-import { hasEnded, type RunEntry, type RunFilter, type RunPage, RunStatus } from "../../../schemas/summary.ts";
+import { hasEnded, type RunEntry, type RunPage } from "../../../schemas/summary.ts";
 import { useCaller } from "../api/caller.ts";
-import { loadRuns, loadTeams } from "../api/gateway.ts";
+import { loadRuns } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount, formatDate, formatDuration, plural } from "../format.ts";
-import { href } from "../route.ts";
+import { href, type Route } from "../route.ts";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Badge, StatusBadge, StoppedBadge } from "../ui/status.tsx";
+import { ResumeMany } from "./resume-many.tsx";
+import { filterIn, picksSome, RunFilters } from "./run-filters.tsx";
 
 const REFRESH_MS = 2500;
 const RUNS_PER_PAGE = 100;
-const MAX_SOUGHT_CHARS = 256;
 
 function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
   const isStopped = run.status === "running" && run.live === false;
@@ -28,6 +29,7 @@ function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
         <div className="row muted small">
           <span className="mono clipped">{run.id}</span>
           {run.openQuestions > 0 && <Badge tone="ask">{plural(run.openQuestions, "question")}</Badge>}
+          {run.error && <span className="mono">{run.error}</span>}
           {until && <span className="clipped">waits until {formatDate(until)}</span>}
         </div>
       </td>
@@ -39,54 +41,6 @@ function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
       <td className="wide-only number muted">{formatDuration(endMs - Date.parse(run.startedAt))}</td>
       <td className="wide-only number muted">{formatCount(run.seq)}</td>
     </tr>
-  );
-}
-
-type Filter = Omit<RunFilter, "context">;
-
-interface FiltersProps {
-  readonly filter: Filter;
-  readonly runs: readonly RunEntry[];
-  readonly onChange: (change: Filter) => void;
-}
-
-function Filters({ filter, runs, onChange }: FiltersProps): ReactNode {
-  const served = useResource(loadTeams).value?.teams ?? [];
-  // A run may be of a team that this server does not have.
-  const teams = new Set([
-    ...served.map(({ name }) => name),
-    ...runs.map(({ team }) => team),
-    ...(filter.team ? [filter.team] : []),
-  ]);
-  return (
-    <div className="row wrap filters">
-      <fieldset className="segments" aria-label="Status">
-        {[undefined, ...RunStatus.options].map((status) => (
-          <button
-            key={status ?? "all"}
-            type="button"
-            aria-pressed={status === filter.status}
-            onClick={() => onChange({ status })}
-          >
-            {status ?? "all"}
-          </button>
-        ))}
-      </fieldset>
-      <select aria-label="Team" value={filter.team ?? ""} onChange={({ target }) => onChange({ team: target.value })}>
-        <option value="">All teams</option>
-        {[...teams].sort().map((team) => (
-          <option key={team}>{team}</option>
-        ))}
-      </select>
-      <input
-        type="search"
-        aria-label="Filter runs"
-        placeholder="Request or id"
-        maxLength={MAX_SOUGHT_CHARS}
-        value={filter.q ?? ""}
-        onChange={({ target }) => onChange({ q: target.value })}
-      />
-    </div>
   );
 }
 
@@ -131,40 +85,41 @@ function RunTable({
   );
 }
 
-export function RunsPage(): ReactNode {
-  const mayStart = maySomewhere(useCaller(), "start");
-  const [count, setCount] = useState(RUNS_PER_PAGE);
-  const [filter, setFilter] = useState<Filter>({});
+function NoRuns(): ReactNode {
+  return (
+    <Empty icon={Workflow} title="No runs yet">
+      {maySomewhere(useCaller(), "start") ? (
+        <a className="button primary" href={href(["new"])}>
+          Start a run
+        </a>
+      ) : (
+        <p>Those that you may read will appear here.</p>
+      )}
+    </Empty>
+  );
+}
+
+export function RunsPage({ query }: Pick<Route, "query">): ReactNode {
+  const filter = useMemo(() => filterIn(query), [query]);
+  const [more, setMore] = useState({ filter, count: RUNS_PER_PAGE });
+  const count = more.filter === filter ? more.count : RUNS_PER_PAGE;
   const load = useCallback(
-    async (signal: AbortSignal) => ({
-      ...(await loadRuns(filter, count, signal)),
-      isFiltered: Object.values(filter).some(Boolean),
-    }),
+    async (signal: AbortSignal) => ({ ...(await loadRuns(filter, count, signal)), filter }),
     [filter, count],
   );
-  const refine = (change: Filter): void => {
-    setFilter({ ...filter, ...change });
-    setCount(RUNS_PER_PAGE);
-  };
+  const resource = useResource(load, REFRESH_MS);
+  const runs = resource.value?.runs ?? [];
+  const hasFilters = runs.length > 0 || picksSome(filter) || picksSome(resource.value?.filter ?? {});
   return (
     <Page title="Runs" about="Each run is one request given to one team.">
-      <Loaded resource={useResource(load, REFRESH_MS)} what="the runs">
+      {hasFilters && <RunFilters query={query} runs={runs} />}
+      <ResumeMany filter={filter} shown={runs} onResumed={resource.reload} />
+      <Loaded resource={resource} what="the runs">
         {(page) =>
-          page.runs.length > 0 || page.isFiltered ? (
-            <>
-              <Filters filter={filter} runs={page.runs} onChange={refine} />
-              <RunTable page={page} onMore={() => setCount(count + RUNS_PER_PAGE)} />
-            </>
+          hasFilters ? (
+            <RunTable page={page} onMore={() => setMore({ filter, count: count + RUNS_PER_PAGE })} />
           ) : (
-            <Empty icon={Workflow} title="No runs yet">
-              {mayStart ? (
-                <a className="button primary" href={href(["new"])}>
-                  Start a run
-                </a>
-              ) : (
-                <p>Those that you may read will appear here.</p>
-              )}
-            </Empty>
+            <NoRuns />
           )
         }
       </Loaded>

@@ -1,4 +1,4 @@
-import type { ReplySoFar } from "../../../packages/hosting/reply.ts";
+import type { ReplySoFar } from "../../../packages/core/projections/reply.ts";
 import type { Outlet } from "../streams.ts";
 
 // The UI message stream of the Vercel AI SDK, version 7.

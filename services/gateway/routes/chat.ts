@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import type { ReplyOptions, ReplySoFar } from "../../../packages/hosting/reply.ts";
+import type { ReplySoFar } from "../../../packages/core/projections/reply.ts";
+import type { ReplyOptions } from "../../../packages/hosting/reply.ts";
 import { ChatMessage, ChatRequest, ChatStreamQuery } from "../../../schemas/api.ts";
 import { Feedback } from "../../../schemas/commands.ts";
 import { hasCode } from "../../../schemas/errors.ts";

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 
-const ARTEL = fileURLToPath(new URL("../../../dist/services/cli/main.js", import.meta.url));
+export const ARTEL = fileURLToPath(new URL("../../../dist/services/cli/main.js", import.meta.url));
 
 /** Starts `serve` or `gateway` on a free port, and resolves once it listens. */
 export async function startServer(args, cwd, env = {}) {
