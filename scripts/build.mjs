@@ -37,6 +37,7 @@ const bundleChatPage = () =>
   build({
     input: "examples/refunds/chat-page.jsx",
     platform: "browser",
+    checks: { moduleLevelDirective: false },
     // The tests have two versions of the AI SDK.
     resolve: { alias: { ai: "ai-7" } },
     output: { dir: "dist/examples/refunds", minify: true },

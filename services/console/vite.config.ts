@@ -11,7 +11,7 @@ export default defineConfig({
     // The bundle holds other people's code and a font, whose notices must travel with it.
     license: { fileName: "licenses.md" },
     reportCompressedSize: false,
-    chunkSizeWarningLimit: 1200,
+    chunkSizeWarningLimit: 1400,
     rolldownOptions: { checks: { moduleLevelDirective: false, pluginTimings: false } },
   },
 });

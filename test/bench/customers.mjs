@@ -1,5 +1,5 @@
 // What a shop's customers and its operator wait for, over HTTP: under `serve`, and on Kafka with a gateway and a worker.
-// - A ticket is one chat message. The provider takes 20 calls at once, and each lasts 200 ms. No tenant's `runs` is set.
+// - A ticket is one chat message. The provider takes 20 calls at once, and each lasts 200 ms. A tenant works at 100 runs at once.
 // - The first word is timed from sending a message to reading its first text, with a model that replies at once.
 // - A resume is timed from starting `artel resume --all` until the last of the failed runs has completed.
 import { execFile, spawn } from "node:child_process";
@@ -61,10 +61,12 @@ async function chatRows(server, limitMs) {
   ];
 }
 
-async function ticketRows(server) {
+async function ticketRows(server, model) {
   const ticket = (name) => medianOf(9, async (n) => (await chat(server, "slow", `${name}-${n}`, 1)).wholeMs);
   const aloneMs = await ticket("alone");
-  await startAll(server, "slow", named("backlog", BACKLOG), "large");
+  // The model waits until all of the backlog is in.
+  model.held = startAll(server, "slow", named("backlog", BACKLOG), "large");
+  await model.held;
   const behindMs = await ticket("behind");
   if (!(await hasAny(server, "status=running&context.tenant=large"))) throw new Error("The backlog was gone too soon.");
   await drained(server, "large");
@@ -102,7 +104,7 @@ async function measure(log, server, model, limitMs) {
     await until(async () => (await fetch(`${server.url}/readyz`)).ok, 200);
     const rows = [
       ...(await chatRows(server, limitMs)),
-      ...(await ticketRows(server)),
+      ...(await ticketRows(server, model)),
       ...(await resumeRows(server, model)),
     ];
     return rows.map((row) => ({ ...row, measure: `${log}: ${row.measure}` }));
@@ -129,6 +131,7 @@ export default async ({ scratch }) => {
   const model = { isDown: false };
   const service = await startChatServer(async (body, response) => {
     if (model.isDown) return void response.writeHead(400).end();
+    await model.held;
     if (body.model === "slow") await sleep(CALL_MS);
     return textReply(ANSWER);
   });
@@ -136,7 +139,7 @@ export default async ({ scratch }) => {
   for (const name of ["quick", "slow"]) {
     const providers = { [name]: { api: "openai-chat", baseUrl: service.baseUrl, concurrency: 20 } };
     const roles = { clerk: { instructions: "Help the customer.", contextTokens: 8000 } };
-    const team = { name, model: `${name}/${name}`, providers, tenant: { by: "tenant" }, lead: "clerk", roles };
+    const team = { name, model: `${name}/${name}`, providers, tenant: { by: "tenant", runs: 100 }, lead: "clerk", roles };
     writeFileSync(join(scratch, "teams", `${name}.yaml`), JSON.stringify(team));
   }
   const embedded = await startServer(["serve", "--teams", "teams", "--data", "data"], scratch);

@@ -54,10 +54,10 @@ test.runIf(hasChromium)(
     const [question] = (await gateway.read(`/v1/runs/${id}`)).questions;
     const approveAs = async (group: string) => {
       const headers = { authorization: `Bearer ${await provider.tokenOf("fay", group)}` };
-      return (await gateway.post(`/v1/runs/${id}/questions/${question.id}`, { approved: true }, headers)).ok;
+      return (await gateway.post(`/v1/runs/${id}/questions/${question.id}`, { approve: true }, headers)).status;
     };
-    expect([await approveAs("ops"), await entries()]).toEqual([false, []]);
-    expect(await approveAs("finance")).toBe(true);
+    expect([await approveAs("ops"), await entries()]).toEqual([403, []]);
+    expect(await approveAs("finance")).toBe(202);
     await shows(replies, /I can do\.\nI am sorry about the teapot\. Your money is on its way\.$/);
     expect(await entries()).toMatchObject([{ key: "refund.acme.17", cents: 2170 }]);
     expect([await page.locator("li").count(), filesWith(world.data, "4111 1111")]).toEqual([4, []]);
