@@ -57,6 +57,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   readonly #wire: () => Promise<Wired>;
   readonly #options: LocalOptions;
   readonly #line: Line = new Line();
+  readonly #chats: Recent<Replayed> = new Recent();
   readonly #arrivals: Arrivals = new Arrivals();
   readonly #adoption: NodeJS.Timeout | undefined;
   readonly #closing = new AbortController();
@@ -180,7 +181,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
       custody: this.#custody,
       adapters: { ...adapters, forget: (remains) => this.#forget(remains) },
       line: this.#line,
-      chats: new Recent(),
+      chats: this.#chats,
       maxRuns: this.#maxRuns,
       mayEraseAfter: () => true,
       isService: this.#options.serving === true,
@@ -196,7 +197,8 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const command = await this.intake.redacted(given, async () => this.views.known(run));
     if (command.type === "start" && !this.#store.find(run)) await this.intake.refuseOverBudget(command, undefined);
     const outcome = await this.#insist(run, async (tries) => {
-      const known = tries === 1 && !this.owns(run) ? this.#replay(run) : undefined;
+      const isAtHand = this.owns(run) || this.#chats.has(run);
+      const known = tries === 1 && !isAtHand ? this.#replay(run) : undefined;
       // Each time, since another process may meanwhile have started the run with another brief.
       if (!this.owns(run)) await this.#checkBeforeWork(command, known?.state ?? this.views.state(run));
       const turn = await this.#deliver({ command, acceptedMs: undefined, purpose: "work", known, attendance });

@@ -223,7 +223,9 @@ export class OwnedRun {
     if (host.failure) throw host.failure;
     const rests = hasRested || !isUnfinished(host);
     const { state, events } = host;
-    if (rests && state?.talk.hasBegun) chats.keep(this.#run, { birth: claim.birth(), events, state }, events.length);
+    // The library records a message, and then takes the run again to work on it.
+    const isKept = rests || turn.purpose === "record";
+    if (isKept && state?.talk.hasBegun) chats.keep(this.#run, { birth: claim.birth(), events, state }, events.length);
     // One that only records cannot tell whether a command has left work to do.
     if (turn.purpose !== "record") this.#leftFor = rests ? undefined : turn.purpose;
     else if (this.#leftFor === "record") this.#leftFor = undefined;

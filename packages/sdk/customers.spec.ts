@@ -150,8 +150,8 @@ test("a tool with other parameters is not called for a run that recorded the for
 
   const changed = await open({ ...withParameters(z.object({ cents: z.number() })), data });
   await changed.approve("r1", questions[0].id);
-  const waited = await changed.wait("r1", { signal: AbortSignal.timeout(1000) }).catch(() => changed.show("r1"));
-  expect([paid, waited.status]).toEqual([[], expect.not.stringMatching(/failed|completed/)]);
+  await expect(changed.resume("r1")).rejects.toThrow(/pay has other parameters/);
+  expect([await changed.recover(), paid]).toEqual([[], []]);
   await changed.close();
 
   const reworded = await open({ ...withParameters(z.object({ amount: z.number().describe("In dollars.") })), data });

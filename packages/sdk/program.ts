@@ -69,3 +69,15 @@ export function lacksFunction(program: Program | undefined, { tool, team }: Tool
   const lacks = `This process, on ${hostname()}, does not have the function tool "${tool.name}" of the team "${team.name}".`;
   return unfit ? `${lacks} ${unfit}` : lacks;
 }
+
+/** Only a service can wait for a process that fits. Any other would fail the call, so it does not take the run up. */
+export function unfitIn(program: Program | undefined, top: Team): ArtelError | undefined {
+  for (const team of teamsAtWork(top)) {
+    for (const tool of Object.values(team.tools)) {
+      const given = tool.kind === "function" ? program?.tool(team, tool.name) : undefined;
+      const why = given && whyUnfit(given.recorded, tool);
+      if (why) return new ArtelError("missing_tool", `This process lacks a tool of team "${team.name}".`, why);
+    }
+  }
+  return undefined;
+}

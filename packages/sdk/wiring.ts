@@ -19,7 +19,7 @@ import { createWorkspaces } from "../workspaces/index.ts";
 import { type Knowledge, openKnowledge } from "./knowledge.ts";
 import { dropLeftovers } from "./leftovers.ts";
 import { everyObserver } from "./observers.ts";
-import { lacksFunction, missingFrom, type Program } from "./program.ts";
+import { lacksFunction, missingFrom, type Program, unfitIn } from "./program.ts";
 import { redactingAgents, redactingTools } from "./redacting.ts";
 
 export interface WiringOptions {
@@ -129,7 +129,7 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   const lacks = (invocation: ToolInvocation): string | undefined => lacksFunction(program, invocation);
   const findRedact: FindRedact = (team) => program?.redact(team);
   const check = (team: Team): void => {
-    const missing = missingFrom(program, team);
+    const missing = missingFrom(program, team) ?? unfitIn(program, team);
     if (missing) throw missing;
     for (const each of teamsAtWork(team)) models.check(each);
   };
