@@ -42,7 +42,7 @@ export const StartRequest = z.strictObject({
 export type StartRequest = z.input<typeof StartRequest>;
 
 /** `POST /v1/runs/ID/resume`. `team` names one of the server's teams, as its file now is. */
-export const ResumeRequest = z.strictObject({ team: Name.optional() });
+export const ResumeRequest = z.strictObject({ team: Name.optional(), evenIfCancelled: z.boolean().optional() });
 export type ResumeRequest = z.infer<typeof ResumeRequest>;
 
 /** `POST /v1/runs/ID/rework`. */
@@ -187,7 +187,12 @@ export const ChatMessage = z.object({
 });
 
 /** `POST /v1/chat/TEAM`, as `useChat` of the Vercel AI SDK sends it. Only the last message counts. */
-export const ChatRequest = z.object({ id: RunId, messages: z.array(z.unknown()).min(1), context: Context.optional() });
+export const ChatRequest = z.object({
+  id: RunId,
+  messages: z.array(z.unknown()).min(1),
+  context: Context.optional(),
+  trigger: z.string().optional(),
+});
 
-/** The query of `GET /v1/chat/TEAM/ID/stream`. With `whole`, the latest reply comes even if it has ended. */
-export const ChatStreamQuery = z.object({ whole: z.literal("true").optional() });
+/** The query of `GET /v1/chat/TEAM/ID/stream`. With `whole`, the latest reply comes even if it has ended. `any` counts a `say` from outside the chat too. */
+export const ChatStreamQuery = z.object({ whole: z.enum(["true", "any"]).optional() });

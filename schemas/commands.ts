@@ -86,7 +86,8 @@ export const Command = z.discriminatedUnion("type", [
   z.object({ type: z.literal("expire"), ...addressed }),
   z.object({ type: z.literal("notified"), ...addressed, notice: z.string() }),
   z.object({ type: z.literal("cancel"), ...addressed }),
-  z.object({ type: z.literal("resume"), ...addressed, team: Team.optional() }),
+  /** With `evenIfCancelled`, it sets a cancelled run going again. */
+  z.object({ type: z.literal("resume"), ...addressed, team: Team.optional(), evenIfCancelled: z.boolean().optional() }),
   z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),
   z.object({ type: z.literal("tell"), ...addressed, text: Feedback, to: z.string().optional() }),
   z.object({ type: z.literal("say"), ...addressed, text: Feedback, to: z.string().optional(), team: PresentTeam }),

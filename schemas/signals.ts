@@ -19,6 +19,8 @@ export const Signal = z.discriminatedUnion("type", [
     ...source,
     request: z.number(),
     offset: z.number().optional(),
+    /** The run's. An erased run may have had the same id. */
+    nonce: z.string().optional(),
     text: z.string(),
   }),
   /** The end of what a running command has written so far. It replaces the task's last one. */

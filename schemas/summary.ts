@@ -182,7 +182,7 @@ export const startedWithin = ({ startedAt }: Pick<RunEntry, "startedAt">, { sinc
 /** Whether a resume of many runs takes this one. A person or a clock has stopped some on purpose, so a filter must name those. */
 export function isForBulkResume({ id, status, error, dormant, parent }: RunEntry, filter: RunFilter): boolean {
   if (parent !== undefined || status === "completed") return false;
-  if (status === "cancelled") return filter.status === status;
   if (dormant) return filter.q === id;
+  if (status === "cancelled") return filter.status === status;
   return (error !== "denied" && error !== "expired") || filter.error === error;
 }

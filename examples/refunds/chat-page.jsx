@@ -25,6 +25,12 @@ function Chat() {
     return () => clearInterval(timer);
   }, [waits, isIdle, resumeStream]);
 
+  async function send(form) {
+    // Only the latest reply can be read again.
+    if (waits) await resumeStream();
+    void sendMessage({ text: form.get("text") });
+  }
+
   return (
     <>
       <h1>Chat about your order</h1>
@@ -37,7 +43,7 @@ function Chat() {
       </ol>
       {waits && <p role="status">A colleague is looking at this.</p>}
       {error && <p role="alert">Something went wrong. Please try again.</p>}
-      <form action={(form) => void sendMessage({ text: form.get("text") })}>
+      <form action={send}>
         <input name="text" aria-label="Message" autoComplete="off" required />
         <button type="submit" disabled={!isIdle}>
           Send

@@ -41,7 +41,7 @@ export async function* readReply(
   run: string,
   signal: AbortSignal,
 ): AsyncGenerator<ReplySoFar, void> {
-  const address = `${path`/v1/chat/${team}/${run}/stream`}?whole=true`;
+  const address = `${path`/v1/chat/${team}/${run}/stream`}?whole=any`;
   for (let failures = 0; !signal.aborted; await pause(RETRY_MS, signal)) {
     try {
       for await (const reply of readOnce(connection, address, signal)) {

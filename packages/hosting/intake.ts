@@ -47,8 +47,10 @@ export class Intake {
   async redacted<Given extends Command>(given: Given, state: () => Promise<RunState>): Promise<Given> {
     const words = wordsOf(given);
     if (!words) return given;
-    const team = ("team" in given && given.team) || (await state()).team;
-    const redact = redactionOf(this.#teams?.redact, team);
+    const brought = "team" in given && given.team ? [given.team] : [];
+    // A message that brings an older team must not get past the function of the run's.
+    const teams = given.type === "start" ? brought : [(await state()).team, ...brought];
+    const redact = redactionOf(this.#teams?.redact, ...teams);
     if (!redact) return given;
     const command = withWords(given, words(redact));
     assertValid(command);

@@ -91,10 +91,11 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     return this.#closing.signal;
   }
 
-  /** When it is full, a tenant's run still queues, unless no other tenant has more here. */
+  /** When it is full, a tenant's run still queues, unless no other tenant has more here, or it is full twice over. */
   isFullFor(share: Share | undefined): boolean {
     const isFull = this.#line.granted >= this.#maxRuns || this.#room <= 0;
-    return isFull && (!share || this.#line.isLargest(share));
+    const isOverrun = this.#room <= -this.#maxRuns * RUNS_PER_SLOT;
+    return isFull && (!share || isOverrun || this.#owner?.isLargest(share) === true);
   }
 
   owns(run: string): boolean {

@@ -1,5 +1,6 @@
 import { hasCode } from "../../schemas/errors.ts";
 import { endsSoon } from "../../schemas/summary.ts";
+import type { Share } from "../../schemas/types.ts";
 import { RunState } from "../core/index.ts";
 import { shareOf, shareOfStart } from "../core/state/tenant.ts";
 import { waitsOf } from "../core/state/wait.ts";
@@ -78,6 +79,11 @@ export class OwnedRun {
     this.#parts = parts;
     this.#slot = new RunSlot(parts.line, parts.maxRuns, () => this.#onChange());
     this.done = this.#work(onEmpty);
+  }
+
+  /** Known once the run has been opened. */
+  get share(): Share | undefined {
+    return this.#slot.share;
   }
 
   deliver(delivery: OwnDelivery): void {

@@ -1,3 +1,4 @@
+import type { Share } from "../../schemas/types.ts";
 import { type Clock, pause } from "../runtime/index.ts";
 import type { Purpose } from "./custody.ts";
 import { type OwnDelivery, OwnedRun, type OwnerParts, type Turn } from "./owned-run.ts";
@@ -21,6 +22,14 @@ export class Owner {
   /** How many runs it has, with those that wait for a slot. */
   get size(): number {
     return this.#runs.size;
+  }
+
+  /** Whether no other share has more of its runs. Those with no tenant count as one. */
+  isLargest({ name }: Share): boolean {
+    const counts = new Map<string | undefined, number>();
+    for (const { share } of this.#runs.values()) counts.set(share?.name, (counts.get(share?.name) ?? 0) + 1);
+    const own = counts.get(name) ?? 0;
+    return [...counts.values()].every((count) => count <= own);
   }
 
   /** Undefined unless it has claimed the run. */

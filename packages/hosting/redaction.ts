@@ -40,9 +40,9 @@ function checked(redact: Redact, { name }: Team): Redact {
  * The teams of a run share its log, so all input passes through the functions of all of them.
  * @throws ArtelError if this process lacks one.
  */
-export function redactionOf(find: FindRedact | undefined, team: Team): Redact | undefined {
+export function redactionOf(find: FindRedact | undefined, ...teams: Team[]): Redact | undefined {
   const all = new Map<Redact, Redact>();
-  for (const each of teamsAtWork(topTeam(team))) {
+  for (const each of teams.flatMap((team) => teamsAtWork(topTeam(team)))) {
     const redact = find?.(each);
     if (redact) all.set(redact, checked(redact, each));
     else if (each.redacts) throw lacksRedact(each);

@@ -19,6 +19,8 @@ import type { Store } from "./store.ts";
 export interface ReplyOptions {
   /** The name of the command that brought the message. By default the message is the latest. */
   readonly command?: string | undefined;
+  /** Which messages count for being the latest, by the ids of their commands. By default all do. */
+  readonly counts?: ((command: string) => boolean) | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -38,12 +40,14 @@ export function agentOf(team: Team): string {
 }
 
 /** A message that still waits for a worker is later than any in the log. */
-function waitingMessage(views: RunViews, run: string): string | undefined {
+function waitingMessage(views: RunViews, run: string, counts: (command: string) => boolean): string | undefined {
   const stored = views.stored(run);
-  const asked = stored && questionToPerson(stored);
+  const asked = stored && questionToPerson(stored)?.id;
   const found = views.pending(run).findLast(({ command }) => {
     if (command.type === "reply") return command.question === asked;
-    return command.type === "start" ? !stored : command.type === "say" && command.to === undefined;
+    return command.type === "start"
+      ? !stored
+      : command.type === "say" && command.to === undefined && counts(command.id);
   });
   return found && nameOf(found.command.id);
 }
@@ -58,19 +62,21 @@ class ReplyReader {
   readonly #run: string;
   readonly agent: string;
   readonly #birth: string | undefined;
+  nonce: string | undefined;
   reply: Reply | undefined;
   ending: ReplyEnding | undefined;
   #seq: number;
 
-  constructor(source: Source, run: string, command: string | undefined) {
+  constructor(source: Source, run: string, { command, counts = () => true }: ReplyOptions) {
     const { store, views } = source;
     const stored = views.stored(run);
     this.#source = source;
     this.#run = run;
+    this.nonce = stored?.context.nonce;
     this.#birth = store.find(run)?.birth;
     this.agent = agentOf((stored ?? views.known(run)).team);
-    this.id = command ?? waitingMessage(views, run);
-    const seq = this.id === undefined ? stored && latestMessageSeq(stored) : stored?.commands.seqOf(this.id);
+    this.id = command ?? waitingMessage(views, run, counts);
+    const seq = this.id === undefined ? stored && latestMessageSeq(stored, counts) : stored?.commands.seqOf(this.id);
     this.#seq = seq === undefined ? (stored?.seq ?? 0) : seq - 1;
   }
 
@@ -85,12 +91,15 @@ class ReplyReader {
     const isSettled = views.pending(this.#run).length === 0 && (entry?.seq ?? 0) === this.#seq;
     const isAtWork = !isSettled || (entry?.status === "running" && !entry.dormant);
     const status = isAtWork ? undefined : entry && hasEnded(entry.status) ? "ended" : "waiting";
+    const question = status === "waiting" ? questionToPerson(views.known(this.#run)) : undefined;
+    if (question) this.reply?.endWith(question);
     // With no reply, the run has refused the message after all.
     this.ending = this.reply ? this.reply.ending(status) : status && "failed";
   }
 
   #take(event: Event): void {
     this.#seq = event.seq;
+    if (event.type === "run.started" || event.type === "run.forked") this.nonce = event.data.nonce;
     if (this.reply) this.reply.apply(event);
     else if (this.id === undefined || this.id === commandOf(event)) {
       this.id ??= commandOf(event) ?? String(event.seq);
@@ -103,10 +112,11 @@ class ReplyReader {
 export async function* followReply(
   source: Source,
   run: string,
-  { command, signal }: ReplyOptions,
+  options: ReplyOptions,
 ): AsyncGenerator<ReplySoFar, void> {
+  const { signal } = options;
   const { store, followers, isClosed } = source;
-  const reader = new ReplyReader(source, run, command);
+  const reader = new ReplyReader(source, run, options);
   let hasNewEvents = true;
   const stopWatching = store.watch(run, () => {
     hasNewEvents = true;
@@ -117,8 +127,8 @@ export async function* followReply(
     for (let shown: string | undefined; !signal?.aborted && !isClosed(); ) {
       if (hasNewEvents) reader.readOn();
       hasNewEvents = false;
-      const { id = "", agent, reply, ending } = reader;
-      const text = reply?.textWith(ending ? "" : store.signals.draftOf(run, agent, reply.request)) ?? "";
+      const { id = "", nonce, agent, reply, ending } = reader;
+      const text = reply?.textWith(ending ? "" : store.signals.draftOf(nonce, agent, reply.request)) ?? "";
       if (text === shown && !ending) await followers.next(run, signal);
       else yield { id, text, ending };
       if (ending) return;

@@ -78,11 +78,13 @@ export class RunList {
     return { entries, next };
   }
 
-  /** The stored entry of a run that failed under an earlier release lacks the code. */
+  /** An entry that an earlier release stored lacks `dormant`, and the code of a failure. */
   #entry(id: string): RunEntry | undefined {
     const entry = this.#views.entry(id);
+    if (entry?.status === "running" && entry.live === false) return { ...entry, dormant: true };
     if (entry?.status !== "failed" || entry.error) return entry;
-    return { ...entry, error: this.#replay(id)?.context.error?.code };
+    const state = this.#replay(id);
+    return { ...entry, error: state?.context.error?.code, ...(state?.isDormant && { dormant: true }) };
   }
 
   /** A question, or a status or an error alone, picks among whole runs, so that no number of children can crowd an inbox. */

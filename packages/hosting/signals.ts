@@ -16,15 +16,15 @@ export class Signals extends Listeners<Signal> {
   }
 
   /** From its start, and up to the first piece that did not arrive. */
-  draftOf(run: string, task: string, request: number | undefined): string {
-    const draft = this.#drafts.get(`${run} ${task}`);
+  draftOf(nonce: string | undefined, task: string, request: number | undefined): string {
+    const draft = this.#drafts.get(`${nonce} ${task}`);
     return draft && draft.request === request ? draft.text : "";
   }
 
-  #keep({ run, task, request, offset, text }: Extract<Signal, { type: "text" }>): void {
-    const before = offset === 0 ? "" : this.draftOf(run, task, request);
+  #keep({ nonce, task, request, offset, text }: Extract<Signal, { type: "text" }>): void {
+    const before = offset === 0 ? "" : this.draftOf(nonce, task, request);
     if (before.length !== offset) return;
-    const key = `${run} ${task}`;
+    const key = `${nonce} ${task}`;
     this.#drop(key);
     this.#drafts.set(key, { request, text: before + text });
     this.#chars += offset + text.length;

@@ -20,7 +20,6 @@ test("a tenant at its bound leaves free slots to others", () => {
   const line = new Line();
   const [first, second, other] = ["a", "a", "b"].map((name) => line.join(5, { share: { name, limit: 1 } }));
   expect([first, second, other].map((slot) => slot.isGranted)).toEqual([true, false, true]);
-  expect([line.isLargest({ name: "a" }), line.isLargest({ name: "b" })]).toEqual([true, false]);
   other.release();
   expect(second.isGranted).toBe(false);
   first.release();

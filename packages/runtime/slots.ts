@@ -36,12 +36,6 @@ export class Line {
     return this.#waiters.size;
   }
 
-  /** Whether no other share has more in this line. */
-  isLargest({ name }: Share): boolean {
-    const own = this.#loads.get(name)?.all ?? 0;
-    return [...this.#loads.values()].every(({ all }) => all <= own);
-  }
-
   join(limit: number, { isUrgent, share }: JoinOptions = {}): Slot {
     const { name = "", limit: ownLimit = limit } = share ?? {};
     const load = kept(this.#loads, name, () => ({ granted: 0, all: 0 }));

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
-import { scratchFolder } from "../../test/support/scratch.ts";
+import { scratchFolder, until } from "../../test/support/scene.ts";
 import { filesWith } from "../../test/support/traces-of.ts";
 import { type ArtelOptions, defineTeam, defineTool, openArtel } from "./index.ts";
-import { fakeClock, type Script, scriptedModel } from "./testing/index.ts";
+import { fakeClock, type Script, type ScriptedReply, scriptedModel } from "./testing/index.ts";
 
 async function open({ model: _, ...options }: ArtelOptions & { model?: unknown }) {
   const artel = await openArtel({ data: scratchFolder(), ...options });
@@ -22,6 +22,12 @@ async function all(pieces: AsyncIterable<string>) {
   const read: string[] = [];
   for await (const piece of pieces) read.push(piece);
   return read;
+}
+
+function later<Value>() {
+  const given = { resolve: (_: Value) => {} };
+  const promise = new Promise<Value>((resolve) => Object.assign(given, { resolve }));
+  return { ...given, promise };
 }
 
 describe("a chat", () => {
@@ -44,6 +50,33 @@ describe("a chat", () => {
     expect((await all(artel.stream("r1"))).join("")).toBe("By post.");
     await said;
     await expect(all(artel.stream("none"))).rejects.toMatchObject({ code: "not_found" });
+  });
+
+  test("a chat that has the id of an erased one gets none of its words", async () => {
+    const held = later<string>();
+    const replies = ["Ada's secret.", held.promise];
+    const { model, teams } = desk(() => replies.shift() ?? "");
+    const artel = await open({ teams });
+    await artel.run(job());
+    await artel.delete("r1");
+    await artel.start(job());
+    await until(() => model.calls.length === 2);
+    const pieces = all(artel.stream("r1"));
+    setTimeout(held.resolve, 50, "Hello.");
+    expect(await pieces).toEqual(["Hello."]);
+  });
+
+  test("a message that comes during a turn is shown the question of that turn", async () => {
+    const held = later<ScriptedReply>();
+    const { model, teams } = desk(() => held.promise, { tools: ["ask_user"] });
+    const artel = await open({ teams });
+    await artel.start(job());
+    await until(() => model.calls.length === 1);
+    const said = artel.say("r1", "Are you there?");
+    await until(async () => (await artel.show("r1")).messages?.length === 1);
+    held.resolve({ tool: "ask_user", args: { question: "Which order?" } });
+    expect((await all(artel.stream("r1"))).join("")).toBe("Which order?");
+    await said;
   });
 
   const LONG = "Here is a polite answer of a usual length, which goes on for some words. ".repeat(3);

@@ -5,6 +5,7 @@ import type { OpenLog } from "./serve.ts";
 /** The embedded log. This process does the runs' work too. */
 export const embeddedStore: OpenLog = async ({ data, env, service, workspaces }, logger, teams, observer) => {
   const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
+  const { noteServedWorkspaces } = await import("../../packages/sdk/leftovers.ts");
   const runs = openEmbedded({
     data,
     env,
@@ -17,6 +18,7 @@ export const embeddedStore: OpenLog = async ({ data, env, service, workspaces },
     onWarning: (text) => logger.warn(text),
   });
   const { knowledge, telemetry } = await runs.host.adapters;
+  noteServedWorkspaces(data, resolve(workspaces));
   return { runs, knowledge, telemetry, chores: { env, store: runs.store }, close: () => runs.close() };
 };
 

@@ -131,3 +131,17 @@ test("one who may only start sees the replying agent's words in their own chat, 
   const forged = chatAt(gateway.url, { chatId: "c2", token: ada, context: { tenant: "globex" } });
   await expect(forged.ask("m1", "Hello.")).rejects.toThrow(/You may not do that/);
 });
+
+test("a failed reply can be tried again, and the reply to staff is not the chat's", async () => {
+  const world = await scene({}, { agent: inOrder(httpError(400), say("Hello."), say("A fraud.")) });
+  const gateway = await startGateway(world);
+  const messages = [{ id: "m1", role: "user", parts: [{ type: "text", text: "Hi." }] }];
+  const send = async (trigger: string) => (await gateway.post("/v1/chat/team", { id: "c1", messages, trigger })).text();
+  expect(await send("submit-message")).toContain("No reply could be given");
+  expect(await send("regenerate-message")).toContain("Hello.");
+
+  await gateway.post("/v1/runs/c1/say", { text: "Is this a fraud?" });
+  const latest = async (whole: string) => (await gateway.get(`/v1/chat/team/c1/stream?whole=${whole}`)).text();
+  expect(await latest("any")).toContain("A fraud.");
+  expect(await latest("true")).toMatch(/^(?!.*fraud).*Hello\./s);
+});

@@ -3,7 +3,7 @@ import { defineTeam } from "artel";
 import { scriptedClerk } from "../scripted.mjs";
 import { findOrder, goodwillRefund } from "../tools.mjs";
 
-const CARD_NUMBER = /\b\d(?:[ -]?\d){12,18}\b/g;
+const CARD_NUMBER = /\d(?:[ -]?\d){12,18}/g;
 
 export default defineTeam({
   name: "support",

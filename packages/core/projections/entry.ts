@@ -62,7 +62,7 @@ export function entryOf(state: Run): RunEntry {
     ...opening,
     ...(status !== "running" && { usage: usageTotal(state.spending) }),
     ...(status === "failed" && { error: context.error?.code }),
-    ...(state.isDormant && !state.hasEnded && { dormant: true }),
+    ...(state.isDormant && status !== "completed" && { dormant: true }),
     ...(inherited && { inherited: usageTotal(inherited) }),
     ...(outlay && { outlay }),
     ...(status === "waiting" && awaitsOf(waitsOf(state))),

@@ -2,7 +2,7 @@ import type { Event, Team } from "../../../schemas/types.ts";
 import { unwrap } from "../kinds/agent/reply-text.ts";
 import { ONLY_THE_RESULT } from "../kinds/agent/stray-report.ts";
 import { kindOf } from "../kinds/index.ts";
-import type { Run } from "../state/run.ts";
+import type { OpenQuestion, Run } from "../state/run.ts";
 import { resultStep, rootSteps } from "../team/root-steps.ts";
 import { asText, bullets, paragraphs } from "../text.ts";
 
@@ -23,6 +23,9 @@ const REJECTIONS = ["invalid_output", "playbook"];
 /** Such a text may turn out to be thinking, or a call that was written out. */
 const UNCLEAR = /^\s*(?:[<{[`]|$)/;
 
+/** From here on, a model thinks or writes a call out. */
+const MARKUP = /<(?:think|tool_call|function)/;
+
 /** The step of the agent that people talk with, if the team has one. */
 export function replyingStep(team: Team): string | undefined {
   const step = rootSteps(team).find(({ id }) => id === resultStep(team));
@@ -30,12 +33,13 @@ export function replyingStep(team: Team): string | undefined {
 }
 
 /** The `ask_user` that a person's next message answers. */
-export const questionToPerson = (state: Run): string | undefined =>
-  state.openQuestions.find(({ topic, task }) => topic === "question" && task.id === replyingStep(state.team))?.id;
+export const questionToPerson = (state: Run): OpenQuestion | undefined =>
+  state.openQuestions.find(({ topic, task }) => topic === "question" && task.id === replyingStep(state.team));
 
-export function latestMessageSeq({ talk, team }: Run): number {
+/** `counts` is given the id of a message's command. */
+export function latestMessageSeq({ talk, team }: Run, counts: (command: string) => boolean): number {
   const agent = replyingStep(team);
-  const said = talk.all.findLast(({ to = agent }) => to === agent);
+  const said = talk.all.findLast(({ to = agent, command = "" }) => to === agent && counts(command));
   const answered = talk.answers.findLast(({ task }) => task.id === agent);
   return Math.max(1, said?.seq ?? 0, answered?.seq ?? 0);
 }
@@ -67,7 +71,7 @@ export class Reply {
 
   /** `draft` is what has come so far for `request`. */
   textWith(draft: string): string {
-    const coming = this.#carried + draft;
+    const [coming = ""] = (this.#carried + draft).split(MARKUP, 1);
     return paragraphs([...this.#said, !UNCLEAR.test(coming) && coming.trimStart()]);
   }
 
@@ -78,6 +82,11 @@ export class Reply {
     if (!status) return undefined;
     if (this.#hasFailed) return "failed";
     return status === "waiting" ? "waits" : "replied";
+  }
+
+  /** The person's next message answers an open question, so they must see it, even if it is of an earlier turn. */
+  endWith(question: OpenQuestion): void {
+    if (this.#question === undefined) this.#ask(question);
   }
 
   apply(event: Event): void {
@@ -147,7 +156,7 @@ export class Reply {
     if (!goesOn) this.#add(unwrap(whole));
   }
 
-  #ask({ id, text, options }: Event<"person.asked">["data"]): void {
+  #ask({ id, text, options }: Pick<OpenQuestion, "id" | "text" | "options">): void {
     this.#question = id;
     this.#add(text);
     if (options.length > 0) this.#add(bullets(options));

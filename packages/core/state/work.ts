@@ -125,6 +125,7 @@ export interface Tolerance {
 export interface ModelWork {
   readonly tolerance: Tolerance;
   readonly run: string;
+  readonly nonce: string;
   readonly task: string;
   /** Of its `model.requested`. */
   readonly seq: number;

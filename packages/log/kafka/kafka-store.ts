@@ -176,7 +176,7 @@ export class KafkaStore implements Store {
   async isFullFor(share: Share | undefined): Promise<boolean> {
     await this.ready();
     if (this.projection.backlog < this.#maxBacklog) return false;
-    if (!share) return true;
+    if (!share || this.projection.backlog >= 2 * this.#maxBacklog) return true;
     if (!this.#largest || performance.now() > this.#largest.atMs + LARGEST_SHARES_MS)
       this.#largest = { atMs: performance.now(), shares: this.projection.largestShares() };
     return this.#largest.shares.has(share.name);

@@ -32,7 +32,16 @@ export async function askAgent(work: AgentWork, scope: Scope): Promise<WorkResul
     report: scope.report,
     onProgress(text) {
       watch.hear();
-      if (text) ports.observer.signalled?.({ type: "text", run, task, request, offset: shared.receivedChars, text });
+      if (text)
+        ports.observer.signalled?.({
+          type: "text",
+          run,
+          nonce: work.nonce,
+          task,
+          request,
+          offset: shared.receivedChars,
+          text,
+        });
       shared.receivedChars += text.length;
     },
   };

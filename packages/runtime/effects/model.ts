@@ -46,11 +46,11 @@ async function takePlace(line: string, limit: number, { ports, control, tenant, 
 /** The time that it waits in line for the provider, or for a service that is limiting, counts towards neither `timeout` nor `stall`. */
 export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResult | undefined> {
   const { ports, control, shared } = scope;
-  const { run, task, seq, team, request, tolerance } = work;
+  const { run, nonce, task, seq, team, request, tolerance } = work;
   let offset = 0;
   const onProgress: ModelCall["onProgress"] = (text, receivedChars) => {
     shared.receivedChars = receivedChars;
-    if (text) ports.observer.signalled?.({ type: "text", run, task, request: seq, offset, text });
+    if (text) ports.observer.signalled?.({ type: "text", run, nonce, task, request: seq, offset, text });
     offset += text.length;
   };
   const call = async (report: Report): Promise<ModelOutcome> => {

@@ -49,7 +49,7 @@ export interface Backend {
   /** These four resolve when the run has ended, or waits for a person or for more than a minute. */
   run(start: Start, attendance?: Attendance): Promise<Summary>;
   resume(run: string, team?: TeamChoice, attendance?: Attendance): Promise<Summary>;
-  /** For one run of many. A server is only told. Resolves with the run's status, or else with "resumed". */
+  /** For one run of many. It takes a cancelled run too. A server is only told. Resolves with the run's status, or else with "resumed". */
   resumeUnwatched(run: string, team?: TeamChoice): Promise<string>;
   /** Records a message, and goes on as `resume` does. */
   say(run: string, message: Message, attendance?: Attendance): Promise<Summary>;

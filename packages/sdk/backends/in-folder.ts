@@ -153,8 +153,16 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     await messages.of(run);
     await host.arrival(run);
     await takeUp(run);
-    yield* runs.reply(run, { signal });
-    signal?.throwIfAborted();
+    const stop = new AbortController();
+    const stopped = AbortSignal.any([stop.signal, ...(signal ? [signal] : [])]);
+    // No event says that the process at the run has died, or cannot go on.
+    wait(run, stopped).catch((error) => stop.abort(error));
+    try {
+      yield* runs.reply(run, { signal: stopped });
+      stopped.throwIfAborted();
+    } finally {
+      stop.abort();
+    }
   }
 
   async function recover(): Promise<string[]> {
@@ -190,7 +198,8 @@ export function inFolder(options: FolderOptions, teams: readonly Team[] = []): F
     start: (start) => starting(start, (command) => (options.serving ? runs.submit(command) : host.begin(command))),
     run: (start, attendance) => starting(start, (command) => host.work(command, attendance)).then(committed),
     resume,
-    resumeUnwatched: async (run, team) => (await resume(run, team)).status,
+    resumeUnwatched: async (run, team) =>
+      (await committed(await host.work({ ...resuming(run, team), evenIfCancelled: true }))).status,
     fork: (from, at, id, team) => runs.fork({ from, at, id, team: team === undefined ? undefined : teamOf(team) }),
   };
 }

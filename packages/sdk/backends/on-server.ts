@@ -102,7 +102,7 @@ export class ServerBackend implements Backend {
   }
 
   async resumeUnwatched(run: string, team?: TeamChoice): Promise<string> {
-    await this.client.resume(run, { team: team && nameOf(team) });
+    await this.client.resume(run, { team: team && nameOf(team), evenIfCancelled: true });
     return "resumed";
   }
 

@@ -15,12 +15,13 @@ export async function erasersFor(
   { context = {}, team, ...others }: RunFilter,
   runs: readonly string[],
 ): Promise<(() => Promise<unknown>)[]> {
-  const picked = Object.values(others).some(Boolean) ? new Set(runs) : undefined;
+  const erased = new Set(runs);
+  const picksSome = Object.values(others).some(Boolean);
   const fits = ({ scope, run }: { scope: Scope | null; run: string | null }): boolean =>
     scope !== null &&
-    (team ?? scope.team) === scope.team &&
     Object.entries(context).every(([key, value]) => own(scope.context, key) === value) &&
-    (picked?.has(run ?? "") ?? true);
+    // What a child team saved is under that team's name.
+    (erased.has(run ?? "") || (!picksSome && (team ?? scope.team) === scope.team));
   const memories = (await allMemories(knowledge, {})).filter(fits);
   const scripts = (await knowledge.listScripts()).filter(fits);
   return [

@@ -31,9 +31,9 @@ function ResumeDialog({ found, onClose }: { readonly found: Found; readonly onCl
     const rest = found.runs.filter(({ id }) => !resumed.has(id)).values();
     const refusals: string[] = [];
     const work = async (): Promise<void> => {
-      for (const { id } of rest) {
+      for (const { id, status } of rest) {
         try {
-          await gateway().resume(id, {}, key);
+          await gateway().resume(id, { evenIfCancelled: status === "cancelled" }, key);
           setCount(resumed.add(id).size);
         } catch (error) {
           if (mayPass(error)) throw error;

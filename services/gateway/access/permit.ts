@@ -101,9 +101,12 @@ export class Permit {
     return true;
   }
 
-  async seesChat(team: string, run: string): Promise<boolean> {
+  /** Whether they may see the replies to all messages, or only to those of the chat. */
+  async viewOfChat(team: string, run: string): Promise<"all" | "chat" | undefined> {
     const entry = await this.#entryOfChat(run);
-    return entry?.team === team && (this.#isOwnChat(entry) || this.#mayRead(entry));
+    if (entry?.team !== team) return undefined;
+    if (this.#mayRead(entry)) return "all";
+    return this.#isOwnChat(entry) ? "chat" : undefined;
   }
 
   /** People's idempotency keys are their own, so two of them can choose the same. */

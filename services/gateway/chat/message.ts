@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { RunState } from "../../../packages/core/index.ts";
 import { questionToPerson } from "../../../packages/core/projections/reply.ts";
 import { quote } from "../../../packages/core/text.ts";
@@ -20,6 +21,8 @@ export interface ChatMessage {
   readonly id: string;
   readonly text: string;
   readonly context: Context | undefined;
+  /** The person asks for another try at its reply. */
+  readonly isRetry: boolean;
 }
 
 type Sender = Origin & { readonly permit: Permit };
@@ -43,8 +46,12 @@ async function goOn(
   if (state.team.name !== message.team) throw ofOtherTeam(run, state.team.name);
   if (context && !isSameJson({ ...state.labels, ...context }, state.labels))
     throw new ArtelError("conflict", `The chat ${quote(run)} has another context.`, "Begin a new chat for this one.");
-  if (state.commands.has(id)) return;
-  const question = questionToPerson(state);
+  if (state.commands.has(id)) {
+    const mayRetry = message.isRetry && state.phase === "failed" && state.context.error?.code === "model_error";
+    if (mayRetry) await backend.runs.submit({ type: "resume", id: randomUUID(), run, by: permit.caller.sub });
+    return;
+  }
+  const question = questionToPerson(state)?.id;
   const addressed = { id, run, by: permit.caller.sub, team: await newerTeam(backend, state) };
   const say = (): Promise<void> => backend.runs.submit({ ...addressed, type: "say", text });
   if (question === undefined) return say();
@@ -53,6 +60,8 @@ async function goOn(
     .submit({ ...addressed, type: "reply", question, reply: { text } })
     .catch((error) => (hasCode(error, "not_found") ? say() : Promise.reject(error)));
 }
+
+export const isOfChat = (command: string): boolean => command.startsWith(BY_CALLER);
 
 /** Records a message once for its id. Resolves with the name of its command. */
 export async function sendMessage(backend: Backend, message: ChatMessage, sender: Sender): Promise<string> {

@@ -8,7 +8,7 @@ import { hasCode } from "../../../schemas/errors.ts";
 import { Name, RunId } from "../../../schemas/names.ts";
 import { type Api, body, route, text } from "../api.ts";
 import type { Backend } from "../backend.ts";
-import { sendMessage } from "../chat/message.ts";
+import { isOfChat, sendMessage } from "../chat/message.ts";
 import { CHAT_HEADERS, chatStream } from "../chat/stream.ts";
 import { invalidInput } from "../failures.ts";
 
@@ -38,22 +38,28 @@ function lastOf(messages: readonly unknown[]): { id: string; text: string } {
 export function addChatRoutes(api: Api, backend: Backend): void {
   const { runs, streams, logger } = backend;
 
-  const answer = (c: Context, run: string, { command }: ReplyOptions): Response =>
+  const answer = (c: Context, run: string, { command, counts }: ReplyOptions): Response =>
     streams.answer(c, CHAT_HEADERS, (outlet) =>
-      chatStream(runs.reply(run, { command, signal: outlet.signal }), outlet, {
+      chatStream(runs.reply(run, { command, counts, signal: outlet.signal }), outlet, {
         isRejoined: command === undefined,
         onError: (err) => hasCode(err, "not_found") || logger.error({ err, run }, "a chat's stream failed"),
       }),
     );
 
-  async function replyNow(run: string): Promise<ReplySoFar | undefined> {
-    for await (const reply of runs.reply(run)) return reply;
+  async function replyNow(run: string, options: ReplyOptions): Promise<ReplySoFar | undefined> {
+    for await (const reply of runs.reply(run, options)) return reply;
     return undefined;
   }
 
   api.openapi(send, async (c) => {
-    const { id: run, messages, context } = c.req.valid("json");
-    const message = { ...lastOf(messages), team: c.req.valid("param").team, run, context };
+    const { id: run, messages, context, trigger } = c.req.valid("json");
+    const message = {
+      ...lastOf(messages),
+      team: c.req.valid("param").team,
+      run,
+      context,
+      isRetry: trigger === "regenerate-message",
+    };
     const command = await sendMessage(backend, message, {
       route: send.path,
       headers: c.req.header(),
@@ -65,8 +71,11 @@ export function addChatRoutes(api: Api, backend: Backend): void {
   api.openapi(rejoin, async (c) => {
     const { team, id } = c.req.valid("param");
     // A page asks this of a chat that it has yet to begin, and must not learn of another person's.
-    const isShown = await c.get("permit").seesChat(team, id);
-    const isWanted = isShown && (c.req.valid("query").whole || !(await replyNow(id))?.ending);
-    return isWanted ? answer(c, id, {}) : c.body(null, 204);
+    const view = await c.get("permit").viewOfChat(team, id);
+    const { whole } = c.req.valid("query");
+    // What staff ask the agent is not for the customer, whose page may come with the shop's own token.
+    const options = view === "all" && whole === "any" ? {} : { counts: isOfChat };
+    const isWanted = view && (whole || !(await replyNow(id, options))?.ending);
+    return isWanted ? answer(c, id, options) : c.body(null, 204);
   });
 }

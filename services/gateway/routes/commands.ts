@@ -80,12 +80,18 @@ export function addCommandRoutes(api: Api, { teams, workspaces }: Backend): void
   );
   api.openapi(resume, async (c) => {
     const { id } = c.req.valid("param");
-    const { team: name } = c.req.valid("json");
+    const { team: name, ...terms } = c.req.valid("json");
     if (name !== undefined) await c.get("permit").demandTeam(id, name);
     const change = name === undefined ? {} : { team: await teams.named(name) };
     if (change.team) await workspaces.checkTeam(id, change.team);
     return c.json(
-      await submit(c, id, c.req.valid("header"), { type: "resume", ...change }, { type: "resume", name }),
+      await submit(
+        c,
+        id,
+        c.req.valid("header"),
+        { type: "resume", ...terms, ...change },
+        { type: "resume", ...terms, name },
+      ),
       202,
     );
   });

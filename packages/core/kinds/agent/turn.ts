@@ -82,6 +82,7 @@ export function modelCall(state: Run, task: Agent): Effect[] {
       type: "model",
       tolerance,
       run: state.id,
+      nonce: state.context.nonce,
       task: task.id,
       seq,
       team: state.teamOf(task),

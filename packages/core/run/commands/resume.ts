@@ -70,8 +70,9 @@ export function reviseRoot(state: RunState): Draft[] | undefined {
     : [event("plan.revised", undefined, { plan: root.id, steps })];
 }
 
-export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draft[] {
-  if (state.hasEnded && state.phase !== "failed") return [];
+export function resume(state: RunState, { id, team, evenIfCancelled }: CommandOf<"resume">): Draft[] {
+  const reopens = state.phase === "failed" || (state.phase === "cancelled" && evenIfCancelled);
+  if (state.hasEnded && !reopens) return [];
   const changes = team ? changeTeam(state, team, id) : [];
   if (state.context.error?.code === "budget_exceeded" && state.hasEnded && changes.length === 0 && wouldRedo(state))
     throw new ArtelError(
@@ -79,7 +80,7 @@ export function resume(state: RunState, { id, team }: CommandOf<"resume">): Draf
       `Run ${state.id} would make its calls again, only to take them back for want of budget.`,
       "Raise the limit, and resume it with the changed team.",
     );
-  if (state.phase === "failed") return [...changes, event("run.resumed", undefined, { command: id })];
+  if (reopens) return [...changes, event("run.resumed", undefined, { command: id })];
   // Otherwise the run would go on only to fail with the old error, and want a second `resume`.
   const retries =
     !state.isEnding &&

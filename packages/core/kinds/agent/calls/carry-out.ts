@@ -38,6 +38,10 @@ const HANDLERS: { readonly [Name in BuiltinName]?: Handler<Name> } = {
   step_done: stepDone,
 };
 
+const OVERTAKEN = "Not done: the user has said something since you wrote this. Read it, then decide again.";
+const WITHDRAWN =
+  "Nobody is being asked to approve it any more. If it is still wanted, make the call again now, or it never happens.";
+
 function takenName({ state, task }: Calling<Agent>, name: string): boolean {
   const isOfServer = task.context.equipment?.some((tool) => tool.name === name && tool.kind !== "script");
   return isBuiltin(name) || own(state.teamOf(task).tools, name) !== undefined || !!isOfServer;
@@ -66,7 +70,7 @@ export function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offere
   // A result can be handed in before a message is heard, since nothing is begun on it until then.
   const mustListen = endsTask(tool.name) ? unheardBy(state, task).length > 0 : isBehind(state, task);
   if (mustListen && commits(tool, call))
-    return refuse(calling, "Not done: the user has said something since you wrote this. Read it, then decide again.");
+    return refuse(calling, tool.approval ? `${OVERTAKEN} ${WITHDRAWN}` : OVERTAKEN);
   if (task.context.preparation === "told_to_start" && readsWorkspace(tool.name)) {
     return refuse(calling, "You have read enough. Start the work; after another kind of call you may read again.");
   }
