@@ -58,6 +58,10 @@ export class Cluster {
     this.#worker.fillUp(forMs);
   }
 
+  checkPlaceIsFree() {
+    this.#worker.neighbours.checkPlaceIsFree();
+  }
+
   upsetQueues() {
     this.#queues.upset();
   }

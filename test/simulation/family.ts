@@ -9,6 +9,7 @@ import type { Books } from "./money/books.ts";
 import { CallBooks } from "./money/call-books.ts";
 import { OrderBooks } from "./money/order-books.ts";
 import { type Shop, someShop } from "./money/shop.ts";
+import { withTenants } from "./neighbours.ts";
 import { withOutsider } from "./outside.ts";
 import { withQueues } from "./queues.ts";
 import { someSaga } from "./sagas.ts";
@@ -39,7 +40,8 @@ export class Family {
   readonly runs: Simulation[] = [];
   /** What people have done to all of its runs. */
   readonly counts = { commands: 0, interventions: 0, tells: 0 };
-  readonly #team: Team;
+  /** As the first run starts with it. */
+  readonly team: Team;
 
   constructor(seed: number) {
     this.dice = diceFor(seed);
@@ -56,7 +58,8 @@ export class Family {
     this.queues = this.isService && chance(0.4) ? ["bobs", "bank"] : [];
     if (this.queues.length > 0) team = changeEachTeam(team, withQueues);
     else if (!this.shop && chance(0.25)) team = changeEachTeam(team, withOutsider);
-    this.#team = team;
+    if (seed % 3 === 0) team = withTenants(team, seed % 9 === 0 ? 2 : 1);
+    this.team = team;
     this.bank = new Bank(this.dice, pick(this.isSmooth ? [0.03, 0.15] : [0.05, 0.2, 0.4]));
     this.bookings = new BookingBooks(this.bank);
     this.books = this.shop ? new OrderBooks(this.shop, this.bank) : new CallBooks(this.bank);
@@ -67,7 +70,7 @@ export class Family {
   }
 
   async run(): Promise<void> {
-    new Simulation(this, "run").start(this.#team);
+    new Simulation(this, "run").start(this.team);
     for (;;) {
       await nextTick();
       for (const run of this.runs) run.throwViolation();

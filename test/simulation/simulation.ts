@@ -12,6 +12,7 @@ import { check } from "./check.ts";
 import { Cluster } from "./cluster.ts";
 import type { Dice } from "./dice.ts";
 import type { Family } from "./family.ts";
+import { CUSTOMER } from "./neighbours.ts";
 import { Process } from "./process.ts";
 import { NAMES } from "./sagas.ts";
 import { MODELS } from "./teams.ts";
@@ -69,7 +70,8 @@ export class Simulation {
   }
 
   start(team: Team) {
-    this.#users.send({ type: "start", ...BRIEF, team, workspace: "/", fresh: true });
+    const context = { ...BRIEF.context, ...(team.tenant && CUSTOMER) };
+    this.#users.send({ type: "start", ...BRIEF, context, team, workspace: "/", fresh: true });
   }
 
   step() {
@@ -114,6 +116,7 @@ export class Simulation {
     check(isSame, "replay", "the replayed summary is not the live one");
     const { status } = summary;
     check(status !== "running" || this.#witness.replayed?.isDormant, "progress", "a run with work to do was let go");
+    this.#cluster.checkPlaceIsFree();
     this.#family.books.seeRest(summary, this.#witness.tree, this.log);
     this.#family.bookings.balance(summary, this.log, this.#witness.compensations);
     this.#witness.waits.checkNothingLost();

@@ -5,9 +5,10 @@ import type { WorkerNews } from "../../packages/hosting/held-partition.ts";
 import { type Member, type Membership, Partitions } from "../../packages/hosting/partitions.ts";
 import { type PartitionCustody, type RunShift, runShifts } from "../../packages/hosting/run-shift.ts";
 import type { MemoryStore } from "../../packages/log/memory/memory-store.ts";
-import { type Batch, type Journal, Line, type Queues, type Slot } from "../../packages/runtime/index.ts";
+import { type Batch, type Journal, Line, type Queues } from "../../packages/runtime/index.ts";
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import { check } from "./check.ts";
+import { Neighbours } from "./neighbours.ts";
 import { Process } from "./process.ts";
 import type { World } from "./world.ts";
 
@@ -26,6 +27,7 @@ export interface WorkerScene {
 /** The real owner and hand-over, in one process. Between them and the store lies a network that delays and loses. */
 export class Worker {
   readonly process: Process;
+  readonly neighbours: Neighbours;
   /** As its last host left the run. */
   liveState: RunState | undefined;
   /** The group has given its partition to another. */
@@ -34,17 +36,17 @@ export class Worker {
   /** A write of its own has failed, so it has had to let go of its calls. */
   hasFailed = false;
   readonly #scene: WorkerScene;
-  readonly #line = new Line();
   readonly #partitions: Partitions<RunShift>;
   /** As on SQLite, it sees what is still on its way to a run, and so ends waits by its own clock. */
   readonly #readsInbox: boolean;
   #member: Member | undefined;
-  #otherRun: Slot | undefined;
   #knowsItIsLost = false;
 
   constructor(scene: WorkerScene) {
     const { world } = scene;
-    const { isService, dice } = world.family;
+    const { isService, dice, team } = world.family;
+    const line = new Line();
+    this.neighbours = new Neighbours(line, team);
     this.#scene = scene;
     this.#readsInbox = dice.chance(0.5);
     this.process = new Process(world);
@@ -57,7 +59,7 @@ export class Worker {
     const ports = { ...world.ports(this.process), observer, queues: scene.queuesFor(this.process) };
     const report = (news: WorkerNews) => this.#hear(news);
     const begin = runShifts({
-      ...{ adapters: { ports } as Adapters, line: this.#line, maxRuns: 1, isService, clock, report },
+      ...{ adapters: { ports } as Adapters, line, maxRuns: this.neighbours.maxRuns, isService, clock, report },
       // Its clock stands still while it decides, so this pauses it after every move.
       sliceMs: dice.chance(0.1) ? -1 : undefined,
       drainLimitMs: DRAIN_LIMIT_MS,
@@ -70,16 +72,11 @@ export class Worker {
     return this.#partitions.shifts[0]?.owner;
   }
 
-  /** Gives its only slot to another run for a while, as soon as that is free. It can then only record commands. */
+  /** Gives the run's place to another for a while, as soon as that is free. It can then only record commands. */
   fillUp(forMs = 1) {
-    if (this.#otherRun) return;
-    const slot = this.#line.join(1);
-    this.#otherRun = slot;
-    const end = () => {
-      slot.release();
-      this.#otherRun = undefined;
-    };
-    this.process.clock.after(forMs, end);
+    if (this.neighbours.wantLastPlace) return;
+    this.neighbours.takeLastPlace();
+    this.process.clock.after(forMs, () => this.neighbours.leaveLastPlace());
   }
 
   /** As on SIGTERM. */
@@ -137,11 +134,16 @@ export class Worker {
   #overNetwork(run: string, claim: Claim): Claim {
     const open = async (known?: Replayed): Promise<Journal> => {
       const journal = (await this.process.later(() => claim.open(known))) as Journal;
-      const isWorking = this.#otherRun === undefined;
+      const isWorking = !this.neighbours.wantLastPlace;
       const heardUntilMs = this.#readsInbox
         ? (taken: readonly string[]) => this.#firstUnheardMs(run, taken)
         : journal.heardUntilMs;
-      return { ...journal, heardUntilMs, append: async (batch) => this.#append(journal, batch, isWorking) };
+      const append = async (batch: Batch) => {
+        const isParked = this.owner?.turnOf(run)?.host?.isParked === true;
+        this.#scene.world.watch(() => this.neighbours.see(batch, isParked));
+        return this.#append(journal, batch, isWorking);
+      };
+      return { ...journal, heardUntilMs, append };
     };
     return { ...claim, open, release: async (how) => this.process.later(() => claim.release(how)) };
   }
