@@ -89,6 +89,15 @@ test("a guarded step is not run past an amendment that nobody has heard", () => 
   expect(run.summary().status).toBe("completed");
 });
 
+test("nobody is left to approve a step that an unheard amendment has come to stop", () => {
+  const plan = [{ id: "ask", tool: "ask" }, step("act", { each: { $from: "ask" } }), { id: "pay", tool: "pay" }];
+  const tools = { ask: tool("none"), pay: tool("once", { approval: true }) };
+  const run = story({ plan, roles: { worker: {} }, tools });
+  run.order({ type: "tell", text: "Do not pay." });
+  run.toolReturns("ask", { status: "ok", output: "[]" });
+  expect(run.summary()).toMatchObject({ status: "failed", error: { code: "unmet_requirements" }, questions: [] });
+});
+
 test("$changed holds from a step's first change on, in whichever attempt that is", () => {
   const run = repo([step("code"), { ...check, when: { $changed: "code" } }]);
   run.says("code", "Nothing to do.");

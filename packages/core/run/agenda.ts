@@ -64,6 +64,9 @@ export class Agenda {
       for (const waiting of state.awaitingVerdicts) this.#add(waiting);
       // What has ended may be far above a task that is being repeated.
       for (const repeating of state.repeating) this.#add(repeating);
+      // It may have been the last that could hear an amendment, which stops the calls that wait for approval.
+      if (task.kind.canBeTold && state.words.length > 0)
+        for (const question of state.questions.values()) this.#add(question.task);
     }
     if (event.type === "workspace.captured" || (event.type === "workspace.acquired" && "snapshot" in event.data))
       for (const busy of state.busy) if (busy.context.hasWorkspace) this.toAdvance.add(busy);
