@@ -44,6 +44,8 @@ export class Auditor {
   /** By the step of a child team, and by "" for the whole run. */
   readonly #tokens = new Map<string, number>();
   #words = 0;
+  /** A message to a run that has completed begins the count anew. */
+  #earlierTasks = 0;
 
   constructor(tree: Tree) {
     this.#tree = tree;
@@ -56,6 +58,7 @@ export class Auditor {
       this.#words++;
     if (event.type === "task.completed" && event.data.rework?.byPerson) this.#words++;
     if (event.type === "task.followed_up") this.#words++;
+    if (event.type === "run.said" && event.data.afterEnd) this.#earlierTasks = this.#tasks.size;
     this.#followTasks(event, at);
     this.#followQuestions(event, at);
     this.#verdicts.see(event, at);
@@ -125,7 +128,7 @@ export class Auditor {
         });
         check((this.#tasks.get(taskId)?.depth ?? 0) <= tree.limitOf(taskId, "depth"), "caps", `${at} goes too deep`);
       }
-      check(this.#tasks.size <= tree.team.limits.tasks, "caps", `${at} makes too many tasks`);
+      check(this.#tasks.size - this.#earlierTasks <= tree.team.limits.tasks, "caps", `${at} makes too many tasks`);
       const owner = tree.get(event.task)?.step;
       if (task && (owner?.each || owner?.team)) task.items = event.data.steps.map(({ taskId }) => taskId);
     }
