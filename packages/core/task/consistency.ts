@@ -24,8 +24,10 @@ export function applyVerdict(state: Run): Draft[] | undefined {
     const { reworks } = state.teamOf(task).limits;
     // A verdict that was made again may come after its plan has ended.
     const reopened = reopenAround(stepOf(reviewer), `"${reviewer.id}" sent back "${task.id}"`);
-    if (byPerson || task.context.reworks < reworks) {
-      const sentBack = event("task.sent_back", task, { feedback, by: reviewer.id, counted: !byPerson });
+    const counted = !byPerson && task.context.reworks < reworks;
+    // One that has yet to begin anew has no work that could be refused, so it is only told.
+    if (counted || byPerson || task.isUnstarted) {
+      const sentBack = event("task.sent_back", task, { feedback, by: reviewer.id, counted });
       return [...reopened, ...stop(task, sentBack)];
     }
     const message = `"${reviewer.id}" still does not accept "${task.id}" after ${reworks} reworks (limits.reworks). ${failureExcerpt(feedback, QUOTED_FEEDBACK_CHARS)}`;

@@ -41,6 +41,21 @@ describe("a check whose files have changed", () => {
     expect(run.prompt("polish")).toMatch(/sent back.*"polish" changed/s);
   });
 
+  test("only tells a writer that has no reworks left, if that has yet to begin anew", () => {
+    const later = [step("polish", { needs: ["test"] }), step("notes", { needs: ["polish"] })];
+    const roles = { worker: { instructions: "Work.", tools: ["bash", "push"] } };
+    const run = repo([step("code"), check, ...later], { roles, limits: { reworks: 0 } });
+    works(run, "code", "a.js");
+    run.toolReturns("test");
+    run.says("polish", "Done.");
+    writes(run, "notes", "b.js");
+    run.order({ type: "rework", step: "polish", feedback: "Push it." });
+    run.calls("polish", ["push"]);
+    run.toolReturns("test", FAILS);
+    expect(run.all("task.sent_back").at(-1)).toMatchObject({ task: "notes", data: { by: "test", counted: false } });
+    expect(run.summary().error?.code).toBe("rework_limit");
+  });
+
   test("runs again before an agent makes a call that cannot be made twice", () => {
     const roles = { worker: { instructions: "Work.", tools: ["bash", "push"] } };
     const run = repo([step("code"), check, step("polish", { needs: ["test"] })], { roles });
