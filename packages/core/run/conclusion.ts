@@ -6,7 +6,7 @@ import { planSteps } from "../plan/planned-steps.ts";
 import { counts } from "../state/judges.ts";
 import type { Plan } from "../state/plan.ts";
 import { event } from "../state/rule.ts";
-import { outlastsFailedReply } from "../state/talk.ts";
+import { agentFor, outlastsFailedReply } from "../state/talk.ts";
 import { amendmentsOf, followUp } from "../state/words.ts";
 import { budgetShortfall } from "../task/budget.ts";
 import { owesAtEnd } from "../task/compensating.ts";
@@ -58,11 +58,11 @@ function lateAmendment(state: RunState, root: Plan): Draft | undefined {
 
 /** An agent that has its result goes on for the oldest message that waits for it. */
 function takeUpMessage(state: RunState): Draft | undefined {
-  for (const { to, seq } of state.talk.open) {
-    const task = to === undefined ? resultAgent(state) : state.tasks.get(to);
+  for (const open of state.talk.open) {
+    const task = agentFor(state, open);
     if (task?.state !== "completed" || task.isPassedOver || task.isAnswering || !counts(task)) continue;
     const { attempts, basis, error, enteredSeq } = task.context;
-    if (!error || enteredSeq < Math.max(seq, state.context.resumedSeq))
+    if (!error || enteredSeq < Math.max(open.seq, state.context.resumedSeq))
       return event("task.started", task, { attempt: attempts + 1, role: task.role, basis, forMessage: true });
     // Calls in flight are paid for, so they are let finish.
     if (state.busy.size > 0) return undefined;

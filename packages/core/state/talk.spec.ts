@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { forkOf, step, story, tool, types } from "../story.fixture.ts";
+import { forkOf, step, story, teamOf, tool, types } from "../story.fixture.ts";
 
 const TEAM = {
   plan: [step("coder"), { id: "test", tool: "suite", reviews: ["coder"] }],
@@ -265,4 +265,15 @@ test("a message that becomes a follow-up is heard at once by an agent whose call
   say(run, "Pay less.");
   run.calls("coder", ["finish", { result: "Less." }]);
   expect([run.summary().questions, run.news("payer")]).toEqual([[], expect.stringContaining("Pay less.")]);
+});
+
+test("a message stays with its agent if a change of team makes a tool's result the run's", () => {
+  const file = { ...TEAM, plan: [step("coder")], result: undefined };
+  const run = story(file);
+  say(run, "Why?");
+  run.order({ type: "resume", team: teamOf({ ...file, plan: [step("coder"), { id: "pay", tool: "pay" }] } as object) });
+  run.toolReturns("pay");
+  run.says("coder", "The result.");
+  run.says("coder", "Because.");
+  expect(texts(run)).toEqual(["Why?", "Because."]);
 });

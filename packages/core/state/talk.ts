@@ -12,6 +12,8 @@ export interface PersonMessage {
   readonly seq: number;
   readonly text: string;
   readonly to: string | undefined;
+  /** The step whose result was the run's as it was sent. */
+  readonly resultStep: string;
   readonly command: string | undefined;
   /** When the run had last completed as it was sent, or 0. */
   readonly completedSeq: number;
@@ -42,8 +44,13 @@ const NEW_WORK: ReadonlySet<EventType> = new Set([
   "run.told",
 ]);
 
-const isFor = ({ to }: PersonMessage, state: Run, task: Task): boolean =>
-  to === undefined ? task.plan === state.root && task.step.id === resultStep(state.team) : to === task.id;
+/** A change of team may leave the run's result to a step that cannot listen. The message then stays where it was. */
+export function agentFor({ tasks, root, team }: Run, message: PersonMessage): Task | undefined {
+  if (message.to !== undefined) return tasks.get(message.to);
+  return [resultStep(team), message.resultStep].map((id) => root?.taskOf(id)).find((task) => task?.kind.listens);
+}
+
+const isFor = (message: PersonMessage, state: Run, task: Task): boolean => agentFor(state, message) === task;
 
 const NO_REPLY = "No reply could be given. The work goes on as it was.";
 
@@ -98,7 +105,7 @@ export class Talk {
 
   /** Call it once the event has been applied. Returns what the run has been told by that. */
   note(state: Run, event: Event, task: Task | undefined): Word[] {
-    if (event.type === "run.said") this.#add(event);
+    if (event.type === "run.said") this.#add(state, event);
     if (event.type === "run.completed") this.#completedSeq = event.seq;
     if (this.all.length === 0) return [];
     if (NEW_WORK.has(event.type)) this.#newWorkSeq = event.seq;
@@ -117,9 +124,9 @@ export class Talk {
     return [];
   }
 
-  #add({ seq, data: { text, to, afterEnd, command } }: Event<"run.said">): void {
+  #add({ team }: Run, { seq, data: { text, to, afterEnd, command } }: Event<"run.said">): void {
     const completedSeq = afterEnd || this.isOnlyAnswering ? this.#completedSeq : 0;
-    const message = { seq, text, to, command, completedSeq, isShown: false };
+    const message = { seq, text, to, resultStep: resultStep(team), command, completedSeq, isShown: false };
     for (const earlier of this.open) if (earlier.hasFailed) this.open.delete(earlier);
     this.all.push(message);
     this.open.add(message);
