@@ -14,6 +14,7 @@ import { type RunActor, type RunContext, type RunModes, runMachine } from "../st
 import type { Task } from "../state/task.ts";
 import { wordIn } from "../state/words.ts";
 import { comparisonFor, endsAbsence } from "../verdicts/comparison.ts";
+import { awaitedNames } from "./commands/send.ts";
 import { route } from "./routing.ts";
 
 /** After one of these, the crashes before it were not this run's doing, or are a person's to judge. */
@@ -93,6 +94,7 @@ export class RunState extends Run {
     this.ledger.noteBefore(this, event, task);
     this.decisions.note(this, event, task);
     this.files.note(this, event, task);
+    if (event.type === "run.team_changed") for (const name of awaitedNames(this)) this.formerNames.add(name);
     if (!this.hasEnded || event.type === "run.forked") this.endedAt = event.at;
     if (event.type !== "run.forked") return;
     this.origins = [...this.origins, originOf(this)];

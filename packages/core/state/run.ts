@@ -57,6 +57,8 @@ export abstract class Run {
   hasEverCompleted = false;
   /** The data from outside, by its name. */
   readonly sent: Map<string, EventData<"run.sent">> = new Map();
+  /** The names of the data that it waited for before a change of team. */
+  readonly formerNames: Set<string> = new Set();
   /** What `limits.tasks` counts: the tasks of its plans. */
   taskCount = 0;
   /** A message to a run that has completed begins the count anew, or a long chat would run out of tasks. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Decider, entryOf } from "../../index.ts";
-import { forkOf, step, story, tool, types } from "../../story.fixture.ts";
+import { forkOf, step, story, teamOf, tool, types } from "../../story.fixture.ts";
 
 const DAY_MS = 86_400_000;
 const at = (days: number) => new Date(days * DAY_MS).toISOString();
@@ -57,6 +57,19 @@ test("the same data again does nothing, and other data, another name and an ende
   expect(() => run.order({ type: "send", name: "pracel", data: true })).toThrow(/Did you mean "parcel"/);
   run.waitsOut();
   expect(() => run.order(parcel({ a: 1, b: 2 }))).toThrow(/has ended/);
+});
+
+test("data that was accepted is kept, though a change of team has since taken its wait away", () => {
+  const plan = (name: string) => [
+    { id: "pause", wait: "1h" },
+    { id: "last", wait: { for: name }, needs: ["pause"] },
+  ];
+  const run = story({ plan: plan("parcel") });
+  run.order({ type: "resume", team: teamOf({ plan: plan("letter") } as object) });
+  expect(() => run.order(parcel())).toThrow(/No step/);
+  Object.assign(run.env, { acceptedMs: 0 });
+  expect(() => run.order({ type: "send", name: "pracel", data: true })).toThrow(/No step/);
+  expect(types(run.order(parcel()))).toEqual(["run.sent"]);
 });
 
 test("data is kept through rework", () => {

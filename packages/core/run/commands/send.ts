@@ -29,7 +29,9 @@ export function send(state: RunState, { id, name, data }: CommandOf<"send">, env
       state.phase === "failed" ? "Resume it, and send the data again." : "Check that this is the run that you mean.",
     );
   const names = awaitedNames(state);
-  if (!names.includes(name))
+  // So it is if a change of team came first.
+  const wasAwaited = env.acceptedMs !== undefined && state.formerNames.has(name);
+  if (!names.includes(name) && !wasAwaited)
     throw new ArtelError(
       "invalid_request",
       `No step of run ${state.id} waits for ${quote(name)}.`,
