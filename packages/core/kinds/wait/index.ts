@@ -57,21 +57,27 @@ function begin(state: Run, task: Task, { nowMs }: RuleEnv): Move {
   return [event("wait.began", task, { ...(until && { until }), ...(name !== undefined && { for: name }) })];
 }
 
-function waitOf(task: Task): Wait {
+/** A log may be cut between a result's withdrawal and that of what rests on it. */
+function endIfCurrent(state: Run, task: Task, output: Json): Draft[] | undefined {
+  const isCurrent = state.resultsOf(task.context.basis).every((used) => used.task.result === used);
+  return isCurrent ? endWith(task, output) : undefined;
+}
+
+function waitOf(state: Run, task: Task): Wait {
   const { until, for: name } = beganOf(task) ?? {};
   return {
     untilMs: until === undefined ? NEVER : Date.parse(until),
     ...(name !== undefined && { for: "data" }),
     ofStep: { name },
     rests: true,
-    atTime: () => endWith(task, null),
+    atTime: () => endIfCurrent(state, task, null),
   };
 }
 
 /** Its data may have been only recorded, so it is due until a process has taken that up. */
 function dataToTake(state: Run, task: Task): Wait[] {
   const sent = state.sent.get(beganOf(task)?.for ?? "");
-  return sent ? [{ untilMs: 0, rests: true, atTime: () => endWith(task, sent.data) }] : [];
+  return sent ? [{ untilMs: 0, rests: true, atTime: () => endIfCurrent(state, task, sent.data) }] : [];
 }
 
 function describe(step: Step): string {
@@ -97,7 +103,7 @@ export const waitStep: StepKind = {
       asleep: {
         description: "Nothing runs. Data that was accepted in time wakes it, and otherwise its result is null.",
         tags: "waiting",
-        meta: { waits: (_, task) => [waitOf(task)] },
+        meta: { waits: (state, task) => [waitOf(state, task)] },
         on: { "run.sent": to("ready"), "task.completed": outTo("completed") },
       },
     },

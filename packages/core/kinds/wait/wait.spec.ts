@@ -72,6 +72,15 @@ test("data that was accepted is kept, though a change of team has since taken it
   expect(types(run.order(parcel()))).toEqual(["run.sent"]);
 });
 
+test("a wait does not end on a result that was withdrawn just before a fork's cut", () => {
+  const run = story({ roles: { worker: {} }, plan: [step("triage"), { id: "pause", wait: "3d", needs: ["triage"] }] });
+  run.says("triage", "One.");
+  run.order({ type: "rework", step: "triage", feedback: "Again." });
+  const fork = forkOf(run, run.all("task.sent_back")[0]?.seq);
+  fork.env.nowMs = 4 * DAY_MS;
+  expect(types(fork.order({ type: "resume" }))).not.toContain("task.completed pause");
+});
+
 test("data is kept through rework", () => {
   const run = story({
     roles: { worker: {} },
