@@ -32,6 +32,8 @@ interface Undoing {
   /** A person's last reply, until a call has used it. */
   reply?: "yes" | "no" | undefined;
   isAllowed: boolean;
+  /** A try is in flight in the process that has the run. */
+  isTrying?: boolean;
   hasSucceeded: boolean;
 }
 
@@ -98,6 +100,9 @@ export class CompensationAuditor {
   }
 
   #followRun({ type, data, seq }: Event, at: string) {
+    // Nobody hears the end of that try, whatever the next one says.
+    if (this.#undoing?.isTrying && (type === "run.recovered" || type === "run.forked"))
+      this.#undoing.booking.mayBeUndone = true;
     if (type === "run.forked") {
       this.#forkedSeq = seq;
       for (const booking of this.bookings)
@@ -198,6 +203,7 @@ export class CompensationAuditor {
       undoing.isAllowed = true;
       undoing.reply = undefined;
     }
+    if (type.startsWith("tool.")) undoing.isTrying = type === "tool.started" && !data.queue;
     if (type === "tool.completed" && data.status === "ok") undoing.hasSucceeded = true;
     const hasFailed = type === "tool.retrying" || (type === "tool.completed" && data.status === "failed");
     if (type === "tool.in_doubt" || (hasFailed && !data.notDone)) booking.mayBeUndone = true;
