@@ -78,7 +78,7 @@ export const outTo = (state: string): Transition => ({ target: `#task.${state}`,
 export const mayWait = ({ description, tags, meta, on }: State): State => ({
   description,
   initial: "active",
-  on: { "person.asked": STAY, "person.replied": STAY },
+  on: { "person.asked": STAY },
   states: {
     active: { tags, meta, on: { "task.waiting": { ...STAY, target: "waiting" }, ...on } },
     waiting: {
@@ -93,7 +93,8 @@ export const mayWait = ({ description, tags, meta, on }: State): State => ({
 export const working = (states: States, exits: Transitions): State => ({
   id: "working",
   initial: "ready",
-  on: { "run.recovered": STAY, ...exits },
+  // A question about the sandbox stays open while the task that asked it turns to something else.
+  on: { "run.recovered": STAY, "person.replied": STAY, ...exits },
   states,
 });
 

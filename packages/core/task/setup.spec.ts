@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
 import { Decider, effectsOf, forkRun, summarize } from "../index.ts";
-import { step, story, tool } from "../story.fixture.ts";
+import { step, story, teamOf, tool } from "../story.fixture.ts";
+
+const roles = { worker: { tools: ["install"] } };
+const TEAM = { plan: [step("a")], setup: "install", roles, tools: { install: tool("idempotent") } };
 
 /** The log of a run on a server, up to where its task asks for the workspace. */
 function beforeSetup() {
-  const roles = { worker: { tools: ["install"] } };
-  const { log, env } = story({ plan: [step("a")], setup: "install", roles, tools: { install: tool("idempotent") } });
+  const { log, env } = story(TEAM);
   Object.assign(log[0]?.data ?? {}, { fresh: true });
   return { log: log.slice(0, log.findIndex(({ type }) => type === "task.waiting") + 1), env };
 }
@@ -28,4 +30,18 @@ test("a question about the sandbox is released if setup succeeds without its ans
   next.accept({ type: "acquired", effect: acquiring(next) }, env);
   next.settle(env);
   expect(summarize(next.state).questions).toEqual([]);
+});
+
+test("a question about the sandbox can be answered while a change of team has its task prepared anew", () => {
+  const { log, env } = beforeSetup();
+  const run = new Decider(log);
+  const [effect] = effectsOf(run.state, run.state.steps[0]);
+  const held = { status: "held", topic: "unconfined", text: "No sandbox." } as const;
+  run.accept({ type: "setUp", tool: "install", effect, result: held }, env);
+  const team = teamOf({ ...TEAM, roles: { worker: { tools: ["install", "save_script"] } } } as object);
+  run.accept({ type: "resume", id: "c1", run: "r", team }, env);
+  expect(run.settle(env).at(-1)?.type).toBe("task.preparing");
+  const question = summarize(run.state).questions[0]?.id ?? "";
+  run.accept({ type: "reply", id: "c2", run: "r", question, reply: { approve: true } }, env);
+  expect(run.state.context.unconfined).toBe(true);
 });
