@@ -18,6 +18,7 @@ const TURNING_POINTS: ReadonlySet<EventType> = new Set([
   "task.passed_over",
   "task.cancelled",
   "task.reopened",
+  "task.dequeued",
 ]);
 
 /** Where the rules still have to look. It keeps the cost of an event to the actors that the event can affect. */

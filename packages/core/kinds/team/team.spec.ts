@@ -153,3 +153,20 @@ test("feedback goes past a child's agent that was passed over", () => {
   run.order({ type: "rework", step: "fraud", feedback: "Look again." });
   expect(run.news("fraud.a")).toContain("Look again.");
 });
+
+test("a child's step takes the place in line that another leaves, while the parent's slot is taken", () => {
+  const limits = { children: 1 };
+  const roles = { worker: {} };
+  const child = { roles, limits, plan: [step("first"), step("second", { needs: ["first"] })] };
+  const run = story({
+    roles,
+    limits,
+    teams: { child },
+    plan: [{ id: "sub", team: "child" }, step("late", { needs: ["gate"] }), { id: "gate", wait: "1s" }],
+  });
+  run.waitsOut();
+  run.says("sub.first", "One.");
+  expect(run.statuses().late).toBe("running");
+  run.order({ type: "rework", step: "sub.first", feedback: "Again." });
+  expect(run.log.at(-1)).toMatchObject({ type: "task.queued", task: "sub.first" });
+});
