@@ -42,15 +42,19 @@ export class BookingBooks {
 
   seePayment(made: Try, log: readonly Event[]): void {
     if (!UNDOINGS.includes(made.tool)) return;
-    const own = log.filter(({ task, seq }) => task === made.task && seq < made.seq);
-    const [started] = own;
+    const started = log.find(({ task }) => task === made.task);
     check(started?.type === "compensation.started", "taken-back", `${describe(made)} is no compensation's`);
     const booked = this.#transferAt(made.run, lastTryOf(log, started.data.of));
     if (!booked) return;
     const earlier = this.#undoings.get(booked) ?? [];
-    const isApproved = own.some((event) => event.type === "person.replied" && isYes(event));
+    const approvals = log.filter(
+      (event) => event.task === made.task && event.type === "person.replied" && isYes(event),
+    );
+    const isApproved = approvals.some(({ seq }) => seq < made.seq);
+    // A worker that froze may make its try after the next one, which a person allowed with this one in doubt.
+    const hasOvertaken = (next: Try) => approvals.some(({ seq }) => made.seq < seq && seq < next.seq);
     const isAnothers = booked.paidBy !== undefined && booked.paidBy.run !== made.run;
-    const isSecond = earlier.some(({ run }) => run === made.run);
+    const isSecond = earlier.some((other) => other.run === made.run && !hasOvertaken(other));
     check(isApproved || !isSecond, "unasked", `${describe(made)} takes a booking back a second time`);
     check(
       isApproved || !isAnothers || !this.#origins.has(made.run),
