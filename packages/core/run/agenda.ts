@@ -2,7 +2,7 @@ import type { Event, EventType } from "../../../schemas/types.ts";
 import type { Entry } from "../state/ledger/entry.ts";
 import type { Plan } from "../state/plan.ts";
 import type { Task } from "../state/task.ts";
-import { lineOf } from "../state/under-review.ts";
+import { lineOf, withChildren } from "../state/under-review.ts";
 import { earliestMs } from "../state/wait.ts";
 import type { RunState } from "./run-state.ts";
 
@@ -84,6 +84,12 @@ export class Agenda {
     this.toAdvance.add(task);
   }
 
+  /** A child team's work rests on its step's needs, even while that step has no result to lose. */
+  #addDependent(task: Task): void {
+    if (task.everyPlan[0]?.isOfTeam) for (const member of withChildren(task)) this.#add(member);
+    else this.#add(task);
+  }
+
   #addAfterCompensation({ task, tool, key }: Entry): void {
     this.#add(task);
     for (const twin of this.#state.ledger.underKey(tool, key)) this.#add(twin.task);
@@ -115,7 +121,7 @@ export class Agenda {
     if (!isTurningPoint) return;
     if (task.plan?.isOfTeam) for (const next of task.plan.unfinished) if (next.state === "pending") this.#add(next);
     if (task.plan?.isKept && task.parent?.state === "completed") this.#add(task.parent);
-    for (const dependent of task.dependents) this.#add(dependent);
+    for (const dependent of task.dependents) this.#addDependent(dependent);
     for (const plan of task.everyPlan) this.#addPlan(plan);
   }
 }

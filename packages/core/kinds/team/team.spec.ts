@@ -170,3 +170,17 @@ test("a child's step takes the place in line that another leaves, while the pare
   run.order({ type: "rework", step: "sub.first", feedback: "Again." });
   expect(run.log.at(-1)).toMatchObject({ type: "task.queued", task: "sub.first" });
 });
+
+test("a child's work is withdrawn with what its step needs, though that step had already gone back", () => {
+  const child = { roles: { worker: {} }, plan: [step("first"), step("second")] };
+  // In this order, "near" is found stale last of all.
+  const between = [step("near", { needs: ["far"] }), step("far", { needs: ["triage"] })];
+  const plan = [step("triage"), ...between, { id: "fraud", team: "fraud", needs: ["near"] }];
+  const run = afterTriage({ ...SHOP, teams: { fraud: child }, plan });
+  for (const id of ["far", "near", "fraud.first", "fraud.second"]) run.says(id, "Done.");
+  // So the step does not begin anew between the two.
+  Object.assign(run.env, { startsNothing: true });
+  run.order({ type: "rework", step: "fraud.second", feedback: "Again." });
+  run.order({ type: "rework", step: "triage", feedback: "Again." });
+  expect(run.all("task.invalidated").map(({ task }) => task)).toContain("fraud.first");
+});
