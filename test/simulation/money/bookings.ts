@@ -77,7 +77,10 @@ export class BookingBooks {
       const stands = status === "completed" && calls.stands(booking);
       const outlastsEnd = calls.hasEverCompleted && calls.isCurrent(booking);
       const wasOthers = booking.fate === "taken back" && this.#origins.has(id);
-      if (stands || outlastsEnd || wasOthers || booking.fate === "denied") excused.add(transfer);
+      // `--always` is the yes that would otherwise be asked for, with the unknown call in view.
+      const next = calls.bookings.find(({ task, seq }) => task === booking.task && seq > booking.seq);
+      const wasRepeated = !booking.isDone && !booking.isStale && next && this.#people.allowAlways({ ...next, run: id });
+      if (stands || outlastsEnd || wasOthers || wasRepeated || booking.fate === "denied") excused.add(transfer);
       if (stands && transfer && hasEndedItself)
         check(
           !isUndone(transfer) && !this.#undoneBefore.get(id)?.has(transfer),

@@ -46,7 +46,7 @@ export class People {
     return this.#inView.has(transfer);
   }
 
-  allowAlways(made: Try): boolean {
+  allowAlways(made: Pick<Try, "run" | "seq" | "tool">): boolean {
     return this.#before(made).some(({ isAlways, question }) => isAlways && question.data.tool === made.tool);
   }
 
@@ -69,7 +69,7 @@ export class People {
     return this.#spend(fitting, made, "fork", use);
   }
 
-  #before({ run, seq }: Try): Yes[] {
+  #before({ run, seq }: Pick<Try, "run" | "seq">): Yes[] {
     return this.#yeses.filter((yes) => yes.question.run === run && yes.seq < seq);
   }
 
