@@ -24,6 +24,8 @@ import type { World } from "./world.ts";
 const WAKINGS = [
   "run.nudged",
   "run.said",
+  // A fork that is cancelled asks whether to take back what it has inherited.
+  "run.cancelling",
   "run.resumed",
   "task.sent_back",
   "plan.reopened",
