@@ -52,7 +52,8 @@ export function closeCall(context: TaskContext, id: string, seq: number, result:
   return {
     transcript: isTurnOver ? withResults(context.transcript, calls, seq, result) : context.transcript,
     calls: isTurnOver ? NO_WORK.calls : calls,
-    questions: isTurnOver ? NO_WORK.questions : context.questions,
+    // A question is moot once its call has ended.
+    questions: isTurnOver ? NO_WORK.questions : context.questions.filter((asked) => asked.reply || asked.call !== id),
     messages: without(context.messages, heard),
     plans: without(context.plans, call?.plan),
   };

@@ -45,6 +45,14 @@ describe("an amendment", () => {
     if (tries === 1) expect(run.news("worker")).toMatch(/may have taken effect.*Do not pay/s);
   });
 
+  test("withdraws the approval of the call that it holds back, while another question stays open", () => {
+    const run = story({ ...withTool("once", { approval: true }), roles: { worker: { tools: ["pay", "ask_user"] } } });
+    run.calls("worker", ["ask_user", { question: "Which?" }], ["pay"]);
+    expect(run.summary().questions).toHaveLength(2);
+    run.order({ type: "tell", text: "Do not pay." });
+    expect(run.summary().questions).toMatchObject([{ topic: "question" }]);
+  });
+
   test("is one more requirement for the verifier", () => {
     const run = story({ ...alone, roles: { worker: {}, judge: {} }, verify: "judge" });
     run.says("worker", "Hello.");
