@@ -271,3 +271,15 @@ describe("an agent that hears a message, and makes a call that must wait for ver
     expect(running(asked("judge"))).toEqual(["judge"]);
   });
 });
+
+test("a message that becomes a follow-up withdraws the result of a review that is being made again", () => {
+  const run = repo([step("code"), review("judge"), step("polish", { needs: ["judge"] })]);
+  works(run, "code", "a.js");
+  accepts(run, "judge");
+  works(run, "polish", "a.js");
+  run.order({ type: "say", text: "Mind the tabs.", to: "judge" });
+  run.calls("judge", ["bash", { command: "look" }]);
+  accepts(run, "judge");
+  expect(run.all("task.followed_up")).toHaveLength(1);
+  expect(run.all("task.invalidated").map(({ task }) => task)).toEqual(["polish"]);
+});
