@@ -66,16 +66,24 @@ function redoIfTakenBack(state: Run, task: Task): Draft[] | undefined {
   return [...reopened, event("task.invalidated", task, { because: undone.compensation?.id ?? task.id })];
 }
 
+/** The step of a team that it works in, if what that step needs has changed since the task began. */
+const reassignedStep = (state: Run, task: Task): Task | undefined =>
+  task.teamStep && teamStepsOf(task).find((above) => above.kind.outdates?.(state, above, task));
+
 /** A result is current exactly while those that it was made from are, and while its parent's conversation is. */
 function invalidate(state: Run, task: Task, plan: Plan): Draft[] | undefined {
+  // One that is to go on with its conversation hears of changed needs, but not of another input for its team.
+  if (task.isUnstarted) {
+    const changed = task.context.transcript && reassignedStep(state, task);
+    return changed && [event("task.invalidated", task, { because: changed.id })];
+  }
   if (!task.isActive && task.state !== "completed" && task.state !== "failed") return undefined;
   const stale = state.resultsOf(task.context.basis).find((used) => used.task.result !== used)?.task;
   const outdated = task.result && task.kind.isOutdated?.(state, task) ? task : undefined;
-  const reassigned = task.teamStep && teamStepsOf(task).find((above) => above.kind.outdates?.(state, above, task));
   const cause =
     stale ??
     outdated ??
-    reassigned ??
+    reassignedStep(state, task) ??
     undoneMember(task) ??
     (plan.isStale && task.state === "completed" ? plan.owner : undefined);
   return cause && stop(task, event("task.invalidated", task, { because: cause.id }));

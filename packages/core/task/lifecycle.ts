@@ -32,6 +32,7 @@ const STOPS: Transitions = {
 const UNSTARTED: Transitions = {
   "task.started": to("ready"),
   "task.sent_back": STAY,
+  "task.invalidated": STAY,
   "task.skipped": outTo("skipped"),
   "task.passed_over": outTo("completed"),
   "task.cancelled": outTo("cancelled"),

@@ -184,3 +184,17 @@ test("a child's work is withdrawn with what its step needs, though that step had
   run.order({ type: "rework", step: "triage", feedback: "Again." });
   expect(run.all("task.invalidated").map(({ task }) => task)).toContain("fraud.first");
 });
+
+test("a child's agent that had yet to go on with its conversation begins anew when the child's input changes", () => {
+  const run = afterTriage();
+  run.model("fraud.look", { kind: "fatal", message: "It broke." });
+  // So it is reopened, and has not started, when the input is withdrawn.
+  Object.assign(run.env, { startsNothing: true });
+  run.order({ type: "resume" });
+  run.order({ type: "rework", step: "triage", feedback: "Again." });
+  Object.assign(run.env, { startsNothing: false });
+  run.when({ type: "wake" });
+  run.says("triage", '{"order":18}');
+  expect(run.request("fraud.look").messages).toHaveLength(1);
+  expect(run.prompt("fraud.look")).toContain('"order":18');
+});
