@@ -2,6 +2,7 @@ import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Remains } from "../hosting/adapters.ts";
+import { makeDataFolder } from "../log/sqlite/driver/index.ts";
 import { dropBookmark } from "../telemetry/bookmark.ts";
 import { BranchHome } from "../workspaces/branches/record.ts";
 import { removeWorktree } from "../workspaces/branches/worktree.ts";
@@ -14,6 +15,7 @@ const servedRoots = (data: string): string[] =>
 
 /** Notes where a server of the data folder keeps its workspaces, so that a `delete` without that server erases them too. */
 export function noteServedWorkspaces(data: string, root: string): void {
+  makeDataFolder(data);
   if (!servedRoots(data).includes(root)) appendFileSync(servedFile(data), `${root}\n`);
 }
 
