@@ -317,6 +317,8 @@ export const EVENT_DATA = {
   }),
   /** A reply to a superseded attempt: paid for, and otherwise dropped. */
   "model.discarded": z.object({ usage: Usage }),
+  /** The task's conversation was sent with no reply wanted, so that the service keeps it cached. */
+  "cache.refreshed": z.object({ usage: Usage }),
 
   /** An outside agent has a `session`. With `message`, one of that id is about to be sent in it. */
   "agent.opened": z.object({ session: text, nonce: text, message: text.optional() }),

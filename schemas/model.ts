@@ -4,6 +4,10 @@ import { Json } from "./json.ts";
 export const ApiName = z.enum(["openai-chat", "openai-responses", "anthropic", "ollama"]);
 export type ApiName = z.infer<typeof ApiName>;
 
+/** Half the price, and slower. */
+export const Tier = z.enum(["flex", "batch"]);
+export type Tier = z.infer<typeof Tier>;
+
 export const Usage = z.object({
   /** Cached tokens included. */
   inputTokens: z.number(),
@@ -11,12 +15,19 @@ export const Usage = z.object({
   cachedInputTokens: z.number().optional(),
   /** The input tokens that were written to the service's cache. */
   cacheWriteTokens: z.number().optional(),
+  /** Of those, the ones that were written for an hour. */
+  longWriteTokens: z.number().optional(),
   /** The web searches that the service made and charges for. */
   searches: z.number().optional(),
   /** The service reported no usage, so these were estimated from the text. */
   estimated: z.literal(true).optional(),
   /** Dollars. Absent where the model has no price. */
   cost: z.number().optional(),
+  /** Dollars less than the call would have cost with no cache, tier or reuse. It is negative for a mere write. */
+  saved: z.number().optional(),
+  tier: Tier.optional(),
+  /** The reply is an earlier run's, and no model was called. */
+  reused: z.literal(true).optional(),
 });
 export type Usage = z.infer<typeof Usage>;
 

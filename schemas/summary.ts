@@ -23,6 +23,11 @@ export const UsageTotal = z.object({
   cachedInputTokens: z.number(),
   /** Dollars, or null where a price is unknown. */
   cost: z.number().nullable(),
+  /** Replies of earlier runs, which are not in `modelCalls`. */
+  reusedCalls: z.number().optional(),
+  batchedCalls: z.number().optional(),
+  /** Dollars that caches, tiers and reuse have saved. */
+  saved: z.number().optional(),
 });
 export type UsageTotal = z.infer<typeof UsageTotal>;
 

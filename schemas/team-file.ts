@@ -3,7 +3,7 @@ import { CAPS } from "./caps.ts";
 import { ContextKey } from "./context.ts";
 import { Delay, Duration, LongDuration } from "./duration.ts";
 import { JsonObject } from "./json.ts";
-import { ApiName } from "./model.ts";
+import { ApiName, Tier } from "./model.ts";
 import { HeaderName, ModelName, Name, QueueName, ToolName } from "./names.ts";
 import { Step } from "./step.ts";
 import { ToolEffect } from "./tool.ts";
@@ -66,6 +66,8 @@ export const RoleFile = z.strictObject({
   maxOutputTokens: Count.optional(),
   temperature: z.number().min(0).max(2).optional(),
   effort: Effort.optional(),
+  tier: Tier.optional(),
+  reuse: LongDuration.optional(),
   queue: QueueName.optional(),
 });
 
@@ -108,6 +110,8 @@ export const Provider = z.strictObject({
   apiKeyEnv: VariableName.optional(),
   headers: Headers.optional(),
   concurrency: Count.optional(),
+  /** Added to each request. */
+  body: JsonObject.optional(),
 });
 export type Provider = z.infer<typeof Provider>;
 

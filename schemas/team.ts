@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LongDuration } from "./duration.ts";
 import { JsonObject } from "./json.ts";
+import { Tier } from "./model.ts";
 import { QueueName } from "./names.ts";
 import { Playbook } from "./playbook.ts";
 import { Step } from "./step.ts";
@@ -49,6 +50,9 @@ export const Role = z.object({
   maxOutputTokens: z.number(),
   temperature: z.number().optional(),
   effort: Effort.optional(),
+  tier: Tier.optional(),
+  /** How old a reply of an earlier run may be, to stand for a call. */
+  reuseMs: z.number().optional(),
   queue: QueueName.optional(),
 });
 export type Role = z.infer<typeof Role>;

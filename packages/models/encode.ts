@@ -3,6 +3,7 @@ import { own } from "../../schemas/json.ts";
 import type { Team } from "../../schemas/types.ts";
 import type { Message, ModelRequest } from "../core/index.ts";
 import type { Format } from "./format.ts";
+import { toJson } from "./json.ts";
 import { withPicturesApart } from "./media.ts";
 import { withinPictureLimits } from "./picture-limits.ts";
 import { formatsOf } from "./providers.ts";
@@ -56,7 +57,7 @@ interface Body {
 
 /** Serialises and hashes only what the conversation has gained since its last request. */
 function serialise(team: Team, request: ModelRequest, format: Format): Body {
-  const baseUrl = own(team.providers, request.provider)?.baseUrl;
+  const { baseUrl, body = {} } = own(team.providers, request.provider) ?? {};
   const { messages } = request;
   const write = (from: number, to: number, end = ""): Buffer => {
     let text = "";
@@ -64,7 +65,9 @@ function serialise(team: Team, request: ModelRequest, format: Format): Body {
     return Buffer.from(text + end);
   };
   const settled = format.settled(request);
-  const prefix = prefixFor(format, format.head(request, baseUrl), request, settled);
+  const added = toJson(body).slice(1, -1);
+  const head = format.head(request, baseUrl);
+  const prefix = prefixFor(format, added ? `{${added},${head.slice(1)}` : head, request, settled);
   const gained = write(prefix.messages.length, settled);
   const rest = write(settled, messages.length, format.tail);
   const room = withGained(prefix, gained);

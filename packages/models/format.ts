@@ -1,6 +1,6 @@
 import { parseJson } from "../../schemas/json.ts";
 import type { JsonObject } from "../../schemas/types.ts";
-import type { ModelReply, ModelRequest, ReportedUsage, ToolOffer } from "../core/index.ts";
+import type { Message, ModelReply, ModelRequest, ReportedUsage, ToolOffer } from "../core/index.ts";
 import { toJson } from "./json.ts";
 
 /** How a request is written: `head`, then each `message`, then `tail`. Messages come last, so that a turn only appends. */
@@ -12,6 +12,8 @@ export interface Format {
   settled(request: ModelRequest): number;
   readonly tail: string;
   readonly takesPicturesInResults?: boolean;
+  /** Undefined unless the service is known to cache such a request. */
+  cache?(request: Pick<ModelRequest, "model">): { readonly lifeMs: number; readonly refreshes: boolean } | undefined;
 }
 
 /** Puts one reply together from the JSON values of a response, streamed or whole. */
@@ -53,6 +55,13 @@ export function toolsWriter(
     return all.length ? `"tools":[${all.join(",")}],` : "";
   };
 }
+
+/** Otherwise its text is sent as one string. */
+export const isInParts = ({ content }: Pick<Message, "content">): boolean =>
+  content.some((part) => part.type === "media" || part.endsShared);
+
+export const isStreamed = ({ caching, tier }: Pick<ModelRequest, "caching" | "tier">): true | undefined =>
+  caching?.isRefresh || tier === "batch" ? undefined : true;
 
 /** Services refuse a schema that does not say it is an object, and some an object with no `properties`. */
 export const schemaOf = ({ parameters }: ToolOffer): JsonObject => ({ type: "object", properties: {}, ...parameters });
@@ -100,6 +109,7 @@ export function usageFrom(
   cached = 0,
   written = 0,
   searches = 0,
+  longWriteTokens = 0,
 ): ReportedUsage | undefined {
   if (!input || output === undefined) return undefined;
   return {
@@ -107,6 +117,7 @@ export function usageFrom(
     outputTokens: output,
     ...(cached > 0 && { cachedInputTokens: Math.min(cached, input) }),
     ...(written > 0 && cached < input && { cacheWriteTokens: Math.min(written, input - cached) }),
+    ...(longWriteTokens > 0 && longWriteTokens <= written && { longWriteTokens }),
     ...(searches > 0 && { searches }),
   };
 }

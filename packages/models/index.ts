@@ -2,7 +2,7 @@ import { ArtelError, messageOf } from "../../schemas/errors.ts";
 import { splitModelName } from "../../schemas/names.ts";
 import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
-import type { ModelOutcome } from "../core/index.ts";
+import type { ModelOutcome, ModelRequest } from "../core/index.ts";
 import type { ModelCall, Models } from "../runtime/index.ts";
 import { aiSdk } from "./apis/ai-sdk.ts";
 import { callSupplied } from "./call-supplied.ts";
@@ -31,6 +31,8 @@ export interface ModelServices extends Models {
   close(): Promise<void>;
 }
 
+type ModelName = Pick<ModelRequest, "provider" | "model">;
+
 type Target = Endpoint | { readonly supplied: SuppliedModel };
 
 /** A supplied model keeps its key to itself, but has most often read it from such a variable. */
@@ -57,6 +59,15 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
       `The model "${provider}/${model}" is an object that a program supplied, and this process does not have it.`,
       `Go on from a program that opens Artel with the team "${team.name}", or name another model.`,
     );
+  }
+
+  /** The call itself reports why there is none. */
+  function targetOrNone(team: Team, { provider, model }: ModelName): Target | undefined {
+    try {
+      return targetOf(team, provider, model);
+    } catch {
+      return undefined;
+    }
   }
 
   async function send(target: Target, body: ReturnType<typeof encode>, modelCall: ModelCall): Promise<ModelOutcome> {
@@ -97,6 +108,10 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
 
   return {
     call,
+    cacheOf(team, request) {
+      const target = targetOrNone(team, request);
+      return target && ("api" in target ? target.api : aiSdk).cache?.(request);
+    },
     capacity: (team, provider) => capacityOf(team, provider, env),
     check(team) {
       for (const name of Object.values(team.roles).flatMap(modelsOf)) {

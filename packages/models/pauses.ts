@@ -8,10 +8,10 @@ import { sourcesFrom } from "./sources.ts";
 const MAX_PAUSES = 3;
 
 function sum(first: ReportedUsage | undefined, second: ReportedUsage | undefined): ReportedUsage | undefined {
-  const both = (name: keyof ReportedUsage): number => (first?.[name] ?? 0) + (second?.[name] ?? 0);
+  const both = (name: Exclude<keyof ReportedUsage, "reused">): number => (first?.[name] ?? 0) + (second?.[name] ?? 0);
   const read = both("cachedInputTokens");
   const written = both("cacheWriteTokens");
-  return usageFrom(both("inputTokens"), both("outputTokens"), read, written, both("searches"));
+  return usageFrom(both("inputTokens"), both("outputTokens"), read, written, both("searches"), both("longWriteTokens"));
 }
 
 function joined(start: ModelReply, rest: ModelReply): ModelReply {

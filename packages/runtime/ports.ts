@@ -77,6 +77,11 @@ export interface ModelCall {
 export interface Models {
   /** How many calls the provider takes at once. Calls with the same `line` share that limit. */
   capacity(team: Team, provider: string): { readonly line: string; readonly limit: number };
+  /** Undefined unless the service is known to cache this model's requests. */
+  cacheOf?(
+    team: Team,
+    model: Pick<ModelRequest, "provider" | "model">,
+  ): { readonly lifeMs: number; readonly refreshes: boolean } | undefined;
   /** Never rejects, and returns promptly once aborted. Timeouts and retries are the runtime's. */
   call(call: ModelCall): Promise<ModelOutcome>;
 }

@@ -59,7 +59,7 @@ export interface Wiring extends Adapters {
 
 /** A model whose key or object this process lacks counts as away. */
 const patiently = (models: ModelServices): Models => ({
-  capacity: models.capacity,
+  ...models,
   async call(call) {
     const lacks = models.lacks(call.team, call.request);
     return lacks
@@ -69,7 +69,7 @@ const patiently = (models: ModelServices): Models => ({
 });
 
 const thriftily = (models: Models, paidReply: NonNullable<WiringOptions["paidReply"]>): Models => ({
-  capacity: models.capacity,
+  ...models,
   call: async (call) => paidReply(call) ?? models.call(call),
 });
 

@@ -173,6 +173,7 @@ export class TaskSpans {
       case "tool.retrying":
         return spans.mark(this.#calls.get(event.data.call));
       case "model.discarded":
+      case "cache.refreshed":
         return this.#discard(event.data.usage);
       case "tool.requested":
         return this.#beginCall(event.data.call, 0);

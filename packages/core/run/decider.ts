@@ -2,6 +2,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import { type Draft, type Event, FORMAT_VERSION } from "../../../schemas/events.ts";
 import { flawIn } from "../../../schemas/read-event.ts";
 import type { Command, CommandOf } from "../../../schemas/types.ts";
+import { type Refreshed, recordRefresh } from "../kinds/agent/refresh.ts";
 import { remembering } from "../remember.ts";
 import type { Outcome } from "../state/outcomes.ts";
 import type { RuleEnv } from "../state/rule.ts";
@@ -31,6 +32,7 @@ export type Input =
   | Command
   | Fork
   | Outcome
+  | Refreshed
   | { readonly type: "recover" }
   | { readonly type: "wake" }
   | { readonly type: "suspend" }
@@ -44,6 +46,7 @@ export function decide(state: RunState, input: Input, env: RuleEnv): Draft[] {
   if ("effect" in input) return recordOutcome(state, input, env);
   if (input.type === "recover") return recover(state, env);
   if (input.type === "wake") return [];
+  if (input.type === "refreshed") return recordRefresh(state, input);
   if (input.type === "suspend") return suspend(state);
   if (input.type === "fault") return abandon(state, input.cause);
   if (state.commands.has(input.id)) return [];

@@ -90,6 +90,7 @@ export function route(state: Run, event: Event): void {
       spend(state, send(state, event), event, 0);
       break;
     case "model.discarded":
+    case "cache.refreshed":
       spend(state, find(state.tasks, event.task, event), event, 0);
       break;
     case "workspace.set_up": {

@@ -9,8 +9,15 @@ export interface MediaPart {
   readonly text?: string | undefined;
 }
 
+export interface TextPart {
+  readonly type: "text";
+  readonly text: string;
+  /** Other agents are likely to be sent the same, up to the end of this part. */
+  readonly endsShared?: true;
+}
+
 /** A piece of what a message says. */
-export type Part = { readonly type: "text"; readonly text: string } | MediaPart;
+export type Part = TextPart | MediaPart;
 
 export const textContent = (text: string): Part[] => [{ type: "text", text }];
 
@@ -42,6 +49,16 @@ export type Message = { readonly seq: number; readonly content: readonly Part[] 
 /** A tool as a model is told of it. */
 export type ToolOffer = Pick<Tool, "name" | "description" | "parameters">;
 
+/** How a request is to be cached. */
+export interface Caching {
+  /** A person may take their time before the next turn. */
+  readonly isLong: boolean;
+  /** No further turn is likely, so only what is shared is worth writing. */
+  readonly isLastTurn: boolean;
+  /** It only keeps the entry alive, and wants no reply. */
+  readonly isRefresh?: true;
+}
+
 /** What a model is sent: a projection of the log, never stored. */
 export interface ModelRequest {
   readonly provider: string;
@@ -56,6 +73,9 @@ export interface ModelRequest {
   readonly contextTokens: number;
   readonly temperature?: number | undefined;
   readonly effort?: Role["effort"];
+  readonly tier?: Role["tier"];
+  /** A run in the first wording has none. */
+  readonly caching?: Caching | undefined;
   /** Replies before this seq were made to a conversation that has been edited since, which voids their signatures. */
   readonly editedSeq: number;
 }

@@ -9,7 +9,7 @@ import type { EffectId } from "./effect.ts";
 
 export type ReportedUsage = Pick<
   Usage,
-  "inputTokens" | "outputTokens" | "cachedInputTokens" | "cacheWriteTokens" | "searches"
+  "inputTokens" | "outputTokens" | "cachedInputTokens" | "cacheWriteTokens" | "longWriteTokens" | "searches" | "reused"
 >;
 
 export interface ModelReply {

@@ -65,9 +65,7 @@ export function recordOutcome(state: Run, outcome: Outcome, env: RuleEnv): Draft
   if (!effect) {
     const role = state.roleOf(task);
     const usage = outcome.type === "model" && outcome.result.usage;
-    return role && usage
-      ? [event("model.discarded", task, { usage: priced(state.teamOf(task), role.model, usage) })]
-      : [];
+    return role && usage ? [event("model.discarded", task, { usage: priced(state.teamOf(task), role, usage) })] : [];
   }
   const isTooDeep = nestsDeeperThan(outcome, CAPS.dataLevels + WRAPPING_LEVELS);
   const kept = isTooDeep ? insteadOf(outcome, effect, `What came back ${TOO_DEEP}, and cannot be kept.`) : outcome;

@@ -7,6 +7,7 @@ import { Sandbox, type TeamFile } from "../../../schemas/team-file.ts";
 import type { Playbook, Role, Team, TieredPrice, Tool } from "../../../schemas/types.ts";
 import { labelOf } from "./check-agents.ts";
 import { includedByDefault } from "./included-files.ts";
+import { tiersOf } from "./tiers.ts";
 
 export interface ModelFacts {
   readonly price?: TieredPrice | undefined;
@@ -50,7 +51,7 @@ export const optionalMs = (duration: string | undefined): number | undefined =>
 type FactsOf = (model: string) => ModelFacts;
 
 function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras: TeamExtras, factsOf: FactsOf): Role {
-  const { instructions, timeout, stall, deadline, backoff, fallback, patience, playbook, ...role } = written;
+  const { instructions, timeout, stall, deadline, backoff, fallback, patience, playbook, reuse, ...role } = written;
   // Left empty when there is none, for `checkTeam` to report.
   const agent = role.agent && {
     ...role.agent,
@@ -80,6 +81,8 @@ function resolveRole(written: TeamFile["roles"][string], file: TeamFile, extras:
     maxOutputTokens: role.maxOutputTokens ?? defaultOutputTokens([model, ...(spares ?? [])]),
     fallback: spares?.map((spare) => ({ model: spare, contextTokens: contextOf(spare) })),
     patienceMs: optionalMs(patience),
+    ...(reuse && { reuseMs: durationMs(reuse) }),
+    ...(role.tier && extras.model && !tiersOf(file.providers, model).includes(role.tier) && { tier: undefined }),
   };
 }
 

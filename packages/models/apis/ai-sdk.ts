@@ -1,6 +1,15 @@
 import { parseJson } from "../../../schemas/json.ts";
 import type { Json, Opaque } from "../../../schemas/types.ts";
-import { type Message, type ToolOffer, textOf } from "../../core/index.ts";
+import { type Message, type ModelRequest, type ToolOffer, textOf } from "../../core/index.ts";
+import {
+  cacheByName,
+  endsShared,
+  isClaude,
+  markedPlaces,
+  previousEnd,
+  takesBreakpoints,
+  unmarked,
+} from "../cache-marks.ts";
 import { type Format, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
 
@@ -13,11 +22,36 @@ const writeTools = toolsWriter((tool: ToolOffer) => ({
   inputSchema: schemaOf(tool),
 }));
 
-function textContent(message: Message): unknown[] {
+/** Each provider reads its own option, and ignores the others'. OpenRouter's reads Anthropic's. */
+const CLAUDE_MARK = {
+  anthropic: { cacheControl: { type: "ephemeral" } },
+  bedrock: { cachePoint: { type: "default" } },
+};
+const BREAKPOINT = { promptCacheBreakpoint: { mode: "explicit" } };
+const GPT_MARK = { openai: BREAKPOINT, azure: BREAKPOINT };
+
+function markOf(request: ModelRequest): object | undefined {
+  if (!request.caching) return undefined;
+  if (isClaude(request)) return CLAUDE_MARK;
+  return takesBreakpoints(request) ? GPT_MARK : undefined;
+}
+
+function markedContent(request: ModelRequest, index: number): unknown[] {
+  const message = request.messages[index] as Message;
+  const providerOptions = markOf(request);
+  if (!providerOptions) return contentOf({ ...message, content: unmarked(message.content) });
+  // OpenAI itself puts a breakpoint at the last message.
+  const places = isClaude(request)
+    ? markedPlaces(request, index)
+    : message.content.flatMap((part, at) => (endsShared(part) ? at : []));
+  return contentOf(message).map((part, at) => (places.includes(at) ? { ...(part as object), providerOptions } : part));
+}
+
+function contentOf(message: Message): unknown[] {
   if (message.role === "user")
     return message.content.map((part) =>
       part.type === "text"
-        ? part
+        ? { type: "text", text: part.text }
         : { type: "file", mediaType: part.media.mediaType, filename: part.name, data: part.media.base64 },
     );
   if (message.role === "tool") {
@@ -41,18 +75,20 @@ function textContent(message: Message): unknown[] {
 
 /** The options of `doStream`, which specifications v2 to v4 write alike, but that only v4 knows `reasoning`. */
 export const aiSdk: Format = {
-  head({ maxOutputTokens, temperature, effort, tools, system }) {
+  head(request) {
+    const { maxOutputTokens, temperature, effort, tools, system } = request;
     const opening = toJson({ maxOutputTokens, temperature, reasoning: effort }).slice(0, -1);
-    return `${opening},${writeTools(tools)}"prompt":[${toJson({ role: "system", content: system })}`;
+    return `${opening},${writeTools(tools)}"prompt":[${toJson({ role: "system", content: system, providerOptions: markOf(request) })}`;
   },
   message(request, index) {
     const message = request.messages[index] as Message;
     const before = request.messages[index - 1];
-    const content = toJson(textContent(message)).slice(1, -1);
+    const content = toJson(markedContent(request, index)).slice(1, -1);
     // Gemini wants the results of one turn in one message.
     if (before?.role === message.role) return `,${content}`;
     return `${before ? "]}" : ""},{"role":"${message.role}","content":[${content}`;
   },
-  settled: ({ messages }) => messages.length,
+  settled: (request) => (markOf(request) ? Math.max(previousEnd(request), 0) : request.messages.length),
+  cache: cacheByName,
   tail: "]}]}",
 };

@@ -51,6 +51,7 @@ export class AnthropicReader implements ReplyReader {
   #reason = "";
   #explanation = "";
   #searches = 0;
+  #longWrites = 0;
   readonly #blocks: Record<string, Json>[] = [];
   readonly #byIndex = new Map<Json | undefined, Record<string, Json>>();
   readonly #counts: Partial<Record<(typeof COUNTS)[number], number>> = {};
@@ -113,11 +114,12 @@ export class AnthropicReader implements ReplyReader {
   #count(usage: Json | undefined): void {
     for (const name of COUNTS) this.#counts[name] = asCount(asObject(usage)[name]) || (this.#counts[name] ?? 0);
     this.#searches = asCount(asObject(asObject(usage).server_tool_use).web_search_requests) || this.#searches;
+    this.#longWrites = asCount(asObject(asObject(usage).cache_creation).ephemeral_1h_input_tokens) || this.#longWrites;
   }
 
   usage(): ReportedUsage | undefined {
     const [fresh = 0, read = 0, written = 0, output] = COUNTS.map((name) => this.#counts[name]);
-    return usageFrom(fresh + read + written, output, read, written, this.#searches);
+    return usageFrom(fresh + read + written, output, read, written, this.#searches, this.#longWrites);
   }
 
   reply(): ModelReply | undefined {

@@ -1,13 +1,16 @@
 import { parseJson } from "../../../schemas/json.ts";
 import type { Json, JsonObject, Opaque } from "../../../schemas/types.ts";
-import { type Message, type ModelRequest, mediaOf, type Part, type ToolOffer, textOf } from "../../core/index.ts";
-import { type Api, type Format, schemaOf, sendableName, toolsWriter } from "../format.ts";
+import { type Message, type ModelRequest, type Part, type ToolOffer, textOf } from "../../core/index.ts";
+import { CLAUDE_LIFE_MS, markedPlaces, previousEnd } from "../cache-marks.ts";
+import { type Api, type Format, isInParts, isStreamed, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
 import { isPdf } from "../media.ts";
 import { ANTHROPIC, AnthropicReader, isThinking } from "./anthropic-reader.ts";
 import { SEARCH_TOOL, withoutOpenQueries } from "./anthropic-search.ts";
 
-const CACHE_MARK = { cache_control: { type: "ephemeral" } };
+const markOf = ({ caching }: Pick<ModelRequest, "caching">): object => ({
+  cache_control: { type: "ephemeral", ttl: caching?.isLong ? "1h" : undefined },
+});
 
 function headWith(ofEachTool: object): Format["head"] {
   const writeTools = toolsWriter((tool: ToolOffer) => ({
@@ -16,10 +19,11 @@ function headWith(ofEachTool: object): Format["head"] {
     input_schema: schemaOf(tool),
     ...ofEachTool,
   }));
-  return ({ model, maxOutputTokens, temperature, effort, tools, webSearch, system }) => {
-    const settings = { max_tokens: maxOutputTokens, temperature, output_config: effort && { effort } };
-    const opening = toJson({ model, stream: true, ...settings }).slice(0, -1);
-    const prompt = toJson([{ type: "text", text: system, ...CACHE_MARK }]);
+  return ({ model, maxOutputTokens, temperature, effort, tools, webSearch, system, caching, tier }) => {
+    const limit = caching?.isRefresh ? 0 : maxOutputTokens;
+    const settings = { max_tokens: limit, temperature, output_config: effort && { effort } };
+    const opening = toJson({ model, stream: isStreamed({ caching, tier }), ...settings }).slice(0, -1);
+    const prompt = toJson([{ type: "text", text: system, ...markOf({ caching }) }]);
     return `${opening},${writeTools(tools, webSearch && SEARCH_TOOL)}"system":${prompt},"messages":[`;
   };
 }
@@ -57,7 +61,7 @@ function replyBlocks(reply: Reply, isLast: boolean): unknown[] {
 }
 
 function blockOf(part: Part): object {
-  if (part.type === "text") return part;
+  if (part.type === "text") return { type: "text", text: part.text };
   const source = { type: "base64", media_type: part.media.mediaType, data: part.media.base64 };
   return { type: isPdf(part) ? "document" : "image", source };
 }
@@ -65,7 +69,7 @@ function blockOf(part: Part): object {
 function blocksOf(messages: readonly Message[], index: number): unknown[] {
   const message = messages[index] as Message;
   if (message.role === "assistant") return replyBlocks(message, index === messages.length - 1);
-  const blocks = mediaOf(message).length > 0 ? message.content.map(blockOf) : undefined;
+  const blocks = isInParts(message) ? message.content.map(blockOf) : undefined;
   if (message.role === "user")
     return blocks ?? [{ type: "text", text: textOf(message).trim() ? textOf(message) : "(empty)" }];
   const { call, isError } = message;
@@ -73,13 +77,6 @@ function blocksOf(messages: readonly Message[], index: number): unknown[] {
   const id = reply ? idOf(reply, call) : call;
   return [{ type: "tool_result", tool_use_id: id, content: blocks ?? textOf(message), is_error: isError || undefined }];
 }
-
-/**
- * Where the last request ended. It is marked as well as the end of this one, because the service looks only twenty
- * blocks back from a mark, and one turn can add more. With the system prompt's that makes three of the four allowed.
- */
-const previousEnd = ({ messages }: ModelRequest): number =>
-  messages.findLastIndex(({ role }) => role === "assistant") - 1;
 
 const sideOf = ({ role }: Message): string => (role === "assistant" ? "assistant" : "user");
 
@@ -91,8 +88,11 @@ export const anthropic: Api = {
     const message = messages[index] as Message;
     const before = messages[index - 1];
     const blocks = blocksOf(messages, index);
-    const isMarked = index === messages.length - 1 || index === previousEnd(request);
-    if (isMarked) blocks.push({ ...(blocks.pop() as object), ...CACHE_MARK });
+    // Only the user's parts are blocks one for one.
+    for (const place of markedPlaces(request, index)) {
+      const at = message.role === "user" && isInParts(message) ? place : blocks.length - 1;
+      blocks[at] = { ...(blocks[at] as object), ...markOf(request) };
+    }
     const content = toJson(blocks).slice(1, -1);
     // All the results of a turn, and the notes that follow them, belong in one message.
     if (before && sideOf(before) === sideOf(message)) return `,${content}`;
@@ -102,6 +102,7 @@ export const anthropic: Api = {
   tail: "]}]}",
   takesPicturesInResults: true,
   searches: true,
+  cache: () => ({ lifeMs: CLAUDE_LIFE_MS, refreshes: true }),
   path: (base) => `${base.replace(/\/v1(?:\/messages)?$/, "")}/v1/messages`,
   headers: (key): Record<string, string> => (key ? { "x-api-key": key } : {}),
   // The newer version refuses a temperature, even for the models that take one.

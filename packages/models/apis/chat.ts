@@ -1,5 +1,6 @@
 import { type Message, type ModelRequest, mediaOf, type Part, textContent, textOf } from "../../core/index.ts";
-import { type Format, schemaOf, toolsWriter } from "../format.ts";
+import { unmarked } from "../cache-marks.ts";
+import { type Format, isStreamed, schemaOf, toolsWriter } from "../format.ts";
 import { toJson } from "../json.ts";
 import { pdfAsText } from "../media.ts";
 
@@ -14,7 +15,7 @@ function userRun(messages: readonly Message[], from: number): Part[] {
   while (messages[to]?.role === "user") to++;
   return messages
     .slice(from, to)
-    .flatMap(({ content }, index) => [...textContent(index > 0 ? "\n\n" : ""), ...content.map(pdfAsText)]);
+    .flatMap(({ content }, index) => [...textContent(index > 0 ? "\n\n" : ""), ...unmarked(content).map(pdfAsText)]);
 }
 
 /** The layout that OpenAI's and Ollama's APIs share. */
@@ -22,11 +23,16 @@ export function chatFormat(
   settings: (request: ModelRequest, baseUrl: string | undefined) => object,
   shape: (message: Exclude<Message, { role: "user" }>, request: ModelRequest) => object,
   withMedia: (content: readonly Part[]) => object,
+  systemOf: (request: ModelRequest) => unknown = ({ system }) => system,
 ): Format {
   return {
     head(request, baseUrl) {
-      const opening = toJson({ model: request.model, stream: true, ...settings(request, baseUrl) }).slice(0, -1);
-      return `${opening},${writeTools(request.tools)}"messages":[${toJson({ role: "system", content: request.system })}`;
+      const opening = toJson({
+        model: request.model,
+        stream: isStreamed(request),
+        ...settings(request, baseUrl),
+      }).slice(0, -1);
+      return `${opening},${writeTools(request.tools)}"messages":[${toJson({ role: "system", content: systemOf(request) })}`;
     },
     message(request, index) {
       const { messages } = request;

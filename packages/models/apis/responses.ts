@@ -1,6 +1,7 @@
 import type { Json, JsonObject, ToolCall } from "../../../schemas/types.ts";
-import { type Message, mediaOf, type Part, textOf } from "../../core/index.ts";
-import { type Api, schemaOf, sendableArguments, sendableName, toolsWriter } from "../format.ts";
+import { type Message, type ModelRequest, type Part, textOf } from "../../core/index.ts";
+import { cacheByName, GPT_LIFE_MS, takesBreakpoints, unmarked } from "../cache-marks.ts";
+import { type Api, isInParts, isStreamed, schemaOf, sendableArguments, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
 import { dataUrl, isPdf } from "../media.ts";
 import { bearer } from "./chat.ts";
@@ -46,39 +47,59 @@ function replyItems(reply: Extract<Message, { role: "assistant" }>): object[] {
   return [...items, ...(isSaid ? [] : [messageItem(text)]), ...left.map((call) => callItem(call))];
 }
 
+const BREAKPOINT = { prompt_cache_breakpoint: { mode: "explicit" } };
+
+const isMarked = ({ caching, model }: ModelRequest): boolean => caching !== undefined && takesBreakpoints({ model });
+
 function inputOf(part: Part): object {
-  if (part.type === "text") return { type: "input_text", text: part.text };
+  if (part.type === "text") return { type: "input_text", text: part.text, ...(part.endsShared && BREAKPOINT) };
   return isPdf(part)
     ? { type: "input_file", filename: part.name, file_data: dataUrl(part) }
     : { type: "input_image", image_url: dataUrl(part), detail: "auto" };
 }
 
-function itemsOf(message: Message): object[] {
+/** The service itself puts a breakpoint at the last message. */
+function itemsOf(request: ModelRequest, message: Message): object[] {
   if (message.role === "assistant") return replyItems(message);
-  const content = mediaOf(message).length > 0 ? message.content.map(inputOf) : textOf(message);
+  const parts = isMarked(request) ? message.content : unmarked(message.content);
+  const content = isInParts({ content: parts }) ? parts.map(inputOf) : textOf(message);
   if (message.role === "user") return [{ role: "user", content }];
   return [{ type: "function_call_output", call_id: message.call, output: content }];
 }
 
+/** `instructions` can hold no breakpoint. This one lets runs with other briefs share them, and the tools. */
+const OPENING = `${toJson({ role: "developer", content: [{ type: "input_text", text: "The brief follows.", ...BREAKPOINT }] })},`;
+
+function cacheOptionsOf(request: ModelRequest): object | undefined {
+  if (!isMarked(request)) return undefined;
+  if (request.caching?.isRefresh) return { prewarm: true };
+  return request.caching?.isLastTurn ? { mode: "explicit" } : undefined;
+}
+
 export const openAiResponses: Api = {
-  head({ model, maxOutputTokens, temperature, effort, tools, webSearch, system }) {
+  head(request) {
+    const { model, maxOutputTokens, temperature, effort, tools, webSearch, system, tier } = request;
     const opening = toJson({
       model,
-      stream: true,
+      stream: isStreamed(request),
       // The log is the conversation's only home, so reasoning has to come back whole.
       store: false,
       include: ["reasoning.encrypted_content", ...(webSearch ? ["web_search_call.action.sources"] : [])],
       max_output_tokens: Math.max(maxOutputTokens, MIN_OUTPUT_TOKENS),
       temperature,
       reasoning: effort && { effort },
+      service_tier: tier === "flex" ? tier : undefined,
+      prompt_cache_options: cacheOptionsOf(request),
     }).slice(0, -1);
-    return `${opening},${writeTools(tools, webSearch && { type: "web_search" })}"instructions":${toJson(system)},"input":[`;
+    return `${opening},${writeTools(tools, webSearch && { type: "web_search" })}"instructions":${toJson(system)},"input":[${isMarked(request) ? OPENING : ""}`;
   },
-  message: ({ messages }, index) => (index ? "," : "") + toJson(itemsOf(messages[index] as Message)).slice(1, -1),
+  message: (request, index) =>
+    (index ? "," : "") + toJson(itemsOf(request, request.messages[index] as Message)).slice(1, -1),
   settled: ({ messages }) => messages.length,
   tail: "]}",
   takesPicturesInResults: true,
   searches: true,
+  cache: (request) => (takesBreakpoints(request) ? { lifeMs: GPT_LIFE_MS, refreshes: true } : cacheByName(request)),
   path: (base) => `${base.replace(/\/(?:responses|chat\/completions)$/, "")}/responses`,
   headers: bearer,
   reader: () => new ResponsesReader(),

@@ -62,7 +62,7 @@ class Exchange implements Dispatcher.DispatchHandler, FrameListener {
   onResponseStart(_: Dispatcher.DispatchController, status: number, headers: Headers): void {
     this.#status = status;
     this.#headers = headers;
-    if (this.#resolve) this.#call.onProgress("", 0);
+    if (this.#resolve && status < 300) this.#call.onProgress("", 0);
   }
 
   onResponseData(_: Dispatcher.DispatchController, chunk: Buffer): void {

@@ -6,6 +6,7 @@ import type { ModelWork } from "../../core/state/work.ts";
 import type { Report } from "../model-service.ts";
 import { serviceOf } from "../model-service.ts";
 import type { ModelCall, Models, Ports } from "../ports.ts";
+import { SharedPrefixes, type Written } from "../shared-prefixes.ts";
 import { Slots } from "../slots.ts";
 import type { Scope, Shared } from "./scope.ts";
 import { watchLimits } from "./watch-limits.ts";
@@ -13,15 +14,36 @@ import { watchLimits } from "./watch-limits.ts";
 /** A provider's limit holds for every run that goes through the same adapter. */
 const slotsOf = new WeakMap<Models, Slots>();
 
-export async function callModel(
+const prefixesOf = new WeakMap<Models, SharedPrefixes>();
+
+/** Undefined unless this is an agent's first turn, on a route that has a cache. */
+function goInTurn(
   { clock, models }: Ports,
+  { team, request }: Pick<ModelCall, "team" | "request">,
+  signal: AbortSignal,
+): Promise<Written> | undefined {
+  const isFirst =
+    request.caching && !request.caching.isRefresh && !request.messages.some(({ role }) => role === "assistant");
+  const cache = isFirst ? models.cacheOf?.(team, request) : undefined;
+  if (!cache) return undefined;
+  const prefixes = prefixesOf.get(models) ?? new SharedPrefixes(clock);
+  prefixesOf.set(models, prefixes);
+  return prefixes.enter(models.capacity(team, request.provider).line, request, cache.lifeMs, signal);
+}
+
+export async function callModel(
+  ports: Ports,
   role: Pick<Role, "timeoutMs" | "stallMs">,
   call: Omit<ModelCall, "signal">,
   control: AbortController,
 ): Promise<ModelOutcome> {
+  const { clock, models } = ports;
+  const turn = goInTurn(ports, call, control.signal);
+  const written = turn && (await turn);
   const watch = watchLimits(clock, role, control, "model");
   const onProgress: ModelCall["onProgress"] = (text, receivedChars) => {
     watch.hear();
+    written?.(true);
     call.onProgress(text, receivedChars);
   };
   try {
@@ -31,6 +53,7 @@ export async function callModel(
     return { kind: watch.cutOff ? "transient" : "fatal", message: watch.cutOff?.message ?? messageOf(error) };
   } finally {
     watch.stop();
+    written?.(false);
   }
 }
 

@@ -4,6 +4,7 @@ import { effectsOf, type RunState, statusOf, type Task } from "../../core/index.
 import { branchCommitOf } from "../../core/projections/branch-commit.ts";
 import { keepsFolder } from "../../core/verdicts/folder-turn.ts";
 import type { Ports } from "../ports.ts";
+import { CacheKeeper } from "./cache-keeper.ts";
 import { FolderTurn } from "./folder-turn.ts";
 import { type Mailbox, TaskEffects } from "./task-effects.ts";
 
@@ -16,6 +17,7 @@ export class RunEffects {
   readonly #ports: Ports;
   readonly #mailbox: Mailbox;
   readonly #folderTurn: FolderTurn;
+  readonly #caches: CacheKeeper;
   readonly #byTask: Map<Task, TaskEffects> = new Map();
   readonly #windingDown: Set<Promise<unknown>> = new Set();
   #hasSeenAllTasks = false;
@@ -24,6 +26,7 @@ export class RunEffects {
   constructor(ports: Ports, mailbox: Omit<Mailbox, "folderTurn">) {
     this.#ports = ports;
     this.#folderTurn = new FolderTurn(ports.workspaces);
+    this.#caches = new CacheKeeper(ports, mailbox.post);
     this.#mailbox = { ...mailbox, folderTurn: () => this.#folderTurn.taken };
   }
 
@@ -38,6 +41,7 @@ export class RunEffects {
     if (keepsFolder(state)) this.#folderTurn.keep(state);
     else this.#folderTurn.letGo();
     for (const task of this.#changedBy(events, state)) this.#reconcileTask(state, task);
+    this.#caches.follow(state, events);
     // Whatever wakes a fork sets all its tasks going.
     this.#hasSeenAllTasks = !state.isDormant;
   }
@@ -93,6 +97,7 @@ export class RunEffects {
   }
 
   #retireTasks(): void {
+    this.#caches.stop();
     for (const effects of this.#byTask.values()) {
       effects.reconcile([]);
       this.#keepUntilDone(effects.windDown());

@@ -11,10 +11,10 @@ import { requestTokens } from "./prompt/request.ts";
 import { estimateTokens } from "./prompt/tokens.ts";
 
 function usageOf(state: Run, task: Agent, role: Role, { usage, text, calls }: ModelReply): Usage {
-  if (usage) return priced(state.teamOf(task), role.model, usage);
+  if (usage) return priced(state.teamOf(task), role, usage);
   const inputTokens = requestTokens(state, task, role);
   const outputTokens = estimateTokens(text + calls.map((call) => call.name + call.arguments).join(""));
-  return priced(state.teamOf(task), role.model, { inputTokens, outputTokens, estimated: true });
+  return priced(state.teamOf(task), role, { inputTokens, outputTokens, estimated: true });
 }
 
 /** It is asked for once, and the calls in its reply are not made. */
@@ -32,7 +32,7 @@ function recordSummary(state: Run, task: Agent, role: Role, outcome: ModelOutcom
     kind,
     message,
     status,
-    usage: usage && priced(state.teamOf(task), role.model, usage),
+    usage: usage && priced(state.teamOf(task), role, usage),
   });
 }
 

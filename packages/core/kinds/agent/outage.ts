@@ -76,7 +76,7 @@ export function recordFailure(state: Run, task: Agent, role: Role, failure: Mode
     kind,
     message,
     status,
-    usage: usage && priced(state.teamOf(task), role.model, usage),
+    usage: usage && priced(state.teamOf(task), role, usage),
     requestHash,
     queuedMs,
   };

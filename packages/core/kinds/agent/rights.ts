@@ -4,6 +4,7 @@ import { remembering } from "../../remember.ts";
 import { furtherUpstream, type Result } from "../../state/result.ts";
 import type { Run } from "../../state/run.ts";
 import type { Task } from "../../state/task.ts";
+import { FIRST_WORDING } from "../../state/wording.ts";
 import { type BuiltinName, builtinTool, endsTask, handsOutWork, touchesWorkspace } from "../../toolset/builtins.ts";
 import { findTool, lookUpTool, names } from "../../toolset/look-up.ts";
 import type { Agent } from "./context.ts";
@@ -37,15 +38,19 @@ export const stepsLeft = ({ context }: Agent): number => (context.playbook?.step
 export const owesApproach = (task: Agent, role: Role): boolean =>
   role.approvePlans && task.context.playbook !== undefined && task.context.approach !== "approved";
 
+const isGated = (tool: Tool): boolean =>
+  tool.kind === "builtin" ? touchesWorkspace(tool.name) : tool.kind !== "script";
+
+const namedOrFree = (tools: readonly Tool[], named: readonly string[]): Tool[] =>
+  tools.filter((tool) => !isGated(tool) || named.some((name) => names(name, tool)));
+
 function allowedByPlaybook(task: Agent, tools: readonly Tool[]): readonly Tool[] {
   const { playbook, feedback } = task.context;
   if (!playbook) return tools;
   // Rework may concern any step, so an agent that is sent back after the last one has the tools of all.
   const afterwards = feedback === undefined ? playbook.steps.slice(-1) : playbook.steps;
   const allowed = stepsLeft(task) > 0 ? (currentStep(task)?.tools ?? []) : afterwards.flatMap((step) => step.tools);
-  const isGated = (tool: Tool): boolean =>
-    tool.kind === "builtin" ? touchesWorkspace(tool.name) : tool.kind !== "script";
-  return tools.filter((tool) => !isGated(tool) || allowed.some((name) => names(name, tool)));
+  return namedOrFree(tools, allowed);
 }
 
 export const endingTool = ({ step }: Agent): BuiltinName =>
@@ -77,11 +82,31 @@ function isPointedToResults(state: Run, task: Agent): boolean {
   return [...needed, ...verdictsAgainst(owner), ...childrenOf(owner)].some(isCutCheck);
 }
 
-/** The listed tools that its playbook allows just now, and `read_result` where it needs that. */
-export function workingTools(state: Run, task: Agent): readonly Tool[] {
-  const tools = allowedByPlaybook(task, listedTools(state, task));
-  const needsReader = !state.roleOf(task)?.tools.includes("read_result") && isPointedToResults(state, task);
+/** It has the reader from its first turn, since a tool that came later would void its cache. */
+function mayMeetResults(state: Run, { actsFor }: Agent, { tools, delegates }: Role): boolean {
+  if (state.context.wording === FIRST_WORDING) return false;
+  const isChecked = [...actsFor.dependents].some(({ tool, step }) => tool !== undefined && step.reviews?.length);
+  return tools.length + delegates.length > 0 || isChecked;
+}
+
+function withReader(state: Run, task: Agent, tools: readonly Tool[]): readonly Tool[] {
+  const role = state.roleOf(task);
+  if (!role || role.tools.includes("read_result")) return tools;
+  const needsReader = mayMeetResults(state, task, role) || isPointedToResults(state, task);
   return needsReader ? [...tools, builtinTool("read_result")] : tools;
+}
+
+/** The listed tools that its playbook allows just now, and `read_result` where it needs that. */
+export const workingTools = (state: Run, task: Agent): readonly Tool[] =>
+  withReader(state, task, allowedByPlaybook(task, listedTools(state, task)));
+
+/** What its model is shown. Tools come first in a request, so one that is withheld stays listed, and is refused. */
+export function shownTools(state: Run, task: Agent, role: Role): readonly Tool[] {
+  if (state.context.wording === FIRST_WORDING) return task.kind.offers(state, task);
+  const listed = listedTools(state, task);
+  const ofAnyStep = task.context.playbook?.steps.flatMap((step) => step.tools);
+  const tools = ofAnyStep ? namedOrFree(listed, ofAnyStep) : listed;
+  return [...withReader(state, task, tools), ...givenTools(state, task.actsFor, role).map(builtinTool)];
 }
 
 export function offers(state: Run, task: Agent): Tool[] {

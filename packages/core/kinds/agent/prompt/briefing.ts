@@ -9,6 +9,7 @@ import { resultSection } from "../../../prompts/results.ts";
 import { colleaguesNote, folderNote } from "../../../prompts/surroundings.ts";
 import { SUPERSEDED, wordsNote } from "../../../prompts/words.ts";
 import { openCallsNote } from "../../../repeats/wording.ts";
+import { type Part, textContent } from "../../../state/model-request.ts";
 import { furtherUpstream, mergeAssumptions, type Result } from "../../../state/result.ts";
 import type { Run } from "../../../state/run.ts";
 import type { Task } from "../../../state/task.ts";
@@ -110,7 +111,13 @@ function withinLimit(words: readonly Word[], limit: number): Word[] {
   return kept.reverse();
 }
 
-function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): string {
+/** What most agents share comes first. */
+interface Layers {
+  readonly shared: readonly string[];
+  readonly own: string;
+}
+
+function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): Layers {
   const { seq, basis, feedback, diff, folder, colleagues = {} } = entry;
   const { request, constraints, attachments } = state.context;
   const { item } = task.step;
@@ -123,7 +130,7 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
     !task.step.verifies || !!task.step.reviews?.includes(result.task.step.id);
   const shown = needed.filter(isShown);
   const unshown = needed.filter((result) => !isShown(result));
-  return paragraphs([
+  const ofRun = paragraphs([
     section("brief", paragraphs([request, constraints.length > 0 && `Constraints:\n${bullets(constraints)}`])),
     ...attachments.map(({ name, text, media }) => !media && section("attachment", text ?? "", name)),
     words.length > 0 && wordsNote(withinLimit(words, limit)),
@@ -133,16 +140,22 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
     includedNote(entry.files ?? [], limit),
     entry.absent &&
       `You lack these servers' tools. Say so briefly in your result:\n${section("absent", bullets(entry.absent))}`,
+  ]);
+  const ofNeeds = paragraphs([
     ...shown.map((result) => resultSection(result, limit)),
     diff !== undefined && diffSection(diff, limit),
     upstreamList(shown, unshown),
     assumptionsNote(
       mergeAssumptions([...state.resultsOf(colleagues.list ?? {}), ...needed].map((result) => result.restsOn)),
     ),
+  ]);
+  const ofStep = paragraphs([
     openCallsNote(state.openAtStart.get(seq) ?? []),
     folder !== undefined && folderNote(folder, state.context.subfolder, sandboxHere(state, task, folder)),
     section("task", taskText(state, task, entry)),
     colleaguesNote(colleagues),
+  ]);
+  const own = paragraphs([
     item && `Your task is for this item alone. Other agents do the others.\n${section("item", asText(item.value))}`,
     inputSection(state, task, basis),
     feedback !== undefined &&
@@ -150,6 +163,10 @@ function opening(state: Run, task: Task, entry: EntryOf<"briefing">, limit: numb
       `An earlier attempt was sent back:\n${section("feedback", feedback)}`,
     rankNote(state, task, entry),
   ]);
+  // A service takes few marks. The items of a list share their step too, unless the folder changes between them.
+  return item
+    ? { shared: [paragraphs([ofRun, ofNeeds]), ofStep], own }
+    : { shared: [ofRun, ofNeeds], own: paragraphs([ofStep, own]) };
 }
 
 function whyGoOn({ context }: Run, { feedback, again }: EntryOf<"briefing">): string {
@@ -179,5 +196,10 @@ function continuation(state: Run, task: Task, entry: EntryOf<"briefing">, limit:
 }
 
 /** What an agent is told at the start of an attempt. No result, file or diff in it passes `limit` characters. */
-export const briefing = (state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): string =>
-  (entry.known ? continuation : opening)(state, task, entry, limit);
+export function briefing(state: Run, task: Task, entry: EntryOf<"briefing">, limit: number): Part[] {
+  if (entry.known) return textContent(continuation(state, task, entry, limit));
+  const { shared, own } = opening(state, task, entry, limit);
+  if (state.context.wording === FIRST_WORDING) return textContent(paragraphs([...shared, own]));
+  const marked = shared.filter(Boolean).map((text): Part => ({ type: "text", text: `${text}\n\n`, endsShared: true }));
+  return [...marked, ...textContent(own)];
+}

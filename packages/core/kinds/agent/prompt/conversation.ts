@@ -35,10 +35,7 @@ export function messageOf(state: Run, task: Agent, entry: Entry, limit: number =
     return rendered(entry, [briefed.step, limit, isBlind], () => ({
       seq,
       role: "user",
-      content: [
-        ...(entry.known ? [] : attachedParts(state, isBlind)),
-        ...textContent(briefing(state, briefed, entry, limit)),
-      ],
+      content: [...(entry.known ? [] : attachedParts(state, isBlind)), ...briefing(state, briefed, entry, limit)],
     }));
   }
   if (entry.kind === "instructions")

@@ -5,7 +5,8 @@ import type { Run } from "../../../state/run.ts";
 import { lastEntry } from "../../../state/transcript.ts";
 import { WEB_SEARCH, wantsWebSearch } from "../../../toolset/web-search.ts";
 import type { Agent } from "../context.ts";
-import { owesApproach } from "../rights.ts";
+import { owesApproach, shownTools } from "../rights.ts";
+import { cachingOf } from "./caching.ts";
 import { conversationOf } from "./conversation.ts";
 import { offerOf } from "./offers.ts";
 import { summaryQuestion } from "./summary.ts";
@@ -13,7 +14,7 @@ import { systemPrompt } from "./system.ts";
 import { estimateTokens, sumTokens } from "./tokens.ts";
 
 const toolsOf = (state: Run, task: Agent, role: Role): ToolOffer[] =>
-  task.kind.offers(state, task).map((tool) => offerOf(tool, role, state, task));
+  shownTools(state, task, role).map((tool) => offerOf(tool, role, state, task));
 
 export function editedSeqOf({ context: { transcript, compaction, playbook } }: Agent): number {
   const stepSeq =
@@ -53,6 +54,8 @@ export function modelRequest(state: Run, task: Agent, role: Role): ModelRequest 
     contextTokens: role.contextTokens,
     temperature: role.temperature,
     effort: role.effort,
+    tier: role.tier,
+    caching: cachingOf(state, task, role),
     editedSeq: editedSeqOf(task),
   };
 }

@@ -2,6 +2,7 @@ import type { Role } from "../../../../../schemas/types.ts";
 import { remembering } from "../../../remember.ts";
 import type { Run } from "../../../state/run.ts";
 import type { Task } from "../../../state/task.ts";
+import { FIRST_WORDING } from "../../../state/wording.ts";
 import { paragraphs } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { endingTool } from "../rights.ts";
@@ -37,7 +38,9 @@ const prompts = remembering<Role, string>();
 /** The runs of one team mostly share it. */
 export function systemPrompt(state: Run, task: Agent, role: Role): string {
   const { trial, startedAt, unconfined, wording } = state.context;
-  const ending = task.kind.howToEnd(task, role);
+  // A side turn reads its agent's cache, and the question says how to answer.
+  const speaker = wording === FIRST_WORDING ? task : task.actsFor;
+  const ending = speaker.kind.howToEnd(speaker, role);
   const date = trial?.date ?? startedAt.slice(0, 10);
   const isInCopy = worksInCopy(state, task);
   return prompts(role, [ending, date, state.teamOf(task), unconfined, isInCopy, wording], () =>
