@@ -5,6 +5,7 @@ export const FindingKind = z.enum([
   "unchecked",
   "unconfirmed",
   "lost_context",
+  "voided_cache",
   "unanswered",
   "ping_pong",
   "retyped",

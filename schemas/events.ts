@@ -286,6 +286,7 @@ export const EVENT_DATA = {
     maxOutputTokens: z.int().min(1).optional(),
     /** It is no turn, but asks for a summary of the conversation up to this seq. */
     summaryOf: Seq.optional(),
+    inBatch: z.literal(true).optional(),
     queue,
   }),
   /** The task goes on with another of its role's models. */
@@ -315,6 +316,13 @@ export const EVENT_DATA = {
     requestHash,
     queuedMs,
   }),
+  /** The call is about to be sent, with at most `size` calls in all. From now on the service may have it. */
+  "batch.sending": z.object({ ticket: text, size: z.number() }),
+  /** The service has yet to answer. Without `batch`, its id for them was lost. */
+  "batch.awaited": z.object({ batch: text.optional(), pollAt: text }),
+  "batch.checking": z.object({}),
+  /** Nobody can tell whether the service has the call. */
+  "batch.lost": z.object({ reason: text }),
   /** A reply to a superseded attempt: paid for, and otherwise dropped. */
   "model.discarded": z.object({ usage: Usage }),
   /** The task's conversation was sent with no reply wanted, so that the service keeps it cached. */

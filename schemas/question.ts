@@ -21,6 +21,8 @@ export const Topic = z.enum([
   "check",
   /** Whether a call is to be taken back. */
   "compensation",
+  /** Whether the calls of a batch that cannot be found are to be sent again. */
+  "batch",
   "plan",
   /** How an agent means to go about its playbook. */
   "approach",

@@ -13,6 +13,9 @@ export const hasEnded = (status: RunStatus): boolean => status !== "running" && 
 /** Whoever follows a run stays for a wait that ends within a minute. */
 export const endsSoon = (untilMs: number, nowMs: number): boolean => untilMs <= nowMs + 60_000;
 
+/** And for a minute after a batch was sent. */
+export const BATCH_STAY_MS = 60_000;
+
 export const TaskStatus = z.enum(["pending", "running", "waiting", "completed", "failed", "skipped", "cancelled"]);
 export type TaskStatus = z.infer<typeof TaskStatus>;
 
@@ -85,7 +88,16 @@ export const Summary = z.object({
     Question.extend({ task: z.string(), topic: Topic, tool: z.string().optional(), args: Json.optional() }),
   ),
   /** The steps that wait for a time or for data. An older gateway does not say. */
-  waits: z.array(z.object({ task: z.string(), until: z.string().optional(), for: z.string().optional() })).default([]),
+  waits: z
+    .array(
+      z.object({
+        task: z.string(),
+        until: z.string().optional(),
+        for: z.string().optional(),
+        batchedAt: z.string().optional(),
+      }),
+    )
+    .default([]),
   /** The calls of guarded tools, in order. An older gateway does not say. */
   effects: z.array(LedgerLine).default([]),
   /** The replies whose author is known. */

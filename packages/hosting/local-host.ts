@@ -270,7 +270,9 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     // The program that has the functions wakes the run only while it is still due.
     const wouldStrand =
       type === "expire" &&
-      waitsOf(state).some(({ ofStep, untilMs }) => ofStep && untilMs <= adapters.ports.clock.now());
+      waitsOf(state).some(
+        ({ ofStep, ofBatch, untilMs }) => (ofStep || ofBatch) && untilMs <= adapters.ports.clock.now(),
+      );
     if (missing && (type === "resume" || wouldStrand)) throw missing;
     return missing ? "record" : "serve";
   }

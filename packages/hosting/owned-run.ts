@@ -1,5 +1,5 @@
 import { hasCode } from "../../schemas/errors.ts";
-import { endsSoon } from "../../schemas/summary.ts";
+import { BATCH_STAY_MS, endsSoon } from "../../schemas/summary.ts";
 import type { Share } from "../../schemas/types.ts";
 import { RunState } from "../core/index.ts";
 import { shareOf, shareOfStart } from "../core/state/tenant.ts";
@@ -261,7 +261,9 @@ export class OwnedRun {
     if (!this.#attendance || !state?.isUnderWay) return false;
     if (this.#attendance.staysWhenWaiting && state.openQuestions.length > 0) return true;
     const nowMs = this.#parts.adapters.ports.clock.now();
-    return waitsOf(state).some(({ ofStep, untilMs }) => ofStep && endsSoon(untilMs, nowMs));
+    return waitsOf(state).some(({ ofStep, ofBatch, untilMs }) =>
+      ofBatch ? untilMs <= ofBatch.sentMs + BATCH_STAY_MS : ofStep && endsSoon(untilMs, nowMs),
+    );
   }
 
   /** The next delivery, unless it has to wait for a turn of its own. */

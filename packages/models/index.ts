@@ -5,6 +5,7 @@ import type { Team } from "../../schemas/types.ts";
 import type { ModelOutcome, ModelRequest } from "../core/index.ts";
 import type { ModelCall, Models } from "../runtime/index.ts";
 import { aiSdk } from "./apis/ai-sdk.ts";
+import { Batches } from "./batches/index.ts";
 import { callSupplied } from "./call-supplied.ts";
 import { encode } from "./encode.ts";
 import { ABORTED, redact, refusesReasoning } from "./failures.ts";
@@ -106,8 +107,15 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
     }
   }
 
+  function batchEndpoint(team: Team, provider: string): Endpoint {
+    const target = targetOf(team, provider, "");
+    if ("api" in target) return target;
+    throw new ArtelError("invalid_team", "A model object takes no batches.", 'Remove "tier".');
+  }
+
   return {
     call,
+    batches: new Batches(batchEndpoint, connections),
     cacheOf(team, request) {
       const target = targetOrNone(team, request);
       return target && ("api" in target ? target.api : aiSdk).cache?.(request);

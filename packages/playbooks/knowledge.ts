@@ -7,9 +7,11 @@ import { memoriesNote } from "../core/prompts/notes.ts";
 import { paragraphs } from "../core/text.ts";
 import { type ArgsOf, isBuiltin } from "../core/toolset/builtins.ts";
 import type { KnowledgeRecord } from "../runtime/knowledge-log.ts";
+import type { PaidReply, Replies } from "../runtime/ports.ts";
 import { memoryOf } from "./filing.ts";
 import { memoriesAt, newestMatches, scriptsAt, scriptsInScope, shownOnStep } from "./queries.ts";
 import { record, tombstone } from "./records.ts";
+import { expiredReplies, newestReply, repliesOfRun, replyRecords } from "./replies.ts";
 import { type Asker, ownerOf, savedByRuns, scopeOf, viewOf } from "./scope.ts";
 import { queryTerms, searchMemories } from "./search.ts";
 import { KnowledgeStore } from "./store.ts";
@@ -58,7 +60,20 @@ const othersRemoved = (kind: "memory" | "script", all: readonly { id: string }[]
   all.filter(({ id }) => id !== kept).map(({ id }) => tombstone(kind, id));
 
 /** Knowledge as runs use it: what an agent is given, and the tools `recall`, `remember` and `save_script`. */
-export class Knowledge extends KnowledgeStore {
+export class Knowledge extends KnowledgeStore implements Replies {
+  findReply(key: string): Promise<PaidReply | undefined> {
+    return this.read((database) => newestReply(database, key));
+  }
+
+  async keepReplies(nonce: string, replies: readonly PaidReply[], now: string): Promise<void> {
+    const expired = await this.read((database) => expiredReplies(database, now));
+    await this.append([...expired, ...replyRecords(nonce, replies)]);
+  }
+
+  async forgetReplies(nonce: string): Promise<void> {
+    await this.append(await this.read((database) => repliesOfRun(database, nonce)));
+  }
+
   async run(invocation: ToolInvocation): Promise<ToolOutcome> {
     const { name } = invocation.tool;
     if (name === "recall") return this.#recall(invocation);

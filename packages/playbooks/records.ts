@@ -3,6 +3,7 @@ import { ArtelError } from "../../schemas/errors.ts";
 import { newerLog } from "../../schemas/read-event.ts";
 import type { JsonObject, Memory, Playbook, SavedScript } from "../../schemas/types.ts";
 import { type KnowledgeRecord, MAX_KNOWLEDGE_RECORD_BYTES } from "../runtime/knowledge-log.ts";
+import type { PaidReply } from "../runtime/ports.ts";
 
 /** Format 1 has no `scope`. */
 const VERSION = 2;
@@ -11,6 +12,7 @@ interface Values {
   readonly playbook: Playbook & { readonly at: string };
   readonly memory: Memory;
   readonly script: SavedScript;
+  readonly reply: PaidReply & { readonly nonce: string };
 }
 type Kind = keyof Values;
 
@@ -37,11 +39,11 @@ export function record<K extends Kind>(kind: K, id: string, fields: Values[K]): 
 export const tombstone = (kind: Kind, id: string): KnowledgeRecord => ({ key: `${kind}/${id}`, value: null });
 
 export function readRecord({ key, value }: KnowledgeRecord): Entry {
-  const [, kind, id] = /^(playbook|memory|script)\/(.+)$/.exec(key) ?? [];
+  const [, kind, id] = /^(playbook|memory|script|reply)\/(.+)$/.exec(key) ?? [];
   const { v, ...fields }: JsonObject = value ?? { v: VERSION };
   if (!kind || (v !== VERSION && v !== 1)) {
     throw newerLog(`The knowledge record "${key}" has format ${v}, and this release reads up to ${VERSION}`);
   }
-  const whole = kind === "playbook" ? fields : { ...fields, scope: fields.scope ?? null };
+  const whole = kind === "playbook" || kind === "reply" ? fields : { ...fields, scope: fields.scope ?? null };
   return { kind, id, value: value ? whole : undefined, isOld: v === 1 } as Entry;
 }

@@ -1,6 +1,7 @@
 import type { Memory, Playbook, PlaybookStep, SavedScript } from "../../schemas/types.ts";
 import { Database } from "../log/sqlite/driver/index.ts";
 import type { KnowledgePage } from "../runtime/knowledge-log.ts";
+import type { PaidReply } from "../runtime/ports.ts";
 import { digest, lineOf, readRecord, storable } from "./records.ts";
 import { ownerOf, peopleTerm, type Saver, scopeTerms, term } from "./scope.ts";
 import { termsOf } from "./terms.ts";
@@ -37,7 +38,12 @@ const MIGRATIONS = [
      places, tokenize = "ascii tokenchars '_'", detail = none, columnsize = 0);`,
   // By itself the index only marks the words of a removed memory as gone.
   `INSERT INTO memory_terms (memory_terms) VALUES ('optimize');
-   INSERT INTO memory_terms (memory_terms, rank) VALUES ('secure-delete', 1);`,
+   INSERT INTO memory_terms (memory_terms, rank) VALUES ('secure-delete', 1);
+   CREATE TABLE replies (
+     id TEXT PRIMARY KEY, key TEXT NOT NULL, nonce TEXT NOT NULL, at TEXT NOT NULL, until TEXT NOT NULL, paid TEXT NOT NULL);
+   CREATE INDEX replies_to ON replies (key, at);
+   CREATE INDEX replies_of_run ON replies (nonce);
+   CREATE INDEX replies_until ON replies (until);`,
 ];
 
 export const openTables = (path: string): Database =>
@@ -133,6 +139,13 @@ function putScript(database: Database, id: string, script: SavedScript | undefin
   database.run("INSERT INTO script_terms (rowid, places) VALUES (last_insert_rowid(), ?)", places);
 }
 
+function putReply(database: Database, id: string, paid: (PaidReply & { nonce: string }) | undefined): void {
+  database.run("DELETE FROM replies WHERE id = ?", id);
+  if (!paid) return;
+  const { key, nonce, at, until } = paid;
+  database.run("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?)", id, key, nonce, at, until, JSON.stringify(paid));
+}
+
 /** The records and the position after them are committed together, so a crash leaves the tables true to the log. */
 export function applyPage(database: Database, { records, position }: KnowledgePage): void {
   const entries = records.map(readRecord);
@@ -140,6 +153,7 @@ export function applyPage(database: Database, { records, position }: KnowledgePa
     for (const entry of entries) {
       if (entry.kind === "playbook") putPlaybook(database, entry.id, entry.value);
       else if (entry.kind === "memory") putMemory(database, entry.id, entry.value, entry.isOld);
+      else if (entry.kind === "reply") putReply(database, entry.id, entry.value);
       else putScript(database, entry.id, entry.value, entry.isOld);
     }
     database.run("INSERT OR REPLACE INTO log_position VALUES (1, ?)", position);

@@ -1,5 +1,6 @@
 import type {
   Event,
+  EventData,
   FilesChanged,
   Folder,
   IncludedFile,
@@ -19,6 +20,7 @@ import type {
   Landing,
   MemoriesRequest,
   ModelOutcome,
+  ModelReply,
   ModelRequest,
   Place,
   RunState,
@@ -27,6 +29,8 @@ import type {
   WorkResult,
 } from "../core/index.ts";
 import type { BranchCommit } from "../core/projections/branch-commit.ts";
+import type { SentBatch } from "../core/state/batches.ts";
+import type { BatchWork, ModelWork } from "../core/state/work.ts";
 
 export interface Clock {
   now(): number;
@@ -74,7 +78,41 @@ export interface ModelCall {
   readonly onProgress: (text: string, receivedChars: number) => void;
 }
 
+/** One call in a batch. */
+export type BatchCall = Pick<BatchWork, "id" | "team" | "request">;
+
+export type BatchNews = Extract<WorkResult, { type: "model" | "batched" | "batchLost" }>;
+
+export interface BatchService {
+  /** Calls for which this is the same can be sent together. Throws if the model cannot be called from this process. */
+  kindOf(call: BatchCall): string;
+  /** It is tried once, and never rejects. A failure means that the service has surely not taken the calls. */
+  send(ticket: string, calls: readonly BatchCall[]): Promise<BatchNews>;
+  /** Never rejects. */
+  check(call: BatchCall, sent: SentBatch, nowMs: number): Promise<BatchNews>;
+  /** The log has that call's outcome. Once it has all of a batch's, the service need keep them no longer. */
+  recorded(call: BatchCall): Promise<void>;
+}
+
+/** A reply that has been paid for, as another run can use it. */
+export interface PaidReply {
+  /** Stands for the request. */
+  readonly key: string;
+  readonly at: string;
+  /** When its role would no longer reuse it. */
+  readonly until: string;
+  readonly reply: Pick<EventData<"model.replied">, "text" | "calls" | "finish" | "opaque" | "sources" | "usage">;
+}
+
+/** The replies of completed runs, for roles with `reuse`. They are erased with their run. */
+export interface Replies {
+  /** The newest. */
+  findReply(key: string): Promise<PaidReply | undefined>;
+  keepReplies(nonce: string, replies: readonly PaidReply[], now: string): Promise<void>;
+}
+
 export interface Models {
+  readonly batches?: BatchService;
   /** How many calls the provider takes at once. Calls with the same `line` share that limit. */
   capacity(team: Team, provider: string): { readonly line: string; readonly limit: number };
   /** Undefined unless the service is known to cache this model's requests. */
@@ -212,6 +250,9 @@ export interface Queues {
 }
 
 export interface Ports {
+  readonly replies?: Replies | undefined;
+  /** Gives a trial a reply that has been paid for already. */
+  readonly paidReply?: ((call: Pick<ModelWork, "run" | "request">) => ModelReply | undefined) | undefined;
   readonly queues?: Queues | undefined;
   readonly clock: Clock;
   readonly models: Models;

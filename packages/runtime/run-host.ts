@@ -1,5 +1,5 @@
 import type { Command, Event, Summary } from "../../schemas/types.ts";
-import { entryOf, type RunState, statusOf, summarize, wakeMs } from "../core/index.ts";
+import { entryOf, type Input, type RunState, statusOf, summarize, wakeMs } from "../core/index.ts";
 import { expiryMs, NEVER } from "../core/state/wait.ts";
 import { Alarm } from "./alarm.ts";
 import { type Message, OpenBatch } from "./batch.ts";
@@ -66,6 +66,11 @@ export class RunHost {
       isService: options.isService === true,
       beforeWaking: options.beforeWaking,
       post: (input) => this.#post({ input }),
+      record: (input) =>
+        this.#deliver(input).then(
+          () => true,
+          () => false,
+        ),
       emptied: () => this.#loop,
     });
     if (journal.history.length === 0) return;
@@ -105,9 +110,13 @@ export class RunHost {
 
   /** Resolves once the command's events are durable. Rejects with an `ArtelError` if the run refuses it. */
   send(command: Command, acceptedMs?: number): Promise<void> {
+    return this.#deliver(command, acceptedMs);
+  }
+
+  #deliver(input: Input, acceptedMs?: number): Promise<void> {
     return new Promise((resolve, reject) => {
       if (this.#mode === "stopped") reject(this.failure ?? interrupted(this.#run));
-      else this.#post({ input: command, acceptedMs, resolve, reject });
+      else this.#post({ input, acceptedMs, resolve, reject });
     });
   }
 
@@ -206,7 +215,7 @@ export class RunHost {
       this.#alarm.set(wakeMs(state, env.nowMs));
     }
     this.#goOnDraining();
-    if (state.hasEnded) this.#effects.tidy(state, events.length > 0);
+    if (state.hasEnded) this.#effects.tidy(state, decider.events, events.length > 0);
     batch.answerSenders();
     return overrunMs;
   }

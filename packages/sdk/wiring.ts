@@ -2,14 +2,14 @@ import { hostname } from "node:os";
 import { own } from "../../schemas/json.ts";
 import type { Team } from "../../schemas/types.ts";
 import { type AgentServices, createAgents } from "../agents/index.ts";
-import type { ModelReply, ToolInvocation, ToolOutcome } from "../core/index.ts";
+import type { ToolInvocation, ToolOutcome } from "../core/index.ts";
 import { isOfKnowledge } from "../core/task/queues.ts";
 import { everyRole, teamsAtWork } from "../core/team/child-teams.ts";
 import type { Adapters } from "../hosting/adapters.ts";
 import type { FindRedact } from "../hosting/redaction.ts";
 import type { ModelServices } from "../models/index.ts";
 import { createModels } from "../models/index.ts";
-import type { ModelCall, Models, Ports } from "../runtime/index.ts";
+import type { Models, Ports } from "../runtime/index.ts";
 import { type Clock, type Observer, systemClock, type Tools } from "../runtime/index.ts";
 import { traceparentOf } from "../telemetry/ids.ts";
 import { startTelemetry, type Telemetry } from "../telemetry/index.ts";
@@ -42,8 +42,7 @@ export interface WiringOptions {
   readonly queues?: Ports["queues"];
   /** Set where another process may soon have what this one lacks, so that a missing key is an outage. */
   readonly isReplaceable?: boolean | undefined;
-  /** Gives a reply that has been paid for already, in place of a model call. */
-  readonly paidReply?: ((call: ModelCall) => ModelReply | undefined) | undefined;
+  readonly paidReply?: Ports["paidReply"];
   /** What traces call this process. A library has none, and uses its host's tracer. */
   readonly service?: string | undefined;
   /** Hears of trouble that stops no run, such as a collector that does not answer. */
@@ -66,11 +65,6 @@ const patiently = (models: ModelServices): Models => ({
       ? { kind: "transient", message: `The worker on ${hostname()} cannot call it. ${lacks}` }
       : models.call(call);
   },
-});
-
-const thriftily = (models: Models, paidReply: NonNullable<WiringOptions["paidReply"]>): Models => ({
-  ...models,
-  call: async (call) => paidReply(call) ?? models.call(call),
 });
 
 function joinTools(
@@ -136,11 +130,13 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
   return {
     ports: {
       clock,
-      models: paidReply ? thriftily(models, paidReply) : options.isReplaceable ? patiently(models) : models,
+      models: options.isReplaceable ? patiently(models) : models,
       tools: redactingTools(joinTools(tools, { knowledge, telemetry, lacks }, agents, program), findRedact),
       agents: redactingAgents(agents, findRedact),
       workspaces,
       observer,
+      replies: knowledge,
+      paidReply,
       queues: options.queues,
     },
     lacks,
@@ -154,7 +150,8 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
       await workspaces.check(team, workspace);
     },
     inherit: ({ context, origins }) => workspaces.inherit(context.nonce, origins),
-    async beforeErase({ team }) {
+    async beforeErase({ team, context, hasReusingRole }) {
+      if (hasReusingRole) await knowledge.forgetReplies(context.nonce);
       const saves = everyRole(team).some(({ tools }) => tools.includes("remember") || tools.includes("save_script"));
       // A fault in the knowledge log must not keep a run from being deleted.
       if (saves) await knowledge.upgrade().catch(() => {});

@@ -8,6 +8,17 @@ export function usageLine({ modelCalls, inputTokens, outputTokens, cost }: Usage
   return `${count(modelCalls, "model call")}, ${grouped(inputTokens)} tokens in, ${grouped(outputTokens)} out${price}`;
 }
 
+/** Undefined if nothing was cached, reused or batched. */
+export function savingsLine({ cachedInputTokens, reusedCalls, batchedCalls, saved }: UsageTotal): string | undefined {
+  const parts = [
+    cachedInputTokens > 0 && `${grouped(cachedInputTokens)} tokens read from the cache`,
+    reusedCalls && `${count(reusedCalls, "call")} reused`,
+    batchedCalls && `${count(batchedCalls, "call")} batched`,
+    saved && `${dollars(saved)} saved`,
+  ];
+  return parts.filter(Boolean).join(", ") || undefined;
+}
+
 export const QUOTE_MARGIN = "  │ ";
 
 /** Marks every line as somebody else's words, so that none can pass for a line of ours. */

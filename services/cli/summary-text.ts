@@ -4,7 +4,7 @@ import { excerpt } from "../../packages/core/text.ts";
 import type { FailureCode } from "../../schemas/outcome.ts";
 import type { Json, LedgerLine, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
 import type { GlobalOptions } from "./action.ts";
-import { dollars, quoted, shellWord, usageLine } from "./format.ts";
+import { dollars, quoted, savingsLine, shellWord, usageLine } from "./format.ts";
 import { print, printJson, table } from "./output.ts";
 import { defaultData } from "./team-options.ts";
 
@@ -135,7 +135,7 @@ function roleTable(tasks: readonly TaskSummary[]): string | false {
 }
 
 export const costText = ({ tasks, usage }: Summary): string =>
-  [roleTable(tasks), usageLine(usage)].filter(Boolean).join("\n");
+  [roleTable(tasks), usageLine(usage), savingsLine(usage)].filter(Boolean).join("\n");
 
 const effectsTable = (effects: readonly LedgerLine[]): string | false =>
   effects.length > 0 &&
@@ -157,7 +157,7 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     task.error ? `${task.id}: ${task.error.code}: ${excerpt(task.error.message, ERROR_CHARS)}` : [],
   );
   return [
-    `Run ${id} of team ${team}: ${status}${summary.undone ? ", undone" : ""}\n${usageLine(usage)}`,
+    `Run ${id} of team ${team}: ${status}${summary.undone ? ", undone" : ""}\n${[usageLine(usage), savingsLine(usage)].filter(Boolean).join("\n")}`,
     summary.parent && `It is a step of run ${summary.parent}: ${commandLine(where, `show ${summary.parent}`)}`,
     `Request:\n${quoted(request.length > REQUEST_CHARS ? excerpt(request, REQUEST_CHARS) : request)}`,
     constraints.length > 0 && `Constraints:\n${quoted(constraints.map((text) => `- ${text}`).join("\n"))}`,

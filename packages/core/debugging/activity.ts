@@ -83,6 +83,13 @@ const WAITS: Record<NonNullable<Task["context"]["waitingFor"]>, Wait> = {
         ? `is waiting for the calls of ${names(reserved.keys())}, which have the budget reserved.`
         : "is stopped: the run's budget is spent.",
   },
+  batch: {
+    what: () => "a batch",
+    inFull: (_, { context: { batch } }) =>
+      batch?.ticket
+        ? `is waiting for the batch ${batch.id ?? "whose id was lost, and is being sought"}. The service may take a day.`
+        : "is waiting for more calls to join its batch.",
+  },
   model: {
     what: ({ context }) => `${context.outage?.model}, which is away`,
     inFull: (_, { context: { outage } }) =>

@@ -228,6 +228,8 @@ const OF_MODELS: Describers = {
     live: `waits for ${model}, ${nextTry(retryAt, at)}`,
     detail: reason,
   }),
+  "batch.sending": ({ data }) => ({ ...ROUTINE, what: `had its call sent in a batch of ${data.size}` }),
+  "batch.lost": ({ data }) => ({ ...NOTABLE, what: "could not find its batch", detail: data.reason }),
   "context.compacted": ({ data }) => ({
     ...ROUTINE,
     what: `had its ${data.resultChars ? "results cut further" : "oldest exchanges compacted"}, to fit its context`,

@@ -1,4 +1,4 @@
-import type { EventData } from "../../../schemas/types.ts";
+import type { EventData, Summary } from "../../../schemas/types.ts";
 import type { Task } from "../state/task.ts";
 import { excerpt, shortList } from "../text.ts";
 
@@ -16,6 +16,11 @@ export const unfinishedChildren = (task: Task): Task[] => task.plans.flatMap((pl
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Such as "for parcel, until 2030-01-02T03:04:05.000Z". */
-export function waitText({ for: name, until }: EventData<"wait.began">): string {
+export function waitText({
+  for: name,
+  until,
+  batchedAt,
+}: EventData<"wait.began"> & Pick<Summary["waits"][number], "batchedAt">): string {
+  if (batchedAt) return `for a batch that was sent at ${batchedAt}`;
   return [name !== undefined && `for ${name}`, until !== undefined && `until ${until}`].filter(Boolean).join(", ");
 }

@@ -15,12 +15,14 @@ import { stuckCheck } from "./stuck-check.ts";
 import { unanswered } from "./unanswered.ts";
 import { unchecked } from "./unchecked.ts";
 import { unconfirmed } from "./unconfirmed.ts";
+import { voidedCache } from "./voided-cache.ts";
 
 const DETECTORS: readonly Detector[] = [
   repetition,
   unchecked,
   unconfirmed,
   lostContext,
+  voidedCache,
   unanswered,
   rework,
   stuckCheck,

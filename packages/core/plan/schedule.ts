@@ -1,4 +1,5 @@
 import type { Basis } from "../../../schemas/types.ts";
+import { holdsSlot } from "../state/batches.ts";
 import type { Plan } from "../state/plan.ts";
 import { event, type Move } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
@@ -23,12 +24,13 @@ const awaitsReply = (state: Run, { needs }: Task): boolean =>
   state.talk.open.size > 0 && needs.some((need) => !need.isPassedOver && state.talk.openFor(state, need).length > 0);
 
 /** A child team's steps take the slots of the step that calls on it. */
-const keeperOfSlots = (task: Task): Task => (task.plan?.isOfTeam && task.parent ? keeperOfSlots(task.parent) : task);
+export const keeperOfSlots = (task: Task): Task =>
+  task.plan?.isOfTeam && task.parent ? keeperOfSlots(task.parent) : task;
 
 /** A child team's own limit counts only its own steps. */
 function isTeamFull(state: Run, { isOfTeam, owner, underWay }: Plan): boolean {
   if (!isOfTeam || !owner) return false;
-  return [...underWay].filter(({ kind }) => kind.takesSlot).length >= state.teamUnder(owner).limits.children;
+  return [...underWay].filter(holdsSlot).length >= state.teamUnder(owner).limits.children;
 }
 
 /** Starts a step whose needs are met, or queues it while its parent has its fill of children. */

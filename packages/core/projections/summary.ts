@@ -6,6 +6,7 @@ import type { Task } from "../state/task.ts";
 import { isUndone } from "../state/undo.ts";
 import { timeOf } from "../state/wait.ts";
 import { amendmentsOf } from "../state/words.ts";
+import { timeAt } from "../task/backoff.ts";
 import { parseArguments } from "../toolset/arguments.ts";
 import { childRunId, idWithin, runOf, seenFrom } from "./child-runs.ts";
 import { childRunStatus, isTakenBack, statusOf, taskStatus } from "./status.ts";
@@ -75,6 +76,9 @@ function withReply({ text, reply }: PersonMessage): NonNullable<Summary["message
 
 function stepWaits(state: Run, task: Task): Summary["waits"] {
   const waits = (state.mayMove(task) && state.waits.get(task)) || [];
+  const { waitingFor, batch } = task.context;
+  if (waits.length > 0 && waitingFor === "batch" && batch?.sentMs)
+    return [{ task: task.id, batchedAt: timeAt(batch.sentMs) }];
   return waits.flatMap(({ ofStep, untilMs }) => {
     const until = timeOf({ untilMs });
     return ofStep

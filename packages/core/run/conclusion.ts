@@ -94,7 +94,7 @@ function proceed(state: RunState): Draft[] | undefined {
   const error = failureBehindWaits(state);
   if (error) return [event("run.failed", undefined, { error })];
   // Calls in flight are paid for, so they are let finish. The waiting tasks stay as they are, for `resume`.
-  return state.busy.size === 0 ? stopForBudget(state) : undefined;
+  return state.busy.size + state.batches.size === 0 ? stopForBudget(state) : undefined;
 }
 
 function stopForBudget(state: RunState): Draft[] | undefined {

@@ -2,6 +2,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import { type Draft, type Event, FORMAT_VERSION } from "../../../schemas/events.ts";
 import { flawIn } from "../../../schemas/read-event.ts";
 import type { Command, CommandOf } from "../../../schemas/types.ts";
+import { checkOnBatches } from "../kinds/agent/batch.ts";
 import { type Refreshed, recordRefresh } from "../kinds/agent/refresh.ts";
 import { remembering } from "../remember.ts";
 import type { Outcome } from "../state/outcomes.ts";
@@ -179,7 +180,9 @@ export class Decider {
     const advanceIfFree = (task: Task): readonly Draft[] | undefined =>
       state.mayMove(task) ? advance(state, task, env) : undefined;
     return (
-      (env.startsNothing ? undefined : (startCompensation(state) ?? firstMove(toAdvance, advanceIfFree))) ??
+      (env.startsNothing
+        ? undefined
+        : (startCompensation(state) ?? firstMove(toAdvance, advanceIfFree) ?? checkOnBatches(state, env))) ??
       firstMove(plans, (plan) => concludePlan(state, plan)) ??
       concludeRun(state)
     );

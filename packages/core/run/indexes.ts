@@ -1,3 +1,4 @@
+import { holdsSlot } from "../state/batches.ts";
 import type { Run } from "../state/run.ts";
 import type { Task } from "../state/task.ts";
 import { type Wait, waitsOfTask } from "../state/wait.ts";
@@ -42,5 +43,5 @@ export function index(state: Run, task: Task): void {
   toggle(plan.lost, task, task.isLost);
   toggle(plan.underWay, task, isActive || isQueued);
   toggle(plan.siblings.queued, task, isQueued);
-  toggle(plan.siblings.working, task, isActive && task.kind.takesSlot);
+  toggle(plan.siblings.working, task, isActive && holdsSlot(task));
 }

@@ -79,6 +79,7 @@ export function route(state: Run, event: Event): void {
       break;
     case "model.requested": {
       const task = send(state, event);
+      state.hasReusingRole ||= state.roleOf(task)?.reuseMs !== undefined;
       if (event.data.reserved) state.reserved.set(task, event.data.reserved);
       break;
     }
@@ -135,6 +136,7 @@ function sendToPlan(state: Run, event: Event & { data: { plan: string } }): Plan
 
 function send(state: Run, event: TaskEvent, task: Task = find(state.tasks, event.task, event)): Task {
   task.send(event);
+  state.batches.note(task, event);
   index(state, task);
   return task;
 }

@@ -4,6 +4,7 @@ import type { Delivery, Failure } from "../../../schemas/outcome.ts";
 import type { Reply, Topic } from "../../../schemas/question.ts";
 import type { Tool } from "../../../schemas/tool.ts";
 import type { WaitReason } from "../../../schemas/types.ts";
+import type { SentBatch } from "./batches.ts";
 import { type CallResult, extend, type Transcript } from "./transcript.ts";
 
 /** A call of the current turn. */
@@ -82,8 +83,10 @@ export interface Attempt {
   readonly unusable: readonly string[];
   /** Its wait for a model service. It stays until a call succeeds, since patience is counted from the first wait. */
   readonly outage: EventData<"model.awaited"> | undefined;
+  /** Set if its latest model call is for a batch. */
+  readonly batch: Partial<SentBatch> | undefined;
   /** A wait for a model has an event of its own. */
-  readonly waitingFor: WaitReason | "model" | undefined;
+  readonly waitingFor: WaitReason | "model" | "batch" | undefined;
   /** The seq that asked for the workspace, while the task wants or holds it. */
   readonly lease: number | undefined;
   readonly hasWorkspace: boolean;
@@ -143,6 +146,7 @@ export const NO_WORK: Attempt = {
   unusable: [],
   outage: undefined,
   waitingFor: undefined,
+  batch: undefined,
   lease: undefined,
   hasWorkspace: false,
   questions: [],

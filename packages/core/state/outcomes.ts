@@ -116,6 +116,11 @@ export type WorkResult =
   | { readonly type: "acted"; readonly action: EventData<"agent.acted"> }
   | { readonly type: "spent"; readonly dollars: number }
   | { readonly type: "tool"; readonly result: ToolOutcome; readonly changed?: FilesChanged | undefined }
+  /** The call's batch is about to be sent. This comes while the work goes on. */
+  | { readonly type: "batching"; readonly ticket: string; readonly size: number }
+  /** The service has the batch, or may have it, and no answer yet. */
+  | { readonly type: "batched"; readonly batch: string | undefined }
+  | { readonly type: "batchLost"; readonly reason: string }
   /** The budget ran out while the call waited in line for its provider. */
   | { readonly type: "unsent" }
   /** The call was not sent. */

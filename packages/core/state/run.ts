@@ -2,6 +2,7 @@ import { own } from "../../../schemas/json.ts";
 import type { Basis, Context, Event, EventData, Media, Outlay, Role, Step, Team } from "../../../schemas/types.ts";
 import { childTeam } from "../team/child-teams.ts";
 import type { AgentQuestion } from "./agent-question.ts";
+import { Batches } from "./batches.ts";
 import { CommandIds } from "./command-ids.ts";
 import { FileLog } from "./file-log.ts";
 import type { StepKind } from "./kind.ts";
@@ -80,6 +81,9 @@ export abstract class Run {
   comparison: Comparison | undefined;
   /** What each task waits for, of those that do. */
   readonly waits: Map<Task, readonly Wait[]> = new Map();
+  /** A role with `reuse` has called its model, so its replies may be kept outside its log. */
+  hasReusingRole = false;
+  readonly batches: Batches = new Batches();
   /** The busy tasks that only wait, and hold nothing meanwhile. */
   readonly parked: Set<Task> = new Set();
   /** What the model calls in flight could spend, under `limits.reserve`. */

@@ -1,5 +1,6 @@
 import { durationMs } from "../../../schemas/duration.ts";
 import type { Draft } from "../../../schemas/types.ts";
+import { checkOn } from "./batches.ts";
 import type { Notice } from "./notices.ts";
 import { event, type RuleEnv } from "./rule.ts";
 import type { OpenQuestion, Run } from "./run.ts";
@@ -16,6 +17,8 @@ export interface Wait {
   readonly for?: "person" | "model" | "data";
   /** Set if waiting is its step's whole work, with the name of the data that it waits for. */
   readonly ofStep?: { readonly name: string | undefined };
+  /** Set if it is the time to ask about a batch. */
+  readonly ofBatch?: { readonly sentMs: number };
   /** No process need stay with the run meanwhile. A wait that does not rest leaves the run `running`. */
   readonly rests: boolean;
   /** What happens when its time comes first. Undefined leaves it to the run's next owner. */
@@ -50,6 +53,9 @@ export function waitsOf(state: Run): readonly Wait[] {
   const waits = [...state.waits].flatMap(([task, own]) => (state.mayMove(task) ? own : []));
   for (const notice of state.notices.values())
     waits.push({ untilMs: Date.parse(notice.at), rests: true, chore: { type: "notify", notice } });
+  for (const batch of state.phase === "running" && !state.isDormant ? state.batches.values() : [])
+    if (!batch.isOver && batch.atWork.size === 0)
+      waits.push({ untilMs: batch.pollAtMs, rests: true, ofBatch: batch, atTime: () => checkOn(batch) });
   const { retain } = state.team;
   if (state.hasEnded && retain)
     waits.push({ untilMs: Date.parse(state.endedAt) + durationMs(retain), rests: true, chore: { type: "erase" } });

@@ -1,5 +1,6 @@
 import type { Reply } from "../../../schemas/question.ts";
 import type { Context, JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../../schemas/types.ts";
+import type { SentBatch } from "./batches.ts";
 import type { MediaPart, ModelRequest } from "./model-request.ts";
 import type { Origin } from "./origin.ts";
 import type { ToolOutcome } from "./outcomes.ts";
@@ -133,6 +134,24 @@ export interface ModelWork {
   readonly request: ModelRequest;
   readonly timeoutMs: number;
   readonly stallMs: number;
+  readonly reuse: Reuse | undefined;
+}
+
+export interface BatchWork {
+  readonly run: string;
+  /** Unique to the call. */
+  readonly id: string;
+  readonly team: Team;
+  readonly request: ModelRequest;
+  readonly reuse: Reuse | undefined;
+  /** Set once the service may have the call. It is then only asked about. */
+  readonly sent: SentBatch | undefined;
+}
+
+/** Which earlier replies may stand for a call. */
+export interface Reuse {
+  readonly context: Context | undefined;
+  readonly maxAgeMs: number;
 }
 
 /** How far a message to a remote agent has come. */
@@ -165,6 +184,7 @@ export interface AgentWork extends Place, Pick<ModelWork, "seq" | "timeoutMs" | 
 /** What an effect asks for. It is JSON, so any process that has the adapters can carry it out. */
 export type Work =
   | ({ readonly type: "model" } & ModelWork)
+  | ({ readonly type: "batch" } & BatchWork)
   | ({ readonly type: "agent" } & AgentWork)
   /** Has no outcome, and lasts for as long as the agent's process is wanted. */
   | { readonly type: "stay"; readonly nonce: string; readonly task: string; readonly speaker: string }

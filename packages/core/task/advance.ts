@@ -2,6 +2,7 @@ import { CAPS } from "../../../schemas/caps.ts";
 import { formatDuration } from "../../../schemas/duration.ts";
 import { nestsDeeperThan, TOO_DEEP } from "../../../schemas/json.ts";
 import type { Draft } from "../../../schemas/types.ts";
+import { termsOf } from "../state/batches.ts";
 import { type Effect, effectId } from "../state/effect.ts";
 import type { ModelRequest } from "../state/model-request.ts";
 import type { Outcome } from "../state/outcomes.ts";
@@ -65,7 +66,9 @@ export function recordOutcome(state: Run, outcome: Outcome, env: RuleEnv): Draft
   if (!effect) {
     const role = state.roleOf(task);
     const usage = outcome.type === "model" && outcome.result.usage;
-    return role && usage ? [event("model.discarded", task, { usage: priced(state.teamOf(task), role, usage) })] : [];
+    return role && usage
+      ? [event("model.discarded", task, { usage: priced(state.teamOf(task), termsOf(task, role), usage) })]
+      : [];
   }
   const isTooDeep = nestsDeeperThan(outcome, CAPS.dataLevels + WRAPPING_LEVELS);
   const kept = isTooDeep ? insteadOf(outcome, effect, `What came back ${TOO_DEEP}, and cannot be kept.`) : outcome;
@@ -86,7 +89,8 @@ export function standInsFor(state: Run, outcome: Outcome, flaw: string): Outcome
 function insteadOf(outcome: Outcome, { isOnce, kind }: Effect, message: string): Outcome {
   const { effect } = outcome;
   const changed = outcome.type === "model" ? outcome.changed : undefined;
-  if (kind === "model") return { effect, type: "model", result: { kind: "fatal", message }, changed };
+  if (kind === "model" || kind === "batch")
+    return { effect, type: "model", result: { kind: "fatal", message }, changed };
   if (outcome.type !== "tool") return { effect, type: "broke", message };
   const { status } = outcome.result;
   return { ...outcome, result: { status: isOnce && status !== "held" ? status : "failed", output: message } };
@@ -96,7 +100,7 @@ function insteadOf(outcome: Outcome, { isOnce, kind }: Effect, message: string):
 export function awaitedRequest(state: Run, task: Task): ModelRequest | undefined {
   const work = task.now
     .awaits?.(state, task)
-    .find(({ kind }) => kind === "model")
+    .find(({ kind }) => kind === "model" || kind === "batch")
     ?.work({});
-  return work?.type === "model" ? work.request : undefined;
+  return work?.type === "model" || work?.type === "batch" ? work.request : undefined;
 }

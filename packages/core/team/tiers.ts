@@ -18,6 +18,11 @@ export function* checkTiers({ roles, providers }: Team): Generator<Problem> {
     const path = ["roles", name, "tier"];
     if (agent && reuseMs !== undefined)
       yield { path: ["roles", name, "reuse"], message: "An outside agent calls its own model. Remove the key." };
+    if (queue && reuseMs !== undefined)
+      yield {
+        path: ["roles", name, "reuse"],
+        message: 'The workers of a queue have no earlier replies. Remove "queue" or "reuse".',
+      };
     if (!tier) continue;
     if (agent) yield { path, message: "An outside agent calls its own model. Remove the key." };
     if (queue && tier === "batch")

@@ -97,6 +97,8 @@ export class TakenCall {
         isDropped: () => signal.aborted,
         isCalledOff: () => false,
         report: () => {},
+        // No batch is sent from a queue.
+        record: async () => false,
         afterwards: (step) => steps.push(step),
         isBudgetSpent: async () => spentBudget(state, state.tasks.get(this.#effect.task)) !== undefined,
       });

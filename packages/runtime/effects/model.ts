@@ -6,6 +6,7 @@ import type { ModelWork } from "../../core/state/work.ts";
 import type { Report } from "../model-service.ts";
 import { serviceOf } from "../model-service.ts";
 import type { ModelCall, Models, Ports } from "../ports.ts";
+import { reusedReply } from "../reuse.ts";
 import { SharedPrefixes, type Written } from "../shared-prefixes.ts";
 import { Slots } from "../slots.ts";
 import type { Scope, Shared } from "./scope.ts";
@@ -70,6 +71,8 @@ async function takePlace(line: string, limit: number, { ports, control, tenant, 
 export async function askModel(work: ModelWork, scope: Scope): Promise<WorkResult | undefined> {
   const { ports, control, shared } = scope;
   const { run, nonce, task, seq, team, request, tolerance } = work;
+  const reused = (work.reuse || ports.paidReply) && (await reusedReply(ports, work));
+  if (reused) return { type: "model", result: reused };
   let offset = 0;
   const onProgress: ModelCall["onProgress"] = (text, receivedChars) => {
     shared.receivedChars = receivedChars;

@@ -4,6 +4,7 @@ import { effectsOf, type RunState, statusOf, type Task } from "../../core/index.
 import { branchCommitOf } from "../../core/projections/branch-commit.ts";
 import { keepsFolder } from "../../core/verdicts/folder-turn.ts";
 import type { Ports } from "../ports.ts";
+import { keepForReuse } from "../reuse.ts";
 import { CacheKeeper } from "./cache-keeper.ts";
 import { FolderTurn } from "./folder-turn.ts";
 import { type Mailbox, TaskEffects } from "./task-effects.ts";
@@ -58,13 +59,15 @@ export class RunEffects {
   }
 
   /** Removes what an ended run leaves behind. That is done once even with no news, since its last owner may have died first. */
-  tidy(state: RunState, hasNews: boolean): void {
+  tidy(state: RunState, events: readonly Event[], hasNews: boolean): void {
     if (this.#hasTidied && !hasNews) return;
     this.#hasTidied = true;
     this.#retireTasks();
     const { context } = state;
     const status = statusOf(state);
     const commit = branchCommitOf(state);
+    // Without them, a later run only pays again.
+    this.#keepUntilDone(keepForReuse(this.#ports, state, events).catch(() => {}));
     // The run's end is recorded, and a folder that is left behind does not change it.
     this.#keepUntilDone(this.ended().then(() => this.#ports.workspaces.tidy(context, status, commit).catch(() => {})));
   }

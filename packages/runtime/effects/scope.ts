@@ -22,6 +22,8 @@ export interface Scope {
   isCalledOff(): boolean;
   /** For what becomes known before the work ends. */
   report(result: WorkResult): void;
+  /** As `report`, but resolves with whether the log has it. */
+  record(result: WorkResult): Promise<boolean>;
   /** For what must wait until the outcome has been reported. */
   afterwards(step: () => void): void;
   /** Resolves once the run has taken in every outcome so far. */

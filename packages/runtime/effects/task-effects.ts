@@ -11,6 +11,7 @@ import { spentBudget } from "../../core/task/budget.ts";
 import type { Lease, Ports } from "../ports.ts";
 import { acquireWorkspace } from "./acquire.ts";
 import { askAgent, stayWithAgent } from "./agent.ts";
+import { askInBatch } from "./batch.ts";
 import { watchDeadline } from "./deadline.ts";
 import { equip } from "./equip.ts";
 import { askModel } from "./model.ts";
@@ -24,6 +25,8 @@ export interface Mailbox {
   /** Resolves once the run has the turn on its folder that it wants. */
   folderTurn(): Promise<void> | undefined;
   post(input: Input): void;
+  /** Resolves with whether the log has what came of it. */
+  record(input: Input): Promise<boolean>;
   /** Resolves once the state has taken in all that was posted. */
   emptied(): Promise<unknown> | undefined;
 }
@@ -46,13 +49,16 @@ type Call = Exclude<Work, { type: "deadline" | "acquire" }>;
 
 /** Its run may have given up its slot meanwhile. */
 const endsParking = (work: Call, result: WorkResult | undefined): boolean =>
-  result?.type === "available" || (work.type === "agent" && work.agent.a2a !== undefined && result?.type === "model");
+  result?.type === "available" ||
+  (result?.type === "model" && (work.type === "batch" || (work.type === "agent" && work.agent.a2a !== undefined)));
 
 export async function carryOut(work: Call, scope: Scope): Promise<WorkResult | undefined> {
   const { ports, control } = scope;
   switch (work.type) {
     case "model":
       return askModel(work, scope);
+    case "batch":
+      return askInBatch(work, scope);
     case "agent":
       return askAgent(work, scope);
     case "stay":
@@ -150,6 +156,10 @@ export class TaskEffects {
         // A worker acts once the log has its claim, and after a restart the workspace has first to be taken again.
         if (result.type === "claimed" && this.#lease) void this.#lease.then((lease) => lease && post());
         else post();
+      },
+      record: async (result) => {
+        if (result.type === "model") await this.#mailbox.beforeWaking?.();
+        return !running.isDropped && this.#mailbox.record({ ...result, effect });
       },
       afterwards: (step) => steps.push(step),
       isBudgetSpent: async () => {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { endsSoon, hasEnded } from "../../../schemas/summary.ts";
+import { BATCH_STAY_MS, endsSoon, hasEnded } from "../../../schemas/summary.ts";
 import type { Event, Summary } from "../../../schemas/types.ts";
 
 const FIRST_POLL_MS = 10;
@@ -82,7 +82,11 @@ export async function* follow(look: () => Promise<Summary>, pace: Pace): AsyncGe
 }
 
 export const isAtRest = ({ status, waits }: Summary, nowMs: number = Date.now()): boolean =>
-  status !== "running" && !waits.some(({ until }) => until && endsSoon(Date.parse(until), nowMs));
+  status !== "running" &&
+  !waits.some(
+    ({ until, batchedAt }) =>
+      (until && endsSoon(Date.parse(until), nowMs)) || (batchedAt && nowMs < Date.parse(batchedAt) + BATCH_STAY_MS),
+  );
 
 /** The first summary that is enough, or else the last. */
 export async function followUntil(

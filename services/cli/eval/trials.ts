@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { RunState } from "../../../packages/core/index.ts";
+import { expiryMs } from "../../../packages/core/state/wait.ts";
 import { teamsAtWork } from "../../../packages/core/team/child-teams.ts";
 import { readLog } from "../../../packages/hosting/read-log.ts";
 import { newRunId } from "../../../packages/hosting/run-id.ts";
@@ -10,6 +12,7 @@ import type { EmbeddedRuns } from "../../../packages/sdk/embedded.ts";
 import { programOf, type TeamParts } from "../../../packages/sdk/team-parts.ts";
 import type { Case } from "../../../schemas/cases.ts";
 import { ArtelError } from "../../../schemas/errors.ts";
+import { BATCH_STAY_MS } from "../../../schemas/summary.ts";
 import type { CommandOf, Summary, Team } from "../../../schemas/types.ts";
 import { RunWorkspaces } from "../../gateway/workspaces/run-workspaces.ts";
 import { Recording, replyFor, sortOf } from "./recording.ts";
@@ -57,7 +60,7 @@ export class Trials {
     this.#backend = inFolder({
       data,
       program: programOf(() => teams),
-      paidReply: ({ run = "", request }) => {
+      paidReply: ({ run, request }) => {
         const reusing = this.#reusing.get(run);
         const reply = reusing?.paid.find(request);
         if (reusing && reply) reusing.count++;
@@ -155,6 +158,10 @@ export class Trials {
         const reply = replyFor(question, given, recording?.replyTo(sort, asked.filter((each) => each === sort).length));
         return reply ? { question: question.id, reply, sort } : [];
       });
+      if (!next && summary.questions.length === 0 && state.batches.size > 0) {
+        await sleep(Math.min(Math.max(expiryMs(state) - Date.now(), 0), BATCH_STAY_MS));
+        continue;
+      }
       if (!next || asked.length >= MAX_REPLIES) return summary;
       asked.push(next.sort);
       await this.#runs.submit({ type: "reply", id: randomUUID(), run, question: next.question, reply: next.reply });

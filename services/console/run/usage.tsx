@@ -46,7 +46,15 @@ export function Usage({ view }: ViewProps): ReactNode {
   if (roles.length === 0) return <Empty icon={Coins} title="No model has replied yet" />;
   const step = state.tasks.get(within ?? "");
   const { spending: spent } = step ?? state;
-  const { modelCalls, inputTokens, cachedInputTokens, cost } = usageTotal(spent);
+  const {
+    modelCalls,
+    inputTokens,
+    cachedInputTokens,
+    cost,
+    saved,
+    reusedCalls = 0,
+    batchedCalls = 0,
+  } = usageTotal(spent);
   const tokens = tokensOf(spent);
   const { limits } = step ? state.teamUnder(step) : state.team;
   const sofar = history.events.slice(0, state.seq).filter(({ task = "" }) => isWithin(within, state.tasks.get(task)));
@@ -77,6 +85,13 @@ export function Usage({ view }: ViewProps): ReactNode {
           value={`${Math.round((100 * cachedInputTokens) / (inputTokens || 1))}%`}
           note="of input tokens"
         />
+        {(saved !== undefined || reusedCalls + batchedCalls > 0) && (
+          <Tile
+            name="Saved"
+            value={formatCost(saved ?? null)}
+            note={`by the cache, ${formatCount(reusedCalls)} reused and ${formatCount(batchedCalls)} batched calls`}
+          />
+        )}
       </dl>
       <div className="card flush">
         <table className="table" aria-label="Usage by role">

@@ -15,6 +15,7 @@ import { stepChart } from "../../task/lifecycle.ts";
 import { preparing } from "../../task/preparation.ts";
 import { CALLS, callRetries, showCalls } from "../../task/running-call.ts";
 import { HANDS_IN, landing } from "../../task/workspace.ts";
+import { BATCH_STATES } from "./batch.ts";
 import { agentCalls } from "./calls/step-done.ts";
 import { AGENT_MEMORY, type Agent, withRole } from "./context.ts";
 import { listenForModel, waitForModel, waitToRetry } from "./outage.ts";
@@ -103,6 +104,7 @@ export const AGENT_STATES: States = {
     "task.preparing": to("preparing"),
     "model.requested": [
       { guard: ({ event }) => event.data.summaryOf !== undefined, ...to("summarizing") },
+      { guard: ({ event }) => event.data.inBatch === true, ...to("gathering") },
       to("thinking"),
     ],
   }),
@@ -116,6 +118,7 @@ export const AGENT_STATES: States = {
   thinking,
   backingOff,
   parked,
+  ...BATCH_STATES,
   acting: acting({
     "plan.started": STAY,
     "plan.continued": STAY,

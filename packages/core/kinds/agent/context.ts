@@ -48,6 +48,8 @@ interface Turns {
   readonly summaryOf: number | undefined;
   /** What it has given, until its turns are dropped. Empty if none came. */
   readonly summary: string | undefined;
+  /** Why its batch cannot be found. */
+  readonly lostBecause: string | undefined;
 }
 
 export interface AgentContext extends TaskContext, Progress, Turns {}
@@ -106,6 +108,7 @@ const NO_TURNS: Turns = {
   repliedSeq: 0,
   summaryOf: undefined,
   summary: undefined,
+  lostBecause: undefined,
 };
 
 function afterCall(context: AgentContext, status: CallResult["status"], output: Json): Partial<AgentContext> {
@@ -164,11 +167,20 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       return { ...closed, ...afterCall(context, "ok", output), stepsDone, closedThrough };
     },
 
-    "model.requested": (_, { seq, data }) => ({
-      enteredSeq: seq,
-      outputCap: data.maxOutputTokens,
-      queue: data.queue,
-      summaryOf: data.summaryOf,
+    "model.requested": (context, event) => ({
+      enteredSeq: event.seq,
+      outputCap: event.data.maxOutputTokens,
+      queue: event.data.queue,
+      summaryOf: event.data.summaryOf,
+      batch: event.data.inBatch && {},
+      ...(event.data.inBatch && beginWait(context, event, "batch")),
+    }),
+    "batch.sending": (_, { at, data }) => ({ batch: { ...data, sentMs: Date.parse(at) } }),
+    "batch.awaited": ({ batch }, { data }) => ({ batch: { ...batch, id: data.batch ?? batch?.id } }),
+    "batch.lost": (_, { at, data }) => ({
+      lostBecause: data.reason,
+      waitingFor: undefined,
+      workingSinceMs: Date.parse(at),
     }),
     "model.switched": ({ outage, failures }, { data }) => ({ model: data.model, failures: outage ? failures : 0 }),
     "model.awaited": (context, event) => ({

@@ -1,5 +1,6 @@
 import { CAPS } from "../../../../schemas/caps.ts";
 import type { Draft, Role, Usage } from "../../../../schemas/types.ts";
+import { termsOf } from "../../state/batches.ts";
 import type { ModelOutcome, ModelReply } from "../../state/outcomes.ts";
 import { event, type RuleEnv } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
@@ -7,14 +8,15 @@ import { callId } from "../../task/tool-call.ts";
 import { priced } from "../../team/prices.ts";
 import type { Agent } from "./context.ts";
 import { recordFailure } from "./outage.ts";
+import { unwrapped } from "./prompt/deferred.ts";
 import { requestTokens } from "./prompt/request.ts";
 import { estimateTokens } from "./prompt/tokens.ts";
 
 function usageOf(state: Run, task: Agent, role: Role, { usage, text, calls }: ModelReply): Usage {
-  if (usage) return priced(state.teamOf(task), role, usage);
+  if (usage) return priced(state.teamOf(task), termsOf(task, role), usage);
   const inputTokens = requestTokens(state, task, role);
   const outputTokens = estimateTokens(text + calls.map((call) => call.name + call.arguments).join(""));
-  return priced(state.teamOf(task), role, { inputTokens, outputTokens, estimated: true });
+  return priced(state.teamOf(task), termsOf(task, role), { inputTokens, outputTokens, estimated: true });
 }
 
 /** It is asked for once, and the calls in its reply are not made. */
@@ -32,7 +34,7 @@ function recordSummary(state: Run, task: Agent, role: Role, outcome: ModelOutcom
     kind,
     message,
     status,
-    usage: usage && priced(state.teamOf(task), role, usage),
+    usage: usage && priced(state.teamOf(task), termsOf(task, role), usage),
   });
 }
 
@@ -52,7 +54,10 @@ export function recordModelOutcome(state: Run, task: Agent, role: Role, outcome:
     } as const;
     return recordFailure(state, task, role, failure, env);
   }
-  const calls = outcome.calls.map((call, index) => ({ id: callId(state, index), ...call }));
+  const calls = outcome.calls.map((call, index) => ({
+    id: callId(state, index, task.context.batch ? 1 : 0),
+    ...unwrapped(state, task, call),
+  }));
   const usage = usageOf(state, task, role, outcome);
   const request = task.context.enteredSeq;
   return [

@@ -4,6 +4,7 @@ import type { Draft } from "../../../../schemas/events.ts";
 import { own } from "../../../../schemas/json.ts";
 import type { Role } from "../../../../schemas/team.ts";
 import { modelsOf } from "../../../../schemas/team.ts";
+import { termsOf } from "../../state/batches.ts";
 import type { Effect } from "../../state/effect.ts";
 import { effectId } from "../../state/effect.ts";
 import type { Away, ModelFailure } from "../../state/outcomes.ts";
@@ -76,7 +77,7 @@ export function recordFailure(state: Run, task: Agent, role: Role, failure: Mode
     kind,
     message,
     status,
-    usage: usage && priced(state.teamOf(task), role, usage),
+    usage: usage && priced(state.teamOf(task), termsOf(task, role), usage),
     requestHash,
     queuedMs,
   };

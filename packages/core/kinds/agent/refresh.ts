@@ -1,4 +1,5 @@
 import type { Draft } from "../../../../schemas/types.ts";
+import { termsOf } from "../../state/batches.ts";
 import type { ModelRequest } from "../../state/model-request.ts";
 import type { ReportedUsage } from "../../state/outcomes.ts";
 import { event } from "../../state/rule.ts";
@@ -37,7 +38,8 @@ export function refreshOf(state: Run, task: Task, count: number): ModelRequest |
   const role = state.roleOf(task);
   const team = state.teamOf(task);
   // A refresh sets nothing aside, and the key of a queue's model is elsewhere.
-  if (!role || role.queue || team.limits.reserve || state.team.limits.reserve) return undefined;
+  if (!role || role.queue || role.tier === "batch" || team.limits.reserve || state.team.limits.reserve)
+    return undefined;
   if (state.phase !== "running" || spentBudget(state, task) !== undefined) return undefined;
   const price = priceOf(team, role.model, 0);
   const { input, cachedInput = input, cacheWrite = input } = price?.cachedInput === undefined ? USUAL : price;
@@ -52,7 +54,7 @@ export function recordRefresh(state: Run, { task: id, usage }: Refreshed): Draft
   const task = state.tasks.get(id);
   const role = task && state.roleOf(task);
   if (!role || state.hasEnded) return [];
-  const paid = priced(state.teamOf(task), role, usage);
+  const paid = priced(state.teamOf(task), termsOf(task, role), usage);
   // Nobody would have sent it without a cache.
   return [event("cache.refreshed", task, { usage: { ...paid, saved: paid.cost && -paid.cost } })];
 }

@@ -30,6 +30,7 @@ import { recordModelOutcome } from "./model-outcome.ts";
 import { goAround, toleranceOf } from "./outage.ts";
 import { checkProgress } from "./progress.ts";
 import { modelRequest } from "./prompt/request.ts";
+import { reuseFor } from "./reuse.ts";
 import { endingTool, owesApproach } from "./rights.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "./stray-report.ts";
 
@@ -66,7 +67,9 @@ export function callModel(state: Run, task: Agent, role: Role, env: RuleEnv): Mo
   if (lacksWorkspace(state, task)) return "workspace";
   const request = { model: role.model, ...allowed, ...sentTo(state, task, env) };
   const compaction = task.kind.keepsOwnContext ? undefined : makeRoom(state, task, role, request);
-  return compaction ?? [event("model.requested", task, request)];
+  // Another agent waits for an answer, so that is not left to a batch.
+  const inBatch = role.tier === "batch" && task.actsFor === task;
+  return compaction ?? [event("model.requested", task, inBatch ? { ...request, inBatch } : request)];
 }
 
 /** The call that is then in flight, and what each of its outcomes means. */
@@ -89,6 +92,7 @@ export function modelCall(state: Run, task: Agent): Effect[] {
       request,
       timeoutMs,
       stallMs,
+      reuse: reuseFor(state, task, role),
     };
   };
   const isSummary = task.context.summaryOf !== undefined;

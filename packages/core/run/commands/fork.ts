@@ -34,9 +34,11 @@ function holdCalls(state: RunState, task: Task, sharedKeys: readonly string[]): 
   });
 }
 
-/** The fork's request is not its parent's, so it must be in the log. A model's call on no queue is dropped by recovery. */
+/** The fork's request is not its parent's, so it must be in the log. A model's call on no queue and in no batch is dropped by recovery. */
 const dropModelCall = (task: Task): Draft[] =>
-  task.is("paying") && task.context.queue !== undefined ? [event("task.continued", task, {})] : [];
+  task.is("paying") && (task.context.queue !== undefined || task.is("waiting"))
+    ? [event("task.continued", task, {})]
+    : [];
 
 export function fork(state: RunState, given: Fork, env: RuleEnv): Draft[] {
   const { id, from, workspace, fresh, made, parentCalls, sharedKeys = [], deadKeys = [], team } = given;

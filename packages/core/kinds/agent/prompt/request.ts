@@ -1,5 +1,6 @@
 import { splitModelName } from "../../../../../schemas/names.ts";
 import type { Role } from "../../../../../schemas/types.ts";
+import { termsOf } from "../../../state/batches.ts";
 import type { Message, ModelRequest, ToolOffer } from "../../../state/model-request.ts";
 import type { Run } from "../../../state/run.ts";
 import { lastEntry } from "../../../state/transcript.ts";
@@ -8,13 +9,17 @@ import type { Agent } from "../context.ts";
 import { owesApproach, shownTools } from "../rights.ts";
 import { cachingOf } from "./caching.ts";
 import { conversationOf } from "./conversation.ts";
+import { deferralOf, wrapped } from "./deferred.ts";
 import { offerOf } from "./offers.ts";
 import { summaryQuestion } from "./summary.ts";
 import { systemPrompt } from "./system.ts";
 import { estimateTokens, sumTokens } from "./tokens.ts";
 
-const toolsOf = (state: Run, task: Agent, role: Role): ToolOffer[] =>
-  shownTools(state, task, role).map((tool) => offerOf(tool, role, state, task));
+function toolsOf(state: Run, task: Agent, role: Role): ToolOffer[] {
+  const deferral = deferralOf(state, task);
+  const tools = shownTools(state, task, role).filter(({ name }) => !deferral?.tools.has(name));
+  return [...tools.map((tool) => offerOf(tool, role, state, task)), ...(deferral?.offers ?? [])];
+}
 
 export function editedSeqOf({ context: { transcript, compaction, playbook } }: Agent): number {
   const stepSeq =
@@ -29,7 +34,9 @@ export const requestTokens = (state: Run, task: Agent, role: Role): number =>
 
 /** A summary is asked for at the end of what the service has cached. */
 function messagesOf(state: Run, task: Agent, role: Role): readonly Message[] {
-  const { messages } = conversationOf(state, task);
+  const deferral = deferralOf(state, task);
+  const shown = conversationOf(state, task).messages;
+  const messages = deferral ? shown.map((message) => wrapped(message, deferral)) : shown;
   const { summaryOf, enteredSeq } = task.context;
   if (summaryOf === undefined) return messages;
   return [...messages.filter(({ seq }) => seq <= summaryOf), summaryQuestion(role, enteredSeq)];
@@ -54,7 +61,7 @@ export function modelRequest(state: Run, task: Agent, role: Role): ModelRequest 
     contextTokens: role.contextTokens,
     temperature: role.temperature,
     effort: role.effort,
-    tier: role.tier,
+    tier: termsOf(task, role).tier,
     caching: cachingOf(state, task, role),
     editedSeq: editedSeqOf(task),
   };
