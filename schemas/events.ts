@@ -190,8 +190,11 @@ export const EVENT_DATA = {
     mode: z.enum(["full", "wave", "single", "each", "team"]),
     call: text.optional(),
     steps: z.array(PlannedStep),
+    /** These items begin before their list is whole, and so before its step has started. */
+    early: z.literal(true).optional(),
   }),
-  "plan.revised": z.object({ plan: text, steps: z.array(PlannedStep) }),
+  /** With `early`, the steps are further such items, and replace none. */
+  "plan.revised": z.object({ plan: text, steps: z.array(PlannedStep), early: z.literal(true).optional() }),
   "plan.paused": z.object({ plan: text }),
   "plan.continued": z.object({ plan: text, call: text, wave: z.array(text) }),
   "plan.stopped": z.object({ plan: text, call: text }),

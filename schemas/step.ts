@@ -34,6 +34,7 @@ export const Step = z.strictObject({
   needs: z.array(z.string()).optional(),
   reviews: z.array(z.string()).optional(),
   each: z.union([z.array(Json), From], "give a list, or { $from: STEP, path: POINTER }").optional(),
+  eager: z.boolean().optional(),
   when: z.union([ResultCondition, Changed], "give { $from: STEP } or { $changed: STEP }").optional(),
 });
 export type Step = z.infer<typeof Step>;
@@ -45,6 +46,8 @@ export const Item = z.object({
   value: Json,
   /** By path, what else the step takes from the result that holds the list. */
   parts: JsonObject.optional(),
+  /** The version of the one result that it is, if it began before its list was whole. */
+  from: z.number().optional(),
 });
 export type Item = z.infer<typeof Item>;
 

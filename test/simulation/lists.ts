@@ -61,7 +61,7 @@ export class ListAuditor {
 
   #partOf({ peers }: Listed, { $from, path = "" }: { $from: string; path?: string | undefined }): unknown {
     const whole = parsed(this.#tasks.get(peers.get($from) ?? "")?.output);
-    return whole === null ? null : (whole as Record<string, unknown> | undefined)?.[path.slice(1)];
+    return whole === null || path === "" ? whole : (whole as Record<string, unknown> | undefined)?.[path.slice(1)];
   }
 
   #isDue(task: Listed): boolean {

@@ -81,6 +81,22 @@ const reviewedList = fc
     { id: "s2", role, reviews, each: undefined },
   ]);
 
+/** Lists that each take the results of the last, as they come or not, and are then reviewed. */
+const chainedLists = fc
+  .tuple(
+    fc.array(fc.tuple(step, fc.constantFrom(undefined, true, true)), { minLength: 3, maxLength: 3 }),
+    fc.subarray(["s0", "s1", "s2"], { minLength: 1 }),
+  )
+  .filter(([lists]) => lists.every(([{ work }]) => !("ask" in work)))
+  .map(([lists, reviews]) => [
+    ...lists.map(([{ work }, eager], index) => ({
+      id: `s${index}`,
+      ...work,
+      ...(index === 0 ? { each: ["a", "b", "a"] } : { each: { $from: `s${index - 1}` }, eager }),
+    })),
+    { id: "s3", role: "bob", needs: ["s2"], reviews },
+  ]);
+
 /** Work that is checked and reviewed, and then worked on further. They come to this too rarely as well. */
 const checkedWork = fc
   .tuple(step, step, step, fc.constantFrom("look", "put"), fc.boolean())
@@ -123,6 +139,7 @@ const teams = fc
       fc.record({ plan }),
       fc.record({ plan }),
       fc.record({ plan: reviewedList }),
+      fc.record({ plan: chainedLists }),
       fc.record({ plan: checkedWork }),
       fc.record({ plan: queuedWork }),
     ),

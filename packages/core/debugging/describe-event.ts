@@ -156,8 +156,8 @@ const OF_LIFECYCLE: Describers = {
     return { ...CAUSE, what: `began its child run ${(state && step && childRunId(state, step)) ?? ""}`.trimEnd() };
   },
   "plan.revised": ({ task, data }) => ({
-    explains: task !== undefined,
-    what: `made its plan anew, with ${stepsOf(data)}`,
+    explains: task !== undefined && !data.early,
+    what: data.early ? `took on ${stepsOf(data)}` : `made its plan anew, with ${stepsOf(data)}`,
   }),
   "plan.stopped": ({ task }) => ({ explains: task !== undefined, what: "stopped its plan" }),
   "task.queued": ({ task = "" }, state) => ({

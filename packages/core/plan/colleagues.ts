@@ -40,7 +40,8 @@ export function colleaguesOf(state: Run, task: Task): Colleagues | undefined {
   const { step, dependents } = stepOf(task);
   const judges = [...dependents].filter((other) => other.step.reviews?.includes(step.id)).slice(0, MAX_NAMED);
   const askable = askableBy(state, task);
-  const list = task.partOf?.context.basis;
+  const from = task.step.item?.from;
+  const list = from === undefined ? task.partOf?.context.basis : { from };
   const assumes = list && state.resultsOf(list).some(({ restsOn }) => restsOn.length > 0);
   if (judges.length + askable.length === 0 && !assumes) return undefined;
   return {

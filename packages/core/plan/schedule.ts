@@ -12,6 +12,7 @@ import { awaitsItsPlanner } from "./interrupting.ts";
 export const hasItsNeeds = ({ needs }: Task): boolean => !needs.findLast((need) => !need.result);
 
 function isReleased({ id, plan, context }: Task): boolean {
+  if (plan?.isEarly) return plan.state === "running";
   // A reopened plan's owner may have to wait, and the run could end meanwhile with this step still at work.
   if (plan?.state !== "running" || plan.owner?.isUnstarted) return false;
   const { mode, wave, waveSeq } = plan.context;
@@ -22,6 +23,13 @@ function isReleased({ id, plan, context }: Task): boolean {
 /** A message may change a result, so nothing is begun on that until the message has been dealt with. */
 const awaitsReply = (state: Run, { needs }: Task): boolean =>
   state.talk.open.size > 0 && needs.some((need) => !need.isPassedOver && state.talk.openFor(state, need).length > 0);
+
+/** Whether its plan lets it go, its needs aside. */
+export const mayBegin = (state: Run, task: Task): boolean =>
+  isReleased(task) && !awaitsReply(state, task) && !awaitsItsPlanner(state, task);
+
+export const basisOf = ({ needs }: Task): Basis =>
+  Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
 
 /** A child team's steps take the slots of the step that calls on it. */
 export const keeperOfSlots = (task: Task): Task =>
@@ -35,14 +43,13 @@ function isTeamFull(state: Run, { isOfTeam, owner, underWay }: Plan): boolean {
 
 /** Starts a step whose needs are met, or queues it while its parent has its fill of children. */
 export function schedule(state: Run, task: Task, isQueued: boolean): Move {
-  const { plan, step, needs } = task;
-  if (!plan || !hasItsNeeds(task) || !isReleased(task) || awaitsReply(state, task) || awaitsItsPlanner(state, task))
+  const { plan, step } = task;
+  if (!plan || !hasItsNeeds(task) || !mayBegin(state, task))
     return isQueued ? [event("task.dequeued", task, {})] : undefined;
-  const basisNow = (): Basis => Object.fromEntries(needs.map(({ id, result }) => [id, result?.version ?? 0]));
   // One that cannot be decided starts, and fails before it does anything.
-  const isConditional = (step.when || task.kind.hasParts) && !whyUndecidable(state, task, basisNow());
-  const reason = isConditional ? whyPassedOver(state, task, basisNow()) : undefined;
-  if (reason !== undefined) return [event("task.passed_over", task, { basis: basisNow(), reason })];
+  const isConditional = (step.when || task.kind.hasParts) && !whyUndecidable(state, task, basisOf(task));
+  const reason = isConditional ? whyPassedOver(state, task, basisOf(task)) : undefined;
+  if (reason !== undefined) return [event("task.passed_over", task, { basis: basisOf(task), reason })];
   if (task.kind.takesSlot) {
     const { working, queued } = plan.siblings;
     if (!isQueued && isTeamFull(state, plan)) return undefined;
@@ -55,7 +62,7 @@ export function schedule(state: Run, task: Task, isQueued: boolean): Move {
     event("task.started", task, {
       attempt,
       ...(task.role !== undefined && { role: task.role }),
-      basis: basisNow(),
+      basis: basisOf(task),
       ...(colleagues && { colleagues }),
     }),
   ];

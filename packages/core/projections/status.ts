@@ -28,7 +28,7 @@ function hasWorkToBegin(state: Run): boolean {
   if (!state.compensation?.isActive && state.ledger.compensations.stale.findNewest()) return true;
   if (state.talk.open.size > 0 && state.steps.some((task) => hasMessageToHear(state, task))) return true;
   for (const plan of state.plans.values()) {
-    if (plan.owner && plan.state === "running" && plan.unfinished.size === 0) return true;
+    if (plan.owner && plan.state === "running" && plan.unfinished.size === 0 && !plan.isEarly) return true;
     if (mustReturnToOwner(state, plan)) return true;
     for (const task of plan.unfinished) if (canBegin(state, task)) return true;
   }

@@ -72,7 +72,9 @@ export class Agenda {
     if (event.type === "workspace.captured" || (event.type === "workspace.acquired" && "snapshot" in event.data))
       for (const busy of state.busy) if (busy.context.hasWorkspace) this.toAdvance.add(busy);
     if (event.type === "task.started") for (const plan of task?.everyPlan ?? []) this.#addPlan(plan);
-    if ("plan" in event.data) this.#addPlan(state.plans.get(event.data.plan));
+    if (event.type === "plan.revised" && event.data.early)
+      for (const { taskId } of event.data.steps) this.#add(state.tasks.get(taskId));
+    else if ("plan" in event.data) this.#addPlan(state.plans.get(event.data.plan));
     if (event.type === "message.asked" || event.type === "message.answered" || event.type === "message.undeliverable") {
       this.#add(state.messages.get(event.data.message)?.addressee);
     }
@@ -122,6 +124,8 @@ export class Agenda {
     if (task.plan?.isOfTeam) for (const next of task.plan.unfinished) if (next.state === "pending") this.#add(next);
     if (task.plan?.isKept && task.parent?.state === "completed") this.#add(task.parent);
     for (const dependent of task.dependents) this.#addDependent(dependent);
+    // An eager step takes the item's result at once.
+    for (const dependent of task.partOf?.dependents ?? []) if (dependent.kind.hasParts) this.#add(dependent);
     for (const plan of task.everyPlan) this.#addPlan(plan);
   }
 }

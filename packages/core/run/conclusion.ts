@@ -26,7 +26,7 @@ const mayBeMended = (plan: Plan): boolean =>
 /** Ends or pauses an agent's plan. The run's own plan ends with the run. */
 export function concludePlan(state: RunState, plan: Plan): Draft[] | undefined {
   // A paused plan with a wait does not end: its owner has yet to hear what its last wait came to.
-  if (!plan.owner || isBackWithOwner(plan)) return undefined;
+  if (!plan.owner || plan.isEarly || isBackWithOwner(plan)) return undefined;
   if (plan.unfinished.size === 0 && !mayBeMended(plan)) return [event("plan.ended", plan.owner, { plan: plan.id })];
   const isBetweenWaves = plan.state === "running" && plan.context.mode === "wave" && plan.underWay.size === 0;
   const pauses = (isBetweenWaves && !plan.owner.isUnstarted) || mustReturnToOwner(state, plan);

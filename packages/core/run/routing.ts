@@ -2,6 +2,7 @@ import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Event, PlannedStep, Usage } from "../../../schemas/types.ts";
 import { openSideTurn } from "../kinds/answer/index.ts";
 import { openCompensation } from "../kinds/compensation/index.ts";
+import { countRepeat } from "../kinds/each/items.ts";
 import { Plan } from "../state/plan.ts";
 import { resultOf } from "../state/result.ts";
 import type { Run } from "../state/run.ts";
@@ -55,7 +56,7 @@ export function route(state: Run, event: Event): void {
       startPlan(state, event);
       break;
     case "plan.revised":
-      placeSteps(state, sendToPlan(state, event), event.data.steps);
+      revisePlan(state, event);
       break;
     case "plan.paused":
     case "plan.ended":
@@ -135,7 +136,9 @@ function sendToPlan(state: Run, event: Event & { data: { plan: string } }): Plan
 }
 
 function send(state: Run, event: TaskEvent, task: Task = find(state.tasks, event.task, event)): Task {
+  const hadResult = task.result !== undefined;
   task.send(event);
+  if (hadResult && !task.result && task.plan) task.plan.hasTakenBack = true;
   state.batches.note(task, event);
   index(state, task);
   return task;
@@ -174,6 +177,13 @@ function startPlan(state: Run, event: Event<"plan.started">): void {
   placeSteps(state, plan, event.data.steps);
 }
 
+function revisePlan(state: Run, event: Event<"plan.revised">): void {
+  const plan = find(state.plans, event.data.plan, event);
+  plan.hasTakenBack ||= !event.data.early && !plan.isEarly;
+  plan.send(event);
+  placeSteps(state, plan, event.data.steps);
+}
+
 function placeSteps(state: Run, plan: Plan, steps: readonly PlannedStep[]): void {
   for (const written of steps) {
     const step = plan.owner?.kind.stepOfPart?.(plan.owner.step, written) ?? written;
@@ -186,7 +196,8 @@ function placeSteps(state: Run, plan: Plan, steps: readonly PlannedStep[]): void
     state.tasks.set(task.id, task);
     index(state, task);
   }
-  for (const task of plan.steps) {
+  for (const task of steps.flatMap(({ id }) => plan.taskOf(id) ?? [])) {
+    if (task.step.item?.from !== undefined) countRepeat(plan.repeats, task.step.item.key);
     task.needs = task.step.needs.flatMap(
       (id) => (task.isDelegated ? state.tasks.get(id) : task.home?.taskOf(id)) ?? [],
     );
@@ -201,6 +212,7 @@ function complete(state: Run, event: Event<"task.completed" | "task.passed_over"
   if (wasRepeating && !("rework" in event.data && event.data.rework)) return;
   const result = resultOf(task, event, state.resultsOf(task.context.basis));
   task.lastResult = result;
+  if (task.partOf) task.plan?.deliveries.push(task);
   state.results.set(result.version, result);
   for (const id of result.rework?.tasks ?? []) state.verdicts.set(find(state.tasks, id, event), result);
 }

@@ -5,21 +5,32 @@ export interface PlanContext {
   /** `single` is one delegated task, `each` the items of a step's list, and `team` a child team's own plan. */
   readonly mode: Event<"plan.started">["data"]["mode"];
   /** By step id, in the order written. */
-  readonly steps: ReadonlyMap<string, PlannedStep>;
+  readonly steps: Map<string, PlannedStep>;
   /** By step id, the seq since which it has been among the steps. */
-  readonly joined: ReadonlyMap<string, number>;
+  readonly joined: Map<string, number>;
   /** In wave mode, the tasks that may each start once after `waveSeq`. */
   readonly wave: ReadonlySet<string>;
   readonly waveSeq: number;
   /** When its steps were last written. */
   readonly listedSeq: number;
   readonly endedSeq: number;
+  /** When its first item began, if its list is not whole yet. */
+  readonly earlySeq: number | undefined;
 }
 
 const byId = (steps: readonly PlannedStep[]): PlanContext["steps"] => new Map(steps.map((step) => [step.id, step]));
 
 const joinedAt = (seq: number, steps: readonly PlannedStep[], before?: PlanContext["joined"]): PlanContext["joined"] =>
   new Map(steps.map(({ id }) => [id, before?.get(id) ?? seq]));
+
+/** In place, since a copy for each item would cost the square of a long list. */
+function addTo({ steps, joined }: PlanContext, seq: number, added: readonly PlannedStep[]): Partial<PlanContext> {
+  for (const step of added) {
+    steps.set(step.id, step);
+    joined.set(step.id, seq);
+  }
+  return {};
+}
 
 const types: { context?: PlanContext; input?: Event<"plan.started">; events?: Event } = {};
 
@@ -34,15 +45,21 @@ export const planMachine = setup({ types }).createMachine({
     waveSeq: seq,
     listedSeq: seq,
     endedSeq: 0,
+    earlySeq: data.early && seq,
   }),
   initial: "running",
   on: {
     "plan.revised": {
-      actions: assign(({ context, event: { seq, data } }) => ({
-        steps: byId(data.steps),
-        joined: joinedAt(seq, data.steps, context.joined),
-        listedSeq: seq,
-      })),
+      actions: assign(({ context, event: { seq, data } }) =>
+        data.early
+          ? addTo(context, seq, data.steps)
+          : {
+              steps: byId(data.steps),
+              joined: joinedAt(seq, data.steps, context.joined),
+              listedSeq: seq,
+              earlySeq: undefined,
+            },
+      ),
     },
   },
   states: {

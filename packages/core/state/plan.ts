@@ -17,6 +17,12 @@ export class Plan {
   /** Queued or active. */
   readonly underWay: Set<Task> = new Set();
   readonly lost: Set<Task> = new Set();
+  /** A list's items in the order in which they got their results, for the steps that take them as they come. */
+  readonly deliveries: Task[] = [];
+  /** One of those results no longer stands, or the list has been made anew. */
+  hasTakenBack = false;
+  /** How many of its early items have each content. */
+  readonly repeats: Map<string, number> = new Map();
 
   state: PlanState = "running";
   context: PlanContext;
@@ -79,6 +85,11 @@ export class Plan {
   /** Whether its steps were written in its owner's present attempt. */
   get isListed(): boolean {
     return this.context.listedSeq > (this.owner?.context.startedSeq ?? 0);
+  }
+
+  /** Its items are at work though its list is not whole, and more may join them. */
+  get isEarly(): boolean {
+    return this.context.earlySeq !== undefined && !this.isAbandoned;
   }
 
   /** It was made in a conversation that has been invalidated since, or under one. */

@@ -74,7 +74,7 @@ const reassignedStep = (state: Run, task: Task): Task | undefined =>
 function invalidate(state: Run, task: Task, plan: Plan): Draft[] | undefined {
   // One that is to go on with its conversation hears of changed needs, but not of another input for its team.
   if (task.isUnstarted) {
-    const changed = task.context.transcript && reassignedStep(state, task);
+    const changed = task.context.transcript ? reassignedStep(state, task) : task.kind.whoEndsHeadStart?.(state, task);
     return changed && [event("task.invalidated", task, { because: changed.id })];
   }
   if (!task.isActive && task.state !== "completed" && task.state !== "failed") return undefined;

@@ -1,6 +1,7 @@
 import { schedule } from "../plan/schedule.ts";
 import type { TaskContext } from "../state/context.ts";
 import {
+  type Behaviour,
   type Chart,
   chartOf,
   type Memory,
@@ -38,8 +39,14 @@ const UNSTARTED: Transitions = {
   "task.cancelled": outTo("cancelled"),
 };
 
+/** What a kind does while it cannot start yet. */
+interface Meanwhile {
+  readonly rule: NonNullable<Behaviour["rule"]>;
+  readonly on: Transitions;
+}
+
 /** The chart of a kind of step. Its own `states` begin with `ready`, and lead out to `completed`. */
-export const stepChart = (description: string, states: States, memory?: Memory): Chart =>
+export const stepChart = (description: string, states: States, memory?: Memory, meanwhile?: Meanwhile): Chart =>
   chartOf(
     {
       description,
@@ -47,8 +54,8 @@ export const stepChart = (description: string, states: States, memory?: Memory):
       states: {
         pending: {
           description: "It lacks a result that it needs, or its plan has not let it go.",
-          meta: { rule: (state, task) => schedule(state, task, false) },
-          on: { ...UNSTARTED, "task.queued": outTo("queued") },
+          meta: { rule: (state, task, env) => schedule(state, task, false) ?? meanwhile?.rule(state, task, env) },
+          on: { ...UNSTARTED, ...meanwhile?.on, "task.queued": outTo("queued") },
         },
         queued: {
           description: "It could start, but its parent has its fill of children.",

@@ -2,7 +2,8 @@ import type { Means } from "../../../schemas/means.ts";
 import type { Step, Team } from "../../../schemas/types.ts";
 import { choices, quote } from "../text.ts";
 import { checkPaths } from "./check-paths.ts";
-import { changerOf, itemsUsedBy, namesNoStep, needsOf, REQUEST, referencesOf } from "./references.ts";
+import { whyNotEager } from "./eager.ts";
+import { changerOf, itemsUsedBy, namesNoStep, needsOf, REQUEST, referencesOf, sourceOf } from "./references.ts";
 
 /** A mistake in a team or a plan. `path` leads to it, so that a loader can name the line. */
 export interface Problem {
@@ -124,6 +125,14 @@ function* checkEach(steps: readonly Step[], started: readonly Step[], allowed: S
     if (step.id === REQUEST)
       yield { path: [index, "id"], message: '"request" is what $from calls the request. Choose another id.' };
     seen.add(step.id);
+    const why =
+      step.eager &&
+      whyNotEager(
+        step,
+        [...started, ...steps].find(({ id }) => id === sourceOf(step)),
+      );
+    if (why)
+      yield { path: [index, "eager"], message: `Step "${step.id}" cannot be eager, since ${why}. Remove the key.` };
     for (const check of [checkKind(step, allowed), checkLinks(step, ids)]) {
       for (const { path, message } of check) yield { path: [index, ...path], message };
     }

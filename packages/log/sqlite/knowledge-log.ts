@@ -45,6 +45,7 @@ export class SqliteKnowledgeLog implements KnowledgeLog {
       }
       return undefined;
     });
+    if (records.some(({ value }) => value === null)) await database.scrub();
   }
 
   async read(position: string | undefined): Promise<KnowledgePage> {

@@ -9,6 +9,7 @@ import { stepChart } from "../../task/lifecycle.ts";
 import { fail } from "../../task/stopping.ts";
 import { shortList } from "../../text.ts";
 import { USUAL } from "../usual.ts";
+import { headStart, whoEndsHeadStart } from "./head-start.ts";
 import { itemOf, itemSteps } from "./items.ts";
 
 function list(state: Run, task: Task, plan: Plan | undefined, env: RuleEnv): Move {
@@ -34,13 +35,18 @@ function gather(task: Task, { steps }: Plan): Move {
 const work = (state: Run, task: Task, env: RuleEnv): Move =>
   workThroughPlan(task, { write: (plan) => list(state, task, plan, env), gather: (plan) => gather(task, plan) });
 
-const chart = stepChart("each", {
-  ready: mayWait({
-    description: "It makes its list, waits for the items, and gathers their results.",
-    meta: { rule: work },
-    on: { "plan.started": STAY, "task.completed": outTo("completed") },
-  }),
-});
+const chart = stepChart(
+  "each",
+  {
+    ready: mayWait({
+      description: "It makes its list, waits for the items, and gathers their results.",
+      meta: { rule: work },
+      on: { "plan.started": STAY, "task.completed": outTo("completed") },
+    }),
+  },
+  undefined,
+  { rule: headStart, on: { "plan.started": STAY } },
+);
 
 /** A step with `each`. Its items are tasks of the kind `inner`, and it does nothing itself. */
 export const eachOf = (inner: StepKind): StepKind => ({
@@ -55,6 +61,7 @@ export const eachOf = (inner: StepKind): StepKind => ({
   hasParts: true,
   passesFeedbackTo: () => true,
   stepOfPart: itemOf,
+  whoEndsHeadStart,
   role: () => undefined,
   tool: () => undefined,
   compensation: () => undefined,

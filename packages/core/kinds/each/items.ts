@@ -34,6 +34,31 @@ function listOf(state: Run, task: Task): Listing {
   return { list, parts: Object.keys(parts).length > 0 ? parts : undefined };
 }
 
+/** Equal items are told apart by a number. `repeats` has how many there are of each so far. */
+export function nextKey(
+  repeats: ReadonlyMap<string, number> | undefined,
+  digest: RuleEnv["digest"],
+  value: Json,
+  parts?: JsonObject,
+): string {
+  const content = digest(JSON.stringify([value, parts], inKeyOrder)).slice(0, KEY_CHARS);
+  return `${content}-${(repeats?.get(content) ?? 0) + 1}`;
+}
+
+export function countRepeat(repeats: Map<string, number>, key: string): void {
+  const dash = key.lastIndexOf("-");
+  repeats.set(key.slice(0, dash), Number(key.slice(dash + 1)));
+}
+
+export const itemStep = ({ step: { role, tool } }: Task, id: string, item: Item): PlannedStep => ({
+  id,
+  taskId: id,
+  ...(role !== undefined && { role }),
+  ...(tool !== undefined && { tool }),
+  needs: [],
+  item,
+});
+
 /** A step for each item. One that was in an earlier list keeps its task. */
 export function itemSteps(state: Run, task: Task, { digest }: RuleEnv): PlannedStep[] | { problem: string } {
   const listing = listOf(state, task);
@@ -43,23 +68,14 @@ export function itemSteps(state: Run, task: Task, { digest }: RuleEnv): PlannedS
     return { problem: `it has ${list.length} items, and the most is ${CAPS.planSteps}` };
   const earlier = [...(task.everyPlan[0]?.tasks.values() ?? [])];
   const known = new Map(earlier.map(({ id, step }) => [step.item?.key, id]));
-  const { role, tool } = task.step;
   const repeats = new Map<string, number>();
   let added = 0;
   const steps = list.map((value): PlannedStep => {
-    const content = digest(JSON.stringify([value, parts], inKeyOrder)).slice(0, KEY_CHARS);
-    repeats.set(content, (repeats.get(content) ?? 0) + 1);
-    const item: Item = { key: `${content}-${repeats.get(content)}`, value, ...(parts && { parts }) };
+    const item: Item = { key: nextKey(repeats, digest, value, parts), value, ...(parts && { parts }) };
+    countRepeat(repeats, item.key);
     const id =
       known.get(item.key) ?? freeName(`${task.id}.${earlier.length + ++added}`, (name) => state.tasks.has(name), 2);
-    return {
-      id,
-      taskId: id,
-      ...(role !== undefined && { role }),
-      ...(tool !== undefined && { tool }),
-      needs: [],
-      item,
-    };
+    return itemStep(task, id, item);
   });
   const problem = whyNoRoomFor(state, added);
   return problem ? { problem } : steps;
@@ -67,7 +83,7 @@ export function itemSteps(state: Run, task: Task, { digest }: RuleEnv): PlannedS
 
 /** An item's whole step. It rests on the list's other needs, and on the list itself only if it reviews that. */
 export function itemOf(owner: PlannedStep, { id, taskId, item }: PlannedStep): PlannedStep {
-  const { each: _, when: __, needs, ...shared } = owner;
+  const { each: _, when: __, eager: ___, needs, ...shared } = owner;
   const source = sourceOf(owner);
   return {
     ...shared,

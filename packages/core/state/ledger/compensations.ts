@@ -9,7 +9,7 @@ function leftBehindBy({ type, data }: Event, task: Task): ((entry: Entry) => boo
   const isDoneAgain =
     type === "task.invalidated" || type === "task.sent_back" || (type === "task.failed" && data.feedback);
   if (isDoneAgain || (type === "task.cancelled" && task.plan?.isStale)) return (entry) => entry.task === task;
-  if (type === "plan.revised") return (entry) => lineOf(entry.task).some(hasLeftItsList);
+  if (type === "plan.revised" && !data.early) return (entry) => lineOf(entry.task).some(hasLeftItsList);
   return type === "task.passed_over" ? () => true : undefined;
 }
 

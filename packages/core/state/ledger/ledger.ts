@@ -97,7 +97,8 @@ export class Ledger {
     this.compensations.note(this, event, task);
     if (!task) return;
     const isLost = event.type === "task.failed" || event.type === "task.cancelled" || event.type === "task.skipped";
-    const hasNewList = event.type === "plan.revised" && state.plans.get(event.data.plan)?.isOfParts;
+    const hasNewList =
+      event.type === "plan.revised" && !event.data.early && state.plans.get(event.data.plan)?.isOfParts;
     if (isLost || hasNewList) for (const entry of this.madeUnder(task)) this.looseEnds.note(entry);
     const ended = event.type === "plan.ended" && !task.kind.keepsPlan ? state.plans.get(event.data.plan) : undefined;
     if (!ended?.steps.some((step) => step.state === "failed")) return;

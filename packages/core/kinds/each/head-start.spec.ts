@@ -1,0 +1,69 @@
+import { expect, test } from "vitest";
+import { step, story, tool } from "../../story.fixture.ts";
+
+const roles = { worker: {} };
+const chain = (last = {}, ...more: object[]) => ({
+  roles,
+  tools: { pay: tool() },
+  plan: [step("port", { each: ["a", "b", "c"] }), ...more, step("check", { each: { $from: "port" }, ...last })],
+});
+
+test("an item goes on down a chain of lists by itself, and the results keep their order", () => {
+  const run = story({ roles, plan: [...chain().plan, step("sum", { each: { $from: "check" } })] });
+  run.says("port.3", "same");
+  run.says("check.3", "third");
+  expect(run.thinking()).toEqual(["port.1", "port.2", "sum.3"]);
+  run.crash();
+  run.says("port.1", "first");
+  run.says("port.2", "same");
+  for (const id of ["check.2", "check.1", "sum.1", "sum.2", "sum.3"]) run.says(id, id);
+  expect(run.summary()).toMatchObject({ status: "completed", output: ["sum.1", "sum.3", "sum.2"] });
+  expect(run.all("model.replied")).toHaveLength(9);
+});
+
+test("other needs, a condition and a guarded tool are waited for", () => {
+  const gated = story(chain({ needs: ["ok"] }, { id: "ok", ask: "Go on?" }));
+  gated.says("port.1", "x");
+  expect(gated.thinking()).toEqual(["port.2", "port.3"]);
+  gated.person({ approve: true });
+  expect(gated.thinking()).toContain("check.1");
+
+  const unwanted = story(chain({ when: { $from: "flag" } }, step("flag")));
+  unwanted.says("flag", "no");
+  unwanted.says("port.1", "x");
+  expect(unwanted.thinking()).toEqual(["port.2", "port.3"]);
+
+  for (const [eager, called] of [
+    [undefined, []],
+    [true, ["pay"]],
+  ]) {
+    const paying = story(chain({ role: undefined, task: undefined, tool: "pay", eager }));
+    paying.says("port.1", "x");
+    expect(paying.called()).toEqual(called);
+  }
+});
+
+test("when the list fails, the items that were done early are kept for its resume", () => {
+  const run = story(chain());
+  run.says("port.1", "x");
+  run.says("check.1", "kept");
+  run.says("port.2", "y");
+  run.calls("port.3", ["give_up", { reason: "No." }]);
+  expect([run.summary().status, run.thinking()]).toEqual(["failed", []]);
+  run.order({ type: "resume" });
+  for (const id of ["port.3", "check.2", "check.3"]) run.says(id, id);
+  expect(run.summary().output).toEqual(["kept", "check.2", "check.3"]);
+});
+
+test("an item whose source is sent back is stopped, and done on the new result", () => {
+  const run = story(chain());
+  run.says("port.1", "old");
+  run.order({ type: "rework", step: "port.1", feedback: "Again." });
+  expect(run.thinking()).toEqual(["port.1", "port.2", "port.3"]);
+  for (const id of ["port.1", "port.2", "port.3"]) run.says(id, `new ${id}`);
+  expect(run.thinking().map((id) => /<item>\n(.*)/.exec(run.prompt(id))?.[1])).toEqual([
+    "new port.1",
+    "new port.2",
+    "new port.3",
+  ]);
+});

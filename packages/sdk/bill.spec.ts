@@ -1,0 +1,100 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
+import { billOf, JOBS, MODELS, prose } from "../../test/support/billed-jobs.mjs";
+import { startBillingService } from "../../test/support/billing-service.mjs";
+import { scratchFolder } from "../../test/support/scratch.ts";
+import { filesWith } from "../../test/support/traces-of.ts";
+import * as sdk from "./index.ts";
+import * as testing from "./testing/index.ts";
+
+const { defineTeam, defineTool, openArtel } = sdk;
+const PRICE = { input: 2, output: 10, cachedInput: 0.1, cacheWrite: 2.5 };
+
+test.each(Object.keys(JOBS))(
+  "in %s, nothing is written to Claude's cache twice, and the cost is the bill",
+  async (name) => {
+    const { calls, bill, least, usage } = await billOf({ ...sdk, ...testing }, name, MODELS.Claude, scratchFolder());
+    expect(bill / least).toBeLessThan(1.25);
+    expect(usage.cost).toBeCloseTo((bill * PRICE.input + calls.length * 10 * PRICE.output) / 1e6, 6);
+    expect(usage.modelCalls).toBe(calls.filter(({ isRefresh }) => !isRefresh).length);
+  },
+);
+
+test("diagnose says why a cache was lost", async () => {
+  const clock = testing.fakeClock();
+  const service = await startBillingService(clock.now, ({ turn }) =>
+    turn === 0 ? { calls: [["ask_user", { question: "Which?" }]] } : { text: "Done." },
+  );
+  onTestFinished(service.close);
+  const roles = { clerk: { instructions: prose(5000, "rule"), tools: ["ask_user"] } };
+  const team = defineTeam({ name: "desk", model: MODELS.Claude, providers: service.providers, lead: "clerk", roles });
+  const artel = await openArtel({ data: scratchFolder(), teams: [team], clock });
+  onTestFinished(() => artel.close());
+  const { questions } = await artel.run({ team: "desk", id: "r1", request: "Go.", workspace: scratchFolder() });
+  clock.advance(3_600_000);
+  await artel.answer("r1", questions[0].id, "That.");
+  await artel.wait("r1");
+  expect((await artel.diagnose("r1")).findings).toMatchObject([{ kind: "voided_cache", text: /it was idle/ }]);
+});
+
+test.each([
+  [{ roles: { a: { model: "anthropic/claude", tier: "flex" } } }, /has no tier "flex"/],
+  [{ roles: { a: { model: "ollama/qwen", tier: "batch" } } }, /has no tier "batch"/],
+  [{ providers: { openai: { body: { stream: false } } } }, /Artel sets "stream"/],
+  [{ providers: { openai: { body: { metadata: { api_key: "abc" } } } } }, /carries a secret/],
+  [{ lead: undefined, plan: [{ id: "s", role: "a", each: [1], eager: true }] }, /cannot be eager/],
+])("a team with %j is refused", (parts, problem) => {
+  expect(() => defineTeam({ name: "t", model: "openai/m", lead: "a", roles: { a: {} }, ...parts } as never)).toThrow(
+    problem,
+  );
+});
+
+describe("reuse", () => {
+  async function audit() {
+    const [data, clock, seen] = [scratchFolder(), testing.fakeClock(), { text: "x".repeat(40_000), fails: false }];
+    const look = defineTool({ description: "Looks.", parameters: z.object({}), effect: "none", run: () => seen.text });
+    const model = testing.scriptedModel(({ turn, news }) => {
+      const cut = /call_\w+/.exec(news)?.[0];
+      if (turn === 0) return { tool: "look" };
+      if (cut && turn === 1) return { tool: "read_result", args: { task: cut, offset: 39_990 } };
+      return seen.fails ? { status: 400 } : `Verdict zqx${model.calls.length}: ${news.slice(0, 10)}`;
+    });
+    const roles = { auditor: { tools: ["look"], reuse: "7d" } };
+    const team = defineTeam({ name: "audit", model, lead: "auditor", roles, tools: { look } });
+    const artel = await openArtel({ data, teams: [team], clock });
+    onTestFinished(() => artel.close());
+    const run = (id: string, more = {}) =>
+      artel.run({ team: "audit", id, request: "Audit.", workspace: scratchFolder(), ...more });
+    const counts = async (id: string, more = {}) => {
+      const { usage } = await run(id, more);
+      return [usage.modelCalls, usage.reusedCalls ?? 0];
+    };
+    return { artel, clock, seen, data, run, counts };
+  }
+
+  test("holds on another day and in another folder, up to where a tool says something else", async () => {
+    const { clock, seen, run, counts } = await audit();
+    const { output } = await run("r1");
+    clock.advance(6 * 86_400_000);
+    expect(await run("r2")).toMatchObject({ output, usage: { modelCalls: 0, reusedCalls: 3, inputTokens: 0 } });
+    expect(await counts("other", { context: { tenant: "b" } })).toEqual([3, 0]);
+    seen.text = "Changed.";
+    expect(await counts("r3")).toEqual([1, 1]);
+    // A reply that was reused does not become younger.
+    clock.advance(2 * 86_400_000);
+    expect(await counts("r4")).toEqual([1, 1]);
+  });
+
+  test("takes nothing from a run that failed or is erased, and gives nothing to a fork", async () => {
+    const { artel, seen, data, run, counts } = await audit();
+    seen.fails = true;
+    await run("failed");
+    seen.fails = false;
+    expect(await counts("r1")).toEqual([3, 0]);
+    await artel.fork("r1", { at: 1, id: "fork" });
+    expect((await artel.resume("fork")).usage.modelCalls).toBe(3);
+    for (const id of ["fork", "r1"]) await artel.delete(id);
+    expect(filesWith(data, "zqx")).toEqual([]);
+    expect(await counts("r2")).toEqual([3, 0]);
+  });
+});
