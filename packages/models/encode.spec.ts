@@ -53,10 +53,8 @@ describe.each([...PROVIDERS, "lab", "ai-sdk"])("a request to %s", (provider) => 
       encodeRequest(team, requestTo(provider, { messages }));
       messages = CHANGES.turn(messages, "ok");
     }
-    // Each look reads it once for its text and once for its pictures.
-    // Anthropic's is written twice with a cache mark and once without, and read once for its fingerprint.
-    // Its pictures are also counted, once.
-    expect(reads).toBe(provider === "anthropic" ? 9 : 2);
+    // Claude's is written twice with a cache mark and once without, and also read for its fingerprint and its pictures.
+    expect(reads).toBe({ anthropic: 12, "ai-sdk": 3 }[provider] ?? 2);
   });
 
   test("holds no lone surrogate, and keeps whole pairs and backslashes", () => {

@@ -8,7 +8,7 @@ describe("an agent is told why it lacks a tool", () => {
     run.calls("a", ["delegate", { role: "a", task: "Help." }]);
     const [child = ""] = run.thinking();
     run.calls(child, ["delegate", { role: "a", task: "Help." }]);
-    expect(run.news(child)).toMatch(/Valid choices: finish, give_up[\s\S]*limits\.depth is 1/);
+    expect(run.news(child)).toMatch(/Valid choices: read_result, finish, give_up[\s\S]*limits\.depth is 1/);
   });
 
   test("as a reviewer", () => {
@@ -25,7 +25,10 @@ test("a side turn is asked for text, and can open the results that its conversat
   for (const id of ["a", "b", "c"]) run.says(id, `RESULT-${id}`);
   run.calls("d", ["ask_agent", { to: "c", question: "Why?", wait: true }]);
   const [side = ""] = run.thinking();
-  expect(run.request(side).system).not.toContain("finish");
+  // It reads the cache of the agent that it answers for.
+  const [own, agents] = [run.request(side), run.request("c")];
+  expect([own.system, own.tools]).toEqual([agents.system, agents.tools]);
+  expect(run.news(side)).toContain("Reply with the answer as text");
   run.calls(side, ["read_result", { task: "a" }], ["finish", { result: "Because." }]);
   expect(run.news(side)).toMatch(/RESULT-a[\s\S]*Reply with the answer as text/);
 });

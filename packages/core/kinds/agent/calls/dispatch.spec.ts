@@ -190,7 +190,8 @@ describe("a question to an agent", () => {
     expect(run.thinking()).toEqual(["b"]);
     run.says("b", "Result of b.");
     const [side = ""] = run.thinking();
-    expect(run.tools(side)).toEqual(["give_up"]);
+    run.calls(side, ["ask_agent", { to: "a", question: "Why?" }]);
+    expect(run.news(side)).toContain("you can only read");
     run.says(side, "8080");
     expect(run.news("a")).toContain("8080");
     expect(run.prompt("b")).not.toContain("Which port?");

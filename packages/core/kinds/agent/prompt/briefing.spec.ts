@@ -129,10 +129,10 @@ test("a new team has an agent's MCP tools listed again, and so does a server's w
   run.calls("a", ["far__one"]);
   run.toolReturns("a");
   equip("one", "two");
-  expect(run.tools("a")).toEqual(["far__one", "far__two", "finish", "give_up"]);
+  expect(run.tools("a")).toEqual(["far__one", "far__two", "read_result", "finish", "give_up"]);
   run.calls("a", ["far__two"]);
   run.toolReturns("a", { status: "ok", output: "Done.", mcpTools: [remote("three")] });
-  expect(run.tools("a")).toEqual(["far__three", "finish", "give_up"]);
+  expect(run.tools("a")).toEqual(["far__three", "read_result", "finish", "give_up"]);
 });
 
 test("a reviewer, and no other step, is told what the user answered to the agent whose work it judges", () => {
