@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { programOf } from "../../packages/sdk/team-parts.ts";
 import type { OpenLog } from "./serve.ts";
 
 /** The embedded log. This process does the runs' work too. */
 export const embeddedStore: OpenLog = async ({ data, env, service, workspaces }, logger, teams, observer) => {
+  const { programOf } = await import("../../packages/sdk/team-parts.ts");
   const { openEmbedded } = await import("../../packages/sdk/embedded.ts");
   const { noteServedWorkspaces } = await import("../../packages/sdk/leftovers.ts");
   const runs = openEmbedded({
@@ -30,6 +30,7 @@ export const kafkaStore =
       import("../../packages/sdk/kafka.ts"),
       import("../../packages/telemetry/index.ts"),
     ]);
+    const { programOf } = await import("../../packages/sdk/team-parts.ts");
     const onProblem = (err: unknown): void => logger.warn({ err }, "trouble with Kafka");
     const runs = await openKafkaRuns({ brokers, prefix, data, env, onProblem, program: programOf(() => teams.parts) });
     const telemetry = await startTelemetry({ mode: "own", env, service, onWarning: (text) => logger.warn(text) });

@@ -42,12 +42,13 @@ test("every route of the OpenAPI document is guarded, and classed", async () => 
   const guest = await as("gus", "guests");
   const admin = await as("oli", "ops");
   const { paths } = await gateway.read("/openapi.json");
+  const chat = { id: "c1", messages: [{ id: "m1", role: "user", parts: [{ type: "text", text: "Hello." }] }] };
   const open = [] as string[];
   const filtered = [] as string[];
   for (const [path, methods] of Object.entries<object>(paths)) {
     for (const method of Object.keys(methods).map((name) => name.toUpperCase())) {
       const name = `${method} ${path}`;
-      const body = method === "POST" ? JOB : undefined;
+      const body = method === "POST" ? (path.startsWith("/v1/chat") ? chat : JOB) : undefined;
       const address = path.replace("{id}", "r1").replace(/\{\w+\}/g, "x");
       if ((await stranger.send(method, address, body)).status !== 401) open.push(name);
       else {
@@ -59,7 +60,7 @@ test("every route of the OpenAPI document is guarded, and classed", async () => 
     }
   }
   expect(open.sort()).toEqual(["GET /healthz", "GET /metrics", "GET /readyz", "GET /sign-in.json"]);
-  expect(filtered.sort()).toEqual(["GET /v1/me", "GET /v1/runs", "GET /v1/teams"]);
+  expect(filtered.sort()).toEqual(["GET /v1/chat/{team}/{id}/stream", "GET /v1/me", "GET /v1/runs", "GET /v1/teams"]);
   expect([await guest.text("/v1/runs"), await guest.text("/v1/teams")]).toEqual(['{"runs":[]}', '{"teams":[]}']);
   expect([await stranger.post("/mcp"), await stranger.post("/a2a/team"), await guest.post("/a2a/team")]).toEqual([
     401, 401, 403,

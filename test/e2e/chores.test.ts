@@ -14,7 +14,7 @@ test("a receiver that is away holds up no run, and later hears of all in order, 
   const first = await startGateway(world, { env: receiver.env });
   await first.start();
   expect((await first.reaches("failed")).error).toMatchObject({
-    code: "denied",
+    code: "expired",
     message: expect.stringContaining("expired"),
   });
   await first.process.kill();
@@ -31,7 +31,7 @@ test("without a server, a late approval is refused, and resume goes on", async (
   const world = await scene({ plan: [{ id: "ok", ask: "Well?", expires: "1ms" }] }, {});
   const { questions } = await world.run(3);
   expect((await world.artel(["approve", "r1", questions[0].id], 2)).stderr).toContain("expired at");
-  expect((await world.resume(1)).error?.code).toBe("denied");
+  expect((await world.resume(1)).error?.code).toBe("expired");
 });
 
 test("of the ticks that a stopped server missed, the last is made up, though earlier runs are deleted", async () => {

@@ -26,7 +26,7 @@ test("it counts for a server that comes to expire the question", async () => {
 });
 
 test("a late one does not, whatever time it names itself", async () => {
-  expect((await (await leftInInbox(0)).resume(1)).error?.code).toBe("denied");
+  expect((await (await leftInInbox(0)).resume(1)).error?.code).toBe("expired");
 });
 
 test("a reply to a run whose owner is suspended counts when that wakes", async () => {

@@ -35,7 +35,7 @@ describe.skipIf(lacksKafka())("a worker that takes over after a question's time"
     writeFileSync(go, "");
     worker();
     await reaches("replied", "completed");
-    expect((await reaches("ignored", "failed")).error?.code).toBe("denied");
+    expect((await reaches("ignored", "failed")).error?.code).toBe("expired");
     expect(await until(async () => (await records("dead-letters"))[0])).toMatchObject({
       reason: expect.stringContaining("expired at"),
     });
