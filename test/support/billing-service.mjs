@@ -1,6 +1,6 @@
 // A scripted model service that keeps a cache by the vendors' rules, on a clock, and works out the bill for input.
 // The unit is one plain input token, which is taken as four characters.
-import { createHash } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 
@@ -28,7 +28,7 @@ const CLAUDE = {
     });
   },
   whole: ({ text, calls = [] }, { tokens, read, written, long }) => ({
-    id: "m",
+    id: randomUUID(),
     type: "message",
     role: "assistant",
     content: text
