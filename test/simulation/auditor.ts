@@ -130,7 +130,8 @@ export class Auditor {
       }
       check(this.#tasks.size - this.#earlierTasks <= tree.team.limits.tasks, "caps", `${at} makes too many tasks`);
       const owner = tree.get(event.task)?.step;
-      if (task && (owner?.each || owner?.team)) task.items = event.data.steps.map(({ taskId }) => taskId);
+      const isWhole = (owner?.each || owner?.team) && !event.data.early;
+      if (task && isWhole) task.items = event.data.steps.map(({ taskId }) => taskId);
     }
     if (!task) return;
     const role = tree.roleOf(event.task);

@@ -32,7 +32,7 @@ export class ListAuditor {
       const { steps } = event.data;
       const peers = new Map(steps.map(({ id, taskId }) => [id, taskId]));
       for (const step of steps) this.#tasks.set(step.taskId, { ...this.#tasks.get(step.taskId), step, peers });
-      if (task?.step.each) task.items = steps;
+      if (task?.step.each && !event.data.early) task.items = steps;
     }
     if (!task) return;
     const { when } = task.step;

@@ -31,7 +31,8 @@ export class Tree {
     const plan = this.#plans.get(event.data.plan) ?? { isOfTeam, members: new Set<Branch>() };
     this.#plans.set(event.data.plan, plan);
     const parent = this.get(event.task);
-    for (const member of plan.members) member.isDropped = true;
+    // Early items join those that are there.
+    if (!event.data.early) for (const member of plan.members) member.isDropped = true;
     for (const written of event.data.steps) {
       const step = written.item ? { ...parent?.step, each: undefined, when: undefined, ...written } : written;
       const id = step.taskId;
