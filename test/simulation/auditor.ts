@@ -25,6 +25,8 @@ interface Audited {
   /** Its verdict is being made again, and its result stands meanwhile. */
   isRepeating?: boolean;
   isSummarizing?: boolean;
+  /** It only waits for a batch, so others have its slot. */
+  isInBatch?: boolean;
   messageTurns?: number;
 }
 
@@ -145,6 +147,7 @@ export class Auditor {
       );
       Object.assign(task, {
         isActive: true,
+        isInBatch: false,
         startedSeq: event.seq,
         basis: event.data.basis,
         turns: 0,
@@ -153,7 +156,8 @@ export class Auditor {
         failures: 0,
       });
       const working = [...this.#tasks.values()].filter(
-        (other) => other.parent === task.parent && other.isActive && other.takesSlot && !other.isRepeating,
+        ({ parent, isActive, takesSlot, isRepeating, isInBatch }) =>
+          parent === task.parent && isActive && takesSlot && !isRepeating && !isInBatch,
       );
       // A child team's steps share the slots of the step that calls on it, and have their own limit too.
       const keeper = lineOf(tree.get(event.task)).findLast(({ isOfTeam }) => !isOfTeam);
@@ -184,6 +188,8 @@ export class Auditor {
     if ((event.type === "task.noted" && event.data.about === "said") || event.type === "task.answered")
       task.messageTurns = (task.messageTurns ?? 0) + 1;
     if (event.type === "model.requested") task.isSummarizing = event.data.summaryOf !== undefined;
+    if (event.type === "model.requested") task.isInBatch = event.data.inBatch === true;
+    if (event.type === "model.replied" || event.type === "model.failed") task.isInBatch = false;
     if (event.type === "task.noted" && event.data.about === "told")
       check(++task.hearings <= this.#words, "caps", `${at} gives a turn for something that nobody said`);
     if (task.isRepeating && keepsResult(event)) Object.assign(task, { isActive: false, isRepeating: false });

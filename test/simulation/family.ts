@@ -2,6 +2,7 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import { changeEachTeam } from "../../packages/core/team/child-teams.ts";
 import type { Event } from "../../schemas/events.ts";
 import type { Team } from "../../schemas/team.ts";
+import { withBatches } from "./batches.ts";
 import { type Dice, diceFor } from "./dice.ts";
 import { Bank } from "./money/bank.ts";
 import { BookingBooks } from "./money/bookings.ts";
@@ -28,6 +29,8 @@ export class Family {
   readonly isSmooth: boolean;
   /** Odd seeds are about money. */
   readonly shop: Shop | undefined;
+  /** Its models cache what they are sent, so idle agents have that refreshed. */
+  readonly hasCache: boolean;
   readonly isService: boolean;
   readonly queues: readonly string[];
   readonly crashOdds: number;
@@ -59,6 +62,8 @@ export class Family {
     if (this.queues.length > 0) team = changeEachTeam(team, withQueues);
     else if (!this.shop && chance(0.25)) team = changeEachTeam(team, withOutsider);
     if (seed % 3 === 0) team = withTenants(team, seed % 9 === 0 ? 2 : 1);
+    if (seed % 5 === 0) team = changeEachTeam(team, withBatches);
+    this.hasCache = seed % 7 === 0 && team.limits.tokens === undefined;
     this.team = team;
     this.bank = new Bank(this.dice, pick(this.isSmooth ? [0.03, 0.15] : [0.05, 0.2, 0.4]));
     this.bookings = new BookingBooks(this.bank);

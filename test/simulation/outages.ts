@@ -8,6 +8,7 @@ interface Caller {
   lastFailure?: string | undefined;
   /** The models that it has used or passed over since it started. */
   tried: Set<string>;
+  isInBatch?: boolean;
   waitsUntil?: string | undefined;
 }
 
@@ -64,6 +65,7 @@ export class OutageAuditor {
     const models = [role.model, ...(role.fallback ?? []).map(({ model }) => model)];
     if (event.type === "task.started") Object.assign(caller, { tried: new Set([role.model]), waitsUntil: undefined });
     if (event.type === "model.switched") caller.tried.add(event.data.model);
+    if (event.type === "model.requested") caller.isInBatch = event.data.inBatch === true;
     if (event.type === "model.failed") caller.lastFailure = event.data.kind;
     if (event.type === "model.replied") Object.assign(caller, { lastFailure: undefined, waitsUntil: undefined });
     if (event.type === "model.awaited") {
@@ -83,7 +85,8 @@ export class OutageAuditor {
         `${at} leaves a model untried`,
       );
     const isPatient = (role.patienceMs ?? (this.#isService ? SERVICE_PATIENCE_MS : 0)) > 0;
-    if (givesUp && isPatient)
+    // Nothing tells when batches work again, so there is nothing to wait for.
+    if (givesUp && isPatient && !caller.isInBatch)
       check(caller.waitsUntil && caller.waitsUntil <= event.at, "patience", `${at} gives up early`);
   }
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { Decider, effectsOf, forkRun, type Outcome, summarize } from "../../packages/core/index.ts";
+import { Decider, effectsOf, forkRun, type Outcome, type RunState, summarize } from "../../packages/core/index.ts";
+import { expiryMs } from "../../packages/core/state/wait.ts";
 import type { Adapters } from "../../packages/hosting/adapters.ts";
 import { addCopy } from "../../packages/hosting/whole-runs.ts";
 import { MemoryStore } from "../../packages/log/memory/memory-store.ts";
@@ -152,6 +153,8 @@ export class Simulation {
     if (this.#witness.replayed?.isDormant) return;
     check(questions.length + waits.length > 0, "progress", "the run is waiting, and does not say for what");
     const env = { ...ruleEnvOf(this.#world.clock), acceptedMs: 0 };
+    // A time that has come since is for a gateway to tell it.
+    env.nowMs = Math.min(env.nowMs, expiryMs(this.#witness.replayed as RunState) - 1);
     const work = new Decider(this.log).settle(env).find(({ type }) => type !== "task.waiting");
     check(!work, "progress", `the run is waiting, though ${work?.type} of "${work?.task}" is due`);
   }
@@ -160,7 +163,9 @@ export class Simulation {
   #endWait({ waits = [] }: Summary) {
     const { chance, pick } = this.#dice;
     const { clock } = this.#world;
-    const { until, for: name } = pick(waits);
+    const { until, for: name, batchedAt } = pick(waits);
+    // A batch is asked about at least once a minute.
+    if (batchedAt) clock.advance(pick([2000, 60_000, 60_000]));
     const moveTo = (offsetMs: number) =>
       until && clock.advance(Math.max(Date.parse(until) + offsetMs - clock.now(), 0));
     if (chance(0.8)) moveTo(pick([-2, -1, 0, 0, 1, 60_000]));

@@ -6,6 +6,7 @@ import { type FakeClock, fakeClock } from "../../packages/sdk/testing/index.ts";
 import type { Event } from "../../schemas/events.ts";
 import { Playbook } from "../../schemas/playbook.ts";
 import type { Tool } from "../../schemas/tool.ts";
+import { Batches } from "./batches.ts";
 import { check } from "./check.ts";
 import type { Dice } from "./dice.ts";
 import { briskReply, erraticReply, someResult } from "./erratic-model.ts";
@@ -27,6 +28,7 @@ const BOOK = Playbook.parse({
 });
 const described = { description: "", parameters: { type: "object", properties: {} }, effect: "once" } as const;
 const FAR: Tool = { kind: "mcp", name: "far_act", server: "far", remoteName: "act", ...described };
+const CACHED = { inputTokens: 2100, cachedInputTokens: 2050, outputTokens: 10 };
 const PICTURE = { id: "0".repeat(32), mediaType: "image/png", base64: "AAAA", tokens: 50 } as const;
 
 function checkRequest({ messages }: ModelRequest) {
@@ -63,6 +65,7 @@ export class World {
   /** The refund as the program has it, once that has come to need approval. */
   #stricter: Tool | undefined;
   readonly #dice: Dice;
+  readonly #batches = new Batches(this, (request) => this.#answer(request));
 
   constructor(family: Family, startMs?: number) {
     this.clock = fakeClock({ seed: family.dice.below(2 ** 30), start: startMs });
@@ -101,11 +104,14 @@ export class World {
       observer: {},
       agents: simulatedAgents(this, process, this.#dice, BRIEF.request),
       models: {
+        batches: this.#batches.portFor(process),
+        cacheOf: () => (this.family.hasCache ? { lifeMs: 25_000, refreshes: true } : undefined),
         capacity: () => ({ line: "models", limit: 3 }),
         call: async ({ request, signal }) => {
-          this.watch(() => checkRequest(request));
-          this.requests.push(request);
+          // A refresh is made of what was sent before, and the log has only its cost.
+          if (!request.caching?.isRefresh) this.seeRequest(request);
           const outcome = await process.later(() => this.#answer(request), signal);
+          if (outcome?.kind === "reply" && this.family.hasCache) return { ...outcome, usage: CACHED };
           return outcome ?? { kind: "transient", message: "Aborted." };
         },
       },
@@ -152,6 +158,11 @@ export class World {
         tidy: async () => {},
       },
     };
+  }
+
+  seeRequest(request: ModelRequest) {
+    this.watch(() => checkRequest(request));
+    this.requests.push(request);
   }
 
   #answer(request: ModelRequest): ModelOutcome {

@@ -125,7 +125,7 @@ export class CallBooks implements Books {
     const isRedone = isRework || event.type === "task.invalidated" || event.type === "tool.requested";
     // Items outlast their step, and are sent back one by one.
     if (isRedone && !payer.isList) payer.redoneSeq = event.seq;
-    if (isRedone || SHAKES.includes(event.type) && !("early" in event.data)) payer.shakenSeq = event.seq;
+    if (isRedone || (SHAKES.includes(event.type) && !("early" in event.data))) payer.shakenSeq = event.seq;
     if (event.type.startsWith("task.")) payer.hasFailed = event.type === "task.failed";
   }
 
