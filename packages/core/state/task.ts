@@ -177,9 +177,9 @@ export class Task {
     return this.result?.passedOver !== undefined;
   }
 
-  /** It has started at some time, or has been passed over. */
+  /** It has started at some time, or has been passed over, or its items have begun ahead of it. */
   get hasBegun(): boolean {
-    return this.context.startedSeq > 0;
+    return this.context.startedSeq > 0 || this.everyPlan.length > 0;
   }
 
   /** The plan in which the names in its step mean something. */

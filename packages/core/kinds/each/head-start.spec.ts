@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { step, story, tool } from "../../story.fixture.ts";
+import { step, story, teamOf, tool } from "../../story.fixture.ts";
 
 const roles = { worker: {} };
 const chain = (last = {}, ...more: object[]) => ({
@@ -66,4 +66,14 @@ test("an item whose source is sent back is stopped, and done on the new result",
     "new port.2",
     "new port.3",
   ]);
+});
+
+test.each([
+  ["lacks", [], 'lacks the step "check"'],
+  ["makes another kind of", [step("check", { needs: ["port"] })], "another kind of step"],
+])("a team that %s a step whose items have begun does not fit", (_, rest, problem) => {
+  const run = story(chain());
+  run.says("port.1", "x");
+  const team = teamOf({ ...chain(), plan: [chain().plan[0], ...rest] });
+  expect(() => run.order({ type: "resume", team })).toThrow(problem);
 });

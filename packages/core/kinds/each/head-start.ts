@@ -30,7 +30,8 @@ function isDue(state: Run, task: Task, source: Task): boolean {
 export function headStart(state: Run, task: Task, { digest }: RuleEnv): Draft[] | undefined {
   const source = sourceTaskOf(task);
   const [plan] = task.everyPlan;
-  if (!source || task.hasBegun || (plan && !plan.isEarly) || !isSteady(source)) return undefined;
+  const isInTime = task.context.startedSeq === 0 && (!plan || plan.isEarly);
+  if (!source || !isInTime || !isSteady(source)) return undefined;
   const { id: from = "", result } = source.everyPlan[0]?.deliveries[plan?.tasks.size ?? 0] ?? {};
   if (!result || !isEager(state.teamOf(task), task.step, source.step) || !isDue(state, task, source)) return undefined;
   const id = freeName(task.id + from.slice(source.id.length), (name) => state.tasks.has(name), 2);
