@@ -27,6 +27,7 @@ function hasMessageToHear(state: Run, task: Task): boolean {
 function hasWorkToBegin(state: Run): boolean {
   if (!state.compensation?.isActive && state.ledger.compensations.stale.findNewest()) return true;
   if (state.talk.open.size > 0 && state.steps.some((task) => hasMessageToHear(state, task))) return true;
+  for (const { isOver, waiting } of state.batches.values()) if (isOver && waiting.size > 0) return true;
   for (const plan of state.plans.values()) {
     if (plan.owner && plan.state === "running" && plan.unfinished.size === 0 && !plan.isEarly) return true;
     if (mustReturnToOwner(state, plan)) return true;

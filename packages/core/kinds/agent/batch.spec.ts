@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Decider, summarize } from "../../index.ts";
 import { forkOf, step, story, tool } from "../../story.fixture.ts";
 
 const USAGE = { inputTokens: 1000, outputTokens: 0 };
@@ -84,4 +85,23 @@ test("a fork makes calls of its own, and a cancel leaves nothing to ask about", 
   expect(IDS.map((id) => fork.effect(id, "batch").work({}))).toMatchObject(IDS.map(() => ({ sent: undefined })));
   run.order({ type: "cancel" });
   expect([run.summary().status, run.summary().waits]).toEqual(["cancelled", []]);
+});
+
+test("a reply is fetched without a free place if those that have the places only wait", () => {
+  const roles = { worker: { tier: "batch", tools: ["ask_agent"] } };
+  const { run, replies, asking } = sent({ roles, limits: { children: 1 } });
+  run.waitsOut();
+  const [first] = asking();
+  const to = IDS.findLast((id) => id !== first);
+  replies(first, { calls: [{ name: "ask_agent", arguments: JSON.stringify({ to, question: "Well?", wait: true }) }] });
+  while (asking().length > 0) replies(asking()[0]);
+  expect(run.all("message.delivered")).toHaveLength(1);
+});
+
+test("a run whose log ends before the rest of a batch is fetched does not count as waiting", () => {
+  const { run, replies, asking } = sent();
+  run.waitsOut();
+  replies(asking()[0]);
+  const { seq } = run.all("task.completed")[0];
+  expect(summarize(new Decider(run.log.slice(0, seq)).state).status).toBe("running");
 });

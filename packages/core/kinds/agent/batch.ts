@@ -105,6 +105,8 @@ export const BATCH_STATES: States = {
 function hasRoom(state: Run, { waiting: [first] }: Batch): boolean {
   // Tasks that wait for the budget keep their places, and the run ends only once what is paid for has come.
   if (state.overBudget.size > 0) return true;
+  // Those that have the places may be waiting for one of these.
+  if (state.busy.size === 0) return true;
   return !!first?.plan && first.plan.siblings.working.size < state.teamOf(keeperOfSlots(first)).limits.children;
 }
 
