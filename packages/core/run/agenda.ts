@@ -72,6 +72,9 @@ export class Agenda {
     if (event.type === "workspace.captured" || (event.type === "workspace.acquired" && "snapshot" in event.data))
       for (const busy of state.busy) if (busy.context.hasWorkspace) this.toAdvance.add(busy);
     if (event.type === "task.started") for (const plan of task?.everyPlan ?? []) this.#addPlan(plan);
+    // New tasks may leave no room for a plan that a person is being asked about.
+    if (event.type === "plan.started" || event.type === "plan.revised")
+      for (const { topic, task: planner } of state.questions.values()) if (topic === "plan") this.#add(planner);
     if (event.type === "plan.revised" && event.data.early)
       for (const { taskId } of event.data.steps) this.#add(state.tasks.get(taskId));
     else if ("plan" in event.data) this.#addPlan(state.plans.get(event.data.plan));

@@ -269,3 +269,16 @@ describe("a hand-off", () => {
     });
   });
 });
+
+test("a plan that awaits approval is refused as soon as others have used up the tasks that it needs", () => {
+  const run = story({
+    roles: { worker: { delegates: ["helper"] }, careful: { delegates: ["helper"], approvePlans: true }, helper: {} },
+    limits: { tasks: 3 },
+    plan: [step("a", { role: "careful" }), step("b")],
+  });
+  const plan = { steps: [{ id: "help", role: "helper", task: "Help." }] };
+  run.calls("a", ["plan", plan]);
+  expect(run.summary().questions).toHaveLength(1);
+  run.calls("b", ["plan", plan]);
+  expect([run.summary().questions, run.thinking()]).toEqual([[], ["a", "help"]]);
+});
