@@ -57,7 +57,7 @@ test("only the models of OpenAI's that take breakpoints get them, and others get
   expect(marked("ai-sdk", "openai.responses:gpt-5.6", { messages: [opening()] })).toEqual(["SYSTEM", "BRIEF", "STEP"]);
   for (const [provider, model] of [
     ["openai", "gpt-5.5"],
-    ["router", "llama"],
+    ["router", "qwen-27b-claude-distilled"],
     ["ai-sdk", "google:gemini"],
     ["ollama", "qwen"],
   ]) {

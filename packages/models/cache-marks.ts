@@ -3,7 +3,8 @@ import type { Format } from "./format.ts";
 
 // Where a request is marked for the service's cache. With the system prompt's, there are at most four marks.
 
-export const isClaude = ({ model }: Pick<ModelRequest, "model">): boolean => /claude/i.test(model);
+/** Open models that were trained on its replies have the word in their names too. */
+export const isClaude = ({ model }: Pick<ModelRequest, "model">): boolean => /(?:^|[/.:])claude-/i.test(model);
 
 /** Earlier models of OpenAI's refuse breakpoints. */
 export function takesBreakpoints({ model }: Pick<ModelRequest, "model">): boolean {

@@ -1,7 +1,6 @@
 import { imageDimensionsFromData } from "image-dimensions";
 import type { Media } from "../../schemas/types.ts";
 import type { Message, ModelRequest, Part } from "../core/index.ts";
-import { isClaude } from "./cache-marks.ts";
 import { isPdf } from "./media.ts";
 
 /** Claude's limits on one request, earlier turns included, by whichever API it is reached. */
@@ -98,7 +97,7 @@ function without(message: Message, places: readonly number[]): Message {
 
 /** Puts a note in the place of each picture for which Claude would refuse the whole request. */
 export function withinPictureLimits(request: ModelRequest): ModelRequest {
-  if (request.provider !== "anthropic" && !isClaude(request)) return request;
+  if (request.provider !== "anthropic" && !/claude/i.test(request.model)) return request;
   const turns = picturesByTurn(request.messages);
   if (turns.flat().length <= MOST_IF_ANY_IS_LARGE) return request;
   const places = new Map<Message, number[]>();

@@ -23,7 +23,8 @@ function prefixesOf(line: string, { model, tools, webSearch, effort, system, mes
   };
   const prefixes = [add(JSON.stringify([line, model, tools, webSearch, effort, system]))];
   for (const part of messages[0]?.content ?? []) {
-    if (part.type === "media") add(part.media.id);
+    // A picture or a PDF is long enough by itself.
+    if (part.type === "media") add(part.media.id.padEnd(LEAST_CHARS));
     else if (part.endsShared) prefixes.push(add(part.text));
   }
   return prefixes;

@@ -40,16 +40,23 @@ interface Results {
 
 /** Keeps what is being fetched, or has been, for a while. A failure is not kept. */
 class Fetched<Value> {
-  readonly #known: Map<string, Promise<Value>> = new Map();
+  readonly #known: Map<string, { readonly value: Promise<Value>; timer?: NodeJS.Timeout }> = new Map();
 
   get(key: string, forMs: number, fetch: () => Promise<Value>): Promise<Value> {
     const known = this.#known.get(key);
-    if (known) return known;
-    const fetching = fetch();
+    if (known) return known.value;
+    const entry: { value: Promise<Value>; timer?: NodeJS.Timeout } = { value: fetch() };
     const drop = (): void => void this.#known.delete(key);
-    this.#known.set(key, fetching);
-    fetching.then(() => setTimeout(drop, forMs).unref(), drop);
-    return fetching;
+    this.#known.set(key, entry);
+    entry.value.then(() => {
+      entry.timer = setTimeout(drop, forMs).unref();
+    }, drop);
+    return entry.value;
+  }
+
+  /** Its while begins anew. */
+  prolong(key: string): void {
+    this.#known.get(key)?.timer?.refresh();
   }
 }
 
@@ -118,7 +125,9 @@ export class Batches implements BatchService {
   }
 
   async #outcomeIn(batch: Listed, account: Account, call: BatchCall): Promise<ModelOutcome | undefined> {
-    const results = await this.#results.get(`${account.name} ${batch.id}`, RESULTS_MS, async () => {
+    const key = `${account.name} ${batch.id}`;
+    this.#results.prolong(key);
+    const results = await this.#results.get(key, RESULTS_MS, async () => {
       const lines = new Map((await batch.lines()).map((line) => [line.id, line]));
       return { batch, lines, left: new Set(lines.keys()) };
     });

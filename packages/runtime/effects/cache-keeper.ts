@@ -4,7 +4,7 @@ import type { RunState, Task } from "../../core/index.ts";
 import { type Refreshed, refreshOf } from "../../core/kinds/agent/refresh.ts";
 import { pause } from "../clock.ts";
 import type { Ports } from "../ports.ts";
-import { callModel } from "./model.ts";
+import { callIfRoom } from "./model.ts";
 
 /** A shorter conversation is not worth a call. */
 const LEAST_TOKENS = 2048;
@@ -61,8 +61,9 @@ export class CacheKeeper {
       // It is paid for once it is sent, so the agent's next call does not call it off.
       const call = new AbortController();
       this.#calls.add(call);
-      const { usage } = await callModel(this.#ports, LIMITS, { run: state.id, team, request, onProgress() {} }, call);
+      const outcome = await callIfRoom(this.#ports, LIMITS, { run: state.id, team, request, onProgress() {} }, call);
       this.#calls.delete(call);
+      const usage = outcome?.usage;
       if (usage) this.#post({ type: "refreshed", task: task.id, usage });
       if (!usage?.cachedInputTokens) return;
     }

@@ -58,11 +58,32 @@ export async function callModel(
   }
 }
 
+function slotsFor(models: Models): Slots {
+  const slots = slotsOf.get(models) ?? new Slots();
+  slotsOf.set(models, slots);
+  return slots;
+}
+
+/** For a call that may as well not be made: it takes its place at the provider, but waits for no service that is limiting. */
+export async function callIfRoom(
+  ports: Ports,
+  limits: Pick<Role, "timeoutMs" | "stallMs">,
+  call: Omit<ModelCall, "signal">,
+  control: AbortController,
+): Promise<ModelOutcome | undefined> {
+  const { line, limit } = ports.models.capacity(call.team, call.request.provider);
+  const giveBack = await slotsFor(ports.models).take(line, limit, control.signal);
+  const tolerance = { canStandAside: true, lastTry: undefined };
+  const report = giveBack && serviceOf(ports, call.team, call.request).tryEnter(`${call.run} refresh`, tolerance);
+  const outcome = report && (await callModel(ports, limits, call, control));
+  report?.(outcome?.kind === "reply" ? outcome : undefined);
+  giveBack?.();
+  return outcome;
+}
+
 /** Waits in line for a place at the provider, or until the call is aborted. */
 async function takePlace(line: string, limit: number, { ports, control, tenant, afterwards }: Scope): Promise<void> {
-  const slots = slotsOf.get(ports.models) ?? new Slots();
-  slotsOf.set(ports.models, slots);
-  const giveBack = await slots.take(line, limit, control.signal, tenant);
+  const giveBack = await slotsFor(ports.models).take(line, limit, control.signal, tenant);
   // The next in line must see what this call cost, as this one must see what the last one did.
   if (giveBack) afterwards(giveBack);
 }

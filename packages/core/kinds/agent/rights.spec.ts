@@ -61,3 +61,13 @@ describe("with a playbook", () => {
     expect(run.news("a")).toContain('The playbook step "write" does not name it.');
   });
 });
+
+test("a step's keys that came later are not in the plan tool of a stored run, whose cache they would void", () => {
+  const run = story({ lead: "a", roles: { a: { delegates: ["a"] } } });
+  Object.assign(run.log[0].data, { wording: undefined });
+  run.crash();
+  const { parameters } = run.request("a").tools.find(({ name }) => name === "plan");
+  expect(Object.keys(parameters.properties.steps.items.properties).sort().join(" ")).toBe(
+    "args ask each id input needs reviews role task tool when",
+  );
+});

@@ -100,13 +100,20 @@ function withReader(state: Run, task: Agent, tools: readonly Tool[]): readonly T
 export const workingTools = (state: Run, task: Agent): readonly Tool[] =>
   withReader(state, task, allowedByPlaybook(task, listedTools(state, task)));
 
+/** The listed tools that any step of its playbook allows. */
+export function everAllowed(state: Run, task: Agent): readonly Tool[] {
+  const listed = listedTools(state, task);
+  const ofAnyStep = task.context.playbook?.steps.flatMap((step) => step.tools);
+  return ofAnyStep ? namedOrFree(listed, ofAnyStep) : listed;
+}
+
 /** What its model is shown. Tools come first in a request, so one that is withheld stays listed, and is refused. */
 export function shownTools(state: Run, task: Agent, role: Role): readonly Tool[] {
   if (state.context.wording === FIRST_WORDING) return task.kind.offers(state, task);
-  const listed = listedTools(state, task);
-  const ofAnyStep = task.context.playbook?.steps.flatMap((step) => step.tools);
-  const tools = ofAnyStep ? namedOrFree(listed, ofAnyStep) : listed;
-  return [...withReader(state, task, tools), ...givenTools(state, task.actsFor, role).map(builtinTool)];
+  return [
+    ...withReader(state, task, everAllowed(state, task)),
+    ...givenTools(state, task.actsFor, role).map(builtinTool),
+  ];
 }
 
 export function offers(state: Run, task: Agent): Tool[] {

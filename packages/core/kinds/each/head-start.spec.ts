@@ -45,14 +45,14 @@ test("other needs, a condition and a guarded tool are waited for", () => {
 
 test("when the list fails, the items that were done early are kept for its resume", () => {
   const run = story(chain());
-  run.says("port.1", "x");
-  run.says("check.1", "kept");
+  run.says("port.3", "x");
+  run.says("check.3", "kept");
   run.says("port.2", "y");
-  run.calls("port.3", ["give_up", { reason: "No." }]);
+  run.calls("port.1", ["give_up", { reason: "No." }]);
   expect([run.summary().status, run.thinking()]).toEqual(["failed", []]);
   run.order({ type: "resume" });
-  for (const id of ["port.3", "check.2", "check.3"]) run.says(id, id);
-  expect(run.summary().output).toEqual(["kept", "check.2", "check.3"]);
+  for (const id of ["port.1", "check.1", "check.2"]) run.says(id, id);
+  expect(run.summary().output).toEqual(["check.1", "check.2", "kept"]);
 });
 
 test("an item whose source is sent back is stopped, and done on the new result", () => {

@@ -70,11 +70,15 @@ export function itemSteps(state: Run, task: Task, { digest }: RuleEnv): PlannedS
   const known = new Map(earlier.map(({ id, step }) => [step.item?.key, id]));
   const repeats = new Map<string, number>();
   let added = 0;
-  const steps = list.map((value): PlannedStep => {
+  const steps = list.map((value, index): PlannedStep => {
     const item: Item = { key: nextKey(repeats, digest, value, parts), value, ...(parts && { parts }) };
     countRepeat(repeats, item.key);
-    const id =
-      known.get(item.key) ?? freeName(`${task.id}.${earlier.length + ++added}`, (name) => state.tasks.has(name), 2);
+    const kept = known.get(item.key);
+    if (kept !== undefined) return itemStep(task, kept, item);
+    added++;
+    // Items that began early are numbered by their places, and leave gaps.
+    const number = task.everyPlan[0]?.context.earlySeq ? index + 1 : earlier.length + added;
+    const id = freeName(`${task.id}.${number}`, (name) => state.tasks.has(name), 2);
     return itemStep(task, id, item);
   });
   const problem = whyNoRoomFor(state, added);

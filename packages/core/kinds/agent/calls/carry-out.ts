@@ -16,7 +16,7 @@ import {
   readsWorkspace,
 } from "../../../toolset/builtins.ts";
 import type { Agent } from "../context.ts";
-import { deferralOf, FIND_TOOLS, findTools } from "../prompt/deferred.ts";
+import { answerDeferring } from "../prompt/deferred.ts";
 import { askAgent, askPermission, askUser, awaitAnswer } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
 import type { Handler } from "./handler.ts";
@@ -66,8 +66,8 @@ export function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offere
       "Your reply was cut off at the length limit, so this call was not run. Make it again, in smaller parts.",
     );
   }
-  const deferral = call.name === FIND_TOOLS && deferralOf(state, task);
-  if (deferral) return findTools(calling, deferral);
+  const deferring = tool ? undefined : answerDeferring(calling);
+  if (deferring) return deferring;
   if (!tool)
     return refuse(calling, paragraphs([lacking(calling, offered), task.kind.whyWithheld(state, task, call.name)]));
   // A result can be handed in before a message is heard, since nothing is begun on it until then.

@@ -19,6 +19,8 @@ test("a large server's tools are found and called with no change to the request'
   expect(JSON.stringify(tools).length).toBeLessThan(3000);
   run.calls("a", ["find_tools", { query: "refunds" }]);
   expect(run.news("a")).toMatch(/^\{"name":"crm__t7".*"required":\["id"\]\}\}$/);
+  run.calls("a", ["call_tool", { name: "crm__t7", id: 1 }]);
+  expect(run.news("a")).toContain('Give just "name" and "arguments"');
   run.calls("a", ["call_tool", { name: "crm__t7", arguments: "{}" }]);
   expect([run.called(), run.news("a")]).toEqual([[], expect.stringContaining("id")]);
   run.calls("a", ["call_tool", { name: "crm__t7", arguments: '{"id":1}' }]);

@@ -10,12 +10,12 @@ import { answer, refuse } from "../../../task/calling.ts";
 import { plainSchema } from "../../../team/plain-schema.ts";
 import { parseArguments } from "../../../toolset/arguments.ts";
 import type { Agent } from "../context.ts";
-import { listedTools } from "../rights.ts";
+import { everAllowed, listedTools } from "../rights.ts";
 
 // A large MCP server's tools stay out of the request. Two tools that never change stand for them, on every API alike.
 // Only the model sees the second: the log has the call of the server's own tool.
 
-export const FIND_TOOLS = "find_tools";
+const FIND_TOOLS = "find_tools";
 const CALL_TOOL = "call_tool";
 
 /** About 5,000 tokens, over at least so many tools. */
@@ -61,15 +61,16 @@ const deferrals = remembering<readonly Tool[], { readonly found: Deferral | unde
 export function deferralOf(state: Run, task: Agent): Deferral | undefined {
   if (!task.context.equipment?.length || task.kind.keepsOwnContext || state.context.wording === FIRST_WORDING)
     return undefined;
-  const listed = listedTools(state, task);
-  return deferrals(listed, [], () => ({ found: deferralFor(listed) })).found;
+  const { playbook } = task.context;
+  return deferrals(listedTools(state, task), [playbook], () => ({ found: deferralFor(everAllowed(state, task)) }))
+    .found;
 }
 
 /** The call that a model means. */
 export function unwrapped<Call extends Omit<ToolCall, "id">>(state: Run, task: Agent, call: Call): Call {
   if (call.name !== CALL_TOOL || !deferralOf(state, task)) return call;
-  const { name, arguments: args = {} } = parseArguments(call.arguments) ?? {};
-  if (typeof name !== "string") return call;
+  const { name, arguments: args = {}, ...stray } = parseArguments(call.arguments) ?? {};
+  if (typeof name !== "string" || Object.keys(stray).length > 0) return call;
   return { ...call, name, arguments: typeof args === "string" ? args : JSON.stringify(args) };
 }
 
@@ -88,7 +89,16 @@ export function wrapped(message: Message, deferral: Deferral): Message {
   });
 }
 
-export function findTools(calling: Calling<Agent>, { tools }: Deferral): Move {
+/** Answers a call of one of the two tools. One of the second that is left has not been understood. */
+export function answerDeferring(calling: Calling<Agent>): Move {
+  const { state, task, call } = calling;
+  const deferral = (call.name === FIND_TOOLS || call.name === CALL_TOOL) && deferralOf(state, task);
+  if (!deferral) return undefined;
+  if (call.name === FIND_TOOLS) return findTools(calling, deferral);
+  return refuse(calling, 'Give just "name" and "arguments", with all of the tool\'s own arguments inside the second.');
+}
+
+function findTools(calling: Calling<Agent>, { tools }: Deferral): Move {
   const args = parseJson(calling.call.arguments);
   const query = isJsonObject(args) ? String(args.query ?? "") : "";
   const words = query.match(/[\p{L}\p{N}_-]+/gu) ?? [];

@@ -38,7 +38,7 @@ function offerPlan(tool: Tool, isFirstWording: boolean): ToolOffer {
     each: { anyOf: [{ type: "object" }, { type: "array", items: {} }] },
     when: { type: "object" },
   };
-  const { wait: _, compensate: __, team: ___, ...first } = steps.items.properties;
+  const { wait: _, compensate: __, team: ___, eager: ____, ...first } = steps.items.properties;
   const later = { wait: { anyOf: [{ type: "string" }, { type: "object" }] }, compensate: { type: "string" } };
   const properties = { ...first, ...loose, ...(!isFirstWording && later) };
   const description = tool.description + (isFirstWording ? "" : WAITING);
