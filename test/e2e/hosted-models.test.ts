@@ -38,14 +38,14 @@ async function strict(roles: Record<string, object>, replies: Said[], rest = {},
   return { ...world, service, thoughts, resumeWith };
 }
 
-test("Claude's thinking starts anew when a cut result brings read_result", async () => {
+test("Claude's thinking outlasts a cut result", async () => {
   const { run, thoughts, service } = await strict({ agent: { tools: ["tap", "flood"] } }, [tap, call("flood"), tap]);
   await run();
   expect(JSON.stringify(service.heard[2].body.tools)).toContain("read_result");
-  expect(await thoughts()).toEqual([0, 1, 0, 1]);
+  expect(await thoughts()).toEqual([0, 1, 2, 3]);
 });
 
-test("a side turn is not refused, and the asker keeps its thinking", async () => {
+test("a side turn is not refused, and both agents keep their thinking", async () => {
   const plan = [
     { id: "scout", role: "scout", task: "Look." },
     { id: "coder", role: "coder", task: "Write.", needs: ["scout"] },
@@ -54,7 +54,7 @@ test("a side turn is not refused, and the asker keeps its thinking", async () =>
   const roles = { scout: { tools: ["tap"] }, coder: { tools: ["ask_agent"] } };
   const { run, thoughts } = await strict(roles, [tap, { text: "Seen." }, ask, { text: "It is." }], { plan });
   await run();
-  expect(await thoughts()).toEqual([0, 1, 0, 0, 1]);
+  expect(await thoughts()).toEqual([0, 1, 0, 2, 1]);
 });
 
 test("Claude goes on after it saves a script", async () => {
@@ -77,7 +77,7 @@ test("Claude goes through a playbook, from its approach to its last step", async
   await artel(["playbook", "import", "chores.yaml"]);
   await artel(["approve", "r1", (await run(3)).questions[0].id]);
   await resume();
-  expect(await thoughts()).toEqual([0, 0, 1, 0, 1, 0]);
+  expect(await thoughts()).toEqual([0, 1, 2, 1, 2, 1]);
 });
 
 test("Claude goes on after compaction", async () => {

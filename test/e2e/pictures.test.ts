@@ -52,7 +52,7 @@ test("a picture, a PDF and a text file reach each API in its own form", async ()
     JSON.parse(encodeRequest({ providers: { p: { api } } }, { ...request, provider: "p" }).body);
   const typesOf = (parts) => parts.map(({ type }) => type);
   const [claude, responses, ollama] = ["anthropic", "openai-responses", "ollama"].map(bodyFor);
-  expect(typesOf(claude.messages[0].content)).toEqual(["text", "image", "text", "document", "text"]);
+  expect(typesOf(claude.messages[0].content)).toEqual(["text", "image", "text", "document", "text", "text"]);
   expect(typesOf(claude.messages[2].content[0].content)).toEqual(["text", "image"]);
   expect(typesOf(responses.input[0].content)).toEqual([
     "input_text",

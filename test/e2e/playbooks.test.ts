@@ -43,8 +43,8 @@ describe("an agent with a playbook", () => {
     expect(first.text).toContain("Use hot water");
     expect(second.text).not.toMatch(/Вытереть|blue towel/);
     expect(second.latest).toMatch(/cannot finish/);
-    expect(first.tools.filter((name) => name in tools)).toEqual(["tap"]);
-    expect(third.tools.filter((name) => name in tools)).toEqual(["towel"]);
+    expect(second.latest).toContain('The playbook step "wash" does not name it.');
+    expect([first.tools.filter((name) => name in tools), third.tools]).toEqual([["tap", "towel"], first.tools]);
     expect(third.latest).toMatch(/Вытереть.*Notes from earlier runs.*blue towel/s);
     expect(third.text).not.toMatch(/Use hot water|by the door/);
     expect(fourth.latest).toContain("STILL-WET");

@@ -14,7 +14,7 @@ async function searching(script: Said[], api = "anthropic") {
       tools,
       providers: { hosted: { api, baseUrl: `${service.url}/v1` } },
       prices: { "hosted/big": { input: 0, output: 0, searches: 10 } },
-      roles: { agent: { model: "hosted/big", tools: ["web_search", "tap", "flood"] } },
+      roles: { agent: { model: "hosted/big", tools: ["web_search", "tap", "flood", "save_script"] } },
     },
     { agent: say("Unused.") },
   );
@@ -39,7 +39,8 @@ test.each([
 });
 
 test("what Claude found outlasts its thinking when the tools change", async () => {
-  const { sent, service } = await searching([{ ...call("flood"), finds: PAGE }, call("tap")]);
+  const save = call("save_script", { name: "greet", description: "Greets.", script: "#!/bin/sh\necho hi\n" });
+  const { sent, service } = await searching([{ ...save, finds: PAGE }, call("tap")]);
   expect(service.thoughts()).toEqual([0, 0, 1]);
   expect(sent[2]).toContain(`sealed ${PAGE}`);
 });

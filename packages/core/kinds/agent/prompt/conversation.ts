@@ -1,11 +1,14 @@
 import { CAPS } from "../../../../../schemas/caps.ts";
 import { own } from "../../../../../schemas/json.ts";
+import type { Playbook } from "../../../../../schemas/types.ts";
 import { subfolderNote } from "../../../prompts/instructions.ts";
-import { stepNote } from "../../../prompts/notes.ts";
+import { stepNote, stepToolsNote } from "../../../prompts/notes.ts";
 import { remembering } from "../../../remember.ts";
 import { type Message, textContent } from "../../../state/model-request.ts";
 import type { Run } from "../../../state/run.ts";
-import { type Entry, entriesOf, entriesSince, type Transcript } from "../../../state/transcript.ts";
+import { type Entry, type EntryOf, entriesOf, entriesSince, type Transcript } from "../../../state/transcript.ts";
+import { FIRST_WORDING } from "../../../state/wording.ts";
+import { paragraphs } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { briefing } from "./briefing.ts";
 import { attachedParts, resultParts } from "./media.ts";
@@ -16,6 +19,9 @@ const rendered = remembering<object, Message>();
 
 const isCurrentStep = ({ context }: Agent, entry: Entry): boolean =>
   entry.kind === "step" && entry.index === context.stepsDone;
+
+const currentStepText = ({ context }: Run, playbook: Playbook, entry: EntryOf<"step">): string =>
+  paragraphs([stepNote(playbook, entry), context.wording > FIRST_WORDING && stepToolsNote(playbook, entry)]);
 
 function isCommand(state: Run, task: Agent, tool: string): boolean {
   const { equipment } = task.context;
@@ -72,7 +78,7 @@ export function messageOf(state: Run, task: Agent, entry: Entry, limit: number =
     seq,
     role: "user",
     content: textContent(
-      isCurrent && playbook ? stepNote(playbook, entry) : `Step ${playbook?.steps[entry.index]?.id}.`,
+      isCurrent && playbook ? currentStepText(state, playbook, entry) : `Step ${playbook?.steps[entry.index]?.id}.`,
     ),
   }));
 }
