@@ -10,7 +10,7 @@ import { findTool } from "../toolset/look-up.ts";
 
 const canBegin = (state: Run, task: Task): boolean =>
   task.state === "pending"
-    ? !!schedule(state, task, false)
+    ? !!schedule(state, task, false) || !!task.kind.canStartAhead?.(state, task)
     : !!task.kind.onlyWaits && !task.kind.hasParts && task.state === "ready";
 
 /** An agent that has its result takes a message up. So does one that waits for an approval, which it must ask for anew. */

@@ -37,6 +37,8 @@ export interface Kind {
   readonly takesWorkspace: boolean;
   /** Its result is a program's output, and no account of its work. */
   readonly givesLog: boolean;
+  /** While it has yet to start: whether one more of its parts can begin. */
+  canStartAhead?(state: Run, task: Task): boolean;
   /** While it has yet to start: the task that has made void what its parts have begun already. */
   whoEndsHeadStart?(state: Run, task: Task): Task | undefined;
   /** The whole step of one of its parts, of which the log has only what differs from its own. */

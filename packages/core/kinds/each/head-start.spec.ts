@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Decider, summarize } from "../../index.ts";
 import { step, story, teamOf, tool } from "../../story.fixture.ts";
 
 const roles = { worker: {} };
@@ -76,4 +77,12 @@ test.each([
   run.says("port.1", "x");
   const team = teamOf({ ...chain(), plan: [chain().plan[0], ...rest] });
   expect(() => run.order({ type: "resume", team })).toThrow(problem);
+});
+
+test("a run whose log ends before an item's head start does not count as waiting", () => {
+  const run = story({ ...chain(), roles: { worker: { tools: ["ask_user"] } } });
+  for (const id of ["port.2", "port.3"]) run.calls(id, ["ask_user", { question: "Which?" }]);
+  run.says("port.1", "x");
+  const { seq } = run.all("task.completed")[0];
+  expect(summarize(new Decider(run.log.slice(0, seq)).state).status).toBe("running");
 });

@@ -26,14 +26,22 @@ function isDue(state: Run, task: Task, source: Task): boolean {
   return state.tasksLeft > 0 && !whyUndecidable(state, task, basis) && !whyPassedOver(state, task, basis);
 }
 
-/** Adds the item for the next result that has come. */
-export function headStart(state: Run, task: Task, { digest }: RuleEnv): Draft[] | undefined {
+/** The item of the list before it whose result it can take up now. */
+export function nextDelivery(state: Run, task: Task): Task | undefined {
   const source = sourceTaskOf(task);
   const [plan] = task.everyPlan;
   const isInTime = task.context.startedSeq === 0 && (!plan || plan.isEarly);
   if (!source || !isInTime || !isSteady(source)) return undefined;
-  const { id: from = "", result } = source.everyPlan[0]?.deliveries[plan?.tasks.size ?? 0] ?? {};
-  if (!result || !isEager(state.teamOf(task), task.step, source.step) || !isDue(state, task, source)) return undefined;
+  const next = source.everyPlan[0]?.deliveries[plan?.tasks.size ?? 0];
+  if (!next?.result || !isEager(state.teamOf(task), task.step, source.step)) return undefined;
+  return isDue(state, task, source) ? next : undefined;
+}
+
+/** Adds the item for the next result that has come. */
+export function headStart(state: Run, task: Task, { digest }: RuleEnv): Draft[] | undefined {
+  const { id: from = "", partOf: source, result } = nextDelivery(state, task) ?? {};
+  if (!source || !result) return undefined;
+  const [plan] = task.everyPlan;
   const id = freeName(task.id + from.slice(source.id.length), (name) => state.tasks.has(name), 2);
   const item = { key: nextKey(plan?.repeats, digest, result.output), value: result.output, from: result.version };
   const steps = [itemStep(task, id, item)];

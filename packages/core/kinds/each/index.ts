@@ -9,7 +9,7 @@ import { stepChart } from "../../task/lifecycle.ts";
 import { fail } from "../../task/stopping.ts";
 import { shortList } from "../../text.ts";
 import { USUAL } from "../usual.ts";
-import { headStart, whoEndsHeadStart } from "./head-start.ts";
+import { headStart, nextDelivery, whoEndsHeadStart } from "./head-start.ts";
 import { itemOf, itemSteps } from "./items.ts";
 
 function list(state: Run, task: Task, plan: Plan | undefined, env: RuleEnv): Move {
@@ -61,6 +61,7 @@ export const eachOf = (inner: StepKind): StepKind => ({
   hasParts: true,
   passesFeedbackTo: () => true,
   stepOfPart: itemOf,
+  canStartAhead: (state, task) => nextDelivery(state, task) !== undefined,
   whoEndsHeadStart,
   role: () => undefined,
   tool: () => undefined,
