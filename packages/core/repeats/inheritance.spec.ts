@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { forkRun } from "../index.ts";
 import { Decider } from "../run/decider.ts";
-import { forkOf, step, story } from "../story.fixture.ts";
+import { forkOf, step, story, tool } from "../story.fixture.ts";
 import { payAll, paying, question, REFUSED, refund, type Story, shop, TIMEOUT } from "./payments.fixture.ts";
 
 const IDEMPOTENT = { effect: "idempotent" };
@@ -147,4 +147,24 @@ test("a model's call on a queue does not pass to a fork, which records a request
   expect(fork.effects()).toEqual([]);
   fork.order({ type: "resume" });
   expect(fork.all("model.requested").map(({ task }) => task)).toEqual(["a", "b", "b"]);
+});
+
+test("a held call whose inherited key another has taken meanwhile is asked about at once", () => {
+  const run = story({
+    roles: { worker: { tools: ["put"] } },
+    tools: { put: tool("idempotent", { network: true }) },
+    plan: [step("all", { each: ["a", "b"] })],
+  });
+  const at = run.log.length;
+  run.calls("all.1", ["put"]);
+  run.toolsSucceed();
+  const fork = forkOf(run, at);
+  fork.order({ type: "resume" });
+  fork.calls("all.1", ["put"]);
+  fork.toolReturns("all.1", { status: "held", topic: "unconfined", text: "No sandbox." });
+  fork.calls("all.2", ["put"]);
+  expect(fork.all("person.asked").map(({ task, data }) => [task, data.topic])).toEqual([
+    ["all.1", "unconfined"],
+    ["all.1", "call"],
+  ]);
 });

@@ -72,6 +72,8 @@ export class Agenda {
     if (event.type === "workspace.captured" || (event.type === "workspace.acquired" && "snapshot" in event.data))
       for (const busy of state.busy) if (busy.context.hasWorkspace) this.toAdvance.add(busy);
     if (event.type === "task.started") for (const plan of task?.everyPlan ?? []) this.#addPlan(plan);
+    // It may have taken the key that a held call shared with the fork's original.
+    if (event.type === "tool.started" && state.context.fork) for (const held of state.withHeldCall) this.#add(held);
     // New tasks may leave no room for a plan that a person is being asked about.
     if (event.type === "plan.started" || event.type === "plan.revised")
       for (const { topic, task: planner } of state.questions.values()) if (topic === "plan") this.#add(planner);

@@ -33,6 +33,7 @@ export function index(state: Run, task: Task): void {
   toggle(state.overBudget, task, task.context.waitingFor === "budget");
   toggle(state.awaitingVerdicts, task, task.context.waitingFor === "checks");
   toggle(state.awaitingCompensation, task, task.context.waitingFor === "compensation");
+  toggle(state.withHeldCall, task, task.context.waitingFor === "person" && task.context.calls.some(({ held }) => held));
   toggle(state.repeating, task, task.keepsResult);
   if (!task.is("paying")) state.reserved.delete(task);
   const { plan, isActive } = task;

@@ -72,6 +72,8 @@ export abstract class Run {
   readonly overBudget: Set<Task> = new Set();
   readonly awaitingVerdicts: Set<Task> = new Set();
   readonly awaitingCompensation: Set<Task> = new Set();
+  /** Those that wait for a person, with a call that its tool has held back. */
+  readonly withHeldCall: Set<Task> = new Set();
   /** The tasks whose result stands while they work: they make a verdict again, or hear a message. */
   readonly repeating: Set<Task> = new Set();
   /** Tool steps with `reviews`, and their items. */
