@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Decider, summarize } from "../../index.ts";
-import { step, story, teamOf, tool } from "../../story.fixture.ts";
+import { forkOf, step, story, teamOf, tool } from "../../story.fixture.ts";
 
 const roles = { worker: {} };
 const chain = (last = {}, ...more: object[]) => ({
@@ -85,4 +85,18 @@ test("a run whose log ends before an item's head start does not count as waiting
   run.says("port.1", "x");
   const { seq } = run.all("task.completed")[0];
   expect(summarize(new Decider(run.log.slice(0, seq)).state).status).toBe("running");
+});
+
+test("a question for all of a list's early items still holds once their step has started", () => {
+  const plan = [
+    step("port", { each: ["a", "b", "c"] }),
+    step("all", { each: { $from: "port" }, role: "payer", eager: true }),
+  ];
+  const run = forkOf(story({ roles: { ...roles, payer: { tools: ["pay"] } }, tools: { pay: tool() }, plan }));
+  run.order({ type: "resume" });
+  for (const id of ["port.1", "port.2"]) run.says(id, id);
+  for (const id of ["all.1", "all.2"]) run.calls(id, ["pay"]);
+  run.says("port.3", "last");
+  run.person({ approve: true });
+  expect([run.called(), run.summary().questions]).toEqual([["pay", "pay"], []]);
 });

@@ -9,7 +9,10 @@ import { TeamTools } from "./team-tools.ts";
 /** A question that was asked once for all the items of a list. */
 export interface ListQuestion {
   readonly id: string;
+  readonly list: string;
   readonly seq: number;
+  /** If it was asked during a head start, when the attempt began that went on from there. */
+  keptSeq?: number;
   readonly earlier: ReadonlySet<Entry>;
   /** The items that it names. One that had ended then is not among them, even if it is taken up again. */
   readonly items: ReadonlySet<Task>;
@@ -39,7 +42,7 @@ export class Decisions {
   /** It holds for one attempt of its list. */
   questionOf(list: Task, tool: string): ListQuestion | undefined {
     const question = this.#ofLists.get(`${list.id} ${tool}`);
-    return question && question.seq > list.context.startedSeq ? question : undefined;
+    return question && (question.keptSeq ?? question.seq) >= list.context.startedSeq ? question : undefined;
   }
 
   /** Call it before the event is applied. */
@@ -55,8 +58,10 @@ export class Decisions {
       const asker = task && itemAround(task);
       const usedBy = new Map(asker ? [[asker, call]] : []);
       const items = new Set(asker?.plan?.steps.filter(({ hasEnded }) => !hasEnded));
-      this.#ofLists.set(`${list} ${tool}`, { id, seq: event.seq, earlier: shown, items, usedBy });
+      this.#ofLists.set(`${list} ${tool}`, { id, list, seq: event.seq, earlier: shown, items, usedBy });
     }
+    if (event.type === "task.started" && task?.everyPlan[0]?.isEarly)
+      for (const question of this.#ofLists.values()) if (question.list === task.id) question.keptSeq = event.seq;
     if (event.type === "person.replied") this.#takeReply(state, event);
     const isUse = event.type === "tool.started" || (event.type === "tool.completed" && event.data.status === "denied");
     const item = isUse && task && this.#ofLists.size > 0 && itemAround(task);
