@@ -216,7 +216,10 @@ export const EVENT_DATA = {
   /** Its reply to the messages that it has been shown. One that has no result yet is then told `next`. */
   "task.answered": z.object({ text, next: text.optional() }),
   /** The messages that it has been shown have led to new work, and so count as if they had been told. */
-  "task.followed_up": z.object({}),
+  "task.followed_up": z.object({
+    /** It has yet to hear something that was said before. */
+    isBehind: z.literal(true).optional(),
+  }),
   "task.preparing": z.object({ queue }),
   "task.equipped": z.object({
     tools: z.array(Tool),

@@ -277,3 +277,14 @@ test("a message stays with its agent if a change of team makes a tool's result t
   run.says("coder", "Because.");
   expect(texts(run)).toEqual(["Why?", "Because."]);
 });
+
+test("what a person tells an agent that a cancel then cuts off, in the middle of a change, is still heard", () => {
+  const run = story({ lead: "a", roles: { a: { tools: ["write_file"] } } });
+  run.says("a", "Done.");
+  run.order({ type: "say", text: "Add a file." });
+  run.calls("a", ["write_file", { path: "f", content: "x" }]);
+  run.order({ type: "tell", text: "Mind the tabs." });
+  run.order({ type: "cancel" });
+  run.order({ type: "rework", step: "a", feedback: "Go on." });
+  expect(run.prompt("a")).toContain("Mind the tabs.");
+});

@@ -135,7 +135,12 @@ const UPDATES: Updates<TaskContext> = {
     next === undefined
       ? stop(context, seq)
       : { transcript: extend(context.transcript, { kind: "note", seq, text: next, about: "report" }) },
-  "task.followed_up": (_, { seq }) => ({ isOnlyTalking: false, again: undefined, heardSeq: seq, reworks: 0 }),
+  "task.followed_up": ({ heardSeq }, { seq, data }) => ({
+    isOnlyTalking: false,
+    again: undefined,
+    heardSeq: data.isBehind ? heardSeq : seq,
+    reworks: 0,
+  }),
   "task.preparing": (_, { seq, data }) => ({ enteredSeq: seq, queue: data.queue }),
   "task.equipped": equip,
   "task.noted": (context, { seq, data: { text, about, source } }) => ({
