@@ -139,7 +139,14 @@ export default async ({ scratch }) => {
   for (const name of ["quick", "slow"]) {
     const providers = { [name]: { api: "openai-chat", baseUrl: service.baseUrl, concurrency: 20 } };
     const roles = { clerk: { instructions: "Help the customer.", contextTokens: 8000 } };
-    const team = { name, model: `${name}/${name}`, providers, tenant: { by: "tenant", runs: 100 }, lead: "clerk", roles };
+    const team = {
+      name,
+      model: `${name}/${name}`,
+      providers,
+      tenant: { by: "tenant", runs: 100 },
+      lead: "clerk",
+      roles,
+    };
     writeFileSync(join(scratch, "teams", `${name}.yaml`), JSON.stringify(team));
   }
   const embedded = await startServer(["serve", "--teams", "teams", "--data", "data"], scratch);
