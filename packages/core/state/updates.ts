@@ -1,4 +1,4 @@
-import type { Event, EventType, IncludedFile, Tool } from "../../../schemas/types.ts";
+import type { Event, EventType, IncludedFile, SeenFiles, Tool } from "../../../schemas/types.ts";
 import { type Call, NEW_CONVERSATION, NO_WORK, openCall, type TaskContext, withResults } from "./context.ts";
 import { type CallResult, extend } from "./transcript.ts";
 
@@ -66,6 +66,10 @@ const awaitPlan = (
   calls: changeCall(context, data.call ?? "", { plan: data.plan }),
   plans: including(context.plans, data.plan),
 });
+
+/** In place, since a copy for each call would cost the square of the files that an agent reads. */
+const withSeen = (before: SeenFiles, news: SeenFiles): SeenFiles =>
+  Object.assign(before === NEW_CONVERSATION.seen ? Object.create(null) : before, news);
 
 function equip(context: TaskContext, { seq, data }: Event<"task.equipped">): Change {
   const { tools, listsAllMcp, absent, files = [], diff } = data;
@@ -233,7 +237,7 @@ const UPDATES: Updates<TaskContext> = {
   }),
   "tool.completed": (context, { seq, data: { call, status, output, expired, seen, media, files } }) => ({
     ...closeCall(context, call, seq, { status, output, expired, media, files }),
-    ...(seen && { seen: { ...context.seen, ...seen } }),
+    ...(seen && { seen: withSeen(context.seen, seen) }),
     ...(files && { fromSubfolders: [...context.fromSubfolders, ...files] }),
   }),
   "tool.in_doubt": (context, { seq, data }) =>
