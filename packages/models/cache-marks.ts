@@ -21,16 +21,19 @@ export function unmarked(content: readonly Part[]): readonly Part[] {
 }
 
 /** Where the last request ended. Claude looks only twenty blocks back from a mark, and one turn can add more. */
-export const previousEnd = ({ messages }: ModelRequest): number =>
+const previousEnd = ({ messages }: ModelRequest): number =>
   messages.findLastIndex(({ role }) => role === "assistant") - 1;
 
+/** How many messages come before the marks that move on with each turn. */
+export const beforeMovingMarks = (request: ModelRequest): number => Math.max(previousEnd(request), 0);
+
 /** Later turns have room for only one of these, which keeps that entry alive for the agents that start late. */
-export function sharedMarks(request: ModelRequest, index: number): Part[] {
+function sharedMarks(request: ModelRequest, index: number): Part[] {
   const shared = index === 0 ? (request.messages[0] as Message).content.filter(endsShared) : [];
   return shared.length > 1 && previousEnd(request) >= 0 ? shared.slice(0, 1) : shared;
 }
 
-export function isMarkedAtEnd(request: ModelRequest, index: number): boolean {
+function isMarkedAtEnd(request: ModelRequest, index: number): boolean {
   return !request.caching?.isLastTurn && (index === request.messages.length - 1 || index === previousEnd(request));
 }
 

@@ -13,6 +13,7 @@ import {
 import { withoutFolderNote } from "../core/prompts/surroundings.ts";
 import type { Task } from "../core/state/task.ts";
 import type { ModelWork } from "../core/state/work.ts";
+import { timeAt } from "../core/task/backoff.ts";
 import type { PaidReply, Ports } from "./ports.ts";
 
 // When two requests count as the same, for a role's `reuse` and for `eval --reuse`.
@@ -94,7 +95,7 @@ export async function keepForReuse({ replies, clock }: Ports, state: RunState, a
     then.seq > fromSeq && then.roleOf(task)?.reuseMs ? [then.teamOf(task).name, context.labels ?? {}] : undefined;
   const paid = [...repliesIn(all, scopeOf)].map(({ maxAgeMs, ...each }) => ({
     ...each,
-    until: new Date(Date.parse(each.at) + maxAgeMs).toISOString(),
+    until: timeAt(Date.parse(each.at) + maxAgeMs),
   }));
   await replies.keepReplies(context.nonce, paid, new Date(clock.now()).toISOString());
 }

@@ -1,3 +1,5 @@
+import { kept } from "../core/kept.ts";
+
 interface Group<Item> {
   readonly urgent: Set<Item>;
   readonly others: Set<Item>;
@@ -10,8 +12,7 @@ export class Rota<Item> {
   readonly #groups: Map<string, Group<Item>> = new Map();
 
   add(name: string, item: Item, isUrgent = false): void {
-    const group = this.#groups.get(name) ?? { urgent: new Set(), others: new Set() };
-    this.#groups.set(name, group);
+    const group = kept(this.#groups, name, () => ({ urgent: new Set<Item>(), others: new Set<Item>() }));
     (isUrgent ? group.urgent : group.others).add(item);
     this.size++;
   }

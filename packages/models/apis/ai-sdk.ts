@@ -2,11 +2,11 @@ import { parseJson } from "../../../schemas/json.ts";
 import type { Json, Opaque } from "../../../schemas/types.ts";
 import { type Message, type ModelRequest, type ToolOffer, textOf } from "../../core/index.ts";
 import {
+  beforeMovingMarks,
   cacheByName,
   endsShared,
   isClaude,
   markedPlaces,
-  previousEnd,
   takesBreakpoints,
   unmarked,
 } from "../cache-marks.ts";
@@ -88,7 +88,7 @@ export const aiSdk: Format = {
     if (before?.role === message.role) return `,${content}`;
     return `${before ? "]}" : ""},{"role":"${message.role}","content":[${content}`;
   },
-  settled: (request) => (markOf(request) ? Math.max(previousEnd(request), 0) : request.messages.length),
+  settled: (request) => (markOf(request) ? beforeMovingMarks(request) : request.messages.length),
   cache: cacheByName,
   tail: "]}]}",
 };

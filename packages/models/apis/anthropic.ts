@@ -1,7 +1,7 @@
 import { parseJson } from "../../../schemas/json.ts";
 import type { Json, JsonObject, Opaque } from "../../../schemas/types.ts";
 import { type Message, type ModelRequest, type Part, type ToolOffer, textOf } from "../../core/index.ts";
-import { CLAUDE_LIFE_MS, markedPlaces, previousEnd } from "../cache-marks.ts";
+import { beforeMovingMarks, CLAUDE_LIFE_MS, markedPlaces } from "../cache-marks.ts";
 import { type Api, type Format, isInParts, isStreamed, schemaOf, sendableName, toolsWriter } from "../format.ts";
 import { asList, asObject, toJson } from "../json.ts";
 import { isPdf } from "../media.ts";
@@ -98,7 +98,7 @@ export const anthropic: Api = {
     if (before && sideOf(before) === sideOf(message)) return `,${content}`;
     return `${before ? "]}," : ""}{"role":"${sideOf(message)}","content":[${content}`;
   },
-  settled: (request) => Math.max(previousEnd(request), 0),
+  settled: beforeMovingMarks,
   tail: "]}]}",
   takesPicturesInResults: true,
   searches: true,

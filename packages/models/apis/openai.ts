@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { JsonObject, Opaque, ToolCall } from "../../../schemas/types.ts";
 import type { Part } from "../../core/index.ts";
 import { type Message, type ModelRequest, textOf } from "../../core/index.ts";
-import { cacheByName, isClaude, markedPlaces, previousEnd } from "../cache-marks.ts";
+import { beforeMovingMarks, cacheByName, isClaude, markedPlaces } from "../cache-marks.ts";
 import { type Api, atMostHigh, isStreamed, sendableArguments, sendableName } from "../format.ts";
 import { asObject, toJson } from "../json.ts";
 import { dataUrl, isPdf, pdfAsText } from "../media.ts";
@@ -85,7 +85,7 @@ export const openAiChat: Api = {
   ...plain,
   message: (request, index) =>
     isMarked(request) ? `,${toJson(markedMessage(request, index))}` : plain.message(request, index),
-  settled: (request) => (isMarked(request) ? Math.max(previousEnd(request), 0) : plain.settled(request)),
+  settled: (request) => (isMarked(request) ? beforeMovingMarks(request) : plain.settled(request)),
   cache: cacheByName,
   path: (base) => (base.endsWith("/chat/completions") ? base : `${base}/chat/completions`),
   headers: bearer,

@@ -1,4 +1,5 @@
 import { messageOf } from "../../../schemas/errors.ts";
+import { kept } from "../../core/kept.ts";
 import type { WorkResult } from "../../core/state/outcomes.ts";
 import type { BatchWork } from "../../core/state/work.ts";
 import { whenAborted } from "../clock.ts";
@@ -42,8 +43,7 @@ class Gatherer {
   join(member: Member): () => void {
     const kind = this.#service.kindOf(member.call);
     const nowMs = this.#clock.now();
-    const gathering: Gathering = this.#open.get(kind) ?? { members: new Set(), sinceMs: nowMs, chars: 0 };
-    this.#open.set(kind, gathering);
+    const gathering = kept(this.#open, kind, (): Gathering => ({ members: new Set(), sinceMs: nowMs, chars: 0 }));
     gathering.members.add(member);
     gathering.chars += JSON.stringify(member.call.request).length;
     gathering.callOff?.();
