@@ -19,8 +19,8 @@ export const own = <Value>(record: Readonly<Record<string, Value>>, name: string
 export function nestsDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
-  for (const inner of Array.isArray(value) ? value : Object.values(value))
-    if (nestsDeeperThan(inner, levels - 1)) return true;
+  if (Array.isArray(value)) return value.some((item) => nestsDeeperThan(item, levels - 1));
+  for (const key in value) if (nestsDeeperThan(value[key as keyof object], levels - 1)) return true;
   return false;
 }
 

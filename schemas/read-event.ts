@@ -64,27 +64,46 @@ function isKeptByJson(value: unknown, levels = PLAIN_LEVELS): boolean {
   if (levels === 0) return false;
   if (Array.isArray(value)) return value.findIndex((item) => !isKeptByJson(item, levels - 1)) < 0;
   if (Object.getPrototypeOf(value) !== Object.prototype) return false;
-  return Object.values(value).every((inner) => isKeptByJson(inner, levels - 1));
+  for (const key in value) if (!isKeptByJson(value[key as keyof object], levels - 1)) return false;
+  return true;
 }
 
 function readBack(data: object): unknown {
   const defined: Record<string, unknown> = {};
-  for (const [key, value] of Object.entries(data)) if (value !== undefined) defined[key] = value;
+  for (const key in data) if (data[key as keyof object] !== undefined) defined[key] = data[key as keyof object];
   return isKeptByJson(defined) ? defined : JSON.parse(JSON.stringify(data));
+}
+
+function flawOf(event: Event, data: object, schema: z.ZodType): string | undefined {
+  let stored: unknown;
+  try {
+    stored = readBack(data);
+  } catch (error) {
+    return `${event.type} would not be JSON (${messageOf(error)})`;
+  }
+  // The envelope holds only texts and whole numbers, which JSON keeps as they are.
+  const error = errorIn(Envelope, event) ?? errorIn(schema, stored);
+  return error && `${event.type} would not be valid (${firstIssue(error)})`;
+}
+
+const soundTeams = new WeakSet<object>();
+let startWithoutTeam: z.ZodType | undefined;
+
+/** A team is most of a run's first event, and the same in many runs, so it is checked once. */
+function flawOfStart(event: Event<"run.started">): string | undefined {
+  const { team, ...rest } = event.data;
+  startWithoutTeam ??= EVENT_DATA[event.type].omit({ team: true });
+  if (soundTeams.has(team)) return flawOf(event, rest, startWithoutTeam);
+  const flaw = flawOf(event, event.data, EVENT_DATA[event.type]);
+  if (!flaw) soundTeams.add(team);
+  return flaw;
 }
 
 /** Why one of these events, once stored as JSON, could not be read again. */
 export function flawIn(events: readonly Event[]): string | undefined {
   for (const event of events) {
-    let stored: unknown;
-    try {
-      stored = readBack(event.data);
-    } catch (error) {
-      return `${event.type} would not be JSON (${messageOf(error)})`;
-    }
-    // The envelope holds only texts and whole numbers, which JSON keeps as they are.
-    const error = errorIn(Envelope, event) ?? errorIn(EVENT_DATA[event.type], stored);
-    if (error) return `${event.type} would not be valid (${firstIssue(error)})`;
+    const flaw = event.type === "run.started" ? flawOfStart(event) : flawOf(event, event.data, EVENT_DATA[event.type]);
+    if (flaw) return flaw;
   }
   return undefined;
 }

@@ -1,5 +1,6 @@
 import { type MediaPart, type Message, mediaOf, type Part, textContent } from "../core/index.ts";
 import { section } from "../core/prompts/notes.ts";
+import { anyMessage } from "./any-message.ts";
 
 export const isPdf = ({ media }: MediaPart): boolean => media.mediaType === "application/pdf";
 
@@ -13,7 +14,7 @@ export const pdfAsText = (part: Part): Part =>
 
 const made = new WeakMap<Message, Message | undefined>();
 
-/** Remembered, so that a turn does not read the old results again. */
+/** The same object each time, so that it is serialised once. */
 function picturesOf(message: Message): Message | undefined {
   if (message.role !== "tool" || made.has(message)) return made.get(message);
   const pictures = mediaOf(message);
@@ -22,9 +23,11 @@ function picturesOf(message: Message): Message | undefined {
   return made.get(message);
 }
 
+const hasPictureInResult = anyMessage((message) => message.role === "tool" && mediaOf(message).length > 0);
+
 /** For an API that takes no picture in a tool's result: those of a turn follow its results, as the user's. */
 export function withPicturesApart(messages: readonly Message[]): readonly Message[] {
-  if (!messages.some(picturesOf)) return messages;
+  if (!hasPictureInResult(messages)) return messages;
   let waiting: Message[] = [];
   return messages.flatMap((message, index) => {
     if (message.role !== "tool") return message;

@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import type { Opaque } from "../../schemas/types.ts";
 import { type Message, type ModelReply, type ModelRequest, mediaOf, textOf } from "../core/index.ts";
+import { anyMessage } from "./any-message.ts";
 import { AI_SDK } from "./apis/ai-sdk.ts";
 import { ANTHROPIC, isThinking } from "./apis/anthropic-reader.ts";
 import { isOfSearch, SEARCH_TOOL } from "./apis/anthropic-search.ts";
@@ -93,10 +94,26 @@ function withoutThinking(reply: Reply): Reply {
 const hasReasoning = (message: Message): message is Reply =>
   message.role === "assistant" && (message.opaque !== undefined || message.calls.some(({ opaque }) => opaque));
 
+const hasAnyReasoning = anyMessage(hasReasoning);
+
 export interface Sifted {
   readonly messages: readonly Message[];
   /** Notes on the reply to these messages what its reasoning is good for. */
   mark(reply: ModelReply): ModelReply;
+}
+
+function marker(request: ModelRequest, fingerprint: () => string, afresh: boolean): Sifted["mark"] {
+  return (reply) => {
+    const api = (reply.opaque ?? reply.calls.find(({ opaque }) => opaque)?.opaque)?.api;
+    if (api === undefined && !afresh) return reply;
+    const opaque = reply.opaque ?? { api: api ?? "", value: null };
+    const origin = {
+      source: sourceOf(opaque.api, request),
+      ...((isSigned(opaque) || reply.isPaused) && { conversation: fingerprint() }),
+      ...(afresh && { afresh }),
+    };
+    return { ...reply, opaque: { ...opaque, origin } };
+  };
 }
 
 /**
@@ -106,6 +123,7 @@ export interface Sifted {
  */
 export function sift(request: ModelRequest, afresh = false): Sifted {
   const all = request.messages;
+  if (!hasAnyReasoning(all)) return { messages: all, mark: marker(request, fingerprinter(request, all), afresh) };
   const first = afresh
     ? all.length
     : all.findLastIndex((one) => one.role === "assistant" && one.opaque?.origin?.afresh);
@@ -123,16 +141,5 @@ export function sift(request: ModelRequest, afresh = false): Sifted {
     return isOwn && hasSearched(reply) ? withoutThinking(reply) : bare(reply);
   };
   for (const message of all) messages.push(hasReasoning(message) ? sendable(message) : message);
-  const mark = (reply: ModelReply): ModelReply => {
-    const api = (reply.opaque ?? reply.calls.find(({ opaque }) => opaque)?.opaque)?.api;
-    if (api === undefined && !afresh) return reply;
-    const opaque = reply.opaque ?? { api: api ?? "", value: null };
-    const origin = {
-      source: sourceOf(opaque.api, request),
-      ...((isSigned(opaque) || reply.isPaused) && { conversation: fingerprint() }),
-      ...(afresh && { afresh }),
-    };
-    return { ...reply, opaque: { ...opaque, origin } };
-  };
-  return { messages, mark };
+  return { messages, mark: marker(request, fingerprint, afresh) };
 }

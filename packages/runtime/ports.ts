@@ -60,8 +60,9 @@ export interface Journal {
   /**
    * Resolves once all of the batch is durable. One append is open at a time. After a rejection the journal is dead:
    * the batch is stored whole or not at all, and only opening the run again tells which.
+   * A log may call `onWritten` before that, once only a power cut could still lose the batch.
    */
-  append(batch: Batch): Promise<void>;
+  append(batch: Batch, onWritten?: () => void): Promise<void>;
   /**
    * Up to when the run has been given every reply and all data that was accepted. `taken` has the ids of this batch's commands so far,
    * and `acceptedMs` is of the one at hand.
@@ -222,6 +223,8 @@ export interface Observer {
   /** The events are durable, and `state` is the state after the last of them. */
   committed?(events: readonly Event[], state: RunState): void;
   signalled?(signal: Signal): void;
+  /** Whether calls run inside its spans just now, so that none may start before it has been told. */
+  isTracing?(): boolean;
   /** This process has taken the run over, with `history` already in its log. */
   opened?(history: readonly Event[]): void;
   /** This process has stopped hosting the run. */

@@ -11,7 +11,7 @@ const reply = (rest: object): ModelOutcome => ({ kind: "reply", text: "", calls:
 const calling = (name: string) => reply({ calls: [{ name, arguments: "{}" }] });
 
 /** A host whose model calls and tool calls wait in `open` until the test ends them. One model call runs at a time. */
-async function hosted(team: object, equipment: Tool[] = [], more: Partial<Ports> = {}) {
+async function hosted(team: object, equipment: Tool[] = [], more: Partial<Ports> = {}, sync = async () => {}) {
   const clock = fakeClock();
   const log: Event[] = [];
   const open: ((outcome: ModelOutcome | ToolOutcome) => void)[] = [];
@@ -48,7 +48,12 @@ async function hosted(team: object, equipment: Tool[] = [], more: Partial<Ports>
     },
     ...more,
   };
-  const host = new RunHost("r", { history: [], append: async ({ events }: Batch) => void log.push(...events) }, ports);
+  const append = ({ events }: Batch, onWritten?: () => void) => {
+    log.push(...events);
+    onWritten?.();
+    return sync();
+  };
+  const host = new RunHost("r", { history: [], append }, ports);
   await host.send({
     type: "start",
     id: "c",
@@ -166,4 +171,57 @@ test("the model is called while the snapshot is taken, and a tool only once the 
   capture("tree");
   await nextTick();
   expect([log.at(-2)?.data, log.at(-1)?.type, open.length]).toEqual([{ snapshot: "tree" }, "tool.started", 1]);
+});
+
+/** A host whose syncs, from the first reply on, end only when the test says so. */
+async function withSlowSync(effect: string, more: Partial<Ports> = {}) {
+  const syncs: (() => void)[] = [];
+  let isSlow = false;
+  const sync = async () => (isSlow ? new Promise<void>((resolve) => syncs.push(resolve)) : undefined);
+  const team = { lead: "a", roles: { a: { tools: ["t"] } }, tools: { t: tool(effect) } };
+  const hosting = await hosted(team, [], more, sync);
+  isSlow = true;
+  hosting.ports.models.capacity = () => ({ line: "all", limit: Number.POSITIVE_INFINITY });
+  async function endSync() {
+    syncs.shift()?.();
+    await nextTick();
+  }
+  return { ...hosting, endSync };
+}
+
+test("a reading tool and a model call start during the sync, and never two commits ahead", async () => {
+  const { open, end, endSync, log } = await withSlowSync("none");
+  await end(calling("t"));
+  expect(open).toHaveLength(1);
+  await end({ status: "ok", output: "Read." });
+  expect([log.at(-1)?.type, open]).toEqual(["tool.started", []]);
+  await endSync();
+  expect([log.at(-1)?.type, open.length]).toEqual(["model.requested", 1]);
+});
+
+test.each([
+  ["once", {}],
+  ["idempotent", {}],
+  ["none", { isTracing: () => true }],
+])("a tool whose effect is %s waits for the sync, given the observer %o", async (effect, observer) => {
+  const { open, end, endSync } = await withSlowSync(effect, { observer });
+  await end(calling("t"));
+  expect(open).toEqual([]);
+  while (open.length === 0) await endSync();
+  expect(open).toHaveLength(1);
+});
+
+test("an observer hears of a call that began ahead only after the sync, and then of its output", async () => {
+  const heard: string[] = [];
+  const observer: Ports["observer"] = {
+    committed: (events) => heard.push(events.at(-1)?.type ?? ""),
+    signalled: ({ type }) => heard.push(type),
+  };
+  const { ports, end, endSync } = await withSlowSync("none", { observer });
+  ports.tools.run = ({ onOutput }) => new Promise(() => onOutput?.("A line."));
+  heard.length = 0;
+  await end(calling("t"));
+  expect(heard).toEqual([]);
+  await endSync();
+  expect(heard).toEqual(["tool.started", "output"]);
 });

@@ -31,7 +31,7 @@ const MAX_PAUSE_MS = 100;
 
 /**
  * The one writer of a run: decide, append, reconcile. Inputs that arrive during an append wait for the next batch, so
- * effects and observers only ever see a state that is durable.
+ * observers and effects only ever see a state that is durable. Harmless effects may begin while it is being synced.
  */
 export class RunHost {
   /** Why the log could not be written, if it could not. The host has then aborted its effects, and is of no more use. */
@@ -205,8 +205,11 @@ export class RunHost {
 
     // Append.
     const { events, commands } = batch;
+    const goAhead = (): void => {
+      if (isWorking && this.#mode === "work" && !observer.isTracing?.()) this.#effects.goAhead(state, events);
+    };
     if (events.length + commands.length > 0)
-      await this.#journal.append({ events, commands, entry: entryOf(state), expiryMs: expiryMs(state) });
+      await this.#journal.append({ events, commands, entry: entryOf(state), expiryMs: expiryMs(state) }, goAhead);
     if (events.length > 0) observer.committed?.(events, state);
 
     // Reconcile. A `once` call that the log has is made even if a drain began meanwhile, or it would be in doubt.

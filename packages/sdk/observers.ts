@@ -15,6 +15,7 @@ export function everyObserver(candidates: readonly (Observer | undefined)[]): Ob
   return {
     committed: (events, state) => tell((observer) => observer.committed?.(events, state)),
     signalled: (signal) => tell((observer) => observer.signalled?.(signal)),
+    isTracing: () => observers.some((observer) => observer.isTracing?.()),
     opened: (history) => tell((observer) => observer.opened?.(history)),
     closed: (run) => tell((observer) => observer.closed?.(run)),
   };

@@ -92,6 +92,7 @@ export function hostTelemetry(capturesContent: boolean): Telemetry {
   };
 
   const observer: Observer = {
+    isTracing: isHostListening,
     opened: (history) => arrive(history[0], history),
     committed(events, { id }) {
       if (events[0]?.seq === 1) arrive(events[0], []);

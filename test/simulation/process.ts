@@ -1,8 +1,11 @@
 import type { Clock } from "../../packages/runtime/index.ts";
+import type { Event } from "../../schemas/events.ts";
 import type { World } from "./world.ts";
 
 /** One life of an operating system's process. What it waits for happens only when the simulation picks it. */
 export class Process {
+  /** Written, and not yet safe from a power cut. */
+  unsynced: readonly Event[] = [];
   state: "running" | "frozen" | "dead" = "running";
   /** The tasks that have the workspace. Its locks die with it. */
   readonly holders = new Set<string>();

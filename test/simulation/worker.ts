@@ -37,7 +37,7 @@ export class Worker {
   hasFailed = false;
   readonly #scene: WorkerScene;
   readonly #partitions: Partitions<RunShift>;
-  /** As on SQLite, it sees what is still on its way to a run, and so ends waits by its own clock. */
+  /** As on SQLite, it sees what is still on its way to a run, and so ends waits by its own clock. It also syncs after it writes. */
   readonly #readsInbox: boolean;
   #member: Member | undefined;
   #knowsItIsLost = false;
@@ -138,10 +138,10 @@ export class Worker {
       const heardUntilMs = this.#readsInbox
         ? (taken: readonly string[]) => this.#firstUnheardMs(run, taken)
         : journal.heardUntilMs;
-      const append = async (batch: Batch) => {
+      const append = async (batch: Batch, onWritten?: () => void) => {
         const isParked = this.owner?.turnOf(run)?.host?.isParked === true;
         this.#scene.world.watch(() => this.neighbours.see(batch, isParked));
-        return this.#append(journal, batch, isWorking);
+        return this.#append(journal, batch, isWorking, this.#readsInbox ? onWritten : undefined);
       };
       return { ...journal, heardUntilMs, append };
     };
@@ -156,7 +156,7 @@ export class Worker {
   }
 
   /** A crash may lose the batch, or its answer. Cutting it short is what a fork does. */
-  async #append(journal: Journal, batch: Batch, isWorking: boolean) {
+  async #append(journal: Journal, batch: Batch, isWorking: boolean, onWritten?: () => void) {
     const { world, onStored, onCrash } = this.#scene;
     const { dice, crashOdds } = world.family;
     const isCalm = !this.isStopping;
@@ -179,6 +179,9 @@ export class Worker {
       onCrash(this);
       if (survives) throw new ArtelError("unavailable", "The broker did not answer.", "Try again.");
     }
+    this.process.unsynced = batch.events;
+    if (!crashes) onWritten?.();
     await this.process.later(() => {});
+    this.process.unsynced = [];
   }
 }

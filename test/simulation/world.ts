@@ -119,6 +119,11 @@ export class World {
         definitionOf: (_, name) => (name === own?.name ? { tool: own } : undefined),
         run: async (invocation, _, signal) => {
           this.watch(() => this.#checkInvocation(invocation, holders));
+          const isAhead = process.unsynced.some(({ seq }) => seq === invocation.seq);
+          const isHarmless = invocation.tool.effect === "none";
+          this.watch(() =>
+            check(isHarmless || !isAhead, "write-ahead", "a call with effects did not wait for the sync"),
+          );
           const outcome = this.#outcomeOf(invocation, own);
           return (await process.later(() => outcome, signal)) ?? { status: "unknown", output: "" };
         },

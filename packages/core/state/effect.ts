@@ -28,6 +28,8 @@ export interface Effect extends EffectId {
   readonly queue?: Queued | undefined;
   /** It cannot be made again, so a process that is shutting down lets it finish. */
   readonly isOnce?: boolean;
+  /** It changes nothing, so it need not wait until the event that asks for it is synced. */
+  readonly isHarmless?: boolean;
   /** It has no turn of its own on the folder, and must not see another run's changes half made. */
   readonly readsFolder?: boolean;
   /** What is to be done, as plain data. */

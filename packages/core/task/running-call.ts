@@ -208,6 +208,7 @@ export const runningCalls = (state: Run, task: Task, extras: Extras = {}): Effec
     return {
       ...effectId(task, "tool", seq),
       isOnce,
+      isHarmless: effect === "none" && queue === undefined && !extras.isCheck,
       readsFolder: extras.isCheck === true,
       queue: queue === undefined ? undefined : { name: queue, timeoutMs, needsClaim: effect !== "none", claimedBy },
       work: () => ({ type: "tool", invocation: invocationOf(state, task, call, extras) }),

@@ -139,12 +139,10 @@ export class SqliteCustody implements SharedCustody {
         );
         return Math.min(...replies.flatMap(({ acceptedMs }) => acceptedMs ?? []));
       },
-      append: async (batch) => {
+      append: async (batch, onWritten) => {
         const listing = listingOf(batch.entry);
-        const holdsPaidWork = held.isInRow && held.purpose !== "record";
-        await file
-          .connect()
-          .commits.add(() => append(file, run, held.purpose, batch, listing === listed), holdsPaidWork);
+        const terms = { isPatient: held.isInRow && held.purpose !== "record", onWritten };
+        await file.connect().commits.add(() => append(file, run, held.purpose, batch, listing === listed), terms);
         held.isInRow = true;
         listed = listing;
         file.appends.tell(run);
@@ -163,7 +161,7 @@ export class SqliteCustody implements SharedCustody {
     const { db, commits } = this.#file.connect();
     const sql = "UPDATE runs SET owner = NULL WHERE id = ? AND owner = ?";
     try {
-      await commits.add(() => void db.run(sql, run, this.#file.owners.self), held.purpose !== "record");
+      await commits.add(() => void db.run(sql, run, this.#file.owners.self), { isPatient: held.purpose !== "record" });
     } catch (error) {
       // This process can claim the run again, and its end frees it for others.
       this.#file.abandoned.add(run);

@@ -1,17 +1,20 @@
 import { messageOf } from "../../../schemas/errors.ts";
 import type { Event } from "../../../schemas/types.ts";
-import { effectsOf, type RunState, statusOf, type Task } from "../../core/index.ts";
+import { type Effect, effectsOf, type RunState, statusOf, type Task } from "../../core/index.ts";
 import { branchCommitOf } from "../../core/projections/branch-commit.ts";
 import { keepsFolder } from "../../core/verdicts/folder-turn.ts";
 import type { Ports } from "../ports.ts";
 import { keepForReuse } from "../reuse.ts";
 import { CacheKeeper } from "./cache-keeper.ts";
 import { FolderTurn } from "./folder-turn.ts";
+import { HeldSignals } from "./held-signals.ts";
 import { type Mailbox, TaskEffects } from "./task-effects.ts";
 
 /** The question about the sandbox may hold up the setup of any task. */
 const isAboutAllTasks = ({ task, type }: Event): boolean =>
   task === undefined || type === "person.replied" || type === "person.released";
+
+type Wanted = readonly { readonly task: Task; readonly effects: readonly Effect[] }[];
 
 /** All that is running for one run. */
 export class RunEffects {
@@ -19,13 +22,16 @@ export class RunEffects {
   readonly #mailbox: Mailbox;
   readonly #folderTurn: FolderTurn;
   readonly #caches: CacheKeeper;
+  readonly #signals: HeldSignals;
   readonly #byTask: Map<Task, TaskEffects> = new Map();
   readonly #windingDown: Set<Promise<unknown>> = new Set();
   #hasSeenAllTasks = false;
+  #isAhead = false;
   #hasTidied = false;
 
   constructor(ports: Ports, mailbox: Omit<Mailbox, "folderTurn">) {
-    this.#ports = ports;
+    this.#signals = new HeldSignals(ports.observer);
+    this.#ports = { ...ports, observer: this.#signals };
     this.#folderTurn = new FolderTurn(ports.workspaces);
     this.#caches = new CacheKeeper(ports, mailbox.post);
     this.#mailbox = { ...mailbox, folderTurn: () => this.#folderTurn.taken };
@@ -38,13 +44,18 @@ export class RunEffects {
 
   /** Starts what the state awaits, and aborts the rest. `events` are those since the last time. */
   reconcile(state: RunState, events: readonly Event[]): void {
-    // Before any task lets go of its own turn.
-    if (keepsFolder(state)) this.#folderTurn.keep(state);
-    else this.#folderTurn.letGo();
-    for (const task of this.#changedBy(events, state)) this.#reconcileTask(state, task);
-    this.#caches.follow(state, events);
-    // Whatever wakes a fork sets all its tasks going.
-    this.#hasSeenAllTasks = !state.isDormant;
+    if (this.#isAhead) this.#signals.release();
+    else this.#bringAbout(state, events, this.#wanted(state, events));
+    this.#isAhead = false;
+  }
+
+  /** Does the work of the next `reconcile` now, while the events are being synced, if all of that is harmless. */
+  goAhead(state: RunState, events: readonly Event[]): void {
+    const wanted = this.#wanted(state, events);
+    this.#isAhead = this.#isHarmless(state, wanted);
+    if (!this.#isAhead) return;
+    this.#signals.hold();
+    this.#bringAbout(state, events, wanted);
   }
 
   /** Aborts all but the calls that cannot be made again. Says if there are any. */
@@ -77,6 +88,28 @@ export class RunEffects {
     return Promise.all(this.#windingDown);
   }
 
+  #wanted(state: RunState, events: readonly Event[]): Wanted {
+    return [...this.#changedBy(events, state)].map((task) => ({ task, effects: effectsOf(state, task) }));
+  }
+
+  #isHarmless(state: RunState, wanted: Wanted): boolean {
+    if (keepsFolder(state) !== (this.#folderTurn.taken !== undefined)) return false;
+    return wanted.every(
+      ({ task, effects }) =>
+        this.#byTask.get(task)?.isHarmless(effects) ?? effects.every(({ isHarmless }) => isHarmless),
+    );
+  }
+
+  #bringAbout(state: RunState, events: readonly Event[], wanted: Wanted): void {
+    // Before any task lets go of its own turn.
+    if (keepsFolder(state)) this.#folderTurn.keep(state);
+    else this.#folderTurn.letGo();
+    for (const { task, effects } of wanted) this.#reconcileTask(state, task, effects);
+    this.#caches.follow(state, events);
+    // Whatever wakes a fork sets all its tasks going.
+    this.#hasSeenAllTasks = !state.isDormant;
+  }
+
   #changedBy(events: readonly Event[], state: RunState): Iterable<Task> {
     if (!this.#hasSeenAllTasks || events.some(isAboutAllTasks)) return state.tasks.values();
     const tasks = new Set<Task>(state.comparison && [state.comparison.check]);
@@ -84,8 +117,7 @@ export class RunEffects {
     return tasks;
   }
 
-  #reconcileTask(state: RunState, task: Task): void {
-    const wanted = effectsOf(state, task);
+  #reconcileTask(state: RunState, task: Task, wanted: readonly Effect[]): void {
     // One that pauses before its next try has nothing running, and still has a heartbeat.
     const isAtWork = wanted.length > 0 || (state.mayMove(task) && state.busy.has(task));
     if (!isAtWork && !this.#byTask.has(task)) return;

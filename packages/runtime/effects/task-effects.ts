@@ -113,6 +113,13 @@ export class TaskEffects {
     this.#keepHeartbeat(isAtWork);
   }
 
+  /** Whether to reconcile with these would start only what changes nothing, and cut nothing short. */
+  isHarmless(wanted: readonly Effect[]): boolean {
+    for (const [key, { hasReturned }] of this.#running)
+      if (!hasReturned && !wanted.some((effect) => effect.key === key)) return false;
+    return wanted.every(({ key, isHarmless }) => isHarmless || this.#running.has(key));
+  }
+
   /** Each resolves when its call has ended. */
   get onceCalls(): Promise<void>[] {
     return [...this.#running.values()].flatMap(({ effect, done }) => (effect.isOnce && done) || []);

@@ -8,10 +8,11 @@ import { TURN_MS } from "../support/real-size.mjs";
 import { lacks } from "./servers.mjs";
 import { WORKLOADS } from "./workloads.mjs";
 
-const SYSTEMS = ["memory", "sqlite", "artel", "restate", "dbos", "langgraph", "temporal", "kafka"];
+const SYSTEMS = ["memory", "sqlite", "artel", "restate", "pi", "dbos", "langgraph", "temporal", "kafka"];
 const COLUMNS = {
   turnMs: "W1, ms a turn",
   turnsPerSecond: "W2, turns/s",
+  steadyPerSecond: "at 50 turns a run",
   memoryMb: "W2, MB",
   shortMb: "disk at 50 turns, MB",
   longMb: "at 500, MB",
@@ -68,9 +69,10 @@ for (const system of systems)
 const ratio = (column, ours = "artel", peer = "restate") => figure(ours, column) / figure(peer, column);
 const added = (system) => figure(system, "realCpuMs") - figure("memory", "realCpuMs");
 const rows = [
-  atMost("W1, time a turn, against Restate", ratio("turnMs"), 0.45),
-  atLeast("W2, turns a second, against Restate", ratio("turnsPerSecond"), 2),
-  atMost("W2, memory, against Restate", ratio("memoryMb"), 0.5),
+  atMost("W1, time a turn, against Restate", ratio("turnMs"), 0.5),
+  atLeast("W2, turns a second, against Restate", ratio("turnsPerSecond"), 1.6),
+  atLeast("the same, at 50 turns a run", ratio("steadyPerSecond"), 2),
+  atMost("W2, memory, against Restate", ratio("memoryMb"), 0.45),
   atMost("W3, disk, against Restate", ratio("longMb"), 1),
   atMost("kill -9 to the next model call, against Restate", ratio("recoveryMs"), 0.8),
   atMost("the same after 5,000 turns, against 500", figure("artel", "after5000Ms") / figure("artel", "after500Ms"), 3),

@@ -105,6 +105,11 @@ export const WORKLOADS = {
       turnsPerSecond: 2_000_000 / (await runMs(ids(200), 10)),
       memoryMb: sum(pids.map(memoryMb)),
     })),
+  // Past the compiler's warm-up. The slowest would each take minutes.
+  steady: (system) =>
+    ["temporal", "langgraph", "pi"].includes(system)
+      ? {}
+      : onStage(system, async ({ runMs }) => ({ steadyPerSecond: 10_000_000 / (await runMs(ids(200), 50)) })),
   // Kafka's folder is mostly index files of fixed size.
   disk: async (system) =>
     system === "kafka" ? {} : { shortMb: await growthMb(system, 50), longMb: await growthMb(system, 500) },

@@ -15,7 +15,7 @@ export async function fetchPage({ reason = "" } = {}) {
 export function loopReply({ messages }) {
   const asked = messages.find(({ role }) => role === "user").content;
   const page = messages.filter(({ role }) => role === "tool").length;
-  if (page >= Number(/Fetch (\d+) pages/.exec(asked)[1])) return textReply("Fetched.");
+  if (page >= Number(/Fetch (\d+) pages/.exec(JSON.stringify(asked))[1])) return textReply("Fetched.");
   return callsReply([["fetch_page", { page, reason: randomBytes(135).toString("base64") }]]);
 }
 

@@ -105,7 +105,8 @@ export function modelCall(state: Run, task: Agent): Effect[] {
     unsent: () => [event("model.failed", task, { request: seq, kind: "transient", message: UNSENT })],
   };
   const { queue: name } = task.context;
-  return [{ ...effectId(task, "model"), queue: name === undefined ? undefined : { name, timeoutMs }, work, on }];
+  const queue = name === undefined ? undefined : { name, timeoutMs };
+  return [{ ...effectId(task, "model"), queue, isHarmless: !queue, work, on }];
 }
 
 /**

@@ -49,6 +49,26 @@ describe("the database", () => {
     expect(open(path).all("SELECT * FROM notes")).toHaveLength(100);
   });
 
+  test("syncs a commit once: before `write` returns, in `sync`, or before any connection tells of it", async () => {
+    const path = JSON.stringify(join(scratchFolder(), "test.db"));
+    const child = startNode(`import fs from "node:fs"; import { syncBuiltinESMExports } from "node:module";
+      const [db, other] = [1, 2].map(() => new Database(${path}, ${JSON.stringify({ migrations })}));
+      const insert = () => db.run("INSERT INTO notes VALUES (1)");
+      const read = (from) => from.all("SELECT * FROM notes");
+      for (const each of [db, other]) read(each);
+      const steps = [];
+      const sync = fs.fdatasyncSync;
+      fs.fdatasyncSync = (file) => [steps.push("sync"), sync(file)];
+      syncBuiltinESMExports();
+      db.write(insert); steps.push("wrote");
+      db.tryWrite(insert); await db.sync(); read(db); steps.push("synced apart");
+      db.tryWrite(insert); read(db); read(db); steps.push("read");
+      db.tryWrite(insert); read(other); read(other); steps.push("other read");
+      console.log(steps.join());`);
+    const [printed] = await once(child.stdout, "data");
+    expect(String(printed).trim()).toBe("sync,wrote,synced apart,sync,read,sync,other read");
+  });
+
   test("leaves nothing in the write-ahead log when it is closed", () => {
     const db = open();
     add(db, "note");

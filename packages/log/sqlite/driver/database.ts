@@ -7,6 +7,7 @@ import { makeDataFolder } from "./data-folder.ts";
 import { isBusy, storageError } from "./errors.ts";
 import { makePrivateFile } from "./private-file.ts";
 import { markCreated, refuseTruncated } from "./truncation.ts";
+import { WalSync } from "./wal-sync.ts";
 
 /** No booleans: the driver aborts the process on one. A string is cut at a NUL, so store users' text as JSON. */
 export type Value = string | number | bigint | null | Uint8Array;
@@ -25,6 +26,8 @@ const OPEN_TRIES = 200;
 const OPEN_RETRY_MS = 25;
 /** A write-ahead log that is written over and over syncs faster than one that grows, and wastes little disk. */
 const WAL_PAGES = 128;
+/** A commit touches about a page for each of its writes. With less room, nearly every large one would be copied at once. */
+const WAL_PAGES_PER_WRITE = 16;
 
 const SCRUB_POLL_MS = 20;
 const SCRUB_POLLS = 250;
@@ -37,7 +40,13 @@ export class Database {
   readonly path: string;
   readonly #driver: Driver.Database;
   readonly #statements: Map<string, Driver.Statement> = new Map();
+  /** Undefined for what can be rebuilt. */
+  readonly #wal: WalSync | undefined;
+  #walPages = WAL_PAGES;
+  /** The `changeCount` up to which the commits of other connections are known to be synced. */
+  #syncedChanges: number | undefined;
   #isWriting = false;
+  #hasWritten = false;
   #isOpen = true;
   #scrubRetry: NodeJS.Timeout | undefined;
 
@@ -53,15 +62,30 @@ export class Database {
     });
     try {
       this.#guard(() => this.#configure(durability));
+      // The write-ahead log is there from the first read on.
+      this.#version(migrations);
+      if (isPrecious && path !== ":memory:") this.#wal = this.#guard(() => new WalSync(path));
       this.#migrate(migrations);
       if (isPrecious) this.#guard(() => markCreated(path));
     } catch (error) {
+      this.#wal?.close();
       this.#driver.close();
       throw error;
     }
   }
 
+  /** A commit can be read before its writer has synced it. Nobody is told what a power cut could yet take back. */
   all<Row>(sql: string, ...values: Value[]): Row[] {
+    const rows = this.#select<Row>(sql, values);
+    if (this.#isWriting || !this.#wal) return rows;
+    const changes = this.changeCount;
+    if (changes !== this.#syncedChanges) this.#wal.noteCommit();
+    this.#syncedChanges = changes;
+    this.#wal.now();
+    return rows;
+  }
+
+  #select<Row>(sql: string, values: Value[] = []): Row[] {
     // Always as one array: the driver aborts on a lone buffer.
     return this.#guard(() => this.#prepare(sql).all(values) as Row[]);
   }
@@ -74,16 +98,22 @@ export class Database {
   /** Returns how many rows changed. Only inside `write`: after a busy error, a bare write reports success and is lost. */
   run(sql: string, ...values: Value[]): number {
     if (!this.#isWriting) throw new Error("A statement that writes must run inside Database.write.");
+    this.#hasWritten = true;
     return this.#guard(() => this.#prepare(sql).run(values).changes);
   }
 
-  /** Runs `work` as one transaction, which has been committed when this returns. */
+  /** Runs `work` as one transaction, which is durable when this returns. */
   write<Result>(work: () => Result): Result {
     this.#exec("BEGIN IMMEDIATE");
-    return this.#transact(work);
+    const result = this.#transact(work);
+    this.#wal?.now();
+    return result;
   }
 
-  /** As `write`, but undefined at once if another process is writing. To wait for that would stop this whole process. */
+  /**
+   * As `write`, but undefined at once if another process is writing. To wait for that would stop this whole process.
+   * The commit then outlives this process, and after `sync` a power cut too.
+   */
   tryWrite<Result>(work: () => Result): { readonly result: Result } | undefined {
     const patient = `PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`;
     try {
@@ -96,11 +126,24 @@ export class Database {
     return { result: this.#transact(work) };
   }
 
+  async sync(): Promise<void> {
+    await this.#wal?.soon();
+  }
+
+  /** Sizes the write-ahead log for commits of so many writes. */
+  makeRoomFor(writes: number): void {
+    const pages = writes * WAL_PAGES_PER_WRITE;
+    if (pages <= this.#walPages) return;
+    this.#walPages = pages;
+    this.#exec(`PRAGMA wal_autocheckpoint = ${pages}`);
+  }
+
   #transact<Result>(work: () => Result): Result {
     this.#isWriting = true;
     try {
       const result = work();
       this.#exec("COMMIT");
+      if (this.#hasWritten) this.#wal?.noteCommit();
       return result;
     } catch (error) {
       // After some errors, such as a full disk, SQLite has already rolled back.
@@ -108,12 +151,13 @@ export class Database {
       throw error;
     } finally {
       this.#isWriting = false;
+      this.#hasWritten = false;
     }
   }
 
   /** Changes whenever another connection has committed. */
   get changeCount(): number {
-    return this.get<{ data_version: number }>("PRAGMA data_version")?.data_version ?? 0;
+    return this.#select<{ data_version: number }>("PRAGMA data_version")[0]?.data_version ?? 0;
   }
 
   /** Moves the write-ahead log into the main file and empties it, unless another process is using it just now. */
@@ -149,13 +193,15 @@ export class Database {
   close(): void {
     if (!this.#isOpen) return;
     try {
+      this.#wal?.now();
       // The driver leaves the write-ahead log behind while prepared statements live.
       this.checkpoint();
     } catch {
-      // What it holds is durable all the same, and the next open reads it.
+      // The next open reads it, and whoever waits for a sync is told of the failure.
     }
     this.#isOpen = false;
     this.#statements.clear();
+    this.#wal?.close();
     this.#driver.close();
   }
 
@@ -172,21 +218,21 @@ export class Database {
       }
     }
     this.#driver.exec(
-      `PRAGMA synchronous = ${durability}; PRAGMA fullfsync = ${durability === "full" ? 1 : 0}; PRAGMA wal_autocheckpoint = ${WAL_PAGES}; PRAGMA secure_delete = ON`,
+      `PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ${durability === "full" ? 1 : 0}; PRAGMA wal_autocheckpoint = ${WAL_PAGES}; PRAGMA secure_delete = ON`,
     );
   }
 
+  #version(migrations: readonly string[]): number {
+    const found = this.#select<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
+    if (found <= migrations.length) return found;
+    throw newerLog(`${this.path} has format ${found}, and this release reads up to ${migrations.length}`);
+  }
+
   #migrate(migrations: readonly string[]): void {
-    const version = (): number => {
-      const found = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
-      if (found > migrations.length)
-        throw newerLog(`${this.path} has format ${found}, and this release reads up to ${migrations.length}`);
-      return found;
-    };
-    if (version() === migrations.length) return;
+    if (this.#version(migrations) === migrations.length) return;
     this.write(() => {
-      for (const migration of migrations.slice(version())) this.#exec(migration);
-      this.#exec(`PRAGMA user_version = ${migrations.length}`);
+      for (const migration of migrations.slice(this.#version(migrations))) this.#exec(migration);
+      this.run(`PRAGMA user_version = ${migrations.length}`);
     });
   }
 
