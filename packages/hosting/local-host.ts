@@ -57,7 +57,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   readonly #wire: () => Promise<Wired>;
   readonly #options: LocalOptions;
   readonly #line: Line = new Line();
-  readonly #chats: Recent<Replayed> = new Recent();
+  readonly #replayed: Recent<Replayed> = new Recent();
   readonly #arrivals: Arrivals = new Arrivals();
   readonly #adoption: NodeJS.Timeout | undefined;
   readonly #closing = new AbortController();
@@ -100,6 +100,21 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   owns(run: string): boolean {
     return this.#owner?.turnOf(run) !== undefined;
+  }
+
+  /** For judging a command. Its owner here takes the state over and moves it on, so it is not to be kept. */
+  stateOf(run: string): RunState | undefined {
+    if (this.owns(run)) return this.views.state(run);
+    const birth = this.#store.find(run)?.birth;
+    const last = this.#replayed.take(run);
+    if (birth === undefined) return undefined;
+    const past = last?.birth === birth ? last : undefined;
+    const later = [...this.#store.read(run, past?.events.length)];
+    for (const event of later) past?.state.apply(event);
+    const events = past?.events.concat(later) ?? later;
+    const state = past?.state ?? RunState.from(events);
+    this.#replayed.keep(run, { birth, events, state }, events.length);
+    return state;
   }
 
   whenReleased(run: string): Promise<unknown> | undefined {
@@ -182,7 +197,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
       custody: this.#custody,
       adapters: { ...adapters, forget: (remains) => this.#forget(remains) },
       line: this.#line,
-      chats: this.#chats,
+      replayed: this.#replayed,
       maxRuns: this.#maxRuns,
       mayEraseAfter: () => true,
       isService: this.#options.serving === true,
@@ -195,16 +210,14 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   async #claimForWork(given: WorkCommand, attendance: Attendance | undefined): Promise<Turn> {
     const { run } = given;
     this.#assertOpen(run);
-    const command = await this.intake.redacted(given, async () => this.views.known(run));
+    const command = await this.intake.redacted(given, async () => this.#known(run));
     if (command.type === "start" && !this.#store.find(run)) await this.intake.refuseOverBudget(command, undefined);
-    const outcome = await this.#insist(run, async (tries) => {
-      const isAtHand = this.owns(run) || this.#chats.has(run);
-      const known = tries === 1 && !isAtHand ? this.#replay(run) : undefined;
+    const outcome = await this.#insist(run, async () => {
       // Each time, since another process may meanwhile have started the run with another brief.
-      if (!this.owns(run)) await this.#checkBeforeWork(command, known?.state ?? this.views.state(run));
-      const turn = await this.#deliver({ command, acceptedMs: undefined, purpose: "work", known, attendance });
+      if (!this.owns(run)) await this.#checkBeforeWork(command, this.stateOf(run));
+      const turn = await this.#deliver({ command, acceptedMs: undefined, purpose: "work", attendance });
       if (!(turn instanceof Obstacle) || !turn.otherPurpose) return turn;
-      const state = this.views.known(run);
+      const state = this.#known(run);
       // What the run would refuse is the better reason to give. Whoever owns an ended run is only tidying up.
       wouldChange(state, command);
       if (turn.otherPurpose !== "record" && !state.hasEnded) throw turn;
@@ -215,13 +228,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /** Tries again while there is an obstacle, and gives the last one if it stays. */
-  async #insist<Result>(
-    run: string,
-    attempt: (tries: number) => Promise<Result | Obstacle>,
-  ): Promise<Result | Obstacle> {
+  async #insist<Result>(run: string, attempt: () => Promise<Result | Obstacle>): Promise<Result | Obstacle> {
     for (let tries = 1; ; tries++) {
       this.#assertOpen(run);
-      const outcome = await attempt(tries);
+      const outcome = await attempt();
       if (!(outcome instanceof Obstacle) || tries === MAX_POLLS) return outcome;
       await sleep(POLL_MS);
     }
@@ -247,16 +257,14 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   /** Throws what the run would refuse. It also shows when another process has taken a command that was posted. */
   #changesNothing(command: Command, acceptedMs: number): boolean {
-    const state = this.owns(command.run) ? undefined : this.views.state(command.run);
+    const state = this.owns(command.run) ? undefined : this.stateOf(command.run);
     return state !== undefined && !wouldChange(state, command, acceptedMs);
   }
 
-  /** Not a view's state, since the run's owner takes it ahead of the log. */
-  #replay(run: string): Replayed | undefined {
-    const birth = this.#store.find(run)?.birth;
-    if (birth === undefined) return undefined;
-    const events = [...this.#store.read(run)];
-    return { birth, events, state: RunState.from(events) };
+  #known(run: string): RunState {
+    const state = this.stateOf(run);
+    if (!state) throw unknownRun(run);
+    return state;
   }
 
   /** A server cannot do the work of a run that has function tools, but it can record a reply to one. */
@@ -265,7 +273,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     if (!this.#options.serving || ["notified", "undo", "fork", "delete"].includes(type)) return "record";
     const turn = this.#owner?.turnOf(run);
     if (type === "start" || (turn && turn.purpose !== "record")) return "serve";
-    const state = this.views.known(run);
+    const state = this.#known(run);
     const missing = adapters.missingFromProgram(("team" in command && command.team) || state.team);
     // The program that has the functions wakes the run only while it is still due.
     const wouldStrand =

@@ -18,8 +18,8 @@ export interface OwnerParts {
   readonly adapters: Adapters;
   /** The runs that this process works on, and those that wait their turn. */
   readonly line: Line;
-  /** The runs that people talk with, as they came to rest. */
-  readonly chats: Recent<Replayed>;
+  /** Runs that are likely to be opened next: those that people talk with, and those that a command is for. */
+  readonly replayed: Recent<Replayed>;
   readonly maxRuns: number;
   readonly isService: boolean;
   /** Whether a run whose replay throws this may be erased unread. By default only a damaged one may. */
@@ -36,7 +36,6 @@ export interface Attendance {
 
 /** A command from this process, whose sender waits to hear of it. */
 export interface OwnDelivery extends Delivery {
-  readonly known?: Replayed | undefined;
   /** Its sender follows the run, which is then kept here for a wait that ends soon. */
   readonly attendance?: Attendance | undefined;
   /** The command is durable. */
@@ -136,7 +135,7 @@ export class OwnedRun {
       claim = await custody.claim(this.#run, purpose);
       this.turn = turn;
       if (first && !isForRun(first.command)) await this.#addOrErase(claim, turn, first);
-      else rests = await this.#attend(claim, turn, first?.known);
+      else rests = await this.#attend(claim, turn);
     } catch (error) {
       failure = error;
       // The store still has it as a run with work, so the next command or owner tries it again.
@@ -152,8 +151,8 @@ export class OwnedRun {
 
   async #addOrErase(claim: Claim, turn: Turn, delivery: OwnDelivery): Promise<void> {
     const { command } = delivery;
-    const { adapters, chats, mayEraseAfter = isDamage } = this.#parts;
-    chats.take(this.#run);
+    const { adapters, replayed, mayEraseAfter = isDamage } = this.#parts;
+    replayed.take(this.#run);
     try {
       await (command.type === "fork"
         ? addCopy(claim, command, adapters)
@@ -167,18 +166,18 @@ export class OwnedRun {
   }
 
   /** Returns whether the run has come to rest. It keeps its claim while it waits for a slot, or it would look stopped. */
-  async #attend(claim: Claim, turn: Turn, known: Replayed | undefined): Promise<boolean> {
+  async #attend(claim: Claim, turn: Turn): Promise<boolean> {
     this.#inbox.unshift(...claim.posted);
     const hasWork = turn.purpose !== "record";
     if (hasWork && this.#inbox.length === 0) {
       this.#slot.share = this.#parts.custody.shareOf(this.#run);
       await this.#awaitSlot();
     }
-    let rests = await this.#host(claim, turn, known);
+    let rests = await this.#host(claim, turn);
     while (hasWork && !rests && !this.#isLeaving) {
       delete turn.host;
       await this.#awaitSlot();
-      rests = await this.#host(claim, turn, undefined);
+      rests = await this.#host(claim, turn);
     }
     this.#attendance = undefined;
     return rests;
@@ -191,9 +190,8 @@ export class OwnedRun {
   }
 
   /** Only the run, or the command that starts it, tells whose turn it waits for. */
-  async #open(claim: Claim, { purpose }: Turn, known: Replayed | undefined): Promise<Journal> {
-    const rested = this.#parts.chats.take(this.#run);
-    const journal = await claim.open(known ?? rested);
+  async #open(claim: Claim, { purpose }: Turn): Promise<Journal> {
+    const journal = await claim.open(this.#parts.replayed.take(this.#run));
     const state = journal.state ?? (journal.history.length > 0 ? RunState.from(journal.history) : undefined);
     const command = this.#inbox[0]?.command;
     this.#slot.share = state ? shareOf(state) : command?.type === "start" ? shareOfStart(command) : undefined;
@@ -203,10 +201,10 @@ export class OwnedRun {
   }
 
   /** Returns whether the run has come to rest. */
-  async #host(claim: Claim, turn: Turn, known: Replayed | undefined): Promise<boolean> {
+  async #host(claim: Claim, turn: Turn): Promise<boolean> {
     if (this.#isLeaving) return false;
-    const { adapters, chats, isService, sliceMs } = this.#parts;
-    const journal = await this.#open(claim, turn, known);
+    const { adapters, replayed, isService, sliceMs } = this.#parts;
+    const journal = await this.#open(claim, turn);
     if (this.#isLeaving) return false;
     const isWorking = turn.purpose !== "record" && this.#slot.isGranted;
     const host: RunHost = new RunHost(this.#run, journal, adapters.ports, {
@@ -230,8 +228,8 @@ export class OwnedRun {
     const rests = hasRested || !isUnfinished(host);
     const { state, events } = host;
     // The library records a message, and then takes the run again to work on it.
-    const isKept = rests || turn.purpose === "record";
-    if (isKept && state?.talk.hasBegun) chats.keep(this.#run, { birth: claim.birth(), events, state }, events.length);
+    const isKept = (rests || turn.purpose === "record") && state?.talk.hasBegun;
+    if (isKept) replayed.keep(this.#run, { birth: claim.birth(), events, state }, events.length);
     // One that only records cannot tell whether a command has left work to do.
     if (turn.purpose !== "record") this.#leftFor = rests ? undefined : turn.purpose;
     else if (this.#leftFor === "record") this.#leftFor = undefined;

@@ -7,10 +7,6 @@ export class Recent<Value> {
   readonly #byRun: Map<string, { readonly value: Value; readonly events: number }> = new Map();
   #events = 0;
 
-  has(run: string): boolean {
-    return this.#byRun.has(run);
-  }
-
   /** Whoever takes it has it alone, until it is kept again. */
   take(run: string): Value | undefined {
     const found = this.#byRun.get(run);

@@ -17,7 +17,7 @@ export interface PartitionCustody extends Custody {
   close(): void;
 }
 
-export interface RunShiftParts extends Omit<OwnerParts, "custody" | "onError" | "chats"> {
+export interface RunShiftParts extends Omit<OwnerParts, "custody" | "onError" | "replayed"> {
   readonly open: (start: ShiftStart) => Promise<PartitionCustody>;
   readonly clock: Clock;
   /** How long a partition that is being handed on waits for its `once` calls. */
@@ -31,7 +31,7 @@ export interface RunShift extends Shift {
 
 /** A hand-over, from both sides: taking a partition's runs, and letting go of them. */
 export function runShifts({ open, clock, drainLimitMs, report, ...parts }: RunShiftParts): BeginShift<RunShift> {
-  const chats = new Recent<Replayed>();
+  const replayed = new Recent<Replayed>();
   return async (start) => {
     const { partition, fail, isStillMine } = start;
     const mayFence = await isStillMine();
@@ -51,7 +51,7 @@ export function runShifts({ open, clock, drainLimitMs, report, ...parts }: RunSh
       if (run === undefined || isOfLog(error)) fail(error);
       else report({ type: "problem", error, partition, run });
     };
-    const owner = new Owner({ ...parts, chats, custody, onError });
+    const owner = new Owner({ ...parts, replayed, custody, onError });
     owner.takeUp(left, "serve");
     return {
       owner,

@@ -228,9 +228,10 @@ export class Runs implements RunService {
     if (this.#views.entry(id)) throw taken(id);
     this.refuseChildId(id);
     await this.#send({ type: "fork", id: randomUUID(), run: id, events }).catch((error) => {
-      if (!hasCode(error, "conflict")) throw error;
+      throw hasCode(error, "conflict") ? taken(id) : error;
     });
-    if (this.#views.state(id)?.context.nonce !== state.context.nonce) throw taken(id);
+    // A worker's refusal does not come back, and another gateway's command may have come first.
+    if (!this.#host && this.#views.state(id)?.context.nonce !== state.context.nonce) throw taken(id);
   }
 
   #refuseChildRun(id: string): void {
@@ -254,7 +255,7 @@ export class Runs implements RunService {
 
   /** Where the commands that wait make no difference, it saves a replay. */
   #anyState(run: string): RunState | undefined {
-    return this.#views.stored(run) ?? this.#views.state(run);
+    return this.#host?.stateOf(run) ?? this.#views.stored(run) ?? this.#views.state(run);
   }
 
   /** Refuses what the run would refuse, and what there is no room or budget for. Returns false for a repeat. */
@@ -266,7 +267,7 @@ export class Runs implements RunService {
     const isFull = type === "start" && (this.#host?.isFullFor(share) || (await this.#store.isFullFor?.(share)));
     // A run's first start needs no look at the log, since its place among the commands decides.
     if (type !== "start" || this.#views.entry(run)) await this.#store.catchUp?.(run);
-    const state = this.#views.state(run);
+    const state = this.#host?.stateOf(run) ?? this.#views.state(run);
     if (state) wouldChange(state, command);
     else if (type !== "start") throw unknownRun(run);
     else if (isFull) throw new ArtelError("overloaded", "As many runs are under way as may be.", "Try again shortly.");

@@ -2,7 +2,9 @@
 // 50,000 events. Each is timed once, cold. It only prints its figures, the slowest first. Left out are the services on
 // Kafka, which have benchmarks of their own, and signing in. No step waits for data, so `send` is timed to its refusal.
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { loadTeam, openArtel } from "../../dist/packages/sdk/index.js";
@@ -20,8 +22,8 @@ const HEADERS = {
 
 /** Q stands for a question, which the run is first made to ask. */
 const COMMANDS = [
-  ...["init", "check", "doctor", "eval cases.jsonl", "run Small.", "playbook list", "memory list", "script list"],
-  ...["show r", "log r", "replay r", "why r agent", "diagnose r", "request r 7", "trace r", "changes r", "undo r"],
+  ...["init", "check", "doctor", "eval cases.json", "run Small.", "playbook list", "memory list", "script list"],
+  ...["show r", "log r", "replay r", "why r agent", "diagnose r", "request r 9", "trace r", "changes r", "undo r"],
   ...["fork r --at 10 --id early", "diff r early", "cancel early", "delete early", "import copy.jsonl"],
   ...["resume r", "say r Why?", "tell r More.", "rework r agent Again.", "send r go"],
   ...["answer r Q Yes.", "approve r Q", "deny r Q", "rebuild"],
@@ -106,7 +108,7 @@ async function timesIn(folder, runs, events) {
   let copy = "";
   for await (const event of seeder.events("r")) copy += `${JSON.stringify({ ...event, run: "copy" })}\n`;
   writeFileSync(join(folder, "copy.jsonl"), copy);
-  writeFileSync(join(folder, "cases.jsonl"), JSON.stringify({ request: "Small.", expect: { status: "completed" } }));
+  writeFileSync(join(folder, "cases.json"), JSON.stringify({ cases: [{ name: "small", request: "Small." }] }));
   await seeder.close();
 
   /** Brings the long run to rest, with the question open that the action needs. */
@@ -145,14 +147,18 @@ async function timesIn(folder, runs, events) {
       ).text();
   }
   await server.stop("SIGTERM");
-  const env = { ...process.env, OTEL_TRACES_EXPORTER: "none" };
+  const collector = createServer((request, response) => request.resume().on("end", () => response.end()));
+  await once(collector.listen(0, "127.0.0.1"), "listening");
+  const traced = { ...process.env, OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collector.address().port}` };
   for (const command of COMMANDS) {
     const question = command.includes(" r") && (await prepare(command));
     const team = /^(check|doctor|eval|run) ?(?!s)/.test(command) ? ["--team", file] : [];
     const args = [ARTEL, "--data", data, ...command.replace("Q", question).split(" "), ...team];
+    const env = command.startsWith("trace") ? traced : process.env;
     const run = () => promisify(execFile)(process.execPath, args, { cwd: folder, env, maxBuffer: 2 ** 30 });
-    times[`artel ${command}`] = await timeMs(() => run().catch((error) => warn(command, error.stderr)));
+    times[`artel ${command}`] = await timeMs(() => run().catch((error) => warn(command, error.stderr || error.stdout)));
   }
+  collector.close();
   service.close();
   return times;
 }

@@ -5,11 +5,27 @@ import { entryOf, RunState } from "../../core/index.ts";
 import { badCursor } from "../../hosting/refusals.ts";
 import { Signals } from "../../hosting/signals.ts";
 import type { DueRun, Store, StoreCommand } from "../../hosting/store.ts";
-import { addOutlay, outlayOf } from "../outlays.ts";
+import { outlayOf } from "../outlays.ts";
 import { addToSearch, dueRuns, runsNear, searchRuns } from "../run-search.ts";
+import type { Database } from "./driver/index.ts";
 import { selectEvents } from "./event-rows.ts";
 import { LogFile } from "./log-file.ts";
 import { SqliteCustody } from "./sqlite-custody.ts";
+
+/** Other processes wait for each of these commits. */
+const RUNS_PER_COMMIT = 200;
+
+function listAgain(db: Database, run: string): void {
+  const events = [...selectEvents(db, run, 0)];
+  const entry = entryOf(RunState.from(events));
+  db.run(
+    `INSERT INTO runs (id, seq, status, entry) VALUES (?1, ?2, ?3, ?4)
+     ON CONFLICT (id) DO UPDATE SET seq = ?2, status = ?3, entry = ?4, updated_at = NULL`,
+    ...[run, entry.seq, entry.status, JSON.stringify(entry)],
+  );
+  const [started] = events;
+  if (started?.type === "run.started") addToSearch(db, entry, started);
+}
 
 /** The log of one machine: a SQLite file that any number of processes share, each run having one writer. */
 export class SqliteStore implements Store {
@@ -90,22 +106,13 @@ export class SqliteStore implements Store {
     await commits.add(() => void db.run(sql, command.id, command.run, JSON.stringify({ ...command, acceptedMs })));
   }
 
-  /** Makes the list of runs again from the events. Returns how many runs there are. */
+  /** Makes the list of runs again from the events. Returns how many runs there are. What tenants have spent stays. */
   rebuild(): number {
     const db = this.#file.ifThere();
     const runs = db?.all<{ run: string }>("SELECT run FROM events WHERE seq = 1 ORDER BY position") ?? [];
-    db?.write(() => db.run("DELETE FROM outlays"));
-    for (const { run } of runs) {
+    for (let from = 0; from < runs.length; from += RUNS_PER_COMMIT) {
       db?.write(() => {
-        const entry = entryOf(RunState.from(selectEvents(db, run, 0)));
-        db.run(
-          `INSERT INTO runs (id, seq, status, entry) VALUES (?1, ?2, ?3, ?4)
-           ON CONFLICT (id) DO UPDATE SET seq = ?2, status = ?3, entry = ?4, updated_at = NULL`,
-          ...[run, entry.seq, entry.status, JSON.stringify(entry)],
-        );
-        addOutlay(db, entry, undefined);
-        const [started] = selectEvents(db, run, 0);
-        if (started?.type === "run.started") addToSearch(db, entry, started);
+        for (const { run } of runs.slice(from, from + RUNS_PER_COMMIT)) listAgain(db, run);
       });
     }
     return runs.length;
