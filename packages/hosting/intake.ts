@@ -5,6 +5,7 @@ import type { Briefed } from "../core/run/commands/start.ts";
 import { overBudgetUntilMs, shareOf, type Tenanted, tenantOf } from "../core/state/tenant.ts";
 import { quote } from "../core/text.ts";
 import type { Clock } from "../runtime/index.ts";
+import { EarlierReplies, type FindReplies } from "./earlier-replies.ts";
 import { type FindRedact, redactBrief, redactionOf, withWords, wordsOf } from "./redaction.ts";
 import { assertValid } from "./refusals.ts";
 import type { Store } from "./store.ts";
@@ -36,8 +37,10 @@ export class Intake {
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #teams: OwnTeams | undefined;
+  readonly #earlier: EarlierReplies;
 
-  constructor(store: Store, clock: Clock, teams: OwnTeams | undefined) {
+  constructor(store: Store, clock: Clock, teams: OwnTeams | undefined, replies: FindReplies) {
+    this.#earlier = new EarlierReplies(store, replies);
     this.#store = store;
     this.#clock = clock;
     this.#teams = teams;
@@ -63,9 +66,12 @@ export class Intake {
     return redact ? { ...brief, ...redactBrief(brief, redact) } : brief;
   }
 
-  /** Only what is new is refused, so that a repeat gets the answer of the first time. */
-  async refuseOverBudget(command: Command, state: RunState | undefined): Promise<void> {
-    if (command.type === "start" && !state) this.#refuseSpent({ team: command.team, labels: command.context });
+  /** Refuses what is over its tenant's budget. Only what is new is, so that a repeat gets the answer of the first time. */
+  async admit(command: Command, state: RunState | undefined): Promise<void> {
+    if (command.type === "start" && !state) {
+      this.#refuseSpent({ team: command.team, labels: command.context });
+      await this.#earlier.keepFor(command, this.#clock.now());
+    }
     if (!state?.team.tenant || !isMessage(command, state) || state.commands.has(command.id)) return;
     // A budget that has been raised holds for the runs that began before, too.
     const team = (await this.#teams?.team(state.team)) ?? state.team;

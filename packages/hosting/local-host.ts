@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import type { Command, CommandOf, Share, Summary } from "../../schemas/types.ts";
-import { RunState, summarize, waitsOf } from "../core/index.ts";
+import { type RunState, summarize, waitsOf } from "../core/index.ts";
 import { type Clock, interrupted, Line, systemClock, unknownRun } from "../runtime/index.ts";
 import type { Adapters, Remains } from "./adapters.ts";
 import { Arrivals } from "./arrivals.ts";
 import { type Custody, Obstacle, type Purpose, type Replayed } from "./custody.ts";
+import type { FindReplies } from "./earlier-replies.ts";
 import { Intake, type OwnTeams } from "./intake.ts";
 import type { Attendance, OwnDelivery, Turn } from "./owned-run.ts";
 import { Owner } from "./owner.ts";
 import { Recent } from "./recent.ts";
 import { assertValid, wouldChange } from "./refusals.ts";
+import { replayedNow } from "./replayed.ts";
 import { RunViews } from "./run-views.ts";
 import { isForRun, type Store, type StoreCommand } from "./store.ts";
 
@@ -68,7 +70,8 @@ export class LocalHost<Wired extends Adapters = Adapters> {
 
   constructor(store: Store, custody: SharedCustody, wire: () => Promise<Wired>, options: LocalOptions) {
     this.views = new RunViews(store);
-    this.intake = new Intake(store, options.clock ?? systemClock, options.program);
+    const replies: FindReplies = async () => (await this.adapters).ports.replies;
+    this.intake = new Intake(store, options.clock ?? systemClock, options.program, replies);
     this.#store = store;
     this.#custody = custody;
     this.#wire = wire;
@@ -108,13 +111,9 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const birth = this.#store.find(run)?.birth;
     const last = this.#replayed.take(run);
     if (birth === undefined) return undefined;
-    const past = last?.birth === birth ? last : undefined;
-    const later = [...this.#store.read(run, past?.events.length)];
-    for (const event of later) past?.state.apply(event);
-    const events = past?.events.concat(later) ?? later;
-    const state = past?.state ?? RunState.from(events);
-    this.#replayed.keep(run, { birth, events, state }, events.length);
-    return state;
+    const replayed = replayedNow(last, birth, (after) => this.#store.read(run, after));
+    this.#replayed.keep(run, replayed, replayed.events.length);
+    return replayed.state;
   }
 
   whenReleased(run: string): Promise<unknown> | undefined {
@@ -155,7 +154,7 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const { run, type } = command;
     const adapters = await this.adapters;
     const acceptedMs = adapters.ports.clock.now();
-    if (isForRun(command) && !this.owns(run) && !this.#store.find(run)) await this.#checkBeforeWork(command, undefined);
+    if (isForRun(command) && !this.owns(run) && !this.#store.find(run)) await this.#checkBeforeWork(command);
     let isPosted = false;
     const outcome = await this.#insist(run, async () => {
       const changesNothing = isForRun(command) && this.#changesNothing(command, acceptedMs);
@@ -211,10 +210,10 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const { run } = given;
     this.#assertOpen(run);
     const command = await this.intake.redacted(given, async () => this.#known(run));
-    if (command.type === "start" && !this.#store.find(run)) await this.intake.refuseOverBudget(command, undefined);
+    if (command.type === "start" && !this.#store.find(run)) await this.intake.admit(command, undefined);
     const outcome = await this.#insist(run, async () => {
       // Each time, since another process may meanwhile have started the run with another brief.
-      if (!this.owns(run)) await this.#checkBeforeWork(command, this.stateOf(run));
+      if (!this.owns(run)) await this.#checkBeforeWork(command);
       const turn = await this.#deliver({ command, acceptedMs: undefined, purpose: "work", attendance });
       if (!(turn instanceof Obstacle) || !turn.otherPurpose) return turn;
       const state = this.#known(run);
@@ -286,8 +285,9 @@ export class LocalHost<Wired extends Adapters = Adapters> {
   }
 
   /** Refuses, before anything is recorded, what the run would refuse and what could only fail for want of a key or a tool. */
-  async #checkBeforeWork(command: Command, state: RunState | undefined): Promise<void> {
+  async #checkBeforeWork(command: Command): Promise<void> {
     const adapters = await this.adapters;
+    const state = this.stateOf(command.run);
     if (!state) {
       if (command.type !== "start") throw unknownRun(command.run);
       await adapters.checkNewRun(command.team, command.workspace);

@@ -8,6 +8,7 @@ import { holderOf, seenFrom, stepOfChildRun } from "../core/projections/child-ru
 import type { ReplySoFar } from "../core/projections/reply.ts";
 import { shareOfStart } from "../core/state/tenant.ts";
 import { type Clock, ruleEnvOf, systemClock, unknownRun } from "../runtime/index.ts";
+import type { Replies } from "../runtime/ports.ts";
 import { alreadyThere, asCopy, readImport } from "./importing.ts";
 import { Intake, type OwnTeams } from "./intake.ts";
 import { Listeners } from "./listeners.ts";
@@ -35,8 +36,9 @@ const listed = ({ workspace, childTeams, share, outlay, ...entry }: RunEntry): R
 interface RunsOptions {
   readonly host?: LocalHost | undefined;
   readonly clock?: Clock | undefined;
-  /** A host has its own. */
+  /** A host has its own of these two. */
   readonly teams?: OwnTeams | undefined;
+  readonly replies?: Replies | undefined;
 }
 
 /** The runs of any store. With a host this process owns the runs that it commands; without one, workers do. */
@@ -51,8 +53,8 @@ export class Runs implements RunService {
   #isClosed = false;
   #closing: Promise<void> | undefined;
 
-  constructor(store: Store, { host, clock = systemClock, teams }: RunsOptions = {}) {
-    this.intake = host?.intake ?? new Intake(store, clock, teams);
+  constructor(store: Store, { host, clock = systemClock, teams, replies }: RunsOptions = {}) {
+    this.intake = host?.intake ?? new Intake(store, clock, teams, async () => replies);
     this.#store = store;
     this.#host = host;
     this.#clock = clock;
@@ -272,7 +274,7 @@ export class Runs implements RunService {
     else if (type !== "start") throw unknownRun(run);
     else if (isFull) throw new ArtelError("overloaded", "As many runs are under way as may be.", "Try again shortly.");
     const isNew = !state || (type !== "start" && !state.commands.has(command.id));
-    await this.intake.refuseOverBudget(command, state);
+    await this.intake.admit(command, state);
     return isNew;
   }
 

@@ -43,7 +43,9 @@ const storedLabels = (entry: RunEntry): string =>
 /** Call it inside a write, once the run has its row. */
 export function addToSearch(db: Database, entry: RunEntry, { data }: Event<"run.started">): void {
   const words = `${entry.id} ${data.request.slice(0, SEARCHED_CHARS).replaceAll("\0", " ")}`;
-  const sql = "INSERT OR REPLACE INTO run_search (rowid, words, labels) SELECT position, ?, ? FROM runs WHERE id = ?";
+  // To replace a row is slow, since its old words are wiped.
+  const sql = `INSERT OR REPLACE INTO run_search (rowid, words, labels) SELECT position, ?1, ?2 FROM runs WHERE id = ?3
+    AND NOT EXISTS (SELECT 1 FROM run_search WHERE rowid = position AND words = ?1 AND labels = ?2)`;
   db.run(sql, words, storedLabels(entry), entry.id);
 }
 

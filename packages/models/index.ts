@@ -62,12 +62,11 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
     );
   }
 
-  /** The call itself reports why there is none. */
-  function targetOrNone(team: Team, { provider, model }: ModelName): Target | undefined {
+  function lacks(team: Team, { provider, model }: ModelName): string | undefined {
     try {
-      return targetOf(team, provider, model);
-    } catch {
-      return undefined;
+      return void targetOf(team, provider, model);
+    } catch (error) {
+      return error instanceof ArtelError ? error.problem : messageOf(error);
     }
   }
 
@@ -117,8 +116,10 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
     call,
     batches: new Batches(batchEndpoint, connections),
     cacheOf(team, request) {
-      const target = targetOrNone(team, request);
-      return target && ("api" in target ? target.api : aiSdk).cache?.(request);
+      // The call itself reports what is lacking.
+      if (lacks(team, request)) return undefined;
+      const target = targetOf(team, request.provider, request.model);
+      return ("api" in target ? target.api : aiSdk).cache?.(request);
     },
     capacity: (team, provider) => capacityOf(team, provider, env),
     check(team) {
@@ -127,13 +128,7 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
         targetOf(team, provider, model);
       }
     },
-    lacks(team, { provider, model }) {
-      try {
-        return void targetOf(team, provider, model);
-      } catch (error) {
-        return error instanceof ArtelError ? error.problem : messageOf(error);
-      }
-    },
+    lacks,
     close: () => connections.close(),
   };
 }

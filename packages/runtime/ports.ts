@@ -110,6 +110,7 @@ export interface Replies {
   /** The newest. */
   findReply(key: string): Promise<PaidReply | undefined>;
   keepReplies(nonce: string, replies: readonly PaidReply[], now: string): Promise<void>;
+  forgetReplies(nonce: string): Promise<void>;
 }
 
 export interface Models {

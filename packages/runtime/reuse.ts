@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
-import { inKeyOrder } from "../../schemas/json.ts";
-import type { Event, EventData } from "../../schemas/types.ts";
+import { inKeyOrder, own } from "../../schemas/json.ts";
+import type { Event, EventData, Team } from "../../schemas/types.ts";
 import {
   awaitedRequest,
   type Message,
@@ -14,6 +14,7 @@ import { withoutFolderNote } from "../core/prompts/surroundings.ts";
 import type { Task } from "../core/state/task.ts";
 import type { ModelWork } from "../core/state/work.ts";
 import { timeAt } from "../core/task/backoff.ts";
+import { withItsTeams } from "../core/team/child-teams.ts";
 import type { PaidReply, Ports } from "./ports.ts";
 
 // When two requests count as the same, for a role's `reuse` and for `eval --reuse`.
@@ -71,33 +72,54 @@ export function replyFrom({ calls, usage, ...reply }: PaidReply["reply"], { ids 
 export function* repliesIn(
   events: readonly Event[],
   scopeOf: (state: RunState, task: Task) => unknown,
-): Generator<Omit<PaidReply, "until"> & { readonly maxAgeMs: number }> {
+): Generator<Omit<PaidReply, "until"> & { readonly team: string; readonly role: string }> {
   const state = RunState.from(events.slice(0, 1));
-  const asked = new Map<number, Identity & { readonly maxAgeMs: number }>();
+  const asked = new Map<number, Identity & { readonly team: string; readonly role: string }>();
   for (const event of events.slice(1)) {
     state.apply(event);
     const task = event.type === "model.requested" && state.tasks.get(event.task ?? "");
     const scope = task ? scopeOf(state, task) : undefined;
     const request = task && scope !== undefined && awaitedRequest(state, task);
-    if (request) asked.set(event.seq, { ...identify(request, scope), maxAgeMs: state.roleOf(task)?.reuseMs ?? 0 });
+    if (request) asked.set(event.seq, { ...identify(request, scope), ...playerOf(state, task) });
     const known = event.type === "model.replied" && !event.data.usage.reused && asked.get(event.data.request);
-    if (known) yield { key: known.key, at: event.at, maxAgeMs: known.maxAgeMs, reply: portable(event.data, known) };
+    if (!known) continue;
+    const { key, team, role } = known;
+    yield { key, team, role, at: event.at, reply: portable(event.data, known) };
   }
+}
+
+const playerOf = (state: RunState, task: Task): { team: string; role: string } => ({
+  team: state.teamOf(task).name,
+  role: task.actsFor.role ?? "",
+});
+
+/** For how long a role of the team with that name reuses replies, if it does. */
+export type ReuseOf = (team: string, role: string) => number | undefined;
+
+export const reuseIn =
+  (whole: Team): ReuseOf =>
+  (team, role) =>
+    own(withItsTeams(whole).find(({ name }) => name === team)?.roles ?? {}, role)?.reuseMs;
+
+/** What the roles with `reuse` were answered after an event. */
+export function paidReplies(events: readonly Event[], afterSeq: number, reuseOf: ReuseOf): PaidReply[] {
+  const scopeOf = (state: RunState, task: Task): unknown => {
+    const { team, role } = playerOf(state, task);
+    return state.seq > afterSeq && reuseOf(team, role) ? [team, state.context.labels ?? {}] : undefined;
+  };
+  return [...repliesIn(events, scopeOf)].map(({ team, role, ...paid }) => ({
+    ...paid,
+    until: timeAt(Date.parse(paid.at) + (reuseOf(team, role) ?? 0)),
+  }));
 }
 
 /** Keeps what the roles with `reuse` were answered since the run last completed. */
 export async function keepForReuse({ replies, clock }: Ports, state: RunState, all: readonly Event[]): Promise<void> {
-  const { phase, hasReusingRole, context, forkedSeq } = state;
+  const { phase, hasReusingRole, context, forkedSeq, team } = state;
   if (!replies || phase !== "completed" || context.trial || !hasReusingRole) return;
   const ends = all.filter(({ type }) => type === "run.completed");
-  const fromSeq = Math.max(ends.at(-2)?.seq ?? 0, forkedSeq);
-  const scopeOf = (then: RunState, task: Task): unknown =>
-    then.seq > fromSeq && then.roleOf(task)?.reuseMs ? [then.teamOf(task).name, context.labels ?? {}] : undefined;
-  const paid = [...repliesIn(all, scopeOf)].map(({ maxAgeMs, ...each }) => ({
-    ...each,
-    until: timeAt(Date.parse(each.at) + maxAgeMs),
-  }));
-  await replies.keepReplies(context.nonce, paid, new Date(clock.now()).toISOString());
+  const paid = paidReplies(all, Math.max(ends.at(-2)?.seq ?? 0, forkedSeq), reuseIn(team));
+  await replies.keepReplies(context.nonce, paid, timeAt(clock.now()));
 }
 
 /** A store that cannot be read costs only the saving. */

@@ -211,6 +211,19 @@ test.each([
   expect(open).toHaveLength(1);
 });
 
+test("a reading tool that a person has approved waits until the approval is synced", async () => {
+  const { host, open, end, endSync } = await withSlowSync("none");
+  await end(calling("t"));
+  await end({ status: "held", topic: "call", text: "May it?" });
+  for (const _ of [1, 2]) await endSync();
+  const question = host.summary?.questions[0]?.id ?? "";
+  void host.send({ type: "reply", id: "yes", run: "r", question, reply: { approve: true } });
+  await nextTick();
+  expect(open).toEqual([]);
+  await endSync();
+  expect(open).toHaveLength(1);
+});
+
 test("an observer hears of a call that began ahead only after the sync, and then of its output", async () => {
   const heard: string[] = [];
   const observer: Ports["observer"] = {

@@ -61,15 +61,27 @@ describe("reuse", () => {
     });
     const roles = { auditor: { tools: ["look"], reuse: "7d" } };
     const team = defineTeam({ name: "audit", model, lead: "auditor", roles, tools: { look } });
+    const before = defineTeam({
+      name: "audit",
+      model,
+      lead: "auditor",
+      roles: { auditor: { tools: ["look"] } },
+      tools: { look },
+    });
     const artel = await openArtel({ data, teams: [team], clock });
     onTestFinished(() => artel.close());
+    async function runWithoutReuse(id: string, more = {}) {
+      const earlier = await openArtel({ data, teams: [before], clock });
+      await earlier.run({ team: "audit", id, request: "Audit.", workspace: scratchFolder(), ...more });
+      await earlier.close();
+    }
     const run = (id: string, more = {}) =>
       artel.run({ team: "audit", id, request: "Audit.", workspace: scratchFolder(), ...more });
     const counts = async (id: string, more = {}) => {
       const { usage } = await run(id, more);
       return [usage.modelCalls, usage.reusedCalls ?? 0];
     };
-    return { artel, clock, seen, data, run, counts };
+    return { artel, clock, seen, data, run, counts, runWithoutReuse };
   }
 
   test("holds on another day and in another folder, up to where a tool says something else", async () => {
@@ -83,6 +95,16 @@ describe("reuse", () => {
     // A reply that was reused does not become younger.
     clock.advance(2 * 86_400_000);
     expect(await counts("r4")).toEqual([1, 1]);
+  });
+
+  test("finds the replies of a run from before the role had `reuse`, until that run is erased", async () => {
+    const { artel, data, counts, runWithoutReuse } = await audit();
+    await runWithoutReuse("first");
+    await runWithoutReuse("other", { context: { tenant: "b" } });
+    expect(await counts("r1")).toEqual([0, 3]);
+    expect(await counts("r2", { context: { tenant: "b" } })).toEqual([0, 3]);
+    for (const id of ["first", "other", "r1", "r2"]) await artel.delete(id);
+    expect(filesWith(data, "zqx")).toEqual([]);
   });
 
   test("takes nothing from a run that failed or is erased, and gives nothing to a fork", async () => {

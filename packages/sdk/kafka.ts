@@ -29,10 +29,11 @@ export class KafkaRuns extends Runs {
   constructor(options: KafkaRunsOptions) {
     const settings = readSettings(options);
     const store = new KafkaStore(settings, { ...options, data: options.projections ?? options.data });
-    super(store, { teams: options.program });
+    const knowledge = openKnowledge({ data: options.data, log: new KafkaKnowledgeLog(settings, () => store.ready()) });
+    super(store, { teams: options.program, replies: knowledge });
     this.store = store;
     this.topics = new CompanyTopics(settings, () => store.ready());
-    this.knowledge = openKnowledge({ data: options.data, log: new KafkaKnowledgeLog(settings, () => store.ready()) });
+    this.knowledge = knowledge;
   }
 
   override close(): Promise<void> {

@@ -151,7 +151,9 @@ export async function wire(options: WiringOptions, ...observers: Observer[]): Pr
     },
     inherit: ({ context, origins }) => workspaces.inherit(context.nonce, origins),
     async beforeErase({ team, context, hasReusingRole }) {
-      if (hasReusingRole) await knowledge.forgetReplies(context.nonce);
+      // A later run with `reuse` may have kept this one's replies.
+      const forgotten = knowledge.forgetReplies(context.nonce);
+      await (hasReusingRole ? forgotten : forgotten.catch(() => {}));
       const saves = everyRole(team).some(({ tools }) => tools.includes("remember") || tools.includes("save_script"));
       // A fault in the knowledge log must not keep a run from being deleted.
       if (saves) await knowledge.upgrade().catch(() => {});

@@ -181,6 +181,10 @@ function recordToolOutcome(state: Run, task: Task, call: Call, result: ToolOutco
   ];
 }
 
+/** A memory is written elsewhere, and a person who was asked must find the yes in the log. */
+const onlyReads = ({ running, held }: Call): boolean =>
+  running?.effect === "none" && running.tool !== "remember" && held === undefined;
+
 export const runningCalls = (state: Run, task: Task, extras: Extras = {}): Effect[] =>
   task.context.calls.flatMap((call): Effect | [] => {
     if (!call.running || call.running.retryAtMs !== undefined) return [];
@@ -208,7 +212,7 @@ export const runningCalls = (state: Run, task: Task, extras: Extras = {}): Effec
     return {
       ...effectId(task, "tool", seq),
       isOnce,
-      isHarmless: effect === "none" && queue === undefined && !extras.isCheck,
+      isHarmless: onlyReads(call) && queue === undefined && !extras.isCheck,
       readsFolder: extras.isCheck === true,
       queue: queue === undefined ? undefined : { name: queue, timeoutMs, needsClaim: effect !== "none", claimedBy },
       work: () => ({ type: "tool", invocation: invocationOf(state, task, call, extras) }),

@@ -3,7 +3,9 @@ import { type Database, lockedOut } from "./driver/index.ts";
 const PATIENCE_MS = 5000;
 const MAX_RETRY_MS = 50;
 /** Larger commits save little, and keep so much alive at once that the heap grows. */
-const MOST_WRITES = 64;
+const USUAL_WRITES = 64;
+/** What is left for a later commit would be lost in a crash, so a burst is written in larger ones. */
+const MOST_LEFT = 2 * USUAL_WRITES;
 
 interface Terms {
   /** It holds paid work, and so waits for as long as the file is locked. */
@@ -46,7 +48,7 @@ export class GroupCommit {
     const writes = this.#waiting.splice(0, most);
     if (writes.length === 0) return;
     try {
-      this.#db.makeRoomFor(Math.min(writes.length, MOST_WRITES));
+      this.#db.makeRoomFor(Math.min(writes.length, USUAL_WRITES));
       const refusals = this.#db.tryWrite(() => writes.map(({ apply }) => apply()))?.result;
       if (!refusals) {
         this.#putOff([...writes, ...this.#waiting.splice(0)]);
@@ -61,8 +63,12 @@ export class GroupCommit {
     }
   }
 
+  #flushOldest(): void {
+    this.flush(Math.max(USUAL_WRITES, this.#waiting.length - MOST_LEFT));
+  }
+
   #flushSoon(): void {
-    if (this.#waiting.length > 0) setImmediate(() => this.flush(MOST_WRITES));
+    if (this.#waiting.length > 0) setImmediate(() => this.#flushOldest());
   }
 
   async #sync(writes: readonly Write[]): Promise<void> {
@@ -92,7 +98,7 @@ export class GroupCommit {
       if (lockedMs < PATIENCE_MS || (write.terms.isPatient && !this.isHurried)) this.#waiting.push(write);
       else write.reject(lockedOut(this.#db.path));
     }
-    if (this.#waiting.length > 0) setTimeout(() => this.flush(MOST_WRITES), Math.min(1 + lockedMs / 8, MAX_RETRY_MS));
+    if (this.#waiting.length > 0) setTimeout(() => this.#flushOldest(), Math.min(1 + lockedMs / 8, MAX_RETRY_MS));
     else if (!this.isHurried) this.#lockedSinceMs = undefined;
   }
 }

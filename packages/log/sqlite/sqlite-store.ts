@@ -2,7 +2,7 @@ import { ArtelError } from "../../../schemas/errors.ts";
 import { damagedLog } from "../../../schemas/read-event.ts";
 import type { Event, Outlay, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import { entryOf, RunState } from "../../core/index.ts";
-import { badCursor } from "../../hosting/refusals.ts";
+import { badCursor, isDamage } from "../../hosting/refusals.ts";
 import { Signals } from "../../hosting/signals.ts";
 import type { DueRun, Store, StoreCommand } from "../../hosting/store.ts";
 import { outlayOf } from "../outlays.ts";
@@ -13,7 +13,7 @@ import { LogFile } from "./log-file.ts";
 import { SqliteCustody } from "./sqlite-custody.ts";
 
 /** Other processes wait for each of these commits. */
-const RUNS_PER_COMMIT = 200;
+const REBUILD_COMMIT_MS = 200;
 
 function listAgain(db: Database, run: string): void {
   const events = [...selectEvents(db, run, 0)];
@@ -110,11 +110,22 @@ export class SqliteStore implements Store {
   rebuild(): number {
     const db = this.#file.ifThere();
     const runs = db?.all<{ run: string }>("SELECT run FROM events WHERE seq = 1 ORDER BY position") ?? [];
-    for (let from = 0; from < runs.length; from += RUNS_PER_COMMIT) {
-      db?.write(() => {
-        for (const { run } of runs.slice(from, from + RUNS_PER_COMMIT)) listAgain(db, run);
+    const left = runs.toReversed();
+    const damages: unknown[] = [];
+    while (db && left.length > 0) {
+      const untilMs = performance.now() + REBUILD_COMMIT_MS;
+      db.write(() => {
+        do {
+          try {
+            listAgain(db, left.pop()?.run ?? "");
+          } catch (error) {
+            if (!isDamage(error)) throw error;
+            damages.push(error);
+          }
+        } while (left.length > 0 && performance.now() < untilMs);
       });
     }
+    if (damages.length > 0) throw damages[0];
     return runs.length;
   }
 

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -67,6 +67,18 @@ describe("the database", () => {
       console.log(steps.join());`);
     const [printed] = await once(child.stdout, "data");
     expect(String(printed).trim()).toBe("sync,wrote,synced apart,sync,read,sync,other read");
+  });
+
+  test("syncs though a tool keeps all of Node's threads waiting", async () => {
+    const folder = scratchFolder();
+    execFileSync("mkfifo", [join(folder, "pipe")]);
+    const child = startNode(`import { open } from "node:fs";
+      const db = new Database(${JSON.stringify(join(folder, "test.db"))}, ${JSON.stringify({ migrations })});
+      for (let thread = 0; thread < 4; thread++) open(${JSON.stringify(join(folder, "pipe"))}, () => {});
+      db.tryWrite(() => db.run("INSERT INTO notes VALUES (1)"));
+      await db.sync();
+      console.log("synced");`);
+    expect(String(await once(child.stdout, "data"))).toBe("synced\n");
   });
 
   test("leaves nothing in the write-ahead log when it is closed", () => {

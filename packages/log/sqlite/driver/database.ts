@@ -193,9 +193,9 @@ export class Database {
   close(): void {
     if (!this.#isOpen) return;
     try {
-      this.#wal?.now();
       // The driver leaves the write-ahead log behind while prepared statements live.
       this.checkpoint();
+      this.#wal?.now();
     } catch {
       // The next open reads it, and whoever waits for a sync is told of the failure.
     }
