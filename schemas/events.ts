@@ -324,8 +324,8 @@ export const EVENT_DATA = {
   }),
   /** The call is about to be sent, with at most `size` calls in all. From now on the service may have it. */
   "batch.sending": z.object({ ticket: text, size: z.number() }),
-  /** The service has yet to answer. Without `batch`, its id for them was lost. */
-  "batch.awaited": z.object({ batch: text.optional(), pollAt: text }),
+  /** The service has yet to answer. Without `batch`, its id for them was lost. `problem` is why it could not be asked. */
+  "batch.awaited": z.object({ batch: text.optional(), pollAt: text, problem: text.optional() }),
   "batch.checking": z.object({}),
   /** Nobody can tell whether the service has the call. */
   "batch.lost": z.object({ reason: text }),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ArtelError, hasCode } from "../../schemas/errors.ts";
 import type { Command, CommandOf, Share, Summary } from "../../schemas/types.ts";
-import { type RunState, summarize, waitsOf } from "../core/index.ts";
+import { RunState, summarize, waitsOf } from "../core/index.ts";
 import { type Clock, interrupted, Line, systemClock, unknownRun } from "../runtime/index.ts";
 import type { Adapters, Remains } from "./adapters.ts";
 import { Arrivals } from "./arrivals.ts";
@@ -12,7 +12,7 @@ import type { Attendance, OwnDelivery, Turn } from "./owned-run.ts";
 import { Owner } from "./owner.ts";
 import { Recent } from "./recent.ts";
 import { assertValid, wouldChange } from "./refusals.ts";
-import { replayedNow } from "./replayed.ts";
+import { catchUp } from "./replayed.ts";
 import { RunViews } from "./run-views.ts";
 import { isForRun, type Store, type StoreCommand } from "./store.ts";
 
@@ -111,9 +111,9 @@ export class LocalHost<Wired extends Adapters = Adapters> {
     const birth = this.#store.find(run)?.birth;
     const last = this.#replayed.take(run);
     if (birth === undefined) return undefined;
-    const replayed = replayedNow(last, birth, (after) => this.#store.read(run, after));
-    this.#replayed.keep(run, replayed, replayed.events.length);
-    return replayed.state;
+    const { history, state = RunState.from(history) } = catchUp(last, birth, (after) => this.#store.read(run, after));
+    this.#replayed.keep(run, { birth, events: history, state }, history.length);
+    return state;
   }
 
   whenReleased(run: string): Promise<unknown> | undefined {

@@ -1,16 +1,15 @@
 import type { Event } from "../../schemas/types.ts";
-import { RunState } from "../core/index.ts";
+import type { Journal } from "../runtime/index.ts";
 import type { Replayed } from "./custody.ts";
 
-/** The run as its log has it now. Only what is new is read, if `known` is of this very run. That is used up. */
-export function replayedNow(
+/** Reads only what is new, if `known` is of this very run. Its state is then moved on, and handed over. */
+export function catchUp(
   known: Replayed | undefined,
   birth: string,
   read: (after?: number) => Iterable<Event>,
-): Replayed {
+): Pick<Journal, "history" | "state"> {
   const past = known?.birth === birth ? known : undefined;
   const later = [...read(past?.events.length)];
-  if (!past) return { birth, events: later, state: RunState.from(later) };
-  for (const event of later) past.state.apply(event);
-  return { birth, events: past.events.concat(later), state: past.state };
+  for (const event of later) past?.state.apply(event);
+  return { history: past?.events.concat(later) ?? later, state: past?.state };
 }

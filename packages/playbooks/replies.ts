@@ -9,7 +9,10 @@ import { record, tombstone } from "./records.ts";
 const SPARE_BYTES = 1000;
 
 export function newestReply(database: Database, key: string): PaidReply | undefined {
-  const found = database.get<{ paid: string }>("SELECT paid FROM replies WHERE key = ? ORDER BY at DESC LIMIT 1", key);
+  const found = database.get<{ paid: string }>(
+    "SELECT paid FROM replies WHERE key = ? ORDER BY at DESC, rowid DESC LIMIT 1",
+    key,
+  );
   return found && JSON.parse(found.paid);
 }
 

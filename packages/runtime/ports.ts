@@ -103,6 +103,8 @@ export interface PaidReply {
   /** When its role would no longer reuse it. */
   readonly until: string;
   readonly reply: Pick<EventData<"model.replied">, "text" | "calls" | "finish" | "opaque" | "sources" | "usage">;
+  /** Its task failed, or a person sent it back, at `at`. Then no earlier reply to the request is given either. */
+  readonly isRejected?: boolean;
 }
 
 /** The replies of completed runs, for roles with `reuse`. They are erased with their run. */

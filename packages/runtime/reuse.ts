@@ -10,6 +10,8 @@ import {
   RunState,
   textOf,
 } from "../core/index.ts";
+import { kept } from "../core/kept.ts";
+import { reuseScope } from "../core/kinds/agent/reuse.ts";
 import { withoutFolderNote } from "../core/prompts/surroundings.ts";
 import type { Task } from "../core/state/task.ts";
 import type { ModelWork } from "../core/state/work.ts";
@@ -68,29 +70,49 @@ export function replyFrom({ calls, usage, ...reply }: PaidReply["reply"], { ids 
   return { kind: "reply", ...reply, calls: made, usage: counts };
 }
 
-/** The replies that models gave in a log, but for the calls to which `scopeOf` gives no scope. */
-export function* repliesIn(
-  events: readonly Event[],
-  scopeOf: (state: RunState, task: Task) => unknown,
-): Generator<Omit<PaidReply, "until"> & { readonly team: string; readonly role: string }> {
+interface Asked extends Identity {
+  readonly task: Task;
+  readonly team: string;
+}
+
+interface GivenReply extends Omit<PaidReply, "until"> {
+  readonly team: string;
+  readonly role: string;
+  readonly wasReused: boolean;
+}
+
+/** A reviewer's rejection is not among these: the next run gets the same review, and mends the result again. */
+const rejects = ({ type, data }: Event): boolean =>
+  type === "task.failed" || (type === "task.sent_back" && data.by === undefined);
+
+/** The replies in a log, but for the calls to which `scopeOf` gives no scope. */
+export function repliesIn(events: readonly Event[], scopeOf: (state: RunState, task: Task) => unknown): GivenReply[] {
   const state = RunState.from(events.slice(0, 1));
-  const asked = new Map<number, Identity & { readonly team: string; readonly role: string }>();
+  const asked = new Map<number, Asked>();
+  const given = new Map<Task, GivenReply[]>();
   for (const event of events.slice(1)) {
     state.apply(event);
     const task = event.type === "model.requested" && state.tasks.get(event.task ?? "");
-    const scope = task ? scopeOf(state, task) : undefined;
+    const scope = task ? scopeOf(state, task.actsFor) : undefined;
     const request = task && scope !== undefined && awaitedRequest(state, task);
-    if (request) asked.set(event.seq, { ...identify(request, scope), ...playerOf(state, task) });
-    const known = event.type === "model.replied" && !event.data.usage.reused && asked.get(event.data.request);
-    if (!known) continue;
-    const { key, team, role } = known;
-    yield { key, team, role, at: event.at, reply: portable(event.data, known) };
+    if (request) asked.set(event.seq, { ...identify(request, scope), task, team: state.teamOf(task).name });
+    const known = event.type === "model.replied" && asked.get(event.data.request);
+    if (known) kept(given, known.task, (): GivenReply[] => []).push(givenReply(event, known));
+    const reject = (reply: GivenReply): GivenReply => ({ ...reply, isRejected: true, at: event.at });
+    const rejected = rejects(event) ? state.tasks.get(event.task ?? "") : undefined;
+    for (const each of rejected ? [rejected, ...rejected.parts] : [])
+      given.set(each, given.get(each)?.map(reject) ?? []);
   }
+  return [...given.values()].flat();
 }
 
-const playerOf = (state: RunState, task: Task): { team: string; role: string } => ({
-  team: state.teamOf(task).name,
-  role: task.actsFor.role ?? "",
+const givenReply = ({ at, data }: Event<"model.replied">, asked: Asked): GivenReply => ({
+  key: asked.key,
+  at,
+  team: asked.team,
+  role: asked.task.actsFor.role ?? "",
+  wasReused: data.usage.reused === true,
+  reply: portable(data, asked),
 });
 
 /** For how long a role of the team with that name reuses replies, if it does. */
@@ -103,34 +125,37 @@ export const reuseIn =
 
 /** What the roles with `reuse` were answered after an event. */
 export function paidReplies(events: readonly Event[], afterSeq: number, reuseOf: ReuseOf): PaidReply[] {
-  const scopeOf = (state: RunState, task: Task): unknown => {
-    const { team, role } = playerOf(state, task);
-    return state.seq > afterSeq && reuseOf(team, role) ? [team, state.context.labels ?? {}] : undefined;
-  };
-  return [...repliesIn(events, scopeOf)].map(({ team, role, ...paid }) => ({
+  const scopeOf = (state: RunState, task: Task): unknown =>
+    state.seq > afterSeq && reuseOf(state.teamOf(task).name, task.role ?? "") ? reuseScope(state, task) : undefined;
+  // A reply that was reused does not become younger.
+  const news = repliesIn(events, scopeOf).filter(({ wasReused, isRejected }) => isRejected || !wasReused);
+  return news.map(({ team, role, wasReused: _, ...paid }) => ({
     ...paid,
     until: timeAt(Date.parse(paid.at) + (reuseOf(team, role) ?? 0)),
   }));
 }
 
-/** Keeps what the roles with `reuse` were answered since the run last completed. */
+/** Keeps what the roles with `reuse` were answered since the run last completed, and which earlier replies were rejected. */
 export async function keepForReuse({ replies, clock }: Ports, state: RunState, all: readonly Event[]): Promise<void> {
-  const { phase, hasReusingRole, context, forkedSeq, team } = state;
-  if (!replies || phase !== "completed" || context.trial || !hasReusingRole) return;
+  const { phase, hasReusingRole, hasEverCompleted, context, forkedSeq, team } = state;
+  if (!replies || !hasEverCompleted || context.trial || !hasReusingRole) return;
   const ends = all.filter(({ type }) => type === "run.completed");
-  const paid = paidReplies(all, Math.max(ends.at(-2)?.seq ?? 0, forkedSeq), reuseIn(team));
-  await replies.keepReplies(context.nonce, paid, timeAt(clock.now()));
+  const keptSeq = ends.at(phase === "completed" ? -2 : -1)?.seq ?? 0;
+  const fromSeq = all.slice(keptSeq).some(rejects) ? 0 : keptSeq;
+  const paid = paidReplies(all, Math.max(fromSeq, forkedSeq), reuseIn(team));
+  const sound = phase === "completed" ? paid : paid.filter(({ isRejected }) => isRejected);
+  await replies.keepReplies(context.nonce, sound, timeAt(clock.now()));
 }
 
 /** A store that cannot be read costs only the saving. */
 export async function reusedReply(
   { replies, paidReply, clock }: Ports,
-  { run, team, request, reuse }: Pick<ModelWork, "run" | "team" | "request" | "reuse">,
+  { run, request, reuse }: Pick<ModelWork, "run" | "request" | "reuse">,
 ): Promise<ModelReply | undefined> {
   if (!reuse || !replies) return paidReply?.({ run, request });
-  const identity = identify(request, [team.name, reuse.context ?? {}]);
+  const identity = identify(request, reuse.scope);
   const found = await replies.findReply(identity.key).catch(() => undefined);
-  if (!found || Date.parse(found.at) + reuse.maxAgeMs < clock.now()) return undefined;
+  if (!found || found.isRejected || Date.parse(found.at) + reuse.maxAgeMs < clock.now()) return undefined;
   const reply = replyFrom(found.reply, identity);
   return { ...reply, usage: { inputTokens: 0, outputTokens: 0, ...reply.usage, reused: true } };
 }

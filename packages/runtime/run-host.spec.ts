@@ -174,11 +174,11 @@ test("the model is called while the snapshot is taken, and a tool only once the 
 });
 
 /** A host whose syncs, from the first reply on, end only when the test says so. */
-async function withSlowSync(effect: string, more: Partial<Ports> = {}) {
+async function withSlowSync(effect: string, more: Partial<Ports> = {}, approval = false) {
   const syncs: (() => void)[] = [];
   let isSlow = false;
   const sync = async () => (isSlow ? new Promise<void>((resolve) => syncs.push(resolve)) : undefined);
-  const team = { lead: "a", roles: { a: { tools: ["t"] } }, tools: { t: tool(effect) } };
+  const team = { lead: "a", roles: { a: { tools: ["t"] } }, tools: { t: tool(effect, { approval }) } };
   const hosting = await hosted(team, [], more, sync);
   isSlow = true;
   hosting.ports.models.capacity = () => ({ line: "all", limit: Number.POSITIVE_INFINITY });
@@ -212,10 +212,9 @@ test.each([
 });
 
 test("a reading tool that a person has approved waits until the approval is synced", async () => {
-  const { host, open, end, endSync } = await withSlowSync("none");
+  const { host, open, end, endSync } = await withSlowSync("none", {}, true);
   await end(calling("t"));
-  await end({ status: "held", topic: "call", text: "May it?" });
-  for (const _ of [1, 2]) await endSync();
+  await endSync();
   const question = host.summary?.questions[0]?.id ?? "";
   void host.send({ type: "reply", id: "yes", run: "r", question, reply: { approve: true } });
   await nextTick();

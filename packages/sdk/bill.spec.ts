@@ -107,6 +107,46 @@ describe("reuse", () => {
     expect(filesWith(data, "zqx")).toEqual([]);
   });
 
+  test("gives no reply again that a person sent back, though an earlier run paid for it", async () => {
+    const { artel, clock, run, counts } = await audit();
+    await run("r1");
+    await run("r2");
+    clock.advance(1000);
+    await artel.rework("r2", "auditor", "That is wrong.");
+    await artel.resume("r2");
+    clock.advance(1000);
+    expect([await counts("r3"), await counts("r4")]).toEqual([
+      [3, 0],
+      [0, 3],
+    ]);
+  });
+
+  async function nightly(script: Parameters<typeof testing.scriptedModel>[0], parts: object) {
+    const model = testing.scriptedModel(script);
+    const team = defineTeam({ name: "t", model, roles: { a: { reuse: "7d" } }, ...parts });
+    const artel = await openArtel({ data: scratchFolder(), teams: [team] });
+    onTestFinished(() => artel.close());
+    return { artel, run: (id: string) => artel.run({ team: "t", id, request: "Go.", workspace: scratchFolder() }) };
+  }
+
+  test("does not give up again because a run did once, before it was resumed", async () => {
+    const replies = [{ tool: "give_up", args: { reason: "Flaky." } }];
+    const { artel, run } = await nightly(() => replies.shift() ?? "Done.", { lead: "a" });
+    await run("r1");
+    await artel.resume("r1");
+    expect((await run("r2")).output).toBe("Done.");
+  });
+
+  test.each([
+    [[{ id: "s", role: "a", each: ["x", "x", "x"] }]],
+    [["p", "q", "r"].map((id) => ({ id, role: "a", task: "Vote." }))],
+  ])("keeps the votes of %j apart", async (plan) => {
+    let votes = 0;
+    const { run } = await nightly(() => `Vote ${votes++}.`, { plan });
+    const { output } = await run("r1");
+    expect(await run("r2")).toMatchObject({ output, usage: { modelCalls: 0 } });
+  });
+
   test("takes nothing from a run that failed or is erased, and gives nothing to a fork", async () => {
     const { artel, seen, data, run, counts } = await audit();
     seen.fails = true;

@@ -229,6 +229,8 @@ const OF_MODELS: Describers = {
     detail: reason,
   }),
   "batch.sending": ({ data }) => ({ ...ROUTINE, what: `had its call sent in a batch of ${data.size}` }),
+  "batch.awaited": ({ data: { problem } }) =>
+    problem ? { ...NOTABLE, what: "could not ask about its batch", detail: problem } : { what: "waits for its batch" },
   "batch.lost": ({ data }) => ({ ...NOTABLE, what: "could not find its batch", detail: data.reason }),
   "context.compacted": ({ data }) => ({
     ...ROUTINE,

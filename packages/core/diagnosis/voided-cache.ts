@@ -17,6 +17,10 @@ const CAUSES = {
     "it was idle for longer than the entry lives",
     "Only a running process refreshes an entry, and only while that pays.",
   ],
+  unknown: [
+    "the service did not read what it had stored",
+    "Check that no proxy changes the requests, or spreads them over accounts or regions.",
+  ],
 } as const;
 type Cause = keyof typeof CAUSES;
 
@@ -29,6 +33,10 @@ interface Cached {
   usedMs: number;
   cause?: Cause | undefined;
 }
+
+/** A service may drop an entry at any time, so one miss with no cause says nothing. Each miss has two seqs. */
+const isTelling = ({ cause, seqs }: { cause: Cause; seqs: readonly number[] }): boolean =>
+  cause !== "unknown" || seqs.length > 2;
 
 function causeIn({ type, data }: Event): Cause | undefined {
   if (type === "task.equipped")
@@ -47,7 +55,7 @@ export const voidedCache: Detector = (state) => {
     const { openedSeq } = task.context;
     const team = state.teamOf(task);
     const before = latest.get(task);
-    const cause = before && (before.team === team ? before.cause : "team");
+    const cause = before && (before.team === team ? (before.cause ?? "unknown") : "team");
     if (before && cause && before.openedSeq === openedSeq && !usage.reused && read < before.tokens / 2) {
       const loss = kept(losses, `${task.id} ${cause}`, () => ({ task, cause, tokens: 0, seqs: [] }));
       loss.tokens += usage.inputTokens - read;
@@ -68,7 +76,7 @@ export const voidedCache: Detector = (state) => {
       cached.cause ??= isLate ? "idle" : causeIn(event);
     },
     findings: () =>
-      [...losses.values()].map(
+      [...losses.values()].filter(isTelling).map(
         ({ task, cause, tokens, seqs }): Finding => ({
           kind: "voided_cache",
           task: task.id,

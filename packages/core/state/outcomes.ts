@@ -119,7 +119,7 @@ export type WorkResult =
   /** The call's batch is about to be sent. This comes while the work goes on. */
   | { readonly type: "batching"; readonly ticket: string; readonly size: number }
   /** The service has the batch, or may have it, and no answer yet. */
-  | { readonly type: "batched"; readonly batch: string | undefined }
+  | { readonly type: "batched"; readonly batch: string | undefined; readonly problem?: string }
   | { readonly type: "batchLost"; readonly reason: string }
   /** The budget ran out while the call waited in line for its provider. */
   | { readonly type: "unsent" }

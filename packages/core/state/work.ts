@@ -1,5 +1,5 @@
 import type { Reply } from "../../../schemas/question.ts";
-import type { Context, JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../../schemas/types.ts";
+import type { Context, Json, JsonObject, Role, SeenFiles, Team, Tool, WorkspaceMode } from "../../../schemas/types.ts";
 import type { SentBatch } from "./batches.ts";
 import type { MediaPart, ModelRequest } from "./model-request.ts";
 import type { Origin } from "./origin.ts";
@@ -150,7 +150,8 @@ export interface BatchWork {
 
 /** Which earlier replies may stand for a call. */
 export interface Reuse {
-  readonly context: Context | undefined;
+  /** Only requests with the same scope count as equal. */
+  readonly scope: Json;
   readonly maxAgeMs: number;
 }
 

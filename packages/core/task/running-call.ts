@@ -182,8 +182,11 @@ function recordToolOutcome(state: Run, task: Task, call: Call, result: ToolOutco
 }
 
 /** A memory is written elsewhere, and a person who was asked must find the yes in the log. */
-const onlyReads = ({ running, held }: Call): boolean =>
-  running?.effect === "none" && running.tool !== "remember" && held === undefined;
+const onlyReads = ({ context }: Task, { id, running, held }: Call): boolean =>
+  running?.effect === "none" &&
+  running.tool !== "remember" &&
+  !held &&
+  !context.questions.some(({ call }) => call === id);
 
 export const runningCalls = (state: Run, task: Task, extras: Extras = {}): Effect[] =>
   task.context.calls.flatMap((call): Effect | [] => {
@@ -212,7 +215,7 @@ export const runningCalls = (state: Run, task: Task, extras: Extras = {}): Effec
     return {
       ...effectId(task, "tool", seq),
       isOnce,
-      isHarmless: onlyReads(call) && queue === undefined && !extras.isCheck,
+      isHarmless: onlyReads(task, call) && queue === undefined && !extras.isCheck,
       readsFolder: extras.isCheck === true,
       queue: queue === undefined ? undefined : { name: queue, timeoutMs, needsClaim: effect !== "none", claimedBy },
       work: () => ({ type: "tool", invocation: invocationOf(state, task, call, extras) }),

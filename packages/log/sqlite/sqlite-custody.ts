@@ -5,7 +5,7 @@ import type { Remains } from "../../hosting/adapters.ts";
 import { type Claim, type Delivery, Obstacle, type Purpose, type Replayed } from "../../hosting/custody.ts";
 import type { SharedCustody } from "../../hosting/local-host.ts";
 import { busy } from "../../hosting/refusals.ts";
-import { replayedNow } from "../../hosting/replayed.ts";
+import { catchUp } from "../../hosting/replayed.ts";
 import type { Journal } from "../../runtime/index.ts";
 import { listingOf } from "../listing.ts";
 import { append } from "./append.ts";
@@ -127,10 +127,10 @@ export class SqliteCustody implements SharedCustody {
   #journal(run: string, held: Held, known: Replayed | undefined): Journal {
     const file = this.#file;
     const birth = held.isInRow ? file.row(run)?.position : undefined;
-    const past = birth === undefined ? undefined : replayedNow(known, String(birth), (after) => this.#read(run, after));
+    const past = birth === undefined ? undefined : catchUp(known, String(birth), (after) => this.#read(run, after));
     let listed: string | undefined;
     return {
-      history: past?.events ?? [],
+      history: past?.history ?? [],
       state: past?.state,
       // A process that was suspended, or is busy, has not seen all that waits in the inbox.
       heardUntilMs: (taken) => {

@@ -109,11 +109,8 @@ export class Batches implements BatchService {
     } catch (error) {
       // A key can be mended, and a limit passes.
       const isGone = isFinal(error) && (sent.id ? error.status === 404 : error.status !== 429);
-      if (!isGone && ageMs < PATIENCE_MS) return pending;
-      return {
-        type: "batchLost",
-        reason: error instanceof Refused ? this.#failure(call, error).message : `${messageOf(error)}.`,
-      };
+      const problem = error instanceof Refused ? this.#failure(call, error).message : `${messageOf(error)}.`;
+      return !isGone && ageMs < PATIENCE_MS ? { ...pending, problem } : { type: "batchLost", reason: problem };
     }
   }
 

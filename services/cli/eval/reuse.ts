@@ -9,8 +9,8 @@ export class PaidReplies {
 
   /** Of two replies to one request, the one that was added first counts. */
   add(events: readonly Event[]): this {
-    for (const { key, reply } of repliesIn(events, () => null))
-      if (!this.#replies.has(key)) this.#replies.set(key, reply);
+    for (const { key, reply, wasReused } of repliesIn(events, () => null))
+      if (!wasReused && !this.#replies.has(key)) this.#replies.set(key, reply);
     return this;
   }
 

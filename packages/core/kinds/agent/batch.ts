@@ -46,8 +46,8 @@ function batchCall(state: Run, task: Agent): Effect[] {
   });
   const on: Effect["on"] = {
     batching: ({ ticket, size }) => [event("batch.sending", task, { ticket, size })],
-    batched: ({ batch }, { nowMs }) => [
-      event("batch.awaited", task, { batch, pollAt: timeAt(nextPollMs(sent?.sentMs ?? nowMs, nowMs)) }),
+    batched: ({ batch, problem }, { nowMs }) => [
+      event("batch.awaited", task, { batch, problem, pollAt: timeAt(nextPollMs(sent?.sentMs ?? nowMs, nowMs)) }),
     ],
     batchLost: ({ reason }) => [event("batch.lost", task, { reason })],
     model: ({ result }, env) => returned(state, task, role, result, env),
