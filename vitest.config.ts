@@ -3,7 +3,11 @@ import { defineConfig } from "vitest/config";
 /** These start a broker or a browser, or install the package. A starved worker would lose its Kafka session. */
 const ALONE = ["test/{kafka,browser,install}/**/*.test.ts", "**/kafka*/**/*.spec.ts", "test/formats/kafka.test.ts"];
 /** These start the built command many times, or kill processes. */
-const COMMAND = ["test/e2e/**/*.test.ts", "test/docs/manual.test.ts", "packages/workspaces/crashes.spec.ts"];
+const COMMAND = [
+  "test/e2e/**/*.test.ts",
+  "test/docs/{manual,examples-*}.test.ts",
+  "packages/workspaces/crashes.spec.ts",
+];
 const ALL = ["{schemas,packages,services}/**/*.spec.ts", "test/**/*.test.ts"];
 /** These download a server, a client or a model, or start three brokers, and have commands of their own. */
 const APART = ["**/node_modules/**", "test/{agents,model,jaeger,chaos,interop}/**"];

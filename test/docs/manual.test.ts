@@ -1,22 +1,10 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { ARTEL, call, inOrder, say, scene, scratchFolder } from "../support/scene.ts";
+import { describe, expect, test } from "vitest";
+import { ARTEL, scratchFolder } from "../support/scene.ts";
+import { blocks, PAGES, ROOT, read } from "./pages.ts";
 
-const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const PAGES = [
-  "README.md",
-  ...readdirSync(join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
-
-const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
-const blocks = (page: string, language: string) =>
-  [...read(page).matchAll(new RegExp(`^\`\`\`${language}\\n([\\s\\S]*?)^\`\`\``, "gm"))].map(([, code = ""]) => code);
 const anchorsOf = (page: string) =>
   [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title = ""]) =>
     title
@@ -67,47 +55,4 @@ test.each(
   const file = join(scratchFolder(), "artel.yaml");
   writeFileSync(file, code);
   expect(() => execFileSync(process.execPath, [ARTEL, "check", "-t", file], { stdio: "pipe" })).not.toThrow();
-});
-
-test("the README's team runs, on scripted replies, up to its question and then to its end", async () => {
-  const world = await scene(
-    {},
-    { scripted: inOrder(say("Changed."), call("review", { verdict: "accept", feedback: "Fine." })) },
-  );
-  world.write("artel.yaml", blocks("README.md", "yaml")[0] ?? "");
-  world.write("package.json", '{ "scripts": { "test": "exit 0" } }');
-  await world.artel(["run", "Add a CSV export.", "--id", "csv", "--model", "openai/scripted", "--sandbox", "none"], 3);
-  await world.artel(["approve", "csv", (await world.show("csv")).questions[0]?.id ?? ""]);
-  expect((await world.resume(0, "csv")).output).toBe("Changed.");
-});
-
-test("the tutorial can be followed without a key", async () => {
-  const server = spawn(process.execPath, [join(ROOT, "examples/scripted/serve.mjs")]);
-  onTestFinished(() => void server.kill());
-  const [settings] = await once(server.stdout, "data");
-  const commands = blocks("docs/tutorial.md", "sh").filter((code) => code.startsWith("artel "));
-  const cwd = scratchFolder();
-  const follow = (steps: string[]) => {
-    const script = [`artel() { "${process.execPath}" "${ARTEL}" "$@" 2>&1; }`, settings, ...steps].join("\n");
-    return execFileSync("bash", ["-ec", script], { cwd, env: { PATH: process.env.PATH }, encoding: "utf8" });
-  };
-  follow(commands.slice(0, 1));
-  appendFileSync(join(cwd, "artel.yaml"), "sandbox: none\n");
-  const printed = follow(commands.slice(1, -1));
-  expect(printed).toContain("[test] will run again, since code changed");
-  expect(printed).toContain("test completed, in 3 attempts.");
-  expect(existsSync(join(cwd, "shop/EXPORT.md"))).toBe(true);
-  follow(commands.slice(-1));
-  expect(readdirSync(join(cwd, "shop/src")).sort()).toEqual(["cli.js", "orders.js"]);
-});
-
-test("the library's example prints what it says", () => {
-  const cwd = scratchFolder();
-  mkdirSync(join(cwd, "node_modules"));
-  symlinkSync(ROOT, join(cwd, "node_modules/artel"));
-  symlinkSync(join(ROOT, "node_modules/zod"), join(cwd, "node_modules/zod"));
-  writeFileSync(join(cwd, "example.mjs"), blocks("docs/library.md", "js")[0] ?? "");
-  expect(execFileSync(process.execPath, ["example.mjs"], { cwd, encoding: "utf8" })).toBe(
-    "completed Invoice 17 is paid.\n",
-  );
 });
