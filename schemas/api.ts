@@ -7,12 +7,17 @@ import { Name, RunId } from "./names.ts";
 import { Playbook } from "./playbook.ts";
 import { RunFilter } from "./summary.ts";
 
-/** Limits on what one HTTP request may carry. `docs/http.md` lists them. */
+/** Limits on what one HTTP request or answer may carry. */
 export const API_CAPS = {
+  /** The size of a request's body. */
   bodyBytes: 16 * 1024 * 1024,
+  /** Files that one request brings. */
   files: 1000,
+  /** The length of a file's path. */
   pathChars: 1024,
+  /** Runs on one page of the list. */
   pageEntries: 500,
+  /** Entries in a folder's listing. */
   listingEntries: 10_000,
 } as const;
 
@@ -25,15 +30,22 @@ export type FileContent = z.infer<typeof FileContent>;
 
 /** `POST /v1/runs`. The keys of `files` are paths inside the run's workspace. */
 export const StartRequest = z.strictObject({
+  /** The name of one of the server's teams. */
   team: Name,
+  /** What you want done. */
   request: Brief.shape.request,
+  /** What the result must keep to. */
   constraints: Brief.shape.constraints.default([]),
+  /** Pictures, PDFs and text files that are part of the brief. */
   attachments: z
     .array(z.strictObject({ name: z.string().min(1).max(CAPS.attachmentNameChars), content: FileContent }))
     .max(CAPS.attachments)
     .optional(),
+  /** For whom the run acts. Tools get it, and no model does. */
   context: Context.optional(),
+  /** Give one, or an `Idempotency-Key`, if you may have to repeat the request. */
   id: RunId.optional(),
+  /** Files to put into the workspace, by their relative paths. Those of a repeated request are dropped. */
   files: z
     .record(z.string(), FileContent)
     .refine((files) => Object.keys(files).length <= API_CAPS.files, `it can hold at most ${API_CAPS.files} files`)
@@ -72,11 +84,13 @@ export const Imported = Accepted.extend({ warning: z.string().optional() });
 /** The query of `GET /v1/runs`, which answers with a `RunPage`. It also takes `context.KEY=VALUE`. */
 export const PageQuery = z.object({
   ...RunFilter.omit({ context: true }).shape,
+  /** Only the runs that have an open question. */
   asks: z
     .literal("true")
     .transform(() => true as const)
     .optional(),
   limit: z.coerce.number().int().min(1).max(API_CAPS.pageEntries).default(50),
+  /** The `next` of the page before. */
   cursor: z.string().max(512).optional(),
 });
 
@@ -92,7 +106,7 @@ export const LogQuery = z.object({ after: SeqText.optional() });
  */
 export const StreamQuery = z.object({
   ...LogQuery.shape,
-  /** `all` adds the text of replies as it arrives. */
+  /** Which signals are sent beside the events. `all` adds `text` and `output` to the heartbeats. */
   signals: z.enum(["none", "heartbeat", "all"]).default("heartbeat"),
 });
 
@@ -127,13 +141,18 @@ export type TeamList = z.infer<typeof TeamList>;
 /** The body of every answer with a status of 400 or more, and the data of a stream's last event, named `failure`. */
 export const ApiError = z.object({
   error: z.object({
-    /** An `ErrorCode`, or `internal`. */
+    /** One of the error codes, or `internal`. */
     code: z.string(),
     /** `problem`, then `remedy`. */
     message: z.string(),
+    /** What is wrong. */
     problem: z.string(),
+    /** What to do about it. It names no command or flag. */
     remedy: z.string(),
-    /** How the remedy is carried out. */
+    /**
+     * How the remedy is carried out, for your client to put into its own words, such as `[{ "action": "cancel", "run":
+     * "r1" }]` or `[{ "setting": "token" }]`.
+     */
     means: z.array(Means).optional(),
     /** The part of the request that is at fault, such as `constraints.0`. */
     field: z.string().optional(),
@@ -143,6 +162,7 @@ export type ApiError = z.infer<typeof ApiError>;
 
 /** The query of `GET /v1/runs/ID/changes`. */
 export const ChangesQuery = z.object({
+  /** Only what this step changed. */
   step: z.string().min(1).max(API_CAPS.pathChars).optional(),
   /** Only what had been changed by this event. */
   at: z.coerce.number().int().min(1).optional(),
@@ -175,7 +195,7 @@ export const PATCH_TYPE = "text/x-diff";
 export const UndoRequest = z.strictObject({ redo: z.boolean().optional(), last: z.boolean().optional() });
 export type UndoRequest = z.infer<typeof UndoRequest>;
 
-/** `files` says what the undo did to each. It is empty if there was nothing left to do. */
+/** What an undo did to each file. `files` is empty if there was nothing left to do. */
 export const Undone = z.object({ files: z.array(ChangedFile), notes: z.array(z.string()) });
 export type Undone = z.infer<typeof Undone>;
 

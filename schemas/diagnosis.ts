@@ -28,5 +28,6 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
+/** What a run's log shows to have gone wrong. See docs/debugging.md. */
 export const Diagnosis = z.object({ findings: z.array(Finding) });
 export type Diagnosis = z.infer<typeof Diagnosis>;

@@ -2,27 +2,39 @@ import type { Means } from "./means.ts";
 
 /** Why a request was refused, or could not be carried out. Services map these to exit codes and HTTP statuses. */
 export type ErrorCode =
+  /** The team has a mistake. */
   | "invalid_team"
+  /** The request has a mistake, such as an unknown option. */
   | "invalid_request"
+  /** There is no such team, run, open question, step, file or route. */
   | "not_found"
-  /** The request is well formed, but the run's state forbids it. */
+  /** The run's state forbids the request, or its id is taken by another brief. */
   | "conflict"
-  /** A live process holds the run. */
+  /** Another live process owns the run. */
   | "run_busy"
   /** Another writer has taken the run over. */
   | "fenced"
+  /** A model's key is not set. */
   | "missing_key"
+  /** A function tool or a model object of the run was not supplied. */
   | "missing_tool"
+  /** The workspace is missing, or not as the team needs it. */
   | "workspace_unusable"
+  /** The log cannot be read. */
   | "log_damaged"
+  /** The log is from a newer release. */
   | "log_too_new"
+  /** The log cannot be written. */
   | "storage_failed"
+  /** The gateway or the brokers are away. */
   | "unavailable"
+  /** There is too much work. Nothing was changed. */
   | "overloaded"
   /** The run's tenant has spent what it may for now. */
   | "over_budget"
+  /** The gateway refuses the token. */
   | "unauthorized"
-  /** This process was told to stop; the run can be resumed. */
+  /** The process was told to stop, or `close()` was called. The run can be resumed. */
   | "interrupted";
 
 /** An error meant for a person: `message` holds the cause and then the remedy. */

@@ -1,16 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { EVENT_DATA } from "./events.ts";
+import { describePublished } from "../scripts/reference/published.mjs";
 import { publishedSchemas } from "./published.ts";
 
 const folder = new URL("json/", import.meta.url);
 
 test("the published schemas are current: if not, run `npm run schemas`", () => {
   const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".json"));
-  expect(new Map(files.map((name) => [name, readFileSync(new URL(name, folder), "utf8")]))).toEqual(publishedSchemas());
-});
-
-test("the manual explains every type of event", () => {
-  const manual = readFileSync(new URL("../docs/events.md", import.meta.url), "utf8");
-  expect(Object.keys(EVENT_DATA).filter((type) => !manual.includes(`\`${type}\``))).toEqual([]);
+  expect(new Map(files.map((name) => [name, readFileSync(new URL(name, folder), "utf8")]))).toEqual(
+    publishedSchemas(describePublished),
+  );
 });

@@ -4,6 +4,7 @@ const source = { run: z.string(), task: z.string() };
 
 /** News of work in progress. Signals are shown to whoever is watching, and never logged. */
 export const Signal = z.discriminatedUnion("type", [
+  /** A working task's progress. */
   z.object({
     type: z.literal("heartbeat"),
     ...source,

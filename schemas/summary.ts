@@ -26,8 +26,9 @@ export const UsageTotal = z.object({
   cachedInputTokens: z.number(),
   /** Dollars, or null where a price is unknown. */
   cost: z.number().nullable(),
-  /** Replies of earlier runs, which are not in `modelCalls`. */
+  /** Replies that were taken from earlier runs. They are not in `modelCalls`. */
   reusedCalls: z.number().optional(),
+  /** Calls that were made in batches. */
   batchedCalls: z.number().optional(),
   /** Dollars that caches, tiers and reuse have saved. */
   saved: z.number().optional(),
@@ -52,42 +53,52 @@ export const TaskSummary = z.object({
   attempts: z.number(),
   status: TaskStatus,
   error: Failure.optional(),
-  /** Its answers to other agents included. */
+  /** What it has used, with its answers to other agents. For a step with `team`, all that the child run has used. */
   usage: UsageTotal.optional(),
 });
 export type TaskSummary = z.infer<typeof TaskSummary>;
 
+/** A run as it stands. Commands print it with `--json`, and the library and the HTTP API return it. */
 export const Summary = z.object({
+  // The defaults are for an older gateway, which leaves those fields out.
   id: z.string(),
   team: z.string(),
   /** For a child run: the run that has it as a step. */
   parent: z.string().optional(),
   /** Who started or forked it, where that is known. */
   startedBy: z.string().optional(),
+  /** A `waiting` run waits for a person, a time or data. An interrupted run is `running`. */
   status: RunStatus,
-  /** Whether a process is at work on it. A gateway of the first release does not say. */
+  /**
+   * Whether a process is at work on it. It is false for a run that has ended, waits or was interrupted, and in a replay.
+   */
   live: z.boolean().default(false),
-  /** Whether an undo has yet to be redone. An older gateway does not say. */
+  /** Whether it has an undo that has not been redone. */
   undone: z.boolean().default(false),
   request: z.string(),
   constraints: z.array(z.string()),
-  /** What has been added to the brief, in order. A gateway of the first release does not say. */
+  /** The texts that have been added to the brief, in order. */
   amendments: z.array(z.string()).default([]),
   /** People's messages, each followed by its reply once it has one. */
   messages: z.array(z.object({ from: z.enum(["person", "agent"]), text: z.string() })).optional(),
   /** The names of the files that are part of the brief. */
   attachments: z.array(z.string()).optional(),
+  /** For whom the run acts. */
   context: z.record(z.string(), z.string()).default({}),
-  /** The branch that was made for it. */
+  /** The branch that `--branch` made for it. */
   branch: z.string().optional(),
+  /** The result, as text or JSON. */
   output: Json.optional(),
+  /** Why the run has failed. */
   error: Failure.optional(),
   tasks: z.array(TaskSummary),
+  /** The assumptions that the current results rest on. */
   assumptions: z.array(z.object({ task: z.string(), text: z.string() })),
+  /** The open questions. An approval of a call has its `tool` and `args`. */
   questions: z.array(
     Question.extend({ task: z.string(), topic: Topic, tool: z.string().optional(), args: Json.optional() }),
   ),
-  /** The steps that wait for a time or for data. An older gateway does not say. */
+  /** The steps that wait for a time or for data. One that waits for a batch has `batchedAt`. */
   waits: z
     .array(
       z.object({
@@ -98,10 +109,11 @@ export const Summary = z.object({
       }),
     )
     .default([]),
-  /** The calls of guarded tools, in order. An older gateway does not say. */
+  /** The ledger: the calls of guarded tools, in order. */
   effects: z.array(LedgerLine).default([]),
   /** The replies whose author is known. */
   replies: z.array(z.object({ question: z.string(), task: z.string(), by: z.string(), reply: Reply })).optional(),
+  /** What the whole run has used. */
   usage: UsageTotal,
 });
 export type Summary = z.infer<typeof Summary>;
@@ -181,6 +193,10 @@ export const RunFilter = z.object({
   team: z.string().max(256).optional(),
   status: RunStatus.optional(),
   context: Context.optional(),
+  /**
+   * Words of the id, or of the first 10,000 characters of the request. Each is taken as the beginning of a word, unless
+   * over 500 runs have it whole.
+   */
   q: z.string().max(256).optional(),
   /** Only the runs that have an open question. */
   asks: z.literal(true).optional(),

@@ -121,6 +121,24 @@ function weightOf(value: Json): number {
   return Object.values(value).reduce<number>((sum, inner) => sum + weightOf(inner), CHARS_PER_VALUE);
 }
 
+/**
+ * `input`, `output` and `parameters` take JSON Schema from draft 4 to 2020-12, or a schema of OpenAPI 3.0. What
+ * Pydantic or zod writes can be pasted in. A value that breaks it goes back to the agent, with the place and what is
+ * wanted there.
+ *
+ * - `$ref` may lead anywhere in the same schema, such as `#`, `#/$defs/NAME` or `#/components/schemas/NAME`. Nothing is
+ *   fetched.
+ * - `nullable`, `discriminator`, and a boolean `exclusiveMinimum` or `exclusiveMaximum` mean what they do in OpenAPI.
+ * - `multipleOf` counts in decimals, so 19.99 is a multiple of 0.01.
+ * - `pattern` is read as JavaScript's, or else as Python's or Rust's, with `(?P<name>`, `(?i)`, `\A` and `\Z`. `\w` and
+ *   `\d` are ASCII, so write `\p{L}` for any letter.
+ * - `format` is checked for `date`, `time`, `date-time`, `duration`, `email`, `hostname`, `ipv4`, `ipv6`, `uri`, `url`,
+ *   `uuid` and its versions, `json-pointer`, `decimal`, `byte`, `int32` and `int64`. A time may leave out its seconds
+ *   and zone. Any other format passes.
+ *
+ * A check gets two tries of 40 ms, and more time for a large value. After that the value is refused, so a `pattern`
+ * that backtracks holds up no other run. A zod `refine` in a function tool is your own code, and has no such limit.
+ */
 export const validate: Validate = (schema, value, ifUnusable) => {
   // Most tools take no arguments, and are not worth loading the validator for.
   if (

@@ -19,14 +19,18 @@ export interface ToolContext {
 type Judge<Args> = { judge(args: Args, context: ToolContext["context"]): boolean | Promise<boolean> }["judge"];
 
 export interface ApprovalTerms<Args> {
+  /** Under an access file, only a member of one of these groups may reply. */
   readonly groups?: readonly string[];
+  /** After this time with no reply, such as `2d`, the call counts as denied. */
   readonly expires?: string;
   /** Which calls are asked about: those whose arguments fit this JSON Schema, or for which this does not return false. */
   readonly when?: Judge<Args> | { readonly [keyword: string]: unknown };
 }
 
 export interface ToolDefinition<Parameters extends z.ZodType = z.ZodType> {
+  /** What the model is told about it. */
   readonly description: string;
+  /** A zod 4 schema of an object, for a call's arguments. */
   readonly parameters: Parameters;
   /** Whether a call may be repeated after a crash. The default, `once`, never is. */
   readonly effect?: "none" | "idempotent" | "once";
@@ -49,7 +53,7 @@ export interface ToolDefinition<Parameters extends z.ZodType = z.ZodType> {
 }
 
 /**
- * A function that agents can call.
+ * Makes a function into a tool that agents can call. It runs in your process, outside the sandbox.
  *
  * @example
  * const pay = defineTool({

@@ -33,13 +33,25 @@ interface StepDefinition extends Frozen<Omit<z.input<typeof Step>, "team">> {
   readonly team?: Team<string, unknown>;
 }
 
-/** The team file's shape, where a tool may also be a function, a model an object, and a schema zod's. */
+/** It has the keys of a team file, with these differences. */
 export interface TeamDefinition extends Frozen<Omit<z.input<typeof TeamFile>, "model" | "roles" | "tools" | "plan">> {
+  /**
+   * A step's `team` comes from `defineTeam` or `loadTeam`. Its functions and model objects come with its parent, to
+   * `openArtel` and to workers, and it can be started by itself only if you list it too. A queue's worker may be given
+   * either team. The step's output has the child's type, and its `input` is held to the zod schemas of the roles that
+   * begin the child's work.
+   */
   readonly plan?: readonly StepDefinition[];
+  /** A model, here or in a role, may also be a language model of the Vercel AI SDK. */
   readonly model?: Model;
   /** All that people, callers and tools give a run passes through it, before any model or log has it. */
   readonly redact?: (text: string) => string;
+  /**
+   * A role's `input` and `output` may be zod schemas, which type the run's `output`, its last event and each step's
+   * `input`. They are recorded as JSON Schema, so refinements and transforms do not run.
+   */
   readonly roles?: Readonly<Record<string, RoleDefinition>>;
+  /** A tool may also come from `defineTool`. */
   readonly tools?: Readonly<Record<string, Frozen<z.input<typeof CommandToolFile>> | ToolDefinition>>;
 }
 
@@ -76,7 +88,8 @@ function nameModel(model: unknown, models: Map<string, SuppliedModel>): unknown 
 }
 
 /**
- * Checks a team that is written in code.
+ * Checks a team that is written in code. Its function tools and model objects are recorded by name, so resuming a run
+ * without them is refused with `missing_tool`.
  *
  * @example
  * const team = defineTeam({
@@ -127,7 +140,7 @@ export function defineTeam<const Definition extends TeamDefinition>(
 }
 
 /**
- * Reads and checks a team file.
+ * Reads and checks a team file, given its path or `file:` URL.
  *
  * @example
  * const artel = await openArtel({ teams: [await loadTeam("artel.yaml")] });

@@ -9,11 +9,11 @@ export interface WorkerOptions {
   readonly kafka: readonly string[];
   /** Names the topics. By default `artel`. */
   readonly prefix?: string;
-  /** Their functions and model objects. A queue's worker trusts no other definitions than these. */
+  /** The teams whose functions and model objects it has. A queue's worker trusts no other definitions than these. */
   readonly teams?: readonly Team<string, unknown>[];
   /** Makes only the calls of this queue. */
   readonly queue?: string;
-  /** For what it can read from Kafka again. By default `ARTEL_DATA`, or else `.artel`. */
+  /** A folder for what it can read from Kafka again. By default `ARTEL_DATA`, or else `.artel`. */
   readonly data?: string;
   /** The gateways' folder of workspaces. By default `workspaces`. */
   readonly workspaces?: string;

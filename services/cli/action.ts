@@ -14,6 +14,11 @@ export class Command extends ProseCommand {
     return new Command(name);
   }
 
+  /** Adds paragraphs to its own help and to the reference. The list of commands keeps the short description. */
+  details(...paragraphs: string[]): this {
+    return this.summary(this.description()).description([this.description(), ...paragraphs].join("\n\n"));
+  }
+
   /** Options come first, global ones included, and a returned number is the exit code. */
   does<Options extends GlobalOptions, Operands extends unknown[]>(
     handler: (options: Options, ...operands: Operands) => Promise<unknown>,

@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import { type Command, notBlank } from "./action.ts";
+import { helpOn, KAFKA_VARIABLES } from "./help-topics.ts";
 
 export interface KafkaOptions {
   readonly kafka: string;
@@ -14,4 +15,5 @@ export const onKafka = (command: Command, { isOptional = false } = {}): Command 
         .argParser(notBlank)
         .makeOptionMandatory(!isOptional),
     )
-    .option("--prefix <name>", "names the topics", notBlank, "artel");
+    .option("--prefix <name>", "names the topics", notBlank, "artel")
+    .addHelpText("after", helpOn(KAFKA_VARIABLES));

@@ -5,8 +5,9 @@ import { badField } from "./failures.ts";
 
 /** How much one gateway takes on at once. Past any of these it answers 429. */
 export interface Capacity {
+  /** Requests in progress. */
   readonly requests: number;
-  /** Of the bodies of those requests, together. */
+  /** The size of their bodies together. */
   readonly bodyBytes: number;
   /** Event streams, logs and downloads, each of which stays open for as long as its reader likes. */
   readonly streams: number;

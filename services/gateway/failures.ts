@@ -11,7 +11,14 @@ const RETRY_AFTER_SECONDS = 1;
 const SHOWN_FIELD_CHARS = 200;
 const SEE_SCHEMA = "/openapi.json describes every request.";
 
-const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
+/**
+ * The status follows from the error's code, but for these:
+ *
+ * - 403: No grant allows the request, or its `Host` or `Origin` is foreign.
+ * - 413: The body, or a text in it, is over its cap.
+ * - 415: The body is not marked `application/json`.
+ */
+export const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   invalid_team: 400,
   invalid_request: 400,
   unauthorized: 401,

@@ -1,7 +1,10 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { TenantLabels } from "../../packages/telemetry/tenant-labels.ts";
 
-const RUNS_STARTED = { name: "artel_runs_started_total", help: "New runs that this gateway accepted." };
+const RUNS_STARTED = {
+  name: "artel_runs_started_total",
+  help: "New runs that this gateway accepted. A token that may read all runs gets them by `team` and `tenant`.",
+};
 
 /** What `/metrics` serves. Labels hold route patterns and never ids, so the number of series is bounded. */
 export class Metrics {

@@ -36,9 +36,9 @@ test("a run keeps the team that it started with, whatever becomes of the file", 
   expect(requests()[0]?.text).toContain("Rhyme.");
 });
 
-test.each(["team-file.md", "teams.md"])("every whole team in docs/%s is valid", async (page) => {
+test("every whole team in docs/teams.md is valid", async () => {
   const { artel, write } = await scene({}, {});
-  const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
+  const text = readFileSync(new URL("../../docs/teams.md", import.meta.url), "utf8");
   const teams = [...text.matchAll(/```yaml\n(name: .*?)```/gs)].map(([, team = ""]) => team);
   expect(teams).not.toEqual([]);
   for (const team of teams) {

@@ -6,7 +6,11 @@ import { eachOf } from "./each/index.ts";
 import { outside } from "./outside/index.ts";
 import * as listed from "./steps.ts";
 
-/** In the order of their keys in the schema. */
+/**
+ * All kinds of step begin and end in the same way, and `working` holds the kind's own states. A step whose `when` does
+ * not hold is `completed` with the result `null`, and people see it as skipped. A state that may wait has the child
+ * states `active` and `waiting`. The kinds come in the order of their keys in the schema.
+ */
 export const STEP_KINDS: readonly StepKind[] = Object.keys(Step.shape).flatMap((name) =>
   Object.values<StepKind>(listed).filter(({ key }) => key === name),
 );

@@ -34,7 +34,10 @@ function addTo({ steps, joined }: PlanContext, seq: number, added: readonly Plan
 
 const types: { context?: PlanContext; input?: Event<"plan.started">; events?: Event } = {};
 
-/** A graph of steps: the run's own, an agent's `plan`, a `delegate`, which is a plan of one step, a list's items, or a child team's. */
+/**
+ * A plan is a graph of steps: the run's own, an agent's `plan`, a list's items, or a child team's steps. A lead is a
+ * plan of one step, and so is a `delegate` call. The verifier is a step that reviews the result.
+ */
 export const planMachine = setup({ types }).createMachine({
   id: "plan",
   context: ({ input: { seq, data } }) => ({

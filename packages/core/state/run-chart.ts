@@ -79,7 +79,11 @@ const ended = charts.createStateConfig({ on: { "run.resumed": { target: "running
 /** An event that leaves a mode as it is. */
 const KEEP = {};
 
-/** A run is in one state of each region at once. */
+/**
+ * A run is in one state of each region at once. A `dormant` run is a fork that nobody has set going. A `suspended` one
+ * was let go in good order, so its next owner counts no crash. One that is `cutOff` has only just been taken over in
+ * the middle of its work. While it is `failing` or `cancelling`, only its compensations move.
+ */
 export const runMachine = charts.createMachine({
   id: "run",
   type: "parallel",

@@ -22,6 +22,7 @@ interface ToolUse {
 /** Text, text that comes piece by piece, a tool call, several tool calls at once, or the HTTP status of a failing service. */
 export type ScriptedReply = string | AsyncIterable<string> | ToolUse | readonly ToolUse[] | { readonly status: number };
 
+/** The replies in the order of an agent's turns, or a function that gives the reply to each call. */
 export type Script = readonly ScriptedReply[] | ((call: ScriptedCall) => ScriptedReply | Promise<ScriptedReply>);
 
 export interface ScriptedModel extends SuppliedModel {

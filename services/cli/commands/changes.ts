@@ -64,6 +64,7 @@ export function registerChanges(program: Command): void {
     .command("undo")
     .argument("[run]", NEWEST_BY_DEFAULT)
     .description("take an ended run's changes out of the files, and keep your own")
+    .details("Where your changes overlap the run's, it changes nothing and exits 2.")
     .option("--last", "only the latest message or follow-up that changed files")
     .option("--redo", "put back what the latest undo replaced")
     .does(undo);

@@ -7,6 +7,7 @@ const DEFAULT_JOBS = 8;
 export function registerEval(program: Command): void {
   withoutServer(program.command("eval <file>"))
     .description("try teams on a file of cases, with no tool acting outside its workspace")
+    .details("It exits 1 unless every run passes.")
     .option("-t, --team <file>", "try this team in place of the file's; repeat it to compare several", repeated)
     .addOption(modelOption())
     .option("--reuse", "give a model request that was made before the reply that it got then")

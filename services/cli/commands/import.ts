@@ -31,6 +31,16 @@ export function registerImport(program: Command): void {
   program
     .command("import")
     .description("take in a run from another data folder or server")
+    .details(
+      "The run keeps its id, and does no work until it gets a command. A taken id, or a file that is damaged or " +
+        "filtered, changes nothing and exits 2.",
+      "A data folder keeps the log's team and workspace. `resume` runs that team's commands, so import only a log " +
+        "that you trust. A server uses its own team of that name and a fresh workspace, and takes a log of up to 16 " +
+        "MB.",
+      "The run becomes a fork of its original if it has calls with a compensation, or if it has guarded tools and " +
+        "was at work or in a `wait` step. If it has not ended, the original can still act, so cancel that. A file " +
+        "that was cut between two lines looks like such a run.",
+    )
     .argument("<file>", "what `artel log` printed; - is standard input")
     .does(importRun);
 }

@@ -92,6 +92,10 @@ export function registerInspect(program: Command): void {
     .command("show")
     .argument("[run]", NEWEST_BY_DEFAULT)
     .description("summarize a run: tasks, cost by role and step, open questions, output")
+    .details(
+      "It also prints the brief, what was taken back, assumptions and waits. A child team has one row for all its " +
+        "roles.",
+    )
     .does(show);
   program
     .command("log")

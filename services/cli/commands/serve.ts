@@ -18,6 +18,16 @@ interface Options extends GlobalOptions, Terms {
 const DEFAULT_PORT = 8080;
 const OPENERS: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer" };
 
+const SERVICE_OUTPUT =
+  "It prints its address on standard output, and logs JSON lines on standard error. " +
+  "On SIGTERM or Ctrl-C it stops listening, closes its streams, and gives other requests 5 seconds.";
+
+const MADE_TOKEN =
+  "With neither ARTEL_TOKEN nor --access, it makes a token once a team's agents could reach it: a team with an " +
+  "outside agent, with `bash` or `save_script` and the network or no sandbox, or with `fetch_url` and this " +
+  "server in `fetch.allow`. A team counts when its file is added or changed. The server then prints its address " +
+  "with the token, and wants that token until it stops.";
+
 const teamsOption = (): Option => new Option("--teams <dir>", "the folder of team files").argParser(notBlank);
 
 const accessOption = (): Option =>
@@ -55,6 +65,16 @@ export function registerServe(program: Command): void {
   listening(program.command("serve").addOption(teamsOption().makeOptionMandatory()), DEFAULT_PORT)
     .addOption(accessOption())
     .description("serve the HTTP API and the console, and do the runs' work, in one process")
+    .details(
+      "It takes up the runs that an earlier server left. It works on 1,000 runs at once. Those that wait for a " +
+        "model do not count, up to 10,000 in all.",
+      SERVICE_OUTPUT,
+      "It then lets the `once` calls in flight finish, and exits 0. A second signal ends it at once, which loses " +
+        "nothing that is logged.",
+      MADE_TOKEN,
+      "It also makes one when a run of such a team goes on, and before a command starts that a person has allowed " +
+        "to use the network or to run with no sandbox.",
+    )
     .does(async (options: Options) => {
       const { serve } = await import("../../gateway/serve.ts");
       await serve(settings("artel-serve", options), embeddedStore);
@@ -63,6 +83,7 @@ export function registerServe(program: Command): void {
   listening(onKafka(program.command("gateway").addOption(teamsOption().makeOptionMandatory())), DEFAULT_PORT)
     .addOption(accessOption())
     .description("serve the HTTP API and the console for runs on Kafka")
+    .details("The runs' work is done by `artel worker`.", SERVICE_OUTPUT, MADE_TOKEN)
     .does(async (options: Options & KafkaOptions) => {
       const { serve } = await import("../../gateway/serve.ts");
       await serve(settings("artel-gateway", options), kafkaStore(options.kafka, options.prefix));
@@ -70,6 +91,7 @@ export function registerServe(program: Command): void {
 
   listening(program.command("ui").addOption(teamsOption()), 0)
     .description("open the console on the local runs")
+    .details("It serves and works as `serve` does, opens a browser, and makes a token unless ARTEL_TOKEN is set.")
     .option("--no-open", "only print its address")
     .does(async (options: Options & { readonly open: boolean }) => {
       const { serve } = await import("../../gateway/serve.ts");

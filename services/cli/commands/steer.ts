@@ -27,11 +27,16 @@ async function erase(options: GlobalOptions, run: string): Promise<void> {
   note(`Run ${run} is erased.`);
 }
 
+const ONLY_RECORDS =
+  "It records the command and exits, and with --json prints the summary. " +
+  "A run that is at work takes the command up; otherwise `resume` does.";
+
 export function registerSteer(program: Command): void {
   const replying = (name: string, description: string): Command =>
     program
       .command(name)
       .description(description)
+      .details("A reply to a question that is unknown or closed is an error, and changes nothing.", ONLY_RECORDS)
       .argument("<run>")
       .argument("<question>", "its id, from `artel show`");
 
@@ -40,7 +45,7 @@ export function registerSteer(program: Command): void {
     .does((options, run: string, question: string, text: string) =>
       reply(options, run, question, { text }, "The answer is recorded."),
     );
-  replying("approve", "allow what a run asks to do")
+  replying("approve", "allow a call, a plan or a change, or accept an `ask` step")
     .option("--always", "ask about no more repeats of this tool in this run")
     .does((options: GlobalOptions & { readonly always?: true }, run: string, question: string) =>
       options.always
@@ -55,6 +60,7 @@ export function registerSteer(program: Command): void {
   program
     .command("tell <run> <text>")
     .description("add to the brief while the team works, or follow a completed run up")
+    .details(ONLY_RECORDS)
     .option("--to <task>", "tell only this task")
     .does((options: GlobalOptions & { readonly to?: string }, run: string, text: string) =>
       submit(
@@ -68,6 +74,7 @@ export function registerSteer(program: Command): void {
   program
     .command("send <run> <name> [json]")
     .description("give the steps that wait for a name their data, by default true")
+    .details(ONLY_RECORDS)
     .does(async (options, run: string, name: string, json: string = "true") => {
       const { readData } = await import("../sent-data.ts");
       await submit(options, run, { type: "send", name, data: readData(json) }, "The data is recorded.");
@@ -76,6 +83,7 @@ export function registerSteer(program: Command): void {
   program
     .command("rework <run> <step> <feedback>")
     .description("send a step back with feedback, also after the run has ended")
+    .details("Only what depends on that step runs again.", ONLY_RECORDS)
     .does((options, run: string, step: string, feedback: string) =>
       submit(options, run, { type: "rework", step, feedback }, `Step ${step} is sent back.`),
     );
@@ -88,6 +96,7 @@ export function registerSteer(program: Command): void {
     );
   withBulk(program.command("delete [run]"))
     .description("erase a run that has ended; with --all and --context, that context's memories too")
+    .details("Its snapshots and the record of its changes go with it.")
     .does(async (options: BulkOptions, run?: string) =>
       isOne(options, run) ? erase(options, run) : (await import("../many/index.ts")).deleteAll(options, run),
     );

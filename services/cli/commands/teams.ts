@@ -5,6 +5,15 @@ import { print, printJson } from "../output.ts";
 import type { TeamOptions } from "../read-team.ts";
 import { DEFAULT_TEAM_FILE, modelOption, sandboxOption, teamFileOf, teamOption } from "../team-options.ts";
 
+const TEMPLATES = [
+  "- code: the built-in team as one file, with this repository's test command",
+  "- minimal: a lead with a researcher and a writer",
+  "- feature: studies a small repository, codes, tests, reviews and verifies",
+  "- migrate: lists the modules to port, ports them side by side, installs, tests and reviews",
+  "- content: researches from three sides, writes an article, checks its facts, and asks you",
+  "- notes: follows a playbook, and keeps memories between runs",
+];
+
 async function init(options: GlobalOptions, template: string): Promise<void> {
   const { writeTemplate } = await import("../templates.ts");
   const files = await writeTemplate(template);
@@ -34,6 +43,11 @@ export function registerTeams(program: Command): void {
   program
     .command("init")
     .description(`write ${DEFAULT_TEAM_FILE} and the files that go with it; never overwrites`)
+    .details(
+      "If any of the template's files exists, nothing is written. Beside your README.md, its own is " +
+        "README.artel.md. The templates are:",
+      TEMPLATES.join("\n"),
+    )
     .argument(
       "[template]",
       "code (the built-in team, for this repository), minimal, feature, migrate, content or notes",
@@ -43,6 +57,10 @@ export function registerTeams(program: Command): void {
   program
     .command("check")
     .description("find the mistakes in a team file, calling no model")
+    .details(
+      "It needs no key. It also names the guarded tools, and warns of what is legal but suspect, such as an effect " +
+        "that could start before its input is reviewed.",
+    )
     .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE})`))
     .addOption(modelOption())
     .does(check);
@@ -57,6 +75,7 @@ export function registerTeams(program: Command): void {
   program
     .command("doctor")
     .description("try the team's models and MCP servers, the sandbox and git, and say what to mend")
+    .details("It exits 1 if something that is needed fails.")
     .addOption(teamOption(`the team file (default: ${DEFAULT_TEAM_FILE}); with --server, a team's name will do`))
     .option(
       "--workspace <dir>",

@@ -11,23 +11,56 @@ export type Need =
   /** The right on the run in the path, on any team, or on every run of every team. */
   | { readonly on: "run" | "some" | "all"; readonly right: Right };
 
+/** The reference takes a route's description from here if OpenAPI has none. */
 const ROUTES: readonly (readonly [Need, readonly string[]])[] = [
   [
     { on: "nothing" },
-    ["GET /", "GET /healthz", "GET /readyz", "GET /metrics", "GET /openapi.json", "GET /sign-in.json"],
+    [
+      /** The console. */
+      "GET /",
+      "GET /healthz",
+      "GET /readyz",
+      "GET /metrics",
+      /** The OpenAPI document, with the whole schema of each body and answer. */
+      "GET /openapi.json",
+      "GET /sign-in.json",
+    ],
   ],
   [
     { on: "nothing" },
     [
+      /** Trades the console's code for tokens, where the access file has a client secret. */
       "POST /sign-in/token",
+      /** Where clients sign in, under an access file. */
       "GET /.well-known/oauth-protected-resource",
+      /** Where MCP clients sign in, under an access file. */
       "GET /.well-known/oauth-protected-resource/mcp",
     ],
   ],
   [{ on: "permit" }, ["GET /v1/me", "GET /v1/teams", "GET /v1/runs", "POST /v1/runs", "GET /v1/runs/:id"]],
   [{ on: "permit" }, ["POST /v1/chat/:team", "GET /v1/chat/:team/:id/stream"]],
-  [{ on: "permit" }, ["POST /mcp", "GET /mcp", "DELETE /mcp"]],
-  [{ on: "team" }, ["POST /a2a/:team", "POST /a2a/:team/", "GET /a2a/:team/.well-known/agent-card.json"]],
+  [
+    { on: "permit" },
+    [
+      /** The teams as MCP tools. See docs/other-agents.md. */
+      "POST /mcp",
+      /** Answers 405, which tells an older MCP client to do without a session. */
+      "GET /mcp",
+      /** Answers 405, since there are no sessions to end. */
+      "DELETE /mcp",
+    ],
+  ],
+  [
+    { on: "team" },
+    [
+      /** A team as an A2A agent. See docs/other-agents.md. */
+      "POST /a2a/:team",
+      /** The same, for clients that add a slash. */
+      "POST /a2a/:team/",
+      /** That agent's card. */
+      "GET /a2a/:team/.well-known/agent-card.json",
+    ],
+  ],
   [
     { on: "run", right: "read" },
     [

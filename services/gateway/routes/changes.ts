@@ -6,6 +6,7 @@ import { commandIdOf, KeyHeader } from "../idempotency.ts";
 
 const show = route("get", "/v1/runs/{id}/changes", "showChanges", {
   summary: "Read what a run, or one of its steps, changed in the workspace.",
+  description: "Secret files are left out. A patch is sent as it is made, so it counts as a stream.",
   request: { params: RunParams, query: ChangesQuery },
   responses: {
     200: {
@@ -20,6 +21,7 @@ const show = route("get", "/v1/runs/{id}/changes", "showChanges", {
 
 const undo = route("post", "/v1/runs/{id}/undo", "undoRun", {
   summary: "Take an ended run's changes out of its files, or with `redo` put them back. An overlap is 409.",
+  description: "With `last`, it takes back only the latest follow-up. A run that has not ended is 409 too.",
   request: { headers: KeyHeader, params: RunParams, body: { ...body(UndoRequest), required: false } },
   responses: { 200: json(Undone, "The files that were written.") },
 });

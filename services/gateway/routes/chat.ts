@@ -16,12 +16,15 @@ const REPLY = text("The reply, as the UI message stream of the Vercel AI SDK.", 
 
 const send = route("post", "/v1/chat/{team}", "chat", {
   summary: "Send the last message of a chat, whose id is its run's, and read the reply. A repeat only reads it again.",
+  description: "It takes what `useChat` of the Vercel AI SDK sends.",
   request: { params: z.object({ team: Name }), body: body(ChatRequest) },
   responses: { 200: REPLY },
 });
 
 const rejoin = route("get", "/v1/chat/{team}/{id}/stream", "rejoinChat", {
   summary: "Read the reply that is in progress from its start.",
+  description:
+    "With `whole`, the latest reply comes even if it has ended. `any` also counts a `say` from outside the chat.",
   request: { params: z.object({ team: Name, id: RunId }), query: ChatStreamQuery },
   responses: { 200: REPLY, 204: { description: "No reply is in progress." } },
 });

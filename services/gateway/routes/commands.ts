@@ -14,6 +14,10 @@ const responses = { 202: json(Accepted, "The command is durable.") };
 
 const reply = route("post", "/v1/runs/{id}/questions/{question}", "replyToQuestion", {
   summary: "Answer, approve or deny an open question.",
+  description: [
+    "`text` answers, and `approve` approves or denies. With `always`, an approval makes its tool repeatable for the",
+    "rest of the run.",
+  ].join("\n"),
   request: { headers: KeyHeader, params: RunParams.extend({ question: z.string() }), body: body(Reply) },
   responses,
 });
@@ -26,6 +30,7 @@ const cancel = route("post", "/v1/runs/{id}/cancel", "cancelRun", {
 
 const resume = route("post", "/v1/runs/{id}/resume", "resumeRun", {
   summary: "Go on with a failed run or a fork, optionally with a team as its file now is.",
+  description: "A cancelled run goes on only with `evenIfCancelled`.",
   request: { headers: KeyHeader, params: RunParams, body: { ...body(ResumeRequest), required: false } },
   responses,
 });

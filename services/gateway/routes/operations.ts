@@ -15,7 +15,7 @@ const health = createRoute({
 
 const readiness = route("get", "/readyz", "checkReadiness", {
   security: [],
-  summary: "Whether it can take commands.",
+  summary: "Whether it can take commands. It answers 503 if it cannot.",
   responses: { 200: text("It can.", "text/plain") },
 });
 

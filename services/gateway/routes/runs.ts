@@ -15,12 +15,31 @@ import { startRun } from "../start-run.ts";
 
 const start = route("post", "/v1/runs", "startRun", {
   summary: "Start a run. The same id and brief again is harmless; another brief or team is 409.",
+  description: [
+    "The run works in `WORKSPACES/ID`, or in `WORKSPACES/ID~SUFFIX` if that name was taken. The folder gets the",
+    "team's `files`, and then the request's. It becomes a git repository if the team has `commit` or isolated roles.",
+    "After a 503 it stays, since the start may have reached the log.",
+    "",
+    "These paths in `files` are 400, in upper or lower case:",
+    "",
+    "- One of the team's `files`, or what a link among them leads to.",
+    "- One in `.git` or under `protect`, or that a role names in `include`.",
+    "- One that a command of the team runs, even if the team lacks it. In `[python3, refund.py, order.json]` that is",
+    "  `refund.py`, and `order.json` is free.",
+    "- If a command has `env`, the network or no sandbox: code and build files beside its program or at the top, and",
+    "  folders of modules, such as `json.py`, `package.json`, `Makefile` and `node_modules/`.",
+    "- If a role is an outside `command`: what such agents read by themselves, such as `AGENTS.md`, `CLAUDE.md` and",
+    "  `.mcp.json`, and any hidden folder.",
+    "",
+    "A fork or a resume is also 400 if its new team rules out one of the files that the run's request brought.",
+  ].join("\n"),
   request: { headers: KeyHeader, body: body(StartRequest) },
   responses: { 202: json(Accepted, "The run is durable.") },
 });
 
 const list = route("get", "/v1/runs", "listRuns", {
   summary: "List runs, newest first, each before its child runs. Beside these filters it takes `context.KEY=VALUE`.",
+  description: "An unknown filter is 400. On Kafka, a filter leaves out a run that no worker has taken yet.",
   request: { query: PageQuery },
   responses: { 200: json(RunPage, "One page. `next` is the cursor of the following one.") },
 });
@@ -33,12 +52,25 @@ const show = route("get", "/v1/runs/{id}", "showRun", {
 
 const fork = route("post", "/v1/runs/{id}/fork", "forkRun", {
   summary: "Make a run that shares this one's events up to `at`, in a new workspace with the files as they were then.",
+  description: [
+    "Ignored files are not recorded, so they are copied as they are now, to the places that they had then. Outside a",
+    "repository, so are a person's own edits. Links and launchers that name the original folder, such as a virtual",
+    "environment's, are made to name the copy. The files that the request brought are still not read as instructions.",
+    "",
+    "A run from the command line keeps its own folder. Its fork gets a copy of at most 200,000 files and 2 GB, with a",
+    "new repository and no secret files. If `--workspaces` lies inside that folder, the copy goes under `forks/` in",
+    "the data folder.",
+  ].join("\n"),
   request: { headers: KeyHeader, params: RunParams, body: body(ForkRequest) },
   responses: { 201: json(Accepted, "The new run, which works once it is resumed.") },
 });
 
 const erase = route("delete", "/v1/runs/{id}", "deleteRun", {
   summary: "Erase a run that has ended, and a workspace that was made for it, unless another run works there.",
+  description: [
+    "Like `retain`, it erases only a folder that the log says Artel made. One that you named with `--workspace` or",
+    "`--restore` stays, and so does that of a damaged run.",
+  ].join("\n"),
   request: { params: RunParams },
   responses: { 204: { description: "It is gone." } },
 });

@@ -8,6 +8,7 @@ import type { Backend } from "../backend.ts";
 
 const list = route("get", "/v1/teams", "listTeams", {
   summary: "List the teams that runs can be given to.",
+  description: "A caller who may not read a team learns only its name.",
   responses: { 200: json(TeamList, "The teams, by name.") },
 });
 

@@ -1,12 +1,10 @@
-import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import { expect, test } from "vitest";
 import { compensation } from "../../packages/core/kinds/compensation/index.ts";
 import { STEP_KINDS } from "../../packages/core/kinds/index.ts";
+import * as steps from "../../packages/core/kinds/steps.ts";
 import { planMachine } from "../../packages/core/state/plan-chart.ts";
 import { runMachine } from "../../packages/core/state/run-chart.ts";
-
-const PAGE = fileURLToPath(new URL("../../docs/architecture.md", import.meta.url));
+import { code, entry, list, page } from "./markdown.mjs";
+import { commentOf } from "./source.mjs";
 
 const withInner = (node) => [node, ...Object.values(node.states).flatMap(withInner)];
 
@@ -37,26 +35,32 @@ const diagram = (lines) => ["```mermaid", "stateDiagram-v2", ...lines.map((line)
 
 const region = (node) => [`state ${node.key} {`, ...linesOf(node).map((line) => `  ${line}`), "}"];
 
+const state = ({ key, description, states }) => entry(key, [states.waiting && "may wait"], description);
+
 /** With what each state says of itself. */
-function ofKind({ chart }) {
+function kind({ chart, key }, comment) {
   const { working } = chart().states;
-  const states = Object.values(working.states).map(
-    ({ key, description, states }) => `- \`${key}\`${states.waiting ? " (may wait)" : ""}: ${description}`,
-  );
-  return [chart().root.description, `${diagram(linesOf(working))}\n${states.join("\n")}`];
+  return [
+    key ? `## A step with ${code(key)}` : "## A compensation",
+    comment,
+    diagram(linesOf(working)),
+    list(Object.values(working.states), state),
+  ];
 }
 
-const CHARTS = Object.fromEntries([
-  ["run", diagram(Object.values(runMachine.states).flatMap(region))],
-  ["plan", diagram(linesOf(planMachine.root))],
-  ["step", diagram(linesOf(STEP_KINDS[0].chart().root))],
-  ...[...STEP_KINDS, compensation].map(ofKind),
-]);
-
-test("the charts of the architecture page are those of the machines (`npm run charts` draws them)", async () => {
-  const page = readFileSync(PAGE, "utf8").replace(
-    /<!-- chart: (\w+) -->\n(?:```mermaid[^`]*```\n(?:- .*\n)*)?/g,
-    (_, id) => `<!-- chart: ${id} -->\n${CHARTS[id]}\n`,
-  );
-  await expect(page).toMatchFileSnapshot(PAGE);
-});
+export default page(
+  "Statecharts",
+  "The run, each plan and each task is a state machine: see [Architecture](../architecture.md). " +
+    "An event that leaves the state as it is has no arrow.",
+  "## A run",
+  commentOf("packages/core/state/run-chart.ts", "runMachine"),
+  diagram(Object.values(runMachine.states).flatMap(region)),
+  "## A plan",
+  commentOf("packages/core/state/plan-chart.ts", "planMachine"),
+  diagram(linesOf(planMachine.root)),
+  "## Every step",
+  commentOf("packages/core/kinds/index.ts", "STEP_KINDS"),
+  diagram(linesOf(STEP_KINDS[0].chart().root)),
+  Object.entries(steps).map(([name, step]) => kind(step, commentOf("packages/core/kinds/steps.ts", name))),
+  kind(compensation, commentOf("packages/core/kinds/compensation/index.ts", "compensation")),
+);
