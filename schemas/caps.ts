@@ -1,4 +1,7 @@
-/** These limits are fixed, and each is far above real use. Input that goes past one is refused before anything runs. */
+/**
+ * These limits are fixed, and each is far above real use. A team or a request that goes past one is refused before
+ * anything runs.
+ */
 export const CAPS = {
   /** The size of the file of a team, a playbook or instructions. */
   teamFileBytes: 4 * 1024 * 1024,

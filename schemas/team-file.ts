@@ -95,8 +95,8 @@ export const RoleFile = z.strictObject({
   /** The share of `turns`, such as `0.3`, that it may spend only reading. */
   prepLimit: z.number().gt(0).max(1).optional(),
   /**
-   * How its tasks share the files. The default is `exclusive` if it has a tool with an effect that is not a function,
-   * and otherwise `shared`. See docs/workspaces.md.
+   * How its tasks share the files. The default is `exclusive` if any of its tools, functions aside, has an effect, and
+   * otherwise `shared`. See docs/workspaces.md.
    */
   workspace: WorkspaceMode.optional(),
   /** A person sees each of its plans before it runs. */

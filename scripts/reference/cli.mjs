@@ -2,7 +2,7 @@ import { Summary } from "../../schemas/summary.ts";
 import { EXIT_CODES, KAFKA_VARIABLES, VARIABLES } from "../../services/cli/help-topics.ts";
 import { createProgram } from "../../services/cli/program.ts";
 import { described, fieldList } from "./fields.mjs";
-import { code, entry, list, page } from "./markdown.mjs";
+import { code, entry, list, oneOf, page } from "./markdown.mjs";
 import { commentOf } from "./source.mjs";
 
 const program = createProgram("");
@@ -16,7 +16,7 @@ function prose(text) {
 }
 
 const factsOf = ({ argChoices, mandatory, defaultValue, envVar }) => [
-  argChoices?.map(code).join(" or "),
+  argChoices && oneOf(argChoices.map(code)),
   mandatory && "required",
   ![undefined, false].includes(defaultValue) && `default ${code(defaultValue)}`,
   envVar && `or ${code(envVar)}`,
@@ -32,12 +32,11 @@ const inputsOf = ({ registeredArguments, options }) =>
 
 const pathOf = (command) => (command.parent ? [...pathOf(command.parent), command.name()] : [command.name()]);
 
-const section = (command) => [
-  `### ${code([...pathOf(command), ...command.registeredArguments.map(operand)].join(" "))}`,
-  prose(command.description()),
-  inputsOf(command),
-  command.commands.map(section),
-];
+function section(command) {
+  const [summary, ...details] = prose(command.description()).split("\n\n");
+  const usage = [...pathOf(command), ...command.registeredArguments.map(operand)].join(" ");
+  return [`### ${code(usage)}`, summary, inputsOf(command), details, command.commands.map(section)];
+}
 
 const group = (heading) => [
   `## ${heading.replace(/:$/, "")}`,

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { Duration } from "../../schemas/duration.ts";
 import { ModelName, Name, QueueName, ToolName } from "../../schemas/names.ts";
 import { VariableName } from "../../schemas/upkeep.ts";
-import { code, entry, figure, indented, list } from "./markdown.mjs";
+import { code, entry, figure, indented, list, oneOf } from "./markdown.mjs";
 import { declarationOf, withComments } from "./source.mjs";
 
 export const jsonSchemaOf = (schema, io = "input") => z.toJSONSchema(schema, { io, unrepresentable: "any" });
@@ -23,7 +23,9 @@ export const FORMS = {
 
 const FORM_BY_PATTERN = new Map(Object.entries(FORMS).map(([form, schema]) => [jsonSchemaOf(schema).pattern, form]));
 const FORMATS = { uri: "URL", "date-time": "time" };
-const MOST_KEYS_IN_LINE = 8;
+const MOST_KEYS_IN_LINE = 12;
+
+const plural = (type) => (/^[a-z]+( name)?$/.test(type) ? `${type}s` : type);
 
 const choicesOf = (schema) => schema.anyOf ?? schema.oneOf;
 
@@ -52,10 +54,10 @@ function objectType(schema, listed) {
 /** The objects that are `listed` are not spelled out. */
 export function typeOf(schema, listed = []) {
   const choices = choicesOf(schema)?.map((choice) => typeOf(choice, listed));
-  if (choices) return choices.join(" or ");
+  if (choices) return oneOf([...new Set(choices)]);
   if ("const" in schema) return code(schema.const);
-  if (schema.enum) return schema.enum.map(code).join(" or ");
-  if (schema.type === "array") return `list of ${typeOf(schema.items, listed)}`;
+  if (schema.enum) return oneOf(schema.enum.map(code));
+  if (schema.type === "array") return `list of ${plural(typeOf(schema.items, listed))}`;
   if (schema.type === "object") return objectType(schema, listed);
   if (schema.type === "string") return FORM_BY_PATTERN.get(schema.pattern) ?? FORMATS[schema.format] ?? "text";
   return [schema.type ?? "JSON"].flat().join(" or ");
@@ -76,8 +78,14 @@ function defaultOf({ default: value }) {
   return ![undefined, "", "[]", "{}"].includes(text) && `default ${code(text)}`;
 }
 
-/** `isInput` is for what a user writes, which has limits and defaults. Keys of inner objects are listed to `depth`. */
-export function fieldList({ properties = {}, required = [] }, { isInput = false, depth = 0 } = {}) {
+/**
+ * `isInput` is for what a user writes, which has limits and defaults. The keys of inner objects are listed down to
+ * `depth`, or left to the caller if it `hasSections` for them.
+ */
+export function fieldList(
+  { properties = {}, required = [] },
+  { isInput = false, depth = 0, hasSections = false } = {},
+) {
   return list(Object.entries(properties), ([key, schema]) => {
     const inner = depth > 0 ? explainedIn(schema) : [];
     const isRequired = required.includes(key);
@@ -85,6 +93,9 @@ export function fieldList({ properties = {}, required = [] }, { isInput = false,
       ? [boundsOf(schema), isRequired && "required", defaultOf(schema)]
       : [!isRequired && "optional"];
     const lists = inner.map((object) => indented(fieldList(object, { isInput, depth: depth - 1 })));
-    return [entry(key, [typeOf(schema, inner), ...terms], schema.description), ...lists].join("\n");
+    return [
+      entry(key, [typeOf(schema, hasSections ? explainedIn(schema) : inner), ...terms], schema.description),
+      ...lists,
+    ].join("\n");
   });
 }

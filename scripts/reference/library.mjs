@@ -22,7 +22,7 @@ function member(file, node) {
 
 /** The type of a zod schema has that schema's fields. */
 async function fieldsOf(file, name) {
-  const schema = (await import(`../../${file.path}`))[name];
+  const schema = (await import(/* @vite-ignore */ `../../${file.path}`))[name];
   if (schema === Summary) return "[The command line](cli.md#the-summary) lists its fields.";
   return fieldList(described(schema, file.path, name, "output"), { depth: 1 });
 }

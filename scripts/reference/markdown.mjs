@@ -3,10 +3,12 @@ import { declarationOf, membersOf } from "./source.mjs";
 
 export const code = (text) => `\`${text}\``;
 
+export const oneOf = (choices) => new Intl.ListFormat("en-GB", { type: "disjunction" }).format(choices);
+
 export const figure = (number) => number.toLocaleString("en-US");
 
 /** A comment names another page by its path in the repository. */
-const withLinks = (text) => text.replace(/(?<![`/])docs\/([\w/-]+\.md)/g, "[$1](../$1)");
+const withLinks = (text) => text.replace(/(?<![`/])docs\/((?:\w+\/)?([\w-]+\.md))/g, "[$2](../$1)");
 
 export function page(title, ...blocks) {
   const notice = "<!-- Written by `npm run reference`. Edit the source, and not this page. -->";

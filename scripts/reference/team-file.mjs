@@ -42,7 +42,7 @@ export default page(
   "This page lists every key of a team. [How a team works](../teams.md) explains what they do together.",
   commentOf("schemas/team-file.ts", "TeamFile"),
   "## The team",
-  fieldList({ ...team, properties: Object.fromEntries(keys.map(shortened)) }, { isInput: true }),
+  fieldList({ ...team, properties: Object.fromEntries(keys.map(shortened)) }, { isInput: true, hasSections: true }),
   keys.filter(hasSection).map(section),
   "## Names and durations",
   list(Object.entries(FORMS), form),

@@ -5,7 +5,7 @@ import { errorText } from "./remedies.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, waiting: 3, interrupted: 130 } as const;
 
-export const EXIT_OF_ERROR: Record<ErrorCode, number> = {
+const EXIT_OF_ERROR: Record<ErrorCode, number> = {
   invalid_team: EXIT.usage,
   invalid_request: EXIT.usage,
   not_found: EXIT.usage,

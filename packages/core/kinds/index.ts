@@ -9,9 +9,10 @@ import * as listed from "./steps.ts";
 /**
  * All kinds of step begin and end in the same way, and `working` holds the kind's own states. A step whose `when` does
  * not hold is `completed` with the result `null`, and people see it as skipped. A state that may wait has the child
- * states `active` and `waiting`. The kinds come in the order of their keys in the schema.
+ * states `active` and `waiting`.
  */
 export const STEP_KINDS: readonly StepKind[] = Object.keys(Step.shape).flatMap((name) =>
+  // So they come in the order of their keys in the schema.
   Object.values<StepKind>(listed).filter(({ key }) => key === name),
 );
 

@@ -85,6 +85,7 @@ async function replay(options: GlobalOptions & { file?: string; until?: number }
 export function registerInspect(program: Command): void {
   withFilters(program.command("runs"))
     .description("list the runs, newest first, each before its child runs")
+    .details("It says what each run waits for. With --json it prints an array.")
     .option("--limit <count>", "list only so many", wholeNumber(1))
     .option("--sum-by <key>", "sum their tokens and cost by this key of the context, such as tenant")
     .doesWith(openRuns, listRuns);

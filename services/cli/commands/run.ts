@@ -33,7 +33,8 @@ export function registerRun(program: Command): void {
     .option("--context <key=value>", "for whom the run acts: tools get it, and no model; may be repeated", repeated)
     .option(
       "--id <id>",
-      "name the run; the same id and brief again continues or returns it, and another brief is refused (default: the day and random characters)",
+      "name the run; the same id and brief again continues or returns it, and another brief is refused " +
+        "(default: the day and random characters)",
     )
     .option("--workspace <dir>", "the folder that agents work in (default: the project's; with -t, this one)", notBlank)
     .option("--branch <name>", "work in a worktree, and end with one commit on this new branch", notBlank)
@@ -64,6 +65,7 @@ export function registerRun(program: Command): void {
   program
     .command("say <run> <text>")
     .description("ask a run's agent something, or have it do more, and print its reply")
+    .details("The run goes on as it does with `resume`.")
     .option("--to <task>", "speak to this task, in place of the one whose result is the run's")
     .addHelpText("after", helpOn(EXIT_CODES))
     .does(async (options: WorkOptions, run: string, text: string) =>

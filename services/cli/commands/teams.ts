@@ -48,11 +48,7 @@ export function registerTeams(program: Command): void {
         "README.artel.md. The templates are:",
       TEMPLATES.join("\n"),
     )
-    .argument(
-      "[template]",
-      "code (the built-in team, for this repository), minimal, feature, migrate, content or notes",
-      "minimal",
-    )
+    .argument("[template]", "the name of a template", "minimal")
     .does(init);
   program
     .command("check")

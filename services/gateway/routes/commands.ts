@@ -14,10 +14,9 @@ const responses = { 202: json(Accepted, "The command is durable.") };
 
 const reply = route("post", "/v1/runs/{id}/questions/{question}", "replyToQuestion", {
   summary: "Answer, approve or deny an open question.",
-  description: [
-    "`text` answers, and `approve` approves or denies. With `always`, an approval makes its tool repeatable for the",
+  description:
+    "`text` answers, and `approve` approves or denies. With `always`, an approval makes its tool repeatable for the " +
     "rest of the run.",
-  ].join("\n"),
   request: { headers: KeyHeader, params: RunParams.extend({ question: z.string() }), body: body(Reply) },
   responses,
 });

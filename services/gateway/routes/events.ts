@@ -11,11 +11,10 @@ import type { Outlet } from "../streams.ts";
 
 const stream = route("get", "/v1/runs/{id}/events", "followRun", {
   summary: "Follow a run's events until it has ended.",
-  description: [
-    "An event has no name, and its `id` is its `seq`. A signal is named by its `type`, and a message named `failure`",
-    "holds the error that ends the stream. `Last-Event-ID` wins over `after`. A comment every 15 seconds keeps",
+  description:
+    "An event has no name, and its `id` is its `seq`. A signal is named by its `type`, and a message named `failure` " +
+    "holds the error that ends the stream. `Last-Event-ID` wins over `after`. A comment every 15 seconds keeps " +
     "proxies from closing the stream.",
-  ].join("\n"),
   request: { params: RunParams, query: StreamQuery, headers: z.object({ "last-event-id": SeqText.optional() }) },
   responses: {
     200: text("Server-sent events whose `id` is `seq`; signals are named, and have no `id`.", "text/event-stream"),

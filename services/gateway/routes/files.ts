@@ -17,10 +17,9 @@ const root = route("get", "/v1/runs/{id}/files", "listWorkspace", {
 
 const inner = route("get", "/v1/runs/{id}/files/{path}", "readWorkspaceFile", {
   summary: "Read a file, or list a folder, of a run's workspace. `path` may hold slashes.",
-  description: [
-    "Files are served as plain text or as downloads, never as pages. Secret files, `.git`, the data folder and links",
+  description:
+    "Files are served as plain text or as downloads, never as pages. Secret files, `.git`, the data folder and links " +
     "that lead outside are left out of listings, and answer 404.",
-  ].join("\n"),
   request: { params: RunParams.extend({ path: z.string() }) },
   responses: {
     200: text("A file as text or bytes, or a listing.", "text/plain", "application/octet-stream", "application/json"),

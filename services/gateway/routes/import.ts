@@ -5,10 +5,9 @@ import type { Backend } from "../backend.ts";
 
 const take = route("post", "/v1/runs/import", "importRun", {
   summary: "Take in a run's events. It gets this server's team of the same name, and a fresh workspace.",
-  description: [
-    "`events` are the lines of its log, in order. It gets a `run.forked` at the end, and none of the files that its",
-    "request brought. A taken id is 409. A damaged log, or a team that does not fit, is 400.",
-  ].join("\n"),
+  description:
+    "`events` are the lines of its log. It gets a `run.forked` at the end. A taken id is 409. " +
+    "A damaged log, or a team that does not fit, is 400.",
   request: { body: body(ImportRequest) },
   responses: { 201: json(Imported, "The run, which does no work until it gets a command.") },
 });

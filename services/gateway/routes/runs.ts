@@ -67,10 +67,9 @@ const fork = route("post", "/v1/runs/{id}/fork", "forkRun", {
 
 const erase = route("delete", "/v1/runs/{id}", "deleteRun", {
   summary: "Erase a run that has ended, and a workspace that was made for it, unless another run works there.",
-  description: [
-    "Like `retain`, it erases only a folder that the log says Artel made. One that you named with `--workspace` or",
+  description:
+    "Like `retain`, it erases only a folder that the log says Artel made. One that you named with `--workspace` or " +
     "`--restore` stays, and so does that of a damaged run.",
-  ].join("\n"),
   request: { params: RunParams },
   responses: { 204: { description: "It is gone." } },
 });
