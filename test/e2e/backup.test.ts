@@ -7,7 +7,7 @@ import { type Scene, scene, shellTool, until } from "../support/scene.ts";
 import { returnTeam } from "./backup.fixture.ts";
 import { startGateway } from "./gateway.fixture.ts";
 
-const GUIDE = readFileSync(new URL("../../docs/backup.md", import.meta.url), "utf8");
+const GUIDE = readFileSync(new URL("../../docs/operations.md", import.meta.url), "utf8");
 
 /** With the guide's own commands. Returns the function that restores the copy. */
 function backUp({ root, data }: Scene) {
