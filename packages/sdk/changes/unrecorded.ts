@@ -11,10 +11,13 @@ export function unrecorded(state: RunState, events: readonly Event[], steps: rea
   const known = new Set(steps.map(({ seq }) => seq));
   const asked = new Map<string | undefined, Event>();
   const names = new Set<string>();
+  // A check's baseline runs in a copy, and so changes none of the run's files.
+  const inCopies = new Set<string>();
   for (const event of events) {
     const { type, data, task = "" } = event;
     if (type === "task.landing") asked.set(task, event);
-    if (type === "tool.started") asked.set(data.call, event);
+    if (type === "tool.requested" && data.onFoundFiles) inCopies.add(data.call.id);
+    if (type === "tool.started" && !inCopies.has(data.call)) asked.set(data.call, event);
     const isCall = type === "tool.in_doubt" || (type === "tool.completed" && data.status === "ok");
     const start = isCall ? asked.get(data.call) : type === "task.completed" ? asked.get(task) : undefined;
     if (!start || known.has(start.seq)) continue;
