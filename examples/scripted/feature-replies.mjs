@@ -1,5 +1,5 @@
-// Scripted replies for the team of examples/feature. The coder's first version has two defects, on purpose:
-// one that its tests catch, and one that only the reviewer does.
+// Scripted replies for the shop of examples/feature, with that folder's team or the built-in one.
+// The coder's first version has two defects, on purpose: one that its tests catch, and one that only the reviewer does.
 import { readFileSync } from "node:fs";
 
 const source = (name) => readFileSync(new URL(`${name}.txt`, import.meta.url), "utf8");
@@ -11,6 +11,8 @@ const ACCOUNT = `Added \`node src/cli.js export [--from DAY] [--to DAY]\`.
 - src/export.js: CSV in UTF-8 with a byte order mark, separated by semicolons, filtered by day.
 - src/cli.js: the export command.
 - test/export.test.js: its tests.`;
+
+const USAGE = "# Export\n\n`node src/cli.js export --from 2025-03-01` prints CSV.\n";
 
 const QUOTING = `const field = (value) => (/[;"\\r\\n]/.test(value) ? \`"\${value.replaceAll('"', '""')}"\` : value);
 
@@ -57,15 +59,15 @@ const coder = [
     edit("test/export.test.js", 'test("a day that', QUOTING_TEST),
   ],
   finish(ACCOUNT),
-  // Sent back by the reader of the tutorial.
-  [
-    [
-      "write_file",
-      { path: "EXPORT.md", content: "# Export\n\n`node src/cli.js export --from 2025-03-01` prints CSV.\n" },
-    ],
-  ],
-  finish(`${ACCOUNT}\n- EXPORT.md: how to use it.`),
 ];
+
+/** The reader of docs/repository.md may ask its question and send the work back in either order. */
+function followUp(latest) {
+  if (latest.includes("Why semicolons?")) return "Spreadsheets in many countries take a comma for the decimal point.";
+  if (latest.includes("Explain the command")) return [["write_file", { path: "EXPORT.md", content: USAGE }]];
+  if (latest.includes("EXPORT.md")) return finish(`${ACCOUNT}\n- EXPORT.md: how to use it.`);
+  throw new Error("These scripted replies answer only the messages of docs/repository.md.");
+}
 
 const reviewer = (text) => [
   read("src/export.js", "data/orders.json"),
@@ -87,10 +89,11 @@ const checker = [
 ];
 
 /** Every role gets the same model name, so a role is known by the tools that it is offered. */
-export function featureReply({ tools, turn, text }) {
+export function featureReply({ tools, turn, text, latest }) {
   const scripts = { verify: checker, review: reviewer(text), write_file: coder, read_file: researcher };
   const [, script] = Object.entries(scripts).find(([tool]) => tools.includes(tool)) ?? [];
-  if (!script) throw new Error("These scripted replies are for the tutorial's team alone.");
+  if (!script) throw new Error("These scripted replies are for the teams of docs/repository.md and examples/feature.");
+  if (script === coder && turn >= coder.length) return followUp(latest);
   if (turn >= script.length) throw new Error(`The script has no reply for turn ${turn + 1}.`);
   return script[turn];
 }

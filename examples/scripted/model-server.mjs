@@ -18,15 +18,17 @@ function chunksOf(reply) {
   ];
 }
 
-/** `script({ tools, turn, text })` returns a reply: text, or a list of `[tool, arguments]`. */
+/** `script({ tools, turn, text, latest })` returns a reply: text, or a list of `[tool, arguments]`. */
 export async function startScriptedModel(script, { pauseMs }) {
   const server = createServer(async (request, response) => {
     try {
       const { messages, tools } = await json(request);
+      const news = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
       const reply = script({
         tools: tools.map((tool) => tool.function.name),
         turn: messages.filter(({ role }) => role === "assistant").length,
         text: messages.map(({ content }) => content).join("\n"),
+        latest: news.map(({ content }) => content).join("\n"),
       });
       await sleep(pauseMs);
       const data = [...chunksOf(reply).map((choice) => JSON.stringify({ choices: [choice] })), "[DONE]"];

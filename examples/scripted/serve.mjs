@@ -1,4 +1,4 @@
-// Serves the scripted replies for the `feature` template until Ctrl-C, so that the tutorial can be followed without a key.
+// Serves the scripted replies for the sample shop until Ctrl-C, so that docs/repository.md can be followed without a key.
 import { featureReply } from "./feature-replies.mjs";
 import { startScriptedModel } from "./model-server.mjs";
 

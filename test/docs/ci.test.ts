@@ -1,13 +1,15 @@
 import { execFile } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { repository } from "../support/repository.ts";
 import { ARTEL, type Asked, byTurn, call, say, scene } from "../support/scene.ts";
+import { examplesOf } from "./pages.ts";
 
-const page = readFileSync(new URL("../../docs/ci.md", import.meta.url), "utf8");
-const [team, workflow] = [...page.matchAll(/^```yaml\n([\s\S]*?)^```/gm)].map(([, code]) => code);
+const { take, untaken } = examplesOf("docs/ci.md");
+const team = take("docs/ci.md", "name: issue");
+const workflow = take("docs/ci.md", "jobs:");
 const steps = parse(workflow).jobs.resolve.steps.filter(({ name }) => ["Work", "Push"].includes(name));
 
 test.each([
@@ -15,7 +17,6 @@ test.each([
   [false, ""],
 ])("where the verifier says met: %s, the recipe pushes %j", async (met, pushed) => {
   const model = ({ tools }: Asked) => {
-    if (tools.includes("review")) return call("review", { verdict: "accept", feedback: "Fine." });
     if (tools.includes("verify")) return call("verify", { checks: [{ id: "R1", met, evidence: "See a.txt." }] });
     return byTurn(call("write_file", { path: "a.txt", content: "A\n" }), say("Done."));
   };
@@ -36,4 +37,8 @@ test.each([
   expect(existsSync(join(root, "started"))).toBe(false);
   expect(requests()[0]?.text).toContain(issue.TITLE);
   expect(git("--git-dir", remote, "branch", "--format=%(refname:short)")).toBe(pushed);
+});
+
+test("the page has no other example", () => {
+  expect(untaken()).toEqual([]);
 });

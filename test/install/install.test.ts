@@ -63,6 +63,12 @@ const SOURCES = {
   "a git URL": async (clone: string) => `git+${pathToFileURL(clone)}`,
 };
 
+test("in a clone, the guide's commands put artel on the PATH", async () => {
+  const prefix = scratchFolder();
+  await run(await freshClone(), ["sh", "-c", "npm ci && npm link"], { npm_config_prefix: prefix });
+  expect(await run(prefix, [join(prefix, "bin/artel"), "--help"])).toContain("resume");
+});
+
 const PROGRAM = `
 import { defineTeam, defineTool, type Event, loadTeam, openArtel, replay, type Summary } from "artel";
 import { fakeClock, scriptedModel } from "artel/testing";

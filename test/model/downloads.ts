@@ -23,6 +23,7 @@ const SAFETENSORS = [
 /** Unless one is asked for, the first that can be had is used. A GGUF file is used as it is; Ollama converts the others. */
 const MODELS: { repository: string; files: string[]; template: TemplateName }[] = [
   { repository: "Qwen/Qwen2.5-1.5B-Instruct-GGUF", files: ["qwen2.5-1.5b-instruct-q4_k_m.gguf"], template: "examples" },
+  // SmolLM2's own template has no place for tools: on llama.cpp it makes its answers up, and Ollama refuses it.
   { repository: "HuggingFaceTB/SmolLM2-135M-Instruct", files: SAFETENSORS, template: "examples" },
   { repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct", files: SAFETENSORS, template: "list" },
 ];
