@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ARTEL, scratchFolder } from "../support/scene.ts";
-import { blocks, PAGES, ROOT, read } from "./pages.ts";
+import { blocks, examplesOf, PAGES, ROOT, read } from "./pages.ts";
 
 const anchorsOf = (page: string) =>
   [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title = ""]) =>
@@ -55,4 +55,17 @@ test.each(
   const file = join(scratchFolder(), "artel.yaml");
   writeFileSync(file, code);
   expect(() => execFileSync(process.execPath, [ARTEL, "check", "-t", file], { stdio: "pipe" })).not.toThrow();
+});
+
+test("the written pages have under 40,000 words", () => {
+  const written = PAGES.filter((page) => !page.startsWith("docs/reference/"));
+  const words = written.flatMap((page) => read(page).match(/\S+/g) ?? []);
+  expect(words.length).toBeLessThan(40_000);
+});
+
+test("every page with examples is named by a test of examples", () => {
+  const tests = readdirSync(join(ROOT, "test/docs")).filter((name) => /^examples-.*\.test\.ts$/.test(name));
+  const source = tests.map((name) => read(`test/docs/${name}`)).join("\n");
+  const withExamples = PAGES.filter((page) => examplesOf(page).untaken().length > 0);
+  expect(withExamples.filter((page) => !source.includes(`"${page}"`))).toEqual([]);
 });

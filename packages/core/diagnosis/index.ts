@@ -17,6 +17,8 @@ import { unchecked } from "./unchecked.ts";
 import { unconfirmed } from "./unconfirmed.ts";
 import { voidedCache } from "./voided-cache.ts";
 
+// By the modes of MAST (arXiv 2503.13657): 1.1 malformed, 1.2 overstepped, 1.3 repetition, ping_pong and retyped,
+// 1.4 lost_context, 1.5 out_of_turns, 2.2 unconfirmed and unanswered, 2.5 ignored_feedback, 3.2 unchecked.
 const DETECTORS: readonly Detector[] = [
   repetition,
   unchecked,
