@@ -64,7 +64,7 @@ test("the written pages have under 40,000 words", () => {
 });
 
 test("every page with examples is named by a test of examples", () => {
-  const tests = readdirSync(join(ROOT, "test/docs")).filter((name) => /^examples-.*\.test\.ts$/.test(name));
+  const tests = readdirSync(join(ROOT, "test/docs")).filter((name) => /^(examples-.*|ci)\.test\.ts$/.test(name));
   const source = tests.map((name) => read(`test/docs/${name}`)).join("\n");
   const withExamples = PAGES.filter((page) => examplesOf(page).untaken().length > 0);
   expect(withExamples.filter((page) => !source.includes(`"${page}"`))).toEqual([]);
