@@ -5,6 +5,8 @@ import type { Team } from "../../schemas/types.ts";
 import type { ModelOutcome, ModelRequest } from "../core/index.ts";
 import type { ModelCall, Models } from "../runtime/index.ts";
 import { aiSdk } from "./apis/ai-sdk.ts";
+import { ollama } from "./apis/ollama.ts";
+import { openAiChat } from "./apis/openai.ts";
 import { Batches } from "./batches/index.ts";
 import { callSupplied } from "./call-supplied.ts";
 import { encode } from "./encode.ts";
@@ -14,6 +16,7 @@ import { post } from "./http/exchange.ts";
 import { pastPauses } from "./pauses.ts";
 import { apiOf, capacityOf, type Endpoint, type Environment, endpointOf } from "./providers.ts";
 import type { SuppliedModel } from "./supplied.ts";
+import { UnopenedThinking } from "./unopened-thinking.ts";
 
 export { encodeRequest } from "./encode.ts";
 export type { SuppliedModel } from "./supplied.ts";
@@ -36,12 +39,17 @@ type ModelName = Pick<ModelRequest, "provider" | "model">;
 
 type Target = Endpoint | { readonly supplied: SuppliedModel };
 
+/** The other APIs have blocks of their own for reasoning. */
+const mayThinkInText = (target: Target): boolean =>
+  "supplied" in target || target.api === openAiChat || target.api === ollama;
+
 /** A supplied model keeps its key to itself, but has most often read it from such a variable. */
 const likelyKeys = (env: Environment): (string | undefined)[] =>
   Object.keys(env).flatMap((name) => (/_(?:KEY|TOKEN)$/.test(name) ? [env[name]] : []));
 
 export function createModels({ env, supplied }: ModelsOptions): ModelServices {
   const connections = new Connections(env);
+  const thinking = new UnopenedThinking();
   const endpoints = new WeakMap<Team, Map<string, Endpoint>>();
 
   function targetOf(team: Team, provider: string, model: string): Target {
@@ -73,9 +81,12 @@ export function createModels({ env, supplied }: ModelsOptions): ModelServices {
   async function send(target: Target, body: ReturnType<typeof encode>, modelCall: ModelCall): Promise<ModelOutcome> {
     const { parts, hash: requestHash, mark } = body;
     if (modelCall.signal.aborted) return { ...ABORTED, requestHash };
-    const outcome = await ("supplied" in target
-      ? callSupplied(target.supplied, parts.join(""), modelCall)
-      : post(target, connections, parts, modelCall));
+    const exchange = (call: ModelCall): Promise<ModelOutcome> =>
+      "supplied" in target
+        ? callSupplied(target.supplied, parts.join(""), call)
+        : post(target, connections, parts, call);
+    const place = "supplied" in target ? modelCall.team.name : target.address;
+    const outcome = await (mayThinkInText(target) ? thinking.around(place, modelCall, exchange) : exchange(modelCall));
     if (outcome.kind === "reply") return { ...mark(outcome), requestHash };
     const message =
       "key" in target

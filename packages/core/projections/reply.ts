@@ -1,5 +1,5 @@
 import type { Event, Team } from "../../../schemas/types.ts";
-import { unwrap } from "../kinds/agent/reply-text.ts";
+import { afterUnopenedThinking, unwrap } from "../kinds/agent/reply-text.ts";
 import { ONLY_THE_RESULT } from "../kinds/agent/stray-report.ts";
 import { kindOf } from "../kinds/index.ts";
 import type { OpenQuestion, Run } from "../state/run.ts";
@@ -71,7 +71,8 @@ export class Reply {
 
   /** `draft` is what has come so far for `request`. */
   textWith(draft: string): string {
-    const [coming = ""] = (this.#carried + draft).split(MARKUP, 1);
+    const written = this.#carried + draft;
+    const [coming = ""] = (afterUnopenedThinking(written) ?? written).split(MARKUP, 1);
     return paragraphs([...this.#said, !UNCLEAR.test(coming) && coming.trimStart()]);
   }
 

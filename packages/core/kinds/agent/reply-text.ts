@@ -1,13 +1,16 @@
 import { isJsonObject, parseJson, parseStored } from "../../../../schemas/json.ts";
 
-const THINK = "<think>";
-const END_THINK = "</think>";
+export const THINK = "<think>";
+export const END_THINK = "</think>";
+
+/** Some chat templates write the opening tag themselves, so that the reply holds only the closing one. */
+export function afterUnopenedThinking(text: string): string | undefined {
+  if (text.includes(THINK) || !/<\/think>[^\S\n]*\n|\n<\/think>$/.test(text)) return undefined;
+  return text.slice(text.indexOf(END_THINK) + END_THINK.length);
+}
 
 function withoutThinking(text: string): string {
-  let rest = text.trim();
-  // Some chat templates write the opening tag themselves, so that the reply holds only the closing one.
-  if (!rest.includes(THINK) && /<\/think>\s*\n/.test(rest))
-    rest = rest.slice(rest.indexOf(END_THINK) + END_THINK.length);
+  const rest = afterUnopenedThinking(text) ?? text.trim();
   let kept = "";
   let from = 0;
   for (let start = rest.indexOf(THINK); start >= 0; start = rest.indexOf(THINK, Math.max(from, start + 1))) {
