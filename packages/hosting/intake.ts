@@ -6,7 +6,7 @@ import { overBudgetUntilMs, shareOf, type Tenanted, tenantOf } from "../core/sta
 import { quote } from "../core/text.ts";
 import type { Clock } from "../runtime/index.ts";
 import { EarlierReplies, type FindReplies } from "./earlier-replies.ts";
-import { type FindRedact, redactBrief, redactionOf, withWords, wordsOf } from "./redaction.ts";
+import { type FindRedact, type Redact, redactBrief, redactionOf, withWords, wordsOf } from "./redaction.ts";
 import { assertValid } from "./refusals.ts";
 import type { Store } from "./store.ts";
 
@@ -60,9 +60,14 @@ export class Intake {
     return command;
   }
 
+  /** Undefined if the team redacts nothing. */
+  redactionFor(team: Team): Redact | undefined {
+    return redactionOf(this.#teams?.redact, team);
+  }
+
   /** As a run of that team would record it. */
   briefFor<Given extends Briefed>(team: Team, brief: Given): Given {
-    const redact = redactionOf(this.#teams?.redact, team);
+    const redact = this.redactionFor(team);
     return redact ? { ...brief, ...redactBrief(brief, redact) } : brief;
   }
 

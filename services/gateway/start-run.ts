@@ -15,6 +15,7 @@ import { hasCode } from "../../schemas/errors.ts";
 import type { Summary } from "../../schemas/types.ts";
 import type { Permit } from "./access/permit.ts";
 import type { Backend } from "./backend.ts";
+import { redactUploads } from "./workspaces/redact-uploads.ts";
 import { uploadsIn } from "./workspaces/uploads.ts";
 
 /** The id of a start's command begins with one of these. No caller chooses that beginning, so it tells whose run it is. */
@@ -82,7 +83,8 @@ export async function startRun(
     return id;
   }
   const team = await teams.named(name);
-  const uploads = uploadsIn(files);
+  const redact = runs.intake.redactionFor(team);
+  const uploads = redact ? await redactUploads(uploadsIn(files), redact) : uploadsIn(files);
   // While the log is away, each retry would leave a folder behind.
   await ready();
   const record = (workspace: string): Promise<void> =>

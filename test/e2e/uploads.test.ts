@@ -1,9 +1,12 @@
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { say, scene } from "../support/scene.ts";
+import { pageOf } from "../../packages/tools/pdf.fixture.ts";
+import { call, inOrder, say, scene } from "../support/scene.ts";
+import { chatAt } from "./chat.fixture.ts";
 import { startGateway } from "./gateway.fixture.ts";
 
+const LIBRARY = new URL("../../dist/packages/sdk/index.js", import.meta.url);
 const READER = { roles: { agent: { tools: ["read_file"] } } };
 const DONE = { agent: say("Done.") };
 
@@ -50,4 +53,43 @@ test("a run cannot be given to a team that would run a file of its request", asy
       400,
       expect.stringContaining("a command of the team runs it"),
     ]);
+});
+
+test("a request's files are redacted before they are written", async () => {
+  const world = await scene({}, { agent: inOrder(call("read_file", { path: "card-[card].txt" }), say("Done.")) });
+  rmSync(world.teamFile);
+  writeFileSync(
+    join(world.teams, "desk.team.mjs"),
+    `import { defineTeam } from "${LIBRARY}";
+    export default defineTeam({
+      name: "team", model: "openai/agent", lead: "agent", roles: { agent: { tools: ["read_file"] } },
+      redact: (text) => text.replace(/4111\\d+/g, "[card]"),
+    });`,
+  );
+  const gateway = await startGateway(world);
+  const encoded = (text: string, encoding: BufferEncoding) => ({
+    base64: Buffer.from(text, encoding).toString("base64"),
+  });
+  const pdf = (text: string) => ({ base64: Buffer.from(pageOf([[72, 700, `(${text})`]], {})).toString("base64") });
+  const files = {
+    "card-41110001.txt": "It is 41110002.",
+    wide: encoded("\ufeffÜ 41110003", "utf16le"),
+    legacy: encoded("Ü 41110004", "latin1"),
+    "clean.pdf": pdf("Nothing."),
+  };
+  await gateway.start("r1", { files });
+  await gateway.reaches("completed");
+  expect(world.requests().at(-1)?.latest).toContain("It is [card].");
+  expect(JSON.stringify(await world.events())).not.toMatch(/4111000/);
+  const stored = async (name: string) => ({
+    base64: Buffer.from(await (await gateway.get(`/v1/runs/r1/files/${name}`)).arrayBuffer()).toString("base64"),
+  });
+  expect(await stored("wide")).toEqual(encoded("\ufeffÜ [card]", "utf16le"));
+  expect(await stored("legacy")).toEqual(encoded("Ü [card]", "latin1"));
+  expect(await stored("clean.pdf")).toEqual(files["clean.pdf"]);
+
+  const refused = await gateway.start("r2", { files: { "bill.pdf": pdf("Card 41110005.") } });
+  expect([refused.status, await refused.text()]).toEqual([400, expect.stringContaining("attachments")]);
+  const chat = chatAt(gateway.url);
+  expect(await chat.ask("m1", "It is 41110006.")).toBe(await chat.ask("m1", "It is 41110006."));
 });
