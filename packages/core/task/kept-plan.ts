@@ -9,12 +9,18 @@ interface Keeping {
   readonly gather: (plan: Plan) => Move;
 }
 
+/** A step that joined a plan which had ended would be dropped, only to be taken up again. */
+function reopening(task: Task, plan: Plan | undefined, move: Move): Move {
+  const isRevised = typeof move === "object" && move.at(-1)?.type === "plan.revised";
+  return isRevised && plan?.state === "ended" ? [...move, event("plan.reopened", task, { plan: plan.id })] : move;
+}
+
 /** Each attempt writes the steps of the task's one plan anew, has those that lack a result run, and gathers the results. */
 export function workThroughPlan(task: Task, { isOutdated, write, gather }: Keeping): Move {
   const [plan] = task.everyPlan;
   // The tasks of an attempt that was cut short are being stopped.
   if (plan?.isAbandoned && plan.state !== "ended") return "children";
-  if (!plan?.isListed || isOutdated?.(plan)) return write(plan);
+  if (!plan?.isListed || isOutdated?.(plan)) return reopening(task, plan, write(plan));
   if (plan.state !== "ended") return "children";
   return plan.context.endedSeq < plan.context.listedSeq
     ? [event("plan.reopened", task, { plan: plan.id })]

@@ -100,3 +100,16 @@ test("a question for all of a list's early items still holds once their step has
   run.person({ approve: true });
   expect([run.called(), run.summary().questions]).toEqual([["pay", "pay"], []]);
 });
+
+test("an item that joins a list which has ended is never called skipped", () => {
+  const run = story(chain());
+  run.says("port.3", "x");
+  run.says("check.3", "kept");
+  run.says("port.2", "y");
+  run.says("check.2", "kept too");
+  run.calls("port.1", ["give_up", { reason: "No." }]);
+  run.order({ type: "resume" });
+  run.says("port.1", "z");
+  expect(run.thinking()).toEqual(["check.1"]);
+  expect(run.all("task.skipped").map(({ task }) => task)).not.toContain("check.1");
+});
