@@ -98,6 +98,8 @@ export const Summary = z.object({
       }),
     )
     .default([]),
+  /** Batches with calls that are paid for, though the run no longer waits for them. `id` is the service's. */
+  leftBatches: z.array(z.object({ id: z.string().optional(), sentAt: z.string(), calls: z.number() })).optional(),
   /** The calls of guarded tools, in order. An older gateway does not say. */
   effects: z.array(LedgerLine).default([]),
   /** The replies whose author is known. */

@@ -73,6 +73,14 @@ export function waitsText({ id, waits, tasks }: Summary, where: GlobalOptions): 
   return waits.length > 0 && [...lines, ...sends].join("\n");
 }
 
+export function leftBatchesText({ leftBatches = [] }: Summary): string {
+  const lines = leftBatches.map(({ id, sentAt, calls }) => {
+    const batch = id === undefined ? `a batch that was sent at ${sentAt}` : `the batch ${id}`;
+    return `${count(calls, "model call")} in ${batch} cannot be taken back, and will be paid for, though this run neither uses nor counts the replies.`;
+  });
+  return lines.join("\n");
+}
+
 export const assumptionsText = ({ assumptions }: Summary): string | false =>
   assumptions.length > 0 &&
   `Unconfirmed assumptions:\n${quoted(assumptions.map(({ task, text }) => `${task}: ${text}`).join("\n"))}`;
@@ -180,6 +188,7 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
       `Replies:\n${quoted(summary.replies.map(({ question, by, reply }) => `${question}: ${"text" in reply ? "answered" : reply.approve ? "approved" : "denied"} by ${by}`).join("\n"))}`,
     ...questions.map((question) => questionText(id, question, where)),
     waitsText(summary, where),
+    leftBatchesText(summary),
     output !== undefined && `Output:\n${quoted(outputText(output))}`,
   ]
     .filter(Boolean)

@@ -61,3 +61,17 @@ test("an evaluation waits for its batch", async () => {
   await world.artel(["eval", "cases.json", "-t", world.teamFile]);
   expect(service.items()).toHaveLength(6);
 });
+
+test("fork, rework and cancel name the batch whose calls are still paid for", async () => {
+  const service = await startBatchService();
+  const world = await scene(batchTeam("anthropic", service.url), { agent: say("Unused.") });
+  const gateway = await startGateway(world);
+  await gateway.start();
+  await gateway.reaches("waiting");
+  await gateway.process.kill();
+  const at = String((await world.events()).length);
+  const told = async (...args: string[]) => (await world.artel(args)).stderr;
+  expect(await told("fork", "r1", "--at", at, "--id", "r2")).toMatch(/3 model calls in the batch b1.*paid for/);
+  expect(await told("rework", "r1", "audit", "Again.")).toMatch(/3 model calls in the batch b1.*paid for/);
+  expect(await told("cancel", "r1")).toMatch(/3 model calls in the batch b1.*paid for/);
+});

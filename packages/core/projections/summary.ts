@@ -1,4 +1,5 @@
 import type { RunEntry, Summary, TaskSummary } from "../../../schemas/types.ts";
+import type { LeftBatch } from "../state/batches.ts";
 import type { OpenQuestion, Run } from "../state/run.ts";
 import { usageTotal } from "../state/spending.ts";
 import type { PersonMessage } from "../state/talk.ts";
@@ -93,7 +94,16 @@ export function assumptionsOf(task: Task): Summary["assumptions"] {
   return (result?.assumptions ?? []).map((text) => ({ task: task.id, text }));
 }
 
-type Own = Pick<Summary, "id" | "team" | "parent" | "status" | "messages" | "output" | "error" | "usage">;
+const summarizeLeft = ({ id, sentMs, calls }: LeftBatch): NonNullable<Summary["leftBatches"]>[number] => ({
+  ...(id !== undefined && { id }),
+  sentAt: timeAt(sentMs),
+  calls,
+});
+
+type Own = Pick<
+  Summary,
+  "id" | "team" | "parent" | "status" | "messages" | "leftBatches" | "output" | "error" | "usage"
+>;
 
 function ofRun(state: Run): Own {
   const { output, error } = state.context;
@@ -102,6 +112,7 @@ function ofRun(state: Run): Own {
     team: state.team.name,
     status: statusOf(state),
     ...(state.talk.all.length > 0 && { messages: state.talk.all.flatMap(withReply) }),
+    ...(state.batches.left.size > 0 && { leftBatches: [...state.batches.left.values()].map(summarizeLeft) }),
     ...(output !== undefined && { output }),
     ...(error && { error }),
     usage: usageTotal(state.spending),

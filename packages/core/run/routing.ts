@@ -139,7 +139,7 @@ function send(state: Run, event: TaskEvent, task: Task = find(state.tasks, event
   const hadResult = task.result !== undefined;
   task.send(event);
   if (hadResult && !task.result && task.plan) task.plan.hasTakenBack = true;
-  state.batches.note(task, event);
+  state.batches.note(task, event, state.isDormant);
   index(state, task);
   return task;
 }

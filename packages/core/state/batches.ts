@@ -1,6 +1,7 @@
 import type { Draft, Event, Role } from "../../../schemas/types.ts";
 import { event } from "./rule.ts";
 import type { Task } from "./task.ts";
+import { STOP_EVENTS } from "./updates.ts";
 
 /** Calls that were sent to a model service together. */
 export interface SentBatch {
@@ -16,6 +17,8 @@ export interface SentBatch {
 /** A run's tasks in one batch. One of them asks the service for all. */
 export interface Batch {
   readonly sentMs: number;
+  /** The service's name for it. */
+  id?: string | undefined;
   readonly waiting: Set<Task>;
   /** Those that are sending it, asking about it, or waiting for a person's word on it. */
   readonly atWork: Set<Task>;
@@ -24,6 +27,11 @@ export interface Batch {
   isOver: boolean;
   /** Whether a person lets its calls be sent again, if it was lost. */
   mayResend?: boolean;
+}
+
+/** Calls at the service that nobody waits for any more. They cannot be taken back. */
+export interface LeftBatch extends Pick<SentBatch, "id" | "sentMs"> {
+  readonly calls: number;
 }
 
 const AT_WORK = ["sending", "collecting", "batchLost"];
@@ -42,19 +50,33 @@ export const checkOn = ({ waiting: [first] }: Batch): Draft[] => (first ? [event
 
 /** The batches that a run waits for, by ticket. */
 export class Batches extends Map<string, Batch> {
+  /** By ticket. */
+  readonly left: Map<string, LeftBatch> = new Map();
   readonly #of: Map<Task, string> = new Map();
 
-  /** Call it once the task has had the event. */
-  note(task: Task, event: Pick<Event, "type" | "data">): void {
+  /** Call it once the task has had the event. A fork that is dormant lets go of its parent's calls. */
+  note(task: Task, event: Pick<Event, "type" | "data">, isDormant: boolean): void {
     const { ticket = this.#of.get(task), sentMs = 0 } = task.context.batch ?? {};
     if (ticket === undefined) return;
-    const batch = this.get(ticket) ?? { sentMs, waiting: new Set(), atWork: new Set(), pollAtMs: 0, isOver: false };
-    batch.waiting.delete(task);
+    const batch: Batch = this.get(ticket) ?? {
+      sentMs,
+      waiting: new Set(),
+      atWork: new Set(),
+      pollAtMs: 0,
+      isOver: false,
+    };
+    batch.id ??= task.context.batch?.id;
+    const wasWaiting = batch.waiting.delete(task);
     const wasAtWork = batch.atWork.delete(task);
     this.#of.delete(task);
     const members = task.state === "batched" ? batch.waiting : AT_WORK.includes(task.state) ? batch.atWork : undefined;
     members?.add(task);
     if (members) this.#of.set(task, ticket);
+    const hasLeft = (wasWaiting || wasAtWork) && !members && (isDormant || STOP_EVENTS.includes(event.type));
+    if (hasLeft && batch.mayResend === undefined) {
+      const calls = (this.left.get(ticket)?.calls ?? 0) + 1;
+      this.left.set(ticket, { id: batch.id, sentMs: batch.sentMs, calls });
+    }
     if ("pollAt" in event.data) batch.pollAtMs = Date.parse(event.data.pollAt);
     if (event.type === "person.replied" && task.state === "batchLost" && "reply" in event.data)
       batch.mayResend = "approve" in event.data.reply && event.data.reply.approve;

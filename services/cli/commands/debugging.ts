@@ -73,6 +73,13 @@ function refuseIdleOptions({ team, server, sandbox, model }: ForkOptions): void 
     );
 }
 
+async function showFork(runs: BackendRuns, { id, json }: ForkOptions): Promise<void> {
+  const summary = await runs.summary(id);
+  const { leftBatchesText } = await import("../summary-text.ts");
+  if (json) printJson(summary);
+  if (summary.leftBatches) note(`${leftBatchesText(summary)} The fork sends its own.`);
+}
+
 async function forkOnServer(options: ForkOptions, server: string, from: string): Promise<void> {
   const { at, id, team, restore } = options;
   if (restore !== undefined)
@@ -82,7 +89,7 @@ async function forkOnServer(options: ForkOptions, server: string, from: string):
   const name = team && statSync(team, { throwIfNoEntry: false })?.isFile() ? await readTeamName(team) : team;
   const backend = await openServer(server, options.data);
   await backend.fork(from, at, id, name);
-  if (options.json) printJson(await backend.runs.summary(id));
+  await showFork(backend.runs, options);
 }
 
 async function forkHere(options: ForkOptions, from: string): Promise<void> {
@@ -101,7 +108,7 @@ async function forkHere(options: ForkOptions, from: string): Promise<void> {
       note(`The fork works in ${await runs.workspace(id)}, on the files as they were at event ${at}.`);
       for (const text of notes) note(`warning: ${text}`);
     }
-    if (options.json) printJson(await runs.summary(id));
+    await showFork(runs, options);
   } finally {
     await runs.close();
   }

@@ -7,11 +7,13 @@ import { note, printJson } from "../output.ts";
 const ALWAYS = "The approval is recorded, and this run will not ask about repeats of that tool again.";
 
 async function submit(options: GlobalOptions, run: string, command: Unaddressed, done: string): Promise<void> {
-  const { commandLine } = await import("../summary-text.ts");
-  await withRuns(options, async (runs) => {
+  const { commandLine, leftBatchesText } = await import("../summary-text.ts");
+  const summary = await withRuns(options, async (runs) => {
     await runs.submit({ ...command, id: crypto.randomUUID(), run });
-    if (options.json) printJson(await runs.summary(run));
+    return options.json || command.type === "rework" ? runs.summary(run) : undefined;
   });
+  if (options.json) printJson(summary);
+  if (summary?.leftBatches && command.type === "rework") note(leftBatchesText(summary));
   note(options.server ? done : `${done} If the run is not live, go on with: ${commandLine(options, `resume ${run}`)}`);
 }
 

@@ -105,3 +105,18 @@ test("a run whose log ends before the rest of a batch is fetched does not count 
   const { seq } = run.all("task.completed")[0];
   expect(summarize(new Decider(run.log.slice(0, seq)).state).status).toBe("running");
 });
+
+test("calls that a cancel, a rework or a fork leaves in a batch are named", () => {
+  const left = [{ id: "b1", sentAt: new Date(0).toISOString(), calls: 3 }];
+  const cancelled = sent().run;
+  expect(forkOf(cancelled).summary().leftBatches).toEqual(left);
+  expect(cancelled.summary().leftBatches).toBeUndefined();
+  cancelled.order({ type: "cancel" });
+  expect(cancelled.summary().leftBatches).toEqual(left);
+
+  const { run, replies, asking } = sent();
+  run.order({ type: "rework", step: "audit.2", feedback: "Again." });
+  run.waitsOut();
+  replies(asking().find((id) => id !== "audit.2"));
+  expect(run.summary().leftBatches).toEqual([{ ...left[0], calls: 1 }]);
+});
