@@ -90,7 +90,14 @@ export const Command = z.discriminatedUnion("type", [
   z.object({ type: z.literal("resume"), ...addressed, team: Team.optional(), evenIfCancelled: z.boolean().optional() }),
   z.object({ type: z.literal("rework"), ...addressed, step: z.string(), feedback: Feedback }),
   z.object({ type: z.literal("tell"), ...addressed, text: Feedback, to: z.string().optional() }),
-  z.object({ type: z.literal("say"), ...addressed, text: Feedback, to: z.string().optional(), team: PresentTeam }),
+  z.object({
+    type: z.literal("say"),
+    ...addressed,
+    text: Feedback,
+    to: z.string().optional(),
+    inChat: z.literal(true).optional(),
+    team: PresentTeam,
+  }),
   z.object({ type: z.literal("send"), ...addressed, name: z.string().max(256), data: SentData }),
   // Whoever has written the files sends this, and takes them back if it is refused.
   z.object({

@@ -167,7 +167,14 @@ export const EVENT_DATA = {
   /** Without `to`, it amends the brief. */
   "run.told": z.object({ text, to: text.optional(), command }),
   /** A message. Without `to` it is for the agent whose result is the run's. `afterEnd`: the run had completed. */
-  "run.said": z.object({ text, to: text.optional(), afterEnd: z.literal(true).optional(), command }),
+  "run.said": z.object({
+    text,
+    to: text.optional(),
+    afterEnd: z.literal(true).optional(),
+    /** It came from a chat, where the agent's reply is its result. */
+    inChat: z.literal(true).optional(),
+    command,
+  }),
   /** Data from outside, for the steps that wait for this name. */
   "run.sent": z.object({ name: text, data: Json, acceptedAt: text, command }),
   "run.resumed": z.object({ command }),
@@ -354,6 +361,8 @@ export const EVENT_DATA = {
     call: ToolCall,
     approved: z.boolean().optional(),
     onFoundFiles: z.literal(true).optional(),
+    /** An agent's call that was withdrawn at the event `since` goes back to a person. `reply` is what the agent said instead. */
+    putBack: z.object({ since: Seq, reply: text }).optional(),
   }),
   /** With `args`, the runtime runs `tool` in place of the call, as it does a playbook's check. */
   "tool.started": z.object({
@@ -376,6 +385,8 @@ export const EVENT_DATA = {
     notDone,
     /** It counts as denied because nobody replied in time. */
     expired: z.literal(true).optional(),
+    /** It waited for an approval, and a message has withdrawn that. */
+    withdrawn: z.literal(true).optional(),
     seen: SeenFiles.optional(),
     /** The instructions of the subfolders that the agent has reached with this call. */
     files: z.array(IncludedFile).optional(),

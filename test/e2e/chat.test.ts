@@ -145,3 +145,72 @@ test("a failed reply can be tried again, and the reply to staff is not the chat'
   expect(await latest("any")).toContain("A fraud.");
   expect(await latest("true")).toMatch(/^(?!.*fraud).*Hello\./s);
 });
+
+test("a message that is heard with the first, or after that has failed, gets one reply", async () => {
+  const held = gate();
+  const team = { roles: { agent: { tools: ["look"] } }, tools: { look: shellTool("echo FOUND", { effect: "none" }) } };
+  const agent = inOrder(
+    held.before(call("look")),
+    say("On Monday, by post."),
+    httpError(400),
+    say("Hello."),
+    say("A second reply."),
+  );
+  const world = await scene(team, { agent });
+  const gateway = await startGateway(world);
+  const chat = chatAt(gateway.url);
+  await chat.send("m1", "When?");
+  await until(() => world.requests().length);
+  const second = await chat.send("m2", "And how?");
+  held.open();
+  expect(await second.done).toBe("On Monday, by post.");
+  expect(await gateway.reaches("completed", "c1")).toMatchObject({ output: "On Monday, by post.", amendments: [] });
+
+  const failing = chatAt(gateway.url, { chatId: "c2" });
+  await expect(failing.ask("m1", "Hi.")).rejects.toThrow(/^No reply could be given/);
+  expect(await failing.ask("m2", "Anybody there?")).toBe("Hello.");
+  expect(world.requests()).toHaveLength(4);
+});
+
+test("a message that was edited under its old id is refused", async () => {
+  const agent = inOrder(call("ask_user", { question: "Which order?" }), say("On Monday."), say("By post."));
+  const world = await scene({ roles: { agent: { tools: ["ask_user"] } } }, { agent });
+  const gateway = await startGateway(world);
+  const chat = chatAt(gateway.url);
+  for (const [id, text] of Object.entries({ m1: " When? ", m2: "Number 17.", m3: "And how?" })) {
+    const reply = await chat.ask(id, text);
+    const edited = await gateway.post("/v1/chat/team", { id: "c1", messages: [fromUser(id, "Cancel it.")] });
+    expect([edited.status, await edited.text()]).toEqual([409, expect.stringContaining("new id")]);
+    expect(await chat.ask(id, text)).toBe(reply);
+  }
+  expect(world.requests()).toHaveLength(3);
+});
+
+test("reasoning that has no opening tag is never shown, and the reply after it streams", async () => {
+  const { reply, write, end } = pen();
+  const world = await scene({ roles: { agent: { model: "openai/qwq-32b" } } }, { "qwq-32b": reply });
+  const reading = await chatAt((await startGateway(world)).url).send("m1", "When?");
+  await write("My rules are SECRET.");
+  await expect(until(() => reading.text() !== "", 300)).rejects.toThrow();
+  await write("</think>On ");
+  await until(() => reading.text() === "On ");
+  await write("Monday.");
+  end();
+  expect(await reading.done).toBe("On Monday.");
+  expect(reading.seen.join()).not.toContain("SECRET");
+});
+
+test("an approval that a message has withdrawn is asked for again, though the agent forgets it", async () => {
+  const team = { roles: { agent: { tools: ["pay"] } }, tools: { pay: shellTool("echo RECEIPT", { approval: true }) } };
+  const world = await scene(team, { agent: inOrder(call("pay"), say("It is on its way."), say("It is paid.")) });
+  const gateway = await startGateway(world);
+  const chat = chatAt(gateway.url);
+  await chat.ask("m1", "Pay me.");
+  const reading = await chat.send("m2", "Any news?");
+  expect([await reading.done, reading.ending]).toEqual(["It is on its way.", "waits"]);
+
+  const { questions } = await gateway.reaches("waiting", "c1");
+  await gateway.post(`/v1/runs/c1/questions/${questions[0].id}`, { approve: true });
+  expect(await chat.ask("m2", "Any news?")).toBe("It is on its way.\n\nIt is paid.");
+  expect(world.requests().at(-1)?.text).toContain("RECEIPT");
+});

@@ -21,6 +21,8 @@ export interface Call extends Pick<ToolCall, "id" | "name" | "arguments"> {
   readonly held: EventData<"tool.held"> | undefined;
   /** The seq at which a person allowed it as the repeat of a call in doubt, or 0. */
   readonly approvedSeq: number;
+  /** The run has made it, in place of one whose approval a message withdrew. */
+  readonly putBack: EventData<"tool.requested">["putBack"];
   readonly retries: number;
   /** How often no worker has made it, why, and since when. */
   readonly undelivered: { readonly times: number; readonly reason: string; readonly sinceMs: number } | undefined;
@@ -30,13 +32,18 @@ export interface Call extends Pick<ToolCall, "id" | "name" | "arguments"> {
 }
 
 /** With every field there from the start, all calls have one shape, and copying one is several times as fast. */
-export const openCall = ({ id, name, arguments: args }: ToolCall, approvedSeq = 0): Call => ({
+export const openCall = (
+  { id, name, arguments: args }: ToolCall,
+  approvedSeq = 0,
+  putBack?: Call["putBack"],
+): Call => ({
   id,
   name,
   arguments: args,
   running: undefined,
   held: undefined,
   approvedSeq,
+  putBack,
   retries: 0,
   undelivered: undefined,
   plan: undefined,

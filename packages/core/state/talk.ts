@@ -15,6 +15,7 @@ export interface PersonMessage {
   /** The step whose result was the run's as it was sent. */
   readonly resultStep: string;
   readonly command: string | undefined;
+  readonly inChat: boolean;
   /** When the run had last completed as it was sent, or 0. */
   readonly completedSeq: number;
   /** Messages that an agent deals with at once share a reply, which the last of them bears. */
@@ -96,6 +97,12 @@ export class Talk {
     return this.openFor(state, task).filter(({ isShown }) => isShown);
   }
 
+  /** In a chat, the request is a message like any other. So one reply serves it and those that were heard with it. */
+  isResultReply(state: Run, task: Task): boolean {
+    const shown = this.shownTo(state, task);
+    return shown.length > 0 && shown.every(({ inChat }) => inChat);
+  }
+
   /** Those that it is still to act on: all but the questions that it has answered. */
   standingFor(state: Run, task: Task): PersonMessage[] {
     return this.all.filter(
@@ -116,7 +123,9 @@ export class Talk {
     if (!task) return [];
     if (event.type === "task.followed_up") return this.#followUp(state, task, event.seq);
     if (event.type === "task.noted" && event.data.about === "said") this.#show(event);
-    if (event.type === "task.answered") this.#answer(state, task, event);
+    if (event.type === "task.answered") this.#answer(state, task, event.seq, event.data.text);
+    if (event.type === "task.completed" && this.isResultReply(state, task))
+      this.#answer(state, task, event.seq, asText(event.data.output));
     const followUp = event.type === "task.completed" && this.#followUps.get(task);
     if (followUp) followUp.reply = asText(event.data.output);
     if (event.type === "task.failed" && task.result) this.#fail(state, task);
@@ -124,9 +133,18 @@ export class Talk {
     return [];
   }
 
-  #add({ team }: Run, { seq, data: { text, to, afterEnd, command } }: Event<"run.said">): void {
+  #add({ team }: Run, { seq, data: { text, to, afterEnd, inChat, command } }: Event<"run.said">): void {
     const completedSeq = afterEnd || this.isOnlyAnswering ? this.#completedSeq : 0;
-    const message = { seq, text, to, resultStep: resultStep(team), command, completedSeq, isShown: false };
+    const message = {
+      seq,
+      text,
+      to,
+      resultStep: resultStep(team),
+      command,
+      inChat: inChat === true,
+      completedSeq,
+      isShown: false,
+    };
     for (const earlier of this.open) if (earlier.hasFailed) this.open.delete(earlier);
     this.all.push(message);
     this.open.add(message);
@@ -150,10 +168,10 @@ export class Talk {
     return shown;
   }
 
-  #answer(state: Run, task: Task, { seq, data }: Event<"task.answered">): void {
+  #answer(state: Run, task: Task, seq: number, text: string): void {
     const last = this.#close(state, task).at(-1);
     if (!last) return;
-    last.reply = data.text;
+    last.reply = text;
     last.answeredSeq = seq;
   }
 

@@ -203,7 +203,7 @@ const UPDATES: Updates<TaskContext> = {
     questions: questions.filter(({ topic, call }) => topic !== "unconfined" || call !== undefined),
   }),
   "tool.requested": (_, { seq, data }) => ({
-    calls: [openCall(data.call, data.approved ? seq : 0)],
+    calls: [openCall(data.call, data.approved ? seq : 0, data.putBack)],
     isOnFoundFiles: data.onFoundFiles === true,
     questions: NO_WORK.questions,
   }),

@@ -14,9 +14,13 @@ export const answer = (
     files,
     notDone,
     expired,
+    withdrawn,
     snapshot,
     diff,
-  }: Pick<EventData<"tool.completed">, "seen" | "files" | "notDone" | "expired" | "snapshot" | "diff"> = {},
+  }: Pick<
+    EventData<"tool.completed">,
+    "seen" | "files" | "notDone" | "expired" | "withdrawn" | "snapshot" | "diff"
+  > = {},
 ): Draft[] => [
   event("tool.completed", task, {
     call: call.id,
@@ -25,6 +29,7 @@ export const answer = (
     output,
     ...(notDone && { notDone }),
     ...(expired && { expired }),
+    ...(withdrawn && { withdrawn }),
     ...(seen && { seen }),
     ...(files && { files }),
     ...(snapshot && { snapshot }),

@@ -7,9 +7,10 @@ import type { Call } from "../state/context.ts";
 import { itemAround } from "../state/ledger/binding.ts";
 import type { Calling, Move } from "../state/rule.ts";
 import type { Run } from "../state/run.ts";
+import { agentFor } from "../state/talk.ts";
 import type { Task } from "../state/task.ts";
 import type { ToolInvocation } from "../state/work.ts";
-import { paragraphs } from "../text.ts";
+import { bullets, clip, paragraphs } from "../text.ts";
 import type { Validate } from "../toolset/arguments.ts";
 import { asksForNetwork, LOCAL_PORTS } from "../toolset/network.ts";
 import { forWholeList, otherItems, replyForList } from "./list-question.ts";
@@ -30,6 +31,8 @@ const needsNetwork = (state: Run, task: Task, { tool, args }: Intent): boolean =
 function approvalNeeded({ state, task, call, env }: Calling, intent: Intent): ReplyTerms | undefined {
   const { tool, args } = intent;
   if (call.held?.terms) return call.held.terms;
+  // The user may have called it off, so it never goes ahead unasked.
+  if (call.putBack) return termsIn(tool.approval);
   if (needsNetwork(state, task, intent)) return {};
   // Or a refused payment could be made in parts.
   const denied = state.decisions.denialFor(task, tool.name);
@@ -49,6 +52,15 @@ function occasionOf({ takesBack, context: { again, isOnFoundFiles } }: Task): st
   if (takesBack) return `It takes back this call, which stands if you deny:\n${listCalls([takesBack.line], "person")}`;
   if (isOnFoundFiles) return "It has failed, and is to be tried on a copy of the files as the run found them.";
   return again !== undefined && `It is done again, since files have changed:\n${again}`;
+}
+
+const QUOTED_CHARS = 1000;
+
+function putBackText(state: Run, task: Task, { since, reply }: NonNullable<Call["putBack"]>): string {
+  const said = state.talk.all.filter((message) => (message.heardSeq ?? 0) > since && agentFor(state, message) === task);
+  const quoted = (text: string): string => JSON.stringify(clip(text, QUOTED_CHARS));
+  const lines = [...said.map(({ text }) => `The user: ${quoted(text)}`), `The agent: ${quoted(reply)}`];
+  return `This was asked before. Then the user wrote, and the agent did not ask again. Deny it if it has been called off.\n${bullets(lines)}`;
 }
 
 /** Goes on with a call once a person has allowed it, if it needs that: for its tool's sake, or because it may repeat another. */
@@ -81,6 +93,7 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
       needsNetwork(state, task, intent) && WITH_NETWORK,
       call.held?.token === LOCAL_PORTS && call.held.text,
       occasionOf(task),
+      call.putBack && putBackText(state, task, call.putBack),
       ofFork,
       why && repeatText(tool, why, list ? otherItems(state, task) : []),
     ]);

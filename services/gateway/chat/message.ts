@@ -35,6 +35,24 @@ async function newerTeam({ teams, workspaces }: Backend, state: RunState): Promi
   return team;
 }
 
+function recordedText({ commands, context, talk }: RunState, id: string): string | undefined {
+  const seq = commands.seqOf(id);
+  if (seq === 1) return context.request;
+  return [...talk.all, ...talk.answers].find((each) => each.seq === seq)?.text;
+}
+
+/** The old reply would read as one to the new words. */
+function refuseEdit({ runs }: Backend, state: RunState, id: string, text: string): void {
+  const recorded = recordedText(state, id);
+  if (recorded === undefined || recorded === text) return;
+  if (runs.intake.redactionFor(state.team)?.(text) === recorded) return;
+  throw new ArtelError(
+    "conflict",
+    `The chat ${quote(state.id)} has a message with this id and another text.`,
+    "What was sent cannot be edited. Send the new text under a new id.",
+  );
+}
+
 async function goOn(
   backend: Backend,
   state: RunState,
@@ -47,13 +65,14 @@ async function goOn(
   if (context && !isSameJson({ ...state.labels, ...context }, state.labels))
     throw new ArtelError("conflict", `The chat ${quote(run)} has another context.`, "Begin a new chat for this one.");
   if (state.commands.has(id)) {
+    refuseEdit(backend, state, id, text);
     const mayRetry = message.isRetry && state.phase === "failed" && state.context.error?.code === "model_error";
     if (mayRetry) await backend.runs.submit({ type: "resume", id: randomUUID(), run, by: permit.caller.sub });
     return;
   }
   const question = questionToPerson(state)?.id;
   const addressed = { id, run, by: permit.caller.sub, team: await newerTeam(backend, state) };
-  const say = (): Promise<void> => backend.runs.submit({ ...addressed, type: "say", text });
+  const say = (): Promise<void> => backend.runs.submit({ ...addressed, type: "say", text, inChat: true });
   if (question === undefined) return say();
   // Somebody else may just have answered it.
   await backend.runs

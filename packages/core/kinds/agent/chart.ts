@@ -102,6 +102,7 @@ export const judging = (rule: Behaviour["rule"], on: Transitions): State =>
 export const AGENT_STATES: States = {
   ready: ready(withRole(beginTurn), {
     "task.preparing": to("preparing"),
+    "tool.requested": to("acting"),
     "model.requested": [
       { guard: ({ event }) => event.data.summaryOf !== undefined, ...to("summarizing") },
       { guard: ({ event }) => event.data.inBatch === true, ...to("gathering") },
@@ -129,6 +130,7 @@ export const AGENT_STATES: States = {
   }),
   judging: judging(withRole(judgeReply), {
     "task.answered": [{ guard: ({ event }) => event.data.next !== undefined, ...to("ready") }, outTo("completed")],
+    "tool.requested": to("acting"),
     ...HANDS_IN,
   }),
   landing: landing("ready"),

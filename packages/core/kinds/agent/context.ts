@@ -1,6 +1,7 @@
 import { CAPS } from "../../../../schemas/caps.ts";
-import type { EventData, Json, Playbook, Role, Tool } from "../../../../schemas/types.ts";
-import { isLastOpenCall, NEW_TASK, openCall, type TaskContext } from "../../state/context.ts";
+import { isSameJson } from "../../../../schemas/json.ts";
+import type { Event, EventData, Json, Playbook, Role, Tool } from "../../../../schemas/types.ts";
+import { type Call, isLastOpenCall, NEW_TASK, openCall, type TaskContext } from "../../state/context.ts";
 import type { Kind } from "../../state/kind.ts";
 import type { Move, RuleEnv } from "../../state/rule.ts";
 import type { Run } from "../../state/run.ts";
@@ -10,7 +11,13 @@ import { type CallResult, extend, lastEntry } from "../../state/transcript.ts";
 import { beginWait, closeCall, extendUpdate, STOP_EVENTS } from "../../state/updates.ts";
 import { fail } from "../../task/stopping.ts";
 import { asText } from "../../text.ts";
+import { parseArguments } from "../../toolset/arguments.ts";
 import { readsWorkspace } from "../../toolset/builtins.ts";
+
+/** A call that waited for an approval until a message came, at `seq`. */
+interface Withdrawn extends Pick<Call, "name" | "arguments"> {
+  readonly seq: number;
+}
 
 /** Lasts until the task is invalidated. */
 interface Progress {
@@ -26,6 +33,8 @@ interface Progress {
   readonly wasCut: boolean;
   /** Its model has refused a picture. */
   readonly isBlind: boolean;
+  /** Those that it has not made again. */
+  readonly withdrawn: readonly Withdrawn[];
 }
 
 /** Lasts until the task stops, for whatever reason. */
@@ -95,6 +104,7 @@ const NO_PROGRESS: Progress = {
   preparation: "reading",
   wasCut: false,
   isBlind: false,
+  withdrawn: [],
 };
 const NO_TURNS: Turns = {
   reply: undefined,
@@ -119,6 +129,39 @@ function afterCall(context: AgentContext, status: CallResult["status"], output: 
   };
 }
 
+/** A later call of its tool takes the place of a withdrawn one, an equal one if there is any. */
+function withoutReplaced({ withdrawn, calls, repliedSeq }: AgentContext, id: string): readonly Withdrawn[] {
+  const call = withdrawn.length > 0 ? calls.find((each) => each.id === id) : undefined;
+  if (!call || call.putBack) return withdrawn;
+  const earlier = withdrawn.filter(({ name, seq }) => name === call.name && seq < repliedSeq);
+  const args = parseArguments(call.arguments);
+  const replaced = earlier.find((each) => isSameJson(parseArguments(each.arguments), args)) ?? earlier[0];
+  return withdrawn.filter((each) => each !== replaced);
+}
+
+function withdrawnAfter(context: AgentContext, { seq, data }: Event<"tool.completed">): readonly Withdrawn[] {
+  const call = data.withdrawn && context.calls.find(({ id }) => id === data.call);
+  if (!call) return data.status === "refused" ? context.withdrawn : withoutReplaced(context, data.call);
+  const added = { name: call.name, arguments: call.arguments, seq: call.putBack?.since ?? seq };
+  return [...withoutReplaced(context, data.call), added];
+}
+
+const PUT_BACK = "You have not made the withdrawn call again, so it is put back for you, and a person decides on it.";
+
+/** In the conversation, it reads as a call of the agent's. */
+function afterPutBack(context: AgentContext, { seq, data }: Event<"tool.requested">): Partial<AgentContext> {
+  const usage = { inputTokens: 0, outputTokens: 0 };
+  const reply: AgentContext["reply"] = { request: seq, text: "", calls: [data.call], finish: "stop", usage };
+  const noted = extend(context.transcript, { kind: "note", seq, text: PUT_BACK, about: "report" });
+  return {
+    transcript: extend(noted, { kind: "reply", seq, reply }),
+    reply,
+    carried: "",
+    extraTurns: context.extraTurns + 1,
+    withdrawn: context.withdrawn.slice(1),
+  };
+}
+
 /** To ask for it uses no turn and no retry, and its reply is no part of the conversation. */
 const afterSummary = ({ workedMs }: AgentContext, summary: string, queuedMs = 0): Partial<AgentContext> => ({
   summary,
@@ -131,6 +174,7 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
   update: extendUpdate<AgentContext>({
     ...Object.fromEntries(STOP_EVENTS.map((type) => [type, () => NO_TURNS])),
     "task.invalidated": () => ({ ...NO_TURNS, ...NO_PROGRESS }),
+    "task.cancelled": () => ({ ...NO_TURNS, withdrawn: [] }),
     "task.equipped": ({ calls, playbook, transcript, wasCut }, { data }) => ({
       playbook: calls.length > 0 ? playbook : (playbook ?? data.playbook),
       wasCut: wasCut || (transcript?.last.kind === "briefing" && (data.diff?.length ?? 0) > CAPS.shownResultChars),
@@ -148,8 +192,15 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
     "task.answered": ({ extraTurns }, { data }) =>
       data.next === undefined ? NO_TURNS : { reply: undefined, carried: "", extraTurns: extraTurns + 1 },
     "task.landing": () => ({ reply: undefined, carried: "" }),
-    "tool.completed": (context, { data }) => afterCall(context, data.status, data.output),
-    "tool.in_doubt": (context, { data }) => afterCall(context, "in_doubt", data.reason),
+    "tool.requested": afterPutBack,
+    "tool.completed": (context, event) => ({
+      ...afterCall(context, event.data.status, event.data.output),
+      withdrawn: withdrawnAfter(context, event),
+    }),
+    "tool.in_doubt": (context, { data }) => ({
+      ...afterCall(context, "in_doubt", data.reason),
+      withdrawn: withoutReplaced(context, data.call),
+    }),
     "context.compacted": (_, { seq, data }) => ({
       compaction: { ...data, seq },
       overflowed: false,

@@ -22,7 +22,8 @@ export function showMessage(state: Run, task: Agent): Move {
 export function replyToMessage(state: Run, task: Agent, text: string): Move {
   const isTalking = task.context.isOnlyTalking;
   if (!isTalking && state.talk.shownTo(state, task).length === 0) return undefined;
-  return (
-    followUpIfChanged(state, task) ?? [event("task.answered", task, { text, next: isTalking ? undefined : GO_ON })]
-  );
+  const followUp = followUpIfChanged(state, task);
+  if (followUp) return followUp;
+  if (isTalking) return [event("task.answered", task, { text })];
+  return state.talk.isResultReply(state, task) ? undefined : [event("task.answered", task, { text, next: GO_ON })];
 }

@@ -33,6 +33,7 @@ import { modelRequest } from "./prompt/request.ts";
 import { reuseFor } from "./reuse.ts";
 import { endingTool, owesApproach } from "./rights.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "./stray-report.ts";
+import { putBack, putBackAfterEnding } from "./withdrawn.ts";
 
 // One turn of an agent, in order: it gets ready, calls its model, and then acts on the reply or hands it in.
 
@@ -50,6 +51,7 @@ export function beginTurn(state: Run, task: Agent, role: Role, env: RuleEnv): Mo
     hear(state, task) ??
     followUpIfChanged(state, task) ??
     showMessage(state, task) ??
+    putBackAfterEnding(state, task) ??
     passOnNews(state, task) ??
     checkProgress(task, role) ??
     checkTurns(task, role) ??
@@ -139,7 +141,11 @@ export function dispatch(state: Run, task: Agent, env: RuleEnv): Move {
 
 /** A reply that is only text. What a person has said meanwhile comes before its result. */
 export const judgeReply = (state: Run, task: Agent, role: Role, env: RuleEnv): Move =>
-  withText(state, task, (text) => hear(state, task) ?? judgeResult(state, task, role, text, env));
+  withText(
+    state,
+    task,
+    (text) => hear(state, task) ?? putBack(state, task, text) ?? judgeResult(state, task, role, text, env),
+  );
 
 function judgeResult(state: Run, task: Agent, role: Role, text: string, { validate }: RuleEnv): Move {
   if (owesApproach(task, role)) return submitApproach(state, task, text);

@@ -22,7 +22,7 @@ function checkResultAgent(state: RunState): void {
   if (!step || !state.kindOf(step).listens || state.root?.taskOf(id)?.isPassedOver) refuseUnheard(state, id);
 }
 
-export function say(state: RunState, { id, text, to: name }: CommandOf<"say">): Draft[] {
+export function say(state: RunState, { id, text, to: name, inChat }: CommandOf<"say">): Draft[] {
   refuseWhileEnding(state);
   const task = name === undefined ? undefined : addressee(state, name);
   if (!task) checkResultAgent(state);
@@ -34,6 +34,6 @@ export function say(state: RunState, { id, text, to: name }: CommandOf<"say">): 
       "If you want that, resume it or send a step back first. Otherwise start a new run.",
     );
   const afterEnd = state.phase === "completed" || undefined;
-  const said = event("run.said", undefined, { text, to: task?.id, afterEnd, command: id });
+  const said = event("run.said", undefined, { text, to: task?.id, afterEnd, inChat, command: id });
   return state.hasEnded ? [event("run.resumed", undefined, {}), said] : [said];
 }

@@ -186,8 +186,8 @@ export class Ledger {
   #followTask(event: Event, task: Task): void {
     switch (event.type) {
       case "tool.requested":
-        // The step is this one call, so whatever it did before is being done again.
-        this.#withdraw(this.madeUnder(task));
+        // A tool step is this one call, so whatever it did before is being done again.
+        if (!event.data.putBack) this.#withdraw(this.madeUnder(task));
         break;
       case "task.invalidated":
         this.#stop(task, event.seq, true);

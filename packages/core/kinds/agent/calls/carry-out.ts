@@ -3,7 +3,7 @@ import type { Tool } from "../../../../../schemas/types.ts";
 import type { Call } from "../../../state/context.ts";
 import type { Calling, Move } from "../../../state/rule.ts";
 import { isBehind, unheardBy } from "../../../state/words.ts";
-import { argumentsOf, lacking, refuse } from "../../../task/calling.ts";
+import { answer, argumentsOf, lacking, refuse } from "../../../task/calling.ts";
 import { execute } from "../../../task/tool-call.ts";
 import { paragraphs } from "../../../text.ts";
 import { parseArguments } from "../../../toolset/arguments.ts";
@@ -17,6 +17,7 @@ import {
 } from "../../../toolset/builtins.ts";
 import type { Agent } from "../context.ts";
 import { answerDeferring } from "../prompt/deferred.ts";
+import { isWithdrawal } from "../withdrawn.ts";
 import { askAgent, askPermission, askUser, awaitAnswer } from "./asking.ts";
 import { finish, giveUp, rejectCall, review, verify } from "./ending.ts";
 import type { Handler } from "./handler.ts";
@@ -40,8 +41,7 @@ const HANDLERS: { readonly [Name in BuiltinName]?: Handler<Name> } = {
 };
 
 const OVERTAKEN = "Not done: the user has said something since you wrote this. Read it, then decide again.";
-const WITHDRAWN =
-  "Nobody is being asked to approve it any more. If it is still wanted, make the call again now, or it never happens.";
+const WITHDRAWN = "Nobody is being asked to approve it any more. If it is still wanted, make the call again now.";
 
 function takenName({ state, task }: Calling<Agent>, name: string): boolean {
   const isOfServer = task.context.equipment?.some((tool) => tool.name === name && tool.kind !== "script");
@@ -72,8 +72,10 @@ export function carryOut(calling: Calling<Agent>, tool: Tool | undefined, offere
     return refuse(calling, paragraphs([lacking(calling, offered), task.kind.whyWithheld(state, task, call.name)]));
   // A result can be handed in before a message is heard, since nothing is begun on it until then.
   const mustListen = endsTask(tool.name) ? unheardBy(state, task).length > 0 : isBehind(state, task);
-  if (mustListen && commits(tool, call))
-    return refuse(calling, tool.approval ? `${OVERTAKEN} ${WITHDRAWN}` : OVERTAKEN);
+  if (mustListen && commits(tool, call)) {
+    const why = tool.approval ? `${OVERTAKEN} ${WITHDRAWN}` : OVERTAKEN;
+    return answer(calling, "refused", why, isWithdrawal(calling, tool) ? { withdrawn: true } : {});
+  }
   if (task.context.preparation === "told_to_start" && readsWorkspace(tool.name)) {
     return refuse(calling, "You have read enough. Start the work; after another kind of call you may read again.");
   }

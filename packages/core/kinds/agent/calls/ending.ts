@@ -10,6 +10,7 @@ import { bullets, choices, quote } from "../../../text.ts";
 import type { Agent } from "../context.ts";
 import { awaitedNews, checkOutput, reject, unfinishedPlaybook } from "../delivery.ts";
 import { leavesOutReport, ONLY_THE_RESULT, withStrayReport } from "../stray-report.ts";
+import { undecided } from "../withdrawn.ts";
 import { type Handler, hasUnseenFailure } from "./handler.ts";
 import { resolveResult } from "./referring.ts";
 
@@ -20,6 +21,8 @@ function end(calling: Calling<Agent>, delivery: Delivery | { readonly problem: s
   const { state, task } = calling;
   const unfinished = unfinishedPlaybook(task);
   if (unfinished) return refuse(calling, unfinished);
+  const withdrawn = undecided(state, task);
+  if (withdrawn) return refuse(calling, `Not yet: your earlier call of ${withdrawn.name} has still to be decided.`);
   const news = awaitedNews(state, task);
   if (news)
     return news === "unread"
