@@ -40,6 +40,25 @@ describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandb
     expect([outcome.status, "notDone" in outcome]).toEqual(["failed", isKnown]);
   });
 
+  test("a key that a command was passed is blanked in what it prints", async () => {
+    const env = {
+      PATH: process.env.PATH,
+      BANK_KEY: "sk-0123456789abcdef",
+      DB_URL: "postgres://shop:a-long-password@db/shop",
+      REGION: "europe-north-seven",
+      DB_PASSWORD: "shop",
+    };
+    const script =
+      'echo "$BANK_KEY $DB_URL $REGION"; printf %.12s "$BANK_KEY"; sleep 0.4; echo 9abcdef; sleep 0.3; echo "$BANK_KEY" >&2; exit 1';
+    const shown: string[] = [];
+    const { call } = declared(["sh", "-c", script], { env: Object.keys(env) }, { env });
+    const { output } = await call("tool", {}, { onOutput: (text) => shown.push(text) });
+    const line = "[key from BANK_KEY] postgres://shop:[key from DB_URL]@db/shop europe-north-seven";
+    expect(output).toBe(`Exit code 1.\n${line}\n[key from BANK_KEY]\n[key from BANK_KEY]`);
+    expect(shown.join()).toContain(line);
+    expect(shown.join()).not.toContain("sk-0");
+  });
+
   test("a command works in the workspace, with its arguments as text and as JSON", async () => {
     const title = '-n It\'s "$HOME"; `touch x` $(touch x)\n*';
     const { call, workspace, has } = declared(

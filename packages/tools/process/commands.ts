@@ -12,6 +12,7 @@ import { type Environment, passedEnvironment, trustedPath, UNATTENDED } from "./
 import { announced, execute, outcomeOf } from "./execute.ts";
 import type { Group, Groups, Launch } from "./groups.ts";
 import { intoCopy } from "./into-copy.ts";
+import { keysAmong, withoutCutKeys, withoutKeys } from "./passed-keys.ts";
 
 type Options = Hideouts & { readonly env: Environment };
 
@@ -128,7 +129,7 @@ export class Commands {
   }
 
   async #run(invocation: ToolInvocation, folder: string, signal: AbortSignal): Promise<ToolOutcome> {
-    const { tool, args, team, idempotencyKey, context, traceparent } = invocation;
+    const { tool, args, team, idempotencyKey, context, traceparent, onOutput } = invocation;
     const engine = await this.#engineFor(invocation, folder);
     if (engine && "status" in engine) return engine;
 
@@ -142,10 +143,17 @@ export class Commands {
       ...(tool.kind === "command" && traceparent && { TRACEPARENT: traceparent }),
     };
     const input = tool.kind === "builtin" ? "" : JSON.stringify(args);
+    const keys = keysAmong(this.#options.env, names);
+    const show = onOutput && ((text: string): void => onOutput(withoutCutKeys(text, keys)));
     let outcome: ToolOutcome | undefined;
     const run = async (launch: Launch): Promise<ToolOutcome> => {
       if (this.#isClosed) return { status: "broken", output: "The process is stopping." };
-      const ending = await execute(this.#groups, launch, input, signal, invocation.onOutput);
+      const printed = await execute(this.#groups, launch, input, signal, show);
+      const ending = {
+        ...printed,
+        stdout: withoutKeys(printed.stdout, keys),
+        stderr: withoutKeys(printed.stderr, keys),
+      };
       outcome = outcomeOf(ending, { wasStopped: signal.aborted || this.#isClosed, isSandboxed: !!engine }, invocation);
       return outcome;
     };
