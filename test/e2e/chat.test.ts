@@ -213,4 +213,6 @@ test("an approval that a message has withdrawn is asked for again, though the ag
   await gateway.post(`/v1/runs/c1/questions/${questions[0].id}`, { approve: true });
   expect(await chat.ask("m2", "Any news?")).toBe("It is on its way.\n\nIt is paid.");
   expect(world.requests().at(-1)?.text).toContain("RECEIPT");
+  await world.artel(["diagnose", "c1"]);
+  expect((await world.artel(["why", "c1", "agent"])).stdout).toContain("pay");
 });

@@ -11,6 +11,7 @@ import type { BulkOptions } from "../filter-options.ts";
 import { openBackend } from "../open-runs.ts";
 import { note } from "../output.ts";
 import { readTeam, type TeamOptions } from "../read-team.ts";
+import { leftBatchesText } from "../summary-text.ts";
 import { refuseOptions, SERVER_DECIDES, teamName } from "../team-options.ts";
 import { type Bulk, bulkFilter, counted, doBulk } from "./bulk.ts";
 import { findRuns } from "./find.ts";
@@ -113,7 +114,9 @@ export function cancelAll(options: BulkOptions, named: string | undefined): Prom
     ];
     const act = async (run: string): Promise<string> => {
       await backend.cancel(run);
-      const { status } = await backend.runs.summary(run);
+      const summary = await backend.runs.summary(run);
+      const { status } = summary;
+      if (summary.leftBatches) note(`Run ${run}: ${leftBatchesText(summary)}`);
       return (
         { running: "being cancelled", waiting: "waiting for a person's word on a compensation" }[status as string] ??
         status

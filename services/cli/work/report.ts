@@ -4,7 +4,14 @@ import type { GlobalOptions } from "../action.ts";
 import { EXIT } from "../exit.ts";
 import { usageLine } from "../format.ts";
 import { note, printExact, printJson } from "../output.ts";
-import { assumptionsText, changedTeamText, commandLine, questionText, waitsText } from "../summary-text.ts";
+import {
+  assumptionsText,
+  changedTeamText,
+  commandLine,
+  leftBatchesText,
+  questionText,
+  waitsText,
+} from "../summary-text.ts";
 import type { Ending } from "./follow.ts";
 
 /** Prints where a run has come to and what the person can do next, and returns the exit code. */
@@ -18,7 +25,8 @@ export async function reportEnd(
   const onBranch = summary.branch === undefined ? "" : ` on the branch ${summary.branch}`;
   const takenBack = takenBackText(summary.effects);
   const conclude = (code: number, ...lines: (string | false)[]): number => {
-    note([...lines, hasEnded(status) && unknownCallsText(summary.effects)].filter(Boolean).join("\n"));
+    const left = hasEnded(status) ? [unknownCallsText(summary.effects), leftBatchesText(summary)] : [];
+    note([...lines, ...left].filter(Boolean).join("\n"));
     if (options.json) printJson(summary);
     else if (reply !== undefined && !isReplySeen) printExact(reply);
     return code;
