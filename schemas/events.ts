@@ -179,7 +179,14 @@ export const EVENT_DATA = {
    * A person's message, for the task `to` or else for the agent whose result is the run's. The agent is shown it in a
    * `task.noted`. `afterEnd` says that the run had completed.
    */
-  "run.said": z.object({ text, to: text.optional(), afterEnd: z.literal(true).optional(), command }),
+  "run.said": z.object({
+    text,
+    to: text.optional(),
+    afterEnd: z.literal(true).optional(),
+    /** It came from a chat, where the agent's reply is its result. */
+    inChat: z.literal(true).optional(),
+    command,
+  }),
   /** Data from outside, for the steps that wait for this name. It counts from `acceptedAt`. */
   "run.sent": z.object({ name: text, data: Json, acceptedAt: text, command }),
   /** An ended run goes on. Its failed tasks get another go. */
@@ -434,6 +441,8 @@ export const EVENT_DATA = {
     call: ToolCall,
     approved: z.boolean().optional(),
     onFoundFiles: z.literal(true).optional(),
+    /** An agent's call that was withdrawn at the event `since` goes back to a person. `reply` is what the agent said instead. */
+    putBack: z.object({ since: Seq, reply: text }).optional(),
   }),
   /**
    * A tool call begins, with the tool's effect and the idempotency key. With `args`, the runtime runs `tool` in place
@@ -464,6 +473,8 @@ export const EVENT_DATA = {
     notDone,
     /** It counts as denied because nobody replied in time. */
     expired: z.literal(true).optional(),
+    /** It waited for an approval, and a message has withdrawn that. */
+    withdrawn: z.literal(true).optional(),
     /** The hashes of the files that it read or wrote. */
     seen: SeenFiles.optional(),
     /** The instructions of the subfolders that the agent has reached with this call. */

@@ -109,6 +109,8 @@ export const Summary = z.object({
       }),
     )
     .default([]),
+  /** Batches with calls that are paid for, though the run no longer waits for them. `id` is the service's. */
+  leftBatches: z.array(z.object({ id: z.string().optional(), sentAt: z.string(), calls: z.number() })).optional(),
   /** The ledger: the calls of guarded tools, in order. */
   effects: z.array(LedgerLine).default([]),
   /** The replies whose author is known. */
