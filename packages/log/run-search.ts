@@ -3,6 +3,7 @@ import { crc32 } from "node:zlib";
 import type { Event, RunEntry, RunFilter } from "../../schemas/types.ts";
 import type { RunScope, ScopedFilter } from "../hosting/run-service.ts";
 import type { DueRun } from "../hosting/store.ts";
+import { wordsIn, wordsSought } from "./search-words.ts";
 import type { Database } from "./sqlite/driver/index.ts";
 
 // Both logs have the tables `runs`, with a `position` and the indexes used here, and `run_search`, whose rowid is that position.
@@ -11,6 +12,7 @@ import type { Database } from "./sqlite/driver/index.ts";
 const SEARCHED_CHARS = 10_000;
 /** A word that more runs have is common. */
 const COMMON_RUNS = 500;
+const RUNS_PER_COPY = 1000;
 /** The rows of the index `asking_runs`. */
 const ASKING = "runs INDEXED BY asking_runs WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0 AND";
 
@@ -42,11 +44,29 @@ const storedLabels = (entry: RunEntry): string =>
 
 /** Call it inside a write, once the run has its row. */
 export function addToSearch(db: Database, entry: RunEntry, { data }: Event<"run.started">): void {
-  const words = `${entry.id} ${data.request.slice(0, SEARCHED_CHARS).replaceAll("\0", " ")}`;
+  const words = wordsIn(`${entry.id} ${data.request.slice(0, SEARCHED_CHARS)}`).join(" ");
   // To replace a row is slow, since its old words are wiped.
   const sql = `INSERT OR REPLACE INTO run_search (rowid, words, labels) SELECT position, ?1, ?2 FROM runs WHERE id = ?3
     AND NOT EXISTS (SELECT 1 FROM run_search WHERE rowid = position AND words = ?1 AND labels = ?2)`;
   db.run(sql, words, storedLabels(entry), entry.id);
+}
+
+/** A step of a migration. Earlier formats hold the text itself, which SQLite cut only at spaces and signs. */
+export function cutSearchIntoWords(db: Database): void {
+  db.run("ALTER TABLE run_search RENAME TO uncut");
+  db.run(
+    "CREATE VIRTUAL TABLE run_search USING fts5 (words, labels, tokenize = ascii, detail = column, columnsize = 0)",
+  );
+  db.run("INSERT INTO run_search (run_search, rank) VALUES ('secure-delete', 1)");
+  const read = `SELECT rowid, words, labels FROM uncut WHERE rowid > ? ORDER BY rowid LIMIT ${RUNS_PER_COPY}`;
+  const write = `INSERT INTO run_search (rowid, words, labels)
+    SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?)`;
+  for (let last: number | undefined = -1; last !== undefined; ) {
+    const rows: { rowid: number; words: string; labels: string }[] = db.all(read, BigInt(last));
+    db.run(write, JSON.stringify(rows.map(({ rowid, words, labels }) => [rowid, wordsIn(words).join(" "), labels])));
+    last = rows.at(-1)?.rowid;
+  }
+  db.run("DROP TABLE uncut");
 }
 
 /** After a change of team. */
@@ -76,11 +96,11 @@ function scopeQuery({ within }: ScopedFilter): string[] {
   return [`((${scopes.join(") OR (")}))`];
 }
 
-const wordsOf = ({ q }: RunFilter): string[] => q?.match(/[\p{L}\p{N}]+/gu) ?? [];
+const isSought = ({ q = "" }: RunFilter): boolean => q.trim() !== "";
 
 /** To match a beginning, SQLite reads every run that has it, so a common word is matched only as a whole. */
-function queryOf(db: Database | undefined, filter: ScopedFilter): string {
-  const terms = wordsOf(filter).map((word) => {
+function queryOf(db: Database | undefined, filter: ScopedFilter, words: readonly string[]): string {
+  const terms = words.map((word) => {
     const whole = `words:"${word}"`;
     const sql = `SELECT 1 FROM run_search WHERE run_search MATCH ? LIMIT 1 OFFSET ${COMMON_RUNS}`;
     return db?.get(sql, whole) ? whole : `${whole}*`;
@@ -90,7 +110,8 @@ function queryOf(db: Database | undefined, filter: ScopedFilter): string {
 
 export const isFiltered = (filter: ScopedFilter): boolean =>
   [filter.within, filter.status, filter.asks, filter.since, filter.until, filter.error].some(Boolean) ||
-  labelsOf(filter).length + wordsOf(filter).length > 0;
+  labelsOf(filter).length > 0 ||
+  isSought(filter);
 
 /** A page of the runs that fit, newest first. Undefined if the cursor is none of this list's. */
 export function searchRuns(
@@ -100,7 +121,10 @@ export function searchRuns(
   cursor: string | undefined,
 ): { ids: string[]; next?: string } | undefined {
   if (cursor !== undefined && !/^\d{1,16}$/.test(cursor)) return undefined;
-  const query = queryOf(db, filter);
+  const words = wordsSought(filter.q ?? "");
+  // Signs alone are in no index, and must not pick every run.
+  if (words.length === 0 && isSought(filter)) return { ids: [] };
+  const query = queryOf(db, filter, words);
   const { asks, error, since, until, status = error && "failed" } = filter;
   // Few runs ask or have any other status, so those are looked through first.
   const sql =

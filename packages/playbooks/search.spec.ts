@@ -51,6 +51,20 @@ test("words are found inside names, and in text without spaces", async () => {
   expect(await tldrs({ query: "迁移" })).toEqual(["数据库迁移失败"]);
 });
 
+test("a person who types a name with signs, or a word without spaces, finds only that", async () => {
+  const { knowledge } = open();
+  const all = ["Build the C++ part", "Check the C# code", "数据库迁移失败", "移动文件", "ย้ายฐานข้อมูลก่อน", "ลบไฟล์ก่อน"];
+  await knowledge.putMemories(all.map((tldr) => note(tldr)));
+  const found = async (query: string) => (await knowledge.listMemories({ query })).memories.map(({ tldr }) => tldr);
+  expect(await Promise.all(["C++", "c#", "迁移", "ข้อมูล", "++"].map(found))).toEqual([
+    [all[0]],
+    [all[1]],
+    [all[2]],
+    [all[4]],
+    [],
+  ]);
+});
+
 test("an old memory wins by a rare word, or by having all the common ones", async () => {
   const { knowledge, tldrs } = open();
   const crowd = Array.from({ length: 600 }, (_, index) => note(`the ${index % 2 ? "table" : "mirror"} ${index}`));

@@ -1,4 +1,5 @@
 import type { Instruction, Memory, Playbook } from "../../schemas/types.ts";
+import { wordsIn, wordsSought } from "../log/search-words.ts";
 import type { Database } from "../log/sqlite/driver/index.ts";
 import { memoriesAt, newestMatches } from "./queries.ts";
 import type { View } from "./scope.ts";
@@ -26,8 +27,8 @@ export interface Search {
   readonly takesBeginnings?: boolean;
 }
 
-export const queryTerms = (query: string): string[] =>
-  termsOf(query.slice(0, MAX_QUERY_CHARS)).slice(0, MAX_QUERY_TERMS);
+export const queryTerms = (query: string, wordsOf = wordsIn): string[] =>
+  termsOf(query.slice(0, MAX_QUERY_CHARS), wordsOf).slice(0, MAX_QUERY_TERMS);
 
 /**
  * The best matches first. FTS5's own ranking reads every match, so a common word would cost as much as there are
@@ -48,7 +49,7 @@ export function searchMemories(database: Database, search: Search): Memory[] {
   };
   const end = (database.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM memories")?.seq ?? 0) + 1;
   const lookUp = (term: string): { term: string; seqs: number[] } => ({ term, seqs: newestWith([term]) });
-  const whole = queryTerms(query).map(lookUp);
+  const whole = queryTerms(query, takesBeginnings ? wordsSought : wordsIn).map(lookUp);
   // To match a beginning the index reads every match, so a word that fills the page by itself is left whole.
   const begun = takesBeginnings
     ? [

@@ -8,6 +8,18 @@ import { termsOf } from "./terms.ts";
 
 const TABLES_OF_FORMAT_1 = ["log_position", "playbooks", "instructions", "memories", "memory_terms", "scripts"];
 
+const indexed = (text: string): string => ` ${termsOf(text).join(" ")} `;
+
+/** Format 2 took "C++" for "C", and a sentence of Thai for one word. */
+function renewTerms(database: Database): void {
+  const sql = `UPDATE memory_terms SET tldr = ?1, detail = ?2
+    WHERE rowid = CAST(?3 AS INTEGER) AND (tldr != ?1 OR detail != ?2)`;
+  const memories = database.all<{ seq: number; tldr: string; detail: string }>(
+    "SELECT seq, tldr, detail FROM memories",
+  );
+  for (const { seq, tldr, detail } of memories) database.run(sql, indexed(tldr), indexed(detail), seq);
+}
+
 const MIGRATIONS = [
   "-- The tables of format 1 are dropped by the next step, and filled again from the log.",
   `${TABLES_OF_FORMAT_1.map((name) => `DROP TABLE IF EXISTS ${name};`).join(" ")}
@@ -36,14 +48,17 @@ const MIGRATIONS = [
    CREATE INDEX old_scripts ON scripts (seq) WHERE is_old;
    CREATE VIRTUAL TABLE script_terms USING fts5 (
      places, tokenize = "ascii tokenchars '_'", detail = none, columnsize = 0);`,
-  // By itself the index only marks the words of a removed memory as gone.
-  `INSERT INTO memory_terms (memory_terms) VALUES ('optimize');
+  [
+    renewTerms,
+    // By itself the index only marks the words of a removed memory as gone.
+    `INSERT INTO memory_terms (memory_terms) VALUES ('optimize');
    INSERT INTO memory_terms (memory_terms, rank) VALUES ('secure-delete', 1);
    CREATE TABLE replies (
      id TEXT PRIMARY KEY, key TEXT NOT NULL, nonce TEXT NOT NULL, at TEXT NOT NULL, until TEXT NOT NULL, paid TEXT NOT NULL);
    CREATE INDEX replies_to ON replies (key, at);
    CREATE INDEX replies_of_run ON replies (nonce);
    CREATE INDEX replies_until ON replies (until);`,
+  ],
 ];
 
 export const openTables = (path: string): Database =>
@@ -120,8 +135,8 @@ function putMemory(database: Database, id: string, memory: Memory | undefined, i
   database.run(
     "INSERT INTO memory_terms (rowid, places, tldr, detail) VALUES (last_insert_rowid(), ?, ?, ?)",
     [placeTerm("playbook", playbook), placeTerm("step", step), titleTerm(memory), ...audienceTerms(memory)].join(" "),
-    ` ${termsOf(tldr).join(" ")} `,
-    ` ${termsOf(detail).join(" ")} `,
+    indexed(tldr),
+    indexed(detail),
   );
 }
 

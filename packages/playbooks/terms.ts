@@ -1,13 +1,11 @@
+import { wordsIn, wordsSought } from "../log/search-words.ts";
+
 const MIN_STEM_CHARS = 3;
 const MAX_WORD_CHARS = 64;
 
 const RUSSIAN_ENDING =
   /(?:[иы]ми|[ая]ми|[ое]го|[ое]му|[еи]шь|[аяиы]х|[аяоеиы]м|[ое]в|[аяеиу]ть?|ют|[аяеи]л|с[яь]|[аеиоуыэюяйь])$/;
 const ENGLISH_ENDING = /(?:ing|ion|ed|(?<!s)s|[eiy])$/;
-
-/** Chinese and Japanese put no spaces between words, so they are indexed by character and by pair. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]+/gu;
-const WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu;
 
 /**
  * Strips endings until none is left. One pass would part forms of one word, since a stem can itself look inflected:
@@ -26,33 +24,20 @@ function stem(word: string): string {
   return word;
 }
 
-/** Drops case, accents, stress marks and the dots of ё, but keeps й apart from и. */
-const fold = (text: string): string =>
-  text
-    .normalize("NFKD")
-    .toLowerCase()
-    .replace(/(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u00ad]/g, "")
-    .normalize("NFC");
-
-const spaceOut = (run: string): string =>
-  [...run].map((character, index, all) => ` ${character} ${character}${all[index + 1] ?? ""} `).join("");
+const termOf = (word: string): string => stem([...word].slice(0, MAX_WORD_CHARS).join(""));
 
 /**
- * The distinct search terms of a text. They hold only letters, marks and digits, which makes any text a safe query.
+ * The distinct search terms of a text. They hold no syntax, which makes any text a safe query.
  * `agents.db` stores them: a change here needs a new format of that file.
  */
-export function termsOf(text: string): string[] {
-  const words = new Set(fold(text).replace(UNSPACED, spaceOut).match(WORD));
-  return [...new Set([...words].map((word) => stem([...word].slice(0, MAX_WORD_CHARS).join(""))))];
-}
+export const termsOf = (text: string, wordsOf = wordsIn): string[] => [...new Set(wordsOf(text).map(termOf))];
 
 /** The last letters of those endings whose beginning is no ending itself: "ing", "ion", "ого" and "ешь". */
 const LAST_LETTERS = ["g", "n", "о", "ь"];
 
 /** The terms of the words that stop one letter short of an ending. "testin" is longer than its stem, so it begins no term. */
 export function completedTermsOf(text: string): string[] {
-  const words = fold(text).match(WORD) ?? [];
-  return words.flatMap((word) =>
+  return wordsSought(text).flatMap((word) =>
     LAST_LETTERS.map((letter) => stem(word + letter)).filter((term) => term.length < word.length),
   );
 }

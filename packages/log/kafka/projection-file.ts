@@ -2,6 +2,7 @@ import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { ArtelError } from "../../../schemas/errors.ts";
 import { OUTLAYS_TABLE } from "../outlays.ts";
+import { cutSearchIntoWords } from "../run-search.ts";
 import { Database, makeDataFolder, tryLock } from "../sqlite/driver/index.ts";
 
 const MAX_FILES = 256;
@@ -24,12 +25,12 @@ const TABLES = `
 
 const FIRST_TABLES = ["source", "positions", "checkpoints", "events", "runs", "run_search", "commands"];
 export const TABLE_NAMES = [...FIRST_TABLES, "outlays"];
-const MIGRATIONS = [
+export const MIGRATIONS = [
   "",
   // A file of the first format is read from the topics again.
   FIRST_TABLES.map((name) => `DROP TABLE IF EXISTS ${name};`).join("") + TABLES,
   "CREATE INDEX asking_runs ON runs (position) WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0;",
-  `${OUTLAYS_TABLE} ALTER TABLE commands ADD COLUMN share TEXT;`,
+  [`${OUTLAYS_TABLE} ALTER TABLE commands ADD COLUMN share TEXT;`, cutSearchIntoWords],
 ];
 
 export interface ProjectionFile {

@@ -1,7 +1,9 @@
 import { OUTLAYS_TABLE } from "../outlays.ts";
+import { cutSearchIntoWords } from "../run-search.ts";
+import type { Migration } from "./driver/index.ts";
 
 /** One entry for each format version of `log.db`. Never edit one that has been released: add the next. */
-export const MIGRATIONS: readonly string[] = [
+export const MIGRATIONS: readonly Migration[] = [
   `
   -- The log. Rows are in the order of their commits, so that a commit writes few pages however many runs it carries.
   CREATE TABLE events (
@@ -50,9 +52,12 @@ export const MIGRATIONS: readonly string[] = [
   -- From this format on, the body of an event may also be a list: see event-rows.ts.
   ALTER TABLE runs ADD COLUMN updated_at TEXT;
   `,
-  `
+  [
+    `
   -- The inbox finds the few runs that ask among the many that wait for a time.
   CREATE INDEX asking_runs ON runs (position) WHERE json_valid(entry) AND entry ->> 'openQuestions' > 0;
   ${OUTLAYS_TABLE}
   `,
+    cutSearchIntoWords,
+  ],
 ];

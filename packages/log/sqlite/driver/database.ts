@@ -12,9 +12,12 @@ import { WalSync } from "./wal-sync.ts";
 /** No booleans: the driver aborts the process on one. A string is cut at a NUL, so store users' text as JSON. */
 export type Value = string | number | bigint | null | Uint8Array;
 
+/** SQL, or steps of which some are code. */
+export type Migration = string | readonly (string | ((database: Database) => void))[];
+
 export interface DatabaseOptions {
-  /** SQL that takes the file from each format version to the next. The first creates it. */
-  readonly migrations: readonly string[];
+  /** What takes the file from each format version to the next. The first creates it. */
+  readonly migrations: readonly Migration[];
   /** `normal` may lose the last commits in a power cut, which is enough for what can be rebuilt. */
   readonly durability?: "full" | "normal";
   /** The data folder, if the file does not lie at its top. */
@@ -222,16 +225,19 @@ export class Database {
     );
   }
 
-  #version(migrations: readonly string[]): number {
+  #version(migrations: readonly Migration[]): number {
     const found = this.#select<{ user_version: number }>("PRAGMA user_version")[0]?.user_version ?? 0;
     if (found <= migrations.length) return found;
     throw newerLog(`${this.path} has format ${found}, and this release reads up to ${migrations.length}`);
   }
 
-  #migrate(migrations: readonly string[]): void {
+  #migrate(migrations: readonly Migration[]): void {
     if (this.#version(migrations) === migrations.length) return;
     this.write(() => {
-      for (const migration of migrations.slice(this.#version(migrations))) this.#exec(migration);
+      for (const step of migrations.slice(this.#version(migrations)).flat()) {
+        if (typeof step === "string") this.#exec(step);
+        else step(this);
+      }
       this.run(`PRAGMA user_version = ${migrations.length}`);
     });
   }
