@@ -113,6 +113,8 @@ export const TeamEntry = z.object({
   roles: z.array(z.object({ name: z.string(), description: z.string(), model: z.string() })),
   /** Those that its roles name as files. Stored ones are under `/v1/playbooks`. */
   playbooks: z.array(Playbook).optional(),
+  /** A checksum, which changes with the team. */
+  version: z.string().optional(),
 });
 export type TeamEntry = z.infer<typeof TeamEntry>;
 

@@ -128,6 +128,8 @@ export const RunEntry = z.object({
   error: FailureCode.optional(),
   /** It is a fork that nobody has set going. */
   dormant: z.literal(true).optional(),
+  /** How much of its work on files an undo has taken out. */
+  undone: z.enum(["all", "part"]).optional(),
   tenant: z.string().optional(),
   /** A run that is at work has none here, nor has the entry of an earlier release. */
   usage: UsageTotal.optional(),

@@ -7,6 +7,7 @@ import { usageTotal } from "../state/spending.ts";
 import type { Task } from "../state/task.ts";
 import { shareOf, tenantOf } from "../state/tenant.ts";
 import { teamStepsOf } from "../state/under-review.ts";
+import { undonePart } from "../state/undo.ts";
 import { dueAt, earliestMs, timeOf, type Wait, waitsOf } from "../state/wait.ts";
 import { excerpt } from "../text.ts";
 import { nthChildRunId, runOf } from "./child-runs.ts";
@@ -41,6 +42,7 @@ export function entryOf(state: Run): RunEntry {
   const { context } = state;
   const status = statusOf(state);
   const due = dueAt(state);
+  const undone = undonePart(state);
   const { inherited, outlay } = state;
   const opening = openings(context, [], () => ({
     title: titleOf(context.request),
@@ -63,6 +65,7 @@ export function entryOf(state: Run): RunEntry {
     ...(status !== "running" && { usage: usageTotal(state.spending) }),
     ...(status === "failed" && { error: context.error?.code }),
     ...(state.isDormant && status !== "completed" && { dormant: true }),
+    ...(undone && { undone }),
     ...(inherited && { inherited: usageTotal(inherited) }),
     ...(outlay && { outlay }),
     ...(status === "waiting" && awaitsOf(waitsOf(state))),

@@ -131,6 +131,7 @@ export class RunState extends Run {
     if (event.type === "run.completed") this.hasEverCompleted = true;
     if (event.type === "run.said" && event.data.afterEnd) this.tasksBeforeMessage = this.taskCount;
     if (event.type === "run.undone" || event.type === "run.redone") this.undos.push(event);
+    if (event.type === "workspace.changed") this.writeSeqs.push(event.seq);
     if (event.type === "media.stored") this.media.set(event.data.id, event.data);
     if (event.type === "workspace.acquired" && !event.data.snapshotFollows) this.hasSnapshot = true;
     if (event.type === "workspace.captured" || (event.type === "run.forked" && event.data.snapshot))

@@ -95,6 +95,8 @@ export abstract class Run {
   readonly talk: Talk = new Talk();
   /** Every undo and redo, in order. */
   readonly undos: Event<"run.undone" | "run.redone">[] = [];
+  /** The seq of each recorded change to files. */
+  readonly writeSeqs: number[] = [];
   /** Every picture and PDF of the run, by id. */
   readonly media: Map<string, Media> = new Map();
   readonly ledger: Ledger = new Ledger();

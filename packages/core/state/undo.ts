@@ -36,3 +36,25 @@ export const followUpsOf = ({ words }: Run): number[] => [
   ...words.flatMap(({ seq, sinceSeq = seq, isUndo }) => (isUndo ? [] : sinceSeq)).reverse(),
   0,
 ];
+
+/** How much of the run's work on files is out of them. Undefined if there is nothing to redo. */
+export function undonePart(state: Run): "all" | "part" | undefined {
+  if (!isUndone(state)) return undefined;
+  const followUps = followUpsOf(state);
+  const taken: number[][] = [];
+  const standing = (): number[] => {
+    const gone = new Set(taken.flat());
+    return state.writeSeqs.filter((seq) => !gone.has(seq));
+  };
+  for (const { type, seq, data } of state.undos) {
+    if (type === "run.redone") {
+      taken.pop();
+      continue;
+    }
+    const earlier = standing().filter((written) => written < seq);
+    // With `last`, it goes back to the latest follow-up that changed something.
+    const from = data.last ? (followUps.find((start) => start <= (earlier.at(-1) ?? 0)) ?? 0) : 0;
+    taken.push(earlier.filter((written) => written >= from));
+  }
+  return standing().length === 0 ? "all" : "part";
+}

@@ -2,6 +2,7 @@ import type { Caller } from "../../../schemas/access.ts";
 import { type TeamEntry, TeamList } from "../../../schemas/api.ts";
 import { DoctorReport, DoctorRequest } from "../../../schemas/doctor.ts";
 import { knowsTeam, mayEverywhere, readsTeam } from "../../../schemas/rights.ts";
+import { versionOf } from "../../../schemas/team-version.ts";
 import type { Team } from "../../../schemas/types.ts";
 import { type Api, body, json, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
@@ -18,12 +19,14 @@ const doctor = route("post", "/v1/doctor", "doctor", {
 });
 
 /** Whoever may only start a team's runs, as a customer who chats, learns its name and no more. */
-function entryOf({ name, lead, plan = [], roles }: Team, caller: Caller): TeamEntry {
+function entryOf(team: Team, caller: Caller): TeamEntry {
+  const { name, lead, plan = [], roles } = team;
   if (!readsTeam(caller, name)) return { name, steps: [], roles: [] };
   const files = Object.values(roles).flatMap(({ playbook }) => (typeof playbook === "object" ? [playbook] : []));
   return {
     name,
     lead,
+    version: versionOf(team),
     steps: plan.map(({ id }) => id),
     roles: Object.entries(roles).map(([name, { description, model }]) => ({ name, description, model })),
     ...(files.length > 0 && { playbooks: [...new Map(files.map((file) => [file.name, file])).values()] }),
