@@ -76,6 +76,7 @@ describe.runIf(hasChromium)("actions in the console", () => {
     await page.getByLabel("Detail").fill("With the new key.");
     await button("Save memory").click();
     await shows(page.getByRole("alert"), /already has.*With the old key/);
+    await page.getByLabel("Replace the memory that is there").check();
     await button("Replace memory").click();
     await shows(page.getByRole("list", { name: "Memories" }), /^(?!.*old key).*new key/);
   });

@@ -1,6 +1,6 @@
 import { activityOf, type Doing, itemsText } from "../../../packages/core/debugging/activity.ts";
 import { capitalized, waitText } from "../../../packages/core/debugging/wording.ts";
-import type { RunState, Task } from "../../../packages/core/index.ts";
+import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
 import { timeOf } from "../../../packages/core/state/wait.ts";
 import type { EventData } from "../../../schemas/types.ts";
 import { formatClock, formatDate } from "../format.ts";
@@ -17,7 +17,12 @@ export function stepWaitOf(state: RunState, task: Task): StepWait | undefined {
 export const shownWait = (wait: StepWait): string => waitText({ ...wait, until: wait.until && formatDate(wait.until) });
 
 /** What a task is doing, as the page puts it. */
-export function shownActivity(state: RunState, task: Task): { doing?: Doing | undefined; label: string } {
+export function shownActivity(
+  state: RunState,
+  task: Task,
+  isStopped = false,
+): { doing?: Doing | undefined; label: string } {
+  if (isStopped && taskStatus(state, task) === "running") return { label: "Stopped" };
   const { doing, label, retryAt } = activityOf(state, task);
   const wait = stepWaitOf(state, task);
   if (wait) return { doing, label: `Waiting ${shownWait(wait)}` };
@@ -27,5 +32,10 @@ export function shownActivity(state: RunState, task: Task): { doing?: Doing | un
   return { doing, label: capitalized(retryAt ? `${label}. Next try from ${formatClock(retryAt)}` : label) };
 }
 
-export const rowLabel = (state: RunState, task: Task): string =>
-  itemsText(state, task) ?? shownActivity(state, task).label;
+export const shownCounts = (counts: string, isStopped: boolean): string =>
+  isStopped ? counts.replace("running", "stopped") : counts;
+
+export function rowLabel(state: RunState, task: Task, isStopped: boolean): string {
+  const counts = itemsText(state, task);
+  return counts === undefined ? shownActivity(state, task, isStopped).label : shownCounts(counts, isStopped);
+}

@@ -57,6 +57,7 @@ export class History {
     const gap = { fromMs: Date.parse(state.updatedAt), toMs: Date.parse(event.at) };
     const hadNoProcess = event.type === "run.recovered" || event.type === "run.forked" || state.isDormant;
     const wasIdle = state.busy.size === 0 || hadNoProcess;
+    if (hadNoProcess) this.#stopWork(gap.fromMs);
     state.apply(event);
     this.events.push(event);
     if (wasIdle && gap.toMs - gap.fromMs > MIN_IDLE_MS) this.idles.push(gap);
@@ -72,6 +73,14 @@ export class History {
     const known = this.#tasks.get(task) ?? { events: [], spans: [] };
     this.#tasks.set(task, known);
     return known;
+  }
+
+  /** Nothing is known to have worked after the last event of a process. */
+  #stopWork(atMs: number): void {
+    for (const task of this.state.busy) {
+      const last = this.of(task.id).spans.at(-1);
+      if (last?.doing === "model" || last?.doing === "tool") last.toMs ??= atMs;
+    }
   }
 
   #trace(task: Task, { seq, at }: Event): void {

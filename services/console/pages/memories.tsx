@@ -14,16 +14,23 @@ import { Field } from "../ui/field.tsx";
 import { FormDialog } from "../ui/form-dialog.tsx";
 import { Loaded } from "../ui/states.tsx";
 import { Verbatim } from "../ui/text.tsx";
+import { useQueryText } from "../ui/use-query-text.ts";
 
 const MEMORIES_SHOWN = 200;
 
 function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonly onClose: () => void }): ReactNode {
   // The server has said that the step has such a memory. To edit the step or the line asks again.
   const [isTaken, setTaken] = useState(false);
+  // A choice of its own, so that to submit twice replaces nothing.
+  const [mayReplace, setMayReplace] = useState(false);
+  const askAgain = (): void => {
+    setTaken(false);
+    setMayReplace(false);
+  };
   const add = (field: (name: string) => string): Promise<unknown> => {
     const memory = { playbook: playbook.name, step: field("step"), tldr: field("tldr"), detail: field("detail") };
     return gateway()
-      .knowledge.putMemories([memory], { mayReplace: isTaken })
+      .knowledge.putMemories([memory], { mayReplace })
       .catch((error: unknown) => {
         if (hasCode(error, "conflict")) setTaken(true);
         throw error;
@@ -32,14 +39,14 @@ function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonl
   return (
     <FormDialog
       title={`Add a memory to ${playbook.name}`}
-      action={isTaken ? "Replace memory" : "Save memory"}
-      isDangerous={isTaken}
+      action={mayReplace ? "Replace memory" : "Save memory"}
+      isDangerous={mayReplace}
       onSubmit={add}
       onClose={onClose}
     >
       <Field label="Step">
         {(control) => (
-          <select {...control} name="step" onChange={() => setTaken(false)}>
+          <select {...control} name="step" onChange={askAgain}>
             {playbook.steps.map(({ id }) => (
               <option key={id}>{id}</option>
             ))}
@@ -54,13 +61,19 @@ function AddDialog({ playbook, onClose }: { readonly playbook: Playbook; readonl
             required
             maxLength={KNOWLEDGE_CAPS.tldrChars}
             autoComplete="off"
-            onChange={() => setTaken(false)}
+            onChange={askAgain}
           />
         )}
       </Field>
       <Field label="Detail" hint="An agent gets this when it asks for it.">
         {(control) => <textarea {...control} name="detail" rows={5} />}
       </Field>
+      {isTaken && (
+        <label className="row">
+          <input type="checkbox" checked={mayReplace} onChange={({ target }) => setMayReplace(target.checked)} />
+          Replace the memory that is there
+        </label>
+      )}
     </FormDialog>
   );
 }
@@ -99,7 +112,7 @@ function MemoryItem({
 /** Those of one playbook, or all. */
 export function Memories({ playbook }: { readonly playbook?: Playbook }): ReactNode {
   const mayChange = mayEverywhere(useCaller(), "admin");
-  const [query, setQuery] = useState("");
+  const [query, setQuery] = useQueryText("q");
   const [isAdding, setAdding] = useState(false);
   const [removing, setRemoving] = useState<Memory>();
   const name = playbook?.name;

@@ -11,11 +11,24 @@ import { href, type Route } from "../route.ts";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Badge } from "../ui/status.tsx";
-import { Prose, Verbatim } from "../ui/text.tsx";
+import { Verbatim } from "../ui/text.tsx";
 import { Memories } from "./memories.tsx";
 
-const asMarkdown = (text: PlaybookStep["actions"]): string =>
-  typeof text === "string" ? text : text.map((item) => `- ${item}`).join("\n");
+/** An agent gets these word for word, so they are not read as Markdown. */
+function Lines({ text }: { readonly text: PlaybookStep["actions"] }): ReactNode {
+  if (typeof text === "string") return <Verbatim text={text} isCode={false} />;
+  return (
+    <div className="prose">
+      <ul>
+        {[...text.entries()].map(([place, line]) => (
+          <li key={place} className="plain-text">
+            {line}
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}
 
 function Step({ step, number }: { readonly step: PlaybookStep; readonly number: number }): ReactNode {
   const { id, goal, actions, success, tools, check } = step;
@@ -24,11 +37,11 @@ function Step({ step, number }: { readonly step: PlaybookStep; readonly number: 
       <span className="muted figures">{number}</span>
       <div className="fill stack tight">
         <h3 className="plain-text">{goal}</h3>
-        {actions.length > 0 && <Prose text={asMarkdown(actions)} />}
+        {actions.length > 0 && <Lines text={actions} />}
         {success.length > 0 && (
           <div>
             <p className="label">Done when</p>
-            <Prose text={asMarkdown(success)} />
+            <Lines text={success} />
           </div>
         )}
         {(tools.length > 0 || check !== undefined) && (

@@ -21,19 +21,25 @@ interface Found {
   /** The oldest first. */
   readonly runs: readonly RunEntry[];
   readonly passedOver: number;
+  /** The teams whose files the server has. */
+  readonly served: ReadonlySet<string>;
 }
 
 function ResumeDialog({ found, onClose }: { readonly found: Found; readonly onClose: () => void }): ReactNode {
   const resumed = useRef(new Set<string>()).current;
   const [count, setCount] = useState(0);
 
-  async function resumeRest(key: string): Promise<void> {
+  const hasFile = ({ status, team }: RunEntry): boolean => status === "failed" && found.served.has(team);
+
+  async function resumeRest(key: string, takesFiles: boolean): Promise<void> {
     const rest = found.runs.filter(({ id }) => !resumed.has(id)).values();
     const refusals: string[] = [];
     const work = async (): Promise<void> => {
-      for (const { id, status } of rest) {
+      for (const run of rest) {
+        const { id, status } = run;
+        const team = takesFiles && hasFile(run) ? run.team : undefined;
         try {
-          await gateway().resume(id, { evenIfCancelled: status === "cancelled" }, key);
+          await gateway().resume(id, { team, evenIfCancelled: status === "cancelled" }, key);
           setCount(resumed.add(id).size);
         } catch (error) {
           if (mayPass(error)) throw error;
@@ -47,8 +53,19 @@ function ResumeDialog({ found, onClose }: { readonly found: Found; readonly onCl
 
   const title = `Resume ${plural(found.runs.length, "run")}`;
   return (
-    <FormDialog title={title} action={title} onSubmit={(_, key) => resumeRest(key)} onClose={onClose}>
-      <p>Each goes on from where it stopped, with the team that it has. Finished work is kept.</p>
+    <FormDialog
+      title={title}
+      action={title}
+      onSubmit={(field, key) => resumeRest(key, field("files") !== "")}
+      onClose={onClose}
+    >
+      <p>Each goes on from where it stopped. Finished work is kept.</p>
+      {found.runs.some(hasFile) && (
+        <label className="row">
+          <input type="checkbox" name="files" defaultChecked /> Give each failed run its team as the file is now, not as
+          the run recorded it
+        </label>
+      )}
       {found.passedOver > 0 && (
         <p className="muted">
           Left as they are: {plural(found.passedOver, "run")}, which have completed, are at work, were stopped on
@@ -75,7 +92,8 @@ export function ResumeMany({ filter, shown, onResumed }: ResumeManyProps): React
   async function find(): Promise<void> {
     const all = (await loadRuns(filter, Number.POSITIVE_INFINITY)).runs;
     const runs = resumable(all, filter, caller).reverse();
-    setFound({ runs, passedOver: all.length - runs.length });
+    const { teams } = await gateway().teams();
+    setFound({ runs, passedOver: all.length - runs.length, served: new Set(teams.map(({ name }) => name)) });
   }
 
   const close = (): void => {

@@ -27,8 +27,8 @@ export function filterIn({ team, status, q, since, until, error, context = "" }:
   return { team, status, q, since, until, error, context: contextIn(context) } as RunFilter;
 }
 
-export const picksSome = ({ context = {}, ...others }: RunFilter): boolean =>
-  Object.keys(context).length > 0 || Object.values(others).some(Boolean);
+export const picksSome = ({ context = {}, q = "", ...others }: RunFilter): boolean =>
+  q.trim() !== "" || Object.keys(context).length > 0 || Object.values(others).some(Boolean);
 
 const setTo =
   (name: string) =>

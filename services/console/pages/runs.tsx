@@ -9,7 +9,7 @@ import { formatAgo, formatCount, formatDate, formatDuration, plural } from "../f
 import { href, type Route } from "../route.ts";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { Badge, StatusBadge, StoppedBadge } from "../ui/status.tsx";
+import { Badge, StatusBadge, UndoneBadge } from "../ui/status.tsx";
 import { ResumeMany } from "./resume-many.tsx";
 import { filterIn, picksSome, RunFilters } from "./run-filters.tsx";
 
@@ -29,11 +29,14 @@ function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
         <div className="row muted small">
           <span className="mono clipped">{run.id}</span>
           {run.openQuestions > 0 && <Badge tone="ask">{plural(run.openQuestions, "question")}</Badge>}
+          <UndoneBadge undone={run.undone} />
           {run.error && <span className="mono">{run.error}</span>}
           {until && <span className="clipped">waits until {formatDate(until)}</span>}
         </div>
       </td>
-      <td>{isStopped ? <StoppedBadge /> : <StatusBadge status={run.status} />}</td>
+      <td>
+        <StatusBadge status={isStopped ? "stopped" : run.status} />
+      </td>
       <td className="wide-only">{run.team}</td>
       <td className="wide-only muted" title={formatDate(run.startedAt)}>
         {formatAgo(run.startedAt)}
@@ -109,7 +112,8 @@ export function RunsPage({ query }: Pick<Route, "query">): ReactNode {
   );
   const resource = useResource(load, REFRESH_MS);
   const runs = resource.value?.runs ?? [];
-  const hasFilters = runs.length > 0 || picksSome(filter) || picksSome(resource.value?.filter ?? {});
+  const hasFilters =
+    runs.length > 0 || filter.q !== undefined || picksSome(filter) || picksSome(resource.value?.filter ?? {});
   return (
     <Page title="Runs" about="Each run is one request given to one team.">
       {hasFilters && <RunFilters query={query} runs={runs} />}

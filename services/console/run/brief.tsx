@@ -6,7 +6,7 @@ import type { RequirementCheck } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
 import { stepsWithin } from "../model/scope.ts";
 import { Badge } from "../ui/status.tsx";
-import { Prose, Verbatim } from "../ui/text.tsx";
+import { Verbatim } from "../ui/text.tsx";
 import { Amendments } from "./amendments.tsx";
 import { Attachments } from "./attachments.tsx";
 import { TaskLink } from "./task-link.tsx";
@@ -61,7 +61,7 @@ export function Brief({ view }: ViewProps): ReactNode {
       <section className="stack tight">
         <h2>Request</h2>
         <div className="card">
-          <Prose text={request} />
+          <Verbatim text={request} isCode={false} />
         </div>
       </section>
       {attachments.length > 0 && (

@@ -60,7 +60,7 @@ function Following({
 }
 
 /** Every attempt of a task, from its events, up to the slider. */
-export function Conversation({ feed, view, task }: ViewProps & { readonly task: Task }): ReactNode {
+export function Conversation({ feed, view, task, isStopped }: ViewProps & { readonly task: Task }): ReactNode {
   const { state, isReplay } = view;
   const [shown, setShown] = useState(EVENTS_PER_PAGE);
   const events = eventsOf(view, task.id);
@@ -68,7 +68,7 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
   const scene: Scene = { view, task, outcomes: callOutcomes(events), answerable: questions.map(({ id }) => id) };
   const instructions = state.roleOf(task)?.instructions;
   const { item } = task.step;
-  const activity = shownActivity(state, task);
+  const activity = shownActivity(state, task, isStopped && !isReplay);
   return (
     <Following staysAtTop={task.kind.hasParts}>
       {task.step.task !== undefined && task.plan && <p className="plain-text assignment">{task.step.task}</p>}

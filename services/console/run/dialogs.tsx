@@ -1,11 +1,15 @@
 import { type ReactNode, useState } from "react";
 import type { Task } from "../../../packages/core/index.ts";
 import { owesAtEnd } from "../../../packages/core/task/compensating.ts";
+import type { TeamList } from "../../../schemas/api.ts";
 import { parseJson } from "../../../schemas/json.ts";
 import { mayGiveRunTo } from "../../../schemas/rights.ts";
+import { versionOf } from "../../../schemas/team-version.ts";
 import { useCaller } from "../api/caller.ts";
 import { gateway, loadTeams, unlessGone } from "../api/gateway.ts";
-import { useResource } from "../api/use-resource.ts";
+import { type Resource, useResource } from "../api/use-resource.ts";
+import { formatCount, plural } from "../format.ts";
+import { failedItemCount } from "../model/folding.ts";
 import type { RunFeed, RunView } from "../model/run-feed.ts";
 import { navigate } from "../route.ts";
 import { Field, submitOnControlEnter } from "../ui/field.tsx";
@@ -22,16 +26,33 @@ interface DialogProps {
   readonly onClose: () => void;
 }
 
-function TeamField({ view }: Pick<DialogProps, "view">): ReactNode {
+interface TeamFieldProps {
+  readonly view: RunView;
+  readonly served: Resource<TeamList>;
+  /** Whether the file is chosen at first, if it has changed. */
+  readonly takesChange?: boolean;
+}
+
+function TeamField({ view, served: { value, error }, takesChange }: TeamFieldProps): ReactNode {
   const caller = useCaller();
-  const { value, error } = useResource(loadTeams);
+  const [chosen, setChosen] = useState<string>();
   const { team, context } = view.history.state;
   const teams = value?.teams.filter(({ name }) => name === team.name || mayGiveRunTo(caller, name, context.labels));
+  const version = teams?.find(({ name }) => name === team.name)?.version;
+  const hasChanged = version !== undefined && version !== versionOf(team);
+  const hint = hasChanged
+    ? `The file of ${team.name} differs from what the run recorded.`
+    : "Pick a team file to take up a change, such as a raised budget or new instructions.";
   return (
     <>
-      <Field label="Team" hint="Pick a team file to take up a change, such as a raised budget or new instructions.">
+      <Field label="Team" hint={hint}>
         {(control) => (
-          <select {...control} name="team">
+          <select
+            {...control}
+            name="team"
+            value={chosen ?? (hasChanged && takesChange ? team.name : "")}
+            onChange={({ target }) => setChosen(target.value)}
+          >
             <option value="">As the run recorded it</option>
             {teams?.map(({ name }) => (
               <option key={name} value={name}>
@@ -78,12 +99,14 @@ export function DeleteDialog({ view, onClose }: DialogProps): ReactNode {
 }
 
 export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
+  const served = useResource(loadTeams);
+  const isReady = served.value !== undefined || served.error !== undefined;
   const resume = (field: (name: string) => string, key: string): Promise<void> =>
     gateway()
       .resume(view.state.id, { team: field("team") || undefined }, key)
       .then(() => feed.catchUp());
   return (
-    <FormDialog title="Resume this run" action="Resume run" onSubmit={resume} onClose={onClose}>
+    <FormDialog title="Resume this run" action="Resume run" isReady={isReady} onSubmit={resume} onClose={onClose}>
       <p>
         It goes on from its log. All that succeeded is kept, and tasks that failed get another go. A run that is at work
         is not disturbed.
@@ -91,13 +114,15 @@ export function ResumeDialog({ feed, view, onClose }: DialogProps): ReactNode {
       {[...view.history.state.ledger.entries.values()].some(({ isCompensated }) => isCompensated) && (
         <p>A step that was taken back runs anew, with all that rests on it.</p>
       )}
-      <TeamField view={view} />
+      {/* A team is mended after a failure. A fork or a run at work may keep an older one on purpose. */}
+      <TeamField view={view} served={served} takesChange={view.history.state.phase === "failed"} />
     </FormDialog>
   );
 }
 
 export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
   const [at] = useState(view.state.seq);
+  const served = useResource(loadTeams);
   const fork = async (field: (name: string) => string, key: string): Promise<void> => {
     const wanted = { at, id: field("id").trim() || undefined, team: field("team") || undefined };
     navigate(["runs", await gateway().fork(view.state.id, wanted, key)]);
@@ -111,7 +136,7 @@ export function ForkDialog({ view, onClose }: DialogProps): ReactNode {
       <Field label="New run id" hint="Optional.">
         {(control) => <input {...control} name="id" className="mono" autoComplete="off" />}
       </Field>
-      <TeamField view={view} />
+      <TeamField view={view} served={served} />
     </FormDialog>
   );
 }
@@ -143,9 +168,37 @@ function whatReworkDoes({ kind, step }: Task): string {
   return `${takenBack}It runs ${kind.doer(step)} again with the same arguments. A tool takes no feedback.`;
 }
 
+function whatListReworkDoes({ parts }: Task, takesFeedback: boolean): string {
+  const all = parts.length === 1 ? "Its one item runs again" : `All ${formatCount(parts.length)} items run again`;
+  const completed = parts.filter(({ state }) => state === "completed").length;
+  const isMixed = completed > 0 && completed < parts.length;
+  const takesBack = parts.some(({ kind, step }) => kind.compensation?.(step));
+  return [
+    `${all}${takesFeedback ? " with your feedback" : ""}${isMixed ? `, even the ${formatCount(completed)} that completed` : ""}.`,
+    ...(takesBack ? ["Their calls are taken back first."] : []),
+  ].join(" ");
+}
+
+/** The ways to do less than a whole list again. */
+function LessWork({ view: { state }, task, onResume }: { view: RunView; task: Task; onResume: () => void }): ReactNode {
+  const failed = failedItemCount(state, task);
+  if (failed === 0 || state.phase !== "failed")
+    return <p className="muted">To run only one item again, open it in the list and send it back there.</p>;
+  return (
+    <div className="card tinted row wrap spread" data-tone="warn">
+      <p>Resume keeps the other items, and runs only the {plural(failed, "item")} that failed.</p>
+      <button type="button" className="button" onClick={onResume}>
+        Resume instead
+      </button>
+    </div>
+  );
+}
+
 export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { readonly task: Task }): ReactNode {
   const { id, phase, hasEnded } = view.state;
-  const { canBeTold, isDoneByPerson } = task.kind;
+  const [resumesInstead, setResumesInstead] = useState(false);
+  const { canBeTold, isDoneByPerson, hasParts } = task.kind;
+  const isList = hasParts && task.parts.length > 0;
   const takesFeedback = canBeTold || isDoneByPerson || task.kind.team?.(task.step) !== undefined;
   const rework = (field: (name: string) => string, key: string): Promise<void> => {
     const feedback = takesFeedback ? field("feedback") : RUN_AGAIN;
@@ -153,9 +206,19 @@ export function ReworkDialog({ feed, view, onClose, task }: DialogProps & { read
       .rework(id, { step: task.id, feedback }, key)
       .then(() => feed.catchUp());
   };
+  if (resumesInstead) return <ResumeDialog feed={feed} view={view} onClose={onClose} />;
   return (
-    <FormDialog title={`Send back ${task.id}`} action="Send back" onSubmit={rework} onClose={onClose}>
-      <p>{whatReworkDoes(task)} Every result that was built on it is made again.</p>
+    <FormDialog
+      title={`Send back ${task.id}`}
+      action={isList ? `Send back ${plural(task.parts.length, "item")}` : "Send back"}
+      onSubmit={rework}
+      onClose={onClose}
+    >
+      <p>
+        {isList ? whatListReworkDoes(task, takesFeedback) : whatReworkDoes(task)} Every result that was built on it is
+        made again.
+      </p>
+      {isList && <LessWork view={view} task={task} onResume={() => setResumesInstead(true)} />}
       {hasEnded && (
         <p className="problem" data-tone="warn">
           This run {phase === "cancelled" ? "was" : "has"} {phase}. Sending a task back sets it going again, with all

@@ -8,6 +8,7 @@ import { isWithin } from "../model/scope.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Verbatim } from "../ui/text.tsx";
+import { useQueryText } from "../ui/use-query-text.ts";
 import type { ViewProps } from "./view-props.ts";
 
 const EVENTS_PER_PAGE = 100;
@@ -26,7 +27,7 @@ function EventLine({ event }: { readonly event: Event }): ReactNode {
 
 /** The log up to the slider, newest first. */
 export function EventList({ feed, view: { history, state, within } }: ViewProps): ReactNode {
-  const [sought, setSought] = useState("");
+  const [sought, setSought] = useQueryText("events");
   const [shown, setShown] = useState(EVENTS_PER_PAGE);
   const words = sought.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = ({ type, task = "" }: Event): boolean =>

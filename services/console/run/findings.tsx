@@ -30,7 +30,7 @@ export function Findings({ feed, view: { history, within } }: Pick<ViewProps, "f
 
   const showEvent = (at: number): void => {
     feed.seek(at);
-    amendQuery({ view: "events" });
+    amendQuery({ view: "events", events: undefined });
   };
   return (
     <section className="card tinted stack" data-tone="warn" aria-label="Findings">

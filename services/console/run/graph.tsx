@@ -54,12 +54,12 @@ function LineView({ data }: EdgeProps<Line>): ReactNode {
 const NODE_TYPES = { task: TaskNodeView };
 const EDGE_TYPES = { line: LineView };
 
-function nodesOf(view: RunView, { centres }: Layout, selected: string | undefined): TaskNode[] {
+function nodesOf(view: RunView, { centres }: Layout, selected: string | undefined, isStopped: boolean): TaskNode[] {
   return [...centres].flatMap(([id, { x, y }]) => {
     const task = view.state.tasks.get(id);
     if (!task) return [];
     const position = { x: x - NODE.width / 2, y: y - NODE.height / 2 };
-    const data = cardOf(view, task, selected);
+    const data = cardOf(view, task, selected, isStopped);
     return { id, type: "task", position, ...NODE, measured: NODE, handles: HANDLES, data };
   });
 }
@@ -101,13 +101,13 @@ function KeepInView({ layout, wasMoved }: { layout: Layout; wasMoved: { readonly
   return null;
 }
 
-export function TaskGraph({ view, selected }: ViewProps): ReactNode {
+export function TaskGraph({ view, selected, isStopped }: ViewProps): ReactNode {
   // The layout is the whole run's, so that no task moves as the slider does.
   const { rowCount, ...drawn } = shapeOf(view.history.state, view.within);
   const shape = JSON.stringify(drawn);
   const layout = useMemo(() => layOut(JSON.parse(shape)), [shape]);
   const wasMoved = useRef(false);
-  const nodes = nodesOf(view, layout, selected);
+  const nodes = nodesOf(view, layout, selected, isStopped && !view.isReplay);
   if (nodes.length === 0) return <Empty icon={Workflow} title="No tasks yet" />;
   return (
     <div className="graph">

@@ -1,10 +1,12 @@
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useContext, useState } from "react";
 import { type RunState, type Task, taskStatus } from "../../../packages/core/index.ts";
 import { itemCounts } from "../../../packages/core/projections/items.ts";
 import { asText, excerpt } from "../../../packages/core/text.ts";
 import { plural } from "../format.ts";
+import { shownCounts } from "../model/activity.ts";
 import { isFolded, itemsByUrgency } from "../model/folding.ts";
-import { StatusIcon } from "../ui/status.tsx";
+import { StatusIcon, StoppedContext, shownStatus } from "../ui/status.tsx";
+import { useQueryText } from "../ui/use-query-text.ts";
 import { TaskLink } from "./task-link.tsx";
 
 const ITEMS_PER_PAGE = 10;
@@ -15,15 +17,18 @@ const textOf = ({ step }: Task): string => asText(step.item?.value ?? null);
 
 /** The items of a step with `each`. In a folded list, this is the way to them. */
 export function ItemList({ state, task }: { readonly state: RunState; readonly task: Task }): ReactNode {
-  const [sought, setSought] = useState("");
+  const [sought, setSought] = useQueryText(`find.${task.id}`);
+  const isStopped = useContext(StoppedContext);
   const [shown, setShown] = useState(ITEMS_PER_PAGE);
   const words = isFolded(task) ? sought.toLowerCase().split(/\s+/).filter(Boolean) : [];
   const matches = (item: Task): boolean =>
-    words.every((word) => `${item.id} ${taskStatus(state, item)} ${textOf(item)}`.toLowerCase().includes(word));
+    words.every((word) =>
+      `${item.id} ${shownStatus(taskStatus(state, item), isStopped)} ${textOf(item)}`.toLowerCase().includes(word),
+    );
   const items = itemsByUrgency(state, task).filter(matches);
   return (
     <section className="stack tight">
-      <h3 className="figures small">{itemCounts(state, task)}</h3>
+      <h3 className="figures small">{shownCounts(itemCounts(state, task), isStopped)}</h3>
       {isFolded(task) && (
         <input
           type="search"

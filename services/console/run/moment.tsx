@@ -104,11 +104,11 @@ function betweenAgents(event: Event<"message.delivered" | "message.answered">, {
   if (!message) return null;
   const asker = <TaskLink task={message.asker.id} />;
   if (event.type === "message.delivered") {
-    return note(MessageCircle, "busy", <>Question from {asker}</>, <Prose text={message.question} />);
+    return note(MessageCircle, "busy", <>Question from {asker}</>, plain(message.question));
   }
   const answerer = <TaskLink task={message.sideTurn?.id ?? message.to}>{message.to}</TaskLink>;
   const title = message.asker === task ? <>Answer from {answerer}</> : <>Answer to {asker}</>;
-  return note(MessageCircle, "busy", title, <Prose text={event.data.answer} />);
+  return note(MessageCircle, "busy", title, plain(event.data.answer));
 }
 
 /** One event as a part of its task's conversation. Bookkeeping shows as nothing. */

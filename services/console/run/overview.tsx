@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import { taskStatus } from "../../../packages/core/index.ts";
 import { childRunStatus } from "../../../packages/core/projections/status.ts";
+import { undonePart } from "../../../packages/core/state/undo.ts";
 import type { Summary } from "../../../schemas/types.ts";
 import { formatCount } from "../format.ts";
 import { rowLabel, stepWaitOf } from "../model/activity.ts";
@@ -22,6 +23,10 @@ import type { ViewProps } from "./view-props.ts";
 import { Waits } from "./waits.tsx";
 
 const MAX_LISTED = 12;
+const UNDONE = {
+  all: "This run has been undone, so its changes are no longer in the files.",
+  part: "Part of this run has been undone, so some of its changes are no longer in the files.",
+} as const;
 
 function outcomeOf({ state, within }: RunView): Pick<Summary, "output" | "error"> {
   if (within === undefined) return state.context;
@@ -31,9 +36,10 @@ function outcomeOf({ state, within }: RunView): Pick<Summary, "output" | "error"
 }
 
 /** What the side panel shows while no task is chosen. */
-export function Overview({ feed, view }: ViewProps): ReactNode {
+export function Overview({ feed, view, isStopped }: ViewProps): ReactNode {
   const { history, state, isReplay, within } = view;
   const { output, error } = outcomeOf(view);
+  const undone = undonePart(state);
   const tasks = stepsWithin(state, within);
   const completed = tasks.filter((task) => taskStatus(state, task) === "completed").length;
   const notable = tasksWithin(state, within)
@@ -53,6 +59,16 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
           This fork does no work until you resume it.
         </p>
       )}
+      {!isReplay && isStopped && !state.isDormant && (
+        <p className="card tinted" data-tone="warn">
+          No process works on this run. It goes on from here once it is resumed.
+        </p>
+      )}
+      {undone && (
+        <p className="card tinted" data-tone="warn">
+          {UNDONE[undone]}
+        </p>
+      )}
       {state.isEnding && state.compensation?.isActive && (
         <p className="card tinted" data-tone="warn">
           The run {state.phase === "failing" ? "fails" : "is cancelled"} once its calls have been taken back, newest
@@ -70,7 +86,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
       )}
       <Findings feed={feed} view={view} />
       {output !== undefined && (
-        <section className="card stack tight" data-tone={error ? "plain" : "good"} aria-label="Result">
+        <section className="card stack tight" data-tone={error || undone ? "plain" : "good"} aria-label="Result">
           <h2 className="card-title">
             <Flag /> Result
           </h2>
@@ -91,7 +107,9 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
           <div key={task.id} className="row">
             <StatusIcon status={taskStatus(state, task)} />
             <TaskLink task={task.id}>{task.kind.title(task)}</TaskLink>
-            <span className={task.kind.hasParts ? "muted fill" : "muted clipped"}>{rowLabel(state, task)}</span>
+            <span className={task.kind.hasParts ? "muted fill" : "muted clipped"}>
+              {rowLabel(state, task, isStopped && !isReplay)}
+            </span>
           </div>
         ))}
         <p className="muted small">Choose a task to read its conversation.</p>

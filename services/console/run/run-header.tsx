@@ -5,23 +5,21 @@ import { usageTotal } from "../../../packages/core/state/spending.ts";
 import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, formatDate, formatDuration } from "../format.ts";
 import { href } from "../route.ts";
-import { StatusBadge, StoppedBadge } from "../ui/status.tsx";
+import { StatusBadge, UndoneBadge } from "../ui/status.tsx";
 import { useNow } from "../ui/use-now.ts";
 import { CancelDialog, DeleteDialog, ForkDialog, ResumeDialog } from "./dialogs.tsx";
-import { useStopped } from "./use-stopped.ts";
 import type { ViewProps } from "./view-props.ts";
 
 /** A live worker may have set a run aside after a fault, so one that is quiet for this long is offered Resume too. */
 const QUIET_MS = 15_000;
 const DIALOGS = { cancel: CancelDialog, delete: DeleteDialog, fork: ForkDialog, resume: ResumeDialog } as const;
 
-export function RunHeader({ feed, view }: ViewProps): ReactNode {
+export function RunHeader({ feed, view, isStopped }: ViewProps): ReactNode {
   const { history, state, isReplay } = view;
   const [opened, setOpened] = useState<keyof typeof DIALOGS>();
-  const { id, title, team, status, startedAt, startedBy, updatedAt } = entryOf(state);
+  const { id, title, team, status, startedAt, startedBy, updatedAt, undone } = entryOf(state);
   const maySteer = useMay("steer", history.state);
   const mayDelete = useMay("admin", history.state);
-  const isStopped = useStopped(history);
   const isTicking = !isReplay && !state.hasEnded && !isStopped;
   const nowMs = useNow(isTicking);
   const elapsedMs = Math.max(isTicking ? nowMs : 0, Date.parse(updatedAt)) - Date.parse(startedAt);
@@ -42,8 +40,9 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
         <div className="row">
           <h1 className="clipped">{title}</h1>
           <span role="status" aria-label="Run status">
-            {isStopped && !isReplay ? <StoppedBadge /> : <StatusBadge status={status} />}
+            <StatusBadge status={status} />
           </span>
+          <UndoneBadge undone={undone} />
         </div>
         <ul className="facts">
           <li className="mono">{id}</li>

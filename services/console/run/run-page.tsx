@@ -7,6 +7,7 @@ import { amendQuery, href, type Route } from "../route.ts";
 import { useStore } from "../store.ts";
 import { useTitle } from "../ui/page.tsx";
 import { Boundary, Empty, Loading, Problem } from "../ui/states.tsx";
+import { StoppedContext } from "../ui/status.tsx";
 import { Brief } from "./brief.tsx";
 import { Changes } from "./changes.tsx";
 import { ChildRunHeader } from "./child-runs.tsx";
@@ -21,6 +22,7 @@ import { TaskPanel } from "./task-panel.tsx";
 import { TellBox } from "./tell-box.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Usage } from "./usage.tsx";
+import { useStopped } from "./use-stopped.ts";
 import type { ViewProps } from "./view-props.ts";
 
 /** Browsers limit how often a page may change its address. */
@@ -72,9 +74,10 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
   const View = VIEWS.get(name ?? "") ?? TaskGraph;
   const task = view.state.tasks.get(query.task ?? "");
   const maySteer = useMay("steer", view.history.state);
-  const props = { feed, view, selected: query.task };
+  const isStopped = useStopped(view.history);
+  const props = { feed, view, isStopped, selected: query.task };
   return (
-    <>
+    <StoppedContext value={isStopped && !view.isReplay}>
       {isChild ? <ChildRunHeader view={view} /> : <RunHeader {...props} />}
       <div className="workbench">
         <section className="stage">
@@ -103,7 +106,7 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
         </aside>
       </div>
       <ReplayBar {...props} />
-    </>
+    </StoppedContext>
   );
 }
 

@@ -3,14 +3,13 @@ import { Bot, CircleSlash, Hourglass, RotateCw, Undo2, UserRound, Users, Wrench 
 import { type FocusEvent, memo, type ReactNode, useCallback } from "react";
 import { headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import { type Task, taskStatus } from "../../../packages/core/index.ts";
-import type { TaskStatus } from "../../../schemas/types.ts";
 import { formatCount } from "../format.ts";
 import { rowLabel, stepWaitOf } from "../model/activity.ts";
 import { failedItemCount, rowIdOf } from "../model/folding.ts";
 import { NODE } from "../model/layout.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { setbacksOf } from "../model/setbacks.ts";
-import { Badge, StatusIcon } from "../ui/status.tsx";
+import { Badge, type ShownStatus, StatusIcon, shownStatus } from "../ui/status.tsx";
 import { selectTask } from "./task-link.tsx";
 
 const KINDS = { agent: Bot, tool: Wrench, person: UserRound, wait: Hourglass, team: Users } as const;
@@ -20,7 +19,7 @@ type Card = {
   readonly kind: keyof typeof KINDS;
   readonly name: string;
   readonly doer: string;
-  readonly status: TaskStatus;
+  readonly status: ShownStatus;
   readonly activity: string;
   readonly isList: boolean;
   readonly isLong: boolean;
@@ -40,7 +39,7 @@ export type TaskNode = Node<Card, "task">;
 const isTakenBack = ({ state }: RunView, task: Task): boolean =>
   task.compensation !== undefined && state.ledger.madeUnder(task).at(-1)?.isCompensated === true;
 
-export function cardOf(view: RunView, task: Task, selected: string | undefined): Card {
+export function cardOf(view: RunView, task: Task, selected: string | undefined, isStopped: boolean): Card {
   const setbacks = setbacksOf(view, task.id);
   const sentBack = setbacks.filter(({ type }) => type === "task.sent_back").length;
   const standing = task.isUnstarted ? setbacks.findLast(({ seq }) => seq > task.context.startedSeq) : undefined;
@@ -48,8 +47,8 @@ export function cardOf(view: RunView, task: Task, selected: string | undefined):
     kind: task.kind.icon,
     name: task.kind.title(task),
     doer: task.kind.doer(task.step),
-    status: taskStatus(view.state, task),
-    activity: standing ? headingOf(standing) : rowLabel(view.state, task),
+    status: shownStatus(taskStatus(view.state, task), isStopped),
+    activity: standing ? headingOf(standing) : rowLabel(view.state, task, isStopped),
     isList: task.kind.hasParts,
     isLong: task.kind.hasParts || stepWaitOf(view.state, task) !== undefined,
     takenBack: (task.kind.hasParts ? task.parts : [task]).filter((each) => isTakenBack(view, each)).length,

@@ -30,11 +30,12 @@ interface Chart {
 
 const percent = (share: number): string => `${(share * 100).toFixed(3)}%`;
 
-function chartOf(history: History, within: string | undefined, nowMs: number, laneCount: number): Chart {
+/** `nowMs` is undefined once time stands still for the run. */
+function chartOf(history: History, within: string | undefined, nowMs: number | undefined, laneCount: number): Chart {
   const { state, events, idles } = history;
   const startMs = Date.parse(events[0]?.at ?? "");
   const lastMs = Date.parse(state.updatedAt);
-  const endMs = state.hasEnded ? lastMs : Math.max(lastMs, nowMs);
+  const endMs = Math.max(lastMs, nowMs ?? lastMs);
   const isIdle = (state.busy.size === 0 || history.state.isDormant) && endMs - lastMs > MIN_IDLE_MS;
   const scale = timeScale(
     { fromMs: startMs, toMs: endMs },
@@ -98,9 +99,11 @@ const Bars = memo(function Bars({ chart: { lanes, scale } }: { readonly chart: C
   );
 });
 
-export function Timeline({ view: { history, state, isReplay, within }, selected }: ViewProps): ReactNode {
+export function Timeline({ view: { history, state, isReplay, within }, selected, isStopped }: ViewProps): ReactNode {
   const [laneCount, setLaneCount] = useState(LANES_PER_PAGE);
-  const nowMs = useNow(!history.state.hasEnded);
+  const isTicking = !history.state.hasEnded && !isStopped;
+  const tickMs = useNow(isTicking);
+  const nowMs = isTicking ? tickMs : undefined;
   // The history is mutable, and its seq says when it grew.
   const chart = useMemo(
     () => chartOf(history, within, nowMs, laneCount),
@@ -144,7 +147,7 @@ export function Timeline({ view: { history, state, isReplay, within }, selected 
           {isReplay && <div className="future" style={{ left: percent(scale.place(Date.parse(state.updatedAt))) }} />}
           {lanes.map(({ task: own }, row) => {
             const task = isFolded(own) && state.tasks.get(own.id);
-            const label = task && rowLabel(state, task);
+            const label = task && rowLabel(state, task, isStopped && !isReplay);
             return (
               label && (
                 <span key={own.id} className="lane-counts clipped" title={label} style={{ top: row * LANE_PX }}>

@@ -1,4 +1,4 @@
-import { type MouseEvent, type RefObject, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type MouseEvent, type RefObject, useEffect, useRef, useState } from "react";
 
 /** Longer than it takes to notice a change and hold back a click. */
 const SETTLE_MS = 700;
@@ -14,6 +14,19 @@ const isOnButton = ({ target }: MouseEvent): boolean => target instanceof Elemen
 /** The second half of a double click lands on whatever the first has brought up. */
 export function ignoreSecondClick(click: MouseEvent): void {
   if (click.detail > 1 && isOnButton(click)) swallow(click);
+}
+
+/** For a dialog's `onKeyDownCapture`. The Enter that opened it, held or pressed twice, would also submit it. */
+export function useEnterGuard(): (press: KeyboardEvent) => void {
+  const [openedMs] = useState(() => performance.now());
+  const hasTyped = useRef(false);
+  return (press) => {
+    if (press.key !== "Enter") hasTyped.current = true;
+    if (press.key !== "Enter" || press.target instanceof HTMLTextAreaElement) return;
+    const isEmpty = !(press.target instanceof HTMLInputElement && press.target.type === "text" && press.target.value);
+    const isEarly = isEmpty && !hasTyped.current && press.timeStamp - openedMs < SETTLE_MS;
+    if (press.repeat || isEarly) press.preventDefault();
+  };
 }
 
 /** Scrolling changes only `onScreen`, and what grows further down only `layout`. To be pushed aside changes both. */

@@ -1,12 +1,14 @@
 import { type ReactNode, useEffect, useId, useRef } from "react";
 import { useAction } from "../api/use-action.ts";
-import { ignoreSecondClick } from "./clicks.ts";
+import { ignoreSecondClick, useEnterGuard } from "./clicks.ts";
 import { Problem } from "./states.tsx";
 
 interface FormDialogProps {
   readonly title: string;
   readonly action: string;
   readonly isDangerous?: boolean;
+  /** False while what the form offers is still being loaded. */
+  readonly isReady?: boolean;
   /** `field` gives the value of the control with that name, and `key` is for the request. The dialog closes once this has succeeded. */
   readonly onSubmit: (field: (name: string) => string, key: string) => Promise<unknown>;
   readonly onClose: () => void;
@@ -19,13 +21,28 @@ export const fieldsOf = (form: HTMLFormElement): ((name: string) => string) => {
 };
 
 /** The browser's own modal dialog, which holds the focus and closes on Escape. */
-export function FormDialog({ title, action, isDangerous, onSubmit, onClose, children }: FormDialogProps): ReactNode {
+export function FormDialog({
+  title,
+  action,
+  isDangerous,
+  isReady = true,
+  onSubmit,
+  onClose,
+  children,
+}: FormDialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const { isBusy, error, perform } = useAction();
+  const guardEnter = useEnterGuard();
   useEffect(() => dialog.current?.showModal(), []);
   return (
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose} onClickCapture={ignoreSecondClick}>
+    <dialog
+      ref={dialog}
+      aria-labelledby={titleId}
+      onClose={onClose}
+      onClickCapture={ignoreSecondClick}
+      onKeyDownCapture={guardEnter}
+    >
       <form
         className="stack"
         onSubmit={(event) => {
@@ -41,7 +58,11 @@ export function FormDialog({ title, action, isDangerous, onSubmit, onClose, chil
           <button type="button" className="button" onClick={() => dialog.current?.close()}>
             Close
           </button>
-          <button type="submit" className={isDangerous ? "button danger" : "button primary"} disabled={isBusy}>
+          <button
+            type="submit"
+            className={isDangerous ? "button danger" : "button primary"}
+            disabled={isBusy || !isReady}
+          >
             {action}
           </button>
         </div>

@@ -1,13 +1,34 @@
-import { Ban, Check, CircleDashed, Clock, LoaderCircle, type LucideIcon, Pause, SkipForward, X } from "lucide-react";
-import type { ReactNode } from "react";
-import type { TaskStatus } from "../../../schemas/types.ts";
+import {
+  Ban,
+  Check,
+  CircleDashed,
+  Clock,
+  LoaderCircle,
+  type LucideIcon,
+  Pause,
+  SkipForward,
+  Undo2,
+  X,
+} from "lucide-react";
+import { createContext, type ReactNode, useContext } from "react";
+import type { RunEntry, TaskStatus } from "../../../schemas/types.ts";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "ask" | "plain";
 
+/** True on the page of a run that has work left, and no process to do it. */
+export const StoppedContext = createContext(false);
+
+export type ShownStatus = TaskStatus | "stopped";
+
+/** The log of a process that has died still says that its tasks are running. */
+export const shownStatus = (status: ShownStatus, isStopped: boolean): ShownStatus =>
+  isStopped && status === "running" ? "stopped" : status;
+
 /** Each has a shape of its own, so that colour is never the only sign. */
-const LOOKS: Record<TaskStatus, readonly [LucideIcon, Tone]> = {
+const LOOKS: Record<ShownStatus, readonly [LucideIcon, Tone]> = {
   pending: [CircleDashed, "plain"],
   running: [LoaderCircle, "busy"],
+  stopped: [Pause, "warn"],
   waiting: [Clock, "ask"],
   completed: [Check, "good"],
   failed: [X, "bad"],
@@ -15,7 +36,8 @@ const LOOKS: Record<TaskStatus, readonly [LucideIcon, Tone]> = {
   cancelled: [Ban, "plain"],
 };
 
-export function StatusIcon({ status }: { readonly status: TaskStatus }): ReactNode {
+export function StatusIcon({ status: logged }: { readonly status: ShownStatus }): ReactNode {
+  const status = shownStatus(logged, useContext(StoppedContext));
   const [Icon, tone] = LOOKS[status];
   return (
     <span className="status-icon" data-tone={tone} role="img" aria-label={status}>
@@ -24,23 +46,24 @@ export function StatusIcon({ status }: { readonly status: TaskStatus }): ReactNo
   );
 }
 
-export function StatusBadge({ status }: { readonly status: TaskStatus }): ReactNode {
+export function StatusBadge({ status: logged }: { readonly status: ShownStatus }): ReactNode {
+  const status = shownStatus(logged, useContext(StoppedContext));
+  const title = status === "stopped" ? "Nothing works on this run until it is resumed." : undefined;
   const [Icon, tone] = LOOKS[status];
   return (
-    <span className="badge status" data-tone={tone}>
+    <span className="badge status" data-tone={tone} title={title}>
       <Icon className={status === "running" ? "spinning" : undefined} />
       {status}
     </span>
   );
 }
 
-/** For a run that has work left, and no process to do it. */
-export function StoppedBadge(): ReactNode {
+export function UndoneBadge({ undone }: Pick<RunEntry, "undone">): ReactNode {
+  if (!undone) return null;
   return (
-    <span className="badge status stopped" data-tone="warn" title="Nothing works on this run until it is resumed.">
-      <Pause />
-      stopped
-    </span>
+    <Badge tone="warn">
+      <Undo2 /> {undone === "all" ? "undone" : "partly undone"}
+    </Badge>
   );
 }
 

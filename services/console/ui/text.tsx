@@ -1,3 +1,4 @@
+import { CodeXml } from "lucide-react";
 import { memo, type ReactNode, useState } from "react";
 import Markdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
@@ -10,6 +11,8 @@ import { Boundary } from "./states.tsx";
 const MAX_MARKDOWN_CHARS = 20_000;
 /** Dozens of quotes or lists inside one another would overflow the parser's stack. */
 const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){32}/m;
+/** Markdown may drop or replace these. */
+const MARKUP = /[*_`~\\&#|>[]/;
 const FIRST_CHARS = 20_000;
 const PLUGINS = [remarkGfm];
 const LINKABLE = /^(?:https?:\/\/|mailto:)/i;
@@ -44,11 +47,12 @@ export function Verbatim({ text, isCode = true }: { readonly text: string; reado
   );
 }
 
-/** Markdown from a person or a model. HTML in it is shown as text. */
+/** Markdown from a model, with a switch to the text as it was written. HTML in it is shown as text. */
 export const Prose = memo(function Prose({ text }: { readonly text: string }): ReactNode {
+  const [isAsWritten, setAsWritten] = useState(false);
   const plain = <Verbatim text={text} isCode={false} />;
   if (text.length > MAX_MARKDOWN_CHARS || DEEP_NESTING.test(text)) return plain;
-  return (
+  const drawn = (
     <Boundary fallback={plain}>
       <div className="prose">
         <Markdown remarkPlugins={PLUGINS} components={COMPONENTS}>
@@ -56,6 +60,22 @@ export const Prose = memo(function Prose({ text }: { readonly text: string }): R
         </Markdown>
       </div>
     </Boundary>
+  );
+  if (!MARKUP.test(text)) return drawn;
+  return (
+    <div className="switched-text">
+      <div className="fill">{isAsWritten ? plain : drawn}</div>
+      <button
+        type="button"
+        className="button small"
+        aria-label="Show as written"
+        title="Show as written"
+        aria-pressed={isAsWritten}
+        onClick={() => setAsWritten(!isAsWritten)}
+      >
+        <CodeXml />
+      </button>
+    </div>
   );
 });
 
