@@ -1,6 +1,10 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { scratchFolder } from "../../test/support/scratch.ts";
 import { note, open } from "./knowledge.fixture.ts";
+import { searchMemories } from "./search.ts";
+import { openTables } from "./tables.ts";
 import { termsOf } from "./terms.ts";
 
 test.each([
@@ -63,6 +67,22 @@ test("a person who types a name with signs, or a word without spaces, finds only
     [all[4]],
     [],
   ]);
+});
+
+test("a memory of format 2 gets its terms anew", () => {
+  const path = join(scratchFolder(), "agents.db");
+  const old = openTables(path);
+  old.write(() => {
+    old.run("INSERT INTO memories VALUES (1, 'm', 'p', 's', 'Use C++', 'person', NULL, '', '', NULL, 'slot', 0)");
+    old.run("INSERT INTO memory_terms (rowid, places, tldr, detail) VALUES (1, '', ' use c ', '  ')");
+    old.run("DROP TABLE replies");
+    old.run("PRAGMA user_version = 2");
+  });
+  old.close();
+  const upgraded = openTables(path);
+  const found = ["C++", "C"].map((query) => searchMemories(upgraded, { query, limit: 5 }).length);
+  upgraded.close();
+  expect(found).toEqual([1, 0]);
 });
 
 test("an old memory wins by a rare word, or by having all the common ones", async () => {

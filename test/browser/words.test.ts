@@ -8,7 +8,7 @@ const RELEASE = { name: "release", steps: [{ id: "tag", goal: "Tag it." }] };
 describe.runIf(hasChromium)("what people type in the console", () => {
   it("is shown as an agent gets it", async () => {
     const text = "Copy dist/*.js and lib/*.js to __init__.py, with \\* &amp; [a](b).";
-    const { page, open, post, startRun, button, side } = await consoleScene({}, { lead: say(text) });
+    const { page, open, post, startRun, button, side } = await consoleScene({}, { lead: say(`**Done.** ${text}`) });
     await post("playbooks", { name: "release", steps: [{ id: "tag", goal: text, actions: [text], success: text }] });
     await open("playbooks");
     await shows(page.locator(".steps .plain-text"), [text, text, text].join("\n"));
@@ -16,7 +16,8 @@ describe.runIf(hasChromium)("what people type in the console", () => {
     await startRun("r1", text);
     await open("runs/r1?view=brief");
     await shows(page.locator(".sheet > section").first(), `Request${text}`);
-    await button("Show as written").waitFor();
+    await shows(side.locator(".prose"), "Done. Copy dist/*.js and lib/*.js to __init__.py,");
+    await shows(side.locator(".prose :is(em, strong)"), /^Done\.$/);
     await lookAt(page, "brief-verbatim");
     await button("Show as written").click();
     await shows(side, text);

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { Task } from "../../../packages/core/index.ts";
+import { isTakenBack } from "../../../packages/core/projections/status.ts";
 import { owesAtEnd } from "../../../packages/core/task/compensating.ts";
 import type { TeamList } from "../../../schemas/api.ts";
 import { parseJson } from "../../../schemas/json.ts";
@@ -182,11 +183,15 @@ function whatListReworkDoes({ parts }: Task, takesFeedback: boolean): string {
 /** The ways to do less than a whole list again. */
 function LessWork({ view: { state }, task, onResume }: { view: RunView; task: Task; onResume: () => void }): ReactNode {
   const failed = failedItemCount(state, task);
+  const takenBack = task.parts.filter((item) => isTakenBack(state, item)).length;
   if (failed === 0 || state.phase !== "failed")
     return <p className="muted">To run only one item again, open it in the list and send it back there.</p>;
   return (
     <div className="card tinted row wrap spread" data-tone="warn">
-      <p>Resume keeps the other items, and runs only the {plural(failed, "item")} that failed.</p>
+      <p>
+        Resume runs only the {plural(failed, "item")} that failed
+        {takenBack > 0 && `, and the ${formatCount(takenBack)} whose calls were taken back`}.
+      </p>
       <button type="button" className="button" onClick={onResume}>
         Resume instead
       </button>

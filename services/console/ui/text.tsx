@@ -5,6 +5,7 @@ import remarkGfm from "remark-gfm";
 import { sliceWhole } from "../../../packages/core/text.ts";
 import type { Json } from "../../../schemas/types.ts";
 import { formatCount, formatJson } from "../format.ts";
+import { keepNames } from "./keep-names.ts";
 import { Boundary } from "./states.tsx";
 
 /** Markdown parsers take quadratic time on some input, so a longer text is shown as it is. */
@@ -14,7 +15,7 @@ const DEEP_NESTING = /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){32}/m;
 /** Markdown may drop or replace these. */
 const MARKUP = /[*_`~\\&#|>[]/;
 const FIRST_CHARS = 20_000;
-const PLUGINS = [remarkGfm];
+const PLUGINS = [remarkGfm, keepNames];
 const LINKABLE = /^(?:https?:\/\/|mailto:)/i;
 
 export function OutsideLink({ href, children }: { readonly href?: unknown; readonly children?: ReactNode }): ReactNode {
