@@ -1,6 +1,10 @@
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { scratchFolder } from "../../test/support/scratch.ts";
 import { note, open } from "./knowledge.fixture.ts";
+import { searchMemories } from "./search.ts";
+import { openTables } from "./tables.ts";
 import { termsOf } from "./terms.ts";
 
 test.each([
@@ -49,6 +53,36 @@ test("words are found inside names, and in text without spaces", async () => {
   await knowledge.putMemories([note("Run count_rows.py first"), note("数据库迁移失败")]);
   expect(await tldrs({ query: "rows" })).toEqual(["Run count_rows.py first"]);
   expect(await tldrs({ query: "迁移" })).toEqual(["数据库迁移失败"]);
+});
+
+test("a person who types a name with signs, or a word without spaces, finds only that", async () => {
+  const { knowledge } = open();
+  const all = ["Build the C++ part", "Check the C# code", "数据库迁移失败", "移动文件", "ย้ายฐานข้อมูลก่อน", "ลบไฟล์ก่อน"];
+  await knowledge.putMemories(all.map((tldr) => note(tldr)));
+  const found = async (query: string) => (await knowledge.listMemories({ query })).memories.map(({ tldr }) => tldr);
+  expect(await Promise.all(["C++", "c#", "迁移", "ข้อมูล", "++"].map(found))).toEqual([
+    [all[0]],
+    [all[1]],
+    [all[2]],
+    [all[4]],
+    [],
+  ]);
+});
+
+test("a memory of format 2 gets its terms anew", () => {
+  const path = join(scratchFolder(), "agents.db");
+  const old = openTables(path);
+  old.write(() => {
+    old.run("INSERT INTO memories VALUES (1, 'm', 'p', 's', 'Use C++', 'person', NULL, '', '', NULL, 'slot', 0)");
+    old.run("INSERT INTO memory_terms (rowid, places, tldr, detail) VALUES (1, '', ' use c ', '  ')");
+    old.run("DROP TABLE replies");
+    old.run("PRAGMA user_version = 2");
+  });
+  old.close();
+  const upgraded = openTables(path);
+  const found = ["C++", "C"].map((query) => searchMemories(upgraded, { query, limit: 5 }).length);
+  upgraded.close();
+  expect(found).toEqual([1, 0]);
 });
 
 test("an old memory wins by a rare word, or by having all the common ones", async () => {
