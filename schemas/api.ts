@@ -148,8 +148,13 @@ export const ChangesQuery = z.object({
   at: z.coerce.number().int().min(1).optional(),
   /** Only this file. */
   path: z.string().min(1).optional(),
-  /** `files` leaves the patch out, and `patch` gives its bytes in place of JSON. */
-  only: z.enum(["files", "patch"]).optional(),
+  /** With `path`, also the file that it was moved from. */
+  from: z.string().min(1).optional(),
+  /**
+   * `files` leaves the patch out, and `patch` gives its bytes in place of JSON. For a person to read, `review` gives the
+   * files with their renames and counts of lines, and `diff` the bytes of a diff without binary content.
+   */
+  only: z.enum(["files", "patch", "review", "diff"]).optional(),
 });
 export type ChangesQuery = z.infer<typeof ChangesQuery>;
 
@@ -168,6 +173,24 @@ export type Changes = z.infer<typeof Changes>;
 
 export const ChangeList = Changes.omit({ patch: true });
 export type ChangeList = z.infer<typeof ChangeList>;
+
+const ReviewedFile = z.object({
+  path: z.string(),
+  change: z.enum(["added", "changed", "deleted", "renamed"]),
+  /** The name that a renamed file had. */
+  from: z.string().optional(),
+  /** Git's, such as 100755. The side that has no file has none. */
+  oldMode: z.string().optional(),
+  newMode: z.string().optional(),
+  /** The ids of its content before and after, as `OLD..NEW`. */
+  version: z.string(),
+  /** A file that is binary, or larger than 16 MB, has none. */
+  lines: z.object({ added: z.number(), removed: z.number() }).optional(),
+});
+export type ReviewedFile = z.infer<typeof ReviewedFile>;
+
+export const ChangeReview = ChangeList.extend({ files: z.array(ReviewedFile) });
+export type ChangeReview = z.infer<typeof ChangeReview>;
 
 export const PATCH_TYPE = "text/x-diff";
 

@@ -3,6 +3,7 @@ import {
   Accepted,
   API_CAPS,
   ChangeList,
+  ChangeReview,
   type ChangesQuery,
   type ForkRequest,
   Listing,
@@ -128,6 +129,14 @@ export class Client {
 
   async *patch(run: string, asked: ChangesAsked, signal?: AbortSignal): AsyncGenerator<Uint8Array, void> {
     yield* this.#connection.bytes(changesPath(run, { ...asked, only: "patch" }), PATCH_TYPE, signal);
+  }
+
+  async review(run: string, asked: ChangesAsked): Promise<ChangeReview> {
+    return this.#connection.json(ChangeReview, "GET", changesPath(run, { ...asked, only: "review" }));
+  }
+
+  async *diff(run: string, asked: ChangesAsked): AsyncGenerator<Uint8Array, void> {
+    yield* this.#connection.bytes(changesPath(run, { ...asked, only: "diff" }), PATCH_TYPE);
   }
 
   /** `names` lead from the run's workspace to the folder. */

@@ -1,5 +1,6 @@
 /** Characters that reorder their neighbours, or that cannot be seen. Joiners stay: Persian and emoji need them. */
-const DISGUISING = /[\p{Bidi_Control}\u200b\u2028\u2029\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]|(?![\n\t]|\r\n)\p{Cc}/gu;
+export const DISGUISING: RegExp =
+  /[\p{Bidi_Control}\u200b\u2028\u2029\u2060-\u2064\ufeff\u{e0000}-\u{e007f}]|(?![\n\t]|\r\n)\p{Cc}/gu;
 
 const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
 

@@ -3,6 +3,8 @@ import { defineConfig } from "vite";
 export default defineConfig({
   // Relative addresses let a proxy serve the console under any path.
   base: "./",
+  // Its main file has other packages built in, whose licences would then be missing from the list.
+  resolve: { alias: { "react-diff-view": "react-diff-view/esm/index.js" } },
   build: {
     outDir: "../../dist/console",
     emptyOutDir: true,

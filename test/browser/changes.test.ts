@@ -23,49 +23,18 @@ describe.runIf(hasChromium)("changes in the console", () => {
     await shows(status, "completed");
 
     await button("changes").click();
-    await shows(page.locator('.stage [data-line="removed"]'), "-old");
+    await shows(page.locator(".diff-code-delete"), /^old$/);
+    await shows(page.locator(".diff-code-insert"), "<img src=x onerror=alert(1)>\\u202e");
+    await shows(page.locator(".diff-code-insert mark"), /^\\u202e$/);
     await button("Undo").click();
     await button("Undo changes").click();
     await shows(page.locator(".stage"), "Undid the changes to 1 file.");
     expect(read()).toBe("old\n");
     await shows(page.locator(".stage"), "The run has no recorded change to a file.");
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "changes.png") });
     await button("Redo").click();
     await button("Redo changes").click();
     await shows(page.locator(".stage"), "Put back 1 file.");
     expect(read()).toBe(content);
-  });
-
-  it("are a list of files, of which one diff at a time is fetched, and only its start", async () => {
-    const command = "echo first > a.txt; seq 400000 > 'b & #long.txt'; head -c 300000 /dev/urandom > c.bin";
-    const { page, open, startRun, button, status } = await consoleScene(
-      { roles: { coder: { tools: ["bash"] } } },
-      { coder: byTurn(call("bash", { command }), say("Done.")) },
-    );
-    const fetched: (string | null)[] = [];
-    page.on("request", (request) => {
-      const { pathname, searchParams } = new URL(request.url());
-      if (pathname.endsWith("/changes") && searchParams.get("only") !== "files") fetched.push(searchParams.get("path"));
-    });
-    const added = page.locator('.stage [data-line="added"]');
-    await startRun();
-    await open("runs/r1");
-    await shows(status, "completed");
-    await button("changes").click();
-    await shows(page.getByLabel("Changed files"), /a\.txt\s*added\s*b & #long\.txt\s*added\s*c\.bin/);
-    await shows(added, /^\+first\s+$/);
-
-    await button("b & #long.txt").click();
-    await button("Show more").waitFor();
-    const lines = await added.count();
-    expect(lines).toBeLessThan(20_000);
-    if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "changed-files.png") });
-    await button("Show more").click();
-    await added.nth(2 * lines).waitFor();
-
-    await button("c.bin").click();
-    await shows(page.locator(".stage .diff"), "Binary files differ");
-    expect([...new Set(fetched)]).toEqual(["a.txt", "b & #long.txt", "c.bin"]);
   });
 
   it("can be undone for the latest follow-up alone", async () => {
@@ -74,18 +43,18 @@ describe.runIf(hasChromium)("changes in the console", () => {
       { roles: { coder: { tools: ["bash"] } } },
       { coder: byTurn(...adds("apple"), ...adds("pear")) },
     );
-    const added = page.locator('.stage [data-line="added"]');
+    const added = page.locator(".diff-code-insert");
     await startRun("r1", "Do the job.");
     await open("runs/r1?view=changes");
     await shows(status, "completed");
     await world.artel(["tell", "r1", "One more."]);
     await world.resume();
     await page.reload();
-    await shows(added, /^\+apple\s+\+pear\s+$/);
+    await shows(added, /^apple\npear$/);
     await button("Undo").click();
     await page.getByLabel("Only the latest follow-up").check();
     await button("Undo changes").click();
-    await shows(added, /^\+apple\s+$/);
+    await shows(added, /^apple$/);
     expect(readFileSync(join(world.workspace, "workspaces/r1/list.txt"), "utf8")).toBe("apple\n");
   });
 
@@ -101,16 +70,16 @@ describe.runIf(hasChromium)("changes in the console", () => {
       },
       { first: writes("apple"), second: writes("pear") },
     );
-    const added = page.locator('.stage [data-line="added"]');
+    const added = page.locator(".diff-code-insert");
     await startRun();
     await open("runs/r1?view=changes");
     await shows(status, "completed");
-    await shows(added, /^\+apple\s+\+pear\s+$/);
+    await shows(added, /^apple\npear$/);
     await page.getByLabel("Whose changes").selectOption("two");
-    await shows(added, /^\+pear\s+$/);
+    await shows(added, /^pear$/);
     await page.getByLabel("Whose changes").selectOption("");
     await slider.fill(String((await world.events()).find(({ type }) => type === "task.completed")?.seq));
-    await shows(added, /^\+apple\s+$/);
+    await shows(added, /^apple$/);
     expect(await button("Undo").count()).toBe(0);
     await slider.press("Home");
     await shows(page.locator(".stage"), "no recorded change to a file up to this event");

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { pen } from "../support/held-replies.ts";
 import { all, byTurn, call, inOrder, type Script, say, shellTool } from "../support/scene.ts";
 import { consoleScene, hasChromium, shows } from "./console-scene.ts";
@@ -109,11 +109,15 @@ describe.runIf(hasChromium)("the look of the console", () => {
     await button("Approve").click();
     await open("runs/csv-export");
     await shows(status, "completed");
-    for (const view of ["timeline", "brief", "usage", "events", "changes", "files"]) {
+    for (const view of ["graph", "timeline", "brief", "usage", "events", "changes", "files"]) {
       await button(view).click();
-      await page.locator(".loading").waitFor({ state: "detached" });
+      await expect.poll(() => page.locator(".loading, [aria-busy=true]").count(), { timeout: 60_000 }).toBe(0);
       await look(view);
     }
+    await button("src").click();
+    await button("csv.ts").click();
+    await shows(page.locator(".stage"), "toCsv");
+    await look("file");
     await button("Fork").click();
     await look("dialog");
     await page.keyboard.press("Escape");
@@ -142,4 +146,16 @@ describe.runIf(hasChromium)("the look of the console", () => {
     await shows(page.getByRole("main"), "merge commits");
     await look("playbooks");
   }, 300_000);
+
+  it("fits the page that asks for the token", async () => {
+    const { page, open, expectFailedRequests } = await consoleScene(
+      {},
+      { lead: say("Done.") },
+      { ARTEL_TOKEN: "a-long-enough-token" },
+    );
+    expectFailedRequests(/401/);
+    await open();
+    await page.getByLabel("Token").waitFor();
+    await lookAt(page, "sign-in");
+  });
 });

@@ -1,10 +1,12 @@
-import type { ChangesQuery, Undone } from "../../../schemas/api.ts";
+import type { ChangeReview, ChangesQuery, Undone } from "../../../schemas/api.ts";
 import type { Event } from "../../../schemas/types.ts";
 import { findTask } from "../../core/debugging/why.ts";
 import { RunState, stepOfChildRun, type Task } from "../../core/index.ts";
 import { withChildren } from "../../core/state/under-review.ts";
 import { readLog } from "../../hosting/read-log.ts";
 import * as recorded from "../../workspaces/changes/index.ts";
+import type { Change } from "../../workspaces/git/entries.ts";
+import type { Store } from "../../workspaces/git/store.ts";
 import { createWorkspaces, type LocalWorkspaces } from "../../workspaces/index.ts";
 import { listed, readable } from "../../workspaces/paths.ts";
 import type { ChangeService, UndoOptions } from "./change-service.ts";
@@ -19,6 +21,16 @@ export interface RunChangesOptions {
   readonly data: string;
   /** A gateway serves no secret file, and so no patch of one. */
   readonly hidesSecrets?: boolean;
+}
+
+type Asked = Omit<ChangesQuery, "only">;
+
+interface Found {
+  readonly store: Store;
+  readonly changes: readonly Change[];
+  /** From the top of the repository to the workspace. */
+  readonly prefix: string;
+  readonly notes: string[];
 }
 
 /** With the compensations of their calls. */
@@ -38,7 +50,26 @@ export class RunChanges implements ChangeService {
     this.#workspaces = createWorkspaces({ data: options.data, isVisitor: true });
   }
 
-  async changes(run: string, { step, at, path }: Omit<ChangesQuery, "only"> = {}): Promise<OpenChanges> {
+  async changes(run: string, asked: Asked = {}): Promise<OpenChanges> {
+    const { store, changes, prefix, notes } = await this.#find(run, asked);
+    return {
+      files: changes.map(recorded.changedFile),
+      patch: await recorded.patchToApply(store, changes, prefix),
+      notes,
+    };
+  }
+
+  async review(run: string, asked: Asked): Promise<ChangeReview> {
+    const { store, changes, notes } = await this.#find(run, asked);
+    return { files: await recorded.filesToReview(store, changes), notes };
+  }
+
+  async diff(run: string, asked: Asked): Promise<OpenChanges["patch"]> {
+    const { store, changes } = await this.#find(run, asked);
+    return recorded.diffToReview(store, changes);
+  }
+
+  async #find(run: string, { step, at, path, from }: Asked): Promise<Found> {
     const events = await readLog(this.#runs, run);
     const state = RunState.from(events);
     const within = stepOfChildRun(state, run);
@@ -53,11 +84,13 @@ export class RunChanges implements ChangeService {
       ? await recorded.withoutSecrets(files, changes)
       : { shown: changes, notes: [] };
     const prefix = state.context.isFresh && state.context.branch === undefined ? "" : (files.repository?.prefix ?? "");
-    const wanted = path === undefined ? shown : shown.filter((change) => readable(change.path) === path);
+    const isAsked = (change: Change): boolean =>
+      [readable(change.path), recorded.shownName(change.path)].some((name) => name === path || name === from);
     const mixed = `Someone else changed the same lines in between, so their edits show too in: ${listed(entangled)}.`;
     return {
-      files: wanted.map(recorded.changedFile),
-      patch: await recorded.patchToApply(files.store, wanted, prefix),
+      store: files.store,
+      changes: path === undefined ? shown : shown.filter(isAsked),
+      prefix,
       notes: [
         ...gaps,
         ...unmerged.notes,

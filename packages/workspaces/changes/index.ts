@@ -1,3 +1,4 @@
+export { diffToReview, filesToReview, shownName } from "./file-diffs.ts";
 export { filesAt, type Point } from "./files-at.ts";
 export { allSteps, type Step, stepsOf } from "./history.ts";
 export { gapsIn, netOf } from "./net.ts";

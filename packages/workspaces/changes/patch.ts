@@ -12,7 +12,7 @@ import { netOf } from "./net.ts";
 const MAX_SHOWN_BYTES = 1024 * 1024;
 const FOR_READING = { "core.quotePath": "false", "core.bigFileThreshold": String(MAX_SHOWN_BYTES) };
 /** Git would keep all of a pack that it has read. */
-const IN_LITTLE_MEMORY = {
+export const IN_LITTLE_MEMORY: Readonly<Record<string, string>> = {
   "core.packedGitWindowSize": "1m",
   "core.packedGitLimit": "16m",
   "core.deltaBaseCacheLimit": "16m",
@@ -25,7 +25,11 @@ export const changedFile = ({ path, before, after }: Change): ChangedFile => ({
   change: before === null ? "added" : after === null ? "deleted" : "changed",
 });
 
-async function diffCommand(store: Store, changes: readonly Change[], flags: readonly string[]): Promise<string[]> {
+export async function diffCommand(
+  store: Store,
+  changes: readonly Change[],
+  flags: readonly string[],
+): Promise<string[]> {
   const treeOf = (side: "before" | "after"): Promise<string> =>
     store.amend(
       EMPTY_TREE,
@@ -87,7 +91,7 @@ async function fromUtf16(store: Store, entry: string): Promise<{ entry: Entry; e
 }
 
 /** Git takes UTF-16 for binary. A file whose encoding changed stays as it is, or that change would not show. */
-async function decoded(store: Store, changes: readonly Change[]): Promise<Change[]> {
+export async function decoded(store: Store, changes: readonly Change[]): Promise<Change[]> {
   const counts = fields(await diff(store, changes, ["--numstat", "-z", "--no-renames"], FOR_READING));
   const binary = counts.flatMap((line) => (line.startsWith("-\t-\t") ? line.slice(4) : []));
   const tried = new Set(binary.slice(0, MAX_DECODED_FILES));

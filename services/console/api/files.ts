@@ -20,11 +20,13 @@ export async function loadText({ run, names }: Place, maxBytes: number, signal: 
 }
 
 /** A plain link could not send the token. */
-export async function download({ run, names }: Place): Promise<void> {
+export async function save(chunks: AsyncIterable<Uint8Array>, name: string | undefined): Promise<void> {
   // A browser can keep blobs on disk, so a huge file need not fit in memory.
   const parts: Blob[] = [];
-  for await (const chunk of gateway().file(run, names)) parts.push(new Blob([chunk.slice()]));
+  for await (const chunk of chunks) parts.push(new Blob([chunk.slice()]));
   const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href, download: names.at(-1) }).click();
+  Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
+
+export const download = ({ run, names }: Place): Promise<void> => save(gateway().file(run, names), names.at(-1));

@@ -7,6 +7,7 @@ import { loadRuns } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount, formatDate, formatDuration, plural } from "../format.ts";
 import { href, type Route } from "../route.ts";
+import { ContextLine } from "../ui/context-facts.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Badge, StatusBadge, StoppedBadge } from "../ui/status.tsx";
@@ -32,6 +33,7 @@ function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
           {run.error && <span className="mono">{run.error}</span>}
           {until && <span className="clipped">waits until {formatDate(until)}</span>}
         </div>
+        <ContextLine context={run.context} />
       </td>
       <td>{isStopped ? <StoppedBadge /> : <StatusBadge status={run.status} />}</td>
       <td className="wide-only">{run.team}</td>

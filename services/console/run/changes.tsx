@@ -1,5 +1,5 @@
 import { FileDiff } from "lucide-react";
-import { type ReactNode, useCallback } from "react";
+import { lazy, type ReactNode, Suspense, useCallback } from "react";
 import { useMay } from "../api/caller.ts";
 import { gateway } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
@@ -8,9 +8,11 @@ import type { RunView } from "../model/run-feed.ts";
 import { isWithin } from "../model/scope.ts";
 import { amendQuery } from "../route.ts";
 import { Empty, Loading, Problem } from "../ui/states.tsx";
-import { ChangedFiles } from "./changed-files.tsx";
 import { UndoButtons } from "./undo-buttons.tsx";
 import type { ViewProps } from "./view-props.ts";
+
+/** It brings the diff viewer and its grammars, which no other page needs. */
+const ChangedFiles = lazy(async () => ({ default: (await import("./changed-files.tsx")).ChangedFiles }));
 
 /** The server makes each patch anew, so it is asked once the slider has stood still for this long. */
 const SETTLE_MS = 150;
@@ -74,7 +76,7 @@ export function Changes({ feed, view, selected }: ViewProps): ReactNode {
     async (signal: AbortSignal) => {
       if (at !== undefined) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
       const asked = { step, at };
-      return { ...(await gateway(signal).changedFiles(id, asked)), asked };
+      return { ...(await gateway(signal).review(id, asked)), asked };
     },
     [id, step, at, version],
   );
@@ -86,7 +88,7 @@ export function Changes({ feed, view, selected }: ViewProps): ReactNode {
   const who = asked.step ?? "The run";
   const when = asked.at === undefined ? "" : " up to this event";
   return (
-    <div className="sheet stack" aria-busy={asked.step !== step || asked.at !== at}>
+    <div className="sheet wide changes" aria-busy={asked.step !== step || asked.at !== at}>
       <Problem text={error} />
       <div className="row wrap">
         <TaskChoice view={view} step={step} />
@@ -104,10 +106,14 @@ export function Changes({ feed, view, selected }: ViewProps): ReactNode {
           <p>{`${who} has no recorded change to a file${when}.`}</p>
         </Empty>
       ) : (
-        <section className="stack tight">
-          <h2 className="plain-text">{`${who} changed ${plural(files.length, "file")}${when}`}</h2>
-          <ChangedFiles run={id} asked={asked} files={files} />
-        </section>
+        <Suspense fallback={<Loading what="the changes" />}>
+          <ChangedFiles
+            title={`${who} changed ${plural(files.length, "file")}${when}`}
+            run={id}
+            asked={asked}
+            files={files}
+          />
+        </Suspense>
       )}
     </div>
   );

@@ -4,6 +4,7 @@ import { childRunStatus } from "../../../packages/core/projections/status.ts";
 import { usageTotal } from "../../../packages/core/state/spending.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
 import { href } from "../route.ts";
+import { ContextFacts } from "../ui/context-facts.tsx";
 import { StatusBadge, StatusIcon } from "../ui/status.tsx";
 import { TaskLink } from "./task-link.tsx";
 import type { ViewProps } from "./view-props.ts";
@@ -58,6 +59,7 @@ export function ChildRunHeader({ view: { history, state, within = "" } }: Props)
         </div>
         <ul className="facts">
           <li className="mono">{childRunId(history.state, step)}</li>
+          <ContextFacts context={state.context.labels} />
           <li>team {team}</li>
           {usage && <li>{formatCompact(usage.inputTokens + usage.outputTokens)} tokens</li>}
           {usage && usage.cost !== null && <li>{formatCost(usage.cost)}</li>}

@@ -1,5 +1,6 @@
 import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { Task } from "../../../packages/core/index.ts";
+import { agentFor } from "../../../packages/core/state/talk.ts";
 import { formatJson } from "../format.ts";
 import { shownActivity } from "../model/activity.ts";
 import type { RunFeed } from "../model/run-feed.ts";
@@ -8,6 +9,7 @@ import { useStore } from "../store.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Verbatim } from "../ui/text.tsx";
 import { ItemList } from "./item-list.tsx";
+import { SaidNote } from "./messages.tsx";
 import { Moment, type Scene } from "./moment.tsx";
 import { openQuestionsOf, RunQuestion } from "./open-questions.tsx";
 import { callOutcomes } from "./tool-call.tsx";
@@ -64,6 +66,8 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
   const { state, isReplay } = view;
   const [shown, setShown] = useState(EVENTS_PER_PAGE);
   const events = eventsOf(view, task.id);
+  const messages = state.talk.all.filter((message) => agentFor(state, message) === task);
+  const turns = [...events, ...messages].sort((a, b) => a.seq - b.seq);
   const questions = openQuestionsOf(view).filter((question) => question.task === task);
   const scene: Scene = { view, task, outcomes: callOutcomes(events), answerable: questions.map(({ id }) => id) };
   const instructions = state.roleOf(task)?.instructions;
@@ -79,14 +83,20 @@ export function Conversation({ feed, view, task }: ViewProps & { readonly task: 
       )}
       {task.kind.hasParts && task.everyPlan.length > 0 && !task.isPassedOver && <ItemList state={state} task={task} />}
       {instructions && <Fold summary="Instructions of its role">{() => <Verbatim text={instructions} />}</Fold>}
-      {events.length > shown && (
+      {turns.length > shown && (
         <button type="button" className="button small centred" onClick={() => setShown(shown * 3)}>
           Show earlier turns
         </button>
       )}
-      {events.slice(-shown).map((event) => (
-        <Moment key={event.seq} event={event} scene={scene} />
-      ))}
+      {turns
+        .slice(-shown)
+        .map((turn) =>
+          "type" in turn ? (
+            <Moment key={turn.seq} event={turn} scene={scene} />
+          ) : (
+            <SaidNote key={turn.seq} view={view} message={turn} />
+          ),
+        )}
       {task.is("thinking") && !isReplay && <Draft feed={feed} request={task.context.enteredSeq} />}
       {questions.map((question) => (
         <RunQuestion key={question.id} feed={feed} state={state} question={question} />

@@ -5,7 +5,9 @@ import { excerpt } from "../../../packages/core/text.ts";
 import type { CallOutcome } from "../../../schemas/types.ts";
 import { plural } from "../format.ts";
 import { isWithin } from "../model/scope.ts";
+import { Fold } from "../ui/fold.tsx";
 import { Badge } from "../ui/status.tsx";
+import { Verbatim } from "../ui/text.tsx";
 import { TaskLink } from "./task-link.tsx";
 import type { ViewProps } from "./view-props.ts";
 
@@ -33,6 +35,22 @@ function TakenBack({ call: { compensation, isCompensated, mayBeUndone } }: { rea
   );
 }
 
+/** It took effect, though the run has since dropped the work that it was for. */
+const isLeftBehind = ({ outcome, isOpen }: Entry): boolean => outcome === "done" && isOpen;
+
+const needsLook = (call: Entry): boolean => isInDoubt(call) || isLeftBehind(call);
+
+function Arguments({ call }: { readonly call: Entry }): ReactNode {
+  const text = undisguised(JSON.stringify(call.args));
+  if (text.length <= ARGUMENT_CHARS) return <p className="plain-text small">{text}</p>;
+  return (
+    <>
+      <p className="plain-text small">{excerpt(text, ARGUMENT_CHARS)}</p>
+      <Fold summary="All its arguments">{() => <Verbatim text={text} />}</Fold>
+    </>
+  );
+}
+
 /** The ledger. The calls that somebody may have to look into come first. */
 export function Effects({ view: { state, within } }: Pick<ViewProps, "view">): ReactNode {
   const [shown, setShown] = useState(CALLS_PER_PAGE);
@@ -41,7 +59,7 @@ export function Effects({ view: { state, within } }: Pick<ViewProps, "view">): R
   );
   if (guarded.length === 0) return null;
   const unknown = guarded.filter(isInDoubt);
-  const calls = [...unknown, ...guarded.filter((call) => !isInDoubt(call))];
+  const calls = [...guarded.filter(needsLook), ...guarded.filter((call) => !needsLook(call))];
   return (
     <section className="stack tight" aria-label="Guarded calls">
       <h2 className="label">Guarded calls</h2>
@@ -60,7 +78,11 @@ export function Effects({ view: { state, within } }: Pick<ViewProps, "view">): R
                 <TaskLink task={call.task.id}>{call.task.kind.title(call.task)}</TaskLink>
               </p>
               <TakenBack call={call} />
-              <p className="plain-text small">{undisguised(excerpt(JSON.stringify(call.args), ARGUMENT_CHARS))}</p>
+              {isLeftBehind(call) && !call.compensation && (
+                <p className="small">It took effect, but the work that made it no longer stands.</p>
+              )}
+              {call.isConfirmed && <p className="muted small">A person said that it took effect.</p>}
+              <Arguments call={call} />
               <p className="plain-text muted small">Key {undisguised(call.key)}</p>
             </div>
           </li>

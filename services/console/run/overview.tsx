@@ -16,6 +16,7 @@ import { Assumptions } from "./brief.tsx";
 import { ChildRuns } from "./child-runs.tsx";
 import { Effects } from "./effects.tsx";
 import { Findings } from "./findings.tsx";
+import { Messages } from "./messages.tsx";
 import { openQuestionsOf, RunQuestion } from "./open-questions.tsx";
 import { TaskLink } from "./task-link.tsx";
 import type { ViewProps } from "./view-props.ts";
@@ -96,6 +97,7 @@ export function Overview({ feed, view }: ViewProps): ReactNode {
         ))}
         <p className="muted small">Choose a task to read its conversation.</p>
       </section>
+      <Messages view={view} />
       <ChildRuns view={view} />
       <Effects view={view} />
       <Amendments view={view} isLabel />

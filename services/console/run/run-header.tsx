@@ -5,6 +5,7 @@ import { usageTotal } from "../../../packages/core/state/spending.ts";
 import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, formatDate, formatDuration } from "../format.ts";
 import { href } from "../route.ts";
+import { ContextFacts } from "../ui/context-facts.tsx";
 import { StatusBadge, StoppedBadge } from "../ui/status.tsx";
 import { useNow } from "../ui/use-now.ts";
 import { CancelDialog, DeleteDialog, ForkDialog, ResumeDialog } from "./dialogs.tsx";
@@ -47,6 +48,7 @@ export function RunHeader({ feed, view }: ViewProps): ReactNode {
         </div>
         <ul className="facts">
           <li className="mono">{id}</li>
+          <ContextFacts context={state.context.labels} />
           <li>team {team}</li>
           {startedBy !== undefined && <li>started by {startedBy}</li>}
           <li title={`Started ${formatDate(startedAt)}`}>{formatDuration(elapsedMs)}</li>

@@ -25,7 +25,9 @@ function spendingByRole(state: RunState, within: string | undefined): [string, S
     const role = roleName(state, task, within);
     if (role === undefined || spending === NO_USAGE) continue;
     const usage = { ...spending, cost: spending.hasUnpriced ? undefined : spending.cost };
-    roles.set(role, addUsage(roles.get(role) ?? NO_USAGE, usage, spending.modelCalls));
+    const before = roles.get(role) ?? NO_USAGE;
+    const reusedCalls = before.reusedCalls + spending.reusedCalls;
+    roles.set(role, { ...addUsage(before, usage, spending.modelCalls), reusedCalls });
   }
   return [...roles].sort(([, a], [, b]) => tokensOf(b) - tokensOf(a));
 }
@@ -40,21 +42,28 @@ function Tile({ name, value, note }: { name: string; value: string; note: string
   );
 }
 
+/** Writing to a cache costs more than the list price, so one that nobody reads is a loss. */
+function Savings({ spent: { reusedCalls, batchedCalls, saved } }: { readonly spent: Spending }): ReactNode {
+  return (
+    <>
+      {reusedCalls > 0 && (
+        <Tile name="Reused replies" value={formatCount(reusedCalls)} note="of earlier runs, at no cost" />
+      )}
+      {batchedCalls > 0 && <Tile name="Batched calls" value={formatCount(batchedCalls)} note="among the model calls" />}
+      {saved > 0 && <Tile name="Saved" value={formatCost(saved)} note="against list prices" />}
+      {saved < 0 && <Tile name="Paid extra" value={formatCost(-saved)} note="to fill and keep the cache" />}
+    </>
+  );
+}
+
 export function Usage({ view }: ViewProps): ReactNode {
   const { state, history, within } = view;
   const roles = spendingByRole(state, within);
   if (roles.length === 0) return <Empty icon={Coins} title="No model has replied yet" />;
   const step = state.tasks.get(within ?? "");
   const { spending: spent } = step ?? state;
-  const {
-    modelCalls,
-    inputTokens,
-    cachedInputTokens,
-    cost,
-    saved,
-    reusedCalls = 0,
-    batchedCalls = 0,
-  } = usageTotal(spent);
+  const { modelCalls, inputTokens, cachedInputTokens } = spent;
+  const { cost } = usageTotal(spent);
   const tokens = tokensOf(spent);
   const { limits } = step ? state.teamUnder(step) : state.team;
   const sofar = history.events.slice(0, state.seq).filter(({ task = "" }) => isWithin(within, state.tasks.get(task)));
@@ -85,13 +94,7 @@ export function Usage({ view }: ViewProps): ReactNode {
           value={`${Math.round((100 * cachedInputTokens) / (inputTokens || 1))}%`}
           note="of input tokens"
         />
-        {(saved !== undefined || reusedCalls + batchedCalls > 0) && (
-          <Tile
-            name="Saved"
-            value={formatCost(saved ?? null)}
-            note={`by the cache, ${formatCount(reusedCalls)} reused and ${formatCount(batchedCalls)} batched calls`}
-          />
-        )}
+        <Savings spent={spent} />
       </dl>
       <div className="card flush">
         <table className="table" aria-label="Usage by role">
@@ -118,7 +121,12 @@ export function Usage({ view }: ViewProps): ReactNode {
                     <div style={{ width: `${(100 * tokensOf(spending)) / (tokens || 1)}%` }} />
                   </div>
                 </td>
-                <td className="number">{formatCount(spending.modelCalls)}</td>
+                <td className="number">
+                  {formatCount(spending.modelCalls)}
+                  {spending.reusedCalls > 0 && (
+                    <div className="muted small">{formatCount(spending.reusedCalls)} reused</div>
+                  )}
+                </td>
                 <td className="number">{formatCount(spending.inputTokens)}</td>
                 <td className="number">{formatCount(spending.outputTokens)}</td>
                 <td className="number">{formatCost(usageTotal(spending).cost)}</td>

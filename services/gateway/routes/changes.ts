@@ -1,5 +1,5 @@
 import { changesAsJson } from "../../../packages/sdk/changes/patches.ts";
-import { Changes, ChangesQuery, PATCH_TYPE, Undone, UndoRequest } from "../../../schemas/api.ts";
+import { ChangeReview, Changes, ChangesQuery, PATCH_TYPE, Undone, UndoRequest } from "../../../schemas/api.ts";
 import { type Api, body, json, RunParams, route } from "../api.ts";
 import type { Backend } from "../backend.ts";
 import { commandIdOf, KeyHeader } from "../idempotency.ts";
@@ -9,9 +9,9 @@ const show = route("get", "/v1/runs/{id}/changes", "showChanges", {
   request: { params: RunParams, query: ChangesQuery },
   responses: {
     200: {
-      description: "The files, and a patch for `git apply`. With `only`, one of the two.",
+      description: "The files, and a patch for `git apply`. With `only`, one of the two, or its form for reading.",
       content: {
-        "application/json": { schema: Changes.partial({ patch: true }) },
+        "application/json": { schema: Changes.partial({ patch: true }).or(ChangeReview) },
         [PATCH_TYPE]: { schema: { type: "string" } },
       },
     },
@@ -27,7 +27,10 @@ const undo = route("post", "/v1/runs/{id}/undo", "undoRun", {
 export function addChangeRoutes(api: Api, { changes, streams }: Backend): void {
   api.openapi(show, async (c) => {
     const { only, ...query } = c.req.valid("query");
-    const found = await changes.changes(c.req.valid("param").id, query);
+    const { id } = c.req.valid("param");
+    if (only === "review") return c.json(await changes.review(id, query), 200);
+    if (only === "diff") return streams.answer(c, { "Content-Type": PATCH_TYPE }, await changes.diff(id, query));
+    const found = await changes.changes(id, query);
     if (only === "files") return c.json({ files: found.files, notes: found.notes }, 200);
     if (only === "patch") return streams.answer(c, { "Content-Type": PATCH_TYPE }, found.patch);
     return streams.answer(c, { "Content-Type": "application/json" }, () => changesAsJson(found));
