@@ -51,7 +51,7 @@ const NOTES = Array.from({ length: 20 }, (_, index) => `note ${index + 1}\n`).jo
 
 describe.runIf(hasChromium)("the review of changes", () => {
   it("has real names, line numbers, syntax and changed words, and a patch to download", async () => {
-    const { page, file, linesOf, button, url } = await reviewOf(
+    const { page, file, choose, linesOf, button, url } = await reviewOf(
       { "src/cart.ts": CART, "old notes.txt": NOTES, "gone.py": "print(1)\n" },
       `sed -i 's/item.price/item.prize * item.count/; s/😀/😁/' src/cart.ts; rm gone.py
        mv 'old notes.txt' Übung.txt; sed -i 's/^note 15$/remark 15/' Übung.txt
@@ -80,6 +80,8 @@ describe.runIf(hasChromium)("the review of changes", () => {
     await shows(cart.locator('.diff-code-delete [data-token="changed-word"]'), /^price\n😀$/);
     await shows(cart.locator('.diff-code-insert [data-token="changed-word"]'), /^prize.*count\n😁$/s);
     await lookAt(page, "review");
+    await choose("src/cart.ts");
+    await lookAt(page, "review-file");
 
     const downloading = page.waitForEvent("download");
     await button("Download the patch").click();
@@ -122,7 +124,7 @@ describe.runIf(hasChromium)("the review of changes", () => {
   it("fetches only the start of what is opened, and finds one file among many", async () => {
     const { page, file, fetched, choose, linesOf, button } = await reviewOf(
       { "deep.txt": Array.from({ length: 200_000 }, (_, index) => `${index + 1}\n`).join("") },
-      `seq 400000 | sed 's/.*/const a& = f(&);/' > big.js; sed -i '$s/.*/end/' deep.txt
+      `seq 400000 > big.txt; sed -i '$s/.*/end/' deep.txt
        { head -c 3000000 /dev/zero | tr '\\0' x; printf '\\nafter\\n'; } > long.js
        mkdir many; for n in $(seq 1000 1299); do echo $n > many/$n.txt; done`,
     );
@@ -130,18 +132,18 @@ describe.runIf(hasChromium)("the review of changes", () => {
     await linesOf("deep.txt").toContain("|200000|end");
     await linesOf("long.js").toEqual([`|1|${"x".repeat(2000)}`, "|2|after"]);
     await shows(file("long.js"), "This line has 2,998,000 more characters.");
-    expect(fetched()).not.toContain("big.js");
+    expect(fetched()).not.toContain("big.txt");
     expect(fetched().length).toBeLessThan(10);
     await lookAt(page, "review-large");
 
-    await choose("big.js");
-    const lines = file("big.js").locator(".diff-line");
+    await choose("big.txt");
+    const lines = file("big.txt").locator(".diff-line");
     for (const count of [1000, 4000, 16_000]) {
-      if (count > 1000) await file("big.js").locator(".diff-remark button").click();
+      if (count > 1000) await file("big.txt").locator(".diff-remark button").click();
       await expect.poll(() => lines.count(), { timeout: 60_000 }).toBe(count);
     }
-    await shows(lines.last(), "16000const a16000 = f(16000);");
-    await shows(file("big.js").locator(".diff-remark"), "Download the patch to read it.");
+    await shows(lines.last(), /^1600016000$/);
+    await shows(file("big.txt").locator(".diff-remark"), "Download the patch to read it.");
 
     await page.getByLabel("Find a file").fill("1299");
     await page.locator(".file-diff").filter({ hasText: "many/1299.txt" }).getByRole("button").click();

@@ -1,8 +1,18 @@
 import { describe, expect, it } from "vitest";
 import { batchTeam, startBatchService } from "../support/batch-service.ts";
-import { byTurn, call, say, shellTool } from "../support/scene.ts";
+import { byTurn, call, httpError, type Reply, say, shellTool } from "../support/scene.ts";
 import { consoleScene, hasChromium, shows } from "./console-scene.ts";
 import { lookAt } from "./look.ts";
+
+/** The service has read 80 of its 100 input tokens from the cache. */
+const fromCache: Reply = {
+  respond(response) {
+    const usage = { prompt_tokens: 100, completion_tokens: 10, prompt_tokens_details: { cached_tokens: 80 } };
+    const chunk = { choices: [{ delta: { content: "Done." }, finish_reason: "stop" }], usage };
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`);
+  },
+};
 
 describe.runIf(hasChromium)("the runs of a service", () => {
   it("name their tenant, and have each message with its reply", async () => {
@@ -29,6 +39,7 @@ describe.runIf(hasChromium)("the runs of a service", () => {
     await lookAt(page, "messages");
     await card("lead").click();
     await shows(side, /Refunded\..*A person said.*How \*long\*.*three.*A person said.*A voucher instead/s);
+    expect(await side.getByText("It takes").count()).toBe(1);
     await lookAt(page, "messages-task");
     await open("runs/r1");
     await slider.press("Home");
@@ -67,17 +78,24 @@ describe.runIf(hasChromium)("the runs of a service", () => {
     expect(await side.getByRole("region", { name: "Waits" }).count()).toBe(0);
   });
 
-  it("count the replies that they reused, and what that saved", async () => {
+  it("say which model they wait for", async () => {
+    const { open, startRun, side } = await consoleScene({}, { lead: httpError(503) });
+    await startRun();
+    await open("runs/r1");
+    await shows(side.getByRole("region", { name: "Waits" }), "1 task waits for openai/lead, which is away");
+  });
+
+  it("count what came from the cache or was reused, and what that saved", async () => {
     const { page, open, startRun, status } = await consoleScene(
-      { roles: { lead: { reuse: "7d" } }, prices: { "openai/lead": { input: 100, output: 1000 } } },
-      { lead: say("Done.") },
+      { roles: { lead: { reuse: "7d" } }, prices: { "openai/lead": { input: 100, cachedInput: 50, output: 1000 } } },
+      { lead: fromCache },
     );
     const tiles = page.locator(".tile");
     await startRun();
     await open("runs/r1?view=usage");
     await shows(status, "completed");
-    await shows(tiles, "Cost$0.0200");
-    expect((await tiles.allTextContents()).join()).not.toMatch(/Reused|Saved/);
+    await shows(tiles, /Cost\$0\.0160.*From cache80%.*Saved\$0\.0040/s);
+    expect((await tiles.allTextContents()).join()).not.toMatch(/Reused|Batched/);
     await startRun("r2");
     await open("runs/r2?view=usage");
     await shows(tiles, /Cost\$0\.00\D.*Model calls0.*Reused replies1.*Saved\$0\.0200/s);

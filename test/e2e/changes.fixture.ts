@@ -52,6 +52,10 @@ export async function expectChangesServed(world: Scene, gateway: Awaited<ReturnT
   expect(await gateway.read("/v1/runs/r1/changes?only=files")).toEqual(list);
   expect(JSON.parse((await remote("changes", "r1", "--json")).stdout)).toEqual({ patch, ...list });
   expect((await gateway.read("/v1/runs/r1/changes?path=given")).patch).toMatch(/^diff --git a\/given.*\n-given\n$/s);
+  expect((await gateway.read("/v1/runs/r1/changes?only=review&path=f")).files).toEqual([
+    { path: "f", change: "added", newMode: "100644", version: expect.any(String), lines: { added: 2, removed: 0 } },
+  ]);
+  expect(await (await gateway.get("/v1/runs/r1/changes?only=diff&path=f")).text()).toMatch(/@@\n\+one\n\+two\n$/);
 
   const log = jsonLines(await (await gateway.get("/v1/runs/r1/log")).text());
   const at = log.find(({ type }) => type === "tool.completed").seq;

@@ -38,7 +38,7 @@ function Path({ path }: { readonly path: string }): ReactNode {
     <Fragment key={depth}>
       {depth > 0 && "/"}
       <wbr />
-      <bdi>{spelledOut(part)}</bdi>
+      <bdi dir="ltr">{spelledOut(part)}</bdi>
     </Fragment>
   ));
 }

@@ -1,4 +1,4 @@
-import { Fragment, memo, type ReactNode, useDeferredValue, useMemo } from "react";
+import { Fragment, memo, type ReactNode, startTransition, useDeferredValue, useEffect, useMemo, useState } from "react";
 import {
   type ChangeData,
   Diff,
@@ -14,7 +14,7 @@ import type { Hunk, Line } from "../model/diff-reading.ts";
 import { spelledOut } from "../ui/spelled-out.tsx";
 import "../styles/diff.css";
 
-const NO_PIECES: readonly Piece[] = [];
+const PIECES_AT_A_TIME = 4;
 
 /** Numbered from 1, since the viewer does work for every line of the file before the last that it is given. */
 function changeOf({ type, text: content, oldNumber, newNumber }: Line, first: Line): ChangeData {
@@ -76,16 +76,30 @@ const PieceView = memo(function PieceView({ piece: { heading, lines }, language 
   );
 });
 
+/** React draws them in the background, but would hold up the page to finish any one change that took too long. */
+function useFewAtATime(wanted: readonly Piece[]): readonly Piece[] {
+  const pieces = useDeferredValue(wanted);
+  const [count, setCount] = useState(1);
+  useEffect(() => {
+    if (count < pieces.length) startTransition(() => setCount(count + PIECES_AT_A_TIME));
+  }, [count, pieces]);
+  return pieces.slice(0, count);
+}
+
 export function DiffLines({ hunks, path }: { readonly hunks: readonly Hunk[]; readonly path: string }): ReactNode {
   const wanted = useMemo(() => hunks.flatMap(piecesOf), [hunks]);
-  // React draws them in the background, and leaves off for a click or a key.
-  const pieces = useDeferredValue(wanted, NO_PIECES);
-  const last = pieces.at(-1)?.lines.at(-1);
+  const pieces = useFewAtATime(wanted);
+  const last = wanted.at(-1)?.lines.at(-1);
   const digits = String(Math.max(last?.oldNumber ?? 0, last?.newNumber ?? 0)).length;
-  const endings = new Set(pieces.flatMap(({ lines }) => lines.map(({ ending }) => ending)));
+  const endings = new Set(hunks.flatMap(({ lines }) => lines.map(({ ending }) => ending)));
   const isMixed = endings.has("crlf") && endings.has("lf");
   return (
-    <div className="diff-lines" data-digits={digits} data-mixed-endings={isMixed} aria-busy={pieces !== wanted}>
+    <div
+      className="diff-lines"
+      data-digits={digits}
+      data-mixed-endings={isMixed}
+      aria-busy={pieces.at(-1) !== wanted.at(-1)}
+    >
       {endings.has("crlf") && !isMixed && <p className="diff-remark">These lines end in CRLF.</p>}
       {[...pieces.entries()].map(([place, piece]) => (
         <PieceView key={place} piece={piece} language={languageOf(path)} />

@@ -79,7 +79,9 @@ export function Effects({ view: { state, within } }: Pick<ViewProps, "view">): R
               </p>
               <TakenBack call={call} />
               {isLeftBehind(call) && !call.compensation && (
-                <p className="small">It took effect, but the work that made it no longer stands.</p>
+                <p className="problem small" data-tone="warn">
+                  It took effect, but the work that made it no longer stands.
+                </p>
               )}
               {call.isConfirmed && <p className="muted small">A person said that it took effect.</p>}
               <Arguments call={call} />

@@ -6,6 +6,7 @@ import { gateway } from "../api/gateway.ts";
 import { useAction } from "../api/use-action.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";
+import { spelledOut } from "../ui/spelled-out.tsx";
 import { Empty, Loaded, Problem } from "../ui/states.tsx";
 import { Verbatim } from "../ui/text.tsx";
 import type { ViewProps } from "./view-props.ts";
@@ -28,7 +29,7 @@ function FolderView({ place, onOpen }: { place: Place; onOpen: (entry: Entry) =>
               <li key={entry.name} className="file">
                 {entry.kind === "folder" ? <Folder /> : <File />}
                 <button type="button" className="link fill clipped" onClick={() => onOpen(entry)}>
-                  {entry.name}
+                  {spelledOut(entry.name)}
                 </button>
                 {entry.bytes !== undefined && <span className="muted small">{plural(entry.bytes, "byte")}</span>}
               </li>
@@ -78,7 +79,7 @@ export function Files({ view: { state, isReplay } }: ViewProps): ReactNode {
           <Fragment key={depth}>
             <span className="muted">/</span>
             <button type="button" className="link" onClick={() => setTrail(trail.slice(0, depth + 1))}>
-              {name}
+              {spelledOut(name)}
             </button>
           </Fragment>
         ))}

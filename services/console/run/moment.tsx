@@ -71,6 +71,7 @@ function isHandedIn({ seq, data }: Event<"model.replied">, { view: { history, st
   const next = history.of(task.id).events.find((event) => event.seq > seq && event.type !== "task.landing");
   if (!next || next.seq > state.seq) return false;
   if (next.type === "message.answered") return next.data.answer === data.text.trim();
+  if (next.type === "task.answered") return next.data.text.trim() === data.text.trim();
   return next.type === "task.completed" && next.data.output === data.text.trim();
 }
 
@@ -152,7 +153,7 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
     case "run.told":
       return note(UserRound, "ask", "A person told it", plain(event.data.text));
     case "task.answered":
-      return note(Info, "plain", "Answered the message", plain(event.data.text));
+      return note(Info, "plain", "Answered the message", <Prose text={event.data.text} />);
     case "task.followed_up":
       return note(Info, "plain", "Took the message as a follow-up");
     case "task.passed_over":
@@ -163,7 +164,8 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
         plain(`It did not run, since ${event.data.reason}. Its result is null.`),
       );
     case "task.noted":
-      if (event.data.about === "told") return folded("It was shown what a person said", () => event.data.text);
+      if (["told", "said"].includes(event.data.about))
+        return folded("It was shown what a person said", () => event.data.text);
       return folded(`A note to it: ${event.data.about.replaceAll("_", " ")}`, () => event.data.text);
     case "context.compacted":
       return folded(
