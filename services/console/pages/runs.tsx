@@ -7,6 +7,7 @@ import { loadRuns } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { formatAgo, formatCount, formatDate, formatDuration, plural } from "../format.ts";
 import { href, type Route } from "../route.ts";
+import { ContextLine } from "../ui/context-facts.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { Badge, StatusBadge, UndoneBadge } from "../ui/status.tsx";
@@ -33,6 +34,7 @@ function RunRow({ run }: { readonly run: RunEntry }): ReactNode {
           {run.error && <span className="mono">{run.error}</span>}
           {until && <span className="clipped">waits until {formatDate(until)}</span>}
         </div>
+        <ContextLine context={run.context} />
       </td>
       <td>
         <StatusBadge status={isStopped ? "stopped" : run.status} />

@@ -5,6 +5,7 @@ import { usageTotal } from "../../../packages/core/state/spending.ts";
 import { useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, formatDate, formatDuration } from "../format.ts";
 import { href } from "../route.ts";
+import { ContextFacts } from "../ui/context-facts.tsx";
 import { StatusBadge, UndoneBadge } from "../ui/status.tsx";
 import { useNow } from "../ui/use-now.ts";
 import { CancelDialog, DeleteDialog, ForkDialog, ResumeDialog } from "./dialogs.tsx";
@@ -46,6 +47,7 @@ export function RunHeader({ feed, view, isStopped }: ViewProps): ReactNode {
         </div>
         <ul className="facts">
           <li className="mono">{id}</li>
+          <ContextFacts context={state.context.labels} />
           <li>team {team}</li>
           {startedBy !== undefined && <li>started by {startedBy}</li>}
           <li title={`Started ${formatDate(startedAt)}`}>{formatDuration(elapsedMs)}</li>
