@@ -70,12 +70,13 @@ export const ImportRequest = z.strictObject({ events: z.array(z.unknown()).min(1
 export const Imported = Accepted.extend({ warning: z.string().optional() });
 
 /** The query of `GET /v1/runs`, which answers with a `RunPage`. It also takes `context.KEY=VALUE`. */
+const Yes = z.literal("true").transform(() => true as const);
+
 export const PageQuery = z.object({
   ...RunFilter.omit({ context: true }).shape,
-  asks: z
-    .literal("true")
-    .transform(() => true as const)
-    .optional(),
+  asks: Yes.optional(),
+  /** Only the runs that have an open question which the caller may reply to. */
+  asksMe: Yes.optional(),
   limit: z.coerce.number().int().min(1).max(API_CAPS.pageEntries).default(50),
   cursor: z.string().max(512).optional(),
 });

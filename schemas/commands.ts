@@ -81,7 +81,15 @@ export const Command = z.discriminatedUnion("type", [
     subfolder: z.string().optional(),
     uploads: z.array(z.string()).optional(),
   }),
-  z.object({ type: z.literal("reply"), ...addressed, question: z.string(), reply: Reply, team: PresentTeam }),
+  z.object({
+    type: z.literal("reply"),
+    ...addressed,
+    /** What people call its author. */
+    byName: Author.optional(),
+    question: z.string(),
+    reply: Reply,
+    team: PresentTeam,
+  }),
   // A gateway sends these two by itself.
   z.object({ type: z.literal("expire"), ...addressed }),
   z.object({ type: z.literal("notified"), ...addressed, notice: z.string() }),

@@ -409,7 +409,14 @@ export const EVENT_DATA = {
     list: text.optional(),
     expiresMs: z.int().min(0).max(1e13).optional(),
   }),
-  "person.replied": z.object({ question: text, reply: Reply, command, expired: z.boolean().optional() }),
+  "person.replied": z.object({
+    question: text,
+    reply: Reply,
+    command,
+    expired: z.boolean().optional(),
+    /** What the sign-in of its author called them then. Only `by` says who it was. */
+    byName: text.optional(),
+  }),
   /** A receiver of the team's `notify` has taken a notification. It may follow the run's end. */
   "run.notified": z.object({ notice: text }),
   "person.released": z.object({ question: text }),

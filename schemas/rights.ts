@@ -76,5 +76,18 @@ export const maySomewhere = ({ grants }: Caller, right: Right): boolean =>
 export const mayEverywhere = ({ grants }: Caller, right: Right): boolean =>
   grants.some(({ teams, may, own, context }) => may.includes(right) && teams.includes(ALL_TEAMS) && !own && !context);
 
+/** Whether a question for these groups is one for a member of those. */
+export const isFor = (groups: readonly string[], memberOf: readonly string[]): boolean =>
+  groups.length === 0 || groups.some((group) => memberOf.includes(group));
+
 export const isAsked = (caller: Caller, { groups = [] }: Pick<Question, "groups">): boolean =>
-  caller.sub === undefined || groups.length === 0 || groups.some((group) => caller.groups.includes(group));
+  caller.sub === undefined || isFor(groups, caller.groups);
+
+export const mayReplyTo = (caller: Caller, run: Ownership, question: Pick<Question, "groups">): boolean =>
+  mayOnRun(caller, "reply", run) && isAsked(caller, question);
+
+/** How many of a run's open questions the caller may reply to. */
+export function countAskedOf(caller: Caller, run: RunEntry): number {
+  const { openQuestions, askedOf = [{ groups: [], count: openQuestions }] } = run;
+  return askedOf.reduce((sum, each) => sum + (mayReplyTo(caller, run, each) ? each.count : 0), 0);
+}

@@ -101,7 +101,11 @@ export const Summary = z.object({
   /** The calls of guarded tools, in order. An older gateway does not say. */
   effects: z.array(LedgerLine).default([]),
   /** The replies whose author is known. */
-  replies: z.array(z.object({ question: z.string(), task: z.string(), by: z.string(), reply: Reply })).optional(),
+  replies: z
+    .array(
+      z.object({ question: z.string(), task: z.string(), by: z.string(), byName: z.string().optional(), reply: Reply }),
+    )
+    .optional(),
   usage: UsageTotal,
 });
 export type Summary = z.infer<typeof Summary>;
@@ -143,6 +147,8 @@ export const RunEntry = z.object({
   seq: z.number(),
   /** Those of its child runs are counted here, and not again in their entries. */
   openQuestions: z.number(),
+  /** How many of them are for which groups. It is left out if anybody may reply to them all. */
+  askedOf: z.array(z.object({ groups: z.array(z.string()), count: z.number() })).optional(),
   /** Of a waiting run's steps: the first names that they wait for, and the earliest time. */
   awaits: z.object({ for: z.array(z.string()), until: z.string().optional() }).optional(),
   /** When a wait ends, a question expires, a notification is to be sent, or the run is to be deleted. */

@@ -20,7 +20,7 @@ import { ArtelError } from "../../schemas/errors.ts";
 import { RunPage, Summary } from "../../schemas/summary.ts";
 import type { Event, Reply, SendRequest } from "../../schemas/types.ts";
 import type { ReplySoFar } from "../core/projections/reply.ts";
-import type { ListOptions } from "../hosting/run-service.ts";
+import type { CallersListOptions } from "../hosting/run-service.ts";
 import { readReply } from "./chat.ts";
 import { type ClientOptions, Connection, path, queryOf, type RequestOptions, segment } from "./connection.ts";
 import { type EventOptions, EventReader } from "./events.ts";
@@ -104,7 +104,7 @@ export class Client {
     await this.#connection.send("DELETE", path`/v1/runs/${run}`);
   }
 
-  list({ limit, context = {}, ...filter }: Omit<ListOptions, "withChildRuns">): Promise<RunPage> {
+  list({ limit, context = {}, ...filter }: Omit<CallersListOptions, "withChildRuns">): Promise<RunPage> {
     const query = queryOf({ limit: Math.min(limit, API_CAPS.pageEntries), ...filter });
     for (const [key, value] of Object.entries(context)) query.set(`context.${key}`, value);
     return this.#connection.json(RunPage, "GET", `/v1/runs?${query}`);

@@ -110,7 +110,7 @@ export function wordsOf(command: Command): ((redact: Redact) => Partial<Command>
 }
 
 export function withWords<Given extends Command>(command: Given, words: Partial<Command>): Given {
-  const { id, by, ...redacted } = { ...command, ...words };
+  const { id, by, byName, ...redacted } = { byName: undefined, ...command, ...words };
   // The hash of a short text would give away what was removed to whoever tries all numbers.
   const safeId = isRepeatable(id) ? repeatableId(nameOf(id), digest(JSON.stringify(redacted))) : id;
   return { ...command, ...words, id: safeId };

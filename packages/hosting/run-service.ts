@@ -8,6 +8,8 @@ export type RunScope = Partial<Pick<RunEntry, "team" | "startedBy" | "context">>
 export type ScopedFilter = RunFilter & {
   /** A gateway's own: a run must lie in one of these too. */
   readonly within?: readonly RunScope[];
+  /** With `asks`: one of the questions must be for anybody, or for one of these groups. */
+  readonly memberOf?: readonly string[] | undefined;
   /** Finds the runs that have `team` as a child team, or either so or as their own. */
   readonly teamAs?: "child" | "either";
 };
@@ -18,6 +20,9 @@ export type ListOptions = RunFilter & {
   /** Lists child runs too, each after its holder. */
   readonly withChildRuns?: boolean;
 };
+
+/** A gateway knows who calls. With `asksMe` it lists only the runs with a question that they may reply to. */
+export type CallersListOptions = ListOptions & { readonly asksMe?: true | undefined };
 
 export interface ReadOptions {
   /** Leaves out the events up to this seq. */

@@ -191,6 +191,21 @@ export function describeLogContract(name: string, openLog: () => Promise<LogUnde
       expect(log.store.list(9, undefined, { asks: true, status: "running" }).ids).toEqual([]);
     });
 
+    test("lists the runs that ask anybody, or one of a person's groups", async () => {
+      const log = await open();
+      const asking = { legal: [["law", "board"]], finance: [["pay"], ["pay"]], mixed: [["pay"], undefined] };
+      for (const [run, steps] of Object.entries({ ...asking, anybody: [undefined] })) {
+        const plan = steps.map((groups, place) => ({ id: `s${place}`, ask: "Go on?", groups }));
+        const events = story({ name: "returns", plan }).log.map((each) => ({ ...each, run }));
+        await log.add({ events, entry: entryOf(RunState.from(events)), commands: [] });
+      }
+      const asked = (...memberOf: string[]) => log.store.list(9, undefined, { asks: true, memberOf }).ids;
+      expect(asked("board", "other")).toEqual(["anybody", "mixed", "legal"]);
+      expect(asked("pay")).toEqual(["anybody", "mixed", "finance"]);
+      expect([asked(), asked("groups", "2", "[]")]).toEqual(Array(2).fill(["anybody", "mixed"]));
+      expect(log.store.find("finance")?.entry.askedOf).toEqual([{ groups: ["pay"], count: 2 }]);
+    });
+
     test("tells a watcher of an append", async () => {
       const log = await open();
       const journal = await log.journal("r");

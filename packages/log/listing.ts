@@ -5,5 +5,5 @@ export function listingOf(entry: RunEntry): string {
   const { status, live, openQuestions, team, dueAt, awaits, childTeams, error, share, outlay, usage } = entry;
   const standing = `${status} ${error} ${live} ${openQuestions} ${dueAt} ${awaits?.for} ${awaits?.until}`;
   const spent = `${usage?.inputTokens} ${usage?.outputTokens} ${JSON.stringify(outlay)}`;
-  return `${standing} ${team} ${childTeams} ${share?.name} ${share?.limit} ${spent}`;
+  return `${standing} ${team} ${childTeams} ${share?.name} ${share?.limit} ${spent} ${JSON.stringify(entry.askedOf)}`;
 }

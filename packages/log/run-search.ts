@@ -16,7 +16,9 @@ const ASKING = "runs INDEXED BY asking_runs WHERE json_valid(entry) AND entry ->
 
 /** The entry of a run that failed under an earlier release has no code, and its reader must look that up. */
 const FITS = `(?5 IS NULL OR entry ->> 'startedAt' >= ?5) AND (?6 IS NULL OR entry ->> 'startedAt' < ?6)
-  AND (?7 IS NULL OR (status = 'failed' AND coalesce(entry ->> 'error', ?7) = ?7))`;
+  AND (?7 IS NULL OR (status = 'failed' AND coalesce(entry ->> 'error', ?7) = ?7))
+  AND (?8 IS NULL OR entry -> 'askedOf' IS NULL OR EXISTS (SELECT 1 FROM json_tree(entry, '$.askedOf') AS part
+    WHERE (part.key = 'groups' AND part.value = '[]') OR (part.type = 'text' AND part.atom IN (SELECT value FROM json_each(?8)))))`;
 
 const inUtc = (time: string | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());
 
@@ -95,7 +97,7 @@ export const isFiltered = (filter: ScopedFilter): boolean =>
 /** A page of the runs that fit, newest first. Undefined if the cursor is none of this list's. */
 export function searchRuns(
   db: Database | undefined,
-  filter: RunFilter,
+  filter: ScopedFilter,
   limit: number,
   cursor: string | undefined,
 ): { ids: string[]; next?: string } | undefined {
@@ -112,7 +114,8 @@ export function searchRuns(
          AND ${query ? "EXISTS (SELECT 1 FROM run_search WHERE run_search MATCH ?4 AND rowid = position)" : "?4 = ''"} ORDER BY position DESC LIMIT ?2`;
   const before = BigInt(cursor ?? Number.MAX_SAFE_INTEGER);
   const values = [before, BigInt(limit + 1), status ?? null, query, inUtc(since), inUtc(until), error ?? null];
-  const rows = db?.all<{ position: number; id: string }>(sql, ...values) ?? [];
+  const groups = filter.memberOf ? JSON.stringify(filter.memberOf) : null;
+  const rows = db?.all<{ position: number; id: string }>(sql, ...values, groups) ?? [];
   const ids = rows.slice(0, limit).map(({ id }) => id);
   return rows.length > limit ? { ids, next: String(rows[limit - 1]?.position) } : { ids };
 }

@@ -1,5 +1,6 @@
 import { count, grouped } from "../../packages/core/debugging/figures.ts";
 import { waitText } from "../../packages/core/debugging/wording.ts";
+import { authorText, verdictOf } from "../../packages/core/replies.ts";
 import { excerpt } from "../../packages/core/text.ts";
 import type { FailureCode } from "../../schemas/outcome.ts";
 import type { Json, LedgerLine, Question, Summary, TaskSummary, UsageTotal } from "../../schemas/types.ts";
@@ -177,7 +178,7 @@ function summaryText(summary: Summary, where: GlobalOptions): string {
     effectsTable(summary.effects),
     assumptionsText(summary),
     summary.replies &&
-      `Replies:\n${quoted(summary.replies.map(({ question, by, reply }) => `${question}: ${"text" in reply ? "answered" : reply.approve ? "approved" : "denied"} by ${by}`).join("\n"))}`,
+      `Replies:\n${quoted(summary.replies.map(({ question, by, byName, reply }) => `${question}: ${verdictOf(reply)} by ${authorText(by, byName)}`).join("\n"))}`,
     ...questions.map((question) => questionText(id, question, where)),
     waitsText(summary, where),
     output !== undefined && `Output:\n${quoted(outputText(output))}`,

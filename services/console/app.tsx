@@ -1,11 +1,12 @@
 import { Compass, LogOut, Plus } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useCallback } from "react";
 import { maySomewhere, NOBODY } from "../../schemas/rights.ts";
 import { CallerContext, loadCaller, useCaller } from "./api/caller.ts";
-import { access, currentToken, signOut } from "./api/sign-in.ts";
-import { type Resource, useResource } from "./api/use-resource.ts";
+import { countOwnQuestions, MAX_COUNTED } from "./api/questions.ts";
+import { access, currentToken, signOutForGood } from "./api/sign-in.ts";
+import { useResource } from "./api/use-resource.ts";
 import logo from "./logo.svg";
-import { type Inbox, InboxPage, loadInbox } from "./pages/inbox.tsx";
+import { INBOX_REFRESH_MS, InboxPage } from "./pages/inbox.tsx";
 import { NewRunPage } from "./pages/new-run.tsx";
 import { PlaybooksPage } from "./pages/playbooks.tsx";
 import { RunsPage } from "./pages/runs.tsx";
@@ -17,14 +18,13 @@ import { FailedReplies } from "./ui/failed-replies.tsx";
 import { Boundary, Empty, Problem } from "./ui/states.tsx";
 import { ThemeSwitch } from "./ui/theme-switch.tsx";
 
-const INBOX_REFRESH_MS = 4000;
 const CALLER_REFRESH_MS = 15_000;
 const SECTIONS = { runs: "Runs", inbox: "Inbox", playbooks: "Playbooks" } as const;
 
-function pageFor({ path: [section = "runs", id], query }: Route, inbox: Resource<Inbox>): ReactNode {
+function pageFor({ path: [section = "runs", id], query }: Route, recount: () => void): ReactNode {
   if (section === "runs") return id === undefined ? <RunsPage query={query} /> : <RunPage run={id} query={query} />;
   if (section === "new") return <NewRunPage />;
-  if (section === "inbox") return <InboxPage inbox={inbox} />;
+  if (section === "inbox") return <InboxPage query={query} onChange={recount} />;
   if (section === "playbooks") return <PlaybooksPage name={id} query={query} />;
   return (
     <Empty icon={Compass} title="There is no such page">
@@ -37,8 +37,9 @@ function Console(): ReactNode {
   const route = useRoute();
   const caller = useCaller();
   const sections = Object.entries(SECTIONS).filter(([section]) => section === "runs" || maySomewhere(caller, "read"));
-  const inbox = useResource(loadInbox, INBOX_REFRESH_MS);
-  const openQuestions = inbox.value?.runs.reduce((sum, run) => sum + run.openQuestions, 0) ?? 0;
+  const count = useCallback((signal: AbortSignal) => countOwnQuestions(caller, signal), [caller]);
+  const { value: openQuestions = 0, reload: recount } = useResource(count, INBOX_REFRESH_MS);
+  const badge = openQuestions > MAX_COUNTED ? `${MAX_COUNTED}+` : openQuestions;
   return (
     <>
       <header className="top-bar">
@@ -50,20 +51,14 @@ function Console(): ReactNode {
           {sections.map(([section, name]) => (
             <a key={section} href={href([section])} aria-current={(route.path[0] ?? "runs") === section && "page"}>
               {name}
-              {section === "inbox" && openQuestions > 0 && <span className="count">{openQuestions}</span>}
+              {section === "inbox" && openQuestions > 0 && <span className="count">{badge}</span>}
             </a>
           ))}
         </nav>
         <ThemeSwitch />
         {caller.sub && <span className="muted small clipped wide-only">{caller.name ?? caller.sub}</span>}
-        {currentToken() !== null && (
-          <button
-            type="button"
-            className="button icon"
-            aria-label="Sign out"
-            title="Sign out"
-            onClick={() => signOut("wanted")}
-          >
+        {currentToken() !== undefined && (
+          <button type="button" className="button icon" aria-label="Sign out" title="Sign out" onClick={signOutForGood}>
             <LogOut />
           </button>
         )}
@@ -73,10 +68,10 @@ function Console(): ReactNode {
           </a>
         )}
       </header>
-      <FailedReplies />
+      {caller !== NOBODY && <FailedReplies />}
       <main>
         <Problem text={caller.problem} />
-        <Boundary key={route.path.join("/")}>{pageFor(route, inbox)}</Boundary>
+        <Boundary key={route.path.join("/")}>{pageFor(route, recount)}</Boundary>
       </main>
     </>
   );

@@ -39,3 +39,8 @@ export function amendQuery(change: Route["query"]): void {
   history.replaceState(null, "", href(path, { ...query, ...change }));
   route.set(currentRoute());
 }
+
+export function clearQuery(): void {
+  history.replaceState(null, "", href(currentRoute().path));
+  route.set(currentRoute());
+}

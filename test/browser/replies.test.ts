@@ -93,7 +93,7 @@ describe.runIf(hasChromium)("replies in the console", () => {
     await open("inbox");
     await button("Deny").click();
     await shows(page.getByRole("main"), "Nothing waits for you");
-    await shows(page.getByRole("alert"), "Your denial for run r1 was not recorded");
+    await shows(page.getByRole("alert"), "Your denial for run r1 was not recorded. The request was already approved");
     await button("Dismiss").click();
     expect(await page.getByRole("alert").count()).toBe(0);
   });
@@ -107,6 +107,8 @@ describe.runIf(hasChromium)("replies in the console", () => {
     await startRun();
     await open("runs/r1?task=lead");
     const shown = String.raw`"note": "a\u202eb\u200fc\u061cd\udb40\udc41"`;
+    await shows(page.getByRole("row"), String.raw`account"${account}"${"\n"}notea\u202eb\u200fc\u061cd\udb40\udc41`);
+    await cardsOf(page).getByText("Exact JSON").click();
     await shows(cardsOf(page), `"account": "${account}",\n  ${shown}`);
     await shows(page.locator(".fold summary"), `{"account": ${account}}refused`);
     expect((await world.artel(["show", "r1"])).stdout).toContain(shown);

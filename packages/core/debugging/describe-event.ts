@@ -1,6 +1,7 @@
 import { isJsonObject, parseJson } from "../../../schemas/json.ts";
-import type { Event, EventType, Media, Reply, ToolCall } from "../../../schemas/types.ts";
+import type { Event, EventType, Media, ToolCall } from "../../../schemas/types.ts";
 import { childRunId } from "../projections/child-runs.ts";
+import { replierOf } from "../replies.ts";
 import type { RunState } from "../run/run-state.ts";
 import { FOLLOW_UP } from "../state/words.ts";
 import { asText, excerpt } from "../text.ts";
@@ -63,9 +64,17 @@ export function describeCall({ name, arguments: written }: ToolCall): string {
   return excerpt(`${name} ${excerpt(subject ?? "", ARGUMENT_CHARS)}`, 2 * ARGUMENT_CHARS);
 }
 
-export function describeReply(reply: Reply): string {
+/** Words beside an approval change nothing of what was approved. Only an agent that asked in its own words hears them. */
+export function describeReply({ task = "", data }: Event<"person.replied">, state?: RunState): string {
+  const { question, reply } = data;
   if ("text" in reply) return reply.text;
-  return `${reply.approve ? "Approved" : "Denied"}${reply.reason ? `: ${reply.reason}` : ""}`;
+  const words = reply.reason?.trim();
+  if (!reply.approve) return words ? `Denied: ${words}` : "Denied";
+  const repeats = reply.always ? ", with all repeats" : "";
+  if (!words) return `Approved${repeats}`;
+  const topic = state?.tasks.get(task)?.context.questions.find(({ id }) => id === question)?.topic;
+  if (topic === "approach" || topic === "question") return `Approved, and told the agent: ${words}`;
+  return `Approved unchanged${repeats}. A comment, not applied as a condition: ${words}`;
 }
 
 const nextTry = (retryAt: string, at: string): string =>
@@ -288,10 +297,15 @@ const OF_QUESTIONS: Describers = {
   "message.answered": ({ data }) => ({ ...NOTABLE, isPassive: true, what: "answered", detail: data.answer }),
   "message.undeliverable": ({ data }) => ({ ...NOTABLE, what: "got no answer", detail: data.reason }),
   "person.asked": ({ data }) => ({ ...ROUTINE, what: `asked a person (${data.kind} ${data.id})`, detail: data.text }),
-  "person.replied": ({ by = "a person", data: { question, reply, expired } }) =>
-    expired
-      ? { ...ROUTINE, what: `had its question ${question} expire, which counts as a denial` }
-      : { ...ROUTINE, what: `got a reply to ${question} from ${by}`, detail: describeReply(reply) },
+  "person.replied": (event, state) => {
+    const { question, expired } = event.data;
+    if (expired) return { ...ROUTINE, what: `had its question ${question} expire, which counts as a denial` };
+    return {
+      ...ROUTINE,
+      what: `got a reply to ${question} from ${replierOf(event)}`,
+      detail: describeReply(event, state),
+    };
+  },
 };
 
 const DESCRIBERS: Describers = { ...OF_RUN, ...OF_LIFECYCLE, ...OF_MODELS, ...OF_TOOLS, ...OF_QUESTIONS };

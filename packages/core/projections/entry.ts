@@ -32,6 +32,14 @@ function awaitsOf(all: readonly Wait[]): Pick<RunEntry, "awaits"> {
   return waits.length > 0 ? { awaits: { for: [...names].slice(0, AWAITED_NAMES), ...(until && { until }) } } : {};
 }
 
+function askedOf({ openQuestions }: Run): Pick<RunEntry, "askedOf"> {
+  if (!openQuestions.some(({ groups }) => groups?.length)) return {};
+  const counts = new Map<string, { groups: string[]; count: number }>();
+  for (const { groups = [] } of openQuestions)
+    kept(counts, JSON.stringify(groups), () => ({ groups, count: 0 })).count++;
+  return { askedOf: [...counts.values()] };
+}
+
 const openings = remembering<
   RunContext,
   Pick<RunEntry, "title" | "tenant" | "share" | "context" | "startedAt" | "startedBy" | "childTeams">
@@ -57,6 +65,7 @@ export function entryOf(state: Run): RunEntry {
     updatedAt: state.updatedAt,
     seq: state.seq,
     openQuestions: state.questions.size > 0 ? state.openQuestions.length : 0,
+    ...(state.questions.size > 0 && askedOf(state)),
     live: status === "running" && !state.isDormant,
     workspace: context.workspace,
     ...opening,

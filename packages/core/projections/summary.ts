@@ -136,7 +136,9 @@ export function summarize(state: Run, within?: Task): Summary {
       return seen ? { ...item, task: idWithin(seen) } : [];
     });
   const replies = here(
-    state.replies.map(({ task = "", by = "", data: { question, reply } }) => ({ question, task, by, reply })),
+    state.replies.flatMap(({ task = "", by, data: { question, byName, reply } }) =>
+      by ? { question, task, by, ...(byName && { byName }), reply } : [],
+    ),
   );
   const { id, team, status, usage, ...rest } = within ? ofChildRun(state, within) : ofRun(state);
   return {

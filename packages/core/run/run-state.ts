@@ -126,7 +126,7 @@ export class RunState extends Run {
       this.openAtStart.set(event.seq, openCallsFor(this, task));
     if (!this.context.trial) noteNotices(this.notices, this.team, event);
     else if (event.type === "tool.started") this.trialCalls.note(event, task);
-    if (event.type === "person.replied" && event.by) this.replies.push(event);
+    if (event.type === "person.replied") this.replies.push(event);
     if (event.type === "run.failed" && event.data.error.code === "unmet_requirements") this.unmetSeq = event.seq;
     if (event.type === "run.completed") this.hasEverCompleted = true;
     if (event.type === "run.said" && event.data.afterEnd) this.tasksBeforeMessage = this.taskCount;

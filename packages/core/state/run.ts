@@ -117,7 +117,6 @@ export abstract class Run {
   endedAt = "";
   readonly trialCalls: TrialCalls = new TrialCalls();
   readonly notices: Map<string, Notice> = new Map();
-  /** Those whose author is known. */
   readonly replies: Event<"person.replied">[] = [];
 
   /** What `limits.children` is counted over, for the run's own steps. */

@@ -1,3 +1,4 @@
+import { isFor } from "../../../schemas/rights.ts";
 import { startedWithin } from "../../../schemas/summary.ts";
 import type { Event, Outlay, RunEntry, RunFilter } from "../../../schemas/types.ts";
 import { Listeners } from "../../hosting/listeners.ts";
@@ -9,7 +10,7 @@ import { type Clock, systemClock } from "../../runtime/index.ts";
 import { MemoryCustody, type MemoryLog } from "./memory-custody.ts";
 
 function matches(entry: RunEntry, filter: ScopedFilter): boolean {
-  const { team, teamAs, status, error, context = {}, q = "", asks } = filter;
+  const { team, teamAs, status, error, context = {}, q = "", asks, memberOf } = filter;
   const teams = [...(teamAs === "child" ? [] : [entry.team]), ...((teamAs && entry.childTeams) || [])];
   const text = `${entry.id} ${entry.title}`.toLowerCase();
   return (
@@ -18,6 +19,7 @@ function matches(entry: RunEntry, filter: ScopedFilter): boolean {
     (error === undefined || entry.error === error) &&
     startedWithin(entry, filter) &&
     (!asks || entry.openQuestions > 0) &&
+    (!memberOf || (entry.askedOf?.some(({ groups }) => isFor(groups, memberOf)) ?? true)) &&
     Object.entries(context).every(([key, value]) => entry.context?.[key] === value) &&
     q
       .toLowerCase()

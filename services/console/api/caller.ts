@@ -2,9 +2,14 @@ import { type Context, createContext, useContext } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
 import type { Caller, Right } from "../../../schemas/access.ts";
 import { mayOnRun, NOBODY, type Ownership } from "../../../schemas/rights.ts";
+import { keepDraftsOf } from "../drafts.ts";
 import { gateway } from "./gateway.ts";
 
-export const loadCaller = (signal: AbortSignal): Promise<Caller> => gateway(signal).caller();
+export async function loadCaller(signal: AbortSignal): Promise<Caller> {
+  const caller = await gateway(signal).caller();
+  keepDraftsOf(caller.sub);
+  return caller;
+}
 
 export const CallerContext: Context<Caller> = createContext(NOBODY);
 

@@ -1,6 +1,8 @@
 import { Client } from "../../../packages/client/index.ts";
 import type { Provider, SignInOptions } from "../../../schemas/access.ts";
 import { messageOf } from "../../../schemas/errors.ts";
+import { eraseDrafts } from "../drafts.ts";
+import { clearQuery } from "../route.ts";
 import { Store } from "../store.ts";
 
 /** The folder of this page, which a proxy may serve under any path. */
@@ -29,6 +31,13 @@ export function signOut(reason: "wanted" | "refused", problem?: string): void {
   for (const key of [TOKEN_KEY, ...libraryKeys()]) sessionStorage.removeItem(key);
   signInProblem.set(problem);
   access.set(reason);
+}
+
+/** Unlike a sign-in that has expired, it leaves nothing for the next person, not even a search in the address. */
+export function signOutForGood(): void {
+  signOut("wanted");
+  eraseDrafts();
+  clearQuery();
 }
 
 /** A refusal of an earlier token says nothing of the present one. */

@@ -26,10 +26,9 @@ const ALWAYS: Warning = {
 function onApproval({ topic, isGate, typed }: Situation): Warning | undefined {
   // Only an agent whose approach is approved gets the words as an instruction.
   if (typed === "" || topic === "approach") return undefined;
-  const text =
-    topic === "step" && !isGate
-      ? "Approving sends nothing back. What you wrote only becomes this step's result. To ask for a change, use Send answer."
-      : `What you wrote is not passed on, and all goes ahead as shown. To have it heard, use ${topic === "doubt" ? "Send answer" : "Deny"}.`;
+  const fate = topic === "step" ? "only becomes this step's result" : "is not passed on";
+  const instead = topic === "doubt" || (topic === "step" && !isGate) ? "Send answer" : "Deny";
+  const text = `What you wrote ${fate}. It sets no condition, and all goes ahead as shown. If something must change, use ${instead}.`;
   return { title: "Approve it unchanged?", text, action: "Approve unchanged" };
 }
 
@@ -49,7 +48,8 @@ export function warningFor(reply: Reply, situation: Situation): Warning | undefi
     if (situation.typed === "" || reply.text.trim() === situation.typed) return undefined;
     return { title: "Send only this option?", text: "What you wrote is not sent with it.", action: "Send option" };
   }
-  if (reply.always) return ALWAYS;
+  if (reply.always)
+    return situation.typed === "" ? ALWAYS : { ...ALWAYS, text: `${ALWAYS.text} What you wrote is not sent.` };
   if (reply.approve) return onApproval(situation);
   const text = whatDenialDoes(situation);
   return text === undefined ? undefined : { title: "Deny it?", text, action: "Deny anyway" };

@@ -1,6 +1,5 @@
 import { Play, Users } from "lucide-react";
 import { type ReactNode, useRef, useState } from "react";
-import { randomKey } from "../../../packages/client/random-key.ts";
 import { mayStart } from "../../../schemas/rights.ts";
 import type { TeamEntry } from "../../../schemas/types.ts";
 import { attachmentsOf } from "../api/attachments.ts";
@@ -14,9 +13,8 @@ import { fieldsOf } from "../ui/form-dialog.tsx";
 import { Page } from "../ui/page.tsx";
 import { Empty, Loaded, Problem } from "../ui/states.tsx";
 import { TeamProblems } from "../ui/team-problems.tsx";
+import { useKeptForm } from "../ui/use-kept-form.ts";
 import { ContextFields, contextIn } from "./context-fields.tsx";
-
-const ID_BYTES = 5;
 
 function describeTeam({ lead, steps, roles }: TeamEntry): string {
   const names = roles.map(({ name }) => name).join(", ");
@@ -26,8 +24,8 @@ function describeTeam({ lead, steps, roles }: TeamEntry): string {
 function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNode {
   const caller = useCaller();
   const [team, setTeam] = useState(teams[0]);
-  // Chosen here, so that trying again after a lost answer cannot start the run twice.
-  const [ownId] = useState(() => randomKey(ID_BYTES));
+  // The id is chosen here, so that trying again after a lost answer cannot start the run twice.
+  const { props, id: ownId, forget } = useKeptForm("start");
   const [files, setFiles] = useState<readonly File[]>([]);
   const picker = useRef<HTMLInputElement>(null);
   const removeFiles = (): void => {
@@ -43,10 +41,12 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
     const attachments = await attachmentsOf(files);
     const context = contextIn(field, caller, field("team"));
     await gateway().start({ team: field("team"), request: field("request"), constraints, attachments, context, id });
+    forget();
     navigate(["runs", id]);
   };
   return (
     <form
+      {...props}
       className="card roomy stack"
       onSubmit={(event) => {
         event.preventDefault();

@@ -5,7 +5,7 @@ import type { ChangedFile } from "../../../schemas/types.ts";
 import { loadPatch } from "../api/changes.ts";
 import { useResource } from "../api/use-resource.ts";
 import { plural } from "../format.ts";
-import { QuestionText } from "../ui/question-card.tsx";
+import { QuestionText } from "../ui/question-text.tsx";
 import { Loaded } from "../ui/states.tsx";
 
 const FIRST_BYTES = 100_000;

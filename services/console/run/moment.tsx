@@ -14,6 +14,7 @@ import {
 import { Fragment, type ReactNode } from "react";
 import { describeReply, headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import type { Task } from "../../../packages/core/index.ts";
+import { replierOf } from "../../../packages/core/replies.ts";
 import type { CallResult } from "../../../packages/core/state/transcript.ts";
 import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
@@ -21,7 +22,7 @@ import { shownWait } from "../model/activity.ts";
 import type { RunView } from "../model/run-feed.ts";
 import { Fold } from "../ui/fold.tsx";
 import { Picture } from "../ui/picture.tsx";
-import { QuestionText } from "../ui/question-card.tsx";
+import { QuestionText } from "../ui/question-text.tsx";
 import { Badge, type Tone } from "../ui/status.tsx";
 import { Output, Prose, Verbatim } from "../ui/text.tsx";
 import { Sources } from "./sources.tsx";
@@ -111,6 +112,13 @@ function betweenAgents(event: Event<"message.delivered" | "message.answered">, {
   return note(MessageCircle, "busy", title, <Prose text={event.data.answer} />);
 }
 
+function reply(event: Event<"person.replied">, { view }: Scene): ReactNode {
+  if (event.data.expired)
+    return note(Hourglass, "warn", "Expired", plain("Nobody replied in time, which counts as a denial."));
+  const who = event.by === undefined ? "The person" : replierOf(event);
+  return note(UserRound, "ask", `${who} replied`, plain(describeReply(event, view.state)));
+}
+
 /** One event as a part of its task's conversation. Bookkeeping shows as nothing. */
 export function Moment({ event, scene }: { readonly event: Event; readonly scene: Scene }): ReactNode {
   const { history } = scene.view;
@@ -198,9 +206,15 @@ export function Moment({ event, scene }: { readonly event: Event; readonly scene
       return note(MessageCircle, "warn", headingOf(event), plain(event.data.reason));
     case "person.asked":
       if (scene.answerable.includes(event.data.id)) return null;
-      return note(UserRound, "ask", "Asked a person", <QuestionText text={event.data.text} />);
+      return (
+        <div data-question={event.data.id}>
+          {note(UserRound, "ask", "Asked a person", <QuestionText {...event.data} />)}
+        </div>
+      );
     case "person.replied":
-      return note(UserRound, "ask", `${event.by ?? "The person"} replied`, plain(describeReply(event.data.reply)));
+      return reply(event, scene);
+    case "person.released":
+      return note(Info, "plain", "The question was withdrawn before anybody replied");
     case "task.completed":
       return result(event, scene);
     case "task.sent_back":

@@ -21,6 +21,7 @@ import { TaskPanel } from "./task-panel.tsx";
 import { TellBox } from "./tell-box.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Usage } from "./usage.tsx";
+import { useLinkedQuestion } from "./use-linked-question.ts";
 import type { ViewProps } from "./view-props.ts";
 
 /** Browsers limit how often a page may change its address. */
@@ -72,6 +73,7 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
   const View = VIEWS.get(name ?? "") ?? TaskGraph;
   const task = view.state.tasks.get(query.task ?? "");
   const maySteer = useMay("steer", view.history.state);
+  useLinkedQuestion(view, query);
   const props = { feed, view, selected: query.task };
   return (
     <>

@@ -4,6 +4,7 @@ import { randomKey } from "../../../packages/client/random-key.ts";
 import type { Task } from "../../../packages/core/index.ts";
 import { gateway } from "../api/gateway.ts";
 import { useAction } from "../api/use-action.ts";
+import { Drafts, useDraft } from "../drafts.ts";
 import { tellingOf } from "../model/telling.ts";
 import { Field, submitOnControlEnter } from "../ui/field.tsx";
 import { Problem } from "../ui/states.tsx";
@@ -15,27 +16,23 @@ interface Draft {
   readonly key: string;
 }
 
-/** What has been typed outlasts its box, which goes when the slider moves or another task is opened. */
-const unsent = new Map<string, Draft>();
+const unsent = new Drafts<Draft>("told");
 
 /** Without a task, it speaks to the whole run. */
 export function TellBox({ feed, view: { state }, task }: ViewProps & { readonly task?: Task }): ReactNode {
   const place = JSON.stringify([state.id, task?.id]);
-  const [draft, setDraft] = useState(unsent.get(place));
+  const draft = useDraft(unsent, place);
   const [isSent, setSent] = useState(false);
   const { isBusy, error, perform } = useAction();
   const { label, hint, action } = tellingOf(state, task);
   const hasWords = !!draft?.text.trim();
   const type = (text: string): void => {
-    const typed = { text, key: randomKey() };
-    unsent.set(place, typed);
-    setDraft(typed);
+    unsent.set(place, { text, key: randomKey() });
     setSent(false);
   };
   const tell = async (sent: Draft): Promise<void> => {
     await gateway().tell(state.id, { text: sent.text, to: task?.id }, sent.key);
     if (unsent.get(place) === sent) unsent.delete(place);
-    setDraft(undefined);
     setSent(true);
     feed.catchUp();
   };

@@ -1,32 +1,83 @@
 import { CircleAlert } from "lucide-react";
-import type { ReactNode } from "react";
-import type { Reply } from "../../../schemas/types.ts";
-import { mayPass } from "../api/gateway.ts";
-import { describeFailure } from "../api/use-action.ts";
-import { Store, useStore } from "../store.ts";
+import { type ReactNode, useCallback, useEffect, useRef } from "react";
+import { fateOf, verdictOf } from "../../../packages/core/replies.ts";
+import { wordsOf } from "../../../packages/core/task/people.ts";
+import { useCaller } from "../api/caller.ts";
+import { type Closing, loadClosing } from "../api/questions.ts";
+import { useResource } from "../api/use-resource.ts";
+import { amendUnsent, cardsInView, placeOf, type UnsentReply, unsentReplies } from "../model/unsent-replies.ts";
+import { href } from "../route.ts";
+import { useStore } from "../store.ts";
 
-/** By question. A reply is mostly refused because its question is closed, and then its card is gone too. */
-const failures = new Store<ReadonlyMap<string, string>>(new Map());
+const REFRESH_MS = 4000;
+const NOUNS = { answered: "answer", approved: "approval", denied: "denial" } as const;
 
-export function forgetFailure(question: string): void {
-  failures.set(new Map([...failures.get()].filter(([each]) => each !== question)));
+/** Whether the reply that closed the question is this very one, whose receipt was lost or is yet to come. */
+function wentThrough({ typed, failure }: UnsentReply, { replied }: Closing, sub: string | undefined): boolean {
+  if (!replied || replied.data.expired || replied.by !== sub) return false;
+  const { reply } = replied.data;
+  if (failure && !(failure.isUnsure && verdictOf(failure.reply) === verdictOf(reply))) return false;
+  return (wordsOf(reply) ?? "").trim() === typed.trim();
 }
 
-export function reportFailure(question: string, run: string, reply: Reply, failure: unknown): void {
-  const what = "text" in reply ? "answer" : reply.approve ? "approval" : "denial";
-  const outcome = mayPass(failure) ? "may not have been recorded, and is safe to send again" : "was not recorded";
-  const text = `Your ${what} for run ${run} ${outcome}. ${describeFailure(failure)}`;
-  failures.set(new Map([...failures.get(), [question, text]]));
+function newsOf({ run, failure }: UnsentReply, closing: Closing | undefined): string | undefined {
+  const fate = closing?.replied ? fateOf(closing.replied) : "is no longer open";
+  if (!failure) return closing && `What you wrote for run ${run} was not sent. The request ${fate}.`;
+  const yours = `Your ${NOUNS[verdictOf(failure.reply)]} for run ${run}`;
+  if (closing?.replied) return `${yours} was not recorded. The request ${fate}.`;
+  return `${yours} ${failure.isUnsure ? "may not have been recorded, and is safe to send again" : "was not recorded"}. ${failure.why}`;
 }
 
-export function FailedReplies(): ReactNode {
-  return [...useStore(failures)].map(([question, text]) => (
-    <div key={question} className="problem banner" data-tone="bad" role="alert">
+/** A question whose card is on the page is open. Any other is watched until it has closed. */
+function useClosing({ run, question }: UnsentReply, hasCard: boolean): Closing | undefined {
+  const known = useRef<Closing | null>(null);
+  const load = useCallback(
+    async (signal: AbortSignal) => {
+      known.current = hasCard ? null : (known.current ?? (await loadClosing(run, question, signal)));
+      return known.current;
+    },
+    [run, question, hasCard],
+  );
+  return useResource(load, REFRESH_MS).value ?? undefined;
+}
+
+function Banner({ unsent, hasCard }: { readonly unsent: UnsentReply; readonly hasCard: boolean }): ReactNode {
+  const { run, question, typed } = unsent;
+  const { sub } = useCaller();
+  const closing = useClosing(unsent, hasCard);
+  const isDone = closing !== undefined && wentThrough(unsent, closing, sub);
+  const place = placeOf(unsent);
+  useEffect(() => {
+    if (isDone) unsentReplies.delete(place);
+  }, [isDone, place]);
+  const news = newsOf(unsent, closing);
+  if (isDone || news === undefined) return null;
+  // Words for a question that is still open go back into its card.
+  const dismiss = (): void => amendUnsent(unsent, { failure: undefined, ...(closing && { typed: "" }) });
+  return (
+    <div className="problem banner" data-tone={unsent.failure ? "bad" : "warn"} role="alert">
       <CircleAlert />
-      <span className="plain-text fill">{text}</span>
-      <button type="button" className="button small" onClick={() => forgetFailure(question)}>
+      <div className="stack tight fill">
+        <p className="plain-text">
+          {news} <a href={href(["runs", run], { question })}>Show it</a>
+        </p>
+        {closing && typed.trim() !== "" && <blockquote className="plain-text">{typed}</blockquote>}
+      </div>
+      <button type="button" className="button small" onClick={dismiss}>
         Dismiss
       </button>
     </div>
-  ));
+  );
+}
+
+/** The replies that were refused, and the words that somebody else's reply has overtaken. Their cards are mostly gone. */
+export function FailedReplies(): ReactNode {
+  const cards = useStore(cardsInView);
+  return (
+    <div className="banners">
+      {[...useStore(unsentReplies.all)].map(([place, unsent]) => (
+        <Banner key={place} unsent={unsent} hasCard={cards.includes(place)} />
+      ))}
+    </div>
+  );
 }

@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useId, useRef } from "react";
 import { useAction } from "../api/use-action.ts";
 import { ignoreSecondClick } from "./clicks.ts";
 import { Problem } from "./states.tsx";
+import { useKeptForm } from "./use-kept-form.ts";
 
 interface FormDialogProps {
   readonly title: string;
@@ -22,16 +23,22 @@ export const fieldsOf = (form: HTMLFormElement): ((name: string) => string) => {
 export function FormDialog({ title, action, isDangerous, onSubmit, onClose, children }: FormDialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
+  const kept = useKeptForm(title);
   const { isBusy, error, perform } = useAction();
   useEffect(() => dialog.current?.showModal(), []);
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose} onClickCapture={ignoreSecondClick}>
       <form
+        {...kept.props}
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
           const field = fieldsOf(event.currentTarget);
-          perform((key) => onSubmit(field, key).then(() => dialog.current?.close()));
+          perform((key) =>
+            onSubmit(field, key)
+              .then(kept.forget)
+              .then(() => dialog.current?.close()),
+          );
         }}
       >
         <h2 id={titleId}>{title}</h2>

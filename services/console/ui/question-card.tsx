@@ -1,38 +1,19 @@
 import { Check, MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-react";
-import { type ReactNode, useMemo, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { undisguised } from "../../../packages/core/disguises.ts";
-import { isAsked, mayOnRun, type Ownership } from "../../../schemas/rights.ts";
+import { mayReplyTo, type Ownership } from "../../../schemas/rights.ts";
 import type { Question, Reply, Topic } from "../../../schemas/types.ts";
 import { useCaller } from "../api/caller.ts";
-import { useAction } from "../api/use-action.ts";
+import { mayPass } from "../api/gateway.ts";
+import { describeFailure, useAction } from "../api/use-action.ts";
+import { useDraft } from "../drafts.ts";
 import { formatDate } from "../format.ts";
-import { splitDiffs } from "../model/diff.ts";
 import { warningFor } from "../model/reply-warnings.ts";
+import { amendUnsent, noteCard, placeOf, unsentReplies } from "../model/unsent-replies.ts";
 import { useSteady } from "./clicks.ts";
-import { forgetFailure, reportFailure } from "./failed-replies.tsx";
 import { submitOnControlEnter } from "./field.tsx";
 import { FormDialog } from "./form-dialog.tsx";
-
-/** Word for word, never as Markdown, which can hide text. */
-export function QuestionText({ text }: { readonly text: string }): ReactNode {
-  const passages = useMemo(() => [...splitDiffs(undisguised(text)).entries()], [text]);
-  return passages.map(([place, passage]) =>
-    passage.kind === "text" ? (
-      <p key={place} className="plain-text">
-        {passage.text.replace(/^\n+/, "").trimEnd()}
-      </p>
-    ) : (
-      <pre key={place} className="code diff">
-        {[...passage.lines.entries()].map(([line, { kind, text }]) => (
-          <span key={line} data-line={kind}>{`${text}\n`}</span>
-        ))}
-      </pre>
-    ),
-  );
-}
-
-/** What has been typed outlasts its card, which goes when the slider moves or another task is opened. */
-const unsent = new Map<string, string>();
+import { QuestionText } from "./question-text.tsx";
 
 interface QuestionCardProps {
   readonly run: string;
@@ -46,9 +27,11 @@ interface QuestionCardProps {
 export function QuestionCard({ run, ownership, question, asker, isToolStep, onReply }: QuestionCardProps): ReactNode {
   const { kind, topic, text, options, groups = [], expiresAt, mayRepeat } = question;
   const caller = useCaller();
-  const mayReply = mayOnRun(caller, "reply", ownership) && isAsked(caller, question);
-  const place = `${run} ${question.id}`;
-  const [typed, setTyped] = useState(unsent.get(place) ?? "");
+  const mayReply = mayReplyTo(caller, ownership, question);
+  const address = { run, question: question.id };
+  const place = placeOf(address);
+  const typed = useDraft(unsentReplies, place)?.typed ?? "";
+  useEffect(() => noteCard(place), [place]);
   const [isSent, setSent] = useState(false);
   const [held, setHeld] = useState<Reply>();
   const form = useRef<HTMLFormElement>(null);
@@ -57,11 +40,10 @@ export function QuestionCard({ run, ownership, question, asker, isToolStep, onRe
   const send = (given: Reply): void =>
     perform(async (key) => {
       await onReply(given, key).catch((failure: unknown) => {
-        reportFailure(place, run, given, failure);
+        amendUnsent(address, { failure: { reply: given, why: describeFailure(failure), isUnsure: mayPass(failure) } });
         throw failure;
       });
-      forgetFailure(place);
-      unsent.delete(place);
+      unsentReplies.delete(place);
       setSent(true);
     });
   const situation = { topic, isGate: topic === "step" && kind === "approval", isToolStep, typed: typed.trim() };
@@ -81,6 +63,7 @@ export function QuestionCard({ run, ownership, question, asker, isToolStep, onRe
         onClickCapture={guard}
         className="card question stack tight"
         data-tone="ask"
+        data-question={question.id}
         aria-label={kind === "approval" ? "Approval" : "Question"}
         onSubmit={(event) => {
           event.preventDefault();
@@ -93,7 +76,7 @@ export function QuestionCard({ run, ownership, question, asker, isToolStep, onRe
             {kind === "approval" ? "Approval for" : "Question from"} {asker}
           </span>
         </header>
-        <QuestionText text={text} />
+        <QuestionText text={text} topic={topic} />
         {(groups.length > 0 || expiresAt) && (
           <ul className="facts">
             {groups.length > 0 && <li>For {groups.join(" or ")}</li>}
@@ -132,10 +115,7 @@ export function QuestionCard({ run, ownership, question, asker, isToolStep, onRe
               aria-label={label}
               placeholder={takesAnswer ? label : "If you deny it: why, or what should change"}
               value={typed}
-              onChange={({ target }) => {
-                unsent.set(place, target.value);
-                setTyped(target.value);
-              }}
+              onChange={({ target }) => amendUnsent(address, { typed: target.value })}
               onKeyDown={submitOnControlEnter}
             />
             <div className="row end wrap">

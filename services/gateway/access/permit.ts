@@ -1,10 +1,17 @@
 import { holderOf } from "../../../packages/core/index.ts";
-import { quote } from "../../../packages/core/text.ts";
-import type { ListOptions, ReadOptions, RunScope } from "../../../packages/hosting/run-service.ts";
+import { excerpt, quote } from "../../../packages/core/text.ts";
+import type {
+  CallersListOptions,
+  ListOptions,
+  ReadOptions,
+  RunScope,
+  ScopedFilter,
+} from "../../../packages/hosting/run-service.ts";
 import { unknownRun } from "../../../packages/runtime/index.ts";
 import { ALL_TEAMS, type Caller, type Grant, type Right } from "../../../schemas/access.ts";
 import { ArtelError, hasCode } from "../../../schemas/errors.ts";
 import {
+  countAskedOf,
   fixedBy,
   isAsked,
   mayEverywhere,
@@ -19,6 +26,8 @@ import type { Backend } from "../backend.ts";
 import { forbidden } from "./forbidden.ts";
 import type { Identity } from "./identify.ts";
 import { contextToStart } from "./start-context.ts";
+
+const NAME_CHARS = 100;
 
 /** The runs that a grant reaches. */
 function scopesOf(grant: Grant, sub: string | undefined): RunScope[] {
@@ -125,10 +134,20 @@ export class Permit {
     return summary;
   }
 
-  async list(options: ListOptions): Promise<RunPage> {
-    if (mayEverywhere(this.caller, "read")) return this.#runs.list(options);
+  async list({ asksMe, ...options }: CallersListOptions): Promise<RunPage> {
+    if (!asksMe) return this.#listWith("read", options);
+    const memberOf = this.isOperator ? undefined : this.caller.groups;
+    const page = await this.#listWith("reply", { ...options, asks: true, memberOf });
+    // The index knows nothing of a reply that still waits for a worker.
+    return { ...page, runs: page.runs.filter((entry) => countAskedOf(this.caller, entry) > 0) };
+  }
+
+  async #listWith(right: Right, options: ListOptions & ScopedFilter): Promise<RunPage> {
+    if (mayEverywhere(this.caller, "read") && mayEverywhere(this.caller, right)) return this.#runs.list(options);
     const { sub, grants } = this.caller;
-    const within = grants.filter(({ may }) => may.includes("read")).flatMap((grant) => scopesOf(grant, sub));
+    // Who may reply to all is bounded by what they may read.
+    const bound = mayEverywhere(this.caller, right) ? "read" : right;
+    const within = grants.filter(({ may }) => may.includes(bound)).flatMap((grant) => scopesOf(grant, sub));
     if (within.length === 0) return { runs: [] };
     const page = await this.#runs.list({ ...options, within });
     // The index knows nothing of a change of team that still waits for a worker.
@@ -153,8 +172,10 @@ export class Permit {
       return this.#runs.submit({ ...command, context: this.demandStart(command.team.name, command.context), by });
     await this.demand(command.type === "reply" || command.type === "send" ? "reply" : "steer", run);
     if (command.type === "resume" && command.team) await this.demandTeam(run, command.team.name);
-    if (command.type === "reply") await this.#demandMember(run, command.question);
-    await this.#runs.submit({ ...command, by });
+    if (command.type !== "reply") return this.#runs.submit({ ...command, by });
+    await this.#demandMember(run, command.question);
+    const byName = excerpt(this.caller.name ?? "", NAME_CHARS) || undefined;
+    await this.#runs.submit({ ...command, by, byName });
   }
 
   /** A grant on a child's team reaches no run that only calls on that team. */

@@ -21,7 +21,13 @@ export async function signerOf(secretEnv: string, env: NodeJS.ProcessEnv): Promi
 /** The run as it stood once the event, and all that was decided with it, had happened. So each try says the same. */
 function bodyOf({ type, seq, at }: Notice, events: readonly Event[]): string {
   const later = events.findIndex((event) => event.seq > seq && (type === "ended" || event.at !== at));
-  return JSON.stringify({ type, run: summarize(RunState.from(later < 0 ? events : events.slice(0, later))) });
+  const run = summarize(RunState.from(later < 0 ? events : events.slice(0, later)));
+  const announced = events[seq - 1];
+  if (announced?.type !== "person.asked") return JSON.stringify({ type, run });
+  const question = announced.data.id;
+  // The items of a list ask at one moment, and a receiver may take the last question for the new one.
+  const questions = run.questions.toSorted((a, b) => Number(a.id === question) - Number(b.id === question));
+  return JSON.stringify({ type, question, run: { ...run, questions } });
 }
 
 export class Notifier {

@@ -1,5 +1,6 @@
 import { ArtelError } from "../../../../schemas/errors.ts";
 import type { CommandOf, Draft, Topic } from "../../../../schemas/types.ts";
+import { fateOf } from "../../replies.ts";
 import { event } from "../../state/rule.ts";
 import { quote } from "../../text.ts";
 import type { RunState } from "../run-state.ts";
@@ -9,7 +10,7 @@ const YES_OR_NO: readonly Topic[] = ["call", "change", "unconfined", "servers", 
 
 export function reply(
   state: RunState,
-  { id, question: questionId, reply }: CommandOf<"reply">,
+  { id, question: questionId, reply, byName }: CommandOf<"reply">,
   acceptedMs: number,
 ): Draft[] {
   // A task may have been stopped earlier in this batch, and its questions not yet released.
@@ -17,10 +18,11 @@ export function reply(
   const question = open.find(({ id }) => id === questionId);
   if (!question) {
     const ids = open.map(({ id }) => id);
+    const replied = state.replies.findLast(({ data }) => data.question === questionId);
     const none = state.isDormant ? "It is a fork, which asks anew once it is resumed." : "It has no open questions.";
     throw new ArtelError(
       "not_found",
-      `Run ${state.id} has no open question ${quote(questionId)}: it is unknown, answered or no longer needed.`,
+      `Run ${state.id} has no open question ${quote(questionId)}: it ${replied ? fateOf(replied) : "is unknown, or no longer needed"}.`,
       ids.length > 0 ? `Open questions: ${ids.join(", ")}.` : none,
     );
   }
@@ -45,5 +47,7 @@ export function reply(
       "Reply without it.",
     );
   }
-  return [event("person.replied", question.task, { question: questionId, reply, command: id })];
+  return [
+    event("person.replied", question.task, { question: questionId, reply, command: id, ...(byName && { byName }) }),
+  ];
 }
