@@ -20,6 +20,8 @@ const FITS = `(?5 IS NULL OR entry ->> 'startedAt' >= ?5) AND (?6 IS NULL OR ent
   AND (?8 IS NULL OR entry -> 'askedOf' IS NULL OR EXISTS (SELECT 1 FROM json_tree(entry, '$.askedOf') AS part
     WHERE (part.key = 'groups' AND part.value = '[]') OR (part.type = 'text' AND part.atom IN (SELECT value FROM json_each(?8)))))`;
 
+const MAX_READ_AT_ONCE = 50_000;
+
 const inUtc = (time: string | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());
 
 /** One token, whatever the text. */
@@ -94,6 +96,13 @@ export const isFiltered = (filter: ScopedFilter): boolean =>
   [filter.within, filter.status, filter.asks, filter.since, filter.until, filter.error].some(Boolean) ||
   labelsOf(filter).length + wordsOf(filter).length > 0;
 
+/** Inboxes are polled, and thousands of runs may ask. To read all matches once is quicker than to try each run, up to a point. */
+function matching(db: Database | undefined, query: string, asks: boolean | undefined): string {
+  const matches = "SELECT rowid FROM run_search WHERE run_search MATCH";
+  const isFew = asks && !db?.get(`${matches} ? LIMIT 1 OFFSET ${MAX_READ_AT_ONCE}`, query);
+  return isFew ? `position IN (${matches} ?4)` : `EXISTS (${matches} ?4 AND rowid = position)`;
+}
+
 /** A page of the runs that fit, newest first. Undefined if the cursor is none of this list's. */
 export function searchRuns(
   db: Database | undefined,
@@ -111,7 +120,7 @@ export function searchRuns(
          WHERE run_search MATCH ?4 AND run_search.rowid < ?1 AND (?3 IS NULL OR status = ?3) AND ${FITS}
          ORDER BY run_search.rowid DESC LIMIT ?2`
       : `SELECT position, id FROM ${asks ? ASKING : "runs WHERE"} position < ?1 AND ${status ? "status = ?3" : "?3 IS NULL"} AND ${FITS}
-         AND ${query ? "EXISTS (SELECT 1 FROM run_search WHERE run_search MATCH ?4 AND rowid = position)" : "?4 = ''"} ORDER BY position DESC LIMIT ?2`;
+         AND ${query ? matching(db, query, asks) : "?4 = ''"} ORDER BY position DESC LIMIT ?2`;
   const before = BigInt(cursor ?? Number.MAX_SAFE_INTEGER);
   const values = [before, BigInt(limit + 1), status ?? null, query, inUtc(since), inUtc(until), error ?? null];
   const groups = filter.memberOf ? JSON.stringify(filter.memberOf) : null;

@@ -30,6 +30,10 @@ test.runIf(hasChromium)("the inbox and its badge hold one's own questions, in pa
   await page.getByLabel("Team").selectOption("contracts");
   await shows(page.getByRole("form"), /terms sound.*Refund it.*Someone else has to reply/s);
 
+  await open("runs/contract?task=terms");
+  await shows(page.getByRole("complementary"), "Waiting for someone else: 1 question");
+
+  await open("inbox");
   await button("Sign out").click();
   await signIn("payer");
   await shows(badge, /^53$/);

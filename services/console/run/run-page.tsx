@@ -66,6 +66,7 @@ function closeOnEscape({ key, target }: KeyboardEvent): void {
 }
 
 function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query: Route["query"] }): ReactNode {
+  useLinkedQuestion(view, query);
   const isChild = view.within !== undefined;
   // The brief and its verdicts are the parent's.
   const names = [...VIEWS.keys()].filter((each) => !isChild || each !== "brief");
@@ -73,7 +74,6 @@ function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query:
   const View = VIEWS.get(name ?? "") ?? TaskGraph;
   const task = view.state.tasks.get(query.task ?? "");
   const maySteer = useMay("steer", view.history.state);
-  useLinkedQuestion(view, query);
   const props = { feed, view, selected: query.task };
   return (
     <>

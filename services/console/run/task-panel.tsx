@@ -4,7 +4,8 @@ import { type Task, taskStatus } from "../../../packages/core/index.ts";
 import { childRunId } from "../../../packages/core/projections/child-runs.ts";
 import { canGoBack } from "../../../packages/core/run/commands/rework.ts";
 import { usageTotal } from "../../../packages/core/state/spending.ts";
-import { useMay } from "../api/caller.ts";
+import { mayReplyTo } from "../../../schemas/rights.ts";
+import { ownershipOf, useCaller, useMay } from "../api/caller.ts";
 import { formatCompact, formatCost, plural } from "../format.ts";
 import { modelsOf } from "../model/models.ts";
 import { href } from "../route.ts";
@@ -26,6 +27,8 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
   const child = childRunId(state, task);
   const { attempts } = task.context;
   const othersQuestions = openQuestionsOf(view).filter((question) => question.task !== task);
+  const caller = useCaller();
+  const own = othersQuestions.filter((question) => mayReplyTo(caller, ownershipOf(state), question));
   return (
     <>
       <header className="side-header">
@@ -75,7 +78,8 @@ export function TaskPanel({ task, ...props }: ViewProps & { readonly task: Task 
       </header>
       {othersQuestions.length > 0 && (
         <button type="button" className="side-notice" data-tone="ask" onClick={() => selectTask(undefined)}>
-          Waiting for you: {plural(othersQuestions.length, "question")}
+          Waiting for {own.length > 0 ? "you" : "someone else"}:{" "}
+          {plural(own.length || othersQuestions.length, "question")}
         </button>
       )}
       {isExplaining ? <Why {...props} task={task.id} /> : <Conversation {...props} task={task} />}
