@@ -57,4 +57,14 @@ test.runIf(hasChromium)("the inbox and its badge hold one's own questions, in pa
   await signIn("auditor");
   await shows(main, "Nothing waits for you");
   expect([await badge.count(), await page.getByLabel("Filter the inbox").inputValue()]).toEqual([0, ""]);
+  // A question for anybody is still only for those who may reply in its team.
+  for (const name of ["notes", "other"]) {
+    const plan = [{ id: "note", ask: "Anything else?" }];
+    writeFileSync(join(world.teams, `${name}.yaml`), JSON.stringify({ name, roles: {}, plan }));
+    await startRun(name, name);
+  }
+  await until(async () => (await request("payer", "runs?asksMe=true&team=other")).runs.length === 1);
+  await page.reload();
+  await shows(ids, /^notes$/);
+  await shows(badge, /^1$/);
 });

@@ -19,7 +19,10 @@ export async function peopleScene(...[team, scripts]: Parameters<typeof consoleS
   const provider = await startIssuer();
   const oidc = { issuer: provider.issuer, audience: "artel", clientId: "console" };
   const reading = { group: "audit", teams: ["*"], may: ["read"] };
-  writeFileSync(provider.file, JSON.stringify({ oidc, grants: [...grants, reading] }));
+  writeFileSync(
+    provider.file,
+    JSON.stringify({ oidc, grants: [...grants, reading, { ...reading, teams: ["notes"], may: ["reply"] }] }),
+  );
   const scene = await consoleScene(team, scripts, {}, provider);
   const { page, button, url } = scene;
   scene.expectFailedRequests(/401/);

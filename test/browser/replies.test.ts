@@ -39,7 +39,7 @@ describe.runIf(hasChromium)("replies in the console", () => {
     const { page, open, startRun, button } = await consoleScene(team, { lead });
     await startRun();
     await open("runs/r1");
-    await shows(cardsOf(page), /"#17".*{"order":"17"}.*unknown/s);
+    await shows(cardsOf(page), /order#17.*{"order":"17"}.*unknown/s);
     await button("Allow all repeats").click();
     await page.getByRole("dialog").getByRole("button", { name: "Allow all repeats" }).click();
     await shows(page.getByRole("region", { name: "Guarded calls" }), /3 calls may or may not have taken effect.*#17/s);

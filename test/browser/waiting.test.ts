@@ -21,7 +21,7 @@ describe.runIf(hasChromium)("runs that wait", () => {
       },
       {},
     );
-    const listed = page.waitForResponse(`${url}/v1/runs?*asks=true*`);
+    const listed = page.waitForResponse(`${url}/v1/runs?*asksMe=true*`);
     await startRun("asking");
     await post("runs/asking/send", { name: "parcel" });
     await startRun();
