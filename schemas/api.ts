@@ -81,14 +81,15 @@ export type Accepted = z.infer<typeof Accepted>;
 export const ImportRequest = z.strictObject({ events: z.array(z.unknown()).min(1) });
 export const Imported = Accepted.extend({ warning: z.string().optional() });
 
+const Yes = z.literal("true").transform(() => true as const);
+
 /** The query of `GET /v1/runs`, which answers with a `RunPage`. It also takes `context.KEY=VALUE`. */
 export const PageQuery = z.object({
   ...RunFilter.omit({ context: true }).shape,
   /** Only the runs that have an open question. */
-  asks: z
-    .literal("true")
-    .transform(() => true as const)
-    .optional(),
+  asks: Yes.optional(),
+  /** Only the runs that have an open question which the caller may reply to. */
+  asksMe: Yes.optional(),
   limit: z.coerce.number().int().min(1).max(API_CAPS.pageEntries).default(50),
   /** The `next` of the page before. */
   cursor: z.string().max(512).optional(),

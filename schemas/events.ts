@@ -518,7 +518,14 @@ export const EVENT_DATA = {
     expiresMs: z.int().min(0).max(1e13).optional(),
   }),
   /** The reply to a question. One that is `expired` is a denial that nobody gave. */
-  "person.replied": z.object({ question: text, reply: Reply, command, expired: z.boolean().optional() }),
+  "person.replied": z.object({
+    question: text,
+    reply: Reply,
+    command,
+    expired: z.boolean().optional(),
+    /** What the sign-in of its author called them then. Only `by` says who it was. */
+    byName: text.optional(),
+  }),
   /** A receiver of the team's `notify` has taken a notification. It may follow the run's end. */
   "run.notified": z.object({ notice: text }),
   /** The task that asked was stopped, so no reply is needed. */

@@ -39,7 +39,7 @@ describe.runIf(hasChromium)("replies in the console", () => {
     const { page, open, startRun, button } = await consoleScene(team, { lead });
     await startRun();
     await open("runs/r1");
-    await shows(cardsOf(page), /"#17".*{"order":"17"}.*unknown/s);
+    await shows(cardsOf(page), /order#17.*{"order":"17"}.*unknown/s);
     await button("Allow all repeats").click();
     await page.getByRole("dialog").getByRole("button", { name: "Allow all repeats" }).click();
     await shows(page.getByRole("region", { name: "Guarded calls" }), /3 calls may or may not have taken effect.*#17/s);
@@ -93,7 +93,7 @@ describe.runIf(hasChromium)("replies in the console", () => {
     await open("inbox");
     await button("Deny").click();
     await shows(page.getByRole("main"), "Nothing waits for you");
-    await shows(page.getByRole("alert"), "Your denial for run r1 was not recorded");
+    await shows(page.getByRole("alert"), "Your denial for run r1 was not recorded. The request was already approved");
     await button("Dismiss").click();
     expect(await page.getByRole("alert").count()).toBe(0);
   });
@@ -107,6 +107,8 @@ describe.runIf(hasChromium)("replies in the console", () => {
     await startRun();
     await open("runs/r1?task=lead");
     const shown = String.raw`"note": "a\u202eb\u200fc\u061cd\udb40\udc41"`;
+    await shows(page.getByRole("row"), String.raw`account"${account}"${"\n"}notea\u202eb\u200fc\u061cd\udb40\udc41`);
+    await cardsOf(page).getByText("Exact JSON").click();
     await shows(cardsOf(page), `"account": "${account}",\n  ${shown}`);
     await shows(page.locator(".fold summary"), `{"account": ${account}}refused`);
     expect((await world.artel(["show", "r1"])).stdout).toContain(shown);

@@ -22,6 +22,7 @@ import { TaskPanel } from "./task-panel.tsx";
 import { TellBox } from "./tell-box.tsx";
 import { Timeline } from "./timeline.tsx";
 import { Usage } from "./usage.tsx";
+import { useLinkedQuestion } from "./use-linked-question.ts";
 import { useStopped } from "./use-stopped.ts";
 import type { ViewProps } from "./view-props.ts";
 
@@ -67,6 +68,7 @@ function closeOnEscape({ key, target }: KeyboardEvent): void {
 }
 
 function Workbench({ feed, view, query }: { feed: RunFeed; view: RunView; query: Route["query"] }): ReactNode {
+  useLinkedQuestion(view, query);
   const isChild = view.within !== undefined;
   // The brief and its verdicts are the parent's.
   const names = [...VIEWS.keys()].filter((each) => !isChild || each !== "brief");

@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useId, useRef } from "react";
 import { useAction } from "../api/use-action.ts";
 import { ignoreSecondClick, useEnterGuard } from "./clicks.ts";
 import { Problem } from "./states.tsx";
+import { useKeptForm } from "./use-kept-form.ts";
 
 interface FormDialogProps {
   readonly title: string;
@@ -32,6 +33,7 @@ export function FormDialog({
 }: FormDialogProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
+  const kept = useKeptForm(title);
   const { isBusy, error, perform } = useAction();
   const guardEnter = useEnterGuard();
   useEffect(() => dialog.current?.showModal(), []);
@@ -44,11 +46,16 @@ export function FormDialog({
       onKeyDownCapture={guardEnter}
     >
       <form
+        {...kept.props}
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
           const field = fieldsOf(event.currentTarget);
-          perform((key) => onSubmit(field, key).then(() => dialog.current?.close()));
+          perform((key) =>
+            onSubmit(field, key)
+              .then(kept.forget)
+              .then(() => dialog.current?.close()),
+          );
         }}
       >
         <h2 id={titleId}>{title}</h2>
