@@ -1,6 +1,8 @@
 // ChatML with a place for tools, for models whose own template has none. It is written once for each server's template
 // language. It forces nothing: the model writes every token of its calls, and the server's own parser finds them.
 
+import { folderNote } from "../../packages/core/prompts/surroundings.ts";
+
 /** `own` is the template that came with the weights. */
 export const TEMPLATE_NAMES = ["own", "list", "examples"] as const;
 export type TemplateName = (typeof TEMPLATE_NAMES)[number];
@@ -18,8 +20,16 @@ interface Style {
   examples: string;
 }
 
+/** As Artel words it. A model this small follows an example only if that has the same parts. */
+const briefing = (path: string, question: string) =>
+  [
+    `<brief>\nRead the file ${path}. ${question}\n</brief>`,
+    folderNote({ path: "/tmp/shop", top: { names: ["artel.yaml", path], count: 2 } }, undefined, false),
+    "<task>\nCarry out the brief.\n</task>",
+  ].join("\n\n");
+
 const example = (path: string, question: string, content: string) =>
-  turn("user", `<brief>\nRead the file ${path}. ${question}\n</brief>\n\n<task>\nCarry out the brief.\n</task>`) +
+  turn("user", briefing(path, question)) +
   turn("assistant", `<tool_call>\n${callJson("read_file", `{"path": "${path}"}`)}\n</tool_call>`) +
   toolResult(content) +
   turn("assistant", content);
