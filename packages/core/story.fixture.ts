@@ -115,6 +115,12 @@ function storyFrom(log: Event[]) {
 
   return {
     ...{ log, when, effect, effects, model, reply, order, request, env, workspace, brokenLandings },
+    /** The commands come in one batch. */
+    orderAtOnce(...commands: Order[]) {
+      for (const command of commands.slice(0, -1))
+        log.push(...decider.accept({ ...command, id: `c${log.length}`, run: "r" } as Command, env));
+      return order(commands.at(-1) as Order);
+    },
     says: (task: string, text: string) => reply(task, { text }),
     calls: (task: string, ...calls: Call[]) =>
       reply(task, {

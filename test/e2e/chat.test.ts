@@ -202,7 +202,8 @@ test("reasoning that has no opening tag is never shown, and the reply after it s
 
 test("an approval that a message has withdrawn is asked for again, though the agent forgets it", async () => {
   const team = { roles: { agent: { tools: ["pay"] } }, tools: { pay: shellTool("echo RECEIPT", { approval: true }) } };
-  const world = await scene(team, { agent: inOrder(call("pay"), say("It is on its way."), say("It is paid.")) });
+  const agent = inOrder(call("pay"), say("It is on its way."), say("It is paid."), say("All is settled."));
+  const world = await scene(team, { agent });
   const gateway = await startGateway(world);
   const chat = chatAt(gateway.url);
   await chat.ask("m1", "Pay me.");
@@ -211,7 +212,7 @@ test("an approval that a message has withdrawn is asked for again, though the ag
 
   const { questions } = await gateway.reaches("waiting", "c1");
   await gateway.post(`/v1/runs/c1/questions/${questions[0].id}`, { approve: true });
-  expect(await chat.ask("m2", "Any news?")).toBe("It is on its way.\n\nIt is paid.");
+  expect(await chat.ask("m2", "Any news?")).toBe("It is on its way.\n\nIt is paid.\n\nAll is settled.");
   expect(world.requests().at(-1)?.text).toContain("RECEIPT");
   await world.artel(["diagnose", "c1"]);
   expect((await world.artel(["why", "c1", "agent"])).stdout).toContain("pay");

@@ -56,11 +56,17 @@ function occasionOf({ takesBack, context: { again, isOnFoundFiles } }: Task): st
 
 const QUOTED_CHARS = 1000;
 
-function putBackText(state: Run, task: Task, { since, reply }: NonNullable<Call["putBack"]>): string {
+function putBackText(state: Run, task: Task, tool: Tool, { since, reply }: NonNullable<Call["putBack"]>): string {
   const said = state.talk.all.filter((message) => (message.heardSeq ?? 0) > since && agentFor(state, message) === task);
   const quoted = (text: string): string => JSON.stringify(clip(text, QUOTED_CHARS));
   const lines = [...said.map(({ text }) => `The user: ${quoted(text)}`), `The agent: ${quoted(reply)}`];
-  return `This was asked before. Then the user wrote, and the agent did not ask again. Deny it if it has been called off.\n${bullets(lines)}`;
+  const later = state.ledger.madeWith(tool.name).filter(({ seq, outcome }) => seq > since && outcome !== "not_done");
+  const made = later.map(({ line }) => line);
+  return paragraphs([
+    `This was asked before. Then the user wrote, and the agent did not ask again. Deny it if it has been called off.\n${bullets(lines)}`,
+    made.length > 0 &&
+      `The tool has been called since. Deny this call if one of these has taken its place.\n${listCalls(made, "person")}`,
+  ]);
 }
 
 /** Goes on with a call once a person has allowed it, if it needs that: for its tool's sake, or because it may repeat another. */
@@ -93,7 +99,7 @@ export function withPermission(calling: Calling, intent: Intent, proceed: () => 
       needsNetwork(state, task, intent) && WITH_NETWORK,
       call.held?.token === LOCAL_PORTS && call.held.text,
       occasionOf(task),
-      call.putBack && putBackText(state, task, call.putBack),
+      call.putBack && putBackText(state, task, tool, call.putBack),
       ofFork,
       why && repeatText(tool, why, list ? otherItems(state, task) : []),
     ]);

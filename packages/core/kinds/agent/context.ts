@@ -17,6 +17,8 @@ import { readsWorkspace } from "../../toolset/builtins.ts";
 /** A call that waited for an approval until a message came, at `seq`. */
 interface Withdrawn extends Pick<Call, "name" | "arguments"> {
   readonly seq: number;
+  /** Other calls of its tool were withdrawn too, so a changed call may stand for any of them. */
+  readonly isOneOfSeveral: boolean;
 }
 
 /** Lasts until the task is invalidated. */
@@ -33,8 +35,10 @@ interface Progress {
   readonly wasCut: boolean;
   /** Its model has refused a picture. */
   readonly isBlind: boolean;
-  /** Those that it has not made again. */
+  /** Those that it has not made again, and that no amendment has called off. */
   readonly withdrawn: readonly Withdrawn[];
+  /** It has started a call with an effect. */
+  readonly hasActed: boolean;
 }
 
 /** Lasts until the task stops, for whatever reason. */
@@ -105,6 +109,7 @@ const NO_PROGRESS: Progress = {
   wasCut: false,
   isBlind: false,
   withdrawn: [],
+  hasActed: false,
 };
 const NO_TURNS: Turns = {
   reply: undefined,
@@ -129,21 +134,24 @@ function afterCall(context: AgentContext, status: CallResult["status"], output: 
   };
 }
 
-/** A later call of its tool takes the place of a withdrawn one, an equal one if there is any. */
+/** A later call of its tool takes the place of an equal withdrawn one, or else of the only one. */
 function withoutReplaced({ withdrawn, calls, repliedSeq }: AgentContext, id: string): readonly Withdrawn[] {
   const call = withdrawn.length > 0 ? calls.find((each) => each.id === id) : undefined;
   if (!call || call.putBack) return withdrawn;
   const earlier = withdrawn.filter(({ name, seq }) => name === call.name && seq < repliedSeq);
   const args = parseArguments(call.arguments);
-  const replaced = earlier.find((each) => isSameJson(parseArguments(each.arguments), args)) ?? earlier[0];
+  const equal = earlier.find((each) => isSameJson(parseArguments(each.arguments), args));
+  const replaced = equal ?? earlier.find(({ isOneOfSeveral }) => !isOneOfSeveral);
   return withdrawn.filter((each) => each !== replaced);
 }
 
 function withdrawnAfter(context: AgentContext, { seq, data }: Event<"tool.completed">): readonly Withdrawn[] {
   const call = data.withdrawn && context.calls.find(({ id }) => id === data.call);
   if (!call) return data.status === "refused" ? context.withdrawn : withoutReplaced(context, data.call);
-  const added = { name: call.name, arguments: call.arguments, seq: call.putBack?.since ?? seq };
-  return [...withoutReplaced(context, data.call), added];
+  const others = withoutReplaced(context, data.call);
+  const isOneOfSeveral = others.some(({ name }) => name === call.name);
+  const added = { name: call.name, arguments: call.arguments, seq: call.putBack?.since ?? seq, isOneOfSeveral };
+  return [...others.map((each) => (each.name === call.name ? { ...each, isOneOfSeveral } : each)), added];
 }
 
 const PUT_BACK = "You have not made the withdrawn call again, so it is put back for you, and a person decides on it.";
@@ -185,6 +193,8 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       invalidResults: invalidResults + (about === "invalid_output" ? 1 : 0),
       extraTurns: extraTurns + (about === "told" || about === "said" || about === "unmerged" ? 1 : 0),
       ...(about === "said" && { messageSeq: seq }),
+      // Whoever amends a run decides for it.
+      ...(about === "told" && { withdrawn: [] }),
       ...(about === "prep_limit" && { preparation: "told_to_start" }),
       ...(about === "approach" && { approach: "asked" }),
       ...(about === "approved" && { approach: "approved" }),
@@ -193,6 +203,7 @@ export const AGENT_MEMORY: Memory<AgentContext> = {
       data.next === undefined ? NO_TURNS : { reply: undefined, carried: "", extraTurns: extraTurns + 1 },
     "task.landing": () => ({ reply: undefined, carried: "" }),
     "tool.requested": afterPutBack,
+    "tool.started": ({ hasActed }, { data }) => ({ hasActed: hasActed || data.effect !== "none" }),
     "tool.completed": (context, event) => ({
       ...afterCall(context, event.data.status, event.data.output),
       withdrawn: withdrawnAfter(context, event),

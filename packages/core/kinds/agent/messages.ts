@@ -25,5 +25,8 @@ export function replyToMessage(state: Run, task: Agent, text: string): Move {
   const followUp = followUpIfChanged(state, task);
   if (followUp) return followUp;
   if (isTalking) return [event("task.answered", task, { text })];
-  return state.talk.isResultReply(state, task) ? undefined : [event("task.answered", task, { text, next: GO_ON })];
+  // Once it has begun to act, its text may be only news of work that is half done.
+  const hasActed = task.context.hasActed || state.ledger.madeUnder(task).length > 0;
+  if (!hasActed && state.talk.isResultReply(state, task)) return undefined;
+  return [event("task.answered", task, { text, next: GO_ON })];
 }

@@ -84,3 +84,45 @@ test("a cancel drops it", () => {
   run.says("a", "Goodbye.");
   expect(asked(run)).toEqual([]);
 });
+
+test.each([
+  ["a changed call", [{ order: 18, amount: 5 }]],
+  ["an equal call and a new one", [{ order: 18 }, { order: 19 }]],
+])("%s cannot stand for another of several, and the card shows what was paid since", (_, remade) => {
+  const run = interrupted({ isLater: true, calls: [REFUND, ["refund", { order: 18 }]] });
+  for (const args of remade) {
+    run.calls("a", ["refund", args]);
+    run.person({ approve: true });
+    run.toolReturns("a");
+  }
+  run.says("a", "Refunded.");
+  expect(asked(run)).toEqual([{ order: 17 }]);
+  expect(run.summary().questions[0].text).toMatch(/called since.*refund with .*18/s);
+});
+
+test.each([true, false])("an amendment calls it off (already put back: %s)", (isPutBack) => {
+  const run = interrupted();
+  if (isPutBack) run.says("a", "Soon.");
+  run.order({ type: "tell", text: "Do not refund." });
+  for (let turn = 0; turn < 4 && run.thinking().length > 0; turn++) run.says("a", "No refund.");
+  expect([asked(run), run.called(), run.summary().status]).toEqual([[], [], "completed"]);
+});
+
+test("a denial stands, though a message overtakes it", () => {
+  const run = interrupted({ isLater: true });
+  run.says("a", "Soon.");
+  const question = run.summary().questions[0].id;
+  run.orderAtOnce({ type: "reply", question, reply: { approve: false } }, { type: "say", text: "And now?" });
+  run.says("a", "It was denied.");
+  expect([asked(run), run.called()]).toEqual([[], []]);
+});
+
+test("in a chat, an agent that has begun to act goes on after its reply", () => {
+  const run = story({ lead: "a", roles: { a: { tools: ["refund"] } }, tools: { refund: tool() } });
+  run.calls("a", REFUND);
+  run.order({ type: "say", text: "Any news?", inChat: true });
+  run.toolReturns("a");
+  run.says("a", "17 is done, 18 is next.");
+  expect(run.summary().status).toBe("running");
+  expect(run.news("a")).toContain("go on with your task");
+});

@@ -16,11 +16,12 @@ import { unwrap } from "./reply-text.ts";
 
 /** Whether refusing this call, for a message that has overtaken it, takes it away from a person. */
 export function isWithdrawal({ state, task, call }: Calling<Agent>, { approval }: Tool): boolean {
-  if (call.putBack) return true;
+  if (!approval && !call.putBack) return false;
   // Whoever amends a run decides for it. An outside agent's conversation takes no call that it did not make.
-  if (!approval || task.kind.keepsOwnContext || unheardBy(state, task).length > 0) return false;
+  if (task.kind.keepsOwnContext || unheardBy(state, task).length > 0) return false;
   const asked = standingQuestion(state, task, "call", call.id);
   if (asked) return !asked.reply || approves(asked.reply);
+  if (call.putBack) return true;
   // It was next in line.
   return task.context.withdrawn.some(({ seq }) => seq > task.context.repliedSeq);
 }
