@@ -4,6 +4,7 @@ import { modelsOf } from "../../schemas/team.ts";
 import type { Team } from "../../schemas/types.ts";
 import type { ModelOutcome, ModelRequest } from "../core/index.ts";
 import type { ModelCall, Models } from "../runtime/index.ts";
+import { keyIn } from "../runtime/keys.ts";
 import { aiSdk } from "./apis/ai-sdk.ts";
 import { ollama } from "./apis/ollama.ts";
 import { openAiChat } from "./apis/openai.ts";
@@ -44,8 +45,7 @@ const mayThinkInText = (target: Target): boolean =>
   "supplied" in target || target.api === openAiChat || target.api === ollama;
 
 /** A supplied model keeps its key to itself, but has most often read it from such a variable. */
-const likelyKeys = (env: Environment): (string | undefined)[] =>
-  Object.keys(env).flatMap((name) => (/_(?:KEY|TOKEN)$/.test(name) ? [env[name]] : []));
+const likelyKeys = (env: Environment): (string | undefined)[] => Object.keys(env).map((name) => keyIn(name, env[name]));
 
 export function createModels({ env, supplied }: ModelsOptions): ModelServices {
   const connections = new Connections(env);

@@ -78,6 +78,12 @@ describe("a faulty server", () => {
     await expect(withServer({ command }).equip(["lab.*"], { timeoutMs })).rejects.toThrow(message);
   });
 
+  test("a key that it was passed is blanked in its results, and a setting is not", async () => {
+    const env = { TOKEN: "a-long-secret", REGION: "europe-north-seven" };
+    const { use } = withServer({ command: FAULTY, env: Object.keys(env) }, env);
+    expect((await use("about")).output.env).toMatchObject({ ...env, TOKEN: "[key from TOKEN]" });
+  });
+
   test("a death in mid-call is in doubt, shows no secret, and the next call starts it again", async () => {
     const { use } = withServer({ command: FAULTY, env: ["TOKEN"] }, { TOKEN: "a-long-secret" });
     expect(await use("die")).toEqual(outcome("unknown", /"lab".*code 3.*Crashed with \[TOKEN\]/s));

@@ -9,12 +9,14 @@ import type { Tool, ToolOf } from "../../../schemas/types.ts";
 import type { EquipmentRequest, Place, ToolInvocation, ToolOutcome } from "../../core/index.ts";
 import { choices, excerpt, quote } from "../../core/text.ts";
 import { splitMcpName } from "../../core/toolset/look-up.ts";
+import { redactJson } from "../../hosting/redaction.ts";
 import { runPaths } from "../../workspaces/branches/record.ts";
 import type { Environment } from "../process/environment.ts";
 import type { Groups } from "../process/groups.ts";
+import { withoutKeys } from "../process/passed-keys.ts";
 import { Connection } from "./connection.ts";
 import { codeOfServers, consentTo } from "./consent.ts";
-import { settingsOf } from "./settings.ts";
+import { keysOf, type Settings, settingsOf } from "./settings.ts";
 import { stdioLink } from "./stdio.ts";
 import { describeTool, outcomeOfResult } from "./translate.ts";
 
@@ -62,6 +64,7 @@ export class McpServers {
   readonly #groups: Groups;
   /** By the run's nonce, then by `keyOf`. */
   readonly #runs = new Map<string, Map<string, Promise<Connection>>>();
+  readonly #settings = new WeakMap<Connection, Settings>();
   readonly #closing = new Set<Promise<unknown>>();
 
   constructor(data: string, env: Environment, groups: Groups) {
@@ -120,7 +123,7 @@ export class McpServers {
       connection = await this.#connection(invocation, server, signal);
       await connection.prepareForCall(signal);
       isSent = true;
-      return await outcomeOfResult(
+      const outcome = await outcomeOfResult(
         await connection.callTool(remoteName, invocation.args, signal, {
           ...(invocation.context && { "artel/context": invocation.context }),
           ...(invocation.traceparent && { traceparent: invocation.traceparent }),
@@ -128,6 +131,13 @@ export class McpServers {
         invocation.role === undefined,
         signal,
       );
+      const settings = this.#settings.get(connection);
+      const keys = settings ? keysOf(settings) : [];
+      if (keys.length === 0 || !("output" in outcome)) return outcome;
+      const blank = (text: string): string => withoutKeys(text, keys);
+      return outcome.status === "ok"
+        ? { ...outcome, output: redactJson(outcome.output, blank) }
+        : { ...outcome, output: blank(String(outcome.output)) };
     } catch (error) {
       const said = (what: string): string => this.#explain(server, what, error, connection);
       if (signal.aborted) return { status: "unknown", output: `The MCP server "${server}" did not answer.` };
@@ -198,8 +208,12 @@ export class McpServers {
       await last?.close();
       const toRunPath = runPaths(this.#data, place.workspace);
       const settings = await settingsOf(server, this.#env, toRunPath);
-      if (settings.command) return new Connection(await stdioLink(settings, place, toRunPath, this.#env, this.#groups));
-      return new Connection((await import("./http.ts")).httpLink(settings, this.#env));
+      const link = settings.command
+        ? await stdioLink(settings, place, toRunPath, this.#env, this.#groups)
+        : (await import("./http.ts")).httpLink(settings, this.#env);
+      const connection = new Connection(link);
+      this.#settings.set(connection, settings);
+      return connection;
     };
     const next = Promise.resolve(connections.get(key)?.catch(() => undefined)).then(renew);
     connections.set(key, next);

@@ -7,6 +7,7 @@ import { ServiceUrl } from "../../../schemas/upkeep.ts";
 import type { ToRunPath } from "../../workspaces/branches/record.ts";
 import { digestOf } from "../private-files.ts";
 import { type Environment, passedEnvironment } from "../process/environment.ts";
+import { keysAmong, type PassedKey } from "../process/passed-keys.ts";
 import { type Code, digestOfFile } from "./consent.ts";
 import { fillIn } from "./variables.ts";
 
@@ -25,6 +26,14 @@ export interface Settings {
   /** What must stay out of messages: by each value, its name. */
   readonly secrets: Map<string, string>;
 }
+
+/** A result is data, so only keys are blanked in it, and no other setting. A sign-in may add one at any time. */
+export const keysOf = ({ env, ownEnv, headers, secrets }: Settings): PassedKey[] =>
+  keysAmong([
+    ...[...secrets].map(([value, name]) => [name, value] as const),
+    ...Object.entries({ ...env, ...ownEnv }),
+    ...Object.entries(headers),
+  ]);
 
 function ofTeam(
   { command, url, env: names, tokenEnv, headers: written = {} }: RecordedServer,

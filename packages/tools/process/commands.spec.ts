@@ -59,6 +59,13 @@ describe.each(["none", ...(hasBubblewrap() ? ["bubblewrap"] : [])])("under sandb
     expect(shown.join()).not.toContain("sk-0");
   });
 
+  test("a key is blanked though colour codes split it, and under a name with no underscore", async () => {
+    const env = { PATH: process.env.PATH, BANK_KEY: "sk-0123456789abcdef", PGPASSWORD: "a-long-password" };
+    const script = 'echo "$BANK_KEY $PGPASSWORD" | grep --color=always sk-';
+    const { call } = declared(["sh", "-c", script], { env: Object.keys(env) }, { env });
+    expect((await call("tool", {})).output).toBe("[key from BANK_KEY] [key from PGPASSWORD]");
+  });
+
   test("a command works in the workspace, with its arguments as text and as JSON", async () => {
     const title = '-n It\'s "$HOME"; `touch x` $(touch x)\n*';
     const { call, workspace, has } = declared(

@@ -13,6 +13,7 @@ import { announced, execute, outcomeOf } from "./execute.ts";
 import type { Group, Groups, Launch } from "./groups.ts";
 import { intoCopy } from "./into-copy.ts";
 import { keysAmong, withoutCutKeys, withoutKeys } from "./passed-keys.ts";
+import { plainText } from "./plain-text.ts";
 
 type Options = Hideouts & { readonly env: Environment };
 
@@ -143,17 +144,15 @@ export class Commands {
       ...(tool.kind === "command" && traceparent && { TRACEPARENT: traceparent }),
     };
     const input = tool.kind === "builtin" ? "" : JSON.stringify(args);
-    const keys = keysAmong(this.#options.env, names);
+    const keys = keysAmong(names.map((name) => [name, this.#options.env[name]]));
+    // Colour codes may split a key, and a redrawn line may keep a part of one.
+    const blanked = (text: string): string => withoutKeys(plainText(withoutKeys(text, keys)), keys);
     const show = onOutput && ((text: string): void => onOutput(withoutCutKeys(text, keys)));
     let outcome: ToolOutcome | undefined;
     const run = async (launch: Launch): Promise<ToolOutcome> => {
       if (this.#isClosed) return { status: "broken", output: "The process is stopping." };
       const printed = await execute(this.#groups, launch, input, signal, show);
-      const ending = {
-        ...printed,
-        stdout: withoutKeys(printed.stdout, keys),
-        stderr: withoutKeys(printed.stderr, keys),
-      };
+      const ending = { ...printed, stdout: blanked(printed.stdout), stderr: blanked(printed.stderr) };
       outcome = outcomeOf(ending, { wasStopped: signal.aborted || this.#isClosed, isSandboxed: !!engine }, invocation);
       return outcome;
     };

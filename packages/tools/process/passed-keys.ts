@@ -1,9 +1,7 @@
-import type { Environment } from "./environment.ts";
+import { keyIn } from "../../runtime/keys.ts";
 
-// A command may print a key that it was passed, as `curl -v` or a stack trace does. Its output goes to the log and to a model.
+// A command or a server may print a key that it was passed, as `curl -v` or a stack trace does. Its output goes to the log and to a model.
 
-const NAMES_KEY = /(?:^|_)(?:API)?(?:KEY|TOKEN|SECRET|PASSWORD|PASS|PAT)$/i;
-const PASSWORD_IN_ADDRESS = /^[a-z][\w+.-]*:\/\/[^/:@]*:([^/@]+)@/i;
 /** A shorter one may be an everyday word, and blanking that would spoil the output. */
 const MIN_CHARS = 12;
 
@@ -12,10 +10,9 @@ export interface PassedKey {
   readonly value: string;
 }
 
-export function keysAmong(env: Environment, names: readonly string[]): PassedKey[] {
-  const keys = names.flatMap((name) => {
-    const given = env[name]?.trim() ?? "";
-    const value = PASSWORD_IN_ADDRESS.exec(given)?.[1] ?? (NAMES_KEY.test(name) ? given : "");
+export function keysAmong(passed: readonly (readonly [name: string, value: string | undefined])[]): PassedKey[] {
+  const keys = passed.flatMap(([name, given]) => {
+    const value = keyIn(name, given) ?? "";
     return value.length >= MIN_CHARS ? { name, value } : [];
   });
   // One may hold another.
