@@ -62,3 +62,9 @@ test("nothing is held back where the server parts the reasoning from the reply",
 test("reasoning before a call is no part of the text", () => {
   expect(unwrap("Hmm.</think>\n\n")).toBe("");
 });
+
+test("a name alone does not make reasoning of a reply that was cut off", async () => {
+  const CUT = delta({}, "length");
+  const ask = await model("qwen3.5", ["Once upon", CUT], ["The user wants", CUT], ["a time", CUT]);
+  expect([(await ask()).text, (await ask()).text, (await ask()).text]).toEqual(["Once upon", "", "a time"]);
+});

@@ -75,9 +75,11 @@ export class UnopenedThinking {
     const { text, finish } = outcome;
     const isCutOff = finish === "length";
     const isExpected = habit === true && !filter.isParted && !outcome.opaque && !text.trimStart().startsWith(THINK);
-    const hasThought = isExpected ? isCutOff || text.includes(END_THINK) : afterUnopenedThinking(text) !== undefined;
+    const hasClosed = isExpected ? text.includes(END_THINK) : afterUnopenedThinking(text) !== undefined;
+    // Its thinking may be turned off, so a name alone must not cost a long reply its text.
+    const wasThinking = isExpected && isCutOff && (this.#habits.get(key) === true || SPEAKS_OF_PERSON.test(text));
     // A server may drop the reasoning from the text beside a call.
-    if (hasThought || (!isCutOff && outcome.calls.length === 0)) this.#habits.set(key, hasThought);
-    return hasThought ? { ...outcome, text: THINK + text } : outcome;
+    if (hasClosed || (!isCutOff && outcome.calls.length === 0)) this.#habits.set(key, hasClosed);
+    return hasClosed || wasThinking ? { ...outcome, text: THINK + text } : outcome;
   }
 }
