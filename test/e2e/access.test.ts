@@ -251,3 +251,24 @@ test("a mistake in the access file stops the server, and is named", async () => 
   expect(stderr).toMatch(/oidc\.issuer[\s\S]*grants\[0\]\.may\[0\]/);
   expect(stderr).toMatch(/context\.a: Write "any", or name a claim[\s\S]*context\.1b: .*starts with a letter/);
 });
+
+test("a search among one's own questions reaches only what one may read", async () => {
+  const world = await scene(ASKING, {});
+  const provider = await startIssuer();
+  const grants = [
+    { group: "staff", teams: ["team"], may: ["start", "read"], context: { tenant: { claim: "tenant" } } },
+    { group: "staff", teams: ["team"], may: ["reply"] },
+  ];
+  writeFileSync(provider.file, JSON.stringify({ oidc: { issuer: provider.issuer, audience: "artel" }, grants }));
+  const gateway = await startGateway(world, { command: ["serve", "--access", provider.file] });
+  const send = async (tenant: string, path: string, body?: object) => {
+    const authorization = `Bearer ${await provider.tokenOf(tenant, "staff", { tenant })}`;
+    return (await gateway.send(body ? "POST" : "GET", path, body, { authorization })).json();
+  };
+  for (const [id, tenant] of Object.entries({ r1: "north", r2: "south", r3: "south" })) {
+    await send(tenant, "/v1/runs", { ...JOB, id, request: `Pay the ${tenant}.` });
+    await gateway.reaches("waiting", id);
+  }
+  expect(await send("north", "/v1/runs?asksMe=true&limit=1&q=south")).toEqual({ runs: [] });
+  expect((await send("north", "/v1/runs?asksMe=true&limit=1")).runs).toMatchObject([{ id: "r1" }]);
+});

@@ -40,6 +40,16 @@ function scopesOf(grant: Grant, sub: string | undefined): RunScope[] {
   }));
 }
 
+/** The runs that lie in both. */
+function overlapOf(one: RunScope, other: RunScope): RunScope[] {
+  const agrees = (mine: string | undefined, theirs: string | undefined): boolean =>
+    mine === undefined || theirs === undefined || mine === theirs;
+  const theirs = new Map(Object.entries(other.context ?? {}));
+  const sharesContext = Object.entries(one.context ?? {}).every(([key, value]) => agrees(value, theirs.get(key)));
+  if (!agrees(one.team, other.team) || !sharesContext) return [];
+  return [{ ...one, ...other, context: { ...one.context, ...other.context } }];
+}
+
 const takenId = (run: string): ArtelError =>
   new ArtelError("conflict", `The id ${run} is taken.`, "Choose another id.");
 
@@ -145,9 +155,13 @@ export class Permit {
   async #listWith(right: Right, options: ListOptions & ScopedFilter): Promise<RunPage> {
     if (mayEverywhere(this.caller, "read") && mayEverywhere(this.caller, right)) return this.#runs.list(options);
     const { sub, grants } = this.caller;
-    // Who may reply to all is bounded by what they may read.
-    const bound = mayEverywhere(this.caller, right) ? "read" : right;
-    const within = grants.filter(({ may }) => may.includes(bound)).flatMap((grant) => scopesOf(grant, sub));
+    const scopesWith = (needed: Right): RunScope[] =>
+      grants.filter(({ may }) => may.includes(needed)).flatMap((grant) => scopesOf(grant, sub));
+    const readable = scopesWith("read");
+    const within =
+      right === "read"
+        ? readable
+        : readable.flatMap((one) => scopesWith(right).flatMap((other) => overlapOf(one, other)));
     if (within.length === 0) return { runs: [] };
     const page = await this.#runs.list({ ...options, within });
     // The index knows nothing of a change of team that still waits for a worker.
