@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { pageOf } from "../../packages/tools/pdf.fixture.ts";
+import { LOCKED, pageOf, pdfOf } from "../../packages/tools/pdf.fixture.ts";
 import { call, inOrder, say, scene } from "../support/scene.ts";
-import { chatAt } from "./chat.fixture.ts";
+import { chatAt, fromUser } from "./chat.fixture.ts";
 import { startGateway } from "./gateway.fixture.ts";
 
 const LIBRARY = new URL("../../dist/packages/sdk/index.js", import.meta.url);
@@ -75,6 +75,9 @@ test("a request's files are redacted before they are written", async () => {
     "card-41110001.txt": "It is 41110002.",
     wide: encoded("\ufeffÜ 41110003", "utf16le"),
     legacy: encoded("Ü 41110004", "latin1"),
+    "order.json": '{ "at": 41110007, "id": 12345678901234567890, "41110008": 1.0, "41110009": "No. 41110007" }',
+    "orders.jsonl": '{"at":41110007}\n{"at":1}\n',
+    "clean.json": '{ "id":  12345678901234567890, "name": "\\u00dc" }',
     "clean.pdf": pdf("Nothing."),
   };
   await gateway.start("r1", { files });
@@ -86,10 +89,36 @@ test("a request's files are redacted before they are written", async () => {
   });
   expect(await stored("wide")).toEqual(encoded("\ufeffÜ [card]", "utf16le"));
   expect(await stored("legacy")).toEqual(encoded("Ü [card]", "latin1"));
+  const order = '{ "at": "[card]", "id": 12345678901234567890, "[card]": 1.0, "[card]-2": "No. [card]" }';
+  expect(await stored("order.json")).toEqual(encoded(order, "utf8"));
+  expect(await stored("orders.jsonl")).toEqual(encoded('{"at":"[card]"}\n{"at":1}\n', "utf8"));
+  expect(await stored("clean.json")).toEqual(encoded(files["clean.json"], "utf8"));
   expect(await stored("clean.pdf")).toEqual(files["clean.pdf"]);
 
   const refused = await gateway.start("r2", { files: { "bill.pdf": pdf("Card 41110005.") } });
   expect([refused.status, await refused.text()]).toEqual([400, expect.stringContaining("attachments")]);
+  const locked = { base64: pdfOf(["Card 41110005."], LOCKED).toString("base64") };
+  const unread = await gateway.start("r3", { files: { "bill.pdf": locked } });
+  expect([unread.status, await unread.text()]).toEqual([400, expect.stringContaining("encrypted")]);
   const chat = chatAt(gateway.url);
   expect(await chat.ask("m1", "It is 41110006.")).toBe(await chat.ask("m1", "It is 41110006."));
+});
+
+test("a chat's message is no edit just because its placeholders are numbered", async () => {
+  const world = await scene({}, DONE);
+  rmSync(world.teamFile);
+  writeFileSync(
+    join(world.teams, "desk.team.mjs"),
+    `import { defineTeam } from "${LIBRARY}";
+    let count = 0;
+    export default defineTeam({
+      name: "team", model: "openai/agent", lead: "agent", roles: { agent: {} },
+      redact: (text) => text.replace(/4111\\d+/g, () => "[card " + ++count + "]"),
+    });`,
+  );
+  const gateway = await startGateway(world);
+  const chat = chatAt(gateway.url);
+  for (const id of ["m1", "m1", "m2", "m2"]) expect(await chat.ask(id, "Do not charge 41110001.")).toBe("Done.");
+  const edited = await gateway.post("/v1/chat/team", { id: "c1", messages: [fromUser("m1", "Do charge 41110001.")] });
+  expect([edited.status, world.requests().length]).toEqual([409, 2]);
 });

@@ -41,11 +41,19 @@ function recordedText({ commands, context, talk }: RunState, id: string): string
   return [...talk.all, ...talk.answers].find((each) => each.seq === seq)?.text;
 }
 
+/** The words of `text` that a redaction has kept, and where it has put others. Those may differ each time. */
+function outlineOf(redacted: string, text: string): string[] {
+  const written = new Set(text.split(/\s+/));
+  const kept = redacted.split(/\s+/).map((word) => (written.has(word) ? word : " "));
+  return kept.filter((word, index) => word !== " " || kept[index - 1] !== " ");
+}
+
 /** The old reply would read as one to the new words. */
 function refuseEdit({ runs }: Backend, state: RunState, id: string, text: string): void {
   const recorded = recordedText(state, id);
   if (recorded === undefined || recorded === text) return;
-  if (runs.intake.redactionFor(state.team)?.(text) === recorded) return;
+  const redacted = runs.intake.redactionFor(state.team)?.(text) ?? text;
+  if (redacted !== text && isSameJson(outlineOf(redacted, text), outlineOf(recorded, text))) return;
   throw new ArtelError(
     "conflict",
     `The chat ${quote(state.id)} has a message with this id and another text.`,
