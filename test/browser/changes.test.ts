@@ -30,7 +30,7 @@ describe.runIf(hasChromium)("changes in the console", () => {
     await button("Undo changes").click();
     await shows(page.locator(".stage"), "Undid the changes to 1 file.");
     expect(read()).toBe("old\n");
-    await shows(page.locator(".stage"), "The run has no recorded change to a file.");
+    await shows(page.locator(".stage"), "The run's changes were undone.");
     await button("Redo").click();
     await button("Redo changes").click();
     await shows(page.locator(".stage"), "Put back 1 file.");

@@ -1,5 +1,8 @@
 import { FileDiff } from "lucide-react";
 import { lazy, type ReactNode, Suspense, useCallback } from "react";
+import type { Task } from "../../../packages/core/state/task.ts";
+import { lineOf } from "../../../packages/core/state/under-review.ts";
+import { undonePart } from "../../../packages/core/state/undo.ts";
 import { useMay } from "../api/caller.ts";
 import { gateway } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
@@ -87,6 +90,15 @@ export function Changes({ feed, view, selected }: ViewProps): ReactNode {
   const hasWritten = files.length > 0 || history.events.some(({ type }) => type === "workspace.changed");
   const who = asked.step ?? "The run";
   const when = asked.at === undefined ? "" : " up to this event";
+  const isAsked = (task: Task | undefined): boolean =>
+    asked.step === undefined || (task !== undefined && lineOf(task).some((each) => each.id === asked.step));
+  const hasMadeChanges = history.events.some(
+    ({ type, seq, task = "" }) => type === "workspace.changed" && seq <= state.seq && isAsked(tasks.get(task)),
+  );
+  const whyNone =
+    hasMadeChanges && undonePart(state)
+      ? `${who}'s changes were undone.`
+      : `${who} has no recorded change to a file${when}.`;
   return (
     <div className="sheet wide changes" aria-busy={asked.step !== step || asked.at !== at}>
       <Problem text={error} />
@@ -103,7 +115,7 @@ export function Changes({ feed, view, selected }: ViewProps): ReactNode {
       ))}
       {files.length === 0 ? (
         <Empty icon={FileDiff} title="No changes">
-          <p>{`${who} has no recorded change to a file${when}.`}</p>
+          <p>{whyNone}</p>
         </Empty>
       ) : (
         <Suspense fallback={<Loading what="the changes" />}>
