@@ -90,6 +90,8 @@ const checker = [
 
 /** Every role gets the same model name, so a role is known by the tools that it is offered. */
 export function featureReply({ tools, turn, text, latest }) {
+  // That is how `artel doctor` tries a model.
+  if (tools.includes("ping")) return turn === 0 ? [["ping", { word: "ready" }]] : "Ready.";
   const scripts = { verify: checker, review: reviewer(text), write_file: coder, read_file: researcher };
   const [, script] = Object.entries(scripts).find(([tool]) => tools.includes(tool)) ?? [];
   if (!script) throw new Error("These scripted replies are for the teams of docs/repository.md and examples/feature.");

@@ -186,6 +186,17 @@ test("a message that was edited under its old id is refused", async () => {
   expect(world.requests()).toHaveLength(3);
 });
 
+test("a customer's message does not bring back a chat that was cancelled", async () => {
+  const agent = inOrder(call("ask_user", { question: "Which order?" }));
+  const world = await scene({ roles: { agent: { tools: ["ask_user"] } } }, { agent });
+  const gateway = await startGateway(world);
+  await chatAt(gateway.url).ask("m1", "Refund it.");
+  await world.artel(["cancel", "c1"]);
+  const later = await gateway.post("/v1/chat/team", { id: "c1", messages: [fromUser("m2", "Number 17.")] });
+  expect([later.status, await later.text()]).toEqual([409, expect.stringContaining("has been cancelled")]);
+  expect((await world.show("c1")).status).toBe("cancelled");
+});
+
 test("reasoning that has no opening tag is never shown, and the reply after it streams", async () => {
   const { reply, write, end } = pen();
   const world = await scene({ roles: { agent: { model: "openai/qwq-32b" } } }, { "qwq-32b": reply });

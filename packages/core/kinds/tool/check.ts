@@ -79,7 +79,8 @@ const occasionOf = ({ context: { again } }: Task): string | false =>
   again !== undefined && `The check was run again, because files changed after its last run:\n${again}`;
 
 function foundFilesNote(found: CallResult, now: Json): string {
-  if (found.status === "ok") return "It passed on the files as the run found them, so the failure comes from this run.";
+  if (found.status === "ok")
+    return "It passed on the files as the run found them, so the failure comes from what has changed since.";
   const output = failureExcerpt(asText(found.output), QUOTED_CHARS);
   if (found.status !== "failed") return `It could not be tried on the files as the run found them: ${output}`;
   const { adds, text } = differenceOf(asText(found.output), asText(now));

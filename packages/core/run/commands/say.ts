@@ -24,6 +24,9 @@ function checkResultAgent(state: RunState): void {
 
 export function say(state: RunState, { id, text, to: name, inChat }: CommandOf<"say">): Draft[] {
   refuseWhileEnding(state);
+  // Whoever chats may not resume a run, and must not undo its cancellation by writing on.
+  if (inChat && state.phase === "cancelled")
+    throw new ArtelError("conflict", `The chat ${quote(state.id)} has been cancelled.`, "Begin a new chat.");
   const task = name === undefined ? undefined : addressee(state, name);
   if (!task) checkResultAgent(state);
   else if (!task.kind.listens) refuseUnheard(state, task.id);
