@@ -264,10 +264,14 @@ const OF_TOOLS: Describers = {
     what: `had a call of ${tool} fail, ${nextTry(retryAt, at)}`,
     detail: reason,
   }),
-  "tool.completed": ({ data: { tool, status, output, media } }) =>
+  "tool.completed": ({ data: { tool, status, output, media, withdrawn } }) =>
     status === "ok"
       ? { what: `called ${tool}: ok${media ? `, with ${count(media.length, "picture")}` : ""}` }
-      : { ...ROUTINE, what: `called ${tool}, which ended as "${status}"`, detail: asText(output) },
+      : {
+          ...ROUTINE,
+          what: `called ${tool}, which ended as "${withdrawn ? "withdrawn" : status}"`,
+          detail: asText(output),
+        },
   "tool.in_doubt": ({ data: { tool, reason } }) => ({
     ...NOTABLE,
     what: `called ${tool}, whose outcome is unknown`,

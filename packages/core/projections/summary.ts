@@ -70,7 +70,7 @@ function summarizeQuestion({
   };
 }
 
-function withReply({ text, reply }: PersonMessage): NonNullable<Summary["messages"]> {
+export function withReply({ text, reply }: PersonMessage): NonNullable<Summary["messages"]> {
   const said = { from: "person", text } as const;
   return reply === undefined ? [said] : [said, { from: "agent", text: reply }];
 }

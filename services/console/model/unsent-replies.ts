@@ -34,6 +34,17 @@ export function amendUnsent(address: Address, change: Partial<Pick<UnsentReply, 
   else unsentReplies.set(place, unsent);
 }
 
+/** Hands a draft on to the question that has taken its question's place. */
+export function carryOver(from: Address, question: string): void {
+  const unsent = unsentReplies.get(placeOf(from));
+  if (!unsent) return;
+  const to = { run: from.run, question };
+  const typed = [unsent.typed, unsentReplies.get(placeOf(to))?.typed].filter(Boolean).join("\n");
+  const why = "The request was withdrawn and then made again, so it needs a new reply.";
+  unsentReplies.delete(placeOf(from));
+  amendUnsent(to, { typed, ...(unsent.failure && { failure: { ...unsent.failure, why, isUnsure: false } }) });
+}
+
 /** Returns the function for when the card goes. */
 export function noteCard(place: string): () => void {
   cardsInView.set([...cardsInView.get(), place]);

@@ -12,6 +12,7 @@ import { amendQuery, href, type Route } from "../route.ts";
 import { Page } from "../ui/page.tsx";
 import { QuestionCard } from "../ui/question-card.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
+import { contextIn } from "./run-filters.tsx";
 
 export const INBOX_REFRESH_MS = 4000;
 const RUNS_PER_PAGE = 20;
@@ -26,7 +27,13 @@ const cursorsIn = ({ after }: Query): string[] => after?.split(",") ?? [];
 
 function filterIn(query: Query): Omit<CallersListOptions, "limit"> {
   const whose = query.for === "all" ? ({ asks: true } as const) : ({ asksMe: true } as const);
-  return { ...whose, team: query.team, q: query.q, cursor: cursorsIn(query).at(-1) };
+  return {
+    ...whose,
+    team: query.team,
+    q: query.q,
+    context: contextIn(query.context ?? ""),
+    cursor: cursorsIn(query).at(-1),
+  };
 }
 
 /** Loads one page, again and again. A run that begins to ask goes to the end, and pushes no card aside or off the page. */
@@ -83,6 +90,8 @@ function RunQuestions({ run, showsAll, onReplied }: RunQuestionsProps): ReactNod
               question={question}
               asker={<a href={href(["runs", run.id], { question: question.id })}>{question.task}</a>}
               isToolStep={question.isToolStep}
+              messages={question.messages}
+              context={run.context}
               onReply={(reply, key) => gateway().reply(run.id, question.id, reply, key).finally(onReplied)}
             />
           ))
@@ -129,6 +138,13 @@ function Filters({ query }: { readonly query: Query }): ReactNode {
         value={query.q ?? ""}
         onChange={({ target }) => choose({ q: target.value || undefined })}
       />
+      <input
+        type="search"
+        aria-label="Context"
+        placeholder="tenant=acme, order=17"
+        value={query.context ?? ""}
+        onChange={({ target }) => choose({ context: target.value || undefined })}
+      />
     </div>
   );
 }
@@ -157,7 +173,7 @@ function Pager({ query, next }: { readonly query: Query; readonly next: string |
 
 function Nothing({ query }: { readonly query: Query }): ReactNode {
   if (query.after) return <Empty icon={InboxIcon} title="Nothing older waits" />;
-  if (query.q || query.team) return <Empty icon={Search} title="No question matches" />;
+  if (query.q || query.team || query.context) return <Empty icon={Search} title="No question matches" />;
   return (
     <Empty icon={InboxIcon} title={query.for === "all" ? "Nothing waits" : "Nothing waits for you"}>
       <p>When an agent asks a question or needs an approval, it appears here.</p>

@@ -92,7 +92,10 @@ function StartForm({ teams }: { readonly teams: readonly TeamEntry[] }): ReactNo
           </div>
         )}
       </Field>
-      <Field label="Run id" hint="Optional. To repeat a run's id, team and brief only opens that run.">
+      <Field
+        label="Run id"
+        hint="Optional. If a run already has this id, team and brief, it is opened and no new run starts."
+      >
         {(control) => <input {...control} name="id" className="mono" placeholder={ownId} autoComplete="off" />}
       </Field>
       <Problem text={error} />

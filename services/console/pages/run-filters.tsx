@@ -12,7 +12,7 @@ const MAX_SOUGHT_CHARS = 256;
 const MINUTE_MS = 60_000;
 
 /** A key with no value yet fits no run, so a filter that is half typed never finds more than is meant. */
-function contextIn(text: string): Context {
+export function contextIn(text: string): Context {
   const pairs = text.split(",").filter((pair) => pair.trim() !== "");
   return Object.fromEntries(
     pairs.map((pair) => {

@@ -15,10 +15,20 @@ interface Props {
   readonly message: PersonMessage;
 }
 
-function Standing({ view: { state }, message }: Props): ReactNode {
+/** Whether its agent has heard it and said something, before a withdrawn call was put back. */
+function hasInterimReply({ view: { state, history }, message }: Props): boolean {
+  const { heardSeq = state.seq } = message;
+  const { events } = history.of(agentFor(state, message)?.id ?? "");
+  const since = events.filter(({ seq }) => seq > heardSeq && seq <= state.seq);
+  return since.some((event) => event.type === "tool.requested" && event.data.putBack?.reply.trim());
+}
+
+function Standing({ view, message }: Props): ReactNode {
   if (message.followedUpSeq) return <Badge tone="busy">follow-up</Badge>;
   if (message.hasFailed) return <Badge tone="bad">the reply failed</Badge>;
-  if (state.talk.open.has(message)) return <Badge tone="warn">no reply yet</Badge>;
+  const isOpen = view.state.talk.open.has(message);
+  if (isOpen && hasInterimReply({ view, message })) return <Badge tone="busy">interim reply</Badge>;
+  if (isOpen) return <Badge tone="warn">no reply yet</Badge>;
   return !message.bearer && <Badge>not answered</Badge>;
 }
 

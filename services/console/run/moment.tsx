@@ -15,7 +15,6 @@ import { Fragment, type ReactNode } from "react";
 import { describeReply, headingOf } from "../../../packages/core/debugging/describe-event.ts";
 import type { Task } from "../../../packages/core/index.ts";
 import { replierOf } from "../../../packages/core/replies.ts";
-import type { CallResult } from "../../../packages/core/state/transcript.ts";
 import type { Event, ToolCall } from "../../../schemas/types.ts";
 import { formatClock, plural } from "../format.ts";
 import { shownWait } from "../model/activity.ts";
@@ -27,12 +26,12 @@ import { Badge, type Tone } from "../ui/status.tsx";
 import { Output, Prose, Verbatim } from "../ui/text.tsx";
 import { Sources } from "./sources.tsx";
 import { TaskLink } from "./task-link.tsx";
-import { ToolCallView } from "./tool-call.tsx";
+import { type Outcome, ToolCallView } from "./tool-call.tsx";
 
 export interface Scene {
   readonly view: RunView;
   readonly task: Task;
-  readonly outcomes: ReadonlyMap<string, CallResult>;
+  readonly outcomes: ReadonlyMap<string, Outcome>;
   /** The questions that have a form of their own further down. */
   readonly answerable: readonly string[];
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import type { RunState } from "../../../packages/core/index.ts";
+import { withReply } from "../../../packages/core/projections/summary.ts";
 import type { OpenQuestion } from "../../../packages/core/state/run.ts";
 import { ownershipOf } from "../api/caller.ts";
 import { gateway } from "../api/gateway.ts";
@@ -28,6 +29,7 @@ export function RunQuestion({ feed, state, question }: QuestionProps): ReactNode
       question={question}
       asker={<TaskLink task={task.id}>{task.kind.title(task)}</TaskLink>}
       isToolStep={task.tool !== undefined && !task.takesBack}
+      messages={state.talk.all.flatMap(withReply)}
       onReply={(reply, key) =>
         gateway()
           .reply(run, question.id, reply, key)

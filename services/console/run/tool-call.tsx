@@ -13,9 +13,11 @@ import { Verbatim } from "../ui/text.tsx";
 
 const GIST_CHARS = 80;
 
+export type Outcome = CallResult & { readonly withdrawn?: true | undefined };
+
 /** By call id. A call that ended its task, or that was cut short, has none. */
-export function callOutcomes(events: readonly Event[]): Map<string, CallResult> {
-  const outcomes = new Map<string, CallResult>();
+export function callOutcomes(events: readonly Event[]): Map<string, Outcome> {
+  const outcomes = new Map<string, Outcome>();
   for (const { type, data } of events) {
     if (type === "tool.completed") outcomes.set(data.call, data);
     if (type === "tool.in_doubt") outcomes.set(data.call, { status: "in_doubt", output: data.reason });
@@ -33,7 +35,7 @@ function argumentsOf(call: ToolCall): [name: string, text: string][] {
 
 interface ToolCallProps {
   readonly call: ToolCall;
-  readonly outcome: CallResult | undefined;
+  readonly outcome: Outcome | undefined;
   readonly isOpen: boolean;
 }
 
@@ -47,7 +49,8 @@ export function ToolCallView({ call, outcome, isOpen }: ToolCallProps): ReactNod
         {excerpt(args.map(([, text]) => excerpt(text, GIST_CHARS)).join(" · "), GIST_CHARS)}
       </span>
       {isOpen && <Badge tone="busy">open</Badge>}
-      {outcome && outcome.status !== "ok" && (
+      {outcome?.withdrawn && <Badge>withdrawn</Badge>}
+      {outcome && !outcome.withdrawn && outcome.status !== "ok" && (
         <Badge tone={outcome.status === "in_doubt" ? "warn" : "bad"}>{outcome.status.replace("_", " ")}</Badge>
       )}
     </>

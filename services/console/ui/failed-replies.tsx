@@ -3,9 +3,17 @@ import { type ReactNode, useCallback, useEffect, useRef } from "react";
 import { fateOf, verdictOf } from "../../../packages/core/replies.ts";
 import { wordsOf } from "../../../packages/core/task/people.ts";
 import { useCaller } from "../api/caller.ts";
-import { type Closing, loadClosing } from "../api/questions.ts";
+import { loadClosing } from "../api/questions.ts";
 import { useResource } from "../api/use-resource.ts";
-import { amendUnsent, cardsInView, placeOf, type UnsentReply, unsentReplies } from "../model/unsent-replies.ts";
+import type { Closing } from "../model/closing.ts";
+import {
+  amendUnsent,
+  cardsInView,
+  carryOver,
+  placeOf,
+  type UnsentReply,
+  unsentReplies,
+} from "../model/unsent-replies.ts";
 import { href } from "../route.ts";
 import { useStore } from "../store.ts";
 
@@ -29,29 +37,36 @@ function newsOf({ run, failure }: UnsentReply, closing: Closing | undefined): st
 }
 
 /** A question whose card is on the page is open. Any other is watched until it has closed. */
-function useClosing({ run, question }: UnsentReply, hasCard: boolean): Closing | undefined {
+function useClosing({ run, question }: UnsentReply, cards: readonly string[]): Closing | undefined {
+  const hasCard = cards.includes(placeOf({ run, question }));
+  // A new card of its run may be the same request again, so it is worth a look at once.
+  const ofRun = cards.filter((place) => place.startsWith(placeOf({ run, question: "" }))).join();
   const known = useRef<Closing | null>(null);
   const load = useCallback(
     async (signal: AbortSignal) => {
       known.current = hasCard ? null : (known.current ?? (await loadClosing(run, question, signal)));
       return known.current;
     },
-    [run, question, hasCard],
+    [run, question, hasCard, ofRun],
   );
   return useResource(load, REFRESH_MS).value ?? undefined;
 }
 
-function Banner({ unsent, hasCard }: { readonly unsent: UnsentReply; readonly hasCard: boolean }): ReactNode {
+function Banner({ unsent, cards }: { readonly unsent: UnsentReply; readonly cards: readonly string[] }): ReactNode {
   const { run, question, typed } = unsent;
   const { sub } = useCaller();
-  const closing = useClosing(unsent, hasCard);
+  const closing = useClosing(unsent, cards);
   const isDone = closing !== undefined && wentThrough(unsent, closing, sub);
   const place = placeOf(unsent);
   useEffect(() => {
     if (isDone) unsentReplies.delete(place);
   }, [isDone, place]);
+  const again = closing?.askedAgainAs;
+  useEffect(() => {
+    if (again) carryOver({ run, question }, again);
+  }, [again, run, question]);
   const news = newsOf(unsent, closing);
-  if (isDone || news === undefined) return null;
+  if (isDone || again || news === undefined) return null;
   // Words for a question that is still open go back into its card.
   const dismiss = (): void => amendUnsent(unsent, { failure: undefined, ...(closing && { typed: "" }) });
   return (
@@ -76,7 +91,7 @@ export function FailedReplies(): ReactNode {
   return (
     <div className="banners">
       {[...useStore(unsentReplies.all)].map(([place, unsent]) => (
-        <Banner key={place} unsent={unsent} hasCard={cards.includes(place)} />
+        <Banner key={place} unsent={unsent} cards={cards} />
       ))}
     </div>
   );

@@ -2,17 +2,20 @@ import { Check, MessageCircleQuestionMark, ShieldQuestionMark } from "lucide-rea
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { undisguised } from "../../../packages/core/disguises.ts";
 import { mayReplyTo, type Ownership } from "../../../schemas/rights.ts";
-import type { Question, Reply, Topic } from "../../../schemas/types.ts";
+import type { Context, Question, Reply, Topic } from "../../../schemas/types.ts";
 import { useCaller } from "../api/caller.ts";
 import { mayPass } from "../api/gateway.ts";
 import { describeFailure, useAction } from "../api/use-action.ts";
 import { useDraft } from "../drafts.ts";
 import { formatDate } from "../format.ts";
+import type { Message } from "../model/latest-messages.ts";
 import { warningFor } from "../model/reply-warnings.ts";
 import { amendUnsent, noteCard, placeOf, unsentReplies } from "../model/unsent-replies.ts";
 import { useSteady } from "./clicks.ts";
+import { ContextFacts } from "./context-facts.tsx";
 import { submitOnControlEnter } from "./field.tsx";
 import { FormDialog } from "./form-dialog.tsx";
+import { LatestMessages } from "./latest-messages.tsx";
 import { QuestionText } from "./question-text.tsx";
 
 interface QuestionCardProps {
@@ -21,10 +24,22 @@ interface QuestionCardProps {
   readonly question: Question & { readonly topic: Topic };
   readonly asker: ReactNode;
   readonly isToolStep: boolean;
+  readonly messages: readonly Message[];
+  /** Left out where the page already shows it. */
+  readonly context?: Context | undefined;
   readonly onReply: (reply: Reply, key: string) => Promise<unknown>;
 }
 
-export function QuestionCard({ run, ownership, question, asker, isToolStep, onReply }: QuestionCardProps): ReactNode {
+export function QuestionCard({
+  run,
+  ownership,
+  question,
+  asker,
+  isToolStep,
+  messages,
+  context = {},
+  onReply,
+}: QuestionCardProps): ReactNode {
   const { kind, topic, text, options, groups = [], expiresAt, mayRepeat } = question;
   const caller = useCaller();
   const mayReply = mayReplyTo(caller, ownership, question);
@@ -77,8 +92,10 @@ export function QuestionCard({ run, ownership, question, asker, isToolStep, onRe
           </span>
         </header>
         <QuestionText text={text} topic={topic} />
-        {(groups.length > 0 || expiresAt) && (
+        {topic !== "question" && <LatestMessages question={text} messages={messages} />}
+        {(groups.length > 0 || expiresAt || Object.keys(context).length > 0) && (
           <ul className="facts">
+            <ContextFacts context={context} />
             {groups.length > 0 && <li>For {groups.join(" or ")}</li>}
             {expiresAt && (
               <li>

@@ -62,7 +62,7 @@ export function begin(state: Run, task: Compensation, env: RuleEnv): Move {
       `May ${tool} take back this call?\n${listCalls([takesBack.line], "person")}`,
       takesBack.output !== null && `It returned:\n${clip(asText(takesBack.output), ERROR_CHARS)}`,
       ...reasons,
-      `Approve to call ${tool}, or deny to leave things as they are. The run goes on either way.`,
+      `Approve to call ${tool}, or deny to leave things as they are.`,
     ]);
   const repeats = tries().length > 0 ? { earlier: tries } : undefined;
   return consult(state, task, { topic: "compensation", tool, text, repeats }, (reply) =>
