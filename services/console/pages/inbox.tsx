@@ -12,7 +12,7 @@ import { amendQuery, href, type Route } from "../route.ts";
 import { Page } from "../ui/page.tsx";
 import { QuestionCard } from "../ui/question-card.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
-import { contextIn } from "./run-filters.tsx";
+import { ContextFilter, contextIn } from "./run-filters.tsx";
 
 export const INBOX_REFRESH_MS = 4000;
 const RUNS_PER_PAGE = 20;
@@ -138,13 +138,6 @@ function Filters({ query }: { readonly query: Query }): ReactNode {
         value={query.q ?? ""}
         onChange={({ target }) => choose({ q: target.value || undefined })}
       />
-      <input
-        type="search"
-        aria-label="Context"
-        placeholder="tenant=acme, order=17"
-        value={query.context ?? ""}
-        onChange={({ target }) => choose({ context: target.value || undefined })}
-      />
     </div>
   );
 }
@@ -214,6 +207,7 @@ export function InboxPage({ query, onChange }: InboxProps): ReactNode {
   return (
     <Page title="Inbox" about="Questions and approvals that wait for a person, from all runs." isNarrow>
       <Filters query={query} />
+      <ContextFilter query={query} />
       <Questions key={href([], query)} query={query} onChange={onChange} />
     </Page>
   );

@@ -57,6 +57,22 @@ function TimeField({ label, name, at }: { label: string; name: string; at: strin
   );
 }
 
+/** A cursor of the inbox belongs to its filter, so it is dropped. */
+export function ContextFilter({ query }: { readonly query: Route["query"] }): ReactNode {
+  return (
+    <Field label="Context">
+      {(control) => (
+        <input
+          {...control}
+          placeholder="tenant=acme, order=17"
+          value={query.context ?? ""}
+          onChange={({ target }) => amendQuery({ context: target.value || undefined, after: undefined })}
+        />
+      )}
+    </Field>
+  );
+}
+
 interface RunFiltersProps {
   readonly query: Route["query"];
   readonly runs: readonly RunEntry[];
@@ -113,16 +129,7 @@ export function RunFilters({ query, runs }: RunFiltersProps): ReactNode {
             </select>
           )}
         </Field>
-        <Field label="Context">
-          {(control) => (
-            <input
-              {...control}
-              placeholder="tenant=acme, order=17"
-              value={query.context ?? ""}
-              onChange={setTo("context")}
-            />
-          )}
-        </Field>
+        <ContextFilter query={query} />
       </div>
     </>
   );
