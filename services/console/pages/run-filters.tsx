@@ -12,7 +12,7 @@ const MAX_SOUGHT_CHARS = 256;
 const MINUTE_MS = 60_000;
 
 /** A key with no value yet fits no run, so a filter that is half typed never finds more than is meant. */
-function contextIn(text: string): Context {
+export function contextIn(text: string): Context {
   const pairs = text.split(",").filter((pair) => pair.trim() !== "");
   return Object.fromEntries(
     pairs.map((pair) => {
@@ -51,6 +51,22 @@ function TimeField({ label, name, at }: { label: string; name: string; at: strin
           max="9999-12-31T23:59"
           value={localTime(at)}
           onChange={({ target }) => amendQuery({ [name]: new Date(target.value).toJSON() ?? undefined })}
+        />
+      )}
+    </Field>
+  );
+}
+
+/** A cursor of the inbox belongs to its filter, so it is dropped. */
+export function ContextFilter({ query }: { readonly query: Route["query"] }): ReactNode {
+  return (
+    <Field label="Context">
+      {(control) => (
+        <input
+          {...control}
+          placeholder="tenant=acme, order=17"
+          value={query.context ?? ""}
+          onChange={({ target }) => amendQuery({ context: target.value || undefined, after: undefined })}
         />
       )}
     </Field>
@@ -113,16 +129,7 @@ export function RunFilters({ query, runs }: RunFiltersProps): ReactNode {
             </select>
           )}
         </Field>
-        <Field label="Context">
-          {(control) => (
-            <input
-              {...control}
-              placeholder="tenant=acme, order=17"
-              value={query.context ?? ""}
-              onChange={setTo("context")}
-            />
-          )}
-        </Field>
+        <ContextFilter query={query} />
       </div>
     </>
   );
