@@ -151,6 +151,36 @@ describe("a valid file", () => {
     expect((await inspectTeam(join(folder, "team.yaml"))).warnings).toEqual([expect.stringMatching(warning)]);
   });
 
+  test.each([
+    ['[sh, -c, "wc -l {file}"]', "{ type: string }", 1],
+    ['[/bin/bash, -e, -lc, "wc -l {file}"]', "{}", 1],
+    ['[sh, -c, "wc -l {file}"]', "{ enum: [a, b] }", 0],
+    ['[sh, -c, "wc -l {file}"]', "{ type: integer }", 0],
+    ['[sh, -c, "wc -l $1", sh, "./{file}"]', "{}", 0],
+    ['[sh, -c, "{file}"]', "{}", 0],
+    ['[grep, -c, "x {file}"]', "{}", 0],
+  ])("with %s and the parameter %s is warned %i times of text that a shell runs", async (command, schema, times) => {
+    await load(`${BASE}tools: { t: { command: ${command}, parameters: { properties: { file: ${schema} } } } }`);
+    const { warnings } = await inspectTeam(join(folder, "team.yaml"));
+    expect(warnings).toEqual(Array(times).fill(expect.stringContaining("would run {file} as code")));
+  });
+
+  test("is warned of a playbook's check that rework would leave stale", async () => {
+    writeFileSync(join(folder, "book.yaml"), "name: book\nsteps: [{ id: one, goal: Write., check: t }]\n");
+    const warningsWith = async (...steps: object[]) => {
+      const plan = [{ id: "code", role: "a" }, ...steps];
+      const roles = { a: { playbook: "book.yaml" } };
+      await load(JSON.stringify({ name: "t", model: "openai/m", plan, roles, tools: { t: { command: ["true"] } } }));
+      return (await inspectTeam(join(folder, "team.yaml"))).warnings;
+    };
+    const review = { id: "ok", ask: "Good?", reviews: ["code"] };
+    expect(await warningsWith(review)).toEqual([expect.stringContaining("tool: t, reviews: [code]")]);
+    expect(await warningsWith()).toEqual([]);
+    expect(await warningsWith({ id: "test", tool: "t", reviews: ["code"] }, { ...review, needs: ["test"] })).toEqual(
+      [],
+    );
+  });
+
   test("finds files and playbooks beside itself, and takes another model", async () => {
     writeFileSync(join(folder, "notes.yaml"), "name: notes\nsteps: [{ id: 1, goal: Read. }]\n");
     const team = await load(`${BASE}    playbook: notes.yaml\n  b: { playbook: stored }\nfiles: ./starter`, {

@@ -130,7 +130,12 @@ test("the servers of .mcp.json are given the worktree, and none starts in the us
   write("own.yaml", JSON.stringify({ name: "t", model: "openai/agent", lead: "agent", roles, mcp: ".mcp.json" }));
   const args = [DESK, ".", "./src", "src/old.txt", "--in=${CLAUDE_PROJECT_DIR}", join(workspace, "src"), "../beside"];
   const desk = { command: process.execPath, args, env: { DESK_ROOM: "${CLAUDE_PROJECT_DIR}" } };
-  const inner = { command: process.execPath, args: [DESK], cwd: "src" };
+  const inner = {
+    command: process.execPath,
+    args: [DESK, `--root=${workspace}/src`, "--from=/usr"],
+    env: { DESK_ROOM: `${workspace}:/usr:${workspace}/src` },
+    cwd: "src",
+  };
   write(".mcp.json", JSON.stringify({ mcpServers: { desk, inner } }));
   const team = ["-t", join(workspace, "own.yaml"), "--workspace", workspace, "--sandbox", "none"];
   await artel(["run", "Say hello.", ...team, "--branch", "work"]);
@@ -144,7 +149,7 @@ test("the servers of .mcp.json are given the worktree, and none starts in the us
     room: tree,
     cwd: expect.stringContaining("artel-mcp-"),
   });
-  expect(second.cwd).toBe(src);
+  expect(second).toEqual({ args: [`--root=${src}`, "--from=/usr"], room: `${tree}:/usr:${src}`, cwd: src });
 });
 
 test("a killed run has no commit, and one when it is resumed", async () => {

@@ -1,4 +1,4 @@
-import { own } from "../../../schemas/json.ts";
+import { isJsonObject, type Json, own } from "../../../schemas/json.ts";
 import { CURRENT_MODELS, retirementNotice } from "../../../schemas/model-names.ts";
 import { splitModelName } from "../../../schemas/names.ts";
 import { modelsOf } from "../../../schemas/team.ts";
@@ -88,12 +88,49 @@ const unusedFiles = ({ files, parent, teams = {} }: Team): Problem[] =>
     return child.files !== undefined && files === undefined ? { path: ["plan"], message } : [];
   });
 
+/** A playbook's closed steps never reopen, so only a check in the plan sees reworked files. */
+function staleChecks({ plan = [], roles }: Team): Problem[] {
+  return plan.flatMap(({ id, role = "" }, index) => {
+    const playbook = own(roles, role)?.playbook;
+    const check = typeof playbook === "object" ? playbook.steps.findLast((step) => step.check)?.check : undefined;
+    const reviewers = plan.filter(({ reviews }) => reviews?.includes(id));
+    if (!check || reviewers.length === 0 || reviewers.some(({ tool }) => tool !== undefined)) return [];
+    const message = `If "${id}" is sent back, the checks of its playbook do not run again. To check the new work, add a step with "tool: ${check}, reviews: [${id}]".`;
+    return { path: ["plan", index], message };
+  });
+}
+
+const SHELL = /(^|\/)(ba|da|k|z)?sh$/;
+const SCRIPT_OPTION = /^-[a-z]*c$/;
+
+const takesAnyText = (schema: Json): boolean =>
+  isJsonObject(schema) &&
+  (schema.type ?? "string") === "string" &&
+  !["enum", "const", "pattern"].some((key) => key in schema);
+
+/** A script that is nothing but a placeholder is meant to be a shell. */
+const textInScripts = ({ tools }: Team): Problem[] =>
+  Object.values(tools).flatMap((tool) => {
+    if (tool.kind !== "command" || !SHELL.test(tool.command[0] ?? "")) return [];
+    const index = tool.command.findIndex((part) => SCRIPT_OPTION.test(part)) + 1;
+    const script = index > 0 ? (tool.command[index] ?? "") : "";
+    const { properties } = tool.parameters;
+    return Object.entries(isJsonObject(properties) ? properties : {})
+      .filter(([name, schema]) => takesAnyText(schema) && script.includes(`{${name}}`) && script !== `{${name}}`)
+      .map(([name]) => ({
+        path: ["tools", tool.name, "command", index],
+        message: `The shell would run {${name}} as code. Write "$1" in the script, and add the items sh and "{${name}}" after it.`,
+      }));
+  });
+
 /** What is legal in a valid team, and likely to be regretted. */
 export const teamWarnings = (team: Team): Problem[] => [
   ...retiredModels(team),
   ...unreviewedEffects(team),
   ...unverifiedEffect(team),
   ...checksThatReachOut(team),
+  ...staleChecks(team),
+  ...textInScripts(team),
   ...fixedKeys(team),
   ...unusedFiles(team),
 ];

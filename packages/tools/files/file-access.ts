@@ -12,7 +12,7 @@ import type { Environment } from "../process/environment.ts";
 import { Refusal } from "../refusal.ts";
 import { gitOutside } from "./git.ts";
 import { asStored, resolveLinks } from "./paths.ts";
-import { walk } from "./walk.ts";
+import { type Entry, walk } from "./walk.ts";
 
 /** `mend` is writing with a person's approval, which lifts `protect` and nothing else. */
 export type Access = "read" | "write" | "mend";
@@ -28,6 +28,9 @@ export const isGitFolder = (name: string): boolean => /^\.git$/i.test(name);
 
 const SECRET =
   "may hold secrets: agents cannot reach .env files, git's settings, or a *.env, .npmrc, .pypirc or .netrc that git does not track.";
+
+/** Every call of a file tool looks through this many for secret links, so a large workspace must not slow it. */
+const NEAREST_FOLDERS = 200;
 
 const IGNORES_CASE = process.platform === "darwin";
 const fold = (path: string): string => (IGNORES_CASE ? path.toLowerCase() : path).normalize();
@@ -136,7 +139,7 @@ export class FileAccess {
   }
 
   /**
-   * Whether a secret file is a link to this file. Those at the top count for every file. A template is what they are
+   * Whether a secret file is a link to this file. Those near the top count for every file. A template is what they are
    * most often linked to, so for one the whole workspace is looked through.
    */
   async isLinkedSecret(path: string): Promise<boolean> {
@@ -155,10 +158,12 @@ export class FileAccess {
 
   async #findSuspects(isDeep: boolean): Promise<Suspect[]> {
     const found = new Map<string, Suspect["isSecret"]>();
-    const entries = walk(this.root, ({ path, dirent }) => isDeep && !this.isHidden(path) && !isBulk(dirent.name));
-    for await (const { path, dirent } of entries) {
+    let foldersLeft = isDeep ? Number.POSITIVE_INFINITY : NEAREST_FOLDERS;
+    const enters = ({ path, dirent }: Entry): boolean =>
+      !this.isHidden(path) && !isBulk(dirent.name) && foldersLeft-- > 0;
+    for await (const { path, dirent } of walk(this.root, enters)) {
       if (secrecyOf(dirent.name)) found.set(path, () => this.isSecret(this.nameOf(path)));
-      if (isGitFolder(dirent.name) && !dirent.isDirectory())
+      if (isGitFolder(dirent.name) && !dirent.isDirectory() && (isDeep || dirname(path) === this.root))
         for (const file of await this.#settingsBehind(path)) found.set(file, async () => true);
     }
     return Promise.all([...found].map(async ([path, isSecret]) => ({ identity: await identityOf(path), isSecret })));

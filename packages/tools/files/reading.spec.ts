@@ -92,6 +92,14 @@ test("the very name wins over one that looks like it, and between two of those n
   expect((await call("read_file", { path: "a\u202fb" })).output).toBe("a\u202fb");
 });
 
+test("a file is secret if the .env of a subfolder links to it", async () => {
+  const { call, write, workspace } = bench();
+  for (const path of ["config/keys.txt", "apps/api/main.js"]) write(path, "KEY");
+  symlinkSync("../../config/keys.txt", join(workspace, "apps/api/.env"));
+  expect((await call("read_file", { path: "config/keys.txt" })).output).toContain("secrets");
+  expect((await call("search_files", { pattern: "KEY" })).output).toBe("apps/api/main.js:1: KEY");
+});
+
 test("templates are ordinary files, but not a file that a .env links to", async () => {
   const { call, write, workspace } = bench();
   const open = [".env.example", ".env.local.sample", "api/.env.dist"];

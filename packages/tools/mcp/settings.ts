@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { dirname, isAbsolute, resolve } from "node:path";
+import { delimiter, dirname, isAbsolute, resolve } from "node:path";
 import { own } from "../../../schemas/json.ts";
 import { type ListedServer, ServerList } from "../../../schemas/server-list.ts";
 import type { RecordedServer } from "../../../schemas/team.ts";
@@ -86,6 +86,21 @@ async function anchored(word: string, pathOf: (word: string) => string): Promise
   return stats?.isFile() ? pathOf(word) : word;
 }
 
+const pathInRun = (text: string, toRunPath: ToRunPath): string => (isAbsolute(text) ? toRunPath(text) : text);
+
+/** A full path may be the whole argument, or the value in `--root=PATH`. */
+function argumentInRun(word: string, toRunPath: ToRunPath): string {
+  const option = /^[\w.-]+=/.exec(word)?.[0] ?? "";
+  return option + pathInRun(word.slice(option.length), toRunPath);
+}
+
+/** It may list paths, as `PATH` does. What follows the colon of a URL is no path. */
+const variableInRun = (value: string, toRunPath: ToRunPath): string =>
+  value
+    .split(delimiter)
+    .map((part) => (part.startsWith("//") ? part : pathInRun(part, toRunPath)))
+    .join(delimiter);
+
 async function ofList(
   listed: NonNullable<RecordedServer["listed"]>,
   env: Environment,
@@ -115,12 +130,12 @@ async function ofList(
     const headers = expandAll(entry.headers, (key) => key.toLowerCase());
     return { url, isSse: entry.type === "sse", headers, oauth: entry.oauth, secrets, env: {} };
   }
-  const words = [entry.command ?? "", ...entry.args]
-    .map(expand)
-    .map((word) => (isAbsolute(word) ? toRunPath(word) : word));
+  const words = [entry.command ?? "", ...entry.args].map((word) => argumentInRun(expand(word), toRunPath));
   const cwd = entry.cwd === undefined ? undefined : pathOf(expand(entry.cwd));
   const command = cwd ? words : await Promise.all(words.map((word) => anchored(word, pathOf)));
-  return { command, cwd, env: passedEnvironment(env, []), ownEnv: expandAll(entry.env), headers: {}, secrets };
+  const ownEnv = expandAll(entry.env);
+  for (const [name, value] of Object.entries(ownEnv)) ownEnv[name] = variableInRun(value, toRunPath);
+  return { command, cwd, env: passedEnvironment(env, []), ownEnv, headers: {}, secrets };
 }
 
 /** Rejects with what is missing. */
