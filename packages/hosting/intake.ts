@@ -1,12 +1,14 @@
 import { ArtelError } from "../../schemas/errors.ts";
+import { inKeyOrder } from "../../schemas/json.ts";
 import type { Command, Team } from "../../schemas/types.ts";
 import type { RunState } from "../core/index.ts";
-import type { Briefed } from "../core/run/commands/start.ts";
+import { type Briefed, briefOf, identityOf } from "../core/run/commands/start.ts";
 import { overBudgetUntilMs, shareOf, type Tenanted, tenantOf } from "../core/state/tenant.ts";
 import { quote } from "../core/text.ts";
 import type { Clock } from "../runtime/index.ts";
 import { EarlierReplies, type FindReplies } from "./earlier-replies.ts";
-import { type FindRedact, type Redact, redactBrief, redactionOf, withWords, wordsOf } from "./redaction.ts";
+import { isSameButForNumbering } from "./placeholders.ts";
+import { type FindRedact, type Redact, redactBrief, redactionOf, redactJson, withWords, wordsOf } from "./redaction.ts";
 import { assertValid } from "./refusals.ts";
 import type { Store } from "./store.ts";
 
@@ -32,6 +34,22 @@ const isMessage = (command: Command, { questions }: RunState): boolean =>
     ? questions.get(command.question)?.topic === "question"
     : command.type === "say" || command.type === "tell";
 
+const repeatsBrief = (recorded: Briefed, given: Briefed, redact: Redact): boolean =>
+  isSameButForNumbering(identityOf(recorded), () => identityOf({ ...given, ...redactBrief(given, redact) }));
+
+/** The words that the run has recorded, if this is its start or its data once more. The core compares those exactly. */
+function wordsRepeatedBy(given: Command, state: RunState, redact: Redact): object | undefined {
+  if (given.type === "start") {
+    const { request, constraints, attachments } = state.context;
+    return repeatsBrief(briefOf(state), given, redact) ? { request, constraints, attachments } : undefined;
+  }
+  if (given.type !== "send") return undefined;
+  const earlier = state.sent.get(given.name);
+  const redacted = (): string => JSON.stringify(redactJson(given.data, redact), inKeyOrder);
+  const isRepeat = earlier && isSameButForNumbering(JSON.stringify(earlier.data, inKeyOrder), redacted);
+  return isRepeat ? { data: earlier.data } : undefined;
+}
+
 /** What a team asks of a command before it is recorded, or sent anywhere. */
 export class Intake {
   readonly #store: Store;
@@ -55,9 +73,10 @@ export class Intake {
     const teams = given.type === "start" ? brought : [(await state()).team, ...brought];
     const redact = redactionOf(this.#teams?.redact, ...teams);
     if (!redact) return given;
-    const command = withWords(given, words(redact));
+    const command = withWords(given, () => words(redact));
     assertValid(command);
-    return command;
+    const mayRepeat = given.type === "send" || (given.type === "start" && this.#store.find(given.run));
+    return mayRepeat ? { ...command, ...wordsRepeatedBy(given, await state(), redact) } : command;
   }
 
   /** Undefined if the team redacts nothing. */
@@ -65,10 +84,11 @@ export class Intake {
     return redactionOf(this.#teams?.redact, team);
   }
 
-  /** As a run of that team would record it. */
-  briefFor<Given extends Briefed>(team: Team, brief: Given): Given {
+  /** As a run of that team would record it, or has. */
+  briefFor(team: Team, brief: Briefed, recorded: Briefed): Briefed {
     const redact = this.redactionFor(team);
-    return redact ? { ...brief, ...redactBrief(brief, redact) } : brief;
+    if (!redact) return brief;
+    return repeatsBrief(recorded, brief, redact) ? recorded : { ...brief, ...redactBrief(brief, redact) };
   }
 
   /** Refuses what is over its tenant's budget. Only what is new is, so that a repeat gets the answer of the first time. */

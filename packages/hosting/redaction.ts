@@ -6,6 +6,7 @@ import { isRepeatable, nameOf, repeatableId } from "../core/state/command-ids.ts
 import { teamsAtWork, topTeam } from "../core/team/child-teams.ts";
 import { freeName } from "../core/team/root-steps.ts";
 import { digest } from "../runtime/rule-env.ts";
+import { withoutNumbering } from "./placeholders.ts";
 
 export type Redact = (text: string) => string;
 
@@ -109,9 +110,11 @@ export function wordsOf(command: Command): ((redact: Redact) => Partial<Command>
   }
 }
 
-export function withWords<Given extends Command>(command: Given, words: Partial<Command>): Given {
-  const { id, by, byName, ...redacted } = { byName: undefined, ...command, ...words };
+export function withWords<Given extends Command>(command: Given, words: () => Partial<Command>): Given {
+  const { id, by, byName, ...asked } = { byName: undefined, ...command };
+  const recorded = words();
+  const redacted = (): string => JSON.stringify({ ...asked, ...words() });
   // The hash of a short text would give away what was removed to whoever tries all numbers.
-  const safeId = isRepeatable(id) ? repeatableId(nameOf(id), digest(JSON.stringify(redacted))) : id;
-  return { ...command, ...words, id: safeId };
+  const safeId = isRepeatable(id) ? repeatableId(nameOf(id), digest(withoutNumbering(redacted))) : id;
+  return { ...command, ...recorded, id: safeId };
 }

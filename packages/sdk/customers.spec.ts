@@ -158,6 +158,16 @@ describe("redact", () => {
     expect(filesWith(data, "411100")).toEqual([]);
   });
 
+  test("a run may be started again though its placeholders are numbered", async () => {
+    let count = 0;
+    const numbering = (text: string) => text.replace(/4111\d+/g, () => `[card ${++count}]`);
+    const artel = await open(desk(() => "Done.", {}, { redact: numbering }));
+    const run = (cents: number) => artel.run({ ...job(), request: `Pay ${cents} to 41110001.` });
+    const first = await run(1);
+    expect(await run(1)).toMatchObject({ status: "completed", request: first.request, usage: first.usage });
+    await expect(run(2)).rejects.toThrow(/another brief/);
+  });
+
   test("a process that lacks it refuses input, and one that throws records nothing", async () => {
     const data = scratchFolder();
     const first = await open({ ...desk(() => "Done.", {}, { redact }), data });

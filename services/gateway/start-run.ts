@@ -76,7 +76,7 @@ export async function startRun(
       ? briefOf(RunState.from(await readLog(runs, id)))
       : { ...known, attachments: [] };
     const isNamedByKey = key && request.id === undefined;
-    const repeated = runs.intake.briefFor((await runs.state(id)).team, brief);
+    const repeated = runs.intake.briefFor((await runs.state(id)).team, brief, recorded);
     if (isNamedByKey && (known.team !== name || !isSameBrief(recorded, repeated))) throw keyReused();
     assertSameBrief(id, recorded, repeated);
     await assertSameTeam(runs, known, name);

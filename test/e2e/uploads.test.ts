@@ -122,3 +122,38 @@ test("a chat's message is no edit just because its placeholders are numbered", a
   const edited = await gateway.post("/v1/chat/team", { id: "c1", messages: [fromUser("m1", "Do charge 41110001.")] });
   expect([edited.status, world.requests().length]).toEqual([409, 2]);
 });
+
+test("a request may be repeated though its placeholders are numbered, and another is still refused", async () => {
+  const world = await scene({}, DONE);
+  rmSync(world.teamFile);
+  writeFileSync(
+    join(world.teams, "desk.team.mjs"),
+    `import { defineTeam } from "${LIBRARY}";
+    let count = 8;
+    export default defineTeam({
+      name: "team", model: "openai/agent", roles: { agent: {} }, result: "work",
+      plan: [
+        { id: "work", role: "agent" },
+        { id: "card", wait: { for: "card" }, needs: ["work"] },
+        { id: "parcel", wait: { for: "parcel" }, needs: ["card"] },
+      ],
+      redact: (text) => text.replace(/4111\\d+/g, () => "[card " + ++count + "]"),
+    });`,
+  );
+  const gateway = await startGateway(world);
+  const asks: [string, (text: string) => object, string?][] = [
+    ["/v1/runs", (request) => ({ team: "team", id: "r1", request, constraints: ["Not 41110002."] })],
+    ["/v1/runs", (request) => ({ team: "team", request }), "k1"],
+    ["/v1/runs/r1/tell", (text) => ({ text }), "k2"],
+    ["/v1/runs/r1/send", (text) => ({ name: "card", data: { text } })],
+  ];
+  for (const [path, body, key] of asks) {
+    const statuses: number[] = [];
+    for (const cents of [100, 100, 900]) {
+      const headers = key === undefined ? {} : { "idempotency-key": key };
+      statuses.push((await gateway.post(path, body(`cents=${cents},card=41110001`), headers)).status);
+    }
+    expect.soft([path, key, statuses]).toEqual([path, key, [202, 202, 409]]);
+  }
+  expect(JSON.stringify(await world.events())).not.toMatch(/4111000/);
+});

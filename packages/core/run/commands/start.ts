@@ -61,7 +61,7 @@ export interface Briefed {
 
 export const briefOf = ({ context }: RunState): Briefed => ({ ...context, context: context.labels });
 
-const identityOf = ({ request, constraints, attachments = [], context = {} }: Briefed): string =>
+export const identityOf = ({ request, constraints, attachments = [], context = {} }: Briefed): string =>
   JSON.stringify(
     [request, constraints, attachments.map(({ name, text, media }) => [name, media?.id ?? text]), context],
     inKeyOrder,
