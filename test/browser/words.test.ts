@@ -88,12 +88,16 @@ describe.runIf(hasChromium)("what people type in the console", () => {
 
   it("keeps the words of the top bar whole on a phone", async () => {
     const plan = [{ id: "ship", ask: "Ship it?", each: Array.from({ length: 120 }, (_, index) => index) }];
-    const { page, open, startRun, button } = await consoleScene(
+    const { page, world, open, button, expectFailedRequests } = await consoleScene(
       { plan, limits: { tasks: 200, children: 120 } },
       { lead: say("Done.") },
+      { ARTEL_TOKEN: "a-long-enough-token" },
     );
-    await startRun();
+    await world.artel(["run", "Ship.", "--id", "r1", "-t", world.teamFile], 3);
+    expectFailedRequests(/401/);
     await open("runs");
+    await page.getByLabel("Token").fill("a-long-enough-token");
+    await button("Sign in").click();
     await shows(page.locator(".top-bar .count"), /^(120|99\+)$/);
     await button("Sign out").waitFor();
     for (const width of [360, 320]) {
