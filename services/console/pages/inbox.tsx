@@ -13,12 +13,12 @@ import { Page } from "../ui/page.tsx";
 import { QuestionCard } from "../ui/question-card.tsx";
 import { Empty, Loaded } from "../ui/states.tsx";
 import { ContextFilter, contextIn } from "./run-filters.tsx";
+import { TeamAndWords } from "./team-and-words.tsx";
 
 export const INBOX_REFRESH_MS = 4000;
 const RUNS_PER_PAGE = 20;
 /** How many more a page holds, while newer runs come. */
 const MAX_OVERTAKEN = 80;
-const MAX_SOUGHT_CHARS = 256;
 
 type Query = Route["query"];
 
@@ -120,24 +120,7 @@ function Filters({ query }: { readonly query: Query }): ReactNode {
           </button>
         </fieldset>
       )}
-      <select
-        aria-label="Team"
-        value={query.team ?? ""}
-        onChange={({ target }) => choose({ team: target.value || undefined })}
-      >
-        <option value="">All teams</option>
-        {[...teams].sort().map((team) => (
-          <option key={team}>{team}</option>
-        ))}
-      </select>
-      <input
-        type="search"
-        aria-label="Filter the inbox"
-        placeholder="Request or id"
-        maxLength={MAX_SOUGHT_CHARS}
-        value={query.q ?? ""}
-        onChange={({ target }) => choose({ q: target.value || undefined })}
-      />
+      <TeamAndWords query={query} teams={teams} label="Filter the inbox" onChange={choose} />
     </div>
   );
 }

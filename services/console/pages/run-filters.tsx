@@ -7,8 +7,8 @@ import { loadTeams } from "../api/gateway.ts";
 import { useResource } from "../api/use-resource.ts";
 import { amendQuery, type Route } from "../route.ts";
 import { Field } from "../ui/field.tsx";
+import { TeamAndWords } from "./team-and-words.tsx";
 
-const MAX_SOUGHT_CHARS = 256;
 const MINUTE_MS = 60_000;
 
 /** A key with no value yet fits no run, so a filter that is half typed never finds more than is meant. */
@@ -101,20 +101,7 @@ export function RunFilters({ query, runs }: RunFiltersProps): ReactNode {
             </button>
           ))}
         </fieldset>
-        <select aria-label="Team" value={query.team ?? ""} onChange={setTo("team")}>
-          <option value="">All teams</option>
-          {[...teams].sort().map((team) => (
-            <option key={team}>{team}</option>
-          ))}
-        </select>
-        <input
-          type="search"
-          aria-label="Filter runs"
-          placeholder="Request or id"
-          maxLength={MAX_SOUGHT_CHARS}
-          value={query.q ?? ""}
-          onChange={setTo("q")}
-        />
+        <TeamAndWords query={query} teams={teams} label="Filter runs" onChange={amendQuery} />
       </div>
       <div className="more-filters">
         <TimeField label="Started since" name="since" at={query.since} />
